@@ -1,0 +1,3 @@
+module github.com/nadir/nadir
+
+go 1.26.0
