@@ -1,0 +1,52 @@
+package kernel
+
+// Float is an element type that the kernels know.
+type Float interface{ float32 | float64 }
+
+// Mat is a row-major view of a matrix: entry (i, j) is Data[i*Stride+j].
+type Mat[T Float] struct {
+	Rows, Cols, Stride int
+	Data               []T
+}
+
+// NewMat returns a matrix of zeros with no gap between its rows.
+func NewMat[T Float](rows, cols int) Mat[T] {
+	return Wrap(rows, cols, make([]T, rows*cols))
+}
+
+// Wrap views data[:rows*cols] as a matrix.
+func Wrap[T Float](rows, cols int, data []T) Mat[T] {
+	require(rows >= 0 && cols >= 0, "Wrap")
+	return Mat[T]{rows, cols, cols, data[:rows*cols]}
+}
+
+// Row returns row i, which shares the matrix's memory.
+func (m Mat[T]) Row(i int) []T {
+	if m.Cols == 0 {
+		return nil
+	}
+	start := i * m.Stride
+	return m.Data[start : start+m.Cols : start+m.Cols]
+}
+
+// Slice views rows [row0, row1) and columns [col0, col1).
+func (m Mat[T]) Slice(row0, row1, col0, col1 int) Mat[T] {
+	require(0 <= row0 && row0 <= row1 && row1 <= m.Rows && 0 <= col0 && col0 <= col1 && col1 <= m.Cols, "Slice")
+	view := Mat[T]{Rows: row1 - row0, Cols: col1 - col0, Stride: m.Stride}
+	if !view.empty() {
+		view.Data = m.Data[row0*m.Stride+col0 : (row1-1)*m.Stride+col1]
+	}
+	return view
+}
+
+func (m Mat[T]) empty() bool { return m.Rows == 0 || m.Cols == 0 }
+
+// is reports whether m has the given shape and Data holds every entry.
+func (m Mat[T]) is(rows, cols int) bool {
+	return m.Rows == rows && m.Cols == cols && m.valid()
+}
+
+func (m Mat[T]) valid() bool {
+	return m.Rows >= 0 && m.Cols >= 0 &&
+		(m.empty() || m.Stride >= m.Cols && (m.Rows-1)*m.Stride+m.Cols <= len(m.Data))
+}

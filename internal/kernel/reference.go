@@ -1,0 +1,158 @@
+package kernel
+
+import "math"
+
+// The plain Go tier: what the assembly is tested against, and what runs where
+// there is none. The exported functions have checked the shapes.
+
+func dotGo(x, y []float64) (sum float64) {
+	y = y[:len(x)]
+	for i, v := range x {
+		sum += v * y[i]
+	}
+	return sum
+}
+
+func axpyGo[T Float](a T, x, y []T) {
+	y = y[:len(x)]
+	for i, v := range x {
+		y[i] += a * v
+	}
+}
+
+func scaleGo(a float64, x []float64) {
+	for i := range x {
+		x[i] *= a
+	}
+}
+
+func timesGo(dst, x, y []float64) {
+	for i := range dst {
+		dst[i] = x[i] * y[i]
+	}
+}
+
+func expGo(dst, x []float64) {
+	for i, v := range x {
+		dst[i] = math.Exp(v)
+	}
+}
+
+func logGo(dst, x []float64) {
+	for i, v := range x {
+		dst[i] = math.Log(v)
+	}
+}
+
+func softplusGo(value, sigmoid, t []float64) {
+	for i, v := range t {
+		e := math.Exp(-math.Abs(v))
+		value[i] = max(v, 0) + math.Log1p(e)
+		if v < 0 {
+			sigmoid[i] = e / (1 + e)
+		} else {
+			sigmoid[i] = 1 / (1 + e)
+		}
+	}
+}
+
+func softmaxGo(z Mat[float64], logSum []float64) {
+	for i := range logSum {
+		row := z.Row(i)
+		largest, sum := math.Inf(-1), 0.0
+		for _, v := range row {
+			largest = max(largest, v)
+		}
+		for j, v := range row {
+			row[j] = math.Exp(v - largest)
+			sum += row[j]
+		}
+		scaleGo(1/sum, row)
+		logSum[i] = largest + math.Log(sum)
+	}
+}
+
+func scaleRowsGo(z Mat[float64], factor []float64) {
+	for i, f := range factor {
+		scaleGo(f, z.Row(i))
+	}
+}
+
+func softmaxTangentGo(u, p Mat[float64], mean []float64) {
+	for i := range mean {
+		row := u.Row(i)
+		mean[i] = dotGo(p.Row(i), row)
+		for j, probability := range p.Row(i) {
+			row[j] = probability * (row[j] - mean[i])
+		}
+	}
+}
+
+func packGo[T, S Float](dst Mat[T], src Mat[S], rows []int, fill, shift, scale, factor []float64) {
+	for i, row := range rows {
+		out, f := dst.Row(i), 1.0
+		if factor != nil {
+			f = factor[i]
+		}
+		for j, s := range src.Row(row) {
+			v := float64(s)
+			if fill != nil && math.IsNaN(v) {
+				v = fill[j]
+			}
+			out[j] = T((v - shift[j]) * scale[j] * f)
+		}
+	}
+}
+
+func mulGo(c, a, b Mat[float64]) {
+	for i := range a.Rows {
+		out := c.Row(i)
+		if b.Cols == 1 && b.Stride == 1 {
+			out[0] = dotGo(a.Row(i), b.Data)
+			continue
+		}
+		clear(out)
+		for k, v := range a.Row(i) {
+			axpyGo(v, b.Row(k), out)
+		}
+	}
+}
+
+func addMulTGo(c, a, b Mat[float64]) {
+	for k := range a.Rows {
+		if c.Cols == 1 && c.Stride == 1 {
+			axpyGo(b.Row(k)[0], a.Row(k), c.Data)
+			continue
+		}
+		for i, v := range a.Row(k) {
+			axpyGo(v, b.Row(k), c.Row(i))
+		}
+	}
+}
+
+func addGramGo[T Float](c, a Mat[T]) {
+	for i := range a.Cols {
+		for k := range a.Rows {
+			row := a.Row(k)[i:]
+			axpyGo(row[0], row, c.Row(i)[i:])
+		}
+	}
+}
+
+func sparseMulGo(c Mat[float64], a SparseRows, b Mat[float64]) {
+	for i, start := range a.Starts {
+		out := c.Row(i)
+		clear(out)
+		for e := start; e < a.Ends[i]; e++ {
+			axpyGo(a.Values[e], b.Row(int(a.Indices[e])), out)
+		}
+	}
+}
+
+func sparseAddMulTGo(c Mat[float64], a SparseRows, b Mat[float64]) {
+	for i, start := range a.Starts {
+		for e := start; e < a.Ends[i]; e++ {
+			axpyGo(a.Values[e], b.Row(i), c.Row(int(a.Indices[e])))
+		}
+	}
+}
