@@ -1,0 +1,113 @@
+package table
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/table/internal/store"
+)
+
+// What ClassIndices gives for a row that has no class.
+const (
+	missingLabel = -1
+	unknownLabel = -2
+)
+
+// Classes returns the distinct labels in the column. If all are numbers they are
+// ordered by value, and 1, +1 and 1.0 are the one class "1". Otherwise they are
+// ordered by their text.
+func (c Column) Classes() []string {
+	if c.hasWords() {
+		levels, _ := c.levels()
+		return ordered(levels)
+	}
+	seen := map[uint64]float64{}
+	for row := range c.len() {
+		if v := c.value(row); !math.IsNaN(v) {
+			if _, ok := seen[identity(v)]; !ok {
+				seen[identity(v)] = v
+			}
+		}
+	}
+	classes := make([]string, len(seen))
+	for k, v := range slices.Sorted(maps.Values(seen)) {
+		classes[k] = store.Format(math.Float64frombits(identity(v)))
+	}
+	return classes
+}
+
+// ClassIndices returns the position of each row's label in classes: -1 if the cell is
+// missing, and -2 if its label is not there. If all the classes are numbers, labels
+// match by value.
+func (c Column) ClassIndices(classes []string) []int {
+	index := newLevelIndex(classes)
+	if index.byValue == nil || c.hasWords() {
+		return c.positionsIn(index)
+	}
+	indices := make([]int, c.len())
+	for row := range indices {
+		indices[row] = missingLabel
+		if v := c.value(row); !math.IsNaN(v) {
+			indices[row] = index.findValue(v)
+		}
+	}
+	return indices
+}
+
+// positionsIn is ClassIndices for cells that match by their spelling first.
+func (c Column) positionsIn(index levelIndex) []int {
+	levels, of := c.levels()
+	positions := make([]int, len(levels))
+	for k, l := range levels {
+		positions[k] = index.find(l.text, l.value)
+	}
+	for row, k := range of {
+		if k != missingLabel {
+			of[row] = positions[k]
+		}
+	}
+	return of
+}
+
+// identity is a map key for a number. Go hashes integers faster than floats.
+func identity(v float64) uint64 {
+	if v == 0 {
+		return 0 // also for -0
+	}
+	return math.Float64bits(v)
+}
+
+// A levelIndex finds a cell in a list of levels or classes.
+type levelIndex struct {
+	byText  map[string]int
+	byValue map[uint64]int // nil unless every level is a number of its own
+}
+
+func newLevelIndex(levels []string) levelIndex {
+	index := levelIndex{make(map[string]int, len(levels)), map[uint64]int{}}
+	for k, text := range levels {
+		index.byText[text] = k
+		if v, ok := store.Parse(text); ok {
+			index.byValue[identity(v)] = k
+		}
+	}
+	if len(index.byValue) < len(levels) {
+		index.byValue = nil
+	}
+	return index
+}
+
+func (x levelIndex) find(text string, value float64) int {
+	if k, ok := x.byText[text]; ok {
+		return k
+	}
+	return x.findValue(value)
+}
+
+func (x levelIndex) findValue(value float64) int {
+	if k, ok := x.byValue[identity(value)]; ok {
+		return k
+	}
+	return unknownLabel
+}

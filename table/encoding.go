@@ -1,0 +1,165 @@
+package table
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"sync"
+
+	"github.com/nadir/nadir/table/internal/store"
+)
+
+// An Encoding turns the rows of a table into features. It has either Fields or Numbered.
+//
+// Its JSON is part of the model file. Once it is in use it must not be changed
+// or copied, and it is safe for concurrent use.
+type Encoding struct {
+	Fields   []Field   `json:"fields,omitempty"`
+	Numbered *Numbered `json:"numbered,omitempty"`
+	// Missing holds the extra spellings of a missing cell that training was given.
+	Missing []string `json:"missing,omitempty"`
+	// Headerless is set if the training file had no header.
+	Headerless *Headerless `json:"headerless,omitempty"`
+
+	prepared sync.Once
+	indexes  []levelIndex // for each field
+	missing  store.Missing
+}
+
+// A Field is a column that gives features: first its value, or an indicator for
+// each of its levels, and then the indicator of a missing cell if it has one.
+type Field struct {
+	Name   string   `json:"name"`
+	Levels []string `json:"levels,omitempty"` // none for a numeric column
+	// Reference says that the first level has no feature.
+	Reference bool `json:"reference,omitempty"`
+	// Indicator says that the last feature is 1 where the cell is missing.
+	Indicator bool `json:"missing_indicator,omitempty"`
+}
+
+// Headerless is what it takes to line up another file with one that had no header.
+type Headerless struct {
+	Columns int `json:"columns"`
+	// Reserved names the columns that a file may lack: the target, then any others.
+	Reserved []string `json:"reserved,omitempty"`
+}
+
+func (f *Field) numeric() bool { return len(f.Levels) == 0 }
+
+// firstLevel returns the position of the first level that has a feature.
+func (f *Field) firstLevel() int {
+	if f.Reference {
+		return 1
+	}
+	return 0
+}
+
+// width returns the number of features.
+func (f *Field) width() int {
+	n := max(len(f.Levels), 1) - f.firstLevel()
+	if f.Indicator {
+		n++
+	}
+	return n
+}
+
+// indicator returns which of the field's indicators is 1 for a cell at the given
+// position among the levels, or a negative number if none is.
+func (f *Field) indicator(position int) int {
+	if position == missingLabel && f.Indicator {
+		return f.width() - 1
+	}
+	return position - f.firstLevel()
+}
+
+// Len returns the number of features.
+func (e *Encoding) Len() int {
+	if e.Numbered != nil {
+		return e.Numbered.Count
+	}
+	n := 0
+	for i := range e.Fields {
+		n += e.Fields[i].width()
+	}
+	return n
+}
+
+// Names returns the name of each feature: "age", "sex=male", "age=(missing)", or a number.
+func (e *Encoding) Names() []string {
+	names := make([]string, 0, e.Len())
+	if e.Numbered != nil {
+		for j := range e.Numbered.Count {
+			names = append(names, strconv.Itoa(e.Numbered.number(j)))
+		}
+	}
+	for _, f := range e.Fields {
+		if f.numeric() {
+			names = append(names, f.Name)
+		}
+		for _, level := range f.Levels[f.firstLevel():] {
+			names = append(names, f.Name+"="+level)
+		}
+		if f.Indicator {
+			names = append(names, f.Name+"=(missing)")
+		}
+	}
+	return names
+}
+
+// Numeric reports for each feature whether it is an amount rather than an indicator.
+func (e *Encoding) Numeric() []bool {
+	numeric := make([]bool, e.Len())
+	if e.Numbered != nil {
+		for j := range numeric {
+			numeric[j] = true
+		}
+	}
+	first := 0
+	for _, f := range e.Fields {
+		if f.numeric() {
+			numeric[first] = true
+		}
+		first += f.width()
+	}
+	return numeric
+}
+
+// Validate checks an encoding that came from a file. It cannot know whether the count
+// of numbered features is true: compare Len with the model's coefficients before
+// calling Names or Numeric, which allocate by it.
+func (e *Encoding) Validate() error {
+	switch {
+	case e == nil || (e.Numbered == nil) == (len(e.Fields) == 0):
+		return errors.New("an encoding needs either fields or numbered features")
+	case e.Headerless != nil && e.Headerless.Columns < max(1, len(e.Fields)):
+		return fmt.Errorf("%d columns cannot hold %d fields", e.Headerless.Columns, len(e.Fields))
+	case e.Numbered != nil:
+		return e.Numbered.validate()
+	}
+	names := map[string]bool{}
+	for _, f := range e.Fields {
+		switch {
+		case f.Name == "" || names[f.Name]:
+			return fmt.Errorf("the field name %s is blank or repeated", quote(f.Name))
+		case f.Reference && f.numeric():
+			return fmt.Errorf("field %s has a reference level but no levels", quote(f.Name))
+		case len(newLevelIndex(f.Levels).byText) < len(f.Levels):
+			return fmt.Errorf("field %s has a repeated level", quote(f.Name))
+		}
+		names[f.Name] = true
+	}
+	return nil
+}
+
+// prepare builds the lookup tables, once.
+func (e *Encoding) prepare() {
+	e.prepared.Do(func() {
+		e.missing = store.NewMissing(e.Missing)
+		e.indexes = make([]levelIndex, len(e.Fields))
+		for i, f := range e.Fields {
+			if !f.numeric() {
+				e.indexes[i] = newLevelIndex(f.Levels)
+			}
+		}
+	})
+}

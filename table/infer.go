@@ -1,0 +1,129 @@
+package table
+
+import (
+	"math"
+	"regexp"
+	"strings"
+
+	"github.com/nadir/nadir/table/internal/store"
+)
+
+const (
+	currency  = `(\p{Lu}{0,3}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|kr\.?|zł)`
+	amount    = `(\d{1,3}(,\d\d)*([.,'’_\pZ]\d{3})+|\d*)[.,]?\d+([eEdD][-+−]?\d+)?`
+	ornaments = `(\pZ|[-+−–<>=≤≥~()%'"]|` + currency + `)*`
+)
+
+var (
+	// dressedNumber matches what a person would call a number: $1,200, 12 %, (3.5), <0.01.
+	dressedNumber = regexp.MustCompile(`^` + ornaments + amount + ornaments + `$`)
+	infinity      = regexp.MustCompile(`(?i)^[-+]?(inf|infinity|∞|[\d.]+e\+?\d{3,})$`)
+	// code matches V45 and PC 17599, which belong among numbers that are codes too.
+	code = regexp.MustCompile(`^\pL.*\d`)
+	// identifierName matches a name that says that its column identifies or counts rows.
+	identifierName = regexp.MustCompile(`(?i:(^|[^\pL])(id|uuid|guid|identifier)$|^id[^\pL]` +
+		`|^(#|index|idx|no\.?|nr\.?|unnamed: \d+)$|^(row|record|line|serial|case|obs)[ ._]?(names?|num|number|no|nr|id|index)?$)` +
+		`|\p{Ll}I[Dd]$|^[PU]ID$`)
+)
+
+// Numeric reports whether the column holds amounts rather than text. The error
+// names a cell that leaves this in doubt, such as a stray word among numbers.
+func (c Column) Numeric() (bool, error) {
+	if !c.hasWords() {
+		return !c.cells.IsText, nil
+	}
+	levels, _ := c.levels()
+	if row, doubtful := strayWord(levels); doubtful && !c.cells.IsText {
+		return false, c.notANumber(row)
+	}
+	return false, nil
+}
+
+// strayWord returns the row of the first word, if the levels look like amounts for all that.
+func strayWord(levels []level) (row int, doubtful bool) {
+	var cells, amounts, distinctAmounts, codes int
+	row = -1
+	for _, l := range levels {
+		cells += l.count
+		word := math.IsNaN(l.value)
+		if word && row < 0 {
+			row = l.firstRow
+		}
+		switch {
+		case !word || dressedNumber.MatchString(l.text) || infinity.MatchString(l.text):
+			amounts += l.count
+			distinctAmounts++
+		case code.MatchString(l.text):
+			codes += l.count
+		}
+	}
+	if codes > 1 && 10*codes >= cells {
+		return 0, false
+	}
+	// The second test catches measurements that are mostly "not done".
+	return row, 2*amounts >= cells || distinctAmounts > 10 && 2*distinctAmounts > len(levels)
+}
+
+// whyNotANumber describes a cell where a number was wanted, with the way out.
+func whyNotANumber(text string) string {
+	_, point := store.Point.Parse(text)
+	_, comma := store.Comma.Parse(text)
+	switch {
+	case infinity.MatchString(text):
+		return quote(text) + ", which is infinite; if it stands for a missing cell, give it to --missing"
+	case point || comma:
+		return quote(text) + ", where the decimal mark is in doubt; give it to --decimal"
+	case dressedNumber.MatchString(text):
+		return quote(text) + ", which is not a plain number; write it with no unit, symbol or thousands separator"
+	default:
+		return quote(text) + ", which is not a number; if it stands for a missing cell, give it to --missing"
+	}
+}
+
+func (c Column) namedLikeIdentifier() bool {
+	return c.cells.Unnamed || identifierName.MatchString(c.Name())
+}
+
+// numbersIdentify reports whether a numeric column only tells rows apart. The values
+// alone cannot show this: a year or a dose may count up from 1 as well.
+func (c Column) numbersIdentify(present int) bool {
+	if !c.namedLikeIdentifier() {
+		return false
+	}
+	distinct := map[uint64]struct{}{}
+	for row := range c.len() {
+		if v := c.value(row); !c.Missing(row) {
+			if v != math.Trunc(v) {
+				return false
+			}
+			distinct[identity(v)] = struct{}{}
+		}
+	}
+	return 2*len(distinct) > present
+}
+
+// textKind tells categories from text that a model cannot learn from. The share of
+// cells that occur once estimates how often a new row will bring an unseen level.
+func (c Column) textKind(levels []level) Kind {
+	// Up to this many levels may be real categories in a small table, with a row each.
+	const fewLevels = 20
+	var cells, unique, spaces int
+	for _, l := range levels {
+		cells += l.count
+		spaces += l.count * strings.Count(l.text, " ")
+		if l.count == 1 {
+			unique++
+		}
+	}
+	many := len(levels) > fewLevels
+	switch {
+	case 2*unique <= cells:
+		return Category
+	case spaces >= 4*cells || many && spaces >= 2*cells:
+		return FreeText
+	case many || c.namedLikeIdentifier():
+		return Identifier
+	default:
+		return Category
+	}
+}

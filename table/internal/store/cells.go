@@ -1,0 +1,155 @@
+package store
+
+import (
+	"math"
+	"strconv"
+	"strings"
+)
+
+// Cells is one column. Whether it holds numbers or categories is known only
+// when it is used, so it keeps both the value and the spelling of every cell,
+// without a string for each: an ordinary number is spelled again from its value.
+type Cells struct {
+	Name     string
+	Unnamed  bool // the header left the name blank
+	IsText   bool // the caller says that these are not amounts, however they look
+	Notation Notation
+	// Values is NaN where a cell is missing or is a word.
+	Values []float64
+
+	// These two end at the last cell that needs them; the rest is zero.
+	decimals []uint8 // the digits after the point, if the last of them is 0
+	codes    []int32 // a position from 1 in spellings
+
+	spellings []string // of words, and of numbers such as 007
+	codeOf    map[string]int32
+}
+
+// exactDigits is how many decimal digits always survive a trip through float64.
+const exactDigits = 15
+
+// Add appends a cell, without the space around it.
+func (c *Cells) Add(text string) {
+	text = strings.TrimSpace(text)
+	value, ok := c.Notation.Parse(text)
+	if !ok {
+		value = math.NaN()
+		if !IsMissing(text) {
+			c.spellOut(text)
+		}
+	} else if decimals, regular := c.Notation.shape(text); !regular {
+		c.spellOut(text)
+	} else if decimals > 0 {
+		c.decimals = put(c.decimals, len(c.Values), uint8(decimals))
+	}
+	c.Values = append(c.Values, value)
+}
+
+// shape reports whether a number can be spelled again from its value and the
+// count of its decimals, which is 0 unless they end in a zero. A measurement
+// such as +.5 or 1.25e-3 passes too: nobody writes a code in that way.
+func (n Notation) shape(number string) (decimals int, regular bool) {
+	start := skipSign(number, 0)
+	end := start
+	for end < len(number) && number[end]-'0' <= 9 {
+		end++
+	}
+	if end-start > 1 && number[start] == '0' {
+		return 0, false
+	}
+	if end == len(number) {
+		return 0, number[0] != '+' && end-start <= exactDigits
+	}
+	decimals = len(number) - end - 1
+	if number[end] != n.mark() || decimals == 0 {
+		return 0, false
+	}
+	if number[len(number)-1] != '0' || len(number)-start-1 > exactDigits || strings.ContainsAny(number, "eE") {
+		return 0, true
+	}
+	return decimals, true
+}
+
+func (n Notation) mark() byte {
+	if n == Comma {
+		return ','
+	}
+	return '.'
+}
+
+// spellOut records the spelling of the cell that is being added.
+func (c *Cells) spellOut(text string) {
+	code, known := c.codeOf[text]
+	if !known {
+		if c.codeOf == nil {
+			c.codeOf = map[string]int32{}
+		}
+		text = strings.Clone(text) // or it would keep its whole line alive
+		c.spellings = append(c.spellings, text)
+		code = int32(len(c.spellings))
+		c.codeOf[text] = code
+	}
+	c.codes = put(c.codes, len(c.Values), code)
+}
+
+func put[T any](s []T, i int, v T) []T {
+	return append(append(s, make([]T, i-len(s))...), v)
+}
+
+// Finish keeps the first n cells and frees what only Add needs.
+func (c *Cells) Finish(n int) {
+	c.Values, c.codeOf = c.Values[:n], nil
+}
+
+func (c *Cells) code(i int) int32 {
+	if i < len(c.codes) {
+		return c.codes[i]
+	}
+	return 0
+}
+
+func (c *Cells) decimalsAt(i int) uint8 {
+	if i < len(c.decimals) {
+		return c.decimals[i]
+	}
+	return 0
+}
+
+// Missing reports whether cell i is missing.
+func (c *Cells) Missing(i int) bool { return math.IsNaN(c.Values[i]) && c.code(i) == 0 }
+
+// IsWord reports whether cell i is neither a number nor missing.
+func (c *Cells) IsWord(i int) bool { return c.code(i) != 0 && math.IsNaN(c.Values[i]) }
+
+// Text returns the spelling of cell i, which is empty if it is missing.
+func (c *Cells) Text(i int) string {
+	var text string
+	switch code, value, decimals := c.code(i), c.Values[i], c.decimalsAt(i); {
+	case code != 0:
+		return c.spellings[code-1]
+	case math.IsNaN(value):
+		return ""
+	case decimals > 0:
+		text = strconv.FormatFloat(value, 'f', int(decimals), 64)
+	default:
+		text = Format(value)
+	}
+	if c.Notation == Comma {
+		return strings.Replace(text, ".", ",", 1)
+	}
+	return text
+}
+
+// A Key is equal for two cells of a column if they are spelled alike.
+type Key struct {
+	bits  uint64
+	style int64
+}
+
+// Key returns the key of cell i, which is not missing.
+func (c *Cells) Key(i int) Key {
+	if code := c.code(i); code != 0 {
+		return Key{style: -int64(code)}
+	}
+	return Key{math.Float64bits(c.Values[i]), int64(c.decimalsAt(i))}
+}

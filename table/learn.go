@@ -1,0 +1,187 @@
+package table
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Options says which columns become features, and how. A column is given by its
+// name or by its number from 1.
+type Options struct {
+	Features    []string // use only these and the Categorical ones, in this order
+	Drop        []string
+	Categorical []string // take these for categories, however they look
+	Reserved    []string // never features: the target first, then weights, offset and so on
+	// Unpenalised keeps the features independent of an intercept: the first level
+	// is the reference, and missing cells get no indicator.
+	Unpenalised bool
+}
+
+// A Kind is what a column was taken for.
+type Kind string
+
+// The first two kinds become features, and the rest are left out.
+const (
+	Number     Kind = "number"
+	Category   Kind = "category"
+	Identifier Kind = "identifier" // or a row number
+	FreeText   Kind = "free text"
+	Empty      Kind = "empty"
+	Dropped    Kind = "dropped" // named in Drop, or not named in Features
+)
+
+// A Decision reports what Learn made of a column.
+type Decision struct {
+	Column  string `json:"column"`
+	Kind    Kind   `json:"kind"`
+	Levels  int    `json:"levels"`  // distinct cells of a text column, missing ones aside
+	Missing int    `json:"missing"` // cells
+}
+
+// Learn decides how the columns of t become features. It returns a decision for
+// every column that is not reserved, or none if t has numbered features.
+func Learn(t *Table, o Options) (*Encoding, []Decision, error) {
+	if t.contents.Matrix != nil {
+		e, err := learnNumbered(t, o)
+		return e, nil, err
+	}
+	roles, columns, err := assignRoles(t, o)
+	if err != nil {
+		return nil, nil, err
+	}
+	e := &Encoding{Missing: t.contents.Missing, Headerless: headerlessLayout(t, o.Reserved)}
+	var decisions []Decision
+	for _, c := range columns {
+		d, levels, err := decide(c, roles[c.Name()])
+		if err != nil {
+			return nil, nil, err
+		}
+		decisions = append(decisions, d)
+		if d.Kind == Number || d.Kind == Category {
+			e.Fields = append(e.Fields, Field{
+				Name:      d.Column,
+				Levels:    levels,
+				Reference: o.Unpenalised && d.Kind == Category,
+				Indicator: !o.Unpenalised && d.Missing > 0,
+			})
+		}
+	}
+	if len(e.Fields) == 0 {
+		return nil, nil, nothingToLearn(t, decisions)
+	}
+	return e, decisions, nil
+}
+
+// A role is what the options say about a column.
+type role int
+
+const (
+	undecided role = iota
+	chosen
+	categorical
+	dropped
+	reserved
+)
+
+// assignRoles returns the role of each column by name, and those not reserved in feature order.
+func assignRoles(t *Table, o Options) (map[string]role, []Column, error) {
+	roles := map[string]role{}
+	var columns []Column
+	for _, option := range []struct {
+		role  role
+		names []string
+	}{{reserved, o.Reserved}, {dropped, o.Drop}, {chosen, o.Features}, {categorical, o.Categorical}} {
+		for _, name := range option.names {
+			c, err := t.Find(name)
+			if err != nil {
+				return nil, nil, err
+			}
+			switch before, feature := roles[c.Name()], option.role == chosen || option.role == categorical; {
+			case before == reserved && feature:
+				return nil, nil, fmt.Errorf("column %q cannot be a feature: it is the target, the weights or the like", c.Name())
+			case before == dropped && feature:
+				return nil, nil, fmt.Errorf("column %q cannot be both a feature and dropped", c.Name())
+			case before == reserved:
+				continue
+			case before == undecided && option.role == chosen:
+				columns = append(columns, c)
+			}
+			roles[c.Name()] = option.role
+		}
+	}
+	listed := map[string]bool{}
+	for _, c := range columns {
+		listed[c.Name()] = true
+	}
+	for _, c := range t.Columns() {
+		if roles[c.Name()] == undecided && len(o.Features) > 0 {
+			roles[c.Name()] = dropped
+		}
+		if roles[c.Name()] != reserved && !listed[c.Name()] {
+			columns = append(columns, c)
+		}
+	}
+	return roles, columns, nil
+}
+
+// decide says what a column is and, if it holds categories, what its levels are.
+func decide(c Column, r role) (Decision, []string, error) {
+	d := Decision{Column: c.Name(), Missing: c.countMissing()}
+	present := c.len() - d.Missing
+	switch {
+	case r == dropped:
+		d.Kind = Dropped
+	case present == 0 && r != undecided:
+		return d, nil, fmt.Errorf("column %q of %s is empty", c.Name(), c.title())
+	case present == 0:
+		d.Kind = Empty
+	case r == categorical || c.cells.IsText || c.hasWords():
+		return decideText(c, r, d)
+	case r == undecided && c.numbersIdentify(present):
+		d.Kind = Identifier
+	default:
+		d.Kind = Number
+		_, err := c.floats()
+		return d, nil, err
+	}
+	return d, nil, nil
+}
+
+func decideText(c Column, r role, d Decision) (Decision, []string, error) {
+	levels, _ := c.levels()
+	d.Kind, d.Levels = Category, len(levels)
+	if r == undecided {
+		d.Kind = c.textKind(levels)
+	}
+	if r != categorical && !c.cells.IsText && (d.Kind == Category || !c.namedLikeIdentifier()) {
+		if row, doubtful := strayWord(levels); doubtful {
+			return d, nil, fmt.Errorf("%w, or name the column in --categorical or --drop", c.notANumber(row))
+		}
+	}
+	if d.Kind != Category {
+		return d, nil, nil
+	}
+	return d, ordered(levels), nil
+}
+
+func nothingToLearn(t *Table, decisions []Decision) error {
+	i := slices.IndexFunc(decisions, func(d Decision) bool { return d.Kind == Identifier || d.Kind == FreeText })
+	if i < 0 {
+		return fmt.Errorf("%s has no column left to learn from", t.title())
+	}
+	return fmt.Errorf("%s has no column left to learn from: %q was left out (%s); name it in --features to use it",
+		t.title(), decisions[i].Column, decisions[i].Kind)
+}
+
+func headerlessLayout(t *Table, reservedNames []string) *Headerless {
+	if t.contents.Positions == 0 {
+		return nil
+	}
+	layout := &Headerless{Columns: t.contents.Positions}
+	for _, name := range reservedNames {
+		if c, err := t.Find(name); err == nil && !slices.Contains(layout.Reserved, c.Name()) {
+			layout.Reserved = append(layout.Reserved, c.Name())
+		}
+	}
+	return layout
+}

@@ -1,0 +1,194 @@
+// Package table holds data as people bring it, in named columns of numbers and
+// text, and turns it into the features that a model is fitted to.
+//
+// A [Table] comes from Go slices or from package read. [Learn] decides what each
+// column is and returns an [Encoding], which a model keeps so that
+// [Encoding.Apply] makes the same features from new rows.
+//
+// A table never changes, and is safe for concurrent use.
+package table
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/nadir/nadir/matrix"
+	"github.com/nadir/nadir/table/internal/store"
+)
+
+// Label is the name of the target column that LIBSVM files and label files give.
+const Label = "label"
+
+// A Table is a set of named columns and, optionally, a matrix of numbered
+// features. If it has a matrix, the columns hold only targets, weights and the like.
+type Table struct {
+	view
+	byName map[string]*store.Cells
+}
+
+// A view is some of the rows of a store.
+type view struct {
+	contents *store.Contents
+	rows     []int // nil for all
+}
+
+// at returns the place of a row in the store.
+func (v view) at(row int) int {
+	if v.rows == nil {
+		return row
+	}
+	return v.rows[row]
+}
+
+func (v view) len() int {
+	if v.rows == nil {
+		return v.contents.Rows
+	}
+	return len(v.rows)
+}
+
+func (v view) where(row int) string {
+	place := "row " + strconv.Itoa(v.at(row)+1)
+	if v.contents.Lines != nil {
+		place = "line " + strconv.Itoa(v.contents.Lines[v.at(row)])
+	}
+	if v.contents.Source == "" {
+		return place
+	}
+	return v.contents.Source + " " + place
+}
+
+// title is what a message calls the table.
+func (v view) title() string {
+	if v.contents.Source == "" {
+		return "the table"
+	}
+	return v.contents.Source
+}
+
+// New returns a table of the given columns, which must have distinct names and one length.
+func New(columns ...Column) (*Table, error) {
+	if len(columns) == 0 || columns[0].cells == nil {
+		return nil, errors.New("a table needs a column made by Numbers or Texts")
+	}
+	return assemble(&store.Contents{Rows: columns[0].len()}, columns)
+}
+
+// FromMatrix returns a table whose features are the columns of x, numbered from 1.
+// It does not copy x.
+func FromMatrix(x matrix.Matrix, columns ...Column) (*Table, error) {
+	if x == nil {
+		return nil, errors.New("the matrix is nil")
+	}
+	rows, _ := x.Dims()
+	return assemble(&store.Contents{Rows: rows, Matrix: x}, columns)
+}
+
+func assemble(contents *store.Contents, columns []Column) (*Table, error) {
+	seen := map[string]bool{}
+	for j, c := range columns {
+		switch {
+		case c.cells == nil || c.Name() == "":
+			return nil, fmt.Errorf("column %d has no name", j+1)
+		case seen[c.Name()]:
+			return nil, fmt.Errorf("two columns are named %q", c.Name())
+		case c.len() != contents.Rows:
+			return nil, fmt.Errorf("column %q has %d rows, not %d", c.Name(), c.len(), contents.Rows)
+		}
+		seen[c.Name()] = true
+		contents.Columns = append(contents.Columns, c.gather())
+	}
+	return FromStore(contents), nil
+}
+
+// FromStore is how package read makes a table. Others use [New] or [FromMatrix].
+func FromStore(contents *store.Contents) *Table {
+	t := &Table{view: view{contents: contents}, byName: make(map[string]*store.Cells, len(contents.Columns))}
+	for _, cells := range contents.Columns {
+		t.byName[cells.Name] = cells
+	}
+	return t
+}
+
+// Rows returns the number of rows.
+func (t *Table) Rows() int { return t.len() }
+
+// Source returns the name of the table's file, or "" if it has none.
+func (t *Table) Source() string { return t.contents.Source }
+
+// Where names a row, counted from 0, for a message: "data.csv line 12" or "x.npy row 12".
+func (t *Table) Where(row int) string { return t.where(row) }
+
+// Columns returns the named columns, in order.
+func (t *Table) Columns() []Column {
+	columns := make([]Column, len(t.contents.Columns))
+	for j, cells := range t.contents.Columns {
+		columns[j] = Column{t.view, cells}
+	}
+	return columns
+}
+
+// Matrix returns the numbered features, or nil if there are none.
+func (t *Table) Matrix() matrix.Matrix {
+	if t.contents.Matrix == nil || t.rows == nil {
+		return t.contents.Matrix
+	}
+	return matrix.Select(t.contents.Matrix, t.rows)
+}
+
+// Select returns a view of the given rows, in the given order. It copies no
+// cells, and its rows keep their line numbers.
+func (t *Table) Select(rows []int) *Table {
+	places := make([]int, len(rows))
+	for i, row := range rows {
+		places[i] = t.at(row)
+	}
+	return &Table{view{t.contents, places}, t.byName}
+}
+
+// Find returns the column that has the given name or, failing that, the given number from 1.
+func (t *Table) Find(nameOrNumber string) (Column, error) {
+	_, named := t.byName[nameOrNumber]
+	if j, err := strconv.Atoi(nameOrNumber); !named && err == nil && j >= 1 && j <= len(t.contents.Columns) {
+		return Column{t.view, t.contents.Columns[j-1]}, nil
+	}
+	return t.named(nameOrNumber)
+}
+
+func (t *Table) named(name string) (Column, error) {
+	if cells, ok := t.byName[name]; ok {
+		return Column{t.view, cells}, nil
+	}
+	switch n := len(t.contents.Columns); {
+	case n == 0:
+		return Column{}, fmt.Errorf("%s has no column %q: it holds only numbered features", t.title(), name)
+	case t.contents.Positions > 0:
+		return Column{}, fmt.Errorf("%s has no column %q: it has no header, so its columns are %s", t.title(), name, t.listNames())
+	default:
+		return Column{}, fmt.Errorf("%s has no column %q; its columns are %s", t.title(), name, t.listNames())
+	}
+}
+
+// listNames lists the columns, short of filling the screen.
+func (t *Table) listNames() string {
+	const most = 100
+	var names []string
+	for _, cells := range t.contents.Columns {
+		// Quoted only if it has to be, which keeps control codes off the terminal.
+		name := quote(cells.Name)
+		if name[1:len(name)-1] == cells.Name && !strings.Contains(name, ",") {
+			name = cells.Name
+		}
+		names = append(names, name)
+	}
+	if n := len(names); n > most {
+		names = slices.Replace(names, most-1, n-1, fmt.Sprintf("(%d more)", n-most))
+	}
+	return strings.Join(names, ", ")
+}
+
+// quote shows a user's text in a message.
+func quote(text string) string { return fmt.Sprintf("%.80q", text) }
