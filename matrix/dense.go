@@ -20,8 +20,8 @@ func NewDense[T Float](rows, cols int, values []T) (*Dense[T], error) {
 // Dims returns the number of rows and columns.
 func (d *Dense[T]) Dims() (rows, cols int) { return d.rows, d.cols }
 
-// Stored returns rows×cols.
-func (d *Dense[T]) Stored() int64 { return int64(len(d.values)) }
+// Values returns the slice that the matrix wraps.
+func (d *Dense[T]) Values() []T { return d.values }
 
 // Row calls visit with each value of row i.
 func (d *Dense[T]) Row(i int, visit func(col int, value float64)) {

@@ -43,8 +43,10 @@ func NewSparse[T Float](cols int, offsets []int64, indices []int32, values []T) 
 // Dims returns the number of rows and columns.
 func (s *Sparse[T]) Dims() (rows, cols int) { return len(s.offsets) - 1, s.cols }
 
-// Stored returns the number of values held.
-func (s *Sparse[T]) Stored() int64 { return int64(len(s.values)) }
+// Slices returns the slices that the matrix wraps. Offsets and indices must not be changed.
+func (s *Sparse[T]) Slices() (offsets []int64, indices []int32, values []T) {
+	return s.offsets, s.indices, s.values
+}
 
 // Row calls visit with each stored value of row i.
 func (s *Sparse[T]) Row(i int, visit func(col int, value float64)) {
