@@ -44,6 +44,13 @@ func (c Column) Missing(row int) bool { return c.cells.Missing(c.at(row)) }
 // Text returns a cell as it was written, or "" if it is missing.
 func (c Column) Text(row int) string { return c.cells.Text(c.at(row)) }
 
+func (c Column) where(row int) string {
+	if c.cells.Origin != nil {
+		return view{c.cells.Origin, c.rows}.where(row)
+	}
+	return c.view.where(row)
+}
+
 func (c Column) value(row int) float64 { return c.cells.Values[c.at(row)] }
 
 // Floats returns the cells as numbers in a new slice, with NaN for the missing ones.

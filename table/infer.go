@@ -117,11 +117,13 @@ func (c Column) textKind(levels []level) Kind {
 	}
 	many := len(levels) > fewLevels
 	switch {
+	case c.namedLikeIdentifier() && 2*len(levels) > cells:
+		return Identifier
 	case 2*unique <= cells:
 		return Category
 	case spaces >= 4*cells || many && spaces >= 2*cells:
 		return FreeText
-	case many || c.namedLikeIdentifier():
+	case many:
 		return Identifier
 	default:
 		return Category

@@ -94,7 +94,7 @@ func (n *Numbered) apply(t *Table) (matrix.Matrix, Notes, error) {
 // renumber copies the values of t into the columns that have the same numbers here.
 func (n *Numbered) renumber(t *Table, given *Numbered) (matrix.Matrix, Notes, error) {
 	x := t.Matrix()
-	b := newSparseBuilder(t.Rows(), int(x.Stored()))
+	b := newSparseBuilder(t.Rows(), 0)
 	var unseen Note
 	for row := range t.Rows() {
 		x.Row(row, func(col int, value float64) {

@@ -5,7 +5,7 @@
 // column is and returns an [Encoding], which a model keeps so that
 // [Encoding.Apply] makes the same features from new rows.
 //
-// A table never changes, and is safe for concurrent use.
+// A table's cells never change, and it is safe for concurrent use.
 package table
 
 import (
@@ -147,6 +147,16 @@ func (t *Table) Select(rows []int) *Table {
 		places[i] = t.at(row)
 	}
 	return &Table{view{t.contents, places}, t.byName}
+}
+
+// Close releases the memory-mapped file that a table read from .npy rests on, and
+// does nothing for any other table. Its views and matrices must not be used
+// afterwards. Without Close the mapping lasts as long as the process.
+func (t *Table) Close() error {
+	if t.contents.Release == nil {
+		return nil
+	}
+	return t.contents.Release()
 }
 
 // Find returns the column that has the given name or, failing that, the given number from 1.

@@ -14,6 +14,7 @@ type Cells struct {
 	Unnamed  bool // the header left the name blank
 	IsText   bool // the caller says that these are not amounts, however they look
 	Notation Notation
+	Origin   *Contents // set if the column came from another file than its table
 	// Values is NaN where a cell is missing or is a word.
 	Values []float64
 

@@ -23,6 +23,8 @@ type Contents struct {
 	// Indices holds the LIBSVM index of each column of Matrix, in increasing
 	// order. It is nil for a matrix of any other origin.
 	Indices []int
+	// Release unmaps the file under Matrix. It is nil if there is none.
+	Release func() error
 }
 
 // PositionName names column j, counted from 0, if it has no name of its own.

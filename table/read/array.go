@@ -1,0 +1,95 @@
+package read
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"math"
+	"unsafe"
+
+	"golang.org/x/sys/cpu"
+
+	"github.com/nadir/nadir/matrix"
+)
+
+// matrix returns the array as a matrix, and whether that shares the array's data.
+func (a *array) matrix(ctx context.Context) (x matrix.Matrix, shared bool, err error) {
+	switch {
+	case a.isText():
+		return nil, false, errors.New("the array holds text; save it as integers or floats")
+	case a.size <= 2 || a.kind == 'f' && a.size == 4: // float32 holds these exactly
+		return denseOf[float32](ctx, a)
+	default:
+		return denseOf[float64](ctx, a)
+	}
+}
+
+func denseOf[T matrix.Float](ctx context.Context, a *array) (x matrix.Matrix, shared bool, err error) {
+	var values []T
+	start, size := unsafe.Pointer(unsafe.SliceData(a.data)), unsafe.Sizeof(T(0))
+	shared = a.kind == 'f' && a.size == int(size) && a.bigEndian == cpu.IsBigEndian && !a.fortran && uintptr(start)%size == 0
+	if shared {
+		values = unsafe.Slice((*T)(start), a.rows*a.cols)
+	} else if values, err = convert[T](ctx, a); err != nil {
+		return nil, false, err
+	}
+	x, err = matrix.NewDense(a.rows, a.cols, values)
+	return x, shared, err
+}
+
+// convert copies the elements, row after row.
+func convert[T matrix.Float](ctx context.Context, a *array) ([]T, error) {
+	rowStep, colStep := a.cols*a.size, a.size
+	if a.fortran {
+		rowStep, colStep = a.size, a.rows*a.size
+	}
+	decode := a.decoder()
+	values := make([]T, a.rows*a.cols)
+	for i := range a.rows {
+		if i%256 == 0 && ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		for j := range a.cols {
+			values[i*a.cols+j] = T(decode(a.data[i*rowStep+j*colStep:]))
+		}
+	}
+	return values, nil
+}
+
+// decoder returns a function that reads one element, or nil if the type is not a number.
+// It stands in for npyio's reader, which needs a stream and a second copy of the array.
+func (a *array) decoder() func([]byte) float64 {
+	var order binary.ByteOrder = binary.LittleEndian
+	if a.bigEndian {
+		order = binary.BigEndian
+	}
+	type dtype struct {
+		kind byte
+		size int
+	}
+	return map[dtype]func([]byte) float64{
+		{'b', 1}: func(b []byte) float64 { return float64(min(b[0], 1)) },
+		{'u', 1}: func(b []byte) float64 { return float64(b[0]) },
+		{'u', 2}: func(b []byte) float64 { return float64(order.Uint16(b)) },
+		{'u', 4}: func(b []byte) float64 { return float64(order.Uint32(b)) },
+		{'u', 8}: func(b []byte) float64 { return float64(order.Uint64(b)) },
+		{'i', 1}: func(b []byte) float64 { return float64(int8(b[0])) },
+		{'i', 2}: func(b []byte) float64 { return float64(int16(order.Uint16(b))) },
+		{'i', 4}: func(b []byte) float64 { return float64(int32(order.Uint32(b))) },
+		{'i', 8}: func(b []byte) float64 { return float64(int64(order.Uint64(b))) },
+		{'f', 2}: func(b []byte) float64 { return half(order.Uint16(b)) },
+		{'f', 4}: func(b []byte) float64 { return float64(math.Float32frombits(order.Uint32(b))) },
+		{'f', 8}: func(b []byte) float64 { return math.Float64frombits(order.Uint64(b)) },
+	}[dtype{a.kind, a.size}]
+}
+
+// half decodes a float16. npyio's own type loses the subnormal ones, below 6e-5.
+func half(bits uint16) float64 {
+	const exponent = 0x7c00
+	// In the fields of a float32, the same bits differ only in the exponent's bias.
+	wide := uint32(bits&0x8000)<<16 | uint32(bits&0x7fff)<<13
+	if bits&exponent == exponent {
+		wide |= 0xff << 23 // infinite or NaN
+	}
+	return float64(math.Float32frombits(wide)) * 0x1p112
+}

@@ -1,0 +1,173 @@
+package read
+
+import (
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/table"
+	"github.com/nadir/nadir/table/internal/store"
+)
+
+// A headerJudge decides whether the first of some rows holds names or data.
+type headerJudge struct {
+	Options
+	missing store.Missing
+}
+
+func (h headerJudge) isHeader(rows []row) (bool, error) {
+	switch {
+	case h.Header != DetectHeader:
+		return h.Header == WithHeader, nil
+	case h.namesTheFields(rows[0]):
+		return true, nil
+	case h.Like != nil && h.Like.Headerless != nil:
+		return false, nil
+	}
+	isHeader, sure := h.weigh(rows).verdict()
+	if !sure {
+		return false, atLine(rows[0].line, "this row could hold names or data; say which with --header or --no-header")
+	}
+	return isHeader, nil
+}
+
+// followsTitle reports whether rows start with a header, which makes the row above a title.
+func (h headerJudge) followsTitle(above row, rows []row) bool {
+	if h.namesTheFields(rows[0]) {
+		return true
+	}
+	e := h.weigh(rows)
+	isHeader, _ := e.verdict()
+	// Any row of words passes for a header over text, so the title must be plain to see.
+	return isHeader && h.Header != NoHeader && (e.wordsOverNumbers > 0 || filled(above.cells) == 1 && above.cells[0] != "")
+}
+
+// namesTheFields reports whether a row names every column that the model needs.
+func (h headerJudge) namesTheFields(r row) bool {
+	if h.Like == nil || len(h.Like.Fields) == 0 {
+		return false
+	}
+	names := map[string]bool{}
+	for _, cell := range r.cells {
+		names[cell] = true
+	}
+	return !slices.ContainsFunc(h.Like.Fields, func(f table.Field) bool { return !names[f.Name] })
+}
+
+// evidence compares the cells of a row with the columns below them.
+type evidence struct {
+	words            int
+	wordsOverNumbers int
+	recurringWords   int // that occur again below
+	loneWords        int // that do not, though the words below repeat
+
+	numbers            []float64
+	outliers           int // numbers far from those below
+	wholeOverFractions int
+}
+
+func (h headerJudge) weigh(rows []row) (e evidence) {
+	below := ofWidth(rows[1:], len(rows[0].cells))
+	for j, cell := range rows[0].cells {
+		if h.missing.HasText(cell) {
+			continue
+		}
+		p := h.profile(below, j)
+		if value, ok := number(cell); ok {
+			e.addNumber(value, p)
+			continue
+		}
+		e.words++
+		switch words := p.cells - p.numbers; {
+		case p.words[cell]:
+			e.recurringWords++
+		case p.numbers > words:
+			e.wordsOverNumbers++
+		case words > 4*len(p.words):
+			e.loneWords++
+		}
+	}
+	return e
+}
+
+func (e *evidence) addNumber(value float64, p profile) {
+	const enough = 5 // numbers to compare with
+	e.numbers = append(e.numbers, value)
+	if p.numbers < enough {
+		return
+	}
+	if spread := p.most - p.least; value < p.least-spread || value > p.most+spread {
+		e.outliers++
+	}
+	if whole(value) && 2*p.fractions > p.numbers {
+		e.wholeOverFractions++
+	}
+}
+
+// verdict allows for names that are numbers: years, wavelengths, or pandas' 0, 1, 2.
+func (e evidence) verdict() (isHeader, sure bool) {
+	n := len(e.numbers)
+	if n == 0 {
+		return e.wordsOverNumbers > 0 || 2*e.recurringWords < e.words, true
+	}
+	rising, counting := true, n > 1
+	for i, value := range e.numbers[1:] {
+		rising = rising && value > e.numbers[i]
+		counting = counting && value == e.numbers[i]+1
+	}
+	likeNames := e.recurringWords == 0 && rising && (n > 2 || whole(e.numbers[0]) && whole(e.numbers[n-1]))
+	switch {
+	case e.wordsOverNumbers > 0:
+		isHeader = likeNames || e.wordsOverNumbers > n+e.recurringWords
+		return isHeader, isHeader
+	case !likeNames:
+		return false, true
+	case counting && (e.loneWords > 0 || 2*e.wholeOverFractions >= n && e.numbers[0] == 0), n > 1 && 2*e.outliers > n:
+		return true, true
+	default:
+		return false, !(counting && n > 3) && e.outliers*e.loneWords == 0
+	}
+}
+
+// A profile sums up a column of the sample.
+type profile struct {
+	cells, numbers, fractions int
+	least, most               float64
+	words                     map[string]bool
+}
+
+func (h headerJudge) profile(rows []row, column int) profile {
+	p := profile{least: math.Inf(1), most: math.Inf(-1), words: map[string]bool{}}
+	for _, r := range rows {
+		cell := r.cells[column]
+		if h.missing.HasText(cell) {
+			continue
+		}
+		p.cells++
+		value, ok := number(cell)
+		if !ok {
+			p.words[cell] = true
+			continue
+		}
+		p.numbers++
+		p.least, p.most = min(p.least, value), max(p.most, value)
+		if !whole(value) {
+			p.fractions++
+		}
+	}
+	return p
+}
+
+// number reads a cell in whichever notation fits.
+func number(cell string) (float64, bool) {
+	if value, ok := store.Point.Parse(cell); ok {
+		return value, true
+	}
+	return store.Comma.Parse(cell)
+}
+
+func isNumber(cell string) bool {
+	_, ok := number(cell)
+	return ok
+}
+
+func whole(value float64) bool { return value == math.Trunc(value) }

@@ -1,0 +1,127 @@
+package read
+
+import (
+	"context"
+	"maps"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/nadir/nadir/matrix"
+	"github.com/nadir/nadir/table"
+	"github.com/nadir/nadir/table/internal/store"
+)
+
+// joinChunks makes one matrix of the chunks of a LIBSVM file, and empties them.
+func joinChunks(ctx context.Context, chunks []*chunk) (*store.Contents, error) {
+	contents := &store.Contents{}
+	labels := &store.Cells{Name: table.Label}
+	offsets := []int64{0}
+	stored, largest := 0, int32(0)
+	for _, c := range chunks {
+		labels.Values, contents.Lines = append(labels.Values, c.labels...), append(contents.Lines, c.lines...)
+		for _, end := range c.ends {
+			offsets = append(offsets, int64(stored+end))
+			if end > 0 {
+				largest = max(largest, c.indices[end-1])
+			}
+		}
+		stored += len(c.indices)
+	}
+	if contents.Rows = len(contents.Lines); contents.Rows == 0 {
+		return nil, errNoRows
+	}
+	contents.Columns = []*store.Cells{labels}
+	contents.Indices = withSmallGapsFilled(occurring(ctx, chunks, int(largest), stored))
+	renumber := renumberer(contents.Indices, stored)
+
+	columns, values := make([]int32, stored), make([]float64, stored)
+	var copiers errgroup.Group
+	copiers.SetLimit(runtime.GOMAXPROCS(0))
+	next := 0
+	for _, c := range chunks {
+		start := next
+		next += len(c.indices)
+		copiers.Go(func() error {
+			if ctx.Err() == nil {
+				renumber(columns[start:], c.indices)
+				copy(values[start:], c.values)
+				*c = chunk{}
+			}
+			return ctx.Err()
+		})
+	}
+	err := copiers.Wait()
+	if err == nil {
+		contents.Matrix, err = matrix.NewSparse(len(contents.Indices), offsets, columns, values)
+	}
+	return contents, err
+}
+
+// affordable reports whether a table with a slot for every index is in proportion to the data.
+func affordable(largest, stored int) bool { return largest/4 < stored }
+
+// occurring returns the indices that occur, in order. If ctx ends it returns only some.
+func occurring(ctx context.Context, chunks []*chunk, largest, stored int) []int {
+	if !affordable(largest, stored) {
+		seen := map[int]struct{}{}
+		for i := 0; i < len(chunks) && ctx.Err() == nil; i++ {
+			for _, index := range chunks[i].indices {
+				seen[int(index)] = struct{}{}
+			}
+		}
+		return slices.Sorted(maps.Keys(seen))
+	}
+	seen := make([]bool, largest+1)
+	for _, c := range chunks {
+		for _, index := range c.indices {
+			seen[index] = true
+		}
+	}
+	var indices []int
+	for index, occurs := range seen {
+		if occurs {
+			indices = append(indices, index)
+		}
+	}
+	return indices
+}
+
+// withSmallGapsFilled returns every index from 0 or 1 to the largest if at least half
+// of them occur, so that coefficients line up with those of other tools.
+func withSmallGapsFilled(indices []int) []int {
+	if len(indices) == 0 {
+		return []int{}
+	}
+	first, last := min(indices[0], 1), indices[len(indices)-1]
+	if last-first >= 2*len(indices) {
+		return indices
+	}
+	all := make([]int, last-first+1)
+	for j := range all {
+		all[j] = first + j
+	}
+	return all
+}
+
+// renumberer returns a function that writes the position in indices of each element of from.
+func renumberer(indices []int, stored int) func(to, from []int32) {
+	if len(indices) == 0 || !affordable(indices[len(indices)-1], stored) {
+		return func(to, from []int32) {
+			for i, index := range from {
+				j, _ := slices.BinarySearch(indices, int(index))
+				to[i] = int32(j)
+			}
+		}
+	}
+	positions := make([]int32, indices[len(indices)-1]+1)
+	for j, index := range indices {
+		positions[index] = int32(j)
+	}
+	return func(to, from []int32) {
+		for i, index := range from {
+			to[i] = positions[index]
+		}
+	}
+}

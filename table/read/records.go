@@ -1,0 +1,99 @@
+package read
+
+import (
+	"bytes"
+	"encoding/csv"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// records splits delimited text into rows of cells, and skips blank lines.
+type records struct {
+	csv  *csv.Reader
+	tape *tape
+}
+
+func newRecords(r io.Reader, delimiter rune) *records {
+	t := &tape{source: r}
+	reader := newCSV(t, delimiter)
+	reader.LazyQuotes = true // for cells such as 5'11"
+	reader.ReuseRecord = true
+	return &records{reader, t}
+}
+
+func newCSV(r io.Reader, delimiter rune) *csv.Reader {
+	reader := csv.NewReader(r)
+	reader.Comma = delimiter
+	reader.FieldsPerRecord = -1
+	reader.TrimLeadingSpace = delimiter != '\t' // it would swallow an empty cell's tab
+	return reader
+}
+
+// next returns a row and the line that it starts on. The next call reuses the slice.
+func (r *records) next() (cells []string, line int, err error) {
+	for {
+		if cells, err = r.csv.Read(); err != nil {
+			return nil, 0, err
+		}
+		line, _ = r.csv.FieldPos(0)
+		raw := bytes.TrimLeft(r.tape.upTo(r.csv.InputOffset()), "\r\n")
+		switch {
+		case !utf8.Valid(raw) || bytes.IndexByte(raw, 0) >= 0:
+			return nil, 0, atLine(line, "the text is not valid UTF-8; save the file as UTF-8")
+		case r.hasOpenQuote(raw, cells):
+			return nil, 0, atLine(line, "a quoted cell is not closed, or has text after its closing quote")
+		case len(cells) > 1 || len(bytes.Trim(raw, " \t\r\n\x1a")) > 0: // DOS ends a file with ^Z
+			return cells, line, nil
+		}
+	}
+}
+
+// hasOpenQuote finds what lazy quoting hides: an unclosed quote that swallows
+// the cells and rows after it. Only a row that shows a sign of one is parsed again.
+func (r *records) hasOpenQuote(raw []byte, cells []string) bool {
+	if bytes.IndexByte(raw, '"') < 0 {
+		return false
+	}
+	holds := func(chars string) bool {
+		return slices.ContainsFunc(cells, func(cell string) bool { return strings.ContainsAny(cell, chars) })
+	}
+	if bytes.HasSuffix(raw, newline) && !holds("\"\n") {
+		return false
+	}
+	_, err := newCSV(bytes.NewReader(raw), r.csv.Comma).Read()
+	return errors.Is(err, csv.ErrQuote) || err != nil && holds("\n")
+}
+
+// A tape remembers what was read until it is asked for.
+type tape struct {
+	source io.Reader
+	held   []byte
+	from   int   // in held, of what has not been asked for
+	offset int64 // of the same byte in the source
+}
+
+func (t *tape) Read(p []byte) (int, error) {
+	n, err := t.source.Read(p)
+	t.held, t.from = append(slices.Delete(t.held, 0, t.from), p[:n]...), 0
+	return n, err
+}
+
+// upTo returns the bytes from the previous offset to this one.
+func (t *tape) upTo(offset int64) []byte {
+	raw := t.held[t.from:][:offset-t.offset]
+	t.from, t.offset = t.from+len(raw), offset
+	return raw
+}
+
+// filled counts the cells that are not blank.
+func filled(cells []string) (n int) {
+	for _, cell := range cells {
+		if strings.TrimSpace(cell) != "" {
+			n++
+		}
+	}
+	return n
+}
