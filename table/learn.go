@@ -41,6 +41,9 @@ type Decision struct {
 // Learn decides how the columns of t become features. It returns a decision for
 // every column that is not reserved, or none if t has numbered features.
 func Learn(t *Table, o Options) (*Encoding, []Decision, error) {
+	if t.Rows() == 0 {
+		return nil, nil, fmt.Errorf("%s has no rows to learn from", t.title())
+	}
 	if t.contents.Matrix != nil {
 		e, err := learnNumbered(t, o)
 		return e, nil, err

@@ -5,6 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
+	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -42,14 +45,36 @@ func readDelimited(t *text, o Options) (*store.Contents, error) {
 		cells.Finish(contents.Rows)
 		contents.Columns[j] = cells.Without(missing)
 	}
+	if endsInTotals(contents) {
+		return nil, atLine(contents.Lines[contents.Rows-1], "this row holds totals, not data; remove it")
+	}
 	return contents, nil
+}
+
+var totalWord = regexp.MustCompile(`(?i)^((grand )?total(s|e)?|sum(me|a)?|gesamt|all):?$`)
+
+// endsInTotals reports whether the last row both calls itself a total and is one.
+func endsInTotals(contents *store.Contents) bool {
+	last := contents.Rows - 1
+	named := func(c *store.Cells) bool { return totalWord.MatchString(c.Text(last)) }
+	addsUp := func(c *store.Cells) bool {
+		sum, terms := 0.0, 0
+		for _, v := range c.Values[:last] {
+			if math.Abs(v) > 0 { // neither zero nor missing
+				sum, terms = sum+v, terms+1
+			}
+		}
+		return terms > 2 && math.Abs(c.Values[last]-sum) < 1e-3*math.Abs(sum)
+	}
+	return slices.ContainsFunc(contents.Columns, named) && slices.ContainsFunc(contents.Columns, addsUp)
 }
 
 // readRows adds the rows from firstLine on. It counts in Rows all but the closing
 // ones of separators only, which spreadsheets leave behind.
 func readRows(contents *store.Contents, r *records, firstLine int) error {
-	const batchCells = 1 << 14
+	const batchCells = 1 << 17
 	width := len(contents.Columns)
+	parts := min(width, runtime.GOMAXPROCS(0))
 	// One batch is converted while the next is split.
 	var batch, converting []string
 	var conversion sync.WaitGroup
@@ -57,7 +82,9 @@ func readRows(contents *store.Contents, r *records, firstLine int) error {
 	flush := func() {
 		conversion.Wait()
 		batch, converting = converting[:0], batch
-		conversion.Go(func() { addCells(contents.Columns, converting) })
+		for part := range parts {
+			conversion.Go(func() { addCells(contents.Columns, converting, part*width/parts, (part+1)*width/parts) })
+		}
 	}
 	for {
 		cells, line, err := r.next()
@@ -84,11 +111,15 @@ func readRows(contents *store.Contents, r *records, firstLine int) error {
 	}
 }
 
-// addCells adds whole rows, given one after another.
-func addCells(columns []*store.Cells, cells []string) {
-	for j, column := range columns {
-		for i := j; i < len(cells); i += len(columns) {
-			column.Add(cells[i])
+// addCells extends columns[from:to] from whole rows, given one after another.
+func addCells(columns []*store.Cells, cells []string, from, to int) {
+	// Enough rows to fill cache lines of each column, and few enough for their text to stay in cache.
+	const tileRows = 32
+	for tile := range slices.Chunk(cells, tileRows*len(columns)) {
+		for j := from; j < to; j++ {
+			for i := j; i < len(tile); i += len(columns) {
+				columns[j].Add(tile[i])
+			}
 		}
 	}
 }

@@ -41,6 +41,23 @@ func (h headerJudge) followsTitle(above row, rows []row) bool {
 	return isHeader && h.Header != NoHeader && (e.wordsOverNumbers > 0 || filled(above.cells) == 1 && above.cells[0] != "")
 }
 
+// isLoneTitle reports whether the first row is a title of one cell, whatever follows it.
+func (h headerJudge) isLoneTitle(rows []row, width int) bool {
+	cells := rows[0].cells
+	switch {
+	case width == 1 || filled(cells[1:]) > 0 || isNumber(cells[0]):
+		return false
+	case len(cells) == 1:
+		return true
+	case width < 3 || h.Header == WithHeader:
+		return false
+	}
+	// A spreadsheet pads its title with separators, so that it looks like a row with
+	// missing cells. In a file to predict from, such a row may well have a new level.
+	e := h.weigh(rows)
+	return e.wordsOverNumbers > 0 || e.words > e.recurringWords && h.Like == nil
+}
+
 // namesTheFields reports whether a row names every column that the model needs.
 func (h headerJudge) namesTheFields(r row) bool {
 	if h.Like == nil || len(h.Like.Fields) == 0 {
@@ -121,10 +138,13 @@ func (e evidence) verdict() (isHeader, sure bool) {
 		return isHeader, isHeader
 	case !likeNames:
 		return false, true
-	case counting && (e.loneWords > 0 || 2*e.wholeOverFractions >= n && e.numbers[0] == 0), n > 1 && 2*e.outliers > n:
+	case counting && (e.loneWords > 0 || e.numbers[0] == 0 && 2*e.wholeOverFractions >= n):
+		return true, true
+	case n > 1 && 2*e.outliers > n:
 		return true, true
 	default:
-		return false, !(counting && n > 3) && e.outliers*e.loneWords == 0
+		suspect := counting && n > 3 || e.outliers > 0 && e.loneWords > 0
+		return false, !suspect
 	}
 }
 

@@ -10,6 +10,9 @@ import (
 	"github.com/nadir/nadir/table/internal/store"
 )
 
+// Of these the later wins a tie. A comma comes first because it is also a decimal mark.
+const delimiters = ",|;\t"
+
 // A layout is how a delimited file is arranged.
 type layout struct {
 	delimiter rune
@@ -56,13 +59,13 @@ func inferLayout(sample []byte, o Options) (*layout, error) {
 func chooseDelimiter(sample []byte) (delimiter rune, rows []row, err error) {
 	// Excel takes a first line such as sep=; for an instruction.
 	first, _, _ := bytes.Cut(sample, newline)
-	if sep, ok := strings.CutPrefix(strings.Trim(string(first), "\"\r"), "sep="); ok && len(sep) == 1 && strings.Contains(",;\t|", sep) {
+	sep, ok := strings.CutPrefix(strings.Trim(string(first), "\"\r"), "sep=")
+	if ok && len(sep) == 1 && strings.ContainsAny(sep, delimiters) {
 		rows, err = split(sample, rune(sep[0]))
 		return rune(sep[0]), slices.DeleteFunc(rows, func(r row) bool { return r.line == 1 }), err
 	}
-	// A comma loses a tie, because it is also a decimal mark.
 	best := -1
-	for _, candidate := range ",|;\t" {
+	for _, candidate := range delimiters {
 		candidateRows, candidateErr := split(sample, candidate)
 		width, count := usualWidth(candidateRows)
 		if width < 2 {
@@ -122,7 +125,7 @@ func skipTitles(rows []row, width int, judge headerJudge) []row {
 	if full > 0 && judge.followsTitle(rows[full-1], rows[full:]) {
 		return rows[full:]
 	}
-	for len(rows[0].cells) == 1 && width > 1 && !isNumber(rows[0].cells[0]) {
+	for len(rows) > 1 && judge.isLoneTitle(rows, width) {
 		rows = rows[1:]
 	}
 	return rows
@@ -142,58 +145,4 @@ func fitHeader(header []string, rows []row, width int) []string {
 		}
 	}
 	return append(header, make([]string, width-len(header))...)
-}
-
-// inferNotations chooses how to read each column's numbers. 1,5 and 1.5 show the
-// decimal mark, but 1,500 and 1.500 do not. A column that does not show it follows
-// the other columns if they agree, and otherwise takes plain numbers only.
-func inferNotations(rows []row, width int, decimal string) []store.Notation {
-	switch decimal {
-	case ".":
-		return slices.Repeat([]store.Notation{store.Point}, width)
-	case ",":
-		return slices.Repeat([]store.Notation{store.Comma}, width)
-	}
-	shown := make([]marks, width)
-	var all marks
-	for j := range shown {
-		shown[j] = marksShown(rows, j)
-		all = marks{all.point || shown[j].point, all.comma || shown[j].comma}
-	}
-	notations := make([]store.Notation, width)
-	for j, m := range shown {
-		if m == (marks{}) {
-			m = all
-		}
-		switch m {
-		case marks{point: true}:
-			notations[j] = store.Point
-		case marks{comma: true}:
-			notations[j] = store.Comma
-		}
-	}
-	return notations
-}
-
-// marks says which decimal marks are certainly in use.
-type marks struct{ point, comma bool }
-
-// marksShown returns the marks in a column, or none if it is mostly words.
-func marksShown(rows []row, column int) (m marks) {
-	lead := 0 // of numbers over words
-	for _, r := range rows {
-		cell := r.cells[column]
-		_, point := store.Point.Parse(cell)
-		_, comma := store.Comma.Parse(cell)
-		m = marks{m.point || point && !comma, m.comma || comma && !point}
-		if point || comma {
-			lead++
-		} else if !store.IsMissing(cell) {
-			lead--
-		}
-	}
-	if lead <= 0 {
-		return marks{}
-	}
-	return m
 }

@@ -143,7 +143,7 @@ func describe(header npy.Header) (*array, error) {
 
 // setType reads a type such as <f8, and reports whether it is supported.
 func (a *array) setType(dtype string) bool {
-	if len(dtype) < 3 || !strings.Contains("<>|", dtype[:1]) {
+	if len(dtype) < 3 || !strings.ContainsAny(dtype[:1], "<>|") {
 		return false
 	}
 	size, err := strconv.ParseUint(dtype[2:], 10, 16)

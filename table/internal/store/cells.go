@@ -2,6 +2,7 @@ package store
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -41,6 +42,7 @@ func (c *Cells) Add(text string) {
 	} else if decimals, regular := c.Notation.shape(text); !regular {
 		c.spellOut(text)
 	} else if decimals > 0 {
+		c.decimals = slices.Grow(c.decimals, cap(c.Values)-len(c.decimals))
 		c.decimals = put(c.decimals, len(c.Values), uint8(decimals))
 	}
 	c.Values = append(c.Values, value)
@@ -69,13 +71,6 @@ func (n Notation) shape(number string) (decimals int, regular bool) {
 		return 0, true
 	}
 	return decimals, true
-}
-
-func (n Notation) mark() byte {
-	if n == Comma {
-		return ','
-	}
-	return '.'
 }
 
 // spellOut records the spelling of the cell that is being added.

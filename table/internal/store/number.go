@@ -3,7 +3,6 @@ package store
 import (
 	"math"
 	"strconv"
-	"strings"
 )
 
 // powersOfTen are those that float64 holds exactly.
@@ -79,55 +78,4 @@ func Format(v float64) string {
 		return strconv.FormatFloat(v, 'g', -1, 64)
 	}
 	return strconv.FormatFloat(v, 'f', -1, 64)
-}
-
-// A Notation is a way of writing numbers.
-type Notation uint8
-
-// The notations, by how they write one and a half thousand.
-const (
-	Plain Notation = iota // 1500.0 only
-	Point                 // also 1,500.0
-	Comma                 // 1500,0 or 1.500,0
-)
-
-// Parse reads s if it is a number in this notation.
-func (n Notation) Parse(s string) (value float64, ok bool) {
-	if n != Comma || strings.IndexByte(s, '.') < 0 {
-		if value, ok = Parse(s); ok || n == Plain {
-			return value, ok
-		}
-	}
-	decimal, group := ".", ","
-	if n == Comma {
-		decimal, group = group, decimal
-	}
-	whole, fraction, hasFraction := strings.Cut(s, decimal)
-	if strings.Contains(whole, group) {
-		if !inThousands(whole[skipSign(whole, 0):], group[0]) {
-			return 0, false
-		}
-		whole = strings.ReplaceAll(whole, group, "")
-	}
-	if hasFraction {
-		return Parse(whole + "." + fraction)
-	}
-	return Parse(whole)
-}
-
-// inThousands reports whether s is digits with a separator before every third from the end.
-func inThousands(s string, separator byte) bool {
-	if len(s)%4 == 0 || s[0] == '0' {
-		return false
-	}
-	for i := range len(s) {
-		if (len(s)-i)%4 == 0 {
-			if s[i] != separator {
-				return false
-			}
-		} else if s[i]-'0' > 9 {
-			return false
-		}
-	}
-	return true
 }

@@ -1,0 +1,67 @@
+package store
+
+import "strings"
+
+// A Notation is a way of writing numbers. All of them take a typographic minus sign,
+// and thousands set apart by a no-break space or an apostrophe.
+type Notation uint8
+
+// The notations, by how they write one and a half thousand.
+const (
+	Plain Notation = iota // 1500.0
+	Point                 // also 1,500.0
+	Comma                 // 1500,0 or 1.500,0
+)
+
+func (n Notation) mark() byte {
+	if n == Comma {
+		return ','
+	}
+	return '.'
+}
+
+// typographic gives every separator that can only mean thousands one spelling.
+var typographic = strings.NewReplacer("\u00a0", "'", "\u202f", "'", "’", "'")
+
+// Parse reads s if it is a number in this notation.
+func (n Notation) Parse(s string) (value float64, ok bool) {
+	if value, ok = Parse(s); ok && (n != Comma || !strings.Contains(s, ".")) {
+		return value, true
+	}
+	if s == "" || s[len(s)-1]-'0' > 9 {
+		return 0, false
+	}
+	if rest, negative := strings.CutPrefix(s, "−"); negative {
+		s = "-" + rest
+	}
+	whole, fraction, hasFraction := strings.Cut(s, string(n.mark()))
+	if i := strings.IndexAny(whole, ".,'\u00a0\u202f’"); i >= 0 {
+		whole = typographic.Replace(whole)
+		separator := whole[i]
+		if n == Plain && separator == ',' || !inThousands(whole[skipSign(whole, 0):], separator) {
+			return 0, false
+		}
+		whole = strings.ReplaceAll(whole, string(separator), "")
+	}
+	if hasFraction {
+		return Parse(whole + "." + fraction)
+	}
+	return Parse(whole)
+}
+
+// inThousands reports whether s is digits with a separator before every third from the end.
+func inThousands(s string, separator byte) bool {
+	if len(s)%4 == 0 || s[0] == '0' {
+		return false
+	}
+	for i := range len(s) {
+		if (len(s)-i)%4 == 0 {
+			if s[i] != separator {
+				return false
+			}
+		} else if s[i]-'0' > 9 {
+			return false
+		}
+	}
+	return true
+}
