@@ -7,19 +7,77 @@ import "math"
 // reports false, at a pivot that is not positive and finite.
 func Cholesky(a Mat[float64]) (ok bool) {
 	require(a.is(a.Rows, a.Rows), "Cholesky")
-	for i := range a.Rows {
-		row := a.Row(i)[i:]
-		for k := range i {
-			above := a.Row(k)[i:]
-			Axpy(-above[0], above, row)
-		}
-		if !(row[0] > 0 && row[0] <= math.MaxFloat64) {
+	for a.Rows > choleskyPanel {
+		if !factor(a.Slice(0, choleskyPanel, 0, choleskyPanel)) {
 			return false
 		}
-		row[0] = math.Sqrt(row[0])
-		Scale(1/row[0], row[1:])
+		a = eliminatePanel(a)
+	}
+	return factor(a)
+}
+
+// Sizes are fixed, so that the result does not depend on the number of threads.
+const (
+	choleskyPanel = 120 // rows finished between updates of the rest
+	choleskyTask  = 192 // columns that a thread takes at a time
+	choleskyBand  = 12  // rows finished between updates within a panel
+)
+
+// eliminatePanel finishes the first rows of U, given their diagonal block, and
+// returns the Schur complement that is left to factor.
+func eliminatePanel(a Mat[float64]) Mat[float64] {
+	const p = choleskyPanel
+	diagonal, right, rest := a.Slice(0, p, 0, p), a.Slice(0, p, p, a.Cols), a.Slice(p, a.Rows, p, a.Cols)
+	inColumns(rest.Cols, func(from, to int) {
+		solveTransposed(diagonal, right.Slice(0, p, from, to))
+	})
+	inColumns(rest.Cols, func(from, to int) {
+		columns := right.Slice(0, p, from, to)
+		addMulT(rest.Slice(0, from, from, to), right.Slice(0, p, 0, from), columns, -1)
+		addGram(rest.Slice(from, to, from, to), columns, -1)
+	})
+	return rest
+}
+
+// inColumns shares out [0, n) from the right, where a triangle has the most work.
+func inColumns(n int, task func(from, to int)) {
+	Parallel(ceilDiv(n, choleskyTask), func(i int) {
+		to := n - i*choleskyTask
+		task(max(0, to-choleskyTask), to)
+	})
+}
+
+// factor is Cholesky for one panel's diagonal block.
+func factor(a Mat[float64]) (ok bool) {
+	for first, rows := range chunks(a.Rows, choleskyBand) {
+		subtractAbove(a, a.Slice(0, a.Rows, first, a.Cols), 0, first, first+rows)
+		for i := first; i < first+rows; i++ {
+			subtractAbove(a, a.Slice(0, a.Rows, i, a.Cols), first, i, i+1)
+			row := a.Row(i)[i:]
+			if !(row[0] > 0 && row[0] <= math.MaxFloat64) {
+				return false
+			}
+			row[0] = math.Sqrt(row[0])
+			Scale(1/row[0], row[1:])
+		}
 	}
 	return true
+}
+
+// solveTransposed sets x = U⁻ᵀx.
+func solveTransposed(u, x Mat[float64]) {
+	for first, rows := range chunks(u.Rows, choleskyBand) {
+		subtractAbove(u, x, 0, first, first+rows)
+		for i := first; i < first+rows; i++ {
+			subtractAbove(u, x, first, i, i+1)
+			Scale(1/u.Row(i)[i], x.Row(i))
+		}
+	}
+}
+
+// subtractAbove takes from rows [first, end) of x what the finished rows [above, first) contribute to Uᵀx.
+func subtractAbove(u, x Mat[float64], above, first, end int) {
+	addMulT(x.Slice(first, end, 0, x.Cols), u.Slice(above, first, first, end), x.Slice(above, first, 0, x.Cols), -1)
 }
 
 // CholeskySolve sets x = (UᵀU)⁻¹x, for the factor that Cholesky left in u.

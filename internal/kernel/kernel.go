@@ -6,8 +6,38 @@
 // unless a function says that they may.
 package kernel
 
+//go:generate go run -C gen .
+
+type tier int
+
+const (
+	tierGo tier = iota
+	tierAVX2
+	tierAVX512
+)
+
+// active changes only in tests.
+var active = bestTier()
+
 // Tier names the instruction set in use: "avx512", "avx2" or "go".
-func Tier() string { return "go" }
+func Tier() string { return [...]string{"go", "avx2", "avx512"}[active] }
+
+// maxCall is the most elements that one call to assembly gets, since the
+// scheduler and the garbage collector cannot interrupt it.
+const maxCall = 1 << 15
+
+// chunks cuts [0, n) into ranges of the given size, or of 1 if that is 0.
+// Do not nest it: the inner loop's body would be allocated.
+func chunks(n, size int) func(yield func(start, count int) bool) {
+	size = max(size, 1)
+	return func(yield func(start, count int) bool) {
+		for start := 0; start < n; start += size {
+			if !yield(start, min(size, n-start)) {
+				return
+			}
+		}
+	}
+}
 
 func require(ok bool, function string) {
 	if !ok {

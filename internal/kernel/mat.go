@@ -1,5 +1,7 @@
 package kernel
 
+import "unsafe"
+
 // Float is an element type that the kernels know.
 type Float interface{ float32 | float64 }
 
@@ -41,6 +43,9 @@ func (m Mat[T]) Slice(row0, row1, col0, col1 int) Mat[T] {
 
 func (m Mat[T]) empty() bool { return m.Rows == 0 || m.Cols == 0 }
 
+// isVector reports whether m is one column, contiguous in Data.
+func (m Mat[T]) isVector() bool { return m.Cols == 1 && m.Stride == 1 }
+
 // is reports whether m has the given shape and Data holds every entry.
 func (m Mat[T]) is(rows, cols int) bool {
 	return m.Rows == rows && m.Cols == cols && m.valid()
@@ -50,3 +55,13 @@ func (m Mat[T]) valid() bool {
 	return m.Rows >= 0 && m.Cols >= 0 &&
 		(m.empty() || m.Stride >= m.Cols && (m.Rows-1)*m.Stride+m.Cols <= len(m.Data))
 }
+
+// Assembly takes pointers, and strides in bytes.
+
+func (m Mat[T]) at(i, j int) *T { return &m.Data[i*m.Stride+j] }
+
+func (m Mat[T]) strideBytes() int { return m.Stride * sizeOf[T]() }
+
+func sizeOf[T Float]() int { return int(unsafe.Sizeof(T(0))) }
+
+func untyped[T Float](p *T) *byte { return (*byte)(unsafe.Pointer(p)) }

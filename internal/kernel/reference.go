@@ -34,13 +34,21 @@ func timesGo(dst, x, y []float64) {
 
 func expGo(dst, x []float64) {
 	for i, v := range x {
-		dst[i] = math.Exp(v)
+		if v > 709 { // on amd64, math.Exp overflows a little early
+			dst[i] = math.Expm1(v)
+		} else {
+			dst[i] = math.Exp(v)
+		}
 	}
 }
 
 func logGo(dst, x []float64) {
 	for i, v := range x {
-		dst[i] = math.Log(v)
+		if v < 0x1p-1022 { // on amd64, math.Log is wrong for subnormals
+			dst[i] = math.Log(v*0x1p54) - 54*math.Ln2
+		} else {
+			dst[i] = math.Log(v)
+		}
 	}
 }
 
@@ -107,7 +115,7 @@ func packGo[T, S Float](dst Mat[T], src Mat[S], rows []int, fill, shift, scale, 
 func mulGo(c, a, b Mat[float64]) {
 	for i := range a.Rows {
 		out := c.Row(i)
-		if b.Cols == 1 && b.Stride == 1 {
+		if b.isVector() {
 			out[0] = dotGo(a.Row(i), b.Data)
 			continue
 		}
@@ -118,23 +126,23 @@ func mulGo(c, a, b Mat[float64]) {
 	}
 }
 
-func addMulTGo(c, a, b Mat[float64]) {
+func addMulTGo[T Float](c, a, b Mat[T], sign T) {
 	for k := range a.Rows {
-		if c.Cols == 1 && c.Stride == 1 {
-			axpyGo(b.Row(k)[0], a.Row(k), c.Data)
+		if c.isVector() {
+			axpyGo(sign*b.Row(k)[0], a.Row(k), c.Data)
 			continue
 		}
 		for i, v := range a.Row(k) {
-			axpyGo(v, b.Row(k), c.Row(i))
+			axpyGo(sign*v, b.Row(k), c.Row(i))
 		}
 	}
 }
 
-func addGramGo[T Float](c, a Mat[T]) {
+func addGramGo[T Float](c, a Mat[T], sign T) {
 	for i := range a.Cols {
 		for k := range a.Rows {
 			row := a.Row(k)[i:]
-			axpyGo(row[0], row, c.Row(i)[i:])
+			axpyGo(sign*row[0], row, c.Row(i)[i:])
 		}
 	}
 }

@@ -5,32 +5,59 @@ package kernel
 // or +Inf, or nothing but -Inf, becomes NaN.
 func Softmax(z Mat[float64], logSum []float64) {
 	require(z.is(len(logSum), z.Cols), "Softmax")
-	softmaxGo(z, logSum)
+	if active == tierGo || z.empty() {
+		softmaxGo(z, logSum)
+		return
+	}
+	for i, rows := range chunks(z.Rows, min(softmaxRows, softmaxEntries/z.Cols)) {
+		softmaxBlock(z.Slice(i, i+rows, 0, z.Cols), logSum[i:i+rows])
+	}
+}
+
+// A block of softmax fits the first-level cache.
+const softmaxRows, softmaxEntries = 128, 2048
+
+// softmaxBlock takes all its rows through one stage before the next, so that
+// short rows overlap their latencies and share vectors in Exp.
+func softmaxBlock(z Mat[float64], logSum []float64) {
+	var sums [softmaxRows]float64
+	subtractLargestAsm(&z.Data[0], z.strideBytes(), z.Rows, z.Cols, &logSum[0])
+	expInPlace(z)
+	normaliseAsm(&z.Data[0], z.strideBytes(), z.Rows, z.Cols, &sums[0])
+	Log(sums[:z.Rows], sums[:z.Rows])
+	Axpy(1, sums[:z.Rows], logSum)
+}
+
+func expInPlace(z Mat[float64]) {
+	if z.Stride == z.Cols {
+		z = Wrap(1, z.Rows*z.Cols, z.Data)
+	}
+	for i := range z.Rows {
+		Exp(z.Row(i), z.Row(i))
+	}
 }
 
 // ScaleRows multiplies row i of z by factor[i].
 func ScaleRows(z Mat[float64], factor []float64) {
 	require(z.is(len(factor), z.Cols), "ScaleRows")
-	scaleRowsGo(z, factor)
+	if active == tierGo || z.empty() {
+		scaleRowsGo(z, factor)
+		return
+	}
+	for i, rows := range chunks(z.Rows, maxCall/z.Cols) {
+		scaleRowsAsm(z.at(i, 0), z.strideBytes(), rows, z.Cols, &factor[i])
+	}
 }
 
 // SoftmaxTangent applies the Jacobian of softmax at the probabilities p to
 // each row of u: it sets mean[i] = Σⱼ p[i,j]·u[i,j], then u = p∘(u-mean).
 func SoftmaxTangent(u, p Mat[float64], mean []float64) {
 	require(u.is(len(mean), p.Cols) && p.is(len(mean), u.Cols), "SoftmaxTangent")
-	softmaxTangentGo(u, p, mean)
-}
-
-// Pack gathers and standardises rows, with the arithmetic in float64:
-//
-//	dst[i,j] = (src[rows[i],j] - shift[j]) · scale[j] · factor[i]
-//
-// Unless fill is nil, fill[j] stands in for a NaN in src. A nil factor means 1.
-func Pack[T, S Float](dst Mat[T], src Mat[S], rows []int, fill, shift, scale, factor []float64) {
-	require(src.valid() && dst.is(len(rows), src.Cols) && len(shift) == src.Cols && len(scale) == src.Cols &&
-		(fill == nil || len(fill) == src.Cols) && (factor == nil || len(factor) == len(rows)), "Pack")
-	for _, row := range rows {
-		require(uint(row) < uint(src.Rows), "Pack")
+	if active == tierGo || u.empty() {
+		softmaxTangentGo(u, p, mean)
+		return
 	}
-	packGo(dst, src, rows, fill, shift, scale, factor)
+	for i, rows := range chunks(u.Rows, maxCall/u.Cols) {
+		softmaxTangentAsm(u.at(i, 0), u.strideBytes(), rows, u.Cols, &mean[i], p.at(i, 0), p.strideBytes())
+	}
 }

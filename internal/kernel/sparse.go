@@ -14,7 +14,7 @@ func (a SparseRows) has(rows int) bool {
 	if len(a.Starts) != rows || len(a.Ends) != rows {
 		return false
 	}
-	entries := int64(min(len(a.Indices), len(a.Values)))
+	entries := int64(a.entries())
 	for i, start := range a.Starts {
 		if end := a.Ends[i]; start < 0 || start > end || end > entries {
 			return false
@@ -26,11 +26,90 @@ func (a SparseRows) has(rows int) bool {
 // SparseMul sets c = a·b.
 func SparseMul(c Mat[float64], a SparseRows, b Mat[float64]) {
 	require(a.has(c.Rows) && b.valid() && c.is(c.Rows, b.Cols), "SparseMul")
-	sparseMulGo(c, a, b)
+	switch {
+	case b.isVector():
+		for i := range c.Rows {
+			*c.at(i, 0) = a.dot(i, b.Data)
+		}
+	case active == tierGo || b.empty() || a.entries() == 0:
+		sparseMulGo(c, a, b)
+	default:
+		a.inStrips(c, b, false)
+	}
 }
 
 // SparseAddMulT adds aᵀ·b to c.
 func SparseAddMulT(c Mat[float64], a SparseRows, b Mat[float64]) {
 	require(a.has(b.Rows) && b.valid() && c.is(c.Rows, b.Cols), "SparseAddMulT")
-	sparseAddMulTGo(c, a, b)
+	switch {
+	case c.isVector():
+		for i := range b.Rows {
+			a.axpy(i, *b.at(i, 0), c.Data)
+		}
+	case active == tierGo || c.empty() || a.entries() == 0:
+		sparseAddMulTGo(c, a, b)
+	default:
+		a.inStrips(b, c, true)
+	}
+}
+
+func (a SparseRows) entries() int { return min(len(a.Indices), len(a.Values)) }
+
+func (a SparseRows) row(i int) (indices []int32, values []float64) {
+	start, end := a.Starts[i], a.Ends[i]
+	return a.Indices[start:end], a.Values[start:end]
+}
+
+// dot and axpy serve every tier: they wait on scattered loads, which a vector gather does not speed up.
+func (a SparseRows) dot(i int, x []float64) float64 {
+	indices, values := a.row(i)
+	var s0, s1, s2, s3 float64
+	e := 0
+	for ; e+4 <= len(indices); e += 4 {
+		j, v := (*[4]int32)(indices[e:]), (*[4]float64)(values[e:])
+		s0 += v[0] * x[j[0]]
+		s1 += v[1] * x[j[1]]
+		s2 += v[2] * x[j[2]]
+		s3 += v[3] * x[j[3]]
+	}
+	for ; e < len(indices); e++ {
+		s0 += values[e] * x[indices[e]]
+	}
+	return (s0 + s1) + (s2 + s3)
+}
+
+func (a SparseRows) axpy(i int, multiple float64, y []float64) {
+	indices, values := a.row(i)
+	for e, j := range indices {
+		y[j] += multiple * values[e]
+	}
+}
+
+// inStrips adds aᵀ·own to indexed if scatter is set, and otherwise sets own = a·indexed.
+func (a SparseRows) inStrips(own, indexed Mat[float64], scatter bool) {
+	for i := 0; i < own.Rows; {
+		rows := a.rowsPerCall(i)
+		for j := 0; j < own.Cols; {
+			cols := nextStrip[float64](own.Cols-j, widestStrip)
+			if scatter {
+				sparseScatterAsm(own.at(i, j), own.strideBytes(), indexed.at(0, j), indexed.strideBytes(), rows, cols,
+					&a.Starts[i], &a.Ends[i], &a.Indices[0], &a.Values[0], a.entries()-1)
+			} else {
+				sparseGatherAsm(own.at(i, j), own.strideBytes(), indexed.at(0, j), indexed.strideBytes(), rows, cols,
+					&a.Starts[i], &a.Ends[i], &a.Indices[0], &a.Values[0], a.entries()-1)
+			}
+			j += cols
+		}
+		i += rows
+	}
+}
+
+// rowsPerCall counts the rows, from first on, that keep a call to assembly
+// short even if every entry misses the cache.
+func (a SparseRows) rowsPerCall(first int) int {
+	i := first
+	for work := int64(0); i < len(a.Starts) && work < maxCall/8; i++ {
+		work += 1 + a.Ends[i] - a.Starts[i]
+	}
+	return i - first
 }

@@ -3,39 +3,84 @@ package kernel
 // Dot returns Σ x[i]·y[i].
 func Dot(x, y []float64) float64 {
 	require(len(x) == len(y), "Dot")
-	return dotGo(x, y)
+	if active == tierGo {
+		return dotGo(x, y)
+	}
+	sum := 0.0
+	for i, n := range chunks(len(x), maxCall) {
+		sum += dotAsm(&x[i], &y[i], n)
+	}
+	return sum
 }
 
 // Axpy adds a·x to y.
 func Axpy(a float64, x, y []float64) {
 	require(len(x) == len(y), "Axpy")
-	axpyGo(a, x, y)
+	if active == tierGo {
+		axpyGo(a, x, y)
+		return
+	}
+	for i, n := range chunks(len(x), maxCall) {
+		axpyAsm(a, &x[i], &y[i], n)
+	}
 }
 
 // Scale multiplies x by a.
-func Scale(a float64, x []float64) { scaleGo(a, x) }
+func Scale(a float64, x []float64) {
+	if active == tierGo {
+		scaleGo(a, x)
+		return
+	}
+	for i, n := range chunks(len(x), maxCall) {
+		scaleAsm(a, &x[i], n)
+	}
+}
 
 // Times sets dst[i] = x[i]·y[i]. It allows dst to be x or y.
 func Times(dst, x, y []float64) {
 	require(len(dst) == len(x) && len(x) == len(y), "Times")
-	timesGo(dst, x, y)
+	if active == tierGo {
+		timesGo(dst, x, y)
+		return
+	}
+	for i, n := range chunks(len(x), maxCall) {
+		timesAsm(&dst[i], &x[i], &y[i], n)
+	}
 }
 
 // Exp sets dst[i] to the exponential of x[i]. It allows dst to be x.
 func Exp(dst, x []float64) {
 	require(len(dst) == len(x), "Exp")
-	expGo(dst, x)
+	if active == tierGo {
+		expGo(dst, x)
+		return
+	}
+	for i, n := range chunks(len(x), maxCall) {
+		expAsm(&dst[i], &x[i], n)
+	}
 }
 
 // Log sets dst[i] to the natural logarithm of x[i]. It allows dst to be x.
 func Log(dst, x []float64) {
 	require(len(dst) == len(x), "Log")
-	logGo(dst, x)
+	if active == tierGo {
+		logGo(dst, x)
+		return
+	}
+	for i, n := range chunks(len(x), maxCall) {
+		logAsm(&dst[i], &x[i], n)
+	}
 }
 
 // Softplus sets value = log(1+eᵗ) and its derivative sigmoid = 1/(1+e⁻ᵗ), each
 // with a small relative error for every t. It allows either of them to be t.
 func Softplus(value, sigmoid, t []float64) {
 	require(len(value) == len(t) && len(sigmoid) == len(t), "Softplus")
-	softplusGo(value, sigmoid, t)
+	if active == tierGo {
+		softplusGo(value, sigmoid, t)
+		return
+	}
+	for i, n := range chunks(len(t), maxCall) {
+		softplusAsm(&value[i], &sigmoid[i], &t[i], n)
+	}
 }
