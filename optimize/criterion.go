@@ -1,0 +1,66 @@
+package optimize
+
+import (
+	"math"
+)
+
+// A criterion decides whether a run has converged. Its checks return an
+// [ending] if so, any other error if the problem failed, and nil to go on.
+type criterion interface {
+	// check looks at each new iterate; previous is nil at the start.
+	check(previous, at *Point) error
+	// checkStalled asks whether it is only rounding that stops the descent.
+	checkStalled(at *Point) error
+	// measure records the gap of a run that ends unconverged.
+	measure(at *Point) error
+}
+
+// unprovable is the relative gain below which a stall is put down to rounding.
+const unprovable = 1e-13
+
+func newCriterion(r *Run, start *Point) criterion {
+	if start.Gap != nil {
+		return provenGap{r}
+	}
+	return &stationarity{run: r, trigger: max(r.settings.Tol, epsilon)}
+}
+
+// provenGap is the criterion for a problem that can bound its own minimum.
+type provenGap struct{ run *Run }
+
+func (c provenGap) check(_, at *Point) error {
+	return c.within(at, c.run.settings.Tol, "the proven gap is within the tolerance")
+}
+
+func (c provenGap) checkStalled(at *Point) error {
+	if err := c.within(at, unprovable, "the proven gap is as small as float64 allows"); err != nil {
+		return err
+	}
+	return c.measure(at)
+}
+
+func (c provenGap) measure(at *Point) error {
+	_, err := c.prove(at, math.Inf(1))
+	return err
+}
+
+func (c provenGap) within(at *Point, tol float64, reason string) error {
+	gap, err := c.prove(at, tol)
+	if err == nil && gap <= tol {
+		return &ending{Converged, reason}
+	}
+	return err
+}
+
+// prove returns the relative gap, and records it.
+func (c provenGap) prove(at *Point, tol float64) (float64, error) {
+	size := max(math.Abs(at.F), c.run.problem.Floor, math.SmallestNonzeroFloat64)
+	gap, err := at.Gap(tol * size)
+	if err != nil {
+		return 0, err
+	}
+	gap /= size
+	// F itself is known no better than epsilon.
+	c.run.result.Gap, c.run.result.Proven = max(gap, epsilon), isFinite(gap)
+	return gap, nil
+}

@@ -1,0 +1,36 @@
+package optimize_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+
+	"github.com/nadir/nadir/optimize"
+)
+
+func ExampleMinimize() {
+	valley := optimize.Func(func(x, grad []float64) (float64, error) {
+		a, b := 1-x[0], x[1]-x[0]*x[0]
+		grad[0], grad[1] = -2*a-400*x[0]*b, 200*b
+		return a*a + 100*b*b, nil
+	})
+	result, err := optimize.Minimize(context.Background(), valley, []float64{-1.2, 1}, optimize.LBFGS{}, optimize.Settings{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%s at %.6f\n", result.Status, result.X)
+	// Output: converged at [1.000000 1.000000]
+}
+
+func ExampleCG() {
+	a := func(dst, v []float64) error {
+		dst[0], dst[1] = 4*v[0]+v[1], v[0]+3*v[1]
+		return nil
+	}
+	solved, err := optimize.CG{}.Solve(a, []float64{6, 7})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%.6f in %d iterations\n", solved.X, solved.Iterations)
+	// Output: [1.000000 2.000000] in 2 iterations
+}

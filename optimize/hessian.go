@@ -1,0 +1,82 @@
+package optimize
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/nadir/nadir/internal/kernel"
+)
+
+// Hessian returns the product with the second derivatives at a point: the
+// problem's own, or else a difference of gradients.
+func (r *Run) Hessian(at *Point) Operator {
+	if at.Hessian == nil {
+		sizes := r.sizes(at)
+		return func(dst, v []float64) error { return r.differenceGradient(at, sizes, dst, v) }
+	}
+	return func(dst, v []float64) error {
+		if err := r.ctx.Err(); err != nil {
+			return err
+		}
+		r.result.HessianProducts++
+		if err := at.Hessian(dst, v); err != nil {
+			return fmt.Errorf("multiplying by the Hessian: %w", err)
+		}
+		if !allFinite(dst) && allFinite(v) {
+			return errHessianNotFinite
+		}
+		return nil
+	}
+}
+
+var errHessianNotFinite = &ending{Stalled, "the Hessian is not finite"}
+
+// differenceGradient sets dst to (∇f(x + hv) − ∇f(x))/h, with the h that
+// balances truncation against rounding (Nocedal and Wright, section 8.1).
+func (r *Run) differenceGradient(at *Point, sizes, dst, v []float64) error {
+	reach := 0.0
+	for j, size := range sizes {
+		reach = max(reach, math.Abs(v[j])/size)
+	}
+	if reach == 0 {
+		clear(dst)
+		return nil
+	}
+	h := math.Sqrt(epsilon) / reach
+	for _, h := range []float64{h, -h} { // the edge of the domain may be on one side
+		near, err := r.At(along(at.X, h, v))
+		if err != nil {
+			return err
+		}
+		if near.finite() {
+			copy(dst, difference(near.Grad, at.Grad))
+			kernel.Scale(1/h, dst)
+			return nil
+		}
+	}
+	return errHessianNotFinite
+}
+
+// denseHessian returns a matrix whose upper triangle is the Hessian's.
+func (r *Run) denseHessian(at *Point) (kernel.Mat[float64], error) {
+	n := len(at.X)
+	if at.DenseHessian != nil {
+		values, err := at.DenseHessian()
+		switch {
+		case err != nil:
+			return kernel.Mat[float64]{}, fmt.Errorf("forming the Hessian: %w", err)
+		case len(values) != n*n:
+			return kernel.Mat[float64]{}, fmt.Errorf("the Hessian of %d variables has %d entries", n, len(values))
+		}
+		return kernel.Wrap(n, n, values), nil
+	}
+	h, product, axis := kernel.NewMat[float64](n, n), r.Hessian(at), make([]float64, n)
+	for j := range n {
+		axis[j] = 1
+		if err := product(h.Row(j), axis); err != nil {
+			return h, err
+		}
+		axis[j] = 0
+	}
+	return h, nil
+}

@@ -1,0 +1,133 @@
+package optimize
+
+import (
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/internal/kernel"
+)
+
+const (
+	sufficientDecrease = 1e-4 // c₁ and c₂ of Nocedal and Wright, section 3.1
+	slopeReduction     = 0.9
+	maxTrials          = 100
+)
+
+// Armijo backtracks from from + d until the function has fallen enough. It
+// returns from if there is no such step.
+func (r *Run) Armijo(from *Point, d []float64) (*Point, error) {
+	line := newLine(r, from, d)
+	step := 1.0
+	for trials := 0; trials < maxTrials && line.moves(line.origin, step); trials++ {
+		t, err := line.try(step)
+		if err != nil || line.decreases(t) {
+			return t.at, err
+		}
+		step = min(interpolate(line.origin, t), step/2)
+	}
+	return from, nil
+}
+
+// Wolfe searches along d, trying from + d first, for a point that meets the
+// strong Wolfe conditions. Failing that it returns a point that is lower, or from.
+func (r *Run) Wolfe(from *Point, d []float64) (*Point, error) {
+	line := newLine(r, from, d)
+	// An acceptable step lies between short, where f still falls, and long.
+	short, long := line.origin, trial{step: math.Inf(1)}
+	step, growth := 1.0, 4.0
+	for trials := 0; trials < maxTrials && line.origin.slope < 0; trials++ {
+		bracketed := !math.IsInf(long.step, 1)
+		if bracketed && !line.moves(short, step) {
+			break
+		}
+		t, err := line.try(step)
+		switch {
+		case err != nil:
+			return nil, err
+		case !line.decreases(t) || t.f > short.f+line.noise:
+			long = t
+		case math.Abs(t.slope) <= -slopeReduction*line.origin.slope:
+			return t.at, nil
+		case t.slope > 0:
+			long = t
+		default:
+			short = t
+		}
+		if math.IsInf(long.step, 1) {
+			step, growth = step*growth, 2*growth
+		} else {
+			step = interpolate(short, long)
+		}
+	}
+	if slices.Equal(short.at.X, from.X) {
+		return from, nil
+	}
+	return short.at, nil
+}
+
+// A line is the function along one direction.
+type line struct {
+	run    *Run
+	d      []float64
+	origin trial
+	noise  float64
+}
+
+type trial struct {
+	step, f, slope float64
+	at             *Point
+}
+
+func newLine(r *Run, from *Point, d []float64) line {
+	return line{run: r, d: d, noise: from.noise(), origin: trial{f: from.F, slope: kernel.Dot(from.Grad, d), at: from}}
+}
+
+func (l line) try(step float64) (trial, error) {
+	outside := trial{step: step, f: math.Inf(1), slope: math.NaN()}
+	x := along(l.origin.at.X, step, l.d)
+	if !allFinite(x) {
+		return outside, nil
+	}
+	at, err := l.run.At(x)
+	if err != nil || !at.finite() {
+		return outside, err
+	}
+	return trial{step: step, f: at.F, slope: kernel.Dot(at.Grad, l.d), at: at}, nil
+}
+
+// moves reports whether the line descends and step gives another point than t's.
+func (l line) moves(t trial, step float64) bool {
+	for j, x := range l.origin.at.X {
+		if x+step*l.d[j] != x+t.step*l.d[j] {
+			return l.origin.slope < 0
+		}
+	}
+	return false
+}
+
+// decreases is Armijo's condition. Near a minimum the change in f is lost in
+// rounding long before the slope is, so there it takes the form that Hager and
+// Zhang (2005) gave it, which is the same for a quadratic and uses slopes only.
+func (l line) decreases(t trial) bool {
+	change := t.f - l.origin.f
+	if math.Abs(change) <= l.noise {
+		return t.slope <= (2*sufficientDecrease-1)*l.origin.slope
+	}
+	return change <= sufficientDecrease*t.step*l.origin.slope
+}
+
+// interpolate returns the minimum of the cubic through two trials (Nocedal and
+// Wright, equation 3.59), kept a tenth of the interval away from its ends.
+func interpolate(a, b trial) float64 {
+	width := b.step - a.step
+	if math.IsInf(b.f, 1) {
+		return a.step + width/10
+	}
+	d1 := a.slope + b.slope - 3*(b.f-a.f)/width
+	d2 := math.Sqrt(d1*d1 - a.slope*b.slope)
+	share := 1 - (b.slope+d2-d1)/(b.slope-a.slope+2*d2)
+	if math.IsNaN(share) {
+		share = 0.1
+	}
+	return a.step + width*min(max(share, 0.1), 0.9)
+}

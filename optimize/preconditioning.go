@@ -1,0 +1,48 @@
+package optimize
+
+import (
+	"fmt"
+	"math"
+)
+
+// preconditioning keeps a method's preconditioner up to date. It builds one
+// again when the function has changed enough for the curvature to differ, and
+// builds a dearer one when the last has not finished the job.
+type preconditioning struct {
+	current Preconditioner
+	budget  float64 // in evaluations
+	f, work float64 // the function's value and the run's effort when it was built
+}
+
+var (
+	FirstBudget = 8.0
+	Stale       = 0.1
+	Patience    = 2.0
+	MinAge      = 8.0
+)
+
+// at returns the preconditioner to use at a point, or nil if the problem has none.
+func (p *preconditioning) at(r *Run, at *Point) (func(dst, v []float64), error) {
+	if at.Precondition == nil {
+		return nil, nil
+	}
+	age := r.work() - p.work
+	switch {
+	case p.current.Apply == nil:
+		p.budget = max(p.budget, FirstBudget)
+	case age >= max(MinAge, Patience*p.budget):
+		p.budget *= 2
+	case p.f-at.F > Stale*math.Abs(at.F) && age >= p.current.Cost/4:
+	default:
+		return p.current.Apply, nil
+	}
+	built, err := at.Precondition(p.budget)
+	if err != nil {
+		return nil, fmt.Errorf("building the preconditioner: %w", err)
+	}
+	p.current, p.f, p.work = built, at.F, r.work()
+	return built.Apply, nil
+}
+
+// expire has the preconditioner built again before its next use.
+func (p *preconditioning) expire() { p.current = Preconditioner{} }

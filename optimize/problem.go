@@ -1,0 +1,72 @@
+// Package optimize minimises smooth functions of many variables.
+//
+// Describe the function as a [Problem], most simply with [Func], and hand it to
+// [Minimize] with a [Method]: [LBFGS], [NewtonCG] or [Newton]. Every method
+// stops by the same tests, which do not depend on the units of the function or
+// of its variables, and only a stationary point is called [Converged].
+package optimize
+
+import (
+	"context"
+	"math"
+)
+
+// A Problem is a function to minimise.
+type Problem struct {
+	// At evaluates the function. It may keep x but must not change it. Outside
+	// its domain it returns a Point whose F is NaN or +Inf, and the method backs off.
+	At func(ctx context.Context, x []float64) (*Point, error)
+
+	// Floor is the least value that a proven gap is divided by, so that a
+	// relative gap keeps its meaning when the minimum is zero.
+	Floor float64
+}
+
+// A Point owns what was computed at one place, so no call depends on an
+// earlier one. All but F and Grad are optional.
+type Point struct {
+	X    []float64 // filled in by [Run.At]
+	F    float64
+	Grad []float64
+
+	// Rounding is how much of F may be rounding error, if that is more than its last two digits.
+	Rounding float64
+
+	// Hessian multiplies by the second derivatives. If nil, differences of the gradient serve.
+	Hessian Operator
+
+	// DenseHessian returns the second derivatives row after row, of which only
+	// the upper triangle is read. If nil, it is built from products.
+	DenseHessian func() ([]float64, error)
+
+	// Precondition approximates the inverse Hessian as well as it can for about
+	// the cost of so many evaluations.
+	Precondition func(evaluations float64) (Preconditioner, error)
+
+	// Gap returns a proven upper bound on F minus the minimum. It may save work
+	// by returning +Inf when it sees that the bound would be above want.
+	Gap func(want float64) (float64, error)
+}
+
+// An Operator sets dst to the product of a symmetric matrix and v.
+type Operator func(dst, v []float64) error
+
+// A Preconditioner is a positive definite approximation to an inverse Hessian.
+type Preconditioner struct {
+	Apply func(dst, v []float64)
+	Cost  float64 // of building it, in evaluations
+}
+
+// Func makes a Problem of a function that returns its value at x and fills grad.
+func Func(f func(x, grad []float64) (float64, error)) Problem {
+	return Problem{At: func(_ context.Context, x []float64) (*Point, error) {
+		grad := make([]float64, len(x))
+		value, err := f(x, grad)
+		return &Point{F: value, Grad: grad}, err
+	}}
+}
+
+func (p *Point) finite() bool { return isFinite(p.F) && allFinite(p.Grad) }
+
+// noise is the size of a change in F that says nothing about the function.
+func (p *Point) noise() float64 { return max(p.Rounding, 64*epsilon*math.Abs(p.F)) }

@@ -1,0 +1,129 @@
+package optimize_test
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/nadir/nadir/optimize"
+)
+
+type function func(x, grad []float64) float64
+
+func (f function) problem() optimize.Problem {
+	return optimize.Func(func(x, grad []float64) (float64, error) { return f(x, grad), nil })
+}
+
+// affine returns scale·f + shift.
+func (f function) affine(scale, shift float64) function {
+	return func(x, grad []float64) float64 {
+		value := f(x, grad)
+		for j := range grad {
+			grad[j] *= scale
+		}
+		return scale*value + shift
+	}
+}
+
+// inUnits returns f with coordinate j measured in units[j].
+func (f function) inUnits(units ...float64) function {
+	return func(x, grad []float64) float64 {
+		inner := make([]float64, len(x))
+		for j := range x {
+			inner[j] = x[j] / units[j]
+		}
+		value := f(inner, grad)
+		for j := range grad {
+			grad[j] /= units[j]
+		}
+		return value
+	}
+}
+
+var rosenbrock function = func(x, grad []float64) float64 {
+	a, b := 1-x[0], x[1]-x[0]*x[0]
+	grad[0], grad[1] = -2*a-400*x[0]*b, 200*b
+	return a*a + 100*b*b
+}
+
+// brown is Brown's badly scaled function, least at (1e6, 2e-6).
+var brown function = func(x, grad []float64) float64 {
+	a, b, c := x[0]-1e6, x[1]-2e-6, x[0]*x[1]-2
+	grad[0], grad[1] = 2*a+2*c*x[1], 2*b+2*c*x[0]
+	return a*a + b*b + c*c
+}
+
+// bowl is a quadratic that is least at (1, -2).
+var bowl function = func(x, grad []float64) float64 {
+	a, b := x[0]-1, x[1]+2
+	grad[0], grad[1] = 2*a+b, a+20*b
+	return a*a + a*b + 10*b*b
+}
+
+// randomQuadratic returns ½‖A(x − least)‖² + ½‖x − least‖², with columns of A on many scales.
+func randomQuadratic(rng *rand.Rand, n int) (f function, least []float64) {
+	least = make([]float64, n)
+	a := make([][]float64, n)
+	for i := range a {
+		least[i] = 1 + rng.Float64()
+		a[i] = make([]float64, n)
+		for j := range n {
+			a[i][j] = rng.NormFloat64() * math.Pow(30, float64(j)/float64(n))
+		}
+	}
+	return func(x, grad []float64) float64 {
+		value := 0.0
+		for j := range x {
+			grad[j] = x[j] - least[j]
+			value += grad[j] * grad[j] / 2
+		}
+		for _, row := range a {
+			r := 0.0
+			for j := range x {
+				r += row[j] * (x[j] - least[j])
+			}
+			value += r * r / 2
+			for j := range x {
+				grad[j] += r * row[j]
+			}
+		}
+		return value
+	}, least
+}
+
+// amended returns f as a problem whose every point has been changed by amend.
+func (f function) amended(amend func(*optimize.Point)) optimize.Problem {
+	return optimize.Problem{At: func(ctx context.Context, x []float64) (*optimize.Point, error) {
+		at, err := f.problem().At(ctx, x)
+		amend(at)
+		return at, err
+	}}
+}
+
+func everyMethod(t *testing.T, test func(t *testing.T, m optimize.Method)) {
+	t.Helper()
+	for name, m := range map[string]optimize.Method{
+		"lbfgs": optimize.LBFGS{}, "newton-cg": optimize.NewtonCG{}, "newton": optimize.Newton{},
+	} {
+		t.Run(name, func(t *testing.T) { test(t, m) })
+	}
+}
+
+// mustReach checks that a run converges to within tol of want, relative unless want is zero.
+func mustReach(t *testing.T, f function, start []float64, m optimize.Method, s optimize.Settings, want []float64, tol float64) {
+	t.Helper()
+	got, err := optimize.Minimize(t.Context(), f.problem(), start, m, s)
+	if err != nil || got.Status != optimize.Converged {
+		t.Fatalf("from %v: %v at %v after %d iterations", start, err, got.X, got.Iterations)
+	}
+	for j, w := range want {
+		allowed := tol * math.Abs(w)
+		if w == 0 {
+			allowed = tol
+		}
+		if !(math.Abs(got.X[j]-w) <= allowed) {
+			t.Fatalf("from %v: converged at %v (%s), want %v", start, got.X, got.Reason, want)
+		}
+	}
+}

@@ -1,0 +1,57 @@
+package optimize
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+)
+
+// explainStall looks for the commonest cause of a stall, a wrong gradient.
+func (r *Run) explainStall(at *Point) error {
+	wrong, err := r.findWrongDerivative(at)
+	if err != nil {
+		return err
+	}
+	return &ending{Stalled, cmp.Or(wrong, "no step makes progress, though the point is not shown to be a minimum")}
+}
+
+// findWrongDerivative describes a coordinate of the gradient that disagrees
+// with the function's values, or returns "". It tries the steepest few only,
+// since each costs two evaluations.
+func (r *Run) findWrongDerivative(at *Point) (string, error) {
+	const tried = 20
+	sizes := r.sizes(at)
+	order := make([]int, len(at.X))
+	for j := range order {
+		order[j] = j
+	}
+	slices.SortStableFunc(order, func(a, b int) int {
+		return cmp.Compare(math.Abs(at.Grad[b])*sizes[b], math.Abs(at.Grad[a])*sizes[a])
+	})
+	for _, j := range order[:min(tried, len(order))] {
+		h := 1e-4 * sizes[j]
+		var ends [2]*Point
+		for side, offset := range []float64{-h, h} {
+			x := slices.Clone(at.X)
+			x[j] += offset
+			var err error
+			if ends[side], err = r.At(x); err != nil {
+				return "", err
+			}
+		}
+		left, right := ends[0], ends[1]
+		if !left.finite() || !right.finite() {
+			continue
+		}
+		// Simpson's rule on the gradient should give the slope of the chord.
+		chord := (right.F - left.F) / (2 * h)
+		claimed := (left.Grad[j] + 4*at.Grad[j] + right.Grad[j]) / 6
+		allowed := 0.01*(math.Abs(left.Grad[j])+math.Abs(right.Grad[j])) + (left.noise()+right.noise())/h
+		if math.Abs(chord-claimed) > allowed {
+			return fmt.Sprintf("coordinate %d fails the gradient check: the gradient says %.6g and the function's values say %.6g",
+				j, at.Grad[j], chord), nil
+		}
+	}
+	return "", nil
+}

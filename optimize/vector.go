@@ -1,0 +1,65 @@
+package optimize
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/internal/kernel"
+)
+
+// epsilon is the distance from 1 to the next float64.
+const epsilon = 0x1p-52
+
+func isFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
+
+func allFinite(x []float64) bool {
+	for _, v := range x {
+		if !isFinite(v) {
+			return false
+		}
+	}
+	return true
+}
+
+// along returns x + step·d.
+func along(x []float64, step float64, d []float64) []float64 {
+	moved := slices.Clone(x)
+	kernel.Axpy(step, d, moved)
+	return moved
+}
+
+func difference(x, y []float64) []float64 { return along(x, -1, y) }
+
+func scaled(factor float64, x []float64) []float64 {
+	product := slices.Clone(x)
+	kernel.Scale(factor, product)
+	return product
+}
+
+func maxAbs(x []float64) float64 {
+	largest := 0.0
+	for _, v := range x {
+		if a := math.Abs(v); a > largest {
+			largest = a
+		}
+	}
+	return largest
+}
+
+func identity(dst, v []float64) { copy(dst, v) }
+
+// orOne stands 1 in for a size of zero, which says nothing about units.
+func orOne(size float64) float64 { return cmp.Or(size, 1) }
+
+// downhill returns the steepest descent step from a point, for use when nothing
+// is known of the curvature. Its length comes from x, not from the gradient,
+// whose size depends on the function's units.
+func downhill(at *Point) []float64 {
+	length, steepest := orOne(maxAbs(at.X)), maxAbs(at.Grad)
+	d := make([]float64, len(at.Grad))
+	for j, g := range at.Grad {
+		d[j] = -g / steepest * length / 2
+	}
+	return d
+}
