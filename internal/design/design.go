@@ -1,0 +1,86 @@
+// Package design presents the rows of a matrix as a model sees them: imputed,
+// centred, scaled and followed by a column of ones, without copying the data.
+//
+// It is the models' only way to the data. [Design.Sweep] is the fused pass and
+// [Design.Gram] forms curvature; dense and sparse storage differ only behind them.
+package design
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/nadir/nadir/matrix"
+)
+
+// A Transform takes a value x of column j to (x − Shift[j])·Scale[j], in float64.
+type Transform struct {
+	Shift, Scale []float64
+	Fill         []float64 // stands in for NaN, before the shift; nil if there is none
+	Ones         bool      // adds a last column of ones
+}
+
+// A Design is a matrix under a Transform. It is safe for concurrent use.
+type Design struct {
+	Transform
+	base    matrix.Matrix
+	store   store
+	rows    []int // in the store
+	cols    int
+	workers sync.Pool
+	visited atomic.Int64 // rows, over all passes
+}
+
+// New applies t to x.
+func New(x matrix.Matrix, t Transform) *Design {
+	n, cols := x.Dims()
+	d := &Design{Transform: t, cols: cols}
+	if view, ok := x.(*matrix.View); ok {
+		x, d.rows = view.Base()
+	} else {
+		d.rows = make([]int, n)
+		for i := range d.rows {
+			d.rows[i] = i
+		}
+	}
+	d.base, d.store = x, newStore(x)
+	return d
+}
+
+// Rows returns the number of rows.
+func (d *Design) Rows() int { return len(d.rows) }
+
+// Width returns the number of columns, with the ones.
+func (d *Design) Width() int {
+	if d.Ones {
+		return d.cols + 1
+	}
+	return d.cols
+}
+
+// Passes returns how many times over the rows have been read.
+func (d *Design) Passes() float64 { return float64(d.visited.Load()) / float64(max(1, d.Rows())) }
+
+// A store is a matrix's values in one of the layouts that the kernels read.
+type store interface {
+	newBlock(t Transform) block
+	// blockRows is how many rows to take through a pass together.
+	blockRows(outputs int) int
+	sparse() bool
+	// perRow is the mean number of values stored in a row.
+	perRow() float64
+}
+
+func newStore(x matrix.Matrix) store {
+	switch x := x.(type) {
+	case *matrix.Dense[float32]:
+		return newDense(x)
+	case *matrix.Dense[float64]:
+		return newDense(x)
+	case *matrix.Sparse[float32]:
+		return newSparse(x)
+	case *matrix.Sparse[float64]:
+		return newSparse(x)
+	default:
+		return newStore(matrix.Compact(x))
+	}
+}

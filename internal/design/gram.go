@@ -1,0 +1,43 @@
+package design
+
+import (
+	"context"
+	"math"
+
+	"github.com/nadir/nadir/internal/kernel"
+)
+
+// A Sample is some rows of a design, each with a weight that is not negative.
+type Sample struct {
+	Rows    []int
+	Weights []float64
+}
+
+// Add appends a row.
+func (s *Sample) Add(row int, weight float64) {
+	s.Rows, s.Weights = append(s.Rows, row), append(s.Weights, weight)
+}
+
+// RoughError bounds the error in a rough Gram matrix, relative to its diagonal.
+const RoughError = 1e-6
+
+// Gram returns a matrix whose upper triangle is Σ weight·xxᵀ over the sample.
+// A rough one is formed in float32, twice as fast.
+func (d *Design) Gram(ctx context.Context, s Sample, rough bool) (Mat, error) {
+	width := d.Width()
+	// Weights of any size must fit float32 once rooted and multiplied.
+	unit := math.SmallestNonzeroFloat64
+	for _, weight := range s.Weights {
+		unit = max(unit, weight)
+	}
+	job := job{rows: len(s.Rows), step: 2048, sums: width * width, cost: float64(len(s.Rows)) * d.GramCost(rough)}
+	sum, err := d.reduce(ctx, job, func(w *worker, first, end int, sum []float64) {
+		w.rows, w.buffer = resize(w.rows, end-first), resize(w.buffer, end-first)
+		for i := range w.rows {
+			w.rows[i], w.buffer[i] = d.rows[s.Rows[first+i]], math.Sqrt(s.Weights[first+i]/unit)
+		}
+		w.addGram(kernel.Wrap(width, width, sum), w.rows, w.buffer, rough)
+	})
+	kernel.Scale(unit, sum)
+	return kernel.Wrap(width, width, sum), err
+}

@@ -1,0 +1,124 @@
+package design
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/matrix"
+)
+
+// A Basis is a design's QR factorisation. A fit with no penalty does not depend
+// on the basis, and in this one nearly dependent columns cost half as many
+// digits as in the Hessian, which squares their condition number.
+type Basis struct {
+	*Design       // Q, orthonormal under the weights but for the ones, which stay
+	Aliased []int // the columns left out, because earlier ones determine them
+
+	kept  []int       // the original column behind each of Q's, the ones first
+	r     [][]float64 // by columns, in the same order
+	width int
+}
+
+// aliased is the share of a column that must be new for it to count. Rounding
+// leaves about 1e-15 of a dependent column; a polynomial of degree ten keeps 1e-8.
+const aliased = 1e-11
+
+// Orthogonalize copies the design and runs Gram-Schmidt on it, twice, which is
+// as accurate as Householder's method.
+func (d *Design) Orthogonalize(ctx context.Context, weights []float64) (*Basis, error) {
+	columns, err := d.columns(ctx)
+	if err != nil {
+		return nil, err
+	}
+	b := &Basis{width: d.Width()}
+	var q [][]float64
+	weighted := make([]float64, d.Rows())
+	for turn := range b.width {
+		j := (turn + d.cols) % b.width // the ones first, if there are any
+		v, r := columns[j], make([]float64, len(q)+1)
+		for range 2 {
+			kernel.Times(weighted, weights, v)
+			for k, earlier := range q {
+				overlap := kernel.Dot(earlier, weighted)
+				kernel.Axpy(-overlap, earlier, v)
+				r[k] += overlap
+			}
+		}
+		kernel.Times(weighted, weights, v)
+		switch length := math.Sqrt(kernel.Dot(v, weighted)); {
+		case j == d.cols:
+			r[0] = 1
+		case length <= aliased:
+			b.Aliased = append(b.Aliased, j)
+			continue
+		default:
+			r[len(q)] = length
+			kernel.Scale(1/length, v)
+		}
+		q, b.r, b.kept = append(q, v), append(b.r, r), append(b.kept, j)
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+	}
+	if d.Ones {
+		q = q[1:]
+	}
+	b.Design, err = fromColumns(d.Rows(), q, d.Ones)
+	if err == nil {
+		b.visited.Store(d.visited.Load())
+	}
+	return b, err
+}
+
+// columns copies the design, column by column.
+func (d *Design) columns(ctx context.Context) ([][]float64, error) {
+	width := d.Width()
+	columns, identity := make([][]float64, width), make([]float64, width*width)
+	for j := range columns {
+		columns[j], identity[j*width+j] = make([]float64, d.Rows()), 1
+	}
+	_, _, err := d.Sweep(ctx, Pass{Outputs: width, Coef: identity, Visit: func(b Batch) {
+		for i := range b.Z.Rows {
+			for j, value := range b.Z.Row(i) {
+				columns[j][b.First+i] = value
+			}
+		}
+	}})
+	return columns, err
+}
+
+func fromColumns(rows int, columns [][]float64, ones bool) (*Design, error) {
+	cols := len(columns)
+	values := make([]float64, rows*cols)
+	for j, column := range columns {
+		for i, value := range column {
+			values[i*cols+j] = value
+		}
+	}
+	x, err := matrix.NewDense(rows, cols, values)
+	if err != nil {
+		return nil, err
+	}
+	return New(x, Transform{Shift: make([]float64, cols), Scale: slices.Repeat([]float64{1}, cols), Ones: ones}), nil
+}
+
+// Restore takes coefficients of the basis, Width × outputs, to those of the
+// original design that give the same scores, by solving with R.
+func (b *Basis) Restore(coef []float64, outputs int) []float64 {
+	rest := slices.Clone(coef)
+	if b.Ones { // R has them first
+		split := len(coef) - outputs
+		rest = slices.Concat(coef[split:], coef[:split])
+	}
+	unsolved, original := kernel.Wrap(len(b.kept), outputs, rest), kernel.NewMat[float64](b.width, outputs)
+	for k, column := range slices.Backward(b.r) {
+		solved := original.Row(b.kept[k])
+		kernel.Axpy(1/column[k], unsolved.Row(k), solved)
+		for earlier := range k {
+			kernel.Axpy(-column[earlier], solved, unsolved.Row(earlier))
+		}
+	}
+	return original.Data
+}

@@ -1,0 +1,165 @@
+package design
+
+import (
+	"math"
+
+	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/matrix"
+)
+
+type sparse[S matrix.Float] struct {
+	cols    int
+	offsets []int64
+	indices []int32
+	values  []S
+}
+
+func newSparse[S matrix.Float](x *matrix.Sparse[S]) *sparse[S] {
+	s := &sparse[S]{}
+	_, s.cols = x.Dims()
+	s.offsets, s.indices, s.values = x.Slices()
+	return s
+}
+
+func (s *sparse[S]) sparse() bool      { return true }
+func (s *sparse[S]) blockRows(int) int { return 128 }
+func (s *sparse[S]) perRow() float64 {
+	return float64(len(s.values)) / float64(max(1, len(s.offsets)-1))
+}
+
+func (s *sparse[S]) newBlock(t Transform) block {
+	b := &sparseBlock[S]{source: s, Transform: t}
+	for j, shift := range t.Shift {
+		if shift != 0 {
+			b.shifted = append(b.shifted, int32(j))
+		}
+	}
+	if t.Fill == nil && b.shifted == nil {
+		b.inPlace, _ = any(s.values).([]float64)
+	}
+	return b
+}
+
+type sparseBlock[S matrix.Float] struct {
+	Transform
+	source  *sparse[S]
+	shifted []int32   // the columns whose zeros become something else
+	inPlace []float64 // the source's values, if they serve as they are
+
+	loaded  []int
+	rows    kernel.SparseRows
+	indices []int32
+	values  []float64
+}
+
+func (b *sparseBlock[S]) load(rows []int) {
+	b.loaded = rows
+	if b.inPlace == nil {
+		b.copyRows()
+		return
+	}
+	b.rows = kernel.SparseRows{Starts: b.rows.Starts[:0], Ends: b.rows.Ends[:0], Indices: b.source.indices, Values: b.inPlace}
+	for _, i := range rows {
+		b.rows.Starts, b.rows.Ends = append(b.rows.Starts, b.source.offsets[i]), append(b.rows.Ends, b.source.offsets[i+1])
+	}
+}
+
+// copyRows fills and shifts the loaded rows into the block's own memory.
+func (b *sparseBlock[S]) copyRows() {
+	starts, ends := b.rows.Starts[:0], b.rows.Ends[:0]
+	b.indices, b.values = b.indices[:0], b.values[:0]
+	for _, i := range b.loaded {
+		starts = append(starts, int64(len(b.values)))
+		b.appendRow(i)
+		ends = append(ends, int64(len(b.values)))
+	}
+	b.rows = kernel.SparseRows{Starts: starts, Ends: ends, Indices: b.indices, Values: b.values}
+}
+
+func (b *sparseBlock[S]) appendRow(i int) {
+	pending := b.shifted
+	appendZerosBefore := func(col int32) {
+		for ; len(pending) > 0 && pending[0] <= col; pending = pending[1:] {
+			if j := pending[0]; j < col {
+				b.indices, b.values = append(b.indices, j), append(b.values, -b.Shift[j])
+			}
+		}
+	}
+	for at := b.source.offsets[i]; at < b.source.offsets[i+1]; at++ {
+		j, value := b.source.indices[at], float64(b.source.values[at])
+		if math.IsNaN(value) && b.Fill != nil {
+			value = b.Fill[j]
+		}
+		if len(pending) > 0 && pending[0] <= j {
+			appendZerosBefore(j)
+			value -= b.Shift[j]
+		}
+		b.indices, b.values = append(b.indices, j), append(b.values, value)
+	}
+	appendZerosBefore(math.MaxInt32)
+}
+
+// scale gives the block its own copy of the loaded rows, scaled.
+func (b *sparseBlock[S]) scale() {
+	if b.inPlace != nil {
+		b.copyRows()
+	}
+	for at, j := range b.indices {
+		b.values[at] *= b.Scale[j]
+	}
+}
+
+func (b *sparseBlock[S]) square() {
+	b.scale()
+	kernel.Times(b.values, b.values, b.values)
+}
+
+func (b *sparseBlock[S]) mul(z, coef Mat) {
+	cols := b.source.cols
+	kernel.SparseMul(z, b.rows, coef.Slice(0, cols, 0, coef.Cols))
+	if b.Ones {
+		for i := range z.Rows {
+			add(z.Row(i), coef.Row(cols))
+		}
+	}
+}
+
+func (b *sparseBlock[S]) addMulT(sum, r Mat) {
+	cols := b.source.cols
+	kernel.SparseAddMulT(sum.Slice(0, cols, 0, sum.Cols), b.rows, r)
+	if b.Ones {
+		for i := range r.Rows {
+			add(sum.Row(cols), r.Row(i))
+		}
+	}
+}
+
+// add is for rows too short to repay a call to a kernel.
+func add(sum, row []float64) {
+	for k, v := range row {
+		sum[k] += v
+	}
+}
+
+func (b *sparseBlock[S]) addGram(sum Mat, rows []int, factors []float64, _ bool) {
+	cols := b.source.cols
+	b.load(rows)
+	b.scale()
+	for i, factor := range factors {
+		weight := factor * factor
+		indices, values := b.indices[b.rows.Starts[i]:b.rows.Ends[i]], b.values[b.rows.Starts[i]:b.rows.Ends[i]]
+		for at, j := range indices {
+			line, weighted := sum.Row(int(j)), weight*values[at]
+			later := values[at:]
+			for next, k := range indices[at:] {
+				line[k] += weighted * later[next]
+			}
+			if b.Ones {
+				line[cols] += weighted
+			}
+		}
+		if b.Ones {
+			sum.Row(cols)[cols] += weight
+		}
+	}
+}

@@ -1,0 +1,207 @@
+package design
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/matrix"
+)
+
+// Moments are the weighted mean and standard deviation of each column, after imputation.
+type Moments struct{ Mean, Deviation []float64 }
+
+// A CellError is a value that no model can use.
+type CellError struct {
+	Row, Col int
+	Value    float64
+}
+
+func (e *CellError) Error() string {
+	return fmt.Sprintf("row %d, column %d: %v is not a number that can be fitted", e.Row, e.Col, e.Value)
+}
+
+// Standardize returns the design that gives x's columns unit size, learned from
+// x's own rows under weights that sum to one. With an intercept it centres
+// them; a sparse column only if its mean would drown its variation. A column
+// that can add nothing gets a scale of zero. NaN is refused unless impute is set.
+func Standardize(ctx context.Context, x matrix.Matrix, weights []float64, intercept, impute bool) (*Design, Moments, error) {
+	probe := New(x, Transform{})
+	probe.Shift, probe.Scale = typicalRow(x, weights, probe.store.sparse()), slices.Repeat([]float64{1}, probe.cols)
+	m, err := probe.moments(ctx, weights)
+	if err == nil && slices.ContainsFunc(m.Mean, notFinite) {
+		if probe, err = probe.imputed(ctx, x, weights, impute); err == nil {
+			m, err = probe.moments(ctx, weights)
+		}
+	}
+	if err == nil {
+		probe, m, err = probe.rescaled(ctx, weights, m)
+	}
+	if err != nil {
+		return nil, m, err
+	}
+
+	t := Transform{Shift: make([]float64, probe.cols), Scale: make([]float64, probe.cols), Fill: probe.Fill, Ones: intercept}
+	for j, size := range m.Deviation {
+		switch {
+		case !intercept:
+			size = math.Hypot(size, m.Mean[j])
+		case !probe.store.sparse() || size > 0 && math.Abs(m.Mean[j]) > 8*size:
+			t.Shift[j] = m.Mean[j]
+		}
+		if size != 0 {
+			t.Scale[j] = 1 / size
+		}
+		if notFinite(size) || notFinite(t.Scale[j]) {
+			return nil, m, extremeCell(x, j)
+		}
+	}
+	return probe.with(t), m, nil
+}
+
+// with returns the same rows under another transform.
+func (d *Design) with(t Transform) *Design {
+	next := &Design{Transform: t, base: d.base, store: d.store, rows: d.rows, cols: d.cols}
+	next.visited.Store(d.visited.Load())
+	return next
+}
+
+func notFinite(v float64) bool { return !(math.Abs(v) <= math.MaxFloat64) }
+
+// typicalRow returns values to measure the columns from, so that one pass gives
+// accurate variances, and exactly zero for a constant column. They are the
+// heaviest row's, which cannot lie far out. A sparse column keeps its zeros
+// unless it seems to have none.
+func typicalRow(x matrix.Matrix, weights []float64, sparse bool) []float64 {
+	rows, cols := x.Dims()
+	typical := make([]float64, cols)
+	x.Row(slices.Index(weights, slices.Max(weights)), func(j int, value float64) { typical[j] = value })
+	if !sparse {
+		return typical
+	}
+	const looks = 64
+	seen := make([]uint8, cols)
+	for look := range looks {
+		x.Row(look*rows/looks, func(j int, _ float64) { seen[j]++ })
+	}
+	for j := range typical {
+		if seen[j] < looks {
+			typical[j] = 0
+		}
+	}
+	return typical
+}
+
+// moments makes one pass, and answers in the data's units.
+func (d *Design) moments(ctx context.Context, weights []float64) (Moments, error) {
+	job := job{rows: d.Rows(), step: d.store.blockRows(1), sums: 2 * d.cols, cost: d.PassCost(1)}
+	sum, err := d.reduce(ctx, job, func(w *worker, first, end int, sum []float64) {
+		weight := kernel.Wrap(end-first, 1, weights[first:end])
+		w.load(d.rows[first:end])
+		w.addMulT(kernel.Wrap(d.cols, 1, sum), weight)
+		w.square()
+		w.addMulT(kernel.Wrap(d.cols, 1, sum[d.cols:]), weight)
+	})
+	d.visited.Add(int64(d.Rows()))
+	m := Moments{Mean: sum[:d.cols:d.cols], Deviation: sum[d.cols:]}
+	if d.store.sparse() {
+		d.scaleRows(m.Mean, 1)
+	}
+	for j, mean := range m.Mean {
+		m.Mean[j] = d.Shift[j] + mean/d.Scale[j]
+		m.Deviation[j] = math.Sqrt(max(m.Deviation[j]-mean*mean, 0)) / d.Scale[j]
+	}
+	return m, err
+}
+
+// rescaled measures again the columns whose squares overflowed or may have vanished.
+func (d *Design) rescaled(ctx context.Context, weights []float64, m Moments) (*Design, Moments, error) {
+	t := d.Transform
+	t.Scale = slices.Clone(t.Scale)
+	for j, deviation := range m.Deviation {
+		switch {
+		case notFinite(deviation):
+			t.Scale[j] = 0x1p-600
+		case deviation < 1e-140 && math.Abs(m.Mean[j]) < 1e-120:
+			t.Scale[j] = 0x1p600
+		}
+	}
+	if slices.Equal(t.Scale, d.Scale) {
+		return d, m, nil
+	}
+	d = d.with(t)
+	m, err := d.moments(ctx, weights)
+	return d, m, err
+}
+
+// imputed finds the cells that are not finite. It refuses them, or fills each
+// NaN with the mean of its column's other cells.
+func (d *Design) imputed(ctx context.Context, x matrix.Matrix, weights []float64, allowed bool) (*Design, error) {
+	t := Transform{Shift: slices.Clone(d.Shift), Scale: d.Scale, Fill: make([]float64, d.cols)}
+	missing, stored := make([]float64, d.cols), make([]float64, d.cols) // by weight
+	var bad *CellError
+	total := 0.0
+	for i, weight := range weights {
+		total += weight
+		x.Row(i, func(j int, value float64) {
+			stored[j] += weight
+			switch {
+			case math.IsNaN(value) && allowed:
+				missing[j] += weight
+			case notFinite(value):
+				bad = &CellError{Row: i, Col: j, Value: value}
+			case notFinite(t.Shift[j]):
+				t.Shift[j] = value
+			default:
+				t.Fill[j] += weight * (value - t.Shift[j])
+			}
+		})
+		if bad != nil {
+			return nil, bad
+		}
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+	}
+	for j, sum := range t.Fill {
+		if notFinite(t.Shift[j]) { // no cell has a value
+			t.Shift[j] = 0
+		}
+		sum -= (total - stored[j]) * t.Shift[j] // the zeros of a sparse column
+		t.Fill[j] = t.Shift[j]
+		if present := total - missing[j]; present > 0 {
+			t.Fill[j] += sum / present
+		}
+	}
+	return d.with(t), nil
+}
+
+// extremeCell blames the largest cell of a column that float64 cannot scale.
+func extremeCell(x matrix.Matrix, col int) *CellError {
+	extreme := &CellError{Col: col}
+	rows, _ := x.Dims()
+	for i := range rows {
+		x.Row(i, func(j int, value float64) {
+			if j == col && math.Abs(value) > math.Abs(extreme.Value) {
+				extreme.Row, extreme.Value = i, value
+			}
+		})
+	}
+	return extreme
+}
+
+// Density returns the weight of the rows in which each column's value, as stored, is not zero.
+func (d *Design) Density(ctx context.Context, weights []float64) ([]float64, error) {
+	job := job{rows: d.Rows(), step: 256, sums: d.cols, cost: d.PassCost(1)}
+	return d.reduce(ctx, job, func(_ *worker, first, end int, sum []float64) {
+		for i := first; i < end; i++ {
+			d.base.Row(d.rows[i], func(j int, value float64) {
+				if value != 0 {
+					sum[j] += weights[i]
+				}
+			})
+		}
+	})
+}

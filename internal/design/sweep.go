@@ -1,0 +1,129 @@
+package design
+
+import (
+	"context"
+	"math/bits"
+	"slices"
+
+	"github.com/nadir/nadir/internal/kernel"
+)
+
+// A Pass takes each block of rows X through three stages while it is in cache,
+// so that the data is read once: z = X·Coef, then Visit, then Xᵀz.
+type Pass struct {
+	Outputs int       // the columns of z
+	Coef    []float64 // Width × Outputs; if nil, Visit must fill z
+	Visit   func(b Batch)
+	Back    bool // whether to sum Xᵀz
+	Totals  int  // how many sums Visit keeps
+	Squared bool // whether to use the squares of the values
+}
+
+// A Batch is a block of rows in the middle of a pass. Batches are visited concurrently.
+type Batch struct {
+	First, End int // the rows
+	Z          Mat // their scores, to be read or replaced
+	Totals     []float64
+	Scratch    [2][]float64 // each as long as the batch
+}
+
+// Sweep makes a pass. It returns Xᵀz, Width × Outputs, and Visit's totals.
+func (d *Design) Sweep(ctx context.Context, p Pass) (back, totals []float64, err error) {
+	width, size := d.Width(), 0
+	if p.Back {
+		size = width * p.Outputs
+	}
+	coef, scaleApart := p.Coef, d.store.sparse() && !p.Squared
+	if scaleApart && coef != nil {
+		coef = slices.Clone(coef)
+		d.scaleRows(coef, p.Outputs)
+	}
+	job := job{rows: d.Rows(), step: d.store.blockRows(p.Outputs), sums: size + p.Totals, cost: d.PassCost(p.Outputs)}
+	sum, err := d.reduce(ctx, job, func(w *worker, first, end int, sum []float64) {
+		if coef != nil || p.Back {
+			w.load(d.rows[first:end])
+			if p.Squared {
+				w.square()
+			}
+		}
+		b := w.batch(first, end, p.Outputs, sum[size:])
+		if coef != nil {
+			w.mul(b.Z, kernel.Wrap(width, p.Outputs, coef))
+		}
+		p.Visit(b)
+		if p.Back {
+			w.addMulT(kernel.Wrap(width, p.Outputs, sum), b.Z)
+		}
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	if coef != nil || p.Back {
+		d.visited.Add(int64(d.Rows()))
+	}
+	if scaleApart && p.Back {
+		d.scaleRows(sum, p.Outputs)
+	}
+	return sum[:size:size], sum[size:], nil
+}
+
+func (d *Design) scaleRows(coef []float64, outputs int) {
+	kernel.ScaleRows(kernel.Wrap(d.cols, outputs, coef), d.Scale)
+}
+
+// A worker is the memory that one goroutine needs for a pass.
+type worker struct {
+	block
+	buffer []float64
+	rows   []int
+}
+
+func (w *worker) batch(first, end, outputs int, totals []float64) Batch {
+	n := end - first
+	w.buffer = resize(w.buffer, n*(outputs+2))
+	return Batch{
+		First: first, End: end, Totals: totals,
+		Z:       kernel.Wrap(n, outputs, w.buffer[2*n:]),
+		Scratch: [2][]float64{w.buffer[:n], w.buffer[n : 2*n]},
+	}
+}
+
+// A job is a sum over rows, to be taken step rows at a time.
+type job struct {
+	rows, step, sums int
+	cost             float64
+}
+
+// shards is the number of partial sums. It follows from the job and not from
+// the number of cores, so that a result is the same bits on any number of them.
+func (j job) shards() int {
+	const (
+		most     = 64
+		overhead = 1e6 // of handing out a shard
+		perSum   = 200 // keeps clearing and adding a shard's sums to about a tenth of its work
+	)
+	affordable := min(j.cost/(overhead+perSum*float64(j.sums)), most, float64(j.rows/j.step))
+	return 1 << (bits.Len(uint(max(affordable, 1))) - 1)
+}
+
+// reduce is the one place where sums over rows are shared out and added up.
+func (d *Design) reduce(ctx context.Context, j job, add func(w *worker, first, end int, sum []float64)) ([]float64, error) {
+	partial := make([][]float64, j.shards())
+	kernel.Parallel(len(partial), func(shard int) {
+		w, ok := d.workers.Get().(*worker)
+		if !ok {
+			w = &worker{block: d.store.newBlock(d.Transform)}
+		}
+		defer d.workers.Put(w)
+		// The spare capacity keeps two shards' sums off one cache line.
+		partial[shard] = make([]float64, j.sums, j.sums+8)
+		first, end := j.rows*shard/len(partial), j.rows*(shard+1)/len(partial)
+		for ; first < end && ctx.Err() == nil; first += j.step {
+			add(w, first, min(first+j.step, end), partial[shard])
+		}
+	})
+	for _, sum := range partial[1:] {
+		kernel.Axpy(1, sum, partial[0])
+	}
+	return partial[0], ctx.Err()
+}

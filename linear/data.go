@@ -1,0 +1,142 @@
+// Package linear fits linear models to their optimum and proves how close it got.
+//
+// With row weights s, scores z = Wx + b + offset, and a free intercept b, a fit minimises
+//
+//	Σ sᵢ·loss(zᵢ, yᵢ) / Σ sᵢ  +  l2/2 · ‖W‖²
+//
+// [Fit] solves for one penalty. A [Fitter] solves for many, each from the last answer.
+package linear
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/internal/design"
+	"github.com/nadir/nadir/matrix"
+)
+
+// A Family is a kind of model, named for its loss.
+type Family string
+
+// The families, and the targets that they take.
+const (
+	Logistic     Family = "logistic" // log loss; 0 or 1
+	Softmax      Family = "softmax"  // cross-entropy; classes numbered from 0
+	LeastSquares Family = "linear"   // ½(z − y)²; any number
+	Poisson      Family = "poisson"  // half the deviance, with mean exp(z); counts
+)
+
+// Classifies reports whether the family's targets are classes.
+func (f Family) Classifies() bool { return f == Logistic || f == Softmax }
+
+// Data is the rows to fit to. It is read and never changed.
+type Data struct {
+	X       matrix.Matrix
+	Y       []float64
+	Weights []float64 // counted as repeats; nil for all ones
+	Offsets []float64 // fixed terms in the scores; nil for none
+}
+
+// Select returns the given rows. The features are shared, not copied.
+func (d Data) Select(rows []int) Data {
+	return Data{X: matrix.Select(d.X, rows), Y: pick(d.Y, rows), Weights: pick(d.Weights, rows), Offsets: pick(d.Offsets, rows)}
+}
+
+func pick(values []float64, rows []int) []float64 {
+	if values == nil {
+		return nil
+	}
+	picked := make([]float64, len(rows))
+	for i, row := range rows {
+		picked[i] = values[row]
+	}
+	return picked
+}
+
+// A CellError is a feature's value that cannot be fitted, with its Row and Col from 0.
+type CellError = design.CellError
+
+// A RowError is a target, weight or offset that cannot be fitted.
+type RowError struct {
+	Row   int // from 0
+	Cause string
+}
+
+func (e *RowError) Error() string { return fmt.Sprintf("row %d: %s", e.Row, e.Cause) }
+
+// largest keeps the square of a target or offset, and sums of such squares, finite.
+const largest = 1e140
+
+func (d Data) check(family Family) error {
+	if d.X == nil {
+		return errors.New("there are no features")
+	}
+	rows, _ := d.X.Dims()
+	switch {
+	case len(d.Y) != rows:
+		return fmt.Errorf("there are %d rows and %d targets", rows, len(d.Y))
+	case d.Weights != nil && len(d.Weights) != rows:
+		return fmt.Errorf("there are %d rows and %d weights", rows, len(d.Weights))
+	case d.Offsets != nil && len(d.Offsets) != rows:
+		return fmt.Errorf("there are %d rows and %d offsets", rows, len(d.Offsets))
+	case d.Offsets != nil && family == Softmax:
+		return errors.New("softmax takes no offset: the same term in every class's score changes nothing")
+	}
+	for i := range rows {
+		if cause := d.fault(i, family); cause != "" {
+			return &RowError{Row: i, Cause: cause}
+		}
+	}
+	return nil
+}
+
+// fault says what is wrong with row i, or returns "".
+func (d Data) fault(i int, family Family) string {
+	y := d.Y[i]
+	switch {
+	case d.Weights != nil && d.Weights[i] == 0:
+		return ""
+	case d.Weights != nil && !(d.Weights[i] > 0 && d.Weights[i] <= math.MaxFloat64):
+		return fmt.Sprintf("the weight is %v, and weights must be finite and not negative", d.Weights[i])
+	case d.Offsets != nil && !(math.Abs(d.Offsets[i]) <= largest):
+		return fmt.Sprintf("the offset is %v, and offsets must be within ±%g", d.Offsets[i], largest)
+	case !(math.Abs(y) <= largest):
+		return fmt.Sprintf("the target is %v, and targets must be within ±%g", y, largest)
+	case family == Logistic && y != 0 && y != 1:
+		return fmt.Sprintf("the target is %v, and logistic targets are 0 or 1", y)
+	case family == Softmax && (y < 0 || y != math.Trunc(y) || y >= float64(len(d.Y))):
+		return fmt.Sprintf("the target is %v, and softmax classes count up from 0", y)
+	case family == Poisson && y < 0:
+		return fmt.Sprintf("the target is %v, and Poisson counts cannot be negative", y)
+	}
+	return ""
+}
+
+// counted returns the rows whose weight is not zero, with weights that sum to
+// one, and their places in d if some were left out.
+func (d Data) counted() (kept Data, rows []int) {
+	if slices.Contains(d.Weights, 0) {
+		rows = []int{}
+		for i, weight := range d.Weights {
+			if weight != 0 {
+				rows = append(rows, i)
+			}
+		}
+		d = d.Select(rows)
+	}
+	if len(d.Weights) == 0 {
+		d.Weights = slices.Repeat([]float64{1 / float64(len(d.Y))}, len(d.Y))
+		return d, rows
+	}
+	heaviest, total := slices.Max(d.Weights), 0.0 // their own sum might overflow
+	for _, weight := range d.Weights {
+		total += weight / heaviest
+	}
+	d.Weights = slices.Clone(d.Weights)
+	for i := range d.Weights {
+		d.Weights[i] = d.Weights[i] / heaviest / total
+	}
+	return d, rows
+}

@@ -1,0 +1,238 @@
+package linear
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/internal/design"
+	"github.com/nadir/nadir/matrix"
+	"github.com/nadir/nadir/optimize"
+)
+
+// Options describe a model and how to fit it. Only Family is required.
+type Options struct {
+	Family      Family
+	NoIntercept bool
+	// Standardize marks the features whose coefficients are penalised in units
+	// of their column's standard deviation. Nil marks none.
+	Standardize []bool
+	// Impute lets NaN stand for a missing value, which takes its column's mean.
+	Impute bool
+	Solver Solver // defaults to [Auto]
+	Seed   uint64 // for sampling rows; it changes the route and not the optimum
+	// Settings has the tolerance on the relative gap. By default a small
+	// unpenalised fit goes on to [optimize.RoundingFloor].
+	Settings optimize.Settings
+}
+
+// A Result is a fitted model and an account of how close it is to the optimum.
+type Result struct {
+	Model     *Model
+	Status    optimize.Status
+	Reason    string  // the status in words
+	Objective float64 // f
+	Gap       float64 // a proven bound on (f − f*)/f, or +Inf
+	Solver    Solver  // never [Auto]
+
+	Iterations int
+	Passes     float64 // over the data
+
+	// Deviation is the standard deviation of each feature, which makes coefficients comparable.
+	Deviation []float64
+	// Separating lists the features to blame for [Separated], the worst first.
+	Separating []int
+	// Aliased lists the features that an unpenalised fit left at zero, because earlier ones determine them.
+	Aliased []int
+}
+
+// Fit minimises the objective with the given penalty. The error is nil only if
+// it converged; if it got as far as a model, the Result holds the best one.
+func Fit(ctx context.Context, data Data, l2 float64, o Options) (Result, error) {
+	f, err := NewFitter(ctx, data, o)
+	if err != nil {
+		return Result{}, err
+	}
+	f.passes = 0 // this fit answers for the preparation too
+	return f.Fit(ctx, l2)
+}
+
+// A Fitter fits one data set under one penalty after another, starting each
+// fit from the last. It is not safe for concurrent use.
+type Fitter struct {
+	options   Options
+	objective objective
+	moments   design.Moments
+	start     []float64
+	passes    float64 // those already reported
+}
+
+// NewFitter checks the data and learns its columns' scales and fill values.
+func NewFitter(ctx context.Context, data Data, o Options) (*Fitter, error) {
+	if err := data.check(o.Family); err != nil {
+		return nil, err
+	}
+	if o.Solver = cmp.Or(o.Solver, Auto); o.Solver != Auto && methods[o.Solver] == nil {
+		return nil, fmt.Errorf("there is no solver %q; there are %s, %s, %s and %s", o.Solver, Auto, LBFGS, NewtonCG, Newton)
+	}
+	if _, cols := data.X.Dims(); o.Standardize != nil && len(o.Standardize) != cols {
+		return nil, fmt.Errorf("there are %d features and Standardize marks %d", cols, len(o.Standardize))
+	}
+	data.X = matrix.Compact(data.X)
+	data, rows := data.counted()
+	if len(data.Y) == 0 {
+		return nil, errors.New("there are no rows to fit")
+	}
+	loss, err := newLoss(o.Family, data, !o.NoIntercept)
+	if err != nil {
+		return nil, err
+	}
+	x, moments, err := design.Standardize(ctx, data.X, data.Weights, !o.NoIntercept, o.Impute)
+	if cell, ok := errors.AsType[*CellError](err); ok && rows != nil {
+		cell.Row = rows[cell.Row]
+	}
+	if err != nil {
+		return nil, err
+	}
+	base := loss.baseline()
+	f := &Fitter{options: o, moments: moments, passes: x.Passes(), objective: objective{
+		design: x, loss: loss, base: base, weights: data.Weights, outputs: len(base.intercept), seed: o.Seed,
+	}}
+	f.start = f.objective.baselinePoint()
+	return f, nil
+}
+
+// baselinePoint returns the coefficients of the intercept alone.
+func (o *objective) baselinePoint() []float64 {
+	x := make([]float64, o.variables())
+	copy(x[len(x)-o.intercepts():], o.base.intercept)
+	return x
+}
+
+// Fit is like the function [Fit].
+func (f *Fitter) Fit(ctx context.Context, l2 float64) (Result, error) {
+	if !(l2 >= 0) || math.IsInf(l2, 1) {
+		return Result{}, fmt.Errorf("the penalty is %v, and it must be finite and not negative", l2)
+	}
+	f.objective.penalty, f.objective.penalised, f.objective.leverage = f.penalties(l2), l2 > 0, nil
+	if l2 == 0 && f.objective.small() {
+		return f.fitOrthogonal(ctx)
+	}
+	result, x, err := f.minimize(ctx, &f.objective, f.start, f.options.Settings, slices.Clone)
+	if err == nil {
+		f.start = x
+	}
+	return result, err
+}
+
+// penalties returns each of the design's columns' share of l2.
+func (f *Fitter) penalties(l2 float64) []float64 {
+	penalty := make([]float64, f.objective.design.Width())
+	for j, scale := range f.objective.design.Scale {
+		// A penalty this large already pins a coefficient, and leaves room to multiply.
+		const most = 1e200
+		if unit := f.penaltyUnit(j); l2 > 0 {
+			penalty[j] = min(l2*unit*unit, most)
+		}
+		if scale == 0 { // the column is all zeros, and any curvature keeps its coefficient so
+			penalty[j] = f.objective.base.curvature
+		}
+	}
+	return penalty
+}
+
+// penaltyUnit turns the design's coefficient j into the one that is penalised.
+func (f *Fitter) penaltyUnit(j int) float64 {
+	scale := f.objective.design.Scale[j]
+	if f.options.Standardize != nil && f.options.Standardize[j] {
+		return scale * f.moments.Deviation[j]
+	}
+	return scale
+}
+
+// small reports whether the design can be copied and orthogonalised in about a second.
+func (o *objective) small() bool {
+	n, width := float64(o.design.Rows()), float64(o.design.Width())
+	return n*width <= 2e7 && max(n, width)*width*width <= 2e9
+}
+
+func (f *Fitter) fitOrthogonal(ctx context.Context) (Result, error) {
+	basis, err := f.objective.design.Orthogonalize(ctx, f.objective.weights)
+	if err != nil {
+		return Result{}, err
+	}
+	o, settings := f.objective, f.options.Settings
+	o.design, o.penalty, o.fixedGram = basis.Design, make([]float64, basis.Width()), design.Mat{}
+	settings.Tol = cmp.Or(settings.Tol, optimize.RoundingFloor)
+	result, _, err := f.minimize(ctx, &o, o.baselinePoint(), settings, func(x []float64) []float64 { return basis.Restore(x, o.outputs) })
+	result.Aliased = basis.Aliased
+	return result, err
+}
+
+// minimize runs the solver on o, whose coefficients restore takes to those of the fitter's design.
+func (f *Fitter) minimize(ctx context.Context, o *objective, start []float64, s optimize.Settings, restore func([]float64) []float64) (Result, []float64, error) {
+	solver := f.options.Solver
+	if solver == Auto {
+		solver = o.quickest()
+	}
+	run, err := optimize.Minimize(ctx, o.problem(), start, methods[solver], s)
+	result := Result{
+		Status: run.Status, Reason: run.Reason, Objective: run.F, Gap: run.Gap,
+		Solver: solver, Iterations: run.Iterations, Passes: o.design.Passes() - f.passes, Deviation: f.moments.Deviation,
+	}
+	f.passes = f.objective.design.Passes()
+	if separation, ok := errors.AsType[*separationError](err); ok {
+		result.Status, result.Reason, result.Gap = Separated, separation.Error(), math.Inf(1)
+		result.Separating = f.blame(restore(separation.direction))
+		err = fmt.Errorf("%w (%s): %s", optimize.ErrNotConverged, Separated, result.Reason)
+	}
+	if result.Status != optimize.Failed && !math.IsNaN(run.F) {
+		result.Model = f.model(restore(run.X))
+		if invalid := result.Model.Validate(); invalid != nil {
+			return Result{Status: optimize.Failed, Reason: invalid.Error()}, nil, invalid
+		}
+	}
+	return result, run.X, err
+}
+
+// blame lists the features that take a real part in a direction, the largest first.
+func (f *Fitter) blame(direction []float64) []int {
+	k := f.objective.outputs
+	sizes, features := make([]float64, len(f.moments.Mean)), []int{}
+	largest := 0.0
+	for j := range sizes {
+		for _, v := range direction[j*k : (j+1)*k] {
+			sizes[j] = math.Hypot(sizes[j], v)
+		}
+		largest = max(largest, sizes[j])
+	}
+	for j, size := range sizes {
+		if size > 1e-4*largest {
+			features = append(features, j)
+		}
+	}
+	slices.SortStableFunc(features, func(a, b int) int { return cmp.Compare(sizes[b], sizes[a]) })
+	return features
+}
+
+// model takes the design's coefficients to the data's own units.
+func (f *Fitter) model(x []float64) *Model {
+	o := &f.objective
+	m := &Model{Family: f.options.Family, Center: slices.Clone(o.design.Shift), Intercept: make([]float64, o.outputs)}
+	if f.options.Impute {
+		m.Fill = slices.Clone(f.moments.Mean)
+	}
+	copy(m.Intercept, x[len(x)-o.intercepts():])
+	m.Intercept[0] += o.base.center
+	for k := range o.outputs {
+		coef := make([]float64, len(o.design.Scale))
+		for j, scale := range o.design.Scale {
+			coef[j] = x[j*o.outputs+k]*scale + 0 // the sum turns −0 into 0
+		}
+		m.Coef = append(m.Coef, coef)
+	}
+	return m
+}

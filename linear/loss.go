@@ -1,0 +1,108 @@
+package linear
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/internal/design"
+	"github.com/nadir/nadir/internal/kernel"
+)
+
+// A loss is the part of a model that differs between families. It works on a
+// batch of rows at a time, and weights all that it returns.
+//
+// What it needs to know of a row to give its curvature is the row's state: a
+// number for each output, which evaluate records.
+type loss interface {
+	// baseline describes the model that has an intercept alone.
+	baseline() baseline
+	// evaluate replaces the scores by the loss's slopes and returns the summed loss.
+	evaluate(b design.Batch, state design.Mat) float64
+	// bend replaces changes u in the scores by the changes ℓ″u in the slopes. It
+	// returns how many of the fitted means that takes more than halfway to
+	// their limit, a probability or rate of zero.
+	bend(b design.Batch, state design.Mat) (overshoots int)
+	// curvature sets the scores to the diagonal of ℓ″.
+	curvature(b design.Batch, state design.Mat)
+	// flatten replaces the state by one whose curvature is zero where a fitted
+	// mean is below certain and the row agrees, and of size one elsewhere. It
+	// returns the number of zeros.
+	flatten(b design.Batch, state design.Mat, certain float64) int
+}
+
+// A baseline gives a fit its start and its sense of scale. With offsets it is approximate.
+type baseline struct {
+	intercept []float64 // one for each output
+	loss      float64
+	curvature float64 // the mean diagonal of ℓ″
+	// size is the magnitude of the terms that the loss is made of, so that
+	// epsilon times it is as good as no loss at all.
+	size float64
+	// center was taken off the targets, and belongs to the intercept.
+	center float64
+}
+
+// targets is what every loss knows of the rows.
+type targets struct{ y, weights, offsets []float64 }
+
+func newLoss(family Family, d Data, intercept bool) (loss, error) {
+	t := targets{d.Y, d.Weights, d.Offsets}
+	switch family {
+	case Logistic:
+		return newLogistic(t)
+	case Softmax:
+		return newSoftmax(t)
+	case LeastSquares:
+		return newSquares(t, intercept)
+	case Poisson:
+		return newPoisson(t)
+	}
+	return nil, unknownFamily(family)
+}
+
+func unknownFamily(family Family) error {
+	return fmt.Errorf("there is no model %q; there are %s, %s, %s and %s", family, Logistic, Softmax, LeastSquares, Poisson)
+}
+
+func (t targets) of(b design.Batch) (y, weights []float64) {
+	return t.y[b.First:b.End], t.weights[b.First:b.End]
+}
+
+// scores returns a single output's scores, with their offsets added.
+func (t targets) scores(b design.Batch) []float64 {
+	if t.offsets != nil {
+		kernel.Axpy(1, t.offsets[b.First:b.End], b.Z.Data)
+	}
+	return b.Z.Data
+}
+
+// mean is exact if the values are all the same, and zero if there are none.
+func (t targets) mean(values []float64) float64 {
+	if values == nil {
+		return 0
+	}
+	first, sum := values[slices.Index(t.weights, slices.Max(t.weights))], 0.0
+	for i, v := range values {
+		sum += t.weights[i] * (v - first)
+	}
+	return first + sum
+}
+
+// classes returns each class's share of the weight, and the baseline's loss and curvature.
+func (t targets) classes(count int) ([]float64, baseline, error) {
+	shares := make([]float64, count)
+	for i, y := range t.y {
+		shares[int(y)] += t.weights[i]
+	}
+	var base baseline
+	for class, share := range shares {
+		if share == 0 {
+			return nil, base, fmt.Errorf("class %d has no rows, so its intercept has no best value", class)
+		}
+		base.loss -= share * math.Log(share)
+		base.curvature += share * (1 - share) / float64(count)
+	}
+	base.size = base.loss
+	return shares, base, nil
+}

@@ -1,0 +1,157 @@
+package linear
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/internal/design"
+	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/matrix"
+)
+
+// A Model scores a row x as Intercept[k] + Σ Coef[k][j]·(x[j] − Center[j]) for
+// each output k: one for every class under softmax, and otherwise just one. Its
+// methods are safe for concurrent use.
+type Model struct {
+	Family    Family
+	Coef      [][]float64 // in the data's own units
+	Intercept []float64
+	// Center keeps a column such as 1.7e12 + x from cancelling against the intercept.
+	Center []float64
+	// Fill stands in for NaN. If it is nil, NaN is refused.
+	Fill []float64
+}
+
+// Validate checks a model that did not come from a fit.
+func (m *Model) Validate() error {
+	outputs, features := len(m.Intercept), len(m.Center)
+	switch {
+	case !slices.Contains([]Family{Logistic, Softmax, LeastSquares, Poisson}, m.Family):
+		return unknownFamily(m.Family)
+	case outputs == 0 || (outputs > 1) != (m.Family == Softmax) || len(m.Coef) != outputs:
+		return fmt.Errorf("a %s model cannot have %d intercepts and %d lists of coefficients", m.Family, outputs, len(m.Coef))
+	case m.Fill != nil && len(m.Fill) != features:
+		return fmt.Errorf("there are %d features and %d fill values", features, len(m.Fill))
+	}
+	for _, coef := range m.Coef {
+		if len(coef) != features {
+			return fmt.Errorf("there are %d features and %d coefficients", features, len(coef))
+		}
+	}
+	for _, values := range append([][]float64{m.Intercept, m.InterceptAtZero(), m.Center, m.Fill}, m.Coef...) {
+		if slices.ContainsFunc(values, notFinite) {
+			return errors.New("the coefficients are too large for float64; put the features in other units")
+		}
+	}
+	return nil
+}
+
+func notFinite(v float64) bool { return !(math.Abs(v) <= math.MaxFloat64) }
+
+// InterceptAtZero returns the intercepts that go with uncentred features.
+func (m *Model) InterceptAtZero() []float64 {
+	intercept := slices.Clone(m.Intercept)
+	for k, coef := range m.Coef {
+		intercept[k] -= kernel.Dot(coef, m.Center)
+	}
+	return intercept
+}
+
+// Width is the number of values in a prediction: a probability for each class, or one mean.
+func (m *Model) Width() int {
+	if m.Family == Logistic {
+		return 2
+	}
+	return len(m.Intercept)
+}
+
+// Predict returns [Model.Width] values for each row of x, row after row. The offsets may be nil.
+func (m *Model) Predict(ctx context.Context, x matrix.Matrix, offsets []float64) ([]float64, error) {
+	rows, cols := x.Dims()
+	if cols != len(m.Center) || offsets != nil && len(offsets) != rows {
+		return nil, fmt.Errorf("a model of %d features cannot predict from %d×%d values and %d offsets", len(m.Center), rows, cols, len(offsets))
+	}
+	k, width := len(m.Intercept), m.Width()
+	coef := make([]float64, 0, (cols+1)*k)
+	for j := range cols {
+		for _, list := range m.Coef {
+			coef = append(coef, list[j])
+		}
+	}
+	centred := design.New(x, design.Transform{Shift: m.Center, Scale: slices.Repeat([]float64{1}, cols), Fill: m.Fill, Ones: true})
+	predictions := make([]float64, rows*width)
+	_, _, err := centred.Sweep(ctx, design.Pass{Outputs: k, Coef: append(coef, m.Intercept...), Visit: func(b design.Batch) {
+		if offsets != nil && k == 1 {
+			kernel.Axpy(1, offsets[b.First:b.End], b.Z.Data)
+		}
+		m.respond(predictions[b.First*width:b.End*width], b.Z, b.Scratch[0])
+	}})
+	if at := slices.IndexFunc(predictions, notFinite); at >= 0 && err == nil {
+		err = m.explain(x, at/width)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return predictions, nil
+}
+
+// PredictRow is [Model.Predict] for one row, without the setting up.
+func (m *Model) PredictRow(x []float64, offset float64) ([]float64, error) {
+	row, err := matrix.NewDense(1, len(m.Center), x)
+	if err != nil {
+		return nil, fmt.Errorf("the model has %d features and the row has %d", len(m.Center), len(x))
+	}
+	centred := make([]float64, len(x))
+	for j, value := range x {
+		if math.IsNaN(value) && m.Fill != nil {
+			value = m.Fill[j]
+		}
+		centred[j] = value - m.Center[j]
+	}
+	scores, prediction := kernel.NewMat[float64](1, len(m.Intercept)), make([]float64, m.Width())
+	for k, coef := range m.Coef {
+		scores.Data[k] = kernel.Dot(coef, centred) + m.Intercept[k] + offset
+	}
+	m.respond(prediction, scores, make([]float64, 1))
+	if slices.ContainsFunc(prediction, notFinite) {
+		return nil, m.explain(row, 0)
+	}
+	return prediction, nil
+}
+
+// respond turns scores into predictions. A score that is not finite gives NaN.
+func (m *Model) respond(dst []float64, scores design.Mat, scratch []float64) {
+	for at, z := range scores.Data {
+		if notFinite(z) {
+			scores.Data[at] = math.NaN()
+		}
+	}
+	switch m.Family {
+	case Logistic:
+		for i, z := range scores.Data {
+			dst[2*i], dst[2*i+1] = 0, z
+		}
+		kernel.Softmax(kernel.Wrap(scores.Rows, 2, dst), scratch)
+	case Softmax:
+		kernel.Softmax(scores, scratch)
+		copy(dst, scores.Data)
+	case Poisson:
+		kernel.Exp(dst, scores.Data)
+	case LeastSquares:
+		copy(dst, scores.Data)
+	}
+}
+
+// explain says why a row has no finite prediction.
+func (m *Model) explain(x matrix.Matrix, row int) (err error) {
+	x.Row(row, func(j int, value float64) {
+		if err == nil && (math.IsInf(value, 0) || math.IsNaN(value) && m.Fill == nil) {
+			err = &CellError{Row: row, Col: j, Value: value}
+		}
+	})
+	return cmp.Or[error](err, &RowError{Row: row, Cause: "the prediction is too large for float64"})
+}

@@ -1,0 +1,145 @@
+package linear
+
+import (
+	"cmp"
+	"context"
+	"math"
+
+	"github.com/nadir/nadir/internal/design"
+	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/optimize"
+)
+
+const epsilon = 0x1p-52
+
+// An objective is a fit's function of the design's coefficients. They are laid
+// out feature by feature, each with a value for every output, intercepts last.
+type objective struct {
+	design  *design.Design
+	loss    loss
+	base    baseline
+	weights []float64
+	outputs int
+	// penalty is each feature's L2 weight in the design's units: zero for the intercept.
+	penalty   []float64
+	penalised bool
+	seed      uint64
+
+	leverage []float64 // of each row, found on first use
+	// fixedGram is the loss's exact Hessian once it has been formed, if that is the same at every point.
+	fixedGram design.Mat
+}
+
+func (o *objective) variables() int { return o.design.Width() * o.outputs }
+
+func (o *objective) problem() optimize.Problem {
+	return optimize.Problem{Floor: epsilon * o.base.size, At: func(ctx context.Context, x []float64) (*optimize.Point, error) {
+		p, err := o.at(ctx, x)
+		if err != nil {
+			return nil, err
+		}
+		return &optimize.Point{
+			F: p.f, Grad: p.grad, Rounding: p.rounding(),
+			Hessian: p.hessian, DenseHessian: p.denseHessian, Precondition: p.precondition, Gap: p.gap,
+		}, nil
+	}}
+}
+
+// A point is the objective at x, for as long as ctx lasts.
+type point struct {
+	*objective
+	ctx     context.Context
+	x, grad []float64
+	f       float64
+	state   []float64 // the loss's, rows × outputs; see [point.states]
+}
+
+func (o *objective) at(ctx context.Context, x []float64) (*point, error) {
+	p := &point{objective: o, ctx: ctx, x: x}
+	// With many outputs the state can outweigh the data, and most points never need it.
+	if o.outputs == 1 || o.outputs*8 <= o.design.Width() {
+		p.state = make([]float64, o.design.Rows()*o.outputs)
+	}
+	grad, totals, err := o.design.Sweep(ctx, design.Pass{Outputs: o.outputs, Coef: x, Back: true, Totals: 1, Visit: func(b design.Batch) {
+		b.Totals[0] += o.loss.evaluate(b, o.stateOf(p.state, b))
+	}})
+	if err != nil {
+		return nil, err
+	}
+	p.grad, p.f = grad, totals[0]+o.addPenalty(grad, x)/2
+	return p, nil
+}
+
+// addPenalty adds Λv to dst and returns vᵀΛv.
+func (o *objective) addPenalty(dst, v []float64) (quadratic float64) {
+	for j, weight := range o.penalty {
+		squares := 0.0
+		for at := j * o.outputs; at < (j+1)*o.outputs; at++ {
+			dst[at] += weight * v[at]
+			squares += v[at] * v[at]
+		}
+		quadratic += weight * squares
+	}
+	return quadratic
+}
+
+// states returns the loss's state for every row, making a pass for it if the evaluation kept none.
+func (p *point) states() ([]float64, error) {
+	if p.state != nil {
+		return p.state, nil
+	}
+	state := make([]float64, p.design.Rows()*p.outputs)
+	_, _, err := p.design.Sweep(p.ctx, design.Pass{Outputs: p.outputs, Coef: p.x, Visit: func(b design.Batch) {
+		p.loss.evaluate(b, p.stateOf(state, b))
+	}})
+	if err == nil {
+		p.state = state
+	}
+	return state, err
+}
+
+func (o *objective) stateOf(state []float64, b design.Batch) design.Mat {
+	if state == nil {
+		return design.Mat{}
+	}
+	return kernel.Wrap(b.Z.Rows, o.outputs, state[b.First*o.outputs:])
+}
+
+// sweep makes a pass whose visitor sees the loss's state.
+func (p *point) sweep(pass design.Pass, visit func(b design.Batch, state design.Mat)) (back, totals []float64, err error) {
+	state, err := p.states()
+	if err != nil {
+		return nil, nil, err
+	}
+	pass.Outputs = cmp.Or(pass.Outputs, p.outputs)
+	pass.Visit = func(b design.Batch) { visit(b, p.stateOf(state, b)) }
+	return p.design.Sweep(p.ctx, pass)
+}
+
+// bend returns the loss's Hessian times v, and the overshoots that [loss.bend] counts.
+func (p *point) bend(v []float64) (product []float64, overshoots float64, err error) {
+	product, totals, err := p.sweep(design.Pass{Coef: v, Back: true, Totals: 1}, func(b design.Batch, state design.Mat) {
+		b.Totals[0] += float64(p.loss.bend(b, state))
+	})
+	if err != nil {
+		return nil, 0, err
+	}
+	return product, totals[0], nil
+}
+
+func (p *point) hessian(dst, v []float64) error {
+	product, _, err := p.bend(v)
+	if err == nil {
+		copy(dst, product)
+		p.addPenalty(dst, v)
+	}
+	return err
+}
+
+// slopeSize bounds the root mean square of the loss's slopes.
+func (p *point) slopeSize() float64 { return math.Sqrt(p.f) * math.Sqrt(2*p.base.curvature) }
+
+// rounding is the error in f: its own, and the scores' times the slopes.
+func (p *point) rounding() float64 {
+	return epsilon * (64*p.f + 4*p.slopeSize()*math.Sqrt(kernel.Dot(p.x, p.x)))
+}

@@ -1,0 +1,130 @@
+package linear
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/internal/design"
+	"github.com/nadir/nadir/internal/kernel"
+)
+
+// softmax is the cross-entropy, computed as the logistic loss of a row's own
+// class against all the others, so that a nearly certain fit keeps its digits.
+// Its state is the probability of each class.
+type softmax struct {
+	targets
+	base baseline
+}
+
+func newSoftmax(t targets) (loss, error) {
+	count := int(slices.Max(t.y)) + 1
+	if count < 2 {
+		return nil, errors.New("there is only one class")
+	}
+	shares, base, err := t.classes(count)
+	if err != nil {
+		return nil, err
+	}
+	base.intercept = shares
+	kernel.Log(base.intercept, shares)
+	removeMean(base.intercept, count)
+	return &softmax{t, base}, nil
+}
+
+func (l *softmax) baseline() baseline { return l.base }
+
+func (l *softmax) evaluate(b design.Batch, state design.Mat) float64 {
+	y, weights := l.of(b)
+	z, k := b.Z.Data, b.Z.Cols
+	odds, wrong := b.Scratch[0], b.Scratch[1]
+	for i, class := range y {
+		own := &z[i*k+int(class)]
+		wrong[i], *own = *own, math.Inf(-1)
+	}
+	kernel.Softmax(b.Z, odds)
+	kernel.Axpy(-1, wrong, odds)
+	losses := odds
+	kernel.Softplus(losses, wrong, odds)
+	if state.Data != nil {
+		copy(state.Data, z)
+		kernel.ScaleRows(state, wrong)
+		for i, class := range y {
+			state.Data[i*k+int(class)] = 1 - wrong[i]
+		}
+	}
+	for i, class := range y {
+		z[i*k+int(class)] = -1
+	}
+	kernel.Times(wrong, wrong, weights)
+	kernel.ScaleRows(b.Z, wrong)
+	return kernel.Dot(weights, losses)
+}
+
+func (l *softmax) bend(b design.Batch, state design.Mat) (overshoots int) {
+	y, weights := l.of(b)
+	lowest, mean := b.Scratch[0], b.Scratch[1]
+	for i, class := range y {
+		// Measured from the row's own class, the mean change does not cancel against it.
+		u, least := b.Z.Row(i), 0.0
+		own := u[int(class)]
+		for k := range u {
+			u[k] -= own
+			least = min(least, u[k])
+		}
+		lowest[i] = least
+	}
+	kernel.SoftmaxTangent(b.Z, state, mean)
+	kernel.ScaleRows(b.Z, weights)
+	for i := range y {
+		if lowest[i]-mean[i] < -0.5 {
+			overshoots++
+		}
+	}
+	return overshoots
+}
+
+func (l *softmax) curvature(b design.Batch, state design.Mat) {
+	_, weights := l.of(b)
+	copy(b.Z.Data, state.Data)
+	kernel.Times(b.Z.Data, b.Z.Data, b.Z.Data)
+	kernel.Scale(-1, b.Z.Data)
+	kernel.Axpy(1, state.Data, b.Z.Data)
+	kernel.ScaleRows(b.Z, weights)
+}
+
+func (l *softmax) flatten(b design.Batch, state design.Mat, certain float64) (zeros int) {
+	y, _ := l.of(b)
+	for i, class := range y {
+		p, open := state.Row(i), 0
+		for k := range p {
+			if p[k] < certain && k != int(class) {
+				p[k] = 0
+			} else {
+				p[k] = 1
+				open++
+			}
+		}
+		kernel.Scale(1/float64(open), p)
+		zeros += len(p) - open
+	}
+	return zeros
+}
+
+// removeMean makes each feature's coefficients sum to zero over the classes.
+// The loss is flat in that direction, and the penalty is least there.
+func removeMean(coef []float64, classes int) {
+	if classes == 1 {
+		return
+	}
+	for row := range slices.Chunk(coef, classes) {
+		mean := 0.0
+		for _, v := range row {
+			mean += v
+		}
+		mean /= float64(classes)
+		for k := range row {
+			row[k] -= mean
+		}
+	}
+}
