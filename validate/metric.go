@@ -1,0 +1,146 @@
+package validate
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// Predictions are what a model said of some rows, beside the truth.
+type Predictions struct {
+	// Values has a number for each row, or each row's probability of every class.
+	Values []float64
+	// Y has the targets. Classes are numbered from 0.
+	Y []float64
+	// Weights count as repeats. Nil means all ones.
+	Weights []float64
+}
+
+// A Metric is a way to score predictions.
+type Metric string
+
+// Metrics for classes, and then for numbers.
+const (
+	Accuracy Metric = "accuracy"
+	LogLoss  Metric = "log_loss" // a probability counts as at least 1e-300
+	AUC      Metric = "auc"      // with many classes, the mean of each against the rest
+
+	MSE      Metric = "mse"
+	RMSE     Metric = "rmse"
+	MAE      Metric = "mae"
+	R2       Metric = "r2"
+	Deviance Metric = "deviance" // Poisson's, per row
+)
+
+// Scores holds the values of some metrics. One that does not exist is NaN.
+type Scores map[Metric]float64
+
+// Score applies each of the metrics.
+func (p Predictions) Score(metrics ...Metric) Scores {
+	scores := Scores{}
+	for _, m := range metrics {
+		scores[m] = p.score(m)
+	}
+	return scores
+}
+
+func (p Predictions) score(m Metric) float64 {
+	const tiny = 1e-300
+	switch m {
+	case Accuracy:
+		return p.mean(func(v []float64, y float64) float64 {
+			if slices.Index(v, slices.Max(v)) == int(y) {
+				return 1
+			}
+			return 0
+		})
+	case LogLoss:
+		return p.mean(func(v []float64, y float64) float64 { return -math.Log(max(v[int(y)], tiny)) })
+	case AUC:
+		return p.auc()
+	case MSE:
+		return p.mean(func(v []float64, y float64) float64 { return (v[0] - y) * (v[0] - y) })
+	case RMSE:
+		return math.Sqrt(p.score(MSE))
+	case MAE:
+		return p.mean(func(v []float64, y float64) float64 { return math.Abs(v[0] - y) })
+	case R2:
+		return p.r2()
+	case Deviance:
+		return 2 * p.mean(func(v []float64, y float64) float64 {
+			return max(v[0]-y+y*math.Log(max(y, tiny)/max(v[0], tiny)), 0)
+		})
+	}
+	return math.NaN()
+}
+
+func (p Predictions) width() int { return len(p.Values) / max(len(p.Y), 1) }
+
+func (p Predictions) weight(row int) float64 {
+	if p.Weights == nil {
+		return 1
+	}
+	return p.Weights[row]
+}
+
+// mean is the weighted mean of a function of each row's prediction and target.
+func (p Predictions) mean(of func(values []float64, y float64) float64) float64 {
+	// A running mean is exact for equal values, which r2 relies on.
+	width, mean, total := p.width(), 0.0, 0.0
+	for row, y := range p.Y {
+		if weight := p.weight(row); weight > 0 {
+			total += weight
+			mean += weight / total * (of(p.Values[row*width:(row+1)*width], y) - mean)
+		}
+	}
+	if total == 0 {
+		return math.NaN()
+	}
+	return mean
+}
+
+func (p Predictions) r2() float64 {
+	center := p.mean(func(_ []float64, y float64) float64 { return y })
+	variance := p.mean(func(_ []float64, y float64) float64 { return (y - center) * (y - center) })
+	if variance == 0 {
+		return math.NaN()
+	}
+	return 1 - p.score(MSE)/variance
+}
+
+// auc leaves out the classes that no row has.
+func (p Predictions) auc() float64 {
+	if p.width() == 2 {
+		return p.classAUC(1)
+	}
+	sum, classes := 0.0, 0.0
+	for class := range p.width() {
+		if auc := p.classAUC(class); !math.IsNaN(auc) {
+			sum, classes = sum+auc, classes+1
+		}
+	}
+	return sum / classes
+}
+
+// classAUC is the chance that a row of the class outranks a row of another, ties counting half.
+func (p Predictions) classAUC(class int) float64 {
+	type ranked struct{ score, in, out float64 }
+	width, rows := p.width(), make([]ranked, len(p.Y))
+	for row, y := range p.Y {
+		rows[row] = ranked{score: p.Values[row*width+class], out: p.weight(row)}
+		if int(y) == class {
+			rows[row].in, rows[row].out = p.weight(row), 0
+		}
+	}
+	slices.SortFunc(rows, func(a, b ranked) int { return cmp.Compare(a.score, b.score) })
+	var all, tie ranked
+	wins := 0.0
+	for at, r := range rows {
+		tie.in, tie.out = tie.in+r.in, tie.out+r.out
+		if at+1 == len(rows) || rows[at+1].score != r.score {
+			wins += tie.in * (all.out + tie.out/2)
+			all, tie = ranked{in: all.in + tie.in, out: all.out + tie.out}, ranked{}
+		}
+	}
+	return wins / (all.in * all.out)
+}

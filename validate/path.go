@@ -1,0 +1,176 @@
+package validate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+)
+
+// A Path is a search for the penalty with the least held-out loss.
+//
+// It walks down from Largest, two steps to a factor of ten, until the loss has
+// passed its minimum. Where the loss is level it strides, because a feature may
+// still come into play further down. If the best is at the top it walks up too.
+type Path struct {
+	Metric  Metric  // the loss, where less is better
+	Largest float64 // a penalty that leaves next to no fit
+	// Decisive is the penalty above which a rise in the loss does not end the search.
+	Decisive float64
+	// Negligible is a change in the loss that is too small to matter, however small the loss.
+	Negligible float64
+
+	// Length and Ratio, if either is set, replace the search by Length penalties
+	// (default 20) from Largest down to Ratio times it (default: well below Decisive).
+	Length int
+	Ratio  float64
+
+	// Progress, if set, sees the curve as it grows.
+	Progress func(Curve)
+}
+
+// A Point is the held-out scores under one penalty.
+type Point struct {
+	Penalty float64   `json:"penalty"`
+	Scores  Estimates `json:"scores"`
+}
+
+// A Curve is the penalties tried, from the largest down.
+type Curve struct {
+	Points []Point `json:"points"`
+	Best   int     `json:"best"` // an index into Points
+}
+
+// ErrOutOfReach is what a [Fold] wraps to say that it has no score under some
+// penalty. The path then goes no further that way.
+var ErrOutOfReach = errors.New("the penalty is out of reach")
+
+const (
+	span   = 1e12 // how far past its landmarks a search may go
+	stride = 4    // steps at a time on the level
+	level  = 1e-5 // the relative change in loss that counts as none
+)
+
+// Choose runs the search. If it fails, the curve holds the points so far.
+func (p Path) Choose(ctx context.Context, folds []Fold) (Curve, error) {
+	switch {
+	case len(folds) < 2 || !(p.Largest > 0):
+		return Curve{}, errors.New("a path needs two folds or more and a largest penalty above zero")
+	case p.Length < 0 || !(p.Ratio >= 0 && p.Ratio < 1):
+		return Curve{}, fmt.Errorf("a path needs a positive length and a ratio between 0 and 1, not %d and %v", p.Length, p.Ratio)
+	}
+	p.Decisive = cmp.Or(p.Decisive, p.Largest)
+	s := &search{Path: p, folds: folds}
+	walk := s.walk
+	if p.Length > 0 || p.Ratio > 0 {
+		walk = s.grid
+	}
+	err := walk(ctx)
+	if errors.Is(err, ErrOutOfReach) && len(s.curve.Points) > 0 {
+		err = nil
+	}
+	return s.curve, err
+}
+
+type search struct {
+	Path
+	folds []Fold
+	curve Curve
+}
+
+func (s *search) grid(ctx context.Context) error {
+	length, ratio := cmp.Or(s.Length, 20), cmp.Or(s.Ratio, 1e-4*s.Decisive/s.Largest)
+	for i := range length {
+		if _, err := s.try(ctx, s.Largest*math.Pow(ratio, float64(i)/float64(max(length-1, 1)))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// rung is the penalty 10^(n/2). Keeping to these makes the choice read well and repeat.
+func rung(n int) float64 {
+	whole := math.Pow10(n >> 1)
+	if n&1 == 0 {
+		return whole
+	}
+	return whole * math.Sqrt(10)
+}
+
+func (s *search) walk(ctx context.Context) error {
+	top := int(math.Ceil(2*math.Log10(s.Largest) - 1e-6))
+	err := s.walkDown(ctx, top)
+	if err != nil && !errors.Is(err, ErrOutOfReach) {
+		return err
+	}
+	// The top is best: see whether no fit at all is better still.
+	for n := top + stride; s.curve.Best == 0 && rung(n) < s.Largest*span; n += stride {
+		switch _, err = s.try(ctx, rung(n)); {
+		case errors.Is(err, ErrOutOfReach):
+		case err != nil:
+			return err
+		case len(s.curve.Points) > 1 && s.same(s.loss(0), s.loss(1)):
+			return nil
+		}
+	}
+	return err
+}
+
+func (s *search) walkDown(ctx context.Context, n int) error {
+	previous, rises := math.Inf(1), 0
+	for rung(n) > s.Decisive/span && (rises < 2 || rung(n+1) > s.Decisive) {
+		loss, err := s.try(ctx, rung(n))
+		if err != nil {
+			return err
+		}
+		if best := s.loss(s.curve.Best); loss > best && !s.same(loss, best) {
+			rises++
+		} else {
+			rises = 0
+		}
+		if n--; s.same(loss, previous) && s.curve.Best > 0 {
+			n -= stride - 1
+		}
+		previous = loss
+	}
+	return nil
+}
+
+// try adds a point to the curve and returns its loss.
+func (s *search) try(ctx context.Context, penalty float64) (float64, error) {
+	scores, err := Run(ctx, s.folds, penalty)
+	if err != nil {
+		return 0, err
+	}
+	loss, scored := scores[s.Metric]
+	if !scored {
+		return 0, fmt.Errorf("the folds give no %s", s.Metric)
+	}
+	if !(loss.Mean+loss.StdErr <= math.MaxFloat64) {
+		return 0, fmt.Errorf("%w: at %.3g the held-out loss is %v", ErrOutOfReach, penalty, loss.Mean)
+	}
+	c := &s.curve
+	c.Points = append(c.Points, Point{penalty, scores})
+	slices.SortFunc(c.Points, func(a, b Point) int { return cmp.Compare(b.Penalty, a.Penalty) })
+
+	// Of the penalties that do as well as any, the largest.
+	least := math.Inf(1)
+	for i := range c.Points {
+		least = min(least, s.loss(i))
+	}
+	for c.Best = 0; !s.same(s.loss(c.Best), least); {
+		c.Best++
+	}
+	if s.Progress != nil {
+		s.Progress(*c)
+	}
+	return loss.Mean, nil
+}
+
+func (s *search) loss(point int) float64 { return s.curve.Points[point].Scores[s.Metric].Mean }
+
+func (s *search) same(a, b float64) bool {
+	return math.Abs(a-b) <= max(level*min(math.Abs(a), math.Abs(b)), s.Negligible)
+}
