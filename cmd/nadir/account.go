@@ -1,0 +1,200 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/nadir/nadir"
+	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/optimize"
+	"github.com/nadir/nadir/table"
+	"github.com/nadir/nadir/validate"
+)
+
+// describeData says which rows were used and what each column was taken for.
+func (p *page) describeData(m *nadir.Model) {
+	t := m.Training()
+	p.linef("%s, %s%s", count(t.Rows, "row"), count(m.Encoding().Len(), "feature"), describeSkipped(t.Skipped))
+	// Columns that were treated alike share a line.
+	var order []string
+	columns := map[string][]string{}
+	for _, d := range t.Columns {
+		treatment, name := describeColumn(d, t.L2 > 0)
+		if columns[treatment] == nil {
+			order = append(order, treatment)
+		}
+		columns[treatment] = append(columns[treatment], name)
+	}
+	for _, treatment := range order {
+		for _, line := range wrap(columns[treatment]) {
+			p.line("  "+treatment, line)
+			treatment = ""
+		}
+	}
+	if len(t.Aliased) > 0 {
+		for _, line := range wrap(t.Aliased) {
+			p.line("  redundant, left at 0", line)
+		}
+	}
+	p.line()
+}
+
+func describeSkipped(s nadir.Skipped) string {
+	var causes []string
+	for cause, rows := range map[string]int{"no target": s.NoTarget, "weight 0": s.ZeroWeight, "a missing cell": s.Incomplete} {
+		if rows > 0 {
+			causes = append(causes, fmt.Sprintf("%s with %s", count(rows, "row"), cause))
+		}
+	}
+	if causes == nil {
+		return ""
+	}
+	slices.Sort(causes)
+	return "; skipped " + strings.Join(causes, " and ")
+}
+
+func describeColumn(d table.Decision, imputing bool) (treatment, name string) {
+	var details []string
+	switch d.Kind {
+	case table.Number:
+		if treatment = "number"; d.Missing > 0 && imputing {
+			treatment = "number, imputed"
+		}
+	case table.Category:
+		treatment, details = "category", []string{count(d.Levels, "level")}
+	default:
+		return "left out: " + string(d.Kind), d.Column
+	}
+	if d.Missing > 0 {
+		details = append(details, fmt.Sprintf("%d missing", d.Missing))
+	}
+	if details == nil {
+		return treatment, d.Column
+	}
+	return treatment, fmt.Sprintf("%s (%s)", d.Column, strings.Join(details, ", "))
+}
+
+// wrap joins items into a few short lines, and counts those that do not fit.
+func wrap(items []string) []string {
+	const width, most = 60, 8
+	lines := []string{items[0]}
+	for i, item := range items[1:] {
+		switch last := &lines[len(lines)-1]; {
+		case len(*last)+len(item) < width:
+			*last += ", " + item
+		case len(lines) < most:
+			*last += ","
+			lines = append(lines, item)
+		default:
+			return append(lines, fmt.Sprintf("and %d more", len(items)-1-i))
+		}
+	}
+	return lines
+}
+
+var metricNames = map[validate.Metric]string{
+	validate.Accuracy: "accuracy", validate.LogLoss: "log loss", validate.AUC: "AUC",
+	validate.MSE: "mean squared error", validate.RMSE: "root mean squared error",
+	validate.MAE: "mean absolute error", validate.R2: "R²", validate.Deviance: "mean deviance",
+}
+
+// describeModel names the model and its penalty, and gives its cross-validated scores.
+func (p *page) describeModel(m *nadir.Model) {
+	t, classes := m.Training(), m.Classes()
+	switch m.Family() {
+	case linear.Logistic:
+		p.linef("Model: logistic, for %s = %s against %s", m.Target(), classes[1], classes[0])
+	case linear.Softmax:
+		p.linef("Model: softmax, for the %d classes of %s", len(classes), m.Target())
+	default:
+		p.linef("Model: %s, for %s", m.Family(), m.Target())
+	}
+	penalty := fmt.Sprintf("Penalty: l2 = %.3g", t.L2)
+	if t.Standardized {
+		penalty += " in standard units"
+	}
+	switch v := t.Validation; {
+	case t.L2 == 0:
+		p.line("Penalty: none")
+	case v == nil:
+		p.line(penalty)
+	default:
+		p.linef("%s, the best of %d by %d-fold cross-validation", penalty, len(v.Points), v.Folds)
+		p.line()
+		p.line("Held-out score", "this model", "no skill")
+		for _, metric := range []validate.Metric{validate.Accuracy, validate.LogLoss, validate.RMSE, validate.Deviance, validate.MAE} {
+			if e, ok := v.Points[v.Best].Scores[metric]; ok {
+				p.line("  "+metricNames[metric], fmt.Sprintf("%s ± %s", digits(e.Mean), roughly(e.StdErr)), digits(v.Baseline[metric].Mean))
+			}
+		}
+		p.line("  (± one standard error; a little optimistic, since it chose the penalty)")
+	}
+	p.line()
+}
+
+// roughly writes a standard error, which is known to two digits at best.
+func roughly(v float64) string {
+	if v >= 100 {
+		return digits(v)
+	}
+	return fmt.Sprintf("%.2g", v)
+}
+
+// describeLargest lists the coefficients that move the score most.
+func (p *page) describeLargest(m *nadir.Model) {
+	type entry struct {
+		feature, output int
+		effect          float64
+	}
+	coef, _ := m.Coefficients()
+	var entries []entry
+	for j, deviation := range m.Deviations() {
+		strongest := entry{feature: j}
+		for k := range coef {
+			if effect := coef[k][j] * deviation; math.Abs(effect) > math.Abs(strongest.effect) {
+				strongest.output, strongest.effect = k, effect
+			}
+		}
+		if strongest.effect != 0 {
+			entries = append(entries, strongest)
+		}
+	}
+	if entries == nil {
+		return
+	}
+	slices.SortStableFunc(entries, func(a, b entry) int { return cmp.Compare(math.Abs(b.effect), math.Abs(a.effect)) })
+	features, classes := m.Features(), m.Classes()
+	p.line("Largest coefficients", "per unit", "per std. dev.")
+	for _, e := range entries[:min(len(entries), 6)] {
+		name := features[e.feature]
+		if m.Family() == linear.Softmax {
+			name += " → " + classes[e.output]
+		}
+		p.line("  "+name, signed(coef[e.output][e.feature]), signed(e.effect))
+	}
+	p.line()
+}
+
+// signed leaves room for a sign, so that numbers line up.
+func signed(v float64) string {
+	if v < 0 {
+		return digits(v)
+	}
+	return " " + digits(v)
+}
+
+// describeOutcome says how close to the optimum the fit got.
+func (p *page) describeOutcome(m *nadir.Model) {
+	t := m.Training()
+	if t.Status == optimize.Converged {
+		p.linef("Converged after %s of %s.", count(t.Iterations, "iteration"), t.Solver)
+	} else {
+		p.linef("Not converged (%s) after %s of %s.", t.Status, count(t.Iterations, "iteration"), t.Solver)
+	}
+	if t.Gap != nil {
+		p.linef("The objective, %.9g, is proven within a relative %.2g of the optimum.", t.Objective, *t.Gap)
+	}
+}

@@ -1,0 +1,44 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// checkDestination refuses, before any long work, an output that could not be
+// written or that would replace one of the inputs.
+func checkDestination(output string, inputs ...string) error {
+	if output == "" || output == "-" {
+		return errors.New("-o needs the name of a file")
+	}
+	existing, err := os.Stat(output)
+	if err == nil && existing.IsDir() {
+		return fmt.Errorf("%s is a directory; -o needs the name of a file", output)
+	}
+	if err == nil && !existing.Mode().IsRegular() {
+		return nil
+	}
+	for _, input := range inputs {
+		source, _ := os.Stat(input) // a missing input is reported when it is read
+		if input == "-" {
+			source, _ = os.Stdin.Stat()
+		}
+		if os.SameFile(existing, source) {
+			return fmt.Errorf("%s is an input, and writing to it would destroy it; choose another with -o", output)
+		}
+	}
+	probe, err := os.CreateTemp(filepath.Dir(output), ".nadir-*")
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", output, errors.Unwrap(err))
+	}
+	return errors.Join(probe.Close(), os.Remove(probe.Name()))
+}
+
+// partialName is where a model that did not converge goes, so that it never replaces one that did.
+func partialName(output string) string {
+	extension := filepath.Ext(output)
+	return strings.TrimSuffix(output, extension) + ".partial" + extension
+}

@@ -1,0 +1,141 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nadir/nadir"
+	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/optimize"
+)
+
+const defaultOutput = "model.json"
+
+func (a *app) fitCommand() *cobra.Command {
+	var f fitFlags
+	command := &cobra.Command{
+		Use:   "fit DATA",
+		Short: "Fit a model, choosing its penalty by cross-validation",
+		Long: `Fit a model to DATA and save it.
+
+DATA is CSV, TSV, LIBSVM or .npy, plain or compressed, or - for standard input.
+The model follows from the target, and cross-validation chooses its penalty,
+unless you give them. The fit minimises
+
+    mean loss + l2/2 · ‖coefficients‖²
+
+and goes on until it has proved that it is within --tol of the optimum. If it
+cannot, it exits with status 3 and leaves the output file as it was.`,
+		Example: `  nadir fit penguins.csv --target species
+  nadir fit claims.csv --target count --model poisson --offset log_years --penalty none
+  nadir fit train.svm --l2 1e-4 -o spam.json
+  nadir fit images.npy --labels digits.npy --model softmax`,
+		Args:    arguments("DATA"),
+		PreRunE: func(command *cobra.Command, _ []string) error { return f.resolve(command.Flags()) },
+		RunE:    a.action(func(ctx context.Context, args []string) error { return a.fit(ctx, args[0], f) }),
+	}
+	f.add(command)
+	command.Flags().BoolVar(&a.json, "json", false, "print the outcome as JSON")
+	return command
+}
+
+// seconds is where the time went.
+type seconds struct {
+	Read  float64 `json:"read"`
+	Fit   float64 `json:"fit"`
+	Write float64 `json:"write"`
+}
+
+func (a *app) fit(ctx context.Context, path string, f fitFlags) error {
+	if err := checkDestination(f.output, path, f.input.Labels); err != nil {
+		return err
+	}
+	if !f.outputNamed { // other tools call their files model.json too
+		if _, err := nadir.Load(f.output); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("%w\nTo replace it all the same, or to save elsewhere, name the output with -o", err)
+		}
+	}
+	var took seconds
+	clock := time.Now()
+	lap := func() float64 {
+		start := clock
+		clock = time.Now()
+		return clock.Sub(start).Seconds()
+	}
+
+	data, err := a.read(ctx, path, f.input)
+	if err != nil {
+		return err
+	}
+	took.Read = lap()
+
+	a.progress.say("preparing the columns")
+	f.options.Progress = a.progress.say
+	model, outcome := nadir.Fit(ctx, data, f.options)
+	if model == nil {
+		return outcome
+	}
+	took.Fit = lap()
+
+	saved := ""
+	switch model.Training().Status {
+	case optimize.Converged:
+		saved = f.output
+	case optimize.Limit, optimize.Stalled, optimize.Interrupted:
+		saved = partialName(f.output)
+	default:
+	}
+	if saved != "" {
+		a.progress.say("saving")
+		if err := model.Save(saved); err != nil {
+			return err
+		}
+	}
+	took.Write = lap()
+	if err := a.reportFit(model, saved, took); err != nil {
+		return err
+	}
+	return outcome
+}
+
+func (a *app) reportFit(model *nadir.Model, saved string, took seconds) error {
+	if a.json {
+		return a.printJSON(struct {
+			summary
+			Saved   string  `json:"saved,omitempty"`
+			Seconds seconds `json:"seconds"`
+		}{summarize(model), saved, took})
+	}
+	var p page
+	p.describeData(model)
+	p.describeModel(model)
+	if model.Training().Status != linear.Separated {
+		p.describeLargest(model)
+	}
+	p.describeOutcome(model)
+	switch {
+	case saved == "":
+		p.line("No model was saved.")
+	case model.Training().Status != optimize.Converged:
+		p.linef("The best model so far is in %s.", saved)
+	default:
+		p.linef("Saved to %s.", saved)
+	}
+	return a.print(&p)
+}
+
+// summary is how a model was fitted, as fit and show print it in JSON.
+type summary struct {
+	Model linear.Family `json:"model"`
+	L1    float64       `json:"l1"`
+	nadir.Training
+}
+
+func summarize(model *nadir.Model) summary {
+	return summary{Model: model.Family(), Training: model.Training()}
+}

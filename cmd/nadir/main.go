@@ -1,0 +1,106 @@
+// Nadir fits machine-learning models to their optimum, and says how close it got.
+//
+// Run "nadir help" for its commands.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nadir/nadir/optimize"
+)
+
+const (
+	exitRefused      = 1
+	exitUsage        = 2
+	exitNotConverged = 3
+	exitInterrupted  = 130
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+	os.Exit(run(ctx, os.Args[1:], os.Stdout, os.Stderr))
+}
+
+// An app is what the commands share.
+type app struct {
+	stdout   io.Writer
+	stderr   io.Writer
+	progress *progress
+	json     bool
+	threads  int
+	started  bool // the command line was understood
+}
+
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	a := &app{stdout: stdout, stderr: stderr, progress: newProgress(stderr)}
+	root := &cobra.Command{
+		Use:   "nadir",
+		Short: "Fit machine-learning models to their optimum",
+		Long:  "Nadir fits machine-learning models to their optimum, and says how close it got.",
+		Example: `  nadir fit penguins.csv --target species
+  nadir predict model.json new.csv`,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.PersistentFlags().IntVar(&a.threads, "threads", 0, "use at most `N` cores (default all)")
+	cobra.EnableCommandSorting = false
+	root.AddCommand(a.fitCommand(), a.predictCommand(), a.evalCommand(), a.showCommand())
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+
+	command, err := root.ExecuteContextC(ctx)
+	switch {
+	case err == nil:
+		return 0
+	case ctx.Err() != nil:
+		a.note("interrupted")
+		return exitInterrupted
+	case !a.started:
+		a.note("%v\nRun '%s --help' for usage.", err, command.CommandPath())
+		return exitUsage
+	case errors.Is(err, optimize.ErrNotConverged):
+		a.note("%v", err)
+		return exitNotConverged
+	default:
+		a.note("%v", err)
+		return exitRefused
+	}
+}
+
+// action makes a command's body. An error before it starts is wrong usage.
+func (a *app) action(body func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) error {
+		if a.threads < 0 {
+			return errors.New("--threads cannot be negative")
+		}
+		if a.threads > 0 {
+			runtime.GOMAXPROCS(min(a.threads, runtime.NumCPU()))
+		}
+		a.started = true
+		return body(command.Context(), args)
+	}
+}
+
+// arguments checks that a command was given the named arguments and no others.
+func arguments(names ...string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		switch {
+		case len(args) < len(names):
+			return fmt.Errorf("%s is missing", names[len(args)])
+		case len(args) > len(names):
+			return fmt.Errorf("%q is one argument too many", args[len(names)])
+		}
+		return nil
+	}
+}

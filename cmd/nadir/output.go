@@ -1,0 +1,98 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+)
+
+// note writes a message to standard error.
+func (a *app) note(format string, args ...any) {
+	a.progress.clear()
+	lines := strings.Split(fmt.Sprintf(format, args...), "\n")
+	for i := range lines {
+		lines[i] = plain(lines[i])
+	}
+	_, _ = fmt.Fprintln(a.stderr, "nadir:", strings.Join(lines, "\n")) // there is nowhere to report a failure
+}
+
+// printJSON writes one object to standard output.
+func (a *app) printJSON(object any) error {
+	a.progress.clear()
+	return json.NewEncoder(a.stdout).Encode(object)
+}
+
+// orNull stands for a number that may not exist.
+func orNull(v float64) *float64 {
+	if math.IsNaN(v) || math.IsInf(v, 0) {
+		return nil
+	}
+	return &v
+}
+
+// A page is text for a person, in paragraphs and aligned rows.
+type page struct{ text strings.Builder }
+
+// line adds a line. Its cells line up with those of the lines around it.
+func (p *page) line(cells ...string) {
+	for i, cell := range cells {
+		if i > 0 {
+			p.text.WriteByte('\t')
+		}
+		p.text.WriteString(plain(cell))
+	}
+	p.text.WriteByte('\n')
+}
+
+func (p *page) linef(format string, args ...any) { p.line(fmt.Sprintf(format, args...)) }
+
+func (a *app) print(p *page) error {
+	a.progress.clear()
+	var aligned strings.Builder
+	columns := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
+	if _, err := columns.Write([]byte(p.text.String())); err != nil {
+		return err
+	}
+	if err := columns.Flush(); err != nil {
+		return err
+	}
+	_, err := fmt.Fprint(a.stdout, aligned.String())
+	return err
+}
+
+// plain spells out the characters that a terminal would obey instead of showing.
+func plain(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+// count writes "1 row" or "2 rows".
+func count(n int, noun string) string {
+	switch {
+	case n == 1:
+		return "1 " + noun
+	case strings.HasSuffix(noun, "s"):
+		return fmt.Sprintf("%d %ses", n, noun)
+	default:
+		return fmt.Sprintf("%d %ss", n, noun)
+	}
+}
+
+// digits writes a number to four significant digits, with no exponent for everyday sizes.
+func digits(v float64) string {
+	if size := math.Abs(v); size >= 1e4 && size < 1e9 {
+		return strconv.FormatFloat(v, 'f', 0, 64)
+	}
+	return strconv.FormatFloat(v, 'g', 4, 64)
+}

@@ -1,0 +1,135 @@
+package nadir
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/nadir/nadir/internal/atomicfile"
+	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/table"
+)
+
+const (
+	fileFormat  = "nadir-model"
+	fileVersion = 1
+)
+
+// file is the model file, which docs/model-file.md describes.
+type file struct {
+	header
+	Model     linear.Family   `json:"model"`
+	Target    string          `json:"target"`
+	Weights   string          `json:"weights,omitempty"`
+	Offset    string          `json:"offset,omitempty"`
+	Classes   []string        `json:"classes,omitempty"`
+	Training  Training        `json:"training"`
+	Encoding  *table.Encoding `json:"encoding"`
+	Center    numbers         `json:"center"`
+	Fill      numbers         `json:"fill,omitempty"`
+	Deviation numbers         `json:"deviation"`
+	Intercept numbers         `json:"intercept"`
+	Coef      []numbers       `json:"coef"`
+}
+
+type header struct {
+	Format  string `json:"format"`
+	Version int    `json:"version"`
+}
+
+// numbers is a list that refuses null, which encoding/json would read as zero.
+type numbers []float64
+
+func (n *numbers) UnmarshalJSON(text []byte) error {
+	if slices.Contains(text, 'n') {
+		return errors.New("a list of numbers holds something else")
+	}
+	return json.Unmarshal(text, (*[]float64)(n))
+}
+
+// Write writes the model as JSON. The same fit gives the same bytes.
+func (m *Model) Write(w io.Writer) error {
+	return json.NewEncoder(w).Encode(file{
+		header: header{fileFormat, fileVersion},
+		Model:  m.family, Target: m.target, Weights: m.weights, Offset: m.offset, Classes: m.classes,
+		Training: m.training, Encoding: m.encoding,
+		Center: m.linear.Center, Fill: m.linear.Fill, Deviation: m.deviation, Intercept: m.linear.Intercept,
+		Coef: convert(m.linear.Coef, func(list []float64) numbers { return list }),
+	})
+}
+
+// Save writes the model to a file. Whatever happens, the file is either the new
+// model, whole, or as it was before.
+func (m *Model) Save(path string) error { return atomicfile.Write(path, m.Write) }
+
+// Load reads a model from a file.
+func Load(path string) (*Model, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close() //nolint:errcheck // it was only read
+	m, err := Read(f)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return m, nil
+}
+
+// Read reads a model that [Model.Write] wrote.
+func Read(r io.Reader) (*Model, error) {
+	var f file
+	// A field of the wrong type leaves the others filled, so the header can be judged first.
+	err := json.NewDecoder(r).Decode(&f)
+	switch {
+	case errors.Is(err, io.EOF):
+		return nil, errors.New("the model file is empty")
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return nil, errors.New("the model file is cut short")
+	case f.Format != fileFormat:
+		return nil, errors.Join(errors.New("this is not a Nadir model file"), err)
+	case f.Version > fileVersion:
+		return nil, fmt.Errorf("the model file has version %d, and this Nadir reads up to version %d; upgrade it", f.Version, fileVersion)
+	}
+	m := &Model{
+		family: f.Model, target: f.Target, weights: f.Weights, offset: f.Offset, classes: f.Classes,
+		training: f.Training, encoding: f.Encoding, deviation: f.Deviation,
+		linear: &linear.Model{
+			Family: f.Model, Center: f.Center, Fill: f.Fill, Intercept: f.Intercept,
+			Coef: convert(f.Coef, func(list numbers) []float64 { return list }),
+		},
+	}
+	if err == nil {
+		err = m.validate(f.Version)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the model file is damaged: %w", err)
+	}
+	return m, nil
+}
+
+// validate checks that the parts of a loaded model agree. Nothing is allocated
+// by a size that the file declares until this has passed.
+func (m *Model) validate(version int) error {
+	if version < 1 || m.encoding == nil {
+		return errors.New("it has no version or no encoding")
+	}
+	if err := errors.Join(m.encoding.Validate(), m.linear.Validate()); err != nil {
+		return err
+	}
+	features, v := len(m.linear.Center), m.training.Validation
+	switch {
+	case m.encoding.Len() != features || len(m.deviation) != features:
+		return fmt.Errorf("it declares %d features and holds %d coefficients and %d deviations", m.encoding.Len(), features, len(m.deviation))
+	case m.family.Classifies() && len(m.classes) != m.linear.Width(), !m.family.Classifies() && m.classes != nil:
+		return fmt.Errorf("its %d classes do not fit its coefficients", len(m.classes))
+	case m.family == linear.Softmax && m.offset != "":
+		return errors.New("a softmax model cannot have an offset")
+	case v != nil && (v.Best < 0 || v.Best >= len(v.Points)):
+		return errors.New("its best penalty is not among those tried")
+	}
+	return nil
+}

@@ -1,0 +1,132 @@
+// Package nadir fits machine-learning models to their optimum, and says how close it got.
+//
+// [Fit] takes a table to a self-contained [Model], choosing the kind of model
+// and its penalty unless told. [FitRows] and [FitMatrix] do the same for slices
+// and gonum matrices. [Load] reads a model that [Model.Save] or the command wrote.
+//
+// To read a file into a table, see package table/read. To minimise a function
+// of your own, see package optimize.
+package nadir
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/optimize"
+	"github.com/nadir/nadir/table"
+)
+
+// Options say what to fit. Columns are given by name, or by number from 1.
+// Only Target is required, and only for a table of named columns.
+type Options struct {
+	Target  string
+	Weights string // a column of row weights, counted as repeats
+	Offset  string // a column added to the score as it is
+
+	Features    []string // use only these columns
+	Drop        []string // leave these out
+	Categorical []string // take these for categories, however they look
+
+	// Model is chosen from the target if it is empty.
+	Model       linear.Family
+	NoIntercept bool
+
+	// L2 fixes the penalty, as in new(0.01); zero is no penalty. If it is nil,
+	// cross-validation chooses.
+	L2 *float64
+	// Standardize penalises a numeric coefficient times its column's standard
+	// deviation. If nil, it is on for named columns and off for a matrix.
+	Standardize *bool
+
+	Folds      int     // defaults to 10, or fewer for large data
+	PathLength int     // with PathRatio, replaces the search for the penalty by a fixed grid
+	PathRatio  float64 // the grid's smallest penalty over its largest
+
+	Solver        linear.Solver
+	Tol           float64 // on the relative gap; defaults to 1e-9
+	MaxIterations int     // defaults to 10,000
+	Seed          uint64
+
+	// Progress, if set, is told in a few words what the fit is doing.
+	Progress func(doing string)
+}
+
+// Fit fits a model to the rows of t. The error is nil only if the fit
+// converged. If it wraps [optimize.ErrNotConverged] or the context's error,
+// there may be a model too: the best so far, with its status in [Model.Training].
+func Fit(ctx context.Context, t *table.Table, o Options) (*Model, error) {
+	task, err := newTask(t, o)
+	if err != nil {
+		return nil, err
+	}
+	fitter, err := linear.NewFitter(ctx, task.data, task.linear)
+	if err != nil {
+		return nil, task.model.locate(task.table, err)
+	}
+	if o.L2 != nil {
+		task.model.training.L2 = *o.L2
+	} else if partial, err := task.choosePenalty(ctx, fitter); err != nil {
+		return task.finish(partial, err)
+	}
+	return task.finish(fitter.Fit(ctx, task.model.training.L2))
+}
+
+// finish completes the model with the outcome of a fit.
+func (t *task) finish(result linear.Result, err error) (*Model, error) {
+	if result.Model == nil {
+		return nil, err
+	}
+	m, training := t.model, &t.model.training
+	m.linear, m.deviation = result.Model, result.Deviation
+	training.Status, training.Reason, training.Solver = result.Status, result.Reason, result.Solver
+	training.Objective, training.Iterations = result.Objective, result.Iterations
+	training.Passes = math.Round(10*result.Passes) / 10
+	if !math.IsInf(result.Gap, 1) {
+		training.Gap = &result.Gap
+	}
+	training.Aliased = m.name(result.Aliased)
+	if result.Status == linear.Separated {
+		training.Reason = fmt.Sprintf("%s can predict some rows perfectly, so without a penalty the coefficients grow without end; "+
+			"use a penalty, or drop the columns", listSome(m.name(result.Separating)))
+		err = fmt.Errorf("%w (%s): %s", optimize.ErrNotConverged, result.Status, training.Reason)
+	}
+	return m, err
+}
+
+// name returns the names of some features.
+func (m *Model) name(features []int) []string {
+	if len(features) == 0 {
+		return nil
+	}
+	all, names := m.Features(), make([]string, len(features))
+	for i, j := range features {
+		if names[i] = all[j]; m.encoding.Numbered != nil {
+			names[i] = "feature " + all[j]
+		}
+	}
+	return names
+}
+
+// listSome keeps a list short enough for a message.
+func listSome(items []string) string {
+	const most = 6
+	if len(items) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
+	}
+	return strings.Join(items, ", ")
+}
+
+// locate restates an error about a row or cell of t's features in the table's own terms.
+func (m *Model) locate(t *table.Table, err error) error {
+	if cell, ok := errors.AsType[*linear.CellError](err); ok {
+		return fmt.Errorf("%s, column %s: %v is not a number that a model can use", t.Where(cell.Row), m.Features()[cell.Col], cell.Value)
+	}
+	if row, ok := errors.AsType[*linear.RowError](err); ok {
+		return fmt.Errorf("%s: %s", t.Where(row.Row), row.Cause)
+	}
+	return err
+}

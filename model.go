@@ -1,0 +1,97 @@
+package nadir
+
+import (
+	"slices"
+
+	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/optimize"
+	"github.com/nadir/nadir/table"
+	"github.com/nadir/nadir/validate"
+)
+
+// A Model holds all that prediction needs. It never changes, and is safe for concurrent use.
+type Model struct {
+	family                  linear.Family
+	target, weights, offset string // columns
+	classes                 []string
+	encoding                *table.Encoding
+	linear                  *linear.Model
+	deviation               []float64
+	training                Training
+}
+
+// Training is the account of how a model was fitted.
+type Training struct {
+	Status    optimize.Status `json:"status"`
+	Reason    string          `json:"reason"`
+	Objective float64         `json:"objective"`
+	// Gap is a proven bound on (f − f*)/f. It is nil if none could be proven.
+	Gap *float64 `json:"gap"`
+
+	L2           float64 `json:"l2"`
+	Standardized bool    `json:"standardized"`
+	NoIntercept  bool    `json:"no_intercept,omitempty"`
+
+	Solver     linear.Solver `json:"solver"`
+	Iterations int           `json:"iterations"`
+	Passes     float64       `json:"passes"` // over the data, by the solver of the last fit
+
+	Rows    int              `json:"rows"` // used
+	Skipped Skipped          `json:"skipped"`
+	Columns []table.Decision `json:"columns,omitempty"`
+	// Aliased names the features that an unpenalised fit left at zero, because others determine them.
+	Aliased []string `json:"aliased,omitempty"`
+
+	// Validation is nil if the penalty was given.
+	Validation *Validation `json:"validation,omitempty"`
+}
+
+// Skipped counts the rows that were not used.
+type Skipped struct {
+	NoTarget   int `json:"no_target"`
+	ZeroWeight int `json:"zero_weight"`
+	Incomplete int `json:"incomplete"` // had a missing cell, in an unpenalised fit
+}
+
+// Validation is the cross-validation that chose the penalty. Because it chose,
+// its best score is a little optimistic.
+type Validation struct {
+	Folds  int             `json:"folds"`
+	Metric validate.Metric `json:"metric"` // the one that chose
+	validate.Curve
+	// Baseline is the score of an intercept alone, on the same folds.
+	Baseline validate.Estimates `json:"baseline"`
+}
+
+// Family returns the kind of model.
+func (m *Model) Family() linear.Family { return m.family }
+
+// Target returns the name of the column that the model predicts.
+func (m *Model) Target() string { return m.target }
+
+// Classes returns the labels in order, or nil if the model predicts a number.
+// Logistic coefficients are for the second.
+func (m *Model) Classes() []string { return slices.Clone(m.classes) }
+
+// Features returns the name of each feature, such as "age" or "sex=male".
+func (m *Model) Features() []string { return m.encoding.Names() }
+
+// Encoding returns the model's way from columns to features, which must not be changed.
+func (m *Model) Encoding() *table.Encoding { return m.encoding }
+
+// Training returns how the model was fitted. Its slices and maps must not be changed.
+func (m *Model) Training() Training { return m.training }
+
+// Coefficients returns a coefficient for each output and feature, in the data's
+// own units, and an intercept for each output. Softmax has an output for each
+// class, and every other model has one.
+func (m *Model) Coefficients() (coef [][]float64, intercept []float64) {
+	for _, list := range m.linear.Coef {
+		coef = append(coef, slices.Clone(list))
+	}
+	return coef, m.linear.InterceptAtZero()
+}
+
+// Deviations returns each feature's standard deviation in training. Coefficients
+// can be compared once they are multiplied by it.
+func (m *Model) Deviations() []float64 { return slices.Clone(m.deviation) }

@@ -1,0 +1,161 @@
+package nadir
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/matrix"
+	"github.com/nadir/nadir/optimize"
+	"github.com/nadir/nadir/validate"
+)
+
+// foldTol is the gap for the fits inside cross-validation, far finer than held-out scores can tell.
+const foldTol = 1e-6
+
+// choosePenalty cross-validates a path and records the outcome in the model.
+// If it is interrupted it returns one fold's fit under the best penalty so far.
+func (t *task) choosePenalty(ctx context.Context, whole *linear.Fitter) (partial linear.Result, err error) {
+	splits, err := validate.KFold(t.strata(), cmp.Or(t.options.Folds, t.defaultFolds()), t.options.Seed)
+	if err != nil {
+		return partial, fmt.Errorf("%w; give the penalty with --l2", err)
+	}
+	path := validate.Path{Metric: validationMetrics(t.model.family)[0], Length: t.options.PathLength, Ratio: t.options.PathRatio}
+	if path.Largest, path.Decisive, err = whole.Penalties(ctx); err != nil {
+		return partial, err
+	}
+	baseline, err := t.baseline(ctx, splits)
+	if err != nil {
+		return partial, err
+	}
+	// Classes that separate have a loss that falls for ever, to no purpose. A
+	// regression's loss is a square, and data with little noise needs its digits.
+	if path.Negligible = 1e-14 * baseline[path.Metric].Mean; t.model.family.Classifies() {
+		path.Negligible = 1e-5 * baseline[path.Metric].Mean
+	}
+
+	training := &t.model.training
+	learners, folds := newLearners(t.data, t.linear, splits)
+	path.Progress = func(c validate.Curve) {
+		best := c.Points[c.Best]
+		if training.L2 = best.Penalty; best.Penalty == learners[0].penalty {
+			partial = learners[0].last
+		}
+		if t.options.Progress != nil {
+			t.options.Progress(fmt.Sprintf("cross-validating: %d penalties tried, best %.3g with %s %.4g",
+				len(c.Points), best.Penalty, path.Metric, best.Scores[path.Metric].Mean))
+		}
+	}
+	curve, err := path.Choose(ctx, folds)
+	if ctx.Err() != nil {
+		partial.Status, partial.Gap = optimize.Interrupted, math.Inf(1)
+		partial.Reason = "interrupted while choosing the penalty; this model was fitted to one fold's rows"
+		return partial, ctx.Err()
+	}
+	if err != nil {
+		return linear.Result{}, fmt.Errorf("cross-validation failed: %w", err)
+	}
+	training.Validation = &Validation{Folds: len(splits), Metric: path.Metric, Curve: curve, Baseline: baseline}
+	return linear.Result{}, nil
+}
+
+// strata keeps every class in every training set, and for Poisson a count above zero.
+func (t *task) strata() []int {
+	strata := make([]int, len(t.data.Y))
+	for row, y := range t.data.Y {
+		switch {
+		case t.model.family.Classifies():
+			strata[row] = int(y)
+		case t.model.family == linear.Poisson && y > 0:
+			strata[row] = 1
+		}
+	}
+	return strata
+}
+
+// defaultFolds falls as the data grows, since each fold costs more and tells more.
+func (t *task) defaultFolds() int {
+	switch size := len(t.data.Y) * max(len(t.model.classes)-1, 1); {
+	case size <= 50_000:
+		return 10
+	case size <= 500_000:
+		return 5
+	default:
+		return 3
+	}
+}
+
+// validationMetrics lists what a fold is scored by. The first chooses the penalty.
+func validationMetrics(family linear.Family) []validate.Metric {
+	switch family {
+	case linear.LeastSquares:
+		return []validate.Metric{validate.MSE, validate.RMSE, validate.MAE}
+	case linear.Poisson:
+		return []validate.Metric{validate.Deviance, validate.MAE}
+	default:
+		return []validate.Metric{validate.LogLoss, validate.Accuracy}
+	}
+}
+
+// baseline cross-validates the model with no skill: an intercept, and no features.
+func (t *task) baseline(ctx context.Context, splits []validate.Split) (validate.Estimates, error) {
+	data := t.data
+	var err error
+	if data.X, err = matrix.NewDense[float64](len(data.Y), 0, nil); err != nil {
+		return nil, err
+	}
+	_, folds := newLearners(data, linear.Options{Family: t.model.family}, splits)
+	return validate.Run(ctx, folds, 1)
+}
+
+// A learner is one fold. It sees only its training rows until it is scored.
+type learner struct {
+	data    linear.Data
+	options linear.Options
+	split   validate.Split
+	fitter  *linear.Fitter
+
+	penalty float64 // of the last fit
+	last    linear.Result
+}
+
+func newLearners(data linear.Data, o linear.Options, splits []validate.Split) ([]*learner, []validate.Fold) {
+	o.Settings = optimize.Settings{Tol: max(o.Settings.Tol, foldTol)}
+	learners, folds := make([]*learner, len(splits)), make([]validate.Fold, len(splits))
+	for i, split := range splits {
+		learners[i] = &learner{data: data, options: o, split: split}
+		folds[i] = validate.Fold{Score: learners[i].score, Weight: float64(len(split.Test))}
+		if data.Weights != nil {
+			folds[i].Weight = 0
+			for _, row := range split.Test {
+				folds[i].Weight += data.Weights[row]
+			}
+		}
+	}
+	return learners, folds
+}
+
+func (l *learner) score(ctx context.Context, penalty float64) (_ validate.Scores, err error) {
+	if l.fitter == nil {
+		if l.fitter, err = linear.NewFitter(ctx, l.data.Select(l.split.Train), l.options); err != nil {
+			return nil, err
+		}
+	}
+	l.penalty = penalty
+	if l.last, err = l.fitter.Fit(ctx, penalty); errors.Is(err, optimize.ErrNotConverged) {
+		return nil, fmt.Errorf("%w: at %.3g a fold %s", validate.ErrOutOfReach, penalty, l.last.Status)
+	} else if err != nil {
+		return nil, err
+	}
+	test := l.data.Select(l.split.Test)
+	values, err := l.last.Model.Predict(ctx, test.X, test.Offsets)
+	if errors.As(err, new(*linear.RowError)) {
+		return nil, fmt.Errorf("%w: at %.3g a held-out prediction overflows", validate.ErrOutOfReach, penalty)
+	} else if err != nil {
+		return nil, err
+	}
+	return validate.Predictions{Values: values, Y: test.Y, Weights: test.Weights}.Score(validationMetrics(l.options.Family)...), nil
+}

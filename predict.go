@@ -1,0 +1,123 @@
+package nadir
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/table"
+	"github.com/nadir/nadir/validate"
+)
+
+// A Prediction is what a model says of one row.
+type Prediction struct {
+	Class         string    // the likeliest, from a classifier
+	Probabilities []float64 // in the order of [Model.Classes]
+	Value         float64   // the expected target, from any other model
+}
+
+func (m *Model) prediction(values []float64) Prediction {
+	if m.classes == nil {
+		return Prediction{Value: values[0]}
+	}
+	return Prediction{Class: m.classes[slices.Index(values, slices.Max(values))], Probabilities: values}
+}
+
+// Predict returns a prediction for every row of t, whose columns it finds by
+// name. The notes count the levels that training never saw, which contribute nothing.
+func (m *Model) Predict(ctx context.Context, t *table.Table) ([]Prediction, table.Notes, error) {
+	x, notes, err := m.encoding.Apply(t)
+	if err != nil {
+		return nil, nil, err
+	}
+	offsets, err := m.rowOffsets(t)
+	if err != nil {
+		return nil, nil, err
+	}
+	values, err := m.linear.Predict(ctx, x, offsets)
+	if err != nil {
+		return nil, nil, m.locate(t, err)
+	}
+	predictions := make([]Prediction, 0, t.Rows())
+	for row := range slices.Chunk(values, m.linear.Width()) {
+		predictions = append(predictions, m.prediction(row))
+	}
+	return predictions, notes, nil
+}
+
+// PredictRecord predicts one row, given as its cells by column name. A cell is
+// a string, a number, a bool, or nil if it is missing.
+func (m *Model) PredictRecord(cells map[string]any) (Prediction, error) {
+	features := make([]float64, m.encoding.Len())
+	if err := m.encoding.Record(cells, func(j int, value float64) { features[j] = value }); err != nil {
+		return Prediction{}, err
+	}
+	if m.offset == "" {
+		return m.predictOne(features, 0)
+	}
+	offset, column := math.NaN(), table.Encoding{Fields: []table.Field{{Name: m.offset}}}
+	if err := column.Record(cells, func(_ int, value float64) { offset = value }); err != nil {
+		return Prediction{}, err
+	}
+	if math.IsNaN(offset) {
+		return Prediction{}, fmt.Errorf("the offset %s is missing", m.offset)
+	}
+	return m.predictOne(features, offset)
+}
+
+// PredictRow predicts one row, given as a value for each of [Model.Features].
+func (m *Model) PredictRow(features []float64) (Prediction, error) {
+	if m.offset != "" {
+		return Prediction{}, fmt.Errorf("the model needs its offset %s; use PredictRecord", m.offset)
+	}
+	return m.predictOne(features, 0)
+}
+
+func (m *Model) predictOne(features []float64, offset float64) (Prediction, error) {
+	values, err := m.linear.PredictRow(features, offset)
+	if err != nil {
+		return Prediction{}, err
+	}
+	return m.prediction(values), nil
+}
+
+// An Evaluation is a model's scores on labelled rows.
+type Evaluation struct {
+	Rows    int // scored
+	Skipped Skipped
+	Metrics []validate.Metric // the keys of Scores, in the order to read them
+	Scores  validate.Scores
+	Notes   table.Notes
+}
+
+// Evaluate scores the model on the rows of t that have a target. If the model
+// was fitted with weights and t has that column, they count here too.
+func (m *Model) Evaluate(ctx context.Context, t *table.Table) (e Evaluation, err error) {
+	if t.Matrix() != nil && len(t.Columns()) == 0 {
+		return e, errNoLabels(t)
+	}
+	if t, e.Skipped, err = m.usableRows(t); err != nil {
+		return e, err
+	}
+	data, notes, err := m.labelled(t)
+	if err != nil {
+		return e, err
+	}
+	values, err := m.linear.Predict(ctx, data.X, data.Offsets)
+	if err != nil {
+		return e, m.locate(t, err)
+	}
+	switch m.family {
+	case linear.LeastSquares:
+		e.Metrics = []validate.Metric{validate.MSE, validate.RMSE, validate.MAE, validate.R2}
+	case linear.Poisson:
+		e.Metrics = []validate.Metric{validate.Deviance, validate.MSE, validate.RMSE, validate.MAE, validate.R2}
+	default:
+		e.Metrics = []validate.Metric{validate.Accuracy, validate.LogLoss, validate.AUC}
+	}
+	e.Rows, e.Notes = t.Rows(), notes
+	e.Scores = validate.Predictions{Values: values, Y: data.Y, Weights: data.Weights}.Score(e.Metrics...)
+	return e, nil
+}

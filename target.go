@@ -1,0 +1,178 @@
+package nadir
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/table"
+)
+
+// usableRows leaves out the rows that have no target or no weight.
+func (m *Model) usableRows(t *table.Table) (*table.Table, Skipped, error) {
+	var skipped Skipped
+	target, err := t.Find(m.target)
+	if err != nil {
+		return nil, skipped, err
+	}
+	weights, err := m.rowWeights(t)
+	if err != nil {
+		return nil, skipped, err
+	}
+	rows := make([]int, 0, t.Rows())
+	for row := range t.Rows() {
+		switch {
+		case target.Missing(row):
+			skipped.NoTarget++
+		case weights != nil && weights[row] == 0:
+			skipped.ZeroWeight++
+		case weights != nil && !(weights[row] > 0):
+			return nil, skipped, fmt.Errorf("%s, column %s: a weight cannot be negative or missing", t.Where(row), m.weights)
+		default:
+			rows = append(rows, row)
+		}
+	}
+	switch len(rows) {
+	case 0:
+		return nil, skipped, fmt.Errorf("%s has no row with a value of %s and a weight above zero", cmp.Or(t.Source(), "the table"), m.target)
+	case t.Rows():
+		return t, skipped, nil
+	default:
+		return t.Select(rows), skipped, nil
+	}
+}
+
+// rowWeights returns nil if t has none: rows to be scored need not.
+func (m *Model) rowWeights(t *table.Table) ([]float64, error) {
+	for _, column := range t.Columns() {
+		if column.Name() == m.weights {
+			return column.Floats()
+		}
+	}
+	return nil, nil
+}
+
+func (m *Model) rowOffsets(t *table.Table) ([]float64, error) {
+	if m.offset == "" {
+		return nil, nil
+	}
+	column, err := t.Find(m.offset)
+	if err != nil {
+		return nil, err
+	}
+	offsets, err := column.Floats()
+	if row := slices.IndexFunc(offsets, math.IsNaN); row >= 0 {
+		return nil, fmt.Errorf("%s, column %s: the offset is missing", t.Where(row), m.offset)
+	}
+	return offsets, err
+}
+
+// learnTarget settles the family and the classes.
+func (m *Model) learnTarget(t *table.Table, family linear.Family) error {
+	target, err := t.Find(m.target)
+	if err != nil {
+		return err
+	}
+	if m.family = family; family == "" {
+		if m.family, err = chooseFamily(target); err != nil {
+			return err
+		}
+	}
+	if !m.family.Classifies() {
+		return nil
+	}
+	m.classes = target.Classes()
+	// A softmax fit holds a probability for every row and class.
+	const maxProbabilities = 1e9
+	switch count := len(m.classes); {
+	case count == 1:
+		return errOneValue(target)
+	case count > 2 && m.family == linear.Logistic:
+		return fmt.Errorf("logistic needs two classes, and %s has %d: %s; use --model softmax", m.target, count, listSome(m.classes))
+	case count > fewValues && 2*count > t.Rows():
+		return fmt.Errorf("%s has %d values in %d rows, too many to be classes: %s", m.target, count, t.Rows(), listSome(m.classes))
+	case float64(count)*float64(t.Rows()) > maxProbabilities:
+		return fmt.Errorf("%d rows times %d classes is past the limit of %g", t.Rows(), count, maxProbabilities)
+	}
+	return nil
+}
+
+func errOneValue(target table.Column) error {
+	return fmt.Errorf("%s is %s in every row, so there is nothing to learn", target.Name(), target.Text(0))
+}
+
+// fewValues is the most whole numbers that could as well be classes as amounts.
+const fewValues = 30
+
+func chooseFamily(target table.Column) (linear.Family, error) {
+	numeric, doubt := target.Numeric()
+	values, err := target.Floats()
+	if numeric && err != nil {
+		return "", err
+	}
+	count := 0
+	if err == nil {
+		slices.Sort(values)
+		values = slices.Compact(values)
+		count = len(values)
+	} else {
+		count = len(target.Classes())
+	}
+	switch {
+	case count == 1:
+		return "", errOneValue(target)
+	case count == 2:
+		return linear.Logistic, nil
+	case doubt != nil:
+		return "", doubt
+	case err != nil:
+		return linear.Softmax, nil
+	}
+	whole := !slices.ContainsFunc(values, func(v float64) bool { return v != math.Trunc(v) })
+	first, last := values[0], values[count-1]
+	if whole && (count <= fewValues || (first == 0 || first == 1) && last-first == float64(count-1)) {
+		return "", fmt.Errorf("%s has %d whole numbers from %g to %g, which could be classes or amounts: choose --model softmax or --model linear",
+			target.Name(), count, first, last)
+	}
+	return linear.LeastSquares, nil
+}
+
+// labelled turns usable rows into numbers.
+func (m *Model) labelled(t *table.Table) (data linear.Data, notes table.Notes, err error) {
+	if data.X, notes, err = m.encoding.Apply(t); err != nil {
+		return data, nil, err
+	}
+	if data.Y, err = m.rowTargets(t); err != nil {
+		return data, nil, err
+	}
+	if data.Weights, err = m.rowWeights(t); err != nil {
+		return data, nil, err
+	}
+	data.Offsets, err = m.rowOffsets(t)
+	return data, notes, err
+}
+
+func (m *Model) rowTargets(t *table.Table) ([]float64, error) {
+	target, err := t.Find(m.target)
+	if err != nil {
+		return nil, err
+	}
+	if !m.family.Classifies() {
+		y, err := target.Floats()
+		if row := slices.IndexFunc(y, func(v float64) bool { return v < 0 }); row >= 0 && m.family == linear.Poisson {
+			return nil, fmt.Errorf("%s, column %s: a Poisson count cannot be %s", t.Where(row), m.target, target.Text(row))
+		}
+		return y, err
+	}
+	y := make([]float64, t.Rows())
+	for row, class := range target.ClassIndices(m.classes) {
+		if class < 0 {
+			return nil, fmt.Errorf("%s, column %s: %q is not one of the model's classes, which are %s",
+				t.Where(row), m.target, target.Text(row), listSome(m.classes))
+		}
+		y[row] = float64(class)
+	}
+	return y, nil
+}

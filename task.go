@@ -1,0 +1,130 @@
+package nadir
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/matrix"
+	"github.com/nadir/nadir/optimize"
+	"github.com/nadir/nadir/table"
+)
+
+// A task is a table made ready to fit.
+type task struct {
+	options Options
+	table   *table.Table // the rows that are used
+	data    linear.Data
+	linear  linear.Options
+	model   *Model // all but the coefficients
+}
+
+func newTask(t *table.Table, o Options) (*task, error) {
+	if t == nil {
+		return nil, errors.New("there is no table")
+	}
+	m, err := newModel(t, o)
+	if err != nil {
+		return nil, err
+	}
+	if t, m.training.Skipped, err = m.usableRows(t); err != nil {
+		return nil, err
+	}
+	if t, err = m.learnEncoding(t, o); err != nil {
+		return nil, err
+	}
+	if err := m.learnTarget(t, o.Model); err != nil {
+		return nil, err
+	}
+	data, _, err := m.labelled(t)
+	if err != nil {
+		return nil, err
+	}
+	data.X = matrix.Compact(data.X) // once, for all the folds to share
+
+	named := t.Matrix() == nil
+	m.training.Rows, m.training.NoIntercept = t.Rows(), o.NoIntercept
+	m.training.Standardized = *cmp.Or(o.Standardize, &named)
+	task := &task{options: o, table: t, data: data, model: m, linear: linear.Options{
+		Family: m.family, NoIntercept: o.NoIntercept, Impute: named, Solver: o.Solver, Seed: o.Seed,
+		Settings: optimize.Settings{Tol: o.Tol, MaxIterations: o.MaxIterations},
+	}}
+	if m.training.Standardized {
+		task.linear.Standardize = m.encoding.Numeric()
+	}
+	if o.Progress != nil {
+		task.linear.Settings.Trace = func(r optimize.Result) {
+			o.Progress(fmt.Sprintf("fitting: iteration %d, objective %.9g", r.Iterations, r.F))
+		}
+	}
+	return task, nil
+}
+
+// newModel starts a model with the names of the columns that are not features.
+func newModel(t *table.Table, o Options) (*Model, error) {
+	if o.Target == "" && t.Matrix() == nil {
+		names := make([]string, len(t.Columns()))
+		for i, c := range t.Columns() {
+			names[i] = c.Name()
+		}
+		return nil, fmt.Errorf("say which column to predict, with --target; the columns are %s", listSome(names))
+	}
+	if len(t.Columns()) == 0 {
+		return nil, errNoLabels(t)
+	}
+	m := &Model{target: cmp.Or(o.Target, table.Label), weights: o.Weights, offset: o.Offset}
+	for _, name := range []*string{&m.target, &m.weights, &m.offset} {
+		if *name == "" {
+			continue
+		}
+		column, err := t.Find(*name)
+		if err != nil {
+			return nil, err
+		}
+		*name = column.Name()
+	}
+	if m.target == m.weights || m.target == m.offset {
+		return nil, fmt.Errorf("the target %s cannot also be the weights or the offset", m.target)
+	}
+	return m, nil
+}
+
+func errNoLabels(t *table.Table) error {
+	return fmt.Errorf("%s has no targets; give a file of them with --labels", cmp.Or(t.Source(), "the matrix"))
+}
+
+// learnEncoding decides how columns become features, and returns the rows that
+// can be used with it. An unpenalised fit takes complete rows only, because
+// imputing would bias its coefficients.
+func (m *Model) learnEncoding(t *table.Table, o Options) (*table.Table, error) {
+	choices := table.Options{
+		Features: o.Features, Drop: o.Drop, Categorical: o.Categorical,
+		Reserved:    slices.DeleteFunc([]string{m.target, m.weights, m.offset}, func(name string) bool { return name == "" }),
+		Unpenalised: o.L2 != nil && *o.L2 == 0,
+	}
+	var err error
+	if m.encoding, m.training.Columns, err = table.Learn(t, choices); err != nil || !choices.Unpenalised {
+		return t, err
+	}
+	complete, err := m.encoding.Complete(t)
+	if err != nil || len(complete) == t.Rows() {
+		return t, err
+	}
+	if len(complete) == 0 {
+		return nil, errors.New("every row has a missing cell, and a fit with no penalty uses complete rows only")
+	}
+	m.training.Skipped.Incomplete = t.Rows() - len(complete)
+	// The same columns, with the levels that are left.
+	choices.Features, choices.Drop = nil, nil
+	for _, field := range m.encoding.Fields {
+		choices.Features = append(choices.Features, field.Name)
+		if field.Levels != nil {
+			choices.Categorical = append(slices.Clip(choices.Categorical), field.Name)
+		}
+	}
+	t = t.Select(complete)
+	m.encoding, _, err = table.Learn(t, choices)
+	return t, err
+}
