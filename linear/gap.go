@@ -13,9 +13,9 @@ import (
 // ℓ′ + ℓ″·Xd, and if that leaves every fitted mean at least half its distance
 // from its limit then
 //
-//	f − f*  ≤  dᵀ(H − Λ)d  +  Σ rⱼ²/2λⱼ,    where r = g + Hd.
+//	f − f*  ≤  dᵀLd  +  Σ rⱼ²/2λⱼ,    where r = g + Ld and L is the loss's Hessian.
 //
-// With d = 0 this is the familiar ‖g‖²/2λ. With Newton's step r vanishes, so it
+// With d = 0 this is the familiar ‖g‖²/2λ. With Newton's step rⱼ = −λⱼdⱼ, so it
 // needs no penalty. docs/models.md has the derivation.
 func (p *point) gap(want float64) (float64, error) {
 	// A smaller gradient is no sign of being closer: it may be all that float64 can give.
@@ -73,7 +73,7 @@ func (p *point) residualTerm(r []float64) float64 {
 type certificate struct {
 	bound     float64
 	quadratic float64   // the part that a more exact step would not remove
-	residual  []float64 // g + Hd
+	residual  []float64 // of Newton's equation: g + Hd
 }
 
 // certify bounds the gap from a step d whose residual is r. The intercepts have
@@ -93,12 +93,13 @@ func (p *point) certify(d, r []float64) (certificate, error) {
 	if err != nil {
 		return c, err
 	}
-	c.quadratic, c.residual = math.Abs(kernel.Dot(d, bent)), bent
-	p.addPenalty(c.residual, d)
+	divergence := math.Abs(kernel.Dot(d, bent))
+	c.residual = bent
 	kernel.Axpy(1, p.grad, c.residual)
 	if term := p.residualTerm(c.residual); overshoots == 0 && term >= 0 {
-		c.bound = c.quadratic + term
+		c.bound = divergence + term
 	}
+	c.quadratic = divergence + p.addPenalty(c.residual, d)/2
 	return c, nil
 }
 

@@ -1,0 +1,167 @@
+package linear
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/matrix"
+	"github.com/nadir/nadir/optimize"
+)
+
+// randomProblem varies the storage, the weights, the offsets and the intercept.
+func randomProblem(rng *rand.Rand, family Family, n int) (Data, Options) {
+	rows, y := simulate(rng, family, n, 1+rng.IntN(5))
+	d := Data{X: []func([][]float64) matrix.Matrix{dense, sparse}[rng.IntN(2)](rows), Y: y}
+	if rng.IntN(2) == 0 {
+		d.Weights = randomVector(rng, n, 1)
+		kernel.Exp(d.Weights, d.Weights)
+	}
+	if rng.IntN(2) == 0 && family != Softmax {
+		d.Offsets = randomVector(rng, n, 0.5)
+	}
+	return d, Options{Family: family, NoIntercept: rng.IntN(4) == 0}
+}
+
+func randomVector(rng *rand.Rand, n int, size float64) []float64 {
+	v := make([]float64, n)
+	for j := range v {
+		v[j] = size * rng.NormFloat64()
+	}
+	return v
+}
+
+func moved(x []float64, step float64, d []float64) []float64 {
+	x = slices.Clone(x)
+	kernel.Axpy(step, d, x)
+	return x
+}
+
+func objectiveOf(t *testing.T, d Data, l2 float64, o Options) (*Fitter, *objective) {
+	t.Helper()
+	f := must(NewFitter(t.Context(), d, o))
+	f.objective.penalty, f.objective.penalised = f.penalties(l2), l2 > 0
+	return f, &f.objective
+}
+
+func TestDerivativesAgreeWithFiniteDifferences(t *testing.T) {
+	each(t, families, func(t *testing.T, family Family) {
+		t.Helper()
+		rng := rand.New(rand.NewPCG(1, 1))
+		for range 30 {
+			d, options := randomProblem(rng, family, 300)
+			_, o := objectiveOf(t, d, 0.1, options)
+			n, h := o.variables(), 1e-5
+			x, v := randomVector(rng, n, 0.3), randomVector(rng, n, 1)
+			removeMean(v, o.outputs) // the dense Hessian is made invertible along the mean
+			here, ahead, behind := must(o.at(t.Context(), x)), must(o.at(t.Context(), moved(x, h, v))), must(o.at(t.Context(), moved(x, -h, v)))
+			near(t, "slope", []float64{kernel.Dot(here.grad, v)}, []float64{(ahead.f - behind.f) / (2 * h)}, 1e-6)
+
+			product, change := make([]float64, n), moved(ahead.grad, -1, behind.grad)
+			kernel.Scale(1/(2*h), change)
+			if err := here.hessian(product, v); err != nil {
+				t.Fatal(err)
+			}
+			near(t, "Hessian product", product, change, 1e-6)
+
+			upper, byMatrix := must(here.denseHessian()), make([]float64, n)
+			for i := range n {
+				for j := range n {
+					byMatrix[i] += upper[min(i, j)*n+max(i, j)] * v[j]
+				}
+			}
+			near(t, "dense Hessian", byMatrix, product, 1e-12)
+		}
+	})
+}
+
+func TestEverySolverMinimisesTheDocumentedObjective(t *testing.T) {
+	each(t, families, func(t *testing.T, family Family) {
+		t.Helper()
+		rng := rand.New(rand.NewPCG(2, 2))
+		for trial := range 24 {
+			d, o := randomProblem(rng, family, 200)
+			l2 := []float64{0, 1e-8, 1e-2}[trial%3]
+			for _, o.Solver = range solvers {
+				result := fit(t, d, l2, o)
+				value := plainObjective(result.Model, d, l2)
+				near(t, "objective", []float64{result.Objective}, []float64{value}, 1e-13)
+				// No small move of any one coefficient may gain more than the gap allows.
+				for _, list := range result.Model.Coef {
+					for j, w := range list {
+						for _, step := range []float64{-1e-4, 1e-4} {
+							list[j] = w + step
+							if gain := 1 - plainObjective(result.Model, d, l2)/value; gain > result.Gap+1e-14 {
+								t.Errorf("%s: a step gains %g, and the gap is %g", o.Solver, gain, result.Gap)
+							}
+						}
+						list[j] = w
+					}
+				}
+			}
+		}
+	})
+}
+
+func TestTheGapIsNeverLessThanTheTruth(t *testing.T) {
+	each(t, families, func(t *testing.T, family Family) {
+		t.Helper()
+		rng, proven := rand.New(rand.NewPCG(3, 3)), 0
+		for trial := range 60 {
+			d, options := randomProblem(rng, family, 150)
+			_, o := objectiveOf(t, d, []float64{0, 1e-6, 1}[trial%3], options)
+			best := must(optimize.Minimize(t.Context(), o.problem(), o.baselinePoint(), optimize.Newton{}, optimize.Settings{Tol: 1e-15}))
+			for _, distance := range []float64{1, 0.1, 1e-2, 1e-4} {
+				x := moved(best.X, 1, randomVector(rng, len(best.X), distance))
+				removeMean(x, o.outputs)
+				p := must(o.at(t.Context(), x))
+				byNewton := must(p.gapByNewton(math.Inf(1)))
+				byGradient := must(p.certify(make([]float64, len(x)), p.grad)).bound
+				if truth := p.f - best.F; min(byNewton, byGradient) < truth-1e-14 || distance == 1e-4 && byNewton > 2.1*truth+1e-14 {
+					t.Errorf("at distance %g the gap is %g, and the bounds are %g and %g", distance, truth, byNewton, byGradient)
+				}
+				if byNewton < math.Inf(1) {
+					proven++
+				}
+			}
+		}
+		if proven < 120 {
+			t.Errorf("only %d of 240 points had a bound", proven)
+		}
+	})
+}
+
+// A good preconditioner M has Mv close to H⁻¹v, so (Hv)ᵀM(Hv) is close to vᵀHv.
+func TestEveryPreconditionerApproximatesTheInverse(t *testing.T) {
+	each(t, families, func(t *testing.T, family Family) {
+		t.Helper()
+		rng := rand.New(rand.NewPCG(4, 4))
+		for range 6 {
+			d, options := randomProblem(rng, family, 5000)
+			_, o := objectiveOf(t, d, 1e-4, options)
+			p := must(o.at(t.Context(), randomVector(rng, o.variables(), 0.2)))
+			for name, c := range map[string]struct {
+				solve  func([]float64)
+				factor float64
+			}{
+				"sampled":        {must(p.wholeSolver(effort{rows: 1000})), 1.25},
+				"sampled, rough": {must(p.wholeSolver(effort{rows: 1000, rough: true})), 1.25},
+				"blocks":         {must(p.blockSolver(effort{rows: 1000, rough: true})), 2},
+				"diagonal":       {must(p.diagonalSolver()), 4},
+			} {
+				v, hv := randomVector(rand.New(rand.NewPCG(5, 5)), o.variables(), 1), make([]float64, o.variables())
+				removeMean(v, o.outputs)
+				if err := p.hessian(hv, v); err != nil {
+					t.Fatal(err)
+				}
+				back := slices.Clone(hv)
+				c.solve(back)
+				if ratio := kernel.Dot(hv, back) / kernel.Dot(hv, v); !(ratio < c.factor && ratio > 1/c.factor) {
+					t.Errorf("%s is off by a factor of %g", name, ratio)
+				}
+			}
+		}
+	})
+}
