@@ -75,9 +75,6 @@ func NewFitter(ctx context.Context, data Data, o Options) (*Fitter, error) {
 	if err := data.check(o.Family); err != nil {
 		return nil, err
 	}
-	if o.Solver = cmp.Or(o.Solver, Auto); o.Solver != Auto && methods[o.Solver] == nil {
-		return nil, fmt.Errorf("there is no solver %q; there are %s, %s, %s and %s", o.Solver, Auto, LBFGS, NewtonCG, Newton)
-	}
 	if _, cols := data.X.Dims(); o.Standardize != nil && len(o.Standardize) != cols {
 		return nil, fmt.Errorf("there are %d features and Standardize marks %d", cols, len(o.Standardize))
 	}
@@ -174,16 +171,16 @@ func (f *Fitter) fitOrthogonal(ctx context.Context) (Result, error) {
 
 // minimize runs the solver on o, whose coefficients restore takes to those of the fitter's design.
 func (f *Fitter) minimize(ctx context.Context, o *objective, start []float64, s optimize.Settings, restore func([]float64) []float64) (Result, []float64, error) {
-	solver := f.options.Solver
-	if solver == Auto {
-		solver = o.quickest()
+	method, solver, err := o.method(f.options.Solver)
+	if err != nil {
+		return Result{}, nil, err
 	}
-	run, err := optimize.Minimize(ctx, o.problem(), start, methods[solver], s)
+	run, err := optimize.Minimize(ctx, o.problem(), start, method, s)
 	result := Result{
 		Status: run.Status, Reason: run.Reason, Objective: run.F, Gap: run.Gap,
 		Solver: solver, Iterations: run.Iterations, Passes: o.design.Passes() - f.passes, Deviation: f.moments.Deviation,
 	}
-	f.passes = f.objective.design.Passes()
+	f.passes, o.latest = f.objective.design.Passes(), nil // folds take turns, and need not all hold a state
 	if separation, ok := errors.AsType[*separationError](err); ok {
 		result.Status, result.Reason, result.Gap = Separated, separation.Error(), math.Inf(1)
 		result.Separating = f.blame(restore(separation.direction))

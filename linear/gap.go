@@ -18,12 +18,7 @@ import (
 // With d = 0 this is the familiar ‖g‖²/2λ. With Newton's step rⱼ = −λⱼdⱼ, so it
 // needs no penalty. docs/models.md has the derivation.
 func (p *point) gap(want float64) (float64, error) {
-	// A smaller gradient is no sign of being closer: it may be all that float64 can give.
-	reach := p.base.curvature * p.base.size * 1e-22
-	if !p.penalised {
-		reach = p.base.curvature * max(want, p.base.size*1e-12)
-	}
-	near := kernel.Dot(p.grad, p.grad) <= reach
+	near := p.nearlyStationary(want)
 	if near && !p.penalised {
 		if err := p.checkSeparation(); err != nil {
 			return 0, err
@@ -43,6 +38,21 @@ func (p *point) gap(want float64) (float64, error) {
 	default:
 		return math.Inf(1), nil
 	}
+}
+
+// nearlyStationary reports whether it is worth solving for Newton's step. With
+// a penalty the solver's own steps close the bound as fast, until the gradient
+// sinks into its rounding error. Without one nothing else can close it.
+func (p *point) nearlyStationary(want float64) bool {
+	squared := kernel.Dot(p.grad, p.grad)
+	if !p.penalised {
+		return squared <= p.base.curvature*max(want, 1e-12*p.base.size)
+	}
+	curvature := p.base.curvature // turns the scores' rounding into the slopes'
+	if p.base.saturates {
+		curvature = min(curvature, p.f)
+	}
+	return math.Sqrt(squared) <= 1e3*epsilon*(p.slopeSize()+curvature*math.Sqrt(kernel.Dot(p.x, p.x)))
 }
 
 func (o *objective) intercepts() int {

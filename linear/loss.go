@@ -36,6 +36,8 @@ type baseline struct {
 	intercept []float64 // one for each output
 	loss      float64
 	curvature float64 // the mean diagonal of ℓ″
+	// saturates says that the curvature is never more than the loss.
+	saturates bool
 	// size is the magnitude of the terms that the loss is made of, so that
 	// epsilon times it is as good as no loss at all.
 	size float64
@@ -103,6 +105,6 @@ func (t targets) classes(count int) ([]float64, baseline, error) {
 		base.loss -= share * math.Log(share)
 		base.curvature += share * (1 - share) / float64(count)
 	}
-	base.size = base.loss
+	base.size, base.saturates = base.loss, true
 	return shares, base, nil
 }

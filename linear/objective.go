@@ -25,6 +25,7 @@ type objective struct {
 	penalised bool
 	seed      uint64
 
+	latest   *point    // the one that has a state
 	leverage []float64 // of each row, found on first use
 	// fixedGram is the loss's exact Hessian once it has been formed, if that is the same at every point.
 	fixedGram design.Mat
@@ -56,52 +57,54 @@ type point struct {
 
 func (o *objective) at(ctx context.Context, x []float64) (*point, error) {
 	p := &point{objective: o, ctx: ctx, x: x}
-	// With many outputs the state can outweigh the data, and most points never need it.
-	if o.outputs == 1 || o.outputs*8 <= o.design.Width() {
-		p.state = make([]float64, o.design.Rows()*o.outputs)
+	return p, p.evaluate()
+}
+
+// evaluate finds the value, the gradient and the loss's state. The state can
+// outweigh the data, so it takes over the memory of the last point's, which has
+// to be evaluated again in the rare event that its curvature is still wanted.
+func (p *point) evaluate() error {
+	var state []float64
+	if p.latest != nil {
+		state, p.latest.state = p.latest.state, nil
+	} else {
+		state = make([]float64, p.design.Rows()*p.outputs)
 	}
-	grad, totals, err := o.design.Sweep(ctx, design.Pass{Outputs: o.outputs, Coef: x, Back: true, Totals: 1, Visit: func(b design.Batch) {
-		b.Totals[0] += o.loss.evaluate(b, o.stateOf(p.state, b))
+	p.latest = nil
+	grad, totals, err := p.design.Sweep(p.ctx, design.Pass{Outputs: p.outputs, Coef: p.x, Back: true, Totals: 1, Visit: func(b design.Batch) {
+		b.Totals[0] += p.loss.evaluate(b, p.stateOf(state, b))
 	}})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	p.grad, p.f = grad, totals[0]+o.addPenalty(grad, x)/2
-	return p, nil
+	p.latest, p.state = p, state
+	p.grad, p.f = grad, totals[0]+p.addPenalty(grad, p.x)/2
+	return nil
 }
 
 // addPenalty adds Λv to dst and returns vᵀΛv.
 func (o *objective) addPenalty(dst, v []float64) (quadratic float64) {
-	for j, weight := range o.penalty {
-		squares := 0.0
-		for at := j * o.outputs; at < (j+1)*o.outputs; at++ {
-			dst[at] += weight * v[at]
-			squares += v[at] * v[at]
-		}
-		quadratic += weight * squares
+	const features = 256 // at a time, to stay in cache
+	scaled := make([]float64, min(features*o.outputs, len(v)))
+	for first := 0; first < len(o.penalty); first += features {
+		weights, at := o.penalty[first:min(first+features, len(o.penalty))], first*o.outputs
+		part := scaled[:copy(scaled, v[at:])]
+		kernel.ScaleRows(kernel.Wrap(len(weights), o.outputs, part), weights)
+		kernel.Axpy(1, part, dst[at:at+len(part)])
+		quadratic += kernel.Dot(part, v[at:at+len(part)])
 	}
 	return quadratic
 }
 
-// states returns the loss's state for every row, making a pass for it if the evaluation kept none.
-func (p *point) states() ([]float64, error) {
-	if p.state != nil {
-		return p.state, nil
+// states returns the loss's state for every row.
+func (p *point) states() (state []float64, err error) {
+	if p.state == nil {
+		err = p.evaluate()
 	}
-	state := make([]float64, p.design.Rows()*p.outputs)
-	_, _, err := p.design.Sweep(p.ctx, design.Pass{Outputs: p.outputs, Coef: p.x, Visit: func(b design.Batch) {
-		p.loss.evaluate(b, p.stateOf(state, b))
-	}})
-	if err == nil {
-		p.state = state
-	}
-	return state, err
+	return p.state, err
 }
 
 func (o *objective) stateOf(state []float64, b design.Batch) design.Mat {
-	if state == nil {
-		return design.Mat{}
-	}
 	return kernel.Wrap(b.Z.Rows, o.outputs, state[b.First*o.outputs:])
 }
 

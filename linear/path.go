@@ -16,6 +16,7 @@ func (f *Fitter) Penalties(ctx context.Context) (largest, decisive float64, err 
 	if err != nil {
 		return 0, 0, err
 	}
+	o.latest = nil
 	density, err := o.design.Density(ctx, o.weights)
 	if err != nil {
 		return 0, 0, err

@@ -1,8 +1,9 @@
 package linear
 
 import (
+	"math"
+
 	"github.com/nadir/nadir/internal/spd"
-	"github.com/nadir/nadir/optimize"
 )
 
 // A shape is how much of the Hessian a preconditioner keeps.
@@ -21,82 +22,78 @@ type plan struct {
 	cost   float64 // in passes
 }
 
-var (
-	NegligibleCost = 2e6
-	MinRows        = 3.0
-	WholeRows      = 8.0
-	RowsPer        = 2.0
-	Free           = 16.0
-	NewtonBudget   = 3.0
+const (
+	negligibleCost = 2e6 // some tens of microseconds, which any problem can spare
+	cheapPasses    = 3   // an exact Hessian at this cost beats any estimate
+	maxBlockValues = 1e8 // 800 MB
 )
-
-const maxBlockValues = 1e8
 
 // plan returns the best preconditioner that costs about so many passes.
 func (o *objective) plan(passes float64) plan {
-	var (
-		pass           = o.design.PassCost(o.outputs)
-		budget         = max(passes*pass, NegligibleCost)
-		n, width, k    = float64(o.design.Rows()), float64(o.design.Width()), float64(o.outputs)
-		pairs, unknown = max(k*(k-1)/2, 1), width * k
-	)
-	// afford spends what a fixed cost leaves of the budget on the rows of so many
-	// Gram matrices. Beyond those that are useful it takes only what is nearly free.
-	afford := func(s shape, fixed, grams, needed, useful float64) (plan, bool) {
-		if all := fixed + grams*n*o.design.GramCost(false); all <= budget && (n <= useful || all <= NewtonBudget*pass || all <= NegligibleCost) {
-			return plan{s, exactly, all / pass}, true
-		}
-		// Rounding limits what float32 can do for a badly conditioned problem, so a large budget goes without.
-		e := effort{rough: passes < proofBudget/2}
-		perRow := grams * o.design.GramCost(e.rough)
-		e.rows = min((budget-fixed)/perRow, max(useful, budget/Free/perRow), n)
-		return plan{s, e, (fixed + e.rows*perRow) / pass}, e.rows >= min(needed, n)
-	}
-	factoring := func(size float64) float64 { return size * size * (size/2 + 100) }
-
 	if o.fixedGram.Data != nil {
-		return plan{whole, exactly, factoring(width) / pass}
+		return plan{shape: whole, effort: exactly}
 	}
-	if unknown <= spd.MaxSize && k > 1 {
-		weighing := 40 * n * pairs
-		if p, ok := afford(whole, factoring(unknown)+weighing, pairs, WholeRows*unknown/pairs, RowsPer*passes*unknown/pairs*4); ok {
-			return p
-		}
-	}
-	if width <= spd.MaxSize && k*width*width <= maxBlockValues {
-		if p, ok := afford(blocks, k*factoring(width), k, MinRows*width, RowsPer*passes*width); ok {
-			if k == 1 {
-				p.shape = whole
-			}
+	for _, c := range o.candidates() {
+		if p, ok := o.afford(c, passes); ok {
 			return p
 		}
 	}
 	return plan{shape: diagonal, cost: 2}
 }
 
-// A Solver names a way to reach the optimum.
-type Solver string
-
-// The solvers. All reach the same answer.
-const (
-	Auto     Solver = "auto" // chooses among the others by the shape of the data
-	LBFGS    Solver = "lbfgs"
-	NewtonCG Solver = "newton-cg"
-	Newton   Solver = "newton"
-)
-
-var methods = map[Solver]optimize.Method{LBFGS: optimize.LBFGS{}, NewtonCG: optimize.NewtonCG{}, Newton: optimize.Newton{}}
-
-// quickest returns the solver that [Auto] stands for.
-func (o *objective) quickest() Solver {
-	// L-BFGS reads its 40 remembered vectors twice in each iteration.
-	const historyCost = 80 * 8
-	switch p := o.plan(NewtonBudget); {
-	case p.shape == whole && p.effort == exactly:
-		return Newton
-	case historyCost*float64(o.variables()) > o.design.PassCost(o.outputs):
-		return NewtonCG
-	default:
-		return LBFGS
+// exactHessianCost is the cost of a step of Newton's method.
+func (o *objective) exactHessianCost() float64 {
+	if all := o.candidates(); len(all) > 0 && all[0].shape == whole {
+		return o.exactCost(all[0])
 	}
+	return math.Inf(1)
+}
+
+// candidates lists those that fit in memory, the best first.
+func (o *objective) candidates() (all []candidate) {
+	width, k := float64(o.design.Width()), float64(o.outputs)
+	if unknowns, pairs := width*k, k*(k-1)/2; k > 1 && unknowns <= spd.MaxSize {
+		weighing := 40 * float64(o.design.Rows()) * pairs
+		all = append(all, candidate{whole, factoringCost(unknowns) + weighing, pairs, 8 * unknowns / pairs})
+	}
+	if width <= spd.MaxSize && k*width*width <= maxBlockValues {
+		all = append(all, candidate{blocks, k * factoringCost(width), k, 3 * width})
+		if k == 1 {
+			all[0].shape = whole
+		}
+	}
+	return all
+}
+
+func (o *objective) exactCost(c candidate) float64 {
+	if o.fixedGram.Data != nil {
+		return c.fixed
+	}
+	return c.fixed + c.grams*float64(o.design.Rows())*o.design.GramCost(false)
+}
+
+func factoringCost(size float64) float64 { return size * size * (size/2 + 100) }
+
+// A candidate is a preconditioner made of Gram matrices.
+type candidate struct {
+	shape shape
+	fixed float64 // its cost apart from them
+	grams float64
+	rows  float64 // the fewest in each for which it is any good
+}
+
+// afford spends a budget on a candidate's rows, and reports whether it buys enough.
+func (o *objective) afford(c candidate, passes float64) (plan, bool) {
+	n, pass := float64(o.design.Rows()), o.design.PassCost(o.outputs)
+	budget := max(passes*pass, negligibleCost)
+	// A sample's error falls only as the root of its size, so a larger one must be nearly free.
+	useful := c.rows * passes
+	if all := o.exactCost(c); all <= max(cheapPasses*pass, negligibleCost) || all <= budget && n <= useful {
+		return plan{c.shape, exactly, all / pass}, true
+	}
+	// A problem that has used up the smaller budgets may be too badly conditioned for float32.
+	e := effort{rough: passes < proofBudget/2}
+	perRow := c.grams * o.design.GramCost(e.rough)
+	e.rows = min((budget-c.fixed)/perRow, max(useful, budget/32/perRow), n)
+	return plan{c.shape, e, (c.fixed + e.rows*perRow) / pass}, e.rows >= min(c.rows, n)
 }

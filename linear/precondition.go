@@ -12,17 +12,12 @@ import (
 // leastShift keeps a singular Hessian from turning rounding errors into long steps.
 const leastShift = 1e-13
 
-var Debug func(...any)
-
 func (p *point) precondition(passes float64) (optimize.Preconditioner, error) {
 	var (
 		plan  = p.plan(passes)
 		solve func(v []float64)
 		err   error
 	)
-	if Debug != nil {
-		Debug(passes, plan)
-	}
 	switch plan.shape {
 	case whole:
 		solve, err = p.wholeSolver(plan.effort)
@@ -73,8 +68,6 @@ func (p *point) blockSolver(e effort) (func(v []float64), error) {
 	}, cmp.Or(errs...)
 }
 
-var Mix = 0.0
-
 // diagonalSolver keeps the diagonal that the Hessian would have if the columns
 // were centred under the curvature's weights, and does that centring on the
 // coefficients, since sparse columns cannot have it done to them.
@@ -95,10 +88,11 @@ func (p *point) diagonalSolver() (func(v []float64), error) {
 		means[at] = sum / cmp.Or(inverse[features+at%k], 1)
 		inverse[at] = max(inverse[at]-sum*means[at], leastShift*inverse[at])
 	}
+	// With fewer rows than columns most directions have the penalty's curvature
+	// alone, and the full diagonal would scatter that one eigenvalue.
+	rank := min(float64(p.design.Rows())/float64(p.design.Width()), 1)
+	kernel.Scale(rank*rank, inverse[:features])
 	for at, curvature := range inverse {
-		if at < features {
-			curvature *= 1 - Mix
-		}
 		inverse[at] = 1 / cmp.Or(curvature+p.penalty[at/k], 1)
 	}
 	return func(v []float64) {

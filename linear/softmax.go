@@ -46,15 +46,11 @@ func (l *softmax) evaluate(b design.Batch, state design.Mat) float64 {
 	kernel.Axpy(-1, wrong, odds)
 	losses := odds
 	kernel.Softplus(losses, wrong, odds)
-	if state.Data != nil {
-		copy(state.Data, z)
-		kernel.ScaleRows(state, wrong)
-		for i, class := range y {
-			state.Data[i*k+int(class)] = 1 - wrong[i]
-		}
-	}
+	copy(state.Data, z)
+	kernel.ScaleRows(state, wrong)
 	for i, class := range y {
-		z[i*k+int(class)] = -1
+		own := i*k + int(class)
+		state.Data[own], z[own] = 1-wrong[i], -1
 	}
 	kernel.Times(wrong, wrong, weights)
 	kernel.ScaleRows(b.Z, wrong)
@@ -117,8 +113,8 @@ func removeMean(coef []float64, classes int) {
 	if classes == 1 {
 		return
 	}
-	for row := range slices.Chunk(coef, classes) {
-		mean := 0.0
+	for ; len(coef) > 0; coef = coef[classes:] {
+		row, mean := coef[:classes], 0.0
 		for _, v := range row {
 			mean += v
 		}

@@ -14,11 +14,12 @@ type preconditioning struct {
 	f, work float64 // the function's value and the run's effort when it was built
 }
 
-var (
-	FirstBudget = 8.0
-	Stale       = 0.1
-	Patience    = 2.0
-	MinAge      = 8.0
+// These were chosen on a dozen public data sets, on which the time hardly moves
+// if any of them is halved or doubled.
+const (
+	firstBudget = 6    // evaluations
+	patience    = 2    // budgets' worth of work before the budget doubles
+	stale       = 0.25 // the relative fall in f after which the curvature is another
 )
 
 // at returns the preconditioner to use at a point, or nil if the problem has none.
@@ -29,10 +30,10 @@ func (p *preconditioning) at(r *Run, at *Point) (func(dst, v []float64), error) 
 	age := r.work() - p.work
 	switch {
 	case p.current.Apply == nil:
-		p.budget = max(p.budget, FirstBudget)
-	case age >= max(MinAge, Patience*p.budget):
+		p.budget = max(p.budget, firstBudget)
+	case age >= patience*p.budget:
 		p.budget *= 2
-	case p.f-at.F > Stale*math.Abs(at.F) && age >= p.current.Cost/4:
+	case p.f-at.F > stale*math.Abs(at.F) && age >= p.current.Cost/4:
 	default:
 		return p.current.Apply, nil
 	}

@@ -14,12 +14,8 @@ const epsilon = 0x1p-52
 func isFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
 
 func allFinite(x []float64) bool {
-	for _, v := range x {
-		if !isFinite(v) {
-			return false
-		}
-	}
-	return true
+	// The vector kernel settles all but the rare case that overflows.
+	return isFinite(kernel.Dot(x, x)) || !slices.ContainsFunc(x, func(v float64) bool { return !isFinite(v) })
 }
 
 // along returns x + step·d.

@@ -16,16 +16,13 @@ func (d dense[S]) sparse() bool               { return false }
 func (d dense[S]) perRow() float64            { return float64(d.values.Cols) }
 func (d dense[S]) newBlock(t Transform) block { return &denseBlock[S]{source: d.values, Transform: t} }
 
-var BlockValues = 8192
-var MinRows = 48
-
 func (d dense[S]) blockRows(outputs int) int {
-	// A matrix product needs depth to repay loading and storing its result.
-	least := MinRows
-	if outputs == 1 {
-		least = 8
+	const values = 8192 // well inside the second-level cache
+	least := 8
+	if outputs > 1 { // a matrix product needs depth to repay loading and storing its result
+		least = 64
 	}
-	return min(max(BlockValues/(d.values.Cols+outputs)/8*8, least), 256)
+	return min(max(values/(d.values.Cols+outputs)/8*8, least), 256)
 }
 
 type denseBlock[S matrix.Float] struct {

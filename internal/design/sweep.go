@@ -100,7 +100,7 @@ func (j job) shards() int {
 	const (
 		most     = 64
 		overhead = 1e6 // of handing out a shard
-		perSum   = 200 // keeps clearing and adding a shard's sums to about a tenth of its work
+		perSum   = 100 // keeps clearing and adding a shard's sums to a fraction of its work
 	)
 	affordable := min(j.cost/(overhead+perSum*float64(j.sums)), most, float64(j.rows/j.step))
 	return 1 << (bits.Len(uint(max(affordable, 1))) - 1)
