@@ -108,27 +108,32 @@ const fewValues = 30
 
 func chooseFamily(target table.Column) (linear.Family, error) {
 	numeric, doubt := target.Numeric()
+	if numeric && doubt == nil {
+		return chooseNumericFamily(target)
+	}
+	switch len(target.Classes()) {
+	case 1:
+		return "", errOneValue(target)
+	case 2:
+		return linear.Logistic, nil
+	default:
+		return linear.Softmax, doubt
+	}
+}
+
+func chooseNumericFamily(target table.Column) (linear.Family, error) {
 	values, err := target.Floats()
-	if numeric && err != nil {
+	if err != nil {
 		return "", err
 	}
-	count := 0
-	if err == nil {
-		slices.Sort(values)
-		values = slices.Compact(values)
-		count = len(values)
-	} else {
-		count = len(target.Classes())
-	}
-	switch {
-	case count == 1:
+	slices.Sort(values)
+	values = slices.Compact(values)
+	count := len(values)
+	switch count {
+	case 1:
 		return "", errOneValue(target)
-	case count == 2:
+	case 2:
 		return linear.Logistic, nil
-	case doubt != nil:
-		return "", doubt
-	case err != nil:
-		return linear.Softmax, nil
 	}
 	whole := !slices.ContainsFunc(values, func(v float64) bool { return v != math.Trunc(v) })
 	first, last := values[0], values[count-1]

@@ -39,11 +39,11 @@ func moved(x []float64, step float64, d []float64) []float64 {
 	return x
 }
 
-func objectiveOf(t *testing.T, d Data, l2 float64, o Options) (*Fitter, *objective) {
+func objectiveOf(t *testing.T, d Data, l2 float64, o Options) *objective {
 	t.Helper()
 	f := must(NewFitter(t.Context(), d, o))
 	f.objective.penalty, f.objective.penalised = f.penalties(l2), l2 > 0
-	return f, &f.objective
+	return &f.objective
 }
 
 func TestDerivativesAgreeWithFiniteDifferences(t *testing.T) {
@@ -52,7 +52,7 @@ func TestDerivativesAgreeWithFiniteDifferences(t *testing.T) {
 		rng := rand.New(rand.NewPCG(1, 1))
 		for range 30 {
 			d, options := randomProblem(rng, family, 300)
-			_, o := objectiveOf(t, d, 0.1, options)
+			o := objectiveOf(t, d, 0.1, options)
 			n, h := o.variables(), 1e-5
 			x, v := randomVector(rng, n, 0.3), randomVector(rng, n, 1)
 			removeMean(v, o.outputs) // the dense Hessian is made invertible along the mean
@@ -88,21 +88,26 @@ func TestEverySolverMinimisesTheDocumentedObjective(t *testing.T) {
 				result := fit(t, d, l2, o)
 				value := plainObjective(result.Model, d, l2)
 				near(t, "objective", []float64{result.Objective}, []float64{value}, 1e-13)
-				// No small move of any one coefficient may gain more than the gap allows.
-				for _, list := range result.Model.Coef {
-					for j, w := range list {
-						for _, step := range []float64{-1e-4, 1e-4} {
-							list[j] = w + step
-							if gain := 1 - plainObjective(result.Model, d, l2)/value; gain > result.Gap+1e-14 {
-								t.Errorf("%s: a step gains %g, and the gap is %g", o.Solver, gain, result.Gap)
-							}
-						}
-						list[j] = w
-					}
+				if gain := 1 - bestNearby(result.Model, d, l2)/value; gain > result.Gap+1e-14 {
+					t.Errorf("%s: a step gains %g, and the gap is %g", o.Solver, gain, result.Gap)
 				}
 			}
 		}
 	})
+}
+
+// bestNearby is the least objective that a small move of one coefficient gives.
+func bestNearby(m *Model, d Data, l2 float64) float64 {
+	best := math.Inf(1)
+	for _, list := range m.Coef {
+		for j, w := range list {
+			for _, list[j] = range []float64{w - 1e-4, w + 1e-4} {
+				best = min(best, plainObjective(m, d, l2))
+			}
+			list[j] = w
+		}
+	}
+	return best
 }
 
 func TestTheGapIsNeverLessThanTheTruth(t *testing.T) {
@@ -111,7 +116,7 @@ func TestTheGapIsNeverLessThanTheTruth(t *testing.T) {
 		rng, proven := rand.New(rand.NewPCG(3, 3)), 0
 		for trial := range 60 {
 			d, options := randomProblem(rng, family, 150)
-			_, o := objectiveOf(t, d, []float64{0, 1e-6, 1}[trial%3], options)
+			o := objectiveOf(t, d, []float64{0, 1e-6, 1}[trial%3], options)
 			best := must(optimize.Minimize(t.Context(), o.problem(), o.baselinePoint(), optimize.Newton{}, optimize.Settings{Tol: 1e-15}))
 			for _, distance := range []float64{1, 0.1, 1e-2, 1e-4} {
 				x := moved(best.X, 1, randomVector(rng, len(best.X), distance))
@@ -140,7 +145,7 @@ func TestEveryPreconditionerApproximatesTheInverse(t *testing.T) {
 		rng := rand.New(rand.NewPCG(4, 4))
 		for range 6 {
 			d, options := randomProblem(rng, family, 5000)
-			_, o := objectiveOf(t, d, 1e-4, options)
+			o := objectiveOf(t, d, 1e-4, options)
 			p := must(o.at(t.Context(), randomVector(rng, o.variables(), 0.2)))
 			for name, c := range map[string]struct {
 				solve  func([]float64)

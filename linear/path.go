@@ -3,12 +3,16 @@ package linear
 import (
 	"context"
 	"math"
+	"slices"
+
+	"github.com/nadir/nadir/internal/design"
+	"github.com/nadir/nadir/internal/spd"
 )
 
 // Penalties returns two landmarks for a search over the penalty. At largest
-// there is next to no fit. By decisive even the feature in the smallest units
-// is nearly free, so a rise in held-out loss below it is due to overfitting,
-// and no feature is still waiting for its turn.
+// there is next to no fit. By decisive even the feature in the smallest units,
+// or most like the others, is nearly free: a rise in held-out loss below it is
+// due to overfitting, and no feature is still waiting for its turn.
 func (f *Fitter) Penalties(ctx context.Context) (largest, decisive float64, err error) {
 	o := &f.objective
 	o.penalty = f.penalties(0)
@@ -18,6 +22,10 @@ func (f *Fitter) Penalties(ctx context.Context) (largest, decisive float64, err 
 	}
 	o.latest = nil
 	density, err := o.design.Density(ctx, o.weights)
+	if err != nil {
+		return 0, 0, err
+	}
+	novelty, err := o.novelty(ctx)
 	if err != nil {
 		return 0, 0, err
 	}
@@ -33,7 +41,7 @@ func (f *Fitter) Penalties(ctx context.Context) (largest, decisive float64, err 
 		// At this penalty the feature's coefficient is halved. One that is
 		// mostly zero is judged by the rows that have it.
 		halving := o.base.curvature / unit / unit
-		largest, decisive = max(largest, 100*halving), min(decisive, halving/density[j]/10)
+		largest, decisive = max(largest, 100*halving), min(decisive, halving*novelty[j]/density[j]/10)
 	}
 	if start.f > 0 {
 		largest = max(largest, gain/(0.01*start.f))
@@ -43,4 +51,40 @@ func (f *Fitter) Penalties(ctx context.Context) (largest, decisive float64, err 
 	}
 	const most = 1e280
 	return min(largest, most), min(max(decisive, 1/most), largest, most), nil
+}
+
+// novelty returns the share of each column's variance that the earlier columns
+// do not explain, as for an end time beside a start time. It is 1 for a column
+// that they determine exactly, and for all if there are too many to factor.
+func (o *objective) novelty(ctx context.Context) ([]float64, error) {
+	n, width := o.design.Rows(), o.design.Width()
+	novelty := slices.Repeat([]float64{1}, width)
+	if width > 1000 || n < 2*width { // in wide data, chance alone explains every column
+		return novelty, nil
+	}
+	var sample design.Sample
+	for row := range n {
+		if uniform(o.seed, row)*float64(n) < float64(20*width+1000) {
+			sample.Add(row, o.weights[row])
+		}
+	}
+	gram, err := o.design.Gram(ctx, sample, false)
+	if err != nil {
+		return nil, err
+	}
+	// A determined column's pivot is made of the shift alone, and grows with it.
+	factor, _, err := spd.Factor(ctx, gram, leastShift)
+	if err != nil {
+		return nil, err
+	}
+	shifted, _, err := spd.Factor(ctx, gram, 10*leastShift)
+	if err != nil {
+		return nil, err
+	}
+	for j := range novelty {
+		if pivot := factor.Row(j)[j]; shifted.Row(j)[j] < 1.5*pivot {
+			novelty[j] = min(pivot*pivot/gram.Row(j)[j], 1)
+		}
+	}
+	return novelty, nil
 }

@@ -59,26 +59,26 @@ func (p *point) grams(t terms, e effort) ([]design.Mat, error) {
 	if _, err := p.states(); err != nil {
 		return nil, err
 	}
-	sampleOf := func(term int) (design.Sample, error) { return p.allRows(t, term) }
+	var samples []design.Sample
 	if e.rows < float64(p.design.Rows()) {
-		samples, err := p.sample(t, e.rows)
-		if err != nil {
+		var err error
+		if samples, err = p.sample(t, e.rows); err != nil {
 			return nil, err
 		}
-		sampleOf = func(term int) (design.Sample, error) { return samples[term], nil }
 	}
 	grams, errs := make([]design.Mat, t.count), make([]error, t.count)
 	kernel.Parallel(t.count, func(term int) {
-		var sample design.Sample
-		if sample, errs[term] = sampleOf(term); errs[term] == nil {
-			grams[term], errs[term] = p.design.Gram(p.ctx, sample, e.rough)
+		if samples != nil {
+			grams[term], errs[term] = p.design.Gram(p.ctx, samples[term], e.rough)
+		} else {
+			grams[term], errs[term] = p.gramOfAllRows(t, term, e.rough)
 		}
 	})
 	return grams, cmp.Or(errs...)
 }
 
-// allRows is the sample that makes one term exact.
-func (p *point) allRows(t terms, term int) (design.Sample, error) {
+// gramOfAllRows weighs one term at a time, since all of them together might not fit in memory.
+func (p *point) gramOfAllRows(t terms, term int, rough bool) (design.Mat, error) {
 	all := design.Sample{Rows: make([]int, p.design.Rows()), Weights: make([]float64, p.design.Rows())}
 	_, _, err := p.sweep(design.Pass{Outputs: 1}, func(b design.Batch, state design.Mat) {
 		t.weigh(b, state, term)
@@ -86,7 +86,10 @@ func (p *point) allRows(t terms, term int) (design.Sample, error) {
 			all.Rows[b.First+i], all.Weights[b.First+i] = b.First+i, weight
 		}
 	})
-	return all, err
+	if err != nil {
+		return design.Mat{}, err
+	}
+	return p.design.Gram(p.ctx, all, rough)
 }
 
 // sample draws about so many rows for each term, weighted to make its estimate

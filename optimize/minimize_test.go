@@ -34,7 +34,7 @@ func TestEveryMethodReachesKnownMinima(t *testing.T) {
 			return x[0] - math.Log(x[0])
 		}, []float64{10}, []float64{1}},
 		"a concave start": {func(x, grad []float64) float64 {
-			grad[0] = -2*x[0] + math.Pow(x[0], 3)/2
+			grad[0] = -2*x[0] + x[0]*x[0]*x[0]/2
 			return -x[0]*x[0] + math.Pow(x[0], 4)/8
 		}, []float64{0.5}, []float64{2}},
 		"a variable that hardly matters": {func(x, grad []float64) float64 {

@@ -33,15 +33,13 @@ func Run(ctx context.Context, folds []Fold, penalty float64) (Estimates, error) 
 	if err := cmp.Or(errs...); err != nil || len(folds) == 0 {
 		return nil, err
 	}
-	total := 0.0
-	for _, fold := range folds {
-		total += fold.Weight
-	}
 	estimates := Estimates{}
 	for metric := range scores[0] {
 		var e Estimate
-		for i, fold := range folds {
-			e.Mean += fold.Weight / total * scores[i][metric]
+		total := 0.0
+		for i, fold := range folds { // a running mean is exact for equal scores
+			total += fold.Weight
+			e.Mean += fold.Weight / total * (scores[i][metric] - e.Mean)
 		}
 		for i, fold := range folds {
 			e.StdErr = math.Hypot(e.StdErr, (scores[i][metric]-e.Mean)*math.Sqrt(fold.Weight/total/float64(len(folds)-1)))

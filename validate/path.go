@@ -12,8 +12,8 @@ import (
 // A Path is a search for the penalty with the least held-out loss.
 //
 // It walks down from Largest, two steps to a factor of ten, until the loss has
-// passed its minimum. Where the loss is level it strides, because a feature may
-// still come into play further down. If the best is at the top it walks up too.
+// risen twice and the penalty is below Decisive. Where nothing is to be learned
+// it strides. If the best is at the top it walks up too.
 type Path struct {
 	Metric  Metric  // the loss, where less is better
 	Largest float64 // a penalty that leaves next to no fit
@@ -49,7 +49,7 @@ var ErrOutOfReach = errors.New("the penalty is out of reach")
 
 const (
 	span   = 1e12 // how far past its landmarks a search may go
-	stride = 4    // steps at a time on the level
+	stride = 4    // steps at a time where little is changing
 	level  = 1e-5 // the relative change in loss that counts as none
 )
 
@@ -101,11 +101,41 @@ func rung(n int) float64 {
 
 func (s *search) walk(ctx context.Context) error {
 	top := int(math.Ceil(2*math.Log10(s.Largest) - 1e-6))
-	err := s.walkDown(ctx, top)
-	if err != nil && !errors.Is(err, ErrOutOfReach) {
-		return err
+	var failure error
+	for _, leg := range []func(context.Context, int) error{s.descend, s.ascend, s.refine} {
+		if failure = leg(ctx, top); failure != nil && !errors.Is(failure, ErrOutOfReach) {
+			break
+		}
 	}
-	// The top is best: see whether no fit at all is better still.
+	return failure
+}
+
+func (s *search) descend(ctx context.Context, n int) error {
+	previous, rises := math.Inf(1), 0
+	for rung(n) > s.Decisive/span {
+		loss, err := s.try(ctx, rung(n))
+		if err != nil {
+			return err
+		}
+		best, flat := s.loss(s.curve.Best), s.same(loss, previous)
+		if rises++; s.same(loss, best) || loss < previous && !flat {
+			rises = 0
+		}
+		switch {
+		case rises >= 2 && rung(n) <= s.Decisive:
+			return nil
+		case rises >= 2, flat && s.curve.Best > 0:
+			n -= stride
+		default:
+			n--
+		}
+		previous = loss
+	}
+	return nil
+}
+
+// ascend sees, if the top is best, whether no fit at all is better still.
+func (s *search) ascend(ctx context.Context, top int) (err error) {
 	for n := top + stride; s.curve.Best == 0 && rung(n) < s.Largest*span; n += stride {
 		switch _, err = s.try(ctx, rung(n)); {
 		case errors.Is(err, ErrOutOfReach):
@@ -118,24 +148,33 @@ func (s *search) walk(ctx context.Context) error {
 	return err
 }
 
-func (s *search) walkDown(ctx context.Context, n int) error {
-	previous, rises := math.Inf(1), 0
-	for rung(n) > s.Decisive/span && (rises < 2 || rung(n+1) > s.Decisive) {
-		loss, err := s.try(ctx, rung(n))
-		if err != nil {
+// refine tries the penalties next to the best that a stride passed over.
+func (s *search) refine(ctx context.Context, _ int) error {
+	if len(s.curve.Points) == 0 {
+		return fmt.Errorf("%w: no penalty gave every fold a finite score", ErrOutOfReach)
+	}
+	for {
+		penalty := s.skippedBesideBest()
+		if penalty == 0 {
+			return nil
+		}
+		if _, err := s.try(ctx, penalty); err != nil {
 			return err
 		}
-		if best := s.loss(s.curve.Best); loss > best && !s.same(loss, best) {
-			rises++
-		} else {
-			rises = 0
-		}
-		if n--; s.same(loss, previous) && s.curve.Best > 0 {
-			n -= stride - 1
-		}
-		previous = loss
 	}
-	return nil
+}
+
+// skippedBesideBest returns zero if there is none that could matter.
+func (s *search) skippedBesideBest() float64 {
+	points, best := s.curve.Points, s.curve.Best
+	place := func(point int) int { return int(math.Round(2 * math.Log10(points[point].Penalty))) }
+	for _, side := range []int{-1, 1} {
+		next := best + side
+		if next >= 0 && next < len(points) && place(next) != place(best)-side && !s.same(s.loss(next), s.loss(best)) {
+			return rung(place(best) - side)
+		}
+	}
+	return 0
 }
 
 // try adds a point to the curve and returns its loss.

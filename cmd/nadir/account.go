@@ -137,8 +137,8 @@ func (p *page) describeModel(m *nadir.Model) {
 
 // roughly writes a standard error, which is known to two digits at best.
 func roughly(v float64) string {
-	if v >= 100 {
-		return digits(v)
+	if v >= 99 && v < 1e9 {
+		return fmt.Sprintf("%.0f", v)
 	}
 	return fmt.Sprintf("%.2g", v)
 }
