@@ -42,14 +42,12 @@ type Options struct {
 	// deviation. If nil, it is on for named columns and off for a matrix.
 	Standardize *bool
 
-	Folds      int     // defaults to 10, or fewer for large data
+	Validating
 	PathLength int     // with PathRatio, replaces the search for the penalty by a fixed grid
 	PathRatio  float64 // the grid's smallest penalty over its largest
 
-	Solver        linear.Solver
-	Tol           float64 // on the relative gap; defaults to 1e-9
-	MaxIterations int     // defaults to 10,000
-	Seed          uint64
+	Solving
+	Seed uint64
 
 	// Progress, if set, is told in a few words what the fit is doing.
 	Progress func(doing string)

@@ -180,7 +180,7 @@ func TestARowOfWeightZeroChangesNothing(t *testing.T) {
 // Leave-one-out ridge on one standardised column, worked by hand for each fold.
 func TestScalingIsLearnedInsideEachFold(t *testing.T) {
 	x, y := []float64{1, 2, 4, 50, 3, 7}, []float64{1.5, 2, 3, 9, 2.5, 6}
-	model := fit(t, nadir.Options{Folds: len(x), PathLength: 4, PathRatio: 1e-3}, table.Numbers("x", x), table.Numbers("y", y))
+	model := fit(t, nadir.Options{Validating: nadir.Validating{Folds: len(x)}, PathLength: 4, PathRatio: 1e-3}, table.Numbers("x", x), table.Numbers("y", y))
 	for _, point := range model.Training().Validation.Points {
 		want := 0.0
 		for out := range x {

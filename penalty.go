@@ -1,7 +1,6 @@
 package nadir
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,11 +18,11 @@ const foldTol = 1e-6
 // choosePenalty cross-validates a path and records the outcome in the model.
 // If it is interrupted it returns one fold's fit under the best penalty so far.
 func (t *task) choosePenalty(ctx context.Context, whole *linear.Fitter) (partial linear.Result, err error) {
-	splits, err := validate.KFold(t.strata(), cmp.Or(t.options.Folds, t.defaultFolds()), t.options.Seed)
+	splits, err := t.splits()
 	if err != nil {
 		return partial, fmt.Errorf("%w; give the penalty with --l2", err)
 	}
-	path := validate.Path{Metric: validationMetrics(t.model.family)[0], Length: t.options.PathLength, Ratio: t.options.PathRatio}
+	path := validate.Path{Metric: t.metrics()[0], Length: t.options.PathLength, Ratio: t.options.PathRatio}
 	if path.Largest, path.Decisive, err = whole.Penalties(ctx); err != nil {
 		return partial, err
 	}
@@ -38,7 +37,7 @@ func (t *task) choosePenalty(ctx context.Context, whole *linear.Fitter) (partial
 	}
 
 	training := &t.model.training
-	learners, folds := newLearners(t.data, t.linear, splits)
+	learners, folds := t.learners(t.data, t.linear, splits)
 	path.Progress = func(c validate.Curve) {
 		best := c.Points[c.Best]
 		if training.L2 = best.Penalty; best.Penalty == learners[0].penalty {
@@ -62,44 +61,6 @@ func (t *task) choosePenalty(ctx context.Context, whole *linear.Fitter) (partial
 	return linear.Result{}, nil
 }
 
-// strata keeps every class in every training set, and for Poisson a count above zero.
-func (t *task) strata() []int {
-	strata := make([]int, len(t.data.Y))
-	for row, y := range t.data.Y {
-		switch {
-		case t.model.family.Classifies():
-			strata[row] = int(y)
-		case t.model.family == linear.Poisson && y > 0:
-			strata[row] = 1
-		}
-	}
-	return strata
-}
-
-// defaultFolds falls as the data grows, since each fold costs more and tells more.
-func (t *task) defaultFolds() int {
-	switch size := len(t.data.Y) * max(len(t.model.classes)-1, 1); {
-	case size <= 50_000:
-		return 10
-	case size <= 500_000:
-		return 5
-	default:
-		return 3
-	}
-}
-
-// validationMetrics lists what a fold is scored by. The first chooses the penalty.
-func validationMetrics(family linear.Family) []validate.Metric {
-	switch family {
-	case linear.LeastSquares:
-		return []validate.Metric{validate.MSE, validate.RMSE, validate.MAE}
-	case linear.Poisson:
-		return []validate.Metric{validate.Deviance, validate.MAE}
-	default:
-		return []validate.Metric{validate.LogLoss, validate.Accuracy}
-	}
-}
-
 // baseline cross-validates the model with no skill: an intercept, and no features.
 func (t *task) baseline(ctx context.Context, splits []validate.Split) (validate.Estimates, error) {
 	data := t.data
@@ -107,7 +68,7 @@ func (t *task) baseline(ctx context.Context, splits []validate.Split) (validate.
 	if data.X, err = matrix.NewDense[float64](len(data.Y), 0, nil); err != nil {
 		return nil, err
 	}
-	_, folds := newLearners(data, linear.Options{Family: t.model.family}, splits)
+	_, folds := t.learners(data, linear.Options{Family: t.model.family}, splits)
 	return validate.Run(ctx, folds, 1)
 }
 
@@ -116,17 +77,18 @@ type learner struct {
 	data    linear.Data
 	options linear.Options
 	split   validate.Split
+	metrics []validate.Metric
 	fitter  *linear.Fitter
 
 	penalty float64 // of the last fit
 	last    linear.Result
 }
 
-func newLearners(data linear.Data, o linear.Options, splits []validate.Split) ([]*learner, []validate.Fold) {
+func (t *task) learners(data linear.Data, o linear.Options, splits []validate.Split) ([]*learner, []validate.Fold) {
 	o.Settings = optimize.Settings{Tol: max(o.Settings.Tol, foldTol)}
 	learners, folds := make([]*learner, len(splits)), make([]validate.Fold, len(splits))
 	for i, split := range splits {
-		learners[i] = &learner{data: data, options: o, split: split}
+		learners[i] = &learner{data: data, options: o, split: split, metrics: t.metrics()}
 		folds[i] = validate.Fold{Score: learners[i].score, Weight: float64(len(split.Test))}
 		if data.Weights != nil {
 			folds[i].Weight = 0
@@ -157,5 +119,5 @@ func (l *learner) score(ctx context.Context, penalty float64) (_ validate.Scores
 	} else if err != nil {
 		return nil, err
 	}
-	return validate.Predictions{Values: values, Y: test.Y, Weights: test.Weights}.Score(validationMetrics(l.options.Family)...), nil
+	return validate.Predictions{Values: values, Y: test.Y, Weights: test.Weights}.Score(l.metrics...), nil
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/matrix"
-	"github.com/nadir/nadir/optimize"
 	"github.com/nadir/nadir/table"
 )
 
@@ -48,17 +47,12 @@ func newTask(t *table.Table, o Options) (*task, error) {
 	m.training.Rows, m.training.NoIntercept = t.Rows(), o.NoIntercept
 	m.training.Standardized = *cmp.Or(o.Standardize, &named)
 	task := &task{options: o, table: t, data: data, model: m, linear: linear.Options{
-		Family: m.family, NoIntercept: o.NoIntercept, Impute: named, Solver: o.Solver, Seed: o.Seed,
-		Settings: optimize.Settings{Tol: o.Tol, MaxIterations: o.MaxIterations},
+		Family: m.family, NoIntercept: o.NoIntercept, Impute: named, Seed: o.Seed,
 	}}
 	if m.training.Standardized {
 		task.linear.Standardize = m.encoding.Numeric()
 	}
-	if o.Progress != nil {
-		task.linear.Settings.Trace = func(r optimize.Result) {
-			o.Progress(fmt.Sprintf("fitting: iteration %d, objective %.9g", r.Iterations, r.F))
-		}
-	}
+	o.configure(&task.linear, o.Progress)
 	return task, nil
 }
 

@@ -23,6 +23,7 @@ type Options struct {
 	// Impute lets NaN stand for a missing value, which takes its column's mean.
 	Impute bool
 	Solver Solver // defaults to [Auto]
+	Tuning Tuning
 	Seed   uint64 // for sampling rows; it changes the route and not the optimum
 	// Settings has the tolerance on the relative gap. By default a small
 	// unpenalised fit goes on to [optimize.RoundingFloor].
@@ -171,7 +172,7 @@ func (f *Fitter) fitOrthogonal(ctx context.Context) (Result, error) {
 
 // minimize runs the solver on o, whose coefficients restore takes to those of the fitter's design.
 func (f *Fitter) minimize(ctx context.Context, o *objective, start []float64, s optimize.Settings, restore func([]float64) []float64) (Result, []float64, error) {
-	method, solver, err := o.method(f.options.Solver)
+	method, solver, err := o.method(f.options.Solver, f.options.Tuning)
 	if err != nil {
 		return Result{}, nil, err
 	}

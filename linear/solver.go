@@ -1,6 +1,7 @@
 package linear
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/nadir/nadir/optimize"
@@ -17,15 +18,23 @@ const (
 	Newton   Solver = "newton"
 )
 
+// Solvers lists the names that [Options.Solver] takes.
+func Solvers() []Solver { return []Solver{Auto, LBFGS, NewtonCG, Newton} }
+
+// Tuning overrides what a solver would work out for itself.
+type Tuning struct {
+	Memory int // the steps that L-BFGS remembers
+}
+
 // method returns the optimizer that a solver stands for, and its own name.
-func (o *objective) method(solver Solver) (optimize.Method, Solver, error) {
+func (o *objective) method(solver Solver, tuning Tuning) (optimize.Method, Solver, error) {
 	switch solver {
 	case Auto, "":
-		return o.method(o.quickest())
+		return o.method(o.quickest(), tuning)
 	case LBFGS:
 		// Each remembered step is four more reads of a vector, which for sparse data can outweigh the pass.
 		affordable := o.design.PassCost(o.outputs) / (64 * float64(o.variables()+1))
-		return optimize.LBFGS{Memory: int(min(max(affordable, 6), 20))}, solver, nil
+		return optimize.LBFGS{Memory: cmp.Or(tuning.Memory, int(min(max(affordable, 6), 20)))}, solver, nil
 	case NewtonCG:
 		return optimize.NewtonCG{}, solver, nil
 	case Newton:

@@ -43,6 +43,8 @@ type Status string
 // The ways a run can end.
 const (
 	Converged   Status = "converged"   // the tolerance is met, or float64 allows no better
+	Stopped     Status = "stopped"     // by a rule that the user chose, or at the method's normal end
+	Diverged    Status = "diverged"    // the iterates blew up
 	Stalled     Status = "stalled"     // no step helps, though the point is not stationary
 	Limit       Status = "limit"       // the iterations ran out
 	Unbounded   Status = "unbounded"   // the function falls without end

@@ -17,6 +17,15 @@ type Problem struct {
 	// its domain it returns a Point whose F is NaN or +Inf, and the method backs off.
 	At func(ctx context.Context, x []float64) (*Point, error)
 
+	// Terms says that the function is a mean of so many terms, and Sample then
+	// returns the problem that estimates it, without bias, from some of them.
+	Terms  int
+	Sample func(terms []int) Problem
+
+	// L1 adds Σ L1[j]·|x[j]| to the function; At leaves it out. Lower and Upper
+	// bound the coordinates, and may be infinite. Each is nil if there is none.
+	L1, Lower, Upper []float64
+
 	// Floor is the least value that a proven gap is divided by, so that a
 	// relative gap keeps its meaning when the minimum is zero.
 	Floor float64

@@ -8,6 +8,8 @@ import (
 	"github.com/nadir/nadir"
 )
 
+func init() { commands = append(commands, (*app).evalCommand) }
+
 func (a *app) evalCommand() *cobra.Command {
 	var in input
 	command := &cobra.Command{

@@ -16,6 +16,8 @@ import (
 
 const defaultOutput = "model.json"
 
+func init() { commands = append(commands, (*app).fitCommand) }
+
 func (a *app) fitCommand() *cobra.Command {
 	var f fitFlags
 	command := &cobra.Command{
@@ -84,7 +86,7 @@ func (a *app) fit(ctx context.Context, path string, f fitFlags) error {
 
 	saved := ""
 	switch model.Training().Status {
-	case optimize.Converged:
+	case optimize.Converged, optimize.Stopped:
 		saved = f.output
 	case optimize.Limit, optimize.Stalled, optimize.Interrupted:
 		saved = partialName(f.output)
@@ -97,13 +99,13 @@ func (a *app) fit(ctx context.Context, path string, f fitFlags) error {
 		}
 	}
 	took.Write = lap()
-	if err := a.reportFit(model, saved, took); err != nil {
+	if err := a.reportFit(model, saved, f.output, took); err != nil {
 		return err
 	}
 	return outcome
 }
 
-func (a *app) reportFit(model *nadir.Model, saved string, took seconds) error {
+func (a *app) reportFit(model *nadir.Model, saved, output string, took seconds) error {
 	if a.json {
 		return a.printJSON(struct {
 			summary
@@ -121,7 +123,7 @@ func (a *app) reportFit(model *nadir.Model, saved string, took seconds) error {
 	switch {
 	case saved == "":
 		p.line("No model was saved.")
-	case model.Training().Status != optimize.Converged:
+	case saved != output:
 		p.linef("The best model so far is in %s.", saved)
 	default:
 		p.linef("Saved to %s.", saved)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,18 +12,19 @@ import (
 
 	"github.com/nadir/nadir"
 	"github.com/nadir/nadir/linear"
-	"github.com/nadir/nadir/optimize"
 )
 
 // fitFlags is the command line of fit. Once resolved, options holds all that it says of the model.
 type fitFlags struct {
 	options     nadir.Options
 	input       input
+	solver      solverFlags
+	validation  validationFlags
 	output      string
 	outputNamed bool
 
 	l1, l2                     float64
-	penalty, cv                string
+	penalty                    string
 	standardize, noStandardize bool
 }
 
@@ -45,16 +45,14 @@ func (f *fitFlags) add(command *cobra.Command) {
 	flags.Float64Var(&f.l2, "l2", 0, "a fixed `PENALTY`, instead of cross-validating")
 	flags.Float64Var(&f.l1, "l1", 0, "an L1 `PENALTY`; only 0 is supported")
 	flags.StringVar(&f.penalty, "penalty", "l2", "the `KIND` of penalty to choose: l2 or none")
-	flags.StringVar(&f.cv, "cv", "", "the folds, as `kfold:K` (default 10, fewer for large data)")
+	f.validation.add(flags)
 	flags.IntVar(&o.PathLength, "path-length", 0, "try `N` penalties, instead of searching")
 	flags.Float64Var(&o.PathRatio, "path-ratio", 0, "try penalties down to `R` times the largest, instead of searching")
 	flags.BoolVar(&f.standardize, "standardize", false, "penalise in standard deviations (default for tables)")
 	flags.BoolVar(&f.noStandardize, "no-standardize", false, "penalise in the data's units (default for LIBSVM and .npy)")
 	flags.BoolVar(&o.NoIntercept, "no-intercept", false, "fit no intercept")
 
-	flags.StringVar((*string)(&o.Solver), "solver", string(linear.Auto), "`NAME`: auto, lbfgs, newton-cg or newton")
-	flags.Float64Var(&o.Tol, "tol", 0, "stop when the relative gap is proven to be at most `T` (default 1e-9)")
-	flags.IntVar(&o.MaxIterations, "max-iterations", 0, "give up after `N` iterations (default 10000)")
+	f.solver.add(flags, &o.Solving)
 	flags.Uint64Var(&o.Seed, "seed", 0, "the seed `N` for dealing folds and sampling rows")
 	command.MarkFlagsMutuallyExclusive("standardize", "no-standardize")
 }
@@ -65,22 +63,11 @@ func (f *fitFlags) resolve(flags *pflag.FlagSet) error {
 	if f.standardize || f.noStandardize {
 		o.Standardize = &f.standardize
 	}
-	if flags.Changed("tol") && o.Tol == 0 {
-		o.Tol = optimize.RoundingFloor
-	}
-	if flags.Changed("cv") {
-		folds, ok := strings.CutPrefix(f.cv, "kfold:")
-		var err error
-		if o.Folds, err = strconv.Atoi(folds); !ok || err != nil || o.Folds < 2 {
-			return fmt.Errorf("--cv takes kfold:K with K at least 2, not %q", f.cv)
-		}
-	}
 	return errors.Join(
 		f.resolvePenalty(flags),
 		oneOf("model", o.Model, "", linear.Logistic, linear.Softmax, linear.LeastSquares, linear.Poisson),
-		oneOf("solver", o.Solver, linear.Auto, linear.LBFGS, linear.NewtonCG, linear.Newton),
-		require(o.Tol >= 0 && o.Tol < 1, "--tol must be at least 0 and below 1"),
-		require(!flags.Changed("max-iterations") || o.MaxIterations > 0, "--max-iterations must be at least 1"),
+		f.solver.resolve(flags, &o.Solving),
+		f.validation.resolve(flags, &o.Validating),
 		require(!flags.Changed("path-length") || o.PathLength > 0, "--path-length must be at least 1"),
 		require(!flags.Changed("path-ratio") || o.PathRatio > 0 && o.PathRatio < 1, "--path-ratio must be between 0 and 1"),
 	)

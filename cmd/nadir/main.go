@@ -31,6 +31,9 @@ func main() {
 	os.Exit(run(ctx, os.Args[1:], os.Stdout, os.Stderr))
 }
 
+// commands holds what the commands' files register.
+var commands []func(*app) *cobra.Command
+
 // An app is what the commands share.
 type app struct {
 	stdout   io.Writer
@@ -53,8 +56,9 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		SilenceUsage:  true,
 	}
 	root.PersistentFlags().IntVar(&a.threads, "threads", 0, "use at most `N` cores (default all)")
-	cobra.EnableCommandSorting = false
-	root.AddCommand(a.fitCommand(), a.predictCommand(), a.evalCommand(), a.showCommand())
+	for _, command := range commands {
+		root.AddCommand(command(a))
+	}
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -14,6 +14,8 @@ import (
 	"github.com/nadir/nadir/internal/atomicfile"
 )
 
+func init() { commands = append(commands, (*app).predictCommand) }
+
 func (a *app) predictCommand() *cobra.Command {
 	var (
 		in     input

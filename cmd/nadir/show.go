@@ -9,6 +9,8 @@ import (
 	"github.com/nadir/nadir/linear"
 )
 
+func init() { commands = append(commands, (*app).showCommand) }
+
 func (a *app) showCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "show MODEL",
