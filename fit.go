@@ -70,7 +70,13 @@ func Fit(ctx context.Context, t *table.Table, o Options) (*Model, error) {
 	} else if partial, err := task.choosePenalty(ctx, fitter); err != nil {
 		return task.finish(partial, err)
 	}
-	return task.finish(fitter.Fit(ctx, task.model.training.L2))
+	result, err := fitter.Fit(ctx, task.model.training.L2)
+	if err == nil {
+		if task.model.training.Inference, err = task.infer(ctx, result); err != nil {
+			return nil, err
+		}
+	}
+	return task.finish(result, err)
 }
 
 // finish completes the model with the outcome of a fit.

@@ -42,6 +42,8 @@ type Training struct {
 	// Aliased names the features that an unpenalised fit left at zero, because others determine them.
 	Aliased []string `json:"aliased,omitempty"`
 
+	Inference *Inference `json:"inference,omitempty"`
+
 	// Validation is nil if the penalty was given.
 	Validation *Validation `json:"validation,omitempty"`
 }
