@@ -54,8 +54,9 @@ type Options struct {
 }
 
 // Fit fits a model to the rows of t. The error is nil only if the fit
-// converged. If it wraps [optimize.ErrNotConverged] or the context's error,
-// there may be a model too: the best so far, with its status in [Model.Training].
+// converged, or [optimize.Stopped] as it was told to. If it wraps
+// [optimize.ErrNotConverged] or the context's error, there may be a model too:
+// the best so far, with its status in [Model.Training].
 func Fit(ctx context.Context, t *table.Table, o Options) (*Model, error) {
 	task, err := newTask(t, o)
 	if err != nil {
@@ -71,7 +72,7 @@ func Fit(ctx context.Context, t *table.Table, o Options) (*Model, error) {
 		return task.finish(partial, err)
 	}
 	result, err := fitter.Fit(ctx, task.model.training.L2)
-	if err == nil {
+	if err == nil && result.Status == optimize.Converged {
 		if task.model.training.Inference, err = task.infer(ctx, result); err != nil {
 			return nil, err
 		}

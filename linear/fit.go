@@ -51,7 +51,7 @@ type Result struct {
 }
 
 // Fit minimises the objective with the given penalty. The error is nil only if
-// it converged; if it got as far as a model, the Result holds the best one.
+// it converged or [optimize.Stopped]; if it got as far as a model, the Result holds the best one.
 func Fit(ctx context.Context, data Data, l2 float64, o Options) (Result, error) {
 	f, err := NewFitter(ctx, data, o)
 	if err != nil {
@@ -186,6 +186,15 @@ func (f *Fitter) minimize(ctx context.Context, o *objective, start []float64, s 
 		result.Status, result.Reason, result.Gap = Separated, separation.Error(), math.Inf(1)
 		result.Separating = f.blame(restore(separation.direction))
 		err = fmt.Errorf("%w (%s): %s", optimize.ErrNotConverged, Separated, result.Reason)
+	}
+	switch result.Status {
+	case optimize.Stopped:
+		err = nil
+	case optimize.Diverged:
+		if f.model(restore(run.X)).Validate() != nil {
+			run.X = start
+		}
+	default:
 	}
 	if result.Status != optimize.Failed && !math.IsNaN(run.F) {
 		result.Model = f.model(restore(run.X))

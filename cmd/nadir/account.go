@@ -189,9 +189,12 @@ func signed(v float64) string {
 // describeOutcome says how close to the optimum the fit got.
 func (p *page) describeOutcome(m *nadir.Model) {
 	t := m.Training()
-	if t.Status == optimize.Converged {
+	switch t.Status {
+	case optimize.Converged:
 		p.linef("Converged after %s of %s.", count(t.Iterations, "iteration"), t.Solver)
-	} else {
+	case optimize.Stopped:
+		p.linef("Stopped, not converged, after %s of %s: %s.", count(t.Iterations, "iteration"), t.Solver, t.Reason)
+	default:
 		p.linef("Not converged (%s) after %s of %s.", t.Status, count(t.Iterations, "iteration"), t.Solver)
 	}
 	if t.Gap != nil {

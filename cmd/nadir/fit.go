@@ -116,7 +116,7 @@ func (a *app) reportFit(model *nadir.Model, saved, output string, took seconds) 
 	var p page
 	p.describeData(model)
 	p.describeModel(model)
-	if model.Training().Status != linear.Separated {
+	if status := model.Training().Status; status != linear.Separated && status != optimize.Diverged {
 		p.describeLargest(model)
 	}
 	p.describeOutcome(model)
