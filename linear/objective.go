@@ -34,7 +34,7 @@ type objective struct {
 func (o *objective) variables() int { return o.design.Width() * o.outputs }
 
 func (o *objective) problem() optimize.Problem {
-	return optimize.Problem{Floor: epsilon * o.base.size, At: func(ctx context.Context, x []float64) (*optimize.Point, error) {
+	at := func(ctx context.Context, x []float64) (*optimize.Point, error) {
 		p, err := o.at(ctx, x)
 		if err != nil {
 			return nil, err
@@ -43,7 +43,8 @@ func (o *objective) problem() optimize.Problem {
 			F: p.f, Grad: p.grad, Rounding: p.rounding(),
 			Hessian: p.hessian, DenseHessian: p.denseHessian, Precondition: p.precondition, Gap: p.gap,
 		}, nil
-	}}
+	}
+	return optimize.Problem{At: at, Terms: o.design.Rows(), Sample: o.estimate, Floor: epsilon * o.base.size}
 }
 
 // A point is the objective at x, for as long as ctx lasts.

@@ -3,6 +3,7 @@ package linear
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/nadir/nadir/optimize"
 )
@@ -10,7 +11,7 @@ import (
 // A Solver names a way to reach the optimum.
 type Solver string
 
-// The solvers. All reach the same answer.
+// The solvers that [Auto] chooses among. [Solvers] lists the rest.
 const (
 	Auto     Solver = "auto" // chooses among the others by the shape of the data
 	LBFGS    Solver = "lbfgs"
@@ -19,12 +20,16 @@ const (
 )
 
 // Solvers lists the names that [Options.Solver] takes.
-func Solvers() []Solver { return []Solver{Auto, LBFGS, NewtonCG, Newton} }
+func Solvers() []Solver {
+	all := []Solver{Auto}
+	for _, name := range optimize.Names() {
+		all = append(all, Solver(name))
+	}
+	return all
+}
 
 // Tuning overrides what a solver would work out for itself.
-type Tuning struct {
-	Memory int // the steps that L-BFGS remembers
-}
+type Tuning = optimize.Tuning
 
 // method returns the optimizer that a solver stands for, and its own name.
 func (o *objective) method(solver Solver, tuning Tuning) (optimize.Method, Solver, error) {
@@ -34,13 +39,14 @@ func (o *objective) method(solver Solver, tuning Tuning) (optimize.Method, Solve
 	case LBFGS:
 		// Each remembered step is four more reads of a vector, which for sparse data can outweigh the pass.
 		affordable := o.design.PassCost(o.outputs) / (64 * float64(o.variables()+1))
-		return optimize.LBFGS{Memory: cmp.Or(tuning.Memory, int(min(max(affordable, 6), 20)))}, solver, nil
-	case NewtonCG:
-		return optimize.NewtonCG{}, solver, nil
-	case Newton:
-		return optimize.Newton{}, solver, nil
+		tuning.Memory = cmp.Or(tuning.Memory, int(min(max(affordable, 6), 20)))
+	default:
 	}
-	return nil, solver, fmt.Errorf("there is no solver %q; there are %s, %s, %s and %s", solver, Auto, LBFGS, NewtonCG, Newton)
+	if !slices.Contains(Solvers(), solver) {
+		return nil, solver, fmt.Errorf("there is no solver %q; there are %v", solver, Solvers())
+	}
+	method, err := optimize.Named(string(solver), tuning)
+	return method, solver, err
 }
 
 func (o *objective) quickest() Solver {

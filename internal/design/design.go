@@ -6,6 +6,7 @@
 package design
 
 import (
+	"cmp"
 	"sync"
 	"sync/atomic"
 
@@ -28,6 +29,7 @@ type Design struct {
 	cols    int
 	workers sync.Pool
 	visited atomic.Int64 // rows, over all passes
+	whole   *Design      // if these rows were selected from another design
 }
 
 // New applies t to x.
@@ -45,6 +47,19 @@ func New(x matrix.Matrix, t Transform) *Design {
 	d.base, d.store = x, newStore(x)
 	return d
 }
+
+// Select returns some of the rows, at a cost in proportion to their number.
+// Reading them counts towards d's passes.
+func (d *Design) Select(rows []int) *Design {
+	part := &Design{Transform: d.Transform, base: d.base, store: d.store, rows: make([]int, len(rows)), cols: d.cols, whole: d.owner()}
+	for i, row := range rows {
+		part.rows[i] = d.rows[row]
+	}
+	return part
+}
+
+// owner returns the design that keeps the workers and the count of passes.
+func (d *Design) owner() *Design { return cmp.Or(d.whole, d) }
 
 // Rows returns the number of rows.
 func (d *Design) Rows() int { return len(d.rows) }

@@ -59,7 +59,7 @@ func (d *Design) Sweep(ctx context.Context, p Pass) (back, totals []float64, err
 		return nil, nil, err
 	}
 	if coef != nil || p.Back {
-		d.visited.Add(int64(d.Rows()))
+		d.owner().visited.Add(int64(d.Rows()))
 	}
 	if scaleApart && p.Back {
 		d.scaleRows(sum, p.Outputs)
@@ -110,11 +110,11 @@ func (j job) shards() int {
 func (d *Design) reduce(ctx context.Context, j job, add func(w *worker, first, end int, sum []float64)) ([]float64, error) {
 	partial := make([][]float64, j.shards())
 	kernel.Parallel(len(partial), func(shard int) {
-		w, ok := d.workers.Get().(*worker)
+		w, ok := d.owner().workers.Get().(*worker)
 		if !ok {
 			w = &worker{block: d.store.newBlock(d.Transform)}
 		}
-		defer d.workers.Put(w)
+		defer d.owner().workers.Put(w)
 		// The spare capacity keeps two shards' sums off one cache line.
 		partial[shard] = make([]float64, j.sums, j.sums+8)
 		first, end := j.rows*shard/len(partial), j.rows*(shard+1)/len(partial)

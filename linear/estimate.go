@@ -1,0 +1,65 @@
+package linear
+
+import (
+	"context"
+
+	"github.com/nadir/nadir/internal/design"
+	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/optimize"
+)
+
+// The objective is the mean of a term for each of its n rows: n times the row's
+// weighted loss, plus the whole penalty.
+
+// estimate returns the mean of some rows' terms.
+func (o *objective) estimate(rows []int) optimize.Problem {
+	part := &objective{
+		design: o.design.Select(rows), loss: o.lossOf(rows), base: o.base,
+		outputs: o.outputs, penalty: o.penalty, penalised: o.penalised,
+	}
+	return optimize.Problem{At: func(ctx context.Context, x []float64) (*optimize.Point, error) {
+		p, err := part.at(ctx, x)
+		if err != nil {
+			return nil, err
+		}
+		return &optimize.Point{F: p.f, Grad: p.grad, Rounding: p.rounding(), Hessian: p.hessian}, nil
+	}}
+}
+
+// A partialLoss is a loss on some of its rows, weighted to stand for them all.
+type partialLoss struct {
+	loss
+	rows   []int
+	factor float64
+}
+
+func (o *objective) lossOf(rows []int) partialLoss {
+	return partialLoss{o.loss, rows, float64(o.design.Rows()) / float64(len(rows))}
+}
+
+func (l partialLoss) evaluate(b design.Batch, state design.Mat) (sum float64) {
+	l.each(b, state, func(run design.Batch, state design.Mat) { sum += l.loss.evaluate(run, state) })
+	return l.factor * sum
+}
+
+func (l partialLoss) bend(b design.Batch, state design.Mat) (overshoots int) {
+	l.each(b, state, func(run design.Batch, state design.Mat) { overshoots += l.loss.bend(run, state) })
+	return overshoots
+}
+
+func (l partialLoss) curvature(b design.Batch, state design.Mat) { l.each(b, state, l.loss.curvature) }
+
+// each visits the batch in runs of rows that are neighbours in the whole, as a loss expects them.
+func (l partialLoss) each(b design.Batch, state design.Mat, visit func(run design.Batch, state design.Mat)) {
+	rows, k := l.rows[b.First:b.End], b.Z.Cols
+	for first, n := 0, 0; first < len(rows); first += n {
+		for n = 1; first+n < len(rows) && rows[first+n] == rows[first]+n; {
+			n++
+		}
+		visit(design.Batch{
+			First: rows[first], End: rows[first] + n, Z: kernel.Wrap(n, k, b.Z.Data[first*k:]),
+			Scratch: [2][]float64{b.Scratch[0][:n], b.Scratch[1][:n]},
+		}, kernel.Wrap(n, k, state.Data[first*k:]))
+	}
+	kernel.Scale(l.factor, b.Z.Data)
+}

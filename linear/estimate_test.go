@@ -1,0 +1,66 @@
+package linear
+
+import (
+	"math/rand/v2"
+	"testing"
+
+	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/matrix"
+)
+
+// weighted simulates rows with unequal weights, and offsets if the family takes them.
+func weighted(rng *rand.Rand, family Family, store func([][]float64) matrix.Matrix, n int) Data {
+	rows, y := simulate(rng, family, n, 6)
+	d := Data{X: store(rows), Y: y}
+	for range n {
+		d.Weights = append(d.Weights, 0.5+rng.Float64())
+	}
+	if family != Softmax {
+		d.Offsets = randomVector(rng, n, 0.25)
+	}
+	return d
+}
+
+func eachStorage(t *testing.T, test func(t *testing.T, family Family, store func([][]float64) matrix.Matrix)) {
+	t.Helper()
+	each(t, families, func(t *testing.T, family Family) {
+		t.Run("dense", func(t *testing.T) { test(t, family, dense) })
+		t.Run("sparse", func(t *testing.T) { test(t, family, sparse) })
+	})
+}
+
+func functionOf(t *testing.T, d Data, l2 float64, o Options) *Function {
+	t.Helper()
+	return must(must(NewFitter(t.Context(), d, o)).Function(l2))
+}
+
+// Each batch of a shuffled epoch has the same distribution, so if they average
+// to the whole then each is unbiased.
+func TestMiniBatchesAreUnbiased(t *testing.T) {
+	eachStorage(t, func(t *testing.T, family Family, store func([][]float64) matrix.Matrix) {
+		const n, size = 60, 5
+		rng := rand.New(rand.NewPCG(1, 2))
+		f := functionOf(t, weighted(rng, family, store, n), 0.1, Options{Family: family})
+		x, v := randomVector(rng, len(f.Start), 0.25), randomVector(rng, len(f.Start), 0.25)
+		value, grad, bent, product := 0.0, make([]float64, len(x)), make([]float64, len(x)), make([]float64, len(x))
+		before, order := f.Passes(), rng.Perm(n)
+		for first := 0; first < n; first += size {
+			at := must(f.Problem.Sample(order[first:first+size]).At(t.Context(), x))
+			if err := at.Hessian(product, v); err != nil {
+				t.Fatal(err)
+			}
+			value += at.F * size / n
+			kernel.Axpy(float64(size)/n, at.Grad, grad)
+			kernel.Axpy(float64(size)/n, product, bent)
+		}
+		near(t, "passes", []float64{f.Passes() - before}, []float64{2}, 1e-12)
+
+		whole := must(f.Problem.At(t.Context(), x))
+		if err := whole.Hessian(product, v); err != nil {
+			t.Fatal(err)
+		}
+		near(t, "value", []float64{value}, []float64{whole.F}, 1e-12)
+		near(t, "gradient", grad, whole.Grad, 1e-12)
+		near(t, "Hessian product", bent, product, 1e-12)
+	})
+}
