@@ -2,6 +2,7 @@ package optimize
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 
@@ -17,6 +18,11 @@ type CG struct {
 	Tol float64
 	// MaxIterations defaults to ten more than twice the number of unknowns.
 	MaxIterations int
+	// Start is a guess at the solution, in place of zero. It costs one more product.
+	Start []float64
+	// Stop, if set, sees every iterate and its residual b − Ax, and ends the
+	// solve by returning true. It must not keep or change them.
+	Stop func(x, residual []float64) bool
 }
 
 // A Solution is where [CG] stopped.
@@ -28,7 +34,7 @@ type Solution struct {
 	Concave []float64
 }
 
-// Solve starts from zero. Its only error is the operator's.
+// Solve returns an error only if the operator does, or if Start has the wrong length.
 func (c CG) Solve(a Operator, b []float64) (Solution, error) {
 	n := len(b)
 	tol, limit := cmp.Or(c.Tol, DefaultTol), cmp.Or(c.MaxIterations, 2*n+10)
@@ -48,9 +54,20 @@ func (c CG) Solve(a Operator, b []float64) (Solution, error) {
 		residual[j] /= size
 	}
 	precondition(z, residual)
+	first := kernel.Dot(residual, z)
+	if c.Start != nil {
+		if len(c.Start) != n {
+			return s, fmt.Errorf("the start has %d coordinates and b has %d", len(c.Start), n)
+		}
+		copy(s.X, c.Start)
+		if err := a(ap, s.X); err != nil {
+			return s, err
+		}
+		kernel.Axpy(-1/size, ap, residual)
+		precondition(z, residual)
+	}
 	p, rz := slices.Clone(z), kernel.Dot(residual, z)
-	first := rz
-	for s.Residual = 1; s.Residual > tol && s.Iterations < limit; s.Iterations++ {
+	for s.Residual = math.Sqrt(rz / first); s.Residual > tol && s.Iterations < limit; {
 		if err := a(ap, p); err != nil {
 			return s, err
 		}
@@ -68,6 +85,10 @@ func (c CG) Solve(a Operator, b []float64) (Solution, error) {
 		kernel.Scale(next/rz, p)
 		kernel.Axpy(1, z, p)
 		rz, s.Residual = next, math.Sqrt(max(next, 0)/first)
+		s.Iterations++
+		if c.Stop != nil && c.Stop(s.X, scaled(size, residual)) {
+			break
+		}
 	}
 	return s, nil
 }

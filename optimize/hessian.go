@@ -3,6 +3,7 @@ package optimize
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/nadir/nadir/internal/kernel"
 )
@@ -14,12 +15,18 @@ func (r *Run) Hessian(at *Point) Operator {
 		sizes := r.sizes(at)
 		return func(dst, v []float64) error { return r.differenceGradient(at, sizes, dst, v) }
 	}
+	return r.counted(at, at.Hessian)
+}
+
+// counted returns an operator of a point that is charged to the run, and checked.
+func (r *Run) counted(at *Point, product Operator) Operator {
 	return func(dst, v []float64) error {
 		if err := r.ctx.Err(); err != nil {
 			return err
 		}
 		r.result.HessianProducts++
-		if err := at.Hessian(dst, v); err != nil {
+		r.account.work += at.source.share
+		if err := product(dst, v); err != nil {
 			return fmt.Errorf("multiplying by the Hessian: %w", err)
 		}
 		if !allFinite(dst) && allFinite(v) {
@@ -44,23 +51,47 @@ func (r *Run) differenceGradient(at *Point, sizes, dst, v []float64) error {
 	}
 	h := math.Sqrt(epsilon) / reach
 	for _, h := range []float64{h, -h} { // the edge of the domain may be on one side
-		near, err := r.At(along(at.X, h, v))
+		ahead, behind := r.straddle(at.X, h, v)
+		near, err := r.Near(at, ahead)
+		from := at
+		if err == nil && behind != nil {
+			from, err = r.Near(at, behind)
+		}
 		if err != nil {
 			return err
 		}
-		if near.finite() {
-			copy(dst, difference(near.Grad, at.Grad))
-			kernel.Scale(1/h, dst)
+		if near.finite() && from.finite() {
+			for j := range dst {
+				dst[j] = (near.Grad[j] - from.Grad[j]) / h
+			}
 			return nil
 		}
 	}
 	return errHessianNotFinite
 }
 
+// straddle returns two places within the bounds that are h·v apart. The second is nil if x serves.
+func (r *Run) straddle(x []float64, h float64, v []float64) (ahead, behind []float64) {
+	ahead = along(x, h, v)
+	if !r.bounded() {
+		return ahead, nil
+	}
+	for j, wanted := range ahead {
+		if lower, upper := r.bounds(j); wanted < lower || wanted > upper {
+			if behind == nil {
+				behind = slices.Clone(x)
+			}
+			ahead[j], behind[j] = x[j], min(max(x[j]-h*v[j], lower), upper)
+		}
+	}
+	return ahead, behind
+}
+
 // denseHessian returns a matrix whose upper triangle is the Hessian's.
 func (r *Run) denseHessian(at *Point) (kernel.Mat[float64], error) {
 	n := len(at.X)
 	if at.DenseHessian != nil {
+		r.account.work += at.source.share
 		values, err := at.DenseHessian()
 		switch {
 		case err != nil:

@@ -65,22 +65,31 @@ func (h *history) add(s, y []float64) {
 	h.pairs = append(h.pairs, pair{s, y, sy})
 }
 
-// direction is the two-loop recursion. A nil initial matrix is the identity.
+// direction returns the quasi-Newton step. A nil initial matrix is the identity.
 func (h *history) direction(at *Point, initial func(dst, v []float64)) []float64 {
 	if len(h.pairs) == 0 && initial == nil {
 		return downhill(at)
 	}
-	q, alpha := scaled(-1, at.Grad), make([]float64, len(h.pairs))
+	d, _ := h.twoLoop(at.slope, func(q []float64) ([]float64, error) { return h.applyInitial(q, initial), nil })
+	return d
+}
+
+// twoLoop returns −Hg, where H is what the pairs make of the matrix that middle applies.
+func (h *history) twoLoop(g []float64, middle func(q []float64) ([]float64, error)) ([]float64, error) {
+	q, alpha := scaled(-1, g), make([]float64, len(h.pairs))
 	for i, p := range slices.Backward(h.pairs) {
 		alpha[i] = kernel.Dot(p.s, q) / p.sy
 		kernel.Axpy(-alpha[i], p.y, q)
 	}
-	d := h.applyInitial(q, initial)
+	d, err := middle(q)
+	if err != nil {
+		return nil, err
+	}
 	for i, p := range h.pairs {
 		beta := kernel.Dot(p.y, d) / p.sy
 		kernel.Axpy(alpha[i]-beta, p.s, d)
 	}
-	return d
+	return d, nil
 }
 
 // applyInitial returns γ·H₀q, where γ = sᵀy / yᵀH₀y fits H₀ to the newest pair.

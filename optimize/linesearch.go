@@ -88,7 +88,7 @@ func (l line) try(step float64) (trial, error) {
 	if !allFinite(x) {
 		return outside, nil
 	}
-	at, err := l.run.At(x)
+	at, err := l.run.Near(l.origin.at, x)
 	if err != nil || !at.finite() {
 		return outside, err
 	}

@@ -5,8 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
+	"time"
 )
 
 // A Method is a way to descend. Its value holds parameters only, so one may
@@ -16,25 +16,15 @@ type Method interface {
 	Minimize(r *Run, start *Point) error
 }
 
-const (
-	// DefaultTol is the tolerance of the zero [Settings].
-	DefaultTol = 1e-9
-	// RoundingFloor is a tolerance that goes on for as long as float64 allows.
-	RoundingFloor = math.SmallestNonzeroFloat64
-
-	defaultMaxIterations = 10_000
-)
-
-// Settings say when to stop. The zero value gives the defaults.
-type Settings struct {
-	// Tol is how close to get. For a Problem that proves its gap it bounds
-	// (f − f*)/f. For any other it bounds Newton's step in every coordinate,
-	// relative to that coordinate's size.
-	Tol float64
-	// MaxIterations defaults to 10,000.
+// Traits are what a [Run] must know of an unusual method, which declares them
+// by having a method Traits() Traits.
+type Traits struct {
+	// L1 and Bounds say that it takes problems that have them.
+	L1, Bounds bool
+	// Noisy says that f may rise and fall by chance, so the run never counts as stalled.
+	Noisy bool
+	// MaxIterations replaces the default of [Settings.MaxIterations].
 	MaxIterations int
-	// Trace, if set, sees the start and every iteration. It must not change X.
-	Trace func(Result)
 }
 
 // A Status says how a run ended.
@@ -53,7 +43,7 @@ const (
 )
 
 // ErrNotConverged is wrapped by the error of a run that ends as [Stalled],
-// [Limit] or [Unbounded].
+// [Limit], [Diverged] or [Unbounded].
 var ErrNotConverged = errors.New("did not converge")
 
 // A Result is the best point of a run, and an account of the run.
@@ -69,31 +59,33 @@ type Result struct {
 	Proven bool
 
 	Iterations, Evaluations, HessianProducts int
+	// Passes is the work done. An evaluation or a Hessian product is one pass
+	// over the data, or its share of one if it is of a sample.
+	Passes float64
+	// Elapsed leaves out the time spent in [Settings.Trace] and [Run.Monitor].
+	Elapsed time.Duration
 }
 
 // Minimize descends from x, which it leaves unchanged. A nil method means
-// [LBFGS]. The error is nil only if the run converged; the Result holds the
-// best point found in any case.
+// [LBFGS]. The error is nil only if the run
+// is [Converged] or [Stopped]; the Result holds the best point found in any case.
 func Minimize(ctx context.Context, p Problem, x []float64, m Method, s Settings) (Result, error) {
-	s.Tol = cmp.Or(s.Tol, DefaultTol)
-	s.MaxIterations = cmp.Or(s.MaxIterations, defaultMaxIterations)
 	if m == nil {
 		m = LBFGS{}
 	}
-	r := &Run{ctx: ctx, problem: p, settings: s, extent: make([]float64, len(x))}
-	r.result = Result{X: slices.Clone(x), F: math.NaN(), Gap: math.Inf(1)}
+	var traits Traits
+	if m, ok := m.(interface{ Traits() Traits }); ok {
+		traits = m.Traits()
+	}
+	r := newRun(ctx, p, x, traits, s)
 	return r.finish(r.descend(m))
 }
 
 func (r *Run) descend(m Method) error {
-	switch s := r.settings; {
-	case r.problem.At == nil:
-		return errors.New("the problem has no function")
-	case !(s.Tol > 0) || s.MaxIterations < 0:
-		return fmt.Errorf("the tolerance (%g) and the iteration limit (%d) must be positive", s.Tol, s.MaxIterations)
-	case !allFinite(r.result.X):
-		return errors.New("the start is not finite")
+	if err := cmp.Or(r.settings.check(), r.problem.check(r.result.X), r.traits.admit(r.problem)); err != nil {
+		return err
 	}
+	r.clamp(r.result.X)
 	start, err := r.At(r.result.X)
 	switch {
 	case err != nil:
@@ -111,40 +103,12 @@ func (r *Run) descend(m Method) error {
 	return cmp.Or[error](r.ended, &ending{Stalled, "the method gave up"})
 }
 
-// An ending is a verdict on a run. It travels as an error so that it can
-// come from anywhere, a line search too.
-type ending struct {
-	status Status
-	reason string
-}
-
-func (e *ending) Error() string {
-	return fmt.Sprintf("%v (%s): %s", ErrNotConverged, e.status, e.reason)
-}
-func (e *ending) Unwrap() error { return ErrNotConverged }
-
-func (r *Run) finish(err error) (Result, error) {
-	result := r.result
-	// Not errors.As: a wrapped ending is that of a run inside the function.
-	end, ours := err.(*ending) //nolint:errorlint // see above
-	if ours && end.status == Converged {
-		result.Status, result.Reason = Converged, end.reason
-		return result, nil
-	}
-	if r.lowest != nil {
-		result.X, result.F = r.lowest.X, r.lowest.F
-	}
+func (t Traits) admit(p Problem) error {
 	switch {
-	case ours:
-		// A run has fled if it has gone so far that its start is lost in rounding.
-		if far := maxAbs(result.X); r.start != nil && far*epsilon > orOne(maxAbs(r.start.X)) {
-			end = &ending{Unbounded, fmt.Sprintf("the function fell to %.3g as a coordinate grew to %.3g", result.F, far)}
-		}
-		result.Status, result.Reason, err = end.status, end.reason, end
-	case r.ctx.Err() != nil:
-		result.Status, result.Reason = Interrupted, err.Error()
-	default:
-		result.Status, result.Reason = Failed, err.Error()
+	case p.L1 != nil && !t.L1:
+		return errors.New("this method cannot take an L1 penalty; owlqn, orthant-newton and fista can")
+	case (p.Lower != nil || p.Upper != nil) && !t.Bounds:
+		return errors.New("this method cannot take bounds; lbfgs, owlqn, orthant-newton and fista can")
 	}
-	return result, err
+	return nil
 }

@@ -24,10 +24,10 @@ const (
 
 // at returns the preconditioner to use at a point, or nil if the problem has none.
 func (p *preconditioning) at(r *Run, at *Point) (func(dst, v []float64), error) {
-	if at.Precondition == nil {
+	if at.Precondition == nil || r.settings.Plain {
 		return nil, nil
 	}
-	age := r.work() - p.work
+	age := r.account.work - p.work
 	switch {
 	case p.current.Apply == nil:
 		p.budget = max(p.budget, firstBudget)
@@ -41,7 +41,8 @@ func (p *preconditioning) at(r *Run, at *Point) (func(dst, v []float64), error) 
 	if err != nil {
 		return nil, fmt.Errorf("building the preconditioner: %w", err)
 	}
-	p.current, p.f, p.work = built, at.F, r.work()
+	r.account.building += built.Cost
+	p.current, p.f, p.work = built, at.F, r.account.work
 	return built.Apply, nil
 }
 

@@ -29,20 +29,32 @@ type Problem struct {
 	// Floor is the least value that a proven gap is divided by, so that a
 	// relative gap keeps its meaning when the minimum is zero.
 	Floor float64
+
+	// Meter returns the passes made over the data so far. If it is set, they are
+	// [Result.Passes], which then has the true cost of proofs and preconditioners.
+	Meter func() float64
 }
 
 // A Point owns what was computed at one place, so no call depends on an
 // earlier one. All but F and Grad are optional.
 type Point struct {
 	X    []float64 // filled in by [Run.At]
-	F    float64
-	Grad []float64
+	F    float64   // to which [Run.At] adds the L1 term
+	Grad []float64 // of the smooth part
 
 	// Rounding is how much of F may be rounding error, if that is more than its last two digits.
 	Rounding float64
 
 	// Hessian multiplies by the second derivatives. If nil, differences of the gradient serve.
 	Hessian Operator
+
+	// GaussNewton multiplies by a positive semidefinite stand-in for the Hessian, JᵀJ in least squares.
+	GaussNewton Operator
+
+	// GradVariance and HessianVariance return the variance, among the terms, of
+	// their gradients and of their Hessians' products with v, summed over the coordinates.
+	GradVariance    func() (float64, error)
+	HessianVariance func(v []float64) (float64, error)
 
 	// DenseHessian returns the second derivatives row after row, of which only
 	// the upper triangle is read. If nil, it is built from products.
@@ -55,6 +67,10 @@ type Point struct {
 	// Gap returns a proven upper bound on F minus the minimum. It may save work
 	// by returning +Inf when it sees that the bound would be above want.
 	Gap func(want float64) (float64, error)
+
+	source *source
+	smooth float64   // F without the L1 term
+	slope  []float64 // see [Run.Slope]
 }
 
 // An Operator sets dst to the product of a symmetric matrix and v.

@@ -1,12 +1,13 @@
 package optimize
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
-
-	"github.com/nadir/nadir/internal/kernel"
+	"math/rand/v2"
+	"slices"
+	"time"
 )
 
 // A Run is a method's view of a problem. It counts the work, watches the
@@ -14,8 +15,11 @@ import (
 type Run struct {
 	ctx       context.Context
 	problem   Problem
+	whole     source
 	settings  Settings
+	traits    Traits
 	criterion criterion
+	random    *rand.Rand
 
 	result  Result
 	start   *Point
@@ -24,35 +28,47 @@ type Run struct {
 	extent  []float64 // the largest size each coordinate has had
 	ended   error
 
-	progress progress
+	account    account
+	progress   progress
+	validation validation
 }
 
-// At evaluates the problem. The Point keeps x.
-func (r *Run) At(x []float64) (*Point, error) {
-	if err := r.ctx.Err(); err != nil {
-		return nil, err
-	}
-	r.result.Evaluations++
-	at, err := r.problem.At(r.ctx, x)
-	switch {
-	case err != nil:
-		return nil, fmt.Errorf("evaluating the function: %w", err)
-	case at == nil:
-		return nil, errors.New("the function returned no point")
-	case isFinite(at.F) && len(at.Grad) != len(x):
-		return nil, fmt.Errorf("the gradient has %d coordinates and x has %d", len(at.Grad), len(x))
-	case at.F < -1e300:
-		return nil, &ending{Unbounded, fmt.Sprintf("the function fell to %.3g", at.F)}
-	}
-	at.X = x
-	if (r.lowest == nil || at.F < r.lowest.F) && at.finite() {
-		r.lowest = at
-	}
-	return at, nil
+func newRun(ctx context.Context, p Problem, x []float64, t Traits, s Settings) *Run {
+	s.Tol = cmp.Or(s.Tol, DefaultTol)
+	s.MaxIterations = cmp.Or(s.MaxIterations, t.MaxIterations, defaultMaxIterations)
+	r := &Run{ctx: ctx, problem: p, whole: source{p.At, 1}, settings: s, traits: t, extent: make([]float64, len(x))}
+	r.result = Result{X: slices.Clone(x), F: math.NaN(), Gap: math.Inf(1)}
+	r.account = openAccount(p.Meter)
+	return r
 }
+
+// Context returns the context that was given to [Minimize].
+func (r *Run) Context() context.Context { return r.ctx }
+
+// Problem returns the problem that is being minimised.
+func (r *Run) Problem() Problem { return r.problem }
+
+// Terms returns the number of terms that [Run.AtSample] can choose from, which is 0 if it cannot.
+func (r *Run) Terms() int {
+	if r.problem.Sample == nil {
+		return 0
+	}
+	return r.problem.Terms
+}
+
+// Rand returns the run's random numbers, which follow from [Settings.Seed].
+func (r *Run) Rand() *rand.Rand {
+	if r.random == nil {
+		r.random = seeded(r.settings.Seed)
+	}
+	return r.random
+}
+
+func seeded(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, 0x9e3779b97f4a7c15)) }
 
 // Continue records an iterate and reports whether the method should take
 // another step. A method that found no step passes the same Point again.
+// The Point must be of the whole problem, not of a sample.
 func (r *Run) Continue(at *Point) bool {
 	previous := r.current
 	if previous != nil {
@@ -60,11 +76,14 @@ func (r *Run) Continue(at *Point) bool {
 	}
 	r.current, r.result.X, r.result.F = at, at.X, at.F
 	for j, x := range at.X {
-		r.extent[j] = max(r.extent[j], math.Abs(x))
+		if size := math.Abs(x); size > r.extent[j] {
+			r.extent[j] = size
+		}
 	}
 	r.ended = r.judge(previous, at)
 	if r.settings.Trace != nil {
-		r.settings.Trace(r.result)
+		report := r.report()
+		r.account.excuse(func() { r.settings.Trace(report) })
 	}
 	return r.ended == nil
 }
@@ -74,24 +93,34 @@ func (r *Run) judge(previous, at *Point) error {
 	if err := r.ctx.Err(); err != nil {
 		return err
 	}
+	if !at.finite() {
+		return r.Diverge(fmt.Sprintf("the function or its gradient is not finite after iteration %d", r.result.Iterations))
+	}
 	if at != previous {
-		if err := r.criterion.check(previous, at); err != nil {
+		if err := cmp.Or(r.validate(at), r.criterion.check(previous, at)); err != nil {
 			return err
 		}
 	}
-	if r.progress.stalled(previous, at) {
+	if err := r.applyRules(previous, at); err != nil {
+		return err
+	}
+	if !r.traits.Noisy && r.progress.stalled(previous, at) {
 		if err := r.criterion.checkStalled(at); err != nil {
 			return err
 		}
 		return r.explainStall(at)
 	}
 	if r.result.Iterations >= r.settings.MaxIterations {
-		if err := r.criterion.measure(at); err != nil {
-			return err
-		}
 		return &ending{Limit, fmt.Sprintf("stopped at the limit of %d iterations", r.result.Iterations)}
 	}
 	return nil
+}
+
+// report returns the result so far.
+func (r *Run) report() Result {
+	result := r.result
+	result.Passes, result.Elapsed = r.account.passes(), time.Since(r.account.opened)-r.account.excusedTime
+	return result
 }
 
 // sizes returns a unit for each coordinate, to take differences in: its value,
@@ -102,39 +131,4 @@ func (r *Run) sizes(at *Point) []float64 {
 		sizes[j] = orOne(max(math.Abs(x), 1e-3*r.extent[j]))
 	}
 	return sizes
-}
-
-// work is the effort so far, in evaluations.
-func (r *Run) work() float64 { return float64(r.result.Evaluations + r.result.HessianProducts) }
-
-// progress tells when a run has stopped getting anywhere.
-type progress struct {
-	f, gradient    float64 // the lowest so far
-	idle, unmoving int     // iterations in a row
-	steps          int
-}
-
-const (
-	// Quasi-Newton methods let the gradient rise for a while, and near the
-	// minimum the gradient is all there is to go by. A slow run gets longer.
-	maxIdle = 30
-	// A method gets one more try after a failed search, to forget what misled it.
-	maxUnmoving = 2
-)
-
-func (p *progress) stalled(previous, at *Point) bool {
-	if at == previous {
-		p.unmoving++
-		return p.unmoving >= maxUnmoving
-	}
-	p.unmoving = 0
-	p.idle++
-	p.steps++
-	if previous == nil || at.F < p.f-at.noise() {
-		p.f, p.gradient, p.idle = at.F, math.Inf(1), 0
-	}
-	if gradient := kernel.Dot(at.Grad, at.Grad); gradient < 0.9*p.gradient {
-		p.gradient, p.idle = gradient, 0
-	}
-	return p.idle >= maxIdle+p.steps/10
 }

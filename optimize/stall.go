@@ -31,6 +31,9 @@ func (r *Run) findWrongDerivative(at *Point) (string, error) {
 	})
 	for _, j := range order[:min(tried, len(order))] {
 		h := 1e-4 * sizes[j]
+		if lower, upper := r.bounds(j); at.X[j]-h < lower || at.X[j]+h > upper {
+			continue
+		}
 		var ends [2]*Point
 		for side, offset := range []float64{-h, h} {
 			x := slices.Clone(at.X)
@@ -45,7 +48,7 @@ func (r *Run) findWrongDerivative(at *Point) (string, error) {
 			continue
 		}
 		// Simpson's rule on the gradient should give the slope of the chord.
-		chord := (right.F - left.F) / (2 * h)
+		chord := (right.smooth - left.smooth) / (2 * h)
 		claimed := (left.Grad[j] + 4*at.Grad[j] + right.Grad[j]) / 6
 		allowed := 0.01*(math.Abs(left.Grad[j])+math.Abs(right.Grad[j])) + (left.noise()+right.noise())/h
 		if math.Abs(chord-claimed) > allowed {

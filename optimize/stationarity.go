@@ -18,7 +18,7 @@ type stationarity struct {
 var errWithinTolerance = &ending{Converged, "Newton's step is within the tolerance"}
 
 func (c *stationarity) check(previous, at *Point) error {
-	if maxAbs(at.Grad) == 0 {
+	if maxAbs(at.slope) == 0 {
 		c.run.result.Gap = 0
 		return &ending{Converged, "the gradient is zero"}
 	}
@@ -52,7 +52,7 @@ func (c *stationarity) checkStalled(at *Point) error {
 	result := &c.run.result
 	for result.Gap > c.run.settings.Tol {
 		gap := result.Gap
-		next, err := c.run.At(along(at.X, 1, step))
+		next, err := c.run.At(c.run.project(at, 1, step))
 		if err == nil && next.finite() {
 			step, err = c.newtonStep(next)
 		}
@@ -75,7 +75,7 @@ func (c *stationarity) lostInRounding(at *Point, step []float64) bool {
 	for j, g := range at.Grad {
 		size += math.Abs(g * at.X[j])
 	}
-	return -kernel.Dot(at.Grad, step) <= unprovable*size
+	return -kernel.Dot(at.slope, step) <= unprovable*size
 }
 
 func (c *stationarity) measure(at *Point) error {
@@ -96,7 +96,7 @@ func (c *stationarity) newtonStep(at *Point) ([]float64, error) {
 		Tol:           1e-6,
 		MaxIterations: min(4*len(at.X)+10, 1000),
 	}
-	solved, err := solver.Solve(c.run.Hessian(at), scaled(-1, at.Grad))
+	solved, err := solver.Solve(restrict(c.run.Hessian(at), c.run.held(at)), scaled(-1, at.slope))
 	c.run.result.Gap = math.Inf(1)
 	// What a solve leaves of the gradient may hide a long step.
 	if err != nil || !(solved.Residual <= 1e-2) {

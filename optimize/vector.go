@@ -52,10 +52,22 @@ func orOne(size float64) float64 { return cmp.Or(size, 1) }
 // is known of the curvature. Its length comes from x, not from the gradient,
 // whose size depends on the function's units.
 func downhill(at *Point) []float64 {
-	length, steepest := orOne(maxAbs(at.X)), maxAbs(at.Grad)
+	length, steepest := orOne(maxAbs(at.X)), maxAbs(at.slope)
 	d := make([]float64, len(at.Grad))
-	for j, g := range at.Grad {
+	for j, g := range at.slope {
 		d[j] = -g / steepest * length / 2
 	}
 	return d
+}
+
+// norm returns the Euclidean norm, even where its square would overflow or vanish.
+func norm(x []float64) float64 {
+	if square := kernel.Dot(x, x); square > 1e-280 && square < 1e280 {
+		return math.Sqrt(square)
+	}
+	size, sum := orOne(maxAbs(x)), 0.0
+	for _, v := range x {
+		sum += (v / size) * (v / size)
+	}
+	return size * math.Sqrt(sum)
 }

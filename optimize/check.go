@@ -1,0 +1,124 @@
+package optimize
+
+import (
+	"context"
+	"math"
+	"slices"
+)
+
+const (
+	checkTol   = 1e-5
+	maxChecked = 200 // coordinates of the gradient, each of which costs up to eight evaluations
+)
+
+// A Check compares derivatives with central differences, and describes the worst coordinate.
+type Check struct {
+	Coordinate        int
+	Claimed, Measured float64
+	// Error is their relative difference, discounted where the differences themselves are unsure.
+	Error float64
+	// Checked counts the coordinates compared. It leaves out any at the edge of the domain.
+	Checked int
+}
+
+// OK reports whether the derivatives agree to five digits.
+func (c Check) OK() bool { return c.Error <= checkTol }
+
+func (c *Check) compare(j int, claimed float64, measured estimate) {
+	if !isFinite(measured.doubt) {
+		return
+	}
+	size := max(math.Abs(claimed), math.Abs(measured.value), measured.doubt/checkTol, math.SmallestNonzeroFloat64)
+	if e := math.Abs(claimed-measured.value) / size; c.Checked == 0 || e > c.Error {
+		c.Coordinate, c.Claimed, c.Measured, c.Error = j, claimed, measured.value, e
+	}
+	c.Checked++
+}
+
+// CheckGradient compares the gradient at x with differences of the function.
+// Of more than 200 coordinates it tries a random 200.
+func CheckGradient(ctx context.Context, p Problem, x []float64, seed uint64) (Check, error) {
+	r, at, err := probe(ctx, p, x)
+	if err != nil {
+		return Check{}, err
+	}
+	coordinates := seeded(seed).Perm(len(x))[:min(len(x), maxChecked)]
+	slices.Sort(coordinates)
+	var check Check
+	axis := make([]float64, len(x))
+	for _, j := range coordinates {
+		best := estimate{doubt: math.Inf(1)}
+		// A coordinate's value is a poor unit if it just happens to be near zero.
+		for _, size := range slices.Compact([]float64{orOne(math.Abs(x[j])), 1}) {
+			axis[j] = size
+			s, err := r.stencil(at, axis)
+			if err != nil {
+				return check, err
+			}
+			if e := s.derivative(func(p *Point) float64 { return p.F }, at.noise()); e.doubt/size < best.doubt {
+				best = estimate{e.value / size, e.doubt / size}
+			}
+		}
+		axis[j] = 0
+		check.compare(j, at.Grad[j], best)
+	}
+	return check, nil
+}
+
+// CheckHessian compares the Hessian's product with a random vector at x with
+// differences of the gradient. It checks nothing if the problem has no Hessian.
+func CheckHessian(ctx context.Context, p Problem, x []float64, seed uint64) (Check, error) {
+	r, at, err := probe(ctx, p, x)
+	if err != nil || at.Hessian == nil {
+		return Check{}, err
+	}
+	random, v, product := seeded(seed), r.sizes(at), make([]float64, len(x))
+	for j := range v {
+		v[j] *= random.NormFloat64()
+	}
+	if err := r.Hessian(at)(product, v); err != nil {
+		return Check{}, err
+	}
+	s, err := r.stencil(at, v)
+	if err != nil {
+		return Check{}, err
+	}
+	var check Check
+	// A gradient's coordinate may be a small difference of terms as large as any other.
+	noise := 64 * epsilon * (maxAbs(at.Grad) + maxAbs(product))
+	for j, claimed := range product {
+		check.compare(j, claimed, s.derivative(func(p *Point) float64 { return p.Grad[j] }, noise))
+	}
+	return check, nil
+}
+
+// A stencil is the points at −2, −1, 1 and 2 steps along a line, or nil if one is outside the domain.
+type stencil []*Point
+
+const stencilStep = 1e-5
+
+func (r *Run) stencil(at *Point, v []float64) (s stencil, err error) {
+	for _, steps := range []float64{-2, -1, 1, 2} {
+		x := along(at.X, steps*stencilStep, v)
+		if !r.inside(x) {
+			return nil, nil
+		}
+		near, err := r.At(x)
+		if err != nil || !near.finite() {
+			return nil, err
+		}
+		s = append(s, near)
+	}
+	return s, nil
+}
+
+type estimate struct{ value, doubt float64 }
+
+// derivative extrapolates from two central differences, whose disagreement shows their error.
+func (s stencil) derivative(of func(*Point) float64, noise float64) estimate {
+	if s == nil {
+		return estimate{doubt: math.Inf(1)}
+	}
+	near, far := (of(s[2])-of(s[1]))/(2*stencilStep), (of(s[3])-of(s[0]))/(4*stencilStep)
+	return estimate{near + (near-far)/3, math.Abs(near-far) + noise/stencilStep}
+}

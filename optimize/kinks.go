@@ -1,0 +1,153 @@
+package optimize
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+)
+
+// An L1 term and bounds are both kinks in single coordinates. Between them the
+// function is smooth, and this file is all that a method needs to stay there.
+
+func (p Problem) check(x []float64) error {
+	switch {
+	case p.At == nil:
+		return errors.New("the problem has no function")
+	case !allFinite(x):
+		return errors.New("the start is not finite")
+	}
+	for i, list := range [][]float64{p.L1, p.Lower, p.Upper} {
+		if list != nil && len(list) != len(x) {
+			return fmt.Errorf("%s has %d coordinates and x has %d", []string{"L1", "Lower", "Upper"}[i], len(list), len(x))
+		}
+	}
+	for j := range x {
+		if weight := p.weight(j); !(weight >= 0) || !isFinite(weight) {
+			return fmt.Errorf("the L1 weight of coordinate %d is %v, and it must be finite and not negative", j, weight)
+		}
+		if lower, upper := p.bounds(j); !(lower <= upper) || math.IsInf(lower, 1) || math.IsInf(upper, -1) {
+			return fmt.Errorf("no value of coordinate %d lies between its bounds, %v and %v", j, lower, upper)
+		}
+	}
+	return nil
+}
+
+func (p *Problem) weight(j int) float64 {
+	if p.L1 == nil {
+		return 0
+	}
+	return p.L1[j]
+}
+
+func (p *Problem) bounds(j int) (lower, upper float64) {
+	lower, upper = math.Inf(-1), math.Inf(1)
+	if p.Lower != nil {
+		lower = p.Lower[j]
+	}
+	if p.Upper != nil {
+		upper = p.Upper[j]
+	}
+	return lower, upper
+}
+
+func (r *Run) bounds(j int) (lower, upper float64) { return r.problem.bounds(j) }
+
+func (r *Run) bounded() bool { return r.problem.Lower != nil || r.problem.Upper != nil }
+func (r *Run) kinked() bool  { return r.problem.L1 != nil || r.bounded() }
+
+// clamp moves x to the nearest place within the bounds.
+func (r *Run) clamp(x []float64) {
+	for j, lower := range r.problem.Lower {
+		x[j] = max(x[j], lower)
+	}
+	for j, upper := range r.problem.Upper {
+		x[j] = min(x[j], upper)
+	}
+}
+
+func (r *Run) inside(x []float64) bool {
+	if !r.bounded() {
+		return true
+	}
+	clamped := slices.Clone(x)
+	r.clamp(clamped)
+	return slices.Equal(clamped, x)
+}
+
+// Slope returns the gradient or, with an L1 term or bounds, the subgradient of
+// least norm. It is zero at a stationary point. The caller must not change it.
+func (*Run) Slope(at *Point) []float64 { return at.slope }
+
+func (r *Run) leastSubgradient(at *Point) []float64 {
+	slope := make([]float64, len(at.X))
+	for j, x := range at.X {
+		weight := r.problem.weight(j)
+		left, right := at.Grad[j]-weight, at.Grad[j]+weight
+		if x > 0 {
+			left = right
+		} else if x < 0 {
+			right = left
+		}
+		if lower, upper := r.bounds(j); right < 0 && x < upper {
+			slope[j] = right
+		} else if left > 0 && x > lower {
+			slope[j] = left
+		}
+	}
+	return slope
+}
+
+// onKink reports whether coordinate j is at a bound, or at a zero that is penalised.
+func (r *Run) onKink(j int, x float64) bool {
+	lower, upper := r.bounds(j)
+	return x <= lower || x >= upper || x == 0 && r.problem.weight(j) > 0
+}
+
+// held lists the coordinates that a kink holds in place. The others are free.
+func (r *Run) held(at *Point) (held []int) {
+	if !r.kinked() {
+		return nil
+	}
+	for j, x := range at.X {
+		if at.slope[j] == 0 && r.onKink(j, x) {
+			held = append(held, j)
+		}
+	}
+	return held
+}
+
+// restrict returns a's block for the free coordinates, given vectors that are zero in the held ones.
+func restrict(a Operator, held []int) Operator {
+	if len(held) == 0 {
+		return a
+	}
+	return func(dst, v []float64) error {
+		err := a(dst, v)
+		zeroAt(dst, held)
+		return err
+	}
+}
+
+func zeroAt(x []float64, coordinates []int) {
+	for _, j := range coordinates {
+		x[j] = 0
+	}
+}
+
+// project returns from + step·d, with every coordinate stopped at the first
+// kink that it meets. One that starts on a kink may leave it only downhill.
+func (r *Run) project(from *Point, step float64, d []float64) []float64 {
+	x := along(from.X, step, d)
+	for j, weight := range r.problem.L1 {
+		side := from.X[j]
+		if side == 0 {
+			side = -from.slope[j]
+		}
+		if weight > 0 && !(side > 0 && x[j] > 0 || side < 0 && x[j] < 0) {
+			x[j] = 0
+		}
+	}
+	r.clamp(x)
+	return x
+}

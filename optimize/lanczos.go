@@ -1,0 +1,103 @@
+package optimize
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/lapack"
+	lapackgo "gonum.org/v1/gonum/lapack/gonum"
+
+	"github.com/nadir/nadir/internal/kernel"
+)
+
+// Lanczos finds the extreme eigenvalues of a symmetric matrix from its
+// products (Golub and Van Loan, section 10.1). The zero value gives the defaults.
+type Lanczos struct {
+	// Tol bounds each eigenpair's residual, relative to its value. It defaults to 1e-6.
+	Tol float64
+	// MaxIterations defaults to 300, or as many vectors as fit in 400 MB.
+	MaxIterations int
+	Seed          uint64
+}
+
+// An Eigenpair is an estimate. The matrix has an eigenvalue within Residual of Value.
+type Eigenpair struct {
+	Value, Residual float64
+	Vector          []float64 // of length one
+}
+
+// A Spectrum is what [Lanczos] found. Its estimates lie inside the true range.
+type Spectrum struct {
+	Least, Greatest Eigenpair
+	Iterations      int
+	Converged       bool
+}
+
+// Extremes returns the least and greatest eigenpairs of an n × n matrix.
+func (l Lanczos) Extremes(a Operator, n int) (Spectrum, error) {
+	if n <= 0 || l.MaxIterations < 0 {
+		return Spectrum{}, errors.New("there are no eigenvalues to find")
+	}
+	limit := min(n, cmp.Or(l.MaxIterations, min(300, max(50_000_000/n, 10))))
+	random, next := seeded(l.Seed), make([]float64, n)
+	for j := range next {
+		next[j] = random.NormFloat64()
+	}
+	var k krylov
+	for length, due := norm(next), 8; ; {
+		q := scaled(1/length, next)
+		if err := a(next, q); err != nil {
+			return Spectrum{}, err
+		}
+		if length = k.extend(q, next); !isFinite(length) {
+			return Spectrum{}, errors.New("the matrix is not finite")
+		}
+		rounding := 16 * epsilon * maxAbs(k.diagonal)
+		last := len(k.basis) == limit || length <= rounding
+		if !last && len(k.basis) < due {
+			continue
+		}
+		due += due / 2
+		s, err := k.spectrum()
+		settled := func(e Eigenpair) bool { return e.Residual <= max(cmp.Or(l.Tol, 1e-6)*math.Abs(e.Value), rounding) }
+		if s.Converged = settled(s.Least) && settled(s.Greatest); s.Converged || last || err != nil {
+			return s, err
+		}
+	}
+}
+
+// A krylov space has an orthonormal basis in which the matrix is tridiagonal.
+type krylov struct {
+	basis            [][]float64
+	diagonal, beside []float64
+}
+
+// extend adds q to the basis, takes from its product what the basis spans, and returns the length left.
+func (k *krylov) extend(q, product []float64) float64 {
+	k.basis, k.diagonal = append(k.basis, q), append(k.diagonal, kernel.Dot(q, product))
+	for range 2 { // once is not enough in floating point
+		for _, b := range k.basis {
+			kernel.Axpy(-kernel.Dot(b, product), b, product)
+		}
+	}
+	k.beside = append(k.beside, norm(product))
+	return k.beside[len(k.beside)-1]
+}
+
+func (k *krylov) spectrum() (Spectrum, error) {
+	m := len(k.basis)
+	values, vectors := slices.Clone(k.diagonal), make([]float64, m*m)
+	if !(lapackgo.Implementation{}).Dsteqr(lapack.EVTridiag, m, values, slices.Clone(k.beside), vectors, m, make([]float64, 2*m)) {
+		return Spectrum{}, errors.New("the eigenvalues did not converge")
+	}
+	pair := func(i int) Eigenpair {
+		vector := make([]float64, len(k.basis[0]))
+		for row, b := range k.basis {
+			kernel.Axpy(vectors[row*m+i], b, vector)
+		}
+		return Eigenpair{Value: values[i], Residual: math.Abs(k.beside[m-1] * vectors[(m-1)*m+i]), Vector: vector}
+	}
+	return Spectrum{Least: pair(0), Greatest: pair(m - 1), Iterations: m}, nil
+}

@@ -1,0 +1,39 @@
+package optimize
+
+import (
+	"math"
+
+	"github.com/nadir/nadir/internal/kernel"
+)
+
+// progress tells when a run has stopped getting anywhere.
+type progress struct {
+	f, gradient    float64 // the lowest so far
+	idle, unmoving int     // iterations in a row
+	steps          int
+}
+
+const (
+	// Quasi-Newton methods let the gradient rise for a while, and near the
+	// minimum the gradient is all there is to go by. A slow run gets longer.
+	maxIdle = 30
+	// A method gets one more try after a failed search, to forget what misled it.
+	maxUnmoving = 2
+)
+
+func (p *progress) stalled(previous, at *Point) bool {
+	if at == previous {
+		p.unmoving++
+		return p.unmoving >= maxUnmoving
+	}
+	p.unmoving = 0
+	p.idle++
+	p.steps++
+	if previous == nil || at.F < p.f-at.noise() {
+		p.f, p.gradient, p.idle = at.F, math.Inf(1), 0
+	}
+	if gradient := kernel.Dot(at.slope, at.slope); gradient < 0.9*p.gradient {
+		p.gradient, p.idle = gradient, 0
+	}
+	return p.idle >= maxIdle+p.steps/10
+}
