@@ -9,7 +9,25 @@ import (
 
 // Validating says how to score a model on rows that it has not seen.
 type Validating struct {
-	Folds int // defaults to 10, or fewer for large data
+	// Scheme holds out the rows that choose the penalty or, in [CrossValidate],
+	// those that score the whole fit. By default it is stratified K-fold.
+	Scheme validate.Scheme
+	// Folds is the K that chooses the penalty, unless Scheme gives it. It
+	// defaults to 10, or fewer for large data.
+	Folds int
+}
+
+// reserved names the columns that validation needs, which are no features.
+func (v Validating) reserved() []string {
+	if v.Scheme.Kind != validate.Grouped {
+		return nil
+	}
+	return []string{v.Scheme.Column}
+}
+
+// specialize replaces the folds that cannot, or need not, be fitted as they stand.
+func (t *task) specialize(folds []validate.Fold, _ linear.Data, _ linear.Options, _ []validate.Split) []validate.Fold {
+	return folds
 }
 
 // splits returns the folds that choose the penalty.

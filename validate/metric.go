@@ -32,6 +32,14 @@ const (
 	Deviance Metric = "deviance" // Poisson's, per row
 )
 
+// Loss returns the value if less is better, and otherwise how far it falls short of 1.
+func (m Metric) Loss(value float64) float64 {
+	if m == Accuracy || m == AUC || m == R2 {
+		return 1 - value
+	}
+	return value
+}
+
 // Scores holds the values of some metrics. One that does not exist is NaN.
 type Scores map[Metric]float64
 

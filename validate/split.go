@@ -1,39 +1,111 @@
 // Package validate estimates how well a learner does on rows it has not seen,
 // and chooses its penalty by that. It knows no model: a learner is a function.
+//
+// A [Scheme] splits the rows, and [CrossValidate] scores a [Learner] on the
+// splits. [Tuned] makes a learner that chooses among others by splitting its own
+// training rows, so cross-validating it is nested. A [Path] searches for a penalty.
 package validate
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"math/rand/v2"
+	"slices"
 )
 
 // A Split is the rows to learn from and the rows to score, each in increasing order.
 type Split struct{ Train, Test []int }
 
+// The limits on a scheme. Every split lists its rows, and costs a fit.
+const (
+	MaxSplits = 100_000
+	// MaxListed bounds the splits times the rows, if there are more than 100 splits.
+	MaxListed = 50_000_000
+)
+
+func checkSize(splits, rows int) error {
+	switch {
+	case splits > MaxSplits:
+		return fmt.Errorf("%d splits are past the limit of %d", splits, MaxSplits)
+	case splits > 100 && rows > MaxListed/splits:
+		return fmt.Errorf("%d splits times %d rows is past the limit of %d", splits, rows, MaxListed)
+	}
+	return nil
+}
+
+// splitBy holds out the rows for which held is true.
+func splitBy(rows int, held func(row int) bool) Split {
+	all, train := make([]int, rows), 0
+	for row := range rows {
+		if held(row) {
+			all[rows-1-(row-train)] = row
+		} else {
+			all[train] = row
+			train++
+		}
+	}
+	slices.Reverse(all[train:])
+	return Split{Train: all[:train:train], Test: all[train:]}
+}
+
+func splitByFold(foldOf []int, folds int) ([]Split, error) {
+	if err := checkSize(folds, len(foldOf)); err != nil {
+		return nil, err
+	}
+	splits := make([]Split, folds)
+	for fold := range splits {
+		splits[fold] = splitBy(len(foldOf), func(row int) bool { return foldOf[row] == fold })
+	}
+	return splits, nil
+}
+
+// members lists the rows of each label that some row has, in the labels' order.
+func members(labels []int) ([][]int, error) {
+	byLabel := map[int][]int{}
+	var order []int
+	for row, label := range labels {
+		if label < 0 {
+			return nil, fmt.Errorf("row %d is in stratum or group %d, and they count up from 0", row, label)
+		}
+		if byLabel[label] == nil {
+			order = append(order, label)
+		}
+		byLabel[label] = append(byLabel[label], row)
+	}
+	slices.Sort(order)
+	lists := make([][]int, len(order))
+	for i, label := range order {
+		lists[i] = byLabel[label]
+	}
+	return lists, nil
+}
+
+func errTooFewFolds(k int) error {
+	return fmt.Errorf("cross-validation needs at least 2 folds, not %d", k)
+}
+
+func errNoneHeldOut(rows int) error {
+	return fmt.Errorf("none of the %d rows can be held out for cross-validation", rows)
+}
+
 // KFold deals rows into k folds at random, so that each fold has its share of
-// every stratum. strata[i] is row i's stratum, a small number such as its class;
-// all zeros give plain K-fold.
+// every stratum. strata[i] is row i's stratum, such as its class; all zeros give
+// plain K-fold.
 //
 // A row that is alone in its stratum is never held out, so every training set
 // has every stratum. If fewer than k rows can be held out, each makes a fold.
 func KFold(strata []int, k int, seed uint64) ([]Split, error) {
 	if k < 2 {
-		return nil, fmt.Errorf("cross-validation needs at least 2 folds, not %d", k)
+		return nil, errTooFewFolds(k)
 	}
-	var members [][]int
-	for row, stratum := range strata {
-		if stratum < 0 {
-			return nil, fmt.Errorf("row %d is in stratum %d, and strata count up from 0", row, stratum)
-		}
-		for len(members) <= stratum {
-			members = append(members, nil)
-		}
-		members[stratum] = append(members[stratum], row)
+	lists, err := members(strata)
+	if err != nil {
+		return nil, err
 	}
-
 	const never = -1
 	rng, foldOf, dealt := rand.New(rand.NewPCG(seed, 0)), make([]int, len(strata)), 0
-	for _, rows := range members {
+	for _, rows := range lists {
 		if len(rows) == 1 {
 			foldOf[rows[0]] = never
 			continue
@@ -44,19 +116,139 @@ func KFold(strata []int, k int, seed uint64) ([]Split, error) {
 		}
 	}
 	if dealt == 0 {
-		return nil, fmt.Errorf("none of the %d rows can be held out for cross-validation", len(strata))
+		return nil, errNoneHeldOut(len(strata))
 	}
+	return splitByFold(foldOf, min(k, dealt))
+}
 
-	splits := make([]Split, min(k, dealt))
-	for fold := range splits {
-		split := &splits[fold]
-		for row, own := range foldOf {
-			if own == fold {
-				split.Test = append(split.Test, row)
-			} else {
-				split.Train = append(split.Train, row)
+// GroupKFold makes k folds that never part the rows of a group. The largest
+// groups go first, each to the fold with the fewest rows. If there are fewer
+// than k groups, each makes a fold.
+func GroupKFold(groups []int, k int, seed uint64) ([]Split, error) {
+	if k < 2 {
+		return nil, errTooFewFolds(k)
+	}
+	lists, err := members(groups)
+	if err != nil {
+		return nil, err
+	}
+	if len(lists) < 2 {
+		return nil, fmt.Errorf("holding out groups needs at least 2 of them, not %d", len(lists))
+	}
+	k = min(k, len(lists))
+	if err := checkSize(k, len(groups)); err != nil {
+		return nil, err
+	}
+	rand.New(rand.NewPCG(seed, 0)).Shuffle(len(lists), func(a, b int) { lists[a], lists[b] = lists[b], lists[a] })
+	slices.SortStableFunc(lists, func(a, b []int) int { return cmp.Compare(len(b), len(a)) })
+	foldOf, sizes := make([]int, len(groups)), make([]int, k)
+	for _, rows := range lists {
+		fold := slices.Index(sizes, slices.Min(sizes))
+		sizes[fold] += len(rows)
+		for _, row := range rows {
+			foldOf[row] = fold
+		}
+	}
+	return splitByFold(foldOf, k)
+}
+
+// Shuffle holds out a random fraction of the rows, so many times over. Each
+// stratum gives its share, but keeps at least one row for training.
+func Shuffle(strata []int, times int, fraction float64, seed uint64) ([]Split, error) {
+	if times < 1 || !(fraction > 0 && fraction < 1) {
+		return nil, fmt.Errorf("cannot hold out %v of the rows %d times: the fraction must be between 0 and 1, and the times at least 1", fraction, times)
+	}
+	lists, err := members(strata)
+	if err = cmp.Or(err, checkSize(times, len(strata))); err != nil {
+		return nil, err
+	}
+	if len(lists) == len(strata) {
+		return nil, errNoneHeldOut(len(strata))
+	}
+	rng, splits := rand.New(rand.NewPCG(seed, 0)), make([]Split, times)
+	for i := range splits {
+		// Rounding the running total, and not each share, keeps the whole right.
+		held, seen, taken := make([]bool, len(strata)), 0, 0
+		for _, stratum := range rng.Perm(len(lists)) {
+			rows := lists[stratum]
+			seen += len(rows)
+			share := min(max(int(math.Round(fraction*float64(seen))), 1)-taken, len(rows)-1)
+			for _, turn := range rng.Perm(len(rows))[:share] {
+				held[rows[turn]] = true
 			}
+			taken += share
+		}
+		splits[i] = splitBy(len(strata), func(row int) bool { return held[row] })
+	}
+	return splits, nil
+}
+
+// InTimeOrder cuts rows that are in time order into k + 1 blocks, and predicts
+// each but the first from all that precede it. The first block takes the
+// remainder. If there are too few rows, each but the first makes a split.
+func InTimeOrder(rows, k int) ([]Split, error) {
+	if k < 1 || rows < 2 {
+		return nil, fmt.Errorf("cannot make %d splits of %d rows in time order", k, rows)
+	}
+	k = min(k, rows-1)
+	if err := checkSize(k, rows); err != nil {
+		return nil, err
+	}
+	all, block, splits := upTo(rows), rows/(k+1), make([]Split, k)
+	for i := range splits {
+		now := rows - (k-i)*block
+		splits[i] = Split{Train: slices.Clone(all[:now]), Test: slices.Clone(all[now : now+block])}
+	}
+	return splits, nil
+}
+
+func upTo(n int) []int {
+	all := make([]int, n)
+	for i := range all {
+		all[i] = i
+	}
+	return all
+}
+
+// LeaveOut holds out every set of p rows in turn, if there are at most [MaxSplits].
+func LeaveOut(rows, p int) ([]Split, error) {
+	if p < 1 || p >= rows {
+		return nil, fmt.Errorf("cannot leave out %d of %d rows", p, rows)
+	}
+	count, text := binomial(rows, p)
+	if count > MaxSplits {
+		return nil, fmt.Errorf("leaving out %d of %d rows makes %s splits, past the limit of %d", p, rows, text, MaxSplits)
+	}
+	if err := checkSize(int(count), rows); err != nil {
+		return nil, err
+	}
+	out, splits := upTo(p), make([]Split, int(count))
+	for i := range splits {
+		splits[i] = splitBy(rows, func(row int) bool {
+			_, held := slices.BinarySearch(out, row)
+			return held
+		})
+		last := p - 1 // the last that can move on does, and the rest follow it
+		for last > 0 && out[last] == rows-p+last {
+			last--
+		}
+		for next := out[last] + 1; last < p; last, next = last+1, next+1 {
+			out[last] = next
 		}
 	}
 	return splits, nil
+}
+
+// binomial returns C(n, p), which may overflow, and a way to write it that does not.
+func binomial(n, p int) (count float64, text string) {
+	count, digits := 1.0, 0.0
+	for i := range min(p, n-p) {
+		count = count * float64(n-i) / float64(i+1)
+		digits += math.Log10(float64(n-i) / float64(i+1))
+	}
+	if digits < 13 {
+		return count, fmt.Sprintf("%.0f", count)
+	}
+	whole, fraction := math.Modf(digits)
+	return count, fmt.Sprintf("about %.2fe%.0f", math.Pow(10, fraction), whole)
 }
