@@ -1,0 +1,64 @@
+package autodiff
+
+import "math"
+
+// elementwise is the chain rule for a step whose derivatives are stored in its
+// node. A second derivative that is always zero is stored as an empty slice.
+type elementwise struct{}
+
+func (elementwise) push(n *node) {
+	pushFrom(n, n.a, n.da)
+	pushFrom(n, n.b, n.db)
+}
+
+func pushFrom(n, operand *node, slope []float64) {
+	if operand == nil || !operand.variable {
+		return
+	}
+	dst := n.lanes[tangent]
+	for i, t := range operand.lanes[tangent] {
+		// What does not move, or has overflowed as in 1/(1+exp(800)), passes on no NaN.
+		if change := slope[i] * t; !math.IsNaN(change) || t != 0 && !math.IsInf(operand.value[i], 0) {
+			dst[i] += change
+		}
+	}
+}
+
+func (elementwise) pull(n *node, l lane) {
+	pullTo(n, n.a, n.da, l)
+	pullTo(n, n.b, n.db, l)
+}
+
+func pullTo(n, operand *node, slope []float64, l lane) {
+	if operand == nil || !operand.variable {
+		return
+	}
+	dst := operand.lanes[l]
+	for i, weight := range n.lanes[l] {
+		if change := slope[i] * weight; !math.IsNaN(change) || !math.IsInf(n.value[i], 0) {
+			dst[i] += change
+		}
+	}
+}
+
+func (elementwise) bend(n *node) {
+	bendBy(n, n.a, n.a, n.daa)
+	if n.b != nil {
+		bendBy(n, n.a, n.b, n.dab)
+		bendBy(n, n.b, n.a, n.dab)
+		bendBy(n, n.b, n.b, n.dbb)
+	}
+}
+
+// bendBy accounts for the change that one operand's tangent makes in the slope by another.
+func bendBy(n, to, from *node, second []float64) {
+	if !to.variable || !from.variable {
+		return
+	}
+	dst, weights, tangents := to.lanes[adjointTangent], n.lanes[adjoint], from.lanes[tangent]
+	for i, s := range second {
+		if weights[i] != 0 && tangents[i] != 0 {
+			dst[i] += s * weights[i] * tangents[i]
+		}
+	}
+}

@@ -1,0 +1,170 @@
+package autodiff
+
+import (
+	"slices"
+
+	"github.com/nadir/nadir/internal/kernel"
+)
+
+// Add returns v + w.
+func (v Value) Add(w Value) Value { return combine(v.pair(combination{}, w), 1, 1) }
+
+// Sub returns v − w.
+func (v Value) Sub(w Value) Value { return combine(v.pair(combination{}, w), 1, -1) }
+
+// Scale returns c·v.
+func (v Value) Scale(c float64) Value { return combine(v.step(combination{}, v.Len()), c, 0) }
+
+// Neg returns −v.
+func (v Value) Neg() Value { return v.Scale(-1) }
+
+// Shift returns v + c.
+func (v Value) Shift(c float64) Value { return v.Add(v.Const(c)) }
+
+// A combination is factors[0]·a + factors[1]·b, where b may be absent.
+type combination struct{}
+
+func combine(n *node, ofA, ofB float64) Value {
+	n.factors = [2]float64{ofA, ofB}
+	copy(n.value, n.a.value)
+	if ofA != 1 {
+		kernel.Scale(ofA, n.value)
+	}
+	if n.b != nil {
+		kernel.Axpy(ofB, n.b.value, n.value)
+	}
+	return Value{n}
+}
+
+func (combination) push(n *node) {
+	for k, operand := range [2]*node{n.a, n.b} {
+		if operand != nil && operand.variable {
+			kernel.Axpy(n.factors[k], operand.lanes[tangent], n.lanes[tangent])
+		}
+	}
+}
+
+func (combination) pull(n *node, l lane) {
+	for k, operand := range [2]*node{n.a, n.b} {
+		if operand != nil && operand.variable {
+			kernel.Axpy(n.factors[k], n.lanes[l], operand.lanes[l])
+		}
+	}
+}
+
+// Sum returns the sum of the elements.
+func (v Value) Sum() Value {
+	n := v.step(sum{}, 1)
+	n.value[0] = total(v.node.value)
+	return Value{n}
+}
+
+// Mean returns the mean of the elements.
+func (v Value) Mean() Value { return v.Sum().Scale(1 / float64(v.Len())) }
+
+// Dot returns the sum of v·w.
+func (v Value) Dot(w Value) Value { return v.Mul(w).Sum() }
+
+type sum struct{}
+
+func (sum) push(n *node) { n.lanes[tangent][0] = total(n.a.lanes[tangent]) }
+
+func (sum) pull(n *node, l lane) { addToAll(n.a.lanes[l], n.lanes[l][0]) }
+
+// Repeat returns times copies of v, one after another.
+func (v Value) Repeat(times int) Value {
+	if times < 0 {
+		return v.node.tape.fail("an array cannot be repeated %d times", times)
+	}
+	n := v.step(repetition{}, times*v.Len())
+	tile(n.value, v.node.value)
+	return Value{n}
+}
+
+type repetition struct{}
+
+func (repetition) push(n *node) { tile(n.lanes[tangent], n.a.lanes[tangent]) }
+
+func (repetition) pull(n *node, l lane) {
+	dst := n.a.lanes[l]
+	if len(dst) == 1 {
+		dst[0] += total(n.lanes[l])
+		return
+	}
+	for rest := n.lanes[l]; len(rest) > 0; rest = rest[len(dst):] {
+		kernel.Axpy(1, rest[:len(dst)], dst)
+	}
+}
+
+// At returns element i.
+func (v Value) At(i int) Value { return v.Slice(i, i+1) }
+
+// Slice returns the elements from start up to, but not including, end.
+func (v Value) Slice(start, end int) Value {
+	if start < 0 || end < start || end > v.Len() {
+		return v.node.tape.fail("[%d:%d] is outside an array of %d elements", start, end, v.Len())
+	}
+	n := v.step(window{}, 0)
+	n.offset, n.value = start, v.node.value[start:end]
+	return Value{n}
+}
+
+type window struct{}
+
+func (window) push(n *node) { copy(n.lanes[tangent], n.a.lanes[tangent][n.offset:]) }
+
+func (window) pull(n *node, l lane) {
+	kernel.Axpy(1, n.lanes[l], n.a.lanes[l][n.offset:][:len(n.value)])
+}
+
+// Gather returns the elements at the given indices, which it does not copy.
+func (v Value) Gather(indices []int) Value {
+	if len(indices) > 0 && (slices.Min(indices) < 0 || slices.Max(indices) >= v.Len()) {
+		return v.node.tape.fail("an index is outside an array of %d elements", v.Len())
+	}
+	n := v.step(selection{}, len(indices))
+	n.indices = indices
+	gather(n.value, v.node.value, indices)
+	return Value{n}
+}
+
+type selection struct{}
+
+func (selection) push(n *node) { gather(n.lanes[tangent], n.a.lanes[tangent], n.indices) }
+
+func (selection) pull(n *node, l lane) {
+	for i, from := range n.indices {
+		n.a.lanes[l][from] += n.lanes[l][i]
+	}
+}
+
+func gather(dst, src []float64, indices []int) {
+	for i, from := range indices {
+		dst[i] = src[from]
+	}
+}
+
+// tile fills dst with copies of src.
+func tile(dst, src []float64) {
+	for done := copy(dst, src); done < len(dst); done *= 2 {
+		copy(dst[done:], dst[:done])
+	}
+}
+
+var ones = slices.Repeat([]float64{1}, 512)
+
+// total sums by halves, which keeps the rounding error from growing with the length.
+func total(x []float64) float64 {
+	if len(x) <= len(ones) {
+		return kernel.Dot(x, ones[:len(x)])
+	}
+	return total(x[:len(x)/2]) + total(x[len(x)/2:])
+}
+
+func addToAll(dst []float64, c float64) {
+	for len(dst) > 0 {
+		size := min(len(dst), len(ones))
+		kernel.Axpy(c, ones[:size], dst[:size])
+		dst = dst[size:]
+	}
+}

@@ -1,0 +1,95 @@
+package autodiff
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"sync"
+
+	"github.com/nadir/nadir/optimize"
+)
+
+// Problem makes a problem with exact gradients and Hessian products of a
+// function that returns a scalar. It is safe for concurrent use if f is.
+func Problem(f func(x Value) Value) optimize.Problem {
+	return optimize.Problem{At: (&function{f: f}).at}
+}
+
+// A function lends its tapes to its points. A point that finds its recording
+// still on a tape does not make it again.
+type function struct {
+	f    func(Value) Value
+	lock sync.Mutex
+	idle []*loan
+}
+
+type loan struct {
+	Tape
+	holds *optimize.Point
+}
+
+func (f *function) at(_ context.Context, x []float64) (*optimize.Point, error) {
+	at := &optimize.Point{Grad: make([]float64, len(x))}
+	at.Hessian = func(dst, v []float64) error {
+		return f.with(at, x, func(t *Tape) { t.HessianProduct(dst, v) })
+	}
+	return at, f.with(at, x, func(t *Tape) {
+		at.F = t.output.value[0]
+		t.Gradient(at.Grad)
+		at.Rounding = t.rounding()
+	})
+}
+
+// with calls use with a recording at x.
+func (f *function) with(at *optimize.Point, x []float64, use func(*Tape)) error {
+	tape := f.borrow()
+	defer f.giveBack(tape)
+	if tape.holds != at {
+		tape.holds = nil
+		result, err := tape.Record(f.f, x)
+		if err != nil {
+			return err
+		}
+		if len(result) != 1 {
+			return fmt.Errorf("autodiff: the function returned %d numbers, not one", len(result))
+		}
+		tape.holds = at
+	}
+	use(&tape.Tape)
+	return nil
+}
+
+func (f *function) borrow() *loan {
+	f.lock.Lock()
+	defer f.lock.Unlock()
+	if len(f.idle) == 0 {
+		return &loan{}
+	}
+	tape := f.idle[len(f.idle)-1]
+	f.idle = f.idle[:len(f.idle)-1]
+	return tape
+}
+
+func (f *function) giveBack(tape *loan) {
+	f.lock.Lock()
+	defer f.lock.Unlock()
+	f.idle = append(f.idle, tape)
+}
+
+// rounding bounds the result's rounding error to first order: each step errs
+// in its last digit, and its adjoint says how much that matters (Linnainmaa, 1976).
+func (t *Tape) rounding() float64 {
+	const epsilon = 0x1p-52
+	bound := 0.0
+	for _, n := range t.nodes[1:] {
+		if _, exact := n.op.(window); exact || !n.variable {
+			continue
+		}
+		for i, weight := range n.lanes[adjoint] {
+			if share := math.Abs(weight * n.value[i]); share <= math.MaxFloat64 {
+				bound += epsilon * share
+			}
+		}
+	}
+	return bound
+}
