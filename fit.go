@@ -62,6 +62,7 @@ func Fit(ctx context.Context, t *table.Table, o Options) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	task.model.training.Remarks = task.remarks()
 	fitter, err := linear.NewFitter(ctx, task.data, task.linear)
 	if err != nil {
 		return nil, task.model.locate(task.table, err)

@@ -41,6 +41,8 @@ type Training struct {
 	Columns []table.Decision `json:"columns,omitempty"`
 	// Aliased names the features that an unpenalised fit left at zero, because others determine them.
 	Aliased []string `json:"aliased,omitempty"`
+	// Remarks says how unusual cells were read, which spellings were merged, and which column gives away the target.
+	Remarks []string `json:"remarks,omitempty"`
 
 	Inference *Inference `json:"inference,omitempty"`
 
@@ -58,6 +60,7 @@ type Skipped struct {
 // Validation is the cross-validation that chose the penalty. Because it chose,
 // its best score is a little optimistic.
 type Validation struct {
+	Scheme validate.Scheme `json:"scheme,omitzero"`
 	Folds  int             `json:"folds"`
 	Metric validate.Metric `json:"metric"` // the one that chose
 	validate.Curve

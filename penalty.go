@@ -32,8 +32,9 @@ func (t *task) choosePenalty(ctx context.Context, whole *linear.Fitter) (partial
 	}
 	// Classes that separate have a loss that falls for ever, to no purpose. A
 	// regression's loss is a square, and data with little noise needs its digits.
-	if path.Negligible = 1e-14 * baseline[path.Metric].Mean; t.model.family.Classifies() {
-		path.Negligible = 1e-5 * baseline[path.Metric].Mean
+	noSkill := math.Abs(path.Metric.Loss(baseline[path.Metric].Mean))
+	if path.Negligible = 1e-14 * noSkill; t.model.family.Classifies() {
+		path.Negligible = 1e-5 * noSkill
 	}
 
 	training := &t.model.training
@@ -57,7 +58,7 @@ func (t *task) choosePenalty(ctx context.Context, whole *linear.Fitter) (partial
 	if err != nil {
 		return linear.Result{}, fmt.Errorf("cross-validation failed: %w", err)
 	}
-	training.Validation = &Validation{Folds: len(splits), Metric: path.Metric, Curve: curve, Baseline: baseline}
+	training.Validation = &Validation{Scheme: t.options.Scheme, Folds: len(splits), Metric: path.Metric, Curve: curve, Baseline: baseline}
 	return linear.Result{}, nil
 }
 
@@ -97,7 +98,7 @@ func (t *task) learners(data linear.Data, o linear.Options, splits []validate.Sp
 			}
 		}
 	}
-	return learners, folds
+	return learners, t.specialize(folds, data, o, splits)
 }
 
 func (l *learner) score(ctx context.Context, penalty float64) (_ validate.Scores, err error) {

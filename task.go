@@ -37,6 +37,9 @@ func newTask(t *table.Table, o Options) (*task, error) {
 	if err := m.learnTarget(t, o.Model); err != nil {
 		return nil, err
 	}
+	if err := m.checkSize(); err != nil {
+		return nil, err
+	}
 	data, _, err := m.labelled(t)
 	if err != nil {
 		return nil, err
@@ -95,7 +98,7 @@ func errNoLabels(t *table.Table) error {
 func (m *Model) learnEncoding(t *table.Table, o Options) (*table.Table, error) {
 	choices := table.Options{
 		Features: o.Features, Drop: o.Drop, Categorical: o.Categorical,
-		Reserved:    slices.DeleteFunc([]string{m.target, m.weights, m.offset}, func(name string) bool { return name == "" }),
+		Reserved:    slices.DeleteFunc(append(o.reserved(), m.target, m.weights, m.offset), func(name string) bool { return name == "" }),
 		Unpenalised: o.L2 != nil && *o.L2 == 0,
 	}
 	var err error

@@ -14,9 +14,13 @@ import (
 // It walks down from Largest, two steps to a factor of ten, until the loss has
 // risen twice and the penalty is below Decisive. Where nothing is to be learned
 // it strides. If the best is at the top it walks up too.
+//
+// A Sparse path has no top to pass, and features enter it one by one, so it
+// takes eight steps to a factor of ten, starting from Largest itself.
 type Path struct {
-	Metric  Metric  // the loss, where less is better
+	Metric  Metric  // whose [Metric.Loss] is to be least
 	Largest float64 // a penalty that leaves next to no fit
+	Sparse  bool    // the penalty is one like L1, under which Largest leaves no fit at all
 	// Decisive is the penalty above which a rise in the loss does not end the search.
 	Decisive float64
 	// Negligible is a change in the loss that is too small to matter, however small the loss.
@@ -27,6 +31,12 @@ type Path struct {
 	Length int
 	Ratio  float64
 
+	// OneStandardError chooses the largest penalty whose loss is within a
+	// standard error of the least, which gives a simpler model that is about as good.
+	OneStandardError bool
+
+	// Prepare, if set, is called before the folds are scored under a penalty, for work that they share.
+	Prepare func(ctx context.Context, penalty float64) error
 	// Progress, if set, sees the curve as it grows.
 	Progress func(Curve)
 }
@@ -40,7 +50,7 @@ type Point struct {
 // A Curve is the penalties tried, from the largest down.
 type Curve struct {
 	Points []Point `json:"points"`
-	Best   int     `json:"best"` // an index into Points
+	Best   int     `json:"best"` // the one chosen, as an index into Points
 }
 
 // ErrOutOfReach is what a [Fold] wraps to say that it has no score under some
@@ -56,20 +66,26 @@ const (
 // Choose runs the search. If it fails, the curve holds the points so far.
 func (p Path) Choose(ctx context.Context, folds []Fold) (Curve, error) {
 	switch {
-	case len(folds) < 2 || !(p.Largest > 0):
-		return Curve{}, errors.New("a path needs two folds or more and a largest penalty above zero")
+	case len(folds) < 1 || !(p.Largest > 0):
+		return Curve{}, errors.New("a path needs a fold and a largest penalty above zero")
 	case p.Length < 0 || !(p.Ratio >= 0 && p.Ratio < 1):
 		return Curve{}, fmt.Errorf("a path needs a positive length and a ratio between 0 and 1, not %d and %v", p.Length, p.Ratio)
 	}
 	p.Decisive = cmp.Or(p.Decisive, p.Largest)
 	s := &search{Path: p, folds: folds}
 	walk := s.walk
-	if p.Length > 0 || p.Ratio > 0 {
+	switch {
+	case p.Length > 0 || p.Ratio > 0:
 		walk = s.grid
+	case p.Sparse:
+		walk = s.creep
 	}
 	err := walk(ctx)
 	if errors.Is(err, ErrOutOfReach) && len(s.curve.Points) > 0 {
 		err = nil
+	}
+	if p.OneStandardError && len(s.curve.Points) > 0 {
+		s.simplify()
 	}
 	return s.curve, err
 }
@@ -88,6 +104,41 @@ func (s *search) grid(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// simplify moves the choice to the largest penalty within a standard error of the best.
+func (s *search) simplify() {
+	best := s.curve.Best
+	allowed := s.loss(best) + s.curve.Points[best].Scores[s.Metric].StdErr // NaN, for one fold, allows none
+	for point := best; point >= 0; point-- {
+		if s.loss(point) <= allowed {
+			s.curve.Best = point
+		}
+	}
+}
+
+// creep goes down a sparse path until the best is some steps behind and the
+// loss has stopped falling, or a whole factor of a hundred behind.
+func (s *search) creep(ctx context.Context) error {
+	const perDecade, patience = 8, 3
+	previous := math.Inf(1)
+	for n := 0; ; n++ {
+		penalty := s.Largest * math.Pow(10, -float64(n)/perDecade)
+		if penalty < s.Decisive/span {
+			return nil
+		}
+		loss, err := s.try(ctx, penalty)
+		if err != nil {
+			return err
+		}
+		behind, falling := n-s.curve.Best, loss < previous && !s.same(loss, previous)
+		// A plateau may only be a wait for the next feature, so it needs longer than a rise.
+		rising := behind >= patience && !falling && !s.same(loss, s.loss(s.curve.Best))
+		if penalty <= s.Decisive && (rising || behind >= 2*perDecade) {
+			return nil
+		}
+		previous = loss
+	}
 }
 
 // rung is the penalty 10^(n/2). Keeping to these makes the choice read well and repeat.
@@ -179,6 +230,11 @@ func (s *search) skippedBesideBest() float64 {
 
 // try adds a point to the curve and returns its loss.
 func (s *search) try(ctx context.Context, penalty float64) (float64, error) {
+	if s.Prepare != nil {
+		if err := s.Prepare(ctx, penalty); err != nil {
+			return 0, err
+		}
+	}
 	scores, err := Run(ctx, s.folds, penalty)
 	if err != nil {
 		return 0, err
@@ -187,7 +243,7 @@ func (s *search) try(ctx context.Context, penalty float64) (float64, error) {
 	if !scored {
 		return 0, fmt.Errorf("the folds give no %s", s.Metric)
 	}
-	if !(loss.Mean+loss.StdErr <= math.MaxFloat64) {
+	if !(math.Abs(loss.Mean) <= math.MaxFloat64) || math.IsInf(loss.StdErr, 0) {
 		return 0, fmt.Errorf("%w: at %.3g the held-out loss is %v", ErrOutOfReach, penalty, loss.Mean)
 	}
 	c := &s.curve
@@ -205,10 +261,12 @@ func (s *search) try(ctx context.Context, penalty float64) (float64, error) {
 	if s.Progress != nil {
 		s.Progress(*c)
 	}
-	return loss.Mean, nil
+	return s.Metric.Loss(loss.Mean), nil
 }
 
-func (s *search) loss(point int) float64 { return s.curve.Points[point].Scores[s.Metric].Mean }
+func (s *search) loss(point int) float64 {
+	return s.Metric.Loss(s.curve.Points[point].Scores[s.Metric].Mean)
+}
 
 func (s *search) same(a, b float64) bool {
 	return math.Abs(a-b) <= max(level*min(math.Abs(a), math.Abs(b)), s.Negligible)

@@ -40,6 +40,7 @@ func (p *page) describeData(m *nadir.Model) {
 		}
 	}
 	p.line()
+	p.describeRemarks(t.Remarks)
 }
 
 func describeSkipped(s nadir.Skipped) string {
@@ -122,17 +123,36 @@ func (p *page) describeModel(m *nadir.Model) {
 	case v == nil:
 		p.line(penalty)
 	default:
-		p.linef("%s, the best of %d by %d-fold cross-validation", penalty, len(v.Points), v.Folds)
-		p.line()
-		p.line("Held-out score", "this model", "no skill")
-		for _, metric := range []validate.Metric{validate.Accuracy, validate.LogLoss, validate.RMSE, validate.Deviance, validate.MAE} {
-			if e, ok := v.Points[v.Best].Scores[metric]; ok {
-				p.line("  "+metricNames[metric], fmt.Sprintf("%s ± %s", digits(e.Mean), roughly(e.StdErr)), digits(v.Baseline[metric].Mean))
-			}
-		}
-		p.line("  (± one standard error; a little optimistic, since it chose the penalty)")
+		p.linef("%s, the best of %d by %s", penalty, len(v.Points), v.Scheme.Describe(v.Folds))
+		p.describeValidation(v)
 	}
 	p.line()
+}
+
+// describeValidation gives the held-out scores under the chosen penalty.
+func (p *page) describeValidation(v *nadir.Validation) {
+	p.line()
+	p.line("Held-out score", "this model", "no skill")
+	note := "a little optimistic, since it chose the penalty; nadir cv gives an unbiased one"
+	shown := []validate.Metric{validate.Accuracy, validate.LogLoss, validate.AUC, validate.RMSE, validate.Deviance, validate.MAE}
+	if !slices.Contains(shown, v.Metric) && v.Metric != validate.MSE {
+		shown = append(shown, v.Metric)
+	}
+	for _, metric := range shown {
+		e, ok := v.Points[v.Best].Scores[metric]
+		if !ok || math.IsNaN(e.Mean) {
+			continue
+		}
+		score := digits(e.Mean)
+		if !math.IsNaN(e.StdErr) {
+			score += " ± " + roughly(e.StdErr)
+		}
+		p.line("  "+cmp.Or(metricNames[metric], string(metric)), score, digits(v.Baseline[metric].Mean))
+	}
+	if v.Folds > 1 {
+		note = "± one standard error; " + note
+	}
+	p.linef("  (%s)", note)
 }
 
 // roughly writes a standard error, which is known to two digits at best.

@@ -25,7 +25,9 @@ func (a *app) fitCommand() *cobra.Command {
 		Short: "Fit a model, choosing its penalty by cross-validation",
 		Long: `Fit a model to DATA and save it.
 
-DATA is CSV, TSV, LIBSVM or .npy, plain or compressed, or - for standard input.
+DATA is delimited text, a workbook, Parquet, JSON Lines, LIBSVM, .npy, .npz or
+IDX, plain or compressed, or - for standard input.
+
 The model follows from the target, and cross-validation chooses its penalty,
 unless you give them. The fit minimises
 
@@ -119,6 +121,7 @@ func (a *app) reportFit(model *nadir.Model, saved, output string, took seconds) 
 	if status := model.Training().Status; status != linear.Separated && status != optimize.Diverged {
 		p.describeLargest(model)
 	}
+	p.describeInference(model)
 	p.describeOutcome(model)
 	switch {
 	case saved == "":
