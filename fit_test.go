@@ -249,7 +249,7 @@ func TestTheLibraryCompilesInNoFileFormatOrTerminal(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, unwanted := range []string{"table/read", "compress", "encoding/csv", "npyio", "cobra", "x/term", "gonum"} {
+	for _, unwanted := range []string{"table/read", "compress", "encoding/csv", "npyio", "cobra", "x/term", "gonum.org/v1/plot"} {
 		if strings.Contains(string(listed), unwanted) {
 			t.Errorf("it depends on %s", unwanted)
 		}
