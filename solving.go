@@ -2,6 +2,7 @@ package nadir
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/optimize"
@@ -13,12 +14,26 @@ type Solving struct {
 	Tuning        linear.Tuning
 	Tol           float64 // on the relative gap; defaults to 1e-9
 	MaxIterations int     // defaults to 10,000
+	// Plain turns preconditioning off, for a method as the textbook has it.
+	Plain bool
+
+	// These rules end a fit as [optimize.Stopped]. Each is off unless it is set; see [optimize.Settings].
+	MinChange, MinGradient, MaxPasses float64
+	MaxTime                           time.Duration
+}
+
+// Settings returns the choices of when to stop.
+func (s Solving) Settings(seed uint64) optimize.Settings {
+	return optimize.Settings{
+		Tol: s.Tol, MaxIterations: s.MaxIterations, Plain: s.Plain, Seed: seed,
+		MinChange: s.MinChange, MinGradient: s.MinGradient, MaxPasses: s.MaxPasses, MaxTime: s.MaxTime,
+	}
 }
 
 // configure passes the choices on to a linear fit.
 func (s Solving) configure(o *linear.Options, progress func(string)) {
 	o.Solver, o.Tuning = s.Solver, s.Tuning
-	o.Settings = optimize.Settings{Tol: s.Tol, MaxIterations: s.MaxIterations}
+	o.Settings = s.Settings(o.Seed)
 	if progress != nil {
 		o.Settings.Trace = func(r optimize.Result) {
 			progress(fmt.Sprintf("fitting: iteration %d, objective %.9g", r.Iterations, r.F))

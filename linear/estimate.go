@@ -18,12 +18,48 @@ func (o *objective) estimate(rows []int) optimize.Problem {
 		outputs: o.outputs, penalty: o.penalty, penalised: o.penalised,
 	}
 	return optimize.Problem{At: func(ctx context.Context, x []float64) (*optimize.Point, error) {
-		p, err := part.at(ctx, x)
-		if err != nil {
+		p := &point{objective: part, ctx: ctx, x: x, measured: true}
+		if err := p.evaluate(); err != nil {
 			return nil, err
 		}
-		return &optimize.Point{F: p.f, Grad: p.grad, Rounding: p.rounding(), Hessian: p.hessian}, nil
+		return &optimize.Point{
+			F: p.f, Grad: p.grad, Rounding: p.rounding(),
+			Hessian: p.hessian, GradVariance: p.gradVariance, HessianVariance: p.hessianVariance,
+		}, nil
 	}}
+}
+
+func (p *point) gradVariance() (variance float64, err error) {
+	if !p.measured {
+		p.measured = true
+		err = p.evaluate()
+	}
+	return p.variance, err
+}
+
+func (p *point) hessianVariance(v []float64) (float64, error) {
+	product, totals, err := p.sweep(design.Pass{Coef: v, Back: true, Totals: 1, Norms: true}, func(b design.Batch, state design.Mat) {
+		p.loss.bend(b, state)
+		b.Totals[0] += squaredSizes(b)
+	})
+	if err != nil {
+		return 0, err
+	}
+	return p.varianceOf(product, totals[0]), nil
+}
+
+// squaredSizes sums ‖xᵢ⊗zᵢ‖², the squares of what the rows send back, if their norms are known.
+func squaredSizes(b design.Batch) (sum float64) {
+	for i, norm := range b.Norms {
+		sum += norm * kernel.Dot(b.Z.Row(i), b.Z.Row(i))
+	}
+	return sum
+}
+
+// varianceOf is the sample variance of the terms, from the sum and the squared sizes of the rows' parts.
+func (o *objective) varianceOf(sum []float64, squares float64) float64 {
+	n := float64(o.design.Rows())
+	return max(n*squares-kernel.Dot(sum, sum), 0) * n / max(n-1, 1)
 }
 
 // A partialLoss is a loss on some of its rows, weighted to stand for them all.

@@ -42,9 +42,11 @@ func (o *objective) problem() optimize.Problem {
 		return &optimize.Point{
 			F: p.f, Grad: p.grad, Rounding: p.rounding(),
 			Hessian: p.hessian, DenseHessian: p.denseHessian, Precondition: p.precondition, Gap: p.gap,
+			GaussNewton: p.hessian, GradVariance: p.gradVariance, HessianVariance: p.hessianVariance,
 		}, nil
 	}
-	return optimize.Problem{At: at, Terms: o.design.Rows(), Sample: o.estimate, Floor: epsilon * o.base.size}
+	meter := func() float64 { return o.design.Work(o.outputs) }
+	return optimize.Problem{At: at, Terms: o.design.Rows(), Sample: o.estimate, Floor: epsilon * o.base.size, Meter: meter}
 }
 
 // A point is the objective at x, for as long as ctx lasts.
@@ -54,6 +56,9 @@ type point struct {
 	x, grad []float64
 	f       float64
 	state   []float64 // the loss's, rows × outputs; see [point.states]
+
+	measured bool    // whether to find the variance, which otherwise costs another pass
+	variance float64 // of the rows' gradients
 }
 
 func (o *objective) at(ctx context.Context, x []float64) (*point, error) {
@@ -72,11 +77,16 @@ func (p *point) evaluate() error {
 		state = make([]float64, p.design.Rows()*p.outputs)
 	}
 	p.latest = nil
-	grad, totals, err := p.design.Sweep(p.ctx, design.Pass{Outputs: p.outputs, Coef: p.x, Back: true, Totals: 1, Visit: func(b design.Batch) {
+	pass := design.Pass{Outputs: p.outputs, Coef: p.x, Back: true, Totals: 2, Norms: p.measured, Visit: func(b design.Batch) {
 		b.Totals[0] += p.loss.evaluate(b, p.stateOf(state, b))
-	}})
+		b.Totals[1] += squaredSizes(b)
+	}}
+	grad, totals, err := p.design.Sweep(p.ctx, pass)
 	if err != nil {
 		return err
+	}
+	if p.measured {
+		p.variance = p.varianceOf(grad, totals[1])
 	}
 	p.latest, p.state = p, state
 	p.grad, p.f = grad, totals[0]+p.addPenalty(grad, p.x)/2

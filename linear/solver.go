@@ -11,12 +11,15 @@ import (
 // A Solver names a way to reach the optimum.
 type Solver string
 
-// The solvers that [Auto] chooses among. [Solvers] lists the rest.
+// The solvers that linear models treat specially. [Solvers] lists them all.
 const (
 	Auto     Solver = "auto" // chooses among the others by the shape of the data
 	LBFGS    Solver = "lbfgs"
 	NewtonCG Solver = "newton-cg"
 	Newton   Solver = "newton"
+	SGD      Solver = "sgd"
+	Adam     Solver = "adam"
+	SVRG     Solver = "svrg"
 )
 
 // Solvers lists the names that [Options.Solver] takes.
@@ -40,6 +43,10 @@ func (o *objective) method(solver Solver, tuning Tuning) (optimize.Method, Solve
 		// Each remembered step is four more reads of a vector, which for sparse data can outweigh the pass.
 		affordable := o.design.PassCost(o.outputs) / (64 * float64(o.variables()+1))
 		tuning.Memory = cmp.Or(tuning.Memory, int(min(max(affordable, 6), 20)))
+	case SGD, SVRG:
+		tuning.Sparse = o.sparseTerms(byCurvature(cmp.Or(tuning.BatchSize, optimize.DefaultBatchSize)))
+	case Adam:
+		tuning.Sparse = o.sparseTerms(byDistance)
 	default:
 	}
 	if !slices.Contains(Solvers(), solver) {

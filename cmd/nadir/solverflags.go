@@ -2,6 +2,10 @@ package main
 
 import (
 	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -13,19 +17,102 @@ import (
 // solverFlags choose the optimizer and say when it stops.
 type solverFlags struct{}
 
-func (solverFlags) add(flags *pflag.FlagSet, o *nadir.Solving) {
-	flags.StringVar((*string)(&o.Solver), "solver", string(linear.Auto), "`NAME`: auto, lbfgs, newton-cg or newton")
+func (f solverFlags) add(flags *pflag.FlagSet, o *nadir.Solving) {
+	flags.StringVar((*string)(&o.Solver), "solver", string(linear.Auto), "`NAME`: "+listSolvers(linear.Solvers()))
+	f.addTuning(flags, &o.Tuning)
+	flags.BoolVar(&o.Plain, "no-precondition", false, "run the solver as the textbook has it")
+
 	flags.Float64Var(&o.Tol, "tol", 0, "stop when the relative gap is proven to be at most `T` (default 1e-9)")
-	flags.IntVar(&o.MaxIterations, "max-iterations", 0, "give up after `N` iterations (default 10000)")
+	flags.IntVar(&o.MaxIterations, "max-iterations", 0, "give up after `N` iterations (default 10000, more for cheap ones)")
+	flags.Float64Var(&o.MinChange, "min-change", 0, "stop when an iteration changes the objective by at most `R` of itself")
+	flags.Float64Var(&o.MinGradient, "min-gradient", 0, "stop when the gradient's norm is at most `G`")
+	flags.Float64Var(&o.MaxPasses, "max-passes", 0, "stop after `N` passes over the data")
+	flags.DurationVar(&o.MaxTime, "max-time", 0, "stop after a `TIME` such as 30s or 5m")
 }
 
-func (solverFlags) resolve(flags *pflag.FlagSet, o *nadir.Solving) error {
+func (solverFlags) addTuning(flags *pflag.FlagSet, t *optimize.Tuning) {
+	flags.Float64Var(&t.Step, "step", 0, "the step `SIZE` of a first-order solver (default: from the curvature)")
+	flags.Float64Var(&t.Momentum, "momentum", 0, "the momentum `B` (default: from the curvature; 0.9 for adam)")
+	flags.IntVar(&t.BatchSize, "batch-size", 0, "`N` rows in a mini-batch (default 32)")
+	flags.IntVar(&t.Epochs, "epochs", 0, "stop after `N` epochs of mini-batches (default 30 to 1000; no limit for svrg)")
+	flags.StringVar((*string)(&t.Schedule), "schedule", "", "how the step falls, `NAME`: linear (default), constant, inverse or inverse-sqrt")
+	flags.BoolVar(&t.Average, "average", false, "answer with a mean of sgd's iterates")
+	flags.Float64Var(&t.Share, "sample-share", 0, "the `SHARE` of the rows in a sampled Hessian (default 0.05, more if needed)")
+	flags.IntVar(&t.CGSteps, "cg-steps", 0, "at most `N` CG steps on a sampled Hessian (default 10)")
+	flags.BoolVar(&t.VarianceStop, "variance-stop", false, "end CG within the sampled Hessian's own error")
+	flags.IntVar(&t.Memory, "memory", 0, "`N` steps for L-BFGS to remember (default up to 20)")
+}
+
+var sampledSolvers = []linear.Solver{"subsampled-newton", "subsampled-lbfgs", "dynamic-newton"}
+
+// tunings says which solvers read each flag, so that none is given in vain.
+var tunings = []struct {
+	flag    string
+	solvers []linear.Solver
+}{
+	{"step", []linear.Solver{"gd", "momentum", "nesterov", "sgd", "adam", "svrg"}},
+	{"momentum", []linear.Solver{"momentum", "nesterov", "adam"}},
+	{"batch-size", []linear.Solver{"sgd", "adam", "svrg"}},
+	{"epochs", []linear.Solver{"sgd", "adam", "svrg"}},
+	{"schedule", []linear.Solver{"sgd", "adam"}},
+	{"average", []linear.Solver{"sgd"}},
+	{"sample-share", sampledSolvers},
+	{"cg-steps", sampledSolvers},
+	{"variance-stop", sampledSolvers},
+	{"memory", []linear.Solver{"lbfgs", "subsampled-lbfgs", "owlqn"}},
+}
+
+func (f solverFlags) resolve(flags *pflag.FlagSet, o *nadir.Solving) error {
+	return f.resolveFor(flags, o, "solver", o.Solver)
+}
+
+// resolveFor checks the flags of a run of the solvers that the named flag chose.
+func (solverFlags) resolveFor(flags *pflag.FlagSet, o *nadir.Solving, choice string, solvers ...linear.Solver) error {
 	if flags.Changed("tol") && o.Tol == 0 {
 		o.Tol = optimize.RoundingFloor
 	}
+	for _, solver := range solvers {
+		if err := oneOf(choice, solver, linear.Solvers()...); err != nil {
+			return err
+		}
+	}
+	for _, t := range tunings {
+		if flags.Changed(t.flag) && !slices.ContainsFunc(solvers, func(s linear.Solver) bool { return slices.Contains(t.solvers, s) }) {
+			return fmt.Errorf("--%s needs a --%s that uses it: %s", t.flag, choice, listSolvers(t.solvers))
+		}
+	}
+	positive := func(flag string, value float64) error {
+		return require(!flags.Changed(flag) || value > 0 && !math.IsInf(value, 1), "--"+flag+" must be above 0 and finite")
+	}
+	counted := func(flag string, value int) error {
+		return require(!flags.Changed(flag) || value > 0, "--"+flag+" must be at least 1")
+	}
+	t := &o.Tuning
+	if flags.Changed("momentum") && t.Momentum == 0 { // which in the library means the default
+		t.Momentum = math.SmallestNonzeroFloat64
+	}
 	return errors.Join(
-		oneOf("solver", o.Solver, linear.Solvers()...),
 		require(o.Tol >= 0 && o.Tol < 1, "--tol must be at least 0 and below 1"),
-		require(!flags.Changed("max-iterations") || o.MaxIterations > 0, "--max-iterations must be at least 1"),
+		counted("max-iterations", o.MaxIterations),
+		positive("min-change", o.MinChange),
+		positive("min-gradient", o.MinGradient),
+		positive("max-passes", o.MaxPasses),
+		positive("max-time", o.MaxTime.Seconds()),
+		positive("step", t.Step),
+		require(t.Momentum >= 0 && t.Momentum < 1, "--momentum must be at least 0 and below 1"),
+		counted("batch-size", t.BatchSize),
+		counted("epochs", t.Epochs),
+		oneOf("schedule", t.Schedule, append(optimize.Schedules(), "")...),
+		require(!flags.Changed("sample-share") || t.Share > 0 && t.Share <= 1, "--sample-share must be above 0 and at most 1"),
+		counted("cg-steps", t.CGSteps),
+		counted("memory", t.Memory),
 	)
+}
+
+func listSolvers(solvers []linear.Solver) string {
+	names := make([]string, len(solvers))
+	for i, solver := range solvers {
+		names[i] = string(solver)
+	}
+	return strings.Join(names, ", ")
 }

@@ -12,6 +12,8 @@ type block interface {
 	load(rows []int)
 	// square replaces each value by the square of its scaled value.
 	square()
+	// norms sets each row's squared length, scaled in full.
+	norms(dst []float64)
 	// mul sets z to the block times coef.
 	mul(z, coef Mat)
 	// addMulT adds the block's transpose times r to sum.

@@ -19,6 +19,11 @@ func (d *Design) PassCost(outputs int) float64 {
 	return float64(d.Rows()) * ((d.store.perRow()+1)*perValue + (k+2)*lossCost)
 }
 
+// Work is [Design.Passes] plus the cost so far of Gram matrices, in passes with so many outputs.
+func (d *Design) Work(outputs int) float64 {
+	return d.Passes() + float64(d.formed.Load())/d.PassCost(outputs)
+}
+
 // GramCost is the cost of each row in a Gram matrix.
 func (d *Design) GramCost(rough bool) float64 {
 	p := d.store.perRow() + 1

@@ -59,6 +59,12 @@ func (b *denseBlock[S]) square()            { kernel.Times(b.packed.Data, b.pack
 func (b *denseBlock[S]) mul(z, coef Mat)    { kernel.Mul(z, b.packed, coef) }
 func (b *denseBlock[S]) addMulT(sum, r Mat) { kernel.AddMulT(sum, b.packed, r) }
 
+func (b *denseBlock[S]) norms(dst []float64) {
+	for i := range dst {
+		dst[i] = kernel.Dot(b.packed.Row(i), b.packed.Row(i))
+	}
+}
+
 func (b *denseBlock[S]) addGram(sum Mat, rows []int, factors []float64, rough bool) {
 	if !rough {
 		addGram(sum, &b.packed, b.source, b.Transform, rows, factors)

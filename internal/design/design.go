@@ -29,6 +29,7 @@ type Design struct {
 	cols    int
 	workers sync.Pool
 	visited atomic.Int64 // rows, over all passes
+	formed  atomic.Int64 // the cost of all Gram matrices
 	whole   *Design      // if these rows were selected from another design
 }
 

@@ -38,6 +38,7 @@ func (d *Design) Gram(ctx context.Context, s Sample, rough bool) (Mat, error) {
 		}
 		w.addGram(kernel.Wrap(width, width, sum), w.rows, w.buffer, rough)
 	})
+	d.formed.Add(int64(job.cost))
 	kernel.Scale(unit, sum)
 	return kernel.Wrap(width, width, sum), err
 }

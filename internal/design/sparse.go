@@ -114,6 +114,18 @@ func (b *sparseBlock[S]) square() {
 	kernel.Times(b.values, b.values, b.values)
 }
 
+func (b *sparseBlock[S]) norms(dst []float64) {
+	for i := range dst {
+		if dst[i] = 0; b.Ones {
+			dst[i] = 1
+		}
+		for at := b.rows.Starts[i]; at < b.rows.Ends[i]; at++ {
+			value := b.rows.Values[at] * b.Scale[b.rows.Indices[at]]
+			dst[i] += value * value
+		}
+	}
+}
+
 func (b *sparseBlock[S]) mul(z, coef Mat) {
 	cols := b.source.cols
 	kernel.SparseMul(z, b.rows, coef.Slice(0, cols, 0, coef.Cols))

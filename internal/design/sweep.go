@@ -17,6 +17,7 @@ type Pass struct {
 	Back    bool // whether to sum Xᵀz
 	Totals  int  // how many sums Visit keeps
 	Squared bool // whether to use the squares of the values
+	Norms   bool // whether to find the rows' norms, in a pass that is not Squared
 }
 
 // A Batch is a block of rows in the middle of a pass. Batches are visited concurrently.
@@ -24,6 +25,7 @@ type Batch struct {
 	First, End int // the rows
 	Z          Mat // their scores, to be read or replaced
 	Totals     []float64
+	Norms      []float64    // the rows' squared lengths, if the pass finds them
 	Scratch    [2][]float64 // each as long as the batch
 }
 
@@ -47,6 +49,11 @@ func (d *Design) Sweep(ctx context.Context, p Pass) (back, totals []float64, err
 			}
 		}
 		b := w.batch(first, end, p.Outputs, sum[size:])
+		if p.Norms {
+			w.lengths = resize(w.lengths, end-first)
+			b.Norms = w.lengths
+			w.norms(b.Norms)
+		}
 		if coef != nil {
 			w.mul(b.Z, kernel.Wrap(width, p.Outputs, coef))
 		}
@@ -74,8 +81,8 @@ func (d *Design) scaleRows(coef []float64, outputs int) {
 // A worker is the memory that one goroutine needs for a pass.
 type worker struct {
 	block
-	buffer []float64
-	rows   []int
+	buffer, lengths []float64
+	rows            []int
 }
 
 func (w *worker) batch(first, end, outputs int, totals []float64) Batch {

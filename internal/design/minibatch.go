@@ -1,0 +1,109 @@
+package design
+
+import (
+	"slices"
+
+	"github.com/nadir/nadir/internal/kernel"
+)
+
+// A Minibatch makes passes over a few rows at a time. It touches only the
+// columns in which they have values, so on sparse rows its cost does not depend
+// on the design's width. It is not safe for concurrent use.
+type Minibatch struct {
+	design  *Design
+	worker  worker
+	outputs int
+
+	rows    []int // in the store
+	columns []int
+	listed  []bool    // whether each column is among them
+	scaled  []float64 // coefficients with the scale that sparse blocks leave out
+}
+
+// NewMinibatch prepares for passes with so many outputs.
+func (d *Design) NewMinibatch(outputs int) *Minibatch {
+	m := &Minibatch{design: d, worker: worker{block: d.store.newBlock(d.Transform)}, outputs: outputs}
+	if d.store.sparse() {
+		m.listed, m.scaled = make([]bool, d.Width()), make([]float64, d.Width()*outputs)
+		return m
+	}
+	for j := range d.Width() {
+		m.columns = append(m.columns, j)
+	}
+	return m
+}
+
+// Load chooses the rows and returns their columns, in a slice that lasts until the next call.
+func (m *Minibatch) Load(rows []int) (columns []int) {
+	d := m.design
+	m.rows = resize(m.rows, len(rows))
+	for i, row := range rows {
+		m.rows[i] = d.rows[row]
+	}
+	sparse, ok := m.worker.block.(interface{ stored() kernel.SparseRows })
+	if !ok {
+		return m.columns
+	}
+	for _, j := range m.columns {
+		m.listed[j] = false
+	}
+	m.columns = m.columns[:0]
+	for block := range slices.Chunk(m.rows, d.store.blockRows(m.outputs)) {
+		m.worker.load(block)
+		m.list(sparse.stored())
+	}
+	if d.Ones {
+		m.columns = append(m.columns, d.cols)
+	}
+	return m.columns
+}
+
+func (m *Minibatch) list(rows kernel.SparseRows) {
+	for i, start := range rows.Starts {
+		for _, j := range rows.Indices[start:rows.Ends[i]] {
+			if !m.listed[j] {
+				m.listed[j], m.columns = true, append(m.columns, int(j))
+			}
+		}
+	}
+}
+
+func (b *sparseBlock[S]) stored() kernel.SparseRows { return b.rows }
+
+// Sweep is [Design.Sweep] on the loaded rows, which visit numbers from 0. It
+// reads coef and sets back in the loaded columns only.
+func (m *Minibatch) Sweep(back, coef []float64, visit func(Batch)) {
+	d, w, k := m.design, &m.worker, m.outputs
+	if m.scaled == nil {
+		clear(back)
+	} else {
+		m.scale(m.scaled, coef)
+		coef = m.scaled
+		for _, j := range m.columns {
+			clear(back[j*k : (j+1)*k])
+		}
+	}
+	for first, step := 0, d.store.blockRows(k); first < len(m.rows); first += step {
+		b := w.batch(first, min(first+step, len(m.rows)), k, nil)
+		w.load(m.rows[b.First:b.End])
+		w.mul(b.Z, kernel.Wrap(d.Width(), k, coef))
+		visit(b)
+		w.addMulT(kernel.Wrap(d.Width(), k, back), b.Z)
+	}
+	if m.scaled != nil {
+		m.scale(back, back)
+	}
+	d.visited.Add(int64(len(m.rows)))
+}
+
+func (m *Minibatch) scale(dst, coef []float64) {
+	for _, j := range m.columns {
+		scale := 1.0
+		if j < m.design.cols {
+			scale = m.design.Scale[j]
+		}
+		for at := j * m.outputs; at < (j+1)*m.outputs; at++ {
+			dst[at] = scale * coef[at]
+		}
+	}
+}

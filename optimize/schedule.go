@@ -1,0 +1,106 @@
+package optimize
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+)
+
+// A Schedule says how the step falls from epoch to epoch.
+type Schedule string
+
+// The schedules, with the factor on the step in epoch k of K, counted from 0.
+const (
+	LinearDecay Schedule = "linear"       // 1 − k/K; the default
+	Constant    Schedule = "constant"     // 1
+	Inverse     Schedule = "inverse"      // 1/(1 + k)
+	InverseSqrt Schedule = "inverse-sqrt" // 1/√(1 + k)
+)
+
+// Schedules lists them all.
+func Schedules() []Schedule { return []Schedule{LinearDecay, Constant, Inverse, InverseSqrt} }
+
+func (s Schedule) factor(epoch, epochs int) float64 {
+	switch s {
+	case Constant:
+		return 1
+	case Inverse:
+		return 1 / float64(1+epoch)
+	case InverseSqrt:
+		return 1 / math.Sqrt(float64(1+epoch))
+	default:
+		return 1 - float64(epoch)/float64(epochs)
+	}
+}
+
+// A noisyMethod is one whose gradients have errors that only a falling step can quiet.
+type noisyMethod interface {
+	firstStep(start *Point) (float64, error)
+	// restart forgets all that was learned, and goes on from x.
+	restart(x []float64)
+	// epoch returns the new answer, which the caller may keep.
+	epoch(step float64) ([]float64, error)
+}
+
+// traits leave it to the epochs to end a run.
+func (b Batching) traits() Traits { return Traits{Noisy: true, MaxIterations: math.MaxInt} }
+
+// defaultEpochs are enough for 20,000 steps, within reason. They fit the run's
+// budget of passes, so that the step has fallen when that ends.
+func (b *batches) defaultEpochs() int {
+	epochs := float64(min(max(20_000/b.count, 30), 1000))
+	return int(min(epochs, math.Ceil(cmp.Or(b.run.settings.MaxPasses, epochs))))
+}
+
+// follow runs a method's epochs.
+func (s Schedule) follow(m noisyMethod, options Batching, b *batches, start *Point) (err error) {
+	if s != "" && !slices.Contains(Schedules(), s) {
+		return fmt.Errorf("there is no schedule %q; there are %v", s, Schedules())
+	}
+	r, at, step := b.run, start, options.Step
+	epochs := cmp.Or(options.Epochs, b.defaultEpochs())
+	m.restart(start.X)
+	for epoch := 0; r.Continue(at); epoch++ {
+		if epoch == epochs {
+			return r.endEpochs(at, epochs, step)
+		}
+		if step == 0 {
+			if step, err = m.firstStep(at); err != nil {
+				return err
+			}
+		}
+		x, err := m.epoch(step * s.factor(epoch, epochs))
+		if err != nil {
+			return err
+		}
+		switch next, err := landed(r.Monitor, x); {
+		case err != nil:
+			return err
+		case options.Step == 0 && (next == nil || next.F > start.F):
+			step *= cut(start, next)
+			m.restart(at.X)
+		case blownUp(start, next):
+			return r.divergeIn(epoch+1, step)
+		default:
+			at = next
+		}
+	}
+	return nil
+}
+
+// endEpochs is a normal end, unless the epochs achieved nothing for a reason that can be found.
+func (r *Run) endEpochs(last *Point, epochs int, step float64) error {
+	if r.lowest.F < r.start.F {
+		return r.stopAfter(epochs)
+	}
+	if last.F-r.start.F > math.Abs(r.start.F) {
+		return r.divergeIn(epochs, step)
+	}
+	if wrong, err := r.findWrongDerivative(r.start); err != nil {
+		return err
+	} else if wrong != "" {
+		return &ending{Stalled, wrong}
+	}
+	return r.Stop(fmt.Sprintf("epoch %d was the last, and none improved on the start", epochs))
+}
