@@ -20,6 +20,9 @@ type CG struct {
 	MaxIterations int
 	// Start is a guess at the solution, in place of zero. It costs one more product.
 	Start []float64
+	// Radius, if set, ends the solve where x reaches that length, in the norm of the
+	// matrix that Precondition inverts. Negative curvature is followed as far (Steihaug, 1983).
+	Radius float64
 	// Stop, if set, sees every iterate and its residual b − Ax, and ends the
 	// solve by returning true. It must not keep or change them.
 	Stop func(x, residual []float64) bool
@@ -32,63 +35,91 @@ type Solution struct {
 	Iterations int
 	// Concave is the direction at which it stopped, if its curvature was not positive.
 	Concave []float64
+
+	gain, length float64 // bᵀx − ½xᵀAx, and the length that [CG.Radius] bounds
+	curvature    float64 // along Concave, for a unit length
 }
 
-// Solve returns an error only if the operator does, or if Start has the wrong length.
+// Solve returns an error only if the operator does, or if Start cannot be used.
 func (c CG) Solve(a Operator, b []float64) (Solution, error) {
 	n := len(b)
-	tol, limit := cmp.Or(c.Tol, DefaultTol), cmp.Or(c.MaxIterations, 2*n+10)
-	precondition := c.Precondition
-	if precondition == nil {
-		precondition = identity
-	}
-
 	s := Solution{X: make([]float64, n)}
+	if c.Start != nil && (len(c.Start) != n || c.Radius > 0) {
+		return s, fmt.Errorf("a start needs %d coordinates, and no radius", n)
+	}
 	// Solving for a b of size one keeps squares from overflowing or vanishing.
 	size := maxAbs(b)
 	if size == 0 {
 		return s, nil
 	}
-	residual, z, ap := slices.Clone(b), make([]float64, n), make([]float64, n)
-	for j := range residual {
-		residual[j] /= size
+	if c.Precondition == nil {
+		c.Precondition = identity
 	}
-	precondition(z, residual)
+	room := make([]float64, 3*n)
+	residual, z, ap := room[:n], room[n:2*n], room[2*n:]
+	for j := range residual {
+		residual[j] = b[j] / size
+	}
+	c.Precondition(z, residual)
 	first := kernel.Dot(residual, z)
 	if c.Start != nil {
-		if len(c.Start) != n {
-			return s, fmt.Errorf("the start has %d coordinates and b has %d", len(c.Start), n)
-		}
 		copy(s.X, c.Start)
 		if err := a(ap, s.X); err != nil {
 			return s, err
 		}
 		kernel.Axpy(-1/size, ap, residual)
-		precondition(z, residual)
+		c.Precondition(z, residual)
 	}
+
+	tol, limit := cmp.Or(c.Tol, DefaultTol), cmp.Or(c.MaxIterations, 2*n+10)
 	p, rz := slices.Clone(z), kernel.Dot(residual, z)
+	path := path{pp: rz}
 	for s.Residual = math.Sqrt(rz / first); s.Residual > tol && s.Iterations < limit; {
 		if err := a(ap, p); err != nil {
 			return s, err
 		}
 		curvature := kernel.Dot(p, ap)
+		alpha, edge := rz/curvature, path.reach(c.Radius/size)
 		if !(curvature > 0) {
-			s.Concave = p
+			s.Concave, s.curvature, alpha = p, curvature/kernel.Dot(p, p), math.Inf(1)
+		}
+		if alpha = min(alpha, edge); math.IsInf(alpha, 1) {
 			break
 		}
-		alpha := rz / curvature
 		kernel.Axpy(alpha*size, p, s.X)
 		kernel.Axpy(-alpha, ap, residual)
-
-		precondition(z, residual)
+		c.Precondition(z, residual)
 		next := kernel.Dot(residual, z)
-		kernel.Scale(next/rz, p)
-		kernel.Axpy(1, z, p)
-		rz, s.Residual = next, math.Sqrt(max(next, 0)/first)
+		path.advance(alpha, next/rz, next)
+		s.gain += alpha * size * (rz - alpha*curvature/2) * size
+		s.length, s.Residual = size*math.Sqrt(path.xx), math.Sqrt(max(next, 0)/first)
 		s.Iterations++
-		if c.Stop != nil && c.Stop(s.X, scaled(size, residual)) {
+		if c.Stop != nil && c.Stop(s.X, scaled(size, residual)) || alpha == edge {
 			break
 		}
+		kernel.Scale(next/rz, p)
+		kernel.Axpy(1, z, p)
+		rz = next
 	}
 	return s, nil
+}
+
+// A path holds the inner products of the iterate x and the direction p in the
+// preconditioner's norm, by recurrence (Conn, Gould and Toint, section 7.5.1).
+type path struct{ xx, xp, pp float64 }
+
+// reach returns the step along p that gives x this length, or +Inf for a length of zero.
+func (p *path) reach(length float64) float64 {
+	if length == 0 {
+		return math.Inf(1)
+	}
+	room := max(1-p.xx/length/length, 0)
+	lean := p.xp / length
+	return length * room / (lean + math.Sqrt(lean*lean+p.pp*room))
+}
+
+func (p *path) advance(alpha, beta, rz float64) {
+	p.xx += alpha * (2*p.xp + alpha*p.pp)
+	p.xp = beta * (p.xp + alpha*p.pp)
+	p.pp = rz + beta*beta*p.pp
 }

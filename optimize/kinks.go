@@ -135,19 +135,62 @@ func zeroAt(x []float64, coordinates []int) {
 	}
 }
 
-// project returns from + step·d, with every coordinate stopped at the first
-// kink that it meets. One that starts on a kink may leave it only downhill.
-func (r *Run) project(from *Point, step float64, d []float64) []float64 {
-	x := along(from.X, step, d)
-	for j, weight := range r.problem.L1 {
-		side := from.X[j]
-		if side == 0 {
-			side = -from.slope[j]
-		}
-		if weight > 0 && !(side > 0 && x[j] > 0 || side < 0 && x[j] < 0) {
-			x[j] = 0
+// stepFree returns a direction, which solve finds from the slope of the free
+// coordinates. Those that a gradient step of the given length would take to a
+// kink go straight there, or they would spoil the step by stopping early (Bertsekas, 1982).
+func (r *Run) stepFree(at *Point, held []int, step float64, solve func(g []float64, fixed []int) ([]float64, error)) ([]float64, error) {
+	g, fixed := slices.Clone(at.slope), slices.Clone(held)
+	for j, x := range at.X {
+		next := x - step*g[j]
+		lower, upper := r.bounds(j)
+		crosses := r.problem.weight(j) > 0 && x != 0 && math.Signbit(next) != math.Signbit(x)
+		if next < lower || next > upper || crosses {
+			g[j], fixed = 0, append(fixed, j)
 		}
 	}
-	r.clamp(x)
+	d, err := solve(g, fixed)
+	if err != nil {
+		return nil, err
+	}
+	for _, j := range fixed {
+		d[j] = -step * at.slope[j]
+	}
+	return d, nil
+}
+
+// permitted returns d without its moves off a kink that are not downhill.
+func (r *Run) permitted(from *Point, d []float64) []float64 {
+	if !r.kinked() {
+		return d
+	}
+	d = slices.Clone(d)
+	for j, x := range from.X {
+		if slope := from.slope[j]; (slope == 0 || math.Signbit(slope) == math.Signbit(d[j])) && r.onKink(j, x) {
+			d[j] = 0
+		}
+	}
+	return d
+}
+
+// project returns from + step·d, with every coordinate stopped at the first kink that it meets.
+func (r *Run) project(from *Point, step float64, d []float64) []float64 {
+	x := along(from.X, step, r.permitted(from, d))
+	r.stopAtKinks(from, x)
 	return x
+}
+
+// stopAtKinks takes back any move from a point to x that passes a kink, and reports whether one met it.
+func (r *Run) stopAtKinks(from *Point, x []float64) (met bool) {
+	if !r.kinked() {
+		return false
+	}
+	for j, was := range from.X {
+		if r.problem.weight(j) > 0 && (was > 0 && x[j] < 0 || was < 0 && x[j] > 0) {
+			x[j] = 0
+		}
+		lower, upper := r.bounds(j)
+		x[j] = min(max(x[j], lower), upper)
+		met = met || x[j] != was && r.onKink(j, x[j])
+	}
+	return met
 }

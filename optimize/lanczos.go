@@ -19,7 +19,9 @@ type Lanczos struct {
 	Tol float64
 	// MaxIterations defaults to 300, or as many vectors as fit in 400 MB.
 	MaxIterations int
-	Seed          uint64
+	// Start is the first vector. It defaults to a random one, drawn from Seed.
+	Start []float64
+	Seed  uint64
 }
 
 // An Eigenpair is an estimate. The matrix has an eigenvalue within Residual of Value.
@@ -44,6 +46,9 @@ func (l Lanczos) Extremes(a Operator, n int) (Spectrum, error) {
 	random, next := seeded(l.Seed), make([]float64, n)
 	for j := range next {
 		next[j] = random.NormFloat64()
+	}
+	if maxAbs(l.Start) > 0 {
+		copy(next, l.Start)
 	}
 	var k krylov
 	for length, due := norm(next), 8; ; {

@@ -10,11 +10,15 @@ import (
 
 // LBFGS is the limited-memory BFGS method with a strong Wolfe search (Nocedal
 // and Wright, algorithm 7.5). If the problem has a preconditioner, that is its
-// initial matrix. It is the first method to try.
+// initial matrix. Bounds confine each step to the coordinates that are free to move.
+// It is the first method to try.
 type LBFGS struct {
 	// Memory is the number of steps remembered. It defaults to 20.
 	Memory int
 }
+
+// Traits says that it takes bounds.
+func (LBFGS) Traits() Traits { return Traits{Bounds: true} }
 
 // Minimize implements [Method].
 func (m LBFGS) Minimize(r *Run, at *Point) error {
@@ -28,7 +32,8 @@ func (m LBFGS) Minimize(r *Run, at *Point) error {
 		if err != nil {
 			return err
 		}
-		next, err := r.Wolfe(at, memory.direction(at, initial))
+		held := r.held(at)
+		next, err := r.Wolfe(at, memory.freeDirection(r, at, held, initial))
 		if err != nil {
 			return err
 		}
@@ -37,7 +42,9 @@ func (m LBFGS) Minimize(r *Run, at *Point) error {
 			upkeep.expire()
 			continue
 		}
-		memory.add(difference(next.X, at.X), difference(next.Grad, at.Grad))
+		y := difference(next.Grad, at.Grad)
+		zeroAt(y, held) // so that the pair describes the free block of the Hessian
+		memory.add(difference(next.X, at.X), y)
 		at = next
 	}
 	return nil
@@ -71,6 +78,18 @@ func (h *history) direction(at *Point, initial func(dst, v []float64)) []float64
 		return downhill(at)
 	}
 	d, _ := h.twoLoop(at.slope, func(q []float64) ([]float64, error) { return h.applyInitial(q, initial), nil })
+	return d
+}
+
+// freeDirection is like direction, in the coordinates that no kink holds or is about to.
+func (h *history) freeDirection(r *Run, at *Point, held []int, initial func(dst, v []float64)) []float64 {
+	if !r.kinked() || len(h.pairs) == 0 {
+		return h.direction(at, initial)
+	}
+	newest := h.pairs[len(h.pairs)-1]
+	d, _ := r.stepFree(at, held, newest.sy/kernel.Dot(newest.y, newest.y), func(g []float64, _ []int) ([]float64, error) {
+		return h.twoLoop(g, func(q []float64) ([]float64, error) { return h.applyInitial(q, nil), nil })
+	})
 	return d
 }
 

@@ -14,7 +14,8 @@ const (
 )
 
 // Armijo backtracks from from + d until the function has fallen enough. It
-// returns from if there is no such step.
+// returns from if there is no such step. In this search and in [Run.Wolfe], a
+// coordinate stops where it meets a bound, or a zero of the L1 term.
 func (r *Run) Armijo(from *Point, d []float64) (*Point, error) {
 	line := newLine(r, from, d)
 	step := 1.0
@@ -31,6 +32,11 @@ func (r *Run) Armijo(from *Point, d []float64) (*Point, error) {
 // Wolfe searches along d, trying from + d first, for a point that meets the
 // strong Wolfe conditions. Failing that it returns a point that is lower, or from.
 func (r *Run) Wolfe(from *Point, d []float64) (*Point, error) {
+	return r.wolfe(from, d, slopeReduction)
+}
+
+// wolfe leaves at most the given share of the slope.
+func (r *Run) wolfe(from *Point, d []float64, share float64) (*Point, error) {
 	line := newLine(r, from, d)
 	// An acceptable step lies between short, where f still falls, and long.
 	short, long := line.origin, trial{step: math.Inf(1)}
@@ -46,7 +52,7 @@ func (r *Run) Wolfe(from *Point, d []float64) (*Point, error) {
 			return nil, err
 		case !line.decreases(t) || t.f > short.f+line.noise:
 			long = t
-		case math.Abs(t.slope) <= -slopeReduction*line.origin.slope:
+		case t.bent || math.Abs(t.slope) <= -share*line.origin.slope:
 			return t.at, nil
 		case t.slope > 0:
 			long = t
@@ -76,23 +82,27 @@ type line struct {
 type trial struct {
 	step, f, slope float64
 	at             *Point
+	bent           bool // a kink has stopped some coordinate
 }
 
 func newLine(r *Run, from *Point, d []float64) line {
-	return line{run: r, d: d, noise: from.noise(), origin: trial{f: from.F, slope: kernel.Dot(from.Grad, d), at: from}}
+	d = r.permitted(from, d)
+	return line{run: r, d: d, noise: from.noise(), origin: trial{f: from.F, slope: kernel.Dot(from.slope, d), at: from}}
 }
 
 func (l line) try(step float64) (trial, error) {
 	outside := trial{step: step, f: math.Inf(1), slope: math.NaN()}
-	x := along(l.origin.at.X, step, l.d)
+	from := l.origin.at
+	x := along(from.X, step, l.d)
+	bent := l.run.stopAtKinks(from, x)
 	if !allFinite(x) {
 		return outside, nil
 	}
-	at, err := l.run.Near(l.origin.at, x)
+	at, err := l.run.Near(from, x)
 	if err != nil || !at.finite() {
 		return outside, err
 	}
-	return trial{step: step, f: at.F, slope: kernel.Dot(at.Grad, l.d), at: at}, nil
+	return trial{step: step, f: at.F, slope: kernel.Dot(at.slope, l.d), at: at, bent: bent}, nil
 }
 
 // moves reports whether the line descends and step gives another point than t's.
@@ -109,11 +119,31 @@ func (l line) moves(t trial, step float64) bool {
 // rounding long before the slope is, so there it takes the form that Hager and
 // Zhang (2005) gave it, which is the same for a quadratic and uses slopes only.
 func (l line) decreases(t trial) bool {
+	if t.bent {
+		promise := kernel.Dot(l.origin.at.slope, difference(t.at.X, l.origin.at.X))
+		return promise < 0 && l.run.rise(l.origin.at, t.at) <= sufficientDecrease*promise
+	}
 	change := t.f - l.origin.f
 	if math.Abs(change) <= l.noise {
 		return t.slope <= (2*sufficientDecrease-1)*l.origin.slope
 	}
 	return change <= sufficientDecrease*t.step*l.origin.slope
+}
+
+// rise returns the change in f between two points. Where rounding hides it, it
+// comes from the gradients, by the trapezoid rule.
+func (r *Run) rise(from, to *Point) float64 {
+	if !to.finite() {
+		return math.Inf(1)
+	}
+	if change := to.F - from.F; math.Abs(change) > from.noise() {
+		return change
+	}
+	change := 0.0
+	for j, x := range from.X {
+		change += (from.Grad[j]+to.Grad[j])/2*(to.X[j]-x) + r.problem.weight(j)*(math.Abs(to.X[j])-math.Abs(x))
+	}
+	return change
 }
 
 // interpolate returns the minimum of the cubic through two trials (Nocedal and

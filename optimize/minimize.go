@@ -67,11 +67,14 @@ type Result struct {
 }
 
 // Minimize descends from x, which it leaves unchanged. A nil method means
-// [LBFGS]. The error is nil only if the run
+// [LBFGS], or [OWLQN] if there is an L1 term. The error is nil only if the run
 // is [Converged] or [Stopped]; the Result holds the best point found in any case.
 func Minimize(ctx context.Context, p Problem, x []float64, m Method, s Settings) (Result, error) {
 	if m == nil {
 		m = LBFGS{}
+		if p.L1 != nil {
+			m = OWLQN{}
+		}
 	}
 	var traits Traits
 	if m, ok := m.(interface{ Traits() Traits }); ok {
@@ -96,11 +99,15 @@ func (r *Run) descend(m Method) error {
 		j := slices.IndexFunc(start.Grad, func(g float64) bool { return !isFinite(g) })
 		return fmt.Errorf("coordinate %d of the gradient is %v at the start", j, start.Grad[j])
 	}
-	r.start, r.criterion = start, newCriterion(r, start)
-	if err := m.Minimize(r, start); err != nil {
-		return err
+	r.start = start
+	for {
+		r.criterion, r.progress, r.ended = newCriterion(r, start), progress{}, nil
+		err = m.Minimize(r, start)
+		end := cmp.Or[error](err, r.ended, &ending{Stalled, "the method gave up"})
+		if start, err = r.escape(end); start == nil {
+			return cmp.Or(err, end)
+		}
 	}
-	return cmp.Or[error](r.ended, &ending{Stalled, "the method gave up"})
 }
 
 func (t Traits) admit(p Problem) error {

@@ -1,66 +1,91 @@
 package optimize
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
 	"math"
 
 	"github.com/nadir/nadir/internal/kernel"
 )
 
 // NewtonCG is the Hessian-free Newton method with an Armijo search (Nocedal and
-// Wright, algorithm 7.1). It solves for each step more exactly as convergence
-// quickens. At negative curvature it stops solving, and follows that direction
-// too. It keeps few vectors, which suits problems with millions of variables.
-type NewtonCG struct{}
+// Wright, algorithm 7.1). It keeps few vectors, which suits problems with millions of variables.
+type NewtonCG struct {
+	Forcing   Forcing
+	Nonconvex Nonconvex
+	// MaxSteps limits the CG steps in one iteration. It defaults to 250.
+	MaxSteps int
+}
+
+// Nonconvex says what [NewtonCG] does about negative curvature. [TrustRegion] is a fourth way.
+type Nonconvex int
+
+// The treatments of negative curvature.
+const (
+	Truncate    Nonconvex = iota // stop solving there, and follow that direction too
+	Shift                        // solve with H + γI, raising γ until none is met
+	GaussNewton                  // solve with [Point.GaussNewton], which has none
+)
 
 // maxInnerSteps bounds the work spent on one quadratic model, which by then has
 // usually been solved beyond its own accuracy.
 const maxInnerSteps = 250
 
+func innerSteps(at *Point) int { return min(2*len(at.X)+10, maxInnerSteps) }
+
 // Minimize implements [Method].
-func (NewtonCG) Minimize(r *Run, at *Point) error {
+func (m NewtonCG) Minimize(r *Run, at *Point) error {
+	switch {
+	case m.MaxSteps < 0:
+		return fmt.Errorf("a Newton step cannot take %d CG steps", m.MaxSteps)
+	case m.Nonconvex == GaussNewton && at.GaussNewton == nil:
+		return errors.New("the problem has no Gauss-Newton product")
+	}
 	var upkeep preconditioning
-	var forcing forcingTerm
+	forcing := forcingTerm{rule: m.Forcing}
 	for r.Continue(at) {
 		precondition, err := upkeep.at(r, at)
 		if err != nil {
 			return err
 		}
-		solver := CG{
-			Precondition:  precondition,
-			Tol:           forcing.next(at),
-			MaxIterations: min(2*len(at.X)+10, maxInnerSteps),
-		}
-		step, err := solver.Solve(r.Hessian(at), scaled(-1, at.Grad))
-		if err != nil {
-			return err
-		}
-		at, err = r.newtonSearch(at, step.X, step.Concave == nil)
-		if err == nil && step.Concave != nil && step.Iterations > 0 {
-			at, err = r.Wolfe(at, scaled(maxAbs(step.X)/maxAbs(step.Concave), step.Concave))
-		}
-		if err != nil {
+		solver := CG{Precondition: precondition, Tol: forcing.next(at), MaxIterations: cmp.Or(m.MaxSteps, innerSteps(at))}
+		if at, err = m.step(r, at, solver); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// A forcingTerm says how exactly to solve Newton's equation. It follows the rate
-// at which the gradient is falling, so no work goes into a quadratic model while
-// it is a poor one (the second choice of Eisenstat and Walker, 1996).
-type forcingTerm struct{ gradient, last float64 }
-
-func (f *forcingTerm) next(at *Point) float64 {
-	size := maxAbs(at.Grad)
-	unit := scaled(1/size, at.Grad)
-	gradient, eta := size*math.Sqrt(kernel.Dot(unit, unit)), 0.5
-	if f.gradient > 0 {
-		// It may fall no faster than quadratically, in case one step was lucky.
-		rate := gradient / f.gradient
-		eta = min(eta, max(0.9*rate*rate, 0.9*f.last*f.last, 1e-6))
+func (m NewtonCG) step(r *Run, at *Point, solver CG) (*Point, error) {
+	hessian, b := r.Hessian(at), scaled(-1, at.Grad)
+	if m.Nonconvex == GaussNewton {
+		hessian = r.counted(at, at.GaussNewton)
 	}
-	f.gradient, f.last = gradient, eta
-	return eta
+	step, err := solver.Solve(hessian, b)
+	convex := step.Concave == nil
+	for gamma := 0.0; m.Nonconvex == Shift && err == nil && step.Concave != nil && isFinite(gamma); {
+		// Twice what that direction lacks, or if it is flat, enough for a step the size of x.
+		gamma = cmp.Or(2*(gamma-step.curvature), maxAbs(b)/orOne(maxAbs(at.X)), math.Inf(1))
+		step, err = solver.Solve(shifted(hessian, gamma), b)
+	}
+	if err != nil {
+		return nil, err
+	}
+	at, err = r.newtonSearch(at, step.X, convex)
+	if err == nil && step.Concave != nil && step.Iterations > 0 {
+		return r.Wolfe(at, scaled(maxAbs(step.X)/maxAbs(step.Concave), step.Concave))
+	}
+	return at, err
+}
+
+// shifted returns a + γI.
+func shifted(a Operator, gamma float64) Operator {
+	return func(dst, v []float64) error {
+		err := a(dst, v)
+		kernel.Axpy(gamma, v, dst)
+		return err
+	}
 }
 
 // newtonSearch follows a Newton step. Only a convex model says how far to go,
@@ -71,7 +96,7 @@ func (r *Run) newtonSearch(at *Point, d []float64, convex bool) (*Point, error) 
 	if convex {
 		search = r.Armijo
 	}
-	if allFinite(d) && kernel.Dot(at.Grad, d) < 0 {
+	if allFinite(d) && kernel.Dot(at.slope, d) < 0 {
 		return search(at, d)
 	}
 	return r.Wolfe(at, downhill(at))

@@ -23,8 +23,9 @@ const (
 )
 
 // at returns the preconditioner to use at a point, or nil if the problem has none.
+// Kinks leave a block of the Hessian to invert, and a block of the inverse is no guide to that.
 func (p *preconditioning) at(r *Run, at *Point) (func(dst, v []float64), error) {
-	if at.Precondition == nil || r.settings.Plain {
+	if at.Precondition == nil || r.settings.Plain || r.kinked() {
 		return nil, nil
 	}
 	age := r.account.work - p.work

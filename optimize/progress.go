@@ -11,6 +11,7 @@ type progress struct {
 	f, gradient    float64 // the lowest so far
 	idle, unmoving int     // iterations in a row
 	steps          int
+	patience       int // further idle iterations, for a method that lets f rise
 }
 
 const (
@@ -29,11 +30,11 @@ func (p *progress) stalled(previous, at *Point) bool {
 	p.unmoving = 0
 	p.idle++
 	p.steps++
-	if previous == nil || at.F < p.f-at.noise() {
+	if p.steps == 1 || at.F < p.f-at.noise() {
 		p.f, p.gradient, p.idle = at.F, math.Inf(1), 0
 	}
 	if gradient := kernel.Dot(at.slope, at.slope); gradient < 0.9*p.gradient {
 		p.gradient, p.idle = gradient, 0
 	}
-	return p.idle >= maxIdle+p.steps/10
+	return p.idle >= maxIdle+p.steps/10+p.patience
 }

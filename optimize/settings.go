@@ -39,6 +39,9 @@ type Settings struct {
 	Validate func(x []float64) (float64, error)
 	Patience int
 
+	// EscapeSaddles looks for a way down from a stationary point that is not
+	// clearly a minimum, and goes on from there. It costs a Hessian product for each variable, up to 300.
+	EscapeSaddles bool
 	// Plain ignores the problem's preconditioner, for a method as the textbook has it.
 	Plain bool
 	// Seed starts [Run.Rand].

@@ -1,0 +1,165 @@
+package optimize
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/internal/kernel"
+)
+
+// manyIterations is the default budget of the methods whose iterations grow with the condition number.
+const manyIterations = 100_000
+
+// GradientDescent takes steps of −Step·∇f.
+type GradientDescent struct {
+	// Step defaults to about 2/(λmin + λmax), from estimates of the Hessian's
+	// eigenvalues. Such a step is revised now and then, and halved if it overshoots.
+	Step float64
+}
+
+// Momentum is gradient descent that adds a share of the last step to each (Polyak's heavy ball).
+type Momentum struct {
+	// Step defaults to 1/λmax, and Momentum to what damps the flattest direction critically.
+	Step, Momentum float64
+}
+
+// Nesterov is like [Momentum], but takes the gradient where the momentum is about to carry x.
+type Nesterov struct {
+	// Step defaults to 1/λmax, and Momentum to (√κ − 1)/(√κ + 1).
+	Step, Momentum float64
+}
+
+// Traits gives it a budget of 100,000 iterations.
+func (GradientDescent) Traits() Traits { return Traits{MaxIterations: manyIterations} }
+
+// Traits gives it a budget of 100,000 iterations.
+func (Momentum) Traits() Traits { return Traits{MaxIterations: manyIterations} }
+
+// Traits gives it a budget of 100,000 iterations.
+func (Nesterov) Traits() Traits { return Traits{MaxIterations: manyIterations} }
+
+// Minimize implements [Method].
+func (m GradientDescent) Minimize(r *Run, at *Point) error {
+	return ball{step: m.Step}.roll(r, at)
+}
+
+// Minimize implements [Method].
+func (m Momentum) Minimize(r *Run, at *Point) error {
+	damped := func(root float64) float64 { return (1 - root) * (1 - root) }
+	return ball{step: m.Step, momentum: m.Momentum, bestMomentum: damped}.roll(r, at)
+}
+
+// Minimize implements [Method].
+func (m Nesterov) Minimize(r *Run, at *Point) error {
+	damped := func(root float64) float64 { return (1 - root) / (1 + root) }
+	return ball{step: m.Step, momentum: m.Momentum, bestMomentum: damped, looksAhead: true}.roll(r, at)
+}
+
+// A ball is any of the three methods above.
+type ball struct {
+	step, momentum float64
+	bestMomentum   func(root float64) float64 // given √(step·λmin); nil for no momentum
+	looksAhead     bool
+	velocity       []float64
+}
+
+// next updates the velocity and returns the next place to take the gradient.
+func (b *ball) next(at *Point) []float64 {
+	kernel.Scale(b.momentum, b.velocity)
+	kernel.Axpy(-b.step, at.Grad, b.velocity)
+	if !b.looksAhead {
+		return along(at.X, 1, b.velocity)
+	}
+	x := along(at.X, -b.step, at.Grad)
+	kernel.Axpy(b.momentum, b.velocity, x)
+	return x
+}
+
+func (b ball) roll(r *Run, start *Point) error {
+	if !(b.step >= 0 && isFinite(b.step) && b.momentum >= 0 && b.momentum < 1) {
+		return fmt.Errorf("the step (%g) must be positive, and the momentum (%g) between 0 and 1", b.step, b.momentum)
+	}
+	// Each stage starts from rest, with the parameters that suit the curvature there.
+	const firstStage, longestStage = 16, 1024
+	var (
+		stage       ball
+		left, steps int
+		height      float64 // above the stage's start
+		err         error
+	)
+	at := start
+	for ; r.Continue(at); left-- {
+		if left == 0 {
+			steps = min(max(2*steps, firstStage), longestStage)
+			if b.step > 0 && (b.momentum > 0 || b.bestMomentum == nil) {
+				steps = r.settings.MaxIterations // there is nothing to revise
+			}
+			if stage, err = b.tuned(r, at, steps); err != nil {
+				return err
+			}
+			left, height = steps, 0
+			r.progress.patience = int(min(10/(1-stage.momentum), manyIterations))
+		}
+		if b.step == 0 {
+			at, height, err = stage.guardedStep(r, at, height)
+		} else {
+			at, err = r.At(stage.next(at))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if end, ours := verdict(r.ended); ours && b.step > 0 && (end.status == Diverged || end.status == Stalled && at.F > start.F) {
+		return r.Diverge(fmt.Sprintf("a step of %g is too long: the function went from %.6g to %.6g in %d iterations",
+			b.step, start.F, at.F, r.result.Iterations))
+	}
+	return nil
+}
+
+// tuned returns the ball at rest, with its unset parameters chosen for so many steps.
+func (b ball) tuned(r *Run, at *Point, steps int) (ball, error) {
+	b.velocity = make([]float64, len(at.X))
+	if b.step > 0 && (b.momentum > 0 || b.bestMomentum == nil) {
+		return b, nil
+	}
+	// Starting from the gradient leaves out flat directions that the run never takes.
+	s, err := Lanczos{Tol: 0.05, MaxIterations: min(steps/2, 30), Start: at.Grad}.Extremes(r.Hessian(at), len(at.X))
+	if err != nil {
+		return b, err
+	}
+	greatest := max(s.Greatest.Value+s.Greatest.Residual, -s.Least.Value, maxAbs(at.Grad)/orOne(maxAbs(at.X))/1e3)
+	least := max(s.Least.Value, 0)
+	if b.bestMomentum == nil {
+		// With κ large the best step is too near the edge of stability to trust to an estimate.
+		b.step = 2 / (greatest + max(least, greatest/20))
+		return b, nil
+	}
+	b.step = cmp.Or(b.step, 1/greatest)
+	// However flat the function, the momentum must die away within the stage.
+	b.momentum = cmp.Or(b.momentum, b.bestMomentum(min(max(math.Sqrt(b.step*least), 4/float64(steps)), 1)))
+	return b, nil
+}
+
+// guardedStep stops the ball and halves its step whenever it would become
+// unstable, or climb above where it last started from rest.
+func (b *ball) guardedStep(r *Run, at *Point, height float64) (*Point, float64, error) {
+	for range maxTrials {
+		x := b.next(at)
+		if slices.Equal(x, at.X) {
+			break
+		}
+		next, err := r.At(x)
+		if err != nil {
+			return nil, 0, err
+		}
+		rise := r.rise(at, next)
+		if height+rise < 0 && b.step*norm(difference(next.Grad, at.Grad)) <= 2*norm(difference(x, at.X)) {
+			return next, height + rise, nil
+		}
+		b.step, height = b.step/2, 0
+		clear(b.velocity)
+	}
+	return at, 0, nil
+}

@@ -1,0 +1,78 @@
+package optimize
+
+import (
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/internal/kernel"
+)
+
+// FISTA is the accelerated proximal gradient method (Beck and Teboulle, 2009),
+// for a problem with an L1 term or bounds. It finds its step by backtracking,
+// and drops its momentum whenever f rises (O'Donoghue and Candès, 2015).
+type FISTA struct{}
+
+// Traits gives it a budget of 100,000 iterations, and says that it takes an L1 term and bounds.
+func (FISTA) Traits() Traits { return Traits{L1: true, Bounds: true, MaxIterations: manyIterations} }
+
+// Minimize implements [Method].
+func (FISTA) Minimize(r *Run, at *Point) error {
+	const growth = 1.2 // of the step, since the curvature may fall
+	last, t, step := at, 1.0, 0.0
+	for r.Continue(at) {
+		if step == 0 {
+			step = maxAbs(downhill(at)) / maxAbs(at.slope)
+		}
+		ahead, nextT := at, (1+math.Sqrt(1+4*t*t))/2
+		var err error
+		if t > 1 {
+			if ahead, err = r.At(r.project(at, (t-1)/nextT, difference(at.X, last.X))); err != nil {
+				return err
+			}
+		}
+		if !ahead.finite() {
+			ahead, nextT = at, 1
+		}
+		var next *Point
+		if next, step, err = r.proximalStep(ahead, growth*step); err != nil {
+			return err
+		}
+		if !(r.rise(at, next) < 0) {
+			next, nextT = at, 1
+		}
+		last, at, t = at, next, nextT
+	}
+	return nil
+}
+
+// proximalStep halves the step until the quadratic that it implies lies above
+// the smooth part. If there is no such step, it returns from and zero.
+func (r *Run) proximalStep(from *Point, step float64) (*Point, float64, error) {
+	for range maxTrials {
+		x := along(from.X, -step, from.Grad)
+		for j, weight := range r.problem.L1 {
+			x[j] -= min(max(x[j], -step*weight), step*weight)
+		}
+		r.clamp(x)
+		if slices.Equal(x, from.X) || !allFinite(x) {
+			break
+		}
+		next, err := r.At(x)
+		if err != nil {
+			return nil, 0, err
+		}
+		if s := difference(x, from.X); next.finite() && excess(from, next, s) <= kernel.Dot(s, s)/step/2 {
+			return next, step, nil
+		}
+		step /= 2
+	}
+	return from, 0, nil
+}
+
+// excess is how far the smooth part lies above its tangent after a step s.
+func excess(from, to *Point, s []float64) float64 {
+	if e := to.smooth - from.smooth - kernel.Dot(from.Grad, s); math.Abs(e) > from.noise() {
+		return e
+	}
+	return kernel.Dot(difference(to.Grad, from.Grad), s) / 2
+}

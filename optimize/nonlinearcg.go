@@ -1,0 +1,66 @@
+package optimize
+
+import "github.com/nadir/nadir/internal/kernel"
+
+// NonlinearCG is the conjugate gradient method of Polak and Ribière, with
+// restarts (Nocedal and Wright, section 5.2). It keeps the fewest vectors of the fast methods.
+type NonlinearCG struct{}
+
+// closeSearch is the share of the slope that is left by a search that has to be nearly exact.
+const closeSearch = 0.1
+
+// Traits gives it a budget of 100,000 iterations.
+func (NonlinearCG) Traits() Traits { return Traits{MaxIterations: manyIterations} }
+
+// Minimize implements [Method].
+func (NonlinearCG) Minimize(r *Run, at *Point) error {
+	var (
+		upkeep  preconditioning
+		last    *Point    // nil at a restart
+		d       []float64 // the direction that led from last
+		lastGZ  float64
+		z, unit = make([]float64, len(at.X)), 1 / orOne(maxAbs(at.Grad))
+	)
+	for r.Continue(at) {
+		precondition, err := upkeep.at(r, at)
+		if err != nil {
+			return err
+		}
+		// The unit keeps the squares of gradients in range.
+		copy(z, at.Grad)
+		if precondition != nil {
+			precondition(z, at.Grad)
+		}
+		kernel.Scale(unit, z)
+		gz := kernel.Dot(at.Grad, z)
+
+		var step float64
+		switch {
+		case last != nil:
+			d = conjugate(at, z, (gz-kernel.Dot(last.Grad, z))/lastGZ, d)
+			// Expect the same first-order gain as last time.
+			step = kernel.Dot(last.Grad, difference(at.X, last.X)) / kernel.Dot(at.Grad, d)
+		case precondition != nil:
+			d, step = scaled(-1, z), 1/unit
+		default:
+			d, step = scaled(-1, z), maxAbs(downhill(at))/maxAbs(z)
+		}
+		next, err := r.wolfe(at, scaled(step, d), closeSearch)
+		if err != nil {
+			return err
+		}
+		if last, lastGZ, at = at, gz, next; at == last {
+			last = nil
+		}
+	}
+	return nil
+}
+
+// conjugate returns −z + βd, or −z alone if β is negative or the sum does not lead down.
+func conjugate(at *Point, z []float64, beta float64, d []float64) []float64 {
+	steepest := scaled(-1, z)
+	if d = along(steepest, beta, d); beta > 0 && kernel.Dot(at.Grad, d) < 0 {
+		return d
+	}
+	return steepest
+}
