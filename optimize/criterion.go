@@ -22,7 +22,7 @@ func newCriterion(r *Run, start *Point) criterion {
 	if start.Gap != nil {
 		return provenGap{r}
 	}
-	return &stationarity{run: r, trigger: max(r.settings.Tol, epsilon)}
+	return &stationarity{run: r, trigger: r.reachable()}
 }
 
 // provenGap is the criterion for a problem that can bound its own minimum.

@@ -22,12 +22,16 @@ const (
 type forcingTerm struct {
 	rule                  Forcing
 	first, gradient, last float64
+	f                     float64
 }
 
 func (f *forcingTerm) next(at *Point) float64 {
 	gradient, eta := norm(at.slope), 0.5
 	f.first = cmp.Or(f.first, gradient)
 	switch {
+	case f.gradient > 0 && at.Gap == nil && f.f-at.F <= at.noise():
+		// A loose solve sees only the steep directions, and they have nothing left to give.
+		eta = 1e-8
 	case f.rule == Superlinear:
 		eta = min(eta, math.Sqrt(gradient/f.first))
 	case f.rule == Quadratic:
@@ -37,6 +41,6 @@ func (f *forcingTerm) next(at *Point) float64 {
 		rate := gradient / f.gradient
 		eta = min(eta, max(0.9*rate*rate, 0.9*f.last*f.last, 1e-6))
 	}
-	f.gradient, f.last = gradient, eta
+	f.gradient, f.last, f.f = gradient, eta, at.F
 	return eta
 }

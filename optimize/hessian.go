@@ -45,7 +45,7 @@ func (r *Run) differenceGradient(at *Point, sizes, dst, v []float64) error {
 	for j, size := range sizes {
 		reach = max(reach, math.Abs(v[j])/size)
 	}
-	if reach == 0 {
+	if reach < 1e-300 {
 		clear(dst)
 		return nil
 	}

@@ -47,7 +47,7 @@ func (l Lanczos) Extremes(a Operator, n int) (Spectrum, error) {
 	for j := range next {
 		next[j] = random.NormFloat64()
 	}
-	if maxAbs(l.Start) > 0 {
+	if maxAbs(l.Start) > 1e-300 {
 		copy(next, l.Start)
 	}
 	var k krylov
@@ -60,7 +60,7 @@ func (l Lanczos) Extremes(a Operator, n int) (Spectrum, error) {
 			return Spectrum{}, errors.New("the matrix is not finite")
 		}
 		rounding := 16 * epsilon * maxAbs(k.diagonal)
-		last := len(k.basis) == limit || length <= rounding
+		last := len(k.basis) == limit || length <= max(rounding, 1e-300)
 		if !last && len(k.basis) < due {
 			continue
 		}

@@ -101,7 +101,7 @@ func (r *Run) descend(m Method) error {
 	}
 	r.start = start
 	for {
-		r.criterion, r.progress, r.ended = newCriterion(r, start), progress{}, nil
+		r.criterion, r.progress, r.ended, r.atSaddle = newCriterion(r, start), progress{}, nil, false
 		err = m.Minimize(r, start)
 		end := cmp.Or[error](err, r.ended, &ending{Stalled, "the method gave up"})
 		if start, err = r.escape(end); start == nil {

@@ -38,8 +38,9 @@ func (NonlinearCG) Minimize(r *Run, at *Point) error {
 		switch {
 		case last != nil:
 			d = conjugate(at, z, (gz-kernel.Dot(last.Grad, z))/lastGZ, d)
-			// Expect the same first-order gain as last time.
-			step = kernel.Dot(last.Grad, difference(at.X, last.X)) / kernel.Dot(at.Grad, d)
+			// Expect the same first-order gain as last time, within reason.
+			s := difference(at.X, last.X)
+			step = min(kernel.Dot(last.Grad, s)/kernel.Dot(at.Grad, d), 2*norm(s)/norm(d))
 		case precondition != nil:
 			d, step = scaled(-1, z), 1/unit
 		default:

@@ -21,12 +21,13 @@ type Run struct {
 	criterion criterion
 	random    *rand.Rand
 
-	result  Result
-	start   *Point
-	current *Point    // the last iterate
-	lowest  *Point    // of all points evaluated
-	extent  []float64 // the largest size each coordinate has had
-	ended   error
+	result   Result
+	start    *Point
+	current  *Point    // the last iterate
+	lowest   *Point    // of all points evaluated
+	extent   []float64 // the largest size each coordinate has had
+	ended    error
+	atSaddle bool // the last test of stationarity saw negative curvature
 
 	account    account
 	progress   progress
@@ -126,9 +127,15 @@ func (r *Run) report() Result {
 // sizes returns a unit for each coordinate, to take differences in: its value,
 // unless that is near zero by the standard of the run so far.
 func (r *Run) sizes(at *Point) []float64 {
+	// A coordinate that began at zero may since have gathered only rounding error.
+	borrowed := min(maxAbs(r.extent), 1)
 	sizes := make([]float64, len(at.X))
 	for j, x := range at.X {
-		sizes[j] = orOne(max(math.Abs(x), 1e-3*r.extent[j]))
+		extent := r.extent[j]
+		if r.start != nil && r.start.X[j] == 0 && extent > 0 {
+			extent = max(extent, borrowed)
+		}
+		sizes[j] = orOne(max(math.Abs(x), 1e-3*extent))
 	}
 	return sizes
 }

@@ -10,7 +10,7 @@ import (
 func (r *Run) escape(err error) (*Point, error) {
 	end, ours := verdict(err)
 	at := r.current
-	if !r.settings.EscapeSaddles || !ours || end.status != Converged && end.status != Stalled ||
+	if !r.settings.EscapeSaddles && !r.atSaddle || !ours || end.status != Converged && end.status != Stalled ||
 		at == nil || at.Gap != nil || len(at.X) == 0 || r.result.Iterations >= r.settings.MaxIterations {
 		return nil, nil
 	}

@@ -30,31 +30,39 @@ func (r *Run) findWrongDerivative(at *Point) (string, error) {
 		return cmp.Compare(math.Abs(at.Grad[b])*sizes[b], math.Abs(at.Grad[a])*sizes[a])
 	})
 	for _, j := range order[:min(tried, len(order))] {
-		h := 1e-4 * sizes[j]
-		if lower, upper := r.bounds(j); at.X[j]-h < lower || at.X[j]+h > upper {
-			continue
+		// A true derivative may fail for a step that is too long, but not for both.
+		wrong, err := r.disagreement(at, j, 1e-4*sizes[j])
+		if wrong != "" {
+			wrong, err = r.disagreement(at, j, 1e-6*sizes[j])
 		}
-		var ends [2]*Point
-		for side, offset := range []float64{-h, h} {
-			x := slices.Clone(at.X)
-			x[j] += offset
-			var err error
-			if ends[side], err = r.At(x); err != nil {
-				return "", err
-			}
-		}
-		left, right := ends[0], ends[1]
-		if !left.finite() || !right.finite() {
-			continue
-		}
-		// Simpson's rule on the gradient should give the slope of the chord.
-		chord := (right.smooth - left.smooth) / (2 * h)
-		claimed := (left.Grad[j] + 4*at.Grad[j] + right.Grad[j]) / 6
-		allowed := 0.01*(math.Abs(left.Grad[j])+math.Abs(right.Grad[j])) + (left.noise()+right.noise())/h
-		if math.Abs(chord-claimed) > allowed {
-			return fmt.Sprintf("coordinate %d fails the gradient check: the gradient says %.6g and the function's values say %.6g",
-				j, at.Grad[j], chord), nil
+		if wrong != "" || err != nil {
+			return wrong, err
 		}
 	}
 	return "", nil
+}
+
+// disagreement describes how the derivative in coordinate j differs from the function's values h to either side.
+func (r *Run) disagreement(at *Point, j int, h float64) (string, error) {
+	var ends [2]*Point
+	for side, offset := range []float64{-h, h} {
+		x := slices.Clone(at.X)
+		if x[j] += offset; !r.inside(x) {
+			return "", nil
+		}
+		var err error
+		if ends[side], err = r.At(x); err != nil || !ends[side].finite() {
+			return "", err
+		}
+	}
+	left, right := ends[0], ends[1]
+	// Simpson's rule on the gradient should give the slope of the chord.
+	chord := (right.smooth - left.smooth) / (2 * h)
+	claimed := (left.Grad[j] + 4*at.Grad[j] + right.Grad[j]) / 6
+	allowed := 0.01*(math.Abs(left.Grad[j])+math.Abs(right.Grad[j])) + (left.noise()+right.noise())/h
+	if math.Abs(chord-claimed) <= allowed {
+		return "", nil
+	}
+	return fmt.Sprintf("coordinate %d fails the gradient check: the gradient says %.6g and the function's values say %.6g",
+		j, at.Grad[j], chord), nil
 }

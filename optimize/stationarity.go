@@ -17,6 +17,9 @@ type stationarity struct {
 
 var errWithinTolerance = &ending{Converged, "Newton's step is within the tolerance"}
 
+// reachable is the tolerance, unless that is finer than x can be written.
+func (r *Run) reachable() float64 { return max(r.settings.Tol, epsilon) }
+
 func (c *stationarity) check(previous, at *Point) error {
 	if maxAbs(at.slope) == 0 {
 		c.run.result.Gap = 0
@@ -25,14 +28,15 @@ func (c *stationarity) check(previous, at *Point) error {
 	if previous == nil {
 		return nil
 	}
-	moved := c.relative(at, difference(at.X, previous.X))
+	moved := c.run.relative(at, difference(at.X, previous.X), 0)
 	if moved > c.trigger {
 		return nil
 	}
-	if err := c.measure(at); err != nil {
+	m, err := c.model(at)
+	if err != nil {
 		return err
 	}
-	if c.run.result.Gap <= c.run.settings.Tol {
+	if m.gap <= c.run.reachable() {
 		return errWithinTolerance
 	}
 	c.trigger = moved / 10
@@ -40,80 +44,79 @@ func (c *stationarity) check(previous, at *Point) error {
 }
 
 func (c *stationarity) checkStalled(at *Point) error {
-	step, err := c.newtonStep(at)
-	if step == nil || !c.lostInRounding(at, step) {
+	const near = 1e-3
+	m, err := c.model(at)
+	if m.step == nil || m.distance > near && !c.lostInRounding(at, m) {
 		return err
 	}
 	if wrong, err := c.run.findWrongDerivative(at); wrong != "" || err != nil {
 		return err
 	}
-	// The gradient may still resolve what f cannot. Newton's steps stop
-	// shrinking only when it, too, is rounding error.
-	result := &c.run.result
-	for result.Gap > c.run.settings.Tol {
-		gap := result.Gap
-		next, err := c.run.At(c.run.project(at, 1, step))
-		if err == nil && next.finite() {
-			step, err = c.newtonStep(next)
-		}
-		if err != nil {
-			return err
-		}
-		if !(result.Gap < gap/2) {
-			result.Gap = gap
-			return &ending{Converged, "the point is as near to stationary as float64 allows"}
-		}
-		at, result.X, result.F = next, next.X, next.F
+	if at, m, err = c.polish(at, m); err != nil {
+		return err
 	}
-	return errWithinTolerance
+	result := &c.run.result
+	result.X, result.F, result.Gap = at.X, at.F, m.gap
+	switch {
+	case m.gap <= c.run.reachable():
+		return errWithinTolerance
+	case isFinite(m.gap) && c.lostInRounding(at, m):
+		return &ending{Converged, "the point is as near to stationary as float64 allows"}
+	}
+	return nil
 }
 
-// lostInRounding reports whether the gain that step promises is hidden by the
-// rounding of f, of x, or of the fall so far.
-func (c *stationarity) lostInRounding(at *Point, step []float64) bool {
+// polish takes Newton's steps for as long as they shrink. The gradient may still
+// resolve what f cannot, and they stop only when it, too, is rounding error.
+func (c *stationarity) polish(at *Point, m model) (*Point, model, error) {
+	for m.gap > c.run.reachable() {
+		next, err := c.run.At(c.run.project(at, 1, m.step))
+		if err != nil || !next.finite() {
+			return at, m, err
+		}
+		better, err := c.model(next)
+		if err != nil || !(better.distance < m.distance/2 || isFinite(better.gap) && !isFinite(m.gap)) {
+			return at, m, err
+		}
+		at, m = next, better
+	}
+	return at, m, nil
+}
+
+// lostInRounding reports whether the gain that Newton's step promises is hidden
+// by the rounding of f, of x, or of the fall so far.
+func (c *stationarity) lostInRounding(at *Point, m model) bool {
 	size := math.Abs(at.F) + epsilon*(c.run.start.F-at.F)
 	for j, g := range at.Grad {
 		size += math.Abs(g * at.X[j])
 	}
-	return -kernel.Dot(at.slope, step) <= unprovable*size
+	return -kernel.Dot(at.slope, m.step) <= unprovable*size+m.rounding
 }
 
 func (c *stationarity) measure(at *Point) error {
-	_, err := c.newtonStep(at)
+	_, err := c.model(at)
 	return err
 }
 
-// newtonStep solves for the step and records its relative size as the gap. It
-// returns nil if the curvature shows no minimum nearby.
-func (c *stationarity) newtonStep(at *Point) ([]float64, error) {
-	// Solving in units of each coordinate's size makes the answer independent of the user's.
-	units := c.run.sizes(at)
-	solver := CG{
-		Precondition: func(dst, v []float64) {
-			kernel.Times(dst, v, units)
-			kernel.Times(dst, dst, units)
-		},
-		Tol:           1e-6,
-		MaxIterations: min(4*len(at.X)+10, 1000),
-	}
-	solved, err := solver.Solve(restrict(c.run.Hessian(at), c.run.held(at)), scaled(-1, at.slope))
-	c.run.result.Gap = math.Inf(1)
-	// What a solve leaves of the gradient may hide a long step.
-	if err != nil || !(solved.Residual <= 1e-2) {
-		return nil, err
-	}
-	c.run.result.Gap = c.relative(at, solved.X)
-	return solved.X, nil
+// model solves for Newton's step, and records the gap.
+func (c *stationarity) model(at *Point) (m model, err error) {
+	m, err = c.run.model(at)
+	c.run.result.Gap, c.run.atSaddle = m.gap, m.saddle
+	return m, err
 }
 
 // relative returns the largest change that step makes in a coordinate, as a
-// share of its size. A coordinate on its way to zero has no size of its own, so
-// it is given a small part of the largest it has been.
-func (c *stationarity) relative(at *Point, step []float64) float64 {
+// share of its size. A coordinate on its way to zero, which is one that changes
+// by more than the share vanishing, has no size of its own. It is given a small part of the largest it has been.
+func (r *Run) relative(at *Point, step []float64, vanishing float64) float64 {
 	largest := 0.0
 	for j, d := range step {
+		size := math.Abs(at.X[j])
+		if d = math.Abs(d); d > vanishing*size {
+			size = max(size, r.reachable()*r.extent[j])
+		}
 		if d != 0 {
-			largest = max(largest, math.Abs(d)/max(math.Abs(at.X[j]), c.run.settings.Tol*c.run.extent[j]))
+			largest = max(largest, d/size)
 		}
 	}
 	return largest
