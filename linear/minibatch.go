@@ -10,38 +10,55 @@ import (
 	"github.com/nadir/nadir/optimize"
 )
 
-// A stepScale gives a column's factor on the step, from its density and its
-// penalty relative to the loss's curvature. Standardising makes the square of a
-// rare column's values about 1/density, so both would otherwise set the pace for all.
-type stepScale func(density, penalty float64) float64
+// A columnSize is what a column's step must allow for, lest one that is rare,
+// uncentred or heavily penalised set the pace for all.
+type columnSize struct {
+	square  float64 // the mean of its squares
+	density float64 // the share of the rows that they lie in
+	penalty float64 // relative to the loss's curvature
+}
 
-// byCurvature is the inverse of the column's curvature in a batch that has it.
-func byCurvature(batchSize int) stepScale {
-	return func(density, penalty float64) float64 {
-		return 1 / (1 + (1/density-1)/float64(batchSize) + penalty)
+// byCurvature scales a column's step by the inverse of its curvature in a batch that has it.
+func byCurvature(batchSize int) func(columnSize) float64 {
+	return func(c columnSize) float64 {
+		return 1 / (c.square*(1+(1/c.density-1)/float64(batchSize)) + c.penalty)
 	}
 }
 
 // byDistance suits Adam, whose steps are distances: each changes a score about as much.
-func byDistance(density, penalty float64) float64 { return math.Sqrt(density / (1 + penalty)) }
+func byDistance(c columnSize) float64 { return math.Sqrt(c.density / (c.square + c.penalty)) }
 
 // sparseTerms gives the mini-batch methods gradients that cost a batch's non-zeros.
-func (o *objective) sparseTerms(scale stepScale) func(context.Context) (*optimize.SparseTerms, error) {
+func (o *objective) sparseTerms(scale func(columnSize) float64) func(context.Context) (*optimize.SparseTerms, error) {
 	return func(ctx context.Context) (*optimize.SparseTerms, error) {
-		density, err := o.design.Density(ctx, o.weights)
+		sizes, err := o.columnSizes(ctx)
 		if err != nil {
 			return nil, err
 		}
-		density = append(density, 1) // of the ones
 		terms := o.batchGradients()
-		for j, penalty := range o.penalty {
+		for j, size := range sizes {
 			for range o.outputs {
-				terms.Ridge = append(terms.Ridge, penalty)
-				terms.Scale = append(terms.Scale, scale(cmp.Or(density[j], 1), penalty/o.base.curvature))
+				terms.Ridge, terms.Scale = append(terms.Ridge, o.penalty[j]), append(terms.Scale, scale(size))
 			}
 		}
 		return terms, nil
 	}
+}
+
+func (o *objective) columnSizes(ctx context.Context) ([]columnSize, error) {
+	squares, _, err := o.design.Sweep(ctx, design.Pass{Outputs: 1, Back: true, Squared: true, Visit: func(b design.Batch) {
+		copy(b.Z.Data, o.weights[b.First:b.End])
+	}})
+	if err != nil {
+		return nil, err
+	}
+	density, err := o.design.Density(ctx, o.weights)
+	density = append(density, 1) // of the ones
+	sizes := make([]columnSize, len(squares))
+	for j, square := range squares {
+		sizes[j] = columnSize{square, cmp.Or(density[j], 1), o.penalty[j] / o.base.curvature}
+	}
+	return sizes, err
 }
 
 func (o *objective) batchGradients() *optimize.SparseTerms {
