@@ -3,6 +3,8 @@ package nadir
 import (
 	"context"
 	"errors"
+	"fmt"
+	"math"
 
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/table"
@@ -12,28 +14,58 @@ import (
 // A Function is what [Fit] minimises, with its Problem and Start.
 type Function struct {
 	*linear.Function
-	task *task
+	task        *task
+	train, held linear.Data
 }
 
 // Objective returns the function that [Fit] would minimise. The penalty must be fixed.
 func Objective(ctx context.Context, t *table.Table, o Options) (*Function, error) {
-	if o.L2 == nil {
-		return nil, errors.New("an objective needs a fixed penalty; give it with --l2")
-	}
+	return HoldOut(ctx, t, o, 0)
+}
+
+// HoldOut is like [Objective], but keeps a random share of the rows out of the function, to score it by.
+func HoldOut(ctx context.Context, t *table.Table, o Options, share float64) (*Function, error) {
 	task, err := newTask(t, o)
 	if err != nil {
 		return nil, err
 	}
-	fitter, err := linear.NewFitter(ctx, task.data, task.linear)
-	if err != nil {
-		return nil, task.model.locate(task.table, err)
+	return task.function(ctx, share)
+}
+
+func (t *task) function(ctx context.Context, heldOut float64) (*Function, error) {
+	if t.options.L2 == nil {
+		return nil, errors.New("the penalty must be fixed; give it with --l2, or --penalty none")
 	}
-	function, err := fitter.Function(*o.L2)
+	f, rows := &Function{task: t, train: t.data}, t.table
+	if heldOut != 0 {
+		splits, err := validate.Shuffle(t.strata(), 1, heldOut, t.options.Seed)
+		if err != nil {
+			return nil, err
+		}
+		f.train, f.held, rows = t.data.Select(splits[0].Train), t.data.Select(splits[0].Test), rows.Select(splits[0].Train)
+	}
+	fitter, err := linear.NewFitter(ctx, f.train, t.linear)
 	if err != nil {
+		return nil, t.model.locate(rows, err)
+	}
+	if f.Function, err = fitter.Function(*t.options.L2); err != nil {
 		return nil, err
 	}
-	return &Function{function, task}, nil
+	return f, nil
 }
+
+// fitEarly fits to most of the rows, for as long as the rest are predicted better.
+func (t *task) fitEarly(ctx context.Context) (linear.Result, error) {
+	f, err := t.function(ctx, t.options.EarlyStopping)
+	if err != nil {
+		return linear.Result{}, fmt.Errorf("early stopping: %w", err)
+	}
+	t.model.training.L2, t.model.training.Rows = *t.options.L2, len(f.train.Y)
+	return f.FitEarly(ctx, func(x []float64) (float64, error) { return f.HeldOutLoss(ctx, x) }, t.options.Patience)
+}
+
+// Rows returns how many rows are in the function, and how many are held out.
+func (f *Function) Rows() (training, heldOut int) { return len(f.train.Y), len(f.held.Y) }
 
 // Family returns the kind of model.
 func (f *Function) Family() linear.Family { return f.task.model.family }
@@ -51,24 +83,28 @@ func (f *Function) Variables() []string {
 	return names
 }
 
-// Metric returns what a [Function.Scorer] measures: the loss, without the penalty.
+// Metric returns what the losses are measured by. It leaves out the penalty.
 func (f *Function) Metric() validate.Metric { return f.task.metrics()[0] }
 
-// Scorer returns a function that scores the model at x on the rows of t, which need not be those it is fitted to.
-func (f *Function) Scorer(t *table.Table) (func(ctx context.Context, x []float64) (float64, error), error) {
-	t, _, err := f.task.model.usableRows(t)
-	if err != nil {
-		return nil, err
+// TrainingLoss scores the model at x on the rows that are in the function.
+func (f *Function) TrainingLoss(ctx context.Context, x []float64) (float64, error) {
+	return f.loss(ctx, x, f.train)
+}
+
+// HeldOutLoss scores the model at x on the rows held out. It is NaN if there are none.
+func (f *Function) HeldOutLoss(ctx context.Context, x []float64) (float64, error) {
+	return f.loss(ctx, x, f.held)
+}
+
+func (f *Function) loss(ctx context.Context, x []float64, data linear.Data) (float64, error) {
+	if len(data.Y) == 0 {
+		return math.NaN(), nil
 	}
-	data, _, err := f.task.model.labelled(t)
-	if err != nil {
-		return nil, err
+	values, err := f.Model(x).Predict(ctx, data.X, data.Offsets)
+	if errors.As(err, new(*linear.RowError)) { // a prediction overflows
+		return math.Inf(1), nil
+	} else if err != nil {
+		return 0, err
 	}
-	return func(ctx context.Context, x []float64) (float64, error) {
-		values, err := f.Model(x).Predict(ctx, data.X, data.Offsets)
-		if err != nil {
-			return 0, f.task.model.locate(t, err)
-		}
-		return validate.Predictions{Values: values, Y: data.Y, Weights: data.Weights}.Score(f.Metric())[f.Metric()], nil
-	}, nil
+	return f.Metric().Loss(validate.Predictions{Values: values, Y: data.Y, Weights: data.Weights}.Score(f.Metric())[f.Metric()]), nil
 }

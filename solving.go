@@ -20,6 +20,11 @@ type Solving struct {
 	// These rules end a fit as [optimize.Stopped]. Each is off unless it is set; see [optimize.Settings].
 	MinChange, MinGradient, MaxPasses float64
 	MaxTime                           time.Duration
+
+	// EarlyStopping is a share of the rows to hold out. The fit, whose penalty must be fixed, stops
+	// when their loss has not fallen for Patience iterations (10 by default), and keeps the best model.
+	EarlyStopping float64
+	Patience      int
 }
 
 // Settings returns the choices of when to stop.

@@ -1,8 +1,10 @@
 package linear
 
 import (
+	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/optimize"
@@ -28,8 +30,23 @@ func (f *Fitter) Function(l2 float64) (*Function, error) {
 	}
 	o := f.objective
 	o.penalty, o.penalised = f.penalties(l2), l2 > 0
-	o.latest, o.leverage, o.fixedGram = nil, nil, design.Mat{}
-	return &Function{Problem: o.problem(), Start: o.baselinePoint(), Outputs: o.outputs, fitter: f, objective: &o}, nil
+	function := &Function{Problem: o.problem(), Start: o.baselinePoint(), Outputs: o.outputs, fitter: f, objective: &o}
+	function.Forget()
+	return function, nil
+}
+
+// Forget drops what earlier evaluations cached, so that the next run pays for its own.
+func (f *Function) Forget() {
+	f.objective.latest, f.objective.leverage, f.objective.fixedGram = nil, nil, design.Mat{}
+}
+
+// FitEarly fits from the start with the fitter's solver, and stops when score,
+// for which lower is better, has not improved for so many iterations.
+func (f *Function) FitEarly(ctx context.Context, score func(x []float64) (float64, error), patience int) (Result, error) {
+	settings := f.fitter.options.Settings
+	settings.Validate, settings.Patience = score, patience
+	result, _, err := f.fitter.minimize(ctx, f.objective, f.Start, settings, slices.Clone)
+	return result, err
 }
 
 // Method returns the method that a solver stands for here.
