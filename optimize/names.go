@@ -8,13 +8,14 @@ import (
 // Tuning holds the parameters of all the named methods. Each method reads those
 // that it has, and works out for itself any that is zero.
 type Tuning struct {
-	// Batching has the step, which the other methods with a fixed step read too.
-	Batching
-	Sampling
-	Schedule Schedule
-	Average  bool
-	Momentum float64 // also Adam's first
-	Memory   int     // the steps that L-BFGS remembers
+	Batching  // its Step is also that of gradient descent
+	Sampling  // its CGSteps are also those of Newton-CG
+	Forcing   Forcing
+	Nonconvex Nonconvex
+	Schedule  Schedule
+	Average   bool
+	Momentum  float64 // also Adam's first
+	Memory    int     // the steps that L-BFGS remembers
 }
 
 // named is the one table of the methods' names.
@@ -24,13 +25,28 @@ var named = []struct {
 }{
 	{"lbfgs", func(t Tuning) Method { return LBFGS{Memory: t.Memory} }},
 	{"newton", func(Tuning) Method { return Newton{} }},
-	{"newton-cg", func(Tuning) Method { return NewtonCG{} }},
+	{"newton-cg", func(t Tuning) Method {
+		return NewtonCG{Forcing: t.Forcing, Nonconvex: t.Nonconvex, MaxSteps: t.CGSteps}
+	}},
+	{"trust-region", func(Tuning) Method { return TrustRegion{} }},
+	{"gauss-newton", func(t Tuning) Method {
+		return NewtonCG{Forcing: t.Forcing, Nonconvex: GaussNewton, MaxSteps: t.CGSteps}
+	}},
 	{"subsampled-newton", func(t Tuning) Method { return SubsampledNewton{t.Sampling} }},
 	{"subsampled-lbfgs", func(t Tuning) Method { return SubsampledLBFGS{Sampling: t.Sampling, Memory: t.Memory} }},
 	{"dynamic-newton", func(t Tuning) Method { return DynamicNewton{Sampling: t.Sampling} }},
+	{"gd", func(t Tuning) Method { return GradientDescent{Step: t.Step} }},
+	{"gd-linesearch", func(Tuning) Method { return SteepestDescent{} }},
+	{"momentum", func(t Tuning) Method { return Momentum{Step: t.Step, Momentum: t.Momentum} }},
+	{"nesterov", func(t Tuning) Method { return Nesterov{Step: t.Step, Momentum: t.Momentum} }},
+	{"cg", func(Tuning) Method { return NonlinearCG{} }},
+	{"cd", func(Tuning) Method { return CoordinateDescent{} }},
 	{"sgd", func(t Tuning) Method { return SGD{Batching: t.Batching, Schedule: t.Schedule, Average: t.Average} }},
 	{"adam", func(t Tuning) Method { return Adam{Batching: t.Batching, Schedule: t.Schedule, Beta1: t.Momentum} }},
 	{"svrg", func(t Tuning) Method { return SVRG{t.Batching} }},
+	{"fista", func(Tuning) Method { return FISTA{} }},
+	{"owlqn", func(t Tuning) Method { return OWLQN{Memory: t.Memory} }},
+	{"orthant-newton", func(t Tuning) Method { return OrthantNewton{HessianShare: t.Share, MaxSteps: t.CGSteps} }},
 }
 
 // Names lists the names that [Named] takes.

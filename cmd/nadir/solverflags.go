@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -18,7 +19,7 @@ import (
 type solverFlags struct{}
 
 func (f solverFlags) add(flags *pflag.FlagSet, o *nadir.Solving) {
-	flags.StringVar((*string)(&o.Solver), "solver", string(linear.Auto), "`NAME`: "+listSolvers(linear.Solvers()))
+	flags.StringVar((*string)(&o.Solver), "solver", string(linear.Auto), "`NAME`: "+solverHelp())
 	f.addTuning(flags, &o.Tuning)
 	flags.BoolVar(&o.Plain, "no-precondition", false, "run the solver as the textbook has it")
 
@@ -38,9 +39,24 @@ func (solverFlags) addTuning(flags *pflag.FlagSet, t *optimize.Tuning) {
 	flags.StringVar((*string)(&t.Schedule), "schedule", "", "how the step falls, `NAME`: linear (default), constant, inverse or inverse-sqrt")
 	flags.BoolVar(&t.Average, "average", false, "answer with a mean of sgd's iterates")
 	flags.Float64Var(&t.Share, "sample-share", 0, "the `SHARE` of the rows in a sampled Hessian (default 0.05, more if needed)")
-	flags.IntVar(&t.CGSteps, "cg-steps", 0, "at most `N` CG steps on a sampled Hessian (default 10)")
+	flags.IntVar(&t.CGSteps, "cg-steps", 0, "at most `N` CG steps for a Newton step (default 10 on a sample, else 250)")
+	flags.Func("forcing", "how exactly newton-cg solves, `NAME`: adaptive (default), linear, superlinear or quadratic",
+		choose(&t.Forcing, map[string]optimize.Forcing{
+			"adaptive": optimize.Adaptive, "linear": optimize.Linear, "superlinear": optimize.Superlinear, "quadratic": optimize.Quadratic,
+		}))
+	flags.Func("nonconvex", "what newton-cg does at negative curvature, `NAME`: truncate (default) or shift",
+		choose(&t.Nonconvex, map[string]optimize.Nonconvex{"truncate": optimize.Truncate, "shift": optimize.Shift}))
 	flags.BoolVar(&t.VarianceStop, "variance-stop", false, "end CG within the sampled Hessian's own error")
 	flags.IntVar(&t.Memory, "memory", 0, "`N` steps for L-BFGS to remember (default up to 20)")
+}
+
+// choose makes the parser of a flag that names one of some values.
+func choose[T any](target *T, values map[string]T) func(string) error {
+	return func(name string) error {
+		value, ok := values[name]
+		*target = value
+		return require(ok, "it takes one of "+strings.Join(slices.Sorted(maps.Keys(values)), ", "))
+	}
 }
 
 var sampledSolvers = []linear.Solver{"subsampled-newton", "subsampled-lbfgs", "dynamic-newton"}
@@ -56,8 +72,10 @@ var tunings = []struct {
 	{"epochs", []linear.Solver{"sgd", "adam", "svrg"}},
 	{"schedule", []linear.Solver{"sgd", "adam"}},
 	{"average", []linear.Solver{"sgd"}},
-	{"sample-share", sampledSolvers},
-	{"cg-steps", sampledSolvers},
+	{"sample-share", append(sampledSolvers, "orthant-newton")},
+	{"cg-steps", append(sampledSolvers, "orthant-newton", "newton-cg", "gauss-newton")},
+	{"forcing", []linear.Solver{"newton-cg", "gauss-newton"}},
+	{"nonconvex", []linear.Solver{"newton-cg"}},
 	{"variance-stop", sampledSolvers},
 	{"memory", []linear.Solver{"lbfgs", "subsampled-lbfgs", "owlqn"}},
 }
@@ -107,6 +125,15 @@ func (solverFlags) resolveFor(flags *pflag.FlagSet, o *nadir.Solving, choice str
 		counted("cg-steps", t.CGSteps),
 		counted("memory", t.Memory),
 	)
+}
+
+// solverHelp lists all the solvers, a few to a line.
+func solverHelp() string {
+	var lines []string
+	for some := range slices.Chunk(linear.Solvers(), 6) {
+		lines = append(lines, listSolvers(some))
+	}
+	return strings.Join(lines, ",\n")
 }
 
 func listSolvers(solvers []linear.Solver) string {
