@@ -2,15 +2,69 @@ package nadir
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"slices"
 
 	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/optimize"
 )
 
-// Inference is what can be said of the coefficients' uncertainty.
+// Inference is what an unpenalised fit can say of the coefficients' uncertainty.
+// [Model.Terms] puts it beside the coefficients.
 type Inference struct {
 	// Withheld is the reason that there are no standard errors.
 	Withheld string `json:"withheld,omitempty"`
+
+	*linear.Inference // nil if they are withheld
 }
 
+// penalised reports whether a penalty shrank the coefficients.
+func (t Training) penalised() bool { return t.L2 > 0 }
+
 // infer works out the inference for a converged fit.
-func (t *task) infer(ctx context.Context, _ linear.Result) (*Inference, error) { return nil, ctx.Err() }
+func (t *task) infer(ctx context.Context, fit linear.Result) (*Inference, error) {
+	if t.model.training.penalised() || t.options.scoreOnly {
+		return nil, nil
+	}
+	inference, err := linear.Infer(ctx, t.data, t.linear, fit)
+	if err == nil || ctx.Err() != nil {
+		return &Inference{Inference: inference}, ctx.Err()
+	}
+	reason := err.Error()
+	if collinear, ok := errors.AsType[*linear.CollinearError](err); ok {
+		names := listSome(t.model.name(collinear.Features))
+		if reason = names + " are collinear or constant, so their effects cannot be told apart; drop the redundant ones"; len(collinear.Features) == 1 {
+			reason = names + " is constant, or nearly determined by other columns; drop it"
+		}
+	}
+	return &Inference{Withheld: reason}, nil
+}
+
+// checkInference says why there are no standard errors, if there are none.
+func (m *Model) checkInference() error {
+	t := m.training
+	switch {
+	case t.penalised():
+		return errors.New("a penalty biases the coefficients; fit with --penalty none to get them")
+	case t.Status == linear.Separated:
+		return errors.New(t.Reason)
+	case t.Status != optimize.Converged:
+		return fmt.Errorf("the fit ended short of the optimum (%s)", t.Status)
+	case t.Inference != nil && t.Inference.Withheld != "":
+		return errors.New(t.Inference.Withheld)
+	case t.Inference == nil || t.Inference.Inference == nil:
+		return errors.New("the model file holds none; fit it again")
+	}
+	lists, length := max(len(m.linear.Coef)-1, 1), m.encoding.Len()+1
+	if t.NoIntercept {
+		length--
+	}
+	for _, errs := range [][][]float64{t.Inference.StdErr, t.Inference.Robust} {
+		if len(errs) != lists || slices.ContainsFunc(errs, func(list []float64) bool { return len(list) != length }) ||
+			m.family == linear.LeastSquares && !(t.Inference.Freedom() > 0) {
+			return errors.New("those in the model file do not fit its coefficients")
+		}
+	}
+	return nil
+}

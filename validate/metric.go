@@ -2,6 +2,8 @@ package validate
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"math"
 	"slices"
 )
@@ -57,7 +59,7 @@ func (p Predictions) score(m Metric) float64 {
 	switch m {
 	case Accuracy:
 		return p.mean(func(v []float64, y float64) float64 {
-			if slices.Index(v, slices.Max(v)) == int(y) {
+			if likeliest(v) == int(y) {
 				return 1
 			}
 			return 0
@@ -73,7 +75,8 @@ func (p Predictions) score(m Metric) float64 {
 	case MAE:
 		return p.mean(func(v []float64, y float64) float64 { return math.Abs(v[0] - y) })
 	case R2:
-		return p.r2()
+		_, variance := p.targetMoments()
+		return explained(p.score(MSE), variance)
 	case Deviance:
 		return 2 * p.mean(func(v []float64, y float64) float64 {
 			return max(v[0]-y+y*math.Log(max(y, tiny)/max(v[0], tiny)), 0)
@@ -93,7 +96,7 @@ func (p Predictions) weight(row int) float64 {
 
 // mean is the weighted mean of a function of each row's prediction and target.
 func (p Predictions) mean(of func(values []float64, y float64) float64) float64 {
-	// A running mean is exact for equal values, which r2 relies on.
+	// A running mean is exact for equal values, which R² relies on.
 	width, mean, total := p.width(), 0.0, 0.0
 	for row, y := range p.Y {
 		if weight := p.weight(row); weight > 0 {
@@ -107,13 +110,55 @@ func (p Predictions) mean(of func(values []float64, y float64) float64) float64 
 	return mean
 }
 
-func (p Predictions) r2() float64 {
-	center := p.mean(func(_ []float64, y float64) float64 { return y })
-	variance := p.mean(func(_ []float64, y float64) float64 { return (y - center) * (y - center) })
+func (p Predictions) targetMoments() (mean, variance float64) {
+	mean = p.mean(func(_ []float64, y float64) float64 { return y })
+	return mean, p.mean(func(_ []float64, y float64) float64 { return (y - mean) * (y - mean) })
+}
+
+// explained is R².
+func explained(mse, variance float64) float64 {
 	if variance == 0 {
 		return math.NaN()
 	}
-	return 1 - p.score(MSE)/variance
+	return 1 - mse/variance
+}
+
+// Confusion returns the weight of the rows of each true class, by their likeliest class.
+func (p Predictions) Confusion() [][]float64 {
+	width := p.width()
+	counts := make([][]float64, width)
+	for class := range counts {
+		counts[class] = make([]float64, width)
+	}
+	for row, y := range p.Y {
+		counts[int(y)][likeliest(p.Values[row*width:(row+1)*width])] += p.weight(row)
+	}
+	return counts
+}
+
+func likeliest(values []float64) int { return slices.Index(values, slices.Max(values)) }
+
+// check refuses predictions that the metrics cannot score.
+func (p Predictions) check(metrics []Metric) error {
+	rows, width := len(p.Y), p.width()
+	switch {
+	case len(p.Values) != rows*width || rows > 0 && width == 0 || p.Weights != nil && len(p.Weights) != rows:
+		return fmt.Errorf("there are %d targets, with %d predicted values and %d weights", rows, len(p.Values), len(p.Weights))
+	case slices.ContainsFunc(p.Weights, func(weight float64) bool { return !(weight >= 0) }):
+		return errors.New("a weight is negative or NaN")
+	}
+	for _, metric := range metrics {
+		switch metric {
+		case Accuracy, LogLoss, AUC:
+			if row := slices.IndexFunc(p.Y, func(y float64) bool { return !(y >= 0 && y < float64(width)) }); row >= 0 {
+				return fmt.Errorf("%s needs a value for every class, and there are %d to a row where a target is %v", metric, width, p.Y[row])
+			}
+		case MSE, RMSE, MAE, R2, Deviance:
+		default:
+			return fmt.Errorf("there is no metric %q", metric)
+		}
+	}
+	return nil
 }
 
 // auc leaves out the classes that no row has.

@@ -1,11 +1,103 @@
 package main
 
-import "github.com/nadir/nadir"
+import (
+	"cmp"
+	"fmt"
+	"math"
+
+	"github.com/nadir/nadir"
+	"github.com/nadir/nadir/linear"
+)
 
 // describeInference says, in fit's account, what is known of the coefficients' uncertainty.
 func (p *page) describeInference(m *nadir.Model) {
-	if inference := m.Training().Inference; inference != nil && inference.Withheld != "" {
+	switch inference := m.Training().Inference; {
+	case inference == nil:
+		return
+	case inference.Inference == nil:
 		p.linef("No standard errors: %s.", inference.Withheld)
-		p.line()
+	default:
+		p.line("For standard errors, intervals and p-values, run nadir show on the model.")
 	}
+	p.line()
+}
+
+// describeTerms prints the table of coefficients.
+func (p *page) describeTerms(m *nadir.Model, terms []nadir.Term, t nadir.Wald) {
+	percent := func(share float64) string { return fmt.Sprintf(" %.6g%%", 100*share) }
+	heading := []string{"Coefficients", " estimate", "std. error", " z", "p", percent((1 - t.Level) / 2), percent((1 + t.Level) / 2)}
+	switch m.Family() {
+	case linear.LeastSquares:
+		heading[3] = " t"
+	case linear.Poisson:
+		heading = append(heading, "rate ratio (interval)")
+	default:
+		heading = append(heading, "odds ratio (interval)")
+	}
+	if t.Robust {
+		heading[2] = "robust s.e."
+	}
+	for i, term := range terms {
+		if i == 0 || term.Class != terms[i-1].Class {
+			if i > 0 {
+				p.line()
+			}
+			if term.Class != "" {
+				heading[0] = term.Class + " against " + m.Classes()[0]
+			}
+			p.line(heading...)
+		}
+		p.line(termCells(term, m.Family())...)
+	}
+	p.line()
+}
+
+func termCells(t nadir.Term, family linear.Family) []string {
+	statistic, p := " -", "-"
+	if !math.IsNaN(t.P) {
+		statistic, p = fmt.Sprintf("% .2f", t.Statistic), pValue(t.P)
+	}
+	cells := []string{"  " + termName(t), signed(t.Coef), digits(t.StdErr), statistic, p, signed(t.Low), signed(t.High)}
+	if family == linear.LeastSquares {
+		return cells
+	}
+	return append(cells, fmt.Sprintf("%s (%s to %s)", digits(math.Exp(t.Coef)), digits(math.Exp(t.Low)), digits(math.Exp(t.High))))
+}
+
+func termName(t nadir.Term) string { return cmp.Or(t.Feature, "(intercept)") }
+
+func pValue(p float64) string {
+	if p < 1e-16 {
+		return "<1e-16"
+	}
+	return fmt.Sprintf("%.3g", p)
+}
+
+// describeLikelihood prints the measures of the fit as a whole.
+func (p *page) describeLikelihood(m *nadir.Model, t nadir.Wald) {
+	i := m.Training().Inference
+	overall, tested := m.TestOverall()
+	against := fmt.Sprintf("χ² %.2f on %d", overall.Statistic, overall.Freedom)
+	if m.Family() == linear.LeastSquares {
+		against = fmt.Sprintf("F %s on %d and %.10g", digits(overall.Statistic), overall.Freedom, i.Freedom())
+		p.linef("Residual standard error %s on %.10g degrees of freedom", digits(math.Sqrt(i.Dispersion)), i.Freedom())
+		if i.NullDeviance > 0 {
+			p.linef("R² %s, adjusted %s", digits(1-i.Deviance/i.NullDeviance), digits(1-i.Dispersion/i.NullDeviance*(i.Observations-1)))
+		}
+	} else {
+		p.linef("Deviance %.2f on %.10g degrees of freedom", i.Deviance, i.Freedom())
+	}
+	if tested && !t.Robust { // it rests on the model's own variance
+		p.linef("Against the intercept alone: %s degrees of freedom, p %s", against, pValue(overall.P))
+	}
+	if aic, bic := i.Criteria(); i.LogLikelihood != nil {
+		p.linef("Log-likelihood %.2f, AIC %.2f, BIC %.2f", *i.LogLikelihood, aic, bic)
+	}
+	if i.Observations != float64(m.Training().Rows) {
+		p.linef("Weights count as repeats, making %.10g observations.", i.Observations)
+	}
+	if m.Family() == linear.Poisson && i.Dispersion > 1.5 && !t.Robust {
+		p.linef("The counts vary %.3g times as much as Poisson's law allows, so these errors are too small; use --robust.", i.Dispersion)
+	}
+	p.line()
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"math"
 
 	"github.com/spf13/cobra"
 
@@ -12,42 +13,56 @@ import (
 func init() { commands = append(commands, (*app).showCommand) }
 
 func (a *app) showCommand() *cobra.Command {
+	var test nadir.Wald
 	command := &cobra.Command{
-		Use:     "show MODEL",
-		Short:   "Print a model's coefficients and how it was fitted",
-		Long:    "Print how MODEL was fitted, and all its coefficients in the data's own units.",
-		Example: "  nadir show model.json\n  nadir show model.json --json",
+		Use:   "show MODEL",
+		Short: "Print a model's coefficients, their standard errors, and how it was fitted",
+		Long: `Print how MODEL was fitted, and all its coefficients in the data's own units.
+
+A model fitted with --penalty none has standard errors, p-values, intervals,
+AIC and BIC too, unless its columns are collinear.`,
+		Example: "  nadir show model.json\n  nadir show model.json --robust --level 0.99\n  nadir show model.json --json",
 		Args:    arguments("MODEL"),
+		PreRunE: func(*cobra.Command, []string) error {
+			return require(test.Level > 0 && test.Level < 1, "--level must be between 0 and 1, as in 0.95")
+		},
 		RunE: a.action(func(ctx context.Context, args []string) error {
 			model, err := load(ctx, args[0])
 			if err != nil {
 				return err
 			}
-			return a.show(model)
+			if a.json {
+				return a.printJSON(newShown(model, test))
+			}
+			return a.show(model, test)
 		}),
 	}
+	command.Flags().BoolVar(&test.Robust, "robust", false, "use sandwich standard errors, which hold even if the model's variance is wrong")
+	command.Flags().Float64Var(&test.Level, "level", 0.95, "the confidence `LEVEL` of the intervals")
 	command.Flags().BoolVar(&a.json, "json", false, "print the model as JSON")
 	return command
 }
 
-func (a *app) show(model *nadir.Model) error {
-	coef, intercept := model.Coefficients()
-	features := model.Features()
-	if a.json {
-		return a.printJSON(struct {
-			summary
-			Target    string      `json:"target"`
-			Classes   []string    `json:"classes"`
-			Features  []string    `json:"features"`
-			Coef      [][]float64 `json:"coef"`
-			Intercept []float64   `json:"intercept"`
-		}{summarize(model), model.Target(), model.Classes(), append([]string{}, features...), coef, intercept})
-	}
+func (a *app) show(model *nadir.Model, test nadir.Wald) error {
 	var p page
 	p.describeData(model)
 	p.describeModel(model)
+	if terms, withheld := model.Terms(test); withheld == nil {
+		p.describeTerms(model, terms, test)
+		p.describeLikelihood(model, test)
+	} else {
+		p.describeCoefficients(model)
+		p.linef("No standard errors: %v.", withheld)
+		p.line()
+	}
+	p.describeOutcome(model)
+	return a.print(&p)
+}
+
+func (p *page) describeCoefficients(model *nadir.Model) {
+	coef, intercept := model.Coefficients()
 	heading := []string{"Coefficients"}
-	if model.Family() == linear.Softmax {
+	if len(coef) > 1 {
 		for _, class := range model.Classes() {
 			heading = append(heading, " "+class)
 		}
@@ -61,10 +76,76 @@ func (a *app) show(model *nadir.Model) error {
 		p.line(cells...)
 	}
 	row("(intercept)", func(k int) float64 { return intercept[k] })
-	for j, name := range features {
+	for j, name := range model.Features() {
 		row(name, func(k int) float64 { return coef[k][j] })
 	}
 	p.line()
-	p.describeOutcome(model)
-	return a.print(&p)
+}
+
+// shown is a model as show prints it in JSON.
+type shown struct {
+	summary
+	Target    string      `json:"target"`
+	Classes   []string    `json:"classes"`
+	Features  []string    `json:"features"`
+	Coef      [][]float64 `json:"coef"`
+	Intercept []float64   `json:"intercept"`
+
+	Withheld string `json:"stderr_withheld,omitempty"`
+	*shownInference
+}
+
+type shownInference struct {
+	// StdErr is shaped like Coef. For softmax it is of each class's contrast with the first, which has none.
+	StdErr [][]*float64 `json:"stderr"`
+	Robust bool         `json:"robust"`
+	Level  float64      `json:"level"`
+	Terms  []shownTerm  `json:"terms"`
+	AIC    *float64     `json:"aic"`
+	BIC    *float64     `json:"bic"`
+}
+
+type shownTerm struct {
+	Class     string   `json:"class,omitempty"`
+	Feature   string   `json:"feature"`
+	Coef      *float64 `json:"coef"`
+	StdErr    float64  `json:"stderr"`
+	Statistic *float64 `json:"statistic"`
+	P         *float64 `json:"p"`
+	Low       *float64 `json:"low"`
+	High      *float64 `json:"high"`
+	Ratio     *float64 `json:"ratio,omitempty"` // of odds or rates
+}
+
+func newShown(model *nadir.Model, test nadir.Wald) shown {
+	s := shown{summary: summarize(model), Target: model.Target(), Classes: model.Classes(), Features: append([]string{}, model.Features()...)}
+	s.Coef, s.Intercept = model.Coefficients()
+	terms, withheld := model.Terms(test)
+	if withheld != nil {
+		s.Withheld = withheld.Error()
+		return s
+	}
+	aic, bic := s.Inference.Criteria()
+	s.shownInference = &shownInference{Robust: test.Robust, Level: test.Level, AIC: orNull(aic), BIC: orNull(bic)}
+	for range s.Coef {
+		s.StdErr = append(s.StdErr, []*float64{})
+	}
+	output := 0
+	if model.Family() == linear.Softmax {
+		s.StdErr[0] = make([]*float64, len(s.Features))
+	}
+	for _, t := range terms {
+		term := shownTerm{t.Class, termName(t), orNull(t.Coef), t.StdErr, orNull(t.Statistic), orNull(t.P), orNull(t.Low), orNull(t.High), nil}
+		if model.Family() != linear.LeastSquares {
+			term.Ratio = orNull(math.Exp(t.Coef))
+		}
+		if s.Terms = append(s.Terms, term); t.Feature == "" {
+			continue
+		}
+		if len(s.StdErr[output]) == len(s.Features) {
+			output++
+		}
+		s.StdErr[output] = append(s.StdErr[output], &t.StdErr)
+	}
+	return s
 }

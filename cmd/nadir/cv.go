@@ -1,0 +1,139 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/nadir/nadir"
+	"github.com/nadir/nadir/validate"
+)
+
+func init() { commands = append(commands, (*app).cvCommand) }
+
+// notForCV lists the flags of fit that cv leaves out, or defines again. It saves nothing.
+var notForCV = []string{"output", "cv", "metric"}
+
+func (a *app) cvCommand() *cobra.Command {
+	var (
+		f     fitFlags
+		outer validationFlags
+		fit   cobra.Command // holds the flags as fit would see them in each split
+	)
+	command := &cobra.Command{
+		Use:   "cv DATA",
+		Short: "Estimate how well fit does on new rows",
+		Long: `Estimate how well fit, with these options, does on rows that it has not seen.
+
+Each split of --cv is fitted afresh: its columns are encoded and its penalty is
+chosen from its own training rows. So this score, unlike the one that fit prints,
+owes nothing to the rows that it scores.
+
+  kfold:K       K folds, each with its share of every class
+  plain:K       K folds, whatever the classes
+  holdout:F     one split, holding out the fraction F (default 0.3)
+  shuffle:N:F   N such splits
+  leave-out:P   every set of P rows in turn
+  time:K        K splits, each predicting later rows from earlier ones
+  group:COL:K   K folds that never part rows with the same COL`,
+		Example: `  nadir cv penguins.csv --target species
+  nadir cv visits.csv --target relapse --cv group:patient:5 --metric auc
+  nadir cv sales.csv --target units --cv time:4`,
+		Args: arguments("DATA"),
+		PreRunE: func(command *cobra.Command, _ []string) error {
+			flags := command.Flags()
+			return errors.Join(
+				f.resolve(fit.Flags()),
+				outer.parse(flags, &f.options.Validating),
+				require(!flags.Changed("inner-folds") || f.options.Folds >= 2, "--inner-folds must be at least 2"),
+				require(!flags.Changed("inner-folds") || !fixesPenalty(flags), "--inner-folds chooses the penalty, so it cannot go with a fixed one"),
+			)
+		},
+		RunE: a.action(func(ctx context.Context, args []string) error { return a.cv(ctx, args[0], f) }),
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	outer.add(flags)
+	flags.IntVar(&f.options.Folds, "inner-folds", 0, "choose each split's penalty by `K` folds (default: as fit does)")
+	f.add(&fit)
+	fit.Flags().VisitAll(func(flag *pflag.Flag) {
+		if !slices.Contains(notForCV, flag.Name) {
+			flags.AddFlag(flag)
+		}
+	})
+	flags.BoolVar(&a.json, "json", false, "print the scores as JSON")
+	return command
+}
+
+func (a *app) cv(ctx context.Context, path string, f fitFlags) error {
+	data, err := a.read(ctx, path, f.input)
+	if err != nil {
+		return err
+	}
+	a.progress.say("cross-validating")
+	f.options.Progress = a.progress.say
+	result, err := nadir.CrossValidate(ctx, data, f.options)
+	if err != nil {
+		return err
+	}
+	if !a.json {
+		var p page
+		p.describeCrossValidation(result, f.options.Scheme)
+		return a.print(&p)
+	}
+	mean, stderr := map[validate.Metric]*float64{}, map[validate.Metric]*float64{}
+	for metric, e := range result.Scores {
+		mean[metric], stderr[metric] = orNull(e.Mean), orNull(e.StdErr)
+	}
+	return a.printJSON(map[string]any{
+		"model": result.Family, "rows": result.Rows, "skipped": result.Skipped,
+		"splits": result.Splits, "splits_lacking_a_class": result.Lacking, "splits_unfitted": result.Unfitted,
+		"mean": mean, "stderr": stderr,
+	})
+}
+
+func (p *page) describeCrossValidation(c *nadir.CrossValidation, scheme validate.Scheme) {
+	p.line(count(c.Rows, "row") + describeSkipped(c.Skipped))
+	p.linef("Model: %s, for %s", c.Family, c.Target)
+	if c.Chosen {
+		p.linef("Penalty: chosen again in each split, l2 %s", describeRange(c.L2))
+	}
+	p.line()
+	p.linef("Scores by %s", scheme.Describe(c.Splits))
+	for _, metric := range c.Metrics {
+		switch e := c.Scores[metric]; {
+		case math.IsNaN(e.Mean) && metric == validate.AUC:
+			p.line("  "+metricNames[metric], "undefined: no split holds out two classes")
+		case orNull(e.Mean) == nil:
+			p.line("  "+metricNames[metric], "undefined")
+		case math.IsNaN(e.StdErr):
+			p.line("  "+metricNames[metric], digits(e.Mean))
+		default:
+			p.line("  "+metricNames[metric], digits(e.Mean)+" ± "+roughly(e.StdErr))
+		}
+	}
+	if c.Splits > 1 {
+		p.line("  (± one standard error; a rough guide, since the splits share rows)")
+	}
+	if c.Lacking+c.Unfitted > 0 {
+		p.line()
+	}
+	if c.Unfitted > 0 {
+		p.linef("In %s too few rows were of a second class to fit, so the prediction was each class's share.", count(c.Unfitted, "split"))
+	}
+	if c.Lacking > 0 {
+		p.linef("In %s the n training rows lacked a class, which got the probability 1/(n + %d).", count(c.Lacking, "split"), len(c.Classes))
+	}
+}
+
+func describeRange(r [2]float64) string {
+	if r[0] == r[1] {
+		return fmt.Sprintf("= %.3g", r[0])
+	}
+	return fmt.Sprintf("from %.3g to %.3g", r[0], r[1])
+}

@@ -1,0 +1,145 @@
+package nadir_test
+
+import (
+	"bytes"
+	"errors"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/nadir/nadir"
+	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/optimize"
+	"github.com/nadir/nadir/table"
+)
+
+var (
+	eightX      = []float64{0, 0, 0, 0, 1, 1, 1, 1}
+	eightY      = table.Numbers("y", []float64{0, 0, 0, 1, 0, 1, 1, 1})
+	unpenalised = nadir.Options{L2: new(0.0)}
+)
+
+func ofTerms(terms []nadir.Term, field func(nadir.Term) float64) []float64 {
+	return generate(len(terms), func(i int) float64 { return field(terms[i]) })
+}
+
+func stdErrs(m *nadir.Model, w nadir.Wald) []float64 {
+	return ofTerms(must(m.Terms(w)), func(t nadir.Term) float64 { return t.StdErr })
+}
+
+func TestTheEightsStandardErrors(t *testing.T) {
+	for _, unit := range []float64{1, 1e200, 1e-200} {
+		x := generate(8, func(i int) float64 { return eightX[i] * unit })
+		var saved bytes.Buffer
+		if err := fit(t, unpenalised, table.Numbers("x", x), eightY).Write(&saved); err != nil {
+			t.Fatal(err)
+		}
+		got := stdErrs(must(nadir.Read(&saved)), nadir.Wald{})
+		near(t, "standard errors", []float64{got[0], got[1] * unit}, []float64{1.154701, 1.632993}, 1e-6)
+	}
+}
+
+// The figures are statsmodels', for the rows repeated as their weights say.
+func TestInferenceAgreesWithStatsmodels(t *testing.T) {
+	squares := func(i int) float64 { return float64(i * i % 7) }
+	for family, c := range map[linear.Family]struct {
+		y                func(i int) float64
+		plain, robust, p []float64
+		whole            []float64 // AIC, BIC, the overall test's p, and the last interval's lower end
+	}{
+		linear.LeastSquares: {
+			squares,
+			[]float64{0.3316617319, 0.2515787847, 0.1404809396},
+			[]float64{0.2851471117, 0.2328292221, 0.1268935022},
+			[]float64{9.901380213e-07, 0.0007329788783, 0.4822484888},
+			[]float64{166.0395891, 171.6531922, 0.003103725017, -0.1834031215},
+		},
+		linear.Poisson: {
+			squares,
+			[]float64{0.1854810082, 0.1384401584, 0.07521425662},
+			[]float64{0.15634793, 0.1356888965, 0.0623283386},
+			[]float64{0.002204802588, 0.000941901986, 0.4900796805},
+			[]float64{162.6471081, 168.2607111, 0.003293166406, -0.09550570075},
+		},
+		linear.Logistic: {
+			func(i int) float64 { return float64(i * i % 7 % 2) },
+			[]float64{0.6649809613, 0.6490338522, 0.3038885093},
+			[]float64{0.5155133173, 0.4838952178, 0.2250484655},
+			[]float64{0.5836275945, 0.001746285643, 0.07285406211},
+			[]float64{47.59755302, 53.21115605, 0.000281378009, -1.14070868},
+		},
+		linear.Softmax: {
+			func(i int) float64 { return float64((i*i + i/4) % 3) },
+			[]float64{0.8291409731, 0.6630161739, 0.3054321866, 0.6123383127, 0.4850669031, 0.2646089036},
+			[]float64{0.7368941723, 0.6874219485, 0.2500202572, 0.5855485267, 0.4767948563, 0.2539639287},
+			[]float64{0.01771724984, 0.04449927166, 0.09319140613, 0.1194111198, 0.225953665, 0.1844285975},
+			[]float64{100.7425196, 111.9697257, 0.005358830777, -0.1674238341},
+		},
+	} {
+		t.Run(string(family), func(t *testing.T) {
+			model := fit(t, nadir.Options{Model: family, L2: new(0.0), Weights: "w"},
+				table.Numbers("a", generate(24, func(i int) float64 { return math.Sin(float64(i)) })),
+				table.Numbers("b", generate(24, func(i int) float64 { return float64(i % 5) })),
+				table.Numbers("w", generate(24, func(i int) float64 { return float64(1 + i%3) })),
+				table.Numbers("y", generate(24, c.y)))
+			terms := must(model.Terms(nadir.Wald{}))
+			near(t, "plain", stdErrs(model, nadir.Wald{}), c.plain, 1e-8)
+			near(t, "robust", stdErrs(model, nadir.Wald{Robust: true}), c.robust, 1e-8)
+			near(t, "p", ofTerms(terms, func(t nadir.Term) float64 { return t.P }), c.p, 1e-8)
+			aic, bic := model.Training().Inference.Criteria()
+			overall, _ := model.TestOverall()
+			near(t, "the whole fit", []float64{aic, bic, overall.P, terms[len(terms)-1].Low}, c.whole, 1e-8)
+		})
+	}
+}
+
+// In y = b·u + c·(u + εv), the coefficient c is that of v over ε, and so is its error.
+func TestStandardErrorsKeepTheirDigitsWhenColumnsAreNearlyEqual(t *testing.T) {
+	const epsilon = 0x1p-28
+	whole := func(seed uint64) []float64 {
+		values := noise(seed, 100)
+		return generate(100, func(i int) float64 { return math.Round(100 * values[i]) })
+	}
+	u, v, y := whole(1), whole(2), table.Numbers("y", noise(3, 100))
+	apart := fit(t, unpenalised, table.Numbers("u", u), table.Numbers("v", v), y)
+	alike := fit(t, unpenalised, table.Numbers("u", u), table.Numbers("v", generate(100, func(i int) float64 { return u[i] + epsilon*v[i] })), y)
+	for _, w := range []nadir.Wald{{}, {Robust: true}} {
+		near(t, "ratio", []float64{stdErrs(alike, w)[2] * epsilon / stdErrs(apart, w)[2]}, []float64{1}, 1e-6)
+	}
+}
+
+func TestStandardErrorsAreWithheldWithTheReason(t *testing.T) {
+	x, other := table.Numbers("x", eightX), table.Numbers("other", noise(4, 8))
+	for says, c := range map[string]struct {
+		options nadir.Options
+		columns []table.Column
+	}{
+		"a penalty biases":       {nadir.Options{L2: new(0.1)}, []table.Column{x, eightY}},
+		"x, copy are collinear":  {unpenalised, []table.Column{x, other, table.Numbers("copy", eightX), eightY}},
+		"level is constant":      {unpenalised, []table.Column{x, table.Numbers("level", slices.Repeat([]float64{0.1}, 8)), eightY}},
+		"flag can predict":       {unpenalised, []table.Column{x, table.Numbers("flag", []float64{0, 0, 0, 0, 0, 0, 1, 1}), eightY}},
+		"to measure the noise":   {nadir.Options{L2: new(0.0), Weights: "w"}, []table.Column{x, table.Numbers("w", slices.Repeat([]float64{0.125}, 8)), table.Numbers("y", noise(5, 8))}},
+		"short of the optimum (": {nadir.Options{L2: new(0.0), Solving: nadir.Solving{MaxIterations: 1}}, []table.Column{x, other, eightY}},
+	} {
+		c.options.Target = "y"
+		model, err := nadir.Fit(t.Context(), must(table.New(c.columns...)), c.options)
+		if err != nil && !errors.Is(err, optimize.ErrNotConverged) {
+			t.Fatal(err)
+		}
+		if _, err := model.Terms(nadir.Wald{}); err == nil || !strings.Contains(err.Error(), says) {
+			t.Errorf("got %v, want %q", err, says)
+		}
+	}
+}
+
+func TestDamagedStandardErrorsAreNotShown(t *testing.T) {
+	var saved strings.Builder
+	if err := fit(t, unpenalised, table.Numbers("x", eightX), eightY).Write(&saved); err != nil {
+		t.Fatal(err)
+	}
+	model := must(nadir.Read(strings.NewReader(strings.Replace(saved.String(), `"stderr":[[`, `"stderr":[[1,`, 1))))
+	if _, err := model.Terms(nadir.Wald{}); err == nil {
+		t.Error("three standard errors were taken for two coefficients")
+	}
+}

@@ -1,0 +1,94 @@
+package nadir
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"sync"
+
+	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/validate"
+)
+
+// ridge reports whether the task is least squares with an L2 penalty or none.
+func (t *task) ridge() bool { return t.model.family == linear.LeastSquares }
+
+// singleRows is leave-one-out with the training rows unlisted, since the closed form needs none.
+func singleRows(rows int) []validate.Split {
+	splits := make([]validate.Split, rows)
+	for row := range splits {
+		splits[row].Test = []int{row}
+	}
+	return splits
+}
+
+// allBut is the split that leaves out one row.
+func allBut(out, rows int) validate.Split {
+	split := validate.Split{Train: make([]int, 0, rows-1), Test: []int{out}}
+	for row := range rows {
+		if row != out {
+			split.Train = append(split.Train, row)
+		}
+	}
+	return split
+}
+
+// A closedForm gives ridge's leave-one-out residuals, keeping those of the last penalty.
+type closedForm struct {
+	data    linear.Data
+	options linear.Options
+
+	lock      sync.Mutex
+	l2        float64
+	residuals []float64
+	err       error
+}
+
+// at returns the residuals under a penalty. Those that are NaN have to be found by refitting.
+func (c *closedForm) at(ctx context.Context, l2 float64) ([]float64, error) {
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	if c.residuals == nil && c.err == nil || l2 != c.l2 {
+		c.l2 = l2
+		c.residuals, c.err = c.solve(ctx)
+	}
+	return c.residuals, c.err
+}
+
+func (c *closedForm) solve(ctx context.Context) ([]float64, error) {
+	fitter, err := linear.NewFitter(ctx, c.data, c.options)
+	if err != nil {
+		return nil, err
+	}
+	residuals, err := fitter.LeaveOneOut(ctx, c.l2)
+	refits := 0
+	for _, residual := range residuals {
+		if math.IsNaN(residual) {
+			refits++
+		}
+	}
+	if err == nil && refits > 100 && len(residuals) > validate.MaxListed/refits {
+		err = fmt.Errorf("%w: with missing cells, or collinear or very many columns, leave-one-out has to refit, and %d splits times %d rows is past the limit of %d",
+			validate.ErrOutOfReach, refits, len(residuals), validate.MaxListed)
+	}
+	return residuals, err
+}
+
+// inClosedForm makes the folds of [singleRows] share one solution for each penalty.
+func (t *task) inClosedForm(folds []validate.Fold, data linear.Data, o linear.Options) []validate.Fold {
+	shared, metrics := &closedForm{data: data, options: o}, t.metrics()
+	for row := range folds {
+		folds[row].Score = func(ctx context.Context, l2 float64) (validate.Scores, error) {
+			residuals, err := shared.at(ctx, l2)
+			if err != nil {
+				return nil, err
+			}
+			if math.IsNaN(residuals[row]) {
+				_, refit := t.learners(data, o, []validate.Split{allBut(row, len(folds))})
+				return refit[0].Score(ctx, l2)
+			}
+			return validate.Predictions{Values: []float64{data.Y[row] - residuals[row]}, Y: data.Y[row : row+1]}.Score(metrics...), nil
+		}
+	}
+	return folds
+}

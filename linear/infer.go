@@ -1,0 +1,219 @@
+package linear
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/internal/design"
+	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/matrix"
+)
+
+// Inference is the classical account of an unpenalised fit. Weights count as repeats.
+type Inference struct {
+	// StdErr has a list for each output, of a value for each feature and then
+	// one for the intercept at zero, if there is one. Softmax has a list for
+	// each class after the first, for its contrast with the first.
+	StdErr [][]float64 `json:"stderr"`
+	// Robust is like StdErr, from the sandwich: HC1 for least squares, and otherwise HC0.
+	Robust [][]float64 `json:"robust_stderr"`
+
+	Observations float64 `json:"observations"` // the sum of the weights
+	Parameters   int     `json:"parameters"`   // the coefficients; not the variance of least squares
+	// Deviance is the sum of squared residuals for least squares.
+	Deviance float64 `json:"deviance"`
+	// NullDeviance is that of the intercept alone, with any offset. It is 0 if there is no intercept.
+	NullDeviance float64 `json:"null_deviance"`
+	// Dispersion is Pearson's χ² per degree of freedom for Poisson, the
+	// residual variance for least squares, and otherwise 0.
+	Dispersion float64 `json:"dispersion"`
+	// LogLikelihood is nil for least squares with no residual at all.
+	LogLikelihood *float64 `json:"log_likelihood"`
+}
+
+// Freedom returns the residual degrees of freedom.
+func (i *Inference) Freedom() float64 { return i.Observations - float64(i.Parameters) }
+
+// Criteria returns Akaike's and the Bayesian information criterion, or NaN if there is no likelihood.
+func (i *Inference) Criteria() (aic, bic float64) {
+	if i.LogLikelihood == nil {
+		return math.NaN(), math.NaN()
+	}
+	misfit, k := -2**i.LogLikelihood, float64(i.Parameters)
+	return misfit + 2*k, misfit + math.Log(i.Observations)*k
+}
+
+// A CollinearError lists features whose coefficients the data cannot tell apart.
+type CollinearError struct{ Features []int }
+
+func (e *CollinearError) Error() string {
+	return fmt.Sprintf("features %v are constant or collinear", e.Features)
+}
+
+// Infer returns the inference for the result of a converged fit to data with no
+// penalty. The error says why there is none, and may be a [CollinearError].
+func Infer(ctx context.Context, data Data, o Options, fit Result) (*Inference, error) {
+	if !slices.Contains([]Family{LeastSquares, Logistic, Softmax, Poisson}, o.Family) {
+		return nil, fmt.Errorf("the %s loss is not a likelihood", o.Family)
+	}
+	o = Options{Family: o.Family, NoIntercept: o.NoIntercept, Impute: o.Impute}
+	f, err := NewFitter(ctx, data, o)
+	if err != nil {
+		return nil, err
+	}
+	x, contrasts := f.objective.design, max(fit.Model.Width()-1, 1)
+	inference := &Inference{Observations: data.totalWeight(), Parameters: x.Width() * contrasts}
+	if err := checkInferable(x, contrasts); err != nil {
+		return nil, err
+	}
+	rows := fitted{family: o.Family, width: fit.Model.Width()}
+	rows.Data, _ = data.counted()
+	if rows.means, err = fit.Model.Predict(ctx, rows.X, rows.Offsets); err != nil {
+		return nil, err
+	}
+	c, err := f.covariance(ctx, rows)
+	if err != nil {
+		return nil, err
+	}
+	if err := inference.measureFit(ctx, rows, o, fit.Objective); err != nil {
+		return nil, err
+	}
+	return inference, inference.measureErrors(ctx, c, o.Family)
+}
+
+func (d Data) totalWeight() (total float64) {
+	if d.Weights == nil {
+		return float64(len(d.Y))
+	}
+	for _, weight := range d.Weights {
+		total += weight
+	}
+	return total
+}
+
+// checkInferable keeps the cost of the information matrix to that of a large fit.
+func checkInferable(x *design.Design, contrasts int) error {
+	const mostParameters, mostWork = 2000, 1e12
+	switch k := float64(x.Width() * contrasts); {
+	case k == 0:
+		return errors.New("the model has no coefficients")
+	case k > mostParameters:
+		return fmt.Errorf("%.0f coefficients are past the limit of %d", k, mostParameters)
+	case float64(x.Rows())*k*k > mostWork:
+		return fmt.Errorf("%d rows times the square of %.0f coefficients is past the limit of %g", x.Rows(), k, mostWork)
+	}
+	return nil
+}
+
+// measureFit finds the deviances and the likelihood. Every objective is half the mean deviance.
+func (i *Inference) measureFit(ctx context.Context, rows fitted, o Options, objective float64) error {
+	n := i.Observations
+	i.Deviance = 2 * n * objective
+	likelihood := -n * objective
+	switch o.Family {
+	case LeastSquares:
+		if !(i.Freedom() > 0) {
+			return fmt.Errorf("%g observations leave nothing to measure the noise by, after %d coefficients", n, i.Parameters)
+		}
+		likelihood, i.Dispersion = -n/2*(math.Log(2*math.Pi*2*objective)+1), i.Deviance/i.Freedom()
+	case Poisson:
+		saturated, pearson := rows.poissonSums()
+		if likelihood += n * saturated; i.Freedom() > 0 {
+			i.Dispersion = n * pearson / i.Freedom()
+		}
+	default:
+	}
+	if !notFinite(likelihood) {
+		i.LogLikelihood = &likelihood
+	}
+	if o.NoIntercept {
+		return nil
+	}
+	var err error
+	if rows.X, err = matrix.NewDense[float64](len(rows.Y), 0, nil); err != nil {
+		return err
+	}
+	null, err := Fit(ctx, rows.Data, 0, o)
+	i.NullDeviance = 2 * n * null.Objective
+	return err
+}
+
+// measureErrors takes the variances for one observation to the standard errors for all.
+func (i *Inference) measureErrors(ctx context.Context, c *covariance, family Family) error {
+	plain, robust, err := c.deviations(ctx)
+	if err != nil {
+		return err
+	}
+	plainUnit, robustUnit := 1/i.Observations, 1/i.Observations
+	if family == LeastSquares {
+		plainUnit, robustUnit = i.Dispersion/i.Observations, 1/i.Freedom()
+	}
+	kernel.Scale(math.Sqrt(plainUnit), plain)
+	kernel.Scale(math.Sqrt(robustUnit), robust)
+	if slices.ContainsFunc(slices.Concat(plain, robust, []float64{i.Observations, i.Deviance, i.NullDeviance, i.Dispersion}), notFinite) {
+		return errors.New("they are too large for float64")
+	}
+	width := c.original.Width()
+	i.StdErr, i.Robust = slices.Collect(slices.Chunk(plain, width)), slices.Collect(slices.Chunk(robust, width))
+	return nil
+}
+
+// fitted is the rows, with weights that sum to one, and what the model expects of each.
+type fitted struct {
+	Data
+	family Family
+	means  []float64 // width to a row
+	width  int
+}
+
+func (f fitted) contrasts() int { return max(f.width-1, 1) }
+
+// mean is a row's expected target, or its probability of the class of a contrast.
+func (f fitted) mean(row, contrast int) float64 {
+	return f.means[(row+1)*f.width-f.contrasts()+contrast]
+}
+
+// curvature is the loss's second derivative in the scores of contrasts a and b.
+func (f fitted) curvature(row, a, b int) float64 {
+	switch mean := f.mean(row, a); {
+	case f.family == LeastSquares:
+		return 1
+	case f.family == Poisson:
+		return mean
+	case a == b:
+		return mean * (1 - mean)
+	default:
+		return -mean * f.mean(row, b)
+	}
+}
+
+// slope is the loss's derivative in the score of a contrast.
+func (f fitted) slope(row, contrast int) float64 {
+	switch mean := f.mean(row, contrast); {
+	case f.width == 1:
+		return mean - f.Y[row]
+	case int(f.Y[row]) == contrast+1:
+		return mean - 1
+	default:
+		return mean
+	}
+}
+
+func (f fitted) slopeProduct(row, a, b int) float64 { return f.slope(row, a) * f.slope(row, b) }
+
+// poissonSums returns the mean log-likelihood of a perfect fit, and of Pearson's squared residuals.
+func (f fitted) poissonSums() (saturated, pearson float64) {
+	for row, y := range f.Y {
+		if y > 0 {
+			logFactorial, _ := math.Lgamma(y + 1)
+			saturated += f.Weights[row] * (y*math.Log(y) - y - logFactorial)
+		}
+		if mean := f.means[row]; mean > 0 {
+			pearson += f.Weights[row] * (y - mean) * (y - mean) / mean
+		}
+	}
+	return saturated, pearson
+}

@@ -1,0 +1,113 @@
+package nadir
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/mathext"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/nadir/nadir/linear"
+)
+
+// Wald says how [Model.Terms] tests coefficients.
+type Wald struct {
+	Robust bool    // use the sandwich's standard errors
+	Level  float64 // of the intervals; defaults to 0.95
+}
+
+// A Term is a coefficient, in the data's own units, and its uncertainty.
+type Term struct {
+	// Class is set for softmax, whose terms are contrasts of a class with the first.
+	Class string
+	// Feature is "" for the intercept.
+	Feature string
+
+	Coef, StdErr float64
+	// Statistic is t for least squares, and otherwise z. P is two-sided. Both
+	// are NaN if the standard error is zero.
+	Statistic, P float64
+	Low, High    float64 // the interval
+}
+
+// Terms lists the intercept and then the features, class by class for softmax.
+// If the standard errors are withheld, the error is the reason.
+func (m *Model) Terms(w Wald) ([]Term, error) {
+	if !(w.Level >= 0 && w.Level < 1) {
+		return nil, fmt.Errorf("the level is %v, and it must be between 0 and 1", w.Level)
+	}
+	if err := m.checkInference(); err != nil {
+		return nil, err
+	}
+	coef, intercept := m.Coefficients()
+	for k := range coef { // laid out as the standard errors are
+		coef[k] = append(coef[k], intercept[k])
+	}
+	features, lists := append(m.Features(), ""), m.training.Inference.StdErr
+	if w.Robust {
+		lists = m.training.Inference.Robust
+	}
+	law := m.statisticLaw()
+	reach := -law.Quantile((1 - cmp.Or(w.Level, 0.95)) / 2)
+	var terms []Term
+	for k, stderr := range lists {
+		for turn := range stderr {
+			j := (turn + len(features) - 1) % len(stderr) // the intercept first, if there is one
+			t := Term{Feature: features[j], Coef: coef[0][j], StdErr: stderr[j], Statistic: math.NaN(), P: math.NaN()}
+			if m.family == linear.Softmax {
+				t.Class, t.Coef = m.classes[k+1], coef[k+1][j]-coef[0][j]
+			}
+			if t.StdErr > 0 {
+				t.Statistic = t.Coef / t.StdErr
+				t.P = 2 * law.CDF(-math.Abs(t.Statistic))
+			}
+			t.Low, t.High = t.Coef-reach*t.StdErr, t.Coef+reach*t.StdErr
+			terms = append(terms, t)
+		}
+	}
+	return terms, nil
+}
+
+type distribution interface {
+	CDF(x float64) float64
+	Quantile(p float64) float64
+}
+
+// manyFreedoms is where the t and F laws are as good as their limits, and their series slow to converge.
+const manyFreedoms = 1e8
+
+func (m *Model) statisticLaw() distribution {
+	if freedom := m.training.Inference.Freedom(); m.family == linear.LeastSquares && freedom < manyFreedoms {
+		return distuv.StudentsT{Sigma: 1, Nu: freedom}
+	}
+	return distuv.UnitNormal
+}
+
+// An OverallTest compares a model with the intercept alone.
+type OverallTest struct {
+	Statistic float64 // F for least squares, and otherwise the likelihood ratio's χ²
+	Freedom   int     // the coefficients that it tests
+	P         float64
+}
+
+// TestOverall tests all the features at once. It reports false if the standard
+// errors are withheld, or there is no intercept, feature or residual.
+func (m *Model) TestOverall() (OverallTest, bool) {
+	if m.checkInference() != nil || m.training.NoIntercept || m.encoding.Len() == 0 {
+		return OverallTest{}, false
+	}
+	i := m.training.Inference
+	t := OverallTest{Statistic: max(i.NullDeviance-i.Deviance, 0), Freedom: len(i.StdErr) * m.encoding.Len()}
+	tested := float64(t.Freedom)
+	if m.family != linear.LeastSquares {
+		t.P = distuv.ChiSquared{K: tested}.Survival(t.Statistic)
+		return t, true
+	}
+	if t.Statistic /= tested * i.Dispersion; !(t.Statistic >= 0 && t.Statistic <= math.MaxFloat64) {
+		return OverallTest{}, false
+	}
+	left := min(i.Freedom(), manyFreedoms)
+	t.P = mathext.RegIncBeta(left/2, tested/2, left/(left+tested*t.Statistic)) // distuv.F has no digits in its tail
+	return t, true
+}
