@@ -4,6 +4,8 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/matrix"
 )
@@ -62,5 +64,37 @@ func TestMiniBatchesAreUnbiased(t *testing.T) {
 		near(t, "value", []float64{value}, []float64{whole.F}, 1e-12)
 		near(t, "gradient", grad, whole.Grad, 1e-12)
 		near(t, "Hessian product", bent, product, 1e-12)
+	})
+}
+
+func TestVariancesAreThoseOfTheRowsTerms(t *testing.T) {
+	eachStorage(t, func(t *testing.T, family Family, store func([][]float64) matrix.Matrix) {
+		const n = 30
+		rng := rand.New(rand.NewPCG(3, 4))
+		f := functionOf(t, weighted(rng, family, store, n), 0.1, Options{Family: family})
+		x, v := randomVector(rng, len(f.Start), 0.25), randomVector(rng, len(f.Start), 0.25)
+		for _, rows := range [][]int{{3, 4, 5, 20, 11, 29}, rng.Perm(n)} {
+			gradients, products := make([][]float64, len(x)), make([][]float64, len(x))
+			for _, row := range rows {
+				term, product := must(f.Problem.Sample([]int{row}).At(t.Context(), x)), make([]float64, len(x))
+				if err := term.Hessian(product, v); err != nil {
+					t.Fatal(err)
+				}
+				for j := range x {
+					gradients[j], products[j] = append(gradients[j], term.Grad[j]), append(products[j], product[j])
+				}
+			}
+			want := make([]float64, 2)
+			for j := range x {
+				want[0] += stat.Variance(gradients[j], nil)
+				want[1] += stat.Variance(products[j], nil)
+			}
+			problem := f.Problem
+			if len(rows) < n {
+				problem = problem.Sample(rows)
+			}
+			at := must(problem.At(t.Context(), x))
+			near(t, "variances", []float64{must(at.GradVariance()), must(at.HessianVariance(v))}, want, 1e-10)
+		}
 	})
 }
