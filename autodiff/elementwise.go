@@ -35,9 +35,12 @@ func pullTo(n, operand *node, slope []float64, l lane) {
 	}
 	dst := operand.lanes[l]
 	for i, weight := range n.lanes[l] {
-		if change := slope[i] * weight; !math.IsNaN(change) || !math.IsInf(n.value[i], 0) {
-			dst[i] += change
+		change := slope[i] * weight
+		// What has overflowed, or has no effect as a in sqrt(a·0), is given no NaN.
+		if math.IsNaN(change) && (math.IsInf(n.value[i], 0) || slope[i] == 0 && operand.value[i] != 0) {
+			continue
 		}
+		dst[i] += change
 	}
 }
 
@@ -57,7 +60,7 @@ func bendBy(n, to, from *node, second []float64) {
 	}
 	dst, weights, tangents := to.lanes[adjointTangent], n.lanes[adjoint], from.lanes[tangent]
 	for i, s := range second {
-		if weights[i] != 0 && tangents[i] != 0 {
+		if s != 0 && weights[i] != 0 && tangents[i] != 0 {
 			dst[i] += s * weights[i] * tangents[i]
 		}
 	}

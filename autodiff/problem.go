@@ -3,7 +3,6 @@ package autodiff
 import (
 	"context"
 	"fmt"
-	"math"
 	"sync"
 
 	"github.com/nadir/nadir/optimize"
@@ -36,7 +35,7 @@ func (f *function) at(_ context.Context, x []float64) (*optimize.Point, error) {
 	return at, f.with(at, x, func(t *Tape) {
 		at.F = t.output.value[0]
 		t.Gradient(at.Grad)
-		at.Rounding = t.rounding()
+		at.Rounding = t.Rounding()
 	})
 }
 
@@ -74,22 +73,4 @@ func (f *function) giveBack(tape *loan) {
 	f.lock.Lock()
 	defer f.lock.Unlock()
 	f.idle = append(f.idle, tape)
-}
-
-// rounding bounds the result's rounding error to first order: each step errs
-// in its last digit, and its adjoint says how much that matters (Linnainmaa, 1976).
-func (t *Tape) rounding() float64 {
-	const epsilon = 0x1p-52
-	bound := 0.0
-	for _, n := range t.nodes[1:] {
-		if _, exact := n.op.(window); exact || !n.variable {
-			continue
-		}
-		for i, weight := range n.lanes[adjoint] {
-			if share := math.Abs(weight * n.value[i]); share <= math.MaxFloat64 {
-				bound += epsilon * share
-			}
-		}
-	}
-	return bound
 }

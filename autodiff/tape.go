@@ -128,6 +128,25 @@ func (t *Tape) HessianProduct(dst, v []float64) {
 	copy(dst, t.nodes[0].lanes[adjointTangent])
 }
 
+// Rounding bounds the result's rounding error to first order: each step errs
+// in its last digit, and its adjoint says how much that matters (Linnainmaa, 1976).
+func (t *Tape) Rounding() float64 {
+	const epsilon = 0x1p-52
+	t.sweepAdjoints()
+	bound := 0.0
+	for _, n := range t.nodes[1:] {
+		if _, exact := n.op.(window); exact || !n.variable {
+			continue
+		}
+		for i, weight := range n.lanes[adjoint] {
+			if share := math.Abs(weight * n.value[i]); share <= math.MaxFloat64 {
+				bound += epsilon * share
+			}
+		}
+	}
+	return bound
+}
+
 func (t *Tape) sweepTangents(v []float64) {
 	t.once(&t.hasSlopes, curved.slopes)
 	t.clear(tangent)

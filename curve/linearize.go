@@ -1,0 +1,130 @@
+package curve
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/lapack/lapack64"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/nadir/nadir/autodiff"
+)
+
+const epsilon = 0x1p-52
+
+func notFinite(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }
+
+var errJacobian = errors.New("the curve's derivatives are not finite")
+
+// A linearization is the residuals r + J·step near a point, reduced by J = QR
+// to as many rows as parameters. Forming JᵀJ instead would lose half the digits.
+type linearization struct {
+	r     *mat.Dense
+	qr    *mat.VecDense // Qᵀr
+	norms []float64     // of J's columns
+	rows  int
+}
+
+// linearize factors [J r] block by block, each under the triangle of those before it.
+func (m *Model) linearize(ctx context.Context, b []float64) (*linearization, error) {
+	p, width := len(b), len(b)+1
+	stack := mat.NewDense(width+min(m.Rows(), blockRows), width, nil)
+	axis, column := make([]float64, p), make([]float64, blockRows)
+	tau, work := make([]float64, width), make([]float64, width)
+	err := m.sweep(ctx, b, unchanged, func(tape *autodiff.Tape, residuals []float64) {
+		rows := len(residuals)
+		block := stack.Slice(width, width+rows, 0, width).(*mat.Dense)
+		for j := range axis {
+			axis[j] = 1
+			tape.Tangent(column[:rows], axis)
+			axis[j] = 0
+			block.SetCol(j, column[:rows])
+		}
+		block.SetCol(p, residuals)
+		// The reflections are zero below the triangle's diagonal, so it stays a triangle.
+		lapack64.Geqrf(blas64.General{Rows: width + rows, Cols: width, Stride: width, Data: stack.RawMatrix().Data}, tau, work, width)
+	})
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(stack.RawMatrix().Data[:width*width], notFinite) {
+		return nil, errJacobian
+	}
+	l := &linearization{r: mat.DenseCopyOf(stack.Slice(0, p, 0, p)), qr: mat.NewVecDense(p, mat.Col(nil, p, stack)[:p]), rows: m.Rows()}
+	for j := range p {
+		l.norms = append(l.norms, mat.Norm(l.r.ColView(j), 2))
+	}
+	return l, nil
+}
+
+// gaussNewton sets dst to JᵀJv.
+func (l *linearization) gaussNewton(dst, v []float64) {
+	var rv mat.VecDense
+	rv.MulVec(l.r, mat.NewVecDense(len(v), v))
+	mat.NewVecDense(len(dst), dst).MulVec(l.r.T(), &rv)
+}
+
+// axes are a linearization's singular directions, along which it falls apart
+// into problems of one variable: residual[k] + sigma[k]·distance[k].
+type axes struct {
+	units    []float64 // a distance of one is 1/units[j] of parameter j
+	sigma    []float64 // falling, and without those that are lost in rounding
+	residual []float64
+	v        mat.Dense // its columns are the directions, and the lost ones come last
+}
+
+// decompose finds the axes in the given units. A parameter with an infinite unit is held still.
+func (l *linearization) decompose(units []float64) (*axes, error) {
+	a := &axes{units: slices.Clone(units)}
+	for j, unit := range units {
+		if unit == 0 {
+			a.units[j] = math.Inf(1)
+		}
+	}
+	var scaled, u mat.Dense
+	scaled.Apply(func(_, j int, r float64) float64 { return r / a.units[j] }, l.r)
+	var svd mat.SVD
+	if slices.ContainsFunc(scaled.RawMatrix().Data, notFinite) || !svd.Factorize(&scaled, mat.SVDFull) {
+		return nil, errJacobian
+	}
+	svd.UTo(&u)
+	svd.VTo(&a.v)
+	// Columns that are dependent in theory differ by a few roundings in every row.
+	rank := svd.Rank(32 * epsilon * math.Sqrt(float64(l.rows)))
+	a.sigma = svd.Values(nil)[:rank]
+	for k := range rank {
+		a.residual = append(a.residual, mat.Dot(u.ColView(k), l.qr))
+	}
+	return a, nil
+}
+
+// distances returns the step along each axis that minimises ‖r + J·step‖² + damping·‖step‖².
+func (a *axes) distances(damping float64) []float64 {
+	d := make([]float64, len(a.sigma))
+	for k, sigma := range a.sigma {
+		d[k] = -a.residual[k] / (sigma + damping/sigma)
+	}
+	return d
+}
+
+// gain returns the fall in half the sum of squares that the linearization predicts.
+func (a *axes) gain(distances []float64) (fall float64) {
+	for k, d := range distances {
+		change := a.sigma[k] * d
+		fall -= change * (a.residual[k] + change/2)
+	}
+	return fall
+}
+
+// move returns the parameters at the given distances from b.
+func (a *axes) move(b, distances []float64) []float64 {
+	moved := slices.Clone(b)
+	for j := range moved {
+		moved[j] += floats.Dot(a.v.RawRowView(j)[:len(distances)], distances) / a.units[j]
+	}
+	return moved
+}

@@ -1,0 +1,150 @@
+// Package curve fits nonlinear models to data by least squares, and gives the
+// parameters' standard errors.
+//
+// Describe the curve as a [Model], in Go or with [FromFormula], and hand it to [Fit].
+package curve
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/nadir/nadir/autodiff"
+	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/optimize"
+)
+
+// MaxParameters is the most that [Fit] takes: a step costs the cube of their number.
+const MaxParameters = 200
+
+// A Model is a curve and its data.
+type Model struct {
+	Parameters []string    // their names
+	Columns    [][]float64 // all of one length
+	// Residuals returns the misfit of each of some rows, given the parameters and those rows' columns.
+	Residuals func(b autodiff.Value, columns []autodiff.Value) autodiff.Value
+	// Where names a row for a message. It may be nil.
+	Where func(row int) string
+}
+
+// Rows returns the number of rows.
+func (m *Model) Rows() int {
+	if len(m.Columns) == 0 {
+		return 0
+	}
+	return len(m.Columns[0])
+}
+
+func (m *Model) check(b []float64) error {
+	switch {
+	case m.Residuals == nil || len(m.Parameters) == 0 || m.Rows() == 0:
+		return errors.New("a curve needs parameters, rows and residuals")
+	case len(b) != len(m.Parameters):
+		return fmt.Errorf("there are %d values for %d parameters", len(b), len(m.Parameters))
+	}
+	for _, column := range m.Columns {
+		if len(column) != m.Rows() {
+			return fmt.Errorf("one column has %d rows and another has %d", m.Rows(), len(column))
+		}
+	}
+	return nil
+}
+
+// Problem returns half the residual sum of squares, with exact derivatives and
+// the Gauss-Newton product, for any method to minimise.
+func (m *Model) Problem() optimize.Problem {
+	return optimize.Problem{At: m.scaledBy(1), Terms: m.Rows(), Sample: func(rows []int) optimize.Problem {
+		return optimize.Problem{At: m.selected(rows).scaledBy(float64(m.Rows()) / float64(len(rows)))}
+	}}
+}
+
+func (m *Model) scaledBy(weight float64) func(context.Context, []float64) (*optimize.Point, error) {
+	halfSquares := func(residuals autodiff.Value) autodiff.Value { return residuals.Dot(residuals).Scale(weight / 2) }
+	return func(ctx context.Context, b []float64) (*optimize.Point, error) {
+		if err := m.check(b); err != nil {
+			return nil, err
+		}
+		at, part := &optimize.Point{Grad: make([]float64, len(b))}, make([]float64, len(b))
+		at.Hessian = func(dst, v []float64) error { return m.bend(ctx, b, halfSquares, dst, v) }
+		linearized := sync.OnceValues(func() (*linearization, error) { return m.linearize(ctx, b) })
+		at.GaussNewton = func(dst, v []float64) error {
+			l, err := linearized()
+			if err == nil {
+				l.gaussNewton(dst, v)
+				kernel.Scale(weight, dst)
+			}
+			return err
+		}
+		return at, m.sweep(ctx, b, halfSquares, func(tape *autodiff.Tape, f []float64) {
+			tape.Gradient(part)
+			kernel.Axpy(1, part, at.Grad)
+			at.F += f[0]
+			at.Rounding += tape.Rounding() + epsilon*at.F
+		})
+	}
+}
+
+// bend sets dst to the Hessian times v, for the sum over all rows of a function of the residuals.
+func (m *Model) bend(ctx context.Context, b []float64, of func(autodiff.Value) autodiff.Value, dst, v []float64) error {
+	clear(dst)
+	part := make([]float64, len(b))
+	return m.sweep(ctx, b, of, func(tape *autodiff.Tape, _ []float64) {
+		tape.HessianProduct(part, v)
+		kernel.Axpy(1, part, dst)
+	})
+}
+
+// blockRows keeps a tape in cache, and its memory independent of the data's size.
+const blockRows = 512
+
+var tapes = sync.Pool{New: func() any { return new(autodiff.Tape) }}
+
+func unchanged(residuals autodiff.Value) autodiff.Value { return residuals }
+
+// sweep records a function of the residuals on one block of rows after another.
+func (m *Model) sweep(ctx context.Context, b []float64, of func(autodiff.Value) autodiff.Value, visit func(*autodiff.Tape, []float64)) error {
+	tape := tapes.Get().(*autodiff.Tape)
+	defer tapes.Put(tape)
+	columns := make([]autodiff.Value, len(m.Columns))
+	for first := 0; first < m.Rows(); first += blockRows {
+		rows, made := min(blockRows, m.Rows()-first), 0
+		result, err := tape.Record(func(b autodiff.Value) autodiff.Value {
+			for k, column := range m.Columns {
+				columns[k] = b.Data(column[first : first+rows])
+			}
+			residuals := m.Residuals(b, columns)
+			made = residuals.Len()
+			return of(residuals)
+		}, b)
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		if made != rows {
+			return fmt.Errorf("the model gave %d residuals for %d rows", made, rows)
+		}
+		visit(tape, result)
+	}
+	return nil
+}
+
+// selected returns the model on a copy of some rows.
+func (m *Model) selected(rows []int) *Model {
+	part := &Model{Parameters: m.Parameters, Residuals: m.Residuals, Where: func(i int) string { return m.where(rows[i]) }}
+	for _, column := range m.Columns {
+		values := make([]float64, len(rows))
+		for i, row := range rows {
+			values[i] = column[row]
+		}
+		part.Columns = append(part.Columns, values)
+	}
+	return part
+}
+
+func (m *Model) where(row int) string {
+	if m.Where == nil {
+		return fmt.Sprintf("row %d", row+1)
+	}
+	return m.Where(row)
+}

@@ -1,0 +1,127 @@
+package curve
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/nadir/nadir/optimize"
+)
+
+const (
+	defaultStarts   = 40
+	drawsPerStart   = 10 // a draw costs about as much as an iteration
+	scoutIterations = 100
+)
+
+// search fills in the values of a start that are NaN. It draws many guesses,
+// descends a short way from the most promising, and returns the lowest end.
+// Some hundreds of rows are enough to show the curve's shape.
+func (f *fitter) search(ctx context.Context, given []float64) ([]float64, error) {
+	sketch := f.model
+	if size := max(blockRows, 10*len(given)); sketch.Rows() > size {
+		sketch = sketch.selected(f.random.Perm(sketch.Rows())[:size])
+	}
+	var best optimize.Result
+	for range cmp.Or(f.options.Starts, defaultStarts) {
+		start, err := f.guess(ctx, sketch, given)
+		if err != nil {
+			return given, err
+		}
+		if start == nil {
+			continue
+		}
+		// A scout that fails is only a poor guess.
+		run, _ := optimize.Minimize(ctx, sketch.Problem(), start, marquardt{sketch, bold}, optimize.Settings{Tol: 1e-6, MaxIterations: scoutIterations})
+		f.count(run, float64(sketch.Rows())/float64(f.model.Rows()))
+		if (best.X == nil || run.F < best.F*(1-1e-6)) && f.model.checkStart(ctx, run.X) == nil {
+			best = run
+		}
+	}
+	if best.X == nil {
+		return given, cmp.Or(ctx.Err(), errors.New("the curve was not finite at any start tried; give one"))
+	}
+	return best.X, nil
+}
+
+// guess returns the best of some draws, or nil if none is finite.
+func (f *fitter) guess(ctx context.Context, m *Model, given []float64) (best []float64, err error) {
+	lowest := math.Inf(1)
+	for range drawsPerStart {
+		b := slices.Clone(given)
+		for j := range b {
+			if math.IsNaN(b[j]) {
+				b[j] = f.draw(m)
+			}
+		}
+		b, err := m.solveLinear(ctx, b)
+		if errors.Is(err, errJacobian) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		at, err := m.Problem().At(ctx, b)
+		if err != nil {
+			return nil, err
+		}
+		if at.F < lowest && !slices.ContainsFunc(at.Grad, notFinite) {
+			best, lowest = b, at.F
+		}
+	}
+	return best, nil
+}
+
+// draw guesses a parameter. Most are pure numbers such as exponents, places in
+// the range of a column, widths that are a part of that range, or rates that are one over it.
+func (f *fitter) draw(m *Model) float64 {
+	column := m.Columns[f.random.IntN(len(m.Columns))]
+	width := cmp.Or(floats.Max(column)-floats.Min(column), 1) * math.Exp(f.random.NormFloat64()-1.5)
+	sign := 1.0
+	if f.random.IntN(4) == 0 { // people write their curves so that the parameters are positive
+		sign = -1
+	}
+	switch f.random.IntN(4) {
+	case 0:
+		return sign * math.Exp(f.random.NormFloat64())
+	case 1:
+		return column[f.random.IntN(len(column))] + width*f.random.NormFloat64()/10
+	case 2:
+		return sign * width
+	default:
+		return sign / width
+	}
+}
+
+// solveLinear sets the parameters on which the curve depends linearly, such as
+// amplitudes, to their best values for the others. So they need no good guess.
+func (m *Model) solveLinear(ctx context.Context, b []float64) ([]float64, error) {
+	var linear []int
+	axis, bend := make([]float64, len(b)), make([]float64, len(b))
+	for j := range b {
+		axis[j] = 1
+		if err := m.bend(ctx, b, unchanged, bend, axis); err != nil {
+			return nil, err
+		}
+		axis[j] = 0
+		if bend[j] == 0 && !slices.ContainsFunc(linear, func(k int) bool { return bend[k] != 0 }) {
+			linear = append(linear, j)
+		}
+	}
+	l, err := m.linearize(ctx, b)
+	if err != nil {
+		return nil, err
+	}
+	units := make([]float64, len(b))
+	for _, j := range linear {
+		units[j] = l.norms[j]
+	}
+	a, err := l.decompose(units)
+	if err != nil {
+		return nil, err
+	}
+	return a.move(b, a.distances(0)), nil
+}
