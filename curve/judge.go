@@ -67,8 +67,16 @@ func (f *fitter) lostRank(ctx context.Context, start []float64, end *axes) bool 
 	if len(end.sigma) == len(start) {
 		return false
 	}
-	elsewhere, err := f.model.axesAt(ctx, f.jolt(start))
-	return err != nil || len(elsewhere.sigma) > len(end.sigma) || slices.Contains(end.units, math.Inf(1))
+	const trials = 8
+	for b, tried := f.jolt(start), 0; tried < trials; tried++ {
+		if elsewhere, err := f.model.axesAt(ctx, b); err == nil && len(elsewhere.sigma) > len(end.sigma) {
+			return true
+		}
+		for j := range b {
+			b[j] = f.draw(f.model)
+		}
+	}
+	return slices.Contains(end.units, math.Inf(1))
 }
 
 // isolated reports whether the function rises measurably within the parameters'
