@@ -42,7 +42,8 @@ func (p *parser) product() *Node { return p.chain(p.signed, "*", "/") }
 
 // chain reads operands joined by either of two operators, which bind to the left.
 func (p *parser) chain(operand func() *Node, either, or string) *Node {
-	start, left := p.next.offset, operand()
+	start := p.next.offset
+	left := operand()
 	for op := p.next.text; p.accept(either) || p.accept(or); op = p.next.text {
 		left = p.node(start, op, left, operand())
 	}

@@ -1,0 +1,180 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/nadir/nadir"
+	"github.com/nadir/nadir/diagnose"
+	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/optimize"
+)
+
+func init() { commands = append(commands, (*app).diagnoseCommand) }
+
+type diagnoseFlags struct {
+	fitFlags
+	start, bounds string
+	onData        bool
+}
+
+// modelOptions are those of fit that say what the function is.
+var modelOptions = []string{
+	"target", "model", "features", "drop", "categorical", "weights", "offset", "labels", "missing",
+	"header", "no-header", "decimal", "l2", "standardize", "no-standardize", "no-intercept",
+}
+
+// fileName is text that was meant for a file, even if there is none.
+var fileName = regexp.MustCompile(`^-$|(?i)^[^()*+^]*\.(csv|tsv|txt|data?|svm|libsvm|npy|parquet|xlsx|gz|bz2|zst|xz)$`)
+
+func (a *app) diagnoseCommand() *cobra.Command {
+	var f diagnoseFlags
+	command := &cobra.Command{
+		Use:   "diagnose FORMULA|DATA",
+		Short: "Check derivatives, convexity and conditioning",
+		Long: `Explain what makes a formula, or a model on DATA, easy or hard to minimise.
+
+It checks the derivatives against central differences, proves or refutes
+convexity, and finds the Hessian's extreme eigenvalues, with the best step and
+momentum that follow from them, at the start and at the minimum reached from it.
+
+` + formulaHelp,
+		Example: `  nadir diagnose '(1-x)^2 + 100*(y-x^2)^2' --start x=-1.2,y=1
+  nadir diagnose penguins.csv --target species --l2 0.01`,
+		Args:    arguments("FORMULA or DATA"),
+		PreRunE: func(command *cobra.Command, args []string) error { return f.resolve(command.Flags(), args[0]) },
+		RunE:    a.action(func(ctx context.Context, args []string) error { return a.diagnose(ctx, args[0], f) }),
+	}
+	command.SetFlagErrorFunc(hintAtMinus)
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&f.start, "start", "", "where to look at a formula: `NAME=VALUE,...` (default: at random)")
+	flags.StringVar(&f.bounds, "bounds", "", "where a formula's variables may lie: `NAME=LOW:HIGH,...`")
+	var fit cobra.Command
+	f.add(&fit)
+	for _, name := range modelOptions {
+		flags.AddFlag(fit.Flag(name))
+	}
+	flags.Lookup("l2").Usage = "the model's `PENALTY`"
+	flags.Uint64Var(&f.options.Seed, "seed", 0, "the seed `N` for random points")
+	flags.BoolVar(&a.json, "json", false, "print the diagnosis as JSON")
+	return command
+}
+
+func (f *diagnoseFlags) resolve(flags *pflag.FlagSet, subject string) error {
+	ofModel, ofFormula := slices.ContainsFunc(modelOptions, flags.Changed), flags.Changed("start") || flags.Changed("bounds")
+	info, err := os.Stat(subject)
+	f.onData = ofModel || !ofFormula && (err == nil && !info.IsDir() || fileName.MatchString(subject))
+	err = f.fitFlags.resolve(flags)
+	f.options.L2 = &f.l2
+	return errors.Join(err, require(!ofModel || !ofFormula, "--start and --bounds are for a formula, so they cannot go with the options of a model"))
+}
+
+// A diagnosis is a report at the start, and the conditioning at the minimum if one was reached.
+type diagnosis struct {
+	diagnose.Report
+	subject string // in words
+	names   []string
+	start   []float64
+	onData  bool
+
+	end       optimize.Result
+	atMinimum *diagnose.Conditioning
+}
+
+func (a *app) diagnose(ctx context.Context, subject string, f diagnoseFlags) error {
+	examine := a.diagnoseFormula
+	if f.onData {
+		examine = a.diagnoseModel
+	}
+	d, err := examine(ctx, subject, f)
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case err != nil:
+		return err
+	case a.json:
+		return a.printJSON(d.object())
+	}
+	var p page
+	p.describeDiagnosis(d)
+	return a.print(&p)
+}
+
+func (a *app) diagnoseFormula(ctx context.Context, text string, f diagnoseFlags) (*diagnosis, error) {
+	s, err := a.readFormula(text, f.start, f.bounds)
+	if err != nil {
+		return nil, err
+	}
+	starts, err := s.starts(ctx, 1, f.options.Seed)
+	if err != nil {
+		return nil, err
+	}
+	d := &diagnosis{names: s.Variables, start: starts[0]}
+	d.subject = fmt.Sprintf("A formula of %s, starting at %s.", count(len(d.names), "variable"), d.brief(d.start))
+	a.progress.say("diagnosing")
+	options := diagnose.Options{Seed: f.options.Seed}
+	if d.Report, err = diagnose.Formula(ctx, s.Formula, d.start, s.problem.Lower, s.problem.Upper, options); err != nil {
+		return nil, fmt.Errorf("at %s: %w", d.brief(d.start), err)
+	}
+	d.descend(ctx, s.problem, s.method(), options)
+	return d, nil
+}
+
+func (a *app) diagnoseModel(ctx context.Context, path string, f diagnoseFlags) (*diagnosis, error) {
+	data, err := a.read(ctx, path, f.input)
+	if err != nil {
+		return nil, err
+	}
+	a.progress.say("diagnosing")
+	function, err := nadir.Objective(ctx, data, f.options)
+	if err != nil {
+		return nil, err
+	}
+	method, err := function.Method(linear.Auto, linear.Tuning{})
+	if err != nil {
+		return nil, err
+	}
+	d := &diagnosis{names: function.Variables(), start: function.Start, onData: true}
+	d.subject = fmt.Sprintf("A %s model with an L2 penalty of %g on %s, in %s of standardised columns.",
+		function.Family(), f.l2, count(function.Problem.Terms, "row"), count(len(d.names), "coefficient"))
+	options := diagnose.Options{Seed: f.options.Seed, Proof: "it is a mean of convex losses of linear scores, plus a multiple of a squared norm"}
+	if function.Family() == linear.Softmax && !f.options.NoIntercept {
+		options.Flat = append(make([]float64, len(d.start)-function.Outputs), slices.Repeat([]float64{1}, function.Outputs)...)
+		d.subject += "\nRaising all the intercepts together changes nothing, so that direction is left out."
+	}
+	if d.Report, err = diagnose.Problem(ctx, function.Problem, d.start, options); err != nil {
+		return nil, err
+	}
+	d.descend(ctx, function.Problem, method, options)
+	return d, nil
+}
+
+// descend looks at the minimum too. Finding none is part of the diagnosis, not a failure.
+func (d *diagnosis) descend(ctx context.Context, p optimize.Problem, m optimize.Method, o diagnose.Options) {
+	var err error
+	d.end, err = optimize.Minimize(ctx, p, d.start, m, optimize.Settings{MaxIterations: 1000, Names: d.names})
+	if err != nil {
+		return
+	}
+	if c, err := diagnose.Condition(ctx, p, d.end.X, o); err == nil {
+		d.atMinimum = &c
+	} else {
+		d.end.Reason = err.Error()
+	}
+}
+
+// brief writes a point, or the beginning of a long one.
+func (d *diagnosis) brief(x []float64) string {
+	const most = 8
+	shown := min(len(x), most)
+	return assignment{d.names[:shown], x}.String() + strings.Repeat(",...", min(len(x)-shown, 1))
+}
