@@ -74,7 +74,7 @@ func (a *app) curve(ctx context.Context, path, equation string, f curveFlags) er
 		a.note("left out %s with a missing value or no weight", count(skipped, "row"))
 	}
 	a.progress.say("fitting")
-	result, outcome := curve.Fit(ctx, model, start, curve.Options{Settings: f.settings, Method: f.method, Starts: f.starts})
+	result, outcome := curve.Fit(ctx, model, start, curve.Options{Settings: f.settings(), Method: f.method, Starts: f.starts})
 	outcome = nameVariables(&result.Result, outcome, model.Parameters)
 	if result.X == nil || result.Status == optimize.Failed {
 		return outcome

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,7 +15,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/nadir/nadir"
 	"github.com/nadir/nadir/formula"
+	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/optimize"
 )
 
@@ -24,10 +27,11 @@ Put -- before one that begins with a minus, after the other options.`
 
 // descentFlags are the options of the commands that minimise a formula.
 type descentFlags struct {
-	start, solver string
-	starts        int
-	settings      optimize.Settings
-	method        optimize.Method // nil for the command's own
+	start   string
+	starts  int
+	seed    uint64
+	solving nadir.Solving
+	method  optimize.Method // nil for the command's own
 }
 
 // add takes the name of the solver that the command has of its own, and its words for --starts.
@@ -37,25 +41,41 @@ func (f *descentFlags) add(command *cobra.Command, own, starts string) {
 	flags.SortFlags = false
 	flags.StringVar(&f.start, "start", "", "where to begin: `NAME=VALUE,...`")
 	flags.IntVar(&f.starts, "starts", 0, starts)
-	flags.Uint64Var(&f.settings.Seed, "seed", 0, "the seed `N` for random starts")
-	flags.StringVar(&f.solver, "solver", own, "`NAME`: "+strings.Join(wrap(solversBeside(own)), "\n"))
-	flags.Float64Var(&f.settings.Tol, "tol", 0, "stop when Newton's step changes no value by more than `T` of itself (default: as far as float64 allows)")
-	flags.IntVar(&f.settings.MaxIterations, "max-iterations", 0, "give up a run after `N` iterations")
+	flags.Uint64Var(&f.seed, "seed", 0, "the seed `N` for random starts")
+	flags.StringVar((*string)(&f.solving.Solver), "solver", own, "`NAME`: "+strings.Join(wrap(solversBeside(own)), "\n"))
+
+	var ofFit pflag.FlagSet
+	solverFlags{}.add(&ofFit, &f.solving)
+	for _, name := range []string{"step", "momentum", "memory", "tol", "max-iterations", "min-change", "min-gradient", "max-time"} {
+		flags.AddFlag(ofFit.Lookup(name))
+	}
+	f.solving.Solver = linear.Solver(own)
+	flags.Lookup("tol").Usage = "stop when Newton's step changes no value by more than `T` of itself\n(default: as far as float64 allows)"
 }
 
 func (f *descentFlags) resolve(flags *pflag.FlagSet, own string) (err error) {
-	s := &f.settings
-	if s.Tol == 0 {
-		s.Tol = optimize.RoundingFloor
+	name, asInFit := string(f.solving.Solver), linear.Auto
+	if err := oneOf("solver", name, solversBeside(own)...); err != nil {
+		return err
 	}
-	if err = oneOf("solver", f.solver, solversBeside(own)...); err == nil && f.solver != own {
-		f.method, err = optimize.Named(f.solver, optimize.Tuning{})
+	if name != own && slices.Contains(linear.Solvers(), f.solving.Solver) {
+		asInFit = f.solving.Solver
 	}
-	return errors.Join(err,
-		require(s.Tol > 0 && s.Tol < 1, "--tol must be at least 0 and below 1"),
-		require(!flags.Changed("max-iterations") || s.MaxIterations > 0, "--max-iterations must be at least 1"),
-		require(!flags.Changed("starts") || f.starts > 0 && f.starts <= 100_000, "--starts must be from 1 to 100000"),
-	)
+	if err := (solverFlags{}).resolveFor(flags, &f.solving, "solver", asInFit); err != nil {
+		return err
+	}
+	if name != own {
+		f.method, err = optimize.Named(name, f.solving.Tuning)
+	}
+	return errors.Join(err, require(!flags.Changed("starts") || f.starts > 0 && f.starts <= 100_000, "--starts must be from 1 to 100000"))
+}
+
+func (f *descentFlags) settings() optimize.Settings {
+	s := f.solving
+	return optimize.Settings{
+		Tol: cmp.Or(s.Tol, optimize.RoundingFloor), MaxIterations: s.MaxIterations,
+		MinChange: s.MinChange, MinGradient: s.MinGradient, MaxTime: s.MaxTime, Seed: f.seed,
+	}
 }
 
 func solversBeside(own string) []string {
@@ -88,16 +108,21 @@ func (a *app) readStart(list string, names []string) ([]float64, error) {
 	return start, nil
 }
 
-var coordinate = regexp.MustCompile(`coordinate (\d+)`)
+var coordinate = regexp.MustCompile(`coordinate (\d+)( of the gradient)?`)
 
 // nameVariables puts names in place of the coordinates' numbers in a run's reason and its error.
 func nameVariables(result *optimize.Result, err error, names []string) error {
 	rename := func(text string) string {
 		return coordinate.ReplaceAllStringFunc(text, func(match string) string {
-			if j, err := strconv.Atoi(coordinate.FindStringSubmatch(match)[1]); err == nil && j < len(names) {
-				return "the coordinate " + names[j]
+			parts := coordinate.FindStringSubmatch(match)
+			switch j, err := strconv.Atoi(parts[1]); {
+			case err != nil || j >= len(names):
+				return match
+			case parts[2] != "":
+				return "the derivative by " + names[j]
+			default:
+				return names[j]
 			}
-			return match
 		})
 	}
 	result.Reason = rename(result.Reason)
@@ -154,11 +179,15 @@ func (a assignment) MarshalJSON() ([]byte, error) {
 	return fmt.Appendf(nil, "{%s}", bytes.Join(members, []byte(","))), nil
 }
 
-// String writes it as --start takes it.
-func (a assignment) String() string {
-	pairs := make([]string, len(a.names))
-	for j, name := range a.names {
-		pairs[j] = name + "=" + precisely(a.values[j])
+// brief writes it as --start takes it, or the beginning of a long one.
+func (a assignment) brief() string {
+	const most = 8
+	var pairs []string
+	for j, name := range a.names[:min(len(a.names), most)] {
+		pairs = append(pairs, name+"="+precisely(a.values[j]))
+	}
+	if len(a.names) > most {
+		pairs = append(pairs, "...")
 	}
 	return strings.Join(pairs, ",")
 }

@@ -7,7 +7,6 @@ import (
 	"os"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -161,7 +160,8 @@ func (a *app) diagnoseModel(ctx context.Context, path string, f diagnoseFlags) (
 // descend looks at the minimum too. Finding none is part of the diagnosis, not a failure.
 func (d *diagnosis) descend(ctx context.Context, p optimize.Problem, m optimize.Method, o diagnose.Options) {
 	var err error
-	d.end, err = optimize.Minimize(ctx, p, d.start, m, optimize.Settings{MaxIterations: 1000, Names: d.names})
+	d.end, err = optimize.Minimize(ctx, p, d.start, m, optimize.Settings{MaxIterations: 1000, EscapeSaddles: !d.onData})
+	err = nameVariables(&d.end, err, d.names)
 	if err != nil {
 		return
 	}
@@ -172,9 +172,4 @@ func (d *diagnosis) descend(ctx context.Context, p optimize.Problem, m optimize.
 	}
 }
 
-// brief writes a point, or the beginning of a long one.
-func (d *diagnosis) brief(x []float64) string {
-	const most = 8
-	shown := min(len(x), most)
-	return assignment{d.names[:shown], x}.String() + strings.Repeat(",...", min(len(x)-shown, 1))
-}
+func (d *diagnosis) brief(x []float64) string { return assignment{d.names, x}.brief() }
