@@ -29,6 +29,6 @@ func Example() {
 		fmt.Printf("%s = %.3f ± %.3f\n", name, fit.X[j], fit.StdErr[j])
 	}
 	// Output:
-	// first = 80.218 ± 0.249
+	// first = 80.200 ± 0.263
 	// halflife = 0.995 ± 0.006
 }

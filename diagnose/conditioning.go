@@ -32,7 +32,7 @@ type Conditioning struct {
 
 // Condition finds the Hessian's extreme eigenvalues at x by Lanczos's method.
 func Condition(ctx context.Context, p optimize.Problem, x []float64, o Options) (Conditioning, error) {
-	at, err := optimize.Evaluate(ctx, p, x)
+	at, err := evaluate(ctx, p, x)
 	if err != nil {
 		return Conditioning{}, err
 	}

@@ -55,7 +55,7 @@ func Formula(ctx context.Context, f *formula.Formula, x, lower, upper []float64,
 	}
 	p := f.Problem()
 	p.Lower, p.Upper = lower, upper
-	at, err := optimize.Evaluate(ctx, p, x)
+	at, err := evaluate(ctx, p, x)
 	if err != nil {
 		return Report{}, err
 	}
@@ -66,6 +66,15 @@ func Formula(ctx context.Context, f *formula.Formula, x, lower, upper []float64,
 		o.Proof = "it is a quadratic whose Hessian is positive definite"
 	}
 	return Problem(ctx, p, x, o)
+}
+
+// evaluate takes −Inf for a value that is not finite, where a run would take it for its end.
+func evaluate(ctx context.Context, p optimize.Problem, x []float64) (*optimize.Point, error) {
+	at, err := optimize.Evaluate(ctx, p, x)
+	if errors.Is(err, optimize.ErrNotConverged) {
+		return nil, errors.New("the function is not finite at that point")
+	}
+	return at, err
 }
 
 // positiveDefinite reports whether all of a Hessian's eigenvalues are clear of rounding and above zero.

@@ -80,7 +80,7 @@ func TestWhatTheRulesProveHasNoWitness(t *testing.T) {
 		f := must(formula.Parse("x + y + " + randomFormula(random, 1+random.IntN(4))))
 		p := f.Problem()
 		if proved%2 == 0 {
-			p.Lower, p.Upper = []float64{0, -inf}, []float64{inf, 0}
+			p.Lower, p.Upper = []float64{1e-9, -inf}, []float64{inf, -1e-9} // at 0, float64 gives exp(-1/x) a value that it has not
 		}
 		if s := (box{p.Lower, p.Upper}).shapeOf(f.Root); !s.convex || s.degree < 2 {
 			continue
