@@ -105,6 +105,11 @@ func TestTheClosedFormTakesMoreRowsThanRefittingMay(t *testing.T) {
 	if got.Splits != rows || math.Abs(got.Scores[validate.MSE].Mean-1) > 0.05 {
 		t.Errorf("got %+v", got)
 	}
+	gaps := table.Numbers("gaps", append(noise(9, rows-1), math.NaN()))
+	_, err := nadir.Fit(t.Context(), must(table.New(append(columns, gaps)...)), by("leave-out:1", nadir.Options{}))
+	if err == nil || !strings.Contains(err.Error(), "has to refit") {
+		t.Errorf("with a missing cell: %v", err)
+	}
 }
 
 func TestAClassThatTrainingLacks(t *testing.T) {

@@ -39,6 +39,7 @@ type closedForm struct {
 	options linear.Options
 
 	lock      sync.Mutex
+	solved    bool
 	l2        float64
 	residuals []float64
 	err       error
@@ -48,9 +49,10 @@ type closedForm struct {
 func (c *closedForm) at(ctx context.Context, l2 float64) ([]float64, error) {
 	c.lock.Lock()
 	defer c.lock.Unlock()
-	if c.residuals == nil && c.err == nil || l2 != c.l2 {
+	if !c.solved || l2 != c.l2 {
 		c.l2 = l2
 		c.residuals, c.err = c.solve(ctx)
+		c.solved = true
 	}
 	return c.residuals, c.err
 }
@@ -67,11 +69,14 @@ func (c *closedForm) solve(ctx context.Context) ([]float64, error) {
 			refits++
 		}
 	}
-	if err == nil && refits > 100 && len(residuals) > validate.MaxListed/refits {
-		err = fmt.Errorf("%w: with missing cells, or collinear or very many columns, leave-one-out has to refit, and %d splits times %d rows is past the limit of %d",
-			validate.ErrOutOfReach, refits, len(residuals), validate.MaxListed)
+	if err != nil || refits <= 100 || len(residuals) <= validate.MaxListed/refits {
+		return residuals, err
 	}
-	return residuals, err
+	if c.solved { // for another penalty, at which a path can end
+		return nil, validate.ErrOutOfReach
+	}
+	return nil, fmt.Errorf("with missing cells, or collinear or very many columns, leave-one-out has to refit, and %d splits times %d rows is past the limit of %d",
+		refits, len(residuals), validate.MaxListed)
 }
 
 // inClosedForm makes the folds of [singleRows] share one solution for each penalty.
