@@ -27,8 +27,8 @@ type CrossValidation struct {
 	Metrics []validate.Metric // the keys of Scores, in the order to read them
 	Scores  validate.Estimates
 
-	// L2 is the least and the greatest of the splits' penalties.
-	L2 [2]float64
+	// L1 and L2 are the least and the greatest of the splits' penalties.
+	L1, L2 [2]float64
 	// Chosen says that each split chose its penalty.
 	Chosen bool
 	// Lacking counts the splits whose training rows lacked a class.
@@ -83,7 +83,7 @@ func newCrossValidator(t *table.Table, o Options) (*crossValidator, error) {
 	m := whole.model
 	c := &crossValidator{whole: whole, inner: o, result: CrossValidation{
 		Family: m.family, Target: m.target, Classes: m.classes, Metrics: putFirst(o.Metric, allMetrics(m.family)),
-		L2: [2]float64{math.Inf(1), 0},
+		L1: [2]float64{math.Inf(1), 0}, L2: [2]float64{math.Inf(1), 0},
 	}}
 	if c.table, c.truth, c.result.Skipped, err = m.truth(t); err != nil {
 		return nil, err
@@ -104,7 +104,7 @@ func (c *crossValidator) plan(ctx context.Context) ([]validate.Split, validate.L
 		return splits, c.learn, err
 	}
 	residuals, err := (&closedForm{data: t.data, options: t.linear}).at(ctx, *o.L2)
-	c.result.L2 = [2]float64{*o.L2, *o.L2}
+	c.result.L1, c.result.L2 = [2]float64{}, [2]float64{*o.L2, *o.L2}
 	return singleRows(rows), func(ctx context.Context, split validate.Split) (validate.Predictions, error) {
 		row := split.Test[0]
 		if math.IsNaN(residuals[row]) {
@@ -220,6 +220,7 @@ func (c *crossValidator) record(m *Model, classes int) {
 	if m == nil {
 		r.Unfitted++
 	} else {
+		r.L1 = [2]float64{min(r.L1[0], m.training.L1), max(r.L1[1], m.training.L1)}
 		r.L2 = [2]float64{min(r.L2[0], m.training.L2), max(r.L2[1], m.training.L2)}
 		r.Chosen = m.training.Validation != nil
 	}

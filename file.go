@@ -32,7 +32,7 @@ type file struct {
 	Fill      numbers         `json:"fill,omitempty"`
 	Deviation numbers         `json:"deviation"`
 	Intercept numbers         `json:"intercept"`
-	Coef      []numbers       `json:"coef"`
+	Coef      []coefficients  `json:"coef"`
 }
 
 type header struct {
@@ -57,7 +57,7 @@ func (m *Model) Write(w io.Writer) error {
 		Model:  m.family, Target: m.target, Weights: m.weights, Offset: m.offset, Classes: m.classes,
 		Training: m.training, Encoding: m.encoding,
 		Center: m.linear.Center, Fill: m.linear.Fill, Deviation: m.deviation, Intercept: m.linear.Intercept,
-		Coef: convert(m.linear.Coef, func(list []float64) numbers { return list }),
+		Coef: convert(m.linear.Coef, func(list []float64) coefficients { return compress(list, m.training.L1 > 0) }),
 	})
 }
 
@@ -97,10 +97,10 @@ func Read(r io.Reader) (*Model, error) {
 	m := &Model{
 		family: f.Model, target: f.Target, weights: f.Weights, offset: f.Offset, classes: f.Classes,
 		training: f.Training, encoding: f.Encoding, deviation: f.Deviation,
-		linear: &linear.Model{
-			Family: f.Model, Center: f.Center, Fill: f.Fill, Intercept: f.Intercept,
-			Coef: convert(f.Coef, func(list numbers) []float64 { return list }),
-		},
+		linear: &linear.Model{Family: f.Model, Center: f.Center, Fill: f.Fill, Intercept: f.Intercept},
+	}
+	if err == nil {
+		m.linear.Coef, err = expand(f.Coef, len(f.Center))
 	}
 	if err == nil {
 		err = m.validate(f.Version)
@@ -128,6 +128,8 @@ func (m *Model) validate(version int) error {
 		return fmt.Errorf("its %d classes do not fit its coefficients", len(m.classes))
 	case m.family == linear.Softmax && m.offset != "":
 		return errors.New("a softmax model cannot have an offset")
+	case m.training.ClassWeights != nil && len(m.training.ClassWeights) != len(m.classes):
+		return fmt.Errorf("it has %d classes and %d class weights", len(m.classes), len(m.training.ClassWeights))
 	case v != nil && (v.Best < 0 || v.Best >= len(v.Points)):
 		return errors.New("its best penalty is not among those tried")
 	}

@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/nadir/nadir/linear"
@@ -35,9 +36,24 @@ type Options struct {
 	Model       linear.Family
 	NoIntercept bool
 
-	// L2 fixes the penalty, as in new(0.01); zero is no penalty. If it is nil,
-	// cross-validation chooses.
-	L2 *float64
+	Delta float64 // where Huber's loss turns straight; by default set from the residuals
+
+	// ClassWeights multiply the weights of each class's rows, by its label.
+	// Balanced first gives every class the same total weight.
+	ClassWeights map[string]float64
+	Balanced     bool
+
+	// L1 and L2 fix the penalties, as in new(0.01), and if one is given the other
+	// is zero. If both are nil, cross-validation chooses.
+	L1, L2 *float64
+	// Mix is L1's share of the penalty that is chosen: 0 for ridge, 1 for the
+	// lasso, and between them the elastic net.
+	Mix float64
+	// Factors multiply features' penalties, and 0 leaves one free. Bounds limit
+	// their coefficients. A key names a feature, a column for all its features,
+	// or is [EveryFeature]; the narrowest applies.
+	Factors map[string]float64
+	Bounds  map[string]Interval
 	// Standardize penalises a numeric coefficient times its column's standard
 	// deviation. If nil, it is on for named columns and off for a matrix.
 	Standardize *bool
@@ -45,6 +61,10 @@ type Options struct {
 	Validating
 	PathLength int     // with PathRatio, replaces the search for the penalty by a fixed grid
 	PathRatio  float64 // the grid's smallest penalty over its largest
+	// OneStandardError chooses the largest penalty that scores within a standard error of the best.
+	OneStandardError bool
+	// KeepPath also fits all the rows under every penalty tried, for [Model.Path].
+	KeepPath bool
 
 	Solving
 	Seed uint64
@@ -63,18 +83,27 @@ func Fit(ctx context.Context, t *table.Table, o Options) (*Model, error) {
 		return nil, err
 	}
 	task.model.training.Remarks = task.remarks()
+	if o.EarlyStopping != 0 {
+		return task.finish(task.fitEarly(ctx))
+	}
 	fitter, err := linear.NewFitter(ctx, task.data, task.linear)
 	if err != nil {
 		return nil, task.model.locate(task.table, err)
 	}
-	if o.L2 != nil {
-		task.model.training.L2 = *o.L2
-	} else if partial, err := task.choosePenalty(ctx, fitter); err != nil {
-		return task.finish(partial, err)
+	training := &task.model.training
+	if o.L1 == nil && o.L2 == nil {
+		if partial, err := task.choosePenalty(ctx, fitter); err != nil {
+			return task.finish(partial, err)
+		}
 	}
-	result, err := fitter.Fit(ctx, task.model.training.L2)
+	result, err := fitter.FitPenalty(ctx, training.penalty())
 	if err == nil && result.Status == optimize.Converged {
-		if task.model.training.Inference, err = task.infer(ctx, result); err != nil {
+		if training.Inference, err = task.infer(ctx, result); err != nil {
+			return nil, err
+		}
+	}
+	if err == nil && o.KeepPath && training.Validation != nil {
+		if task.model.path, err = task.tracePath(ctx, fitter); err != nil {
 			return nil, err
 		}
 	}
@@ -88,6 +117,9 @@ func (t *task) finish(result linear.Result, err error) (*Model, error) {
 	}
 	m, training := t.model, &t.model.training
 	m.linear, m.deviation = result.Model, result.Deviation
+	if training.Delta = result.Delta; training.L1 > 0 {
+		m.forgetUnused()
+	}
 	training.Status, training.Reason, training.Solver = result.Status, result.Reason, result.Solver
 	training.Objective, training.Iterations = result.Objective, result.Iterations
 	training.Passes = math.Round(10*result.Passes) / 10
@@ -101,6 +133,19 @@ func (t *task) finish(result linear.Result, err error) (*Model, error) {
 		err = fmt.Errorf("%w (%s): %s", optimize.ErrNotConverged, result.Status, training.Reason)
 	}
 	return m, err
+}
+
+// forgetUnused zeroes what is known of the features that have no coefficient, which would be most of a sparse model's file.
+func (m *Model) forgetUnused() {
+	m.deviation = slices.Clone(m.deviation)
+	for j := range m.deviation {
+		if slices.ContainsFunc(m.linear.Coef, func(coef []float64) bool { return coef[j] != 0 }) {
+			continue
+		}
+		if m.deviation[j], m.linear.Center[j] = 0, 0; m.linear.Fill != nil {
+			m.linear.Fill[j] = 0
+		}
+	}
 }
 
 // name returns the names of some features.

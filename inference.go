@@ -20,12 +20,18 @@ type Inference struct {
 }
 
 // penalised reports whether a penalty shrank the coefficients.
-func (t Training) penalised() bool { return t.L2 > 0 }
+func (t Training) penalised() bool { return t.L1 > 0 || t.L2 > 0 }
 
 // infer works out the inference for a converged fit.
 func (t *task) infer(ctx context.Context, fit linear.Result) (*Inference, error) {
 	if t.model.training.penalised() || t.options.scoreOnly {
 		return nil, nil
+	}
+	switch {
+	case t.linear.Lower != nil:
+		return &Inference{Withheld: "with bounds the coefficients' errors are not normal"}, nil
+	case t.model.training.ClassWeights != nil:
+		return &Inference{Withheld: "class weights are not counts of rows, and the errors would take them for that"}, nil
 	}
 	inference, err := linear.Infer(ctx, t.data, t.linear, fit)
 	if err == nil || ctx.Err() != nil {

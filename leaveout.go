@@ -11,7 +11,9 @@ import (
 )
 
 // ridge reports whether the task is least squares with an L2 penalty or none.
-func (t *task) ridge() bool { return t.model.family == linear.LeastSquares }
+func (t *task) ridge() bool {
+	return t.model.family == linear.LeastSquares && t.options.Mix == 0 && t.model.training.L1 == 0 && t.linear.Lower == nil
+}
 
 // singleRows is leave-one-out with the training rows unlisted, since the closed form needs none.
 func singleRows(rows int) []validate.Split {

@@ -15,6 +15,8 @@ import (
 // allMetrics lists what a family's predictions can be scored by, in the order to read them.
 func allMetrics(family linear.Family) []validate.Metric {
 	switch {
+	case family == linear.SVM: // it has no probabilities
+		return []validate.Metric{validate.Accuracy, validate.AUC}
 	case family.Classifies():
 		return []validate.Metric{validate.Accuracy, validate.LogLoss, validate.AUC}
 	case family == linear.Poisson:
@@ -39,6 +41,10 @@ func (t *task) metrics() []validate.Metric {
 	switch t.model.family {
 	case linear.LeastSquares:
 		metrics = []validate.Metric{validate.MSE, validate.RMSE, validate.MAE}
+	case linear.Huber: // squares would let the outliers choose
+		metrics = []validate.Metric{validate.MAE, validate.RMSE}
+	case linear.SVM:
+		metrics = []validate.Metric{validate.Accuracy}
 	case linear.Poisson:
 		metrics = []validate.Metric{validate.Deviance, validate.MAE}
 	default:

@@ -18,6 +18,7 @@ type Model struct {
 	linear                  *linear.Model
 	deviation               []float64
 	training                Training
+	path                    []PathPoint
 }
 
 // Training is the account of how a model was fitted.
@@ -28,9 +29,16 @@ type Training struct {
 	// Gap is a proven bound on (f − f*)/f. It is nil if none could be proven.
 	Gap *float64 `json:"gap"`
 
+	L1           float64 `json:"l1,omitempty"`
 	L2           float64 `json:"l2"`
 	Standardized bool    `json:"standardized"`
 	NoIntercept  bool    `json:"no_intercept,omitempty"`
+	Delta        float64 `json:"delta,omitempty"` // of Huber's loss
+
+	// Factors and Bounds are as they were given. ClassWeights are in the order of the classes.
+	Factors      map[string]float64  `json:"factors,omitempty"`
+	Bounds       map[string]Interval `json:"bounds,omitempty"`
+	ClassWeights []float64           `json:"class_weights,omitempty"`
 
 	Solver     linear.Solver `json:"solver"`
 	Iterations int           `json:"iterations"`
@@ -50,6 +58,8 @@ type Training struct {
 	Validation *Validation `json:"validation,omitempty"`
 }
 
+func (t Training) penalty() linear.Penalty { return linear.Penalty{L1: t.L1, L2: t.L2} }
+
 // Skipped counts the rows that were not used.
 type Skipped struct {
 	NoTarget   int `json:"no_target"`
@@ -60,9 +70,11 @@ type Skipped struct {
 // Validation is the cross-validation that chose the penalty. Because it chose,
 // its best score is a little optimistic.
 type Validation struct {
-	Scheme validate.Scheme `json:"scheme,omitzero"`
-	Folds  int             `json:"folds"`
-	Metric validate.Metric `json:"metric"` // the one that chose
+	Scheme           validate.Scheme `json:"scheme,omitzero"`
+	Folds            int             `json:"folds"`
+	Metric           validate.Metric `json:"metric"`        // the one that chose
+	Mix              float64         `json:"mix,omitempty"` // L1's share of each point's penalty
+	OneStandardError bool            `json:"one_standard_error,omitempty"`
 	validate.Curve
 	// Baseline is the score of an intercept alone, on the same folds.
 	Baseline validate.Estimates `json:"baseline"`
@@ -98,5 +110,6 @@ func (m *Model) Coefficients() (coef [][]float64, intercept []float64) {
 }
 
 // Deviations returns each feature's standard deviation in training. Coefficients
-// can be compared once they are multiplied by it.
+// can be compared once they are multiplied by it. Under L1 it is zero for a
+// feature that the model does not use.
 func (m *Model) Deviations() []float64 { return slices.Clone(m.deviation) }

@@ -33,8 +33,8 @@ func HoldOut(ctx context.Context, t *table.Table, o Options, share float64) (*Fu
 }
 
 func (t *task) function(ctx context.Context, heldOut float64) (*Function, error) {
-	if t.options.L2 == nil {
-		return nil, errors.New("the penalty must be fixed; give it with --l2, or --penalty none")
+	if t.options.L1 == nil && t.options.L2 == nil {
+		return nil, errors.New("the penalty must be fixed; give it with --l2 or --l1, or --penalty none")
 	}
 	f, rows := &Function{task: t, train: t.data}, t.table
 	if heldOut != 0 {
@@ -48,7 +48,7 @@ func (t *task) function(ctx context.Context, heldOut float64) (*Function, error)
 	if err != nil {
 		return nil, t.model.locate(rows, err)
 	}
-	if f.Function, err = fitter.Function(*t.options.L2); err != nil {
+	if f.Function, err = fitter.FunctionUnder(t.model.training.penalty()); err != nil {
 		return nil, err
 	}
 	return f, nil
@@ -60,7 +60,7 @@ func (t *task) fitEarly(ctx context.Context) (linear.Result, error) {
 	if err != nil {
 		return linear.Result{}, fmt.Errorf("early stopping: %w", err)
 	}
-	t.model.training.L2, t.model.training.Rows = *t.options.L2, len(f.train.Y)
+	t.model.training.Rows = len(f.train.Y)
 	return f.FitEarly(ctx, func(x []float64) (float64, error) { return f.HeldOutLoss(ctx, x) }, t.options.Patience)
 }
 

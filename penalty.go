@@ -15,15 +15,20 @@ import (
 // foldTol is the gap for the fits inside cross-validation, far finer than held-out scores can tell.
 const foldTol = 1e-6
 
+// foldMemory is the bytes that all the folds may keep from one penalty to the next, to save time.
+const foldMemory = 400 << 20
+
 // choosePenalty cross-validates a path and records the outcome in the model.
 // If it is interrupted it returns one fold's fit under the best penalty so far.
 func (t *task) choosePenalty(ctx context.Context, whole *linear.Fitter) (partial linear.Result, err error) {
 	splits, err := t.splits()
 	if err != nil {
-		return partial, fmt.Errorf("%w; give the penalty with --l2", err)
+		return partial, err
 	}
-	path := validate.Path{Metric: t.metrics()[0], Length: t.options.PathLength, Ratio: t.options.PathRatio}
-	if path.Largest, path.Decisive, err = whole.Penalties(ctx); err != nil {
+	path, err := t.newPath(ctx, whole)
+	if null, ok := errors.AsType[*linear.NullFitError](err); ok && null.Result.Status == linear.Separated {
+		return null.Result, err
+	} else if err != nil {
 		return partial, err
 	}
 	baseline, err := t.baseline(ctx, splits)
@@ -37,11 +42,12 @@ func (t *task) choosePenalty(ctx context.Context, whole *linear.Fitter) (partial
 		path.Negligible = 1e-5 * noSkill
 	}
 
-	training := &t.model.training
 	learners, folds := t.learners(t.data, t.linear, splits)
+	learners[0].watched = true
+	path.Prepare = func(ctx context.Context, size float64) error { return advance(ctx, learners, t.penalty(size)) }
 	path.Progress = func(c validate.Curve) {
 		best := c.Points[c.Best]
-		if training.L2 = best.Penalty; best.Penalty == learners[0].penalty {
+		if t.choose(best.Penalty); best.Penalty == learners[0].size {
 			partial = learners[0].last
 		}
 		if t.options.Progress != nil {
@@ -58,8 +64,47 @@ func (t *task) choosePenalty(ctx context.Context, whole *linear.Fitter) (partial
 	if err != nil {
 		return linear.Result{}, fmt.Errorf("cross-validation failed: %w", err)
 	}
-	training.Validation = &Validation{Scheme: t.options.Scheme, Folds: len(splits), Metric: path.Metric, Curve: curve, Baseline: baseline}
+	t.choose(curve.Points[curve.Best].Penalty)
+	t.model.training.Validation = &Validation{
+		Scheme: t.options.Scheme, Folds: len(splits), Metric: path.Metric, Mix: t.options.Mix, OneStandardError: path.OneStandardError,
+		Curve: curve, Baseline: baseline,
+	}
 	return linear.Result{}, nil
+}
+
+// newPath lays out the search for the penalty.
+func (t *task) newPath(ctx context.Context, whole *linear.Fitter) (path validate.Path, err error) {
+	o := t.options
+	path = validate.Path{Metric: t.metrics()[0], Sparse: o.Mix > 0, Length: o.PathLength, Ratio: o.PathRatio, OneStandardError: o.OneStandardError}
+	if !path.Sparse {
+		path.Largest, path.Decisive, err = whole.Penalties(ctx)
+		return path, err
+	}
+	path.Largest, path.Decisive, err = whole.LargestL1(ctx)
+	path.Largest, path.Decisive = path.Largest/o.Mix, path.Decisive/o.Mix
+	whole.Trim(0)
+	return path, err
+}
+
+// penalty shares out a point of the path between L1 and L2.
+func (t *task) penalty(size float64) linear.Penalty {
+	return linear.Penalty{L1: t.options.Mix * size, L2: (1 - t.options.Mix) * size}
+}
+
+func (t *task) choose(size float64) {
+	chosen := t.penalty(size)
+	t.model.training.L1, t.model.training.L2 = chosen.L1, chosen.L2
+}
+
+// advance lets the folds that have begun share their passes.
+func advance(ctx context.Context, learners []*learner, p linear.Penalty) error {
+	var fitters []*linear.Fitter
+	for _, l := range learners {
+		if l.fitter != nil {
+			fitters = append(fitters, l.fitter)
+		}
+	}
+	return linear.Advance(ctx, fitters, p, foldMemory)
 }
 
 // baseline cross-validates the model with no skill: an intercept, and no features.
@@ -69,7 +114,7 @@ func (t *task) baseline(ctx context.Context, splits []validate.Split) (validate.
 	if data.X, err = matrix.NewDense[float64](len(data.Y), 0, nil); err != nil {
 		return nil, err
 	}
-	_, folds := t.learners(data, linear.Options{Family: t.model.family}, splits)
+	_, folds := t.learners(data, linear.Options{Family: t.model.family, Delta: t.options.Delta}, splits)
 	return validate.Run(ctx, folds, 1)
 }
 
@@ -79,9 +124,12 @@ type learner struct {
 	options linear.Options
 	split   validate.Split
 	metrics []validate.Metric
+	penalty func(size float64) linear.Penalty
+	memory  int // bytes
 	fitter  *linear.Fitter
 
-	penalty float64 // of the last fit
+	watched bool // it keeps its last fit, and the size of that penalty
+	size    float64
 	last    linear.Result
 }
 
@@ -89,7 +137,7 @@ func (t *task) learners(data linear.Data, o linear.Options, splits []validate.Sp
 	o.Settings = optimize.Settings{Tol: max(o.Settings.Tol, foldTol)}
 	learners, folds := make([]*learner, len(splits)), make([]validate.Fold, len(splits))
 	for i, split := range splits {
-		learners[i] = &learner{data: data, options: o, split: split, metrics: t.metrics()}
+		learners[i] = &learner{data: data, options: o, split: split, metrics: t.metrics(), penalty: t.penalty, memory: foldMemory / len(splits)}
 		folds[i] = validate.Fold{Score: learners[i].score, Weight: float64(len(split.Test))}
 		if data.Weights != nil {
 			folds[i].Weight = 0
@@ -107,14 +155,17 @@ func (l *learner) score(ctx context.Context, penalty float64) (_ validate.Scores
 			return nil, err
 		}
 	}
-	l.penalty = penalty
-	if l.last, err = l.fitter.Fit(ctx, penalty); errors.Is(err, optimize.ErrNotConverged) {
-		return nil, fmt.Errorf("%w: at %.3g a fold %s", validate.ErrOutOfReach, penalty, l.last.Status)
+	result, err := l.fitter.FitPenalty(ctx, l.penalty(penalty))
+	if l.fitter.Trim(l.memory); l.watched {
+		l.size, l.last = penalty, result
+	}
+	if errors.Is(err, optimize.ErrNotConverged) {
+		return nil, fmt.Errorf("%w: at %.3g a fold %s", validate.ErrOutOfReach, penalty, result.Status)
 	} else if err != nil {
 		return nil, err
 	}
 	test := l.data.Select(l.split.Test)
-	values, err := l.last.Model.Predict(ctx, test.X, test.Offsets)
+	values, err := result.Model.Predict(ctx, test.X, test.Offsets)
 	if errors.As(err, new(*linear.RowError)) {
 		return nil, fmt.Errorf("%w: at %.3g a held-out prediction overflows", validate.ErrOutOfReach, penalty)
 	} else if err != nil {

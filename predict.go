@@ -14,15 +14,19 @@ import (
 // A Prediction is what a model says of one row.
 type Prediction struct {
 	Class         string    // the likeliest, from a classifier
-	Probabilities []float64 // in the order of [Model.Classes]
-	Value         float64   // the expected target, from any other model
+	Probabilities []float64 // in the order of [Model.Classes]; nil from an SVM, which has none
+	Value         float64   // the expected target from a regression, or an SVM's score for its second class
 }
 
 func (m *Model) prediction(values []float64) Prediction {
 	if m.classes == nil {
 		return Prediction{Value: values[0]}
 	}
-	return Prediction{Class: m.classes[slices.Index(values, slices.Max(values))], Probabilities: values}
+	class := m.classes[slices.Index(values, slices.Max(values))]
+	if m.family == linear.SVM {
+		return Prediction{Class: class, Value: values[1]}
+	}
+	return Prediction{Class: class, Probabilities: values}
 }
 
 // Predict returns a prediction for every row of t, whose columns it finds by
@@ -109,15 +113,7 @@ func (m *Model) Evaluate(ctx context.Context, t *table.Table) (e Evaluation, err
 	if err != nil {
 		return e, m.locate(t, err)
 	}
-	switch m.family {
-	case linear.LeastSquares:
-		e.Metrics = []validate.Metric{validate.MSE, validate.RMSE, validate.MAE, validate.R2}
-	case linear.Poisson:
-		e.Metrics = []validate.Metric{validate.Deviance, validate.MSE, validate.RMSE, validate.MAE, validate.R2}
-	default:
-		e.Metrics = []validate.Metric{validate.Accuracy, validate.LogLoss, validate.AUC}
-	}
-	e.Rows, e.Notes = t.Rows(), notes
+	e.Rows, e.Metrics, e.Notes = t.Rows(), allMetrics(m.family), notes
 	e.Scores = validate.Predictions{Values: values, Y: data.Y, Weights: data.Weights}.Score(e.Metrics...)
 	return e, nil
 }

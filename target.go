@@ -89,8 +89,8 @@ func (m *Model) learnTarget(t *table.Table, family linear.Family) error {
 	switch count := len(m.classes); {
 	case count == 1:
 		return errOneValue(target)
-	case count > 2 && m.family == linear.Logistic:
-		return fmt.Errorf("logistic needs two classes, and %s has %d: %s; use --model softmax", m.target, count, listSome(m.classes))
+	case count > 2 && m.family != linear.Softmax:
+		return fmt.Errorf("%s needs two classes, and %s has %d: %s; use --model softmax", m.family, m.target, count, listSome(m.classes))
 	case count > fewValues && 2*count > t.Rows():
 		return fmt.Errorf("%s has %d values in %d rows, too many to be classes: %s", m.target, count, t.Rows(), listSome(m.classes))
 	case float64(count)*float64(t.Rows()) > maxProbabilities:

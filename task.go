@@ -24,10 +24,14 @@ func newTask(t *table.Table, o Options) (*task, error) {
 	if t == nil {
 		return nil, errors.New("there is no table")
 	}
+	if !(o.Mix >= 0 && o.Mix <= 1) {
+		return nil, fmt.Errorf("L1's share of the penalty is %v, and it must be from 0 to 1", o.Mix)
+	}
 	m, err := newModel(t, o)
 	if err != nil {
 		return nil, err
 	}
+	m.training.L1, m.training.L2 = *cmp.Or(o.L1, new(0.0)), *cmp.Or(o.L2, new(0.0))
 	if t, m.training.Skipped, err = m.usableRows(t); err != nil {
 		return nil, err
 	}
@@ -50,12 +54,18 @@ func newTask(t *table.Table, o Options) (*task, error) {
 	m.training.Rows, m.training.NoIntercept = t.Rows(), o.NoIntercept
 	m.training.Standardized = *cmp.Or(o.Standardize, &named)
 	task := &task{options: o, table: t, data: data, model: m, linear: linear.Options{
-		Family: m.family, NoIntercept: o.NoIntercept, Impute: named, Seed: o.Seed,
+		Family: m.family, NoIntercept: o.NoIntercept, Delta: o.Delta, Impute: named, Seed: o.Seed,
 	}}
 	if m.training.Standardized {
 		task.linear.Standardize = m.encoding.Numeric()
 	}
 	o.configure(&task.linear, o.Progress)
+	if err := errors.Join(task.weighClasses(), task.constrain()); err != nil {
+		return nil, err
+	}
+	if o.Delta != 0 && m.family != linear.Huber {
+		return nil, fmt.Errorf("--delta is for --model huber, and this model is %s", m.family)
+	}
 	return task, nil
 }
 
@@ -99,7 +109,7 @@ func (m *Model) learnEncoding(t *table.Table, o Options) (*table.Table, error) {
 	choices := table.Options{
 		Features: o.Features, Drop: o.Drop, Categorical: o.Categorical,
 		Reserved:    slices.DeleteFunc(append(o.reserved(), m.target, m.weights, m.offset), func(name string) bool { return name == "" }),
-		Unpenalised: o.L2 != nil && *o.L2 == 0,
+		Unpenalised: cmp.Or(o.L1, o.L2) != nil && m.training.L1 == 0 && m.training.L2 == 0,
 	}
 	var err error
 	if m.encoding, m.training.Columns, err = table.Learn(t, choices); err != nil || !choices.Unpenalised {

@@ -2,9 +2,10 @@
 //
 // With row weights s, scores z = Wx + b + offset, and a free intercept b, a fit minimises
 //
-//	Σ sᵢ·loss(zᵢ, yᵢ) / Σ sᵢ  +  l2/2 · ‖W‖²
+//	Σ sᵢ·loss(zᵢ, yᵢ) / Σ sᵢ  +  l2/2 · ‖W‖²  +  l1 · ‖W‖₁
 //
-// [Fit] solves for one penalty. A [Fitter] solves for many, each from the last answer.
+// [Fit] solves for one L2 penalty. A [Fitter] solves for any [Penalty], and for
+// many, each from the last answer.
 package linear
 
 import (
@@ -26,10 +27,15 @@ const (
 	Softmax      Family = "softmax"  // cross-entropy; classes numbered from 0
 	LeastSquares Family = "linear"   // ½(z − y)²; any number
 	Poisson      Family = "poisson"  // half the deviance, with mean exp(z); counts
+	Huber        Family = "huber"    // ½(z − y)² up to a residual of δ, and straight beyond; any number
+	SVM          Family = "svm"      // the squared hinge, max(0, 1 ∓ z)²; 0 or 1
 )
 
+// Families lists them all.
+func Families() []Family { return []Family{Logistic, Softmax, LeastSquares, Poisson, Huber, SVM} }
+
 // Classifies reports whether the family's targets are classes.
-func (f Family) Classifies() bool { return f == Logistic || f == Softmax }
+func (f Family) Classifies() bool { return f == Logistic || f == Softmax || f == SVM }
 
 // Data is the rows to fit to. It is read and never changed.
 type Data struct {
@@ -104,8 +110,8 @@ func (d Data) fault(i int, family Family) string {
 		return fmt.Sprintf("the offset is %v, and offsets must be within ±%g", d.Offsets[i], largest)
 	case !(math.Abs(y) <= largest):
 		return fmt.Sprintf("the target is %v, and targets must be within ±%g", y, largest)
-	case family == Logistic && y != 0 && y != 1:
-		return fmt.Sprintf("the target is %v, and logistic targets are 0 or 1", y)
+	case (family == Logistic || family == SVM) && y != 0 && y != 1:
+		return fmt.Sprintf("the target is %v, and %s targets are 0 or 1", y, family)
 	case family == Softmax && (y < 0 || y != math.Trunc(y) || y >= float64(len(d.Y))):
 		return fmt.Sprintf("the target is %v, and softmax classes count up from 0", y)
 	case family == Poisson && y < 0:

@@ -13,23 +13,6 @@ import (
 	"github.com/nadir/nadir/optimize"
 )
 
-// Options describe a model and how to fit it. Only Family is required.
-type Options struct {
-	Family      Family
-	NoIntercept bool
-	// Standardize marks the features whose coefficients are penalised in units
-	// of their column's standard deviation. Nil marks none.
-	Standardize []bool
-	// Impute lets NaN stand for a missing value, which takes its column's mean.
-	Impute bool
-	Solver Solver // defaults to [Auto]
-	Tuning Tuning
-	Seed   uint64 // for sampling rows; it changes the route and not the optimum
-	// Settings has the tolerance on the relative gap. By default a small
-	// unpenalised fit goes on to [optimize.RoundingFloor].
-	Settings optimize.Settings
-}
-
 // A Result is a fitted model and an account of how close it is to the optimum.
 type Result struct {
 	Model     *Model
@@ -38,6 +21,7 @@ type Result struct {
 	Objective float64 // f
 	Gap       float64 // a proven bound on (f − f*)/f, or +Inf
 	Solver    Solver  // never [Auto]
+	Delta     float64 // of [Huber]
 
 	Iterations int
 	Passes     float64 // over the data
@@ -67,6 +51,7 @@ type Fitter struct {
 	options   Options
 	objective objective
 	moments   design.Moments
+	elastic   *elastic // nil until a fit needs it
 	start     []float64
 	passes    float64 // those already reported
 }
@@ -76,15 +61,16 @@ func NewFitter(ctx context.Context, data Data, o Options) (*Fitter, error) {
 	if err := data.check(o.Family); err != nil {
 		return nil, err
 	}
-	if _, cols := data.X.Dims(); o.Standardize != nil && len(o.Standardize) != cols {
-		return nil, fmt.Errorf("there are %d features and Standardize marks %d", cols, len(o.Standardize))
+	_, cols := data.X.Dims()
+	if err := o.check(cols); err != nil {
+		return nil, err
 	}
 	data.X = matrix.Compact(data.X)
 	data, rows := data.counted()
 	if len(data.Y) == 0 {
 		return nil, errors.New("there are no rows to fit")
 	}
-	loss, err := newLoss(o.Family, data, !o.NoIntercept)
+	loss, err := newLoss(data, o)
 	if err != nil {
 		return nil, err
 	}
@@ -100,6 +86,12 @@ func NewFitter(ctx context.Context, data Data, o Options) (*Fitter, error) {
 		design: x, loss: loss, base: base, weights: data.Weights, outputs: len(base.intercept), seed: o.Seed,
 	}}
 	f.start = f.objective.baselinePoint()
+	if l, ok := loss.(*huber); ok && o.Delta == 0 {
+		if err := f.learnDelta(ctx, l); err != nil {
+			return nil, err
+		}
+		f.passes = x.Passes()
+	}
 	return f, nil
 }
 
@@ -112,34 +104,62 @@ func (o *objective) baselinePoint() []float64 {
 
 // Fit is like the function [Fit].
 func (f *Fitter) Fit(ctx context.Context, l2 float64) (Result, error) {
-	if !(l2 >= 0) || math.IsInf(l2, 1) {
-		return Result{}, fmt.Errorf("the penalty is %v, and it must be finite and not negative", l2)
+	return f.FitPenalty(ctx, Penalty{L2: l2})
+}
+
+// FitPenalty is [Fitter.Fit] for any penalty. Under L1 the zeros are exact.
+func (f *Fitter) FitPenalty(ctx context.Context, p Penalty) (result Result, err error) {
+	if err := p.check(); err != nil {
+		return Result{}, err
 	}
-	f.objective.penalty, f.objective.penalised, f.objective.leverage = f.penalties(l2), l2 > 0, nil
-	if l2 == 0 && f.objective.small() {
+	var x []float64
+	switch o := &f.objective; {
+	case f.isElastic(p):
+		result, x, err = f.fitElastic(ctx, p, f.options.Solver, f.options.Settings)
+	case p.L2 == 0 && o.small():
+		f.penalize(p)
 		return f.fitOrthogonal(ctx)
+	default:
+		if f.penalize(p); f.elastic != nil { // these solvers keep a feature's sum over the classes as they find it
+			f.start = slices.Clone(f.start)
+			removeMean(f.start, o.outputs)
+		}
+		result, x, err = f.fitSmooth(ctx, o, f.start, f.options.Settings, asItIs)
 	}
-	result, x, err := f.minimize(ctx, &f.objective, f.start, f.options.Settings, slices.Clone)
 	if err == nil {
 		f.start = x
 	}
 	return result, err
 }
 
+func asItIs(x []float64) []float64 { return x }
+
+func (f *Fitter) penalize(p Penalty) {
+	f.objective.penalty, f.objective.penalised, f.objective.leverage = f.penalties(p.L2), p.L2 > 0, nil
+}
+
+// heaviestPenalty already pins a coefficient, and leaves room to multiply.
+const heaviestPenalty = 1e200
+
 // penalties returns each of the design's columns' share of l2.
 func (f *Fitter) penalties(l2 float64) []float64 {
 	penalty := make([]float64, f.objective.design.Width())
 	for j, scale := range f.objective.design.Scale {
-		// A penalty this large already pins a coefficient, and leaves room to multiply.
-		const most = 1e200
 		if unit := f.penaltyUnit(j); l2 > 0 {
-			penalty[j] = min(l2*unit*unit, most)
+			penalty[j] = min(l2*f.factor(j)*unit*unit, heaviestPenalty)
 		}
 		if scale == 0 { // the column is all zeros, and any curvature keeps its coefficient so
 			penalty[j] = f.objective.base.curvature
 		}
 	}
 	return penalty
+}
+
+func (f *Fitter) factor(j int) float64 {
+	if f.options.Factors == nil {
+		return 1
+	}
+	return f.options.Factors[j]
 }
 
 // penaltyUnit turns the design's coefficient j into the one that is penalised.
@@ -165,21 +185,37 @@ func (f *Fitter) fitOrthogonal(ctx context.Context) (Result, error) {
 	o, settings := f.objective, f.options.Settings
 	o.design, o.penalty, o.fixedGram = basis.Design, make([]float64, basis.Width()), design.Mat{}
 	settings.Tol = cmp.Or(settings.Tol, optimize.RoundingFloor)
-	result, _, err := f.minimize(ctx, &o, o.baselinePoint(), settings, func(x []float64) []float64 { return basis.Restore(x, o.outputs) })
+	result, _, err := f.fitSmooth(ctx, &o, o.baselinePoint(), settings, func(x []float64) []float64 { return basis.Restore(x, o.outputs) })
 	result.Aliased = basis.Aliased
 	return result, err
 }
 
-// minimize runs the solver on o, whose coefficients restore takes to those of the fitter's design.
-func (f *Fitter) minimize(ctx context.Context, o *objective, start []float64, s optimize.Settings, restore func([]float64) []float64) (Result, []float64, error) {
+// A route is a way to the optimum of an objective, whose coefficients restore takes to those of the fitter's design.
+type route struct {
+	objective *objective
+	problem   optimize.Problem
+	method    optimize.Method
+	solver    Solver
+	restore   func([]float64) []float64
+}
+
+func (f *Fitter) fitSmooth(ctx context.Context, o *objective, start []float64, s optimize.Settings, restore func([]float64) []float64) (Result, []float64, error) {
 	method, solver, err := o.method(f.options.Solver, f.options.Tuning)
 	if err != nil {
 		return Result{}, nil, err
 	}
-	run, err := optimize.Minimize(ctx, o.problem(), start, method, s)
+	return f.minimize(ctx, route{o, o.problem(), method, solver, restore}, start, s)
+}
+
+func (f *Fitter) minimize(ctx context.Context, r route, start []float64, s optimize.Settings) (Result, []float64, error) {
+	o, restore := r.objective, r.restore
+	run, err := optimize.Minimize(ctx, r.problem, start, r.method, s)
 	result := Result{
 		Status: run.Status, Reason: run.Reason, Objective: run.F, Gap: run.Gap,
-		Solver: solver, Iterations: run.Iterations, Passes: o.design.Passes() - f.passes, Deviation: f.moments.Deviation,
+		Solver: r.solver, Iterations: run.Iterations, Passes: o.design.Passes() - f.passes, Deviation: f.moments.Deviation,
+	}
+	if l, ok := o.loss.(*huber); ok {
+		result.Delta = l.delta
 	}
 	f.passes, o.latest = f.objective.design.Passes(), nil // folds take turns, and need not all hold a state
 	if separation, ok := errors.AsType[*separationError](err); ok {
@@ -187,14 +223,8 @@ func (f *Fitter) minimize(ctx context.Context, o *objective, start []float64, s 
 		result.Separating = f.blame(restore(separation.direction))
 		err = fmt.Errorf("%w (%s): %s", optimize.ErrNotConverged, Separated, result.Reason)
 	}
-	switch result.Status {
-	case optimize.Stopped:
-		err = nil
-	case optimize.Diverged:
-		if f.model(restore(run.X)).Validate() != nil {
-			run.X = start
-		}
-	default:
+	if result.Status == optimize.Diverged && f.model(restore(run.X)).Validate() != nil {
+		run.X = start
 	}
 	if result.Status != optimize.Failed && !math.IsNaN(run.F) {
 		result.Model = f.model(restore(run.X))
@@ -233,11 +263,15 @@ func (f *Fitter) model(x []float64) *Model {
 		m.Fill = slices.Clone(f.moments.Mean)
 	}
 	copy(m.Intercept, x[len(x)-o.intercepts():])
+	removeMean(m.Intercept, o.outputs)
 	m.Intercept[0] += o.base.center
 	for k := range o.outputs {
 		coef := make([]float64, len(o.design.Scale))
 		for j, scale := range o.design.Scale {
 			coef[j] = x[j*o.outputs+k]*scale + 0 // the sum turns −0 into 0
+		}
+		if e := f.elastic; e != nil && e.lower != nil {
+			f.keepBounds(coef, x[k:])
 		}
 		m.Coef = append(m.Coef, coef)
 	}

@@ -2,9 +2,6 @@ package linear
 
 import (
 	"context"
-	"fmt"
-	"math"
-	"slices"
 
 	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/optimize"
@@ -19,18 +16,26 @@ type Function struct {
 	Start   []float64 // the best model with an intercept alone
 	Outputs int
 
-	fitter    *Fitter
+	fitter    *Fitter // its own copy
 	objective *objective
+	penalty   Penalty
 }
 
-// Function returns the objective under a penalty.
-func (f *Fitter) Function(l2 float64) (*Function, error) {
-	if !(l2 >= 0) || math.IsInf(l2, 1) {
-		return nil, fmt.Errorf("the penalty is %v, and it must be finite and not negative", l2)
+// Function returns the objective under an L2 penalty.
+func (f *Fitter) Function(l2 float64) (*Function, error) { return f.FunctionUnder(Penalty{L2: l2}) }
+
+// FunctionUnder returns the objective under any penalty, with the fitter's bounds.
+func (f *Fitter) FunctionUnder(p Penalty) (*Function, error) {
+	if err := p.check(); err != nil {
+		return nil, err
 	}
-	o := f.objective
-	o.penalty, o.penalised = f.penalties(l2), l2 > 0
-	function := &Function{Problem: o.problem(), Start: o.baselinePoint(), Outputs: o.outputs, fitter: f, objective: &o}
+	own := *f
+	own.elastic = nil
+	e, o := own.elasticUnder(p), &own.objective
+	function := &Function{Problem: o.problem(), Start: o.baselinePoint(), Outputs: o.outputs, fitter: &own, objective: o, penalty: p}
+	if own.isElastic(p) {
+		function.Problem = e.generalProblem()
+	}
 	function.Forget()
 	return function, nil
 }
@@ -38,6 +43,7 @@ func (f *Fitter) Function(l2 float64) (*Function, error) {
 // Forget drops what earlier evaluations cached, so that the next run pays for its own.
 func (f *Function) Forget() {
 	f.objective.latest, f.objective.leverage, f.objective.fixedGram = nil, nil, design.Mat{}
+	f.fitter.elastic.forget()
 }
 
 // FitEarly fits from the start with the fitter's solver, and stops when score,
@@ -45,14 +51,25 @@ func (f *Function) Forget() {
 func (f *Function) FitEarly(ctx context.Context, score func(x []float64) (float64, error), patience int) (Result, error) {
 	settings := f.fitter.options.Settings
 	settings.Validate, settings.Patience = score, patience
-	result, _, err := f.fitter.minimize(ctx, f.objective, f.Start, settings, slices.Clone)
+	method, solver, err := f.method(f.fitter.options.Solver, f.fitter.options.Tuning)
+	if err != nil {
+		return Result{}, err
+	}
+	result, _, err := f.fitter.minimize(ctx, route{f.objective, f.Problem, method, solver, asItIs}, f.Start, settings)
 	return result, err
 }
 
 // Method returns the method that a solver stands for here.
 func (f *Function) Method(solver Solver, tuning Tuning) (optimize.Method, error) {
-	method, _, err := f.objective.method(solver, tuning)
+	method, _, err := f.method(solver, tuning)
 	return method, err
+}
+
+func (f *Function) method(solver Solver, tuning Tuning) (optimize.Method, Solver, error) {
+	if solver == ProxNewton || f.fitter.isElastic(f.penalty) {
+		return f.fitter.elastic.method(solver, tuning, f.fitter.options.Settings.Tol)
+	}
+	return f.objective.method(solver, tuning)
 }
 
 // Model returns the model at x, in the data's own units.

@@ -48,23 +48,27 @@ type baseline struct {
 // targets is what every loss knows of the rows.
 type targets struct{ y, weights, offsets []float64 }
 
-func newLoss(family Family, d Data, intercept bool) (loss, error) {
+func newLoss(d Data, o Options) (loss, error) {
 	t := targets{d.Y, d.Weights, d.Offsets}
-	switch family {
+	switch o.Family {
 	case Logistic:
 		return newLogistic(t)
 	case Softmax:
 		return newSoftmax(t)
 	case LeastSquares:
-		return newSquares(t, intercept)
+		return newSquares(t, !o.NoIntercept)
 	case Poisson:
 		return newPoisson(t)
+	case Huber:
+		return newHuber(t, !o.NoIntercept, o.Delta)
+	case SVM:
+		return newHinge(t)
 	}
-	return nil, unknownFamily(family)
+	return nil, unknownFamily(o.Family)
 }
 
 func unknownFamily(family Family) error {
-	return fmt.Errorf("there is no model %q; there are %s, %s, %s and %s", family, Logistic, Softmax, LeastSquares, Poisson)
+	return fmt.Errorf("there is no model %q; there are %v", family, Families())
 }
 
 func (t targets) of(b design.Batch) (y, weights []float64) {

@@ -30,7 +30,7 @@ type Model struct {
 func (m *Model) Validate() error {
 	outputs, features := len(m.Intercept), len(m.Center)
 	switch {
-	case !slices.Contains([]Family{Logistic, Softmax, LeastSquares, Poisson}, m.Family):
+	case !slices.Contains(Families(), m.Family):
 		return unknownFamily(m.Family)
 	case outputs == 0 || (outputs > 1) != (m.Family == Softmax) || len(m.Coef) != outputs:
 		return fmt.Errorf("a %s model cannot have %d intercepts and %d lists of coefficients", m.Family, outputs, len(m.Coef))
@@ -61,9 +61,10 @@ func (m *Model) InterceptAtZero() []float64 {
 	return intercept
 }
 
-// Width is the number of values in a prediction: a probability for each class, or one mean.
+// Width is the number of values in a prediction: a probability for each class,
+// or one mean. An [SVM] has no probabilities, and gives its classes the scores −z and z.
 func (m *Model) Width() int {
-	if m.Family == Logistic {
+	if m.Family == Logistic || m.Family == SVM {
 		return 2
 	}
 	return len(m.Intercept)
@@ -141,7 +142,11 @@ func (m *Model) respond(dst []float64, scores design.Mat, scratch []float64) {
 		copy(dst, scores.Data)
 	case Poisson:
 		kernel.Exp(dst, scores.Data)
-	case LeastSquares:
+	case SVM:
+		for i, z := range scores.Data {
+			dst[2*i], dst[2*i+1] = -z, z
+		}
+	case LeastSquares, Huber:
 		copy(dst, scores.Data)
 	}
 }

@@ -31,7 +31,7 @@ func (f *Fitter) Penalties(ctx context.Context) (largest, decisive float64, err 
 	}
 	gain, decisive := 0.0, math.Inf(1) // a penalty λ lets the loss fall by gain/λ at most
 	for j := range o.design.Scale {
-		unit := f.penaltyUnit(j)
+		unit := f.penaltyUnit(j) * math.Sqrt(f.factor(j))
 		if unit == 0 {
 			continue
 		}

@@ -28,7 +28,7 @@ func Solvers() []Solver {
 	for _, name := range optimize.Names() {
 		all = append(all, Solver(name))
 	}
-	return all
+	return append(all, ProxNewton)
 }
 
 // Tuning overrides what a solver would work out for itself.

@@ -22,7 +22,7 @@ func (p *page) describeData(m *nadir.Model) {
 	var order []string
 	columns := map[string][]string{}
 	for _, d := range t.Columns {
-		treatment, name := describeColumn(d, t.L2 > 0)
+		treatment, name := describeColumn(d, t.L1+t.L2 > 0)
 		if columns[treatment] == nil {
 			order = append(order, treatment)
 		}
@@ -106,25 +106,25 @@ var metricNames = map[validate.Metric]string{
 func (p *page) describeModel(m *nadir.Model) {
 	t, classes := m.Training(), m.Classes()
 	switch m.Family() {
-	case linear.Logistic:
-		p.linef("Model: logistic, for %s = %s against %s", m.Target(), classes[1], classes[0])
+	case linear.Huber:
+		p.linef("Model: huber, for %s, with δ = %s", m.Target(), digits(t.Delta))
+	case linear.Logistic, linear.SVM:
+		p.linef("Model: %s, for %s = %s against %s", m.Family(), m.Target(), classes[1], classes[0])
 	case linear.Softmax:
 		p.linef("Model: softmax, for the %d classes of %s", len(classes), m.Target())
 	default:
 		p.linef("Model: %s, for %s", m.Family(), m.Target())
 	}
-	penalty := fmt.Sprintf("Penalty: l2 = %.3g", t.L2)
-	if t.Standardized {
-		penalty += " in standard units"
+	if t.ClassWeights != nil {
+		weights := make([]string, len(classes))
+		for k, class := range classes {
+			weights[k] = fmt.Sprintf("%s × %.3g", class, t.ClassWeights[k])
+		}
+		p.describeList("Class weights, in the scores too:", weights)
 	}
-	switch v := t.Validation; {
-	case t.L2 == 0:
-		p.line("Penalty: none")
-	case v == nil:
-		p.line(penalty)
-	default:
-		p.linef("%s, the best of %d by %s", penalty, len(v.Points), v.Scheme.Describe(v.Folds))
-		p.describeValidation(v)
+	p.describePenalty(m)
+	if t.Validation != nil {
+		p.describeValidation(t.Validation)
 	}
 	p.line()
 }

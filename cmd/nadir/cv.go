@@ -100,8 +100,10 @@ func (a *app) cv(ctx context.Context, path string, f fitFlags) error {
 func (p *page) describeCrossValidation(c *nadir.CrossValidation, scheme validate.Scheme) {
 	p.line(count(c.Rows, "row") + describeSkipped(c.Skipped))
 	p.linef("Model: %s, for %s", c.Family, c.Target)
-	if c.Chosen {
-		p.linef("Penalty: chosen again in each split, l2 %s", describeRange(c.L2))
+	for i, sizes := range [][2]float64{c.L1, c.L2} {
+		if c.Chosen && sizes[1] > 0 {
+			p.linef("Penalty: chosen again in each split, l%d %s", i+1, describeRange(sizes))
+		}
 	}
 	p.line()
 	p.linef("Scores by %s", scheme.Describe(c.Splits))

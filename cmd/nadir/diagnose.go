@@ -73,7 +73,7 @@ func (f *diagnoseFlags) resolve(flags *pflag.FlagSet, subject string) error {
 	info, err := os.Stat(subject)
 	f.onData = ofModel || !ofFormula && (err == nil && !info.IsDir() || fileName.MatchString(subject))
 	err = f.fitFlags.resolve(flags)
-	f.options.L2 = &f.l2
+	f.options.L2 = &f.penalty.l2
 	return errors.Join(err, require(!ofModel || !ofFormula, "--start and --bounds are for a formula, so they cannot go with the options of a model"))
 }
 
@@ -144,7 +144,7 @@ func (a *app) diagnoseModel(ctx context.Context, path string, f diagnoseFlags) (
 	}
 	d := &diagnosis{names: function.Variables(), start: function.Start, onData: true}
 	d.subject = fmt.Sprintf("A %s model with an L2 penalty of %g on %s, in %s of standardised columns.",
-		function.Family(), f.l2, count(function.Problem.Terms, "row"), count(len(d.names), "coefficient"))
+		function.Family(), f.penalty.l2, count(function.Problem.Terms, "row"), count(len(d.names), "coefficient"))
 	options := diagnose.Options{Seed: f.options.Seed, Proof: "it is a mean of convex losses of linear scores, plus a multiple of a squared norm"}
 	if function.Family() == linear.Softmax && !f.options.NoIntercept {
 		options.Flat = append(make([]float64, len(d.start)-function.Outputs), slices.Repeat([]float64{1}, function.Outputs)...)

@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/nadir/nadir"
+	"github.com/nadir/nadir/internal/atomicfile"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/optimize"
 )
@@ -19,7 +21,10 @@ const defaultOutput = "model.json"
 func init() { commands = append(commands, (*app).fitCommand) }
 
 func (a *app) fitCommand() *cobra.Command {
-	var f fitFlags
+	var (
+		f        fitFlags
+		pathFile string
+	)
 	command := &cobra.Command{
 		Use:   "fit DATA",
 		Short: "Fit a model, choosing its penalty by cross-validation",
@@ -31,19 +36,24 @@ IDX, plain or compressed, or - for standard input.
 The model follows from the target, and cross-validation chooses its penalty,
 unless you give them. The fit minimises
 
-    mean loss + l2/2 · ‖coefficients‖²
+    mean loss + l2/2 · ‖coefficients‖² + l1 · ‖coefficients‖₁
 
 and goes on until it has proved that it is within --tol of the optimum. If it
 cannot, it exits with status 3 and leaves the output file as it was.`,
 		Example: `  nadir fit penguins.csv --target species
   nadir fit claims.csv --target count --model poisson --offset log_years --penalty none
   nadir fit train.svm --l2 1e-4 -o spam.json
+  nadir fit genes.csv --target outcome --penalty l1 --rule 1se --path path.csv
   nadir fit images.npy --labels digits.npy --model softmax`,
-		Args:    arguments("DATA"),
-		PreRunE: func(command *cobra.Command, _ []string) error { return f.resolve(command.Flags()) },
-		RunE:    a.action(func(ctx context.Context, args []string) error { return a.fit(ctx, args[0], f) }),
+		Args: arguments("DATA"),
+		PreRunE: func(command *cobra.Command, _ []string) error {
+			f.options.KeepPath = command.Flags().Changed("path")
+			return f.resolve(command.Flags())
+		},
+		RunE: a.action(func(ctx context.Context, args []string) error { return a.fit(ctx, args[0], f, pathFile) }),
 	}
 	f.add(command)
+	command.Flags().StringVar(&pathFile, "path", "", "save each penalty tried, with its scores and coefficients, as the CSV `FILE`")
 	command.Flags().BoolVar(&a.json, "json", false, "print the outcome as JSON")
 	return command
 }
@@ -55,9 +65,14 @@ type seconds struct {
 	Write float64 `json:"write"`
 }
 
-func (a *app) fit(ctx context.Context, path string, f fitFlags) error {
+func (a *app) fit(ctx context.Context, path string, f fitFlags, pathFile string) error {
 	if err := checkDestination(f.output, path, f.input.Labels); err != nil {
 		return err
+	}
+	if f.options.KeepPath {
+		if err := checkPathFile(pathFile, f.output, path, f.input.Labels); err != nil {
+			return err
+		}
 	}
 	if !f.outputNamed { // other tools call their files model.json too
 		if _, err := nadir.Load(f.output); err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -93,6 +108,11 @@ func (a *app) fit(ctx context.Context, path string, f fitFlags) error {
 	case optimize.Limit, optimize.Stalled, optimize.Interrupted:
 		saved = partialName(f.output)
 	default:
+	}
+	if model.Path() != nil {
+		if err := atomicfile.Write(pathFile, func(w io.Writer) error { return writePath(w, model) }); err != nil {
+			return err
+		}
 	}
 	if saved != "" {
 		a.progress.say("saving")
@@ -142,5 +162,5 @@ type summary struct {
 }
 
 func summarize(model *nadir.Model) summary {
-	return summary{Model: model.Family(), Training: model.Training()}
+	return summary{Model: model.Family(), L1: model.Training().L1, Training: model.Training()}
 }

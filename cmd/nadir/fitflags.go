@@ -18,13 +18,13 @@ import (
 type fitFlags struct {
 	options     nadir.Options
 	input       input
+	penalty     penaltyFlags
 	solver      solverFlags
 	validation  validationFlags
 	output      string
 	outputNamed bool
 
-	l1, l2                     float64
-	penalty                    string
+	classWeights               []string
 	standardize, noStandardize bool
 }
 
@@ -33,18 +33,18 @@ func (f *fitFlags) add(command *cobra.Command) {
 	flags.SortFlags = false
 	flags.StringVar(&o.Target, "target", "", "the column `COL` to predict, by name or by number from 1")
 	flags.StringVarP(&f.output, "output", "o", defaultOutput, "where to save the `MODEL`")
-	flags.StringVar((*string)(&o.Model), "model", "", "`NAME`: logistic, softmax, linear or poisson (default: by the target)")
+	flags.StringVar((*string)(&o.Model), "model", "", "`NAME`: logistic, softmax, linear, poisson, huber or svm (default: by the target)")
+	flags.Float64Var(&o.Delta, "delta", 0, "the residual `D` at which huber turns straight (default: by a robust scale)")
 
 	flags.StringSliceVar(&o.Features, "features", nil, "use only the columns `A,B`")
 	flags.StringSliceVar(&o.Drop, "drop", nil, "leave out the columns `A,B`")
 	flags.StringSliceVar(&o.Categorical, "categorical", nil, "take the columns `A,B` for categories")
 	flags.StringVar(&o.Weights, "weights", "", "a column `COL` of row weights, counted as repeats")
+	flags.StringSliceVar(&f.classWeights, "class-weights", nil, "`balanced`, or a weight for some classes, as in yes=5")
 	flags.StringVar(&o.Offset, "offset", "", "a column `COL` added to the score as it is")
 	f.input.addFlags(command, true)
 
-	flags.Float64Var(&f.l2, "l2", 0, "a fixed `PENALTY`, instead of cross-validating")
-	flags.Float64Var(&f.l1, "l1", 0, "an L1 `PENALTY`; only 0 is supported")
-	flags.StringVar(&f.penalty, "penalty", "l2", "the `KIND` of penalty to choose: l2 or none")
+	f.penalty.add(flags)
 	f.validation.add(flags)
 	flags.IntVar(&o.PathLength, "path-length", 0, "try `N` penalties, instead of searching")
 	flags.Float64Var(&o.PathRatio, "path-ratio", 0, "try penalties down to `R` times the largest, instead of searching")
@@ -64,8 +64,10 @@ func (f *fitFlags) resolve(flags *pflag.FlagSet) error {
 		o.Standardize = &f.standardize
 	}
 	return errors.Join(
-		f.resolvePenalty(flags),
-		oneOf("model", o.Model, "", linear.Logistic, linear.Softmax, linear.LeastSquares, linear.Poisson),
+		f.penalty.resolve(flags, o),
+		f.resolveClassWeights(),
+		oneOf("model", o.Model, append(linear.Families(), "")...),
+		require(!flags.Changed("delta") || o.Delta > 0 && !math.IsInf(o.Delta, 1), "--delta must be a finite number above 0"),
 		f.solver.resolve(flags, &o.Solving),
 		f.validation.resolve(flags, &o.Validating),
 		require(!flags.Changed("path-length") || o.PathLength > 0, "--path-length must be at least 1"),
@@ -73,18 +75,14 @@ func (f *fitFlags) resolve(flags *pflag.FlagSet) error {
 	)
 }
 
-func (f *fitFlags) resolvePenalty(flags *pflag.FlagSet) error {
-	if f.penalty == "none" || flags.Changed("l2") || flags.Changed("l1") {
-		f.options.L2 = &f.l2
-	}
-	searching := flags.Changed("cv") || flags.Changed("path-length") || flags.Changed("path-ratio")
-	return errors.Join(
-		oneOf("penalty", f.penalty, "l2", "none"),
-		require(f.l1 == 0, "--l1 must be 0: this version has no L1 penalty"),
-		require(f.l2 >= 0 && !math.IsInf(f.l2, 1), "--l2 must be a finite number, 0 or more"),
-		require(f.penalty != "none" || f.l2 == 0, "--penalty none contradicts --l2"),
-		require(f.options.L2 == nil || !searching, "--cv, --path-length and --path-ratio choose the penalty, so they cannot go with a fixed one"),
-	)
+func (f *fitFlags) resolveClassWeights() (err error) {
+	f.options.Balanced = slices.Contains(f.classWeights, "balanced")
+	given := slices.DeleteFunc(slices.Clone(f.classWeights), func(item string) bool { return item == "balanced" })
+	f.options.ClassWeights, err = assignments("--class-weights takes balanced, or CLASS=WEIGHT with a weight above 0", given, func(text string) (float64, bool) {
+		weight, ok := amount(text)
+		return weight, ok && weight > 0
+	})
+	return err
 }
 
 func require(holds bool, message string) error {

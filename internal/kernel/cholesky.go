@@ -1,6 +1,9 @@
 package kernel
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Cholesky replaces the upper triangle of a symmetric matrix A with the U for
 // which A = UᵀU, and may leave junk below the diagonal. It gives up, and
@@ -14,6 +17,37 @@ func Cholesky(a Mat[float64]) (ok bool) {
 		a = eliminatePanel(a)
 	}
 	return factor(a)
+}
+
+// CholeskyExtend is [Cholesky] for a matrix whose leading block, of the given size, is already factored.
+func CholeskyExtend(a Mat[float64], known int) (ok bool) {
+	require(a.is(a.Rows, a.Rows) && 0 <= known && known <= a.Rows, "CholeskyExtend")
+	right, rest := a.Slice(0, known, known, a.Cols), a.Slice(known, a.Rows, known, a.Cols)
+	if !right.empty() {
+		solveTransposed(a.Slice(0, known, 0, known), right)
+		addGram(rest, right, -1)
+	}
+	return Cholesky(rest)
+}
+
+// CholeskyDelete turns u into the factor of its matrix without row and column c,
+// in its leading block. It rotates the row that goes into each of those below.
+func CholeskyDelete(u Mat[float64], c int) {
+	require(u.is(u.Rows, u.Rows) && 0 <= c && c < u.Rows, "CholeskyDelete")
+	for i := range c {
+		copy(u.Row(i)[c:], u.Row(i)[c+1:])
+	}
+	gone := slices.Clone(u.Row(c))
+	for i := c + 1; i < u.Rows; i++ {
+		row, moved := u.Row(i)[i:], u.Row(i - 1)[i-1:u.Cols-1]
+		length := math.Hypot(row[0], gone[i])
+		cos, sin := row[0]/length, gone[i]/length
+		copy(moved, row)
+		Scale(cos, moved)
+		Axpy(sin, gone[i:], moved)
+		Scale(cos, gone[i:])
+		Axpy(-sin, row, gone[i:])
+	}
 }
 
 // Sizes are fixed, so that the result does not depend on the number of threads.

@@ -63,6 +63,10 @@ func (a SparseRows) row(i int) (indices []int32, values []float64) {
 // dot and axpy serve every tier: they wait on scattered loads, which a vector gather does not speed up.
 func (a SparseRows) dot(i int, x []float64) float64 {
 	indices, values := a.row(i)
+	return sparseDot(indices, values, x)
+}
+
+func sparseDot(indices []int32, values, x []float64) float64 {
 	var s0, s1, s2, s3 float64
 	e := 0
 	for ; e+4 <= len(indices); e += 4 {
@@ -80,9 +84,7 @@ func (a SparseRows) dot(i int, x []float64) float64 {
 
 func (a SparseRows) axpy(i int, multiple float64, y []float64) {
 	indices, values := a.row(i)
-	for e, j := range indices {
-		y[j] += multiple * values[e]
-	}
+	Vector{indices, values}.scatter(multiple, y)
 }
 
 // inStrips adds aᵀ·own to indexed if scatter is set, and otherwise sets own = a·indexed.

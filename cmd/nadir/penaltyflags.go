@@ -1,0 +1,87 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/nadir/nadir"
+)
+
+// penaltyFlags fix the penalty or say how to choose it, and limit the coefficients.
+type penaltyFlags struct {
+	l1, l2, mix     float64
+	kind, rule      string
+	factors, bounds []string
+}
+
+func (f *penaltyFlags) add(flags *pflag.FlagSet) {
+	flags.Float64Var(&f.l2, "l2", 0, "a fixed L2 `PENALTY`, instead of cross-validating")
+	flags.Float64Var(&f.l1, "l1", 0, "a fixed L1 `PENALTY`, which sets coefficients to zero")
+	flags.StringVar(&f.kind, "penalty", "l2", "the `KIND` of penalty to choose: l2, l1, elastic or none")
+	flags.Float64Var(&f.mix, "l1-ratio", 0.5, "L1's `SHARE` of an elastic penalty")
+	flags.StringVar(&f.rule, "rule", "best", "the `RULE` that chooses: best, or 1se for the largest within one standard error")
+	flags.StringSliceVar(&f.factors, "penalty-factors", nil, "multiply features' penalties, as in `A=0,B=2`; 0 leaves one free")
+	flags.StringSliceVar(&f.bounds, "bounds", nil, "limit coefficients, as in `A=0:inf,B=-1:1`; * is every feature")
+}
+
+func (f *penaltyFlags) resolve(flags *pflag.FlagSet, o *nadir.Options) error {
+	fixed := f.kind == "none" || flags.Changed("l2") || flags.Changed("l1")
+	if fixed {
+		o.L1, o.L2 = &f.l1, &f.l2
+	}
+	o.Mix, o.OneStandardError = map[string]float64{"l1": 1, "elastic": f.mix}[f.kind], f.rule == "1se"
+	searching := slices.ContainsFunc([]string{"path", "path-length", "path-ratio", "rule", "l1-ratio"}, flags.Changed)
+	var badFactor, badBound error
+	o.Factors, badFactor = assignments("--penalty-factors takes FEATURE=FACTOR with a factor of 0 or more", f.factors, amount)
+	o.Bounds, badBound = assignments("--bounds takes FEATURE=LOWER:UPPER with an interval that holds 0", f.bounds, intervalAroundZero)
+	return errors.Join(
+		oneOf("penalty", f.kind, "l2", "l1", "elastic", "none"),
+		oneOf("rule", f.rule, "best", "1se"),
+		require(f.l1 >= 0 && !math.IsInf(f.l1, 1), "--l1 must be a finite number, 0 or more"),
+		require(f.l2 >= 0 && !math.IsInf(f.l2, 1), "--l2 must be a finite number, 0 or more"),
+		require(f.mix > 0 && f.mix <= 1, "--l1-ratio must be above 0 and at most 1"),
+		require(f.kind == "elastic" || !flags.Changed("l1-ratio"), "--l1-ratio goes with --penalty elastic"),
+		require(!flags.Changed("penalty") || f.l2 == 0 || f.kind == "l2" || f.kind == "elastic", "--penalty "+f.kind+" contradicts --l2"),
+		require(!flags.Changed("penalty") || f.l1 == 0 || f.kind == "l1" || f.kind == "elastic", "--penalty "+f.kind+" contradicts --l1"),
+		require(!fixed || !searching && !flags.Changed("cv"), "--cv, --rule, --l1-ratio and the --path options choose the penalty, so they cannot go with a fixed one"),
+		badFactor, badBound,
+	)
+}
+
+// assignments reads items of the form NAME=VALUE. A name may have = in it too, as a level's does.
+func assignments[T any](usage string, items []string, parse func(string) (T, bool)) (map[string]T, error) {
+	values := map[string]T{}
+	for _, item := range items {
+		at := strings.LastIndex(item, "=")
+		value, ok := parse(item[at+1:])
+		if at <= 0 || !ok {
+			return nil, fmt.Errorf("%s, not %q", usage, item)
+		}
+		if _, repeated := values[item[:at]]; repeated {
+			return nil, fmt.Errorf("%s, and has %q twice", usage, item[:at])
+		}
+		values[item[:at]] = value
+	}
+	return values, nil
+}
+
+// amount reads a finite number that is not negative.
+func amount(text string) (float64, bool) {
+	value, err := strconv.ParseFloat(text, 64)
+	return value, err == nil && value >= 0 && !math.IsInf(value, 1)
+}
+
+// intervalAroundZero reads LOWER:UPPER, where an end that is left out is infinite.
+func intervalAroundZero(text string) (nadir.Interval, bool) {
+	from, to, ok := strings.Cut(text, ":")
+	lower, badLower := strconv.ParseFloat(cmp.Or(from, "-inf"), 64)
+	upper, badUpper := strconv.ParseFloat(cmp.Or(to, "inf"), 64)
+	return nadir.Interval{Lower: lower, Upper: upper}, ok && badLower == nil && badUpper == nil && lower <= 0 && upper >= 0
+}

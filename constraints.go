@@ -1,0 +1,131 @@
+package nadir
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/table"
+)
+
+// EveryFeature is the key in [Options.Factors] and [Options.Bounds] for the features that no other names.
+const EveryFeature = "*"
+
+// An Interval bounds a coefficient. It must hold 0, and either end may be infinite.
+type Interval struct{ Lower, Upper float64 }
+
+// MarshalJSON writes a pair, with null for an infinite end.
+func (i Interval) MarshalJSON() ([]byte, error) {
+	var ends [2]*float64
+	for side, end := range []float64{i.Lower, i.Upper} {
+		if !math.IsInf(end, 0) {
+			ends[side] = &end
+		}
+	}
+	return json.Marshal(ends)
+}
+
+// UnmarshalJSON reads what [Interval.MarshalJSON] wrote.
+func (i *Interval) UnmarshalJSON(text []byte) error {
+	var ends [2]*float64
+	err := json.Unmarshal(text, &ends)
+	*i = Interval{*cmp.Or(ends[0], new(math.Inf(-1))), *cmp.Or(ends[1], new(math.Inf(1)))}
+	return err
+}
+
+// constrain passes on the penalty factors and the bounds, feature by feature.
+func (t *task) constrain() (err error) {
+	o, m := t.options, t.model
+	for _, name := range slices.Sorted(maps.Keys(o.Factors)) {
+		if factor := o.Factors[name]; !(factor >= 0) || math.IsInf(factor, 1) {
+			return fmt.Errorf("the penalty factor of %s is %v, and it must be finite and not negative", name, factor)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(o.Bounds)) {
+		if b := o.Bounds[name]; !(b.Lower <= 0 && b.Upper >= 0) {
+			return fmt.Errorf("the bounds of %s are %v and %v, and they must allow 0; put a known part of the score in --offset", name, b.Lower, b.Upper)
+		}
+	}
+	if t.linear.Factors, err = byFeature(m.encoding, o.Factors, 1); err != nil {
+		return fmt.Errorf("penalty factors: %w", err)
+	}
+	bounds, err := byFeature(m.encoding, o.Bounds, Interval{math.Inf(-1), math.Inf(1)})
+	if err != nil {
+		return fmt.Errorf("bounds: %w", err)
+	}
+	for _, b := range bounds {
+		t.linear.Lower, t.linear.Upper = append(t.linear.Lower, b.Lower), append(t.linear.Upper, b.Upper)
+	}
+	m.training.Factors, m.training.Bounds = maps.Clone(o.Factors), maps.Clone(o.Bounds)
+	return nil
+}
+
+// byFeature gives each feature the value of the narrowest key that names it. It returns nil if there are no keys.
+func byFeature[T any](e *table.Encoding, given map[string]T, otherwise T) ([]T, error) {
+	if len(given) == 0 {
+		return nil, nil
+	}
+	features, unused := e.Names(), maps.Clone(given)
+	values := slices.Repeat([]T{otherwise}, len(features))
+	apply := func(key string, to []T) {
+		if value, ok := given[key]; ok {
+			copy(to, slices.Repeat([]T{value}, len(to)))
+			delete(unused, key)
+		}
+	}
+	apply(EveryFeature, values)
+	first := 0
+	for _, field := range e.Fields {
+		end := first + (&table.Encoding{Fields: []table.Field{field}}).Len()
+		apply(field.Name, values[first:end])
+		first = end
+	}
+	for j, name := range features {
+		apply(name, values[j:j+1])
+	}
+	if len(unused) > 0 {
+		return nil, fmt.Errorf("there is no feature %s; there are %s", listSome(slices.Sorted(maps.Keys(unused))), listSome(features))
+	}
+	return values, nil
+}
+
+// weighClasses multiplies each row's weight by its class's.
+func (t *task) weighClasses() error {
+	o, m := t.options, t.model
+	if !o.Balanced && len(o.ClassWeights) == 0 {
+		return nil
+	}
+	if m.classes == nil {
+		return fmt.Errorf("class weights are for a classifier, and this model is %s", m.family)
+	}
+	rows := slices.Clone(t.data.Weights)
+	if rows == nil {
+		rows = slices.Repeat([]float64{1}, len(t.data.Y))
+	}
+	weights := slices.Repeat([]float64{1}, len(m.classes))
+	if o.Balanced {
+		totals, all := make([]float64, len(weights)), 0.0
+		for row, y := range t.data.Y {
+			totals[int(y)], all = totals[int(y)]+rows[row], all+rows[row]
+		}
+		weights = convert(totals, func(total float64) float64 { return all / total / float64(len(totals)) })
+	}
+	for _, label := range slices.Sorted(maps.Keys(o.ClassWeights)) {
+		class, weight := table.Texts(m.target, []string{label}).ClassIndices(m.classes)[0], o.ClassWeights[label]
+		if class < 0 {
+			return fmt.Errorf("class weights: %s has no class %q; it has %s", m.target, label, listSome(m.classes))
+		}
+		if !(weight > 0) || math.IsInf(weight, 1) {
+			return fmt.Errorf("the weight of class %s is %v, and it must be finite and above 0", label, weight)
+		}
+		weights[class] *= weight
+	}
+	for row, y := range t.data.Y {
+		rows[row] *= weights[int(y)]
+	}
+	t.data.Weights, m.training.ClassWeights = rows, weights
+	return nil
+}

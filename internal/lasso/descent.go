@@ -1,0 +1,140 @@
+package lasso
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+
+	"github.com/nadir/nadir/internal/kernel"
+)
+
+// A Variable is one coefficient's step.
+type Variable struct {
+	ID     int // the same in every call
+	Output int // the score that it moves
+	Column kernel.Vector
+	Term
+
+	Slope, Curvature float64 // of all but the term, at a step of zero; see [Curvature.Measure]
+	Slack            float64 // the violation that is as good as none
+
+	Step float64 // the answer
+}
+
+// Unpenalised reports whether nothing but a slope of zero can prove v optimal.
+func (v *Variable) Unpenalised() bool { return v.L1 == 0 && v.L2 == 0 }
+
+// Progress sums up the violations of some variables.
+type Progress struct {
+	Gain  float64 // twice what moving each alone would gain
+	Unmet int     // how many are beyond their slack
+}
+
+// Count adds v, whose smooth part has the given slope, and returns the size of its violation.
+func (p *Progress) Count(v *Variable, slope float64) float64 {
+	violation := math.Abs(v.Violation(v.Step, slope))
+	p.Gain += violation * violation / (v.Curvature + v.L2)
+	if violation > v.Slack {
+		p.Unmet++
+	}
+	return violation
+}
+
+// A Solver keeps its memory, and what it can of a factor, from one model to the next.
+type Solver struct {
+	// Values counts the columns' values that have been read.
+	Values float64
+
+	rng         *rand.Rand
+	bent, trial bending
+	factor      factor
+	cost        float64 // so far, in the units of [costOf]
+}
+
+// NewSolver returns a solver whose order of visiting follows from the seed.
+func NewSolver(seed uint64) *Solver { return &Solver{rng: rand.New(rand.NewPCG(seed, 1))} }
+
+// Forget frees the solver's memory.
+func (s *Solver) Forget() { s.bent, s.trial, s.factor = bending{}, bending{}, factor{} }
+
+// costOf is the cost of reading a column, in multiply-adds of dense vectors.
+func costOf(v *Variable) float64 {
+	const scattered, overhead = 5, 40
+	if v.Column.Dense() {
+		return float64(len(v.Column.Values)) + overhead
+	}
+	return scattered*float64(len(v.Column.Values)) + overhead
+}
+
+func (s *Solver) read(v *Variable) *Variable {
+	s.Values, s.cost = s.Values+float64(len(v.Column.Values)), s.cost+costOf(v)
+	return v
+}
+
+func (s *Solver) slope(v *Variable) float64 { return v.Slope + v.L2*v.Step + s.bent.slope(s.read(v)) }
+
+// maxSweeps ends a descent that rounding keeps from its goal. The caller can start another.
+const maxSweeps = 100
+
+// Minimize sets each variable's Step, which starts at zero. It stops when every
+// violation is within its slack, or their gain is down to enough.
+func (s *Solver) Minimize(ctx context.Context, variables []Variable, c Curvature, enough float64) error {
+	s.bent.reset(c)
+	var order, unpenalised []*Variable
+	for at := range variables {
+		if order = append(order, &variables[at]); variables[at].Unpenalised() {
+			unpenalised = append(unpenalised, &variables[at])
+		}
+	}
+	s.factor.adopt(order, c)
+	previous, since := math.Inf(1), s.cost
+	if len(s.factor.members) > 0 { // along a path, the last face is nearly the next
+		if _, err := s.descendFace(ctx, order, math.Inf(1), 0); err != nil {
+			return err
+		}
+	}
+	for sweeps := range maxSweeps {
+		s.rng.Shuffle(len(order), func(a, b int) { order[a], order[b] = order[b], order[a] })
+		progress := s.sweep(ctx, order)
+		if progress.Unmet == 0 || progress.Gain <= enough {
+			break
+		}
+		// Pay for a factor once the sweeps have cost as much, and turn to conjugate gradients if they crawl.
+		iterate := 0.0
+		if sweeps >= 3 && progress.Gain > 0.4*previous {
+			iterate = max(enough, progress.Gain/100)
+		}
+		factored, err := s.descendFace(ctx, order, s.cost-since, iterate)
+		if err != nil {
+			return err
+		}
+		if previous = progress.Gain; factored {
+			since = s.cost
+		}
+	}
+	// The other variables' last moves have unsettled these, which have the least slack.
+	for range maxSweeps / 5 {
+		if s.sweep(ctx, unpenalised).Unmet == 0 {
+			break
+		}
+	}
+	return ctx.Err()
+}
+
+// sweep minimises over each variable in turn, and sums up the violations that it met.
+func (s *Solver) sweep(ctx context.Context, order []*Variable) (progress Progress) {
+	for _, v := range order {
+		if ctx.Err() != nil {
+			return Progress{}
+		}
+		slope := s.slope(v)
+		if progress.Count(v, slope) <= v.Slack/8 {
+			continue
+		}
+		if best := v.Best(v.Step, slope, v.Curvature+v.L2); best != v.Step {
+			s.bent.move(s.read(v), best-v.Step)
+			v.Step = best
+		}
+	}
+	return progress
+}

@@ -1,0 +1,158 @@
+package lasso
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/internal/kernel"
+)
+
+// A face is the variables that are on no kink. Until one reaches a kink, the model is a smooth quadratic in them.
+type face struct {
+	variables    []*Variable
+	slopes       []float64
+	lower, upper []float64 // the ends of each one's smooth piece
+}
+
+func (s *Solver) faceOf(variables []*Variable) face {
+	f := face{variables: variables}
+	for _, v := range variables {
+		lower, upper, _ := v.piece(v.Step)
+		f.slopes, f.lower, f.upper = append(f.slopes, v.Violation(v.Step, s.slope(v))), append(f.lower, lower), append(f.upper, upper)
+	}
+	return f
+}
+
+func (f face) steps() []float64 {
+	steps := make([]float64, len(f.variables))
+	for at, v := range f.variables {
+		steps[at] = v.Step
+	}
+	return steps
+}
+
+// descendFace takes a Newton step on the face: by a factor if the budget pays
+// for one, and otherwise by conjugate gradients until the gain is down to
+// iterate, unless that is zero.
+func (s *Solver) descendFace(ctx context.Context, all []*Variable, budget, iterate float64) (factored bool, err error) {
+	free := slices.DeleteFunc(slices.Clone(all), func(v *Variable) bool {
+		_, _, inside := v.piece(v.Step)
+		return !inside
+	})
+	switch {
+	case len(free) == 0:
+	case len(free) <= maxFactor && s.factor.costOf(free) <= budget:
+		if s.update(ctx, free) {
+			s.stepByFactor(ctx)
+		}
+		factored = true
+	case iterate > 0:
+		slices.SortFunc(free, func(a, b *Variable) int { return a.ID - b.ID }) // as their columns lie in memory
+		s.stepByIteration(ctx, s.faceOf(free), iterate)
+	}
+	return factored, ctx.Err()
+}
+
+// stepByFactor follows Newton's step to the first kink, holds that variable
+// there, and goes on with the others until a whole step fits.
+func (s *Solver) stepByFactor(ctx context.Context) {
+	f := s.faceOf(slices.Clone(s.factor.members))
+	target, slopes := f.steps(), slices.Clone(f.slopes)
+	moving := make([]int, len(target))
+	for at := range moving {
+		moving[at] = at
+	}
+	for len(moving) > 0 && ctx.Err() == nil {
+		uphill := slices.Clone(slopes)
+		kernel.CholeskySolve(s.factor.upper(), uphill)
+		length, blocker, end := 1.0, -1, 0.0
+		for i, at := range moving {
+			limit := f.upper[at]
+			if uphill[i] > 0 {
+				limit = f.lower[at]
+			}
+			if room := math.Abs((limit - target[at]) / uphill[i]); room < length {
+				length, blocker, end = room, i, limit
+			}
+		}
+		for i, at := range moving {
+			target[at] = min(max(target[at]-length*uphill[i], f.lower[at]), f.upper[at])
+		}
+		if blocker < 0 {
+			break
+		}
+		target[moving[blocker]] = end
+		kernel.Scale(1-length, slopes)
+		s.factor.remove(blocker)
+		moving, slopes = slices.Delete(moving, blocker, blocker+1), slices.Delete(slopes, blocker, blocker+1)
+	}
+	s.try(ctx, f, target)
+}
+
+// stepByIteration runs conjugate gradients under the diagonal, and shortens
+// their step until it descends with every variable stopped at its kink.
+func (s *Solver) stepByIteration(ctx context.Context, f face, enough float64) {
+	const maxIterations, maxHalvings = 40, 8
+	n := len(f.variables)
+	step, direction, scaled, inverse := make([]float64, n), make([]float64, n), make([]float64, n), make([]float64, n)
+	for at, v := range f.variables {
+		inverse[at] = 1 / (v.Curvature + v.L2)
+	}
+	residual, previous := slices.Clone(f.slopes), math.Inf(1)
+	for range maxIterations {
+		kernel.Times(scaled, residual, inverse)
+		gain := kernel.Dot(scaled, residual)
+		if gain <= enough {
+			break
+		}
+		kernel.Scale(gain/previous, direction)
+		kernel.Axpy(-1, scaled, direction)
+		product := s.product(ctx, f, direction)
+		curvature := kernel.Dot(direction, product)
+		if !(curvature > 0) {
+			break
+		}
+		kernel.Axpy(gain/curvature, direction, step)
+		kernel.Axpy(gain/curvature, product, residual)
+		previous = gain
+	}
+	for range maxHalvings {
+		target := f.steps()
+		for at := range target {
+			target[at] = min(max(target[at]+step[at], f.lower[at]), f.upper[at])
+		}
+		if s.try(ctx, f, target) {
+			return
+		}
+		kernel.Scale(0.4, step)
+	}
+}
+
+// try moves the face's variables to target, if that lowers the model.
+func (s *Solver) try(ctx context.Context, f face, target []float64) bool {
+	change := slices.Clone(target)
+	kernel.Axpy(-1, f.steps(), change)
+	if rise := kernel.Dot(change, f.slopes) + kernel.Dot(change, s.product(ctx, f, change))/2; !(rise < 0) {
+		return false
+	}
+	s.bent.add(&s.trial)
+	for at, v := range f.variables {
+		v.Step = target[at]
+	}
+	return true
+}
+
+// product returns the face's Hessian times d, and leaves d's bending in s.trial.
+func (s *Solver) product(ctx context.Context, f face, d []float64) []float64 {
+	s.trial.reset(s.bent.Curvature)
+	product := make([]float64, len(d))
+	for at := 0; at < len(d) && ctx.Err() == nil; at++ {
+		s.trial.move(s.read(f.variables[at]), d[at])
+	}
+	for at := len(d) - 1; at >= 0 && ctx.Err() == nil; at-- { // backwards, to start with what is in cache
+		v := s.read(f.variables[at])
+		product[at] = s.trial.slope(v) + v.L2*d[at]
+	}
+	return product
+}

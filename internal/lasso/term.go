@@ -1,0 +1,83 @@
+// Package lasso minimises the quadratic model that a step of proximal Newton needs:
+//
+//	gᵀd  +  ½·(Xd)ᵀH(Xd)  +  Σ termⱼ(dⱼ)
+//
+// H is the curvature of a loss in each row's scores, and a term is one
+// variable's L1 and L2 penalties and its bounds. Coordinate descent finds which
+// variables rest on a kink. Where it is slow, Newton's method finishes the others.
+package lasso
+
+import "math"
+
+// A Term is L1·|x − Kink| + L2·x²/2, for x from Lower to Upper.
+type Term struct{ L1, L2, Kink, Lower, Upper float64 }
+
+// From returns the term of a step from x. Steps are kept apart from where they
+// start, so that one far below the last digit of x still has digits of its own.
+// The slope L2·x is left to the caller's gradient.
+func (t Term) From(x float64) Term {
+	return Term{L1: t.L1, L2: t.L2, Kink: t.Kink - x, Lower: t.Lower - x, Upper: t.Upper - x}
+}
+
+// Land returns x + step, and exactly a bound if the step reaches it.
+func (t Term) Land(x, step float64) float64 {
+	switch {
+	case step <= t.Lower-x:
+		return t.Lower
+	case step >= t.Upper-x:
+		return t.Upper
+	}
+	return min(max(x+step, t.Lower), t.Upper)
+}
+
+// Violation returns the subgradient of least size at x, where the smooth part
+// has the given slope. It is zero at the minimum.
+func (t Term) Violation(x, slope float64) float64 {
+	left, right := slope-t.L1, slope+t.L1
+	if x > t.Kink {
+		left = right
+	} else if x < t.Kink {
+		right = left
+	}
+	switch {
+	case right < 0 && x < t.Upper:
+		return right
+	case left > 0 && x > t.Lower:
+		return left
+	}
+	return 0
+}
+
+// Best returns the minimum, given the smooth part's slope and curvature at x.
+func (t Term) Best(x, slope, curvature float64) float64 {
+	best := t.Kink
+	if above := x - (slope+t.L1)/curvature; above > t.Kink {
+		best = above
+	} else if below := x - (slope-t.L1)/curvature; below < t.Kink {
+		best = below
+	}
+	return min(max(best, t.Lower), t.Upper)
+}
+
+// Rise returns the change in the L1 part between 0 and x, without cancelling.
+func (t Term) Rise(x float64) float64 {
+	switch {
+	case t.Kink < 0 && x >= t.Kink:
+		return t.L1 * x
+	case t.Kink > 0 && x <= t.Kink:
+		return -t.L1 * x
+	}
+	return t.L1 * (math.Abs(x-t.Kink) - math.Abs(t.Kink))
+}
+
+// piece returns the widest interval around x on which the term is smooth, and
+// reports whether x is inside it and not on a kink or a bound.
+func (t Term) piece(x float64) (lower, upper float64, inside bool) {
+	lower, upper = t.Lower, t.Upper
+	if t.L1 > 0 && x > t.Kink {
+		lower = max(lower, t.Kink)
+	} else if t.L1 > 0 {
+		upper = min(upper, t.Kink)
+	}
+	return lower, upper, lower < x && x < upper
+}

@@ -1,0 +1,157 @@
+package linear
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/internal/design"
+	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/optimize"
+)
+
+// huber is ½r² for a residual r within ±δ, and goes on in straight lines beyond. Its state is r.
+type huber struct {
+	targets
+	delta float64
+	base  baseline
+}
+
+// newHuber takes a delta of zero from the spread of the targets.
+func newHuber(t targets, intercept bool, delta float64) (loss, error) {
+	t.y = slices.Clone(t.y)
+	if t.offsets != nil {
+		kernel.Axpy(-1, t.offsets, t.y)
+		t.offsets = nil
+	}
+	l := &huber{targets: t, base: baseline{intercept: []float64{0}, curvature: 1}}
+	if intercept {
+		l.base.center = t.median(t.y)
+	}
+	for i := range t.y {
+		t.y[i] -= l.base.center
+	}
+	if l.setDelta(cmp.Or(delta, t.robustDelta(t.y), 1)); l.delta < 1/largest {
+		return nil, errors.New("the targets vary so little that their squares vanish; use a smaller unit")
+	}
+	return l, nil
+}
+
+func (l *huber) setDelta(delta float64) {
+	l.delta, l.base.loss = delta, 0
+	for i, y := range l.y {
+		value, _ := l.at(y)
+		l.base.loss += l.weights[i] * value
+	}
+	l.base.size = l.base.loss
+}
+
+func (l *huber) baseline() baseline { return l.base }
+
+func (l *huber) at(residual float64) (value, slope float64) {
+	slope = min(max(residual, -l.delta), l.delta)
+	return slope * (residual - slope/2), slope
+}
+
+func (l *huber) evaluate(b design.Batch, state design.Mat) (sum float64) {
+	y, weights := l.of(b)
+	for i, z := range b.Z.Data {
+		value, slope := l.at(z - y[i])
+		state.Data[i], b.Z.Data[i] = z-y[i], weights[i]*slope
+		sum += weights[i] * value
+	}
+	return sum
+}
+
+// bend counts as overshoots the rows whose slope it takes beyond ±δ.
+func (l *huber) bend(b design.Batch, state design.Mat) (overshoots int) {
+	_, weights := l.of(b)
+	for i, u := range b.Z.Data {
+		if b.Z.Data[i] = 0; math.Abs(state.Data[i]) > l.delta {
+			continue
+		}
+		if b.Z.Data[i] = weights[i] * u; math.Abs(state.Data[i]+u) > l.delta*(1+4*epsilon) {
+			overshoots++
+		}
+	}
+	return overshoots
+}
+
+func (l *huber) curvature(b design.Batch, state design.Mat) {
+	_, weights := l.of(b)
+	for i, residual := range state.Data {
+		if b.Z.Data[i] = 0; math.Abs(residual) <= l.delta {
+			b.Z.Data[i] = weights[i]
+		}
+	}
+}
+
+func (l *huber) flatten(design.Batch, design.Mat, float64) int { return 0 }
+
+// median is the weighted median, halfway between two values if they tie for it.
+func (t targets) median(values []float64) float64 {
+	order := make([]int, len(values))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(values[a], values[b]) })
+	const tie = 1e-9 // in a sum of weights
+	below := 0.0
+	for at, i := range order[:len(order)-1] {
+		if below += t.weights[i]; below > 0.5+tie {
+			return values[i]
+		} else if below > 0.5-tie {
+			return (values[i] + values[order[at+1]]) / 2
+		}
+	}
+	return values[order[len(order)-1]]
+}
+
+// robustDelta is 1.345 standard deviations, which keeps 95% of least squares'
+// efficiency on normal errors. The deviation is estimated from the residuals'
+// median size or, if most are zero, their mean size.
+func (t targets) robustDelta(residuals []float64) float64 {
+	const normalQuartile = 0.6744897501960817
+	sizes := make([]float64, len(residuals))
+	for i, r := range residuals {
+		sizes[i] = math.Abs(r)
+	}
+	return 1.345 * cmp.Or(t.median(sizes)/normalQuartile, t.mean(sizes)*math.Sqrt(math.Pi/2))
+}
+
+// learnDelta alternates a pilot fit with setting δ from its residuals. The
+// pilot's ridge is next to nothing for tall data, and keeps wide data from being
+// fitted exactly. It is not the caller's penalty, so one δ serves a whole path.
+func (f *Fitter) learnDelta(ctx context.Context, l *huber) error {
+	const maxRounds, steady, smallest = 30, 1e-3, 1e-6
+	pilot, x, least := f.objective, f.start, smallest*l.delta
+	crowding := float64(pilot.design.Width()) / float64(pilot.design.Rows())
+	pilot.penalty, pilot.penalised = make([]float64, pilot.design.Width()), true
+	for j := range pilot.design.Scale {
+		pilot.penalty[j] = crowding * crowding * min(crowding, 1)
+	}
+	for range maxRounds {
+		pilot.base = l.base
+		method, _, err := pilot.method(Auto, Tuning{})
+		if err != nil {
+			return err
+		}
+		run, err := optimize.Minimize(ctx, pilot.problem(), x, method, optimize.Settings{MaxIterations: 200})
+		if err != nil && !errors.Is(err, optimize.ErrNotConverged) {
+			return err
+		}
+		at, err := pilot.at(ctx, run.X)
+		if err != nil {
+			return err
+		}
+		before := l.delta
+		if l.setDelta(max(l.robustDelta(at.state), least)); math.Abs(l.delta-before) <= steady*before {
+			break
+		}
+		x = run.X
+	}
+	f.objective.base = l.base
+	return nil
+}

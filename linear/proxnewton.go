@@ -1,0 +1,139 @@
+package linear
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lasso"
+	"github.com/nadir/nadir/optimize"
+)
+
+// ProxNewton is the solver that [Auto] takes for an L1 penalty or bounds.
+const ProxNewton Solver = "prox-newton"
+
+func (s Solver) takesProxNewton() bool { return s == "" || s == Auto || s == ProxNewton }
+
+// proxNewton takes proximal Newton steps on a working set of coefficients, and
+// then checks all the others in one pass. It follows Yuan, Ho and Lin (2012)
+// and, for the working set, Johnson and Guestrin (2015).
+type proxNewton struct {
+	*elastic
+	tol float64
+}
+
+func (proxNewton) Traits() optimize.Traits { return optimize.Traits{L1: true, Bounds: true} }
+
+func (m proxNewton) Minimize(r *optimize.Run, at *optimize.Point) error {
+	for r.Continue(at) {
+		tried := m.settled
+		if tried { // and the run goes on, so that was not close enough
+			m.tol = max(cmp.Or(m.tol, optimize.DefaultTol)/4, optimize.RoundingFloor)
+		}
+		x, err := m.set.improve(r.Context(), at.X, at.Grad, m.tol)
+		if err == nil && !(tried && slices.Equal(x, at.X)) {
+			at, err = r.At(x)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// improve chooses the working set at x, and descends on it until it is optimal
+// or it is time to look at the other coefficients again.
+func (w *workingSet) improve(ctx context.Context, x, grad []float64, tol float64) ([]float64, error) {
+	const maxSteps = 30
+	if err := w.open(ctx, x, grad); err != nil {
+		return nil, err
+	}
+	goal, previous, began := 0.0, math.Inf(1), w.solver.Values
+	w.settled = false
+	for step := range maxSteps {
+		progress := w.measure(cmp.Or(tol, optimize.DefaultTol))
+		if step == 0 {
+			goal = w.reduction(progress) * progress.Gain
+		}
+		inRounding := progress.Gain <= epsilon*w.value && progress.Gain > previous/4
+		if w.settled = progress.Unmet == 0 || inRounding; w.settled || progress.Gain <= goal && w.columns.Passes(w.solver.Values-began) > 1 {
+			break
+		}
+		// A model is worth solving only as closely as it fits the loss.
+		enough := goal / 4
+		if !w.curvature.Constant {
+			enough = progress.Gain * min(0.1, math.Sqrt(progress.Gain/w.value))
+		}
+		if err := w.solver.Minimize(ctx, w.variables, w.curvature, min(enough, progress.Gain/10)); err != nil {
+			return nil, err
+		}
+		if err := w.search(ctx); err != nil {
+			return nil, err
+		}
+		previous = progress.Gain
+	}
+	w.charge()
+	x = slices.Clone(x)
+	for at, v := range w.variables {
+		x[v.ID] = w.x[at]
+	}
+	return x, ctx.Err()
+}
+
+// reduction is the share of the gain that may be left when the other coefficients are checked again.
+func (w *workingSet) reduction(progress lasso.Progress) float64 {
+	switch {
+	case w.crowded:
+		return 0.1
+	case progress.Gain > 0.1*w.value: // far to go, so others are likely to enter
+		return 1e-3
+	}
+	return 0
+}
+
+// search moves along the variables' steps for as far as the objective falls as
+// it should. A short move shows a poor model, so it damps the next.
+func (w *workingSet) search(ctx context.Context) error {
+	const maxHalvings, sufficient = 100, 1e-3
+	promised, size := 0.0, 0.0
+	for at, v := range w.variables {
+		promised, size = promised+v.Slope*v.Step+v.Rise(v.Step), size+w.x[at]*w.x[at]
+	}
+	rounding := epsilon * (64*w.value + 4*w.slopeSizeAt(w.value)*math.Sqrt(size))
+	w.combine(w.change, func(at int) float64 { return w.variables[at].Step })
+
+	from, before := slices.Clone(w.x), w.value
+	for halvings := range maxHalvings {
+		length := math.Ldexp(1, -halvings)
+		for at, v := range w.variables {
+			w.x[at] = w.term(v.ID/w.outputs).Land(from[at], length*v.Step)
+		}
+		if err := w.evaluate(ctx, length); err != nil {
+			return err
+		}
+		if w.value <= before+sufficient*length*promised+rounding {
+			for k, change := range w.change {
+				kernel.Axpy(length, change, w.scores[k])
+			}
+			w.adaptDamping(halvings)
+			return nil
+		}
+	}
+	w.adaptDamping(maxHalvings)
+	copy(w.x, from)
+	return w.evaluate(ctx, 0)
+}
+
+func (w *workingSet) adaptDamping(halvings int) {
+	const least = 1e-8
+	switch {
+	case halvings > 2:
+		w.damping = min(max(w.damping, least)*math.Ldexp(1, min(halvings, 14)), 1)
+	case halvings == 0 && w.damping > least:
+		w.damping /= 8
+	case halvings == 0:
+		w.damping = 0
+	}
+}

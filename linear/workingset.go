@@ -1,0 +1,210 @@
+package linear
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/internal/design"
+	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lasso"
+)
+
+// A workingSet is the objective as a function of some coefficients, the rest
+// being zero. It reads their columns alone.
+type workingSet struct {
+	*elastic
+	columns *design.Columns
+	solver  *lasso.Solver
+
+	variables []lasso.Variable
+	x         []float64 // the variables' values
+	crowded   bool      // some that should have entered found no room
+
+	// Each of these has a vector over the rows for every output.
+	scores, change, slopes [][]float64
+	curvature              lasso.Curvature
+	misfit, value          float64 // the objective without its penalties, and with them
+
+	damping float64 // added to the model's diagonal, as a share of the baseline's curvature
+	charged float64 // how many of the solver's values have been counted as passes
+}
+
+// open makes this the working set for x.
+func (w *workingSet) open(ctx context.Context, x, grad []float64) error {
+	ids := w.choose(x, grad)
+	numbers := make([]int, len(ids))
+	for at, id := range ids {
+		numbers[at] = id / w.outputs
+	}
+	columns, err := w.columns.Get(ctx, numbers)
+	if err != nil {
+		return err
+	}
+	w.variables, w.x = slices.Grow(w.variables[:0], len(ids)), w.x[:0]
+	for at, id := range ids {
+		w.variables, w.x = append(w.variables, lasso.Variable{ID: id, Output: id % w.outputs, Column: columns[at]}), append(w.x, x[id])
+	}
+	if w.scores == nil {
+		w.allocate()
+	}
+	w.combine(w.scores, func(at int) float64 { return w.x[at] })
+	return w.evaluate(ctx, 0)
+}
+
+func (w *workingSet) allocate() {
+	vectors := func() [][]float64 {
+		all := make([][]float64, w.outputs)
+		for k := range all {
+			all[k] = make([]float64, w.design.Rows())
+		}
+		return all
+	}
+	w.scores, w.change, w.slopes, w.curvature.H = vectors(), vectors(), vectors(), vectors()
+	if _, w.curvature.Constant = w.loss.(*squares); w.outputs > 1 {
+		w.curvature.P = vectors()
+	}
+}
+
+// choose lists, in order, the coefficients that are not held at zero and those
+// nearest to leaving it. Taking in the near misses screens like the strong rule
+// of Tibshirani et al. (2012); the pass that follows catches what that gets wrong.
+func (w *workingSet) choose(x, grad []float64) (ids []int) {
+	const nearly = 0.9
+	type candidate struct {
+		id     int
+		excess float64
+	}
+	var candidates []candidate
+	for j := range w.l1 {
+		t := w.term(j)
+		t.L1 *= nearly
+		empty := j < len(w.design.Scale) && w.design.Scale[j] == 0
+		free := t.L1 == 0 && t.Lower < 0 && t.Upper > 0 && !empty
+		for id := j * w.outputs; id < (j+1)*w.outputs; id++ {
+			if x[id] != 0 || free {
+				ids = append(ids, id)
+			} else if math.Abs(grad[id]) > t.L1 && t.Violation(0, grad[id]) != 0 {
+				candidates = append(candidates, candidate{id, math.Abs(grad[id]) - w.l1[j]})
+			}
+		}
+	}
+	room := max(len(ids), w.design.Rows()/10, 100)
+	if w.crowded = false; len(candidates) > room {
+		slices.SortFunc(candidates, func(a, b candidate) int { return cmp.Or(cmp.Compare(b.excess, a.excess), a.id-b.id) })
+		w.crowded, candidates = candidates[room].excess > 0, candidates[:room]
+	}
+	for _, c := range candidates {
+		ids = append(ids, c.id)
+	}
+	slices.Sort(ids)
+	return ids
+}
+
+// combine sets scores to the sum of the variables' columns, each times its coefficient.
+func (w *workingSet) combine(scores [][]float64, coefficient func(at int) float64) {
+	for _, vector := range scores {
+		clear(vector)
+	}
+	for at := range w.variables {
+		if v, c := &w.variables[at], coefficient(at); c != 0 {
+			v.Column.AddTo(c, scores[v.Output])
+			w.solver.Values += float64(len(v.Column.Values))
+		}
+	}
+}
+
+// evaluate finds the value, and the rows' slopes and curvature, at scores + length·change.
+func (w *workingSet) evaluate(ctx context.Context, length float64) error {
+	const batch, part = 256, 16384 // rows: to stay in cache, and to be worth a goroutine
+	n, k := w.design.Rows(), w.outputs
+	losses := make([]float64, (n+part-1)/part)
+	kernel.Parallel(len(losses), func(p int) {
+		memory := make([]float64, 2*batch*(k+1))
+		for first := p * part; first < min((p+1)*part, n) && ctx.Err() == nil; first += batch {
+			rows := min(batch, n-first)
+			b := design.Batch{First: first, End: first + rows, Z: kernel.Wrap(rows, k, memory[2*batch:])}
+			b.Scratch = [2][]float64{memory[:rows], memory[batch : batch+rows]}
+			losses[p] += w.evaluateBatch(b, kernel.Wrap(rows, k, memory[batch*(k+2):]), length)
+		}
+	})
+	w.misfit = 0
+	for _, loss := range losses {
+		w.misfit += loss
+	}
+	w.value = w.misfit
+	for at, x := range w.x {
+		j := w.variables[at].ID / k
+		w.value += w.l1[j]*math.Abs(x) + w.penalty[j]*x*x/2
+	}
+	return ctx.Err()
+}
+
+func (w *workingSet) evaluateBatch(b design.Batch, state design.Mat, length float64) float64 {
+	k := w.outputs
+	for output := range k {
+		change := w.change[output][b.First:b.End]
+		for i, score := range w.scores[output][b.First:b.End] {
+			if length != 0 {
+				score += length * change[i]
+			}
+			b.Z.Data[i*k+output] = score
+		}
+	}
+	loss := w.loss.evaluate(b, state)
+	spread(w.slopes, b.First, b.Z)
+	if k == 1 {
+		w.loss.curvature(b, state)
+	} else {
+		spread(w.curvature.P, b.First, state)
+		copy(b.Z.Data, state.Data)
+		kernel.ScaleRows(b.Z, w.weights[b.First:b.End])
+	}
+	spread(w.curvature.H, b.First, b.Z)
+	return loss
+}
+
+// spread copies each column of m into its vector, from row first on.
+func spread(vectors [][]float64, first int, m design.Mat) {
+	for k, vector := range vectors {
+		for i := range m.Rows {
+			vector[first+i] = m.Data[i*m.Stride+k]
+		}
+	}
+}
+
+// measure sets up the quadratic model, and says how far the set is from a relative gap of tol.
+func (w *workingSet) measure(tol float64) (progress lasso.Progress) {
+	const part = 64 // variables
+	want := tol * max(w.value, epsilon*w.base.size)
+	kernel.Parallel((len(w.variables)+part-1)/part, func(p int) {
+		for at := p * part; at < min((p+1)*part, len(w.variables)); at++ {
+			v := &w.variables[at]
+			v.Term, v.Step = w.term(v.ID/w.outputs).From(w.x[at]), 0
+			v.Slope, v.Curvature = w.curvature.Measure(v, w.slopes[v.Output])
+			v.Slope += v.L2 * w.x[at]
+			// What each kind of violation adds to the gap is in [elastic.bound].
+			if v.Slack = tol * v.L1 / 3; v.L2 > 0 {
+				v.Slack = math.Sqrt(v.L2) * math.Sqrt(want/float64(len(w.variables)))
+			}
+			v.Slack += w.noise(w.value) / 2
+			v.L2 += w.damping * w.base.curvature
+			if v.Curvature+v.L2 == 0 { // no row that has it bends
+				v.L2 = epsilon * w.base.curvature
+			}
+		}
+	})
+	for at := range w.variables {
+		v := &w.variables[at]
+		progress.Count(v, v.Slope)
+		w.solver.Values += float64(len(v.Column.Values))
+	}
+	return progress
+}
+
+// charge counts the work on columns towards the design's passes.
+func (w *workingSet) charge() {
+	w.columns.Charge(w.solver.Values - w.charged)
+	w.charged = w.solver.Values
+}

@@ -1,0 +1,48 @@
+package nadir
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/optimize"
+)
+
+// A PathPoint is the fit to all the rows under one of the penalties tried.
+type PathPoint struct {
+	linear.Penalty
+	Status    optimize.Status
+	Intercept []float64
+	Coef      []Coefficient // those that are not zero
+}
+
+// A Coefficient is one entry of [Model.Coefficients].
+type Coefficient struct {
+	Output, Feature int
+	Value           float64
+}
+
+// Path returns a point for each of [Training.Validation]'s, if the model was
+// fitted with [Options.KeepPath]. It is not saved, and must not be changed.
+func (m *Model) Path() []PathPoint { return m.path }
+
+func (t *task) tracePath(ctx context.Context, fitter *linear.Fitter) (path []PathPoint, err error) {
+	for _, tried := range t.model.training.Validation.Points {
+		penalty := t.penalty(tried.Penalty)
+		result, err := fitter.FitPenalty(ctx, penalty)
+		if err != nil && !errors.Is(err, optimize.ErrNotConverged) {
+			return nil, fmt.Errorf("fitting the path: %w", err)
+		}
+		point := PathPoint{Penalty: penalty, Status: result.Status, Intercept: result.Model.InterceptAtZero()}
+		for k, coef := range result.Model.Coef {
+			for j, value := range coef {
+				if value != 0 {
+					point.Coef = append(point.Coef, Coefficient{k, j, value})
+				}
+			}
+		}
+		path = append(path, point)
+	}
+	return path, nil
+}
