@@ -1,0 +1,76 @@
+package graph
+
+import (
+	"context"
+	"math"
+
+	"github.com/nadir/nadir/internal/kernel"
+)
+
+// Call a positive definite Z feasible if |Zᵢⱼ − Sᵢⱼ| is nowhere above the penalty.
+// Then log det Z + n is a lower bound on the minimum. Each bound here comes from such a Z.
+
+const epsilon = 0x1p-52
+
+// selfConcordant bounds Σ μ − log(1+μ), over numbers μ of the given Euclidean norm.
+func selfConcordant(norm float64) float64 {
+	switch {
+	case norm < 1e-3: // the series, where the logarithm would cancel
+		return norm * norm / (2 * (1 - norm))
+	case norm < 1:
+		return -norm - math.Log1p(-norm)
+	}
+	return math.Inf(1)
+}
+
+// localGap bounds f − f* near the optimum, given tr(RΘRΘ) for the least subgradient R.
+//
+// Z = Θ⁻¹ + R is feasible, and leaves a gap of tr(ΘZ) − n − log det ΘZ. That is
+// Σ μ − log(1+μ) over the eigenvalues of ΘR, so it takes no factorisation and
+// no difference of large numbers.
+func localGap(squaredNorm float64, theta sparse, inverse kernel.Mat[float64]) float64 {
+	// Rounding in the inverse, which R inherits, grows with the condition number.
+	inverseNorm := math.Sqrt(kernel.Dot(inverse.Data, inverse.Data))
+	rounding := 4 * epsilon * inverseNorm * math.Sqrt(kernel.Dot(theta.values, theta.values))
+	return selfConcordant(math.Sqrt(math.Abs(squaredNorm)) + rounding)
+}
+
+// shrink sets z to the correlations, shrunk towards the identity as far as the penalty
+// allows. That is feasible if S is positive semidefinite and the penalty above zero.
+func (b *block) shrink(z kernel.Mat[float64]) {
+	kept := make([]float64, b.size())
+	for i := range kept {
+		for j, s := range b.s.Row(i) {
+			if size, limit := math.Abs(s), b.penalty(i, j); j != i && size*(1-kept[i]) > limit {
+				kept[i] = 1 - limit/size
+			}
+		}
+		kept[i] = math.Sqrt(kept[i])
+	}
+	for i := range kept {
+		row := z.Row(i)
+		copy(row, kept)
+		kernel.Scale(kept[i], row)
+		kernel.Times(row, row, b.s.Row(i))
+		row[i] = 1
+	}
+}
+
+// dualBound takes for Z the matrix nearest to w that the penalty allows, and leaves
+// its factor in z. It reports false if Z is not positive definite or ctx has ended.
+func (b *block) dualBound(ctx context.Context, w, z kernel.Mat[float64]) (bound float64, ok bool) {
+	n := b.size()
+	for i := range n {
+		row, s, w := z.Row(i), b.s.Row(i), w.Row(i)
+		for j := i; j < n; j++ {
+			if row[j] = w[j]; math.Abs(w[j]-s[j]) > b.penalty(i, j) {
+				row[j] = s[j] + math.Copysign(b.penalty(i, j), w[j]-s[j])
+			}
+		}
+	}
+	logDet, ok := logDeterminant(ctx, z)
+	for i := 0; ok && i < n; i++ { // a pivot this small may be nothing but rounding
+		ok = z.Row(i)[i]*z.Row(i)[i] > 64*epsilon*float64(n)
+	}
+	return logDet + float64(n), ok
+}

@@ -1,0 +1,164 @@
+package graph
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/matrix"
+)
+
+// A sample is rows of observations, in which NaN is a missing cell.
+type sample struct {
+	x       matrix.Matrix
+	present []int // cells of each column
+	mean    []float64
+	// inverseRange scales each column to a size whose square cannot overflow.
+	inverseRange []float64
+}
+
+// newSample refuses a column that is infinite somewhere or does not vary.
+func newSample(ctx context.Context, x matrix.Matrix, names []string) (*sample, error) {
+	rows, n := x.Dims()
+	low, high := slices.Repeat([]float64{math.Inf(1)}, n), slices.Repeat([]float64{math.Inf(-1)}, n)
+	row := make([]float64, n)
+	for i := range rows {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		readRow(x, i, row)
+		for j, v := range row {
+			if v < low[j] {
+				low[j] = v
+			}
+			if v > high[j] {
+				high[j] = v
+			}
+		}
+	}
+	s := &sample{x: x, inverseRange: make([]float64, n)}
+	var constant []string
+	for j, name := range names {
+		switch span := high[j] - low[j]; {
+		case low[j] > high[j]:
+			return nil, fmt.Errorf("column %q is empty", name)
+		case math.IsInf(low[j], 0) || math.IsInf(high[j], 0):
+			return nil, fmt.Errorf("column %q has an infinite cell", name)
+		case span == 0:
+			constant = append(constant, strconv.Quote(name))
+		case span > 1e300 || span < 1e-300:
+			return nil, fmt.Errorf("column %q has a range of %.3g, which is too extreme to compute with; rescale it", name, span)
+		default:
+			s.inverseRange[j] = 1 / span
+		}
+	}
+	if constant != nil {
+		return nil, constantError(constant)
+	}
+	var err error
+	s.mean, s.present, err = s.means(ctx, s.all())
+	return s, err
+}
+
+func constantError(names []string) error {
+	const most = 10
+	if len(names) == 1 {
+		return fmt.Errorf("column %s is constant, so it is correlated with nothing; leave it out", names[0])
+	}
+	if len(names) > most {
+		names = append(names[:most], fmt.Sprintf("and %d more", len(names)-most))
+	}
+	return fmt.Errorf("columns %s are constant, so they are correlated with nothing; leave them out", strings.Join(names, ", "))
+}
+
+func (s *sample) all() []int {
+	count, _ := s.x.Dims()
+	rows := make([]int, count)
+	for i := range rows {
+		rows[i] = i
+	}
+	return rows
+}
+
+// means returns each column's mean over some rows, and the cells that it rests on. Sums are
+// taken from a column's first cell, so that an offset costs no digits and a constant is exact.
+func (s *sample) means(ctx context.Context, rows []int) (mean []float64, present []int, err error) {
+	n := len(s.inverseRange)
+	mean, present = make([]float64, n), make([]int, n)
+	row, sum := make([]float64, n), make([]float64, n)
+	for _, i := range rows {
+		if err := ctx.Err(); err != nil {
+			return nil, nil, err
+		}
+		readRow(s.x, i, row)
+		for j, v := range row {
+			if math.IsNaN(v) {
+				continue
+			}
+			if present[j]++; present[j] == 1 {
+				mean[j] = v
+			}
+			sum[j] += (v - mean[j]) * s.inverseRange[j]
+		}
+	}
+	for j := range mean {
+		if present[j] == 0 {
+			mean[j] = s.mean[j]
+		} else {
+			mean[j] += sum[j] / float64(present[j]) / s.inverseRange[j]
+		}
+	}
+	return mean, present, nil
+}
+
+// moments returns the upper triangle of the mean of zzᵀ over some rows, where
+// z = (x − centre)·scale, or 0 for a missing cell.
+func (s *sample) moments(ctx context.Context, rows []int, centre, scale []float64) (kernel.Mat[float64], error) {
+	const height, width = 256, 192 // of the rows packed, and the columns summed, at a time
+	n := len(centre)
+	m, packed := kernel.NewMat[float64](n, n), kernel.NewMat[float64](min(height, len(rows)), n)
+	for some := range slices.Chunk(rows, height) {
+		z := packed.Slice(0, len(some), 0, n)
+		for k, i := range some {
+			row := z.Row(k)
+			readRow(s.x, i, row)
+			for j, v := range row {
+				if row[j] = (v - centre[j]) * scale[j]; math.IsNaN(v) {
+					row[j] = 0
+				}
+			}
+		}
+		kernel.Parallel((n+width-1)/width, func(task int) { // from the right, where there is most to do
+			to := n - task*width
+			if from := max(0, to-width); ctx.Err() == nil {
+				columns := z.Slice(0, z.Rows, from, to)
+				kernel.AddMulT(m.Slice(0, from, from, to), z.Slice(0, z.Rows, 0, from), columns)
+				kernel.AddGram(m.Slice(from, to, from, to), columns)
+			}
+		})
+		if err := ctx.Err(); err != nil {
+			return m, err
+		}
+	}
+	kernel.Scale(1/float64(len(rows)), m.Data)
+	return m, nil
+}
+
+// readRow copies row i of x.
+func readRow(x matrix.Matrix, i int, row []float64) {
+	switch x := x.(type) {
+	case *matrix.Dense[float64]:
+		copy(row, x.Values()[i*len(row):])
+	case *matrix.Dense[float32]:
+		for j, v := range x.Values()[i*len(row):][:len(row)] {
+			row[j] = float64(v)
+		}
+	default:
+		clear(row)
+		x.Row(i, func(j int, v float64) { row[j] = v })
+	}
+}

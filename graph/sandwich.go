@@ -1,0 +1,121 @@
+package graph
+
+import (
+	"context"
+	"sync"
+
+	"github.com/nadir/nadir/internal/kernel"
+)
+
+// A sandwich sets dst to A·V·A at the places of a pattern, for a symmetric V
+// with that pattern. With A = Θ⁻¹ this is the Hessian of −log det Θ, and with
+// A = Θ its inverse. If the context ends, it leaves dst unfinished.
+type sandwich func(dst, v []float64)
+
+// strip is the rows of a sandwich that a thread takes at a time: as many
+// columns as [kernel.SparseMul] holds in registers.
+const strip = 32
+
+// inStrips shares out the rows of a matrix, until ctx ends.
+func inStrips(ctx context.Context, n int, task func(from, to int)) {
+	kernel.Parallel((n+strip-1)/strip, func(i int) {
+		if ctx.Err() == nil {
+			task(i*strip, min(n, (i+1)*strip))
+		}
+	})
+}
+
+var buffers = sync.Pool{New: func() any { return new([]float64) }}
+
+// borrow returns n numbers of junk, and a function that gives them back.
+func borrow(n int) (buffer []float64, release func()) {
+	held := buffers.Get().(*[]float64)
+	if cap(*held) < n {
+		*held = make([]float64, n)
+	}
+	return (*held)[:n], func() { buffers.Put(held) }
+}
+
+// denseSandwich costs 1.5 multiplications for each place and variable.
+func denseSandwich(ctx context.Context, p *pattern, a kernel.Mat[float64]) sandwich {
+	n := p.size()
+	return func(dst, v []float64) {
+		filling := kernel.SparseRows{Starts: p.starts[:n], Ends: p.starts[1:], Indices: p.columns, Values: v}
+		inStrips(ctx, n, func(from, to int) {
+			width := to - from
+			buffer, release := borrow(2 * n * width)
+			defer release()
+			columns, va := kernel.Wrap(n, width, buffer), kernel.Wrap(n, width, buffer[n*width:])
+			for k := range n {
+				copy(columns.Row(k), a.Row(k)[from:to])
+			}
+			kernel.SparseMul(va, filling, columns)
+			av := kernel.Wrap(width, n, buffer)
+			transpose(av, va)
+			for i := from; i < to; i++ {
+				for e, end := p.row(i); e < end; e++ {
+					if j := int(p.columns[e]); j >= i {
+						dst[e] = kernel.Dot(av.Row(i-from), a.Row(j))
+						dst[p.mirror[e]] = dst[e]
+					}
+				}
+			}
+		})
+	}
+}
+
+// transpose sets dst = srcᵀ, writing four neighbours at a time.
+func transpose(dst, src kernel.Mat[float64]) {
+	k := 0
+	for ; k+4 <= src.Rows; k += 4 {
+		r0, r1, r2, r3 := src.Row(k), src.Row(k+1), src.Row(k+2), src.Row(k+3)
+		for i := range r0 {
+			out := (*[4]float64)(dst.Data[i*dst.Stride+k:])
+			out[0], out[1], out[2], out[3] = r0[i], r1[i], r2[i], r3[i]
+		}
+	}
+	for ; k < src.Rows; k++ {
+		for i, value := range src.Row(k) {
+			dst.Data[i*dst.Stride+k] = value
+		}
+	}
+}
+
+// sparseSandwich costs 1.5 multiplications for each place and neighbour, none of them in vectors.
+func sparseSandwich(ctx context.Context, p *pattern, a sparse) sandwich {
+	return func(dst, v []float64) {
+		inStrips(ctx, p.size(), func(from, to int) {
+			av, release := borrow(p.size())
+			defer release()
+			for i := from; i < to; i++ {
+				clear(av)
+				for e, end := a.row(i); e < end; e++ {
+					sparse{p, v}.addRow(int(a.columns[e]), a.values[e], av)
+				}
+				for e, end := p.row(i); e < end; e++ {
+					if j := int(p.columns[e]); j >= i {
+						dst[e] = a.dotRow(j, av)
+						dst[p.mirror[e]] = dst[e]
+					}
+				}
+			}
+		})
+	}
+}
+
+func (s sparse) addRow(i int, multiple float64, dense []float64) {
+	from, to := s.row(i)
+	values := s.values[from:to]
+	for e, j := range s.columns[from:to] {
+		dense[j] += multiple * values[e]
+	}
+}
+
+func (s sparse) dotRow(i int, dense []float64) (sum float64) {
+	from, to := s.row(i)
+	values := s.values[from:to]
+	for e, j := range s.columns[from:to] {
+		sum += values[e] * dense[j]
+	}
+	return sum
+}
