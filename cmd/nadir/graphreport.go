@@ -1,0 +1,154 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/nadir/nadir/graph"
+	"github.com/nadir/nadir/optimize"
+	"github.com/nadir/nadir/table"
+)
+
+// A graphReport is all that the graph command has to tell.
+type graphReport struct {
+	flags  graphFlags
+	data   *graphData
+	choice *graphChoice // nil for a fixed penalty
+	graph  *graph.Graph
+	saved  []string
+}
+
+func (r graphReport) strongest() []graph.Edge {
+	return r.graph.Edges[:min(r.flags.top, len(r.graph.Edges))]
+}
+
+func (r graphReport) pairs() int { return len(r.graph.Names) * (len(r.graph.Names) - 1) / 2 }
+
+func (r graphReport) imputed() (columns []table.Decision) {
+	for j, missing := range r.data.Missing() {
+		if missing > 0 {
+			columns = append(columns, table.Decision{Column: r.graph.Names[j], Kind: table.Number, Missing: missing})
+		}
+	}
+	return columns
+}
+
+func (r graphReport) summary() any {
+	type edge struct {
+		From    string  `json:"from"`
+		To      string  `json:"to"`
+		Partial float64 `json:"partial_correlation"`
+	}
+	g, strongest := r.graph, []edge{}
+	for _, e := range r.strongest() {
+		strongest = append(strongest, edge{g.Names[e.From], g.Names[e.To], e.Partial})
+	}
+	return struct {
+		Status       optimize.Status  `json:"status"`
+		Objective    *float64         `json:"objective"`
+		Gap          *float64         `json:"gap"`
+		Edges        int              `json:"edges"`
+		L1           float64          `json:"l1"`
+		Standardized bool             `json:"standardized"`
+		Rows         int              `json:"rows,omitempty"`
+		Variables    []string         `json:"variables"`
+		Components   int              `json:"components"`
+		Iterations   int              `json:"iterations"`
+		Strongest    []edge           `json:"strongest"`
+		Imputed      []table.Decision `json:"imputed,omitempty"`
+		LeftOut      []table.Decision `json:"left_out,omitempty"`
+		Choice       *graphChoice     `json:"choice,omitempty"`
+		Saved        []string         `json:"saved,omitempty"`
+	}{
+		g.Status, orNull(g.Objective), orNull(g.Gap), len(g.Edges), g.L1, !r.flags.options.NoStandardize, r.data.Rows(),
+		g.Names, len(g.Components), g.Iterations, strongest, r.imputed(), r.data.leftOut, r.choice, r.saved,
+	}
+}
+
+func (r graphReport) page() *page {
+	p := &page{}
+	r.describeVariables(p)
+	r.describePenalty(p)
+	r.describeEdges(p)
+
+	g := r.graph
+	outcome, files := "Converged", "Saved to"
+	if g.Status != optimize.Converged {
+		outcome, files = fmt.Sprintf("Not converged (%s)", g.Status), "The best graph so far is in"
+	}
+	p.linef("%s after %s.", outcome, count(g.Iterations, "iteration"))
+	if !math.IsInf(g.Gap, 1) {
+		p.linef("The objective, %.9g, is proven within %.2g per variable of the optimum.", g.Objective, g.Gap)
+	}
+	if r.saved != nil {
+		p.linef("%s %s.", files, strings.Join(r.saved, ", "))
+	}
+	return p
+}
+
+func (r graphReport) describeVariables(p *page) {
+	variables := count(len(r.graph.Names), "variable")
+	if r.flags.covariance {
+		p.line("A given matrix of " + variables)
+	} else {
+		p.linef("%s, %s", count(r.data.Rows(), "row"), variables)
+	}
+	var imputed, leftOut []string
+	for _, d := range r.imputed() {
+		imputed = append(imputed, fmt.Sprintf("%s (%d missing)", d.Column, d.Missing))
+	}
+	for _, d := range r.data.leftOut {
+		leftOut = append(leftOut, fmt.Sprintf("%s (%s)", d.Column, d.Kind))
+	}
+	list := func(heading string, items []string) {
+		if items == nil {
+			return
+		}
+		for _, line := range wrap(items) {
+			p.line("  "+heading, line)
+			heading = ""
+		}
+	}
+	list("filled with the mean", imputed)
+	list("left out", leftOut)
+	p.line()
+}
+
+func (r graphReport) describePenalty(p *page) {
+	penalty := fmt.Sprintf("Penalty: l1 = %v on the correlations", r.graph.L1)
+	if r.flags.options.NoStandardize {
+		penalty = fmt.Sprintf("Penalty: l1 = %v on the covariances", r.graph.L1)
+	}
+	c := r.choice
+	if c == nil {
+		p.line(penalty)
+		return
+	}
+	p.linef("%s, the best of %d by %s", penalty, len(c.Points), c.By)
+	switch {
+	case len(c.Points) == 1:
+	case c.Best == 0 && r.flags.scheme == nil:
+		p.line("  No edge earns its place. A smaller --ebic-gamma, or --cv, asks less of them.")
+	case c.Best == len(c.Points)-1 && len(r.graph.Edges) < r.pairs():
+		p.line("  It is the smallest tried, so a smaller one may do better.")
+	}
+}
+
+func (r graphReport) describeEdges(p *page) {
+	g := r.graph
+	shape := "all connected"
+	if len(g.Components) > 1 {
+		shape = fmt.Sprintf("in %d components, the largest of %s", len(g.Components), count(len(g.Components[0]), "variable"))
+	}
+	p.linef("Graph: %s of %d possible, %s", count(len(g.Edges), "edge"), r.pairs(), shape)
+	p.line()
+	if len(r.strongest()) == 0 {
+		return
+	}
+	p.line("Strongest edges", "", "partial correlation")
+	for _, e := range r.strongest() {
+		p.line("  "+g.Names[e.From], g.Names[e.To], signed(e.Partial))
+	}
+	p.line()
+}
