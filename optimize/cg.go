@@ -61,35 +61,35 @@ func (c CG) Solve(a Operator, b []float64) (Solution, error) {
 		residual[j] = b[j] / size
 	}
 	c.Precondition(z, residual)
-	first := kernel.Dot(residual, z)
+	first := dot(residual, z)
 	if c.Start != nil {
 		copy(s.X, c.Start)
 		if err := a(ap, s.X); err != nil {
 			return s, err
 		}
-		kernel.Axpy(-1/size, ap, residual)
+		axpy(-1/size, ap, residual)
 		c.Precondition(z, residual)
 	}
 
 	tol, limit := cmp.Or(c.Tol, DefaultTol), cmp.Or(c.MaxIterations, 2*n+10)
-	p, rz := slices.Clone(z), kernel.Dot(residual, z)
+	p, rz := slices.Clone(z), dot(residual, z)
 	path := path{pp: rz}
 	for s.Residual = math.Sqrt(rz / first); s.Residual > tol && s.Iterations < limit; {
 		if err := a(ap, p); err != nil {
 			return s, err
 		}
-		curvature := kernel.Dot(p, ap)
+		curvature := dot(p, ap)
 		alpha, edge := rz/curvature, path.reach(c.Radius/size)
 		if !(curvature > 0) {
-			s.Concave, s.curvature, alpha = p, curvature/kernel.Dot(p, p), math.Inf(1)
+			s.Concave, s.curvature, alpha = p, curvature/dot(p, p), math.Inf(1)
 		}
 		if alpha = min(alpha, edge); math.IsInf(alpha, 1) {
 			break
 		}
-		kernel.Axpy(alpha*size, p, s.X)
-		kernel.Axpy(-alpha, ap, residual)
+		axpy(alpha*size, p, s.X)
+		axpy(-alpha, ap, residual)
 		c.Precondition(z, residual)
-		next := kernel.Dot(residual, z)
+		next := dot(residual, z)
 		path.advance(alpha, next/rz, next)
 		s.gain += alpha * size * (rz - alpha*curvature/2) * size
 		s.length, s.Residual = size*math.Sqrt(path.xx), math.Sqrt(max(next, 0)/first)
@@ -98,7 +98,7 @@ func (c CG) Solve(a Operator, b []float64) (Solution, error) {
 			break
 		}
 		kernel.Scale(next/rz, p)
-		kernel.Axpy(1, z, p)
+		axpy(1, z, p)
 		rz = next
 	}
 	return s, nil

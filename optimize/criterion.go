@@ -1,8 +1,6 @@
 package optimize
 
-import (
-	"math"
-)
+import "math"
 
 // A criterion decides whether a run has converged. Its checks return an
 // [ending] if so, any other error if the problem failed, and nil to go on.

@@ -68,12 +68,12 @@ type ball struct {
 // next updates the velocity and returns the next place to take the gradient.
 func (b *ball) next(at *Point) []float64 {
 	kernel.Scale(b.momentum, b.velocity)
-	kernel.Axpy(-b.step, at.Grad, b.velocity)
+	axpy(-b.step, at.Grad, b.velocity)
 	if !b.looksAhead {
 		return along(at.X, 1, b.velocity)
 	}
 	x := along(at.X, -b.step, at.Grad)
-	kernel.Axpy(b.momentum, b.velocity, x)
+	axpy(b.momentum, b.velocity, x)
 	return x
 }
 

@@ -68,10 +68,20 @@ func (r *Run) settle(err error) error {
 	if far := maxAbs(best.X); ours && end.status != Stopped && r.start != nil && far*epsilon > orOne(maxAbs(r.start.X)) {
 		return &ending{Unbounded, fmt.Sprintf("the function fell to %.3g as a coordinate grew to %.3g", best.F, far)}
 	}
-	if cut {
-		return cmp.Or(r.measure(best), err)
+	if !cut {
+		return err
 	}
-	return err
+	if r.result.Iterations > 1 && r.gotNowhere() { // a noisy method never stalls by itself
+		if wrong, failed := r.findWrongDerivative(r.start); wrong != "" || failed != nil {
+			return cmp.Or[error](failed, &ending{Stalled, wrong})
+		}
+	}
+	return cmp.Or(r.measure(best), err)
+}
+
+// gotNowhere reports whether f has fallen by no more than taking a difference would make it.
+func (r *Run) gotNowhere() bool {
+	return r.start.F-r.lowest.F <= 1e-6*norm(r.start.slope)*norm(r.sizes(r.start))
 }
 
 // measure records the gap of a run that was cut short. An estimate takes a

@@ -59,6 +59,10 @@ func (r *Run) evaluate(from *source, x []float64) (*Point, error) {
 		}
 		at.slope = r.leastSubgradient(at)
 	}
+	if at.Rounding == 0 && r.start != nil {
+		// A small f is often a difference of terms as large as it used to be.
+		at.Rounding = min(1e-10*math.Abs(at.F), 1e-12*(r.start.F-at.F))
+	}
 	if from == &r.whole && (r.lowest == nil || at.F < r.lowest.F) && at.finite() && r.inside(x) {
 		r.lowest = at
 	}

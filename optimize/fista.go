@@ -3,8 +3,6 @@ package optimize
 import (
 	"math"
 	"slices"
-
-	"github.com/nadir/nadir/internal/kernel"
 )
 
 // FISTA is the accelerated proximal gradient method (Beck and Teboulle, 2009),
@@ -61,7 +59,7 @@ func (r *Run) proximalStep(from *Point, step float64) (*Point, float64, error) {
 		if err != nil {
 			return nil, 0, err
 		}
-		if s := difference(x, from.X); next.finite() && excess(from, next, s) <= kernel.Dot(s, s)/step/2 {
+		if s := difference(x, from.X); next.finite() && excess(from, next, s) <= dot(s, s)/step/2 {
 			return next, step, nil
 		}
 		step /= 2
@@ -71,8 +69,8 @@ func (r *Run) proximalStep(from *Point, step float64) (*Point, float64, error) {
 
 // excess is how far the smooth part lies above its tangent after a step s.
 func excess(from, to *Point, s []float64) float64 {
-	if e := to.smooth - from.smooth - kernel.Dot(from.Grad, s); math.Abs(e) > from.noise() {
+	if e := to.smooth - from.smooth - dot(from.Grad, s); math.Abs(e) > from.noise() {
 		return e
 	}
-	return kernel.Dot(difference(to.Grad, from.Grad), s) / 2
+	return dot(difference(to.Grad, from.Grad), s) / 2
 }

@@ -8,8 +8,6 @@ import (
 
 	"gonum.org/v1/gonum/lapack"
 	lapackgo "gonum.org/v1/gonum/lapack/gonum"
-
-	"github.com/nadir/nadir/internal/kernel"
 )
 
 // Lanczos finds the extreme eigenvalues of a symmetric matrix from its
@@ -81,10 +79,10 @@ type krylov struct {
 
 // extend adds q to the basis, takes from its product what the basis spans, and returns the length left.
 func (k *krylov) extend(q, product []float64) float64 {
-	k.basis, k.diagonal = append(k.basis, q), append(k.diagonal, kernel.Dot(q, product))
+	k.basis, k.diagonal = append(k.basis, q), append(k.diagonal, dot(q, product))
 	for range 2 { // once is not enough in floating point
 		for _, b := range k.basis {
-			kernel.Axpy(-kernel.Dot(b, product), b, product)
+			axpy(-dot(b, product), b, product)
 		}
 	}
 	k.beside = append(k.beside, norm(product))
@@ -100,7 +98,7 @@ func (k *krylov) spectrum() (Spectrum, error) {
 	pair := func(i int) Eigenpair {
 		vector := make([]float64, len(k.basis[0]))
 		for row, b := range k.basis {
-			kernel.Axpy(vectors[row*m+i], b, vector)
+			axpy(vectors[row*m+i], b, vector)
 		}
 		return Eigenpair{Value: values[i], Residual: math.Abs(k.beside[m-1] * vectors[(m-1)*m+i]), Vector: vector}
 	}

@@ -3,14 +3,13 @@ package optimize
 import (
 	"math"
 	"slices"
-
-	"github.com/nadir/nadir/internal/kernel"
 )
 
 const (
 	sufficientDecrease = 1e-4 // c₁ and c₂ of Nocedal and Wright, section 3.1
 	slopeReduction     = 0.9
 	maxTrials          = 100
+	maxBlindTrials     = 10 // of those, between two points that f cannot tell apart
 )
 
 // Armijo backtracks from from + d until the function has fallen enough. It
@@ -24,7 +23,7 @@ func (r *Run) Armijo(from *Point, d []float64) (*Point, error) {
 		if err != nil || line.decreases(t) {
 			return t.at, err
 		}
-		step = min(interpolate(line.origin, t), step/2)
+		step = min(line.interpolate(line.origin, t), step/2)
 	}
 	return from, nil
 }
@@ -40,10 +39,13 @@ func (r *Run) wolfe(from *Point, d []float64, share float64) (*Point, error) {
 	line := newLine(r, from, d)
 	// An acceptable step lies between short, where f still falls, and long.
 	short, long := line.origin, trial{step: math.Inf(1)}
-	step, growth := 1.0, 4.0
+	step, growth, blind := 1.0, 4.0, 0
 	for trials := 0; trials < maxTrials && line.origin.slope < 0; trials++ {
 		bracketed := !math.IsInf(long.step, 1)
-		if bracketed && !line.moves(short, step) {
+		if bracketed && math.Abs(long.f-short.f) <= line.noise {
+			blind++
+		}
+		if bracketed && !line.moves(short, step) || blind > maxBlindTrials {
 			break
 		}
 		t, err := line.try(step)
@@ -62,7 +64,7 @@ func (r *Run) wolfe(from *Point, d []float64, share float64) (*Point, error) {
 		if math.IsInf(long.step, 1) {
 			step, growth = step*growth, 2*growth
 		} else {
-			step = interpolate(short, long)
+			step = line.interpolate(short, long)
 		}
 	}
 	if slices.Equal(short.at.X, from.X) {
@@ -87,7 +89,7 @@ type trial struct {
 
 func newLine(r *Run, from *Point, d []float64) line {
 	d = r.permitted(from, d)
-	return line{run: r, d: d, noise: from.noise(), origin: trial{f: from.F, slope: kernel.Dot(from.slope, d), at: from}}
+	return line{run: r, d: d, noise: from.noise(), origin: trial{f: from.F, slope: dot(from.slope, d), at: from}}
 }
 
 func (l line) try(step float64) (trial, error) {
@@ -102,7 +104,7 @@ func (l line) try(step float64) (trial, error) {
 	if err != nil || !at.finite() {
 		return outside, err
 	}
-	return trial{step: step, f: at.F, slope: kernel.Dot(at.slope, l.d), at: at, bent: bent}, nil
+	return trial{step: step, f: at.F, slope: dot(at.slope, l.d), at: at, bent: bent}, nil
 }
 
 // moves reports whether the line descends and step gives another point than t's.
@@ -120,7 +122,7 @@ func (l line) moves(t trial, step float64) bool {
 // Zhang (2005) gave it, which is the same for a quadratic and uses slopes only.
 func (l line) decreases(t trial) bool {
 	if t.bent {
-		promise := kernel.Dot(l.origin.at.slope, difference(t.at.X, l.origin.at.X))
+		promise := dot(l.origin.at.slope, difference(t.at.X, l.origin.at.X))
 		return promise < 0 && l.run.rise(l.origin.at, t.at) <= sufficientDecrease*promise
 	}
 	change := t.f - l.origin.f
@@ -148,7 +150,7 @@ func (r *Run) rise(from, to *Point) float64 {
 
 // interpolate returns the minimum of the cubic through two trials (Nocedal and
 // Wright, equation 3.59), kept a tenth of the interval away from its ends.
-func interpolate(a, b trial) float64 {
+func (l line) interpolate(a, b trial) float64 {
 	width := b.step - a.step
 	if math.IsInf(b.f, 1) {
 		return a.step + width/10
@@ -156,6 +158,9 @@ func interpolate(a, b trial) float64 {
 	d1 := a.slope + b.slope - 3*(b.f-a.f)/width
 	d2 := math.Sqrt(d1*d1 - a.slope*b.slope)
 	share := 1 - (b.slope+d2-d1)/(b.slope-a.slope+2*d2)
+	if math.Abs(b.f-a.f) <= l.noise && b.slope > 0 { // only the slopes mean anything
+		share = a.slope / (a.slope - b.slope)
+	}
 	if math.IsNaN(share) {
 		share = 0.1
 	}

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-
-	"github.com/nadir/nadir/internal/kernel"
 )
 
 // NewtonCG is the Hessian-free Newton method with an Armijo search (Nocedal and
@@ -83,7 +81,7 @@ func (m NewtonCG) step(r *Run, at *Point, solver CG) (*Point, error) {
 func shifted(a Operator, gamma float64) Operator {
 	return func(dst, v []float64) error {
 		err := a(dst, v)
-		kernel.Axpy(gamma, v, dst)
+		axpy(gamma, v, dst)
 		return err
 	}
 }
@@ -96,7 +94,7 @@ func (r *Run) newtonSearch(at *Point, d []float64, convex bool) (*Point, error) 
 	if convex {
 		search = r.Armijo
 	}
-	if allFinite(d) && kernel.Dot(at.slope, d) < 0 {
+	if allFinite(d) && dot(at.slope, d) < 0 {
 		return search(at, d)
 	}
 	return r.Wolfe(at, downhill(at))

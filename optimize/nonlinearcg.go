@@ -32,15 +32,15 @@ func (NonlinearCG) Minimize(r *Run, at *Point) error {
 			precondition(z, at.Grad)
 		}
 		kernel.Scale(unit, z)
-		gz := kernel.Dot(at.Grad, z)
+		gz := dot(at.Grad, z)
 
 		var step float64
 		switch {
 		case last != nil:
-			d = conjugate(at, z, (gz-kernel.Dot(last.Grad, z))/lastGZ, d)
+			d = conjugate(at, z, (gz-dot(last.Grad, z))/lastGZ, d)
 			// Expect the same first-order gain as last time, within reason.
 			s := difference(at.X, last.X)
-			step = min(kernel.Dot(last.Grad, s)/kernel.Dot(at.Grad, d), 2*norm(s)/norm(d))
+			step = min(dot(last.Grad, s)/dot(at.Grad, d), 2*norm(s)/norm(d))
 		case precondition != nil:
 			d, step = scaled(-1, z), 1/unit
 		default:
@@ -60,7 +60,7 @@ func (NonlinearCG) Minimize(r *Run, at *Point) error {
 // conjugate returns −z + βd, or −z alone if β is negative or the sum does not lead down.
 func conjugate(at *Point, z []float64, beta float64, d []float64) []float64 {
 	steepest := scaled(-1, z)
-	if d = along(steepest, beta, d); beta > 0 && kernel.Dot(at.Grad, d) < 0 {
+	if d = along(steepest, beta, d); beta > 0 && dot(at.Grad, d) < 0 {
 		return d
 	}
 	return steepest

@@ -1,12 +1,6 @@
 package optimize
 
-import (
-	"cmp"
-	"fmt"
-	"slices"
-
-	"github.com/nadir/nadir/internal/kernel"
-)
+import "cmp"
 
 // OrthantNewton is Newton-CG on the free variables of one orthant at a time, for
 // a problem with an L1 term or bounds (Byrd, Chin, Nocedal and Wu, 2012).
@@ -23,15 +17,16 @@ func (OrthantNewton) Traits() Traits { return Traits{L1: true, Bounds: true} }
 
 // Minimize implements [Method].
 func (m OrthantNewton) Minimize(r *Run, at *Point) error {
-	if !(m.HessianShare >= 0 && m.HessianShare <= 1) || m.MaxSteps < 0 {
-		return fmt.Errorf("the Hessian's share (%g) must be between 0 and 1, and the CG steps (%d) positive", m.HessianShare, m.MaxSteps)
+	terms, err := Sampling{Share: m.HessianShare, CGSteps: m.MaxSteps}.open(r)
+	if err != nil {
+		return err
 	}
 	var forcing forcingTerm
 	// More free variables than terms make the Hessian singular, so CG needs a radius.
 	solver, scale := CG{MaxIterations: cmp.Or(m.MaxSteps, innerSteps(at))}, 0.0
 	for r.Continue(at) {
 		held := r.held(at)
-		hessian, err := m.hessian(r, at, len(at.X)-len(held))
+		hessian, err := m.hessian(terms, at, len(at.X)-len(held))
 		if err != nil {
 			return err
 		}
@@ -54,23 +49,22 @@ func (m OrthantNewton) Minimize(r *Run, at *Point) error {
 		} else {
 			solver.Radius = 2 * norm(s)
 		}
-		if sy := kernel.Dot(s, y); sy > 0 {
-			scale = sy / kernel.Dot(y, y)
+		if sy := dot(s, y); sy > 0 {
+			scale = sy / dot(y, y)
 		}
 		at = next
 	}
 	return nil
 }
 
-func (m OrthantNewton) hessian(r *Run, at *Point, free int) (Operator, error) {
+func (m OrthantNewton) hessian(s *sampler, at *Point, free int) (Operator, error) {
+	r := s.run
 	terms := float64(r.Terms())
 	size := int(cmp.Or(m.HessianShare*terms, max(0.05*terms, 20*float64(free)))) + 1
 	if size >= r.Terms() {
 		return r.Hessian(at), nil
 	}
-	chosen := r.Rand().Perm(r.Terms())[:size]
-	slices.Sort(chosen)
-	sample, err := r.AtSample(chosen, at.X)
+	sample, err := r.AtSample(s.draw(size), at.X)
 	if err != nil {
 		return nil, err
 	}

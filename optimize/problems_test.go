@@ -1,9 +1,11 @@
 package optimize_test
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/nadir/nadir/optimize"
@@ -101,29 +103,69 @@ func (f function) amended(amend func(*optimize.Point)) optimize.Problem {
 	}}
 }
 
-func everyMethod(t *testing.T, test func(t *testing.T, m optimize.Method)) {
+// A kind of method has its own limits, which are the only excuses that it gets.
+type kind int
+
+const (
+	curved     kind = iota // learns the curvature
+	firstOrder             // slows with the condition number
+	miniBatch              // ends when its epochs do
+)
+
+var methods = map[kind]map[string]optimize.Method{
+	curved: {
+		"lbfgs": optimize.LBFGS{}, "newton": optimize.Newton{}, "trust-region": optimize.TrustRegion{},
+		"newton-cg": optimize.NewtonCG{}, "shifted": optimize.NewtonCG{Nonconvex: optimize.Shift},
+		"superlinear": optimize.NewtonCG{Forcing: optimize.Superlinear}, "quadratic": optimize.NewtonCG{Forcing: optimize.Quadratic},
+		"cg": optimize.NonlinearCG{}, "owlqn": optimize.OWLQN{}, "orthant-newton": optimize.OrthantNewton{},
+		"subsampled-newton": optimize.SubsampledNewton{}, "subsampled-lbfgs": optimize.SubsampledLBFGS{},
+		"dynamic-newton": optimize.DynamicNewton{},
+	},
+	firstOrder: {
+		"gd": optimize.GradientDescent{}, "gd-linesearch": optimize.SteepestDescent{}, "momentum": optimize.Momentum{},
+		"nesterov": optimize.Nesterov{}, "cd": optimize.CoordinateDescent{}, "fista": optimize.FISTA{},
+		"linear forcing": optimize.NewtonCG{Forcing: optimize.Linear},
+	},
+	miniBatch: {"sgd": optimize.SGD{}, "adam": optimize.Adam{}, "svrg": optimize.SVRG{}},
+}
+
+func everyMethod(t *testing.T, test func(t *testing.T, m optimize.Method, k kind)) {
 	t.Helper()
-	for name, m := range map[string]optimize.Method{
-		"lbfgs": optimize.LBFGS{}, "newton-cg": optimize.NewtonCG{}, "newton": optimize.Newton{},
-	} {
-		t.Run(name, func(t *testing.T) { test(t, m) })
+	for k, group := range methods {
+		for name, m := range group {
+			t.Run(name, func(t *testing.T) { test(t, m, k) })
+		}
 	}
 }
 
 // mustReach checks that a run converges to within tol of want, relative unless want is zero.
 func mustReach(t *testing.T, f function, start []float64, m optimize.Method, s optimize.Settings, want []float64, tol float64) {
 	t.Helper()
+	if got := mayReach(t, f, start, m, s, want, tol); got.Status != optimize.Converged {
+		t.Fatalf("from %v: %s (%s) at %v after %d iterations", start, got.Status, got.Reason, got.X, got.Iterations)
+	}
+}
+
+// mayReach is like mustReach, but allows a run to say truthfully that it fell short.
+func mayReach(t *testing.T, f function, start []float64, m optimize.Method, s optimize.Settings, want []float64, tol float64) optimize.Result {
+	t.Helper()
 	got, err := optimize.Minimize(t.Context(), f.problem(), start, m, s)
-	if err != nil || got.Status != optimize.Converged {
-		t.Fatalf("from %v: %v at %v after %d iterations", start, err, got.X, got.Iterations)
-	}
-	for j, w := range want {
-		allowed := tol * math.Abs(w)
-		if w == 0 {
-			allowed = tol
+	switch got.Status {
+	case optimize.Converged:
+		if err != nil || !agree(got.X, want, tol) {
+			t.Fatalf("from %v: converged at %v (%s, %v), want %v", start, got.X, got.Reason, err, want)
 		}
-		if !(math.Abs(got.X[j]-w) <= allowed) {
-			t.Fatalf("from %v: converged at %v (%s), want %v", start, got.X, got.Reason, want)
+	case optimize.Stopped, optimize.Limit, optimize.Stalled:
+		if (err == nil) != (got.Status == optimize.Stopped) || got.F > f(start, make([]float64, len(start))) {
+			t.Fatalf("from %v: got %+v, %v", start, got, err)
 		}
+	default:
+		t.Fatalf("from %v: %v", start, err)
 	}
+	return got
+}
+
+// agree reports whether x is within tol of want, relative unless want is zero.
+func agree(x, want []float64, tol float64) bool {
+	return slices.EqualFunc(x, want, func(a, w float64) bool { return math.Abs(a-w) <= tol*cmp.Or(math.Abs(w), 1) })
 }

@@ -1,10 +1,6 @@
 package optimize
 
-import (
-	"math"
-
-	"github.com/nadir/nadir/internal/kernel"
-)
+import "math"
 
 // progress tells when a run has stopped getting anywhere.
 type progress struct {
@@ -33,7 +29,7 @@ func (p *progress) stalled(previous, at *Point) bool {
 	if p.steps == 1 || at.F < p.f-at.noise() {
 		p.f, p.gradient, p.idle = at.F, math.Inf(1), 0
 	}
-	if gradient := kernel.Dot(at.slope, at.slope); gradient < 0.9*p.gradient {
+	if gradient := dot(at.slope, at.slope); gradient < 0.9*p.gradient {
 		p.gradient, p.idle = gradient, 0
 	}
 	return p.idle >= maxIdle+p.steps/10+p.patience

@@ -26,6 +26,7 @@ type Run struct {
 	current  *Point    // the last iterate
 	lowest   *Point    // of all points evaluated
 	extent   []float64 // the largest size each coordinate has had
+	widest   float64   // of those
 	ended    error
 	atSaddle bool // the last test of stationarity saw negative curvature
 
@@ -78,7 +79,7 @@ func (r *Run) Continue(at *Point) bool {
 	r.current, r.result.X, r.result.F = at, at.X, at.F
 	for j, x := range at.X {
 		if size := math.Abs(x); size > r.extent[j] {
-			r.extent[j] = size
+			r.extent[j], r.widest = size, max(r.widest, size)
 		}
 	}
 	r.ended = r.judge(previous, at)
@@ -127,15 +128,18 @@ func (r *Run) report() Result {
 // sizes returns a unit for each coordinate, to take differences in: its value,
 // unless that is near zero by the standard of the run so far.
 func (r *Run) sizes(at *Point) []float64 {
-	// A coordinate that began at zero may since have gathered only rounding error.
-	borrowed := min(maxAbs(r.extent), 1)
 	sizes := make([]float64, len(at.X))
 	for j, x := range at.X {
-		extent := r.extent[j]
-		if r.start != nil && r.start.X[j] == 0 && extent > 0 {
-			extent = max(extent, borrowed)
-		}
-		sizes[j] = orOne(max(math.Abs(x), 1e-3*extent))
+		sizes[j] = orOne(max(math.Abs(x), 1e-3*r.span(j)))
 	}
 	return sizes
+}
+
+// span is the largest size that coordinate j has had. One that began at zero may
+// since have gathered only rounding error, so it borrows from the others, up to 1.
+func (r *Run) span(j int) float64 {
+	if r.extent[j] > 0 && r.start.X[j] == 0 {
+		return max(r.extent[j], min(r.widest, 1))
+	}
+	return r.extent[j]
 }

@@ -57,7 +57,7 @@ func (r *Run) flattest(at *Point) ([]float64, error) {
 // if it is lower than rounding and the slope can account for.
 func (r *Run) probeAlong(at *Point, d []float64) (lowest *Point, err error) {
 	noise := at.noise() + epsilon*unprovable*math.Abs(r.start.F-at.F)
-	f, slope := at.F, math.Abs(kernel.Dot(at.slope, d))
+	f, slope := at.F, math.Abs(dot(at.slope, d))
 	for step := 0x1p-16; step <= 1; step *= 4 {
 		x := along(at.X, step, d)
 		r.clamp(x)

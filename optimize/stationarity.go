@@ -1,10 +1,6 @@
 package optimize
 
-import (
-	"math"
-
-	"github.com/nadir/nadir/internal/kernel"
-)
+import "math"
 
 // stationarity is the criterion for a problem that proves nothing. A short
 // step or a small gradient shows only that a method is slow or that the units
@@ -90,7 +86,7 @@ func (c *stationarity) lostInRounding(at *Point, m model) bool {
 	for j, g := range at.Grad {
 		size += math.Abs(g * at.X[j])
 	}
-	return -kernel.Dot(at.slope, m.step) <= unprovable*size+m.rounding
+	return -dot(at.slope, m.step) <= unprovable*size+m.rounding
 }
 
 func (c *stationarity) measure(at *Point) error {
@@ -106,14 +102,14 @@ func (c *stationarity) model(at *Point) (m model, err error) {
 }
 
 // relative returns the largest change that step makes in a coordinate, as a
-// share of its size. A coordinate on its way to zero, which is one that changes
-// by more than the share vanishing, has no size of its own. It is given a small part of the largest it has been.
+// share of its size. One that changes by more than the share vanishing may be
+// on its way to zero, with no size of its own, so it is given a small part of its span.
 func (r *Run) relative(at *Point, step []float64, vanishing float64) float64 {
-	largest := 0.0
+	largest, part := 0.0, max(r.reachable(), epsilon/r.reachable())
 	for j, d := range step {
 		size := math.Abs(at.X[j])
 		if d = math.Abs(d); d > vanishing*size {
-			size = max(size, r.reachable()*r.extent[j])
+			size = max(size, part*r.span(j))
 		}
 		if d != 0 {
 			largest = max(largest, d/size)

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-
-	"github.com/nadir/nadir/internal/kernel"
 )
 
 // TrustRegion is the Hessian-free Newton method that minimises each quadratic
@@ -43,7 +41,7 @@ func firstRadius(at *Point, precondition func(dst, v []float64)) float64 {
 	}
 	step := make([]float64, len(at.X))
 	precondition(step, at.Grad)
-	return orOne(math.Sqrt(max(kernel.Dot(step, at.Grad), 0)))
+	return orOne(math.Sqrt(max(dot(step, at.Grad), 0)))
 }
 
 // trustedStep shrinks the region until a step gains a share of what its model

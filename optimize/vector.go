@@ -14,22 +14,49 @@ const epsilon = 0x1p-52
 func isFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
 
 func allFinite(x []float64) bool {
-	// The vector kernel settles all but the rare case that overflows.
-	return isFinite(kernel.Dot(x, x)) || !slices.ContainsFunc(x, func(v float64) bool { return !isFinite(v) })
+	// The sum of squares settles all but the rare case that overflows.
+	return isFinite(dot(x, x)) || !slices.ContainsFunc(x, func(v float64) bool { return !isFinite(v) })
+}
+
+// shortVector is the length below which a loop is done before a vector kernel has started.
+const shortVector = 16
+
+func dot(x, y []float64) (sum float64) {
+	if len(x) >= shortVector {
+		return kernel.Dot(x, y)
+	}
+	y = y[:len(x)]
+	for j, v := range x {
+		sum += v * y[j]
+	}
+	return sum
+}
+
+// axpy adds a·x to y.
+func axpy(a float64, x, y []float64) {
+	if len(x) >= shortVector {
+		kernel.Axpy(a, x, y)
+		return
+	}
+	y = y[:len(x)]
+	for j, v := range x {
+		y[j] += a * v
+	}
 }
 
 // along returns x + step·d.
 func along(x []float64, step float64, d []float64) []float64 {
-	moved := slices.Clone(x)
-	kernel.Axpy(step, d, moved)
+	moved := make([]float64, len(x))
+	copy(moved, x)
+	axpy(step, d, moved)
 	return moved
 }
 
 func difference(x, y []float64) []float64 { return along(x, -1, y) }
 
 func scaled(factor float64, x []float64) []float64 {
-	product := slices.Clone(x)
-	kernel.Scale(factor, product)
+	product := make([]float64, len(x))
+	axpy(factor, x, product)
 	return product
 }
 
@@ -62,7 +89,7 @@ func downhill(at *Point) []float64 {
 
 // norm returns the Euclidean norm, even where its square would overflow or vanish.
 func norm(x []float64) float64 {
-	if square := kernel.Dot(x, x); square > 1e-280 && square < 1e280 {
+	if square := dot(x, x); square > 1e-280 && square < 1e280 {
 		return math.Sqrt(square)
 	}
 	size, sum := orOne(maxAbs(x)), 0.0
