@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"math"
 
 	"github.com/nadir/nadir/optimize"
 )
@@ -33,4 +34,39 @@ func ExampleCG() {
 	}
 	fmt.Printf("%.6f in %d iterations\n", solved.X, solved.Iterations)
 	// Output: [1.000000 2.000000] in 2 iterations
+}
+
+// diagonalNewton takes Newton's step in every coordinate as if it were the only one.
+type diagonalNewton struct{}
+
+func (diagonalNewton) Minimize(r *optimize.Run, at *optimize.Point) error {
+	for r.Continue(at) {
+		n := len(at.X)
+		d, axis, column := make([]float64, n), make([]float64, n), make([]float64, n)
+		for j := range n {
+			axis[j] = 1
+			if err := r.Hessian(at)(column, axis); err != nil {
+				return err
+			}
+			axis[j], d[j] = 0, -at.Grad[j]/math.Abs(column[j])
+		}
+		var err error
+		if at, err = r.Armijo(at, d); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func ExampleMethod() {
+	bowl := optimize.Func(func(x, grad []float64) (float64, error) {
+		grad[0], grad[1] = 2*x[0]+x[1], x[0]+20*x[1]+39
+		return x[0]*x[0] + x[0]*x[1] + 10*x[1]*x[1] + 39*x[1], nil
+	})
+	result, err := optimize.Minimize(context.Background(), bowl, []float64{0, 0}, diagonalNewton{}, optimize.Settings{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%s at %.6f\n", result.Status, result.X)
+	// Output: converged at [1.000000 -2.000000]
 }

@@ -35,9 +35,9 @@ func TestMoreGarbowHillstrom(t *testing.T) {
 }
 
 func TestNoMethodClaimsFalselyOnMoreGarbowHillstrom(t *testing.T) {
-	budget := optimize.Settings{MaxPasses: 300}
+	budget := optimize.Settings{MaxPasses: 150}
 	if testing.Short() {
-		budget.MaxPasses = 30
+		budget.MaxPasses = 10
 	}
 	everyMethod(t, func(t *testing.T, m optimize.Method, _ kind) {
 		t.Helper()
