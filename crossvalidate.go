@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"sync"
@@ -148,7 +149,8 @@ func (c *crossValidator) learn(ctx context.Context, split validate.Split) (valid
 	if c.result.Classes != nil && !slices.ContainsFunc(split.Train, func(row int) bool { return c.truth.Y[row] != first }) {
 		return c.byShares(split), nil
 	}
-	model, err := Fit(ctx, c.table.Select(split.Train), c.inner)
+	train := c.table.Select(split.Train)
+	model, err := Fit(ctx, train, c.optionsFor(train))
 	if c.result.Classes != nil && errors.Is(err, errNothingToChooseBy) {
 		return c.byShares(split), nil
 	}
@@ -166,6 +168,35 @@ func (c *crossValidator) learn(ctx context.Context, split validate.Split) (valid
 	return c.beside(values, split.Test), nil
 }
 
+// optionsFor leaves out what the options say of the classes and levels that some training rows lack.
+func (c *crossValidator) optionsFor(train *table.Table) Options {
+	o := c.inner
+	if len(o.ClassWeights)+len(o.Factors)+len(o.Bounds) == 0 {
+		return o
+	}
+	o.ClassWeights, o.Factors, o.Bounds = nil, nil, nil
+	probe, err := newTask(train, o)
+	if err != nil {
+		return o // for Fit to refuse
+	}
+	m := probe.model
+	o.Factors, o.Bounds, o.ClassWeights = applicable(m.encoding, c.inner.Factors), applicable(m.encoding, c.inner.Bounds), maps.Clone(c.inner.ClassWeights)
+	maps.DeleteFunc(o.ClassWeights, func(label string, _ float64) bool {
+		return table.Texts(m.target, []string{label}).ClassIndices(m.classes)[0] < 0
+	})
+	return o
+}
+
+// applicable returns the values whose keys name some of an encoding's features.
+func applicable[T any](e *table.Encoding, given map[string]T) map[string]T {
+	given = maps.Clone(given)
+	maps.DeleteFunc(given, func(key string, value T) bool {
+		_, err := byFeature(e, map[string]T{key: value}, value)
+		return err != nil
+	})
+	return given
+}
+
 // byShares predicts as the largest penalty would: each class by its share of the training rows.
 func (c *crossValidator) byShares(split validate.Split) validate.Predictions {
 	train := c.beside(nil, split.Train)
@@ -180,7 +211,11 @@ func (c *crossValidator) byShares(split validate.Split) validate.Predictions {
 	}
 	floats.Scale(1/floats.Sum(shares), shares)
 	c.record(nil, len(places))
-	return c.beside(c.overAllClasses(slices.Repeat(shares, len(split.Test)), places, len(split.Train)), split.Test)
+	shares = c.overAllClasses(shares, places, len(split.Train))
+	if c.result.Family == linear.SVM { // its best constant score is the difference of the shares
+		shares = []float64{shares[0] - shares[1], shares[1] - shares[0]}
+	}
+	return c.beside(slices.Repeat(shares, len(split.Test)), split.Test)
 }
 
 // placesOf finds a split's classes among the whole table's. It goes by the rows,

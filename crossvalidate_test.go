@@ -152,6 +152,32 @@ func TestEverySchemeChoosesAPenaltyThoughAClassComesLate(t *testing.T) {
 	}
 }
 
+func TestOptionsMayNameWhatASplitLacks(t *testing.T) {
+	o := by("time:1", nadir.Options{
+		L2: new(1e12), ClassWeights: map[string]float64{"late": 2, "b": 3},
+		Factors: map[string]float64{"kind=new": 0}, Bounds: map[string]nadir.Interval{"kind=new": {Upper: 1}},
+	})
+	got := crossValidate(t, o, table.Texts("kind", strings.Fields("p p q q new p q p")), table.Texts("y", strings.Fields("a b a b late b b b")))
+	near(t, "log loss", []float64{got.Scores[validate.LogLoss].Mean}, []float64{-(math.Log(1.0/7) + 3*math.Log(6.0/7*0.75)) / 4}, 1e-6)
+}
+
+func TestEveryFamilyAndPenaltyCrossValidates(t *testing.T) {
+	x, e := noise(15, 30), noise(16, 30)
+	columns := []table.Column{table.Numbers("x", x), table.Numbers("y", generate(30, func(i int) float64 { return max(math.Copysign(1, 3*x[i]+e[i]), 0) }))}
+	for _, family := range linear.Families() {
+		for _, mix := range []float64{0, 1} {
+			got := crossValidate(t, by("kfold:2", nadir.Options{Model: family, Mix: mix, Validating: nadir.Validating{Folds: 3}}), columns...)
+			skilled := got.Scores[validate.MAE].Mean < 0.45 // a half is no skill
+			if family.Classifies() {
+				skilled = got.Scores[validate.Accuracy].Mean > 0.75
+			}
+			if !skilled || (got.L1[1] > 0) != (mix > 0) || !got.Chosen {
+				t.Errorf("%s, mix %v: %+v", family, mix, got)
+			}
+		}
+	}
+}
+
 func TestTheUsersMetricChoosesThePenalty(t *testing.T) {
 	x, e := noise(11, 80), noise(12, 80)
 	columns := []table.Column{table.Numbers("x", x), table.Numbers("junk", noise(13, 80)), table.Numbers("y", generate(80, func(i int) float64 { return math.Copysign(1, x[i]+e[i]) }))}

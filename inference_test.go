@@ -115,12 +115,15 @@ func TestStandardErrorsAreWithheldWithTheReason(t *testing.T) {
 		options nadir.Options
 		columns []table.Column
 	}{
-		"a penalty biases":       {nadir.Options{L2: new(0.1)}, []table.Column{x, eightY}},
-		"x, copy are collinear":  {unpenalised, []table.Column{x, other, table.Numbers("copy", eightX), eightY}},
-		"level is constant":      {unpenalised, []table.Column{x, table.Numbers("level", slices.Repeat([]float64{0.1}, 8)), eightY}},
-		"flag can predict":       {unpenalised, []table.Column{x, table.Numbers("flag", []float64{0, 0, 0, 0, 0, 0, 1, 1}), eightY}},
-		"to measure the noise":   {nadir.Options{L2: new(0.0), Weights: "w"}, []table.Column{x, table.Numbers("w", slices.Repeat([]float64{0.125}, 8)), table.Numbers("y", noise(5, 8))}},
-		"short of the optimum (": {nadir.Options{L2: new(0.0), Solving: nadir.Solving{MaxIterations: 1}}, []table.Column{x, other, eightY}},
+		"a penalty biases":        {nadir.Options{L2: new(0.1)}, []table.Column{x, eightY}},
+		"not a likelihood":        {nadir.Options{L2: new(0.0), Model: linear.SVM}, []table.Column{x, eightY}},
+		"class weights":           {nadir.Options{L2: new(0.0), Balanced: true}, []table.Column{x, eightY}},
+		"biases the coefficients": {nadir.Options{L1: new(0.01)}, []table.Column{x, eightY}},
+		"x, copy are collinear":   {unpenalised, []table.Column{x, other, table.Numbers("copy", eightX), eightY}},
+		"level is constant":       {unpenalised, []table.Column{x, table.Numbers("level", slices.Repeat([]float64{0.1}, 8)), eightY}},
+		"flag can predict":        {unpenalised, []table.Column{x, table.Numbers("flag", []float64{0, 0, 0, 0, 0, 0, 1, 1}), eightY}},
+		"to measure the noise":    {nadir.Options{L2: new(0.0), Weights: "w"}, []table.Column{x, table.Numbers("w", slices.Repeat([]float64{0.125}, 8)), table.Numbers("y", noise(5, 8))}},
+		"short of the optimum (":  {nadir.Options{L2: new(0.0), Solving: nadir.Solving{MaxIterations: 1}}, []table.Column{x, other, eightY}},
 	} {
 		c.options.Target = "y"
 		model, err := nadir.Fit(t.Context(), must(table.New(c.columns...)), c.options)

@@ -1,6 +1,7 @@
 package nadir
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -10,9 +11,11 @@ import (
 	"github.com/nadir/nadir/validate"
 )
 
-// ridge reports whether the task is least squares with an L2 penalty or none.
+// ridge reports whether the task is least squares with an L2 penalty or none, solved to its optimum.
 func (t *task) ridge() bool {
-	return t.model.family == linear.LeastSquares && t.options.Mix == 0 && t.model.training.L1 == 0 && t.linear.Lower == nil
+	o := t.options
+	smooth := o.Mix == 0 && t.model.training.L1 == 0 && t.linear.Lower == nil
+	return t.model.family == linear.LeastSquares && smooth && cmp.Or(o.Solver, linear.Auto) == linear.Auto && o.EarlyStopping == 0
 }
 
 // singleRows is leave-one-out with the training rows unlisted, since the closed form needs none.

@@ -16,7 +16,7 @@ import (
 func allMetrics(family linear.Family) []validate.Metric {
 	switch {
 	case family == linear.SVM: // it has no probabilities
-		return []validate.Metric{validate.Accuracy, validate.AUC}
+		return []validate.Metric{validate.Accuracy, validate.SquaredHinge, validate.AUC}
 	case family.Classifies():
 		return []validate.Metric{validate.Accuracy, validate.LogLoss, validate.AUC}
 	case family == linear.Poisson:
@@ -44,7 +44,7 @@ func (t *task) metrics() []validate.Metric {
 	case linear.Huber: // squares would let the outliers choose
 		metrics = []validate.Metric{validate.MAE, validate.RMSE}
 	case linear.SVM:
-		metrics = []validate.Metric{validate.Accuracy}
+		metrics = []validate.Metric{validate.SquaredHinge, validate.Accuracy}
 	case linear.Poisson:
 		metrics = []validate.Metric{validate.Deviance, validate.MAE}
 	default:

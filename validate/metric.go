@@ -26,6 +26,8 @@ const (
 	Accuracy Metric = "accuracy"
 	LogLoss  Metric = "log_loss" // a probability counts as at least 1e-300
 	AUC      Metric = "auc"      // with many classes, the mean of each against the rest
+	// SquaredHinge is for scores that are not probabilities: max(0, 1 − the true class's score)².
+	SquaredHinge Metric = "squared_hinge"
 
 	MSE      Metric = "mse"
 	RMSE     Metric = "rmse"
@@ -68,6 +70,8 @@ func (p Predictions) score(m Metric) float64 {
 		return p.mean(func(v []float64, y float64) float64 { return -math.Log(max(v[int(y)], tiny)) })
 	case AUC:
 		return p.auc()
+	case SquaredHinge:
+		return p.mean(func(v []float64, y float64) float64 { return math.Pow(max(1-v[int(y)], 0), 2) })
 	case MSE:
 		return p.mean(func(v []float64, y float64) float64 { return (v[0] - y) * (v[0] - y) })
 	case RMSE:
@@ -149,7 +153,7 @@ func (p Predictions) check(metrics []Metric) error {
 	}
 	for _, metric := range metrics {
 		switch metric {
-		case Accuracy, LogLoss, AUC:
+		case Accuracy, LogLoss, AUC, SquaredHinge:
 			if row := slices.IndexFunc(p.Y, func(y float64) bool { return !(y >= 0 && y < float64(width)) }); row >= 0 {
 				return fmt.Errorf("%s needs a value for every class, and there are %d to a row where a target is %v", metric, width, p.Y[row])
 			}

@@ -81,6 +81,7 @@ func TestMetricsByHand(t *testing.T) {
 		want validate.Scores
 	}{
 		{binary, validate.Scores{validate.Accuracy: 0.75, validate.AUC: 3.5 / 4, validate.LogLoss: -math.Log(0.9*0.6*0.4*0.8) / 4}},
+		{validate.Predictions{Values: []float64{2, -2, -0.5, 0.5}, Y: []float64{0, 0}}, validate.Scores{validate.SquaredHinge: 1.5 * 1.5 / 2}},
 		{three, validate.Scores{validate.AUC: (0.5 + 0.25) / 2, validate.LogLoss: (math.Ln2 + 300*math.Ln10) / 3}},
 		{numbers, validate.Scores{
 			validate.MSE: 1.5, validate.RMSE: math.Sqrt(1.5), validate.MAE: 1, validate.R2: 1 - 1.5/2.75,

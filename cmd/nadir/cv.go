@@ -110,13 +110,13 @@ func (p *page) describeCrossValidation(c *nadir.CrossValidation, scheme validate
 	for _, metric := range c.Metrics {
 		switch e := c.Scores[metric]; {
 		case math.IsNaN(e.Mean) && metric == validate.AUC:
-			p.line("  "+metricNames[metric], "undefined: no split holds out two classes")
+			p.line("  "+nameOf(metric), "undefined: no split holds out two classes")
 		case orNull(e.Mean) == nil:
-			p.line("  "+metricNames[metric], "undefined")
+			p.line("  "+nameOf(metric), "undefined")
 		case math.IsNaN(e.StdErr):
-			p.line("  "+metricNames[metric], digits(e.Mean))
+			p.line("  "+nameOf(metric), digits(e.Mean))
 		default:
-			p.line("  "+metricNames[metric], digits(e.Mean)+" ± "+roughly(e.StdErr))
+			p.line("  "+nameOf(metric), digits(e.Mean)+" ± "+roughly(e.StdErr))
 		}
 	}
 	if c.Splits > 1 {

@@ -1,14 +1,17 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/nadir/nadir"
+	"github.com/nadir/nadir/validate"
 )
 
 func init() { commands = append(commands, (*app).evalCommand) }
@@ -67,10 +70,14 @@ func (a *app) reportEvaluation(e nadir.Evaluation, c confusion) error {
 		if score := orNull(e.Scores[metric]); score != nil {
 			text = digits(*score)
 		}
-		p.line("  "+metricNames[metric], text)
+		p.line("  "+nameOf(metric), text)
 	}
 	p.describeConfusion(c)
 	return a.print(&p)
+}
+
+func nameOf(metric validate.Metric) string {
+	return cmp.Or(metricNames[metric], strings.ReplaceAll(string(metric), "_", " "))
 }
 
 // A confusion has a row of counts for each true class, by predicted class.

@@ -18,7 +18,7 @@ type validationFlags struct {
 
 func (f *validationFlags) add(flags *pflag.FlagSet) {
 	flags.StringVar(&f.cv, "cv", "", "the `SCHEME` that holds rows out: kfold:K, plain:K, holdout:F, shuffle:N:F, leave-out:P, time:K or group:COL:K (default kfold:10, fewer for large data)")
-	flags.StringVar((*string)(&f.metric), "metric", "", "the `METRIC` that chooses the penalty: accuracy, log_loss, auc, mse, rmse, mae, r2 or deviance (default: the model's loss)")
+	flags.StringVar((*string)(&f.metric), "metric", "", "the `METRIC` that chooses the penalty: accuracy, log_loss, auc, squared_hinge, mse, rmse, mae, r2 or deviance (default: the model's loss)")
 }
 
 // resolve is for fit, where validation has no use but to choose the penalty.
@@ -41,5 +41,6 @@ func (f *validationFlags) parse(flags *pflag.FlagSet, o *nadir.Validating) (err 
 	}
 	o.Metric = f.metric
 	return oneOf("metric", f.metric, "",
-		validate.Accuracy, validate.LogLoss, validate.AUC, validate.MSE, validate.RMSE, validate.MAE, validate.R2, validate.Deviance)
+		validate.Accuracy, validate.LogLoss, validate.AUC, validate.SquaredHinge,
+		validate.MSE, validate.RMSE, validate.MAE, validate.R2, validate.Deviance)
 }
