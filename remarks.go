@@ -4,7 +4,7 @@ import "fmt"
 
 // remarks says what the user should know about how the table was taken.
 func (t *task) remarks() []string {
-	var remarks []string
+	remarks := t.model.encoding.Remarks(t.table, t.model.target)
 	if names := t.giveaways(); len(names) > 0 {
 		remarks = append(remarks, fmt.Sprintf("One column alone all but gives away %s: %s. If it is not known at prediction time, name it in --drop.",
 			t.model.target, listSome(names)))

@@ -6,28 +6,8 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/matrix"
+	"github.com/nadir/nadir/table/internal/store"
 )
-
-// Notes lists what Apply met that training had not.
-type Notes []Note
-
-// A Note counts the cells of one column that contributed nothing, because their
-// level did not occur in training. For numbered features Column is empty, and
-// it counts the values whose index did not.
-type Note struct {
-	Column string
-	Cells  int
-	First  string // the first such level or index
-	Where  string // and its row
-}
-
-func (n Note) String() string {
-	if n.Column == "" {
-		return fmt.Sprintf("%s: index %s was not seen in training and contributes nothing (%d in all)", n.Where, n.First, n.Cells)
-	}
-	return fmt.Sprintf("%s: %s in column %q was not seen in training and contributes nothing (%d in all)",
-		n.Where, quote(n.First), n.Column, n.Cells)
-}
 
 // Apply returns the features of every row of t. It finds columns by name, and
 // leaves a missing number as NaN for the model to fill.
@@ -49,13 +29,16 @@ func (e *Encoding) Apply(t *Table) (matrix.Matrix, Notes, error) {
 	for i, c := range columns {
 		s := source{Field: &e.Fields[i], first: first}
 		if s.numeric() {
-			if s.values, err = c.floats(); err != nil {
+			if s.values, err = s.numbers(c); err != nil {
 				return nil, nil, err
 			}
 		} else {
-			s.positions = c.positionsIn(e.indexes[i])
-			notes = append(notes, unseenLevels(c, s.positions)...)
+			spellings, of := c.spellings()
+			positions := e.indexes[i].findAll(spellings)
+			s.positions = renumber(of, positions)
+			notes = append(notes, s.levelNotes(c, spellings, positions)...)
 		}
+		notes = append(notes, s.columnNotes(c)...)
 		sources[i] = s
 		first += s.width()
 	}
@@ -66,6 +49,26 @@ func (e *Encoding) Apply(t *Table) (matrix.Matrix, Notes, error) {
 		x, err = sparse(sources, t.Rows(), first)
 	}
 	return x, notes, err
+}
+
+// numbers returns a column's values, if they are on the scale of those in training.
+func (f *Field) numbers(c Column) ([]float64, error) {
+	values, err := c.floats()
+	if err != nil || c.cells.Unit.Agrees(store.Unit(f.Unit)) {
+		return values, err
+	}
+	percent := c.cells.Unit == store.Percent || store.Unit(f.Unit) == store.Percent
+	row := slices.IndexFunc(values, func(v float64) bool { return !math.IsNaN(v) && (v != 0 || !percent) })
+	if row < 0 {
+		return values, nil
+	}
+	err = fmt.Errorf("%s: column %q has %s, but in training it had %s", c.where(row), c.Name(), quote(c.Text(row)), describeUnit(f.Unit))
+	if percent {
+		err = fmt.Errorf("%w; say whether 12%% is 12 or 0.12 with --percent points or --percent fraction", err)
+	} else {
+		err = fmt.Errorf("%w; write it as in training", err)
+	}
+	return nil, err
 }
 
 // Complete returns the rows of t that have no missing cell in the columns that e uses.
@@ -96,28 +99,19 @@ func (e *Encoding) columns(t *Table) ([]Column, error) {
 	}
 	e.prepare()
 	columns := make([]Column, len(e.Fields))
+	taken := make(map[*store.Cells]string, len(e.Fields))
 	for i, f := range e.Fields {
 		c, err := t.named(f.Name)
 		if err != nil {
 			return nil, err
 		}
+		if other, twice := taken[c.cells]; twice {
+			return nil, fmt.Errorf("the model takes both %q and %q, but %s has only %q", other, f.Name, t.title(), c.Name())
+		}
+		taken[c.cells] = f.Name
 		columns[i] = Column{c.view, c.cells.Without(e.missing)}
 	}
 	return columns, nil
-}
-
-func unseenLevels(c Column, positions []int) Notes {
-	row := slices.Index(positions, unknownLabel)
-	if row < 0 {
-		return nil
-	}
-	note := Note{Column: c.Name(), First: c.Text(row), Where: c.where(row)}
-	for _, position := range positions[row:] {
-		if position == unknownLabel {
-			note.Cells++
-		}
-	}
-	return Notes{note}
 }
 
 // A source is a field with its cells.

@@ -16,9 +16,9 @@ const (
 
 // Classes returns the distinct labels in the column. If all are numbers they are
 // ordered by value, and 1, +1 and 1.0 are the one class "1". Otherwise they are
-// ordered by their text.
+// ordered by their text, and yes, Yes and YES are one class under the commonest spelling.
 func (c Column) Classes() []string {
-	if c.hasWords() {
+	if c.hasWords() || c.cells.Unit != "" {
 		levels, _ := c.levels()
 		return ordered(levels)
 	}
@@ -57,17 +57,8 @@ func (c Column) ClassIndices(classes []string) []int {
 
 // positionsIn is ClassIndices for cells that match by their spelling first.
 func (c Column) positionsIn(index levelIndex) []int {
-	levels, of := c.levels()
-	positions := make([]int, len(levels))
-	for k, l := range levels {
-		positions[k] = index.find(l.text, l.value)
-	}
-	for row, k := range of {
-		if k != missingLabel {
-			of[row] = positions[k]
-		}
-	}
-	return of
+	spellings, of := c.spellings()
+	return renumber(of, index.findAll(spellings))
 }
 
 // identity is a map key for a number. Go hashes integers faster than floats.
@@ -81,13 +72,20 @@ func identity(v float64) uint64 {
 // A levelIndex finds a cell in a list of levels or classes.
 type levelIndex struct {
 	byText  map[string]int
+	byKey   map[string]int // unknownLabel where two levels share a key
 	byValue map[uint64]int // nil unless every level is a number of its own
 }
 
 func newLevelIndex(levels []string) levelIndex {
-	index := levelIndex{make(map[string]int, len(levels)), map[uint64]int{}}
+	index := levelIndex{make(map[string]int, len(levels)), make(map[string]int, len(levels)), map[uint64]int{}}
 	for k, text := range levels {
 		index.byText[text] = k
+		key := store.LevelKey(text)
+		if _, shared := index.byKey[key]; shared {
+			index.byKey[key] = unknownLabel
+		} else {
+			index.byKey[key] = k
+		}
 		if v, ok := store.Parse(text); ok {
 			index.byValue[identity(v)] = k
 		}
@@ -102,7 +100,18 @@ func (x levelIndex) find(text string, value float64) int {
 	if k, ok := x.byText[text]; ok {
 		return k
 	}
+	if k, ok := x.byKey[store.LevelKey(text)]; ok {
+		return k
+	}
 	return x.findValue(value)
+}
+
+func (x levelIndex) findAll(levels []level) []int {
+	positions := make([]int, len(levels))
+	for k, l := range levels {
+		positions[k] = x.find(l.text, l.value)
+	}
+	return positions
 }
 
 func (x levelIndex) findValue(value float64) int {

@@ -1,7 +1,6 @@
 package table
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -44,6 +43,14 @@ func (c Column) Missing(row int) bool { return c.cells.Missing(c.at(row)) }
 // Text returns a cell as it was written, or "" if it is missing.
 func (c Column) Text(row int) string { return c.cells.Text(c.at(row)) }
 
+// Written is Text, but keeps spellings such as NA and 1.5e3 if the table was read verbatim.
+func (c Column) Written(row int) string {
+	if c.cells.Written != nil {
+		return c.cells.Written[c.at(row)]
+	}
+	return c.Text(row)
+}
+
 func (c Column) where(row int) string {
 	if c.cells.Origin != nil {
 		return view{c.cells.Origin, c.rows}.where(row)
@@ -65,6 +72,9 @@ func (c Column) Floats() ([]float64, error) {
 
 // floats is Floats for a caller that only reads the result.
 func (c Column) floats() ([]float64, error) {
+	if err := c.doubt(); err != nil {
+		return nil, err
+	}
 	values := c.cells.Values
 	if c.rows != nil {
 		values = make([]float64, len(c.rows))
@@ -84,6 +94,16 @@ func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
 
 func (c Column) notANumber(row int) error {
 	return fmt.Errorf("%s: column %q has %s", c.where(row), c.Name(), whyNotANumber(c.Text(row)))
+}
+
+// doubt names the cell, if there is one, that keeps a column of dates or amounts from being read.
+func (c Column) doubt() error {
+	d := c.cells.Doubt
+	if d == nil {
+		return nil
+	}
+	c.rows = nil // the cell need not be in view
+	return fmt.Errorf("%s: column %q has %s, %s", c.where(d.Row), c.Name(), quote(c.Text(d.Row)), d.Why)
 }
 
 func (c Column) countMissing() (n int) {
@@ -109,61 +129,5 @@ func (c Column) gather() *store.Cells {
 	if c.rows == nil {
 		return c.cells
 	}
-	cells := &store.Cells{Name: c.Name(), Unnamed: c.cells.Unnamed, IsText: c.cells.IsText, Notation: c.cells.Notation}
-	for row := range c.rows {
-		cells.Add(c.Text(row))
-	}
-	cells.Finish(len(c.rows))
-	return cells
-}
-
-// A level is one spelling that occurs in a column.
-type level struct {
-	text     string
-	value    float64 // NaN for a word
-	firstRow int
-	count    int
-}
-
-// levels returns the column's levels in order of appearance, and for each row
-// the position of its level, or -1 if the cell is missing.
-func (c Column) levels() (levels []level, of []int) {
-	of = make([]int, c.len())
-	byKey, byText := map[store.Key]int{}, map[string]int{}
-	for row := range of {
-		if c.Missing(row) {
-			of[row] = -1
-			continue
-		}
-		key := c.cells.Key(c.at(row))
-		k, known := byKey[key]
-		if !known {
-			text := c.Text(row)
-			if k, known = byText[text]; !known {
-				k = len(levels)
-				levels = append(levels, level{text: text, value: c.value(row), firstRow: row})
-				byText[text] = k
-			}
-			byKey[key] = k
-		}
-		levels[k].count++
-		of[row] = k
-	}
-	return levels, of
-}
-
-// ordered returns the spellings of levels, by value if all are numbers and otherwise by text.
-func ordered(levels []level) []string {
-	numeric := !slices.ContainsFunc(levels, func(l level) bool { return math.IsNaN(l.value) })
-	levels = slices.SortedFunc(slices.Values(levels), func(a, b level) int {
-		if numeric && a.value != b.value {
-			return cmp.Compare(a.value, b.value)
-		}
-		return cmp.Compare(a.text, b.text)
-	})
-	texts := make([]string, len(levels))
-	for k, l := range levels {
-		texts[k] = l.text
-	}
-	return texts
+	return c.cells.Gather(c.rows)
 }

@@ -18,6 +18,8 @@ type Encoding struct {
 	Numbered *Numbered `json:"numbered,omitempty"`
 	// Missing holds the extra spellings of a missing cell that training was given.
 	Missing []string `json:"missing,omitempty"`
+	// DecimalComma says that training had numbers such as 1,5.
+	DecimalComma bool `json:"decimal_comma,omitempty"`
 	// Headerless is set if the training file had no header.
 	Headerless *Headerless `json:"headerless,omitempty"`
 
@@ -35,6 +37,11 @@ type Field struct {
 	Reference bool `json:"reference,omitempty"`
 	// Indicator says that the last feature is 1 where the cell is missing.
 	Indicator bool `json:"missing_indicator,omitempty"`
+	// Unit is what a numeric column held: "date" for days since 1970, "time" for hours,
+	// "%" for percentages as fractions, the sign of a currency, or nothing.
+	Unit string `json:"unit,omitempty"`
+	// DateOrder is "dmy", "mdy" or "ymd" if training had dates such as 01/02/2024.
+	DateOrder string `json:"date_order,omitempty"`
 }
 
 // Headerless is what it takes to line up another file with one that had no header.

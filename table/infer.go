@@ -9,9 +9,8 @@ import (
 )
 
 const (
-	currency  = `(\p{Lu}{0,3}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|kr\.?|zł)`
 	amount    = `(\d{1,3}(,\d\d)*([.,'’_\pZ]\d{3})+|\d*)[.,]?\d+([eEdD][-+−]?\d+)?`
-	ornaments = `(\pZ|[-+−–<>=≤≥~()%'"]|` + currency + `)*`
+	ornaments = `(\pZ|[-+−–<>=≤≥~()%'"]|` + store.Currency + `)*`
 )
 
 var (
@@ -29,14 +28,22 @@ var (
 // Numeric reports whether the column holds amounts rather than text. The error
 // names a cell that leaves this in doubt, such as a stray word among numbers.
 func (c Column) Numeric() (bool, error) {
-	if !c.hasWords() {
+	if !c.hasWords() || c.cells.IsText {
 		return !c.cells.IsText, nil
 	}
 	levels, _ := c.levels()
-	if row, doubtful := strayWord(levels); doubtful && !c.cells.IsText {
-		return false, c.notANumber(row)
+	return false, c.nearlyNumeric(levels)
+}
+
+// nearlyNumeric returns the cell in the way, if a column with words should hold amounts.
+func (c Column) nearlyNumeric(levels []level) error {
+	if err := c.doubt(); err != nil {
+		return err
 	}
-	return false, nil
+	if row, doubtful := strayWord(levels); doubtful {
+		return c.notANumber(row)
+	}
+	return nil
 }
 
 // strayWord returns the row of the first word, if the levels look like amounts for all that.
@@ -46,7 +53,7 @@ func strayWord(levels []level) (row int, doubtful bool) {
 	for _, l := range levels {
 		cells += l.count
 		word := math.IsNaN(l.value)
-		if word && row < 0 {
+		if word && (row < 0 || l.firstRow < row) {
 			row = l.firstRow
 		}
 		switch {
@@ -57,7 +64,7 @@ func strayWord(levels []level) (row int, doubtful bool) {
 			codes += l.count
 		}
 	}
-	if codes > 1 && 10*codes >= cells {
+	if row < 0 || codes > 1 && 10*codes >= cells {
 		return 0, false
 	}
 	// The second test catches measurements that are mostly "not done".
@@ -66,15 +73,17 @@ func strayWord(levels []level) (row int, doubtful bool) {
 
 // whyNotANumber describes a cell where a number was wanted, with the way out.
 func whyNotANumber(text string) string {
-	_, point := store.Point.Parse(text)
-	_, comma := store.Comma.Parse(text)
+	_, point := store.Point.Parse(store.Undress(text))
+	_, comma := store.Comma.Parse(store.Undress(text))
 	switch {
 	case infinity.MatchString(text):
 		return quote(text) + ", which is infinite; if it stands for a missing cell, give it to --missing"
 	case point || comma:
 		return quote(text) + ", where the decimal mark is in doubt; give it to --decimal"
+	case store.IsDateOrTime(text):
+		return quote(text) + ", a date or time that is unlike the other cells; if it is their order that is in doubt, give it to --dates"
 	case dressedNumber.MatchString(text):
-		return quote(text) + ", which is not a plain number; write it with no unit, symbol or thousands separator"
+		return quote(text) + ", which is not a plain number; write it as one, or give it to --missing"
 	default:
 		return quote(text) + ", which is not a number; if it stands for a missing cell, give it to --missing"
 	}
@@ -87,7 +96,7 @@ func (c Column) namedLikeIdentifier() bool {
 // numbersIdentify reports whether a numeric column only tells rows apart. The values
 // alone cannot show this: a year or a dose may count up from 1 as well.
 func (c Column) numbersIdentify(present int) bool {
-	if !c.namedLikeIdentifier() {
+	if !c.namedLikeIdentifier() || c.cells.Unit != "" {
 		return false
 	}
 	distinct := map[uint64]struct{}{}

@@ -3,6 +3,8 @@ package table
 import (
 	"fmt"
 	"slices"
+
+	"github.com/nadir/nadir/table/internal/store"
 )
 
 // Options says which columns become features, and how. A column is given by its
@@ -61,12 +63,17 @@ func Learn(t *Table, o Options) (*Encoding, []Decision, error) {
 		}
 		decisions = append(decisions, d)
 		if d.Kind == Number || d.Kind == Category {
-			e.Fields = append(e.Fields, Field{
+			f := Field{
 				Name:      d.Column,
 				Levels:    levels,
 				Reference: o.Unpenalised && d.Kind == Category,
 				Indicator: !o.Unpenalised && d.Missing > 0,
-			})
+			}
+			if f.numeric() {
+				f.Unit, f.DateOrder = string(c.cells.Unit), string(c.cells.Order)
+				e.DecimalComma = e.DecimalComma || c.cells.Notation == store.Comma
+			}
+			e.Fields = append(e.Fields, f)
 		}
 	}
 	if len(e.Fields) == 0 {
@@ -157,8 +164,8 @@ func decideText(c Column, r role, d Decision) (Decision, []string, error) {
 		d.Kind = c.textKind(levels)
 	}
 	if r != categorical && !c.cells.IsText && (d.Kind == Category || !c.namedLikeIdentifier()) {
-		if row, doubtful := strayWord(levels); doubtful {
-			return d, nil, fmt.Errorf("%w, or name the column in --categorical or --drop", c.notANumber(row))
+		if err := c.nearlyNumeric(levels); err != nil {
+			return d, nil, fmt.Errorf("%w, or name the column in --categorical or --drop", err)
 		}
 	}
 	if d.Kind != Category {

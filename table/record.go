@@ -8,13 +8,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/nadir/nadir/table/internal/store"
 )
 
 // Record calls visit with the features of one row, in order, as Apply would store
-// them in a sparse matrix. A cell is a string, a number, a bool, a pointer to one
-// of these, or nil if it is missing. Numbered features have their numbers for keys.
+// them in a sparse matrix. A cell is a string, a number, a bool, a [time.Time], a pointer
+// to one of these, or nil if it is missing. Numbered features have their numbers for keys.
 func (e *Encoding) Record(cells map[string]any, visit func(feature int, value float64)) error {
 	if e.Numbered != nil {
 		return e.Numbered.record(cells, visit)
@@ -32,6 +33,9 @@ func (e *Encoding) Record(cells map[string]any, visit func(feature int, value fl
 			return err
 		}
 		if f.numeric() {
+			if !finite(c.value) && c.text != "" {
+				c.value = f.interpret(c.text)
+			}
 			if !finite(c.value) && !c.missing() {
 				return fmt.Errorf("column %q has %s, which is not a finite number", f.Name, quote(c.spelling()))
 			}
@@ -42,6 +46,17 @@ func (e *Encoding) Record(cells map[string]any, visit func(feature int, value fl
 		first += f.width()
 	}
 	return nil
+}
+
+// interpret reads a date, price or percentage as in training. It returns NaN if it cannot.
+func (f *Field) interpret(text string) float64 {
+	var cells store.Cells
+	cells.Add(text)
+	cells.Interpret(store.Hints{Trained: &store.Reading{Unit: store.Unit(f.Unit), Order: store.DateOrder(f.DateOrder)}})
+	if !cells.Unit.Agrees(store.Unit(f.Unit)) {
+		return math.NaN()
+	}
+	return cells.Values[0]
 }
 
 func (n *Numbered) record(cells map[string]any, visit func(feature int, value float64)) error {
@@ -104,8 +119,10 @@ func newCell(name string, given any, missing store.Missing) (cell, error) {
 		if value, ok := store.Parse(c.text); ok {
 			c.value = value
 		}
+	case v.Type() == reflect.TypeFor[time.Time]():
+		c.text = v.Interface().(time.Time).Format(time.RFC3339Nano)
 	default:
-		return c, fmt.Errorf("column %q has a %T, which is not a string, a number or a bool", name, given)
+		return c, fmt.Errorf("column %q has a %T, which is not a string, a number, a bool or a time", name, given)
 	}
 	if missing.HasValue(c.value) || c.text != "" && missing.HasText(c.text) {
 		return cell{value: math.NaN()}, nil

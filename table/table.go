@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/nadir/nadir/matrix"
 	"github.com/nadir/nadir/table/internal/store"
@@ -27,6 +28,7 @@ const Label = "label"
 type Table struct {
 	view
 	byName map[string]*store.Cells
+	byKey  func() map[string][]*store.Cells // for names that are spelled another way
 }
 
 // A view is some of the rows of a store.
@@ -51,7 +53,7 @@ func (v view) len() int {
 }
 
 func (v view) where(row int) string {
-	place := "row " + strconv.Itoa(v.at(row)+1)
+	place := "row " + strconv.Itoa(v.contents.Before+v.at(row)+1)
 	if v.contents.Lines != nil {
 		place = "line " + strconv.Itoa(v.contents.Lines[v.at(row)])
 	}
@@ -110,6 +112,14 @@ func FromStore(contents *store.Contents) *Table {
 	for _, cells := range contents.Columns {
 		t.byName[cells.Name] = cells
 	}
+	t.byKey = sync.OnceValue(func() map[string][]*store.Cells {
+		byKey := map[string][]*store.Cells{}
+		for _, cells := range contents.Columns {
+			key := store.NameKey(cells.Name)
+			byKey[key] = append(byKey[key], cells)
+		}
+		return byKey
+	})
 	return t
 }
 
@@ -146,7 +156,7 @@ func (t *Table) Select(rows []int) *Table {
 	for i, row := range rows {
 		places[i] = t.at(row)
 	}
-	return &Table{view{t.contents, places}, t.byName}
+	return &Table{view{t.contents, places}, t.byName, t.byKey}
 }
 
 // Close releases the memory-mapped file that a table read from .npy rests on, and
@@ -160,6 +170,7 @@ func (t *Table) Close() error {
 }
 
 // Find returns the column that has the given name or, failing that, the given number from 1.
+// A name may differ in letter case or Unicode form, if only one column is like it.
 func (t *Table) Find(nameOrNumber string) (Column, error) {
 	_, named := t.byName[nameOrNumber]
 	if j, err := strconv.Atoi(nameOrNumber); !named && err == nil && j >= 1 && j <= len(t.contents.Columns) {
@@ -168,9 +179,20 @@ func (t *Table) Find(nameOrNumber string) (Column, error) {
 	return t.named(nameOrNumber)
 }
 
+// Lookup is Find for a column that may be absent, and takes no number for a position.
+func (t *Table) Lookup(name string) (Column, bool) {
+	if cells, ok := t.byName[name]; ok || name == "" {
+		return Column{t.view, cells}, ok
+	}
+	if alike := t.byKey()[store.NameKey(name)]; len(alike) == 1 {
+		return Column{t.view, alike[0]}, true
+	}
+	return Column{}, false
+}
+
 func (t *Table) named(name string) (Column, error) {
-	if cells, ok := t.byName[name]; ok {
-		return Column{t.view, cells}, nil
+	if c, ok := t.Lookup(name); ok {
+		return c, nil
 	}
 	switch n := len(t.contents.Columns); {
 	case n == 0:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -21,16 +22,30 @@ type input struct {
 func (in *input) addFlags(command *cobra.Command, labelled bool) {
 	flags := command.Flags()
 	if labelled {
-		flags.StringVar(&in.Labels, "labels", "", "`FILE` with the targets of a .npy matrix")
+		flags.StringVar(&in.Labels, "labels", "", "`FILE` with the targets of a .npy, .npz or IDX matrix")
 	}
 	flags.StringArrayVar(&in.Missing, "missing", nil, "one more `VALUE` that means missing, as in --missing=-200")
 	flags.BoolVar(&in.header, "header", false, "the first row holds names (default: find out)")
 	flags.BoolVar(&in.noHeader, "no-header", false, "the first row holds data")
 	flags.StringVar(&in.Decimal, "decimal", "", "the decimal `MARK`, . or , (default: find out)")
+	flags.StringVar(&in.Delimiter, "delimiter", "", "the `CHARACTER` between cells, or tab (default: find out)")
+	flags.StringVar(&in.Dates, "dates", "", "the `ORDER` of 01/02/03: dmy, mdy or ymd (default: find out)")
+	flags.StringVar(&in.Percent, "percent", "", "`HOW` bare numbers give 12%: as points (12) or as a fraction (0.12)")
+	flags.StringVar(&in.Encoding, "encoding", "", "the `NAME` of the text's encoding, such as windows-1252 (default UTF-8)")
+	flags.StringVar(&in.Sheet, "sheet", "", "the workbook's sheet, by `NAME` or by number from 1")
+	flags.Func("shift-indices", "add `N` to every LIBSVM index", func(text string) error {
+		n, err := strconv.Atoi(text)
+		in.Shift = &n
+		return err
+	})
 	command.MarkFlagsMutuallyExclusive("header", "no-header")
 }
 
 func (a *app) read(ctx context.Context, path string, in input) (*table.Table, error) {
+	return read.File(ctx, path, a.readOptions(in))
+}
+
+func (a *app) readOptions(in input) read.Options {
 	switch {
 	case in.header:
 		in.Header = read.WithHeader
@@ -44,7 +59,7 @@ func (a *app) read(ctx context.Context, path string, in input) (*table.Table, er
 			a.progress.say(fmt.Sprintf("reading: %d MB", done/1e6))
 		}
 	}
-	return read.File(ctx, path, in.Options)
+	return in.Options
 }
 
 // readFor loads a model, and rows for it.

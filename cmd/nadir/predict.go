@@ -1,97 +1,84 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"encoding/csv"
 	"io"
-	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/nadir/nadir"
 	"github.com/nadir/nadir/internal/atomicfile"
+	"github.com/nadir/nadir/table"
+	"github.com/nadir/nadir/table/read"
 )
+
+type predictFlags struct {
+	input  input
+	output string
+	keep   []string
+}
 
 func init() { commands = append(commands, (*app).predictCommand) }
 
 func (a *app) predictCommand() *cobra.Command {
-	var (
-		in     input
-		output string
-	)
+	var f predictFlags
 	command := &cobra.Command{
 		Use:   "predict MODEL DATA",
 		Short: "Write a prediction for every row",
 		Long: `Write CSV with a line for each row of DATA, in order: the prediction, and
 for a classifier the probability of each class.
 
-Columns are found by name. A level that training never saw contributes nothing.`,
-		Example: "  nadir predict model.json new.csv\n  nadir predict model.json new.csv -o predictions.csv",
+Columns are found by name. A level that training never saw contributes nothing.
+Rows are written as they are read, so DATA may be larger than memory.`,
+		Example: "  nadir predict model.json new.csv\n  nadir predict model.json new.csv --keep id -o predictions.csv",
 		Args:    arguments("MODEL", "DATA"),
 		RunE: a.action(func(ctx context.Context, args []string) error {
-			return a.predict(ctx, args[0], args[1], in, output)
+			return a.predict(ctx, args[0], args[1], f)
 		}),
 	}
-	command.Flags().StringVarP(&output, "output", "o", "-", "write to `FILE`; - is standard output")
-	in.addFlags(command, false)
+	command.Flags().StringVarP(&f.output, "output", "o", "-", "write to `FILE`; - is standard output")
+	command.Flags().StringSliceVar(&f.keep, "keep", nil, "copy these `COLUMNS` of DATA, ahead of the prediction")
+	f.input.addFlags(command, false)
 	return command
 }
 
-func (a *app) predict(ctx context.Context, modelPath, dataPath string, in input, output string) error {
-	if output != "-" {
-		if err := checkDestination(output, modelPath, dataPath); err != nil {
+func (a *app) predict(ctx context.Context, modelPath, dataPath string, f predictFlags) error {
+	if f.output != "-" {
+		if err := checkDestination(f.output, modelPath, dataPath); err != nil {
 			return err
 		}
 	}
-	model, data, err := a.readFor(ctx, modelPath, dataPath, in)
+	model, err := load(ctx, modelPath)
 	if err != nil {
 		return err
 	}
-	predictions, notes, err := model.Predict(ctx, data)
-	if err != nil {
-		return err
-	}
-	a.noteUnseen(notes)
-	write := func(w io.Writer) error { return writePredictions(ctx, w, model.Classes(), predictions) }
-	if output != "-" {
-		defer a.progress.clear()
-		a.progress.say("writing")
-		return atomicfile.Write(output, write)
-	}
-	a.progress.clear()
-	return write(a.stdout)
-}
-
-func writePredictions(ctx context.Context, w io.Writer, classes []string, predictions []nadir.Prediction) error {
-	record, cells := []string{"prediction"}, map[string]string{}
-	for _, class := range classes {
-		record, cells[class] = append(record, "p_"+plain(class)), asText(class)
-	}
-	out := csv.NewWriter(w)
-	if err := out.Write(record); err != nil {
-		return err
-	}
-	for _, p := range predictions {
-		if record[0] = cells[p.Class]; classes == nil {
-			record[0] = strconv.FormatFloat(p.Value, 'g', -1, 64)
+	f.input.Like, f.input.Verbatim = model.Encoding(), len(f.keep) > 0
+	options := a.readOptions(f.input)
+	var notes table.Notes
+	write := func(w io.Writer) error {
+		out := newPredictionWriter(w, model.Classes(), f.keep)
+		for batch, err := range read.Batches(ctx, dataPath, options) {
+			if err != nil {
+				return err
+			}
+			predictions, more, err := model.Predict(ctx, batch)
+			if err != nil {
+				return err
+			}
+			notes = notes.Add(more)
+			if err := out.write(ctx, batch, predictions); err != nil {
+				return err
+			}
 		}
-		for k, probability := range p.Probabilities {
-			record[k+1] = strconv.FormatFloat(probability, 'g', -1, 64)
-		}
-		if err := cmp.Or(ctx.Err(), out.Write(record)); err != nil {
-			return err
-		}
+		return nil
 	}
-	out.Flush()
-	return out.Error()
-}
-
-// asText keeps a spreadsheet from running a label as a formula, and a terminal from obeying it.
-func asText(label string) string {
-	if _, err := strconv.ParseFloat(label, 64); err != nil && len(label) > 1 && strings.ContainsRune("=+-@", rune(label[0])) {
-		label = "'" + label
+	if f.output == "-" {
+		options.Progress = nil // it would land among the rows on a terminal
+		err = write(a.stdout)
+	} else {
+		err = atomicfile.Write(f.output, write)
 	}
-	return plain(label)
+	if a.progress.clear(); err == nil {
+		a.noteUnseen(notes)
+	}
+	return err
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
+	"slices"
 	"unsafe"
 
 	"golang.org/x/sys/cpu"
@@ -39,9 +40,9 @@ func denseOf[T matrix.Float](ctx context.Context, a *array) (x matrix.Matrix, sh
 
 // convert copies the elements, row after row.
 func convert[T matrix.Float](ctx context.Context, a *array) ([]T, error) {
-	rowStep, colStep := a.cols*a.size, a.size
+	rowStep, starts := a.cols*a.size, a.columnStarts()
 	if a.fortran {
-		rowStep, colStep = a.size, a.rows*a.size
+		rowStep = a.size
 	}
 	decode := a.decoder()
 	values := make([]T, a.rows*a.cols)
@@ -49,11 +50,27 @@ func convert[T matrix.Float](ctx context.Context, a *array) ([]T, error) {
 		if i%256 == 0 && ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		for j := range a.cols {
-			values[i*a.cols+j] = T(decode(a.data[i*rowStep+j*colStep:]))
+		for j, start := range starts {
+			values[i*a.cols+j] = T(decode(a.data[i*rowStep+start:]))
 		}
 	}
 	return values, nil
+}
+
+// columnStarts returns where each column's first element is. Whatever the order
+// of storage, the columns run through the last axis fastest.
+func (a *array) columnStarts() []int {
+	starts := make([]int, a.cols)
+	for j := range starts {
+		if starts[j] = j * a.size; a.fortran {
+			place, rest := 0, j
+			for _, n := range slices.Backward(a.shape[1:]) {
+				place, rest = place*n+rest%n, rest/n
+			}
+			starts[j] = place * a.rows * a.size
+		}
+	}
+	return starts
 }
 
 // decoder returns a function that reads one element, or nil if the type is not a number.

@@ -25,6 +25,15 @@ func TestWaysOfSavingOneTable(t *testing.T) {
 		strings.ReplaceAll(clean, ",", " | "),
 		must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)),
 		"sep=,\n" + clean,
+		"sep=~\n" + strings.ReplaceAll(clean, ",", "~"),
+		"    x  c     n\n  1.5  a  1200 \n   NA  b     3\n   -2  a     4\n",
+		"# x c n\n1,5 a 1200\nNA b 3\n-2 a 4\n",
+		"x,c,n\n$1.50,a,\"$1,200\"\n,b,$3\n($2.00),a,$ 4\n",
+		"x;c;n\n1,50 €;a;1 200\n;b;3\n-2,00 €;a;４\n",
+		"x,c,n\n150%,a,1200\n,b,3\n-200 %,a,4\n",
+		`{"x":1.5,"c":"a","n":1200}` + "\n" + `{"n":3,"x":NaN,"C":"b"}` + "\n\n" + `{"x":-2e0,"c":"\u0061","n":"4"}`,
+		"[\n" + `{"x":1.5,"c":"a","n":1200}, {"c":"b","n":3},` + "\n" + `{"x":-2,` + "\n" + `"c":"a","n":4}]`,
+		zipped("__MACOSX/._data.csv", "junk", "data.csv", clean),
 		"A title\n\n" + clean + ",,\n,\n",
 		"A title,,\nSaved in May, 2024\n,,\n" + clean,
 		strings.Replace(clean, "n\n", "n,\n", 1),
@@ -37,18 +46,23 @@ func TestWaysOfSavingOneTable(t *testing.T) {
 
 func TestCellsAndNames(t *testing.T) {
 	for content, want := range map[string]string{
-		"a,b\n5'11\",v\nw,\"x, \"\"y\"\"\nz\"": "a[5'11\"|w] b[v|x, \"y\"\nz]",
-		"a,b\n1,2\n,\nNA,NA\n,\n":              "a[1 NaN NaN] b[2 NaN NaN]",
-		"a\n1\n\"\"\n":                         "a[1 NaN]",
-		"a\tb\tc\n1\t\t3\n":                    "a[1] b[NaN] c[3]",
-		",a,a,a.2\n0,1,2,3\n":                  "column1[0] a[1] a.3[2] a.2[3]",
-		"a,b\n1,2,\n3,4,\n":                    "a[1 3] b[2 4] column3[NaN NaN]",
-		"a;b\n1,500;2\n2,250;3\n":              "a[1,500|2,250] b[2 3]",
-		"a;b\n1,360;2,5\n955;3\n":              "a[1,360|955] b[2.5 3]",
-		"n\tat\n1\t12:30\n2\t13:30\n":          "n[1 2] at[12:30|13:30]",
+		"a,b\n5'11\",v\nw,\"x, \"\"y\"\"\nz\"":              "a[5'11\"|w] b[v|x, \"y\"\nz]",
+		"a,b\n1,2\n,\nNA,NA\n,\n":                           "a[1 NaN NaN] b[2 NaN NaN]",
+		"a\n1\n\"\"\n":                                      "a[1 NaN]",
+		"a\tb\tc\n1\t\t3\n":                                 "a[1] b[NaN] c[3]",
+		",a,a,a.2\n0,1,2,3\n":                               "column1[0] a[1] a.3[2] a.2[3]",
+		"\"a\" \"b\"\n\"1\" 5 \"x y\"\n\"2\" 6 z\n":         "column1[1 2] a[5 6] b[x y|z]",
+		"1970-01-02,red\n1970-01-03,blue\n1970-01-04,red\n": "column1[1 2 3] column2[red|blue|red]",
+		`{"a":{"b":1,"c":[2,3]},"d":true,"e":"NaN, \"NaN"}`: `a.b[1] a.c.1[2] a.c.2[3] d[true] e[NaN, "NaN]`,
+		"a,b\n1,2,\n3,4,\n":                                 "a[1 3] b[2 4] column3[NaN NaN]",
+		"a;b\n1,500;2\n2,250;3\n":                           "a[1,500|2,250] b[2 3]",
+		"a;b\n1,360;2,5\n955;3\n":                           "a[1,360|955] b[2.5 3]",
+		"n\tat\n1\t12:30\n2\t13:30\n":                       "n[1 2] at[12.5 13.5]",
 	} {
 		reads(t, content, Options{}, want)
 	}
+	reads(t, "a:b\ncaf\xe9:\x805\n", Options{Delimiter: ":", Encoding: "windows-1252"}, "a[café] b[5]")
+	reads(t, `{"a":1.234,"b":"1.234,5"}`, Options{Decimal: ","}, "a[1.234] b[1234.5]")
 	reads(t, "a;b\n1,500;2\n", Options{Decimal: ","}, "a[1.5] b[2]")
 	reads(t, "a;b\n-200,0;none\n1,5;-200\n", Options{Missing: []string{"-200", "none"}}, "a[NaN 1.5] b[NaN NaN]")
 }
@@ -98,6 +112,12 @@ func TestBrokenText(t *testing.T) {
 		"a,b\n1,\"x\n2,y\n3,z\n":                            "line 2: a quoted cell is not closed",
 		"a,b\n1,\"x\n2,\"y\"\n":                             "line 2: a quoted cell is not closed",
 		"a,b\n1,x\n2,\"y":                                   "line 3: a quoted cell is not closed",
+		"{\"a\":1}\n\n{\"a\":":                              "line 3: the JSON is truncated",
+		"[{\"a\":1},\n{\"a\":2}":                            "truncated",
+		"{\"a\":1}\n{\"a\":2,}":                             "line 2: this record is not valid",
+		"{\"a\":1}\n{\"a\":2,\"a\":3}":                      "line 2: the record has \"a\" twice",
+		"// note\n{\"a\":1,\"b\":2}":                        "line 1: this record is not valid JSON",
+		"{\"a\":1}\n7":                                      "line 2: a record must be an object",
 		"a,b\n1,x\n2,caf\xe9\n":                             "line 3: the text is not valid",
 		"a,b\nx,1\ny,2\nz,3\nTotal,6\n":                     "line 5: this row holds totals",
 		"a,b\n" + strings.Repeat("1,2\n", 70_000) + "\xff,": "line 70002",

@@ -3,6 +3,7 @@ package read
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/table/internal/store"
@@ -65,9 +66,9 @@ func (h headerJudge) namesTheFields(r row) bool {
 	}
 	names := map[string]bool{}
 	for _, cell := range r.cells {
-		names[cell] = true
+		names[store.NameKey(cell)] = true
 	}
-	return !slices.ContainsFunc(h.Like.Fields, func(f table.Field) bool { return !names[f.Name] })
+	return !slices.ContainsFunc(h.Like.Fields, func(f table.Field) bool { return !names[store.NameKey(f.Name)] })
 }
 
 // evidence compares the cells of a row with the columns below them.
@@ -95,9 +96,9 @@ func (h headerJudge) weigh(rows []row) (e evidence) {
 		}
 		e.words++
 		switch words := p.cells - p.numbers; {
-		case p.words[cell]:
+		case p.words[cell] || 2*p.measures > p.cells && isMeasure(cell):
 			e.recurringWords++
-		case p.numbers > words:
+		case p.numbers+2*p.measures > words:
 			e.wordsOverNumbers++
 		case words > 4*len(p.words):
 			e.loneWords++
@@ -151,6 +152,7 @@ func (e evidence) verdict() (isHeader, sure bool) {
 // A profile sums up a column of the sample.
 type profile struct {
 	cells, numbers, fractions int
+	measures                  int // words that are dates, prices and the like
 	least, most               float64
 	words                     map[string]bool
 }
@@ -165,7 +167,9 @@ func (h headerJudge) profile(rows []row, column int) profile {
 		p.cells++
 		value, ok := number(cell)
 		if !ok {
-			p.words[cell] = true
+			if p.words[cell] = true; isMeasure(cell) {
+				p.measures++
+			}
 			continue
 		}
 		p.numbers++
@@ -188,6 +192,10 @@ func number(cell string) (float64, bool) {
 func isNumber(cell string) bool {
 	_, ok := number(cell)
 	return ok
+}
+
+func isMeasure(cell string) bool {
+	return strings.ContainsAny(cell, "0123456789") && (store.IsDateOrTime(cell) || isNumber(store.Undress(cell)))
 }
 
 func whole(value float64) bool { return value == math.Trunc(value) }

@@ -2,6 +2,7 @@ package read
 
 import (
 	"bufio"
+	"bytes"
 	"compress/bzip2"
 	"context"
 	"errors"
@@ -12,8 +13,6 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
-
-	"github.com/nadir/nadir/table/internal/store"
 )
 
 const bufferSize = 256 << 10
@@ -21,41 +20,56 @@ const bufferSize = 256 << 10
 // An input is the bytes of a file, after any decompression.
 type input struct {
 	*bufio.Reader
-	ctx  context.Context
-	file *os.File // nil unless the bytes are those of a regular file
-	size int64    // of file
+	ctx    context.Context
+	file   *os.File // nil unless the bytes are those of a regular file
+	size   int64    // of file
+	zipped bool
 }
 
-// withInput opens a path for parse, and puts its name on the result or the error.
-func withInput(ctx context.Context, path string, progress func(done, total int64),
-	parse func(*input) (*store.Contents, error)) (*store.Contents, error) {
-	name, file := "standard input", os.Stdin
+func sourceName(path string) string {
+	if path == "-" {
+		return "standard input"
+	}
+	return path
+}
+
+// withInput opens a path for parse, and puts its name on the error.
+func withInput(ctx context.Context, path string, progress func(done, total int64), parse func(*input) error) error {
+	name, file := sourceName(path), os.Stdin
 	if path != "-" {
 		var err error
 		if file, err = os.Open(path); err != nil {
-			return nil, err
+			return err
 		}
 		defer file.Close() //nolint:errcheck // it was only read
-		name = path
 	}
 	in := &input{ctx: ctx}
 	info, err := file.Stat()
 	if err == nil && info.IsDir() {
-		return nil, fmt.Errorf("%s is a directory, not a file", name)
+		return fmt.Errorf("%s is a directory, not a file", name)
 	}
 	if err == nil && info.Mode().IsRegular() && path != "-" {
 		in.file, in.size = file, info.Size()
 	}
-	in.Reader = bufio.NewReaderSize(&meter{ctx: ctx, source: file, total: in.size, progress: progress}, bufferSize)
+	stored := &meter{ctx: ctx, source: file, total: in.size, progress: progress}
+	in.Reader = bufio.NewReaderSize(stored, bufferSize)
 
-	contents, err := in.decompressed(parse)
+	err = in.decompress(stored, parse)
 	if _, onLine := errors.AsType[*lineError](err); onLine {
-		return nil, fmt.Errorf("%s %w", name, err)
+		return fmt.Errorf("%s %w", name, err)
 	} else if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return fmt.Errorf("%s: %w", name, err)
 	}
-	contents.Source = name
-	return contents, nil
+	return nil
+}
+
+// whole returns the input for a format that is read from its end.
+func (in *input) whole() (*io.SectionReader, error) {
+	if in.file != nil {
+		return io.NewSectionReader(in.file, 0, in.size), nil
+	}
+	content, err := io.ReadAll(in)
+	return io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))), err
 }
 
 func (in *input) startsWith(magics ...string) bool {
@@ -68,14 +82,14 @@ func (in *input) startsWith(magics ...string) bool {
 	return false
 }
 
-// decompressed calls parse with what the input holds, compressed or not.
-func (in *input) decompressed(parse func(*input) (*store.Contents, error)) (*store.Contents, error) {
+// decompress calls parse with what the input holds, compressed or not.
+func (in *input) decompress(stored *meter, parse func(*input) error) error {
 	var r io.Reader
 	switch {
 	case in.startsWith("\x1f\x8b"):
 		z, err := gzip.NewReader(in.Reader)
 		if err != nil {
-			return nil, damaged(err)
+			return damaged(err)
 		}
 		r = z
 	case in.startsWith("BZh"):
@@ -83,7 +97,7 @@ func (in *input) decompressed(parse func(*input) (*store.Contents, error)) (*sto
 	case in.startsWith("\x28\xb5\x2f\xfd", "\x50\x2a\x4d\x18"): // pzstd begins with a skippable frame
 		z, err := zstd.NewReader(in.Reader, zstd.WithDecoderConcurrency(1))
 		if err != nil {
-			return nil, damaged(err)
+			return damaged(err)
 		}
 		defer z.Close()
 		r = z
@@ -91,7 +105,7 @@ func (in *input) decompressed(parse func(*input) (*store.Contents, error)) (*sto
 		return parse(in)
 	}
 	// A little input can expand for a long time, so the output watches the context too.
-	r = &meter{ctx: in.ctx, source: decompressor{r}}
+	r = &meter{ctx: in.ctx, source: decompressor{r}, packed: stored}
 	return parse(&input{Reader: bufio.NewReaderSize(r, bufferSize), ctx: in.ctx})
 }
 
@@ -119,12 +133,16 @@ type meter struct {
 	source      io.Reader
 	done, total int64
 	progress    func(done, total int64)
+	packed      *meter // of what source decompresses, if it does
 	err         error
 }
 
 func (m *meter) Read(p []byte) (n int, err error) {
 	if m.err == nil {
 		m.err = m.ctx.Err()
+	}
+	if m.err == nil && m.packed != nil {
+		m.err = checkExpansion(float64(m.done), m.packed.done)
 	}
 	if m.err != nil {
 		return 0, m.err

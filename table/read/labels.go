@@ -16,15 +16,19 @@ import (
 
 // addLabels reads the file of targets for a matrix.
 func addLabels(ctx context.Context, features *store.Contents, o Options) error {
-	labels, err := withInput(ctx, o.Labels, nil, func(in *input) (*store.Contents, error) {
-		if in.startsWith(npyMagic) {
-			return readArrayLabels(in)
+	var labels *store.Contents
+	err := withInput(ctx, o.Labels, nil, func(in *input) (err error) {
+		if startsArray(in) {
+			labels, err = readArrayLabels(in)
+		} else {
+			labels, err = readTextLabels(in, features.Rows, o)
 		}
-		return readTextLabels(in, features.Rows, o.Decimal)
+		return err
 	})
 	if err != nil {
 		return err
 	}
+	labels.Source = sourceName(o.Labels)
 	if labels.Rows != features.Rows {
 		return fmt.Errorf("%s has %d labels, but %s has %d rows", labels.Source, labels.Rows, features.Source, features.Rows)
 	}
@@ -34,13 +38,16 @@ func addLabels(ctx context.Context, features *store.Contents, o Options) error {
 	return nil
 }
 
-func readTextLabels(in *input, rows int, decimal string) (*store.Contents, error) {
-	t, err := openText(in)
+func readTextLabels(in *input, rows int, o Options) (labels *store.Contents, err error) {
+	t, err := openText(in, o.Encoding)
 	if err != nil {
 		return nil, err
 	}
-	labels, err := readDelimited(t, Options{Header: NoHeader, Decimal: decimal})
-	if err != nil {
+	j := job{Options: Options{Header: NoHeader, Decimal: o.Decimal}, oneColumn: true, emit: func(contents *store.Contents) error {
+		labels = contents
+		return nil
+	}}
+	if err := j.readDelimited(t); err != nil {
 		return nil, err
 	}
 	if n := len(labels.Columns); n != 1 {
@@ -51,19 +58,17 @@ func readTextLabels(in *input, rows int, decimal string) (*store.Contents, error
 	if labels.Rows != rows+1 || !all.IsWord(0) {
 		return labels, nil
 	}
-	rest := &store.Cells{Notation: all.Notation}
-	for i := 1; i <= rows; i++ {
-		if all.Key(i) == all.Key(0) {
+	rest := make([]int, rows)
+	for i := range rest {
+		if rest[i] = i + 1; all.Key(i+1) == all.Key(0) {
 			return labels, nil
 		}
-		rest.Add(all.Text(i))
 	}
-	rest.Finish(rows)
-	return &store.Contents{Rows: rows, Lines: labels.Lines[1:], Columns: []*store.Cells{rest}}, nil
+	return &store.Contents{Rows: rows, Lines: labels.Lines[1:], Columns: []*store.Cells{all.Gather(rest)}}, nil
 }
 
 func readArrayLabels(in *input) (*store.Contents, error) {
-	a, err := readArray(in)
+	a, err := readArray(in, false)
 	if err != nil {
 		return nil, err
 	}

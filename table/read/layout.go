@@ -1,21 +1,14 @@
 package read
 
 import (
-	"bytes"
-	"errors"
-	"io"
 	"slices"
 	"strings"
 
 	"github.com/nadir/nadir/table/internal/store"
 )
 
-// Of these the later wins a tie. A comma comes first because it is also a decimal mark.
-const delimiters = ",|;\t"
-
-// A layout is how a delimited file is arranged.
+// A layout is how delimited text or a sheet is arranged.
 type layout struct {
-	delimiter rune
 	width     int
 	header    []string // nil if there is none
 	firstLine int      // where the data may start
@@ -28,19 +21,31 @@ type row struct {
 	line  int
 }
 
-func inferLayout(sample []byte, o Options) (*layout, error) {
-	delimiter, rows, err := chooseDelimiter(sample)
-	if len(rows) < 2 && err != nil {
-		return nil, err
+func newRow(cells []string, line int) row {
+	r := row{make([]string, len(cells)), line}
+	for j, cell := range cells {
+		r.cells[j] = strings.TrimSpace(cell)
 	}
+	return r
+}
+
+// arrange finds the layout from the first rows. If rowNames is set, they may have
+// a first column that the header leaves out, as R's write.table has it.
+func (o Options) arrange(rows []row, rowNames bool) (*layout, error) {
 	if len(rows) == 0 {
 		return nil, errNoRows
 	}
 	usual, _ := usualWidth(rows)
+	switch first := rows[0].cells; {
+	case len(first) == usual+1 && first[0] == "#": // from numpy.savetxt
+		rows[0].cells = first[1:]
+	case len(first) == usual-1 && usual > 2 && rowNames && o.Header != NoHeader && startWithRowNames(rows):
+		rows[0].cells = slices.Insert(first, 0, "")
+	}
 	judge := headerJudge{o, store.NewMissing(o.Missing)}
 	rows = skipTitles(rows, usual, judge)
 	first := rows[0]
-	l := &layout{delimiter: delimiter, width: len(first.cells), firstLine: first.line}
+	l := &layout{width: len(first.cells), firstLine: first.line}
 	isHeader, err := judge.isHeader(rows)
 	if err != nil {
 		return nil, err
@@ -50,52 +55,25 @@ func inferLayout(sample []byte, o Options) (*layout, error) {
 		l.header = fitHeader(first.cells, rows, usual)
 		l.width, l.firstLine = len(l.header), first.line+1
 	}
-	l.notations = inferNotations(ofWidth(rows, l.width), l.width, o.Decimal)
+	rows = ofWidth(rows, l.width)
+	l.notations = inferNotations(rows, l.width, o.Decimal)
+	if o.Decimal == "" && o.Like != nil && o.Like.DecimalComma {
+		return l, l.followCommas(rows)
+	}
 	return l, nil
 }
 
-// chooseDelimiter returns the delimiter that gives the most rows of one width, the
-// sample's rows under it, and the fault that cut them short if there is one.
-func chooseDelimiter(sample []byte) (delimiter rune, rows []row, err error) {
-	// Excel takes a first line such as sep=; for an instruction.
-	first, _, _ := bytes.Cut(sample, newline)
-	sep, ok := strings.CutPrefix(strings.Trim(string(first), "\"\r"), "sep=")
-	if ok && len(sep) == 1 && strings.ContainsAny(sep, delimiters) {
-		rows, err = split(sample, rune(sep[0]))
-		return rune(sep[0]), slices.DeleteFunc(rows, func(r row) bool { return r.line == 1 }), err
+// startWithRowNames reports whether the rows after the first are numbered 1, 2, 3.
+func startWithRowNames(rows []row) bool {
+	previous, closed := 0.0, false
+	for _, r := range rows[1:] {
+		n, ok := store.Parse(r.cells[0])
+		if !ok || !whole(n) || n <= previous || previous == 0 && n != 1 {
+			return false
+		}
+		previous, closed = n, closed || r.cells[len(r.cells)-1] != ""
 	}
-	best := -1
-	for _, candidate := range delimiters {
-		candidateRows, candidateErr := split(sample, candidate)
-		width, count := usualWidth(candidateRows)
-		if width < 2 {
-			count = 0
-		}
-		if count > best || count == best && count > 0 {
-			best, delimiter, rows, err = count, candidate, candidateRows, candidateErr
-		}
-	}
-	return delimiter, rows, err
-}
-
-// split returns the rows of the sample, but for those of separators only.
-func split(sample []byte, delimiter rune) (rows []row, err error) {
-	for r := newRecords(bytes.NewReader(sample), delimiter); ; {
-		cells, line, err := r.next()
-		if errors.Is(err, io.EOF) {
-			return rows, nil
-		} else if err != nil {
-			return rows, err
-		}
-		if filled(cells) == 0 {
-			continue
-		}
-		cells = slices.Clone(cells)
-		for j, cell := range cells {
-			cells[j] = strings.TrimSpace(cell)
-		}
-		rows = append(rows, row{cells, line})
-	}
+	return closed // or the rows only end in a separator
 }
 
 // usualWidth returns the commonest number of cells in a row, and how many rows have it.

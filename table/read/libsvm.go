@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"regexp"
@@ -58,7 +59,56 @@ type chunk struct {
 	err     error
 }
 
-func readLIBSVM(ctx context.Context, r io.Reader) (*store.Contents, error) {
+func (j job) readLIBSVM(ctx context.Context, r io.Reader) error {
+	if !j.inBatches {
+		return j.emitIndexed(parseChunks(ctx, r))
+	}
+	var text, rest []byte
+	var err error
+	rows := 0
+	for line := 1; err == nil; line += bytes.Count(text, newline) {
+		if text, rest, err = readLines(r, append(text[:0], rest...), rest[:0]); err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
+		c := &chunk{}
+		if c.err = c.parse(text, line); c.err == nil && len(c.lines) > 0 {
+			rows += len(c.lines)
+			if err := j.emitIndexed(joinChunks(ctx, []*chunk{c})); err != nil {
+				return err
+			}
+		} else if c.err != nil {
+			return c.err
+		}
+	}
+	if rows == 0 {
+		return errNoRows
+	}
+	return nil
+}
+
+// emitIndexed emits rows once their indices are known to count as the model's do.
+func (j job) emitIndexed(contents *store.Contents, err error) error {
+	if err != nil || len(contents.Indices) == 0 {
+		return j.emitMatrix(contents, err)
+	}
+	first, last := contents.Indices[0], contents.Indices[len(contents.Indices)-1]
+	switch {
+	case j.Shift == nil && first == 0 && j.Like != nil && j.Like.Numbered != nil && j.Like.Numbered.First == 1:
+		return errors.New("the file has index 0, but the model counts from 1; give --shift-indices 1 if the file counts from 0, " +
+			"or --shift-indices 0 if training only lacked that feature")
+	case j.Shift == nil:
+	case *j.Shift < -first || *j.Shift > math.MaxInt32-last:
+		return fmt.Errorf("the indices %d to %d cannot be shifted by %d", first, last, *j.Shift)
+	default:
+		for k := range contents.Indices {
+			contents.Indices[k] += *j.Shift
+		}
+	}
+	return j.emitMatrix(contents, nil)
+}
+
+// parseChunks reads a whole file on all cores.
+func parseChunks(ctx context.Context, r io.Reader) (*store.Contents, error) {
 	var (
 		chunks  []*chunk
 		parsers sync.WaitGroup

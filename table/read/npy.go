@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -20,9 +21,10 @@ const npyMagic = "\x93NUMPY"
 
 var errNPYHeader = errors.New("the .npy header is damaged, or describes records rather than numbers")
 
-// An array is the content of a .npy file, with any axes after the first joined into columns.
+// An array is the content of a .npy or IDX file, with any axes after the first joined into columns.
 type array struct {
 	rows, cols int
+	shape      []int
 	fortran    bool // stored column after column
 	kind       byte // as NumPy has it: f, i, u, b, U or S
 	size       int  // of an element, in bytes
@@ -32,8 +34,10 @@ type array struct {
 	unmap func() error // nil unless data is mapped
 }
 
+func startsArray(in *input) bool { return in.startsWith(npyMagic) || startsIDX(in) }
+
 func readMatrix(in *input) (*store.Contents, error) {
-	a, err := readArray(in)
+	a, err := readArray(in, false)
 	if err != nil {
 		return nil, err
 	}
@@ -53,10 +57,20 @@ func (a *array) release() error {
 	return a.unmap()
 }
 
-func readArray(in *input) (*array, error) {
+// readArray reads a .npy or IDX file. Only a part of something else may be empty or a scalar.
+func readArray(in *input, isPart bool) (*array, error) {
+	readHeader := readNPYHeader
+	if startsIDX(in) {
+		readHeader = readIDXHeader
+	}
 	header, offset, err := readHeader(in)
 	if err != nil {
 		return nil, err
+	}
+	if shape := header.Descr.Shape; isPart && len(shape) == 0 {
+		header.Descr.Shape = []int{1}
+	} else if isPart && slices.Equal(shape, []int{0}) {
+		return &array{}, nil
 	}
 	a, err := describe(header)
 	if err != nil {
@@ -89,9 +103,9 @@ func readArray(in *input) (*array, error) {
 	return a, check(int64(len(a.data)))
 }
 
-// readHeader returns the header and its length. It guards npyio, which allocates
+// readNPYHeader returns the header and its length. It guards npyio, which allocates
 // whatever length the header gives itself and panics on some damage.
-func readHeader(in *input) (header npy.Header, length int64, err error) {
+func readNPYHeader(in *input) (header npy.Header, length int64, err error) {
 	start, err := in.Peek(12)
 	if err != nil {
 		return header, 0, errNPYHeader
@@ -120,12 +134,12 @@ func readHeader(in *input) (header npy.Header, length int64, err error) {
 
 func describe(header npy.Header) (*array, error) {
 	dtype, shape := strings.Trim(header.Descr.Type, `'`), header.Descr.Shape
-	a := &array{fortran: header.Descr.Fortran}
+	a := &array{shape: shape, fortran: header.Descr.Fortran}
 	if !a.setType(dtype) {
 		return nil, fmt.Errorf("the array has the type %.40q; save it as integers or floats", dtype)
 	}
-	if len(shape) == 0 || a.fortran && len(shape) > 2 {
-		return nil, fmt.Errorf("an array of %d dimensions in this order is not a matrix", len(shape))
+	if len(shape) == 0 {
+		return nil, errors.New("an array of 0 dimensions is not a matrix")
 	}
 	bytes := a.size
 	for _, n := range shape {

@@ -1,47 +1,23 @@
-// Package read makes tables from files: delimited text such as CSV and TSV, LIBSVM,
-// and NumPy's .npy, each plain or under gzip, bzip2 or zstd. It knows a format by
-// its content, never by the file's name.
+// Package read makes tables from files: delimited text such as CSV and TSV, Excel
+// workbooks, Parquet, JSON Lines, LIBSVM, IDX and NumPy's .npy and .npz, each plain or
+// under gzip, bzip2 or zstd. It knows a format by its content, never by the file's name.
 package read
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
+	"slices"
 
 	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/table/internal/store"
 )
 
-// Options settles what a file cannot say for itself. The zero value suits most files.
-type Options struct {
-	// Labels names a .npy file, or a text file with one on each line, that holds the
-	// targets of a .npy matrix. They become the column [table.Label].
-	Labels string
-	// Missing holds more spellings of a missing cell. A number matches by value.
-	Missing []string
-	// Header says whether delimited text has a row of names.
-	Header Header
-	// Decimal is the decimal mark of delimited text: "." or ",", or "" to find out.
-	Decimal string
-	// Like is the encoding of the model that the rows are for. It brings the
-	// training file's spellings of a missing cell, and lines up a file with no header.
-	Like *table.Encoding
-	// Progress is called from one goroutine at a time with the bytes read so far and
-	// the size of the file, which is 0 for a pipe.
-	Progress func(done, total int64)
-}
-
-// Header says whether a table's first row holds names.
-type Header int
-
-// The choices of Header.
-const (
-	DetectHeader Header = iota
-	WithHeader
-	NoHeader
+var (
+	errEmpty  = errors.New("the file is empty")
+	errNoRows = errors.New("the table is empty: it has no rows of data")
 )
-
-var errEmpty = errors.New("the file is empty")
 
 // A lineError is a fault on one line of a text file.
 type lineError struct {
@@ -59,69 +35,161 @@ func atLine(line int, format string, args ...any) error {
 //
 // A plain .npy file of floats is mapped into memory rather than copied, so it must
 // not change until [table.Table.Close].
-func File(ctx context.Context, path string, o Options) (*table.Table, error) {
-	type result struct {
-		table *table.Table
-		err   error
+func File(ctx context.Context, path string, o Options) (whole *table.Table, err error) {
+	for t, err := range tables(ctx, path, job{Options: o}) {
+		if err != nil {
+			return nil, err
+		}
+		whole = t
 	}
-	// Opening or reading a pipe can block for ever, and cannot be interrupted.
-	done := make(chan result)
-	go func() {
-		t, err := load(ctx, path, o)
-		select {
-		case done <- result{t, err}:
-		case <-ctx.Done():
-			if t != nil {
-				_ = t.Close() // nobody is left to tell
+	return whole, nil
+}
+
+// Batches reads a file as [File] does, a few thousand rows at a time and in order. A
+// batch must not be used after the next is asked for, and an error ends the sequence.
+//
+// Memory does not grow with the rows of text, Parquet or a mapped .npy file.
+func Batches(ctx context.Context, path string, o Options) iter.Seq2[*table.Table, error] {
+	return func(yield func(*table.Table, error) bool) {
+		for t, err := range tables(ctx, path, job{Options: o, inBatches: true}) {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			more := yieldInParts(t, yield)
+			_ = t.Close() // it was only read
+			if !more {
+				return
 			}
 		}
-	}()
-	select {
-	case r := <-done:
-		return r.table, r.err
-	case <-ctx.Done():
-		return nil, ctx.Err()
 	}
 }
 
-func load(ctx context.Context, path string, o Options) (*table.Table, error) {
-	if o.Decimal != "" && o.Decimal != "." && o.Decimal != "," {
-		return nil, fmt.Errorf("the decimal mark must be a point or a comma, not %q", o.Decimal)
+func yieldInParts(t *table.Table, yield func(*table.Table, error) bool) bool {
+	if t.Rows() <= batchRows {
+		return yield(t, nil)
 	}
-	if o.Like != nil {
-		o.Missing = append(append([]string{}, o.Like.Missing...), o.Missing...)
-	}
-	contents, err := withInput(ctx, path, o.Progress, func(in *input) (*store.Contents, error) { return parse(in, o) })
-	if err != nil {
-		return nil, err
-	}
-	if o.Labels != "" {
-		if err := addLabels(ctx, contents, o); err != nil {
-			return nil, errors.Join(err, table.FromStore(contents).Close())
+	for start := 0; start < t.Rows(); start += batchRows {
+		rows := make([]int, min(batchRows, t.Rows()-start))
+		for i := range rows {
+			rows[i] = start + i
+		}
+		if !yield(t.Select(rows), nil) {
+			return false
 		}
 	}
-	return table.FromStore(contents), nil
+	return true
 }
 
-func parse(in *input, o Options) (*store.Contents, error) {
-	errMissing := errors.New("--missing applies to delimited text, not to numbered features")
-	if in.startsWith(npyMagic) {
-		if len(o.Missing) > 0 {
-			return nil, errMissing
+// A job is one reading of one file.
+type job struct {
+	Options
+	inBatches bool
+	oneColumn bool // so spaces separate nothing
+	emit      func(*store.Contents) error
+}
+
+// tables runs a job on a goroutine of its own, because opening or reading a pipe
+// can block for ever and cannot be interrupted.
+func tables(ctx context.Context, path string, j job) iter.Seq2[*table.Table, error] {
+	return func(yield func(*table.Table, error) bool) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		results, done := make(chan *table.Table), make(chan error, 1)
+		j.emit = func(contents *store.Contents) error {
+			t := table.FromStore(contents)
+			select {
+			case results <- t:
+				return nil
+			case <-ctx.Done():
+				return errors.Join(ctx.Err(), t.Close())
+			}
 		}
-		return readMatrix(in)
+		go func() { done <- j.load(ctx, path) }()
+		for {
+			select {
+			case t := <-results:
+				if !yield(t, nil) {
+					return
+				}
+			case err := <-done:
+				if err != nil {
+					yield(nil, err)
+				}
+				return
+			case <-ctx.Done():
+				yield(nil, ctx.Err())
+				return
+			}
+		}
 	}
-	text, err := openText(in)
+}
+
+func (j job) load(ctx context.Context, path string) error {
+	if err := j.check(); err != nil {
+		return err
+	}
+	if j.Like != nil {
+		j.Missing = slices.Concat(j.Like.Missing, j.Missing)
+	}
+	emit, unlabelled := j.emit, (*store.Contents)(nil)
+	j.emit = func(contents *store.Contents) error {
+		if contents.Source = sourceName(path); j.Labels == "" {
+			return emit(contents)
+		}
+		unlabelled = contents
+		return nil
+	}
+	if err := withInput(ctx, path, j.Progress, j.parse); err != nil || unlabelled == nil {
+		return err
+	}
+	if err := addLabels(ctx, unlabelled, j.Options); err != nil {
+		return errors.Join(err, table.FromStore(unlabelled).Close())
+	}
+	return emit(unlabelled)
+}
+
+// parse finds the format, and emits the rows.
+func (j job) parse(in *input) error {
+	switch {
+	case in.startsWith(zipMagic):
+		return j.readArchive(in)
+	case in.startsWith(oleMagic):
+		return errors.New("this workbook is in the old .xls format or has a password; save it as .xlsx with none")
+	case j.Sheet != "":
+		return errNoSheets
+	case startsArray(in):
+		return j.emitMatrix(readMatrix(in))
+	case j.Labels != "":
+		return errOwnTargets
+	case in.startsWith(parquetMagic):
+		return j.readParquet(in)
+	}
+	text, err := openText(in, j.Encoding)
 	switch {
 	case err != nil:
-		return nil, err
-	case o.Labels != "":
-		return nil, errors.New("--labels goes with a .npy matrix; a text file holds its own targets")
-	case !isLIBSVM(text.sample, o.Like != nil && o.Like.Numbered != nil):
-		return readDelimited(text, o)
-	case len(o.Missing) > 0:
-		return nil, errMissing
+		return err
+	case isJSON(text.sample):
+		return j.readJSON(text)
+	case j.Delimiter == "" && isLIBSVM(text.sample, j.Like != nil && j.Like.Numbered != nil):
+		return j.readLIBSVM(in.ctx, text)
 	default:
-		return readLIBSVM(in.ctx, text)
+		return j.readDelimited(text)
+	}
+}
+
+var (
+	errNoSheets   = errors.New("--sheet goes with a workbook, and this is none")
+	errOwnTargets = errors.New("--labels goes with a .npy, .npz or IDX matrix; this file holds its own targets")
+)
+
+func (j job) emitMatrix(contents *store.Contents, err error) error {
+	switch {
+	case err != nil:
+		return err
+	case len(j.Missing) > 0:
+		return errors.Join(errors.New("--missing applies to named columns, not to numbered features"), table.FromStore(contents).Close())
+	default:
+		return j.emit(contents)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/csv"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -16,8 +17,10 @@ type records struct {
 	tape *tape
 }
 
+var errNotUTF8 = errors.New("the text is not valid UTF-8; name its encoding, as in --encoding windows-1252")
+
 func newRecords(r io.Reader, delimiter rune) *records {
-	t := &tape{source: r}
+	t := &tape{source: r, delimiter: utf8.AppendRune(nil, delimiter)}
 	reader := newCSV(t, delimiter)
 	reader.LazyQuotes = true // for cells such as 5'11"
 	reader.ReuseRecord = true
@@ -40,9 +43,14 @@ func (r *records) next() (cells []string, line int, err error) {
 		}
 		line, _ = r.csv.FieldPos(0)
 		raw := bytes.TrimLeft(r.tape.upTo(r.csv.InputOffset()), "\r\n")
+		if r.csv.Comma == ' ' && len(cells) > 1 && bytes.HasSuffix(bytes.TrimRight(raw, "\r\n"), []byte{' '}) {
+			cells = cells[:len(cells)-1] // spaces at the end of a line start no cell
+		}
 		switch {
-		case !utf8.Valid(raw) || bytes.IndexByte(raw, 0) >= 0:
-			return nil, 0, atLine(line, "the text is not valid UTF-8; save the file as UTF-8")
+		case !utf8.Valid(raw):
+			return nil, 0, atLine(line, "%v", errNotUTF8)
+		case bytes.IndexByte(raw, 0) >= 0:
+			return nil, 0, atLine(line, "the text has a NUL character, so the file may be damaged")
 		case r.hasOpenQuote(raw, cells):
 			return nil, 0, atLine(line, "a quoted cell is not closed, or has text after its closing quote")
 		case len(cells) > 1 || len(bytes.Trim(raw, " \t\r\n\x1a")) > 0: // DOS ends a file with ^Z
@@ -67,24 +75,38 @@ func (r *records) hasOpenQuote(raw []byte, cells []string) bool {
 	return errors.Is(err, csv.ErrQuote) || err != nil && holds("\n")
 }
 
-// A tape remembers what was read until it is asked for.
+// A tape remembers what was read until it is asked for, and keeps that within the limits of one row.
 type tape struct {
 	source io.Reader
 	held   []byte
 	from   int   // in held, of what has not been asked for
 	offset int64 // of the same byte in the source
+
+	delimiter  []byte // nil for JSON
+	delimiters int    // read for the present row
 }
 
 func (t *tape) Read(p []byte) (int, error) {
+	switch {
+	case len(t.held)-t.from > maxLine:
+		return 0, fmt.Errorf("a row is longer than the limit of %d MiB, or a quote is not closed", maxLine>>20)
+	case t.delimiters > maxColumns+2*len(p):
+		return 0, errColumns
+	}
 	n, err := t.source.Read(p)
 	t.held, t.from = append(slices.Delete(t.held, 0, t.from), p[:n]...), 0
+	if string(t.delimiter) == " " {
+		t.delimiters += len(bytes.Fields(p[:n]))
+	} else if t.delimiter != nil {
+		t.delimiters += bytes.Count(p[:n], t.delimiter)
+	}
 	return n, err
 }
 
 // upTo returns the bytes from the previous offset to this one.
 func (t *tape) upTo(offset int64) []byte {
 	raw := t.held[t.from:][:offset-t.offset]
-	t.from, t.offset = t.from+len(raw), offset
+	t.from, t.offset, t.delimiters = t.from+len(raw), offset, 0
 	return raw
 }
 

@@ -4,14 +4,17 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 
+	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-// The sample has sampleLines lines or more, within these sizes.
+// The sample has sampleLines lines or more, within these sizes, and fewestLines whatever their size.
 const (
+	fewestLines    = 2
 	sampleLines    = 50
 	smallestSample = 256 << 10
 	largestSample  = 16 << 20
@@ -24,30 +27,30 @@ type text struct {
 	size      int64  // in bytes, or 0 if unknown
 }
 
-func openText(in *input) (*text, error) {
-	const formats = "the formats are CSV, TSV, LIBSVM and .npy, plain or under gzip, bzip2 or zstd"
-	switch {
-	case in.startsWith("PK\x03\x04"):
-		return nil, errors.New("this is a zip archive or a workbook; " + formats)
-	case in.startsWith("PAR1\x15"):
-		return nil, errors.New("this is a Parquet file; " + formats)
-	case in.startsWith(`{"`, `[{`, "{\n", "[\n"):
-		return nil, errors.New("this is JSON; " + formats)
+func openText(in *input, encoding string) (*text, error) {
+	var decoder transform.Transformer = transform.Nop
+	if encoding != "" {
+		named, err := htmlindex.Get(encoding)
+		if err != nil {
+			return nil, fmt.Errorf("the encoding %q is unknown; names are such as windows-1252, latin1, utf-16le, shift_jis and gbk", encoding)
+		}
+		decoder = named.NewDecoder()
 	}
-	decoded := transform.NewReader(in, unicode.BOMOverride(transform.Nop))
-	r := lineEnds{bufio.NewReader(decoded)}
+	r := &lineEnds{source: bufio.NewReader(transform.NewReader(in, unicode.BOMOverride(decoder)))}
 
 	var head bytes.Buffer
 	var err error
-	for err == nil && head.Len() < largestSample && bytes.Count(head.Bytes(), newline) < sampleLines {
+	for lines := 0; err == nil && (lines < fewestLines || lines < sampleLines && head.Len() < largestSample); {
+		start := head.Len()
 		_, err = io.CopyN(&head, r, smallestSample)
+		lines += bytes.Count(head.Bytes()[start:], newline)
 	}
 	sample := head.Bytes()
 	switch {
 	case err != nil && !errors.Is(err, io.EOF):
 		return nil, err
-	case bytes.IndexByte(sample, 0) >= 0:
-		return nil, errors.New("this is a binary file, or UTF-16 with no byte-order mark; " + formats)
+	case bytes.IndexByte(sample[:min(len(sample), 32)], 0) >= 0:
+		return nil, errors.New("this is a binary file of no known format, or UTF-16 that needs --encoding utf-16le")
 	case err != nil && len(bytes.TrimSpace(sample)) == 0:
 		return nil, errEmpty
 	}
@@ -59,15 +62,21 @@ func openText(in *input) (*text, error) {
 
 var newline = []byte{'\n'}
 
-// lineEnds turns a \r into \n unless one follows it, as old Mac files need.
-type lineEnds struct{ source *bufio.Reader }
+// lineEnds turns a \r into \n unless one follows it, as old Mac files need, and limits a line's length.
+type lineEnds struct {
+	source *bufio.Reader
+	length int // of the present line
+}
 
-func (r lineEnds) Read(p []byte) (int, error) {
+func (r *lineEnds) Read(p []byte) (int, error) {
+	if r.length > maxLine {
+		return 0, errLongLine
+	}
 	n, err := r.source.Read(p)
 	for rest := p[:n]; ; {
 		i := bytes.IndexByte(rest, '\r')
 		if i < 0 {
-			return n, err
+			break
 		}
 		next := rest[i+1:]
 		if len(next) == 0 {
@@ -78,4 +87,9 @@ func (r lineEnds) Read(p []byte) (int, error) {
 		}
 		rest = rest[i+1:]
 	}
+	r.length += n
+	if i := bytes.LastIndexByte(p[:n], '\n'); i >= 0 {
+		r.length = n - i
+	}
+	return n, err
 }

@@ -16,6 +16,11 @@ type Cells struct {
 	IsText   bool // the caller says that these are not amounts, however they look
 	Notation Notation
 	Origin   *Contents // set if the column came from another file than its table
+	Aliases  []string  // other spellings of Name that the file had
+	Reading
+	Doubt *Doubt
+	// Written holds every cell as it was, if it is not nil to begin with.
+	Written []string
 	// Values is NaN where a cell is missing or is a word.
 	Values []float64
 
@@ -33,6 +38,9 @@ const exactDigits = 15
 // Add appends a cell, without the space around it.
 func (c *Cells) Add(text string) {
 	text = strings.TrimSpace(text)
+	if c.Written != nil {
+		c.Written = append(c.Written, text)
+	}
 	value, ok := c.Notation.Parse(text)
 	if !ok {
 		value = math.NaN()
@@ -95,6 +103,29 @@ func put[T any](s []T, i int, v T) []T {
 // Finish keeps the first n cells and frees what only Add needs.
 func (c *Cells) Finish(n int) {
 	c.Values, c.codeOf = c.Values[:n], nil
+}
+
+// Next returns an empty column that reads the rows after these in the same way.
+func (c *Cells) Next() *Cells {
+	next := &Cells{Name: c.Name, Unnamed: c.Unnamed, Notation: c.Notation, Values: make([]float64, 0, len(c.Values))}
+	if next.Order, next.Assumed = c.Order, c.Assumed; c.Written != nil {
+		next.Written = make([]string, 0, len(c.Values))
+	}
+	return next
+}
+
+// Gather returns a copy of the given rows.
+func (c *Cells) Gather(rows []int) *Cells {
+	g := &Cells{Name: c.Name, Unnamed: c.Unnamed, IsText: c.IsText, Notation: c.Notation, Reading: c.Reading}
+	for i, row := range rows {
+		g.Add(c.Text(row))
+		g.Values[i] = c.Values[row]
+	}
+	if c.Doubt != nil && len(rows) > 0 {
+		g.Doubt = &Doubt{max(slices.Index(rows, c.Doubt.Row), 0), c.Doubt.Why}
+	}
+	g.Finish(len(rows))
+	return g
 }
 
 func (c *Cells) code(i int) int32 {

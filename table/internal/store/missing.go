@@ -10,7 +10,7 @@ import (
 // Case matters, because Na is an element and Nan a name.
 func IsMissing(text string) bool {
 	switch text {
-	case "", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "null", "NULL":
+	case "", "?", "NA", "N/A", "n/a", "N/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NaT", "null", "Null", "NULL", `\N`:
 		return true
 	}
 	return false

@@ -12,6 +12,7 @@ import (
 type Contents struct {
 	Source  string
 	Rows    int
+	Before  int   // rows of Source that came in earlier batches
 	Lines   []int // of each row in Source; nil if it has no lines
 	Columns []*Cells
 	Missing []string // the user's own spellings of a missing cell

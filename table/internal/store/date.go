@@ -1,0 +1,189 @@
+package store
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+)
+
+// A DateOrder says where a date such as 01/02/03 has its day, month and year.
+type DateOrder string
+
+// The orders in use.
+const (
+	DayFirst   DateOrder = "dmy"
+	MonthFirst DateOrder = "mdy"
+	YearFirst  DateOrder = "ymd"
+)
+
+const secondsInDay = 24 * 60 * 60
+
+// A date is the parts of a written date, which may not say what order they are in.
+type date struct {
+	parts     [3]int
+	order     DateOrder // empty if the spelling leaves it open
+	shortYear bool
+	dashed    bool
+	monthOnly bool
+	seconds   float64 // since midnight in UTC
+}
+
+// days returns the date's value if it exists in the given order, which its own overrides.
+func (d date) days(order DateOrder) (float64, bool) {
+	if d.order != "" {
+		order = d.order
+	} else if order == YearFirst && !d.shortYear {
+		return 0, false
+	}
+	part := func(letter byte) int { return d.parts[strings.IndexByte(string(order), letter)] }
+	year, month, day := part('y'), part('m'), part('d')
+	if d.shortYear {
+		year = 1940 + (year+60)%100
+	}
+	t := time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
+	return (float64(t.Unix()) + d.seconds) / secondsInDay, t.Day() == day && int(t.Month()) == month && year > 0
+}
+
+// parseDate reads a date with or without a time of day. No library keeps the order
+// open, as it must stay until the whole column has been seen.
+func parseDate(text string) (d date, ok bool) {
+	if text, d.seconds, ok = cutClock(text); !ok {
+		return d, false
+	}
+	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return strings.ContainsRune(" ,-./年月日", r) })
+	if len(words) == 4 && abbreviates(words[0], weekdays) > 0 {
+		words = words[1:]
+	}
+	if len(words) == 2 && !strings.ContainsAny(text, ".,") { // not 2024.10, which is a number
+		if d.monthOnly = true; isYear(words[0]) {
+			words = append(words, "1")
+		} else if isYear(words[1]) {
+			words, d.order = append([]string{"1"}, words...), DayFirst
+		}
+	}
+	if len(words) != 3 {
+		return d, false
+	}
+	d.dashed = strings.Contains(text, "-")
+	named, ok := d.setParts(words)
+	switch {
+	case isYear(words[0]):
+		d.order = YearFirst
+		return d, ok && len(words[2]) < 5 && !isYear(words[2]) && named != 2
+	case named == 0:
+		d.order = MonthFirst
+	case named == 1:
+		d.order = DayFirst
+	case strings.Contains(text, ",") || strings.Count(text, " ") == 2 && !strings.Contains(text, "."):
+		return d, false // a list of numbers
+	}
+	d.shortYear = len(words[2]) == 2
+	return d, ok && allDigits(words[2]) && (d.shortYear || isYear(words[2]))
+}
+
+// setParts reads three words, and returns which is the name of a month, or -1.
+func (d *date) setParts(words []string) (named int, ok bool) {
+	named = -1
+	for i, word := range words {
+		if month := abbreviates(word, months); month > 0 && named < 0 {
+			d.parts[i], named = month, i
+			continue
+		}
+		if n := len(word) - 2; n > 0 && n <= 2 && slices.Contains([]string{"st", "nd", "rd", "th"}, word[n:]) {
+			word = word[:n]
+		}
+		if !allDigits(word) || len(word) == 3 || len(word) > 4 {
+			return named, false
+		}
+		d.parts[i], _ = strconv.Atoi(word) // they are digits
+	}
+	return named, true
+}
+
+func isYear(word string) bool {
+	return len(word) == 4 && allDigits(word) && word >= "1600" && word < "2300" || word == "9999"
+}
+
+var (
+	months   = strings.Fields("january february march april may june july august september october november december")
+	weekdays = strings.Fields("monday tuesday wednesday thursday friday saturday sunday")
+)
+
+// abbreviates returns the position from 1 of the name that word is short for, or 0.
+func abbreviates(word string, names []string) int {
+	for i, name := range names {
+		if len(word) >= 3 && strings.HasPrefix(name, word) {
+			return i + 1
+		}
+	}
+	return 0
+}
+
+// cutClock returns a text without its time of day, and that time. It fails if the time is malformed.
+func cutClock(text string) (rest string, seconds float64, ok bool) {
+	before, _, found := strings.Cut(text, ":")
+	if !found {
+		return text, 0, true
+	}
+	start := strings.LastIndexAny(before, " T") + 1
+	c, ok := parseClock(text[start:])
+	return text[:max(start-1, 0)], c.seconds, ok && c.hours <= 24
+}
+
+// A clock is a time of day, or a duration such as 125:30.
+type clock struct {
+	seconds    float64
+	hours      int
+	hasSeconds bool
+}
+
+var clockPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^(\d{1,3}):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))? ?(?:([ap])\.?m\.?)? ?(?:Z|UTC|GMT)?(?:([-+])(\d\d):?(\d\d)?)?(?: UTC)?$`)
+})
+
+func parseClock(text string) (c clock, ok bool) {
+	if len(text) == 8 && text[2] == '.' && text[5] == '.' { // as in Italy and Finland
+		text = strings.ReplaceAll(text, ".", ":")
+	}
+	if !strings.Contains(text, ":") {
+		return c, false
+	}
+	m := clockPattern().FindStringSubmatch(text)
+	if m == nil {
+		return c, false
+	}
+	number := func(group int) float64 {
+		v, _ := Parse(strings.Replace(m[group], ",", ".", 1)) // 0 for a part that is absent
+		return v
+	}
+	c.hours, c.hasSeconds = int(number(1)), m[3] != ""
+	if m[4] != "" {
+		if c.hours > 12 {
+			return c, false
+		}
+		if c.hours %= 12; strings.EqualFold(m[4], "p") {
+			c.hours += 12
+		}
+	}
+	zone := 3600*number(6) + 60*number(7)
+	if m[5] == "-" {
+		zone = -zone
+	}
+	c.seconds = 3600*float64(c.hours) + 60*number(2) + number(3) - zone
+	return c, true
+}
+
+// IsDateOrTime reports whether text could be a date or a time.
+func IsDateOrTime(text string) bool {
+	_, isClock := parseClock(text)
+	d, isDate := parseDate(text)
+	if !isDate {
+		return isClock
+	}
+	_, dayFirst := d.days(DayFirst)
+	_, monthFirst := d.days(MonthFirst)
+	return dayFirst || monthFirst || isClock
+}

@@ -1,0 +1,88 @@
+package table
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/nadir/nadir/table/internal/store"
+)
+
+// A level is one value that occurs in a column.
+type level struct {
+	text     string
+	value    float64 // NaN for a word
+	firstRow int
+	count    int
+}
+
+// spellings returns the column's distinct cells in order of appearance, and for each
+// row the position of its spelling, or -1 if the cell is missing.
+func (c Column) spellings() (spellings []level, of []int) {
+	of = make([]int, c.len())
+	byKey := map[store.Key]int{}
+	for row := range of {
+		if c.Missing(row) {
+			of[row] = missingLabel
+			continue
+		}
+		key := c.cells.Key(c.at(row))
+		k, known := byKey[key]
+		if !known {
+			k = len(spellings)
+			spellings = append(spellings, level{text: c.Text(row), value: c.value(row), firstRow: row})
+			byKey[key] = k
+		}
+		spellings[k].count++
+		of[row] = k
+	}
+	return spellings, of
+}
+
+// levels returns the column's levels, each under its commonest spelling, and the
+// other spellings of each level that has any.
+func (c Column) levels() (levels []level, merged map[int][]string) {
+	spellings, _ := c.spellings()
+	slices.SortStableFunc(spellings, func(a, b level) int { return b.count - a.count })
+	byKey, merged := make(map[string]int, len(spellings)), map[int][]string{}
+	for _, s := range spellings {
+		key := store.LevelKey(s.text)
+		k, known := byKey[key]
+		if !known {
+			byKey[key], s.text = len(levels), norm.NFC.String(s.text)
+			levels = append(levels, s)
+			continue
+		}
+		levels[k].count += s.count
+		merged[k] = append(merged[k], s.text)
+	}
+	return levels, merged
+}
+
+// renumber replaces each row's position by the one that it maps to.
+func renumber(of, to []int) []int {
+	for row, k := range of {
+		if k != missingLabel {
+			of[row] = to[k]
+		}
+	}
+	return of
+}
+
+// ordered returns the spellings of levels, by value if all are numbers and otherwise by text.
+func ordered(levels []level) []string {
+	numeric := !slices.ContainsFunc(levels, func(l level) bool { return math.IsNaN(l.value) })
+	levels = slices.SortedFunc(slices.Values(levels), func(a, b level) int {
+		if numeric && a.value != b.value {
+			return cmp.Compare(a.value, b.value)
+		}
+		return cmp.Compare(a.text, b.text)
+	})
+	texts := make([]string, len(levels))
+	for k, l := range levels {
+		texts[k] = l.text
+	}
+	return texts
+}

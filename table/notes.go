@@ -1,0 +1,193 @@
+package table
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/nadir/nadir/table/internal/store"
+)
+
+// Notes lists what Apply met that training had not.
+type Notes []Note
+
+// A Note counts the cells of one column that contributed nothing, because their
+// level did not occur in training, or that were taken for something that did. For
+// numbered features Column is empty, and it counts the values whose index did not.
+type Note struct {
+	Column string
+	Cells  int    // 0 if the note is about the column as a whole
+	First  string // the first such level or index
+	Where  string // and its row
+	// TakenFor is empty if the cells contributed nothing.
+	TakenFor string
+}
+
+func (n Note) String() string {
+	switch {
+	case n.Cells == 0:
+		return fmt.Sprintf("column %q was taken for %s", n.Column, n.TakenFor)
+	case n.TakenFor != "":
+		return fmt.Sprintf("%s: %s in column %q was taken for %s (%d in all)", n.Where, quote(n.First), n.Column, n.TakenFor, n.Cells)
+	case n.Column == "":
+		return fmt.Sprintf("%s: index %s was not seen in training and contributes nothing (%d in all)", n.Where, n.First, n.Cells)
+	default:
+		return fmt.Sprintf("%s: %s in column %q was not seen in training and contributes nothing (%d in all)",
+			n.Where, quote(n.First), n.Column, n.Cells)
+	}
+}
+
+// Add counts in the notes on later rows.
+func (notes Notes) Add(later Notes) Notes {
+	type topic struct {
+		column, whole string
+		unseen        bool
+	}
+	topicOf := func(n Note) topic {
+		if n.Cells == 0 {
+			return topic{column: n.Column, whole: n.TakenFor}
+		}
+		return topic{column: n.Column, unseen: n.TakenFor == ""}
+	}
+	places := make(map[topic]int, len(notes))
+	for i, n := range notes {
+		places[topicOf(n)] = i
+	}
+	for _, n := range later {
+		if i, ok := places[topicOf(n)]; ok {
+			notes[i].Cells += n.Cells
+		} else {
+			notes = append(notes, n)
+		}
+	}
+	return notes
+}
+
+// levelNotes counts the spellings that are not a field's own, given where each was found.
+func (f *Field) levelNotes(c Column, spellings []level, positions []int) Notes {
+	var unseen, matched Note
+	for i, s := range spellings {
+		note, takenFor := &unseen, ""
+		if k := positions[i]; k >= 0 {
+			if f.Levels[k] == norm.NFC.String(s.text) {
+				continue
+			}
+			note, takenFor = &matched, quote(f.Levels[k])
+		}
+		if note.Cells == 0 {
+			*note = Note{Column: c.Name(), First: s.text, Where: c.where(s.firstRow), TakenFor: takenFor}
+		}
+		note.Cells += s.count
+	}
+	return slices.DeleteFunc(Notes{unseen, matched}, func(n Note) bool { return n.Cells == 0 })
+}
+
+func (f *Field) columnNotes(c Column) (notes Notes) {
+	if f.Name != norm.NFC.String(c.Name()) && f.Name != c.Name() {
+		notes = append(notes, Note{Column: c.Name(), TakenFor: quote(f.Name)})
+	}
+	if f.numeric() && c.cells.Assumed {
+		notes = append(notes, Note{Column: c.Name(), TakenFor: "dates" + describeOrder(c.cells.Order) + ", as in training; --dates sets another order"})
+	}
+	return notes
+}
+
+// Remarks says, of the table that e was learned from, which spellings were merged and
+// how dates, prices and percentages were read, in its fields and in the other columns named.
+func (e *Encoding) Remarks(t *Table, others ...string) (remarks []string) {
+	const most = 12
+	add := func(name string, isText func(Column) bool) {
+		c, ok := t.Lookup(name)
+		if !ok {
+			return
+		}
+		if len(c.cells.Aliases) > 0 {
+			remarks = append(remarks, fmt.Sprintf("%s: merged the column %s into it.", name, quoteAll(c.cells.Aliases)))
+		}
+		if isText(c) {
+			remarks = append(remarks, c.describeMerges()...)
+		} else if c.cells.Unit != "" {
+			remarks = append(remarks, c.describeReading())
+		}
+	}
+	for _, name := range others {
+		add(name, Column.hasWords)
+	}
+	for _, f := range e.Fields {
+		add(f.Name, func(Column) bool { return !f.numeric() })
+	}
+	if n := len(remarks); n > most {
+		remarks = append(remarks[:most], fmt.Sprintf("And so for %d more columns.", n-most))
+	}
+	return remarks
+}
+
+func (c Column) describeMerges() []string {
+	const most = 4
+	levels, merged := c.levels()
+	var merges []string
+	for _, k := range slices.Sorted(maps.Keys(merged)) {
+		if len(merges) == most {
+			merges = append(merges, fmt.Sprintf("and so for %d more", len(merged)-most))
+			break
+		}
+		merges = append(merges, quoteAll(merged[k])+" into "+quote(levels[k].text))
+	}
+	if merges == nil {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s: merged %s.", c.Name(), strings.Join(merges, "; "))}
+}
+
+func quoteAll(texts []string) string {
+	var quoted []string
+	for _, text := range texts[:min(len(texts), 5)] {
+		quoted = append(quoted, quote(text))
+	}
+	return strings.Join(quoted, ", ")
+}
+
+func (c Column) describeReading() string {
+	text := c.Name() + ": " + describeUnit(string(c.cells.Unit))
+	switch c.cells.Unit {
+	case store.Date:
+		first, last := math.Inf(1), math.Inf(-1)
+		for row := range c.len() {
+			if v := c.value(row); finite(v) {
+				first, last = min(first, v), max(last, v)
+			}
+		}
+		day := func(days float64) string {
+			return time.Unix(0, 0).UTC().AddDate(0, 0, int(math.Floor(days))).Format(time.DateOnly)
+		}
+		return fmt.Sprintf("%s%s from %s to %s, counted in days.", text, describeOrder(c.cells.Order), day(first), day(last))
+	case store.Time:
+		return text + ", counted in hours."
+	case store.Percent:
+		return text + ", as fractions: 12% is 0.12."
+	default:
+		return text + "."
+	}
+}
+
+func describeUnit(unit string) string {
+	switch store.Unit(unit) {
+	case "":
+		return "bare numbers"
+	case store.Date, store.Time:
+		return unit + "s"
+	case store.Percent:
+		return "percentages"
+	default:
+		return "amounts in " + unit
+	}
+}
+
+func describeOrder(order store.DateOrder) string {
+	return map[store.DateOrder]string{store.DayFirst: " (day first)", store.MonthFirst: " (month first)", store.YearFirst: " (year first)"}[order]
+}

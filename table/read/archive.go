@@ -1,0 +1,75 @@
+package read
+
+import (
+	"archive/zip"
+	"bufio"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+)
+
+const (
+	zipMagic = "PK\x03\x04"
+	oleMagic = "\xd0\xcf\x11\xe0"
+)
+
+// An archive is a zip file: a workbook, an .npz file, or one data file zipped.
+type archive struct {
+	*input
+	members map[string]*zip.File
+	names   []string
+}
+
+func (j job) readArchive(in *input) error {
+	if in.zipped {
+		return errors.New("the zip archive holds another, or a workbook; unpack it first")
+	}
+	content, err := in.whole()
+	if err != nil {
+		return err
+	}
+	z, err := zip.NewReader(content, content.Size())
+	if err != nil {
+		return fmt.Errorf("the workbook or zip archive is truncated or damaged: %w", err)
+	}
+	a, size := archive{input: in, members: map[string]*zip.File{}}, 0.0
+	for _, f := range z.File {
+		size += float64(f.UncompressedSize64) // package zip holds a member to its word
+		if !f.FileInfo().IsDir() && !strings.HasPrefix(path.Base(f.Name), ".") {
+			a.members[f.Name], a.names = f, append(a.names, f.Name)
+		}
+	}
+	switch err := checkExpansion(size, content.Size()); {
+	case err != nil:
+		return err
+	case slices.ContainsFunc(a.names, func(name string) bool {
+		return strings.HasPrefix(name, "xl") && strings.HasSuffix(name, "workbook.xml")
+	}):
+		return j.readWorkbook(in.ctx, content)
+	case j.Sheet != "":
+		return errNoSheets
+	case a.members["format.npy"] != nil && a.members["shape.npy"] != nil:
+		return j.emitMatrix(j.readSparse(a, content.Size()))
+	case len(a.names) == 1:
+		return a.open(a.names[0], j.parse)
+	default:
+		return fmt.Errorf("the archive is no .xlsx workbook or sparse matrix, and holds %d files, such as %.80q; unpack the one to read",
+			len(a.names), a.names[:min(len(a.names), 4)])
+	}
+}
+
+func (a archive) open(name string, parse func(*input) error) error {
+	member := a.members[name]
+	if member == nil {
+		return fmt.Errorf("the archive has no %s", name)
+	}
+	r, err := member.Open()
+	if err != nil {
+		return damaged(err)
+	}
+	defer r.Close() //nolint:errcheck // it was only read
+	watched := &meter{ctx: a.ctx, source: decompressor{r}}
+	return parse(&input{Reader: bufio.NewReaderSize(watched, bufferSize), ctx: a.ctx, zipped: true})
+}

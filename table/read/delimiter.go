@@ -1,0 +1,98 @@
+package read
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+)
+
+// Of these the later wins a tie. A comma comes first because it is also a decimal mark.
+const delimiters = ",|;\t"
+
+// A splitting is the sample's rows under one delimiter, but for those of separators only.
+type splitting struct {
+	delimiter rune
+	rows      []row
+	err       error // that cut the rows short
+}
+
+func split(sample []byte, delimiter rune) splitting {
+	s := splitting{delimiter: delimiter}
+	for r := newRecords(bytes.NewReader(sample), delimiter); ; {
+		cells, line, err := r.next()
+		if err != nil {
+			if !errors.Is(err, io.EOF) {
+				s.err = err
+			}
+			return s
+		}
+		if filled(cells) > 0 {
+			s.rows = append(s.rows, newRow(cells, line))
+		}
+	}
+}
+
+// regularity counts the rows of the usual width, if that is more than one cell.
+func (s splitting) regularity() int {
+	if width, count := usualWidth(s.rows); width > 1 {
+		return count
+	}
+	return 0
+}
+
+// chooseDelimiter returns the splitting that gives the most rows of one width.
+func (j job) chooseDelimiter(sample []byte) splitting {
+	given, ok := j.delimiter()
+	// Excel takes a first line such as sep=; for an instruction.
+	first, _, _ := bytes.Cut(sample, newline)
+	if sep, found := strings.CutPrefix(strings.Trim(string(first), "\"\r"), "sep="); found {
+		if !ok {
+			given, ok = Options{Delimiter: sep}.delimiter()
+		}
+		sample = sample[len(first):]
+	}
+	if ok {
+		return split(sample, given)
+	}
+	best := split(sample, ',')
+	for _, candidate := range delimiters[1:] {
+		if !bytes.ContainsRune(sample, candidate) || errors.Is(best.err, errColumns) {
+			continue
+		}
+		if s := split(sample, candidate); s.regularity() >= max(best.regularity(), 1) || errors.Is(s.err, errColumns) {
+			best = s
+		}
+	}
+	if j.maySplitAtSpaces() && bytes.ContainsRune(sample, ' ') && !errors.Is(best.err, errColumns) {
+		if spaced := split(sample, ' '); spaced.beats(best) {
+			return spaced
+		}
+	}
+	return best
+}
+
+// maySplitAtSpaces is false where one column of text, such as New York, is to be expected.
+func (j job) maySplitAtSpaces() bool {
+	fields := j.fields()
+	return !j.oneColumn && (len(fields) != 1 || fields[0].Levels == nil && fields[0].Unit == "")
+}
+
+// beats reports whether spaces are the delimiter. Most text has them, so they must do
+// much better than the other, or as well and leave little but numbers.
+func (s splitting) beats(other splitting) bool {
+	regular, rival := s.regularity(), other.regularity()
+	if errors.Is(s.err, errColumns) && rival == 0 {
+		return true
+	}
+	if 2*regular <= len(s.rows) || regular < rival {
+		return false
+	}
+	cells, numbers := 0, 0
+	for _, r := range s.rows[1:] {
+		cells += len(r.cells)
+		numbers += len(slices.DeleteFunc(slices.Clone(r.cells), func(cell string) bool { return !isNumber(cell) }))
+	}
+	return regular > 2*rival || 3*numbers > 2*cells
+}

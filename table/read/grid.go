@@ -1,0 +1,144 @@
+package read
+
+import (
+	"errors"
+	"io"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/nadir/nadir/table/internal/store"
+)
+
+// A rowSource gives the rows of delimited text or of a sheet, and then io.EOF.
+type rowSource interface {
+	// next returns a row and the line that it starts on. The next call may reuse the slice.
+	next() (cells []string, line int, err error)
+}
+
+// A grid fills a builder from rows of one width. It converts one block of cells
+// while the next is being split.
+type grid struct {
+	*builder
+	block, converting []string
+	conversion        sync.WaitGroup
+	totals            []total
+}
+
+// readGrid emits the rows of data, with room made for the number expected.
+func (j job) readGrid(source rowSource, l *layout, expected int) error {
+	if l.width > maxColumns {
+		return errColumns
+	}
+	g := &grid{builder: newBuilder(j), totals: make([]total, l.width)}
+	defer g.conversion.Wait()
+	if err := g.nameColumns(l); err != nil {
+		return err
+	}
+	for k, cells := range g.Columns {
+		if cells.Notation = l.notations[k]; !j.inBatches {
+			cells.Values = make([]float64, 0, expected)
+		}
+	}
+	if err := g.addRows(source, l.firstLine); err != nil {
+		return err
+	}
+	if g.Rows == 0 {
+		return errNoRows
+	}
+	if g.catchUp(); g.endsInTotals(g.totals) {
+		return atLine(g.Lines[g.Rows-1], "this row holds totals, not data; remove it")
+	}
+	return g.emit(g.Contents)
+}
+
+// addRows adds the rows from firstLine on, but for the closing ones of separators
+// only, which spreadsheets leave behind.
+func (g *grid) addRows(source rowSource, firstLine int) error {
+	width := len(g.Columns)
+	var blanks []int // the lines of empty rows that no data has followed yet
+	for expected := firstLine; ; {
+		cells, line, err := source.next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		switch blank := strings.TrimSpace(cells[0]) == "" && filled(cells) == 0; {
+		case line < firstLine || blank && len(cells) != width:
+			continue
+		case len(cells) != width:
+			return atLine(line, "the row has %d cells, but the table has %d columns", len(cells), width)
+		case blank && width > 1:
+			blanks = append(blanks, line)
+			continue
+		case width == 1 && g.Like != nil:
+			// With one column a blank line is a missing cell, and is owed a prediction.
+			for ; expected < line; expected++ {
+				blanks = append(blanks, expected)
+			}
+			expected = line + 1 + strings.Count(cells[0], "\n")
+		}
+		if err := errors.Join(g.addBlanks(blanks), g.add(cells, line)); err != nil {
+			return err
+		}
+		blanks = blanks[:0]
+	}
+}
+
+func (g *grid) addBlanks(lines []int) error {
+	for _, line := range lines {
+		if err := g.add(make([]string, len(g.Columns)), line); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (g *grid) add(cells []string, line int) error {
+	if g.full() {
+		g.catchUp()
+		for k, column := range g.Columns {
+			g.totals[k].add(column.Values)
+		}
+		if err := g.nextBatch(); err != nil {
+			return err
+		}
+	}
+	g.Lines, g.Rows = append(g.Lines, line), g.Rows+1
+	if g.block = append(g.block, cells...); len(g.block) >= batchCells {
+		g.convert()
+	}
+	return nil
+}
+
+func (g *grid) convert() {
+	g.conversion.Wait()
+	g.block, g.converting = g.converting[:0], g.block
+	columns, cells := g.Columns, g.converting
+	parts := min(len(columns), runtime.GOMAXPROCS(0))
+	for part := range parts {
+		g.conversion.Go(func() { addCells(columns, cells, part*len(columns)/parts, (part+1)*len(columns)/parts) })
+	}
+}
+
+// catchUp converts and settles every row that was added.
+func (g *grid) catchUp() {
+	g.convert()
+	g.conversion.Wait()
+	g.settle()
+}
+
+// addCells extends columns[from:to] from whole rows, given one after another.
+func addCells(columns []*store.Cells, cells []string, from, to int) {
+	// Enough rows to fill cache lines of each column, and few enough for their text to stay in cache.
+	const tileRows = 32
+	for tile := range slices.Chunk(cells, tileRows*len(columns)) {
+		for j := from; j < to; j++ {
+			for i := j; i < len(tile); i += len(columns) {
+				columns[j].Add(tile[i])
+			}
+		}
+	}
+}

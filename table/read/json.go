@@ -1,0 +1,138 @@
+package read
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
+)
+
+var (
+	// jsonStart allows for comments and code fences, so that they get this reader's message.
+	jsonStart = regexp.MustCompile(`^\s*((//|#|\x60{3}).*\s*)*(\[\s*)?\{\s*["}]`)
+	// nonFinite also matches strings, so as to step over them.
+	nonFinite = regexp.MustCompile(`"(\\.|[^"\\])*"|NaN|-?Infinity`)
+)
+
+func isJSON(sample []byte) bool { return jsonStart.Match(sample) }
+
+// readJSON reads objects one after another, or in one array.
+func (j job) readJSON(t *text) error {
+	source := &tape{source: &quoteNonFinite{lines: bufio.NewReaderSize(t, bufferSize)}}
+	decoder, k := json.NewDecoder(source), newKeyed(j)
+	inArray := bytes.TrimSpace(t.sample)[0] == '['
+	if inArray {
+		if _, err := decoder.Token(); err != nil {
+			return err
+		}
+	}
+	line := 1
+	var record json.RawMessage
+	for decoder.More() {
+		if err := decoder.Decode(&record); err != nil {
+			return notJSON(err, line, source)
+		}
+		line += bytes.Count(source.upTo(decoder.InputOffset()), newline)
+		start := line - bytes.Count(record, newline)
+		k.stored = decoder.InputOffset()
+		if err := k.startRow(start); err != nil {
+			return err
+		}
+		if err := k.setRecord(record); err != nil {
+			return atLine(start, "%v", err)
+		}
+	}
+	if inArray {
+		if _, err := decoder.Token(); err != nil {
+			return notJSON(err, line, source)
+		}
+	}
+	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
+		return notJSON(err, line, source)
+	}
+	return k.finish()
+}
+
+// notJSON explains a failure in the record after the one that ended on the given line.
+func notJSON(err error, line int, source *tape) error {
+	rest := source.held[source.from:]
+	line += bytes.Count(rest[:len(rest)-len(bytes.TrimLeft(rest, " \t\r\n,"))], newline)
+	switch _, syntax := errors.AsType[*json.SyntaxError](err); {
+	case err == nil:
+		return atLine(line, "there is more after the array of records")
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return atLine(line, "the JSON is truncated")
+	case syntax:
+		return atLine(line, "this record is not valid JSON: %v", err)
+	default:
+		return err
+	}
+}
+
+func (k *keyed) setRecord(record []byte) error {
+	switch {
+	case record[0] != '{':
+		return fmt.Errorf("a record must be an object, not %.40q", record)
+	case !utf8.Valid(record):
+		return errNotUTF8
+	}
+	return k.setJSON("", gjson.ParseBytes(record), 0)
+}
+
+// setJSON gives a value's cells the names of their paths: address.town, scores.1.
+func (k *keyed) setJSON(name string, value gjson.Result, depth int) (err error) {
+	switch {
+	case value.Type == gjson.Number:
+		return k.set(name, k.native(value.Raw))
+	case value.Type != gjson.JSON:
+		return k.set(name, value.String())
+	case depth > maxNesting:
+		return fmt.Errorf("the record is nested deeper than the limit of %d", maxNesting)
+	default:
+		if depth > 0 {
+			name += "."
+		}
+		value.ForEach(func(key, member gjson.Result) bool {
+			if key.Type == gjson.Number {
+				key.Str = strconv.Itoa(int(key.Num) + 1)
+			}
+			err = k.setJSON(name+key.Str, member, depth+1)
+			return err == nil
+		})
+	}
+	return err
+}
+
+// quoteNonFinite makes strings of the NaN and Infinity that Python writes, which are not JSON.
+type quoteNonFinite struct {
+	lines *bufio.Reader
+	line  []byte
+	err   error
+}
+
+func (q *quoteNonFinite) Read(p []byte) (int, error) {
+	if len(q.line) == 0 && q.err == nil {
+		q.line, q.err = q.lines.ReadBytes('\n')
+		if bytes.Contains(q.line, []byte("NaN")) || bytes.Contains(q.line, []byte("Infinity")) {
+			q.line = nonFinite.ReplaceAllFunc(q.line, func(match []byte) []byte {
+				if match[0] == '"' {
+					return match
+				}
+				return strconv.AppendQuote(nil, string(match))
+			})
+		}
+	}
+	if len(q.line) == 0 {
+		return 0, q.err
+	}
+	n := copy(p, q.line)
+	q.line = q.line[n:]
+	return n, nil
+}

@@ -1,0 +1,145 @@
+package read
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/matrix"
+	"github.com/nadir/nadir/table/internal/store"
+)
+
+var errSparse = errors.New("the sparse matrix is damaged: its arrays do not agree")
+
+// triplets holds a sparse matrix as the row, column and value of each entry.
+type triplets struct {
+	rows, cols       int
+	row, col, values []float64
+}
+
+// readSparse reads what scipy.sparse.save_npz writes.
+func (j job) readSparse(a archive, size int64) (*store.Contents, error) {
+	t, err := readTriplets(a, size)
+	if err != nil {
+		return nil, err
+	}
+	// Scipy counts from 0. Features are named from 1, unless the model's were from 0.
+	first, forIndices := 1, j.Like != nil && j.Like.Numbered != nil && j.Like.Numbered.LIBSVM
+	if forIndices {
+		first = min(j.Like.Numbered.First, 1)
+	}
+	c, offsets := t.compress()
+	contents := &store.Contents{Rows: t.rows}
+	const fewColumns = 1 << 20
+	if forIndices || j.Like == nil && t.cols > fewColumns && !affordable(t.cols, len(c.values)) {
+		// As in a LIBSVM file, only the columns that occur cost memory.
+		contents.Indices = append([]int{}, occurring(a.ctx, []*chunk{c}, t.cols, len(c.values))...)
+		renumberer(contents.Indices, len(c.values))(c.indices, c.indices)
+		for k := range contents.Indices {
+			contents.Indices[k] += first
+		}
+		t.cols = len(contents.Indices)
+	}
+	contents.Matrix, err = matrix.NewSparse(t.cols, offsets, c.indices, c.values)
+	return contents, cmp.Or(a.ctx.Err(), err)
+}
+
+func readTriplets(a archive, size int64) (t triplets, err error) {
+	load := func(name string) (x *array) {
+		if err == nil {
+			err = a.open(name+".npy", func(in *input) (err error) {
+				x, err = readArray(in, true)
+				return err
+			})
+		}
+		return x
+	}
+	numbers := func(name string) (values []float64) {
+		if x := load(name); err == nil && x.isText() {
+			err = errSparse
+		} else if err == nil {
+			values, err = convert[float64](a.ctx, x)
+		}
+		return values
+	}
+	format, shape := load("format"), numbers("shape")
+	if err != nil {
+		return t, err
+	}
+	if len(shape) != 2 || !within(shape, math.MaxInt32) || shape[0] == 0 {
+		return t, fmt.Errorf("the sparse matrix has the shape %v, which is empty, no matrix, or past the limit of %d", shape[:min(len(shape), 4)], math.MaxInt32-1)
+	}
+	if err := checkExpansion(8*shape[0], size); err != nil {
+		return t, err
+	}
+	t.rows, t.cols, t.values = int(shape[0]), int(shape[1]), numbers("data")
+	switch name := string(bytes.ReplaceAll(format.data, []byte{0}, nil)); name {
+	case "csr":
+		t.row, t.col = expand(numbers("indptr"), t.rows, len(t.values)), numbers("indices")
+	case "csc":
+		t.row, t.col = numbers("indices"), expand(numbers("indptr"), t.cols, len(t.values))
+	case "coo":
+		t.row, t.col = numbers("row"), numbers("col")
+	default:
+		return t, fmt.Errorf("the sparse matrix is in the format %.10q; convert it with tocsr()", name)
+	}
+	if n := len(t.values); err == nil && (len(t.row) != n || len(t.col) != n || !within(t.row, t.rows) || !within(t.col, t.cols)) {
+		err = errSparse
+	}
+	return t, err
+}
+
+// within reports whether all are whole numbers from 0 and below the bound.
+func within(indices []float64, bound int) bool {
+	return !slices.ContainsFunc(indices, func(i float64) bool { return !(i >= 0 && i < float64(bound) && whole(i)) })
+}
+
+// expand turns where each of n rows or columns starts into the one that each entry
+// is in. The result is nil if the starts do not fit the entries.
+func expand(starts []float64, n, entries int) []float64 {
+	if len(starts) != n+1 || starts[0] != 0 || !within(starts, entries+1) || !slices.IsSorted(starts) {
+		return nil
+	}
+	of := make([]float64, 0, entries)
+	for i, end := range starts[1:] {
+		for len(of) < int(end) {
+			of = append(of, float64(i))
+		}
+	}
+	return of
+}
+
+// compress sorts the entries into rows, and adds up repeated ones as scipy does.
+func (t triplets) compress() (c *chunk, offsets []int64) {
+	next := make([]int, t.rows+1)
+	for _, i := range t.row {
+		next[int(i)+1]++
+	}
+	for i := range t.rows {
+		next[i+1] += next[i]
+	}
+	order := make([]int, len(t.row))
+	for entry, i := range t.row {
+		order[next[int(i)]] = entry
+		next[int(i)]++
+	}
+	c = &chunk{indices: make([]int32, 0, len(order)), values: make([]float64, 0, len(order))}
+	offsets = make([]int64, 1, t.rows+1)
+	start := 0
+	for _, end := range next[:t.rows] {
+		entries := order[start:end]
+		slices.SortFunc(entries, func(a, b int) int { return cmp.Or(cmp.Compare(t.col[a], t.col[b]), a-b) })
+		for k, entry := range entries {
+			if k > 0 && t.col[entry] == t.col[entries[k-1]] {
+				c.values[len(c.values)-1] += t.values[entry]
+			} else {
+				c.indices, c.values = append(c.indices, int32(t.col[entry])), append(c.values, t.values[entry])
+			}
+		}
+		start, offsets = end, append(offsets, int64(len(c.values)))
+	}
+	return c, offsets
+}

@@ -1,0 +1,82 @@
+package read
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/nadir/nadir/table"
+)
+
+// Options settles what a file cannot say for itself. The zero value suits most files.
+type Options struct {
+	// Labels names a .npy, IDX or text file that holds the targets of a matrix.
+	// They become the column [table.Label].
+	Labels string
+	// Missing holds more spellings of a missing cell. A number matches by value.
+	Missing []string
+	// Header says whether delimited text or a sheet has a row of names.
+	Header Header
+	// Encoding is the name that web browsers know a text's encoding by, such as
+	// "windows-1252". With none, text is UTF-8 unless a byte-order mark says UTF-16.
+	Encoding string
+	// Sheet is the name of a workbook's sheet, or its number from 1.
+	Sheet string
+
+	// Each of these is found out if it is empty.
+	Delimiter string // one character, or "tab"; a space stands for any run of them
+	Decimal   string // "." or ","
+	Dates     string // the order of 01/02/03: "dmy", "mdy" or "ymd"
+	Percent   string // "points" if 12% is the same as 12, or "fraction" if as 0.12
+
+	// Shift is added to every LIBSVM index. If it is nil, a file that counts from 0
+	// is refused for a model that counts from 1.
+	Shift *int
+	// Verbatim keeps every cell as it was written, for [table.Column.Written].
+	Verbatim bool
+	// Like is the encoding of the model that the rows are for. It brings the training
+	// file's order of dates and spellings of a missing cell, and lines up a file with no header.
+	Like *table.Encoding
+	// Progress is called from one goroutine at a time with the bytes read so far and
+	// the size of the file, which is 0 for a pipe.
+	Progress func(done, total int64)
+}
+
+// Header says whether a table's first row holds names.
+type Header int
+
+// The choices of Header.
+const (
+	DetectHeader Header = iota
+	WithHeader
+	NoHeader
+)
+
+func (o Options) check() error {
+	for _, option := range []struct {
+		name, value string
+		choices     []string
+	}{
+		{"--decimal", o.Decimal, []string{".", ","}},
+		{"--dates", o.Dates, []string{"dmy", "mdy", "ymd"}},
+		{"--percent", o.Percent, []string{"points", "fraction"}},
+	} {
+		if option.value != "" && !slices.Contains(option.choices, option.value) {
+			return fmt.Errorf("%s takes %s, not %q", option.name, strings.Join(option.choices, " or "), option.value)
+		}
+	}
+	if _, ok := o.delimiter(); !ok && o.Delimiter != "" {
+		return fmt.Errorf(`--delimiter takes one character or "tab", not %q`, o.Delimiter)
+	}
+	return nil
+}
+
+func (o Options) delimiter() (rune, bool) {
+	if o.Delimiter == "tab" || o.Delimiter == `\t` {
+		return '\t', true
+	}
+	if runes := []rune(o.Delimiter); len(runes) == 1 && !strings.ContainsRune("\"\r\n\x00\ufffd", runes[0]) {
+		return runes[0], true
+	}
+	return 0, false
+}
