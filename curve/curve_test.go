@@ -56,7 +56,8 @@ func TestALineHasTheTextbookEstimatesAndErrors(t *testing.T) {
 		a, b := stat.LinearRegression(x, y, nil, false)
 		n, rss := float64(rows), 0.0
 		for i := range x {
-			rss += math.Pow(a+b*x[i]-y[i], 2)
+			residual := a + b*x[i] - y[i]
+			rss += residual * residual
 		}
 		ofSlope := math.Sqrt(rss / (n - 2) / (stat.Variance(x, nil) * (n - 1)))
 		near(t, append(fit.X, fit.RSS), []float64{a, b, rss}, 1e-12)

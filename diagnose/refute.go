@@ -97,13 +97,7 @@ func (h *hunt) near(x []float64, reach float64) []float64 {
 	return h.clamp(y)
 }
 
-func (h *hunt) clamp(x []float64) []float64 {
-	for j := range x {
-		bounds := box{h.problem.Lower, h.problem.Upper}.interval(j)
-		x[j] = min(max(x[j], bounds.low), bounds.high)
-	}
-	return x
-}
+func (h *hunt) clamp(x []float64) []float64 { return box{h.problem.Lower, h.problem.Upper}.clamp(x) }
 
 // along tries chords through x in a direction of negative curvature, from long to short.
 func (h *hunt) along(x []float64, least optimize.Eigenpair) {

@@ -38,6 +38,14 @@ func (b box) interval(j int) interval {
 	return bounds
 }
 
+func (b box) clamp(x []float64) []float64 {
+	for j := range x {
+		bounds := b.interval(j)
+		x[j] = min(max(x[j], bounds.low), bounds.high)
+	}
+	return x
+}
+
 func constant(c float64) shape {
 	if math.IsNaN(c) || math.IsInf(c, 0) {
 		return unknown(anywhere)

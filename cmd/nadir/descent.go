@@ -108,7 +108,7 @@ func (a *app) readStart(list string, names []string) ([]float64, error) {
 	return start, nil
 }
 
-var coordinate = regexp.MustCompile(`coordinate (\d+)( of the gradient)?`)
+var coordinate = regexp.MustCompile(`coordinate (\d+)( of the gradient| fails the gradient check.*)?`)
 
 // nameVariables puts names in place of the coordinates' numbers in a run's reason and its error.
 func nameVariables(result *optimize.Result, err error, names []string) error {
@@ -118,8 +118,10 @@ func nameVariables(result *optimize.Result, err error, names []string) error {
 			switch j, err := strconv.Atoi(parts[1]); {
 			case err != nil || j >= len(names):
 				return match
-			case parts[2] != "":
+			case parts[2] == " of the gradient":
 				return "the derivative by " + names[j]
+			case parts[2] != "": // a formula's derivatives are exact where they exist
+				return "the function has a corner or a jump in " + names[j]
 			default:
 				return names[j]
 			}

@@ -124,7 +124,8 @@ func (a *app) diagnoseFormula(ctx context.Context, text string, f diagnoseFlags)
 	if d.Report, err = diagnose.Formula(ctx, s.Formula, d.start, s.problem.Lower, s.problem.Upper, options); err != nil {
 		return nil, fmt.Errorf("at %s: %w", d.brief(d.start), err)
 	}
-	d.descend(ctx, s.problem, s.method(), options)
+	survey, _ := findMinima(ctx, s.problem, d.names, starts, s.method(), optimize.Settings{MaxIterations: searchIterations})
+	d.examineEnd(ctx, s.problem, survey.Best, options)
 	return d, nil
 }
 
@@ -153,16 +154,17 @@ func (a *app) diagnoseModel(ctx context.Context, path string, f diagnoseFlags) (
 	if d.Report, err = diagnose.Problem(ctx, function.Problem, d.start, options); err != nil {
 		return nil, err
 	}
-	d.descend(ctx, function.Problem, method, options)
+	end, _ := optimize.Minimize(ctx, function.Problem, d.start, method, optimize.Settings{MaxIterations: searchIterations})
+	d.examineEnd(ctx, function.Problem, end, options)
 	return d, nil
 }
 
-// descend looks at the minimum too. Finding none is part of the diagnosis, not a failure.
-func (d *diagnosis) descend(ctx context.Context, p optimize.Problem, m optimize.Method, o diagnose.Options) {
-	var err error
-	d.end, err = optimize.Minimize(ctx, p, d.start, m, optimize.Settings{MaxIterations: 1000, EscapeSaddles: !d.onData})
-	err = nameVariables(&d.end, err, d.names)
-	if err != nil {
+// searchIterations bounds the search for a minimum, which is only a part of the diagnosis.
+const searchIterations = 1000
+
+// examineEnd looks at the minimum too. Finding none is a finding, not a failure.
+func (d *diagnosis) examineEnd(ctx context.Context, p optimize.Problem, end optimize.Result, o diagnose.Options) {
+	if d.end = end; end.Status != optimize.Converged {
 		return
 	}
 	if c, err := diagnose.Condition(ctx, p, d.end.X, o); err == nil {

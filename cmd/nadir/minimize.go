@@ -63,17 +63,15 @@ func (a *app) minimize(ctx context.Context, text string, f minimizeFlags) error 
 	if err != nil {
 		return err
 	}
-	problem, settings := s.problem, f.settings()
+	problem := s.problem
 	if f.maximize {
 		problem = optimize.Negate(problem)
 	}
-	settings.EscapeSaddles = true
 	a.progress.say("minimising")
-	survey, outcome := optimize.BestOf(ctx, problem, starts, cmp.Or(f.method, s.method()), settings)
+	survey, outcome := findMinima(ctx, problem, s.Variables, starts, cmp.Or(f.method, s.method()), f.settings())
 	if f.maximize {
 		outcome = turnOver(&survey, outcome)
 	}
-	outcome = nameVariables(&survey.Best, outcome, s.Variables)
 	if survey.Best.X == nil || survey.Best.Status == optimize.Failed {
 		return outcome
 	}
