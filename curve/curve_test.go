@@ -115,6 +115,9 @@ func TestOnlyDeterminedParametersGetStandardErrors(t *testing.T) {
 		}
 		near(t, []float64{got.X[2], got.StdErr[2], got.RSS}, []float64{want.X[1], want.StdErr[1], want.RSS}, 1e-7)
 	}
+	if zeros := must(Fit(t.Context(), model("y = a + b*x", make([]float64, 40), y), nil, Options{})); !slices.Equal(zeros.Undetermined, []string{"b"}) {
+		t.Errorf("a column of zeros gave %+v", zeros)
+	}
 	if exact := must(Fit(t.Context(), model("y = a + b*x", x[:2], y[:2]), nil, Options{})); !math.IsNaN(exact.StdErr[0]) {
 		t.Errorf("two rows gave errors of %v", exact.StdErr)
 	}

@@ -76,7 +76,9 @@ func (f *fitter) lostRank(ctx context.Context, start []float64, end *axes) bool 
 			b[j] = f.draw(f.model)
 		}
 	}
-	return slices.Contains(end.units, math.Inf(1))
+	// A parameter with no effect at all is on a plateau, unless a column of zeros explains it.
+	return slices.Contains(end.units, math.Inf(1)) &&
+		!slices.ContainsFunc(f.model.Columns, func(column []float64) bool { return floats.Norm(column, 1) == 0 })
 }
 
 // isolated reports whether the function rises measurably within the parameters'

@@ -163,7 +163,7 @@ func TestBeyondTellsMinimaFromInflectionsAndTails(t *testing.T) {
 	}{
 		{"x^2", 1e-30, false, false}, {"x^4", 1e-12, false, false}, {"max(x, 0)", -2, false, false}, {"1e12 + 1e-9*x^2", 1e-9, false, false},
 		{"x^3 + 10*x^4", 1e-30, true, false}, {"x^3", 1e-30, true, true}, {"1 + exp(x)", -100, false, true},
-		{"log(x)", 1e-30, false, true}, {"sqrt(x)", 1e-30, false, false},
+		{"tan(x)", -math.Pi / 2, false, true}, {"log(x)", 1e-30, false, true}, {"sqrt(x)", 1e-30, false, false},
 	} {
 		l := must(Beyond(t.Context(), must(formula.Parse(c.text)).Problem(), []float64{1}, []float64{c.end}, 0))
 		if (l.Lower != nil) != c.lower || (l.Endless != nil) != c.endless {

@@ -11,14 +11,14 @@ import (
 )
 
 // A Landing says what lies beyond a stationary point. Derivatives cannot tell a
-// minimum from an inflection, as of x³, or from the tail of exp(x). The zero
+// minimum from an inflection, as of x³, the tail of exp(x) or a pole. The zero
 // value means that the function rose wherever it was followed.
 type Landing struct {
 	// Lower is a point further downhill that is clearly lower, if there is one.
 	Lower []float64
 	// Endless is a downhill direction in which the function never rose, if there is one.
 	Endless []float64
-	// Pole says that Endless leads to a coordinate's zero, where the function drops ever faster, as 1/x does.
+	// Pole says that Endless leads at once to where the function drops ever faster, as 1/x does at zero.
 	Pole bool
 }
 
@@ -29,11 +29,11 @@ func Beyond(ctx context.Context, p optimize.Problem, start, x []float64, tol flo
 	if err != nil {
 		return Landing{}, err
 	}
-	began, err := evaluate(ctx, p, start)
+	began, err := evaluate(ctx, p, box{p.Lower, p.Upper}.clamp(slices.Clone(start)))
 	if err != nil {
 		return Landing{}, err
 	}
-	if d := pole(ctx, p, at, began.F-at.F); d != nil {
+	if d := pole(ctx, p, began, at, max(10*tol, 1e-12)); d != nil {
 		return Landing{Endless: d, Pole: true}, nil
 	}
 	for j := range len(x) + 1 {
@@ -53,19 +53,19 @@ func Beyond(ctx context.Context, p optimize.Problem, start, x []float64, tol flo
 	return Landing{}, ctx.Err()
 }
 
-// pole returns the way to zero of a coordinate that has all but reached it, if
-// halving what is left still gains a fair share of the whole run's fall.
-func pole(ctx context.Context, p optimize.Problem, at *optimize.Point, fall float64) []float64 {
-	share := 1e-3*fall + 2*noise(at)
+// pole returns the axis, if any, on which the last tiny step made a fair share
+// of the whole run's fall, and the slope is steeper still.
+func pole(ctx context.Context, p optimize.Problem, began, at *optimize.Point, tiny float64) []float64 {
+	share := 1e-3*math.Abs(began.F-at.F) + 1e-14*math.Abs(at.F)
 	for j, g := range at.Grad {
-		if g*at.X[j] <= share {
+		back := slices.Clone(at.X)
+		back[j] += math.Copysign(tiny*max(math.Abs(at.X[j]), math.Abs(began.X[j])), g)
+		bySlope := g * (box{p.Lower, p.Upper}.clamp(back)[j] - at.X[j])
+		if bySlope <= share {
 			continue
 		}
-		x := slices.Clone(at.X)
-		x[j] /= 2
-		// Where the function is convex, it gains less than its slope promises.
-		if next, err := optimize.Evaluate(ctx, p, box{p.Lower, p.Upper}.clamp(x)); err == nil && at.F-next.F > 0.6*g*at.X[j] {
-			return floats.SubTo(x, x, at.X)
+		if there, err := optimize.Evaluate(ctx, p, back); err == nil && there.F-at.F > share+noise(there) && there.F-at.F < bySlope/2 {
+			return floats.SubTo(back, at.X, back)
 		}
 	}
 	return nil

@@ -58,7 +58,7 @@ func describeLanding(l diagnose.Landing, names []string) string {
 		j, way = floats.MinIdx(l.Endless), "falls"
 	}
 	if l.Pole {
-		return fmt.Sprintf("the function changes ever faster as %s nears 0", names[j])
+		return fmt.Sprintf("the function has a pole in %s, where it changes ever faster", names[j])
 	}
 	return fmt.Sprintf("the function levels off as %s %s, and never turns", names[j], way)
 }
