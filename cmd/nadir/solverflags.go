@@ -20,18 +20,22 @@ type solverFlags struct{}
 
 func (f solverFlags) add(flags *pflag.FlagSet, o *nadir.Solving) {
 	flags.StringVar((*string)(&o.Solver), "solver", string(linear.Auto), "`NAME`: "+solverHelp())
-	f.addTuning(flags, &o.Tuning)
-	flags.BoolVar(&o.Plain, "no-precondition", false, "run the solver as the textbook has it")
-
+	f.addTuning(flags, o)
 	flags.Float64Var(&o.Tol, "tol", 0, "stop when the relative gap is proven to be at most `T` (default 1e-9)")
-	flags.IntVar(&o.MaxIterations, "max-iterations", 0, "give up after `N` iterations (default 10000, more for cheap ones)")
 	flags.Float64Var(&o.MinChange, "min-change", 0, "stop when an iteration changes the objective by at most `R` of itself")
 	flags.Float64Var(&o.MinGradient, "min-gradient", 0, "stop when the gradient's norm is at most `G`")
+	f.addBudget(flags, o)
+}
+
+func (solverFlags) addBudget(flags *pflag.FlagSet, o *nadir.Solving) {
+	flags.IntVar(&o.MaxIterations, "max-iterations", 0, "give up after `N` iterations (default 10000, more for cheap ones)")
 	flags.Float64Var(&o.MaxPasses, "max-passes", 0, "stop after `N` passes over the data")
 	flags.DurationVar(&o.MaxTime, "max-time", 0, "stop after a `TIME` such as 30s or 5m")
 }
 
-func (solverFlags) addTuning(flags *pflag.FlagSet, t *optimize.Tuning) {
+func (solverFlags) addTuning(flags *pflag.FlagSet, o *nadir.Solving) {
+	t := &o.Tuning
+	flags.BoolVar(&o.Plain, "no-precondition", false, "run the solver as the textbook has it")
 	flags.Float64Var(&t.Step, "step", 0, "the step `SIZE` of a first-order solver (default: from the curvature)")
 	flags.Float64Var(&t.Momentum, "momentum", 0, "the momentum `B` (default: from the curvature; 0.9 for adam)")
 	flags.IntVar(&t.BatchSize, "batch-size", 0, "`N` rows in a mini-batch (default 32)")
@@ -96,7 +100,7 @@ func (solverFlags) resolveFor(flags *pflag.FlagSet, o *nadir.Solving, choice str
 	}
 	for _, t := range tunings {
 		if flags.Changed(t.flag) && !slices.ContainsFunc(solvers, func(s linear.Solver) bool { return slices.Contains(t.solvers, s) }) {
-			return fmt.Errorf("--%s needs a --%s that uses it: %s", t.flag, choice, listSolvers(t.solvers))
+			return fmt.Errorf("--%s is only for --%s %s", t.flag, choice, listSolvers(t.solvers))
 		}
 	}
 	positive := func(flag string, value float64) error {

@@ -1,0 +1,121 @@
+// Package compare runs methods on one problem from one start, and finds what
+// each had spent when it first reached a value of the function.
+package compare
+
+import (
+	"context"
+	"encoding/csv"
+	"fmt"
+	"io"
+	"math"
+	"strconv"
+
+	"github.com/nadir/nadir/optimize"
+)
+
+// A Course is what every method is given alike.
+type Course struct {
+	Problem  optimize.Problem
+	Start    []float64
+	Settings optimize.Settings
+	// Finish, if set, ends a run as [optimize.Stopped] when the function is that low.
+	Finish *float64
+	// Scores are taken at every iterate, outside the method's passes and time.
+	Scores []Score
+}
+
+// A Score is a named measure of a point, such as its loss on held-out rows.
+type Score struct {
+	Name string
+	At   func(ctx context.Context, x []float64) (float64, error)
+}
+
+// A Step is an iterate, and what it had cost.
+type Step struct {
+	Passes, Seconds, F float64
+	Scores             []float64
+}
+
+// A Trace is one method's run. Its Result says how that ended, well or badly.
+type Trace struct {
+	Name string
+	optimize.Result
+	Steps []Step // from the start on
+}
+
+// StartValue returns the function at the start, with its L1 term.
+func (c Course) StartValue(ctx context.Context) (float64, error) {
+	at, err := optimize.Evaluate(ctx, c.Problem, c.Start)
+	if err != nil {
+		return 0, fmt.Errorf("at the start: %w", err)
+	}
+	for j, weight := range c.Problem.L1 {
+		at.F += weight * math.Abs(c.Start[j])
+	}
+	return at.F, nil
+}
+
+// Run runs a method. Its only errors are the context's and a score's.
+func (c Course) Run(ctx context.Context, name string, m optimize.Method) (Trace, error) {
+	running, stop := context.WithCancel(ctx)
+	defer stop()
+	var (
+		trace  = Trace{Name: name}
+		last   optimize.Result
+		failed error
+	)
+	settings := c.Settings
+	settings.Trace = func(r optimize.Result) {
+		step := Step{Passes: r.Passes, Seconds: r.Elapsed.Seconds(), F: r.F, Scores: make([]float64, len(c.Scores))}
+		for i := 0; i < len(c.Scores) && failed == nil; i++ {
+			step.Scores[i], failed = c.Scores[i].At(ctx, r.X)
+		}
+		trace.Steps, last = append(trace.Steps, step), r
+		if c.Settings.Trace != nil {
+			c.Settings.Trace(r)
+		}
+		if failed != nil || c.Finish != nil && r.F <= *c.Finish {
+			stop()
+		}
+	}
+	trace.Result, _ = optimize.Minimize(running, c.Problem, c.Start, m, settings) // its Status and Reason have the error
+	if err := ctx.Err(); err != nil {
+		return trace, err
+	}
+	if trace.Status == optimize.Interrupted {
+		trace.Result, trace.Status, trace.Reason = last, optimize.Stopped, "it reached the finish"
+	}
+	return trace, failed
+}
+
+// Reach returns the first step at which the function was at most f, if there was one.
+func (t Trace) Reach(f float64) (Step, bool) {
+	for _, step := range t.Steps {
+		if step.F <= f {
+			return step, true
+		}
+	}
+	return Step{}, false
+}
+
+// WriteCSV writes a row for every step of the course's traces. A score that does not exist is blank.
+func (c Course) WriteCSV(w io.Writer, traces []Trace) error {
+	out, header := csv.NewWriter(w), []string{"solver", "iteration", "passes", "seconds", "objective"}
+	for _, score := range c.Scores {
+		header = append(header, score.Name)
+	}
+	_ = out.Write(header) // Error reports it below
+	for _, trace := range traces {
+		for i, step := range trace.Steps {
+			row := []string{trace.Name, strconv.Itoa(i)}
+			for _, v := range append([]float64{math.Round(1e6*step.Passes) / 1e6, step.Seconds, step.F}, step.Scores...) {
+				if row = append(row, ""); !math.IsNaN(v) {
+					row[len(row)-1] = strconv.FormatFloat(v, 'g', -1, 64)
+				}
+			}
+			_ = out.Write(row)
+		}
+	}
+	out.Flush()
+	return out.Error()
+}
