@@ -1,6 +1,7 @@
 package linear
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"testing"
 
@@ -12,7 +13,7 @@ import (
 
 // weighted simulates rows with unequal weights, and offsets if the family takes them.
 func weighted(rng *rand.Rand, family Family, store func([][]float64) matrix.Matrix, n int) Data {
-	rows, y := simulate(rng, family, n, 6)
+	rows, y := simulate(rng, cmp.Or(map[Family]Family{Huber: LeastSquares, SVM: Logistic}[family], family), n, 6)
 	d := Data{X: store(rows), Y: y}
 	for range n {
 		d.Weights = append(d.Weights, 0.5+rng.Float64())
@@ -25,7 +26,7 @@ func weighted(rng *rand.Rand, family Family, store func([][]float64) matrix.Matr
 
 func eachStorage(t *testing.T, test func(t *testing.T, family Family, store func([][]float64) matrix.Matrix)) {
 	t.Helper()
-	each(t, families, func(t *testing.T, family Family) {
+	each(t, Families(), func(t *testing.T, family Family) {
 		t.Run("dense", func(t *testing.T) { test(t, family, dense) })
 		t.Run("sparse", func(t *testing.T) { test(t, family, sparse) })
 	})

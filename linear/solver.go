@@ -20,6 +20,7 @@ const (
 	SGD      Solver = "sgd"
 	Adam     Solver = "adam"
 	SVRG     Solver = "svrg"
+	CD       Solver = "cd"
 )
 
 // Solvers lists the names that [Options.Solver] takes.
@@ -43,6 +44,8 @@ func (o *objective) method(solver Solver, tuning Tuning) (optimize.Method, Solve
 		// Each remembered step is four more reads of a vector, which for sparse data can outweigh the pass.
 		affordable := o.design.PassCost(o.outputs) / (64 * float64(o.variables()+1))
 		tuning.Memory = cmp.Or(tuning.Memory, int(min(max(affordable, 6), 20)))
+	case CD:
+		return columnDescent{o}, solver, nil
 	case SGD, SVRG:
 		tuning.Sparse = o.sparseTerms(byCurvature(cmp.Or(tuning.BatchSize, optimize.DefaultBatchSize)))
 	case Adam:

@@ -39,12 +39,40 @@ func TestEverySolverFitsEveryFamily(t *testing.T) {
 				o.Tuning.Share = 0.5
 			}
 			result := fit(t, d, l2, o)
-			excess := 1 - lowest/plainObjective(result.Model, d, l2)
+			excess := 1 - lowest/result.Objective
 			if result.Status != want || excess > min(result.Gap+1e-14, within) || math.IsInf(result.Gap, 1) {
 				t.Errorf("%s with a gap of %g, and truly %g above the minimum", result.Status, result.Gap, excess)
 			}
 		})
 	})
+}
+
+func TestSolversThatTakeKinksAgree(t *testing.T) {
+	eachStorage(t, func(t *testing.T, family Family, store func([][]float64) matrix.Matrix) {
+		d := weighted(rand.New(rand.NewPCG(5, 6)), family, store, 120)
+		_, cols := d.X.Dims()
+		under := func(t *testing.T, solver Solver) float64 {
+			t.Helper()
+			o := Options{Family: family, Solver: solver, Upper: slices.Repeat([]float64{0.2}, cols), Settings: optimize.Settings{Tol: 1e-7}}
+			result, err := must(NewFitter(t.Context(), d, o)).FitPenalty(t.Context(), Penalty{L1: 0.02, L2: 0.01})
+			if err != nil {
+				t.Fatal(err)
+			}
+			return result.Objective
+		}
+		lowest := under(t, Auto)
+		each(t, []Solver{CD, "fista", "owlqn", "orthant-newton"}, func(t *testing.T, solver Solver) {
+			near(t, "objective", []float64{under(t, solver)}, []float64{lowest}, 2e-7)
+		})
+	})
+}
+
+// With uncorrelated columns the axes are conjugate, so one cycle is enough.
+func TestCoordinateDescentSolvesOrthogonalColumnsInOneCycle(t *testing.T) {
+	d := Data{X: dense([][]float64{{1, 5}, {1, -5}, {-1, 5}, {-1, -5}}), Y: []float64{1, 2, 4, 9}}
+	if result := fit(t, d, 0.1, Options{Family: LeastSquares, Solver: CD}); result.Iterations != 1 {
+		t.Errorf("it took %d cycles", result.Iterations)
+	}
 }
 
 func TestSGDDivergesOnLargeTargetsWithALongStep(t *testing.T) {

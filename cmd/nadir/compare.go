@@ -136,7 +136,9 @@ func (a *app) dataContest(ctx context.Context, path string, f compareFlags) (con
 		return contest{}, err
 	}
 	o := f.fit.options
-	o.L2 = cmp.Or(o.L2, new(1/float64(max(data.Rows(), 1))))
+	if o.L2 == nil {
+		o.L1, o.L2 = new(0.0), new(1/float64(max(data.Rows(), 1)))
+	}
 	function, err := nadir.HoldOut(ctx, data, o, f.holdOut)
 	if err != nil {
 		return contest{}, err
@@ -144,8 +146,9 @@ func (a *app) dataContest(ctx context.Context, path string, f compareFlags) (con
 	training, heldOut := function.Rows()
 	c := contest{
 		Course: compare.Course{Problem: function.Problem, Start: function.Start, Settings: o.Settings(o.Seed)},
-		description: fmt.Sprintf("A %s model of %s, with l2 = %s, on %s; %d held out. The loss is %s.",
-			function.Family(), count(len(function.Start), "coefficient"), digits(*o.L2), count(training, "row"), heldOut, metricNames[function.Metric()]),
+		description: fmt.Sprintf("A %s model of %s, with l1 = %s and l2 = %s, on %s; %d held out. The loss is %s.",
+			function.Family(), count(len(function.Start), "coefficient"), digits(*o.L1), digits(*o.L2),
+			count(training, "row"), heldOut, metricNames[function.Metric()]),
 		losses: []compare.Score{{Name: "training_loss", At: function.TrainingLoss}},
 		method: func(solver linear.Solver) (optimize.Method, error) {
 			function.Forget()

@@ -16,6 +16,8 @@ import (
 // dataPasses is each solver's default budget on data.
 const dataPasses = 300
 
+var comparedOptions = slices.Concat(modelOptions, []string{"l1", "delta", "class-weights"})
+
 // compareFlags is the command line of compare.
 type compareFlags struct {
 	fit           fitFlags
@@ -44,7 +46,7 @@ func (f *compareFlags) add(command *cobra.Command) {
 
 	var fit cobra.Command
 	f.fit.add(&fit)
-	for _, name := range modelOptions {
+	for _, name := range comparedOptions {
 		flags.AddFlag(fit.Flag(name))
 	}
 	flags.Lookup("l2").Usage = "the model's `PENALTY` (default 1/rows)"
@@ -58,7 +60,7 @@ func (f *compareFlags) add(command *cobra.Command) {
 }
 
 func (f *compareFlags) resolve(flags *pflag.FlagSet, subject string) error {
-	ofModel := slices.ContainsFunc(modelOptions, flags.Changed) || flags.Changed("hold-out")
+	ofModel := slices.ContainsFunc(comparedOptions, flags.Changed) || flags.Changed("hold-out")
 	ofFormula := flags.Changed("start") || flags.Changed("bounds")
 	info, err := os.Stat(subject)
 	f.formula = ofFormula || !ofModel && (err != nil || info.IsDir()) && !fileName.MatchString(subject)
@@ -66,7 +68,7 @@ func (f *compareFlags) resolve(flags *pflag.FlagSet, subject string) error {
 
 	// The flags of fit that are not compare's own keep their defaults.
 	model := pflag.NewFlagSet("", pflag.ContinueOnError)
-	for _, name := range modelOptions {
+	for _, name := range comparedOptions {
 		model.AddFlag(flags.Lookup(name))
 	}
 	if err := f.fit.solver.resolveFor(flags, &f.fit.options.Solving, "solvers", f.solvers...); err != nil {
@@ -87,10 +89,14 @@ func (f *compareFlags) chosen() (solvers []linear.Solver) {
 	names := f.names
 	switch {
 	case slices.Equal(names, []string{"all"}):
-		names = optimize.Names()
+		if names = optimize.Names(); !f.formula {
+			names = append(names, string(linear.ProxNewton))
+		}
 	case len(names) > 0:
 	case f.bounds != "":
 		names = []string{"gd-linesearch", "fista", "cd", "lbfgs", "orthant-newton"}
+	case f.fit.penalty.l1 > 0:
+		names = []string{"fista", "cd", "owlqn", "orthant-newton", "prox-newton"}
 	case f.formula:
 		names = []string{"gd", "momentum", "nesterov", "cg", "lbfgs", "newton-cg", "trust-region", "newton"}
 	default:

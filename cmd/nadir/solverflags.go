@@ -25,6 +25,8 @@ func (f solverFlags) add(flags *pflag.FlagSet, o *nadir.Solving) {
 	flags.Float64Var(&o.MinChange, "min-change", 0, "stop when an iteration changes the objective by at most `R` of itself")
 	flags.Float64Var(&o.MinGradient, "min-gradient", 0, "stop when the gradient's norm is at most `G`")
 	f.addBudget(flags, o)
+	flags.Float64Var(&o.EarlyStopping, "early-stopping", 0, "hold out a `SHARE` of the rows, and stop when their loss no longer falls")
+	flags.IntVar(&o.Patience, "patience", 0, "wait `N` iterations for that loss to fall (default 10)")
 }
 
 func (solverFlags) addBudget(flags *pflag.FlagSet, o *nadir.Solving) {
@@ -120,6 +122,9 @@ func (solverFlags) resolveFor(flags *pflag.FlagSet, o *nadir.Solving, choice str
 		positive("min-gradient", o.MinGradient),
 		positive("max-passes", o.MaxPasses),
 		positive("max-time", o.MaxTime.Seconds()),
+		require(!flags.Changed("early-stopping") || o.EarlyStopping > 0 && o.EarlyStopping < 1, "--early-stopping must be between 0 and 1"),
+		require(!flags.Changed("patience") || flags.Changed("early-stopping"), "--patience goes with --early-stopping"),
+		counted("patience", o.Patience),
 		positive("step", t.Step),
 		require(t.Momentum >= 0 && t.Momentum < 1, "--momentum must be at least 0 and below 1"),
 		counted("batch-size", t.BatchSize),
