@@ -58,6 +58,9 @@ func (t *task) splits() ([]validate.Split, error) {
 	if splits = t.learnable(splits, strata); len(splits) == 0 {
 		return nil, errNothingToChooseBy
 	}
+	if t.options.OneStandardError && len(splits) == 1 && !t.options.scoreOnly {
+		return nil, errors.New("one split has no standard error, so --rule 1se needs another --cv")
+	}
 	if t.options.Metric == validate.AUC && !slices.ContainsFunc(splits, func(s validate.Split) bool { return len(present(strata, s.Test)) > 1 }) {
 		return nil, errors.New("no split holds out two classes, so none has an AUC; choose another --metric or --cv")
 	}
