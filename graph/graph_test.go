@@ -100,6 +100,18 @@ func TestEveryIterateIsPositiveDefiniteAndWithinItsGap(t *testing.T) {
 	}
 }
 
+func TestColumnsInVeryDifferentUnitsConverge(t *testing.T) {
+	for seed := range uint64(10) {
+		x, o := chain(seed, 40, 20, 0.995, 1), Options{NoStandardize: true}
+		x.Apply(func(_, j int, v float64) float64 { return v * math.Pow10(j%7-3) }, x)
+		g, err := Fit(t.Context(), covarianceOf(t, x), 0.001, o)
+		if err != nil {
+			t.Fatalf("seed %d: %v", seed, err)
+		}
+		checkObjective(t, g, sOf(x, o))
+	}
+}
+
 func TestOneIterationIsALimitThatStillHelps(t *testing.T) {
 	x := waves(8, 20)
 	g, err := Fit(t.Context(), covarianceOf(t, x), 0.001, Options{MaxIterations: 1})

@@ -19,6 +19,7 @@ type ascent struct {
 	// change is the size of the last sweep's move, squared and for each variable: about what it gained.
 	change float64
 
+	leastUnit  float64
 	fitted     []float64 // Wβ
 	candidates []candidate
 }
@@ -37,7 +38,8 @@ type candidate struct {
 
 // newAscent starts from a feasible w, which it keeps, and from the regressions that theta implies.
 func (b *block) newAscent(w kernel.Mat[float64], theta sparse) *ascent {
-	a := &ascent{block: b, w: w, regressions: make([]regression, b.size()), change: 1, fitted: make([]float64, b.size())}
+	a := &ascent{block: b, w: w, change: 1, leastUnit: slices.Min(b.unit)}
+	a.regressions, a.fitted = make([]regression, b.size()), make([]float64, b.size())
 	for i := range a.regressions {
 		r := &a.regressions[i]
 		for e, end := theta.row(i); e < end; e++ {
@@ -68,10 +70,10 @@ func (a *ascent) sweep(ctx context.Context) {
 // regress solves variable i's lasso on a working set, which it grows until no other variable would enter.
 func (a *ascent) regress(ctx context.Context, i int, accuracy float64) {
 	const rounds = 50
-	r := &a.regressions[i]
+	r, leastPenalty := &a.regressions[i], a.l1*a.unit[i]*a.leastUnit
 	for round := 1; ; round++ {
-		// An error near the unexplained variance, or the penalty, could cost W its definiteness.
-		tol := max(accuracy*min(1/r.precision, a.l1*a.unit[i]*a.unit[i]), 4*epsilon)
+		// An error near the unexplained variance, or any penalty, could cost W its definiteness.
+		tol := max(accuracy*min(1/r.precision, leastPenalty), 4*epsilon)
 		a.solveWorkingSet(ctx, i, tol)
 		clear(a.fitted)
 		for k, j := range r.on {

@@ -137,11 +137,15 @@ func (r graphReport) describePenalty(p *page) {
 
 func (r graphReport) describeEdges(p *page) {
 	g := r.graph
-	shape := "all connected"
-	if len(g.Components) > 1 {
-		shape = fmt.Sprintf("in %d components, the largest of %s", len(g.Components), count(len(g.Components[0]), "variable"))
+	var shape string
+	switch {
+	case g.Status != optimize.Converged: // the components are those of the optimum
+	case len(g.Components) == 1:
+		shape = ", all connected"
+	default:
+		shape = fmt.Sprintf(", in %d components, the largest of %s", len(g.Components), count(len(g.Components[0]), "variable"))
 	}
-	p.linef("Graph: %s of %d possible, %s", count(len(g.Edges), "edge"), r.pairs(), shape)
+	p.linef("Graph: %s of %d possible%s", count(len(g.Edges), "edge"), r.pairs(), shape)
 	p.line()
 	if len(r.strongest()) == 0 {
 		return
