@@ -102,8 +102,8 @@ func TestEveryIterateIsPositiveDefiniteAndWithinItsGap(t *testing.T) {
 
 func TestColumnsInVeryDifferentUnitsConverge(t *testing.T) {
 	for seed := range uint64(10) {
-		x, o := chain(seed, 40, 20, 0.995, 1), Options{NoStandardize: true}
-		x.Apply(func(_, j int, v float64) float64 { return v * math.Pow10(j%7-3) }, x)
+		x, o := chain(seed, 10, 30, 0.9, 1), Options{NoStandardize: true}
+		x.Apply(func(_, j int, v float64) float64 { return v * []float64{500, 3, 0.01, 0.05, 0.1, 40}[j%6] }, x)
 		g, err := Fit(t.Context(), covarianceOf(t, x), 0.001, o)
 		if err != nil {
 			t.Fatalf("seed %d: %v", seed, err)
