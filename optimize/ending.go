@@ -65,7 +65,7 @@ func (r *Run) settle(err error) error {
 	}
 	r.result.X, r.result.F = best.X, best.F
 	// A run has fled if it has gone so far that its start is lost in rounding.
-	if far := maxAbs(best.X); ours && end.status != Stopped && r.start != nil && far*epsilon > orOne(maxAbs(r.start.X)) {
+	if far := maxAbs(best.X); ours && end.status != Stopped && end.status != Unbounded && r.start != nil && far*epsilon > orOne(maxAbs(r.start.X)) {
 		return &ending{Unbounded, fmt.Sprintf("the function fell to %.3g as a coordinate grew to %.3g", best.F, far)}
 	}
 	if !cut {

@@ -23,7 +23,8 @@ type history struct {
 
 // record adds a step. Leaving out the held coordinates makes it describe the free block of the Hessian.
 func (h *history) record(from, to *Point, held []int) {
-	s, y := append(h.spare.s[:0], to.X...), append(h.spare.y[:0], to.Grad...)
+	s, y := h.spare.s, h.spare.y
+	s, y = append(s[:0], to.X...), append(y[:0], to.Grad...)
 	axpy(-1, from.X, s)
 	axpy(-1, from.Grad, y)
 	zeroAt(y, held)
@@ -50,7 +51,7 @@ func (h *history) direction(r *Run, at *Point, held []int, initial func(dst, v [
 		return downhill(at), nil
 	}
 	gamma := h.gamma(initial)
-	middle := func(q []float64) ([]float64, error) {
+	middle := func(q []float64) ([]float64, error) { //nolint:unparam // a sampled Hessian in its place can fail
 		if initial != nil {
 			h.scratch = append(h.scratch[:0], q...)
 			initial(q, h.scratch)

@@ -35,6 +35,8 @@ type Spectrum struct {
 	Converged       bool
 }
 
+var errMatrixNotFinite = errors.New("the matrix is not finite")
+
 // Extremes returns the least and greatest eigenpairs of an n × n matrix.
 func (l Lanczos) Extremes(a Operator, n int) (Spectrum, error) {
 	if n <= 0 || l.MaxIterations < 0 {
@@ -55,7 +57,7 @@ func (l Lanczos) Extremes(a Operator, n int) (Spectrum, error) {
 			return Spectrum{}, err
 		}
 		if length = k.extend(q, next); !isFinite(length) {
-			return Spectrum{}, errors.New("the matrix is not finite")
+			return Spectrum{}, errMatrixNotFinite
 		}
 		rounding := 16 * epsilon * maxAbs(k.diagonal)
 		last := len(k.basis) == limit || length <= max(rounding, 1e-300)

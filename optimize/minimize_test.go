@@ -151,6 +151,30 @@ func TestRunsThatCannotConvergeSayWhy(t *testing.T) {
 	}
 }
 
+func TestAnAsymptoteIsNotAMinimum(t *testing.T) {
+	for name, f := range map[string]function{
+		"exp(-x)":   func(x, grad []float64) float64 { grad[0] = -math.Exp(-x[0]); return -grad[0] },
+		"1+exp(-x)": func(x, grad []float64) float64 { grad[0] = -math.Exp(-x[0]); return 1 - grad[0] },
+		"-atan(x)":  func(x, grad []float64) float64 { grad[0] = -1 / (1 + x[0]*x[0]); return -math.Atan(x[0]) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			everyMethod(t, func(t *testing.T, m optimize.Method, _ kind) {
+				t.Helper()
+				if got, _ := optimize.Minimize(t.Context(), f.problem(), []float64{1}, m, optimize.Settings{MaxIterations: 3000}); got.Status == optimize.Converged {
+					t.Errorf("got %+v", got)
+				}
+			})
+		})
+	}
+}
+
+func TestAPlateauIsAMinimum(t *testing.T) {
+	hinge := function(func(x, grad []float64) float64 { grad[0] = 2 * min(x[0]-1.1, 0); return grad[0] * grad[0] / 4 })
+	if got, err := optimize.Minimize(t.Context(), hinge.problem(), []float64{1}, nil, optimize.Settings{}); err != nil || got.F != 0 || got.X[0] < 1.2 {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
 func samplesCurvature(m optimize.Method) bool {
 	return m == optimize.SubsampledNewton{} || m == optimize.DynamicNewton{}
 }

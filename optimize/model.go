@@ -16,8 +16,10 @@ type model struct {
 	step     []float64 // Newton's, or nil if they show none
 	distance float64   // the step's relative size
 	gap      float64   // the same, or +Inf if the true distance may be greater
-	rounding float64   // in f, if it is a sum of squares of differences as large as x makes them
-	saddle   bool
+	rounding float64   // in f, if it is a sum of squared residuals that rounding x would change
+
+	saddle       bool
+	onlyRounding bool // of x would account for the gradient
 }
 
 // fewVariables is the most for which a model is made from the whole Hessian.
@@ -64,7 +66,7 @@ func (r *Run) modelByEigenvalues(at *Point, held []int) (model, error) {
 	if err != nil || n == 0 {
 		return m, err
 	}
-	onlyRounding := b.explains(at)
+	m.onlyRounding = b.explains(at)
 	vectors, values, work := b.hessian, make([]float64, n), make([]float64, 3*n)
 	if !allFinite(vectors) || !(lapackgo.Implementation{}).Dsyev(lapack.EVCompute, blas.Upper, n, vectors, n, values, work, len(work)) {
 		return model{}, nil
@@ -76,7 +78,7 @@ func (r *Run) modelByEigenvalues(at *Point, held []int) (model, error) {
 	}
 	for k, value := range values {
 		if math.Abs(value) < flat {
-			if value = flat; !onlyRounding {
+			if value = flat; !m.onlyRounding {
 				m.gap = math.Inf(1)
 			}
 		}

@@ -4,6 +4,7 @@ import "math"
 
 // progress tells when a run has stopped getting anywhere.
 type progress struct {
+	first          float64 // value of f
 	f, gradient    float64 // the lowest so far
 	idle, unmoving int     // iterations in a row
 	steps          int
@@ -25,8 +26,10 @@ func (p *progress) stalled(previous, at *Point) bool {
 	}
 	p.unmoving = 0
 	p.idle++
-	p.steps++
-	if p.steps == 1 || at.F < p.f-at.noise() {
+	if p.steps++; p.steps == 1 {
+		p.first = at.F
+	}
+	if p.steps == 1 || at.F < p.f-at.noise()-lostInFall(p.first, at.F) {
 		p.f, p.gradient, p.idle = at.F, math.Inf(1), 0
 	}
 	if gradient := dot(at.slope, at.slope); gradient < 0.9*p.gradient {
@@ -34,3 +37,6 @@ func (p *progress) stalled(previous, at *Point) bool {
 	}
 	return p.idle >= maxIdle+p.steps/10+p.patience
 }
+
+// lostInFall is a change too small to matter in a function that has fallen so far, even if it ends at zero.
+func lostInFall(from, to float64) float64 { return epsilon * unprovable * math.Abs(from-to) }

@@ -123,8 +123,10 @@ func TestSteppingOffASaddle(t *testing.T) {
 			grad[0] = power * math.Pow(x[0], power-1)
 			return math.Pow(x[0], power)
 		})
-		if got, err := optimize.Minimize(t.Context(), flat.problem(), []float64{0}, nil, optimize.Settings{EscapeSaddles: true}); got.Status != want {
-			t.Errorf("x^%g from 0: got %+v, %v", power, got, err)
+		for _, start := range []float64{0, 1} {
+			if got, err := optimize.Minimize(t.Context(), flat.problem(), []float64{start}, optimize.Newton{}, optimize.Settings{EscapeSaddles: true}); got.Status != want {
+				t.Errorf("x^%g from %g: got %+v, %v", power, start, got, err)
+			}
 		}
 	}
 	fenced := wells.problem()

@@ -1,6 +1,7 @@
 package optimize
 
 import (
+	"errors"
 	"math"
 
 	"github.com/nadir/nadir/internal/kernel"
@@ -15,7 +16,7 @@ func (r *Run) escape(err error) (*Point, error) {
 		return nil, nil
 	}
 	d, err := r.flattest(at)
-	if _, ours := verdict(err); ours || d == nil && err == nil {
+	if _, ours := verdict(err); ours || errors.Is(err, errMatrixNotFinite) {
 		return nil, nil // a Hessian that is not finite shows no way down
 	}
 	if err != nil {
@@ -29,7 +30,8 @@ func (r *Run) escape(err error) (*Point, error) {
 	return nil, nil
 }
 
-// flattest returns the direction of least curvature, the size of x, or nil if even that is clearly positive.
+// flattest returns the direction of least curvature, the size of x. It is worth
+// trying even if that is positive, as it is just beside the stationary point of x³.
 func (r *Run) flattest(at *Point) ([]float64, error) {
 	// A coordinate that is pressed against a kink gets no unit, and so does not move.
 	units, start := r.sizes(at), make([]float64, len(at.X))
@@ -46,7 +48,7 @@ func (r *Run) flattest(at *Point) ([]float64, error) {
 		kernel.Times(dst, dst, units)
 		return err
 	}, len(units))
-	if err != nil || s.Least.Value > 1e-6*s.Greatest.Value {
+	if err != nil {
 		return nil, err
 	}
 	kernel.Times(units, units, s.Least.Vector)
@@ -56,7 +58,7 @@ func (r *Run) flattest(at *Point) ([]float64, error) {
 // probeAlong takes ever longer steps until f rises, and returns the lowest point
 // if it is lower than rounding and the slope can account for.
 func (r *Run) probeAlong(at *Point, d []float64) (lowest *Point, err error) {
-	noise := at.noise() + epsilon*unprovable*math.Abs(r.start.F-at.F)
+	noise := at.noise() + lostInFall(r.start.F, at.F)
 	f, slope := at.F, math.Abs(dot(at.slope, d))
 	for step := 0x1p-16; step <= 1; step *= 4 {
 		x := along(at.X, step, d)

@@ -39,8 +39,8 @@ type Settings struct {
 	Validate func(x []float64) (float64, error)
 	Patience int
 
-	// EscapeSaddles looks for a way down from a stationary point that is not
-	// clearly a minimum, and goes on from there. It costs a Hessian product for each variable, up to 300.
+	// EscapeSaddles looks for a way down from a stationary point, and goes on from
+	// there. It costs a Hessian product for each variable, up to 300.
 	EscapeSaddles bool
 	// Plain ignores the problem's preconditioner, for a method as the textbook has it.
 	Plain bool

@@ -18,6 +18,9 @@ func (r *Run) reachable() float64 { return max(r.settings.Tol, epsilon) }
 
 func (c *stationarity) check(previous, at *Point) error {
 	if maxAbs(at.slope) == 0 {
+		if err := c.run.underflow(previous, at); err != nil {
+			return err
+		}
 		c.run.result.Gap = 0
 		return &ending{Converged, "the gradient is zero"}
 	}
@@ -56,11 +59,17 @@ func (c *stationarity) checkStalled(at *Point) error {
 	switch {
 	case m.gap <= c.run.reachable():
 		return errWithinTolerance
-	case isFinite(m.gap) && c.lostInRounding(at, m):
+	case !c.lostInRounding(at, m):
+		return nil
+	case m.onlyRounding || isFinite(m.gap) && c.run.relative(at, m.step, 0) <= maxRoundingGap:
 		return &ending{Converged, "the point is as near to stationary as float64 allows"}
 	}
-	return nil
+	return c.run.levelling(at, m.step)
 }
+
+// maxRoundingGap is the longest step to put down to rounding without further
+// evidence. It is less than that of exp(−x) just before it underflows.
+const maxRoundingGap = 1e-4
 
 // polish takes Newton's steps for as long as they shrink. The gradient may still
 // resolve what f cannot, and they stop only when it, too, is rounding error.
@@ -82,11 +91,11 @@ func (c *stationarity) polish(at *Point, m model) (*Point, model, error) {
 // lostInRounding reports whether the gain that Newton's step promises is hidden
 // by the rounding of f, of x, or of the fall so far.
 func (c *stationarity) lostInRounding(at *Point, m model) bool {
-	size := math.Abs(at.F) + epsilon*(c.run.start.F-at.F)
+	size := math.Abs(at.F)
 	for j, g := range at.Grad {
 		size += math.Abs(g * at.X[j])
 	}
-	return -dot(at.slope, m.step) <= unprovable*size+m.rounding
+	return -dot(at.slope, m.step) <= unprovable*size+m.rounding+lostInFall(c.run.start.F, at.F)
 }
 
 func (c *stationarity) measure(at *Point) error {
