@@ -64,9 +64,8 @@ func (r *Run) settle(err error) error {
 		return err
 	}
 	r.result.X, r.result.F = best.X, best.F
-	// A run has fled if it has gone so far that its start is lost in rounding.
-	if far := maxAbs(best.X); ours && end.status != Stopped && end.status != Unbounded && r.start != nil && far*epsilon > orOne(maxAbs(r.start.X)) {
-		return &ending{Unbounded, fmt.Sprintf("the function fell to %.3g as a coordinate grew to %.3g", best.F, far)}
+	if ours && end.status != Stopped && end.status != Unbounded && r.fled(best) {
+		return &ending{Unbounded, fmt.Sprintf("the function fell to %.3g as a coordinate grew to %.3g", best.F, maxAbs(best.X))}
 	}
 	if !cut {
 		return err
@@ -77,6 +76,11 @@ func (r *Run) settle(err error) error {
 		}
 	}
 	return cmp.Or(r.measure(best), err)
+}
+
+// fled reports whether a point is so far out that the start is lost in rounding.
+func (r *Run) fled(at *Point) bool {
+	return r.start != nil && maxAbs(at.X)*epsilon > orOne(maxAbs(r.start.X))
 }
 
 // gotNowhere reports whether f has fallen by no more than taking a difference would make it.

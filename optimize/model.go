@@ -66,7 +66,7 @@ func (r *Run) modelByEigenvalues(at *Point, held []int) (model, error) {
 	if err != nil || n == 0 {
 		return m, err
 	}
-	m.onlyRounding = b.explains(at)
+	m.onlyRounding = b.explains(at) && !r.fled(at)
 	vectors, values, work := b.hessian, make([]float64, n), make([]float64, 3*n)
 	if !allFinite(vectors) || !(lapackgo.Implementation{}).Dsyev(lapack.EVCompute, blas.Upper, n, vectors, n, values, work, len(work)) {
 		return model{}, nil

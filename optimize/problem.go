@@ -1,7 +1,8 @@
 // Package optimize minimises smooth functions of many variables.
 //
 // Describe the function as a [Problem], most simply with [Func], and hand it to
-// [Minimize] with a [Method]: [LBFGS], [NewtonCG] or [Newton]. Every method
+// [Minimize] with a [Method]. Start with [LBFGS], which also takes bounds; [OWLQN]
+// takes an L1 term, and [TrustRegion] makes the most of a Hessian. Every method
 // stops by the same tests, which do not depend on the units of the function or
 // of its variables, and only a stationary point is called [Converged].
 package optimize

@@ -29,10 +29,11 @@ func (p *progress) stalled(previous, at *Point) bool {
 	if p.steps++; p.steps == 1 {
 		p.first = at.F
 	}
-	if p.steps == 1 || at.F < p.f-at.noise()-lostInFall(p.first, at.F) {
+	lost := lostInFall(p.first, at.F)
+	if p.steps == 1 || at.F < p.f-at.noise()-lost {
 		p.f, p.gradient, p.idle = at.F, math.Inf(1), 0
 	}
-	if gradient := dot(at.slope, at.slope); gradient < 0.9*p.gradient {
+	if gradient := norm(at.slope); gradient < 0.95*p.gradient && gradient*norm(at.X) > lost {
 		p.gradient, p.idle = gradient, 0
 	}
 	return p.idle >= maxIdle+p.steps/10+p.patience
