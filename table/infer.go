@@ -2,7 +2,6 @@ package table
 
 import (
 	"math"
-	"regexp"
 	"strings"
 
 	"github.com/nadir/nadir/table/internal/store"
@@ -15,12 +14,12 @@ const (
 
 var (
 	// dressedNumber matches what a person would call a number: $1,200, 12 %, (3.5), <0.01.
-	dressedNumber = regexp.MustCompile(`^` + ornaments + amount + ornaments + `$`)
-	infinity      = regexp.MustCompile(`(?i)^[-+]?(inf|infinity|∞|[\d.]+e\+?\d{3,})$`)
+	dressedNumber = store.Pattern(`^` + ornaments + amount + ornaments + `$`)
+	infinity      = store.Pattern(`(?i)^[-+]?(inf|infinity|∞|[\d.]+e\+?\d{3,})$`)
 	// code matches V45 and PC 17599, which belong among numbers that are codes too.
-	code = regexp.MustCompile(`^\pL.*\d`)
+	code = store.Pattern(`^\pL.*\d`)
 	// identifierName matches a name that says that its column identifies or counts rows.
-	identifierName = regexp.MustCompile(`(?i:(^|[^\pL])(id|uuid|guid|identifier)$|^id[^\pL]` +
+	identifierName = store.Pattern(`(?i:(^|[^\pL])(id|uuid|guid|identifier)$|^id[^\pL]` +
 		`|^(#|index|idx|no\.?|nr\.?|unnamed: \d+)$|^(row|record|line|serial|case|obs)[ ._]?(names?|num|number|no|nr|id|index)?$)` +
 		`|\p{Ll}I[Dd]$|^[PU]ID$`)
 )
@@ -57,10 +56,10 @@ func strayWord(levels []level) (row int, doubtful bool) {
 			row = l.firstRow
 		}
 		switch {
-		case !word || dressedNumber.MatchString(l.text) || infinity.MatchString(l.text):
+		case !word || dressedNumber().MatchString(l.text) || infinity().MatchString(l.text):
 			amounts += l.count
 			distinctAmounts++
-		case code.MatchString(l.text):
+		case code().MatchString(l.text):
 			codes += l.count
 		}
 	}
@@ -76,13 +75,13 @@ func whyNotANumber(text string) string {
 	_, point := store.Point.Parse(store.Undress(text))
 	_, comma := store.Comma.Parse(store.Undress(text))
 	switch {
-	case infinity.MatchString(text):
+	case infinity().MatchString(text):
 		return quote(text) + ", which is infinite; if it stands for a missing cell, give it to --missing"
 	case point || comma:
 		return quote(text) + ", where the decimal mark is in doubt; give it to --decimal"
 	case store.IsDateOrTime(text):
 		return quote(text) + ", a date or time that is unlike the other cells; if it is their order that is in doubt, give it to --dates"
-	case dressedNumber.MatchString(text):
+	case dressedNumber().MatchString(text):
 		return quote(text) + ", which is not a plain number; write it as one, or give it to --missing"
 	default:
 		return quote(text) + ", which is not a number; if it stands for a missing cell, give it to --missing"
@@ -90,7 +89,7 @@ func whyNotANumber(text string) string {
 }
 
 func (c Column) namedLikeIdentifier() bool {
-	return c.cells.Unnamed || identifierName.MatchString(c.Name())
+	return c.cells.Unnamed || identifierName().MatchString(c.Name())
 }
 
 // numbersIdentify reports whether a numeric column only tells rows apart. The values

@@ -2,7 +2,6 @@ package read
 
 import (
 	"math"
-	"regexp"
 	"slices"
 
 	"github.com/nadir/nadir/table"
@@ -73,7 +72,7 @@ func (b *builder) nextBatch() error {
 	return b.emit(done)
 }
 
-var totalWord = regexp.MustCompile(`(?i)^((grand )?total(s|e)?|sum(me|a)?|gesamt|all):?$`)
+var totalWord = store.Pattern(`(?i)^((grand )?total(s|e)?|sum(me|a)?|gesamt|all):?$`)
 
 // A total is the sum of a column so far.
 type total struct {
@@ -93,7 +92,7 @@ func (t *total) add(values []float64) {
 // given the totals of earlier batches.
 func (b *builder) endsInTotals(totals []total) bool {
 	last := b.Rows - 1
-	if !slices.ContainsFunc(b.Columns, func(c *store.Cells) bool { return c.IsWord(last) && totalWord.MatchString(c.Text(last)) }) {
+	if !slices.ContainsFunc(b.Columns, func(c *store.Cells) bool { return c.IsWord(last) && totalWord().MatchString(c.Text(last)) }) {
 		return false
 	}
 	for j, t := range totals {

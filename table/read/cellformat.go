@@ -2,7 +2,6 @@ package read
 
 import (
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -59,11 +58,11 @@ func newSpeller(book *excelize.File, o Options) (*speller, error) {
 }
 
 // literal matches the parts of a number format that say nothing of its kind.
-var literal = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]]{3,}\]|general|am/pm`)
+var literal = store.Pattern(`"[^"]*"|[\\_*].|\[[^\]]{3,}\]|general|am/pm`)
 
 func markOf(style *excelize.Style) string {
 	if style.CustomNumFmt != nil {
-		switch code := literal.ReplaceAllString(strings.ToLower(*style.CustomNumFmt), ""); {
+		switch code := literal().ReplaceAllString(strings.ToLower(*style.CustomNumFmt), ""); {
 		case strings.ContainsAny(code, "yd") || strings.Contains(code, "mmm"):
 			return dateMark
 		case strings.ContainsAny(code, "hs"):

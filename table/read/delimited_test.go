@@ -147,6 +147,9 @@ func TestWhatIsWrittenIsRead(t *testing.T) {
 		columns, line := data.Columns(), 2
 		for i, row := range rows[1:] {
 			for j, want := range row {
+				if w.UseCRLF {
+					want = strings.ReplaceAll(want, "\n", "\r\n")
+				}
 				if got := columns[j].Text(i); got != want || !strings.HasSuffix(data.Where(i), " "+strconv.Itoa(line)) {
 					t.Fatalf("seed %d, line %d: got %q at %s, want %q", seed, line, got, data.Where(i), want)
 				}

@@ -68,7 +68,7 @@ func TestWorkbooks(t *testing.T) {
 
 	stray := workbook(func(book *excelize.File) {
 		must(0, book.SetCellStr("Sheet1", "XFD1", "x"))
-		for line := range 5000 {
+		for line := range 1200 {
 			must(0, book.SetCellStr("Sheet1", fmt.Sprint("A", line+1), "x"))
 		}
 	})
@@ -144,5 +144,5 @@ func TestLimits(t *testing.T) {
 		return
 	}
 	refuses(t, "1 1:1\n1 #"+strings.Repeat("x", maxLine+1<<20), Options{}, "limit of 64 MiB")
-	refuses(t, gzipped("1 1:1\n")+strings.Repeat(gzipped("#"+strings.Repeat("x", 1<<20)+"\n"), 200), Options{}, "expands past")
+	refuses(t, gzipped("1 1:1\n")+strings.Repeat(gzipped("#"+strings.Repeat("x", 1<<20)+"\n"), 40), Options{}, "expands past")
 }

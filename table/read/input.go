@@ -105,7 +105,7 @@ func (in *input) decompress(stored *meter, parse func(*input) error) error {
 		return parse(in)
 	}
 	// A little input can expand for a long time, so the output watches the context too.
-	r = &meter{ctx: in.ctx, source: decompressor{r}, packed: stored}
+	r = &meter{ctx: in.ctx, source: decompressor{r}, packed: func() int64 { return stored.done - int64(in.Buffered()) }}
 	return parse(&input{Reader: bufio.NewReaderSize(r, bufferSize), ctx: in.ctx})
 }
 
@@ -133,7 +133,7 @@ type meter struct {
 	source      io.Reader
 	done, total int64
 	progress    func(done, total int64)
-	packed      *meter // of what source decompresses, if it does
+	packed      func() int64 // the bytes that source has decompressed, if it does that
 	err         error
 }
 
@@ -142,7 +142,7 @@ func (m *meter) Read(p []byte) (n int, err error) {
 		m.err = m.ctx.Err()
 	}
 	if m.err == nil && m.packed != nil {
-		m.err = checkExpansion(float64(m.done), m.packed.done)
+		m.err = checkExpansion(float64(m.done), m.packed())
 	}
 	if m.err != nil {
 		return 0, m.err

@@ -7,21 +7,22 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strconv"
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/nadir/nadir/table/internal/store"
 )
 
 var (
 	// jsonStart allows for comments and code fences, so that they get this reader's message.
-	jsonStart = regexp.MustCompile(`^\s*((//|#|\x60{3}).*\s*)*(\[\s*)?\{\s*["}]`)
+	jsonStart = store.Pattern(`^\s*((//|#|\x60{3}).*\s*)*(\[\s*)?\{\s*["}]`)
 	// nonFinite also matches strings, so as to step over them.
-	nonFinite = regexp.MustCompile(`"(\\.|[^"\\])*"|NaN|-?Infinity`)
+	nonFinite = store.Pattern(`"(\\.|[^"\\])*"|NaN|-?Infinity`)
 )
 
-func isJSON(sample []byte) bool { return jsonStart.Match(sample) }
+func isJSON(sample []byte) bool { return jsonStart().Match(sample) }
 
 // readJSON reads objects one after another, or in one array.
 func (j job) readJSON(t *text) error {
@@ -121,7 +122,7 @@ func (q *quoteNonFinite) Read(p []byte) (int, error) {
 	if len(q.line) == 0 && q.err == nil {
 		q.line, q.err = q.lines.ReadBytes('\n')
 		if bytes.Contains(q.line, []byte("NaN")) || bytes.Contains(q.line, []byte("Infinity")) {
-			q.line = nonFinite.ReplaceAllFunc(q.line, func(match []byte) []byte {
+			q.line = nonFinite().ReplaceAllFunc(q.line, func(match []byte) []byte {
 				if match[0] == '"' {
 					return match
 				}

@@ -9,7 +9,7 @@ const (
 	maxNesting = 32       // of JSON
 
 	// Beyond smallExpansion bytes, data may be at most maxExpansion times the size it is stored at.
-	smallExpansion = 128 << 20
+	smallExpansion = 32 << 20
 	maxExpansion   = 250
 )
 

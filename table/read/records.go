@@ -54,8 +54,19 @@ func (r *records) next() (cells []string, line int, err error) {
 		case r.hasOpenQuote(raw, cells):
 			return nil, 0, atLine(line, "a quoted cell is not closed, or has text after its closing quote")
 		case len(cells) > 1 || len(bytes.Trim(raw, " \t\r\n\x1a")) > 0: // DOS ends a file with ^Z
+			restoreLineEnds(cells, raw)
 			return cells, line, nil
 		}
+	}
+}
+
+// restoreLineEnds gives quoted cells back the \r\n that package csv turns into \n.
+func restoreLineEnds(cells []string, raw []byte) {
+	if i := bytes.IndexByte(raw, '\n'); i < 1 || i == len(raw)-1 || raw[i-1] != '\r' {
+		return
+	}
+	for j, cell := range cells {
+		cells[j] = strings.ReplaceAll(cell, "\n", "\r\n")
 	}
 }
 

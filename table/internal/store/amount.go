@@ -2,18 +2,14 @@ package store
 
 import (
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 )
 
 // Currency matches the sign or code of a currency.
 const Currency = `(?:\p{Lu}{0,3}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|BRL|kr\.?|zł|Kč)`
 
-var amountPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^([-+−(]?) ?(` + Currency + `)? ?([-−(]?) ?([\d.,'’ ]*\d(?:[eE][-+]?\d+)?|-) ?(\)?) ?(%|` + Currency + `)? ?(\)?)$`)
-})
+var amountPattern = Pattern(`^([-+−(]?) ?(` + Currency + `)? ?([-−(]?) ?([\d.,'’ ]*\d(?:[eE][-+]?\d+)?|-) ?(\)?) ?(%|` + Currency + `)? ?(\)?)$`)
 
 // An amount is a number with its ornaments taken off: $1,200, 12 %, (3.50).
 type amount struct {

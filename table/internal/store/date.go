@@ -1,11 +1,9 @@
 package store
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 )
 
@@ -140,9 +138,7 @@ type clock struct {
 	hasSeconds bool
 }
 
-var clockPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^(\d{1,3}):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))? ?(?:([ap])\.?m\.?)? ?(?:Z|UTC|GMT)?(?:([-+])(\d\d):?(\d\d)?)?(?: UTC)?$`)
-})
+var clockPattern = Pattern(`(?i)^(\d{1,3}):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))? ?(?:([ap])\.?m\.?)? ?(?:Z|UTC|GMT)?(?:([-+])(\d\d):?(\d\d)?)?(?: UTC)?$`)
 
 func parseClock(text string) (c clock, ok bool) {
 	if len(text) == 8 && text[2] == '.' && text[5] == '.' { // as in Italy and Finland

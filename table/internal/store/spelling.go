@@ -36,7 +36,7 @@ func NameKey(text string) string {
 }
 
 func key(text string, ignoresCase func(token string) bool) string {
-	text = Tidy(strings.TrimSpace(text))
+	text = Tidy(strings.ReplaceAll(strings.TrimSpace(text), "\r\n", "\n"))
 	if n := len(text); n > 1 && text[n-1] == '.' && text[n-2] != '.' {
 		text = text[:n-1]
 	}
