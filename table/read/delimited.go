@@ -15,7 +15,7 @@ func (j job) readDelimited(t *text) error {
 	if s.err != nil && (len(s.rows) < 2 || errors.Is(s.err, errColumns)) {
 		return s.err
 	}
-	l, err := j.arrange(s.rows, s.delimiter != ',')
+	l, err := j.arrange(s.rows, s.delimiter)
 	if err != nil {
 		return err
 	}

@@ -29,9 +29,8 @@ func newRow(cells []string, line int) row {
 	return r
 }
 
-// arrange finds the layout from the first rows. If rowNames is set, they may have
-// a first column that the header leaves out, as R's write.table has it.
-func (o Options) arrange(rows []row, rowNames bool) (*layout, error) {
+// arrange finds the layout from the first rows. A sheet's delimiter is 0.
+func (o Options) arrange(rows []row, delimiter rune) (*layout, error) {
 	if len(rows) == 0 {
 		return nil, errNoRows
 	}
@@ -39,7 +38,7 @@ func (o Options) arrange(rows []row, rowNames bool) (*layout, error) {
 	switch first := rows[0].cells; {
 	case len(first) == usual+1 && first[0] == "#": // from numpy.savetxt
 		rows[0].cells = first[1:]
-	case len(first) == usual-1 && usual > 2 && rowNames && o.Header != NoHeader && startWithRowNames(rows):
+	case len(first) == usual-1 && usual > 2 && delimiter != ',' && o.Header != NoHeader && startWithRowNames(rows): // from R's write.table
 		rows[0].cells = slices.Insert(first, 0, "")
 	}
 	judge := headerJudge{o, store.NewMissing(o.Missing)}
@@ -57,9 +56,7 @@ func (o Options) arrange(rows []row, rowNames bool) (*layout, error) {
 	}
 	rows = ofWidth(rows, l.width)
 	l.notations = inferNotations(rows, l.width, o.Decimal)
-	if o.Decimal == "" && o.Like != nil && o.Like.DecimalComma {
-		return l, l.followCommas(rows)
-	}
+	l.settleUnmarked(rows, delimiter == ';', o.Like != nil && o.Like.DecimalComma)
 	return l, nil
 }
 

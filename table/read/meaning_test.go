@@ -72,6 +72,8 @@ func TestDatesAndAmounts(t *testing.T) {
 		{cells: "$5|€5|$6", want: "one unit"},
 		{cells: "1.200 €|955 €", want: "--decimal"},
 		{cells: "$1,200|$955|$ -", want: "[1200 955 0]"},
+		{cells: "1.200|955|12.500", want: "--decimal"},
+		{cells: "1.200|955|12.5", want: "[1.2 955 12.5]"},
 		{cells: "$5|$6|free", want: `line 4: column "x" has "free"`},
 
 		{training: "13/01/1970", cells: "01/02/1970", want: `[31] [column "x" was taken for dates (day first), as in training`},

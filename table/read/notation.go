@@ -22,7 +22,7 @@ func inferNotations(rows []row, width int, decimal string) []store.Notation {
 	}
 	notations := make([]store.Notation, width)
 	for j, m := range shown {
-		if m == (marks{}) && (!all.comma || !mayBeThousands(rows, j)) {
+		if m == (marks{}) && (!all.comma || !mayBeThousands(rows, j, ",")) {
 			m = all
 		}
 		switch m {
@@ -39,23 +39,21 @@ func givenNotation(decimal string) store.Notation {
 	return map[string]store.Notation{".": store.Point, ",": store.Comma}[decimal]
 }
 
-// followCommas reads a file that shows no decimal mark with that of training, a comma.
-// A cell such as 1.500 stays in doubt, since the file may come from elsewhere.
-func (l *layout) followCommas(rows []row) error {
+// settleUnmarked chooses the notations of a file in which no cell shows the decimal mark.
+// Semicolons, or training, suggest a comma, and then 1.500 is in doubt.
+func (l *layout) settleUnmarked(rows []row, semicolons, trainedOnCommas bool) {
 	if slices.ContainsFunc(l.notations, func(n store.Notation) bool { return n != store.Plain }) {
-		return nil
+		return
 	}
 	for j := range l.notations {
-		for _, r := range rows {
-			if cell := r.cells[j]; strings.Contains(cell, ".") && isNumber(cell) {
-				return atLine(r.line, "training had decimal commas, so the point in %.40q could mark thousands; give the decimal mark to --decimal", cell)
-			}
-		}
-		if !mayBeThousands(rows, j) {
+		points := slices.ContainsFunc(rows, func(r row) bool { return strings.Contains(r.cells[j], ".") && isNumber(r.cells[j]) })
+		switch {
+		case points && (semicolons || trainedOnCommas || mayBeThousands(rows, j, ".")):
+			l.notations[j] = store.Wary
+		case trainedOnCommas && !mayBeThousands(rows, j, ","):
 			l.notations[j] = store.Comma
 		}
 	}
-	return nil
 }
 
 // marks says which decimal marks are certainly in use.
@@ -82,14 +80,16 @@ func marksShown(rows []row, column int) (m marks) {
 }
 
 // mayBeThousands reports whether a column has cells such as 955 beside cells such as
-// 1,360, which make an unlikely pair if the comma is a decimal mark.
-func mayBeThousands(rows []row, column int) bool {
-	var hundreds, commas bool
+// 1,360, which make an unlikely pair if the mark is a decimal one.
+func mayBeThousands(rows []row, column int, mark string) bool {
+	var hundreds, marked bool
 	for _, r := range rows {
 		cell := store.Undress(r.cells[column])
-		value, plain := store.Parse(cell)
-		hundreds = hundreds || plain && value >= 100
-		commas = commas || !plain && isNumber(cell) && strings.Contains(cell, ",")
+		if strings.Contains(cell, mark) {
+			marked = marked || isNumber(cell)
+		} else if value, plain := store.Parse(cell); plain && value >= 100 {
+			hundreds = true
+		}
 	}
-	return hundreds && commas
+	return hundreds && marked
 }

@@ -33,7 +33,7 @@ func (j job) readWorkbook(ctx context.Context, content *io.SectionReader) error 
 	if err := checkCells(int64(len(s.rows)), s.right-s.left, content.Size()); err != nil {
 		return err
 	}
-	l, err := j.arrange(s.sample(), false)
+	l, err := j.arrange(s.sample(), 0)
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ const (
 	Plain Notation = iota // 1500.0
 	Point                 // also 1,500.0
 	Comma                 // 1500,0 or 1.500,0
+	Wary                  // as Plain, but takes no 1.500, which may be either
 )
 
 func (n Notation) mark() byte {
@@ -25,6 +26,11 @@ var typographic = strings.NewReplacer("\u00a0", "'", "\u202f", "'", "’", "'")
 
 // Parse reads s if it is a number in this notation.
 func (n Notation) Parse(s string) (value float64, ok bool) {
+	if n == Wary {
+		value, ok = Plain.Parse(s)
+		other, both := Comma.Parse(s)
+		return value, ok && (!both || other == value)
+	}
 	if value, ok = Parse(s); ok && (n != Comma || !strings.Contains(s, ".")) {
 		return value, true
 	}
@@ -38,7 +44,8 @@ func (n Notation) Parse(s string) (value float64, ok bool) {
 	if i := strings.IndexAny(whole, ".,'\u00a0\u202f’"); i >= 0 {
 		whole = typographic.Replace(whole)
 		separator := whole[i]
-		if n == Plain && separator == ',' || !inThousands(whole[skipSign(whole, 0):], separator) {
+		digits := whole[skipSign(whole, 0):]
+		if n == Plain && separator == ',' || !inThousands(digits, separator) && !inLakhs().MatchString(digits) {
 			return 0, false
 		}
 		whole = strings.ReplaceAll(whole, string(separator), "")
@@ -48,6 +55,9 @@ func (n Notation) Parse(s string) (value float64, ok bool) {
 	}
 	return Parse(whole)
 }
+
+// inLakhs matches the Indian grouping, 12,34,567.
+var inLakhs = Pattern(`^[1-9]\d?(,\d\d)+,\d{3}$`)
 
 // inThousands reports whether s is digits with a separator before every third from the end.
 func inThousands(s string, separator byte) bool {
