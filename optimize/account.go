@@ -30,10 +30,10 @@ func (a *account) passes() float64 {
 
 // excuse does work that is the observer's, not the method's.
 func (a *account) excuse(work func()) {
-	passes, began := a.passes(), time.Now()
+	passes, began := a.passes(), time.Since(a.opened)
 	work()
 	a.excusedPasses += a.passes() - passes
-	a.excusedTime += time.Since(began)
+	a.excusedTime += time.Since(a.opened) - began
 }
 
 // Charge counts passes that a method made over the data by itself.

@@ -38,8 +38,7 @@ func (h *history) add(s, y []float64) {
 		return
 	}
 	if len(h.pairs) == h.limit {
-		h.spare = h.pairs[0]
-		h.pairs = slices.Delete(h.pairs, 0, 1)
+		h.spare, h.pairs = h.pairs[0], h.pairs[1:]
 	}
 	h.pairs = append(h.pairs, pair{s: s, y: y, rho: rho})
 }

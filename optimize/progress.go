@@ -29,7 +29,10 @@ func (p *progress) stalled(previous, at *Point) bool {
 	if p.steps++; p.steps == 1 {
 		p.first = at.F
 	}
-	lost := lostInFall(p.first, at.F)
+	lost := 0.0
+	if at.Hessian == nil { // near a singular minimum at zero, differences are too coarse to do more than crawl
+		lost = lostInFall(p.first, at.F)
+	}
 	if p.steps == 1 || at.F < p.f-at.noise()-lost {
 		p.f, p.gradient, p.idle = at.F, math.Inf(1), 0
 	}

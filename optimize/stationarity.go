@@ -9,6 +9,7 @@ import "math"
 type stationarity struct {
 	run     *Run
 	trigger float64 // a step this short is worth a check
+	step    []float64
 }
 
 var errWithinTolerance = &ending{Converged, "Newton's step is within the tolerance"}
@@ -27,7 +28,9 @@ func (c *stationarity) check(previous, at *Point) error {
 	if previous == nil {
 		return nil
 	}
-	moved := c.run.relative(at, difference(at.X, previous.X), 0)
+	c.step = append(c.step[:0], at.X...)
+	axpy(-1, previous.X, c.step)
+	moved := c.run.relative(at, c.step, 0)
 	if moved > c.trigger {
 		return nil
 	}
