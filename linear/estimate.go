@@ -88,14 +88,16 @@ func (l partialLoss) curvature(b design.Batch, state design.Mat) { l.each(b, sta
 // each visits the batch in runs of rows that are neighbours in the whole, as a loss expects them.
 func (l partialLoss) each(b design.Batch, state design.Mat, visit func(run design.Batch, state design.Mat)) {
 	rows, k := l.rows[b.First:b.End], b.Z.Cols
-	for first, n := 0, 0; first < len(rows); first += n {
-		for n = 1; first+n < len(rows) && rows[first+n] == rows[first]+n; {
+	for first := 0; first < len(rows); {
+		n := 1
+		for first+n < len(rows) && rows[first+n] == rows[first]+n {
 			n++
 		}
 		visit(design.Batch{
 			First: rows[first], End: rows[first] + n, Z: kernel.Wrap(n, k, b.Z.Data[first*k:]),
 			Scratch: [2][]float64{b.Scratch[0][:n], b.Scratch[1][:n]},
 		}, kernel.Wrap(n, k, state.Data[first*k:]))
+		first += n
 	}
 	kernel.Scale(l.factor, b.Z.Data)
 }

@@ -26,7 +26,12 @@ func weighted(rng *rand.Rand, family Family, store func([][]float64) matrix.Matr
 
 func eachStorage(t *testing.T, test func(t *testing.T, family Family, store func([][]float64) matrix.Matrix)) {
 	t.Helper()
-	each(t, Families(), func(t *testing.T, family Family) {
+	some := Families()
+	if testing.Short() {
+		some = []Family{Softmax, Poisson}
+	}
+	each(t, some, func(t *testing.T, family Family) {
+		t.Helper()
 		t.Run("dense", func(t *testing.T) { test(t, family, dense) })
 		t.Run("sparse", func(t *testing.T) { test(t, family, sparse) })
 	})
@@ -41,6 +46,7 @@ func functionOf(t *testing.T, d Data, l2 float64, o Options) *Function {
 // to the whole then each is unbiased.
 func TestMiniBatchesAreUnbiased(t *testing.T) {
 	eachStorage(t, func(t *testing.T, family Family, store func([][]float64) matrix.Matrix) {
+		t.Helper()
 		const n, size = 60, 5
 		rng := rand.New(rand.NewPCG(1, 2))
 		f := functionOf(t, weighted(rng, family, store, n), 0.1, Options{Family: family})
@@ -70,6 +76,7 @@ func TestMiniBatchesAreUnbiased(t *testing.T) {
 
 func TestVariancesAreThoseOfTheRowsTerms(t *testing.T) {
 	eachStorage(t, func(t *testing.T, family Family, store func([][]float64) matrix.Matrix) {
+		t.Helper()
 		const n = 30
 		rng := rand.New(rand.NewPCG(3, 4))
 		f := functionOf(t, weighted(rng, family, store, n), 0.1, Options{Family: family})

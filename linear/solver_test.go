@@ -15,6 +15,7 @@ import (
 func TestEightThroughEveryNamedSolver(t *testing.T) {
 	rows, y := eight(alone)
 	each(t, Solvers(), func(t *testing.T, solver Solver) {
+		t.Helper()
 		result := fit(t, Data{X: dense(rows), Y: y}, 0, Options{Family: Logistic, Solver: solver})
 		near(t, "intercept and slope", append(result.Model.InterceptAtZero(), result.Model.Coef[0]...), []float64{-math.Log(3), math.Log(9)}, 1e-7)
 
@@ -26,10 +27,12 @@ func TestEightThroughEveryNamedSolver(t *testing.T) {
 
 func TestEverySolverFitsEveryFamily(t *testing.T) {
 	eachStorage(t, func(t *testing.T, family Family, store func([][]float64) matrix.Matrix) {
+		t.Helper()
 		const l2 = 0.05
 		d := weighted(rand.New(rand.NewPCG(5, 6)), family, store, 120)
 		lowest := fit(t, d, l2, Options{Family: family}).Objective
 		each(t, Solvers(), func(t *testing.T, solver Solver) {
+			t.Helper()
 			o := Options{Family: family, Solver: solver, Settings: optimize.Settings{Tol: 1e-7}}
 			want, within := optimize.Converged, 1e-7
 			if solver == SGD || solver == Adam {
@@ -49,6 +52,7 @@ func TestEverySolverFitsEveryFamily(t *testing.T) {
 
 func TestSolversThatTakeKinksAgree(t *testing.T) {
 	eachStorage(t, func(t *testing.T, family Family, store func([][]float64) matrix.Matrix) {
+		t.Helper()
 		d := weighted(rand.New(rand.NewPCG(5, 6)), family, store, 120)
 		_, cols := d.X.Dims()
 		under := func(t *testing.T, solver Solver) float64 {
@@ -62,6 +66,7 @@ func TestSolversThatTakeKinksAgree(t *testing.T) {
 		}
 		lowest := under(t, Auto)
 		each(t, []Solver{CD, "fista", "owlqn", "orthant-newton"}, func(t *testing.T, solver Solver) {
+			t.Helper()
 			near(t, "objective", []float64{under(t, solver)}, []float64{lowest}, 2e-7)
 		})
 	})
