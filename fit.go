@@ -13,7 +13,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/nadir/nadir/linear"
@@ -137,14 +136,16 @@ func (t *task) finish(result linear.Result, err error) (*Model, error) {
 
 // forgetUnused zeroes what is known of the features that have no coefficient, which would be most of a sparse model's file.
 func (m *Model) forgetUnused() {
-	m.deviation = slices.Clone(m.deviation)
-	for j := range m.deviation {
-		if slices.ContainsFunc(m.linear.Coef, func(coef []float64) bool { return coef[j] != 0 }) {
+	used := m.Used()
+	for _, list := range []*[]float64{&m.deviation, &m.linear.Center, &m.linear.Fill} {
+		if *list == nil {
 			continue
 		}
-		if m.deviation[j], m.linear.Center[j] = 0, 0; m.linear.Fill != nil {
-			m.linear.Fill[j] = 0
+		kept := make([]float64, len(*list))
+		for _, j := range used {
+			kept[j] = (*list)[j]
 		}
+		*list = kept
 	}
 }
 

@@ -109,6 +109,9 @@ func (m *Model) Coefficients() (coef [][]float64, intercept []float64) {
 	return coef, m.linear.InterceptAtZero()
 }
 
+// Used lists the features that have a coefficient other than zero, by their place in [Model.Features].
+func (m *Model) Used() []int { return m.linear.Used() }
+
 // Deviations returns each feature's standard deviation in training. Coefficients
 // can be compared once they are multiplied by it. Under L1 it is zero for a
 // feature that the model does not use.

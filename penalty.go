@@ -15,8 +15,12 @@ import (
 // foldTol is the gap for the fits inside cross-validation, far finer than held-out scores can tell.
 const foldTol = 1e-6
 
+// lassoFoldTol replaces it under L1 alone, where the gap is in proportion to the
+// error and not to its square: it is like mistaking the penalty by this share.
+const lassoFoldTol = 2e-3
+
 // foldMemory is the bytes that all the folds may keep from one penalty to the next, to save time.
-const foldMemory = 400 << 20
+const foldMemory = 200 << 20
 
 // choosePenalty cross-validates a path and records the outcome in the model.
 // If it is interrupted it returns one fold's fit under the best penalty so far.
@@ -135,6 +139,9 @@ type learner struct {
 
 func (t *task) learners(data linear.Data, o linear.Options, splits []validate.Split) ([]*learner, []validate.Fold) {
 	o.Settings = optimize.Settings{Tol: max(o.Settings.Tol, foldTol)}
+	if t.options.Mix == 1 {
+		o.Settings.Tol = max(o.Settings.Tol, lassoFoldTol)
+	}
 	learners, folds := make([]*learner, len(splits)), make([]validate.Fold, len(splits))
 	for i, split := range splits {
 		learners[i] = &learner{data: data, options: o, split: split, metrics: t.metrics(), penalty: t.penalty, memory: foldMemory / len(splits)}
@@ -165,7 +172,7 @@ func (l *learner) score(ctx context.Context, penalty float64) (_ validate.Scores
 		return nil, err
 	}
 	test := l.data.Select(l.split.Test)
-	values, err := result.Model.Predict(ctx, test.X, test.Offsets)
+	values, err := result.Model.PredictSparsely(ctx, test.X, test.Offsets)
 	if errors.As(err, new(*linear.RowError)) {
 		return nil, fmt.Errorf("%w: at %.3g a held-out prediction overflows", validate.ErrOutOfReach, penalty)
 	} else if err != nil {

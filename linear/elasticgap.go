@@ -137,8 +137,11 @@ func (e *elastic) boundByNewton(p *point, want float64) (float64, error) {
 func (e *elastic) checkSeparation(p *point) error {
 	var loose []int
 	for j := range e.design.Scale {
+		if e.l1[j] > 0 || e.penalty[j] > 0 {
+			continue
+		}
 		t, x := e.term(j), p.x[j*e.outputs:(j+1)*e.outputs]
-		if t.L1 == 0 && t.L2 == 0 && (math.IsInf(t.Lower, 0) && slices.Min(x) < 0 || math.IsInf(t.Upper, 0) && slices.Max(x) > 0) {
+		if math.IsInf(t.Lower, 0) && slices.Min(x) < 0 || math.IsInf(t.Upper, 0) && slices.Max(x) > 0 {
 			loose = append(loose, j)
 		}
 	}

@@ -104,6 +104,14 @@ func drawTarget(rng *rand.Rand, family Family, z []float64, row int) float64 {
 
 // plainObjective is the documented objective, written with none of the package's machinery.
 func plainObjective(m *Model, d Data, l2 float64) float64 {
+	sum := plainMean(m, d, func(z []float64, y float64) float64 { return plainLoss(m.Family, z, y) })
+	for _, w := range slices.Concat(m.Coef...) {
+		sum += l2 / 2 * w * w
+	}
+	return sum
+}
+
+func plainMean(m *Model, d Data, loss func(z []float64, y float64) float64) float64 {
 	sum, total := 0.0, 0.0
 	for i, y := range d.Y {
 		z := m.InterceptAtZero()
@@ -119,13 +127,9 @@ func plainObjective(m *Model, d Data, l2 float64) float64 {
 		if d.Offsets != nil {
 			z[0] += d.Offsets[i]
 		}
-		sum, total = sum+weight*plainLoss(m.Family, z, y), total+weight
+		sum, total = sum+weight*loss(z, y), total+weight
 	}
-	sum /= total
-	for _, w := range slices.Concat(m.Coef...) {
-		sum += l2 / 2 * w * w
-	}
-	return sum
+	return sum / total
 }
 
 func plainLoss(family Family, z []float64, y float64) float64 {

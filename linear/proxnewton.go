@@ -84,11 +84,16 @@ func (w *workingSet) improve(ctx context.Context, x, grad []float64, tol float64
 
 // reduction is the share of the gain that may be left when the other coefficients are checked again.
 func (w *workingSet) reduction(progress lasso.Progress) float64 {
-	switch {
-	case w.crowded:
+	if w.crowded {
 		return 0.1
-	case progress.Gain > 0.1*w.value: // far to go, so others are likely to enter
-		return 1e-3
+	}
+	values, thresholds := 0.0, 0.0
+	for _, v := range w.variables {
+		values, thresholds = values+float64(len(v.Column.Values)), thresholds+v.L1*v.L1/(v.Curvature+v.L2)
+	}
+	// How far the slopes have to move, as a share of their penalties, says how likely it is that others will enter.
+	if move := math.Sqrt(progress.Gain / thresholds); move > 0.2 || move > 0.02 && w.columns.Passes(values) > 0.1 {
+		return 2e-3
 	}
 	return 0
 }
@@ -127,13 +132,13 @@ func (w *workingSet) search(ctx context.Context) error {
 }
 
 func (w *workingSet) adaptDamping(halvings int) {
-	const least = 1e-8
+	const least = 1e-9
 	switch {
-	case halvings > 2:
-		w.damping = min(max(w.damping, least)*math.Ldexp(1, min(halvings, 14)), 1)
-	case halvings == 0 && w.damping > least:
-		w.damping /= 8
-	case halvings == 0:
+	case halvings > 0:
+		w.damping = min(max(w.damping, 1e-6*w.value/w.base.size)*math.Ldexp(1, min(2*halvings, 12)), 0.5)
+	case w.damping > least*w.value/w.base.size:
+		w.damping /= 4
+	default:
 		w.damping = 0
 	}
 }

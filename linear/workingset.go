@@ -27,7 +27,7 @@ type workingSet struct {
 	curvature              lasso.Curvature
 	misfit, value          float64 // the objective without its penalties, and with them
 
-	damping float64 // added to the model's diagonal, as a share of the baseline's curvature
+	damping float64 // see [workingSet.damp]
 	charged float64 // how many of the solver's values have been counted as passes
 }
 
@@ -77,16 +77,13 @@ func (w *workingSet) choose(x, grad []float64) (ids []int) {
 		excess float64
 	}
 	var candidates []candidate
-	for j := range w.l1 {
-		t := w.term(j)
-		t.L1 *= nearly
-		empty := j < len(w.design.Scale) && w.design.Scale[j] == 0
-		free := t.L1 == 0 && t.Lower < 0 && t.Upper > 0 && !empty
+	for j, l1 := range w.l1 {
+		smooth := l1 == 0 && w.passesZero(j)
 		for id := j * w.outputs; id < (j+1)*w.outputs; id++ {
-			if x[id] != 0 || free {
+			if x[id] != 0 || smooth {
 				ids = append(ids, id)
-			} else if math.Abs(grad[id]) > t.L1 && t.Violation(0, grad[id]) != 0 {
-				candidates = append(candidates, candidate{id, math.Abs(grad[id]) - w.l1[j]})
+			} else if math.Abs(grad[id]) > nearly*l1 && w.term(j).Violation(0, grad[id]/nearly) != 0 {
+				candidates = append(candidates, candidate{id, math.Abs(grad[id]) - l1})
 			}
 		}
 	}
@@ -100,6 +97,12 @@ func (w *workingSet) choose(x, grad []float64) (ids []int) {
 	}
 	slices.Sort(ids)
 	return ids
+}
+
+// passesZero reports whether column j has values, and bounds on both sides of zero.
+func (e *elastic) passesZero(j int) bool {
+	t := e.term(j)
+	return t.Lower < 0 && t.Upper > 0 && (j == len(e.design.Scale) || e.design.Scale[j] != 0)
 }
 
 // combine sets scores to the sum of the variables' columns, each times its coefficient.
@@ -174,9 +177,29 @@ func spread(vectors [][]float64, first int, m design.Mat) {
 	}
 }
 
+// damp gives every row a little curvature. Without it the model would let the
+// score of a row that is now predicted with certainty run any distance the wrong way.
+func (w *workingSet) damp() {
+	if w.damping == 0 || w.curvature.Constant {
+		return
+	}
+	for k, h := range w.curvature.H {
+		if w.outputs == 1 {
+			kernel.Axpy(w.damping*w.base.curvature, w.weights, h)
+			continue
+		}
+		p := w.curvature.P[k]
+		for i := range p {
+			p[i] += w.damping * (1/float64(w.outputs) - p[i])
+		}
+		kernel.Times(h, w.weights, p)
+	}
+}
+
 // measure sets up the quadratic model, and says how far the set is from a relative gap of tol.
 func (w *workingSet) measure(tol float64) (progress lasso.Progress) {
 	const part = 64 // variables
+	w.damp()
 	want := tol * max(w.value, epsilon*w.base.size)
 	kernel.Parallel((len(w.variables)+part-1)/part, func(p int) {
 		for at := p * part; at < min((p+1)*part, len(w.variables)); at++ {
@@ -185,11 +208,10 @@ func (w *workingSet) measure(tol float64) (progress lasso.Progress) {
 			v.Slope, v.Curvature = w.curvature.Measure(v, w.slopes[v.Output])
 			v.Slope += v.L2 * w.x[at]
 			// What each kind of violation adds to the gap is in [elastic.bound].
-			if v.Slack = tol * v.L1 / 3; v.L2 > 0 {
+			if v.Slack = tol * v.L1 / 2; v.L2 > 0 {
 				v.Slack = math.Sqrt(v.L2) * math.Sqrt(want/float64(len(w.variables)))
 			}
 			v.Slack += w.noise(w.value) / 2
-			v.L2 += w.damping * w.base.curvature
 			if v.Curvature+v.L2 == 0 { // no row that has it bends
 				v.L2 = epsilon * w.base.curvature
 			}
@@ -205,6 +227,6 @@ func (w *workingSet) measure(tol float64) (progress lasso.Progress) {
 
 // charge counts the work on columns towards the design's passes.
 func (w *workingSet) charge() {
-	w.columns.Charge(w.solver.Values - w.charged)
+	w.columns.Charge((w.solver.Values - w.charged) / float64(w.outputs))
 	w.charged = w.solver.Values
 }

@@ -44,20 +44,8 @@ func (p *page) describePenalty(m *nadir.Model) {
 		return fmt.Sprintf("%s from %g to %g", name, b.Lower, b.Upper)
 	}))
 	if t.L1 > 0 {
-		deviations := m.Deviations()
-		p.linef("Kept: %d of %s", len(deviations)-unused(m), count(len(deviations), "feature"))
+		p.linef("Kept: %d of %s", len(m.Used()), count(m.Encoding().Len(), "feature"))
 	}
-}
-
-// unused counts the features whose coefficients are all zero.
-func unused(m *nadir.Model) (features int) {
-	coef, _ := m.Coefficients()
-	for j := range coef[0] {
-		if !slices.ContainsFunc(coef, func(list []float64) bool { return list[j] != 0 }) {
-			features++
-		}
-	}
-	return features
 }
 
 func spell[T any](values map[string]T, one func(name string, value T) string) (items []string) {

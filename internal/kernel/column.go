@@ -9,6 +9,14 @@ type Vector struct {
 // Dense reports whether v has a value at every place.
 func (v Vector) Dense() bool { return v.Indices == nil }
 
+// Index returns the place of Values[e].
+func (v Vector) Index(e int) int {
+	if v.Dense() {
+		return e
+	}
+	return int(v.Indices[e])
+}
+
 // Dot returns vᵀx.
 func (v Vector) Dot(x []float64) float64 {
 	if v.Dense() {

@@ -19,6 +19,8 @@ type Variable struct {
 	Slack            float64 // the violation that is as good as none
 
 	Step float64 // the answer
+
+	unmet bool // when it was last counted
 }
 
 // Unpenalised reports whether nothing but a slope of zero can prove v optimal.
@@ -34,7 +36,7 @@ type Progress struct {
 func (p *Progress) Count(v *Variable, slope float64) float64 {
 	violation := math.Abs(v.Violation(v.Step, slope))
 	p.Gain += violation * violation / (v.Curvature + v.L2)
-	if violation > v.Slack {
+	if v.unmet = violation > v.Slack; v.unmet {
 		p.Unmet++
 	}
 	return violation
@@ -48,6 +50,7 @@ type Solver struct {
 	rng         *rand.Rand
 	bent, trial bending
 	factor      factor
+	patience    int     // see [leastPatience]
 	cost        float64 // so far, in the units of [costOf]
 }
 
@@ -80,6 +83,7 @@ const maxSweeps = 100
 // violation is within its slack, or their gain is down to enough.
 func (s *Solver) Minimize(ctx context.Context, variables []Variable, c Curvature, enough float64) error {
 	s.bent.reset(c)
+	s.patience = max(s.patience/2, 2*leastPatience)
 	var order, unpenalised []*Variable
 	for at := range variables {
 		if order = append(order, &variables[at]); variables[at].Unpenalised() {
@@ -101,8 +105,8 @@ func (s *Solver) Minimize(ctx context.Context, variables []Variable, c Curvature
 		}
 		// Pay for a factor once the sweeps have cost as much, and turn to conjugate gradients if they crawl.
 		iterate := 0.0
-		if sweeps >= 3 && progress.Gain > 0.4*previous {
-			iterate = max(enough, progress.Gain/100)
+		if focused := s.focus(ctx, order); sweeps >= 3 && progress.Gain > 0.4*previous && (!focused || sweeps >= 20) {
+			iterate = max(enough, progress.Gain/1e4)
 		}
 		factored, err := s.descendFace(ctx, order, s.cost-since, iterate)
 		if err != nil {
@@ -121,6 +125,24 @@ func (s *Solver) Minimize(ctx context.Context, variables []Variable, c Curvature
 	return ctx.Err()
 }
 
+// focus sweeps again over the variables that were beyond their slack, if they
+// are few, and reports whether they were. The last are often rare features that hold each other up.
+func (s *Solver) focus(ctx context.Context, all []*Variable) bool {
+	var unmet []*Variable
+	whole, part := 0.0, 0.0
+	for _, v := range all {
+		if whole += costOf(v); v.unmet {
+			unmet, part = append(unmet, v), part+costOf(v)
+		}
+	}
+	for spent := part; spent < whole/4; spent += part {
+		if s.sweep(ctx, unmet).Unmet == 0 {
+			break
+		}
+	}
+	return part < whole/4
+}
+
 // sweep minimises over each variable in turn, and sums up the violations that it met.
 func (s *Solver) sweep(ctx context.Context, order []*Variable) (progress Progress) {
 	for _, v := range order {
@@ -128,7 +150,7 @@ func (s *Solver) sweep(ctx context.Context, order []*Variable) (progress Progres
 			return Progress{}
 		}
 		slope := s.slope(v)
-		if progress.Count(v, slope) <= v.Slack/8 {
+		if progress.Count(v, slope) <= v.Slack/4 {
 			continue
 		}
 		if best := v.Best(v.Step, slope, v.Curvature+v.L2); best != v.Step {

@@ -42,7 +42,7 @@ func (s *Solver) descendFace(ctx context.Context, all []*Variable, budget, itera
 	})
 	switch {
 	case len(free) == 0:
-	case len(free) <= maxFactor && s.factor.costOf(free) <= budget:
+	case len(free) <= maxFactor && s.factor.costOf(free, len(s.bent.total)) <= budget:
 		if s.update(ctx, free) {
 			s.stepByFactor(ctx)
 		}
@@ -90,17 +90,20 @@ func (s *Solver) stepByFactor(ctx context.Context) {
 	s.try(ctx, f, target)
 }
 
+// Conjugate gradients get more iterations while their steps are taken whole, which shows that the face is right.
+const leastPatience, mostPatience = 10, 320
+
 // stepByIteration runs conjugate gradients under the diagonal, and shortens
 // their step until it descends with every variable stopped at its kink.
 func (s *Solver) stepByIteration(ctx context.Context, f face, enough float64) {
-	const maxIterations, maxHalvings = 40, 8
+	const maxHalvings = 8
 	n := len(f.variables)
 	step, direction, scaled, inverse := make([]float64, n), make([]float64, n), make([]float64, n), make([]float64, n)
 	for at, v := range f.variables {
 		inverse[at] = 1 / (v.Curvature + v.L2)
 	}
 	residual, previous := slices.Clone(f.slopes), math.Inf(1)
-	for range maxIterations {
+	for range s.patience {
 		kernel.Times(scaled, residual, inverse)
 		gain := kernel.Dot(scaled, residual)
 		if gain <= enough {
@@ -123,8 +126,10 @@ func (s *Solver) stepByIteration(ctx context.Context, f face, enough float64) {
 			target[at] = min(max(target[at]+step[at], f.lower[at]), f.upper[at])
 		}
 		if s.try(ctx, f, target) {
+			s.patience = min(2*s.patience, mostPatience)
 			return
 		}
+		s.patience = max(s.patience/2, leastPatience)
 		kernel.Scale(0.4, step)
 	}
 }

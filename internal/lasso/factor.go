@@ -69,13 +69,15 @@ func without(some, others []*Variable) []*Variable {
 }
 
 // costOf estimates the cost of making free the members.
-func (f *factor) costOf(free []*Variable) float64 {
+func (f *factor) costOf(free []*Variable, rows int) float64 {
 	size, joining, read := float64(len(free)), float64(len(without(free, f.members))), 0.0
 	for _, v := range free {
 		read += costOf(v)
 	}
 	if allDense(free) {
 		read /= blockSpeed
+	} else { // two columns meet in some rows only, though in more than chance would have it
+		read *= min(read/size/float64(rows), 1)
 	}
 	// Each that joins meets those before it.
 	return joining * (1 - joining/size/2) * (read + size*size/3/blockSpeed)
@@ -119,79 +121,16 @@ func (s *Solver) extend(ctx context.Context, joining []*Variable, shift float64)
 		f.members, f.was = append(f.members, v), append(f.was, identity{v.ID, v.L2})
 	}
 	h := f.upper()
-	if len(joining) > 2 && allDense(f.members) {
-		s.fillByBlocks(ctx, h, known)
-	} else {
+	switch {
+	case len(joining) <= 2:
 		s.fillByColumns(ctx, h, known)
+	case allDense(f.members):
+		s.fillByBlocks(ctx, h, known)
+	default:
+		s.fillByRows(ctx, h, known)
 	}
 	for at, v := range joining {
 		h.Row(known + at)[known+at] = (v.Curvature + v.L2) * (1 + shift)
 	}
 	return kernel.CholeskyExtend(h, known)
-}
-
-// fillByColumns sets h's columns from known on, above the diagonal, to the members' XᵀHX.
-func (s *Solver) fillByColumns(ctx context.Context, h kernel.Mat[float64], known int) {
-	members := s.factor.members
-	for col := known; col < len(members) && ctx.Err() == nil; col++ {
-		s.trial.reset(s.bent.Curvature)
-		s.trial.move(s.read(members[col]), 1)
-		for row, v := range members[:col] {
-			h.Row(row)[col] = s.trial.slope(s.read(v))
-		}
-	}
-}
-
-// fillByBlocks is fillByColumns for dense columns, as products of matrices.
-func (s *Solver) fillByBlocks(ctx context.Context, h kernel.Mat[float64], known int) {
-	const depth, height = 256, 48 // of a block, in the data's rows and in members
-	members, c := s.factor.members, s.bent.Curvature
-	joining, n := members[known:], len(c.H[0])
-	byOutput := make([][]int, len(c.H))
-	for row, v := range members {
-		byOutput[v.Output] = append(byOutput[v.Output], row)
-		clear(h.Row(row)[known:])
-		s.read(v)
-	}
-	left, right := kernel.NewMat[float64](height, depth), kernel.NewMat[float64](depth, len(joining))
-	product := kernel.NewMat[float64](height, len(joining))
-	for first := 0; first < n; first += depth {
-		end := min(first+depth, n)
-		for output, rows := range byOutput {
-			if len(rows) > 0 {
-				c.bendInto(right, joining, output, first, end)
-			}
-			for some := range slices.Chunk(rows, height) {
-				if ctx.Err() != nil {
-					return
-				}
-				for at, row := range some {
-					copy(left.Row(at), members[row].Column.Values[first:end])
-				}
-				from := max(some[0]-known, 0) // the columns before it are below the diagonal
-				block := product.Slice(0, len(some), from, len(joining))
-				kernel.Mul(block, left.Slice(0, len(some), 0, end-first), right.Slice(0, end-first, from, len(joining)))
-				for at, row := range some {
-					kernel.Axpy(1, block.Row(at), h.Row(row)[known+from:])
-				}
-			}
-		}
-	}
-}
-
-// bendInto sets each column of dst to what a unit step in a dense variable does to an output's slopes in some rows.
-func (c Curvature) bendInto(dst kernel.Mat[float64], variables []*Variable, output, first, end int) {
-	for col, v := range variables {
-		h, own := c.H[v.Output][first:end], 0.0
-		if v.Output == output {
-			own = 1
-		}
-		for i, x := range v.Column.Values[first:end] {
-			share := own
-			if c.P != nil {
-				share -= c.P[output][first+i]
-			}
-			dst.Data[i*dst.Stride+col] = x * h[i] * share
-		}
-	}
 }

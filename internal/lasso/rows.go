@@ -17,10 +17,7 @@ func (c Curvature) Measure(v *Variable, slopes []float64) (slope, curvature floa
 	case c.P != nil:
 		p := c.P[v.Output]
 		for e, x := range values {
-			i := e
-			if !v.Column.Dense() {
-				i = int(v.Column.Indices[e])
-			}
+			i := v.Column.Index(e)
 			slope, curvature = slope+x*slopes[i], curvature+x*x*h[i]*(1-p[i])
 		}
 	case v.Column.Dense():

@@ -1,0 +1,105 @@
+package lasso
+
+import (
+	"context"
+	"slices"
+
+	"github.com/nadir/nadir/internal/kernel"
+)
+
+// fillByColumns sets h's columns from known on, above the diagonal, to the members' XᵀHX.
+func (s *Solver) fillByColumns(ctx context.Context, h kernel.Mat[float64], known int) {
+	members := s.factor.members
+	for col := known; col < len(members) && ctx.Err() == nil; col++ {
+		s.trial.reset(s.bent.Curvature)
+		s.trial.move(s.read(members[col]), 1)
+		for row, v := range members[:col] {
+			h.Row(row)[col] = s.trial.slope(s.read(v))
+		}
+	}
+}
+
+// fillByBlocks is fillByColumns for dense columns, as products of matrices.
+func (s *Solver) fillByBlocks(ctx context.Context, h kernel.Mat[float64], known int) {
+	const depth, height = 256, 48 // of a block, in the data's rows and in members
+	members, c := s.factor.members, s.bent.Curvature
+	joining, n := members[known:], len(c.H[0])
+	byOutput := make([][]int, len(c.H))
+	for row, v := range members {
+		byOutput[v.Output] = append(byOutput[v.Output], row)
+		clear(h.Row(row)[known:])
+		s.read(v)
+	}
+	left, right := kernel.NewMat[float64](height, depth), kernel.NewMat[float64](depth, len(joining))
+	product := kernel.NewMat[float64](height, len(joining))
+	for first := 0; first < n; first += depth {
+		end := min(first+depth, n)
+		for output, rows := range byOutput {
+			if len(rows) > 0 {
+				c.bendInto(right, joining, output, first, end)
+			}
+			for some := range slices.Chunk(rows, height) {
+				if ctx.Err() != nil {
+					return
+				}
+				for at, row := range some {
+					copy(left.Row(at), members[row].Column.Values[first:end])
+				}
+				from := max(some[0]-known, 0) // the columns before it are below the diagonal
+				block := product.Slice(0, len(some), from, len(joining))
+				kernel.Mul(block, left.Slice(0, len(some), 0, end-first), right.Slice(0, end-first, from, len(joining)))
+				for at, row := range some {
+					kernel.Axpy(1, block.Row(at), h.Row(row)[known+from:])
+				}
+			}
+		}
+	}
+}
+
+// bendInto sets each column of dst to what a unit step in a dense variable does to an output's slopes in some rows.
+func (c Curvature) bendInto(dst kernel.Mat[float64], variables []*Variable, output, first, end int) {
+	for col, v := range variables {
+		h, own := c.H[v.Output][first:end], 0.0
+		if v.Output == output {
+			own = 1
+		}
+		for i, x := range v.Column.Values[first:end] {
+			share := own
+			if c.P != nil {
+				share -= c.P[output][first+i]
+			}
+			dst.Data[i*dst.Stride+col] = x * h[i] * share
+		}
+	}
+}
+
+// An entry is a member's value in some row.
+type entry struct {
+	member, output int32
+	value          float64
+}
+
+// fillByRows is fillByColumns for sparse columns. It multiplies only the values that share a row.
+func (s *Solver) fillByRows(ctx context.Context, h kernel.Mat[float64], known int) {
+	members, c := s.factor.members, s.bent.Curvature
+	rows := make([][]entry, len(c.H[0])) // of the joining members that come after the one at hand
+	for at := len(members) - 1; at >= 0 && ctx.Err() == nil; at-- {
+		v, sums := s.read(members[at]), h.Row(at)
+		clear(sums[known:])
+		for e, value := range v.Column.Values {
+			i := v.Column.Index(e)
+			bent := value * c.H[v.Output][i]
+			for _, other := range rows[i] {
+				if int(other.output) == v.Output {
+					sums[other.member] += bent * other.value
+				}
+				if c.P != nil {
+					sums[other.member] -= bent * other.value * c.P[other.output][i]
+				}
+			}
+			if at >= known {
+				rows[i] = append(rows[i], entry{int32(at), int32(v.Output), value})
+			}
+		}
+	}
+}
