@@ -67,6 +67,19 @@ func TestDamagedModelsAreRefused(t *testing.T) {
 	}
 }
 
+func TestDamagedSparseCoefficientsAreRefused(t *testing.T) {
+	sound := string(must(os.ReadFile("testdata/v1/lasso.json")))
+	for says, change := range map[string][2]string{
+		"one place for each value": {`"at":[`, `"at":[0,`},
+		"not among the":            {`"at":[`, `"at":[99999],"values":[1]},{"at":[`},
+		"class weights":            {`"class_weights":[`, `"class_weights":[1,`},
+	} {
+		if _, err := nadir.Read(strings.NewReader(strings.Replace(sound, change[0], change[1], 1))); err == nil || !strings.Contains(err.Error(), says) {
+			t.Errorf("got %v, want %q", err, says)
+		}
+	}
+}
+
 func FuzzRead(f *testing.F) {
 	for _, path := range must(filepath.Glob("testdata/v*/*.json")) {
 		f.Add(must(os.ReadFile(path)))
@@ -80,7 +93,7 @@ func FuzzRead(f *testing.F) {
 		if len(coef[0]) != len(model.Features()) {
 			t.Errorf("%d coefficients for %d features", len(coef[0]), len(model.Features()))
 		}
-		if p, err := model.PredictRow(coef[0]); err == nil && len(p.Probabilities) != len(model.Classes()) {
+		if p, err := model.PredictRow(coef[0]); err == nil && p.Probabilities != nil && len(p.Probabilities) != len(model.Classes()) {
 			t.Errorf("%d probabilities for %d classes", len(p.Probabilities), len(model.Classes()))
 		}
 	})

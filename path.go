@@ -28,6 +28,11 @@ type Coefficient struct {
 func (m *Model) Path() []PathPoint { return m.path }
 
 func (t *task) tracePath(ctx context.Context, fitter *linear.Fitter) (path []PathPoint, err error) {
+	if t.options.Mix > 0 { // to start from the top, where coming from below would leave a trace of a coefficient
+		if _, _, err := fitter.LargestL1(ctx); err != nil {
+			return nil, err
+		}
+	}
 	for _, tried := range t.model.training.Validation.Points {
 		penalty := t.penalty(tried.Penalty)
 		result, err := fitter.FitPenalty(ctx, penalty)

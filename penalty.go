@@ -20,7 +20,7 @@ const foldTol = 1e-6
 const lassoFoldTol = 2e-3
 
 // foldMemory is the bytes that all the folds may keep from one penalty to the next, to save time.
-const foldMemory = 200 << 20
+const foldMemory = 500 << 20
 
 // choosePenalty cross-validates a path and records the outcome in the model.
 // If it is interrupted it returns one fold's fit under the best penalty so far.

@@ -192,10 +192,10 @@ func (f *Fitter) Trim(bytes int) {
 		return
 	}
 	set := &f.elastic.set
-	// The solver and the working set hold about eight values for each score.
-	if !set.columns.Trim(bytes/2) && 64*f.objective.design.Rows()*f.objective.outputs < bytes/2 {
+	// Beyond the columns, only a factor for least squares saves much, and it goes with ten values for each row.
+	if !set.columns.Trim(bytes*2/3) && set.curvature.Constant && 80*f.objective.design.Rows() < bytes/3 {
 		return
 	}
 	set.solver.Forget()
-	*set = workingSet{elastic: f.elastic, columns: set.columns, solver: set.solver}
+	*set = workingSet{elastic: f.elastic, columns: set.columns, solver: set.solver, damping: set.damping, charged: set.charged}
 }

@@ -100,6 +100,7 @@ var metricNames = map[validate.Metric]string{
 	validate.Accuracy: "accuracy", validate.LogLoss: "log loss", validate.AUC: "AUC",
 	validate.MSE: "mean squared error", validate.RMSE: "root mean squared error",
 	validate.MAE: "mean absolute error", validate.R2: "R²", validate.Deviance: "mean deviance",
+	validate.SquaredHinge: "squared hinge",
 }
 
 // describeModel names the model and its penalty, and gives its cross-validated scores.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -78,6 +79,9 @@ func (a *app) fit(ctx context.Context, path string, f fitFlags, pathFile string)
 		if _, err := nadir.Load(f.output); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return fmt.Errorf("%w\nTo replace it all the same, or to save elsewhere, name the output with -o", err)
 		}
+	}
+	if f.options.Mix > 0 { // an L1 path goes through many large vectors, which cost little to collect
+		debug.SetGCPercent(25)
 	}
 	var took seconds
 	clock := time.Now()

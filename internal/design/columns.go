@@ -24,7 +24,7 @@ type Columns struct {
 // Columns returns an empty store of d's columns.
 func (d *Design) Columns() *Columns { return &Columns{design: d} }
 
-// Get returns the columns with the given numbers, which increase.
+// Get returns the columns with the given numbers, which are in order.
 func (c *Columns) Get(ctx context.Context, numbers []int) ([]kernel.Vector, error) {
 	if err := c.copyOut(ctx, numbers); err != nil {
 		c.Trim(0)
@@ -89,7 +89,7 @@ func (d *Design) transform(j int, value float64) float64 {
 
 func gatherColumns[S matrix.Float](ctx context.Context, c *Columns, values []S, numbers []int) {
 	d := c.design
-	missing := slices.DeleteFunc(slices.Clone(numbers), func(j int) bool { return c.full[j] != nil })
+	missing := slices.DeleteFunc(slices.Compact(slices.Clone(numbers)), func(j int) bool { return c.full[j] != nil })
 	if len(missing) == 0 {
 		return
 	}

@@ -1,0 +1,139 @@
+package lasso
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/nadir/nadir/internal/kernel"
+)
+
+func Example() {
+	// −3d + d² + |d| is least at 1.
+	variables := []Variable{{Column: kernel.Vector{Values: []float64{1, 1}}, Term: Term{L1: 1, Lower: -5, Upper: 5}, Slope: -3, Curvature: 2}}
+	err := NewSolver(0).Minimize(context.Background(), variables, Curvature{H: [][]float64{{1, 1}}}, 0)
+	fmt.Println(variables[0].Step, err)
+	// Output: 1 <nil>
+}
+
+// randomModel has columns so alike that coordinate descent alone would crawl.
+func randomModel(rng *rand.Rand, outputs int, sparse bool) ([]Variable, Curvature) {
+	const rows, cols = 300, 25
+	c, slopes, common := Curvature{}, make([][]float64, outputs), make([]float64, rows)
+	for k := range outputs {
+		p := make([]float64, rows)
+		for i := range p {
+			p[i], common[i] = float64(1+(i+k)%outputs)/float64(outputs*(outputs+1)/2), rng.NormFloat64()
+			slopes[k] = append(slopes[k], p[i]*float64((i+k)%3-1))
+		}
+		if c.H = append(c.H, p); outputs > 1 {
+			c.P = append(c.P, p)
+		}
+	}
+	var variables []Variable
+	for id := range cols {
+		v := Variable{ID: id, Output: id % outputs, Slack: 1e-10, Term: Term{L1: 0.1, Kink: rng.NormFloat64(), Lower: -3, Upper: 1e3}}
+		for i := range rows {
+			if sparse && i%4 == 0 {
+				continue
+			} else if sparse {
+				v.Column.Indices = append(v.Column.Indices, int32(i))
+			}
+			v.Column.Values = append(v.Column.Values, common[i]+0.02*rng.NormFloat64())
+		}
+		v.Slope, v.Curvature = c.Measure(&v, slopes[v.Output])
+		variables = append(variables, v)
+	}
+	return variables, c
+}
+
+// hessian is one entry of XᵀHX, by its definition.
+func hessian(a, b Variable, c Curvature) (sum float64) {
+	for e, value := range a.Column.Values {
+		i, share := a.Column.Index(e), 0.0
+		if a.Output == b.Output {
+			share = 1
+		}
+		if c.P != nil {
+			share -= c.P[b.Output][i]
+		}
+		sum += value * b.Column.Values[e] * c.H[a.Output][i] * share
+	}
+	return sum
+}
+
+func TestTheStepIsOptimal(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	for trial := range 20 {
+		variables, c := randomModel(rng, 1+2*(trial%2), trial%4 < 2)
+		solver := NewSolver(0)
+		c.Constant = true
+		for _, l1 := range []float64{0.1, 0.05} { // the second starts from the first's factor
+			for at := range variables {
+				variables[at].L1, variables[at].Step = l1, 0
+			}
+			if err := solver.Minimize(t.Context(), variables, c, 0); err != nil {
+				t.Fatal(err)
+			}
+			for _, v := range variables {
+				slope := v.Slope
+				for _, other := range variables {
+					slope += hessian(v, other, c) * other.Step
+				}
+				if violation := v.Violation(v.Step, slope); math.Abs(violation) > 1e-8 {
+					t.Fatalf("trial %d: variable %d violates by %g", trial, v.ID, violation)
+				}
+			}
+		}
+	}
+}
+
+func TestAFactorFollowsItsMembers(t *testing.T) {
+	rng := rand.New(rand.NewPCG(2, 2))
+	for trial := range 4 {
+		variables, c := randomModel(rng, 1+2*(trial%2), trial < 2)
+		s := NewSolver(0)
+		s.bent.reset(c)
+		for range 20 {
+			var free []*Variable
+			for at := range variables {
+				if rng.IntN(6) > 0 {
+					free = append(free, &variables[at])
+				}
+			}
+			if !s.update(t.Context(), free) || len(s.factor.members) != len(free) {
+				t.Fatal("there is no factor")
+			}
+			u := s.factor.upper()
+			for a, first := range s.factor.members {
+				for b, second := range s.factor.members {
+					product := 0.0
+					for i := range min(a, b) + 1 {
+						product += u.Row(i)[a] * u.Row(i)[b]
+					}
+					if want := hessian(*first, *second, c); math.Abs(product-want) > 1e-9 {
+						t.Fatalf("trial %d: entry (%d, %d) is %v, not %v", trial, a, b, product, want)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestConjugateGradientsDescendTheFace(t *testing.T) {
+	variables, c := randomModel(rand.New(rand.NewPCG(3, 3)), 3, true)
+	s := NewSolver(0)
+	s.bent.reset(c)
+	s.patience = mostPatience
+	var all []*Variable
+	for at := range variables {
+		variables[at].Term = Term{Lower: math.Inf(-1), Upper: math.Inf(1)}
+		all = append(all, &variables[at])
+	}
+	s.stepByIteration(t.Context(), s.faceOf(all), 1e-22)
+	if slopes := s.faceOf(all).slopes; kernel.Dot(slopes, slopes) > 1e-16 {
+		t.Errorf("the slopes are still %v", slopes)
+	}
+}
