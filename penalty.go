@@ -166,7 +166,8 @@ func (l *learner) score(ctx context.Context, penalty float64) (_ validate.Scores
 	if l.fitter.Trim(l.memory); l.watched {
 		l.size, l.last = penalty, result
 	}
-	if errors.Is(err, optimize.ErrNotConverged) {
+	// If a fold diverges, the step is at fault and not the penalty.
+	if errors.Is(err, optimize.ErrNotConverged) && result.Status != optimize.Diverged {
 		return nil, fmt.Errorf("%w: at %.3g a fold %s", validate.ErrOutOfReach, penalty, result.Status)
 	} else if err != nil {
 		return nil, err

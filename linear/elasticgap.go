@@ -109,7 +109,6 @@ func (e *elastic) boundByNewton(p *point, want float64) (float64, error) {
 	if err := w.open(p.ctx, p.x, grad); err != nil {
 		return 0, err
 	}
-	w.damping = 0
 	w.measure(min(want/max(w.value, math.SmallestNonzeroFloat64)/2, 1e-3))
 	for at := range w.variables {
 		w.variables[at].Slope = grad[w.variables[at].ID] // with the very rounding that the step must cancel

@@ -53,6 +53,7 @@ func (w *workingSet) improve(ctx context.Context, x, grad []float64, tol float64
 	goal, previous, began := 0.0, math.Inf(1), w.solver.Values
 	w.settled = false
 	for step := range maxSteps {
+		w.damping.apply(w)
 		progress := w.measure(cmp.Or(tol, optimize.DefaultTol))
 		if step == 0 {
 			goal = w.reduction(progress) * progress.Gain
@@ -110,6 +111,7 @@ func (w *workingSet) search(ctx context.Context) error {
 	w.combine(w.change, func(at int) float64 { return w.variables[at].Step })
 
 	from, before := slices.Clone(w.x), w.value
+	w.slopes, w.spare = w.spare, w.slopes
 	for halvings := range maxHalvings {
 		length := math.Ldexp(1, -halvings)
 		for at, v := range w.variables {
@@ -118,27 +120,18 @@ func (w *workingSet) search(ctx context.Context) error {
 		if err := w.evaluate(ctx, length); err != nil {
 			return err
 		}
+		if halvings == 0 && w.base.saturates {
+			w.damping.observe(w, w.spare)
+		}
 		if w.value <= before+sufficient*length*promised+rounding {
 			for k, change := range w.change {
 				kernel.Axpy(length, change, w.scores[k])
 			}
-			w.adaptDamping(halvings)
+			w.damping.adapt(w, halvings)
 			return nil
 		}
 	}
-	w.adaptDamping(maxHalvings)
+	w.damping.adapt(w, maxHalvings)
 	copy(w.x, from)
 	return w.evaluate(ctx, 0)
-}
-
-func (w *workingSet) adaptDamping(halvings int) {
-	const least = 1e-9
-	switch {
-	case halvings > 0:
-		w.damping = min(max(w.damping, 1e-6*w.value/w.base.size)*math.Ldexp(1, min(2*halvings, 12)), 0.5)
-	case w.damping > least*w.value/w.base.size:
-		w.damping /= 4
-	default:
-		w.damping = 0
-	}
 }

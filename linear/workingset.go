@@ -23,11 +23,11 @@ type workingSet struct {
 	crowded   bool      // some that should have entered found no room
 
 	// Each of these has a vector over the rows for every output.
-	scores, change, slopes [][]float64
-	curvature              lasso.Curvature
-	misfit, value          float64 // the objective without its penalties, and with them
+	scores, change, slopes, spare [][]float64
+	curvature                     lasso.Curvature
+	misfit, value                 float64 // the objective without its penalties, and with them
 
-	damping float64 // see [workingSet.damp]
+	damping damping
 	charged float64 // how many of the solver's values have been counted as passes
 }
 
@@ -53,17 +53,19 @@ func (w *workingSet) open(ctx context.Context, x, grad []float64) error {
 	return w.evaluate(ctx, 0)
 }
 
-func (w *workingSet) allocate() {
-	vectors := func() [][]float64 {
-		all := make([][]float64, w.outputs)
-		for k := range all {
-			all[k] = make([]float64, w.design.Rows())
-		}
-		return all
+// vectors returns a vector over the rows for every output.
+func (w *workingSet) vectors() [][]float64 {
+	all := make([][]float64, w.outputs)
+	for k := range all {
+		all[k] = make([]float64, w.design.Rows())
 	}
-	w.scores, w.change, w.slopes, w.curvature.H = vectors(), vectors(), vectors(), vectors()
+	return all
+}
+
+func (w *workingSet) allocate() {
+	w.scores, w.change, w.slopes, w.spare, w.curvature.H = w.vectors(), w.vectors(), w.vectors(), w.vectors(), w.vectors()
 	if _, w.curvature.Constant = w.loss.(*squares); w.outputs > 1 {
-		w.curvature.P = vectors()
+		w.curvature.P = w.vectors()
 	}
 }
 
@@ -177,29 +179,9 @@ func spread(vectors [][]float64, first int, m design.Mat) {
 	}
 }
 
-// damp gives every row a little curvature. Without it the model would let the
-// score of a row that is now predicted with certainty run any distance the wrong way.
-func (w *workingSet) damp() {
-	if w.damping == 0 || w.curvature.Constant {
-		return
-	}
-	for k, h := range w.curvature.H {
-		if w.outputs == 1 {
-			kernel.Axpy(w.damping*w.base.curvature, w.weights, h)
-			continue
-		}
-		p := w.curvature.P[k]
-		for i := range p {
-			p[i] += w.damping * (1/float64(w.outputs) - p[i])
-		}
-		kernel.Times(h, w.weights, p)
-	}
-}
-
 // measure sets up the quadratic model, and says how far the set is from a relative gap of tol.
 func (w *workingSet) measure(tol float64) (progress lasso.Progress) {
 	const part = 64 // variables
-	w.damp()
 	want := tol * max(w.value, epsilon*w.base.size)
 	kernel.Parallel((len(w.variables)+part-1)/part, func(p int) {
 		for at := p * part; at < min((p+1)*part, len(w.variables)); at++ {

@@ -1,6 +1,7 @@
 package lasso
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -48,10 +49,28 @@ func (s *Solver) descendFace(ctx context.Context, all []*Variable, budget, itera
 		}
 		factored = true
 	case iterate > 0:
-		slices.SortFunc(free, func(a, b *Variable) int { return a.ID - b.ID }) // as their columns lie in memory
+		factored = s.precondition(ctx, free, budget)
+		rest := without(free, s.factor.members)
+		slices.SortFunc(rest, func(a, b *Variable) int { return a.ID - b.ID }) // as their columns lie in memory
+		free = slices.Concat(s.factor.members, rest)
 		s.stepByIteration(ctx, s.faceOf(free), iterate)
 	}
 	return factored, ctx.Err()
+}
+
+// precondition leaves a factor of some of the free variables, and reports
+// whether it paid for a new one. That is of those with the most values, which are the most alike.
+func (s *Solver) precondition(ctx context.Context, free []*Variable, budget float64) bool {
+	densest := slices.SortedFunc(slices.Values(free), func(a, b *Variable) int {
+		return cmp.Or(len(b.Column.Values)-len(a.Column.Values), a.ID-b.ID)
+	})
+	for size := min(len(free), maxFactor); size >= 200+len(s.factor.members)*5/4; size = size * 3 / 4 {
+		if s.factor.costOf(densest[:size], len(s.bent.total)) <= 2*budget {
+			return s.update(ctx, densest[:size])
+		}
+	}
+	s.update(ctx, without(s.factor.members, without(s.factor.members, free)))
+	return false
 }
 
 // stepByFactor follows Newton's step to the first kink, holds that variable
@@ -93,8 +112,9 @@ func (s *Solver) stepByFactor(ctx context.Context) {
 // Conjugate gradients get more iterations while their steps are taken whole, which shows that the face is right.
 const leastPatience, mostPatience = 10, 320
 
-// stepByIteration runs conjugate gradients under the diagonal, and shortens
-// their step until it descends with every variable stopped at its kink.
+// stepByIteration runs conjugate gradients, and shortens their step until it
+// descends with every variable stopped at its kink. The face starts with the
+// factor's members, and the diagonal preconditions the others.
 func (s *Solver) stepByIteration(ctx context.Context, f face, enough float64) {
 	const maxHalvings = 8
 	n := len(f.variables)
@@ -105,6 +125,7 @@ func (s *Solver) stepByIteration(ctx context.Context, f face, enough float64) {
 	residual, previous := slices.Clone(f.slopes), math.Inf(1)
 	for range s.patience {
 		kernel.Times(scaled, residual, inverse)
+		kernel.CholeskySolve(s.factor.upper(), scaled[:copy(scaled[:len(s.factor.members)], residual)])
 		gain := kernel.Dot(scaled, residual)
 		if gain <= enough {
 			break

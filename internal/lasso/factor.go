@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	maxFactor = 2500 // variables, whose factor takes 50 MB
+	maxFactor = 3000 // variables, whose factor takes 72 MB
 	// leastShift, relative to the diagonal, turns a flat direction into a long step that a kink then ends.
 	leastShift = 1e-13
 	// blockSpeed is how much faster a multiply-add is in a matrix product than in a vector.
@@ -108,6 +108,9 @@ func (s *Solver) update(ctx context.Context, free []*Variable) bool {
 func (s *Solver) extend(ctx context.Context, joining []*Variable, shift float64) bool {
 	f := &s.factor
 	known := len(f.members)
+	if len(joining) == 0 {
+		return true
+	}
 	if size := known + len(joining); size > f.room.Rows {
 		size = min(size+size/4, maxFactor) | 4 // a stride of a large power of two would fight over the cache
 		larger := kernel.NewMat[float64](size, size)

@@ -1,0 +1,88 @@
+package linear
+
+import (
+	"math"
+
+	"github.com/nadir/nadir/internal/kernel"
+)
+
+// A damping adds curvature to the rows of a quadratic model. A row that is
+// predicted with certainty has next to none, so the model would let its score
+// run any distance the wrong way, and the line search would cut the whole step.
+// It fades as steps are taken whole, which leaves Newton's method.
+type damping struct {
+	// least is, for each output and row of a loss that saturates, the curvature
+	// that recent steps met there. In text, a few long documents meet it all.
+	least [][]float64
+	floor float64 // for every row, as a share of the baseline's curvature
+}
+
+// observe records the secants of a whole step, which took the rows' slopes from before to where they are.
+func (d *damping) observe(w *workingSet, before [][]float64) {
+	const short, long = 2, 100 // changes in a score
+	if d.least == nil {
+		d.least = w.vectors()
+	}
+	for i, weight := range w.weights {
+		// Under softmax a score counts against those of the classes that lost probability.
+		lost, origin := 0.0, 0.0
+		for k := 0; w.outputs > 1 && k < w.outputs; k++ {
+			if fall := before[k][i] - w.slopes[k][i]; fall > 0 {
+				lost += fall
+				origin += fall / lost * (w.change[k][i] - origin)
+			}
+		}
+		for k, least := range d.least {
+			least[i] /= 2
+			if change := math.Abs(w.change[k][i] - origin); change > short {
+				if secant := math.Abs(w.slopes[k][i]-before[k][i]) / weight / min(change, long); secant > least[i] {
+					least[i] = secant
+				}
+			}
+		}
+	}
+}
+
+// adapt learns from a step that was halved so many times.
+func (d *damping) adapt(w *workingSet, halvings int) {
+	tolerated, fitted := 0, w.value/w.base.size
+	if w.base.saturates {
+		tolerated = 4
+	}
+	switch {
+	case halvings > tolerated:
+		d.floor = min(max(d.floor, 1e-6*fitted)*math.Ldexp(1, min(2*(halvings-tolerated), 10)), 0.5)
+	case halvings > 0:
+	case d.floor > 1e-8*fitted:
+		d.floor /= 8
+	default:
+		d.floor = 0
+	}
+}
+
+// apply changes the working set's curvature.
+func (d *damping) apply(w *workingSet) {
+	c := w.curvature
+	switch {
+	case c.Constant:
+	case c.P == nil:
+		kernel.Axpy(d.floor*w.base.curvature, w.weights, c.H[0])
+		for _, least := range d.least {
+			for i, weight := range w.weights {
+				c.H[0][i] = max(c.H[0][i], weight*least[i])
+			}
+		}
+	case d.least != nil:
+		for i, weight := range w.weights {
+			sum := 0.0
+			for k, p := range c.P {
+				p[i] = max(p[i], d.least[k][i], d.floor/float64(w.outputs))
+				sum += p[i]
+			}
+			for k, p := range c.P {
+				p[i] /= sum
+				c.H[k][i] = weight * p[i]
+			}
+		}
+	}
+}
