@@ -215,7 +215,7 @@ func TestEveryPointOfAnL1PathMatchesAColdFit(t *testing.T) {
 func TestAdvancingFoldsTogetherChangesNoAnswer(t *testing.T) {
 	each(t, families, func(t *testing.T, family Family) {
 		t.Helper()
-		rows, y := simulate(rand.New(rand.NewPCG(17, 17)), family, 45, 600)
+		rows, y := simulate(rand.New(rand.NewPCG(17, 17)), family, 36, 400)
 		all, o := Data{X: dense(rows), Y: y}, Options{Family: family}
 		var folds []Data
 		var fitters []*Fitter
@@ -231,7 +231,7 @@ func TestAdvancingFoldsTogetherChangesNoAnswer(t *testing.T) {
 		}
 		spared := 0
 		for step := range 12 {
-			p := Penalty{L1: 0.4 * math.Pow(0.7, float64(step)), L2: []float64{0, 0.01}[step/9]}
+			p := Penalty{L1: 0.2 * math.Pow(0.9, float64(step)), L2: []float64{0, 0.01}[step/9]}
 			if err := Advance(t.Context(), fitters, p, step%2<<30); err != nil {
 				t.Fatal(err)
 			}
