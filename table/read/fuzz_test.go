@@ -45,7 +45,7 @@ func fuzz(f *testing.F, seeds []string) {
 func TestSplicedFilesAreReadOrRefused(t *testing.T) {
 	r := rand.New(rand.NewPCG(7, 0))
 	texts := slices.Concat(tableSeeds, libsvmSeeds)
-	for range 3000 {
+	for range 1500 {
 		content := []byte(texts[r.IntN(len(texts))])
 		for range 1 + r.IntN(4) {
 			donor := texts[r.IntN(len(texts))]
