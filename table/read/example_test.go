@@ -20,3 +20,15 @@ func ExampleFile() {
 	fmt.Println(t.Rows(), species.Classes())
 	// Output: 344 [Adelie Chinstrap Gentoo]
 }
+
+func ExampleBatches() {
+	rows := 0
+	for batch, err := range read.Batches(context.Background(), "../../examples/penguins.csv", read.Options{}) {
+		if err != nil {
+			log.Fatal(err)
+		}
+		rows += batch.Rows()
+	}
+	fmt.Println(rows)
+	// Output: 344
+}
