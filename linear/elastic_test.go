@@ -96,6 +96,19 @@ func TestEverySolverMinimisesTheElasticObjective(t *testing.T) {
 	})
 }
 
+// astray returns a point within the bounds that keeps half of best's zeros, and its L1 penalty.
+func astray(rng *rand.Rand, e *elastic, best []float64, distance float64) (x []float64, norm float64) {
+	x = moved(best, 1, randomVector(rng, len(best), distance))
+	for id := range x {
+		if best[id] == 0 && rng.IntN(2) == 0 {
+			x[id] = 0
+		}
+		x[id] = e.term(id/e.outputs).Land(0, x[id])
+		norm += e.l1[id/e.outputs] * math.Abs(x[id])
+	}
+	return x, norm
+}
+
 func TestTheElasticGapIsNeverLessThanTheTruth(t *testing.T) {
 	each(t, Families(), func(t *testing.T, family Family) {
 		t.Helper()
@@ -107,14 +120,7 @@ func TestTheElasticGapIsNeverLessThanTheTruth(t *testing.T) {
 			f := must(NewFitter(t.Context(), d, o))
 			best, e := must(f.FitPenalty(t.Context(), p)), f.elastic
 			for _, distance := range []float64{1, 0.1, 1e-2, 1e-5} {
-				x, norm := moved(f.start, 1, randomVector(rng, len(f.start), distance)), 0.0
-				for id := range x {
-					if f.start[id] == 0 && rng.IntN(2) == 0 {
-						x[id] = 0
-					}
-					x[id] = e.term(id/e.outputs).Land(0, x[id])
-					norm += e.l1[id/e.outputs] * math.Abs(x[id])
-				}
+				x, norm := astray(rng, e, f.start, distance)
 				at := must(e.objective.at(t.Context(), x))
 				byGradient, _ := e.bound(x, at.f, at.grad, 0)
 				byNewton, truth := must(e.boundByNewton(at, 1e-15)), at.f+norm-best.Objective

@@ -91,7 +91,7 @@ func drawTarget(rng *rand.Rand, family Family, z []float64, row int) float64 {
 		return count
 	case Logistic:
 		z = z[:2]
-	case Softmax:
+	default:
 	}
 	if row < len(z) { // every class occurs
 		return float64(row)

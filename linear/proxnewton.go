@@ -33,7 +33,7 @@ func (m proxNewton) Minimize(r *optimize.Run, at *optimize.Point) error {
 			m.tol = max(cmp.Or(m.tol, optimize.DefaultTol)/4, optimize.RoundingFloor)
 		}
 		x, err := m.set.improve(r.Context(), at.X, at.Grad, m.tol)
-		if err == nil && !(tried && slices.Equal(x, at.X)) {
+		if err == nil && (!tried || !slices.Equal(x, at.X)) {
 			at, err = r.At(x)
 		}
 		if err != nil {

@@ -106,17 +106,22 @@ func TestAFactorFollowsItsMembers(t *testing.T) {
 			if !s.update(t.Context(), free) || len(s.factor.members) != len(free) {
 				t.Fatal("there is no factor")
 			}
-			u := s.factor.upper()
-			for a, first := range s.factor.members {
-				for b, second := range s.factor.members {
-					product := 0.0
-					for i := range min(a, b) + 1 {
-						product += u.Row(i)[a] * u.Row(i)[b]
-					}
-					if want := hessian(*first, *second, c); math.Abs(product-want) > 1e-9 {
-						t.Fatalf("trial %d: entry (%d, %d) is %v, not %v", trial, a, b, product, want)
-					}
-				}
+			checkFactor(t, &s.factor, c)
+		}
+	}
+}
+
+func checkFactor(t *testing.T, f *factor, c Curvature) {
+	t.Helper()
+	u := f.upper()
+	for a, first := range f.members {
+		for b, second := range f.members {
+			product := 0.0
+			for i := range min(a, b) + 1 {
+				product += u.Row(i)[a] * u.Row(i)[b]
+			}
+			if want := hessian(*first, *second, c); math.Abs(product-want) > 1e-9 {
+				t.Fatalf("entry (%d, %d) is %v, not %v", a, b, product, want)
 			}
 		}
 	}
