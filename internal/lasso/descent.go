@@ -48,6 +48,7 @@ type Solver struct {
 	Values float64
 
 	rng         *rand.Rand
+	curvature   Curvature
 	bent, trial bending
 	factor      factor
 	patience    int     // see [leastPatience]
@@ -58,7 +59,7 @@ type Solver struct {
 func NewSolver(seed uint64) *Solver { return &Solver{rng: rand.New(rand.NewPCG(seed, 1))} }
 
 // Forget frees the solver's memory.
-func (s *Solver) Forget() { s.bent, s.trial, s.factor = bending{}, bending{}, factor{} }
+func (s *Solver) Forget() { s.curvature, s.bent, s.trial, s.factor = Curvature{}, nil, nil, factor{} }
 
 // costOf is the cost of reading a column, in multiply-adds of dense vectors.
 func costOf(v *Variable) float64 {
@@ -82,7 +83,6 @@ const maxSweeps = 100
 // Minimize sets each variable's Step, which starts at zero. It stops when every
 // violation is within its slack, or their gain is down to enough.
 func (s *Solver) Minimize(ctx context.Context, variables []Variable, c Curvature, enough float64) error {
-	s.bent.reset(c)
 	s.patience = max(s.patience/2, 2*leastPatience)
 	var order, unpenalised []*Variable
 	for at := range variables {
@@ -90,6 +90,7 @@ func (s *Solver) Minimize(ctx context.Context, variables []Variable, c Curvature
 			unpenalised = append(unpenalised, &variables[at])
 		}
 	}
+	s.begin(order, c)
 	s.factor.adopt(order, c)
 	previous, since := math.Inf(1), s.cost
 	if len(s.factor.members) > 0 { // along a path, the last face is nearly the next

@@ -43,7 +43,7 @@ func (s *Solver) descendFace(ctx context.Context, all []*Variable, budget, itera
 	})
 	switch {
 	case len(free) == 0:
-	case len(free) <= maxFactor && s.factor.costOf(free, len(s.bent.total)) <= budget:
+	case len(free) <= maxFactor && s.factor.costOf(free, s.curvature.rows()) <= budget:
 		if s.update(ctx, free) {
 			s.stepByFactor(ctx)
 		}
@@ -65,7 +65,7 @@ func (s *Solver) precondition(ctx context.Context, free []*Variable, budget floa
 		return cmp.Or(len(b.Column.Values)-len(a.Column.Values), a.ID-b.ID)
 	})
 	for size := min(len(free), maxFactor); size >= 200+len(s.factor.members)*5/4; size = size * 3 / 4 {
-		if s.factor.costOf(densest[:size], len(s.bent.total)) <= 2*budget {
+		if s.factor.costOf(densest[:size], s.curvature.rows()) <= 2*budget {
 			return s.update(ctx, densest[:size])
 		}
 	}
@@ -162,7 +162,7 @@ func (s *Solver) try(ctx context.Context, f face, target []float64) bool {
 	if rise := kernel.Dot(change, f.slopes) + kernel.Dot(change, s.product(ctx, f, change))/2; !(rise < 0) {
 		return false
 	}
-	s.bent.add(&s.trial)
+	s.bent.add(s.trial)
 	for at, v := range f.variables {
 		v.Step = target[at]
 	}
@@ -171,7 +171,7 @@ func (s *Solver) try(ctx context.Context, f face, target []float64) bool {
 
 // product returns the face's Hessian times d, and leaves d's bending in s.trial.
 func (s *Solver) product(ctx context.Context, f face, d []float64) []float64 {
-	s.trial.reset(s.bent.Curvature)
+	s.trial.clear()
 	product := make([]float64, len(d))
 	for at := 0; at < len(d) && ctx.Err() == nil; at++ {
 		s.trial.move(s.read(f.variables[at]), d[at])

@@ -11,7 +11,7 @@ import (
 func (s *Solver) fillByColumns(ctx context.Context, h kernel.Mat[float64], known int) {
 	members := s.factor.members
 	for col := known; col < len(members) && ctx.Err() == nil; col++ {
-		s.trial.reset(s.bent.Curvature)
+		s.trial.clear()
 		s.trial.move(s.read(members[col]), 1)
 		for row, v := range members[:col] {
 			h.Row(row)[col] = s.trial.slope(s.read(v))
@@ -22,7 +22,7 @@ func (s *Solver) fillByColumns(ctx context.Context, h kernel.Mat[float64], known
 // fillByBlocks is fillByColumns for dense columns, as products of matrices.
 func (s *Solver) fillByBlocks(ctx context.Context, h kernel.Mat[float64], known int) {
 	const depth, height = 256, 48 // of a block, in the data's rows and in members
-	members, c := s.factor.members, s.bent.Curvature
+	members, c := s.factor.members, s.curvature
 	joining, n := members[known:], len(c.H[0])
 	byOutput := make([][]int, len(c.H))
 	for row, v := range members {
@@ -81,8 +81,8 @@ type entry struct {
 
 // fillByRows is fillByColumns for sparse columns. It multiplies only the values that share a row.
 func (s *Solver) fillByRows(ctx context.Context, h kernel.Mat[float64], known int) {
-	members, c := s.factor.members, s.bent.Curvature
-	rows := make([][]entry, len(c.H[0])) // of the joining members that come after the one at hand
+	members, c := s.factor.members, s.curvature
+	rows := make([][]entry, c.rows()) // of the joining members that come after the one at hand
 	for at := len(members) - 1; at >= 0 && ctx.Err() == nil; at-- {
 		v, sums := s.read(members[at]), h.Row(at)
 		clear(sums[known:])

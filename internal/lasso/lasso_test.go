@@ -95,7 +95,7 @@ func TestAFactorFollowsItsMembers(t *testing.T) {
 	for trial := range 4 {
 		variables, c := randomModel(rng, 1+2*(trial%2), trial < 2)
 		s := NewSolver(0)
-		s.bent.reset(c)
+		s.begin([]*Variable{&variables[0]}, c)
 		for range 20 {
 			var free []*Variable
 			for at := range variables {
@@ -130,7 +130,7 @@ func checkFactor(t *testing.T, f *factor, c Curvature) {
 func TestConjugateGradientsDescendTheFace(t *testing.T) {
 	variables, c := randomModel(rand.New(rand.NewPCG(3, 3)), 3, true)
 	s := NewSolver(0)
-	s.bent.reset(c)
+	s.begin([]*Variable{&variables[0]}, c)
 	s.patience = mostPatience
 	var all []*Variable
 	for at := range variables {

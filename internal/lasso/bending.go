@@ -1,0 +1,169 @@
+package lasso
+
+import "github.com/nadir/nadir/internal/kernel"
+
+// A bending is HXd, the change that a step d makes in the rows' slopes. For
+// output k it is own[k] − P[k]·total, so that one variable's move touches two vectors and not all.
+type bending interface {
+	// start makes it that of no step, under a new curvature.
+	start(c Curvature)
+	// clear makes it that of no step.
+	clear()
+	// move accounts for a change in v.
+	move(v *Variable, change float64)
+	// slope returns the change in v's slope.
+	slope(v *Variable) float64
+	// add accounts for the step of another of its kind.
+	add(other bending)
+}
+
+// denseBending is laid out for the vector kernels.
+type denseBending struct {
+	Curvature
+	own            kernel.Mat[float64]
+	total, scratch []float64
+}
+
+func (b *denseBending) start(c Curvature) {
+	if b.Curvature = c; b.total == nil {
+		b.own, b.total, b.scratch = kernel.NewMat[float64](len(c.H), c.rows()), make([]float64, c.rows()), make([]float64, c.rows())
+	}
+	b.clear()
+}
+
+func (b *denseBending) clear() {
+	clear(b.own.Data)
+	clear(b.total)
+}
+
+func (b *denseBending) move(v *Variable, change float64) {
+	kernel.Times(b.scratch, v.Column.Values, b.H[v.Output])
+	kernel.Axpy(change, b.scratch, b.own.Row(v.Output))
+	if b.P != nil {
+		kernel.Axpy(change, b.scratch, b.total)
+	}
+}
+
+func (b *denseBending) slope(v *Variable) float64 {
+	sum := kernel.Dot(v.Column.Values, b.own.Row(v.Output))
+	if b.P != nil {
+		kernel.Times(b.scratch, b.P[v.Output], b.total)
+		sum -= kernel.Dot(v.Column.Values, b.scratch)
+	}
+	return sum
+}
+
+func (b *denseBending) add(other bending) {
+	kernel.Axpy(1, other.(*denseBending).own.Data, b.own.Data)
+	kernel.Axpy(1, other.(*denseBending).total, b.total)
+}
+
+// sparseBending keeps each sum beside its factor, so that a move finds in cache all that the slope before it read.
+type sparseBending struct {
+	own   [][]cell // the factor is H
+	total []cell   // over the row's weight, which is the factor; nil for one output
+	every []int32  // the indices of a dense column
+}
+
+type cell struct{ sum, factor float64 }
+
+func (b *sparseBending) start(c Curvature) {
+	if b.own == nil {
+		for range c.H {
+			b.own = append(b.own, make([]cell, c.rows()))
+		}
+		for i := range c.rows() {
+			b.every = append(b.every, int32(i))
+		}
+		if c.P != nil {
+			b.total = make([]cell, c.rows())
+		}
+	}
+	for k, own := range b.own {
+		for i, h := range c.H[k] {
+			own[i] = cell{factor: h}
+		}
+	}
+	for i := range b.total {
+		h, p := 0.0, 0.0
+		for k := range c.H {
+			h, p = h+c.H[k][i], p+c.P[k][i]
+		}
+		b.total[i] = cell{factor: min(p/h, 1e300)}
+	}
+}
+
+func (b *sparseBending) clear() {
+	for _, cells := range b.vectors() {
+		for i := range cells {
+			cells[i].sum = 0
+		}
+	}
+}
+
+func (b *sparseBending) vectors() [][]cell { return append([][]cell{b.total}, b.own...) }
+
+func (b *sparseBending) entries(v *Variable) ([]int32, []float64) {
+	if v.Column.Dense() {
+		return b.every, v.Column.Values
+	}
+	return v.Column.Indices, v.Column.Values
+}
+
+func (b *sparseBending) move(v *Variable, change float64) {
+	own, total := b.own[v.Output], b.total
+	indices, values := b.entries(v)
+	values = values[:len(indices)]
+	if total == nil {
+		for e, i := range indices {
+			own[i].sum += change * values[e] * own[i].factor
+		}
+		return
+	}
+	total = total[:len(own)]
+	for e, i := range indices {
+		bent := change * values[e] * own[i].factor
+		own[i].sum += bent
+		total[i].sum += bent * total[i].factor
+	}
+}
+
+func (b *sparseBending) slope(v *Variable) (sum float64) {
+	own, total := b.own[v.Output], b.total
+	indices, values := b.entries(v)
+	values = values[:len(indices)]
+	if total == nil {
+		for e, i := range indices {
+			sum += values[e] * own[i].sum
+		}
+		return sum
+	}
+	total = total[:len(own)]
+	for e, i := range indices {
+		sum += values[e] * (own[i].sum - own[i].factor*total[i].sum)
+	}
+	return sum
+}
+
+func (b *sparseBending) add(other bending) {
+	mine := b.vectors()
+	for k, cells := range other.(*sparseBending).vectors() {
+		for i, c := range cells {
+			mine[k][i].sum += c.sum
+		}
+	}
+}
+
+// begin makes the solver's bendings those of no step, in the layout that suits the variables.
+func (s *Solver) begin(variables []*Variable, c Curvature) {
+	_, sparse := s.bent.(*sparseBending)
+	switch {
+	case !sparse && !allDense(variables):
+		s.bent, s.trial = &sparseBending{}, &sparseBending{}
+	case s.bent == nil:
+		s.bent, s.trial = &denseBending{}, &denseBending{}
+	}
+	s.curvature = c
+	s.bent.start(c)
+	s.trial.start(c)
+}
