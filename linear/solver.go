@@ -21,6 +21,7 @@ const (
 	Adam     Solver = "adam"
 	SVRG     Solver = "svrg"
 	CD       Solver = "cd"
+	DualCD   Solver = "dual-cd"
 )
 
 // Solvers lists the names that [Options.Solver] takes.
@@ -29,7 +30,7 @@ func Solvers() []Solver {
 	for _, name := range optimize.Names() {
 		all = append(all, Solver(name))
 	}
-	return append(all, ProxNewton)
+	return append(all, DualCD, ProxNewton)
 }
 
 // Tuning overrides what a solver would work out for itself.
@@ -39,7 +40,13 @@ type Tuning = optimize.Tuning
 func (o *objective) method(solver Solver, tuning Tuning) (optimize.Method, Solver, error) {
 	switch solver {
 	case Auto, "":
-		return o.method(o.quickest(), tuning)
+		if solver = o.quickest(); solver != DualCD {
+			return o.method(solver, tuning)
+		}
+		fallback, _, err := o.method(LBFGS, tuning)
+		return dualDescent{o, fallback}, solver, err
+	case DualCD:
+		return dualDescent{objective: o}, solver, nil
 	case LBFGS:
 		// Each remembered step is four more reads of a vector, which for sparse data can outweigh the pass.
 		affordable := o.design.PassCost(o.outputs) / (64 * float64(o.variables()+1))
@@ -66,6 +73,10 @@ func (o *objective) quickest() Solver {
 	switch {
 	case o.penalised && exactWithin(cheapPasses):
 		return Newton
+	// With fewer rows than features the dual is the smaller problem, and needs no long vectors.
+	// Dense rows tend to be too much alike for it.
+	case o.design.Sparse() && o.design.Rows() < o.design.Width() && !slices.Contains(o.penalty[:len(o.design.Scale)], 0):
+		return DualCD
 	case o.penalised:
 		return LBFGS
 	// With no penalty each late iteration pays for a proof, so they had better be few.

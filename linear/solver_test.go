@@ -16,11 +16,12 @@ func TestEightThroughEveryNamedSolver(t *testing.T) {
 	rows, y := eight(alone)
 	each(t, Solvers(), func(t *testing.T, solver Solver) {
 		t.Helper()
-		result := fit(t, Data{X: dense(rows), Y: y}, 0, Options{Family: Logistic, Solver: solver})
-		near(t, "intercept and slope", append(result.Model.InterceptAtZero(), result.Model.Coef[0]...), []float64{-math.Log(3), math.Log(9)}, 1e-7)
-
+		if solver != DualCD { // which needs a penalty
+			m := fit(t, Data{X: dense(rows), Y: y}, 0, Options{Family: Logistic, Solver: solver}).Model
+			near(t, "intercept and slope", append(m.InterceptAtZero(), m.Coef[0]...), []float64{-math.Log(3), math.Log(9)}, 1e-7)
+		}
 		none := must(matrix.NewDense[float64](7, 0, nil))
-		result = fit(t, Data{X: none, Y: y[1:]}, 0.1, Options{Family: Logistic, Solver: solver})
+		result := fit(t, Data{X: none, Y: y[1:]}, 0.1, Options{Family: Logistic, Solver: solver})
 		near(t, "intercept alone", result.Model.Intercept, []float64{math.Log(3.0 / 4)}, 1e-7)
 	})
 }

@@ -13,6 +13,7 @@ func newDense[S matrix.Float](x *matrix.Dense[S]) dense[S] {
 }
 
 func (d dense[S]) sparse() bool               { return false }
+func (d dense[S]) length(int) int             { return d.values.Cols }
 func (d dense[S]) perRow() float64            { return float64(d.values.Cols) }
 func (d dense[S]) newBlock(t Transform) block { return &denseBlock[S]{source: d.values, Transform: t} }
 

@@ -27,6 +27,7 @@ type Design struct {
 	store   store
 	rows    []int // in the store
 	cols    int
+	absent  []bool // the columns that are zero in every row, if that is known
 	workers sync.Pool
 	visited atomic.Int64 // rows, over all passes
 	formed  atomic.Int64 // the cost of all Gram matrices
@@ -73,6 +74,9 @@ func (d *Design) Width() int {
 	return d.cols
 }
 
+// Sparse reports whether zeros cost nothing.
+func (d *Design) Sparse() bool { return d.store.sparse() }
+
 // Passes returns how many times over the rows have been read.
 func (d *Design) Passes() float64 { return float64(d.visited.Load()) / float64(max(1, d.Rows())) }
 
@@ -84,6 +88,7 @@ type store interface {
 	sparse() bool
 	// perRow is the mean number of values stored in a row.
 	perRow() float64
+	length(row int) int
 }
 
 func newStore(x matrix.Matrix) store {

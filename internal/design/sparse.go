@@ -21,8 +21,9 @@ func newSparse[S matrix.Float](x *matrix.Sparse[S]) *sparse[S] {
 	return s
 }
 
-func (s *sparse[S]) sparse() bool      { return true }
-func (s *sparse[S]) blockRows(int) int { return 128 }
+func (s *sparse[S]) sparse() bool       { return true }
+func (s *sparse[S]) blockRows(int) int  { return 128 }
+func (s *sparse[S]) length(row int) int { return int(s.offsets[row+1] - s.offsets[row]) }
 func (s *sparse[S]) perRow() float64 {
 	return float64(len(s.values)) / float64(max(1, len(s.offsets)-1))
 }

@@ -58,7 +58,11 @@ func Standardize(ctx context.Context, x matrix.Matrix, weights []float64, interc
 			return nil, m, extremeCell(x, j)
 		}
 	}
-	return probe.with(t), m, nil
+	d := probe.with(t)
+	for j, mean := range m.Mean {
+		d.absent = append(d.absent, mean == 0 && m.Deviation[j] == 0)
+	}
+	return d, m, nil
 }
 
 // with returns the same rows under another transform.

@@ -1,0 +1,104 @@
+package design
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/matrix"
+)
+
+// Outliers returns, in row order, the cells that lie more than 2^doublings times
+// as far from their column's median as any of the rest, where a column has no more
+// than most of them. It passes over columns that are mostly zero or missing.
+func Outliers(ctx context.Context, x matrix.Matrix, doublings, most int) ([]CellError, error) {
+	rows, _ := x.Dims()
+	columns := typicalColumns(x)
+	err := eachCell(ctx, x, columns, func(_, _ int, value float64, c *spread) { c.counts[c.bin(value)]++ })
+	found := false
+	for j, c := range columns {
+		if c != nil && !c.findGap(doublings, min(most, rows/4)) {
+			columns[j] = nil
+		}
+		found = found || columns[j] != nil
+	}
+	if err != nil || !found {
+		return nil, err
+	}
+	var cells []CellError
+	err = eachCell(ctx, x, columns, func(i, j int, value float64, c *spread) {
+		if c.bin(value) >= c.beyond {
+			cells = append(cells, CellError{Row: i, Col: j, Value: value})
+		}
+	})
+	return cells, err
+}
+
+// A spread counts a column's cells by how many doublings of the usual distance they lie from its median.
+type spread struct {
+	median, usual float64
+	counts        [64]int
+	beyond        int // the first bin past the gap
+}
+
+func (s *spread) bin(value float64) int {
+	_, exponent := math.Frexp(min(math.Abs(value-s.median)/s.usual, 0x1p62))
+	return max(exponent, 1)
+}
+
+// findGap looks for the lowest run of so many empty bins that has few cells above it.
+func (s *spread) findGap(empty, most int) bool {
+	above, last := 0, 0
+	for bin := len(s.counts) - 1; bin > 0 && above <= most; bin-- {
+		if s.counts[bin] == 0 && bin > 1 {
+			continue
+		}
+		if last-bin > empty {
+			s.beyond = last
+		}
+		above, last = above+s.counts[bin], bin
+	}
+	return s.beyond > 0
+}
+
+// typicalColumns takes each column's median and usual distance from a few rows. It gives nil for a column that has none.
+func typicalColumns(x matrix.Matrix) []*spread {
+	rows, cols := x.Dims()
+	looks, samples := min(rows, 101), make([][]float64, cols)
+	for look := range looks {
+		x.Row(look*rows/looks, func(j int, value float64) {
+			if value != 0 && !notFinite(value) {
+				samples[j] = append(samples[j], value)
+			}
+		})
+	}
+	columns := make([]*spread, cols)
+	for j, sample := range samples {
+		if len(sample) == 0 || 3*len(sample) < looks {
+			continue
+		}
+		slices.Sort(sample)
+		median, distances := sample[(len(sample)-1)/2], make([]float64, 0, looks)
+		for _, value := range append(sample, make([]float64, looks-len(sample))...) {
+			if value != median {
+				distances = append(distances, math.Abs(value-median))
+			}
+		}
+		if slices.Sort(distances); len(distances) > 0 {
+			columns[j] = &spread{median: median, usual: distances[(len(distances)-1)/2]}
+		}
+	}
+	return columns
+}
+
+func eachCell(ctx context.Context, x matrix.Matrix, columns []*spread, visit func(i, j int, value float64, c *spread)) error {
+	rows, _ := x.Dims()
+	for i := 0; i < rows && ctx.Err() == nil; i++ {
+		x.Row(i, func(j int, value float64) {
+			if columns[j] != nil && !notFinite(value) {
+				visit(i, j, value, columns[j])
+			}
+		})
+	}
+	return ctx.Err()
+}

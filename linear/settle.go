@@ -1,0 +1,182 @@
+package linear
+
+import (
+	"math"
+
+	"github.com/nadir/nadir/internal/kernel"
+)
+
+// A settler is one step of dual descent. It replaces a row's slope a by the one
+// that agrees with the score it leads to: a′ = ℓ′(z − reach·(a′ − a)).
+type settler func(row int, z, slope []float64, reach float64)
+
+// A scalarLoss has one output. Its slope and curvature are not weighted.
+type scalarLoss interface {
+	derivatives(row int, z float64) (slope, curvature float64)
+}
+
+// settled is the share of a row's first error that may remain. The next epoch comes back to it.
+const settled = 1e-2
+
+func newSettler(l loss, outputs int) settler {
+	if scalar, ok := l.(scalarLoss); ok {
+		return func(row int, z, slope []float64, reach float64) {
+			slope[0] = settleScalar(scalar, row, z[0], slope[0], reach)
+		}
+	}
+	s := &softmaxSettler{y: l.(*softmax).y}
+	for _, v := range []*[]float64{&s.goal, &s.prob, &s.step, &s.trial} {
+		*v = make([]float64, outputs)
+	}
+	return s.settle
+}
+
+// settleScalar solves z′ + reach·ℓ′(z′) = z + reach·a by Newton's method, inside a bracket.
+func settleScalar(l scalarLoss, row int, z, a, reach float64) float64 {
+	goal := z + reach*a
+	slope, curvature := l.derivatives(row, z)
+	miss := reach * (slope - a)
+	low, high := min(z, z-miss), max(z, z-miss)
+	allowed := settled * min(math.Abs(miss)/(1+reach*curvature), 1)
+	for tries := 0; tries < 400 && math.Abs(miss) > allowed; tries++ {
+		if z -= miss / (1 + reach*curvature); !(z > low && z < high) && tries > 0 {
+			z = (low + high) / 2
+		}
+		slope, curvature = l.derivatives(row, z)
+		if miss = z + reach*slope - goal; miss > 0 {
+			high = z
+		} else {
+			low = z
+		}
+	}
+	return slope
+}
+
+func (t targets) offset(row int) float64 {
+	if t.offsets == nil {
+		return 0
+	}
+	return t.offsets[row]
+}
+
+func (l *logistic) derivatives(row int, z float64) (slope, curvature float64) {
+	sign := toWrong(l.y[row])
+	wrong := 1 / (1 + math.Exp(-sign*(z+l.offset(row))))
+	return sign * wrong, wrong * (1 - wrong)
+}
+
+func (l *squares) derivatives(row int, z float64) (slope, curvature float64) { return z - l.y[row], 1 }
+
+func (l *poisson) derivatives(row int, z float64) (slope, curvature float64) {
+	mean := math.Exp(min(z+l.offset(row), 300))
+	return mean - l.y[row], mean
+}
+
+func (l *huber) derivatives(row int, z float64) (slope, curvature float64) {
+	if _, slope = l.at(z - l.y[row]); math.Abs(slope) < l.delta {
+		curvature = 1
+	}
+	return slope, curvature
+}
+
+func (l *hinge) derivatives(row int, z float64) (slope, curvature float64) {
+	sign := toWrong(l.y[row])
+	if short := 1 + sign*(z+l.offset(row)); short > 0 {
+		return 2 * sign * short, 2
+	}
+	return 0, 0
+}
+
+// A softmaxSettler solves z′ + reach·p(z′) = goal, the minimum of reach·logΣexp(z′) + ½‖z′ − goal‖².
+type softmaxSettler struct {
+	y                       []float64
+	goal, prob, step, trial []float64
+	logSum                  [1]float64
+}
+
+// settle is Newton's method with backtracking. It overwrites z.
+func (s *softmaxSettler) settle(row int, z, slope []float64, reach float64) {
+	class := int(s.y[row])
+	for k := range z {
+		s.goal[k] = z[k] + reach*slope[k]
+	}
+	s.goal[class] += reach
+	value, allowed := s.at(z, reach), 0.0
+	for tries := range 50 {
+		gain, miss := s.newtonStep(z, reach)
+		if tries == 0 {
+			length := kernel.Dot(s.step, s.step)
+			if allowed = settled * settled * min(length, 1); length > 9 {
+				s.level(z, reach)
+				value = s.at(z, reach)
+				continue
+			}
+		}
+		if !(miss > allowed) {
+			break
+		}
+		for length, before := 1.0, value; length > 1e-9; length /= 2 {
+			for k := range z {
+				s.trial[k] = z[k] - length*s.step[k]
+			}
+			// A short step is safe, and its gain may be lost in rounding.
+			if value = s.at(s.trial, reach); value <= before-1e-4*length*gain || length*length*gain < 1e-2 {
+				break
+			}
+		}
+		copy(z, s.trial)
+	}
+	copy(slope, s.prob)
+	slope[class]--
+}
+
+// level sets z to the answer for a very long reach, where Newton's method would
+// grope: the goals, cut off at the height that takes reach off their sum.
+func (s *softmaxSettler) level(z []float64, reach float64) {
+	height := math.Inf(-1)
+	for range z {
+		sum, above := 0.0, 0.0
+		for _, goal := range s.goal {
+			if goal > height {
+				sum, above = sum+goal, above+1
+			}
+		}
+		next := (sum - reach) / above
+		if !(next > height) {
+			break
+		}
+		height = next
+	}
+	for k, goal := range s.goal {
+		z[k] = min(goal, height)
+	}
+}
+
+// at sets the probabilities and returns the function to minimise.
+func (s *softmaxSettler) at(z []float64, reach float64) float64 {
+	distance := 0.0
+	for k, score := range z {
+		s.prob[k] = score
+		distance += (score - s.goal[k]) * (score - s.goal[k])
+	}
+	kernel.Softmax(kernel.Wrap(1, len(z), s.prob), s.logSum[:])
+	return reach*s.logSum[0] + distance/2
+}
+
+// newtonStep solves with I + reach·(diag p − ppᵀ) by the Sherman-Morrison formula.
+// It returns the step's product with the gradient, and the gradient's squared length.
+func (s *softmaxSettler) newtonStep(z []float64, reach float64) (gain, miss float64) {
+	damped := s.trial
+	var overlap, total float64
+	for k, p := range s.prob {
+		gradient, inverse := z[k]+reach*p-s.goal[k], 1/(1+reach*p)
+		s.step[k], damped[k] = gradient*inverse, p*inverse
+		overlap, total = overlap+damped[k]*gradient, total+damped[k]
+		gain, miss = gain+gradient*s.step[k], miss+gradient*gradient
+	}
+	multiple := reach * overlap / total
+	for k := range s.step {
+		s.step[k] += multiple * damped[k]
+	}
+	return gain + multiple*overlap, miss
+}
