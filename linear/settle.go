@@ -38,15 +38,23 @@ func settleScalar(l scalarLoss, row int, z, a, reach float64) float64 {
 	miss := reach * (slope - a)
 	low, high := min(z, z-miss), max(z, z-miss)
 	allowed := settled * min(math.Abs(miss)/(1+reach*curvature), 1)
-	for tries := 0; tries < 400 && math.Abs(miss) > allowed; tries++ {
-		if z -= miss / (1 + reach*curvature); !(z > low && z < high) && tries > 0 {
+	for tries, stretch := 0, 1.0; math.Abs(miss) > allowed; tries++ {
+		if tries == 200 { // the miss is rounding error
+			return a
+		}
+		if z -= stretch * miss / (1 + reach*curvature); !(z > low && z < high) && tries > 0 {
 			z = (low + high) / 2
 		}
+		before := miss
 		slope, curvature = l.derivatives(row, z)
 		if miss = z + reach*slope - goal; miss > 0 {
 			high = z
 		} else {
 			low = z
+		}
+		// Down an exponential, Newton's steps are all of length one.
+		if stretch *= 2; miss/before < 0.01 || tries == 0 {
+			stretch = 1
 		}
 	}
 	return slope
