@@ -1,6 +1,7 @@
 package linear
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"strings"
@@ -13,7 +14,7 @@ import (
 func TestDualDescentFitsWideRowsOfAnyLength(t *testing.T) {
 	each(t, Families(), func(t *testing.T, family Family) {
 		t.Helper()
-		rows, y := simulate(rand.New(rand.NewPCG(1, 2)), family, 30, 90)
+		rows, y := simulate(rand.New(rand.NewPCG(1, 2)), cmp.Or(map[Family]Family{SVM: Logistic, Huber: LeastSquares}[family], family), 30, 90)
 		for i, row := range rows {
 			kernel.Scale(math.Pow(10, float64(i%3)-1), row)
 		}
