@@ -55,7 +55,7 @@ func (m *Model) check(b []float64) error {
 // Problem returns half the residual sum of squares, with exact derivatives and
 // the Gauss-Newton product, for any method to minimise.
 func (m *Model) Problem() optimize.Problem {
-	return optimize.Problem{At: m.scaledBy(1), Terms: m.Rows(), Sample: func(rows []int) optimize.Problem {
+	return optimize.Problem{At: m.scaledBy(1), Names: m.Parameters, Terms: m.Rows(), Sample: func(rows []int) optimize.Problem {
 		return optimize.Problem{At: m.selected(rows).scaledBy(float64(m.Rows()) / float64(len(rows)))}
 	}}
 }

@@ -154,20 +154,3 @@ func TestFailures(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
-
-func TestBeyondTellsMinimaFromInflectionsAndTails(t *testing.T) {
-	for _, c := range []struct {
-		text           string
-		end            float64
-		lower, endless bool
-	}{
-		{"x^2", 1e-30, false, false}, {"x^4", 1e-12, false, false}, {"max(x, 0)", -2, false, false}, {"1e12 + 1e-9*x^2", 1e-9, false, false},
-		{"x^3 + 10*x^4", 1e-30, true, false}, {"x^3", 1e-30, true, true}, {"1 + exp(x)", -100, false, true},
-		{"tan(x)", -math.Pi / 2, false, true}, {"log(x)", 1e-30, false, true}, {"sqrt(x)", 1e-30, false, false},
-	} {
-		l := must(Beyond(t.Context(), must(formula.Parse(c.text)).Problem(), []float64{1}, []float64{c.end}, 0))
-		if (l.Lower != nil) != c.lower || (l.Endless != nil) != c.endless {
-			t.Errorf("%s: got %+v", c.text, l)
-		}
-	}
-}

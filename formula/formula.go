@@ -72,7 +72,9 @@ func ParseEquation(text string) (left, right *Formula, err error) {
 
 // Problem returns the formula as a function of its variables, in their order.
 func (f *Formula) Problem() optimize.Problem {
-	return autodiff.Problem(func(x autodiff.Value) autodiff.Value { return f.Root.Eval(x, x.At) })
+	p := autodiff.Problem(func(x autodiff.Value) autodiff.Value { return f.Root.Eval(x, x.At) })
+	p.Names = f.Variables
+	return p
 }
 
 // Eval records the node on the tape of on, and asks for each variable by its

@@ -8,43 +8,112 @@ import (
 // A function like exp(−x) has no minimum, though far enough out float64 cannot
 // tell it from a constant. These checks return the ending for one, or nil.
 
-func levelsOff(at *Point) error {
-	return &ending{Unbounded, fmt.Sprintf("the function has no minimum: it levels off at %.6g as a coordinate grows past %.3g", at.F, maxAbs(at.X))}
+// levelsOff names the coordinate that moves most in the direction d.
+func (r *Run) levelsOff(d []float64) error {
+	j, way := 0, "grows"
+	for k := range d {
+		if math.Abs(d[k]) > math.Abs(d[j]) {
+			j = k
+		}
+	}
+	if d[j] < 0 {
+		way = "falls"
+	}
+	return &ending{Unbounded, fmt.Sprintf("the function levels off as %s %s, and never turns", r.problem.name(j), way)}
 }
 
 // levelling is for a stalled run whose Newton step leads still further from its start.
 func (r *Run) levelling(at *Point, step []float64) error {
 	for j, x := range at.X {
 		if size := math.Abs(x); size > 10*math.Abs(r.start.X[j]) && size >= r.extent[j] && step[j]/x > maxRoundingGap {
-			return levelsOff(at)
+			return r.levelsOff(step)
 		}
 	}
 	return nil
 }
 
-// underflow is for a step that has ended where the gradient is zero. At the edge
-// of a true plateau the gradient has an ordinary size, and here it fades through the denormal numbers.
-func (r *Run) underflow(previous, at *Point) error {
-	if previous == nil || r.kinked() {
-		return nil
-	}
-	d := difference(at.X, previous.X)
-	beyond, err := r.At(along(at.X, 1e-3, d))
-	if err != nil || !beyond.finite() || maxAbs(beyond.Grad) > 0 {
-		return err
-	}
-	edge := previous
+// underflow seeks the edge between a sloping point and a flat one. At the edge of a true
+// plateau the slope has an ordinary size, and on a tail it fades towards the denormal numbers.
+func (r *Run) underflow(sloping, flat *Point, steepness func(*Point) float64) error {
+	d, edge := difference(flat.X, sloping.X), sloping
 	for share := 0.5; share > 1e-6; share /= 2 {
-		next, err := r.At(along(edge.X, share, d))
+		next, err := r.visit(along(edge.X, share, d))
 		if err != nil {
 			return err
 		}
-		if next.finite() && maxAbs(next.Grad) > 0 {
+		if next != nil && steepness(next) > 0 {
 			edge = next
 		}
 	}
-	if maxAbs(edge.Grad) < 1e-300 {
-		return levelsOff(at)
+	switch {
+	case steepness(edge) > 1e-280 || steepness(edge) <= 0 || r.fenced(d):
+		return nil
+	case r.result.Iterations == 0:
+		return &ending{Stalled, "the gradient underflows to zero at the start; try another"}
 	}
-	return nil
+	return r.levelsOff(d)
+}
+
+// fenced reports whether a bound lies in the direction d, where a tail then has its minimum.
+func (r *Run) fenced(d []float64) bool {
+	for j, move := range d {
+		if lower, upper := r.bounds(j); move < 0 && isFinite(lower) || move > 0 && isFinite(upper) {
+			return true
+		}
+	}
+	return false
+}
+
+// alongValley tells a valley of minima from one whose floor sinks for ever, by less than
+// rounding, as that of exp(x+y) + (x−y)² does. The second is level ahead and rises behind,
+// and each hundredth of the rise takes as long to lose as the last. At the edge of a true plateau it goes ever sooner.
+func (r *Run) alongValley(at *Point) (*Point, error) {
+	m := r.seen
+	if maxAbs(at.slope) == 0 && r.result.Iterations > 0 && len(at.X) <= fewVariables { // which needed no model
+		var err error
+		if m, err = r.modelIfFinite(at); err != nil {
+			return nil, err
+		}
+	}
+	if maxAbs(m.valley) == 0 {
+		return nil, nil
+	}
+	ahead, err := r.visit(along(at.X, 1, m.valley))
+	if ahead == nil {
+		return nil, err
+	}
+	behind, err := r.visit(along(at.X, -1, m.valley))
+	if behind == nil {
+		return nil, err
+	}
+	rise := behind.F - at.F
+	level := max(math.Abs(ahead.F-at.F), at.noise(), ahead.noise(), epsilon*rise)
+	if rise <= 1e7*level || r.fenced(m.valley) {
+		return nil, nil
+	}
+	var steps [3]float64
+	for i := range steps {
+		level *= 100
+		if steps[i], err = r.stepToValue(at, scaled(-1, m.valley), at.F+level); err != nil {
+			return nil, err
+		}
+	}
+	if steps[1]-steps[0] > 0.6*(steps[2]-steps[1]) {
+		return nil, r.levelsOff(m.valley)
+	}
+	return nil, nil
+}
+
+// stepToValue finds by bisection the share of d at which the function rises to f.
+func (r *Run) stepToValue(from *Point, d []float64, f float64) (step float64, err error) {
+	for share := 0.5; share > 1e-10; share /= 2 {
+		next, err := r.visit(along(from.X, step+share, d))
+		if err != nil {
+			return 0, err
+		}
+		if next != nil && next.F < f {
+			step += share
+		}
+	}
+	return step, nil
 }

@@ -32,13 +32,13 @@ type Nesterov struct {
 }
 
 // Traits gives it a budget of 100,000 iterations.
-func (GradientDescent) Traits() Traits { return Traits{MaxIterations: manyIterations} }
+func (GradientDescent) Traits() Traits { return Traits{FixedStep: true, MaxIterations: manyIterations} }
 
 // Traits gives it a budget of 100,000 iterations.
-func (Momentum) Traits() Traits { return Traits{MaxIterations: manyIterations} }
+func (Momentum) Traits() Traits { return Traits{FixedStep: true, MaxIterations: manyIterations} }
 
 // Traits gives it a budget of 100,000 iterations.
-func (Nesterov) Traits() Traits { return Traits{MaxIterations: manyIterations} }
+func (Nesterov) Traits() Traits { return Traits{FixedStep: true, MaxIterations: manyIterations} }
 
 // Minimize implements [Method].
 func (m GradientDescent) Minimize(r *Run, at *Point) error {

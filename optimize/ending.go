@@ -65,7 +65,7 @@ func (r *Run) settle(err error) error {
 	}
 	r.result.X, r.result.F = best.X, best.F
 	if ours && end.status != Stopped && end.status != Unbounded && r.fled(best) {
-		return &ending{Unbounded, fmt.Sprintf("the function fell to %.3g as a coordinate grew to %.3g", best.F, maxAbs(best.X))}
+		return &ending{Unbounded, fmt.Sprintf("%s as a coordinate grew to %.3g", r.problem.fell(best.F), maxAbs(best.X))}
 	}
 	if !cut {
 		return err

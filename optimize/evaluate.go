@@ -50,7 +50,7 @@ func (r *Run) evaluate(from *source, x []float64) (*Point, error) {
 	case isFinite(at.F) && len(at.Grad) != len(x):
 		return nil, fmt.Errorf("the gradient has %d coordinates and x has %d", len(at.Grad), len(x))
 	case at.F < -1e300:
-		return nil, &ending{Unbounded, fmt.Sprintf("the function fell to %.3g", at.F)}
+		return nil, &ending{Unbounded, r.problem.fell(at.F)}
 	}
 	at.X, at.source, at.smooth, at.slope = x, from, at.F, at.Grad
 	if r.kinked() && at.finite() {

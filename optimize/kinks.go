@@ -24,10 +24,10 @@ func (p Problem) check(x []float64) error {
 	}
 	for j := range x {
 		if weight := p.weight(j); !(weight >= 0) || !isFinite(weight) {
-			return fmt.Errorf("the L1 weight of coordinate %d is %v, and it must be finite and not negative", j, weight)
+			return fmt.Errorf("the L1 weight of %s is %v, and it must be finite and not negative", p.name(j), weight)
 		}
 		if lower, upper := p.bounds(j); !(lower <= upper) || math.IsInf(lower, 1) || math.IsInf(upper, -1) {
-			return fmt.Errorf("no value of coordinate %d lies between its bounds, %v and %v", j, lower, upper)
+			return fmt.Errorf("no value of %s lies between its bounds, %v and %v", p.name(j), lower, upper)
 		}
 	}
 	return nil

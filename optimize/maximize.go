@@ -13,10 +13,6 @@ func Maximize(ctx context.Context, p Problem, x []float64, m Method, s Settings)
 	}
 	result, err := Minimize(ctx, Negate(p), x, m, s)
 	result.F = 0 - result.F // never −0
-	if result.Status == Unbounded {
-		result.Reason = "the function rises without end"
-		err = &ending{Unbounded, result.Reason}
-	}
 	return result, err
 }
 
@@ -24,6 +20,7 @@ func Maximize(ctx context.Context, p Problem, x []float64, m Method, s Settings)
 // Precondition and Gap are kept as they are, so they must describe −f.
 func Negate(p Problem) Problem {
 	negated := p
+	negated.negated = !p.negated
 	if p.Sample != nil {
 		negated.Sample = func(terms []int) Problem { return Negate(p.Sample(terms)) }
 	}

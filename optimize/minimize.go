@@ -23,6 +23,8 @@ type Traits struct {
 	L1, Bounds bool
 	// Noisy says that f may rise and fall by chance, so the run never counts as stalled.
 	Noisy bool
+	// FixedStep says that its steps are for study, so the run takes none for it when it stalls.
+	FixedStep bool
 	// MaxIterations replaces the default of [Settings.MaxIterations].
 	MaxIterations int
 }
@@ -97,15 +99,15 @@ func (r *Run) descend(m Method) error {
 		return fmt.Errorf("the function is %v at the start", start.F)
 	case !allFinite(start.Grad):
 		j := slices.IndexFunc(start.Grad, func(g float64) bool { return !isFinite(g) })
-		return fmt.Errorf("coordinate %d of the gradient is %v at the start", j, start.Grad[j])
+		return fmt.Errorf("the derivative by %s is %v at the start", r.problem.name(j), start.Grad[j])
 	}
 	r.start = start
 	for {
-		r.criterion, r.progress, r.ended, r.atSaddle = newCriterion(r, start), progress{}, nil, false
+		r.criterion, r.progress = newCriterion(r, start), progress{}
+		r.ended, r.seen, r.stuck = nil, model{}, false
 		err = m.Minimize(r, start)
-		end := cmp.Or[error](err, r.ended, &ending{Stalled, "the method gave up"})
-		if start, err = r.escape(end); start == nil {
-			return cmp.Or(err, end)
+		if start, err = r.onward(cmp.Or[error](err, r.ended, &ending{Stalled, "the method gave up"})); err != nil {
+			return err
 		}
 	}
 }

@@ -125,7 +125,7 @@ func TestRunsThatCannotConvergeSayWhy(t *testing.T) {
 	}{
 		"always NaN":       {constant(math.NaN(), 0), optimize.Failed, "NaN at the start"},
 		"always infinite":  {constant(math.Inf(1), 0), optimize.Failed, "+Inf at the start"},
-		"NaN gradient":     {constant(1, math.NaN()), optimize.Failed, "coordinate 1 of the gradient is NaN"},
+		"NaN gradient":     {constant(1, math.NaN()), optimize.Failed, "the derivative by coordinate 1 is NaN"},
 		"short gradient":   {bowl.amended(func(at *optimize.Point) { at.Grad = at.Grad[:1] }), optimize.Failed, "1 coordinates"},
 		"no function":      {optimize.Problem{}, optimize.Failed, "no function"},
 		"flipped gradient": {bowl.amended(flip), optimize.Stalled, "coordinate 1 fails the gradient check"},

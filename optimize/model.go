@@ -18,6 +18,8 @@ type model struct {
 	gap      float64   // the same, or +Inf if the true distance may be greater
 	rounding float64   // in f, if it is a sum of squared residuals that rounding x would change
 
+	valley []float64 // the part of the way from the start that lies where f is flat, or nil
+
 	saddle       bool
 	onlyRounding bool // of x would account for the gradient
 }
@@ -78,6 +80,10 @@ func (r *Run) modelByEigenvalues(at *Point, held []int) (model, error) {
 	}
 	for k, value := range values {
 		if math.Abs(value) < flat {
+			if m.valley == nil {
+				m.valley = make([]float64, len(at.X))
+			}
+			b.addPart(m.valley, vectors[k:], difference(at.X, r.start.X))
 			if value = flat; !m.onlyRounding {
 				m.gap = math.Inf(1)
 			}
@@ -131,6 +137,17 @@ func (r *Run) freeBlock(at *Point, held []int) (b block, err error) {
 		}
 	}
 	return b, nil
+}
+
+// addPart adds to dst the part of v that lies along an eigenvector, the first column of vectors.
+func (b block) addPart(dst, vectors, v []float64) {
+	n, part := len(b.free), 0.0
+	for i, j := range b.free {
+		part += vectors[i*n] * v[j] / b.units[i]
+	}
+	for i, j := range b.free {
+		dst[j] += part * vectors[i*n] * b.units[i]
+	}
 }
 
 // explains reports whether rounding x could account for the whole gradient.

@@ -9,7 +9,9 @@ package optimize
 
 import (
 	"context"
+	"fmt"
 	"math"
+	"strconv"
 )
 
 // A Problem is a function to minimise.
@@ -27,6 +29,9 @@ type Problem struct {
 	// bound the coordinates, and may be infinite. Each is nil if there is none.
 	L1, Lower, Upper []float64
 
+	// Names, if set, stand for the coordinates' numbers in messages.
+	Names []string
+
 	// Floor is the least value that a proven gap is divided by, so that a
 	// relative gap keeps its meaning when the minimum is zero.
 	Floor float64
@@ -34,6 +39,23 @@ type Problem struct {
 	// Meter returns the passes made over the data so far. If it is set, they are
 	// [Result.Passes], which then has the true cost of proofs and preconditioners.
 	Meter func() float64
+
+	negated bool // messages speak of −f
+}
+
+func (p *Problem) name(j int) string {
+	if j < len(p.Names) {
+		return p.Names[j]
+	}
+	return "coordinate " + strconv.Itoa(j)
+}
+
+// fell says how far the function has gone, as its author sees it.
+func (p *Problem) fell(to float64) string {
+	if p.negated {
+		return fmt.Sprintf("the function rose to %.3g", -to)
+	}
+	return fmt.Sprintf("the function fell to %.3g", to)
 }
 
 // A Point owns what was computed at one place, so no call depends on an

@@ -21,14 +21,16 @@ type Run struct {
 	criterion criterion
 	random    *rand.Rand
 
-	result   Result
-	start    *Point
-	current  *Point    // the last iterate
-	lowest   *Point    // of all points evaluated
-	extent   []float64 // the largest size each coordinate has had
-	widest   float64   // of those
-	ended    error
-	atSaddle bool // the last test of stationarity saw negative curvature
+	result  Result
+	start   *Point
+	current *Point    // the last iterate
+	lowest  *Point    // of all points evaluated
+	extent  []float64 // the largest size each coordinate has had
+	widest  float64   // of those
+	ended   error
+	seen    model // by the last test of stationarity
+	stuck   bool  // the method has stopped making progress
+	rescues int
 
 	account    account
 	progress   progress
@@ -107,11 +109,17 @@ func (r *Run) judge(previous, at *Point) error {
 		return err
 	}
 	if !r.traits.Noisy && r.progress.stalled(previous, at) {
+		r.stuck = true
 		if err := r.criterion.checkStalled(at); err != nil {
 			return err
 		}
 		return r.explainStall(at)
 	}
+	return r.limit()
+}
+
+// limit returns the ending of a run whose iterations have run out, or nil.
+func (r *Run) limit() error {
 	if r.result.Iterations >= r.settings.MaxIterations {
 		return &ending{Limit, fmt.Sprintf("stopped at the limit of %d iterations", r.result.Iterations)}
 	}

@@ -7,14 +7,8 @@ import (
 	"github.com/nadir/nadir/internal/kernel"
 )
 
-// escape returns a point to go on from, if the run has ended at a saddle that it should step off.
-func (r *Run) escape(err error) (*Point, error) {
-	end, ours := verdict(err)
-	at := r.current
-	if !r.settings.EscapeSaddles && !r.atSaddle || !ours || end.status != Converged && end.status != Stalled ||
-		at == nil || at.Gap != nil || len(at.X) == 0 || r.result.Iterations >= r.settings.MaxIterations {
-		return nil, nil
-	}
+// offSaddle returns a lower point along the direction of least curvature, if there is one.
+func (r *Run) offSaddle(at *Point) (*Point, error) {
 	d, err := r.flattest(at)
 	if _, ours := verdict(err); ours || errors.Is(err, errMatrixNotFinite) {
 		return nil, nil // a Hessian that is not finite shows no way down

@@ -63,6 +63,6 @@ func (r *Run) disagreement(at *Point, j int, h float64) (string, error) {
 	if math.Abs(chord-claimed) <= allowed {
 		return "", nil
 	}
-	return fmt.Sprintf("coordinate %d fails the gradient check: the gradient says %.6g and the function's values say %.6g",
-		j, at.Grad[j], chord), nil
+	return fmt.Sprintf("%s fails the gradient check: the gradient says %.6g and the function's values say %.6g, "+
+		"so the function has a corner there or the gradient is wrong", r.problem.name(j), at.Grad[j], chord), nil
 }

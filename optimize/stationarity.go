@@ -19,9 +19,6 @@ func (r *Run) reachable() float64 { return max(r.settings.Tol, epsilon) }
 
 func (c *stationarity) check(previous, at *Point) error {
 	if maxAbs(at.slope) == 0 {
-		if err := c.run.underflow(previous, at); err != nil {
-			return err
-		}
 		c.run.result.Gap = 0
 		return &ending{Converged, "the gradient is zero"}
 	}
@@ -58,7 +55,7 @@ func (c *stationarity) checkStalled(at *Point) error {
 		return err
 	}
 	result := &c.run.result
-	result.X, result.F, result.Gap = at.X, at.F, m.gap
+	c.run.current, result.X, result.F, result.Gap = at, at.X, at.F, m.gap
 	switch {
 	case m.gap <= c.run.reachable():
 		return errWithinTolerance
@@ -109,7 +106,7 @@ func (c *stationarity) measure(at *Point) error {
 // model solves for Newton's step, and records the gap.
 func (c *stationarity) model(at *Point) (m model, err error) {
 	m, err = c.run.model(at)
-	c.run.result.Gap, c.run.atSaddle = m.gap, m.saddle
+	c.run.result.Gap, c.run.seen = m.gap, m
 	return m, err
 }
 

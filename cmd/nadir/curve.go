@@ -75,7 +75,6 @@ func (a *app) curve(ctx context.Context, path, equation string, f curveFlags) er
 	}
 	a.progress.say("fitting")
 	result, outcome := curve.Fit(ctx, model, start, curve.Options{Settings: f.settings(), Method: f.method, Starts: f.starts})
-	outcome = nameVariables(&result.Result, outcome, model.Parameters)
 	if result.X == nil || result.Status == optimize.Failed {
 		return outcome
 	}

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -46,7 +45,7 @@ func (f *descentFlags) add(command *cobra.Command, own, starts string) {
 
 	var ofFit pflag.FlagSet
 	solverFlags{}.add(&ofFit, &f.solving)
-	for _, name := range []string{"step", "momentum", "memory", "tol", "max-iterations", "min-change", "min-gradient", "max-time"} {
+	for _, name := range []string{"step", "momentum", "memory", "forcing", "nonconvex", "cg-steps", "epochs", "tol", "max-iterations", "min-change", "min-gradient", "max-time"} {
 		flags.AddFlag(ofFit.Lookup(name))
 	}
 	f.solving.Solver = linear.Solver(own)
@@ -107,41 +106,6 @@ func (a *app) readStart(list string, names []string) ([]float64, error) {
 	}
 	return start, nil
 }
-
-var coordinate = regexp.MustCompile(`coordinate (\d+)( of the gradient| fails the gradient check.*)?`)
-
-// nameVariables puts names in place of the coordinates' numbers in a run's reason and its error.
-func nameVariables(result *optimize.Result, err error, names []string) error {
-	rename := func(text string) string {
-		return coordinate.ReplaceAllStringFunc(text, func(match string) string {
-			parts := coordinate.FindStringSubmatch(match)
-			switch j, err := strconv.Atoi(parts[1]); {
-			case err != nil || j >= len(names):
-				return match
-			case parts[2] == " of the gradient":
-				return "the derivative by " + names[j]
-			case parts[2] != "": // a formula's derivatives are exact where they exist
-				return "the function has a corner or a jump in " + names[j]
-			default:
-				return names[j]
-			}
-		})
-	}
-	result.Reason = rename(result.Reason)
-	if err == nil {
-		return nil
-	}
-	return reworded{err, rename(err.Error())}
-}
-
-// A reworded error still is what it was to [errors.Is].
-type reworded struct {
-	cause error
-	text  string
-}
-
-func (r reworded) Error() string { return r.text }
-func (r reworded) Unwrap() error { return r.cause }
 
 // descent is how a run went, in JSON.
 type descent struct {

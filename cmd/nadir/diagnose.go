@@ -124,8 +124,8 @@ func (a *app) diagnoseFormula(ctx context.Context, text string, f diagnoseFlags)
 	if d.Report, err = diagnose.Formula(ctx, s.Formula, d.start, s.problem.Lower, s.problem.Upper, options); err != nil {
 		return nil, fmt.Errorf("at %s: %w", d.brief(d.start), err)
 	}
-	survey, _ := findMinima(ctx, s.problem, d.names, starts, s.method(), optimize.Settings{MaxIterations: searchIterations})
-	d.examineEnd(ctx, s.problem, survey.Best, options)
+	end, _ := optimize.Minimize(ctx, s.problem, d.start, s.method(), optimize.Settings{MaxIterations: searchIterations, EscapeSaddles: true})
+	d.examineEnd(ctx, s.problem, end, options)
 	return d, nil
 }
 

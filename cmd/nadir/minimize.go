@@ -68,9 +68,11 @@ func (a *app) minimize(ctx context.Context, text string, f minimizeFlags) error 
 		problem = optimize.Negate(problem)
 	}
 	a.progress.say("minimising")
-	survey, outcome := findMinima(ctx, problem, s.Variables, starts, cmp.Or(f.method, s.method()), f.settings())
+	settings := f.settings()
+	settings.EscapeSaddles = true
+	survey, outcome := optimize.BestOf(ctx, problem, starts, cmp.Or(f.method, s.method()), settings)
 	if f.maximize {
-		outcome = turnOver(&survey, outcome)
+		turnOver(&survey)
 	}
 	if survey.Best.X == nil || survey.Best.Status == optimize.Failed {
 		return outcome
@@ -84,17 +86,11 @@ func (a *app) minimize(ctx context.Context, text string, f minimizeFlags) error 
 }
 
 // turnOver makes a survey of −f one of f.
-func turnOver(survey *optimize.Survey, outcome error) error {
-	best := &survey.Best
-	best.F = 0 - best.F // never −0
+func turnOver(survey *optimize.Survey) {
+	survey.Best.F = 0 - survey.Best.F // never −0
 	for i := range survey.Minima {
 		survey.Minima[i].F = 0 - survey.Minima[i].F
 	}
-	if best.Status != optimize.Unbounded {
-		return outcome
-	}
-	best.Reason = "the function rises without end"
-	return fmt.Errorf("%w (%s): %s", optimize.ErrNotConverged, best.Status, best.Reason)
 }
 
 func surveyObject(survey optimize.Survey, names []string) any {
