@@ -1,10 +1,12 @@
 package nadir
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/table"
@@ -23,7 +25,8 @@ func Objective(ctx context.Context, t *table.Table, o Options) (*Function, error
 	return HoldOut(ctx, t, o, 0)
 }
 
-// HoldOut is like [Objective], but keeps a random share of the rows out of the function, to score it by.
+// HoldOut is like [Objective], but keeps a share of the rows out of the function, to score it by.
+// They are random, unless the options' Scheme calls for whole groups or for the latest rows.
 func HoldOut(ctx context.Context, t *table.Table, o Options, share float64) (*Function, error) {
 	task, err := newTask(t, o)
 	if err != nil {
@@ -38,11 +41,11 @@ func (t *task) function(ctx context.Context, heldOut float64) (*Function, error)
 	}
 	f, rows := &Function{task: t, train: t.data}, t.table
 	if heldOut != 0 {
-		splits, err := validate.Shuffle(t.strata(), 1, heldOut, t.options.Seed)
+		split, err := t.holdOut(heldOut)
 		if err != nil {
 			return nil, err
 		}
-		f.train, f.held, rows = t.data.Select(splits[0].Train), t.data.Select(splits[0].Test), rows.Select(splits[0].Train)
+		f.train, f.held, rows = t.data.Select(split.Train), t.data.Select(split.Test), rows.Select(split.Train)
 	}
 	fitter, err := linear.NewFitter(ctx, f.train, t.linear)
 	if err != nil {
@@ -52,6 +55,40 @@ func (t *task) function(ctx context.Context, heldOut float64) (*Function, error)
 		return nil, err
 	}
 	return f, nil
+}
+
+// holdOut returns a split that tests on about the given share of the rows, and trains on every class.
+func (t *task) holdOut(share float64) (validate.Split, error) {
+	if !(share > 0 && share < 1) {
+		return validate.Split{}, fmt.Errorf("the share of the rows to hold out is %v, and it must be between 0 and 1", share)
+	}
+	scheme, strata := t.options.Scheme, t.strata()
+	var splits []validate.Split
+	var err error
+	switch scheme.Kind {
+	case validate.TimeOrdered:
+		rows := make([]int, len(strata))
+		for i := range rows {
+			rows[i] = i
+		}
+		now := len(rows) - max(int(math.Round(share*float64(len(rows)))), 1)
+		splits = []validate.Split{{Train: rows[:now], Test: rows[now:]}}
+	case validate.Grouped:
+		const mostFolds = 100
+		scheme.Count = int(math.Round(min(1/min(share, 1-share), mostFolds)))
+		splits, err = t.split(scheme, t.table, strata)
+		for i := 0; i < len(splits) && share > 0.5; i++ {
+			splits[i].Train, splits[i].Test = splits[i].Test, splits[i].Train
+		}
+	default:
+		splits, err = validate.Shuffle(strata, 1, share, t.options.Seed)
+	}
+	for _, split := range splits {
+		if len(present(strata, split.Train)) == len(present(strata, slices.Concat(split.Train, split.Test))) {
+			return split, nil
+		}
+	}
+	return validate.Split{}, cmp.Or(err, fmt.Errorf("holding out %v of the rows by --cv %s leaves a class, or every row, out of training", share, scheme.Kind))
 }
 
 // fitEarly fits to most of the rows, for as long as the rest are predicted better.

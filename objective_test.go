@@ -1,13 +1,17 @@
 package nadir_test
 
 import (
+	"fmt"
 	"math"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/nadir/nadir"
 	"github.com/nadir/nadir/optimize"
 	"github.com/nadir/nadir/table/read"
+	"github.com/nadir/nadir/validate"
 )
 
 func TestAnObjectiveIsWhatFitMinimises(t *testing.T) {
@@ -43,5 +47,36 @@ func TestAnObjectiveIsWhatFitMinimises(t *testing.T) {
 	whole, _ := f.TrainingLoss(ctx, part.Start)
 	if mean := (float64(training)*inside + float64(heldOut)*outside) / float64(data.Rows()); heldOut != 86 || !(math.Abs(mean-whole) < 1e-12) {
 		t.Errorf("%d and %d rows have a mean loss of %v, want %v", training, heldOut, mean, whole)
+	}
+}
+
+func TestAHoldOutRespectsTimeAndGroups(t *testing.T) {
+	// Only the last quarter of the rows, which is one site's, has a target that is not zero.
+	text := "site,x,y\n"
+	for row := range 40 {
+		text += fmt.Sprintf("s%d,%d,%g\n", row/10, row%7, float64(row/30)*(1+float64(row)/1000))
+	}
+	path := filepath.Join(t.TempDir(), "rows.csv")
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	data, err := read.File(t.Context(), path, read.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, scheme := range []validate.Scheme{{Kind: validate.TimeOrdered}, {Kind: validate.Grouped, Column: "site"}} {
+		for seed := range uint64(5) {
+			o := nadir.Options{Target: "y", Features: []string{"x"}, L2: new(0.01), Seed: seed, Validating: nadir.Validating{Scheme: scheme}}
+			f, err := nadir.HoldOut(t.Context(), data, o, 0.25)
+			if err != nil {
+				t.Fatal(err)
+			}
+			// At the start every prediction is the training mean, so the loss tells which rows are held out.
+			loss, _ := f.HeldOutLoss(t.Context(), f.Start)
+			lastSite, otherSite := loss > 1, scheme.Kind == validate.Grouped && math.Abs(loss-math.Pow(1.0345/3, 2)) < 1e-9
+			if _, held := f.Rows(); held != 10 || !lastSite && !otherSite {
+				t.Errorf("%s: %d rows are held out, with a loss of %v", scheme, held, loss)
+			}
+		}
 	}
 }
