@@ -73,7 +73,7 @@ func TestAHoldOutRespectsTimeAndGroups(t *testing.T) {
 			}
 			// At the start every prediction is the training mean, so the loss tells which rows are held out.
 			loss, _ := f.HeldOutLoss(t.Context(), f.Start)
-			lastSite, otherSite := loss > 1, scheme.Kind == validate.Grouped && math.Abs(loss-math.Pow(1.0345/3, 2)) < 1e-9
+			lastSite, otherSite := loss > 1, scheme.Kind == validate.Grouped && math.Abs(loss-1.0345*1.0345/9) < 1e-9
 			if _, held := f.Rows(); held != 10 || !lastSite && !otherSite {
 				t.Errorf("%s: %d rows are held out, with a loss of %v", scheme, held, loss)
 			}

@@ -22,10 +22,14 @@ func (r *Run) levelsOff(d []float64) error {
 	return &ending{Unbounded, fmt.Sprintf("the function levels off as %s %s, and never turns", r.problem.name(j), way)}
 }
 
-// levelling is for a stalled run whose Newton step leads still further from its start.
+// levelling is for a stalled run whose Newton step leads still further from its start, to where f is no higher and slopes less.
 func (r *Run) levelling(at *Point, step []float64) error {
 	for j, x := range at.X {
 		if size := math.Abs(x); size > 10*math.Abs(r.start.X[j]) && size >= r.extent[j] && step[j]/x > maxRoundingGap {
+			twiceAsFar, err := r.visit(along(at.X, x/step[j], step))
+			if twiceAsFar == nil || clearlyLower(at, twiceAsFar) || math.Abs(twiceAsFar.slope[j]) > math.Abs(at.slope[j])/2 {
+				return err
+			}
 			return r.levelsOff(step)
 		}
 	}
@@ -66,7 +70,8 @@ func (r *Run) fenced(d []float64) bool {
 
 // alongValley tells a valley of minima from one whose floor sinks for ever, by less than
 // rounding, as that of exp(x+y) + (x−y)² does. The second is level ahead and rises behind,
-// and each hundredth of the rise takes as long to lose as the last. At the edge of a true plateau it goes ever sooner.
+// and each digit of that rise takes as long to lose as the one before. Towards the edge
+// of a true plateau the digits go ever sooner.
 func (r *Run) alongValley(at *Point) (*Point, error) {
 	m := r.seen
 	if maxAbs(at.slope) == 0 && r.result.Iterations > 0 && len(at.X) <= fewVariables { // which needed no model
@@ -91,17 +96,16 @@ func (r *Run) alongValley(at *Point) (*Point, error) {
 	if rise <= 1e7*level || r.fenced(m.valley) {
 		return nil, nil
 	}
-	var steps [3]float64
+	var steps [5]float64
 	for i := range steps {
-		level *= 100
-		if steps[i], err = r.stepToValue(at, scaled(-1, m.valley), at.F+level); err != nil {
+		if steps[i], err = r.stepToValue(at, scaled(-1, m.valley), at.F+level*math.Pow10(i+2)); err != nil {
 			return nil, err
 		}
+		if i >= 2 && steps[i-1]-steps[i-2] <= 0.8*(steps[i]-steps[i-1]) {
+			return nil, nil
+		}
 	}
-	if steps[1]-steps[0] > 0.6*(steps[2]-steps[1]) {
-		return nil, r.levelsOff(m.valley)
-	}
-	return nil, nil
+	return nil, r.levelsOff(m.valley)
 }
 
 // stepToValue finds by bisection the share of d at which the function rises to f.

@@ -50,8 +50,10 @@ func (r *Run) walk(from *Point, d []float64) (lower *Point, err error) {
 		return lower, nil
 	case steepness(last) == 0:
 		return nil, r.underflow(sloping, last, steepness)
+	case steepness(last) < steepness(from)/2: // a slope that does not fade is rounding error
+		return nil, r.levelsOff(d)
 	}
-	return nil, r.levelsOff(d)
+	return nil, nil
 }
 
 // visit evaluates at x, and returns nil if that is outside the bounds or the domain.

@@ -2,8 +2,11 @@ package optimize_test
 
 import (
 	"math"
+	"math/rand/v2"
 	"strings"
 	"testing"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/nadir/nadir/formula"
 	"github.com/nadir/nadir/optimize"
@@ -117,6 +120,35 @@ func TestATailThatMeetsABoundHasAMinimum(t *testing.T) {
 	for _, start := range []float64{0, 900} {
 		if got, err := optimize.Minimize(t.Context(), p, []float64{start}, nil, optimize.Settings{}); err != nil || got.F != 0 {
 			t.Errorf("from %g: got %+v, %v", start, got, err)
+		}
+	}
+}
+
+func TestValleysAndPlateausOfMinimaAreNotTails(t *testing.T) {
+	for seed := range uint64(200) {
+		rng := rand.New(rand.NewPCG(seed, 1))
+		rows := make([][]float64, 1+rng.IntN(12)) // each ends in its offset
+		n := 2 + rng.IntN(6)
+		for i := range rows {
+			for j := range n + 1 {
+				rows[i] = append(rows[i], rng.NormFloat64()*math.Pow10(j%3))
+			}
+		}
+		for _, loss := range []struct{ least, power float64 }{{-inf, 2}, {0, 2}, {-inf, 4}} { // squares, squared hinges, quartics
+			f := function(func(x, grad []float64) (sum float64) {
+				for _, row := range rows {
+					z := max(floats.Dot(row[:n], x)+row[n], loss.least)
+					sum += math.Pow(z, loss.power)
+					floats.AddScaled(grad, loss.power*math.Pow(z, loss.power-1), row[:n])
+				}
+				return sum
+			})
+			for _, m := range []optimize.Method{optimize.LBFGS{}, optimize.TrustRegion{}} {
+				got, _ := optimize.Minimize(t.Context(), f.problem(), make([]float64, n), m, optimize.Settings{MaxIterations: 400})
+				if got.Status == optimize.Unbounded || strings.Contains(got.Reason, "gradient check") {
+					t.Errorf("seed %d, %+v, %T: %s at f = %g", seed, loss, m, got.Reason, got.F)
+				}
+			}
 		}
 	}
 }

@@ -118,3 +118,11 @@ func (p *Point) finite() bool { return isFinite(p.F) && allFinite(p.Grad) }
 
 // noise is the size of a change in F that says nothing about the function.
 func (p *Point) noise() float64 { return max(p.Rounding, 64*epsilon*math.Abs(p.F)) }
+
+// leverage is the most that F changes, to first order, for each relative change in the coordinates.
+func (p *Point) leverage() (sum float64) {
+	for j, g := range p.Grad {
+		sum += math.Abs(g * p.X[j])
+	}
+	return sum
+}

@@ -59,7 +59,7 @@ func (r *Run) disagreement(at *Point, j int, h float64) (string, error) {
 	// Simpson's rule on the gradient should give the slope of the chord.
 	chord := (right.smooth - left.smooth) / (2 * h)
 	claimed := (left.Grad[j] + 4*at.Grad[j] + right.Grad[j]) / 6
-	allowed := 0.01*(math.Abs(left.Grad[j])+math.Abs(right.Grad[j])) + (left.noise()+right.noise())/h
+	allowed := 0.01*(math.Abs(left.Grad[j])+math.Abs(right.Grad[j])) + (left.noise()+right.noise()+16*epsilon*at.leverage())/h
 	if math.Abs(chord-claimed) <= allowed {
 		return "", nil
 	}

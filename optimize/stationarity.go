@@ -91,11 +91,7 @@ func (c *stationarity) polish(at *Point, m model) (*Point, model, error) {
 // lostInRounding reports whether the gain that Newton's step promises is hidden
 // by the rounding of f, of x, or of the fall so far.
 func (c *stationarity) lostInRounding(at *Point, m model) bool {
-	size := math.Abs(at.F)
-	for j, g := range at.Grad {
-		size += math.Abs(g * at.X[j])
-	}
-	return -dot(at.slope, m.step) <= unprovable*size+m.rounding+lostInFall(c.run.start.F, at.F)
+	return -dot(at.slope, m.step) <= unprovable*(math.Abs(at.F)+at.leverage())+m.rounding+lostInFall(c.run.start.F, at.F)
 }
 
 func (c *stationarity) measure(at *Point) error {
