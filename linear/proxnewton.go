@@ -62,10 +62,11 @@ func (w *workingSet) improve(ctx context.Context, x, grad []float64, tol float64
 		if w.settled = progress.Unmet == 0 || inRounding; w.settled || progress.Gain <= goal && w.columns.Passes(w.solver.Values-began) > 1 {
 			break
 		}
-		// A model is worth solving only as closely as it fits the loss.
+		// A model is worth solving only as closely as it fits the loss, which the last step shows.
 		enough := goal / 4
 		if !w.curvature.Constant {
-			enough = progress.Gain * min(0.1, math.Sqrt(progress.Gain/w.value))
+			left := progress.Gain / previous
+			enough = progress.Gain * max(left*left, math.Sqrt(progress.Gain/w.value))
 		}
 		if err := w.solver.Minimize(ctx, w.variables, w.curvature, min(enough, progress.Gain/10)); err != nil {
 			return nil, err
