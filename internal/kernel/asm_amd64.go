@@ -282,3 +282,17 @@ func sparseScatterAVX2(own *float64, ownStride int, indexed *float64, indexedStr
 
 //go:noescape
 func sparseScatterAVX512(own *float64, ownStride int, indexed *float64, indexedStride, rows, cols int, starts, ends *int64, indices *int32, values *float64, lastEntry int)
+
+func peakAsm(operations int) {
+	if active == tierAVX512 {
+		peakAVX512(operations)
+		return
+	}
+	peakAVX2(operations)
+}
+
+//go:noescape
+func peakAVX2(operations int)
+
+//go:noescape
+func peakAVX512(operations int)

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"testing"
+	"time"
 )
 
 // block returns random rows whose stride is a multiple of pad.
@@ -16,19 +17,27 @@ func block[T Float](rows, cols, pad int) Mat[T] {
 	return m.Slice(0, rows, 0, cols)
 }
 
-// measure reports how many billions of work a second call does.
+// measure reports how many billions of work a second call does, in the best of
+// many short bursts, which other programs disturb less than a mean.
 func measure(b *testing.B, name string, work int, unit string, call func()) {
 	b.Helper()
 	b.Run(name, func(b *testing.B) {
+		burst, best := ceilDiv(1e6, work), math.Inf(1)
 		for b.Loop() {
-			call()
+			start := time.Now()
+			for range burst {
+				call()
+			}
+			best = min(best, float64(time.Since(start).Nanoseconds())/float64(burst))
 		}
-		b.ReportMetric(float64(work)*float64(b.N)/float64(b.Elapsed().Nanoseconds()), "G"+unit+"/s")
+		b.ReportMetric(best, "ns/op")
+		b.ReportMetric(float64(work)/best, "G"+unit+"/s")
 	})
 }
 
+// The names of this benchmark and the next tell bench/limits.py what to ask of OpenBLAS.
 func BenchmarkProducts(b *testing.B) {
-	for _, s := range [][3]int{{48, 785, 10}, {128, 785, 10}, {64, 79, 129}, {256, 79, 129}, {32, 101, 1}, {256, 101, 1}, {256, 17, 26}, {256, 5, 3}} {
+	for _, s := range [][3]int{{64, 785, 10}, {64, 79, 129}, {80, 101, 1}, {184, 17, 26}, {256, 5, 3}} {
 		rows, cols, classes := s[0], s[1], s[2]
 		a, w, z := block[float64](rows, cols, 8), block[float64](cols, classes, 1), block[float64](rows, classes, 1)
 		shape, work := fmt.Sprintf("%dx%dx%d", rows, cols, classes), 2*rows*cols*classes
@@ -38,7 +47,7 @@ func BenchmarkProducts(b *testing.B) {
 }
 
 func BenchmarkAddGram(b *testing.B) {
-	for _, s := range [][2]int{{256, 17}, {256, 79}, {256, 101}, {128, 785}, {256, 785}} {
+	for _, s := range [][2]int{{128, 17}, {128, 79}, {128, 101}, {128, 785}} {
 		rows, cols := s[0], s[1]
 		a32, c32, a64, c64 := block[float32](rows, cols, 8), NewMat[float32](cols, cols), block[float64](rows, cols, 8), NewMat[float64](cols, cols)
 		shape, work := fmt.Sprintf("%dx%d", rows, cols), rows*cols*(cols+1)

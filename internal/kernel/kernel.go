@@ -1,17 +1,20 @@
 // Package kernel holds the inner loops that the time of a fit goes to.
 //
 // Each has a plain Go reference and, on amd64, generated assembly for AVX2 and
-// AVX-512, chosen at start-up. Every function panics if its operands' shapes
-// disagree, and none demands alignment or padding. Operands must not overlap
-// unless a function says that they may.
+// AVX-512, chosen at start-up. On arm64 the dense products and exp use NEON.
+// Every function panics if its operands' shapes disagree, and none demands
+// alignment or padding. Operands must not overlap unless a function says that they may.
 package kernel
+
+import "slices"
 
 //go:generate go run -C gen .
 
 type tier int
 
 const (
-	tierGo tier = iota
+	tierGo   tier = iota
+	tierNEON      // has only the strip of a product, and exp
 	tierAVX2
 	tierAVX512
 )
@@ -19,8 +22,10 @@ const (
 // active changes only in tests.
 var active = bestTier()
 
-// Tier names the instruction set in use: "avx512", "avx2" or "go".
-func Tier() string { return [...]string{"go", "avx2", "avx512"}[active] }
+func bestTier() tier { return slices.Max(tiers()) }
+
+// Tier names the instruction set in use: "avx512", "avx2", "neon" or "go".
+func Tier() string { return [...]string{"go", "neon", "avx2", "avx512"}[active] }
 
 // maxCall is the most elements that one call to assembly gets, since the
 // scheduler and the garbage collector cannot interrupt it.

@@ -20,7 +20,7 @@ type fixture struct {
 func eachTier(t *testing.T, test func(f *fixture)) {
 	t.Helper()
 	defer func(saved tier) { active = saved }(active)
-	for active = range bestTier() + 1 {
+	for _, active = range tiers() {
 		t.Run(Tier(), func(t *testing.T) {
 			if testing.Short() && active != bestTier() {
 				t.Skip("short mode tests only the best tier")

@@ -14,7 +14,7 @@ func Pack[T, S Float](dst Mat[T], src Mat[S], rows []int, fill, shift, scale, fa
 	for _, row := range rows {
 		require(uint(row) < uint(src.Rows), "Pack")
 	}
-	if active == tierGo || dst.empty() {
+	if active < tierAVX2 || dst.empty() {
 		packGo(dst, src, rows, fill, shift, scale, factor)
 		return
 	}

@@ -6,7 +6,7 @@ func Mul(c, a, b Mat[float64]) {
 	switch {
 	case active == tierGo || a.empty() || b.empty():
 		mulGo(c, a, b)
-	case b.isVector() && c.isVector():
+	case active >= tierAVX2 && b.isVector() && c.isVector():
 		for i, rows := range chunks(a.Rows, 4*maxCall/a.Cols) {
 			matVecAsm(&c.Data[i], a.at(i, 0), a.strideBytes(), rows, a.Cols, &b.Data[0])
 		}

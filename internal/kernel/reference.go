@@ -1,6 +1,9 @@
 package kernel
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // The plain Go tier: what the assembly is tested against, and what runs where
 // there is none. The exported functions have checked the shapes.
@@ -77,6 +80,27 @@ func softmaxGo(z Mat[float64], logSum []float64) {
 		}
 		scaleGo(1/sum, row)
 		logSum[i] = largest + math.Log(sum)
+	}
+}
+
+func subtractLargestGo(z Mat[float64], largest []float64) {
+	for i := range largest {
+		row := z.Row(i)
+		largest[i] = slices.Max(row)
+		for j := range row {
+			row[j] -= largest[i]
+		}
+	}
+}
+
+func normaliseGo(z Mat[float64], sums []float64) {
+	for i := range sums {
+		sum := 0.0
+		for _, v := range z.Row(i) {
+			sum += v
+		}
+		sums[i] = sum
+		scaleGo(1/sum, z.Row(i))
 	}
 }
 

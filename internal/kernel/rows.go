@@ -21,9 +21,15 @@ const softmaxRows, softmaxEntries = 128, 2048
 // short rows overlap their latencies and share vectors in Exp.
 func softmaxBlock(z Mat[float64], logSum []float64) {
 	var sums [softmaxRows]float64
-	subtractLargestAsm(&z.Data[0], z.strideBytes(), z.Rows, z.Cols, &logSum[0])
-	expInPlace(z)
-	normaliseAsm(&z.Data[0], z.strideBytes(), z.Rows, z.Cols, &sums[0])
+	if active == tierNEON {
+		subtractLargestGo(z, logSum)
+		expInPlace(z)
+		normaliseGo(z, sums[:z.Rows])
+	} else {
+		subtractLargestAsm(&z.Data[0], z.strideBytes(), z.Rows, z.Cols, &logSum[0])
+		expInPlace(z)
+		normaliseAsm(&z.Data[0], z.strideBytes(), z.Rows, z.Cols, &sums[0])
+	}
 	Log(sums[:z.Rows], sums[:z.Rows])
 	Axpy(1, sums[:z.Rows], logSum)
 }
@@ -40,7 +46,7 @@ func expInPlace(z Mat[float64]) {
 // ScaleRows multiplies row i of z by factor[i].
 func ScaleRows(z Mat[float64], factor []float64) {
 	require(z.is(len(factor), z.Cols), "ScaleRows")
-	if active == tierGo || z.empty() {
+	if active < tierAVX2 || z.empty() {
 		scaleRowsGo(z, factor)
 		return
 	}
@@ -53,7 +59,7 @@ func ScaleRows(z Mat[float64], factor []float64) {
 // each row of u: it sets mean[i] = Σⱼ p[i,j]·u[i,j], then u = p∘(u-mean).
 func SoftmaxTangent(u, p Mat[float64], mean []float64) {
 	require(u.is(len(mean), p.Cols) && p.is(len(mean), u.Cols), "SoftmaxTangent")
-	if active == tierGo || u.empty() {
+	if active < tierAVX2 || u.empty() {
 		softmaxTangentGo(u, p, mean)
 		return
 	}

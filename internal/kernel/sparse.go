@@ -31,7 +31,7 @@ func SparseMul(c Mat[float64], a SparseRows, b Mat[float64]) {
 		for i := range c.Rows {
 			*c.at(i, 0) = a.dot(i, b.Data)
 		}
-	case active == tierGo || b.empty() || a.entries() == 0:
+	case active < tierAVX2 || b.empty() || a.entries() == 0:
 		sparseMulGo(c, a, b)
 	default:
 		a.inStrips(c, b, false)
@@ -46,7 +46,7 @@ func SparseAddMulT(c Mat[float64], a SparseRows, b Mat[float64]) {
 		for i := range b.Rows {
 			a.axpy(i, *b.at(i, 0), c.Data)
 		}
-	case active == tierGo || c.empty() || a.entries() == 0:
+	case active < tierAVX2 || c.empty() || a.entries() == 0:
 		sparseAddMulTGo(c, a, b)
 	default:
 		a.inStrips(b, c, true)

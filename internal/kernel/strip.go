@@ -3,6 +3,8 @@ package kernel
 // widestStrip is the most vectors of a row that the assembly holds in registers.
 const widestStrip = 8
 
+var vectorBytes = [...]int{tierNEON: 16, tierAVX2: 32, tierAVX512: 64}
+
 // A product adds sign·A·b to c, where A[i,k] = a[i*aRowStep+k*aColStep]. No operand is empty.
 type product[T Float] struct {
 	c, b               Mat[T]
@@ -66,19 +68,16 @@ func stripVectors(rows int) int {
 	switch {
 	case rows == 1:
 		return widestStrip
-	case active == tierAVX512:
-		return 4
+	case active == tierAVX2:
+		return 3
 	}
-	return 3
+	return 4
 }
 
 // nextStrip returns how many of n columns to take next: so many vectors, but the
 // last two strips share evenly, as a narrow one leaves the multipliers waiting.
 func nextStrip[T Float](n, vectors int) int {
-	lanes := 32 / sizeOf[T]()
-	if active == tierAVX512 {
-		lanes *= 2
-	}
+	lanes := vectorBytes[active] / sizeOf[T]()
 	switch {
 	case n <= vectors*lanes:
 		return n

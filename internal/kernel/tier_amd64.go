@@ -4,12 +4,12 @@ package kernel
 
 import "golang.org/x/sys/cpu"
 
-func bestTier() tier {
+func tiers() []tier {
 	switch x86 := &cpu.X86; {
 	case !x86.HasAVX2 || !x86.HasFMA:
-		return tierGo
+		return []tier{tierGo}
 	case x86.HasAVX512F && x86.HasAVX512DQ && x86.HasAVX512VL:
-		return tierAVX512
+		return []tier{tierGo, tierAVX2, tierAVX512}
 	}
-	return tierAVX2
+	return []tier{tierGo, tierAVX2}
 }

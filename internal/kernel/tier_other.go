@@ -1,5 +1,5 @@
-//go:build !amd64 || noasm
+//go:build !(amd64 || arm64) || noasm
 
 package kernel
 
-func bestTier() tier { return tierGo }
+func tiers() []tier { return []tier{tierGo} }

@@ -3,7 +3,7 @@ package kernel
 // Dot returns Σ x[i]·y[i].
 func Dot(x, y []float64) float64 {
 	require(len(x) == len(y), "Dot")
-	if active == tierGo {
+	if active < tierAVX2 {
 		return dotGo(x, y)
 	}
 	sum := 0.0
@@ -16,7 +16,7 @@ func Dot(x, y []float64) float64 {
 // Axpy adds a·x to y.
 func Axpy(a float64, x, y []float64) {
 	require(len(x) == len(y), "Axpy")
-	if active == tierGo {
+	if active < tierAVX2 {
 		axpyGo(a, x, y)
 		return
 	}
@@ -27,7 +27,7 @@ func Axpy(a float64, x, y []float64) {
 
 // Scale multiplies x by a.
 func Scale(a float64, x []float64) {
-	if active == tierGo {
+	if active < tierAVX2 {
 		scaleGo(a, x)
 		return
 	}
@@ -39,7 +39,7 @@ func Scale(a float64, x []float64) {
 // Times sets dst[i] = x[i]·y[i]. It allows dst to be x or y.
 func Times(dst, x, y []float64) {
 	require(len(dst) == len(x) && len(x) == len(y), "Times")
-	if active == tierGo {
+	if active < tierAVX2 {
 		timesGo(dst, x, y)
 		return
 	}
@@ -63,7 +63,7 @@ func Exp(dst, x []float64) {
 // Log sets dst[i] to the natural logarithm of x[i]. It allows dst to be x.
 func Log(dst, x []float64) {
 	require(len(dst) == len(x), "Log")
-	if active == tierGo {
+	if active < tierAVX2 {
 		logGo(dst, x)
 		return
 	}
@@ -76,7 +76,7 @@ func Log(dst, x []float64) {
 // with a small relative error for every t. It allows either of them to be t.
 func Softplus(value, sigmoid, t []float64) {
 	require(len(value) == len(t) && len(sigmoid) == len(t), "Softplus")
-	if active == tierGo {
+	if active < tierAVX2 {
 		softplusGo(value, sigmoid, t)
 		return
 	}

@@ -19,11 +19,19 @@ const (
 	ln2Low  = math.Ln2 - ln2High
 )
 
+const (
+	twiceBias             = 2 * 1023
+	expRounder            = 0x1.8p52 + twiceBias // adding it leaves n + twiceBias in the low bits
+	expLowest, expHighest = -twiceBias * math.Ln2, 710
+)
+
+func expPolynomial() []float64 { return append([]float64{1, 1}, expSeries()...) }
+
 func exponential(m *machine) {
 	dst, x := m.parameter("dst"), m.parameter("x")
 	m.sweep(m.argument("n"), min(8, (m.set.registers-1)/3), func(s span) {
 		g := s.read(x)
-		m.do(m.VMINPD, g, m.splat(710), g)
+		m.do(m.VMINPD, g, m.splat(expHighest), g)
 		m.exp(g)
 		s.write(dst, g)
 	})
@@ -32,18 +40,14 @@ func exponential(m *machine) {
 // exp replaces x ≤ 710 by 2ⁿ·eʳ, where x = n·ln 2 + r. VMINPD and VMAXPD give
 // their second operand if it is NaN, which carries NaN through.
 func (m *machine) exp(x group) {
-	const (
-		twiceBias = 2 * 1023
-		rounder   = 0x1.8p52 + twiceBias // adding it leaves n + twiceBias in the low bits
-	)
 	m.scope(func() {
 		n, p := m.vectors(len(x)), m.vectors(len(x))
-		m.do(m.VMAXPD, x, m.splat(-twiceBias*math.Ln2), x)
-		m.do(m.VFMADD231PD, m.fill(n, m.constant(rounder)), x, m.splat(math.Log2E))
-		m.do(m.VSUBPD, p, n, m.splat(rounder))
+		m.do(m.VMAXPD, x, m.splat(expLowest), x)
+		m.do(m.VFMADD231PD, m.fill(n, m.constant(expRounder)), x, m.splat(math.Log2E))
+		m.do(m.VSUBPD, p, n, m.splat(expRounder))
 		m.do(m.VFNMADD231PD, x, p, m.splat(ln2High))
 		m.do(m.VFNMADD231PD, x, p, m.splat(ln2Low))
-		m.polynomial(p, x, append([]float64{1, 1}, expSeries()...))
+		m.polynomial(p, x, expPolynomial())
 
 		// 2ⁿ goes in as two factors, so that the result can be subnormal. At the
 		// lower clamp both are 0, so -Inf gives 0 without a slow underflow.

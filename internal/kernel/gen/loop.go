@@ -132,27 +132,35 @@ type strip struct {
 // widestStrip is in vectors. Package kernel has the same constant.
 const widestStrip = 8
 
+// A stripShape is count registers of so many bytes, for a strip of up to widest bytes.
+type stripShape struct{ count, bytes, widest int }
+
+// stripShapes lists them from the narrowest, for elements and vectors of the given sizes.
+func stripShapes(element, size int) []stripShape {
+	shapes := []stripShape{{1, element, element}}
+	for bytes := 2 * element; bytes < size; bytes *= 2 {
+		shapes = append(shapes, stripShape{2, bytes, 2*bytes - element})
+	}
+	for count := 1; count <= widestStrip; count++ {
+		shapes = append(shapes, stripShape{count, size, count * size})
+	}
+	return shapes
+}
+
 // strips emits body for every shape of strip, and runs the one that suits the
 // parameter cols.
 func (m *machine) strips(body func(s strip)) {
 	end, last := m.label("end"), m.parameter("cols")
 	m.IMUL3Q(number(m.element), last, last)
-	shape := func(count, bytes, widest int) {
+	for _, shape := range stripShapes(m.element, m.set.size) {
 		wider := m.label("wider")
-		m.CMPQ(last, number(widest))
+		m.CMPQ(last, number(shape.widest))
 		m.JGT(wider)
-		m.Commentf("A strip of %d x %d bytes.", count, bytes)
-		m.SUBQ(number(bytes), last)
-		m.scope(func() { body(strip{m, count, bytes, last}) })
+		m.Commentf("A strip of %d x %d bytes.", shape.count, shape.bytes)
+		m.SUBQ(number(shape.bytes), last)
+		m.scope(func() { body(strip{m, shape.count, shape.bytes, last}) })
 		m.JMP(end)
 		m.place(wider)
-	}
-	shape(1, m.element, m.element)
-	for bytes := 2 * m.element; bytes < m.set.size; bytes *= 2 {
-		shape(2, bytes, 2*bytes-m.element)
-	}
-	for count := 1; count <= widestStrip; count++ {
-		shape(count, m.set.size, count*m.set.size)
 	}
 	m.place(end)
 }

@@ -1,6 +1,6 @@
 // Gen writes package kernel's assembly, and the Go that declares it, to the
-// parent directory. Each kernel is described once and emitted for each
-// instruction set.
+// parent directory. Each kernel is described once for both of amd64's
+// instruction sets, and a few once more for arm64.
 package main
 
 import (
@@ -16,11 +16,7 @@ import (
 	"github.com/mmcloughlin/avo/printer"
 )
 
-const (
-	withAssembly    = "amd64 && !noasm"
-	withoutAssembly = "!amd64 || noasm"
-	command         = "go generate ./internal/kernel"
-)
+const command = "go generate ./internal/kernel"
 
 // A kernel is one assembly function. Its strides count bytes, and its other
 // sizes count elements and must be positive.
@@ -32,14 +28,16 @@ type kernel struct {
 
 func main() {
 	var kernels []kernel
-	for _, family := range [][]kernel{vectorKernels, elementaryKernels, rowKernels, packKernels, productKernels, sparseKernels} {
+	for _, family := range [][]kernel{vectorKernels, elementaryKernels, rowKernels, packKernels, productKernels, sparseKernels, peakKernels} {
 		kernels = append(kernels, family...)
 	}
 	for _, set := range []instructionSet{avx2, avx512} {
 		write(strings.ToLower(set.name)+"_amd64.s", assembly(set, kernels))
 	}
-	write("asm_amd64.go", goFile(withAssembly, kernels, declare))
-	write("asm_other.go", goFile(withoutAssembly, kernels, standIn))
+	write("neon_arm64.s", neonAssembly(kernels))
+	write("asm_amd64.go", goFile("amd64 && !noasm", kernels, declare))
+	write("asm_arm64.go", goFile("arm64 && !noasm", kernels, declareNEON))
+	write("asm_other.go", goFile("!(amd64 || arm64) || noasm", kernels, standIn))
 }
 
 func assembly(set instructionSet, kernels []kernel) []byte {
@@ -70,10 +68,6 @@ func goFile(constraint string, kernels []kernel, source func(kernel) string) []b
 // declare chooses the tier by a branch, since a call through a function value
 // would move every operand to the heap.
 func declare(k kernel) string {
-	var names []string
-	for parameter := range strings.SplitSeq(k.parameters, ",") {
-		names = append(names, strings.Fields(parameter)[0])
-	}
 	body := "if active == tierAVX512 {\n%[1]sAVX512(%[4]s)\nreturn\n}\n%[1]sAVX2(%[4]s)"
 	if k.result != "" {
 		body = "if active == tierAVX512 {\nreturn %[1]sAVX512(%[4]s)\n}\nreturn %[1]sAVX2(%[4]s)"
@@ -81,7 +75,24 @@ func declare(k kernel) string {
 	return fmt.Sprintf("\nfunc %[1]sAsm(%[2]s) %[3]s {\n"+body+"\n}\n"+
 		"\n//go:noescape\nfunc %[1]sAVX2(%[2]s) %[3]s\n"+
 		"\n//go:noescape\nfunc %[1]sAVX512(%[2]s) %[3]s\n",
-		k.name, k.parameters, k.result, strings.Join(names, ", "))
+		k.name, k.parameters, k.result, k.arguments())
+}
+
+func declareNEON(k kernel) string {
+	if neonKernels[k.name] == nil {
+		return standIn(k)
+	}
+	return fmt.Sprintf("\nfunc %[1]sAsm(%[2]s) {\n%[1]sNEON(%[3]s)\n}\n\n//go:noescape\nfunc %[1]sNEON(%[2]s)\n",
+		k.name, k.parameters, k.arguments())
+}
+
+// arguments lists the parameters' names.
+func (k kernel) arguments() string {
+	var names []string
+	for parameter := range strings.SplitSeq(k.parameters, ",") {
+		names = append(names, strings.Fields(parameter)[0])
+	}
+	return strings.Join(names, ", ")
 }
 
 // standIn lets the code around the assembly compile where it is never reached.

@@ -24,7 +24,7 @@ func stripProduct(m *machine) {
 	rows := m.parameter("rows")
 	m.strips(func(s strip) {
 		t.strip = s
-		for _, height := range t.heights() {
+		for _, height := range tileHeights(m.set.registers-1, s.count) {
 			m.repeat(rows, height, func() { t.tile(height) })
 		}
 	})
@@ -37,11 +37,11 @@ type tiler struct {
 	aRowStride, aColStride, threeRows reg.Register
 }
 
-// heights lists the tallest tile that fits in the registers beside a row of b
-// and an element of a, then shorter ones for the rows left over.
-func (t tiler) heights() []int {
-	tallest := min(8, (t.set.registers-1)/t.count-1)
-	if tallest < 4 || t.count > 4 {
+// tileHeights lists the tallest tile of count vectors that fits in the registers
+// beside a row of b, then shorter ones for the rows left over.
+func tileHeights(registers, count int) []int {
+	tallest := min(8, registers/count-1)
+	if tallest < 4 || count > 4 {
 		return []int{1} // so wide a strip is for a single row
 	}
 	heights := []int{tallest}
