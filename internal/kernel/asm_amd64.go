@@ -87,19 +87,33 @@ func logAVX2(dst, x *float64, n int)
 //go:noescape
 func logAVX512(dst, x *float64, n int)
 
-func softplusAsm(value, sigmoid, t *float64, n int) {
+func decayAsm(dst, t *float64, n int) {
 	if active == tierAVX512 {
-		softplusAVX512(value, sigmoid, t, n)
+		decayAVX512(dst, t, n)
 		return
 	}
-	softplusAVX2(value, sigmoid, t, n)
+	decayAVX2(dst, t, n)
 }
 
 //go:noescape
-func softplusAVX2(value, sigmoid, t *float64, n int)
+func decayAVX2(dst, t *float64, n int)
 
 //go:noescape
-func softplusAVX512(value, sigmoid, t *float64, n int)
+func decayAVX512(dst, t *float64, n int)
+
+func softplusAsm(value, sigmoid, t, decayed *float64, n int) {
+	if active == tierAVX512 {
+		softplusAVX512(value, sigmoid, t, decayed, n)
+		return
+	}
+	softplusAVX2(value, sigmoid, t, decayed, n)
+}
+
+//go:noescape
+func softplusAVX2(value, sigmoid, t, decayed *float64, n int)
+
+//go:noescape
+func softplusAVX512(value, sigmoid, t, decayed *float64, n int)
 
 func subtractLargestAsm(z *float64, stride, rows, cols int, perRow *float64) {
 	if active == tierAVX512 {
@@ -212,6 +226,62 @@ func pack64From64AVX2(dst *byte, dstStride int, src *byte, srcStride int, rows *
 
 //go:noescape
 func pack64From64AVX512(dst *byte, dstStride int, src *byte, srcStride int, rows *int, count, cols, ahead int, fill, shift, scale, factor *float64, factorStride int)
+
+func mulRows32Asm(perRow, perCol *float64, src *byte, srcStride int, rows *int, count, cols int, shift, scale *float64, ahead, aheadStep int) {
+	if active == tierAVX512 {
+		mulRows32AVX512(perRow, perCol, src, srcStride, rows, count, cols, shift, scale, ahead, aheadStep)
+		return
+	}
+	mulRows32AVX2(perRow, perCol, src, srcStride, rows, count, cols, shift, scale, ahead, aheadStep)
+}
+
+//go:noescape
+func mulRows32AVX2(perRow, perCol *float64, src *byte, srcStride int, rows *int, count, cols int, shift, scale *float64, ahead, aheadStep int)
+
+//go:noescape
+func mulRows32AVX512(perRow, perCol *float64, src *byte, srcStride int, rows *int, count, cols int, shift, scale *float64, ahead, aheadStep int)
+
+func mulRows64Asm(perRow, perCol *float64, src *byte, srcStride int, rows *int, count, cols int, shift, scale *float64, ahead, aheadStep int) {
+	if active == tierAVX512 {
+		mulRows64AVX512(perRow, perCol, src, srcStride, rows, count, cols, shift, scale, ahead, aheadStep)
+		return
+	}
+	mulRows64AVX2(perRow, perCol, src, srcStride, rows, count, cols, shift, scale, ahead, aheadStep)
+}
+
+//go:noescape
+func mulRows64AVX2(perRow, perCol *float64, src *byte, srcStride int, rows *int, count, cols int, shift, scale *float64, ahead, aheadStep int)
+
+//go:noescape
+func mulRows64AVX512(perRow, perCol *float64, src *byte, srcStride int, rows *int, count, cols int, shift, scale *float64, ahead, aheadStep int)
+
+func addRows32Asm(perRow, perCol *float64, src *byte, srcStride int, rows *int, count, cols int, shift, scale *float64, ahead, aheadStep int) {
+	if active == tierAVX512 {
+		addRows32AVX512(perRow, perCol, src, srcStride, rows, count, cols, shift, scale, ahead, aheadStep)
+		return
+	}
+	addRows32AVX2(perRow, perCol, src, srcStride, rows, count, cols, shift, scale, ahead, aheadStep)
+}
+
+//go:noescape
+func addRows32AVX2(perRow, perCol *float64, src *byte, srcStride int, rows *int, count, cols int, shift, scale *float64, ahead, aheadStep int)
+
+//go:noescape
+func addRows32AVX512(perRow, perCol *float64, src *byte, srcStride int, rows *int, count, cols int, shift, scale *float64, ahead, aheadStep int)
+
+func addRows64Asm(perRow, perCol *float64, src *byte, srcStride int, rows *int, count, cols int, shift, scale *float64, ahead, aheadStep int) {
+	if active == tierAVX512 {
+		addRows64AVX512(perRow, perCol, src, srcStride, rows, count, cols, shift, scale, ahead, aheadStep)
+		return
+	}
+	addRows64AVX2(perRow, perCol, src, srcStride, rows, count, cols, shift, scale, ahead, aheadStep)
+}
+
+//go:noescape
+func addRows64AVX2(perRow, perCol *float64, src *byte, srcStride int, rows *int, count, cols int, shift, scale *float64, ahead, aheadStep int)
+
+//go:noescape
+func addRows64AVX512(perRow, perCol *float64, src *byte, srcStride int, rows *int, count, cols int, shift, scale *float64, ahead, aheadStep int)
 
 func strip32Asm(c *byte, cStride int, a *byte, aRowStride, aColStride int, b *byte, bStride, rows, depth, cols int, add bool, sign float32) {
 	if active == tierAVX512 {

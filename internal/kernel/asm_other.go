@@ -28,7 +28,11 @@ func logAsm(dst, x *float64, n int) {
 	panic("kernel: built without assembly")
 }
 
-func softplusAsm(value, sigmoid, t *float64, n int) {
+func decayAsm(dst, t *float64, n int) {
+	panic("kernel: built without assembly")
+}
+
+func softplusAsm(value, sigmoid, t, decayed *float64, n int) {
 	panic("kernel: built without assembly")
 }
 
@@ -61,6 +65,22 @@ func pack64From32Asm(dst *byte, dstStride int, src *byte, srcStride int, rows *i
 }
 
 func pack64From64Asm(dst *byte, dstStride int, src *byte, srcStride int, rows *int, count, cols, ahead int, fill, shift, scale, factor *float64, factorStride int) {
+	panic("kernel: built without assembly")
+}
+
+func mulRows32Asm(perRow, perCol *float64, src *byte, srcStride int, rows *int, count, cols int, shift, scale *float64, ahead, aheadStep int) {
+	panic("kernel: built without assembly")
+}
+
+func mulRows64Asm(perRow, perCol *float64, src *byte, srcStride int, rows *int, count, cols int, shift, scale *float64, ahead, aheadStep int) {
+	panic("kernel: built without assembly")
+}
+
+func addRows32Asm(perRow, perCol *float64, src *byte, srcStride int, rows *int, count, cols int, shift, scale *float64, ahead, aheadStep int) {
+	panic("kernel: built without assembly")
+}
+
+func addRows64Asm(perRow, perCol *float64, src *byte, srcStride int, rows *int, count, cols int, shift, scale *float64, ahead, aheadStep int) {
 	panic("kernel: built without assembly")
 }
 

@@ -125,3 +125,11 @@ func BenchmarkSparse(b *testing.B) {
 		measure(b, fmt.Sprint("AddMulT/", classes), rows*perRow, "entry", func() { SparseAddMulT(w, a, z) })
 	}
 }
+
+func BenchmarkInPlace(b *testing.B) {
+	const rows, cols = 80, 100
+	perRow, perCol, shift := make([]float64, rows), make([]float64, cols), block[float64](1, cols, 1).Data
+	a := InPlace[float32]{block[float32](rows, cols, 1), upTo(rows - 1), shift, shift}
+	measure(b, "Mul", rows*cols, "element", func() { a.Mul(perRow, shift) })
+	measure(b, "AddMulT", rows*cols, "element", func() { a.AddMulT(perCol, perRow) })
+}

@@ -124,25 +124,27 @@ func TestMismatchedOperandsPanic(t *testing.T) {
 	overlapping := Mat[float64]{Rows: 2, Cols: 2, Stride: 1, Data: v3}
 	overrun := SparseRows{[]int64{0, 1}, []int64{1, 3}, []int32{0, 1}, v2}
 	for name, call := range map[string]func(){
-		"Slice":          func() { m22.Slice(0, 1, 0, 3) },
-		"Dot":            func() { Dot(v2, v3) },
-		"Axpy":           func() { Axpy(1, v3, v2) },
-		"Times":          func() { Times(v2, v2, v3) },
-		"Exp":            func() { Exp(v2, v3) },
-		"Log":            func() { Log(v2, v3) },
-		"Softplus":       func() { Softplus(v3, v2, v3) },
-		"Softmax":        func() { Softmax(m22, v3) },
-		"ScaleRows":      func() { ScaleRows(short, v2) },
-		"SoftmaxTangent": func() { SoftmaxTangent(m22, m23, v2) },
-		"Pack's row":     func() { Pack(m22, m22, []int{0, 2}, nil, v2, v2, nil) },
-		"Pack's fill":    func() { Pack(m23, m23, []int{0, 1}, v2, v3, v3, nil) },
-		"Mul":            func() { Mul(m22, m23, m22) },
-		"AddMulT":        func() { AddMulT(m22, m22, overlapping) },
-		"AddGram":        func() { AddGram(m22, m23) },
-		"Cholesky":       func() { Cholesky(m23) },
-		"CholeskySolve":  func() { CholeskySolve(m22, v3) },
-		"SparseMul":      func() { SparseMul(m22, overrun, m22) },
-		"SparseAddMulT":  func() { SparseAddMulT(m22, overrun, m22) },
+		"Slice":           func() { m22.Slice(0, 1, 0, 3) },
+		"Dot":             func() { Dot(v2, v3) },
+		"Axpy":            func() { Axpy(1, v3, v2) },
+		"Times":           func() { Times(v2, v2, v3) },
+		"Exp":             func() { Exp(v2, v3) },
+		"Log":             func() { Log(v2, v3) },
+		"Softplus":        func() { Softplus(v3, v2, v3) },
+		"Softmax":         func() { Softmax(m22, v3) },
+		"ScaleRows":       func() { ScaleRows(short, v2) },
+		"SoftmaxTangent":  func() { SoftmaxTangent(m22, m23, v2) },
+		"Pack's row":      func() { Pack(m22, m22, []int{0, 2}, nil, v2, v2, nil) },
+		"Pack's fill":     func() { Pack(m23, m23, []int{0, 1}, v2, v3, v3, nil) },
+		"InPlace.Mul":     func() { InPlace[float64]{m22, []int{0, 2}, v2, v2}.Mul(v2, v2) },
+		"InPlace.AddMulT": func() { InPlace[float64]{m22, []int{0, 1}, v2, v2}.AddMulT(v3, v2) },
+		"Mul":             func() { Mul(m22, m23, m22) },
+		"AddMulT":         func() { AddMulT(m22, m22, overlapping) },
+		"AddGram":         func() { AddGram(m22, m23) },
+		"Cholesky":        func() { Cholesky(m23) },
+		"CholeskySolve":   func() { CholeskySolve(m22, v3) },
+		"SparseMul":       func() { SparseMul(m22, overrun, m22) },
+		"SparseAddMulT":   func() { SparseAddMulT(m22, overrun, m22) },
 	} {
 		if recovered(call) == nil {
 			t.Errorf("%s did not panic", name)
@@ -162,6 +164,7 @@ func TestPassAllocatesNothing(t *testing.T) {
 		rows, perCol, perRow, sparse := upTo(3), f.vector(9), f.vector(4), f.sparse(4, 9)
 		allocations := testing.AllocsPerRun(3, func() {
 			Pack(a, src, rows, nil, perCol, perCol, nil)
+			InPlace[float32]{src, rows, perCol, perCol}.Mul(perRow, perCol)
 			Mul(z, a, w)
 			SparseMul(z, sparse, w)
 			Softmax(z, perRow)

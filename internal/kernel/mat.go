@@ -51,6 +51,16 @@ func (m Mat[T]) is(rows, cols int) bool {
 	return m.Rows == rows && m.Cols == cols && m.valid()
 }
 
+// has reports whether m has each of the rows.
+func (m Mat[T]) has(rows []int) bool {
+	for _, row := range rows {
+		if uint(row) >= uint(m.Rows) {
+			return false
+		}
+	}
+	return true
+}
+
 func (m Mat[T]) valid() bool {
 	return m.Rows >= 0 && m.Cols >= 0 &&
 		(m.empty() || m.Stride >= m.Cols && (m.Rows-1)*m.Stride+m.Cols <= len(m.Data))

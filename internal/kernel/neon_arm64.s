@@ -282,7 +282,7 @@ TEXT ·strip32NEON(SB), NOSPLIT, $0-88
 	LSL $2, R9
 	CMP $4, R9
 	BGT wider2
-	// A strip of 1 x 4 bytes.
+	// A strip of up to 4 bytes.
 	SUB $4, R9
 
 loop3:
@@ -550,7 +550,7 @@ done19:
 wider2:
 	CMP $12, R9
 	BGT wider23
-	// A strip of 2 x 8 bytes.
+	// A strip of up to 12 bytes.
 	SUB $8, R9
 
 loop24:
@@ -961,7 +961,7 @@ done40:
 wider23:
 	CMP $16, R9
 	BGT wider44
-	// A strip of 1 x 16 bytes.
+	// A strip of up to 16 bytes.
 	SUB $16, R9
 
 loop45:
@@ -1229,7 +1229,7 @@ done61:
 wider44:
 	CMP $32, R9
 	BGT wider65
-	// A strip of 2 x 16 bytes.
+	// A strip of up to 32 bytes.
 	SUB $16, R9
 
 loop66:
@@ -1640,7 +1640,7 @@ done82:
 wider65:
 	CMP $48, R9
 	BGT wider86
-	// A strip of 3 x 16 bytes.
+	// A strip of up to 48 bytes.
 	SUB $16, R9
 
 loop87:
@@ -2145,7 +2145,7 @@ done103:
 wider86:
 	CMP $64, R9
 	BGT wider107
-	// A strip of 4 x 16 bytes.
+	// A strip of up to 64 bytes.
 	SUB $16, R9
 
 loop108:
@@ -2680,7 +2680,7 @@ done124:
 wider107:
 	CMP $80, R9
 	BGT wider128
-	// A strip of 5 x 16 bytes.
+	// A strip of up to 80 bytes.
 	SUB $16, R9
 
 loop129:
@@ -2754,7 +2754,7 @@ done130:
 wider128:
 	CMP $96, R9
 	BGT wider134
-	// A strip of 6 x 16 bytes.
+	// A strip of up to 96 bytes.
 	SUB $16, R9
 
 loop135:
@@ -2835,7 +2835,7 @@ done136:
 wider134:
 	CMP $112, R9
 	BGT wider140
-	// A strip of 7 x 16 bytes.
+	// A strip of up to 112 bytes.
 	SUB $16, R9
 
 loop141:
@@ -2923,7 +2923,7 @@ done142:
 wider140:
 	CMP $128, R9
 	BGT wider146
-	// A strip of 8 x 16 bytes.
+	// A strip of up to 128 bytes.
 	SUB $16, R9
 
 loop147:
@@ -3037,7 +3037,7 @@ TEXT ·strip64NEON(SB), NOSPLIT, $0-96
 	LSL $3, R9
 	CMP $8, R9
 	BGT wider2
-	// A strip of 1 x 8 bytes.
+	// A strip of up to 8 bytes.
 	SUB $8, R9
 
 loop3:
@@ -3305,7 +3305,7 @@ done19:
 wider2:
 	CMP $16, R9
 	BGT wider23
-	// A strip of 1 x 16 bytes.
+	// A strip of up to 16 bytes.
 	SUB $16, R9
 
 loop24:
@@ -3573,7 +3573,7 @@ done40:
 wider23:
 	CMP $32, R9
 	BGT wider44
-	// A strip of 2 x 16 bytes.
+	// A strip of up to 32 bytes.
 	SUB $16, R9
 
 loop45:
@@ -3984,7 +3984,7 @@ done61:
 wider44:
 	CMP $48, R9
 	BGT wider65
-	// A strip of 3 x 16 bytes.
+	// A strip of up to 48 bytes.
 	SUB $16, R9
 
 loop66:
@@ -4489,7 +4489,7 @@ done82:
 wider65:
 	CMP $64, R9
 	BGT wider86
-	// A strip of 4 x 16 bytes.
+	// A strip of up to 64 bytes.
 	SUB $16, R9
 
 loop87:
@@ -5024,7 +5024,7 @@ done103:
 wider86:
 	CMP $80, R9
 	BGT wider107
-	// A strip of 5 x 16 bytes.
+	// A strip of up to 80 bytes.
 	SUB $16, R9
 
 loop108:
@@ -5098,7 +5098,7 @@ done109:
 wider107:
 	CMP $96, R9
 	BGT wider113
-	// A strip of 6 x 16 bytes.
+	// A strip of up to 96 bytes.
 	SUB $16, R9
 
 loop114:
@@ -5179,7 +5179,7 @@ done115:
 wider113:
 	CMP $112, R9
 	BGT wider119
-	// A strip of 7 x 16 bytes.
+	// A strip of up to 112 bytes.
 	SUB $16, R9
 
 loop120:
@@ -5267,7 +5267,7 @@ done121:
 wider119:
 	CMP $128, R9
 	BGT wider125
-	// A strip of 8 x 16 bytes.
+	// A strip of up to 128 bytes.
 	SUB $16, R9
 
 loop126:

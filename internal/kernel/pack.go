@@ -9,11 +9,8 @@ const prefetchBytes = 1536
 //
 // Unless fill is nil, fill[j] stands in for a NaN in src. A nil factor means 1.
 func Pack[T, S Float](dst Mat[T], src Mat[S], rows []int, fill, shift, scale, factor []float64) {
-	require(src.valid() && dst.is(len(rows), src.Cols) && len(shift) == src.Cols && len(scale) == src.Cols &&
+	require(src.valid() && src.has(rows) && dst.is(len(rows), src.Cols) && len(shift) == src.Cols && len(scale) == src.Cols &&
 		(fill == nil || len(fill) == src.Cols) && (factor == nil || len(factor) == len(rows)), "Pack")
-	for _, row := range rows {
-		require(uint(row) < uint(src.Rows), "Pack")
-	}
 	if active < tierAVX2 || dst.empty() {
 		packGo(dst, src, rows, fill, shift, scale, factor)
 		return

@@ -136,6 +136,25 @@ func packGo[T, S Float](dst Mat[T], src Mat[S], rows []int, fill, shift, scale, 
 	}
 }
 
+func mulInPlaceGo[S Float](c []float64, a InPlace[S], b []float64) {
+	for i, row := range a.Rows {
+		sum := 0.0
+		for j, v := range a.Src.Row(row) {
+			sum += (float64(v) - a.Shift[j]) * a.Scale[j] * b[j]
+		}
+		c[i] = sum
+	}
+}
+
+func addMulTInPlaceGo[S Float](c []float64, a InPlace[S], b []float64) {
+	for i, row := range a.Rows {
+		multiple := b[i]
+		for j, v := range a.Src.Row(row) {
+			c[j] += (float64(v) - a.Shift[j]) * a.Scale[j] * multiple
+		}
+	}
+}
+
 func mulGo(c, a, b Mat[float64]) {
 	for i := range a.Rows {
 		out := c.Row(i)

@@ -80,7 +80,9 @@ func Softplus(value, sigmoid, t []float64) {
 		softplusGo(value, sigmoid, t)
 		return
 	}
-	for i, n := range chunks(len(t), maxCall) {
-		softplusAsm(&value[i], &sigmoid[i], &t[i], n)
+	var decayed [120]float64 // a multiple of what either kernel takes at a time on AVX2
+	for i, n := range chunks(len(t), len(decayed)) {
+		decayAsm(&decayed[0], &t[i], n)
+		softplusAsm(&value[i], &sigmoid[i], &t[i], &decayed[0], n)
 	}
 }

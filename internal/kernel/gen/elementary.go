@@ -10,7 +10,8 @@ import (
 var elementaryKernels = []kernel{
 	{"exp", "dst, x *float64, n int", "", 8, exponential},
 	{"log", "dst, x *float64, n int", "", 8, logarithm},
-	{"softplus", "value, sigmoid, t *float64, n int", "", 8, softplus},
+	{"decay", "dst, t *float64, n int", "", 8, decay},
+	{"softplus", "value, sigmoid, t, decayed *float64, n int", "", 8, softplus},
 }
 
 // ln 2 in two parts. The first is short enough for its product with an exponent to be exact.
@@ -124,16 +125,24 @@ func (m *machine) logOfParts(f, k group) {
 	})
 }
 
-// softplus works from e = exp(-|t|), which neither overflows nor cancels.
-func softplus(m *machine) {
-	value, sigmoid, t := m.parameter("value"), m.parameter("sigmoid"), m.parameter("t")
-	m.sweep(m.argument("n"), (m.set.registers-1)/6, func(s span) {
-		e := s.read(t)
-		m.do(m.VORPD, e, e, m.splat(math.Copysign(0, -1)))
-		m.exp(e)
-		softplus := m.log1p(e)
+// decay sets dst = exp(-|t|), which neither overflows nor cancels in [softplus].
+func decay(m *machine) {
+	dst, t := m.parameter("dst"), m.parameter("t")
+	m.sweep(m.argument("n"), min(8, (m.set.registers-1)/3), func(s span) {
+		g := s.read(t)
+		m.do(m.VORPD, g, g, m.splat(math.Copysign(0, -1)))
+		m.exp(g)
+		s.write(dst, g)
+	})
+}
 
-		original, numerator := s.read(t), m.fill(m.vectors(s.count), m.constant(1))
+// softplus is given the [decay] of t. One kernel for both would be a chain too
+// long, with too few registers for others beside it, to keep the processor busy.
+func softplus(m *machine) {
+	value, sigmoid, t, decayed := m.parameter("value"), m.parameter("sigmoid"), m.parameter("t"), m.parameter("decayed")
+	m.sweep(m.argument("n"), (m.set.registers-1)/5, func(s span) {
+		softplus := s.log1p(decayed)
+		e, original, numerator := s.read(decayed), s.read(t), m.fill(m.vectors(s.count), m.constant(1))
 		m.choose(numerator, original, less, m.splat(0), e)
 		m.do(m.VMAXPD, original, original, m.splat(0))
 		m.do(m.VADDPD, softplus, softplus, original)
@@ -146,17 +155,18 @@ func softplus(m *machine) {
 
 // log1p returns log(1+e) for e in [0, 1] without forming 1+e: above √2-1 it
 // uses 1+e = 2·(1+f), with f = (e-1)/2.
-func (m *machine) log1p(e group) group {
-	f := m.vectors(len(e))
-	m.scope(func() {
-		k := m.fill(m.vectors(len(e)), m.constant(1))
-		m.do(m.VFMADD231PD, m.fill(f, m.constant(-0.5)), e, m.splat(0.5))
-		m.scope(func() {
-			threshold := m.splat(math.Sqrt2 - 1)
-			m.choose(f, e, less, threshold, e)
-			m.choose(k, e, less, threshold, m.zeros(1))
+func (s span) log1p(from reg.Register) group {
+	f := s.vectors(s.count)
+	s.scope(func() {
+		k := s.fill(s.vectors(s.count), s.constant(1))
+		s.scope(func() {
+			e := s.read(from)
+			s.do(s.VFMADD231PD, s.fill(f, s.constant(-0.5)), e, s.splat(0.5))
+			threshold := s.splat(math.Sqrt2 - 1)
+			s.choose(f, e, less, threshold, e)
+			s.choose(k, e, less, threshold, s.zeros(1))
 		})
-		m.logOfParts(f, k)
+		s.logOfParts(f, k)
 	})
 	return f
 }

@@ -125,40 +125,49 @@ func (s span) with(op instruction, dst, x group, base reg.Register) {
 // read all of a row before it writes any.
 type strip struct {
 	*machine
-	count, bytes int
-	last         reg.Register // the last vector's offset
+	stripShape
+	last reg.Register // the last vector's offset
 }
 
 // widestStrip is in vectors. Package kernel has the same constant.
 const widestStrip = 8
 
-// A stripShape is count registers of so many bytes, for a strip of up to widest bytes.
-type stripShape struct{ count, bytes, widest int }
+// A stripShape is count registers of so many bytes, the last perhaps
+// of fewer, for a strip of up to widest bytes.
+type stripShape struct{ count, bytes, lastBytes, widest int }
+
+// size is the bytes in register i.
+func (s stripShape) size(i int) int {
+	if i == s.count-1 {
+		return s.lastBytes
+	}
+	return s.bytes
+}
 
 // stripShapes lists them from the narrowest, for elements and vectors of the given sizes.
 func stripShapes(element, size int) []stripShape {
-	shapes := []stripShape{{1, element, element}}
+	shapes := []stripShape{{1, element, element, element}}
 	for bytes := 2 * element; bytes < size; bytes *= 2 {
-		shapes = append(shapes, stripShape{2, bytes, 2*bytes - element})
+		shapes = append(shapes, stripShape{2, bytes, bytes, 2*bytes - element})
 	}
 	for count := 1; count <= widestStrip; count++ {
-		shapes = append(shapes, stripShape{count, size, count * size})
+		shapes = append(shapes, stripShape{count, size, size, count * size})
 	}
 	return shapes
 }
 
-// strips emits body for every shape of strip, and runs the one that suits the
+// strips emits body for each shape of strip, and runs the one that suits the
 // parameter cols.
-func (m *machine) strips(body func(s strip)) {
+func (m *machine) strips(shapes []stripShape, body func(s strip)) {
 	end, last := m.label("end"), m.parameter("cols")
 	m.IMUL3Q(number(m.element), last, last)
-	for _, shape := range stripShapes(m.element, m.set.size) {
+	for _, shape := range shapes {
 		wider := m.label("wider")
 		m.CMPQ(last, number(shape.widest))
 		m.JGT(wider)
-		m.Commentf("A strip of %d x %d bytes.", shape.count, shape.bytes)
-		m.SUBQ(number(shape.bytes), last)
-		m.scope(func() { body(strip{m, shape.count, shape.bytes, last}) })
+		m.Commentf("A strip of up to %d bytes.", shape.widest)
+		m.SUBQ(number(shape.lastBytes), last)
+		m.scope(func() { body(strip{m, shape, last}) })
 		m.JMP(end)
 		m.place(wider)
 	}
@@ -175,14 +184,14 @@ func (s strip) address(row reg.Register, i int) operand.Mem {
 func (s strip) read(row reg.Register) group {
 	g := s.vectors(s.count)
 	for i, v := range g {
-		s.load(v, s.address(row, i), s.bytes)
+		s.load(v, s.address(row, i), s.size(i))
 	}
 	return g
 }
 
 func (s strip) write(row reg.Register, g group) {
 	for i, v := range g {
-		s.store(s.address(row, i), v, s.bytes)
+		s.store(s.address(row, i), v, s.size(i))
 	}
 }
 
@@ -191,7 +200,7 @@ func (s strip) accumulate(sum, multiple group, row reg.Register) {
 	s.scope(func() {
 		term := s.vectors(1)
 		for i := range sum {
-			s.load(term[0], s.address(row, i), s.bytes)
+			s.load(term[0], s.address(row, i), s.size(i))
 			s.multiplyAdd(sum[i:i+1], multiple, term)
 		}
 	})
@@ -202,5 +211,5 @@ func (s strip) prefetch(row reg.Register) {
 	for offset := 0; offset < s.count*s.bytes; offset += cacheLine {
 		s.PREFETCHT0(operand.Mem{Base: row, Disp: offset})
 	}
-	s.PREFETCHT0(operand.Mem{Base: row, Index: s.last, Scale: 1, Disp: s.bytes - 1})
+	s.PREFETCHT0(operand.Mem{Base: row, Index: s.last, Scale: 1, Disp: s.lastBytes - 1})
 }

@@ -38,7 +38,7 @@ func neonStrip(n *neon) {
 		wider, t := n.label("wider"), neonTiler{n, shape}
 		n.op("CMP $%d, %s", shape.widest, rLast)
 		n.op("BGT %s", wider)
-		n.op("// A strip of %d x %d bytes.", shape.count, shape.bytes)
+		n.op("// A strip of up to %d bytes.", shape.widest)
 		n.op("SUB $%d, %s", shape.bytes, rLast)
 		for _, height := range tileHeights(neonRegisters-int(vRow), shape.count) {
 			n.repeat(rRows, height, func() { t.tile(height) })

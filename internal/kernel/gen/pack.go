@@ -40,7 +40,7 @@ func (p packer) rows(m *machine, replaceNaN func(s span, x group)) {
 			for offset := 0; offset < s.count*s.lanes*p.srcSize; offset += cacheLine {
 				m.PREFETCHT0(s.address(future, 0, p.srcSize).Offset(offset))
 			}
-			x := p.read(s, src)
+			x := s.readWidened(src, p.srcSize)
 			replaceNaN(s, x)
 			s.with(m.VSUBPD, x, x, shift)
 			s.with(m.VMULPD, x, x, scale)
@@ -72,8 +72,9 @@ func (m *machine) sourceRow(row reg.Register) reg.Register {
 	return row
 }
 
-func (p packer) read(s span, src reg.Register) group {
-	if p.srcSize == 8 {
+// readWidened reads elements of the given size as float64.
+func (s span) readWidened(src reg.Register, size int) group {
+	if size == 8 {
 		return s.read(src)
 	}
 	x := s.vectors(s.count)

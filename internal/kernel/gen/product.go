@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
@@ -22,12 +24,23 @@ func stripProduct(m *machine) {
 	}
 	m.LEAQ(operand.Mem{Base: t.aRowStride, Index: t.aRowStride, Scale: 2}, t.threeRows)
 	rows := m.parameter("rows")
-	m.strips(func(s strip) {
+	m.strips(m.productShapes(), func(s strip) {
 		t.strip = s
 		for _, height := range tileHeights(m.set.registers-1, s.count) {
 			m.repeat(rows, height, func() { t.tile(height) })
 		}
 	})
+}
+
+// productShapes adds, for AVX2, a strip of two vectors and a half. On AVX-512
+// the blend that [tiler.multiplyInPairs] needs would take a multiplier's port.
+func (m *machine) productShapes() []stripShape {
+	shapes := stripShapes(m.element, m.set.size)
+	if m.set != avx2 {
+		return shapes
+	}
+	three := slices.IndexFunc(shapes, func(s stripShape) bool { return s.count == 3 })
+	return slices.Insert(shapes, three, stripShape{3, m.set.size, m.set.size / 2, 5 * m.set.size / 2})
 }
 
 // A tiler works down a strip, with a tile of c in registers.
@@ -87,20 +100,24 @@ func (t tiler) multiply(sums []group) {
 		quartets = append(quartets, t.GP64())
 		t.LEAQ(operand.Mem{Base: t.a, Index: t.aRowStride, Scale: 4}, quartets[1])
 	}
-	element := func(i int) group {
-		return t.fill(group{t.register(0)}, t.rowOfQuartet(quartets[i/4], i%4))
-	}
+	element := func(i int) operand.Mem { return t.rowOfQuartet(quartets[i/4], i%4) }
+	scratch := group{t.register(0)}
 
 	loop := t.label("depth")
 	t.place(loop)
-	if len(sums) == 1 {
-		t.accumulate(sums[0], element(0), b)
-	} else {
-		// The hardware does not foresee a walk down the columns of a transpose.
+	if len(sums) > 1 { // the hardware does not foresee a walk down the columns of a transpose
 		t.PREFETCHT0(operand.Mem{Base: quartets[0], Disp: cacheLine})
+	}
+	paired := len(sums) > 1 && t.lastBytes < t.bytes
+	switch {
+	case len(sums) == 1:
+		t.accumulate(sums[0], t.fill(scratch, element(0)), b)
+	case paired:
+		t.multiplyInPairs(sums, element, b)
+	default:
 		row := t.read(b)
 		for i, sum := range sums {
-			t.multiplyAdd(sum, element(i), row)
+			t.multiplyAdd(sum, t.fill(scratch, element(i)), row)
 		}
 	}
 	for _, quartet := range quartets {
@@ -109,6 +126,26 @@ func (t tiler) multiply(sums []group) {
 	t.ADDQ(t.bStride, b)
 	t.DECQ(depth)
 	t.JNE(loop)
+	for i, half := 0, t.count-1; paired && i < len(sums); i += 2 {
+		t.VEXTRACTF128(operand.U8(1), sums[i][half], sums[i+1][half].AsX())
+	}
+}
+
+// multiplyInPairs wastes no lanes on a strip that ends in half a vector: two
+// rows keep their halves in the first one's register, and the second's holds an element of a.
+func (t tiler) multiplyInPairs(sums []group, element func(i int) operand.Mem, b reg.Register) {
+	row, half := t.vectors(t.count), t.count-1
+	for i, v := range row[:half] {
+		t.load(v, t.address(b, i), t.bytes)
+	}
+	t.VBROADCASTF128(t.address(b, half), row[half])
+	for i := 0; i < len(sums); i += 2 {
+		upper, lower := t.fill(group{t.register(0)}, element(i)), t.fill(sums[i+1][half:], element(i+1))
+		t.multiplyAdd(sums[i][:half], upper, row)
+		t.multiplyAdd(sums[i+1][:half], lower, row)
+		t.VBLENDPD(operand.U8(0b1100), lower[0], upper[0], lower[0])
+		t.multiplyAdd(sums[i][half:], lower, row[half:])
+	}
 }
 
 func (t tiler) rowOfQuartet(base reg.Register, i int) operand.Mem {
@@ -130,7 +167,7 @@ func (t tiler) addTo(sum, sign group, row reg.Register) {
 	t.scope(func() {
 		old := t.vectors(1)
 		for i := range sum {
-			t.load(old[0], t.address(row, i), t.bytes)
+			t.load(old[0], t.address(row, i), t.size(i))
 			t.do(op, sum[i:i+1], sign, old)
 		}
 	})
@@ -154,12 +191,17 @@ func matVec(m *machine) {
 					s.with(m.VFMADD231PD, sums[i][:s.count], x, row)
 				}
 			})
-			for i, parts := range sums {
-				sum := m.combine(m.VADDPD, parts)
-				m.acrossLanes(m.VADDPD, sum)
-				m.store(operand.Mem{Base: c, Disp: 8 * i}, sum[0], 8)
-			}
+			m.storeTotals(c, sums)
 			m.ADDQ(number(8*height), c)
 		})
+	}
+}
+
+// storeTotals adds up each group, and stores the totals one after another.
+func (m *machine) storeTotals(dst reg.Register, sums []group) {
+	for i, parts := range sums {
+		sum := m.combine(m.VADDPD, parts)
+		m.acrossLanes(m.VADDPD, sum)
+		m.store(operand.Mem{Base: dst, Disp: 8 * i}, sum[0], 8)
 	}
 }

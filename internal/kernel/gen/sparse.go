@@ -61,7 +61,7 @@ func eachSparseRow(m *machine, body func(r sparseRow)) {
 		indices: m.parameter("indices"), values: m.parameter("values"),
 	}
 	rows := m.parameter("rows")
-	m.strips(func(s strip) {
+	m.strips(stripShapes(m.element, m.set.size), func(s strip) {
 		r.strip = s
 		m.repeat(rows, 1, func() {
 			body(r)
