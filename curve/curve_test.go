@@ -218,6 +218,9 @@ func TestRefusals(t *testing.T) {
 			t.Errorf("%s: got %v, want %q", c.equation, err, c.want)
 		}
 	}
+	if _, err := Fit(t.Context(), must(FromFormula("y = a*log(x)", data, "")), nil, Options{}); err == nil || !strings.Contains(err.Error(), "row 1") {
+		t.Errorf("with no start: got %v", err)
+	}
 	summed := &Model{Parameters: []string{"a"}, Columns: [][]float64{{1, 2}}, Residuals: func(b autodiff.Value, _ []autodiff.Value) autodiff.Value { return b }}
 	if _, err := Fit(t.Context(), summed, nil, Options{}); err == nil || !strings.Contains(err.Error(), "1 residuals for 2 rows") {
 		t.Errorf("got %v", err)

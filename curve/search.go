@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 
@@ -43,22 +44,36 @@ func (f *fitter) search(ctx context.Context, given []float64) ([]float64, error)
 		}
 	}
 	if best.X == nil {
-		return given, cmp.Or(ctx.Err(), errors.New("the curve was not finite at any start tried; give one"))
+		return given, cmp.Or(ctx.Err(), f.explainNoStart(ctx, given))
 	}
 	return best.X, nil
+}
+
+// explainNoStart names a row at fault, since the cause is often in the data, as with the log of a zero.
+func (f *fitter) explainNoStart(ctx context.Context, given []float64) error {
+	const hint = "the curve was not finite at any start tried; give one"
+	if err := f.model.checkStart(ctx, f.fill(f.model, given)); err != nil {
+		return fmt.Errorf("%s, or check the data (%w)", hint, err)
+	}
+	return errors.New(hint)
+}
+
+// fill draws the values that are not given.
+func (f *fitter) fill(m *Model, given []float64) []float64 {
+	b := slices.Clone(given)
+	for j := range b {
+		if math.IsNaN(b[j]) {
+			b[j] = f.draw(m)
+		}
+	}
+	return b
 }
 
 // guess returns the best of some draws, or nil if none is finite.
 func (f *fitter) guess(ctx context.Context, m *Model, given []float64) (best []float64, err error) {
 	lowest := math.Inf(1)
 	for range drawsPerStart {
-		b := slices.Clone(given)
-		for j := range b {
-			if math.IsNaN(b[j]) {
-				b[j] = f.draw(m)
-			}
-		}
-		b, err := m.solveLinear(ctx, b)
+		b, err := m.solveLinear(ctx, f.fill(m, given))
 		if errors.Is(err, errJacobian) {
 			continue
 		} else if err != nil {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -78,11 +79,7 @@ func Minimize(ctx context.Context, p Problem, x []float64, m Method, s Settings)
 			m = OWLQN{}
 		}
 	}
-	var traits Traits
-	if m, ok := m.(interface{ Traits() Traits }); ok {
-		traits = m.Traits()
-	}
-	r := newRun(ctx, p, x, traits, s)
+	r := newRun(ctx, p, x, traitsOf(m), s)
 	return r.finish(r.descend(m))
 }
 
@@ -112,12 +109,31 @@ func (r *Run) descend(m Method) error {
 	}
 }
 
-func (t Traits) admit(p Problem) error {
-	switch {
-	case p.L1 != nil && !t.L1:
-		return errors.New("this method cannot take an L1 penalty; owlqn, orthant-newton and fista can")
-	case (p.Lower != nil || p.Upper != nil) && !t.Bounds:
-		return errors.New("this method cannot take bounds; lbfgs, owlqn, orthant-newton and fista can")
+func traitsOf(m Method) Traits {
+	if m, ok := m.(interface{ Traits() Traits }); ok {
+		return m.Traits()
 	}
-	return nil
+	return Traits{}
+}
+
+func (t Traits) takes(p Problem) bool {
+	return (t.L1 || p.L1 == nil) && (t.Bounds || p.Lower == nil && p.Upper == nil)
+}
+
+// admit refuses a problem that the method cannot take, and names those that can.
+func (t Traits) admit(p Problem) error {
+	if t.takes(p) {
+		return nil
+	}
+	var able []string
+	for _, entry := range named {
+		if traitsOf(entry.method(Tuning{})).takes(p) {
+			able = append(able, entry.name)
+		}
+	}
+	what := "bounds"
+	if p.L1 != nil && !t.L1 {
+		what = "an L1 penalty"
+	}
+	return fmt.Errorf("this method cannot take %s; these can: %s", what, strings.Join(able, ", "))
 }

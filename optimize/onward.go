@@ -14,7 +14,7 @@ const maxRescues = 100
 func (r *Run) onward(err error) (*Point, error) {
 	end, ours := verdict(err)
 	at := r.current
-	if !ours || at == nil || at.Gap != nil || len(at.X) == 0 {
+	if !ours || at == nil || at.Gap != nil || len(at.X) == 0 || r.traits.FixedStep && end.status != Converged {
 		return nil, err
 	}
 	var looks []func(*Point) (*Point, error)
@@ -24,7 +24,7 @@ func (r *Run) onward(err error) (*Point, error) {
 	switch {
 	case end.status == Converged:
 		looks = append(looks, r.acrossFlat, r.beyond, r.alongValley)
-	case r.stuck && !r.traits.FixedStep && r.rescues < maxRescues:
+	case r.stuck && r.rescues < maxRescues:
 		looks = append(looks, r.rescue)
 	}
 	for _, look := range looks {

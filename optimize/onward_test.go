@@ -100,8 +100,12 @@ func TestAForgottenDerivativeIsNamed(t *testing.T) {
 }
 
 func TestAFixedStepGetsNoHelp(t *testing.T) {
-	if got, _ := optimize.Minimize(t.Context(), bowl.problem(), []float64{3, 3}, optimize.GradientDescent{Step: 1e-30}, optimize.Settings{}); got.Status != optimize.Stalled {
-		t.Errorf("got %+v", got)
+	p, x, _, _ := formula.Compile("x^2", "x=1")
+	for _, step := range []float64{1e-30, 1} { // too short to move, and just long enough to bounce for ever
+		got, _ := optimize.Minimize(t.Context(), p, x, optimize.GradientDescent{Step: step}, optimize.Settings{EscapeSaddles: true})
+		if got.Status != optimize.Stalled || got.F < 0.999 {
+			t.Errorf("with a step of %g: got %+v", step, got)
+		}
 	}
 }
 

@@ -20,6 +20,9 @@ func (r *Run) reachable() float64 { return max(r.settings.Tol, epsilon) }
 func (c *stationarity) check(previous, at *Point) error {
 	if maxAbs(at.slope) == 0 {
 		c.run.result.Gap = 0
+		if maxAbs(at.Grad) > 0 {
+			return &ending{Converged, "no move that is allowed leads downhill"}
+		}
 		return &ending{Converged, "the gradient is zero"}
 	}
 	if previous == nil {
