@@ -46,7 +46,7 @@ func (m proxNewton) Minimize(r *optimize.Run, at *optimize.Point) error {
 // improve chooses the working set at x, and descends on it until it is optimal
 // or it is time to look at the other coefficients again.
 func (w *workingSet) improve(ctx context.Context, x, grad []float64, tol float64) ([]float64, error) {
-	const maxSteps = 30
+	const maxSteps, maxPasses = 30, 500
 	if err := w.open(ctx, x, grad); err != nil {
 		return nil, err
 	}
@@ -59,7 +59,8 @@ func (w *workingSet) improve(ctx context.Context, x, grad []float64, tol float64
 			goal = w.reduction(progress) * progress.Gain
 		}
 		inRounding := progress.Gain <= epsilon*w.value && progress.Gain > previous/4
-		if w.settled = progress.Unmet == 0 || inRounding; w.settled || progress.Gain <= goal && w.columns.Passes(w.solver.Values-began) > 1 {
+		spent := w.columns.Passes(w.solver.Values - began)
+		if w.settled = progress.Unmet == 0 || inRounding; w.settled || progress.Gain <= goal && spent > 1 || spent > maxPasses {
 			break
 		}
 		// A model is worth solving only as closely as it fits the loss, which the last step shows.
