@@ -91,6 +91,11 @@ func newCrossValidator(t *table.Table, o Options) (*crossValidator, error) {
 	}
 	c.result.Rows = c.table.Rows()
 	c.inner.Model, c.inner.Progress, c.inner.scoreOnly, c.inner.Scheme = m.family, nil, true, validate.Scheme{}
+	if size, _ := whole.pieceSize(); size != 0 {
+		rows := size.rows(c.truth.Weights)
+		c.truth.Weights = size.share(c.truth.Weights, c.truth.Weights)
+		c.table, c.truth, c.inner.cut = c.table.Select(rows), c.beside(nil, rows), size
+	}
 	if kind := o.Scheme.Kind; kind == validate.Grouped || kind == validate.TimeOrdered {
 		c.inner.Scheme = validate.Scheme{Kind: kind, Column: o.Scheme.Column}
 	}

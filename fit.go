@@ -91,7 +91,7 @@ func Fit(ctx context.Context, t *table.Table, o Options) (*Model, error) {
 	}
 	training := &task.model.training
 	if o.L1 == nil && o.L2 == nil {
-		if partial, err := task.choosePenalty(ctx, fitter); err != nil {
+		if partial, err := task.inPieces().choosePenalty(ctx, fitter); err != nil {
 			return task.finish(partial, err)
 		}
 	}
@@ -112,7 +112,7 @@ func Fit(ctx context.Context, t *table.Table, o Options) (*Model, error) {
 // finish completes the model with the outcome of a fit.
 func (t *task) finish(result linear.Result, err error) (*Model, error) {
 	if result.Model == nil {
-		return nil, err
+		return nil, t.model.locate(t.table, err)
 	}
 	m, training := t.model, &t.model.training
 	m.linear, m.deviation = result.Model, result.Deviation
@@ -175,7 +175,7 @@ func listSome(items []string) string {
 // locate restates an error about a row or cell of t's features in the table's own terms.
 func (m *Model) locate(t *table.Table, err error) error {
 	if cell, ok := errors.AsType[*linear.CellError](err); ok {
-		return fmt.Errorf("%s, column %s: %v is not a number that a model can use", t.Where(cell.Row), m.Features()[cell.Col], cell.Value)
+		return fmt.Errorf("%s, column %s: %s", t.Where(cell.Row), m.Features()[cell.Col], cell.Cause())
 	}
 	if row, ok := errors.AsType[*linear.RowError](err); ok {
 		return fmt.Errorf("%s: %s", t.Where(row.Row), row.Cause)

@@ -22,7 +22,8 @@ type Validating struct {
 	// Metric chooses the penalty. By default it is the model's own loss.
 	Metric validate.Metric
 
-	scoreOnly bool // the model is one split's, and needs no inference
+	cut       pieceSize // of the rows, which are one split's
+	scoreOnly bool      // the model is one split's, and needs no inference
 }
 
 // reserved names the columns that validation needs, which are no features.
@@ -111,6 +112,9 @@ func (t *task) defaultFolds() int {
 	}
 }
 
+// large reports whether the data is worth some economy in validation.
+func (t *task) large() bool { return t.defaultFolds() < 10 }
+
 // strata keeps every class in every training set, and for Poisson a count above zero.
 func (t *task) strata() []int { return t.strataOf(t.data.Y) }
 
@@ -158,7 +162,7 @@ func (t *task) learnable(splits []validate.Split, strata []int) (kept []validate
 // specialize replaces the folds that cannot, or need not, be fitted as they stand.
 func (t *task) specialize(folds []validate.Fold, data linear.Data, o linear.Options, splits []validate.Split) []validate.Fold {
 	if splits[0].Train == nil {
-		return t.inClosedForm(folds, data, o)
+		return t.inClosedForm(folds, data, o, splits)
 	}
 	if !t.model.family.Classifies() {
 		return folds

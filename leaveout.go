@@ -85,16 +85,17 @@ func (c *closedForm) solve(ctx context.Context) ([]float64, error) {
 }
 
 // inClosedForm makes the folds of [singleRows] share one solution for each penalty.
-func (t *task) inClosedForm(folds []validate.Fold, data linear.Data, o linear.Options) []validate.Fold {
+func (t *task) inClosedForm(folds []validate.Fold, data linear.Data, o linear.Options, splits []validate.Split) []validate.Fold {
 	shared, metrics := &closedForm{data: data, options: o}, t.metrics()
-	for row := range folds {
-		folds[row].Score = func(ctx context.Context, l2 float64) (validate.Scores, error) {
+	for i, split := range splits {
+		row := split.Test[0]
+		folds[i].Score = func(ctx context.Context, l2 float64) (validate.Scores, error) {
 			residuals, err := shared.at(ctx, l2)
 			if err != nil {
 				return nil, err
 			}
 			if math.IsNaN(residuals[row]) {
-				_, refit := t.learners(data, o, []validate.Split{allBut(row, len(folds))})
+				_, refit := t.learners(data, o, []validate.Split{allBut(row, len(data.Y))})
 				return refit[0].Score(ctx, l2)
 			}
 			return validate.Predictions{Values: []float64{data.Y[row] - residuals[row]}, Y: data.Y[row : row+1]}.Score(metrics...), nil

@@ -1,6 +1,7 @@
 package nadir
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +20,9 @@ const foldTol = 1e-6
 // error and not to its square: it is like mistaking the penalty by this share.
 const lassoFoldTol = 2e-3
 
+// foldChange ends a fit to a large fold sooner, since proving its gap takes as long again as closing it.
+const foldChange = 3e-7
+
 // foldMemory is the bytes that all the folds may keep from one penalty to the next, to save time.
 const foldMemory = 500 << 20
 
@@ -26,6 +30,9 @@ const foldMemory = 500 << 20
 // If it is interrupted it returns one fold's fit under the best penalty so far.
 func (t *task) choosePenalty(ctx context.Context, whole *linear.Fitter) (partial linear.Result, err error) {
 	splits, err := t.splits()
+	if err == nil {
+		splits, err = t.withoutOutliers(ctx, splits)
+	}
 	if err != nil {
 		return partial, err
 	}
@@ -55,8 +62,7 @@ func (t *task) choosePenalty(ctx context.Context, whole *linear.Fitter) (partial
 			partial = learners[0].last
 		}
 		if t.options.Progress != nil {
-			t.options.Progress(fmt.Sprintf("cross-validating: %d penalties tried, best %.3g with %s %.4g",
-				len(c.Points), best.Penalty, path.Metric, best.Scores[path.Metric].Mean))
+			t.options.Progress(fmt.Sprintf("cross-validating penalty number %d; the best so far is %.3g", len(c.Points)+1, best.Penalty))
 		}
 	}
 	curve, err := path.Choose(ctx, folds)
@@ -66,7 +72,7 @@ func (t *task) choosePenalty(ctx context.Context, whole *linear.Fitter) (partial
 		return partial, ctx.Err()
 	}
 	if err != nil {
-		return linear.Result{}, fmt.Errorf("cross-validation failed: %w", err)
+		return linear.Result{}, fmt.Errorf("cross-validation failed: %w", t.model.locate(t.table, err))
 	}
 	t.choose(curve.Points[curve.Best].Penalty)
 	t.model.training.Validation = &Validation{
@@ -81,6 +87,7 @@ func (t *task) newPath(ctx context.Context, whole *linear.Fitter) (path validate
 	o := t.options
 	path = validate.Path{Metric: t.metrics()[0], Sparse: o.Mix > 0, Length: o.PathLength, Ratio: o.PathRatio, OneStandardError: o.OneStandardError}
 	if !path.Sparse {
+		path.Coarse = t.large()
 		path.Largest, path.Decisive, err = whole.Penalties(ctx)
 		return path, err
 	}
@@ -142,6 +149,9 @@ func (t *task) learners(data linear.Data, o linear.Options, splits []validate.Sp
 	if t.options.Mix == 1 {
 		o.Settings.Tol = max(o.Settings.Tol, lassoFoldTol)
 	}
+	if t.large() && t.options.Mix == 0 && cmp.Or(o.Solver, linear.Auto) == linear.Auto {
+		o.Settings.MinChange = foldChange
+	}
 	learners, folds := make([]*learner, len(splits)), make([]validate.Fold, len(splits))
 	for i, split := range splits {
 		learners[i] = &learner{data: data, options: o, split: split, metrics: t.metrics(), penalty: t.penalty, memory: foldMemory / len(splits)}
@@ -163,6 +173,9 @@ func (l *learner) score(ctx context.Context, penalty float64) (_ validate.Scores
 		}
 	}
 	result, err := l.fitter.FitPenalty(ctx, l.penalty(penalty))
+	if cell, ok := errors.AsType[*linear.CellError](err); ok {
+		cell.Row = l.split.Train[cell.Row]
+	}
 	if l.fitter.Trim(l.memory); l.watched {
 		l.size, l.last = penalty, result
 	}

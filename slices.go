@@ -2,6 +2,7 @@ package nadir
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 
@@ -42,6 +43,9 @@ type Matrix interface {
 // FitMatrix is [Fit] for a gonum matrix, which it copies. To fit without a copy,
 // or to sparse rows, or with weights, use [table.FromMatrix].
 func FitMatrix[Y Target](ctx context.Context, x Matrix, y []Y, o Options) (*Model, error) {
+	if x == nil {
+		return nil, errors.New("there is no matrix")
+	}
 	rows, cols := x.Dims()
 	if len(y) != rows {
 		return nil, fmt.Errorf("there are %d rows and %d targets", rows, len(y))

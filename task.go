@@ -48,6 +48,9 @@ func newTask(t *table.Table, o Options) (*task, error) {
 	if err != nil {
 		return nil, err
 	}
+	if o.cut != 0 {
+		data.Weights = o.cut.share(data.Weights, data.Weights)
+	}
 	data.X = matrix.Compact(data.X) // once, for all the folds to share
 
 	named := t.Matrix() == nil

@@ -52,7 +52,9 @@ type Fitter struct {
 	objective objective
 	moments   design.Moments
 	elastic   *elastic // nil until a fit needs it
+	watch     watch
 	start     []float64
+	levered   float64 // the L2 penalty that the leverages are for
 	passes    float64 // those already reported
 }
 
@@ -82,7 +84,7 @@ func NewFitter(ctx context.Context, data Data, o Options) (*Fitter, error) {
 		return nil, err
 	}
 	base := loss.baseline()
-	f := &Fitter{options: o, moments: moments, passes: x.Passes(), objective: objective{
+	f := &Fitter{options: o, moments: moments, watch: watch{x: data.X, rows: rows}, passes: x.Passes(), objective: objective{
 		design: x, loss: loss, base: base, weights: data.Weights, outputs: len(base.intercept), seed: o.Seed,
 	}}
 	f.start = f.objective.baselinePoint()
@@ -112,6 +114,9 @@ func (f *Fitter) FitPenalty(ctx context.Context, p Penalty) (result Result, err 
 	if err := p.check(); err != nil {
 		return Result{}, err
 	}
+	if err := f.refuseFarCells(ctx, p); err != nil {
+		return Result{}, err
+	}
 	var x []float64
 	switch o := &f.objective; {
 	case f.isElastic(p):
@@ -135,7 +140,11 @@ func (f *Fitter) FitPenalty(ctx context.Context, p Penalty) (result Result, err 
 func asItIs(x []float64) []float64 { return x }
 
 func (f *Fitter) penalize(p Penalty) {
-	f.objective.penalty, f.objective.penalised, f.objective.leverage = f.penalties(p.L2), p.L2 > 0, nil
+	f.objective.penalty, f.objective.penalised = f.penalties(p.L2), p.L2 > 0
+	// Leverages cost a pass, and neighbouring penalties can share them.
+	if !(p.L2 > f.levered/300 && p.L2 < f.levered*300) {
+		f.objective.leverage, f.levered = nil, p.L2
+	}
 }
 
 // heaviestPenalty already pins a coefficient, and leaves room to multiply.

@@ -21,6 +21,8 @@ type Path struct {
 	Metric  Metric  // whose [Metric.Loss] is to be least
 	Largest float64 // a penalty that leaves next to no fit
 	Sparse  bool    // the penalty is one like L1, under which Largest leaves no fit at all
+	// Coarse halves the work by walking down a factor of ten at a time, and filling in around the best.
+	Coarse bool
 	// Decisive is the penalty above which a rise in the loss does not end the search.
 	Decisive float64
 	// Negligible is a change in the loss that is too small to matter, however small the loss.
@@ -162,14 +164,17 @@ func (s *search) walk(ctx context.Context) error {
 }
 
 func (s *search) descend(ctx context.Context, n int) error {
-	previous, rises := math.Inf(1), 0
+	previous, rises, step := math.Inf(1), 0, 1
+	if s.Coarse {
+		step = 2
+	}
 	for rung(n) > s.Decisive/span {
 		loss, err := s.try(ctx, rung(n))
 		if err != nil {
 			return err
 		}
 		best, flat := s.loss(s.curve.Best), s.same(loss, previous)
-		if rises++; s.same(loss, best) || loss < previous && !flat {
+		if rises += step; s.same(loss, best) || loss < previous && !flat {
 			rises = 0
 		}
 		switch {
@@ -178,7 +183,7 @@ func (s *search) descend(ctx context.Context, n int) error {
 		case rises >= 2, flat && s.curve.Best > 0:
 			n -= stride
 		default:
-			n--
+			n -= step
 		}
 		previous = loss
 	}

@@ -60,8 +60,10 @@ func (f *fitFlags) add(command *cobra.Command) {
 func (f *fitFlags) resolve(flags *pflag.FlagSet) error {
 	o := &f.options
 	f.outputNamed = flags.Changed("output")
-	if f.standardize || f.noStandardize {
+	if flags.Changed("standardize") {
 		o.Standardize = &f.standardize
+	} else if flags.Changed("no-standardize") {
+		o.Standardize = new(!f.noStandardize)
 	}
 	return errors.Join(
 		f.penalty.resolve(flags, o),

@@ -23,7 +23,7 @@ type Basis struct {
 
 // aliased is the share of a column that must be new for it to count. Rounding
 // leaves about 1e-15 of a dependent column; a polynomial of degree ten keeps 1e-8.
-const aliased = 1e-11
+const aliased = 1e-12
 
 // Orthogonalize copies the design and runs Gram-Schmidt on it, twice, which is
 // as accurate as Householder's method.

@@ -17,10 +17,19 @@ type Moments struct{ Mean, Deviation []float64 }
 type CellError struct {
 	Row, Col int
 	Value    float64
+	Far      bool // it is a number, but too unlike the rest of its column
 }
 
 func (e *CellError) Error() string {
-	return fmt.Sprintf("row %d, column %d: %v is not a number that can be fitted", e.Row, e.Col, e.Value)
+	return fmt.Sprintf("row %d, column %d: %s", e.Row, e.Col, e.Cause())
+}
+
+// Cause says what is wrong with the value.
+func (e *CellError) Cause() string {
+	if e.Far {
+		return fmt.Sprintf("%v lies so far from the column's other values that float64 cannot tell those apart; mend it or mark it as missing", e.Value)
+	}
+	return fmt.Sprintf("%v is not a number that a model can use", e.Value)
 }
 
 // Standardize returns the design that gives x's columns unit size, learned from

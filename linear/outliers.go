@@ -1,0 +1,49 @@
+package linear
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/internal/design"
+	"github.com/nadir/nadir/matrix"
+)
+
+// A watch looks out for cells that no proof survives. One that is a million
+// times as far out as the rest of its column sets that column's scale, and the
+// other rows' share of the gradient sinks into rounding. A penalty makes that
+// harmless, unless it is lost in rounding too.
+type watch struct {
+	x        matrix.Matrix
+	rows     []int // in the caller's data, if some were left out
+	searched bool
+	cells    []CellError
+}
+
+// refuseFarCells returns such a cell, if there is one in a column that p leaves nearly free.
+func (f *Fitter) refuseFarCells(ctx context.Context, p Penalty) (err error) {
+	base, w := f.objective.base, &f.watch
+	free := func(j int) bool {
+		unit := f.penaltyUnit(j)
+		held := math.Sqrt(p.L2*f.factor(j)/base.curvature) + p.L1*f.factor(j)/math.Sqrt(base.curvature*base.size+math.SmallestNonzeroFloat64)
+		return f.objective.design.Scale[j] != 0 && !(held*unit > 1e-9)
+	}
+	for j := 0; !w.searched && j < len(f.moments.Mean); j++ {
+		if free(j) {
+			const millionfold = 20
+			if w.cells, err = design.Outliers(ctx, w.x, millionfold, math.MaxInt); err != nil {
+				return err
+			}
+			w.searched = true
+		}
+	}
+	at := slices.IndexFunc(w.cells, func(c CellError) bool { return free(c.Col) })
+	if at < 0 {
+		return nil
+	}
+	cell := w.cells[at]
+	if cell.Far = true; w.rows != nil {
+		cell.Row = w.rows[cell.Row]
+	}
+	return &cell
+}

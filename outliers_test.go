@@ -1,0 +1,67 @@
+package nadir_test
+
+import (
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/nadir/nadir"
+	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/table"
+	"github.com/nadir/nadir/validate"
+)
+
+func TestOneWildCellDoesNotChooseThePenalty(t *testing.T) {
+	signal, scatter := noise(1, 200), noise(2, 200)
+	for family, target := range map[linear.Family]func(i int) float64{
+		linear.LeastSquares: func(i int) float64 { return 2*signal[i] + scatter[i] },
+		linear.Logistic:     func(i int) float64 { return math.Copysign(1, 2*signal[i]+scatter[i]) },
+		linear.Poisson:      func(i int) float64 { return math.Round(math.Exp(signal[i] + scatter[i]/3)) },
+	} {
+		for _, wild := range []float64{9999, -9999} {
+			other := noise(3, 200)
+			other[7] = wild
+			model := fit(t, nadir.Options{Model: family}, table.Numbers("signal", signal), table.Numbers("other", other), table.Numbers("y", generate(200, target)))
+			remarks := strings.Join(model.Training().Remarks, " ")
+			if loss, baseline := heldOut(model); loss > 0.7*baseline || !strings.Contains(remarks, "9999 at row 8") {
+				t.Errorf("%s: loss %v against %v, with remarks %q", family, loss, baseline, remarks)
+			}
+		}
+	}
+}
+
+func TestACellThatDrownsItsColumnIsRefusedByName(t *testing.T) {
+	for _, c := range []struct{ far, l2 float64 }{{1e14, 0.01}, {1e11, 0.01}, {9.97e36, 1}, {999999999, 0}} {
+		data := must(table.New(table.Numbers("x", []float64{0, 0, 0, 0, 1, 1, 1, 1, c.far}), table.Numbers("y", []float64{1, 0, 0, 0, 1, 1, 1, 0, 1})))
+		if _, err := nadir.Fit(t.Context(), data, nadir.Options{Target: "y", L2: &c.l2, Standardize: new(false)}); err == nil || !strings.Contains(err.Error(), "row 9, column x") {
+			t.Errorf("%+v: got %v", c, err)
+		}
+	}
+	// Nearer, the fit is that of the other eight rows.
+	model := fit(t, nadir.Options{L2: new(0.01), Standardize: new(false)},
+		table.Numbers("x", []float64{0, 0, 0, 0, 1, 1, 1, 1, 1e7}), table.Numbers("y", []float64{1, 0, 0, 0, 1, 1, 1, 0, 1}))
+	near(t, "objective", []float64{model.Training().Objective}, []float64{0.519444}, 1e-6)
+}
+
+func TestAFrequencyTableIsValidatedByItsCases(t *testing.T) {
+	// One case in four goes against its group, for a log loss of 0.5623.
+	for _, unit := range []float64{100, 1e6} {
+		data := must(table.New(table.Texts("x", []string{"a", "a", "b", "b"}), table.Texts("y", []string{"no", "yes", "no", "yes"}),
+			table.Numbers("n", []float64{3 * unit, unit, unit, 3 * unit})))
+		o := nadir.Options{Target: "y", Weights: "n"}
+		loss, _ := heldOut(must(nadir.Fit(t.Context(), data, o)))
+		o.Folds = 2
+		o.Scheme.Count = 2
+		near(t, "log loss", []float64{loss, must(nadir.CrossValidate(t.Context(), data, o)).Scores[validate.LogLoss].Mean}, []float64{0.5623, 0.5623}, 0.01)
+	}
+}
+
+func TestOtherWeightedRowsAreNeverScoredByAFoldThatLearnedThem(t *testing.T) {
+	columns := []table.Column{table.Numbers("y", noise(99, 40)), table.Numbers("n", generate(40, func(int) float64 { return 50 }))}
+	for j := range 60 {
+		columns = append(columns, table.Numbers("x"+strings.Repeat("'", j), noise(uint64(j), 40)))
+	}
+	if loss, baseline := heldOut(fit(t, nadir.Options{Weights: "n"}, columns...)); loss < 0.6*baseline {
+		t.Errorf("noise scores %v against a baseline of %v", loss, baseline)
+	}
+}
