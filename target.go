@@ -46,10 +46,8 @@ func (m *Model) usableRows(t *table.Table) (*table.Table, Skipped, error) {
 
 // rowWeights returns nil if t has none: rows to be scored need not.
 func (m *Model) rowWeights(t *table.Table) ([]float64, error) {
-	for _, column := range t.Columns() {
-		if column.Name() == m.weights {
-			return column.Floats()
-		}
+	if column, ok := t.Lookup(m.weights); ok && m.weights != "" {
+		return column.Floats()
 	}
 	return nil, nil
 }
