@@ -12,7 +12,7 @@ import (
 // A Path is a search for the penalty with the least held-out loss.
 //
 // It walks down from Largest, two steps to a factor of ten, until the loss has
-// risen twice and the penalty is below Decisive. Where nothing is to be learned
+// risen twice, or levelled off, and the penalty is below Decisive. Where nothing is to be learned
 // it strides. If the best is at the top it walks up too.
 //
 // A Sparse path has no top to pass, and features enter it one by one, so it
@@ -178,7 +178,7 @@ func (s *search) descend(ctx context.Context, n int) error {
 			rises = 0
 		}
 		switch {
-		case rises >= 2 && rung(n) <= s.Decisive:
+		case rises >= 2 && rung(n) <= s.Decisive, flat && rung(n) <= s.Decisive/100:
 			return nil
 		case rises >= 2, flat && s.curve.Best > 0:
 			n -= stride

@@ -118,7 +118,7 @@ func TestThePathFindsTheBestPenalty(t *testing.T) {
 	}{
 		"inside":          {func(e float64) (float64, error) { return 1 + (e+3)*(e+3), nil }, validate.Path{}, 1e-3},
 		"above the start": {func(e float64) (float64, error) { return 1 + (e-4)*(e-4), nil }, validate.Path{}, 1e4},
-		"past a plateau":  {func(e float64) (float64, error) { return 1 + min(max(e, 0), 1) - min(max(-e-6, 0), 0.5), nil }, validate.Path{}, 1e-7},
+		"past a plateau":  {func(e float64) (float64, error) { return 1 + min(max(e, 0), 1) - min(max(-e-6, 0), 0.5), nil }, validate.Path{Decisive: 1e-7}, 1e-7},
 		"past a hill":     {func(e float64) (float64, error) { return dip(-1, e) + 2*dip(-8, e), nil }, validate.Path{Decisive: 1e-7}, 1e-8},
 		"on a grid":       {func(e float64) (float64, error) { return 100 + e, nil }, validate.Path{Length: 3, Ratio: 0.01}, 1},
 		"at the last that can be fitted": {func(e float64) (float64, error) {

@@ -14,7 +14,7 @@ import (
 func Outliers(ctx context.Context, x matrix.Matrix, doublings, most int) ([]CellError, error) {
 	rows, _ := x.Dims()
 	columns := typicalColumns(x)
-	err := eachCell(ctx, x, columns, func(_, _ int, value float64, c *spread) { c.counts[c.bin(value)]++ })
+	err := eachFarCell(ctx, x, columns, func(_, _ int, value float64, c *spread) { c.counts[c.bin(value)]++ })
 	found := false
 	for j, c := range columns {
 		if c != nil && !c.findGap(doublings, min(most, rows/4)) {
@@ -26,7 +26,7 @@ func Outliers(ctx context.Context, x matrix.Matrix, doublings, most int) ([]Cell
 		return nil, err
 	}
 	var cells []CellError
-	err = eachCell(ctx, x, columns, func(i, j int, value float64, c *spread) {
+	err = eachFarCell(ctx, x, columns, func(i, j int, value float64, c *spread) {
 		if c.bin(value) >= c.beyond {
 			cells = append(cells, CellError{Row: i, Col: j, Value: value})
 		}
@@ -41,16 +41,19 @@ type spread struct {
 	beyond        int // the first bin past the gap
 }
 
+// ordinary is the bin of all cells within 2^ordinary usual distances, which need no counting.
+const ordinary = 2
+
 func (s *spread) bin(value float64) int {
 	_, exponent := math.Frexp(min(math.Abs(value-s.median)/s.usual, 0x1p62))
-	return max(exponent, 1)
+	return exponent
 }
 
 // findGap looks for the lowest run of so many empty bins that has few cells above it.
 func (s *spread) findGap(empty, most int) bool {
 	above, last := 0, 0
-	for bin := len(s.counts) - 1; bin > 0 && above <= most; bin-- {
-		if s.counts[bin] == 0 && bin > 1 {
+	for bin := len(s.counts) - 1; bin >= ordinary && above <= most; bin-- {
+		if s.counts[bin] == 0 && bin > ordinary {
 			continue
 		}
 		if last-bin > empty {
@@ -91,14 +94,23 @@ func typicalColumns(x matrix.Matrix) []*spread {
 	return columns
 }
 
-func eachCell(ctx context.Context, x matrix.Matrix, columns []*spread, visit func(i, j int, value float64, c *spread)) error {
-	rows, _ := x.Dims()
-	for i := 0; i < rows && ctx.Err() == nil; i++ {
-		x.Row(i, func(j int, value float64) {
-			if columns[j] != nil && !notFinite(value) {
-				visit(i, j, value, columns[j])
-			}
-		})
+// eachFarCell visits the finite cells that are not ordinary.
+func eachFarCell(ctx context.Context, x matrix.Matrix, columns []*spread, visit func(i, j int, value float64, c *spread)) error {
+	rows, cols := x.Dims()
+	medians, reaches := make([]float64, cols), slices.Repeat([]float64{math.Inf(1)}, cols)
+	for j, c := range columns {
+		if c != nil {
+			medians[j], reaches[j] = c.median, c.usual*(1<<ordinary)
+		}
+	}
+	row := 0
+	look := func(j int, value float64) {
+		if math.Abs(value-medians[j]) > reaches[j] && !notFinite(value) {
+			visit(row, j, value, columns[j])
+		}
+	}
+	for ; row < rows && ctx.Err() == nil; row++ {
+		x.Row(row, look)
 	}
 	return ctx.Err()
 }
