@@ -53,7 +53,7 @@ type contest struct {
 
 func (a *app) compare(ctx context.Context, source string, f compareFlags) error {
 	if f.traces != "" {
-		if err := checkDestination(f.traces, source, f.fit.input.Labels); err != nil {
+		if err := checkDestination("--traces", f.traces, source, f.fit.input.Labels); err != nil {
 			return err
 		}
 	}

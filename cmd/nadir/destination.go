@@ -9,14 +9,14 @@ import (
 )
 
 // checkDestination refuses, before any long work, an output that could not be
-// written or that would replace one of the inputs.
-func checkDestination(output string, inputs ...string) error {
+// written or that would replace one of the inputs. The flag is the one that named it.
+func checkDestination(flag, output string, inputs ...string) error {
 	if output == "" || output == "-" {
-		return errors.New("-o needs the name of a file")
+		return fmt.Errorf("%s needs the name of a file", flag)
 	}
 	existing, err := os.Stat(output)
 	if err == nil && existing.IsDir() {
-		return fmt.Errorf("%s is a directory; -o needs the name of a file", output)
+		return fmt.Errorf("%s is a directory; %s needs the name of a file", output, flag)
 	}
 	if err == nil && !existing.Mode().IsRegular() {
 		return nil
@@ -27,7 +27,7 @@ func checkDestination(output string, inputs ...string) error {
 			source, _ = os.Stdin.Stat()
 		}
 		if os.SameFile(existing, source) {
-			return fmt.Errorf("%s is an input, and writing to it would destroy it; choose another with -o", output)
+			return fmt.Errorf("%s is an input, and writing to it would destroy it; choose another with %s", output, flag)
 		}
 	}
 	probe, err := os.CreateTemp(filepath.Dir(output), ".nadir-*")

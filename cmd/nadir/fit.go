@@ -67,7 +67,7 @@ type seconds struct {
 }
 
 func (a *app) fit(ctx context.Context, path string, f fitFlags, pathFile string) error {
-	if err := checkDestination(f.output, path, f.input.Labels); err != nil {
+	if err := checkDestination("-o", f.output, path, f.input.Labels); err != nil {
 		return err
 	}
 	if f.options.KeepPath {

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"encoding/csv"
-	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -67,9 +66,8 @@ func (f graphFile) collides(other graphFile) bool {
 func (f graphFiles) check(input string) error {
 	for _, file := range f {
 		for _, path := range []string{file.path, partialName(file.path)} {
-			if err := checkDestination(path, input); err != nil {
-				flag := "--" + file.flag
-				return errors.New(strings.NewReplacer("-o needs", flag+" needs", "with -o", "with "+flag).Replace(err.Error()))
+			if err := checkDestination("--"+file.flag, path, input); err != nil {
+				return err
 			}
 		}
 	}

@@ -23,7 +23,13 @@ func (a *app) note(format string, args ...any) {
 // printJSON writes one object to standard output.
 func (a *app) printJSON(object any) error {
 	a.progress.clear()
-	return json.NewEncoder(a.stdout).Encode(object)
+	text, err := json.Marshal(object)
+	if err != nil {
+		return err
+	}
+	// Package json escapes only the first 32 control characters.
+	_, err = fmt.Fprintln(a.stdout, spellOut(string(text), func(r rune) string { return fmt.Sprintf(`\u%04x`, r) }))
+	return err
 }
 
 // orNull stands for a number that may not exist.
@@ -66,10 +72,14 @@ func (a *app) print(p *page) error {
 
 // plain spells out the characters that a terminal would obey instead of showing.
 func plain(text string) string {
+	return spellOut(text, func(r rune) string { return strings.Trim(strconv.QuoteRuneToASCII(r), "'") })
+}
+
+func spellOut(text string, spell func(control rune) string) string {
 	var out strings.Builder
 	for _, r := range text {
 		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
-			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+			out.WriteString(spell(r))
 		} else {
 			out.WriteRune(r)
 		}

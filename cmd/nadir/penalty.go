@@ -2,7 +2,6 @@ package main
 
 import (
 	"encoding/csv"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -67,17 +66,11 @@ func (p *page) describeList(heading string, items []string) {
 
 // checkPathFile is [checkDestination] for --path, which must not be the model's file either.
 func checkPathFile(pathFile, output string, inputs ...string) error {
-	if pathFile == "" || pathFile == "-" {
-		return errors.New("--path needs the name of a file")
-	}
 	own, err := filepath.Abs(pathFile)
 	if model, _ := filepath.Abs(output); err == nil && own == model {
 		return fmt.Errorf("%s cannot be both the model and the path", pathFile)
 	}
-	if err := checkDestination(pathFile, append(inputs, output)...); err != nil {
-		return fmt.Errorf("--path: %w", err)
-	}
-	return nil
+	return checkDestination("--path", pathFile, append(inputs, output)...)
 }
 
 // writePath writes a line for each penalty tried: its held-out scores, and the

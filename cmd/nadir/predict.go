@@ -43,7 +43,7 @@ Rows are written as they are read, so DATA may be larger than memory.`,
 
 func (a *app) predict(ctx context.Context, modelPath, dataPath string, f predictFlags) error {
 	if f.output != "-" {
-		if err := checkDestination(f.output, modelPath, dataPath); err != nil {
+		if err := checkDestination("-o", f.output, modelPath, dataPath); err != nil {
 			return err
 		}
 	}

@@ -98,3 +98,15 @@ func TestBatchesReadAColumnInOneWay(t *testing.T) {
 	reads(t, "x\n1\n\n3\n\n", Options{Like: numbers}, "x[1 NaN 3]")
 	reads(t, "1 0:5\n", Options{Shift: new(1)}, "label[1] ; 1:5")
 }
+
+func TestNoRowOfABombIsParsed(t *testing.T) {
+	rows := func(n int) string { return gzipped("x,y\n" + strings.Repeat("1,2\n", n)) }
+	for _, err := range Batches(t.Context(), saved(t, rows(smallExpansion/4+1)), Options{}) {
+		if err == nil || !strings.Contains(err.Error(), "limit") {
+			t.Fatalf("got %v", err)
+		}
+	}
+	if n := must(open(t, rows(100_000), Options{})).Rows(); n != 100_000 {
+		t.Errorf("a small file that packs as well has %d rows", n)
+	}
+}

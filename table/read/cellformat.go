@@ -57,6 +57,19 @@ func newSpeller(book *excelize.File, o Options) (*speller, error) {
 	return s, nil
 }
 
+// groupedText matches the XML of a text cell such as 1.500.
+var groupedText = store.Pattern(`(<(?:\w+:)?t(?: [^>]*)?>[-+]?\d{1,3}\.\d{3})<`)
+
+// keepTextApart puts a space after such text. Excelize streams no types, so it would
+// pass for a stored number, whose point is always a decimal one.
+func keepTextApart(book *excelize.File) {
+	for name, part := range book.Pkg.Range {
+		if content, ok := part.([]byte); ok {
+			book.Pkg.Store(name, groupedText().ReplaceAll(content, []byte("$1 <")))
+		}
+	}
+}
+
 // literal matches the parts of a number format that say nothing of its kind.
 var literal = store.Pattern(`"[^"]*"|[\\_*].|\[[^\]]{3,}\]|general|am/pm`)
 

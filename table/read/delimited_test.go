@@ -158,3 +158,21 @@ func TestWhatIsWrittenIsRead(t *testing.T) {
 		}
 	}
 }
+
+func TestARepeatedHeaderIsNoData(t *testing.T) {
+	refuses(t, strings.Repeat("\ufeffx,y\n1,2\n3,4\n", 2), Options{}, "line 4: this row repeats the header")
+	refuses(t, "x,y\na,b\nx,y\n", Options{Header: WithHeader}, "line 3: this row repeats the header")
+	reads(t, "0,1\n0,1\n", Options{Header: WithHeader}, "0[0] 1[1]")
+}
+
+func TestASparseFirstRowIsNoTitleIfTrainingHadNoHeader(t *testing.T) {
+	e := encodingOf(t, strings.Repeat("a,b,c\nd,e,f\n", 3))
+	reads(t, "a,,\nd,e,f\na,b,c\n", Options{Like: e}, "column1[a|d|a] column2[|e|b] column3[|f|c]")
+}
+
+func TestThousandsAfterTheSampleAreInDoubt(t *testing.T) {
+	data := must(open(t, "x;y\n"+strings.Repeat("955;1\n", 60_000)+"1.200;1\n", Options{}))
+	if _, err := must(data.Find("x")).Floats(); err == nil || !strings.Contains(err.Error(), "--decimal") {
+		t.Errorf("got %v", err)
+	}
+}

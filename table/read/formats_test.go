@@ -75,6 +75,25 @@ func TestWorkbooks(t *testing.T) {
 	refuses(t, stray, Options{}, "limit")
 }
 
+func TestAMergedCellCountsInEachOfItsRows(t *testing.T) {
+	book := workbook(func(book *excelize.File) {
+		for line, row := range [][]any{{"site", "x", "kind"}, {"north", 1, "a"}, {nil, 2}, {nil, 3}, {"south", 4, "b"}, {nil, 5}} {
+			must(0, book.SetSheetRow("Notes", fmt.Sprint("A", line+1), &row))
+		}
+		must(0, book.MergeCell("Notes", "A2", "A4"))
+		must(0, book.MergeCell("Notes", "C2", "C3"))
+		must(0, book.MergeCell("Sheet1", "A5", "A6"))
+	})
+	reads(t, book, Options{Sheet: "notes"}, "site[north|north|north|south|] x[1 2 3 4 5] kind[a|a||b|]")
+}
+
+func TestTheDecimalMarkOfAWorkbookIsThatOfItsText(t *testing.T) {
+	book := workbook(func(book *excelize.File) {
+		must(0, book.SetSheetCol("Notes", "A1", &[]any{"x", "1.234", 1.234, "2,5"}))
+	})
+	reads(t, book, Options{Sheet: "Notes", Decimal: ","}, "x[1234 1.234 2.5]")
+}
+
 func parquetFile() string {
 	type place struct {
 		Town string `parquet:"town,dict"`

@@ -41,7 +41,7 @@ func (j job) readGrid(source rowSource, l *layout, expected int) error {
 			cells.Values = make([]float64, 0, expected)
 		}
 	}
-	if err := g.addRows(source, l.firstLine); err != nil {
+	if err := g.addRows(source, l); err != nil {
 		return err
 	}
 	if g.Rows == 0 {
@@ -53,12 +53,12 @@ func (j job) readGrid(source rowSource, l *layout, expected int) error {
 	return g.emit(g.Contents)
 }
 
-// addRows adds the rows from firstLine on, but for the closing ones of separators
+// addRows adds the rows of data, but for the closing ones of separators
 // only, which spreadsheets leave behind.
-func (g *grid) addRows(source rowSource, firstLine int) error {
+func (g *grid) addRows(source rowSource, l *layout) error {
 	width := len(g.Columns)
 	var blanks []int // the lines of empty rows that no data has followed yet
-	for expected := firstLine; ; {
+	for expected := l.firstLine; ; {
 		cells, line, err := source.next()
 		if errors.Is(err, io.EOF) {
 			return nil
@@ -66,10 +66,12 @@ func (g *grid) addRows(source rowSource, firstLine int) error {
 			return err
 		}
 		switch blank := strings.TrimSpace(cells[0]) == "" && filled(cells) == 0; {
-		case line < firstLine || blank && len(cells) != width:
+		case line < l.firstLine || blank && len(cells) != width:
 			continue
 		case len(cells) != width:
 			return atLine(line, "the row has %d cells, but the table has %d columns", len(cells), width)
+		case repeats(l.header, cells):
+			return atLine(line, "this row repeats the header; remove it")
 		case blank && width > 1:
 			blanks = append(blanks, line)
 			continue

@@ -36,6 +36,9 @@ func (h headerJudge) followsTitle(above row, rows []row) bool {
 	if h.namesTheFields(rows[0]) {
 		return true
 	}
+	if h.Header == DetectHeader && h.Like != nil && h.Like.Headerless != nil {
+		return false
+	}
 	e := h.weigh(rows)
 	isHeader, _ := e.verdict()
 	// Any row of words passes for a header over text, so the title must be plain to see.
@@ -85,6 +88,10 @@ type evidence struct {
 
 func (h headerJudge) weigh(rows []row) (e evidence) {
 	below := ofWidth(rows[1:], len(rows[0].cells))
+	if !hasNumber(rows[0]) && slices.ContainsFunc(below, hasNumber) {
+		// Files that were joined end to end repeat their header.
+		below = slices.DeleteFunc(below, func(r row) bool { return repeats(rows[0].cells, r.cells) })
+	}
 	for j, cell := range rows[0].cells {
 		if h.missing.HasText(cell) {
 			continue
@@ -192,6 +199,14 @@ func number(cell string) (float64, bool) {
 func isNumber(cell string) bool {
 	_, ok := number(cell)
 	return ok
+}
+
+func hasNumber(r row) bool { return slices.ContainsFunc(r.cells, isNumber) }
+
+// repeats reports whether cells are a header of several words over again.
+func repeats(header, cells []string) bool {
+	same := func(name, cell string) bool { return name == strings.TrimSpace(strings.TrimPrefix(cell, "\ufeff")) }
+	return slices.EqualFunc(header, cells, same) && filled(header) > 1 && !slices.ContainsFunc(header, isNumber)
 }
 
 func isMeasure(cell string) bool {

@@ -3,16 +3,12 @@ package read
 import (
 	"bufio"
 	"bytes"
-	"compress/bzip2"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"strings"
-
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
 )
 
 const bufferSize = 256 << 10
@@ -82,67 +78,18 @@ func (in *input) startsWith(magics ...string) bool {
 	return false
 }
 
-// decompress calls parse with what the input holds, compressed or not.
-func (in *input) decompress(stored *meter, parse func(*input) error) error {
-	var r io.Reader
-	switch {
-	case in.startsWith("\x1f\x8b"):
-		z, err := gzip.NewReader(in.Reader)
-		if err != nil {
-			return damaged(err)
-		}
-		r = z
-	case in.startsWith("BZh"):
-		r = bzip2.NewReader(in.Reader)
-	case in.startsWith("\x28\xb5\x2f\xfd", "\x50\x2a\x4d\x18"): // pzstd begins with a skippable frame
-		z, err := zstd.NewReader(in.Reader, zstd.WithDecoderConcurrency(1))
-		if err != nil {
-			return damaged(err)
-		}
-		defer z.Close()
-		r = z
-	default:
-		return parse(in)
-	}
-	// A little input can expand for a long time, so the output watches the context too.
-	r = &meter{ctx: in.ctx, source: decompressor{r}, packed: func() int64 { return stored.done - int64(in.Buffered()) }}
-	return parse(&input{Reader: bufio.NewReaderSize(r, bufferSize), ctx: in.ctx})
-}
-
-// A decompressor explains its failures, so that no parser takes one for the end of the file.
-type decompressor struct{ io.Reader }
-
-func (d decompressor) Read(p []byte) (int, error) {
-	n, err := d.Reader.Read(p)
-	if err != nil && !errors.Is(err, io.EOF) {
-		err = damaged(err)
-	}
-	return n, err
-}
-
-func damaged(err error) error {
-	if errors.Is(err, io.ErrUnexpectedEOF) {
-		return errors.New("the compressed data is truncated")
-	}
-	return fmt.Errorf("the compressed data is damaged: %w", err)
-}
-
 // A meter reports progress and stops when its context ends. Its first failure is final.
 type meter struct {
 	ctx         context.Context
 	source      io.Reader
 	done, total int64
 	progress    func(done, total int64)
-	packed      func() int64 // the bytes that source has decompressed, if it does that
 	err         error
 }
 
 func (m *meter) Read(p []byte) (n int, err error) {
 	if m.err == nil {
 		m.err = m.ctx.Err()
-	}
-	if m.err == nil && m.packed != nil {
-		m.err = checkExpansion(float64(m.done), m.packed())
 	}
 	if m.err != nil {
 		return 0, m.err

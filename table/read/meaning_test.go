@@ -57,6 +57,9 @@ func TestDatesAndAmounts(t *testing.T) {
 		{cells: "01/02/70|01/13/70", want: "[1 12]"},
 		{cells: "01/02/1970|01/03/1970", want: `line 2: column "x" has "01/02/1970", a date that could be dmy or mdy; give the order to --dates`},
 		{cells: "01/02/1970|01/03/1970", Options: Options{Dates: "mdy"}, want: "[1 2]"},
+		{cells: "24/01/31|24/02/01|24/02/15", want: "could be dmy or ymd"},
+		{cells: "24/01/31|24/02/01|24/02/15", Options: Options{Dates: "ymd"}, want: "[19753 19754 19768]"},
+		{cells: "31/01/24|01/02/24|15/02/24", want: "[19753 19754 19768]"},
 		{cells: "01/01/1970|01/01/1971", want: "[0 365]"},
 		{cells: "13/01/1970|14/01/1970|01/15/1970", want: "--dates"},
 		{cells: "1970-01-02|1970-02-30|1970-01-03", want: `"1970-02-30", which is not a number`},
@@ -103,6 +106,7 @@ func TestAnySpellingOfADateGivesItsDay(t *testing.T) {
 	for _, layout := range []string{
 		time.DateOnly, time.DateTime, time.RFC3339Nano, time.RFC1123, time.RFC1123Z, "2006/1/2", "02/01/2006", "1/2/2006 3:04 PM",
 		"02.01.06", "2. 1. 2006", "2-Jan-06", "January 2, 2006", "Monday, 2 January 2006", "2006年1月2日", "2006-01-02 15:04:05-07",
+		time.ANSIC, time.UnixDate, time.RubyDate, "02Jan2006", "02Jan2006:15:04:05", "02/Jan/2006:15:04:05 -0700",
 	} {
 		days, cells := make([]float64, 60), make([]string, 60)
 		for i := range days {

@@ -52,6 +52,8 @@ func (l *layout) settleUnmarked(rows []row, semicolons, trainedOnCommas bool) {
 			l.notations[j] = store.Wary
 		case trainedOnCommas && !mayBeThousands(rows, j, ","):
 			l.notations[j] = store.Comma
+		case semicolons && !slices.ContainsFunc(rows, func(r row) bool { return strings.Contains(r.cells[j], ",") }):
+			l.notations[j] = store.Wary // of the rows after the sample
 		}
 	}
 }

@@ -50,6 +50,9 @@ func (j job) loadSheet(ctx context.Context, content *io.SectionReader) (s *sheet
 		return nil, fmt.Errorf("the workbook is damaged: %w", err)
 	}
 	defer book.Close() //nolint:errcheck // it was only read
+	if j.Decimal == "," {
+		keepTextApart(book)
+	}
 	name, err := chooseSheet(book, j.Sheet)
 	if err != nil {
 		return nil, err
@@ -66,15 +69,17 @@ func (j job) loadSheet(ctx context.Context, content *io.SectionReader) (s *sheet
 	}
 	const bytesInString = 16 // which an empty cell takes too
 	s = &sheet{left: math.MaxInt}
+	merged := findMerges(book, name)
 	for line, held := 1, 0; stored.Next() && shown.Next(); line++ {
 		cells, err := stored.Columns(excelize.Options{RawCellValue: true})
 		marks, errShown := shown.Columns()
+		for k := range min(len(cells), len(marks)) {
+			cells[k] = speller.spell(cells[k], marks[k])
+		}
+		cells = merged.fill(cells, line)
 		held += len(cells)
 		if err := errors.Join(err, errShown, ctx.Err(), checkExpansion(float64(held)*bytesInString, content.Size())); err != nil {
 			return nil, err
-		}
-		for k := range min(len(cells), len(marks)) {
-			cells[k] = speller.spell(cells[k], marks[k])
 		}
 		s.add(cells, line)
 	}

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 )
 
 // A DateOrder says where a date such as 01/02/03 has its day, month and year.
@@ -48,7 +49,7 @@ func (d date) days(order DateOrder) (float64, bool) {
 // parseDate reads a date with or without a time of day. No library keeps the order
 // open, as it must stay until the whole column has been seen.
 func parseDate(text string) (d date, ok bool) {
-	if text, d.seconds, ok = cutClock(text); !ok {
+	if text, d.seconds, ok = cutClock(inUsualForm(text)); !ok {
 		return d, false
 	}
 	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return strings.ContainsRune(" ,-./年月日", r) })
@@ -80,6 +81,21 @@ func parseDate(text string) (d date, ok bool) {
 	}
 	d.shortYear = len(words[2]) == 2
 	return d, ok && allDigits(words[2]) && (d.shortYear || isYear(words[2]))
+}
+
+var (
+	// runTogether matches 31JAN2024:18:30:00 from SAS and Stata, and 31/Jan/2024:18:30:00 from web servers.
+	runTogether = Pattern(`^(\d\d?)/?([A-Za-z]{3})/?(\d{4})(?:[: ](.+))?$`)
+	// yearLast matches Wed Jan 31 18:30:00 2024, from C's ctime.
+	yearLast = Pattern(`^([A-Za-z]{3} [A-Za-z]{3} +\d\d?) (\d\d:.+) (\d{4})$`)
+)
+
+// inUsualForm sets the parts of a date apart, and ahead of the time.
+func inUsualForm(text string) string {
+	if !strings.ContainsFunc(text[:min(len(text), 4)], unicode.IsLetter) {
+		return text
+	}
+	return strings.TrimSpace(yearLast().ReplaceAllString(runTogether().ReplaceAllString(text, "$1 $2 $3 $4"), "$1 $3 $2"))
 }
 
 // setParts reads three words, and returns which is the name of a month, or -1.

@@ -27,7 +27,9 @@ var typographic = strings.NewReplacer("\u00a0", "'", "\u202f", "'", "’", "'")
 // Parse reads s if it is a number in this notation.
 func (n Notation) Parse(s string) (value float64, ok bool) {
 	if n == Wary {
-		value, ok = Plain.Parse(s)
+		if value, ok = Plain.Parse(s); !strings.Contains(s, ".") {
+			return value, ok
+		}
 		other, both := Comma.Parse(s)
 		return value, ok && (!both || other == value)
 	}

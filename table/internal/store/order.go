@@ -59,9 +59,19 @@ func (in *interpreter) possibleOrders(dates []parsed[date]) []DateOrder {
 		return []DateOrder{in.hints.Order}
 	case in.Order != "":
 		return []DateOrder{in.Order}
-	case dates[0].as.shortYear && dates[0].as.dashed || in.hints.Trained != nil && in.hints.Trained.Order == YearFirst:
+	case dates[0].as.shortYear && (dates[0].as.dashed || variety(dates, 0) < variety(dates, 2)),
+		in.hints.Trained != nil && in.hints.Trained.Order == YearFirst:
 		return []DateOrder{DayFirst, MonthFirst, YearFirst}
 	default:
 		return []DateOrder{DayFirst, MonthFirst}
 	}
+}
+
+// variety counts the values of one part of the dates. Years are as a rule fewer than days.
+func variety(dates []parsed[date], part int) int {
+	seen := map[int]bool{}
+	for _, d := range dates {
+		seen[d.as.parts[part]] = true
+	}
+	return len(seen)
 }
