@@ -86,6 +86,8 @@ const MaxConfusionClasses = 1000
 // their predicted class. It takes rows and weights as [Model.Evaluate] does.
 func (m *Model) Confusion(ctx context.Context, t *table.Table) ([][]float64, error) {
 	switch {
+	case t == nil:
+		return nil, errNoTable
 	case m.classes == nil:
 		return nil, errors.New("only a classifier has a confusion matrix")
 	case len(m.classes) > MaxConfusionClasses:

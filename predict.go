@@ -32,6 +32,9 @@ func (m *Model) prediction(values []float64) Prediction {
 // Predict returns a prediction for every row of t, whose columns it finds by
 // name. The notes count the levels that training never saw, which contribute nothing.
 func (m *Model) Predict(ctx context.Context, t *table.Table) ([]Prediction, table.Notes, error) {
+	if t == nil {
+		return nil, nil, errNoTable
+	}
 	x, notes, err := m.encoding.Apply(t)
 	if err != nil {
 		return nil, nil, err
@@ -99,6 +102,9 @@ type Evaluation struct {
 // Evaluate scores the model on the rows of t that have a target. If the model
 // was fitted with weights and t has that column, they count here too.
 func (m *Model) Evaluate(ctx context.Context, t *table.Table) (e Evaluation, err error) {
+	if t == nil {
+		return e, errNoTable
+	}
 	if t.Matrix() != nil && len(t.Columns()) == 0 {
 		return e, errNoLabels(t)
 	}

@@ -22,7 +22,7 @@ type task struct {
 
 func newTask(t *table.Table, o Options) (*task, error) {
 	if t == nil {
-		return nil, errors.New("there is no table")
+		return nil, errNoTable
 	}
 	if !(o.Mix >= 0 && o.Mix <= 1) {
 		return nil, fmt.Errorf("L1's share of the penalty is %v, and it must be from 0 to 1", o.Mix)
@@ -138,3 +138,5 @@ func (m *Model) learnEncoding(t *table.Table, o Options) (*table.Table, error) {
 	m.encoding, _, err = table.Learn(t, choices)
 	return t, err
 }
+
+var errNoTable = errors.New("there is no table")

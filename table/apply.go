@@ -23,7 +23,7 @@ func (e *Encoding) Apply(t *Table) (matrix.Matrix, Notes, error) {
 	if e.Numbered != nil {
 		return e.Numbered.apply(t)
 	}
-	var notes Notes
+	notes := t.caveats()
 	sources := make([]source, len(columns))
 	first := 0
 	for i, c := range columns {

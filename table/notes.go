@@ -26,10 +26,14 @@ type Note struct {
 	Where  string // and its row
 	// TakenFor is empty if the cells contributed nothing.
 	TakenFor string
+
+	caveat string // about the file, in place of all the above
 }
 
 func (n Note) String() string {
 	switch {
+	case n.caveat != "":
+		return n.caveat
 	case n.Cells == 0:
 		return fmt.Sprintf("column %q was taken for %s", n.Column, n.TakenFor)
 	case n.TakenFor != "":
@@ -50,7 +54,7 @@ func (notes Notes) Add(later Notes) Notes {
 	}
 	topicOf := func(n Note) topic {
 		if n.Cells == 0 {
-			return topic{column: n.Column, whole: n.TakenFor}
+			return topic{column: n.Column, whole: n.TakenFor + n.caveat}
 		}
 		return topic{column: n.Column, unseen: n.TakenFor == ""}
 	}
@@ -64,6 +68,13 @@ func (notes Notes) Add(later Notes) Notes {
 		} else {
 			notes = append(notes, n)
 		}
+	}
+	return notes
+}
+
+func (t *Table) caveats() (notes Notes) {
+	for _, caveat := range t.contents.Caveats {
+		notes = append(notes, Note{caveat: t.title() + ": " + caveat})
 	}
 	return notes
 }
@@ -114,6 +125,9 @@ func (e *Encoding) Remarks(t *Table, others ...string) (remarks []string) {
 		} else if c.cells.Unit != "" {
 			remarks = append(remarks, c.describeReading())
 		}
+	}
+	for _, note := range t.caveats() {
+		remarks = append(remarks, note.String()+".")
 	}
 	for _, name := range others {
 		add(name, Column.hasWords)

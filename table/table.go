@@ -197,6 +197,9 @@ func (t *Table) named(name string) (Column, error) {
 	switch n := len(t.contents.Columns); {
 	case n == 0:
 		return Column{}, fmt.Errorf("%s has no column %q: it holds only numbered features", t.title(), name)
+	case t.contents.Before+t.contents.Rows == 1 && n > mostNames:
+		return Column{}, fmt.Errorf("%s has no column %q: it is one row of %d columns, from %q on; if it is JSON, save an object for each row",
+			t.title(), name, n, t.contents.Columns[0].Name)
 	case t.contents.Positions > 0:
 		return Column{}, fmt.Errorf("%s has no column %q: it has no header, so its columns are %s", t.title(), name, t.listNames())
 	default:
@@ -204,9 +207,10 @@ func (t *Table) named(name string) (Column, error) {
 	}
 }
 
-// listNames lists the columns, short of filling the screen.
+// mostNames is as many as a message can list without filling the screen.
+const mostNames = 100
+
 func (t *Table) listNames() string {
-	const most = 100
 	var names []string
 	for _, cells := range t.contents.Columns {
 		// Quoted only if it has to be, which keeps control codes off the terminal.
@@ -216,8 +220,8 @@ func (t *Table) listNames() string {
 		}
 		names = append(names, name)
 	}
-	if n := len(names); n > most {
-		names = slices.Replace(names, most-1, n-1, fmt.Sprintf("(%d more)", n-most))
+	if n := len(names); n > mostNames {
+		names = slices.Replace(names, mostNames-1, n-1, fmt.Sprintf("(%d more)", n-mostNames))
 	}
 	return strings.Join(names, ", ")
 }

@@ -94,6 +94,37 @@ func TestTheDecimalMarkOfAWorkbookIsThatOfItsText(t *testing.T) {
 	reads(t, book, Options{Sheet: "Notes", Decimal: ","}, "x[1234 1.234 2.5]")
 }
 
+func TestWhatTheRowsDoNotShowIsNoted(t *testing.T) {
+	book := workbook(func(book *excelize.File) {
+		for cell, row := range map[string][]any{"A1": {"x", "y"}, "A2": {1, 2}, "A5": {3}} {
+			must(0, book.SetSheetRow("Notes", cell, &row))
+		}
+		must(0, book.SetCellFormula("Notes", "B5", "A5+1"))
+	})
+	e := encodingOf(t, "x,y\n1,2\n3,4\n")
+	for _, c := range []struct{ content, sheet, want string }{
+		{book, "Notes", "B5 has a formula with no result and counts as missing (1 in all)"},
+		{book, "Notes", "line 3 is empty and was skipped (2 in all)"},
+		{"x,y\n1,2\n,\n3,4\n,\n", "", "line 5 is empty and was skipped (1 in all)"},
+	} {
+		_, notes, err := e.Apply(must(open(t, c.content, Options{Like: e, Sheet: c.sheet})))
+		if !strings.Contains(fmt.Sprint(notes), c.want) {
+			t.Errorf("got %v and %v, want %s", notes, err, c.want)
+		}
+	}
+	const pandasAndExcel = `<c r="A1"><f>1</f><v /></c><c r="B1" t="str"><f>""</f><v></v></c><c r="C1"><f>2</f><v>2</v></c>`
+	if got := fmt.Sprint(uncomputed([]byte(pandasAndExcel))); !strings.Contains(got, "A1 has") || !strings.Contains(got, "(1 in all)") {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestATableInsideOneObjectIsExplained(t *testing.T) {
+	data := must(open(t, `{"data":[`+strings.Repeat(`{"x":1,"y":2},`, 60)+"{}]}", Options{}))
+	if _, err := data.Find("y"); err == nil || !strings.Contains(err.Error(), "an object for each row") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func parquetFile() string {
 	type place struct {
 		Town string `parquet:"town,dict"`

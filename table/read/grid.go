@@ -2,6 +2,7 @@ package read
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"runtime"
 	"slices"
@@ -61,6 +62,7 @@ func (g *grid) addRows(source rowSource, l *layout) error {
 	for expected := l.firstLine; ; {
 		cells, line, err := source.next()
 		if errors.Is(err, io.EOF) {
+			g.Caveats = slices.Concat(l.caveats, g.skipped(blanks))
 			return nil
 		} else if err != nil {
 			return err
@@ -87,6 +89,14 @@ func (g *grid) addRows(source rowSource, l *layout) error {
 		}
 		blanks = blanks[:0]
 	}
+}
+
+// skipped speaks of the empty rows on some lines, if predictions might be expected for them.
+func (o Options) skipped(lines []int) []string {
+	if o.Like == nil || len(lines) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("line %d is empty and was skipped (%d in all)", lines[0], len(lines))}
 }
 
 func (g *grid) addBlanks(lines []int) error {

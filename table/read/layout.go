@@ -13,6 +13,7 @@ type layout struct {
 	header    []string // nil if there is none
 	firstLine int      // where the data may start
 	notations []store.Notation
+	caveats   []string
 }
 
 // A row is a record of the sample, with its cells trimmed.

@@ -2,9 +2,6 @@ package read
 
 import (
 	"bytes"
-	"encoding/xml"
-	"path"
-	"strings"
 
 	"github.com/xuri/excelize/v2"
 
@@ -27,9 +24,9 @@ var mergedRange = store.Pattern(`mergeCell\s+ref=["'](\w+):(\w+)`)
 
 // findMerges reads the sheet's XML, because excelize would decode every cell to
 // list them, and then compare each pair.
-func findMerges(book *excelize.File, sheet string) merges {
+func findMerges(sheet []byte) merges {
 	m := merges{map[int][]merge{}, map[int]merge{}}
-	_, rest, _ := bytes.Cut(sheetXML(book, sheet), []byte("mergeCells"))
+	_, rest, _ := bytes.Cut(sheet, []byte("mergeCells"))
 	for _, corners := range mergedRange().FindAllSubmatch(rest, -1) {
 		column, first, errFirst := excelize.CellNameToCoordinates(string(corners[1]))
 		_, last, errLast := excelize.CellNameToCoordinates(string(corners[2]))
@@ -60,32 +57,4 @@ func (m merges) fill(cells []string, line int) []string {
 		}
 	}
 	return cells
-}
-
-func sheetXML(book *excelize.File, name string) []byte {
-	part := func(name string) []byte {
-		stored, _ := book.Pkg.Load(name)
-		content, _ := stored.([]byte)
-		return content
-	}
-	var links struct {
-		Relationship []struct {
-			ID     string `xml:"Id,attr"`
-			Target string `xml:",attr"`
-		}
-	}
-	_ = xml.Unmarshal(part("xl/_rels/workbook.xml.rels"), &links) // excelize has found the sheet through them
-	targets := map[string]string{}
-	for _, link := range links.Relationship {
-		targets[link.ID] = link.Target
-	}
-	for _, sheet := range book.WorkBook.Sheets.Sheet {
-		if strings.EqualFold(sheet.Name, name) {
-			if rooted, ok := strings.CutPrefix(targets[sheet.ID], "/"); ok {
-				return part(rooted)
-			}
-			return part(path.Join("xl", targets[sheet.ID]))
-		}
-	}
-	return nil
 }

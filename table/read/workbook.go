@@ -39,6 +39,9 @@ func (j job) readWorkbook(ctx context.Context, content *io.SectionReader) error 
 	}
 	// Numbers that the sheet stores as such must not follow the decimal mark of its text.
 	l.notations = inferNotations(nil, l.width, j.Decimal)
+	if l.caveats = s.caveats; l.width > 1 {
+		l.caveats = append(l.caveats, j.skipped(s.gaps(l.firstLine))...)
+	}
 	return j.readGrid(s, l, len(s.rows))
 }
 
@@ -68,8 +71,9 @@ func (j job) loadSheet(ctx context.Context, content *io.SectionReader) (s *sheet
 		return nil, fmt.Errorf("the sheet %q cannot be read: %w", name, err)
 	}
 	const bytesInString = 16 // which an empty cell takes too
-	s = &sheet{left: math.MaxInt}
-	merged := findMerges(book, name)
+	source := sheetXML(book, name)
+	s = &sheet{left: math.MaxInt, caveats: uncomputed(source)}
+	merged := findMerges(source)
 	for line, held := 1, 0; stored.Next() && shown.Next(); line++ {
 		cells, err := stored.Columns(excelize.Options{RawCellValue: true})
 		marks, errShown := shown.Columns()
@@ -126,6 +130,7 @@ func hasTable(book *excelize.File, name string, columns int) bool {
 type sheet struct {
 	rows        []row // those that are not empty
 	left, right int
+	caveats     []string
 }
 
 func (s *sheet) add(cells []string, line int) {
@@ -137,6 +142,17 @@ func (s *sheet) add(cells []string, line int) {
 			s.left, s.right = min(s.left, k), max(s.right, k+1)
 		}
 	}
+}
+
+// gaps returns the lines of the empty rows, from the given one on.
+func (s *sheet) gaps(from int) (lines []int) {
+	for _, r := range s.rows {
+		for ; from < r.line; from++ {
+			lines = append(lines, from)
+		}
+		from = max(from, r.line+1)
+	}
+	return lines
 }
 
 func (s *sheet) framed(cells []string) []string {

@@ -16,6 +16,7 @@ type Contents struct {
 	Lines   []int // of each row in Source; nil if it has no lines
 	Columns []*Cells
 	Missing []string // the user's own spellings of a missing cell
+	Caveats []string // what the file had that the rows do not show
 	// Positions is the number of columns that the names were counted over
 	// if there was no header, and otherwise 0.
 	Positions int
