@@ -12,6 +12,7 @@ type shape int
 const (
 	diagonal shape = iota
 	blocks         // one for each output
+	wide           // the same blocks, inverted through the rows
 	whole
 )
 
@@ -33,12 +34,24 @@ func (o *objective) plan(passes float64) plan {
 	if o.fixedGram.Data != nil {
 		return plan{shape: whole, effort: exactly}
 	}
+	if cost := o.wideCost() / o.design.PassCost(o.outputs); cost <= passes && (o.outputs == 1 || o.exactHessianCost() > passes*o.design.PassCost(o.outputs)) {
+		return plan{shape: wide, cost: cost}
+	}
 	for _, c := range o.candidates() {
 		if p, ok := o.afford(c, passes); ok {
 			return p
 		}
 	}
 	return plan{shape: diagonal, cost: 2}
+}
+
+// wideCost is infinite unless the rows are fewer than the columns, and few enough to copy.
+func (o *objective) wideCost() float64 {
+	n, width, k := float64(o.design.Rows()), float64(o.design.Width()), float64(o.outputs)
+	if !o.penalised || 3*n > 2*width || n*width > maxBlockValues/4 || k*n*n > maxBlockValues/4 {
+		return math.Inf(1)
+	}
+	return 2*n*n*width + k*factoringCost(n)
 }
 
 // exactHessianCost is the cost of a step of Newton's method.

@@ -23,6 +23,8 @@ func (p *point) precondition(passes float64) (optimize.Preconditioner, error) {
 		solve, err = p.wholeSolver(plan.effort)
 	case blocks:
 		solve, err = p.blockSolver(plan.effort)
+	case wide:
+		solve, err = p.wideSolver()
 	case diagonal:
 		solve, err = p.diagonalSolver()
 	}
@@ -48,10 +50,16 @@ func (p *point) blockSolver(e effort) (func(v []float64), error) {
 	if err != nil {
 		return nil, err
 	}
-	k, width := p.outputs, p.design.Width()
+	k := p.outputs
 	errs := make([]error, k)
 	kernel.Parallel(k, func(class int) { factors[class], _, errs[class] = spd.Factor(p.ctx, factors[class], leastShift) })
-	byClass := kernel.NewMat[float64](k, width)
+	return solverOfBlocks(factors), cmp.Or(errs...)
+}
+
+// solverOfBlocks solves with a Cholesky factor for each class, in a vector that interleaves the classes.
+func solverOfBlocks(factors []design.Mat) func(v []float64) {
+	k := len(factors)
+	byClass := kernel.NewMat[float64](k, factors[0].Rows)
 	return func(v []float64) {
 		kernel.Parallel(k, func(class int) {
 			column := byClass.Row(class)
@@ -65,7 +73,7 @@ func (p *point) blockSolver(e effort) (func(v []float64), error) {
 				v[j*k+class] = value
 			}
 		}
-	}, cmp.Or(errs...)
+	}
 }
 
 // diagonalSolver keeps the diagonal that the Hessian would have if the columns

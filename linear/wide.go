@@ -1,0 +1,69 @@
+package linear
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/nadir/nadir/internal/design"
+	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/spd"
+)
+
+// wideSolver inverts each output's block through a matrix as large as the rows
+// are many, by Woodbury's identity. With Z = XΛ^−½ and R the root of the curvature,
+//
+//	(Λ + XᵀR²X)⁻¹  =  Λ^−½·(I − ZᵀR·(I + RZZᵀR)⁻¹·RZ)·Λ^−½
+func (p *point) wideSolver() (func(v []float64), error) {
+	n, width, k := p.design.Rows(), p.design.Width(), p.outputs
+	roots, largest := kernel.NewMat[float64](n, k), 0.0
+	_, _, err := p.sweep(design.Pass{}, func(b design.Batch, state design.Mat) {
+		p.loss.curvature(b, state)
+		copy(roots.Data[b.First*k:], b.Z.Data)
+	})
+	if err != nil {
+		return nil, err
+	}
+	for at, h := range roots.Data {
+		roots.Data[at], largest = math.Sqrt(max(h, 0)), max(largest, h)
+	}
+	zt, err := p.design.Transpose(p.ctx)
+	if err != nil {
+		return nil, err
+	}
+	// The subtraction keeps some digits only if every column has some penalty, the ones too.
+	least, units := leastShift*cmp.Or(largest, p.base.curvature)*float64(n*width), make([]float64, width)
+	for j, penalty := range p.penalty {
+		units[j] = 1 / math.Sqrt(max(penalty, least))
+	}
+	if p.design.Ones {
+		units[width-1] = min(units[width-1], math.Sqrt(kernel.Dot(units[:width-1], units[:width-1])))
+	}
+	kernel.ScaleRows(zt, units)
+	inner := kernel.NewMat[float64](n, n)
+	kernel.AddGram(inner, zt)
+
+	factors, errs := make([]design.Mat, k), make([]error, k)
+	kernel.Parallel(k, func(output int) {
+		h := kernel.NewMat[float64](n, n)
+		for i := range n {
+			for j := i; j < n; j++ {
+				h.Row(i)[j] = roots.Data[i*k+output] * inner.Row(i)[j] * roots.Data[j*k+output]
+			}
+			h.Row(i)[i]++
+		}
+		factors[output], _, errs[output] = spd.Factor(p.ctx, h, 0)
+	})
+	scores, back, solve := kernel.NewMat[float64](n, k), kernel.NewMat[float64](width, k), solverOfBlocks(factors)
+	return func(v []float64) {
+		coef := kernel.Wrap(width, k, v)
+		kernel.ScaleRows(coef, units)
+		clear(scores.Data)
+		kernel.AddMulT(scores, zt, coef)
+		kernel.Times(scores.Data, scores.Data, roots.Data)
+		solve(scores.Data)
+		kernel.Times(scores.Data, scores.Data, roots.Data)
+		kernel.Mul(back, zt, scores)
+		kernel.Axpy(-1, back.Data, v)
+		kernel.ScaleRows(coef, units)
+	}, cmp.Or(errs...)
+}
