@@ -14,7 +14,7 @@ func newHinge(t targets) (loss, error) {
 		return nil, err
 	}
 	loss := 4 * shares[0] * shares[1]
-	return &hinge{t, baseline{intercept: []float64{shares[1] - shares[0] - t.mean(t.offsets)}, loss: loss, curvature: 2, size: loss}}, nil
+	return &hinge{t, baseline{intercept: []float64{shares[1] - shares[0] - t.mean(t.offsets)}, loss: loss, curvature: 2, size: loss, kinked: true}}, nil
 }
 
 func (l *hinge) baseline() baseline { return l.base }

@@ -26,7 +26,7 @@ func newHuber(t targets, intercept bool, delta float64) (loss, error) {
 		kernel.Axpy(-1, t.offsets, t.y)
 		t.offsets = nil
 	}
-	l := &huber{targets: t, base: baseline{intercept: []float64{0}, curvature: 1}}
+	l := &huber{targets: t, base: baseline{intercept: []float64{0}, curvature: 1, kinked: true}}
 	if intercept {
 		l.base.center = t.median(t.y)
 	}

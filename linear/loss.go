@@ -38,6 +38,8 @@ type baseline struct {
 	curvature float64 // the mean diagonal of ℓ″
 	// saturates says that the curvature is never more than the loss.
 	saturates bool
+	// kinked says that a row's curvature is all or nothing, by which side of a kink it is on.
+	kinked bool
 	// size is the magnitude of the terms that the loss is made of, so that
 	// epsilon times it is as good as no loss at all.
 	size float64

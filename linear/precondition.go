@@ -28,7 +28,7 @@ func (p *point) precondition(passes float64) (optimize.Preconditioner, error) {
 	case diagonal:
 		solve, err = p.diagonalSolver()
 	}
-	return optimize.Preconditioner{Cost: plan.cost, Apply: func(dst, v []float64) {
+	return optimize.Preconditioner{Cost: plan.cost, Fleeting: p.base.kinked, Apply: func(dst, v []float64) {
 		copy(dst, v)
 		solve(dst)
 		removeMean(dst, p.outputs)

@@ -75,11 +75,13 @@ func (o *objective) quickest() Solver {
 		return Newton
 	// With fewer rows than features the dual is the smaller problem, and needs no long vectors.
 	// Dense rows tend to be too much alike for it.
-	case o.design.Sparse() && o.design.Rows() < o.design.Width() && !slices.Contains(o.penalty[:len(o.design.Scale)], 0):
+	case o.design.Sparse() && o.design.Rows() < o.design.Width() && o.wideCost() > proofBudget*o.design.PassCost(o.outputs) &&
+		!slices.Contains(o.penalty[:len(o.design.Scale)], 0):
 		return DualCD
-	case o.penalised:
+	case o.penalised && !o.base.kinked:
 		return LBFGS
-	// With no penalty each late iteration pays for a proof, so they had better be few.
+	// With no penalty each late iteration pays for a proof, so they had better be
+	// few. With kinks, what L-BFGS remembers is soon out of date.
 	case exactWithin(proofBudget):
 		return Newton
 	default:

@@ -35,6 +35,7 @@ func (p *preconditioning) at(r *Run, at *Point) (func(dst, v []float64), error) 
 	case age >= patience*p.budget:
 		p.budget *= 2
 	case p.f-at.F > stale*math.Abs(at.F) && age >= p.current.Cost/4:
+	case p.current.Fleeting && age >= p.current.Cost/4:
 	default:
 		return p.current.Apply, nil
 	}

@@ -103,6 +103,8 @@ type Operator func(dst, v []float64) error
 type Preconditioner struct {
 	Apply func(dst, v []float64)
 	Cost  float64 // of building it, in evaluations
+	// Fleeting says that the curvature jumps from point to point, so it is worth building again as soon as that costs no more than its use.
+	Fleeting bool
 }
 
 // Func makes a Problem of a function that returns its value at x and fills grad.
