@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"sync"
@@ -42,7 +41,7 @@ type CrossValidation struct {
 // CrossValidate estimates how well [Fit] with these options does on new rows.
 // It splits t by the options' Scheme and calls Fit on each training set, so the
 // encoding, scales and penalty owe nothing to the rows that score them. Only the
-// kind of model and its classes are those of the whole table.
+// kind of model, its classes and which columns are categories are the whole table's.
 //
 // If the scheme is grouped or in time order, so is the choice of each penalty.
 // A class that n training rows lack gets the probability 1/(n + classes).
@@ -82,7 +81,7 @@ func newCrossValidator(t *table.Table, o Options) (*crossValidator, error) {
 		return nil, err
 	}
 	m := whole.model
-	c := &crossValidator{whole: whole, inner: o, result: CrossValidation{
+	c := &crossValidator{whole: whole, inner: whole.splitOptions(), result: CrossValidation{
 		Family: m.family, Target: m.target, Classes: m.classes, Metrics: putFirst(o.Metric, allMetrics(m.family)),
 		L1: [2]float64{math.Inf(1), 0}, L2: [2]float64{math.Inf(1), 0},
 	}}
@@ -90,14 +89,10 @@ func newCrossValidator(t *table.Table, o Options) (*crossValidator, error) {
 		return nil, err
 	}
 	c.result.Rows = c.table.Rows()
-	c.inner.Model, c.inner.Progress, c.inner.scoreOnly, c.inner.Scheme = m.family, nil, true, validate.Scheme{}
 	if size, _ := whole.pieceSize(); size != 0 {
 		rows := size.rows(c.truth.Weights)
 		c.truth.Weights = size.share(c.truth.Weights, c.truth.Weights)
 		c.table, c.truth, c.inner.cut = c.table.Select(rows), c.beside(nil, rows), size
-	}
-	if kind := o.Scheme.Kind; kind == validate.Grouped || kind == validate.TimeOrdered {
-		c.inner.Scheme = validate.Scheme{Kind: kind, Column: o.Scheme.Column}
 	}
 	return c, nil
 }
@@ -155,7 +150,7 @@ func (c *crossValidator) learn(ctx context.Context, split validate.Split) (valid
 		return c.byShares(split), nil
 	}
 	train := c.table.Select(split.Train)
-	model, err := Fit(ctx, train, c.optionsFor(train))
+	model, err := Fit(ctx, train, c.inner.applicableTo(train))
 	if c.result.Classes != nil && errors.Is(err, errNothingToChooseBy) {
 		return c.byShares(split), nil
 	}
@@ -171,35 +166,6 @@ func (c *crossValidator) learn(ctx context.Context, split validate.Split) (valid
 		values = c.overAllClasses(values, c.placesOf(model.classes, split.Train), len(split.Train))
 	}
 	return c.beside(values, split.Test), nil
-}
-
-// optionsFor leaves out what the options say of the classes and levels that some training rows lack.
-func (c *crossValidator) optionsFor(train *table.Table) Options {
-	o := c.inner
-	if len(o.ClassWeights)+len(o.Factors)+len(o.Bounds) == 0 {
-		return o
-	}
-	o.ClassWeights, o.Factors, o.Bounds = nil, nil, nil
-	probe, err := newTask(train, o)
-	if err != nil {
-		return o // for Fit to refuse
-	}
-	m := probe.model
-	o.Factors, o.Bounds, o.ClassWeights = applicable(m.encoding, c.inner.Factors), applicable(m.encoding, c.inner.Bounds), maps.Clone(c.inner.ClassWeights)
-	maps.DeleteFunc(o.ClassWeights, func(label string, _ float64) bool {
-		return table.Texts(m.target, []string{label}).ClassIndices(m.classes)[0] < 0
-	})
-	return o
-}
-
-// applicable returns the values whose keys name some of an encoding's features.
-func applicable[T any](e *table.Encoding, given map[string]T) map[string]T {
-	given = maps.Clone(given)
-	maps.DeleteFunc(given, func(key string, value T) bool {
-		_, err := byFeature(e, map[string]T{key: value}, value)
-		return err != nil
-	})
-	return given
 }
 
 // byShares predicts as the largest penalty would: each class by its share of the training rows.

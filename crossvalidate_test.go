@@ -161,6 +161,21 @@ func TestOptionsMayNameWhatASplitLacks(t *testing.T) {
 	near(t, "log loss", []float64{got.Scores[validate.LogLoss].Mean}, []float64{-(math.Log(1.0/7) + 3*math.Log(6.0/7*0.75)) / 4}, 1e-6)
 }
 
+func TestASplitMayLackAColumnsWordsOrAllItsCells(t *testing.T) {
+	x, y, gap := table.Numbers("x", noise(20, 8)), table.Numbers("y", noise(21, 8)), math.NaN()
+	mse := func(o nadir.Options, columns ...table.Column) []float64 {
+		o.L2 = new(0.1)
+		return []float64{crossValidate(t, by("time:1", o), append(columns, x, y)...).Scores[validate.MSE].Mean}
+	}
+	near(t, "levels that begin as numbers",
+		mse(nadir.Options{}, table.Texts("code", strings.Fields("1 2 1 2 u v u 1"))),
+		mse(nadir.Options{}, table.Texts("code", strings.Fields("p q p q u v u p"))), 1e-12)
+	late := table.Numbers("late", []float64{gap, gap, gap, gap, 1, 2, 1, 2})
+	for _, o := range []nadir.Options{{}, {Features: []string{"late", "x"}}, {Categorical: []string{"late"}}} {
+		near(t, "a column that begins empty", mse(o, late), mse(nadir.Options{}), 1e-12)
+	}
+}
+
 func TestEveryFamilyAndPenaltyCrossValidates(t *testing.T) {
 	x, e := noise(15, 30), noise(16, 30)
 	columns := []table.Column{table.Numbers("x", x), table.Numbers("y", generate(30, func(i int) float64 { return max(math.Copysign(1, 3*x[i]+e[i]), 0) }))}
