@@ -34,6 +34,9 @@ func (t *task) infer(ctx context.Context, fit linear.Result) (*Inference, error)
 		return &Inference{Withheld: "class weights are not counts of rows, and the errors would take them for that"}, nil
 	}
 	inference, err := linear.Infer(ctx, t.data, t.linear, fit)
+	if err == nil && t.tooRough(fit, inference) {
+		err = errors.New("the tolerance may leave a coefficient over a tenth of its error from the optimum; fit with a smaller --tol")
+	}
 	if err == nil || ctx.Err() != nil {
 		return &Inference{Inference: inference}, ctx.Err()
 	}
@@ -45,6 +48,17 @@ func (t *task) infer(ctx context.Context, fit linear.Result) (*Inference, error)
 		}
 	}
 	return &Inference{Withheld: reason}, nil
+}
+
+// tooRough reports whether a loose tolerance may have left the coefficients far enough off to change
+// the tests. The deviance that is left to gain is the square of that distance, in standard errors.
+func (t *task) tooRough(fit linear.Result, i *linear.Inference) bool {
+	const farthest = 0.1
+	left := fit.Gap * i.Deviance
+	if t.model.family == linear.LeastSquares {
+		left /= i.Dispersion
+	}
+	return t.options.Tol > optimize.DefaultTol && left > farthest*farthest
 }
 
 // checkInference says why there are no standard errors, if there are none.
@@ -60,7 +74,7 @@ func (m *Model) checkInference() error {
 	case t.Inference != nil && t.Inference.Withheld != "":
 		return errors.New(t.Inference.Withheld)
 	case t.Inference == nil || t.Inference.Inference == nil:
-		return errors.New("the model file holds none; fit it again")
+		return errors.New("the model holds none; fit it again, without --early-stopping")
 	}
 	lists, length := max(len(m.linear.Coef)-1, 1), m.encoding.Len()+1
 	if t.NoIntercept {

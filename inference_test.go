@@ -123,6 +123,8 @@ func TestStandardErrorsAreWithheldWithTheReason(t *testing.T) {
 		"level is constant":       {unpenalised, []table.Column{x, table.Numbers("level", slices.Repeat([]float64{0.1}, 8)), eightY}},
 		"flag can predict":        {unpenalised, []table.Column{x, table.Numbers("flag", []float64{0, 0, 0, 0, 0, 0, 1, 1}), eightY}},
 		"to measure the noise":    {nadir.Options{L2: new(0.0), Weights: "w"}, []table.Column{x, table.Numbers("w", slices.Repeat([]float64{0.125}, 8)), table.Numbers("y", noise(5, 8))}},
+		"a smaller --tol":         {nadir.Options{L2: new(0.0), Weights: "w", Solving: nadir.Solving{Tol: 0.1}}, []table.Column{x, other, table.Numbers("w", slices.Repeat([]float64{1e4}, 8)), eightY}},
+		"without --early":         {nadir.Options{L2: new(0.0), Solving: nadir.Solving{EarlyStopping: 0.25}}, []table.Column{x, table.Numbers("y", noise(5, 8))}},
 		"short of the optimum (":  {nadir.Options{L2: new(0.0), Solving: nadir.Solving{MaxIterations: 1}}, []table.Column{x, other, eightY}},
 	} {
 		c.options.Target = "y"
@@ -132,6 +134,19 @@ func TestStandardErrorsAreWithheldWithTheReason(t *testing.T) {
 		}
 		if _, err := model.Terms(nadir.Wald{}); err == nil || !strings.Contains(err.Error(), says) {
 			t.Errorf("got %v, want %q", err, says)
+		}
+	}
+}
+
+func TestRoundingIsNotNoiseToTestAgainst(t *testing.T) {
+	x, e := noise(6, 60), noise(7, 60)
+	for _, size := range []float64{0, 1e-13} {
+		model := fit(t, unpenalised, table.Numbers("x", x), table.Numbers("useless", noise(8, 60)),
+			table.Numbers("y", generate(60, func(i int) float64 { return 0.1 + 2.3*x[i] + size*e[i] })))
+		for _, w := range []nadir.Wald{{}, {Robust: true}} {
+			if useless := must(model.Terms(w))[2]; math.IsNaN(useless.P) != (size == 0) {
+				t.Errorf("with noise of %v: %+v", size, useless)
+			}
 		}
 	}
 }

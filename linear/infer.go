@@ -30,7 +30,7 @@ type Inference struct {
 	// Dispersion is Pearson's χ² per degree of freedom for Poisson, the
 	// residual variance for least squares, and otherwise 0.
 	Dispersion float64 `json:"dispersion"`
-	// LogLikelihood is nil for least squares with no residual at all.
+	// LogLikelihood is nil for least squares with no residual beyond rounding, whose standard errors are 0.
 	LogLikelihood *float64 `json:"log_likelihood"`
 }
 
@@ -110,6 +110,9 @@ func checkInferable(x *design.Design, contrasts int) error {
 
 // measureFit finds the deviances and the likelihood. Every objective is half the mean deviance.
 func (i *Inference) measureFit(ctx context.Context, rows fitted, o Options, objective float64) error {
+	if o.Family == LeastSquares && 2*objective <= rows.roundingNoise() {
+		objective = 0 // or a useless feature could test as significant, one rounding error against another
+	}
 	n := i.Observations
 	i.Deviance = 2 * n * objective
 	likelihood := -n * objective
@@ -150,6 +153,9 @@ func (i *Inference) measureErrors(ctx context.Context, c *covariance, family Fam
 	plainUnit, robustUnit := 1/i.Observations, 1/i.Observations
 	if family == LeastSquares {
 		plainUnit, robustUnit = i.Dispersion/i.Observations, 1/i.Freedom()
+		if i.Deviance == 0 {
+			robustUnit = 0
+		}
 	}
 	kernel.Scale(math.Sqrt(plainUnit), plain)
 	kernel.Scale(math.Sqrt(robustUnit), robust)
@@ -203,6 +209,15 @@ func (f fitted) slope(row, contrast int) float64 {
 }
 
 func (f fitted) slopeProduct(row, a, b int) float64 { return f.slope(row, a) * f.slope(row, b) }
+
+// roundingNoise is the mean squared residual that the targets' last two bits could account for.
+func (f fitted) roundingNoise() (noise float64) {
+	for row, y := range f.Y {
+		bits := 4 * epsilon * y
+		noise += f.Weights[row] * bits * bits
+	}
+	return noise
+}
 
 // poissonSums returns the mean log-likelihood of a perfect fit, and of Pearson's squared residuals.
 func (f fitted) poissonSums() (saturated, pearson float64) {

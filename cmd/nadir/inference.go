@@ -87,6 +87,9 @@ func (p *page) describeLikelihood(m *nadir.Model, t nadir.Wald) {
 	} else {
 		p.linef("Deviance %.2f on %.10g degrees of freedom", i.Deviance, i.Freedom())
 	}
+	if i.LogLikelihood == nil && i.Deviance == 0 {
+		p.line("The fit is exact but for rounding, so there is no noise to test against.")
+	}
 	if tested && !t.Robust { // it rests on the model's own variance
 		p.linef("Against the intercept alone: %s degrees of freedom, p %s", against, pValue(overall.P))
 	}
