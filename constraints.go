@@ -3,6 +3,7 @@ package nadir
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -51,6 +52,10 @@ func (t *task) constrain() (err error) {
 	}
 	if t.linear.Factors, err = byFeature(m.encoding, o.Factors, 1); err != nil {
 		return fmt.Errorf("penalty factors: %w", err)
+	}
+	penalises := func(factor float64) bool { return factor > 0 }
+	if o.L1 == nil && o.L2 == nil && !o.scoreOnly && t.linear.Factors != nil && !slices.ContainsFunc(t.linear.Factors, penalises) {
+		return errors.New("every penalty factor is 0, so there is no penalty to choose; use --penalty none")
 	}
 	bounds, err := byFeature(m.encoding, o.Bounds, Interval{math.Inf(-1), math.Inf(1)})
 	if err != nil {

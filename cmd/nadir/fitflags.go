@@ -12,6 +12,7 @@ import (
 
 	"github.com/nadir/nadir"
 	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/validate"
 )
 
 // fitFlags is the command line of fit. Once resolved, options holds all that it says of the model.
@@ -72,9 +73,23 @@ func (f *fitFlags) resolve(flags *pflag.FlagSet) error {
 		require(!flags.Changed("delta") || o.Delta > 0 && !math.IsInf(o.Delta, 1), "--delta must be a finite number above 0"),
 		f.solver.resolve(flags, &o.Solving),
 		f.validation.resolve(flags, &o.Validating),
+		f.checkScheme(flags),
 		require(!flags.Changed("path-length") || o.PathLength > 0, "--path-length must be at least 1"),
 		require(!flags.Changed("path-ratio") || o.PathRatio > 0 && o.PathRatio < 1, "--path-ratio must be between 0 and 1"),
 	)
+}
+
+// checkScheme refuses a --cv that would do nothing. Under a fixed penalty it can only say which rows stop the fit.
+func (f *fitFlags) checkScheme(flags *pflag.FlagSet) error {
+	switch scheme := f.options.Scheme; {
+	case !flags.Changed("cv") || !fixesPenalty(flags):
+		return nil
+	case flags.Changed("early-stopping"):
+		return require((scheme.Kind == validate.TimeOrdered || scheme.Kind == validate.Grouped) && scheme.Count == 0,
+			"with --early-stopping, --cv can only be time or group:COL, with no number")
+	default:
+		return errors.New("--cv chooses the penalty, so it cannot go with a fixed one; to score this fit, use nadir cv")
+	}
 }
 
 func (f *fitFlags) resolveClassWeights() (err error) {

@@ -50,6 +50,7 @@ type graphFlags struct {
 	files          graphFiles
 	features, drop []string
 	covariance     bool
+	standardize    bool
 	rows, top      int
 
 	l1     float64
@@ -67,7 +68,7 @@ func (f *graphFlags) add(command *cobra.Command) {
 	flags.Float64Var(&f.gamma, "ebic-gamma", 0.5, "the extended BIC's `GAMMA`, from 0 to 1; the larger, the fewer edges")
 	flags.StringVar(&f.cv, "cv", "", "choose the penalty by held-out likelihood, under a `SCHEME` such as kfold:5")
 	flags.Uint64Var(&f.seed, "seed", 0, "the seed `N` for dealing folds")
-	flags.Bool("standardize", false, "take the correlation for S (default)")
+	flags.BoolVar(&f.standardize, "standardize", false, "take the correlation for S (default)")
 	flags.BoolVar(&o.NoStandardize, "no-standardize", false, "take the covariance for S")
 
 	f.files.add(flags)
@@ -88,6 +89,9 @@ func (f *graphFlags) add(command *cobra.Command) {
 func (f *graphFlags) resolve(flags *pflag.FlagSet) error {
 	o := &f.options
 	f.fixed = flags.Changed("l1")
+	if flags.Changed("standardize") {
+		o.NoStandardize = !f.standardize
+	}
 	if flags.Changed("tol") && o.Tol == 0 {
 		o.Tol = optimize.RoundingFloor
 	}

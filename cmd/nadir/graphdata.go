@@ -96,22 +96,15 @@ func numbersOf(ctx context.Context, t *table.Table, names []string) (matrix.Matr
 	return matrix.NewDense(t.Rows(), len(names), values)
 }
 
-// groupsBy numbers the distinct cells of a column.
+// groupsBy numbers the distinct cells of a column, as fit and cv do.
 func groupsBy(t *table.Table, name string) ([]int, error) {
 	column, err := t.Find(name)
 	if err != nil {
 		return nil, err
 	}
-	groups, numbers := make([]int, t.Rows()), map[string]int{}
-	for row := range groups {
-		if column.Missing(row) {
-			return nil, fmt.Errorf("%s has no group in column %q", t.Where(row), column.Name())
-		}
-		text := column.Text(row)
-		if _, seen := numbers[text]; !seen {
-			numbers[text] = len(numbers)
-		}
-		groups[row] = numbers[text]
+	groups := column.ClassIndices(column.Classes())
+	if row := slices.Index(groups, -1); row >= 0 {
+		return nil, fmt.Errorf("%s has no group in column %q", t.Where(row), column.Name())
 	}
 	return groups, nil
 }

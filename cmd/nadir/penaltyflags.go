@@ -50,7 +50,8 @@ func (f *penaltyFlags) resolve(flags *pflag.FlagSet, o *nadir.Options) error {
 		require(f.kind == "elastic" || !flags.Changed("l1-ratio"), "--l1-ratio goes with --penalty elastic"),
 		require(!flags.Changed("penalty") || f.l2 == 0 || f.kind == "l2" || f.kind == "elastic", "--penalty "+f.kind+" contradicts --l2"),
 		require(!flags.Changed("penalty") || f.l1 == 0 || f.kind == "l1" || f.kind == "elastic", "--penalty "+f.kind+" contradicts --l1"),
-		require(!fixed || !searching && !flags.Changed("cv"), "--cv, --rule, --l1-ratio and the --path options choose the penalty, so they cannot go with a fixed one"),
+		require(!fixed || !searching, "--rule, --l1-ratio and the --path options choose the penalty, so they cannot go with a fixed one"),
+		require(!fixed || f.l1+f.l2 > 0 || len(f.factors) == 0, "--penalty-factors needs a penalty to multiply"),
 		badFactor, badBound,
 	)
 }
