@@ -30,6 +30,7 @@ type denseBlock[S matrix.Float] struct {
 	Transform
 	source kernel.Mat[S]
 	packed Mat
+	rows   []int // loaded, and not yet packed
 
 	packed32, gram32 kernel.Mat[float32]
 }
@@ -55,14 +56,63 @@ func pack[T, S matrix.Float](dst *kernel.Mat[T], source kernel.Mat[S], t Transfo
 	}
 }
 
-func (b *denseBlock[S]) load(rows []int)    { pack(&b.packed, b.source, b.Transform, rows, nil) }
-func (b *denseBlock[S]) square()            { kernel.Times(b.packed.Data, b.packed.Data, b.packed.Data) }
-func (b *denseBlock[S]) mul(z, coef Mat)    { kernel.Mul(z, b.packed, coef) }
-func (b *denseBlock[S]) addMulT(sum, r Mat) { kernel.AddMulT(sum, b.packed, r) }
+func (b *denseBlock[S]) load(rows []int) { b.rows = rows }
+
+// values packs the loaded rows on first use.
+func (b *denseBlock[S]) values() Mat {
+	if b.rows != nil {
+		pack(&b.packed, b.source, b.Transform, b.rows, nil)
+		b.rows = nil
+	}
+	return b.packed
+}
+
+// inPlace returns the loaded rows without the ones, if a product with so many outputs is faster unpacked.
+func (b *denseBlock[S]) inPlace(outputs int) (x kernel.InPlace[S], ok bool) {
+	x = kernel.InPlace[S]{Src: b.source, Rows: b.rows, Shift: b.Shift, Scale: b.Scale}
+	return x, outputs == 1 && b.Fill == nil && x.Streams()
+}
+
+func (b *denseBlock[S]) square() {
+	x := b.values().Data
+	kernel.Times(x, x, x)
+}
+
+func (b *denseBlock[S]) mul(z, coef Mat) {
+	x, ok := b.inPlace(z.Cols)
+	if !ok {
+		kernel.Mul(z, b.values(), coef)
+		return
+	}
+	x.Mul(z.Data, coef.Data[:x.Src.Cols])
+	if b.Ones {
+		intercept := coef.Data[x.Src.Cols]
+		for i := range z.Data {
+			z.Data[i] += intercept
+		}
+	}
+}
+
+func (b *denseBlock[S]) addMulT(sum, r Mat) {
+	x, ok := b.inPlace(r.Cols)
+	if !ok {
+		kernel.AddMulT(sum, b.values(), r)
+		return
+	}
+	x.AddMulT(sum.Data[:x.Src.Cols], r.Data)
+	if b.Ones {
+		total := 0.0
+		for _, v := range r.Data {
+			total += v
+		}
+		sum.Data[x.Src.Cols] += total
+	}
+}
 
 func (b *denseBlock[S]) norms(dst []float64) {
+	x := b.values()
 	for i := range dst {
-		dst[i] = kernel.Dot(b.packed.Row(i), b.packed.Row(i))
+		dst[i] = kernel.Dot(x.Row(i), x.Row(i))
 	}
 }
 
