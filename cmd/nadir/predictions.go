@@ -88,8 +88,11 @@ func asText(cell string) string {
 	if len(cell) > 1 && strings.ContainsRune("=+-@", rune(cell[0])) && !isSignedNumber(cell) {
 		cell = "'" + cell
 	}
-	return plain(cell)
+	return afterSemicolon.Replace(plain(cell))
 }
+
+// Where the comma is the decimal mark, a spreadsheet starts a cell after a semicolon.
+var afterSemicolon = strings.NewReplacer(";=", ";'=", ";+", ";'+", ";-", ";'-", ";@", ";'@")
 
 // isSignedNumber takes either decimal mark, and not the -inf that a spreadsheet would look up as a name.
 func isSignedNumber(cell string) bool {
