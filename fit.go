@@ -97,14 +97,16 @@ func Fit(ctx context.Context, t *table.Table, o Options) (*Model, error) {
 	}
 	result, err := fitter.FitPenalty(ctx, training.penalty())
 	if err == nil && result.Status == optimize.Converged {
-		if training.Inference, err = task.infer(ctx, result); err != nil {
-			return nil, err
-		}
+		training.Inference, err = task.infer(ctx, result)
 	}
 	if err == nil && o.KeepPath && training.Validation != nil {
-		if task.model.path, err = task.tracePath(ctx, fitter); err != nil {
+		task.model.path, err = task.tracePath(ctx, fitter)
+	}
+	if finished := result.Status == optimize.Converged || result.Status == optimize.Stopped; finished && err != nil {
+		if ctx.Err() == nil {
 			return nil, err
 		}
+		result.Status, result.Reason = optimize.Interrupted, "interrupted after the fit, before its standard errors or path"
 	}
 	return task.finish(result, err)
 }

@@ -36,6 +36,9 @@ func HoldOut(ctx context.Context, t *table.Table, o Options, share float64) (*Fu
 }
 
 func (t *task) function(ctx context.Context, heldOut float64) (*Function, error) {
+	if err := t.checkMetric(); err != nil {
+		return nil, err
+	}
 	if t.options.L1 == nil && t.options.L2 == nil {
 		return nil, errors.New("the penalty must be fixed; give it with --l2 or --l1, or --penalty none")
 	}

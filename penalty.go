@@ -150,7 +150,7 @@ func (t *task) learners(data linear.Data, o linear.Options, splits []validate.Sp
 		o.Settings.Tol = max(o.Settings.Tol, lassoFoldTol)
 	}
 	if t.large() && t.options.Mix == 0 && cmp.Or(o.Solver, linear.Auto) == linear.Auto {
-		o.Settings.MinChange = foldChange
+		o.Settings.MinChange, o.Unproven = foldChange, true
 	}
 	learners, folds := make([]*learner, len(splits)), make([]validate.Fold, len(splits))
 	for i, split := range splits {

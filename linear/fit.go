@@ -192,7 +192,7 @@ func (f *Fitter) fitOrthogonal(ctx context.Context) (Result, error) {
 		return Result{}, err
 	}
 	o, settings := f.objective, f.options.Settings
-	o.design, o.penalty, o.fixedGram = basis.Design, make([]float64, basis.Width()), design.Mat{}
+	o.design, o.penalty, o.fixedGram, o.resumable = basis.Design, make([]float64, basis.Width()), design.Mat{}, nil
 	settings.Tol = cmp.Or(settings.Tol, optimize.RoundingFloor)
 	result, _, err := f.fitSmooth(ctx, &o, o.baselinePoint(), settings, func(x []float64) []float64 { return basis.Restore(x, o.outputs) })
 	result.Aliased = basis.Aliased
@@ -213,6 +213,7 @@ func (f *Fitter) fitSmooth(ctx context.Context, o *objective, start []float64, s
 	if err != nil {
 		return Result{}, nil, err
 	}
+	o.unproven = f.options.Unproven
 	return f.minimize(ctx, route{o, o.problem(), method, solver, restore}, start, s)
 }
 
@@ -225,6 +226,9 @@ func (f *Fitter) minimize(ctx context.Context, r route, start []float64, s optim
 	}
 	if l, ok := o.loss.(*huber); ok {
 		result.Delta = l.delta
+	}
+	if last := o.latest; last != nil && last.unpenalised.grad != nil && f.elastic == nil && result.Delta == 0 {
+		o.resumable = last
 	}
 	f.passes, o.latest = f.objective.design.Passes(), nil // folds take turns, and need not all hold a state
 	if separation, ok := errors.AsType[*separationError](err); ok {

@@ -18,6 +18,9 @@ import (
 // With d = 0 this is the familiar ‖g‖²/2λ. With Newton's step rⱼ = −λⱼdⱼ, so it
 // needs no penalty. docs/models.md has the derivation.
 func (p *point) gap(want float64) (float64, error) {
+	if p.unproven && math.IsInf(want, 1) {
+		return want, nil
+	}
 	near := p.nearlyStationary(want)
 	if near && !p.penalised {
 		if err := p.checkSeparation(); err != nil {

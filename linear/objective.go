@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 
 	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/kernel"
@@ -23,10 +24,12 @@ type objective struct {
 	// penalty is each feature's L2 weight in the design's units: zero for the intercept.
 	penalty   []float64
 	penalised bool
+	unproven  bool // see [Options.Unproven]
 	seed      uint64
 
-	latest   *point    // the one that has a state
-	leverage []float64 // of each row, found on first use
+	latest    *point    // the one that has a state
+	resumable *point    // the end of the last fit, which saves the next its first pass
+	leverage  []float64 // of each row, found on first use
 	// fixedGram is the loss's exact Hessian once it has been formed, if that is the same at every point.
 	fixedGram design.Mat
 }
@@ -57,12 +60,20 @@ type point struct {
 	f       float64
 	state   []float64 // the loss's, rows × outputs; see [point.states]
 
+	unpenalised evaluation // if it is small enough to keep
+
 	measured bool    // whether to find the variance, which otherwise costs another pass
 	variance float64 // of the rows' gradients
 }
 
 func (o *objective) at(ctx context.Context, x []float64) (*point, error) {
 	p := &point{objective: o, ctx: ctx, x: x}
+	if last := o.resumable; last != nil && last.state != nil && slices.Equal(last.x, x) {
+		p.state, last.state, o.latest, o.resumable = last.state, nil, p, nil
+		p.penalize(last.unpenalised.f, last.unpenalised.grad)
+		return p, nil
+	}
+	o.resumable = nil
 	return p, p.evaluate()
 }
 
@@ -89,8 +100,17 @@ func (p *point) evaluate() error {
 		p.variance = p.varianceOf(grad, totals[1])
 	}
 	p.latest, p.state = p, state
-	p.grad, p.f = grad, totals[0]+p.addPenalty(grad, p.x)/2
+	p.penalize(totals[0], grad)
 	return nil
+}
+
+// penalize completes the point from the loss and its gradient.
+func (p *point) penalize(loss float64, grad []float64) {
+	const most = 1 << 20 // values worth keeping from one penalty to the next
+	if len(grad) <= most/8 && len(p.state) <= most {
+		p.unpenalised.f, p.unpenalised.grad = loss, slices.Clone(grad)
+	}
+	p.grad, p.f = grad, loss+p.addPenalty(grad, p.x)/2
 }
 
 // addPenalty adds Λv to dst and returns vᵀΛv.
