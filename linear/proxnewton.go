@@ -55,6 +55,9 @@ func (w *workingSet) improve(ctx context.Context, x, grad []float64, tol float64
 	for step := range maxSteps {
 		w.damping.apply(w)
 		progress := w.measure(cmp.Or(tol, optimize.DefaultTol))
+		if w.outputs > 1 {
+			progress = w.excuseUnpenalised()
+		}
 		if step == 0 {
 			goal = w.reduction(progress) * progress.Gain
 		}
@@ -83,6 +86,26 @@ func (w *workingSet) improve(ctx context.Context, x, grad []float64, tol float64
 		x[v.ID] = w.x[at]
 	}
 	return x, ctx.Err()
+}
+
+// excuseUnpenalised counts the variables again, giving the unpenalised the least
+// slack that another has. Under softmax it takes many steps to bring their
+// slopes down to rounding, and the proof's one Newton step does as well.
+func (w *workingSet) excuseUnpenalised() (progress lasso.Progress) {
+	least := math.Inf(1)
+	for at := range w.variables {
+		if v := &w.variables[at]; !v.Unpenalised() {
+			least = min(least, v.Slack)
+		}
+	}
+	for at := range w.variables {
+		v := &w.variables[at]
+		if v.Unpenalised() && !math.IsInf(least, 1) {
+			v.Slack = least
+		}
+		progress.Count(v, v.Slope)
+	}
+	return progress
 }
 
 // reduction is the share of the gain that may be left when the other coefficients are checked again.
@@ -124,6 +147,7 @@ func (w *workingSet) search(ctx context.Context) error {
 		}
 		if halvings == 0 && w.base.saturates {
 			w.damping.observe(w, w.spare)
+			w.damping.observeLosers(w, w.spare)
 		}
 		if w.value <= before+sufficient*length*promised+rounding {
 			for k, change := range w.change {
@@ -136,4 +160,26 @@ func (w *workingSet) search(ctx context.Context) error {
 	w.damping.adapt(w, maxHalvings)
 	copy(w.x, from)
 	return w.evaluate(ctx, 0)
+}
+
+// observeLosers completes [damping.observe] under softmax. A class that lost its
+// probability in a row counts against the one whose score rose most. The winner's
+// own curvature holds nothing once it has all the probability.
+func (d *damping) observeLosers(w *workingSet, before [][]float64) {
+	const short, long, noticed = 2, 100, 1e-3 // changes in a score, and a fall in probability
+	for k := 0; w.outputs > 1 && k < w.outputs; k++ {
+		for i, weight := range w.weights {
+			fall := before[k][i] - w.slopes[k][i]
+			if fall <= noticed*weight {
+				continue
+			}
+			behind := 0.0
+			for _, change := range w.change {
+				behind = max(behind, change[i]-w.change[k][i])
+			}
+			if behind > short {
+				d.least[k][i] = max(d.least[k][i], fall/weight/min(behind, long))
+			}
+		}
+	}
 }

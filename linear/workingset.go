@@ -20,6 +20,7 @@ type workingSet struct {
 
 	variables []lasso.Variable
 	x         []float64 // the variables' values
+	byOutput  [][]int   // the places of each output's variables, which share its vectors in cache
 	crowded   bool      // some that should have entered found no room
 
 	// Each of these has a vector over the rows for every output.
@@ -43,7 +44,9 @@ func (w *workingSet) open(ctx context.Context, x, grad []float64) error {
 		return err
 	}
 	w.variables, w.x = slices.Grow(w.variables[:0], len(ids)), w.x[:0]
+	w.byOutput = make([][]int, w.outputs)
 	for at, id := range ids {
+		w.byOutput[id%w.outputs] = append(w.byOutput[id%w.outputs], at)
 		w.variables, w.x = append(w.variables, lasso.Variable{ID: id, Output: id % w.outputs, Column: columns[at]}), append(w.x, x[id])
 	}
 	if w.scores == nil {
@@ -55,9 +58,12 @@ func (w *workingSet) open(ctx context.Context, x, grad []float64) error {
 
 // vectors returns a vector over the rows for every output.
 func (w *workingSet) vectors() [][]float64 {
-	all := make([][]float64, w.outputs)
+	const line = 8 // values. An odd number of lines apart, one row's values do not fight over the cache.
+	n := w.design.Rows()
+	stride := ((n+line-1)/line | 1) * line
+	all, memory := make([][]float64, w.outputs), make([]float64, w.outputs*stride)
 	for k := range all {
-		all[k] = make([]float64, w.design.Rows())
+		all[k] = memory[k*stride:][:n:n]
 	}
 	return all
 }
@@ -109,14 +115,18 @@ func (e *elastic) passesZero(j int) bool {
 
 // combine sets scores to the sum of the variables' columns, each times its coefficient.
 func (w *workingSet) combine(scores [][]float64, coefficient func(at int) float64) {
-	for _, vector := range scores {
-		clear(vector)
-	}
-	for at := range w.variables {
-		if v, c := &w.variables[at], coefficient(at); c != 0 {
-			v.Column.AddTo(c, scores[v.Output])
-			w.solver.Values += float64(len(v.Column.Values))
+	values := make([]int, w.outputs)
+	kernel.Parallel(w.outputs, func(k int) {
+		clear(scores[k])
+		for _, at := range w.byOutput[k] {
+			if column, c := w.variables[at].Column, coefficient(at); c != 0 {
+				column.AddTo(c, scores[k])
+				values[k] += len(column.Values)
+			}
 		}
+	})
+	for _, count := range values {
+		w.solver.Values += float64(count)
 	}
 }
 
@@ -183,8 +193,9 @@ func spread(vectors [][]float64, first int, m design.Mat) {
 func (w *workingSet) measure(tol float64) (progress lasso.Progress) {
 	const part = 64 // variables
 	want := tol * max(w.value, epsilon*w.base.size)
-	kernel.Parallel((len(w.variables)+part-1)/part, func(p int) {
-		for at := p * part; at < min((p+1)*part, len(w.variables)); at++ {
+	order := slices.Concat(w.byOutput...)
+	kernel.Parallel((len(order)+part-1)/part, func(p int) {
+		for _, at := range order[p*part : min((p+1)*part, len(order))] {
 			v := &w.variables[at]
 			v.Term, v.Step = w.term(v.ID/w.outputs).From(w.x[at]), 0
 			v.Slope, v.Curvature = w.curvature.Measure(v, w.slopes[v.Output])

@@ -154,7 +154,7 @@ func (b *sparseBending) add(other bending) {
 	}
 }
 
-// begin makes the solver's bendings those of no step, in the layout that suits the variables.
+// begin makes the solver's bending that of the variables' steps, in the layout that suits the variables.
 func (s *Solver) begin(variables []*Variable, c Curvature) {
 	_, sparse := s.bent.(*sparseBending)
 	switch {
@@ -166,4 +166,9 @@ func (s *Solver) begin(variables []*Variable, c Curvature) {
 	s.curvature = c
 	s.bent.start(c)
 	s.trial.start(c)
+	for _, v := range variables {
+		if v.Step != 0 {
+			s.bent.move(s.read(v), v.Step)
+		}
+	}
 }

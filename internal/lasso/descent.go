@@ -30,6 +30,8 @@ func (v *Variable) Unpenalised() bool { return v.L1 == 0 && v.L2 == 0 }
 type Progress struct {
 	Gain  float64 // twice what moving each alone would gain
 	Unmet int     // how many are beyond their slack
+
+	unmetUnpenalised int
 }
 
 // Count adds v, whose smooth part has the given slope, and returns the size of its violation.
@@ -38,6 +40,9 @@ func (p *Progress) Count(v *Variable, slope float64) float64 {
 	p.Gain += violation * violation / (v.Curvature + v.L2)
 	if v.unmet = violation > v.Slack; v.unmet {
 		p.Unmet++
+		if v.Unpenalised() {
+			p.unmetUnpenalised++
+		}
 	}
 	return violation
 }
@@ -51,6 +56,7 @@ type Solver struct {
 	curvature   Curvature
 	bent, trial bending
 	factor      factor
+	byBlocks    *blockDescent
 	patience    int     // see [leastPatience]
 	cost        float64 // so far, in the units of [costOf]
 }
@@ -59,7 +65,9 @@ type Solver struct {
 func NewSolver(seed uint64) *Solver { return &Solver{rng: rand.New(rand.NewPCG(seed, 1))} }
 
 // Forget frees the solver's memory.
-func (s *Solver) Forget() { s.curvature, s.bent, s.trial, s.factor = Curvature{}, nil, nil, factor{} }
+func (s *Solver) Forget() {
+	*s = Solver{Values: s.Values, rng: s.rng, patience: s.patience, cost: s.cost}
+}
 
 // costOf is the cost of reading a column, in multiply-adds of dense vectors.
 func costOf(v *Variable) float64 {
@@ -90,9 +98,12 @@ func (s *Solver) Minimize(ctx context.Context, variables []Variable, c Curvature
 			unpenalised = append(unpenalised, &variables[at])
 		}
 	}
+	previous, since := math.Inf(1), s.cost
+	if suitsBlocks(order, c) && s.minimizeByBlocks(ctx, order, unpenalised, c, enough) {
+		return ctx.Err()
+	}
 	s.begin(order, c)
 	s.factor.adopt(order, c)
-	previous, since := math.Inf(1), s.cost
 	if len(s.factor.members) > 0 { // along a path, the last face is nearly the next
 		if _, err := s.descendFace(ctx, order, math.Inf(1), 0); err != nil {
 			return err

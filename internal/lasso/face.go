@@ -16,11 +16,24 @@ type face struct {
 	lower, upper []float64 // the ends of each one's smooth piece
 }
 
-func (s *Solver) faceOf(variables []*Variable) face {
-	f := face{variables: variables}
+// A system is the model's Hessian on a face, as conjugate gradients need it.
+type system interface {
+	// product returns it times d.
+	product(ctx context.Context, f face, d []float64) []float64
+	// scale multiplies a residual by something near its inverse.
+	scale(f face, residual []float64)
+}
+
+// add puts v on the face, given the slope of its smooth part.
+func (f *face) add(v *Variable, slope float64) {
+	lower, upper, _ := v.piece(v.Step)
+	f.variables, f.slopes = append(f.variables, v), append(f.slopes, v.Violation(v.Step, slope))
+	f.lower, f.upper = append(f.lower, lower), append(f.upper, upper)
+}
+
+func (s *Solver) faceOf(variables []*Variable) (f face) {
 	for _, v := range variables {
-		lower, upper, _ := v.piece(v.Step)
-		f.slopes, f.lower, f.upper = append(f.slopes, v.Violation(v.Step, s.slope(v))), append(f.lower, lower), append(f.upper, upper)
+		f.add(v, s.slope(v))
 	}
 	return f
 }
@@ -33,14 +46,18 @@ func (f face) steps() []float64 {
 	return steps
 }
 
+func freeOf(all []*Variable) []*Variable {
+	return slices.DeleteFunc(slices.Clone(all), func(v *Variable) bool {
+		_, _, inside := v.piece(v.Step)
+		return !inside
+	})
+}
+
 // descendFace takes a Newton step on the face: by a factor if the budget pays
 // for one, and otherwise by conjugate gradients until the gain is down to
 // iterate, unless that is zero.
 func (s *Solver) descendFace(ctx context.Context, all []*Variable, budget, iterate float64) (factored bool, err error) {
-	free := slices.DeleteFunc(slices.Clone(all), func(v *Variable) bool {
-		_, _, inside := v.piece(v.Step)
-		return !inside
-	})
+	free := freeOf(all)
 	switch {
 	case len(free) == 0:
 	case len(free) <= maxFactor && s.factor.costOf(free, s.curvature.rows()) <= budget:
@@ -113,34 +130,10 @@ func (s *Solver) stepByFactor(ctx context.Context) {
 const leastPatience, mostPatience = 10, 320
 
 // stepByIteration runs conjugate gradients, and shortens their step until it
-// descends with every variable stopped at its kink. The face starts with the
-// factor's members, and the diagonal preconditions the others.
+// descends with every variable stopped at its kink.
 func (s *Solver) stepByIteration(ctx context.Context, f face, enough float64) {
 	const maxHalvings = 8
-	n := len(f.variables)
-	step, direction, scaled, inverse := make([]float64, n), make([]float64, n), make([]float64, n), make([]float64, n)
-	for at, v := range f.variables {
-		inverse[at] = 1 / (v.Curvature + v.L2)
-	}
-	residual, previous := slices.Clone(f.slopes), math.Inf(1)
-	for range s.patience {
-		kernel.Times(scaled, residual, inverse)
-		kernel.CholeskySolve(s.factor.upper(), scaled[:copy(scaled[:len(s.factor.members)], residual)])
-		gain := kernel.Dot(scaled, residual)
-		if gain <= enough {
-			break
-		}
-		kernel.Scale(gain/previous, direction)
-		kernel.Axpy(-1, scaled, direction)
-		product := s.product(ctx, f, direction)
-		curvature := kernel.Dot(direction, product)
-		if !(curvature > 0) {
-			break
-		}
-		kernel.Axpy(gain/curvature, direction, step)
-		kernel.Axpy(gain/curvature, product, residual)
-		previous = gain
-	}
+	step := f.conjugate(ctx, s, s.patience, enough, 0)
 	for range maxHalvings {
 		target := f.steps()
 		for at := range target {
@@ -155,6 +148,33 @@ func (s *Solver) stepByIteration(ctx context.Context, f face, enough float64) {
 	}
 }
 
+// conjugate returns the step that conjugate gradients reach. They stop
+// when the gain is down to enough, or to a share of the most that it was.
+func (f face) conjugate(ctx context.Context, h system, iterations int, enough, share float64) []float64 {
+	n := len(f.variables)
+	step, direction, scaled := make([]float64, n), make([]float64, n), make([]float64, n)
+	residual, previous := slices.Clone(f.slopes), math.Inf(1)
+	for range iterations {
+		copy(scaled, residual)
+		h.scale(f, scaled)
+		gain := kernel.Dot(scaled, residual)
+		if enough = max(enough, share*gain); gain <= enough {
+			break
+		}
+		kernel.Scale(gain/previous, direction)
+		kernel.Axpy(-1, scaled, direction)
+		product := h.product(ctx, f, direction)
+		curvature := kernel.Dot(direction, product)
+		if !(curvature > 0) {
+			break
+		}
+		kernel.Axpy(gain/curvature, direction, step)
+		kernel.Axpy(gain/curvature, product, residual)
+		previous = gain
+	}
+	return step
+}
+
 // try moves the face's variables to target, if that lowers the model.
 func (s *Solver) try(ctx context.Context, f face, target []float64) bool {
 	change := slices.Clone(target)
@@ -167,6 +187,15 @@ func (s *Solver) try(ctx context.Context, f face, target []float64) bool {
 		v.Step = target[at]
 	}
 	return true
+}
+
+// scale uses the factor for its members, with which the face starts, and the diagonal for the others.
+func (s *Solver) scale(f face, residual []float64) {
+	known := len(s.factor.members)
+	kernel.CholeskySolve(s.factor.upper(), residual[:known])
+	for at := known; at < len(residual); at++ {
+		residual[at] /= f.variables[at].Curvature + f.variables[at].L2
+	}
 }
 
 // product returns the face's Hessian times d, and leaves d's bending in s.trial.

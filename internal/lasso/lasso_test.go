@@ -19,8 +19,8 @@ func Example() {
 }
 
 // randomModel has columns so alike that coordinate descent alone would crawl.
-func randomModel(rng *rand.Rand, outputs int, sparse bool) ([]Variable, Curvature) {
-	const rows, cols = 300, 25
+func randomModel(rng *rand.Rand, cols, outputs int, sparse bool) ([]Variable, Curvature) {
+	const rows = 300
 	c, slopes, common := Curvature{}, make([][]float64, outputs), make([]float64, rows)
 	for k := range outputs {
 		p := make([]float64, rows)
@@ -67,7 +67,7 @@ func hessian(a, b Variable, c Curvature) (sum float64) {
 func TestTheStepIsOptimal(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	for trial := range 20 {
-		variables, c := randomModel(rng, 1+2*(trial%2), trial%4 < 2)
+		variables, c := randomModel(rng, 25+35*(trial/12), 1+2*(trial%2), trial%4 < 2) // the larger, if sparse, go by blocks
 		solver := NewSolver(0)
 		c.Constant = true
 		for _, l1 := range []float64{0.1, 0.05} { // the second starts from the first's factor
@@ -93,7 +93,7 @@ func TestTheStepIsOptimal(t *testing.T) {
 func TestAFactorFollowsItsMembers(t *testing.T) {
 	rng := rand.New(rand.NewPCG(2, 2))
 	for trial := range 4 {
-		variables, c := randomModel(rng, 1+2*(trial%2), trial < 2)
+		variables, c := randomModel(rng, 25, 1+2*(trial%2), trial < 2)
 		s := NewSolver(0)
 		s.begin([]*Variable{&variables[0]}, c)
 		for range 20 {
@@ -128,7 +128,7 @@ func checkFactor(t *testing.T, f *factor, c Curvature) {
 }
 
 func TestConjugateGradientsDescendTheFace(t *testing.T) {
-	variables, c := randomModel(rand.New(rand.NewPCG(3, 3)), 3, true)
+	variables, c := randomModel(rand.New(rand.NewPCG(3, 3)), 25, 3, true)
 	s := NewSolver(0)
 	s.begin([]*Variable{&variables[0]}, c)
 	s.patience = mostPatience

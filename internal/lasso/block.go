@@ -1,0 +1,125 @@
+package lasso
+
+import (
+	"context"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/nadir/nadir/internal/kernel"
+)
+
+// A block is the variables of one output. Its gram is near their XᵀHX: it shapes
+// steps, but slopes and the test of descent never rest on it.
+type block struct {
+	output    int
+	variables []*Variable
+	gram      kernel.Mat[float64]
+	heavy     []heavyRow
+
+	free   []int               // the variables that are on no kink
+	factor kernel.Mat[float64] // see [block.factorFace]
+	ties   []tie
+}
+
+// A sample is some of the rows, as far as a block's variables have values in them.
+type sample struct {
+	rows    []sampledRow
+	entries []entry
+}
+
+type sampledRow struct {
+	curvature  float64 // zero if it is left out
+	start, end int     // of its entries
+}
+
+var samples = sync.Pool{New: func() any { return new(sample) }}
+
+func zeroed[T any](memory []T, size int) []T { return append(memory[:0], make([]T, size)...) }
+
+// draw keeps each row with a chance in proportion to its share of the variables'
+// curvature. Most rows are sure that they are not of the class, and have next to none.
+func (s *sample) draw(b *block, c Curvature) {
+	const heavy, fewestRows = 0.05, 4000
+	certain := min(heavy, float64(len(b.variables))/fewestRows) // the share from which a row is always kept
+	s.rows = zeroed(s.rows, c.rows())
+	for _, v := range b.variables {
+		inverse := 1 / (v.Curvature + v.L2)
+		for e, x := range v.Column.Values {
+			row := &s.rows[v.Column.Index(e)]
+			row.curvature += x * x * inverse
+			row.end++
+		}
+	}
+	due, size := 0.5, 0
+	for i, row := range s.rows {
+		h := c.H[b.output][i] * (1 - c.P[b.output][i])
+		share := h * row.curvature
+		chance := min(share/certain, 1)
+		if share >= heavy {
+			b.heavy = append(b.heavy, heavyRow{row: i, share: share})
+		}
+		s.rows[i] = sampledRow{start: size, end: size}
+		if due += chance; due >= 1 || chance == 1 {
+			s.rows[i].curvature, due, size = h/chance, due-1, size+row.end
+		}
+	}
+	s.entries = zeroed(s.entries, size)
+}
+
+func (b *block) fill(ctx context.Context, c Curvature) {
+	n := len(b.variables)
+	b.gram, b.heavy = kernel.Wrap(n, n, zeroed(b.gram.Data, n*n)), nil
+	if n <= 1 {
+		for _, v := range b.variables {
+			b.gram.Data[0] = v.Curvature + v.L2
+		}
+		return
+	}
+	s := samples.Get().(*sample)
+	defer samples.Put(s)
+	s.draw(b, c)
+	for at := 0; at < n && ctx.Err() == nil; at++ {
+		v, sums := b.variables[at], b.gram.Row(at)
+		for e, x := range v.Column.Values {
+			if row := &s.rows[v.Column.Index(e)]; row.curvature != 0 {
+				s.entries[row.end] = entry{member: int32(at), value: x}
+				row.end++
+				bent := x * row.curvature
+				for _, other := range s.entries[row.start:row.end] {
+					sums[other.member] += bent * other.value
+				}
+			}
+		}
+		sums[at] = (max(sums[at], v.Curvature) + v.L2) * (1 + 1e-9) // so that copies of a column have a factor
+		for before, sum := range sums[:at] {
+			b.gram.Row(before)[at] = sum
+		}
+	}
+	for at, h := range b.heavy {
+		b.heavy[at].entries = slices.Clone(s.entries[s.rows[h.row].start:s.rows[h.row].end])
+	}
+}
+
+// solve returns steps that nearly minimise the gram's model, which has the given slopes at the present ones.
+func (b *block) solve(ctx context.Context, slopes []float64) []float64 {
+	const most, reduction = 30, 1e-3
+	steps, first := face{variables: b.variables}.steps(), 0.0
+	for sweeps := 0; sweeps < most && ctx.Err() == nil; sweeps++ {
+		gain := 0.0
+		for at, v := range b.variables {
+			if math.Abs(v.Violation(steps[at], slopes[at])) <= v.Slack/4 {
+				continue
+			}
+			row := b.gram.Row(at)
+			best := v.Best(steps[at], slopes[at], row[at])
+			change := best - steps[at]
+			kernel.Axpy(change, row, slopes)
+			steps[at], gain = best, gain+change*change*row[at]
+		}
+		if first = max(first, gain); gain <= reduction*first {
+			break
+		}
+	}
+	return steps
+}
