@@ -15,8 +15,6 @@ import (
 	"github.com/nadir/nadir/optimize"
 )
 
-func init() { commands = append(commands, (*app).compareCommand) }
-
 func (a *app) compareCommand() *cobra.Command {
 	var f compareFlags
 	command := &cobra.Command{

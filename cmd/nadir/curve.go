@@ -15,8 +15,6 @@ import (
 	"github.com/nadir/nadir/optimize"
 )
 
-func init() { commands = append(commands, (*app).curveCommand) }
-
 const marquardt = "gauss-newton"
 
 type curveFlags struct {

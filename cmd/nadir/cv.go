@@ -14,8 +14,6 @@ import (
 	"github.com/nadir/nadir/validate"
 )
 
-func init() { commands = append(commands, (*app).cvCommand) }
-
 // notForCV lists the flags of fit that cv leaves out, or defines again. It saves nothing.
 var notForCV = []string{"output", "cv", "metric"}
 

@@ -17,8 +17,6 @@ import (
 	"github.com/nadir/nadir/optimize"
 )
 
-func init() { commands = append(commands, (*app).diagnoseCommand) }
-
 type diagnoseFlags struct {
 	fitFlags
 	start, bounds string

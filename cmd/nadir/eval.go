@@ -14,8 +14,6 @@ import (
 	"github.com/nadir/nadir/validate"
 )
 
-func init() { commands = append(commands, (*app).evalCommand) }
-
 func (a *app) evalCommand() *cobra.Command {
 	var in input
 	command := &cobra.Command{

@@ -19,8 +19,6 @@ import (
 
 const defaultOutput = "model.json"
 
-func init() { commands = append(commands, (*app).fitCommand) }
-
 func (a *app) fitCommand() *cobra.Command {
 	var (
 		f        fitFlags

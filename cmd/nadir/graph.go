@@ -14,8 +14,6 @@ import (
 	"github.com/nadir/nadir/validate"
 )
 
-func init() { commands = append(commands, (*app).graphCommand) }
-
 func (a *app) graphCommand() *cobra.Command {
 	var f graphFlags
 	command := &cobra.Command{

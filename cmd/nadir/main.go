@@ -26,13 +26,11 @@ const (
 )
 
 func main() {
+	cobra.EnableCommandSorting = false // the help lists them in the order of use
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
 	os.Exit(run(ctx, os.Args[1:], os.Stdout, os.Stderr))
 }
-
-// commands holds what the commands' files register.
-var commands []func(*app) *cobra.Command
 
 // An app is what the commands share.
 type app struct {
@@ -56,9 +54,10 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		SilenceUsage:  true,
 	}
 	root.PersistentFlags().IntVar(&a.threads, "threads", 0, "use at most `N` cores (default all)")
-	for _, command := range commands {
-		root.AddCommand(command(a))
-	}
+	root.AddCommand(
+		a.fitCommand(), a.predictCommand(), a.evalCommand(), a.showCommand(), a.cvCommand(), a.graphCommand(),
+		a.curveCommand(), a.minimizeCommand(), a.diagnoseCommand(), a.compareCommand(),
+	)
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -14,8 +14,6 @@ import (
 	"github.com/nadir/nadir/optimize"
 )
 
-func init() { commands = append(commands, (*app).minimizeCommand) }
-
 const defaultStarts = 20
 
 type minimizeFlags struct {

@@ -17,8 +17,6 @@ type predictFlags struct {
 	keep   []string
 }
 
-func init() { commands = append(commands, (*app).predictCommand) }
-
 func (a *app) predictCommand() *cobra.Command {
 	var f predictFlags
 	command := &cobra.Command{

@@ -10,8 +10,6 @@ import (
 	"github.com/nadir/nadir/linear"
 )
 
-func init() { commands = append(commands, (*app).showCommand) }
-
 func (a *app) showCommand() *cobra.Command {
 	var test nadir.Wald
 	command := &cobra.Command{
