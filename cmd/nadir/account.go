@@ -134,7 +134,6 @@ func (p *page) describeModel(m *nadir.Model) {
 func (p *page) describeValidation(v *nadir.Validation) {
 	p.line()
 	p.line("Held-out score", "this model", "no skill")
-	note := "a little optimistic, since it chose the penalty; nadir cv gives an unbiased one"
 	shown := []validate.Metric{validate.Accuracy, validate.LogLoss, validate.AUC, validate.RMSE, validate.Deviance, validate.MAE}
 	if !slices.Contains(shown, v.Metric) && v.Metric != validate.MSE {
 		shown = append(shown, v.Metric)
@@ -151,9 +150,9 @@ func (p *page) describeValidation(v *nadir.Validation) {
 		p.line("  "+cmp.Or(metricNames[metric], string(metric)), score, digits(v.Baseline[metric].Mean))
 	}
 	if v.Folds > 1 {
-		note = "± one standard error; " + note
+		p.line("  ± is one standard error.")
 	}
-	p.linef("  (%s)", note)
+	p.line("  This score chose the penalty, so it is optimistic; nadir cv gives a fair one.")
 }
 
 // roughly writes a standard error, which is known to two digits at best.
