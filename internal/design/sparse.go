@@ -78,6 +78,10 @@ func (b *sparseBlock[S]) copyRows() {
 }
 
 func (b *sparseBlock[S]) appendRow(i int) {
+	if start, end := b.source.offsets[i], b.source.offsets[i+1]; b.inPlace != nil {
+		b.indices, b.values = append(b.indices, b.source.indices[start:end]...), append(b.values, b.inPlace[start:end]...)
+		return
+	}
 	pending := b.shifted
 	appendZerosBefore := func(col int32) {
 		for ; len(pending) > 0 && pending[0] <= col; pending = pending[1:] {
@@ -105,8 +109,9 @@ func (b *sparseBlock[S]) scale() {
 	if b.inPlace != nil {
 		b.copyRows()
 	}
+	values, scale := b.values[:len(b.indices)], b.Scale
 	for at, j := range b.indices {
-		b.values[at] *= b.Scale[j]
+		values[at] *= scale[j]
 	}
 }
 
