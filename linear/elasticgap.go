@@ -19,7 +19,11 @@ func (p *point) gapUnder(e *elastic) func(want float64) (float64, error) {
 	return func(want float64) (float64, error) {
 		gap, guess := e.bound(x, f, grad, 0)
 		if last := math.IsInf(want, 1); last || gap > want && e.worthProving(attempt{guess, want}) {
-			corrected, err := e.boundByNewton(p, min(want, guess))
+			aim := min(want, guess)
+			if e.patient && e.outputs > 1 && !last { // where a closer proof would cost as much as the fit
+				aim = want / 2
+			}
+			corrected, err := e.boundByNewton(p, aim)
 			if err != nil {
 				return 0, err
 			}

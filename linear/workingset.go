@@ -43,11 +43,18 @@ func (w *workingSet) open(ctx context.Context, x, grad []float64) error {
 	if err != nil {
 		return err
 	}
-	w.variables, w.x = slices.Grow(w.variables[:0], len(ids)), w.x[:0]
+	last := w.variables
+	w.variables, w.x = make([]lasso.Variable, 0, len(ids)), w.x[:0]
 	w.byOutput = make([][]int, w.outputs)
 	for at, id := range ids {
 		w.byOutput[id%w.outputs] = append(w.byOutput[id%w.outputs], at)
 		w.variables, w.x = append(w.variables, lasso.Variable{ID: id, Output: id % w.outputs, Column: columns[at]}), append(w.x, x[id])
+		for len(last) > 0 && last[0].ID <= id {
+			if last[0].ID == id {
+				w.variables[at].Curvature = last[0].Curvature // which holds if it is constant
+			}
+			last = last[1:]
+		}
 	}
 	if w.scores == nil {
 		w.allocate()
@@ -115,19 +122,35 @@ func (e *elastic) passesZero(j int) bool {
 
 // combine sets scores to the sum of the variables' columns, each times its coefficient.
 func (w *workingSet) combine(scores [][]float64, coefficient func(at int) float64) {
-	values := make([]int, w.outputs)
-	kernel.Parallel(w.outputs, func(k int) {
-		clear(scores[k])
+	const band = 1 << 16 // rows, whose scores stay in cache
+	n := w.design.Rows()
+	bands := (n + band - 1) / band
+	values := make([]int, w.outputs*bands)
+	kernel.Parallel(len(values), func(task int) {
+		k, first, end, count := task/bands, n*(task%bands)/bands, n*(task%bands+1)/bands, 0
+		clear(scores[k][first:end])
 		for _, at := range w.byOutput[k] {
-			if column, c := w.variables[at].Column, coefficient(at); c != 0 {
-				column.AddTo(c, scores[k])
-				values[k] += len(column.Values)
+			if c := coefficient(at); c != 0 {
+				count += addRows(scores[k], c, w.variables[at].Column, first, end)
 			}
 		}
+		values[task] = count
 	})
 	for _, count := range values {
 		w.solver.Values += float64(count)
 	}
+}
+
+// addRows adds to scores a multiple of a column's rows from first to end, and returns how many values that read.
+func addRows(scores []float64, multiple float64, column kernel.Vector, first, end int) int {
+	if column.Dense() {
+		kernel.Axpy(multiple, column.Values[first:end], scores[first:end])
+		return end - first
+	}
+	from, _ := slices.BinarySearch(column.Indices, int32(first))
+	to, _ := slices.BinarySearch(column.Indices, int32(end))
+	kernel.Vector{Indices: column.Indices[from:to], Values: column.Values[from:to]}.AddTo(multiple, scores)
+	return to - from
 }
 
 // evaluate finds the value, and the rows' slopes and curvature, at scores + length·change.
@@ -198,7 +221,11 @@ func (w *workingSet) measure(tol float64) (progress lasso.Progress) {
 		for _, at := range order[p*part : min((p+1)*part, len(order))] {
 			v := &w.variables[at]
 			v.Term, v.Step = w.term(v.ID/w.outputs).From(w.x[at]), 0
-			v.Slope, v.Curvature = w.curvature.Measure(v, w.slopes[v.Output])
+			if w.curvature.Constant && v.Curvature != 0 {
+				v.Slope = v.Column.Dot(w.slopes[v.Output])
+			} else {
+				v.Slope, v.Curvature = w.curvature.Measure(v, w.slopes[v.Output])
+			}
 			v.Slope += v.L2 * w.x[at]
 			// What each kind of violation adds to the gap is in [elastic.bound].
 			if v.Slack = tol * v.L1 / 2; v.L2 > 0 {

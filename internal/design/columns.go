@@ -98,20 +98,17 @@ func gatherColumns[S matrix.Float](ctx context.Context, c *Columns, values []S, 
 		columns[at] = make([]float64, d.Rows())
 		c.full[j] = columns[at]
 	}
-	const band = 64 // rows, whose picked values stay in cache until they are transformed
+	const band = 64 // rows, whose pages stay at hand from one column to the next
 	kernel.Parallel((d.Rows()+band-1)/band, func(b int) {
 		rows := d.rows[b*band : min((b+1)*band, d.Rows())]
 		if ctx.Err() != nil {
 			return
 		}
-		for i, row := range rows {
-			source := values[row*d.cols : (row+1)*d.cols]
-			for at, j := range missing {
-				columns[at][b*band+i] = float64(source[j])
-			}
-		}
 		for at, j := range missing {
 			picked := columns[at][b*band:][:len(rows)]
+			for i, row := range rows { // a bare loop, so that many reads are under way at once
+				picked[i] = float64(values[row*d.cols+j])
+			}
 			for i, value := range picked {
 				picked[i] = d.transform(j, value)
 			}

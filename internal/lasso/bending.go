@@ -163,12 +163,13 @@ func (s *Solver) begin(variables []*Variable, c Curvature) {
 	case s.bent == nil:
 		s.bent, s.trial = &denseBending{}, &denseBending{}
 	}
-	s.curvature = c
+	s.curvature, s.unmoved = c, true
 	s.bent.start(c)
 	s.trial.start(c)
 	for _, v := range variables {
 		if v.Step != 0 {
 			s.bent.move(s.read(v), v.Step)
+			s.unmoved = false
 		}
 	}
 }

@@ -55,6 +55,7 @@ type Solver struct {
 	rng         *rand.Rand
 	curvature   Curvature
 	bent, trial bending
+	unmoved     bool // every step is still zero
 	factor      factor
 	byBlocks    *blockDescent
 	patience    int     // see [leastPatience]
@@ -83,7 +84,12 @@ func (s *Solver) read(v *Variable) *Variable {
 	return v
 }
 
-func (s *Solver) slope(v *Variable) float64 { return v.Slope + v.L2*v.Step + s.bent.slope(s.read(v)) }
+func (s *Solver) slope(v *Variable) float64 {
+	if s.unmoved {
+		return v.Slope
+	}
+	return v.Slope + v.L2*v.Step + s.bent.slope(s.read(v))
+}
 
 // maxSweeps ends a descent that rounding keeps from its goal. The caller can start another.
 const maxSweeps = 100
@@ -167,7 +173,7 @@ func (s *Solver) sweep(ctx context.Context, order []*Variable) (progress Progres
 		}
 		if best := v.Best(v.Step, slope, v.Curvature+v.L2); best != v.Step {
 			s.bent.move(s.read(v), best-v.Step)
-			v.Step = best
+			v.Step, s.unmoved = best, false
 		}
 	}
 	return progress

@@ -179,14 +179,32 @@ func (f face) conjugate(ctx context.Context, h system, iterations int, enough, s
 func (s *Solver) try(ctx context.Context, f face, target []float64) bool {
 	change := slices.Clone(target)
 	kernel.Axpy(-1, f.steps(), change)
-	if rise := kernel.Dot(change, f.slopes) + kernel.Dot(change, s.product(ctx, f, change))/2; !(rise < 0) {
+	if rise := kernel.Dot(change, f.slopes) + s.curvatureAlong(ctx, f, change)/2; !(rise < 0) {
 		return false
 	}
 	s.bent.add(s.trial)
+	s.unmoved = false
 	for at, v := range f.variables {
 		v.Step = target[at]
 	}
 	return true
+}
+
+// curvatureAlong returns dᵀHd on the face, and leaves d's bending in s.trial.
+func (s *Solver) curvatureAlong(ctx context.Context, f face, d []float64) (sum float64) {
+	trial, dense := s.trial.(*denseBending)
+	if !dense || trial.P != nil {
+		return kernel.Dot(d, s.product(ctx, f, d))
+	}
+	scores := trial.scratch // with one output they tell all, so the columns are read once
+	clear(scores)
+	for at := 0; at < len(d) && ctx.Err() == nil; at++ {
+		v := s.read(f.variables[at])
+		v.Column.AddTo(d[at], scores)
+		sum += v.L2 * d[at] * d[at]
+	}
+	kernel.Times(trial.own.Row(0), scores, trial.H[0])
+	return sum + kernel.Dot(scores, trial.own.Row(0))
 }
 
 // scale uses the factor for its members, with which the face starts, and the diagonal for the others.
