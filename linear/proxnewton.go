@@ -55,7 +55,7 @@ func (w *workingSet) improve(ctx context.Context, x, grad []float64, tol float64
 	for step := range maxSteps {
 		w.damping.apply(w)
 		progress := w.measure(cmp.Or(tol, optimize.DefaultTol))
-		if w.outputs > 1 {
+		if w.outputs > 1 && w.failed == (attempt{}) {
 			progress = w.excuseUnpenalised()
 		}
 		if step == 0 {
@@ -90,7 +90,8 @@ func (w *workingSet) improve(ctx context.Context, x, grad []float64, tol float64
 
 // excuseUnpenalised counts the variables again, giving the unpenalised the least
 // slack that another has. Under softmax it takes many steps to bring their
-// slopes down to rounding, and the proof's one Newton step does as well.
+// slopes down to rounding, and the proof's one Newton step mostly does as well.
+// It can overshoot in a long row, so once it has failed they are not excused.
 func (w *workingSet) excuseUnpenalised() (progress lasso.Progress) {
 	least := math.Inf(1)
 	for at := range w.variables {
