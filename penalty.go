@@ -74,7 +74,9 @@ func (t *task) choosePenalty(ctx context.Context, whole *linear.Fitter) (partial
 	if err != nil {
 		return linear.Result{}, fmt.Errorf("cross-validation failed: %w", t.model.locate(t.table, err))
 	}
-	t.choose(curve.Points[curve.Best].Penalty)
+	if t.choose(curve.Points[curve.Best].Penalty); curve.CutShort != "" {
+		t.model.training.Remarks = append(t.model.training.Remarks, "A smaller penalty might do better, but the search ended early: "+curve.CutShort+".")
+	}
 	t.model.training.Validation = &Validation{
 		Scheme: t.options.Scheme, Folds: len(splits), Metric: path.Metric, Mix: t.options.Mix, OneStandardError: path.OneStandardError,
 		Curve: curve, Baseline: baseline,

@@ -85,7 +85,7 @@ func (p *point) evaluate() error {
 	if p.latest != nil {
 		state, p.latest.state = p.latest.state, nil
 	} else {
-		state = make([]float64, p.design.Rows()*p.outputs)
+		state = kernel.Large[float64](p.design.Rows() * p.outputs)
 	}
 	p.latest = nil
 	pass := design.Pass{Outputs: p.outputs, Coef: p.x, Back: true, Totals: 2, Norms: p.measured, Visit: func(b design.Batch) {

@@ -162,25 +162,3 @@ func (w *workingSet) search(ctx context.Context) error {
 	copy(w.x, from)
 	return w.evaluate(ctx, 0)
 }
-
-// observeLosers completes [damping.observe] under softmax. A class that lost its
-// probability in a row counts against the one whose score rose most. The winner's
-// own curvature holds nothing once it has all the probability.
-func (d *damping) observeLosers(w *workingSet, before [][]float64) {
-	const short, long, noticed = 2, 100, 1e-3 // changes in a score, and a fall in probability
-	for k := 0; w.outputs > 1 && k < w.outputs; k++ {
-		for i, weight := range w.weights {
-			fall := before[k][i] - w.slopes[k][i]
-			if fall <= noticed*weight {
-				continue
-			}
-			behind := 0.0
-			for _, change := range w.change {
-				behind = max(behind, change[i]-w.change[k][i])
-			}
-			if behind > short {
-				d.least[k][i] = max(d.least[k][i], fall/weight/min(behind, long))
-			}
-		}
-	}
-}

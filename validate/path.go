@@ -53,6 +53,8 @@ type Point struct {
 type Curve struct {
 	Points []Point `json:"points"`
 	Best   int     `json:"best"` // the one chosen, as an index into Points
+	// CutShort says why no smaller penalty was tried, if the best is the smallest and that one was out of reach.
+	CutShort string `json:"cut_short,omitempty"`
 }
 
 // ErrOutOfReach is what a [Fold] wraps to say that it has no score under some
@@ -86,6 +88,9 @@ func (p Path) Choose(ctx context.Context, folds []Fold) (Curve, error) {
 	if errors.Is(err, ErrOutOfReach) && len(s.curve.Points) > 0 {
 		err = nil
 	}
+	if c := &s.curve; s.unreached != nil && c.Best == len(c.Points)-1 {
+		c.CutShort = s.unreached.Error()
+	}
 	if p.OneStandardError && len(s.curve.Points) > 0 {
 		s.simplify()
 	}
@@ -94,8 +99,9 @@ func (p Path) Choose(ctx context.Context, folds []Fold) (Curve, error) {
 
 type search struct {
 	Path
-	folds []Fold
-	curve Curve
+	folds     []Fold
+	curve     Curve
+	unreached error // of the first penalty below the curve that had no score
 }
 
 func (s *search) grid(ctx context.Context) error {
@@ -235,6 +241,14 @@ func (s *search) skippedBesideBest() float64 {
 
 // try adds a point to the curve and returns its loss.
 func (s *search) try(ctx context.Context, penalty float64) (float64, error) {
+	loss, err := s.add(ctx, penalty)
+	if points := s.curve.Points; errors.Is(err, ErrOutOfReach) && len(points) > 0 && penalty < points[len(points)-1].Penalty {
+		s.unreached = cmp.Or(s.unreached, err)
+	}
+	return loss, err
+}
+
+func (s *search) add(ctx context.Context, penalty float64) (float64, error) {
 	if s.Prepare != nil {
 		if err := s.Prepare(ctx, penalty); err != nil {
 			return 0, err

@@ -133,6 +133,9 @@ func TestThePathFindsTheBestPenalty(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}
+		if cut := name == "at the last that can be fitted"; cut != (curve.CutShort != "") {
+			t.Errorf("%s: cut short by %q", name, curve.CutShort)
+		}
 		if got := curve.Points[curve.Best].Penalty; math.Abs(math.Log10(got/c.want)) > 0.51 || len(curve.Points) > 30 {
 			t.Errorf("%s: chose %g of %d, want %g", name, got, len(curve.Points), c.want)
 		}

@@ -2,6 +2,7 @@
 package atomicfile
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -11,12 +12,15 @@ import (
 )
 
 // Write gives the file at path all that write produces, or else leaves it as it was.
-// It holds none of that in memory. A device or a pipe gets it as it comes.
+// It holds little of that in memory. A device or a pipe gets it as it comes.
 func Write(path string, write func(io.Writer) error) error {
 	var own error // of write, rather than of the file
 	watched := func(file io.Writer) error {
 		w := &watchedWriter{file: file}
-		own = write(w)
+		buffered := bufio.NewWriterSize(w, 1<<16)
+		if own = write(buffered); own == nil {
+			own = buffered.Flush()
+		}
 		if w.err != nil {
 			own = nil
 			return w.err

@@ -152,7 +152,7 @@ func transposeOnce[S matrix.Float](ctx context.Context, c *Columns, x *matrix.Sp
 	if ctx.Err() != nil {
 		return
 	}
-	c.rows, c.values = make([]int32, c.starts[d.cols]), make([]float64, c.starts[d.cols])
+	c.rows, c.values = kernel.Large[int32](int(c.starts[d.cols])), kernel.Large[float64](int(c.starts[d.cols]))
 	eachRow(func(part, i int, start, end int64) {
 		places, rows, sorted := next[part*d.cols:], c.rows, c.values
 		for e, j := range indices[start:end] {

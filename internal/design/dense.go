@@ -17,6 +17,11 @@ func (d dense[S]) length(int) int             { return d.values.Cols }
 func (d dense[S]) perRow() float64            { return float64(d.values.Cols) }
 func (d dense[S]) newBlock(t Transform) block { return &denseBlock[S]{source: d.values, Transform: t} }
 
+func (d dense[S]) mayHaveTiny() bool {
+	_, wide := any(d.values.Data).([]float64)
+	return wide
+}
+
 func (d dense[S]) blockRows(outputs int) int {
 	const values = 8192 // well inside the second-level cache
 	least := 8

@@ -89,6 +89,8 @@ type store interface {
 	// perRow is the mean number of values stored in a row.
 	perRow() float64
 	length(row int) int
+	// mayHaveTiny is false if no value is so small that its square would vanish.
+	mayHaveTiny() bool
 }
 
 func newStore(x matrix.Matrix) store {

@@ -28,6 +28,15 @@ func (s *sparse[S]) perRow() float64 {
 	return float64(len(s.values)) / float64(max(1, len(s.offsets)-1))
 }
 
+func (s *sparse[S]) mayHaveTiny() bool {
+	for _, v := range s.values {
+		if math.Abs(float64(v)) < 1e-100 && v != 0 {
+			return true
+		}
+	}
+	return false
+}
+
 func (s *sparse[S]) newBlock(t Transform) block {
 	b := &sparseBlock[S]{source: s, Transform: t}
 	for j, shift := range t.Shift {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/matrix"
@@ -133,11 +134,12 @@ func (d *Design) moments(ctx context.Context, weights []float64) (Moments, error
 func (d *Design) rescaled(ctx context.Context, weights []float64, m Moments) (*Design, Moments, error) {
 	t := d.Transform
 	t.Scale = slices.Clone(t.Scale)
+	mayHaveTiny := sync.OnceValue(d.store.mayHaveTiny)
 	for j, deviation := range m.Deviation {
 		switch {
 		case notFinite(deviation):
 			t.Scale[j] = 0x1p-600
-		case deviation < 1e-140 && math.Abs(m.Mean[j]) < 1e-120:
+		case deviation < 1e-140 && math.Abs(m.Mean[j]) < 1e-120 && mayHaveTiny():
 			t.Scale[j] = 0x1p600
 		}
 	}
