@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"runtime"
 	"runtime/debug"
 	"time"
 
@@ -94,6 +95,7 @@ func (a *app) fit(ctx context.Context, path string, f fitFlags, pathFile string)
 		return err
 	}
 	took.Read = lap()
+	runtime.GC() // the fit can then reuse the reader's memory, where new pages would each fault
 
 	a.progress.say("preparing the columns")
 	f.options.Progress = a.progress.say

@@ -70,7 +70,7 @@ type cell struct{ sum, factor float64 }
 func (b *sparseBending) start(c Curvature) {
 	if b.own == nil {
 		for range c.H {
-			b.own = append(b.own, make([]cell, c.rows()))
+			b.own = append(b.own, kernel.Large[cell](c.rows()))
 		}
 		for i := range c.rows() {
 			b.every = append(b.every, int32(i))
@@ -133,10 +133,7 @@ func (b *sparseBending) slope(v *Variable) (sum float64) {
 	indices, values := b.entries(v)
 	values = values[:len(indices)]
 	if total == nil {
-		for e, i := range indices {
-			sum += values[e] * own[i].sum
-		}
-		return sum
+		return sumOver(own, indices, values)
 	}
 	total = total[:len(own)]
 	for e, i := range indices {
@@ -172,4 +169,17 @@ func (s *Solver) begin(variables []*Variable, c Curvature) {
 			s.unmoved = false
 		}
 	}
+}
+
+// sumOver keeps four sums, so that no read waits for an addition.
+func sumOver(cells []cell, indices []int32, values []float64) float64 {
+	var s0, s1, s2, s3 float64
+	for ; len(indices) >= 4; indices, values = indices[4:], values[4:] {
+		i, v := (*[4]int32)(indices), (*[4]float64)(values)
+		s0, s1, s2, s3 = s0+v[0]*cells[i[0]].sum, s1+v[1]*cells[i[1]].sum, s2+v[2]*cells[i[2]].sum, s3+v[3]*cells[i[3]].sum
+	}
+	for e, i := range indices {
+		s0 += values[e] * cells[i].sum
+	}
+	return (s0 + s1) + (s2 + s3)
 }

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/matrix"
 	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/table/internal/store"
@@ -36,7 +37,7 @@ func joinChunks(ctx context.Context, chunks []*chunk) (*store.Contents, error) {
 	contents.Indices = withSmallGapsFilled(occurring(ctx, chunks, int(largest), stored))
 	renumber := renumberer(contents.Indices, stored)
 
-	columns, values := make([]int32, stored), make([]float64, stored)
+	columns, values := kernel.Large[int32](int(stored)), kernel.Large[float64](int(stored))
 	var copiers errgroup.Group
 	copiers.SetLimit(runtime.GOMAXPROCS(0))
 	next := 0
