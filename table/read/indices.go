@@ -37,7 +37,7 @@ func joinChunks(ctx context.Context, chunks []*chunk) (*store.Contents, error) {
 	contents.Indices = withSmallGapsFilled(occurring(ctx, chunks, int(largest), stored))
 	renumber := renumberer(contents.Indices, stored)
 
-	columns, values := kernel.Large[int32](int(stored)), kernel.Large[float64](int(stored))
+	columns, values := kernel.Large[int32](stored), kernel.Large[float64](stored)
 	var copiers errgroup.Group
 	copiers.SetLimit(runtime.GOMAXPROCS(0))
 	next := 0
