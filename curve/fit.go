@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/autodiff"
+	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/optimize"
 )
 
@@ -76,7 +77,7 @@ func (m *Model) checkStart(ctx context.Context, b []float64) error {
 	var mistake error
 	first := 0
 	err := m.sweep(ctx, b, unchanged, func(_ *autodiff.Tape, residuals []float64) {
-		if i := slices.IndexFunc(residuals, notFinite); i >= 0 && mistake == nil {
+		if i := slices.IndexFunc(residuals, kernel.NotFinite); i >= 0 && mistake == nil {
 			mistake = fmt.Errorf("%s: the curve is %v at the start", m.where(first+i), residuals[i])
 		}
 		first += len(residuals)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/nadir/nadir/autodiff"
 	"github.com/nadir/nadir/formula"
+	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/table"
 )
 
@@ -139,7 +140,7 @@ func (m *Model) checkResponse(left *formula.Formula, names bindings) error {
 		}
 		return left.Root.Eval(none, names.reader(none, columns))
 	}, nil)
-	if i := slices.IndexFunc(response, notFinite); i >= 0 {
+	if i := slices.IndexFunc(response, kernel.NotFinite); i >= 0 {
 		return fmt.Errorf("%s: %s is %v", m.where(i), left.Root.Text, response[i])
 	}
 	return err

@@ -12,11 +12,10 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/nadir/nadir/autodiff"
+	"github.com/nadir/nadir/internal/kernel"
 )
 
 const epsilon = 0x1p-52
-
-func notFinite(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }
 
 var errJacobian = errors.New("the curve's derivatives are not finite")
 
@@ -51,7 +50,7 @@ func (m *Model) linearize(ctx context.Context, b []float64) (*linearization, err
 	if err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(stack.RawMatrix().Data[:width*width], notFinite) {
+	if slices.ContainsFunc(stack.RawMatrix().Data[:width*width], kernel.NotFinite) {
 		return nil, errJacobian
 	}
 	l := &linearization{r: mat.DenseCopyOf(stack.Slice(0, p, 0, p)), qr: mat.NewVecDense(p, mat.Col(nil, p, stack)[:p]), rows: m.Rows()}
@@ -88,7 +87,7 @@ func (l *linearization) decompose(units []float64) (*axes, error) {
 	var scaled, u mat.Dense
 	scaled.Apply(func(_, j int, r float64) float64 { return r / a.units[j] }, l.r)
 	var svd mat.SVD
-	if slices.ContainsFunc(scaled.RawMatrix().Data, notFinite) || !svd.Factorize(&scaled, mat.SVDFull) {
+	if slices.ContainsFunc(scaled.RawMatrix().Data, kernel.NotFinite) || !svd.Factorize(&scaled, mat.SVDFull) {
 		return nil, errJacobian
 	}
 	svd.UTo(&u)

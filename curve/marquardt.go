@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/optimize"
 )
 
@@ -77,7 +78,7 @@ func (g *region) step(r *optimize.Run, from *optimize.Point, a *axes) (*optimize
 	for radius := g.radius; ; {
 		distances := a.distances(a.damping(radius))
 		b, predicted, length := a.move(from.X, distances), a.gain(distances), floats.Norm(distances, 2)
-		if slices.Equal(b, from.X) || !(predicted > 0) || notFinite(length) {
+		if slices.Equal(b, from.X) || !(predicted > 0) || kernel.NotFinite(length) {
 			return from, nil
 		}
 		to, err := r.At(b)
@@ -86,7 +87,7 @@ func (g *region) step(r *optimize.Run, from *optimize.Point, a *axes) (*optimize
 		}
 		ratio := (from.F - to.F) / predicted
 		switch {
-		case notFinite(to.F) || slices.ContainsFunc(to.Grad, notFinite):
+		case kernel.NotFinite(to.F) || slices.ContainsFunc(to.Grad, kernel.NotFinite):
 		case ratio > 0.75:
 			g.radius = max(radius, 2*length)
 			return to, nil

@@ -10,6 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/optimize"
 )
 
@@ -83,7 +84,7 @@ func (f *fitter) guess(ctx context.Context, m *Model, given []float64) (best []f
 		if err != nil {
 			return nil, err
 		}
-		if at.F < lowest && !slices.ContainsFunc(at.Grad, notFinite) {
+		if at.F < lowest && !slices.ContainsFunc(at.Grad, kernel.NotFinite) {
 			best, lowest = b, at.F
 		}
 	}

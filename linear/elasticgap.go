@@ -126,7 +126,7 @@ func (e *elastic) boundByNewton(p *point, want float64) (float64, error) {
 		d[v.ID] = v.Step
 	}
 	bent, overshoots, err := p.bend(d)
-	if err != nil || overshoots > 0 || slices.ContainsFunc(bent, notFinite) {
+	if err != nil || overshoots > 0 || slices.ContainsFunc(bent, kernel.NotFinite) {
 		return math.Inf(1), err
 	}
 	divergence := math.Abs(kernel.Dot(d, bent))

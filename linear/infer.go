@@ -129,7 +129,7 @@ func (i *Inference) measureFit(ctx context.Context, rows fitted, o Options, obje
 		}
 	default:
 	}
-	if !notFinite(likelihood) {
+	if !kernel.NotFinite(likelihood) {
 		i.LogLikelihood = &likelihood
 	}
 	if o.NoIntercept {
@@ -159,7 +159,7 @@ func (i *Inference) measureErrors(ctx context.Context, c *covariance, family Fam
 	}
 	kernel.Scale(math.Sqrt(plainUnit), plain)
 	kernel.Scale(math.Sqrt(robustUnit), robust)
-	if slices.ContainsFunc(slices.Concat(plain, robust, []float64{i.Observations, i.Deviance, i.NullDeviance, i.Dispersion}), notFinite) {
+	if slices.ContainsFunc(slices.Concat(plain, robust, []float64{i.Observations, i.Deviance, i.NullDeviance, i.Dispersion}), kernel.NotFinite) {
 		return errors.New("they are too large for float64")
 	}
 	width := c.original.Width()

@@ -77,6 +77,13 @@ func (t targets) of(b design.Batch) (y, weights []float64) {
 	return t.y[b.First:b.End], t.weights[b.First:b.End]
 }
 
+func (t targets) offset(row int) float64 {
+	if t.offsets == nil {
+		return 0
+	}
+	return t.offsets[row]
+}
+
 // scores returns a single output's scores, with their offsets added.
 func (t targets) scores(b design.Batch) []float64 {
 	if t.offsets != nil {

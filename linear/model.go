@@ -43,14 +43,12 @@ func (m *Model) Validate() error {
 		}
 	}
 	for _, values := range append([][]float64{m.Intercept, m.InterceptAtZero(), m.Center, m.Fill}, m.Coef...) {
-		if slices.ContainsFunc(values, notFinite) {
+		if slices.ContainsFunc(values, kernel.NotFinite) {
 			return errors.New("the coefficients are too large for float64; put the features in other units")
 		}
 	}
 	return nil
 }
-
-func notFinite(v float64) bool { return !(math.Abs(v) <= math.MaxFloat64) }
 
 // InterceptAtZero returns the intercepts that go with uncentred features.
 func (m *Model) InterceptAtZero() []float64 {
@@ -91,7 +89,7 @@ func (m *Model) Predict(ctx context.Context, x matrix.Matrix, offsets []float64)
 		}
 		m.respond(predictions[b.First*width:b.End*width], b.Z, b.Scratch[0])
 	}})
-	if at := slices.IndexFunc(predictions, notFinite); at >= 0 && err == nil {
+	if at := slices.IndexFunc(predictions, kernel.NotFinite); at >= 0 && err == nil {
 		err = m.explain(x, at/width)
 	}
 	if err != nil {
@@ -127,7 +125,7 @@ func (m *Model) PredictSparsely(ctx context.Context, x matrix.Matrix, offsets []
 	}
 	predictions := make([]float64, rows*m.Width())
 	m.respond(predictions, scores, make([]float64, rows))
-	if at := slices.IndexFunc(predictions, notFinite); at >= 0 {
+	if at := slices.IndexFunc(predictions, kernel.NotFinite); at >= 0 {
 		return nil, m.explain(x, at/m.Width())
 	}
 	return predictions, nil
@@ -164,7 +162,7 @@ func (m *Model) PredictRow(x []float64, offset float64) ([]float64, error) {
 		scores.Data[k] = kernel.Dot(coef, centred) + m.Intercept[k] + offset
 	}
 	m.respond(prediction, scores, make([]float64, 1))
-	if slices.ContainsFunc(prediction, notFinite) {
+	if slices.ContainsFunc(prediction, kernel.NotFinite) {
 		return nil, m.explain(row, 0)
 	}
 	return prediction, nil
@@ -173,7 +171,7 @@ func (m *Model) PredictRow(x []float64, offset float64) ([]float64, error) {
 // respond turns scores into predictions. A score that is not finite gives NaN.
 func (m *Model) respond(dst []float64, scores design.Mat, scratch []float64) {
 	for at, z := range scores.Data {
-		if notFinite(z) {
+		if kernel.NotFinite(z) {
 			scores.Data[at] = math.NaN()
 		}
 	}

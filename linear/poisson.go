@@ -28,10 +28,7 @@ func newPoisson(t targets) (loss, error) {
 	intercept := math.Log(mean) - l.logMeanExposure()
 	l.base = baseline{intercept: []float64{intercept}, curvature: mean}
 	for i := range t.y {
-		z := intercept
-		if t.offsets != nil {
-			z += t.offsets[i]
-		}
+		z := intercept + t.offset(i)
 		value, _ := l.at(i, z, math.Exp(z))
 		l.base.loss += t.weights[i] * value
 	}

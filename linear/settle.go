@@ -60,13 +60,6 @@ func settleScalar(l scalarLoss, row int, z, a, reach float64) float64 {
 	return slope
 }
 
-func (t targets) offset(row int) float64 {
-	if t.offsets == nil {
-		return 0
-	}
-	return t.offsets[row]
-}
-
 func (l *logistic) derivatives(row int, z float64) (slope, curvature float64) {
 	sign := toWrong(l.y[row])
 	wrong := 1 / (1 + math.Exp(-sign*(z+l.offset(row))))

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/matrix"
 )
 
@@ -70,7 +71,7 @@ func typicalColumns(x matrix.Matrix) []*spread {
 	looks, samples := min(rows, 101), make([][]float64, cols)
 	for look := range looks {
 		x.Row(look*rows/looks, func(j int, value float64) {
-			if value != 0 && !notFinite(value) {
+			if value != 0 && !kernel.NotFinite(value) {
 				samples[j] = append(samples[j], value)
 			}
 		})
@@ -105,7 +106,7 @@ func eachFarCell(ctx context.Context, x matrix.Matrix, columns []*spread, visit 
 	}
 	row := 0
 	look := func(j int, value float64) {
-		if math.Abs(value-medians[j]) > reaches[j] && !notFinite(value) {
+		if math.Abs(value-medians[j]) > reaches[j] && !kernel.NotFinite(value) {
 			visit(row, j, value, columns[j])
 		}
 	}

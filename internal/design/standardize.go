@@ -41,7 +41,7 @@ func Standardize(ctx context.Context, x matrix.Matrix, weights []float64, interc
 	probe := New(x, Transform{})
 	probe.Shift, probe.Scale = typicalRow(x, weights, probe.store.sparse()), slices.Repeat([]float64{1}, probe.cols)
 	m, err := probe.moments(ctx, weights)
-	if err == nil && slices.ContainsFunc(m.Mean, notFinite) {
+	if err == nil && slices.ContainsFunc(m.Mean, kernel.NotFinite) {
 		if probe, err = probe.imputed(ctx, x, weights, impute); err == nil {
 			m, err = probe.moments(ctx, weights)
 		}
@@ -64,7 +64,7 @@ func Standardize(ctx context.Context, x matrix.Matrix, weights []float64, interc
 		if size != 0 {
 			t.Scale[j] = 1 / size
 		}
-		if notFinite(size) || notFinite(t.Scale[j]) {
+		if kernel.NotFinite(size) || kernel.NotFinite(t.Scale[j]) {
 			return nil, m, extremeCell(x, j)
 		}
 	}
@@ -81,8 +81,6 @@ func (d *Design) with(t Transform) *Design {
 	next.visited.Store(d.visited.Load())
 	return next
 }
-
-func notFinite(v float64) bool { return !(math.Abs(v) <= math.MaxFloat64) }
 
 // typicalRow returns values to measure the columns from, so that one pass gives
 // accurate variances, and exactly zero for a constant column. They are the
@@ -137,7 +135,7 @@ func (d *Design) rescaled(ctx context.Context, weights []float64, m Moments) (*D
 	mayHaveTiny := sync.OnceValue(d.store.mayHaveTiny)
 	for j, deviation := range m.Deviation {
 		switch {
-		case notFinite(deviation):
+		case kernel.NotFinite(deviation):
 			t.Scale[j] = 0x1p-600
 		case deviation < 1e-140 && math.Abs(m.Mean[j]) < 1e-120 && mayHaveTiny():
 			t.Scale[j] = 0x1p600
@@ -165,9 +163,9 @@ func (d *Design) imputed(ctx context.Context, x matrix.Matrix, weights []float64
 			switch {
 			case math.IsNaN(value) && allowed:
 				missing[j] += weight
-			case notFinite(value):
+			case kernel.NotFinite(value):
 				bad = &CellError{Row: i, Col: j, Value: value}
-			case notFinite(t.Shift[j]):
+			case kernel.NotFinite(t.Shift[j]):
 				t.Shift[j] = value
 			default:
 				t.Fill[j] += weight * (value - t.Shift[j])
@@ -181,7 +179,7 @@ func (d *Design) imputed(ctx context.Context, x matrix.Matrix, weights []float64
 		}
 	}
 	for j, sum := range t.Fill {
-		if notFinite(t.Shift[j]) { // no cell has a value
+		if kernel.NotFinite(t.Shift[j]) { // no cell has a value
 			t.Shift[j] = 0
 		}
 		sum -= (total - stored[j]) * t.Shift[j] // the zeros of a sparse column
