@@ -25,12 +25,16 @@ type Solving struct {
 	// when their loss has not fallen for Patience iterations (10 by default), and keeps the best model.
 	EarlyStopping float64
 	Patience      int
+
+	// Trace, if set, sees the start and every iteration of each run on all the
+	// training rows, and nothing of the folds. It must not change X.
+	Trace func(optimize.Result)
 }
 
 // Settings returns the choices of when to stop.
 func (s Solving) Settings(seed uint64) optimize.Settings {
 	return optimize.Settings{
-		Tol: s.Tol, MaxIterations: s.MaxIterations, Plain: s.Plain, Seed: seed,
+		Tol: s.Tol, MaxIterations: s.MaxIterations, Plain: s.Plain, Seed: seed, Trace: s.Trace,
 		MinChange: s.MinChange, MinGradient: s.MinGradient, MaxPasses: s.MaxPasses, MaxTime: s.MaxTime,
 	}
 }
@@ -42,6 +46,9 @@ func (s Solving) configure(o *linear.Options, progress func(string)) {
 	if progress != nil {
 		o.Settings.Trace = func(r optimize.Result) {
 			progress(fmt.Sprintf("fitting: iteration %d, objective %.9g", r.Iterations, r.F))
+			if s.Trace != nil {
+				s.Trace(r)
+			}
 		}
 	}
 }

@@ -11,7 +11,7 @@ import (
 // splitOptions returns the options for the fits inside [CrossValidate].
 func (t *task) splitOptions() Options {
 	o := t.options
-	o.Model, o.Progress, o.scoreOnly, o.Scheme = t.model.family, nil, true, validate.Scheme{}
+	o.Model, o.Progress, o.Trace, o.scoreOnly, o.Scheme = t.model.family, nil, nil, true, validate.Scheme{}
 	if outer := t.options.Scheme; outer.Kind == validate.Grouped || outer.Kind == validate.TimeOrdered {
 		o.Scheme = validate.Scheme{Kind: outer.Kind, Column: outer.Column}
 	}

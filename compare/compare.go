@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/nadir/nadir/optimize"
@@ -34,6 +35,19 @@ type Score struct {
 type Step struct {
 	Passes, Seconds, F float64
 	Scores             []float64
+	Gap                float64   // a proven bound on (f − f*)/f, or +Inf
+	X                  []float64 // nil for more than two variables
+}
+
+func newStep(r optimize.Result) Step {
+	step := Step{Passes: r.Passes, Seconds: r.Elapsed.Seconds(), F: r.F, Gap: math.Inf(1)}
+	if r.Proven {
+		step.Gap = r.Gap
+	}
+	if len(r.X) <= 2 {
+		step.X = slices.Clone(r.X)
+	}
+	return step
 }
 
 // A Trace is one method's run. Its Result says how that ended, well or badly.
@@ -66,7 +80,8 @@ func (c Course) Run(ctx context.Context, name string, m optimize.Method) (Trace,
 	)
 	settings := c.Settings
 	settings.Trace = func(r optimize.Result) {
-		step := Step{Passes: r.Passes, Seconds: r.Elapsed.Seconds(), F: r.F, Scores: make([]float64, len(c.Scores))}
+		step := newStep(r)
+		step.Scores = make([]float64, len(c.Scores))
 		for i := 0; i < len(c.Scores) && failed == nil; i++ {
 			step.Scores[i], failed = c.Scores[i].At(ctx, r.X)
 		}

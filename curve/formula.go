@@ -18,8 +18,8 @@ import (
 //
 // Unless weights is empty, it names a column that multiplies each row's squared
 // residual. Rows with a missing cell or a weight of zero are left out.
-func FromFormula(equation string, t *table.Table, weights string) (*Model, error) {
-	left, right, err := formula.ParseEquation(equation)
+func FromFormula(text string, t *table.Table, weights string) (*Model, error) {
+	left, right, err := formula.ParseEquation(text)
 	if err != nil {
 		return nil, err
 	}
@@ -28,6 +28,7 @@ func FromFormula(equation string, t *table.Table, weights string) (*Model, error
 	if err != nil {
 		return nil, err
 	}
+	m.equation = &equation{left, right, names}
 	m.Residuals = func(b autodiff.Value, columns []autodiff.Value) autodiff.Value {
 		variable := names.reader(b, columns)
 		residuals := right.Root.Eval(b, variable).Sub(left.Root.Eval(b, variable))

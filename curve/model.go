@@ -27,6 +27,8 @@ type Model struct {
 	Residuals func(b autodiff.Value, columns []autodiff.Value) autodiff.Value
 	// Where names a row for a message. It may be nil.
 	Where func(row int) string
+
+	equation *equation // nil unless it came from a formula
 }
 
 // Rows returns the number of rows.
@@ -131,7 +133,7 @@ func (m *Model) sweep(ctx context.Context, b []float64, of func(autodiff.Value) 
 
 // selected returns the model on a copy of some rows.
 func (m *Model) selected(rows []int) *Model {
-	part := &Model{Parameters: m.Parameters, Residuals: m.Residuals, Where: func(i int) string { return m.where(rows[i]) }}
+	part := &Model{Parameters: m.Parameters, Residuals: m.Residuals, equation: m.equation, Where: func(i int) string { return m.where(rows[i]) }}
 	for _, column := range m.Columns {
 		values := make([]float64, len(rows))
 		for i, row := range rows {

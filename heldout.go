@@ -1,0 +1,94 @@
+package nadir
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/nadir/nadir/optimize"
+	"github.com/nadir/nadir/table"
+	"github.com/nadir/nadir/validate"
+)
+
+// HeldOut is predictions of rows, each by a fit that did not see that row.
+type HeldOut struct {
+	validate.Predictions
+	Metrics []validate.Metric // that they can be scored by, in the order to read them
+
+	Scheme validate.Scheme
+	Splits int // that the scheme made
+	Fitted int // how many of those gave the predictions
+	Failed int // how many were left out, because their fit did not converge
+}
+
+// Limits on the held-out predictions, far beyond what a picture can show.
+const (
+	enoughHeldOut = 20_000     // rows
+	mostHeldOut   = 4_000_000 // rows times classes
+)
+
+// HeldOut predicts rows of t by fitting again without them, under the model's own
+// penalty. The table and options must be those that the model was fitted with.
+//
+// It splits the rows as the options' Scheme does, into ten splits at most and with
+// no row held out twice, and stops once it has predicted 20,000 rows.
+func (m *Model) HeldOut(ctx context.Context, t *table.Table, o Options) (*HeldOut, error) {
+	o.L1, o.L2, o.Tol, o.KeepPath = &m.training.L1, &m.training.L2, max(o.Tol, foldTol), false
+	progress := o.Progress
+	o.Progress = nil
+	c, err := newCrossValidator(t, o)
+	if err != nil {
+		return nil, err
+	}
+	h := &HeldOut{Metrics: c.result.Metrics, Scheme: c.whole.fewSplits()}
+	splits, err := c.whole.split(h.Scheme, c.table, c.strata())
+	if err != nil {
+		return nil, err
+	}
+	h.Splits = len(splits)
+	room := mostHeldOut / max(len(m.classes), 1)
+	// In time order the last splits are the most like the model.
+	for i := len(splits) - 1; i >= 0 && len(h.Y) < min(enoughHeldOut, room); i-- {
+		if progress != nil {
+			progress(fmt.Sprintf("predicting held-out rows: split %d", len(splits)-i))
+		}
+		p, err := c.learn(ctx, validate.Split{Train: splits[i].Train, Test: someOf(splits[i].Test, room-len(h.Y), o.Seed)})
+		if errors.Is(err, optimize.ErrNotConverged) {
+			h.Failed++
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		h.Values, h.Y, h.Weights = append(h.Values, p.Values...), append(h.Y, p.Y...), append(h.Weights, p.Weights...)
+		h.Fitted++
+	}
+	if h.Fitted == 0 {
+		return nil, errors.New("no fit to a part of the rows converged")
+	}
+	return h, nil
+}
+
+// fewSplits returns the options' scheme, or folds in place of one that would hold a row out twice.
+func (t *task) fewSplits() validate.Scheme {
+	const most = 10
+	scheme := t.options.Scheme
+	if scheme.Kind == validate.Exhaustive || scheme.Kind == validate.Shuffled {
+		scheme = validate.Scheme{}
+	}
+	scheme = t.withFolds(scheme, t.options.Folds)
+	scheme.Kind, scheme.Count = cmp.Or(scheme.Kind, validate.Stratified), min(scheme.Count, most)
+	return scheme
+}
+
+// someOf returns all the rows, or a random n of them in order.
+func someOf(rows []int, n int, seed uint64) []int {
+	if len(rows) <= n {
+		return rows
+	}
+	some := convert(rand.New(rand.NewPCG(seed, 0)).Perm(len(rows))[:n], func(i int) int { return rows[i] })
+	slices.Sort(some)
+	return some
+}

@@ -1,0 +1,89 @@
+package nadir
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/table"
+)
+
+// Largest returns up to n of the coefficients that move the score most for a
+// standard deviation of their feature, the largest first. A feature appears once.
+func (m *Model) Largest(n int) []Coefficient {
+	if m.linear == nil {
+		return nil
+	}
+	return largest(m.linear.Coef, m.deviation, n)
+}
+
+func largest(coef [][]float64, deviation []float64, n int) (found []Coefficient) {
+	size := func(c Coefficient) float64 { return math.Abs(c.Value * deviation[c.Feature]) }
+	for j := range deviation {
+		strongest := Coefficient{Feature: j}
+		for k := range coef {
+			if math.Abs(coef[k][j]) > math.Abs(strongest.Value) {
+				strongest.Output, strongest.Value = k, coef[k][j]
+			}
+		}
+		if size(strongest) > 0 {
+			found = append(found, strongest)
+		}
+	}
+	slices.SortStableFunc(found, func(a, b Coefficient) int { return cmp.Compare(size(b), size(a)) })
+	return found[:min(len(found), n)]
+}
+
+// A Trail follows one coefficient along the penalties tried.
+type Trail struct {
+	Output, Feature int
+	// Values has the coefficient times its feature's standard deviation, for each of [Validation]'s points.
+	Values []float64
+}
+
+// Trails fits all the rows under each penalty tried, and follows up to n
+// coefficients: the model's [Model.Largest], and then those that enter under smaller penalties.
+// The table and options must be those that the model was fitted with.
+//
+// Unlike [Options.KeepPath] it needs little memory, and is only as precise as the folds were.
+func (m *Model) Trails(ctx context.Context, t *table.Table, o Options, n int) (trails []Trail, err error) {
+	v := m.training.Validation
+	if v == nil || m.linear == nil {
+		return nil, errors.New("the model has no path, since it is not a linear one whose penalty was chosen")
+	}
+	o.Trace, o.Tol = nil, max(o.Tol, foldTol)
+	if o.Mix == 1 {
+		o.Tol = max(o.Tol, lassoFoldTol)
+	}
+	task, err := newTask(t, o)
+	if err != nil {
+		return nil, err
+	}
+	task.model.training.Validation = v
+	fitter, err := linear.NewFitter(ctx, task.data, task.linear)
+	if err != nil {
+		return nil, err
+	}
+	follow := func(candidates []Coefficient) {
+		for _, c := range candidates {
+			if len(trails) < n && !slices.ContainsFunc(trails, func(t Trail) bool { return t.Feature == c.Feature }) {
+				trails = append(trails, Trail{c.Output, c.Feature, make([]float64, len(v.Points))})
+			}
+		}
+	}
+	follow(m.Largest(n))
+	point := 0
+	err = task.walkPath(ctx, fitter, func(_ linear.Penalty, fit linear.Result) {
+		if len(trails) < n {
+			follow(largest(fit.Model.Coef, fit.Deviation, n))
+		}
+		for _, trail := range trails {
+			trail.Values[point] = fit.Model.Coef[trail.Output][trail.Feature] * fit.Deviation[trail.Feature]
+		}
+		point++
+	})
+	return trails, err
+}
