@@ -13,7 +13,7 @@ import (
 // not safe for concurrent use.
 type Function struct {
 	Problem optimize.Problem
-	Start   []float64 // the best model with an intercept alone
+	Start   []float64 // the best model with an intercept alone, unless the fitter was given another
 	Outputs int
 
 	fitter    *Fitter // its own copy
@@ -32,7 +32,7 @@ func (f *Fitter) FunctionUnder(p Penalty) (*Function, error) {
 	own := *f
 	own.elastic = nil
 	e, o := own.elasticUnder(p), &own.objective
-	function := &Function{Problem: o.problem(), Start: o.baselinePoint(), Outputs: o.outputs, fitter: &own, objective: o, penalty: p}
+	function := &Function{Problem: o.problem(), Start: own.firstPoint(), Outputs: o.outputs, fitter: &own, objective: o, penalty: p}
 	if own.isElastic(p) {
 		function.Problem = e.generalProblem()
 	}

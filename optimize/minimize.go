@@ -84,7 +84,7 @@ func Minimize(ctx context.Context, p Problem, x []float64, m Method, s Settings)
 }
 
 func (r *Run) descend(m Method) error {
-	if err := cmp.Or(r.settings.check(), r.problem.check(r.result.X), r.traits.admit(r.problem)); err != nil {
+	if err := cmp.Or(r.settings.check(), r.problem.check(r.result.X), r.traits.admit(r.problem), r.openJournal()); err != nil {
 		return err
 	}
 	r.clamp(r.result.X)
@@ -99,6 +99,9 @@ func (r *Run) descend(m Method) error {
 		return fmt.Errorf("the derivative by %s is %v at the start", r.problem.name(j), start.Grad[j])
 	}
 	r.start = start
+	if err := r.resume(); err != nil {
+		return err
+	}
 	for {
 		r.criterion, r.progress = newCriterion(r, start), progress{}
 		r.ended, r.seen, r.stuck = nil, model{}, false

@@ -19,7 +19,7 @@ type Run struct {
 	settings  Settings
 	traits    Traits
 	criterion criterion
-	random    *rand.Rand
+	random    *rand.PCG
 
 	result  Result
 	start   *Point
@@ -35,6 +35,9 @@ type Run struct {
 	account    account
 	progress   progress
 	validation validation
+
+	resumed    *State        // until the method has taken it up
+	remembered func(*memory) // lists the method's state
 }
 
 func newRun(ctx context.Context, p Problem, x []float64, t Traits, s Settings) *Run {
@@ -61,14 +64,18 @@ func (r *Run) Terms() int {
 }
 
 // Rand returns the run's random numbers, which follow from [Settings.Seed].
-func (r *Run) Rand() *rand.Rand {
+func (r *Run) Rand() *rand.Rand { return rand.New(r.generator()) }
+
+func (r *Run) generator() *rand.PCG {
 	if r.random == nil {
-		r.random = seeded(r.settings.Seed)
+		r.random = rand.NewPCG(r.settings.Seed, stream)
 	}
 	return r.random
 }
 
-func seeded(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, 0x9e3779b97f4a7c15)) }
+const stream = 0x9e3779b97f4a7c15
+
+func seeded(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, stream)) }
 
 // Continue records an iterate and reports whether the method should take
 // another step. A method that found no step passes the same Point again.
@@ -85,6 +92,7 @@ func (r *Run) Continue(at *Point) bool {
 		}
 	}
 	r.ended = r.judge(previous, at)
+	r.record(at)
 	if r.settings.Trace != nil {
 		report := r.report()
 		r.account.excuse(func() { r.settings.Trace(report) })

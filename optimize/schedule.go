@@ -41,6 +41,7 @@ type noisyMethod interface {
 	restart(x []float64)
 	// epoch returns the new answer, which the caller may keep.
 	epoch(step float64) ([]float64, error)
+	remember(*memory)
 }
 
 // traits leave it to the epochs to end a run.
@@ -54,15 +55,24 @@ func (b *batches) defaultEpochs() int {
 }
 
 // follow runs a method's epochs.
-func (s Schedule) follow(m noisyMethod, options Batching, b *batches, start *Point) (err error) {
+func (s Schedule) follow(m noisyMethod, options Batching, b *batches, start *Point) error {
 	if s != "" && !slices.Contains(Schedules(), s) {
 		return fmt.Errorf("there is no schedule %q; there are %v", s, Schedules())
 	}
-	r, at, step := b.run, start, options.Step
+	r, step, epoch := b.run, options.Step, 0
 	epochs := cmp.Or(options.Epochs, b.defaultEpochs())
 	m.restart(start.X)
-	for epoch := 0; r.Continue(at); epoch++ {
-		if epoch == epochs {
+	at, err := r.remember(start, func(state *memory) {
+		keep(state, "epoch", &epoch)
+		keep(state, "step", &step)
+		b.remember(state)
+		m.remember(state)
+	})
+	if err != nil {
+		return err
+	}
+	for ; r.Continue(at); epoch++ {
+		if epoch >= epochs {
 			return r.endEpochs(at, epochs, step)
 		}
 		if step == 0 {

@@ -48,6 +48,8 @@ type Settings struct {
 	Seed uint64
 	// Trace, if set, sees the start and every iteration. It must not change X.
 	Trace func(Result)
+	// Journal, if set, records every iteration, and has the run go on from its last record.
+	Journal Journal
 }
 
 func (s Settings) check() error {

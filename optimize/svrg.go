@@ -15,8 +15,16 @@ func (m SVRG) Minimize(r *Run, start *Point) error {
 	if err != nil {
 		return err
 	}
-	s, at := svrg{newWalk(b), m.Step}, start
-	for epoch := 0; r.Continue(at); epoch++ {
+	s, epoch := svrg{newWalk(b), m.Step}, 0
+	at, err := r.remember(start, func(state *memory) {
+		keep(state, "epoch", &epoch)
+		keep(state, "step", &s.step)
+		b.remember(state)
+	})
+	if err != nil {
+		return err
+	}
+	for ; r.Continue(at); epoch++ {
 		switch {
 		case epoch > 0 && epoch == m.Epochs:
 			return r.endEpochs(at, epoch, s.step)

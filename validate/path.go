@@ -37,6 +37,8 @@ type Path struct {
 	// standard error of the least, which gives a simpler model that is about as good.
 	OneStandardError bool
 
+	// Known holds the points of an earlier search of the same folds, which are not scored again.
+	Known []Point
 	// Prepare, if set, is called before the folds are scored under a penalty, for work that they share.
 	Prepare func(ctx context.Context, penalty float64) error
 	// Progress, if set, sees the curve as it grows.
@@ -248,13 +250,22 @@ func (s *search) try(ctx context.Context, penalty float64) (float64, error) {
 	return loss, err
 }
 
-func (s *search) add(ctx context.Context, penalty float64) (float64, error) {
-	if s.Prepare != nil {
-		if err := s.Prepare(ctx, penalty); err != nil {
-			return 0, err
+func (s *search) score(ctx context.Context, penalty float64) (Estimates, error) {
+	for _, known := range s.Known {
+		if math.Abs(known.Penalty-penalty) <= 1e-9*penalty { // another processor rounds Largest in its own way
+			return known.Scores, nil
 		}
 	}
-	scores, err := Run(ctx, s.folds, penalty)
+	if s.Prepare != nil {
+		if err := s.Prepare(ctx, penalty); err != nil {
+			return nil, err
+		}
+	}
+	return Run(ctx, s.folds, penalty)
+}
+
+func (s *search) add(ctx context.Context, penalty float64) (float64, error) {
+	scores, err := s.score(ctx, penalty)
 	if err != nil {
 		return 0, err
 	}

@@ -1,0 +1,114 @@
+package nadir
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"reflect"
+	"slices"
+
+	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/validate"
+)
+
+// An identity tells one fit from another.
+type identity struct {
+	Data    []byte            // a digest
+	Options map[string]string // those that are set
+}
+
+// mayChange lists the options that a fit can resume without: they say when to end, or what to report.
+var mayChange = []string{"Checkpointing", "KeepPath", "MaxIterations", "MaxPasses", "MaxTime"}
+
+func (t *task) identity(ctx context.Context) (id identity, err error) {
+	id.Options = map[string]string{}
+	describeOptions(id.Options, reflect.ValueOf(t.options))
+	id.Data, err = t.digest(ctx)
+	return id, err
+}
+
+// describeOptions goes by reflection, so that no new option can be forgotten.
+func describeOptions(into map[string]string, options reflect.Value) {
+	for field, value := range options.Fields() {
+		if !field.IsExported() || value.IsZero() || slices.Contains(mayChange, field.Name) {
+			continue
+		}
+		switch given := value.Interface().(type) {
+		case *Model:
+			sum := sha256.New()
+			_ = given.Write(sum) // a model's numbers are finite, and a hash takes any bytes
+			into[field.Name] = fmt.Sprintf("the model %.6x", sum.Sum(nil))
+		case validate.Scheme:
+			into[field.Name] = fmt.Sprint(given)
+		default:
+			switch kind := value.Kind(); {
+			case kind == reflect.Struct:
+				describeOptions(into, value)
+			case kind == reflect.Func, kind == reflect.Interface, (kind == reflect.Map || kind == reflect.Slice) && value.Len() == 0:
+			default:
+				into[field.Name] = fmt.Sprint(reflect.Indirect(value))
+			}
+		}
+	}
+}
+
+// digest is of the rows as the fit sees them, so it does not depend on their file's name or storage.
+func (t *task) digest(ctx context.Context) ([]byte, error) {
+	const blockRows = 256
+	rows, _ := t.data.X.Dims()
+	groups := make([]int, rows)
+	if scheme := t.options.Scheme; scheme.Kind == validate.Grouped {
+		column, err := t.table.Find(scheme.Column)
+		if err != nil {
+			return nil, err
+		}
+		groups = column.ClassIndices(column.Classes())
+	}
+	blocks := make([][sha256.Size]byte, (rows+blockRows-1)/blockRows)
+	kernel.Parallel(len(blocks), func(b int) {
+		var text []byte
+		sum, add := sha256.New(), func(j int, value float64) {
+			if value != 0 {
+				text = binary.LittleEndian.AppendUint64(binary.AppendVarint(text, int64(j)), math.Float64bits(value))
+			}
+		}
+		for row := b * blockRows; row < min((b+1)*blockRows, rows) && ctx.Err() == nil; row++ {
+			t.data.X.Row(row, add)
+			for i, list := range [][]float64{t.data.Y, t.data.Weights, t.data.Offsets} {
+				if list != nil {
+					add(-1-i, list[row])
+				}
+			}
+			add(-4, float64(groups[row]+2)) // never zero, so it also ends the row
+			_, _ = sum.Write(text)
+			text = text[:0]
+		}
+		sum.Sum(blocks[b][:0])
+	})
+	sum := sha256.New()
+	err := json.NewEncoder(sum).Encode([]any{t.model.Features(), t.model.classes})
+	for _, block := range blocks {
+		_, _ = sum.Write(block[:])
+	}
+	return sum.Sum(nil), cmp.Or(err, ctx.Err())
+}
+
+// differences says how a fit departs from the one that was saved.
+func (saved identity) differences(now identity) (found []string) {
+	both := maps.Clone(now.Options)
+	maps.Copy(both, saved.Options)
+	for _, name := range slices.Sorted(maps.Keys(both)) {
+		if was, is := saved.Options[name], now.Options[name]; was != is {
+			found = append(found, fmt.Sprintf("%s was %s and is now %s", name, cmp.Or(was, "unset"), cmp.Or(is, "unset")))
+		}
+	}
+	if found == nil && !slices.Equal(saved.Data, now.Data) {
+		return []string{"the data has changed"}
+	}
+	return found
+}
