@@ -68,6 +68,11 @@ type Options struct {
 	Solving
 	Seed uint64
 
+	// Init, if set, is where the fit starts: a model of the same kind and classes. Features
+	// are matched by name, and new ones start at zero. No fold or split starts from it.
+	Init *Model
+	Checkpointing
+
 	// Progress, if set, is told in a few words what the fit is doing.
 	Progress func(doing string)
 }
@@ -81,7 +86,14 @@ func Fit(ctx context.Context, t *table.Table, o Options) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	task.model.training.Remarks = task.remarks()
+	task.model.training.Remarks = append(task.remarks(), task.model.training.Remarks...)
+	if task.journal, err = task.openJournal(ctx); err != nil {
+		return nil, err
+	}
+	if task.journal != nil {
+		task.linear.Settings.Journal = task.journal
+	}
+	defer task.journal.close()
 	if o.EarlyStopping != 0 {
 		return task.finish(task.fitEarly(ctx))
 	}
@@ -95,7 +107,11 @@ func Fit(ctx context.Context, t *table.Table, o Options) (*Model, error) {
 			return task.finish(partial, err)
 		}
 	}
+	if err := task.warmStart(fitter); err != nil {
+		return nil, err
+	}
 	result, err := fitter.FitPenalty(ctx, training.penalty())
+	task.journal.close()
 	if err == nil && result.Status == optimize.Converged {
 		training.Inference, err = task.infer(ctx, result)
 	}
@@ -123,6 +139,9 @@ func (t *task) finish(result linear.Result, err error) (*Model, error) {
 	}
 	training.Status, training.Reason, training.Solver = result.Status, result.Reason, result.Solver
 	training.Objective, training.Iterations = result.Objective, result.Iterations
+	if t.journal != nil {
+		result.Passes += t.journal.passes
+	}
 	training.Passes = math.Round(10*result.Passes) / 10
 	if !math.IsInf(result.Gap, 1) {
 		training.Gap = &result.Gap

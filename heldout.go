@@ -26,7 +26,7 @@ type HeldOut struct {
 
 // Limits on the held-out predictions, far beyond what a picture can show.
 const (
-	enoughHeldOut = 20_000     // rows
+	enoughHeldOut = 20_000    // rows
 	mostHeldOut   = 4_000_000 // rows times classes
 )
 

@@ -54,6 +54,9 @@ func (t *task) function(ctx context.Context, heldOut float64) (*Function, error)
 	if err != nil {
 		return nil, t.model.locate(rows, err)
 	}
+	if err := t.warmStart(fitter); err != nil {
+		return nil, err
+	}
 	if f.Function, err = fitter.FunctionUnder(t.model.training.penalty()); err != nil {
 		return nil, err
 	}

@@ -65,7 +65,7 @@ func (t *task) choosePenalty(ctx context.Context, whole *linear.Fitter) (partial
 			t.options.Progress(fmt.Sprintf("cross-validating penalty number %d; the best so far is %.3g", len(c.Points)+1, best.Penalty))
 		}
 	}
-	curve, err := path.Choose(ctx, folds)
+	curve, err := t.journal.search(ctx, path, learners, folds)
 	if ctx.Err() != nil {
 		partial.Status, partial.Gap = optimize.Interrupted, math.Inf(1)
 		partial.Reason = "interrupted while choosing the penalty; this model was fitted to one fold's rows"

@@ -12,6 +12,7 @@ import (
 func (t *task) splitOptions() Options {
 	o := t.options
 	o.Model, o.Progress, o.Trace, o.scoreOnly, o.Scheme = t.model.family, nil, nil, true, validate.Scheme{}
+	o.Init, o.Checkpoint = nil, nil // a saved model may have seen the rows that a split holds out
 	if outer := t.options.Scheme; outer.Kind == validate.Grouped || outer.Kind == validate.TimeOrdered {
 		o.Scheme = validate.Scheme{Kind: outer.Kind, Column: outer.Column}
 	}

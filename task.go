@@ -18,6 +18,8 @@ type task struct {
 	data    linear.Data
 	linear  linear.Options
 	model   *Model // all but the coefficients
+	match   match  // with the features of [Options.Init]
+	journal *journal
 }
 
 func newTask(t *table.Table, o Options) (*task, error) {
@@ -69,7 +71,10 @@ func newTask(t *table.Table, o Options) (*task, error) {
 	if o.Delta != 0 && m.family != linear.Huber {
 		return nil, fmt.Errorf("--delta is for --model huber, and this model is %s", m.family)
 	}
-	return task, nil
+	if o.Init != nil {
+		task.match, err = task.matchInit()
+	}
+	return task, err
 }
 
 // newModel starts a model with the names of the columns that are not features.

@@ -54,6 +54,7 @@ type Fitter struct {
 	elastic   *elastic // nil until a fit needs it
 	watch     watch
 	start     []float64
+	given     []float64 // by [Fitter.StartFrom]
 	levered   float64 // the L2 penalty that the leverages are for
 	passes    float64 // those already reported
 }
@@ -194,7 +195,11 @@ func (f *Fitter) fitOrthogonal(ctx context.Context) (Result, error) {
 	o, settings := f.objective, f.options.Settings
 	o.design, o.penalty, o.fixedGram, o.resumable = basis.Design, make([]float64, basis.Width()), design.Mat{}, nil
 	settings.Tol = cmp.Or(settings.Tol, optimize.RoundingFloor)
-	result, _, err := f.fitSmooth(ctx, &o, o.baselinePoint(), settings, func(x []float64) []float64 { return basis.Restore(x, o.outputs) })
+	start := o.baselinePoint()
+	if f.given != nil {
+		start = basis.Express(f.given, o.outputs)
+	}
+	result, _, err := f.fitSmooth(ctx, &o, start, settings, func(x []float64) []float64 { return basis.Restore(x, o.outputs) })
 	result.Aliased = basis.Aliased
 	return result, err
 }

@@ -48,11 +48,12 @@ cannot, it exits with status 3 and leaves the output file as it was.`,
 		Args: arguments("DATA"),
 		PreRunE: func(command *cobra.Command, _ []string) error {
 			f.options.KeepPath = command.Flags().Changed("path")
-			return f.resolve(command.Flags())
+			return errors.Join(f.resolve(command.Flags()), f.resume.resolve(command.Flags(), &f.options))
 		},
 		RunE: a.action(func(ctx context.Context, args []string) error { return a.fit(ctx, args[0], f, pathFile) }),
 	}
 	f.add(command)
+	f.resume.add(command.Flags(), &f.options)
 	command.Flags().StringVar(&pathFile, "path", "", "save each penalty tried, with its scores and coefficients, as the CSV `FILE`")
 	command.Flags().BoolVar(&a.json, "json", false, "print the outcome as JSON")
 	return command
@@ -78,6 +79,9 @@ func (a *app) fit(ctx context.Context, path string, f fitFlags, pathFile string)
 		if _, err := nadir.Load(f.output); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return fmt.Errorf("%w\nTo replace it all the same, or to save elsewhere, name the output with -o", err)
 		}
+	}
+	if err := a.prepareResume(ctx, f.resume, &f.options, f.output, partialName(f.output), pathFile); err != nil {
+		return err
 	}
 	if f.options.Mix > 0 { // an L1 path goes through many large vectors, which cost little to collect
 		debug.SetGCPercent(25)
@@ -124,6 +128,7 @@ func (a *app) fit(ctx context.Context, path string, f fitFlags, pathFile string)
 			return err
 		}
 	}
+	a.clearCheckpoint(f.options, model.Training().Status)
 	took.Write = lap()
 	if err := a.reportFit(model, saved, f.output, took); err != nil {
 		return err

@@ -22,6 +22,7 @@ type fitFlags struct {
 	penalty     penaltyFlags
 	solver      solverFlags
 	validation  validationFlags
+	resume      resumeFlags
 	output      string
 	outputNamed bool
 
