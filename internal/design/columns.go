@@ -14,11 +14,9 @@ import (
 // It is not safe for concurrent use.
 type Columns struct {
 	design *Design
-	full   map[int][]float64 // those with a value for every row
-	// The rest of a sparse design is transposed at once, since finding one column means reading them all.
-	starts []int64
-	rows   []int32
-	values []float64
+	kept   []kernel.Vector
+	place  []int32 // of each column in kept, from 1
+	bytes  int
 }
 
 // Columns returns an empty store of d's columns.
@@ -26,77 +24,87 @@ func (d *Design) Columns() *Columns { return &Columns{design: d} }
 
 // Get returns the columns with the given numbers, which are in order.
 func (c *Columns) Get(ctx context.Context, numbers []int) ([]kernel.Vector, error) {
-	if err := c.copyOut(ctx, numbers); err != nil {
-		c.Trim(0)
-		return nil, err
+	d := c.design
+	if c.place == nil {
+		c.place = make([]int32, d.cols+1)
+	}
+	missing := slices.DeleteFunc(slices.Compact(slices.Clone(numbers)), func(j int) bool { return c.place[j] != 0 })
+	if last := len(missing) - 1; last >= 0 && missing[last] == d.cols {
+		c.keep(d.cols, kernel.Vector{Values: slices.Repeat([]float64{1}, d.Rows())})
+		missing = missing[:last]
+	}
+	if len(missing) > 0 {
+		copies := d.copyColumns(ctx, missing)
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		for at, j := range missing {
+			c.keep(j, copies[at])
+		}
 	}
 	columns := make([]kernel.Vector, len(numbers))
 	for at, j := range numbers {
-		if c.isFull(j) {
-			columns[at].Values = c.full[j]
-		} else {
-			columns[at] = kernel.Vector{Indices: c.rows[c.starts[j]:c.starts[j+1]], Values: c.values[c.starts[j]:c.starts[j+1]]}
-		}
+		columns[at] = c.kept[c.place[j]-1]
 	}
 	return columns, nil
 }
 
+func (c *Columns) keep(j int, column kernel.Vector) {
+	c.kept = append(c.kept, column)
+	c.place[j], c.bytes = int32(len(c.kept)), c.bytes+8*len(column.Values)+4*len(column.Indices)
+}
+
 // Trim forgets the columns if they take so many bytes or more, and reports whether it did.
 func (c *Columns) Trim(bytes int) bool {
-	if 8*len(c.full)*c.design.Rows()+12*len(c.values) < bytes {
+	if c.bytes < bytes {
 		return false
 	}
 	*c = Columns{design: c.design}
 	return true
 }
 
-func (c *Columns) isFull(j int) bool {
-	return j == c.design.cols || !c.design.store.sparse() || c.design.Shift[j] != 0
+// Transpose returns a dense copy of the design with a row for each of its columns.
+func (d *Design) Transpose(ctx context.Context) (Mat, error) {
+	numbers := make([]int, d.Width())
+	for j := range numbers {
+		numbers[j] = j
+	}
+	columns, err := d.Columns().Get(ctx, numbers)
+	t := kernel.NewMat[float64](len(columns), d.Rows())
+	for j, column := range columns {
+		column.AddTo(1, t.Row(j))
+	}
+	return t, err
 }
 
-func (c *Columns) copyOut(ctx context.Context, numbers []int) error {
-	d := c.design
-	if c.full == nil {
-		c.full = map[int][]float64{}
-		if d.Ones {
-			c.full[d.cols] = slices.Repeat([]float64{1}, d.Rows())
-		}
-	}
-	switch x := d.base.(type) {
-	case *matrix.Dense[float32]:
-		gatherColumns(ctx, c, x.Values(), numbers)
-	case *matrix.Dense[float64]:
-		gatherColumns(ctx, c, x.Values(), numbers)
-	case *matrix.Sparse[float32]:
-		transposeOnce(ctx, c, x)
-	case *matrix.Sparse[float64]:
-		transposeOnce(ctx, c, x)
+func (d *Design) copyColumns(ctx context.Context, numbers []int) []kernel.Vector {
+	switch x := d.store.(type) {
+	case dense[float32]:
+		return gatherColumns(ctx, d, x.values.Data, numbers)
+	case dense[float64]:
+		return gatherColumns(ctx, d, x.values.Data, numbers)
+	case *sparse[float32]:
+		return x.sortColumns(ctx, d, numbers)
 	default:
-		d = New(matrix.Compact(matrix.Select(x, d.rows)), d.Transform)
-		c.design = d
-		return c.copyOut(ctx, numbers)
+		return x.(*sparse[float64]).sortColumns(ctx, d, numbers)
 	}
-	return ctx.Err()
 }
 
-// transform is [Transform] for one value.
-func (d *Design) transform(j int, value float64) float64 {
-	if d.Fill != nil && math.IsNaN(value) {
-		value = d.Fill[j]
+// transform applies the [Transform] to some of column j's values.
+func (d *Design) transform(j int, values []float64) {
+	shift, scale := d.Shift[j], d.Scale[j]
+	for at, value := range values {
+		if d.Fill != nil && math.IsNaN(value) {
+			value = d.Fill[j]
+		}
+		values[at] = (value - shift) * scale
 	}
-	return (value - d.Shift[j]) * d.Scale[j]
 }
 
-func gatherColumns[S matrix.Float](ctx context.Context, c *Columns, values []S, numbers []int) {
-	d := c.design
-	missing := slices.DeleteFunc(slices.Compact(slices.Clone(numbers)), func(j int) bool { return c.full[j] != nil })
-	if len(missing) == 0 {
-		return
-	}
-	columns := make([][]float64, len(missing))
-	for at, j := range missing {
-		columns[at] = make([]float64, d.Rows())
-		c.full[j] = columns[at]
+func gatherColumns[S matrix.Float](ctx context.Context, d *Design, values []S, numbers []int) []kernel.Vector {
+	columns := make([]kernel.Vector, len(numbers))
+	for at := range columns {
+		columns[at].Values = make([]float64, d.Rows())
 	}
 	const band = 64 // rows, whose pages stay at hand from one column to the next
 	kernel.Parallel((d.Rows()+band-1)/band, func(b int) {
@@ -104,87 +112,81 @@ func gatherColumns[S matrix.Float](ctx context.Context, c *Columns, values []S, 
 		if ctx.Err() != nil {
 			return
 		}
-		for at, j := range missing {
-			picked := columns[at][b*band:][:len(rows)]
+		for at, j := range numbers {
+			picked := columns[at].Values[b*band:][:len(rows)]
 			for i, row := range rows { // a bare loop, so that many reads are under way at once
 				picked[i] = float64(values[row*d.cols+j])
 			}
-			for i, value := range picked {
-				picked[i] = d.transform(j, value)
-			}
+			d.transform(j, picked)
 		}
 	})
-	d.owner().visited.Add(int64(d.Rows() * len(missing) / d.cols))
+	d.owner().visited.Add(int64(d.Rows() * len(numbers) / d.cols))
+	return columns
 }
 
-// transposeOnce sorts the entries by column. Each goroutine takes a range of
-// rows, and the result does not depend on how many there are.
-func transposeOnce[S matrix.Float](ctx context.Context, c *Columns, x *matrix.Sparse[S]) {
-	if c.starts != nil {
-		return
-	}
-	d := c.design
-	offsets, indices, values := x.Slices()
-	parts := max(min(runtime.GOMAXPROCS(0), len(values)/(4*d.cols+1<<16)), 1)
-	eachRow := func(visit func(part, i int, start, end int64)) {
-		kernel.Parallel(parts, func(part int) {
-			for i := d.Rows() * part / parts; i < d.Rows()*(part+1)/parts && (i%1024 != 0 || ctx.Err() == nil); i++ {
-				visit(part, i, offsets[d.rows[i]], offsets[d.rows[i]+1])
+// sortColumns sorts some columns' entries by column. Each goroutine takes a range
+// of rows, and the result does not depend on how many there are.
+func (s *sparse[S]) sortColumns(ctx context.Context, d *Design, numbers []int) []kernel.Vector {
+	wanted, place := len(numbers), placesOf(numbers, d.cols)
+	parts := max(min(runtime.GOMAXPROCS(0), len(s.values)/(4*wanted+1<<16)), 1)
+	next := make([]int64, parts*wanted) // each part's count in each column, and then its place
+	d.eachRow(ctx, parts, func(part, _, row int) {
+		counts := next[part*wanted:]
+		for _, j := range s.indices[s.offsets[row]:s.offsets[row+1]] {
+			if at := place[j]; at >= 0 {
+				counts[at]++
 			}
-		})
-	}
-
-	next := make([]int64, parts*d.cols) // each part's count in each column, and then its place
-	eachRow(func(part, _ int, start, end int64) {
-		counts := next[part*d.cols:]
-		for _, j := range indices[start:end] {
-			counts[j]++
 		}
 	})
-	c.starts = make([]int64, d.cols+1)
-	for j := range d.cols {
-		place := c.starts[j]
-		for at := j; at < len(next); at += d.cols {
-			next[at], place = place, place+next[at]
+	starts := make([]int64, wanted+1)
+	for column := range wanted {
+		end := starts[column]
+		for at := column; at < len(next); at += wanted {
+			next[at], end = end, end+next[at]
 		}
-		c.starts[j+1] = place
+		starts[column+1] = end
 	}
-	if ctx.Err() != nil {
-		return
-	}
-	c.rows, c.values = kernel.Large[int32](int(c.starts[d.cols])), kernel.Large[float64](int(c.starts[d.cols]))
-	eachRow(func(part, i int, start, end int64) {
-		places, rows, sorted := next[part*d.cols:], c.rows, c.values
-		for e, j := range indices[start:end] {
-			rows[places[j]], sorted[places[j]] = int32(i), float64(values[start+int64(e)])
-			places[j]++
+	rows, values := kernel.Large[int32](int(starts[wanted])), kernel.Large[float64](int(starts[wanted]))
+	d.eachRow(ctx, parts, func(part, i, row int) {
+		ends, stored := next[part*wanted:], s.values[s.offsets[row]:]
+		for e, j := range s.indices[s.offsets[row]:s.offsets[row+1]] {
+			if at := place[j]; at >= 0 {
+				rows[ends[at]], values[ends[at]] = int32(i), float64(stored[e])
+				ends[at]++
+			}
 		}
 	})
-	if ctx.Err() == nil {
-		c.transformTransposed()
+	columns := make([]kernel.Vector, wanted)
+	for at := 0; at < wanted && ctx.Err() == nil; at++ {
+		columns[at] = kernel.Vector{Indices: rows[starts[at]:starts[at+1]], Values: values[starts[at]:starts[at+1]]}
+		if d.Shift[numbers[at]] != 0 {
+			full := make([]float64, d.Rows())
+			columns[at].AddTo(1, full)
+			columns[at] = kernel.Vector{Values: full}
+		}
+		d.transform(numbers[at], columns[at].Values)
 	}
 	d.owner().visited.Add(int64(d.Rows()))
+	return columns
 }
 
-func (c *Columns) transformTransposed() {
-	d := c.design
-	for j := range d.cols {
-		rows, values := c.rows[c.starts[j]:c.starts[j+1]], c.values[c.starts[j]:c.starts[j+1]]
-		if d.Fill == nil && d.Shift[j] == 0 {
-			kernel.Scale(d.Scale[j], values)
-			continue
-		}
-		for e, value := range values {
-			values[e] = d.transform(j, value)
-		}
-		if c.isFull(j) {
-			column := slices.Repeat([]float64{d.transform(j, 0)}, d.Rows())
-			for e, i := range rows {
-				column[i] = values[e]
-			}
-			c.full[j] = column
-		}
+// placesOf returns each column's place among the numbers, or -1.
+func placesOf(numbers []int, cols int) []int32 {
+	place := slices.Repeat([]int32{-1}, cols)
+	for at, j := range numbers {
+		place[j] = int32(at)
 	}
+	return place
+}
+
+// eachRow shares the rows out in so many ranges. It visits the design's row i, which is the store's row.
+func (d *Design) eachRow(ctx context.Context, parts int, visit func(part, i, row int)) {
+	kernel.Parallel(parts, func(part int) {
+		first, end := d.Rows()*part/parts, d.Rows()*(part+1)/parts
+		for i := first; i < end && ((i-first)%1024 != 0 || ctx.Err() == nil); i++ {
+			visit(part, i, d.rows[i])
+		}
+	})
 }
 
 // Passes returns what reading so many copied values amounts to. A pass uses each value twice, there and back.

@@ -42,18 +42,3 @@ func (d *Design) Gram(ctx context.Context, s Sample, rough bool) (Mat, error) {
 	kernel.Scale(unit, sum)
 	return kernel.Wrap(width, width, sum), err
 }
-
-// Transpose returns a dense copy of the design with a row for each of its columns.
-func (d *Design) Transpose(ctx context.Context) (Mat, error) {
-	n := d.Rows()
-	values, _, err := d.Sweep(ctx, Pass{Outputs: n, Back: true, Visit: func(b Batch) {
-		clear(b.Z.Data)
-		for i := range b.Z.Rows {
-			b.Z.Row(i)[b.First+i] = 1
-		}
-	}})
-	if err != nil {
-		return Mat{}, err
-	}
-	return kernel.Wrap(d.Width(), n, values), nil
-}

@@ -28,7 +28,7 @@ const aliased = 1e-12
 // Orthogonalize copies the design and runs Gram-Schmidt on it, twice, which is
 // as accurate as Householder's method.
 func (d *Design) Orthogonalize(ctx context.Context, weights []float64) (*Basis, error) {
-	columns, err := d.columns(ctx)
+	columns, err := d.Transpose(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +37,7 @@ func (d *Design) Orthogonalize(ctx context.Context, weights []float64) (*Basis, 
 	weighted := make([]float64, d.Rows())
 	for turn := range b.width {
 		j := (turn + d.cols) % b.width // the ones first, if there are any
-		v, r := columns[j], make([]float64, len(q)+1)
+		v, r := columns.Row(j), make([]float64, len(q)+1)
 		for range 2 {
 			kernel.Times(weighted, weights, v)
 			for k, earlier := range q {
@@ -70,23 +70,6 @@ func (d *Design) Orthogonalize(ctx context.Context, weights []float64) (*Basis, 
 		b.visited.Store(d.visited.Load())
 	}
 	return b, err
-}
-
-// columns copies the design, column by column.
-func (d *Design) columns(ctx context.Context) ([][]float64, error) {
-	width := d.Width()
-	columns, identity := make([][]float64, width), make([]float64, width*width)
-	for j := range columns {
-		columns[j], identity[j*width+j] = make([]float64, d.Rows()), 1
-	}
-	_, _, err := d.Sweep(ctx, Pass{Outputs: width, Coef: identity, Visit: func(b Batch) {
-		for i := range b.Z.Rows {
-			for j, value := range b.Z.Row(i) {
-				columns[j][b.First+i] = value
-			}
-		}
-	}})
-	return columns, err
 }
 
 func fromColumns(rows int, columns [][]float64, ones bool) (*Design, error) {
