@@ -30,6 +30,9 @@ func Texts(name string, values []string) Column {
 	return standalone(cells)
 }
 
+// MissingSpellings lists the texts that always stand for a missing cell.
+func MissingSpellings() []string { return slices.Clone(store.UsualMissing) }
+
 func standalone(cells *store.Cells) Column {
 	return Column{view{contents: &store.Contents{Rows: len(cells.Values)}}, cells}
 }

@@ -36,6 +36,11 @@ const (
 	Deviance Metric = "deviance" // Poisson's, per row
 )
 
+// Metrics lists them all.
+func Metrics() []Metric {
+	return []Metric{Accuracy, LogLoss, AUC, SquaredHinge, MSE, RMSE, MAE, R2, Deviance}
+}
+
 // Loss returns the value if less is better, and otherwise how far it falls short of 1.
 func (m Metric) Loss(value float64) float64 {
 	if m == Accuracy || m == AUC || m == R2 {

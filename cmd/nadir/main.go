@@ -50,14 +50,16 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		Long:  "Nadir fits machine-learning models to their optimum, and says how close it got.",
 		Example: `  nadir fit penguins.csv --target species
   nadir predict model.json new.csv`,
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	root.PersistentFlags().IntVar(&a.threads, "threads", 0, "use at most `N` cores (default all)")
 	root.AddCommand(
-		a.fitCommand(), a.predictCommand(), a.evalCommand(), a.showCommand(), a.cvCommand(), a.graphCommand(),
-		a.curveCommand(), a.minimizeCommand(), a.diagnoseCommand(), a.compareCommand(),
+		a.fitCommand(), a.predictCommand(), a.evalCommand(), a.showCommand(), a.exportCommand(),
+		a.cvCommand(), a.graphCommand(), a.curveCommand(), a.minimizeCommand(), a.diagnoseCommand(), a.compareCommand(),
 	)
+	addCompletions(root)
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -12,6 +12,7 @@ import (
 
 func (a *app) showCommand() *cobra.Command {
 	var test nadir.Wald
+	var asCSV bool
 	command := &cobra.Command{
 		Use:   "show MODEL",
 		Short: "Print a model's coefficients, their standard errors, and how it was fitted",
@@ -19,7 +20,7 @@ func (a *app) showCommand() *cobra.Command {
 
 A model fitted with --penalty none has standard errors, p-values, intervals,
 AIC and BIC too, unless its columns are collinear.`,
-		Example: "  nadir show model.json\n  nadir show model.json --robust --level 0.99\n  nadir show model.json --json",
+		Example: "  nadir show model.json\n  nadir show model.json --robust --level 0.99\n  nadir show model.json --csv > coefficients.csv",
 		Args:    arguments("MODEL"),
 		PreRunE: func(*cobra.Command, []string) error {
 			return require(test.Level > 0 && test.Level < 1, "--level must be between 0 and 1, as in 0.95")
@@ -32,12 +33,17 @@ AIC and BIC too, unless its columns are collinear.`,
 			if a.json {
 				return a.printJSON(newShown(model, test))
 			}
+			if asCSV {
+				return writeCoefficients(a.stdout, model, test)
+			}
 			return a.show(model, test)
 		}),
 	}
 	command.Flags().BoolVar(&test.Robust, "robust", false, "use sandwich standard errors, which hold even if the model's variance is wrong")
 	command.Flags().Float64Var(&test.Level, "level", 0.95, "the confidence `LEVEL` of the intervals")
 	command.Flags().BoolVar(&a.json, "json", false, "print the model as JSON")
+	command.Flags().BoolVar(&asCSV, "csv", false, "print the coefficients as CSV")
+	command.MarkFlagsMutuallyExclusive("json", "csv")
 	return command
 }
 

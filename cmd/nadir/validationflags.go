@@ -40,7 +40,5 @@ func (f *validationFlags) parse(flags *pflag.FlagSet, o *nadir.Validating) (err 
 		}
 	}
 	o.Metric = f.metric
-	return oneOf("metric", f.metric, "",
-		validate.Accuracy, validate.LogLoss, validate.AUC, validate.SquaredHinge,
-		validate.MSE, validate.RMSE, validate.MAE, validate.R2, validate.Deviance)
+	return oneOf("metric", f.metric, append(validate.Metrics(), "")...)
 }

@@ -6,15 +6,12 @@ import (
 	"strings"
 )
 
-// IsMissing reports whether text is one of the usual spellings of a missing cell.
+// UsualMissing holds the usual spellings of a missing cell, none longer than four bytes.
 // Case matters, because Na is an element and Nan a name.
-func IsMissing(text string) bool {
-	switch text {
-	case "", "?", "NA", "N/A", "n/a", "N/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NaT", "null", "Null", "NULL", `\N`:
-		return true
-	}
-	return false
-}
+var UsualMissing = []string{"", "?", "NA", "N/A", "n/a", "N/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NaT", "null", "Null", "NULL", `\N`}
+
+// IsMissing reports whether text is one of them.
+func IsMissing(text string) bool { return len(text) <= 4 && slices.Contains(UsualMissing, text) }
 
 // Missing holds more spellings of a missing cell. A number matches by value.
 type Missing struct {

@@ -1,0 +1,38 @@
+package main
+
+import (
+	"encoding/csv"
+	"io"
+
+	"github.com/nadir/nadir"
+	"github.com/nadir/nadir/linear"
+)
+
+// writeCoefficients writes CSV with a line for each coefficient, and its test if it has one.
+func writeCoefficients(w io.Writer, m *nadir.Model, test nadir.Wald) error {
+	out := csv.NewWriter(w)
+	write := func(class string, cells ...string) {
+		if m.Family() == linear.Softmax {
+			cells = append([]string{asText(class)}, cells...)
+		}
+		_ = out.Write(cells) // Error reports it below
+	}
+	if terms, withheld := m.Terms(test); withheld == nil {
+		write("class", "feature", "coef", "stderr", "statistic", "p", "low", "high")
+		for _, t := range terms {
+			write(t.Class, asText(termName(t)), exact(t.Coef), exact(t.StdErr), exact(t.Statistic), exact(t.P), exact(t.Low), exact(t.High))
+		}
+	} else {
+		write("class", "feature", "coef")
+		coef, intercept := m.Coefficients()
+		features, classes := m.Features(), append(m.Classes(), "")
+		for k := range coef {
+			write(classes[k], "(intercept)", exact(intercept[k]))
+			for j, name := range features {
+				write(classes[k], asText(name), exact(coef[k][j]))
+			}
+		}
+	}
+	out.Flush()
+	return out.Error()
+}

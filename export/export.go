@@ -1,0 +1,153 @@
+// Package export writes a fitted model for use without Nadir: as an [ONNX] graph,
+// or as one file of [Go] that needs only the standard library.
+//
+// Both hold the model's scaling, its levels and its treatment of missing cells.
+// Neither parses text: dates, prices and percentages come to them as values.
+package export
+
+import (
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir"
+	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/table"
+)
+
+// A predictor is a model with its encoding folded into its first layer, whose
+// sums are the bias plus one list of weights for each cell of a row.
+type predictor struct {
+	*nadir.Model
+	numbers    []number
+	categories []category
+	bias       []float64
+	activation string
+	later      []nadir.Layer
+}
+
+// A number is a numeric column, or a numbered feature.
+type number struct {
+	name, unit string
+	index      int // as a LIBSVM file has it
+	center     float64
+	size       float64   // of a typical value
+	weights    []float64 // multiply the value less its centre
+	ifMissing  []float64 // replaces that product; nil if a value is required
+}
+
+// A category is a text column.
+type category struct {
+	name   string
+	levels []level // the last is for a missing cell
+}
+
+type level struct {
+	spellings []string
+	weights   []float64
+}
+
+func newPredictor(m *nadir.Model) *predictor {
+	layers := m.Layers()
+	p := &predictor{Model: m, bias: layers[0].Bias, activation: layers[0].Activation, later: layers[1:]}
+	f := features{layer: layers[0], deviation: m.Deviations()}
+	f.center, f.fill = m.Centers()
+	if numbered := m.Encoding().Numbered; numbered != nil {
+		p.addNumbered(f, numbered)
+	}
+	next := 0
+	for _, field := range m.Encoding().Fields {
+		next = p.addField(f, field, next)
+	}
+	return p
+}
+
+// features is what a model knows of each feature.
+type features struct {
+	layer                   nadir.Layer
+	center, fill, deviation []float64
+}
+
+func (f features) weights(j int) []float64 {
+	weights := make([]float64, len(f.layer.Weights))
+	for k, list := range f.layer.Weights {
+		weights[k] = list[j]
+	}
+	return weights
+}
+
+func (f features) number(j int) number {
+	return number{center: f.center[j], size: math.Hypot(f.center[j], f.deviation[j]), weights: f.weights(j)}
+}
+
+// uncenter moves a feature's centre into the bias, so that a zero adds nothing, and returns its weights.
+func (p *predictor) uncenter(f features, j int) []float64 {
+	weights := f.weights(j)
+	kernel.Axpy(-f.center[j], weights, p.bias)
+	return weights
+}
+
+func (p *predictor) addNumbered(f features, numbered *table.Numbered) {
+	// A centre this many deviations from zero would cost two digits if it went into the bias.
+	const farOut = 100
+	for j := range numbered.Count {
+		n := f.number(j)
+		if n.index = numbered.First + j; numbered.Indices != nil {
+			n.index = numbered.Indices[j]
+		}
+		unused := !slices.ContainsFunc(n.weights, func(w float64) bool { return w != 0 })
+		if numbered.LIBSVM && unused && j > 0 { // the first stays, since runtimes refuse an empty matrix
+			continue
+		}
+		if numbered.LIBSVM && math.Abs(n.center) <= farOut*f.deviation[j] {
+			n.center, n.weights = 0, p.uncenter(f, j)
+		}
+		p.numbers = append(p.numbers, n)
+	}
+}
+
+// addField adds the column whose features start at j, and returns where the next one's do.
+func (p *predictor) addField(f features, field table.Field, j int) (next int) {
+	indicator := func(exists bool) []float64 {
+		if !exists {
+			return make([]float64, len(p.bias))
+		}
+		j++
+		return p.uncenter(f, j-1)
+	}
+	if len(field.Levels) > 0 {
+		c := category{name: field.Name}
+		for k, texts := range spellings(field.Levels, p.Encoding().Missing) {
+			exists := k < len(field.Levels) && (k > 0 || !field.Reference) || k == len(field.Levels) && field.Indicator
+			c.levels = append(c.levels, level{texts, indicator(exists)})
+		}
+		p.categories = append(p.categories, c)
+		return j
+	}
+	n, own := f.number(j), j
+	j++
+	n.name, n.unit = field.Name, field.Unit
+	if ifMissing := indicator(field.Indicator); f.fill != nil {
+		kernel.Axpy(f.fill[own]-n.center, n.weights, ifMissing)
+		n.ifMissing = ifMissing
+	}
+	p.numbers = append(p.numbers, n)
+	return j
+}
+
+// imputes reports whether a number may be missing.
+func (p *predictor) imputes() bool { return len(p.numbers) > 0 && p.numbers[0].ifMissing != nil }
+
+// sparse reports whether rows come as indices and values.
+func (p *predictor) sparse() bool {
+	numbered := p.Encoding().Numbered
+	return numbered != nil && numbered.LIBSVM
+}
+
+// each lists one part of every item.
+func each[Item, Part any](items []Item, part func(Item) Part) []Part {
+	parts := make([]Part, len(items))
+	for i, item := range items {
+		parts[i] = part(item)
+	}
+	return parts
+}

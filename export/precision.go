@@ -1,0 +1,66 @@
+package export
+
+import (
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/linear"
+)
+
+const (
+	roundoff = 0x1p-24 // of float32
+	// Values and weights between these are far from float32's underflow and overflow.
+	tiny, huge = 1e-25, 1e25
+	// tolerance is the rounding allowed in a score. In a logit it moves a probability by 1e-4.
+	tolerance = 4e-4
+)
+
+// A signal is a value on its way through the model: its typical size, and the error that float32 leaves in it.
+type signal struct{ size, noise float64 }
+
+// fitsFloat32 estimates whether float32 keeps a model's predictions on rows like
+// those of its training. A timestamp is the usual reason why not; large
+// coefficients that cancel are another.
+func (p *predictor) fitsFloat32() bool {
+	allowed := tolerance
+	if family := p.Family(); family == linear.LeastSquares || family == linear.Huber {
+		if p.Offset() != "" {
+			return false // nothing is known of its size, which the prediction takes on
+		}
+		allowed *= math.Sqrt(2 * p.Training().Objective) // about the size of a residual
+	}
+	signals := each(p.bias, constant)
+	for _, n := range p.numbers {
+		for k, w := range n.weights {
+			signals[k].add(w, constant(n.size))
+		}
+	}
+	for _, c := range p.categories {
+		for k := range signals {
+			signals[k].add(slices.Max(each(c.levels, func(l level) float64 { return math.Abs(l.weights[k]) })), constant(1))
+		}
+	}
+	for _, layer := range p.later { // no activation has a slope above 1
+		inputs := signals
+		signals = each(layer.Bias, constant)
+		for k, weights := range layer.Weights {
+			for j, w := range weights {
+				signals[k].add(w, inputs[j])
+			}
+		}
+	}
+	return !slices.ContainsFunc(signals, func(s signal) bool { return !(s.noise <= allowed) })
+}
+
+func constant(value float64) signal {
+	if value = math.Abs(value); value > huge {
+		return signal{value, math.Inf(1)}
+	}
+	return signal{value, roundoff * max(value, tiny)}
+}
+
+// add adds a multiple of another signal, whose errors are independent.
+func (s *signal) add(weight float64, other signal) {
+	s.size = math.Hypot(s.size, weight*other.size)
+	s.noise = math.Hypot(s.noise, math.Hypot(weight*other.noise, constant(weight).noise*other.size))
+}

@@ -1,0 +1,142 @@
+package export
+
+import (
+	"encoding/binary"
+	"math"
+
+	"google.golang.org/protobuf/encoding/protowire"
+)
+
+// A message is an encoded protocol buffer. The functions below build those of
+// onnx.proto, with the name of each field beside its number.
+type message []byte
+
+func (m message) number(field protowire.Number, value int64) message {
+	return protowire.AppendVarint(protowire.AppendTag(m, field, protowire.VarintType), uint64(value))
+}
+
+func (m message) bytes(field protowire.Number, values ...message) message {
+	for _, value := range values {
+		m = protowire.AppendBytes(protowire.AppendTag(m, field, protowire.BytesType), value)
+	}
+	return m
+}
+
+func (m message) text(field protowire.Number, values ...string) message {
+	return m.bytes(field, each(values, func(value string) message { return message(value) })...)
+}
+
+// An elementType is a TensorProto.DataType.
+type elementType int64
+
+const (
+	float32Type elementType = 1
+	int64Type   elementType = 7
+	stringType  elementType = 8
+	float64Type elementType = 11
+)
+
+func (t elementType) String() string {
+	return map[elementType]string{float32Type: "float32", int64Type: "int64", stringType: "string", float64Type: "float64"}[t]
+}
+
+// tensorProto has no name or values yet.
+func tensorProto(t elementType, shape ...int) (m message) {
+	for _, size := range shape {
+		m = m.number(1, int64(size)) // dims
+	}
+	return m.number(2, int64(t)) // data_type
+}
+
+func numbersProto[N int | float64](t elementType, values []N, shape ...int) message {
+	raw := make(message, 0, 8*len(values))
+	for _, value := range values {
+		switch t {
+		case float32Type:
+			raw = binary.LittleEndian.AppendUint32(raw, math.Float32bits(float32(value)))
+		case float64Type:
+			raw = binary.LittleEndian.AppendUint64(raw, math.Float64bits(float64(value)))
+		default:
+			raw = binary.LittleEndian.AppendUint64(raw, uint64(int64(value)))
+		}
+	}
+	return tensorProto(t, shape...).bytes(9, raw) // raw_data
+}
+
+func textsProto(values []string) message {
+	return tensorProto(stringType, len(values)).text(6, values...) // string_data
+}
+
+func named(tensor message, name string) message { return tensor.text(8, name) } // name
+
+func attributeProto(name string, kind int64) message {
+	return message{}.text(1, name).number(20, kind) // name, type
+}
+
+func intAttribute(name string, value int) message {
+	return attributeProto(name, 2).number(3, int64(value)) // INT, i
+}
+
+func intsAttribute(name string, values ...int) message {
+	m := attributeProto(name, 7) // INTS
+	for _, value := range values {
+		m = m.number(8, int64(value)) // ints
+	}
+	return m
+}
+
+func textsAttribute(name string, values []string) message {
+	return attributeProto(name, 8).text(9, values...) // STRINGS, strings
+}
+
+func nodeProto(domain, operator string, inputs []string, output string, attributes []message) message {
+	return message{}.
+		text(1, inputs...).      // input
+		text(2, output).         // output
+		text(3, output+"_node"). // name
+		text(4, operator).       // op_type
+		bytes(5, attributes...). // attribute
+		text(7, domain)          // domain
+}
+
+func valueInfoProto(t Tensor, element elementType) message {
+	shape := message{}.bytes(1, message{}.text(2, "rows")) // dim, dim_param
+	if t.Columns > 0 {
+		shape = shape.bytes(1, message{}.number(1, int64(t.Columns))) // dim, dim_value
+	}
+	tensor := message{}.number(1, int64(element)).bytes(2, shape) // elem_type, shape
+	return message{}.
+		text(1, t.Name).                      // name
+		bytes(2, message{}.bytes(1, tensor)). // type, tensor_type
+		text(3, t.Meaning)                    // doc_string
+}
+
+// The versions are those of ONNX 1.8, which every runtime in use has caught up with.
+const (
+	irVersion = 7
+	opset     = 13
+	mlOpset   = 2
+	mlDomain  = "ai.onnx.ml"
+)
+
+func modelProto(g *graph, doc string, metadata [][2]string) message {
+	body := message{}.
+		bytes(1, g.nodes...).     // node
+		text(2, "nadir").         // name
+		bytes(5, g.constants...). // initializer
+		bytes(11, g.inputs...).   // input
+		bytes(12, g.outputs...)   // output
+	m := message{}.
+		number(1, irVersion).                            // ir_version
+		text(2, "nadir").                                // producer_name
+		text(6, doc).                                    // doc_string
+		bytes(7, body).                                  // graph
+		bytes(8, message{}.text(1, "").number(2, opset)) // opset_import: domain, version
+	if g.usesML {
+		m = m.bytes(8, message{}.text(1, mlDomain).number(2, mlOpset))
+	}
+	for _, entry := range metadata {
+		m = m.bytes(14, message{}.text(1, entry[0]).text(2, entry[1])) // metadata_props: key, value
+	}
+	return m
+}

@@ -1,0 +1,216 @@
+package export
+
+import (
+	"bytes"
+	"cmp"
+	_ "embed"
+	"encoding/base64"
+	"encoding/binary"
+	"fmt"
+	"go/format"
+	"go/token"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"text/template"
+	"unicode"
+
+	"github.com/nadir/nadir"
+	"github.com/nadir/nadir/linear"
+)
+
+// GoOptions adjust [Go].
+type GoOptions struct {
+	Package string // defaults to "model"
+}
+
+// IsPackageName reports whether [Go] takes a name for its package.
+func IsPackageName(name string) bool { return token.IsIdentifier(name) && name != "_" }
+
+//go:embed model.go.tmpl
+var sourceTemplate string
+
+// Go writes a model as a file of Go, with a function Predict. The file imports only
+// the standard library, and computes in float64.
+func Go(w io.Writer, m *nadir.Model, o GoOptions) error {
+	s := newSource(newPredictor(m))
+	if s.Package = cmp.Or(o.Package, "model"); !IsPackageName(s.Package) {
+		return fmt.Errorf("%q cannot be the name of a Go package", s.Package)
+	}
+	t, err := template.New("model").Funcs(template.FuncMap{"quote": quote, "floats": s.floats, "rows": s.rows}).Parse(sourceTemplate)
+	if err != nil {
+		return err
+	}
+	var text bytes.Buffer
+	if err := t.Execute(&text, s); err != nil {
+		return err
+	}
+	formatted, err := format.Source(text.Bytes())
+	if err != nil {
+		return err
+	}
+	_, err = w.Write(formatted)
+	return err
+}
+
+// A source is what the template needs. Users' text reaches the file only through quote or identifier.
+type source struct {
+	Package, Summary string
+	Family           linear.Family
+	Classes          []string
+
+	Table, Sparse, Imputes, Dates bool
+	Numbers, Categories           []sourceColumn
+	Offset                        *sourceColumn
+	Width                         int // of a dense row of numbers
+	MissingNumbers                []float64
+
+	Indices, Centers, Bias []float64
+	FarCenters             map[int]float64
+	Weights, IfMissing     []sourceRow
+	Activation             string
+	Later                  []sourceLayer
+	Activations            map[string]bool
+
+	// Packed has the weights as base64, which compiles many times faster than literals.
+	Packed bool
+}
+
+type sourceColumn struct {
+	Name, Field, Unit string
+	Date              bool
+	Levels            []sourceLevel
+}
+
+type sourceLevel struct {
+	Spellings []string
+	Row       int
+}
+
+type sourceLayer struct {
+	Weights    []sourceRow
+	Bias       []float64
+	Activation string
+}
+
+type sourceRow struct {
+	values  []float64
+	comment string
+}
+
+// mostLiterals is how many weights are still worth reading.
+const mostLiterals = 10_000
+
+func newSource(p *predictor) *source {
+	s := &source{
+		Summary: p.summary(), Family: p.Family(), Classes: p.Classes(),
+		Table: p.Encoding().Numbered == nil, Sparse: p.sparse(), Imputes: p.imputes(),
+		Width: len(p.numbers), MissingNumbers: p.missingNumbers(),
+		Bias: p.bias, Activation: p.activation, Activations: map[string]bool{p.activation: true},
+	}
+	taken := map[string]bool{}
+	s.addNumbers(p, taken)
+	for _, c := range p.categories {
+		column := sourceColumn{Name: c.name, Field: identifier(c.name, taken)}
+		for _, l := range c.levels {
+			if len(l.spellings) > 0 { // a level can have the spelling of a missing cell
+				column.Levels = append(column.Levels, sourceLevel{l.spellings, len(s.Weights)})
+				s.Weights = append(s.Weights, sourceRow{l.weights, quote(c.name) + " is " + quote(l.spellings[0])})
+			}
+		}
+		s.Categories = append(s.Categories, column)
+	}
+	if p.Offset() != "" {
+		s.Offset = &sourceColumn{Name: p.Offset(), Field: identifier(p.Offset(), taken)}
+	}
+	count := len(s.Weights) * len(p.bias)
+	for _, layer := range p.later {
+		byInput := make([]sourceRow, len(layer.Weights[0]))
+		for j := range byInput {
+			byInput[j].values = features{layer: layer}.weights(j)
+		}
+		s.Later = append(s.Later, sourceLayer{byInput, layer.Bias, layer.Activation})
+		s.Activations[layer.Activation] = true
+		count += len(byInput) * len(layer.Bias)
+	}
+	s.Packed = count > mostLiterals
+	return s
+}
+
+func (s *source) addNumbers(p *predictor, taken map[string]bool) {
+	s.FarCenters = map[int]float64{}
+	for _, n := range p.numbers {
+		comment := strconv.Itoa(n.index)
+		if s.Table {
+			column := sourceColumn{Name: n.name, Field: identifier(n.name, taken), Date: n.unit == "date"}
+			if n.unit != "" && !column.Date {
+				column.Unit = Unit(n.unit)
+			}
+			s.Numbers, s.Dates, comment = append(s.Numbers, column), s.Dates || column.Date, quote(n.name)
+		}
+		if s.Sparse && n.center != 0 {
+			s.FarCenters[n.index] = n.center
+		}
+		s.Indices, s.Centers = append(s.Indices, float64(n.index)), append(s.Centers, n.center)
+		s.Weights = append(s.Weights, sourceRow{n.weights, comment})
+		if s.Imputes {
+			s.IfMissing = append(s.IfMissing, sourceRow{n.ifMissing, comment})
+		}
+	}
+}
+
+// quote escapes all that could end a string or a comment, or hide in one.
+func quote(text string) string { return strconv.Quote(text) }
+
+// identifier makes an exported name that is not yet taken: BodyMassG of body_mass_g.
+func identifier(name string, taken map[string]bool) string {
+	var words []rune
+	for _, word := range strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		letters := []rune(word)
+		words = append(append(words, unicode.ToUpper(letters[0])), letters[1:]...)
+	}
+	stem := string(words)
+	if !token.IsExported(stem) {
+		stem = "X" + stem
+	}
+	name = stem
+	for n := 2; taken[name]; n++ {
+		name = fmt.Sprint(stem, "_", n)
+	}
+	taken[name] = true
+	return name
+}
+
+// floats writes a []float64 with all its digits.
+func (s *source) floats(values []float64) string {
+	const perLine = 4
+	var rows []sourceRow
+	for some := range slices.Chunk(values, perLine) {
+		rows = append(rows, sourceRow{values: some})
+	}
+	return s.rows(rows)
+}
+
+// rows writes one []float64 of all the rows, a line for each.
+func (s *source) rows(rows []sourceRow) string {
+	var text strings.Builder
+	if s.Packed {
+		values := slices.Concat(each(rows, func(r sourceRow) []float64 { return r.values })...)
+		raw, _ := binary.Append(nil, binary.LittleEndian, values) // they have a fixed size
+		for line := range slices.Chunk(raw, 90) {
+			text.WriteString(base64.StdEncoding.EncodeToString(line) + "\n")
+		}
+		return "unpack(`\n" + text.String() + "`)"
+	}
+	for _, row := range rows {
+		for _, value := range row.values {
+			text.WriteString(strconv.FormatFloat(value, 'g', -1, 64) + ", ")
+		}
+		if row.comment != "" {
+			text.WriteString("// " + row.comment)
+		}
+		text.WriteByte('\n')
+	}
+	return "[]float64{\n" + text.String() + "}"
+}

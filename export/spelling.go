@@ -1,0 +1,56 @@
+package export
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/table"
+)
+
+// spellings lists the texts that stand for each level, its own first, and then those
+// for a missing cell. An export can only look text up, so the likely variants are
+// tried here, on an encoding, and kept where it takes them.
+func spellings(levels, missing []string) [][]string {
+	column := table.Encoding{Fields: []table.Field{{Name: "cell", Levels: levels, Indicator: true}}, Missing: missing}
+	lists, tried := make([][]string, len(levels)+1), map[string]bool{}
+	try := func(texts []string) {
+		for _, text := range texts {
+			if !tried[text] {
+				// A text is never refused as a level.
+				_ = column.Record(map[string]any{"cell": text}, func(k int, _ float64) { lists[k] = append(lists[k], text) })
+			}
+			tried[text] = true
+		}
+	}
+	texts := slices.Concat(levels, table.MissingSpellings(), missing)
+	try(texts)
+	for _, text := range texts {
+		try(variants(text))
+	}
+	return lists
+}
+
+// variants returns a text in other letter cases, with its accents apart, and as other programs print its number.
+func variants(text string) []string {
+	if value, err := strconv.ParseFloat(text, 64); err == nil {
+		return []string{strconv.FormatFloat(value, 'f', -1, 64), text + ".0"}
+	}
+	_, first := utf8.DecodeRuneInString(text)
+	capitalized := strings.ToUpper(text[:first]) + strings.ToLower(text[first:])
+	return []string{strings.ToLower(text), strings.ToUpper(text), capitalized, norm.NFD.String(text)}
+}
+
+// missingNumbers lists the values that training was told to take for missing.
+func (p *predictor) missingNumbers() (values []float64) {
+	for _, text := range p.Encoding().Missing {
+		if value, err := strconv.ParseFloat(strings.TrimSpace(text), 64); err == nil && !kernel.NotFinite(value) && p.imputes() {
+			values = append(values, value)
+		}
+	}
+	return values
+}
