@@ -19,7 +19,7 @@ func (t *task) withoutOutliers(ctx context.Context, splits []validate.Split) ([]
 		doublings = 3
 		most      = 10 // with more, every fold learns from some
 	)
-	cells, err := design.Outliers(ctx, t.data.X, doublings, most)
+	cells, err := design.Outliers(ctx, nil, t.data.X, doublings, most)
 	if err != nil || len(cells) == 0 {
 		return splits, err
 	}

@@ -14,6 +14,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/matrix"
 )
@@ -43,11 +44,14 @@ type Data struct {
 	Y       []float64
 	Weights []float64 // counted as repeats; nil for all ones
 	Offsets []float64 // fixed terms in the scores; nil for none
+	// Ranks, if set, share the rows, and these are this one's. Every rank then makes
+	// the same calls, under a context from [cluster.Group.Watch], and gets the same answers.
+	Ranks *cluster.Group
 }
 
 // Select returns the given rows. The features are shared, not copied.
 func (d Data) Select(rows []int) Data {
-	return Data{X: matrix.Select(d.X, rows), Y: pick(d.Y, rows), Weights: pick(d.Weights, rows), Offsets: pick(d.Offsets, rows)}
+	return Data{X: matrix.Select(d.X, rows), Y: pick(d.Y, rows), Weights: pick(d.Weights, rows), Offsets: pick(d.Offsets, rows), Ranks: d.Ranks}
 }
 
 func pick(values []float64, rows []int) []float64 {
@@ -76,6 +80,7 @@ func (e *RowError) Error() string { return fmt.Sprintf("row %d: %s", e.Row, e.Ca
 const largest = 1e140
 
 func (d Data) check(family Family) error {
+	allRows := d.Ranks.Count(len(d.Y))
 	if d.X == nil {
 		return errors.New("there are no features")
 	}
@@ -91,7 +96,7 @@ func (d Data) check(family Family) error {
 		return errors.New("softmax takes no offset: the same term in every class's score changes nothing")
 	}
 	for i := range rows {
-		if cause := d.fault(i, family); cause != "" {
+		if cause := d.fault(i, family, allRows); cause != "" {
 			return &RowError{Row: i, Cause: cause}
 		}
 	}
@@ -99,7 +104,7 @@ func (d Data) check(family Family) error {
 }
 
 // fault says what is wrong with row i, or returns "".
-func (d Data) fault(i int, family Family) string {
+func (d Data) fault(i int, family Family, allRows int) string {
 	y := d.Y[i]
 	switch {
 	case d.Weights != nil && d.Weights[i] == 0:
@@ -112,7 +117,7 @@ func (d Data) fault(i int, family Family) string {
 		return fmt.Sprintf("the target is %v, and targets must be within ±%g", y, largest)
 	case (family == Logistic || family == SVM) && y != 0 && y != 1:
 		return fmt.Sprintf("the target is %v, and %s targets are 0 or 1", y, family)
-	case family == Softmax && (y < 0 || y != math.Trunc(y) || y >= float64(len(d.Y))):
+	case family == Softmax && (y < 0 || y != math.Trunc(y) || y >= float64(allRows)):
 		return fmt.Sprintf("the target is %v, and softmax classes count up from 0", y)
 	case family == Poisson && y < 0:
 		return fmt.Sprintf("the target is %v, and Poisson counts cannot be negative", y)
@@ -132,15 +137,15 @@ func (d Data) counted() (kept Data, rows []int) {
 		}
 		d = d.Select(rows)
 	}
-	if len(d.Weights) == 0 {
-		d.Weights = slices.Repeat([]float64{1 / float64(len(d.Y))}, len(d.Y))
+	if d = d.alikeOnAllRanks(); d.Weights == nil {
+		d.Weights = slices.Repeat([]float64{1 / float64(d.Ranks.Count(len(d.Y)))}, len(d.Y))
 		return d, rows
 	}
-	heaviest, total := slices.Max(d.Weights), 0.0 // their own sum might overflow
+	heaviest, total := d.Ranks.Max(d.Weights), 0.0 // their own sum might overflow
 	for _, weight := range d.Weights {
 		total += weight / heaviest
 	}
-	d.Weights = slices.Clone(d.Weights)
+	d.Weights, total = slices.Clone(d.Weights), d.Ranks.Total(total)
 	for i := range d.Weights {
 		d.Weights[i] = d.Weights[i] / heaviest / total
 	}

@@ -58,7 +58,7 @@ func squaredSizes(b design.Batch) (sum float64) {
 
 // varianceOf is the sample variance of the terms, from the sum and the squared sizes of the rows' parts.
 func (o *objective) varianceOf(sum []float64, squares float64) float64 {
-	n := float64(o.design.Rows())
+	n := float64(o.design.AllRows())
 	return max(n*squares-kernel.Dot(sum, sum), 0) * n / max(n-1, 1)
 }
 
@@ -70,7 +70,7 @@ type partialLoss struct {
 }
 
 func (o *objective) lossOf(rows []int) partialLoss {
-	return partialLoss{o.loss, rows, float64(o.design.Rows()) / float64(len(rows))}
+	return partialLoss{o.loss, o.design.Share().Own(rows), float64(o.design.AllRows()) / float64(len(rows))}
 }
 
 func (l partialLoss) evaluate(b design.Batch, state design.Mat) (sum float64) {

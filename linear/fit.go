@@ -55,29 +55,29 @@ type Fitter struct {
 	watch     watch
 	start     []float64
 	given     []float64 // by [Fitter.StartFrom]
-	levered   float64 // the L2 penalty that the leverages are for
-	passes    float64 // those already reported
+	levered   float64   // the L2 penalty that the leverages are for
+	passes    float64   // those already reported
 }
 
 // NewFitter checks the data and learns its columns' scales and fill values.
 func NewFitter(ctx context.Context, data Data, o Options) (*Fitter, error) {
-	if err := data.check(o.Family); err != nil {
+	if err := data.Ranks.Agree(data.check(o.Family)); err != nil {
 		return nil, err
 	}
 	_, cols := data.X.Dims()
-	if err := o.check(cols); err != nil {
+	if err := cmp.Or(data.checkRanks(o.Solver), o.check(cols)); err != nil {
 		return nil, err
 	}
 	data.X = matrix.Compact(data.X)
 	data, rows := data.counted()
-	if len(data.Y) == 0 {
+	if data.Ranks.Count(len(data.Y)) == 0 {
 		return nil, errors.New("there are no rows to fit")
 	}
 	loss, err := newLoss(data, o)
 	if err != nil {
 		return nil, err
 	}
-	x, moments, err := design.Standardize(ctx, data.X, data.Weights, !o.NoIntercept, o.Impute)
+	x, moments, err := design.Standardize(ctx, data.Ranks, data.X, data.Weights, !o.NoIntercept, o.Impute)
 	if cell, ok := errors.AsType[*CellError](err); ok && rows != nil {
 		cell.Row = rows[cell.Row]
 	}
@@ -183,7 +183,7 @@ func (f *Fitter) penaltyUnit(j int) float64 {
 
 // small reports whether the design can be copied and orthogonalised in about a second.
 func (o *objective) small() bool {
-	n, width := float64(o.design.Rows()), float64(o.design.Width())
+	n, width := float64(o.design.AllRows()), float64(o.design.Width())
 	return n*width <= 2e7 && max(n, width)*width*width <= 2e9
 }
 

@@ -45,6 +45,7 @@ func (l *huber) setDelta(delta float64) {
 		value, _ := l.at(y)
 		l.base.loss += l.weights[i] * value
 	}
+	l.base.loss = l.ranks.Total(l.base.loss)
 	l.base.size = l.base.loss
 }
 
@@ -98,6 +99,9 @@ func (t targets) median(values []float64) float64 {
 	}
 	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(values[a], values[b]) })
 	const tie = 1e-9 // in a sum of weights
+	if t.ranks != nil {
+		return (t.quantile(values, order, 0.5-tie) + t.quantile(values, order, 0.5+tie)) / 2
+	}
 	below := 0.0
 	for at, i := range order[:len(order)-1] {
 		if below += t.weights[i]; below > 0.5+tie {
@@ -127,7 +131,7 @@ func (t targets) robustDelta(residuals []float64) float64 {
 func (f *Fitter) learnDelta(ctx context.Context, l *huber) error {
 	const maxRounds, steady, smallest = 30, 1e-3, 1e-6
 	pilot, x, least := f.objective, f.start, smallest*l.delta
-	crowding := float64(pilot.design.Width()) / float64(pilot.design.Rows())
+	crowding := float64(pilot.design.Width()) / float64(pilot.design.AllRows())
 	pilot.penalty, pilot.penalised = make([]float64, pilot.design.Width()), true
 	for j := range pilot.design.Scale {
 		pilot.penalty[j] = crowding * crowding * min(crowding, 1)

@@ -71,8 +71,8 @@ func Infer(ctx context.Context, data Data, o Options, fit Result) (*Inference, e
 	}
 	rows := fitted{family: o.Family, width: fit.Model.Width()}
 	rows.Data, _ = data.counted()
-	if rows.means, err = fit.Model.Predict(ctx, rows.X, rows.Offsets); err != nil {
-		return nil, err
+	if rows.means, err = fit.Model.Predict(ctx, rows.X, rows.Offsets); data.Ranks.Any(err != nil) {
+		return nil, data.Ranks.Agree(err)
 	}
 	c, err := f.covariance(ctx, rows)
 	if err != nil {
@@ -86,12 +86,12 @@ func Infer(ctx context.Context, data Data, o Options, fit Result) (*Inference, e
 
 func (d Data) totalWeight() (total float64) {
 	if d.Weights == nil {
-		return float64(len(d.Y))
+		return d.Ranks.Total(float64(len(d.Y)))
 	}
 	for _, weight := range d.Weights {
 		total += weight
 	}
-	return total
+	return d.Ranks.Total(total)
 }
 
 // checkInferable keeps the cost of the information matrix to that of a large fit.
@@ -102,8 +102,8 @@ func checkInferable(x *design.Design, contrasts int) error {
 		return errors.New("the model has no coefficients")
 	case k > mostParameters:
 		return fmt.Errorf("%.0f coefficients are past the limit of %d", k, mostParameters)
-	case float64(x.Rows())*k*k > mostWork:
-		return fmt.Errorf("%d rows times the square of %.0f coefficients is past the limit of %g", x.Rows(), k, mostWork)
+	case float64(x.AllRows())*k*k > mostWork:
+		return fmt.Errorf("%d rows times the square of %.0f coefficients is past the limit of %g", x.AllRows(), k, mostWork)
 	}
 	return nil
 }
@@ -216,7 +216,7 @@ func (f fitted) roundingNoise() (noise float64) {
 		bits := 4 * epsilon * y
 		noise += f.Weights[row] * bits * bits
 	}
-	return noise
+	return f.Ranks.Total(noise)
 }
 
 // poissonSums returns the mean log-likelihood of a perfect fit, and of Pearson's squared residuals.
@@ -230,5 +230,5 @@ func (f fitted) poissonSums() (saturated, pearson float64) {
 			pearson += f.Weights[row] * (y - mean) * (y - mean) / mean
 		}
 	}
-	return saturated, pearson
+	return f.Ranks.Total(saturated), f.Ranks.Total(pearson)
 }

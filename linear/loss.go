@@ -3,8 +3,8 @@ package linear
 import (
 	"fmt"
 	"math"
-	"slices"
 
+	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/kernel"
 )
@@ -48,10 +48,13 @@ type baseline struct {
 }
 
 // targets is what every loss knows of the rows.
-type targets struct{ y, weights, offsets []float64 }
+type targets struct {
+	y, weights, offsets []float64
+	ranks               *cluster.Group
+}
 
 func newLoss(d Data, o Options) (loss, error) {
-	t := targets{d.Y, d.Weights, d.Offsets}
+	t := targets{d.Y, d.Weights, d.Offsets, d.Ranks}
 	switch o.Family {
 	case Logistic:
 		return newLogistic(t)
@@ -97,11 +100,15 @@ func (t targets) mean(values []float64) float64 {
 	if values == nil {
 		return 0
 	}
-	first, sum := values[slices.Index(t.weights, slices.Max(t.weights))], 0.0
+	first, sum := 0.0, 0.0
+	if heaviest := t.ranks.ArgMax(t.weights); heaviest >= 0 {
+		first = values[heaviest]
+	}
+	first = t.ranks.Total(first)
 	for i, v := range values {
 		sum += t.weights[i] * (v - first)
 	}
-	return first + sum
+	return first + t.ranks.Total(sum)
 }
 
 // classes returns each class's share of the weight, and the baseline's loss and curvature.
@@ -110,6 +117,7 @@ func (t targets) classes(count int) ([]float64, baseline, error) {
 	for i, y := range t.y {
 		shares[int(y)] += t.weights[i]
 	}
+	t.ranks.Sum(shares)
 	var base baseline
 	for class, share := range shares {
 		if share == 0 {

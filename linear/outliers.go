@@ -22,7 +22,7 @@ type watch struct {
 
 // refuseFarCells returns such a cell, if there is one in a column that p leaves nearly free.
 func (f *Fitter) refuseFarCells(ctx context.Context, p Penalty) (err error) {
-	base, w := f.objective.base, &f.watch
+	base, w, ranks := f.objective.base, &f.watch, f.objective.design.Ranks()
 	free := func(j int) bool {
 		unit := f.penaltyUnit(j)
 		held := math.Sqrt(p.L2*f.factor(j)/base.curvature) + p.L1*f.factor(j)/math.Sqrt(base.curvature*base.size+math.SmallestNonzeroFloat64)
@@ -31,7 +31,7 @@ func (f *Fitter) refuseFarCells(ctx context.Context, p Penalty) (err error) {
 	for j := 0; !w.searched && j < len(f.moments.Mean); j++ {
 		if free(j) {
 			const millionfold = 20
-			if w.cells, err = design.Outliers(ctx, w.x, millionfold, math.MaxInt); err != nil {
+			if w.cells, err = design.Outliers(ctx, ranks, w.x, millionfold, math.MaxInt); err != nil {
 				return err
 			}
 			w.searched = true
@@ -39,11 +39,11 @@ func (f *Fitter) refuseFarCells(ctx context.Context, p Penalty) (err error) {
 	}
 	at := slices.IndexFunc(w.cells, func(c CellError) bool { return free(c.Col) })
 	if at < 0 {
-		return nil
+		return ranks.Agree(nil)
 	}
 	cell := w.cells[at]
 	if cell.Far = true; w.rows != nil {
 		cell.Row = w.rows[cell.Row]
 	}
-	return &cell
+	return ranks.Agree(&cell)
 }

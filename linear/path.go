@@ -57,14 +57,14 @@ func (f *Fitter) Penalties(ctx context.Context) (largest, decisive float64, err 
 // do not explain, as for an end time beside a start time. It is 1 for a column
 // that they determine exactly, and for all if there are too many to factor.
 func (o *objective) novelty(ctx context.Context) ([]float64, error) {
-	n, width := o.design.Rows(), o.design.Width()
+	n, width := o.design.AllRows(), o.design.Width()
 	novelty := slices.Repeat([]float64{1}, width)
 	if width > 1000 || n < 2*width { // in wide data, chance alone explains every column
 		return novelty, nil
 	}
 	var sample design.Sample
-	for row := range n {
-		if uniform(o.seed, row)*float64(n) < float64(20*width+1000) {
+	for row := range o.design.Rows() {
+		if uniform(o.seed, o.design.Share().First+row)*float64(n) < float64(20*width+1000) {
 			sample.Add(row, o.weights[row])
 		}
 	}

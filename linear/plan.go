@@ -45,13 +45,13 @@ func (o *objective) plan(passes float64) plan {
 	return plan{shape: diagonal, cost: 2}
 }
 
-// wideCost is infinite unless the rows are fewer than the columns, and few enough to copy.
+// wideCost is infinite unless the rows are fewer than the columns, and few enough to copy, and in one process.
 func (o *objective) wideCost() float64 {
-	n, width, k := float64(o.design.Rows()), float64(o.design.Width()), float64(o.outputs)
-	if !o.penalised || 3*n > 2*width || n*width > maxBlockValues/4 || k*n*n > maxBlockValues/4 {
+	n, width, k := float64(o.design.AllRows()), float64(o.design.Width()), float64(o.outputs)
+	if !o.penalised || o.design.Ranks() != nil || 3*n > 2*width || n*width > maxBlockValues/4 || k*n*n > maxBlockValues/4 {
 		return math.Inf(1)
 	}
-	return 2*n*n*width + k*factoringCost(n)
+	return 2*n*n*width + k*o.factoringCost(n)
 }
 
 // exactHessianCost is the cost of a step of Newton's method.
@@ -66,11 +66,11 @@ func (o *objective) exactHessianCost() float64 {
 func (o *objective) candidates() (all []candidate) {
 	width, k := float64(o.design.Width()), float64(o.outputs)
 	if unknowns, pairs := width*k, k*(k-1)/2; k > 1 && unknowns <= spd.MaxSize {
-		weighing := 40 * float64(o.design.Rows()) * pairs
-		all = append(all, candidate{whole, factoringCost(unknowns) + weighing, pairs, 8 * unknowns / pairs})
+		weighing := 40 * float64(o.design.AllRows()) * pairs
+		all = append(all, candidate{whole, o.factoringCost(unknowns) + weighing, pairs, 8 * unknowns / pairs})
 	}
 	if width <= spd.MaxSize && k*width*width <= maxBlockValues {
-		all = append(all, candidate{blocks, k * factoringCost(width), k, 3 * width})
+		all = append(all, candidate{blocks, k * o.factoringCost(width), k, 3 * width})
 		if k == 1 {
 			all[0].shape = whole
 		}
@@ -82,10 +82,13 @@ func (o *objective) exactCost(c candidate) float64 {
 	if o.fixedGram.Data != nil {
 		return c.fixed
 	}
-	return c.fixed + c.grams*float64(o.design.Rows())*o.design.GramCost(false)
+	return c.fixed + c.grams*float64(o.design.AllRows())*o.design.GramCost(false)
 }
 
-func factoringCost(size float64) float64 { return size * size * (size/2 + 100) }
+// factoringCost counts once for each rank, since they all do the same work.
+func (o *objective) factoringCost(size float64) float64 {
+	return float64(o.design.Ranks().Size()) * size * size * (size/2 + 100)
+}
 
 // A candidate is a preconditioner made of Gram matrices.
 type candidate struct {
@@ -97,7 +100,7 @@ type candidate struct {
 
 // afford spends a budget on a candidate's rows, and reports whether it buys enough.
 func (o *objective) afford(c candidate, passes float64) (plan, bool) {
-	n, pass := float64(o.design.Rows()), o.design.PassCost(o.outputs)
+	n, pass := float64(o.design.AllRows()), o.design.PassCost(o.outputs)
 	budget := max(passes*pass, negligibleCost)
 	// A sample's error falls only as the root of its size, so a larger one must be nearly free.
 	useful := c.rows * passes

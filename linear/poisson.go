@@ -3,7 +3,6 @@ package linear
 import (
 	"errors"
 	"math"
-	"slices"
 
 	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/kernel"
@@ -32,6 +31,7 @@ func newPoisson(t targets) (loss, error) {
 		value, _ := l.at(i, z, math.Exp(z))
 		l.base.loss += t.weights[i] * value
 	}
+	l.base.loss = t.ranks.Total(l.base.loss)
 	l.base.size = l.base.loss + mean
 	return l, nil
 }
@@ -40,11 +40,11 @@ func (l *poisson) logMeanExposure() float64 {
 	if l.offsets == nil {
 		return 0
 	}
-	top, sum := slices.Max(l.offsets), 0.0
+	top, sum := l.ranks.Max(l.offsets), 0.0
 	for i, offset := range l.offsets {
 		sum += l.weights[i] * math.Exp(offset-top)
 	}
-	return top + math.Log(sum)
+	return top + math.Log(l.ranks.Total(sum))
 }
 
 func (l *poisson) baseline() baseline { return l.base }

@@ -98,7 +98,7 @@ func (p *point) diagonalSolver() (func(v []float64), error) {
 	}
 	// With fewer rows than columns most directions have the penalty's curvature
 	// alone, and the full diagonal would scatter that one eigenvalue.
-	rank := min(float64(p.design.Rows())/float64(p.design.Width()), 1)
+	rank := min(float64(p.design.AllRows())/float64(p.design.Width()), 1)
 	kernel.Scale(rank*rank, inverse[:features])
 	for at, curvature := range inverse {
 		inverse[at] = 1 / cmp.Or(curvature+p.penalty[at/k], 1)

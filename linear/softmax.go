@@ -3,7 +3,6 @@ package linear
 import (
 	"errors"
 	"math"
-	"slices"
 
 	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/kernel"
@@ -18,7 +17,7 @@ type softmax struct {
 }
 
 func newSoftmax(t targets) (loss, error) {
-	count := int(slices.Max(t.y)) + 1
+	count := int(t.ranks.Max(t.y)) + 1
 	if count < 2 {
 		return nil, errors.New("there is only one class")
 	}

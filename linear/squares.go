@@ -28,7 +28,8 @@ func newSquares(t targets, intercept bool) (loss, error) {
 		t.y[i] -= base.center
 		base.loss += t.weights[i] * t.y[i] * t.y[i] / 2
 	}
-	if base.loss < 1/largest/largest && slices.ContainsFunc(t.y, func(y float64) bool { return y != 0 }) {
+	base.loss = t.ranks.Total(base.loss)
+	if base.loss < 1/largest/largest && t.ranks.Any(slices.ContainsFunc(t.y, func(y float64) bool { return y != 0 })) {
 		return nil, errors.New("the targets vary so little that their squares vanish; use a smaller unit")
 	}
 	base.size = base.loss

@@ -9,14 +9,16 @@ const (
 	lossCost    = 60 // of a loss and its slope, for each output
 )
 
-// PassCost is the cost of a pass with so many outputs.
-func (d *Design) PassCost(outputs int) float64 {
+// PassCost is the cost of a pass with so many outputs, on all the ranks.
+func (d *Design) PassCost(outputs int) float64 { return d.costOf(d.AllRows(), outputs) }
+
+func (d *Design) costOf(rows, outputs int) float64 {
 	k := float64(outputs)
 	perValue := streamCost + 4*k
-	if d.store.sparse() {
+	if d.sparse {
 		perValue = streamCost + 2*scatterCost + 12*k
 	}
-	return float64(d.Rows()) * ((d.store.perRow()+1)*perValue + (k+2)*lossCost)
+	return float64(rows) * ((d.perRow+1)*perValue + (k+2)*lossCost)
 }
 
 // Work is [Design.Passes] plus the cost so far of Gram matrices, in passes with so many outputs.
@@ -26,9 +28,9 @@ func (d *Design) Work(outputs int) float64 {
 
 // GramCost is the cost of each row in a Gram matrix.
 func (d *Design) GramCost(rough bool) float64 {
-	p := d.store.perRow() + 1
+	p := d.perRow + 1
 	switch {
-	case d.store.sparse():
+	case d.sparse:
 		return p*p*scatterCost + 4*p*streamCost
 	case rough:
 		return p*(p+16)/2 + 2*p*streamCost

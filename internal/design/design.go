@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/matrix"
 )
 
@@ -20,9 +21,12 @@ type Transform struct {
 	Ones         bool      // adds a last column of ones
 }
 
-// A Design is a matrix under a Transform. It is safe for concurrent use.
+// A Design is a matrix under a Transform. It is safe for concurrent use, unless
+// its rows are shared among ranks: then whatever sums over them is collective.
 type Design struct {
 	Transform
+	layout
+	share   cluster.Share
 	base    matrix.Matrix
 	store   store
 	rows    []int // in the store
@@ -47,14 +51,25 @@ func New(x matrix.Matrix, t Transform) *Design {
 		}
 	}
 	d.base, d.store = x, newStore(x)
+	d.share, d.layout = cluster.Share{Rows: n, Total: n}, layout{d.store.sparse(), d.store.perRow()}
 	return d
 }
 
 // Select returns some of the rows, at a cost in proportion to their number.
-// Reading them counts towards d's passes.
+// Reading them counts towards d's passes. They are numbered among all the
+// ranks' rows, and each rank keeps those that [cluster.Share.Own] lists.
 func (d *Design) Select(rows []int) *Design {
-	part := &Design{Transform: d.Transform, base: d.base, store: d.store, rows: make([]int, len(rows)), cols: d.cols, whole: d.owner()}
-	for i, row := range rows {
+	own := d.share.Own(rows)
+	part := &Design{
+		Transform: d.Transform, layout: d.layout, share: cluster.Share{Ranks: d.Ranks(), Rows: len(own), Total: len(rows)},
+		base: d.base, store: d.store, rows: make([]int, len(own)), cols: d.cols, whole: d.owner(),
+	}
+	for _, row := range rows {
+		if row < d.share.First {
+			part.share.First++
+		}
+	}
+	for i, row := range own {
 		part.rows[i] = d.rows[row]
 	}
 	return part
@@ -63,7 +78,7 @@ func (d *Design) Select(rows []int) *Design {
 // owner returns the design that keeps the workers and the count of passes.
 func (d *Design) owner() *Design { return cmp.Or(d.whole, d) }
 
-// Rows returns the number of rows.
+// Rows returns the number of rows on this rank.
 func (d *Design) Rows() int { return len(d.rows) }
 
 // Width returns the number of columns, with the ones.
@@ -75,10 +90,10 @@ func (d *Design) Width() int {
 }
 
 // Sparse reports whether zeros cost nothing.
-func (d *Design) Sparse() bool { return d.store.sparse() }
+func (d *Design) Sparse() bool { return d.sparse }
 
 // Passes returns how many times over the rows have been read.
-func (d *Design) Passes() float64 { return float64(d.visited.Load()) / float64(max(1, d.Rows())) }
+func (d *Design) Passes() float64 { return float64(d.visited.Load()) / float64(max(1, d.AllRows())) }
 
 // A store is a matrix's values in one of the layouts that the kernels read.
 type store interface {

@@ -141,7 +141,7 @@ func TestEveryStorageGivesTheSameGram(t *testing.T) {
 func TestMomentsSurviveALargeMeanAndGaps(t *testing.T) {
 	cells := [][]float64{{1.7e12, 0.1, math.NaN(), 0}, {1.7e12 + 1, 0.1, 0, 0}, {1.7e12 + 4, 0.1, 6, 8}}
 	for _, x := range stored[float64](cells) {
-		d, m, err := design.Standardize(t.Context(), x, []float64{0.5, 0.25, 0.25}, true, true)
+		d, m, err := design.Standardize(t.Context(), nil, x, []float64{0.5, 0.25, 0.25}, true, true)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -3,6 +3,7 @@ package design
 import (
 	"slices"
 
+	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/internal/kernel"
 )
 
@@ -15,6 +16,7 @@ type Minibatch struct {
 	outputs int
 
 	rows    []int // in the store
+	total   int   // on all the ranks
 	columns []int
 	listed  []bool    // whether each column is among them
 	scaled  []float64 // coefficients with the scale that sparse blocks leave out
@@ -24,7 +26,10 @@ type Minibatch struct {
 func (d *Design) NewMinibatch(outputs int) *Minibatch {
 	m := &Minibatch{design: d, worker: worker{block: d.store.newBlock(d.Transform)}, outputs: outputs}
 	if d.store.sparse() {
-		m.listed, m.scaled = make([]bool, d.Width()), make([]float64, d.Width()*outputs)
+		m.scaled = make([]float64, d.Width()*outputs)
+	}
+	if d.sparse {
+		m.listed = make([]bool, d.Width())
 		return m
 	}
 	for j := range d.Width() {
@@ -34,23 +39,34 @@ func (d *Design) NewMinibatch(outputs int) *Minibatch {
 }
 
 // Load chooses the rows and returns their columns, in a slice that lasts until the next call.
+// They are numbered as for [Design.Select].
 func (m *Minibatch) Load(rows []int) (columns []int) {
 	d := m.design
+	m.total, rows = len(rows), d.share.Own(rows)
 	m.rows = resize(m.rows, len(rows))
 	for i, row := range rows {
 		m.rows[i] = d.rows[row]
 	}
-	sparse, ok := m.worker.block.(interface{ stored() kernel.SparseRows })
-	if !ok {
+	if !d.sparse {
 		return m.columns
 	}
-	for _, j := range m.columns {
-		m.listed[j] = false
+	m.unlist()
+	if sparse, ok := m.worker.block.(interface{ stored() kernel.SparseRows }); ok {
+		for block := range slices.Chunk(m.rows, d.store.blockRows(m.outputs)) {
+			m.worker.load(block)
+			m.listStored(sparse.stored())
+		}
+	} else { // other ranks' shares are sparse, and this one's is not
+		for j := range d.cols * min(len(rows), 1) {
+			m.list(j)
+		}
 	}
-	m.columns = m.columns[:0]
-	for block := range slices.Chunk(m.rows, d.store.blockRows(m.outputs)) {
-		m.worker.load(block)
-		m.list(sparse.stored())
+	if ranks := d.Ranks(); ranks != nil {
+		all := cluster.Concat(ranks, m.columns)
+		m.unlist()
+		for _, j := range all {
+			m.list(j)
+		}
 	}
 	if d.Ones {
 		m.columns = append(m.columns, d.cols)
@@ -58,12 +74,23 @@ func (m *Minibatch) Load(rows []int) (columns []int) {
 	return m.columns
 }
 
-func (m *Minibatch) list(rows kernel.SparseRows) {
+func (m *Minibatch) unlist() {
+	for _, j := range m.columns {
+		m.listed[j] = false
+	}
+	m.columns = m.columns[:0]
+}
+
+func (m *Minibatch) list(j int) {
+	if !m.listed[j] {
+		m.listed[j], m.columns = true, append(m.columns, j)
+	}
+}
+
+func (m *Minibatch) listStored(rows kernel.SparseRows) {
 	for i, start := range rows.Starts {
 		for _, j := range rows.Indices[start:rows.Ends[i]] {
-			if !m.listed[j] {
-				m.listed[j], m.columns = true, append(m.columns, int(j))
-			}
+			m.list(int(j))
 		}
 	}
 }
@@ -93,7 +120,14 @@ func (m *Minibatch) Sweep(back, coef []float64, visit func(Batch)) {
 	if m.scaled != nil {
 		m.scale(back, back)
 	}
-	d.visited.Add(int64(len(m.rows)))
+	if ranks := d.Ranks(); ranks != nil {
+		parts := make([][]float64, len(m.columns))
+		for at, j := range m.columns {
+			parts[at] = back[j*k : (j+1)*k]
+		}
+		ranks.Sum(parts...)
+	}
+	d.visited.Add(int64(m.total))
 }
 
 func (m *Minibatch) scale(dst, coef []float64) {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/matrix"
 )
@@ -12,13 +13,22 @@ import (
 // Outliers returns, in row order, the cells that lie more than 2^doublings times
 // as far from their column's median as any of the rest, where a column has no more
 // than most of them. It passes over columns that are mostly zero or missing.
-func Outliers(ctx context.Context, x matrix.Matrix, doublings, most int) ([]CellError, error) {
+// With ranks it judges by all their rows, and returns the cells in this one's.
+func Outliers(ctx context.Context, ranks *cluster.Group, x matrix.Matrix, doublings, most int) ([]CellError, error) {
 	rows, _ := x.Dims()
-	columns := typicalColumns(x)
+	share := ranks.Share(rows)
+	columns := typicalColumns(x, share)
 	err := eachFarCell(ctx, x, columns, func(_, _ int, value float64, c *spread) { c.counts[c.bin(value)]++ })
+	var counts [][]float64
+	for _, c := range columns {
+		if c != nil {
+			counts = append(counts, c.counts[:])
+		}
+	}
+	ranks.Sum(counts...)
 	found := false
 	for j, c := range columns {
-		if c != nil && !c.findGap(doublings, min(most, rows/4)) {
+		if c != nil && !c.findGap(doublings, min(most, share.Total/4)) {
 			columns[j] = nil
 		}
 		found = found || columns[j] != nil
@@ -38,7 +48,7 @@ func Outliers(ctx context.Context, x matrix.Matrix, doublings, most int) ([]Cell
 // A spread counts a column's cells by how many doublings of the usual distance they lie from its median.
 type spread struct {
 	median, usual float64
-	counts        [64]int
+	counts        [64]float64
 	beyond        int // the first bin past the gap
 }
 
@@ -52,8 +62,8 @@ func (s *spread) bin(value float64) int {
 
 // findGap looks for the lowest run of so many empty bins that has few cells above it.
 func (s *spread) findGap(empty, most int) bool {
-	above, last := 0, 0
-	for bin := len(s.counts) - 1; bin >= ordinary && above <= most; bin-- {
+	above, last := 0.0, 0
+	for bin := len(s.counts) - 1; bin >= ordinary && above <= float64(most); bin-- {
 		if s.counts[bin] == 0 && bin > ordinary {
 			continue
 		}
@@ -66,15 +76,17 @@ func (s *spread) findGap(empty, most int) bool {
 }
 
 // typicalColumns takes each column's median and usual distance from a few rows. It gives nil for a column that has none.
-func typicalColumns(x matrix.Matrix) []*spread {
-	rows, cols := x.Dims()
-	looks, samples := min(rows, 101), make([][]float64, cols)
-	for look := range looks {
-		x.Row(look*rows/looks, func(j int, value float64) {
-			if value != 0 && !kernel.NotFinite(value) {
-				samples[j] = append(samples[j], value)
-			}
-		})
+func typicalColumns(x matrix.Matrix, share cluster.Share) []*spread {
+	_, cols := x.Dims()
+	looks, samples := min(share.Total, 101), make([][]float64, cols)
+	var cells []float64 // a column's number and a value, in turn
+	lookAt(x, share, looks, func(j int, value float64) {
+		if value != 0 && !kernel.NotFinite(value) {
+			cells = append(cells, float64(j), value)
+		}
+	})
+	for cell := range slices.Chunk(cluster.Concat(share.Ranks, cells), 2) {
+		samples[int(cell[0])] = append(samples[int(cell[0])], cell[1])
 	}
 	columns := make([]*spread, cols)
 	for j, sample := range samples {

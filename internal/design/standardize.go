@@ -1,12 +1,14 @@
 package design
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
 	"slices"
 	"sync"
 
+	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/matrix"
 )
@@ -37,9 +39,11 @@ func (e *CellError) Cause() string {
 // x's own rows under weights that sum to one. With an intercept it centres
 // them; a sparse column only if its mean would drown its variation. A column
 // that can add nothing gets a scale of zero. NaN is refused unless impute is set.
-func Standardize(ctx context.Context, x matrix.Matrix, weights []float64, intercept, impute bool) (*Design, Moments, error) {
-	probe := New(x, Transform{})
-	probe.Shift, probe.Scale = typicalRow(x, weights, probe.store.sparse()), slices.Repeat([]float64{1}, probe.cols)
+//
+// With ranks, x is this one's share of the rows, and the weights sum to one over them all.
+func Standardize(ctx context.Context, ranks *cluster.Group, x matrix.Matrix, weights []float64, intercept, impute bool) (*Design, Moments, error) {
+	probe := across(ranks, x, Transform{})
+	probe.Shift, probe.Scale = probe.typicalRow(x, weights), slices.Repeat([]float64{1}, probe.cols)
 	m, err := probe.moments(ctx, weights)
 	if err == nil && slices.ContainsFunc(m.Mean, kernel.NotFinite) {
 		if probe, err = probe.imputed(ctx, x, weights, impute); err == nil {
@@ -58,14 +62,14 @@ func Standardize(ctx context.Context, x matrix.Matrix, weights []float64, interc
 		switch {
 		case !intercept:
 			size = math.Hypot(size, m.Mean[j])
-		case !probe.store.sparse() || size > 0 && math.Abs(m.Mean[j]) > 8*size:
+		case !probe.sparse || size > 0 && math.Abs(m.Mean[j]) > 8*size:
 			t.Shift[j] = m.Mean[j]
 		}
 		if size != 0 {
 			t.Scale[j] = 1 / size
 		}
 		if kernel.NotFinite(size) || kernel.NotFinite(t.Scale[j]) {
-			return nil, m, extremeCell(x, j)
+			return nil, m, extremeCell(ranks, x, j)
 		}
 	}
 	d := probe.with(t)
@@ -77,7 +81,7 @@ func Standardize(ctx context.Context, x matrix.Matrix, weights []float64, interc
 
 // with returns the same rows under another transform.
 func (d *Design) with(t Transform) *Design {
-	next := &Design{Transform: t, base: d.base, store: d.store, rows: d.rows, cols: d.cols}
+	next := &Design{Transform: t, layout: d.layout, share: d.share, base: d.base, store: d.store, rows: d.rows, cols: d.cols}
 	next.visited.Store(d.visited.Load())
 	return next
 }
@@ -86,18 +90,22 @@ func (d *Design) with(t Transform) *Design {
 // accurate variances, and exactly zero for a constant column. They are the
 // heaviest row's, which cannot lie far out. A sparse column keeps its zeros
 // unless it seems to have none.
-func typicalRow(x matrix.Matrix, weights []float64, sparse bool) []float64 {
-	rows, cols := x.Dims()
-	typical := make([]float64, cols)
-	x.Row(slices.Index(weights, slices.Max(weights)), func(j int, value float64) { typical[j] = value })
-	if !sparse {
+func (d *Design) typicalRow(x matrix.Matrix, weights []float64) []float64 {
+	typical := make([]float64, d.cols)
+	if heaviest := d.Ranks().ArgMax(weights); heaviest >= 0 {
+		x.Row(heaviest, func(j int, value float64) { typical[j] = value })
+	}
+	if d.Ranks().Sum(typical); !d.sparse {
 		return typical
 	}
 	const looks = 64
-	seen := make([]uint8, cols)
-	for look := range looks {
-		x.Row(look*rows/looks, func(j int, _ float64) { seen[j]++ })
-	}
+	seen := make([]float64, d.cols)
+	lookAt(x, d.share, looks, func(j int, value float64) {
+		if value != 0 {
+			seen[j]++
+		}
+	})
+	d.Ranks().Sum(seen)
 	for j := range typical {
 		if seen[j] < looks {
 			typical[j] = 0
@@ -108,7 +116,10 @@ func typicalRow(x matrix.Matrix, weights []float64, sparse bool) []float64 {
 
 // moments makes one pass, and answers in the data's units.
 func (d *Design) moments(ctx context.Context, weights []float64) (Moments, error) {
-	job := job{rows: d.Rows(), step: d.store.blockRows(1), sums: 2 * d.cols, cost: d.PassCost(1)}
+	job := job{rows: d.Rows(), step: d.store.blockRows(1), sums: 2 * d.cols, cost: d.costOf(d.Rows(), 1)}
+	if d.store.sparse() {
+		job.finish = func(sum []float64) { d.scaleRows(sum, 1) }
+	}
 	sum, err := d.reduce(ctx, job, func(w *worker, first, end int, sum []float64) {
 		weight := kernel.Wrap(end-first, 1, weights[first:end])
 		w.load(d.rows[first:end])
@@ -116,11 +127,8 @@ func (d *Design) moments(ctx context.Context, weights []float64) (Moments, error
 		w.square()
 		w.addMulT(kernel.Wrap(d.cols, 1, sum[d.cols:]), weight)
 	})
-	d.visited.Add(int64(d.Rows()))
+	d.visited.Add(int64(d.AllRows()))
 	m := Moments{Mean: sum[:d.cols:d.cols], Deviation: sum[d.cols:]}
-	if d.store.sparse() {
-		d.scaleRows(m.Mean, 1)
-	}
 	for j, mean := range m.Mean {
 		m.Mean[j] = d.Shift[j] + mean/d.Scale[j]
 		m.Deviation[j] = math.Sqrt(max(m.Deviation[j]-mean*mean, 0)) / d.Scale[j]
@@ -132,7 +140,7 @@ func (d *Design) moments(ctx context.Context, weights []float64) (Moments, error
 func (d *Design) rescaled(ctx context.Context, weights []float64, m Moments) (*Design, Moments, error) {
 	t := d.Transform
 	t.Scale = slices.Clone(t.Scale)
-	mayHaveTiny := sync.OnceValue(d.store.mayHaveTiny)
+	mayHaveTiny := sync.OnceValue(func() bool { return d.Ranks().Any(d.store.mayHaveTiny()) })
 	for j, deviation := range m.Deviation {
 		switch {
 		case kernel.NotFinite(deviation):
@@ -154,7 +162,7 @@ func (d *Design) rescaled(ctx context.Context, weights []float64, m Moments) (*D
 func (d *Design) imputed(ctx context.Context, x matrix.Matrix, weights []float64, allowed bool) (*Design, error) {
 	t := Transform{Shift: slices.Clone(d.Shift), Scale: d.Scale, Fill: make([]float64, d.cols)}
 	missing, stored := make([]float64, d.cols), make([]float64, d.cols) // by weight
-	var bad *CellError
+	var bad error
 	total := 0.0
 	for i, weight := range weights {
 		total += weight
@@ -171,13 +179,24 @@ func (d *Design) imputed(ctx context.Context, x matrix.Matrix, weights []float64
 				t.Fill[j] += weight * (value - t.Shift[j])
 			}
 		})
-		if bad != nil {
-			return nil, bad
-		}
-		if err := ctx.Err(); err != nil {
-			return nil, err
+		if bad = cmp.Or(bad, ctx.Err()); bad != nil {
+			break
 		}
 	}
+	if err := d.Ranks().Agree(bad); err != nil {
+		return nil, err
+	}
+	// Ranks may have found different values to measure a column from. The first serves for all.
+	for at, shift := range slices.Backward(cluster.Concat(d.Ranks(), t.Shift)) {
+		if j := at % d.cols; !kernel.NotFinite(shift) {
+			if present := stored[j] - missing[j]; present > 0 {
+				t.Fill[j] += present * (t.Shift[j] - shift)
+			}
+			t.Shift[j] = shift
+		}
+	}
+	d.Ranks().Sum(t.Fill, missing, stored)
+	total = d.Ranks().Total(total)
 	for j, sum := range t.Fill {
 		if kernel.NotFinite(t.Shift[j]) { // no cell has a value
 			t.Shift[j] = 0
@@ -192,7 +211,7 @@ func (d *Design) imputed(ctx context.Context, x matrix.Matrix, weights []float64
 }
 
 // extremeCell blames the largest cell of a column that float64 cannot scale.
-func extremeCell(x matrix.Matrix, col int) *CellError {
+func extremeCell(ranks *cluster.Group, x matrix.Matrix, col int) error {
 	extreme := &CellError{Col: col}
 	rows, _ := x.Dims()
 	for i := range rows {
@@ -202,12 +221,15 @@ func extremeCell(x matrix.Matrix, col int) *CellError {
 			}
 		})
 	}
-	return extreme
+	if ranks.ArgMax([]float64{math.Abs(extreme.Value)}) < 0 {
+		return ranks.Agree(nil)
+	}
+	return ranks.Agree(extreme)
 }
 
 // Density returns the weight of the rows in which each column's value, as stored, is not zero.
 func (d *Design) Density(ctx context.Context, weights []float64) ([]float64, error) {
-	job := job{rows: d.Rows(), step: 256, sums: d.cols, cost: d.PassCost(1)}
+	job := job{rows: d.Rows(), step: 256, sums: d.cols, cost: d.costOf(d.Rows(), 1)}
 	return d.reduce(ctx, job, func(_ *worker, first, end int, sum []float64) {
 		for i := first; i < end; i++ {
 			d.base.Row(d.rows[i], func(j int, value float64) {

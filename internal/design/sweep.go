@@ -40,7 +40,10 @@ func (d *Design) Sweep(ctx context.Context, p Pass) (back, totals []float64, err
 		coef = slices.Clone(coef)
 		d.scaleRows(coef, p.Outputs)
 	}
-	job := job{rows: d.Rows(), step: d.store.blockRows(p.Outputs), sums: size + p.Totals, cost: d.PassCost(p.Outputs)}
+	job := job{rows: d.Rows(), step: d.store.blockRows(p.Outputs), sums: size + p.Totals, cost: d.costOf(d.Rows(), p.Outputs)}
+	if scaleApart && p.Back {
+		job.finish = func(sum []float64) { d.scaleRows(sum, p.Outputs) }
+	}
 	sum, err := d.reduce(ctx, job, func(w *worker, first, end int, sum []float64) {
 		if coef != nil || p.Back {
 			w.load(d.rows[first:end])
@@ -66,10 +69,7 @@ func (d *Design) Sweep(ctx context.Context, p Pass) (back, totals []float64, err
 		return nil, nil, err
 	}
 	if coef != nil || p.Back {
-		d.owner().visited.Add(int64(d.Rows()))
-	}
-	if scaleApart && p.Back {
-		d.scaleRows(sum, p.Outputs)
+		d.owner().visited.Add(int64(d.AllRows()))
 	}
 	return sum[:size:size], sum[size:], nil
 }
@@ -99,6 +99,7 @@ func (w *worker) batch(first, end, outputs int, totals []float64) Batch {
 type job struct {
 	rows, step, sums int
 	cost             float64
+	finish           func(sum []float64) // if set, completes this rank's sums
 }
 
 // shards is the number of partial sums. It follows from the job and not from
@@ -113,8 +114,16 @@ func (j job) shards() int {
 	return 1 << (bits.Len(uint(max(affordable, 1))) - 1)
 }
 
-// reduce is the one place where sums over rows are shared out and added up.
+// reduce is the one place where sums over rows are shared out and added up: over the cores, and then over the ranks.
 func (d *Design) reduce(ctx context.Context, j job, add func(w *worker, first, end int, sum []float64)) ([]float64, error) {
+	sum := d.reduceHere(ctx, j, add)
+	if len(sum) > 0 {
+		d.Ranks().Sum(sum)
+	}
+	return sum, ctx.Err()
+}
+
+func (d *Design) reduceHere(ctx context.Context, j job, add func(w *worker, first, end int, sum []float64)) []float64 {
 	partial := make([][]float64, j.shards())
 	kernel.Parallel(len(partial), func(shard int) {
 		w, ok := d.owner().workers.Get().(*worker)
@@ -132,5 +141,8 @@ func (d *Design) reduce(ctx context.Context, j job, add func(w *worker, first, e
 	for _, sum := range partial[1:] {
 		kernel.Axpy(1, sum, partial[0])
 	}
-	return partial[0], ctx.Err()
+	if j.finish != nil {
+		j.finish(partial[0])
+	}
+	return partial[0]
 }

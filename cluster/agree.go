@@ -1,0 +1,43 @@
+package cluster
+
+import "errors"
+
+// A remoteError is what another rank said of its failure.
+type remoteError string
+
+func (e remoteError) Error() string { return string(e) }
+
+// How a rank fared, as the first byte of what it tells the others.
+const (
+	failed  = 'f'
+	relayed = 'r' // it knows only of another's failure
+)
+
+// Agree makes one rank's failure everyone's. It returns nil if err is nil on all
+// the ranks, and otherwise an error with the text of the lowest rank's that
+// failed. A rank that has such an error keeps it, so it can add what only it
+// knows, such as a line number, and agree again.
+func (g *Group) Agree(err error) error {
+	if g == nil {
+		return err
+	}
+	var mine []byte
+	if _, remote := errors.AsType[remoteError](err); remote {
+		mine = append([]byte{relayed}, err.Error()...)
+	} else if err != nil {
+		mine = append([]byte{failed}, err.Error()...)
+	}
+	all := g.Gather(mine)
+	for _, kind := range []byte{failed, relayed} {
+		for _, theirs := range all {
+			switch {
+			case len(theirs) == 0 || theirs[0] != kind:
+			case string(theirs) == string(mine):
+				return err
+			default:
+				return remoteError(theirs[1:])
+			}
+		}
+	}
+	return nil
+}

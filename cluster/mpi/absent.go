@@ -1,0 +1,5 @@
+//go:build !mpi
+
+package mpi
+
+func join() (World, error) { return nil, ErrNotBuilt }

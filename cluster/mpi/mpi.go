@@ -1,0 +1,104 @@
+//go:build mpi
+
+package mpi
+
+/*
+#cgo !mpicc pkg-config: mpi
+#include <mpi.h>
+
+// Handles are pointers in one MPI and integers in another, so they stay on this side.
+
+// The farewell has a communicator of its own, since a rank that has failed
+// says it while the others may be in the middle of something else.
+static MPI_Comm farewell;
+static MPI_Request leaving;
+
+// A goroutine moves from thread to thread, so any thread must be allowed to call.
+static int start(int *rank, int *size) {
+	int provided;
+	MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &provided);
+	MPI_Comm_rank(MPI_COMM_WORLD, rank);
+	MPI_Comm_size(MPI_COMM_WORLD, size);
+	MPI_Comm_dup(MPI_COMM_WORLD, &farewell);
+	return provided >= MPI_THREAD_SERIALIZED;
+}
+
+static void sum(double *values, int count) {
+	MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+}
+
+static void gather(char *all, int *counts, int *offsets) {
+	MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_BYTE, all, counts, offsets, MPI_BYTE, MPI_COMM_WORLD);
+}
+
+static void begin_leaving(void) { MPI_Ibarrier(farewell, &leaving); }
+
+static int all_left(void) {
+	int done;
+	MPI_Test(&leaving, &done, MPI_STATUS_IGNORE);
+	return done;
+}
+*/
+import "C"
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+	"unsafe"
+)
+
+type world struct{ rank, size int }
+
+func join() (World, error) {
+	var rank, size C.int
+	if C.start(&rank, &size) == 0 {
+		return nil, errors.New("this MPI library cannot be called from more than one thread")
+	}
+	return world{int(rank), int(size)}, nil
+}
+
+func (w world) Rank() int { return w.rank }
+
+func (w world) Size() int { return w.size }
+
+func (world) Sum(values []float64) {
+	const most = 1 << 27 // MPI counts in 32 bits
+	for part := range slices.Chunk(values, most) {
+		C.sum((*C.double)(&part[0]), C.int(len(part)))
+	}
+}
+
+func (w world) Gather(mine []byte) [][]byte {
+	lengths := make([]float64, w.size)
+	lengths[w.rank] = float64(len(mine))
+	w.Sum(lengths)
+	counts, offsets, total := make([]C.int, w.size), make([]C.int, w.size), 0
+	for rank, length := range lengths {
+		counts[rank], offsets[rank] = C.int(length), C.int(total)
+		total += int(length)
+	}
+	if total > math.MaxInt32 {
+		panic(fmt.Sprintf("mpi: %d bytes are too many to gather", total))
+	}
+	joined, all := make([]byte, total+1), make([][]byte, w.size)
+	copy(joined[offsets[w.rank]:], mine)
+	C.gather((*C.char)(unsafe.Pointer(&joined[0])), &counts[0], &offsets[0])
+	for rank := range all {
+		all[rank] = slices.Clip(joined[offsets[rank]:][:counts[rank]])
+	}
+	return all
+}
+
+func (world) Leave(patience time.Duration) bool {
+	C.begin_leaving()
+	for began := time.Now(); C.all_left() == 0; time.Sleep(200 * time.Microsecond) {
+		if time.Since(began) > patience {
+			return false
+		}
+	}
+	C.MPI_Finalize()
+	return true
+}

@@ -1,0 +1,64 @@
+package linear
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"sort"
+)
+
+// checkRanks refuses shares that do not go together, and the solvers that need all the rows in one process.
+func (d Data) checkRanks(solver Solver) error {
+	if d.Ranks == nil {
+		return nil
+	}
+	if _, cols := d.X.Dims(); d.Ranks.Any(d.Ranks.Max([]float64{float64(cols)}) != float64(cols)) {
+		return errors.New("the ranks have different numbers of features")
+	}
+	if slices.Contains([]Solver{CD, DualCD, ProxNewton}, solver) {
+		return fmt.Errorf("the solver %s takes one row or column at a time, so it cannot work across ranks; use %s, or under L1 %s", solver, LBFGS, OWLQN)
+	}
+	return nil
+}
+
+// alikeOnAllRanks gives a share the lists that others have, so that no rank skips a sum for lack of one.
+func (d Data) alikeOnAllRanks() Data {
+	for _, list := range []struct {
+		values  *[]float64
+		neutral float64
+	}{{&d.Y, 0}, {&d.Weights, 1}, {&d.Offsets, 0}} {
+		if d.Ranks.Any(*list.values != nil) && *list.values == nil {
+			*list.values = slices.Repeat([]float64{list.neutral}, len(d.Y))
+		}
+	}
+	return d
+}
+
+// quantile returns the least of all the ranks' values that has more than a
+// share of the weight at or below it. Order sorts this rank's. No value is sent:
+// the answer's bits are settled one by one, from the top.
+func (t targets) quantile(values []float64, order []int, share float64) float64 {
+	below := make([]float64, len(order)+1)
+	for at, i := range order {
+		below[at+1] = below[at] + t.weights[i]
+	}
+	const sign = 1 << 63
+	number := func(key uint64) float64 { // in the order of the keys
+		if key < sign {
+			return math.Float64frombits(^key)
+		}
+		return math.Float64frombits(key - sign)
+	}
+	var key uint64
+	for bit := uint64(sign); bit > 0; bit >>= 1 {
+		limit := number(key | bit)
+		if t.ranks.Total(below[sort.Search(len(order), func(at int) bool { return values[order[at]] >= limit })]) <= share {
+			key |= bit
+		}
+	}
+	return number(key) + 0 // the sum turns −0 into 0
+}
+
+// OWLQN is the solver that [Auto] takes for an L1 penalty or bounds if the rows are shared among ranks.
+const OWLQN Solver = "owlqn"
