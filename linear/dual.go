@@ -1,10 +1,10 @@
 package linear
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/nadir/nadir/internal/design"
@@ -33,26 +33,26 @@ func (m dualDescent) Minimize(r *optimize.Run, at *optimize.Point) error {
 	if err != nil {
 		return err
 	}
-	start, unsettled := at, math.Inf(1)
+	start, goal := at, r.Tolerance(at)
 	for r.Continue(at) {
-		// A check of the gap costs more than an epoch, so it waits for real progress.
-		const patience, wanted, slow = 10, 0.05, 0.3
-		before := unsettled
-		for epochs := 0; epochs < patience && unsettled >= wanted*before; epochs++ {
-			if unsettled, err = d.epoch(r.Context(), r.Rand()); err != nil {
-				return err
-			}
-			if math.IsInf(before, 1) {
-				before = unsettled
-			}
+		if m.latest != nil && m.latest.dualScores.Data != nil { // a proof has failed, so aim lower by as much
+			goal = d.likelyGap * min(max(r.Tolerance(at)/m.latest.dualGap, 0.1), 1) / 1.5
+		}
+		goal = min(goal, r.Tolerance(at))
+		slow, err := d.descend(r, goal)
+		if err != nil {
+			return err
 		}
 		if at, err = r.At(d.coefficients()); err != nil {
 			return err
 		}
+		if d.likelyGap <= r.Tolerance(at) {
+			m.latest.dualScores = d.scores
+		}
 		if !(at.F <= math.MaxFloat64) {
 			at = start
 		}
-		if m.fallback != nil && !(unsettled < slow*before) {
+		if slow && m.fallback != nil {
 			if start.F < at.F {
 				at = start
 			}
@@ -62,6 +62,22 @@ func (m dualDescent) Minimize(r *optimize.Run, at *optimize.Point) error {
 	return nil
 }
 
+// descend takes epochs until the gap should be within the goal, since a check costs more
+// than an epoch. It returns sooner if progress is slow, and never goes long without a check.
+func (d *dual) descend(r *optimize.Run, goal float64) (slow bool, err error) {
+	const fewest, most, slowRate = 6, 16, 0.88
+	first := d.unsettled
+	for epochs := 1.0; epochs <= most; epochs++ {
+		if err := d.epoch(r.Context(), r.Rand()); err != nil || d.likelyGap <= goal {
+			return false, err
+		}
+		if first = cmp.Or(first, d.unsettled); epochs >= fewest && !(d.unsettled < first*math.Pow(slowRate, epochs)) {
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
 // A dual is the state of the descent, in units that make every penalty one.
 type dual struct {
 	*objective
@@ -69,11 +85,13 @@ type dual struct {
 	units   []float64 // take a coefficient back to the design's
 	lengths []float64 // of the rows, squared
 	slopes  design.Mat
+	scores  design.Mat // at which the loss has those slopes
 	coef    design.Mat
 	settle  settler
 
-	order       []int
 	moved, cost []float64 // of each row's last step
+	unsettled   float64   // the last epoch's gain in the dual, roughly
+	likelyGap   float64   // what a proof would give now, roughly
 
 	// The intercepts have no penalty, so they are given one about a centre that
 	// follows them from epoch to epoch: the method of multipliers.
@@ -84,27 +102,22 @@ type dual struct {
 func (o *objective) newDual(ctx context.Context, at *optimize.Point) (*dual, error) {
 	n, cols, k := o.design.Rows(), len(o.design.Scale), o.outputs
 	d := &dual{
-		objective: o, units: make([]float64, o.design.Width()), lengths: make([]float64, n), order: make([]int, n),
-		settle: newSettler(o.loss, k), moved: make([]float64, n), cost: make([]float64, n),
-		slopes: kernel.NewMat[float64](n, k), coef: kernel.NewMat[float64](cols, k), intercept: make([]float64, k),
+		objective: o, units: make([]float64, o.design.Width()),
+		settle: newSettler(o.loss), moved: make([]float64, n), cost: make([]float64, n),
+		slopes: kernel.NewMat[float64](n, k), scores: kernel.NewMat[float64](n, k),
+		coef: kernel.NewMat[float64](cols, k), intercept: make([]float64, k),
 	}
-	scales, inverse := make([]float64, cols), make([]float64, o.design.Width())
+	scales := make([]float64, cols)
 	for j, scale := range o.design.Scale {
 		if scale != 0 {
-			inverse[j] = 1 / o.penalty[j]
-			d.units[j] = math.Sqrt(inverse[j])
+			d.units[j] = math.Sqrt(1 / o.penalty[j])
 			scales[j] = scale * d.units[j]
 		}
 	}
 	d.rows = o.design.NewWalker(scales)
-	_, _, err := o.design.Sweep(ctx, design.Pass{Outputs: 1, Coef: inverse, Squared: true, Visit: func(b design.Batch) {
-		copy(d.lengths[b.First:], b.Z.Data)
-	}})
-	if err != nil {
+	var err error
+	if d.lengths, err = d.rows.Lengths(ctx); err != nil {
 		return nil, err
-	}
-	for row := range d.order {
-		d.order[row] = row
 	}
 	if o.design.Ones {
 		copy(d.intercept, at.X[cols*k:])
@@ -133,6 +146,7 @@ func (d *dual) warm(ctx context.Context, at *optimize.Point) error {
 	kernel.Scale(share, d.coef.Data)
 	state := make([]float64, len(d.slopes.Data))
 	_, _, err := d.design.Sweep(ctx, design.Pass{Outputs: d.outputs, Coef: at.X, Visit: func(b design.Batch) {
+		copy(d.stateOf(d.scores.Data, b).Data, b.Z.Data)
 		d.loss.evaluate(b, d.stateOf(state, b))
 		for i, weight := range d.weights[b.First:b.End] {
 			kernel.Axpy(share/weight, b.Z.Row(i), d.slopes.Row(b.First+i))
@@ -141,75 +155,31 @@ func (d *dual) warm(ctx context.Context, at *optimize.Point) error {
 	return err
 }
 
-// epoch visits every row, and returns a measure of how far their slopes moved.
-// Long rows that are nearly alike undo each other's steps and settle last, so it
-// spends up to as much again on the few that moved most for their cost.
-func (d *dual) epoch(ctx context.Context, rng *rand.Rand) (float64, error) {
-	d.recenter()
-	moved, cost, err := d.visit(ctx, rng, d.order)
-	var restless []int
-	for row, own := range d.moved {
-		if own*cost > 8*moved*d.cost[row] {
-			restless = append(restless, row)
-		}
-	}
-	// They get more turns for as long as they yield more than the others would.
-	rest := moved
-	for _, row := range restless {
-		rest -= d.moved[row]
-	}
-	for spent := 0.0; err == nil && spent < cost && restless != nil; {
-		var again, price float64
-		if again, price, err = d.visit(ctx, rng, restless); again*cost <= 4*rest*price {
-			break
-		}
-		spent += price
-	}
-	return moved, err
-}
-
-// visit takes a step on each of some rows, in random order.
-func (d *dual) visit(ctx context.Context, rng *rand.Rand, rows []int) (moved, cost float64, err error) {
-	rng.Shuffle(len(rows), func(a, b int) { rows[a], rows[b] = rows[b], rows[a] })
-	z, change := make([]float64, d.outputs), make([]float64, d.outputs)
-	for turn, row := range rows {
-		if turn%256 == 0 && ctx.Err() != nil {
-			return 0, 0, ctx.Err()
-		}
-		const settling = 30 // costs as much as so many values
-		d.cost[row] = float64(d.rows.Load(row, z, d.coef) + settling)
-		weight, slope := d.weights[row], d.slopes.Row(row)
-		for k := range z {
-			z[k], change[k] = z[k]+d.intercept[k], slope[k]
-		}
-		reach := weight * (d.lengths[row] + d.freedom) // of a change in the slope, on the row's own score
-		d.settle(row, z, slope, reach)
-		squared := 0.0
-		for k := range change {
-			change[k] -= slope[k]
-			d.intercept[k] += weight * d.freedom * change[k]
-			squared += change[k] * change[k]
-		}
-		if squared != 0 {
-			d.rows.Add(d.coef, weight, change)
-		}
-		d.moved[row] = weight * (1 + reach) * squared
-		moved, cost = moved+d.moved[row], cost+d.cost[row]
-	}
-	d.rows.Charge(len(rows))
-	return moved, cost, nil
-}
-
-// recenter makes the intercepts their own centre, from which the slopes' sum pulls them anew.
-func (d *dual) recenter() {
-	pull := kernel.NewMat[float64](d.outputs, 1)
-	kernel.AddMulT(pull, d.slopes, kernel.Wrap(len(d.weights), 1, d.weights))
-	kernel.Axpy(-d.freedom, pull.Data, d.intercept)
-}
-
 // coefficients returns the design's.
 func (d *dual) coefficients() []float64 {
 	x := append(make([]float64, 0, d.variables()), d.coef.Data...)
 	kernel.ScaleRows(kernel.Wrap(d.coef.Rows, d.outputs, x), d.units[:d.coef.Rows])
 	return append(x, d.intercept[:d.intercepts()]...)
+}
+
+// suitsDual reports whether the dual is likely to be the quicker way. Dense rows tend to be too much alike for it.
+func (o *objective) suitsDual() bool {
+	// Beyond this, its one core and its jumps through the data, which may be on disk, outweigh the passes saved.
+	const costliestPass = 2e10
+	rows, width, pass := o.design.Rows(), o.design.Width(), o.design.PassCost(o.outputs)
+	if !o.design.Sparse() || slices.Contains(o.penalty[:len(o.design.Scale)], 0) || pass > costliestPass {
+		return false
+	}
+	if rows < width { // the dual is the smaller problem, and needs no long vectors
+		return o.wideCost() > proofBudget*pass
+	}
+	// With few rows for each feature, the diagonal is a poor guide to the Hessian, unless the
+	// penalty dominates. The dual slows down in proportion to a row's pull on its own score.
+	pull := 0.0
+	for j, scale := range o.design.Scale {
+		if scale != 0 {
+			pull += o.base.curvature / (o.penalty[j] * float64(rows))
+		}
+	}
+	return rows < 3*width && pull > 0.5 && pull < 30 && o.plan(proofBudget).shape == diagonal
 }

@@ -4,10 +4,14 @@ import (
 	"cmp"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/matrix"
+	"github.com/nadir/nadir/optimize"
 )
 
 // Rows of very different lengths make a step's own equation stiff.
@@ -43,12 +47,71 @@ func TestTheScalarStepSolvesItsEquation(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 4))
 	for range 2000 {
 		z, a, reach := 30*rng.NormFloat64(), -rng.Float64(), math.Pow(10, 12*rng.Float64()-3)
-		slope := settleScalar(l, 0, z, a, reach)
+		_, slope := settleScalar(l, 0, z, a, reach, true)
 		// The answer's score is within a hundredth of the one that has this slope.
 		low, _ := l.derivatives(0, z-reach*(slope-a)-0.011)
 		high, _ := l.derivatives(0, z-reach*(slope-a)+0.011)
-		if slope < low || slope > high {
+		if slope < low-1e-15 || slope > high+1e-15 {
 			t.Fatalf("from z = %v and a = %v with reach %v, the slope %v is not in [%v, %v]", z, a, reach, slope, low, high)
 		}
+	}
+}
+
+// Whatever the scores, what they prove must hold, and those of the optimum must prove nearly the true gap.
+func TestDualScoresBoundTheGap(t *testing.T) {
+	each(t, Families(), func(t *testing.T, family Family) {
+		t.Helper()
+		rng := rand.New(rand.NewPCG(5, 6))
+		rows, y := simulate(rng, cmp.Or(map[Family]Family{SVM: Logistic, Huber: LeastSquares}[family], family), 60, 20)
+		for _, noIntercept := range []bool{false, true} {
+			f := must(NewFitter(t.Context(), Data{X: sparse(rows), Y: y}, Options{Family: family, NoIntercept: noIntercept, Settings: optimize.Settings{Tol: 1e-14}}))
+			least, o := must(f.Fit(t.Context(), 0.01)).Objective, &f.objective
+			scores := kernel.NewMat[float64](len(y), o.outputs)
+			_, _, err := o.design.Sweep(t.Context(), design.Pass{Outputs: o.outputs, Coef: f.start, Visit: func(b design.Batch) {
+				copy(o.stateOf(scores.Data, b).Data, b.Z.Data)
+			}})
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, noise := range []float64{0, 1e-5, 1e-3, 1e-1} {
+				p := must(o.at(t.Context(), jittered(rng, f.start, 1e-4)))
+				p.dualScores = kernel.Wrap(len(y), o.outputs, jittered(rng, scores.Data, noise))
+				if bound, gap := must(p.gapByScores()), p.f-least; bound < gap || noise == 0 && bound > 3*gap {
+					t.Errorf("with noise %g the bound is %g, and the gap %g", noise, bound, gap)
+				}
+			}
+		}
+	})
+}
+
+func jittered(rng *rand.Rand, values []float64, size float64) []float64 {
+	values = slices.Clone(values)
+	for i := range values {
+		values[i] += size * rng.NormFloat64()
+	}
+	return values
+}
+
+// Sorted rows are the worst case for visiting them in runs.
+func TestAutoTakesTheDualForNearlySquareSortedData(t *testing.T) {
+	const n, width, perRow = 20_000, 12_000, 20
+	rng := rand.New(rand.NewPCG(7, 8))
+	offsets, y := []int64{0}, make([]float64, n)
+	var indices []int32
+	for i := range y {
+		y[i] = float64(2 * i / n)
+		for band := range perRow {
+			rank := int(math.Pow(width/perRow, rng.Float64())) - 1
+			if rng.IntN(8) == 0 {
+				rank = rank&^1 | int(y[i])
+			}
+			indices = append(indices, int32(band*width/perRow+rank))
+		}
+		offsets = append(offsets, int64(len(indices)))
+	}
+	d := Data{X: must(matrix.NewSparse(width, offsets, indices, slices.Repeat([]float64{1}, len(indices)))), Y: y}
+	got, want := fit(t, d, 2e-4, Options{Family: Logistic}), fit(t, d, 2e-4, Options{Family: Logistic, Solver: LBFGS})
+	if got.Solver != DualCD || got.Passes > want.Passes || math.Abs(got.Objective/want.Objective-1) > 2e-9 {
+		t.Errorf("%s took %v passes to %v, and L-BFGS %v to %v", got.Solver, got.Passes, got.Objective, want.Passes, want.Objective)
 	}
 }

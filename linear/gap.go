@@ -27,15 +27,21 @@ func (p *point) gap(want float64) (float64, error) {
 			return 0, err
 		}
 	}
-	features := len(p.grad) - p.intercepts()
+	loose := p.residualTerm(p.grad[:len(p.grad)-p.intercepts()])
 	switch {
 	case p.f <= want && p.f <= epsilon*p.base.size: // no loss is negative
 		return p.f, nil
-	case p.residualTerm(p.grad) == 0:
+	case loose == 0 && p.residualTerm(p.grad) == 0:
 		return 0, nil
 	case near:
 		return p.gapByNewton(want)
-	case p.residualTerm(p.grad[:features]) <= want:
+	case p.intercepts() == 0 && loose <= want:
+		return loose, nil
+	case p.dualScores.Data != nil:
+		var err error
+		p.dualGap, err = p.gapByScores()
+		return p.dualGap, err
+	case loose <= want:
 		c, err := p.certify(make([]float64, len(p.x)), p.grad)
 		return c.bound, err
 	default:
@@ -93,15 +99,11 @@ type certificate struct {
 // no penalty to answer for their residual, so it first corrects their part of d.
 func (p *point) certify(d, r []float64) (certificate, error) {
 	c := certificate{bound: math.Inf(1), quadratic: math.Inf(1)}
-	if n := p.intercepts(); n > 0 {
-		factor, err := p.interceptHessian()
-		if err != nil || !kernel.Cholesky(factor) {
-			return c, err
-		}
-		correction := slices.Clone(r[len(r)-n:])
-		kernel.CholeskySolve(factor, correction)
-		kernel.Axpy(-1, correction, d[len(d)-n:])
+	correction, ok, err := p.interceptStep(r)
+	if !ok {
+		return c, err
 	}
+	kernel.Axpy(1, correction, d[len(d)-len(correction):])
 	bent, overshoots, err := p.bend(d)
 	if err != nil {
 		return c, err
@@ -114,6 +116,22 @@ func (p *point) certify(d, r []float64) (certificate, error) {
 	}
 	c.quadratic = divergence + p.addPenalty(c.residual, d)/2
 	return c, nil
+}
+
+// interceptStep returns the change in the intercepts that cancels their part of
+// a residual, and false if there is none.
+func (p *point) interceptStep(r []float64) (step []float64, ok bool, err error) {
+	if p.intercepts() == 0 {
+		return nil, true, nil
+	}
+	factor, err := p.interceptHessian()
+	if err != nil || !kernel.Cholesky(factor) {
+		return nil, false, err
+	}
+	step = slices.Clone(r[len(r)-p.intercepts():])
+	kernel.CholeskySolve(factor, step)
+	kernel.Scale(-1, step)
+	return step, true, nil
 }
 
 // gapByNewton refines a Newton step until it proves what is wanted, or shows that it will not.

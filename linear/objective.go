@@ -60,6 +60,10 @@ type point struct {
 	f       float64
 	state   []float64 // the loss's, rows × outputs; see [point.states]
 
+	// dualScores, if set, are scores whose slopes are nearly the optimum's, from a method that keeps them.
+	dualScores design.Mat
+	dualGap    float64 // what they proved
+
 	unpenalised evaluation // if it is small enough to keep
 
 	measured bool    // whether to find the variance, which otherwise costs another pass

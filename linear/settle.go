@@ -7,7 +7,7 @@ import (
 )
 
 // A settler is one step of dual descent. It replaces a row's slope a by the one
-// that agrees with the score it leads to: a′ = ℓ′(z − reach·(a′ − a)).
+// that agrees with the score it leads to, a′ = ℓ′(z − reach·(a′ − a)), and z by that score.
 type settler func(row int, z, slope []float64, reach float64)
 
 // A scalarLoss has one output. Its slope and curvature are not weighted.
@@ -18,29 +18,34 @@ type scalarLoss interface {
 // settled is the share of a row's first error that may remain. The next epoch comes back to it.
 const settled = 1e-2
 
-func newSettler(l loss, outputs int) settler {
+func newSettler(l loss) settler {
+	base := l.baseline()
 	if scalar, ok := l.(scalarLoss); ok {
 		return func(row int, z, slope []float64, reach float64) {
-			slope[0] = settleScalar(scalar, row, z[0], slope[0], reach)
+			z[0], slope[0] = settleScalar(scalar, row, z[0], slope[0], reach, !base.kinked)
 		}
 	}
 	s := &softmaxSettler{y: l.(*softmax).y}
 	for _, v := range []*[]float64{&s.goal, &s.prob, &s.step, &s.trial} {
-		*v = make([]float64, outputs)
+		*v = make([]float64, len(base.intercept))
 	}
 	return s.settle
 }
 
 // settleScalar solves z′ + reach·ℓ′(z′) = z + reach·a by Newton's method, inside a bracket.
-func settleScalar(l scalarLoss, row int, z, a, reach float64) float64 {
+func settleScalar(l scalarLoss, row int, z, a, reach float64, smooth bool) (score, slope float64) {
 	goal := z + reach*a
 	slope, curvature := l.derivatives(row, z)
 	miss := reach * (slope - a)
+	// Over a short step a smooth slope is as good as straight, which spares an exponential.
+	if step := -miss / (1 + reach*curvature); smooth && math.Abs(step) < 2*settled {
+		return z + step, slope + curvature*step
+	}
 	low, high := min(z, z-miss), max(z, z-miss)
 	allowed := settled * min(math.Abs(miss)/(1+reach*curvature), 1)
 	for tries, stretch := 0, 1.0; math.Abs(miss) > allowed; tries++ {
 		if tries == 200 { // the miss is rounding error
-			return a
+			return z, a
 		}
 		if z -= stretch * miss / (1 + reach*curvature); !(z > low && z < high) && tries > 0 {
 			z = (low + high) / 2
@@ -57,7 +62,7 @@ func settleScalar(l scalarLoss, row int, z, a, reach float64) float64 {
 			stretch = 1
 		}
 	}
-	return slope
+	return z, slope
 }
 
 func (l *logistic) derivatives(row int, z float64) (slope, curvature float64) {
@@ -95,7 +100,7 @@ type softmaxSettler struct {
 	logSum                  [1]float64
 }
 
-// settle is Newton's method with backtracking. It overwrites z.
+// settle is Newton's method with backtracking.
 func (s *softmaxSettler) settle(row int, z, slope []float64, reach float64) {
 	class := int(s.y[row])
 	for k := range z {

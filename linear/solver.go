@@ -73,10 +73,7 @@ func (o *objective) quickest() Solver {
 	switch {
 	case o.penalised && exactWithin(cheapPasses):
 		return Newton
-	// With fewer rows than features the dual is the smaller problem, and needs no long vectors.
-	// Dense rows tend to be too much alike for it.
-	case o.design.Sparse() && o.design.Rows() < o.design.Width() && o.wideCost() > proofBudget*o.design.PassCost(o.outputs) &&
-		!slices.Contains(o.penalty[:len(o.design.Scale)], 0):
+	case o.suitsDual():
 		return DualCD
 	case o.penalised && !o.base.kinked:
 		return LBFGS

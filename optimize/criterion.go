@@ -52,7 +52,7 @@ func (c provenGap) within(at *Point, tol float64, reason string) error {
 
 // prove returns the relative gap, and records it.
 func (c provenGap) prove(at *Point, tol float64) (float64, error) {
-	size := max(math.Abs(at.F), c.run.problem.Floor, math.SmallestNonzeroFloat64)
+	size := c.run.sizeOf(at)
 	gap, err := at.Gap(tol * size)
 	if err != nil {
 		return 0, err
@@ -62,3 +62,12 @@ func (c provenGap) prove(at *Point, tol float64) (float64, error) {
 	c.run.result.Gap, c.run.result.Proven = max(gap, epsilon), isFinite(gap)
 	return gap, nil
 }
+
+// sizeOf is what a gap is relative to.
+func (r *Run) sizeOf(at *Point) float64 {
+	return max(math.Abs(at.F), r.problem.Floor, math.SmallestNonzeroFloat64)
+}
+
+// Tolerance returns the largest f − f* that counts as converged near a point.
+// A method that can estimate its own gap need not evaluate before it is that small.
+func (r *Run) Tolerance(at *Point) float64 { return r.settings.Tol * r.sizeOf(at) }

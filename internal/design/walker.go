@@ -1,6 +1,7 @@
 package design
 
 import (
+	"context"
 	"math"
 	"slices"
 
@@ -12,16 +13,22 @@ import (
 type Walker struct {
 	design *Design
 	block  block
+	scales []float64
 	// A sparse row needs no copy if one factor serves all its columns.
 	factor float64
 	scale  func()
 	change []float64
+
+	// stored, if set, yields rows that need no work before the factor. With
+	// one output, going through the block would cost as much as the row itself.
+	stored *sparse[float64]
+	row    kernel.Vector
 }
 
 // NewWalker multiplies the shifted values of column j by scales[j].
 func (d *Design) NewWalker(scales []float64) *Walker {
 	t := Transform{Shift: d.Shift, Scale: scales, Fill: d.Fill}
-	w := &Walker{design: d, block: d.store.newBlock(t), factor: 1, scale: func() {}}
+	w := &Walker{design: d, block: d.store.newBlock(t), scales: scales, factor: 1, scale: func() {}}
 	sparse, ok := w.block.(interface{ scale() })
 	if !ok {
 		return w
@@ -34,15 +41,49 @@ func (d *Design) NewWalker(scales []float64) *Walker {
 		}
 	}
 	w.factor = common
+	if b, ok := w.block.(*sparseBlock[float64]); ok && b.inPlace != nil && b.source.indices != nil {
+		w.stored = b.source
+	}
 	return w
+}
+
+func (w *Walker) storedRow(row int) kernel.Vector {
+	s, i := w.stored, w.design.rows[row]
+	return kernel.Vector{Indices: s.indices[s.offsets[i]:s.offsets[i+1]], Values: s.values[s.offsets[i]:s.offsets[i+1]]}
+}
+
+// Lengths returns the rows' squared lengths.
+func (w *Walker) Lengths(ctx context.Context) ([]float64, error) {
+	lengths := make([]float64, w.design.Rows())
+	pass := Pass{Outputs: 1, Visit: func(b Batch) {
+		for row := b.First; row < b.End; row++ {
+			values := w.storedRow(row).Values
+			lengths[row] = kernel.Dot(values, values) * w.factor * w.factor
+		}
+	}}
+	if w.stored == nil || !(w.factor > 1e-100 && w.factor < 1e100) {
+		pass = Pass{Outputs: 1, Coef: make([]float64, w.design.Width()), Squared: true, Visit: func(b Batch) { copy(lengths[b.First:], b.Z.Data) }}
+		for j, scale := range w.design.Scale {
+			if scale != 0 {
+				pass.Coef[j] = (w.scales[j] / scale) * (w.scales[j] / scale)
+			}
+		}
+	}
+	_, _, err := w.design.Sweep(ctx, pass)
+	return lengths, err
 }
 
 // Load moves to a row and sets z to its product with coef, which has a row for each
 // column. It returns the number of values in the row.
-func (w *Walker) Load(row int, z []float64, coef Mat) int {
+func (w *Walker) Load(row int, z []float64, coef *Mat) int {
+	if w.stored != nil && len(z) == 1 {
+		w.row = w.storedRow(row)
+		z[0] = w.factor * w.row.Dot(coef.Data)
+		return len(w.row.Values)
+	}
 	w.block.load(w.design.rows[row : row+1])
 	w.scale()
-	w.block.mul(kernel.Wrap(1, len(z), z), coef)
+	w.block.mul(kernel.Wrap(1, len(z), z), *coef)
 	for k := range z {
 		z[k] *= w.factor
 	}
@@ -50,12 +91,16 @@ func (w *Walker) Load(row int, z []float64, coef Mat) int {
 }
 
 // Add adds to coef the outer product of the loaded row and multiple·r.
-func (w *Walker) Add(coef Mat, multiple float64, r []float64) {
+func (w *Walker) Add(coef *Mat, multiple float64, r []float64) {
+	if w.stored != nil && len(r) == 1 {
+		w.row.AddTo(multiple*w.factor*r[0], coef.Data)
+		return
+	}
 	w.change = resize(w.change, len(r))
 	for k, v := range r {
 		w.change[k] = multiple * w.factor * v
 	}
-	w.block.addMulT(coef, kernel.Wrap(1, len(r), w.change))
+	w.block.addMulT(*coef, kernel.Wrap(1, len(r), w.change))
 }
 
 // Charge counts so many rows towards the design's passes.

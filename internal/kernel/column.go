@@ -1,6 +1,9 @@
 package kernel
 
+import "unsafe"
+
 // A Vector has Values at the places that Indices lists or, if that is nil, at every place.
+// The indices are trusted, like those of [SparseRows].
 type Vector struct {
 	Indices []int32
 	Values  []float64
@@ -35,8 +38,15 @@ func (v Vector) AddTo(a float64, y []float64) {
 }
 
 func (v Vector) scatter(a float64, y []float64) {
-	values := v.Values[:len(v.Indices)]
-	for e, i := range v.Indices {
-		y[i] += a * values[e]
+	base, indices, values := unsafe.SliceData(y), v.Indices, v.Values[:len(v.Indices)]
+	e := 0
+	for ; e < len(indices)-3; e += 4 {
+		*trusted(base, indices[e]) += a * values[e]
+		*trusted(base, indices[e+1]) += a * values[e+1]
+		*trusted(base, indices[e+2]) += a * values[e+2]
+		*trusted(base, indices[e+3]) += a * values[e+3]
+	}
+	for ; e < len(indices); e++ {
+		*trusted(base, indices[e]) += a * values[e]
 	}
 }

@@ -1,5 +1,7 @@
 package kernel
 
+import "unsafe"
+
 // SparseRows is a list of sparse rows. Row i has the entries
 // [Starts[i], Ends[i]) of Indices and Values. The indices are trusted to lie
 // within the dense operand: checking them would cost as much as the product.
@@ -68,18 +70,24 @@ func (a SparseRows) dot(i int, x []float64) float64 {
 
 func sparseDot(indices []int32, values, x []float64) float64 {
 	var s0, s1, s2, s3 float64
+	base := unsafe.SliceData(x)
+	values = values[:len(indices)]
 	e := 0
-	for ; e+4 <= len(indices); e += 4 {
-		j, v := (*[4]int32)(indices[e:]), (*[4]float64)(values[e:])
-		s0 += v[0] * x[j[0]]
-		s1 += v[1] * x[j[1]]
-		s2 += v[2] * x[j[2]]
-		s3 += v[3] * x[j[3]]
+	for ; e < len(indices)-3; e += 4 {
+		s0 += values[e] * *trusted(base, indices[e])
+		s1 += values[e+1] * *trusted(base, indices[e+1])
+		s2 += values[e+2] * *trusted(base, indices[e+2])
+		s3 += values[e+3] * *trusted(base, indices[e+3])
 	}
 	for ; e < len(indices); e++ {
-		s0 += values[e] * x[indices[e]]
+		s0 += values[e] * *trusted(base, indices[e])
 	}
 	return (s0 + s1) + (s2 + s3)
+}
+
+// trusted indexes without a check. Fewer instructions let more loads wait at once.
+func trusted(base *float64, i int32) *float64 {
+	return (*float64)(unsafe.Add(unsafe.Pointer(base), 8*int(i)))
 }
 
 func (a SparseRows) axpy(i int, multiple float64, y []float64) {

@@ -1,0 +1,101 @@
+package linear
+
+import (
+	"context"
+	"iter"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/nadir/nadir/internal/kernel"
+)
+
+// epoch visits every row. Long rows that are nearly alike undo each other's steps
+// and settle last, so it spends up to as much again on the few that moved most for their cost.
+func (d *dual) epoch(ctx context.Context, rng *rand.Rand) error {
+	d.recenter()
+	moved, cost, err := d.visit(ctx, d.shuffled(rng))
+	// The rows' gains were taken all through the epoch, and the gap has gone on falling.
+	d.likelyGap = 1.5 * moved * min(math.Sqrt(moved/d.unsettled), 1)
+	if d.unsettled = moved; moved == 0 {
+		d.likelyGap = 0
+	}
+	var restless []int
+	rest := moved
+	for row, own := range d.moved {
+		if own*cost > 8*moved*d.cost[row] {
+			restless, rest = append(restless, row), rest-own
+		}
+	}
+	// They get more turns for as long as they yield more than the others would.
+	for spent := 0.0; err == nil && spent < cost && restless != nil; {
+		rng.Shuffle(len(restless), func(a, b int) { restless[a], restless[b] = restless[b], restless[a] })
+		var again, price float64
+		if again, price, err = d.visit(ctx, slices.Values(restless)); again*cost <= 4*rest*price {
+			break
+		}
+		spent += price
+	}
+	return err
+}
+
+// shuffled yields every row, in runs of neighbours, which memory serves twice as
+// fast as single rows. There are always enough runs to mix sorted data well.
+func (d *dual) shuffled(rng *rand.Rand) iter.Seq[int] {
+	const runs, longest = 8192, 64
+	n := d.design.Rows()
+	length := min(n/runs+1, longest)
+	return func(yield func(int) bool) {
+		for _, run := range rng.Perm((n + length - 1) / length) {
+			for row := run * length; row < min((run+1)*length, n); row++ {
+				if !yield(row) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// overRelaxation lengthens each step, which is safe below 2. This much saves up to a fifth of the epochs on text.
+const overRelaxation = 1.3
+
+// visit takes a step on each of some rows.
+func (d *dual) visit(ctx context.Context, rows iter.Seq[int]) (moved, cost float64, err error) {
+	z, change := make([]float64, d.outputs), make([]float64, d.outputs)
+	turns := 0
+	for row := range rows {
+		if turns++; turns%256 == 0 && ctx.Err() != nil {
+			return 0, 0, ctx.Err()
+		}
+		const settling = 30 // costs as much as so many values
+		d.cost[row] = float64(d.rows.Load(row, z, &d.coef) + settling)
+		weight, at := d.weights[row], row*len(z)
+		slope, score := d.slopes.Data[at:at+len(z)], d.scores.Data[at:at+len(z)]
+		for k := range z {
+			z[k], change[k] = z[k]+d.intercept[k], slope[k]
+		}
+		reach := weight * (d.lengths[row] + d.freedom) // of a change in the slope, on the row's own score
+		d.settle(row, z, slope, reach/overRelaxation)
+		gain := 0.0
+		for k := range change {
+			change[k] -= slope[k]
+			d.intercept[k] += weight * d.freedom * change[k]
+			gain += change[k]*change[k]*reach + math.Abs(change[k]*(score[k]-z[k]))
+			score[k] = z[k]
+		}
+		if gain != 0 {
+			d.rows.Add(&d.coef, weight, change)
+		}
+		d.moved[row] = weight * gain
+		moved, cost = moved+d.moved[row], cost+d.cost[row]
+	}
+	d.rows.Charge(turns)
+	return moved, cost, nil
+}
+
+// recenter makes the intercepts their own centre, from which the slopes' sum pulls them anew.
+func (d *dual) recenter() {
+	pull := kernel.NewMat[float64](d.outputs, 1)
+	kernel.AddMulT(pull, d.slopes, kernel.Wrap(len(d.weights), 1, d.weights))
+	kernel.Axpy(-d.freedom, pull.Data, d.intercept)
+}
