@@ -116,6 +116,9 @@ func (f *Fitter) fitElastic(ctx context.Context, p Penalty, solver Solver, s opt
 
 // method is like [objective.method].
 func (e *elastic) method(solver Solver, tuning Tuning, tol float64) (optimize.Method, Solver, error) {
+	if solver.takesProxNewton() && e.design.Ranks() != nil {
+		solver = OWLQN
+	}
 	if solver.takesProxNewton() {
 		return proxNewton{e, tol}, ProxNewton, nil
 	}

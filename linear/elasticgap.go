@@ -109,6 +109,9 @@ func (e *elastic) gain(id int, x, slope, noise float64) float64 {
 
 // boundByNewton takes the dual point ℓ′ + ℓ″·Xd, as [point.gap] does, for the proximal Newton step d.
 func (e *elastic) boundByNewton(p *point, want float64) (float64, error) {
+	if e.design.Ranks() != nil {
+		return e.boundByProducts(p, want)
+	}
 	w, f, grad := &e.set, p.f, p.grad
 	if err := w.open(p.ctx, p.x, grad); err != nil {
 		return 0, err

@@ -20,6 +20,10 @@ func (f *Fitter) LargestL1(ctx context.Context) (largest, decisive float64, err 
 	}
 	f.start = x
 	e := f.elastic
+	null, err := e.at(ctx, x) // which costs no pass after prox-newton
+	if err != nil {
+		return 0, 0, err
+	}
 	density, err := e.design.Density(ctx, e.weights)
 	if err != nil {
 		return 0, 0, err
@@ -30,12 +34,12 @@ func (f *Fitter) LargestL1(ctx context.Context) (largest, decisive float64, err 
 		if free.L1 = 0; unit == 0 {
 			continue
 		}
-		for _, g := range e.known.grad[j*e.outputs : (j+1)*e.outputs] {
+		for _, g := range null.Grad[j*e.outputs : (j+1)*e.outputs] {
 			largest = max(largest, math.Abs(free.Violation(0, g))/unit)
 		}
 		// By this penalty a feature has entered if its correlation with the
 		// slopes is a tenth. One that is mostly zero is judged by the rows that have it.
-		decisive = min(decisive, 0.1*e.slopeSizeAt(e.known.f)/unit/math.Sqrt(density[j]))
+		decisive = min(decisive, 0.1*e.slopeSizeAt(null.F)/unit/math.Sqrt(density[j]))
 	}
 	if largest == 0 { // no penalty makes any difference
 		return 1, 1, nil
@@ -92,7 +96,7 @@ func worthAdvancing(fitters []*Fitter, p Penalty) bool {
 	var designs []*design.Design
 	for _, f := range fitters {
 		d, solver := f.objective.design, f.options.Solver
-		if !solver.takesProxNewton() || f.objective.outputs != fitters[0].objective.outputs ||
+		if !solver.takesProxNewton() || d.Ranks() != nil || f.objective.outputs != fitters[0].objective.outputs ||
 			d.Width() < d.Rows() || len(fitters)*max(d.Rows(), d.Width())*f.objective.outputs > mostSlopes {
 			return false
 		}

@@ -1,7 +1,6 @@
 package linear
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"sync"
@@ -60,25 +59,22 @@ func (p *point) grams(t terms, e effort) ([]design.Mat, error) {
 		return nil, err
 	}
 	var samples []design.Sample
-	if e.rows < float64(p.design.Rows()) {
+	if e.rows < float64(p.design.AllRows()) {
 		var err error
 		if samples, err = p.sample(t, e.rows); err != nil {
 			return nil, err
 		}
 	}
-	grams, errs := make([]design.Mat, t.count), make([]error, t.count)
-	kernel.Parallel(t.count, func(term int) {
+	return p.design.Grams(p.ctx, t.count, func(term int) (design.Sample, error) {
 		if samples != nil {
-			grams[term], errs[term] = p.design.Gram(p.ctx, samples[term], e.rough)
-		} else {
-			grams[term], errs[term] = p.gramOfAllRows(t, term, e.rough)
+			return samples[term], nil
 		}
-	})
-	return grams, cmp.Or(errs...)
+		return p.everyRow(t, term)
+	}, e.rough)
 }
 
-// gramOfAllRows weighs one term at a time, since all of them together might not fit in memory.
-func (p *point) gramOfAllRows(t terms, term int, rough bool) (design.Mat, error) {
+// everyRow weighs one term at a time, since all of them together might not fit in memory.
+func (p *point) everyRow(t terms, term int) (design.Sample, error) {
 	all := design.Sample{Rows: make([]int, p.design.Rows()), Weights: make([]float64, p.design.Rows())}
 	_, _, err := p.sweep(design.Pass{Outputs: 1}, func(b design.Batch, state design.Mat) {
 		t.weigh(b, state, term)
@@ -86,10 +82,7 @@ func (p *point) gramOfAllRows(t terms, term int, rough bool) (design.Mat, error)
 			all.Rows[b.First+i], all.Weights[b.First+i] = b.First+i, weight
 		}
 	})
-	if err != nil {
-		return design.Mat{}, err
-	}
-	return p.design.Gram(p.ctx, all, rough)
+	return all, err
 }
 
 // sample draws about so many rows for each term, weighted to make its estimate
@@ -107,6 +100,7 @@ func (p *point) sample(t terms, rows float64) ([]design.Sample, error) {
 	var (
 		lock    sync.Mutex
 		batches [][]draw
+		first   = p.design.Share().First // so that the same rows are drawn on any number of ranks
 	)
 	_, _, err = p.sweep(design.Pass{Outputs: t.count}, func(b design.Batch, state design.Mat) {
 		t.weigh(b, state, 0)
@@ -114,7 +108,7 @@ func (p *point) sample(t terms, rows float64) ([]design.Sample, error) {
 		for row := b.First; row < b.End; row++ {
 			// One random number serves all of a row's terms: each is drawn if
 			// its chance carries the running sum past a whole number.
-			sum, leverage := uniform(p.seed, row), p.leverage[row]
+			sum, leverage := uniform(p.seed, first+row), p.leverage[row]
 			for term, weight := range b.Z.Row(row - b.First) {
 				chance := weight * leverage * rates[term]
 				if sum += chance; sum >= 1 {

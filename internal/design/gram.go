@@ -1,6 +1,7 @@
 package design
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -24,6 +25,34 @@ const RoughError = 1e-6
 // Gram returns a matrix whose upper triangle is Σ weight·xxᵀ over the sample.
 // A rough one is formed in float32, twice as fast.
 func (d *Design) Gram(ctx context.Context, s Sample, rough bool) (Mat, error) {
+	grams, err := d.Grams(ctx, 1, func(int) (Sample, error) { return s, nil }, rough)
+	return grams[0], err
+}
+
+// Grams is [Design.Gram] for so many samples, which it asks for concurrently. Across ranks it is one all-reduce.
+func (d *Design) Grams(ctx context.Context, count int, sample func(int) (Sample, error), rough bool) ([]Mat, error) {
+	grams, rows, errs := make([]Mat, count), make([]float64, count), make([]error, count)
+	kernel.Parallel(count, func(k int) {
+		var s Sample
+		s, errs[k] = sample(k)
+		grams[k], rows[k] = d.gramHere(ctx, s, rough), float64(len(s.Rows))
+	})
+	if ranks := d.Ranks(); ranks != nil {
+		triangles := [][]float64{rows}
+		for _, gram := range grams {
+			for j := range gram.Rows {
+				triangles = append(triangles, gram.Row(j)[j:])
+			}
+		}
+		ranks.Sum(triangles...)
+	}
+	for _, n := range rows {
+		d.formed.Add(int64(n * d.GramCost(rough)))
+	}
+	return grams, cmp.Or(ctx.Err(), cmp.Or(errs...))
+}
+
+func (d *Design) gramHere(ctx context.Context, s Sample, rough bool) Mat {
 	width := d.Width()
 	// Weights of any size must fit float32 once rooted and multiplied.
 	unit := math.SmallestNonzeroFloat64
@@ -31,14 +60,13 @@ func (d *Design) Gram(ctx context.Context, s Sample, rough bool) (Mat, error) {
 		unit = max(unit, weight)
 	}
 	job := job{rows: len(s.Rows), step: 2048, sums: width * width, cost: float64(len(s.Rows)) * d.GramCost(rough)}
-	sum, err := d.reduce(ctx, job, func(w *worker, first, end int, sum []float64) {
+	sum := d.reduceHere(ctx, job, func(w *worker, first, end int, sum []float64) {
 		w.rows, w.buffer = resize(w.rows, end-first), resize(w.buffer, end-first)
 		for i := range w.rows {
 			w.rows[i], w.buffer[i] = d.rows[s.Rows[first+i]], math.Sqrt(s.Weights[first+i]/unit)
 		}
 		w.addGram(kernel.Wrap(width, width, sum), w.rows, w.buffer, rough)
 	})
-	d.formed.Add(int64(job.cost))
 	kernel.Scale(unit, sum)
-	return kernel.Wrap(width, width, sum), err
+	return kernel.Wrap(width, width, sum)
 }

@@ -28,7 +28,9 @@ const aliased = 1e-12
 // Orthogonalize copies the design and runs Gram-Schmidt on it, twice, which is
 // as accurate as Householder's method.
 func (d *Design) Orthogonalize(ctx context.Context, weights []float64) (*Basis, error) {
+	before := d.visited.Load()
 	columns, err := d.Transpose(ctx)
+	d.visited.Store(before + int64(d.Ranks().Count(int(d.visited.Load()-before)))) // each rank counted its own rows
 	if err != nil {
 		return nil, err
 	}
@@ -40,14 +42,18 @@ func (d *Design) Orthogonalize(ctx context.Context, weights []float64) (*Basis, 
 		v, r := columns.Row(j), make([]float64, len(q)+1)
 		for range 2 {
 			kernel.Times(weighted, weights, v)
+			overlaps := make([]float64, len(q))
 			for k, earlier := range q {
-				overlap := kernel.Dot(earlier, weighted)
-				kernel.Axpy(-overlap, earlier, v)
+				overlaps[k] = kernel.Dot(earlier, weighted)
+			}
+			d.Ranks().Sum(overlaps)
+			for k, overlap := range overlaps {
+				kernel.Axpy(-overlap, q[k], v)
 				r[k] += overlap
 			}
 		}
 		kernel.Times(weighted, weights, v)
-		switch length := math.Sqrt(kernel.Dot(v, weighted)); {
+		switch length := math.Sqrt(d.Ranks().Total(kernel.Dot(v, weighted))); {
 		case j == d.cols:
 			r[0] = 1
 		case length <= aliased:
@@ -67,6 +73,7 @@ func (d *Design) Orthogonalize(ctx context.Context, weights []float64) (*Basis, 
 	}
 	b.Design, err = fromColumns(d.Rows(), q, d.Ones)
 	if err == nil {
+		b.share = d.share
 		b.visited.Store(d.visited.Load())
 	}
 	return b, err
