@@ -13,6 +13,7 @@ import (
 	"github.com/nadir/nadir/internal/atomicfile"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/optimize"
+	"github.com/nadir/nadir/report"
 )
 
 func (a *app) compareCommand() *cobra.Command {
@@ -47,6 +48,7 @@ type contest struct {
 	description string
 	method      func(linear.Solver) (optimize.Method, error)
 	losses      []compare.Score
+	formula     *report.Formula // nil on data
 }
 
 func (a *app) compare(ctx context.Context, source string, f compareFlags) error {
@@ -54,6 +56,9 @@ func (a *app) compare(ctx context.Context, source string, f compareFlags) error 
 		if err := checkDestination("--traces", f.traces, source, f.fit.input.Labels); err != nil {
 			return err
 		}
+	}
+	if err := f.report.check([]string{source, f.fit.input.Labels}, f.traces); err != nil {
+		return err
 	}
 	prepare := a.dataContest
 	if f.formula {
@@ -75,7 +80,10 @@ func (a *app) compare(ctx context.Context, source string, f compareFlags) error 
 			return err
 		}
 	}
-	return a.reportComparison(table)
+	if err := a.reportComparison(table); err != nil {
+		return err
+	}
+	return a.writeReport(ctx, f.report, table.drawn(c.formula).Page)
 }
 
 // race runs the solvers in turn, so that none takes time from another.
@@ -174,5 +182,6 @@ func (a *app) formulaContest(ctx context.Context, text string, f compareFlags) (
 		Course:      compare.Course{Problem: s.problem, Start: starts[0], Settings: o.Settings(o.Seed)},
 		description: fmt.Sprintf("A formula of %s, from %s.", count(len(s.Variables), "variable"), assignment{s.Variables, starts[0]}.brief()),
 		method:      func(solver linear.Solver) (optimize.Method, error) { return optimize.Named(string(solver), o.Tuning) },
+		formula:     new(s.drawn()),
 	}, nil
 }

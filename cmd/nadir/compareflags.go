@@ -29,6 +29,7 @@ type compareFlags struct {
 	solvers            []linear.Solver
 	accuracies, values []float64
 	traces             string
+	report             reportFlag
 }
 
 func (f *compareFlags) add(command *cobra.Command) {
@@ -41,6 +42,7 @@ func (f *compareFlags) add(command *cobra.Command) {
 	flags.Float64SliceVar(&f.values, "values", nil, "tabulate the values `A,B` of the objective instead")
 	flags.Lookup("values").DefValue = ""
 	flags.StringVar(&f.traces, "traces", "", "save every iteration to the CSV `FILE`")
+	f.report.add(command)
 	flags.StringVar(&f.start, "start", "", "a formula's start: `NAME=VALUE,...` (default: at random)")
 	flags.StringVar(&f.bounds, "bounds", "", "where a formula's variables may lie: `NAME=LOW:HIGH,...`")
 

@@ -13,6 +13,7 @@ import (
 	"github.com/nadir/nadir/curve"
 	"github.com/nadir/nadir/formula"
 	"github.com/nadir/nadir/optimize"
+	"github.com/nadir/nadir/report"
 )
 
 const marquardt = "gauss-newton"
@@ -53,6 +54,9 @@ func (a *app) curve(ctx context.Context, path, equation string, f curveFlags) er
 	if _, _, err := formula.ParseEquation(equation); err != nil { // before a long read
 		return err
 	}
+	if err := f.report.check([]string{path}); err != nil {
+		return err
+	}
 	data, err := a.read(ctx, path, f.input)
 	if err != nil {
 		return err
@@ -76,7 +80,9 @@ func (a *app) curve(ctx context.Context, path, equation string, f curveFlags) er
 	if result.X == nil || result.Status == optimize.Failed {
 		return outcome
 	}
-	return errors.Join(a.reportCurve(model, result), outcome)
+	return errors.Join(a.reportCurve(model, result), a.writeReport(ctx, f.report, func(ctx context.Context) (*report.Page, error) {
+		return report.Curve{Model: model, Result: result, Steps: f.report.runs.Through(result.F), Seed: f.seed}.Page(ctx)
+	}), outcome)
 }
 
 func (a *app) reportCurve(model *curve.Model, result curve.Result) error {

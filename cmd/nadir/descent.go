@@ -30,6 +30,7 @@ type descentFlags struct {
 	starts  int
 	seed    uint64
 	solving nadir.Solving
+	report  reportFlag
 	method  optimize.Method // nil for the command's own
 }
 
@@ -48,6 +49,7 @@ func (f *descentFlags) add(command *cobra.Command, own, starts string) {
 	for _, name := range []string{"step", "momentum", "memory", "forcing", "nonconvex", "cg-steps", "epochs", "tol", "max-iterations", "min-change", "min-gradient", "max-time"} {
 		flags.AddFlag(ofFit.Lookup(name))
 	}
+	f.report.add(command)
 	f.solving.Solver = linear.Solver(own)
 	flags.Lookup("tol").Usage = "stop when Newton's step changes no value by more than `T` of itself\n(default: as far as float64 allows)"
 }
@@ -73,7 +75,7 @@ func (f *descentFlags) settings() optimize.Settings {
 	s := f.solving
 	return optimize.Settings{
 		Tol: cmp.Or(s.Tol, optimize.RoundingFloor), MaxIterations: s.MaxIterations,
-		MinChange: s.MinChange, MinGradient: s.MinGradient, MaxTime: s.MaxTime, Seed: f.seed,
+		MinChange: s.MinChange, MinGradient: s.MinGradient, MaxTime: s.MaxTime, Seed: f.seed, Trace: f.report.trace(),
 	}
 }
 

@@ -55,6 +55,7 @@ cannot, it exits with status 3 and leaves the output file as it was.`,
 	f.add(command)
 	f.resume.add(command.Flags(), &f.options)
 	command.Flags().StringVar(&pathFile, "path", "", "save each penalty tried, with its scores and coefficients, as the CSV `FILE`")
+	f.report.add(command)
 	command.Flags().BoolVar(&a.json, "json", false, "print the outcome as JSON")
 	return command
 }
@@ -74,6 +75,9 @@ func (a *app) fit(ctx context.Context, path string, f fitFlags, pathFile string)
 		if err := checkPathFile(pathFile, f.output, path, f.input.Labels); err != nil {
 			return err
 		}
+	}
+	if err := f.report.check([]string{path, f.input.Labels, f.resume.init}, f.output, partialName(f.output), pathFile, f.resume.checkpoint); err != nil {
+		return err
 	}
 	if !f.outputNamed { // other tools call their files model.json too
 		if _, err := nadir.Load(f.output); err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -102,7 +106,7 @@ func (a *app) fit(ctx context.Context, path string, f fitFlags, pathFile string)
 	runtime.GC() // the fit can then reuse the reader's memory, where new pages would each fault
 
 	a.progress.say("preparing the columns")
-	f.options.Progress = a.progress.say
+	f.options.Progress, f.options.Trace = a.progress.say, f.report.trace()
 	model, outcome := nadir.Fit(ctx, data, f.options)
 	if model == nil {
 		return outcome
@@ -133,7 +137,7 @@ func (a *app) fit(ctx context.Context, path string, f fitFlags, pathFile string)
 	if err := a.reportFit(model, saved, f.output, took); err != nil {
 		return err
 	}
-	return outcome
+	return errors.Join(a.writeFitReport(ctx, f, model, data, saved), outcome)
 }
 
 func (a *app) reportFit(model *nadir.Model, saved, output string, took seconds) error {

@@ -23,6 +23,7 @@ type fitFlags struct {
 	solver      solverFlags
 	validation  validationFlags
 	resume      resumeFlags
+	report      reportFlag
 	output      string
 	outputNamed bool
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/optimize"
+	"github.com/nadir/nadir/report"
 )
 
 const defaultStarts = 20
@@ -54,6 +55,9 @@ func (a *app) minimize(ctx context.Context, text string, f minimizeFlags) error 
 	if err != nil {
 		return err
 	}
+	if err := f.report.check(nil); err != nil {
+		return err
+	}
 	if f.starts == 0 && slices.ContainsFunc(s.given, math.IsNaN) {
 		f.starts = defaultStarts
 	}
@@ -75,12 +79,17 @@ func (a *app) minimize(ctx context.Context, text string, f minimizeFlags) error 
 	if survey.Best.X == nil || survey.Best.Status == optimize.Failed {
 		return outcome
 	}
+	drawn := report.Minimum{Formula: s.drawn(), Survey: survey, Runs: f.report.runs, Maximize: f.maximize}
+	return errors.Join(a.reportSurvey(survey, s, f.maximize), a.writeReport(ctx, f.report, drawn.Page), outcome)
+}
+
+func (a *app) reportSurvey(survey optimize.Survey, s *setting, maximize bool) error {
 	if a.json {
-		return errors.Join(a.printJSON(surveyObject(survey, s.Variables)), outcome)
+		return a.printJSON(surveyObject(survey, s.Variables))
 	}
 	var p page
-	p.describeSurvey(survey, s, f.maximize)
-	return errors.Join(a.print(&p), outcome)
+	p.describeSurvey(survey, s, maximize)
+	return a.print(&p)
 }
 
 // turnOver makes a survey of −f one of f.

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nadir/nadir"
+	"github.com/nadir/nadir/compare"
+	"github.com/nadir/nadir/internal/atomicfile"
+	"github.com/nadir/nadir/optimize"
+	"github.com/nadir/nadir/report"
+	"github.com/nadir/nadir/table"
+)
+
+// reportFlag is --report. Without it, every method here does nothing.
+type reportFlag struct {
+	file string
+	runs *compare.Recorder
+}
+
+func (f *reportFlag) add(command *cobra.Command) {
+	command.Flags().Func("report", "write a page of plots as the HTML `FILE`", func(file string) error {
+		f.file, f.runs = file, new(compare.Recorder)
+		if file == "" || file == "-" {
+			return errors.New("it needs the name of a file")
+		}
+		extension := strings.ToLower(filepath.Ext(file))
+		return require(slices.Contains([]string{".html", ".htm", ""}, extension), "a report is a web page, so its name should end in .html")
+	})
+}
+
+// check refuses, before any long work, a report that could not be written or that is one of the command's other files.
+func (f reportFlag) check(inputs []string, outputs ...string) error {
+	if f.file == "" {
+		return nil
+	}
+	if slices.ContainsFunc(outputs, func(output string) bool { return output != "" && samePlace(f.file, output) }) {
+		return fmt.Errorf("%s is another of the command's files; choose a different one with --report", f.file)
+	}
+	return checkDestination("--report", f.file, inputs...)
+}
+
+// trace is what a run's settings need, for the report to see its steps.
+func (f reportFlag) trace() func(optimize.Result) {
+	if f.file == "" {
+		return nil
+	}
+	return f.runs.Trace
+}
+
+func (a *app) writeReport(ctx context.Context, f reportFlag, build func(context.Context) (*report.Page, error)) error {
+	if f.file == "" {
+		return nil
+	}
+	a.progress.say("drawing the report")
+	drawn, err := build(ctx)
+	if err == nil {
+		err = atomicfile.Write(f.file, drawn.Write)
+	}
+	if err != nil || a.json {
+		return err
+	}
+	var p page
+	p.linef("The report is in %s.", f.file)
+	return a.print(&p)
+}
+
+// writeFitReport comes after the model is saved, so that nothing here can change or lose it.
+func (a *app) writeFitReport(ctx context.Context, f fitFlags, model *nadir.Model, data *table.Table, saved string) error {
+	err := a.writeReport(ctx, f.report, func(ctx context.Context) (*report.Page, error) {
+		return report.Fit{Model: model, Table: data, Options: f.options, Steps: f.report.runs.Through(model.Training().Objective)}.Page(ctx)
+	})
+	if err != nil && saved != "" {
+		a.note("there is no report, but the model is in %s", saved)
+	}
+	return err
+}
+
+func (s *setting) drawn() report.Formula {
+	return report.Formula{Text: s.Root.Text, Variables: s.Variables, Problem: s.problem}
+}
+
+func (c comparison) drawn(formula *report.Formula) report.Comparison {
+	return report.Comparison{
+		Description: c.description, Start: c.start, Lowest: c.lowest, Traces: c.traces,
+		Finish: c.targets[len(c.targets)-1].Value, Formula: formula,
+	}
+}

@@ -1,0 +1,140 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/integrate"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/nadir/nadir/report/internal/plot"
+	"github.com/nadir/nadir/validate"
+)
+
+// overShares starts a chart whose axes run from 0 to top, with its diagonal.
+func overShares(x, y string, top float64) plot.Chart {
+	chart := plot.Chart{X: plot.Axis{Title: x, Min: -0.025 * top, Max: 1.025 * top}}
+	chart.Y, chart.Y.Title = chart.X, y
+	chart.Add("", plot.Line, "guide", plot.Point{}, plot.Point{X: top, Y: top})
+	return chart
+}
+
+// roc draws the second of two classes, or else the commonest few, each against the rest.
+// There is no figure if the rows are all of one class.
+func roc(p validate.Predictions, classes []string) []figure {
+	const most = 6
+	sizes := make([]float64, len(classes))
+	for row, y := range p.Y {
+		sizes[int(y)] += weight(p, row)
+	}
+	var shown []int
+	for class, size := range sizes {
+		if size > 0 {
+			shown = append(shown, class)
+		}
+	}
+	caption := "Each class against the rest. The diagonal is chance."
+	switch {
+	case len(shown) < 2:
+		return nil
+	case len(classes) == 2:
+		shown, caption = shown[1:], "As the threshold falls, more rows are called positive. The diagonal is chance."
+	case len(shown) > most:
+		slices.SortStableFunc(shown, func(a, b int) int { return cmp.Compare(sizes[b], sizes[a]) })
+		shown, caption = shown[:most], fmt.Sprintf("The %d commonest classes, each against the rest. The diagonal is chance.", most)
+	}
+	chart := overShares("False positive rate", "True positive rate", 1)
+	for i, class := range shown {
+		points, area := rocCurve(p, len(classes), class)
+		chart.Add(fmt.Sprintf("%s, AUC %.3f", name(classes[class]), area), plot.Line, ink(i), points...)
+	}
+	return []figure{{Title: "ROC curve", Caption: caption, Chart: chart.Draw()}}
+}
+
+func rocCurve(p validate.Predictions, classes, class int) (_ []plot.Point, area float64) {
+	scores, positive, weights := make([]float64, len(p.Y)), make([]bool, len(p.Y)), slices.Clone(p.Weights)
+	for row, y := range p.Y {
+		scores[row], positive[row] = p.Values[row*classes+class], int(y) == class
+	}
+	stat.SortWeightedLabeled(scores, positive, weights)
+	hits, alarms, _ := stat.ROC(nil, scores, positive, weights)
+	return zip(alarms, hits), integrate.Trapezoidal(alarms, hits)
+}
+
+func zip(x, y []float64) []plot.Point {
+	points := make([]plot.Point, len(x))
+	for i := range points {
+		points[i] = plot.Point{X: x[i], Y: y[i]}
+	}
+	return points
+}
+
+// A bin is some forecasts of about the same probability.
+type bin struct {
+	rows            int
+	weight, squares float64 // the sums of the weights, and of their squares
+	forecast, came  float64 // weighted sums
+}
+
+// wilson returns the 95% interval of the share that came true, for the bin's effective number of rows.
+func (b bin) wilson() (low, high float64) {
+	const z = 1.96
+	n, share := b.weight*b.weight/b.squares, b.came/b.weight
+	centre, reach := share+z*z/(2*n), z*math.Sqrt(max(share*(1-share), 0)/n+z*z/(4*n*n))
+	return (centre - reach) / (1 + z*z/n), (centre + reach) / (1 + z*z/n)
+}
+
+// calibrate sorts forecasts into bins: of the second class if there are two, and otherwise
+// of the likeliest. A bin ends at a tenth of the weight or, given a few rows, a tenth of the range.
+func calibrate(p validate.Predictions, classes int) (bins []bin) {
+	const fewest = 10
+	forecasts, came, weights := make([]float64, len(p.Y)), make([]bool, len(p.Y)), make([]float64, len(p.Y))
+	for row, y := range p.Y {
+		values, class := p.Values[row*classes:][:classes], 1
+		if classes > 2 {
+			class = floats.MaxIdx(values)
+		}
+		forecasts[row], came[row], weights[row] = values[class], int(y) == class, weight(p, row)
+	}
+	stat.SortWeightedLabeled(forecasts, came, weights)
+	total, from := floats.Sum(weights), 0.0
+	for i, forecast := range forecasts {
+		if last := len(bins) - 1; i == 0 || forecast > forecasts[i-1] && min(bins[last].rows, len(forecasts)-i) >= fewest &&
+			(bins[last].weight >= total/10 || forecast-from > 0.1) {
+			bins, from = append(bins, bin{}), forecast
+		}
+		b, w := &bins[len(bins)-1], weights[i]
+		b.rows, b.weight, b.squares, b.forecast = b.rows+1, b.weight+w, b.squares+w*w, b.forecast+w*forecast
+		if came[i] {
+			b.came += w
+		}
+	}
+	return bins
+}
+
+func calibration(p validate.Predictions, classes []string) figure {
+	var points, bars []plot.Point
+	top := 0.0
+	for _, b := range calibrate(p, len(classes)) {
+		point := plot.Point{X: b.forecast / b.weight, Y: b.came / b.weight}
+		low, high := b.wilson()
+		points, bars, top = append(points, point), append(bars, upright(point.X, low, high)...), max(top, high, point.X)
+	}
+	if top > 0.5 { // otherwise the class is rare, and the corner is all there is to see
+		top = 1
+	}
+	chart := overShares("Probability given to the likeliest class", "Share that were right", top)
+	if len(classes) == 2 {
+		chart.X.Title, chart.Y.Title = "Probability given to "+name(classes[1]), "Share that were "+name(classes[1])
+	}
+	chart.Add("", plot.Line, "thin c0", bars...)
+	chart.Add("", plot.Line, "c0", points...)
+	chart.Add("", plot.Dots, "c0", points...)
+	return figure{
+		Title: "Calibration", Chart: chart.Draw(),
+		Caption: "Rows of like probability are pooled, and bars are 95% intervals. On the diagonal, probabilities mean what they say.",
+	}
+}

@@ -1,0 +1,146 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/nadir/nadir/report/internal/plot"
+	"github.com/nadir/nadir/validate"
+)
+
+// A matrix is a shaded table, with a row for each true class.
+type matrix struct {
+	Head []string
+	Rows []matrixRow
+}
+
+type matrixRow struct {
+	Key, Name string // the key stands for the name above its column, if names would not fit
+	Cells     []cell
+}
+
+type cell struct {
+	Text string
+	Heat int
+}
+
+// A tally is the weight of the rows of each true class and predicted one. A map, since classes may be thousands.
+type tally struct {
+	classes []string
+	cells   map[pair]float64
+	totals  []float64 // of the true classes
+}
+
+type pair struct{ truth, predicted int }
+
+// The most classes that fit a phone as a table, and as a picture.
+const mostInTable, mostInPicture = 10, 250
+
+func confusion(p validate.Predictions, classes []string) []figure {
+	t := tally{classes, map[pair]float64{}, make([]float64, len(classes))}
+	for row, y := range p.Y {
+		t.cells[pair{int(y), floats.MaxIdx(p.Values[row*len(classes):][:len(classes)])}] += weight(p, row)
+		t.totals[int(y)] += weight(p, row)
+	}
+	switch {
+	case len(classes) <= mostInTable:
+		return []figure{t.table()}
+	case len(classes) <= mostInPicture:
+		return []figure{t.picture(), t.mistakes()}
+	default:
+		return []figure{t.mistakes()}
+	}
+}
+
+// heats are the shares of a true class at which the shade deepens.
+var heats = []float64{0, 0.1, 0.25, 0.5}
+
+func (t tally) share(at pair) float64 { return t.cells[at] / t.totals[at.truth] }
+
+func (t tally) heat(at pair) (heat int) {
+	for heat < len(heats) && t.share(at) > heats[heat] {
+		heat++
+	}
+	return heat
+}
+
+func (t tally) table() figure {
+	const room = 30 // characters across the cells
+	width := room/len(t.classes) - 1
+	fits := func(text string) bool { return len([]rune(text)) <= max(width, 3) }
+	keyed := slices.ContainsFunc(t.classes, func(class string) bool { return !fits(visible(name(class))) })
+	counted := true
+	for _, weight := range t.cells {
+		counted = counted && fits(number(weight, 3))
+	}
+	m := &matrix{}
+	for truth, class := range t.classes {
+		row := matrixRow{Name: name(class)}
+		if keyed {
+			row.Key = string(rune('A' + truth))
+		}
+		for predicted := range t.classes {
+			at := pair{truth, predicted}
+			text := number(t.cells[at], 3)
+			if !counted && t.cells[at] > 0 {
+				if text = strconv.FormatFloat(100*t.share(at), 'f', 0, 64); text == "0" {
+					text = "<1"
+				}
+			}
+			row.Cells = append(row.Cells, cell{text, t.heat(at)})
+		}
+		m.Head, m.Rows = append(m.Head, cmp.Or(row.Key, row.Name)), append(m.Rows, row)
+	}
+	caption := "Rows by their likeliest class. The shade is the share of the true class."
+	if !counted {
+		caption = "Percentages of each true class, by the likeliest class."
+	}
+	return figure{Title: "Confusion matrix", Caption: caption, Matrix: m}
+}
+
+func (t tally) picture() figure {
+	const faintest = 0.02 // bounds the cells in a row
+	end := float64(len(t.classes)) + 0.5
+	chart := plot.Chart{
+		X: plot.Axis{Title: "Predicted class, by its place in order", Whole: true, Min: 0.5, Max: end},
+		Y: plot.Axis{Title: "True class", Whole: true, Min: 0.5, Max: end, Reversed: true}, Class: "cells",
+	}
+	for heat, from := range heats {
+		var squares []plot.Point
+		for _, at := range t.sorted() {
+			if x, y := float64(at.predicted)+0.5, float64(at.truth)+0.5; t.heat(at) == heat+1 && t.share(at) > faintest {
+				squares = append(squares, plot.Point{X: x, Y: y}, plot.Point{X: x + 1, Y: y}, plot.Point{X: x + 1, Y: y + 1}, plot.Point{X: x, Y: y + 1}, plot.Break)
+			}
+		}
+		chart.Add(fmt.Sprintf("over %g%%", 100*max(from, faintest)), plot.Area, fmt.Sprintf("k%d heat%d", heat, heat+1), squares...)
+	}
+	return figure{Title: "Confusion matrix", Caption: "The shade is the share of the true class.", Chart: chart.Draw()}
+}
+
+// sorted lists the cells that have rows, the heaviest first.
+func (t tally) sorted() []pair {
+	return slices.SortedFunc(maps.Keys(t.cells), func(a, b pair) int {
+		return cmp.Or(cmp.Compare(t.cells[b], t.cells[a]), a.truth-b.truth, a.predicted-b.predicted)
+	})
+}
+
+func (t tally) mistakes() figure {
+	const most = 10
+	list := &listing{Head: []string{"True → predicted", "Rows", "Of the true class"}}
+	for _, at := range t.sorted() {
+		if at.truth != at.predicted && len(list.Rows) < most {
+			list.Rows = append(list.Rows, []string{
+				name(t.classes[at.truth]) + " → " + name(t.classes[at.predicted]), number(t.cells[at], 3), number(100*t.share(at), 2) + "%",
+			})
+		}
+	}
+	if list.Rows == nil {
+		return figure{Title: "Commonest mistakes", Caption: "There were none."}
+	}
+	return figure{Title: "Commonest mistakes", Table: list}
+}

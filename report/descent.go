@@ -1,0 +1,65 @@
+package report
+
+import (
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/compare"
+	"github.com/nadir/nadir/optimize"
+	"github.com/nadir/nadir/report/internal/plot"
+)
+
+// rounding is the least relative difference that a log scale shows. Anything less is drawn there.
+const rounding = 1e-16
+
+const passesTitle = "Passes over the data"
+
+// addDescent shows one run. It goes by passes and not by seconds, so that the same command writes the same page.
+func (p *Page) addDescent(steps []compare.Step, status optimize.Status, quantity string) {
+	if len(steps) > 1 {
+		p.add("Convergence", "", descent(steps, status, quantity, passesTitle))
+	}
+}
+
+func descent(steps []compare.Step, status optimize.Status, quantity, cost string) figure {
+	chart := plot.Chart{X: plot.Axis{Title: cost, Whole: true}}
+	first, last := steps[0].F, steps[len(steps)-1].F
+	// Measured from where it ended, any run would seem to converge.
+	if status != optimize.Converged || first == last {
+		points := along(steps, passes, func(s compare.Step) float64 { return s.F })
+		chart.Y = plot.Axis{Title: quantity, Log: !slices.ContainsFunc(points, func(p plot.Point) bool { return p.Y <= 0 })}
+		addRun(&chart, "", 0, points)
+		return figure{Title: quantity + " at each iteration", Chart: chart.Draw()}
+	}
+	chart.Y = plot.Axis{Title: "Share of the way still to go", Log: true}
+	toGo := along(steps, passes, func(s compare.Step) float64 { return max((s.F-last)/(first-last), rounding) })
+	caption := "The way is from the start to the final value. A point at 1e−16 is at that value, but for rounding."
+	if !slices.ContainsFunc(steps, func(s compare.Step) bool { return s.Gap < math.Inf(1) }) || last <= 0 {
+		addRun(&chart, "", 0, toGo)
+		return figure{Title: "Distance from the final value", Caption: caption, Chart: chart.Draw()}
+	}
+	chart.Y.Title = "Relative gap"
+	addRun(&chart, "to the final objective", 0, along(steps, passes, func(s compare.Step) float64 { return max((s.F-last)/s.F, rounding) }))
+	chart.Add("proven bound on the gap to the optimum", plot.Dots, ink(1), along(steps, passes, func(s compare.Step) float64 { return s.Gap })...)
+	caption = "The last fit, to all the training rows. A point at 1e−16 is at the final objective, but for rounding."
+	return figure{Title: "Distance from the optimum", Caption: caption, Chart: chart.Draw()}
+}
+
+func passes(s compare.Step) float64  { return s.Passes }
+func seconds(s compare.Step) float64 { return s.Seconds }
+
+func along(steps []compare.Step, x, y func(compare.Step) float64) []plot.Point {
+	points := make([]plot.Point, len(steps))
+	for i, step := range steps {
+		points[i] = plot.Point{X: x(step), Y: y(step)}
+	}
+	return points
+}
+
+// addRun adds a line, with a dot at each iterate if they are few.
+func addRun(chart *plot.Chart, name string, i int, points []plot.Point) {
+	const few = 40
+	if chart.Add(name, plot.Line, ink(i), points...); len(points) <= few {
+		chart.Add("", plot.Dots, "small "+ink(i), points...)
+	}
+}

@@ -1,0 +1,87 @@
+package report
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/nadir/nadir"
+	"github.com/nadir/nadir/compare"
+	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/optimize"
+	"github.com/nadir/nadir/table"
+)
+
+// A Fit is a model, and what [nadir.Fit] made it from.
+type Fit struct {
+	Model   *nadir.Model
+	Table   *table.Table
+	Options nadir.Options
+	// Steps are the solver's, from a [compare.Recorder] given as the options' Trace. They may be nil.
+	Steps []compare.Step
+}
+
+// Page fits again, for the coefficients' paths and for predictions of held-out
+// rows, unless the model did not converge. If one of those fits fails the page
+// says so in place of the plot. The only error is the context's.
+func (f Fit) Page(ctx context.Context) (*Page, error) {
+	t := f.Model.Training()
+	p := &Page{content{Command: "fit", Title: f.title(), Verdict: judge(t.Status, t.Reason), Remarks: t.Remarks}}
+	if t.Status == optimize.Converged && t.Gap != nil {
+		p.Verdict.Detail = fmt.Sprintf("The objective, %s, is proven within a relative %s of the optimum.", number(t.Objective, 9), number(*t.Gap, 2))
+	}
+	f.stateFacts(p)
+	if t.Validation != nil {
+		f.addPenalty(ctx, p)
+	}
+	f.addHeldOut(ctx, p)
+	if t.Status != linear.Separated && t.Status != optimize.Diverged {
+		f.addCoefficients(p)
+	}
+	p.addDescent(f.Steps, t.Status, "Objective")
+	if finished(t.Status) && ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	return p, nil
+}
+
+var familyNames = map[linear.Family]string{
+	linear.Logistic: "Logistic regression", linear.Softmax: "Softmax regression", linear.LeastSquares: "Linear regression",
+	linear.Poisson: "Poisson regression", linear.Huber: "Huber regression", linear.SVM: "Support vector machine",
+}
+
+func (f Fit) title() string {
+	return fmt.Sprintf("%s for %s", familyNames[f.Model.Family()], name(f.Model.Target()))
+}
+
+func (f Fit) stateFacts(p *Page) {
+	m, t := f.Model, f.Model.Training()
+	rows := english.Sprint(t.Rows)
+	if skipped := t.Skipped.NoTarget + t.Skipped.ZeroWeight + t.Skipped.Incomplete; skipped > 0 {
+		rows += english.Sprintf(" (%d skipped)", skipped)
+	}
+	p.state("Rows", rows)
+	if t.L1 > 0 && len(m.Largest(1)) > 0 {
+		p.state("Features", english.Sprintf("%d kept of %d", len(m.Used()), m.Encoding().Len()))
+	} else {
+		p.state("Features", english.Sprint(m.Encoding().Len()))
+	}
+	switch classes := m.Classes(); len(classes) {
+	case 0:
+	case 2:
+		p.state("Classes", name(classes[1])+" against "+name(classes[0]))
+	default:
+		p.state("Classes", english.Sprint(len(classes)))
+	}
+	var penalties []string
+	for i, size := range []float64{t.L1, t.L2} {
+		if size > 0 {
+			penalties = append(penalties, fmt.Sprintf("l%d = %s", i+1, number(size, 3)))
+		}
+	}
+	if penalties == nil {
+		penalties = []string{"none"}
+	}
+	p.state("Penalty", strings.Join(penalties, ", "))
+	p.state("Solver", fmt.Sprintf("%s, %s", t.Solver, count(t.Iterations, "iteration")))
+}

@@ -1,0 +1,84 @@
+package report
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/nadir/nadir"
+	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/validate"
+)
+
+const heldOutTitle = "Predictions of held-out rows"
+
+func (f Fit) addHeldOut(ctx context.Context, p *Page) {
+	m, t := f.Model, f.Model.Training()
+	if !finished(t.Status) {
+		p.add(heldOutTitle, "There are none, because the fit did not converge.")
+		return
+	}
+	h, err := m.HeldOut(ctx, f.Table, f.Options)
+	if err != nil {
+		p.add(heldOutTitle, fmt.Sprintf("There are none: %v.", err))
+		return
+	}
+	s := section{Title: heldOutTitle, Text: provenance(h, t), Scores: scores(h, t)}
+	switch classes := m.Classes(); {
+	case classes == nil:
+		s.Figures = newResiduals(h.Values, h.Y, name(m.Target()), m.Family() == linear.Poisson).figures()
+	case m.Family() == linear.SVM: // it has no probabilities
+		s.Figures = append(roc(h.Predictions, classes), confusion(h.Predictions, classes)...)
+	default:
+		s.Figures = append(append(roc(h.Predictions, classes), calibration(h.Predictions, classes)), confusion(h.Predictions, classes)...)
+	}
+	p.Sections = append(p.Sections, s)
+}
+
+// provenance says how the predictions were got.
+func provenance(h *nadir.HeldOut, t nadir.Training) string {
+	text := fmt.Sprintf("These %s come from fitting again with the same options, by %s, so none is of a row that its fit had seen.",
+		count(len(h.Y), "prediction"), h.Scheme.Describe(h.Splits))
+	if h.Fitted+h.Failed < h.Splits {
+		text += fmt.Sprintf(" It took %d of the %d splits to have enough.", h.Fitted, h.Splits)
+	}
+	if h.Failed > 0 {
+		text += fmt.Sprintf(" They leave out %s whose fit did not converge.", count(h.Failed, "split"))
+	}
+	if h.Weights != nil {
+		text += " The scores count rows by their weights."
+	}
+	if t.ClassWeights != nil {
+		text += " The class weights apply to the fits, and not to the scores here."
+	}
+	if t.Validation != nil {
+		text += " The penalty was chosen on all the rows, so they are a little optimistic; nadir cv gives a fair score."
+	}
+	return text
+}
+
+func scores(h *nadir.HeldOut, t nadir.Training) (facts []fact) {
+	all := h.Score(h.Metrics...)
+	for _, metric := range h.Metrics {
+		if metric == validate.MSE || math.IsNaN(all[metric]) { // its root is there too
+			continue
+		}
+		score := fact{Name: strings.ToUpper(metric.Name()[:1]) + metric.Name()[1:], Value: number(all[metric], 4)}
+		if v := t.Validation; v != nil && t.ClassWeights == nil {
+			if baseline, ok := v.Baseline[metric]; ok {
+				score.Aside = "no skill " + number(baseline.Mean, 4)
+			}
+		}
+		facts = append(facts, score)
+	}
+	return facts
+}
+
+// weight is a row's, which is 1 if there are none.
+func weight(p validate.Predictions, row int) float64 {
+	if p.Weights == nil {
+		return 1
+	}
+	return p.Weights[row]
+}

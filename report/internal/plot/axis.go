@@ -1,0 +1,173 @@
+package plot
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// An Axis says how to lay out one coordinate.
+type Axis struct {
+	Title    string
+	Log      bool
+	Whole    bool // it counts, so no tick is a fraction
+	Reversed bool
+	// Min and Max fix the range if Min is less. Otherwise it is the data's, with a margin.
+	Min, Max float64
+}
+
+// A Scale is an axis whose range is settled.
+type Scale struct{ Axis }
+
+// A Tick is a labelled place on an axis.
+type Tick struct{ At, Label string }
+
+// farthest leaves room to subtract one end from the other.
+const farthest = 1e300
+
+func (a Axis) holds(v float64) bool { return math.Abs(v) <= farthest && (!a.Log || v >= 1/farthest) }
+
+func (a Axis) forward(v float64) float64 {
+	if a.Log {
+		return math.Log10(v)
+	}
+	return v
+}
+
+// Scale settles the range, given the values to show.
+func (a Axis) Scale(values []float64) Scale {
+	if a.Min < a.Max {
+		return Scale{a}
+	}
+	values = slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return !a.holds(v) })
+	if len(values) == 0 {
+		values = []float64{1}
+	}
+	low, high := a.forward(slices.Min(values)), a.forward(slices.Max(values))
+	margin := 0.04 * (high - low)
+	if size := math.Abs(high); margin <= max(1e-14*size, 1/farthest) { // a constant, but for rounding
+		if margin = 0.1 * size; a.Log || a.Whole || margin < 1/farthest {
+			margin = 1
+		}
+	}
+	if a.Min, a.Max = low-margin, high+margin; a.Log {
+		a.Min, a.Max = math.Pow(10, max(a.Min, -305)), math.Pow(10, min(a.Max, 305))
+	}
+	return Scale{a}
+}
+
+// share is how far along the axis a value lies, from 0 to 1 if it is in range.
+func (s Scale) share(v float64) float64 {
+	share := (s.forward(v) - s.forward(s.Min)) / (s.forward(s.Max) - s.forward(s.Min))
+	if s.Reversed {
+		return 1 - share
+	}
+	return share
+}
+
+func (s Scale) shows(v float64) bool { return v >= s.Min && v <= s.Max }
+
+// Percent is a value's place as an SVG length.
+func (s Scale) Percent(v float64) string {
+	return strconv.FormatFloat(100*s.share(v), 'f', 1, 64) + "%"
+}
+
+// narrowest is how many characters fit along an axis on a phone.
+const narrowest = 34
+
+// Ticks returns some round values. If they go across the page, they are few enough for their labels not to touch.
+func (s Scale) Ticks(across bool) (ticks []Tick) {
+	for most := 7.0; most >= 1; most-- {
+		values, labels := s.roundValues(most)
+		if len(values) < 2 && ticks != nil {
+			break
+		}
+		ticks = ticks[:0]
+		fits := true
+		for i, v := range values {
+			if ticks = append(ticks, Tick{s.Percent(v), labels[i]}); across && i > 0 {
+				needed := float64(len([]rune(labels[i-1]+labels[i])))/2 + 1.5
+				fits = fits && narrowest*math.Abs(s.share(v)-s.share(values[i-1])) >= needed
+			}
+		}
+		if fits {
+			return ticks
+		}
+	}
+	return ticks[len(ticks)/2:][:1]
+}
+
+// roundValues returns values that part the range into at most so many steps.
+func (s Scale) roundValues(most float64) (values []float64, labels []string) {
+	low, high := s.forward(s.Min), s.forward(s.Max)
+	if s.Log && high-low >= 0.8 {
+		return s.powers(low, high, most)
+	}
+	step := roundStep((s.Max - s.Min) / most)
+	if s.Whole {
+		step = max(step, 1)
+	}
+	for i := range int(most) + 1 {
+		if v := (math.Ceil(s.Min/step) + float64(i)) * step; v <= s.Max {
+			values, labels = append(values, v), append(labels, label(v, step, max(-s.Min, s.Max)))
+		}
+	}
+	return values, labels
+}
+
+// powers returns powers of ten, with values between them if there is room.
+func (s Scale) powers(low, high, most float64) (values []float64, labels []string) {
+	multiples, step := []float64{1}, max(roundStep((high-low)/most), 1)
+	switch room := most / (high - low); {
+	case room >= 3:
+		multiples = []float64{1, 2, 5}
+	case room >= 2:
+		multiples = []float64{1, 3}
+	}
+	for power := step * math.Floor(low/step); power <= high; power += step {
+		for _, multiple := range multiples {
+			v := multiple * math.Pow10(int(power))
+			switch {
+			case !s.shows(v):
+			case low > -4 && high < 5 || v == 1:
+				values, labels = append(values, v), append(labels, strconv.FormatFloat(v, 'f', max(-int(power), 0), 64))
+			default:
+				values, labels = append(values, v), append(labels, Tidy(strconv.FormatFloat(v, 'e', 0, 64)))
+			}
+		}
+	}
+	return values, labels
+}
+
+// roundStep rounds up to 1, 2 or 5 times a power of ten.
+func roundStep(least float64) float64 {
+	power := math.Pow10(int(math.Floor(math.Log10(least))))
+	for _, multiple := range []float64{1, 2, 5} {
+		if multiple*power >= least {
+			return multiple * power
+		}
+	}
+	return 10 * power
+}
+
+// label writes v with the digits that tell it from its neighbours, in a form that suits the largest.
+func label(v, step, largest float64) string {
+	place := func(v float64) int { return int(math.Floor(math.Log10(math.Abs(v)) + 1e-9)) }
+	switch {
+	case v == 0:
+		return "0"
+	case step >= 1e8 || largest < 1e-3:
+		return Tidy(strconv.FormatFloat(v, 'e', place(v)-place(step), 64))
+	case step >= 1e6:
+		return label(v/1e6, 1, 1) + "M"
+	case step >= 1e3 && largest >= 2e4:
+		return label(v/1e3, 1, 1) + "k"
+	}
+	return Tidy(strconv.FormatFloat(v, 'f', max(-place(step), 0), 64))
+}
+
+var tidier = strings.NewReplacer(".0e+0", "e", ".0e+", "e", ".0e-0", "e−", ".0e-", "e−", "e+0", "e", "e+", "e", "e-0", "e−", "-", "−")
+
+// Tidy gives a number a true minus sign and a short exponent.
+func Tidy(number string) string { return tidier.Replace(number) }

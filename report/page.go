@@ -1,0 +1,108 @@
+// Package report writes the story of a fit as one HTML page with inline SVG plots.
+//
+// A page has no scripts and loads nothing. It follows the reader's light or dark
+// setting, fits a phone, and stays small however large the data.
+package report
+
+import (
+	"embed"
+	"fmt"
+	"html/template"
+	"io"
+	"sync"
+
+	"github.com/nadir/nadir/optimize"
+	"github.com/nadir/nadir/report/internal/plot"
+)
+
+// A Page is a report, ready to write.
+type Page struct{ content }
+
+// content is what the template shows.
+type content struct {
+	Command string // that the page is for
+	Title   string
+	Formula bool // the title is one
+	Verdict verdict
+	Facts   []fact
+	Remarks []string
+
+	Sections []section
+}
+
+// A verdict says at the top how the run ended. Its tone is "good", "wary" or "bad".
+type verdict struct{ Tone, Heading, Detail string }
+
+type fact struct{ Name, Value, Aside string }
+
+type section struct {
+	Title, Text string
+	Scores      []fact
+	Figures     []figure
+}
+
+// A figure has one of the four bodies.
+type figure struct {
+	Title, Caption string
+	Chart          *plot.Drawing
+	Forest         *forest
+	Matrix         *matrix
+	Table          *listing
+}
+
+// A listing is a table whose first column names its rows.
+type listing struct {
+	Head []string
+	Rows [][]string
+}
+
+//go:embed page.html page.css
+var files embed.FS
+
+var layout = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("page.html").Funcs(template.FuncMap{
+		"text": visible,
+		"side": func() int { return plot.Side },
+		"inks": func() int { return inks },
+	}).ParseFS(files, "*"))
+})
+
+// Write writes the page.
+func (p *Page) Write(w io.Writer) error { return layout().Execute(w, p.content) }
+
+func (p *Page) state(name, value string) { p.Facts = append(p.Facts, fact{Name: name, Value: value}) }
+
+// add adds a section, if there is anything in it.
+func (p *Page) add(title, text string, figures ...figure) {
+	if text != "" || len(figures) > 0 {
+		p.Sections = append(p.Sections, section{Title: title, Text: text, Figures: figures})
+	}
+}
+
+// judge gives the verdict on a run. Only convergence is called that.
+func judge(status optimize.Status, reason string) verdict {
+	switch status {
+	case optimize.Converged:
+		return verdict{"good", "Converged", sentence(reason)}
+	case optimize.Stopped:
+		return verdict{"wary", "Stopped, not converged", sentence(reason)}
+	default:
+		return verdict{"bad", fmt.Sprintf("Not converged (%s)", status), sentence(reason) + " What follows is not the optimum."}
+	}
+}
+
+// finished reports whether a run gave the answer that was asked for.
+func finished(status optimize.Status) bool {
+	return status == optimize.Converged || status == optimize.Stopped
+}
+
+// The style sheet has so many colours, and three kinds of dash to tell more series apart.
+const (
+	colours = 8
+	inks    = 3 * colours
+)
+
+// ink is the class of the i-th series in a chart's key.
+func ink(i int) string {
+	return fmt.Sprintf("k%d c%d d%d", i%inks, i%colours, i%inks/colours)
+}

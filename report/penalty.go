@@ -1,0 +1,104 @@
+package report
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir"
+	"github.com/nadir/nadir/report/internal/plot"
+)
+
+// addPenalty shows how the penalty was chosen, and what each one does to the coefficients.
+func (f Fit) addPenalty(ctx context.Context, p *Page) {
+	const mostTrails = 40
+	t := f.Model.Training()
+	v := t.Validation
+	rule := "the best"
+	if v.OneStandardError {
+		rule = "the largest within one standard error of the best"
+	}
+	text := fmt.Sprintf("The penalty is %s of %d, by %s.", rule, len(v.Points), v.Scheme.Describe(v.Folds))
+	figures := []figure{validationCurve(v)}
+	if finished(t.Status) && len(v.Points) > 1 {
+		if f.Options.Progress != nil {
+			f.Options.Progress("following the coefficients along the path")
+		}
+		o := f.Options
+		o.Progress = nil
+		if trails, err := f.Model.Trails(ctx, f.Table, o, mostTrails); err != nil {
+			text += fmt.Sprintf(" The coefficients' paths are left out: %v.", err)
+		} else if len(trails) > 0 {
+			figures = append(figures, f.paths(v, trails))
+		}
+	}
+	p.add("Choosing the penalty", text, figures...)
+}
+
+// overPenalties starts a chart along the path, with the choice marked.
+func overPenalties(v *nadir.Validation, title string) plot.Chart {
+	kind := map[float64]string{0: "l2", 1: "l1"}[v.Mix]
+	if kind == "" {
+		kind = "l1 + l2"
+	}
+	return plot.Chart{
+		X: plot.Axis{Title: "Penalty " + kind, Log: true}, Y: plot.Axis{Title: title},
+		Marks: []plot.Mark{{Point: plot.Point{X: v.Points[v.Best].Penalty, Y: math.NaN()}, Label: "chosen"}},
+	}
+}
+
+func validationCurve(v *nadir.Validation) figure {
+	chart := overPenalties(v, "Held-out "+v.Metric.Name())
+	var means, bars []plot.Point
+	baseline := v.Baseline[v.Metric].Mean
+	least, most := math.Inf(1), baseline
+	for _, point := range v.Points {
+		e := point.Scores[v.Metric]
+		means = append(means, plot.Point{X: point.Penalty, Y: e.Mean})
+		bars = append(bars, upright(point.Penalty, e.Mean-e.StdErr, e.Mean+e.StdErr)...)
+		least, most = min(least, e.Mean), max(most, e.Mean)
+	}
+	// A loss that falls by a large factor would hide its minimum along the floor.
+	chart.Y.Log = least > 0 && most > 10*least && !slices.ContainsFunc(bars, func(p plot.Point) bool { return p.Y <= 0 })
+	chart.Add("", plot.Line, "thin k0 c0", bars...)
+	chart.Add("this model", plot.Line, ink(0), means...)
+	chart.Add("", plot.Dots, ink(0), means...)
+	chart.Add("no skill", plot.Line, "k1 guide", plot.Point{X: means[0].X, Y: baseline}, plot.Point{X: means[len(means)-1].X, Y: baseline})
+	caption := "Bars are ± one standard error over the splits. No skill is an intercept alone."
+	if v.Folds == 1 {
+		caption = "One split gives no standard error. No skill is an intercept alone."
+	}
+	return figure{Title: "Validation curve", Caption: caption, Chart: chart.Draw()}
+}
+
+// upright is an error bar, as a piece of a line.
+func upright(x, low, high float64) []plot.Point {
+	return []plot.Point{{X: x, Y: low}, {X: x, Y: high}, plot.Break}
+}
+
+func (f Fit) paths(v *nadir.Validation, trails []nadir.Trail) figure {
+	const named = 6
+	chart := overPenalties(v, "Coefficient per standard deviation")
+	features := f.Model.Features()
+	line := func(trail nadir.Trail) (points []plot.Point) {
+		for i, value := range trail.Values {
+			points = append(points, plot.Point{X: v.Points[i].Penalty, Y: value})
+		}
+		return points
+	}
+	for _, trail := range trails[min(named, len(trails)):] {
+		chart.Add("", plot.Line, "faint", line(trail)...)
+	}
+	for i, trail := range trails[:min(named, len(trails))] {
+		chart.Add(f.coefficientName(features[trail.Feature], trail.Output), plot.Line, ink(i), line(trail)...)
+	}
+	caption := "Fitted to all the rows under each penalty."
+	if len(trails) < len(features) {
+		caption += fmt.Sprintf(" It shows %d of %s.", len(trails), count(len(features), "feature"))
+	}
+	if len(trails) > named {
+		caption += " The largest are named."
+	}
+	return figure{Title: "Coefficient paths", Caption: caption, Chart: chart.Draw()}
+}
