@@ -1,29 +1,33 @@
 package kernel
 
 // Mul sets c = a·b.
-func Mul(c, a, b Mat[float64]) {
+func Mul[T Float](c, a, b Mat[T]) {
 	require(a.valid() && b.is(a.Cols, b.Cols) && c.is(a.Rows, b.Cols), "Mul")
 	switch {
 	case active == tierGo || a.empty() || b.empty():
 		mulGo(c, a, b)
-	case active >= tierAVX2 && b.isVector() && c.isVector():
+	case active >= tierAVX2 && sizeOf[T]() == 8 && b.isVector() && c.isVector():
+		c, a, b := wide(c), wide(a), wide(b)
 		for i, rows := range chunks(a.Rows, 4*maxCall/a.Cols) {
 			matVecAsm(&c.Data[i], a.at(i, 0), a.strideBytes(), rows, a.Cols, &b.Data[0])
 		}
 	default:
-		p := product[float64]{c: c, a: a.Data, aRowStep: a.Stride, aColStep: 1, b: b, sign: 1, overwrite: true}
+		p := product[T]{c: c, a: a.Data, aRowStep: a.Stride, aColStep: 1, b: b, sign: 1, overwrite: true}
 		p.run()
 	}
 }
 
+// wide is for a matrix whose type is known to be float64.
+func wide[T Float](m Mat[T]) Mat[float64] { return any(m).(Mat[float64]) }
+
 // AddMulT adds aᵀ·b to c.
-func AddMulT(c, a, b Mat[float64]) {
+func AddMulT[T Float](c, a, b Mat[T]) {
 	require(a.valid() && b.is(a.Rows, b.Cols) && c.is(a.Cols, b.Cols), "AddMulT")
 	addMulT(c, a, b, 1)
 }
 
 // addMulT adds sign·aᵀ·b to c.
-func addMulT(c, a, b Mat[float64], sign float64) {
+func addMulT[T Float](c, a, b Mat[T], sign T) {
 	if active == tierGo || a.empty() || b.empty() {
 		addMulTGo(c, a, b, sign)
 		return
@@ -31,7 +35,7 @@ func addMulT(c, a, b Mat[float64], sign float64) {
 	if c.isVector() { // cᵀ += bᵀ·a runs along the rows of a
 		c, a, b = Wrap(1, c.Rows, c.Data), b, a
 	}
-	p := product[float64]{c: c, a: a.Data, aRowStep: 1, aColStep: a.Stride, b: b, sign: sign}
+	p := product[T]{c: c, a: a.Data, aRowStep: 1, aColStep: a.Stride, b: b, sign: sign}
 	p.run()
 }
 

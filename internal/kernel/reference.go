@@ -8,7 +8,7 @@ import (
 // The plain Go tier: what the assembly is tested against, and what runs where
 // there is none. The exported functions have checked the shapes.
 
-func dotGo(x, y []float64) (sum float64) {
+func dotGo[T Float](x, y []T) (sum T) {
 	y = y[:len(x)]
 	for i, v := range x {
 		sum += v * y[i]
@@ -155,7 +155,7 @@ func addMulTInPlaceGo[S Float](c []float64, a InPlace[S], b []float64) {
 	}
 }
 
-func mulGo(c, a, b Mat[float64]) {
+func mulGo[T Float](c, a, b Mat[T]) {
 	for i := range a.Rows {
 		out := c.Row(i)
 		if b.isVector() {

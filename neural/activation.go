@@ -1,0 +1,88 @@
+package neural
+
+import "github.com/nadir/nadir/internal/kernel"
+
+// An Activation is the function σ that a layer applies to each of its sums.
+type Activation string
+
+// The activations.
+const (
+	ReLU     Activation = "relu"
+	Tanh     Activation = "tanh"
+	Sigmoid  Activation = "sigmoid"
+	Identity Activation = "identity" // of a network's last layer, and of [ICA]
+)
+
+// Activations lists those that a network's hidden layers can have.
+func Activations() []Activation { return []Activation{ReLU, Tanh, Sigmoid} }
+
+// activate replaces sums z by a = σ(z).
+func activate[T kernel.Float](sigma Activation, z []T) {
+	switch sigma {
+	case ReLU:
+		for i, v := range z {
+			z[i] = max(v, 0)
+		}
+	case Sigmoid:
+		logistic(z, 1, 0)
+	case Tanh:
+		logistic(z, 2, 1)
+	case Identity:
+	}
+}
+
+// logistic replaces z by k/(1 + exp(−kz)) − drop.
+func logistic[T kernel.Float](z []T, k, drop float64) {
+	var buffer [256]float64
+	for ; len(z) > 0; z = z[min(len(z), len(buffer)):] {
+		e := buffer[:min(len(z), len(buffer))]
+		for i, v := range z[:len(e)] {
+			e[i] = -k * float64(v)
+		}
+		kernel.Exp(e, e)
+		for i, v := range e {
+			z[i] = T(k/(1+v) - drop)
+		}
+	}
+}
+
+// chain sets dst = σ′·u, where σ gave a. It allows dst to be u.
+func chain[T kernel.Float](sigma Activation, dst, u, a []T) {
+	dst, u = dst[:len(a)], u[:len(a)]
+	switch sigma {
+	case ReLU:
+		step := [2]T{0, 1} // a branch would be guessed wrong half the time
+		for i, v := range a {
+			on := 0
+			if v > 0 {
+				on = 1
+			}
+			dst[i] = u[i] * step[on]
+		}
+	case Sigmoid:
+		for i, v := range a {
+			dst[i] = u[i] * v * (1 - v)
+		}
+	case Tanh:
+		for i, v := range a {
+			dst[i] = u[i] * (1 - v*v)
+		}
+	case Identity:
+		copy(dst, u)
+	}
+}
+
+// addBend adds g·(σ″/σ′)·change to dst: how σ′·g changes when a does.
+func addBend(sigma Activation, dst, g, change, a []float64) {
+	switch sigma {
+	case Sigmoid:
+		for i, v := range a {
+			dst[i] += g[i] * (1 - 2*v) * change[i]
+		}
+	case Tanh:
+		for i, v := range a {
+			dst[i] -= g[i] * 2 * v * change[i]
+		}
+	case ReLU, Identity:
+	}
+}

@@ -1,0 +1,140 @@
+package neural
+
+import (
+	"github.com/nadir/nadir/internal/design"
+	"github.com/nadir/nadir/internal/kernel"
+)
+
+// A block is a few rows on their way through the layers and back.
+type block[T kernel.Float] struct {
+	*part
+	input   design.Rows[T]
+	rows    []int // as the loss numbers them
+	weights []T   // of those rows
+
+	// For each layer: its outputs, and the cost's slopes by those outputs and by its sums.
+	a, g, delta []kernel.Mat[T]
+	// scores and state are the loss's, which works in float64.
+	scores, state []float64
+
+	tangent // used for curvature only
+}
+
+// choose makes room for rows first to end of a part.
+func (b *block[T]) choose(p *part, first, end int) {
+	b.part, b.rows, b.weights = p, p.rows[first:end], b.weights[:0]
+	for _, row := range b.rows {
+		b.weights = append(b.weights, T(p.factor*p.loss.Weights[row]))
+	}
+	b.a, b.g, b.delta = b.room(b.a), b.room(b.g), b.room(b.delta)
+}
+
+// room returns a matrix for each layer's outputs, on the memory of the old ones.
+func (b *block[T]) room(old []kernel.Mat[T]) []kernel.Mat[T] {
+	return roomFor(b.shape, len(b.rows), old)
+}
+
+func roomFor[T kernel.Float](s shape, rows int, old []kernel.Mat[T]) []kernel.Mat[T] {
+	if old == nil {
+		old = make([]kernel.Mat[T], len(s.sizes)-1)
+	}
+	for l := range old {
+		old[l] = reshape(old[l].Data, rows, s.sizes[l+1])
+	}
+	return old
+}
+
+// load reads rows first to end of a part.
+func (b *block[T]) load(p *part, first, end int) {
+	b.choose(p, first, end)
+	b.input.Load(p.design, first, end, p.tied)
+}
+
+// forward takes the rows through the layers.
+func (b *block[T]) forward(layers []layer[T]) {
+	b.input.Mul(b.a[0], layers[0].w)
+	climb(layers, b.a)
+}
+
+// climb fills in every layer's outputs, given the input's product with the first one's weights.
+func climb[T kernel.Float](layers []layer[T], a []kernel.Mat[T]) {
+	for l := range layers {
+		if l > 0 {
+			kernel.Mul(a[l], a[l-1], layers[l].w)
+		}
+		layers[l].finish(a[l])
+	}
+}
+
+// cost returns the rows' part of the objective, and sets its slopes by the last layer's outputs.
+func (b *block[T]) cost() float64 {
+	last := len(b.a) - 1
+	if b.tied {
+		return b.reconstructionCost(b.g[last], b.a[last])
+	}
+	return b.targetCost(b.g[last].Data, b.a[last].Data)
+}
+
+// backward follows [block.cost]. It adds the gradient to grad, unless that is nil.
+func (b *block[T]) backward(layers, grad []layer[T], means *meanPenalty) {
+	b.descend(layers, grad, means)
+	if grad != nil {
+		b.input.AddMulT(grad[0].w, b.delta[0])
+	}
+}
+
+// descend is all of [block.backward] but the first layer's weights.
+func (b *block[T]) descend(layers, grad []layer[T], means *meanPenalty) {
+	for l := len(layers) - 1; l >= 0; l-- {
+		if l == 0 {
+			b.addSparsitySlopes(means)
+		}
+		chain(layers[l].sigma, b.delta[l].Data, b.g[l].Data, b.a[l].Data)
+		if grad != nil {
+			addRowsTo(grad[l].bias, b.delta[l])
+		}
+		if l > 0 {
+			kernel.Mul(b.g[l-1], b.delta[l], layers[l].back)
+			addOuter(b.shape, grad, l, b.a[l-1], b.delta[l])
+		}
+	}
+}
+
+// addOuter adds aᵀ·delta to the weights of a layer after the first, if there is a sum.
+func addOuter[T kernel.Float](s shape, sum []layer[T], l int, a, delta kernel.Mat[T]) {
+	switch {
+	case sum == nil:
+	case s.tied:
+		kernel.AddMulT(sum[0].w, delta, a)
+	default:
+		kernel.AddMulT(sum[l].w, a, delta)
+	}
+}
+
+// targetCost is the loss of scores that are Spread times the outputs, in units of Spread².
+func (b *block[T]) targetCost(slopes, outputs []T) float64 {
+	spread := b.loss.Spread
+	b.scores, b.state = reshape(b.scores, 1, len(outputs)).Data, reshape(b.state, 1, len(outputs)).Data
+	for i, v := range outputs {
+		b.scores[i] = spread * float64(v)
+	}
+	sum := b.loss.Evaluate(b.rows, b.scores, b.state)
+	for i, slope := range b.scores {
+		slopes[i] = T(slope * (b.factor / spread))
+	}
+	return sum / spread * b.factor / spread
+}
+
+// reconstructionCost is half the squared error, and any penalty that is a mean over rows.
+func (b *block[T]) reconstructionCost(slopes, outputs kernel.Mat[T]) (sum float64) {
+	for i, weight := range b.weights {
+		x, slope, squares := b.input.Values.Row(i), slopes.Row(i), 0.0
+		for j, v := range outputs.Row(i) {
+			miss := float64(v-x[j]) - b.origin[j]
+			slope[j] = weight * T(miss)
+			squares += miss * miss
+		}
+		sum += float64(weight) * squares / 2
+	}
+	return sum + b.smoothL1()
+}

@@ -1,0 +1,157 @@
+package neural
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/nadir/nadir/cluster"
+	"github.com/nadir/nadir/internal/design"
+	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/optimize"
+)
+
+// A Function is what a fit minimises, for a caller to study or to minimise in its
+// own way. Its variables are, layer by layer, the weights and then the biases,
+// for centred inputs and amounts of unit spread.
+type Function struct {
+	Problem optimize.Problem // on the rows that are not held out
+	Start   []float64
+	Held    []int // the data's rows that are
+
+	options     Options
+	blank       Model
+	train, held *part // held may be nil
+}
+
+// NewFunction checks the data, learns its columns' scales and holds out the rows
+// that the options call for. An autoencoder ignores the targets.
+func NewFunction(ctx context.Context, data linear.Data, o Options) (*Function, error) {
+	o, err := o.withDefaults()
+	if err != nil {
+		return nil, err
+	}
+	loss, err := newLoss(ctx, data, o)
+	if err != nil {
+		return nil, err
+	}
+	features, outputs := len(loss.Mean), len(loss.Intercept)
+	if Reconstructs(o.Family) {
+		outputs = features
+	}
+	s := newShape(o.Family, o.Activation, slices.Concat([]int{features}, o.Hidden, []int{outputs}))
+	if err := cmp.Or(s.check(), checkStart(o.Start, o, s)); err != nil {
+		return nil, err
+	}
+	f := &Function{options: o}
+	if f.blank, err = blank(ctx, data.Ranks, loss, o); err != nil {
+		return nil, err
+	}
+	if err := f.holdOut(ctx, f.allRows(s, loss, data.Ranks), data); err != nil {
+		return nil, err
+	}
+	f.Problem, f.Start = f.train.problem(), f.start()
+	return f, nil
+}
+
+func newLoss(ctx context.Context, data linear.Data, o Options) (*linear.Loss, error) {
+	if data.X == nil {
+		return nil, errNoFeatures
+	}
+	rows, cols := data.X.Dims()
+	if cols == 0 {
+		return nil, errNoFeatures
+	}
+	if Reconstructs(o.Family) { // the features and weights are checked as for any model
+		if data.Offsets != nil {
+			return nil, fmt.Errorf("%s takes no offset", o.Family)
+		}
+		data.Y, o.Family = make([]float64, rows), linear.LeastSquares
+	}
+	fitter, err := linear.NewFitter(ctx, data, linear.Options{Family: o.Family, Standardize: o.Standardize, Impute: o.Impute, Delta: o.Delta})
+	if err != nil {
+		return nil, err
+	}
+	return fitter.Loss(), nil
+}
+
+func (s shape) check() error {
+	count := 0.0
+	for l := range s.sizes[1:] {
+		weights, biases := s.counts(l)
+		count += float64(weights + biases)
+	}
+	if count > MaxWeights {
+		return fmt.Errorf("layers of sizes %v have %.0f weights, and the limit is %d", s.sizes, count, MaxWeights)
+	}
+	return nil
+}
+
+func (f *Function) allRows(s shape, loss *linear.Loss, ranks *cluster.Group) *part {
+	o, m := f.options, f.blank
+	shared := &objective{shape: s, loss: loss, l2: o.L2, sparsity: o.Sparsity, beta: o.SparsityWeight, rate: o.Rate}
+	t := design.Transform{Shift: m.Center, Scale: m.Scale, Fill: m.Fill}
+	if s.tied {
+		// Centred inputs untangle the weights from the biases, which makes every method faster.
+		if shared.origin = make([]float64, len(m.Center)); s.biased {
+			t.Shift = loss.Mean
+		}
+		for j, center := range m.Center {
+			shared.origin[j] = (t.Shift[j] - center) * m.Scale[j]
+		}
+	}
+	all := &part{objective: shared, design: design.Shared(ranks, loss.X, t), rows: make([]int, len(loss.Weights)), factor: 1}
+	for i := range all.rows {
+		all.rows[i] = i
+	}
+	return all
+}
+
+// random returns a generator for one use of the seed.
+func (f *Function) random(use uint64) *rand.Rand { return rand.New(rand.NewPCG(f.options.Seed, use)) }
+
+// start is the given model, or random weights whose biases give the targets' mean.
+func (f *Function) start() []float64 {
+	if f.options.Start != nil {
+		return f.variablesOf(f.options.Start)
+	}
+	o := f.train.objective
+	x := o.draw(f.random(1))
+	layers := split(o.shape, x)
+	first, last := layers[0], layers[len(layers)-1]
+	if !o.tied {
+		copy(last.bias, o.loss.Intercept)
+		return x
+	}
+	for k := range first.bias {
+		if o.sparsity == KL {
+			first.bias[k] = logit(o.rate)
+		}
+	}
+	for j := range last.bias {
+		last.bias[j] = logit(min(max(o.origin[j], 0.01), 0.99))
+	}
+	return x
+}
+
+func logit(p float64) float64 { return math.Log(p / (1 - p)) }
+
+// Method returns the method that a solver stands for here. Adam's step
+// defaults to 0.001, and a batch to 128 rows, or fewer if the data has few.
+func (f *Function) Method(solver linear.Solver, tuning optimize.Tuning) (optimize.Method, error) {
+	if solver == linear.Auto || solver == "" {
+		solver = linear.Adam
+	}
+	if solver == linear.Adam {
+		tuning.Step = cmp.Or(tuning.Step, 1e-3)
+	}
+	tuning.BatchSize = f.batchSize(tuning)
+	return optimize.Named(string(solver), tuning)
+}
+
+func (f *Function) batchSize(tuning optimize.Tuning) int {
+	return cmp.Or(tuning.BatchSize, min(max(f.Problem.Terms/32, 16), 128))
+}

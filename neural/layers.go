@@ -1,0 +1,150 @@
+package neural
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"github.com/nadir/nadir/internal/design"
+	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/linear"
+)
+
+// A shape lays out a model's variables: layer by layer, the weights input by
+// input and then the biases. An autoencoder's second layer has biases alone.
+type shape struct {
+	sizes        []int // the inputs, then each layer's outputs
+	hidden, last Activation
+	tied, biased bool
+}
+
+func newShape(family linear.Family, hidden Activation, sizes []int) shape {
+	s := shape{sizes: sizes, hidden: hidden, last: Identity, tied: Reconstructs(family), biased: family != ICA}
+	if s.tied {
+		s.last = hidden
+	}
+	return s
+}
+
+// counts returns how many weights and biases layer l has of its own.
+func (s shape) counts(l int) (weights, biases int) {
+	if !s.tied || l == 0 {
+		weights = s.sizes[l] * s.sizes[l+1]
+	}
+	if s.biased {
+		biases = s.sizes[l+1]
+	}
+	return weights, biases
+}
+
+func (s shape) variables() (n int) {
+	for l := range s.sizes[1:] {
+		weights, biases := s.counts(l)
+		n += weights + biases
+	}
+	return n
+}
+
+// rowCost is the floating-point operations in a row's gradient.
+func (s shape) rowCost(x *design.Design) float64 {
+	cost := 4 * x.PerRow() * float64(s.sizes[1])
+	for l := 1; l < len(s.sizes)-1; l++ {
+		cost += float64(s.sizes[l]) * float64(6*s.sizes[l+1]+60)
+	}
+	return cost
+}
+
+// A layer takes a row a to σ(a·w + bias).
+type layer[T kernel.Float] struct {
+	w, back kernel.Mat[T] // back is wᵀ
+	bias    []T
+	sigma   Activation
+}
+
+// split views a vector of variables as layers, with no transposes.
+func split[T kernel.Float](s shape, x []T) []layer[T] {
+	layers := make([]layer[T], len(s.sizes)-1)
+	for l := range layers {
+		weights, biases := s.counts(l)
+		layers[l] = layer[T]{bias: x[weights : weights+biases], sigma: s.hidden}
+		if !s.tied || l == 0 {
+			layers[l].w = kernel.Wrap(s.sizes[l], s.sizes[l+1], x)
+		}
+		x = x[weights+biases:]
+	}
+	layers[len(layers)-1].sigma = s.last
+	return layers
+}
+
+// transpose brings the layers' transposes up to date with their weights. The first layer needs none.
+func transpose[T kernel.Float](s shape, layers []layer[T]) []layer[T] {
+	if s.tied {
+		layers[1].w, layers[1].back = transposed(layers[1].w.Data, layers[0].w), layers[0].w
+		return layers
+	}
+	for l := 1; l < len(layers); l++ {
+		layers[l].back = transposed(layers[l].back.Data, layers[l].w)
+	}
+	return layers
+}
+
+// transposed returns mᵀ, in the buffer if that is large enough.
+func transposed[T kernel.Float](buffer []T, m kernel.Mat[T]) kernel.Mat[T] {
+	const band = 16 // rows of m, whose cache lines all stay in use
+	t := reshape(buffer, m.Cols, m.Rows)
+	for first := 0; first < m.Rows; first += band {
+		for j := range m.Cols {
+			line := t.Row(j)[first:min(first+band, m.Rows)]
+			for i := range line {
+				line[i] = m.Data[(first+i)*m.Stride+j]
+			}
+		}
+	}
+	return t
+}
+
+// reshape returns a matrix with no gaps, in the buffer if that is large enough.
+func reshape[T kernel.Float](buffer []T, rows, cols int) kernel.Mat[T] {
+	if cap(buffer) < rows*cols {
+		return kernel.NewMat[T](rows, cols)
+	}
+	return kernel.Wrap(rows, cols, buffer)
+}
+
+// finish turns the products a·w into the layer's outputs.
+func (l *layer[T]) finish(z kernel.Mat[T]) {
+	addToRows(z, l.bias)
+	activate(l.sigma, z.Data)
+}
+
+func addToRows[T kernel.Float](z kernel.Mat[T], values []T) {
+	for i := range z.Rows {
+		add(z.Row(i), values)
+	}
+}
+
+// addRowsTo adds each row of z to sum, which may be empty.
+func addRowsTo[T kernel.Float](sum []T, z kernel.Mat[T]) {
+	for i := range z.Rows {
+		add(sum, z.Row(i)[:len(sum)])
+	}
+}
+
+func add[T kernel.Float](sum, values []T) {
+	sum = sum[:len(values)]
+	for j, v := range values {
+		sum[j] += v
+	}
+}
+
+// draw returns uniform weights that keep the size of signals from layer to
+// layer (Glorot and Bengio, 2010), and biases of zero.
+func (s shape) draw(random *rand.Rand) []float64 {
+	x := make([]float64, s.variables())
+	for _, l := range split(s, x) {
+		reach := math.Sqrt(6 / float64(l.w.Rows+l.w.Cols))
+		for i := range l.w.Data {
+			l.w.Data[i] = reach * (2*random.Float64() - 1)
+		}
+	}
+	return x
+}

@@ -1,0 +1,173 @@
+package neural
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/nadir/nadir/internal/design"
+	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/matrix"
+)
+
+// A Layer takes a row a to the sums Bias[k] + Σ a[j]·Weights[j·len(Bias) + k].
+type Layer struct{ Weights, Bias []float64 }
+
+// A Model takes each feature x[j] to (x[j] − Center[j])·Scale[j], and the result
+// through its layers. Its methods are safe for concurrent use.
+//
+// In a network every layer but the last is followed by the activation. The last
+// gives scores, which become predictions as those of a [linear.Model] do.
+//
+// An autoencoder has one layer, whose outputs are the codes. [Model.Decoder] takes
+// them back to the scaled features. Both are followed by the activation.
+type Model struct {
+	Family        linear.Family
+	Activation    Activation
+	Center, Scale []float64
+	// Fill stands in for NaN, before centring. If it is nil, NaN is refused.
+	Fill   []float64
+	Layers []Layer
+	// DecoderBias is an autoencoder's, and nil in a network. All of [ICA]'s biases are zero.
+	DecoderBias []float64
+}
+
+// Validate checks a model that did not come from a fit.
+func (m *Model) Validate() error {
+	features, tied := len(m.Center), Reconstructs(m.Family)
+	switch err := checkKind(m.Family, m.Activation); {
+	case err != nil:
+		return err
+	case features == 0 || len(m.Scale) != features || m.Fill != nil && len(m.Fill) != features:
+		return fmt.Errorf("there are %d centres, %d scales and %d fill values", features, len(m.Scale), len(m.Fill))
+	case len(m.Layers) == 0 || tied != (len(m.Layers) == 1):
+		return fmt.Errorf("a %s model cannot have %d layers", m.Family, len(m.Layers))
+	case tied && len(m.DecoderBias) != features || !tied && len(m.DecoderBias) > 0:
+		return fmt.Errorf("a %s model of %d features cannot have %d biases in a decoder", m.Family, features, len(m.DecoderBias))
+	}
+	inputs, numbers := features, [][]float64{m.Center, m.Scale, m.Fill, m.DecoderBias}
+	for l, layer := range m.Layers {
+		if len(layer.Bias) == 0 || len(layer.Weights) != inputs*len(layer.Bias) {
+			return fmt.Errorf("layer %d has %d inputs, %d biases and %d weights", l+1, inputs, len(layer.Bias), len(layer.Weights))
+		}
+		inputs, numbers = len(layer.Bias), append(numbers, layer.Weights, layer.Bias)
+	}
+	if !tied && (inputs > 1) != (m.Family == linear.Softmax) {
+		return fmt.Errorf("a %s model cannot have %d outputs", m.Family, inputs)
+	}
+	if slices.ContainsFunc(numbers, func(values []float64) bool { return slices.ContainsFunc(values, kernel.NotFinite) }) {
+		return errors.New("a weight is not a finite number")
+	}
+	return nil
+}
+
+// Hidden returns the number of units in each hidden layer.
+func (m *Model) Hidden() []int {
+	sizes := m.shape().sizes
+	return sizes[1 : len(sizes)-1]
+}
+
+// Decoder returns an autoencoder's second layer, whose weights are the first one's transposed.
+func (m *Model) Decoder() Layer {
+	encoder := m.Layers[0]
+	return Layer{transposed(nil, kernel.Wrap(len(m.Center), len(encoder.Bias), encoder.Weights)).Data, m.DecoderBias}
+}
+
+func (m *Model) shape() shape {
+	sizes := []int{len(m.Center)}
+	for _, l := range m.Layers {
+		sizes = append(sizes, len(l.Bias))
+	}
+	if Reconstructs(m.Family) {
+		sizes = append(sizes, len(m.Center))
+	}
+	return newShape(m.Family, m.Activation, sizes)
+}
+
+// layers are enough to go forward.
+func (m *Model) layers(s shape) []layer[float64] {
+	all := m.Layers
+	if s.tied {
+		all = []Layer{m.Layers[0], m.Decoder()}
+	}
+	layers := make([]layer[float64], len(all))
+	for l, own := range all {
+		layers[l] = layer[float64]{w: kernel.Wrap(s.sizes[l], s.sizes[l+1], own.Weights), bias: own.Bias, sigma: s.hidden}
+	}
+	layers[len(all)-1].sigma = s.last
+	return layers
+}
+
+// Width is the number of values in a prediction. A network's are those of a
+// [linear.Model]. An autoencoder's are the codes, and then the reconstruction
+// error: the mean, over the scaled features, of the squared difference.
+func (m *Model) Width() int {
+	outputs := len(m.Layers[len(m.Layers)-1].Bias)
+	if Reconstructs(m.Family) || m.Family == linear.Logistic || m.Family == linear.SVM {
+		return outputs + 1
+	}
+	return outputs
+}
+
+// Predict returns [Model.Width] values for each row of x, row after row. The offsets may be nil.
+func (m *Model) Predict(ctx context.Context, x matrix.Matrix, offsets []float64) ([]float64, error) {
+	rows, cols := x.Dims()
+	if cols != len(m.Center) || offsets != nil && len(offsets) != rows {
+		return nil, fmt.Errorf("a model of %d features cannot predict from %d×%d values and %d offsets", len(m.Center), rows, cols, len(offsets))
+	}
+	s, width := m.shape(), m.Width()
+	layers, predictions := m.layers(s), make([]float64, rows*width)
+	scaled := design.New(x, design.Transform{Shift: m.Center, Scale: m.Scale, Fill: m.Fill})
+	pool := sync.Pool{New: func() any { return &block[float64]{} }}
+	_, err := scaled.Sum(ctx, design.Sum{RowCost: s.rowCost(scaled), Add: func(first, end int, _ []float64) {
+		b := pool.Get().(*block[float64])
+		defer pool.Put(b)
+		b.a = roomFor(s, end-first, b.a)
+		b.input.Load(scaled, first, end, s.tied)
+		b.input.Mul(b.a[0], layers[0].w)
+		// An activation would turn an infinite sum into a prediction that looks sound.
+		for at, z := range b.a[0].Data {
+			if kernel.NotFinite(z) {
+				b.a[0].Data[at] = math.NaN()
+			}
+		}
+		climb(layers, b.a)
+		if outputs := b.a[len(b.a)-1]; offsets != nil && !s.tied && outputs.Cols == 1 {
+			kernel.Axpy(1, offsets[first:end], outputs.Data)
+		}
+		m.respond(predictions[first*width:end*width], b)
+	}})
+	if at := slices.IndexFunc(predictions, kernel.NotFinite); at >= 0 && err == nil {
+		err = linear.Explain(x, at/width, m.Fill)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return predictions, nil
+}
+
+// PredictRow is [Model.Predict] for one row.
+func (m *Model) PredictRow(x []float64, offset float64) ([]float64, error) {
+	row, err := matrix.NewDense(1, len(m.Center), x)
+	if err != nil {
+		return nil, fmt.Errorf("the model has %d features and the row has %d", len(m.Center), len(x))
+	}
+	return m.Predict(context.Background(), row, []float64{offset})
+}
+
+func (m *Model) respond(dst []float64, b *block[float64]) {
+	codes, outputs := b.a[0], b.a[len(b.a)-1]
+	if !Reconstructs(m.Family) {
+		m.Family.Respond(dst, outputs.Data, outputs.Rows)
+		return
+	}
+	for i := range codes.Rows {
+		line, miss := dst[i*(codes.Cols+1):], outputs.Row(i)
+		kernel.Axpy(-1, b.input.Values.Row(i), miss)
+		line[copy(line, codes.Row(i))] = kernel.Dot(miss, miss) / float64(len(miss))
+	}
+}
