@@ -13,6 +13,16 @@ const (
 	relayed = 'r' // it knows only of another's failure
 )
 
+// First returns the first of the ranks' texts that is not empty.
+func (g *Group) First(text string) string {
+	for _, theirs := range g.Gather([]byte(text)) {
+		if len(theirs) > 0 {
+			return string(theirs)
+		}
+	}
+	return ""
+}
+
 // Agree makes one rank's failure everyone's. It returns nil if err is nil on all
 // the ranks, and otherwise an error with the text of the lowest rank's that
 // failed. A rank that has such an error keeps it, so it can add what only it

@@ -49,7 +49,7 @@ func (o *objective) problem() optimize.Problem {
 		}, nil
 	}
 	meter := func() float64 { return o.design.Work(o.outputs) }
-	return optimize.Problem{At: at, Terms: o.design.Rows(), Sample: o.estimate, Floor: epsilon * o.base.size, Meter: meter}
+	return optimize.Problem{At: at, Terms: o.design.AllRows(), Sample: o.estimate, Floor: epsilon * o.base.size, Meter: meter}
 }
 
 // A point is the objective at x, for as long as ctx lasts.
@@ -111,7 +111,7 @@ func (p *point) evaluate() error {
 // penalize completes the point from the loss and its gradient.
 func (p *point) penalize(loss float64, grad []float64) {
 	const most = 1 << 20 // values worth keeping from one penalty to the next
-	if len(grad) <= most/8 && len(p.state) <= most {
+	if len(grad) <= most/8 && p.design.AllRows()*p.outputs <= most {
 		p.unpenalised.f, p.unpenalised.grad = loss, slices.Clone(grad)
 	}
 	p.grad, p.f = grad, loss+p.addPenalty(grad, p.x)/2

@@ -73,7 +73,7 @@ func (o *objective) quickest() Solver {
 	switch {
 	case o.penalised && exactWithin(cheapPasses):
 		return Newton
-	case o.suitsDual():
+	case o.design.Ranks() == nil && o.suitsDual():
 		return DualCD
 	case o.penalised && !o.base.kinked:
 		return LBFGS

@@ -32,6 +32,9 @@ type Settings struct {
 	MinGradient float64 // the Euclidean norm of [Run.Slope]
 	MaxPasses   float64
 	MaxTime     time.Duration
+	// Together, if set, gives one answer to several processes that run in step, each
+	// by a clock of its own. It reports whether MaxTime is up for any.
+	Together func(up bool) bool
 
 	// Validate scores every iterate, and lower is better. The run stops when
 	// Patience iterations in a row (10 by default) have not improved on the best
@@ -71,10 +74,18 @@ func (r *Run) applyRules(previous, at *Point) error {
 		return r.Stop(fmt.Sprintf("the gradient's norm is below %g", s.MinGradient))
 	case s.MaxPasses > 0 && r.account.passes() >= s.MaxPasses:
 		return r.Stop(fmt.Sprintf("the %g passes are spent", s.MaxPasses))
-	case s.MaxTime > 0 && time.Since(r.account.opened) >= s.MaxTime:
+	case s.MaxTime > 0 && r.timeIsUp():
 		return r.Stop(fmt.Sprintf("the time of %v is up", s.MaxTime))
 	}
 	return nil
+}
+
+func (r *Run) timeIsUp() bool {
+	up := time.Since(r.account.opened) >= r.settings.MaxTime
+	if r.settings.Together != nil {
+		return r.settings.Together(up)
+	}
+	return up
 }
 
 // validation is the best score so far, and where it was.

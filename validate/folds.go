@@ -3,6 +3,7 @@ package validate
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/nadir/nadir/internal/kernel"
 )
@@ -14,12 +15,25 @@ type Fold struct {
 	// Score fits under a penalty and scores the held-out rows. One fold's calls
 	// never overlap and come for neighbouring penalties, so each can start from the last.
 	Score func(ctx context.Context, penalty float64) (Scores, error)
+	// InTurn says that no fold may be scored beside this one, as when each is the joint work of several processes.
+	InTurn bool
+}
+
+// inTurn is [kernel.Parallel] with one task at a time, in order.
+func inTurn(n int, task func(i int)) {
+	for i := range n {
+		task(i)
+	}
 }
 
 // Run scores the folds under one penalty, in parallel.
 func Run(ctx context.Context, folds []Fold, penalty float64) (Estimates, error) {
 	scores, weights, errs := make([]Scores, len(folds)), make([]float64, len(folds)), make([]error, len(folds))
-	kernel.Parallel(len(folds), func(i int) {
+	each := kernel.Parallel
+	if slices.ContainsFunc(folds, func(f Fold) bool { return f.InTurn }) {
+		each = inTurn
+	}
+	each(len(folds), func(i int) {
 		if weights[i], errs[i] = folds[i].Weight, ctx.Err(); errs[i] == nil {
 			scores[i], errs[i] = folds[i].Score(ctx, penalty)
 		}

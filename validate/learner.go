@@ -22,13 +22,22 @@ type Learner func(ctx context.Context, split Split) (Predictions, error)
 // R² is taken against the variance of all the held-out targets, so that it
 // exists for splits of any size. AUC is the mean over the splits that have one.
 func CrossValidate(ctx context.Context, learn Learner, splits []Split, metrics ...Metric) (Estimates, error) {
+	return crossValidate(ctx, kernel.Parallel, learn, splits, metrics)
+}
+
+// CrossValidateInTurn is [CrossValidate] with one split at a time, in order.
+func CrossValidateInTurn(ctx context.Context, learn Learner, splits []Split, metrics ...Metric) (Estimates, error) {
+	return crossValidate(ctx, inTurn, learn, splits, metrics)
+}
+
+func crossValidate(ctx context.Context, each func(int, func(int)), learn Learner, splits []Split, metrics []Metric) (Estimates, error) {
 	if len(splits) == 0 {
 		return nil, errors.New("there are no splits")
 	}
 	outcomes, errs := make([]outcome, len(splits)), make([]error, len(splits))
 	var failed atomic.Int64 // the earliest split known to have failed; the error must not depend on timing
 	failed.Store(int64(len(splits)))
-	kernel.Parallel(len(splits), func(i int) {
+	each(len(splits), func(i int) {
 		if ctx.Err() != nil || failed.Load() < int64(i) {
 			return
 		}
