@@ -1,11 +1,13 @@
 package table
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
 
 	"github.com/nadir/nadir/matrix"
+	"github.com/nadir/nadir/table/internal/scratch"
 	"github.com/nadir/nadir/table/internal/store"
 )
 
@@ -15,6 +17,7 @@ import (
 // The result is dense if a quarter of it would be stored. Otherwise it is sparse,
 // with the numeric features stored in every row. Numbered features are not copied
 // if they already agree with the encoding, and their values are not checked.
+// The features of a mapped table lie in a working file until [Table.Close].
 func (e *Encoding) Apply(t *Table) (matrix.Matrix, Notes, error) {
 	columns, err := e.columns(t)
 	if err != nil {
@@ -23,19 +26,33 @@ func (e *Encoding) Apply(t *Table) (matrix.Matrix, Notes, error) {
 	if e.Numbered != nil {
 		return e.Numbered.apply(t)
 	}
+	work, categories := scratch.Near(t.contents.Mapped), 0
+	defer work.Release() //nolint:errcheck // nothing in it is needed
+	for i := range e.Fields {
+		if !e.Fields[i].numeric() {
+			categories++
+		}
+	}
+	var slab scratch.Slab[int32]
+	if slab, err = scratch.Make[int32](work, categories*t.Rows()); err != nil {
+		return nil, nil, err
+	}
 	notes := t.caveats()
 	sources := make([]source, len(columns))
 	first := 0
 	for i, c := range columns {
-		s := source{Field: &e.Fields[i], first: first}
+		s := source{Field: &e.Fields[i], first: first, cells: c}
 		if s.numeric() {
-			if s.values, err = s.numbers(c); err != nil {
+			if err := s.checkNumbers(c); err != nil {
 				return nil, nil, err
 			}
 		} else {
 			spellings, of := c.spellings()
 			positions := e.indexes[i].findAll(spellings)
-			s.positions = renumber(of, positions)
+			s.positions = slab.Take(t.Rows())
+			for row, position := range renumber(of, positions) {
+				s.positions[row] = int32(position)
+			}
 			notes = append(notes, s.levelNotes(c, spellings, positions)...)
 		}
 		notes = append(notes, s.columnNotes(c)...)
@@ -44,23 +61,25 @@ func (e *Encoding) Apply(t *Table) (matrix.Matrix, Notes, error) {
 	}
 	var x matrix.Matrix
 	if 4*len(sources) >= first {
-		x, err = dense(sources, t.Rows(), first)
+		x, err = dense(t.space, sources, t.Rows(), first)
 	} else {
-		x, err = sparse(sources, t.Rows(), first)
+		x, err = sparse(t.space, sources, t.Rows(), first)
 	}
 	return x, notes, err
 }
 
-// numbers returns a column's values, if they are on the scale of those in training.
-func (f *Field) numbers(c Column) ([]float64, error) {
-	values, err := c.floats()
+// checkNumbers fails unless a column holds numbers on the scale of those in training.
+func (f *Field) checkNumbers(c Column) error {
+	err := c.checkNumbers()
 	if err != nil || c.cells.Unit.Agrees(store.Unit(f.Unit)) {
-		return values, err
+		return err
 	}
-	percent := c.cells.Unit == store.Percent || store.Unit(f.Unit) == store.Percent
-	row := slices.IndexFunc(values, func(v float64) bool { return !math.IsNaN(v) && (v != 0 || !percent) })
-	if row < 0 {
-		return values, nil
+	percent, row := c.cells.Unit == store.Percent || store.Unit(f.Unit) == store.Percent, 0
+	for row < c.len() && (math.IsNaN(c.value(row)) || percent && c.value(row) == 0) {
+		row++
+	}
+	if row == c.len() {
+		return nil
 	}
 	err = fmt.Errorf("%s: column %q has %s, but in training it had %s", c.where(row), c.Name(), quote(c.Text(row)), describeUnit(f.Unit))
 	if percent {
@@ -68,7 +87,7 @@ func (f *Field) numbers(c Column) ([]float64, error) {
 	} else {
 		err = fmt.Errorf("%w; write it as in training", err)
 	}
-	return nil, err
+	return err
 }
 
 // Complete returns the rows of t that have no missing cell in the columns that e uses.
@@ -117,16 +136,16 @@ func (e *Encoding) columns(t *Table) ([]Column, error) {
 // A source is a field with its cells.
 type source struct {
 	*Field
-	first     int       // feature
-	values    []float64 // of a numeric field
-	positions []int     // among the levels of any other
+	first     int // feature
+	cells     Column
+	positions []int32 // among the levels, if it has any
 }
 
 // visit calls put with the stored features of one row, in order.
 func (s *source) visit(row int, put func(feature int, value float64)) {
 	if s.numeric() {
-		s.visitNumber(s.first, s.values[row], put)
-	} else if k := s.indicator(s.positions[row]); k >= 0 {
+		s.visitNumber(s.first, s.cells.value(row), put)
+	} else if k := s.indicator(int(s.positions[row])); k >= 0 {
 		put(s.first+k, 1)
 	}
 }
@@ -138,16 +157,20 @@ func (f *Field) visitNumber(first int, value float64, put func(feature int, valu
 	}
 }
 
-func dense(sources []source, rows, cols int) (matrix.Matrix, error) {
+func dense(space *scratch.Space, sources []source, rows, cols int) (matrix.Matrix, error) {
 	// Cells are stored by column and features by row, so work on a block that fits in cache.
 	const blockRows = 64
-	values := make([]float64, rows*cols)
+	values, err := scratch.Make[float64](space, rows*cols)
+	if err != nil {
+		return nil, err
+	}
 	for start := 0; start < rows; start += blockRows {
 		end := min(start+blockRows, rows)
-		for _, s := range sources {
+		for i := range sources {
+			s := &sources[i]
 			if s.numeric() && !s.Indicator {
 				for row := start; row < end; row++ {
-					values[row*cols+s.first] = s.values[row]
+					values[row*cols+s.first] = s.cells.value(row)
 				}
 				continue
 			}
@@ -159,8 +182,17 @@ func dense(sources []source, rows, cols int) (matrix.Matrix, error) {
 	return matrix.NewDense(rows, cols, values)
 }
 
-func sparse(sources []source, rows, cols int) (matrix.Matrix, error) {
-	b := newSparseBuilder(rows, rows*len(sources))
+func sparse(space *scratch.Space, sources []source, rows, cols int) (matrix.Matrix, error) {
+	stored := rows * len(sources)
+	for _, s := range sources {
+		if s.numeric() && s.Indicator {
+			stored += s.cells.countMissing()
+		}
+	}
+	b, err := newSparseBuilder(space, rows, stored)
+	if err != nil {
+		return nil, err
+	}
 	for row := range rows {
 		for i := range sources {
 			sources[i].visit(row, b.put)
@@ -176,8 +208,15 @@ type sparseBuilder struct {
 	values  []float64
 }
 
-func newSparseBuilder(rows, stored int) *sparseBuilder {
-	return &sparseBuilder{make([]int64, 1, rows+1), make([]int32, 0, stored), make([]float64, 0, stored)}
+// newSparseBuilder has room for at most so many values.
+func newSparseBuilder(space *scratch.Space, rows, stored int) (*sparseBuilder, error) {
+	offsets, errOffsets := scratch.Make[int64](space, rows+1)
+	indices, errIndices := scratch.Make[int32](space, stored)
+	values, err := scratch.Make[float64](space, stored)
+	if err := cmp.Or(errOffsets, errIndices, err); err != nil {
+		return nil, err
+	}
+	return &sparseBuilder{offsets[:1], indices[:0], values[:0]}, nil
 }
 
 func (b *sparseBuilder) put(col int, value float64) {

@@ -18,7 +18,7 @@ const (
 // ordered by value, and 1, +1 and 1.0 are the one class "1". Otherwise they are
 // ordered by their text, and yes, Yes and YES are one class under the commonest spelling.
 func (c Column) Classes() []string {
-	if c.hasWords() || c.cells.Unit != "" {
+	if c.anyWords() || c.cells.Unit != "" {
 		levels, _ := c.levels()
 		return ordered(levels)
 	}
@@ -30,8 +30,9 @@ func (c Column) Classes() []string {
 			}
 		}
 	}
-	classes := make([]string, len(seen))
-	for k, v := range slices.Sorted(maps.Values(seen)) {
+	values := c.distinct(slices.Collect(maps.Values(seen)))
+	classes := make([]string, len(values))
+	for k, v := range values {
 		classes[k] = store.Format(math.Float64frombits(identity(v)))
 	}
 	return classes

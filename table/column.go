@@ -48,7 +48,7 @@ func (c Column) Text(row int) string { return c.cells.Text(c.at(row)) }
 
 // Written is Text, but keeps spellings such as NA and 1.5e3 if the table was read verbatim.
 func (c Column) Written(row int) string {
-	if c.cells.Written != nil {
+	if len(c.cells.Written) > 0 {
 		return c.cells.Written[c.at(row)]
 	}
 	return c.Text(row)
@@ -56,7 +56,7 @@ func (c Column) Written(row int) string {
 
 func (c Column) where(row int) string {
 	if c.cells.Origin != nil {
-		return view{c.cells.Origin, c.rows}.where(row)
+		return view{contents: c.cells.Origin, rows: c.rows}.where(row)
 	}
 	return c.view.where(row)
 }
@@ -66,31 +66,26 @@ func (c Column) value(row int) float64 { return c.cells.Values[c.at(row)] }
 // Floats returns the cells as numbers in a new slice, with NaN for the missing ones.
 // It fails at the first cell that is a word or infinite.
 func (c Column) Floats() ([]float64, error) {
-	values, err := c.floats()
-	if c.rows == nil {
-		values = slices.Clone(values)
-	}
-	return values, err
-}
-
-// floats is Floats for a caller that only reads the result.
-func (c Column) floats() ([]float64, error) {
-	if err := c.doubt(); err != nil {
+	if err := c.checkNumbers(); err != nil {
 		return nil, err
 	}
-	values := c.cells.Values
-	if c.rows != nil {
-		values = make([]float64, len(c.rows))
-		for row := range values {
-			values[row] = c.value(row)
-		}
-	}
-	for row, v := range values {
-		if !finite(v) && !c.Missing(row) {
-			return nil, c.notANumber(row)
-		}
+	values := make([]float64, c.len())
+	for row := range values {
+		values[row] = c.value(row)
 	}
 	return values, nil
+}
+
+func (c Column) checkNumbers() error {
+	if err := c.doubt(); err != nil {
+		return err
+	}
+	for row := range c.len() {
+		if !finite(c.value(row)) && !c.Missing(row) {
+			return c.notANumber(row)
+		}
+	}
+	return nil
 }
 
 func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
@@ -126,6 +121,9 @@ func (c Column) hasWords() bool {
 	}
 	return false
 }
+
+// anyWords is hasWords for the rows of all ranks.
+func (c Column) anyWords() bool { return c.anywhere(c.hasWords()) }
 
 // gather returns cells that hold just the rows in view.
 func (c Column) gather() *store.Cells {

@@ -27,7 +27,7 @@ var (
 // Numeric reports whether the column holds amounts rather than text. The error
 // names a cell that leaves this in doubt, such as a stray word among numbers.
 func (c Column) Numeric() (bool, error) {
-	if !c.hasWords() || c.cells.IsText {
+	if !c.anyWords() || c.cells.IsText {
 		return !c.cells.IsText, nil
 	}
 	levels, _ := c.levels()
@@ -36,24 +36,23 @@ func (c Column) Numeric() (bool, error) {
 
 // nearlyNumeric returns the cell in the way, if a column with words should hold amounts.
 func (c Column) nearlyNumeric(levels []level) error {
-	if err := c.doubt(); err != nil {
+	if err := c.agree(c.doubt()); err != nil {
 		return err
 	}
-	if row, doubtful := strayWord(levels); doubtful {
-		return c.notANumber(row)
+	if word, doubtful := strayWord(levels); doubtful && word.firstRow >= 0 {
+		return c.agree(c.notANumber(word.firstRow))
 	}
-	return nil
+	return c.agree(nil)
 }
 
-// strayWord returns the row of the first word, if the levels look like amounts for all that.
-func strayWord(levels []level) (row int, doubtful bool) {
+// strayWord returns the first word, if the levels look like amounts for all that.
+func strayWord(levels []level) (first level, doubtful bool) {
 	var cells, amounts, distinctAmounts, codes int
-	row = -1
 	for _, l := range levels {
 		cells += l.count
 		word := math.IsNaN(l.value)
-		if word && (row < 0 || l.firstRow < row) {
-			row = l.firstRow
+		if word && (first.count == 0 || l.order < first.order) {
+			first = l
 		}
 		switch {
 		case !word || dressedNumber().MatchString(l.text) || infinity().MatchString(l.text):
@@ -63,11 +62,11 @@ func strayWord(levels []level) (row int, doubtful bool) {
 			codes += l.count
 		}
 	}
-	if row < 0 || codes > 1 && 10*codes >= cells {
-		return 0, false
+	if first.count == 0 || codes > 1 && 10*codes >= cells {
+		return first, false
 	}
 	// The second test catches measurements that are mostly "not done".
-	return row, 2*amounts >= cells || distinctAmounts > 10 && 2*distinctAmounts > len(levels)
+	return first, 2*amounts >= cells || distinctAmounts > 10 && 2*distinctAmounts > len(levels)
 }
 
 // whyNotANumber describes a cell where a number was wanted, with the way out.
@@ -98,16 +97,13 @@ func (c Column) numbersIdentify(present int) bool {
 	if !c.namedLikeIdentifier() || c.cells.Unit != "" {
 		return false
 	}
-	distinct := map[uint64]struct{}{}
-	for row := range c.len() {
+	values, whole := make([]float64, 0, c.len()), true
+	for row := 0; row < c.len() && whole; row++ {
 		if v := c.value(row); !c.Missing(row) {
-			if v != math.Trunc(v) {
-				return false
-			}
-			distinct[identity(v)] = struct{}{}
+			values, whole = append(values, v), v == math.Trunc(v)
 		}
 	}
-	return 2*len(distinct) > present
+	return !c.anywhere(!whole) && 2*len(c.distinct(values)) > present
 }
 
 // textKind tells categories from text that a model cannot learn from. The share of

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -43,7 +44,7 @@ type Decision struct {
 // Learn decides how the columns of t become features. It returns a decision for
 // every column that is not reserved, or none if t has numbered features.
 func Learn(t *Table, o Options) (*Encoding, []Decision, error) {
-	if t.Rows() == 0 {
+	if t.total(t.Rows()) == 0 {
 		return nil, nil, fmt.Errorf("%s has no rows to learn from", t.title())
 	}
 	if t.contents.Matrix != nil {
@@ -136,8 +137,8 @@ func assignRoles(t *Table, o Options) (map[string]role, []Column, error) {
 
 // decide says what a column is and, if it holds categories, what its levels are.
 func decide(c Column, r role) (Decision, []string, error) {
-	d := Decision{Column: c.Name(), Missing: c.countMissing()}
-	present := c.len() - d.Missing
+	d := Decision{Column: c.Name(), Missing: c.total(c.countMissing())}
+	present := c.total(c.len()) - d.Missing
 	switch {
 	case r == dropped:
 		d.Kind = Dropped
@@ -145,14 +146,13 @@ func decide(c Column, r role) (Decision, []string, error) {
 		return d, nil, fmt.Errorf("column %q of %s is empty", c.Name(), c.title())
 	case present == 0:
 		d.Kind = Empty
-	case r == categorical || c.cells.IsText || c.hasWords():
+	case r == categorical || c.cells.IsText || c.anyWords():
 		return decideText(c, r, d)
 	case r == undecided && c.numbersIdentify(present):
 		d.Kind = Identifier
 	default:
 		d.Kind = Number
-		_, err := c.floats()
-		return d, nil, err
+		return d, nil, cmp.Or(c.agree(c.doubt()), c.agree(c.checkNumbers()))
 	}
 	return d, nil, nil
 }

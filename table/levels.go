@@ -15,6 +15,7 @@ type level struct {
 	text     string
 	value    float64 // NaN for a word
 	firstRow int
+	order    int // among the spellings, by their first appearance
 	count    int
 }
 
@@ -22,7 +23,7 @@ type level struct {
 // row the position of its spelling, or -1 if the cell is missing.
 func (c Column) spellings() (spellings []level, of []int) {
 	of = make([]int, c.len())
-	byKey := map[store.Key]int{}
+	byKey, byText := map[store.Key]int{}, map[string]int{}
 	for row := range of {
 		if c.Missing(row) {
 			of[row] = missingLabel
@@ -31,9 +32,15 @@ func (c Column) spellings() (spellings []level, of []int) {
 		key := c.cells.Key(c.at(row))
 		k, known := byKey[key]
 		if !known {
-			k = len(spellings)
-			spellings = append(spellings, level{text: c.Text(row), value: c.value(row), firstRow: row})
-			byKey[key] = k
+			text, repeats := c.Text(row), c.cells.Spellings.Repeats
+			if k, known = byText[text]; !known {
+				k, spellings = len(spellings), append(spellings, level{text: text, value: c.value(row), firstRow: row, order: len(spellings)})
+			}
+			if repeats {
+				byText[text] = k
+			} else {
+				byKey[key] = k
+			}
 		}
 		spellings[k].count++
 		of[row] = k
@@ -45,6 +52,7 @@ func (c Column) spellings() (spellings []level, of []int) {
 // other spellings of each level that has any.
 func (c Column) levels() (levels []level, merged map[int][]string) {
 	spellings, _ := c.spellings()
+	spellings = c.allSpellings(spellings)
 	slices.SortStableFunc(spellings, func(a, b level) int { return b.count - a.count })
 	byKey, merged := make(map[string]int, len(spellings)), map[int][]string{}
 	for _, s := range spellings {

@@ -130,7 +130,7 @@ func (e *Encoding) Remarks(t *Table, others ...string) (remarks []string) {
 		remarks = append(remarks, note.String()+".")
 	}
 	for _, name := range others {
-		add(name, Column.hasWords)
+		add(name, Column.anyWords)
 	}
 	for _, f := range e.Fields {
 		add(f.Name, func(Column) bool { return !f.numeric() })
@@ -176,6 +176,7 @@ func (c Column) describeReading() string {
 				first, last = min(first, v), max(last, v)
 			}
 		}
+		first, last = slices.Min(fromAll(c.view, first)), slices.Max(fromAll(c.view, last))
 		day := func(days float64) string {
 			return time.Unix(0, 0).UTC().AddDate(0, 0, int(math.Floor(days))).Format(time.DateOnly)
 		}

@@ -94,10 +94,20 @@ func (n *Numbered) apply(t *Table) (matrix.Matrix, Notes, error) {
 // renumber copies the values of t into the columns that have the same numbers here.
 func (n *Numbered) renumber(t *Table, given *Numbered) (matrix.Matrix, Notes, error) {
 	x := t.Matrix()
-	b := newSparseBuilder(t.Rows(), 0)
+	stored := 0
+	for row := range t.Rows() {
+		x.Row(row, func(int, float64) { stored++ })
+	}
+	b, err := newSparseBuilder(t.space, t.Rows(), stored)
+	if err != nil {
+		return nil, nil, err
+	}
 	var unseen Note
 	for row := range t.Rows() {
 		x.Row(row, func(col int, value float64) {
+			if value == 0 {
+				return
+			}
 			if feature, ok := n.feature(given.number(col)); ok {
 				b.put(feature, value)
 				return

@@ -17,6 +17,7 @@ import (
 	"sync"
 
 	"github.com/nadir/nadir/matrix"
+	"github.com/nadir/nadir/table/internal/scratch"
 	"github.com/nadir/nadir/table/internal/store"
 )
 
@@ -29,12 +30,14 @@ type Table struct {
 	view
 	byName map[string]*store.Cells
 	byKey  func() map[string][]*store.Cells // for names that are spelled another way
+	space  *scratch.Space                   // for its features
 }
 
 // A view is some of the rows of a store.
 type view struct {
 	contents *store.Contents
-	rows     []int // nil for all
+	rows     []int  // nil for all
+	peers    *peers // nil unless other ranks hold more of the rows
 }
 
 // at returns the place of a row in the store.
@@ -53,14 +56,8 @@ func (v view) len() int {
 }
 
 func (v view) where(row int) string {
-	place := "row " + strconv.Itoa(v.contents.Before+v.at(row)+1)
-	if v.contents.Lines != nil {
-		place = "line " + strconv.Itoa(v.contents.Lines[v.at(row)])
-	}
-	if v.contents.Source == "" {
-		return place
-	}
-	return v.contents.Source + " " + place
+	file, place := v.contents.Locate(v.at(row))
+	return strings.TrimSpace(file + " " + place)
 }
 
 // title is what a message calls the table.
@@ -108,7 +105,7 @@ func assemble(contents *store.Contents, columns []Column) (*Table, error) {
 
 // FromStore is how package read makes a table. Others use [New] or [FromMatrix].
 func FromStore(contents *store.Contents) *Table {
-	t := &Table{view: view{contents: contents}, byName: make(map[string]*store.Cells, len(contents.Columns))}
+	t := &Table{view: view{contents: contents}, byName: make(map[string]*store.Cells, len(contents.Columns)), space: scratch.Near(contents.Mapped)}
 	for _, cells := range contents.Columns {
 		t.byName[cells.Name] = cells
 	}
@@ -131,6 +128,14 @@ func (t *Table) Source() string { return t.contents.Source }
 
 // Where names a row, counted from 0, for a message: "data.csv line 12" or "x.npy row 12".
 func (t *Table) Where(row int) string { return t.where(row) }
+
+// Place is Where without the name of the file, if all the rows came from one.
+func (t *Table) Place(row int) string {
+	if _, place := t.contents.Locate(t.at(row)); len(t.contents.Files) < 2 {
+		return place
+	}
+	return t.where(row)
+}
 
 // Columns returns the named columns, in order.
 func (t *Table) Columns() []Column {
@@ -156,17 +161,25 @@ func (t *Table) Select(rows []int) *Table {
 	for i, row := range rows {
 		places[i] = t.at(row)
 	}
-	return &Table{view{t.contents, places}, t.byName, t.byKey}
+	selected := *t
+	selected.rows = places
+	return &selected
 }
 
-// Close releases the memory-mapped file that a table read from .npy rests on, and
-// does nothing for any other table. Its views and matrices must not be used
-// afterwards. Without Close the mapping lasts as long as the process.
-func (t *Table) Close() error {
-	if t.contents.Release == nil {
-		return nil
-	}
-	return t.contents.Release()
+// Close releases the mapped files that a table rests on, if there are any, with the
+// features that were made from it. Its views and matrices must not be used
+// afterwards. Without Close the mappings last as long as the process.
+func (t *Table) Close() error { return errors.Join(t.space.Release(), t.contents.Close()) }
+
+// Mapped reports whether the rows lie in a file rather than on the heap.
+func (t *Table) Mapped() bool { return t.contents.Mapped != "" }
+
+// Borrow returns a view for a passing piece of work. If the table is mapped, the
+// features made from the view lie in working files, which release frees at once.
+func (t *Table) Borrow() (view *Table, release func()) {
+	borrowed := *t
+	borrowed.space = scratch.Near(t.contents.Mapped)
+	return &borrowed, func() { _ = borrowed.space.Release() } // nothing in it is needed
 }
 
 // Find returns the column that has the given name or, failing that, the given number from 1.
@@ -197,7 +210,7 @@ func (t *Table) named(name string) (Column, error) {
 	switch n := len(t.contents.Columns); {
 	case n == 0:
 		return Column{}, fmt.Errorf("%s has no column %q: it holds only numbered features", t.title(), name)
-	case t.contents.Before+t.contents.Rows == 1 && n > mostNames:
+	case t.contents.Before+t.contents.Rows+t.contents.After == 1 && n > mostNames:
 		return Column{}, fmt.Errorf("%s has no column %q: it is one row of %d columns, from %q on; if it is JSON, save an object for each row",
 			t.title(), name, n, t.contents.Columns[0].Name)
 	case t.contents.Positions > 0:

@@ -8,6 +8,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/nadir/nadir/table/internal/scratch"
 )
 
 const (
@@ -26,7 +28,9 @@ func (j job) readArchive(in *input) error {
 	if in.zipped {
 		return errors.New("the zip archive holds another, or a workbook; unpack it first")
 	}
-	content, err := in.whole()
+	space := scratch.Near(j.near)
+	defer space.Release() //nolint:errcheck // it was only read
+	content, err := in.whole(space)
 	if err != nil {
 		return err
 	}
@@ -47,11 +51,11 @@ func (j job) readArchive(in *input) error {
 	case slices.ContainsFunc(a.names, func(name string) bool {
 		return strings.HasPrefix(name, "xl") && strings.HasSuffix(name, "workbook.xml")
 	}):
-		return j.readWorkbook(in.ctx, content)
+		return j.byRows(func(j job) error { return j.readWorkbook(in.ctx, content) })
 	case j.Sheet != "":
 		return errNoSheets
 	case a.members["format.npy"] != nil && a.members["shape.npy"] != nil:
-		return j.emitMatrix(j.readSparse(a, content.Size()))
+		return j.byRows(func(j job) error { return j.emitMatrix(j.readSparse(a, content.Size())) })
 	case len(a.names) == 1:
 		return a.open(a.names[0], j.parse)
 	default:

@@ -11,27 +11,28 @@ import (
 	"golang.org/x/sys/cpu"
 
 	"github.com/nadir/nadir/matrix"
+	"github.com/nadir/nadir/table/internal/scratch"
 )
 
 // matrix returns the array as a matrix, and whether that shares the array's data.
-func (a *array) matrix(ctx context.Context) (x matrix.Matrix, shared bool, err error) {
+func (a *array) matrix(ctx context.Context, space *scratch.Space) (x matrix.Matrix, shared bool, err error) {
 	switch {
 	case a.isText():
 		return nil, false, errors.New("the array holds text; save it as integers or floats")
 	case a.size <= 2 || a.kind == 'f' && a.size == 4: // float32 holds these exactly
-		return denseOf[float32](ctx, a)
+		return denseOf[float32](ctx, space, a)
 	default:
-		return denseOf[float64](ctx, a)
+		return denseOf[float64](ctx, space, a)
 	}
 }
 
-func denseOf[T matrix.Float](ctx context.Context, a *array) (x matrix.Matrix, shared bool, err error) {
+func denseOf[T matrix.Float](ctx context.Context, space *scratch.Space, a *array) (x matrix.Matrix, shared bool, err error) {
 	var values []T
 	start, size := unsafe.Pointer(unsafe.SliceData(a.data)), unsafe.Sizeof(T(0))
 	shared = a.kind == 'f' && a.size == int(size) && a.bigEndian == cpu.IsBigEndian && !a.fortran && uintptr(start)%size == 0
 	if shared {
 		values = unsafe.Slice((*T)(start), a.rows*a.cols)
-	} else if values, err = convert[T](ctx, a); err != nil {
+	} else if values, err = convert[T](ctx, space, a); err != nil {
 		return nil, false, err
 	}
 	x, err = matrix.NewDense(a.rows, a.cols, values)
@@ -39,13 +40,16 @@ func denseOf[T matrix.Float](ctx context.Context, a *array) (x matrix.Matrix, sh
 }
 
 // convert copies the elements, row after row.
-func convert[T matrix.Float](ctx context.Context, a *array) ([]T, error) {
+func convert[T matrix.Float](ctx context.Context, space *scratch.Space, a *array) ([]T, error) {
 	rowStep, starts := a.cols*a.size, a.columnStarts()
 	if a.fortran {
 		rowStep = a.size
 	}
 	decode := a.decoder()
-	values := make([]T, a.rows*a.cols)
+	values, err := scratch.Make[T](space, a.rows*a.cols)
+	if err != nil {
+		return nil, err
+	}
 	for i := range a.rows {
 		if i%256 == 0 && ctx.Err() != nil {
 			return nil, ctx.Err()

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 
 	"github.com/nadir/nadir/table"
@@ -22,7 +23,13 @@ func (j job) readDelimited(t *text) error {
 	// Room for the expected rows saves growing, which would double the memory.
 	expected := t.size * int64(bytes.Count(t.sample, newline)) / int64(len(t.sample))
 	expected = min(expected+expected/16, t.size/int64(l.width))
-	return j.readGrid(newRecords(t, s.delimiter), l, int(expected))
+	from, to := j.portion.of(int(expected))
+	l.continues = j.portion != nil && j.portion.to < j.portion.size
+	return j.byLines(t, s.delimiter, func(rows io.Reader, before int) error {
+		source := newRecords(rows, s.delimiter)
+		source.before = before
+		return j.readGrid(source, l, to-from)
+	})
 }
 
 func (b *builder) nameColumns(l *layout) error {

@@ -24,7 +24,7 @@ type grid struct {
 	*builder
 	block, converting []string
 	conversion        sync.WaitGroup
-	totals            []total
+	ending            ending
 }
 
 // readGrid emits the rows of data, with room made for the number expected.
@@ -32,7 +32,7 @@ func (j job) readGrid(source rowSource, l *layout, expected int) error {
 	if l.width > maxColumns {
 		return errColumns
 	}
-	g := &grid{builder: newBuilder(j), totals: make([]total, l.width)}
+	g := &grid{builder: newBuilder(j)}
 	defer g.conversion.Wait()
 	if err := g.nameColumns(l); err != nil {
 		return err
@@ -48,8 +48,9 @@ func (j job) readGrid(source rowSource, l *layout, expected int) error {
 	if g.Rows == 0 {
 		return errNoRows
 	}
-	if g.catchUp(); g.endsInTotals(g.totals) {
-		return atLine(g.Lines[g.Rows-1], "this row holds totals, not data; remove it")
+	g.catchUp()
+	if err := g.ending.check(); err != nil {
+		return err
 	}
 	return g.emit(g.Contents)
 }
@@ -61,7 +62,9 @@ func (g *grid) addRows(source rowSource, l *layout) error {
 	var blanks []int // the lines of empty rows that no data has followed yet
 	for expected := l.firstLine; ; {
 		cells, line, err := source.next()
-		if errors.Is(err, io.EOF) {
+		if errors.Is(err, io.EOF) && l.continues {
+			return g.addBlanks(blanks)
+		} else if errors.Is(err, io.EOF) {
 			g.Caveats = slices.Concat(l.caveats, g.skipped(blanks))
 			return nil
 		} else if err != nil {
@@ -111,9 +114,6 @@ func (g *grid) addBlanks(lines []int) error {
 func (g *grid) add(cells []string, line int) error {
 	if g.full() {
 		g.catchUp()
-		for k, column := range g.Columns {
-			g.totals[k].add(column.Values)
-		}
 		if err := g.nextBatch(); err != nil {
 			return err
 		}
@@ -139,7 +139,9 @@ func (g *grid) convert() {
 func (g *grid) catchUp() {
 	g.convert()
 	g.conversion.Wait()
-	g.settle()
+	if g.settle(); !g.raw {
+		g.ending.add(endingOf(g.Contents))
+	}
 }
 
 // addCells extends columns[from:to] from whole rows, given one after another.

@@ -60,6 +60,19 @@ func joinChunks(ctx context.Context, chunks []*chunk) (*store.Contents, error) {
 	return contents, err
 }
 
+// unnumbered returns a chunk as a part to be joined with others.
+func (c *chunk) unnumbered() (_ *store.Contents, err error) {
+	offsets, largest := make([]int64, 1, len(c.ends)+1), 0
+	for _, end := range c.ends {
+		if offsets = append(offsets, int64(end)); end > 0 {
+			largest = max(largest, int(c.indices[end-1]))
+		}
+	}
+	part := &store.Contents{Rows: len(c.lines), Lines: c.lines, Columns: []*store.Cells{{Name: table.Label, Values: c.labels}}, Unnumbered: true}
+	part.Matrix, err = matrix.NewSparse(largest+1, offsets, c.indices, c.values)
+	return part, err
+}
+
 // affordable reports whether a table with a slot for every index is in proportion to the data.
 func affordable(largest, stored int) bool { return largest/4 < stored }
 

@@ -9,6 +9,10 @@ import (
 	"io"
 	"os"
 	"strings"
+
+	"github.com/edsrzf/mmap-go"
+
+	"github.com/nadir/nadir/table/internal/scratch"
 )
 
 const bufferSize = 256 << 10
@@ -50,7 +54,11 @@ func withInput(ctx context.Context, path string, progress func(done, total int64
 	stored := &meter{ctx: ctx, source: file, total: in.size, progress: progress}
 	in.Reader = bufio.NewReaderSize(stored, bufferSize)
 
-	err = in.decompress(stored, parse)
+	return explain(name, in.decompress(stored, parse))
+}
+
+// explain puts a file's name on an error, if there is one.
+func explain(name string, err error) error {
 	if _, onLine := errors.AsType[*lineError](err); onLine {
 		return fmt.Errorf("%s %w", name, err)
 	} else if err != nil {
@@ -59,12 +67,38 @@ func withInput(ctx context.Context, path string, progress func(done, total int64
 	return nil
 }
 
+// here stands for a file in the working directory.
+const here = "."
+
+// location returns a path that working files may go beside.
+func (in *input) location() string {
+	if in.file == nil {
+		return here
+	}
+	return in.file.Name()
+}
+
+// rest returns the bytes that are left after the offset, which has been read, and how
+// to release them. It maps a file, and takes up to the limit from a stream into the space.
+func (in *input) rest(space *scratch.Space, offset, limit int64) (content []byte, release func() error, err error) {
+	// Some file systems cannot map, and are read like a pipe.
+	if in.file != nil {
+		if mapped, err := mmap.MapRegion(in.file, int(in.size), mmap.RDONLY, 0, 0); err == nil {
+			return mapped[offset:], mapped.Unmap, nil
+		}
+	}
+	if content, err = space.ReadAll(io.LimitReader(in, limit)); err != nil {
+		return nil, nil, errors.Join(err, space.Release())
+	}
+	return content, space.Release, nil
+}
+
 // whole returns the input for a format that is read from its end.
-func (in *input) whole() (*io.SectionReader, error) {
+func (in *input) whole(space *scratch.Space) (*io.SectionReader, error) {
 	if in.file != nil {
 		return io.NewSectionReader(in.file, 0, in.size), nil
 	}
-	content, err := io.ReadAll(in)
+	content, err := space.ReadAll(in)
 	return io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))), err
 }
 

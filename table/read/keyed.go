@@ -19,7 +19,9 @@ type keyed struct {
 }
 
 func newKeyed(j job) *keyed {
-	return &keyed{builder: newBuilder(j), byName: map[string]int{}, byKey: map[string]int{}, awaited: map[int]bool{}}
+	k := &keyed{builder: newBuilder(j), byName: map[string]int{}, byKey: map[string]int{}, awaited: map[int]bool{}}
+	k.Keyed = true
+	return k
 }
 
 // startRow begins a record. Its line is 0 if the file has none.

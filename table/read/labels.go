@@ -11,17 +11,21 @@ import (
 	"golang.org/x/text/encoding/unicode/utf32"
 
 	"github.com/nadir/nadir/table"
+	"github.com/nadir/nadir/table/internal/scratch"
 	"github.com/nadir/nadir/table/internal/store"
 )
 
 // addLabels reads the file of targets for a matrix.
-func addLabels(ctx context.Context, features *store.Contents, o Options) error {
+func addLabels(ctx context.Context, features *store.Contents, j job) error {
+	o, rows, space := j.Options, features.Before+features.Rows+features.After, scratch.Near(j.near)
+	unlabelled := *features
+	features.Release = func() error { return errors.Join(unlabelled.Close(), space.Release()) }
 	var labels *store.Contents
 	err := withInput(ctx, o.Labels, nil, func(in *input) (err error) {
 		if startsArray(in) {
-			labels, err = readArrayLabels(in)
+			labels, err = readArrayLabels(in, space)
 		} else {
-			labels, err = readTextLabels(in, features.Rows, o)
+			labels, err = readTextLabels(in, rows, o)
 		}
 		return err
 	})
@@ -29,8 +33,11 @@ func addLabels(ctx context.Context, features *store.Contents, o Options) error {
 		return err
 	}
 	labels.Source = sourceName(o.Labels)
-	if labels.Rows != features.Rows {
-		return fmt.Errorf("%s has %d labels, but %s has %d rows", labels.Source, labels.Rows, features.Source, features.Rows)
+	if labels.Rows != rows {
+		return fmt.Errorf("%s has %d labels, but %s has %d rows", labels.Source, labels.Rows, features.Source, rows)
+	}
+	if labels, err = labels.Slice(features.Before, features.Before+features.Rows); err != nil {
+		return err
 	}
 	cells := labels.Columns[0]
 	cells.Name, cells.Origin = table.Label, labels
@@ -67,8 +74,8 @@ func readTextLabels(in *input, rows int, o Options) (labels *store.Contents, err
 	return &store.Contents{Rows: rows, Lines: labels.Lines[1:], Columns: []*store.Cells{all.Gather(rest)}}, nil
 }
 
-func readArrayLabels(in *input) (*store.Contents, error) {
-	a, err := readArray(in, false)
+func readArrayLabels(in *input, space *scratch.Space) (*store.Contents, error) {
+	a, err := readArray(in, nil, false)
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +86,7 @@ func readArrayLabels(in *input) (*store.Contents, error) {
 	case a.isText():
 		err = a.addTexts(cells)
 	default:
-		cells.Values, err = convert[float64](in.ctx, a)
+		cells.Values, err = convert[float64](in.ctx, space, a)
 	}
 	return &store.Contents{Rows: a.rows, Columns: []*store.Cells{cells}}, errors.Join(err, a.release())
 }

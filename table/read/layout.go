@@ -14,6 +14,7 @@ type layout struct {
 	firstLine int      // where the data may start
 	notations []store.Notation
 	caveats   []string
+	continues bool // in another rank's share
 }
 
 // A row is a record of the sample, with its cells trimmed.

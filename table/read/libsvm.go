@@ -59,24 +59,28 @@ type chunk struct {
 	err     error
 }
 
-func (j job) readLIBSVM(ctx context.Context, r io.Reader) error {
+// readLIBSVM reads rows that come after so many lines.
+func (j job) readLIBSVM(ctx context.Context, r io.Reader, before int) error {
 	if !j.inBatches {
-		return j.emitIndexed(parseChunks(ctx, r))
+		chunks, err := parseChunks(r, before)
+		if err != nil {
+			return err
+		}
+		return j.emitChunks(ctx, chunks)
 	}
 	var text, rest []byte
 	var err error
 	rows := 0
-	for line := 1; err == nil; line += bytes.Count(text, newline) {
+	for line := before + 1; err == nil; line += bytes.Count(text, newline) {
 		if text, rest, err = readLines(r, append(text[:0], rest...), rest[:0]); err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
 		c := &chunk{}
 		if c.err = c.parse(text, line); c.err == nil && len(c.lines) > 0 {
 			rows += len(c.lines)
-			if err := j.emitIndexed(joinChunks(ctx, []*chunk{c})); err != nil {
-				return err
-			}
-		} else if c.err != nil {
+			c.err = j.emitChunks(ctx, []*chunk{c})
+		}
+		if c.err != nil {
 			return c.err
 		}
 	}
@@ -86,29 +90,50 @@ func (j job) readLIBSVM(ctx context.Context, r io.Reader) error {
 	return nil
 }
 
-// emitIndexed emits rows once their indices are known to count as the model's do.
-func (j job) emitIndexed(contents *store.Contents, err error) error {
-	if err != nil || len(contents.Indices) == 0 {
-		return j.emitMatrix(contents, err)
+func (j job) emitChunks(ctx context.Context, chunks []*chunk) (err error) {
+	if !j.raw {
+		return j.emitIndexed(joinChunks(ctx, chunks))
 	}
-	first, last := contents.Indices[0], contents.Indices[len(contents.Indices)-1]
-	switch {
-	case j.Shift == nil && first == 0 && j.Like != nil && j.Like.Numbered != nil && j.Like.Numbered.First == 1:
-		return errors.New("the file has index 0, but the model counts from 1; give --shift-indices 1 if the file counts from 0, " +
-			"or --shift-indices 0 if training only lacked that feature")
-	case j.Shift == nil:
-	case *j.Shift < -first || *j.Shift > math.MaxInt32-last:
-		return fmt.Errorf("the indices %d to %d cannot be shifted by %d", first, last, *j.Shift)
-	default:
-		for k := range contents.Indices {
-			contents.Indices[k] += *j.Shift
+	for i := 0; i < len(chunks) && err == nil; i++ {
+		if len(chunks[i].lines) > 0 {
+			err = j.emitMatrix(chunks[i].unnumbered())
 		}
 	}
-	return j.emitMatrix(contents, nil)
+	return err
+}
+
+func (j job) emitIndexed(contents *store.Contents, err error) error {
+	if err == nil && !j.raw {
+		if err := j.shiftIndices(contents.Indices); err != nil {
+			return errors.Join(err, contents.Close())
+		}
+	}
+	return j.emitMatrix(contents, err)
+}
+
+// shiftIndices makes a file's indices count as the model's do, or says that they may not.
+func (o Options) shiftIndices(indices []int) error {
+	if len(indices) == 0 {
+		return nil
+	}
+	first, last := indices[0], indices[len(indices)-1]
+	switch {
+	case o.Shift == nil && first == 0 && o.Like != nil && o.Like.Numbered != nil && o.Like.Numbered.First == 1:
+		return errors.New("the file has index 0, but the model counts from 1; give --shift-indices 1 if the file counts from 0, " +
+			"or --shift-indices 0 if training only lacked that feature")
+	case o.Shift == nil:
+	case *o.Shift < -first || *o.Shift > math.MaxInt32-last:
+		return fmt.Errorf("the indices %d to %d cannot be shifted by %d", first, last, *o.Shift)
+	default:
+		for k := range indices {
+			indices[k] += *o.Shift
+		}
+	}
+	return nil
 }
 
 // parseChunks reads a whole file on all cores.
-func parseChunks(ctx context.Context, r io.Reader) (*store.Contents, error) {
+func parseChunks(r io.Reader, before int) ([]*chunk, error) {
 	var (
 		chunks  []*chunk
 		parsers sync.WaitGroup
@@ -121,7 +146,7 @@ func parseChunks(ctx context.Context, r io.Reader) (*store.Contents, error) {
 	for range cap(buffers) {
 		buffers <- nil
 	}
-	for line := 1; err == nil && !failed.Load(); {
+	for line := before + 1; err == nil && !failed.Load(); {
 		var text []byte
 		if text, rest, err = readLines(r, append(<-buffers, rest...), rest[:0]); err != nil && !errors.Is(err, io.EOF) {
 			break
@@ -144,7 +169,7 @@ func parseChunks(ctx context.Context, r io.Reader) (*store.Contents, error) {
 	if !errors.Is(err, io.EOF) {
 		return nil, err
 	}
-	return joinChunks(ctx, chunks)
+	return chunks, nil
 }
 
 // readLines extends text by about a megabyte, to the end of a line, and appends

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"slices"
 	"strconv"
@@ -12,8 +11,8 @@ import (
 	"sync"
 
 	"codeberg.org/sbinet/npyio/npy"
-	"github.com/edsrzf/mmap-go"
 
+	"github.com/nadir/nadir/table/internal/scratch"
 	"github.com/nadir/nadir/table/internal/store"
 )
 
@@ -30,35 +29,39 @@ type array struct {
 	size       int  // of an element, in bytes
 	bigEndian  bool
 
-	data  []byte
-	unmap func() error // nil unless data is mapped
+	data    []byte
+	release func() error
 }
 
 func startsArray(in *input) bool { return in.startsWith(npyMagic) || startsIDX(in) }
 
-func readMatrix(in *input) (*store.Contents, error) {
-	a, err := readArray(in, false)
+func (j job) readMatrix(in *input) (*store.Contents, error) {
+	a, err := readArray(in, scratch.Near(j.near), false)
 	if err != nil {
 		return nil, err
 	}
-	x, shared, err := a.matrix(in.ctx)
-	contents := &store.Contents{Rows: a.rows, Matrix: x}
-	if !shared {
-		return contents, errors.Join(err, a.release())
+	contents := &store.Contents{Rows: a.rows, Mapped: j.near}
+	if !a.fortran {
+		from, to := j.portion.of(a.rows)
+		contents.Rows, contents.Before, contents.After = to-from, from, a.rows-to
+		a.rows, a.data = to-from, a.data[from*a.cols*a.size:to*a.cols*a.size]
 	}
-	contents.Release = sync.OnceValue(a.release)
+	space, shared := scratch.Near(j.near), false
+	if contents.Matrix, shared, err = a.matrix(in.ctx, space); err != nil {
+		return nil, errors.Join(err, a.release(), space.Release())
+	}
+	if !shared {
+		contents.Release = space.Release
+		return contents, a.release()
+	}
+	if contents.Release = sync.OnceValue(a.release); in.file != nil {
+		contents.Mapped = in.location()
+	}
 	return contents, nil
 }
 
-func (a *array) release() error {
-	if a.unmap == nil {
-		return nil
-	}
-	return a.unmap()
-}
-
 // readArray reads a .npy or IDX file. Only a part of something else may be empty or a scalar.
-func readArray(in *input, isPart bool) (*array, error) {
+func readArray(in *input, space *scratch.Space, isPart bool) (*array, error) {
 	readHeader := readNPYHeader
 	if startsIDX(in) {
 		readHeader = readIDXHeader
@@ -70,7 +73,7 @@ func readArray(in *input, isPart bool) (*array, error) {
 	if shape := header.Descr.Shape; isPart && len(shape) == 0 {
 		header.Descr.Shape = []int{1}
 	} else if isPart && slices.Equal(shape, []int{0}) {
-		return &array{}, nil
+		return &array{release: space.Release}, nil
 	}
 	a, err := describe(header)
 	if err != nil {
@@ -90,17 +93,15 @@ func readArray(in *input, isPart bool) (*array, error) {
 		if err := check(in.size - offset); err != nil {
 			return nil, err
 		}
-		// Some file systems cannot map, and are read like a pipe.
-		if mapped, err := mmap.MapRegion(in.file, int(in.size), mmap.RDONLY, 0, 0); err == nil {
-			a.data, a.unmap = mapped[offset:], mapped.Unmap
-			return a, nil
-		}
 	}
 	// Memory follows what arrives, not what the header claims.
-	if a.data, err = io.ReadAll(io.LimitReader(in, claimed+1)); err != nil {
+	if a.data, a.release, err = in.rest(space, offset, claimed+1); err != nil {
 		return nil, err
 	}
-	return a, check(int64(len(a.data)))
+	if err := check(int64(len(a.data))); err != nil {
+		return nil, errors.Join(err, a.release())
+	}
+	return a, nil
 }
 
 // readNPYHeader returns the header and its length. It guards npyio, which allocates

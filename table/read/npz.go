@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/matrix"
+	"github.com/nadir/nadir/table/internal/scratch"
 	"github.com/nadir/nadir/table/internal/store"
 )
 
@@ -22,7 +23,9 @@ type triplets struct {
 
 // readSparse reads what scipy.sparse.save_npz writes.
 func (j job) readSparse(a archive, size int64) (*store.Contents, error) {
-	t, err := readTriplets(a, size)
+	work, kept := scratch.Near(j.near), scratch.Near(j.near)
+	defer work.Release() //nolint:errcheck // nothing in it is needed
+	t, err := readTriplets(a, work, size)
 	if err != nil {
 		return nil, err
 	}
@@ -31,8 +34,11 @@ func (j job) readSparse(a archive, size int64) (*store.Contents, error) {
 	if forIndices {
 		first = min(j.Like.Numbered.First, 1)
 	}
-	c, offsets := t.compress()
-	contents := &store.Contents{Rows: t.rows}
+	c, offsets, err := t.compress(work, kept)
+	if err != nil {
+		return nil, errors.Join(err, kept.Release())
+	}
+	contents := &store.Contents{Rows: t.rows, Mapped: j.near, Release: kept.Release}
 	const fewColumns = 1 << 20
 	if forIndices || j.Like == nil && t.cols > fewColumns && !affordable(t.cols, len(c.values)) {
 		// As in a LIBSVM file, only the columns that occur cost memory.
@@ -47,11 +53,11 @@ func (j job) readSparse(a archive, size int64) (*store.Contents, error) {
 	return contents, cmp.Or(a.ctx.Err(), err)
 }
 
-func readTriplets(a archive, size int64) (t triplets, err error) {
+func readTriplets(a archive, space *scratch.Space, size int64) (t triplets, err error) {
 	load := func(name string) (x *array) {
 		if err == nil {
 			err = a.open(name+".npy", func(in *input) (err error) {
-				x, err = readArray(in, true)
+				x, err = readArray(in, space, true)
 				return err
 			})
 		}
@@ -61,9 +67,17 @@ func readTriplets(a archive, size int64) (t triplets, err error) {
 		if x := load(name); err == nil && x.isText() {
 			err = errSparse
 		} else if err == nil {
-			values, err = convert[float64](a.ctx, x)
+			values, err = convert[float64](a.ctx, space, x)
 		}
 		return values
+	}
+	expanded := func(n int) (of []float64) {
+		if starts := numbers("indptr"); err == nil {
+			if of, err = scratch.Make[float64](space, len(t.values)); err == nil {
+				return expand(of[:0], starts, n, len(t.values))
+			}
+		}
+		return nil
 	}
 	format, shape := load("format"), numbers("shape")
 	if err != nil {
@@ -78,9 +92,9 @@ func readTriplets(a archive, size int64) (t triplets, err error) {
 	t.rows, t.cols, t.values = int(shape[0]), int(shape[1]), numbers("data")
 	switch name := string(bytes.ReplaceAll(format.data, []byte{0}, nil)); name {
 	case "csr":
-		t.row, t.col = expand(numbers("indptr"), t.rows, len(t.values)), numbers("indices")
+		t.row, t.col = expanded(t.rows), numbers("indices")
 	case "csc":
-		t.row, t.col = numbers("indices"), expand(numbers("indptr"), t.cols, len(t.values))
+		t.row, t.col = numbers("indices"), expanded(t.cols)
 	case "coo":
 		t.row, t.col = numbers("row"), numbers("col")
 	default:
@@ -98,12 +112,11 @@ func within(indices []float64, bound int) bool {
 }
 
 // expand turns where each of n rows or columns starts into the one that each entry
-// is in. The result is nil if the starts do not fit the entries.
-func expand(starts []float64, n, entries int) []float64 {
+// is in, which it appends. The result is nil if the starts do not fit the entries.
+func expand(of, starts []float64, n, entries int) []float64 {
 	if len(starts) != n+1 || starts[0] != 0 || !within(starts, entries+1) || !slices.IsSorted(starts) {
 		return nil
 	}
-	of := make([]float64, 0, entries)
 	for i, end := range starts[1:] {
 		for len(of) < int(end) {
 			of = append(of, float64(i))
@@ -113,22 +126,26 @@ func expand(starts []float64, n, entries int) []float64 {
 }
 
 // compress sorts the entries into rows, and adds up repeated ones as scipy does.
-func (t triplets) compress() (c *chunk, offsets []int64) {
-	next := make([]int, t.rows+1)
+func (t triplets) compress(work, kept *scratch.Space) (*chunk, []int64, error) {
+	next, errNext := scratch.Make[int](work, t.rows+1)
+	order, errOrder := scratch.Make[int](work, len(t.row))
+	offsets, errOffsets := scratch.Make[int64](kept, t.rows+1)
+	indices, errIndices := scratch.Make[int32](kept, len(t.row))
+	values, err := scratch.Make[float64](kept, len(t.row))
+	if err := cmp.Or(errNext, errOrder, errOffsets, errIndices, err); err != nil {
+		return nil, nil, err
+	}
 	for _, i := range t.row {
 		next[int(i)+1]++
 	}
 	for i := range t.rows {
 		next[i+1] += next[i]
 	}
-	order := make([]int, len(t.row))
 	for entry, i := range t.row {
 		order[next[int(i)]] = entry
 		next[int(i)]++
 	}
-	c = &chunk{indices: make([]int32, 0, len(order)), values: make([]float64, 0, len(order))}
-	offsets = make([]int64, 1, t.rows+1)
-	start := 0
+	c, offsets, start := &chunk{indices: indices[:0], values: values[:0]}, offsets[:1], 0
 	for _, end := range next[:t.rows] {
 		entries := order[start:end]
 		slices.SortFunc(entries, func(a, b int) int { return cmp.Or(cmp.Compare(t.col[a], t.col[b]), a-b) })
@@ -141,5 +158,5 @@ func (t triplets) compress() (c *chunk, offsets []int64) {
 		}
 		start, offsets = end, append(offsets, int64(len(c.values)))
 	}
-	return c, offsets
+	return c, offsets, nil
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/nadir/nadir/table/internal/scratch"
 	"github.com/nadir/nadir/table/internal/store"
 )
 
@@ -30,7 +31,9 @@ type leaf struct {
 
 func (j job) readParquet(in *input) (err error) {
 	defer shieldFrom("Parquet file", &err)
-	content, err := in.whole()
+	space := scratch.Near(j.near)
+	defer space.Release() //nolint:errcheck // it was only read
+	content, err := in.whole(space)
 	if err != nil {
 		return err
 	}
@@ -50,12 +53,20 @@ func (j job) readParquet(in *input) (err error) {
 	startAtDictionaries(file.Metadata())
 	k, leaves := newKeyed(j), j.leaves(file.Schema())
 	k.stored = file.Size()
+	from, to := j.portion.of(int(max(file.NumRows(), 0)))
 	for _, group := range file.RowGroups() {
-		if err := k.addGroup(in.ctx, group, leaves); err != nil {
-			return err
+		switch rows := int(group.NumRows()); {
+		case j.portion != nil && k.Rows == 0 && k.Before+rows <= from:
+			k.Before += rows
+		case j.portion != nil && k.Before+k.Rows >= to:
+			k.After += rows
+		default:
+			if err := k.addGroup(in.ctx, group, leaves); err != nil {
+				return err
+			}
 		}
 	}
-	if rows := int64(k.Before + k.Rows); rows != file.NumRows() {
+	if rows := int64(k.Before + k.Rows + k.After); rows != file.NumRows() {
 		return fmt.Errorf("the Parquet file is damaged: it claims %d rows and holds %d", file.NumRows(), rows)
 	}
 	return k.finish()

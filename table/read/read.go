@@ -1,16 +1,21 @@
 // Package read makes tables from files: delimited text such as CSV and TSV, Excel
 // workbooks, Parquet, JSON Lines, LIBSVM, IDX and NumPy's .npy and .npz, each plain or
 // under gzip, bzip2 or zstd. It knows a format by its content, never by the file's name.
+//
+// [Files] joins several files, [Share] divides them among the ranks of a cluster, and
+// [Convert] writes them in a binary format for data that is larger than memory.
 package read
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"iter"
 	"slices"
 
 	"github.com/nadir/nadir/table"
+	"github.com/nadir/nadir/table/internal/packed"
 	"github.com/nadir/nadir/table/internal/store"
 )
 
@@ -33,14 +38,14 @@ func atLine(line int, format string, args ...any) error {
 
 // File reads the table in a file or pipe, or on standard input if path is "-".
 //
-// A plain .npy file of floats is mapped into memory rather than copied, so it must
-// not change until [table.Table.Close].
+// A file from [Convert], or a plain .npy file of floats, is mapped into memory rather
+// than copied, so it must not change until [table.Table.Close].
 func File(ctx context.Context, path string, o Options) (whole *table.Table, err error) {
-	for t, err := range tables(ctx, path, job{Options: o}) {
+	for contents, err := range parts(ctx, path, job{Options: o}) {
 		if err != nil {
 			return nil, err
 		}
-		whole = t
+		whole = table.FromStore(contents)
 	}
 	return whole, nil
 }
@@ -48,68 +53,79 @@ func File(ctx context.Context, path string, o Options) (whole *table.Table, err 
 // Batches reads a file as [File] does, a few thousand rows at a time and in order. A
 // batch must not be used after the next is asked for, and an error ends the sequence.
 //
-// Memory does not grow with the rows of text, Parquet or a mapped .npy file.
+// Memory does not grow with the rows of text, Parquet or a mapped file.
 func Batches(ctx context.Context, path string, o Options) iter.Seq2[*table.Table, error] {
 	return func(yield func(*table.Table, error) bool) {
-		for t, err := range tables(ctx, path, job{Options: o, inBatches: true}) {
+		for contents, err := range parts(ctx, path, job{Options: o, inBatches: true}) {
 			if err != nil {
 				yield(nil, err)
 				return
 			}
-			more := yieldInParts(t, yield)
-			_ = t.Close() // it was only read
-			if !more {
+			if !yieldBatches(contents, yield) {
 				return
 			}
 		}
 	}
 }
 
-func yieldInParts(t *table.Table, yield func(*table.Table, error) bool) bool {
-	if t.Rows() <= batchRows {
-		return yield(t, nil)
-	}
-	for start := 0; start < t.Rows(); start += batchRows {
-		rows := make([]int, min(batchRows, t.Rows()-start))
-		for i := range rows {
-			rows[i] = start + i
+func yieldBatches(c *store.Contents, yield func(*table.Table, error) bool) bool {
+	defer c.Close() //nolint:errcheck // it was only read
+	for batch, err := range inBatches(c) {
+		if err != nil {
+			yield(nil, err)
+			return false
 		}
-		if !yield(t.Select(rows), nil) {
+		if !yield(table.FromStore(batch), nil) {
 			return false
 		}
 	}
 	return true
 }
 
+// inBatches yields the rows in slices that are small enough to be copied to the heap.
+func inBatches(c *store.Contents) iter.Seq2[*store.Contents, error] {
+	rows := min(batchRows, batchCells/max(len(c.Columns), 1)+1)
+	return func(yield func(*store.Contents, error) bool) {
+		for from := 0; from < c.Rows; from += rows {
+			batch, err := c.Slice(from, min(from+rows, c.Rows))
+			if batch.Mapped, batch.Release = "", nil; !yield(batch, err) {
+				return
+			}
+		}
+	}
+}
+
 // A job is one reading of one file.
 type job struct {
 	Options
 	inBatches bool
-	oneColumn bool // so spaces separate nothing
+	oneColumn bool     // so spaces separate nothing
+	raw       bool     // the rows will be joined with others, and interpreted then
+	portion   *portion // nil for the whole file
+	near      string   // if set, what is large goes in working files beside it
 	emit      func(*store.Contents) error
 }
 
-// tables runs a job on a goroutine of its own, because opening or reading a pipe
+// parts runs a job on a goroutine of its own, because opening or reading a pipe
 // can block for ever and cannot be interrupted.
-func tables(ctx context.Context, path string, j job) iter.Seq2[*table.Table, error] {
-	return func(yield func(*table.Table, error) bool) {
+func parts(ctx context.Context, path string, j job) iter.Seq2[*store.Contents, error] {
+	return func(yield func(*store.Contents, error) bool) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
-		results, done := make(chan *table.Table), make(chan error, 1)
+		results, done := make(chan *store.Contents), make(chan error, 1)
 		j.emit = func(contents *store.Contents) error {
-			t := table.FromStore(contents)
 			select {
-			case results <- t:
+			case results <- contents:
 				return nil
 			case <-ctx.Done():
-				return errors.Join(ctx.Err(), t.Close())
+				return errors.Join(ctx.Err(), contents.Close())
 			}
 		}
 		go func() { done <- j.load(ctx, path) }()
 		for {
 			select {
-			case t := <-results:
-				if !yield(t, nil) {
+			case contents := <-results:
+				if !yield(contents, nil) {
 					return
 				}
 			case err := <-done:
@@ -125,13 +141,19 @@ func tables(ctx context.Context, path string, j job) iter.Seq2[*table.Table, err
 	}
 }
 
+// missing returns the spellings of a missing cell that the user and the model add.
+func (o Options) missing() []string {
+	if o.Like == nil {
+		return o.Missing
+	}
+	return slices.Concat(o.Like.Missing, o.Missing)
+}
+
 func (j job) load(ctx context.Context, path string) error {
 	if err := j.check(); err != nil {
 		return err
 	}
-	if j.Like != nil {
-		j.Missing = slices.Concat(j.Like.Missing, j.Missing)
-	}
+	j.Missing = j.missing()
 	emit, unlabelled := j.emit, (*store.Contents)(nil)
 	j.emit = func(contents *store.Contents) error {
 		if contents.Source = sourceName(path); j.Labels == "" {
@@ -143,8 +165,8 @@ func (j job) load(ctx context.Context, path string) error {
 	if err := withInput(ctx, path, j.Progress, j.parse); err != nil || unlabelled == nil {
 		return err
 	}
-	if err := addLabels(ctx, unlabelled, j.Options); err != nil {
-		return errors.Join(err, table.FromStore(unlabelled).Close())
+	if err := addLabels(ctx, unlabelled, j); err != nil {
+		return errors.Join(err, unlabelled.Close())
 	}
 	return emit(unlabelled)
 }
@@ -159,20 +181,24 @@ func (j job) parse(in *input) error {
 	case j.Sheet != "":
 		return errNoSheets
 	case startsArray(in):
-		return j.emitMatrix(readMatrix(in))
+		return j.byRows(func(j job) error { return j.emitMatrix(j.readMatrix(in)) })
+	case in.startsWith(packed.Magic):
+		return j.byRows(func(j job) error { return j.readConverted(in) })
+	case in.startsWith("\x89NA", "\ufffdNADIR", "\u0089NADIR", "\u2030NADIR"):
+		return errors.New("the converted file is truncated, or was copied as text; copy or convert it again")
 	case j.Labels != "":
 		return errOwnTargets
 	case in.startsWith(parquetMagic):
-		return j.readParquet(in)
+		return j.byRows(func(j job) error { return j.readParquet(in) })
 	}
 	text, err := openText(in, j.Encoding)
 	switch {
 	case err != nil:
 		return err
 	case isJSON(text.sample):
-		return j.readJSON(text)
+		return j.byRecords(func(j job) error { return j.readJSON(text) })
 	case j.Delimiter == "" && isLIBSVM(text.sample, j.Like != nil && j.Like.Numbered != nil):
-		return j.readLIBSVM(in.ctx, text)
+		return j.byLines(text, 0, func(rows io.Reader, before int) error { return j.readLIBSVM(in.ctx, rows, before) })
 	default:
 		return j.readDelimited(text)
 	}
@@ -188,7 +214,7 @@ func (j job) emitMatrix(contents *store.Contents, err error) error {
 	case err != nil:
 		return err
 	case len(j.Missing) > 0:
-		return errors.Join(errors.New("--missing applies to named columns, not to numbered features"), table.FromStore(contents).Close())
+		return errors.Join(errors.New("--missing applies to named columns, not to numbered features"), contents.Close())
 	default:
 		return j.emit(contents)
 	}

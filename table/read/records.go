@@ -13,8 +13,9 @@ import (
 
 // records splits delimited text into rows of cells, and skips blank lines.
 type records struct {
-	csv  *csv.Reader
-	tape *tape
+	csv    *csv.Reader
+	tape   *tape
+	before int // lines
 }
 
 var errNotUTF8 = errors.New("the text is not valid UTF-8; name its encoding, as in --encoding windows-1252")
@@ -24,7 +25,7 @@ func newRecords(r io.Reader, delimiter rune) *records {
 	reader := newCSV(t, delimiter)
 	reader.LazyQuotes = true // for cells such as 5'11"
 	reader.ReuseRecord = true
-	return &records{reader, t}
+	return &records{csv: reader, tape: t}
 }
 
 func newCSV(r io.Reader, delimiter rune) *csv.Reader {
@@ -42,6 +43,7 @@ func (r *records) next() (cells []string, line int, err error) {
 			return nil, 0, err
 		}
 		line, _ = r.csv.FieldPos(0)
+		line += r.before
 		raw := bytes.TrimLeft(r.tape.upTo(r.csv.InputOffset()), "\r\n")
 		if r.csv.Comma == ' ' && len(cells) > 1 && bytes.HasSuffix(bytes.TrimRight(raw, "\r\n"), []byte{' '}) {
 			cells = cells[:len(cells)-1] // spaces at the end of a line start no cell

@@ -25,6 +25,8 @@ type text struct {
 	io.Reader        // from the start
 	sample    []byte // the first lines, which the format is inferred from
 	size      int64  // in bytes, or 0 if unknown
+	// from reads on from any byte. It is nil unless the text is a file's own bytes.
+	from func(offset int64) io.Reader
 }
 
 func openText(in *input, encoding string) (*text, error) {
@@ -36,7 +38,15 @@ func openText(in *input, encoding string) (*text, error) {
 		}
 		decoder = named.NewDecoder()
 	}
-	r := &lineEnds{source: bufio.NewReader(transform.NewReader(in, unicode.BOMOverride(decoder)))}
+	t, r := &text{size: in.size}, &lineEnds{source: in.Reader}
+	if in.file != nil && encoding == "" && !in.startsWith("\xff\xfe", "\xfe\xff") {
+		t.from = func(offset int64) io.Reader {
+			return &lineEnds{source: bufio.NewReader(&meter{ctx: in.ctx, source: io.NewSectionReader(in.file, offset, in.size-offset)})}
+		}
+	}
+	if encoding != "" || in.startsWith("\xff\xfe", "\xfe\xff", "\ufeff") {
+		r.source = bufio.NewReader(transform.NewReader(in, unicode.BOMOverride(decoder)))
+	}
 
 	var head bytes.Buffer
 	var err error
@@ -57,7 +67,8 @@ func openText(in *input, encoding string) (*text, error) {
 	if end := bytes.LastIndexByte(sample, '\n'); err == nil && end >= 0 {
 		sample = sample[:end+1]
 	}
-	return &text{io.MultiReader(bytes.NewReader(head.Bytes()), r), sample, in.size}, nil
+	t.Reader, t.sample = io.MultiReader(bytes.NewReader(head.Bytes()), r), sample
+	return t, nil
 }
 
 var newline = []byte{'\n'}

@@ -50,6 +50,10 @@ func (a amount) value(n Notation) (float64, bool) {
 	return v, ok
 }
 
+func (a amount) isEnglish() bool {
+	return (a.unit == "$" || a.unit == "£") && strings.Contains(a.number, ",")
+}
+
 // Shift multiplies by a power of ten by moving the point, so that 12.3% is exactly the number 0.123.
 func Shift(v float64, places int) float64 {
 	if moved, ok := Parse(Format(v) + "e" + strconv.Itoa(places)); ok {

@@ -25,10 +25,10 @@ type Cells struct {
 	Values []float64
 
 	// These two end at the last cell that needs them; the rest is zero.
-	decimals []uint8 // the digits after the point, if the last of them is 0
-	codes    []int32 // a position from 1 in spellings
+	Decimals []uint8 // the digits after the point, if the last of them is 0
+	Codes    []int32 // a position from 1 in Spellings
 
-	spellings []string // of words, and of numbers such as 007
+	Spellings Spellings // of words, and of numbers such as 007
 	codeOf    map[string]int32
 }
 
@@ -50,8 +50,8 @@ func (c *Cells) Add(text string) {
 	} else if decimals, regular := c.Notation.shape(text); !regular {
 		c.spellOut(text)
 	} else if decimals > 0 {
-		c.decimals = slices.Grow(c.decimals, cap(c.Values)-len(c.decimals))
-		c.decimals = put(c.decimals, len(c.Values), uint8(decimals))
+		c.Decimals = slices.Grow(c.Decimals, cap(c.Values)-len(c.Decimals))
+		c.Decimals = put(c.Decimals, len(c.Values), uint8(decimals))
 	}
 	c.Values = append(c.Values, value)
 }
@@ -88,12 +88,10 @@ func (c *Cells) spellOut(text string) {
 		if c.codeOf == nil {
 			c.codeOf = map[string]int32{}
 		}
-		text = strings.Clone(text) // or it would keep its whole line alive
-		c.spellings = append(c.spellings, text)
-		code = int32(len(c.spellings))
-		c.codeOf[text] = code
+		code = c.Spellings.Append(text)
+		c.codeOf[strings.Clone(text)] = code // or it would keep its whole line alive
 	}
-	c.codes = put(c.codes, len(c.Values), code)
+	c.Codes = put(c.Codes, len(c.Values), code)
 }
 
 func put[T any](s []T, i int, v T) []T {
@@ -129,15 +127,15 @@ func (c *Cells) Gather(rows []int) *Cells {
 }
 
 func (c *Cells) code(i int) int32 {
-	if i < len(c.codes) {
-		return c.codes[i]
+	if i < len(c.Codes) {
+		return c.Codes[i]
 	}
 	return 0
 }
 
 func (c *Cells) decimalsAt(i int) uint8 {
-	if i < len(c.decimals) {
-		return c.decimals[i]
+	if i < len(c.Decimals) {
+		return c.Decimals[i]
 	}
 	return 0
 }
@@ -153,7 +151,7 @@ func (c *Cells) Text(i int) string {
 	var text string
 	switch code, value, decimals := c.code(i), c.Values[i], c.decimalsAt(i); {
 	case code != 0:
-		return c.spellings[code-1]
+		return c.Spellings.At(int(code - 1))
 	case math.IsNaN(value):
 		return ""
 	case decimals > 0:
@@ -167,7 +165,8 @@ func (c *Cells) Text(i int) string {
 	return text
 }
 
-// A Key is equal for two cells of a column if they are spelled alike.
+// A Key is equal for two cells of a column only if they are spelled alike, and
+// then always, unless its spellings have repeats.
 type Key struct {
 	bits  uint64
 	style int64

@@ -1,9 +1,8 @@
 package store
 
 import (
+	"cmp"
 	"math"
-	"slices"
-	"strings"
 )
 
 // A Unit is what a column's cells were written as: one of these, a currency's sign,
@@ -34,8 +33,16 @@ type Reading struct {
 
 // A Doubt is a cell that keeps a column from being used as numbers.
 type Doubt struct {
-	Row int
-	Why string
+	Row int    `json:"row"`
+	Why string `json:"why"`
+}
+
+// Within returns the doubt if it is among some rows, and counts from the first of them.
+func (d *Doubt) Within(from, to int) *Doubt {
+	if d == nil || d.Row < from || d.Row >= to {
+		return nil
+	}
+	return &Doubt{d.Row - from, d.Why}
 }
 
 // Hints is what the user and the model say about a column.
@@ -45,179 +52,219 @@ type Hints struct {
 	Trained *Reading // of the column in training, if it was numeric
 }
 
-// A word is a spelling that is no plain number, and what it may stand for.
-type word struct {
-	text            string
-	code            int32
-	firstRow, count int
-}
-
-// An interpreter tries the readings of one column.
-type interpreter struct {
-	*Cells
-	hints         Hints
-	words         []word
-	present, bare int // cells; those that are plain numbers
-}
+func (h Hints) trainedOn(unit Unit) bool { return h.Trained != nil && h.Trained.Unit == unit }
 
 // Interpret gives values to the dates, times, prices and percentages in a column
 // that is mostly such. They keep their spellings.
 func (c *Cells) Interpret(h Hints) {
-	in := interpreter{Cells: c, hints: h}
-	wasPercent := h.Trained != nil && h.Trained.Unit == Percent
-	if wasPercent && h.Percent == "points" {
-		for i, v := range c.Values {
-			c.Values[i] = Shift(v, -2)
+	var s Survey
+	if c.Spellings.Len() > 0 {
+		s = c.survey(h.Trained == nil)
+	}
+	v := s.Decide(c.Notation, c.Reading, h)
+	v.Apply(c)
+	c.Doubt = v.Doubt
+}
+
+// A Verdict is how to read every part of a column.
+type Verdict struct {
+	Reading
+	Notation Notation
+	Doubt    *Doubt
+
+	inPoints bool                              // bare numbers are percentages
+	value    func(word string) (float64, bool) // nil if words stay words
+}
+
+// Apply reads some cells of the column in that way.
+func (v Verdict) Apply(c *Cells) {
+	c.Reading, c.Notation = v.Reading, v.Notation
+	if v.inPoints {
+		for i, value := range c.Values {
+			c.Values[i] = Shift(value, -2)
 		}
 	}
-	if len(c.spellings) > 0 && in.collect() && !in.dates() && !in.times() {
+	if v.value == nil {
+		return
+	}
+	values := make([]float64, c.Spellings.Len())
+	for k := range values {
+		var ok bool
+		if values[k], ok = v.value(Tidy(c.Spellings.At(k))); !ok {
+			values[k] = math.NaN()
+		}
+	}
+	for i := range c.Values {
+		if c.IsWord(i) {
+			c.Values[i] = values[c.Codes[i]-1]
+		}
+	}
+}
+
+// An interpreter tries the readings of one column.
+type interpreter struct {
+	*Survey
+	Verdict
+	hints Hints
+}
+
+// Decide returns how to read the surveyed cells, given their notation and how any before them were read.
+func (s *Survey) Decide(n Notation, before Reading, h Hints) Verdict {
+	wasPercent := h.trainedOn(Percent)
+	in := interpreter{s, Verdict{Reading: before, Notation: n, inPoints: wasPercent && h.Percent == "points"}, h}
+	if !in.dates() && !in.times() {
 		in.amounts(h.Percent != "points" || wasPercent)
 	}
-	if h.Percent != "" && c.Unit == Percent && (h.Trained != nil || h.Percent == "points") {
-		c.Unit = ""
+	if h.Percent != "" && in.Unit == Percent && (h.Trained != nil || h.Percent == "points") {
+		in.Unit = ""
 	}
-	if h.Percent != "" && c.Unit == "" && wasPercent {
-		c.Unit = Percent
+	if h.Percent != "" && in.Unit == "" && wasPercent {
+		in.Unit = Percent
 	}
+	return in.Verdict
 }
 
-// collect lists the words, and reports whether there are any.
-func (in *interpreter) collect() bool {
-	in.words = make([]word, len(in.spellings))
-	for i := range in.Values {
-		switch code := in.code(i); {
-		case in.Missing(i):
-			continue
-		case !in.IsWord(i):
-			in.bare++
-		case in.words[code-1].count == 0:
-			in.words[code-1] = word{Tidy(in.spellings[code-1]), code, i, 1}
-		default:
-			in.words[code-1].count++
-		}
-		in.present++
-	}
-	in.words = slices.DeleteFunc(in.words, func(w word) bool { return w.count == 0 })
-	return len(in.words) > 0
-}
-
-// A parsed is a word that one of the parsers took.
-type parsed[T any] struct {
-	word
-	as T
-}
-
-// parseWords returns the words that parse, or none if those that do not are most of the column.
-func parseWords[T any](in *interpreter, parse func(string) (T, bool)) (taken []parsed[T]) {
-	failed := 0
-	for _, w := range in.words {
-		if as, ok := parse(w.text); ok {
-			taken = append(taken, parsed[T]{w, as})
-		} else if failed += w.count; 2*failed > in.present && in.hints.Trained == nil {
-			return nil
-		}
-	}
-	return taken
-}
-
-// valuesOf returns the value of each spelling by its code, or NaN, and how many cells have one.
-func valuesOf[T any](in *interpreter, words []parsed[T], value func(T) (float64, bool)) (values []float64, cells int) {
-	values = slices.Repeat([]float64{math.NaN()}, len(in.spellings)+1)
-	for _, w := range words {
-		if v, ok := value(w.as); ok {
-			values[w.code], cells = v, cells+w.count
-		}
-	}
-	return values, cells
+// plausible reports whether a parser took some words, and those that it left are not most of the column.
+func (in *interpreter) plausible(taken int) bool {
+	return taken > 0 && (2*(in.Words-taken) <= in.Present || in.hints.Trained != nil)
 }
 
 // enough reports whether so many cells decide what the column is. Ratios, seasons
 // and codes can look like times or months, which therefore need nine tenths.
 func (in *interpreter) enough(cells int, unit Unit, certain bool) bool {
-	if in.hints.Trained != nil && in.hints.Trained.Unit == unit {
-		return cells > 0
-	}
-	return cells > 0 && (certain && 2*cells >= in.present || 10*cells >= 9*in.present)
+	return cells > 0 && (in.hints.trainedOn(unit) || certain && 2*cells >= in.Present || 10*cells >= 9*in.Present)
 }
+
+func (in *interpreter) doubt(cell mark, why string) { in.Doubt = &Doubt{int(cell) - 1, why} }
 
 // settle gives the words their values, unless bare numbers among them would be on another scale.
-func (in *interpreter) settle(values []float64, unit Unit) {
-	why := map[Unit]string{
-		Date: "a bare number among dates", Time: "a bare number among times",
-		Percent: "a bare number among percentages; say what it means with --percent",
-	}[unit]
-	if unit == Percent && in.hints.Percent != "" {
-		why = ""
-	}
-	for i, v := range in.Values {
-		if why != "" && !math.IsNaN(v) && (v != 0 || unit != Percent) {
-			in.Doubt = &Doubt{i, why}
-			return
-		}
-	}
-	in.Unit = unit
-	for i, code := range in.codes[:min(len(in.codes), len(in.Values))] {
-		if v := values[code]; !math.IsNaN(v) {
-			in.Values[i] = v
-		}
+func (in *interpreter) settle(unit Unit, value func(word string) (float64, bool)) {
+	switch {
+	case (unit == Date || unit == Time) && in.Bare > 0:
+		in.doubt(in.Bare, "a bare number among "+string(unit)+"s")
+	case unit == Percent && in.hints.Percent == "" && in.NonZero > 0:
+		in.doubt(in.NonZero, "a bare number among percentages; say what it means with --percent")
+	default:
+		in.Unit, in.value = unit, value
 	}
 }
 
-func (in *interpreter) times() bool {
-	clocks := parseWords(in, parseClock)
-	values, cells := valuesOf(in, clocks, func(c clock) (float64, bool) { return c.seconds / 3600, true })
-	if !in.enough(cells, Time, false) {
+// A clockSurvey sums up the words that may be times.
+type clockSurvey struct {
+	Cells                int
+	TwoParts, ThreeParts mark
+}
+
+func (s *clockSurvey) note(w word) bool {
+	c, ok := parseClock(w.text)
+	if !ok {
 		return false
 	}
-	if i := slices.IndexFunc(clocks, func(c parsed[clock]) bool { return c.as.hasSeconds != clocks[0].as.hasSeconds }); i >= 0 {
-		in.Doubt = &Doubt{clocks[i].firstRow, "where times have two parts and three, so minutes could be taken for hours; write them alike"}
+	if s.Cells += w.count; c.hasSeconds {
+		s.ThreeParts.note(w.first)
 	} else {
-		in.settle(values, Time)
+		s.TwoParts.note(w.first)
 	}
 	return true
 }
 
-func (in *interpreter) amounts(asFractions bool) {
-	amounts := parseWords(in, parseAmount)
-	var unit Unit
-	for _, a := range amounts {
-		if unit == "" {
-			unit = a.as.unit
-		} else if a.as.unit != "" && a.as.unit != unit {
-			in.Doubt = &Doubt{a.firstRow, "among amounts in " + string(unit) + "; give them all one unit"}
-			return
+func (s *clockSurvey) add(later clockSurvey, rows int) {
+	s.Cells += later.Cells
+	s.TwoParts.note(later.TwoParts.after(rows))
+	s.ThreeParts.note(later.ThreeParts.after(rows))
+}
+
+func (in *interpreter) times() bool {
+	s := in.Clocks
+	if !in.plausible(s.Cells) || !in.enough(s.Cells, Time, false) {
+		return false
+	}
+	if s.TwoParts > 0 && s.ThreeParts > 0 {
+		in.doubt(max(s.TwoParts, s.ThreeParts), "where times have two parts and three, so minutes could be taken for hours; write them alike")
+		return true
+	}
+	in.settle(Time, func(word string) (float64, bool) {
+		c, ok := parseClock(word)
+		return c.seconds / 3600, ok
+	})
+	return true
+}
+
+// An amountSurvey sums up the words that may be prices or percentages.
+type amountSurvey struct {
+	Cells            int
+	Unit             Unit // the first
+	WithUnit, Unlike mark // the first cell in that unit, and in another
+	// Some amount needs the one decimal mark or the other, or is like $1,200.
+	Point, Comma, English bool
+	// Whether some amount, and some percentage, can be read in each notation.
+	Readable, ReadablePercent [Wary + 1]bool
+}
+
+func (s *amountSurvey) note(w word) bool {
+	a, ok := parseAmount(w.text)
+	if !ok {
+		return false
+	}
+	one := amountSurvey{Cells: w.count, Unit: a.unit}
+	if a.unit != "" {
+		one.WithUnit = w.first
+	}
+	_, asPoint := Point.Parse(a.number)
+	_, asComma := Comma.Parse(a.number)
+	one.Point, one.Comma, one.English = !asComma, !asPoint, a.isEnglish()
+	for n := range Wary + 1 {
+		if !s.Readable[n] || a.unit == Percent && !s.ReadablePercent[n] {
+			_, one.Readable[n] = a.value(n)
+			one.ReadablePercent[n] = one.Readable[n] && a.unit == Percent
 		}
 	}
-	in.adoptNotation(amounts)
-	values, cells := valuesOf(in, amounts, func(a amount) (float64, bool) {
-		v, ok := a.value(in.Notation)
-		if a.unit == Percent && asFractions {
-			v = Shift(v, -2)
-		}
-		return v, ok && (unit != Percent || a.unit == Percent)
-	})
-	if cells > 0 {
-		in.settle(values, unit)
+	s.add(one, 0)
+	return true
+}
+
+func (s *amountSurvey) add(later amountSurvey, rows int) {
+	s.Cells += later.Cells
+	if s.Unit = cmp.Or(s.Unit, later.Unit); later.Unit == s.Unit {
+		s.WithUnit.note(later.WithUnit.after(rows))
+		s.Unlike.note(later.Unlike.after(rows))
+	} else {
+		s.Unlike.note(later.WithUnit.after(rows))
+	}
+	s.Point, s.Comma, s.English = s.Point || later.Point, s.Comma || later.Comma, s.English || later.English
+	for n := range s.Readable {
+		s.Readable[n] = s.Readable[n] || later.Readable[n]
+		s.ReadablePercent[n] = s.ReadablePercent[n] || later.ReadablePercent[n]
 	}
 }
 
-// adoptNotation lets the amounts show the decimal mark, if nothing else has.
-func (in *interpreter) adoptNotation(amounts []parsed[amount]) {
-	if in.Notation != Plain || len(amounts) == 0 {
+func (in *interpreter) amounts(asFractions bool) {
+	s := in.Amounts
+	if !in.plausible(s.Cells) {
 		return
 	}
-	point := slices.ContainsFunc(in.Values, func(v float64) bool { return math.Abs(v-math.Trunc(v)) > 0 }) || len(in.decimals) > 0
-	comma, shownByWords, english := false, false, false
-	for _, a := range amounts {
-		_, asPoint := Point.Parse(a.as.number)
-		_, asComma := Comma.Parse(a.as.number)
-		shownByWords, comma = shownByWords || !asComma, comma || !asPoint
-		english = english || (a.as.unit == "$" || a.as.unit == "£") && strings.Contains(a.as.number, ",")
+	if s.Unlike > 0 {
+		in.doubt(s.Unlike, "among amounts in "+string(s.Unit)+"; give them all one unit")
+		return
 	}
+	// The amounts may show the decimal mark, if nothing else has.
 	switch {
-	case comma && !point && !shownByWords:
+	case in.Notation != Plain:
+	case s.Comma && !s.Point && !in.Fractions:
 		in.Notation = Comma
-	case !comma && (shownByWords || english):
+	case !s.Comma && (s.Point || s.English):
 		in.Notation = Point
 	}
+	notation := in.Notation
+	if !s.Readable[notation] || s.Unit == Percent && !s.ReadablePercent[notation] {
+		return
+	}
+	in.settle(s.Unit, func(word string) (float64, bool) {
+		a, isAmount := parseAmount(word)
+		v, ok := a.value(notation)
+		if a.unit == Percent && asFractions {
+			v = Shift(v, -2)
+		}
+		return v, isAmount && ok && (s.Unit != Percent || a.unit == Percent)
+	})
 }

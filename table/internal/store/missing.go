@@ -48,17 +48,17 @@ func (c *Cells) Without(m Missing) *Cells {
 	blanked := c
 	for i, value := range c.Values {
 		code := c.code(i)
-		if !m.HasValue(value) && (code == 0 || !m.HasText(c.spellings[code-1])) {
+		if !m.HasValue(value) && (code == 0 || !m.HasText(c.Spellings.At(int(code-1)))) {
 			continue
 		}
 		if blanked == c {
 			clone := *c
-			clone.Values, clone.codes = slices.Clone(c.Values), slices.Clone(c.codes)
+			clone.Values, clone.Codes = slices.Clone(c.Values), slices.Clone(c.Codes)
 			blanked = &clone
 		}
 		blanked.Values[i] = math.NaN()
 		if code != 0 {
-			blanked.codes[i] = 0
+			blanked.Codes[i] = 0
 		}
 	}
 	return blanked

@@ -3,6 +3,7 @@
 package store
 
 import (
+	"sort"
 	"strconv"
 
 	"github.com/nadir/nadir/matrix"
@@ -10,23 +11,62 @@ import (
 
 // Contents is everything that a table is made of.
 type Contents struct {
-	Source  string
-	Rows    int
-	Before  int   // rows of Source that came in earlier batches
-	Lines   []int // of each row in Source; nil if it has no lines
+	Source string
+	Rows   int
+	// Before and After count the rows of Source that are in other batches or shares.
+	Before, After int
+	// Files says where the rows came from, if Source is several files or was converted.
+	Files   []File
+	Lines   []int // of each row in its file; empty, or 0, if that has no lines
 	Columns []*Cells
 	Missing []string // the user's own spellings of a missing cell
 	Caveats []string // what the file had that the rows do not show
 	// Positions is the number of columns that the names were counted over
 	// if there was no header, and otherwise 0.
 	Positions int
+	// Keyed says that the rows named their own cells, and so may lack a column.
+	Keyed bool
+	// Dates and Percent are the options that a converted file was read under.
+	Dates, Percent string
 
 	Matrix matrix.Matrix
 	// Indices holds the LIBSVM index of each column of Matrix, in increasing
 	// order. It is nil for a matrix of any other origin.
 	Indices []int
-	// Release unmaps the file under Matrix. It is nil if there is none.
+	// Unnumbered says that the columns of Matrix are still the LIBSVM indices themselves.
+	Unnumbered bool
+
+	// Mapped names the file that the rows lie in, if they are not on the heap.
+	// What is made of them must then stay off the heap too.
+	Mapped string
+	// Release unmaps what the rows lie in. It is nil if there is nothing to unmap.
 	Release func() error
+}
+
+// A File is one of those that a table's rows came from.
+type File struct {
+	Name  string `json:"name"`
+	First int    `json:"first"` // the rows that came before it
+}
+
+// Locate returns the file that a row came from, and its place there: "line 12" or "row 12".
+func (c *Contents) Locate(row int) (file, place string) {
+	file, before := c.Source, c.Before+row
+	if k := sort.Search(len(c.Files), func(k int) bool { return c.Files[k].First > before }); k > 0 {
+		file, before = c.Files[k-1].Name, before-c.Files[k-1].First
+	}
+	if row < len(c.Lines) && c.Lines[row] > 0 {
+		return file, "line " + strconv.Itoa(c.Lines[row])
+	}
+	return file, "row " + strconv.Itoa(before+1)
+}
+
+// Close calls Release, if there is one.
+func (c *Contents) Close() error {
+	if c == nil || c.Release == nil {
+		return nil
+	}
+	return c.Release()
 }
 
 // PositionName names column j, counted from 0, if it has no name of its own.

@@ -61,7 +61,7 @@ func TestMeasurementsNeedNoStrings(t *testing.T) {
 	for _, text := range []string{"1", "-2.50", "0.1234567890123456789", "1.000000000000000000e+00", "-.5", "NA"} {
 		c.Add(text)
 	}
-	if len(c.spellings) > 0 {
-		t.Errorf("kept strings for %q", c.spellings)
+	if c.Spellings.Len() > 0 {
+		t.Errorf("kept strings for %q", c.Spellings.Text)
 	}
 }

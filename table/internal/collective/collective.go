@@ -1,0 +1,45 @@
+// Package collective lets ranks tell each other what they found, or that they failed.
+package collective
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/gob"
+	"errors"
+)
+
+// What a message begins with.
+const (
+	succeeded = "+"
+	failed    = "-"
+)
+
+// Exchange returns every rank's value, in their order. If any has failed, or its
+// context has ended, all get the error of the first such, so that none goes on alone.
+func Exchange[T any](ctx context.Context, gather func(context.Context, []byte) ([][]byte, error), mine T, failure error) ([]T, error) {
+	sent := bytes.NewBufferString(succeeded)
+	if failure = cmp.Or(failure, ctx.Err()); failure == nil {
+		failure = gob.NewEncoder(sent).Encode(mine)
+	}
+	if failure != nil {
+		sent = bytes.NewBufferString(failed + failure.Error())
+	}
+	received, err := gather(ctx, sent.Bytes())
+	if err != nil {
+		return nil, err
+	}
+	all := make([]T, len(received))
+	for rank, message := range received {
+		switch text, hasFailed := bytes.CutPrefix(message, []byte(failed)); {
+		case hasFailed && bytes.Equal(message, sent.Bytes()):
+			return nil, failure
+		case hasFailed:
+			return nil, errors.New(string(text))
+		}
+		if err := gob.NewDecoder(bytes.NewReader(bytes.TrimPrefix(message, []byte(succeeded)))).Decode(&all[rank]); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}

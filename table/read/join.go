@@ -1,0 +1,147 @@
+package read
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/table/internal/scratch"
+	"github.com/nadir/nadir/table/internal/store"
+)
+
+// A joiner makes one table of parts whose outlines are known.
+type joiner struct {
+	*store.Contents
+	whole    *outline
+	verdicts []store.Verdict
+	codes    []map[string]int32 // of each column's spellings
+	room     int                // the bytes left for those maps
+	filled   int                // rows
+}
+
+// spellingRoom is the heap for telling a spelling that is listed already, where
+// the table is on disk. Beyond it, new spellings are listed as often as they come.
+const spellingRoom = 4 << 20
+
+// newJoiner makes room for this rank's rows, which come after so many of the whole's.
+func newJoiner(o Options, space *scratch.Space, whole, mine *outline, before int) (*joiner, error) {
+	o.Dates, o.Percent = cmp.Or(o.Dates, whole.Dates), cmp.Or(o.Percent, whole.Percent)
+	j := &joiner{whole: whole, codes: make([]map[string]int32, len(whole.Columns)), room: math.MaxInt, Contents: &store.Contents{
+		Rows: mine.Rows, Before: before, After: whole.Rows - before - mine.Rows, Files: whole.Files,
+		Missing: whole.Missing, Caveats: whole.Caveats, Positions: whole.Positions, Dates: o.Dates, Percent: o.Percent,
+	}}
+	if space != nil {
+		j.room = spellingRoom
+	}
+	hints := o.hints()
+	for _, c := range whole.Columns {
+		v := c.Survey.Decide(c.Notation, store.Reading{}, hints(c.Name))
+		j.verdicts = append(j.verdicts, v)
+		j.Columns = append(j.Columns, &store.Cells{
+			Name: c.Name, Unnamed: c.Unnamed, Aliases: c.Aliases,
+			Notation: v.Notation, Reading: v.Reading, Doubt: v.Doubt.Within(before, before+mine.Rows),
+		})
+	}
+	return j, j.allocate(space, mine)
+}
+
+func (j *joiner) allocate(space *scratch.Space, mine *outline) (err error) {
+	sizes := make([]columnOutline, len(j.Columns))
+	for k, place := range j.whole.match(mine.names()) {
+		if sizes[place] = mine.Columns[k]; sizes[place].Spellings > math.MaxInt32 {
+			return fmt.Errorf("column %.80q has more words than the limit of %d", sizes[place].Name, math.MaxInt32)
+		}
+	}
+	rowsIf := func(needed bool) int {
+		if needed {
+			return j.Rows
+		}
+		return 0
+	}
+	j.Lines, err = scratch.Make[int](space, rowsIf(mine.Lines))
+	return cmp.Or(err,
+		carve(space, j.Columns, func(k int, c *store.Cells) (*[]float64, int) { return &c.Values, j.Rows }),
+		carve(space, j.Columns, func(k int, c *store.Cells) (*[]uint8, int) { return &c.Decimals, rowsIf(sizes[k].Decimals) }),
+		carve(space, j.Columns, func(k int, c *store.Cells) (*[]int32, int) { return &c.Codes, rowsIf(sizes[k].Spellings > 0) }),
+		carve(space, j.Columns, func(k int, c *store.Cells) (*[]byte, int) { return &c.Spellings.Text, sizes[k].Text }),
+		carve(space, j.Columns, func(k int, c *store.Cells) (*[]int64, int) { return &c.Spellings.Ends, sizes[k].Spellings }))
+}
+
+// carve gives one array of every column its capacity, out of a single allocation.
+func carve[T scratch.Plain](space *scratch.Space, columns []*store.Cells, array func(int, *store.Cells) (*[]T, int)) error {
+	total := 0
+	for k, c := range columns {
+		_, n := array(k, c)
+		total += n
+	}
+	all, err := scratch.Make[T](space, total)
+	if err != nil {
+		return err
+	}
+	slab := scratch.Slab[T](all)
+	for k, c := range columns {
+		to, n := array(k, c)
+		*to = slab.Take(n)[:0]
+	}
+	return nil
+}
+
+// put interprets a part, and copies its columns in.
+func (j *joiner) put(part *store.Contents) {
+	names := make([]string, len(part.Columns))
+	for k, cells := range part.Columns {
+		names[k] = cells.Name
+	}
+	for k, place := range j.whole.match(names) {
+		j.verdicts[place].Apply(part.Columns[k])
+		j.extend(place, part.Columns[k])
+	}
+	copy(j.Lines[min(j.filled, len(j.Lines)):], part.Lines)
+	j.filled += part.Rows
+	for _, cells := range j.Columns {
+		for len(cells.Values) < j.filled {
+			cells.Values = append(cells.Values, math.NaN())
+		}
+	}
+}
+
+func (j *joiner) extend(place int, from *store.Cells) {
+	to := j.Columns[place]
+	to.Values = append(to.Values, from.Values...)
+	if len(from.Decimals) > 0 {
+		to.Decimals = append(to.Decimals[:j.filled], from.Decimals...)
+	}
+	if !slices.ContainsFunc(from.Codes, func(code int32) bool { return code != 0 }) {
+		return
+	}
+	codes := make([]int32, from.Spellings.Len()+1)
+	to.Codes = to.Codes[:j.filled]
+	for _, code := range from.Codes {
+		if code != 0 && codes[code] == 0 {
+			codes[code] = j.code(place, from.Spellings.At(int(code-1)))
+		}
+		to.Codes = append(to.Codes, codes[code])
+	}
+}
+
+func (j *joiner) code(place int, text string) int32 {
+	const (
+		overhead = 48 // of an entry in a map
+		assured  = 64 // spellings for each column, whatever the others have taken
+	)
+	if code, known := j.codes[place][text]; known {
+		return code
+	}
+	spellings := &j.Columns[place].Spellings
+	code := spellings.Append(text)
+	if j.room < len(text) && (code > assured || len(text) > overhead) {
+		spellings.Repeats = true
+		return code
+	}
+	if j.codes[place] == nil {
+		j.codes[place] = map[string]int32{}
+	}
+	j.codes[place][text], j.room = code, j.room-len(text)-overhead
+	return code
+}

@@ -1,0 +1,173 @@
+package read
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/bits"
+	"os"
+	"slices"
+
+	"github.com/nadir/nadir/table"
+	"github.com/nadir/nadir/table/internal/collective"
+)
+
+// Share reads one rank's share of the table that [Files] would read. Every rank must
+// call it, with the same files and options, and if one fails all return its error.
+//
+// The shares are consecutive rows, in the order of the ranks, of about equal size on disk.
+// One may be empty. Each has the columns, notations, units and feature numbers of the whole.
+func Share(ctx context.Context, paths []string, o Options, rank, ranks int, gather table.Gather) (*table.Table, error) {
+	if ranks == 1 {
+		return Files(ctx, paths, o)
+	}
+	s := &sharer{rank: rank, gather: gather}
+	if err := s.divide(ctx, paths, o, ranks); err != nil {
+		return nil, err
+	}
+	whole, mine, before, err := s.outline(ctx)
+	if err != nil {
+		return nil, errors.Join(err, s.release())
+	}
+	contents, err := s.join(ctx, &whole, &mine, before)
+	all, err := collective.Exchange(ctx, gather, s.endings, err)
+	if err == nil {
+		endings := make([]ending, len(paths))
+		for _, theirs := range all {
+			for file, e := range theirs {
+				endings[file].add(e)
+			}
+		}
+		err = s.checkEndings(endings)
+	}
+	if err != nil {
+		return nil, errors.Join(err, contents.Close())
+	}
+	return table.FromStore(contents), nil
+}
+
+type sharer struct {
+	*dataSet
+	rank     int
+	gather   table.Gather
+	portions map[int]*portion // of the files that this rank reads; nil for the whole of one
+}
+
+// A division is what a rank tells the others before it reads.
+type division struct {
+	Sizes     []int64
+	Stretches map[int]stretch // by file
+}
+
+// divide finds this rank's portion of each file, and where in the text that begins.
+func (s *sharer) divide(ctx context.Context, paths []string, o Options, ranks int) (err error) {
+	var mine division
+	if s.dataSet, err = newDataSet(paths, o); err == nil {
+		mine, err = s.measure(ctx, ranks)
+	}
+	all, err := collective.Exchange(ctx, s.gather, mine, err)
+	if err != nil {
+		return err
+	}
+	if r := slices.IndexFunc(all, func(d division) bool { return !slices.Equal(d.Sizes, all[0].Sizes) }); r >= 0 {
+		return fmt.Errorf("rank %d finds other files, or files of other sizes, than rank 0; all must see the same data", r)
+	}
+	for file, p := range s.portions {
+		if p == nil {
+			continue
+		}
+		p.measuring = false
+		for _, earlier := range all[:s.rank] {
+			p.begin(earlier.Stretches[file])
+		}
+	}
+	return nil
+}
+
+func (s *sharer) measure(ctx context.Context, ranks int) (division, error) {
+	mine := division{s.sizes, map[int]stretch{}}
+	for _, path := range slices.Concat(s.paths, slices.DeleteFunc(slices.Clone(s.labels), func(path string) bool { return path == "" })) {
+		if info, err := os.Stat(path); path == "-" || err == nil && !info.Mode().IsRegular() {
+			return mine, fmt.Errorf("%s is no regular file, so ranks cannot share it", sourceName(path))
+		} else if err != nil {
+			return mine, err
+		}
+	}
+	s.portions = map[int]*portion{}
+	from, to := s.cut(s.rank, ranks), s.cut(s.rank+1, ranks)
+	for file, size := range s.sizes {
+		switch p := (&portion{from: max(from, 0), to: min(to, size), size: size, measuring: true}); {
+		case p.from >= p.to:
+		case p.to-p.from == size:
+			s.portions[file] = nil
+		default:
+			j := s.job(file)
+			j.portion, j.Progress, s.portions[file] = p, nil, p
+			if err := s.collect(ctx, file, j); err != nil {
+				return mine, err
+			}
+			mine.Stretches[file] = p.stretch
+		}
+		from, to = from-size, to-size
+	}
+	return mine, nil
+}
+
+// cut returns where a rank's share begins, in the bytes of all the files one after
+// another. It prefers the edge of a file, since a compressed one is costly to divide.
+func (s *sharer) cut(rank, ranks int) int64 {
+	total := sum(s.sizes)
+	even, slack, edge := scaled(total, int64(rank), int64(ranks)), total/int64(20*ranks), int64(0)
+	best := even
+	for _, size := range append([]int64{0}, s.sizes...) {
+		if edge += size; max(edge-even, even-edge) <= slack {
+			best, slack = edge, max(edge-even, even-edge)
+		}
+	}
+	return best
+}
+
+// scaled returns n·part/whole, whose product may be too large for an int64.
+func scaled(n, part, whole int64) int64 {
+	high, low := bits.Mul64(uint64(n), uint64(part))
+	quotient, _ := bits.Div64(high, low, uint64(whole))
+	return int64(quotient)
+}
+
+// findings is what a rank tells the others once it has read.
+type findings struct {
+	Outlines []outline
+	Indices  indexSet
+}
+
+// outline reads this rank's parts, and returns their outline, the whole's, and the rows of earlier ranks.
+func (s *sharer) outline(ctx context.Context) (whole, mine outline, before int, err error) {
+	for file := 0; file < len(s.paths) && err == nil; file++ {
+		j, ours := s.job(file), false
+		if j.portion, ours = s.portions[file]; ours {
+			err = s.collect(ctx, file, j)
+		}
+	}
+	all, err := collective.Exchange(ctx, s.gather, findings{s.outlines, s.indices}, err)
+	if err != nil {
+		return whole, mine, 0, err
+	}
+	files := make([]outline, len(s.paths))
+	for rank, theirs := range all {
+		s.indices.add(theirs.Indices)
+		for file, o := range theirs.Outlines {
+			if files[file].add(o); rank < s.rank {
+				before += o.Rows
+			}
+		}
+	}
+	whole, err = combine(s.names, files)
+	// The whole's names first, so that this rank's columns match as the whole's did.
+	for _, c := range whole.Columns {
+		mine.Columns = append(mine.Columns, columnOutline{Name: c.Name})
+	}
+	for _, o := range s.outlines {
+		mine.add(o)
+	}
+	return whole, mine, before, err
+}
