@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/nadir/nadir/table/read"
 )
 
 // checkDestination refuses, before any long work, an output that could not be
@@ -21,7 +23,7 @@ func checkDestination(flag, output string, inputs ...string) error {
 	if err == nil && !existing.Mode().IsRegular() {
 		return nil
 	}
-	for _, input := range inputs {
+	for _, input := range expanded(inputs) {
 		source, _ := os.Stat(input) // a missing input is reported when it is read
 		if input == "-" {
 			source, _ = os.Stdin.Stat()
@@ -35,6 +37,15 @@ func checkDestination(flag, output string, inputs ...string) error {
 		return fmt.Errorf("cannot write %s: %w", output, errors.Unwrap(err))
 	}
 	return errors.Join(probe.Close(), os.Remove(probe.Name()))
+}
+
+// expanded replaces patterns by their files. Any fault is reported when they are read.
+func expanded(names []string) (paths []string) {
+	for _, name := range names {
+		matches, _ := read.Expand(name)
+		paths = append(paths, matches...)
+	}
+	return paths
 }
 
 // partialName is where a model that did not converge goes, so that it never replaces one that did.

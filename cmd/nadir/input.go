@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -42,7 +43,16 @@ func (in *input) addFlags(command *cobra.Command, labelled bool) {
 }
 
 func (a *app) read(ctx context.Context, path string, in input) (*table.Table, error) {
-	return read.File(ctx, path, a.readOptions(in))
+	paths, err := read.Expand(path)
+	if err != nil {
+		return nil, err
+	}
+	return read.Files(ctx, paths, a.readOptions(in))
+}
+
+// files lists all that is read for some data, which no output may replace.
+func (in *input) files(data []string, more ...string) []string {
+	return slices.Concat(data, []string{in.Labels}, more)
 }
 
 func (a *app) readOptions(in input) read.Options {

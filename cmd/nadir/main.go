@@ -11,6 +11,8 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -29,6 +31,7 @@ func main() {
 	cobra.EnableCommandSorting = false // the help lists them in the order of use
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+	respectHeapCap()
 	os.Exit(run(ctx, os.Args[1:], os.Stdout, os.Stderr))
 }
 
@@ -57,7 +60,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root.PersistentFlags().IntVar(&a.threads, "threads", 0, "use at most `N` cores (default all)")
 	root.AddCommand(
 		a.fitCommand(), a.predictCommand(), a.evalCommand(), a.showCommand(), a.exportCommand(),
-		a.cvCommand(), a.graphCommand(), a.curveCommand(), a.minimizeCommand(), a.diagnoseCommand(), a.compareCommand(),
+		a.cvCommand(), a.convertCommand(), a.graphCommand(), a.curveCommand(), a.minimizeCommand(), a.diagnoseCommand(), a.compareCommand(),
 	)
 	addCompletions(root)
 	root.SetArgs(args)
@@ -98,12 +101,14 @@ func (a *app) action(body func(ctx context.Context, args []string) error) func(*
 }
 
 // arguments checks that a command was given the named arguments and no others.
+// A name that ends in ... may be repeated.
 func arguments(names ...string) cobra.PositionalArgs {
+	repeats := slices.ContainsFunc(names, func(name string) bool { return strings.HasSuffix(name, "...") })
 	return func(_ *cobra.Command, args []string) error {
 		switch {
 		case len(args) < len(names):
-			return fmt.Errorf("%s is missing", names[len(args)])
-		case len(args) > len(names):
+			return fmt.Errorf("%s is missing", strings.TrimSuffix(names[len(args)], "..."))
+		case len(args) > len(names) && !repeats:
 			return fmt.Errorf("%q is one argument too many", args[len(names)])
 		}
 		return nil
