@@ -10,6 +10,7 @@ import (
 
 	"github.com/nadir/nadir/internal/atomicfile"
 	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/neural"
 	"github.com/nadir/nadir/table"
 )
 
@@ -22,7 +23,7 @@ const (
 type file struct {
 	header
 	Model     linear.Family   `json:"model"`
-	Target    string          `json:"target"`
+	Target    string          `json:"target,omitempty"`
 	Weights   string          `json:"weights,omitempty"`
 	Offset    string          `json:"offset,omitempty"`
 	Classes   []string        `json:"classes,omitempty"`
@@ -31,8 +32,9 @@ type file struct {
 	Center    numbers         `json:"center"`
 	Fill      numbers         `json:"fill,omitempty"`
 	Deviation numbers         `json:"deviation"`
-	Intercept numbers         `json:"intercept"`
-	Coef      []coefficients  `json:"coef"`
+	Intercept numbers         `json:"intercept,omitempty"`
+	Coef      []coefficients  `json:"coef,omitempty"`
+	Network   *networkFile    `json:"network,omitempty"`
 }
 
 type header struct {
@@ -52,13 +54,19 @@ func (n *numbers) UnmarshalJSON(text []byte) error {
 
 // Write writes the model as JSON. The same fit gives the same bytes.
 func (m *Model) Write(w io.Writer) error {
-	return json.NewEncoder(w).Encode(file{
+	f := file{
 		header: header{fileFormat, fileVersion},
 		Model:  m.family, Target: m.target, Weights: m.weights, Offset: m.offset, Classes: m.classes,
-		Training: m.training, Encoding: m.encoding,
-		Center: m.linear.Center, Fill: m.linear.Fill, Deviation: m.deviation, Intercept: m.linear.Intercept,
-		Coef: convert(m.linear.Coef, func(list []float64) coefficients { return compress(list, m.training.L1 > 0) }),
-	})
+		Training: m.training, Encoding: m.encoding, Deviation: m.deviation,
+	}
+	switch p := m.predictor.(type) {
+	case *linear.Model:
+		f.Center, f.Fill, f.Intercept = p.Center, p.Fill, p.Intercept
+		f.Coef = convert(p.Coef, func(list []float64) coefficients { return compress(list, m.training.L1 > 0) })
+	case *neural.Model:
+		f.putNetwork(p)
+	}
+	return json.NewEncoder(w).Encode(f)
 }
 
 // Save writes the model to a file. Whatever happens, the file is either the new
@@ -97,13 +105,16 @@ func Read(r io.Reader) (*Model, error) {
 	m := &Model{
 		family: f.Model, target: f.Target, weights: f.Weights, offset: f.Offset, classes: f.Classes,
 		training: f.Training, encoding: f.Encoding, deviation: f.Deviation,
-		linear: &linear.Model{Family: f.Model, Center: f.Center, Fill: f.Fill, Intercept: f.Intercept},
 	}
-	if err == nil {
+	if f.Network != nil {
+		m.predictor = f.network()
+	} else if err == nil {
+		m.linear = &linear.Model{Family: f.Model, Center: f.Center, Fill: f.Fill, Intercept: f.Intercept}
+		m.predictor = m.linear
 		m.linear.Coef, err = expand(f.Coef, len(f.Center))
 	}
 	if err == nil {
-		err = m.validate(f.Version)
+		err = m.validate(f.Version, len(f.Center))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the model file is damaged: %w", err)
@@ -113,18 +124,18 @@ func Read(r io.Reader) (*Model, error) {
 
 // validate checks that the parts of a loaded model agree. Nothing is allocated
 // by a size that the file declares until this has passed.
-func (m *Model) validate(version int) error {
+func (m *Model) validate(version, features int) error {
 	if version < 1 || m.encoding == nil {
 		return errors.New("it has no version or no encoding")
 	}
-	if err := errors.Join(m.encoding.Validate(), m.linear.Validate()); err != nil {
+	if err := errors.Join(m.encoding.Validate(), m.predictor.Validate()); err != nil {
 		return err
 	}
-	features, v := len(m.linear.Center), m.training.Validation
+	v := m.training.Validation
 	switch {
 	case m.encoding.Len() != features || len(m.deviation) != features:
 		return fmt.Errorf("it declares %d features and holds %d coefficients and %d deviations", m.encoding.Len(), features, len(m.deviation))
-	case m.family.Classifies() && len(m.classes) != m.linear.Width(), !m.family.Classifies() && m.classes != nil:
+	case m.family.Classifies() && len(m.classes) != m.predictor.Width(), !m.family.Classifies() && m.classes != nil:
 		return fmt.Errorf("its %d classes do not fit its coefficients", len(m.classes))
 	case m.family == linear.Softmax && m.offset != "":
 		return errors.New("a softmax model cannot have an offset")

@@ -31,9 +31,10 @@ type Options struct {
 	Drop        []string // leave these out
 	Categorical []string // take these for categories, however they look
 
-	// Model is chosen from the target if it is empty.
+	// Model is chosen from the target if it is empty. It may also be one of package neural's autoencoders.
 	Model       linear.Family
 	NoIntercept bool
+	Architecture
 
 	Delta float64 // where Huber's loss turns straight; by default set from the residuals
 
@@ -94,6 +95,9 @@ func Fit(ctx context.Context, t *table.Table, o Options) (*Model, error) {
 		task.linear.Settings.Journal = task.journal
 	}
 	defer task.journal.close()
+	if o.Neural() {
+		return task.fitNetwork(ctx)
+	}
 	if o.EarlyStopping != 0 {
 		return task.finish(task.fitEarly(ctx))
 	}
@@ -133,7 +137,7 @@ func (t *task) finish(result linear.Result, err error) (*Model, error) {
 		return nil, t.model.locate(t.table, err)
 	}
 	m, training := t.model, &t.model.training
-	m.linear, m.deviation = result.Model, result.Deviation
+	m.predictor, m.linear, m.deviation = result.Model, result.Model, result.Deviation
 	if training.Delta = result.Delta; training.L1 > 0 {
 		m.forgetUnused()
 	}

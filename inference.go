@@ -65,6 +65,8 @@ func (t *task) tooRough(fit linear.Result, i *linear.Inference) bool {
 func (m *Model) checkInference() error {
 	t := m.training
 	switch {
+	case m.linear == nil:
+		return errors.New("a network has no coefficients to test")
 	case t.penalised():
 		return errors.New("a penalty biases the coefficients; fit with --penalty none to get them")
 	case t.Status == linear.Separated:

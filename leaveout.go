@@ -14,7 +14,7 @@ import (
 // ridge reports whether the task is least squares with an L2 penalty or none, solved to its optimum.
 func (t *task) ridge() bool {
 	o := t.options
-	smooth := o.Mix == 0 && t.model.training.L1 == 0 && t.linear.Lower == nil
+	smooth := !o.Neural() && o.Mix == 0 && t.model.training.L1 == 0 && t.linear.Lower == nil
 	return t.model.family == linear.LeastSquares && smooth && cmp.Or(o.Solver, linear.Auto) == linear.Auto && o.EarlyStopping == 0
 }
 

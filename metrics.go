@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/matrix"
+	"github.com/nadir/nadir/neural"
 	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/validate"
 )
@@ -15,6 +18,8 @@ import (
 // allMetrics lists what a family's predictions can be scored by, in the order to read them.
 func allMetrics(family linear.Family) []validate.Metric {
 	switch {
+	case neural.Reconstructs(family):
+		return []validate.Metric{validate.MSE, validate.RMSE}
 	case family == linear.SVM: // it has no probabilities
 		return []validate.Metric{validate.Accuracy, validate.SquaredHinge, validate.AUC}
 	case family.Classifies():
@@ -41,6 +46,8 @@ func (t *task) metrics() []validate.Metric {
 	switch t.model.family {
 	case linear.LeastSquares:
 		metrics = []validate.Metric{validate.MSE, validate.RMSE, validate.MAE}
+	case neural.Autoencoder, neural.ICA:
+		metrics = allMetrics(t.model.family)
 	case linear.Huber: // squares would let the outliers choose
 		metrics = []validate.Metric{validate.MAE, validate.RMSE}
 	case linear.SVM:
@@ -75,8 +82,22 @@ func (m *Model) values(ctx context.Context, t *table.Table) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	values, err := m.linear.Predict(ctx, x, offsets)
+	values, err := m.scorable(ctx, m.predictor, x, offsets)
 	return values, m.locate(t, err)
+}
+
+// scorable predicts in the layout of [validate.Predictions]. An autoencoder gives the root of
+// each row's error against a target of zero, so the mean squared error is that of reconstruction.
+func (m *Model) scorable(ctx context.Context, p predictor, x matrix.Matrix, offsets []float64) ([]float64, error) {
+	values, err := p.Predict(ctx, x, offsets)
+	if err != nil || !m.reconstructs() {
+		return values, err
+	}
+	var roots []float64
+	for row := range slices.Chunk(values, p.Width()) {
+		roots = append(roots, math.Sqrt(row[len(row)-1]))
+	}
+	return roots, nil
 }
 
 // MaxConfusionClasses is the most classes that [Model.Confusion] takes.

@@ -1,9 +1,11 @@
 package nadir
 
 import (
+	"context"
 	"slices"
 
 	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/matrix"
 	"github.com/nadir/nadir/optimize"
 	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/validate"
@@ -15,10 +17,20 @@ type Model struct {
 	target, weights, offset string // columns
 	classes                 []string
 	encoding                *table.Encoding
-	linear                  *linear.Model
+	predictor               predictor
+	linear                  *linear.Model // the predictor, unless that is a network
 	deviation               []float64
 	training                Training
 	path                    []PathPoint
+	stoppedBy               *validate.Predictions // of the rows of [Training.EarlyStop]; it is not saved
+}
+
+// A predictor takes features to predictions. It is a linear model or a network.
+type predictor interface {
+	Width() int
+	Predict(ctx context.Context, x matrix.Matrix, offsets []float64) ([]float64, error)
+	PredictRow(x []float64, offset float64) ([]float64, error)
+	Validate() error
 }
 
 // Training is the account of how a model was fitted.
@@ -26,7 +38,7 @@ type Training struct {
 	Status    optimize.Status `json:"status"`
 	Reason    string          `json:"reason"`
 	Objective float64         `json:"objective"`
-	// Gap is a proven bound on (f − f*)/f. It is nil if none could be proven.
+	// Gap is a proven bound on (f − f*)/f. It is nil if none could be proven, as for a network.
 	Gap *float64 `json:"gap"`
 
 	L1           float64 `json:"l1,omitempty"`
@@ -34,6 +46,9 @@ type Training struct {
 	Standardized bool    `json:"standardized"`
 	NoIntercept  bool    `json:"no_intercept,omitempty"`
 	Delta        float64 `json:"delta,omitempty"` // of Huber's loss
+
+	Sparsity  *Sparsity  `json:"sparsity,omitempty"`   // of an autoencoder
+	EarlyStop *EarlyStop `json:"early_stop,omitempty"` // of a network
 
 	// Factors and Bounds are as they were given. ClassWeights are in the order of the classes.
 	Factors      map[string]float64  `json:"factors,omitempty"`
@@ -83,7 +98,7 @@ type Validation struct {
 // Family returns the kind of model.
 func (m *Model) Family() linear.Family { return m.family }
 
-// Target returns the name of the column that the model predicts.
+// Target returns the name of the column that the model predicts, or "" for an autoencoder.
 func (m *Model) Target() string { return m.target }
 
 // Classes returns the labels in order, or nil if the model predicts a number.
@@ -101,8 +116,11 @@ func (m *Model) Training() Training { return m.training }
 
 // Coefficients returns a coefficient for each output and feature, in the data's
 // own units, and an intercept for each output. Softmax has an output for each
-// class, and every other model has one.
+// class, and every other model has one. A network has none; see [Model.Layers].
 func (m *Model) Coefficients() (coef [][]float64, intercept []float64) {
+	if m.linear == nil {
+		return nil, nil
+	}
 	for _, list := range m.linear.Coef {
 		coef = append(coef, slices.Clone(list))
 	}
@@ -110,7 +128,13 @@ func (m *Model) Coefficients() (coef [][]float64, intercept []float64) {
 }
 
 // Used lists the features that have a coefficient other than zero, by their place in [Model.Features].
-func (m *Model) Used() []int { return m.linear.Used() }
+// It is nil for a network.
+func (m *Model) Used() []int {
+	if m.linear == nil {
+		return nil
+	}
+	return m.linear.Used()
+}
 
 // Deviations returns each feature's standard deviation in training. Coefficients
 // can be compared once they are multiplied by it. Under L1 it is zero for a

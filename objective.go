@@ -9,18 +9,22 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/optimize"
 	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/validate"
 )
 
 // A Function is what [Fit] minimises, with its Problem and Start.
 type Function struct {
-	*linear.Function
+	Problem optimize.Problem
+	Start   []float64
+
+	study
 	task        *task
 	train, held linear.Data
 }
 
-// Objective returns the function that [Fit] would minimise. The penalty must be fixed.
+// Objective returns the function that [Fit] would minimise. A linear model's penalty must be fixed.
 func Objective(ctx context.Context, t *table.Table, o Options) (*Function, error) {
 	return HoldOut(ctx, t, o, 0)
 }
@@ -50,15 +54,12 @@ func (t *task) function(ctx context.Context, heldOut float64) (*Function, error)
 		}
 		f.train, f.held, rows = t.data.Select(split.Train), t.data.Select(split.Test), rows.Select(split.Train)
 	}
-	fitter, err := linear.NewFitter(ctx, f.train, t.linear)
-	if err != nil {
+	prepare := f.studyLinear
+	if t.options.Neural() {
+		prepare = f.studyNetwork
+	}
+	if err := prepare(ctx); err != nil {
 		return nil, t.model.locate(rows, err)
-	}
-	if err := t.warmStart(fitter); err != nil {
-		return nil, err
-	}
-	if f.Function, err = fitter.FunctionUnder(t.model.training.penalty()); err != nil {
-		return nil, err
 	}
 	return f, nil
 }
@@ -104,7 +105,7 @@ func (t *task) fitEarly(ctx context.Context) (linear.Result, error) {
 		return linear.Result{}, fmt.Errorf("early stopping: %w", err)
 	}
 	t.model.training.Rows = len(f.train.Y)
-	return f.FitEarly(ctx, func(x []float64) (float64, error) { return f.HeldOutLoss(ctx, x) }, t.options.Patience)
+	return f.study.(linearStudy).FitEarly(ctx, func(x []float64) (float64, error) { return f.HeldOutLoss(ctx, x) }, t.options.Patience)
 }
 
 // Rows returns how many rows are in the function, and how many are held out.
@@ -113,18 +114,8 @@ func (f *Function) Rows() (training, heldOut int) { return len(f.train.Y), len(f
 // Family returns the kind of model.
 func (f *Function) Family() linear.Family { return f.task.model.family }
 
-// Variables names the coordinates.
-func (f *Function) Variables() []string {
-	m := f.task.model
-	names := make([]string, len(f.Start))
-	features := append(m.Features(), "intercept")
-	for j := range names {
-		if names[j] = features[j/f.Outputs]; f.Outputs > 1 {
-			names[j] += " for " + m.classes[j%f.Outputs]
-		}
-	}
-	return names
-}
+// L2 returns the penalty, which for a network need not have been given.
+func (f *Function) L2() float64 { return f.task.model.training.L2 }
 
 // Metric returns what the losses are measured by. It leaves out the penalty.
 func (f *Function) Metric() validate.Metric { return f.task.metrics()[0] }
@@ -143,7 +134,7 @@ func (f *Function) loss(ctx context.Context, x []float64, data linear.Data) (flo
 	if len(data.Y) == 0 {
 		return math.NaN(), nil
 	}
-	values, err := f.Model(x).Predict(ctx, data.X, data.Offsets)
+	values, err := f.task.model.scorable(ctx, f.at(x), data.X, data.Offsets)
 	if errors.As(err, new(*linear.RowError)) { // a prediction overflows
 		return math.Inf(1), nil
 	} else if err != nil {

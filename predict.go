@@ -16,9 +16,16 @@ type Prediction struct {
 	Class         string    // the likeliest, from a classifier
 	Probabilities []float64 // in the order of [Model.Classes]; nil from an SVM, which has none
 	Value         float64   // the expected target from a regression, or an SVM's score for its second class
+
+	// An autoencoder gives its hidden units, and the mean over the scaled features of the squared error.
+	Codes               []float64
+	ReconstructionError float64
 }
 
 func (m *Model) prediction(values []float64) Prediction {
+	if last := len(values) - 1; m.reconstructs() {
+		return Prediction{Codes: values[:last:last], ReconstructionError: values[last]}
+	}
 	if m.classes == nil {
 		return Prediction{Value: values[0]}
 	}
@@ -43,12 +50,12 @@ func (m *Model) Predict(ctx context.Context, t *table.Table) ([]Prediction, tabl
 	if err != nil {
 		return nil, nil, err
 	}
-	values, err := m.linear.Predict(ctx, x, offsets)
+	values, err := m.predictor.Predict(ctx, x, offsets)
 	if err != nil {
 		return nil, nil, m.locate(t, err)
 	}
 	predictions := make([]Prediction, 0, t.Rows())
-	for row := range slices.Chunk(values, m.linear.Width()) {
+	for row := range slices.Chunk(values, m.predictor.Width()) {
 		predictions = append(predictions, m.prediction(row))
 	}
 	return predictions, notes, nil
@@ -83,7 +90,7 @@ func (m *Model) PredictRow(features []float64) (Prediction, error) {
 }
 
 func (m *Model) predictOne(features []float64, offset float64) (Prediction, error) {
-	values, err := m.linear.PredictRow(features, offset)
+	values, err := m.predictor.PredictRow(features, offset)
 	if err != nil {
 		return Prediction{}, err
 	}
@@ -105,7 +112,7 @@ func (m *Model) Evaluate(ctx context.Context, t *table.Table) (e Evaluation, err
 	if t == nil {
 		return e, errNoTable
 	}
-	if t.Matrix() != nil && len(t.Columns()) == 0 {
+	if t.Matrix() != nil && len(t.Columns()) == 0 && !m.reconstructs() {
 		return e, errNoLabels(t)
 	}
 	if t, e.Skipped, err = m.usableRows(t); err != nil {
@@ -115,7 +122,7 @@ func (m *Model) Evaluate(ctx context.Context, t *table.Table) (e Evaluation, err
 	if err != nil {
 		return e, err
 	}
-	values, err := m.linear.Predict(ctx, data.X, data.Offsets)
+	values, err := m.scorable(ctx, m.predictor, data.X, data.Offsets)
 	if err != nil {
 		return e, m.locate(t, err)
 	}

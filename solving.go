@@ -23,6 +23,7 @@ type Solving struct {
 
 	// EarlyStopping is a share of the rows to hold out. The fit, whose penalty must be fixed, stops
 	// when their loss has not fallen for Patience iterations (10 by default), and keeps the best model.
+	// A network has defaults of its own for both.
 	EarlyStopping float64
 	Patience      int
 
@@ -45,7 +46,11 @@ func (s Solving) configure(o *linear.Options, progress func(string)) {
 	o.Settings = s.Settings(o.Seed)
 	if progress != nil {
 		o.Settings.Trace = func(r optimize.Result) {
-			progress(fmt.Sprintf("fitting: iteration %d, objective %.9g", r.Iterations, r.F))
+			doing := fmt.Sprintf("fitting: iteration %d, objective %.9g", r.Iterations, r.F)
+			if r.Validation != 0 {
+				doing += fmt.Sprintf(", held-out loss %.6g", r.Validation)
+			}
+			progress(doing)
 			if s.Trace != nil {
 				s.Trace(r)
 			}

@@ -13,9 +13,13 @@ import (
 // usableRows leaves out the rows that have no target or no weight.
 func (m *Model) usableRows(t *table.Table) (*table.Table, Skipped, error) {
 	var skipped Skipped
-	target, err := t.Find(m.target)
-	if err != nil {
-		return nil, skipped, err
+	missing, wanted := func(int) bool { return false }, "a weight above zero"
+	if !m.reconstructs() {
+		target, err := t.Find(m.target)
+		if err != nil {
+			return nil, skipped, err
+		}
+		missing, wanted = target.Missing, "a value of "+m.target+" and "+wanted
 	}
 	weights, err := m.rowWeights(t)
 	if err != nil {
@@ -24,7 +28,7 @@ func (m *Model) usableRows(t *table.Table) (*table.Table, Skipped, error) {
 	rows := make([]int, 0, t.Rows())
 	for row := range t.Rows() {
 		switch {
-		case target.Missing(row):
+		case missing(row):
 			skipped.NoTarget++
 		case weights != nil && weights[row] == 0:
 			skipped.ZeroWeight++
@@ -36,7 +40,7 @@ func (m *Model) usableRows(t *table.Table) (*table.Table, Skipped, error) {
 	}
 	switch len(rows) {
 	case 0:
-		return nil, skipped, fmt.Errorf("%s has no row with a value of %s and a weight above zero", cmp.Or(t.Source(), "the table"), m.target)
+		return nil, skipped, fmt.Errorf("%s has no row with %s", cmp.Or(t.Source(), "the table"), wanted)
 	case t.Rows():
 		return t, skipped, nil
 	default:
@@ -69,6 +73,9 @@ func (m *Model) rowOffsets(t *table.Table) ([]float64, error) {
 
 // learnTarget settles the family and the classes.
 func (m *Model) learnTarget(t *table.Table, family linear.Family) error {
+	if m.reconstructs() {
+		return nil
+	}
 	target, err := t.Find(m.target)
 	if err != nil {
 		return err
@@ -158,6 +165,9 @@ func (m *Model) labelled(t *table.Table) (data linear.Data, notes table.Notes, e
 }
 
 func (m *Model) rowTargets(t *table.Table) ([]float64, error) {
+	if m.reconstructs() { // see [Model.scorable]
+		return make([]float64, t.Rows()), nil
+	}
 	target, err := t.Find(m.target)
 	if err != nil {
 		return nil, err

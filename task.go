@@ -8,6 +8,7 @@ import (
 
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/matrix"
+	"github.com/nadir/nadir/neural"
 	"github.com/nadir/nadir/table"
 )
 
@@ -28,6 +29,12 @@ func newTask(t *table.Table, o Options) (*task, error) {
 	}
 	if !(o.Mix >= 0 && o.Mix <= 1) {
 		return nil, fmt.Errorf("L1's share of the penalty is %v, and it must be from 0 to 1", o.Mix)
+	}
+	if err := o.CheckArchitecture(); err != nil {
+		return nil, err
+	}
+	if o.Neural() {
+		o.L2 = cmp.Or(o.L2, new(neural.DefaultL2))
 	}
 	m, err := newModel(t, o)
 	if err != nil {
@@ -79,17 +86,20 @@ func newTask(t *table.Table, o Options) (*task, error) {
 
 // newModel starts a model with the names of the columns that are not features.
 func newModel(t *table.Table, o Options) (*Model, error) {
-	if o.Target == "" && t.Matrix() == nil {
+	m := &Model{family: o.Model, weights: o.Weights, offset: o.Offset}
+	switch {
+	case m.reconstructs():
+	case o.Target == "" && t.Matrix() == nil:
 		names := make([]string, len(t.Columns()))
 		for i, c := range t.Columns() {
 			names[i] = c.Name()
 		}
 		return nil, fmt.Errorf("say which column to predict, with --target; the columns are %s", listSome(names))
-	}
-	if len(t.Columns()) == 0 {
+	case len(t.Columns()) == 0:
 		return nil, errNoLabels(t)
+	default:
+		m.target = cmp.Or(o.Target, table.Label)
 	}
-	m := &Model{target: cmp.Or(o.Target, table.Label), weights: o.Weights, offset: o.Offset}
 	for _, name := range []*string{&m.target, &m.weights, &m.offset} {
 		if *name == "" {
 			continue
@@ -100,7 +110,7 @@ func newModel(t *table.Table, o Options) (*Model, error) {
 		}
 		*name = column.Name()
 	}
-	if m.target == m.weights || m.target == m.offset {
+	if m.target != "" && (m.target == m.weights || m.target == m.offset) {
 		return nil, fmt.Errorf("the target %s cannot also be the weights or the offset", m.target)
 	}
 	return m, nil
@@ -117,7 +127,7 @@ func (m *Model) learnEncoding(t *table.Table, o Options) (*table.Table, error) {
 	choices := table.Options{
 		Features: o.Features, Drop: o.Drop, Categorical: o.Categorical,
 		Reserved:    slices.DeleteFunc(append(o.reserved(), m.target, m.weights, m.offset), func(name string) bool { return name == "" }),
-		Unpenalised: cmp.Or(o.L1, o.L2) != nil && m.training.L1 == 0 && m.training.L2 == 0,
+		Unpenalised: !o.Neural() && cmp.Or(o.L1, o.L2) != nil && m.training.L1 == 0 && m.training.L2 == 0,
 	}
 	var err error
 	if m.encoding, m.training.Columns, err = table.Learn(t, choices); err != nil || !choices.Unpenalised {

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/table"
@@ -21,6 +23,11 @@ func (t *task) matchInit() (match, error) {
 		return nil, errors.New("the model to start from is empty")
 	case from.family != m.family:
 		return nil, fmt.Errorf("the model to start from is %s, and this one is %s", from.family, m.family)
+	case from.Network() == nil && t.options.Neural():
+		return nil, errors.New("the model to start from has no hidden layers, and this one is a network")
+	case from.Network() != nil && !t.options.Neural():
+		return nil, fmt.Errorf("the model to start from is a network; to go on with it, give --hidden %s",
+			strings.Join(convert(from.Network().Hidden(), strconv.Itoa), ","))
 	case !slices.Equal(from.classes, m.classes):
 		return nil, fmt.Errorf("the model to start from has the classes %s, and this data has %s", listSome(from.classes), listSome(m.classes))
 	}

@@ -60,6 +60,8 @@ type Result struct {
 	Gap float64
 	// Proven says that Gap is a bound on (f − f*)/f and not an estimate.
 	Proven bool
+	// Validation is the latest iterate's score by [Settings.Validate], if that is set.
+	Validation float64
 
 	Iterations, Evaluations, HessianProducts int
 	// Passes is the work done. An evaluation or a Hessian product is one pass

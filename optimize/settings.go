@@ -100,6 +100,7 @@ func (r *Run) validate(at *Point) error {
 		return nil
 	}
 	score, err := r.settings.Validate(at.X)
+	r.result.Validation = score
 	switch v, now := &r.validation, r.result.Iterations; {
 	case err != nil:
 		return fmt.Errorf("validating: %w", err)

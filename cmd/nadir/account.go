@@ -9,6 +9,7 @@ import (
 
 	"github.com/nadir/nadir"
 	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/neural"
 	"github.com/nadir/nadir/optimize"
 	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/validate"
@@ -22,7 +23,7 @@ func (p *page) describeData(m *nadir.Model) {
 	var order []string
 	columns := map[string][]string{}
 	for _, d := range t.Columns {
-		treatment, name := describeColumn(d, t.L1+t.L2 > 0)
+		treatment, name := describeColumn(d, t.L1+t.L2 > 0 || m.Network() != nil)
 		if columns[treatment] == nil {
 			order = append(order, treatment)
 		}
@@ -107,6 +108,8 @@ var metricNames = map[validate.Metric]string{
 func (p *page) describeModel(m *nadir.Model) {
 	t, classes := m.Training(), m.Classes()
 	switch m.Family() {
+	case neural.Autoencoder, neural.ICA:
+		p.linef("Model: %s", m.Family())
 	case linear.Huber:
 		p.linef("Model: huber, for %s, with δ = %s", m.Target(), digits(t.Delta))
 	case linear.Logistic, linear.SVM:
@@ -123,7 +126,9 @@ func (p *page) describeModel(m *nadir.Model) {
 		}
 		p.describeList("Class weights, in the scores too:", weights)
 	}
+	p.describeNetwork(m)
 	p.describePenalty(m)
+	p.describeEarlyStop(t.EarlyStop)
 	if t.Validation != nil {
 		p.describeValidation(t.Validation)
 	}
@@ -209,6 +214,10 @@ func signed(v float64) string {
 // describeOutcome says how close to the optimum the fit got.
 func (p *page) describeOutcome(m *nadir.Model) {
 	t := m.Training()
+	if m.Network() != nil {
+		p.describeTraining(t)
+		return
+	}
 	switch t.Status {
 	case optimize.Converged:
 		p.linef("Converged after %s of %s.", count(t.Iterations, "iteration"), t.Solver)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/csv"
+	"errors"
 	"io"
 
 	"github.com/nadir/nadir"
@@ -10,6 +11,9 @@ import (
 
 // writeCoefficients writes CSV with a line for each coefficient, and its test if it has one.
 func writeCoefficients(w io.Writer, m *nadir.Model, test nadir.Wald) error {
+	if m.Network() != nil {
+		return errors.New("a network has no coefficients to list; its weights are in the model file")
+	}
 	out := csv.NewWriter(w)
 	write := func(class string, cells ...string) {
 		if m.Family() == linear.Softmax {

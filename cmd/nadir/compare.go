@@ -93,8 +93,8 @@ func (a *app) race(ctx context.Context, c contest, f compareFlags, table *compar
 		return err
 	}
 	table.start, table.lowest = start, start
-	// On data a run is dear, so it ends at the last target. A formula may have a lower minimum yet to find.
-	if !f.formula {
+	// On data a run is dear, so it ends at the last target. A formula or a network may have a lower minimum yet to find.
+	if !f.formula && !f.fit.options.Neural() {
 		if f.values == nil {
 			reference := c
 			reference.Settings, reference.Scores = optimize.Settings{Tol: 1e-12, Seed: c.Settings.Seed}, nil
@@ -142,7 +142,7 @@ func (a *app) dataContest(ctx context.Context, path string, f compareFlags) (con
 		return contest{}, err
 	}
 	o := f.fit.options
-	if o.L2 == nil {
+	if o.L2 == nil && !o.Neural() {
 		o.L1, o.L2 = new(0.0), new(1/float64(max(data.Rows(), 1)))
 	}
 	function, err := nadir.HoldOut(ctx, data, o, f.holdOut)
@@ -153,13 +153,17 @@ func (a *app) dataContest(ctx context.Context, path string, f compareFlags) (con
 	c := contest{
 		Course: compare.Course{Problem: function.Problem, Start: function.Start, Settings: o.Settings(o.Seed)},
 		description: fmt.Sprintf("A %s model of %s, with l1 = %s and l2 = %s, on %s; %d held out. The loss is %s.",
-			function.Family(), count(len(function.Start), "coefficient"), digits(*o.L1), digits(*o.L2),
+			function.Family(), count(len(function.Start), "coefficient"), digits(f.fit.penalty.l1), digits(function.L2()),
 			count(training, "row"), heldOut, metricNames[function.Metric()]),
 		losses: []compare.Score{{Name: "training_loss", At: function.TrainingLoss}},
 		method: func(solver linear.Solver) (optimize.Method, error) {
-			function.Forget()
 			return function.Method(solver, o.Tuning)
 		},
+	}
+	if o.Neural() {
+		c.description = fmt.Sprintf("A network (%s) of %s, with l2 = %s, on %s; %d held out. The loss is %s.",
+			nameModel(function.Family(), o.Hidden, ""), count(len(function.Start), "weight"), digits(function.L2()),
+			count(training, "row"), heldOut, metricNames[function.Metric()])
 	}
 	if heldOut > 0 {
 		c.losses = append(c.losses, compare.Score{Name: "held_out_loss", At: function.HeldOutLoss})

@@ -51,7 +51,7 @@ func (f *compareFlags) add(command *cobra.Command) {
 	for _, name := range comparedOptions {
 		flags.AddFlag(fit.Flag(name))
 	}
-	flags.Lookup("l2").Usage = "the model's `PENALTY` (default 1/rows)"
+	flags.Lookup("l2").Usage = "the model's `PENALTY` (default 1/rows; 1e-4 for a network)"
 	flags.Float64Var(&f.holdOut, "hold-out", 0.2, "the `SHARE` of the rows to score by, which may be 0")
 
 	f.fit.solver.addTuning(flags, &o.Solving)
@@ -76,6 +76,9 @@ func (f *compareFlags) resolve(flags *pflag.FlagSet, subject string) error {
 	if err := f.fit.solver.resolveFor(flags, &f.fit.options.Solving, "solvers", f.solvers...); err != nil {
 		return err
 	}
+	if f.fit.options.Neural() && !flags.Changed("accuracies") { // each solver finds a minimum of its own
+		f.accuracies = []float64{1e-1, 1e-2, 1e-3}
+	}
 	slices.Sort(f.accuracies)
 	slices.Sort(f.values)
 	return errors.Join(
@@ -91,12 +94,14 @@ func (f *compareFlags) chosen() (solvers []linear.Solver) {
 	names := f.names
 	switch {
 	case slices.Equal(names, []string{"all"}):
-		if names = optimize.Names(); !f.formula {
+		if names = optimize.Names(); !f.formula && !f.fit.options.Neural() {
 			names = append(names, string(linear.ProxNewton))
 		}
 	case len(names) > 0:
 	case f.bounds != "":
 		names = []string{"gd-linesearch", "fista", "cd", "lbfgs", "orthant-newton"}
+	case f.fit.options.Neural():
+		names = []string{"sgd", "adam", "lbfgs", "gauss-newton", "trust-region"}
 	case f.fit.penalty.l1 > 0:
 		names = []string{"fista", "cd", "owlqn", "orthant-newton", "prox-newton"}
 	case f.formula:

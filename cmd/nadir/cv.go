@@ -49,7 +49,7 @@ owes nothing to the rows that it scores.
 				f.resolve(fit.Flags()),
 				outer.parse(flags, &f.options.Validating),
 				require(!flags.Changed("inner-folds") || f.options.Folds >= 2, "--inner-folds must be at least 2"),
-				require(!flags.Changed("inner-folds") || !fixesPenalty(flags), "--inner-folds chooses the penalty, so it cannot go with a fixed one"),
+				require(!flags.Changed("inner-folds") || !fixesPenalty(flags) && !f.options.Neural(), "--inner-folds chooses the penalty, so it cannot go with a fixed one"),
 			)
 		},
 		RunE: a.action(func(ctx context.Context, args []string) error { return a.cv(ctx, args[0], f) }),
@@ -81,7 +81,7 @@ func (a *app) cv(ctx context.Context, path string, f fitFlags) error {
 	}
 	if !a.json {
 		var p page
-		p.describeCrossValidation(result, f.options.Scheme)
+		p.describeCrossValidation(result, f.options.Scheme, f.options.Hidden)
 		return a.print(&p)
 	}
 	mean, stderr := map[validate.Metric]*float64{}, map[validate.Metric]*float64{}
@@ -95,9 +95,9 @@ func (a *app) cv(ctx context.Context, path string, f fitFlags) error {
 	})
 }
 
-func (p *page) describeCrossValidation(c *nadir.CrossValidation, scheme validate.Scheme) {
+func (p *page) describeCrossValidation(c *nadir.CrossValidation, scheme validate.Scheme, hidden []int) {
 	p.line(count(c.Rows, "row") + describeSkipped(c.Skipped))
-	p.linef("Model: %s, for %s", c.Family, c.Target)
+	p.line("Model: " + nameModel(c.Family, hidden, c.Target))
 	for i, sizes := range [][2]float64{c.L1, c.L2} {
 		if c.Chosen && sizes[1] > 0 {
 			p.linef("Penalty: chosen again in each split, l%d %s", i+1, describeRange(sizes))

@@ -24,10 +24,10 @@ type diagnoseFlags struct {
 }
 
 // modelOptions are those of fit that say what the function is.
-var modelOptions = []string{
+var modelOptions = append([]string{
 	"target", "model", "features", "drop", "categorical", "weights", "offset", "labels", "missing",
 	"header", "no-header", "decimal", "l2", "standardize", "no-standardize", "no-intercept",
-}
+}, networkOptions...)
 
 // fileName is text that was meant for a file, even if there is none.
 var fileName = regexp.MustCompile(`^-$|(?i)^[^()*+^]*\.(csv|tsv|txt|data?|svm|libsvm|npy|parquet|xlsx|gz|bz2|zst|xz)$`)
@@ -71,7 +71,9 @@ func (f *diagnoseFlags) resolve(flags *pflag.FlagSet, subject string) error {
 	info, err := os.Stat(subject)
 	f.onData = ofModel || !ofFormula && (err == nil && !info.IsDir() || fileName.MatchString(subject))
 	err = f.fitFlags.resolve(flags)
-	f.options.L2 = &f.penalty.l2
+	if !f.options.Neural() {
+		f.options.L2 = &f.penalty.l2
+	}
 	return errors.Join(err, require(!ofModel || !ofFormula, "--start and --bounds are for a formula, so they cannot go with the options of a model"))
 }
 
@@ -137,16 +139,21 @@ func (a *app) diagnoseModel(ctx context.Context, path string, f diagnoseFlags) (
 	if err != nil {
 		return nil, err
 	}
-	method, err := function.Method(linear.Auto, linear.Tuning{})
-	if err != nil {
-		return nil, err
-	}
 	d := &diagnosis{names: function.Variables(), start: function.Start, onData: true}
 	d.subject = fmt.Sprintf("A %s model with an L2 penalty of %g on %s, in %s of standardised columns.",
 		function.Family(), f.penalty.l2, count(function.Problem.Terms, "row"), count(len(d.names), "coefficient"))
 	options := diagnose.Options{Seed: f.options.Seed, Proof: "it is a mean of convex losses of linear scores, plus a multiple of a squared norm"}
-	if function.Family() == linear.Softmax && !f.options.NoIntercept {
-		options.Flat = append(make([]float64, len(d.start)-function.Outputs), slices.Repeat([]float64{1}, function.Outputs)...)
+	solver := linear.Auto
+	if f.options.Neural() {
+		solver, options.Proof = linear.LBFGS, "" // Adam never settles on a stationary point
+		d.subject = fmt.Sprintf("A network (%s) with an L2 penalty of %g on %s, in %s, from a random start.",
+			nameModel(function.Family(), f.options.Hidden, ""), function.L2(), count(function.Problem.Terms, "row"), count(len(d.names), "weight"))
+	}
+	method, err := function.Method(solver, linear.Tuning{})
+	if err != nil {
+		return nil, err
+	}
+	if options.Flat = function.Flat(); options.Flat != nil {
 		d.subject += "\nRaising all the intercepts together changes nothing, so that direction is left out."
 	}
 	if d.Report, err = diagnose.Problem(ctx, function.Problem, d.start, options); err != nil {

@@ -39,20 +39,26 @@ unless you give them. The fit minimises
     mean loss + l2/2 · ‖coefficients‖² + l1 · ‖coefficients‖₁
 
 and goes on until it has proved that it is within --tol of the optimum. If it
-cannot, it exits with status 3 and leaves the output file as it was.`,
+cannot, it exits with status 3 and leaves the output file as it was.
+
+With --hidden the model is a network, and --model autoencoder needs no target.
+Both train with Adam until held-out rows stop improving, and prove nothing.`,
 		Example: `  nadir fit penguins.csv --target species
   nadir fit claims.csv --target count --model poisson --offset log_years --penalty none
   nadir fit train.svm --l2 1e-4 -o spam.json
   nadir fit genes.csv --target outcome --penalty l1 --rule 1se --path path.csv
-  nadir fit images.npy --labels digits.npy --model softmax`,
+  nadir fit images.npy --labels digits.npy --model softmax --hidden 256
+  nadir fit images.npy --model autoencoder --hidden 100 --filters filters.png`,
 		Args: arguments("DATA"),
 		PreRunE: func(command *cobra.Command, _ []string) error {
 			f.options.KeepPath = command.Flags().Changed("path")
-			return errors.Join(f.resolve(command.Flags()), f.resume.resolve(command.Flags(), &f.options))
+			return errors.Join(f.resolve(command.Flags()), f.resume.resolve(command.Flags(), &f.options), f.filters.resolve(command.Flags()),
+				require(f.filters.file == "" || f.options.Neural(), errNoFilters.Error()))
 		},
 		RunE: a.action(func(ctx context.Context, args []string) error { return a.fit(ctx, args[0], f, pathFile) }),
 	}
 	f.add(command)
+	f.filters.add(command.Flags())
 	f.resume.add(command.Flags(), &f.options)
 	command.Flags().StringVar(&pathFile, "path", "", "save each penalty tried, with its scores and coefficients, as the CSV `FILE`")
 	f.report.add(command)
@@ -76,13 +82,16 @@ func (a *app) fit(ctx context.Context, path string, f fitFlags, pathFile string)
 			return err
 		}
 	}
-	if err := f.report.check([]string{path, f.input.Labels, f.resume.init}, f.output, partialName(f.output), pathFile, f.resume.checkpoint); err != nil {
+	if err := f.report.check([]string{path, f.input.Labels, f.resume.init}, f.output, partialName(f.output), pathFile, f.resume.checkpoint, f.filters.file); err != nil {
 		return err
 	}
 	if !f.outputNamed { // other tools call their files model.json too
 		if _, err := nadir.Load(f.output); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return fmt.Errorf("%w\nTo replace it all the same, or to save elsewhere, name the output with -o", err)
 		}
+	}
+	if err := f.filters.check(path, f.input.Labels, f.output, partialName(f.output), f.resume.init, f.resume.checkpoint); err != nil {
+		return err
 	}
 	if err := a.prepareResume(ctx, f.resume, &f.options, f.output, partialName(f.output), pathFile); err != nil {
 		return err
@@ -132,6 +141,11 @@ func (a *app) fit(ctx context.Context, path string, f fitFlags, pathFile string)
 			return err
 		}
 	}
+	if saved == f.output {
+		if err := f.filters.draw(model); err != nil {
+			return err
+		}
+	}
 	a.clearCheckpoint(f.options, model.Training().Status)
 	took.Write = lap()
 	if err := a.reportFit(model, saved, f.output, took); err != nil {
@@ -169,11 +183,12 @@ func (a *app) reportFit(model *nadir.Model, saved, output string, took seconds) 
 
 // summary is how a model was fitted, as fit and show print it in JSON.
 type summary struct {
-	Model linear.Family `json:"model"`
-	L1    float64       `json:"l1"`
+	Model   linear.Family `json:"model"`
+	L1      float64       `json:"l1"`
+	Network *shape        `json:"network,omitempty"`
 	nadir.Training
 }
 
 func summarize(model *nadir.Model) summary {
-	return summary{Model: model.Family(), L1: model.Training().L1, Training: model.Training()}
+	return summary{Model: model.Family(), L1: model.Training().L1, Network: shapeOf(model), Training: model.Training()}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/nadir/nadir"
 	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/neural"
 	"github.com/nadir/nadir/validate"
 )
 
@@ -23,6 +24,7 @@ type fitFlags struct {
 	solver      solverFlags
 	validation  validationFlags
 	resume      resumeFlags
+	filters     filterFlags
 	report      reportFlag
 	output      string
 	outputNamed bool
@@ -36,8 +38,9 @@ func (f *fitFlags) add(command *cobra.Command) {
 	flags.SortFlags = false
 	flags.StringVar(&o.Target, "target", "", "the column `COL` to predict, by name or by number from 1")
 	flags.StringVarP(&f.output, "output", "o", defaultOutput, "where to save the `MODEL`")
-	flags.StringVar((*string)(&o.Model), "model", "", "`NAME`: logistic, softmax, linear, poisson, huber or svm (default: by the target)")
+	flags.StringVar((*string)(&o.Model), "model", "", "`NAME`: logistic, softmax, linear, poisson, huber, svm, autoencoder or rica (default: by the target)")
 	flags.Float64Var(&o.Delta, "delta", 0, "the residual `D` at which huber turns straight (default: by a robust scale)")
+	addNetworkFlags(flags, &o.Architecture)
 
 	flags.StringSliceVar(&o.Features, "features", nil, "use only the columns `A,B`")
 	flags.StringSliceVar(&o.Drop, "drop", nil, "leave out the columns `A,B`")
@@ -71,9 +74,10 @@ func (f *fitFlags) resolve(flags *pflag.FlagSet) error {
 	return errors.Join(
 		f.penalty.resolve(flags, o),
 		f.resolveClassWeights(),
-		oneOf("model", o.Model, append(linear.Families(), "")...),
+		oneOf("model", o.Model, append(linear.Families(), neural.Autoencoder, neural.ICA, "")...),
 		require(!flags.Changed("delta") || o.Delta > 0 && !math.IsInf(o.Delta, 1), "--delta must be a finite number above 0"),
-		f.solver.resolve(flags, &o.Solving),
+		f.resolveNetwork(flags),
+		f.solver.resolve(flags, o),
 		f.validation.resolve(flags, &o.Validating),
 		f.checkScheme(flags),
 		require(!flags.Changed("path-length") || o.PathLength > 0, "--path-length must be at least 1"),
@@ -84,11 +88,13 @@ func (f *fitFlags) resolve(flags *pflag.FlagSet) error {
 // checkScheme refuses a --cv that would do nothing. Under a fixed penalty it can only say which rows stop the fit.
 func (f *fitFlags) checkScheme(flags *pflag.FlagSet) error {
 	switch scheme := f.options.Scheme; {
-	case !flags.Changed("cv") || !fixesPenalty(flags):
+	case !flags.Changed("cv") || !fixesPenalty(flags) && !f.options.Neural():
 		return nil
-	case flags.Changed("early-stopping"):
+	case stopsEarly(&f.options):
 		return require((scheme.Kind == validate.TimeOrdered || scheme.Kind == validate.Grouped) && scheme.Count == 0,
 			"with --early-stopping, --cv can only be time or group:COL, with no number")
+	case f.options.Neural():
+		return errors.New("--cv chooses the penalty, and a network's is not chosen; to score this fit, use nadir cv")
 	default:
 		return errors.New("--cv chooses the penalty, so it cannot go with a fixed one; to score this fit, use nadir cv")
 	}

@@ -23,7 +23,8 @@ func (a *app) predictCommand() *cobra.Command {
 		Use:   "predict MODEL DATA",
 		Short: "Write a prediction for every row",
 		Long: `Write CSV with a line for each row of DATA, in order: the prediction, and
-for a classifier the probability of each class.
+for a classifier the probability of each class. An autoencoder gives its codes
+and the row's reconstruction error.
 
 Columns are found by name. A level that training never saw contributes nothing.
 Rows are written as they are read, so DATA may be larger than memory.`,

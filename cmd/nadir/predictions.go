@@ -39,7 +39,7 @@ func (p *predictionWriter) write(ctx context.Context, batch *table.Table, predic
 		}
 	}
 	if !p.started {
-		p.started, err = true, p.out.Write(p.header(kept, predictions[0].Probabilities != nil))
+		p.started, err = true, p.out.Write(p.header(kept, predictions[0]))
 	}
 	var record []string
 	for row := 0; row < len(predictions) && err == nil; row++ {
@@ -54,10 +54,17 @@ func (p *predictionWriter) write(ctx context.Context, batch *table.Table, predic
 	return cmp.Or(err, p.out.Error())
 }
 
-func (p *predictionWriter) header(kept []table.Column, probabilities bool) []string {
+func (p *predictionWriter) header(kept []table.Column, first nadir.Prediction) []string {
 	own := []string{"prediction"}
+	if first.Codes != nil {
+		own = nil
+		for k := range first.Codes {
+			own = append(own, "code_"+strconv.Itoa(k+1))
+		}
+		own = append(own, "reconstruction_error")
+	}
 	for _, class := range p.classes {
-		if probabilities {
+		if first.Probabilities != nil {
 			own = append(own, "p_"+plain(class))
 		}
 	}
@@ -73,6 +80,12 @@ func (p *predictionWriter) header(kept []table.Column, probabilities bool) []str
 }
 
 func (p *predictionWriter) appendPrediction(record []string, prediction nadir.Prediction) []string {
+	if prediction.Codes != nil {
+		for _, code := range prediction.Codes {
+			record = append(record, exact(code))
+		}
+		return append(record, exact(prediction.ReconstructionError))
+	}
 	if p.classes == nil {
 		return append(record, strconv.FormatFloat(prediction.Value, 'g', -1, 64))
 	}

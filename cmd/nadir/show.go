@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"math"
 
 	"github.com/spf13/cobra"
@@ -13,20 +14,27 @@ import (
 func (a *app) showCommand() *cobra.Command {
 	var test nadir.Wald
 	var asCSV bool
+	var filters filterFlags
 	command := &cobra.Command{
 		Use:   "show MODEL",
 		Short: "Print a model's coefficients, their standard errors, and how it was fitted",
 		Long: `Print how MODEL was fitted, and all its coefficients in the data's own units.
 
 A model fitted with --penalty none has standard errors, p-values, intervals,
-AIC and BIC too, unless its columns are collinear.`,
+AIC and BIC too, unless its columns are collinear. A network has layers instead.`,
 		Example: "  nadir show model.json\n  nadir show model.json --robust --level 0.99\n  nadir show model.json --csv > coefficients.csv",
 		Args:    arguments("MODEL"),
-		PreRunE: func(*cobra.Command, []string) error {
-			return require(test.Level > 0 && test.Level < 1, "--level must be between 0 and 1, as in 0.95")
+		PreRunE: func(command *cobra.Command, _ []string) error {
+			return errors.Join(require(test.Level > 0 && test.Level < 1, "--level must be between 0 and 1, as in 0.95"), filters.resolve(command.Flags()))
 		},
 		RunE: a.action(func(ctx context.Context, args []string) error {
+			if err := filters.check(args[0]); err != nil {
+				return err
+			}
 			model, err := load(ctx, args[0])
+			if err == nil {
+				err = filters.draw(model)
+			}
 			if err != nil {
 				return err
 			}
@@ -41,6 +49,7 @@ AIC and BIC too, unless its columns are collinear.`,
 	}
 	command.Flags().BoolVar(&test.Robust, "robust", false, "use sandwich standard errors, which hold even if the model's variance is wrong")
 	command.Flags().Float64Var(&test.Level, "level", 0.95, "the confidence `LEVEL` of the intervals")
+	filters.add(command.Flags())
 	command.Flags().BoolVar(&a.json, "json", false, "print the model as JSON")
 	command.Flags().BoolVar(&asCSV, "csv", false, "print the coefficients as CSV")
 	command.MarkFlagsMutuallyExclusive("json", "csv")
@@ -51,7 +60,9 @@ func (a *app) show(model *nadir.Model, test nadir.Wald) error {
 	var p page
 	p.describeData(model)
 	p.describeModel(model)
-	if terms, withheld := model.Terms(test); withheld == nil {
+	if network := model.Network(); network != nil {
+		p.describeLayers(network)
+	} else if terms, withheld := model.Terms(test); withheld == nil {
 		p.describeTerms(model, terms, test)
 		p.describeLikelihood(model, test)
 	} else {

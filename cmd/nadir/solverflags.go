@@ -25,7 +25,7 @@ func (f solverFlags) add(flags *pflag.FlagSet, o *nadir.Solving) {
 	flags.Float64Var(&o.MinChange, "min-change", 0, "stop when an iteration changes the objective by at most `R` of itself")
 	flags.Float64Var(&o.MinGradient, "min-gradient", 0, "stop when the gradient's norm is at most `G`")
 	f.addBudget(flags, o)
-	flags.Float64Var(&o.EarlyStopping, "early-stopping", 0, "hold out a `SHARE` of the rows, and stop when their loss no longer falls")
+	flags.Float64Var(&o.EarlyStopping, "early-stopping", 0, "hold out a `SHARE` of the rows, and stop when their loss no longer falls (a network's default is 0.1; 0 for none)")
 	flags.IntVar(&o.Patience, "patience", 0, "wait `N` iterations for that loss to fall (default 10)")
 }
 
@@ -40,7 +40,7 @@ func (solverFlags) addTuning(flags *pflag.FlagSet, o *nadir.Solving) {
 	flags.BoolVar(&o.Plain, "no-precondition", false, "run the solver as the textbook has it")
 	flags.Float64Var(&t.Step, "step", 0, "the step `SIZE` of a first-order solver (default: from the curvature)")
 	flags.Float64Var(&t.Momentum, "momentum", 0, "the momentum `B` (default: from the curvature; 0.9 for adam)")
-	flags.IntVar(&t.BatchSize, "batch-size", 0, "`N` rows in a mini-batch (default 32)")
+	flags.IntVar(&t.BatchSize, "batch-size", 0, "`N` rows in a mini-batch (default 32; up to 128 for a network)")
 	flags.IntVar(&t.Epochs, "epochs", 0, "stop after `N` epochs of mini-batches (default 30 to 1000; no limit for svrg)")
 	flags.StringVar((*string)(&t.Schedule), "schedule", "", "how the step falls, `NAME`: linear (default), constant, inverse or inverse-sqrt")
 	flags.BoolVar(&t.Average, "average", false, "answer with a mean of sgd's iterates")
@@ -86,8 +86,12 @@ var tunings = []struct {
 	{"memory", []linear.Solver{"lbfgs", "subsampled-lbfgs", "owlqn"}},
 }
 
-func (f solverFlags) resolve(flags *pflag.FlagSet, o *nadir.Solving) error {
-	return f.resolveFor(flags, o, "solver", o.Solver)
+func (f solverFlags) resolve(flags *pflag.FlagSet, o *nadir.Options) error {
+	return errors.Join(
+		f.resolveFor(flags, &o.Solving, "solver", solverOf(o)),
+		require(!flags.Changed("early-stopping") || o.AllRows || o.EarlyStopping > 0 && o.EarlyStopping < 1, "--early-stopping must be between 0 and 1"),
+		require(!flags.Changed("patience") || stopsEarly(o), "--patience goes with --early-stopping"),
+	)
 }
 
 // resolveFor checks the flags of a run of the solvers that the named flag chose.
@@ -122,8 +126,6 @@ func (solverFlags) resolveFor(flags *pflag.FlagSet, o *nadir.Solving, choice str
 		positive("min-gradient", o.MinGradient),
 		positive("max-passes", o.MaxPasses),
 		positive("max-time", o.MaxTime.Seconds()),
-		require(!flags.Changed("early-stopping") || o.EarlyStopping > 0 && o.EarlyStopping < 1, "--early-stopping must be between 0 and 1"),
-		require(!flags.Changed("patience") || flags.Changed("early-stopping"), "--patience goes with --early-stopping"),
 		counted("patience", o.Patience),
 		positive("step", t.Step),
 		require(t.Momentum >= 0 && t.Momentum < 1, "--momentum must be at least 0 and below 1"),

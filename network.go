@@ -1,0 +1,178 @@
+package nadir
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/neural"
+	"github.com/nadir/nadir/optimize"
+	"github.com/nadir/nadir/validate"
+)
+
+// Architecture makes a model a network. [neural.Options] has the details and the defaults.
+//
+// A network's L2 is not cross-validated, and defaults to [neural.DefaultL2].
+// It trains with Adam and stops early, unless [Solving] says otherwise.
+type Architecture struct {
+	// Hidden has the units in each hidden layer. An autoencoder has one
+	// layer, by default of half as many units as features, and at most 64.
+	Hidden     []int
+	Activation neural.Activation
+
+	// These are for the models [neural.Autoencoder] and [neural.ICA], which take no target.
+	Sparsity                     neural.Sparsity
+	SparsityWeight, SparsityRate float64
+
+	// AllRows holds no rows out, so that training does not stop early.
+	AllRows bool
+}
+
+// Neural reports whether the options are for a network or an autoencoder.
+func (o Options) Neural() bool { return len(o.Hidden) > 0 || neural.Reconstructs(o.Model) }
+
+// CheckArchitecture refuses the options that the kind of model would ignore, as [Fit] does, but needs no data.
+func (o Options) CheckArchitecture() error {
+	reconstructs := neural.Reconstructs(o.Model)
+	for _, rule := range []struct {
+		broken bool
+		says   string
+	}{
+		{!o.Neural() && (o.Activation != "" || o.AllRows), "--activation and --early-stopping 0 are for a network; give its layers with --hidden"},
+		{!reconstructs && (o.Sparsity != "" || o.SparsityWeight != 0 || o.SparsityRate != 0), "the --sparsity options are for --model autoencoder or rica"},
+		{reconstructs && o.Target != "", "an autoencoder has no target; to leave a column out, name it in --drop"},
+		{reconstructs && o.Offset != "", "an autoencoder has no score to add --offset to"},
+		{o.Neural() && (o.Mix > 0 || o.L1 != nil && *o.L1 != 0), "a network takes no L1 penalty; its weight decay is --l2"},
+		{o.Neural() && len(o.Factors)+len(o.Bounds) > 0, "a network has no coefficient for a feature, so it takes no --penalty-factors or --bounds"},
+		{o.Neural() && o.NoIntercept, "a network always has biases, so it cannot take --no-intercept"},
+		{
+			o.Neural() && (o.PathLength != 0 || o.PathRatio != 0 || o.OneStandardError || o.KeepPath),
+			"a network's penalty is not chosen along a path; give it with --l2, and compare values with nadir cv",
+		},
+		{
+			o.Neural() && (o.Solver == linear.DualCD || o.Solver == linear.ProxNewton),
+			fmt.Sprintf("%s is only for linear models; for a network try adam, lbfgs or gauss-newton", o.Solver),
+		},
+	} {
+		if rule.broken {
+			return errors.New(rule.says)
+		}
+	}
+	return nil
+}
+
+// Network returns the model's network, which must not be changed, or nil if the model is linear.
+func (m *Model) Network() *neural.Model {
+	network, _ := m.predictor.(*neural.Model)
+	return network
+}
+
+// reconstructs reports whether the model is an autoencoder, which has no target.
+func (m *Model) reconstructs() bool { return neural.Reconstructs(m.family) }
+
+// Sparsity is the penalty on an autoencoder's codes.
+type Sparsity struct {
+	Kind   neural.Sparsity `json:"kind"`
+	Weight float64         `json:"weight"`
+	Rate   float64         `json:"rate,omitempty"` // under [neural.KL]
+}
+
+// EarlyStop is the rows that were kept out of a network's training. Because
+// they chose its weights, their scores are a little optimistic.
+type EarlyStop struct {
+	Rows   int                `json:"rows"`
+	Scores validate.Estimates `json:"scores,omitempty"`
+}
+
+// neuralOptions describes the task's network.
+func (t *task) neuralOptions() (o neural.Options, err error) {
+	given := t.options
+	o = neural.Options{
+		Family: t.model.family, Hidden: given.Hidden, Activation: given.Activation, L2: t.model.training.L2,
+		Sparsity: given.Sparsity, SparsityWeight: given.SparsityWeight, Rate: given.SparsityRate,
+		Standardize: t.linear.Standardize, Impute: t.linear.Impute, Delta: given.Delta, Seed: given.Seed,
+		Holdout: given.EarlyStopping, AllRows: given.AllRows, Solver: given.Solver, Tuning: given.Tuning, Settings: t.linear.Settings,
+	}
+	if o.Settings.Patience = given.Patience; len(o.Hidden) == 0 {
+		o.Hidden = []int{min(max(t.model.encoding.Len()/2, 1), 64)}
+	}
+	if given.Init != nil {
+		o.Start, err = t.match.network(given.Init.Network())
+	}
+	return o, err
+}
+
+// fitNetwork is [Fit] for a network.
+func (t *task) fitNetwork(ctx context.Context) (*Model, error) {
+	o, err := t.neuralOptions()
+	if err != nil {
+		return nil, err
+	}
+	if kind := t.options.Scheme.Kind; !o.AllRows && (kind == validate.TimeOrdered || kind == validate.Grouped) {
+		split, err := t.holdOut(cmp.Or(o.Holdout, neural.DefaultHoldout))
+		if err != nil {
+			return nil, fmt.Errorf("early stopping: %w", err)
+		}
+		o.Held, o.Holdout = split.Test, 0
+	}
+	result, err := neural.Fit(ctx, t.data, o)
+	if result.Model == nil {
+		return nil, t.model.locate(t.table, err)
+	}
+	m, training := t.model, &t.model.training
+	m.predictor, m.deviation = result.Model, result.Deviation
+	training.Status, training.Reason, training.Solver, training.Delta = result.Status, result.Reason, result.Solver, result.Delta
+	training.Objective, training.Iterations, training.Passes = result.Objective, result.Iterations, math.Round(10*result.Passes)/10
+	if used := result.Options; used.Sparsity != neural.NoSparsity {
+		if training.Sparsity = (&Sparsity{Kind: used.Sparsity, Weight: used.SparsityWeight}); used.Sparsity == neural.KL {
+			training.Sparsity.Rate = used.Rate
+		}
+	}
+	if len(result.Held) > 0 {
+		training.Rows -= len(result.Held)
+		training.EarlyStop = &EarlyStop{Rows: len(result.Held)}
+		if result.Status != optimize.Diverged && !t.options.scoreOnly {
+			t.scoreHeld(ctx, result.Held)
+		}
+	}
+	return m, err
+}
+
+// scoreHeld scores the rows that stopped the training. A model is worth keeping even if that fails.
+func (t *task) scoreHeld(ctx context.Context, rows []int) {
+	m, held := t.model, t.data.Select(rows)
+	values, err := m.scorable(ctx, m.predictor, held.X, held.Offsets)
+	if err != nil {
+		return
+	}
+	m.stoppedBy = &validate.Predictions{Values: values, Y: held.Y, Weights: held.Weights}
+	m.training.EarlyStop.Scores = validate.Estimates{}
+	for metric, score := range m.stoppedBy.Score(allMetrics(m.family)...) {
+		m.training.EarlyStop.Scores[metric] = validate.Estimate{Mean: score, StdErr: math.NaN()}
+	}
+}
+
+// network returns a copy whose inputs are in the matched order. A new input has weights of zero.
+func (m match) network(from *neural.Model) (*neural.Model, error) {
+	if neural.Reconstructs(from.Family) && (slices.Contains(m, -1) || len(m) != len(from.Center)) {
+		return nil, errors.New("an autoencoder can only start from one with the same features")
+	}
+	to, units := *from, len(from.Layers[0].Bias)
+	for _, list := range []*[]float64{&to.Center, &to.Scale, &to.Fill, &to.DecoderBias} {
+		if len(*list) > 0 {
+			*list = m.arrange(*list)
+		}
+	}
+	to.Layers = slices.Clone(from.Layers)
+	to.Layers[0].Weights = make([]float64, len(m)*units)
+	for j, place := range m {
+		if place >= 0 {
+			copy(to.Layers[0].Weights[j*units:], from.Layers[0].Weights[place*units:][:units])
+		}
+	}
+	return &to, nil
+}
