@@ -41,11 +41,11 @@ func (l *softmax) evaluate(b design.Batch, state design.Mat) float64 {
 		own := &z[i*k+int(class)]
 		wrong[i], *own = *own, math.Inf(-1)
 	}
-	kernel.Softmax(b.Z, odds)
+	kernel.SoftmaxTo(state, b.Z, odds)
 	kernel.Axpy(-1, wrong, odds)
 	losses := odds
 	kernel.Softplus(losses, wrong, odds)
-	copy(state.Data, z)
+	copy(z, state.Data)
 	kernel.ScaleRows(state, wrong)
 	for i, class := range y {
 		own := i*k + int(class)
@@ -81,8 +81,7 @@ func (l *softmax) bend(b design.Batch, state design.Mat) (overshoots int) {
 
 func (l *softmax) curvature(b design.Batch, state design.Mat) {
 	_, weights := l.of(b)
-	copy(b.Z.Data, state.Data)
-	kernel.Times(b.Z.Data, b.Z.Data, b.Z.Data)
+	kernel.Times(b.Z.Data, state.Data, state.Data)
 	kernel.Scale(-1, b.Z.Data)
 	kernel.Axpy(1, state.Data, b.Z.Data)
 	kernel.ScaleRows(b.Z, weights)

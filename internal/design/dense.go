@@ -23,10 +23,9 @@ func (d dense[S]) mayHaveTiny() bool {
 }
 
 func (d dense[S]) blockRows(outputs int) int {
-	const values = 8192 // well inside the second-level cache
-	least := 8
-	if outputs > 1 { // a matrix product needs depth to repay loading and storing its result
-		least = 64
+	values, least := 16384, 8 // well inside the second-level cache
+	if outputs > 1 {          // a matrix product needs depth to repay loading and storing its result
+		values, least = values/2, 64
 	}
 	return min(max(values/(d.values.Cols+outputs)/8*8, least), 256)
 }

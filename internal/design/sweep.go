@@ -40,6 +40,8 @@ func (d *Design) Sweep(ctx context.Context, p Pass) (back, totals []float64, err
 		coef = slices.Clone(coef)
 		d.scaleRows(coef, p.Outputs)
 	}
+	// A fit's first point, and a proof that moves only the intercepts, need no product.
+	constant := coef != nil && p.Back && !slices.ContainsFunc(coef[:d.cols*p.Outputs], func(c float64) bool { return c != 0 })
 	job := job{rows: d.Rows(), step: d.store.blockRows(p.Outputs), sums: size + p.Totals, cost: d.costOf(d.Rows(), p.Outputs)}
 	if scaleApart && p.Back {
 		job.finish = func(sum []float64) { d.scaleRows(sum, p.Outputs) }
@@ -57,7 +59,9 @@ func (d *Design) Sweep(ctx context.Context, p Pass) (back, totals []float64, err
 			b.Norms = w.lengths
 			w.norms(b.Norms)
 		}
-		if coef != nil {
+		if constant {
+			fillRows(b.Z, coef[d.cols*p.Outputs:])
+		} else if coef != nil {
 			w.mul(b.Z, kernel.Wrap(width, p.Outputs, coef))
 		}
 		p.Visit(b)
@@ -72,6 +76,15 @@ func (d *Design) Sweep(ctx context.Context, p Pass) (back, totals []float64, err
 		d.owner().visited.Add(int64(d.AllRows()))
 	}
 	return sum[:size:size], sum[size:], nil
+}
+
+// fillRows sets each row of z to the intercepts, or to zero if there are none.
+func fillRows(z Mat, intercepts []float64) {
+	clear(z.Data[:z.Cols])
+	copy(z.Data[:z.Cols], intercepts)
+	for filled := z.Cols; filled < len(z.Data); filled *= 2 {
+		copy(z.Data[filled:], z.Data[:filled])
+	}
 }
 
 func (d *Design) scaleRows(coef []float64, outputs int) {

@@ -3,14 +3,21 @@ package kernel
 // Softmax turns each row of z into probabilities and sets logSum[i] to
 // log Σⱼ exp(z[i,j]). An entry of -Inf becomes exactly 0. A row that holds NaN
 // or +Inf, or nothing but -Inf, becomes NaN.
-func Softmax(z Mat[float64], logSum []float64) {
-	require(z.is(len(logSum), z.Cols), "Softmax")
+func Softmax(z Mat[float64], logSum []float64) { SoftmaxTo(z, z, logSum) }
+
+// SoftmaxTo is [Softmax] that writes to dst and spoils z. If dst is not in
+// cache, the wait for it passes while the exponentials are found.
+func SoftmaxTo(dst, z Mat[float64], logSum []float64) {
+	require(z.is(len(logSum), z.Cols) && dst.is(z.Rows, z.Cols), "Softmax")
 	if active == tierGo || z.empty() {
-		softmaxGo(z, logSum)
+		for i := range z.Rows {
+			copy(dst.Row(i), z.Row(i))
+		}
+		softmaxGo(dst, logSum)
 		return
 	}
 	for i, rows := range chunks(z.Rows, min(softmaxRows, softmaxEntries/z.Cols)) {
-		softmaxBlock(z.Slice(i, i+rows, 0, z.Cols), logSum[i:i+rows])
+		softmaxBlock(dst.Slice(i, i+rows, 0, z.Cols), z.Slice(i, i+rows, 0, z.Cols), logSum[i:i+rows])
 	}
 }
 
@@ -19,27 +26,27 @@ const softmaxRows, softmaxEntries = 128, 2048
 
 // softmaxBlock takes all its rows through one stage before the next, so that
 // short rows overlap their latencies and share vectors in Exp.
-func softmaxBlock(z Mat[float64], logSum []float64) {
+func softmaxBlock(dst, z Mat[float64], logSum []float64) {
 	var sums [softmaxRows]float64
 	if active == tierNEON {
 		subtractLargestGo(z, logSum)
-		expInPlace(z)
-		normaliseGo(z, sums[:z.Rows])
+		expRows(dst, z)
+		normaliseGo(dst, sums[:z.Rows])
 	} else {
 		subtractLargestAsm(&z.Data[0], z.strideBytes(), z.Rows, z.Cols, &logSum[0])
-		expInPlace(z)
-		normaliseAsm(&z.Data[0], z.strideBytes(), z.Rows, z.Cols, &sums[0])
+		expRows(dst, z)
+		normaliseAsm(&dst.Data[0], dst.strideBytes(), z.Rows, z.Cols, &sums[0])
 	}
 	Log(sums[:z.Rows], sums[:z.Rows])
 	Axpy(1, sums[:z.Rows], logSum)
 }
 
-func expInPlace(z Mat[float64]) {
-	if z.Stride == z.Cols {
-		z = Wrap(1, z.Rows*z.Cols, z.Data)
+func expRows(dst, z Mat[float64]) {
+	if z.Stride == z.Cols && dst.Stride == z.Cols {
+		dst, z = Wrap(1, z.Rows*z.Cols, dst.Data), Wrap(1, z.Rows*z.Cols, z.Data)
 	}
 	for i := range z.Rows {
-		Exp(z.Row(i), z.Row(i))
+		Exp(dst.Row(i), z.Row(i))
 	}
 }
 
