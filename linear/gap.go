@@ -27,7 +27,7 @@ func (p *point) gap(want float64) (float64, error) {
 			return 0, err
 		}
 	}
-	loose := p.residualTerm(p.grad[:len(p.grad)-p.intercepts()])
+	loose := p.looseGap()
 	switch {
 	case p.f <= want && p.f <= epsilon*p.base.size: // no loss is negative
 		return p.f, nil
@@ -48,6 +48,9 @@ func (p *point) gap(want float64) (float64, error) {
 		return math.Inf(1), nil
 	}
 }
+
+// looseGap is ‖g‖²/2λ, which is a bound if the intercepts are at their best.
+func (p *point) looseGap() float64 { return p.residualTerm(p.grad[:len(p.grad)-p.intercepts()]) }
 
 // nearlyStationary reports whether it is worth solving for Newton's step. With
 // a penalty the solver's own steps close the bound as fast, until the gradient

@@ -25,6 +25,7 @@ type objective struct {
 	penalty   []float64
 	penalised bool
 	unproven  bool // see [Options.Unproven]
+	hasty     bool // see [hastyDescent]
 	seed      uint64
 
 	latest    *point    // the one that has a state
@@ -42,11 +43,7 @@ func (o *objective) problem() optimize.Problem {
 		if err != nil {
 			return nil, err
 		}
-		return &optimize.Point{
-			F: p.f, Grad: p.grad, Rounding: p.rounding(),
-			Hessian: p.hessian, DenseHessian: p.denseHessian, Precondition: p.precondition, Gap: p.gap,
-			GaussNewton: p.hessian, GradVariance: p.gradVariance, HessianVariance: p.hessianVariance,
-		}, nil
+		return p.public(), nil
 	}
 	meter := func() float64 { return o.design.Work(o.outputs) }
 	return optimize.Problem{At: at, Terms: o.design.AllRows(), Sample: o.estimate, Floor: epsilon * o.base.size, Meter: meter}
@@ -58,6 +55,7 @@ type point struct {
 	ctx     context.Context
 	x, grad []float64
 	f       float64
+	rough   bool      // its products were in float32
 	state   []float64 // the loss's, rows × outputs; see [point.states]
 
 	// dualScores, if set, are scores whose slopes are nearly the optimum's, from a method that keeps them.
@@ -70,14 +68,27 @@ type point struct {
 	variance float64 // of the rows' gradients
 }
 
+func (p *point) public() *optimize.Point {
+	at := &optimize.Point{
+		F: p.f, Grad: p.grad, Rounding: p.rounding(),
+		Hessian: p.hessian, DenseHessian: p.denseHessian, Precondition: p.precondition, Gap: p.gap,
+		GaussNewton: p.hessian, GradVariance: p.gradVariance, HessianVariance: p.hessianVariance,
+	}
+	if p.rough {
+		at.Gap, at.Refine = p.roughGap, p.refine
+	}
+	return at
+}
+
 func (o *objective) at(ctx context.Context, x []float64) (*point, error) {
 	p := &point{objective: o, ctx: ctx, x: x}
 	if last := o.resumable; last != nil && last.state != nil && slices.Equal(last.x, x) {
 		p.state, last.state, o.latest, o.resumable = last.state, nil, p, nil
+		p.rough = last.rough
 		p.penalize(last.unpenalised.f, last.unpenalised.grad)
 		return p, nil
 	}
-	o.resumable = nil
+	o.resumable, p.rough = nil, o.mayBeRough(x)
 	return p, p.evaluate()
 }
 
@@ -92,7 +103,7 @@ func (p *point) evaluate() error {
 		state = kernel.Large[float64](p.design.Rows() * p.outputs)
 	}
 	p.latest = nil
-	pass := design.Pass{Outputs: p.outputs, Coef: p.x, Back: true, Totals: 2, Norms: p.measured, Visit: func(b design.Batch) {
+	pass := design.Pass{Outputs: p.outputs, Coef: p.x, Back: true, Totals: 2, Norms: p.measured, Rough: p.rough, Visit: func(b design.Batch) {
 		b.Totals[0] += p.loss.evaluate(b, p.stateOf(state, b))
 		b.Totals[1] += squaredSizes(b)
 	}}
@@ -179,5 +190,9 @@ func (p *point) slopeSize() float64 { return math.Sqrt(p.f) * math.Sqrt(2*p.base
 
 // rounding is the error in f: its own, and the scores' times the slopes.
 func (p *point) rounding() float64 {
-	return epsilon * (64*p.f + 4*p.slopeSize()*math.Sqrt(kernel.Dot(p.x, p.x)))
+	scores := epsilon
+	if p.rough {
+		scores = epsilon32
+	}
+	return epsilon*64*p.f + scores*4*p.slopeSize()*math.Sqrt(kernel.Dot(p.x, p.x))
 }

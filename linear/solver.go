@@ -40,11 +40,15 @@ type Tuning = optimize.Tuning
 func (o *objective) method(solver Solver, tuning Tuning) (optimize.Method, Solver, error) {
 	switch solver {
 	case Auto, "":
-		if solver = o.quickest(); solver != DualCD {
-			return o.method(solver, tuning)
+		solver = o.quickest()
+		lbfgs, _, err := o.method(LBFGS, tuning)
+		switch {
+		case solver == DualCD:
+			return dualDescent{o, lbfgs}, solver, err
+		case solver == LBFGS && o.suitsHaste():
+			return hastyDescent{o, lbfgs}, solver, err
 		}
-		fallback, _, err := o.method(LBFGS, tuning)
-		return dualDescent{o, fallback}, solver, err
+		return o.method(solver, tuning)
 	case DualCD:
 		return dualDescent{objective: o}, solver, nil
 	case LBFGS:

@@ -57,9 +57,14 @@ func (c provenGap) prove(at *Point, tol float64) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	gap /= size
+	if gap /= size; at.Refine != nil && gap <= min(tol, math.MaxFloat64) {
+		if err := c.run.refine(at); err != nil {
+			return 0, err
+		}
+		return c.prove(at, tol)
+	}
 	// F itself is known no better than epsilon.
-	c.run.result.Gap, c.run.result.Proven = max(gap, epsilon), isFinite(gap)
+	c.run.result.Gap, c.run.result.Proven = max(gap, epsilon), isFinite(gap) && at.Refine == nil
 	return gap, nil
 }
 

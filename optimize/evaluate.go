@@ -52,6 +52,15 @@ func (r *Run) evaluate(from *source, x []float64) (*Point, error) {
 	case at.F < -1e300:
 		return nil, &ending{Unbounded, r.problem.fell(at.F)}
 	}
+	r.complete(at, from, x)
+	if from == &r.whole && (r.lowest == nil || at.F < r.lowest.F) && at.finite() && r.inside(x) {
+		r.lowest = at
+	}
+	return at, nil
+}
+
+// complete adds to a new point what the run knows of it.
+func (r *Run) complete(at *Point, from *source, x []float64) {
 	at.X, at.source, at.smooth, at.slope = x, from, at.F, at.Grad
 	if r.kinked() && at.finite() {
 		for j, weight := range r.problem.L1 {
@@ -63,10 +72,6 @@ func (r *Run) evaluate(from *source, x []float64) (*Point, error) {
 		// A small f is often a difference of terms as large as it used to be.
 		at.Rounding = min(1e-10*math.Abs(at.F), 1e-12*(r.start.F-at.F))
 	}
-	if from == &r.whole && (r.lowest == nil || at.F < r.lowest.F) && at.finite() && r.inside(x) {
-		r.lowest = at
-	}
-	return at, nil
 }
 
 // Evaluate returns the smooth part of a problem at x, outside any run. The

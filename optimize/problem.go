@@ -91,6 +91,10 @@ type Point struct {
 	// by returning +Inf when it sees that the bound would be above want.
 	Gap func(want float64) (float64, error)
 
+	// Refine, if set, says that F, Grad and Gap were found in lower precision, and
+	// returns the same point in full. A run refines before it reports a gap or a stall.
+	Refine func() (*Point, error)
+
 	source *source
 	smooth float64   // F without the L1 term
 	slope  []float64 // see [Run.Slope]

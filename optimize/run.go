@@ -117,6 +117,9 @@ func (r *Run) judge(previous, at *Point) error {
 		return err
 	}
 	if !r.traits.Noisy && r.progress.stalled(previous, at) {
+		if at.Refine != nil {
+			return r.retryInFull(at)
+		}
 		r.stuck = true
 		if err := r.criterion.checkStalled(at); err != nil {
 			return err

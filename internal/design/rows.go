@@ -61,16 +61,12 @@ func (r *Rows[T]) Load(d *Design, first, end int, dense bool) {
 
 func (r *Rows[T]) pack(d *Design, rows []int) {
 	r.sparse = nil
-	switch s := d.store.(type) {
-	case dense[float32]:
-		pack(&r.Values, s.values, d.Transform, rows, nil)
-	case dense[float64]:
-		pack(&r.Values, s.values, d.Transform, rows, nil)
-	default:
-		r.Values = kernel.Wrap(len(rows), d.cols, resize(r.Values.Data, len(rows)*d.cols))
-		for i, row := range rows {
-			unpackRow(r.Values.Row(i), d, row)
-		}
+	if packDense(&r.Values, d, rows) {
+		return
+	}
+	r.Values = kernel.Wrap(len(rows), d.cols, resize(r.Values.Data, len(rows)*d.cols))
+	for i, row := range rows {
+		unpackRow(r.Values.Row(i), d, row)
 	}
 }
 

@@ -18,6 +18,8 @@ type Pass struct {
 	Totals  int  // how many sums Visit keeps
 	Squared bool // whether to use the squares of the values
 	Norms   bool // whether to find the rows' norms, in a pass that is not Squared
+	// Rough takes dense rows through both products in float32. It needs Coef and Back, and neither Squared nor Norms.
+	Rough bool
 }
 
 // A Batch is a block of rows in the middle of a pass. Batches are visited concurrently.
@@ -46,7 +48,7 @@ func (d *Design) Sweep(ctx context.Context, p Pass) (back, totals []float64, err
 	if scaleApart && p.Back {
 		job.finish = func(sum []float64) { d.scaleRows(sum, p.Outputs) }
 	}
-	sum, err := d.reduce(ctx, job, func(w *worker, first, end int, sum []float64) {
+	add := func(w *worker, first, end int, sum []float64) {
 		if coef != nil || p.Back {
 			w.load(d.rows[first:end])
 			if p.Squared {
@@ -68,7 +70,11 @@ func (d *Design) Sweep(ctx context.Context, p Pass) (back, totals []float64, err
 		if p.Back {
 			w.addMulT(kernel.Wrap(width, p.Outputs, sum), b.Z)
 		}
-	})
+	}
+	if p.Rough && !d.store.sparse() {
+		add, job.step = d.roughly(p, job.step), roughBlocks*job.step
+	}
+	sum, err := d.reduce(ctx, job, add)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -96,6 +102,7 @@ type worker struct {
 	block
 	buffer, lengths []float64
 	rows            []int
+	narrow          narrowed
 }
 
 func (w *worker) batch(first, end, outputs int, totals []float64) Batch {
