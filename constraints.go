@@ -116,6 +116,8 @@ func (t *task) weighClasses() error {
 		for row, y := range t.data.Y {
 			totals[int(y)], all = totals[int(y)]+rows[row], all+rows[row]
 		}
+		o.Ranks.Sum(totals)
+		all = o.Ranks.Total(all)
 		weights = convert(totals, func(total float64) float64 { return all / total / float64(len(totals)) })
 	}
 	for _, label := range slices.Sorted(maps.Keys(o.ClassWeights)) {

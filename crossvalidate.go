@@ -10,6 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/validate"
@@ -46,6 +47,10 @@ type CrossValidation struct {
 // If the scheme is grouped or in time order, so is the choice of each penalty.
 // A class that n training rows lack gets the probability 1/(n + classes).
 func CrossValidate(ctx context.Context, t *table.Table, o Options) (*CrossValidation, error) {
+	return jointly(ctx, o.Ranks, func(ctx context.Context) (*CrossValidation, error) { return crossValidate(ctx, t, o) })
+}
+
+func crossValidate(ctx context.Context, t *table.Table, o Options) (*CrossValidation, error) {
 	c, err := newCrossValidator(t, o)
 	if err != nil {
 		return nil, err
@@ -55,7 +60,11 @@ func CrossValidate(ctx context.Context, t *table.Table, o Options) (*CrossValida
 		return nil, err
 	}
 	c.result.Splits = len(splits)
-	if c.result.Scores, err = validate.CrossValidate(ctx, learn, splits, c.result.Metrics...); err != nil {
+	score := validate.CrossValidate
+	if o.Ranks != nil {
+		score = validate.CrossValidateInTurn
+	}
+	if c.result.Scores, err = score(ctx, learn, splits, c.result.Metrics...); err != nil {
 		return nil, err
 	}
 	return &c.result, nil
@@ -64,7 +73,8 @@ func CrossValidate(ctx context.Context, t *table.Table, o Options) (*CrossValida
 type crossValidator struct {
 	whole *task
 	table *table.Table         // the rows that can be scored, even if a fit would skip them
-	truth validate.Predictions // with no values
+	share cluster.Share        // their place among all the ranks'
+	truth validate.Predictions // of all the ranks' rows, with no values
 	inner Options
 
 	lock   sync.Mutex // for the rest
@@ -80,26 +90,30 @@ func newCrossValidator(t *table.Table, o Options) (*crossValidator, error) {
 	if err := whole.checkMetric(); err != nil {
 		return nil, err
 	}
+	if !whole.gathers() {
+		return nil, whole.errTooManyToGather("nadir cv")
+	}
 	m := whole.model
 	c := &crossValidator{whole: whole, inner: whole.splitOptions(), result: CrossValidation{
 		Family: m.family, Target: m.target, Classes: m.classes, Metrics: putFirst(o.Metric, allMetrics(m.family)),
 		L1: [2]float64{math.Inf(1), 0}, L2: [2]float64{math.Inf(1), 0},
 	}}
-	if c.table, c.truth, c.result.Skipped, err = m.truth(t); err != nil {
+	if c.table, c.truth, c.result.Skipped, err = m.truth(across(o.Ranks, t), o.Ranks); err != nil {
 		return nil, err
 	}
-	c.result.Rows = c.table.Rows()
+	c.result.Rows = o.Ranks.Count(c.table.Rows())
 	if size, _ := whole.pieceSize(); size != 0 {
 		rows := size.rows(c.truth.Weights)
 		c.truth.Weights = size.share(c.truth.Weights, c.truth.Weights)
 		c.table, c.truth, c.inner.cut = c.table.Select(rows), c.beside(nil, rows), size
 	}
+	c.share, c.truth = o.Ranks.Share(c.table.Rows()), gathered(o.Ranks, c.truth)
 	return c, nil
 }
 
 // plan returns the splits, and the learner for them.
 func (c *crossValidator) plan(ctx context.Context) ([]validate.Split, validate.Learner, error) {
-	t, o, rows := c.whole, c.whole.options, c.table.Rows()
+	t, o, rows := c.whole, c.whole.options, c.share.Total
 	if !o.Scheme.LeavesOneOut() || !t.ridge() || o.L2 == nil || t.table.Rows() < rows || rows < 2 {
 		splits, err := t.split(t.withFolds(o.Scheme, 0), c.table, c.strata())
 		return splits, c.learn, err
@@ -149,7 +163,8 @@ func (c *crossValidator) learn(ctx context.Context, split validate.Split) (valid
 	if c.result.Classes != nil && !slices.ContainsFunc(split.Train, func(row int) bool { return c.truth.Y[row] != first }) {
 		return c.byShares(split), nil
 	}
-	train := c.table.Select(split.Train)
+	mine, ranks := own(c.share, split), c.share.Ranks
+	train := c.table.Select(mine.Train)
 	model, err := Fit(ctx, train, c.inner.applicableTo(train))
 	if c.result.Classes != nil && errors.Is(err, errNothingToChooseBy) {
 		return c.byShares(split), nil
@@ -157,10 +172,11 @@ func (c *crossValidator) learn(ctx context.Context, split validate.Split) (valid
 	if err != nil {
 		return validate.Predictions{}, err
 	}
-	values, err := model.values(ctx, c.table.Select(split.Test))
-	if err != nil {
+	values, err := model.values(ctx, c.table.Select(mine.Test))
+	if err := ranks.Agree(err); err != nil {
 		return validate.Predictions{}, err
 	}
+	values = cluster.Concat(ranks, values)
 	c.record(model, len(model.classes))
 	if c.result.Classes != nil {
 		values = c.overAllClasses(values, c.placesOf(model.classes, split.Train), len(split.Train))
@@ -193,8 +209,8 @@ func (c *crossValidator) byShares(split validate.Split) validate.Predictions {
 // since labels are spelled and ordered anew if those that are left are all numbers.
 func (c *crossValidator) placesOf(classes []string, train []int) []int {
 	places := make([]int, len(classes))
-	target, _ := c.table.Select(train).Find(c.result.Target) // the fit found it
-	for i, class := range target.ClassIndices(classes) {
+	target, _ := c.table.Select(c.share.Own(train)).Find(c.result.Target) // the fit found it
+	for i, class := range cluster.Concat(c.share.Ranks, target.ClassIndices(classes)) {
 		if class >= 0 {
 			places[class] = int(c.truth.Y[train[i]])
 		}

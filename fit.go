@@ -15,6 +15,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/optimize"
 	"github.com/nadir/nadir/table"
@@ -74,6 +75,11 @@ type Options struct {
 	Init *Model
 	Checkpointing
 
+	// Ranks, if set, are processes that fit one model together. Each passes the same options
+	// and its own share of the rows, as from read.Share, and all get the same model or
+	// the same error. Only rank 0's Checkpoint is used.
+	Ranks *cluster.Group
+
 	// Progress, if set, is told in a few words what the fit is doing.
 	Progress func(doing string)
 }
@@ -83,6 +89,10 @@ type Options struct {
 // [optimize.ErrNotConverged] or the context's error, there may be a model too:
 // the best so far, with its status in [Model.Training].
 func Fit(ctx context.Context, t *table.Table, o Options) (*Model, error) {
+	return jointly(ctx, o.Ranks, func(ctx context.Context) (*Model, error) { return fitTable(ctx, t, o) })
+}
+
+func fitTable(ctx context.Context, t *table.Table, o Options) (*Model, error) {
 	task, err := newTask(t, o)
 	if err != nil {
 		return nil, err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/validate"
@@ -36,7 +37,7 @@ func (v Validating) reserved() []string {
 
 var errNothingToChooseBy = errors.New("no split has varied targets to learn from and rows to score; give the penalty with --l2 or --l1")
 
-// splits returns the splits that choose the penalty.
+// splits returns the splits that choose the penalty, in this rank's rows.
 func (t *task) splits() ([]validate.Split, error) {
 	if err := t.checkMetric(); err != nil {
 		return nil, err
@@ -44,6 +45,9 @@ func (t *task) splits() ([]validate.Split, error) {
 	scheme := t.options.Scheme
 	if scheme.LeavesOneOut() && t.ridge() && len(t.data.Y) > 1 {
 		return singleRows(len(t.data.Y)), nil
+	}
+	if !t.gathers() {
+		return t.splitShares(t.withFolds(scheme, t.options.Folds))
 	}
 	strata := t.strata()
 	splits, err := t.split(t.withFolds(scheme, t.options.Folds), t.table, strata)
@@ -65,12 +69,12 @@ func (t *task) splits() ([]validate.Split, error) {
 	if t.options.Metric == validate.AUC && !slices.ContainsFunc(splits, func(s validate.Split) bool { return len(present(strata, s.Test)) > 1 }) {
 		return nil, errors.New("no split holds out two classes, so none has an AUC; choose another --metric or --cv")
 	}
-	return splits, nil
+	return convert(splits, func(s validate.Split) validate.Split { return own(t.share, s) }), nil
 }
 
-// split applies a scheme to the rows of a table.
+// split applies a scheme to the rows of a table. The strata and the splits are of all the ranks' rows.
 func (t *task) split(scheme validate.Scheme, of *table.Table, strata []int) ([]validate.Split, error) {
-	rows := validate.Rows{Count: of.Rows(), Strata: strata, Seed: t.options.Seed}
+	rows := validate.Rows{Count: len(strata), Strata: strata, Seed: t.options.Seed}
 	if scheme.Kind == validate.Grouped {
 		column, err := of.Find(scheme.Column)
 		if err != nil {
@@ -78,8 +82,12 @@ func (t *task) split(scheme validate.Scheme, of *table.Table, strata []int) ([]v
 		}
 		rows.Groups = column.ClassIndices(column.Classes())
 		if row := slices.IndexFunc(rows.Groups, func(group int) bool { return group < 0 }); row >= 0 {
-			return nil, fmt.Errorf("%s, column %s: the group is missing", of.Where(row), column.Name())
+			err = fmt.Errorf("%s, column %s: the group is missing", of.Where(row), column.Name())
 		}
+		if err := t.options.Ranks.Agree(err); err != nil {
+			return nil, err
+		}
+		rows.Groups = cluster.Concat(t.options.Ranks, rows.Groups)
 	}
 	splits, err := scheme.Split(rows)
 	if err != nil {
@@ -102,7 +110,7 @@ func (t *task) withFolds(scheme validate.Scheme, folds int) validate.Scheme {
 
 // defaultFolds falls as the data grows, since each fold costs more and tells more.
 func (t *task) defaultFolds() int {
-	switch size := len(t.data.Y) * max(len(t.model.classes)-1, 1); {
+	switch size := t.share.Total * max(len(t.model.classes)-1, 1); {
 	case size <= 50_000:
 		return 10
 	case size <= 500_000:
@@ -115,8 +123,8 @@ func (t *task) defaultFolds() int {
 // large reports whether the data is worth some economy in validation.
 func (t *task) large() bool { return t.defaultFolds() < 10 }
 
-// strata keeps every class in every training set, and for Poisson a count above zero.
-func (t *task) strata() []int { return t.strataOf(t.data.Y) }
+// strata keeps every class in every training set, and for Poisson a count above zero. It has all the ranks' rows.
+func (t *task) strata() []int { return cluster.Concat(t.options.Ranks, t.strataOf(t.data.Y)) }
 
 func (t *task) strataOf(targets []float64) []int {
 	strata := make([]int, len(targets))
@@ -168,9 +176,9 @@ func (t *task) specialize(folds []validate.Fold, data linear.Data, o linear.Opti
 		return folds
 	}
 	strata := t.strataOf(data.Y)
-	classes := slices.Max(strata) + 1
+	classes := int(data.Ranks.Max(data.Y)) + 1
 	for i, split := range splits {
-		known := present(strata, split.Train)
+		known := distinct(data.Ranks, present(strata, split.Train))
 		if len(known) == classes {
 			continue
 		}

@@ -17,13 +17,14 @@ func (t *task) giveaways() (names []string) {
 		mostMismatches, mostSquaredRanks = 0.04, 0.01
 	)
 	fields := t.model.encoding.Fields
-	if len(fields) == 0 || t.table.Rows() < fewestRows || len(t.data.Y) == 0 {
+	if len(fields) == 0 || t.share.Total < fewestRows || !t.gathers() {
 		return nil
 	}
 	// In random order, so that ties learn nothing from a file that is sorted by its target.
-	rows := rand.New(rand.NewPCG(1, 1)).Perm(t.table.Rows())
+	rows := rand.New(rand.NewPCG(1, 1)).Perm(t.share.Total)
 	rows = rows[:min(len(rows), mostRows)]
-	sample, y := t.table.Select(rows), convert(rows, func(row int) float64 { return t.data.Y[row] })
+	mine := t.share.Own(rows)
+	sample, y := t.table.Select(mine), pick(t.share, rows, convert(mine, func(row int) float64 { return t.data.Y[row] }))
 
 	roughness, most := mismatches, mostMismatches
 	if t.model.classes == nil {
@@ -35,7 +36,7 @@ func (t *task) giveaways() (names []string) {
 		return nil // too little varies to tell
 	}
 	for _, field := range fields {
-		if x := sortKeys(sample, field); x != nil && roughness(inOrderOf(x, y))-least <= most*byChance {
+		if x := pick(t.share, rows, sortKeys(sample, field)); roughness(inOrderOf(x, y))-least <= most*byChance {
 			names = append(names, field.Name)
 		}
 	}
@@ -44,10 +45,7 @@ func (t *task) giveaways() (names []string) {
 
 // sortKeys returns a field's numbers, or the positions of its levels.
 func sortKeys(t *table.Table, field table.Field) []float64 {
-	column, err := t.Find(field.Name)
-	if err != nil {
-		return nil
-	}
+	column, _ := t.Find(field.Name) // the encoding was learned from it
 	if field.Levels != nil {
 		return convert(column.ClassIndices(field.Levels), func(k int) float64 { return float64(k) })
 	}

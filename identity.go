@@ -22,8 +22,8 @@ type identity struct {
 	Options map[string]string // those that are set
 }
 
-// mayChange lists the options that a fit can resume without: they say when to end, or what to report.
-var mayChange = []string{"Checkpointing", "KeepPath", "MaxIterations", "MaxPasses", "MaxTime"}
+// mayChange lists the options that a fit can resume without: they say when to end, what to report, or who does the work.
+var mayChange = []string{"Checkpointing", "KeepPath", "MaxIterations", "MaxPasses", "MaxTime", "Ranks"}
 
 func (t *task) identity(ctx context.Context) (id identity, err error) {
 	id.Options = map[string]string{}
@@ -58,8 +58,9 @@ func describeOptions(into map[string]string, options reflect.Value) {
 }
 
 // digest is of the rows as the fit sees them, so it does not depend on their file's name or storage.
+// It adds up a hash of each row and its number, so nor does it depend on how ranks share them.
 func (t *task) digest(ctx context.Context) ([]byte, error) {
-	const blockRows = 256
+	const blockRows, words = 256, sha256.Size / 4
 	rows, _ := t.data.X.Dims()
 	groups := make([]int, rows)
 	if scheme := t.options.Scheme; scheme.Kind == validate.Grouped {
@@ -69,10 +70,10 @@ func (t *task) digest(ctx context.Context) ([]byte, error) {
 		}
 		groups = column.ClassIndices(column.Classes())
 	}
-	blocks := make([][sha256.Size]byte, (rows+blockRows-1)/blockRows)
+	blocks := make([][words]uint32, (rows+blockRows-1)/blockRows)
 	kernel.Parallel(len(blocks), func(b int) {
 		var text []byte
-		sum, add := sha256.New(), func(j int, value float64) {
+		add := func(j int, value float64) {
 			if value != 0 {
 				text = binary.LittleEndian.AppendUint64(binary.AppendVarint(text, int64(j)), math.Float64bits(value))
 			}
@@ -84,17 +85,24 @@ func (t *task) digest(ctx context.Context) ([]byte, error) {
 					add(-1-i, list[row])
 				}
 			}
-			add(-4, float64(groups[row]+2)) // never zero, so it also ends the row
-			_, _ = sum.Write(text)
+			add(-4, float64(groups[row]))
+			add(-5, float64(t.share.First+row))
+			hash := sha256.Sum256(text)
+			for w := range words {
+				blocks[b][w] += binary.LittleEndian.Uint32(hash[4*w:])
+			}
 			text = text[:0]
 		}
-		sum.Sum(blocks[b][:0])
 	})
-	sum := sha256.New()
-	err := json.NewEncoder(sum).Encode([]any{t.model.Features(), t.model.classes})
-	for _, block := range blocks {
-		_, _ = sum.Write(block[:])
+	var total [words]uint32
+	for w := range total {
+		for _, block := range blocks {
+			total[w] += block[w]
+		}
+		total[w] = uint32(int64(t.share.Ranks.Total(float64(total[w]))))
 	}
+	sum := sha256.New()
+	err := json.NewEncoder(sum).Encode([]any{t.model.Features(), t.model.classes, total})
 	return sum.Sum(nil), cmp.Or(err, ctx.Err())
 }
 

@@ -30,10 +30,14 @@ const checkpointEvery = 10 * time.Second
 // openJournal loads the task's checkpoint, if it has one.
 func (t *task) openJournal(ctx context.Context) (*journal, error) {
 	j := &journal{Checkpointing: t.options.Checkpointing}
-	if j.Checkpoint == nil {
+	ranks := t.options.Ranks
+	if ranks.Rank() > 0 { // it resumes with the others, and saves nothing
+		j.Checkpointing = Checkpointing{}
+	}
+	if !ranks.Any(j.Checkpoint != nil) {
 		return nil, nil
 	}
-	saved, err := j.Checkpoint.Load()
+	saved, err := loadCheckpoint(ranks, j.Checkpoint)
 	if err != nil {
 		return nil, err
 	}
@@ -80,6 +84,9 @@ func (j *journal) update(change func(*checkpoint)) {
 }
 
 func (j *journal) save() {
+	if j.Checkpoint == nil {
+		return
+	}
 	began := time.Now()
 	text, err := j.state.encode()
 	if err == nil {

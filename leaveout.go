@@ -11,11 +11,11 @@ import (
 	"github.com/nadir/nadir/validate"
 )
 
-// ridge reports whether the task is least squares with an L2 penalty or none, solved to its optimum.
+// ridge reports whether the task is least squares with an L2 penalty or none, solved to its optimum by one process.
 func (t *task) ridge() bool {
 	o := t.options
 	smooth := !o.Neural() && o.Mix == 0 && t.model.training.L1 == 0 && t.linear.Lower == nil
-	return t.model.family == linear.LeastSquares && smooth && cmp.Or(o.Solver, linear.Auto) == linear.Auto && o.EarlyStopping == 0
+	return t.model.family == linear.LeastSquares && smooth && cmp.Or(o.Solver, linear.Auto) == linear.Auto && o.EarlyStopping == 0 && o.Ranks == nil
 }
 
 // singleRows is leave-one-out with the training rows unlisted, since the closed form needs none.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/matrix"
 	"github.com/nadir/nadir/neural"
@@ -114,7 +115,7 @@ func (m *Model) Confusion(ctx context.Context, t *table.Table) ([][]float64, err
 	case len(m.classes) > MaxConfusionClasses:
 		return nil, fmt.Errorf("%d classes are past the limit of %d for a confusion matrix", len(m.classes), MaxConfusionClasses)
 	}
-	t, p, _, err := m.truth(t)
+	t, p, _, err := m.truth(t, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -125,13 +126,12 @@ func (m *Model) Confusion(ctx context.Context, t *table.Table) ([][]float64, err
 }
 
 // truth returns the rows of t that can be scored, with their targets and weights.
-func (m *Model) truth(t *table.Table) (usable *table.Table, p validate.Predictions, skipped Skipped, err error) {
-	if usable, skipped, err = m.usableRows(t); err != nil {
+func (m *Model) truth(t *table.Table, ranks *cluster.Group) (usable *table.Table, p validate.Predictions, skipped Skipped, err error) {
+	if usable, skipped, err = m.usableRows(t, ranks); err != nil {
 		return nil, p, skipped, err
 	}
-	if p.Y, err = m.rowTargets(usable); err != nil {
-		return nil, p, skipped, err
+	if p.Y, err = m.rowTargets(usable); err == nil {
+		p.Weights, err = m.rowWeights(usable)
 	}
-	p.Weights, err = m.rowWeights(usable)
-	return usable, p, skipped, err
+	return usable, p, skipped, ranks.Agree(err)
 }

@@ -22,6 +22,7 @@ type Function struct {
 	study
 	task        *task
 	train, held linear.Data
+	rows        [2]int // in each, on all the ranks
 }
 
 // Objective returns the function that [Fit] would minimise. A linear model's penalty must be fixed.
@@ -54,6 +55,7 @@ func (t *task) function(ctx context.Context, heldOut float64) (*Function, error)
 		}
 		f.train, f.held, rows = t.data.Select(split.Train), t.data.Select(split.Test), rows.Select(split.Train)
 	}
+	f.rows = [2]int{t.options.Ranks.Count(len(f.train.Y)), t.options.Ranks.Count(len(f.held.Y))}
 	prepare := f.studyLinear
 	if t.options.Neural() {
 		prepare = f.studyNetwork
@@ -69,7 +71,15 @@ func (t *task) holdOut(share float64) (validate.Split, error) {
 	if !(share > 0 && share < 1) {
 		return validate.Split{}, fmt.Errorf("the share of the rows to hold out is %v, and it must be between 0 and 1", share)
 	}
-	scheme, strata := t.options.Scheme, t.strata()
+	scheme := t.options.Scheme
+	if !t.gathers() {
+		if scheme.Kind != validate.TimeOrdered && scheme.Kind != validate.Grouped {
+			scheme = validate.Scheme{Kind: validate.HoldOut, Fraction: share}
+		}
+		splits, err := t.splitShares(scheme)
+		return append(splits, validate.Split{})[0], err
+	}
+	strata := t.strata()
 	var splits []validate.Split
 	var err error
 	switch scheme.Kind {
@@ -92,7 +102,7 @@ func (t *task) holdOut(share float64) (validate.Split, error) {
 	}
 	for _, split := range splits {
 		if len(present(strata, split.Train)) == len(present(strata, slices.Concat(split.Train, split.Test))) {
-			return split, nil
+			return own(t.share, split), nil
 		}
 	}
 	return validate.Split{}, cmp.Or(err, fmt.Errorf("holding out %v of the rows by --cv %s leaves a class, or every row, out of training", share, scheme.Kind))
@@ -104,12 +114,12 @@ func (t *task) fitEarly(ctx context.Context) (linear.Result, error) {
 	if err != nil {
 		return linear.Result{}, fmt.Errorf("early stopping: %w", err)
 	}
-	t.model.training.Rows = len(f.train.Y)
+	t.model.training.Rows, _ = f.Rows()
 	return f.study.(linearStudy).FitEarly(ctx, func(x []float64) (float64, error) { return f.HeldOutLoss(ctx, x) }, t.options.Patience)
 }
 
 // Rows returns how many rows are in the function, and how many are held out.
-func (f *Function) Rows() (training, heldOut int) { return len(f.train.Y), len(f.held.Y) }
+func (f *Function) Rows() (training, heldOut int) { return f.rows[0], f.rows[1] }
 
 // Family returns the kind of model.
 func (f *Function) Family() linear.Family { return f.task.model.family }
@@ -131,14 +141,14 @@ func (f *Function) HeldOutLoss(ctx context.Context, x []float64) (float64, error
 }
 
 func (f *Function) loss(ctx context.Context, x []float64, data linear.Data) (float64, error) {
-	if len(data.Y) == 0 {
+	if !data.Ranks.Any(len(data.Y) > 0) {
 		return math.NaN(), nil
 	}
 	values, err := f.task.model.scorable(ctx, f.at(x), data.X, data.Offsets)
-	if errors.As(err, new(*linear.RowError)) { // a prediction overflows
+	if data.Ranks.Any(errors.As(err, new(*linear.RowError))) { // a prediction overflows
 		return math.Inf(1), nil
-	} else if err != nil {
+	} else if err := data.Ranks.Agree(err); err != nil {
 		return 0, err
 	}
-	return f.Metric().Loss(validate.Predictions{Values: values, Y: data.Y, Weights: data.Weights}.Score(f.Metric())[f.Metric()]), nil
+	return f.Metric().Loss(scoreAcross(data.Ranks, validate.Predictions{Values: values, Y: data.Y, Weights: data.Weights}, f.Metric())[f.Metric()]), nil
 }

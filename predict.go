@@ -115,7 +115,7 @@ func (m *Model) Evaluate(ctx context.Context, t *table.Table) (e Evaluation, err
 	if t.Matrix() != nil && len(t.Columns()) == 0 && !m.reconstructs() {
 		return e, errNoLabels(t)
 	}
-	if t, e.Skipped, err = m.usableRows(t); err != nil {
+	if t, e.Skipped, err = m.usableRows(t, nil); err != nil {
 		return e, err
 	}
 	data, notes, err := m.labelled(t)

@@ -1,10 +1,12 @@
 package nadir
 
 import (
-	"hash/maphash"
+	"encoding/binary"
+	"hash/fnv"
 	"math"
 	"slices"
 
+	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/validate"
 )
 
@@ -19,7 +21,7 @@ type pieceSize float64
 // and most of the weight is in rows whose features occur again. Other weighted
 // rows stay whole, or a fold would be scored on rows that it had learned.
 func (t *task) pieceSize() (_ pieceSize, counts []float64) {
-	if t.options.cut != 0 || t.model.weights == "" {
+	if t.options.cut != 0 || t.model.weights == "" || !t.gathers() {
 		return 0, nil
 	}
 	switch t.options.Scheme.Kind {
@@ -28,26 +30,33 @@ func (t *task) pieceSize() (_ pieceSize, counts []float64) {
 	default:
 	}
 	counts, err := t.model.rowWeights(t.table)
-	if err != nil || slices.ContainsFunc(counts, func(count float64) bool { return count != math.Trunc(count) }) {
+	ranks := t.options.Ranks
+	if ranks.Any(err != nil || slices.ContainsFunc(counts, func(count float64) bool { return count != math.Trunc(count) })) {
 		return 0, nil
 	}
-	patterns, rows := make([]uint64, len(counts)), map[uint64]int{}
-	var hash maphash.Hash
+	patterns, rows := make([]int, len(counts)), map[int]int{}
+	hash, cell := fnv.New64a(), []byte{} // the same on every rank
 	for row := range counts {
 		hash.Reset()
 		t.data.X.Row(row, func(j int, value float64) {
-			maphash.WriteComparable(&hash, [2]uint64{uint64(j), math.Float64bits(value)})
+			if value != 0 {
+				cell = binary.LittleEndian.AppendUint64(binary.AppendUvarint(cell[:0], uint64(j)), math.Float64bits(value))
+				_, _ = hash.Write(cell)
+			}
 		})
-		patterns[row] = hash.Sum64()
-		rows[patterns[row]]++
+		patterns[row] = int(hash.Sum64() >> 12) // which a float64 holds
+	}
+	patterns = cluster.Concat(ranks, patterns)
+	for _, pattern := range patterns {
+		rows[pattern]++
 	}
 	total, recurring := 0.0, 0.0
-	for row, count := range counts {
+	for row, count := range cluster.Concat(ranks, counts) {
 		if total += count; rows[patterns[row]] > 1 {
 			recurring += count
 		}
 	}
-	if slices.Max(counts) == 1 || 2*recurring < total || math.IsInf(total, 1) {
+	if ranks.Max(counts) == 1 || 2*recurring < total || math.IsInf(total, 1) {
 		return 0, nil
 	}
 	const mostPieces = 20_000 // beyond one for each row; enough to tell penalties apart
@@ -64,7 +73,7 @@ func (t *task) inPieces() *task {
 	}
 	cut, rows := *t, size.rows(counts)
 	cut.data.Weights = size.share(t.data.Weights, counts)
-	cut.data, cut.table = cut.data.Select(rows), t.table.Select(rows)
+	cut.data, cut.table, cut.share = cut.data.Select(rows), t.table.Select(rows), t.options.Ranks.Share(len(rows))
 	return &cut
 }
 

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/validate"
 )
@@ -34,8 +35,8 @@ func (t *task) splitOptions() Options {
 
 // applicableTo leaves out what the options say of the columns, classes and levels that some training rows lack.
 func (o Options) applicableTo(train *table.Table) Options {
-	o.Categorical = notEmpty(train, o.Categorical)
-	if features := notEmpty(train, o.Features); len(features) > 0 { // none would mean all
+	o.Categorical = notEmpty(train, o.Categorical, o.Ranks)
+	if features := notEmpty(train, o.Features, o.Ranks); len(features) > 0 { // none would mean all
 		o.Features = features
 	}
 	if len(o.ClassWeights)+len(o.Factors)+len(o.Bounds) == 0 {
@@ -56,15 +57,14 @@ func (o Options) applicableTo(train *table.Table) Options {
 }
 
 // notEmpty leaves out the columns whose cells are all missing.
-func notEmpty(t *table.Table, names []string) []string {
+func notEmpty(t *table.Table, names []string, ranks *cluster.Group) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 		column, err := t.Find(name)
-		for row := range t.Rows() {
-			if err != nil || !column.Missing(row) {
-				return false
-			}
+		filled := err != nil // for Fit to refuse
+		for row := 0; row < t.Rows() && !filled; row++ {
+			filled = !column.Missing(row)
 		}
-		return true
+		return !ranks.Any(filled)
 	})
 }
 

@@ -6,12 +6,13 @@ import (
 	"math"
 	"slices"
 
+	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/table"
 )
 
 // usableRows leaves out the rows that have no target or no weight.
-func (m *Model) usableRows(t *table.Table) (*table.Table, Skipped, error) {
+func (m *Model) usableRows(t *table.Table, ranks *cluster.Group) (*table.Table, Skipped, error) {
 	var skipped Skipped
 	missing, wanted := func(int) bool { return false }, "a weight above zero"
 	if !m.reconstructs() {
@@ -22,26 +23,27 @@ func (m *Model) usableRows(t *table.Table) (*table.Table, Skipped, error) {
 		missing, wanted = target.Missing, "a value of "+m.target+" and "+wanted
 	}
 	weights, err := m.rowWeights(t)
-	if err != nil {
-		return nil, skipped, err
-	}
 	rows := make([]int, 0, t.Rows())
-	for row := range t.Rows() {
+	for row := 0; row < t.Rows() && err == nil; row++ {
 		switch {
 		case missing(row):
 			skipped.NoTarget++
 		case weights != nil && weights[row] == 0:
 			skipped.ZeroWeight++
 		case weights != nil && !(weights[row] > 0):
-			return nil, skipped, fmt.Errorf("%s, column %s: a weight cannot be negative or missing", t.Where(row), m.weights)
+			err = fmt.Errorf("%s, column %s: a weight cannot be negative or missing", t.Where(row), m.weights)
 		default:
 			rows = append(rows, row)
 		}
 	}
-	switch len(rows) {
-	case 0:
+	if err := ranks.Agree(err); err != nil {
+		return nil, skipped, err
+	}
+	skipped.NoTarget, skipped.ZeroWeight = ranks.Count(skipped.NoTarget), ranks.Count(skipped.ZeroWeight)
+	switch {
+	case ranks.Count(len(rows)) == 0:
 		return nil, skipped, fmt.Errorf("%s has no row with %s", cmp.Or(t.Source(), "the table"), wanted)
-	case t.Rows():
+	case len(rows) == t.Rows():
 		return t, skipped, nil
 	default:
 		return t.Select(rows), skipped, nil
@@ -72,7 +74,7 @@ func (m *Model) rowOffsets(t *table.Table) ([]float64, error) {
 }
 
 // learnTarget settles the family and the classes.
-func (m *Model) learnTarget(t *table.Table, family linear.Family) error {
+func (m *Model) learnTarget(t *table.Table, family linear.Family, ranks *cluster.Group) error {
 	if m.reconstructs() {
 		return nil
 	}
@@ -81,7 +83,7 @@ func (m *Model) learnTarget(t *table.Table, family linear.Family) error {
 		return err
 	}
 	if m.family = family; family == "" {
-		if m.family, err = chooseFamily(target); err != nil {
+		if m.family, err = chooseFamily(target, ranks); err != nil {
 			return err
 		}
 	}
@@ -91,13 +93,13 @@ func (m *Model) learnTarget(t *table.Table, family linear.Family) error {
 	m.classes = target.Classes()
 	// A softmax fit holds a probability for every row and class.
 	const maxProbabilities = 1e9
-	switch count := len(m.classes); {
+	switch count, rows := len(m.classes), ranks.Count(t.Rows()); {
 	case count == 1:
 		return errOneValue(target)
 	case count > 2 && m.family != linear.Softmax:
 		return fmt.Errorf("%s needs two classes, and %s has %d: %s; use --model softmax", m.family, m.target, count, listSome(m.classes))
-	case count > fewValues && 2*count > t.Rows():
-		return fmt.Errorf("%s has %d values in %d rows, too many to be classes: %s", m.target, count, t.Rows(), listSome(m.classes))
+	case count > fewValues && 2*count > rows:
+		return fmt.Errorf("%s has %d values in %d rows, too many to be classes: %s", m.target, count, rows, listSome(m.classes))
 	case float64(count)*float64(t.Rows()) > maxProbabilities:
 		return fmt.Errorf("%d rows times %d classes is past the limit of %g", t.Rows(), count, maxProbabilities)
 	}
@@ -105,16 +107,16 @@ func (m *Model) learnTarget(t *table.Table, family linear.Family) error {
 }
 
 func errOneValue(target table.Column) error {
-	return fmt.Errorf("%s is %s in every row, so there is nothing to learn", target.Name(), target.Text(0))
+	return fmt.Errorf("%s is %s in every row, so there is nothing to learn", target.Name(), target.Classes()[0])
 }
 
 // fewValues is the most whole numbers that could as well be classes as amounts.
 const fewValues = 30
 
-func chooseFamily(target table.Column) (linear.Family, error) {
+func chooseFamily(target table.Column, ranks *cluster.Group) (linear.Family, error) {
 	numeric, doubt := target.Numeric()
 	if numeric && doubt == nil {
-		return chooseNumericFamily(target)
+		return chooseNumericFamily(target, ranks)
 	}
 	switch len(target.Classes()) {
 	case 1:
@@ -126,13 +128,17 @@ func chooseFamily(target table.Column) (linear.Family, error) {
 	}
 }
 
-func chooseNumericFamily(target table.Column) (linear.Family, error) {
+func chooseNumericFamily(target table.Column, ranks *cluster.Group) (linear.Family, error) {
 	values, err := target.Floats()
-	if err != nil {
+	if err := ranks.Agree(err); err != nil {
 		return "", err
 	}
-	slices.Sort(values)
-	values = slices.Compact(values)
+	whole := !ranks.Any(slices.ContainsFunc(values, func(v float64) bool { return v != math.Trunc(v) }))
+	if !whole { // then it matters only whether there are more than two
+		values = distinct(nil, values)
+		values = values[:min(len(values), 3)]
+	}
+	values = distinct(ranks, values)
 	count := len(values)
 	switch count {
 	case 1:
@@ -140,7 +146,6 @@ func chooseNumericFamily(target table.Column) (linear.Family, error) {
 	case 2:
 		return linear.Logistic, nil
 	}
-	whole := !slices.ContainsFunc(values, func(v float64) bool { return v != math.Trunc(v) })
 	first, last := values[0], values[count-1]
 	if whole && (count <= fewValues || (first == 0 || first == 1) && last-first == float64(count-1)) {
 		return "", fmt.Errorf("%s has %d whole numbers from %g to %g, which could be classes or amounts: choose --model softmax or --model linear",

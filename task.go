@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/matrix"
 	"github.com/nadir/nadir/neural"
@@ -15,7 +16,8 @@ import (
 // A task is a table made ready to fit.
 type task struct {
 	options Options
-	table   *table.Table // the rows that are used
+	table   *table.Table  // the rows that are used
+	share   cluster.Share // their place among all the ranks'
 	data    linear.Data
 	linear  linear.Options
 	model   *Model // all but the coefficients
@@ -41,37 +43,39 @@ func newTask(t *table.Table, o Options) (*task, error) {
 		return nil, err
 	}
 	m.training.L1, m.training.L2 = *cmp.Or(o.L1, new(0.0)), *cmp.Or(o.L2, new(0.0))
-	if t, m.training.Skipped, err = m.usableRows(t); err != nil {
+	if t, m.training.Skipped, err = m.usableRows(across(o.Ranks, t), o.Ranks); err != nil {
 		return nil, err
 	}
 	if t, err = m.learnEncoding(t, o); err != nil {
 		return nil, err
 	}
-	if err := m.learnTarget(t, o.Model); err != nil {
+	if err := o.Ranks.Agree(m.learnTarget(t, o.Model, o.Ranks)); err != nil {
 		return nil, err
 	}
 	if err := m.checkSize(); err != nil {
 		return nil, err
 	}
 	data, _, err := m.labelled(t)
-	if err != nil {
+	if err := o.Ranks.Agree(err); err != nil {
 		return nil, err
 	}
+	data.Ranks = o.Ranks
 	if o.cut != 0 {
 		data.Weights = o.cut.share(data.Weights, data.Weights)
 	}
 	data.X = matrix.Compact(data.X) // once, for all the folds to share
 
-	named := t.Matrix() == nil
-	m.training.Rows, m.training.NoIntercept = t.Rows(), o.NoIntercept
+	named, share := t.Matrix() == nil, o.Ranks.Share(t.Rows())
+	m.training.Rows, m.training.NoIntercept = share.Total, o.NoIntercept
 	m.training.Standardized = *cmp.Or(o.Standardize, &named)
-	task := &task{options: o, table: t, data: data, model: m, linear: linear.Options{
+	task := &task{options: o, table: t, share: share, data: data, model: m, linear: linear.Options{
 		Family: m.family, NoIntercept: o.NoIntercept, Delta: o.Delta, Impute: named, Seed: o.Seed,
 	}}
 	if m.training.Standardized {
 		task.linear.Standardize = m.encoding.Numeric()
 	}
 	o.configure(&task.linear, o.Progress)
+	task.linear.Settings.Together = o.Ranks.Any
 	if err := errors.Join(task.weighClasses(), task.constrain()); err != nil {
 		return nil, err
 	}
@@ -134,13 +138,15 @@ func (m *Model) learnEncoding(t *table.Table, o Options) (*table.Table, error) {
 		return t, err
 	}
 	complete, err := m.encoding.Complete(t)
-	if err != nil || len(complete) == t.Rows() {
-		return t, err
+	if err := o.Ranks.Agree(err); err != nil {
+		return nil, err
 	}
-	if len(complete) == 0 {
+	if m.training.Skipped.Incomplete = o.Ranks.Count(t.Rows() - len(complete)); m.training.Skipped.Incomplete == 0 {
+		return t, nil
+	}
+	if o.Ranks.Count(len(complete)) == 0 {
 		return nil, errors.New("every row has a missing cell, and a fit with no penalty uses complete rows only")
 	}
-	m.training.Skipped.Incomplete = t.Rows() - len(complete)
 	// The same columns, with the levels that are left.
 	choices.Features, choices.Drop = nil, nil
 	for _, field := range m.encoding.Fields {

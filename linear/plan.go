@@ -51,7 +51,7 @@ func (o *objective) wideCost() float64 {
 	if !o.penalised || o.design.Ranks() != nil || 3*n > 2*width || n*width > maxBlockValues/4 || k*n*n > maxBlockValues/4 {
 		return math.Inf(1)
 	}
-	return 2*n*n*width + k*o.factoringCost(n)
+	return 2*n*n*width + k*factoringCost(n)
 }
 
 // exactHessianCost is the cost of a step of Newton's method.
@@ -67,10 +67,10 @@ func (o *objective) candidates() (all []candidate) {
 	width, k := float64(o.design.Width()), float64(o.outputs)
 	if unknowns, pairs := width*k, k*(k-1)/2; k > 1 && unknowns <= spd.MaxSize {
 		weighing := 40 * float64(o.design.AllRows()) * pairs
-		all = append(all, candidate{whole, o.factoringCost(unknowns) + weighing, pairs, 8 * unknowns / pairs})
+		all = append(all, candidate{whole, factoringCost(unknowns) + weighing, pairs, 8 * unknowns / pairs})
 	}
 	if width <= spd.MaxSize && k*width*width <= maxBlockValues {
-		all = append(all, candidate{blocks, k * o.factoringCost(width), k, 3 * width})
+		all = append(all, candidate{blocks, k * factoringCost(width), k, 3 * width})
 		if k == 1 {
 			all[0].shape = whole
 		}
@@ -85,10 +85,7 @@ func (o *objective) exactCost(c candidate) float64 {
 	return c.fixed + c.grams*float64(o.design.AllRows())*o.design.GramCost(false)
 }
 
-// factoringCost counts once for each rank, since they all do the same work.
-func (o *objective) factoringCost(size float64) float64 {
-	return float64(o.design.Ranks().Size()) * size * size * (size/2 + 100)
-}
+func factoringCost(size float64) float64 { return size * size * (size/2 + 100) }
 
 // A candidate is a preconditioner made of Gram matrices.
 type candidate struct {

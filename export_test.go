@@ -1,0 +1,8 @@
+package nadir
+
+// LimitGathering lowers the most rows whose targets every rank may hold, until undo is called.
+func LimitGathering(rows int) (undo func()) {
+	before := mostGathered
+	mostGathered = rows
+	return func() { mostGathered = before }
+}
