@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/validate"
@@ -44,6 +43,6 @@ func (t *task) withoutOutliers(ctx context.Context, splits []validate.Split) ([]
 	training.Remarks = append(training.Remarks, fmt.Sprintf(
 		"%s is %v at %s, far from its other values; if that means unknown, name it in --missing. "+
 			"Rows with such a cell (%d) are fitted, but not scored in choosing the penalty.",
-		t.model.name([]int{first.Col})[0], first.Value, strings.TrimSpace(strings.TrimPrefix(t.table.Where(first.Row), t.table.Source())), len(wild)))
+		t.model.name([]int{first.Col})[0], first.Value, t.table.Place(first.Row), len(wild)))
 	return kept, nil
 }

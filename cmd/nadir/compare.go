@@ -19,7 +19,7 @@ import (
 func (a *app) compareCommand() *cobra.Command {
 	var f compareFlags
 	command := &cobra.Command{
-		Use:   "compare DATA|FORMULA",
+		Use:   "compare DATA...|FORMULA",
 		Short: "Run several optimizers on one problem from one start",
 		Long: `Run several solvers on one problem from one start, and show the passes and
 seconds that each needed to reach each accuracy.
@@ -33,9 +33,11 @@ preconditioner unless you give --no-precondition.`,
 		Example: `  nadir compare penguins.csv --target species --no-precondition
   nadir compare train.svm --l2 1e-4 --solvers sgd,svrg,lbfgs --traces traces.csv
   nadir compare '(1-x)^2 + 100*(y-x^2)^2' --start x=-1.2,y=1`,
-		Args:    arguments("DATA or FORMULA"),
-		PreRunE: func(command *cobra.Command, args []string) error { return f.resolve(command.Flags(), args[0]) },
-		RunE:    a.action(func(ctx context.Context, args []string) error { return a.compare(ctx, args[0], f) }),
+		Args: arguments("DATA or FORMULA..."),
+		PreRunE: func(command *cobra.Command, args []string) error {
+			return cmp.Or(f.resolve(command.Flags(), args[0]), oneFormula(f.formula, args))
+		},
+		RunE: a.action(func(ctx context.Context, args []string) error { return a.compare(ctx, args, f) }),
 	}
 	f.add(command)
 	command.Flags().BoolVar(&a.json, "json", false, "print the comparison as JSON")
@@ -51,20 +53,22 @@ type contest struct {
 	formula     *report.Formula // nil on data
 }
 
-func (a *app) compare(ctx context.Context, source string, f compareFlags) error {
+func (a *app) compare(ctx context.Context, sources []string, f compareFlags) error {
 	if f.traces != "" {
-		if err := checkDestination("--traces", f.traces, source, f.fit.input.Labels); err != nil {
+		if err := checkDestination("--traces", f.traces, f.fit.input.files(sources)...); err != nil {
 			return err
 		}
 	}
-	if err := f.report.check([]string{source, f.fit.input.Labels}, f.traces); err != nil {
+	if err := f.report.check(f.fit.input.files(sources), f.traces); err != nil {
 		return err
 	}
-	prepare := a.dataContest
+	var c contest
+	var err error
 	if f.formula {
-		prepare = a.formulaContest
+		c, err = a.formulaContest(ctx, sources[0], f)
+	} else {
+		c, err = a.dataContest(ctx, sources, f)
 	}
-	c, err := prepare(ctx, source, f)
 	if err != nil {
 		return err
 	}
@@ -136,8 +140,8 @@ func (a *app) runSolver(ctx context.Context, c contest, solver linear.Solver) (c
 	return c.Run(ctx, string(solver), method)
 }
 
-func (a *app) dataContest(ctx context.Context, path string, f compareFlags) (contest, error) {
-	data, err := a.read(ctx, path, f.fit.input)
+func (a *app) dataContest(ctx context.Context, names []string, f compareFlags) (contest, error) {
+	data, err := a.read(ctx, names, f.fit.input)
 	if err != nil {
 		return contest{}, err
 	}

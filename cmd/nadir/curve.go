@@ -27,7 +27,7 @@ type curveFlags struct {
 func (a *app) curveCommand() *cobra.Command {
 	var f curveFlags
 	command := &cobra.Command{
-		Use:   "curve DATA FORMULA",
+		Use:   "curve DATA... FORMULA",
 		Short: "Fit a curve by nonlinear least squares",
 		Long: `Fit an equation such as 'y = a*exp(-b*x)' to DATA, and give standard errors.
 
@@ -37,11 +37,13 @@ Parameters that --start leaves out are searched for from seeded random starts.
 ` + formulaHelp,
 		Example: `  nadir curve decay.csv 'y = a*exp(-k*t) + c'
   nadir curve enzyme.csv 'rate = top*s/(half + s)' --start top=200,half=0.1`,
-		Args: arguments("DATA", "FORMULA"),
+		Args: arguments("DATA...", "FORMULA"),
 		PreRunE: func(command *cobra.Command, _ []string) error {
 			return f.resolve(command.Flags(), marquardt)
 		},
-		RunE: a.action(func(ctx context.Context, args []string) error { return a.curve(ctx, args[0], args[1], f) }),
+		RunE: a.action(func(ctx context.Context, args []string) error {
+			return a.curve(ctx, args[:len(args)-1], args[len(args)-1], f)
+		}),
 	}
 	f.add(command, marquardt, "try `N` random starts for what --start leaves out (default 40)")
 	command.Flags().StringVar(&f.weights, "weights", "", "a column `COL` that multiplies each squared residual, such as 1/variance")
@@ -50,14 +52,14 @@ Parameters that --start leaves out are searched for from seeded random starts.
 	return command
 }
 
-func (a *app) curve(ctx context.Context, path, equation string, f curveFlags) error {
+func (a *app) curve(ctx context.Context, names []string, equation string, f curveFlags) error {
 	if _, _, err := formula.ParseEquation(equation); err != nil { // before a long read
 		return err
 	}
-	if err := f.report.check([]string{path}); err != nil {
+	if err := f.report.check(names); err != nil {
 		return err
 	}
-	data, err := a.read(ctx, path, f.input)
+	data, err := a.read(ctx, names, f.input)
 	if err != nil {
 		return err
 	}

@@ -24,7 +24,7 @@ func (a *app) cvCommand() *cobra.Command {
 		fit   cobra.Command // holds the flags as fit would see them in each split
 	)
 	command := &cobra.Command{
-		Use:   "cv DATA",
+		Use:   "cv DATA...",
 		Short: "Estimate how well fit does on new rows",
 		Long: `Estimate how well fit, with these options, does on rows that it has not seen.
 
@@ -42,7 +42,7 @@ owes nothing to the rows that it scores.
 		Example: `  nadir cv penguins.csv --target species
   nadir cv visits.csv --target relapse --cv group:patient:5 --metric auc
   nadir cv sales.csv --target units --cv time:4`,
-		Args: arguments("DATA"),
+		Args: arguments("DATA..."),
 		PreRunE: func(command *cobra.Command, _ []string) error {
 			flags := command.Flags()
 			return errors.Join(
@@ -52,7 +52,7 @@ owes nothing to the rows that it scores.
 				require(!flags.Changed("inner-folds") || !fixesPenalty(flags) && !f.options.Neural(), "--inner-folds chooses the penalty, so it cannot go with a fixed one"),
 			)
 		},
-		RunE: a.action(func(ctx context.Context, args []string) error { return a.cv(ctx, args[0], f) }),
+		RunE: a.action(func(ctx context.Context, args []string) error { return a.cv(ctx, args, f) }),
 	}
 	flags := command.Flags()
 	flags.SortFlags = false
@@ -68,11 +68,12 @@ owes nothing to the rows that it scores.
 	return command
 }
 
-func (a *app) cv(ctx context.Context, path string, f fitFlags) error {
-	data, err := a.read(ctx, path, f.input)
+func (a *app) cv(ctx context.Context, names []string, f fitFlags) error {
+	data, err := a.read(ctx, names, f.input)
 	if err != nil {
 		return err
 	}
+	a.noteCopies(data, f.options)
 	a.progress.say("cross-validating")
 	f.options.Progress = a.progress.say
 	result, err := nadir.CrossValidate(ctx, data, f.options)

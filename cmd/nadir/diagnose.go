@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,12 +31,12 @@ var modelOptions = append([]string{
 }, networkOptions...)
 
 // fileName is text that was meant for a file, even if there is none.
-var fileName = regexp.MustCompile(`^-$|(?i)^[^()*+^]*\.(csv|tsv|txt|data?|svm|libsvm|npy|parquet|xlsx|gz|bz2|zst|xz)$`)
+var fileName = regexp.MustCompile(`^-$|(?i)^[^()+^]*\.(csv|tsv|txt|data?|svm|libsvm|np[yz]|jsonl|nadir|parquet|xlsx|gz|bz2|zst|xz)$`)
 
 func (a *app) diagnoseCommand() *cobra.Command {
 	var f diagnoseFlags
 	command := &cobra.Command{
-		Use:   "diagnose FORMULA|DATA",
+		Use:   "diagnose FORMULA|DATA...",
 		Short: "Check derivatives, convexity and conditioning",
 		Long: `Explain what makes a formula, or a model on DATA, easy or hard to minimise.
 
@@ -46,9 +47,11 @@ momentum that follow from them, at the start and at the minimum reached from it.
 ` + formulaHelp,
 		Example: `  nadir diagnose '(1-x)^2 + 100*(y-x^2)^2' --start x=-1.2,y=1
   nadir diagnose penguins.csv --target species --l2 0.01`,
-		Args:    arguments("FORMULA or DATA"),
-		PreRunE: func(command *cobra.Command, args []string) error { return f.resolve(command.Flags(), args[0]) },
-		RunE:    a.action(func(ctx context.Context, args []string) error { return a.diagnose(ctx, args[0], f) }),
+		Args: arguments("FORMULA or DATA..."),
+		PreRunE: func(command *cobra.Command, args []string) error {
+			return cmp.Or(f.resolve(command.Flags(), args[0]), oneFormula(!f.onData, args))
+		},
+		RunE: a.action(func(ctx context.Context, args []string) error { return a.diagnose(ctx, args, f) }),
 	}
 	command.SetFlagErrorFunc(hintAtMinus)
 	flags := command.Flags()
@@ -77,6 +80,14 @@ func (f *diagnoseFlags) resolve(flags *pflag.FlagSet, subject string) error {
 	return errors.Join(err, require(!ofModel || !ofFormula, "--start and --bounds are for a formula, so they cannot go with the options of a model"))
 }
 
+// oneFormula refuses more arguments after a formula, which is as a rule one that lacks its quotes.
+func oneFormula(isFormula bool, args []string) error {
+	if !isFormula {
+		return nil
+	}
+	return arguments("FORMULA")(nil, args)
+}
+
 // A diagnosis is a report at the start, and the conditioning at the minimum if one was reached.
 type diagnosis struct {
 	diagnose.Report
@@ -89,12 +100,13 @@ type diagnosis struct {
 	atMinimum *diagnose.Conditioning
 }
 
-func (a *app) diagnose(ctx context.Context, subject string, f diagnoseFlags) error {
-	examine := a.diagnoseFormula
+func (a *app) diagnose(ctx context.Context, subjects []string, f diagnoseFlags) (err error) {
+	var d *diagnosis
 	if f.onData {
-		examine = a.diagnoseModel
+		d, err = a.diagnoseModel(ctx, subjects, f)
+	} else {
+		d, err = a.diagnoseFormula(ctx, subjects[0], f)
 	}
-	d, err := examine(ctx, subject, f)
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
@@ -129,8 +141,8 @@ func (a *app) diagnoseFormula(ctx context.Context, text string, f diagnoseFlags)
 	return d, nil
 }
 
-func (a *app) diagnoseModel(ctx context.Context, path string, f diagnoseFlags) (*diagnosis, error) {
-	data, err := a.read(ctx, path, f.input)
+func (a *app) diagnoseModel(ctx context.Context, names []string, f diagnoseFlags) (*diagnosis, error) {
+	data, err := a.read(ctx, names, f.input)
 	if err != nil {
 		return nil, err
 	}

@@ -17,7 +17,7 @@ import (
 func (a *app) evalCommand() *cobra.Command {
 	var in input
 	command := &cobra.Command{
-		Use:   "eval MODEL DATA",
+		Use:   "eval MODEL DATA...",
 		Short: "Score a model on labelled rows",
 		Long: `Score MODEL on the rows of DATA that have a target.
 
@@ -25,9 +25,9 @@ A classifier gets its accuracy, log loss, AUC and confusion matrix, and any othe
 model its errors and R². An autoencoder's errors are those of reconstruction.
 If the model was fitted with --weights and DATA has that column, the weights count here too.`,
 		Example: "  nadir eval model.json test.csv\n  nadir eval model.json test.npy --labels test-labels.npy",
-		Args:    arguments("MODEL", "DATA"),
+		Args:    arguments("MODEL", "DATA..."),
 		RunE: a.action(func(ctx context.Context, args []string) error {
-			model, data, err := a.readFor(ctx, args[0], args[1], in)
+			model, data, err := a.readFor(ctx, args[0], args[1:], in)
 			if err != nil {
 				return err
 			}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
 	"runtime"
 	"runtime/debug"
 	"time"
@@ -26,12 +27,13 @@ func (a *app) fitCommand() *cobra.Command {
 		pathFile string
 	)
 	command := &cobra.Command{
-		Use:   "fit DATA",
+		Use:   "fit DATA...",
 		Short: "Fit a model, choosing its penalty by cross-validation",
 		Long: `Fit a model to DATA and save it.
 
 DATA is delimited text, a workbook, Parquet, JSON Lines, LIBSVM, .npy, .npz or
-IDX, plain or compressed, or - for standard input.
+IDX, plain or compressed, or - for standard input. Several files, or a pattern such
+as 'parts/*.csv', are one data set. For data larger than memory, see nadir convert.
 
 The model follows from the target, and cross-validation chooses its penalty,
 unless you give them. The fit minimises
@@ -49,13 +51,13 @@ Both train with Adam until held-out rows stop improving, and prove nothing.`,
   nadir fit genes.csv --target outcome --penalty l1 --rule 1se --path path.csv
   nadir fit images.npy --labels digits.npy --model softmax --hidden 256
   nadir fit images.npy --model autoencoder --hidden 100 --filters filters.png`,
-		Args: arguments("DATA"),
+		Args: arguments("DATA..."),
 		PreRunE: func(command *cobra.Command, _ []string) error {
 			f.options.KeepPath = command.Flags().Changed("path")
 			return errors.Join(f.resolve(command.Flags()), f.resume.resolve(command.Flags(), &f.options), f.filters.resolve(command.Flags()),
 				require(f.filters.file == "" || f.options.Neural(), errNoFilters.Error()))
 		},
-		RunE: a.action(func(ctx context.Context, args []string) error { return a.fit(ctx, args[0], f, pathFile) }),
+		RunE: a.action(func(ctx context.Context, args []string) error { return a.fit(ctx, args, f, pathFile) }),
 	}
 	f.add(command)
 	f.filters.add(command.Flags())
@@ -73,16 +75,21 @@ type seconds struct {
 	Write float64 `json:"write"`
 }
 
-func (a *app) fit(ctx context.Context, path string, f fitFlags, pathFile string) error {
-	if err := checkDestination("-o", f.output, path, f.input.Labels); err != nil {
+func (a *app) fit(ctx context.Context, names []string, f fitFlags, pathFile string) error {
+	if err := checkDestination("-o", f.output, f.input.files(names)...); err != nil {
 		return err
 	}
-	if f.options.KeepPath {
-		if err := checkPathFile(pathFile, f.output, path, f.input.Labels); err != nil {
+	if _, err := os.Stat(partialName(f.output)); err == nil {
+		if err := checkDestination("-o", partialName(f.output), f.input.files(names)...); err != nil {
 			return err
 		}
 	}
-	if err := f.report.check([]string{path, f.input.Labels, f.resume.init}, f.output, partialName(f.output), pathFile, f.resume.checkpoint, f.filters.file); err != nil {
+	if f.options.KeepPath {
+		if err := checkPathFile(pathFile, f.output, f.input.files(names)...); err != nil {
+			return err
+		}
+	}
+	if err := f.report.check(f.input.files(names, f.resume.init), f.output, partialName(f.output), pathFile, f.resume.checkpoint, f.filters.file); err != nil {
 		return err
 	}
 	if !f.outputNamed { // other tools call their files model.json too
@@ -90,7 +97,7 @@ func (a *app) fit(ctx context.Context, path string, f fitFlags, pathFile string)
 			return fmt.Errorf("%w\nTo replace it all the same, or to save elsewhere, name the output with -o", err)
 		}
 	}
-	if err := f.filters.check(path, f.input.Labels, f.output, partialName(f.output), f.resume.init, f.resume.checkpoint); err != nil {
+	if err := f.filters.check(f.input.files(names, f.output, partialName(f.output), f.resume.init, f.resume.checkpoint)...); err != nil {
 		return err
 	}
 	if err := a.prepareResume(ctx, f.resume, &f.options, f.output, partialName(f.output), pathFile); err != nil {
@@ -107,11 +114,12 @@ func (a *app) fit(ctx context.Context, path string, f fitFlags, pathFile string)
 		return clock.Sub(start).Seconds()
 	}
 
-	data, err := a.read(ctx, path, f.input)
+	data, err := a.read(ctx, names, f.input)
 	if err != nil {
 		return err
 	}
 	took.Read = lap()
+	a.noteCopies(data, f.options)
 	runtime.GC() // the fit can then reuse the reader's memory, where new pages would each fault
 
 	a.progress.say("preparing the columns")

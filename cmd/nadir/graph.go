@@ -17,7 +17,7 @@ import (
 func (a *app) graphCommand() *cobra.Command {
 	var f graphFlags
 	command := &cobra.Command{
-		Use:   "graph DATA",
+		Use:   "graph DATA...",
 		Short: "Find which columns depend on each other directly",
 		Long: fmt.Sprintf(`Find which numeric columns of DATA depend on each other, given all the rest.
 
@@ -32,9 +32,9 @@ up to %d columns, and fewer rows than columns.`, graph.MaxVariables),
   nadir graph genes.npy --l1 0.5 --precision theta.npy
   nadir graph returns.csv --cv time:5
   nadir graph correlations.csv --covariance --rows 250`,
-		Args:    arguments("DATA"),
+		Args:    arguments("DATA..."),
 		PreRunE: func(command *cobra.Command, _ []string) error { return f.resolve(command.Flags()) },
-		RunE:    a.action(func(ctx context.Context, args []string) error { return a.graph(ctx, args[0], f) }),
+		RunE:    a.action(func(ctx context.Context, args []string) error { return a.graph(ctx, args, f) }),
 	}
 	f.add(command)
 	command.Flags().BoolVar(&a.json, "json", false, "print the outcome as JSON")
@@ -113,11 +113,11 @@ func (f *graphFlags) resolve(flags *pflag.FlagSet) error {
 	)
 }
 
-func (a *app) graph(ctx context.Context, path string, f graphFlags) error {
-	if err := f.files.check(path); err != nil {
+func (a *app) graph(ctx context.Context, names []string, f graphFlags) error {
+	if err := f.files.check(names); err != nil {
 		return err
 	}
-	data, err := a.readVariables(ctx, path, f)
+	data, err := a.readVariables(ctx, names, f)
 	if err != nil {
 		return err
 	}

@@ -18,8 +18,8 @@ type graphData struct {
 	groups  []int // of the rows, if the folds are grouped
 }
 
-func (a *app) readVariables(ctx context.Context, path string, f graphFlags) (*graphData, error) {
-	t, err := a.read(ctx, path, f.input)
+func (a *app) readVariables(ctx context.Context, files []string, f graphFlags) (*graphData, error) {
+	t, err := a.read(ctx, files, f.input)
 	if err != nil {
 		return nil, err
 	}

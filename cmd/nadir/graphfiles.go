@@ -63,10 +63,10 @@ func (f graphFile) collides(other graphFile) bool {
 	return errA == nil && errB == nil && a == b
 }
 
-func (f graphFiles) check(input string) error {
+func (f graphFiles) check(inputs []string) error {
 	for _, file := range f {
 		for _, path := range []string{file.path, partialName(file.path)} {
-			if err := checkDestination("--"+file.flag, path, input); err != nil {
+			if err := checkDestination("--"+file.flag, path, inputs...); err != nil {
 				return err
 			}
 		}

@@ -19,3 +19,10 @@ func heapRoom() int64 {
 	_, _ = fmt.Sscan(string(statm), &other, &other, &other, &other, &other, &pages)
 	return max(int64(limit.Cur)-pages*int64(os.Getpagesize()), 1)
 }
+
+// physicalMemory is in bytes, and 0 if the system will not say.
+func physicalMemory() int64 {
+	var info unix.Sysinfo_t
+	_ = unix.Sysinfo(&info)
+	return int64(info.Totalram) * int64(info.Unit)
+}

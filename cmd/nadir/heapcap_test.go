@@ -14,8 +14,8 @@ import (
 	"testing"
 )
 
-// heapCap is in bytes. The program's own data takes about 40 MB of it.
-const heapCap = 80 << 20
+// heapCap is in bytes. Go's own tables take about 80 MB of it.
+const heapCap = 120 << 20
 
 // runNadir returns what a command prints. It has two threads, since each has buffers of its own.
 func runNadir(limit, args string) (string, error) {
@@ -55,7 +55,7 @@ func randomRow(r *rand.Rand, row []byte) (class int) {
 
 func writeDense(t *testing.T, r *rand.Rand) {
 	t.Helper()
-	const rows, cols = 84_000, 500
+	const rows, cols = 126_000, 500
 	var labels strings.Builder
 	create(t, "data", func(w *bufio.Writer) {
 		_ = binary.Write(w, binary.BigEndian, []uint32{0x0c02, rows, cols}) // IDX of int32, which becomes float64
@@ -73,7 +73,7 @@ func writeDense(t *testing.T, r *rand.Rand) {
 
 func writeSparse(t *testing.T, r *rand.Rand) {
 	t.Helper()
-	const rows, stored, spacing = 47_000, 600, 8
+	const rows, stored, spacing = 53_000, 800, 8
 	create(t, "data", func(w *bufio.Writer) {
 		row := make([]byte, stored)
 		for range rows {
@@ -88,7 +88,7 @@ func writeSparse(t *testing.T, r *rand.Rand) {
 
 func writeTable(t *testing.T, r *rand.Rand) {
 	t.Helper()
-	const rows, numbers, words = 80_000, 500, 10
+	const rows, numbers, words = 120_000, 500, 10
 	create(t, "data", func(w *bufio.Writer) {
 		for j := range numbers + words {
 			fmt.Fprintf(w, "c%d,", j)

@@ -42,8 +42,9 @@ func (in *input) addFlags(command *cobra.Command, labelled bool) {
 	command.MarkFlagsMutuallyExclusive("header", "no-header")
 }
 
-func (a *app) read(ctx context.Context, path string, in input) (*table.Table, error) {
-	paths, err := read.Expand(path)
+// read takes the named files, and those that patterns match, as one data set.
+func (a *app) read(ctx context.Context, names []string, in input) (*table.Table, error) {
+	paths, err := read.Expand(names...)
 	if err != nil {
 		return nil, err
 	}
@@ -73,13 +74,13 @@ func (a *app) readOptions(in input) read.Options {
 }
 
 // readFor loads a model, and rows for it.
-func (a *app) readFor(ctx context.Context, modelPath, dataPath string, in input) (*nadir.Model, *table.Table, error) {
+func (a *app) readFor(ctx context.Context, modelPath string, names []string, in input) (*nadir.Model, *table.Table, error) {
 	model, err := load(ctx, modelPath)
 	if err != nil {
 		return nil, nil, err
 	}
 	in.Like = model.Encoding()
-	data, err := a.read(ctx, dataPath, in)
+	data, err := a.read(ctx, names, in)
 	return model, data, err
 }
 

@@ -2,7 +2,9 @@ package main
 
 import (
 	"context"
+	"errors"
 	"io"
+	"iter"
 
 	"github.com/spf13/cobra"
 
@@ -20,7 +22,7 @@ type predictFlags struct {
 func (a *app) predictCommand() *cobra.Command {
 	var f predictFlags
 	command := &cobra.Command{
-		Use:   "predict MODEL DATA",
+		Use:   "predict MODEL DATA...",
 		Short: "Write a prediction for every row",
 		Long: `Write CSV with a line for each row of DATA, in order: the prediction, and
 for a classifier the probability of each class. An autoencoder gives its codes
@@ -29,9 +31,9 @@ and the row's reconstruction error.
 Columns are found by name. A level that training never saw contributes nothing.
 Rows are written as they are read, so DATA may be larger than memory.`,
 		Example: "  nadir predict model.json new.csv\n  nadir predict model.json new.csv --keep id -o predictions.csv",
-		Args:    arguments("MODEL", "DATA"),
+		Args:    arguments("MODEL", "DATA..."),
 		RunE: a.action(func(ctx context.Context, args []string) error {
-			return a.predict(ctx, args[0], args[1], f)
+			return a.predict(ctx, args[0], args[1:], f)
 		}),
 	}
 	command.Flags().StringVarP(&f.output, "output", "o", "-", "write to `FILE`; - is standard output")
@@ -40,9 +42,13 @@ Rows are written as they are read, so DATA may be larger than memory.`,
 	return command
 }
 
-func (a *app) predict(ctx context.Context, modelPath, dataPath string, f predictFlags) error {
+func (a *app) predict(ctx context.Context, modelPath string, names []string, f predictFlags) error {
+	paths, err := read.Expand(names...)
+	if err != nil {
+		return err
+	}
 	if f.output != "-" {
-		if err := checkDestination("-o", f.output, modelPath, dataPath); err != nil {
+		if err := checkDestination("-o", f.output, f.input.files(paths, modelPath)...); err != nil {
 			return err
 		}
 	}
@@ -55,7 +61,7 @@ func (a *app) predict(ctx context.Context, modelPath, dataPath string, f predict
 	var notes table.Notes
 	write := func(w io.Writer) error {
 		out := newPredictionWriter(w, model.Classes(), f.keep)
-		for batch, err := range read.Batches(ctx, dataPath, options) {
+		for batch, err := range batches(ctx, paths, options) {
 			if err != nil {
 				return err
 			}
@@ -80,4 +86,20 @@ func (a *app) predict(ctx context.Context, modelPath, dataPath string, f predict
 		a.noteUnseen(notes)
 	}
 	return err
+}
+
+// batches reads one file after another. Each needs only the columns that the model takes.
+func batches(ctx context.Context, paths []string, options read.Options) iter.Seq2[*table.Table, error] {
+	return func(yield func(*table.Table, error) bool) {
+		empty := 0
+		for _, path := range paths {
+			for batch, err := range read.Batches(ctx, path, options) {
+				if errors.Is(err, read.ErrNoRows) && empty+1 < len(paths) {
+					empty++
+				} else if !yield(batch, err) {
+					return
+				}
+			}
+		}
+	}
 }

@@ -111,7 +111,7 @@ func (d *dataSet) joinAlone(ctx context.Context) (*store.Contents, error) {
 
 func (d *dataSet) collect(ctx context.Context, file int, j job) error {
 	for part, err := range parts(ctx, d.paths[file], j) {
-		if (errors.Is(err, errNoRows) || errors.Is(err, errEmpty)) && (len(d.paths) > 1 || j.portion != nil) {
+		if errors.Is(err, ErrNoRows) && (len(d.paths) > 1 || j.portion != nil) {
 			return nil // an export in parts often has an empty one
 		}
 		if err == nil {

@@ -183,10 +183,13 @@ func combine(names []string, files []outline) (whole outline, err error) {
 
 func differ(a, b string) bool { return a != "" && b != "" && a != b }
 
-// agree returns why two files cannot be one data set, apart from their columns.
+// agree returns why two files cannot be one data set.
 func agree(nameA, nameB string, a, b *outline) error {
 	if kindA, kindB := a.describe(), b.describe(); kindA != kindB {
 		return fmt.Errorf("%s has %s, but %s has %s, so they are not one data set", nameB, kindB, nameA, kindA)
+	}
+	if !a.Matrix.Present && slices.Max(a.match(b.names())) < 0 {
+		return fmt.Errorf("%s has none of the columns of %s, so they are not one data set", nameB, nameA)
 	}
 	return nil
 }

@@ -19,9 +19,12 @@ import (
 	"github.com/nadir/nadir/table/internal/store"
 )
 
+// ErrNoRows is wrapped by the error for a file that is empty, or has only a header.
+var ErrNoRows = errors.New("empty")
+
 var (
-	errEmpty  = errors.New("the file is empty")
-	errNoRows = errors.New("the table is empty: it has no rows of data")
+	errEmpty  = fmt.Errorf("the file is %w", ErrNoRows)
+	errNoRows = fmt.Errorf("the table is %w: it has no rows of data", ErrNoRows)
 )
 
 // A lineError is a fault on one line of a text file.
