@@ -13,6 +13,7 @@ import (
 // between them; and every step of a run up to the 500th, then fewer and fewer, and the last.
 type Recorder struct {
 	runs [][]Step
+	last int  // the latest iteration
 	due  int  // the next iteration to keep for good
 	kept bool // the latest step is kept for good
 }
@@ -24,9 +25,11 @@ const (
 
 // Trace records an iterate.
 func (r *Recorder) Trace(at optimize.Result) {
-	if at.Iterations == 0 || r.runs == nil {
+	// A run that is resumed does not count from zero.
+	if r.runs == nil || at.Iterations == 0 || at.Iterations < r.last || at.Iterations > r.last+1 {
 		r.begin()
 	}
+	r.last = at.Iterations
 	run := &r.runs[len(r.runs)-1]
 	if !r.kept {
 		*run = (*run)[:len(*run)-1]

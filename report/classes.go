@@ -14,6 +14,31 @@ import (
 	"github.com/nadir/nadir/validate"
 )
 
+// classified is a classifier's predictions.
+type classified struct {
+	validate.Predictions
+	target  string
+	classes []string
+}
+
+func (c classified) weight(row int) float64 {
+	if c.Weights == nil {
+		return 1
+	}
+	return c.Weights[row]
+}
+
+// values returns a row's probability, or score, of each class.
+func (c classified) values(row int) []float64 { return c.Values[row*len(c.classes):][:len(c.classes)] }
+
+// event names a class where it stands alone, and a label such as 1 would mean nothing.
+func (c classified) event(class int) string {
+	if label := name(c.classes[class]); len(c.classes) > 2 && len(label) > 3 {
+		return label
+	}
+	return c.target + " = " + name(c.classes[class])
+}
+
 // overShares starts a chart whose axes run from 0 to top, with its diagonal.
 func overShares(x, y string, top float64) plot.Chart {
 	chart := plot.Chart{X: plot.Axis{Title: x, Min: -0.025 * top, Max: 1.025 * top}}
@@ -24,11 +49,11 @@ func overShares(x, y string, top float64) plot.Chart {
 
 // roc draws the second of two classes, or else the commonest few, each against the rest.
 // There is no figure if the rows are all of one class.
-func roc(p validate.Predictions, classes []string) []figure {
+func (c classified) roc() []figure {
 	const most = 6
-	sizes := make([]float64, len(classes))
-	for row, y := range p.Y {
-		sizes[int(y)] += weight(p, row)
+	sizes := make([]float64, len(c.classes))
+	for row, y := range c.Y {
+		sizes[int(y)] += c.weight(row)
 	}
 	var shown []int
 	for class, size := range sizes {
@@ -40,7 +65,7 @@ func roc(p validate.Predictions, classes []string) []figure {
 	switch {
 	case len(shown) < 2:
 		return nil
-	case len(classes) == 2:
+	case len(c.classes) == 2:
 		shown, caption = shown[1:], "As the threshold falls, more rows are called positive. The diagonal is chance."
 	case len(shown) > most:
 		slices.SortStableFunc(shown, func(a, b int) int { return cmp.Compare(sizes[b], sizes[a]) })
@@ -48,16 +73,16 @@ func roc(p validate.Predictions, classes []string) []figure {
 	}
 	chart := overShares("False positive rate", "True positive rate", 1)
 	for i, class := range shown {
-		points, area := rocCurve(p, len(classes), class)
-		chart.Add(fmt.Sprintf("%s, AUC %.3f", name(classes[class]), area), plot.Line, ink(i), points...)
+		points, area := c.rocCurve(class)
+		chart.Add(fmt.Sprintf("%s, AUC %.4f", c.event(class), area), plot.Line, ink(i), points...)
 	}
 	return []figure{{Title: "ROC curve", Caption: caption, Chart: chart.Draw()}}
 }
 
-func rocCurve(p validate.Predictions, classes, class int) (_ []plot.Point, area float64) {
-	scores, positive, weights := make([]float64, len(p.Y)), make([]bool, len(p.Y)), slices.Clone(p.Weights)
-	for row, y := range p.Y {
-		scores[row], positive[row] = p.Values[row*classes+class], int(y) == class
+func (c classified) rocCurve(class int) (_ []plot.Point, area float64) {
+	scores, positive, weights := make([]float64, len(c.Y)), make([]bool, len(c.Y)), slices.Clone(c.Weights)
+	for row, y := range c.Y {
+		scores[row], positive[row] = c.values(row)[class], int(y) == class
 	}
 	stat.SortWeightedLabeled(scores, positive, weights)
 	hits, alarms, _ := stat.ROC(nil, scores, positive, weights)
@@ -89,15 +114,15 @@ func (b bin) wilson() (low, high float64) {
 
 // calibrate sorts forecasts into bins: of the second class if there are two, and otherwise
 // of the likeliest. A bin ends at a tenth of the weight or, given a few rows, a tenth of the range.
-func calibrate(p validate.Predictions, classes int) (bins []bin) {
+func (c classified) calibrate() (bins []bin) {
 	const fewest = 10
-	forecasts, came, weights := make([]float64, len(p.Y)), make([]bool, len(p.Y)), make([]float64, len(p.Y))
-	for row, y := range p.Y {
-		values, class := p.Values[row*classes:][:classes], 1
-		if classes > 2 {
+	forecasts, came, weights := make([]float64, len(c.Y)), make([]bool, len(c.Y)), make([]float64, len(c.Y))
+	for row, y := range c.Y {
+		values, class := c.values(row), 1
+		if len(c.classes) > 2 {
 			class = floats.MaxIdx(values)
 		}
-		forecasts[row], came[row], weights[row] = values[class], int(y) == class, weight(p, row)
+		forecasts[row], came[row], weights[row] = values[class], int(y) == class, c.weight(row)
 	}
 	stat.SortWeightedLabeled(forecasts, came, weights)
 	total, from := floats.Sum(weights), 0.0
@@ -115,10 +140,10 @@ func calibrate(p validate.Predictions, classes int) (bins []bin) {
 	return bins
 }
 
-func calibration(p validate.Predictions, classes []string) figure {
+func (c classified) calibration() figure {
 	var points, bars []plot.Point
 	top := 0.0
-	for _, b := range calibrate(p, len(classes)) {
+	for _, b := range c.calibrate() {
 		point := plot.Point{X: b.forecast / b.weight, Y: b.came / b.weight}
 		low, high := b.wilson()
 		points, bars, top = append(points, point), append(bars, upright(point.X, low, high)...), max(top, high, point.X)
@@ -127,8 +152,8 @@ func calibration(p validate.Predictions, classes []string) figure {
 		top = 1
 	}
 	chart := overShares("Probability given to the likeliest class", "Share that were right", top)
-	if len(classes) == 2 {
-		chart.X.Title, chart.Y.Title = "Probability given to "+name(classes[1]), "Share that were "+name(classes[1])
+	if len(c.classes) == 2 {
+		chart.X.Title, chart.Y.Title = "Probability given to "+c.event(1), "Share with "+c.event(1)
 	}
 	chart.Add("", plot.Line, "thin c0", bars...)
 	chart.Add("", plot.Line, "c0", points...)

@@ -56,6 +56,9 @@ func (f Fit) addCoefficients(p *Page) {
 		if shown.Title = "Estimates"; len(effects) < len(features) {
 			shown.Title = english.Sprintf("The largest %d of %d", len(effects), len(features))
 		}
+		if len(effects) < min(len(features), mostCoefficients) {
+			shown.Title = english.Sprintf("The %d of %d that are not zero", len(effects), len(features))
+		}
 		if shown.Caption = scaled; m.Family() == linear.Softmax {
 			shown.Caption += " A feature is shown for the class that it moves most."
 		}

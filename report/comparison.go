@@ -16,8 +16,8 @@ type Comparison struct {
 	Description   string  // of the problem, in a sentence
 	Start, Lowest float64 // the function at the start, and the least that is known
 	Traces        []compare.Trace
-	// Finish is the value that the runs were to reach.
-	Finish float64
+	// Finish, if set, is the value at which the runs were stopped.
+	Finish *float64
 	// Formula is nil if the problem is not one.
 	Formula *Formula
 }
@@ -32,9 +32,9 @@ func (c Comparison) Page(ctx context.Context) (*Page, error) {
 		p.Title, p.Formula = shorten(c.Formula.Text, longestFormula), true
 		var tracks []track
 		for _, t := range c.Traces {
-			tracks = append(tracks, track{t.Name, t.Steps, t.Status})
+			tracks = append(tracks, newTrack(t.Name, t.Steps, t.Result))
 		}
-		if err := c.Formula.addMap(ctx, p, tracks, nil, false); err != nil {
+		if err := c.Formula.addMap(ctx, p, tracks, c.marks(), false); err != nil {
 			return nil, err
 		}
 	}
@@ -47,18 +47,38 @@ func (c Comparison) Page(ctx context.Context) (*Page, error) {
 	return p, nil
 }
 
-// verdict names the runs that neither converged nor reached the finish.
+// marks rings the lowest point found, if there are two variables.
+func (c Comparison) marks() []plot.Mark {
+	for _, t := range c.Traces {
+		if t.F == c.Lowest && c.Lowest < c.Start && len(t.X) == 2 {
+			return []plot.Mark{{Point: plot.Point{X: t.X[0], Y: t.X[1]}, Label: "lowest"}}
+		}
+	}
+	return nil
+}
+
+// arrived reports whether a run converged, or was stopped at the finish.
+func (c Comparison) arrived(t compare.Trace) bool {
+	return t.Status == optimize.Converged || t.Status == optimize.Stopped && c.Finish != nil && t.F <= *c.Finish
+}
+
 func (c Comparison) verdict() verdict {
 	var short []string
 	for _, t := range c.Traces {
-		if _, reached := t.Reach(c.Finish); !reached && t.Status != optimize.Converged {
+		if !c.arrived(t) {
 			short = append(short, fmt.Sprintf("%s (%s)", t.Name, t.Status))
 		}
 	}
-	if short == nil {
-		return verdict{"good", "All arrived", "Every solver converged, or reached the last target of the objective."}
+	switch {
+	case short == nil && c.Finish == nil:
+		return verdict{"good", "Converged", "every solver reached a stationary point."}
+	case short == nil:
+		return verdict{"good", "All arrived", "every solver converged, or was stopped at the last target."}
 	}
-	v := verdict{"wary", fmt.Sprintf("%d of %d did not converge", len(short), len(c.Traces)), "Short of the last target: " + strings.Join(short, ", ") + "."}
+	v := verdict{"wary", fmt.Sprintf("%d of %d did not converge", len(short), len(c.Traces)), strings.Join(short, ", ") + "."}
+	if c.Finish != nil {
+		v.Heading += " or reach the last target"
+	}
 	if len(short) == len(c.Traces) {
 		v.Tone = "bad"
 	}
@@ -91,11 +111,21 @@ func (c Comparison) race(title, unit string, cost func(compare.Step) float64, ca
 func (c Comparison) outcomes() figure {
 	list := &listing{Head: []string{"Solver", "Status", "Passes", "Seconds", "Objective"}}
 	var reasons []string
+	solvers := map[string][]string{} // by their reason
 	for _, t := range c.Traces {
-		list.Rows = append(list.Rows, []string{t.Name, string(t.Status), number(t.Passes, 4), number(t.Elapsed.Seconds(), 2), number(t.F, 8)})
-		if !finished(t.Status) {
-			reasons = append(reasons, fmt.Sprintf("%s: %s.", t.Name, t.Reason))
+		status := string(t.Status)
+		if t.Status == optimize.Stopped && c.arrived(t) {
+			status = "at target"
+		}
+		list.Rows = append(list.Rows, []string{t.Name, status, number(t.Passes, 4), number(t.Elapsed.Seconds(), 2), number(t.F, 7)})
+		if !c.arrived(t) {
+			if solvers[t.Reason] = append(solvers[t.Reason], t.Name); len(solvers[t.Reason]) == 1 {
+				reasons = append(reasons, t.Reason)
+			}
 		}
 	}
-	return figure{Title: "Where each run ended", Table: list, Caption: strings.Join(append(reasons, "A run is stopped at the last target, or by its budget."), " ")}
+	for i, reason := range reasons {
+		reasons[i] = fmt.Sprintf("%s: %s.", strings.Join(solvers[reason], ", "), reason)
+	}
+	return figure{Title: "Where each run ended", Table: list, Caption: strings.Join(reasons, " ")}
 }

@@ -10,16 +10,16 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/nadir/nadir/report/internal/plot"
-	"github.com/nadir/nadir/validate"
 )
 
-// A matrix is a shaded table, with a row for each true class.
-type matrix struct {
-	Head []string
-	Rows []matrixRow
+// A shadedTable has a row for each true class.
+type shadedTable struct {
+	Head  []string
+	Rows  []shadedRow
+	Terse bool // the names need little room
 }
 
-type matrixRow struct {
+type shadedRow struct {
 	Key, Name string // the key stands for the name above its column, if names would not fit
 	Cells     []cell
 }
@@ -41,16 +41,16 @@ type pair struct{ truth, predicted int }
 // The most classes that fit a phone as a table, and as a picture.
 const mostInTable, mostInPicture = 10, 250
 
-func confusion(p validate.Predictions, classes []string) []figure {
-	t := tally{classes, map[pair]float64{}, make([]float64, len(classes))}
-	for row, y := range p.Y {
-		t.cells[pair{int(y), floats.MaxIdx(p.Values[row*len(classes):][:len(classes)])}] += weight(p, row)
-		t.totals[int(y)] += weight(p, row)
+func (c classified) confusion() []figure {
+	t := tally{c.classes, map[pair]float64{}, make([]float64, len(c.classes))}
+	for row, y := range c.Y {
+		t.cells[pair{int(y), floats.MaxIdx(c.values(row))}] += c.weight(row)
+		t.totals[int(y)] += c.weight(row)
 	}
 	switch {
-	case len(classes) <= mostInTable:
+	case len(c.classes) <= mostInTable:
 		return []figure{t.table()}
-	case len(classes) <= mostInPicture:
+	case len(c.classes) <= mostInPicture:
 		return []figure{t.picture(), t.mistakes()}
 	default:
 		return []figure{t.mistakes()}
@@ -78,9 +78,9 @@ func (t tally) table() figure {
 	for _, weight := range t.cells {
 		counted = counted && fits(number(weight, 3))
 	}
-	m := &matrix{}
+	m := &shadedTable{Terse: !keyed && width < 5}
 	for truth, class := range t.classes {
-		row := matrixRow{Name: name(class)}
+		row := shadedRow{Name: shorten(name(class), 26)}
 		if keyed {
 			row.Key = string(rune('A' + truth))
 		}
@@ -110,9 +110,10 @@ func (t tally) picture() figure {
 		X: plot.Axis{Title: "Predicted class, by its place in order", Whole: true, Min: 0.5, Max: end},
 		Y: plot.Axis{Title: "True class", Whole: true, Min: 0.5, Max: end, Reversed: true}, Class: "cells",
 	}
+	cells := t.sorted()
 	for heat, from := range heats {
 		var squares []plot.Point
-		for _, at := range t.sorted() {
+		for _, at := range cells {
 			if x, y := float64(at.predicted)+0.5, float64(at.truth)+0.5; t.heat(at) == heat+1 && t.share(at) > faintest {
 				squares = append(squares, plot.Point{X: x, Y: y}, plot.Point{X: x + 1, Y: y}, plot.Point{X: x + 1, Y: y + 1}, plot.Point{X: x, Y: y + 1}, plot.Break)
 			}

@@ -39,7 +39,7 @@ func (c Curve) Page(ctx context.Context) (*Page, error) {
 	if r.Freedom > 0 {
 		p.state("Residual standard deviation", number(math.Sqrt(r.RSS/float64(r.Freedom)), 4))
 	}
-	p.state("Iterations", english.Sprint(r.Iterations))
+	p.state("Work", count(r.Iterations, "iteration")+" in "+count(r.Runs, "run"))
 	if r.Status == optimize.Converged && r.Undetermined != nil {
 		p.Remarks = []string{fmt.Sprintf("The data do not determine %s: other values fit as well.", strings.Join(r.Undetermined, ", "))}
 	}
@@ -63,7 +63,10 @@ func (c Curve) Page(ctx context.Context) (*Page, error) {
 	for i := range steps {
 		steps[i].F *= 2 // the solver halves it
 	}
-	p.addDescent(steps, r.Status, "Residual sum of squares")
+	// A search for the start may leave the last run nothing to do.
+	if len(steps) > 0 && (r.Status != optimize.Converged || steps[0].F > r.RSS*(1+1e-9)) {
+		p.addDescent(steps, r.Status, "Residual sum of squares")
+	}
 	return p, nil
 }
 

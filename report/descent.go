@@ -31,18 +31,16 @@ func descent(steps []compare.Step, status optimize.Status, quantity, cost string
 		addRun(&chart, "", 0, points)
 		return figure{Title: quantity + " at each iteration", Chart: chart.Draw()}
 	}
-	chart.Y = plot.Axis{Title: "Share of the way still to go", Log: true}
-	toGo := along(steps, passes, func(s compare.Step) float64 { return max((s.F-last)/(first-last), rounding) })
-	caption := "The way is from the start to the final value. A point at 1e−16 is at that value, but for rounding."
-	if !slices.ContainsFunc(steps, func(s compare.Step) bool { return s.Gap < math.Inf(1) }) || last <= 0 {
-		addRun(&chart, "", 0, toGo)
-		return figure{Title: "Distance from the final value", Caption: caption, Chart: chart.Draw()}
+	if gap := steps[len(steps)-1].Gap; gap < 1 && last > 0 {
+		chart.Y = plot.Axis{Title: "Relative gap, at most", Log: true}
+		addRun(&chart, "", 0, along(steps, passes, func(s compare.Step) float64 { return (max(s.F-last, 0) + gap*last) / s.F }))
+		caption := "The last fit, to all the training rows. Each iterate is measured from the lower bound that was proven at the end."
+		return figure{Title: "Distance from the optimum", Caption: caption, Chart: chart.Draw()}
 	}
-	chart.Y.Title = "Relative gap"
-	addRun(&chart, "to the final objective", 0, along(steps, passes, func(s compare.Step) float64 { return max((s.F-last)/s.F, rounding) }))
-	chart.Add("proven bound on the gap to the optimum", plot.Dots, ink(1), along(steps, passes, func(s compare.Step) float64 { return s.Gap })...)
-	caption = "The last fit, to all the training rows. A point at 1e−16 is at the final objective, but for rounding."
-	return figure{Title: "Distance from the optimum", Caption: caption, Chart: chart.Draw()}
+	floor := rounding * max(math.Abs(last), rounding*math.Abs(first))
+	chart.Y = plot.Axis{Title: quantity + ", less its final value", Log: true}
+	addRun(&chart, "", 0, along(steps, passes, func(s compare.Step) float64 { return max(math.Abs(s.F-last), floor) }))
+	return figure{Title: "Distance from the final value", Caption: "The lowest points are at that value, but for rounding.", Chart: chart.Draw()}
 }
 
 func passes(s compare.Step) float64  { return s.Passes }

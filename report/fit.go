@@ -3,6 +3,7 @@ package report
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/nadir/nadir"
@@ -28,7 +29,7 @@ func (f Fit) Page(ctx context.Context) (*Page, error) {
 	t := f.Model.Training()
 	p := &Page{content{Command: "fit", Title: f.title(), Verdict: judge(t.Status, t.Reason), Remarks: t.Remarks}}
 	if t.Status == optimize.Converged && t.Gap != nil {
-		p.Verdict.Detail = fmt.Sprintf("The objective, %s, is proven within a relative %s of the optimum.", number(t.Objective, 9), number(*t.Gap, 2))
+		p.Verdict.Detail = fmt.Sprintf("the objective, %s, is proven within a relative %s of the optimum.", number(t.Objective, 9), number(*t.Gap, 2))
 	}
 	f.stateFacts(p)
 	if t.Validation != nil {
@@ -56,6 +57,9 @@ func (f Fit) title() string {
 
 func (f Fit) stateFacts(p *Page) {
 	m, t := f.Model, f.Model.Training()
+	if source := f.Table.Source(); source != "" {
+		p.state("Data", name(filepath.Base(source)))
+	}
 	rows := english.Sprint(t.Rows)
 	if skipped := t.Skipped.NoTarget + t.Skipped.ZeroWeight + t.Skipped.Incomplete; skipped > 0 {
 		rows += english.Sprintf(" (%d skipped)", skipped)

@@ -3,6 +3,7 @@ package report
 import (
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -23,61 +24,83 @@ const longestFormula = 200
 
 // A track is a run as a map shows it. One with no name is drawn faintly.
 type track struct {
-	name   string
-	steps  []compare.Step
-	status optimize.Status
+	name    string
+	steps   []compare.Step
+	settled bool // it is known not to have fled, so the map must show its end
 }
 
-// addMap draws tracks over the contours, if there are two variables. Its shade deepens the way the runs went.
-func (f Formula) addMap(ctx context.Context, p *Page, tracks []track, marks []plot.Mark, uphill bool) error {
-	const levels, mostPoints = 14, 30_000
-	if len(f.Variables) != 2 {
+func newTrack(name string, steps []compare.Step, end optimize.Result) track {
+	if end.Status == optimize.Unbounded && len(steps) > 0 { // it may have left within one line search
+		steps = append(slices.Clip(steps), compare.Step{X: end.X})
+	}
+	return track{name, steps, end.Status != optimize.Diverged && end.Status != optimize.Unbounded && end.Status != optimize.Failed}
+}
+
+func (t track) points() []plot.Point {
+	return along(t.steps, func(s compare.Step) float64 { return s.X[0] }, func(s compare.Step) float64 { return s.X[1] })
+}
+
+// addMap draws tracks over the contours, if there are two variables. The shade grows the way the runs went.
+func (f Formula) addMap(ctx context.Context, p *Page, tracks []track, ends []plot.Mark, uphill bool) error {
+	if tracks = slices.DeleteFunc(tracks, func(t track) bool { return len(t.steps) == 0 }); len(f.Variables) != 2 || len(tracks) == 0 {
 		return nil
 	}
-	chart := plot.Chart{X: f.window(tracks, 0), Y: f.window(tracks, 1), Class: "map"}
-	if !(chart.X.Min < chart.X.Max && chart.Y.Min < chart.Y.Max) {
-		return nil
-	}
-	grid, err := f.survey(ctx, chart.X, chart.Y)
+	all := plot.Chart{X: f.window(tracks, 0), Y: f.window(tracks, 1), Class: "map"}
+	grid, err := f.survey(ctx, all.X, all.Y)
 	if err != nil {
 		return err
 	}
-	way, deeper := "down", "lower"
+	way, stronger := "down", "lower"
 	if uphill {
-		way, deeper = "up", "higher"
+		way, stronger = "up", "higher"
 		floats.Scale(-1, grid.Values)
 	}
-	room := mostPoints
+	all.Backdrop = bands(grid)
+	caption := "The stronger the shade, the " + stronger + " the value. Contours are spaced by the area they enclose, not by height."
+	if f.Problem.Lower != nil || f.Problem.Upper != nil {
+		caption += " They end at the bounds."
+	}
+	var alone []figure
+	for _, t := range tracks {
+		points := t.points()
+		if t.name == "" {
+			all.Add("", plot.Line, "other", points...)
+			all.Add("", plot.Dots, "other small", points[0])
+			continue
+		}
+		one := plot.Chart{X: all.X, Y: all.Y, Class: "map", Shares: true, Marks: []plot.Mark{{Point: points[0]}}}
+		addRun(&one, "", len(alone), points)
+		one.Add("", plot.Dots, ink(len(alone)), points[len(points)-1])
+		alone = append(alone, figure{Title: t.name, Chart: one.Draw()})
+		one.Series[0].Name = t.name
+		all.Series = append(all.Series, one.Series...)
+	}
+	// The labels of the start and the end face away from each other.
+	start := plot.Mark{Point: tracks[len(tracks)-1].points()[0], Label: "start"}
+	if len(ends) > 0 {
+		start.Below = start.Y < ends[0].Y
+		ends[0].Below = !start.Below
+	}
+	all.Marks = append(ends, start)
+	if len(alone) < 2 {
+		alone = nil
+	}
+	p.Sections = append(p.Sections, section{
+		Title: "Tracks", Figures: []figure{{Title: "Contours, and the way " + way, Caption: caption, Chart: all.Draw()}}, Multiples: alone,
+	})
+	return nil
+}
+
+// bands shades the grid, leaving out the levels whose outlines would make the page large.
+func bands(grid plot.Grid) (series []plot.Series) {
+	const levels = 14
+	room := 30_000 // points
 	for _, level := range grid.Levels(levels) {
 		if outline := grid.Below(level); len(outline) <= room {
-			chart.Add("", plot.Area, "band", outline...)
-			room -= len(outline)
+			series, room = append(series, plot.Series{Shape: plot.Area, Class: "band", Points: outline}), room-len(outline)
 		}
 	}
-	named := 0
-	for _, t := range tracks {
-		points := along(t.steps, func(s compare.Step) float64 { return s.X[0] }, func(s compare.Step) float64 { return s.X[1] })
-		if len(points) == 0 {
-			continue
-		}
-		if t.name == "" {
-			chart.Add("", plot.Line, "other", points...)
-			chart.Add("", plot.Dots, "other small", points[0])
-			continue
-		}
-		addRun(&chart, t.name, named, points)
-		chart.Add("", plot.Dots, ink(named), points[len(points)-1])
-		if named++; named == 1 {
-			marks = append(marks, plot.Mark{Point: points[0], Label: "start"})
-		}
-	}
-	chart.Marks = marks
-	caption := "The deeper the shade, the " + deeper + " the value. Contours are spaced by the area they enclose, not by height."
-	if named > 1 {
-		caption += " Point at a name, or tap it, to see its track alone."
-	}
-	p.add("Tracks", "", figure{Title: "Contours, and the way " + way, Caption: caption, Chart: chart.Draw()})
-	return nil
+	return series
 }
 
 // window is the range of variable j that has the starts, the ends of the runs that did
@@ -86,7 +109,7 @@ func (f Formula) window(tracks []track, j int) plot.Axis {
 	low, high := math.Inf(1), math.Inf(-1)
 	for _, t := range tracks {
 		for i, step := range t.steps {
-			if i == 0 || i == len(t.steps)-1 && t.status != optimize.Diverged && t.status != optimize.Unbounded && t.status != optimize.Failed {
+			if i == 0 || i == len(t.steps)-1 && t.settled {
 				low, high = min(low, step.X[j]), max(high, step.X[j])
 			}
 		}
@@ -111,20 +134,17 @@ func (f Formula) window(tracks []track, j int) plot.Axis {
 	return plot.Axis{Title: name(f.Variables[j]), Min: max(low-margin, -1e300), Max: min(high+margin, 1e300)}
 }
 
-// survey evaluates the function over a window. It is NaN where it is undefined or out of bounds.
+// survey evaluates the function over as much of a window as is within its bounds.
 func (f Formula) survey(ctx context.Context, x, y plot.Axis) (plot.Grid, error) {
-	const columns, rows = 200, 140
-	grid := plot.Grid{X: floats.Span(make([]float64, columns), x.Min, x.Max), Y: floats.Span(make([]float64, rows), y.Min, y.Max)}
+	grid := plot.Grid{X: f.span(x, 0, 200), Y: f.span(y, 1, 140)}
 	for _, y := range grid.Y {
 		for _, x := range grid.X {
-			value := math.NaN()
-			if at := []float64{x, y}; f.allows(at) {
-				if point, err := f.Problem.At(ctx, at); err == nil {
-					value = point.F
-				}
-			}
 			if err := ctx.Err(); err != nil {
 				return grid, err
+			}
+			value := math.NaN()
+			if point, err := f.Problem.At(ctx, []float64{x, y}); err == nil {
+				value = point.F
 			}
 			grid.Values = append(grid.Values, value)
 		}
@@ -132,11 +152,12 @@ func (f Formula) survey(ctx context.Context, x, y plot.Axis) (plot.Grid, error) 
 	return grid, nil
 }
 
-func (f Formula) allows(at []float64) bool {
-	for j, x := range at {
-		if f.Problem.Lower != nil && x < f.Problem.Lower[j] || f.Problem.Upper != nil && x > f.Problem.Upper[j] {
-			return false
-		}
+func (f Formula) span(window plot.Axis, j, n int) []float64 {
+	if f.Problem.Lower != nil {
+		window.Min = max(window.Min, f.Problem.Lower[j])
 	}
-	return true
+	if f.Problem.Upper != nil {
+		window.Max = min(window.Max, f.Problem.Upper[j])
+	}
+	return floats.Span(make([]float64, n), window.Min, window.Max)
 }

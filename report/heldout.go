@@ -25,13 +25,14 @@ func (f Fit) addHeldOut(ctx context.Context, p *Page) {
 		return
 	}
 	s := section{Title: heldOutTitle, Text: provenance(h, t), Scores: scores(h, t)}
-	switch classes := m.Classes(); {
-	case classes == nil:
+	if m.Classes() == nil {
 		s.Figures = newResiduals(h.Values, h.Y, name(m.Target()), m.Family() == linear.Poisson).figures()
-	case m.Family() == linear.SVM: // it has no probabilities
-		s.Figures = append(roc(h.Predictions, classes), confusion(h.Predictions, classes)...)
-	default:
-		s.Figures = append(append(roc(h.Predictions, classes), calibration(h.Predictions, classes)), confusion(h.Predictions, classes)...)
+	} else {
+		c := classified{h.Predictions, name(m.Target()), m.Classes()}
+		if s.Figures = c.roc(); m.Family() != linear.SVM { // which has no probabilities
+			s.Figures = append(s.Figures, c.calibration())
+		}
+		s.Figures = append(s.Figures, c.confusion()...)
 	}
 	p.Sections = append(p.Sections, s)
 }
@@ -73,12 +74,4 @@ func scores(h *nadir.HeldOut, t nadir.Training) (facts []fact) {
 		facts = append(facts, score)
 	}
 	return facts
-}
-
-// weight is a row's, which is 1 if there are none.
-func weight(p validate.Predictions, row int) float64 {
-	if p.Weights == nil {
-		return 1
-	}
-	return p.Weights[row]
 }

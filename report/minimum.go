@@ -50,7 +50,7 @@ func (m Minimum) Page(ctx context.Context) (*Page, error) {
 		for i := range steps {
 			steps[i].F *= sign
 		}
-		figures = append(figures, descent(steps, best.Status, "Value", "Evaluations and Hessian products"))
+		figures = append(figures, descent(steps, best.Status, "The formula", "Evaluations and Hessian products"))
 	}
 	if starts := len(m.Survey.Runs); starts > 1 {
 		p.state("Starts", english.Sprint(starts))
@@ -69,13 +69,14 @@ func (m Minimum) Page(ctx context.Context) (*Page, error) {
 // tracks puts the best run on top of some of the others.
 func (m Minimum) tracks(best []compare.Step) (tracks []track) {
 	const most = 30
+	label := "the run"
 	if runs := m.Runs.Runs(); len(runs) > 1 {
+		label = "the best run; the others are grey"
 		for _, steps := range runs[:min(len(runs), most)] {
-			// Only the best run's end is known not to have fled, so the others' do not set the window.
-			tracks = append(tracks, track{steps: steps, status: optimize.Failed})
+			tracks = append(tracks, track{steps: steps})
 		}
 	}
-	return append(tracks, track{"the best run", best, m.Survey.Best.Status})
+	return append(tracks, newTrack(label, best, m.Survey.Best))
 }
 
 // marks rings the minima, and names the best.

@@ -39,6 +39,7 @@ type section struct {
 	Title, Text string
 	Scores      []fact
 	Figures     []figure
+	Multiples   []figure // small, and all of one size
 }
 
 // A figure has one of the four bodies.
@@ -46,7 +47,7 @@ type figure struct {
 	Title, Caption string
 	Chart          *plot.Drawing
 	Forest         *forest
-	Matrix         *matrix
+	Matrix         *shadedTable
 	Table          *listing
 }
 
@@ -83,11 +84,11 @@ func (p *Page) add(title, text string, figures ...figure) {
 func judge(status optimize.Status, reason string) verdict {
 	switch status {
 	case optimize.Converged:
-		return verdict{"good", "Converged", sentence(reason)}
+		return verdict{"good", "Converged", reason + "."}
 	case optimize.Stopped:
-		return verdict{"wary", "Stopped, not converged", sentence(reason)}
+		return verdict{"wary", "Stopped, not converged", reason + "."}
 	default:
-		return verdict{"bad", fmt.Sprintf("Not converged (%s)", status), sentence(reason) + " What follows is not the optimum."}
+		return verdict{"bad", fmt.Sprintf("Not converged (%s)", status), reason + ". What follows is not the optimum."}
 	}
 }
 

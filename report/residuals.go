@@ -55,11 +55,11 @@ func (r residuals) agreement() figure {
 }
 
 func (r residuals) pattern() figure {
-	const fewest, mostBins = 15, 20
+	const fewest, mostBins = 40, 20
 	chart := plot.Chart{X: plot.Axis{Title: "Predicted"}, Y: plot.Axis{Title: r.title}}
 	sampled, rows := scatter(&chart, "", r.predicted, r.misfit), len(r.misfit)
 	chart.Add("", plot.Line, "guide strong", plot.Point{X: r.predicted[0]}, plot.Point{X: r.predicted[rows-1]})
-	caption := "A bend or a funnel is something that the model misses."
+	caption := "A bend is something that the model misses."
 	if bins := min(rows/fewest, mostBins); bins >= 3 {
 		var means []plot.Point
 		for bin := range bins {

@@ -47,17 +47,6 @@ func shorten(text string, most int) string {
 	return string(runes[:most-tail-1]) + "…" + string(runes[len(runes)-tail:])
 }
 
-// sentence makes one of a reason. It leaves the first word alone unless that is surely not a name.
-func sentence(reason string) string {
-	switch first, _, _ := strings.Cut(reason, " "); first {
-	case "":
-		return ""
-	case "a", "an", "the", "it", "its", "no", "every", "interrupted", "with", "there":
-		reason = strings.ToUpper(reason[:1]) + reason[1:]
-	}
-	return reason + "."
-}
-
 // count writes "1 row" or "2,000 rows".
 func count(n int, noun string) string {
 	if n != 1 {
@@ -76,7 +65,7 @@ func number(v float64, digits int) string {
 		return "none"
 	case math.IsInf(v, 0):
 		return strings.NewReplacer("+Inf", "∞", "-Inf", "−∞").Replace(strconv.FormatFloat(v, 'g', 1, 64))
-	case size >= math.Pow10(digits)-0.5 && size < 1e9:
+	case size >= math.Pow10(max(digits-1, 2)) && size < 1e9:
 		return plot.Tidy(english.Sprintf("%.0f", v))
 	}
 	return plot.Tidy(strconv.FormatFloat(v+0, 'g', digits, 64)) // the sum turns −0 into 0

@@ -87,8 +87,9 @@ func (s *setting) drawn() report.Formula {
 }
 
 func (c comparison) drawn(formula *report.Formula) report.Comparison {
-	return report.Comparison{
-		Description: c.description, Start: c.start, Lowest: c.lowest, Traces: c.traces,
-		Finish: c.targets[len(c.targets)-1].Value, Formula: formula,
+	drawn := report.Comparison{Description: c.description, Start: c.start, Lowest: c.lowest, Traces: c.traces, Formula: formula}
+	if formula == nil {
+		drawn.Finish = &c.targets[len(c.targets)-1].Value
 	}
+	return drawn
 }

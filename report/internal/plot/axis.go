@@ -46,10 +46,17 @@ func (a Axis) Scale(values []float64) Scale {
 	}
 	low, high := a.forward(slices.Min(values)), a.forward(slices.Max(values))
 	margin := 0.04 * (high - low)
-	if size := math.Abs(high); margin <= max(1e-14*size, 1/farthest) { // a constant, but for rounding
-		if margin = 0.1 * size; a.Log || a.Whole || margin < 1/farthest {
+	size := math.Abs(high)
+	switch { // a constant, but for rounding
+	case a.Log && margin <= 1e-14*max(size, 1):
+		margin = 1
+	case margin <= max(1e-14*size, 1/farthest):
+		if margin = 0.1 * size; margin < 1/farthest {
 			margin = 1
 		}
+	}
+	if a.Whole && high-low < 1 {
+		margin = max(margin, 1)
 	}
 	if a.Min, a.Max = low-margin, high+margin; a.Log {
 		a.Min, a.Max = math.Pow(10, max(a.Min, -305)), math.Pow(10, min(a.Max, 305))
@@ -130,7 +137,7 @@ func (s Scale) powers(low, high, most float64) (values []float64, labels []strin
 			v := multiple * math.Pow10(int(power))
 			switch {
 			case !s.shows(v):
-			case low > -4 && high < 5 || v == 1:
+			case low > -4 && high < 5 || v >= 1 && v <= 1000:
 				values, labels = append(values, v), append(labels, strconv.FormatFloat(v, 'f', max(-int(power), 0), 64))
 			default:
 				values, labels = append(values, v), append(labels, Tidy(strconv.FormatFloat(v, 'e', 0, 64)))
@@ -159,8 +166,8 @@ func label(v, step, largest float64) string {
 		return "0"
 	case step >= 1e8 || largest < 1e-3:
 		return Tidy(strconv.FormatFloat(v, 'e', place(v)-place(step), 64))
-	case step >= 1e6:
-		return label(v/1e6, 1, 1) + "M"
+	case step >= 1e5 && largest >= 1e6:
+		return label(v/1e6, step/1e6, 1) + "M"
 	case step >= 1e3 && largest >= 2e4:
 		return label(v/1e3, 1, 1) + "k"
 	}

@@ -39,6 +39,7 @@ type Series struct {
 type Mark struct {
 	Point
 	Label string
+	Below bool // the label goes under the ring
 }
 
 // A Chart is series over two axes. Later series lie on top.
@@ -47,6 +48,10 @@ type Chart struct {
 	Series []Series
 	Marks  []Mark
 	Class  string // for the style sheet
+
+	// Backdrop lies under the series. A page may have one, which charts over the same axes share.
+	Backdrop []Series
+	Shares   bool // it shows the backdrop of another chart
 }
 
 // Add adds a series.
@@ -62,6 +67,8 @@ type Drawing struct {
 	Gutter         int // characters in the longest label on the left
 	Paths, Key     []Path
 	Marks          []PlacedMark
+	Backdrop       []Path
+	Shares         bool
 }
 
 // A Path is a series as SVG path data, in a square of [Side] units.
@@ -73,8 +80,7 @@ type Path struct {
 // A PlacedMark is a [Mark] laid out.
 type PlacedMark struct {
 	X, Y, Label string
-	Rule        bool
-	Flip        bool // the label goes on the left, where there is more room
+	Rule, Below bool
 }
 
 // Side is the size of the paths' square: whole numbers then place a point finely enough.
@@ -92,9 +98,12 @@ func (c Chart) Draw() *Drawing {
 	}
 	c.Y.Reversed = !c.Y.Reversed // SVG counts downwards
 	x, y := c.X.Scale(xs), c.Y.Scale(ys)
-	d := &Drawing{Class: c.Class, XTitle: c.X.Title, YTitle: c.Y.Title, XTicks: x.Ticks(true), YTicks: y.Ticks(false)}
+	d := &Drawing{Class: c.Class, XTitle: c.X.Title, YTitle: c.Y.Title, XTicks: x.Ticks(true), YTicks: y.Ticks(false), Shares: c.Shares}
 	for _, tick := range d.YTicks {
 		d.Gutter = max(d.Gutter, len([]rune(tick.Label)))
+	}
+	for _, s := range c.Backdrop {
+		d.Backdrop = append(d.Backdrop, Path{Class: s.Class, Data: s.path(x, y), Shape: s.Shape})
 	}
 	for _, s := range c.Series {
 		path := Path{s.Name, s.Class, s.path(x, y), s.Shape}
@@ -104,7 +113,7 @@ func (c Chart) Draw() *Drawing {
 	}
 	for _, m := range c.Marks {
 		if rule := math.IsNaN(m.Y); x.shows(m.X) && (rule || y.shows(m.Y)) {
-			d.Marks = append(d.Marks, PlacedMark{x.Percent(m.X), y.Percent(m.Y), m.Label, rule, x.share(m.X) > 0.6})
+			d.Marks = append(d.Marks, PlacedMark{x.Percent(m.X), y.Percent(m.Y), m.Label, rule, m.Below})
 		}
 	}
 	return d
@@ -122,7 +131,7 @@ func (s Series) path(x, y Scale) string {
 			down = false
 			continue
 		}
-		to := [2]int{units(x.share(p.X)), units(y.share(p.Y))}
+		to := units(x.share(p.X), y.share(p.Y))
 		dx, dy := to[0]-pen[0], to[1]-pen[1]
 		ends := i+1 == len(s.Points) || math.IsNaN(s.Points[i+1].X)
 		switch {
@@ -141,5 +150,10 @@ func (s Series) path(x, y Scale) string {
 	return data.String()
 }
 
-// units keeps a point that is far outside the square within what a browser draws.
-func units(share float64) int { return int(math.Round(Side * min(max(share, -10), 10))) }
+// units places a point in the square. One that is far outside is drawn in, on its bearing, to where a browser can reach.
+func units(x, y float64) [2]int {
+	const reach = 100
+	x, y = min(max(x, -farthest), farthest), min(max(y, -farthest), farthest)
+	scale := Side / max(1, math.Abs(x)/reach, math.Abs(y)/reach)
+	return [2]int{int(math.Round(scale * x)), int(math.Round(scale * y))}
+}
