@@ -50,6 +50,9 @@ func (m *Model) HeldOut(ctx context.Context, t *table.Table, o Options) (*HeldOu
 	}
 	h.Splits = len(splits)
 	room := mostHeldOut / max(len(m.classes), 1)
+	if o.MaxTime > 0 && m.training.Status == optimize.Stopped { // each split would take that long again
+		splits = splits[len(splits)-1:]
+	}
 	// In time order the last splits are the most like the model.
 	for i := len(splits) - 1; i >= 0 && len(h.Y) < min(enoughHeldOut, room); i-- {
 		if progress != nil {

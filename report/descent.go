@@ -28,18 +28,18 @@ func descent(steps []compare.Step, status optimize.Status, quantity, cost string
 	if status != optimize.Converged || first == last {
 		points := along(steps, passes, func(s compare.Step) float64 { return s.F })
 		chart.Y = plot.Axis{Title: quantity, Log: !slices.ContainsFunc(points, func(p plot.Point) bool { return p.Y <= 0 })}
-		addRun(&chart, "", 0, points)
+		addRun(&chart, 0, points)
 		return figure{Title: quantity + " at each iteration", Chart: chart.Draw()}
 	}
 	if gap := steps[len(steps)-1].Gap; gap < 1 && last > 0 {
 		chart.Y = plot.Axis{Title: "Relative gap, at most", Log: true}
-		addRun(&chart, "", 0, along(steps, passes, func(s compare.Step) float64 { return (max(s.F-last, 0) + gap*last) / s.F }))
+		addRun(&chart, 0, along(steps, passes, func(s compare.Step) float64 { return (max(s.F-last, 0) + gap*last) / s.F }))
 		caption := "The last fit, to all the training rows. Each iterate is measured from the lower bound that was proven at the end."
 		return figure{Title: "Distance from the optimum", Caption: caption, Chart: chart.Draw()}
 	}
 	floor := rounding * max(math.Abs(last), rounding*math.Abs(first))
 	chart.Y = plot.Axis{Title: quantity + ", less its final value", Log: true}
-	addRun(&chart, "", 0, along(steps, passes, func(s compare.Step) float64 { return max(math.Abs(s.F-last), floor) }))
+	addRun(&chart, 0, along(steps, passes, func(s compare.Step) float64 { return max(math.Abs(s.F-last), floor) }))
 	return figure{Title: "Distance from the final value", Caption: "The lowest points are at that value, but for rounding.", Chart: chart.Draw()}
 }
 
@@ -55,9 +55,9 @@ func along(steps []compare.Step, x, y func(compare.Step) float64) []plot.Point {
 }
 
 // addRun adds a line, with a dot at each iterate if they are few.
-func addRun(chart *plot.Chart, name string, i int, points []plot.Point) {
+func addRun(chart *plot.Chart, i int, points []plot.Point) {
 	const few = 40
-	if chart.Add(name, plot.Line, ink(i), points...); len(points) <= few {
+	if chart.Add("", plot.Line, ink(i), points...); len(points) <= few {
 		chart.Add("", plot.Dots, "small "+ink(i), points...)
 	}
 }

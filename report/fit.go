@@ -80,7 +80,7 @@ func (f Fit) stateFacts(p *Page) {
 	var penalties []string
 	for i, size := range []float64{t.L1, t.L2} {
 		if size > 0 {
-			penalties = append(penalties, fmt.Sprintf("l%d = %s", i+1, number(size, 3)))
+			penalties = append(penalties, fmt.Sprintf("L%d = %s", i+1, number(size, 3)))
 		}
 	}
 	if penalties == nil {

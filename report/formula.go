@@ -69,7 +69,7 @@ func (f Formula) addMap(ctx context.Context, p *Page, tracks []track, ends []plo
 			continue
 		}
 		one := plot.Chart{X: all.X, Y: all.Y, Class: "map", Shares: true, Marks: []plot.Mark{{Point: points[0]}}}
-		addRun(&one, "", len(alone), points)
+		addRun(&one, len(alone), points)
 		one.Add("", plot.Dots, ink(len(alone)), points[len(points)-1])
 		alone = append(alone, figure{Title: t.name, Chart: one.Draw()})
 		one.Series[0].Name = t.name
@@ -81,7 +81,7 @@ func (f Formula) addMap(ctx context.Context, p *Page, tracks []track, ends []plo
 		start.Below = start.Y < ends[0].Y
 		ends[0].Below = !start.Below
 	}
-	all.Marks = append(ends, start)
+	all.Marks = slices.Concat(ends, []plot.Mark{start})
 	if len(alone) < 2 {
 		alone = nil
 	}

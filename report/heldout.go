@@ -42,7 +42,7 @@ func provenance(h *nadir.HeldOut, t nadir.Training) string {
 	text := fmt.Sprintf("These %s come from fitting again with the same options, by %s, so none is of a row that its fit had seen.",
 		count(len(h.Y), "prediction"), h.Scheme.Describe(h.Splits))
 	if h.Fitted+h.Failed < h.Splits {
-		text += fmt.Sprintf(" It took %d of the %d splits to have enough.", h.Fitted, h.Splits)
+		text += fmt.Sprintf(" To save time, it used only %d of the %d splits.", h.Fitted, h.Splits)
 	}
 	if h.Failed > 0 {
 		text += fmt.Sprintf(" They leave out %s whose fit did not converge.", count(h.Failed, "split"))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -126,7 +127,7 @@ func awkwardPages(t *testing.T) map[string]source {
 	t.Helper()
 	columns, score := signals(200, awkward...)
 	x, y, target := "`"+awkward[0]+"`", "`"+awkward[1]+"`", awkward[0]+"?"
-	with := func(target table.Column) []table.Column { return append(columns[:len(columns):len(columns)], target) }
+	with := func(target table.Column) []table.Column { return append(slices.Clip(columns), target) }
 	return map[string]source{
 		"softmax":    fitted(t, nadir.Options{Validating: nadir.Validating{Folds: 3}}, with(classesBy(target, score, awkward...))...),
 		"logistic":   fitted(t, nadir.Options{L2: new(0.0)}, with(classesBy(target, score, awkward[:2]...))...),

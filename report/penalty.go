@@ -38,12 +38,12 @@ func (f Fit) addPenalty(ctx context.Context, p *Page) {
 
 // overPenalties starts a chart along the path, with the choice marked.
 func overPenalties(v *nadir.Validation, title string) plot.Chart {
-	kind := map[float64]string{0: "l2", 1: "l1"}[v.Mix]
+	kind := map[float64]string{0: "L2", 1: "L1"}[v.Mix]
 	if kind == "" {
-		kind = "l1 + l2"
+		kind = "L1 + L2"
 	}
 	return plot.Chart{
-		X: plot.Axis{Title: "Penalty " + kind, Log: true}, Y: plot.Axis{Title: title},
+		X: plot.Axis{Title: kind + " penalty", Log: true}, Y: plot.Axis{Title: title},
 		Marks: []plot.Mark{{Point: plot.Point{X: v.Points[v.Best].Penalty, Y: math.NaN()}, Label: "chosen"}},
 	}
 }
