@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/neural"
 	"github.com/nadir/nadir/optimize"
 	"github.com/nadir/nadir/validate"
 )
@@ -28,7 +29,7 @@ func addCompletions(root *cobra.Command) {
 // completion returns nil for an option that takes a file, or nothing.
 func completion(command *cobra.Command, flag *pflag.Flag) cobra.CompletionFunc {
 	switch placeholder, _ := pflag.UnquoteUsage(flag); {
-	case placeholder == "" || placeholder == "FILE" || placeholder == "MODEL" || placeholder == "DIR":
+	case placeholder == "" || placeholder == "FILE" || placeholder == "MODEL":
 		return nil
 	case flag.Name == "solver" && (command.Name() == "minimize" || command.Name() == "curve"):
 		return choices(solversBeside(flag.DefValue)...)
@@ -39,7 +40,11 @@ func completion(command *cobra.Command, flag *pflag.Flag) cobra.CompletionFunc {
 	case "solvers":
 		return inList(append(linear.Solvers(), "all"))
 	case "model":
-		return choices(linear.Families()...)
+		return choices(append(linear.Families(), neural.Autoencoder, neural.ICA)...)
+	case "activation":
+		return choices(neural.Activations()...)
+	case "sparsity":
+		return choices(neural.Sparsities()...)
 	case "penalty":
 		return choices("l2", "l1", "elastic", "none")
 	case "rule":
