@@ -1,22 +1,16 @@
 package export_test
 
 import (
-	"fmt"
 	"math"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/nadir/nadir"
 	"github.com/nadir/nadir/linear"
-	"github.com/nadir/nadir/table"
-	"github.com/nadir/nadir/table/read"
+	"github.com/nadir/nadir/neural"
 )
 
 // A trial is a model, new rows for it, and what it predicts of them.
@@ -54,6 +48,10 @@ func allTrials() []*trial {
 		return nadir.Options{Target: target, Model: family, Features: features, L2: new(0.01), Categorical: among(features, "size")}
 	}
 	withOffset := func(o nadir.Options) nadir.Options { o.Offset = "exposure"; return o }
+	network := func(o nadir.Options, activation neural.Activation, hidden ...int) nadir.Options {
+		o.Hidden, o.Activation, o.Tuning.Epochs = hidden, activation, 5
+		return o
+	}
 	return []*trial{
 		{name: "logistic", options: ridge("yes", linear.Logistic, mixed...)},
 		{name: "softmax", options: ridge("class", linear.Softmax, mixed...)},
@@ -74,6 +72,17 @@ func allTrials() []*trial {
 		{name: "sparse", data: libsvmFile, options: nadir.Options{L2: new(0.01), Standardize: new(true)}, needsFloat64: true},
 		{name: "sparselasso", data: libsvmFile, options: nadir.Options{L1: new(0.01), Standardize: new(true)}, needsFloat64: true},
 		{name: "sparsezero", data: libsvmFile, options: nadir.Options{L1: new(10.0)}},
+		{name: "relu", options: network(ridge("class", linear.Softmax, mixed...), neural.ReLU, 8, 5)},
+		{name: "tanh", options: network(ridge("yes", linear.Logistic, "stamp", "color"), neural.Tanh, 4), needsFloat64: true},
+		{name: "sigmoid", options: network(withOffset(ridge("count", linear.Poisson, mixed...)), neural.Sigmoid, 4)},
+		{name: "amounts", options: network(ridge("amount", linear.LeastSquares, mixed...), neural.Tanh, 150, 70)},
+		{name: "faramounts", options: network(ridge("stamp", linear.LeastSquares, "x"), neural.ReLU, 4), needsFloat64: true},
+		{name: "sparsenetwork", data: libsvmFile, options: network(nadir.Options{Standardize: new(true)}, neural.ReLU, 2), needsFloat64: true},
+		{name: "autoencoder", options: network(ridge("", neural.Autoencoder, mixed...), "", 3)},
+		{name: "wordcodes", options: network(ridge("", neural.Autoencoder, "color", oddName), "", 2)},
+		{name: "rica", options: network(ridge("", neural.ICA, "stamp", "coded", "color"), "", 2), needsFloat64: true},
+		{name: "densecodes", data: denseMatrix, options: network(ridge("", neural.ICA), "", 2)},
+		{name: "sparsecodes", data: libsvmFile, options: network(nadir.Options{Model: neural.Autoencoder, Standardize: new(true)}, "", 2), needsFloat64: true},
 	}
 }
 
@@ -114,86 +123,6 @@ func (c *trial) fit(t *testing.T) {
 	if c.want, _, err = c.model.Predict(t.Context(), c.data.table(t, c.rows, c.model.Encoding())); err != nil {
 		t.Fatalf("%s: %v", c.name, err)
 	}
-}
-
-const (
-	denseWidth  = 5
-	stampIndex  = 3
-	unseenColor = "mauve"
-)
-
-// draw makes a row. A fresh one may have what training never did.
-func (d dataset) draw(random *rand.Rand, fresh bool) row {
-	pick := func(texts ...string) string { return texts[random.IntN(len(texts))] }
-	x, noise := random.NormFloat64(), random.NormFloat64()
-	class := []string{"low", oddLevel, "high"}[int(min(max(1.5+x+noise/2, 0), 2))]
-	switch d {
-	case denseMatrix:
-		r := row{"1": fmt.Sprint(x), table.Label: class}
-		for j := 2; j <= denseWidth; j++ {
-			r[strconv.Itoa(j)] = fmt.Sprint(float64(j) + random.NormFloat64())
-		}
-		return r
-	case libsvmFile:
-		r := row{strconv.Itoa(stampIndex): fmt.Sprint(1.7e12 + x), table.Label: pick("1", "-1", fmt.Sprint(math.Copysign(1, x)), fmt.Sprint(math.Copysign(1, x)))}
-		for range 80 { // enough for the weights to be packed
-			r[strconv.Itoa(4+2*random.IntN(30_000))] = fmt.Sprint(random.Float64())
-		}
-		return r
-	default:
-	}
-	start := time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC)
-	r := row{
-		"x": fmt.Sprint(x), "2 x": fmt.Sprint(50 + 3*noise), "X": fmt.Sprint(random.NormFloat64()),
-		"coded": pick("-99.9", "", fmt.Sprint(noise), fmt.Sprint(x*noise)), "share": fmt.Sprint(random.IntN(100), "%"),
-		"color": pick("Red", "Green", "Blue", "NA"), "size": pick("1", "2", "30"), oddName: pick(oddLevel, "plain"),
-		"day":    start.AddDate(0, 0, int(200*x)).Format(time.DateOnly),
-		"moment": start.Add(time.Duration(x * float64(time.Hour))).Format(time.RFC3339),
-		"stamp":  fmt.Sprint(1.7e12 + x + noise/4), "vast": fmt.Sprint(1e60 * x), "exposure": fmt.Sprint(random.Float64()),
-		"yes": fmt.Sprint(x+noise > 0), "class": class, "amount": fmt.Sprint(3*x + noise), "count": fmt.Sprint(int(math.Exp(x/2 + noise/3))),
-	}
-	if fresh {
-		r["color"], r["size"] = pick("Red", "GREEN", "blue", "", "NULL", "-99.9", unseenColor), pick("1", "2.0", "30", "")
-		r[pick("x", "day", "stamp", "class")] = ""
-	}
-	return r
-}
-
-// table writes the rows to a file and reads them as the command would.
-func (d dataset) table(t *testing.T, rows []row, like *table.Encoding) *table.Table {
-	t.Helper()
-	if d == denseMatrix {
-		return denseTable(t, rows)
-	}
-	name, text := "rows.csv", csvText(rows)
-	if d == libsvmFile {
-		name, text = "rows.svm", libsvmText(rows)
-	}
-	path := filepath.Join(t.TempDir(), name)
-	must(t, os.WriteFile(path, []byte(text), 0o600))
-	options := read.Options{Like: like}
-	if d == csvFile {
-		options.Missing = []string{"-99.9"}
-	}
-	data, err := read.File(t.Context(), path, options)
-	must(t, err)
-	return data
-}
-
-// value reads a numeric cell as an export takes it.
-func value(cell string) float64 {
-	for _, layout := range []string{time.DateOnly, time.RFC3339} {
-		if moment, err := time.Parse(layout, cell); err == nil {
-			return float64(moment.Unix()) / (24 * 60 * 60)
-		}
-	}
-	if points, ok := strings.CutSuffix(cell, "%"); ok {
-		return value(points) / 100
-	}
-	if v, err := strconv.ParseFloat(cell, 64); err == nil {
-		return v
-	}
-	return math.NaN()
 }
 
 // columns returns the names of the model's numeric and text columns.
@@ -247,7 +176,7 @@ func (c *trial) check(t *testing.T, got []answer, tolerance float64) {
 			unseen = 1
 		}
 		a := got[i]
-		if a.Refused || a.Class != want.Class || a.Unseen != unseen || !near(a.Value, want.Value) || !slices.EqualFunc(a.Probabilities, want.Probabilities, near) {
+		if a.Refused || a.Class != want.Class || a.Unseen != unseen || !slices.EqualFunc(numbersOf(a.Prediction), numbersOf(want), near) {
 			t.Fatalf("row %d: got %+v, want %+v and %d unseen", i, a, want, unseen)
 		}
 	}
@@ -256,6 +185,10 @@ func (c *trial) check(t *testing.T, got []answer, tolerance float64) {
 			t.Errorf("a bad row got %+v", a)
 		}
 	}
+}
+
+func numbersOf(p nadir.Prediction) []float64 {
+	return slices.Concat([]float64{p.Value, p.ReconstructionError}, p.Probabilities, p.Codes)
 }
 
 func must(t *testing.T, err error) {

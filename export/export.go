@@ -33,6 +33,9 @@ type number struct {
 	size       float64   // of a typical value
 	weights    []float64 // multiply the value less its centre
 	ifMissing  []float64 // replaces that product; nil if a value is required
+	fill       float64   // what a missing value becomes, less the centre
+
+	feature, indicator int // the model's features for the value, and for its absence
 }
 
 // A category is a text column.
@@ -44,6 +47,7 @@ type category struct {
 type level struct {
 	spellings []string
 	weights   []float64
+	feature   int
 }
 
 func newPredictor(m *nadir.Model) *predictor {
@@ -76,7 +80,7 @@ func (f features) weights(j int) []float64 {
 }
 
 func (f features) number(j int) number {
-	return number{center: f.center[j], size: math.Hypot(f.center[j], f.deviation[j]), weights: f.weights(j)}
+	return number{feature: j, center: f.center[j], size: math.Hypot(f.center[j], f.deviation[j]), weights: f.weights(j)}
 }
 
 // uncenter moves a feature's centre into the bias, so that a zero adds nothing, and returns its weights.
@@ -94,7 +98,7 @@ func (p *predictor) addNumbered(f features, numbered *table.Numbered) {
 		if n.index = numbered.First + j; numbered.Indices != nil {
 			n.index = numbered.Indices[j]
 		}
-		unused := !slices.ContainsFunc(n.weights, func(w float64) bool { return w != 0 })
+		unused := p.Network() == nil && !slices.ContainsFunc(n.weights, func(w float64) bool { return w != 0 })
 		if numbered.LIBSVM && unused && j > 0 { // the first stays, since runtimes refuse an empty matrix
 			continue
 		}
@@ -107,28 +111,29 @@ func (p *predictor) addNumbered(f features, numbered *table.Numbered) {
 
 // addField adds the column whose features start at j, and returns where the next one's do.
 func (p *predictor) addField(f features, field table.Field, j int) (next int) {
-	indicator := func(exists bool) []float64 {
+	indicator := func(exists bool) (weights []float64, feature int) {
 		if !exists {
-			return make([]float64, len(p.bias))
+			return make([]float64, len(p.bias)), noFeature
 		}
 		j++
-		return p.uncenter(f, j-1)
+		return p.uncenter(f, j-1), j - 1
 	}
 	if len(field.Levels) > 0 {
 		c := category{name: field.Name}
 		for k, texts := range spellings(field.Levels, p.Encoding().Missing) {
 			exists := k < len(field.Levels) && (k > 0 || !field.Reference) || k == len(field.Levels) && field.Indicator
-			c.levels = append(c.levels, level{texts, indicator(exists)})
+			weights, feature := indicator(exists)
+			c.levels = append(c.levels, level{texts, weights, feature})
 		}
 		p.categories = append(p.categories, c)
 		return j
 	}
-	n, own := f.number(j), j
+	n := f.number(j)
 	j++
 	n.name, n.unit = field.Name, field.Unit
-	if ifMissing := indicator(field.Indicator); f.fill != nil {
-		kernel.Axpy(f.fill[own]-n.center, n.weights, ifMissing)
-		n.ifMissing = ifMissing
+	if weights, feature := indicator(field.Indicator); f.fill != nil {
+		n.ifMissing, n.indicator, n.fill = weights, feature, f.fill[n.feature]-n.center
+		kernel.Axpy(n.fill, n.weights, n.ifMissing)
 	}
 	p.numbers = append(p.numbers, n)
 	return j

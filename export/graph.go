@@ -81,3 +81,21 @@ func (g *graph) lookUp(x string, texts []string, codes []int, fallback int) stri
 func (g *graph) finite(x string) string {
 	return g.op("Less", g.op("ReduceSum", g.op("Abs", x), g.integers(1)), g.scalar(math.Inf(1)))
 }
+
+// orNaN gives NaN in the rows that are not valid.
+func (g *graph) orNaN(valid, x string) string { return g.op("Where", valid, x, g.scalar(math.NaN())) }
+
+// flat makes a vector of a column.
+func (g *graph) flat(column string) string { return g.op("Squeeze", column, g.integers(1)) }
+
+// layer takes weights that have a row for each output.
+func (g *graph) layer(x, weights, bias, activation string) string {
+	return g.activate(g.node("", "Gemm", []string{x, weights, bias}, intAttribute("transB", 1)), activation)
+}
+
+func (g *graph) activate(x, activation string) string {
+	if activation == "" {
+		return x
+	}
+	return g.op(map[string]string{"relu": "Relu", "tanh": "Tanh", "sigmoid": "Sigmoid"}[activation], x)
+}

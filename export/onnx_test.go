@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"strings"
 	"testing"
 
 	"github.com/nadir/nadir/export"
@@ -78,8 +79,8 @@ func (c *trial) plainRows() (rows []map[string]string) {
 		for _, name := range append(numbers, c.model.Offset()) {
 			plain[name] = fmt.Sprint(value(r[name]))
 		}
-		for _, name := range categories {
-			plain[name] = r[name]
+		for j, name := range categories {
+			plain[name] = r[name] + strings.Repeat(" ", j%2)
 		}
 		rows = append(rows, plain)
 	}

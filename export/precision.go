@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/nadir/nadir/linear"
 )
 
@@ -28,6 +30,9 @@ func (p *predictor) fitsFloat32() bool {
 			return false // nothing is known of its size, which the prediction takes on
 		}
 		allowed *= math.Sqrt(2 * p.Training().Objective) // about the size of a residual
+		if len(p.later) > 0 {                            // a network's objective is in units of the target's spread, which its last layer carries
+			allowed *= floats.Norm(p.later[len(p.later)-1].Weights[0], 2)
+		}
 	}
 	signals := each(p.bias, constant)
 	for _, n := range p.numbers {
@@ -47,6 +52,13 @@ func (p *predictor) fitsFloat32() bool {
 			for j, w := range weights {
 				signals[k].add(w, inputs[j])
 			}
+		}
+	}
+	if p.reconstructs() { // the scaled numbers enter the error as they are
+		for _, n := range p.numbers {
+			var scaled signal
+			scaled.add(p.Network().Scale[n.feature], constant(n.size))
+			signals = append(signals, scaled)
 		}
 	}
 	return !slices.ContainsFunc(signals, func(s signal) bool { return !(s.noise <= allowed) })

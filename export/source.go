@@ -72,6 +72,8 @@ type source struct {
 	Activation             string
 	Later                  []sourceLayer
 	Activations            map[string]bool
+	Fill                   []float64 // of an autoencoder
+	Decoder                []sourceRow
 
 	// Packed has the weights as base64, which compiles many times faster than literals.
 	Packed bool
@@ -114,10 +116,9 @@ func newSource(p *predictor) *source {
 	for _, c := range p.categories {
 		column := sourceColumn{Name: c.name, Field: identifier(c.name, taken)}
 		for _, l := range c.levels {
-			if len(l.spellings) > 0 { // a level can have the spelling of a missing cell
-				column.Levels = append(column.Levels, sourceLevel{l.spellings, len(s.Weights)})
-				s.Weights = append(s.Weights, sourceRow{l.weights, quote(c.name) + " is " + quote(l.spellings[0])})
-			}
+			own := append(l.spellings, "")[0] // it has none if its text means a missing cell
+			column.Levels = append(column.Levels, sourceLevel{l.spellings, len(s.Weights)})
+			s.Weights = append(s.Weights, sourceRow{l.weights, quote(c.name) + " is " + quote(own)})
 		}
 		s.Categories = append(s.Categories, column)
 	}
@@ -133,6 +134,12 @@ func newSource(p *predictor) *source {
 		s.Later = append(s.Later, sourceLayer{byInput, layer.Bias, layer.Activation})
 		s.Activations[layer.Activation] = true
 		count += len(byInput) * len(layer.Bias)
+	}
+	if p.reconstructs() {
+		s.Fill = each(p.numbers, func(n number) float64 { return n.fill })
+		s.Decoder = each(p.slots(), func(one slot) sourceRow {
+			return sourceRow{values: append([]float64{one.share, one.scale, one.shift, one.bias}, one.weights...)}
+		})
 	}
 	s.Packed = count > mostLiterals
 	return s

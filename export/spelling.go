@@ -45,6 +45,14 @@ func variants(text string) []string {
 	return []string{strings.ToLower(text), strings.ToUpper(text), capitalized, norm.NFD.String(text)}
 }
 
+// padded adds the commonest forms of stray space, which ONNX has no way to trim.
+func padded(texts []string) (all []string) {
+	for _, text := range texts {
+		all = append(all, slices.Compact([]string{text, " " + text, text + " "})...)
+	}
+	return all
+}
+
 // missingNumbers lists the values that training was told to take for missing.
 func (p *predictor) missingNumbers() (values []float64) {
 	for _, text := range p.Encoding().Missing {

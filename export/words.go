@@ -18,10 +18,14 @@ func Unit(unit string) string {
 
 // summary describes the model in a phrase, with users' text quoted.
 func (p *predictor) summary() string {
-	kind := "model"
-	if len(p.later) > 0 {
-		kind = "network"
+	var kind string
+	switch {
+	case p.reconstructs():
+		kind = fmt.Sprintf("an autoencoder of %d codes", len(p.bias))
+	case len(p.later) > 0:
+		kind = fmt.Sprintf("a %s network for %q", p.Family(), p.Target())
+	default:
+		kind = fmt.Sprintf("a %s model of %q", p.Family(), p.Target())
 	}
-	t := p.Training()
-	return fmt.Sprintf("a %s %s of %q, fitted to %d rows with the status %q", p.Family(), kind, p.Target(), t.Rows, t.Status)
+	return fmt.Sprintf("%s, fitted to %d rows with the status %q", kind, p.Training().Rows, p.Training().Status)
 }

@@ -37,7 +37,7 @@ def answer(outputs: dict[str, Any]) -> dict[str, Any]:
     reals = [values for name, values in outputs.items() if name not in ("label", "unseen")]
     if all(np.isnan(values).all() for values in reals) and not outputs.get("label"):
         return {"Refused": True}
-    names = {"label": "Class", "prediction": "Value", "score": "Value"}
+    names = {"label": "Class", "prediction": "Value", "score": "Value", "reconstruction_error": "ReconstructionError"}
     return {names.get(name, name): np.asarray(values).tolist() for name, values in outputs.items()}
 
 

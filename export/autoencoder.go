@@ -1,0 +1,81 @@
+package export
+
+import "github.com/nadir/nadir/neural"
+
+// noFeature is the feature of a reference level, or of a missing cell that has no indicator.
+const noFeature = -1
+
+// A slot is one thing that a row can hold, and an autoencoder reconstructs: a number less
+// its centre, then an indicator for each level, then one for each number that may be missing.
+// The model knows it as value·scale + shift, and decodes that from the codes.
+type slot struct {
+	scale, shift float64
+	weights      []float64 // by code
+	bias         float64
+	share        float64 // of its squared miss in the error; 0 if it is no feature
+}
+
+func (p *predictor) reconstructs() bool { return neural.Reconstructs(p.Family()) }
+
+// slots returns an autoencoder's decoder, in the order in which an export reads a row.
+func (p *predictor) slots() (slots []slot) {
+	network := p.Network()
+	decoder, count := network.Decoder(), len(network.Center)
+	add := func(j int, center float64) {
+		s := slot{weights: make([]float64, len(p.bias))}
+		if j != noFeature {
+			s.scale, s.shift = network.Scale[j], (center-network.Center[j])*network.Scale[j]
+			s.bias, s.share = decoder.Bias[j], 1/float64(count)
+			for k := range s.weights {
+				s.weights[k] = decoder.Weights[k*count+j]
+			}
+		}
+		slots = append(slots, s)
+	}
+	for _, n := range p.numbers {
+		add(n.feature, n.center)
+	}
+	for _, c := range p.categories {
+		for _, l := range c.levels {
+			add(l.feature, 0)
+		}
+	}
+	if p.imputes() {
+		for _, n := range p.numbers {
+			add(n.indicator, 0)
+		}
+	}
+	return slots
+}
+
+// reconstruct declares an autoencoder's outputs.
+func (g *graph) reconstruct(p *predictor, row encoded, codes, valid string) {
+	var values []string
+	if p.imputes() {
+		row.centred = g.op("Where", row.missing, g.vector("fill", each(p.numbers, func(n number) float64 { return n.fill })...), row.centred)
+	}
+	if row.centred != "" {
+		values = append(values, row.centred)
+	}
+	for j, c := range p.categories {
+		all := make([]int, len(c.levels))
+		for k := range all {
+			all[k] = k
+		}
+		values = append(values, g.cast(g.op("Equal", g.op("Unsqueeze", row.levels[j], g.integers(1)), g.integers(all...)), g.float))
+	}
+	if p.imputes() {
+		values = append(values, g.cast(row.missing, g.float))
+	}
+	slots := p.slots()
+	list := func(stem string, part func(slot) float64) string { return g.vector(stem, each(slots, part)...) }
+	scaled := g.op("Mul", g.node("", "Concat", values, intAttribute("axis", 1)), list("scale", func(s slot) float64 { return s.scale }))
+	scaled = g.op("Add", scaled, list("shift", func(s slot) float64 { return s.shift }))
+	weights := g.matrix("decoder", each(slots, func(s slot) []float64 { return s.weights }))
+	miss := g.op("Sub", g.layer(codes, weights, list("bias", func(s slot) float64 { return s.bias }), p.activation), scaled)
+	squares := g.op("Mul", g.op("Mul", miss, miss), list("share", func(s slot) float64 { return s.share }))
+
+	g.output(g.orNaN(valid, codes), Tensor{Name: "codes", Columns: len(p.bias), Meaning: "the hidden units"}, g.float)
+	g.output(g.flat(g.orNaN(valid, g.op("ReduceSum", squares, g.integers(1)))),
+		Tensor{Name: "reconstruction_error", Meaning: "the mean squared error of the scaled features"}, g.float)
+}
