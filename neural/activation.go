@@ -20,9 +20,7 @@ func Activations() []Activation { return []Activation{ReLU, Tanh, Sigmoid} }
 func activate[T kernel.Float](sigma Activation, z []T) {
 	switch sigma {
 	case ReLU:
-		for i, v := range z {
-			z[i] = max(v, 0)
-		}
+		kernel.Rectify(z)
 	case Sigmoid:
 		logistic(z, 1, 0)
 	case Tanh:
@@ -51,14 +49,7 @@ func chain[T kernel.Float](sigma Activation, dst, u, a []T) {
 	dst, u = dst[:len(a)], u[:len(a)]
 	switch sigma {
 	case ReLU:
-		step := [2]T{0, 1} // a branch would be guessed wrong half the time
-		for i, v := range a {
-			on := 0
-			if v > 0 {
-				on = 1
-			}
-			dst[i] = u[i] * step[on]
-		}
+		kernel.Gate(dst, u, a)
 	case Sigmoid:
 		for i, v := range a {
 			dst[i] = u[i] * v * (1 - v)

@@ -119,8 +119,12 @@ func (b *block[T]) targetCost(slopes, outputs []T) float64 {
 		b.scores[i] = spread * float64(v)
 	}
 	sum := b.loss.Evaluate(b.rows, b.scores, b.state)
-	for i, slope := range b.scores {
-		slopes[i] = T(slope * (b.factor / spread))
+	kernel.Scale(b.factor/spread, b.scores)
+	switch slopes := any(slopes).(type) {
+	case []float32:
+		kernel.Narrow(slopes, b.scores)
+	case []float64:
+		copy(slopes, b.scores)
 	}
 	return sum / spread * b.factor / spread
 }

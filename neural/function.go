@@ -149,6 +149,13 @@ func (f *Function) Method(solver linear.Solver, tuning optimize.Tuning) (optimiz
 		tuning.Step = cmp.Or(tuning.Step, 1e-3)
 	}
 	tuning.BatchSize = f.batchSize(tuning)
+	switch {
+	case tuning.Sparse != nil:
+	case f.train.wide(tuning.BatchSize):
+		tuning.Sparse = f.train.wideTerms
+	case solver != linear.SVRG: // it converges, to more digits than float32 has
+		tuning.Sparse = f.train.narrowTerms
+	}
 	return optimize.Named(string(solver), tuning)
 }
 

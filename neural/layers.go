@@ -118,21 +118,14 @@ func (l *layer[T]) finish(z kernel.Mat[T]) {
 
 func addToRows[T kernel.Float](z kernel.Mat[T], values []T) {
 	for i := range z.Rows {
-		add(z.Row(i), values)
+		kernel.Add(z.Row(i)[:len(values)], values)
 	}
 }
 
 // addRowsTo adds each row of z to sum, which may be empty.
 func addRowsTo[T kernel.Float](sum []T, z kernel.Mat[T]) {
 	for i := range z.Rows {
-		add(sum, z.Row(i)[:len(sum)])
-	}
-}
-
-func add[T kernel.Float](sum, values []T) {
-	sum = sum[:len(values)]
-	for j, v := range values {
-		sum[j] += v
+		kernel.Add(sum, z.Row(i)[:len(sum)])
 	}
 }
 

@@ -79,7 +79,7 @@ func (p *part) atWhole(ctx context.Context, x []float64) (*optimize.Point, error
 	if err != nil {
 		return nil, err
 	}
-	return p.at(ctx, x, p.penalty(here.means, nil, nil))
+	return p.at(ctx, x, p.penalty(here.means, nil))
 }
 
 func (p *part) anchorAt(ctx context.Context, x []float64) (*anchor, error) {
@@ -96,7 +96,6 @@ func (p *part) anchorAt(ctx context.Context, x []float64) (*anchor, error) {
 // all the rows were evaluated, or failing that the first at which it is.
 func (p *part) estimate(terms []int) optimize.Problem {
 	s, known := p.sample(terms), p.latest.Load()
-	var sampled []float64
 	return optimize.Problem{At: func(ctx context.Context, x []float64) (_ *optimize.Point, err error) {
 		if p.sparsity != KL {
 			return s.at(ctx, x, nil)
@@ -106,16 +105,11 @@ func (p *part) estimate(terms []int) optimize.Problem {
 				return nil, err
 			}
 		}
-		if sampled == nil {
-			if sampled, err = meansOf(ctx, s, split(p.shape, known.x)[0]); err != nil {
-				return nil, err
-			}
-		}
-		means, err := meansOf(ctx, s, split(p.shape, x)[0])
+		means, err := estimatePenalty(ctx, s, split(p.shape, x)[0], split(p.shape, known.x)[0], known.means)
 		if err != nil {
 			return nil, err
 		}
-		return s.at(ctx, x, p.penalty(means, known, sampled))
+		return s.at(ctx, x, means)
 	}}
 }
 
@@ -150,7 +144,7 @@ func (p *part) multiply(ctx context.Context, dst, v []float64, layers []layer[fl
 		meanChange, err = sweep(ctx, p, p.sizes[1], func(b *block[float64], sum []float64) {
 			b.forward(layers[:1])
 			pushForward(b, layers[:1], direction)
-			addWeighted(sum, b.da[0], b.weights)
+			addWeighted(sum, 1, b.da[0], b.weights)
 		})
 		if err != nil {
 			return err
@@ -181,13 +175,13 @@ func misfit[T kernel.Float](ctx context.Context, p *part, layers []layer[T]) (fl
 	sum, err := sweep(ctx, p, codes+1, func(b *block[T], sum []float64) {
 		b.forward(layers)
 		if sum[codes] += b.cost(); codes > 0 {
-			addWeighted(sum, b.a[0], b.weights)
+			addWeighted(sum, 1, b.a[0], b.weights)
 		}
 	})
 	if err != nil {
 		return 0, err
 	}
-	return sum[codes] + p.penalty(sum[:codes], nil, nil).value, nil
+	return sum[codes] + p.penalty(sum[:codes], nil).value, nil
 }
 
 func (o *objective) decay(x []float64) (sum float64) {

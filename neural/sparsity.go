@@ -62,22 +62,22 @@ func bendSparsity(b *block[float64], meanChange []float64) {
 
 // A meanPenalty is β·Σ KL(ρ ‖ mⱼ) at the codes' means m, with its derivatives by them.
 type meanPenalty struct {
-	value                     float64
-	means, slopes, curvatures []float64
+	value              float64
+	slopes, curvatures []float64
 }
 
 // meansOf returns the weighted sum of a part's codes.
 func meansOf[T kernel.Float](ctx context.Context, p *part, encoder layer[T]) ([]float64, error) {
 	return sweep(ctx, p, encoder.w.Cols, func(b *block[T], sum []float64) {
 		b.forward([]layer[T]{encoder})
-		addWeighted(sum, b.a[0], b.weights)
+		addWeighted(sum, 1, b.a[0], b.weights)
 	})
 }
 
-func addWeighted[T kernel.Float](sum []float64, z kernel.Mat[T], weights []T) {
+func addWeighted[T kernel.Float](sum []float64, sign T, z kernel.Mat[T], weights []T) {
 	for i, weight := range weights {
 		for j, v := range z.Row(i) {
-			sum[j] += float64(weight * v)
+			sum[j] += float64(sign * weight * v)
 		}
 	}
 }
@@ -91,16 +91,28 @@ func addWeighted[T kernel.Float](sum []float64, z kernel.Mat[T], weights []T) {
 // An anchor is a point, with the means of all the rows' codes there.
 type anchor struct{ x, means []float64 }
 
-// penalty returns it at the means of all the rows, or at a sample's if there is an anchor.
-// The sample's means at the anchor are then given too.
-func (o *objective) penalty(means []float64, at *anchor, sampled []float64) *meanPenalty {
-	p := &meanPenalty{means: means, slopes: make([]float64, len(means)), curvatures: make([]float64, len(means))}
+// estimatePenalty corrects a sample's means by its error at the anchor, where all the rows' are known.
+func estimatePenalty[T kernel.Float](ctx context.Context, sample *part, encoder, anchored layer[T], known []float64) (*meanPenalty, error) {
+	drift, err := sweep(ctx, sample, len(known), func(b *block[T], sum []float64) {
+		b.forward([]layer[T]{anchored})
+		addWeighted(sum, -1, b.a[0], b.weights)
+		b.forward([]layer[T]{encoder})
+		addWeighted(sum, 1, b.a[0], b.weights)
+	})
+	if err != nil {
+		return nil, err
+	}
+	kernel.Add(drift, known)
+	return sample.penalty(drift, known), nil
+}
+
+// penalty returns it at these means. If they are estimates, known has those at the anchor.
+func (o *objective) penalty(means, known []float64) *meanPenalty {
+	p := &meanPenalty{slopes: make([]float64, len(means)), curvatures: make([]float64, len(means))}
 	for j, m := range means {
 		near := m
-		if at != nil {
-			// An estimate can pass 0 or 1, so beyond halfway the penalty goes on as a parabola.
-			m += at.means[j] - sampled[j]
-			near = min(max(m, at.means[j]/2), (1+at.means[j])/2)
+		if known != nil { // an estimate can pass 0 or 1, so beyond halfway the penalty goes on as a parabola
+			near = min(max(m, known[j]/2), (1+known[j])/2)
 		}
 		on, off, beyond := o.rate/near, (1-o.rate)/(1-near), m-near
 		slope, curvature := off-on, on/near+off/(1-near)

@@ -34,8 +34,14 @@ func (m Adam) Minimize(r *Run, start *Point) error {
 		return err
 	}
 	a := &adam{batches: b, beta1: cmp.Or(m.Beta1, 0.9), beta2: cmp.Or(m.Beta2, 0.999), unit: orOne(maxAbs(start.Grad))}
+	if b.Spans != nil {
+		return m.Schedule.follow(newSpanAdam(a), m.Batching, b, start)
+	}
 	return m.Schedule.follow(a, m.Batching, b, start)
 }
+
+// adamTiny keeps a coordinate with no gradient from dividing by zero.
+const adamTiny = 1e-8
 
 type adam struct {
 	*batches
@@ -74,7 +80,6 @@ func (a *adam) restart(x []float64) {
 }
 
 func (a *adam) epoch(step float64) ([]float64, error) {
-	const tiny = 1e-8
 	err := a.each(func(_ int, coordinates []int) error {
 		err := a.Gradient(a.grad, a.x)
 		a.steps++
@@ -87,7 +92,7 @@ func (a *adam) epoch(step float64) ([]float64, error) {
 			m.second += (1 - a.beta2) * (g*g - m.second)
 			m.firstOfOnes += (1 - a.beta1) * (1 - m.firstOfOnes)
 			m.secondOfOnes += (1 - a.beta2) * (1 - m.secondOfOnes)
-			a.x[j] -= step * a.Scale[j] * m.first / (m.firstOfOnes * (math.Sqrt(m.second/m.secondOfOnes) + tiny))
+			a.x[j] -= step * a.Scale[j] * m.first / (m.firstOfOnes * (math.Sqrt(m.second/m.secondOfOnes) + adamTiny))
 		}
 		return err
 	})

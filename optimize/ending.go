@@ -63,6 +63,14 @@ func (r *Run) settle(err error) error {
 	if best == nil {
 		return err
 	}
+	if cut && best.Grad == nil { // its value may be a rough one
+		exact, failed := r.Monitor(best.X)
+		if failed != nil {
+			r.result.X, r.result.F = best.X, best.F
+			return failed
+		}
+		best = exact
+	}
 	r.result.X, r.result.F = best.X, best.F
 	if ours && end.status != Stopped && end.status != Unbounded && r.fled(best) {
 		return &ending{Unbounded, fmt.Sprintf("%s as a coordinate grew to %.3g", r.problem.fell(best.F), maxAbs(best.X))}

@@ -41,6 +41,13 @@ type SparseTerms struct {
 	// Gradient finds the batch's mean gradient without the ridge. It reads x and
 	// sets grad in the batch's coordinates only.
 	Gradient func(grad, x []float64) error
+
+	// Spans, if set, groups the coordinates: span s is from Spans[s] up to Spans[s+1].
+	// Load then returns spans, and Ridge and Scale must not vary within one.
+	Spans []int
+	// Value, if set, returns the whole function to five digits or more. [SGD] and
+	// [Adam] then watch their epochs by it, and work out no gradient for that.
+	Value func(x []float64) (float64, error)
 }
 
 // batches deals a run's terms.
@@ -49,6 +56,8 @@ type batches struct {
 	run   *Run
 	order []int
 	count int // in an epoch
+
+	loadSpans func(terms []int) []int
 }
 
 func (b Batching) open(r *Run, start *Point) (*batches, error) {
@@ -79,7 +88,7 @@ func (b Batching) open(r *Run, start *Point) (*batches, error) {
 			return gradient(grad, x)
 		}
 	}
-	return d, nil
+	return d, d.openSpans(n)
 }
 
 // denseTerms takes every term to depend on all n coordinates.

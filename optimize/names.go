@@ -32,6 +32,7 @@ var named = []struct {
 	{"gauss-newton", func(t Tuning) Method {
 		return NewtonCG{Forcing: t.Forcing, Nonconvex: GaussNewton, MaxSteps: t.CGSteps}
 	}},
+	{"hessian-free", func(t Tuning) Method { return HessianFree{MaxSteps: t.CGSteps, Share: t.Share} }},
 	{"subsampled-newton", func(t Tuning) Method { return SubsampledNewton{t.Sampling} }},
 	{"subsampled-lbfgs", func(t Tuning) Method { return SubsampledLBFGS{Sampling: t.Sampling, Memory: t.Memory} }},
 	{"dynamic-newton", func(t Tuning) Method { return DynamicNewton{Sampling: t.Sampling} }},

@@ -84,7 +84,7 @@ func (s Schedule) follow(m noisyMethod, options Batching, b *batches, start *Poi
 		if err != nil {
 			return err
 		}
-		switch next, err := landed(r.Monitor, x); {
+		switch next, err := landed(b.watch, x); {
 		case err != nil:
 			return err
 		case options.Step == 0 && (next == nil || next.F > start.F):

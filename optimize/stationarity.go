@@ -18,6 +18,9 @@ var errWithinTolerance = &ending{Converged, "Newton's step is within the toleran
 func (r *Run) reachable() float64 { return max(r.settings.Tol, epsilon) }
 
 func (c *stationarity) check(previous, at *Point) error {
+	if at.Grad == nil { // see [SparseTerms.Value]
+		return nil
+	}
 	if maxAbs(at.slope) == 0 {
 		c.run.result.Gap = 0
 		if maxAbs(at.Grad) > 0 {

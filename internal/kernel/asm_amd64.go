@@ -353,6 +353,90 @@ func sparseScatterAVX2(own *float64, ownStride int, indexed *float64, indexedStr
 //go:noescape
 func sparseScatterAVX512(own *float64, ownStride int, indexed *float64, indexedStride, rows, cols int, starts, ends *int64, indices *int32, values *float64, lastEntry int)
 
+func adamAsm(x, grad, first, second *float64, n int, gain, ridge, floor, forget1, forget2, rate, tiny float64) {
+	if active == tierAVX512 {
+		adamAVX512(x, grad, first, second, n, gain, ridge, floor, forget1, forget2, rate, tiny)
+		return
+	}
+	adamAVX2(x, grad, first, second, n, gain, ridge, floor, forget1, forget2, rate, tiny)
+}
+
+//go:noescape
+func adamAVX2(x, grad, first, second *float64, n int, gain, ridge, floor, forget1, forget2, rate, tiny float64)
+
+//go:noescape
+func adamAVX512(x, grad, first, second *float64, n int, gain, ridge, floor, forget1, forget2, rate, tiny float64)
+
+func narrowAsm(dst *float32, x *float64, n int, flush float64) {
+	if active == tierAVX512 {
+		narrowAVX512(dst, x, n, flush)
+		return
+	}
+	narrowAVX2(dst, x, n, flush)
+}
+
+//go:noescape
+func narrowAVX2(dst *float32, x *float64, n int, flush float64)
+
+//go:noescape
+func narrowAVX512(dst *float32, x *float64, n int, flush float64)
+
+func addWideAsm(sum *float64, x *float32, n int) {
+	if active == tierAVX512 {
+		addWideAVX512(sum, x, n)
+		return
+	}
+	addWideAVX2(sum, x, n)
+}
+
+//go:noescape
+func addWideAVX2(sum *float64, x *float32, n int)
+
+//go:noescape
+func addWideAVX512(sum *float64, x *float32, n int)
+
+func add32Asm(sum, x *float32, n int) {
+	if active == tierAVX512 {
+		add32AVX512(sum, x, n)
+		return
+	}
+	add32AVX2(sum, x, n)
+}
+
+//go:noescape
+func add32AVX2(sum, x *float32, n int)
+
+//go:noescape
+func add32AVX512(sum, x *float32, n int)
+
+func rectify32Asm(x *float32, n int) {
+	if active == tierAVX512 {
+		rectify32AVX512(x, n)
+		return
+	}
+	rectify32AVX2(x, n)
+}
+
+//go:noescape
+func rectify32AVX2(x *float32, n int)
+
+//go:noescape
+func rectify32AVX512(x *float32, n int)
+
+func gate32Asm(dst, u, a *float32, n int) {
+	if active == tierAVX512 {
+		gate32AVX512(dst, u, a, n)
+		return
+	}
+	gate32AVX2(dst, u, a, n)
+}
+
+//go:noescape
+func gate32AVX2(dst, u, a *float32, n int)
+
+//go:noescape
+func gate32AVX512(dst, u, a *float32, n int)
+
 func peakAsm(operations int) {
 	if active == tierAVX512 {
 		peakAVX512(operations)

@@ -104,6 +104,30 @@ func sparseScatterAsm(own *float64, ownStride int, indexed *float64, indexedStri
 	panic("kernel: built without assembly")
 }
 
+func adamAsm(x, grad, first, second *float64, n int, gain, ridge, floor, forget1, forget2, rate, tiny float64) {
+	panic("kernel: built without assembly")
+}
+
+func narrowAsm(dst *float32, x *float64, n int, flush float64) {
+	panic("kernel: built without assembly")
+}
+
+func addWideAsm(sum *float64, x *float32, n int) {
+	panic("kernel: built without assembly")
+}
+
+func add32Asm(sum, x *float32, n int) {
+	panic("kernel: built without assembly")
+}
+
+func rectify32Asm(x *float32, n int) {
+	panic("kernel: built without assembly")
+}
+
+func gate32Asm(dst, u, a *float32, n int) {
+	panic("kernel: built without assembly")
+}
+
 func peakAsm(operations int) {
 	panic("kernel: built without assembly")
 }

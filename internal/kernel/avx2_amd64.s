@@ -10372,6 +10372,520 @@ end1:
 	VZEROUPPER
 	RET
 
+// func adamAVX2(x *float64, grad *float64, first *float64, second *float64, n int, gain float64, ridge float64, floor float64, forget1 float64, forget2 float64, rate float64, tiny float64)
+// Requires: AVX, FMA3
+TEXT ·adamAVX2(SB), NOSPLIT, $0-96
+	MOVQ         x+0(FP), AX
+	MOVQ         grad+8(FP), CX
+	MOVQ         first+16(FP), DX
+	MOVQ         second+24(FP), BX
+	VBROADCASTSD gain+40(FP), Y1
+	VBROADCASTSD ridge+48(FP), Y2
+	VBROADCASTSD floor+56(FP), Y3
+	VBROADCASTSD rate+80(FP), Y4
+	VBROADCASTSD tiny+88(FP), Y5
+	VBROADCASTSD forget1+64(FP), Y6
+	VBROADCASTSD forget2+72(FP), Y7
+	MOVQ         n+32(FP), DI
+	XORQ         SI, SI
+	CMPQ         DI, $+8
+	JLT          done2
+
+loop1:
+	VMOVUPS      (CX)(SI*8), Y8
+	VMOVUPS      32(CX)(SI*8), Y9
+	VMOVUPS      (AX)(SI*8), Y10
+	VMOVUPS      32(AX)(SI*8), Y11
+	VMOVUPS      (DX)(SI*8), Y12
+	VMOVUPS      32(DX)(SI*8), Y13
+	VMOVUPS      (BX)(SI*8), Y14
+	VMOVUPS      32(BX)(SI*8), Y15
+	VFMADD213PD  Y3, Y1, Y8
+	VFMADD213PD  Y3, Y1, Y9
+	VFMADD231PD  Y10, Y2, Y8
+	VFMADD231PD  Y11, Y2, Y9
+	VFNMADD231PD Y12, Y6, Y12
+	VFNMADD231PD Y13, Y6, Y13
+	VFMADD231PD  Y8, Y6, Y12
+	VFMADD231PD  Y9, Y6, Y13
+	VFMSUB213PD  Y14, Y8, Y8
+	VFMSUB213PD  Y15, Y9, Y9
+	VFMADD231PD  Y8, Y7, Y14
+	VFMADD231PD  Y9, Y7, Y15
+	VMOVUPS      Y12, (DX)(SI*8)
+	VMOVUPS      Y13, 32(DX)(SI*8)
+	VMOVUPS      Y14, (BX)(SI*8)
+	VMOVUPS      Y15, 32(BX)(SI*8)
+	VSQRTPD      Y14, Y14
+	VSQRTPD      Y15, Y15
+	VADDPD       Y5, Y14, Y14
+	VADDPD       Y5, Y15, Y15
+	VDIVPD       Y14, Y12, Y12
+	VDIVPD       Y15, Y13, Y13
+	VFNMADD231PD Y12, Y4, Y10
+	VFNMADD231PD Y13, Y4, Y11
+	VMOVUPS      Y10, (AX)(SI*8)
+	VMOVUPS      Y11, 32(AX)(SI*8)
+	ADDQ         $+8, SI
+	SUBQ         $+8, DI
+	CMPQ         DI, $+8
+	JGE          loop1
+
+done2:
+	CMPQ DI, $+4
+	JLT  done4
+
+loop3:
+	VMOVUPS      (CX)(SI*8), Y8
+	VMOVUPS      (AX)(SI*8), Y9
+	VMOVUPS      (DX)(SI*8), Y10
+	VMOVUPS      (BX)(SI*8), Y11
+	VFMADD213PD  Y3, Y1, Y8
+	VFMADD231PD  Y9, Y2, Y8
+	VFNMADD231PD Y10, Y6, Y10
+	VFMADD231PD  Y8, Y6, Y10
+	VFMSUB213PD  Y11, Y8, Y8
+	VFMADD231PD  Y8, Y7, Y11
+	VMOVUPS      Y10, (DX)(SI*8)
+	VMOVUPS      Y11, (BX)(SI*8)
+	VSQRTPD      Y11, Y11
+	VADDPD       Y5, Y11, Y11
+	VDIVPD       Y11, Y10, Y10
+	VFNMADD231PD Y10, Y4, Y9
+	VMOVUPS      Y9, (AX)(SI*8)
+	ADDQ         $+4, SI
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          loop3
+
+done4:
+	TESTQ        $+2, DI
+	JEQ          skip5
+	VMOVUPS      (CX)(SI*8), X8
+	VMOVUPS      (AX)(SI*8), X9
+	VMOVUPS      (DX)(SI*8), X10
+	VMOVUPS      (BX)(SI*8), X11
+	VFMADD213PD  Y3, Y1, Y8
+	VFMADD231PD  Y9, Y2, Y8
+	VFNMADD231PD Y10, Y6, Y10
+	VFMADD231PD  Y8, Y6, Y10
+	VFMSUB213PD  Y11, Y8, Y8
+	VFMADD231PD  Y8, Y7, Y11
+	VMOVUPS      X10, (DX)(SI*8)
+	VMOVUPS      X11, (BX)(SI*8)
+	VSQRTPD      Y11, Y11
+	VADDPD       Y5, Y11, Y11
+	VDIVPD       Y11, Y10, Y10
+	VFNMADD231PD Y10, Y4, Y9
+	VMOVUPS      X9, (AX)(SI*8)
+	ADDQ         $+2, SI
+
+skip5:
+	TESTQ        $+1, DI
+	JEQ          skip6
+	VMOVSD       (CX)(SI*8), X8
+	VMOVSD       (AX)(SI*8), X9
+	VMOVSD       (DX)(SI*8), X10
+	VMOVSD       (BX)(SI*8), X11
+	VFMADD213PD  Y3, Y1, Y8
+	VFMADD231PD  Y9, Y2, Y8
+	VFNMADD231PD Y10, Y6, Y10
+	VFMADD231PD  Y8, Y6, Y10
+	VFMSUB213PD  Y11, Y8, Y8
+	VFMADD231PD  Y8, Y7, Y11
+	VMOVSD       X10, (DX)(SI*8)
+	VMOVSD       X11, (BX)(SI*8)
+	VSQRTPD      Y11, Y11
+	VADDPD       Y5, Y11, Y11
+	VDIVPD       Y11, Y10, Y10
+	VFNMADD231PD Y10, Y4, Y9
+	VMOVSD       X9, (AX)(SI*8)
+	ADDQ         $+1, SI
+
+skip6:
+	VZEROUPPER
+	RET
+
+// func narrowAVX2(dst *float32, x *float64, n int, flush float64)
+// Requires: AVX
+TEXT ·narrowAVX2(SB), NOSPLIT, $0-32
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	VBROADCASTSD flush+24(FP), Y1
+	MOVQ         n+16(FP), BX
+	XORQ         DX, DX
+	CMPQ         BX, $+16
+	JLT          done2
+
+loop1:
+	VMOVUPS    (CX)(DX*8), Y2
+	VMOVUPS    32(CX)(DX*8), Y3
+	VMOVUPS    64(CX)(DX*8), Y4
+	VMOVUPS    96(CX)(DX*8), Y5
+	VADDPD     Y1, Y2, Y2
+	VADDPD     Y1, Y3, Y3
+	VADDPD     Y1, Y4, Y4
+	VADDPD     Y1, Y5, Y5
+	VSUBPD     Y1, Y2, Y2
+	VSUBPD     Y1, Y3, Y3
+	VSUBPD     Y1, Y4, Y4
+	VSUBPD     Y1, Y5, Y5
+	VCVTPD2PSY Y2, X2
+	VMOVUPS    X2, (AX)(DX*4)
+	VCVTPD2PSY Y3, X3
+	VMOVUPS    X3, 16(AX)(DX*4)
+	VCVTPD2PSY Y4, X4
+	VMOVUPS    X4, 32(AX)(DX*4)
+	VCVTPD2PSY Y5, X5
+	VMOVUPS    X5, 48(AX)(DX*4)
+	ADDQ       $+16, DX
+	SUBQ       $+16, BX
+	CMPQ       BX, $+16
+	JGE        loop1
+
+done2:
+	CMPQ BX, $+4
+	JLT  done4
+
+loop3:
+	VMOVUPS    (CX)(DX*8), Y2
+	VADDPD     Y1, Y2, Y2
+	VSUBPD     Y1, Y2, Y2
+	VCVTPD2PSY Y2, X2
+	VMOVUPS    X2, (AX)(DX*4)
+	ADDQ       $+4, DX
+	SUBQ       $+4, BX
+	CMPQ       BX, $+4
+	JGE        loop3
+
+done4:
+	TESTQ      $+2, BX
+	JEQ        skip5
+	VMOVUPS    (CX)(DX*8), X2
+	VADDPD     Y1, Y2, Y2
+	VSUBPD     Y1, Y2, Y2
+	VCVTPD2PSY Y2, X2
+	VMOVSD     X2, (AX)(DX*4)
+	ADDQ       $+2, DX
+
+skip5:
+	TESTQ      $+1, BX
+	JEQ        skip6
+	VMOVSD     (CX)(DX*8), X2
+	VADDPD     Y1, Y2, Y2
+	VSUBPD     Y1, Y2, Y2
+	VCVTPD2PSY Y2, X2
+	VMOVSS     X2, (AX)(DX*4)
+	ADDQ       $+1, DX
+
+skip6:
+	VZEROUPPER
+	RET
+
+// func addWideAVX2(sum *float64, x *float32, n int)
+// Requires: AVX
+TEXT ·addWideAVX2(SB), NOSPLIT, $0-24
+	MOVQ sum+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ n+16(FP), BX
+	XORQ DX, DX
+	CMPQ BX, $+16
+	JLT  done2
+
+loop1:
+	VCVTPS2PD (CX)(DX*4), Y1
+	VCVTPS2PD 16(CX)(DX*4), Y2
+	VCVTPS2PD 32(CX)(DX*4), Y3
+	VCVTPS2PD 48(CX)(DX*4), Y4
+	VADDPD    (AX)(DX*8), Y1, Y1
+	VADDPD    32(AX)(DX*8), Y2, Y2
+	VADDPD    64(AX)(DX*8), Y3, Y3
+	VADDPD    96(AX)(DX*8), Y4, Y4
+	VMOVUPS   Y1, (AX)(DX*8)
+	VMOVUPS   Y2, 32(AX)(DX*8)
+	VMOVUPS   Y3, 64(AX)(DX*8)
+	VMOVUPS   Y4, 96(AX)(DX*8)
+	ADDQ      $+16, DX
+	SUBQ      $+16, BX
+	CMPQ      BX, $+16
+	JGE       loop1
+
+done2:
+	CMPQ BX, $+4
+	JLT  done4
+
+loop3:
+	VCVTPS2PD (CX)(DX*4), Y1
+	VADDPD    (AX)(DX*8), Y1, Y1
+	VMOVUPS   Y1, (AX)(DX*8)
+	ADDQ      $+4, DX
+	SUBQ      $+4, BX
+	CMPQ      BX, $+4
+	JGE       loop3
+
+done4:
+	TESTQ     $+2, BX
+	JEQ       skip5
+	VMOVSD    (CX)(DX*4), X1
+	VCVTPS2PD X1, Y1
+	VMOVUPS   (AX)(DX*8), X2
+	VADDPD    Y2, Y1, Y1
+	VMOVUPS   X1, (AX)(DX*8)
+	ADDQ      $+2, DX
+
+skip5:
+	TESTQ     $+1, BX
+	JEQ       skip6
+	VMOVSS    (CX)(DX*4), X1
+	VCVTPS2PD X1, Y1
+	VMOVSD    (AX)(DX*8), X2
+	VADDPD    Y2, Y1, Y1
+	VMOVSD    X1, (AX)(DX*8)
+	ADDQ      $+1, DX
+
+skip6:
+	VZEROUPPER
+	RET
+
+// func add32AVX2(sum *float32, x *float32, n int)
+// Requires: AVX
+TEXT ·add32AVX2(SB), NOSPLIT, $0-24
+	MOVQ sum+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ n+16(FP), BX
+	XORQ DX, DX
+	CMPQ BX, $+32
+	JLT  done2
+
+loop1:
+	VMOVUPS (CX)(DX*4), Y1
+	VMOVUPS 32(CX)(DX*4), Y2
+	VMOVUPS 64(CX)(DX*4), Y3
+	VMOVUPS 96(CX)(DX*4), Y4
+	VADDPS  (AX)(DX*4), Y1, Y1
+	VADDPS  32(AX)(DX*4), Y2, Y2
+	VADDPS  64(AX)(DX*4), Y3, Y3
+	VADDPS  96(AX)(DX*4), Y4, Y4
+	VMOVUPS Y1, (AX)(DX*4)
+	VMOVUPS Y2, 32(AX)(DX*4)
+	VMOVUPS Y3, 64(AX)(DX*4)
+	VMOVUPS Y4, 96(AX)(DX*4)
+	ADDQ    $+32, DX
+	SUBQ    $+32, BX
+	CMPQ    BX, $+32
+	JGE     loop1
+
+done2:
+	CMPQ BX, $+8
+	JLT  done4
+
+loop3:
+	VMOVUPS (CX)(DX*4), Y1
+	VADDPS  (AX)(DX*4), Y1, Y1
+	VMOVUPS Y1, (AX)(DX*4)
+	ADDQ    $+8, DX
+	SUBQ    $+8, BX
+	CMPQ    BX, $+8
+	JGE     loop3
+
+done4:
+	TESTQ   $+4, BX
+	JEQ     skip5
+	VMOVUPS (CX)(DX*4), X1
+	VMOVUPS (AX)(DX*4), X2
+	VADDPS  Y2, Y1, Y1
+	VMOVUPS X1, (AX)(DX*4)
+	ADDQ    $+4, DX
+
+skip5:
+	TESTQ  $+2, BX
+	JEQ    skip6
+	VMOVSD (CX)(DX*4), X1
+	VMOVSD (AX)(DX*4), X2
+	VADDPS Y2, Y1, Y1
+	VMOVSD X1, (AX)(DX*4)
+	ADDQ   $+2, DX
+
+skip6:
+	TESTQ  $+1, BX
+	JEQ    skip7
+	VMOVSS (CX)(DX*4), X1
+	VMOVSS (AX)(DX*4), X2
+	VADDPS Y2, Y1, Y1
+	VMOVSS X1, (AX)(DX*4)
+	ADDQ   $+1, DX
+
+skip7:
+	VZEROUPPER
+	RET
+
+// func rectify32AVX2(x *float32, n int)
+// Requires: AVX
+TEXT ·rectify32AVX2(SB), NOSPLIT, $0-16
+	MOVQ   x+0(FP), AX
+	VXORPS Y1, Y1, Y1
+	MOVQ   n+8(FP), DX
+	XORQ   CX, CX
+	CMPQ   DX, $+32
+	JLT    done2
+
+loop1:
+	VMOVUPS (AX)(CX*4), Y2
+	VMOVUPS 32(AX)(CX*4), Y3
+	VMOVUPS 64(AX)(CX*4), Y4
+	VMOVUPS 96(AX)(CX*4), Y5
+	VMAXPS  Y2, Y1, Y2
+	VMAXPS  Y3, Y1, Y3
+	VMAXPS  Y4, Y1, Y4
+	VMAXPS  Y5, Y1, Y5
+	VMOVUPS Y2, (AX)(CX*4)
+	VMOVUPS Y3, 32(AX)(CX*4)
+	VMOVUPS Y4, 64(AX)(CX*4)
+	VMOVUPS Y5, 96(AX)(CX*4)
+	ADDQ    $+32, CX
+	SUBQ    $+32, DX
+	CMPQ    DX, $+32
+	JGE     loop1
+
+done2:
+	CMPQ DX, $+8
+	JLT  done4
+
+loop3:
+	VMOVUPS (AX)(CX*4), Y2
+	VMAXPS  Y2, Y1, Y2
+	VMOVUPS Y2, (AX)(CX*4)
+	ADDQ    $+8, CX
+	SUBQ    $+8, DX
+	CMPQ    DX, $+8
+	JGE     loop3
+
+done4:
+	TESTQ   $+4, DX
+	JEQ     skip5
+	VMOVUPS (AX)(CX*4), X2
+	VMAXPS  Y2, Y1, Y2
+	VMOVUPS X2, (AX)(CX*4)
+	ADDQ    $+4, CX
+
+skip5:
+	TESTQ  $+2, DX
+	JEQ    skip6
+	VMOVSD (AX)(CX*4), X2
+	VMAXPS Y2, Y1, Y2
+	VMOVSD X2, (AX)(CX*4)
+	ADDQ   $+2, CX
+
+skip6:
+	TESTQ  $+1, DX
+	JEQ    skip7
+	VMOVSS (AX)(CX*4), X2
+	VMAXPS Y2, Y1, Y2
+	VMOVSS X2, (AX)(CX*4)
+	ADDQ   $+1, CX
+
+skip7:
+	VZEROUPPER
+	RET
+
+// func gate32AVX2(dst *float32, u *float32, a *float32, n int)
+// Requires: AVX, AVX2
+TEXT ·gate32AVX2(SB), NOSPLIT, $0-32
+	MOVQ   dst+0(FP), AX
+	MOVQ   u+8(FP), CX
+	MOVQ   a+16(FP), DX
+	VXORPS Y1, Y1, Y1
+	MOVQ   n+24(FP), SI
+	XORQ   BX, BX
+	CMPQ   SI, $+32
+	JLT    done2
+
+loop1:
+	VMOVUPS (DX)(BX*4), Y2
+	VMOVUPS 32(DX)(BX*4), Y3
+	VMOVUPS 64(DX)(BX*4), Y4
+	VMOVUPS 96(DX)(BX*4), Y5
+	VPMAXSD Y1, Y2, Y2
+	VPMAXSD Y1, Y3, Y3
+	VPMAXSD Y1, Y4, Y4
+	VPMAXSD Y1, Y5, Y5
+	VPSUBD  Y2, Y1, Y2
+	VPSUBD  Y3, Y1, Y3
+	VPSUBD  Y4, Y1, Y4
+	VPSUBD  Y5, Y1, Y5
+	VPSRAD  $0x1f, Y2, Y2
+	VPSRAD  $0x1f, Y3, Y3
+	VPSRAD  $0x1f, Y4, Y4
+	VPSRAD  $0x1f, Y5, Y5
+	VANDPS  (CX)(BX*4), Y2, Y2
+	VANDPS  32(CX)(BX*4), Y3, Y3
+	VANDPS  64(CX)(BX*4), Y4, Y4
+	VANDPS  96(CX)(BX*4), Y5, Y5
+	VMOVUPS Y2, (AX)(BX*4)
+	VMOVUPS Y3, 32(AX)(BX*4)
+	VMOVUPS Y4, 64(AX)(BX*4)
+	VMOVUPS Y5, 96(AX)(BX*4)
+	ADDQ    $+32, BX
+	SUBQ    $+32, SI
+	CMPQ    SI, $+32
+	JGE     loop1
+
+done2:
+	CMPQ SI, $+8
+	JLT  done4
+
+loop3:
+	VMOVUPS (DX)(BX*4), Y2
+	VPMAXSD Y1, Y2, Y2
+	VPSUBD  Y2, Y1, Y2
+	VPSRAD  $0x1f, Y2, Y2
+	VANDPS  (CX)(BX*4), Y2, Y2
+	VMOVUPS Y2, (AX)(BX*4)
+	ADDQ    $+8, BX
+	SUBQ    $+8, SI
+	CMPQ    SI, $+8
+	JGE     loop3
+
+done4:
+	TESTQ   $+4, SI
+	JEQ     skip5
+	VMOVUPS (DX)(BX*4), X2
+	VPMAXSD Y1, Y2, Y2
+	VPSUBD  Y2, Y1, Y2
+	VPSRAD  $0x1f, Y2, Y2
+	VMOVUPS (CX)(BX*4), X3
+	VANDPS  Y3, Y2, Y2
+	VMOVUPS X2, (AX)(BX*4)
+	ADDQ    $+4, BX
+
+skip5:
+	TESTQ   $+2, SI
+	JEQ     skip6
+	VMOVSD  (DX)(BX*4), X2
+	VPMAXSD Y1, Y2, Y2
+	VPSUBD  Y2, Y1, Y2
+	VPSRAD  $0x1f, Y2, Y2
+	VMOVSD  (CX)(BX*4), X3
+	VANDPS  Y3, Y2, Y2
+	VMOVSD  X2, (AX)(BX*4)
+	ADDQ    $+2, BX
+
+skip6:
+	TESTQ   $+1, SI
+	JEQ     skip7
+	VMOVSS  (DX)(BX*4), X2
+	VPMAXSD Y1, Y2, Y2
+	VPSUBD  Y2, Y1, Y2
+	VPSRAD  $0x1f, Y2, Y2
+	VMOVSS  (CX)(BX*4), X3
+	VANDPS  Y3, Y2, Y2
+	VMOVSS  X2, (AX)(BX*4)
+	ADDQ    $+1, BX
+
+skip7:
+	VZEROUPPER
+	RET
+
 // func peakAVX2(operations int)
 // Requires: AVX, FMA3
 TEXT ·peakAVX2(SB), NOSPLIT, $0-8

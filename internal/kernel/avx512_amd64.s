@@ -13378,6 +13378,591 @@ end1:
 	VZEROUPPER
 	RET
 
+// func adamAVX512(x *float64, grad *float64, first *float64, second *float64, n int, gain float64, ridge float64, floor float64, forget1 float64, forget2 float64, rate float64, tiny float64)
+// Requires: AVX, AVX512F
+TEXT ·adamAVX512(SB), NOSPLIT, $0-96
+	MOVQ         x+0(FP), AX
+	MOVQ         grad+8(FP), CX
+	MOVQ         first+16(FP), DX
+	MOVQ         second+24(FP), BX
+	VBROADCASTSD gain+40(FP), Z1
+	VBROADCASTSD ridge+48(FP), Z2
+	VBROADCASTSD floor+56(FP), Z3
+	VBROADCASTSD rate+80(FP), Z4
+	VBROADCASTSD tiny+88(FP), Z5
+	VBROADCASTSD forget1+64(FP), Z6
+	VBROADCASTSD forget2+72(FP), Z7
+	MOVQ         n+32(FP), DI
+	XORQ         SI, SI
+	CMPQ         DI, $+16
+	JLT          done2
+
+loop1:
+	VMOVUPS      (CX)(SI*8), Z8
+	VMOVUPS      64(CX)(SI*8), Z9
+	VMOVUPS      (AX)(SI*8), Z10
+	VMOVUPS      64(AX)(SI*8), Z11
+	VMOVUPS      (DX)(SI*8), Z12
+	VMOVUPS      64(DX)(SI*8), Z13
+	VMOVUPS      (BX)(SI*8), Z14
+	VMOVUPS      64(BX)(SI*8), Z15
+	VFMADD213PD  Z3, Z1, Z8
+	VFMADD213PD  Z3, Z1, Z9
+	VFMADD231PD  Z10, Z2, Z8
+	VFMADD231PD  Z11, Z2, Z9
+	VFNMADD231PD Z12, Z6, Z12
+	VFNMADD231PD Z13, Z6, Z13
+	VFMADD231PD  Z8, Z6, Z12
+	VFMADD231PD  Z9, Z6, Z13
+	VFMSUB213PD  Z14, Z8, Z8
+	VFMSUB213PD  Z15, Z9, Z9
+	VFMADD231PD  Z8, Z7, Z14
+	VFMADD231PD  Z9, Z7, Z15
+	VMOVUPS      Z12, (DX)(SI*8)
+	VMOVUPS      Z13, 64(DX)(SI*8)
+	VMOVUPS      Z14, (BX)(SI*8)
+	VMOVUPS      Z15, 64(BX)(SI*8)
+	VSQRTPD      Z14, Z14
+	VSQRTPD      Z15, Z15
+	VADDPD       Z5, Z14, Z14
+	VADDPD       Z5, Z15, Z15
+	VDIVPD       Z14, Z12, Z12
+	VDIVPD       Z15, Z13, Z13
+	VFNMADD231PD Z12, Z4, Z10
+	VFNMADD231PD Z13, Z4, Z11
+	VMOVUPS      Z10, (AX)(SI*8)
+	VMOVUPS      Z11, 64(AX)(SI*8)
+	ADDQ         $+16, SI
+	SUBQ         $+16, DI
+	CMPQ         DI, $+16
+	JGE          loop1
+
+done2:
+	CMPQ DI, $+8
+	JLT  done4
+
+loop3:
+	VMOVUPS      (CX)(SI*8), Z8
+	VMOVUPS      (AX)(SI*8), Z9
+	VMOVUPS      (DX)(SI*8), Z10
+	VMOVUPS      (BX)(SI*8), Z11
+	VFMADD213PD  Z3, Z1, Z8
+	VFMADD231PD  Z9, Z2, Z8
+	VFNMADD231PD Z10, Z6, Z10
+	VFMADD231PD  Z8, Z6, Z10
+	VFMSUB213PD  Z11, Z8, Z8
+	VFMADD231PD  Z8, Z7, Z11
+	VMOVUPS      Z10, (DX)(SI*8)
+	VMOVUPS      Z11, (BX)(SI*8)
+	VSQRTPD      Z11, Z11
+	VADDPD       Z5, Z11, Z11
+	VDIVPD       Z11, Z10, Z10
+	VFNMADD231PD Z10, Z4, Z9
+	VMOVUPS      Z9, (AX)(SI*8)
+	ADDQ         $+8, SI
+	SUBQ         $+8, DI
+	CMPQ         DI, $+8
+	JGE          loop3
+
+done4:
+	TESTQ        $+4, DI
+	JEQ          skip5
+	VMOVUPS      (CX)(SI*8), Y8
+	VMOVUPS      (AX)(SI*8), Y9
+	VMOVUPS      (DX)(SI*8), Y10
+	VMOVUPS      (BX)(SI*8), Y11
+	VFMADD213PD  Z3, Z1, Z8
+	VFMADD231PD  Z9, Z2, Z8
+	VFNMADD231PD Z10, Z6, Z10
+	VFMADD231PD  Z8, Z6, Z10
+	VFMSUB213PD  Z11, Z8, Z8
+	VFMADD231PD  Z8, Z7, Z11
+	VMOVUPS      Y10, (DX)(SI*8)
+	VMOVUPS      Y11, (BX)(SI*8)
+	VSQRTPD      Z11, Z11
+	VADDPD       Z5, Z11, Z11
+	VDIVPD       Z11, Z10, Z10
+	VFNMADD231PD Z10, Z4, Z9
+	VMOVUPS      Y9, (AX)(SI*8)
+	ADDQ         $+4, SI
+
+skip5:
+	TESTQ        $+2, DI
+	JEQ          skip6
+	VMOVUPS      (CX)(SI*8), X8
+	VMOVUPS      (AX)(SI*8), X9
+	VMOVUPS      (DX)(SI*8), X10
+	VMOVUPS      (BX)(SI*8), X11
+	VFMADD213PD  Z3, Z1, Z8
+	VFMADD231PD  Z9, Z2, Z8
+	VFNMADD231PD Z10, Z6, Z10
+	VFMADD231PD  Z8, Z6, Z10
+	VFMSUB213PD  Z11, Z8, Z8
+	VFMADD231PD  Z8, Z7, Z11
+	VMOVUPS      X10, (DX)(SI*8)
+	VMOVUPS      X11, (BX)(SI*8)
+	VSQRTPD      Z11, Z11
+	VADDPD       Z5, Z11, Z11
+	VDIVPD       Z11, Z10, Z10
+	VFNMADD231PD Z10, Z4, Z9
+	VMOVUPS      X9, (AX)(SI*8)
+	ADDQ         $+2, SI
+
+skip6:
+	TESTQ        $+1, DI
+	JEQ          skip7
+	VMOVSD       (CX)(SI*8), X8
+	VMOVSD       (AX)(SI*8), X9
+	VMOVSD       (DX)(SI*8), X10
+	VMOVSD       (BX)(SI*8), X11
+	VFMADD213PD  Z3, Z1, Z8
+	VFMADD231PD  Z9, Z2, Z8
+	VFNMADD231PD Z10, Z6, Z10
+	VFMADD231PD  Z8, Z6, Z10
+	VFMSUB213PD  Z11, Z8, Z8
+	VFMADD231PD  Z8, Z7, Z11
+	VMOVSD       X10, (DX)(SI*8)
+	VMOVSD       X11, (BX)(SI*8)
+	VSQRTPD      Z11, Z11
+	VADDPD       Z5, Z11, Z11
+	VDIVPD       Z11, Z10, Z10
+	VFNMADD231PD Z10, Z4, Z9
+	VMOVSD       X9, (AX)(SI*8)
+	ADDQ         $+1, SI
+
+skip7:
+	VZEROUPPER
+	RET
+
+// func narrowAVX512(dst *float32, x *float64, n int, flush float64)
+// Requires: AVX, AVX512F
+TEXT ·narrowAVX512(SB), NOSPLIT, $0-32
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	VBROADCASTSD flush+24(FP), Z1
+	MOVQ         n+16(FP), BX
+	XORQ         DX, DX
+	CMPQ         BX, $+32
+	JLT          done2
+
+loop1:
+	VMOVUPS   (CX)(DX*8), Z2
+	VMOVUPS   64(CX)(DX*8), Z3
+	VMOVUPS   128(CX)(DX*8), Z4
+	VMOVUPS   192(CX)(DX*8), Z5
+	VADDPD    Z1, Z2, Z2
+	VADDPD    Z1, Z3, Z3
+	VADDPD    Z1, Z4, Z4
+	VADDPD    Z1, Z5, Z5
+	VSUBPD    Z1, Z2, Z2
+	VSUBPD    Z1, Z3, Z3
+	VSUBPD    Z1, Z4, Z4
+	VSUBPD    Z1, Z5, Z5
+	VCVTPD2PS Z2, Y2
+	VMOVUPS   Y2, (AX)(DX*4)
+	VCVTPD2PS Z3, Y3
+	VMOVUPS   Y3, 32(AX)(DX*4)
+	VCVTPD2PS Z4, Y4
+	VMOVUPS   Y4, 64(AX)(DX*4)
+	VCVTPD2PS Z5, Y5
+	VMOVUPS   Y5, 96(AX)(DX*4)
+	ADDQ      $+32, DX
+	SUBQ      $+32, BX
+	CMPQ      BX, $+32
+	JGE       loop1
+
+done2:
+	CMPQ BX, $+8
+	JLT  done4
+
+loop3:
+	VMOVUPS   (CX)(DX*8), Z2
+	VADDPD    Z1, Z2, Z2
+	VSUBPD    Z1, Z2, Z2
+	VCVTPD2PS Z2, Y2
+	VMOVUPS   Y2, (AX)(DX*4)
+	ADDQ      $+8, DX
+	SUBQ      $+8, BX
+	CMPQ      BX, $+8
+	JGE       loop3
+
+done4:
+	TESTQ     $+4, BX
+	JEQ       skip5
+	VMOVUPS   (CX)(DX*8), Y2
+	VADDPD    Z1, Z2, Z2
+	VSUBPD    Z1, Z2, Z2
+	VCVTPD2PS Z2, Y2
+	VMOVUPS   X2, (AX)(DX*4)
+	ADDQ      $+4, DX
+
+skip5:
+	TESTQ     $+2, BX
+	JEQ       skip6
+	VMOVUPS   (CX)(DX*8), X2
+	VADDPD    Z1, Z2, Z2
+	VSUBPD    Z1, Z2, Z2
+	VCVTPD2PS Z2, Y2
+	VMOVSD    X2, (AX)(DX*4)
+	ADDQ      $+2, DX
+
+skip6:
+	TESTQ     $+1, BX
+	JEQ       skip7
+	VMOVSD    (CX)(DX*8), X2
+	VADDPD    Z1, Z2, Z2
+	VSUBPD    Z1, Z2, Z2
+	VCVTPD2PS Z2, Y2
+	VMOVSS    X2, (AX)(DX*4)
+	ADDQ      $+1, DX
+
+skip7:
+	VZEROUPPER
+	RET
+
+// func addWideAVX512(sum *float64, x *float32, n int)
+// Requires: AVX, AVX512F
+TEXT ·addWideAVX512(SB), NOSPLIT, $0-24
+	MOVQ sum+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ n+16(FP), BX
+	XORQ DX, DX
+	CMPQ BX, $+32
+	JLT  done2
+
+loop1:
+	VCVTPS2PD (CX)(DX*4), Z1
+	VCVTPS2PD 32(CX)(DX*4), Z2
+	VCVTPS2PD 64(CX)(DX*4), Z3
+	VCVTPS2PD 96(CX)(DX*4), Z4
+	VADDPD    (AX)(DX*8), Z1, Z1
+	VADDPD    64(AX)(DX*8), Z2, Z2
+	VADDPD    128(AX)(DX*8), Z3, Z3
+	VADDPD    192(AX)(DX*8), Z4, Z4
+	VMOVUPS   Z1, (AX)(DX*8)
+	VMOVUPS   Z2, 64(AX)(DX*8)
+	VMOVUPS   Z3, 128(AX)(DX*8)
+	VMOVUPS   Z4, 192(AX)(DX*8)
+	ADDQ      $+32, DX
+	SUBQ      $+32, BX
+	CMPQ      BX, $+32
+	JGE       loop1
+
+done2:
+	CMPQ BX, $+8
+	JLT  done4
+
+loop3:
+	VCVTPS2PD (CX)(DX*4), Z1
+	VADDPD    (AX)(DX*8), Z1, Z1
+	VMOVUPS   Z1, (AX)(DX*8)
+	ADDQ      $+8, DX
+	SUBQ      $+8, BX
+	CMPQ      BX, $+8
+	JGE       loop3
+
+done4:
+	TESTQ     $+4, BX
+	JEQ       skip5
+	VMOVUPS   (CX)(DX*4), X1
+	VCVTPS2PD Y1, Z1
+	VMOVUPS   (AX)(DX*8), Y2
+	VADDPD    Z2, Z1, Z1
+	VMOVUPS   Y1, (AX)(DX*8)
+	ADDQ      $+4, DX
+
+skip5:
+	TESTQ     $+2, BX
+	JEQ       skip6
+	VMOVSD    (CX)(DX*4), X1
+	VCVTPS2PD Y1, Z1
+	VMOVUPS   (AX)(DX*8), X2
+	VADDPD    Z2, Z1, Z1
+	VMOVUPS   X1, (AX)(DX*8)
+	ADDQ      $+2, DX
+
+skip6:
+	TESTQ     $+1, BX
+	JEQ       skip7
+	VMOVSS    (CX)(DX*4), X1
+	VCVTPS2PD Y1, Z1
+	VMOVSD    (AX)(DX*8), X2
+	VADDPD    Z2, Z1, Z1
+	VMOVSD    X1, (AX)(DX*8)
+	ADDQ      $+1, DX
+
+skip7:
+	VZEROUPPER
+	RET
+
+// func add32AVX512(sum *float32, x *float32, n int)
+// Requires: AVX, AVX512F
+TEXT ·add32AVX512(SB), NOSPLIT, $0-24
+	MOVQ sum+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ n+16(FP), BX
+	XORQ DX, DX
+	CMPQ BX, $+64
+	JLT  done2
+
+loop1:
+	VMOVUPS (CX)(DX*4), Z1
+	VMOVUPS 64(CX)(DX*4), Z2
+	VMOVUPS 128(CX)(DX*4), Z3
+	VMOVUPS 192(CX)(DX*4), Z4
+	VADDPS  (AX)(DX*4), Z1, Z1
+	VADDPS  64(AX)(DX*4), Z2, Z2
+	VADDPS  128(AX)(DX*4), Z3, Z3
+	VADDPS  192(AX)(DX*4), Z4, Z4
+	VMOVUPS Z1, (AX)(DX*4)
+	VMOVUPS Z2, 64(AX)(DX*4)
+	VMOVUPS Z3, 128(AX)(DX*4)
+	VMOVUPS Z4, 192(AX)(DX*4)
+	ADDQ    $+64, DX
+	SUBQ    $+64, BX
+	CMPQ    BX, $+64
+	JGE     loop1
+
+done2:
+	CMPQ BX, $+16
+	JLT  done4
+
+loop3:
+	VMOVUPS (CX)(DX*4), Z1
+	VADDPS  (AX)(DX*4), Z1, Z1
+	VMOVUPS Z1, (AX)(DX*4)
+	ADDQ    $+16, DX
+	SUBQ    $+16, BX
+	CMPQ    BX, $+16
+	JGE     loop3
+
+done4:
+	TESTQ   $+8, BX
+	JEQ     skip5
+	VMOVUPS (CX)(DX*4), Y1
+	VMOVUPS (AX)(DX*4), Y2
+	VADDPS  Z2, Z1, Z1
+	VMOVUPS Y1, (AX)(DX*4)
+	ADDQ    $+8, DX
+
+skip5:
+	TESTQ   $+4, BX
+	JEQ     skip6
+	VMOVUPS (CX)(DX*4), X1
+	VMOVUPS (AX)(DX*4), X2
+	VADDPS  Z2, Z1, Z1
+	VMOVUPS X1, (AX)(DX*4)
+	ADDQ    $+4, DX
+
+skip6:
+	TESTQ  $+2, BX
+	JEQ    skip7
+	VMOVSD (CX)(DX*4), X1
+	VMOVSD (AX)(DX*4), X2
+	VADDPS Z2, Z1, Z1
+	VMOVSD X1, (AX)(DX*4)
+	ADDQ   $+2, DX
+
+skip7:
+	TESTQ  $+1, BX
+	JEQ    skip8
+	VMOVSS (CX)(DX*4), X1
+	VMOVSS (AX)(DX*4), X2
+	VADDPS Z2, Z1, Z1
+	VMOVSS X1, (AX)(DX*4)
+	ADDQ   $+1, DX
+
+skip8:
+	VZEROUPPER
+	RET
+
+// func rectify32AVX512(x *float32, n int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·rectify32AVX512(SB), NOSPLIT, $0-16
+	MOVQ   x+0(FP), AX
+	VXORPS Z1, Z1, Z1
+	MOVQ   n+8(FP), DX
+	XORQ   CX, CX
+	CMPQ   DX, $+64
+	JLT    done2
+
+loop1:
+	VMOVUPS (AX)(CX*4), Z2
+	VMOVUPS 64(AX)(CX*4), Z3
+	VMOVUPS 128(AX)(CX*4), Z4
+	VMOVUPS 192(AX)(CX*4), Z5
+	VMAXPS  Z2, Z1, Z2
+	VMAXPS  Z3, Z1, Z3
+	VMAXPS  Z4, Z1, Z4
+	VMAXPS  Z5, Z1, Z5
+	VMOVUPS Z2, (AX)(CX*4)
+	VMOVUPS Z3, 64(AX)(CX*4)
+	VMOVUPS Z4, 128(AX)(CX*4)
+	VMOVUPS Z5, 192(AX)(CX*4)
+	ADDQ    $+64, CX
+	SUBQ    $+64, DX
+	CMPQ    DX, $+64
+	JGE     loop1
+
+done2:
+	CMPQ DX, $+16
+	JLT  done4
+
+loop3:
+	VMOVUPS (AX)(CX*4), Z2
+	VMAXPS  Z2, Z1, Z2
+	VMOVUPS Z2, (AX)(CX*4)
+	ADDQ    $+16, CX
+	SUBQ    $+16, DX
+	CMPQ    DX, $+16
+	JGE     loop3
+
+done4:
+	TESTQ   $+8, DX
+	JEQ     skip5
+	VMOVUPS (AX)(CX*4), Y2
+	VMAXPS  Z2, Z1, Z2
+	VMOVUPS Y2, (AX)(CX*4)
+	ADDQ    $+8, CX
+
+skip5:
+	TESTQ   $+4, DX
+	JEQ     skip6
+	VMOVUPS (AX)(CX*4), X2
+	VMAXPS  Z2, Z1, Z2
+	VMOVUPS X2, (AX)(CX*4)
+	ADDQ    $+4, CX
+
+skip6:
+	TESTQ  $+2, DX
+	JEQ    skip7
+	VMOVSD (AX)(CX*4), X2
+	VMAXPS Z2, Z1, Z2
+	VMOVSD X2, (AX)(CX*4)
+	ADDQ   $+2, CX
+
+skip7:
+	TESTQ  $+1, DX
+	JEQ    skip8
+	VMOVSS (AX)(CX*4), X2
+	VMAXPS Z2, Z1, Z2
+	VMOVSS X2, (AX)(CX*4)
+	ADDQ   $+1, CX
+
+skip8:
+	VZEROUPPER
+	RET
+
+// func gate32AVX512(dst *float32, u *float32, a *float32, n int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·gate32AVX512(SB), NOSPLIT, $0-32
+	MOVQ   dst+0(FP), AX
+	MOVQ   u+8(FP), CX
+	MOVQ   a+16(FP), DX
+	VXORPS Z1, Z1, Z1
+	MOVQ   n+24(FP), SI
+	XORQ   BX, BX
+	CMPQ   SI, $+64
+	JLT    done2
+
+loop1:
+	VMOVUPS (DX)(BX*4), Z2
+	VMOVUPS 64(DX)(BX*4), Z3
+	VMOVUPS 128(DX)(BX*4), Z4
+	VMOVUPS 192(DX)(BX*4), Z5
+	VPMAXSD Z1, Z2, Z2
+	VPMAXSD Z1, Z3, Z3
+	VPMAXSD Z1, Z4, Z4
+	VPMAXSD Z1, Z5, Z5
+	VPSUBD  Z2, Z1, Z2
+	VPSUBD  Z3, Z1, Z3
+	VPSUBD  Z4, Z1, Z4
+	VPSUBD  Z5, Z1, Z5
+	VPSRAD  $0x1f, Z2, Z2
+	VPSRAD  $0x1f, Z3, Z3
+	VPSRAD  $0x1f, Z4, Z4
+	VPSRAD  $0x1f, Z5, Z5
+	VANDPS  (CX)(BX*4), Z2, Z2
+	VANDPS  64(CX)(BX*4), Z3, Z3
+	VANDPS  128(CX)(BX*4), Z4, Z4
+	VANDPS  192(CX)(BX*4), Z5, Z5
+	VMOVUPS Z2, (AX)(BX*4)
+	VMOVUPS Z3, 64(AX)(BX*4)
+	VMOVUPS Z4, 128(AX)(BX*4)
+	VMOVUPS Z5, 192(AX)(BX*4)
+	ADDQ    $+64, BX
+	SUBQ    $+64, SI
+	CMPQ    SI, $+64
+	JGE     loop1
+
+done2:
+	CMPQ SI, $+16
+	JLT  done4
+
+loop3:
+	VMOVUPS (DX)(BX*4), Z2
+	VPMAXSD Z1, Z2, Z2
+	VPSUBD  Z2, Z1, Z2
+	VPSRAD  $0x1f, Z2, Z2
+	VANDPS  (CX)(BX*4), Z2, Z2
+	VMOVUPS Z2, (AX)(BX*4)
+	ADDQ    $+16, BX
+	SUBQ    $+16, SI
+	CMPQ    SI, $+16
+	JGE     loop3
+
+done4:
+	TESTQ   $+8, SI
+	JEQ     skip5
+	VMOVUPS (DX)(BX*4), Y2
+	VPMAXSD Z1, Z2, Z2
+	VPSUBD  Z2, Z1, Z2
+	VPSRAD  $0x1f, Z2, Z2
+	VMOVUPS (CX)(BX*4), Y3
+	VANDPS  Z3, Z2, Z2
+	VMOVUPS Y2, (AX)(BX*4)
+	ADDQ    $+8, BX
+
+skip5:
+	TESTQ   $+4, SI
+	JEQ     skip6
+	VMOVUPS (DX)(BX*4), X2
+	VPMAXSD Z1, Z2, Z2
+	VPSUBD  Z2, Z1, Z2
+	VPSRAD  $0x1f, Z2, Z2
+	VMOVUPS (CX)(BX*4), X3
+	VANDPS  Z3, Z2, Z2
+	VMOVUPS X2, (AX)(BX*4)
+	ADDQ    $+4, BX
+
+skip6:
+	TESTQ   $+2, SI
+	JEQ     skip7
+	VMOVSD  (DX)(BX*4), X2
+	VPMAXSD Z1, Z2, Z2
+	VPSUBD  Z2, Z1, Z2
+	VPSRAD  $0x1f, Z2, Z2
+	VMOVSD  (CX)(BX*4), X3
+	VANDPS  Z3, Z2, Z2
+	VMOVSD  X2, (AX)(BX*4)
+	ADDQ    $+2, BX
+
+skip7:
+	TESTQ   $+1, SI
+	JEQ     skip8
+	VMOVSS  (DX)(BX*4), X2
+	VPMAXSD Z1, Z2, Z2
+	VPSUBD  Z2, Z1, Z2
+	VPSRAD  $0x1f, Z2, Z2
+	VMOVSS  (CX)(BX*4), X3
+	VANDPS  Z3, Z2, Z2
+	VMOVSS  X2, (AX)(BX*4)
+	ADDQ    $+1, BX
+
+skip8:
+	VZEROUPPER
+	RET
+
 // func peakAVX512(operations int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·peakAVX512(SB), NOSPLIT, $0-8

@@ -1,0 +1,128 @@
+package kernel
+
+import "math"
+
+// An AdamStep moves x by −Rate·first/(√second + Tiny), after the running means
+// first and second have taken in g = Gain·grad + Ridge·x and its square.
+type AdamStep struct{ Gain, Ridge, Beta1, Beta2, Rate, Tiny float64 }
+
+// Subnormal numbers slow some processors a hundredfold, and whatever decays from step to step ends among them.
+const (
+	adamFloor = 1e-100 // added to each gradient
+	flush     = 0x1p-10
+)
+
+// Apply takes the step.
+func (s AdamStep) Apply(x, grad, first, second []float64) {
+	require(len(grad) == len(x) && len(first) == len(x) && len(second) == len(x), "AdamStep")
+	if active < tierAVX2 {
+		s.applyGo(x, grad, first, second)
+		return
+	}
+	for i, n := range chunks(len(x), maxCall) {
+		adamAsm(&x[i], &grad[i], &first[i], &second[i], n, s.Gain, s.Ridge, adamFloor, 1-s.Beta1, 1-s.Beta2, s.Rate, s.Tiny)
+	}
+}
+
+func (s AdamStep) applyGo(x, grad, first, second []float64) {
+	for i := range x {
+		g := s.Gain*grad[i] + adamFloor + s.Ridge*x[i]
+		first[i] += (1 - s.Beta1) * (g - first[i])
+		second[i] += (1 - s.Beta2) * (g*g - second[i])
+		x[i] -= s.Rate * first[i] / (math.Sqrt(second[i]) + s.Tiny)
+	}
+}
+
+// Narrow rounds x to float32, and to a multiple of about 10⁻¹⁹ so that no result is subnormal.
+func Narrow(dst []float32, x []float64) {
+	require(len(dst) == len(x), "Narrow")
+	if active < tierAVX2 {
+		narrowGo(dst, x)
+		return
+	}
+	for i, n := range chunks(len(x), maxCall) {
+		narrowAsm(&dst[i], &x[i], n, flush)
+	}
+}
+
+func narrowGo(dst []float32, x []float64) {
+	for i, v := range x {
+		dst[i] = float32(v + flush - flush)
+	}
+}
+
+// AddWide adds x to sum.
+func AddWide(sum []float64, x []float32) {
+	require(len(sum) == len(x), "AddWide")
+	if active < tierAVX2 {
+		addGo(sum, x)
+		return
+	}
+	for i, n := range chunks(len(x), maxCall) {
+		addWideAsm(&sum[i], &x[i], n)
+	}
+}
+
+// Add adds x to sum.
+func Add[T Float](sum, x []T) {
+	require(len(sum) == len(x), "Add")
+	if active < tierAVX2 {
+		addGo(sum, x)
+		return
+	}
+	for i, n := range chunks(len(x), maxCall) {
+		if sizeOf[T]() == 4 {
+			add32Asm(as[float32](&sum[i]), as[float32](&x[i]), n)
+		} else {
+			axpyAsm(1, as[float64](&x[i]), as[float64](&sum[i]), n)
+		}
+	}
+}
+
+func addGo[T, S Float](sum []T, x []S) {
+	for i, v := range x {
+		sum[i] += T(v)
+	}
+}
+
+// as is for a pointer whose type is known to be *S.
+func as[S, T Float](p *T) *S { return any(p).(*S) }
+
+// Rectify replaces x[i] by max(x[i], 0). NaN stays NaN.
+func Rectify[T Float](x []T) {
+	if active < tierAVX2 || sizeOf[T]() != 4 {
+		rectifyGo(x)
+		return
+	}
+	for i, n := range chunks(len(x), maxCall) {
+		rectify32Asm(as[float32](&x[i]), n)
+	}
+}
+
+func rectifyGo[T Float](x []T) {
+	for i, v := range x {
+		x[i] = max(v, 0)
+	}
+}
+
+// Gate sets dst[i] to u[i] where a[i] is positive, and elsewhere to zero. It allows dst to be u.
+func Gate[T Float](dst, u, a []T) {
+	require(len(dst) == len(a) && len(u) == len(a), "Gate")
+	if active < tierAVX2 || sizeOf[T]() != 4 {
+		gateGo(dst, u, a)
+		return
+	}
+	for i, n := range chunks(len(a), maxCall) {
+		gate32Asm(as[float32](&dst[i]), as[float32](&u[i]), as[float32](&a[i]), n)
+	}
+}
+
+func gateGo[T Float](dst, u, a []T) {
+	for i, v := range a {
+		choices, open := [2]T{0, u[i]}, 0 // a branch would be guessed wrong half the time
+		if v > 0 {
+			open = 1
+		}
+		dst[i] = choices[open]
+	}
+}
