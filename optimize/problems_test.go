@@ -119,7 +119,7 @@ var methods = map[kind]map[string]optimize.Method{
 		"superlinear": optimize.NewtonCG{Forcing: optimize.Superlinear}, "quadratic": optimize.NewtonCG{Forcing: optimize.Quadratic},
 		"cg": optimize.NonlinearCG{}, "owlqn": optimize.OWLQN{}, "orthant-newton": optimize.OrthantNewton{},
 		"subsampled-newton": optimize.SubsampledNewton{}, "subsampled-lbfgs": optimize.SubsampledLBFGS{},
-		"dynamic-newton": optimize.DynamicNewton{},
+		"dynamic-newton": optimize.DynamicNewton{}, "hessian-free": optimize.HessianFree{},
 	},
 	firstOrder: {
 		"gd": optimize.GradientDescent{}, "gd-linesearch": optimize.SteepestDescent{}, "momentum": optimize.Momentum{},
