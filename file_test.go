@@ -5,6 +5,7 @@ import (
 	"encoding/csv"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -30,6 +31,9 @@ func TestStoredModelsOpenWholeAndPredictAsTheyDid(t *testing.T) {
 		}
 		for i, p := range got {
 			values, cells := []float64{p.Value}, want[i]
+			if p.Codes != nil {
+				values = slices.Concat(p.Codes, []float64{p.ReconstructionError})
+			}
 			if p.Probabilities != nil {
 				if values, cells = p.Probabilities, cells[1:]; p.Class != want[i][0] {
 					t.Errorf("%s: row %d is %s and was %s", path, i, p.Class, want[i][0])
@@ -89,7 +93,7 @@ func FuzzRead(f *testing.F) {
 		if err != nil {
 			return
 		}
-		coef, _ := model.Coefficients()
+		coef := model.Layers()[0].Weights
 		if len(coef[0]) != len(model.Features()) {
 			t.Errorf("%d coefficients for %d features", len(coef[0]), len(model.Features()))
 		}

@@ -123,6 +123,13 @@ func (t *task) fitNetwork(ctx context.Context) (*Model, error) {
 	if result.Model == nil {
 		return nil, t.model.locate(t.table, err)
 	}
+	if unsettled := result.Status == optimize.Stalled || result.Status == optimize.Limit; unsettled && result.Model.Activation == neural.ReLU {
+		if result.Status == optimize.Stalled { // the run can only suspect the gradient
+			result.Reason = "no step makes progress"
+		}
+		result.Reason += "; ReLU has corners, where no gradient need vanish, so end the fit by --early-stopping or --max-passes, or use --activation tanh"
+		err = fmt.Errorf("%w (%s): %s", optimize.ErrNotConverged, result.Status, result.Reason)
+	}
 	m, training := t.model, &t.model.training
 	m.predictor, m.deviation = result.Model, result.Deviation
 	training.Status, training.Reason, training.Solver, training.Delta = result.Status, result.Reason, result.Solver, result.Delta

@@ -36,10 +36,14 @@ func (p *page) describeDiagnosis(d *diagnosis) {
 	p.line()
 	p.linef("Convexity is %s: %s.", d.Convexity.Verdict, d.Convexity.Reason)
 	if w := d.Convexity.Witness; w != nil {
-		p.line("  a", d.brief(w.A))
-		p.line("  b", d.brief(w.B))
+		if d.onData {
+			p.line("  Its ends, a and b, are two sets of weights, which --json gives.")
+		} else {
+			p.line("  a", d.brief(w.A))
+			p.line("  b", d.brief(w.B))
+		}
 		p.linef("  With t = %g, f(t·a + (1−t)·b) is %s and t·f(a) + (1−t)·f(b) is only %s.", w.T, precisely(w.Value), precisely(w.Chord))
-		if d.curvesDown() {
+		if d.curvesDown() && !d.onData {
 			p.linef("  At the start it curves downward along %s.", d.brief(d.Conditioning.Least.Vector))
 		}
 	}

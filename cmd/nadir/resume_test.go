@@ -17,7 +17,7 @@ import (
 func TestAKilledFitResumes(t *testing.T) {
 	for name, options := range map[string][]string{
 		"at penalty number": {"--solver", "gd-linesearch", "--path-length", "4", "--path-ratio", "1e-3"},
-		"after iteration":   {"--l2", "0.01", "--solver", "adam", "--epochs", "2000", "--batch-size", "400"},
+		"after iteration":   {"--hidden", "4", "--early-stopping", "0", "--epochs", "1000", "--batch-size", "200"},
 	} {
 		folder := t.TempDir()
 		checkpoint, whole, resumed := filepath.Join(folder, "progress"), filepath.Join(folder, "whole.json"), filepath.Join(folder, "resumed.json")
