@@ -87,6 +87,25 @@ func TestMiniBatchesResumeToTheSameWeights(t *testing.T) {
 	}
 }
 
+// The samples were saved by the command, with these options, and are never regenerated.
+func TestStoredCheckpointsResume(t *testing.T) {
+	for name, sample := range map[string]struct {
+		options nadir.Options
+		says    string
+	}{
+		"search": {nadir.Options{Target: "sex", Solving: nadir.Solving{Solver: "gd-linesearch"}}, "at penalty number"},
+		"fit":    {nadir.Options{Target: "sex", L1: new(0.0), L2: new(0.01), Solving: nadir.Solving{Solver: linear.Auto}}, "after iteration 2"},
+	} {
+		whole, rest := new(shelf), &shelf{from: must(os.ReadFile("testdata/checkpoints/v1-" + name))}
+		want := must(whole.fit(t.Context(), penguinTable(t), sample.options)).Training()
+		got := must(rest.fit(t.Context(), penguinTable(t), sample.options)).Training()
+		near(t, name, []float64{got.L2, got.Objective}, []float64{want.L2, want.Objective}, 1e-8)
+		if !strings.Contains(rest.notes, sample.says) || len(rest.saved) >= len(whole.saved) {
+			t.Errorf("%s: it saved %d times of %d, and noted %q", name, len(rest.saved), len(whole.saved), rest.notes)
+		}
+	}
+}
+
 func TestALimitLeavesACheckpointToGoOnFrom(t *testing.T) {
 	o := nadir.Options{Target: "species", L2: new(0.01), Solving: nadir.Solving{MaxIterations: 2}}
 	o.Checkpoint = nadir.CheckpointFile(filepath.Join(t.TempDir(), "progress"))
