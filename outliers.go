@@ -18,8 +18,9 @@ func (t *task) withoutOutliers(ctx context.Context, splits []validate.Split) ([]
 		doublings = 3
 		most      = 10 // with more, every fold learns from some
 	)
-	cells, err := design.Outliers(ctx, nil, t.data.X, doublings, most)
-	if err != nil || len(cells) == 0 {
+	ranks := t.options.Ranks
+	cells, err := design.Outliers(ctx, ranks, t.data.X, doublings, most)
+	if err != nil || !ranks.Any(len(cells) > 0) {
 		return splits, err
 	}
 	wild := map[int]bool{}
@@ -27,22 +28,24 @@ func (t *task) withoutOutliers(ctx context.Context, splits []validate.Split) ([]
 		wild[cell.Row] = true
 	}
 	// In wide data with long tails any row may have such a cell, and then it is no accident.
-	if 10*len(wild) > max(len(t.data.Y), 10) {
+	count := ranks.Count(len(wild))
+	if 10*count > max(t.share.Total, 10) {
 		return splits, nil
 	}
 	var kept []validate.Split
 	for _, split := range splits {
-		if split.Test = slices.DeleteFunc(slices.Clone(split.Test), func(row int) bool { return wild[row] }); len(split.Test) > 0 {
+		if split.Test = slices.DeleteFunc(slices.Clone(split.Test), func(row int) bool { return wild[row] }); ranks.Any(len(split.Test) > 0) {
 			kept = append(kept, split)
 		}
 	}
 	if kept == nil {
 		return splits, nil
 	}
-	first, training := cells[0], &t.model.training
-	training.Remarks = append(training.Remarks, fmt.Sprintf(
-		"%s is %v at %s, far from its other values; if that means unknown, name it in --missing. "+
-			"Rows with such a cell (%d) are fitted, but not scored in choosing the penalty.",
-		t.model.name([]int{first.Col})[0], first.Value, t.table.Place(first.Row), len(wild)))
+	first, training := "", &t.model.training
+	if len(cells) > 0 {
+		first = fmt.Sprintf("%s is %v at %s", t.model.name([]int{cells[0].Col})[0], cells[0].Value, t.table.Place(cells[0].Row))
+	}
+	training.Remarks = append(training.Remarks, fmt.Sprintf("%s, far from its other values; if that means unknown, name it in --missing. "+
+		"Rows with such a cell (%d) are fitted, but not scored in choosing the penalty.", ranks.First(first), count))
 	return kept, nil
 }

@@ -75,7 +75,8 @@ type seconds struct {
 	Write float64 `json:"write"`
 }
 
-func (a *app) fit(ctx context.Context, names []string, f fitFlags, pathFile string) error {
+// prepareFiles refuses, before any long work, outputs that could not be written, and finds the work to go on from.
+func (a *app) prepareFiles(ctx context.Context, names []string, f *fitFlags, pathFile string) error {
 	if err := checkDestination("-o", f.output, f.input.files(names)...); err != nil {
 		return err
 	}
@@ -100,7 +101,11 @@ func (a *app) fit(ctx context.Context, names []string, f fitFlags, pathFile stri
 	if err := f.filters.check(f.input.files(names, f.output, partialName(f.output), f.resume.init, f.resume.checkpoint)...); err != nil {
 		return err
 	}
-	if err := a.prepareResume(ctx, f.resume, &f.options, f.output, partialName(f.output), pathFile); err != nil {
+	return a.prepareResume(ctx, f.resume, &f.options, f.output, partialName(f.output), pathFile)
+}
+
+func (a *app) fit(ctx context.Context, names []string, f fitFlags, pathFile string) error {
+	if err := a.prepareOnRankZero(&f.options, func() error { return a.prepareFiles(ctx, names, &f, pathFile) }); err != nil {
 		return err
 	}
 	if f.options.Mix > 0 { // an L1 path goes through many large vectors, which cost little to collect
@@ -123,9 +128,9 @@ func (a *app) fit(ctx context.Context, names []string, f fitFlags, pathFile stri
 	runtime.GC() // the fit can then reuse the reader's memory, where new pages would each fault
 
 	a.progress.say("preparing the columns")
-	f.options.Progress, f.options.Trace = a.progress.say, f.report.trace()
+	f.options.Progress, f.options.Trace, f.options.Ranks = a.progress.say, f.report.trace(), a.ranks
 	model, outcome := nadir.Fit(ctx, data, f.options)
-	if model == nil {
+	if model == nil || a.ranks.Rank() > 0 {
 		return outcome
 	}
 	took.Fit = lap()
@@ -168,7 +173,8 @@ func (a *app) reportFit(model *nadir.Model, saved, output string, took seconds) 
 			summary
 			Saved   string  `json:"saved,omitempty"`
 			Seconds seconds `json:"seconds"`
-		}{summarize(model), saved, took})
+			Ranks   *job    `json:"ranks,omitempty"`
+		}{summarize(model), saved, took, a.job()})
 	}
 	var p page
 	p.describeData(model)
@@ -178,6 +184,7 @@ func (a *app) reportFit(model *nadir.Model, saved, output string, took seconds) 
 	}
 	p.describeInference(model)
 	p.describeOutcome(model)
+	p.describeJob(a.job())
 	switch {
 	case saved == "":
 		p.line("No model was saved.")

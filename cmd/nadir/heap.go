@@ -24,7 +24,7 @@ func respectHeapCap() {
 func (a *app) noteCopies(data *table.Table, o nadir.Options) {
 	l1 := o.Mix > 0 && o.L2 == nil || o.L1 != nil && *o.L1 > 0
 	byColumns := slices.Contains([]linear.Solver{linear.CD, linear.ProxNewton}, o.Solver) || l1 && (o.Solver == "" || o.Solver == linear.Auto)
-	if !data.Mapped() || !byColumns || o.Neural() {
+	if !data.Mapped() || !byColumns || o.Neural() || a.ranks != nil {
 		return
 	}
 	perFeature, features := 8*int64(data.Rows()), len(data.Columns())

@@ -45,10 +45,10 @@ func (in *input) addFlags(command *cobra.Command, labelled bool) {
 // read takes the named files, and those that patterns match, as one data set.
 func (a *app) read(ctx context.Context, names []string, in input) (*table.Table, error) {
 	paths, err := read.Expand(names...)
-	if err != nil {
+	if err := a.ranks.Agree(err); err != nil {
 		return nil, err
 	}
-	return read.Files(ctx, paths, a.readOptions(in))
+	return read.Share(ctx, paths, a.readOptions(in), a.ranks.Rank(), a.ranks.Size(), a.gather)
 }
 
 // files lists all that is read for some data, which no output may replace.

@@ -17,6 +17,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/optimize"
 )
 
@@ -32,7 +33,7 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
 	respectHeapCap()
-	os.Exit(run(ctx, os.Args[1:], os.Stdout, os.Stderr))
+	os.Exit(launch(ctx, os.Args[1:], os.Stdout, os.Stderr))
 }
 
 // An app is what the commands share.
@@ -40,13 +41,17 @@ type app struct {
 	stdout   io.Writer
 	stderr   io.Writer
 	progress *progress
+	ranks    *cluster.Group // nil unless this is one process of several
 	json     bool
 	threads  int
 	started  bool // the command line was understood
 }
 
-func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
-	a := &app{stdout: stdout, stderr: stderr, progress: newProgress(stderr)}
+func newApp(ranks *cluster.Group, stdout, stderr io.Writer) *app {
+	return &app{stdout: stdout, stderr: stderr, progress: newProgress(stderr), ranks: ranks}
+}
+
+func (a *app) run(ctx context.Context, args []string) int {
 	root := &cobra.Command{
 		Use:   "nadir",
 		Short: "Fit machine-learning models to their optimum",
@@ -64,14 +69,18 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	)
 	addCompletions(root)
 	root.SetArgs(args)
-	root.SetOut(stdout)
-	root.SetErr(stderr)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
 
+	if err := a.checkAlike(args); err != nil {
+		a.note("%v", err)
+		return exitRefused
+	}
 	command, err := root.ExecuteContextC(ctx)
 	switch {
 	case err == nil:
 		return 0
-	case ctx.Err() != nil:
+	case ctx.Err() != nil, errors.Is(err, context.Canceled):
 		a.note("interrupted")
 		return exitInterrupted
 	case !a.started:
@@ -94,6 +103,9 @@ func (a *app) action(body func(ctx context.Context, args []string) error) func(*
 		}
 		if a.threads > 0 {
 			runtime.GOMAXPROCS(min(a.threads, runtime.NumCPU()))
+		}
+		if err := a.checkSharable(command); err != nil {
+			return err
 		}
 		a.started = true
 		return body(command.Context(), args)
