@@ -87,19 +87,22 @@ func TestMiniBatchesResumeToTheSameWeights(t *testing.T) {
 	}
 }
 
-// The samples were saved by the command, with these options, and are never regenerated.
+// The samples were saved under these options, and are never regenerated.
 func TestStoredCheckpointsResume(t *testing.T) {
+	network := nadir.Options{Target: "sex", Architecture: hidden(3)}
+	network.Tuning.Epochs = 8
 	for name, sample := range map[string]struct {
 		options nadir.Options
 		says    string
 	}{
-		"search": {nadir.Options{Target: "sex", Solving: nadir.Solving{Solver: "gd-linesearch"}}, "at penalty number"},
-		"fit":    {nadir.Options{Target: "sex", L1: new(0.0), L2: new(0.01), Solving: nadir.Solving{Solver: linear.Auto}}, "after iteration 2"},
+		"search":  {nadir.Options{Target: "sex"}, "at penalty number"},
+		"network": {network, "after iteration 4"},
+		"fit":     {nadir.Options{Target: "sex", L1: new(0.0), L2: new(0.01), Solving: nadir.Solving{Solver: linear.Auto}}, "after iteration 2"},
 	} {
 		whole, rest := new(shelf), &shelf{from: must(os.ReadFile("testdata/checkpoints/v1-" + name))}
 		want := must(whole.fit(t.Context(), penguinTable(t), sample.options)).Training()
 		got := must(rest.fit(t.Context(), penguinTable(t), sample.options)).Training()
-		near(t, name, []float64{got.L2, got.Objective}, []float64{want.L2, want.Objective}, 1e-8)
+		near(t, name, []float64{got.L2, got.Objective}, []float64{want.L2, want.Objective}, 1e-4) // a network's batches are in float32
 		if !strings.Contains(rest.notes, sample.says) || len(rest.saved) >= len(whole.saved) {
 			t.Errorf("%s: it saved %d times of %d, and noted %q", name, len(rest.saved), len(whole.saved), rest.notes)
 		}
