@@ -18,6 +18,10 @@ type HeldOut struct {
 	validate.Predictions
 	Metrics []validate.Metric // that they can be scored by, in the order to read them
 
+	// EarlyStop says that the predictions are the model's own, of the rows that
+	// chose its weights, with any class weights. The rest is then zero.
+	EarlyStop bool
+
 	Scheme validate.Scheme
 	Splits int // that the scheme made
 	Fitted int // how many of those gave the predictions
@@ -28,15 +32,32 @@ type HeldOut struct {
 const (
 	enoughHeldOut = 20_000    // rows
 	mostHeldOut   = 4_000_000 // rows times classes
+
+	enoughStopping = 200
+	fewForNetwork  = 2000
 )
+
+var errOnRanks = errors.New("the fit was shared among ranks, and one alone cannot repeat it")
 
 // HeldOut predicts rows of t by fitting again without them, under the model's own
 // penalty. The table and options must be those that the model was fitted with.
 //
 // It splits the rows as the options' Scheme does, into ten splits at most and with
 // no row held out twice, and stops once it has predicted 20,000 rows.
+//
+// A network is dear to fit again. If 200 rows or more stopped its training, they are
+// used instead, and otherwise one split is, unless the rows are 2,000 or fewer.
 func (m *Model) HeldOut(ctx context.Context, t *table.Table, o Options) (*HeldOut, error) {
-	o.L1, o.L2, o.Tol, o.KeepPath = &m.training.L1, &m.training.L2, max(o.Tol, foldTol), false
+	if o.Ranks != nil {
+		return nil, errOnRanks
+	}
+	// A model to start from may have seen those rows.
+	if m.stoppedBy != nil && len(m.stoppedBy.Y) >= enoughStopping && o.Init == nil {
+		return &HeldOut{Predictions: *m.stoppedBy, Metrics: allMetrics(m.family), EarlyStop: true}, nil
+	}
+	if o.L1, o.L2, o.KeepPath = &m.training.L1, &m.training.L2, false; !o.Neural() {
+		o.Tol = max(o.Tol, foldTol)
+	}
 	progress := o.Progress
 	o.Progress = nil
 	c, err := newCrossValidator(t, o)
@@ -50,7 +71,7 @@ func (m *Model) HeldOut(ctx context.Context, t *table.Table, o Options) (*HeldOu
 	}
 	h.Splits = len(splits)
 	room := mostHeldOut / max(len(m.classes), 1)
-	if o.MaxTime > 0 && m.training.Status == optimize.Stopped { // each split would take that long again
+	if o.Neural() && m.training.Rows > fewForNetwork || o.MaxTime > 0 && m.training.Status == optimize.Stopped {
 		splits = splits[len(splits)-1:]
 	}
 	// In time order the last splits are the most like the model.

@@ -38,6 +38,20 @@ func TestHeldOutKeepsToTimeOrderAndStopsWhenItHasEnough(t *testing.T) {
 	}
 }
 
+func TestANetworkIsScoredByTheRowsThatStoppedItUnlessItMayHaveSeenThem(t *testing.T) {
+	data := must(table.New(table.Numbers("y", noise(1, 3000)), table.Numbers("x", noise(2, 3000))))
+	o := nadir.Options{Target: "y", Architecture: nadir.Architecture{Hidden: []int{2}}}
+	o.Tuning.Epochs = 2
+	first := must(nadir.Fit(t.Context(), data, o))
+	if held := must(first.HeldOut(t.Context(), data, o)); !held.EarlyStop || len(held.Y) != first.Training().EarlyStop.Rows {
+		t.Errorf("%d rows from %d splits", len(held.Y), held.Fitted)
+	}
+	o.Init = first
+	if held := must(must(nadir.Fit(t.Context(), data, o)).HeldOut(t.Context(), data, o)); held.EarlyStop || held.Fitted != 1 {
+		t.Errorf("from a saved model, %d rows from %d splits", len(held.Y), held.Fitted)
+	}
+}
+
 func TestTrailsFollowThePath(t *testing.T) {
 	data, o := must(table.New(needles()...)), nadir.Options{Target: "y", Mix: 0.5, OneStandardError: true, KeepPath: true}
 	model := must(nadir.Fit(t.Context(), data, o))

@@ -54,6 +54,9 @@ func (m *Model) Trails(ctx context.Context, t *table.Table, o Options, n int) (t
 	if v == nil || m.linear == nil {
 		return nil, errors.New("the model has no path, since it is not a linear one whose penalty was chosen")
 	}
+	if o.Ranks != nil {
+		return nil, errOnRanks
+	}
 	o.Trace, o.Tol = nil, max(o.Tol, foldTol)
 	if o.Mix == 1 {
 		o.Tol = max(o.Tol, lassoFoldTol)

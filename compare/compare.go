@@ -34,13 +34,15 @@ type Score struct {
 // A Step is an iterate, and what it had cost.
 type Step struct {
 	Passes, Seconds, F float64
+	Iteration          int
 	Scores             []float64
+	Validation         float64   // by [optimize.Settings.Validate], if that is set
 	Gap                float64   // a proven bound on (f − f*)/f, or +Inf
 	X                  []float64 // nil for more than two variables
 }
 
 func newStep(r optimize.Result) Step {
-	step := Step{Passes: r.Passes, Seconds: r.Elapsed.Seconds(), F: r.F, Gap: math.Inf(1)}
+	step := Step{Passes: r.Passes, Seconds: r.Elapsed.Seconds(), F: r.F, Iteration: r.Iterations, Validation: r.Validation, Gap: math.Inf(1)}
 	if r.Proven {
 		step.Gap = r.Gap
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/nadir/nadir/compare"
@@ -16,6 +17,8 @@ type Comparison struct {
 	Description   string  // of the problem, in a sentence
 	Start, Lowest float64 // the function at the start, and the least that is known
 	Traces        []compare.Trace
+	// Scores are those of the course, if the traces have them.
+	Scores []compare.Score
 	// Finish, if set, is the value at which the runs were stopped.
 	Finish *float64
 	// Formula is nil if the problem is not one.
@@ -25,9 +28,9 @@ type Comparison struct {
 // Page has the runs' convergence and, for a formula in two variables, their tracks. The only error is the context's.
 func (c Comparison) Page(ctx context.Context) (*Page, error) {
 	p := &Page{content{Command: "compare", Title: "A comparison of " + count(len(c.Traces), "solver"), Verdict: c.verdict()}}
-	p.state("Problem", c.Description)
 	p.state("Objective at the start", number(c.Start, 10))
 	p.state("Lowest found", number(c.Lowest, 10))
+	p.state("Problem", c.Description)
 	if c.Formula != nil {
 		p.Title, p.Formula = shorten(c.Formula.Text, longestFormula), true
 		var tracks []track
@@ -39,9 +42,7 @@ func (c Comparison) Page(ctx context.Context) (*Page, error) {
 		}
 	}
 	if c.Start > c.Lowest {
-		p.add("Convergence", "The way is from the objective at the start to the lowest found. A dot is where a run ended.",
-			c.race("By passes", "Passes", passes, "A pass is one evaluation or Hessian product, on all the rows if there are any."),
-			c.race("By seconds", "Seconds", seconds, "The solvers ran one after another. Times differ from one run to the next."))
+		c.addRaces(p)
 	}
 	p.add("Outcomes", "", c.outcomes())
 	return p, nil
@@ -79,22 +80,45 @@ func (c Comparison) verdict() verdict {
 	if c.Finish != nil {
 		v.Heading += " or reach the last target"
 	}
-	if len(short) == len(c.Traces) {
+	if !slices.ContainsFunc(c.Traces, func(t compare.Trace) bool { return finished(t.Status) }) {
 		v.Tone = "bad"
 	}
 	return v
 }
 
-func (c Comparison) race(title, unit string, cost func(compare.Step) float64, caption string) figure {
-	const ceiling = 100 // a run that diverges leaves by the top
-	chart := plot.Chart{X: plot.Axis{Title: unit}, Y: plot.Axis{Title: "Share of the way still to go", Log: true}, Class: "tall"}
-	least, most, cheapest, dearest := 1.0, 1.0, math.Inf(1), 0.0
+func (c Comparison) addRaces(p *Page) {
+	text, quantity, value := "A dot is where a run ended.", "Objective", objective
+	// Measured from the lowest of runs that were cut short, that one would seem to converge.
+	if c.Finish != nil || slices.ContainsFunc(c.Traces, func(t compare.Trace) bool {
+		return t.Status == optimize.Converged && t.F-c.Lowest <= 1e-9*(c.Start-c.Lowest)
+	}) {
+		text, quantity = "The way is from the objective at the start to the lowest found. "+text, "Share of the way still to go"
+		value = func(s compare.Step) float64 { return max((s.F-c.Lowest)/(c.Start-c.Lowest), rounding) }
+	}
+	figures := []figure{
+		{Title: "By passes", Chart: c.race("Passes", passes, quantity, value), Caption: "A pass is one evaluation or Hessian product, on all the rows if there are any."},
+		{Title: "By seconds", Chart: c.race("Seconds", seconds, quantity, value), Caption: "The solvers ran one after another. Times differ from one run to the next."},
+	}
+	for k, score := range c.Scores {
+		figures = append(figures, figure{
+			Title: capital(strings.NewReplacer("held_", "held-", "_", " ").Replace(score.Name)),
+			Chart: c.race("Passes", passes, "Loss, without the penalty", func(s compare.Step) float64 { return s.Scores[k] }),
+		})
+	}
+	p.add("Convergence", text, figures...)
+}
+
+func (c Comparison) race(unit string, cost func(compare.Step) float64, quantity string, value func(compare.Step) float64) *plot.Drawing {
+	chart := plot.Chart{X: plot.Axis{Title: unit}, Y: plot.Axis{Title: quantity, Log: true}, Class: "tall"}
+	var shown []float64
+	cheapest, dearest := math.Inf(1), 0.0
 	for i, t := range c.Traces {
-		points := along(t.Steps, cost, func(s compare.Step) float64 { return max((s.F-c.Lowest)/(c.Start-c.Lowest), rounding) })
+		points := along(t.Steps, cost, value)
 		chart.Add(t.Name, plot.Line, ink(i), points...)
+		chart.Y.Log = chart.Y.Log && positive(points)
 		for _, p := range points {
-			if !math.IsNaN(p.Y) {
-				least, most = min(least, p.Y), max(most, min(p.Y, ceiling))
+			if start := points[0].Y; p.Y <= start+100*math.Abs(start) { // a run that diverges leaves by the top
+				shown = append(shown, p.Y)
 			}
 		}
 		if last := len(points) - 1; last > 0 {
@@ -102,10 +126,8 @@ func (c Comparison) race(title, unit string, cost func(compare.Step) float64, ca
 			cheapest, dearest = min(cheapest, points[last].X), max(dearest, points[last].X)
 		}
 	}
-	chart.X.Log = dearest > 10*cheapest
-	margin := math.Pow(most/least, 0.04)
-	chart.Y.Min, chart.Y.Max = least/margin, most*margin
-	return figure{Title: title, Caption: caption, Chart: chart.Draw()}
+	chart.X.Log, chart.Y = dearest > 10*cheapest, chart.Y.Scale(shown).Axis
+	return chart.Draw()
 }
 
 func (c Comparison) outcomes() figure {

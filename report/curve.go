@@ -154,6 +154,6 @@ func (c Curve) addHeldOut(ctx context.Context, p *Page, response string, observe
 	if lost := len(truth) - len(r.misfit); lost > 0 {
 		text += fmt.Sprintf(" They leave out %s whose fit did not converge.", count(lost, "row"))
 	}
-	p.add(heldOutTitle, text, r.pattern(), r.histogram())
+	p.add(heldOutTitle, text, r.pattern(), r.spread())
 	return nil
 }

@@ -26,8 +26,8 @@ func descent(steps []compare.Step, status optimize.Status, quantity, cost string
 	first, last := steps[0].F, steps[len(steps)-1].F
 	// Measured from where it ended, any run would seem to converge.
 	if status != optimize.Converged || first == last {
-		points := along(steps, passes, func(s compare.Step) float64 { return s.F })
-		chart.Y = plot.Axis{Title: quantity, Log: !slices.ContainsFunc(points, func(p plot.Point) bool { return p.Y <= 0 })}
+		points := along(steps, passes, objective)
+		chart.Y = plot.Axis{Title: quantity, Log: positive(points)}
 		addRun(&chart, 0, points)
 		return figure{Title: quantity + " at each iteration", Chart: chart.Draw()}
 	}
@@ -43,8 +43,14 @@ func descent(steps []compare.Step, status optimize.Status, quantity, cost string
 	return figure{Title: "Distance from the final value", Caption: "The lowest points are at that value, but for rounding.", Chart: chart.Draw()}
 }
 
-func passes(s compare.Step) float64  { return s.Passes }
-func seconds(s compare.Step) float64 { return s.Seconds }
+func passes(s compare.Step) float64    { return s.Passes }
+func seconds(s compare.Step) float64   { return s.Seconds }
+func objective(s compare.Step) float64 { return s.F }
+
+// positive reports whether a log scale could show the points.
+func positive(points []plot.Point) bool {
+	return !slices.ContainsFunc(points, func(p plot.Point) bool { return p.Y <= 0 })
+}
 
 func along(steps []compare.Step, x, y func(compare.Step) float64) []plot.Point {
 	points := make([]plot.Point, len(steps))

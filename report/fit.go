@@ -9,6 +9,7 @@ import (
 	"github.com/nadir/nadir"
 	"github.com/nadir/nadir/compare"
 	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/neural"
 	"github.com/nadir/nadir/optimize"
 	"github.com/nadir/nadir/table"
 )
@@ -32,6 +33,23 @@ func (f Fit) Page(ctx context.Context) (*Page, error) {
 		p.Verdict.Detail = fmt.Sprintf("the objective, %s, is proven within a relative %s of the optimum.", number(t.Objective, 9), number(*t.Gap, 2))
 	}
 	f.stateFacts(p)
+	if f.Model.Network() != nil {
+		if p.Verdict.Detail = strings.Replace(p.Verdict.Detail, "iteration", f.iteration(), 1); t.Status == optimize.Converged {
+			p.Verdict.Detail = "to a stationary point; a lower one may exist."
+		}
+		f.addLearning(p)
+		f.addHeldOut(ctx, p)
+	} else {
+		f.addLinear(ctx, p)
+	}
+	if finished(t.Status) && ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	return p, nil
+}
+
+func (f Fit) addLinear(ctx context.Context, p *Page) {
+	t := f.Model.Training()
 	if t.Validation != nil {
 		f.addPenalty(ctx, p)
 	}
@@ -39,20 +57,27 @@ func (f Fit) Page(ctx context.Context) (*Page, error) {
 	if t.Status != linear.Separated && t.Status != optimize.Diverged {
 		f.addCoefficients(p)
 	}
-	p.addDescent(f.Steps, t.Status, "Objective")
-	if finished(t.Status) && ctx.Err() != nil {
-		return nil, ctx.Err()
+	if f.Options.EarlyStopping > 0 {
+		f.addLearning(p)
 	}
-	return p, nil
+	p.addDescent(f.Steps, t.Status, "Objective")
 }
 
 var familyNames = map[linear.Family]string{
 	linear.Logistic: "Logistic regression", linear.Softmax: "Softmax regression", linear.LeastSquares: "Linear regression",
 	linear.Poisson: "Poisson regression", linear.Huber: "Huber regression", linear.SVM: "Support vector machine",
+	neural.Autoencoder: "Autoencoder", neural.ICA: "Reconstruction ICA",
 }
 
 func (f Fit) title() string {
-	return fmt.Sprintf("%s for %s", familyNames[f.Model.Family()], name(f.Model.Target()))
+	switch m := f.Model; {
+	case neural.Reconstructs(m.Family()):
+		return familyNames[m.Family()]
+	case m.Network() != nil:
+		return "Neural network for " + name(m.Target())
+	default:
+		return familyNames[m.Family()] + " for " + name(m.Target())
+	}
 }
 
 func (f Fit) stateFacts(p *Page) {
@@ -63,6 +88,9 @@ func (f Fit) stateFacts(p *Page) {
 	rows := english.Sprint(t.Rows)
 	if skipped := t.Skipped.NoTarget + t.Skipped.ZeroWeight + t.Skipped.Incomplete; skipped > 0 {
 		rows += english.Sprintf(" (%d skipped)", skipped)
+	}
+	if t.EarlyStop != nil {
+		rows += english.Sprintf(", and %d held out", t.EarlyStop.Rows)
 	}
 	p.state("Rows", rows)
 	if t.L1 > 0 && len(m.Largest(1)) > 0 {
@@ -77,6 +105,9 @@ func (f Fit) stateFacts(p *Page) {
 	default:
 		p.state("Classes", english.Sprint(len(classes)))
 	}
+	if network := m.Network(); network != nil {
+		f.stateNetwork(p, network)
+	}
 	var penalties []string
 	for i, size := range []float64{t.L1, t.L2} {
 		if size > 0 {
@@ -87,5 +118,5 @@ func (f Fit) stateFacts(p *Page) {
 		penalties = []string{"none"}
 	}
 	p.state("Penalty", strings.Join(penalties, ", "))
-	p.state("Solver", fmt.Sprintf("%s, %s", t.Solver, count(t.Iterations, "iteration")))
+	p.state("Solver", fmt.Sprintf("%s, %s", t.Solver, count(t.Iterations, f.iteration())))
 }

@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"strings"
 
 	"github.com/nadir/nadir"
 	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/neural"
 	"github.com/nadir/nadir/validate"
 )
 
@@ -24,10 +24,13 @@ func (f Fit) addHeldOut(ctx context.Context, p *Page) {
 		p.add(heldOutTitle, fmt.Sprintf("There are none: %v.", err))
 		return
 	}
-	s := section{Title: heldOutTitle, Text: provenance(h, t), Scores: scores(h, t)}
-	if m.Classes() == nil {
+	s := section{Title: heldOutTitle, Text: f.provenance(h), Scores: scores(h, t)}
+	switch {
+	case neural.Reconstructs(m.Family()):
+		s.Figures = []figure{reconstruction(h.Values)}
+	case m.Classes() == nil:
 		s.Figures = newResiduals(h.Values, h.Y, name(m.Target()), m.Family() == linear.Poisson).figures()
-	} else {
+	default:
 		c := classified{h.Predictions, name(m.Target()), m.Classes()}
 		if s.Figures = c.roc(); m.Family() != linear.SVM { // which has no probabilities
 			s.Figures = append(s.Figures, c.calibration())
@@ -38,11 +41,23 @@ func (f Fit) addHeldOut(ctx context.Context, p *Page) {
 }
 
 // provenance says how the predictions were got.
-func provenance(h *nadir.HeldOut, t nadir.Training) string {
+func (f Fit) provenance(h *nadir.HeldOut) string {
+	t := f.Model.Training()
+	if h.EarlyStop {
+		text := fmt.Sprintf("These are the model's own predictions of the %s that were kept out of its training. "+
+			"Those rows chose when to stop, so the scores are a little optimistic; nadir cv gives fair ones.", count(len(h.Y), "row"))
+		if h.Weights != nil {
+			text += " The scores count rows by their weights, and any class weights."
+		}
+		return text
+	}
 	text := fmt.Sprintf("These %s come from fitting again with the same options, by %s, so none is of a row that its fit had seen.",
 		count(len(h.Y), "prediction"), h.Scheme.Describe(h.Splits))
 	if h.Fitted+h.Failed < h.Splits {
 		text += fmt.Sprintf(" To save time, it used only %d of the %d splits.", h.Fitted, h.Splits)
+	}
+	if f.Options.Init != nil && f.Options.Neural() {
+		text += " Those fits start from random weights, since the model given to start from may have seen the rows."
 	}
 	if h.Failed > 0 {
 		text += fmt.Sprintf(" They leave out %s whose fit did not converge.", count(h.Failed, "split"))
@@ -65,7 +80,7 @@ func scores(h *nadir.HeldOut, t nadir.Training) (facts []fact) {
 		if metric == validate.MSE || math.IsNaN(all[metric]) { // its root is there too
 			continue
 		}
-		score := fact{Name: strings.ToUpper(metric.Name()[:1]) + metric.Name()[1:], Value: number(all[metric], 4)}
+		score := fact{Name: capital(metric.Name()), Value: number(all[metric], 4)}
 		if v := t.Validation; v != nil && t.ClassWeights == nil {
 			if baseline, ok := v.Baseline[metric]; ok {
 				score.Aside = "no skill " + number(baseline.Mean, 4)

@@ -13,6 +13,7 @@ import (
 	"github.com/nadir/nadir/compare"
 	"github.com/nadir/nadir/curve"
 	"github.com/nadir/nadir/formula"
+	"github.com/nadir/nadir/neural"
 	"github.com/nadir/nadir/optimize"
 	"github.com/nadir/nadir/table"
 )
@@ -81,7 +82,9 @@ func fitted(t *testing.T, o nadir.Options, columns ...table.Column) Fit {
 	t.Helper()
 	var runs compare.Recorder
 	data := must(table.New(columns...))
-	o.Target, o.Trace = columns[len(columns)-1].Name(), runs.Trace
+	if o.Trace = runs.Trace; !neural.Reconstructs(o.Model) {
+		o.Target = columns[len(columns)-1].Name()
+	}
 	model, err := nadir.Fit(t.Context(), data, o)
 	if model == nil {
 		t.Fatal(err)
@@ -122,6 +125,8 @@ func minimized(t *testing.T, text string, starts ...[]float64) Minimum {
 	return m
 }
 
+var briefly = nadir.Solving{Tuning: optimize.Tuning{Batching: optimize.Batching{Epochs: 5}}}
+
 // awkwardPages have the first of the awkward names wherever a user's text can go.
 func awkwardPages(t *testing.T) map[string]source {
 	t.Helper()
@@ -134,6 +139,7 @@ func awkwardPages(t *testing.T) map[string]source {
 		"lasso":      fitted(t, nadir.Options{Mix: 1}, with(table.Numbers(target, score))...),
 		"separated":  fitted(t, nadir.Options{L2: new(0.0)}, columns[0], classesBy(target, must(columns[0].Floats()), awkward[:2]...)),
 		"many":       fitted(t, nadir.Options{L2: new(0.1)}, with(classesBy(target, score, numbered(awkward[0], 20)...))...),
+		"network":    fitted(t, nadir.Options{Architecture: nadir.Architecture{Hidden: []int{4}}, Solving: briefly}, with(table.Numbers(target, score))...),
 		"curve":      fittedCurve(t, "`"+target+"` = a + "+x+" * `<b>`", columns[0], table.Numbers(target, score)),
 		"surface":    fittedCurve(t, "y = a*"+x+" + b*"+y, with(table.Numbers("y", score))...),
 		"comparison": compared(t, "(1-"+x+")^2 + 100*("+y+"-"+x+"^2)^2", []float64{-1.2, 1}, "gd", "lbfgs", "trust-region"),

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/nadir/nadir"
 	"github.com/nadir/nadir/report/internal/plot"
@@ -60,7 +59,7 @@ func validationCurve(v *nadir.Validation) figure {
 		least, most = min(least, e.Mean), max(most, e.Mean)
 	}
 	// A loss that falls by a large factor would hide its minimum along the floor.
-	chart.Y.Log = least > 0 && most > 10*least && !slices.ContainsFunc(bars, func(p plot.Point) bool { return p.Y <= 0 })
+	chart.Y.Log = least > 0 && most > 10*least && positive(bars)
 	chart.Add("", plot.Line, "thin k0 c0", bars...)
 	chart.Add("this model", plot.Line, ink(0), means...)
 	chart.Add("", plot.Dots, ink(0), means...)

@@ -16,6 +16,7 @@ import (
 	"github.com/nadir/nadir"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/matrix"
+	"github.com/nadir/nadir/neural"
 	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/validate"
 )
@@ -63,6 +64,8 @@ func TestEachModelGetsThePlotsThatApply(t *testing.T) {
 		{nadir.Options{Model: linear.SVM, L2: new(0.1)}, classes, "ROC curve, Confusion matrix, Estimates, Distance from the optimum"},
 		{nadir.Options{Model: linear.Poisson}, amounts, "Validation curve, Coefficient paths, " + residuals + "Estimates, Distance from the optimum"},
 		{nadir.Options{Model: linear.Huber, L1: new(0.01)}, amounts, residuals + "Estimates, Distance from the optimum"},
+		{nadir.Options{Architecture: nadir.Architecture{Hidden: []int{3}}, Solving: briefly}, classes, "Learning curve, ROC curve, Calibration, Confusion matrix"},
+		{nadir.Options{Model: neural.Autoencoder, Solving: briefly}, amounts, "Learning curve, Reconstruction errors"},
 		{nadir.Options{L2: new(1e-3), Solving: nadir.Solving{Solver: "gd", MaxIterations: 2}}, classes, "Estimates, Objective at each iteration"},
 	} {
 		page := must(fitted(t, c.options, columns[0], columns[1], c.target).Page(t.Context()))

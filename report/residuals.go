@@ -43,7 +43,7 @@ func (r residuals) figures() []figure {
 	if len(r.misfit) == 0 {
 		return nil
 	}
-	return []figure{r.agreement(), r.pattern(), r.histogram()}
+	return []figure{r.agreement(), r.pattern(), r.spread()}
 }
 
 func (r residuals) agreement() figure {
@@ -72,17 +72,23 @@ func (r residuals) pattern() figure {
 	return figure{Title: "Residuals", Caption: caption + sampled, Chart: chart.Draw()}
 }
 
-func (r residuals) histogram() figure {
+func (r residuals) spread() figure {
+	f := histogram(r.misfit, r.title)
+	f.Title = "Spread of the residuals"
+	return f
+}
+
+func histogram(values []float64, quantity string) figure {
 	// The outer thousandths go in the end bars, or one wild row would leave a single bar.
-	sorted := slices.Sorted(slices.Values(r.misfit))
+	sorted := slices.Sorted(slices.Values(values))
 	tail := len(sorted) / 1000
 	low, high := sorted[tail], sorted[len(sorted)-1-tail]
 	heights := make([]float64, min(max(int(math.Sqrt(float64(len(sorted)))), 5), 30))
 	width := cmp.Or(high-low, 1) / float64(len(heights))
-	for _, misfit := range sorted {
-		heights[int(min(max((misfit-low)/width, 0), float64(len(heights)-1)))]++
+	for _, value := range sorted {
+		heights[int(min(max((value-low)/width, 0), float64(len(heights)-1)))]++
 	}
-	chart := plot.Chart{X: plot.Axis{Title: r.title}, Y: plot.Axis{Title: "Rows", Whole: true, Max: 1.05 * slices.Max(heights)}}
+	chart := plot.Chart{X: plot.Axis{Title: quantity}, Y: plot.Axis{Title: "Rows", Whole: true, Max: 1.05 * slices.Max(heights)}}
 	var bars []plot.Point
 	for i, height := range heights {
 		left, right := low+(float64(i)+0.06)*width, low+(float64(i)+0.94)*width
@@ -93,7 +99,7 @@ func (r residuals) histogram() figure {
 	if tail > 0 {
 		caption += " The end bars include the outer thousandths."
 	}
-	return figure{Title: "Spread of the residuals", Caption: caption, Chart: chart.Draw()}
+	return figure{Caption: caption, Chart: chart.Draw()}
 }
 
 // scatter adds the points, or a sample of them with the extremes. It returns what a caption should say of that.

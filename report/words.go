@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
@@ -45,6 +46,11 @@ func shorten(text string, most int) string {
 	}
 	tail := most / 3
 	return string(runes[:most-tail-1]) + "…" + string(runes[len(runes)-tail:])
+}
+
+func capital(phrase string) string {
+	_, first := utf8.DecodeRuneInString(phrase)
+	return strings.ToUpper(phrase[:first]) + phrase[first:]
 }
 
 // count writes "1 row" or "2,000 rows".

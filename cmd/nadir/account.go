@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -97,13 +96,6 @@ func wrap(items []string) []string {
 	return lines
 }
 
-var metricNames = map[validate.Metric]string{
-	validate.Accuracy: "accuracy", validate.LogLoss: "log loss", validate.AUC: "AUC",
-	validate.MSE: "mean squared error", validate.RMSE: "root mean squared error",
-	validate.MAE: "mean absolute error", validate.R2: "R²", validate.Deviance: "mean deviance",
-	validate.SquaredHinge: "squared hinge",
-}
-
 // describeModel names the model and its penalty, and gives its cross-validated scores.
 func (p *page) describeModel(m *nadir.Model) {
 	t, classes := m.Training(), m.Classes()
@@ -152,7 +144,7 @@ func (p *page) describeValidation(v *nadir.Validation) {
 		if !math.IsNaN(e.StdErr) {
 			score += " ± " + roughly(e.StdErr)
 		}
-		p.line("  "+cmp.Or(metricNames[metric], string(metric)), score, digits(v.Baseline[metric].Mean))
+		p.line("  "+metric.Name(), score, digits(v.Baseline[metric].Mean))
 	}
 	if v.Folds > 1 {
 		p.line("  ± is one standard error.")
@@ -170,35 +162,18 @@ func roughly(v float64) string {
 
 // describeLargest lists the coefficients that move the score most.
 func (p *page) describeLargest(m *nadir.Model) {
-	type entry struct {
-		feature, output int
-		effect          float64
-	}
-	coef, _ := m.Coefficients()
-	var entries []entry
-	for j, deviation := range m.Deviations() {
-		strongest := entry{feature: j}
-		for k := range coef {
-			if effect := coef[k][j] * deviation; math.Abs(effect) > math.Abs(strongest.effect) {
-				strongest.output, strongest.effect = k, effect
-			}
-		}
-		if strongest.effect != 0 {
-			entries = append(entries, strongest)
-		}
-	}
-	if entries == nil {
+	largest := m.Largest(6)
+	if len(largest) == 0 {
 		return
 	}
-	slices.SortStableFunc(entries, func(a, b entry) int { return cmp.Compare(math.Abs(b.effect), math.Abs(a.effect)) })
-	features, classes := m.Features(), m.Classes()
+	features, classes, deviations := m.Features(), m.Classes(), m.Deviations()
 	p.line("Largest coefficients", "per unit", "per std. dev.")
-	for _, e := range entries[:min(len(entries), 6)] {
-		name := features[e.feature]
+	for _, c := range largest {
+		name := features[c.Feature]
 		if m.Family() == linear.Softmax {
-			name += " → " + classes[e.output]
+			name += " → " + classes[c.Output]
 		}
-		p.line("  "+name, signed(coef[e.output][e.feature]), signed(e.effect))
+		p.line("  "+name, signed(c.Value), signed(c.Value*deviations[c.Feature]))
 	}
 	p.line()
 }

@@ -72,7 +72,7 @@ func (a *app) compare(ctx context.Context, sources []string, f compareFlags) err
 	if err != nil {
 		return err
 	}
-	if f.traces != "" {
+	if f.traces != "" || f.report.file != "" {
 		c.Scores = c.losses
 	}
 	table := comparison{description: c.description, losses: c.losses}
@@ -110,6 +110,7 @@ func (a *app) race(ctx context.Context, c contest, f compareFlags, table *compar
 		}
 		targets := f.targets(table.start, table.lowest)
 		c.Finish = &targets[len(targets)-1].Value
+		table.finish = c.Finish
 	}
 	for _, solver := range f.solvers {
 		trace, err := a.runSolver(ctx, c, solver)
@@ -158,7 +159,7 @@ func (a *app) dataContest(ctx context.Context, names []string, f compareFlags) (
 		Course: compare.Course{Problem: function.Problem, Start: function.Start, Settings: o.Settings(o.Seed)},
 		description: fmt.Sprintf("A %s model of %s, with l1 = %s and l2 = %s, on %s; %d held out. The loss is %s.",
 			function.Family(), count(len(function.Start), "coefficient"), digits(f.fit.penalty.l1), digits(function.L2()),
-			count(training, "row"), heldOut, metricNames[function.Metric()]),
+			count(training, "row"), heldOut, function.Metric().Name()),
 		losses: []compare.Score{{Name: "training_loss", At: function.TrainingLoss}},
 		method: func(solver linear.Solver) (optimize.Method, error) {
 			return function.Method(solver, o.Tuning)
@@ -167,7 +168,7 @@ func (a *app) dataContest(ctx context.Context, names []string, f compareFlags) (
 	if o.Neural() {
 		c.description = fmt.Sprintf("A network (%s) of %s, with l2 = %s, on %s; %d held out. The loss is %s.",
 			nameModel(function.Family(), o.Hidden, ""), count(len(function.Start), "weight"), digits(function.L2()),
-			count(training, "row"), heldOut, metricNames[function.Metric()])
+			count(training, "row"), heldOut, function.Metric().Name())
 	}
 	if heldOut > 0 {
 		c.losses = append(c.losses, compare.Score{Name: "held_out_loss", At: function.HeldOutLoss})

@@ -14,6 +14,7 @@ type comparison struct {
 	description   string
 	start, lowest float64
 	targets       []target
+	finish        *float64 // where the runs were stopped, if anywhere
 	losses        []compare.Score
 	traces        []compare.Trace
 	scores        [][]float64 // each trace's losses at its answer

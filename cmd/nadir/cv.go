@@ -109,13 +109,13 @@ func (p *page) describeCrossValidation(c *nadir.CrossValidation, scheme validate
 	for _, metric := range c.Metrics {
 		switch e := c.Scores[metric]; {
 		case math.IsNaN(e.Mean) && metric == validate.AUC:
-			p.line("  "+nameOf(metric), "undefined: no split holds out two classes")
+			p.line("  "+metric.Name(), "undefined: no split holds out two classes")
 		case orNull(e.Mean) == nil:
-			p.line("  "+nameOf(metric), "undefined")
+			p.line("  "+metric.Name(), "undefined")
 		case math.IsNaN(e.StdErr):
-			p.line("  "+nameOf(metric), digits(e.Mean))
+			p.line("  "+metric.Name(), digits(e.Mean))
 		default:
-			p.line("  "+nameOf(metric), digits(e.Mean)+" ± "+roughly(e.StdErr))
+			p.line("  "+metric.Name(), digits(e.Mean)+" ± "+roughly(e.StdErr))
 		}
 	}
 	if c.Splits > 1 {

@@ -1,17 +1,14 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/nadir/nadir"
-	"github.com/nadir/nadir/validate"
 )
 
 func (a *app) evalCommand() *cobra.Command {
@@ -68,14 +65,10 @@ func (a *app) reportEvaluation(e nadir.Evaluation, c confusion) error {
 		if score := orNull(e.Scores[metric]); score != nil {
 			text = digits(*score)
 		}
-		p.line("  "+nameOf(metric), text)
+		p.line("  "+metric.Name(), text)
 	}
 	p.describeConfusion(c)
 	return a.print(&p)
-}
-
-func nameOf(metric validate.Metric) string {
-	return cmp.Or(metricNames[metric], strings.ReplaceAll(string(metric), "_", " "))
 }
 
 // A confusion has a row of counts for each true class, by predicted class.

@@ -70,7 +70,7 @@ func (p *page) describeEarlyStop(stop *nadir.EarlyStop) {
 		validate.Accuracy, validate.LogLoss, validate.SquaredHinge, validate.AUC, validate.Deviance, validate.RMSE, validate.MAE, validate.R2,
 	} {
 		if e, ok := stop.Scores[metric]; ok && !math.IsNaN(e.Mean) {
-			p.line("  "+nameOf(metric), digits(e.Mean))
+			p.line("  "+metric.Name(), digits(e.Mean))
 		}
 	}
 	p.line("  These rows chose the weights, so it is optimistic; nadir cv gives a fair one.")

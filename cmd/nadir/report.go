@@ -87,9 +87,7 @@ func (s *setting) drawn() report.Formula {
 }
 
 func (c comparison) drawn(formula *report.Formula) report.Comparison {
-	drawn := report.Comparison{Description: c.description, Start: c.start, Lowest: c.lowest, Traces: c.traces, Formula: formula}
-	if formula == nil {
-		drawn.Finish = &c.targets[len(c.targets)-1].Value
+	return report.Comparison{
+		Description: c.description, Start: c.start, Lowest: c.lowest, Traces: c.traces, Scores: c.losses, Finish: c.finish, Formula: formula,
 	}
-	return drawn
 }
