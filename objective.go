@@ -19,7 +19,7 @@ type Function struct {
 	Problem optimize.Problem
 	Start   []float64
 
-	study
+	study       study
 	task        *task
 	train, held linear.Data
 	rows        [2]int // in each, on all the ranks
@@ -118,6 +118,17 @@ func (t *task) fitEarly(ctx context.Context) (linear.Result, error) {
 	return f.study.(linearStudy).FitEarly(ctx, func(x []float64) (float64, error) { return f.HeldOutLoss(ctx, x) }, t.options.Patience)
 }
 
+// Method returns the method that a solver stands for here, with nothing left from earlier runs.
+func (f *Function) Method(solver linear.Solver, tuning linear.Tuning) (optimize.Method, error) {
+	return f.study.method(solver, tuning)
+}
+
+// Variables names the coordinates.
+func (f *Function) Variables() []string { return f.study.variables() }
+
+// Flat returns a direction along which the function is constant by design, or nil.
+func (f *Function) Flat() []float64 { return f.study.flat() }
+
 // Rows returns how many rows are in the function, and how many are held out.
 func (f *Function) Rows() (training, heldOut int) { return f.rows[0], f.rows[1] }
 
@@ -144,7 +155,7 @@ func (f *Function) loss(ctx context.Context, x []float64, data linear.Data) (flo
 	if !data.Ranks.Any(len(data.Y) > 0) {
 		return math.NaN(), nil
 	}
-	values, err := f.task.model.scorable(ctx, f.at(x), data.X, data.Offsets)
+	values, err := f.task.model.scorable(ctx, f.study.at(x), data.X, data.Offsets)
 	if data.Ranks.Any(errors.As(err, new(*linear.RowError))) { // a prediction overflows
 		return math.Inf(1), nil
 	} else if err := data.Ranks.Agree(err); err != nil {

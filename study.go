@@ -12,13 +12,9 @@ import (
 
 // A study is the part of a [Function] that depends on the kind of model.
 type study interface {
-	// Method returns the method that a solver stands for here, with nothing left from earlier runs.
-	Method(linear.Solver, linear.Tuning) (optimize.Method, error)
-	// Variables names the coordinates.
-	Variables() []string
-	// Flat returns a direction along which the function is constant by design, or nil.
-	Flat() []float64
-
+	method(linear.Solver, linear.Tuning) (optimize.Method, error)
+	variables() []string
+	flat() []float64
 	at(x []float64) predictor
 }
 
@@ -45,12 +41,12 @@ func (f *Function) studyLinear(ctx context.Context) error {
 
 func (s linearStudy) at(x []float64) predictor { return s.Model(x) }
 
-func (s linearStudy) Method(solver linear.Solver, tuning linear.Tuning) (optimize.Method, error) {
+func (s linearStudy) method(solver linear.Solver, tuning linear.Tuning) (optimize.Method, error) {
 	s.Forget()
-	return s.Function.Method(solver, tuning)
+	return s.Method(solver, tuning)
 }
 
-func (s linearStudy) Variables() []string {
+func (s linearStudy) variables() []string {
 	names := make([]string, len(s.Start))
 	features := append(s.model.Features(), "intercept")
 	for j := range names {
@@ -61,8 +57,8 @@ func (s linearStudy) Variables() []string {
 	return names
 }
 
-// Flat raises all of softmax's intercepts together.
-func (s linearStudy) Flat() []float64 {
+// flat raises all of softmax's intercepts together.
+func (s linearStudy) flat() []float64 {
 	if s.model.family != linear.Softmax || s.model.training.NoIntercept {
 		return nil
 	}
@@ -93,7 +89,11 @@ func (f *Function) studyNetwork(ctx context.Context) error {
 
 func (s networkStudy) at(x []float64) predictor { return s.Model(x) }
 
-func (s networkStudy) Variables() (names []string) {
+func (s networkStudy) method(solver linear.Solver, tuning linear.Tuning) (optimize.Method, error) {
+	return s.Method(solver, tuning)
+}
+
+func (s networkStudy) variables() (names []string) {
 	network, features := s.Model(s.Start), s.model.Features()
 	inputs := features
 	for l, layer := range network.Layers {
@@ -114,8 +114,8 @@ func (s networkStudy) Variables() (names []string) {
 	return names[:len(s.Start)] // reconstruction ICA has no biases
 }
 
-// Flat raises all of softmax's last biases together.
-func (s networkStudy) Flat() []float64 {
+// flat raises all of softmax's last biases together.
+func (s networkStudy) flat() []float64 {
 	if s.model.family != linear.Softmax {
 		return nil
 	}

@@ -159,7 +159,7 @@ func (a *app) fit(ctx context.Context, names []string, f fitFlags, pathFile stri
 			return err
 		}
 	}
-	a.clearCheckpoint(f.options, model.Training().Status)
+	a.clearCheckpoint(f.options, model.Training(), took.Fit)
 	took.Write = lap()
 	if err := a.reportFit(model, saved, f.output, took); err != nil {
 		return err

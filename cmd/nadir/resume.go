@@ -62,13 +62,14 @@ func samePlace(a, b string) bool {
 }
 
 // clearCheckpoint removes the checkpoint of a fit that has nothing left to do.
-func (a *app) clearCheckpoint(o nadir.Options, status optimize.Status) {
+func (a *app) clearCheckpoint(o nadir.Options, t nadir.Training, seconds float64) {
 	file, ok := o.Checkpoint.(nadir.CheckpointFile)
 	if !ok {
 		return
 	}
-	budgeted := status == optimize.Stopped && (o.MaxTime > 0 || o.MaxPasses > 0)
-	if budgeted || status == optimize.Limit || status == optimize.Interrupted {
+	const rounding = 0.05 // of the passes
+	spent := o.MaxTime > 0 && seconds >= o.MaxTime.Seconds() || o.MaxPasses > 0 && t.Passes+rounding >= o.MaxPasses
+	if t.Status == optimize.Stopped && spent || t.Status == optimize.Limit || t.Status == optimize.Interrupted {
 		a.note("to go on, run the fit again with --checkpoint %s", file)
 	} else if err := file.Remove(); err != nil {
 		a.note("%v", err)
