@@ -108,6 +108,10 @@ func (t *task) neuralOptions() (o neural.Options, err error) {
 
 // fitNetwork is [Fit] for a network.
 func (t *task) fitNetwork(ctx context.Context) (*Model, error) {
+	const mostShared = 100_000_000 // every rank shuffles the numbers of all the rows
+	if t.share.Ranks != nil && t.share.Total > mostShared {
+		return nil, fmt.Errorf("%d rows are past the limit of %d for a network across ranks", t.share.Total, mostShared)
+	}
 	o, err := t.neuralOptions()
 	if err != nil {
 		return nil, err
@@ -139,9 +143,9 @@ func (t *task) fitNetwork(ctx context.Context) (*Model, error) {
 			training.Sparsity.Rate = used.Rate
 		}
 	}
-	if len(result.Held) > 0 {
-		training.Rows -= len(result.Held)
-		training.EarlyStop = &EarlyStop{Rows: len(result.Held)}
+	if held := t.options.Ranks.Count(len(result.Held)); held > 0 {
+		training.Rows -= held
+		training.EarlyStop = &EarlyStop{Rows: held}
 		if result.Status != optimize.Diverged && !t.options.scoreOnly {
 			t.scoreHeld(ctx, result.Held)
 		}
@@ -153,12 +157,17 @@ func (t *task) fitNetwork(ctx context.Context) (*Model, error) {
 func (t *task) scoreHeld(ctx context.Context, rows []int) {
 	m, held := t.model, t.data.Select(rows)
 	values, err := m.scorable(ctx, m.predictor, held.X, held.Offsets)
-	if err != nil {
+	if held.Ranks.Any(err != nil) {
 		return
 	}
-	m.stoppedBy = &validate.Predictions{Values: values, Y: held.Y, Weights: held.Weights}
+	predictions, metrics := validate.Predictions{Values: values, Y: held.Y, Weights: held.Weights}, allMetrics(m.family)
+	if held.Ranks == nil {
+		m.stoppedBy = &predictions
+	} else if !t.gathers() {
+		metrics = slices.DeleteFunc(metrics, isNoMean)
+	}
 	m.training.EarlyStop.Scores = validate.Estimates{}
-	for metric, score := range m.stoppedBy.Score(allMetrics(m.family)...) {
+	for metric, score := range scoreAcross(held.Ranks, predictions, metrics...) {
 		m.training.EarlyStop.Scores[metric] = validate.Estimate{Mean: score, StdErr: math.NaN()}
 	}
 }

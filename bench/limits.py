@@ -100,6 +100,21 @@ def threads(nadir: Nadir, shelf: Shelf, names: list[str]) -> None:
         compare(name, two, one)
 
 
+# This machine only, over shared memory. Open MPI gives each of two ranks a core of its own.
+MPIRUN = ("mpirun", "--allow-run-as-root", "--mca", "pml", "ob1", "--mca", "btl", "self,vader")
+
+
+def ranks(nadir: Nadir, shelf: Shelf, names: list[str]) -> None:
+    """Compare fits on two single-threaded ranks of Open MPI with those on one."""
+    heading("Workload", "Two ranks", "One", "Ratio", "Ratio with MPI's start", "From each rank")
+    for name, w in each(shelf, names or ["speech"]):
+        jobs = (replace(nadir, launcher=(*MPIRUN, "--mca", "oob_tcp_if_include", "lo", "-n", n)) for n in (2, 1))
+        two, one = (job.median(w, *options(name), "--threads", 1) for job in jobs)
+        shared, alone = (float(run.report["seconds"]["fit"]) for run in (two, one))
+        ratios = f"{alone / shared:.2f}", f"{one.seconds / two.seconds:.2f}"
+        row([name, f"{shared:.2f} s", f"{alone:.2f} s", *ratios, f"{two.report['ranks']['bytes'] / 1e6:.1f} MB"])
+
+
 def growth(nadir: Nadir, shelf: Shelf, names: list[str]) -> None:
     """Compare a fit with one on a tenth of the rows."""
     heading("Workload", "A tenth of the rows", "All", "Ratio")

@@ -19,7 +19,9 @@ from nadir import Nadir
 from workloads import Shelf, workload
 
 OF_KERNELS = {"pass": limits.passes, "product": limits.products}
-OF_FITS = {f.__name__: f for f in (limits.tiers, limits.threads, limits.memory, limits.growth, limits.validation)}
+OF_FITS = {
+    f.__name__: f for f in (limits.tiers, limits.threads, limits.ranks, limits.memory, limits.growth, limits.validation)
+}
 
 
 def arguments() -> argparse.Namespace:
@@ -48,7 +50,8 @@ def measure(given: argparse.Namespace, shelf: Shelf) -> bool:
         OF_KERNELS[given.what]()
         return True
     with tempfile.TemporaryDirectory() as scratch:
-        nadir = Nadir(given.nadir.resolve(), Path(scratch)) if given.nadir else Nadir.build(Path(scratch))
+        tags = "mpi" if given.what == "ranks" else ""
+        nadir = Nadir(given.nadir.resolve(), Path(scratch)) if given.nadir else Nadir.build(Path(scratch), tags)
         if given.what in OF_FITS:
             OF_FITS[given.what](nadir, shelf, given.names)
             return True

@@ -34,16 +34,17 @@ class Nadir:
 
     binary: Path
     scratch: Path
+    launcher: tuple[object, ...] = ()
 
     @classmethod
-    def build(cls, scratch: Path) -> "Nadir":
+    def build(cls, scratch: Path, tags: str = "") -> "Nadir":
         """Compile this checkout."""
-        output("go", "build", "-C", REPOSITORY, "-o", scratch / "nadir", "./cmd/nadir")
+        output("go", "build", "-C", REPOSITORY, f"-tags={tags}", "-o", scratch / "nadir", "./cmd/nadir")
         return cls(scratch / "nadir", scratch)
 
     def command(self, w: Workload, *options: object) -> list[object]:
         """Return the words that solve a workload, or that choose its penalty if it has none."""
-        words: list[object] = [self.binary]
+        words: list[object] = [*self.launcher, self.binary]
         if w.model == "graph":
             words += ["graph", w.files[0], "--precision", self.scratch / "precision.npy"]
         else:
