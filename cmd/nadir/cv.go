@@ -75,7 +75,7 @@ func (a *app) cv(ctx context.Context, names []string, f fitFlags) error {
 	}
 	a.noteCopies(data, f.options)
 	a.progress.say("cross-validating")
-	f.options.Progress = a.progress.say
+	f.options.Progress, f.options.Ranks = a.progress.say, a.ranks
 	result, err := nadir.CrossValidate(ctx, data, f.options)
 	if err != nil {
 		return err

@@ -84,7 +84,7 @@ func (a *app) checkAlike(args []string) error {
 func (a *app) checkSharable(command *cobra.Command) error {
 	switch name := command.Name(); {
 	case a.ranks == nil:
-	case name != "fit":
+	case name != "fit" && name != "cv":
 		return fmt.Errorf("only fit and cv work across ranks; run %s as one process", name)
 	case command.Flags().Changed("report"):
 		return errors.New("--report draws from all the rows, so it cannot go with several ranks")
