@@ -23,9 +23,12 @@ type watch struct {
 // refuseFarCells returns such a cell, if there is one in a column that p leaves nearly free.
 func (f *Fitter) refuseFarCells(ctx context.Context, p Penalty) (err error) {
 	base, w, ranks := f.objective.base, &f.watch, f.objective.design.Ranks()
+	byL2, byL1 := math.Sqrt(p.L2/base.curvature), p.L1/math.Sqrt(base.curvature*base.size+math.SmallestNonzeroFloat64)
 	free := func(j int) bool {
-		unit := f.penaltyUnit(j)
-		held := math.Sqrt(p.L2*f.factor(j)/base.curvature) + p.L1*f.factor(j)/math.Sqrt(base.curvature*base.size+math.SmallestNonzeroFloat64)
+		unit, held := f.penaltyUnit(j), byL2+byL1
+		if factor := f.factor(j); factor != 1 {
+			held = byL2*math.Sqrt(factor) + byL1*factor
+		}
 		return f.objective.design.Scale[j] != 0 && !(held*unit > 1e-9)
 	}
 	for j := 0; !w.searched && j < len(f.moments.Mean); j++ {

@@ -78,52 +78,77 @@ func (s *spread) findGap(empty, most int) bool {
 // typicalColumns takes each column's median and usual distance from a few rows. It gives nil for a column that has none.
 func typicalColumns(x matrix.Matrix, share cluster.Share) []*spread {
 	_, cols := x.Dims()
-	looks, samples := min(share.Total, 101), make([][]float64, cols)
-	var cells []float64 // a column's number and a value, in turn
+	looks, most := min(share.Total, 101), 0
+	lookAt(x, share, looks, func(int, float64) { most++ })
+	cells := make([]float64, 0, 2*most) // a column's number and a value, in turn
 	lookAt(x, share, looks, func(j int, value float64) {
 		if value != 0 && !kernel.NotFinite(value) {
 			cells = append(cells, float64(j), value)
 		}
 	})
+	samples := make([][]float64, cols)
 	for cell := range slices.Chunk(cluster.Concat(share.Ranks, cells), 2) {
-		samples[int(cell[0])] = append(samples[int(cell[0])], cell[1])
+		j := int(cell[0])
+		if samples[j] == nil {
+			samples[j] = make([]float64, 0, most/cols+1)
+		}
+		samples[j] = append(samples[j], cell[1])
 	}
+	const part = 256 // columns
 	columns := make([]*spread, cols)
-	for j, sample := range samples {
-		if len(sample) == 0 || 3*len(sample) < looks {
-			continue
+	kernel.Parallel((cols+part-1)/part, func(p int) {
+		for j := p * part; j < min((p+1)*part, cols); j++ {
+			columns[j] = spreadOf(samples[j], looks)
 		}
-		slices.Sort(sample)
-		median, distances := sample[(len(sample)-1)/2], make([]float64, 0, looks)
-		for _, value := range append(sample, make([]float64, looks-len(sample))...) {
-			if value != median {
-				distances = append(distances, math.Abs(value-median))
-			}
-		}
-		if slices.Sort(distances); len(distances) > 0 {
-			columns[j] = &spread{median: median, usual: distances[(len(distances)-1)/2]}
-		}
-	}
+	})
 	return columns
 }
 
-// eachFarCell visits the finite cells that are not ordinary.
+// spreadOf takes the values other than zero that so many looks found.
+func spreadOf(sample []float64, looks int) *spread {
+	if len(sample) == 0 || 3*len(sample) < looks {
+		return nil
+	}
+	slices.Sort(sample)
+	median := sample[(len(sample)-1)/2]
+	distances := slices.DeleteFunc(append(sample, make([]float64, looks-len(sample))...), func(value float64) bool { return value == median })
+	for at, value := range distances {
+		distances[at] = math.Abs(value - median)
+	}
+	if slices.Sort(distances); len(distances) == 0 {
+		return nil
+	}
+	return &spread{median: median, usual: distances[(len(distances)-1)/2]}
+}
+
+// eachFarCell visits in order the finite cells that are not ordinary.
 func eachFarCell(ctx context.Context, x matrix.Matrix, columns []*spread, visit func(i, j int, value float64, c *spread)) error {
 	rows, cols := x.Dims()
-	medians, reaches := make([]float64, cols), slices.Repeat([]float64{math.Inf(1)}, cols)
+	medians, reaches, watched := make([]float64, cols), slices.Repeat([]float64{math.Inf(1)}, cols), 0
 	for j, c := range columns {
 		if c != nil {
-			medians[j], reaches[j] = c.median, c.usual*(1<<ordinary)
+			medians[j], reaches[j], watched = c.median, c.usual*(1<<ordinary), watched+1
 		}
 	}
-	row := 0
-	look := func(j int, value float64) {
-		if math.Abs(value-medians[j]) > reaches[j] && !kernel.NotFinite(value) {
-			visit(row, j, value, columns[j])
+	step, found := min(1+1<<17/max(watched, 1), 1024), make([][]CellError, 16) // rows in a part, and each part's cells
+	for first := 0; first < rows && watched > 0 && ctx.Err() == nil; first += step * len(found) {
+		kernel.Parallel(len(found), func(part int) {
+			row, cells := first+part*step, found[part][:0]
+			look := func(j int, value float64) {
+				if math.Abs(value-medians[j]) > reaches[j] && !kernel.NotFinite(value) {
+					cells = append(cells, CellError{Row: row, Col: j, Value: value})
+				}
+			}
+			for end := min(row+step, rows); row < end; row++ {
+				x.Row(row, look)
+			}
+			found[part] = cells
+		})
+		for _, cells := range found {
+			for _, cell := range cells {
+				visit(cell.Row, cell.Col, cell.Value, columns[cell.Col])
+			}
 		}
-	}
-	for ; row < rows && ctx.Err() == nil; row++ {
-		x.Row(row, look)
 	}
 	return ctx.Err()
 }

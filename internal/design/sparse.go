@@ -68,10 +68,11 @@ func (b *sparseBlock[S]) load(rows []int) {
 		b.copyRows()
 		return
 	}
-	b.rows = kernel.SparseRows{Starts: b.rows.Starts[:0], Ends: b.rows.Ends[:0], Indices: b.source.indices, Values: b.inPlace}
-	for _, i := range rows {
-		b.rows.Starts, b.rows.Ends = append(b.rows.Starts, b.source.offsets[i]), append(b.rows.Ends, b.source.offsets[i+1])
+	starts, ends, offsets := resize(b.rows.Starts, len(rows)), resize(b.rows.Ends, len(rows)), b.source.offsets
+	for at, i := range rows {
+		starts[at], ends[at] = offsets[i], offsets[i+1]
 	}
+	b.rows = kernel.SparseRows{Starts: starts, Ends: ends, Indices: b.source.indices, Values: b.inPlace}
 }
 
 // copyRows fills and shifts the loaded rows into the block's own memory.

@@ -114,28 +114,6 @@ func (d *Design) typicalRow(x matrix.Matrix, weights []float64) []float64 {
 	return typical
 }
 
-// moments makes one pass, and answers in the data's units.
-func (d *Design) moments(ctx context.Context, weights []float64) (Moments, error) {
-	job := job{rows: d.Rows(), step: d.store.blockRows(1), sums: 2 * d.cols, cost: d.costOf(d.Rows(), 1)}
-	if d.store.sparse() {
-		job.finish = func(sum []float64) { d.scaleRows(sum, 1) }
-	}
-	sum, err := d.reduce(ctx, job, func(w *worker, first, end int, sum []float64) {
-		weight := kernel.Wrap(end-first, 1, weights[first:end])
-		w.load(d.rows[first:end])
-		w.addMulT(kernel.Wrap(d.cols, 1, sum), weight)
-		w.square()
-		w.addMulT(kernel.Wrap(d.cols, 1, sum[d.cols:]), weight)
-	})
-	d.visited.Add(int64(d.AllRows()))
-	m := Moments{Mean: sum[:d.cols:d.cols], Deviation: sum[d.cols:]}
-	for j, mean := range m.Mean {
-		m.Mean[j] = d.Shift[j] + mean/d.Scale[j]
-		m.Deviation[j] = math.Sqrt(max(m.Deviation[j]-mean*mean, 0)) / d.Scale[j]
-	}
-	return m, err
-}
-
 // rescaled measures again the columns whose squares overflowed or may have vanished.
 func (d *Design) rescaled(ctx context.Context, weights []float64, m Moments) (*Design, Moments, error) {
 	t := d.Transform

@@ -144,25 +144,23 @@ func (d *Design) reduce(ctx context.Context, j job, add func(w *worker, first, e
 }
 
 func (d *Design) reduceHere(ctx context.Context, j job, add func(w *worker, first, end int, sum []float64)) []float64 {
-	partial := make([][]float64, j.shards())
-	kernel.Parallel(len(partial), func(shard int) {
+	shards := j.shards()
+	t := tally{partial: make([][]float64, shards)}
+	kernel.Parallel(shards, func(shard int) {
 		w, ok := d.owner().workers.Get().(*worker)
 		if !ok {
 			w = &worker{block: d.store.newBlock(d.Transform)}
 		}
 		defer d.owner().workers.Put(w)
-		// The spare capacity keeps two shards' sums off one cache line.
-		partial[shard] = make([]float64, j.sums, j.sums+8)
-		first, end := j.rows*shard/len(partial), j.rows*(shard+1)/len(partial)
+		sum := t.zeros(j.sums)
+		first, end := j.rows*shard/shards, j.rows*(shard+1)/shards
 		for ; first < end && ctx.Err() == nil; first += j.step {
-			add(w, first, min(first+j.step, end), partial[shard])
+			add(w, first, min(first+j.step, end), sum)
 		}
+		t.end(shard, sum)
 	})
-	for _, sum := range partial[1:] {
-		kernel.Axpy(1, sum, partial[0])
-	}
 	if j.finish != nil {
-		j.finish(partial[0])
+		j.finish(t.partial[0])
 	}
-	return partial[0]
+	return t.partial[0]
 }

@@ -30,8 +30,8 @@ func SparseMul(c Mat[float64], a SparseRows, b Mat[float64]) {
 	require(a.has(c.Rows) && b.valid() && c.is(c.Rows, b.Cols), "SparseMul")
 	switch {
 	case b.isVector():
-		for i := range c.Rows {
-			*c.at(i, 0) = a.dot(i, b.Data)
+		for i, start := range a.Starts {
+			c.Data[i*c.Stride] = sparseDot(a.Indices[start:a.Ends[i]], a.Values[start:], b.Data)
 		}
 	case active < tierAVX2 || b.empty() || a.entries() == 0:
 		sparseMulGo(c, a, b)
@@ -45,8 +45,8 @@ func SparseAddMulT(c Mat[float64], a SparseRows, b Mat[float64]) {
 	require(a.has(b.Rows) && b.valid() && c.is(c.Rows, b.Cols), "SparseAddMulT")
 	switch {
 	case c.isVector():
-		for i := range b.Rows {
-			a.axpy(i, *b.at(i, 0), c.Data)
+		for i, start := range a.Starts {
+			Vector{a.Indices[start:a.Ends[i]], a.Values[start:]}.scatter(b.Data[i*b.Stride], c.Data)
 		}
 	case active < tierAVX2 || c.empty() || a.entries() == 0:
 		sparseAddMulTGo(c, a, b)
@@ -62,12 +62,7 @@ func (a SparseRows) row(i int) (indices []int32, values []float64) {
 	return a.Indices[start:end], a.Values[start:end]
 }
 
-// dot and axpy serve every tier: they wait on scattered loads, which a vector gather does not speed up.
-func (a SparseRows) dot(i int, x []float64) float64 {
-	indices, values := a.row(i)
-	return sparseDot(indices, values, x)
-}
-
+// sparseDot and [Vector.scatter] serve every tier: they wait on scattered loads, which a vector gather does not speed up.
 func sparseDot(indices []int32, values, x []float64) float64 {
 	var s0, s1, s2, s3 float64
 	base := unsafe.SliceData(x)
@@ -88,11 +83,6 @@ func sparseDot(indices []int32, values, x []float64) float64 {
 // trusted indexes without a check. Fewer instructions let more loads wait at once.
 func trusted(base *float64, i int32) *float64 {
 	return (*float64)(unsafe.Add(unsafe.Pointer(base), 8*int(i)))
-}
-
-func (a SparseRows) axpy(i int, multiple float64, y []float64) {
-	indices, values := a.row(i)
-	Vector{indices, values}.scatter(multiple, y)
 }
 
 // inStrips adds aᵀ·own to indexed if scatter is set, and otherwise sets own = a·indexed.

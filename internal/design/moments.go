@@ -1,0 +1,72 @@
+package design
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/internal/kernel"
+)
+
+// moments makes one pass, and answers in the data's units.
+func (d *Design) moments(ctx context.Context, weights []float64) (Moments, error) {
+	// Wide rows come a few to a block, and sums for so few would cost as much as the rows.
+	const leastShard = 128
+	step, scaled := d.store.blockRows(1), slices.ContainsFunc(d.Scale, func(scale float64) bool { return scale != 1 })
+	job := job{rows: d.Rows(), step: max(step, leastShard), sums: 2 * d.cols, cost: d.costOf(d.Rows(), 1)}
+	if d.store.sparse() {
+		job.finish = unzip
+	}
+	sum, err := d.reduce(ctx, job, func(w *worker, first, end int, sum []float64) {
+		for ; first < end; first += step {
+			weight := weights[first:min(first+step, end)]
+			w.load(d.rows[first : first+len(weight)])
+			if b, ok := w.block.(interface {
+				addMoments(pairs, weights []float64, scaled bool)
+			}); ok {
+				b.addMoments(sum, weight, scaled)
+				continue
+			}
+			w.addMulT(kernel.Wrap(d.cols, 1, sum), kernel.Wrap(len(weight), 1, weight))
+			w.square()
+			w.addMulT(kernel.Wrap(d.cols, 1, sum[d.cols:]), kernel.Wrap(len(weight), 1, weight))
+		}
+	})
+	d.visited.Add(int64(d.AllRows()))
+	m := Moments{Mean: sum[:d.cols:d.cols], Deviation: sum[d.cols:]}
+	for j, mean := range m.Mean {
+		m.Mean[j] = d.Shift[j] + mean/d.Scale[j]
+		m.Deviation[j] = math.Sqrt(max(m.Deviation[j]-mean*mean, 0)) / d.Scale[j]
+	}
+	return m, err
+}
+
+// addMoments keeps a column's sum beside its sum of squares, so that an entry touches one cache line.
+func (b *sparseBlock[S]) addMoments(pairs, weights []float64, scaled bool) {
+	if scaled {
+		b.scale()
+	}
+	for i, weight := range weights {
+		start, end := b.rows.Starts[i], b.rows.Ends[i]
+		addPairs(pairs, b.rows.Indices[start:end], b.rows.Values[start:end], weight)
+	}
+}
+
+func addPairs(pairs []float64, indices []int32, values []float64, weight float64) {
+	values = values[:len(indices)]
+	for e, j := range indices {
+		pair, value := (*[2]float64)(pairs[2*int(j):]), values[e]
+		pair[0] += weight * value
+		pair[1] += weight * (value * value)
+	}
+}
+
+// unzip puts the first of every pair before all the seconds.
+func unzip(pairs []float64) {
+	half := len(pairs) / 2
+	seconds := make([]float64, half)
+	for j := range half {
+		pairs[j], seconds[j] = pairs[2*j], pairs[2*j+1]
+	}
+	copy(pairs[half:], seconds)
+}
