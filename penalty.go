@@ -140,6 +140,7 @@ type learner struct {
 	penalty func(size float64) linear.Penalty
 	memory  int // bytes
 	fitter  *linear.Fitter
+	heldOut linear.HeldOut
 
 	watched bool // it keeps its last fit, and the size of that penalty
 	size    float64
@@ -188,7 +189,8 @@ func (l *learner) score(ctx context.Context, penalty float64) (_ validate.Scores
 		return nil, err
 	}
 	test := l.data.Select(l.split.Test)
-	values, err := result.Model.PredictSparsely(ctx, test.X, test.Offsets)
+	l.heldOut.X, l.heldOut.Offsets, l.heldOut.Memory = test.X, test.Offsets, l.memory/4
+	values, err := l.heldOut.Predict(ctx, result.Model)
 	if errors.As(err, new(*linear.RowError)) {
 		return nil, fmt.Errorf("%w: at %.3g a held-out prediction overflows", validate.ErrOutOfReach, penalty)
 	} else if err != nil {

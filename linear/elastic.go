@@ -27,11 +27,14 @@ func (p Penalty) check() error {
 type elastic struct {
 	*objective
 	l1, lower, upper []float64 // for each of the design's columns, in its units; the bounds may be nil
+	fall             float64   // the share by which it fell, until a working set is chosen
+	size             float64   // of the penalty that l1 shares out
 
 	set     workingSet
 	known   evaluation // the last, which the next penalty starts from
 	settled bool       // prox-newton has nothing left to do on its working set
 	patient bool       // no proof is worth trying until then
+	crawled bool       // on a [narrowing]
 	failed  attempt    // the last proof that fell short
 }
 
@@ -39,6 +42,7 @@ type elastic struct {
 type evaluation struct {
 	x, grad, penalty []float64
 	f                float64
+	leastL1          float64 // under which the gradient is close enough for a proof; see [elastic.complete]
 }
 
 // isElastic reports whether a fit is beyond the smooth solvers' proof.
@@ -58,11 +62,17 @@ func (f *Fitter) elasticUnder(p Penalty) *elastic {
 		}
 	}
 	f.penalize(p)
-	for j := range o.design.Scale {
-		f.elastic.l1[j] = min(f.factor(j)*f.penaltyUnit(j)*p.L1, heaviestPenalty)
+	e := f.elastic
+	for j := 0; e.size != p.L1 && j < len(o.design.Scale); j++ {
+		if e.l1[j] = f.factor(j) * f.penaltyUnit(j) * p.L1; e.l1[j] > heaviestPenalty {
+			e.l1[j] = heaviestPenalty
+		}
 	}
-	f.elastic.failed = attempt{}
-	return f.elastic
+	if p.L1 < e.size {
+		e.fall = 1 - p.L1/e.size
+	}
+	e.size, e.failed = p.L1, attempt{}
+	return e
 }
 
 func (f *Fitter) scaleBounds(bounds []float64, none float64) []float64 {
@@ -99,6 +109,9 @@ func (e *elastic) term(j int) lasso.Term {
 
 func (f *Fitter) fitElastic(ctx context.Context, p Penalty, solver Solver, s optimize.Settings) (Result, []float64, error) {
 	e := f.elasticUnder(p)
+	if p.L1 < e.known.leastL1 {
+		e.known = evaluation{}
+	}
 	method, solver, err := e.method(solver, f.options.Tuning, s.Tol)
 	if err != nil {
 		return Result{}, nil, err
@@ -173,9 +186,9 @@ func (e *elastic) generalProblem() optimize.Problem {
 // at evaluates for prox-newton, and makes no pass if only the penalty has changed.
 func (e *elastic) at(ctx context.Context, x []float64) (*optimize.Point, error) {
 	p := &point{objective: e.objective, ctx: ctx, x: x}
-	if known := e.known; known.grad != nil && slices.Equal(known.x, x) {
+	if known := &e.known; known.grad != nil && same(known.x, x) {
 		p.f, p.grad = known.f, known.grad
-		if !slices.Equal(known.penalty, e.penalty) {
+		if !same(known.penalty, e.penalty) {
 			p.grad = slices.Clone(p.grad)
 			for at, value := range x {
 				change := (e.penalty[at/e.outputs] - known.penalty[at/e.outputs]) * value
@@ -184,9 +197,16 @@ func (e *elastic) at(ctx context.Context, x []float64) (*optimize.Point, error) 
 		}
 	} else if err := p.evaluate(); err != nil {
 		return nil, err
+	} else {
+		known.leastL1 = 0
 	}
-	e.known = evaluation{x: x, grad: p.grad, penalty: e.penalty, f: p.f}
+	e.known = evaluation{x: x, grad: p.grad, penalty: e.penalty, f: p.f, leastL1: e.known.leastL1}
 	return &optimize.Point{F: p.f, Grad: p.grad, Rounding: p.rounding(), Gap: p.gapUnder(e)}, nil
+}
+
+// same is [slices.Equal], and quick for a slice and itself.
+func same(a, b []float64) bool {
+	return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0] || slices.Equal(a, b))
 }
 
 // Trim frees what the fitter has kept to make its next fit quicker, if that is more than about so many bytes.
@@ -195,6 +215,7 @@ func (f *Fitter) Trim(bytes int) {
 		return
 	}
 	set := &f.elastic.set
+	set.narrow = nil
 	// Beyond the columns, only a factor for least squares saves much, and it goes with ten values for each row.
 	if !set.columns.Trim(bytes*2/3) && set.curvature.Constant && 80*f.objective.design.Rows() < bytes/3 {
 		return

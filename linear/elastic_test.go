@@ -218,11 +218,20 @@ func TestEveryPointOfAnL1PathMatchesAColdFit(t *testing.T) {
 	}
 }
 
+// single is [dense] in float32.
+func single(rows [][]float64) matrix.Matrix {
+	var values []float32
+	for _, value := range slices.Concat(rows...) {
+		values = append(values, float32(value))
+	}
+	return must(matrix.NewDense(len(rows), len(rows[0]), values))
+}
+
 func TestAdvancingFoldsTogetherChangesNoAnswer(t *testing.T) {
 	each(t, families, func(t *testing.T, family Family) {
 		t.Helper()
 		rows, y := simulate(rand.New(rand.NewPCG(17, 17)), family, 36, 400)
-		all, o := Data{X: dense(rows), Y: y}, Options{Family: family}
+		all, o := Data{X: single(rows), Y: y}, Options{Family: family} // whose shared product is rough
 		var folds []Data
 		var fitters []*Fitter
 		for fold := range 3 {

@@ -82,7 +82,8 @@ func (e *elastic) bound(x []float64, f float64, grad []float64, divergence float
 	gap = total // no loss is negative
 	for _, s := range []float64{1, shrink} {
 		sum := s*divergence + (1-s)*f
-		for _, id := range live {
+		for at := 0; at < len(live) && sum < gap; at++ {
+			id := live[at]
 			sum += e.gain(id, x[id], s*grad[id]+(1-s)*e.penalty[id/e.outputs]*x[id], noise)
 		}
 		if sum < gap {
@@ -112,11 +113,14 @@ func (e *elastic) boundByNewton(p *point, want float64) (float64, error) {
 	if e.design.Ranks() != nil {
 		return e.boundByProducts(p, want)
 	}
-	w, f, grad := &e.set, p.f, p.grad
-	if err := w.open(p.ctx, p.x, grad); err != nil {
+	if _, err := p.states(); err != nil { // which makes a rough gradient exact
 		return 0, err
 	}
-	w.measure(min(want/max(w.value, math.SmallestNonzeroFloat64)/2, 1e-3))
+	w, f, grad := &e.set, p.f, p.grad
+	if err := w.open(p.ctx, w.choose(p.x, grad), p.x, false); err != nil {
+		return 0, err
+	}
+	w.measure(min(want/max(w.value, math.SmallestNonzeroFloat64)/2, 1e-3), grad)
 	for at := range w.variables {
 		w.variables[at].Slope = grad[w.variables[at].ID] // with the very rounding that the step must cancel
 	}

@@ -65,29 +65,81 @@ func Advance(ctx context.Context, fitters []*Fitter, p Penalty, bytes int) error
 	if err := p.check(); err != nil || !worthAdvancing(fitters, p) {
 		return err
 	}
-	designs, slopes, errs := make([]*design.Design, len(fitters)), make([][][]float64, len(fitters)), make([]error, len(fitters))
-	reached, misfits := make([][]float64, len(fitters)), make([]float64, len(fitters))
+	designs, weights, slopes := make([]*design.Design, len(fitters)), make([][]float64, len(fitters)), make([][][]float64, len(fitters))
+	reached, errs := make([]advanced, len(fitters)), make([]error, len(fitters))
 	kernel.Parallel(len(fitters), func(m int) {
 		f := fitters[m]
 		e := f.elasticUnder(p)
-		var at *optimize.Point
-		if at, errs[m] = e.at(ctx, f.start); errs[m] == nil {
-			reached[m], errs[m] = e.set.improve(ctx, f.start, at.Grad, f.options.Settings.Tol)
-		}
-		designs[m], slopes[m], misfits[m] = e.design, e.set.slopes, e.set.misfit
+		reached[m], errs[m] = e.advance(ctx, f.start, f.options.Settings.Tol)
+		designs[m], weights[m], slopes[m] = e.design, e.weights, e.set.slopes
 		f.Trim(bytes / len(fitters))
 	})
 	if err := cmp.Or(errs...); err != nil {
 		return err
 	}
-	grads, err := design.MulTogether(ctx, designs, slopes)
+	products, err := design.MulTogether(ctx, designs, weights, slopes)
 	if err != nil {
 		return err
 	}
-	for m, f := range fitters {
-		e, x := f.elastic, reached[m]
-		f.start, e.known = x, evaluation{x: x, grad: grads[m], penalty: e.penalty, f: misfits[m] + e.addPenalty(grads[m], x)/2}
+	kernel.Parallel(len(fitters), func(m int) {
+		f := fitters[m]
+		f.start, errs[m] = reached[m].x, f.elastic.complete(ctx, reached[m], &products[m], slopes[m])
+	})
+	return cmp.Or(errs...)
+}
+
+// advanced is where a working set got to, with the smooth part there and its gradient in the set.
+type advanced struct {
+	x, grad []float64
+	ids     []int
+	f       float64
+}
+
+func (e *elastic) advance(ctx context.Context, from []float64, tol float64) (a advanced, err error) {
+	at, err := e.at(ctx, from)
+	if err != nil {
+		return a, err
 	}
+	w := &e.set
+	if a.x, err = w.improve(ctx, from, at.Grad, tol); err != nil {
+		return a, err
+	}
+	a.f, a.ids, a.grad = w.misfit, make([]int, len(w.x)), make([]float64, len(w.x))
+	for at, x := range w.x {
+		v := &w.variables[at]
+		a.f, a.ids[at], a.grad[at] = a.f+e.penalty[v.ID/e.outputs]*x*x/2, v.ID, v.Slope
+	}
+	return a, nil
+}
+
+// complete makes a the known evaluation. A coefficient outside the set gets the steepest gradient
+// that the rough product allows, which serves the proof as well if the penalty holds it at zero.
+func (e *elastic) complete(ctx context.Context, a advanced, product *design.Rough, slopes [][]float64) error {
+	grad, inSet := make([]float64, len(a.x)), a.ids
+	var doubtful, numbers []int
+	for j, l1 := range e.l1[:len(e.design.Scale)] {
+		for k := range e.outputs {
+			id := j*e.outputs + k
+			value, bound := product.At(j, k)
+			grad[id] = value + math.Copysign(bound, value)
+			if len(inSet) > 0 && inSet[0] == id {
+				inSet = inSet[1:]
+			} else if !(math.Abs(grad[id]) <= l1) {
+				doubtful, numbers = append(doubtful, id), append(numbers, j)
+			}
+		}
+	}
+	columns, err := e.set.columns.Get(ctx, numbers)
+	if err != nil {
+		return err
+	}
+	for at, id := range doubtful {
+		grad[id] = columns[at].Dot(slopes[id%e.outputs])
+	}
+	for at, id := range a.ids {
+		grad[id] = a.grad[at]
+	}
+	e.known = evaluation{x: a.x, grad: grad, penalty: e.penalty, f: a.f, leastL1: e.size}
 	return nil
 }
 

@@ -55,6 +55,7 @@ type Fitter struct {
 	watch     watch
 	start     []float64
 	given     []float64 // by [Fitter.StartFrom]
+	noPenalty []float64 // see [Fitter.penalties]
 	levered   float64   // the L2 penalty that the leverages are for
 	passes    float64   // those already reported
 }
@@ -153,7 +154,13 @@ const heaviestPenalty = 1e200
 
 // penalties returns each of the design's columns' share of l2.
 func (f *Fitter) penalties(l2 float64) []float64 {
+	if l2 == 0 && f.noPenalty != nil { // as all along a lasso's path
+		return f.noPenalty
+	}
 	penalty := make([]float64, f.objective.design.Width())
+	if l2 == 0 {
+		f.noPenalty = penalty
+	}
 	for j, scale := range f.objective.design.Scale {
 		if unit := f.penaltyUnit(j); l2 > 0 {
 			penalty[j] = min(l2*f.factor(j)*unit*unit, heaviestPenalty)

@@ -98,39 +98,6 @@ func (m *Model) Predict(ctx context.Context, x matrix.Matrix, offsets []float64)
 	return predictions, nil
 }
 
-// PredictSparsely is [Model.Predict], but if few features have coefficients it
-// reads those alone, and so overlooks bad values in the others.
-func (m *Model) PredictSparsely(ctx context.Context, x matrix.Matrix, offsets []float64) ([]float64, error) {
-	rows, cols := x.Dims()
-	used := m.Used()
-	if 8*len(used) > cols || cols != len(m.Center) || offsets != nil {
-		return m.Predict(ctx, x, offsets)
-	}
-	centred := design.New(x, design.Transform{Shift: m.Center, Scale: slices.Repeat([]float64{1}, cols), Fill: m.Fill})
-	columns, err := centred.Columns().Get(ctx, used)
-	if err != nil {
-		return nil, err
-	}
-	scores := kernel.NewMat[float64](rows, len(m.Coef))
-	for k, coef := range m.Coef {
-		sum := slices.Repeat(m.Intercept[k:k+1], rows)
-		for at, j := range used {
-			if coef[j] != 0 {
-				columns[at].AddTo(coef[j], sum)
-			}
-		}
-		for i, score := range sum {
-			scores.Row(i)[k] = score
-		}
-	}
-	predictions := make([]float64, rows*m.Width())
-	m.respond(predictions, scores, make([]float64, rows))
-	if at := slices.IndexFunc(predictions, kernel.NotFinite); at >= 0 {
-		return nil, m.explain(x, at/m.Width())
-	}
-	return predictions, nil
-}
-
 // Used lists the features that have a coefficient other than zero.
 func (m *Model) Used() (features []int) {
 	for j := range m.Center {

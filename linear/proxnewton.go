@@ -44,17 +44,22 @@ func (m proxNewton) Minimize(r *optimize.Run, at *optimize.Point) error {
 }
 
 // improve chooses the working set at x, and descends on it until it is optimal
-// or it is time to look at the other coefficients again.
+// or it is time to look at the other coefficients again. It leaves the variables' slopes measured.
 func (w *workingSet) improve(ctx context.Context, x, grad []float64, tol float64) ([]float64, error) {
 	const maxSteps, maxPasses = 30, 500
-	if err := w.open(ctx, x, grad); err != nil {
+	const loose = 1e-7 // a tolerance far above the rounding that scores gather along a path
+	tol = cmp.Or(tol, optimize.DefaultTol)
+	ids := w.choose(x, grad)
+	if w.settled = false; w.suitsRows(ids) {
+		return w.improveByRows(ctx, ids, tol)
+	}
+	if err := w.open(ctx, ids, x, tol >= loose); err != nil {
 		return nil, err
 	}
 	goal, previous, began := 0.0, math.Inf(1), w.solver.Values
-	w.settled = false
-	for step := range maxSteps {
+	for step := 0; ; step++ {
 		w.damping.apply(w)
-		progress := w.measure(cmp.Or(tol, optimize.DefaultTol))
+		progress := w.measure(tol, grad)
 		if w.outputs > 1 && w.failed == (attempt{}) {
 			progress = w.excuseUnpenalised()
 		}
@@ -63,7 +68,7 @@ func (w *workingSet) improve(ctx context.Context, x, grad []float64, tol float64
 		}
 		inRounding := progress.Gain <= epsilon*w.value && progress.Gain > previous/4
 		spent := w.columns.Passes(w.solver.Values - began)
-		if w.settled = progress.Unmet == 0 || inRounding; w.settled || progress.Gain <= goal && spent > 1 || spent > maxPasses {
+		if w.settled = progress.Unmet == 0 || inRounding; w.settled || progress.Gain <= goal && spent > 1 || spent > maxPasses || step == maxSteps {
 			break
 		}
 		// A model is worth solving only as closely as it fits the loss, which the last step shows.
@@ -78,13 +83,14 @@ func (w *workingSet) improve(ctx context.Context, x, grad []float64, tol float64
 		if err := w.search(ctx); err != nil {
 			return nil, err
 		}
-		previous = progress.Gain
+		previous, grad = progress.Gain, nil
 	}
 	w.charge()
 	x = slices.Clone(x)
 	for at, v := range w.variables {
 		x[v.ID] = w.x[at]
 	}
+	w.ended = x
 	return x, ctx.Err()
 }
 
@@ -134,7 +140,9 @@ func (w *workingSet) search(ctx context.Context) error {
 		promised, size = promised+v.Slope*v.Step+v.Rise(v.Step), size+w.x[at]*w.x[at]
 	}
 	rounding := epsilon * (64*w.value + 4*w.slopeSizeAt(w.value)*math.Sqrt(size))
-	w.combine(w.change, func(at int) float64 { return w.variables[at].Step })
+	if !w.solver.Scores(w.change[0]) {
+		w.combine(w.change, func(at int) float64 { return w.variables[at].Step })
+	}
 
 	from, before := slices.Clone(w.x), w.value
 	w.slopes, w.spare = w.spare, w.slopes

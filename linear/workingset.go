@@ -20,6 +20,7 @@ type workingSet struct {
 
 	variables []lasso.Variable
 	x         []float64 // the variables' values
+	ended     []float64 // all the coefficients, when [workingSet.improve] last returned
 	byOutput  [][]int   // the places of each output's variables, which share its vectors in cache
 	crowded   bool      // some that should have entered found no room
 
@@ -28,13 +29,15 @@ type workingSet struct {
 	curvature                     lasso.Curvature
 	misfit, value                 float64 // the objective without its penalties, and with them
 
+	narrow  *design.Design // the last [narrowing]'s, whose memory the next one takes
 	damping damping
 	charged float64 // how many of the solver's values have been counted as passes
 }
 
-// open makes this the working set for x.
-func (w *workingSet) open(ctx context.Context, x, grad []float64) error {
-	ids := w.choose(x, grad)
+// open makes ids the working set, at x. If reuse is set and the last set ended at x, its scores serve.
+func (w *workingSet) open(ctx context.Context, ids []int, x []float64, reuse bool) error {
+	reuse = reuse && same(x, w.ended)
+	w.ended = nil
 	numbers := make([]int, len(ids))
 	for at, id := range ids {
 		numbers[at] = id / w.outputs
@@ -59,7 +62,9 @@ func (w *workingSet) open(ctx context.Context, x, grad []float64) error {
 	if w.scores == nil {
 		w.allocate()
 	}
-	w.combine(w.scores, func(at int) float64 { return w.x[at] })
+	if !reuse {
+		w.combine(w.scores, func(at int) float64 { return w.x[at] })
+	}
 	return w.evaluate(ctx, 0)
 }
 
@@ -86,7 +91,12 @@ func (w *workingSet) allocate() {
 // nearest to leaving it. Taking in the near misses screens like the strong rule
 // of Tibshirani et al. (2012); the pass that follows catches what that gets wrong.
 func (w *workingSet) choose(x, grad []float64) (ids []int) {
-	const nearly = 0.9
+	nearly := 0.9
+	if w.mayGoByRows() { // where a miss costs most
+		nearly = 0.8
+	} else if w.fall > 0 { // a short step along a path moves the slopes little
+		nearly, w.fall = max(nearly, 0.99-w.fall/3), 0
+	}
 	type candidate struct {
 		id     int
 		excess float64
@@ -213,25 +223,29 @@ func spread(vectors [][]float64, first int, m design.Mat) {
 }
 
 // measure sets up the quadratic model, and says how far the set is from a relative gap of tol.
-func (w *workingSet) measure(tol float64) (progress lasso.Progress) {
+// The whole gradient, if it is not nil, spares it reading the columns whose curvature is known.
+func (w *workingSet) measure(tol float64, grad []float64) (progress lasso.Progress) {
 	const part = 64 // variables
-	want := tol * max(w.value, epsilon*w.base.size)
+	want, noise := tol*max(w.value, epsilon*w.base.size), w.noise(w.value)
 	order := slices.Concat(w.byOutput...)
 	kernel.Parallel((len(order)+part-1)/part, func(p int) {
 		for _, at := range order[p*part : min((p+1)*part, len(order))] {
 			v := &w.variables[at]
 			v.Term, v.Step = w.term(v.ID/w.outputs).From(w.x[at]), 0
-			if w.curvature.Constant && v.Curvature != 0 {
-				v.Slope = v.Column.Dot(w.slopes[v.Output])
-			} else {
+			switch {
+			case !w.curvature.Constant || v.Curvature == 0:
 				v.Slope, v.Curvature = w.curvature.Measure(v, w.slopes[v.Output])
+				v.Slope += v.L2 * w.x[at]
+			case grad == nil:
+				v.Slope = v.Column.Dot(w.slopes[v.Output]) + v.L2*w.x[at]
+			default:
+				v.Slope = grad[v.ID]
 			}
-			v.Slope += v.L2 * w.x[at]
 			// What each kind of violation adds to the gap is in [elastic.bound].
 			if v.Slack = tol * v.L1 / 2; v.L2 > 0 {
 				v.Slack = math.Sqrt(v.L2) * math.Sqrt(want/float64(len(w.variables)))
 			}
-			v.Slack += w.noise(w.value) / 2
+			v.Slack += noise / 2
 			if v.Curvature+v.L2 == 0 { // no row that has it bends
 				v.L2 = epsilon * w.base.curvature
 			}
@@ -240,7 +254,9 @@ func (w *workingSet) measure(tol float64) (progress lasso.Progress) {
 	for at := range w.variables {
 		v := &w.variables[at]
 		progress.Count(v, v.Slope)
-		w.solver.Values += float64(len(v.Column.Values))
+		if grad == nil || !w.curvature.Constant {
+			w.solver.Values += float64(len(v.Column.Values))
+		}
 	}
 	return progress
 }

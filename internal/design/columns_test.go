@@ -29,8 +29,7 @@ func TestColumnsAgreeWithAPass(t *testing.T) {
 		for i := range r {
 			r[i] = rng.NormFloat64()
 		}
-		want, _, _ := d.Sweep(t.Context(), Pass{Outputs: 1, Back: true, Visit: func(b Batch) { copy(b.Z.Data, r[b.First:b.End]) }})
-		store := d.Columns()
+		want, store := backOf(t, d, r), d.Columns()
 		for _, numbers := range [][]int{{1, 3}, {0, 1, 1, 2, 3, 4}} {
 			columns, err := store.Get(t.Context(), numbers)
 			for at, j := range numbers {

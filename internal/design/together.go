@@ -8,25 +8,53 @@ import (
 	"github.com/nadir/nadir/internal/kernel"
 )
 
-// Shareable reports whether designs are rows of one dense matrix, with centres
-// so alike that any one's would cost the others no digits.
+// Shareable reports whether designs are rows of one dense matrix, few of whose
+// columns lie so far from zero that a [Rough] product would say nothing of them.
 func Shareable(designs []*Design) bool {
-	for _, d := range designs {
-		if d.base != designs[0].base || d.store.sparse() || d.Fill != nil {
-			return false
-		}
-		for j, shift := range designs[0].Shift {
-			if math.Abs(shift-d.Shift[j])*d.Scale[j] > 4 {
-				return false
-			}
+	first, far := designs[0], 0
+	if slices.ContainsFunc(designs, func(d *Design) bool { return d.base != first.base || d.store.sparse() || d.Fill != nil }) {
+		return false
+	}
+	share, _ := first.roughness()
+	for j, shift := range first.Shift {
+		if share*math.Abs(shift)*first.Scale[j] > 0.01 {
+			far++
 		}
 	}
-	return true
+	return far <= first.cols/50
 }
 
-// MulTogether returns Xᵀr for each of some [Shareable] designs X, reading the
-// matrix once for them all. Each r is given as a vector for every output.
-func MulTogether(ctx context.Context, designs []*Design, r [][][]float64) ([][]float64, error) {
+// A Rough is Xᵀr for a design X, from the values as they are stored and in their own precision.
+type Rough struct {
+	design        *Design
+	sums          Mat       // a row for each output
+	totals, sizes []float64 // of each output's r
+	share, tiny   float64
+}
+
+// At returns an entry, and a bound on its error. Neither need be finite.
+func (p *Rough) At(j, output int) (value, bound float64) {
+	shift, scale := p.design.Shift[j], p.design.Scale[j]
+	value = (p.sums.Data[output*p.sums.Stride+j] - shift*p.totals[output]) * scale
+	// By Cauchy-Schwarz, since the stored column's root mean square is at most 1/scale + |shift|.
+	return value, p.share * p.sizes[output] * (1 + (math.Abs(shift)+p.tiny)*scale)
+}
+
+// roughRows is how many rows are added up in the data's own precision.
+const roughRows = 960
+
+// roughness returns a [Rough] product's error as a share of the size of its terms, and a size that covers underflow.
+func (d *Design) roughness() (share, tiny float64) {
+	unit, tiny := 0x1p-53, 0x1p-1000
+	if _, single := d.store.(dense[float32]); single {
+		unit, tiny = 0x1p-24, 0x1p-100
+	}
+	return (roughRows+10)*unit + float64(d.Rows())*0x1p-51, tiny
+}
+
+// MulTogether returns Xᵀr for each of some [Shareable] designs X, reading the matrix once for
+// them all. Each design was standardised under its weights, and its r has a vector for every output.
+func MulTogether(ctx context.Context, designs []*Design, weights [][]float64, r [][][]float64) ([]Rough, error) {
 	first, outputs := designs[0], len(r[0])
 	var rows []int
 	for _, d := range designs {
@@ -38,60 +66,66 @@ func MulTogether(ctx context.Context, designs []*Design, r [][][]float64) ([][]f
 	for at, row := range rows {
 		place[row] = at
 	}
-	all := kernel.NewMat[float64](len(designs)*outputs, len(rows))
+	all, sums := kernel.NewMat[float64](len(rows), len(designs)*outputs), kernel.NewMat[float64](len(designs)*outputs, first.cols)
 	for m, d := range designs {
 		for k, vector := range r[m] {
-			spread := all.Row(m*outputs + k)
 			for i, v := range vector {
-				spread[place[d.rows[i]]] += v
+				all.Row(place[d.rows[i]])[m*outputs+k] += v
 			}
 		}
 	}
+	var unit float64
+	if store, single := first.store.(dense[float32]); single {
+		unit = mulStored(ctx, sums, all, store.values, rows)
+	} else {
+		unit = mulStored(ctx, sums, all, first.store.(dense[float64]).values, rows)
+	}
 
-	// Strips of columns are independent, so no sums need adding up afterwards.
-	const strip = 512
-	sums := kernel.NewMat[float64](all.Rows, first.cols)
-	kernel.Parallel((first.cols+strip-1)/strip, func(s int) {
-		from, to := s*strip, min((s+1)*strip, first.cols)
-		switch store := first.store.(type) {
-		case dense[float32]:
-			mulStrip(ctx, sums.Slice(0, sums.Rows, from, to), all, store.values.Slice(0, store.values.Rows, from, to), rows, first.Shift[from:to])
-		case dense[float64]:
-			mulStrip(ctx, sums.Slice(0, sums.Rows, from, to), all, store.values.Slice(0, store.values.Rows, from, to), rows, first.Shift[from:to])
-		}
-	})
-
-	products := make([][]float64, len(designs))
+	products := make([]Rough, len(designs))
 	for m, d := range designs {
-		products[m] = make([]float64, d.Width()*outputs)
-		for k, vector := range r[m] {
-			total := 0.0
-			for _, v := range vector {
-				total += v
+		p := &products[m]
+		p.design, p.sums = d, sums.Slice(m*outputs, (m+1)*outputs, 0, d.cols)
+		p.share, p.tiny = d.roughness()
+		for _, vector := range r[m] {
+			total, squares := 0.0, 0.0
+			for i, v := range vector {
+				size := math.Abs(v)/unit + p.tiny
+				total, squares = total+v, squares+size*size/weights[m][i]
 			}
-			for j, sum := range sums.Row(m*outputs + k) {
-				products[m][j*outputs+k] = (sum + (first.Shift[j]-d.Shift[j])*total) * d.Scale[j]
-			}
-			if d.Ones {
-				products[m][d.cols*outputs+k] = total
-			}
+			p.totals, p.sizes = append(p.totals, total), append(p.sizes, unit*(math.Sqrt(squares)+p.tiny))
 		}
 	}
 	return products, ctx.Err()
 }
 
-// mulStrip adds to sums the product of r and the given rows of x, less shift.
-func mulStrip[S kernel.Float](ctx context.Context, sums, r Mat, x kernel.Mat[S], rows []int, shift []float64) {
-	const depth = 48
-	packed, part := kernel.NewMat[float64](depth, x.Cols), kernel.NewMat[float64](sums.Rows, sums.Cols)
-	ones := slices.Repeat([]float64{1}, x.Cols)
-	for first := 0; first < len(rows) && ctx.Err() == nil; first += depth {
-		end := min(first+depth, len(rows))
-		block := packed.Slice(0, end-first, 0, x.Cols)
-		kernel.Pack(block, x, rows[first:end], nil, shift, ones, nil)
-		kernel.Mul(part, r.Slice(0, r.Rows, first, end), block)
-		for k := range sums.Rows {
-			kernel.Axpy(1, part.Row(k), sums.Row(k))
-		}
+// mulStored adds to sums the product of rᵀ and the given rows of x. It returns the unit in which it took r.
+func mulStored[S kernel.Float](ctx context.Context, sums, r Mat, x kernel.Mat[S], rows []int) (unit float64) {
+	const strip, depth = 1008, 12 // columns, and about as many rows as the hardware can prefetch at once
+	_, exponent := math.Frexp(max(slices.Max(r.Data), -slices.Min(r.Data)))
+	unit, factors := math.Ldexp(1, exponent), kernel.NewMat[S](r.Rows, r.Cols)
+	for at, v := range r.Data {
+		factors.Data[at] = S(v / unit)
 	}
+	kernel.Parallel((x.Cols+strip-1)/strip, func(s int) {
+		from, to := s*strip, min((s+1)*strip, x.Cols)
+		part := kernel.NewMat[S](sums.Rows, to-from)
+		for first := 0; first < len(rows) && ctx.Err() == nil; {
+			for last := min(first+roughRows, len(rows)); first < last; {
+				run := 1
+				for run < min(depth, last-first) && rows[first+run] == rows[first]+run {
+					run++
+				}
+				kernel.AddMulT(part, factors.Slice(first, first+run, 0, r.Cols), x.Slice(rows[first], rows[first]+run, from, to))
+				first += run
+			}
+			for k := range sums.Rows {
+				sum := sums.Row(k)[from:to]
+				for j, v := range part.Row(k)[:len(sum)] {
+					sum[j] += unit * float64(v)
+				}
+			}
+			clear(part.Data)
+		}
+	})
+	return unit
 }

@@ -1,6 +1,10 @@
 package lasso
 
-import "github.com/nadir/nadir/internal/kernel"
+import (
+	"slices"
+
+	"github.com/nadir/nadir/internal/kernel"
+)
 
 // A bending is HXd, the change that a step d makes in the rows' slopes. For
 // output k it is own[k] − P[k]·total, so that one variable's move touches two vectors and not all.
@@ -15,6 +19,8 @@ type bending interface {
 	slope(v *Variable) float64
 	// add accounts for the step of another of its kind.
 	add(other bending)
+	// first copies the first output's own.
+	first(dst []float64)
 }
 
 // denseBending is laid out for the vector kernels.
@@ -57,6 +63,8 @@ func (b *denseBending) add(other bending) {
 	kernel.Axpy(1, other.(*denseBending).own.Data, b.own.Data)
 	kernel.Axpy(1, other.(*denseBending).total, b.total)
 }
+
+func (b *denseBending) first(dst []float64) { copy(dst, b.own.Row(0)) }
 
 // sparseBending keeps each sum beside its factor, so that a move finds in cache all that the slope before it read.
 type sparseBending struct {
@@ -149,6 +157,26 @@ func (b *sparseBending) add(other bending) {
 			mine[k][i].sum += c.sum
 		}
 	}
+}
+
+func (b *sparseBending) first(dst []float64) {
+	for i, c := range b.own[0] {
+		dst[i] = c.sum
+	}
+}
+
+// Scores sets dst to the change that the last model's steps make in the scores, without
+// reading the columns. It cannot, and reports false, if there are several outputs or a row does not bend.
+func (s *Solver) Scores(dst []float64) bool {
+	const least = 1e-100 // keeps products with it from vanishing
+	if s.curvature.P != nil || !(slices.Min(s.curvature.H[0]) > least) {
+		return false
+	}
+	s.bent.first(dst)
+	for i, h := range s.curvature.H[0] {
+		dst[i] /= h
+	}
+	return true
 }
 
 // begin makes the solver's bending that of the variables' steps, in the layout that suits the variables.

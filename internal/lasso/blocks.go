@@ -24,7 +24,7 @@ type blockDescent struct {
 
 // suitsBlocks reports whether the variables are too many for one factor to be cheap, and their grams fit in memory.
 func suitsBlocks(variables []*Variable, c Curvature) bool {
-	const least, mostEntries = 50, 2 * maxFactor * maxFactor
+	const least, mostEntries = 50, 2 * MaxFactor * MaxFactor
 	if c.P == nil || len(variables) < least || allDense(variables) {
 		return false
 	}
@@ -69,7 +69,7 @@ func (d *blockDescent) descend(ctx context.Context, variables []*Variable, done 
 			break
 		}
 		if progress.Gain > previous/4 && !d.leap(ctx, variables, min(max(enough/progress.Gain/4, 1e-4), 0.03)) {
-			if free := freeOf(variables); len(free) <= maxFactor && new(factor).costOf(free, len(d.mean)) <= d.cost-since {
+			if free := freeOf(variables); len(free) <= MaxFactor && costOfFactor(free, len(free), len(d.mean)) <= d.cost-since {
 				return false
 			}
 		}

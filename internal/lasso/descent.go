@@ -20,7 +20,9 @@ type Variable struct {
 
 	Step float64 // the answer
 
-	unmet bool // when it was last counted
+	unmet           bool    // when it was last counted
+	member, staying bool    // of the solver's factor, and after its next update
+	seen            float64 // the slope, as [Solver.pivot] knows it
 }
 
 // Unpenalised reports whether nothing but a slope of zero can prove v optimal.
@@ -94,7 +96,8 @@ func (s *Solver) slope(v *Variable) float64 {
 // maxSweeps ends a descent that rounding keeps from its goal. The caller can start another.
 const maxSweeps = 100
 
-// Minimize sets each variable's Step, which starts at zero. It stops when every
+// Minimize sets each variable's Step, which starts at zero. They are in order of ID.
+// It stops when every
 // violation is within its slack, or their gain is down to enough.
 func (s *Solver) Minimize(ctx context.Context, variables []Variable, c Curvature, enough float64) error {
 	s.patience = max(s.patience/2, 2*leastPatience)
@@ -104,17 +107,27 @@ func (s *Solver) Minimize(ctx context.Context, variables []Variable, c Curvature
 			unpenalised = append(unpenalised, &variables[at])
 		}
 	}
-	previous, since := math.Inf(1), s.cost
+	since := s.cost
 	if suitsBlocks(order, c) && s.minimizeByBlocks(ctx, order, unpenalised, c, enough) {
 		return ctx.Err()
 	}
 	s.begin(order, c)
 	s.factor.adopt(order, c)
-	if len(s.factor.members) > 0 { // along a path, the last face is nearly the next
-		if _, err := s.descendFace(ctx, order, math.Inf(1), 0); err != nil {
-			return err
+	if len(s.factor.members) == 0 || !s.pivot(ctx, order) {
+		s.descend(ctx, order, enough, since)
+	}
+	// The other variables' last moves have unsettled these, which have the least slack.
+	for range maxSweeps / 5 {
+		if s.sweep(ctx, unpenalised).Unmet == 0 {
+			break
 		}
 	}
+	return ctx.Err()
+}
+
+// descend alternates sweeps with steps on the face. The model's cost counts from since.
+func (s *Solver) descend(ctx context.Context, order []*Variable, enough, since float64) {
+	previous := math.Inf(1)
 	for sweeps := range maxSweeps {
 		s.rng.Shuffle(len(order), func(a, b int) { order[a], order[b] = order[b], order[a] })
 		progress := s.sweep(ctx, order)
@@ -126,21 +139,10 @@ func (s *Solver) Minimize(ctx context.Context, variables []Variable, c Curvature
 		if focused := s.focus(ctx, order); sweeps >= 3 && progress.Gain > 0.4*previous && (!focused || sweeps >= 20) {
 			iterate = max(enough, progress.Gain/1e4)
 		}
-		factored, err := s.descendFace(ctx, order, s.cost-since, iterate)
-		if err != nil {
-			return err
-		}
-		if previous = progress.Gain; factored {
+		if previous = progress.Gain; s.descendFace(ctx, order, s.cost-since, iterate) {
 			since = s.cost
 		}
 	}
-	// The other variables' last moves have unsettled these, which have the least slack.
-	for range maxSweeps / 5 {
-		if s.sweep(ctx, unpenalised).Unmet == 0 {
-			break
-		}
-	}
-	return ctx.Err()
 }
 
 // focus sweeps again over the variables that were beyond their slack, if they

@@ -24,10 +24,14 @@ type system interface {
 	scale(f face, residual []float64)
 }
 
-// add puts v on the face, given the slope of its smooth part.
+// add puts v on the face, given the slope of its smooth part. From a kink it takes the piece that leads down.
 func (f *face) add(v *Variable, slope float64) {
-	lower, upper, _ := v.piece(v.Step)
-	f.variables, f.slopes = append(f.variables, v), append(f.slopes, v.Violation(v.Step, slope))
+	violation := v.Violation(v.Step, slope)
+	lower, upper, inside := v.piece(v.Step)
+	if !inside {
+		lower, upper, _ = v.piece(math.Nextafter(v.Step, math.Copysign(math.MaxFloat64, -violation)))
+	}
+	f.variables, f.slopes = append(f.variables, v), append(f.slopes, violation)
 	f.lower, f.upper = append(f.lower, lower), append(f.upper, upper)
 }
 
@@ -56,23 +60,23 @@ func freeOf(all []*Variable) []*Variable {
 // descendFace takes a Newton step on the face: by a factor if the budget pays
 // for one, and otherwise by conjugate gradients until the gain is down to
 // iterate, unless that is zero.
-func (s *Solver) descendFace(ctx context.Context, all []*Variable, budget, iterate float64) (factored bool, err error) {
+func (s *Solver) descendFace(ctx context.Context, all []*Variable, budget, iterate float64) (factored bool) {
 	free := freeOf(all)
 	switch {
 	case len(free) == 0:
-	case len(free) <= maxFactor && s.factor.costOf(free, s.curvature.rows()) <= budget:
+	case len(free) <= MaxFactor && s.costOfUpdate(free) <= budget:
 		if s.update(ctx, free) {
-			s.stepByFactor(ctx)
+			s.stepByFactor(ctx, s.faceOf(s.factor.members))
 		}
 		factored = true
 	case iterate > 0:
 		factored = s.precondition(ctx, free, budget)
-		rest := without(free, s.factor.members)
+		rest := outsiders(free)
 		slices.SortFunc(rest, func(a, b *Variable) int { return a.ID - b.ID }) // as their columns lie in memory
 		free = slices.Concat(s.factor.members, rest)
 		s.stepByIteration(ctx, s.faceOf(free), iterate)
 	}
-	return factored, ctx.Err()
+	return factored
 }
 
 // precondition leaves a factor of some of the free variables, and reports
@@ -81,19 +85,18 @@ func (s *Solver) precondition(ctx context.Context, free []*Variable, budget floa
 	densest := slices.SortedFunc(slices.Values(free), func(a, b *Variable) int {
 		return cmp.Or(len(b.Column.Values)-len(a.Column.Values), a.ID-b.ID)
 	})
-	for size := min(len(free), maxFactor); size >= 200+len(s.factor.members)*5/4; size = size * 3 / 4 {
-		if s.factor.costOf(densest[:size], s.curvature.rows()) <= 2*budget {
+	for size := min(len(free), MaxFactor); size >= 200+len(s.factor.members)*5/4; size = size * 3 / 4 {
+		if s.costOfUpdate(densest[:size]) <= 2*budget {
 			return s.update(ctx, densest[:size])
 		}
 	}
-	s.update(ctx, without(s.factor.members, without(s.factor.members, free)))
+	s.update(ctx, slices.DeleteFunc(slices.Clone(free), func(v *Variable) bool { return !v.member }))
 	return false
 }
 
 // stepByFactor follows Newton's step to the first kink, holds that variable
-// there, and goes on with the others until a whole step fits.
-func (s *Solver) stepByFactor(ctx context.Context) {
-	f := s.faceOf(slices.Clone(s.factor.members))
+// there, and goes on with the others until a whole step fits. The face is the factor's members.
+func (s *Solver) stepByFactor(ctx context.Context, f face) (moved bool) {
 	target, slopes := f.steps(), slices.Clone(f.slopes)
 	moving := make([]int, len(target))
 	for at := range moving {
@@ -123,7 +126,7 @@ func (s *Solver) stepByFactor(ctx context.Context) {
 		s.factor.remove(blocker)
 		moving, slopes = slices.Delete(moving, blocker, blocker+1), slices.Delete(slopes, blocker, blocker+1)
 	}
-	s.try(ctx, f, target)
+	return s.try(ctx, f, target)
 }
 
 // Conjugate gradients get more iterations while their steps are taken whole, which shows that the face is right.

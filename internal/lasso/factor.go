@@ -8,7 +8,8 @@ import (
 )
 
 const (
-	maxFactor = 3000 // variables, whose factor takes 72 MB
+	// MaxFactor is the most variables in a factor, which then takes 72 MB.
+	MaxFactor = 3000
 	// leastShift, relative to the diagonal, turns a flat direction into a long step that a kink then ends.
 	leastShift = 1e-13
 	// blockSpeed is how much faster a multiply-add is in a matrix product than in a vector.
@@ -33,44 +34,49 @@ func (f *factor) upper() kernel.Mat[float64] {
 
 func (f *factor) remove(at int) {
 	kernel.CholeskyDelete(f.upper(), at)
+	f.members[at].member = false
 	f.members, f.was = slices.Delete(f.members, at, at+1), slices.Delete(f.was, at, at+1)
 }
 
-func (f *factor) clear() { f.members, f.was = nil, nil }
+func (f *factor) clear() {
+	for _, v := range f.members {
+		v.member = false
+	}
+	f.members, f.was = nil, nil
+}
 
-// adopt keeps what still holds of the factor for a new model.
+// adopt keeps what still holds of the factor for a new model, whose variables are in order of ID.
 func (f *factor) adopt(variables []*Variable, c Curvature) {
-	if !c.Constant || len(f.members) == 0 {
-		f.clear()
-		return
-	}
-	byID := make(map[int]*Variable, len(variables))
 	for _, v := range variables {
-		byID[v.ID] = v
+		v.member = false
 	}
-	for at := len(f.members) - 1; at >= 0; at-- {
-		switch f.members[at] = byID[f.was[at].id]; {
-		case f.members[at] == nil:
-			f.remove(at)
-		case f.members[at].L2 != f.was[at].l2:
+	for at, was := range slices.Backward(f.was) {
+		place, found := slices.BinarySearchFunc(variables, was.id, func(v *Variable, id int) int { return v.ID - id })
+		switch {
+		case !c.Constant || found && variables[place].L2 != was.l2:
 			f.clear()
 			return
+		case found:
+			f.members[at], variables[place].member = variables[place], true
+		default:
+			f.remove(at)
 		}
 	}
 }
 
-// without returns those of some variables that are not among others.
-func without(some, others []*Variable) []*Variable {
-	among := make(map[*Variable]bool, len(others))
-	for _, v := range others {
-		among[v] = true
-	}
-	return slices.DeleteFunc(slices.Clone(some), func(v *Variable) bool { return among[v] })
+// outsiders returns those of some variables that are not members.
+func outsiders(some []*Variable) []*Variable {
+	return slices.DeleteFunc(slices.Clone(some), func(v *Variable) bool { return v.member })
 }
 
-// costOf estimates the cost of making free the members.
-func (f *factor) costOf(free []*Variable, rows int) float64 {
-	size, joining, read := float64(len(free)), float64(len(without(free, f.members))), 0.0
+// costOfUpdate estimates the cost of making free the members.
+func (s *Solver) costOfUpdate(free []*Variable) float64 {
+	return costOfFactor(free, len(outsiders(free)), s.curvature.rows())
+}
+
+// costOfFactor estimates the cost of a factor of the free variables, so many of which are new to it.
+func costOfFactor(free []*Variable, fresh, rows int) float64 {
+	size, joining, read := float64(len(free)), float64(fresh), 0.0
 	for _, v := range free {
 		read += costOf(v)
 	}
@@ -90,14 +96,19 @@ func allDense(variables []*Variable) bool {
 // update makes free the factor's members, and reports whether it could.
 func (s *Solver) update(ctx context.Context, free []*Variable) bool {
 	f := &s.factor
-	for _, v := range slices.Backward(without(f.members, free)) {
-		if ctx.Err() != nil {
-			return false
+	for _, v := range f.members {
+		v.staying = false
+	}
+	for _, v := range free {
+		v.staying = true
+	}
+	for at := len(f.members) - 1; at >= 0 && ctx.Err() == nil; at-- {
+		if !f.members[at].staying {
+			f.remove(at)
 		}
-		f.remove(slices.Index(f.members, v))
 	}
 	for shift := leastShift; shift < 1e-3 && ctx.Err() == nil; shift *= 100 {
-		if s.extend(ctx, without(free, f.members), shift) && ctx.Err() == nil {
+		if s.extend(ctx, outsiders(free), shift) && ctx.Err() == nil {
 			return true
 		}
 		f.clear()
@@ -112,7 +123,7 @@ func (s *Solver) extend(ctx context.Context, joining []*Variable, shift float64)
 		return true
 	}
 	if size := known + len(joining); size > f.room.Rows {
-		size = min(size+size/4, maxFactor) | 4 // a stride of a large power of two would fight over the cache
+		size = min(size+size/4, MaxFactor) | 4 // a stride of a large power of two would fight over the cache
 		larger := kernel.NewMat[float64](size, size)
 		for i := range known {
 			copy(larger.Row(i), f.upper().Row(i))
@@ -121,7 +132,7 @@ func (s *Solver) extend(ctx context.Context, joining []*Variable, shift float64)
 	}
 	slices.SortFunc(joining, func(a, b *Variable) int { return a.ID - b.ID })
 	for _, v := range joining {
-		f.members, f.was = append(f.members, v), append(f.was, identity{v.ID, v.L2})
+		f.members, f.was, v.member = append(f.members, v), append(f.was, identity{v.ID, v.L2}), true
 	}
 	h := f.upper()
 	switch {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/nadir/nadir/internal/kernel"
@@ -87,6 +88,40 @@ func TestTheStepIsOptimal(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestPivotingFollowsAPath(t *testing.T) {
+	variables, c := randomModel(rand.New(rand.NewPCG(4, 4)), 40, 1, false)
+	s, all := NewSolver(0), make([]*Variable, len(variables))
+	c.Constant = true
+	for at := range variables {
+		all[at] = &variables[at]
+		all[at].Kink, all[at].Slack = 0, 1e-4
+	}
+	for l1 := 0.2; l1 > 0.01; l1 *= 0.8 {
+		for _, v := range all {
+			v.L1 = l1
+		}
+		s.begin(nil, c)
+		if s.factor.adopt(all, c); len(s.factor.members) == 0 {
+			s.descend(t.Context(), slices.Clone(all), 0, math.Inf(-1))
+		} else if !s.pivot(t.Context(), all) {
+			t.Fatalf("it gave up at %g", l1)
+		}
+		for _, v := range all { // the next model starts where this one ends
+			for _, other := range variables {
+				v.Slope += hessian(*v, other, c) * other.Step
+			}
+		}
+		for _, v := range all {
+			if v.Term, v.Step = v.From(v.Step), 0; math.Abs(v.Violation(0, v.Slope)) > v.Slack {
+				t.Fatalf("at %g variable %d violates by %g", l1, v.ID, v.Violation(0, v.Slope))
+			}
+		}
+	}
+	if len(s.factor.members) < 10 {
+		t.Errorf("only %d variables entered", len(s.factor.members))
 	}
 }
 
