@@ -53,6 +53,9 @@ func main() {
 `
 
 func TestGoCompilesAndPredictsAsTheModelDoes(t *testing.T) {
+	if testing.Short() {
+		t.Skip("compiles a package for every kind of model")
+	}
 	module := t.TempDir()
 	write := func(name, text string) {
 		path := filepath.Join(module, name)
