@@ -43,17 +43,22 @@ def coin_flips(random: RandomState, log_odds: Array) -> Array:
     return heads.astype(int)
 
 
-def fashion(scale: float) -> Data:
-    """Read the training images of Fashion-MNIST, with pixels from 0 to 1."""
+def fashion(scale: float, part: str = "train") -> Data:
+    """Read the training images, or the test images "t10k", of Fashion-MNIST, with pixels from 0 to 1."""
     if not FASHION.is_dir():
         message = "needs Debian's dataset-fashion-mnist"
         raise UnavailableError(message)
     pixels, labels = (
-        np.frombuffer(gzip.decompress((FASHION / f"train-{name}-ubyte.gz").read_bytes()), np.uint8)
+        np.frombuffer(gzip.decompress((FASHION / f"{part}-{name}-ubyte.gz").read_bytes()), np.uint8)
         for name in ("images-idx3", "labels-idx1")
     )
     rows = scaled(60_000, scale)
     return pixels[16:].reshape(-1, 28 * 28)[:rows] / 255, labels[8:][:rows].astype(int)
+
+
+def fashion_test(_: float) -> Data:
+    """Read all the test images."""
+    return fashion(1, "t10k")
 
 
 def news20(scale: float, source: Path | None) -> Data:

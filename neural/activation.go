@@ -22,25 +22,10 @@ func activate[T kernel.Float](sigma Activation, z []T) {
 	case ReLU:
 		kernel.Rectify(z)
 	case Sigmoid:
-		logistic(z, 1, 0)
+		kernel.Sigmoid(z)
 	case Tanh:
-		logistic(z, 2, 1)
+		kernel.Tanh(z)
 	case Identity:
-	}
-}
-
-// logistic replaces z by k/(1 + exp(−kz)) − drop.
-func logistic[T kernel.Float](z []T, k, drop float64) {
-	var buffer [256]float64
-	for ; len(z) > 0; z = z[min(len(z), len(buffer)):] {
-		e := buffer[:min(len(z), len(buffer))]
-		for i, v := range z[:len(e)] {
-			e[i] = -k * float64(v)
-		}
-		kernel.Exp(e, e)
-		for i, v := range e {
-			z[i] = T(k/(1+v) - drop)
-		}
 	}
 }
 

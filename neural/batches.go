@@ -92,6 +92,7 @@ func (n *narrowBatches) gradient(grad, x []float64) error {
 		}
 	}
 	n.sum.Into(grad, n.batch.design)
+	n.whole.addLevel(grad, x)
 	return nil
 }
 
@@ -141,6 +142,7 @@ func (p *part) wideTerms(ctx context.Context) (*optimize.SparseTerms, error) {
 			copy(rows.Z.Data, b.delta[0].Data)
 		})
 		p.design.Ranks().Sum(grad[first:])
+		p.addLevel(grad, x)
 		return nil
 	}
 	terms.Value = func(x []float64) (float64, error) {

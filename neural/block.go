@@ -1,6 +1,8 @@
 package neural
 
 import (
+	"slices"
+
 	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/kernel"
 )
@@ -85,7 +87,7 @@ func (b *block[T]) backward(layers, grad []layer[T], means *meanPenalty) {
 
 // descend is all of [block.backward] but the first layer's weights.
 func (b *block[T]) descend(layers, grad []layer[T], means *meanPenalty) {
-	for l := len(layers) - 1; l >= 0; l-- {
+	for l := range slices.Backward(layers) {
 		if l == 0 {
 			b.addSparsitySlopes(means)
 		}

@@ -23,7 +23,9 @@ func newByHand(data linear.Data, o neural.Options, f *neural.Function) *byHand {
 	b, m := &byHand{Data: data, Options: o, f: f, unit: 1}, f.Model(f.Start)
 	for i := range data.Y {
 		row := make([]float64, len(m.Center))
-		data.X.Row(i, func(j int, value float64) { row[j] = (value - m.Center[j]) * m.Scale[j] })
+		data.X.Row(i, func(j int, value float64) { row[j] = value })
+		floats.Sub(row, m.Center)
+		floats.Mul(row, m.Scale)
 		b.scaled = append(b.scaled, row)
 	}
 	if o.Family != linear.LeastSquares && o.Family != linear.Huber {
@@ -119,12 +121,15 @@ func (b *byHand) loss(i int, scores []float64) float64 {
 	}
 }
 
-// decay is l2 times the inner product of two vectors' weights.
+// decay is l2 times the inner product of two vectors' weights, plus the product of the means of softmax's biases.
 func (b *byHand) decay(u, v []float64) (sum float64) {
 	at := 0
 	for _, l := range b.f.Model(u).Layers {
 		sum += b.L2 * floats.Dot(u[at:at+len(l.Weights)], v[at:at+len(l.Weights)])
 		at += len(l.Weights) + len(l.Bias)
+	}
+	if b.Family == linear.Softmax {
+		sum += stat.Mean(u[at-3:], nil) * stat.Mean(v[at-3:], nil)
 	}
 	return sum
 }

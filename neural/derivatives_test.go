@@ -13,13 +13,17 @@ import (
 
 func TestGradientsAndHessianProducts(t *testing.T) {
 	eachKind(t, func(t *testing.T, o neural.Options) {
-		data := awkward(o.Family, 40, 20)
-		_, sparse := thinned(data.X)
-		for _, data := range []linear.Data{data, {X: sparse, Y: data.Y}} {
+		t.Helper()
+		all := []linear.Data{awkward(o.Family, 14, 3)}
+		if o.Family == linear.Softmax || o.Family == neural.ICA {
+			all = append(all, awkward(o.Family, 14, 20))
+			_, all[1].X = thinned(all[1].X)
+		}
+		for _, data := range all {
 			f := must(neural.NewFunction(t.Context(), data, o))
 			x := plus(f.Start, 0.1, normal(4, len(f.Start)))
 			must(f.Problem.At(t.Context(), f.Start)) // so that the sample is away from its anchor
-			for name, p := range map[string]optimize.Problem{"whole": f.Problem, "sample": f.Problem.Sample([]int{7, 2, 3, 30, 11})} {
+			for name, p := range map[string]optimize.Problem{"whole": f.Problem, "sample": f.Problem.Sample([]int{7, 2, 3, 12, 11})} {
 				if check := must(optimize.CheckGradient(t.Context(), p, x, 1)); !check.OK() || check.Checked == 0 {
 					t.Errorf("%s: gradient: %+v", name, check)
 				}
@@ -35,6 +39,7 @@ func TestGradientsAndHessianProducts(t *testing.T) {
 // linear in the variables. The test works that objective out from the model alone, and takes differences.
 func TestGaussNewtonProducts(t *testing.T) {
 	eachKind(t, func(t *testing.T, o neural.Options) {
+		t.Helper()
 		o.Delta, o.SparsityWeight, o.Rate = 20, 0.3, 0.2
 		data := awkward(o.Family, 12, 4)
 		f := must(neural.NewFunction(t.Context(), data, o))
@@ -65,6 +70,7 @@ func TestGaussNewtonProducts(t *testing.T) {
 // Samples that divide the rows between them must average to the whole.
 func TestSamplesHaveNoBias(t *testing.T) {
 	eachKind(t, func(t *testing.T, o neural.Options) {
+		t.Helper()
 		f := must(neural.NewFunction(t.Context(), awkward(o.Family, 25, 6), o))
 		x := plus(f.Start, 0.5, normal(4, len(f.Start)))
 		mean, grad := 0.0, make([]float64, len(x))

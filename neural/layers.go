@@ -89,16 +89,21 @@ func transpose[T kernel.Float](s shape, layers []layer[T]) []layer[T] {
 
 // transposed returns mᵀ, in the buffer if that is large enough.
 func transposed[T kernel.Float](buffer []T, m kernel.Mat[T]) kernel.Mat[T] {
-	const band = 16 // rows of m, whose cache lines all stay in use
+	const band, worthSharing = 16, 1 << 15 // a band's rows are a cache line of the result
 	t := reshape(buffer, m.Cols, m.Rows)
-	for first := 0; first < m.Rows; first += band {
-		for j := range m.Cols {
-			line := t.Row(j)[first:min(first+band, m.Rows)]
-			for i := range line {
-				line[i] = m.Data[(first+i)*m.Stride+j]
+	bands := (m.Rows + band - 1) / band
+	tasks := min(bands, 1+len(t.Data)/worthSharing)
+	kernel.Parallel(tasks, func(task int) {
+		for first := band * (task * bands / tasks); first < band*((task+1)*bands/tasks); first += band {
+			for j := range m.Cols {
+				line, from := t.Data[j*m.Rows+first:][:min(band, m.Rows-first)], first*m.Stride+j
+				for i := range line {
+					line[i] = m.Data[from]
+					from += m.Stride
+				}
 			}
 		}
-	}
+	})
 	return t
 }
 

@@ -184,7 +184,9 @@ func misfit[T kernel.Float](ctx context.Context, p *part, layers []layer[T]) (fl
 	return sum[codes] + p.penalty(sum[:codes], nil).value, nil
 }
 
-func (o *objective) decay(x []float64) (sum float64) {
+// decay is the objective's part that the rows have no say in.
+func (o *objective) decay(x []float64) float64 {
+	sum := o.level(x) * o.level(x) / 2
 	for _, l := range split(o.shape, x) {
 		sum += o.l2 / 2 * kernel.Dot(l.w.Data, l.w.Data)
 	}
@@ -196,5 +198,27 @@ func (o *objective) addDecay(dst, x []float64) {
 	sums := split(o.shape, dst)
 	for l, weights := range split(o.shape, x) {
 		kernel.Axpy(o.l2, weights.w.Data, sums[l].w.Data)
+	}
+	o.addLevel(dst, x)
+}
+
+// level is the mean of softmax's biases, which no probability depends on. Half its
+// square is in the objective, since no point in a flat valley can be shown to be stationary.
+func (o *objective) level(x []float64) (mean float64) {
+	classes := len(o.loss.Intercept)
+	if classes == 1 {
+		return 0
+	}
+	for _, bias := range x[len(x)-classes:] {
+		mean += bias / float64(classes)
+	}
+	return mean
+}
+
+func (o *objective) addLevel(dst, x []float64) {
+	classes := len(o.loss.Intercept)
+	slope := o.level(x) / float64(classes)
+	for j := len(x) - classes; j < len(x); j++ {
+		dst[j] += slope
 	}
 }

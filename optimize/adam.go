@@ -19,6 +19,8 @@ type Adam struct {
 	Schedule Schedule
 	// Beta1 and Beta2 are how much of each mean a step keeps. They default to 0.9 and 0.999.
 	Beta1, Beta2 float64
+	// Average answers each epoch with a mean of its iterates, which quiets their noise. It changes no step.
+	Average bool
 }
 
 // Traits tells the [Run] that the function may rise.
@@ -33,7 +35,7 @@ func (m Adam) Minimize(r *Run, start *Point) error {
 	if err != nil {
 		return err
 	}
-	a := &adam{batches: b, beta1: cmp.Or(m.Beta1, 0.9), beta2: cmp.Or(m.Beta2, 0.999), unit: orOne(maxAbs(start.Grad))}
+	a := &adam{batches: b, beta1: cmp.Or(m.Beta1, 0.9), beta2: cmp.Or(m.Beta2, 0.999), unit: orOne(maxAbs(start.Grad)), average: m.Average}
 	if b.Spans != nil {
 		return m.Schedule.follow(newSpanAdam(a), m.Batching, b, start)
 	}
@@ -47,6 +49,7 @@ type adam struct {
 	*batches
 	beta1, beta2 float64
 	unit         float64 // of gradients, so that the function's own does not matter
+	average      bool
 
 	x, grad []float64
 	moments []moments
@@ -80,9 +83,7 @@ func (a *adam) restart(x []float64) {
 }
 
 func (a *adam) epoch(step float64) ([]float64, error) {
-	err := a.each(func(_ int, coordinates []int) error {
-		err := a.Gradient(a.grad, a.x)
-		a.steps++
+	return a.walk(func(coordinates []int) {
 		for _, j := range coordinates {
 			m := &a.moments[j]
 			// The ridge makes up for the batches that went without it.
@@ -94,7 +95,23 @@ func (a *adam) epoch(step float64) ([]float64, error) {
 			m.secondOfOnes += (1 - a.beta2) * (1 - m.secondOfOnes)
 			a.x[j] -= step * a.Scale[j] * m.first / (m.firstOfOnes * (math.Sqrt(m.second/m.secondOfOnes) + adamTiny))
 		}
+	})
+}
+
+// walk finds each batch's gradient and calls move, and returns the epoch's answer.
+func (a *adam) walk(move func(coordinates []int)) ([]float64, error) {
+	looks := 1
+	if a.average { // neighbouring iterates are much alike, so a few serve
+		looks = min(a.count, 16)
+	}
+	answer := make([]float64, len(a.x))
+	err := a.each(func(i int, coordinates []int) error {
+		err := a.Gradient(a.grad, a.x)
+		a.steps++
+		if move(coordinates); (i+1)*looks/a.count > i*looks/a.count {
+			axpy(1/float64(looks), a.x, answer)
+		}
 		return err
 	})
-	return slices.Clone(a.x), err
+	return answer, err
 }

@@ -43,7 +43,9 @@ var named = []struct {
 	{"cg", func(Tuning) Method { return NonlinearCG{} }},
 	{"cd", func(Tuning) Method { return CoordinateDescent{} }},
 	{"sgd", func(t Tuning) Method { return SGD{Batching: t.Batching, Schedule: t.Schedule, Average: t.Average} }},
-	{"adam", func(t Tuning) Method { return Adam{Batching: t.Batching, Schedule: t.Schedule, Beta1: t.Momentum} }},
+	{"adam", func(t Tuning) Method {
+		return Adam{Batching: t.Batching, Schedule: t.Schedule, Beta1: t.Momentum, Average: t.Average}
+	}},
 	{"svrg", func(t Tuning) Method { return SVRG{t.Batching} }},
 	{"fista", func(Tuning) Method { return FISTA{} }},
 	{"owlqn", func(t Tuning) Method { return OWLQN{Memory: t.Memory} }},

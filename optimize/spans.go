@@ -63,18 +63,14 @@ func (a *spanAdam) remember(m *memory) {
 
 func (a *spanAdam) epoch(step float64) ([]float64, error) {
 	const perTask = 1 << 14 // coordinates that repay handing out
-	err := a.each(func(_ int, spans []int) error {
-		err := a.Gradient(a.grad, a.x)
-		a.steps++
+	return a.walk(func(spans []int) {
 		tasks := min(len(spans), 1+len(a.x)/(len(a.Spans)-1)*len(spans)/perTask)
 		kernel.Parallel(tasks, func(task int) {
 			for _, s := range spans[task*len(spans)/tasks : (task+1)*len(spans)/tasks] {
 				a.move(s, step)
 			}
 		})
-		return err
 	})
-	return slices.Clone(a.x), err
 }
 
 func (a *spanAdam) move(s int, step float64) {

@@ -43,7 +43,7 @@ func (solverFlags) addTuning(flags *pflag.FlagSet, o *nadir.Solving) {
 	flags.IntVar(&t.BatchSize, "batch-size", 0, "`N` rows in a mini-batch (default 32; up to 128 for a network)")
 	flags.IntVar(&t.Epochs, "epochs", 0, "stop after `N` epochs of mini-batches (default 30 to 1000; no limit for svrg)")
 	flags.StringVar((*string)(&t.Schedule), "schedule", "", "how the step falls, `NAME`: linear (default), constant, inverse or inverse-sqrt")
-	flags.BoolVar(&t.Average, "average", false, "answer with a mean of sgd's iterates")
+	flags.BoolVar(&t.Average, "average", false, "answer with a mean of the iterates of sgd or adam (default for a network's adam)")
 	flags.Float64Var(&t.Share, "sample-share", 0, "the `SHARE` of the rows in a sampled Hessian (default 0.05, more if needed)")
 	flags.IntVar(&t.CGSteps, "cg-steps", 0, "at most `N` CG steps for a Newton step (default 10 on a sample, else 250)")
 	flags.Func("forcing", "how exactly newton-cg solves, `NAME`: adaptive (default), linear, superlinear or quadratic",
@@ -77,7 +77,7 @@ var tunings = []struct {
 	{"batch-size", []linear.Solver{"sgd", "adam", "svrg"}},
 	{"epochs", []linear.Solver{"sgd", "adam", "svrg"}},
 	{"schedule", []linear.Solver{"sgd", "adam"}},
-	{"average", []linear.Solver{"sgd"}},
+	{"average", []linear.Solver{"sgd", "adam"}},
 	{"sample-share", append(sampledSolvers, "orthant-newton", "hessian-free")},
 	{"cg-steps", append(sampledSolvers, "orthant-newton", "hessian-free", "newton-cg", "gauss-newton")},
 	{"forcing", []linear.Solver{"newton-cg", "gauss-newton"}},

@@ -423,6 +423,20 @@ func rectify32AVX2(x *float32, n int)
 //go:noescape
 func rectify32AVX512(x *float32, n int)
 
+func logistic32Asm(x *float32, n int, k, drop float32) {
+	if active == tierAVX512 {
+		logistic32AVX512(x, n, k, drop)
+		return
+	}
+	logistic32AVX2(x, n, k, drop)
+}
+
+//go:noescape
+func logistic32AVX2(x *float32, n int, k, drop float32)
+
+//go:noescape
+func logistic32AVX512(x *float32, n int, k, drop float32)
+
 func gate32Asm(dst, u, a *float32, n int) {
 	if active == tierAVX512 {
 		gate32AVX512(dst, u, a, n)

@@ -124,6 +124,10 @@ func rectify32Asm(x *float32, n int) {
 	panic("kernel: built without assembly")
 }
 
+func logistic32Asm(x *float32, n int, k, drop float32) {
+	panic("kernel: built without assembly")
+}
+
 func gate32Asm(dst, u, a *float32, n int) {
 	panic("kernel: built without assembly")
 }

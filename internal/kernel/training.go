@@ -126,3 +126,30 @@ func gateGo[T Float](dst, u, a []T) {
 		dst[i] = choices[open]
 	}
 }
+
+// Sigmoid replaces x[i] by 1/(1 + exp(−x[i])). In float32 it may stop falling at 10⁻¹⁸.
+func Sigmoid[T Float](x []T) { logistic(x, 1, 0) }
+
+// Tanh replaces x[i] by its hyperbolic tangent, with an error that is small beside 1 if not beside the result.
+func Tanh[T Float](x []T) { logistic(x, 2, 1) }
+
+// logistic replaces x by k/(1 + exp(−kx)) − drop.
+func logistic[T Float](x []T, k, drop float64) {
+	if active >= tierAVX2 && sizeOf[T]() == 4 {
+		for i, n := range chunks(len(x), maxCall) {
+			logistic32Asm(as[float32](&x[i]), n, float32(k), float32(drop))
+		}
+		return
+	}
+	var e [256]float64
+	for first, n := range chunks(len(x), len(e)) {
+		part := x[first : first+n]
+		for i, v := range part {
+			e[i] = -k * float64(v)
+		}
+		Exp(e[:n], e[:n])
+		for i := range part {
+			part[i] = T(k/(1+e[i]) - drop)
+		}
+	}
+}

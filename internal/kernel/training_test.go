@@ -75,3 +75,32 @@ func TestSinglePrecisionProducts(t *testing.T) {
 		}
 	})
 }
+
+func TestSigmoidAndTanh(t *testing.T) {
+	eachTier(t, func(f *fixture) {
+		checkLogistic[float32](f, 1e-6)
+		checkLogistic[float64](f, 1e-15)
+	})
+}
+
+func checkLogistic[T Float](f *fixture, tolerance float64) {
+	for _, n := range lengths {
+		x, y := randomWithGap[T](f, 1, n, 0).Data, randomWithGap[T](f, 1, n, 0).Data
+		for i := range x {
+			x[i] *= T(i % 30)
+		}
+		copy(x, []T{0, T(math.Inf(1)), T(math.Inf(-1)), T(math.NaN()), -1e30})
+		sigmoid, tanh := make([]T, copy(y, x)), make([]T, n)
+		for i, v := range x {
+			sigmoid[i], tanh[i] = T(1/(1+math.Exp(-float64(v)))), T(math.Tanh(float64(v)))
+		}
+		Sigmoid(x)
+		Tanh(y)
+		if n > 3 && math.IsNaN(float64(x[3])) && math.IsNaN(float64(y[3])) {
+			x[3], y[3], sigmoid[3], tanh[3] = 0, 0, 0, 0
+		}
+		near(f, "Sigmoid", x, sigmoid, tolerance)
+		near(f, "Tanh", y, tanh, tolerance)
+		f.release()
+	}
+}
