@@ -26,7 +26,7 @@ func newResiduals(predicted, observed []float64, target string, counts bool) res
 		r.title = "(Observed − predicted) / √predicted"
 	}
 	points := zip(predicted, observed)
-	slices.SortStableFunc(points, func(a, b plot.Point) int { return cmp.Compare(a.X, b.X) })
+	slices.SortFunc(points, func(a, b plot.Point) int { return cmp.Compare(a.X, b.X) })
 	for _, p := range points {
 		misfit := p.Y - p.X
 		if counts {
