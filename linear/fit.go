@@ -242,7 +242,7 @@ func (f *Fitter) minimize(ctx context.Context, r route, start []float64, s optim
 	if last := o.latest; last != nil && last.unpenalised.grad != nil && f.elastic == nil && result.Delta == 0 {
 		o.resumable = last
 	}
-	f.passes, o.latest = f.objective.design.Passes(), nil // folds take turns, and need not all hold a state
+	f.passes, o.latest, o.whitened = f.objective.design.Passes(), nil, whitened{} // folds take turns, and need not all hold a state
 	if separation, ok := errors.AsType[*separationError](err); ok {
 		result.Status, result.Reason, result.Gap = Separated, separation.Error(), math.Inf(1)
 		result.Separating = f.blame(restore(separation.direction))

@@ -33,6 +33,7 @@ type objective struct {
 	leverage  []float64 // of each row, found on first use
 	// fixedGram is the loss's exact Hessian once it has been formed, if that is the same at every point.
 	fixedGram design.Mat
+	whitened  whitened
 }
 
 func (o *objective) variables() int { return o.design.Width() * o.outputs }

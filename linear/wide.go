@@ -3,6 +3,7 @@ package linear
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/kernel"
@@ -26,10 +27,6 @@ func (p *point) wideSolver() (func(v []float64), error) {
 	for at, h := range roots.Data {
 		roots.Data[at], largest = math.Sqrt(max(h, 0)), max(largest, h)
 	}
-	zt, err := p.design.Transpose(p.ctx)
-	if err != nil {
-		return nil, err
-	}
 	// The subtraction keeps some digits only if every column has some penalty, the ones too.
 	least, units := leastShift*cmp.Or(largest, p.base.curvature)*float64(n*width), make([]float64, width)
 	for j, penalty := range p.penalty {
@@ -38,9 +35,10 @@ func (p *point) wideSolver() (func(v []float64), error) {
 	if p.design.Ones {
 		units[width-1] = min(units[width-1], math.Sqrt(kernel.Dot(units[:width-1], units[:width-1])))
 	}
-	kernel.ScaleRows(zt, units)
-	inner := kernel.NewMat[float64](n, n)
-	kernel.AddGram(inner, zt)
+	if err := p.whiten(units); err != nil {
+		return nil, err
+	}
+	zt, inner := p.whitened.zt, p.whitened.inner
 
 	factors, errs := make([]design.Mat, k), make([]error, k)
 	kernel.Parallel(k, func(output int) {
@@ -66,4 +64,24 @@ func (p *point) wideSolver() (func(v []float64), error) {
 		kernel.Axpy(-1, back.Data, v)
 		kernel.ScaleRows(coef, units)
 	}, cmp.Or(errs...)
+}
+
+// whitened is the part of Woodbury's identity that the curvature does not change.
+type whitened struct {
+	units     []float64  // Λ^−½
+	zt, inner design.Mat // Zᵀ and ZZᵀ
+}
+
+func (p *point) whiten(units []float64) error {
+	if slices.Equal(p.whitened.units, units) {
+		return nil
+	}
+	zt, err := p.design.Transpose(p.ctx)
+	if err != nil {
+		return err
+	}
+	kernel.ScaleRows(zt, units)
+	p.whitened = whitened{units, zt, kernel.NewMat[float64](zt.Cols, zt.Cols)}
+	kernel.AddGram(p.whitened.inner, zt)
+	return nil
 }
