@@ -15,7 +15,7 @@ import (
 )
 
 // heapCap is in bytes. Go's own tables take about 80 MB of it.
-const heapCap = 120 << 20
+const heapCap = 128 << 20
 
 // runNadir returns what a command prints. It has two threads, since each has buffers of its own.
 func runNadir(limit, args string) (string, error) {
@@ -55,7 +55,7 @@ func randomRow(r *rand.Rand, row []byte) (class int) {
 
 func writeDense(t *testing.T, r *rand.Rand) {
 	t.Helper()
-	const rows, cols = 126_000, 500
+	const rows, cols = 135_000, 500
 	var labels strings.Builder
 	create(t, "data", func(w *bufio.Writer) {
 		_ = binary.Write(w, binary.BigEndian, []uint32{0x0c02, rows, cols}) // IDX of int32, which becomes float64
@@ -73,7 +73,7 @@ func writeDense(t *testing.T, r *rand.Rand) {
 
 func writeSparse(t *testing.T, r *rand.Rand) {
 	t.Helper()
-	const rows, stored, spacing = 53_000, 800, 8
+	const rows, stored, spacing = 56_500, 800, 8
 	create(t, "data", func(w *bufio.Writer) {
 		row := make([]byte, stored)
 		for range rows {
@@ -88,7 +88,7 @@ func writeSparse(t *testing.T, r *rand.Rand) {
 
 func writeTable(t *testing.T, r *rand.Rand) {
 	t.Helper()
-	const rows, numbers, words = 120_000, 500, 10
+	const rows, numbers, words = 130_000, 500, 10
 	create(t, "data", func(w *bufio.Writer) {
 		for j := range numbers + words {
 			fmt.Fprintf(w, "c%d,", j)
@@ -130,7 +130,7 @@ func TestDataFourTimesTheHeap(t *testing.T) {
 			if info, err := os.Stat("data.nadir"); err != nil || info.Size() < 4*heapCap {
 				t.Fatalf("the data is too small to test anything: %v, %v", info.Size(), err)
 			}
-			fit := c.fits + " --path-length 2 --path-ratio 0.1"
+			fit := c.fits + " --cv kfold:2 --path-length 2 --path-ratio 0.1"
 			if out, err := runNadir(capped, "fit data"+c.reading+fit); err == nil || !strings.Contains(out, "memory") {
 				t.Fatalf("the cap does not stop a fit of the original: %v\n%.2000s", err, out)
 			}

@@ -59,14 +59,21 @@ func TestSplicedFilesAreReadOrRefused(t *testing.T) {
 // survives checks that an input causes no panic, and that whatever can be learned from can be encoded.
 func survives(t *testing.T, content []byte, header uint8) {
 	t.Helper()
-	var data *table.Table
-	j := job{Options: Options{Header: Header(header % 3)}, emit: func(c *store.Contents) error {
-		data = table.FromStore(c)
-		return nil
-	}}
-	if j.parse(&input{Reader: bufio.NewReader(bytes.NewReader(content)), ctx: t.Context()}) == nil {
+	if data, err := parsed(t, content, Options{Header: Header(header % 3)}); err == nil {
 		encodes(t, data)
 	}
+}
+
+// parsed is open without the cost of a file.
+func parsed(t *testing.T, content []byte, o Options) (data *table.Table, err error) {
+	t.Helper()
+	j := job{Options: o, emit: func(c *store.Contents) error {
+		data = table.FromStore(c)
+		t.Cleanup(func() { must(0, data.Close()) })
+		return nil
+	}}
+	err = j.parse(&input{Reader: bufio.NewReader(bytes.NewReader(content)), ctx: t.Context()})
+	return data, err
 }
 
 func encodes(t *testing.T, data *table.Table) {

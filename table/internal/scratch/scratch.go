@@ -3,6 +3,7 @@
 package scratch
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -86,11 +87,15 @@ func (s *Space) ReadAll(r io.Reader) ([]byte, error) {
 	if s == nil {
 		return io.ReadAll(r)
 	}
+	head, err := io.ReadAll(io.LimitReader(r, small))
+	if err != nil || len(head) < small {
+		return head, err
+	}
 	file, err := s.File()
 	if err != nil {
 		return nil, err
 	}
-	size, err := io.Copy(file, r)
+	size, err := io.Copy(file, io.MultiReader(bytes.NewReader(head), r))
 	if onFile, ok := errors.AsType[*os.PathError](err); ok && onFile.Path == file.Name() {
 		return nil, Explain(file, err)
 	} else if err != nil {
@@ -100,9 +105,6 @@ func (s *Space) ReadAll(r io.Reader) ([]byte, error) {
 }
 
 func (s *Space) mapFile(file *os.File, size int) ([]byte, error) {
-	if size == 0 {
-		return nil, nil
-	}
 	memory, err := mmap.MapRegion(file, size, mmap.RDWR, 0, 0)
 	if err != nil {
 		return nil, Explain(file, err)
