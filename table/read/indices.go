@@ -1,8 +1,12 @@
 package read
 
 import (
+	"bytes"
 	"context"
+	"errors"
+	"fmt"
 	"maps"
+	"math"
 	"runtime"
 	"slices"
 
@@ -14,8 +18,36 @@ import (
 	"github.com/nadir/nadir/table/internal/store"
 )
 
+// A pool gives chunks their memory, one after another while it lasts. If they fill
+// it with no gap, it is the matrix already, which saves a copy and half the page faults.
+type pool struct {
+	indices []int32
+	values  []float64
+	spilled  bool // some chunk lies elsewhere
+}
+
+// newPool has room for a little more than the sample suggests, if the text's size is known.
+func newPool(t *text) *pool {
+	if t.from == nil {
+		return &pool{}
+	}
+	pairs := int(1.1 * float64(t.size) * float64(bytes.Count(t.sample, []byte{':'})) / float64(len(t.sample)))
+	pairs = min(pairs, int(t.size)/len(" 1:1"))
+	return &pool{indices: kernel.Large[int32](pairs)[:0], values: kernel.Large[float64](pairs)[:0]}
+}
+
+func (p *pool) chunkFor(text []byte) *chunk {
+	start, pairs := len(p.values), bytes.Count(text, []byte{':'})
+	end := start + pairs
+	if p.spilled = p.spilled || end > cap(p.values); p.spilled {
+		return &chunk{indices: make([]int32, 0, pairs), values: make([]float64, 0, pairs)}
+	}
+	p.indices, p.values = p.indices[:end], p.values[:end]
+	return &chunk{indices: p.indices[start:start:end], values: p.values[start:start:end]}
+}
+
 // joinChunks makes one matrix of the chunks of a LIBSVM file, and empties them.
-func joinChunks(ctx context.Context, chunks []*chunk) (*store.Contents, error) {
+func joinChunks(ctx context.Context, chunks []*chunk, memory *pool) (*store.Contents, error) {
 	contents := &store.Contents{}
 	labels := &store.Cells{Name: table.Label}
 	offsets := []int64{0}
@@ -37,7 +69,11 @@ func joinChunks(ctx context.Context, chunks []*chunk) (*store.Contents, error) {
 	contents.Indices = withSmallGapsFilled(occurring(ctx, chunks, int(largest), stored))
 	renumber := renumberer(contents.Indices, stored)
 
-	columns, values := kernel.Large[int32](stored), kernel.Large[float64](stored)
+	columns, values := memory.indices, memory.values
+	inPlace := !memory.spilled && len(values) == stored
+	if !inPlace {
+		columns, values = kernel.Large[int32](stored), kernel.Large[float64](stored)
+	}
 	var copiers errgroup.Group
 	copiers.SetLimit(runtime.GOMAXPROCS(0))
 	next := 0
@@ -46,8 +82,9 @@ func joinChunks(ctx context.Context, chunks []*chunk) (*store.Contents, error) {
 		next += len(c.indices)
 		copiers.Go(func() error {
 			if ctx.Err() == nil {
-				renumber(columns[start:], c.indices)
-				copy(values[start:], c.values)
+				if renumber(columns[start:], c.indices); !inPlace {
+					copy(values[start:], c.values)
+				}
 				*c = chunk{}
 			}
 			return ctx.Err()
@@ -71,6 +108,27 @@ func (c *chunk) unnumbered() (_ *store.Contents, err error) {
 	part := &store.Contents{Rows: len(c.lines), Lines: c.lines, Columns: []*store.Cells{{Name: table.Label, Values: c.labels}}, Unnumbered: true}
 	part.Matrix, err = matrix.NewSparse(largest+1, offsets, c.indices, c.values)
 	return part, err
+}
+
+// shiftIndices makes a file's indices count as the model's do, or says that they may not.
+func (o Options) shiftIndices(indices []int) error {
+	if len(indices) == 0 {
+		return nil
+	}
+	first, last := indices[0], indices[len(indices)-1]
+	switch {
+	case o.Shift == nil && first == 0 && o.Like != nil && o.Like.Numbered != nil && o.Like.Numbered.First == 1:
+		return errors.New("the file has index 0, but the model counts from 1; give --shift-indices 1 if the file counts from 0, " +
+			"or --shift-indices 0 if training only lacked that feature")
+	case o.Shift == nil:
+	case *o.Shift < -first || *o.Shift > math.MaxInt32-last:
+		return fmt.Errorf("the indices %d to %d cannot be shifted by %d", first, last, *o.Shift)
+	default:
+		for k := range indices {
+			indices[k] += *o.Shift
+		}
+	}
+	return nil
 }
 
 // affordable reports whether a table with a slot for every index is in proportion to the data.

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"math"
 	"regexp"
@@ -59,14 +58,18 @@ type chunk struct {
 	err     error
 }
 
-// readLIBSVM reads rows that come after so many lines.
-func (j job) readLIBSVM(ctx context.Context, r io.Reader, before int) error {
+// readLIBSVM reads rows of a text that come after so many lines.
+func (j job) readLIBSVM(ctx context.Context, t *text, r io.Reader, before int) error {
+	memory := &pool{}
 	if !j.inBatches {
-		chunks, err := parseChunks(r, before)
+		if !j.raw {
+			memory = newPool(t)
+		}
+		chunks, err := parseChunks(r, memory, before)
 		if err != nil {
 			return err
 		}
-		return j.emitChunks(ctx, chunks)
+		return j.emitChunks(ctx, chunks, memory)
 	}
 	var text, rest []byte
 	var err error
@@ -75,10 +78,10 @@ func (j job) readLIBSVM(ctx context.Context, r io.Reader, before int) error {
 		if text, rest, err = readLines(r, append(text[:0], rest...), rest[:0]); err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
-		c := &chunk{}
+		c := memory.chunkFor(text)
 		if c.err = c.parse(text, line); c.err == nil && len(c.lines) > 0 {
 			rows += len(c.lines)
-			c.err = j.emitChunks(ctx, []*chunk{c})
+			c.err = j.emitChunks(ctx, []*chunk{c}, memory)
 		}
 		if c.err != nil {
 			return c.err
@@ -90,9 +93,9 @@ func (j job) readLIBSVM(ctx context.Context, r io.Reader, before int) error {
 	return nil
 }
 
-func (j job) emitChunks(ctx context.Context, chunks []*chunk) (err error) {
+func (j job) emitChunks(ctx context.Context, chunks []*chunk, memory *pool) (err error) {
 	if !j.raw {
-		return j.emitIndexed(joinChunks(ctx, chunks))
+		return j.emitIndexed(joinChunks(ctx, chunks, memory))
 	}
 	for i := 0; i < len(chunks) && err == nil; i++ {
 		if len(chunks[i].lines) > 0 {
@@ -111,29 +114,8 @@ func (j job) emitIndexed(contents *store.Contents, err error) error {
 	return j.emitMatrix(contents, err)
 }
 
-// shiftIndices makes a file's indices count as the model's do, or says that they may not.
-func (o Options) shiftIndices(indices []int) error {
-	if len(indices) == 0 {
-		return nil
-	}
-	first, last := indices[0], indices[len(indices)-1]
-	switch {
-	case o.Shift == nil && first == 0 && o.Like != nil && o.Like.Numbered != nil && o.Like.Numbered.First == 1:
-		return errors.New("the file has index 0, but the model counts from 1; give --shift-indices 1 if the file counts from 0, " +
-			"or --shift-indices 0 if training only lacked that feature")
-	case o.Shift == nil:
-	case *o.Shift < -first || *o.Shift > math.MaxInt32-last:
-		return fmt.Errorf("the indices %d to %d cannot be shifted by %d", first, last, *o.Shift)
-	default:
-		for k := range indices {
-			indices[k] += *o.Shift
-		}
-	}
-	return nil
-}
-
 // parseChunks reads a whole file on all cores.
-func parseChunks(r io.Reader, before int) ([]*chunk, error) {
+func parseChunks(r io.Reader, memory *pool, before int) ([]*chunk, error) {
 	var (
 		chunks  []*chunk
 		parsers sync.WaitGroup
@@ -151,7 +133,7 @@ func parseChunks(r io.Reader, before int) ([]*chunk, error) {
 		if text, rest, err = readLines(r, append(<-buffers, rest...), rest[:0]); err != nil && !errors.Is(err, io.EOF) {
 			break
 		}
-		c, firstLine := &chunk{}, line
+		c, firstLine := memory.chunkFor(text), line
 		chunks, line = append(chunks, c), line+bytes.Count(text, newline)
 		parsers.Go(func() {
 			if c.err = c.parse(text, firstLine); c.err != nil {
@@ -193,8 +175,6 @@ func readLines(r io.Reader, text, rest []byte) ([]byte, []byte, error) {
 }
 
 func (c *chunk) parse(text []byte, line int) error {
-	pairs := bytes.Count(text, []byte{':'})
-	c.indices, c.values = make([]int32, 0, pairs), make([]float64, 0, pairs)
 	for s := range bytes.Lines(text) {
 		if s = bytes.Trim(withoutComment(s), " \t\r\n\x1a"); len(s) > 0 {
 			if err := c.parseRow(s, line); err != nil {

@@ -71,3 +71,18 @@ func TestLIBSVMAcrossChunks(t *testing.T) {
 		}
 	}
 }
+
+// A pool is sized by a file's first lines, and by colons that need not be pairs.
+func TestLIBSVMOutgrowsItsPool(t *testing.T) {
+	bare, full := strings.Repeat("1 1:0.50000000000000000000000000000000000000000000000000\n", 20_000), strings.Repeat("2 1:1 2:2 3:3\n", 100_000)
+	for _, content := range []string{bare + full, full + bare, "3 qid:1 2:0 # a:b\n" + full + bare} {
+		x, sum := must(open(t, content, Options{})).Matrix(), 0.0
+		rows, _ := x.Dims()
+		for i := range rows {
+			x.Row(i, func(j int, value float64) { sum += float64(j+1) * value })
+		}
+		if want := 20_000*0.5 + 100_000*14; sum != want {
+			t.Errorf("the values add up to %v, not %v", sum, want)
+		}
+	}
+}
