@@ -164,7 +164,9 @@ func (c *crossValidator) learn(ctx context.Context, split validate.Split) (valid
 		return c.byShares(split), nil
 	}
 	mine, ranks := own(c.share, split), c.share.Ranks
-	train := c.table.Select(mine.Train)
+	rows, release := c.table.Borrow()
+	defer release()
+	train := rows.Select(mine.Train)
 	model, err := Fit(ctx, train, c.inner.applicableTo(train))
 	if c.result.Classes != nil && errors.Is(err, errNothingToChooseBy) {
 		return c.byShares(split), nil
@@ -172,7 +174,7 @@ func (c *crossValidator) learn(ctx context.Context, split validate.Split) (valid
 	if err != nil {
 		return validate.Predictions{}, err
 	}
-	values, err := model.values(ctx, c.table.Select(mine.Test))
+	values, err := model.values(ctx, rows.Select(mine.Test))
 	if err := ranks.Agree(err); err != nil {
 		return validate.Predictions{}, err
 	}

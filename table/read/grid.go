@@ -62,12 +62,13 @@ func (g *grid) addRows(source rowSource, l *layout) error {
 	var blanks []int // the lines of empty rows that no data has followed yet
 	for expected := l.firstLine; ; {
 		cells, line, err := source.next()
-		if errors.Is(err, io.EOF) && l.continues {
+		switch {
+		case errors.Is(err, io.EOF) && l.continues:
 			return g.addBlanks(blanks)
-		} else if errors.Is(err, io.EOF) {
+		case errors.Is(err, io.EOF):
 			g.Caveats = slices.Concat(l.caveats, g.skipped(blanks))
 			return nil
-		} else if err != nil {
+		case err != nil:
 			return err
 		}
 		switch blank := strings.TrimSpace(cells[0]) == "" && filled(cells) == 0; {

@@ -23,7 +23,7 @@ import (
 type pool struct {
 	indices []int32
 	values  []float64
-	spilled  bool // some chunk lies elsewhere
+	spilled bool // some chunk lies elsewhere
 }
 
 // newPool has room for a little more than the sample suggests, if the text's size is known.

@@ -61,7 +61,7 @@ func (j *joiner) allocate(space *scratch.Space, mine *outline) (err error) {
 	}
 	j.Lines, err = scratch.Make[int](space, rowsIf(mine.Lines))
 	return cmp.Or(err,
-		carve(space, j.Columns, func(k int, c *store.Cells) (*[]float64, int) { return &c.Values, j.Rows }),
+		carve(space, j.Columns, func(_ int, c *store.Cells) (*[]float64, int) { return &c.Values, j.Rows }),
 		carve(space, j.Columns, func(k int, c *store.Cells) (*[]uint8, int) { return &c.Decimals, rowsIf(sizes[k].Decimals) }),
 		carve(space, j.Columns, func(k int, c *store.Cells) (*[]int32, int) { return &c.Codes, rowsIf(sizes[k].Spellings > 0) }),
 		carve(space, j.Columns, func(k int, c *store.Cells) (*[]byte, int) { return &c.Spellings.Text, sizes[k].Text }),

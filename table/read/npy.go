@@ -46,7 +46,8 @@ func (j job) readMatrix(in *input) (*store.Contents, error) {
 		contents.Rows, contents.Before, contents.After = to-from, from, a.rows-to
 		a.rows, a.data = to-from, a.data[from*a.cols*a.size:to*a.cols*a.size]
 	}
-	space, shared := scratch.Near(j.near), false
+	var shared bool
+	space := scratch.Near(j.near)
 	if contents.Matrix, shared, err = a.matrix(in.ctx, space); err != nil {
 		return nil, errors.Join(err, a.release(), space.Release())
 	}

@@ -119,9 +119,9 @@ func (o *outline) match(names []string) []int {
 	taken := make([]bool, len(o.Columns))
 	for _, key := range []func(string) string{func(name string) string { return name }, store.NameKey} {
 		free := map[string]int{}
-		for j := len(o.Columns) - 1; j >= 0; j-- {
+		for j, name := range slices.Backward(o.names()) {
 			if !taken[j] {
-				free[key(o.Columns[j].Name)] = j
+				free[key(name)] = j
 			}
 		}
 		for k, name := range names {

@@ -143,8 +143,9 @@ type findings struct {
 // outline reads this rank's parts, and returns their outline, the whole's, and the rows of earlier ranks.
 func (s *sharer) outline(ctx context.Context) (whole, mine outline, before int, err error) {
 	for file := 0; file < len(s.paths) && err == nil; file++ {
-		j, ours := s.job(file), false
-		if j.portion, ours = s.portions[file]; ours {
+		if p, ours := s.portions[file]; ours {
+			j := s.job(file)
+			j.portion = p
 			err = s.collect(ctx, file, j)
 		}
 	}
