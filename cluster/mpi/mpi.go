@@ -43,12 +43,13 @@ import "C"
 
 import (
 	"errors"
-	"fmt"
-	"math"
 	"slices"
 	"time"
 	"unsafe"
 )
+
+// mostAtOnce keeps a call's bytes within the 32 bits that MPI counts in.
+const mostAtOnce = 1 << 27
 
 type world struct{ rank, size int }
 
@@ -65,8 +66,7 @@ func (w world) Rank() int { return w.rank }
 func (w world) Size() int { return w.size }
 
 func (world) Sum(values []float64) {
-	const most = 1 << 27 // MPI counts in 32 bits
-	for part := range slices.Chunk(values, most) {
+	for part := range slices.Chunk(values, mostAtOnce) {
 		C.sum((*C.double)(&part[0]), C.int(len(part)))
 	}
 }
@@ -75,19 +75,19 @@ func (w world) Gather(mine []byte) [][]byte {
 	lengths := make([]float64, w.size)
 	lengths[w.rank] = float64(len(mine))
 	w.Sum(lengths)
-	counts, offsets, total := make([]C.int, w.size), make([]C.int, w.size), 0
-	for rank, length := range lengths {
-		counts[rank], offsets[rank] = C.int(length), C.int(total)
-		total += int(length)
-	}
-	if total > math.MaxInt32 {
-		panic(fmt.Sprintf("mpi: %d bytes are too many to gather", total))
-	}
-	joined, all := make([]byte, total+1), make([][]byte, w.size)
-	copy(joined[offsets[w.rank]:], mine)
-	C.gather((*C.char)(unsafe.Pointer(&joined[0])), &counts[0], &offsets[0])
-	for rank := range all {
-		all[rank] = slices.Clip(joined[offsets[rank]:][:counts[rank]])
+	all, counts, offsets := make([][]byte, w.size), make([]C.int, w.size), make([]C.int, w.size)
+	for sent, step := 0, mostAtOnce/w.size; sent < int(slices.Max(lengths)); sent += step {
+		var total C.int
+		for rank, length := range lengths {
+			counts[rank], offsets[rank] = C.int(min(max(int(length)-sent, 0), step)), total
+			total += counts[rank]
+		}
+		joined := make([]byte, total)
+		copy(joined[offsets[w.rank]:][:counts[w.rank]], mine[min(sent, len(mine)):])
+		C.gather((*C.char)(unsafe.Pointer(&joined[0])), &counts[0], &offsets[0])
+		for rank := range all {
+			all[rank] = append(all[rank], joined[offsets[rank]:][:counts[rank]]...)
+		}
 	}
 	return all
 }

@@ -82,12 +82,8 @@ func (a *app) checkAlike(args []string) error {
 
 // checkSharable refuses work that would be done on one rank's share and passed off as the whole.
 func (a *app) checkSharable(command *cobra.Command) error {
-	switch name := command.Name(); {
-	case a.ranks == nil:
-	case name != "fit" && name != "cv":
+	if name := command.Name(); a.ranks != nil && name != "fit" && name != "cv" {
 		return fmt.Errorf("only fit and cv work across ranks; run %s as one process", name)
-	case command.Flags().Changed("report"):
-		return errors.New("--report draws from all the rows, so it cannot go with several ranks")
 	}
 	return nil
 }

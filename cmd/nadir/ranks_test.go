@@ -49,7 +49,7 @@ func TestRanksFitAsOneProcess(t *testing.T) {
 	inFolder(t, map[string]string{"a.svm": "0 1:1\n0 2:1\n", "b.svm": "1 1:2 7:1\n"}) // fewer rows than ranks
 	for _, command := range []string{
 		"fit *.svm --l2 0.1",
-		"fit penguins.csv --target species --l2 0.01",
+		"fit penguins.csv --target species --l2 0.01 --report fit.html",
 		"fit penguins.csv --target species --l2 0.02 --init model.json --checkpoint progress",
 	} {
 		var objectives []float64
@@ -79,7 +79,6 @@ func TestRanksRefuseTogether(t *testing.T) {
 		"ranks cannot share":        everywhere("fit -"),
 		"cannot write":              everywhere("%s -o absent/model.json", fit),
 		"cannot work across ranks":  everywhere("%s --solver cd", fit),
-		"cannot go with several":    everywhere("%s --report fit.html", fit),
 		"run graph as one process":  everywhere("graph penguins.csv"),
 		"0 and 2 differ in their c": func(rank int) []string { return everywhere("%s --seed %d", fit, rank/2)(rank) },
 	} {
