@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 
 	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/kernel"
@@ -115,19 +116,21 @@ func (e *elastic) advance(ctx context.Context, from []float64, tol float64) (a a
 // complete makes a the known evaluation. A coefficient outside the set gets the steepest gradient
 // that the rough product allows, which serves the proof as well if the penalty holds it at zero.
 func (e *elastic) complete(ctx context.Context, a advanced, product *design.Rough, slopes [][]float64) error {
-	grad, inSet := make([]float64, len(a.x)), a.ids
+	grad := product.Steepest()
+	for _, id := range a.ids {
+		grad[id] = 0
+	}
 	var doubtful, numbers []int
-	for j, l1 := range e.l1[:len(e.design.Scale)] {
-		for k := range e.outputs {
-			id := j*e.outputs + k
-			value, bound := product.At(j, k)
-			grad[id] = value + math.Copysign(bound, value)
-			if len(inSet) > 0 && inSet[0] == id {
-				inSet = inSet[1:]
-			} else if !(math.Abs(grad[id]) <= l1) {
-				doubtful, numbers = append(doubtful, id), append(numbers, j)
+	for k := range e.outputs {
+		for j, l1 := range e.l1[:len(e.design.Scale)] {
+			if id := j*e.outputs + k; !(math.Abs(grad[id]) <= l1) {
+				doubtful = append(doubtful, id)
 			}
 		}
+	}
+	slices.Sort(doubtful)
+	for _, id := range doubtful {
+		numbers = append(numbers, id/e.outputs)
 	}
 	columns, err := e.set.columns.Get(ctx, numbers)
 	if err != nil {

@@ -22,10 +22,12 @@ func (p Problem) check(x []float64) error {
 			return fmt.Errorf("%s has %d coordinates and x has %d", []string{"L1", "Lower", "Upper"}[i], len(list), len(x))
 		}
 	}
-	for j := range x {
-		if weight := p.weight(j); !(weight >= 0) || !isFinite(weight) {
+	for j, weight := range p.L1 {
+		if !(weight >= 0 && weight <= math.MaxFloat64) {
 			return fmt.Errorf("the L1 weight of %s is %v, and it must be finite and not negative", p.name(j), weight)
 		}
+	}
+	for j := range max(len(p.Lower), len(p.Upper)) {
 		if lower, upper := p.bounds(j); !(lower <= upper) || math.IsInf(lower, 1) || math.IsInf(upper, -1) {
 			return fmt.Errorf("no value of %s lies between its bounds, %v and %v", p.name(j), lower, upper)
 		}
@@ -83,6 +85,9 @@ func (r *Run) leastSubgradient(at *Point) []float64 {
 	slope := make([]float64, len(at.X))
 	for j, x := range at.X {
 		weight := r.problem.weight(j)
+		if x == 0 && math.Abs(at.Grad[j]) <= weight { // as most are, in a wide problem
+			continue
+		}
 		left, right := at.Grad[j]-weight, at.Grad[j]+weight
 		if x > 0 {
 			left = right

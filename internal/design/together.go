@@ -32,12 +32,20 @@ type Rough struct {
 	share, tiny   float64
 }
 
-// At returns an entry, and a bound on its error. Neither need be finite.
-func (p *Rough) At(j, output int) (value, bound float64) {
-	shift, scale := p.design.Shift[j], p.design.Scale[j]
-	value = (p.sums.Data[output*p.sums.Stride+j] - shift*p.totals[output]) * scale
-	// By Cauchy-Schwarz, since the stored column's root mean square is at most 1/scale + |shift|.
-	return value, p.share * p.sizes[output] * (1 + (math.Abs(shift)+p.tiny)*scale)
+// Steepest returns the product, Width × outputs, with each entry as far from zero as
+// its error allows. They need not be finite. Those of the ones are left at zero.
+func (p *Rough) Steepest() []float64 {
+	d, outputs := p.design, p.sums.Rows
+	product := make([]float64, d.Width()*outputs)
+	for k, total := range p.totals {
+		size := p.share * p.sizes[k]
+		for j, sum := range p.sums.Row(k) {
+			value := (sum - d.Shift[j]*total) * d.Scale[j]
+			// By Cauchy-Schwarz, since the stored column's root mean square is at most 1/scale + |shift|.
+			product[j*outputs+k] = value + math.Copysign(size*(1+(math.Abs(d.Shift[j])+p.tiny)*d.Scale[j]), value)
+		}
+	}
+	return product
 }
 
 // roughRows is how many rows are added up in the data's own precision.

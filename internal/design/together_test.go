@@ -47,9 +47,10 @@ func checkRoughProduct[S matrix.Float](t *testing.T) {
 		t.Fatal(err)
 	}
 	for m, d := range designs {
+		got := products[m].Steepest()
 		for j, want := range backOf(t, d, r[m][0])[:len(means)] {
-			if got, bound := products[m].At(j, 0); !(math.Abs(got-want) <= bound) || j == 0 && bound > 0.05*math.Abs(want) {
-				t.Errorf("design %d, column %d: got %v ± %v, want %v", m, j, got, bound, want)
+			if !(math.Abs(got[j]) >= math.Abs(want)) || j == 0 && math.Abs(got[j]/want-1) > 0.05 {
+				t.Errorf("design %d, column %d: got %v, want a little beyond %v", m, j, got[j], want)
 			}
 		}
 	}

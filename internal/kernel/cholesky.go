@@ -116,12 +116,23 @@ func subtractAbove(u, x Mat[float64], above, first, end int) {
 
 // CholeskySolve sets x = (UᵀU)⁻¹x, for the factor that Cholesky left in u.
 func CholeskySolve(u Mat[float64], x []float64) {
-	require(u.is(len(x), len(x)), "CholeskySolve")
+	SolveForward(u, x)
+	SolveBackward(u, x)
+}
+
+// SolveForward sets x = U⁻ᵀx.
+func SolveForward(u Mat[float64], x []float64) {
+	require(u.is(len(x), len(x)), "SolveForward")
 	for i := range x {
 		row := u.Row(i)
 		x[i] /= row[i]
 		Axpy(-x[i], row[i+1:], x[i+1:])
 	}
+}
+
+// SolveBackward sets x = U⁻¹x.
+func SolveBackward(u Mat[float64], x []float64) {
+	require(u.is(len(x), len(x)), "SolveBackward")
 	for i := len(x) - 1; i >= 0; i-- {
 		row := u.Row(i)
 		x[i] = (x[i] - Dot(row[i+1:], x[i+1:])) / row[i]

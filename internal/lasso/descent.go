@@ -59,6 +59,7 @@ type Solver struct {
 	bent, trial bending
 	unmoved     bool // every step is still zero
 	factor      factor
+	scratch     []float64
 	byBlocks    *blockDescent
 	patience    int     // see [leastPatience]
 	cost        float64 // so far, in the units of [costOf]

@@ -35,7 +35,12 @@ func (f *face) add(v *Variable, slope float64) {
 	f.lower, f.upper = append(f.lower, lower), append(f.upper, upper)
 }
 
-func (s *Solver) faceOf(variables []*Variable) (f face) {
+func faceFor(size int) face {
+	return face{make([]*Variable, 0, size), make([]float64, 0, size), make([]float64, 0, size), make([]float64, 0, size)}
+}
+
+func (s *Solver) faceOf(variables []*Variable) face {
+	f := faceFor(len(variables))
 	for _, v := range variables {
 		f.add(v, s.slope(v))
 	}
@@ -97,14 +102,15 @@ func (s *Solver) precondition(ctx context.Context, free []*Variable, budget floa
 // stepByFactor follows Newton's step to the first kink, holds that variable
 // there, and goes on with the others until a whole step fits. The face is the factor's members.
 func (s *Solver) stepByFactor(ctx context.Context, f face) (moved bool) {
-	target, slopes := f.steps(), slices.Clone(f.slopes)
+	target, halfSolved := f.steps(), slices.Clone(f.slopes)
+	kernel.SolveForward(s.factor.upper(), halfSolved)
 	moving := make([]int, len(target))
 	for at := range moving {
 		moving[at] = at
 	}
-	for len(moving) > 0 && ctx.Err() == nil {
-		uphill := slices.Clone(slopes)
-		kernel.CholeskySolve(s.factor.upper(), uphill)
+	for uphill := []float64(nil); len(moving) > 0 && ctx.Err() == nil; {
+		uphill = append(uphill[:0], halfSolved...)
+		kernel.SolveBackward(s.factor.upper(), uphill)
 		length, blocker, end := 1.0, -1, 0.0
 		for i, at := range moving {
 			limit := f.upper[at]
@@ -122,9 +128,8 @@ func (s *Solver) stepByFactor(ctx context.Context, f face) (moved bool) {
 			break
 		}
 		target[moving[blocker]] = end
-		kernel.Scale(1-length, slopes)
-		s.factor.remove(blocker)
-		moving, slopes = slices.Delete(moving, blocker, blocker+1), slices.Delete(slopes, blocker, blocker+1)
+		kernel.Scale(1-length, halfSolved)
+		moving, halfSolved = slices.Delete(moving, blocker, blocker+1), s.factor.removeWith(blocker, halfSolved)
 	}
 	return s.try(ctx, f, target)
 }

@@ -34,6 +34,25 @@ func (f *factor) upper() kernel.Mat[float64] {
 
 func (f *factor) remove(at int) {
 	kernel.CholeskyDelete(f.upper(), at)
+	f.drop(at)
+}
+
+// removeWith is remove, and keeps U⁻ᵀg up to date for the other members' g. It is the factor's next column, if g is the matrix's.
+func (f *factor) removeWith(at int, halfSolved []float64) []float64 {
+	n := len(f.members)
+	bordered := f.room.Slice(0, n+1, 0, n+1)
+	for i, value := range append(halfSolved, 1) {
+		bordered.Row(i)[n] = value
+	}
+	kernel.CholeskyDelete(bordered, at)
+	for i := range n - 1 {
+		halfSolved[i] = bordered.Row(i)[n-1]
+	}
+	f.drop(at)
+	return halfSolved[:n-1]
+}
+
+func (f *factor) drop(at int) {
 	f.members[at].member = false
 	f.members, f.was = slices.Delete(f.members, at, at+1), slices.Delete(f.was, at, at+1)
 }
@@ -122,8 +141,8 @@ func (s *Solver) extend(ctx context.Context, joining []*Variable, shift float64)
 	if len(joining) == 0 {
 		return true
 	}
-	if size := known + len(joining); size > f.room.Rows {
-		size = min(size+size/4, MaxFactor) | 4 // a stride of a large power of two would fight over the cache
+	if size := known + len(joining); size >= f.room.Rows { // with a border to spare
+		size = (min(size+size/4, MaxFactor) + 1) | 4 // a stride of a large power of two would fight over the cache
 		larger := kernel.NewMat[float64](size, size)
 		for i := range known {
 			copy(larger.Row(i), f.upper().Row(i))
@@ -136,6 +155,8 @@ func (s *Solver) extend(ctx context.Context, joining []*Variable, shift float64)
 	}
 	h := f.upper()
 	switch {
+	case s.curvature.P == nil && len(joining)*s.curvature.rows() <= fewValues && allDense(f.members):
+		s.fillByVectors(ctx, h, known)
 	case len(joining) <= 2:
 		s.fillByColumns(ctx, h, known)
 	case allDense(f.members):

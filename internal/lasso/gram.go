@@ -19,6 +19,23 @@ func (s *Solver) fillByColumns(ctx context.Context, h kernel.Mat[float64], known
 	}
 }
 
+// fewValues is how many stay in the second-level cache while the members go past.
+const fewValues = 1 << 15
+
+// fillByVectors is fillByColumns for a few dense columns of one output. It reads each member once, where it lies.
+func (s *Solver) fillByVectors(ctx context.Context, h kernel.Mat[float64], known int) {
+	members, n := s.factor.members, s.curvature.rows()
+	joining := members[known:]
+	s.scratch = slices.Grow(s.scratch[:0], len(joining)*n)
+	bent := kernel.Wrap(len(joining), n, s.scratch[:len(joining)*n])
+	for at, v := range joining {
+		kernel.Times(bent.Row(at), v.Column.Values, s.curvature.H[0])
+	}
+	for row := 0; row < len(members) && ctx.Err() == nil; row++ {
+		kernel.Mul(kernel.Wrap(len(joining), 1, h.Row(row)[known:]), bent, kernel.Wrap(n, 1, s.read(members[row]).Column.Values))
+	}
+}
+
 // fillByBlocks is fillByColumns for dense columns, as products of matrices.
 func (s *Solver) fillByBlocks(ctx context.Context, h kernel.Mat[float64], known int) {
 	const depth, height = 256, 48 // of a block, in the data's rows and in members

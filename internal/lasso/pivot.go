@@ -20,7 +20,7 @@ func (s *Solver) pivot(ctx context.Context, all []*Variable) bool {
 		if len(free) > MaxFactor || !s.update(ctx, free) {
 			return false
 		}
-		var f face
+		f := faceFor(len(s.factor.members))
 		for _, v := range s.factor.members {
 			f.add(v, v.seen)
 		}
