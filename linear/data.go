@@ -51,18 +51,7 @@ type Data struct {
 
 // Select returns the given rows. The features are shared, not copied.
 func (d Data) Select(rows []int) Data {
-	return Data{X: matrix.Select(d.X, rows), Y: pick(d.Y, rows), Weights: pick(d.Weights, rows), Offsets: pick(d.Offsets, rows), Ranks: d.Ranks}
-}
-
-func pick(values []float64, rows []int) []float64 {
-	if values == nil {
-		return nil
-	}
-	picked := make([]float64, len(rows))
-	for i, row := range rows {
-		picked[i] = values[row]
-	}
-	return picked
+	return Data{X: matrix.Select(d.X, rows), Y: design.Pick(d.Y, rows), Weights: design.Pick(d.Weights, rows), Offsets: design.Pick(d.Offsets, rows), Ranks: d.Ranks}
 }
 
 // A CellError is a feature's value that cannot be fitted, with its Row and Col from 0.

@@ -141,7 +141,7 @@ func (e *elastic) method(solver Solver, tuning Tuning, tol float64) (optimize.Me
 // forget drops all that earlier runs left behind.
 func (e *elastic) forget() {
 	e.set = workingSet{elastic: e, columns: e.design.Columns(), solver: lasso.NewSolver(e.seed)}
-	e.known, e.settled, e.failed = evaluation{}, false, attempt{}
+	e.known, e.settled, e.crawled, e.failed, e.fall = evaluation{}, false, false, attempt{}, 0
 }
 
 // problem describes the kinks to a method.

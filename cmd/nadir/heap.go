@@ -35,7 +35,7 @@ func (a *app) noteCopies(data *table.Table, o nadir.Options) {
 	if x, ok := data.Matrix().(*matrix.Sparse[float64]); ok {
 		_, _, values := x.Slices()
 		need = 12 * int64(len(values))
-		what = fmt.Sprintf("%.0f MB in all", float64(need)/1e6)
+		what = fmt.Sprintf("up to %.0f MB", float64(need)/1e6)
 	}
 	if o.L1 == nil && o.L2 == nil {
 		need, what = 4*need, what+", and as much for each fold under way"
