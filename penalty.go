@@ -158,13 +158,14 @@ func (t *task) learners(data linear.Data, o linear.Options, splits []validate.Sp
 	learners, folds := make([]*learner, len(splits)), make([]validate.Fold, len(splits))
 	for i, split := range splits {
 		learners[i] = &learner{data: data, options: o, split: split, metrics: t.metrics(), penalty: t.penalty, memory: foldMemory / len(splits)}
-		folds[i] = validate.Fold{Score: learners[i].score, Weight: float64(len(split.Test))}
+		folds[i] = validate.Fold{Score: learners[i].score, Weight: float64(len(split.Test)), InTurn: data.Ranks != nil}
 		if data.Weights != nil {
 			folds[i].Weight = 0
 			for _, row := range split.Test {
 				folds[i].Weight += data.Weights[row]
 			}
 		}
+		folds[i].Weight = data.Ranks.Total(folds[i].Weight)
 	}
 	return learners, t.specialize(folds, data, o, splits)
 }
@@ -191,10 +192,10 @@ func (l *learner) score(ctx context.Context, penalty float64) (_ validate.Scores
 	test := l.data.Select(l.split.Test)
 	l.heldOut.X, l.heldOut.Offsets, l.heldOut.Memory = test.X, test.Offsets, l.memory/4
 	values, err := l.heldOut.Predict(ctx, result.Model)
-	if errors.As(err, new(*linear.RowError)) {
+	if test.Ranks.Any(errors.As(err, new(*linear.RowError))) {
 		return nil, fmt.Errorf("%w: at %.3g a held-out prediction overflows", validate.ErrOutOfReach, penalty)
-	} else if err != nil {
+	} else if err := test.Ranks.Agree(err); err != nil {
 		return nil, err
 	}
-	return validate.Predictions{Values: values, Y: test.Y, Weights: test.Weights}.Score(l.metrics...), nil
+	return scoreAcross(test.Ranks, validate.Predictions{Values: values, Y: test.Y, Weights: test.Weights}, l.metrics...), nil
 }

@@ -231,6 +231,7 @@ func (f *Fitter) fitSmooth(ctx context.Context, o *objective, start []float64, s
 
 func (f *Fitter) minimize(ctx context.Context, r route, start []float64, s optimize.Settings) (Result, []float64, error) {
 	o, restore := r.objective, r.restore
+	s.Together = o.design.Ranks().Any
 	run, err := optimize.Minimize(ctx, r.problem, start, r.method, s)
 	result := Result{
 		Status: run.Status, Reason: run.Reason, Objective: run.F, Gap: run.Gap,

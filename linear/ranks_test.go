@@ -83,6 +83,7 @@ func checkAsAlone(t *testing.T, data Data, p Penalty, o Options) (shared, whole 
 
 func TestRanksReachTheSameOptimum(t *testing.T) {
 	each(t, Families(), func(t *testing.T, family Family) {
+		t.Helper()
 		for _, store := range []func([][]float64) matrix.Matrix{dense, sparse} {
 			for _, p := range []Penalty{{}, {L2: 1e-3}, {L1: 5e-3}, {L1: 5e-3, L2: 1e-2}} {
 				shared, _ := checkAsAlone(t, sortedData(family, store, 300, 6), p, Options{Family: family})
@@ -96,6 +97,7 @@ func TestRanksReachTheSameOptimum(t *testing.T) {
 
 func TestEverySolverTakesTheSameStepsAcrossRanksOrIsRefused(t *testing.T) {
 	each(t, Solvers()[1:], func(t *testing.T, solver Solver) {
+		t.Helper()
 		for _, store := range []func([][]float64) matrix.Matrix{dense, sparse} {
 			data := sortedData(Softmax, store, 300, 5)
 			o := Options{Family: Softmax, Solver: solver, Settings: optimize.Settings{MaxIterations: 3}}
