@@ -48,6 +48,7 @@ func allTrials() []*trial {
 		return nadir.Options{Target: target, Model: family, Features: features, L2: new(0.01), Categorical: among(features, "size")}
 	}
 	withOffset := func(o nadir.Options) nadir.Options { o.Offset = "exposure"; return o }
+	throughOrigin := func(o nadir.Options) nadir.Options { o.NoIntercept = true; return o }
 	network := func(o nadir.Options, activation neural.Activation, hidden ...int) nadir.Options {
 		o.Hidden, o.Activation, o.Tuning.Epochs = hidden, activation, 5
 		return o
@@ -64,6 +65,9 @@ func allTrials() []*trial {
 		{name: "dates", options: ridge("yes", linear.Logistic, "day", "x")},
 		{name: "minutes", options: ridge("yes", linear.Logistic, "moment", "x"), needsFloat64: true},
 		{name: "timestamp", options: ridge("yes", linear.Logistic, "stamp", "color"), needsFloat64: true},
+		{name: "origin", options: throughOrigin(ridge("yes", linear.Logistic, "x", "color"))},
+		{name: "farorigin", options: throughOrigin(ridge("yes", linear.Logistic, "moment", "one")), needsFloat64: true},
+		{name: "denseorigin", data: denseMatrix, options: throughOrigin(nadir.Options{L2: new(0.01)}), needsFloat64: true},
 		{name: "fartarget", options: ridge("stamp", linear.LeastSquares, "x"), needsFloat64: true},
 		{name: "vast", options: ridge("yes", linear.Logistic, "vast"), needsFloat64: true},
 		{name: "unpenalised", options: nadir.Options{Target: "amount", Features: []string{"x", "coded", "color"}, L2: new(0.0)}},

@@ -80,7 +80,11 @@ func (f features) weights(j int) []float64 {
 }
 
 func (f features) number(j int) number {
-	return number{feature: j, center: f.center[j], size: math.Hypot(f.center[j], f.deviation[j]), weights: f.weights(j)}
+	mean := f.center[j]
+	if f.fill != nil { // it is the mean even where, with no intercept, the centre is 0
+		mean = f.fill[j]
+	}
+	return number{feature: j, center: f.center[j], size: math.Hypot(mean, f.deviation[j]), weights: f.weights(j)}
 }
 
 // uncenter moves a feature's centre into the bias, so that a zero adds nothing, and returns its weights.

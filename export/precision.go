@@ -24,6 +24,9 @@ type signal struct{ size, noise float64 }
 // those of its training. A timestamp is the usual reason why not; large
 // coefficients that cancel are another.
 func (p *predictor) fitsFloat32() bool {
+	if p.Network() == nil && !p.imputes() && len(p.numbers) > 0 && floats.Norm(p.bias, 1) == 0 {
+		return false // with no intercept and nothing to impute, the model has no record of the features' means
+	}
 	allowed := tolerance
 	if family := p.Family(); family == linear.LeastSquares || family == linear.Huber {
 		if p.Offset() != "" {

@@ -52,7 +52,7 @@ func (d dataset) draw(random *rand.Rand, fresh bool) row {
 		"color": pick("Red", "Green", "Blue", "NA"), "size": pick("1", "2", "30"), oddName: pick(oddLevel, "plain"),
 		"day":    start.AddDate(0, 0, int(200*x)).Format(time.DateOnly),
 		"moment": start.Add(time.Duration(x * float64(time.Hour))).Format(time.RFC3339),
-		"stamp":  fmt.Sprint(1.7e12 + x + noise/4), "vast": fmt.Sprint(1e60 * x), "exposure": fmt.Sprint(random.Float64()),
+		"stamp":  fmt.Sprint(1.7e12 + x + noise/4), "one": "1", "vast": fmt.Sprint(1e60 * x), "exposure": fmt.Sprint(random.Float64()),
 		"yes": fmt.Sprint(x+noise > 0), "class": class, "amount": fmt.Sprint(3*x + noise), "count": fmt.Sprint(int(math.Exp(x/2 + noise/3))),
 	}
 	if fresh {
