@@ -52,7 +52,7 @@ func (c Comparison) Page(ctx context.Context) (*Page, error) {
 func (c Comparison) marks() []plot.Mark {
 	for _, t := range c.Traces {
 		if t.F == c.Lowest && c.Lowest < c.Start && len(t.X) == 2 {
-			return []plot.Mark{{Point: plot.Point{X: t.X[0], Y: t.X[1]}, Label: "lowest"}}
+			return []plot.Mark{{Point: c.Formula.onMap(t.X), Label: "lowest"}}
 		}
 	}
 	return nil

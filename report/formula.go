@@ -36,8 +36,24 @@ func newTrack(name string, steps []compare.Step, end optimize.Result) track {
 	return track{name, steps, end.Status != optimize.Diverged && end.Status != optimize.Unbounded && end.Status != optimize.Failed}
 }
 
-func (t track) points() []plot.Point {
-	return along(t.steps, func(s compare.Step) float64 { return s.X[0] }, func(s compare.Step) float64 { return s.X[1] })
+// axes returns the variable that runs across a map and the one that runs up it.
+// They go by name, so that x is across even if the formula begins with y.
+func (f Formula) axes() (across, up int) {
+	if f.Variables[0] > f.Variables[1] {
+		return 1, 0
+	}
+	return 0, 1
+}
+
+// onMap returns where a map shows the variables' values.
+func (f Formula) onMap(x []float64) plot.Point {
+	across, up := f.axes()
+	return plot.Point{X: x[across], Y: x[up]}
+}
+
+func (f Formula) points(t track) []plot.Point {
+	across, up := f.axes()
+	return along(t.steps, func(s compare.Step) float64 { return s.X[across] }, func(s compare.Step) float64 { return s.X[up] })
 }
 
 // addMap draws tracks over the contours, if there are two variables. The shade grows the way the runs went.
@@ -45,7 +61,8 @@ func (f Formula) addMap(ctx context.Context, p *Page, tracks []track, ends []plo
 	if tracks = slices.DeleteFunc(tracks, func(t track) bool { return len(t.steps) == 0 }); len(f.Variables) != 2 || len(tracks) == 0 {
 		return nil
 	}
-	all := plot.Chart{X: f.window(tracks, 0), Y: f.window(tracks, 1), Class: "map"}
+	across, up := f.axes()
+	all := plot.Chart{X: f.window(tracks, across), Y: f.window(tracks, up), Class: "map"}
 	grid, err := f.survey(ctx, all.X, all.Y)
 	if err != nil {
 		return err
@@ -62,7 +79,7 @@ func (f Formula) addMap(ctx context.Context, p *Page, tracks []track, ends []plo
 	}
 	var alone []figure
 	for _, t := range tracks {
-		points := t.points()
+		points := f.points(t)
 		if t.name == "" {
 			all.Add("", plot.Line, "other", points...)
 			all.Add("", plot.Dots, "other small", points[0])
@@ -76,7 +93,7 @@ func (f Formula) addMap(ctx context.Context, p *Page, tracks []track, ends []plo
 		all.Series = append(all.Series, one.Series...)
 	}
 	// The labels of the start and the end face away from each other.
-	start := plot.Mark{Point: tracks[len(tracks)-1].points()[0], Label: "start"}
+	start := plot.Mark{Point: f.points(tracks[len(tracks)-1])[0], Label: "start"}
 	if len(ends) > 0 {
 		start.Below = start.Y < ends[0].Y
 		ends[0].Below = !start.Below
@@ -136,14 +153,16 @@ func (f Formula) window(tracks []track, j int) plot.Axis {
 
 // survey evaluates the function over as much of a window as is within its bounds.
 func (f Formula) survey(ctx context.Context, x, y plot.Axis) (plot.Grid, error) {
-	grid := plot.Grid{X: f.span(x, 0, 200), Y: f.span(y, 1, 140)}
+	across, up := f.axes()
+	grid := plot.Grid{X: f.span(x, across, 200), Y: f.span(y, up, 140)}
 	for _, y := range grid.Y {
 		for _, x := range grid.X {
 			if err := ctx.Err(); err != nil {
 				return grid, err
 			}
-			value := math.NaN()
-			if point, err := f.Problem.At(ctx, []float64{x, y}); err == nil {
+			value, at := math.NaN(), make([]float64, 2)
+			at[across], at[up] = x, y
+			if point, err := f.Problem.At(ctx, at); err == nil {
 				value = point.F
 			}
 			grid.Values = append(grid.Values, value)

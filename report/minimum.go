@@ -88,7 +88,7 @@ func (m Minimum) marks(label string) (marks []plot.Mark) {
 		if i > 0 || m.Survey.Best.Status != optimize.Converged {
 			label = ""
 		}
-		marks = append(marks, plot.Mark{Point: plot.Point{X: found.X[0], Y: found.X[1]}, Label: label})
+		marks = append(marks, plot.Mark{Point: m.onMap(found.X), Label: label})
 	}
 	return marks
 }

@@ -6,6 +6,7 @@ import (
 	"html"
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -209,5 +210,17 @@ func TestAnInterruptionEndsTheWork(t *testing.T) {
 		if _, err := s.Page(ctx); !errors.Is(err, context.Canceled) && kind != "separated" {
 			t.Errorf("%s gives %v", kind, err)
 		}
+	}
+}
+
+func TestAMapHasXAcrossWhicheverVariableComesFirst(t *testing.T) {
+	drawn := func(text string, start ...float64) []figure {
+		return must(compared(t, text, start, "newton").Page(t.Context())).Sections[0].Figures
+	}
+	if !reflect.DeepEqual(drawn("(x-1)^2 + 4*(y+2)^2", 3, 5), drawn("4*(y+2)^2 + (x-1)^2", 5, 3)) {
+		t.Error("the order of the terms changed the map")
+	}
+	if got := parsed("y + x").onMap([]float64{5, 3}); got.X != 3 || got.Y != 5 {
+		t.Errorf("y = 5, x = 3 is drawn at %v", got)
 	}
 }
