@@ -54,12 +54,7 @@ type contest struct {
 }
 
 func (a *app) compare(ctx context.Context, sources []string, f compareFlags) error {
-	if f.traces != "" {
-		if err := checkDestination("--traces", f.traces, f.fit.input.files(sources)...); err != nil {
-			return err
-		}
-	}
-	if err := f.report.check(f.fit.input.files(sources), f.traces); err != nil {
+	if err := checkDestinations(f.fit.input.files(sources), destination{"--traces", f.traces}, f.report.destination()); err != nil {
 		return err
 	}
 	var c contest

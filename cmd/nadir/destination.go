@@ -5,10 +5,31 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/nadir/nadir/table/read"
 )
+
+// A destination is a file that a command may write, and the flag that named it.
+type destination struct{ flag, path string }
+
+// checkDestinations is [checkDestination] for a command's several outputs, which
+// must also differ from each other. It passes over those that were not asked for.
+func checkDestinations(inputs []string, outputs ...destination) error {
+	outputs = slices.DeleteFunc(outputs, func(d destination) bool { return d.path == "" })
+	for i, output := range outputs {
+		for _, earlier := range outputs[:i] {
+			if samePlace(earlier.path, output.path) {
+				return fmt.Errorf("%s and %s would both write %s; give them different files", earlier.flag, output.flag, output.path)
+			}
+		}
+		if err := checkDestination(output.flag, output.path, inputs...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 // checkDestination refuses, before any long work, an output that could not be
 // written or that would replace one of the inputs. The flag is the one that named it.
@@ -37,6 +58,16 @@ func checkDestination(flag, output string, inputs ...string) error {
 		return fmt.Errorf("cannot write %s: %w", output, errors.Unwrap(err))
 	}
 	return errors.Join(probe.Close(), os.Remove(probe.Name()))
+}
+
+// samePlace reports whether two paths lead to one file, which need not exist yet.
+func samePlace(a, b string) bool {
+	same := func(a, b string) bool {
+		first, _ := os.Stat(a)
+		second, _ := os.Stat(b)
+		return os.SameFile(first, second)
+	}
+	return same(a, b) || filepath.Base(a) == filepath.Base(b) && same(filepath.Dir(a), filepath.Dir(b))
 }
 
 // expanded replaces patterns by their files. Any fault is reported when they are read.

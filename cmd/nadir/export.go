@@ -35,7 +35,7 @@ func (a *app) exportCommand() *cobra.Command {
 
 Both take the columns in their own units, and hold the model's scaling, its
 levels and its treatment of missing cells.`,
-		Example: "  nadir export model.json -o model.onnx\n  nadir export model.json -o churn/churn.go",
+		Example: "  nadir export model.json -o model.onnx\n  nadir export model.json -o churn.go",
 		Args:    arguments("MODEL"),
 		PreRunE: func(*cobra.Command, []string) error { return f.check() },
 		RunE: a.action(func(ctx context.Context, args []string) error {
@@ -86,11 +86,16 @@ func (a *app) export(ctx context.Context, modelPath string, f exportFlags) error
 	if err := atomicfile.Write(f.output, func(w io.Writer) error { _, err := file.WriteTo(w); return err }); err != nil {
 		return err
 	}
+	a.noteUnfinished(model)
+	p.linef("Saved to %s.", f.output)
+	return a.print(&p)
+}
+
+// noteUnfinished is for outputs that do not themselves show how the fit ended.
+func (a *app) noteUnfinished(model *nadir.Model) {
 	if status := model.Training().Status; status != optimize.Converged && status != optimize.Stopped {
 		a.note("this model's fit did not finish: its status is %s", status)
 	}
-	p.linef("Saved to %s.", f.output)
-	return a.print(&p)
 }
 
 // export writes the model to w, and on the page how to call it.

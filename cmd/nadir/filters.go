@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"image/png"
 	"io"
 
@@ -33,18 +32,7 @@ func (f *filterFlags) resolve(flags *pflag.FlagSet) error {
 
 var errNoFilters = errors.New("--filters is for a network or an autoencoder")
 
-// check refuses a picture that would replace one of the command's other files.
-func (f *filterFlags) check(others ...string) error {
-	if f.file == "" {
-		return nil
-	}
-	for _, other := range others {
-		if other != "" && samePlace(f.file, other) {
-			return fmt.Errorf("%s is already in use; choose another file with --filters", f.file)
-		}
-	}
-	return checkDestination("--filters", f.file, others...)
-}
+func (f *filterFlags) destination() destination { return destination{"--filters", f.file} }
 
 func (f *filterFlags) draw(m *nadir.Model) error {
 	if f.file == "" {

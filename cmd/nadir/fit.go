@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -55,7 +56,8 @@ Both train with Adam until held-out rows stop improving, and prove nothing.`,
 		PreRunE: func(command *cobra.Command, _ []string) error {
 			f.options.KeepPath = command.Flags().Changed("path")
 			return errors.Join(f.resolve(command.Flags()), f.resume.resolve(command.Flags(), &f.options), f.filters.resolve(command.Flags()),
-				require(f.filters.file == "" || f.options.Neural(), errNoFilters.Error()))
+				require(f.filters.file == "" || f.options.Neural(), errNoFilters.Error()),
+				require(pathFile != "" || !f.options.KeepPath, "--path needs the name of a file"))
 		},
 		RunE: a.action(func(ctx context.Context, args []string) error { return a.fit(ctx, args, f, pathFile) }),
 	}
@@ -77,20 +79,18 @@ type seconds struct {
 
 // prepareFiles refuses, before any long work, outputs that could not be written, and finds the work to go on from.
 func (a *app) prepareFiles(ctx context.Context, names []string, f *fitFlags, pathFile string) error {
-	if err := checkDestination("-o", f.output, f.input.files(names)...); err != nil {
-		return err
+	inputs := f.input.files(names)
+	outputs := []destination{{"-o", f.output}, {"-o", partialName(f.output)}}
+	if info, err := os.Stat(f.output); err == nil && !info.Mode().IsRegular() {
+		outputs = outputs[:1] // nothing need be made beside /dev/null
 	}
-	if _, err := os.Stat(partialName(f.output)); err == nil {
-		if err := checkDestination("-o", partialName(f.output), f.input.files(names)...); err != nil {
-			return err
-		}
-	}
-	if f.options.KeepPath {
-		if err := checkPathFile(pathFile, f.output, f.input.files(names)...); err != nil {
-			return err
-		}
-	}
-	if err := f.report.check(f.input.files(names, f.resume.init), f.output, partialName(f.output), pathFile, f.resume.checkpoint, f.filters.file); err != nil {
+	others := []destination{{"--path", pathFile}, {"--checkpoint", f.resume.checkpoint}, f.filters.destination(), f.report.destination()}
+	if err := cmp.Or(
+		require(f.output != "", "-o needs the name of a file"),
+		checkDestinations(inputs, append(outputs, others...)...),
+		checkDestinations([]string{f.resume.init}, others...), // only the new model may replace the old
+		f.resume.checkInit(f.options, f.output),
+	); err != nil {
 		return err
 	}
 	if !f.outputNamed { // other tools call their files model.json too
@@ -98,10 +98,7 @@ func (a *app) prepareFiles(ctx context.Context, names []string, f *fitFlags, pat
 			return fmt.Errorf("%w\nTo replace it all the same, or to save elsewhere, name the output with -o", err)
 		}
 	}
-	if err := f.filters.check(f.input.files(names, f.output, partialName(f.output), f.resume.init, f.resume.checkpoint)...); err != nil {
-		return err
-	}
-	return a.prepareResume(ctx, f.resume, &f.options, f.output, partialName(f.output), pathFile)
+	return a.prepareResume(ctx, f.resume, &f.options)
 }
 
 func (a *app) fit(ctx context.Context, names []string, f fitFlags, pathFile string) error {

@@ -41,6 +41,8 @@ func (f *graphFiles) resolve(flags *pflag.FlagSet) error {
 		}
 		file.path = flags.Lookup(file.flag).Value.String()
 		switch extension := strings.ToLower(filepath.Ext(file.path)); {
+		case file.path == "":
+			return fmt.Errorf("--%s needs the name of a file", file.flag)
 		case file.write != nil:
 		case extension == ".npy":
 			file.write = writePrecisionNPY
@@ -49,29 +51,17 @@ func (f *graphFiles) resolve(flags *pflag.FlagSet) error {
 		default:
 			return fmt.Errorf("--precision takes a name that ends in .npy or .csv, not %q", file.path)
 		}
-		if i := slices.IndexFunc(*f, file.collides); i >= 0 {
-			return fmt.Errorf("--%s and --%s both name %s", (*f)[i].flag, file.flag, file.path)
-		}
 		*f = append(*f, file)
 	}
 	return nil
 }
 
-func (f graphFile) collides(other graphFile) bool {
-	a, errA := filepath.Abs(f.path)
-	b, errB := filepath.Abs(other.path)
-	return errA == nil && errB == nil && a == b
-}
-
 func (f graphFiles) check(inputs []string) error {
+	var outputs []destination
 	for _, file := range f {
-		for _, path := range []string{file.path, partialName(file.path)} {
-			if err := checkDestination("--"+file.flag, path, inputs...); err != nil {
-				return err
-			}
-		}
+		outputs = append(outputs, destination{"--" + file.flag, file.path}, destination{"--" + file.flag, partialName(file.path)})
 	}
-	return nil
+	return checkDestinations(inputs, outputs...)
 }
 
 // save returns the names that it wrote. A graph that did not converge never replaces one that did.

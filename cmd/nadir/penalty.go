@@ -6,7 +6,6 @@ import (
 	"io"
 	"maps"
 	"math"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -62,15 +61,6 @@ func (p *page) describeList(heading string, items []string) {
 		p.linef("%s %s", heading, line)
 		heading = " "
 	}
-}
-
-// checkPathFile is [checkDestination] for --path, which must not be the model's file either.
-func checkPathFile(pathFile, output string, inputs ...string) error {
-	own, err := filepath.Abs(pathFile)
-	if model, _ := filepath.Abs(output); err == nil && own == model {
-		return fmt.Errorf("%s cannot be both the model and the path", pathFile)
-	}
-	return checkDestination("--path", pathFile, append(inputs, output)...)
 }
 
 // writePath writes a line for each penalty tried: its held-out scores, and the

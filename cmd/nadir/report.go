@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -35,16 +34,7 @@ func (f *reportFlag) add(command *cobra.Command) {
 	})
 }
 
-// check refuses, before any long work, a report that could not be written or that is one of the command's other files.
-func (f reportFlag) check(inputs []string, outputs ...string) error {
-	if f.file == "" {
-		return nil
-	}
-	if slices.ContainsFunc(outputs, func(output string) bool { return output != "" && samePlace(f.file, output) }) {
-		return fmt.Errorf("%s is another of the command's files; choose a different one with --report", f.file)
-	}
-	return checkDestination("--report", f.file, inputs...)
-}
+func (f reportFlag) destination() destination { return destination{"--report", f.file} }
 
 // trace is what a run's settings need, for the report to see its steps.
 func (f reportFlag) trace() func(optimize.Result) {

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 
 	"github.com/spf13/pflag"
 
@@ -31,8 +29,18 @@ func (f *resumeFlags) resolve(flags *pflag.FlagSet, o *nadir.Options) error {
 	)
 }
 
-// prepareResume loads the model to start from, and refuses a checkpoint that is one of the fit's other files.
-func (a *app) prepareResume(ctx context.Context, f resumeFlags, o *nadir.Options, outputs ...string) (err error) {
+// checkInit refuses a fit that would replace the model it starts from and leave
+// a checkpoint, since that checkpoint goes on only from the same model.
+func (f *resumeFlags) checkInit(o nadir.Options, output string) error {
+	budget := o.MaxTime > 0 || o.MaxPasses > 0
+	if f.init != "" && f.checkpoint != "" && (samePlace(f.init, partialName(output)) || budget && samePlace(f.init, output)) {
+		return fmt.Errorf("an unfinished fit would replace %s, which its checkpoint needs to go on; choose another output with -o", f.init)
+	}
+	return nil
+}
+
+// prepareResume loads the model to start from, and gives the options their checkpoint.
+func (a *app) prepareResume(ctx context.Context, f resumeFlags, o *nadir.Options) (err error) {
 	if f.init != "" {
 		if o.Init, err = load(ctx, f.init); err != nil {
 			return fmt.Errorf("--init: %w", err)
@@ -41,24 +49,9 @@ func (a *app) prepareResume(ctx context.Context, f resumeFlags, o *nadir.Options
 	if f.checkpoint == "" {
 		return nil
 	}
-	for _, output := range outputs {
-		if output != "" && samePlace(f.checkpoint, output) {
-			return fmt.Errorf("%s is an output; choose another file with --checkpoint", f.checkpoint)
-		}
-	}
 	file := nadir.CheckpointFile(f.checkpoint)
 	o.Checkpoint, o.Notify = file, func(note string) { a.note("%s", note) }
-	return errors.Join(checkDestination("--checkpoint", f.checkpoint), file.Check())
-}
-
-// samePlace reports whether two paths lead to one file, which need not exist yet.
-func samePlace(a, b string) bool {
-	same := func(a, b string) bool {
-		first, _ := os.Stat(a)
-		second, _ := os.Stat(b)
-		return os.SameFile(first, second)
-	}
-	return same(a, b) || filepath.Base(a) == filepath.Base(b) && same(filepath.Dir(a), filepath.Dir(b))
+	return file.Check()
 }
 
 // clearCheckpoint removes the checkpoint of a fit that has nothing left to do.

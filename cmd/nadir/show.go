@@ -28,7 +28,7 @@ AIC and BIC too, unless its columns are collinear. A network has layers instead.
 			return errors.Join(require(test.Level > 0 && test.Level < 1, "--level must be between 0 and 1, as in 0.95"), filters.resolve(command.Flags()))
 		},
 		RunE: a.action(func(ctx context.Context, args []string) error {
-			if err := filters.check(args[0]); err != nil {
+			if err := checkDestinations(args, filters.destination()); err != nil {
 				return err
 			}
 			model, err := load(ctx, args[0])
@@ -42,6 +42,7 @@ AIC and BIC too, unless its columns are collinear. A network has layers instead.
 				return a.printJSON(newShown(model, test))
 			}
 			if asCSV {
+				a.noteUnfinished(model)
 				return writeCoefficients(a.stdout, model, test)
 			}
 			return a.show(model, test)
