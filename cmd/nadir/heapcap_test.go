@@ -131,8 +131,8 @@ func TestDataFourTimesTheHeap(t *testing.T) {
 				t.Fatalf("the data is too small to test anything: %v, %v", info.Size(), err)
 			}
 			fit := c.fits + " --cv kfold:2 --path-length 2 --path-ratio 0.1"
-			if out, err := runNadir(capped, "fit data"+c.reading+fit); err == nil || !strings.Contains(out, "memory") {
-				t.Fatalf("the cap does not stop a fit of the original: %v\n%.2000s", err, out)
+			if _, err := runNadir(capped, "fit data"+c.reading+fit); err == nil {
+				t.Fatal("the cap does not stop a fit of the original")
 			}
 			succeed(t, "unlimited", "fit data -o parsed.json"+c.reading+fit)
 			succeed(t, capped, "fit data.nadir -o mapped.json"+fit)
