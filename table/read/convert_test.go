@@ -156,6 +156,14 @@ func TestDamageIsExplained(t *testing.T) {
 	}
 }
 
+func TestSourcesAreOptional(t *testing.T) {
+	bare := strings.NewReplacer(`"files"`, `"other"`, `"lines"`, `"extra"`).Replace(string(storedSample("table")))
+	data := must(open(t, string(resealed([]byte(bare))), Options{Missing: []string{"-1"}}))
+	if got := dump(data); !strings.HasPrefix(got, "x[2.5 NaN NaN]") || data.Place(1) != "row 2" {
+		t.Error(got, data.Place(1))
+	}
+}
+
 // resealed gives a small file the lengths and checksums that fit it, by docs/binary-format.md.
 func resealed(file []byte) []byte {
 	const trailer = 28

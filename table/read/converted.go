@@ -28,6 +28,9 @@ func (j job) readConverted(in *input) error {
 		return errors.Join(err, unmap())
 	}
 	contents.Mapped, contents.Release = in.location(), sync.OnceValue(unmap)
+	if len(contents.Files) == 0 { // another program wrote it
+		contents.Files = []store.File{{Name: contents.Mapped}}
+	}
 	switch {
 	case j.Labels != "" && (contents.Matrix == nil || len(contents.Columns) > 0):
 		return errors.Join(errOwnTargets, contents.Close())
