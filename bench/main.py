@@ -11,6 +11,7 @@ from subprocess import CalledProcessError
 from sklearn.exceptions import ConvergenceWarning
 
 import limits
+import networks
 import peers
 import races
 from generators import UnavailableError
@@ -27,7 +28,9 @@ OF_FITS = {
 def arguments() -> argparse.Namespace:
     """Read the command line."""
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
-    parser.add_argument("what", nargs="?", default="races", choices=["races", *OF_KERNELS, *OF_FITS, "data"])
+    parser.add_argument(
+        "what", nargs="?", default="races", choices=["races", *networks.RACES, *OF_KERNELS, *OF_FITS, "data"]
+    )
     parser.add_argument("names", nargs="*", metavar="WORKLOAD", help=", ".join(races.NAMES))
     parser.add_argument("--scale", type=float, default=1, help="shrink the workloads to this share, for a quick try")
     parser.add_argument("--news20", type=Path, metavar="FILE", help="news20.bz2, from the LIBSVM data sets")
@@ -52,6 +55,8 @@ def measure(given: argparse.Namespace, shelf: Shelf) -> bool:
     with tempfile.TemporaryDirectory() as scratch:
         tags = "mpi" if given.what == "ranks" else ""
         nadir = Nadir(given.nadir.resolve(), Path(scratch)) if given.nadir else Nadir.build(Path(scratch), tags)
+        if given.what in networks.RACES:
+            return networks.RACES[given.what](nadir, shelf)
         if given.what in OF_FITS:
             OF_FITS[given.what](nadir, shelf, given.names)
             return True

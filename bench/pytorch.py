@@ -10,8 +10,10 @@ import numpy as np
 import torch
 from torch.nn import functional
 
+BATCH = 128
 
-def epochs(x: torch.Tensor, y: torch.Tensor, *, hidden: int, batch: int, l2: float, count: int) -> dict[str, object]:
+
+def epochs(x: torch.Tensor, y: torch.Tensor, *, hidden: int, l2: float, count: int) -> dict[str, object]:
     """Time epochs of fused Adam, on batches cut from one tensor, which is quicker than a DataLoader."""
     layers = torch.nn.Linear(x.shape[1], hidden), torch.nn.ReLU(), torch.nn.Linear(hidden, int(y.max()) + 1)
     model, times = torch.nn.Sequential(*layers), []
@@ -19,7 +21,7 @@ def epochs(x: torch.Tensor, y: torch.Tensor, *, hidden: int, batch: int, l2: flo
     torch.set_flush_denormal(True)  # decayed weights would slow it
     for _ in range(count):
         start = time.perf_counter()
-        for rows in torch.randperm(len(x)).split(batch):
+        for rows in torch.randperm(len(x)).split(BATCH):
             adam.zero_grad()
             functional.cross_entropy(model(x.index_select(0, rows)), y[rows]).backward()
             adam.step()
@@ -27,8 +29,9 @@ def epochs(x: torch.Tensor, y: torch.Tensor, *, hidden: int, batch: int, l2: flo
     return {"seconds": float(np.median(times))}
 
 
-def autoencoder(x: torch.Tensor, out: str, *, hidden: int, l2: float, beta: float, rate: float) -> dict[str, object]:
+def autoencoder(x: torch.Tensor, out: str, *, hidden: int, l2: float, sparsity: list[float]) -> dict[str, object]:
     """Time 200 iterations of L-BFGS from a start drawn as Nadir draws its own, and save the answer."""
+    beta, rate = sparsity
     reach, mean = math.sqrt(6 / (x.shape[1] + hidden)), x.mean(0)
     w = torch.empty(x.shape[1], hidden).uniform_(-reach, reach)
     b, c = math.log(rate / (1 - rate)) - mean @ w, mean.logit(0.01)

@@ -50,8 +50,7 @@ func count(from, to int) (numbers []int) {
 type narrowBatches struct {
 	ctx          context.Context
 	whole, batch *part
-	x            []float32
-	layers       []layer[float32] // of x
+	layers       []layer[float32]
 	sum          design.NarrowSum
 
 	// Under KL the anchor is where the epoch began.
@@ -62,8 +61,14 @@ type narrowBatches struct {
 }
 
 func (p *part) narrowTerms(ctx context.Context) (*optimize.SparseTerms, error) {
-	n := &narrowBatches{ctx: ctx, whole: p, x: make([]float32, p.variables())}
-	n.layers, n.sum = split(p.shape, n.x), design.NarrowSum{RowCost: p.rowCost(p.design), Add: n.add}
+	n := &narrowBatches{ctx: ctx, whole: p}
+	n.layers, n.sum = split(p.shape, make([]float32, p.variables())), design.NarrowSum{RowCost: p.rowCost(p.design), Add: n.add}
+	for l := range n.layers {
+		// Rows a power of two apart would share a few of the cache's sets.
+		if w := &n.layers[l].w; w.Cols%64 == 0 && w.Rows > 0 {
+			*w = kernel.NewMat[float32](w.Rows, w.Cols+16).Slice(0, w.Rows, 0, w.Cols)
+		}
+	}
 	terms := p.newTerms(longSpan)
 	all := count(0, len(terms.Spans)-1)
 	terms.Load = func(rows []int) []int {
@@ -75,7 +80,14 @@ func (p *part) narrowTerms(ctx context.Context) (*optimize.SparseTerms, error) {
 }
 
 func (n *narrowBatches) moveTo(x []float64) {
-	design.InPieces(len(x), func(from, to int) { kernel.Narrow(n.x[from:to], x[from:to]) })
+	for l, wide := range split(n.whole.shape, x) {
+		kernel.Narrow(n.layers[l].bias, wide.bias)
+		kernel.Divide(wide.w.Rows, len(wide.w.Data), func(from, to int) {
+			for i := from; i < to; i++ {
+				kernel.Narrow(n.layers[l].w.Row(i), wide.w.Row(i))
+			}
+		})
+	}
 	transpose(n.whole.shape, n.layers)
 }
 
@@ -106,7 +118,8 @@ func (n *narrowBatches) add(first, end int, sum []float32) {
 
 func (n *narrowBatches) estimateMeans() (err error) {
 	if n.unseen == 0 {
-		n.encoder, n.unseen = split(n.whole.shape, slices.Clone(n.x))[0], n.whole.design.AllRows()
+		n.encoder, n.unseen = n.layers[0], n.whole.design.AllRows()
+		n.encoder.w.Data, n.encoder.bias = slices.Clone(n.encoder.w.Data), slices.Clone(n.encoder.bias)
 		if n.known, err = meansOf(n.ctx, n.whole, n.encoder); err != nil {
 			return err
 		}

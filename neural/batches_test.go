@@ -19,8 +19,10 @@ func lastIterate(t *testing.T, f *neural.Function, method optimize.Method) (x []
 func TestQuickBatchesTakeTheProblemsOwnSteps(t *testing.T) {
 	eachKind(t, func(t *testing.T, o neural.Options) {
 		t.Helper()
+		o.Settings.Plain = true
+		o.Hidden = append([]int{64}, o.Hidden[1:]...) // rows of that length are padded
 		f := must(neural.NewFunction(t.Context(), awkward(o.Family, 41, 6), o))
-		tuning := optimize.Tuning{Batching: optimize.Batching{Step: 0.01, BatchSize: 10, Epochs: 2}, Average: true}
+		tuning := optimize.Tuning{Batching: optimize.Batching{Step: 0.01, BatchSize: 10, Epochs: 2}}
 		for _, name := range []string{"adam", "sgd"} {
 			quick, plain := must(f.Method(linear.Solver(name), tuning)), must(optimize.Named(name, tuning))
 			near(t, name, lastIterate(t, f, quick), lastIterate(t, f, plain), 1e-3)

@@ -89,12 +89,10 @@ func transpose[T kernel.Float](s shape, layers []layer[T]) []layer[T] {
 
 // transposed returns mᵀ, in the buffer if that is large enough.
 func transposed[T kernel.Float](buffer []T, m kernel.Mat[T]) kernel.Mat[T] {
-	const band, worthSharing = 16, 1 << 15 // a band's rows are a cache line of the result
+	const band = 16 // rows of m, which make a cache line of the result
 	t := reshape(buffer, m.Cols, m.Rows)
-	bands := (m.Rows + band - 1) / band
-	tasks := min(bands, 1+len(t.Data)/worthSharing)
-	kernel.Parallel(tasks, func(task int) {
-		for first := band * (task * bands / tasks); first < band*((task+1)*bands/tasks); first += band {
+	kernel.Divide((m.Rows+band-1)/band, len(t.Data), func(low, high int) {
+		for first := band * low; first < band*high; first += band {
 			for j := range m.Cols {
 				line, from := t.Data[j*m.Rows+first:][:min(band, m.Rows-first)], first*m.Stride+j
 				for i := range line {

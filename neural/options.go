@@ -58,7 +58,7 @@ const (
 	// DefaultHoldout is the share of the rows that [Fit] validates on.
 	DefaultHoldout = 0.1
 	// MaxWeights is the most weights and biases in a model.
-	MaxWeights = 1 << 27
+	MaxWeights = 1 << 26
 )
 
 // Options describe a model and how to train it. Family and Hidden are required.

@@ -62,11 +62,9 @@ func (a *spanAdam) remember(m *memory) {
 }
 
 func (a *spanAdam) epoch(step float64) ([]float64, error) {
-	const perTask = 1 << 14 // coordinates that repay handing out
 	return a.walk(func(spans []int) {
-		tasks := min(len(spans), 1+len(a.x)/(len(a.Spans)-1)*len(spans)/perTask)
-		kernel.Parallel(tasks, func(task int) {
-			for _, s := range spans[task*len(spans)/tasks : (task+1)*len(spans)/tasks] {
+		kernel.Divide(len(spans), len(a.x)/(len(a.Spans)-1)*len(spans), func(from, to int) {
+			for _, s := range spans[from:to] {
 				a.move(s, step)
 			}
 		})

@@ -13,7 +13,7 @@ type NarrowSum struct {
 	// Add adds the parts of some rows to sum. Calls are concurrent.
 	Add func(first, end int, sum []float32)
 
-	partial [][]float32 // all zero between calls
+	partial [][]float32
 }
 
 // Into sets dst to the sum over d's rows. Like [Design.Sum] it adds in an order that the number of cores does not change.
@@ -23,6 +23,7 @@ func (s *NarrowSum) Into(dst []float64, d *Design) {
 		overhead   = 1e6
 		mostValues = 1 << 26
 		step       = 128
+		piece      = 1024 // values of the result, which stay in the first-level cache
 	)
 	rows := d.Rows()
 	affordable := min(rows/fewestRows, int(float64(rows)*s.RowCost/overhead), mostValues/len(dst), 64)
@@ -31,23 +32,20 @@ func (s *NarrowSum) Into(dst []float64, d *Design) {
 		s.partial = append(s.partial, make([]float32, len(dst)))
 	}
 	kernel.Parallel(shards, func(shard int) {
+		clear(s.partial[shard])
 		for first, end := rows*shard/shards, rows*(shard+1)/shards; first < end; first += step {
 			s.Add(first, min(first+step, end), s.partial[shard])
 		}
 	})
-	InPieces(len(dst), func(from, to int) {
-		clear(dst[from:to])
-		for _, sum := range s.partial[:shards] {
-			kernel.AddWide(dst[from:to], sum[from:to])
-			clear(sum[from:to])
+	kernel.Divide(len(dst), len(dst), func(from, to int) {
+		for ; from < to; from += piece {
+			part := dst[from:min(from+piece, to)]
+			clear(part)
+			for _, sum := range s.partial[:shards] {
+				kernel.AddWide(part, sum[from:][:len(part)])
+			}
 		}
 	})
 	d.Ranks().Sum(dst)
 	d.owner().visited.Add(int64(d.AllRows()))
-}
-
-// InPieces shares out [0, n) among the cores, in pieces that stay in cache.
-func InPieces(n int, work func(from, to int)) {
-	const piece = 1 << 14
-	kernel.Parallel((n+piece-1)/piece, func(i int) { work(i*piece, min((i+1)*piece, n)) })
 }
