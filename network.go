@@ -146,6 +146,10 @@ func (t *task) fitNetwork(ctx context.Context) (*Model, error) {
 	if held := t.options.Ranks.Count(len(result.Held)); held > 0 {
 		training.Rows -= held
 		training.EarlyStop = &EarlyStop{Rows: held}
+		if t.options.Init != nil {
+			training.Remarks = append(training.Remarks,
+				"If the saved model was trained on the rows held out here, their score is too good and may stop the training too soon.")
+		}
 		if result.Status != optimize.Diverged && !t.options.scoreOnly {
 			t.scoreHeld(ctx, result.Held)
 		}
