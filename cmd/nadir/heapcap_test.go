@@ -91,9 +91,9 @@ func writeTable(t *testing.T, r *rand.Rand) {
 	const rows, numbers, words = 130_000, 500, 10
 	create(t, "data", func(w *bufio.Writer) {
 		for j := range numbers + words {
-			fmt.Fprintf(w, "c%d,", j)
+			_, _ = fmt.Fprintf(w, "c%d,", j)
 		}
-		fmt.Fprintln(w, "day,y")
+		_, _ = fmt.Fprintln(w, "day,y")
 		row := make([]byte, numbers+words)
 		for i := range rows {
 			line, class := w.AvailableBuffer(), randomRow(r, row)
