@@ -47,7 +47,7 @@ func (t *task) constrain() (err error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(o.Bounds)) {
 		if b := o.Bounds[name]; !(b.Lower <= 0 && b.Upper >= 0) {
-			return fmt.Errorf("the bounds of %s are %v and %v, and they must allow 0; put a known part of the score in --offset", name, b.Lower, b.Upper)
+			return fmt.Errorf("the bounds of %s are %v and %v, and they must allow 0; put a known part of the score in Options.Offset", name, b.Lower, b.Upper)
 		}
 	}
 	if t.linear.Factors, err = byFeature(m.encoding, o.Factors, 1); err != nil {
@@ -55,7 +55,7 @@ func (t *task) constrain() (err error) {
 	}
 	penalises := func(factor float64) bool { return factor > 0 }
 	if o.L1 == nil && o.L2 == nil && !o.scoreOnly && t.linear.Factors != nil && !slices.ContainsFunc(t.linear.Factors, penalises) {
-		return errors.New("every penalty factor is 0, so there is no penalty to choose; use --penalty none")
+		return errors.New("every penalty factor is 0, so there is no penalty to choose; use Options.L2 of 0")
 	}
 	bounds, err := byFeature(m.encoding, o.Bounds, Interval{math.Inf(-1), math.Inf(1)})
 	if err != nil {

@@ -91,7 +91,7 @@ func newCrossValidator(t *table.Table, o Options) (*crossValidator, error) {
 		return nil, err
 	}
 	if !whole.gathers() {
-		return nil, whole.errTooManyToGather("nadir cv")
+		return nil, whole.errTooManyToGather("nadir.CrossValidate")
 	}
 	m := whole.model
 	c := &crossValidator{whole: whole, inner: whole.splitOptions(), result: CrossValidation{

@@ -97,8 +97,10 @@ func Read(r io.Reader) (*Model, error) {
 		return nil, errors.New("the model file is empty")
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return nil, errors.New("the model file is cut short")
+	case f.Format != fileFormat && err != nil:
+		return nil, fmt.Errorf("this is not a Nadir model file (%w)", err)
 	case f.Format != fileFormat:
-		return nil, errors.Join(errors.New("this is not a Nadir model file"), err)
+		return nil, errors.New("this is not a Nadir model file")
 	case f.Version > fileVersion:
 		return nil, fmt.Errorf("the model file has version %d, and this Nadir reads up to version %d; upgrade it", f.Version, fileVersion)
 	}

@@ -213,6 +213,9 @@ func (m *Model) locate(t *table.Table, err error) error {
 		return fmt.Errorf("%s, column %s: %s", t.Where(cell.Row), m.Features()[cell.Col], cell.Cause())
 	}
 	if row, ok := errors.AsType[*linear.RowError](err); ok {
+		if column := map[string]string{"target": m.target, "weight": m.weights, "offset": m.offset}[row.Of]; column != "" {
+			return fmt.Errorf("%s, column %s: %s", t.Where(row.Row), column, row.Cause)
+		}
 		return fmt.Errorf("%s: %s", t.Where(row.Row), row.Cause)
 	}
 	return err

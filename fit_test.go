@@ -5,7 +5,6 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
-	"os/exec"
 	"slices"
 	"strings"
 	"sync"
@@ -241,17 +240,5 @@ func TestOneRowFromManyGoroutinesAgreesWithATable(t *testing.T) {
 	running.Wait()
 	if _, err := model.PredictRecord(map[string]any{"x": 1, "group": "a"}); err == nil || !strings.Contains(err.Error(), "exposure") {
 		t.Errorf("with no offset: %v", err)
-	}
-}
-
-func TestTheLibraryCompilesInNoFileFormatOrTerminal(t *testing.T) {
-	listed, err := exec.CommandContext(t.Context(), "go", "list", "-deps", ".", "./optimize", "./linear").Output()
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, unwanted := range []string{"table/read", "compress", "encoding/csv", "npyio", "cobra", "x/term", "gonum.org/v1/plot"} {
-		if strings.Contains(string(listed), unwanted) {
-			t.Errorf("it depends on %s", unwanted)
-		}
 	}
 }

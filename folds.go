@@ -35,7 +35,7 @@ func (v Validating) reserved() []string {
 	return []string{v.Scheme.Column}
 }
 
-var errNothingToChooseBy = errors.New("no split has varied targets to learn from and rows to score; give the penalty with --l2 or --l1")
+var errNothingToChooseBy = errors.New("no split has varied targets to learn from and rows to score; give the penalty with Options.L2 or Options.L1")
 
 // splits returns the splits that choose the penalty, in this rank's rows.
 func (t *task) splits() ([]validate.Split, error) {
@@ -64,10 +64,10 @@ func (t *task) splits() ([]validate.Split, error) {
 		return nil, errNothingToChooseBy
 	}
 	if t.options.OneStandardError && len(splits) == 1 && !t.options.scoreOnly {
-		return nil, errors.New("one split has no standard error, so --rule 1se needs another --cv")
+		return nil, errors.New("one split has no standard error, so Options.OneStandardError needs another Options.Scheme")
 	}
 	if t.options.Metric == validate.AUC && !slices.ContainsFunc(splits, func(s validate.Split) bool { return len(present(strata, s.Test)) > 1 }) {
-		return nil, errors.New("no split holds out two classes, so none has an AUC; choose another --metric or --cv")
+		return nil, errors.New("no split holds out two classes, so none has an AUC; choose another Options.Metric or Options.Scheme")
 	}
 	return convert(splits, func(s validate.Split) validate.Split { return own(t.share, s) }), nil
 }

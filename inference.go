@@ -35,7 +35,7 @@ func (t *task) infer(ctx context.Context, fit linear.Result) (*Inference, error)
 	}
 	inference, err := linear.Infer(ctx, t.data, t.linear, fit)
 	if err == nil && t.tooRough(fit, inference) {
-		err = errors.New("the tolerance may leave a coefficient over a tenth of its error from the optimum; fit with a smaller --tol")
+		err = errors.New("the tolerance may leave a coefficient over a tenth of its error from the optimum; fit with a smaller tolerance")
 	}
 	if err == nil || ctx.Err() != nil {
 		return &Inference{Inference: inference}, ctx.Err()
@@ -68,7 +68,7 @@ func (m *Model) checkInference() error {
 	case m.linear == nil:
 		return errors.New("a network has no coefficients to test")
 	case t.penalised():
-		return errors.New("a penalty biases the coefficients; fit with --penalty none to get them")
+		return errors.New("a penalty biases the coefficients; fit with Options.L2 of 0 to get them")
 	case t.Status == linear.Separated:
 		return errors.New(t.Reason)
 	case t.Status != optimize.Converged:
@@ -76,7 +76,7 @@ func (m *Model) checkInference() error {
 	case t.Inference != nil && t.Inference.Withheld != "":
 		return errors.New(t.Inference.Withheld)
 	case t.Inference == nil || t.Inference.Inference == nil:
-		return errors.New("the model holds none; fit it again, without --early-stopping")
+		return errors.New("the model holds none; fit it again, without Options.EarlyStopping")
 	}
 	lists, length := max(len(m.linear.Coef)-1, 1), m.encoding.Len()+1
 	if t.NoIntercept {

@@ -123,8 +123,8 @@ func TestStandardErrorsAreWithheldWithTheReason(t *testing.T) {
 		"level is constant":       {unpenalised, []table.Column{x, table.Numbers("level", slices.Repeat([]float64{0.1}, 8)), eightY}},
 		"flag can predict":        {unpenalised, []table.Column{x, table.Numbers("flag", []float64{0, 0, 0, 0, 0, 0, 1, 1}), eightY}},
 		"to measure the noise":    {nadir.Options{L2: new(0.0), Weights: "w"}, []table.Column{x, table.Numbers("w", slices.Repeat([]float64{0.125}, 8)), table.Numbers("y", noise(5, 8))}},
-		"a smaller --tol":         {nadir.Options{L2: new(0.0), Weights: "w", Solving: nadir.Solving{Tol: 0.1}}, []table.Column{x, other, table.Numbers("w", slices.Repeat([]float64{1e4}, 8)), eightY}},
-		"without --early":         {nadir.Options{L2: new(0.0), Solving: nadir.Solving{EarlyStopping: 0.25}}, []table.Column{x, table.Numbers("y", noise(5, 8))}},
+		"a smaller tolerance":     {nadir.Options{L2: new(0.0), Weights: "w", Solving: nadir.Solving{Tol: 0.1}}, []table.Column{x, other, table.Numbers("w", slices.Repeat([]float64{1e4}, 8)), eightY}},
+		"without Options.Early":   {nadir.Options{L2: new(0.0), Solving: nadir.Solving{EarlyStopping: 0.25}}, []table.Column{x, table.Numbers("y", noise(5, 8))}},
 		"short of the optimum (":  {nadir.Options{L2: new(0.0), Solving: nadir.Solving{MaxIterations: 1}}, []table.Column{x, other, eightY}},
 	} {
 		c.options.Target = "y"

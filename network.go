@@ -42,16 +42,16 @@ func (o Options) CheckArchitecture() error {
 		broken bool
 		says   string
 	}{
-		{!o.Neural() && (o.Activation != "" || o.AllRows), "--activation and --early-stopping 0 are for a network; give its layers with --hidden"},
-		{!reconstructs && (o.Sparsity != "" || o.SparsityWeight != 0 || o.SparsityRate != 0), "the --sparsity options are for --model autoencoder or rica"},
-		{reconstructs && o.Target != "", "an autoencoder has no target; to leave a column out, name it in --drop"},
-		{reconstructs && o.Offset != "", "an autoencoder has no score to add --offset to"},
-		{o.Neural() && (o.Mix > 0 || o.L1 != nil && *o.L1 != 0), "a network takes no L1 penalty; its weight decay is --l2"},
-		{o.Neural() && len(o.Factors)+len(o.Bounds) > 0, "a network has no coefficient for a feature, so it takes no --penalty-factors or --bounds"},
-		{o.Neural() && o.NoIntercept, "a network always has biases, so it cannot take --no-intercept"},
+		{!o.Neural() && (o.Activation != "" || o.AllRows), "Options.Activation and Options.AllRows are for a network; give its layers with Options.Hidden"},
+		{!reconstructs && (o.Sparsity != "" || o.SparsityWeight != 0 || o.SparsityRate != 0), "the Options.Sparsity options are for Options.Model autoencoder or rica"},
+		{reconstructs && o.Target != "", "an autoencoder has no target; to leave a column out, name it in Options.Drop"},
+		{reconstructs && o.Offset != "", "an autoencoder has no score to add Options.Offset to"},
+		{o.Neural() && (o.Mix > 0 || o.L1 != nil && *o.L1 != 0), "a network takes no L1 penalty; its weight decay is Options.L2"},
+		{o.Neural() && len(o.Factors)+len(o.Bounds) > 0, "a network has no coefficient for a feature, so it takes no Options.Factors or Options.Bounds"},
+		{o.Neural() && o.NoIntercept, "a network always has biases, so it cannot take Options.NoIntercept"},
 		{
 			o.Neural() && (o.PathLength != 0 || o.PathRatio != 0 || o.OneStandardError || o.KeepPath),
-			"a network's penalty is not chosen along a path; give it with --l2, and compare values with nadir cv",
+			"a network's penalty is not chosen along a path; give it with Options.L2, and compare values with nadir.CrossValidate",
 		},
 		{
 			o.Neural() && (o.Solver == linear.DualCD || o.Solver == linear.ProxNewton),

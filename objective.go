@@ -45,7 +45,7 @@ func (t *task) function(ctx context.Context, heldOut float64) (*Function, error)
 		return nil, err
 	}
 	if t.options.L1 == nil && t.options.L2 == nil {
-		return nil, errors.New("the penalty must be fixed; give it with --l2 or --l1, or --penalty none")
+		return nil, errors.New("the penalty must be fixed; give it with Options.L2 or Options.L1")
 	}
 	f, rows := &Function{task: t, train: t.data}, t.table
 	if heldOut != 0 {
@@ -105,7 +105,7 @@ func (t *task) holdOut(share float64) (validate.Split, error) {
 			return own(t.share, split), nil
 		}
 	}
-	return validate.Split{}, cmp.Or(err, fmt.Errorf("holding out %v of the rows by --cv %s leaves a class, or every row, out of training", share, scheme.Kind))
+	return validate.Split{}, cmp.Or(err, fmt.Errorf("holding out %v of the rows by Options.Scheme %s leaves a class, or every row, out of training", share, scheme.Kind))
 }
 
 // fitEarly fits to most of the rows, for as long as the rest are predicted better.

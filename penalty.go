@@ -135,6 +135,7 @@ func (t *task) baseline(ctx context.Context, splits []validate.Split) (validate.
 type learner struct {
 	data    linear.Data
 	options linear.Options
+	rough   bool // its fits end by [foldChange]
 	split   validate.Split
 	metrics []validate.Metric
 	penalty func(size float64) linear.Penalty
@@ -152,12 +153,10 @@ func (t *task) learners(data linear.Data, o linear.Options, splits []validate.Sp
 	if t.options.Mix == 1 {
 		o.Settings.Tol = max(o.Settings.Tol, lassoFoldTol)
 	}
-	if t.large() && t.options.Mix == 0 && cmp.Or(o.Solver, linear.Auto) == linear.Auto {
-		o.Settings.MinChange, o.Unproven = foldChange, true
-	}
+	rough := t.large() && t.options.Mix == 0 && cmp.Or(o.Solver, linear.Auto) == linear.Auto
 	learners, folds := make([]*learner, len(splits)), make([]validate.Fold, len(splits))
 	for i, split := range splits {
-		learners[i] = &learner{data: data, options: o, split: split, metrics: t.metrics(), penalty: t.penalty, memory: foldMemory / len(splits)}
+		learners[i] = &learner{data: data, options: o, rough: rough, split: split, metrics: t.metrics(), penalty: t.penalty, memory: foldMemory / len(splits)}
 		folds[i] = validate.Fold{Score: learners[i].score, Weight: float64(len(split.Test)), InTurn: data.Ranks != nil}
 		if data.Weights != nil {
 			folds[i].Weight = 0
@@ -170,13 +169,20 @@ func (t *task) learners(data linear.Data, o linear.Options, splits []validate.Sp
 	return learners, t.specialize(folds, data, o, splits)
 }
 
+func (l *learner) fit(ctx context.Context, p linear.Penalty) (linear.Result, error) {
+	if l.rough {
+		return l.fitter.Approach(ctx, p, foldChange)
+	}
+	return l.fitter.FitPenalty(ctx, p)
+}
+
 func (l *learner) score(ctx context.Context, penalty float64) (_ validate.Scores, err error) {
 	if l.fitter == nil {
 		if l.fitter, err = linear.NewFitter(ctx, l.data.Select(l.split.Train), l.options); err != nil {
 			return nil, err
 		}
 	}
-	result, err := l.fitter.FitPenalty(ctx, l.penalty(penalty))
+	result, err := l.fit(ctx, l.penalty(penalty))
 	if cell, ok := errors.AsType[*linear.CellError](err); ok {
 		cell.Row = l.split.Train[cell.Row]
 	}

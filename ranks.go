@@ -60,9 +60,9 @@ func own(share cluster.Share, split validate.Split) validate.Split {
 func (t *task) splitShares(scheme validate.Scheme) ([]validate.Split, error) {
 	switch {
 	case !slices.Contains([]validate.Kind{"", validate.Stratified, validate.HoldOut, validate.Shuffled}, scheme.Kind):
-		return nil, t.errTooManyToGather("--cv " + string(scheme.Kind))
+		return nil, t.errTooManyToGather("Options.Scheme " + string(scheme.Kind))
 	case t.options.Metric == validate.AUC:
-		return nil, t.errTooManyToGather("--metric auc")
+		return nil, t.errTooManyToGather("Options.Metric auc")
 	}
 	ranks := t.share.Ranks
 	splits, err := scheme.Split(validate.Rows{Count: t.share.Rows, Strata: t.strataOf(t.data.Y), Seed: t.options.Seed + uint64(ranks.Rank())})

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/linear"
@@ -80,7 +81,7 @@ func newTask(t *table.Table, o Options) (*task, error) {
 		return nil, err
 	}
 	if o.Delta != 0 && m.family != linear.Huber {
-		return nil, fmt.Errorf("--delta is for --model huber, and this model is %s", m.family)
+		return nil, fmt.Errorf("Options.Delta is for Options.Model huber, and this model is %s", m.family)
 	}
 	if o.Init != nil {
 		task.match, err = task.matchInit()
@@ -94,11 +95,8 @@ func newModel(t *table.Table, o Options) (*Model, error) {
 	switch {
 	case m.reconstructs():
 	case o.Target == "" && t.Matrix() == nil:
-		names := make([]string, len(t.Columns()))
-		for i, c := range t.Columns() {
-			names[i] = c.Name()
-		}
-		return nil, fmt.Errorf("say which column to predict, with --target; the columns are %s", listSome(names))
+		names := convert(t.Columns(), table.Column.Name)
+		return nil, fmt.Errorf("say which column to predict, with Options.Target; the columns are %s", listEnds(names))
 	case len(t.Columns()) == 0:
 		return nil, errNoLabels(t)
 	default:
@@ -120,8 +118,17 @@ func newModel(t *table.Table, o Options) (*Model, error) {
 	return m, nil
 }
 
+// listEnds shortens a long list in the middle, since a target is as a rule first or last.
+func listEnds(names []string) string {
+	const each = 20
+	if n := len(names); n > 2*each+1 {
+		names = slices.Concat(names[:each], []string{fmt.Sprintf("(%d more)", n-2*each)}, names[n-each:])
+	}
+	return strings.Join(names, ", ")
+}
+
 func errNoLabels(t *table.Table) error {
-	return fmt.Errorf("%s has no targets; give a file of them with --labels", cmp.Or(t.Source(), "the matrix"))
+	return fmt.Errorf("%s has no targets; give a file of them with read.Options.Labels", cmp.Or(t.Source(), "the matrix"))
 }
 
 // learnEncoding decides how columns become features, and returns the rows that

@@ -26,7 +26,7 @@ func (t *task) matchInit() (match, error) {
 	case from.Network() == nil && t.options.Neural():
 		return nil, errors.New("the model to start from has no hidden layers, and this one is a network")
 	case from.Network() != nil && !t.options.Neural():
-		return nil, fmt.Errorf("the model to start from is a network; to go on with it, give --hidden %s",
+		return nil, fmt.Errorf("the model to start from is a network; to go on with it, give Options.Hidden %s",
 			strings.Join(convert(from.Network().Hidden(), strconv.Itoa), ","))
 	case !slices.Equal(from.classes, m.classes):
 		return nil, fmt.Errorf("the model to start from has the classes %s, and this data has %s", listSome(from.classes), listSome(m.classes))

@@ -59,7 +59,8 @@ type CellError = design.CellError
 
 // A RowError is a target, weight or offset that cannot be fitted.
 type RowError struct {
-	Row   int // from 0
+	Row   int    // from 0
+	Of    string // "target", "weight" or "offset"; empty if no one value is at fault
 	Cause string
 }
 
@@ -85,33 +86,33 @@ func (d Data) check(family Family) error {
 		return errors.New("softmax takes no offset: the same term in every class's score changes nothing")
 	}
 	for i := range rows {
-		if cause := d.fault(i, family, allRows); cause != "" {
-			return &RowError{Row: i, Cause: cause}
+		if of, cause := d.fault(i, family, allRows); cause != "" {
+			return &RowError{Row: i, Of: of, Cause: cause}
 		}
 	}
 	return nil
 }
 
-// fault says what is wrong with row i, or returns "".
-func (d Data) fault(i int, family Family, allRows int) string {
+// fault says which value of row i is wrong and why, if any is.
+func (d Data) fault(i int, family Family, allRows int) (of, cause string) {
 	y := d.Y[i]
 	switch {
 	case d.Weights != nil && d.Weights[i] == 0:
-		return ""
+		return "", ""
 	case d.Weights != nil && !(d.Weights[i] > 0 && d.Weights[i] <= math.MaxFloat64):
-		return fmt.Sprintf("the weight is %v, and weights must be finite and not negative", d.Weights[i])
+		return "weight", fmt.Sprintf("the weight is %v, and weights must be finite and not negative", d.Weights[i])
 	case d.Offsets != nil && !(math.Abs(d.Offsets[i]) <= largest):
-		return fmt.Sprintf("the offset is %v, and offsets must be within ±%g", d.Offsets[i], largest)
+		return "offset", fmt.Sprintf("the offset is %v, and offsets must be within ±%g", d.Offsets[i], largest)
 	case !(math.Abs(y) <= largest):
-		return fmt.Sprintf("the target is %v, and targets must be within ±%g", y, largest)
+		return "target", fmt.Sprintf("the target is %v, and targets must be within ±%g", y, largest)
 	case (family == Logistic || family == SVM) && y != 0 && y != 1:
-		return fmt.Sprintf("the target is %v, and %s targets are 0 or 1", y, family)
+		return "target", fmt.Sprintf("the target is %v, and %s targets are 0 or 1", y, family)
 	case family == Softmax && (y < 0 || y != math.Trunc(y) || y >= float64(allRows)):
-		return fmt.Sprintf("the target is %v, and softmax classes count up from 0", y)
+		return "target", fmt.Sprintf("the target is %v, and softmax classes count up from 0", y)
 	case family == Poisson && y < 0:
-		return fmt.Sprintf("the target is %v, and Poisson counts cannot be negative", y)
+		return "target", fmt.Sprintf("the target is %v, and Poisson counts cannot be negative", y)
 	}
-	return ""
+	return "", ""
 }
 
 // counted returns the rows whose weight is not zero, with weights that sum to

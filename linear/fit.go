@@ -57,6 +57,7 @@ type Fitter struct {
 	given     []float64 // by [Fitter.StartFrom]
 	noPenalty []float64 // see [Fitter.penalties]
 	levered   float64   // the L2 penalty that the leverages are for
+	unproven  bool      // during [Fitter.Approach]
 	passes    float64   // those already reported
 }
 
@@ -137,6 +138,14 @@ func (f *Fitter) FitPenalty(ctx context.Context, p Penalty) (result Result, err 
 		f.start = x
 	}
 	return result, err
+}
+
+// Approach is [Fitter.FitPenalty] for ranking penalties on large data, where proving a gap takes as long again
+// as closing it. It stops once an iteration changes the objective by at most change of itself, and may report no gap.
+func (f *Fitter) Approach(ctx context.Context, p Penalty, change float64) (Result, error) {
+	defer func(before float64) { f.options.Settings.MinChange, f.unproven = before, false }(f.options.Settings.MinChange)
+	f.options.Settings.MinChange, f.unproven = change, true
+	return f.FitPenalty(ctx, p)
 }
 
 func asItIs(x []float64) []float64 { return x }
@@ -225,7 +234,7 @@ func (f *Fitter) fitSmooth(ctx context.Context, o *objective, start []float64, s
 	if err != nil {
 		return Result{}, nil, err
 	}
-	o.unproven = f.options.Unproven
+	o.unproven = f.unproven
 	return f.minimize(ctx, route{o, o.problem(), method, solver, restore}, start, s)
 }
 

@@ -24,7 +24,7 @@ type objective struct {
 	// penalty is each feature's L2 weight in the design's units: zero for the intercept.
 	penalty   []float64
 	penalised bool
-	unproven  bool // see [Options.Unproven]
+	unproven  bool // see [Fitter.Approach]
 	hasty     bool // see [hastyDescent]
 	seed      uint64
 

@@ -27,8 +27,6 @@ type Options struct {
 	Solver Solver // defaults to [Auto]
 	Tuning Tuning
 	Seed   uint64 // for sampling rows; it changes the route and not the optimum
-	// Unproven saves the pass that finds the gap of a fit that a stopping rule has ended.
-	Unproven bool
 	// Settings has the tolerance on the relative gap. By default a small
 	// unpenalised fit goes on to [optimize.RoundingFloor].
 	Settings optimize.Settings

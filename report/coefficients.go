@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir"
+	"github.com/nadir/nadir/internal/flagnames"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/report/internal/plot"
 )
@@ -67,7 +68,7 @@ func (f Fit) addCoefficients(p *Page) {
 		if shown.Caption = scaled; m.Family() == linear.Softmax {
 			shown.Caption += " A feature is shown for the class that it moves most."
 		}
-		shown.Caption += fmt.Sprintf(" There are no intervals: %v.", withheld)
+		shown.Caption += fmt.Sprintf(" There are no intervals: %s.", flagnames.In(withheld.Error()))
 	}
 	if effects == nil {
 		p.add("Coefficients", "No feature has a coefficient other than zero.")

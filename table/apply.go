@@ -83,7 +83,7 @@ func (f *Field) checkNumbers(c Column) error {
 	}
 	err = fmt.Errorf("%s: column %q has %s, but in training it had %s", c.where(row), c.Name(), quote(c.Text(row)), describeUnit(f.Unit))
 	if percent {
-		err = fmt.Errorf("%w; say whether 12%% is 12 or 0.12 with --percent points or --percent fraction", err)
+		err = fmt.Errorf("%w; say whether 12%% is 12 or 0.12 with read.Options.Percent points or read.Options.Percent fraction", err)
 	} else {
 		err = fmt.Errorf("%w; write it as in training", err)
 	}

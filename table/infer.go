@@ -75,15 +75,15 @@ func whyNotANumber(text string) string {
 	_, comma := store.Comma.Parse(store.Undress(text))
 	switch {
 	case infinity().MatchString(text):
-		return quote(text) + ", which is infinite; if it stands for a missing cell, give it to --missing"
+		return quote(text) + ", which is infinite; if it stands for a missing cell, give it to read.Options.Missing"
 	case point || comma:
-		return quote(text) + ", where the decimal mark is in doubt; give it to --decimal"
+		return quote(text) + ", where the decimal mark is in doubt; give it to read.Options.Decimal"
 	case store.IsDateOrTime(text):
-		return quote(text) + ", a date or time that is unlike the other cells; if it is their order that is in doubt, give it to --dates"
+		return quote(text) + ", a date or time that is unlike the other cells; if it is their order that is in doubt, give it to read.Options.Dates"
 	case dressedNumber().MatchString(text):
-		return quote(text) + ", which is not a plain number; write it as one, or give it to --missing"
+		return quote(text) + ", which is not a plain number; write it as one, or give it to read.Options.Missing"
 	default:
-		return quote(text) + ", which is not a number; if it stands for a missing cell, give it to --missing"
+		return quote(text) + ", which is not a number; if it stands for a missing cell, give it to read.Options.Missing"
 	}
 }
 

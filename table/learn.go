@@ -165,7 +165,7 @@ func decideText(c Column, r role, d Decision) (Decision, []string, error) {
 	}
 	if r != categorical && !c.cells.IsText && (d.Kind == Category || !c.namedLikeIdentifier()) {
 		if err := c.nearlyNumeric(levels); err != nil {
-			return d, nil, fmt.Errorf("%w, or name the column in --categorical or --drop", err)
+			return d, nil, fmt.Errorf("%w, or name the column in Options.Categorical or Options.Drop", err)
 		}
 	}
 	if d.Kind != Category {
@@ -179,7 +179,7 @@ func nothingToLearn(t *Table, decisions []Decision) error {
 	if i < 0 {
 		return fmt.Errorf("%s has no column left to learn from", t.title())
 	}
-	return fmt.Errorf("%s has no column left to learn from: %q was left out (%s); name it in --features to use it",
+	return fmt.Errorf("%s has no column left to learn from: %q was left out (%s); name it in Options.Features to use it",
 		t.title(), decisions[i].Column, decisions[i].Kind)
 }
 

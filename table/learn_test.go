@@ -54,13 +54,13 @@ func TestAmountsNeverBecomeCategoriesInSilence(t *testing.T) {
 		"$1,200|$30|$4.50":   "$1,200",
 		"USD 5|USD 6|USD 7":  "USD 5",
 		"12%|15 %|3%":        "12%",
-		"1,500|2,250|3,125":  "--decimal",
+		"1,500|2,250|3,125":  "read.Options.Decimal",
 		"<0.1|<0.1|<0.1|0.4": "<0.1",
-		series("%d.5", 20, 20) + strings.Repeat("|not done", 60): "--missing",
+		series("%d.5", 20, 20) + strings.Repeat("|not done", 60): "read.Options.Missing",
 	} {
 		data := file("x:" + cells)
 		_, _, err := table.Learn(data, table.Options{})
-		fails(t, err, naming, "--categorical", "--drop")
+		fails(t, err, naming, "Options.Categorical", "Options.Drop")
 		_, err = data.Columns()[0].Numeric()
 		fails(t, err, naming)
 		if _, _, err := table.Learn(data, table.Options{Categorical: []string{"x"}}); err != nil {

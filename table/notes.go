@@ -103,7 +103,7 @@ func (f *Field) columnNotes(c Column) (notes Notes) {
 		notes = append(notes, Note{Column: c.Name(), TakenFor: quote(f.Name)})
 	}
 	if f.numeric() && c.cells.Assumed {
-		notes = append(notes, Note{Column: c.Name(), TakenFor: "dates" + describeOrder(c.cells.Order) + ", as in training; --dates sets another order"})
+		notes = append(notes, Note{Column: c.Name(), TakenFor: "dates" + describeOrder(c.cells.Order) + ", as in training; read.Options.Dates sets another order"})
 	}
 	return notes
 }

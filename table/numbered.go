@@ -23,7 +23,7 @@ type Numbered struct {
 
 func learnNumbered(t *Table, o Options) (*Encoding, error) {
 	if len(o.Features)+len(o.Drop)+len(o.Categorical) > 0 {
-		return nil, fmt.Errorf("--features, --drop and --categorical choose among named columns, but %s has numbered features", t.title())
+		return nil, fmt.Errorf("Options.Features, Options.Drop and Options.Categorical choose among named columns, but %s has numbered features", t.title())
 	}
 	n := numbering(t)
 	if n.Count == 0 {

@@ -25,10 +25,10 @@ type diagnoseFlags struct {
 }
 
 // modelOptions are those of fit that say what the function is.
-var modelOptions = append([]string{
-	"target", "model", "features", "drop", "categorical", "weights", "offset", "labels", "missing",
-	"header", "no-header", "decimal", "l2", "standardize", "no-standardize", "no-intercept",
-}, networkOptions...)
+var modelOptions = slices.Concat([]string{
+	"target", "model", "features", "drop", "categorical", "weights", "offset", "labels",
+	"l2", "standardize", "no-standardize", "no-intercept",
+}, readingOptions, networkOptions)
 
 // fileName is text that was meant for a file, even if there is none.
 var fileName = regexp.MustCompile(`^-$|(?i)^[^()+^]*\.(csv|tsv|txt|data?|svm|libsvm|np[yz]|jsonl|nadir|parquet|xlsx|gz|bz2|zst|xz)$`)

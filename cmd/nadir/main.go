@@ -68,6 +68,7 @@ func (a *app) run(ctx context.Context, args []string) int {
 		a.cvCommand(), a.convertCommand(), a.graphCommand(), a.curveCommand(), a.minimizeCommand(), a.diagnoseCommand(), a.compareCommand(),
 	)
 	addCompletions(root)
+	groupFlagsInHelp(root)
 	root.SetArgs(args)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
@@ -84,7 +85,7 @@ func (a *app) run(ctx context.Context, args []string) int {
 		a.note("interrupted")
 		return exitInterrupted
 	case !a.started:
-		a.note("%v\nRun '%s --help' for usage.", err, command.CommandPath())
+		a.note("%v\nRun '%s --help' for usage.", plainer(command, err), command.CommandPath())
 		return exitUsage
 	case errors.Is(err, optimize.ErrNotConverged):
 		a.note("%v", err)

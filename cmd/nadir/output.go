@@ -8,12 +8,14 @@ import (
 	"strings"
 	"text/tabwriter"
 	"unicode"
+
+	"github.com/nadir/nadir/internal/flagnames"
 )
 
 // note writes a message to standard error.
 func (a *app) note(format string, args ...any) {
 	a.progress.clear()
-	lines := strings.Split(fmt.Sprintf(format, args...), "\n")
+	lines := strings.Split(flagnames.In(fmt.Sprintf(format, args...)), "\n")
 	for i := range lines {
 		lines[i] = plain(lines[i])
 	}

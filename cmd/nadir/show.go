@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nadir/nadir"
+	"github.com/nadir/nadir/internal/flagnames"
 	"github.com/nadir/nadir/linear"
 )
 
@@ -68,7 +69,7 @@ func (a *app) show(model *nadir.Model, test nadir.Wald) error {
 		p.describeLikelihood(model, test)
 	} else {
 		p.describeCoefficients(model)
-		p.linef("No standard errors: %v.", withheld)
+		p.linef("No standard errors: %s.", flagnames.In(withheld.Error()))
 		p.line()
 	}
 	p.describeOutcome(model)
@@ -138,7 +139,7 @@ func newShown(model *nadir.Model, test nadir.Wald) shown {
 	s.Coef, s.Intercept = model.Coefficients()
 	terms, withheld := model.Terms(test)
 	if withheld != nil {
-		s.Withheld = withheld.Error()
+		s.Withheld = flagnames.In(withheld.Error())
 		return s
 	}
 	aic, bic := s.Inference.Criteria()

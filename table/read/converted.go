@@ -16,7 +16,7 @@ import (
 // readConverted maps a file that [Convert] wrote.
 func (j job) readConverted(in *input) error {
 	if j.Header != DetectHeader || j.Encoding != "" || j.Delimiter != "" || j.Decimal != "" {
-		return errors.New("--header, --no-header, --encoding, --delimiter and --decimal are for text; give them to convert, which made this file")
+		return errors.New("read.Options.Encoding, read.Options.Delimiter, read.Options.Decimal and read.Options.Header are for text; give them to convert, which made this file")
 	}
 	space := scratch.Near(cmp.Or(j.near, here)) // for a pipe or a compressed file
 	content, unmap, err := in.rest(space, 0, math.MaxInt64)

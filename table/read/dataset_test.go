@@ -256,7 +256,7 @@ func TestFilesAreOneTable(t *testing.T) {
 		{[]string{"x,y\n1,2\n", "x,y\n", "", `{"x":3}`}, "x[1 3] y[2 NaN]"},
 		{[]string{"1 1:5\n", "0 3:6\n"}, "label[1 0] ; 1:5 2:0 3:0 ; 1:0 2:0 3:6"},
 		{[]string{"x,y\n1,2\n", "x,z\n1,2\n"}, `a has no column "z", which b has`},
-		{[]string{"x,y\n1,2\n", "x,y\n1,2\n1,2\n3\n"}, "b line 4: the row has 1 cells"},
+		{[]string{"x,y\n1,2\n", "x,y\n1,2\n1,2\n3\n"}, "b line 4: the row has 1 cell"},
 		{[]string{"x,y\n1,2\n", "1,2\n"}, "b has no header, but a has named columns"},
 		{[]string{"x,y\n1,2\n", "1 1:5\n"}, "b has features by index"},
 		{[]string{samples()["npy"], samples()["npy integers"]}, "b has 1 numbered features, but a has 2"},

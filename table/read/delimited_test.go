@@ -87,7 +87,7 @@ func TestHeaders(t *testing.T) {
 		}
 	}
 	const doubtful = "oops,1.5\n2,2.5\n3,3.5\n"
-	refuses(t, doubtful, Options{}, "--no-header")
+	refuses(t, doubtful, Options{}, "read.Options.Header")
 	reads(t, doubtful, Options{Header: WithHeader}, "oops[2 3] 1.5[2.5 3.5]")
 	reads(t, doubtful, Options{Header: NoHeader}, "column1[oops|2|3] column2[1.5 2.5 3.5]")
 }
@@ -106,7 +106,7 @@ func TestAFileWithNoHeaderLinesUpWithTraining(t *testing.T) {
 
 func TestBrokenText(t *testing.T) {
 	for content, naming := range map[string]string{
-		"a,b\n1,2\n3\n4,5\n":                                "line 3: the row has 1 cells",
+		"a,b\n1,2\n3\n4,5\n":                                "line 3: the row has 1 cell",
 		"a,b\n1,2\n\n3,4,5\n6,7\n":                          "line 4: the row has 3 cells",
 		"a,b\n1,2,3\n4,5,6\n":                               "line 2: the row has 3 cells",
 		"a,b\n1,\"x\n2,y\n3,z\n":                            "line 2: a quoted cell is not closed",
@@ -172,7 +172,7 @@ func TestASparseFirstRowIsNoTitleIfTrainingHadNoHeader(t *testing.T) {
 
 func TestThousandsAfterTheSampleAreInDoubt(t *testing.T) {
 	data := must(open(t, "x;y\n"+strings.Repeat("955;1\n", 60_000)+"1.200;1\n", Options{}))
-	if _, err := must(data.Find("x")).Floats(); err == nil || !strings.Contains(err.Error(), "--decimal") {
+	if _, err := must(data.Find("x")).Floats(); err == nil || !strings.Contains(err.Error(), "read.Options.Decimal") {
 		t.Errorf("got %v", err)
 	}
 }

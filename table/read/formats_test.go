@@ -52,7 +52,7 @@ func TestWorkbooks(t *testing.T) {
 	reads(t, gzipped(plain), Options{Sheet: "1"}, "day[1 31.5]"+rest)
 	refuses(t, plain[:len(plain)/2], Options{}, "truncated")
 	refuses(t, plain, Options{Sheet: "Other"}, `"Sheet1" "Notes"`)
-	refuses(t, "a,b\n1,2\n", Options{Sheet: "1"}, "--sheet")
+	refuses(t, "a,b\n1,2\n", Options{Sheet: "1"}, "read.Options.Sheet")
 
 	mac := workbook(func(book *excelize.File) {
 		must(0, book.SetWorkbookProps(&excelize.WorkbookPropsOptions{Date1904: new(true)}))
@@ -63,7 +63,7 @@ func TestWorkbooks(t *testing.T) {
 		must(0, book.SetSheetRow("Notes", "A2", &[]any{"x", "y"}))
 		must(0, book.SetSheetRow("Notes", "A3", &[]any{1, 2}))
 	})
-	refuses(t, two, Options{}, "--sheet")
+	refuses(t, two, Options{}, "read.Options.Sheet")
 	reads(t, two, Options{Sheet: "notes"}, "x[1] y[2]")
 
 	stray := workbook(func(book *excelize.File) {

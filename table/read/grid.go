@@ -74,6 +74,8 @@ func (g *grid) addRows(source rowSource, l *layout) error {
 		switch blank := strings.TrimSpace(cells[0]) == "" && filled(cells) == 0; {
 		case line < l.firstLine || blank && len(cells) != width:
 			continue
+		case len(cells) == 1 && width > 1:
+			return atLine(line, "the row has 1 cell, but the table has %d columns", width)
 		case len(cells) != width:
 			return atLine(line, "the row has %d cells, but the table has %d columns", len(cells), width)
 		case repeats(l.header, cells):

@@ -26,7 +26,7 @@ func (h headerJudge) isHeader(rows []row) (bool, error) {
 	}
 	isHeader, sure := h.weigh(rows).verdict()
 	if !sure {
-		return false, atLine(rows[0].line, "this row could hold names or data; say which with --header or --no-header")
+		return false, atLine(rows[0].line, "this row could hold names or data; say which with read.Options.Header")
 	}
 	return isHeader, nil
 }

@@ -118,8 +118,8 @@ func (o Options) shiftIndices(indices []int) error {
 	first, last := indices[0], indices[len(indices)-1]
 	switch {
 	case o.Shift == nil && first == 0 && o.Like != nil && o.Like.Numbered != nil && o.Like.Numbered.First == 1:
-		return errors.New("the file has index 0, but the model counts from 1; give --shift-indices 1 if the file counts from 0, " +
-			"or --shift-indices 0 if training only lacked that feature")
+		return errors.New("the file has index 0, but the model counts from 1; give read.Options.Shift 1 if the file counts from 0, " +
+			"or read.Options.Shift 0 if training only lacked that feature")
 	case o.Shift == nil:
 	case *o.Shift < -first || *o.Shift > math.MaxInt32-last:
 		return fmt.Errorf("the indices %d to %d cannot be shifted by %d", first, last, *o.Shift)

@@ -54,7 +54,7 @@ func TestLabels(t *testing.T) {
 	for labels, naming := range map[string]string{"1\n2\n3\n": "3 labels", "a\nb\na\n": "3 labels", "1,2\n3,4\n": "2 columns"} {
 		refuses(t, x, Options{Labels: saved(t, labels)}, naming)
 	}
-	refuses(t, "1 1:1\n", Options{Labels: saved(t, "1\n")}, "--labels")
+	refuses(t, "1 1:1\n", Options{Labels: saved(t, "1\n")}, "read.Options.Labels")
 
 	path := saved(t, "1\noops\n")
 	_, err := must(open(t, x, Options{Labels: path})).Columns()[0].Floats()

@@ -57,16 +57,16 @@ func (o Options) check() error {
 		name, value string
 		choices     []string
 	}{
-		{"--decimal", o.Decimal, []string{".", ","}},
-		{"--dates", o.Dates, []string{"dmy", "mdy", "ymd"}},
-		{"--percent", o.Percent, []string{"points", "fraction"}},
+		{"read.Options.Decimal", o.Decimal, []string{".", ","}},
+		{"read.Options.Dates", o.Dates, []string{"dmy", "mdy", "ymd"}},
+		{"read.Options.Percent", o.Percent, []string{"points", "fraction"}},
 	} {
 		if option.value != "" && !slices.Contains(option.choices, option.value) {
 			return fmt.Errorf("%s takes %s, not %q", option.name, strings.Join(option.choices, " or "), option.value)
 		}
 	}
 	if _, ok := o.delimiter(); !ok && o.Delimiter != "" {
-		return fmt.Errorf(`--delimiter takes one character or "tab", not %q`, o.Delimiter)
+		return fmt.Errorf(`read.Options.Delimiter takes one character or "tab", not %q`, o.Delimiter)
 	}
 	return nil
 }

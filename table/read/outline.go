@@ -157,7 +157,7 @@ func combine(names []string, files []outline) (whole outline, err error) {
 			return whole, err
 		}
 		if differ(whole.Dates, file.Dates) || differ(whole.Percent, file.Percent) {
-			return whole, fmt.Errorf("%s was converted with other --dates or --percent than the files before it", names[k])
+			return whole, fmt.Errorf("%s was converted with other read.Options.Dates or read.Options.Percent than the files before it", names[k])
 		}
 		if file.Files == nil {
 			file.Files = []store.File{{Name: names[k]}}

@@ -64,7 +64,7 @@ func labelFiles(pattern string, n int) ([]string, error) {
 	}
 	paths, err := Expand(pattern)
 	if err == nil && len(paths) != n {
-		err = fmt.Errorf("--labels names %d of the %d files that are needed, one for each matrix; for several, give a pattern in quotes", len(paths), n)
+		err = fmt.Errorf("read.Options.Labels names %d of the %d files that are needed, one for each matrix; for several, give a pattern in quotes", len(paths), n)
 	}
 	return paths, err
 }

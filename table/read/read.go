@@ -208,8 +208,8 @@ func (j job) parse(in *input) error {
 }
 
 var (
-	errNoSheets   = errors.New("--sheet goes with a workbook, and this is none")
-	errOwnTargets = errors.New("--labels goes with a .npy, .npz or IDX matrix; this file holds its own targets")
+	errNoSheets   = errors.New("read.Options.Sheet goes with a workbook, and this is none")
+	errOwnTargets = errors.New("read.Options.Labels goes with a .npy, .npz or IDX matrix; this file holds its own targets")
 )
 
 func (j job) emitMatrix(contents *store.Contents, err error) error {
@@ -217,7 +217,7 @@ func (j job) emitMatrix(contents *store.Contents, err error) error {
 	case err != nil:
 		return err
 	case len(j.Missing) > 0:
-		return errors.Join(errors.New("--missing applies to named columns, not to numbered features"), contents.Close())
+		return errors.Join(errors.New("read.Options.Missing applies to named columns, not to numbered features"), contents.Close())
 	default:
 		return j.emit(contents)
 	}

@@ -18,7 +18,7 @@ type records struct {
 	before int // lines
 }
 
-var errNotUTF8 = errors.New("the text is not valid UTF-8; name its encoding, as in --encoding windows-1252")
+var errNotUTF8 = errors.New("the text is not valid UTF-8; name its encoding, as in read.Options.Encoding windows-1252")
 
 func newRecords(r io.Reader, delimiter rune) *records {
 	t := &tape{source: r, delimiter: utf8.AppendRune(nil, delimiter)}

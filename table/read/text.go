@@ -60,7 +60,9 @@ func openText(in *input, encoding string) (*text, error) {
 	case err != nil && !errors.Is(err, io.EOF):
 		return nil, err
 	case bytes.IndexByte(sample[:min(len(sample), 32)], 0) >= 0:
-		return nil, errors.New("this is a binary file of no known format, or UTF-16 that needs --encoding utf-16le")
+		return nil, errors.New("this is a binary file of no known format, or UTF-16 that needs read.Options.Encoding utf-16le")
+	case bytes.HasPrefix(bytes.TrimSpace(sample), []byte("```")):
+		return nil, errors.New("the text is inside a Markdown code fence; remove the lines that begin with ```")
 	case err != nil && len(bytes.TrimSpace(sample)) == 0:
 		return nil, errEmpty
 	}

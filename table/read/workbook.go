@@ -107,7 +107,7 @@ func chooseSheet(book *excelize.File, asked string) (string, error) {
 		if len(tables) == 1 {
 			return tables[0], nil
 		} else if len(tables) > 1 {
-			return "", fmt.Errorf("the workbook has tables on the sheets %q; choose one with --sheet", tables)
+			return "", fmt.Errorf("the workbook has tables on the sheets %q; choose one with read.Options.Sheet", tables)
 		}
 	}
 	return "", errNoRows

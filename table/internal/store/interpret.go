@@ -143,7 +143,7 @@ func (in *interpreter) settle(unit Unit, value func(word string) (float64, bool)
 	case (unit == Date || unit == Time) && in.Bare > 0:
 		in.doubt(in.Bare, "a bare number among "+string(unit)+"s")
 	case unit == Percent && in.hints.Percent == "" && in.NonZero > 0:
-		in.doubt(in.NonZero, "a bare number among percentages; say what it means with --percent")
+		in.doubt(in.NonZero, "a bare number among percentages; say what it means with read.Options.Percent")
 	default:
 		in.Unit, in.value = unit, value
 	}

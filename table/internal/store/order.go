@@ -98,7 +98,7 @@ func (in *interpreter) dates() bool {
 	order := best[0]
 	if open > 0 {
 		if in.hints.Trained == nil || !slices.Contains(best, in.hints.Trained.Order) {
-			in.doubt(open, "a date that could be "+string(best[0])+" or "+string(best[1])+"; give the order to --dates")
+			in.doubt(open, "a date that could be "+string(best[0])+" or "+string(best[1])+"; give the order to read.Options.Dates")
 			return true
 		}
 		order, in.Assumed = in.hints.Trained.Order, true

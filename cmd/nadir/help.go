@@ -1,0 +1,105 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+// readingOptions are the flags that say how a file is written.
+var readingOptions = []string{"missing", "header", "no-header", "decimal", "delimiter", "dates", "percent", "encoding", "sheet", "shift-indices"}
+
+// headings sort the less common flags in a command's help. The flags that are under none come first.
+var headings = []struct {
+	title string
+	flags []string
+}{
+	{"Columns and weights", []string{"features", "categorical", "weights", "class-weights", "offset"}},
+	{"Reading DATA", readingOptions},
+	{"Choosing the penalty", []string{"metric", "rule", "l1-ratio", "path-length", "path-ratio", "path"}},
+	{"Shaping the objective", []string{"standardize", "no-standardize", "no-intercept", "penalty-factors", "bounds", "delta"}},
+	{"Networks and autoencoders", []string{"activation", "sparsity", "sparsity-weight", "sparsity-rate", "filters", "filter-width"}},
+	{"When to stop", []string{"tol", "min-change", "min-gradient", "max-iterations", "max-passes", "max-time", "epochs", "early-stopping", "patience"}},
+	{"Resuming", []string{"init", "checkpoint", "checkpoint-every"}},
+	{"The solver", []string{
+		"solver", "no-precondition", "step", "momentum", "batch-size", "schedule", "average",
+		"sample-share", "cg-steps", "forcing", "nonconvex", "variance-stop", "memory",
+	}},
+}
+
+func groupFlagsInHelp(root *cobra.Command) {
+	cobra.AddTemplateFunc("grouped", grouped)
+	root.SetUsageTemplate(strings.Replace(root.UsageTemplate(), ".LocalFlags.FlagUsages", "grouped .LocalFlags", 1))
+}
+
+// grouped lists flags under their headings. Too few to deserve a heading stay with the common ones.
+func grouped(flags *pflag.FlagSet) string {
+	const fewest = 3
+	var (
+		sections string
+		placed   []string
+	)
+	for _, heading := range headings {
+		names := slices.DeleteFunc(slices.Clone(heading.flags), func(name string) bool { return flags.Lookup(name) == nil })
+		if len(names) >= fewest {
+			sections += "\n" + heading.title + ":\n" + usages(flags, names)
+			placed = append(placed, names...)
+		}
+	}
+	var common []string
+	flags.VisitAll(func(flag *pflag.Flag) {
+		if !slices.Contains(placed, flag.Name) {
+			common = append(common, flag.Name)
+		}
+	})
+	return usages(flags, common) + sections
+}
+
+func usages(flags *pflag.FlagSet, names []string) string {
+	const columns = 100
+	var some pflag.FlagSet
+	for _, name := range names {
+		flag := *flags.Lookup(name)
+		flag.Usage = strings.ReplaceAll(flag.Usage, "\n", " ")
+		some.AddFlag(&flag)
+	}
+	return some.FlagUsagesWrapped(columns)
+}
+
+// plainer rewords the flag parser's errors: it says what a value should be, and which flag may have been meant.
+func plainer(command *cobra.Command, err error) error {
+	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
+		flag := invalid.GetFlag()
+		wanted, known := map[string]string{
+			"float64": "a number", "float64Slice": "numbers with commas between",
+			"int": "a whole number", "intSlice": "whole numbers with commas between", "uint64": "a whole number, 0 or more",
+			"duration": "a time such as 30s or 5m", "bool": "no value",
+		}[flag.Value.Type()]
+		if known {
+			return fmt.Errorf("--%s takes %s, not %q", flag.Name, wanted, invalid.GetValue())
+		}
+	}
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() == "" {
+		if alike := flagsLike(command.Flags(), unknown.GetSpecifiedName()); alike != nil {
+			return fmt.Errorf("%w; did you mean %s?", err, strings.Join(alike, " or ")) //nolint:staticcheck // a question to a person
+		}
+	}
+	return err
+}
+
+// flagsLike returns the flags that share the longest beginning with a name, if that is long enough to mean anything.
+func flagsLike(flags *pflag.FlagSet, name string) (alike []string) {
+	const shortest = 3
+	for n := len(name); n >= shortest && alike == nil; n-- {
+		flags.VisitAll(func(flag *pflag.Flag) {
+			if strings.HasPrefix(flag.Name, name[:n]) {
+				alike = append(alike, "--"+flag.Name)
+			}
+		})
+	}
+	return alike
+}
