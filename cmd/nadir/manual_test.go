@@ -1,0 +1,161 @@
+package main
+
+import (
+	"io"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+const checkout = "../.."
+
+// walkedPages are those whose examples are run.
+var walkedPages = []string{"README.md", "docs/tutorial.md"}
+
+func readPage(t *testing.T, name string) string {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(checkout, name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return strings.ReplaceAll(string(text), "\r\n", "\n")
+}
+
+// matches returns the first group of every match.
+func matches(pattern, text string) (groups []string) {
+	for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(text, -1) {
+		groups = append(groups, match[1])
+	}
+	return groups
+}
+
+func blocks(t *testing.T, name, language string) []string {
+	t.Helper()
+	found := matches("(?ms)^```"+language+"\n(.*?)^```", readPage(t, name))
+	if found == nil {
+		t.Fatalf("%s has no %s block", name, language)
+	}
+	return found
+}
+
+func TestTheManualsCommandsPrintWhatItShows(t *testing.T) {
+	if _, err := exec.LookPath("sh"); err != nil {
+		t.Skip(err)
+	}
+	for _, name := range walkedPages {
+		folder := t.TempDir()
+		if err := os.CopyFS(filepath.Join(folder, "examples"), os.DirFS(filepath.Join(checkout, "examples"))); err != nil {
+			t.Fatal(err)
+		}
+		for _, step := range strings.Split("\n"+strings.Join(blocks(t, name, "console"), ""), "\n$ ")[1:] {
+			line, shown, _ := strings.Cut(step, "\n")
+			shell := exec.CommandContext(t.Context(), "sh", "-c", strings.Replace(line, "go run ./cmd/nadir", "nadir", 1))
+			shell.Dir, shell.Env = folder, append(os.Environ(), "GORACE=atexit_sleep_ms=0")
+			printed, err := shell.CombinedOutput()
+			if err != nil || !shows(linesOf(shown), linesOf(string(printed))) {
+				t.Errorf("%s: %s: %v, and it printed\n%s", name, line, err, printed)
+			}
+		}
+	}
+}
+
+func linesOf(text string) []string { return strings.Split(strings.TrimSpace(text), "\n") }
+
+// shows reports whether the lines were printed. A line of three dots stands for any number.
+func shows(shown, printed []string) bool {
+	switch {
+	case len(shown) == 0:
+		return len(printed) == 0
+	case shown[0] == "...":
+		return shows(shown[1:], printed) || len(printed) > 0 && shows(shown, printed[1:])
+	default:
+		return len(printed) > 0 && slices.EqualFunc(words(shown[0]), words(printed[0]), alike) && shows(shown[1:], printed[1:])
+	}
+}
+
+// The route to an optimum, and so the last digits, vary with the processor.
+var (
+	iterations = regexp.MustCompile(`\d+ iterations?`)
+	word       = regexp.MustCompile(`[^\s,()]+`)
+)
+
+func words(line string) []string {
+	return word.FindAllString(iterations.ReplaceAllString(line, "iterations"), -1)
+}
+
+func alike(a, b string) bool {
+	x, badX := strconv.ParseFloat(a, 64)
+	y, badY := strconv.ParseFloat(b, 64)
+	return a == b || badX == nil && badY == nil && math.Abs(x-y) <= 1e-3*math.Abs(x)+1e-9
+}
+
+// An example is compiled and run by go test, which also checks its output.
+func TestTheManualsGoIsFromAnExample(t *testing.T) {
+	examples := strings.ReplaceAll(readPage(t, "example_test.go"), "\n\t", "\n")
+	for _, name := range walkedPages {
+		for _, code := range blocks(t, name, "go") {
+			if !strings.Contains(examples, "() {\n"+code+"}\n") {
+				t.Errorf("%s: this is not the body of a function in example_test.go:\n%s", name, code)
+			}
+		}
+	}
+}
+
+func TestTheReferenceHasEveryCommandAndOptionAndNoOther(t *testing.T) {
+	help := func(command ...string) string {
+		var text strings.Builder
+		newApp(nil, &text, io.Discard).run(t.Context(), append(command, "--help"))
+		return text.String()
+	}
+	page := readPage(t, "docs/commands.md")
+	listed, existing := matches("`(--[a-z0-9-]+)", page), []string{}
+	for _, command := range matches(`(?m)^  ([a-z]+)  +[A-Z]`, help()) {
+		if command != "help" && !strings.Contains(page, "| `nadir "+command+" ") {
+			t.Errorf("docs/commands.md lacks the command %s", command)
+		}
+		for _, flag := range matches(`(?m)^  (?:-\w,|   ) (--[a-z0-9-]+)`, help(command)) {
+			if existing = append(existing, flag); flag != "--help" && !slices.Contains(listed, flag) {
+				t.Errorf("docs/commands.md lacks %s %s", command, flag)
+			}
+		}
+	}
+	for _, flag := range listed {
+		if !slices.Contains(existing, flag) {
+			t.Errorf("docs/commands.md has %s, which does not exist", flag)
+		}
+	}
+}
+
+func TestTheManualsLinksLeadSomewhere(t *testing.T) {
+	code, punctuation := regexp.MustCompile("(?ms)^```.*?^```"), regexp.MustCompile(`[^\pL\pN _-]`)
+	prose := func(name string) string { return code.ReplaceAllString(readPage(t, name), "") }
+	hasHeading := func(name, anchor string) bool {
+		return slices.ContainsFunc(matches(`(?m)^#+ (.*)`, prose(name)), func(heading string) bool {
+			return anchor == strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(heading), ""), " ", "-")
+		})
+	}
+	top, _ := filepath.Glob(filepath.Join(checkout, "*.md"))
+	below, _ := filepath.Glob(filepath.Join(checkout, "*", "*.md"))
+	for _, path := range append(top, below...) {
+		name, _ := filepath.Rel(checkout, path)
+		for _, link := range matches(`(?:\]\(|src=")([^):"\s]+)[)"]`, prose(name)) {
+			file, anchor, _ := strings.Cut(link, "#")
+			target := name
+			if file != "" {
+				target = filepath.Join(filepath.Dir(name), file)
+			}
+			if _, err := os.Stat(filepath.Join(checkout, target)); err != nil || anchor != "" && !hasHeading(target, anchor) {
+				t.Errorf("%s: %s leads nowhere", name, link)
+			}
+		}
+		if filepath.Dir(name) == "docs" && !strings.Contains(readPage(t, "README.md"), "("+filepath.ToSlash(name)+")") {
+			t.Errorf("the README does not list %s", name)
+		}
+	}
+}
