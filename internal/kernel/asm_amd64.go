@@ -353,6 +353,34 @@ func sparseScatterAVX2(own *float64, ownStride int, indexed *float64, indexedStr
 //go:noescape
 func sparseScatterAVX512(own *float64, ownStride int, indexed *float64, indexedStride, rows, cols int, starts, ends *int64, indices *int32, values *float64, lastEntry int)
 
+func sparseDotsAsm(perRow *float64, stride, rows int, starts, ends *int64, indices *int32, values, dense *float64) {
+	if active == tierAVX512 {
+		sparseDotsAVX512(perRow, stride, rows, starts, ends, indices, values, dense)
+		return
+	}
+	sparseDotsAVX2(perRow, stride, rows, starts, ends, indices, values, dense)
+}
+
+//go:noescape
+func sparseDotsAVX2(perRow *float64, stride, rows int, starts, ends *int64, indices *int32, values, dense *float64)
+
+//go:noescape
+func sparseDotsAVX512(perRow *float64, stride, rows int, starts, ends *int64, indices *int32, values, dense *float64)
+
+func sparseAxpysAsm(perRow *float64, stride, rows int, starts, ends *int64, indices *int32, values, dense *float64) {
+	if active == tierAVX512 {
+		sparseAxpysAVX512(perRow, stride, rows, starts, ends, indices, values, dense)
+		return
+	}
+	sparseAxpysAVX2(perRow, stride, rows, starts, ends, indices, values, dense)
+}
+
+//go:noescape
+func sparseAxpysAVX2(perRow *float64, stride, rows int, starts, ends *int64, indices *int32, values, dense *float64)
+
+//go:noescape
+func sparseAxpysAVX512(perRow *float64, stride, rows int, starts, ends *int64, indices *int32, values, dense *float64)
+
 func adamAsm(x, grad, first, second *float64, n int, gain, ridge, floor, forget1, forget2, rate, tiny float64) {
 	if active == tierAVX512 {
 		adamAVX512(x, grad, first, second, n, gain, ridge, floor, forget1, forget2, rate, tiny)

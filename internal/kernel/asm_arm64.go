@@ -113,6 +113,14 @@ func sparseScatterAsm(own *float64, ownStride int, indexed *float64, indexedStri
 	panic("kernel: built without assembly")
 }
 
+func sparseDotsAsm(perRow *float64, stride, rows int, starts, ends *int64, indices *int32, values, dense *float64) {
+	panic("kernel: built without assembly")
+}
+
+func sparseAxpysAsm(perRow *float64, stride, rows int, starts, ends *int64, indices *int32, values, dense *float64) {
+	panic("kernel: built without assembly")
+}
+
 func adamAsm(x, grad, first, second *float64, n int, gain, ridge, floor, forget1, forget2, rate, tiny float64) {
 	panic("kernel: built without assembly")
 }

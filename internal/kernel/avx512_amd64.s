@@ -13378,6 +13378,157 @@ end1:
 	VZEROUPPER
 	RET
 
+// func sparseDotsAVX512(perRow *float64, stride int, rows int, starts *int64, ends *int64, indices *int32, values *float64, dense *float64)
+// Requires: AVX, AVX512DQ, AVX512F, FMA3, MMX+
+TEXT ·sparseDotsAVX512(SB), NOSPLIT, $0-64
+	MOVQ perRow+0(FP), AX
+	MOVQ starts+24(FP), CX
+	MOVQ ends+32(FP), DX
+	MOVQ rows+16(FP), BX
+	CMPQ BX, $+1
+	JLT  done2
+
+loop1:
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   (CX), SI
+	MOVQ   (DX), DI
+	SUBQ   SI, DI
+	MOVQ   indices+40(FP), R8
+	MOVQ   values+48(FP), R9
+	MOVQ   dense+56(FP), R10
+	LEAQ   (R8)(SI*4), R8
+	LEAQ   (R9)(SI*8), R9
+	CMPQ   DI, $+4
+	JLT    done4
+
+loop3:
+	PREFETCHT0  2048(R9)
+	PREFETCHT0  1024(R8)
+	MOVQ        (R8), R11
+	MOVL        R11, SI
+	SHRQ        $0x20, R11
+	VMOVSD      (R10)(SI*8), X3
+	VMOVHPD     (R10)(R11*8), X3, X3
+	VFMADD231PD (R9), X3, X1
+	MOVQ        8(R8), R11
+	MOVL        R11, SI
+	SHRQ        $0x20, R11
+	VMOVSD      (R10)(SI*8), X3
+	VMOVHPD     (R10)(R11*8), X3, X3
+	VFMADD231PD 16(R9), X3, X2
+	ADDQ        $+16, R8
+	ADDQ        $+32, R9
+	SUBQ        $+4, DI
+	CMPQ        DI, $+4
+	JGE         loop3
+
+done4:
+	CMPQ DI, $+1
+	JLT  done6
+
+loop5:
+	MOVL        (R8), SI
+	VMOVSD      (R9), X4
+	VMOVSD      (R10)(SI*8), X3
+	VFMADD231PD X4, X3, X1
+	ADDQ        $+4, R8
+	ADDQ        $+8, R9
+	SUBQ        $+1, DI
+	CMPQ        DI, $+1
+	JGE         loop5
+
+done6:
+	VADDPD  Z2, Z1, Z1
+	VHADDPD X1, X1, X1
+	VMOVSD  X1, (AX)
+	ADDQ    stride+8(FP), AX
+	ADDQ    $+8, CX
+	ADDQ    $+8, DX
+	SUBQ    $+1, BX
+	CMPQ    BX, $+1
+	JGE     loop1
+
+done2:
+	VZEROUPPER
+	RET
+
+// func sparseAxpysAVX512(perRow *float64, stride int, rows int, starts *int64, ends *int64, indices *int32, values *float64, dense *float64)
+// Requires: AVX, AVX512F, FMA3, MMX+
+TEXT ·sparseAxpysAVX512(SB), NOSPLIT, $0-64
+	MOVQ perRow+0(FP), AX
+	MOVQ starts+24(FP), CX
+	MOVQ ends+32(FP), DX
+	MOVQ rows+16(FP), BX
+	CMPQ BX, $+1
+	JLT  done2
+
+loop1:
+	VBROADCASTSD (AX), Z1
+	MOVQ         (CX), SI
+	MOVQ         (DX), DI
+	SUBQ         SI, DI
+	MOVQ         indices+40(FP), R8
+	MOVQ         values+48(FP), R9
+	MOVQ         dense+56(FP), R10
+	LEAQ         (R8)(SI*4), R8
+	LEAQ         (R9)(SI*8), R9
+	CMPQ         DI, $+4
+	JLT          done4
+
+loop3:
+	PREFETCHT0  2048(R9)
+	PREFETCHT0  1024(R8)
+	MOVQ        (R8), R11
+	MOVL        R11, SI
+	SHRQ        $0x20, R11
+	VMOVSD      (R10)(SI*8), X2
+	VMOVHPD     (R10)(R11*8), X2, X2
+	VFMADD231PD (R9), X1, X2
+	VMOVSD      X2, (R10)(SI*8)
+	VMOVHPD     X2, (R10)(R11*8)
+	MOVQ        8(R8), R11
+	MOVL        R11, SI
+	SHRQ        $0x20, R11
+	VMOVSD      (R10)(SI*8), X2
+	VMOVHPD     (R10)(R11*8), X2, X2
+	VFMADD231PD 16(R9), X1, X2
+	VMOVSD      X2, (R10)(SI*8)
+	VMOVHPD     X2, (R10)(R11*8)
+	ADDQ        $+16, R8
+	ADDQ        $+32, R9
+	SUBQ        $+4, DI
+	CMPQ        DI, $+4
+	JGE         loop3
+
+done4:
+	CMPQ DI, $+1
+	JLT  done6
+
+loop5:
+	MOVL        (R8), SI
+	VMOVSD      (R9), X3
+	VMOVSD      (R10)(SI*8), X2
+	VFMADD231PD X3, X1, X2
+	VMOVSD      X2, (R10)(SI*8)
+	ADDQ        $+4, R8
+	ADDQ        $+8, R9
+	SUBQ        $+1, DI
+	CMPQ        DI, $+1
+	JGE         loop5
+
+done6:
+	ADDQ stride+8(FP), AX
+	ADDQ $+8, CX
+	ADDQ $+8, DX
+	SUBQ $+1, BX
+	CMPQ BX, $+1
+	JGE  loop1
+
+done2:
+	VZEROUPPER
+	RET
+
 // func adamAVX512(x *float64, grad *float64, first *float64, second *float64, n int, gain float64, ridge float64, floor float64, forget1 float64, forget2 float64, rate float64, tiny float64)
 // Requires: AVX, AVX512F
 TEXT ·adamAVX512(SB), NOSPLIT, $0-96

@@ -1,7 +1,5 @@
 package kernel
 
-import "unsafe"
-
 // A Vector has Values at the places that Indices lists or, if that is nil, at every place.
 // The indices are trusted, like those of [SparseRows].
 type Vector struct {
@@ -25,7 +23,7 @@ func (v Vector) Dot(x []float64) float64 {
 	if v.Dense() {
 		return Dot(v.Values, x)
 	}
-	return sparseDot(v.Indices, v.Values, x)
+	return v.gather(x)
 }
 
 // AddTo adds a·v to y.
@@ -37,16 +35,31 @@ func (v Vector) AddTo(a float64, y []float64) {
 	}
 }
 
-func (v Vector) scatter(a float64, y []float64) {
-	base, indices, values := unsafe.SliceData(y), v.Indices, v.Values[:len(v.Indices)]
-	e := 0
-	for ; e < len(indices)-3; e += 4 {
-		*trusted(base, indices[e]) += a * values[e]
-		*trusted(base, indices[e+1]) += a * values[e+1]
-		*trusted(base, indices[e+2]) += a * values[e+2]
-		*trusted(base, indices[e+3]) += a * values[e+3]
+// assembled reports whether one call to assembly can take the vector.
+func (v Vector) assembled() bool {
+	return active >= tierAVX2 && len(v.Indices) > 0 && len(v.Indices) <= min(len(v.Values), 8*maxCall)
+}
+
+func (v Vector) gather(x []float64) float64 {
+	if v.assembled() {
+		sum, start, end := 0.0, int64(0), int64(len(v.Indices))
+		sparseDotsAsm(&sum, 0, 1, &start, &end, &v.Indices[0], &v.Values[0], &x[0])
+		return sum
 	}
-	for ; e < len(indices); e++ {
-		*trusted(base, indices[e]) += a * values[e]
+	var even, odd float64 // two chains of additions run at once
+	for e, i := range v.Indices {
+		even, odd = odd, even+v.Values[e]*x[i]
+	}
+	return even + odd
+}
+
+func (v Vector) scatter(a float64, y []float64) {
+	if v.assembled() {
+		start, end := int64(0), int64(len(v.Indices))
+		sparseAxpysAsm(&a, 0, 1, &start, &end, &v.Indices[0], &v.Values[0], &y[0])
+		return
+	}
+	for e, i := range v.Indices {
+		y[i] += a * v.Values[e]
 	}
 }

@@ -193,6 +193,10 @@ func addGramGo[T Float](c, a Mat[T], sign T) {
 func sparseMulGo(c Mat[float64], a SparseRows, b Mat[float64]) {
 	for i, start := range a.Starts {
 		out := c.Row(i)
+		if b.isVector() {
+			out[0] = Vector{a.Indices[start:a.Ends[i]], a.Values[start:]}.gather(b.Data)
+			continue
+		}
 		clear(out)
 		for e := start; e < a.Ends[i]; e++ {
 			axpyGo(a.Values[e], b.Row(int(a.Indices[e])), out)
@@ -202,6 +206,10 @@ func sparseMulGo(c Mat[float64], a SparseRows, b Mat[float64]) {
 
 func sparseAddMulTGo(c Mat[float64], a SparseRows, b Mat[float64]) {
 	for i, start := range a.Starts {
+		if c.isVector() {
+			Vector{a.Indices[start:a.Ends[i]], a.Values[start:]}.scatter(*b.at(i, 0), c.Data)
+			continue
+		}
 		for e := start; e < a.Ends[i]; e++ {
 			axpyGo(a.Values[e], b.Row(i), c.Row(int(a.Indices[e])))
 		}

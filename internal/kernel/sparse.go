@@ -1,10 +1,8 @@
 package kernel
 
-import "unsafe"
-
 // SparseRows is a list of sparse rows. Row i has the entries
-// [Starts[i], Ends[i]) of Indices and Values. The indices are trusted to lie
-// within the dense operand: checking them would cost as much as the product.
+// [Starts[i], Ends[i]) of Indices and Values. The indices are trusted to be distinct
+// in a row, and to lie within the dense operand: checking them would cost as much as the product.
 type SparseRows struct {
 	Starts, Ends []int64
 	Indices      []int32
@@ -29,12 +27,10 @@ func (a SparseRows) has(rows int) bool {
 func SparseMul(c Mat[float64], a SparseRows, b Mat[float64]) {
 	require(a.has(c.Rows) && b.valid() && c.is(c.Rows, b.Cols), "SparseMul")
 	switch {
-	case b.isVector():
-		for i, start := range a.Starts {
-			c.Data[i*c.Stride] = sparseDot(a.Indices[start:a.Ends[i]], a.Values[start:], b.Data)
-		}
 	case active < tierAVX2 || b.empty() || a.entries() == 0:
 		sparseMulGo(c, a, b)
+	case b.isVector():
+		a.withVector(c, b.Data, false)
 	default:
 		a.inStrips(c, b, false)
 	}
@@ -44,12 +40,10 @@ func SparseMul(c Mat[float64], a SparseRows, b Mat[float64]) {
 func SparseAddMulT(c Mat[float64], a SparseRows, b Mat[float64]) {
 	require(a.has(b.Rows) && b.valid() && c.is(c.Rows, b.Cols), "SparseAddMulT")
 	switch {
-	case c.isVector():
-		for i, start := range a.Starts {
-			Vector{a.Indices[start:a.Ends[i]], a.Values[start:]}.scatter(b.Data[i*b.Stride], c.Data)
-		}
 	case active < tierAVX2 || c.empty() || a.entries() == 0:
 		sparseAddMulTGo(c, a, b)
+	case c.isVector():
+		a.withVector(b, c.Data, true)
 	default:
 		a.inStrips(b, c, true)
 	}
@@ -62,27 +56,17 @@ func (a SparseRows) row(i int) (indices []int32, values []float64) {
 	return a.Indices[start:end], a.Values[start:end]
 }
 
-// sparseDot and [Vector.scatter] serve every tier: they wait on scattered loads, which a vector gather does not speed up.
-func sparseDot(indices []int32, values, x []float64) float64 {
-	var s0, s1, s2, s3 float64
-	base := unsafe.SliceData(x)
-	values = values[:len(indices)]
-	e := 0
-	for ; e < len(indices)-3; e += 4 {
-		s0 += values[e] * *trusted(base, indices[e])
-		s1 += values[e+1] * *trusted(base, indices[e+1])
-		s2 += values[e+2] * *trusted(base, indices[e+2])
-		s3 += values[e+3] * *trusted(base, indices[e+3])
+// withVector is [SparseRows.inStrips] for one column.
+func (a SparseRows) withVector(own Mat[float64], indexed []float64, scatter bool) {
+	for i := 0; i < own.Rows; {
+		rows := a.rowsPerCall(i)
+		if scatter {
+			sparseAxpysAsm(own.at(i, 0), own.strideBytes(), rows, &a.Starts[i], &a.Ends[i], &a.Indices[0], &a.Values[0], &indexed[0])
+		} else {
+			sparseDotsAsm(own.at(i, 0), own.strideBytes(), rows, &a.Starts[i], &a.Ends[i], &a.Indices[0], &a.Values[0], &indexed[0])
+		}
+		i += rows
 	}
-	for ; e < len(indices); e++ {
-		s0 += values[e] * *trusted(base, indices[e])
-	}
-	return (s0 + s1) + (s2 + s3)
-}
-
-// trusted indexes without a check. Fewer instructions let more loads wait at once.
-func trusted(base *float64, i int32) *float64 {
-	return (*float64)(unsafe.Add(unsafe.Pointer(base), 8*int(i)))
 }
 
 // inStrips adds aᵀ·own to indexed if scatter is set, and otherwise sets own = a·indexed.

@@ -2,13 +2,13 @@ package kernel
 
 import "testing"
 
-// sparse returns rows of 0 to 20 entries, out of order and with repeated indices.
+// sparse returns rows of 0 to 20 entries, with their indices out of order.
 func (f *fixture) sparse(rows, cols int) SparseRows {
 	var a SparseRows
 	for range rows {
 		a.Starts = append(a.Starts, int64(len(a.Indices)))
-		for range f.IntN(21) * min(cols, 1) {
-			a.Indices = append(a.Indices, int32(f.IntN(cols)))
+		for _, j := range f.Perm(cols)[:min(f.IntN(21), cols)] {
+			a.Indices = append(a.Indices, int32(j))
 		}
 		a.Ends = append(a.Ends, int64(len(a.Indices)))
 	}
