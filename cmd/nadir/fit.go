@@ -8,8 +8,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"runtime"
-	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -105,9 +103,6 @@ func (a *app) fit(ctx context.Context, names []string, f fitFlags, pathFile stri
 	if err := a.prepareOnRankZero(&f.options, func() error { return a.prepareFiles(ctx, names, &f, pathFile) }); err != nil {
 		return err
 	}
-	if f.options.Mix > 0 { // an L1 path goes through many large vectors, which cost little to collect
-		debug.SetGCPercent(25)
-	}
 	var took seconds
 	clock := time.Now()
 	lap := func() float64 {
@@ -122,7 +117,7 @@ func (a *app) fit(ctx context.Context, names []string, f fitFlags, pathFile stri
 	}
 	took.Read = lap()
 	a.noteCopies(data, f.options)
-	runtime.GC() // the fit can then reuse the reader's memory, where new pages would each fault
+	prepareHeap(data, f.options)
 
 	a.progress.say("preparing the columns")
 	f.options.Progress, f.options.Trace, f.options.Ranks = a.progress.say, f.report.trace(), a.ranks

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"slices"
 
@@ -18,6 +19,14 @@ func respectHeapCap() {
 	if room := heapRoom(); room > 0 && os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(room * 2 / 3)
 	}
+}
+
+// prepareHeap lets a fit reuse the reader's memory, where new pages would each fault.
+func prepareHeap(data *table.Table, o nadir.Options) {
+	if _, sparse := data.Matrix().(*matrix.Sparse[float64]); sparse && o.Mix > 0 {
+		debug.SetGCPercent(25) // an L1 path goes through many large vectors, which cost little to collect
+	}
+	runtime.GC()
 }
 
 // noteCopies warns that a solver that works by columns may not find room for them. Others read mapped rows in place.
