@@ -2,6 +2,7 @@ package nadir
 
 import (
 	"cmp"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 
@@ -86,4 +87,14 @@ func squaredSteps(y []float64) (sum float64) {
 		sum += (v - y[i]) * (v - y[i])
 	}
 	return sum
+}
+
+// remarks says what the user should know about how the table was taken.
+func (t *task) remarks() []string {
+	remarks := t.model.encoding.Remarks(t.table, t.model.target)
+	if names := t.giveaways(); len(names) > 0 {
+		remarks = append(remarks, fmt.Sprintf("One column alone all but gives away %s: %s. If it is not known at prediction time, name it in --drop.",
+			t.model.target, listSome(names)))
+	}
+	return remarks
 }

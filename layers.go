@@ -46,6 +46,3 @@ func (m *Model) Centers() (center, fill []float64) {
 	}
 	return slices.Clone(m.linear.Center), slices.Clone(m.linear.Fill)
 }
-
-// Offset returns the name of the column that is added to the score, or "".
-func (m *Model) Offset() string { return m.offset }

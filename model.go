@@ -140,3 +140,6 @@ func (m *Model) Used() []int {
 // can be compared once they are multiplied by it. Under L1 it is zero for a
 // feature that the model does not use.
 func (m *Model) Deviations() []float64 { return slices.Clone(m.deviation) }
+
+// Offset returns the name of the column that is added to the score, or "".
+func (m *Model) Offset() string { return m.offset }

@@ -1,7 +1,6 @@
 package nadir
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -10,68 +9,6 @@ import (
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/table"
 )
-
-// usableRows leaves out the rows that have no target or no weight.
-func (m *Model) usableRows(t *table.Table, ranks *cluster.Group) (*table.Table, Skipped, error) {
-	var skipped Skipped
-	missing, wanted := func(int) bool { return false }, "a weight above zero"
-	if !m.reconstructs() {
-		target, err := t.Find(m.target)
-		if err != nil {
-			return nil, skipped, err
-		}
-		missing, wanted = target.Missing, "a value of "+m.target+" and "+wanted
-	}
-	weights, err := m.rowWeights(t)
-	rows := make([]int, 0, t.Rows())
-	for row := 0; row < t.Rows() && err == nil; row++ {
-		switch {
-		case missing(row):
-			skipped.NoTarget++
-		case weights != nil && weights[row] == 0:
-			skipped.ZeroWeight++
-		case weights != nil && !(weights[row] > 0):
-			err = fmt.Errorf("%s, column %s: a weight cannot be negative or missing", t.Where(row), m.weights)
-		default:
-			rows = append(rows, row)
-		}
-	}
-	if err := ranks.Agree(err); err != nil {
-		return nil, skipped, err
-	}
-	skipped.NoTarget, skipped.ZeroWeight = ranks.Count(skipped.NoTarget), ranks.Count(skipped.ZeroWeight)
-	switch {
-	case ranks.Count(len(rows)) == 0:
-		return nil, skipped, fmt.Errorf("%s has no row with %s", cmp.Or(t.Source(), "the table"), wanted)
-	case len(rows) == t.Rows():
-		return t, skipped, nil
-	default:
-		return t.Select(rows), skipped, nil
-	}
-}
-
-// rowWeights returns nil if t has none: rows to be scored need not.
-func (m *Model) rowWeights(t *table.Table) ([]float64, error) {
-	if column, ok := t.Lookup(m.weights); ok && m.weights != "" {
-		return column.Floats()
-	}
-	return nil, nil
-}
-
-func (m *Model) rowOffsets(t *table.Table) ([]float64, error) {
-	if m.offset == "" {
-		return nil, nil
-	}
-	column, err := t.Find(m.offset)
-	if err != nil {
-		return nil, err
-	}
-	offsets, err := column.Floats()
-	if row := slices.IndexFunc(offsets, math.IsNaN); row >= 0 {
-		return nil, fmt.Errorf("%s, column %s: the offset is missing", t.Where(row), m.offset)
-	}
-	return offsets, err
-}
 
 // learnTarget settles the family and the classes.
 func (m *Model) learnTarget(t *table.Table, family linear.Family, ranks *cluster.Group) error {
@@ -154,43 +91,18 @@ func chooseNumericFamily(target table.Column, ranks *cluster.Group) (linear.Fami
 	return linear.LeastSquares, nil
 }
 
-// labelled turns usable rows into numbers.
-func (m *Model) labelled(t *table.Table) (data linear.Data, notes table.Notes, err error) {
-	if data.X, notes, err = m.encoding.Apply(t); err != nil {
-		return data, nil, err
+// checkSize refuses a model that is too large to fit, before its coefficients are allocated.
+func (m *Model) checkSize() error {
+	const maxClasses, maxCoefficients = 100_000, 200_000_000
+	features, outputs := m.encoding.Len(), 1
+	if len(m.classes) > 2 {
+		outputs = len(m.classes)
 	}
-	if data.Y, err = m.rowTargets(t); err != nil {
-		return data, nil, err
+	switch {
+	case outputs > maxClasses:
+		return fmt.Errorf("%s has %d classes, past the limit of %d", m.target, outputs, maxClasses)
+	case features > maxCoefficients/outputs:
+		return fmt.Errorf("%d features times %d outputs is past the limit of %d coefficients", features, outputs, maxCoefficients)
 	}
-	if data.Weights, err = m.rowWeights(t); err != nil {
-		return data, nil, err
-	}
-	data.Offsets, err = m.rowOffsets(t)
-	return data, notes, err
-}
-
-func (m *Model) rowTargets(t *table.Table) ([]float64, error) {
-	if m.reconstructs() { // see [Model.scorable]
-		return make([]float64, t.Rows()), nil
-	}
-	target, err := t.Find(m.target)
-	if err != nil {
-		return nil, err
-	}
-	if !m.family.Classifies() {
-		y, err := target.Floats()
-		if row := slices.IndexFunc(y, func(v float64) bool { return v < 0 }); row >= 0 && m.family == linear.Poisson {
-			return nil, fmt.Errorf("%s, column %s: a Poisson count cannot be %s", t.Where(row), m.target, target.Text(row))
-		}
-		return y, err
-	}
-	y := make([]float64, t.Rows())
-	for row, class := range target.ClassIndices(m.classes) {
-		if class < 0 {
-			return nil, fmt.Errorf("%s, column %s: %q is not one of the model's classes, which are %s",
-				t.Where(row), m.target, target.Text(row), listSome(m.classes))
-		}
-		y[row] = float64(class)
-	}
-	return y, nil
+	return nil
 }

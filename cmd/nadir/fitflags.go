@@ -2,10 +2,8 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -108,24 +106,4 @@ func (f *fitFlags) resolveClassWeights() (err error) {
 		return weight, ok && weight > 0
 	})
 	return err
-}
-
-func require(holds bool, message string) error {
-	if holds {
-		return nil
-	}
-	return errors.New(message)
-}
-
-func oneOf[T ~string](flag string, value T, allowed ...T) error {
-	if slices.Contains(allowed, value) {
-		return nil
-	}
-	var names []string
-	for _, name := range allowed {
-		if name != "" {
-			names = append(names, string(name))
-		}
-	}
-	return fmt.Errorf("--%s takes one of %s, not %q", flag, strings.Join(names, ", "), value)
 }

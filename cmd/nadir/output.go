@@ -108,3 +108,45 @@ func digits(v float64) string {
 	}
 	return strconv.FormatFloat(v, 'g', 4, 64)
 }
+
+// wrap joins items into a few short lines, and counts those that do not fit.
+func wrap(items []string) []string {
+	const width, most = 60, 8
+	lines := []string{items[0]}
+	for i, item := range items[1:] {
+		switch last := &lines[len(lines)-1]; {
+		case len(*last)+len(item) < width:
+			*last += ", " + item
+		case len(lines) < most:
+			*last += ","
+			lines = append(lines, item)
+		default:
+			return append(lines, fmt.Sprintf("and %d more", len(items)-1-i))
+		}
+	}
+	return lines
+}
+
+// signed leaves room for a sign, so that numbers line up.
+func signed(v float64) string {
+	if v < 0 {
+		return digits(v)
+	}
+	return " " + digits(v)
+}
+
+// roughly writes a standard error, which is known to two digits at best.
+func roughly(v float64) string {
+	if v >= 99 && v < 1e9 {
+		return fmt.Sprintf("%.0f", v)
+	}
+	return fmt.Sprintf("%.2g", v)
+}
+
+// exact writes a number with all its digits, and nothing for NaN.
+func exact(v float64) string {
+	if math.IsNaN(v) {
+		return ""
+	}
+	return strconv.FormatFloat(v, 'g', -1, 64)
+}

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -54,29 +53,6 @@ func (f *penaltyFlags) resolve(flags *pflag.FlagSet, o *nadir.Options) error {
 		require(!fixed || f.l1+f.l2 > 0 || len(f.factors) == 0, "--penalty-factors needs a penalty to multiply"),
 		badFactor, badBound,
 	)
-}
-
-// assignments reads items of the form NAME=VALUE. A name may have = in it too, as a level's does.
-func assignments[T any](usage string, items []string, parse func(string) (T, bool)) (map[string]T, error) {
-	values := map[string]T{}
-	for _, item := range items {
-		at := strings.LastIndex(item, "=")
-		value, ok := parse(item[at+1:])
-		if at <= 0 || !ok {
-			return nil, fmt.Errorf("%s, not %q", usage, item)
-		}
-		if _, repeated := values[item[:at]]; repeated {
-			return nil, fmt.Errorf("%s, and has %q twice", usage, item[:at])
-		}
-		values[item[:at]] = value
-	}
-	return values, nil
-}
-
-// amount reads a finite number that is not negative.
-func amount(text string) (float64, bool) {
-	value, err := strconv.ParseFloat(text, 64)
-	return value, err == nil && value >= 0 && !math.IsInf(value, 1)
 }
 
 // intervalAroundZero reads LOWER:UPPER, where an end that is left out is infinite.

@@ -17,7 +17,11 @@ import (
 // describeData says which rows were used and what each column was taken for.
 func (p *page) describeData(m *nadir.Model) {
 	t := m.Training()
-	p.linef("%s, %s%s", count(t.Rows, "row"), count(m.Encoding().Len(), "feature"), describeSkipped(t.Skipped))
+	held := ""
+	if t.EarlyStop != nil {
+		held = "; " + count(t.EarlyStop.Rows, "more row") + " held out"
+	}
+	p.linef("%s, %s%s%s", count(t.Rows, "row"), count(m.Encoding().Len(), "feature"), held, describeSkipped(t.Skipped))
 	// Columns that were treated alike share a line.
 	var order []string
 	columns := map[string][]string{}
@@ -78,24 +82,6 @@ func describeColumn(d table.Decision, imputing bool) (treatment, name string) {
 	return treatment, fmt.Sprintf("%s (%s)", d.Column, strings.Join(details, ", "))
 }
 
-// wrap joins items into a few short lines, and counts those that do not fit.
-func wrap(items []string) []string {
-	const width, most = 60, 8
-	lines := []string{items[0]}
-	for i, item := range items[1:] {
-		switch last := &lines[len(lines)-1]; {
-		case len(*last)+len(item) < width:
-			*last += ", " + item
-		case len(lines) < most:
-			*last += ","
-			lines = append(lines, item)
-		default:
-			return append(lines, fmt.Sprintf("and %d more", len(items)-1-i))
-		}
-	}
-	return lines
-}
-
 // describeModel names the model and its penalty, and gives its cross-validated scores.
 func (p *page) describeModel(m *nadir.Model) {
 	t, classes := m.Training(), m.Classes()
@@ -152,14 +138,6 @@ func (p *page) describeValidation(v *nadir.Validation) {
 	p.line("  This score chose the penalty, so it is optimistic; nadir cv gives a fair one.")
 }
 
-// roughly writes a standard error, which is known to two digits at best.
-func roughly(v float64) string {
-	if v >= 99 && v < 1e9 {
-		return fmt.Sprintf("%.0f", v)
-	}
-	return fmt.Sprintf("%.2g", v)
-}
-
 // describeLargest lists the coefficients that move the score most.
 func (p *page) describeLargest(m *nadir.Model) {
 	largest := m.Largest(6)
@@ -176,14 +154,6 @@ func (p *page) describeLargest(m *nadir.Model) {
 		p.line("  "+name, signed(c.Value), signed(c.Value*deviations[c.Feature]))
 	}
 	p.line()
-}
-
-// signed leaves room for a sign, so that numbers line up.
-func signed(v float64) string {
-	if v < 0 {
-		return digits(v)
-	}
-	return " " + digits(v)
 }
 
 // describeOutcome says how close to the optimum the fit got.
@@ -203,5 +173,15 @@ func (p *page) describeOutcome(m *nadir.Model) {
 	}
 	if t.Gap != nil {
 		p.linef("The objective, %.9g, is proven within a relative %.2g of the optimum.", t.Objective, *t.Gap)
+	}
+}
+
+// describeRemarks says how cells were read, what was merged, and what looks too good.
+func (p *page) describeRemarks(remarks []string) {
+	for _, remark := range remarks {
+		p.line(remark)
+	}
+	if len(remarks) > 0 {
+		p.line()
 	}
 }

@@ -47,8 +47,11 @@ func FitMatrix[Y Target](ctx context.Context, x Matrix, y []Y, o Options) (*Mode
 		return nil, errors.New("there is no matrix")
 	}
 	rows, cols := x.Dims()
-	if len(y) != rows {
+	switch {
+	case len(y) != rows:
 		return nil, fmt.Errorf("there are %d rows and %d targets", rows, len(y))
+	case rows == 0 && o.Ranks == nil:
+		return nil, errors.New("there are no rows")
 	}
 	values := make([]float64, 0, rows*cols)
 	for i := range rows {

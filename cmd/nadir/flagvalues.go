@@ -1,0 +1,53 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+func require(holds bool, message string) error {
+	if holds {
+		return nil
+	}
+	return errors.New(message)
+}
+
+func oneOf[T ~string](flag string, value T, allowed ...T) error {
+	if slices.Contains(allowed, value) {
+		return nil
+	}
+	var names []string
+	for _, name := range allowed {
+		if name != "" {
+			names = append(names, string(name))
+		}
+	}
+	return fmt.Errorf("--%s takes one of %s, not %q", flag, strings.Join(names, ", "), value)
+}
+
+// assignments reads items of the form NAME=VALUE. A name may have = in it too, as a level's does.
+func assignments[T any](usage string, items []string, parse func(string) (T, bool)) (map[string]T, error) {
+	values := map[string]T{}
+	for _, item := range items {
+		at := strings.LastIndex(item, "=")
+		value, ok := parse(item[at+1:])
+		if at <= 0 || !ok {
+			return nil, fmt.Errorf("%s, not %q", usage, item)
+		}
+		if _, repeated := values[item[:at]]; repeated {
+			return nil, fmt.Errorf("%s, and has %q twice", usage, item[:at])
+		}
+		values[item[:at]] = value
+	}
+	return values, nil
+}
+
+// amount reads a finite number that is not negative.
+func amount(text string) (float64, bool) {
+	value, err := strconv.ParseFloat(text, 64)
+	return value, err == nil && value >= 0 && !math.IsInf(value, 1)
+}

@@ -1,0 +1,87 @@
+package nadir
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/optimize"
+	"github.com/nadir/nadir/validate"
+)
+
+// A learner is one fold. It sees only its training rows until it is scored.
+type learner struct {
+	data    linear.Data
+	options linear.Options
+	rough   bool // its fits end by [foldChange]
+	split   validate.Split
+	metrics []validate.Metric
+	penalty func(size float64) linear.Penalty
+	memory  int // bytes
+	fitter  *linear.Fitter
+	heldOut linear.HeldOut
+
+	watched bool // it keeps its last fit, and the size of that penalty
+	size    float64
+	last    linear.Result
+}
+
+func (t *task) learners(data linear.Data, o linear.Options, splits []validate.Split) ([]*learner, []validate.Fold) {
+	o.Settings = optimize.Settings{Tol: max(o.Settings.Tol, foldTol)}
+	if t.options.Mix == 1 {
+		o.Settings.Tol = max(o.Settings.Tol, lassoFoldTol)
+	}
+	rough := t.large() && t.options.Mix == 0 && cmp.Or(o.Solver, linear.Auto) == linear.Auto
+	learners, folds := make([]*learner, len(splits)), make([]validate.Fold, len(splits))
+	for i, split := range splits {
+		learners[i] = &learner{data: data, options: o, rough: rough, split: split, metrics: t.metrics(), penalty: t.penalty, memory: foldMemory / len(splits)}
+		folds[i] = validate.Fold{Score: learners[i].score, Weight: float64(len(split.Test)), InTurn: data.Ranks != nil}
+		if data.Weights != nil {
+			folds[i].Weight = 0
+			for _, row := range split.Test {
+				folds[i].Weight += data.Weights[row]
+			}
+		}
+		folds[i].Weight = data.Ranks.Total(folds[i].Weight)
+	}
+	return learners, t.specialize(folds, data, o, splits)
+}
+
+func (l *learner) fit(ctx context.Context, p linear.Penalty) (linear.Result, error) {
+	if l.rough {
+		return l.fitter.Approach(ctx, p, foldChange)
+	}
+	return l.fitter.FitPenalty(ctx, p)
+}
+
+func (l *learner) score(ctx context.Context, penalty float64) (_ validate.Scores, err error) {
+	if l.fitter == nil {
+		if l.fitter, err = linear.NewFitter(ctx, l.data.Select(l.split.Train), l.options); err != nil {
+			return nil, err
+		}
+	}
+	result, err := l.fit(ctx, l.penalty(penalty))
+	if cell, ok := errors.AsType[*linear.CellError](err); ok {
+		cell.Row = l.split.Train[cell.Row]
+	}
+	if l.fitter.Trim(l.memory); l.watched {
+		l.size, l.last = penalty, result
+	}
+	// If a fold diverges, the step is at fault and not the penalty.
+	if errors.Is(err, optimize.ErrNotConverged) && result.Status != optimize.Diverged {
+		return nil, fmt.Errorf("%w: at %.3g a fold %s", validate.ErrOutOfReach, penalty, result.Status)
+	} else if err != nil {
+		return nil, err
+	}
+	test := l.data.Select(l.split.Test)
+	l.heldOut.X, l.heldOut.Offsets, l.heldOut.Memory = test.X, test.Offsets, l.memory/4
+	values, err := l.heldOut.Predict(ctx, result.Model)
+	if test.Ranks.Any(errors.As(err, new(*linear.RowError))) {
+		return nil, fmt.Errorf("%w: at %.3g a held-out prediction overflows", validate.ErrOutOfReach, penalty)
+	} else if err := test.Ranks.Agree(err); err != nil {
+		return nil, err
+	}
+	return scoreAcross(test.Ranks, validate.Predictions{Values: values, Y: test.Y, Weights: test.Weights}, l.metrics...), nil
+}
