@@ -85,7 +85,7 @@ func plainer(command *cobra.Command, err error) error {
 	}
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() == "" {
 		if alike := flagsLike(command.Flags(), unknown.GetSpecifiedName()); alike != nil {
-			return fmt.Errorf("%w; did you mean %s?", err, strings.Join(alike, " or ")) //nolint:staticcheck // a question to a person
+			return fmt.Errorf("%w; did you mean %s?", err, strings.Join(alike, " or "))
 		}
 	}
 	return err

@@ -73,7 +73,7 @@ func (p *page) describeEarlyStop(stop *nadir.EarlyStop) {
 			p.line("  "+metric.Name(), digits(e.Mean))
 		}
 	}
-	p.line("  These rows chose the weights, so it is optimistic; nadir cv gives a fair one.")
+	p.line("  These rows chose the weights, so the score is optimistic; nadir cv gives a fair one.")
 }
 
 // describeTraining says how a network's training ended. Nothing is known of its optimum.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,35 +20,35 @@ func ExampleIn() {
 }
 
 func TestTheLibrarysErrorsNameFieldsThatHaveFlags(t *testing.T) {
-	flag, makesError := regexp.MustCompile(`[" ]--[a-z]`), regexp.MustCompile(`errors\.New|fmt\.Errorf`)
+	namesFlag := regexp.MustCompile(`(errors\.New|fmt\.Errorf).*[" ]--[a-z].*`)
 	reworded := 0
-	for _, folder := range []string{".", "table", "table/read", "table/internal/store"} {
-		names, _ := filepath.Glob(filepath.Join("../..", folder, "*.go"))
-		for _, name := range names {
-			source, err := os.ReadFile(name)
-			if err != nil {
-				t.Fatal(err)
-			}
-			if strings.HasSuffix(name, "_test.go") {
-				continue
-			}
-			for line := range strings.Lines(string(source)) {
-				if makesError.MatchString(line) && flag.MatchString(line) {
-					t.Errorf("%s: an error names a flag: %s", name, line)
-				}
-			}
-			for _, text := range stringsIn(source) {
-				if strings.Contains(flagnames.In(text), "Options.") {
-					t.Errorf("%s: there is no flag for %s", name, text)
-				} else if flagnames.In(text) != text {
-					reworded++
-				}
+	for _, name := range libraryFiles() {
+		source, err := os.ReadFile(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, line := range namesFlag.FindAll(source, -1) {
+			t.Errorf("%s: an error names a flag, where it should name the field: %s", name, line)
+		}
+		for _, text := range stringsIn(source) {
+			if strings.Contains(flagnames.In(text), "Options.") {
+				t.Errorf("%s: there is no flag for %s", name, text)
+			} else if flagnames.In(text) != text {
+				reworded++
 			}
 		}
 	}
 	if reworded == 0 {
 		t.Error("no message was found")
 	}
+}
+
+func libraryFiles() (names []string) {
+	for _, folder := range []string{".", "table", "table/read", "table/internal/store"} {
+		some, _ := filepath.Glob(filepath.Join("../..", folder, "*.go"))
+		names = append(names, some...)
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return strings.HasSuffix(name, "_test.go") })
 }
 
 func stringsIn(source []byte) (literals []string) {
