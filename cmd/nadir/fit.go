@@ -8,6 +8,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -85,6 +87,7 @@ func (a *app) prepareFiles(ctx context.Context, names []string, f *fitFlags, pat
 	others := []destination{{"--path", pathFile}, {"--checkpoint", f.resume.checkpoint}, f.filters.destination(), f.report.destination()}
 	if err := cmp.Or(
 		require(f.output != "", "-o needs the name of a file"),
+		require(!slices.Contains([]string{".onnx", ".go"}, filepath.Ext(f.output)), "fit saves a model as JSON; nadir export then writes it as ONNX or Go"),
 		checkDestinations(inputs, append(outputs, others...)...),
 		checkDestinations([]string{f.resume.init}, others...), // only the new model may replace the old
 		f.resume.checkInit(f.options, f.output),
@@ -112,7 +115,9 @@ func (a *app) fit(ctx context.Context, names []string, f fitFlags, pathFile stri
 	}
 
 	data, err := a.read(ctx, names, f.input)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) && len(names) == 2 && filepath.Ext(names[1]) == "" && f.options.Target == "" {
+		return fmt.Errorf("%w\nIf %s is the column to predict, put --target before it", err, names[1])
+	} else if err != nil {
 		return err
 	}
 	took.Read = lap()

@@ -73,22 +73,28 @@ func usages(flags *pflag.FlagSet, names []string) string {
 // plainer rewords the flag parser's errors: it says what a value should be, and which flag may have been meant.
 func plainer(command *cobra.Command, err error) error {
 	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
-		flag := invalid.GetFlag()
-		wanted, known := map[string]string{
-			"float64": "a number", "float64Slice": "numbers with commas between",
-			"int": "a whole number", "intSlice": "whole numbers with commas between", "uint64": "a whole number, 0 or more",
-			"duration": "a time such as 30s or 5m", "bool": "no value",
-		}[flag.Value.Type()]
-		if known {
-			return fmt.Errorf("--%s takes %s, not %q", flag.Name, wanted, invalid.GetValue())
-		}
+		return invalidValue(invalid)
 	}
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() == "" {
 		if alike := flagsLike(command.Flags(), unknown.GetSpecifiedName()); alike != nil {
 			return fmt.Errorf("%w; did you mean %s?", err, strings.Join(alike, " or "))
 		}
 	}
-	return err
+	// Cobra indents the commands that may have been meant with tabs, which a note would spell out.
+	return errors.New(strings.ReplaceAll(err.Error(), "\n\t", "\n  "))
+}
+
+func invalidValue(err *pflag.InvalidValueError) error {
+	flag := err.GetFlag()
+	wanted, known := map[string]string{
+		"float64": "a number", "float64Slice": "numbers with commas between",
+		"int": "a whole number", "intSlice": "whole numbers with commas between", "uint64": "a whole number, 0 or more",
+		"duration": "a time such as 30s or 5m", "bool": "no value",
+	}[flag.Value.Type()]
+	if !known {
+		return fmt.Errorf("--%s cannot be %q: %w", flag.Name, err.GetValue(), err.Unwrap())
+	}
+	return fmt.Errorf("--%s takes %s, not %q", flag.Name, wanted, err.GetValue())
 }
 
 // flagsLike returns the flags that share the longest beginning with a name, if that is long enough to mean anything.
