@@ -29,10 +29,7 @@ type learner struct {
 }
 
 func (t *task) learners(data linear.Data, o linear.Options, splits []validate.Split) ([]*learner, []validate.Fold) {
-	o.Settings = optimize.Settings{Tol: max(o.Settings.Tol, foldTol)}
-	if t.options.Mix == 1 {
-		o.Settings.Tol = max(o.Settings.Tol, lassoFoldTol)
-	}
+	o.Settings = optimize.Settings{Tol: max(o.Settings.Tol, t.options.foldTolerance())}
 	rough := t.large() && t.options.Mix == 0 && cmp.Or(o.Solver, linear.Auto) == linear.Auto
 	learners, folds := make([]*learner, len(splits)), make([]validate.Fold, len(splits))
 	for i, split := range splits {

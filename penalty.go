@@ -1,6 +1,7 @@
 package nadir
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,9 +16,18 @@ import (
 // foldTol is the gap for the fits inside cross-validation, far finer than held-out scores can tell.
 const foldTol = 1e-6
 
-// lassoFoldTol replaces it under L1 alone, where the gap is in proportion to the
-// error and not to its square: it is like mistaking the penalty by this share.
+// lassoFoldTol replaces it for prox-newton under L1 alone, where the gap is in proportion
+// to the error and not to its square: it is like mistaking the penalty by this share.
+// Other solvers would stop as soon as the objective itself was that close, which shows in the scores.
 const lassoFoldTol = 2e-3
+
+// foldTolerance returns the gap at which a fold's fit may stop.
+func (o Options) foldTolerance() float64 {
+	if solver := cmp.Or(o.Solver, linear.Auto); o.Mix == 1 && o.Ranks == nil && (solver == linear.Auto || solver == linear.ProxNewton) {
+		return max(o.Tol, lassoFoldTol)
+	}
+	return max(o.Tol, foldTol)
+}
 
 // foldChange ends a fit to a large fold sooner, since proving its gap takes as long again as closing it.
 const foldChange = 3e-7

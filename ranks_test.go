@@ -166,6 +166,26 @@ func TestRanksChooseTheLassoPenaltyOfOneProcess(t *testing.T) {
 	})
 }
 
+func TestALassoPathHasTheSameScoresByAnySolver(t *testing.T) {
+	penguins, o := penguinTable(t), nadir.Options{Target: "body_mass_g", Mix: 1, PathLength: 8}
+	o.Folds = 3
+	scores := func(rows *table.Table, o nadir.Options) ([]byte, error) {
+		m, err := nadir.Fit(t.Context(), rows, o)
+		var means []float64
+		for _, point := range m.Training().Validation.Points {
+			means = append(means, point.Scores[validate.MSE].Mean)
+		}
+		return must(json.Marshal(means)), err
+	}
+	checkAsAlone(t, penguins, o, 5e-4, scores)
+	checkAsAlone(t, penguins, o, 5e-4, func(rows *table.Table, o nadir.Options) ([]byte, error) {
+		if o.Ranks == nil {
+			o.Solver = "fista"
+		}
+		return scores(rows, o)
+	})
+}
+
 func TestRanksCrossValidateAsOneProcess(t *testing.T) {
 	crossValidating := func(rows *table.Table, o nadir.Options) ([]byte, error) {
 		result, err := nadir.CrossValidate(t.Context(), rows, o)
