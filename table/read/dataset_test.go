@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -229,7 +230,7 @@ func TestAnInterruptedRankStopsAll(t *testing.T) {
 		if rank == 1 {
 			cancel()
 		}
-		if _, err := Share(ctx, []string{path}, Options{}, rank, 3, gather); err == nil || !strings.Contains(err.Error(), "canceled") {
+		if _, err := Share(ctx, []string{path}, Options{}, rank, 3, gather); !errors.Is(err, context.Canceled) {
 			t.Errorf("rank %d got %v", rank, err)
 		}
 	})

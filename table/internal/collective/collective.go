@@ -13,6 +13,7 @@ import (
 const (
 	succeeded = "+"
 	failed    = "-"
+	canceled  = "!"
 )
 
 // Exchange returns every rank's value, in their order. If any has failed, or its
@@ -22,7 +23,9 @@ func Exchange[T any](ctx context.Context, gather func(context.Context, []byte) (
 	if failure = cmp.Or(failure, ctx.Err()); failure == nil {
 		failure = gob.NewEncoder(sent).Encode(mine)
 	}
-	if failure != nil {
+	if errors.Is(failure, context.Canceled) {
+		sent = bytes.NewBufferString(canceled)
+	} else if failure != nil {
 		sent = bytes.NewBufferString(failed + failure.Error())
 	}
 	received, err := gather(ctx, sent.Bytes())
@@ -32,6 +35,8 @@ func Exchange[T any](ctx context.Context, gather func(context.Context, []byte) (
 	all := make([]T, len(received))
 	for rank, message := range received {
 		switch text, hasFailed := bytes.CutPrefix(message, []byte(failed)); {
+		case string(message) == canceled:
+			return nil, context.Canceled
 		case hasFailed && bytes.Equal(message, sent.Bytes()):
 			return nil, failure
 		case hasFailed:
