@@ -1,7 +1,9 @@
 package main
 
 import (
+	"context"
 	"fmt"
+	"maps"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -11,6 +13,7 @@ import (
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/matrix"
 	"github.com/nadir/nadir/table"
+	"github.com/nadir/nadir/table/read"
 )
 
 // respectHeapCap has the collector work harder as a hard limit nears, since Go knows
@@ -29,11 +32,38 @@ func prepareHeap(data *table.Table, o nadir.Options) {
 	runtime.GC()
 }
 
-// noteCopies warns that a solver that works by columns may not find room for them. Others read mapped rows in place.
-func (a *app) noteCopies(data *table.Table, o nadir.Options) {
+// checkRoom speaks up before data is parsed under a hard limit, since Go can only crash when it meets one.
+func (a *app) checkRoom(ctx context.Context, paths []string) error {
+	// A cell of two bytes becomes a value and a feature of eight each.
+	const growth, remedy = 8, "save the data with nadir convert, whose file is mapped from disk and does not count"
+	room := heapRoom()
+	if room == 0 {
+		return nil
+	}
+	size := read.Unmapped(ctx, paths) / int64(a.ranks.Size())
+	state := fmt.Sprintf("there are %d MB to read into memory, and ulimit -d leaves %d MB", size/1e6, room/1e6)
+	if size > room {
+		return fmt.Errorf("%s; %s", state, remedy)
+	}
+	if growth*size > room {
+		a.note("%s. If that runs out, %s.", state, remedy)
+	}
+	return nil
+}
+
+// copiesColumns reports whether the fit's solver works by columns. Others read mapped rows in place.
+func copiesColumns(o nadir.Options) bool {
+	if o.Solver != "" && o.Solver != linear.Auto {
+		return o.Solver == linear.CD || o.Solver == linear.ProxNewton
+	}
 	l1 := o.Mix > 0 && o.L2 == nil || o.L1 != nil && *o.L1 > 0
-	byColumns := slices.Contains([]linear.Solver{linear.CD, linear.ProxNewton}, o.Solver) || l1 && (o.Solver == "" || o.Solver == linear.Auto)
-	if !data.Mapped() || !byColumns || o.Neural() || a.ranks != nil {
+	unpenalised := o.L2 != nil && *o.L2 == 0
+	return l1 || len(o.Bounds) > 0 || !unpenalised && slices.Contains(slices.Collect(maps.Values(o.Factors)), 0)
+}
+
+// noteCopies warns that a solver that works by columns may not find room for them.
+func (a *app) noteCopies(data *table.Table, o nadir.Options) {
+	if !data.Mapped() || !copiesColumns(o) || o.Neural() || a.ranks != nil {
 		return
 	}
 	perFeature, features := 8*int64(data.Rows()), len(data.Columns())
@@ -41,6 +71,9 @@ func (a *app) noteCopies(data *table.Table, o nadir.Options) {
 		_, features = x.Dims()
 	}
 	need, what := perFeature*int64(features), fmt.Sprintf("%.3g MB for each feature in play", float64(perFeature)/1e6)
+	if o.Solver == linear.CD {
+		what = fmt.Sprintf("%.0f MB", float64(need)/1e6)
+	}
 	if x, ok := data.Matrix().(*matrix.Sparse[float64]); ok {
 		_, _, values := x.Slices()
 		need = 12 * int64(len(values))

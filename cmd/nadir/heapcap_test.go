@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -17,24 +18,32 @@ import (
 // heapCap is in bytes. Go's own tables take about 80 MB of it.
 const heapCap = 128 << 20
 
-// runNadir returns what a command prints. It has two threads, since each has buffers of its own.
-func runNadir(limit, args string) (string, error) {
-	out, err := exec.Command("sh", "-c", "ulimit -d "+limit+" && GOMAXPROCS=2 exec nadir "+args).CombinedOutput()
+// A folder is where one case keeps its files.
+type folder struct {
+	*testing.T
+	path string
+}
+
+// run returns what a command prints. It has two threads, since each has buffers of its own.
+func (t folder) run(limit, args string) (string, error) {
+	command := exec.Command("sh", "-c", "ulimit -d "+limit+" && GOMAXPROCS=2 exec nadir "+args)
+	command.Dir = t.path
+	out, err := command.CombinedOutput()
 	return string(out), err
 }
 
-func succeed(t *testing.T, limit, args string) string {
+func (t folder) succeed(limit, args string) {
 	t.Helper()
-	out, err := runNadir(limit, args)
-	if err != nil {
+	if out, err := t.run(limit, args); err != nil {
 		t.Fatalf("nadir %s, under ulimit -d %s: %v\n%.2000s", args, limit, err, out)
 	}
-	return out
 }
 
-func create(t *testing.T, name string, write func(w *bufio.Writer)) {
+func (t folder) file(name string) string { return filepath.Join(t.path, name) }
+
+func (t folder) create(name string, write func(w *bufio.Writer)) {
 	t.Helper()
-	file, err := os.Create(name)
+	file, err := os.Create(t.file(name))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -53,11 +62,11 @@ func randomRow(r *rand.Rand, row []byte) (class int) {
 	return min(int(row[0]+row[1]+row[2]+byte(r.IntN(12)))/21, 1)
 }
 
-func writeDense(t *testing.T, r *rand.Rand) {
+func writeDense(t folder, r *rand.Rand) {
 	t.Helper()
 	const rows, cols = 135_000, 500
 	var labels strings.Builder
-	create(t, "data", func(w *bufio.Writer) {
+	t.create("data", func(w *bufio.Writer) {
 		_ = binary.Write(w, binary.BigEndian, []uint32{0x0c02, rows, cols}) // IDX of int32, which becomes float64
 		row, wide := make([]byte, cols), make([]byte, 4*cols)
 		for range rows {
@@ -68,13 +77,13 @@ func writeDense(t *testing.T, r *rand.Rand) {
 			_, _ = w.Write(wide)
 		}
 	})
-	create(t, "labels", func(w *bufio.Writer) { _, _ = w.WriteString(labels.String()) })
+	t.create("labels", func(w *bufio.Writer) { _, _ = w.WriteString(labels.String()) })
 }
 
-func writeSparse(t *testing.T, r *rand.Rand) {
+func writeSparse(t folder, r *rand.Rand) {
 	t.Helper()
 	const rows, stored, spacing = 56_500, 800, 8
-	create(t, "data", func(w *bufio.Writer) {
+	t.create("data", func(w *bufio.Writer) {
 		row := make([]byte, stored)
 		for range rows {
 			line := strconv.AppendInt(w.AvailableBuffer(), int64(randomRow(r, row)), 10)
@@ -86,10 +95,10 @@ func writeSparse(t *testing.T, r *rand.Rand) {
 	})
 }
 
-func writeTable(t *testing.T, r *rand.Rand) {
+func writeTable(t folder, r *rand.Rand) {
 	t.Helper()
 	const rows, numbers, words = 130_000, 500, 10
-	create(t, "data", func(w *bufio.Writer) {
+	t.create("data", func(w *bufio.Writer) {
 		for j := range numbers + words {
 			_, _ = fmt.Fprintf(w, "c%d,", j)
 		}
@@ -116,32 +125,33 @@ func TestDataFourTimesTheHeap(t *testing.T) {
 	capped := strconv.Itoa(heapCap >> 10)
 	for _, c := range []struct {
 		name          string
-		write         func(*testing.T, *rand.Rand)
+		write         func(folder, *rand.Rand)
 		reading, fits string
 	}{
 		{"dense", writeDense, " --labels labels", ""},
 		{"sparse", writeSparse, "", ""},
 		{"table", writeTable, "", " --target y"},
 	} {
-		t.Run(c.name, func(t *testing.T) {
-			t.Chdir(t.TempDir())
+		t.Run(c.name, func(test *testing.T) {
+			test.Parallel() // writing and converting use one core
+			t := folder{test, test.TempDir()}
 			c.write(t, rand.New(rand.NewPCG(1, 1)))
-			succeed(t, capped, "convert data -o data.nadir"+c.reading)
-			if info, err := os.Stat("data.nadir"); err != nil || info.Size() < 4*heapCap {
-				t.Fatalf("the data is too small to test anything: %v, %v", info.Size(), err)
+			t.succeed(capped, "convert data -o data.nadir"+c.reading)
+			if info, err := os.Stat(t.file("data.nadir")); err != nil || info.Size() < 4*heapCap {
+				t.Fatalf("the data is too small to test anything: %v, %v", info, err)
 			}
-			fit := c.fits + " --cv kfold:2 --path-length 2 --path-ratio 0.1"
-			if _, err := runNadir(capped, "fit data"+c.reading+fit); err == nil {
-				t.Fatal("the cap does not stop a fit of the original")
+			fit := c.fits + " --cv holdout --path-length 2 --path-ratio 0.5 --tol 1e-3"
+			if out, err := t.run(capped, "fit data"+c.reading+fit); err == nil || !strings.Contains(out, "nadir convert") {
+				t.Fatalf("a fit of the original is not sent to convert: %v\n%.2000s", err, out)
 			}
-			succeed(t, "unlimited", "fit data -o parsed.json"+c.reading+fit)
-			succeed(t, capped, "fit data.nadir -o mapped.json"+fit)
-			parsed, _ := os.ReadFile("parsed.json")
-			if mapped, _ := os.ReadFile("mapped.json"); len(mapped) == 0 || string(mapped) != string(parsed) {
+			t.succeed("unlimited", "fit data -o parsed.json"+c.reading+fit)
+			t.succeed(capped, "fit data.nadir -o mapped.json"+fit)
+			parsed, _ := os.ReadFile(t.file("parsed.json"))
+			if mapped, _ := os.ReadFile(t.file("mapped.json")); len(mapped) == 0 || string(mapped) != string(parsed) {
 				t.Errorf("the models differ:\n%.2000s\n%.2000s", parsed, mapped)
 			}
-			succeed(t, capped, "eval mapped.json data.nadir")
-			succeed(t, capped, "predict mapped.json data.nadir -o predictions.csv")
+			t.succeed(capped, "eval mapped.json data.nadir")
+			t.succeed(capped, "predict mapped.json data.nadir -o predictions.csv")
 		})
 	}
 }

@@ -45,6 +45,9 @@ func (in *input) addFlags(command *cobra.Command, labelled bool) {
 // read takes the named files, and those that patterns match, as one data set.
 func (a *app) read(ctx context.Context, names []string, in input) (*table.Table, error) {
 	paths, err := read.Expand(names...)
+	if err == nil {
+		err = a.checkRoom(ctx, paths)
+	}
 	if err := a.ranks.Agree(err); err != nil {
 		return nil, err
 	}
