@@ -15,7 +15,7 @@ import (
 // Files reads several files as one table, with their rows in the order given.
 //
 // Columns are matched by name, and are typed as if the rows were in one file. With several
-// matrices, the options' Labels is a pattern that matches as many files, in the same order.
+// matrices, the options' Labels is a pattern that matches as many files, whose names sort as theirs do.
 func Files(ctx context.Context, paths []string, o Options) (*table.Table, error) {
 	d, err := newDataSet(paths, o)
 	if err != nil {
@@ -60,7 +60,7 @@ func newDataSet(paths []string, o Options) (*dataSet, error) {
 		d.names, d.sizes = append(d.names, sourceName(path)), append(d.sizes, size)
 	}
 	var err error
-	d.labels, err = labelFiles(o.Labels, n)
+	d.labels, err = labelFiles(o.Labels, paths)
 	return d, err
 }
 
@@ -195,7 +195,7 @@ func (d *dataSet) join(ctx context.Context, whole, mine *outline, before int) (*
 		err = errors.Join(err, d.release())
 	}
 	if err == nil {
-		err = explain(j.Source, d.shiftIndices(j.Indices))
+		err = explain(j.Source, d.shiftIndices(j.Contents))
 	}
 	return j.Contents, err
 }

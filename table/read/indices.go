@@ -111,7 +111,8 @@ func (c *chunk) unnumbered() (_ *store.Contents, err error) {
 }
 
 // shiftIndices makes a file's indices count as the model's do, or says that they may not.
-func (o Options) shiftIndices(indices []int) error {
+func (o Options) shiftIndices(c *store.Contents) error {
+	indices := c.Indices
 	if len(indices) == 0 {
 		return nil
 	}
@@ -120,13 +121,16 @@ func (o Options) shiftIndices(indices []int) error {
 	case o.Shift == nil && first == 0 && o.Like != nil && o.Like.Numbered != nil && o.Like.Numbered.First == 1:
 		return errors.New("the file has index 0, but the model counts from 1; give read.Options.Shift 1 if the file counts from 0, " +
 			"or read.Options.Shift 0 if training only lacked that feature")
-	case o.Shift == nil:
+	case o.Shift == nil || *o.Shift == 0:
+	case c.Shifted:
+		return errors.New("its indices were shifted when it was converted; leave out read.Options.Shift, or they would be shifted twice")
 	case *o.Shift < -first || *o.Shift > math.MaxInt32-last:
 		return fmt.Errorf("the indices %d to %d cannot be shifted by %d", first, last, *o.Shift)
 	default:
 		for k := range indices {
 			indices[k] += *o.Shift
 		}
+		c.Shifted = true
 	}
 	return nil
 }

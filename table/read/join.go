@@ -30,6 +30,7 @@ func newJoiner(o Options, space *scratch.Space, whole, mine *outline, before int
 	j := &joiner{whole: whole, codes: make([]map[string]int32, len(whole.Columns)), room: math.MaxInt, Contents: &store.Contents{
 		Rows: mine.Rows, Before: before, After: whole.Rows - before - mine.Rows, Files: whole.Files,
 		Missing: whole.Missing, Caveats: whole.Caveats, Positions: whole.Positions, Dates: o.Dates, Percent: o.Percent,
+		Shifted: whole.Matrix.Shifted,
 	}}
 	if space != nil {
 		j.room = spellingRoom

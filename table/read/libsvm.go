@@ -107,7 +107,7 @@ func (j job) emitChunks(ctx context.Context, chunks []*chunk, memory *pool) (err
 
 func (j job) emitIndexed(contents *store.Contents, err error) error {
 	if err == nil && !j.raw {
-		if err := j.shiftIndices(contents.Indices); err != nil {
+		if err := j.shiftIndices(contents); err != nil {
 			return errors.Join(err, contents.Close())
 		}
 	}

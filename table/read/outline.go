@@ -168,6 +168,7 @@ func combine(names []string, files []outline) (whole outline, err error) {
 		whole.add(file)
 	}
 	whole.Files = sources
+	whole.Caveats = union(whole.Caveats, slices.Concat(mixedBases(names, files), repeatedSources(names, files)))
 	for k, file := range files {
 		switch name := file.lacks(&whole); {
 		case name == "" || file.Rows == 0:

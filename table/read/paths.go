@@ -30,10 +30,14 @@ func Expand(names ...string) (paths []string, err error) {
 		if len(matches) == 0 {
 			return nil, fmt.Errorf("no file matches %s", name)
 		}
-		slices.SortFunc(matches, func(a, b string) int { return cmp.Or(cmp.Compare(padNumbers(a), padNumbers(b)), cmp.Compare(a, b)) })
+		slices.SortFunc(matches, naturalOrder)
 		paths = append(paths, matches...)
 	}
 	return paths, checkDistinct(paths)
+}
+
+func naturalOrder(a, b string) int {
+	return cmp.Or(cmp.Compare(padNumbers(a), padNumbers(b)), cmp.Compare(a, b))
 }
 
 var digits = store.Pattern(`\d+`)
@@ -57,14 +61,28 @@ func checkDistinct(paths []string) error {
 	return nil
 }
 
-// labelFiles returns the file of labels for each of n matrices, or "" for each.
-func labelFiles(pattern string, n int) ([]string, error) {
+// labelFiles returns the file of labels for each matrix, or "" for each. They pair
+// up in natural order, however the matrices were given: a shell puts x10 before x2.
+func labelFiles(pattern string, matrices []string) ([]string, error) {
+	n := len(matrices)
+	labels := make([]string, n)
 	if pattern == "" {
-		return make([]string, n), nil
+		return labels, nil
 	}
 	paths, err := Expand(pattern)
 	if err == nil && len(paths) != n {
 		err = fmt.Errorf("read.Options.Labels names %d of the %d files that are needed, one for each matrix; for several, give a pattern in quotes", len(paths), n)
 	}
-	return paths, err
+	if err != nil {
+		return nil, err
+	}
+	order := make([]int, n)
+	for k := range order {
+		order[k] = k
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return naturalOrder(filepath.Clean(matrices[a]), filepath.Clean(matrices[b])) })
+	for rank, k := range order {
+		labels[k] = paths[rank]
+	}
+	return labels, nil
 }

@@ -15,6 +15,9 @@ type shape struct {
 	Sparse, Wide bool // some part is so, or has float64
 	Cols, Stored int
 	Indexed      bool
+	Shifted      bool
+	HasZero      bool // among its indices
+	Last         int  // the largest of them
 }
 
 // An indexSet is quick for the small indices of most files, and spends no memory on the gaps between large ones.
@@ -77,6 +80,12 @@ func shapeOf(c *store.Contents) shape {
 	if x, ok := c.Matrix.(*matrix.Sparse[float64]); ok {
 		_, places, _ := x.Slices()
 		s.Sparse, s.Stored = true, len(places)
+		if c.Unnumbered {
+			s.HasZero, s.Last = slices.Contains(places, 0), cols-1
+		}
+	}
+	if n := len(c.Indices); n > 0 {
+		s.Shifted, s.HasZero, s.Last = c.Shifted, c.Indices[0] == 0, c.Indices[n-1]
 	}
 	return s
 }
@@ -84,6 +93,7 @@ func shapeOf(c *store.Contents) shape {
 func (s *shape) add(later shape) {
 	s.Present, s.Indexed = s.Present || later.Present, s.Indexed || later.Indexed
 	s.Sparse, s.Wide = s.Sparse || later.Sparse, s.Wide || later.Wide
+	s.Shifted, s.HasZero, s.Last = s.Shifted || later.Shifted, s.HasZero || later.HasZero, max(s.Last, later.Last)
 	s.Cols, s.Stored = later.Cols, s.Stored+later.Stored
 }
 

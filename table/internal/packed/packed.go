@@ -38,6 +38,7 @@ type directory struct {
 	Missing   []string     `json:"missing,omitempty"`
 	Dates     string       `json:"dates,omitempty"`
 	Percent   string       `json:"percent,omitempty"`
+	Shifted   bool         `json:"shifted,omitempty"`
 	Caveats   []string     `json:"caveats,omitempty"`
 }
 

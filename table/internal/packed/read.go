@@ -88,7 +88,7 @@ func (f *File) Read(ctx context.Context, from, to int) (*store.Contents, error) 
 	r.check(0, min(headerSize, len(f.body)))
 	c := &store.Contents{
 		Rows: to - from, Before: from, After: f.Rows - to, Files: f.Files, Lines: view[int](r, f.Lines, from, to),
-		Positions: f.Positions, Missing: f.Missing, Dates: f.Dates, Percent: f.Percent, Caveats: f.Caveats,
+		Positions: f.Positions, Missing: f.Missing, Dates: f.Dates, Percent: f.Percent, Shifted: f.Shifted, Caveats: f.Caveats,
 	}
 	for _, column := range f.Columns {
 		c.Columns = append(c.Columns, r.column(column))

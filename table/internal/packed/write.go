@@ -20,7 +20,7 @@ func Write(ctx context.Context, to io.Writer, c *store.Contents) error {
 	w.write(binary.LittleEndian.AppendUint32([]byte(Magic), version))
 	d := directory{
 		Rows: c.Rows, Files: c.Files, Lines: put(w, c.Lines), Positions: c.Positions,
-		Missing: c.Missing, Dates: c.Dates, Percent: c.Percent, Caveats: c.Caveats,
+		Missing: c.Missing, Dates: c.Dates, Percent: c.Percent, Shifted: c.Shifted, Caveats: c.Caveats,
 	}
 	for _, cells := range c.Columns {
 		d.Columns = append(d.Columns, column{

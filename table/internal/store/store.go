@@ -33,6 +33,8 @@ type Contents struct {
 	// Indices holds the LIBSVM index of each column of Matrix, in increasing
 	// order. It is nil for a matrix of any other origin.
 	Indices []int
+	// Shifted says that Indices are no longer those of the text.
+	Shifted bool
 	// Unnumbered says that the columns of Matrix are still the LIBSVM indices themselves.
 	Unnumbered bool
 
