@@ -51,7 +51,7 @@ func CrossValidate(ctx context.Context, t *table.Table, o Options) (*CrossValida
 }
 
 func crossValidate(ctx context.Context, t *table.Table, o Options) (*CrossValidation, error) {
-	c, err := newCrossValidator(t, o)
+	c, err := newCrossValidator(t.WithContext(ctx), o)
 	if err != nil {
 		return nil, err
 	}

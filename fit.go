@@ -93,7 +93,7 @@ func Fit(ctx context.Context, t *table.Table, o Options) (*Model, error) {
 }
 
 func fitTable(ctx context.Context, t *table.Table, o Options) (*Model, error) {
-	task, err := newTask(t, o)
+	task, err := newTask(t.WithContext(ctx), o)
 	if err != nil {
 		return nil, err
 	}

@@ -75,7 +75,7 @@ func putFirst(first validate.Metric, metrics []validate.Metric) []validate.Metri
 
 // values predicts the rows of t in the layout of [validate.Predictions].
 func (m *Model) values(ctx context.Context, t *table.Table) ([]float64, error) {
-	x, _, err := m.encoding.Apply(t)
+	x, _, err := m.encoding.Apply(t.WithContext(ctx))
 	if err != nil {
 		return nil, err
 	}

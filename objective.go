@@ -33,7 +33,7 @@ func Objective(ctx context.Context, t *table.Table, o Options) (*Function, error
 // HoldOut is like [Objective], but keeps a share of the rows out of the function, to score it by.
 // They are random, unless the options' Scheme calls for whole groups or for the latest rows.
 func HoldOut(ctx context.Context, t *table.Table, o Options, share float64) (*Function, error) {
-	task, err := newTask(t, o)
+	task, err := newTask(t.WithContext(ctx), o)
 	if err != nil {
 		return nil, err
 	}

@@ -42,7 +42,7 @@ func (m *Model) Predict(ctx context.Context, t *table.Table) ([]Prediction, tabl
 	if t == nil {
 		return nil, nil, errNoTable
 	}
-	x, notes, err := m.encoding.Apply(t)
+	x, notes, err := m.encoding.Apply(t.WithContext(ctx))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -118,7 +118,7 @@ func (m *Model) Evaluate(ctx context.Context, t *table.Table) (e Evaluation, err
 	if t, e.Skipped, err = m.usableRows(t, nil); err != nil {
 		return e, err
 	}
-	data, notes, err := m.labelled(t)
+	data, notes, err := m.labelled(t.WithContext(ctx))
 	if err != nil {
 		return e, err
 	}

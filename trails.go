@@ -61,7 +61,7 @@ func (m *Model) Trails(ctx context.Context, t *table.Table, o Options, n int) (t
 	if o.Mix == 1 {
 		o.Tol = max(o.Tol, lassoFoldTol)
 	}
-	task, err := newTask(t, o)
+	task, err := newTask(t.WithContext(ctx), o)
 	if err != nil {
 		return nil, err
 	}

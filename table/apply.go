@@ -2,6 +2,7 @@ package table
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -37,17 +38,20 @@ func (e *Encoding) Apply(t *Table) (matrix.Matrix, Notes, error) {
 	if slab, err = scratch.Make[int32](work, categories*t.Rows()); err != nil {
 		return nil, nil, err
 	}
-	notes := t.caveats()
+	ctx, notes := t.context(), t.caveats()
 	sources := make([]source, len(columns))
 	first := 0
 	for i, c := range columns {
 		s := source{Field: &e.Fields[i], first: first, cells: c}
 		if s.numeric() {
-			if err := s.checkNumbers(c); err != nil {
+			if err := cmp.Or(ctx.Err(), s.checkNumbers(c)); err != nil {
 				return nil, nil, err
 			}
 		} else {
-			spellings, of := c.spellings()
+			spellings, of := c.spellings(ctx)
+			if err := ctx.Err(); err != nil {
+				return nil, nil, err
+			}
 			positions := e.indexes[i].findAll(spellings)
 			s.positions = slab.Take(t.Rows())
 			for row, position := range renumber(of, positions) {
@@ -61,9 +65,9 @@ func (e *Encoding) Apply(t *Table) (matrix.Matrix, Notes, error) {
 	}
 	var x matrix.Matrix
 	if 4*len(sources) >= first {
-		x, err = dense(t.space, sources, t.Rows(), first)
+		x, err = dense(ctx, t.space, sources, t.Rows(), first)
 	} else {
-		x, err = sparse(t.space, sources, t.Rows(), first)
+		x, err = sparse(ctx, t.space, sources, t.Rows(), first)
 	}
 	return x, notes, err
 }
@@ -101,6 +105,9 @@ func (e *Encoding) Complete(t *Table) ([]int, error) {
 		rows[row] = row
 	}
 	for _, c := range columns {
+		if err := t.context().Err(); err != nil {
+			return nil, err
+		}
 		rows = slices.DeleteFunc(rows, c.Missing)
 	}
 	return rows, nil
@@ -157,7 +164,7 @@ func (f *Field) visitNumber(first int, value float64, put func(feature int, valu
 	}
 }
 
-func dense(space *scratch.Space, sources []source, rows, cols int) (matrix.Matrix, error) {
+func dense(ctx context.Context, space *scratch.Space, sources []source, rows, cols int) (matrix.Matrix, error) {
 	// Cells are stored by column and features by row, so work on a block that fits in cache.
 	const blockRows = 64
 	values, err := scratch.Make[float64](space, rows*cols)
@@ -165,6 +172,9 @@ func dense(space *scratch.Space, sources []source, rows, cols int) (matrix.Matri
 		return nil, err
 	}
 	for start := 0; start < rows; start += blockRows {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		end := min(start+blockRows, rows)
 		for i := range sources {
 			s := &sources[i]
@@ -182,7 +192,7 @@ func dense(space *scratch.Space, sources []source, rows, cols int) (matrix.Matri
 	return matrix.NewDense(rows, cols, values)
 }
 
-func sparse(space *scratch.Space, sources []source, rows, cols int) (matrix.Matrix, error) {
+func sparse(ctx context.Context, space *scratch.Space, sources []source, rows, cols int) (matrix.Matrix, error) {
 	stored := rows * len(sources)
 	for _, s := range sources {
 		if s.numeric() && s.Indicator {
@@ -194,6 +204,9 @@ func sparse(space *scratch.Space, sources []source, rows, cols int) (matrix.Matr
 		return nil, err
 	}
 	for row := range rows {
+		if ended(ctx, row) {
+			return nil, ctx.Err()
+		}
 		for i := range sources {
 			sources[i].visit(row, b.put)
 		}

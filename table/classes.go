@@ -1,6 +1,7 @@
 package table
 
 import (
+	"context"
 	"maps"
 	"math"
 	"slices"
@@ -19,7 +20,7 @@ const (
 // ordered by their text, and yes, Yes and YES are one class under the commonest spelling.
 func (c Column) Classes() []string {
 	if c.anyWords() || c.cells.Unit != "" {
-		levels, _ := c.levels()
+		levels, _ := c.levels(context.Background())
 		return ordered(levels)
 	}
 	seen := map[uint64]float64{}
@@ -58,7 +59,7 @@ func (c Column) ClassIndices(classes []string) []int {
 
 // positionsIn is ClassIndices for cells that match by their spelling first.
 func (c Column) positionsIn(index levelIndex) []int {
-	spellings, of := c.spellings()
+	spellings, of := c.spellings(context.Background())
 	return renumber(of, index.findAll(spellings))
 }
 

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"context"
 	"math"
 	"strings"
 
@@ -30,25 +31,28 @@ func (c Column) Numeric() (bool, error) {
 	if !c.anyWords() || c.cells.IsText {
 		return !c.cells.IsText, nil
 	}
-	levels, _ := c.levels()
-	return false, c.nearlyNumeric(levels)
+	levels, _ := c.levels(context.Background())
+	return false, c.nearlyNumeric(context.Background(), levels)
 }
 
 // nearlyNumeric returns the cell in the way, if a column with words should hold amounts.
-func (c Column) nearlyNumeric(levels []level) error {
+func (c Column) nearlyNumeric(ctx context.Context, levels []level) error {
 	if err := c.agree(c.doubt()); err != nil {
 		return err
 	}
-	if word, doubtful := strayWord(levels); doubtful && word.firstRow >= 0 {
+	if word, doubtful := strayWord(ctx, levels); doubtful && word.firstRow >= 0 {
 		return c.agree(c.notANumber(word.firstRow))
 	}
 	return c.agree(nil)
 }
 
 // strayWord returns the first word, if the levels look like amounts for all that.
-func strayWord(levels []level) (first level, doubtful bool) {
+func strayWord(ctx context.Context, levels []level) (first level, doubtful bool) {
 	var cells, amounts, distinctAmounts, codes int
-	for _, l := range levels {
+	for i, l := range levels {
+		if ended(ctx, i) {
+			return first, false
+		}
 		cells += l.count
 		word := math.IsNaN(l.value)
 		if word && (first.count == 0 || l.order < first.order) {

@@ -2,6 +2,7 @@ package table
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 
@@ -58,8 +59,8 @@ func Learn(t *Table, o Options) (*Encoding, []Decision, error) {
 	e := &Encoding{Missing: t.contents.Missing, Headerless: headerlessLayout(t, o.Reserved)}
 	var decisions []Decision
 	for _, c := range columns {
-		d, levels, err := decide(c, roles[c.Name()])
-		if err != nil {
+		d, levels, err := decide(t.context(), c, roles[c.Name()])
+		if err := cmp.Or(t.context().Err(), err); err != nil {
 			return nil, nil, err
 		}
 		decisions = append(decisions, d)
@@ -136,7 +137,7 @@ func assignRoles(t *Table, o Options) (map[string]role, []Column, error) {
 }
 
 // decide says what a column is and, if it holds categories, what its levels are.
-func decide(c Column, r role) (Decision, []string, error) {
+func decide(ctx context.Context, c Column, r role) (Decision, []string, error) {
 	d := Decision{Column: c.Name(), Missing: c.total(c.countMissing())}
 	present := c.total(c.len()) - d.Missing
 	switch {
@@ -147,7 +148,7 @@ func decide(c Column, r role) (Decision, []string, error) {
 	case present == 0:
 		d.Kind = Empty
 	case r == categorical || c.cells.IsText || c.anyWords():
-		return decideText(c, r, d)
+		return decideText(ctx, c, r, d)
 	case r == undecided && c.numbersIdentify(present):
 		d.Kind = Identifier
 	default:
@@ -157,14 +158,17 @@ func decide(c Column, r role) (Decision, []string, error) {
 	return d, nil, nil
 }
 
-func decideText(c Column, r role, d Decision) (Decision, []string, error) {
-	levels, _ := c.levels()
+func decideText(ctx context.Context, c Column, r role, d Decision) (Decision, []string, error) {
+	levels, _ := c.levels(ctx)
+	if err := ctx.Err(); err != nil {
+		return d, nil, err
+	}
 	d.Kind, d.Levels = Category, len(levels)
 	if r == undecided {
 		d.Kind = c.textKind(levels)
 	}
 	if r != categorical && !c.cells.IsText && (d.Kind == Category || !c.namedLikeIdentifier()) {
-		if err := c.nearlyNumeric(levels); err != nil {
+		if err := c.nearlyNumeric(ctx, levels); err != nil {
 			return d, nil, fmt.Errorf("%w, or name the column in Options.Categorical or Options.Drop", err)
 		}
 	}

@@ -2,6 +2,7 @@ package table
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 
@@ -20,11 +21,14 @@ type level struct {
 }
 
 // spellings returns the column's distinct cells in order of appearance, and for each
-// row the position of its spelling, or -1 if the cell is missing.
-func (c Column) spellings() (spellings []level, of []int) {
+// row the position of its spelling, or -1 if the cell is missing. If ctx ends it returns only some.
+func (c Column) spellings(ctx context.Context) (spellings []level, of []int) {
 	of = make([]int, c.len())
 	byKey, byText := map[store.Key]int{}, map[string]int{}
 	for row := range of {
+		if ended(ctx, row) {
+			break
+		}
 		if c.Missing(row) {
 			of[row] = missingLabel
 			continue
@@ -49,13 +53,19 @@ func (c Column) spellings() (spellings []level, of []int) {
 }
 
 // levels returns the column's levels, each under its commonest spelling, and the
-// other spellings of each level that has any.
-func (c Column) levels() (levels []level, merged map[int][]string) {
-	spellings, _ := c.spellings()
+// other spellings of each level that has any. If ctx ends it returns only some.
+func (c Column) levels(ctx context.Context) (levels []level, merged map[int][]string) {
+	spellings, _ := c.spellings(ctx)
+	if ctx.Err() != nil {
+		return nil, nil
+	}
 	spellings = c.allSpellings(spellings)
 	slices.SortStableFunc(spellings, func(a, b level) int { return b.count - a.count })
 	byKey, merged := make(map[string]int, len(spellings)), map[int][]string{}
-	for _, s := range spellings {
+	for i, s := range spellings {
+		if ended(ctx, i) {
+			break
+		}
 		key := store.LevelKey(s.text)
 		k, known := byKey[key]
 		if !known {

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"math"
@@ -114,14 +115,14 @@ func (e *Encoding) Remarks(t *Table, others ...string) (remarks []string) {
 	const most = 12
 	add := func(name string, isText func(Column) bool) {
 		c, ok := t.Lookup(name)
-		if !ok {
+		if !ok || t.context().Err() != nil {
 			return
 		}
 		if len(c.cells.Aliases) > 0 {
 			remarks = append(remarks, fmt.Sprintf("%s: merged the column %s into it.", name, quoteAll(c.cells.Aliases)))
 		}
 		if isText(c) {
-			remarks = append(remarks, c.describeMerges()...)
+			remarks = append(remarks, c.describeMerges(t.context())...)
 		} else if c.cells.Unit != "" {
 			remarks = append(remarks, c.describeReading())
 		}
@@ -141,9 +142,9 @@ func (e *Encoding) Remarks(t *Table, others ...string) (remarks []string) {
 	return remarks
 }
 
-func (c Column) describeMerges() []string {
+func (c Column) describeMerges(ctx context.Context) []string {
 	const most = 4
-	levels, merged := c.levels()
+	levels, merged := c.levels(ctx)
 	var merges []string
 	for _, k := range slices.Sorted(maps.Keys(merged)) {
 		if len(merges) == most {

@@ -9,6 +9,7 @@
 package table
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -31,6 +32,7 @@ type Table struct {
 	byName map[string]*store.Cells
 	byKey  func() map[string][]*store.Cells // for names that are spelled another way
 	space  *scratch.Space                   // for its features
+	ctx    context.Context                  // nil unless from [Table.WithContext]
 }
 
 // A view is some of the rows of a store.
@@ -165,6 +167,27 @@ func (t *Table) Select(rows []int) *Table {
 	selected.rows = places
 	return &selected
 }
+
+// WithContext returns a view on which [Learn] and [Encoding.Apply] give up when ctx ends,
+// as do the views made from it. Of a nil table it returns nil.
+func (t *Table) WithContext(ctx context.Context) *Table {
+	if t == nil {
+		return nil
+	}
+	view := *t
+	view.ctx = ctx
+	return &view
+}
+
+func (t *Table) context() context.Context {
+	if t.ctx == nil || t.peers != nil { // no rank may stop alone
+		return context.Background()
+	}
+	return t.ctx
+}
+
+// ended reports, at every few thousandth step of a loop, whether ctx has ended.
+func ended(ctx context.Context, step int) bool { return step%4096 == 4095 && ctx.Err() != nil }
 
 // Close releases the mapped files that a table rests on, if there are any, with the
 // features that were made from it. Its views and matrices must not be used

@@ -50,7 +50,7 @@ func (a *app) readVariables(ctx context.Context, files []string, f graphFlags) (
 
 // choose returns the numeric columns, and notes the rest as left out.
 func (d *graphData) choose(ctx context.Context, t *table.Table, o table.Options) (x matrix.Matrix, names []string, err error) {
-	encoding, decisions, err := table.Learn(t, o)
+	encoding, decisions, err := table.Learn(t.WithContext(ctx), o)
 	if err != nil {
 		return nil, nil, err
 	}
