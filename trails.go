@@ -57,10 +57,7 @@ func (m *Model) Trails(ctx context.Context, t *table.Table, o Options, n int) (t
 	if o.Ranks != nil {
 		return nil, errOnRanks
 	}
-	o.Trace, o.Tol = nil, max(o.Tol, foldTol)
-	if o.Mix == 1 {
-		o.Tol = max(o.Tol, lassoFoldTol)
-	}
+	o.Trace, o.Tol = nil, o.foldTolerance()
 	task, err := newTask(t.WithContext(ctx), o)
 	if err != nil {
 		return nil, err
