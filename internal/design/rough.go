@@ -6,32 +6,29 @@ import "github.com/nadir/nadir/internal/kernel"
 const roughBlocks = 8
 
 // narrowed is a worker's memory for a rough pass.
-type narrowed struct {
-	x, z, sum kernel.Mat[float32]
-	wide      []float64
-}
+type narrowed struct{ x, z, sum kernel.Mat[float32] }
 
 // roughly returns the work of a rough pass on a few blocks of so many rows.
 func (d *Design) roughly(p Pass, blockRows int) func(w *worker, first, end int, sum []float64) {
 	width, size := d.Width(), d.Width()*p.Outputs
 	coef := kernel.NewMat[float32](width, p.Outputs)
-	kernel.Convert(coef.Data, p.Coef)
+	kernel.Narrow(coef.Data, p.Coef)
 	return func(w *worker, first, end int, sum []float64) {
 		n := &w.narrow
-		n.sum, n.wide = kernel.Wrap(width, p.Outputs, resize(n.sum.Data, size)), resize(n.wide, size)
+		n.sum = kernel.Wrap(width, p.Outputs, resize(n.sum.Data, size))
 		clear(n.sum.Data)
 		for ; first < end; first += blockRows {
 			b := w.batch(first, min(first+blockRows, end), p.Outputs, sum[size:])
 			packDense(&n.x, d, d.rows[b.First:b.End])
 			n.z = kernel.Wrap(b.Z.Rows, p.Outputs, resize(n.z.Data, len(b.Z.Data)))
 			kernel.Mul(n.z, n.x, coef)
-			kernel.Convert(b.Z.Data, n.z.Data)
+			clear(b.Z.Data)
+			kernel.AddWide(b.Z.Data, n.z.Data)
 			p.Visit(b)
-			kernel.Convert(n.z.Data, b.Z.Data)
+			kernel.Narrow(n.z.Data, b.Z.Data)
 			kernel.AddMulT(n.sum, n.x, n.z)
 		}
-		kernel.Convert(n.wide, n.sum.Data)
-		kernel.Axpy(1, n.wide, sum[:size])
+		kernel.AddWide(sum[:size], n.sum.Data)
 	}
 }
 
