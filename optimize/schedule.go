@@ -60,21 +60,20 @@ func (s Schedule) follow(m noisyMethod, options Batching, b *batches, start *Poi
 		return fmt.Errorf("there is no schedule %q; there are %v", s, Schedules())
 	}
 	r, step, epoch := b.run, options.Step, 0
+	soared := 0 // the first of the latest epochs that all ended far above the start
 	epochs := cmp.Or(options.Epochs, b.defaultEpochs())
 	m.restart(start.X)
 	at, err := r.remember(start, func(state *memory) {
 		keep(state, "epoch", &epoch)
 		keep(state, "step", &step)
+		keep(state, "soared", &soared)
 		b.remember(state)
 		m.remember(state)
 	})
 	if err != nil {
 		return err
 	}
-	for ; r.Continue(at); epoch++ {
-		if epoch >= epochs {
-			return r.endEpochs(at, epochs, step)
-		}
+	for ; r.Continue(at) && epoch < epochs; epoch++ {
 		if step == 0 {
 			if step, err = m.firstStep(at); err != nil {
 				return err
@@ -92,19 +91,32 @@ func (s Schedule) follow(m noisyMethod, options Batching, b *batches, start *Poi
 			m.restart(at.X)
 		case blownUp(start, next):
 			return r.divergeIn(epoch+1, step)
+		case r.farAbove(next):
+			at, soared = next, cmp.Or(soared, epoch+1)
 		default:
-			at = next
+			at, soared = next, 0
 		}
+	}
+	switch end, ours := verdict(r.ended); {
+	case r.ended != nil && (!ours || end.status != Stopped):
+		return nil
+	case soared > 0 && r.lowest.F >= r.start.F: // whichever rule stopped it
+		return r.divergeIn(soared, step)
+	case r.ended == nil:
+		return r.endEpochs(at, epochs, step)
 	}
 	return nil
 }
+
+// farAbove reports whether the function has risen by more than its size at the start.
+func (r *Run) farAbove(at *Point) bool { return at.F-r.start.F > math.Abs(r.start.F) }
 
 // endEpochs is a normal end, unless the epochs achieved nothing for a reason that can be found.
 func (r *Run) endEpochs(last *Point, epochs int, step float64) error {
 	if r.lowest.F < r.start.F {
 		return r.stopAfter(epochs)
 	}
-	if last.F-r.start.F > math.Abs(r.start.F) {
+	if r.farAbove(last) {
 		return r.divergeIn(epochs, step)
 	}
 	if wrong, err := r.findWrongDerivative(r.start); err != nil {
