@@ -1,7 +1,6 @@
 package nadir
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,7 +15,7 @@ import (
 
 // Architecture makes a model a network. [neural.Options] has the details and the defaults.
 //
-// A network's L2 is not cross-validated, and defaults to [neural.DefaultL2].
+// A network's L2 is not cross-validated, and defaults to [neural.L2For].
 // It trains with Adam and stops early, unless [Solving] says otherwise.
 type Architecture struct {
 	// Hidden has the units in each hidden layer. An autoencoder has one
@@ -116,8 +115,8 @@ func (t *task) fitNetwork(ctx context.Context) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	if kind := t.options.Scheme.Kind; !o.AllRows && (kind == validate.TimeOrdered || kind == validate.Grouped) {
-		split, err := t.holdOut(cmp.Or(o.Holdout, neural.DefaultHoldout))
+	if kind, share := t.options.Scheme.Kind, o.HeldShare(t.share.Total); share != 0 && (kind == validate.TimeOrdered || kind == validate.Grouped) {
+		split, err := t.holdOut(share)
 		if err != nil {
 			return nil, fmt.Errorf("early stopping: %w", err)
 		}

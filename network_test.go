@@ -70,6 +70,36 @@ func TestTheLatestRowsStopANetworkInTimeOrder(t *testing.T) {
 	near(t, "error", []float64{model.Training().EarlyStop.Scores[validate.MSE].Mean}, []float64{latest.Scores[validate.MSE]}, 1e-12)
 }
 
+func TestTimeOrderHoldsOutNoRowsThatAFitWouldNot(t *testing.T) {
+	for rows, solver := range map[int]linear.Solver{60: linear.Adam, 200: linear.LBFGS} {
+		o := nadir.Options{Target: "y", Architecture: hidden(4), Solving: nadir.Solving{Solver: solver, MaxPasses: 5}}
+		o.Scheme.Kind = validate.TimeOrdered
+		if got := must(nadir.Fit(t.Context(), saddle(1, rows), o)).Training(); got.Rows != rows {
+			t.Errorf("%s trained on %d of %d rows", solver, got.Rows, rows)
+		}
+	}
+}
+
+func TestANetworkDoesNotLearnFewRowsByHeart(t *testing.T) {
+	noisyLine := func(seed uint64, n int) *table.Table { // a line explains half the variance
+		a, e := noise(seed, n), noise(seed+1, n)
+		columns := []table.Column{table.Numbers("y", generate(n, func(i int) float64 { return a[i] + e[i] })), table.Numbers("a", a)}
+		for j, name := range []string{"b", "c", "d", "e", "f"} {
+			columns = append(columns, table.Numbers(name, noise(seed+2+uint64(j), n)))
+		}
+		return must(table.New(columns...))
+	}
+	o := nadir.Options{Target: "y", Architecture: hidden(32)}
+	model := must(nadir.Fit(t.Context(), noisyLine(1, 60), o))
+	if r2 := must(model.Evaluate(t.Context(), noisyLine(11, 500))).Scores[validate.R2]; r2 < 0.3 || model.Training().L2 != 0.05 {
+		t.Errorf("R² is %v on new rows, with l2 = %v", r2, model.Training().L2)
+	}
+	o.Scheme, o.Tuning.Epochs = must(validate.ParseScheme("kfold:2")), 1
+	if got := must(nadir.CrossValidate(t.Context(), noisyLine(1, 120), o)).L2; got != [2]float64{0.05, 0.05} {
+		t.Errorf("splits of 60 rows have l2 = %v", got)
+	}
+}
+
 func TestAnAutoencoderFindsTheRowThatBreaksThePattern(t *testing.T) {
 	a := generate(200, func(i int) float64 { return 2 * math.Sin(float64(i)) })
 	b := slices.Clone(a)

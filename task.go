@@ -37,7 +37,7 @@ func newTask(t *table.Table, o Options) (*task, error) {
 		return nil, err
 	}
 	if o.Neural() {
-		o.L2 = cmp.Or(o.L2, new(neural.DefaultL2))
+		o.L1 = new(0.0) // so that no penalty is to be chosen
 	}
 	m, err := newModel(t, o)
 	if err != nil {
@@ -68,6 +68,9 @@ func newTask(t *table.Table, o Options) (*task, error) {
 
 	named, share := t.Matrix() == nil, o.Ranks.Share(t.Rows())
 	m.training.Rows, m.training.NoIntercept = share.Total, o.NoIntercept
+	if o.Neural() && o.L2 == nil {
+		m.training.L2 = neural.L2For(m.family, share.Total)
+	}
 	m.training.Standardized = *cmp.Or(o.Standardize, &named)
 	task := &task{options: o, table: t, share: share, data: data, model: m, linear: linear.Options{
 		Family: m.family, NoIntercept: o.NoIntercept, Delta: o.Delta, Impute: named, Seed: o.Seed,
@@ -76,7 +79,6 @@ func newTask(t *table.Table, o Options) (*task, error) {
 		task.linear.Standardize = m.encoding.Numeric()
 	}
 	o.configure(&task.linear, o.Progress)
-	task.linear.Settings.Together = o.Ranks.Any
 	if err := errors.Join(task.weighClasses(), task.constrain()); err != nil {
 		return nil, err
 	}

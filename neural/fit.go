@@ -51,6 +51,7 @@ func (f *Function) Fit(ctx context.Context, s optimize.Settings) (Result, error)
 		s.Validate = func(x []float64) (float64, error) { return f.Validate(ctx, x) }
 		s.Patience = cmp.Or(s.Patience, f.patience())
 	}
+	s.Together = f.train.design.Ranks().Any
 	run, err := optimize.Minimize(ctx, f.Problem, f.Start, method, s)
 	result := Result{
 		Status: run.Status, Reason: run.Reason, Objective: run.F, Solver: o.Solver, Delta: f.train.loss.Delta,
@@ -72,7 +73,7 @@ func (f *Function) Fit(ctx context.Context, s optimize.Settings) (Result, error)
 
 // patience is ten epochs, or enough for 1,000 steps: those of small data are too short to judge by.
 func (f *Function) patience() int {
-	if solver := f.options.Solver; solver != linear.Adam && solver != linear.SGD {
+	if !f.options.noisy() {
 		return 10
 	}
 	return min(max(1000*f.batchSize(f.options.Tuning)/f.Problem.Terms, 10), 100)

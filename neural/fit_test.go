@@ -9,9 +9,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/matrix"
 	"github.com/nadir/nadir/neural"
@@ -99,6 +101,31 @@ func TestABlowUpNamesItsEpoch(t *testing.T) {
 		if result.Status != optimize.Diverged || !errors.Is(err, optimize.ErrNotConverged) || !strings.Contains(result.Reason, "epoch 1") {
 			t.Errorf("%s: %s: %v", solver, result.Status, err)
 		}
+	}
+}
+
+func TestEarlyStoppingHidesNoBlowUp(t *testing.T) {
+	for _, family := range []linear.Family{linear.LeastSquares, linear.Softmax} {
+		o := neural.Options{Family: family, Hidden: []int{8}, Activation: neural.Tanh, L2: neural.DefaultL2}
+		o.Tuning.Step = 100 // far too long, though the objective stays finite
+		result, err := neural.Fit(t.Context(), curved(family, 200, 3, 1), o)
+		if result.Status != optimize.Diverged || !strings.Contains(result.Reason, "in epoch 1;") {
+			t.Errorf("%s: %s at %g: %v", family, result.Status, result.Objective, err)
+		}
+	}
+}
+
+func TestRanksStopWhenOnesTimeIsUp(t *testing.T) {
+	if err := cluster.Run(2, func(ranks *cluster.Group) error {
+		data, o := curved(linear.Logistic, 60, 2, uint64(ranks.Rank())), neural.Options{Family: linear.Logistic, Hidden: []int{3}}
+		data.Ranks, o.Settings.MaxTime = ranks, []time.Duration{time.Hour, 1}[ranks.Rank()]
+		result, err := neural.Fit(t.Context(), data, o)
+		if result.Status != optimize.Stopped || result.Iterations != 0 {
+			t.Errorf("rank %d is %s after %d epochs", ranks.Rank(), result.Status, result.Iterations)
+		}
+		return err
+	}); err != nil {
+		t.Error(err)
 	}
 }
 

@@ -139,19 +139,18 @@ func (f *Function) start() []float64 {
 
 func logit(p float64) float64 { return math.Log(p / (1 - p)) }
 
+// adamSteps are longer than a network's, since tied weights have to grow far beyond their start.
+var adamSteps = map[linear.Family]float64{Autoencoder: 0.03, ICA: 0.01}
+
 // Method returns the method that a solver stands for here. A batch defaults to 128 rows,
-// or fewer if the data has few. Adam's step defaults to 0.001, or 0.05 for an
-// [Autoencoder], and it averages each epoch's iterates unless the settings are Plain.
+// or fewer if the data has few. Adam's step defaults to 0.001, or 0.03 for an [Autoencoder]
+// and 0.01 for [ICA], and it averages each epoch's iterates unless the settings are Plain.
 func (f *Function) Method(solver linear.Solver, tuning optimize.Tuning) (optimize.Method, error) {
 	if solver == linear.Auto || solver == "" {
 		solver = linear.Adam
 	}
 	if solver == linear.Adam {
-		step := 1e-3
-		if f.options.Family == Autoencoder { // its weights have to grow far beyond their start
-			step = 0.05
-		}
-		tuning.Step, tuning.Average = cmp.Or(tuning.Step, step), tuning.Average || !f.options.Settings.Plain
+		tuning.Step, tuning.Average = cmp.Or(tuning.Step, adamSteps[f.options.Family], 1e-3), tuning.Average || !f.options.Settings.Plain
 	}
 	tuning.BatchSize = f.batchSize(tuning)
 	switch {

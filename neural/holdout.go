@@ -12,13 +12,29 @@ import (
 	"github.com/nadir/nadir/linear"
 )
 
-// heldShare is the share of so many rows to hold out.
-func (o Options) heldShare(rows int) float64 {
-	const fewest = 100 // a tenth of fewer would stop training by chance
-	if o.Holdout == 0 && !o.AllRows && rows >= fewest && (o.Solver == linear.Adam || o.Solver == linear.SGD) {
+// fewRows are too few to hold out a tenth of, which would stop training by chance.
+const fewRows = 100
+
+// HeldShare is the share of so many rows that [Fit] holds out, unless Held lists them.
+func (o Options) HeldShare(rows int) float64 {
+	if o.Holdout == 0 && !o.AllRows && rows >= fewRows && o.noisy() {
 		return DefaultHoldout
 	}
 	return o.Holdout
+}
+
+// noisy reports whether the solver is Adam or SGD, which only their epochs would end.
+func (o Options) noisy() bool {
+	return slices.Contains([]linear.Solver{"", linear.Auto, linear.Adam, linear.SGD}, o.Solver)
+}
+
+// L2For is a weight decay for so many rows. It is [DefaultL2] unless they are too
+// few to stop early by, when nothing else keeps a network from learning them by heart.
+func L2For(family linear.Family, rows int) float64 {
+	if rows >= fewRows || Reconstructs(family) {
+		return DefaultL2
+	}
+	return 3 / float64(max(rows, 1))
 }
 
 // holdOut divides the rows between training and validation.
@@ -66,7 +82,7 @@ func (f *Function) chooseHeld(data linear.Data, places []int) (isHeld []bool, er
 			}
 		}
 		classes := cluster.Concat(data.Ranks, labels)
-		return drawHeld(f.random(2), classes, o.heldShare(len(classes))), nil
+		return drawHeld(f.random(2), classes, o.HeldShare(len(classes))), nil
 	}
 	rows, _ := data.X.Dims()
 	for _, row := range o.Held {

@@ -66,7 +66,7 @@ type Options struct {
 	Family     linear.Family
 	Hidden     []int      // the units in each hidden layer; an autoencoder has one layer
 	Activation Activation // of a network's hidden layers; it defaults to [ReLU]
-	L2         float64    // the weight decay; see [DefaultL2]
+	L2         float64    // the weight decay; see [L2For]
 
 	Sparsity Sparsity
 	// SparsityWeight is β. It defaults to 0.1, or 0.01 for an [Autoencoder] under [SmoothL1].

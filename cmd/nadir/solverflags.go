@@ -26,7 +26,7 @@ func (f solverFlags) add(flags *pflag.FlagSet, o *nadir.Solving) {
 	flags.Float64Var(&o.MinGradient, "min-gradient", 0, "stop when the gradient's norm is at most `G`")
 	f.addBudget(flags, o)
 	flags.Float64Var(&o.EarlyStopping, "early-stopping", 0, "hold out a `SHARE` of the rows, and stop when their loss no longer falls (a network's default is 0.1; 0 for none)")
-	flags.IntVar(&o.Patience, "patience", 0, "wait `N` iterations for that loss to fall (default 10)")
+	flags.IntVar(&o.Patience, "patience", 0, "wait `N` iterations for that loss to fall (default 10; up to 100 epochs for a network)")
 }
 
 func (solverFlags) addBudget(flags *pflag.FlagSet, o *nadir.Solving) {
@@ -38,7 +38,7 @@ func (solverFlags) addBudget(flags *pflag.FlagSet, o *nadir.Solving) {
 func (solverFlags) addTuning(flags *pflag.FlagSet, o *nadir.Solving) {
 	t := &o.Tuning
 	flags.BoolVar(&o.Plain, "no-precondition", false, "run the solver as the textbook has it")
-	flags.Float64Var(&t.Step, "step", 0, "the step `SIZE` of a first-order solver (default: from the curvature)")
+	flags.Float64Var(&t.Step, "step", 0, "the step `SIZE` of a first-order solver (default: from the curvature; for adam 0.001 on a network, 0.03 on an autoencoder, 0.01 on rica)")
 	flags.Float64Var(&t.Momentum, "momentum", 0, "the momentum `B` (default: from the curvature; 0.9 for adam)")
 	flags.IntVar(&t.BatchSize, "batch-size", 0, "`N` rows in a mini-batch (default 32; up to 128 for a network)")
 	flags.IntVar(&t.Epochs, "epochs", 0, "stop after `N` epochs of mini-batches (default 30 to 1000; no limit for svrg)")
