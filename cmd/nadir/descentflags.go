@@ -48,6 +48,7 @@ func (f *descentFlags) add(command *cobra.Command, own, starts string) {
 	}
 	f.report.add(command)
 	f.solving.Solver = linear.Solver(own)
+	flags.Lookup("step").Usage = "the step `SIZE` of a first-order solver (default: from the curvature)"
 	flags.Lookup("tol").Usage = "stop when Newton's step changes no value by more than `T` of itself (default: as far as float64 allows)"
 }
 
