@@ -1,18 +1,12 @@
 package nadir
 
 import (
-	"context"
-	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
-	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/linear"
-	"github.com/nadir/nadir/matrix"
 	"github.com/nadir/nadir/neural"
-	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/validate"
 )
 
@@ -71,67 +65,4 @@ func putFirst(first validate.Metric, metrics []validate.Metric) []validate.Metri
 		return metrics
 	}
 	return slices.Insert(slices.DeleteFunc(metrics, func(m validate.Metric) bool { return m == first }), 0, first)
-}
-
-// values predicts the rows of t in the layout of [validate.Predictions].
-func (m *Model) values(ctx context.Context, t *table.Table) ([]float64, error) {
-	x, _, err := m.encoding.Apply(t.WithContext(ctx))
-	if err != nil {
-		return nil, err
-	}
-	offsets, err := m.rowOffsets(t)
-	if err != nil {
-		return nil, err
-	}
-	values, err := m.scorable(ctx, m.predictor, x, offsets)
-	return values, m.locate(t, err)
-}
-
-// scorable predicts in the layout of [validate.Predictions]. An autoencoder gives the root of
-// each row's error against a target of zero, so the mean squared error is that of reconstruction.
-func (m *Model) scorable(ctx context.Context, p predictor, x matrix.Matrix, offsets []float64) ([]float64, error) {
-	values, err := p.Predict(ctx, x, offsets)
-	if err != nil || !m.reconstructs() {
-		return values, err
-	}
-	var roots []float64
-	for row := range slices.Chunk(values, p.Width()) {
-		roots = append(roots, math.Sqrt(row[len(row)-1]))
-	}
-	return roots, nil
-}
-
-// MaxConfusionClasses is the most classes that [Model.Confusion] takes.
-const MaxConfusionClasses = 1000
-
-// Confusion returns a row for each true class, which counts the rows of t by
-// their predicted class. It takes rows and weights as [Model.Evaluate] does.
-func (m *Model) Confusion(ctx context.Context, t *table.Table) ([][]float64, error) {
-	switch {
-	case t == nil:
-		return nil, errNoTable
-	case m.classes == nil:
-		return nil, errors.New("only a classifier has a confusion matrix")
-	case len(m.classes) > MaxConfusionClasses:
-		return nil, fmt.Errorf("%d classes are past the limit of %d for a confusion matrix", len(m.classes), MaxConfusionClasses)
-	}
-	t, p, _, err := m.truth(t, nil)
-	if err != nil {
-		return nil, err
-	}
-	if p.Values, err = m.values(ctx, t); err != nil {
-		return nil, err
-	}
-	return p.Confusion(), nil
-}
-
-// truth returns the rows of t that can be scored, with their targets and weights.
-func (m *Model) truth(t *table.Table, ranks *cluster.Group) (usable *table.Table, p validate.Predictions, skipped Skipped, err error) {
-	if usable, skipped, err = m.usableRows(t, ranks); err != nil {
-		return nil, p, skipped, err
-	}
-	if p.Y, err = m.rowTargets(usable); err == nil {
-		p.Weights, err = m.rowWeights(usable)
-	}
-	return usable, p, skipped, ranks.Agree(err)
 }

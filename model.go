@@ -48,7 +48,7 @@ type Training struct {
 	Delta        float64 `json:"delta,omitempty"` // of Huber's loss
 
 	Sparsity  *Sparsity  `json:"sparsity,omitempty"`   // of an autoencoder
-	EarlyStop *EarlyStop `json:"early_stop,omitempty"` // of a network
+	EarlyStop *EarlyStop `json:"early_stop,omitempty"` // with scores only for a network
 
 	// Factors and Bounds are as they were given. ClassWeights are in the order of the classes.
 	Factors      map[string]float64  `json:"factors,omitempty"`

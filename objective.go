@@ -114,7 +114,8 @@ func (t *task) fitEarly(ctx context.Context) (linear.Result, error) {
 	if err != nil {
 		return linear.Result{}, fmt.Errorf("early stopping: %w", err)
 	}
-	t.model.training.Rows, _ = f.Rows()
+	rows, held := f.Rows()
+	t.model.training.Rows, t.model.training.EarlyStop = rows, &EarlyStop{Rows: held}
 	return f.study.(linearStudy).FitEarly(ctx, func(x []float64) (float64, error) { return f.HeldOutLoss(ctx, x) }, t.options.Patience)
 }
 

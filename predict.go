@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/matrix"
 	"github.com/nadir/nadir/table"
-	"github.com/nadir/nadir/validate"
 )
 
 // A Prediction is what a model says of one row.
@@ -97,36 +97,30 @@ func (m *Model) predictOne(features []float64, offset float64) (Prediction, erro
 	return m.prediction(values), nil
 }
 
-// An Evaluation is a model's scores on labelled rows.
-type Evaluation struct {
-	Rows    int // scored
-	Skipped Skipped
-	Metrics []validate.Metric // the keys of Scores, in the order to read them
-	Scores  validate.Scores
-	Notes   table.Notes
+// values predicts the rows of t in the layout of [validate.Predictions].
+func (m *Model) values(ctx context.Context, t *table.Table) ([]float64, error) {
+	x, _, err := m.encoding.Apply(t.WithContext(ctx))
+	if err != nil {
+		return nil, err
+	}
+	offsets, err := m.rowOffsets(t)
+	if err != nil {
+		return nil, err
+	}
+	values, err := m.scorable(ctx, m.predictor, x, offsets)
+	return values, m.locate(t, err)
 }
 
-// Evaluate scores the model on the rows of t that have a target. If the model
-// was fitted with weights and t has that column, they count here too.
-func (m *Model) Evaluate(ctx context.Context, t *table.Table) (e Evaluation, err error) {
-	if t == nil {
-		return e, errNoTable
+// scorable predicts in the layout of [validate.Predictions]. An autoencoder gives the root of
+// each row's error against a target of zero, so the mean squared error is that of reconstruction.
+func (m *Model) scorable(ctx context.Context, p predictor, x matrix.Matrix, offsets []float64) ([]float64, error) {
+	values, err := p.Predict(ctx, x, offsets)
+	if err != nil || !m.reconstructs() {
+		return values, err
 	}
-	if t.Matrix() != nil && len(t.Columns()) == 0 && !m.reconstructs() {
-		return e, errNoLabels(t)
+	var roots []float64
+	for row := range slices.Chunk(values, p.Width()) {
+		roots = append(roots, math.Sqrt(row[len(row)-1]))
 	}
-	if t, e.Skipped, err = m.usableRows(t, nil); err != nil {
-		return e, err
-	}
-	data, notes, err := m.labelled(t.WithContext(ctx))
-	if err != nil {
-		return e, err
-	}
-	values, err := m.scorable(ctx, m.predictor, data.X, data.Offsets)
-	if err != nil {
-		return e, m.locate(t, err)
-	}
-	e.Rows, e.Metrics, e.Notes = t.Rows(), allMetrics(m.family), notes
-	e.Scores = validate.Predictions{Values: values, Y: data.Y, Weights: data.Weights}.Score(e.Metrics...)
-	return e, nil
+	return roots, nil
 }

@@ -1,0 +1,80 @@
+package nadir
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/nadir/nadir/cluster"
+	"github.com/nadir/nadir/table"
+	"github.com/nadir/nadir/validate"
+)
+
+// An Evaluation is a model's scores on labelled rows.
+type Evaluation struct {
+	Rows    int // scored
+	Skipped Skipped
+	Metrics []validate.Metric // the keys of Scores, in the order to read them
+	Scores  validate.Scores
+	Notes   table.Notes
+}
+
+// Evaluate scores the model on the rows of t that have a target. If the model
+// was fitted with weights and t has that column, they count here too.
+func (m *Model) Evaluate(ctx context.Context, t *table.Table) (e Evaluation, err error) {
+	if t == nil {
+		return e, errNoTable
+	}
+	if t.Matrix() != nil && len(t.Columns()) == 0 && !m.reconstructs() {
+		return e, errNoLabels(t)
+	}
+	if t, e.Skipped, err = m.usableRows(t, nil); err != nil {
+		return e, err
+	}
+	data, notes, err := m.labelled(t.WithContext(ctx))
+	if err != nil {
+		return e, err
+	}
+	values, err := m.scorable(ctx, m.predictor, data.X, data.Offsets)
+	if err != nil {
+		return e, m.locate(t, err)
+	}
+	e.Rows, e.Metrics, e.Notes = t.Rows(), allMetrics(m.family), notes
+	e.Scores = validate.Predictions{Values: values, Y: data.Y, Weights: data.Weights}.Score(e.Metrics...)
+	return e, nil
+}
+
+// MaxConfusionClasses is the most classes that [Model.Confusion] takes.
+const MaxConfusionClasses = 1000
+
+// Confusion returns a row for each true class, which counts the rows of t by
+// their predicted class. It takes rows and weights as [Model.Evaluate] does.
+func (m *Model) Confusion(ctx context.Context, t *table.Table) ([][]float64, error) {
+	switch {
+	case t == nil:
+		return nil, errNoTable
+	case m.classes == nil:
+		return nil, errors.New("only a classifier has a confusion matrix")
+	case len(m.classes) > MaxConfusionClasses:
+		return nil, fmt.Errorf("%d classes are past the limit of %d for a confusion matrix", len(m.classes), MaxConfusionClasses)
+	}
+	t, p, _, err := m.truth(t, nil)
+	if err != nil {
+		return nil, err
+	}
+	if p.Values, err = m.values(ctx, t); err != nil {
+		return nil, err
+	}
+	return p.Confusion(), nil
+}
+
+// truth returns the rows of t that can be scored, with their targets and weights.
+func (m *Model) truth(t *table.Table, ranks *cluster.Group) (usable *table.Table, p validate.Predictions, skipped Skipped, err error) {
+	if usable, skipped, err = m.usableRows(t, ranks); err != nil {
+		return nil, p, skipped, err
+	}
+	if p.Y, err = m.rowTargets(usable); err == nil {
+		p.Weights, err = m.rowWeights(usable)
+	}
+	return usable, p, skipped, ranks.Agree(err)
+}
