@@ -15,7 +15,6 @@ import (
 type learner struct {
 	data    linear.Data
 	options linear.Options
-	rough   bool // its fits end by [foldChange]
 	split   validate.Split
 	metrics []validate.Metric
 	penalty func(size float64) linear.Penalty
@@ -33,8 +32,11 @@ func (t *task) learners(data linear.Data, o linear.Options, splits []validate.Sp
 	rough := t.large() && t.options.Mix == 0 && cmp.Or(o.Solver, linear.Auto) == linear.Auto
 	learners, folds := make([]*learner, len(splits)), make([]validate.Fold, len(splits))
 	for i, split := range splits {
-		learners[i] = &learner{data: data, options: o, rough: rough, split: split, metrics: t.metrics(), penalty: t.penalty, memory: foldMemory / len(splits)}
-		folds[i] = validate.Fold{Score: learners[i].score, Weight: float64(len(split.Test)), InTurn: data.Ranks != nil}
+		learners[i] = &learner{data: data, options: o, split: split, metrics: t.metrics(), penalty: t.penalty, memory: foldMemory / len(splits)}
+		folds[i] = validate.Fold{Score: learners[i].scorer(0), Weight: float64(len(split.Test)), InTurn: data.Ranks != nil}
+		if rough {
+			folds[i].Score, folds[i].Glance = learners[i].scorer(foldChange), learners[i].scorer(glanceChange)
+		}
 		if data.Weights != nil {
 			folds[i].Weight = 0
 			for _, row := range split.Test {
@@ -46,20 +48,27 @@ func (t *task) learners(data linear.Data, o linear.Options, splits []validate.Sp
 	return learners, t.specialize(folds, data, o, splits)
 }
 
-func (l *learner) fit(ctx context.Context, p linear.Penalty) (linear.Result, error) {
-	if l.rough {
-		return l.fitter.Approach(ctx, p, foldChange)
+// scorer's fits end when the objective changes by less than this share, or if that is 0, when they are proven.
+func (l *learner) scorer(change float64) func(context.Context, float64) (validate.Scores, error) {
+	return func(ctx context.Context, penalty float64) (validate.Scores, error) {
+		return l.score(ctx, penalty, change)
+	}
+}
+
+func (l *learner) fit(ctx context.Context, p linear.Penalty, change float64) (linear.Result, error) {
+	if change > 0 {
+		return l.fitter.Approach(ctx, p, change)
 	}
 	return l.fitter.FitPenalty(ctx, p)
 }
 
-func (l *learner) score(ctx context.Context, penalty float64) (_ validate.Scores, err error) {
+func (l *learner) score(ctx context.Context, penalty, change float64) (_ validate.Scores, err error) {
 	if l.fitter == nil {
 		if l.fitter, err = linear.NewFitter(ctx, l.data.Select(l.split.Train), l.options); err != nil {
 			return nil, err
 		}
 	}
-	result, err := l.fit(ctx, l.penalty(penalty))
+	result, err := l.fit(ctx, l.penalty(penalty), change)
 	if cell, ok := errors.AsType[*linear.CellError](err); ok {
 		cell.Row = l.split.Train[cell.Row]
 	}

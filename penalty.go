@@ -30,7 +30,10 @@ func (o Options) foldTolerance() float64 {
 }
 
 // foldChange ends a fit to a large fold sooner, since proving its gap takes as long again as closing it.
-const foldChange = 3e-7
+const foldChange = 2e-6
+
+// glanceChange ends one that is only a [validate.Fold.Glance].
+const glanceChange = 1e-3
 
 // foldMemory is the bytes that all the folds may keep from one penalty to the next, to save time.
 const foldMemory = 500 << 20

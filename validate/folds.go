@@ -15,6 +15,8 @@ type Fold struct {
 	// Score fits under a penalty and scores the held-out rows. One fold's calls
 	// never overlap and come for neighbouring penalties, so each can start from the last.
 	Score func(ctx context.Context, penalty float64) (Scores, error)
+	// Glance, if set, is a quick and rough Score. It only tells whether a penalty is worth scoring.
+	Glance func(ctx context.Context, penalty float64) (Scores, error)
 	// InTurn says that no fold may be scored beside this one, as when each is the joint work of several processes.
 	InTurn bool
 }

@@ -177,6 +177,13 @@ func (s *search) descend(ctx context.Context, n int) error {
 		step = 2
 	}
 	for rung(n) > s.Decisive/span {
+		if rises >= 2 && s.stillRising(ctx, rung(n), previous) {
+			if rung(n) <= s.Decisive {
+				return nil
+			}
+			n -= stride
+			continue
+		}
 		loss, err := s.try(ctx, rung(n))
 		if err != nil {
 			return err
@@ -250,11 +257,32 @@ func (s *search) try(ctx context.Context, penalty float64) (float64, error) {
 	return loss, err
 }
 
-func (s *search) score(ctx context.Context, penalty float64) (Estimates, error) {
+// stillRising glances at a penalty far past the best. Such fits are the slowest of all, and are
+// wanted only for a feature that the penalty has held back, which shows in their first steps.
+func (s *search) stillRising(ctx context.Context, penalty, previous float64) bool {
+	quick := slices.Clone(s.folds)
+	for i := range quick {
+		if quick[i].Score = quick[i].Glance; quick[i].Score == nil || s.known(penalty) != nil {
+			return false
+		}
+	}
+	scores, err := Run(ctx, quick, penalty) // an error is for the full fit to report
+	return err == nil && s.Metric.Loss(scores[s.Metric].Mean) > previous
+}
+
+// known returns nil unless an earlier search scored the penalty.
+func (s *search) known(penalty float64) Estimates {
 	for _, known := range s.Known {
 		if math.Abs(known.Penalty-penalty) <= 1e-9*penalty { // another processor rounds Largest in its own way
-			return known.Scores, nil
+			return known.Scores
 		}
+	}
+	return nil
+}
+
+func (s *search) score(ctx context.Context, penalty float64) (Estimates, error) {
+	if scores := s.known(penalty); scores != nil {
+		return scores, nil
 	}
 	if s.Prepare != nil {
 		if err := s.Prepare(ctx, penalty); err != nil {

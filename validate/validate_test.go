@@ -196,3 +196,22 @@ func ExamplePath_Choose() {
 	fmt.Printf("best penalty %.2g\n", curve.Points[curve.Best].Penalty)
 	// Output: best penalty 0.32
 }
+
+func TestAGlanceSparesTheFitsFarPastTheBest(t *testing.T) {
+	for second, want := range map[float64]float64{0: 1e-1, 2: 1e-8} { // the depth of a second dip
+		all := folds(func(e float64) (float64, error) {
+			return 3 - e/100 - math.Exp(-(e+1)*(e+1)) - second*math.Exp(-(e+8)*(e+8)/4), nil
+		})
+		for i := range all {
+			all[i].Glance = all[i].Score
+		}
+		curve, err := validate.Path{Metric: validate.MSE, Largest: 100, Decisive: 1e-9, Coarse: true}.Choose(t.Context(), all)
+		if err != nil {
+			t.Fatal(err)
+		}
+		best, last := curve.Points[curve.Best].Penalty, curve.Points[len(curve.Points)-1].Penalty
+		if math.Abs(math.Log10(best/want)) > 0.01 || second == 0 && last < 1e-3 {
+			t.Errorf("chose %g, want %g; went down to %g", best, want, last)
+		}
+	}
+}
