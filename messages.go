@@ -3,6 +3,7 @@ package nadir
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/nadir/nadir/linear"
@@ -44,4 +45,13 @@ func (m *Model) locate(t *table.Table, err error) error {
 		return fmt.Errorf("%s: %s", t.Where(row.Row), row.Cause)
 	}
 	return err
+}
+
+// listEnds shortens a long list in the middle, since a target is as a rule first or last.
+func listEnds(names []string) string {
+	const each = 20
+	if n := len(names); n > 2*each+1 {
+		names = slices.Concat(names[:each], []string{fmt.Sprintf("(%d more)", n-2*each)}, names[n-each:])
+	}
+	return strings.Join(names, ", ")
 }

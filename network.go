@@ -80,8 +80,8 @@ type Sparsity struct {
 	Rate   float64         `json:"rate,omitempty"` // under [neural.KL]
 }
 
-// EarlyStop is the rows that were kept out of a network's training. Because
-// they chose its weights, their scores are a little optimistic.
+// EarlyStop is the rows that were kept out of training, to stop it by. A network has
+// their scores too, which are a little optimistic because those rows chose its weights.
 type EarlyStop struct {
 	Rows   int                `json:"rows"`
 	Scores validate.Estimates `json:"scores,omitempty"`

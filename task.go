@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/linear"
@@ -118,15 +117,6 @@ func newModel(t *table.Table, o Options) (*Model, error) {
 		return nil, fmt.Errorf("the target %s cannot also be the weights or the offset", m.target)
 	}
 	return m, nil
-}
-
-// listEnds shortens a long list in the middle, since a target is as a rule first or last.
-func listEnds(names []string) string {
-	const each = 20
-	if n := len(names); n > 2*each+1 {
-		names = slices.Concat(names[:each], []string{fmt.Sprintf("(%d more)", n-2*each)}, names[n-each:])
-	}
-	return strings.Join(names, ", ")
 }
 
 func errNoLabels(t *table.Table) error {

@@ -36,7 +36,7 @@ func (f *compareFlags) add(command *cobra.Command) {
 	command.SetFlagErrorFunc(hintAtMinus)
 	flags, o := command.Flags(), &f.fit.options
 	flags.SortFlags = false
-	flags.StringSliceVar(&f.names, "solvers", nil, "the solvers `A,B`, or all (default: some of each kind):\n"+solverHelp())
+	flags.StringSliceVar(&f.names, "solvers", nil, "the solvers `A,B`, or all (default: some of each kind): "+listSolvers(linear.Solvers()))
 	flags.Float64SliceVar(&f.accuracies, "accuracies", []float64{1e-2, 1e-4, 1e-6, 1e-8}, "the accuracies `A,B` to tabulate")
 	flags.Lookup("accuracies").DefValue = "1e-2,1e-4,1e-6,1e-8"
 	flags.Float64SliceVar(&f.values, "values", nil, "tabulate the values `A,B` of the objective instead")

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -50,4 +51,13 @@ func assignments[T any](usage string, items []string, parse func(string) (T, boo
 func amount(text string) (float64, bool) {
 	value, err := strconv.ParseFloat(text, 64)
 	return value, err == nil && value >= 0 && !math.IsInf(value, 1)
+}
+
+// choose makes the parser of a flag that names one of some values.
+func choose[T any](target *T, values map[string]T) func(string) error {
+	return func(name string) error {
+		value, ok := values[name]
+		*target = value
+		return require(ok, "it takes one of "+strings.Join(slices.Sorted(maps.Keys(values)), ", "))
+	}
 }

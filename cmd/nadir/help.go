@@ -63,9 +63,7 @@ func usages(flags *pflag.FlagSet, names []string) string {
 	const columns = 100
 	var some pflag.FlagSet
 	for _, name := range names {
-		flag := *flags.Lookup(name)
-		flag.Usage = strings.ReplaceAll(flag.Usage, "\n", " ")
-		some.AddFlag(&flag)
+		some.AddFlag(flags.Lookup(name))
 	}
 	return some.FlagUsagesWrapped(columns)
 }

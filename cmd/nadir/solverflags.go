@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -19,7 +18,7 @@ import (
 type solverFlags struct{}
 
 func (f solverFlags) add(flags *pflag.FlagSet, o *nadir.Solving) {
-	flags.StringVar((*string)(&o.Solver), "solver", string(linear.Auto), "`NAME`: "+solverHelp())
+	flags.StringVar((*string)(&o.Solver), "solver", string(linear.Auto), "`NAME`: "+listSolvers(linear.Solvers()))
 	f.addTuning(flags, o)
 	flags.Float64Var(&o.Tol, "tol", 0, "stop when the relative gap is proven to be at most `T` (default 1e-9)")
 	flags.Float64Var(&o.MinChange, "min-change", 0, "stop when an iteration changes the objective by at most `R` of itself")
@@ -54,15 +53,6 @@ func (solverFlags) addTuning(flags *pflag.FlagSet, o *nadir.Solving) {
 		choose(&t.Nonconvex, map[string]optimize.Nonconvex{"truncate": optimize.Truncate, "shift": optimize.Shift}))
 	flags.BoolVar(&t.VarianceStop, "variance-stop", false, "end CG within the sampled Hessian's own error")
 	flags.IntVar(&t.Memory, "memory", 0, "`N` steps for L-BFGS to remember (default up to 20)")
-}
-
-// choose makes the parser of a flag that names one of some values.
-func choose[T any](target *T, values map[string]T) func(string) error {
-	return func(name string) error {
-		value, ok := values[name]
-		*target = value
-		return require(ok, "it takes one of "+strings.Join(slices.Sorted(maps.Keys(values)), ", "))
-	}
 }
 
 var sampledSolvers = []linear.Solver{"subsampled-newton", "subsampled-lbfgs", "dynamic-newton"}
@@ -136,15 +126,6 @@ func (solverFlags) resolveFor(flags *pflag.FlagSet, o *nadir.Solving, choice str
 		counted("cg-steps", t.CGSteps),
 		counted("memory", t.Memory),
 	)
-}
-
-// solverHelp lists all the solvers, a few to a line.
-func solverHelp() string {
-	var lines []string
-	for some := range slices.Chunk(linear.Solvers(), 6) {
-		lines = append(lines, listSolvers(some))
-	}
-	return strings.Join(lines, ",\n")
 }
 
 func listSolvers(solvers []linear.Solver) string {
