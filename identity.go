@@ -27,7 +27,11 @@ var mayChange = []string{"Checkpointing", "KeepPath", "MaxIterations", "MaxPasse
 
 func (t *task) identity(ctx context.Context) (id identity, err error) {
 	id.Options = map[string]string{}
-	describeOptions(id.Options, reflect.ValueOf(t.options))
+	o := t.options
+	if o.Neural() { // its weight decay counts, whether it was given or is the default
+		o.L1, o.L2 = nil, &t.model.training.L2
+	}
+	describeOptions(id.Options, reflect.ValueOf(o))
 	id.Data, err = t.digest(ctx)
 	return id, err
 }
