@@ -1,7 +1,6 @@
 package linear
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -39,7 +38,7 @@ func (m dualDescent) Minimize(r *optimize.Run, at *optimize.Point) error {
 			goal = d.likelyGap * min(max(r.Tolerance(at)/m.latest.dualGap, 0.1), 1) / 1.5
 		}
 		goal = min(goal, r.Tolerance(at))
-		slow, err := d.descend(r, goal)
+		slow, err := m.descend(r, d, goal)
 		if err != nil {
 			return err
 		}
@@ -52,7 +51,7 @@ func (m dualDescent) Minimize(r *optimize.Run, at *optimize.Point) error {
 		if !(at.F <= math.MaxFloat64) {
 			at = start
 		}
-		if slow && m.fallback != nil {
+		if slow {
 			if start.F < at.F {
 				at = start
 			}
@@ -63,19 +62,27 @@ func (m dualDescent) Minimize(r *optimize.Run, at *optimize.Point) error {
 }
 
 // descend takes epochs until the gap should be within the goal, since a check costs more
-// than an epoch. It returns sooner if progress is slow, and never goes long without a check.
-func (d *dual) descend(r *optimize.Run, goal float64) (slow bool, err error) {
-	const fewest, most, slowRate = 6, 16, 0.88
-	first := d.unsettled
-	for epochs := 1.0; epochs <= most; epochs++ {
+// than an epoch. It never goes long without a check, and returns at once if a fallback would do better.
+func (m dualDescent) descend(r *optimize.Run, d *dual, goal float64) (slow bool, err error) {
+	const most = 16
+	for range most {
 		if err := d.epoch(r.Context(), r.Rand()); err != nil || d.likelyGap <= goal {
 			return false, err
 		}
-		if first = cmp.Or(first, d.unsettled); epochs >= fewest && !(d.unsettled < first*math.Pow(slowRate, epochs)) {
+		if m.fallback != nil && d.slow() {
 			return true, nil
 		}
 	}
 	return false, nil
+}
+
+// slow judges by the second half of the epochs so far. L-BFGS needs about the square root of
+// as many steps, so it wins in the end, but later if its long vectors make each step dear.
+func (d *dual) slow() bool {
+	const fewest, perVariable = 8, 400 // the cost of a step of L-BFGS, beside its pass
+	dearer := 1 + perVariable*float64(d.variables())/d.design.PassCost(d.outputs)
+	rate, n := 1-0.12/(dearer*dearer), len(d.gains)
+	return n >= fewest && !(d.gains[n-1] < d.gains[n-1-n/2]*math.Pow(rate, float64(n/2)))
 }
 
 // A dual is the state of the descent, in units that make every penalty one.
@@ -90,7 +97,7 @@ type dual struct {
 	settle  settler
 
 	moved, cost []float64 // of each row's last step
-	unsettled   float64   // the last epoch's gain in the dual, roughly
+	gains       []float64 // of each epoch in the dual, roughly
 	likelyGap   float64   // what a proof would give now, roughly
 
 	// The intercepts have no penalty, so they are given one about a centre that

@@ -16,10 +16,10 @@ func (d *dual) epoch(ctx context.Context, rng *rand.Rand) error {
 	d.recenter()
 	moved, cost, err := d.visit(ctx, d.shuffled(rng))
 	// The rows' gains were taken all through the epoch, and the gap has gone on falling.
-	d.likelyGap = 1.5 * moved * min(math.Sqrt(moved/d.unsettled), 1)
-	if d.unsettled = moved; moved == 0 {
-		d.likelyGap = 0
+	if d.likelyGap = 1.5 * moved; len(d.gains) > 0 && moved < d.gains[len(d.gains)-1] {
+		d.likelyGap *= math.Sqrt(moved / d.gains[len(d.gains)-1])
 	}
+	d.gains = append(d.gains, moved)
 	var restless []int
 	rest := moved
 	for row, own := range d.moved {
