@@ -14,10 +14,11 @@ import (
 // other rows' share of the gradient sinks into rounding. A penalty makes that
 // harmless, unless it is lost in rounding too.
 type watch struct {
-	x        matrix.Matrix
-	rows     []int // in the caller's data, if some were left out
-	searched bool
-	cells    []CellError
+	x         matrix.Matrix
+	rows      []int // in the caller's data, if some were left out
+	searched  bool
+	leastUnit float64
+	cells     []CellError
 }
 
 // refuseFarCells returns such a cell, if there is one in a column that p leaves nearly free.
@@ -31,7 +32,11 @@ func (f *Fitter) refuseFarCells(ctx context.Context, p Penalty) (err error) {
 		}
 		return f.objective.design.Scale[j] != 0 && !(held*unit > 1e-9)
 	}
-	for j := 0; !w.searched && j < len(f.moments.Mean); j++ {
+	if w.leastUnit == 0 {
+		w.leastUnit = f.leastUnit()
+	}
+	mayBeFree := !((byL2+byL1)*w.leastUnit > 1e-9) // which spares a path a look at every column for every penalty
+	for j := 0; mayBeFree && !w.searched && j < len(f.moments.Mean); j++ {
 		if free(j) {
 			const millionfold = 20
 			if w.cells, err = design.Outliers(ctx, ranks, w.x, millionfold, math.MaxInt); err != nil {
@@ -49,4 +54,15 @@ func (f *Fitter) refuseFarCells(ctx context.Context, p Penalty) (err error) {
 		cell.Row = w.rows[cell.Row]
 	}
 	return ranks.Agree(&cell)
+}
+
+// leastUnit is at most any column's share of the penalty.
+func (f *Fitter) leastUnit() float64 {
+	least := math.Inf(1)
+	for j, scale := range f.objective.design.Scale {
+		if factor := f.factor(j); scale != 0 {
+			least = min(least, f.penaltyUnit(j)*min(factor, 1))
+		}
+	}
+	return least
 }

@@ -80,7 +80,7 @@ func typicalColumns(x matrix.Matrix, share cluster.Share) []*spread {
 	_, cols := x.Dims()
 	looks, most := min(share.Total, 101), 0
 	lookAt(x, share, looks, func(int, float64) { most++ })
-	cells := make([]float64, 0, 2*most) // a column's number and a value, in turn
+	cells := kernel.Large[float64](2 * most)[:0] // a column's number and a value, in turn
 	lookAt(x, share, looks, func(j int, value float64) {
 		if value != 0 && !kernel.NotFinite(value) {
 			cells = append(cells, float64(j), value)

@@ -142,8 +142,9 @@ func (s *Solver) extend(ctx context.Context, joining []*Variable, shift float64)
 		return true
 	}
 	if size := known + len(joining); size >= f.room.Rows { // with a border to spare
-		size = (min(size+size/4, MaxFactor) + 1) | 4 // a stride of a large power of two would fight over the cache
-		larger := kernel.NewMat[float64](size, size)
+		// New memory is slow to come by, and a lasso's face seldom has more variables than rows.
+		size = (min(max(size+size/4, min(3*size, s.curvature.rows()+16)), MaxFactor) + 1) | 4 // a stride of a large power of two would fight over the cache
+		larger := kernel.Wrap(size, size, kernel.Large[float64](size*size))
 		for i := range known {
 			copy(larger.Row(i), f.upper().Row(i))
 		}
