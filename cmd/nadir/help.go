@@ -31,8 +31,9 @@ var headings = []struct {
 	}},
 }
 
+func init() { cobra.AddTemplateFunc("grouped", grouped) }
+
 func groupFlagsInHelp(root *cobra.Command) {
-	cobra.AddTemplateFunc("grouped", grouped)
 	root.SetUsageTemplate(strings.Replace(root.UsageTemplate(), ".LocalFlags.FlagUsages", "grouped .LocalFlags", 1))
 }
 
