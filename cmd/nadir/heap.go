@@ -26,8 +26,12 @@ func respectHeapCap() {
 
 // prepareHeap lets a fit reuse the reader's memory, where new pages would each fault.
 func prepareHeap(data *table.Table, o nadir.Options) {
-	if _, sparse := data.Matrix().(*matrix.Sparse[float64]); sparse && o.Mix > 0 {
-		debug.SetGCPercent(25) // an L1 path goes through many large vectors, which cost little to collect
+	// A large fit's heap is a few long vectors, which cost little to collect, so garbage need not
+	// double it. A dense L1 path is the exception: it would give pages back and fault them in again.
+	const manyRows = 50_000
+	_, sparse := data.Matrix().(*matrix.Sparse[float64])
+	if eager := data.Rows() >= manyRows && o.Mix == 0 && !o.Neural() || sparse && o.Mix > 0; eager && data.Matrix() != nil && os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(25)
 	}
 	runtime.GC()
 }
