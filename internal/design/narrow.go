@@ -32,7 +32,6 @@ func (s *NarrowSum) Into(dst []float64, d *Design) {
 		s.partial = append(s.partial, make([]float32, len(dst)))
 	}
 	kernel.Parallel(shards, func(shard int) {
-		clear(s.partial[shard])
 		for first, end := rows*shard/shards, rows*(shard+1)/shards; first < end; first += step {
 			s.Add(first, min(first+step, end), s.partial[shard])
 		}
@@ -43,6 +42,7 @@ func (s *NarrowSum) Into(dst []float64, d *Design) {
 			clear(part)
 			for _, sum := range s.partial[:shards] {
 				kernel.AddWide(part, sum[from:][:len(part)])
+				clear(sum[from:][:len(part)]) // for the next batch, while it is in cache
 			}
 		}
 	})
