@@ -49,19 +49,22 @@ def accuracy(nadir: Nadir, shelf: Shelf) -> bool:
 
 def epoch(nadir: Nadir, shelf: Shelf) -> bool:
     """Time Adam's steps, and also the difference between a long fit and a short one, which has all that recurs."""
-    (x, y), few, many = shelf.files("fashion"), 1, 11
-    theirs = pytorch("epoch", x, y, hidden=256, l2=L2, count=many)
-    options, traces = (
-        (x, "--labels", y, "--model", "softmax", "--hidden", 256, "--batch-size", 128),
-        nadir.scratch / "traces.csv",
-    )
-    short, long = (fit(nadir, *options, "--early-stopping", 0, "--epochs", epochs).solving for epochs in (few, many))
-    output(nadir.binary, "compare", *options, "--hold-out", 0, "--solvers", "adam", "--epochs", 5, "--traces", traces)
-    steps = np.diff(np.genfromtxt(traces, delimiter=",", names=True)["seconds"])
-    heading("An epoch of Adam", "Nadir", "Peer", "Time", "Ratio")
-    peer = f"PyTorch {theirs['version']}, fused Adam", f"{theirs['seconds']:.2f} s"
-    for name, ours in ("its steps", np.median(steps)), ("with Nadir's objective", (long - short) / (many - few)):
-        row([name, f"{ours:.2f} s", *peer, f"{theirs['seconds'] / ours:.2f}"])
+    (x, y), turns, epochs = shelf.files("fashion"), 5, 5
+    options = (x, "--labels", y, "--model", "softmax", "--hidden", 256, "--batch-size", 128)
+    traces, times = nadir.scratch / "traces.csv", []
+    for _ in range(turns):  # the machine's speed drifts, so the two take turns
+        theirs = pytorch("epoch", x, y, hidden=256, l2=L2, count=epochs)
+        race = "--hold-out", 0, "--solvers", "adam", "--epochs", epochs, "--traces", traces
+        output(nadir.binary, "compare", *options, *race)
+        steps = np.median(np.diff(np.genfromtxt(traces, delimiter=",", names=True)["seconds"]))
+        short, long = (fit(nadir, *options, "--early-stopping", 0, "--epochs", n).solving for n in (1, 1 + epochs))
+        times.append((theirs["seconds"], steps, (long - short) / epochs))
+    peer, *own = np.array(times).T
+    heading("An epoch of Adam", "Nadir", f"PyTorch {theirs['version']}, fused Adam", "Ratio", "Its range")
+    for name, ours in zip(("its steps", "with Nadir's objective"), own, strict=True):
+        ratios = peer / ours
+        medians = f"{np.median(ours):.2f} s", f"{np.median(peer):.2f} s", f"{np.median(ratios):.2f}"
+        row([name, *medians, f"{ratios.min():.2f} to {ratios.max():.2f}"])
     return True
 
 
