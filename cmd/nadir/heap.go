@@ -26,14 +26,20 @@ func respectHeapCap() {
 
 // prepareHeap lets a fit reuse the reader's memory, where new pages would each fault.
 func prepareHeap(data *table.Table, o nadir.Options) {
-	// A large fit's heap is a few long vectors, which cost little to collect, so garbage need not
-	// double it. A dense L1 path is the exception: it would give pages back and fault them in again.
-	const manyRows = 50_000
-	_, sparse := data.Matrix().(*matrix.Sparse[float64])
-	if eager := data.Rows() >= manyRows && o.Mix == 0 && !o.Neural() || sparse && o.Mix > 0; eager && data.Matrix() != nil && os.Getenv("GOGC") == "" {
+	if collectsEagerly(data, o) && os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(25)
 	}
 	runtime.GC()
+}
+
+// collectsEagerly reports whether the fit's heap is a few long vectors, which cost so little to collect that garbage need not double it.
+func collectsEagerly(data *table.Table, o nadir.Options) bool {
+	const manyRows = 50_000
+	if o.Mix > 0 { // a dense L1 path would give pages back and fault them in again
+		_, sparse := data.Matrix().(*matrix.Sparse[float64])
+		return sparse
+	}
+	return data.Matrix() != nil && data.Rows() >= manyRows && !o.Neural()
 }
 
 // checkRoom speaks up before data is parsed under a hard limit, since Go can only crash when it meets one.
