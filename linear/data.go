@@ -16,6 +16,7 @@ import (
 
 	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/internal/design"
+	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/matrix"
 )
 
@@ -51,7 +52,7 @@ type Data struct {
 
 // Select returns the given rows. The features are shared, not copied.
 func (d Data) Select(rows []int) Data {
-	return Data{X: matrix.Select(d.X, rows), Y: design.Pick(d.Y, rows), Weights: design.Pick(d.Weights, rows), Offsets: design.Pick(d.Offsets, rows), Ranks: d.Ranks}
+	return Data{X: matrix.Select(d.X, rows), Y: kernel.Pick(d.Y, rows), Weights: kernel.Pick(d.Weights, rows), Offsets: kernel.Pick(d.Offsets, rows), Ranks: d.Ranks}
 }
 
 // A CellError is a feature's value that cannot be fitted, with its Row and Col from 0.

@@ -119,7 +119,7 @@ func (p *point) blockSolverOn(face []int, blocks []design.Mat) (_ func(dst, v []
 	}
 	return func(dst, v []float64) {
 		for output, own := range places {
-			part := design.Pick(v, own)
+			part := kernel.Pick(v, own)
 			kernel.CholeskySolve(factors[output], part)
 			for i, at := range own {
 				dst[at] = part[i]

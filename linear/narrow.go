@@ -54,10 +54,10 @@ func (w *workingSet) improveByRows(ctx context.Context, ids []int, tol float64) 
 	}
 	defer w.design.ChargeFor(w.narrow)
 	o := *w.objective
-	o.design, o.penalty, o.latest, o.resumable = w.narrow, design.Pick(w.penalty, ids), nil, nil
+	o.design, o.penalty, o.latest, o.resumable = w.narrow, kernel.Pick(w.penalty, ids), nil, nil
 	n := narrowing{whole: w.elastic, ids: ids, tol: tol, promising: math.Inf(1), elastic: elastic{
-		objective: &o, l1: design.Pick(w.l1, ids), lower: design.Pick(w.lower, ids), upper: design.Pick(w.upper, ids),
-		known: evaluation{x: design.Pick(from.x, ids), grad: design.Pick(from.grad, ids), penalty: o.penalty, f: from.f},
+		objective: &o, l1: kernel.Pick(w.l1, ids), lower: kernel.Pick(w.lower, ids), upper: kernel.Pick(w.upper, ids),
+		known: evaluation{x: kernel.Pick(from.x, ids), grad: kernel.Pick(from.grad, ids), penalty: o.penalty, f: from.f},
 	}}
 	n.lookOutAfter(n.violations(n.known.x, n.known.grad), w.crowded)
 

@@ -99,12 +99,12 @@ func summarize(outcomes []outcome, metrics []Metric) Estimates {
 // which the scheme is given those of each training set.
 func Tuned(candidates []Learner, metric Metric, scheme Scheme, rows Rows) Learner {
 	return func(ctx context.Context, outer Split) (Predictions, error) {
-		splits, err := scheme.Split(Rows{len(outer.Train), pick(rows.Strata, outer.Train), pick(rows.Groups, outer.Train), rows.Seed})
+		splits, err := scheme.Split(Rows{len(outer.Train), kernel.Pick(rows.Strata, outer.Train), kernel.Pick(rows.Groups, outer.Train), rows.Seed})
 		if err != nil {
 			return Predictions{}, err
 		}
 		for i, inner := range splits {
-			splits[i] = Split{pick(outer.Train, inner.Train), pick(outer.Train, inner.Test)}
+			splits[i] = Split{kernel.Pick(outer.Train, inner.Train), kernel.Pick(outer.Train, inner.Test)}
 		}
 		var best Learner
 		least := math.Inf(1)
@@ -122,15 +122,4 @@ func Tuned(candidates []Learner, metric Metric, scheme Scheme, rows Rows) Learne
 		}
 		return best(ctx, outer)
 	}
-}
-
-func pick(values, places []int) []int {
-	if values == nil {
-		return nil
-	}
-	picked := make([]int, len(places))
-	for i, place := range places {
-		picked[i] = values[place]
-	}
-	return picked
 }

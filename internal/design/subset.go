@@ -24,24 +24,12 @@ func (d *Design) Subset(ctx context.Context, numbers []int, earlier *Design) (su
 		return nil, err
 	}
 	d.owner().visited.Add(int64(d.Rows()))
-	return New(x, Transform{Shift: Pick(d.Shift, numbers), Scale: Pick(d.Scale, numbers), Fill: Pick(d.Fill, numbers), Ones: d.Ones}), nil
+	return New(x, Transform{Shift: kernel.Pick(d.Shift, numbers), Scale: kernel.Pick(d.Scale, numbers), Fill: kernel.Pick(d.Fill, numbers), Ones: d.Ones}), nil
 }
 
 // ChargeFor counts the work done on a [Design.Subset] copy towards d's passes.
 func (d *Design) ChargeFor(subset *Design) {
 	d.owner().visited.Add(int64(float64(subset.visited.Swap(0)) * subset.PassCost(1) / d.PassCost(1)))
-}
-
-// Pick returns the values at some places, or nil if there are no values.
-func Pick(values []float64, places []int) []float64 {
-	if values == nil {
-		return nil
-	}
-	picked := make([]float64, len(places))
-	for at, place := range places {
-		picked[at] = values[place]
-	}
-	return picked
 }
 
 // subset has no branch on whether an entry is wanted, which no processor could predict.

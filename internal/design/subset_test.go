@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/matrix"
 )
 
@@ -42,7 +43,7 @@ func TestASubsetAgreesWithItsColumns(t *testing.T) {
 		if subset, err = d.Subset(t.Context(), numbers, subset); err != nil {
 			t.Fatal(err)
 		}
-		got, want := backOf(t, subset, r), Pick(whole, append(numbers, cols))
+		got, want := backOf(t, subset, r), kernel.Pick(whole, append(numbers, cols))
 		if !slices.EqualFunc(got, want, func(a, b float64) bool { return math.Abs(a-b) < 1e-11 }) {
 			t.Errorf("columns %v give %v, not %v", numbers, got, want)
 		}

@@ -1,0 +1,13 @@
+package kernel
+
+// Pick returns the values at some places, or nil if there are no values.
+func Pick[T any](values []T, places []int) []T {
+	if values == nil {
+		return nil
+	}
+	picked := make([]T, len(places))
+	for at, place := range places {
+		picked[at] = values[place]
+	}
+	return picked
+}
