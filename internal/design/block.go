@@ -18,6 +18,9 @@ type block interface {
 	mul(z, coef Mat)
 	// addMulT adds the block's transpose times r to sum.
 	addMulT(sum, r Mat)
+	// addMoments adds the weighted sums of each column and of its squares, in a layout
+	// of the block's own. It may leave out the scale unless scaled is set.
+	addMoments(sum, weights []float64, scaled bool)
 	// addGram adds to the upper triangle of sum the outer products of the
 	// given rows, each scaled in full and multiplied by its factor.
 	addGram(sum Mat, rows []int, factors []float64, rough bool)

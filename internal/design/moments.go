@@ -21,15 +21,7 @@ func (d *Design) moments(ctx context.Context, weights []float64) (Moments, error
 		for ; first < end; first += step {
 			weight := weights[first:min(first+step, end)]
 			w.load(d.rows[first : first+len(weight)])
-			if b, ok := w.block.(interface {
-				addMoments(pairs, weights []float64, scaled bool)
-			}); ok {
-				b.addMoments(sum, weight, scaled)
-				continue
-			}
-			w.addMulT(kernel.Wrap(d.cols, 1, sum), kernel.Wrap(len(weight), 1, weight))
-			w.square()
-			w.addMulT(kernel.Wrap(d.cols, 1, sum[d.cols:]), kernel.Wrap(len(weight), 1, weight))
+			w.addMoments(sum, weight, scaled)
 		}
 	})
 	d.visited.Add(int64(d.AllRows()))
@@ -39,6 +31,17 @@ func (d *Design) moments(ctx context.Context, weights []float64) (Moments, error
 		m.Deviation[j] = math.Sqrt(max(m.Deviation[j]-mean*mean, 0)) / d.Scale[j]
 	}
 	return m, err
+}
+
+func (b *denseBlock[S]) addMoments(sum, weights []float64, scaled bool) {
+	if x, ok := b.inPlace(1); ok && !scaled {
+		x.AddMoments(sum, weights)
+		return
+	}
+	cols, r := b.source.Cols, kernel.Wrap(len(weights), 1, weights)
+	kernel.AddMulT(kernel.Wrap(cols, 1, sum), b.values(), r)
+	b.square()
+	kernel.AddMulT(kernel.Wrap(cols, 1, sum[cols:]), b.values(), r)
 }
 
 // addMoments keeps a column's sum beside its sum of squares, so that an entry touches one cache line.

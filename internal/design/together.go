@@ -108,7 +108,7 @@ func MulTogether(ctx context.Context, designs []*Design, weights [][]float64, r 
 
 // mulStored adds to sums the product of rᵀ and the given rows of x. It returns the unit in which it took r.
 func mulStored[S kernel.Float](ctx context.Context, sums, r Mat, x kernel.Mat[S], rows []int) (unit float64) {
-	const strip, depth = 1008, 12 // columns, and about as many rows as the hardware can prefetch at once
+	const strip, depth = 1920, 24 // columns and rows, whose sums and pages stay at hand
 	_, exponent := math.Frexp(max(slices.Max(r.Data), -slices.Min(r.Data)))
 	unit, factors := math.Ldexp(1, exponent), kernel.NewMat[S](r.Rows, r.Cols)
 	for at, v := range r.Data {
@@ -123,7 +123,7 @@ func mulStored[S kernel.Float](ctx context.Context, sums, r Mat, x kernel.Mat[S]
 				for run < min(depth, last-first) && rows[first+run] == rows[first]+run {
 					run++
 				}
-				kernel.AddMulT(part, factors.Slice(first, first+run, 0, r.Cols), x.Slice(rows[first], rows[first]+run, from, to))
+				kernel.AddMulTStreaming(part, factors.Slice(first, first+run, 0, r.Cols), x.Slice(rows[first], rows[first]+run, from, to))
 				first += run
 			}
 			for k := range sums.Rows {

@@ -59,6 +59,34 @@ func timesAVX2(dst, x, y *float64, n int)
 //go:noescape
 func timesAVX512(dst, x, y *float64, n int)
 
+func fourDotsAsm(c *float64, cStride int, vectors *[]float64, b *float64, bStride, rows, cols int) {
+	if active == tierAVX512 {
+		fourDotsAVX512(c, cStride, vectors, b, bStride, rows, cols)
+		return
+	}
+	fourDotsAVX2(c, cStride, vectors, b, bStride, rows, cols)
+}
+
+//go:noescape
+func fourDotsAVX2(c *float64, cStride int, vectors *[]float64, b *float64, bStride, rows, cols int)
+
+//go:noescape
+func fourDotsAVX512(c *float64, cStride int, vectors *[]float64, b *float64, bStride, rows, cols int)
+
+func fourAxpysAsm(multiples *float64, vectors *[]float64, y *float64, n int) {
+	if active == tierAVX512 {
+		fourAxpysAVX512(multiples, vectors, y, n)
+		return
+	}
+	fourAxpysAVX2(multiples, vectors, y, n)
+}
+
+//go:noescape
+func fourAxpysAVX2(multiples *float64, vectors *[]float64, y *float64, n int)
+
+//go:noescape
+func fourAxpysAVX512(multiples *float64, vectors *[]float64, y *float64, n int)
+
 func expAsm(dst, x *float64, n int) {
 	if active == tierAVX512 {
 		expAVX512(dst, x, n)
@@ -283,6 +311,34 @@ func addRows64AVX2(perRow, perCol *float64, src *byte, srcStride int, rows *int,
 //go:noescape
 func addRows64AVX512(perRow, perCol *float64, src *byte, srcStride int, rows *int, count, cols int, shift, scale *float64, ahead, aheadStep int)
 
+func addMoments32Asm(perRow, perCol *float64, src *byte, srcStride int, rows *int, count, cols int, shift, scale *float64, ahead, aheadStep int) {
+	if active == tierAVX512 {
+		addMoments32AVX512(perRow, perCol, src, srcStride, rows, count, cols, shift, scale, ahead, aheadStep)
+		return
+	}
+	addMoments32AVX2(perRow, perCol, src, srcStride, rows, count, cols, shift, scale, ahead, aheadStep)
+}
+
+//go:noescape
+func addMoments32AVX2(perRow, perCol *float64, src *byte, srcStride int, rows *int, count, cols int, shift, scale *float64, ahead, aheadStep int)
+
+//go:noescape
+func addMoments32AVX512(perRow, perCol *float64, src *byte, srcStride int, rows *int, count, cols int, shift, scale *float64, ahead, aheadStep int)
+
+func addMoments64Asm(perRow, perCol *float64, src *byte, srcStride int, rows *int, count, cols int, shift, scale *float64, ahead, aheadStep int) {
+	if active == tierAVX512 {
+		addMoments64AVX512(perRow, perCol, src, srcStride, rows, count, cols, shift, scale, ahead, aheadStep)
+		return
+	}
+	addMoments64AVX2(perRow, perCol, src, srcStride, rows, count, cols, shift, scale, ahead, aheadStep)
+}
+
+//go:noescape
+func addMoments64AVX2(perRow, perCol *float64, src *byte, srcStride int, rows *int, count, cols int, shift, scale *float64, ahead, aheadStep int)
+
+//go:noescape
+func addMoments64AVX512(perRow, perCol *float64, src *byte, srcStride int, rows *int, count, cols int, shift, scale *float64, ahead, aheadStep int)
+
 func strip32Asm(c *byte, cStride int, a *byte, aRowStride, aColStride int, b *byte, bStride, rows, depth, cols int, add bool, sign float32) {
 	if active == tierAVX512 {
 		strip32AVX512(c, cStride, a, aRowStride, aColStride, b, bStride, rows, depth, cols, add, sign)
@@ -310,6 +366,34 @@ func strip64AVX2(c *byte, cStride int, a *byte, aRowStride, aColStride int, b *b
 
 //go:noescape
 func strip64AVX512(c *byte, cStride int, a *byte, aRowStride, aColStride int, b *byte, bStride, rows, depth, cols int, add bool, sign float64)
+
+func stream32Asm(c *byte, cStride int, a *byte, aRowStride, aColStride int, b *byte, bStride, rows, depth, cols int, add bool, sign float32) {
+	if active == tierAVX512 {
+		stream32AVX512(c, cStride, a, aRowStride, aColStride, b, bStride, rows, depth, cols, add, sign)
+		return
+	}
+	stream32AVX2(c, cStride, a, aRowStride, aColStride, b, bStride, rows, depth, cols, add, sign)
+}
+
+//go:noescape
+func stream32AVX2(c *byte, cStride int, a *byte, aRowStride, aColStride int, b *byte, bStride, rows, depth, cols int, add bool, sign float32)
+
+//go:noescape
+func stream32AVX512(c *byte, cStride int, a *byte, aRowStride, aColStride int, b *byte, bStride, rows, depth, cols int, add bool, sign float32)
+
+func stream64Asm(c *byte, cStride int, a *byte, aRowStride, aColStride int, b *byte, bStride, rows, depth, cols int, add bool, sign float64) {
+	if active == tierAVX512 {
+		stream64AVX512(c, cStride, a, aRowStride, aColStride, b, bStride, rows, depth, cols, add, sign)
+		return
+	}
+	stream64AVX2(c, cStride, a, aRowStride, aColStride, b, bStride, rows, depth, cols, add, sign)
+}
+
+//go:noescape
+func stream64AVX2(c *byte, cStride int, a *byte, aRowStride, aColStride int, b *byte, bStride, rows, depth, cols int, add bool, sign float64)
+
+//go:noescape
+func stream64AVX512(c *byte, cStride int, a *byte, aRowStride, aColStride int, b *byte, bStride, rows, depth, cols int, add bool, sign float64)
 
 func matVecAsm(c, a *float64, stride, rows, cols int, b *float64) {
 	if active == tierAVX512 {

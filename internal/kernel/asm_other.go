@@ -20,6 +20,14 @@ func timesAsm(dst, x, y *float64, n int) {
 	panic("kernel: built without assembly")
 }
 
+func fourDotsAsm(c *float64, cStride int, vectors *[]float64, b *float64, bStride, rows, cols int) {
+	panic("kernel: built without assembly")
+}
+
+func fourAxpysAsm(multiples *float64, vectors *[]float64, y *float64, n int) {
+	panic("kernel: built without assembly")
+}
+
 func expAsm(dst, x *float64, n int) {
 	panic("kernel: built without assembly")
 }
@@ -84,11 +92,27 @@ func addRows64Asm(perRow, perCol *float64, src *byte, srcStride int, rows *int, 
 	panic("kernel: built without assembly")
 }
 
+func addMoments32Asm(perRow, perCol *float64, src *byte, srcStride int, rows *int, count, cols int, shift, scale *float64, ahead, aheadStep int) {
+	panic("kernel: built without assembly")
+}
+
+func addMoments64Asm(perRow, perCol *float64, src *byte, srcStride int, rows *int, count, cols int, shift, scale *float64, ahead, aheadStep int) {
+	panic("kernel: built without assembly")
+}
+
 func strip32Asm(c *byte, cStride int, a *byte, aRowStride, aColStride int, b *byte, bStride, rows, depth, cols int, add bool, sign float32) {
 	panic("kernel: built without assembly")
 }
 
 func strip64Asm(c *byte, cStride int, a *byte, aRowStride, aColStride int, b *byte, bStride, rows, depth, cols int, add bool, sign float64) {
+	panic("kernel: built without assembly")
+}
+
+func stream32Asm(c *byte, cStride int, a *byte, aRowStride, aColStride int, b *byte, bStride, rows, depth, cols int, add bool, sign float32) {
+	panic("kernel: built without assembly")
+}
+
+func stream64Asm(c *byte, cStride int, a *byte, aRowStride, aColStride int, b *byte, bStride, rows, depth, cols int, add bool, sign float64) {
 	panic("kernel: built without assembly")
 }
 

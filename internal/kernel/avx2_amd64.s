@@ -261,6 +261,587 @@ skip6:
 	VZEROUPPER
 	RET
 
+// func fourDotsAVX2(c *float64, cStride int, vectors *[]float64, b *float64, bStride int, rows int, cols int)
+// Requires: AVX, FMA3
+TEXT ·fourDotsAVX2(SB), NOSPLIT, $0-56
+	MOVQ vectors+16(FP), AX
+	MOVQ (AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 48(AX), BX
+	MOVQ 72(AX), AX
+	CMPQ rows+40(FP), $+3
+	JLT  done2
+
+loop1:
+	MOVQ   b+24(FP), SI
+	MOVQ   bStride+32(FP), DI
+	ADDQ   DI, b+24(FP)
+	MOVQ   b+24(FP), DI
+	MOVQ   bStride+32(FP), R8
+	ADDQ   R8, b+24(FP)
+	MOVQ   b+24(FP), R8
+	MOVQ   bStride+32(FP), R9
+	ADDQ   R9, b+24(FP)
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	MOVQ   cols+48(FP), R10
+	XORQ   R9, R9
+	CMPQ   R10, $+4
+	JLT    done4
+
+loop3:
+	VMOVUPS     (SI)(R9*8), Y13
+	VMOVUPS     (DI)(R9*8), Y14
+	VMOVUPS     (R8)(R9*8), Y15
+	VMOVUPS     (CX)(R9*8), Y0
+	VFMADD231PD Y13, Y0, Y1
+	VFMADD231PD Y14, Y0, Y2
+	VFMADD231PD Y15, Y0, Y3
+	VMOVUPS     (DX)(R9*8), Y0
+	VFMADD231PD Y13, Y0, Y4
+	VFMADD231PD Y14, Y0, Y5
+	VFMADD231PD Y15, Y0, Y6
+	VMOVUPS     (BX)(R9*8), Y0
+	VFMADD231PD Y13, Y0, Y7
+	VFMADD231PD Y14, Y0, Y8
+	VFMADD231PD Y15, Y0, Y9
+	VMOVUPS     (AX)(R9*8), Y0
+	VFMADD231PD Y13, Y0, Y10
+	VFMADD231PD Y14, Y0, Y11
+	VFMADD231PD Y15, Y0, Y12
+	ADDQ        $+4, R9
+	SUBQ        $+4, R10
+	CMPQ        R10, $+4
+	JGE         loop3
+
+done4:
+	CMPQ R10, $+4
+	JLT  done6
+
+loop5:
+	VMOVUPS     (SI)(R9*8), Y13
+	VMOVUPS     (DI)(R9*8), Y14
+	VMOVUPS     (R8)(R9*8), Y15
+	VMOVUPS     (CX)(R9*8), Y0
+	VFMADD231PD Y13, Y0, Y1
+	VFMADD231PD Y14, Y0, Y2
+	VFMADD231PD Y15, Y0, Y3
+	VMOVUPS     (DX)(R9*8), Y0
+	VFMADD231PD Y13, Y0, Y4
+	VFMADD231PD Y14, Y0, Y5
+	VFMADD231PD Y15, Y0, Y6
+	VMOVUPS     (BX)(R9*8), Y0
+	VFMADD231PD Y13, Y0, Y7
+	VFMADD231PD Y14, Y0, Y8
+	VFMADD231PD Y15, Y0, Y9
+	VMOVUPS     (AX)(R9*8), Y0
+	VFMADD231PD Y13, Y0, Y10
+	VFMADD231PD Y14, Y0, Y11
+	VFMADD231PD Y15, Y0, Y12
+	ADDQ        $+4, R9
+	SUBQ        $+4, R10
+	CMPQ        R10, $+4
+	JGE         loop5
+
+done6:
+	TESTQ       $+2, R10
+	JEQ         skip7
+	VMOVUPS     (SI)(R9*8), X13
+	VMOVUPS     (DI)(R9*8), X14
+	VMOVUPS     (R8)(R9*8), X15
+	VMOVUPS     (CX)(R9*8), X0
+	VFMADD231PD Y13, Y0, Y1
+	VFMADD231PD Y14, Y0, Y2
+	VFMADD231PD Y15, Y0, Y3
+	VMOVUPS     (DX)(R9*8), X0
+	VFMADD231PD Y13, Y0, Y4
+	VFMADD231PD Y14, Y0, Y5
+	VFMADD231PD Y15, Y0, Y6
+	VMOVUPS     (BX)(R9*8), X0
+	VFMADD231PD Y13, Y0, Y7
+	VFMADD231PD Y14, Y0, Y8
+	VFMADD231PD Y15, Y0, Y9
+	VMOVUPS     (AX)(R9*8), X0
+	VFMADD231PD Y13, Y0, Y10
+	VFMADD231PD Y14, Y0, Y11
+	VFMADD231PD Y15, Y0, Y12
+	ADDQ        $+2, R9
+
+skip7:
+	TESTQ       $+1, R10
+	JEQ         skip8
+	VMOVSD      (SI)(R9*8), X13
+	VMOVSD      (DI)(R9*8), X14
+	VMOVSD      (R8)(R9*8), X15
+	VMOVSD      (CX)(R9*8), X0
+	VFMADD231PD Y13, Y0, Y1
+	VFMADD231PD Y14, Y0, Y2
+	VFMADD231PD Y15, Y0, Y3
+	VMOVSD      (DX)(R9*8), X0
+	VFMADD231PD Y13, Y0, Y4
+	VFMADD231PD Y14, Y0, Y5
+	VFMADD231PD Y15, Y0, Y6
+	VMOVSD      (BX)(R9*8), X0
+	VFMADD231PD Y13, Y0, Y7
+	VFMADD231PD Y14, Y0, Y8
+	VFMADD231PD Y15, Y0, Y9
+	VMOVSD      (AX)(R9*8), X0
+	VFMADD231PD Y13, Y0, Y10
+	VFMADD231PD Y14, Y0, Y11
+	VFMADD231PD Y15, Y0, Y12
+	ADDQ        $+1, R9
+
+skip8:
+	MOVQ       c+0(FP), SI
+	VPERM2F128 $0x01, Y1, Y1, Y0
+	VADDPD     Y0, Y1, Y1
+	VPERMILPD  $0x55, Y1, Y0
+	VADDPD     Y0, Y1, Y1
+	VPERM2F128 $0x01, Y2, Y2, Y0
+	VADDPD     Y0, Y2, Y2
+	VPERMILPD  $0x55, Y2, Y0
+	VADDPD     Y0, Y2, Y2
+	VPERM2F128 $0x01, Y3, Y3, Y0
+	VADDPD     Y0, Y3, Y3
+	VPERMILPD  $0x55, Y3, Y0
+	VADDPD     Y0, Y3, Y3
+	VMOVSD     X1, (SI)
+	VMOVSD     X2, 8(SI)
+	VMOVSD     X3, 16(SI)
+	ADDQ       cStride+8(FP), SI
+	VPERM2F128 $0x01, Y4, Y4, Y0
+	VADDPD     Y0, Y4, Y4
+	VPERMILPD  $0x55, Y4, Y0
+	VADDPD     Y0, Y4, Y4
+	VPERM2F128 $0x01, Y5, Y5, Y0
+	VADDPD     Y0, Y5, Y5
+	VPERMILPD  $0x55, Y5, Y0
+	VADDPD     Y0, Y5, Y5
+	VPERM2F128 $0x01, Y6, Y6, Y0
+	VADDPD     Y0, Y6, Y6
+	VPERMILPD  $0x55, Y6, Y0
+	VADDPD     Y0, Y6, Y6
+	VMOVSD     X4, (SI)
+	VMOVSD     X5, 8(SI)
+	VMOVSD     X6, 16(SI)
+	ADDQ       cStride+8(FP), SI
+	VPERM2F128 $0x01, Y7, Y7, Y0
+	VADDPD     Y0, Y7, Y7
+	VPERMILPD  $0x55, Y7, Y0
+	VADDPD     Y0, Y7, Y7
+	VPERM2F128 $0x01, Y8, Y8, Y0
+	VADDPD     Y0, Y8, Y8
+	VPERMILPD  $0x55, Y8, Y0
+	VADDPD     Y0, Y8, Y8
+	VPERM2F128 $0x01, Y9, Y9, Y0
+	VADDPD     Y0, Y9, Y9
+	VPERMILPD  $0x55, Y9, Y0
+	VADDPD     Y0, Y9, Y9
+	VMOVSD     X7, (SI)
+	VMOVSD     X8, 8(SI)
+	VMOVSD     X9, 16(SI)
+	ADDQ       cStride+8(FP), SI
+	VPERM2F128 $0x01, Y10, Y10, Y0
+	VADDPD     Y0, Y10, Y10
+	VPERMILPD  $0x55, Y10, Y0
+	VADDPD     Y0, Y10, Y10
+	VPERM2F128 $0x01, Y11, Y11, Y0
+	VADDPD     Y0, Y11, Y11
+	VPERMILPD  $0x55, Y11, Y0
+	VADDPD     Y0, Y11, Y11
+	VPERM2F128 $0x01, Y12, Y12, Y0
+	VADDPD     Y0, Y12, Y12
+	VPERMILPD  $0x55, Y12, Y0
+	VADDPD     Y0, Y12, Y12
+	VMOVSD     X10, (SI)
+	VMOVSD     X11, 8(SI)
+	VMOVSD     X12, 16(SI)
+	ADDQ       cStride+8(FP), SI
+	ADDQ       $+24, c+0(FP)
+	SUBQ       $+3, rows+40(FP)
+	CMPQ       rows+40(FP), $+3
+	JGE        loop1
+
+done2:
+	CMPQ rows+40(FP), $+2
+	JLT  done10
+
+loop9:
+	MOVQ   b+24(FP), SI
+	MOVQ   bStride+32(FP), DI
+	ADDQ   DI, b+24(FP)
+	MOVQ   b+24(FP), DI
+	MOVQ   bStride+32(FP), R8
+	ADDQ   R8, b+24(FP)
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	MOVQ   cols+48(FP), R9
+	XORQ   R8, R8
+	CMPQ   R9, $+4
+	JLT    done12
+
+loop11:
+	VMOVUPS     (SI)(R8*8), Y9
+	VMOVUPS     (DI)(R8*8), Y10
+	VMOVUPS     (CX)(R8*8), Y0
+	VFMADD231PD Y9, Y0, Y1
+	VFMADD231PD Y10, Y0, Y2
+	VMOVUPS     (DX)(R8*8), Y0
+	VFMADD231PD Y9, Y0, Y3
+	VFMADD231PD Y10, Y0, Y4
+	VMOVUPS     (BX)(R8*8), Y0
+	VFMADD231PD Y9, Y0, Y5
+	VFMADD231PD Y10, Y0, Y6
+	VMOVUPS     (AX)(R8*8), Y0
+	VFMADD231PD Y9, Y0, Y7
+	VFMADD231PD Y10, Y0, Y8
+	ADDQ        $+4, R8
+	SUBQ        $+4, R9
+	CMPQ        R9, $+4
+	JGE         loop11
+
+done12:
+	CMPQ R9, $+4
+	JLT  done14
+
+loop13:
+	VMOVUPS     (SI)(R8*8), Y9
+	VMOVUPS     (DI)(R8*8), Y10
+	VMOVUPS     (CX)(R8*8), Y0
+	VFMADD231PD Y9, Y0, Y1
+	VFMADD231PD Y10, Y0, Y2
+	VMOVUPS     (DX)(R8*8), Y0
+	VFMADD231PD Y9, Y0, Y3
+	VFMADD231PD Y10, Y0, Y4
+	VMOVUPS     (BX)(R8*8), Y0
+	VFMADD231PD Y9, Y0, Y5
+	VFMADD231PD Y10, Y0, Y6
+	VMOVUPS     (AX)(R8*8), Y0
+	VFMADD231PD Y9, Y0, Y7
+	VFMADD231PD Y10, Y0, Y8
+	ADDQ        $+4, R8
+	SUBQ        $+4, R9
+	CMPQ        R9, $+4
+	JGE         loop13
+
+done14:
+	TESTQ       $+2, R9
+	JEQ         skip15
+	VMOVUPS     (SI)(R8*8), X9
+	VMOVUPS     (DI)(R8*8), X10
+	VMOVUPS     (CX)(R8*8), X0
+	VFMADD231PD Y9, Y0, Y1
+	VFMADD231PD Y10, Y0, Y2
+	VMOVUPS     (DX)(R8*8), X0
+	VFMADD231PD Y9, Y0, Y3
+	VFMADD231PD Y10, Y0, Y4
+	VMOVUPS     (BX)(R8*8), X0
+	VFMADD231PD Y9, Y0, Y5
+	VFMADD231PD Y10, Y0, Y6
+	VMOVUPS     (AX)(R8*8), X0
+	VFMADD231PD Y9, Y0, Y7
+	VFMADD231PD Y10, Y0, Y8
+	ADDQ        $+2, R8
+
+skip15:
+	TESTQ       $+1, R9
+	JEQ         skip16
+	VMOVSD      (SI)(R8*8), X9
+	VMOVSD      (DI)(R8*8), X10
+	VMOVSD      (CX)(R8*8), X0
+	VFMADD231PD Y9, Y0, Y1
+	VFMADD231PD Y10, Y0, Y2
+	VMOVSD      (DX)(R8*8), X0
+	VFMADD231PD Y9, Y0, Y3
+	VFMADD231PD Y10, Y0, Y4
+	VMOVSD      (BX)(R8*8), X0
+	VFMADD231PD Y9, Y0, Y5
+	VFMADD231PD Y10, Y0, Y6
+	VMOVSD      (AX)(R8*8), X0
+	VFMADD231PD Y9, Y0, Y7
+	VFMADD231PD Y10, Y0, Y8
+	ADDQ        $+1, R8
+
+skip16:
+	MOVQ       c+0(FP), SI
+	VPERM2F128 $0x01, Y1, Y1, Y0
+	VADDPD     Y0, Y1, Y1
+	VPERMILPD  $0x55, Y1, Y0
+	VADDPD     Y0, Y1, Y1
+	VPERM2F128 $0x01, Y2, Y2, Y0
+	VADDPD     Y0, Y2, Y2
+	VPERMILPD  $0x55, Y2, Y0
+	VADDPD     Y0, Y2, Y2
+	VMOVSD     X1, (SI)
+	VMOVSD     X2, 8(SI)
+	ADDQ       cStride+8(FP), SI
+	VPERM2F128 $0x01, Y3, Y3, Y0
+	VADDPD     Y0, Y3, Y3
+	VPERMILPD  $0x55, Y3, Y0
+	VADDPD     Y0, Y3, Y3
+	VPERM2F128 $0x01, Y4, Y4, Y0
+	VADDPD     Y0, Y4, Y4
+	VPERMILPD  $0x55, Y4, Y0
+	VADDPD     Y0, Y4, Y4
+	VMOVSD     X3, (SI)
+	VMOVSD     X4, 8(SI)
+	ADDQ       cStride+8(FP), SI
+	VPERM2F128 $0x01, Y5, Y5, Y0
+	VADDPD     Y0, Y5, Y5
+	VPERMILPD  $0x55, Y5, Y0
+	VADDPD     Y0, Y5, Y5
+	VPERM2F128 $0x01, Y6, Y6, Y0
+	VADDPD     Y0, Y6, Y6
+	VPERMILPD  $0x55, Y6, Y0
+	VADDPD     Y0, Y6, Y6
+	VMOVSD     X5, (SI)
+	VMOVSD     X6, 8(SI)
+	ADDQ       cStride+8(FP), SI
+	VPERM2F128 $0x01, Y7, Y7, Y0
+	VADDPD     Y0, Y7, Y7
+	VPERMILPD  $0x55, Y7, Y0
+	VADDPD     Y0, Y7, Y7
+	VPERM2F128 $0x01, Y8, Y8, Y0
+	VADDPD     Y0, Y8, Y8
+	VPERMILPD  $0x55, Y8, Y0
+	VADDPD     Y0, Y8, Y8
+	VMOVSD     X7, (SI)
+	VMOVSD     X8, 8(SI)
+	ADDQ       cStride+8(FP), SI
+	ADDQ       $+16, c+0(FP)
+	SUBQ       $+2, rows+40(FP)
+	CMPQ       rows+40(FP), $+2
+	JGE        loop9
+
+done10:
+	CMPQ rows+40(FP), $+1
+	JLT  done18
+
+loop17:
+	MOVQ   b+24(FP), SI
+	MOVQ   bStride+32(FP), DI
+	ADDQ   DI, b+24(FP)
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	MOVQ   cols+48(FP), R8
+	XORQ   DI, DI
+	CMPQ   R8, $+4
+	JLT    done20
+
+loop19:
+	VMOVUPS     (SI)(DI*8), Y5
+	VMOVUPS     (CX)(DI*8), Y0
+	VFMADD231PD Y5, Y0, Y1
+	VMOVUPS     (DX)(DI*8), Y0
+	VFMADD231PD Y5, Y0, Y2
+	VMOVUPS     (BX)(DI*8), Y0
+	VFMADD231PD Y5, Y0, Y3
+	VMOVUPS     (AX)(DI*8), Y0
+	VFMADD231PD Y5, Y0, Y4
+	ADDQ        $+4, DI
+	SUBQ        $+4, R8
+	CMPQ        R8, $+4
+	JGE         loop19
+
+done20:
+	CMPQ R8, $+4
+	JLT  done22
+
+loop21:
+	VMOVUPS     (SI)(DI*8), Y5
+	VMOVUPS     (CX)(DI*8), Y0
+	VFMADD231PD Y5, Y0, Y1
+	VMOVUPS     (DX)(DI*8), Y0
+	VFMADD231PD Y5, Y0, Y2
+	VMOVUPS     (BX)(DI*8), Y0
+	VFMADD231PD Y5, Y0, Y3
+	VMOVUPS     (AX)(DI*8), Y0
+	VFMADD231PD Y5, Y0, Y4
+	ADDQ        $+4, DI
+	SUBQ        $+4, R8
+	CMPQ        R8, $+4
+	JGE         loop21
+
+done22:
+	TESTQ       $+2, R8
+	JEQ         skip23
+	VMOVUPS     (SI)(DI*8), X5
+	VMOVUPS     (CX)(DI*8), X0
+	VFMADD231PD Y5, Y0, Y1
+	VMOVUPS     (DX)(DI*8), X0
+	VFMADD231PD Y5, Y0, Y2
+	VMOVUPS     (BX)(DI*8), X0
+	VFMADD231PD Y5, Y0, Y3
+	VMOVUPS     (AX)(DI*8), X0
+	VFMADD231PD Y5, Y0, Y4
+	ADDQ        $+2, DI
+
+skip23:
+	TESTQ       $+1, R8
+	JEQ         skip24
+	VMOVSD      (SI)(DI*8), X5
+	VMOVSD      (CX)(DI*8), X0
+	VFMADD231PD Y5, Y0, Y1
+	VMOVSD      (DX)(DI*8), X0
+	VFMADD231PD Y5, Y0, Y2
+	VMOVSD      (BX)(DI*8), X0
+	VFMADD231PD Y5, Y0, Y3
+	VMOVSD      (AX)(DI*8), X0
+	VFMADD231PD Y5, Y0, Y4
+	ADDQ        $+1, DI
+
+skip24:
+	MOVQ       c+0(FP), SI
+	VPERM2F128 $0x01, Y1, Y1, Y0
+	VADDPD     Y0, Y1, Y1
+	VPERMILPD  $0x55, Y1, Y0
+	VADDPD     Y0, Y1, Y1
+	VMOVSD     X1, (SI)
+	ADDQ       cStride+8(FP), SI
+	VPERM2F128 $0x01, Y2, Y2, Y0
+	VADDPD     Y0, Y2, Y2
+	VPERMILPD  $0x55, Y2, Y0
+	VADDPD     Y0, Y2, Y2
+	VMOVSD     X2, (SI)
+	ADDQ       cStride+8(FP), SI
+	VPERM2F128 $0x01, Y3, Y3, Y0
+	VADDPD     Y0, Y3, Y3
+	VPERMILPD  $0x55, Y3, Y0
+	VADDPD     Y0, Y3, Y3
+	VMOVSD     X3, (SI)
+	ADDQ       cStride+8(FP), SI
+	VPERM2F128 $0x01, Y4, Y4, Y0
+	VADDPD     Y0, Y4, Y4
+	VPERMILPD  $0x55, Y4, Y0
+	VADDPD     Y0, Y4, Y4
+	VMOVSD     X4, (SI)
+	ADDQ       cStride+8(FP), SI
+	ADDQ       $+8, c+0(FP)
+	SUBQ       $+1, rows+40(FP)
+	CMPQ       rows+40(FP), $+1
+	JGE        loop17
+
+done18:
+	VZEROUPPER
+	RET
+
+// func fourAxpysAVX2(multiples *float64, vectors *[]float64, y *float64, n int)
+// Requires: AVX, FMA3
+TEXT ·fourAxpysAVX2(SB), NOSPLIT, $0-32
+	MOVQ         vectors+8(FP), AX
+	MOVQ         (AX), CX
+	MOVQ         24(AX), DX
+	MOVQ         48(AX), BX
+	MOVQ         72(AX), AX
+	MOVQ         y+16(FP), SI
+	MOVQ         multiples+0(FP), DI
+	VBROADCASTSD (DI), Y1
+	VBROADCASTSD 8(DI), Y2
+	VBROADCASTSD 16(DI), Y3
+	VBROADCASTSD 24(DI), Y4
+	MOVQ         n+24(FP), R8
+	XORQ         DI, DI
+	CMPQ         R8, $+16
+	JLT          done2
+
+loop1:
+	VMOVUPS     (SI)(DI*8), Y5
+	VMOVUPS     32(SI)(DI*8), Y6
+	VMOVUPS     64(SI)(DI*8), Y7
+	VMOVUPS     96(SI)(DI*8), Y8
+	VFMADD231PD (CX)(DI*8), Y1, Y5
+	VFMADD231PD 32(CX)(DI*8), Y1, Y6
+	VFMADD231PD 64(CX)(DI*8), Y1, Y7
+	VFMADD231PD 96(CX)(DI*8), Y1, Y8
+	VFMADD231PD (DX)(DI*8), Y2, Y5
+	VFMADD231PD 32(DX)(DI*8), Y2, Y6
+	VFMADD231PD 64(DX)(DI*8), Y2, Y7
+	VFMADD231PD 96(DX)(DI*8), Y2, Y8
+	VFMADD231PD (BX)(DI*8), Y3, Y5
+	VFMADD231PD 32(BX)(DI*8), Y3, Y6
+	VFMADD231PD 64(BX)(DI*8), Y3, Y7
+	VFMADD231PD 96(BX)(DI*8), Y3, Y8
+	VFMADD231PD (AX)(DI*8), Y4, Y5
+	VFMADD231PD 32(AX)(DI*8), Y4, Y6
+	VFMADD231PD 64(AX)(DI*8), Y4, Y7
+	VFMADD231PD 96(AX)(DI*8), Y4, Y8
+	VMOVUPS     Y5, (SI)(DI*8)
+	VMOVUPS     Y6, 32(SI)(DI*8)
+	VMOVUPS     Y7, 64(SI)(DI*8)
+	VMOVUPS     Y8, 96(SI)(DI*8)
+	ADDQ        $+16, DI
+	SUBQ        $+16, R8
+	CMPQ        R8, $+16
+	JGE         loop1
+
+done2:
+	CMPQ R8, $+4
+	JLT  done4
+
+loop3:
+	VMOVUPS     (SI)(DI*8), Y5
+	VFMADD231PD (CX)(DI*8), Y1, Y5
+	VFMADD231PD (DX)(DI*8), Y2, Y5
+	VFMADD231PD (BX)(DI*8), Y3, Y5
+	VFMADD231PD (AX)(DI*8), Y4, Y5
+	VMOVUPS     Y5, (SI)(DI*8)
+	ADDQ        $+4, DI
+	SUBQ        $+4, R8
+	CMPQ        R8, $+4
+	JGE         loop3
+
+done4:
+	TESTQ       $+2, R8
+	JEQ         skip5
+	VMOVUPS     (SI)(DI*8), X5
+	VMOVUPS     (CX)(DI*8), X6
+	VFMADD231PD Y6, Y1, Y5
+	VMOVUPS     (DX)(DI*8), X6
+	VFMADD231PD Y6, Y2, Y5
+	VMOVUPS     (BX)(DI*8), X6
+	VFMADD231PD Y6, Y3, Y5
+	VMOVUPS     (AX)(DI*8), X6
+	VFMADD231PD Y6, Y4, Y5
+	VMOVUPS     X5, (SI)(DI*8)
+	ADDQ        $+2, DI
+
+skip5:
+	TESTQ       $+1, R8
+	JEQ         skip6
+	VMOVSD      (SI)(DI*8), X5
+	VMOVSD      (CX)(DI*8), X6
+	VFMADD231PD Y6, Y1, Y5
+	VMOVSD      (DX)(DI*8), X6
+	VFMADD231PD Y6, Y2, Y5
+	VMOVSD      (BX)(DI*8), X6
+	VFMADD231PD Y6, Y3, Y5
+	VMOVSD      (AX)(DI*8), X6
+	VFMADD231PD Y6, Y4, Y5
+	VMOVSD      X5, (SI)(DI*8)
+	ADDQ        $+1, DI
+
+skip6:
+	VZEROUPPER
+	RET
+
 // func expAVX2(dst *float64, x *float64, n int)
 // Requires: AVX, AVX2, FMA3
 TEXT ·expAVX2(SB), NOSPLIT, $0-24
@@ -4208,6 +4789,624 @@ skip16:
 	ADDQ $+8, perRow+0(FP)
 	SUBQ $+1, DI
 	CMPQ DI, $+1
+	JGE  loop9
+
+done10:
+	VZEROUPPER
+	RET
+
+// func addMoments32AVX2(perRow *float64, perCol *float64, src *byte, srcStride int, rows *int, count int, cols int, shift *float64, scale *float64, ahead int, aheadStep int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·addMoments32AVX2(SB), NOSPLIT, $0-88
+	MOVQ perCol+8(FP), AX
+	MOVQ shift+56(FP), CX
+	MOVQ scale+64(FP), DX
+	MOVQ ahead+72(FP), DX
+	ADDQ src+16(FP), DX
+	MOVQ rows+32(FP), BX
+	MOVQ count+40(FP), SI
+	CMPQ SI, $+4
+	JLT  done2
+
+loop1:
+	MOVQ         (BX), DI
+	IMULQ        srcStride+24(FP), DI
+	ADDQ         src+16(FP), DI
+	MOVQ         8(BX), R8
+	IMULQ        srcStride+24(FP), R8
+	ADDQ         src+16(FP), R8
+	MOVQ         16(BX), R9
+	IMULQ        srcStride+24(FP), R9
+	ADDQ         src+16(FP), R9
+	MOVQ         24(BX), R10
+	IMULQ        srcStride+24(FP), R10
+	ADDQ         src+16(FP), R10
+	MOVQ         perRow+0(FP), R11
+	VBROADCASTSD (R11), Y1
+	VBROADCASTSD 8(R11), Y2
+	VBROADCASTSD 16(R11), Y3
+	VBROADCASTSD 24(R11), Y4
+	MOVQ         cols+48(FP), R11
+	LEAQ         (AX)(R11*8), R11
+	MOVQ         cols+48(FP), R13
+	XORQ         R12, R12
+	CMPQ         R13, $+8
+	JLT          done4
+
+loop3:
+	PREFETCHT0  (DX)
+	ADDQ        aheadStep+80(FP), DX
+	VMOVUPS     (CX)(R12*8), Y5
+	VMOVUPS     32(CX)(R12*8), Y6
+	VMOVUPS     (AX)(R12*8), Y7
+	VMOVUPS     32(AX)(R12*8), Y8
+	VMOVUPS     (R11)(R12*8), Y9
+	VMOVUPS     32(R11)(R12*8), Y10
+	VCVTPS2PD   (DI)(R12*4), Y13
+	VCVTPS2PD   16(DI)(R12*4), Y14
+	VSUBPD      Y5, Y13, Y13
+	VSUBPD      Y6, Y14, Y14
+	VMULPD      Y1, Y13, Y11
+	VMULPD      Y1, Y14, Y12
+	VADDPD      Y11, Y7, Y7
+	VADDPD      Y12, Y8, Y8
+	VFMADD231PD Y13, Y11, Y9
+	VFMADD231PD Y14, Y12, Y10
+	VCVTPS2PD   (R8)(R12*4), Y13
+	VCVTPS2PD   16(R8)(R12*4), Y14
+	VSUBPD      Y5, Y13, Y13
+	VSUBPD      Y6, Y14, Y14
+	VMULPD      Y2, Y13, Y11
+	VMULPD      Y2, Y14, Y12
+	VADDPD      Y11, Y7, Y7
+	VADDPD      Y12, Y8, Y8
+	VFMADD231PD Y13, Y11, Y9
+	VFMADD231PD Y14, Y12, Y10
+	VCVTPS2PD   (R9)(R12*4), Y13
+	VCVTPS2PD   16(R9)(R12*4), Y14
+	VSUBPD      Y5, Y13, Y13
+	VSUBPD      Y6, Y14, Y14
+	VMULPD      Y3, Y13, Y11
+	VMULPD      Y3, Y14, Y12
+	VADDPD      Y11, Y7, Y7
+	VADDPD      Y12, Y8, Y8
+	VFMADD231PD Y13, Y11, Y9
+	VFMADD231PD Y14, Y12, Y10
+	VCVTPS2PD   (R10)(R12*4), Y13
+	VCVTPS2PD   16(R10)(R12*4), Y14
+	VSUBPD      Y5, Y13, Y13
+	VSUBPD      Y6, Y14, Y14
+	VMULPD      Y4, Y13, Y11
+	VMULPD      Y4, Y14, Y12
+	VADDPD      Y11, Y7, Y7
+	VADDPD      Y12, Y8, Y8
+	VFMADD231PD Y13, Y11, Y9
+	VFMADD231PD Y14, Y12, Y10
+	VMOVUPS     Y7, (AX)(R12*8)
+	VMOVUPS     Y8, 32(AX)(R12*8)
+	VMOVUPS     Y9, (R11)(R12*8)
+	VMOVUPS     Y10, 32(R11)(R12*8)
+	ADDQ        $+8, R12
+	SUBQ        $+8, R13
+	CMPQ        R13, $+8
+	JGE         loop3
+
+done4:
+	CMPQ R13, $+4
+	JLT  done6
+
+loop5:
+	VMOVUPS     (CX)(R12*8), Y5
+	VMOVUPS     (AX)(R12*8), Y6
+	VMOVUPS     (R11)(R12*8), Y7
+	VCVTPS2PD   (DI)(R12*4), Y9
+	VSUBPD      Y5, Y9, Y9
+	VMULPD      Y1, Y9, Y8
+	VADDPD      Y8, Y6, Y6
+	VFMADD231PD Y9, Y8, Y7
+	VCVTPS2PD   (R8)(R12*4), Y9
+	VSUBPD      Y5, Y9, Y9
+	VMULPD      Y2, Y9, Y8
+	VADDPD      Y8, Y6, Y6
+	VFMADD231PD Y9, Y8, Y7
+	VCVTPS2PD   (R9)(R12*4), Y9
+	VSUBPD      Y5, Y9, Y9
+	VMULPD      Y3, Y9, Y8
+	VADDPD      Y8, Y6, Y6
+	VFMADD231PD Y9, Y8, Y7
+	VCVTPS2PD   (R10)(R12*4), Y9
+	VSUBPD      Y5, Y9, Y9
+	VMULPD      Y4, Y9, Y8
+	VADDPD      Y8, Y6, Y6
+	VFMADD231PD Y9, Y8, Y7
+	VMOVUPS     Y6, (AX)(R12*8)
+	VMOVUPS     Y7, (R11)(R12*8)
+	ADDQ        $+4, R12
+	SUBQ        $+4, R13
+	CMPQ        R13, $+4
+	JGE         loop5
+
+done6:
+	TESTQ       $+2, R13
+	JEQ         skip7
+	VMOVUPS     (CX)(R12*8), X5
+	VMOVUPS     (AX)(R12*8), X6
+	VMOVUPS     (R11)(R12*8), X7
+	VMOVSD      (DI)(R12*4), X9
+	VCVTPS2PD   X9, Y9
+	VSUBPD      Y5, Y9, Y9
+	VMULPD      Y1, Y9, Y8
+	VADDPD      Y8, Y6, Y6
+	VFMADD231PD Y9, Y8, Y7
+	VMOVSD      (R8)(R12*4), X9
+	VCVTPS2PD   X9, Y9
+	VSUBPD      Y5, Y9, Y9
+	VMULPD      Y2, Y9, Y8
+	VADDPD      Y8, Y6, Y6
+	VFMADD231PD Y9, Y8, Y7
+	VMOVSD      (R9)(R12*4), X9
+	VCVTPS2PD   X9, Y9
+	VSUBPD      Y5, Y9, Y9
+	VMULPD      Y3, Y9, Y8
+	VADDPD      Y8, Y6, Y6
+	VFMADD231PD Y9, Y8, Y7
+	VMOVSD      (R10)(R12*4), X9
+	VCVTPS2PD   X9, Y9
+	VSUBPD      Y5, Y9, Y9
+	VMULPD      Y4, Y9, Y8
+	VADDPD      Y8, Y6, Y6
+	VFMADD231PD Y9, Y8, Y7
+	VMOVUPS     X6, (AX)(R12*8)
+	VMOVUPS     X7, (R11)(R12*8)
+	ADDQ        $+2, R12
+
+skip7:
+	TESTQ       $+1, R13
+	JEQ         skip8
+	VMOVSD      (CX)(R12*8), X5
+	VMOVSD      (AX)(R12*8), X6
+	VMOVSD      (R11)(R12*8), X7
+	VMOVSS      (DI)(R12*4), X9
+	VCVTPS2PD   X9, Y9
+	VSUBPD      Y5, Y9, Y9
+	VMULPD      Y1, Y9, Y8
+	VADDPD      Y8, Y6, Y6
+	VFMADD231PD Y9, Y8, Y7
+	VMOVSS      (R8)(R12*4), X9
+	VCVTPS2PD   X9, Y9
+	VSUBPD      Y5, Y9, Y9
+	VMULPD      Y2, Y9, Y8
+	VADDPD      Y8, Y6, Y6
+	VFMADD231PD Y9, Y8, Y7
+	VMOVSS      (R9)(R12*4), X9
+	VCVTPS2PD   X9, Y9
+	VSUBPD      Y5, Y9, Y9
+	VMULPD      Y3, Y9, Y8
+	VADDPD      Y8, Y6, Y6
+	VFMADD231PD Y9, Y8, Y7
+	VMOVSS      (R10)(R12*4), X9
+	VCVTPS2PD   X9, Y9
+	VSUBPD      Y5, Y9, Y9
+	VMULPD      Y4, Y9, Y8
+	VADDPD      Y8, Y6, Y6
+	VFMADD231PD Y9, Y8, Y7
+	VMOVSD      X6, (AX)(R12*8)
+	VMOVSD      X7, (R11)(R12*8)
+	ADDQ        $+1, R12
+
+skip8:
+	ADDQ $+32, BX
+	ADDQ $+32, perRow+0(FP)
+	SUBQ $+4, SI
+	CMPQ SI, $+4
+	JGE  loop1
+
+done2:
+	CMPQ SI, $+1
+	JLT  done10
+
+loop9:
+	MOVQ         (BX), DX
+	IMULQ        srcStride+24(FP), DX
+	ADDQ         src+16(FP), DX
+	MOVQ         perRow+0(FP), DI
+	VBROADCASTSD (DI), Y1
+	MOVQ         cols+48(FP), DI
+	LEAQ         (AX)(DI*8), DI
+	MOVQ         cols+48(FP), R9
+	XORQ         R8, R8
+	CMPQ         R9, $+8
+	JLT          done12
+
+loop11:
+	VMOVUPS     (CX)(R8*8), Y2
+	VMOVUPS     32(CX)(R8*8), Y3
+	VMOVUPS     (AX)(R8*8), Y4
+	VMOVUPS     32(AX)(R8*8), Y5
+	VMOVUPS     (DI)(R8*8), Y6
+	VMOVUPS     32(DI)(R8*8), Y7
+	VCVTPS2PD   (DX)(R8*4), Y10
+	VCVTPS2PD   16(DX)(R8*4), Y11
+	VSUBPD      Y2, Y10, Y10
+	VSUBPD      Y3, Y11, Y11
+	VMULPD      Y1, Y10, Y8
+	VMULPD      Y1, Y11, Y9
+	VADDPD      Y8, Y4, Y4
+	VADDPD      Y9, Y5, Y5
+	VFMADD231PD Y10, Y8, Y6
+	VFMADD231PD Y11, Y9, Y7
+	VMOVUPS     Y4, (AX)(R8*8)
+	VMOVUPS     Y5, 32(AX)(R8*8)
+	VMOVUPS     Y6, (DI)(R8*8)
+	VMOVUPS     Y7, 32(DI)(R8*8)
+	ADDQ        $+8, R8
+	SUBQ        $+8, R9
+	CMPQ        R9, $+8
+	JGE         loop11
+
+done12:
+	CMPQ R9, $+4
+	JLT  done14
+
+loop13:
+	VMOVUPS     (CX)(R8*8), Y2
+	VMOVUPS     (AX)(R8*8), Y3
+	VMOVUPS     (DI)(R8*8), Y4
+	VCVTPS2PD   (DX)(R8*4), Y6
+	VSUBPD      Y2, Y6, Y6
+	VMULPD      Y1, Y6, Y5
+	VADDPD      Y5, Y3, Y3
+	VFMADD231PD Y6, Y5, Y4
+	VMOVUPS     Y3, (AX)(R8*8)
+	VMOVUPS     Y4, (DI)(R8*8)
+	ADDQ        $+4, R8
+	SUBQ        $+4, R9
+	CMPQ        R9, $+4
+	JGE         loop13
+
+done14:
+	TESTQ       $+2, R9
+	JEQ         skip15
+	VMOVUPS     (CX)(R8*8), X2
+	VMOVUPS     (AX)(R8*8), X3
+	VMOVUPS     (DI)(R8*8), X4
+	VMOVSD      (DX)(R8*4), X6
+	VCVTPS2PD   X6, Y6
+	VSUBPD      Y2, Y6, Y6
+	VMULPD      Y1, Y6, Y5
+	VADDPD      Y5, Y3, Y3
+	VFMADD231PD Y6, Y5, Y4
+	VMOVUPS     X3, (AX)(R8*8)
+	VMOVUPS     X4, (DI)(R8*8)
+	ADDQ        $+2, R8
+
+skip15:
+	TESTQ       $+1, R9
+	JEQ         skip16
+	VMOVSD      (CX)(R8*8), X2
+	VMOVSD      (AX)(R8*8), X3
+	VMOVSD      (DI)(R8*8), X4
+	VMOVSS      (DX)(R8*4), X6
+	VCVTPS2PD   X6, Y6
+	VSUBPD      Y2, Y6, Y6
+	VMULPD      Y1, Y6, Y5
+	VADDPD      Y5, Y3, Y3
+	VFMADD231PD Y6, Y5, Y4
+	VMOVSD      X3, (AX)(R8*8)
+	VMOVSD      X4, (DI)(R8*8)
+	ADDQ        $+1, R8
+
+skip16:
+	ADDQ $+8, BX
+	ADDQ $+8, perRow+0(FP)
+	SUBQ $+1, SI
+	CMPQ SI, $+1
+	JGE  loop9
+
+done10:
+	VZEROUPPER
+	RET
+
+// func addMoments64AVX2(perRow *float64, perCol *float64, src *byte, srcStride int, rows *int, count int, cols int, shift *float64, scale *float64, ahead int, aheadStep int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·addMoments64AVX2(SB), NOSPLIT, $0-88
+	MOVQ perCol+8(FP), AX
+	MOVQ shift+56(FP), CX
+	MOVQ scale+64(FP), DX
+	MOVQ ahead+72(FP), DX
+	ADDQ src+16(FP), DX
+	MOVQ rows+32(FP), BX
+	MOVQ count+40(FP), SI
+	CMPQ SI, $+4
+	JLT  done2
+
+loop1:
+	MOVQ         (BX), DI
+	IMULQ        srcStride+24(FP), DI
+	ADDQ         src+16(FP), DI
+	MOVQ         8(BX), R8
+	IMULQ        srcStride+24(FP), R8
+	ADDQ         src+16(FP), R8
+	MOVQ         16(BX), R9
+	IMULQ        srcStride+24(FP), R9
+	ADDQ         src+16(FP), R9
+	MOVQ         24(BX), R10
+	IMULQ        srcStride+24(FP), R10
+	ADDQ         src+16(FP), R10
+	MOVQ         perRow+0(FP), R11
+	VBROADCASTSD (R11), Y1
+	VBROADCASTSD 8(R11), Y2
+	VBROADCASTSD 16(R11), Y3
+	VBROADCASTSD 24(R11), Y4
+	MOVQ         cols+48(FP), R11
+	LEAQ         (AX)(R11*8), R11
+	MOVQ         cols+48(FP), R13
+	XORQ         R12, R12
+	CMPQ         R13, $+8
+	JLT          done4
+
+loop3:
+	PREFETCHT0  (DX)
+	ADDQ        aheadStep+80(FP), DX
+	PREFETCHT0  (DX)
+	ADDQ        aheadStep+80(FP), DX
+	VMOVUPS     (CX)(R12*8), Y5
+	VMOVUPS     32(CX)(R12*8), Y6
+	VMOVUPS     (AX)(R12*8), Y7
+	VMOVUPS     32(AX)(R12*8), Y8
+	VMOVUPS     (R11)(R12*8), Y9
+	VMOVUPS     32(R11)(R12*8), Y10
+	VMOVUPS     (DI)(R12*8), Y13
+	VMOVUPS     32(DI)(R12*8), Y14
+	VSUBPD      Y5, Y13, Y13
+	VSUBPD      Y6, Y14, Y14
+	VMULPD      Y1, Y13, Y11
+	VMULPD      Y1, Y14, Y12
+	VADDPD      Y11, Y7, Y7
+	VADDPD      Y12, Y8, Y8
+	VFMADD231PD Y13, Y11, Y9
+	VFMADD231PD Y14, Y12, Y10
+	VMOVUPS     (R8)(R12*8), Y13
+	VMOVUPS     32(R8)(R12*8), Y14
+	VSUBPD      Y5, Y13, Y13
+	VSUBPD      Y6, Y14, Y14
+	VMULPD      Y2, Y13, Y11
+	VMULPD      Y2, Y14, Y12
+	VADDPD      Y11, Y7, Y7
+	VADDPD      Y12, Y8, Y8
+	VFMADD231PD Y13, Y11, Y9
+	VFMADD231PD Y14, Y12, Y10
+	VMOVUPS     (R9)(R12*8), Y13
+	VMOVUPS     32(R9)(R12*8), Y14
+	VSUBPD      Y5, Y13, Y13
+	VSUBPD      Y6, Y14, Y14
+	VMULPD      Y3, Y13, Y11
+	VMULPD      Y3, Y14, Y12
+	VADDPD      Y11, Y7, Y7
+	VADDPD      Y12, Y8, Y8
+	VFMADD231PD Y13, Y11, Y9
+	VFMADD231PD Y14, Y12, Y10
+	VMOVUPS     (R10)(R12*8), Y13
+	VMOVUPS     32(R10)(R12*8), Y14
+	VSUBPD      Y5, Y13, Y13
+	VSUBPD      Y6, Y14, Y14
+	VMULPD      Y4, Y13, Y11
+	VMULPD      Y4, Y14, Y12
+	VADDPD      Y11, Y7, Y7
+	VADDPD      Y12, Y8, Y8
+	VFMADD231PD Y13, Y11, Y9
+	VFMADD231PD Y14, Y12, Y10
+	VMOVUPS     Y7, (AX)(R12*8)
+	VMOVUPS     Y8, 32(AX)(R12*8)
+	VMOVUPS     Y9, (R11)(R12*8)
+	VMOVUPS     Y10, 32(R11)(R12*8)
+	ADDQ        $+8, R12
+	SUBQ        $+8, R13
+	CMPQ        R13, $+8
+	JGE         loop3
+
+done4:
+	CMPQ R13, $+4
+	JLT  done6
+
+loop5:
+	PREFETCHT0  (DX)
+	ADDQ        aheadStep+80(FP), DX
+	VMOVUPS     (CX)(R12*8), Y5
+	VMOVUPS     (AX)(R12*8), Y6
+	VMOVUPS     (R11)(R12*8), Y7
+	VMOVUPS     (DI)(R12*8), Y9
+	VSUBPD      Y5, Y9, Y9
+	VMULPD      Y1, Y9, Y8
+	VADDPD      Y8, Y6, Y6
+	VFMADD231PD Y9, Y8, Y7
+	VMOVUPS     (R8)(R12*8), Y9
+	VSUBPD      Y5, Y9, Y9
+	VMULPD      Y2, Y9, Y8
+	VADDPD      Y8, Y6, Y6
+	VFMADD231PD Y9, Y8, Y7
+	VMOVUPS     (R9)(R12*8), Y9
+	VSUBPD      Y5, Y9, Y9
+	VMULPD      Y3, Y9, Y8
+	VADDPD      Y8, Y6, Y6
+	VFMADD231PD Y9, Y8, Y7
+	VMOVUPS     (R10)(R12*8), Y9
+	VSUBPD      Y5, Y9, Y9
+	VMULPD      Y4, Y9, Y8
+	VADDPD      Y8, Y6, Y6
+	VFMADD231PD Y9, Y8, Y7
+	VMOVUPS     Y6, (AX)(R12*8)
+	VMOVUPS     Y7, (R11)(R12*8)
+	ADDQ        $+4, R12
+	SUBQ        $+4, R13
+	CMPQ        R13, $+4
+	JGE         loop5
+
+done6:
+	TESTQ       $+2, R13
+	JEQ         skip7
+	VMOVUPS     (CX)(R12*8), X5
+	VMOVUPS     (AX)(R12*8), X6
+	VMOVUPS     (R11)(R12*8), X7
+	VMOVUPS     (DI)(R12*8), X9
+	VSUBPD      Y5, Y9, Y9
+	VMULPD      Y1, Y9, Y8
+	VADDPD      Y8, Y6, Y6
+	VFMADD231PD Y9, Y8, Y7
+	VMOVUPS     (R8)(R12*8), X9
+	VSUBPD      Y5, Y9, Y9
+	VMULPD      Y2, Y9, Y8
+	VADDPD      Y8, Y6, Y6
+	VFMADD231PD Y9, Y8, Y7
+	VMOVUPS     (R9)(R12*8), X9
+	VSUBPD      Y5, Y9, Y9
+	VMULPD      Y3, Y9, Y8
+	VADDPD      Y8, Y6, Y6
+	VFMADD231PD Y9, Y8, Y7
+	VMOVUPS     (R10)(R12*8), X9
+	VSUBPD      Y5, Y9, Y9
+	VMULPD      Y4, Y9, Y8
+	VADDPD      Y8, Y6, Y6
+	VFMADD231PD Y9, Y8, Y7
+	VMOVUPS     X6, (AX)(R12*8)
+	VMOVUPS     X7, (R11)(R12*8)
+	ADDQ        $+2, R12
+
+skip7:
+	TESTQ       $+1, R13
+	JEQ         skip8
+	VMOVSD      (CX)(R12*8), X5
+	VMOVSD      (AX)(R12*8), X6
+	VMOVSD      (R11)(R12*8), X7
+	VMOVSD      (DI)(R12*8), X9
+	VSUBPD      Y5, Y9, Y9
+	VMULPD      Y1, Y9, Y8
+	VADDPD      Y8, Y6, Y6
+	VFMADD231PD Y9, Y8, Y7
+	VMOVSD      (R8)(R12*8), X9
+	VSUBPD      Y5, Y9, Y9
+	VMULPD      Y2, Y9, Y8
+	VADDPD      Y8, Y6, Y6
+	VFMADD231PD Y9, Y8, Y7
+	VMOVSD      (R9)(R12*8), X9
+	VSUBPD      Y5, Y9, Y9
+	VMULPD      Y3, Y9, Y8
+	VADDPD      Y8, Y6, Y6
+	VFMADD231PD Y9, Y8, Y7
+	VMOVSD      (R10)(R12*8), X9
+	VSUBPD      Y5, Y9, Y9
+	VMULPD      Y4, Y9, Y8
+	VADDPD      Y8, Y6, Y6
+	VFMADD231PD Y9, Y8, Y7
+	VMOVSD      X6, (AX)(R12*8)
+	VMOVSD      X7, (R11)(R12*8)
+	ADDQ        $+1, R12
+
+skip8:
+	ADDQ $+32, BX
+	ADDQ $+32, perRow+0(FP)
+	SUBQ $+4, SI
+	CMPQ SI, $+4
+	JGE  loop1
+
+done2:
+	CMPQ SI, $+1
+	JLT  done10
+
+loop9:
+	MOVQ         (BX), DX
+	IMULQ        srcStride+24(FP), DX
+	ADDQ         src+16(FP), DX
+	MOVQ         perRow+0(FP), DI
+	VBROADCASTSD (DI), Y1
+	MOVQ         cols+48(FP), DI
+	LEAQ         (AX)(DI*8), DI
+	MOVQ         cols+48(FP), R9
+	XORQ         R8, R8
+	CMPQ         R9, $+8
+	JLT          done12
+
+loop11:
+	VMOVUPS     (CX)(R8*8), Y2
+	VMOVUPS     32(CX)(R8*8), Y3
+	VMOVUPS     (AX)(R8*8), Y4
+	VMOVUPS     32(AX)(R8*8), Y5
+	VMOVUPS     (DI)(R8*8), Y6
+	VMOVUPS     32(DI)(R8*8), Y7
+	VMOVUPS     (DX)(R8*8), Y10
+	VMOVUPS     32(DX)(R8*8), Y11
+	VSUBPD      Y2, Y10, Y10
+	VSUBPD      Y3, Y11, Y11
+	VMULPD      Y1, Y10, Y8
+	VMULPD      Y1, Y11, Y9
+	VADDPD      Y8, Y4, Y4
+	VADDPD      Y9, Y5, Y5
+	VFMADD231PD Y10, Y8, Y6
+	VFMADD231PD Y11, Y9, Y7
+	VMOVUPS     Y4, (AX)(R8*8)
+	VMOVUPS     Y5, 32(AX)(R8*8)
+	VMOVUPS     Y6, (DI)(R8*8)
+	VMOVUPS     Y7, 32(DI)(R8*8)
+	ADDQ        $+8, R8
+	SUBQ        $+8, R9
+	CMPQ        R9, $+8
+	JGE         loop11
+
+done12:
+	CMPQ R9, $+4
+	JLT  done14
+
+loop13:
+	VMOVUPS     (CX)(R8*8), Y2
+	VMOVUPS     (AX)(R8*8), Y3
+	VMOVUPS     (DI)(R8*8), Y4
+	VMOVUPS     (DX)(R8*8), Y6
+	VSUBPD      Y2, Y6, Y6
+	VMULPD      Y1, Y6, Y5
+	VADDPD      Y5, Y3, Y3
+	VFMADD231PD Y6, Y5, Y4
+	VMOVUPS     Y3, (AX)(R8*8)
+	VMOVUPS     Y4, (DI)(R8*8)
+	ADDQ        $+4, R8
+	SUBQ        $+4, R9
+	CMPQ        R9, $+4
+	JGE         loop13
+
+done14:
+	TESTQ       $+2, R9
+	JEQ         skip15
+	VMOVUPS     (CX)(R8*8), X2
+	VMOVUPS     (AX)(R8*8), X3
+	VMOVUPS     (DI)(R8*8), X4
+	VMOVUPS     (DX)(R8*8), X6
+	VSUBPD      Y2, Y6, Y6
+	VMULPD      Y1, Y6, Y5
+	VADDPD      Y5, Y3, Y3
+	VFMADD231PD Y6, Y5, Y4
+	VMOVUPS     X3, (AX)(R8*8)
+	VMOVUPS     X4, (DI)(R8*8)
+	ADDQ        $+2, R8
+
+skip15:
+	TESTQ       $+1, R9
+	JEQ         skip16
+	VMOVSD      (CX)(R8*8), X2
+	VMOVSD      (AX)(R8*8), X3
+	VMOVSD      (DI)(R8*8), X4
+	VMOVSD      (DX)(R8*8), X6
+	VSUBPD      Y2, Y6, Y6
+	VMULPD      Y1, Y6, Y5
+	VADDPD      Y5, Y3, Y3
+	VFMADD231PD Y6, Y5, Y4
+	VMOVSD      X3, (AX)(R8*8)
+	VMOVSD      X4, (DI)(R8*8)
+	ADDQ        $+1, R8
+
+skip16:
+	ADDQ $+8, BX
+	ADDQ $+8, perRow+0(FP)
+	SUBQ $+1, SI
+	CMPQ SI, $+1
 	JGE  loop9
 
 done10:
@@ -8948,6 +10147,560 @@ done118:
 	JMP end1
 
 wider116:
+end1:
+	VZEROUPPER
+	RET
+
+// func stream32AVX2(c *byte, cStride int, a *byte, aRowStride int, aColStride int, b *byte, bStride int, rows int, depth int, cols int, add bool, sign float32)
+// Requires: AVX, FMA3, MMX+
+TEXT ·stream32AVX2(SB), NOSPLIT, $0-88
+	MOVQ   c+0(FP), AX
+	MOVQ   a+16(FP), CX
+	MOVQ   bStride+48(FP), DX
+	MOVQ   aRowStride+24(FP), BX
+	MOVQ   aColStride+32(FP), SI
+	LEAQ   (BX)(BX*2), DI
+	MOVQ   rows+56(FP), R8
+	MOVQ   cols+72(FP), R9
+	IMUL3Q $+4, R9, R9
+	CMPQ   R9, $+96
+	JGT    wider2
+
+	// A strip of up to 96 bytes.
+	SUBQ $+32, R9
+	CMPQ R8, $+4
+	JLT  done4
+
+loop3:
+	MOVQ       AX, R10
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	VXORPS     Y9, Y9, Y9
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Y10, Y10, Y10
+	VXORPS     Y11, Y11, Y11
+	VXORPS     Y12, Y12, Y12
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	MOVQ       b+40(FP), R10
+	MOVQ       depth+64(FP), R11
+	MOVQ       CX, R12
+
+depth5:
+	PREFETCHT0   64(R12)
+	PREFETCHT0   192(R10)
+	PREFETCHT0   256(R10)
+	VMOVUPS      (R10), Y13
+	VMOVUPS      32(R10), Y14
+	VMOVUPS      (R10)(R9*1), Y15
+	VBROADCASTSS (R12), Y0
+	VFMADD231PS  Y13, Y0, Y1
+	VFMADD231PS  Y14, Y0, Y2
+	VFMADD231PS  Y15, Y0, Y3
+	VBROADCASTSS (R12)(BX*1), Y0
+	VFMADD231PS  Y13, Y0, Y4
+	VFMADD231PS  Y14, Y0, Y5
+	VFMADD231PS  Y15, Y0, Y6
+	VBROADCASTSS (R12)(BX*2), Y0
+	VFMADD231PS  Y13, Y0, Y7
+	VFMADD231PS  Y14, Y0, Y8
+	VFMADD231PS  Y15, Y0, Y9
+	VBROADCASTSS (R12)(DI*1), Y0
+	VFMADD231PS  Y13, Y0, Y10
+	VFMADD231PS  Y14, Y0, Y11
+	VFMADD231PS  Y15, Y0, Y12
+	ADDQ         SI, R12
+	ADDQ         DX, R10
+	DECQ         R11
+	JNE          depth5
+	CMPB         add+80(FP), $0x00
+	JEQ          overwrite6
+	VBROADCASTSS sign+84(FP), Y0
+	MOVQ         AX, R10
+	VMOVUPS      (R10), Y13
+	VFMADD213PS  Y13, Y0, Y1
+	VMOVUPS      32(R10), Y13
+	VFMADD213PS  Y13, Y0, Y2
+	VMOVUPS      (R10)(R9*1), Y13
+	VFMADD213PS  Y13, Y0, Y3
+	ADDQ         cStride+8(FP), R10
+	VMOVUPS      (R10), Y13
+	VFMADD213PS  Y13, Y0, Y4
+	VMOVUPS      32(R10), Y13
+	VFMADD213PS  Y13, Y0, Y5
+	VMOVUPS      (R10)(R9*1), Y13
+	VFMADD213PS  Y13, Y0, Y6
+	ADDQ         cStride+8(FP), R10
+	VMOVUPS      (R10), Y13
+	VFMADD213PS  Y13, Y0, Y7
+	VMOVUPS      32(R10), Y13
+	VFMADD213PS  Y13, Y0, Y8
+	VMOVUPS      (R10)(R9*1), Y13
+	VFMADD213PS  Y13, Y0, Y9
+	ADDQ         cStride+8(FP), R10
+	VMOVUPS      (R10), Y13
+	VFMADD213PS  Y13, Y0, Y10
+	VMOVUPS      32(R10), Y13
+	VFMADD213PS  Y13, Y0, Y11
+	VMOVUPS      (R10)(R9*1), Y13
+	VFMADD213PS  Y13, Y0, Y12
+	ADDQ         cStride+8(FP), R10
+
+overwrite6:
+	VMOVUPS Y1, (AX)
+	VMOVUPS Y2, 32(AX)
+	VMOVUPS Y3, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Y4, (AX)
+	VMOVUPS Y5, 32(AX)
+	VMOVUPS Y6, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Y7, (AX)
+	VMOVUPS Y8, 32(AX)
+	VMOVUPS Y9, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Y10, (AX)
+	VMOVUPS Y11, 32(AX)
+	VMOVUPS Y12, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	SUBQ    $+4, R8
+	CMPQ    R8, $+4
+	JGE     loop3
+
+done4:
+	CMPQ R8, $+2
+	JLT  done8
+
+loop7:
+	MOVQ       AX, DI
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	PREFETCHT0 31(DI)(R9*1)
+	ADDQ       cStride+8(FP), DI
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	PREFETCHT0 31(DI)(R9*1)
+	ADDQ       cStride+8(FP), DI
+	MOVQ       b+40(FP), DI
+	MOVQ       depth+64(FP), R10
+	MOVQ       CX, R11
+
+depth9:
+	PREFETCHT0   64(R11)
+	PREFETCHT0   192(DI)
+	PREFETCHT0   256(DI)
+	VMOVUPS      (DI), Y7
+	VMOVUPS      32(DI), Y8
+	VMOVUPS      (DI)(R9*1), Y9
+	VBROADCASTSS (R11), Y0
+	VFMADD231PS  Y7, Y0, Y1
+	VFMADD231PS  Y8, Y0, Y2
+	VFMADD231PS  Y9, Y0, Y3
+	VBROADCASTSS (R11)(BX*1), Y0
+	VFMADD231PS  Y7, Y0, Y4
+	VFMADD231PS  Y8, Y0, Y5
+	VFMADD231PS  Y9, Y0, Y6
+	ADDQ         SI, R11
+	ADDQ         DX, DI
+	DECQ         R10
+	JNE          depth9
+	CMPB         add+80(FP), $0x00
+	JEQ          overwrite10
+	VBROADCASTSS sign+84(FP), Y0
+	MOVQ         AX, DI
+	VMOVUPS      (DI), Y7
+	VFMADD213PS  Y7, Y0, Y1
+	VMOVUPS      32(DI), Y7
+	VFMADD213PS  Y7, Y0, Y2
+	VMOVUPS      (DI)(R9*1), Y7
+	VFMADD213PS  Y7, Y0, Y3
+	ADDQ         cStride+8(FP), DI
+	VMOVUPS      (DI), Y7
+	VFMADD213PS  Y7, Y0, Y4
+	VMOVUPS      32(DI), Y7
+	VFMADD213PS  Y7, Y0, Y5
+	VMOVUPS      (DI)(R9*1), Y7
+	VFMADD213PS  Y7, Y0, Y6
+	ADDQ         cStride+8(FP), DI
+
+overwrite10:
+	VMOVUPS Y1, (AX)
+	VMOVUPS Y2, 32(AX)
+	VMOVUPS Y3, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Y4, (AX)
+	VMOVUPS Y5, 32(AX)
+	VMOVUPS Y6, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	SUBQ    $+2, R8
+	CMPQ    R8, $+2
+	JGE     loop7
+
+done8:
+	CMPQ R8, $+1
+	JLT  done12
+
+loop11:
+	MOVQ       AX, DI
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	PREFETCHT0 31(DI)(R9*1)
+	ADDQ       cStride+8(FP), DI
+	MOVQ       b+40(FP), DI
+	MOVQ       depth+64(FP), R10
+	MOVQ       CX, R11
+
+depth13:
+	PREFETCHT0   192(DI)
+	PREFETCHT0   256(DI)
+	VBROADCASTSS (R11), Y0
+	VMOVUPS      (DI), Y4
+	VFMADD231PS  Y4, Y0, Y1
+	VMOVUPS      32(DI), Y4
+	VFMADD231PS  Y4, Y0, Y2
+	VMOVUPS      (DI)(R9*1), Y4
+	VFMADD231PS  Y4, Y0, Y3
+	ADDQ         SI, R11
+	ADDQ         DX, DI
+	DECQ         R10
+	JNE          depth13
+	CMPB         add+80(FP), $0x00
+	JEQ          overwrite14
+	VBROADCASTSS sign+84(FP), Y0
+	MOVQ         AX, DI
+	VMOVUPS      (DI), Y4
+	VFMADD213PS  Y4, Y0, Y1
+	VMOVUPS      32(DI), Y4
+	VFMADD213PS  Y4, Y0, Y2
+	VMOVUPS      (DI)(R9*1), Y4
+	VFMADD213PS  Y4, Y0, Y3
+	ADDQ         cStride+8(FP), DI
+
+overwrite14:
+	VMOVUPS Y1, (AX)
+	VMOVUPS Y2, 32(AX)
+	VMOVUPS Y3, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	SUBQ    $+1, R8
+	CMPQ    R8, $+1
+	JGE     loop11
+
+done12:
+	JMP end1
+
+wider2:
+end1:
+	VZEROUPPER
+	RET
+
+// func stream64AVX2(c *byte, cStride int, a *byte, aRowStride int, aColStride int, b *byte, bStride int, rows int, depth int, cols int, add bool, sign float64)
+// Requires: AVX, FMA3, MMX+
+TEXT ·stream64AVX2(SB), NOSPLIT, $0-96
+	MOVQ   c+0(FP), AX
+	MOVQ   a+16(FP), CX
+	MOVQ   bStride+48(FP), DX
+	MOVQ   aRowStride+24(FP), BX
+	MOVQ   aColStride+32(FP), SI
+	LEAQ   (BX)(BX*2), DI
+	MOVQ   rows+56(FP), R8
+	MOVQ   cols+72(FP), R9
+	IMUL3Q $+8, R9, R9
+	CMPQ   R9, $+96
+	JGT    wider2
+
+	// A strip of up to 96 bytes.
+	SUBQ $+32, R9
+	CMPQ R8, $+4
+	JLT  done4
+
+loop3:
+	MOVQ       AX, R10
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	VXORPS     Y9, Y9, Y9
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Y10, Y10, Y10
+	VXORPS     Y11, Y11, Y11
+	VXORPS     Y12, Y12, Y12
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	MOVQ       b+40(FP), R10
+	MOVQ       depth+64(FP), R11
+	MOVQ       CX, R12
+
+depth5:
+	PREFETCHT0   64(R12)
+	PREFETCHT0   192(R10)
+	PREFETCHT0   256(R10)
+	VMOVUPS      (R10), Y13
+	VMOVUPS      32(R10), Y14
+	VMOVUPS      (R10)(R9*1), Y15
+	VBROADCASTSD (R12), Y0
+	VFMADD231PD  Y13, Y0, Y1
+	VFMADD231PD  Y14, Y0, Y2
+	VFMADD231PD  Y15, Y0, Y3
+	VBROADCASTSD (R12)(BX*1), Y0
+	VFMADD231PD  Y13, Y0, Y4
+	VFMADD231PD  Y14, Y0, Y5
+	VFMADD231PD  Y15, Y0, Y6
+	VBROADCASTSD (R12)(BX*2), Y0
+	VFMADD231PD  Y13, Y0, Y7
+	VFMADD231PD  Y14, Y0, Y8
+	VFMADD231PD  Y15, Y0, Y9
+	VBROADCASTSD (R12)(DI*1), Y0
+	VFMADD231PD  Y13, Y0, Y10
+	VFMADD231PD  Y14, Y0, Y11
+	VFMADD231PD  Y15, Y0, Y12
+	ADDQ         SI, R12
+	ADDQ         DX, R10
+	DECQ         R11
+	JNE          depth5
+	CMPB         add+80(FP), $0x00
+	JEQ          overwrite6
+	VBROADCASTSD sign+88(FP), Y0
+	MOVQ         AX, R10
+	VMOVUPS      (R10), Y13
+	VFMADD213PD  Y13, Y0, Y1
+	VMOVUPS      32(R10), Y13
+	VFMADD213PD  Y13, Y0, Y2
+	VMOVUPS      (R10)(R9*1), Y13
+	VFMADD213PD  Y13, Y0, Y3
+	ADDQ         cStride+8(FP), R10
+	VMOVUPS      (R10), Y13
+	VFMADD213PD  Y13, Y0, Y4
+	VMOVUPS      32(R10), Y13
+	VFMADD213PD  Y13, Y0, Y5
+	VMOVUPS      (R10)(R9*1), Y13
+	VFMADD213PD  Y13, Y0, Y6
+	ADDQ         cStride+8(FP), R10
+	VMOVUPS      (R10), Y13
+	VFMADD213PD  Y13, Y0, Y7
+	VMOVUPS      32(R10), Y13
+	VFMADD213PD  Y13, Y0, Y8
+	VMOVUPS      (R10)(R9*1), Y13
+	VFMADD213PD  Y13, Y0, Y9
+	ADDQ         cStride+8(FP), R10
+	VMOVUPS      (R10), Y13
+	VFMADD213PD  Y13, Y0, Y10
+	VMOVUPS      32(R10), Y13
+	VFMADD213PD  Y13, Y0, Y11
+	VMOVUPS      (R10)(R9*1), Y13
+	VFMADD213PD  Y13, Y0, Y12
+	ADDQ         cStride+8(FP), R10
+
+overwrite6:
+	VMOVUPS Y1, (AX)
+	VMOVUPS Y2, 32(AX)
+	VMOVUPS Y3, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Y4, (AX)
+	VMOVUPS Y5, 32(AX)
+	VMOVUPS Y6, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Y7, (AX)
+	VMOVUPS Y8, 32(AX)
+	VMOVUPS Y9, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Y10, (AX)
+	VMOVUPS Y11, 32(AX)
+	VMOVUPS Y12, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	SUBQ    $+4, R8
+	CMPQ    R8, $+4
+	JGE     loop3
+
+done4:
+	CMPQ R8, $+2
+	JLT  done8
+
+loop7:
+	MOVQ       AX, DI
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	PREFETCHT0 31(DI)(R9*1)
+	ADDQ       cStride+8(FP), DI
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	PREFETCHT0 31(DI)(R9*1)
+	ADDQ       cStride+8(FP), DI
+	MOVQ       b+40(FP), DI
+	MOVQ       depth+64(FP), R10
+	MOVQ       CX, R11
+
+depth9:
+	PREFETCHT0   64(R11)
+	PREFETCHT0   192(DI)
+	PREFETCHT0   256(DI)
+	VMOVUPS      (DI), Y7
+	VMOVUPS      32(DI), Y8
+	VMOVUPS      (DI)(R9*1), Y9
+	VBROADCASTSD (R11), Y0
+	VFMADD231PD  Y7, Y0, Y1
+	VFMADD231PD  Y8, Y0, Y2
+	VFMADD231PD  Y9, Y0, Y3
+	VBROADCASTSD (R11)(BX*1), Y0
+	VFMADD231PD  Y7, Y0, Y4
+	VFMADD231PD  Y8, Y0, Y5
+	VFMADD231PD  Y9, Y0, Y6
+	ADDQ         SI, R11
+	ADDQ         DX, DI
+	DECQ         R10
+	JNE          depth9
+	CMPB         add+80(FP), $0x00
+	JEQ          overwrite10
+	VBROADCASTSD sign+88(FP), Y0
+	MOVQ         AX, DI
+	VMOVUPS      (DI), Y7
+	VFMADD213PD  Y7, Y0, Y1
+	VMOVUPS      32(DI), Y7
+	VFMADD213PD  Y7, Y0, Y2
+	VMOVUPS      (DI)(R9*1), Y7
+	VFMADD213PD  Y7, Y0, Y3
+	ADDQ         cStride+8(FP), DI
+	VMOVUPS      (DI), Y7
+	VFMADD213PD  Y7, Y0, Y4
+	VMOVUPS      32(DI), Y7
+	VFMADD213PD  Y7, Y0, Y5
+	VMOVUPS      (DI)(R9*1), Y7
+	VFMADD213PD  Y7, Y0, Y6
+	ADDQ         cStride+8(FP), DI
+
+overwrite10:
+	VMOVUPS Y1, (AX)
+	VMOVUPS Y2, 32(AX)
+	VMOVUPS Y3, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Y4, (AX)
+	VMOVUPS Y5, 32(AX)
+	VMOVUPS Y6, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	SUBQ    $+2, R8
+	CMPQ    R8, $+2
+	JGE     loop7
+
+done8:
+	CMPQ R8, $+1
+	JLT  done12
+
+loop11:
+	MOVQ       AX, DI
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	PREFETCHT0 31(DI)(R9*1)
+	ADDQ       cStride+8(FP), DI
+	MOVQ       b+40(FP), DI
+	MOVQ       depth+64(FP), R10
+	MOVQ       CX, R11
+
+depth13:
+	PREFETCHT0   192(DI)
+	PREFETCHT0   256(DI)
+	VBROADCASTSD (R11), Y0
+	VMOVUPS      (DI), Y4
+	VFMADD231PD  Y4, Y0, Y1
+	VMOVUPS      32(DI), Y4
+	VFMADD231PD  Y4, Y0, Y2
+	VMOVUPS      (DI)(R9*1), Y4
+	VFMADD231PD  Y4, Y0, Y3
+	ADDQ         SI, R11
+	ADDQ         DX, DI
+	DECQ         R10
+	JNE          depth13
+	CMPB         add+80(FP), $0x00
+	JEQ          overwrite14
+	VBROADCASTSD sign+88(FP), Y0
+	MOVQ         AX, DI
+	VMOVUPS      (DI), Y4
+	VFMADD213PD  Y4, Y0, Y1
+	VMOVUPS      32(DI), Y4
+	VFMADD213PD  Y4, Y0, Y2
+	VMOVUPS      (DI)(R9*1), Y4
+	VFMADD213PD  Y4, Y0, Y3
+	ADDQ         cStride+8(FP), DI
+
+overwrite14:
+	VMOVUPS Y1, (AX)
+	VMOVUPS Y2, 32(AX)
+	VMOVUPS Y3, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	SUBQ    $+1, R8
+	CMPQ    R8, $+1
+	JGE     loop11
+
+done12:
+	JMP end1
+
+wider2:
 end1:
 	VZEROUPPER
 	RET

@@ -297,6 +297,707 @@ skip7:
 	VZEROUPPER
 	RET
 
+// func fourDotsAVX512(c *float64, cStride int, vectors *[]float64, b *float64, bStride int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·fourDotsAVX512(SB), NOSPLIT, $0-56
+	MOVQ vectors+16(FP), AX
+	MOVQ (AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 48(AX), BX
+	MOVQ 72(AX), AX
+	CMPQ rows+40(FP), $+3
+	JLT  done2
+
+loop1:
+	MOVQ   b+24(FP), SI
+	MOVQ   bStride+32(FP), DI
+	ADDQ   DI, b+24(FP)
+	MOVQ   b+24(FP), DI
+	MOVQ   bStride+32(FP), R8
+	ADDQ   R8, b+24(FP)
+	MOVQ   b+24(FP), R8
+	MOVQ   bStride+32(FP), R9
+	ADDQ   R9, b+24(FP)
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	MOVQ   cols+48(FP), R10
+	XORQ   R9, R9
+	CMPQ   R10, $+8
+	JLT    done4
+
+loop3:
+	VMOVUPS     (SI)(R9*8), Z13
+	VMOVUPS     (DI)(R9*8), Z14
+	VMOVUPS     (R8)(R9*8), Z15
+	VMOVUPS     (CX)(R9*8), Z0
+	VFMADD231PD Z13, Z0, Z1
+	VFMADD231PD Z14, Z0, Z2
+	VFMADD231PD Z15, Z0, Z3
+	VMOVUPS     (DX)(R9*8), Z0
+	VFMADD231PD Z13, Z0, Z4
+	VFMADD231PD Z14, Z0, Z5
+	VFMADD231PD Z15, Z0, Z6
+	VMOVUPS     (BX)(R9*8), Z0
+	VFMADD231PD Z13, Z0, Z7
+	VFMADD231PD Z14, Z0, Z8
+	VFMADD231PD Z15, Z0, Z9
+	VMOVUPS     (AX)(R9*8), Z0
+	VFMADD231PD Z13, Z0, Z10
+	VFMADD231PD Z14, Z0, Z11
+	VFMADD231PD Z15, Z0, Z12
+	ADDQ        $+8, R9
+	SUBQ        $+8, R10
+	CMPQ        R10, $+8
+	JGE         loop3
+
+done4:
+	CMPQ R10, $+8
+	JLT  done6
+
+loop5:
+	VMOVUPS     (SI)(R9*8), Z13
+	VMOVUPS     (DI)(R9*8), Z14
+	VMOVUPS     (R8)(R9*8), Z15
+	VMOVUPS     (CX)(R9*8), Z0
+	VFMADD231PD Z13, Z0, Z1
+	VFMADD231PD Z14, Z0, Z2
+	VFMADD231PD Z15, Z0, Z3
+	VMOVUPS     (DX)(R9*8), Z0
+	VFMADD231PD Z13, Z0, Z4
+	VFMADD231PD Z14, Z0, Z5
+	VFMADD231PD Z15, Z0, Z6
+	VMOVUPS     (BX)(R9*8), Z0
+	VFMADD231PD Z13, Z0, Z7
+	VFMADD231PD Z14, Z0, Z8
+	VFMADD231PD Z15, Z0, Z9
+	VMOVUPS     (AX)(R9*8), Z0
+	VFMADD231PD Z13, Z0, Z10
+	VFMADD231PD Z14, Z0, Z11
+	VFMADD231PD Z15, Z0, Z12
+	ADDQ        $+8, R9
+	SUBQ        $+8, R10
+	CMPQ        R10, $+8
+	JGE         loop5
+
+done6:
+	TESTQ       $+4, R10
+	JEQ         skip7
+	VMOVUPS     (SI)(R9*8), Y13
+	VMOVUPS     (DI)(R9*8), Y14
+	VMOVUPS     (R8)(R9*8), Y15
+	VMOVUPS     (CX)(R9*8), Y0
+	VFMADD231PD Z13, Z0, Z1
+	VFMADD231PD Z14, Z0, Z2
+	VFMADD231PD Z15, Z0, Z3
+	VMOVUPS     (DX)(R9*8), Y0
+	VFMADD231PD Z13, Z0, Z4
+	VFMADD231PD Z14, Z0, Z5
+	VFMADD231PD Z15, Z0, Z6
+	VMOVUPS     (BX)(R9*8), Y0
+	VFMADD231PD Z13, Z0, Z7
+	VFMADD231PD Z14, Z0, Z8
+	VFMADD231PD Z15, Z0, Z9
+	VMOVUPS     (AX)(R9*8), Y0
+	VFMADD231PD Z13, Z0, Z10
+	VFMADD231PD Z14, Z0, Z11
+	VFMADD231PD Z15, Z0, Z12
+	ADDQ        $+4, R9
+
+skip7:
+	TESTQ       $+2, R10
+	JEQ         skip8
+	VMOVUPS     (SI)(R9*8), X13
+	VMOVUPS     (DI)(R9*8), X14
+	VMOVUPS     (R8)(R9*8), X15
+	VMOVUPS     (CX)(R9*8), X0
+	VFMADD231PD Z13, Z0, Z1
+	VFMADD231PD Z14, Z0, Z2
+	VFMADD231PD Z15, Z0, Z3
+	VMOVUPS     (DX)(R9*8), X0
+	VFMADD231PD Z13, Z0, Z4
+	VFMADD231PD Z14, Z0, Z5
+	VFMADD231PD Z15, Z0, Z6
+	VMOVUPS     (BX)(R9*8), X0
+	VFMADD231PD Z13, Z0, Z7
+	VFMADD231PD Z14, Z0, Z8
+	VFMADD231PD Z15, Z0, Z9
+	VMOVUPS     (AX)(R9*8), X0
+	VFMADD231PD Z13, Z0, Z10
+	VFMADD231PD Z14, Z0, Z11
+	VFMADD231PD Z15, Z0, Z12
+	ADDQ        $+2, R9
+
+skip8:
+	TESTQ       $+1, R10
+	JEQ         skip9
+	VMOVSD      (SI)(R9*8), X13
+	VMOVSD      (DI)(R9*8), X14
+	VMOVSD      (R8)(R9*8), X15
+	VMOVSD      (CX)(R9*8), X0
+	VFMADD231PD Z13, Z0, Z1
+	VFMADD231PD Z14, Z0, Z2
+	VFMADD231PD Z15, Z0, Z3
+	VMOVSD      (DX)(R9*8), X0
+	VFMADD231PD Z13, Z0, Z4
+	VFMADD231PD Z14, Z0, Z5
+	VFMADD231PD Z15, Z0, Z6
+	VMOVSD      (BX)(R9*8), X0
+	VFMADD231PD Z13, Z0, Z7
+	VFMADD231PD Z14, Z0, Z8
+	VFMADD231PD Z15, Z0, Z9
+	VMOVSD      (AX)(R9*8), X0
+	VFMADD231PD Z13, Z0, Z10
+	VFMADD231PD Z14, Z0, Z11
+	VFMADD231PD Z15, Z0, Z12
+	ADDQ        $+1, R9
+
+skip9:
+	MOVQ       c+0(FP), SI
+	VSHUFF64X2 $0x4e, Z1, Z1, Z0
+	VADDPD     Z0, Z1, Z1
+	VSHUFF64X2 $0xb1, Z1, Z1, Z0
+	VADDPD     Z0, Z1, Z1
+	VPERMILPD  $0x55, Z1, Z0
+	VADDPD     Z0, Z1, Z1
+	VSHUFF64X2 $0x4e, Z2, Z2, Z0
+	VADDPD     Z0, Z2, Z2
+	VSHUFF64X2 $0xb1, Z2, Z2, Z0
+	VADDPD     Z0, Z2, Z2
+	VPERMILPD  $0x55, Z2, Z0
+	VADDPD     Z0, Z2, Z2
+	VSHUFF64X2 $0x4e, Z3, Z3, Z0
+	VADDPD     Z0, Z3, Z3
+	VSHUFF64X2 $0xb1, Z3, Z3, Z0
+	VADDPD     Z0, Z3, Z3
+	VPERMILPD  $0x55, Z3, Z0
+	VADDPD     Z0, Z3, Z3
+	VMOVSD     X1, (SI)
+	VMOVSD     X2, 8(SI)
+	VMOVSD     X3, 16(SI)
+	ADDQ       cStride+8(FP), SI
+	VSHUFF64X2 $0x4e, Z4, Z4, Z0
+	VADDPD     Z0, Z4, Z4
+	VSHUFF64X2 $0xb1, Z4, Z4, Z0
+	VADDPD     Z0, Z4, Z4
+	VPERMILPD  $0x55, Z4, Z0
+	VADDPD     Z0, Z4, Z4
+	VSHUFF64X2 $0x4e, Z5, Z5, Z0
+	VADDPD     Z0, Z5, Z5
+	VSHUFF64X2 $0xb1, Z5, Z5, Z0
+	VADDPD     Z0, Z5, Z5
+	VPERMILPD  $0x55, Z5, Z0
+	VADDPD     Z0, Z5, Z5
+	VSHUFF64X2 $0x4e, Z6, Z6, Z0
+	VADDPD     Z0, Z6, Z6
+	VSHUFF64X2 $0xb1, Z6, Z6, Z0
+	VADDPD     Z0, Z6, Z6
+	VPERMILPD  $0x55, Z6, Z0
+	VADDPD     Z0, Z6, Z6
+	VMOVSD     X4, (SI)
+	VMOVSD     X5, 8(SI)
+	VMOVSD     X6, 16(SI)
+	ADDQ       cStride+8(FP), SI
+	VSHUFF64X2 $0x4e, Z7, Z7, Z0
+	VADDPD     Z0, Z7, Z7
+	VSHUFF64X2 $0xb1, Z7, Z7, Z0
+	VADDPD     Z0, Z7, Z7
+	VPERMILPD  $0x55, Z7, Z0
+	VADDPD     Z0, Z7, Z7
+	VSHUFF64X2 $0x4e, Z8, Z8, Z0
+	VADDPD     Z0, Z8, Z8
+	VSHUFF64X2 $0xb1, Z8, Z8, Z0
+	VADDPD     Z0, Z8, Z8
+	VPERMILPD  $0x55, Z8, Z0
+	VADDPD     Z0, Z8, Z8
+	VSHUFF64X2 $0x4e, Z9, Z9, Z0
+	VADDPD     Z0, Z9, Z9
+	VSHUFF64X2 $0xb1, Z9, Z9, Z0
+	VADDPD     Z0, Z9, Z9
+	VPERMILPD  $0x55, Z9, Z0
+	VADDPD     Z0, Z9, Z9
+	VMOVSD     X7, (SI)
+	VMOVSD     X8, 8(SI)
+	VMOVSD     X9, 16(SI)
+	ADDQ       cStride+8(FP), SI
+	VSHUFF64X2 $0x4e, Z10, Z10, Z0
+	VADDPD     Z0, Z10, Z10
+	VSHUFF64X2 $0xb1, Z10, Z10, Z0
+	VADDPD     Z0, Z10, Z10
+	VPERMILPD  $0x55, Z10, Z0
+	VADDPD     Z0, Z10, Z10
+	VSHUFF64X2 $0x4e, Z11, Z11, Z0
+	VADDPD     Z0, Z11, Z11
+	VSHUFF64X2 $0xb1, Z11, Z11, Z0
+	VADDPD     Z0, Z11, Z11
+	VPERMILPD  $0x55, Z11, Z0
+	VADDPD     Z0, Z11, Z11
+	VSHUFF64X2 $0x4e, Z12, Z12, Z0
+	VADDPD     Z0, Z12, Z12
+	VSHUFF64X2 $0xb1, Z12, Z12, Z0
+	VADDPD     Z0, Z12, Z12
+	VPERMILPD  $0x55, Z12, Z0
+	VADDPD     Z0, Z12, Z12
+	VMOVSD     X10, (SI)
+	VMOVSD     X11, 8(SI)
+	VMOVSD     X12, 16(SI)
+	ADDQ       cStride+8(FP), SI
+	ADDQ       $+24, c+0(FP)
+	SUBQ       $+3, rows+40(FP)
+	CMPQ       rows+40(FP), $+3
+	JGE        loop1
+
+done2:
+	CMPQ rows+40(FP), $+2
+	JLT  done11
+
+loop10:
+	MOVQ   b+24(FP), SI
+	MOVQ   bStride+32(FP), DI
+	ADDQ   DI, b+24(FP)
+	MOVQ   b+24(FP), DI
+	MOVQ   bStride+32(FP), R8
+	ADDQ   R8, b+24(FP)
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	MOVQ   cols+48(FP), R9
+	XORQ   R8, R8
+	CMPQ   R9, $+8
+	JLT    done13
+
+loop12:
+	VMOVUPS     (SI)(R8*8), Z9
+	VMOVUPS     (DI)(R8*8), Z10
+	VMOVUPS     (CX)(R8*8), Z0
+	VFMADD231PD Z9, Z0, Z1
+	VFMADD231PD Z10, Z0, Z2
+	VMOVUPS     (DX)(R8*8), Z0
+	VFMADD231PD Z9, Z0, Z3
+	VFMADD231PD Z10, Z0, Z4
+	VMOVUPS     (BX)(R8*8), Z0
+	VFMADD231PD Z9, Z0, Z5
+	VFMADD231PD Z10, Z0, Z6
+	VMOVUPS     (AX)(R8*8), Z0
+	VFMADD231PD Z9, Z0, Z7
+	VFMADD231PD Z10, Z0, Z8
+	ADDQ        $+8, R8
+	SUBQ        $+8, R9
+	CMPQ        R9, $+8
+	JGE         loop12
+
+done13:
+	CMPQ R9, $+8
+	JLT  done15
+
+loop14:
+	VMOVUPS     (SI)(R8*8), Z9
+	VMOVUPS     (DI)(R8*8), Z10
+	VMOVUPS     (CX)(R8*8), Z0
+	VFMADD231PD Z9, Z0, Z1
+	VFMADD231PD Z10, Z0, Z2
+	VMOVUPS     (DX)(R8*8), Z0
+	VFMADD231PD Z9, Z0, Z3
+	VFMADD231PD Z10, Z0, Z4
+	VMOVUPS     (BX)(R8*8), Z0
+	VFMADD231PD Z9, Z0, Z5
+	VFMADD231PD Z10, Z0, Z6
+	VMOVUPS     (AX)(R8*8), Z0
+	VFMADD231PD Z9, Z0, Z7
+	VFMADD231PD Z10, Z0, Z8
+	ADDQ        $+8, R8
+	SUBQ        $+8, R9
+	CMPQ        R9, $+8
+	JGE         loop14
+
+done15:
+	TESTQ       $+4, R9
+	JEQ         skip16
+	VMOVUPS     (SI)(R8*8), Y9
+	VMOVUPS     (DI)(R8*8), Y10
+	VMOVUPS     (CX)(R8*8), Y0
+	VFMADD231PD Z9, Z0, Z1
+	VFMADD231PD Z10, Z0, Z2
+	VMOVUPS     (DX)(R8*8), Y0
+	VFMADD231PD Z9, Z0, Z3
+	VFMADD231PD Z10, Z0, Z4
+	VMOVUPS     (BX)(R8*8), Y0
+	VFMADD231PD Z9, Z0, Z5
+	VFMADD231PD Z10, Z0, Z6
+	VMOVUPS     (AX)(R8*8), Y0
+	VFMADD231PD Z9, Z0, Z7
+	VFMADD231PD Z10, Z0, Z8
+	ADDQ        $+4, R8
+
+skip16:
+	TESTQ       $+2, R9
+	JEQ         skip17
+	VMOVUPS     (SI)(R8*8), X9
+	VMOVUPS     (DI)(R8*8), X10
+	VMOVUPS     (CX)(R8*8), X0
+	VFMADD231PD Z9, Z0, Z1
+	VFMADD231PD Z10, Z0, Z2
+	VMOVUPS     (DX)(R8*8), X0
+	VFMADD231PD Z9, Z0, Z3
+	VFMADD231PD Z10, Z0, Z4
+	VMOVUPS     (BX)(R8*8), X0
+	VFMADD231PD Z9, Z0, Z5
+	VFMADD231PD Z10, Z0, Z6
+	VMOVUPS     (AX)(R8*8), X0
+	VFMADD231PD Z9, Z0, Z7
+	VFMADD231PD Z10, Z0, Z8
+	ADDQ        $+2, R8
+
+skip17:
+	TESTQ       $+1, R9
+	JEQ         skip18
+	VMOVSD      (SI)(R8*8), X9
+	VMOVSD      (DI)(R8*8), X10
+	VMOVSD      (CX)(R8*8), X0
+	VFMADD231PD Z9, Z0, Z1
+	VFMADD231PD Z10, Z0, Z2
+	VMOVSD      (DX)(R8*8), X0
+	VFMADD231PD Z9, Z0, Z3
+	VFMADD231PD Z10, Z0, Z4
+	VMOVSD      (BX)(R8*8), X0
+	VFMADD231PD Z9, Z0, Z5
+	VFMADD231PD Z10, Z0, Z6
+	VMOVSD      (AX)(R8*8), X0
+	VFMADD231PD Z9, Z0, Z7
+	VFMADD231PD Z10, Z0, Z8
+	ADDQ        $+1, R8
+
+skip18:
+	MOVQ       c+0(FP), SI
+	VSHUFF64X2 $0x4e, Z1, Z1, Z0
+	VADDPD     Z0, Z1, Z1
+	VSHUFF64X2 $0xb1, Z1, Z1, Z0
+	VADDPD     Z0, Z1, Z1
+	VPERMILPD  $0x55, Z1, Z0
+	VADDPD     Z0, Z1, Z1
+	VSHUFF64X2 $0x4e, Z2, Z2, Z0
+	VADDPD     Z0, Z2, Z2
+	VSHUFF64X2 $0xb1, Z2, Z2, Z0
+	VADDPD     Z0, Z2, Z2
+	VPERMILPD  $0x55, Z2, Z0
+	VADDPD     Z0, Z2, Z2
+	VMOVSD     X1, (SI)
+	VMOVSD     X2, 8(SI)
+	ADDQ       cStride+8(FP), SI
+	VSHUFF64X2 $0x4e, Z3, Z3, Z0
+	VADDPD     Z0, Z3, Z3
+	VSHUFF64X2 $0xb1, Z3, Z3, Z0
+	VADDPD     Z0, Z3, Z3
+	VPERMILPD  $0x55, Z3, Z0
+	VADDPD     Z0, Z3, Z3
+	VSHUFF64X2 $0x4e, Z4, Z4, Z0
+	VADDPD     Z0, Z4, Z4
+	VSHUFF64X2 $0xb1, Z4, Z4, Z0
+	VADDPD     Z0, Z4, Z4
+	VPERMILPD  $0x55, Z4, Z0
+	VADDPD     Z0, Z4, Z4
+	VMOVSD     X3, (SI)
+	VMOVSD     X4, 8(SI)
+	ADDQ       cStride+8(FP), SI
+	VSHUFF64X2 $0x4e, Z5, Z5, Z0
+	VADDPD     Z0, Z5, Z5
+	VSHUFF64X2 $0xb1, Z5, Z5, Z0
+	VADDPD     Z0, Z5, Z5
+	VPERMILPD  $0x55, Z5, Z0
+	VADDPD     Z0, Z5, Z5
+	VSHUFF64X2 $0x4e, Z6, Z6, Z0
+	VADDPD     Z0, Z6, Z6
+	VSHUFF64X2 $0xb1, Z6, Z6, Z0
+	VADDPD     Z0, Z6, Z6
+	VPERMILPD  $0x55, Z6, Z0
+	VADDPD     Z0, Z6, Z6
+	VMOVSD     X5, (SI)
+	VMOVSD     X6, 8(SI)
+	ADDQ       cStride+8(FP), SI
+	VSHUFF64X2 $0x4e, Z7, Z7, Z0
+	VADDPD     Z0, Z7, Z7
+	VSHUFF64X2 $0xb1, Z7, Z7, Z0
+	VADDPD     Z0, Z7, Z7
+	VPERMILPD  $0x55, Z7, Z0
+	VADDPD     Z0, Z7, Z7
+	VSHUFF64X2 $0x4e, Z8, Z8, Z0
+	VADDPD     Z0, Z8, Z8
+	VSHUFF64X2 $0xb1, Z8, Z8, Z0
+	VADDPD     Z0, Z8, Z8
+	VPERMILPD  $0x55, Z8, Z0
+	VADDPD     Z0, Z8, Z8
+	VMOVSD     X7, (SI)
+	VMOVSD     X8, 8(SI)
+	ADDQ       cStride+8(FP), SI
+	ADDQ       $+16, c+0(FP)
+	SUBQ       $+2, rows+40(FP)
+	CMPQ       rows+40(FP), $+2
+	JGE        loop10
+
+done11:
+	CMPQ rows+40(FP), $+1
+	JLT  done20
+
+loop19:
+	MOVQ   b+24(FP), SI
+	MOVQ   bStride+32(FP), DI
+	ADDQ   DI, b+24(FP)
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ   cols+48(FP), R8
+	XORQ   DI, DI
+	CMPQ   R8, $+8
+	JLT    done22
+
+loop21:
+	VMOVUPS     (SI)(DI*8), Z5
+	VMOVUPS     (CX)(DI*8), Z0
+	VFMADD231PD Z5, Z0, Z1
+	VMOVUPS     (DX)(DI*8), Z0
+	VFMADD231PD Z5, Z0, Z2
+	VMOVUPS     (BX)(DI*8), Z0
+	VFMADD231PD Z5, Z0, Z3
+	VMOVUPS     (AX)(DI*8), Z0
+	VFMADD231PD Z5, Z0, Z4
+	ADDQ        $+8, DI
+	SUBQ        $+8, R8
+	CMPQ        R8, $+8
+	JGE         loop21
+
+done22:
+	CMPQ R8, $+8
+	JLT  done24
+
+loop23:
+	VMOVUPS     (SI)(DI*8), Z5
+	VMOVUPS     (CX)(DI*8), Z0
+	VFMADD231PD Z5, Z0, Z1
+	VMOVUPS     (DX)(DI*8), Z0
+	VFMADD231PD Z5, Z0, Z2
+	VMOVUPS     (BX)(DI*8), Z0
+	VFMADD231PD Z5, Z0, Z3
+	VMOVUPS     (AX)(DI*8), Z0
+	VFMADD231PD Z5, Z0, Z4
+	ADDQ        $+8, DI
+	SUBQ        $+8, R8
+	CMPQ        R8, $+8
+	JGE         loop23
+
+done24:
+	TESTQ       $+4, R8
+	JEQ         skip25
+	VMOVUPS     (SI)(DI*8), Y5
+	VMOVUPS     (CX)(DI*8), Y0
+	VFMADD231PD Z5, Z0, Z1
+	VMOVUPS     (DX)(DI*8), Y0
+	VFMADD231PD Z5, Z0, Z2
+	VMOVUPS     (BX)(DI*8), Y0
+	VFMADD231PD Z5, Z0, Z3
+	VMOVUPS     (AX)(DI*8), Y0
+	VFMADD231PD Z5, Z0, Z4
+	ADDQ        $+4, DI
+
+skip25:
+	TESTQ       $+2, R8
+	JEQ         skip26
+	VMOVUPS     (SI)(DI*8), X5
+	VMOVUPS     (CX)(DI*8), X0
+	VFMADD231PD Z5, Z0, Z1
+	VMOVUPS     (DX)(DI*8), X0
+	VFMADD231PD Z5, Z0, Z2
+	VMOVUPS     (BX)(DI*8), X0
+	VFMADD231PD Z5, Z0, Z3
+	VMOVUPS     (AX)(DI*8), X0
+	VFMADD231PD Z5, Z0, Z4
+	ADDQ        $+2, DI
+
+skip26:
+	TESTQ       $+1, R8
+	JEQ         skip27
+	VMOVSD      (SI)(DI*8), X5
+	VMOVSD      (CX)(DI*8), X0
+	VFMADD231PD Z5, Z0, Z1
+	VMOVSD      (DX)(DI*8), X0
+	VFMADD231PD Z5, Z0, Z2
+	VMOVSD      (BX)(DI*8), X0
+	VFMADD231PD Z5, Z0, Z3
+	VMOVSD      (AX)(DI*8), X0
+	VFMADD231PD Z5, Z0, Z4
+	ADDQ        $+1, DI
+
+skip27:
+	MOVQ       c+0(FP), SI
+	VSHUFF64X2 $0x4e, Z1, Z1, Z0
+	VADDPD     Z0, Z1, Z1
+	VSHUFF64X2 $0xb1, Z1, Z1, Z0
+	VADDPD     Z0, Z1, Z1
+	VPERMILPD  $0x55, Z1, Z0
+	VADDPD     Z0, Z1, Z1
+	VMOVSD     X1, (SI)
+	ADDQ       cStride+8(FP), SI
+	VSHUFF64X2 $0x4e, Z2, Z2, Z0
+	VADDPD     Z0, Z2, Z2
+	VSHUFF64X2 $0xb1, Z2, Z2, Z0
+	VADDPD     Z0, Z2, Z2
+	VPERMILPD  $0x55, Z2, Z0
+	VADDPD     Z0, Z2, Z2
+	VMOVSD     X2, (SI)
+	ADDQ       cStride+8(FP), SI
+	VSHUFF64X2 $0x4e, Z3, Z3, Z0
+	VADDPD     Z0, Z3, Z3
+	VSHUFF64X2 $0xb1, Z3, Z3, Z0
+	VADDPD     Z0, Z3, Z3
+	VPERMILPD  $0x55, Z3, Z0
+	VADDPD     Z0, Z3, Z3
+	VMOVSD     X3, (SI)
+	ADDQ       cStride+8(FP), SI
+	VSHUFF64X2 $0x4e, Z4, Z4, Z0
+	VADDPD     Z0, Z4, Z4
+	VSHUFF64X2 $0xb1, Z4, Z4, Z0
+	VADDPD     Z0, Z4, Z4
+	VPERMILPD  $0x55, Z4, Z0
+	VADDPD     Z0, Z4, Z4
+	VMOVSD     X4, (SI)
+	ADDQ       cStride+8(FP), SI
+	ADDQ       $+8, c+0(FP)
+	SUBQ       $+1, rows+40(FP)
+	CMPQ       rows+40(FP), $+1
+	JGE        loop19
+
+done20:
+	VZEROUPPER
+	RET
+
+// func fourAxpysAVX512(multiples *float64, vectors *[]float64, y *float64, n int)
+// Requires: AVX, AVX512F
+TEXT ·fourAxpysAVX512(SB), NOSPLIT, $0-32
+	MOVQ         vectors+8(FP), AX
+	MOVQ         (AX), CX
+	MOVQ         24(AX), DX
+	MOVQ         48(AX), BX
+	MOVQ         72(AX), AX
+	MOVQ         y+16(FP), SI
+	MOVQ         multiples+0(FP), DI
+	VBROADCASTSD (DI), Z1
+	VBROADCASTSD 8(DI), Z2
+	VBROADCASTSD 16(DI), Z3
+	VBROADCASTSD 24(DI), Z4
+	MOVQ         n+24(FP), R8
+	XORQ         DI, DI
+	CMPQ         R8, $+32
+	JLT          done2
+
+loop1:
+	VMOVUPS     (SI)(DI*8), Z5
+	VMOVUPS     64(SI)(DI*8), Z6
+	VMOVUPS     128(SI)(DI*8), Z7
+	VMOVUPS     192(SI)(DI*8), Z8
+	VFMADD231PD (CX)(DI*8), Z1, Z5
+	VFMADD231PD 64(CX)(DI*8), Z1, Z6
+	VFMADD231PD 128(CX)(DI*8), Z1, Z7
+	VFMADD231PD 192(CX)(DI*8), Z1, Z8
+	VFMADD231PD (DX)(DI*8), Z2, Z5
+	VFMADD231PD 64(DX)(DI*8), Z2, Z6
+	VFMADD231PD 128(DX)(DI*8), Z2, Z7
+	VFMADD231PD 192(DX)(DI*8), Z2, Z8
+	VFMADD231PD (BX)(DI*8), Z3, Z5
+	VFMADD231PD 64(BX)(DI*8), Z3, Z6
+	VFMADD231PD 128(BX)(DI*8), Z3, Z7
+	VFMADD231PD 192(BX)(DI*8), Z3, Z8
+	VFMADD231PD (AX)(DI*8), Z4, Z5
+	VFMADD231PD 64(AX)(DI*8), Z4, Z6
+	VFMADD231PD 128(AX)(DI*8), Z4, Z7
+	VFMADD231PD 192(AX)(DI*8), Z4, Z8
+	VMOVUPS     Z5, (SI)(DI*8)
+	VMOVUPS     Z6, 64(SI)(DI*8)
+	VMOVUPS     Z7, 128(SI)(DI*8)
+	VMOVUPS     Z8, 192(SI)(DI*8)
+	ADDQ        $+32, DI
+	SUBQ        $+32, R8
+	CMPQ        R8, $+32
+	JGE         loop1
+
+done2:
+	CMPQ R8, $+8
+	JLT  done4
+
+loop3:
+	VMOVUPS     (SI)(DI*8), Z5
+	VFMADD231PD (CX)(DI*8), Z1, Z5
+	VFMADD231PD (DX)(DI*8), Z2, Z5
+	VFMADD231PD (BX)(DI*8), Z3, Z5
+	VFMADD231PD (AX)(DI*8), Z4, Z5
+	VMOVUPS     Z5, (SI)(DI*8)
+	ADDQ        $+8, DI
+	SUBQ        $+8, R8
+	CMPQ        R8, $+8
+	JGE         loop3
+
+done4:
+	TESTQ       $+4, R8
+	JEQ         skip5
+	VMOVUPS     (SI)(DI*8), Y5
+	VMOVUPS     (CX)(DI*8), Y6
+	VFMADD231PD Z6, Z1, Z5
+	VMOVUPS     (DX)(DI*8), Y6
+	VFMADD231PD Z6, Z2, Z5
+	VMOVUPS     (BX)(DI*8), Y6
+	VFMADD231PD Z6, Z3, Z5
+	VMOVUPS     (AX)(DI*8), Y6
+	VFMADD231PD Z6, Z4, Z5
+	VMOVUPS     Y5, (SI)(DI*8)
+	ADDQ        $+4, DI
+
+skip5:
+	TESTQ       $+2, R8
+	JEQ         skip6
+	VMOVUPS     (SI)(DI*8), X5
+	VMOVUPS     (CX)(DI*8), X6
+	VFMADD231PD Z6, Z1, Z5
+	VMOVUPS     (DX)(DI*8), X6
+	VFMADD231PD Z6, Z2, Z5
+	VMOVUPS     (BX)(DI*8), X6
+	VFMADD231PD Z6, Z3, Z5
+	VMOVUPS     (AX)(DI*8), X6
+	VFMADD231PD Z6, Z4, Z5
+	VMOVUPS     X5, (SI)(DI*8)
+	ADDQ        $+2, DI
+
+skip6:
+	TESTQ       $+1, R8
+	JEQ         skip7
+	VMOVSD      (SI)(DI*8), X5
+	VMOVSD      (CX)(DI*8), X6
+	VFMADD231PD Z6, Z1, Z5
+	VMOVSD      (DX)(DI*8), X6
+	VFMADD231PD Z6, Z2, Z5
+	VMOVSD      (BX)(DI*8), X6
+	VFMADD231PD Z6, Z3, Z5
+	VMOVSD      (AX)(DI*8), X6
+	VFMADD231PD Z6, Z4, Z5
+	VMOVSD      X5, (SI)(DI*8)
+	ADDQ        $+1, DI
+
+skip7:
+	VZEROUPPER
+	RET
+
 // func expAVX512(dst *float64, x *float64, n int)
 // Requires: AVX, AVX512F
 TEXT ·expAVX512(SB), NOSPLIT, $0-24
@@ -5220,6 +5921,733 @@ skip18:
 	ADDQ $+8, perRow+0(FP)
 	SUBQ $+1, DI
 	CMPQ DI, $+1
+	JGE  loop10
+
+done11:
+	VZEROUPPER
+	RET
+
+// func addMoments32AVX512(perRow *float64, perCol *float64, src *byte, srcStride int, rows *int, count int, cols int, shift *float64, scale *float64, ahead int, aheadStep int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·addMoments32AVX512(SB), NOSPLIT, $0-88
+	MOVQ perCol+8(FP), AX
+	MOVQ shift+56(FP), CX
+	MOVQ scale+64(FP), DX
+	MOVQ ahead+72(FP), DX
+	ADDQ src+16(FP), DX
+	MOVQ rows+32(FP), BX
+	MOVQ count+40(FP), SI
+	CMPQ SI, $+4
+	JLT  done2
+
+loop1:
+	MOVQ         (BX), DI
+	IMULQ        srcStride+24(FP), DI
+	ADDQ         src+16(FP), DI
+	MOVQ         8(BX), R8
+	IMULQ        srcStride+24(FP), R8
+	ADDQ         src+16(FP), R8
+	MOVQ         16(BX), R9
+	IMULQ        srcStride+24(FP), R9
+	ADDQ         src+16(FP), R9
+	MOVQ         24(BX), R10
+	IMULQ        srcStride+24(FP), R10
+	ADDQ         src+16(FP), R10
+	MOVQ         perRow+0(FP), R11
+	VBROADCASTSD (R11), Z1
+	VBROADCASTSD 8(R11), Z2
+	VBROADCASTSD 16(R11), Z3
+	VBROADCASTSD 24(R11), Z4
+	MOVQ         cols+48(FP), R11
+	LEAQ         (AX)(R11*8), R11
+	MOVQ         cols+48(FP), R13
+	XORQ         R12, R12
+	CMPQ         R13, $+16
+	JLT          done4
+
+loop3:
+	PREFETCHT0  (DX)
+	ADDQ        aheadStep+80(FP), DX
+	PREFETCHT0  (DX)
+	ADDQ        aheadStep+80(FP), DX
+	VMOVUPS     (CX)(R12*8), Z5
+	VMOVUPS     64(CX)(R12*8), Z6
+	VMOVUPS     (AX)(R12*8), Z7
+	VMOVUPS     64(AX)(R12*8), Z8
+	VMOVUPS     (R11)(R12*8), Z9
+	VMOVUPS     64(R11)(R12*8), Z10
+	VCVTPS2PD   (DI)(R12*4), Z13
+	VCVTPS2PD   32(DI)(R12*4), Z14
+	VSUBPD      Z5, Z13, Z13
+	VSUBPD      Z6, Z14, Z14
+	VMULPD      Z1, Z13, Z11
+	VMULPD      Z1, Z14, Z12
+	VADDPD      Z11, Z7, Z7
+	VADDPD      Z12, Z8, Z8
+	VFMADD231PD Z13, Z11, Z9
+	VFMADD231PD Z14, Z12, Z10
+	VCVTPS2PD   (R8)(R12*4), Z13
+	VCVTPS2PD   32(R8)(R12*4), Z14
+	VSUBPD      Z5, Z13, Z13
+	VSUBPD      Z6, Z14, Z14
+	VMULPD      Z2, Z13, Z11
+	VMULPD      Z2, Z14, Z12
+	VADDPD      Z11, Z7, Z7
+	VADDPD      Z12, Z8, Z8
+	VFMADD231PD Z13, Z11, Z9
+	VFMADD231PD Z14, Z12, Z10
+	VCVTPS2PD   (R9)(R12*4), Z13
+	VCVTPS2PD   32(R9)(R12*4), Z14
+	VSUBPD      Z5, Z13, Z13
+	VSUBPD      Z6, Z14, Z14
+	VMULPD      Z3, Z13, Z11
+	VMULPD      Z3, Z14, Z12
+	VADDPD      Z11, Z7, Z7
+	VADDPD      Z12, Z8, Z8
+	VFMADD231PD Z13, Z11, Z9
+	VFMADD231PD Z14, Z12, Z10
+	VCVTPS2PD   (R10)(R12*4), Z13
+	VCVTPS2PD   32(R10)(R12*4), Z14
+	VSUBPD      Z5, Z13, Z13
+	VSUBPD      Z6, Z14, Z14
+	VMULPD      Z4, Z13, Z11
+	VMULPD      Z4, Z14, Z12
+	VADDPD      Z11, Z7, Z7
+	VADDPD      Z12, Z8, Z8
+	VFMADD231PD Z13, Z11, Z9
+	VFMADD231PD Z14, Z12, Z10
+	VMOVUPS     Z7, (AX)(R12*8)
+	VMOVUPS     Z8, 64(AX)(R12*8)
+	VMOVUPS     Z9, (R11)(R12*8)
+	VMOVUPS     Z10, 64(R11)(R12*8)
+	ADDQ        $+16, R12
+	SUBQ        $+16, R13
+	CMPQ        R13, $+16
+	JGE         loop3
+
+done4:
+	CMPQ R13, $+8
+	JLT  done6
+
+loop5:
+	PREFETCHT0  (DX)
+	ADDQ        aheadStep+80(FP), DX
+	VMOVUPS     (CX)(R12*8), Z5
+	VMOVUPS     (AX)(R12*8), Z6
+	VMOVUPS     (R11)(R12*8), Z7
+	VCVTPS2PD   (DI)(R12*4), Z9
+	VSUBPD      Z5, Z9, Z9
+	VMULPD      Z1, Z9, Z8
+	VADDPD      Z8, Z6, Z6
+	VFMADD231PD Z9, Z8, Z7
+	VCVTPS2PD   (R8)(R12*4), Z9
+	VSUBPD      Z5, Z9, Z9
+	VMULPD      Z2, Z9, Z8
+	VADDPD      Z8, Z6, Z6
+	VFMADD231PD Z9, Z8, Z7
+	VCVTPS2PD   (R9)(R12*4), Z9
+	VSUBPD      Z5, Z9, Z9
+	VMULPD      Z3, Z9, Z8
+	VADDPD      Z8, Z6, Z6
+	VFMADD231PD Z9, Z8, Z7
+	VCVTPS2PD   (R10)(R12*4), Z9
+	VSUBPD      Z5, Z9, Z9
+	VMULPD      Z4, Z9, Z8
+	VADDPD      Z8, Z6, Z6
+	VFMADD231PD Z9, Z8, Z7
+	VMOVUPS     Z6, (AX)(R12*8)
+	VMOVUPS     Z7, (R11)(R12*8)
+	ADDQ        $+8, R12
+	SUBQ        $+8, R13
+	CMPQ        R13, $+8
+	JGE         loop5
+
+done6:
+	TESTQ       $+4, R13
+	JEQ         skip7
+	VMOVUPS     (CX)(R12*8), Y5
+	VMOVUPS     (AX)(R12*8), Y6
+	VMOVUPS     (R11)(R12*8), Y7
+	VMOVUPS     (DI)(R12*4), X9
+	VCVTPS2PD   Y9, Z9
+	VSUBPD      Z5, Z9, Z9
+	VMULPD      Z1, Z9, Z8
+	VADDPD      Z8, Z6, Z6
+	VFMADD231PD Z9, Z8, Z7
+	VMOVUPS     (R8)(R12*4), X9
+	VCVTPS2PD   Y9, Z9
+	VSUBPD      Z5, Z9, Z9
+	VMULPD      Z2, Z9, Z8
+	VADDPD      Z8, Z6, Z6
+	VFMADD231PD Z9, Z8, Z7
+	VMOVUPS     (R9)(R12*4), X9
+	VCVTPS2PD   Y9, Z9
+	VSUBPD      Z5, Z9, Z9
+	VMULPD      Z3, Z9, Z8
+	VADDPD      Z8, Z6, Z6
+	VFMADD231PD Z9, Z8, Z7
+	VMOVUPS     (R10)(R12*4), X9
+	VCVTPS2PD   Y9, Z9
+	VSUBPD      Z5, Z9, Z9
+	VMULPD      Z4, Z9, Z8
+	VADDPD      Z8, Z6, Z6
+	VFMADD231PD Z9, Z8, Z7
+	VMOVUPS     Y6, (AX)(R12*8)
+	VMOVUPS     Y7, (R11)(R12*8)
+	ADDQ        $+4, R12
+
+skip7:
+	TESTQ       $+2, R13
+	JEQ         skip8
+	VMOVUPS     (CX)(R12*8), X5
+	VMOVUPS     (AX)(R12*8), X6
+	VMOVUPS     (R11)(R12*8), X7
+	VMOVSD      (DI)(R12*4), X9
+	VCVTPS2PD   Y9, Z9
+	VSUBPD      Z5, Z9, Z9
+	VMULPD      Z1, Z9, Z8
+	VADDPD      Z8, Z6, Z6
+	VFMADD231PD Z9, Z8, Z7
+	VMOVSD      (R8)(R12*4), X9
+	VCVTPS2PD   Y9, Z9
+	VSUBPD      Z5, Z9, Z9
+	VMULPD      Z2, Z9, Z8
+	VADDPD      Z8, Z6, Z6
+	VFMADD231PD Z9, Z8, Z7
+	VMOVSD      (R9)(R12*4), X9
+	VCVTPS2PD   Y9, Z9
+	VSUBPD      Z5, Z9, Z9
+	VMULPD      Z3, Z9, Z8
+	VADDPD      Z8, Z6, Z6
+	VFMADD231PD Z9, Z8, Z7
+	VMOVSD      (R10)(R12*4), X9
+	VCVTPS2PD   Y9, Z9
+	VSUBPD      Z5, Z9, Z9
+	VMULPD      Z4, Z9, Z8
+	VADDPD      Z8, Z6, Z6
+	VFMADD231PD Z9, Z8, Z7
+	VMOVUPS     X6, (AX)(R12*8)
+	VMOVUPS     X7, (R11)(R12*8)
+	ADDQ        $+2, R12
+
+skip8:
+	TESTQ       $+1, R13
+	JEQ         skip9
+	VMOVSD      (CX)(R12*8), X5
+	VMOVSD      (AX)(R12*8), X6
+	VMOVSD      (R11)(R12*8), X7
+	VMOVSS      (DI)(R12*4), X9
+	VCVTPS2PD   Y9, Z9
+	VSUBPD      Z5, Z9, Z9
+	VMULPD      Z1, Z9, Z8
+	VADDPD      Z8, Z6, Z6
+	VFMADD231PD Z9, Z8, Z7
+	VMOVSS      (R8)(R12*4), X9
+	VCVTPS2PD   Y9, Z9
+	VSUBPD      Z5, Z9, Z9
+	VMULPD      Z2, Z9, Z8
+	VADDPD      Z8, Z6, Z6
+	VFMADD231PD Z9, Z8, Z7
+	VMOVSS      (R9)(R12*4), X9
+	VCVTPS2PD   Y9, Z9
+	VSUBPD      Z5, Z9, Z9
+	VMULPD      Z3, Z9, Z8
+	VADDPD      Z8, Z6, Z6
+	VFMADD231PD Z9, Z8, Z7
+	VMOVSS      (R10)(R12*4), X9
+	VCVTPS2PD   Y9, Z9
+	VSUBPD      Z5, Z9, Z9
+	VMULPD      Z4, Z9, Z8
+	VADDPD      Z8, Z6, Z6
+	VFMADD231PD Z9, Z8, Z7
+	VMOVSD      X6, (AX)(R12*8)
+	VMOVSD      X7, (R11)(R12*8)
+	ADDQ        $+1, R12
+
+skip9:
+	ADDQ $+32, BX
+	ADDQ $+32, perRow+0(FP)
+	SUBQ $+4, SI
+	CMPQ SI, $+4
+	JGE  loop1
+
+done2:
+	CMPQ SI, $+1
+	JLT  done11
+
+loop10:
+	MOVQ         (BX), DX
+	IMULQ        srcStride+24(FP), DX
+	ADDQ         src+16(FP), DX
+	MOVQ         perRow+0(FP), DI
+	VBROADCASTSD (DI), Z1
+	MOVQ         cols+48(FP), DI
+	LEAQ         (AX)(DI*8), DI
+	MOVQ         cols+48(FP), R9
+	XORQ         R8, R8
+	CMPQ         R9, $+16
+	JLT          done13
+
+loop12:
+	VMOVUPS     (CX)(R8*8), Z2
+	VMOVUPS     64(CX)(R8*8), Z3
+	VMOVUPS     (AX)(R8*8), Z4
+	VMOVUPS     64(AX)(R8*8), Z5
+	VMOVUPS     (DI)(R8*8), Z6
+	VMOVUPS     64(DI)(R8*8), Z7
+	VCVTPS2PD   (DX)(R8*4), Z10
+	VCVTPS2PD   32(DX)(R8*4), Z11
+	VSUBPD      Z2, Z10, Z10
+	VSUBPD      Z3, Z11, Z11
+	VMULPD      Z1, Z10, Z8
+	VMULPD      Z1, Z11, Z9
+	VADDPD      Z8, Z4, Z4
+	VADDPD      Z9, Z5, Z5
+	VFMADD231PD Z10, Z8, Z6
+	VFMADD231PD Z11, Z9, Z7
+	VMOVUPS     Z4, (AX)(R8*8)
+	VMOVUPS     Z5, 64(AX)(R8*8)
+	VMOVUPS     Z6, (DI)(R8*8)
+	VMOVUPS     Z7, 64(DI)(R8*8)
+	ADDQ        $+16, R8
+	SUBQ        $+16, R9
+	CMPQ        R9, $+16
+	JGE         loop12
+
+done13:
+	CMPQ R9, $+8
+	JLT  done15
+
+loop14:
+	VMOVUPS     (CX)(R8*8), Z2
+	VMOVUPS     (AX)(R8*8), Z3
+	VMOVUPS     (DI)(R8*8), Z4
+	VCVTPS2PD   (DX)(R8*4), Z6
+	VSUBPD      Z2, Z6, Z6
+	VMULPD      Z1, Z6, Z5
+	VADDPD      Z5, Z3, Z3
+	VFMADD231PD Z6, Z5, Z4
+	VMOVUPS     Z3, (AX)(R8*8)
+	VMOVUPS     Z4, (DI)(R8*8)
+	ADDQ        $+8, R8
+	SUBQ        $+8, R9
+	CMPQ        R9, $+8
+	JGE         loop14
+
+done15:
+	TESTQ       $+4, R9
+	JEQ         skip16
+	VMOVUPS     (CX)(R8*8), Y2
+	VMOVUPS     (AX)(R8*8), Y3
+	VMOVUPS     (DI)(R8*8), Y4
+	VMOVUPS     (DX)(R8*4), X6
+	VCVTPS2PD   Y6, Z6
+	VSUBPD      Z2, Z6, Z6
+	VMULPD      Z1, Z6, Z5
+	VADDPD      Z5, Z3, Z3
+	VFMADD231PD Z6, Z5, Z4
+	VMOVUPS     Y3, (AX)(R8*8)
+	VMOVUPS     Y4, (DI)(R8*8)
+	ADDQ        $+4, R8
+
+skip16:
+	TESTQ       $+2, R9
+	JEQ         skip17
+	VMOVUPS     (CX)(R8*8), X2
+	VMOVUPS     (AX)(R8*8), X3
+	VMOVUPS     (DI)(R8*8), X4
+	VMOVSD      (DX)(R8*4), X6
+	VCVTPS2PD   Y6, Z6
+	VSUBPD      Z2, Z6, Z6
+	VMULPD      Z1, Z6, Z5
+	VADDPD      Z5, Z3, Z3
+	VFMADD231PD Z6, Z5, Z4
+	VMOVUPS     X3, (AX)(R8*8)
+	VMOVUPS     X4, (DI)(R8*8)
+	ADDQ        $+2, R8
+
+skip17:
+	TESTQ       $+1, R9
+	JEQ         skip18
+	VMOVSD      (CX)(R8*8), X2
+	VMOVSD      (AX)(R8*8), X3
+	VMOVSD      (DI)(R8*8), X4
+	VMOVSS      (DX)(R8*4), X6
+	VCVTPS2PD   Y6, Z6
+	VSUBPD      Z2, Z6, Z6
+	VMULPD      Z1, Z6, Z5
+	VADDPD      Z5, Z3, Z3
+	VFMADD231PD Z6, Z5, Z4
+	VMOVSD      X3, (AX)(R8*8)
+	VMOVSD      X4, (DI)(R8*8)
+	ADDQ        $+1, R8
+
+skip18:
+	ADDQ $+8, BX
+	ADDQ $+8, perRow+0(FP)
+	SUBQ $+1, SI
+	CMPQ SI, $+1
+	JGE  loop10
+
+done11:
+	VZEROUPPER
+	RET
+
+// func addMoments64AVX512(perRow *float64, perCol *float64, src *byte, srcStride int, rows *int, count int, cols int, shift *float64, scale *float64, ahead int, aheadStep int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·addMoments64AVX512(SB), NOSPLIT, $0-88
+	MOVQ perCol+8(FP), AX
+	MOVQ shift+56(FP), CX
+	MOVQ scale+64(FP), DX
+	MOVQ ahead+72(FP), DX
+	ADDQ src+16(FP), DX
+	MOVQ rows+32(FP), BX
+	MOVQ count+40(FP), SI
+	CMPQ SI, $+4
+	JLT  done2
+
+loop1:
+	MOVQ         (BX), DI
+	IMULQ        srcStride+24(FP), DI
+	ADDQ         src+16(FP), DI
+	MOVQ         8(BX), R8
+	IMULQ        srcStride+24(FP), R8
+	ADDQ         src+16(FP), R8
+	MOVQ         16(BX), R9
+	IMULQ        srcStride+24(FP), R9
+	ADDQ         src+16(FP), R9
+	MOVQ         24(BX), R10
+	IMULQ        srcStride+24(FP), R10
+	ADDQ         src+16(FP), R10
+	MOVQ         perRow+0(FP), R11
+	VBROADCASTSD (R11), Z1
+	VBROADCASTSD 8(R11), Z2
+	VBROADCASTSD 16(R11), Z3
+	VBROADCASTSD 24(R11), Z4
+	MOVQ         cols+48(FP), R11
+	LEAQ         (AX)(R11*8), R11
+	MOVQ         cols+48(FP), R13
+	XORQ         R12, R12
+	CMPQ         R13, $+16
+	JLT          done4
+
+loop3:
+	PREFETCHT0  (DX)
+	ADDQ        aheadStep+80(FP), DX
+	PREFETCHT0  (DX)
+	ADDQ        aheadStep+80(FP), DX
+	PREFETCHT0  (DX)
+	ADDQ        aheadStep+80(FP), DX
+	PREFETCHT0  (DX)
+	ADDQ        aheadStep+80(FP), DX
+	VMOVUPS     (CX)(R12*8), Z5
+	VMOVUPS     64(CX)(R12*8), Z6
+	VMOVUPS     (AX)(R12*8), Z7
+	VMOVUPS     64(AX)(R12*8), Z8
+	VMOVUPS     (R11)(R12*8), Z9
+	VMOVUPS     64(R11)(R12*8), Z10
+	VMOVUPS     (DI)(R12*8), Z13
+	VMOVUPS     64(DI)(R12*8), Z14
+	VSUBPD      Z5, Z13, Z13
+	VSUBPD      Z6, Z14, Z14
+	VMULPD      Z1, Z13, Z11
+	VMULPD      Z1, Z14, Z12
+	VADDPD      Z11, Z7, Z7
+	VADDPD      Z12, Z8, Z8
+	VFMADD231PD Z13, Z11, Z9
+	VFMADD231PD Z14, Z12, Z10
+	VMOVUPS     (R8)(R12*8), Z13
+	VMOVUPS     64(R8)(R12*8), Z14
+	VSUBPD      Z5, Z13, Z13
+	VSUBPD      Z6, Z14, Z14
+	VMULPD      Z2, Z13, Z11
+	VMULPD      Z2, Z14, Z12
+	VADDPD      Z11, Z7, Z7
+	VADDPD      Z12, Z8, Z8
+	VFMADD231PD Z13, Z11, Z9
+	VFMADD231PD Z14, Z12, Z10
+	VMOVUPS     (R9)(R12*8), Z13
+	VMOVUPS     64(R9)(R12*8), Z14
+	VSUBPD      Z5, Z13, Z13
+	VSUBPD      Z6, Z14, Z14
+	VMULPD      Z3, Z13, Z11
+	VMULPD      Z3, Z14, Z12
+	VADDPD      Z11, Z7, Z7
+	VADDPD      Z12, Z8, Z8
+	VFMADD231PD Z13, Z11, Z9
+	VFMADD231PD Z14, Z12, Z10
+	VMOVUPS     (R10)(R12*8), Z13
+	VMOVUPS     64(R10)(R12*8), Z14
+	VSUBPD      Z5, Z13, Z13
+	VSUBPD      Z6, Z14, Z14
+	VMULPD      Z4, Z13, Z11
+	VMULPD      Z4, Z14, Z12
+	VADDPD      Z11, Z7, Z7
+	VADDPD      Z12, Z8, Z8
+	VFMADD231PD Z13, Z11, Z9
+	VFMADD231PD Z14, Z12, Z10
+	VMOVUPS     Z7, (AX)(R12*8)
+	VMOVUPS     Z8, 64(AX)(R12*8)
+	VMOVUPS     Z9, (R11)(R12*8)
+	VMOVUPS     Z10, 64(R11)(R12*8)
+	ADDQ        $+16, R12
+	SUBQ        $+16, R13
+	CMPQ        R13, $+16
+	JGE         loop3
+
+done4:
+	CMPQ R13, $+8
+	JLT  done6
+
+loop5:
+	PREFETCHT0  (DX)
+	ADDQ        aheadStep+80(FP), DX
+	PREFETCHT0  (DX)
+	ADDQ        aheadStep+80(FP), DX
+	VMOVUPS     (CX)(R12*8), Z5
+	VMOVUPS     (AX)(R12*8), Z6
+	VMOVUPS     (R11)(R12*8), Z7
+	VMOVUPS     (DI)(R12*8), Z9
+	VSUBPD      Z5, Z9, Z9
+	VMULPD      Z1, Z9, Z8
+	VADDPD      Z8, Z6, Z6
+	VFMADD231PD Z9, Z8, Z7
+	VMOVUPS     (R8)(R12*8), Z9
+	VSUBPD      Z5, Z9, Z9
+	VMULPD      Z2, Z9, Z8
+	VADDPD      Z8, Z6, Z6
+	VFMADD231PD Z9, Z8, Z7
+	VMOVUPS     (R9)(R12*8), Z9
+	VSUBPD      Z5, Z9, Z9
+	VMULPD      Z3, Z9, Z8
+	VADDPD      Z8, Z6, Z6
+	VFMADD231PD Z9, Z8, Z7
+	VMOVUPS     (R10)(R12*8), Z9
+	VSUBPD      Z5, Z9, Z9
+	VMULPD      Z4, Z9, Z8
+	VADDPD      Z8, Z6, Z6
+	VFMADD231PD Z9, Z8, Z7
+	VMOVUPS     Z6, (AX)(R12*8)
+	VMOVUPS     Z7, (R11)(R12*8)
+	ADDQ        $+8, R12
+	SUBQ        $+8, R13
+	CMPQ        R13, $+8
+	JGE         loop5
+
+done6:
+	TESTQ       $+4, R13
+	JEQ         skip7
+	PREFETCHT0  (DX)
+	ADDQ        aheadStep+80(FP), DX
+	VMOVUPS     (CX)(R12*8), Y5
+	VMOVUPS     (AX)(R12*8), Y6
+	VMOVUPS     (R11)(R12*8), Y7
+	VMOVUPS     (DI)(R12*8), Y9
+	VSUBPD      Z5, Z9, Z9
+	VMULPD      Z1, Z9, Z8
+	VADDPD      Z8, Z6, Z6
+	VFMADD231PD Z9, Z8, Z7
+	VMOVUPS     (R8)(R12*8), Y9
+	VSUBPD      Z5, Z9, Z9
+	VMULPD      Z2, Z9, Z8
+	VADDPD      Z8, Z6, Z6
+	VFMADD231PD Z9, Z8, Z7
+	VMOVUPS     (R9)(R12*8), Y9
+	VSUBPD      Z5, Z9, Z9
+	VMULPD      Z3, Z9, Z8
+	VADDPD      Z8, Z6, Z6
+	VFMADD231PD Z9, Z8, Z7
+	VMOVUPS     (R10)(R12*8), Y9
+	VSUBPD      Z5, Z9, Z9
+	VMULPD      Z4, Z9, Z8
+	VADDPD      Z8, Z6, Z6
+	VFMADD231PD Z9, Z8, Z7
+	VMOVUPS     Y6, (AX)(R12*8)
+	VMOVUPS     Y7, (R11)(R12*8)
+	ADDQ        $+4, R12
+
+skip7:
+	TESTQ       $+2, R13
+	JEQ         skip8
+	VMOVUPS     (CX)(R12*8), X5
+	VMOVUPS     (AX)(R12*8), X6
+	VMOVUPS     (R11)(R12*8), X7
+	VMOVUPS     (DI)(R12*8), X9
+	VSUBPD      Z5, Z9, Z9
+	VMULPD      Z1, Z9, Z8
+	VADDPD      Z8, Z6, Z6
+	VFMADD231PD Z9, Z8, Z7
+	VMOVUPS     (R8)(R12*8), X9
+	VSUBPD      Z5, Z9, Z9
+	VMULPD      Z2, Z9, Z8
+	VADDPD      Z8, Z6, Z6
+	VFMADD231PD Z9, Z8, Z7
+	VMOVUPS     (R9)(R12*8), X9
+	VSUBPD      Z5, Z9, Z9
+	VMULPD      Z3, Z9, Z8
+	VADDPD      Z8, Z6, Z6
+	VFMADD231PD Z9, Z8, Z7
+	VMOVUPS     (R10)(R12*8), X9
+	VSUBPD      Z5, Z9, Z9
+	VMULPD      Z4, Z9, Z8
+	VADDPD      Z8, Z6, Z6
+	VFMADD231PD Z9, Z8, Z7
+	VMOVUPS     X6, (AX)(R12*8)
+	VMOVUPS     X7, (R11)(R12*8)
+	ADDQ        $+2, R12
+
+skip8:
+	TESTQ       $+1, R13
+	JEQ         skip9
+	VMOVSD      (CX)(R12*8), X5
+	VMOVSD      (AX)(R12*8), X6
+	VMOVSD      (R11)(R12*8), X7
+	VMOVSD      (DI)(R12*8), X9
+	VSUBPD      Z5, Z9, Z9
+	VMULPD      Z1, Z9, Z8
+	VADDPD      Z8, Z6, Z6
+	VFMADD231PD Z9, Z8, Z7
+	VMOVSD      (R8)(R12*8), X9
+	VSUBPD      Z5, Z9, Z9
+	VMULPD      Z2, Z9, Z8
+	VADDPD      Z8, Z6, Z6
+	VFMADD231PD Z9, Z8, Z7
+	VMOVSD      (R9)(R12*8), X9
+	VSUBPD      Z5, Z9, Z9
+	VMULPD      Z3, Z9, Z8
+	VADDPD      Z8, Z6, Z6
+	VFMADD231PD Z9, Z8, Z7
+	VMOVSD      (R10)(R12*8), X9
+	VSUBPD      Z5, Z9, Z9
+	VMULPD      Z4, Z9, Z8
+	VADDPD      Z8, Z6, Z6
+	VFMADD231PD Z9, Z8, Z7
+	VMOVSD      X6, (AX)(R12*8)
+	VMOVSD      X7, (R11)(R12*8)
+	ADDQ        $+1, R12
+
+skip9:
+	ADDQ $+32, BX
+	ADDQ $+32, perRow+0(FP)
+	SUBQ $+4, SI
+	CMPQ SI, $+4
+	JGE  loop1
+
+done2:
+	CMPQ SI, $+1
+	JLT  done11
+
+loop10:
+	MOVQ         (BX), DI
+	IMULQ        srcStride+24(FP), DI
+	ADDQ         src+16(FP), DI
+	MOVQ         perRow+0(FP), R8
+	VBROADCASTSD (R8), Z1
+	MOVQ         cols+48(FP), R8
+	LEAQ         (AX)(R8*8), R8
+	MOVQ         cols+48(FP), R10
+	XORQ         R9, R9
+	CMPQ         R10, $+16
+	JLT          done13
+
+loop12:
+	PREFETCHT0  (DX)
+	ADDQ        aheadStep+80(FP), DX
+	VMOVUPS     (CX)(R9*8), Z2
+	VMOVUPS     64(CX)(R9*8), Z3
+	VMOVUPS     (AX)(R9*8), Z4
+	VMOVUPS     64(AX)(R9*8), Z5
+	VMOVUPS     (R8)(R9*8), Z6
+	VMOVUPS     64(R8)(R9*8), Z7
+	VMOVUPS     (DI)(R9*8), Z10
+	VMOVUPS     64(DI)(R9*8), Z11
+	VSUBPD      Z2, Z10, Z10
+	VSUBPD      Z3, Z11, Z11
+	VMULPD      Z1, Z10, Z8
+	VMULPD      Z1, Z11, Z9
+	VADDPD      Z8, Z4, Z4
+	VADDPD      Z9, Z5, Z5
+	VFMADD231PD Z10, Z8, Z6
+	VFMADD231PD Z11, Z9, Z7
+	VMOVUPS     Z4, (AX)(R9*8)
+	VMOVUPS     Z5, 64(AX)(R9*8)
+	VMOVUPS     Z6, (R8)(R9*8)
+	VMOVUPS     Z7, 64(R8)(R9*8)
+	ADDQ        $+16, R9
+	SUBQ        $+16, R10
+	CMPQ        R10, $+16
+	JGE         loop12
+
+done13:
+	CMPQ R10, $+8
+	JLT  done15
+
+loop14:
+	VMOVUPS     (CX)(R9*8), Z2
+	VMOVUPS     (AX)(R9*8), Z3
+	VMOVUPS     (R8)(R9*8), Z4
+	VMOVUPS     (DI)(R9*8), Z6
+	VSUBPD      Z2, Z6, Z6
+	VMULPD      Z1, Z6, Z5
+	VADDPD      Z5, Z3, Z3
+	VFMADD231PD Z6, Z5, Z4
+	VMOVUPS     Z3, (AX)(R9*8)
+	VMOVUPS     Z4, (R8)(R9*8)
+	ADDQ        $+8, R9
+	SUBQ        $+8, R10
+	CMPQ        R10, $+8
+	JGE         loop14
+
+done15:
+	TESTQ       $+4, R10
+	JEQ         skip16
+	VMOVUPS     (CX)(R9*8), Y2
+	VMOVUPS     (AX)(R9*8), Y3
+	VMOVUPS     (R8)(R9*8), Y4
+	VMOVUPS     (DI)(R9*8), Y6
+	VSUBPD      Z2, Z6, Z6
+	VMULPD      Z1, Z6, Z5
+	VADDPD      Z5, Z3, Z3
+	VFMADD231PD Z6, Z5, Z4
+	VMOVUPS     Y3, (AX)(R9*8)
+	VMOVUPS     Y4, (R8)(R9*8)
+	ADDQ        $+4, R9
+
+skip16:
+	TESTQ       $+2, R10
+	JEQ         skip17
+	VMOVUPS     (CX)(R9*8), X2
+	VMOVUPS     (AX)(R9*8), X3
+	VMOVUPS     (R8)(R9*8), X4
+	VMOVUPS     (DI)(R9*8), X6
+	VSUBPD      Z2, Z6, Z6
+	VMULPD      Z1, Z6, Z5
+	VADDPD      Z5, Z3, Z3
+	VFMADD231PD Z6, Z5, Z4
+	VMOVUPS     X3, (AX)(R9*8)
+	VMOVUPS     X4, (R8)(R9*8)
+	ADDQ        $+2, R9
+
+skip17:
+	TESTQ       $+1, R10
+	JEQ         skip18
+	VMOVSD      (CX)(R9*8), X2
+	VMOVSD      (AX)(R9*8), X3
+	VMOVSD      (R8)(R9*8), X4
+	VMOVSD      (DI)(R9*8), X6
+	VSUBPD      Z2, Z6, Z6
+	VMULPD      Z1, Z6, Z5
+	VADDPD      Z5, Z3, Z3
+	VFMADD231PD Z6, Z5, Z4
+	VMOVSD      X3, (AX)(R9*8)
+	VMOVSD      X4, (R8)(R9*8)
+	ADDQ        $+1, R9
+
+skip18:
+	ADDQ $+8, BX
+	ADDQ $+8, perRow+0(FP)
+	SUBQ $+1, SI
+	CMPQ SI, $+1
 	JGE  loop10
 
 done11:
@@ -11788,6 +13216,1108 @@ done138:
 	JMP end1
 
 wider136:
+end1:
+	VZEROUPPER
+	RET
+
+// func stream32AVX512(c *byte, cStride int, a *byte, aRowStride int, aColStride int, b *byte, bStride int, rows int, depth int, cols int, add bool, sign float32)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·stream32AVX512(SB), NOSPLIT, $0-88
+	MOVQ   c+0(FP), AX
+	MOVQ   a+16(FP), CX
+	MOVQ   bStride+48(FP), DX
+	MOVQ   aRowStride+24(FP), BX
+	MOVQ   aColStride+32(FP), SI
+	LEAQ   (BX)(BX*2), DI
+	MOVQ   rows+56(FP), R8
+	MOVQ   cols+72(FP), R9
+	IMUL3Q $+4, R9, R9
+	CMPQ   R9, $+256
+	JGT    wider2
+
+	// A strip of up to 256 bytes.
+	SUBQ $+64, R9
+	CMPQ R8, $+6
+	JLT  done4
+
+loop3:
+	MOVQ       AX, R10
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 192(R10)
+	PREFETCHT0 63(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 192(R10)
+	PREFETCHT0 63(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 192(R10)
+	PREFETCHT0 63(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	VXORPS     Z16, Z16, Z16
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 192(R10)
+	PREFETCHT0 63(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z17, Z17, Z17
+	VXORPS     Z18, Z18, Z18
+	VXORPS     Z19, Z19, Z19
+	VXORPS     Z20, Z20, Z20
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 192(R10)
+	PREFETCHT0 63(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z21, Z21, Z21
+	VXORPS     Z22, Z22, Z22
+	VXORPS     Z23, Z23, Z23
+	VXORPS     Z24, Z24, Z24
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 192(R10)
+	PREFETCHT0 63(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	MOVQ       b+40(FP), R10
+	MOVQ       depth+64(FP), R11
+	MOVQ       CX, R12
+	LEAQ       (CX)(BX*4), R13
+
+depth5:
+	PREFETCHT0   64(R12)
+	PREFETCHT0   512(R10)
+	PREFETCHT0   576(R10)
+	PREFETCHT0   640(R10)
+	PREFETCHT0   704(R10)
+	VMOVUPS      (R10), Z25
+	VMOVUPS      64(R10), Z26
+	VMOVUPS      128(R10), Z27
+	VMOVUPS      (R10)(R9*1), Z28
+	VBROADCASTSS (R12), Z0
+	VFMADD231PS  Z25, Z0, Z1
+	VFMADD231PS  Z26, Z0, Z2
+	VFMADD231PS  Z27, Z0, Z3
+	VFMADD231PS  Z28, Z0, Z4
+	VBROADCASTSS (R12)(BX*1), Z0
+	VFMADD231PS  Z25, Z0, Z5
+	VFMADD231PS  Z26, Z0, Z6
+	VFMADD231PS  Z27, Z0, Z7
+	VFMADD231PS  Z28, Z0, Z8
+	VBROADCASTSS (R12)(BX*2), Z0
+	VFMADD231PS  Z25, Z0, Z9
+	VFMADD231PS  Z26, Z0, Z10
+	VFMADD231PS  Z27, Z0, Z11
+	VFMADD231PS  Z28, Z0, Z12
+	VBROADCASTSS (R12)(DI*1), Z0
+	VFMADD231PS  Z25, Z0, Z13
+	VFMADD231PS  Z26, Z0, Z14
+	VFMADD231PS  Z27, Z0, Z15
+	VFMADD231PS  Z28, Z0, Z16
+	VBROADCASTSS (R13), Z0
+	VFMADD231PS  Z25, Z0, Z17
+	VFMADD231PS  Z26, Z0, Z18
+	VFMADD231PS  Z27, Z0, Z19
+	VFMADD231PS  Z28, Z0, Z20
+	VBROADCASTSS (R13)(BX*1), Z0
+	VFMADD231PS  Z25, Z0, Z21
+	VFMADD231PS  Z26, Z0, Z22
+	VFMADD231PS  Z27, Z0, Z23
+	VFMADD231PS  Z28, Z0, Z24
+	ADDQ         SI, R12
+	ADDQ         SI, R13
+	ADDQ         DX, R10
+	DECQ         R11
+	JNE          depth5
+	CMPB         add+80(FP), $0x00
+	JEQ          overwrite6
+	VBROADCASTSS sign+84(FP), Z0
+	MOVQ         AX, R10
+	VMOVUPS      (R10), Z25
+	VFMADD213PS  Z25, Z0, Z1
+	VMOVUPS      64(R10), Z25
+	VFMADD213PS  Z25, Z0, Z2
+	VMOVUPS      128(R10), Z25
+	VFMADD213PS  Z25, Z0, Z3
+	VMOVUPS      (R10)(R9*1), Z25
+	VFMADD213PS  Z25, Z0, Z4
+	ADDQ         cStride+8(FP), R10
+	VMOVUPS      (R10), Z25
+	VFMADD213PS  Z25, Z0, Z5
+	VMOVUPS      64(R10), Z25
+	VFMADD213PS  Z25, Z0, Z6
+	VMOVUPS      128(R10), Z25
+	VFMADD213PS  Z25, Z0, Z7
+	VMOVUPS      (R10)(R9*1), Z25
+	VFMADD213PS  Z25, Z0, Z8
+	ADDQ         cStride+8(FP), R10
+	VMOVUPS      (R10), Z25
+	VFMADD213PS  Z25, Z0, Z9
+	VMOVUPS      64(R10), Z25
+	VFMADD213PS  Z25, Z0, Z10
+	VMOVUPS      128(R10), Z25
+	VFMADD213PS  Z25, Z0, Z11
+	VMOVUPS      (R10)(R9*1), Z25
+	VFMADD213PS  Z25, Z0, Z12
+	ADDQ         cStride+8(FP), R10
+	VMOVUPS      (R10), Z25
+	VFMADD213PS  Z25, Z0, Z13
+	VMOVUPS      64(R10), Z25
+	VFMADD213PS  Z25, Z0, Z14
+	VMOVUPS      128(R10), Z25
+	VFMADD213PS  Z25, Z0, Z15
+	VMOVUPS      (R10)(R9*1), Z25
+	VFMADD213PS  Z25, Z0, Z16
+	ADDQ         cStride+8(FP), R10
+	VMOVUPS      (R10), Z25
+	VFMADD213PS  Z25, Z0, Z17
+	VMOVUPS      64(R10), Z25
+	VFMADD213PS  Z25, Z0, Z18
+	VMOVUPS      128(R10), Z25
+	VFMADD213PS  Z25, Z0, Z19
+	VMOVUPS      (R10)(R9*1), Z25
+	VFMADD213PS  Z25, Z0, Z20
+	ADDQ         cStride+8(FP), R10
+	VMOVUPS      (R10), Z25
+	VFMADD213PS  Z25, Z0, Z21
+	VMOVUPS      64(R10), Z25
+	VFMADD213PS  Z25, Z0, Z22
+	VMOVUPS      128(R10), Z25
+	VFMADD213PS  Z25, Z0, Z23
+	VMOVUPS      (R10)(R9*1), Z25
+	VFMADD213PS  Z25, Z0, Z24
+	ADDQ         cStride+8(FP), R10
+
+overwrite6:
+	VMOVUPS Z1, (AX)
+	VMOVUPS Z2, 64(AX)
+	VMOVUPS Z3, 128(AX)
+	VMOVUPS Z4, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z5, (AX)
+	VMOVUPS Z6, 64(AX)
+	VMOVUPS Z7, 128(AX)
+	VMOVUPS Z8, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z9, (AX)
+	VMOVUPS Z10, 64(AX)
+	VMOVUPS Z11, 128(AX)
+	VMOVUPS Z12, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z13, (AX)
+	VMOVUPS Z14, 64(AX)
+	VMOVUPS Z15, 128(AX)
+	VMOVUPS Z16, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z17, (AX)
+	VMOVUPS Z18, 64(AX)
+	VMOVUPS Z19, 128(AX)
+	VMOVUPS Z20, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z21, (AX)
+	VMOVUPS Z22, 64(AX)
+	VMOVUPS Z23, 128(AX)
+	VMOVUPS Z24, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	SUBQ    $+6, R8
+	CMPQ    R8, $+6
+	JGE     loop3
+
+done4:
+	CMPQ R8, $+4
+	JLT  done8
+
+loop7:
+	MOVQ       AX, R10
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 192(R10)
+	PREFETCHT0 63(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 192(R10)
+	PREFETCHT0 63(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 192(R10)
+	PREFETCHT0 63(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	VXORPS     Z16, Z16, Z16
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 192(R10)
+	PREFETCHT0 63(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	MOVQ       b+40(FP), R10
+	MOVQ       depth+64(FP), R11
+	MOVQ       CX, R12
+
+depth9:
+	PREFETCHT0   64(R12)
+	PREFETCHT0   512(R10)
+	PREFETCHT0   576(R10)
+	PREFETCHT0   640(R10)
+	PREFETCHT0   704(R10)
+	VMOVUPS      (R10), Z17
+	VMOVUPS      64(R10), Z18
+	VMOVUPS      128(R10), Z19
+	VMOVUPS      (R10)(R9*1), Z20
+	VBROADCASTSS (R12), Z0
+	VFMADD231PS  Z17, Z0, Z1
+	VFMADD231PS  Z18, Z0, Z2
+	VFMADD231PS  Z19, Z0, Z3
+	VFMADD231PS  Z20, Z0, Z4
+	VBROADCASTSS (R12)(BX*1), Z0
+	VFMADD231PS  Z17, Z0, Z5
+	VFMADD231PS  Z18, Z0, Z6
+	VFMADD231PS  Z19, Z0, Z7
+	VFMADD231PS  Z20, Z0, Z8
+	VBROADCASTSS (R12)(BX*2), Z0
+	VFMADD231PS  Z17, Z0, Z9
+	VFMADD231PS  Z18, Z0, Z10
+	VFMADD231PS  Z19, Z0, Z11
+	VFMADD231PS  Z20, Z0, Z12
+	VBROADCASTSS (R12)(DI*1), Z0
+	VFMADD231PS  Z17, Z0, Z13
+	VFMADD231PS  Z18, Z0, Z14
+	VFMADD231PS  Z19, Z0, Z15
+	VFMADD231PS  Z20, Z0, Z16
+	ADDQ         SI, R12
+	ADDQ         DX, R10
+	DECQ         R11
+	JNE          depth9
+	CMPB         add+80(FP), $0x00
+	JEQ          overwrite10
+	VBROADCASTSS sign+84(FP), Z0
+	MOVQ         AX, R10
+	VMOVUPS      (R10), Z17
+	VFMADD213PS  Z17, Z0, Z1
+	VMOVUPS      64(R10), Z17
+	VFMADD213PS  Z17, Z0, Z2
+	VMOVUPS      128(R10), Z17
+	VFMADD213PS  Z17, Z0, Z3
+	VMOVUPS      (R10)(R9*1), Z17
+	VFMADD213PS  Z17, Z0, Z4
+	ADDQ         cStride+8(FP), R10
+	VMOVUPS      (R10), Z17
+	VFMADD213PS  Z17, Z0, Z5
+	VMOVUPS      64(R10), Z17
+	VFMADD213PS  Z17, Z0, Z6
+	VMOVUPS      128(R10), Z17
+	VFMADD213PS  Z17, Z0, Z7
+	VMOVUPS      (R10)(R9*1), Z17
+	VFMADD213PS  Z17, Z0, Z8
+	ADDQ         cStride+8(FP), R10
+	VMOVUPS      (R10), Z17
+	VFMADD213PS  Z17, Z0, Z9
+	VMOVUPS      64(R10), Z17
+	VFMADD213PS  Z17, Z0, Z10
+	VMOVUPS      128(R10), Z17
+	VFMADD213PS  Z17, Z0, Z11
+	VMOVUPS      (R10)(R9*1), Z17
+	VFMADD213PS  Z17, Z0, Z12
+	ADDQ         cStride+8(FP), R10
+	VMOVUPS      (R10), Z17
+	VFMADD213PS  Z17, Z0, Z13
+	VMOVUPS      64(R10), Z17
+	VFMADD213PS  Z17, Z0, Z14
+	VMOVUPS      128(R10), Z17
+	VFMADD213PS  Z17, Z0, Z15
+	VMOVUPS      (R10)(R9*1), Z17
+	VFMADD213PS  Z17, Z0, Z16
+	ADDQ         cStride+8(FP), R10
+
+overwrite10:
+	VMOVUPS Z1, (AX)
+	VMOVUPS Z2, 64(AX)
+	VMOVUPS Z3, 128(AX)
+	VMOVUPS Z4, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z5, (AX)
+	VMOVUPS Z6, 64(AX)
+	VMOVUPS Z7, 128(AX)
+	VMOVUPS Z8, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z9, (AX)
+	VMOVUPS Z10, 64(AX)
+	VMOVUPS Z11, 128(AX)
+	VMOVUPS Z12, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z13, (AX)
+	VMOVUPS Z14, 64(AX)
+	VMOVUPS Z15, 128(AX)
+	VMOVUPS Z16, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	SUBQ    $+4, R8
+	CMPQ    R8, $+4
+	JGE     loop7
+
+done8:
+	CMPQ R8, $+2
+	JLT  done12
+
+loop11:
+	MOVQ       AX, DI
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	PREFETCHT0 128(DI)
+	PREFETCHT0 192(DI)
+	PREFETCHT0 63(DI)(R9*1)
+	ADDQ       cStride+8(FP), DI
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	PREFETCHT0 128(DI)
+	PREFETCHT0 192(DI)
+	PREFETCHT0 63(DI)(R9*1)
+	ADDQ       cStride+8(FP), DI
+	MOVQ       b+40(FP), DI
+	MOVQ       depth+64(FP), R10
+	MOVQ       CX, R11
+
+depth13:
+	PREFETCHT0   64(R11)
+	PREFETCHT0   512(DI)
+	PREFETCHT0   576(DI)
+	PREFETCHT0   640(DI)
+	PREFETCHT0   704(DI)
+	VMOVUPS      (DI), Z9
+	VMOVUPS      64(DI), Z10
+	VMOVUPS      128(DI), Z11
+	VMOVUPS      (DI)(R9*1), Z12
+	VBROADCASTSS (R11), Z0
+	VFMADD231PS  Z9, Z0, Z1
+	VFMADD231PS  Z10, Z0, Z2
+	VFMADD231PS  Z11, Z0, Z3
+	VFMADD231PS  Z12, Z0, Z4
+	VBROADCASTSS (R11)(BX*1), Z0
+	VFMADD231PS  Z9, Z0, Z5
+	VFMADD231PS  Z10, Z0, Z6
+	VFMADD231PS  Z11, Z0, Z7
+	VFMADD231PS  Z12, Z0, Z8
+	ADDQ         SI, R11
+	ADDQ         DX, DI
+	DECQ         R10
+	JNE          depth13
+	CMPB         add+80(FP), $0x00
+	JEQ          overwrite14
+	VBROADCASTSS sign+84(FP), Z0
+	MOVQ         AX, DI
+	VMOVUPS      (DI), Z9
+	VFMADD213PS  Z9, Z0, Z1
+	VMOVUPS      64(DI), Z9
+	VFMADD213PS  Z9, Z0, Z2
+	VMOVUPS      128(DI), Z9
+	VFMADD213PS  Z9, Z0, Z3
+	VMOVUPS      (DI)(R9*1), Z9
+	VFMADD213PS  Z9, Z0, Z4
+	ADDQ         cStride+8(FP), DI
+	VMOVUPS      (DI), Z9
+	VFMADD213PS  Z9, Z0, Z5
+	VMOVUPS      64(DI), Z9
+	VFMADD213PS  Z9, Z0, Z6
+	VMOVUPS      128(DI), Z9
+	VFMADD213PS  Z9, Z0, Z7
+	VMOVUPS      (DI)(R9*1), Z9
+	VFMADD213PS  Z9, Z0, Z8
+	ADDQ         cStride+8(FP), DI
+
+overwrite14:
+	VMOVUPS Z1, (AX)
+	VMOVUPS Z2, 64(AX)
+	VMOVUPS Z3, 128(AX)
+	VMOVUPS Z4, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z5, (AX)
+	VMOVUPS Z6, 64(AX)
+	VMOVUPS Z7, 128(AX)
+	VMOVUPS Z8, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	SUBQ    $+2, R8
+	CMPQ    R8, $+2
+	JGE     loop11
+
+done12:
+	CMPQ R8, $+1
+	JLT  done16
+
+loop15:
+	MOVQ       AX, DI
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	PREFETCHT0 128(DI)
+	PREFETCHT0 192(DI)
+	PREFETCHT0 63(DI)(R9*1)
+	ADDQ       cStride+8(FP), DI
+	MOVQ       b+40(FP), DI
+	MOVQ       depth+64(FP), R10
+	MOVQ       CX, R11
+
+depth17:
+	PREFETCHT0   512(DI)
+	PREFETCHT0   576(DI)
+	PREFETCHT0   640(DI)
+	PREFETCHT0   704(DI)
+	VBROADCASTSS (R11), Z0
+	VMOVUPS      (DI), Z5
+	VFMADD231PS  Z5, Z0, Z1
+	VMOVUPS      64(DI), Z5
+	VFMADD231PS  Z5, Z0, Z2
+	VMOVUPS      128(DI), Z5
+	VFMADD231PS  Z5, Z0, Z3
+	VMOVUPS      (DI)(R9*1), Z5
+	VFMADD231PS  Z5, Z0, Z4
+	ADDQ         SI, R11
+	ADDQ         DX, DI
+	DECQ         R10
+	JNE          depth17
+	CMPB         add+80(FP), $0x00
+	JEQ          overwrite18
+	VBROADCASTSS sign+84(FP), Z0
+	MOVQ         AX, DI
+	VMOVUPS      (DI), Z5
+	VFMADD213PS  Z5, Z0, Z1
+	VMOVUPS      64(DI), Z5
+	VFMADD213PS  Z5, Z0, Z2
+	VMOVUPS      128(DI), Z5
+	VFMADD213PS  Z5, Z0, Z3
+	VMOVUPS      (DI)(R9*1), Z5
+	VFMADD213PS  Z5, Z0, Z4
+	ADDQ         cStride+8(FP), DI
+
+overwrite18:
+	VMOVUPS Z1, (AX)
+	VMOVUPS Z2, 64(AX)
+	VMOVUPS Z3, 128(AX)
+	VMOVUPS Z4, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	SUBQ    $+1, R8
+	CMPQ    R8, $+1
+	JGE     loop15
+
+done16:
+	JMP end1
+
+wider2:
+end1:
+	VZEROUPPER
+	RET
+
+// func stream64AVX512(c *byte, cStride int, a *byte, aRowStride int, aColStride int, b *byte, bStride int, rows int, depth int, cols int, add bool, sign float64)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·stream64AVX512(SB), NOSPLIT, $0-96
+	MOVQ   c+0(FP), AX
+	MOVQ   a+16(FP), CX
+	MOVQ   bStride+48(FP), DX
+	MOVQ   aRowStride+24(FP), BX
+	MOVQ   aColStride+32(FP), SI
+	LEAQ   (BX)(BX*2), DI
+	MOVQ   rows+56(FP), R8
+	MOVQ   cols+72(FP), R9
+	IMUL3Q $+8, R9, R9
+	CMPQ   R9, $+256
+	JGT    wider2
+
+	// A strip of up to 256 bytes.
+	SUBQ $+64, R9
+	CMPQ R8, $+6
+	JLT  done4
+
+loop3:
+	MOVQ       AX, R10
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 192(R10)
+	PREFETCHT0 63(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 192(R10)
+	PREFETCHT0 63(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 192(R10)
+	PREFETCHT0 63(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	VXORPS     Z16, Z16, Z16
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 192(R10)
+	PREFETCHT0 63(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z17, Z17, Z17
+	VXORPS     Z18, Z18, Z18
+	VXORPS     Z19, Z19, Z19
+	VXORPS     Z20, Z20, Z20
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 192(R10)
+	PREFETCHT0 63(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z21, Z21, Z21
+	VXORPS     Z22, Z22, Z22
+	VXORPS     Z23, Z23, Z23
+	VXORPS     Z24, Z24, Z24
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 192(R10)
+	PREFETCHT0 63(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	MOVQ       b+40(FP), R10
+	MOVQ       depth+64(FP), R11
+	MOVQ       CX, R12
+	LEAQ       (CX)(BX*4), R13
+
+depth5:
+	PREFETCHT0   64(R12)
+	PREFETCHT0   512(R10)
+	PREFETCHT0   576(R10)
+	PREFETCHT0   640(R10)
+	PREFETCHT0   704(R10)
+	VMOVUPS      (R10), Z25
+	VMOVUPS      64(R10), Z26
+	VMOVUPS      128(R10), Z27
+	VMOVUPS      (R10)(R9*1), Z28
+	VBROADCASTSD (R12), Z0
+	VFMADD231PD  Z25, Z0, Z1
+	VFMADD231PD  Z26, Z0, Z2
+	VFMADD231PD  Z27, Z0, Z3
+	VFMADD231PD  Z28, Z0, Z4
+	VBROADCASTSD (R12)(BX*1), Z0
+	VFMADD231PD  Z25, Z0, Z5
+	VFMADD231PD  Z26, Z0, Z6
+	VFMADD231PD  Z27, Z0, Z7
+	VFMADD231PD  Z28, Z0, Z8
+	VBROADCASTSD (R12)(BX*2), Z0
+	VFMADD231PD  Z25, Z0, Z9
+	VFMADD231PD  Z26, Z0, Z10
+	VFMADD231PD  Z27, Z0, Z11
+	VFMADD231PD  Z28, Z0, Z12
+	VBROADCASTSD (R12)(DI*1), Z0
+	VFMADD231PD  Z25, Z0, Z13
+	VFMADD231PD  Z26, Z0, Z14
+	VFMADD231PD  Z27, Z0, Z15
+	VFMADD231PD  Z28, Z0, Z16
+	VBROADCASTSD (R13), Z0
+	VFMADD231PD  Z25, Z0, Z17
+	VFMADD231PD  Z26, Z0, Z18
+	VFMADD231PD  Z27, Z0, Z19
+	VFMADD231PD  Z28, Z0, Z20
+	VBROADCASTSD (R13)(BX*1), Z0
+	VFMADD231PD  Z25, Z0, Z21
+	VFMADD231PD  Z26, Z0, Z22
+	VFMADD231PD  Z27, Z0, Z23
+	VFMADD231PD  Z28, Z0, Z24
+	ADDQ         SI, R12
+	ADDQ         SI, R13
+	ADDQ         DX, R10
+	DECQ         R11
+	JNE          depth5
+	CMPB         add+80(FP), $0x00
+	JEQ          overwrite6
+	VBROADCASTSD sign+88(FP), Z0
+	MOVQ         AX, R10
+	VMOVUPS      (R10), Z25
+	VFMADD213PD  Z25, Z0, Z1
+	VMOVUPS      64(R10), Z25
+	VFMADD213PD  Z25, Z0, Z2
+	VMOVUPS      128(R10), Z25
+	VFMADD213PD  Z25, Z0, Z3
+	VMOVUPS      (R10)(R9*1), Z25
+	VFMADD213PD  Z25, Z0, Z4
+	ADDQ         cStride+8(FP), R10
+	VMOVUPS      (R10), Z25
+	VFMADD213PD  Z25, Z0, Z5
+	VMOVUPS      64(R10), Z25
+	VFMADD213PD  Z25, Z0, Z6
+	VMOVUPS      128(R10), Z25
+	VFMADD213PD  Z25, Z0, Z7
+	VMOVUPS      (R10)(R9*1), Z25
+	VFMADD213PD  Z25, Z0, Z8
+	ADDQ         cStride+8(FP), R10
+	VMOVUPS      (R10), Z25
+	VFMADD213PD  Z25, Z0, Z9
+	VMOVUPS      64(R10), Z25
+	VFMADD213PD  Z25, Z0, Z10
+	VMOVUPS      128(R10), Z25
+	VFMADD213PD  Z25, Z0, Z11
+	VMOVUPS      (R10)(R9*1), Z25
+	VFMADD213PD  Z25, Z0, Z12
+	ADDQ         cStride+8(FP), R10
+	VMOVUPS      (R10), Z25
+	VFMADD213PD  Z25, Z0, Z13
+	VMOVUPS      64(R10), Z25
+	VFMADD213PD  Z25, Z0, Z14
+	VMOVUPS      128(R10), Z25
+	VFMADD213PD  Z25, Z0, Z15
+	VMOVUPS      (R10)(R9*1), Z25
+	VFMADD213PD  Z25, Z0, Z16
+	ADDQ         cStride+8(FP), R10
+	VMOVUPS      (R10), Z25
+	VFMADD213PD  Z25, Z0, Z17
+	VMOVUPS      64(R10), Z25
+	VFMADD213PD  Z25, Z0, Z18
+	VMOVUPS      128(R10), Z25
+	VFMADD213PD  Z25, Z0, Z19
+	VMOVUPS      (R10)(R9*1), Z25
+	VFMADD213PD  Z25, Z0, Z20
+	ADDQ         cStride+8(FP), R10
+	VMOVUPS      (R10), Z25
+	VFMADD213PD  Z25, Z0, Z21
+	VMOVUPS      64(R10), Z25
+	VFMADD213PD  Z25, Z0, Z22
+	VMOVUPS      128(R10), Z25
+	VFMADD213PD  Z25, Z0, Z23
+	VMOVUPS      (R10)(R9*1), Z25
+	VFMADD213PD  Z25, Z0, Z24
+	ADDQ         cStride+8(FP), R10
+
+overwrite6:
+	VMOVUPS Z1, (AX)
+	VMOVUPS Z2, 64(AX)
+	VMOVUPS Z3, 128(AX)
+	VMOVUPS Z4, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z5, (AX)
+	VMOVUPS Z6, 64(AX)
+	VMOVUPS Z7, 128(AX)
+	VMOVUPS Z8, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z9, (AX)
+	VMOVUPS Z10, 64(AX)
+	VMOVUPS Z11, 128(AX)
+	VMOVUPS Z12, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z13, (AX)
+	VMOVUPS Z14, 64(AX)
+	VMOVUPS Z15, 128(AX)
+	VMOVUPS Z16, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z17, (AX)
+	VMOVUPS Z18, 64(AX)
+	VMOVUPS Z19, 128(AX)
+	VMOVUPS Z20, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z21, (AX)
+	VMOVUPS Z22, 64(AX)
+	VMOVUPS Z23, 128(AX)
+	VMOVUPS Z24, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	SUBQ    $+6, R8
+	CMPQ    R8, $+6
+	JGE     loop3
+
+done4:
+	CMPQ R8, $+4
+	JLT  done8
+
+loop7:
+	MOVQ       AX, R10
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 192(R10)
+	PREFETCHT0 63(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 192(R10)
+	PREFETCHT0 63(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 192(R10)
+	PREFETCHT0 63(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	VXORPS     Z16, Z16, Z16
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 192(R10)
+	PREFETCHT0 63(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	MOVQ       b+40(FP), R10
+	MOVQ       depth+64(FP), R11
+	MOVQ       CX, R12
+
+depth9:
+	PREFETCHT0   64(R12)
+	PREFETCHT0   512(R10)
+	PREFETCHT0   576(R10)
+	PREFETCHT0   640(R10)
+	PREFETCHT0   704(R10)
+	VMOVUPS      (R10), Z17
+	VMOVUPS      64(R10), Z18
+	VMOVUPS      128(R10), Z19
+	VMOVUPS      (R10)(R9*1), Z20
+	VBROADCASTSD (R12), Z0
+	VFMADD231PD  Z17, Z0, Z1
+	VFMADD231PD  Z18, Z0, Z2
+	VFMADD231PD  Z19, Z0, Z3
+	VFMADD231PD  Z20, Z0, Z4
+	VBROADCASTSD (R12)(BX*1), Z0
+	VFMADD231PD  Z17, Z0, Z5
+	VFMADD231PD  Z18, Z0, Z6
+	VFMADD231PD  Z19, Z0, Z7
+	VFMADD231PD  Z20, Z0, Z8
+	VBROADCASTSD (R12)(BX*2), Z0
+	VFMADD231PD  Z17, Z0, Z9
+	VFMADD231PD  Z18, Z0, Z10
+	VFMADD231PD  Z19, Z0, Z11
+	VFMADD231PD  Z20, Z0, Z12
+	VBROADCASTSD (R12)(DI*1), Z0
+	VFMADD231PD  Z17, Z0, Z13
+	VFMADD231PD  Z18, Z0, Z14
+	VFMADD231PD  Z19, Z0, Z15
+	VFMADD231PD  Z20, Z0, Z16
+	ADDQ         SI, R12
+	ADDQ         DX, R10
+	DECQ         R11
+	JNE          depth9
+	CMPB         add+80(FP), $0x00
+	JEQ          overwrite10
+	VBROADCASTSD sign+88(FP), Z0
+	MOVQ         AX, R10
+	VMOVUPS      (R10), Z17
+	VFMADD213PD  Z17, Z0, Z1
+	VMOVUPS      64(R10), Z17
+	VFMADD213PD  Z17, Z0, Z2
+	VMOVUPS      128(R10), Z17
+	VFMADD213PD  Z17, Z0, Z3
+	VMOVUPS      (R10)(R9*1), Z17
+	VFMADD213PD  Z17, Z0, Z4
+	ADDQ         cStride+8(FP), R10
+	VMOVUPS      (R10), Z17
+	VFMADD213PD  Z17, Z0, Z5
+	VMOVUPS      64(R10), Z17
+	VFMADD213PD  Z17, Z0, Z6
+	VMOVUPS      128(R10), Z17
+	VFMADD213PD  Z17, Z0, Z7
+	VMOVUPS      (R10)(R9*1), Z17
+	VFMADD213PD  Z17, Z0, Z8
+	ADDQ         cStride+8(FP), R10
+	VMOVUPS      (R10), Z17
+	VFMADD213PD  Z17, Z0, Z9
+	VMOVUPS      64(R10), Z17
+	VFMADD213PD  Z17, Z0, Z10
+	VMOVUPS      128(R10), Z17
+	VFMADD213PD  Z17, Z0, Z11
+	VMOVUPS      (R10)(R9*1), Z17
+	VFMADD213PD  Z17, Z0, Z12
+	ADDQ         cStride+8(FP), R10
+	VMOVUPS      (R10), Z17
+	VFMADD213PD  Z17, Z0, Z13
+	VMOVUPS      64(R10), Z17
+	VFMADD213PD  Z17, Z0, Z14
+	VMOVUPS      128(R10), Z17
+	VFMADD213PD  Z17, Z0, Z15
+	VMOVUPS      (R10)(R9*1), Z17
+	VFMADD213PD  Z17, Z0, Z16
+	ADDQ         cStride+8(FP), R10
+
+overwrite10:
+	VMOVUPS Z1, (AX)
+	VMOVUPS Z2, 64(AX)
+	VMOVUPS Z3, 128(AX)
+	VMOVUPS Z4, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z5, (AX)
+	VMOVUPS Z6, 64(AX)
+	VMOVUPS Z7, 128(AX)
+	VMOVUPS Z8, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z9, (AX)
+	VMOVUPS Z10, 64(AX)
+	VMOVUPS Z11, 128(AX)
+	VMOVUPS Z12, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z13, (AX)
+	VMOVUPS Z14, 64(AX)
+	VMOVUPS Z15, 128(AX)
+	VMOVUPS Z16, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	SUBQ    $+4, R8
+	CMPQ    R8, $+4
+	JGE     loop7
+
+done8:
+	CMPQ R8, $+2
+	JLT  done12
+
+loop11:
+	MOVQ       AX, DI
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	PREFETCHT0 128(DI)
+	PREFETCHT0 192(DI)
+	PREFETCHT0 63(DI)(R9*1)
+	ADDQ       cStride+8(FP), DI
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	PREFETCHT0 128(DI)
+	PREFETCHT0 192(DI)
+	PREFETCHT0 63(DI)(R9*1)
+	ADDQ       cStride+8(FP), DI
+	MOVQ       b+40(FP), DI
+	MOVQ       depth+64(FP), R10
+	MOVQ       CX, R11
+
+depth13:
+	PREFETCHT0   64(R11)
+	PREFETCHT0   512(DI)
+	PREFETCHT0   576(DI)
+	PREFETCHT0   640(DI)
+	PREFETCHT0   704(DI)
+	VMOVUPS      (DI), Z9
+	VMOVUPS      64(DI), Z10
+	VMOVUPS      128(DI), Z11
+	VMOVUPS      (DI)(R9*1), Z12
+	VBROADCASTSD (R11), Z0
+	VFMADD231PD  Z9, Z0, Z1
+	VFMADD231PD  Z10, Z0, Z2
+	VFMADD231PD  Z11, Z0, Z3
+	VFMADD231PD  Z12, Z0, Z4
+	VBROADCASTSD (R11)(BX*1), Z0
+	VFMADD231PD  Z9, Z0, Z5
+	VFMADD231PD  Z10, Z0, Z6
+	VFMADD231PD  Z11, Z0, Z7
+	VFMADD231PD  Z12, Z0, Z8
+	ADDQ         SI, R11
+	ADDQ         DX, DI
+	DECQ         R10
+	JNE          depth13
+	CMPB         add+80(FP), $0x00
+	JEQ          overwrite14
+	VBROADCASTSD sign+88(FP), Z0
+	MOVQ         AX, DI
+	VMOVUPS      (DI), Z9
+	VFMADD213PD  Z9, Z0, Z1
+	VMOVUPS      64(DI), Z9
+	VFMADD213PD  Z9, Z0, Z2
+	VMOVUPS      128(DI), Z9
+	VFMADD213PD  Z9, Z0, Z3
+	VMOVUPS      (DI)(R9*1), Z9
+	VFMADD213PD  Z9, Z0, Z4
+	ADDQ         cStride+8(FP), DI
+	VMOVUPS      (DI), Z9
+	VFMADD213PD  Z9, Z0, Z5
+	VMOVUPS      64(DI), Z9
+	VFMADD213PD  Z9, Z0, Z6
+	VMOVUPS      128(DI), Z9
+	VFMADD213PD  Z9, Z0, Z7
+	VMOVUPS      (DI)(R9*1), Z9
+	VFMADD213PD  Z9, Z0, Z8
+	ADDQ         cStride+8(FP), DI
+
+overwrite14:
+	VMOVUPS Z1, (AX)
+	VMOVUPS Z2, 64(AX)
+	VMOVUPS Z3, 128(AX)
+	VMOVUPS Z4, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z5, (AX)
+	VMOVUPS Z6, 64(AX)
+	VMOVUPS Z7, 128(AX)
+	VMOVUPS Z8, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	SUBQ    $+2, R8
+	CMPQ    R8, $+2
+	JGE     loop11
+
+done12:
+	CMPQ R8, $+1
+	JLT  done16
+
+loop15:
+	MOVQ       AX, DI
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	PREFETCHT0 128(DI)
+	PREFETCHT0 192(DI)
+	PREFETCHT0 63(DI)(R9*1)
+	ADDQ       cStride+8(FP), DI
+	MOVQ       b+40(FP), DI
+	MOVQ       depth+64(FP), R10
+	MOVQ       CX, R11
+
+depth17:
+	PREFETCHT0   512(DI)
+	PREFETCHT0   576(DI)
+	PREFETCHT0   640(DI)
+	PREFETCHT0   704(DI)
+	VBROADCASTSD (R11), Z0
+	VMOVUPS      (DI), Z5
+	VFMADD231PD  Z5, Z0, Z1
+	VMOVUPS      64(DI), Z5
+	VFMADD231PD  Z5, Z0, Z2
+	VMOVUPS      128(DI), Z5
+	VFMADD231PD  Z5, Z0, Z3
+	VMOVUPS      (DI)(R9*1), Z5
+	VFMADD231PD  Z5, Z0, Z4
+	ADDQ         SI, R11
+	ADDQ         DX, DI
+	DECQ         R10
+	JNE          depth17
+	CMPB         add+80(FP), $0x00
+	JEQ          overwrite18
+	VBROADCASTSD sign+88(FP), Z0
+	MOVQ         AX, DI
+	VMOVUPS      (DI), Z5
+	VFMADD213PD  Z5, Z0, Z1
+	VMOVUPS      64(DI), Z5
+	VFMADD213PD  Z5, Z0, Z2
+	VMOVUPS      128(DI), Z5
+	VFMADD213PD  Z5, Z0, Z3
+	VMOVUPS      (DI)(R9*1), Z5
+	VFMADD213PD  Z5, Z0, Z4
+	ADDQ         cStride+8(FP), DI
+
+overwrite18:
+	VMOVUPS Z1, (AX)
+	VMOVUPS Z2, 64(AX)
+	VMOVUPS Z3, 128(AX)
+	VMOVUPS Z4, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	SUBQ    $+1, R8
+	CMPQ    R8, $+1
+	JGE     loop15
+
+done16:
+	JMP end1
+
+wider2:
 end1:
 	VZEROUPPER
 	RET

@@ -123,18 +123,35 @@ func CholeskySolve(u Mat[float64], x []float64) {
 // SolveForward sets x = U⁻ᵀx.
 func SolveForward(u Mat[float64], x []float64) {
 	require(u.is(len(x), len(x)), "SolveForward")
-	for i := range x {
-		row := u.Row(i)
-		x[i] /= row[i]
-		Axpy(-x[i], row[i+1:], x[i+1:])
+	var rows [abreast][]float64
+	var multiples [abreast]float64
+	for first, n := range chunks(len(x), abreast) {
+		end := first + n
+		for i := first; i < end; i++ {
+			row := u.Row(i)
+			x[i] /= row[i]
+			for j := i + 1; j < end; j++ {
+				x[j] -= x[i] * row[j]
+			}
+			rows[i-first], multiples[i-first] = row[end:], -x[i]
+		}
+		Axpys(multiples[:n], rows[:n], x[end:])
 	}
 }
 
 // SolveBackward sets x = U⁻¹x.
 func SolveBackward(u Mat[float64], x []float64) {
 	require(u.is(len(x), len(x)), "SolveBackward")
-	for i := len(x) - 1; i >= 0; i-- {
-		row := u.Row(i)
-		x[i] = (x[i] - Dot(row[i+1:], x[i+1:])) / row[i]
+	var later [abreast]float64
+	for end := len(x); end > 0; end -= abreast {
+		first := max(end-abreast, 0)
+		Mul(Wrap(end-first, 1, later[:]), u.Slice(first, end, end, len(x)), Wrap(len(x)-end, 1, x[end:]))
+		for i := end - 1; i >= first; i-- {
+			row, rest := u.Row(i), x[i]-later[i-first]
+			for j := i + 1; j < end; j++ {
+				rest -= row[j] * x[j]
+			}
+			x[i] = rest / row[i]
+		}
 	}
 }

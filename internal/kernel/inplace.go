@@ -30,7 +30,7 @@ func (a InPlace[S]) Mul(c, b []float64) {
 		mulInPlaceGo(c, a, b)
 		return
 	}
-	a.run(c, b, false)
+	a.run(c, b, multiply)
 }
 
 // AddMulT adds aᵀ·b to c.
@@ -40,27 +40,49 @@ func (a InPlace[S]) AddMulT(c, b []float64) {
 		addMulTInPlaceGo(c, a, b)
 		return
 	}
-	a.run(b, c, true)
+	a.run(b, c, transpose)
 }
+
+// AddMoments adds aᵀ·weights to the first half of c, and the same of the entries' squares to the second. It leaves out Scale.
+func (a InPlace[S]) AddMoments(c, weights []float64) {
+	require(a.is(len(weights), len(c)/2), "InPlace.AddMoments")
+	if active < tierAVX2 || len(c) == 0 || len(weights) == 0 {
+		addMomentsInPlaceGo(c, a, weights)
+		return
+	}
+	a.run(weights, c, moments)
+}
+
+type inPlaceStage int
+
+const (
+	multiply inPlaceStage = iota
+	transpose
+	moments
+)
 
 func (a InPlace[S]) is(rows, cols int) bool {
 	return a.Src.is(a.Src.Rows, cols) && a.Src.has(a.Rows) && len(a.Rows) == rows && len(a.Shift) == cols && len(a.Scale) == cols
 }
 
-func (a InPlace[S]) run(perRow, perCol []float64, transposed bool) {
+func (a InPlace[S]) run(perRow, perCol []float64, stage inPlaceStage) {
 	const cacheLine = 64
-	src, stride, cols := untyped(a.Src.at(0, 0)), a.Src.strideBytes(), len(perCol)
+	src, stride, cols := untyped(a.Src.at(0, 0)), a.Src.strideBytes(), a.Src.Cols
 	block, step := a.span()*stride, cacheLine*a.span()/len(a.Rows)
 	start := a.Rows[0]*stride + block*5/8 // Mul ends an eighth of a block ahead
-	if transposed {
+	if stage != multiply {
 		start += block / 2
 	}
 	for i, n := range chunks(len(a.Rows), max(4, maxCall/cols&^3)) {
 		ahead := start + block/2*i/len(a.Rows)
 		switch single := sizeOf[S]() == 4; {
-		case transposed && single:
+		case stage == moments && single:
+			addMoments32Asm(&perRow[i], &perCol[0], src, stride, &a.Rows[i], n, cols, &a.Shift[0], &a.Scale[0], ahead, 2*step)
+		case stage == moments:
+			addMoments64Asm(&perRow[i], &perCol[0], src, stride, &a.Rows[i], n, cols, &a.Shift[0], &a.Scale[0], ahead, 2*step)
+		case stage == transpose && single:
 			addRows32Asm(&perRow[i], &perCol[0], src, stride, &a.Rows[i], n, cols, &a.Shift[0], &a.Scale[0], ahead, step)
-		case transposed:
+		case stage == transpose:
 			addRows64Asm(&perRow[i], &perCol[0], src, stride, &a.Rows[i], n, cols, &a.Shift[0], &a.Scale[0], ahead, step)
 		case single:
 			mulRows32Asm(&perRow[i], &perCol[0], src, stride, &a.Rows[i], n, cols, &a.Shift[0], &a.Scale[0], ahead, step)

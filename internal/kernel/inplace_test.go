@@ -1,6 +1,9 @@
 package kernel
 
-import "testing"
+import (
+	"math"
+	"testing"
+)
 
 func TestInPlace(t *testing.T) {
 	t.Run("float32", func(t *testing.T) { eachTier(t, checkInPlace[float32]) })
@@ -26,6 +29,14 @@ func checkInPlace[S Float](f *fixture) {
 			addByDefinition(want, func(j, i int) float64 { return *packed.at(i, j) }, Wrap(n, 1, perRow))
 			a.AddMulT(perCol, perRow)
 			near(f, "AddMulT", perCol, want.Data, 1e-12)
+
+			sums, want := f.vector(2*cols), NewMat[float64](2*cols, 1)
+			copy(want.Data, sums)
+			addByDefinition(want, func(j, i int) float64 {
+				return math.Pow(*packed.at(i, j%cols)/a.Scale[j%cols], float64(1+j/cols))
+			}, Wrap(n, 1, perRow))
+			a.AddMoments(sums, perRow)
+			near(f, "AddMoments", sums, want.Data, 1e-11)
 		}
 		f.release()
 	}

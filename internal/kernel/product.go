@@ -26,6 +26,18 @@ func AddMulT[T Float](c, a, b Mat[T]) {
 	addMulT(c, a, b, 1)
 }
 
+// AddMulTStreaming is [AddMulT] for a b of a few long rows that are not in cache.
+// It prefetches them, which would slow a product whose operands are at hand.
+func AddMulTStreaming[T Float](c, a, b Mat[T]) {
+	require(a.valid() && b.is(a.Rows, b.Cols) && c.is(a.Cols, b.Cols), "AddMulTStreaming")
+	if active == tierGo || a.empty() || b.empty() {
+		addMulTGo(c, a, b, 1)
+		return
+	}
+	p := product[T]{c: c, a: a.Data, aRowStep: 1, aColStep: a.Stride, b: b, sign: 1, streaming: true}
+	p.run()
+}
+
 // addMulT adds sign·aᵀ·b to c.
 func addMulT[T Float](c, a, b Mat[T], sign T) {
 	if active == tierGo || a.empty() || b.empty() {

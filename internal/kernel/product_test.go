@@ -61,8 +61,10 @@ func TestMul(t *testing.T) {
 func TestAddMulT(t *testing.T) {
 	eachProduct(t, func(f *fixture, rows, depth, cols int) {
 		a, b, c := withInfinity(f, f.matrix(depth, rows)), f.dense(depth, cols), f.dense(rows, cols)
-		want := clone(c)
+		want, streamed := clone(c), clone(c)
 		addByDefinition(want, func(i, k int) float64 { return *a.at(k, i) }, b)
+		AddMulTStreaming(streamed, a, b)
+		nearMat(f, fmt.Sprintf("%d×%d·%d×%d streamed", rows, depth, depth, cols), streamed, want, 1e-12)
 		AddMulT(c, a, b)
 		nearMat(f, fmt.Sprintf("%d×%d·%d×%d", rows, depth, depth, cols), c, want, 1e-12)
 	})

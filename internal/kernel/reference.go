@@ -155,6 +155,18 @@ func addMulTInPlaceGo[S Float](c []float64, a InPlace[S], b []float64) {
 	}
 }
 
+func addMomentsInPlaceGo[S Float](c []float64, a InPlace[S], weights []float64) {
+	sums, squares := c[:a.Src.Cols], c[a.Src.Cols:]
+	for i, row := range a.Rows {
+		weight := weights[i]
+		for j, v := range a.Src.Row(row) {
+			x := float64(v) - a.Shift[j]
+			sums[j] += weight * x
+			squares[j] += weight * x * x
+		}
+	}
+}
+
 func mulGo[T Float](c, a, b Mat[T]) {
 	for i := range a.Rows {
 		out := c.Row(i)

@@ -13,6 +13,7 @@ type product[T Float] struct {
 	sign               T
 	overwrite          bool // c is set, not added to; sign is 1
 	upper              bool // c matters only on and above its diagonal
+	streaming          bool // b is not in cache
 }
 
 // A block of A stays in the second-level cache while the strips of b, each in
@@ -56,10 +57,16 @@ func (p *product[T]) strip(i, j, k, rows, cols, depth int) {
 	size := sizeOf[T]()
 	c, a, b := untyped(&p.c.Data[i*p.c.Stride+j]), untyped(&p.a[i*p.aRowStep+k*p.aColStep]), untyped(&p.b.Data[k*p.b.Stride+j])
 	add := k > 0 || !p.overwrite
-	if size == 4 {
-		strip32Asm(c, p.c.Stride*size, a, p.aRowStep*size, p.aColStep*size, b, p.b.Stride*size, rows, depth, cols, add, float32(p.sign))
-	} else {
-		strip64Asm(c, p.c.Stride*size, a, p.aRowStep*size, p.aColStep*size, b, p.b.Stride*size, rows, depth, cols, add, float64(p.sign))
+	cStride, aRowStride, aColStride, bStride := p.c.Stride*size, p.aRowStep*size, p.aColStep*size, p.b.Stride*size
+	switch stream := p.streaming && active >= tierAVX2 && cols*size == stripVectors(2)*vectorBytes[active]; {
+	case stream && size == 4:
+		stream32Asm(c, cStride, a, aRowStride, aColStride, b, bStride, rows, depth, cols, add, float32(p.sign))
+	case stream:
+		stream64Asm(c, cStride, a, aRowStride, aColStride, b, bStride, rows, depth, cols, add, float64(p.sign))
+	case size == 4:
+		strip32Asm(c, cStride, a, aRowStride, aColStride, b, bStride, rows, depth, cols, add, float32(p.sign))
+	default:
+		strip64Asm(c, cStride, a, aRowStride, aColStride, b, bStride, rows, depth, cols, add, float64(p.sign))
 	}
 }
 

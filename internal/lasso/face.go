@@ -206,9 +206,10 @@ func (s *Solver) curvatureAlong(ctx context.Context, f face, d []float64) (sum f
 	}
 	scores := trial.scratch // with one output they tell all, so the columns are read once
 	clear(scores)
-	for at := 0; at < len(d) && ctx.Err() == nil; at++ {
-		v := s.read(f.variables[at])
-		v.Column.AddTo(d[at], scores)
+	s.inBatches(ctx, f.variables, func(first int, columns [][]float64) {
+		kernel.Axpys(d[first:first+len(columns)], columns, scores)
+	})
+	for at, v := range f.variables {
 		sum += v.L2 * d[at] * d[at]
 	}
 	kernel.Times(trial.own.Row(0), scores, trial.H[0])

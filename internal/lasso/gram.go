@@ -31,8 +31,20 @@ func (s *Solver) fillByVectors(ctx context.Context, h kernel.Mat[float64], known
 	for at, v := range joining {
 		kernel.Times(bent.Row(at), v.Column.Values, s.curvature.H[0])
 	}
-	for row := 0; row < len(members) && ctx.Err() == nil; row++ {
-		kernel.Mul(kernel.Wrap(len(joining), 1, h.Row(row)[known:]), bent, kernel.Wrap(n, 1, s.read(members[row]).Column.Values))
+	s.inBatches(ctx, members, func(first int, columns [][]float64) {
+		kernel.Dots(h.Slice(first, first+len(columns), known, len(members)), columns, bent)
+	})
+}
+
+// inBatches reads the dense columns of some variables, a few at a time.
+func (s *Solver) inBatches(ctx context.Context, variables []*Variable, visit func(first int, columns [][]float64)) {
+	var batch [16][]float64
+	for first := 0; first < len(variables) && ctx.Err() == nil; first += len(batch) {
+		columns := batch[:0]
+		for _, v := range variables[first:min(first+len(batch), len(variables))] {
+			columns = append(columns, s.read(v).Column.Values)
+		}
+		visit(first, columns)
 	}
 }
 

@@ -12,6 +12,8 @@ var inPlaceKernels = []kernel{
 	{"mulRows64", inPlaceParameters, "", 8, inPlace{8}.mul},
 	{"addRows32", inPlaceParameters, "", 8, inPlace{4}.addMulT},
 	{"addRows64", inPlaceParameters, "", 8, inPlace{8}.addMulT},
+	{"addMoments32", inPlaceParameters, "", 8, inPlace{4}.addMoments},
+	{"addMoments64", inPlaceParameters, "", 8, inPlace{8}.addMoments},
 }
 
 // An inPlace reads elements of the given size, and centres them in registers.
@@ -83,10 +85,7 @@ func (p inPlace) mul(m *machine) {
 // addMulT adds scale[j]·Σᵢ (src[rows[i],j] - shift[j])·perRow[i] to perCol[j].
 func (p inPlace) addMulT(m *machine) {
 	p.bands(m, func(b band) {
-		multiples, perRow := m.vectors(len(b.rows)), m.parameter("perRow")
-		for i := range multiples {
-			m.fill(multiples[i:i+1], operand.Mem{Base: perRow, Disp: 8 * i})
-		}
+		multiples := b.multiples()
 		b.centred(func(s span, row func(int) group) {
 			sum := row(0)
 			m.do(m.VMULPD, sum, sum, multiples[:1])
@@ -97,4 +96,35 @@ func (p inPlace) addMulT(m *machine) {
 			s.write(b.perCol, sum)
 		})
 	})
+}
+
+// addMoments adds Σᵢ x·perRow[i] to perCol[j] and Σᵢ x²·perRow[i] to perCol[cols+j],
+// where x is src[rows[i],j] - shift[j]. It takes no notice of scale.
+func (p inPlace) addMoments(m *machine) {
+	p.bands(m, func(b band) {
+		weights, squares := b.multiples(), m.parameter("cols")
+		m.LEAQ(operand.Mem{Base: b.perCol, Index: squares, Scale: 8}, squares)
+		b.centred(func(s span, row func(int) group) {
+			first, second, weighted := s.read(b.perCol), s.read(squares), m.vectors(s.count)
+			for i := range weights {
+				m.scope(func() {
+					x := row(i)
+					m.do(m.VMULPD, weighted, x, weights[i:i+1])
+					m.do(m.VADDPD, first, first, weighted)
+					m.multiplyAdd(second, weighted, x)
+				})
+			}
+			s.write(b.perCol, first)
+			s.write(squares, second)
+		})
+	})
+}
+
+// multiples returns the band's elements of perRow, each in every lane.
+func (b band) multiples() group {
+	multiples, perRow := b.vectors(len(b.rows)), b.parameter("perRow")
+	for i := range multiples {
+		b.fill(multiples[i:i+1], operand.Mem{Base: perRow, Disp: 8 * i})
+	}
+	return multiples
 }

@@ -28,7 +28,7 @@ type kernel struct {
 
 func main() {
 	var kernels []kernel
-	for _, family := range [][]kernel{vectorKernels, elementaryKernels, rowKernels, packKernels, inPlaceKernels, productKernels, sparseKernels, sparseVectorKernels, trainingKernels, peakKernels} {
+	for _, family := range [][]kernel{vectorKernels, severalKernels, elementaryKernels, rowKernels, packKernels, inPlaceKernels, productKernels, sparseKernels, sparseVectorKernels, trainingKernels, peakKernels} {
 		kernels = append(kernels, family...)
 	}
 	for _, set := range []instructionSet{avx2, avx512} {

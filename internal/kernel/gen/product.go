@@ -12,19 +12,30 @@ const stripParameters = "c *byte, cStride int, a *byte, aRowStride, aColStride i
 var productKernels = []kernel{
 	{"strip32", stripParameters + "float32", "", 4, stripProduct},
 	{"strip64", stripParameters + "float64", "", 8, stripProduct},
+	{"stream32", stripParameters + "float32", "", 4, streamProduct},
+	{"stream64", stripParameters + "float64", "", 8, streamProduct},
 	{"matVec", "c, a *float64, stride, rows, cols int, b *float64", "", 8, matVec},
 }
 
 // stripProduct sets c = a·b, or adds sign·a·b to c, for a strip of b and c. It
 // reads a an element at a time, so a may as well be a transpose.
-func stripProduct(m *machine) {
+func stripProduct(m *machine) { m.tileStrips(m.productShapes(), false) }
+
+// streamProduct is stripProduct for a strip of the usual width, whose rows come from memory.
+func streamProduct(m *machine) {
+	count := map[instructionSet]int{avx2: 3, avx512: 4}[m.set] // as in package kernel
+	m.tileStrips([]stripShape{{count, m.set.size, m.set.size, count * m.set.size}}, true)
+}
+
+func (m *machine) tileStrips(shapes []stripShape, streaming bool) {
 	t := tiler{
-		c: m.parameter("c"), a: m.parameter("a"), bStride: m.parameter("bStride"),
+		streaming: streaming,
+		c:         m.parameter("c"), a: m.parameter("a"), bStride: m.parameter("bStride"),
 		aRowStride: m.parameter("aRowStride"), aColStride: m.parameter("aColStride"), threeRows: m.GP64(),
 	}
 	m.LEAQ(operand.Mem{Base: t.aRowStride, Index: t.aRowStride, Scale: 2}, t.threeRows)
 	rows := m.parameter("rows")
-	m.strips(m.productShapes(), func(s strip) {
+	m.strips(shapes, func(s strip) {
 		t.strip = s
 		for _, height := range tileHeights(m.set.registers-1, s.count) {
 			m.repeat(rows, height, func() { t.tile(height) })
@@ -48,6 +59,7 @@ type tiler struct {
 	strip
 	c, a, bStride                     reg.Register
 	aRowStride, aColStride, threeRows reg.Register
+	streaming                         bool // it fetches b two strips ahead
 }
 
 // tileHeights lists the tallest tile of count vectors that fits in the registers
@@ -107,6 +119,9 @@ func (t tiler) multiply(sums []group) {
 	t.place(loop)
 	if len(sums) > 1 { // the hardware does not foresee a walk down the columns of a transpose
 		t.PREFETCHT0(operand.Mem{Base: quartets[0], Disp: cacheLine})
+	}
+	for offset, width := 0, t.count*t.bytes; t.streaming && offset < width; offset += cacheLine {
+		t.PREFETCHT0(operand.Mem{Base: b, Disp: 2*width + offset})
 	}
 	paired := len(sums) > 1 && t.lastBytes < t.bytes
 	switch {
