@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/optimize"
@@ -22,7 +23,8 @@ type learner struct {
 	fitter  *linear.Fitter
 	heldOut linear.HeldOut
 
-	watched bool // it keeps its last fit, and the size of that penalty
+	reached float64 // the penalty whose fit [advance] last proved, or 0
+	watched bool    // it keeps its last fit, and the size of that penalty
 	size    float64
 	last    linear.Result
 }
@@ -55,20 +57,37 @@ func (l *learner) scorer(change float64) func(context.Context, float64) (validat
 	}
 }
 
-func (l *learner) fit(ctx context.Context, p linear.Penalty, change float64) (linear.Result, error) {
-	if change > 0 {
-		return l.fitter.Approach(ctx, p, change)
+func (l *learner) score(ctx context.Context, penalty, change float64) (validate.Scores, error) {
+	if err := l.fit(ctx, penalty, change); err != nil {
+		return nil, err
 	}
-	return l.fitter.FitPenalty(ctx, p)
+	test := l.data.Select(l.split.Test)
+	l.heldOut.Fitter, l.heldOut.X, l.heldOut.Offsets, l.heldOut.Memory = l.fitter, test.X, test.Offsets, l.memory/4
+	values, err := l.heldOut.Predict(ctx)
+	if test.Ranks.Any(errors.As(err, new(*linear.RowError))) {
+		return nil, fmt.Errorf("%w: at %.3g a held-out prediction overflows", validate.ErrOutOfReach, penalty)
+	} else if err := test.Ranks.Agree(err); err != nil {
+		return nil, err
+	}
+	return scoreAcross(test.Ranks, validate.Predictions{Values: values, Y: test.Y, Weights: test.Weights}, l.metrics...), nil
 }
 
-func (l *learner) score(ctx context.Context, penalty, change float64) (_ validate.Scores, err error) {
+func (l *learner) fit(ctx context.Context, penalty, change float64) (err error) {
+	if l.reached > 0 && l.reached == penalty && !l.watched && l.options.Settings.Journal == nil {
+		return nil
+	}
 	if l.fitter == nil {
 		if l.fitter, err = linear.NewFitter(ctx, l.data.Select(l.split.Train), l.options); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	result, err := l.fit(ctx, l.penalty(penalty), change)
+	var result linear.Result
+	l.reached = 0
+	if change > 0 {
+		result, err = l.fitter.Approach(ctx, l.penalty(penalty), change)
+	} else {
+		result, err = l.fitter.FitPenalty(ctx, l.penalty(penalty))
+	}
 	if cell, ok := errors.AsType[*linear.CellError](err); ok {
 		cell.Row = l.split.Train[cell.Row]
 	}
@@ -77,17 +96,19 @@ func (l *learner) score(ctx context.Context, penalty, change float64) (_ validat
 	}
 	// If a fold diverges, the step is at fault and not the penalty.
 	if errors.Is(err, optimize.ErrNotConverged) && result.Status != optimize.Diverged {
-		return nil, fmt.Errorf("%w: at %.3g a fold %s", validate.ErrOutOfReach, penalty, result.Status)
-	} else if err != nil {
-		return nil, err
+		return fmt.Errorf("%w: at %.3g a fold %s", validate.ErrOutOfReach, penalty, result.Status)
 	}
-	test := l.data.Select(l.split.Test)
-	l.heldOut.X, l.heldOut.Offsets, l.heldOut.Memory = test.X, test.Offsets, l.memory/4
-	values, err := l.heldOut.Predict(ctx, result.Model)
-	if test.Ranks.Any(errors.As(err, new(*linear.RowError))) {
-		return nil, fmt.Errorf("%w: at %.3g a held-out prediction overflows", validate.ErrOutOfReach, penalty)
-	} else if err := test.Ranks.Agree(err); err != nil {
-		return nil, err
+	return err
+}
+
+// advance lets the folds that have begun share their passes.
+func advance(ctx context.Context, learners []*learner, size float64) error {
+	begun := slices.DeleteFunc(slices.Clone(learners), func(l *learner) bool { return l.fitter == nil })
+	arrived, err := linear.Advance(ctx, convert(begun, func(l *learner) *linear.Fitter { return l.fitter }), learners[0].penalty(size), foldMemory)
+	for at, there := range arrived {
+		if begun[at].reached = 0; there {
+			begun[at].reached = size
+		}
 	}
-	return scoreAcross(test.Ranks, validate.Predictions{Values: values, Y: test.Y, Weights: test.Weights}, l.metrics...), nil
+	return err
 }

@@ -67,7 +67,7 @@ func (t *task) choosePenalty(ctx context.Context, whole *linear.Fitter) (partial
 
 	learners, folds := t.learners(t.data, t.linear, splits)
 	learners[0].watched = true
-	path.Prepare = func(ctx context.Context, size float64) error { return advance(ctx, learners, t.penalty(size)) }
+	path.Prepare = func(ctx context.Context, size float64) error { return advance(ctx, learners, size) }
 	path.Progress = func(c validate.Curve) {
 		best := c.Points[c.Best]
 		if t.choose(best.Penalty); best.Penalty == learners[0].size {
@@ -119,17 +119,6 @@ func (t *task) penalty(size float64) linear.Penalty {
 func (t *task) choose(size float64) {
 	chosen := t.penalty(size)
 	t.model.training.L1, t.model.training.L2 = chosen.L1, chosen.L2
-}
-
-// advance lets the folds that have begun share their passes.
-func advance(ctx context.Context, learners []*learner, p linear.Penalty) error {
-	var fitters []*linear.Fitter
-	for _, l := range learners {
-		if l.fitter != nil {
-			fitters = append(fitters, l.fitter)
-		}
-	}
-	return linear.Advance(ctx, fitters, p, foldMemory)
 }
 
 // baseline cross-validates the model with no skill: an intercept, and no features.

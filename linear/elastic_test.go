@@ -122,7 +122,7 @@ func TestTheElasticGapIsNeverLessThanTheTruth(t *testing.T) {
 			for _, distance := range []float64{1, 0.1, 1e-2, 1e-5} {
 				x, norm := astray(rng, e, f.start, distance)
 				at := must(e.objective.at(t.Context(), x))
-				byGradient, _ := e.bound(x, at.f, at.grad, 0)
+				byGradient, _, _ := e.bound(x, at.f, at.grad, 0)
 				byNewton, truth := must(e.boundByNewton(at, 1e-15)), at.f+norm-best.Objective
 				if !(min(byNewton, byGradient) >= truth*(1-1e-12)-1e-14) {
 					t.Errorf("at distance %g the gap is %g, and the bounds are %g and %g", distance, truth, byNewton, byGradient)
@@ -247,11 +247,19 @@ func TestAdvancingFoldsTogetherChangesNoAnswer(t *testing.T) {
 		spared := 0
 		for step := range 12 {
 			p := Penalty{L1: 0.2 * math.Pow(0.9, float64(step)), L2: []float64{0, 0.01}[step/9]}
-			if err := Advance(t.Context(), fitters, p, step%2<<30); err != nil {
-				t.Fatal(err)
-			}
+			arrived := must(Advance(t.Context(), fitters, p, step%2<<30))
 			for fold, f := range fitters {
+				var early []float64
+				if arrived[fold] {
+					early = must((&HeldOut{Fitter: f, X: all.X}).Predict(t.Context()))
+				}
 				result := must(f.FitPenalty(t.Context(), p))
+				if arrived[fold] {
+					near(t, "predictions", early, must(result.Model.Predict(t.Context(), all.X, nil)), 1e-12)
+				}
+				if arrived[fold] && result.Iterations > 0 {
+					t.Errorf("fold %d arrived at %v, and then took %d iterations", fold, p, result.Iterations)
+				}
 				if result.Iterations == 0 {
 					spared++
 				}

@@ -17,7 +17,7 @@ type attempt struct{ guess, want float64 }
 func (p *point) gapUnder(e *elastic) func(want float64) (float64, error) {
 	x, f, grad := p.x, p.f, p.grad
 	return func(want float64) (float64, error) {
-		gap, guess := e.bound(x, f, grad, 0)
+		gap, guess, _ := e.bound(x, f, grad, 0)
 		if last := math.IsInf(want, 1); last || gap > want && e.worthProving(attempt{guess, want}) {
 			aim := min(want, guess)
 			if e.patient && e.outputs > 1 && !last { // where a closer proof would cost as much as the fit
@@ -59,15 +59,12 @@ func (o *objective) noise(f float64) float64 { return 64 * epsilon * o.slopeSize
 //
 // where a coefficient's gain is the most that it could lower its own penalty
 // plus the linear term that sα gives it. The guess is no bound, but is nearer the truth.
-func (e *elastic) bound(x []float64, f float64, grad []float64, divergence float64) (gap, guess float64) {
-	var live []int
-	total := f
-	for j, l1 := range e.l1 {
-		for id := j * e.outputs; id < (j+1)*e.outputs; id++ {
-			if x[id] != 0 || math.Abs(grad[id]) > l1 {
-				live, total = append(live, id), total+l1*math.Abs(x[id])
-			}
-		}
+// The total is f with the L1 penalty.
+func (e *elastic) bound(x []float64, f float64, grad []float64, divergence float64) (gap, guess, total float64) {
+	live := e.beyond(1, x, grad)
+	total = f
+	for _, id := range live {
+		total += e.l1[id/e.outputs] * math.Abs(x[id])
 	}
 	noise, shrink := e.noise(total), 1.0
 	for _, id := range live {
@@ -90,7 +87,21 @@ func (e *elastic) bound(x []float64, f float64, grad []float64, divergence float
 			gap = sum
 		}
 	}
-	return gap, guess
+	return gap, guess, total
+}
+
+// beyond lists the coefficients that are not zero, or whose gradient is not within a share of their L1 penalty.
+func (e *elastic) beyond(share float64, x, grad []float64) (ids []int) {
+	x = x[:len(grad)]
+	for j, id, end, limit := 0, 0, 0, 0.0; id < len(grad); id++ {
+		if id == end {
+			j, end, limit = j+1, end+e.outputs, share*e.l1[j]
+		}
+		if !(math.Abs(grad[id]) < limit) || x[id] != 0 {
+			ids = append(ids, id)
+		}
+	}
+	return ids
 }
 
 // gain is how far a coefficient's penalty plus a linear term can fall from x, where their smooth part has the given slope.
@@ -138,7 +149,7 @@ func (e *elastic) boundByNewton(p *point, want float64) (float64, error) {
 	}
 	divergence := math.Abs(kernel.Dot(d, bent))
 	kernel.Axpy(1, grad, bent)
-	gap, _ := e.bound(p.x, f, bent, divergence)
+	gap, _, _ := e.bound(p.x, f, bent, divergence)
 	return gap, nil
 }
 

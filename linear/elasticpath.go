@@ -62,9 +62,12 @@ func (e *NullFitError) Unwrap() error { return e.Err }
 // It changes no answer, but folds of one wide, dense matrix get there sooner,
 // because one pass checks all the features for them all. Together they
 // keep about so many bytes, as in [Fitter.Trim].
-func Advance(ctx context.Context, fitters []*Fitter, p Penalty, bytes int) error {
+//
+// It reports which have arrived: their gap is proven within the tolerance, and [HeldOut] predicts by that fit.
+func Advance(ctx context.Context, fitters []*Fitter, p Penalty, bytes int) (arrived []bool, err error) {
+	arrived = make([]bool, len(fitters))
 	if err := p.check(); err != nil || !worthAdvancing(fitters, p) {
-		return err
+		return arrived, err
 	}
 	designs, weights, slopes := make([]*design.Design, len(fitters)), make([][]float64, len(fitters)), make([][][]float64, len(fitters))
 	reached, errs := make([]advanced, len(fitters)), make([]error, len(fitters))
@@ -76,17 +79,28 @@ func Advance(ctx context.Context, fitters []*Fitter, p Penalty, bytes int) error
 		f.Trim(bytes / len(fitters))
 	})
 	if err := cmp.Or(errs...); err != nil {
-		return err
+		return nil, err
 	}
 	products, err := design.MulTogether(ctx, designs, weights, slopes)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	kernel.Parallel(len(fitters), func(m int) {
 		f := fitters[m]
 		f.start, errs[m] = reached[m].x, f.elastic.complete(ctx, reached[m], &products[m], slopes[m])
+		if arrived[m] = errs[m] == nil && f.provenAtOnce(ctx, p); arrived[m] {
+			f.fitted, f.elastic.settled = f.start, false
+		}
 	})
-	return cmp.Or(errs...)
+	return arrived, cmp.Or(errs...)
+}
+
+// provenAtOnce reports whether [Fitter.FitPenalty] would succeed at the known evaluation with no more work.
+func (f *Fitter) provenAtOnce(ctx context.Context, p Penalty) bool {
+	e, known := f.elastic, f.elastic.known
+	gap, _, total := e.bound(known.x, known.f, known.grad, 0)
+	return gap <= cmp.Or(f.options.Settings.Tol, optimize.DefaultTol)*total && f.refuseFarCells(ctx, p) == nil &&
+		e.checkSeparation(&point{objective: e.objective, ctx: ctx, x: known.x, f: known.f, grad: known.grad}) == nil
 }
 
 // advanced is where a working set got to, with the smooth part there and its gradient in the set.
@@ -117,18 +131,11 @@ func (e *elastic) advance(ctx context.Context, from []float64, tol float64) (a a
 // that the rough product allows, which serves the proof as well if the penalty holds it at zero.
 func (e *elastic) complete(ctx context.Context, a advanced, product *design.Rough, slopes [][]float64) error {
 	grad := product.Steepest()
-	for _, id := range a.ids {
-		grad[id] = 0
-	}
-	var doubtful, numbers []int
-	for k := range e.outputs {
-		for j, l1 := range e.l1[:len(e.design.Scale)] {
-			if id := j*e.outputs + k; !(math.Abs(grad[id]) <= l1) {
-				doubtful = append(doubtful, id)
-			}
-		}
-	}
-	slices.Sort(doubtful)
+	doubtful := slices.DeleteFunc(e.beyond(1, a.x, grad), func(id int) bool {
+		_, inSet := slices.BinarySearch(a.ids, id)
+		return inSet || id >= len(e.design.Scale)*e.outputs || math.Abs(grad[id]) <= e.l1[id/e.outputs]
+	})
+	var numbers []int
 	for _, id := range doubtful {
 		numbers = append(numbers, id/e.outputs)
 	}

@@ -43,7 +43,7 @@ func (e *elastic) boundByProducts(p *point, want float64) (float64, error) {
 		}
 		divergence := math.Abs(kernel.Dot(d, bent))
 		kernel.Axpy(1, p.grad, bent)
-		gap, _ := e.bound(p.x, p.f, bent, divergence)
+		gap, _, _ := e.bound(p.x, p.f, bent, divergence)
 		if best = min(best, gap); best <= want || divergence > want {
 			break
 		}

@@ -54,6 +54,7 @@ type Fitter struct {
 	elastic   *elastic // nil until a fit needs it
 	watch     watch
 	start     []float64
+	fitted    []float64 // the last model's coefficients, in the design's units
 	given     []float64 // by [Fitter.StartFrom]
 	noPenalty []float64 // see [Fitter.penalties]
 	levered   float64   // the L2 penalty that the leverages are for
@@ -262,7 +263,8 @@ func (f *Fitter) minimize(ctx context.Context, r route, start []float64, s optim
 		run.X = start
 	}
 	if result.Status != optimize.Failed && !math.IsNaN(run.F) {
-		result.Model = f.model(restore(run.X))
+		f.fitted = restore(run.X)
+		result.Model = f.model(f.fitted)
 		if invalid := result.Model.Validate(); invalid != nil {
 			return Result{Status: optimize.Failed, Reason: invalid.Error()}, nil, invalid
 		}
@@ -290,16 +292,23 @@ func (f *Fitter) blame(direction []float64) []int {
 	return features
 }
 
-// model takes the design's coefficients to the data's own units.
-func (f *Fitter) model(x []float64) *Model {
+// outline is [Fitter.model] without the coefficients. It shares the fitter's memory.
+func (f *Fitter) outline(x []float64) *Model {
 	o := &f.objective
-	m := &Model{Family: f.options.Family, Center: slices.Clone(o.design.Shift), Intercept: make([]float64, o.outputs)}
+	m := &Model{Family: f.options.Family, Center: o.design.Shift, Intercept: make([]float64, o.outputs)}
 	if f.options.Impute {
-		m.Fill = slices.Clone(f.moments.Mean)
+		m.Fill = f.moments.Mean
 	}
 	copy(m.Intercept, x[len(x)-o.intercepts():])
 	removeMean(m.Intercept, o.outputs)
 	m.Intercept[0] += o.base.center
+	return m
+}
+
+// model takes the design's coefficients to the data's own units.
+func (f *Fitter) model(x []float64) *Model {
+	o, m := &f.objective, f.outline(x)
+	m.Center, m.Fill = slices.Clone(m.Center), slices.Clone(m.Fill)
 	for k := range o.outputs {
 		coef := make([]float64, len(o.design.Scale))
 		for j, scale := range o.design.Scale {

@@ -9,42 +9,44 @@ import (
 	"github.com/nadir/nadir/matrix"
 )
 
-// HeldOut is rows to predict under one model after another, as along a path. It is not safe for concurrent use.
+// HeldOut is rows to predict by one fit after another, as along a path. It is not safe for concurrent use.
 type HeldOut struct {
+	Fitter  *Fitter
 	X       matrix.Matrix
 	Offsets []float64 // nil for none
-	// Memory is about how many bytes it may keep from one model to the next.
+	// Memory is about how many bytes it may keep from one fit to the next.
 	Memory int
 
-	centred design.Transform
 	columns *design.Columns
 }
 
-// Predict is [Model.Predict], but if few features have coefficients it reads
-// those alone, and so overlooks bad values in the others.
-func (h *HeldOut) Predict(ctx context.Context, m *Model) ([]float64, error) {
+// Predict is [Model.Predict] for the fitter's last fit, but if few features have
+// coefficients it reads those alone, and so overlooks bad values in the others.
+func (h *HeldOut) Predict(ctx context.Context) ([]float64, error) {
+	f := h.Fitter
 	rows, cols := h.X.Dims()
-	used := m.Used()
-	if 8*len(used) > cols || cols != len(m.Center) || h.Offsets != nil {
-		return m.Predict(ctx, h.X, h.Offsets)
+	scale, outputs := f.objective.design.Scale, f.objective.outputs
+	used := usedFeatures(f.fitted[:len(scale)*outputs], outputs)
+	if 8*len(used) > cols || cols != len(scale) || h.Offsets != nil {
+		return f.model(f.fitted).Predict(ctx, h.X, h.Offsets)
 	}
-	if h.columns == nil || !slices.Equal(m.Center, h.centred.Shift) || !slices.Equal(m.Fill, h.centred.Fill) {
-		h.centred = design.Transform{Shift: slices.Clone(m.Center), Scale: slices.Repeat([]float64{1}, cols), Fill: slices.Clone(m.Fill)}
-		h.columns = design.New(h.X, h.centred).Columns()
+	m := f.outline(f.fitted)
+	if h.columns == nil {
+		h.columns = design.New(h.X, design.Transform{Shift: m.Center, Scale: slices.Repeat([]float64{1}, cols), Fill: m.Fill}).Columns()
 	}
 	columns, err := h.columns.Get(ctx, used)
 	if err != nil {
 		return nil, err
 	}
-	if h.columns.Trim(h.Memory - 32*cols) {
-		h.columns, h.centred = nil, design.Transform{}
+	if h.columns.Trim(h.Memory - 12*cols) {
+		h.columns = nil
 	}
-	scores := kernel.NewMat[float64](rows, len(m.Coef))
-	for k, coef := range m.Coef {
+	scores := kernel.NewMat[float64](rows, outputs)
+	for k := range outputs {
 		sum := slices.Repeat(m.Intercept[k:k+1], rows)
 		for at, j := range used {
-			if coef[j] != 0 {
-				columns[at].AddTo(coef[j], sum)
+			if x := f.fitted[j*outputs+k]; x != 0 {
+				columns[at].AddTo(x*scale[j], sum)
 			}
 		}
 		for i, score := range sum {
@@ -57,4 +59,14 @@ func (h *HeldOut) Predict(ctx context.Context, m *Model) ([]float64, error) {
 		return nil, m.explain(h.X, at/m.Width())
 	}
 	return predictions, nil
+}
+
+// usedFeatures is [Model.Used] for a design's coefficients.
+func usedFeatures(x []float64, outputs int) (features []int) {
+	for id, value := range x {
+		if value != 0 {
+			features = append(features, id/outputs)
+		}
+	}
+	return slices.Compact(features)
 }

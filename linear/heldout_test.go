@@ -8,18 +8,20 @@ import (
 )
 
 func TestHeldOutRowsArePredictedLikeAnyOthers(t *testing.T) {
-	rng := rand.New(rand.NewPCG(22, 22))
-	rows, _ := simulate(rng, LeastSquares, 20, 40)
-	for at, x := range []matrix.Matrix{dense(rows), sparse(rows), dense(rows)} {
-		_, cols := x.Dims()
-		held, center := HeldOut{X: x, Memory: at / 2 << 20}, make([]float64, cols)
-		for step := range 12 {
-			if step%4 == 3 {
-				center[step] = 1
+	each(t, families, func(t *testing.T, family Family) {
+		t.Helper()
+		rows, y := simulate(rand.New(rand.NewPCG(22, 22)), family, 30, 200)
+		for at, x := range []matrix.Matrix{dense(rows), sparse(rows), dense(rows)} {
+			f := must(NewFitter(t.Context(), Data{X: x, Y: y}, Options{Family: family, Impute: at == 2}))
+			held := HeldOut{Fitter: f, X: matrix.Select(x, []int{9, 2, 3, 20}), Memory: at / 2 << 20}
+			largest, _, err := f.LargestL1(t.Context())
+			if err != nil {
+				t.Fatal(err)
 			}
-			m := &Model{Family: Logistic, Center: center, Intercept: []float64{0.5}, Coef: [][]float64{make([]float64, cols)}}
-			m.Coef[0][3], m.Coef[0][7], m.Coef[0][rng.IntN(40)] = rng.NormFloat64(), 1, -1
-			near(t, "predictions", must(held.Predict(t.Context(), m)), must(m.Predict(t.Context(), x, nil)), 1e-12)
+			for _, p := range []Penalty{{L1: largest}, {L1: largest * 0.8}, {L1: largest / 2}, {L2: 1}, {L1: largest * 0.7}} {
+				m := must(f.FitPenalty(t.Context(), p)).Model
+				near(t, "predictions", must(held.Predict(t.Context())), must(m.Predict(t.Context(), held.X, nil)), 1e-12)
+			}
 		}
-	}
+	})
 }

@@ -144,7 +144,7 @@ func (n *narrowing) done(ctx context.Context, x []float64, f float64, grad []flo
 	if n.design.Ones { // settling it will move the other slopes a little
 		grad, want = append(slices.Clone(grad[:len(grad)-1]), 0), want/2
 	}
-	gap, _ := n.bound(x, f, grad, 0)
+	gap, _, _ := n.bound(x, f, grad, 0)
 	n.promising = size * min(10*want/gap, 1) // a gap falls no faster than the size, but for luck
 	return gap <= want, nil
 }

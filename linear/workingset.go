@@ -102,14 +102,12 @@ func (w *workingSet) choose(x, grad []float64) (ids []int) {
 		excess float64
 	}
 	var candidates []candidate
-	for j, l1 := range w.l1 {
-		smooth := l1 == 0 && w.passesZero(j)
-		for id := j * w.outputs; id < (j+1)*w.outputs; id++ {
-			if x[id] != 0 || smooth {
-				ids = append(ids, id)
-			} else if math.Abs(grad[id]) > nearly*l1 && w.term(j).Violation(0, grad[id]/nearly) != 0 {
-				candidates = append(candidates, candidate{id, math.Abs(grad[id]) - l1})
-			}
+	for _, id := range w.beyond(nearly, x, grad) {
+		j := id / w.outputs
+		if x[id] != 0 || w.l1[j] == 0 && w.passesZero(j) {
+			ids = append(ids, id)
+		} else if w.term(j).Violation(0, grad[id]/nearly) != 0 {
+			candidates = append(candidates, candidate{id, math.Abs(grad[id]) - w.l1[j]})
 		}
 	}
 	room := max(len(ids), w.design.Rows()/10, 100)
