@@ -26,6 +26,8 @@ type narrowing struct {
 	least     []float64 // so far, at each iterate
 	lookOut   float64   // at which to look at the other coefficients
 	promising float64   // above which the gap is not worth finding
+
+	scratch []float64
 }
 
 var errCrawling = errors.New("the working set is too ill-conditioned for OWL-QN")
@@ -150,12 +152,10 @@ func (n *narrowing) done(ctx context.Context, x []float64, f float64, grad []flo
 }
 
 // violations returns the sum of their squares.
-func (n *narrowing) violations(x, grad []float64) (sum float64) {
-	for j := range x {
-		violation := n.term(j).Violation(x[j], grad[j])
-		sum += violation * violation
-	}
-	return sum
+func (n *narrowing) violations(x, grad []float64) float64 {
+	n.scratch = append(n.scratch[:0], grad...)
+	kernel.LeastSubgradient(n.scratch, x, n.l1, n.lower, n.upper)
+	return kernel.Dot(n.scratch, n.scratch)
 }
 
 // settleIntercept takes Newton's steps in it alone, since the proof needs its slope to be zero.

@@ -1,8 +1,11 @@
 package matrix
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+
+	"github.com/nadir/nadir/internal/kernel"
 )
 
 // Sparse holds compressed sparse rows. A value that is not stored is zero.
@@ -24,20 +27,34 @@ func NewSparse[T Float](cols int, offsets []int64, indices []int32, values []T) 
 	case len(offsets) == 0 || offsets[0] != 0 || offsets[len(offsets)-1] != int64(len(values)):
 		return nil, errors.New("row offsets must start at 0 and end at the number of values")
 	}
+	s := &Sparse[T]{cols: cols, offsets: offsets, indices: indices, values: values}
 	// The kernels index without checking, so every index is checked here.
-	for i, end := range offsets[1:] {
-		if end < offsets[i] || end > int64(len(values)) {
-			return nil, fmt.Errorf("the offsets of row %d are out of order", i)
+	const part = 4096 // rows
+	rows := len(offsets) - 1
+	errs := make([]error, (rows+part-1)/part)
+	kernel.Parallel(len(errs), func(p int) { errs[p] = s.check(p*part, min((p+1)*part, rows)) })
+	if err := cmp.Or(errs...); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// check returns the first fault in some rows.
+func (s *Sparse[T]) check(first, end int) error {
+	for i := first; i < end; i++ {
+		from, to := s.offsets[i], s.offsets[i+1]
+		if from < 0 || to < from || to > int64(len(s.values)) {
+			return fmt.Errorf("the offsets of row %d are out of order", i)
 		}
-		previous := int32(-1)
-		for _, j := range indices[offsets[i]:end] {
+		previous, cols := int32(-1), s.cols
+		for _, j := range s.indices[from:to] {
 			if j <= previous || int(j) >= cols {
-				return nil, fmt.Errorf("row %d: column %d is repeated, out of order, or not among the %d columns", i, j, cols)
+				return fmt.Errorf("row %d: column %d is repeated, out of order, or not among the %d columns", i, j, cols)
 			}
 			previous = j
 		}
 	}
-	return &Sparse[T]{cols: cols, offsets: offsets, indices: indices, values: values}, nil
+	return nil
 }
 
 // Dims returns the number of rows and columns.

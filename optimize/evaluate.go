@@ -64,9 +64,7 @@ func (r *Run) complete(at *Point, from *source, x []float64) {
 	at.X, at.source, at.smooth, at.slope = x, from, at.F, at.Grad
 	if r.kinked() && at.finite() {
 		for j, weight := range r.problem.L1 {
-			if x[j] != 0 {
-				at.F += weight * math.Abs(x[j])
-			}
+			at.F += weight * math.Abs(x[j])
 		}
 		at.slope = r.leastSubgradient(at)
 	}

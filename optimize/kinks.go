@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/nadir/nadir/internal/kernel"
 )
 
 // An L1 term and bounds are both kinks in single coordinates. Between them the
@@ -82,44 +84,37 @@ func (r *Run) inside(x []float64) bool {
 func (*Run) Slope(at *Point) []float64 { return at.slope }
 
 func (r *Run) leastSubgradient(at *Point) []float64 {
-	slope := make([]float64, len(at.X))
-	for j, x := range at.X {
-		weight := r.problem.weight(j)
-		if x == 0 && math.Abs(at.Grad[j]) <= weight { // as most are, in a wide problem
-			continue
-		}
-		left, right := at.Grad[j]-weight, at.Grad[j]+weight
-		if x > 0 {
-			left = right
-		} else if x < 0 {
-			right = left
-		}
-		if lower, upper := r.bounds(j); right < 0 && x < upper {
-			slope[j] = right
-		} else if left > 0 && x > lower {
-			slope[j] = left
-		}
-	}
+	slope := slices.Clone(at.Grad)
+	kernel.LeastSubgradient(slope, at.X, r.problem.L1, r.problem.Lower, r.problem.Upper)
 	return slope
 }
 
-// onKink reports whether coordinate j is at a bound, or at a zero that is penalised.
-func (r *Run) onKink(j int, x float64) bool {
-	lower, upper := r.bounds(j)
-	return x <= lower || x >= upper || x == 0 && r.problem.weight(j) > 0
+// kinks has a [kernel.Bit] for each coordinate, which is set at a bound and at a zero that is penalised.
+func (r *Run) kinks(x []float64) []uint8 {
+	on := make([]uint8, len(x))
+	for j, weight := range r.problem.L1 {
+		on[j] = kernel.Bit(x[j] == 0) & kernel.Bit(weight > 0)
+	}
+	for j, lower := range r.problem.Lower {
+		on[j] |= kernel.Bit(x[j] <= lower)
+	}
+	for j, upper := range r.problem.Upper {
+		on[j] |= kernel.Bit(x[j] >= upper)
+	}
+	return on
 }
 
 // held lists the coordinates that a kink holds in place. The others are free.
-func (r *Run) held(at *Point) (held []int) {
+func (r *Run) held(at *Point) []int {
 	if !r.kinked() {
 		return nil
 	}
-	for j, x := range at.X {
-		if at.slope[j] == 0 && r.onKink(j, x) {
-			held = append(held, j)
-		}
+	held, count := make([]int, len(at.X)), 0
+	for j, on := range r.kinks(at.X) {
+		held[count] = j
+		count += int(on & kernel.Bit(at.slope[j] == 0))
 	}
-	return held
+	return held[:count]
 }
 
 // restrict returns a's block for the free coordinates, given vectors that are zero in the held ones.
@@ -148,8 +143,7 @@ func (r *Run) stepFree(at *Point, held []int, step float64, solve func(g []float
 	for j, x := range at.X {
 		next := x - step*g[j]
 		lower, upper := r.bounds(j)
-		crosses := r.problem.weight(j) > 0 && x != 0 && math.Signbit(next) != math.Signbit(x)
-		if next < lower || next > upper || crosses {
+		if next < lower || next > upper || crosses(x, next) && r.problem.weight(j) > 0 {
 			g[j], fixed = 0, append(fixed, j)
 		}
 	}
@@ -163,16 +157,20 @@ func (r *Run) stepFree(at *Point, held []int, step float64, solve func(g []float
 	return d, nil
 }
 
+// crosses reports whether a move passes zero.
+func crosses(from, to float64) bool {
+	return kernel.Bit(from > 0)&kernel.Bit(to < 0)|kernel.Bit(from < 0)&kernel.Bit(to > 0) == 1
+}
+
 // permitted returns d without its moves off a kink that are not downhill.
 func (r *Run) permitted(from *Point, d []float64) []float64 {
 	if !r.kinked() {
 		return d
 	}
 	d = slices.Clone(d)
-	for j, x := range from.X {
-		if slope := from.slope[j]; (slope == 0 || math.Signbit(slope) == math.Signbit(d[j])) && r.onKink(j, x) {
-			d[j] = 0
-		}
+	for j, on := range r.kinks(from.X) {
+		slope := from.slope[j]
+		d[j] = kernel.ZeroIf(on&(kernel.Bit(slope == 0)|kernel.Bit(math.Signbit(slope) == math.Signbit(d[j]))), d[j])
 	}
 	return d
 }
@@ -185,17 +183,20 @@ func (r *Run) project(from *Point, step float64, d []float64) []float64 {
 }
 
 // stopAtKinks takes back any move from a point to x that passes a kink, and reports whether one met it.
-func (r *Run) stopAtKinks(from *Point, x []float64) (met bool) {
+func (r *Run) stopAtKinks(from *Point, x []float64) bool {
 	if !r.kinked() {
 		return false
 	}
-	for j, was := range from.X {
-		if r.problem.weight(j) > 0 && (was > 0 && x[j] < 0 || was < 0 && x[j] > 0) {
+	for j, weight := range r.problem.L1 {
+		if crosses(from.X[j], x[j]) && weight > 0 {
 			x[j] = 0
 		}
-		lower, upper := r.bounds(j)
-		x[j] = min(max(x[j], lower), upper)
-		met = met || x[j] != was && r.onKink(j, x[j])
 	}
-	return met
+	r.clamp(x)
+	for j, on := range r.kinks(x) {
+		if on&kernel.Bit(x[j] != from.X[j]) == 1 {
+			return true
+		}
+	}
+	return false
 }

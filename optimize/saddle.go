@@ -29,9 +29,9 @@ func (r *Run) offSaddle(at *Point) (*Point, error) {
 func (r *Run) flattest(at *Point) ([]float64, error) {
 	// A coordinate that is pressed against a kink gets no unit, and so does not move.
 	units, start := r.sizes(at), make([]float64, len(at.X))
-	for j, x := range at.X {
+	for j, onKink := range r.kinks(at.X) {
 		start[j] = r.Rand().NormFloat64()
-		if r.onKink(j, x) && (at.Grad[j] != 0 || r.problem.weight(j) > 0) {
+		if onKink == 1 && (at.Grad[j] != 0 || r.problem.weight(j) > 0) {
 			units[j], start[j] = 0, 0
 		}
 	}
