@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/lasso"
 	"github.com/nadir/nadir/optimize"
 )
@@ -26,6 +27,7 @@ func (p Penalty) check() error {
 // penalty leaves free. It lasts from one penalty to the next.
 type elastic struct {
 	*objective
+	moments          design.Moments
 	l1, lower, upper []float64 // for each of the design's columns, in its units; the bounds may be nil
 	fall             float64   // the share by which it fell, until a working set is chosen
 	size             float64   // of the penalty that l1 shares out
@@ -55,7 +57,7 @@ func (f *Fitter) isElastic(p Penalty) bool {
 func (f *Fitter) elasticUnder(p Penalty) *elastic {
 	o := &f.objective
 	if f.elastic == nil {
-		f.elastic = &elastic{objective: o, l1: make([]float64, o.design.Width())}
+		f.elastic = &elastic{objective: o, moments: f.moments, l1: make([]float64, o.design.Width())}
 		f.elastic.forget()
 		if f.options.Lower != nil || f.options.Upper != nil {
 			f.elastic.lower, f.elastic.upper = f.scaleBounds(f.options.Lower, math.Inf(-1)), f.scaleBounds(f.options.Upper, math.Inf(1))
@@ -121,6 +123,7 @@ func (f *Fitter) fitElastic(ctx context.Context, p Penalty, solver Solver, s opt
 		r.problem = e.problem(e.at)
 	} else {
 		r.problem = e.generalProblem()
+		r.problem.Spike = e.spike()
 	}
 	result, x, err := f.minimize(ctx, r, f.start, s)
 	e.settled = false

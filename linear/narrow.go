@@ -58,12 +58,15 @@ func (w *workingSet) improveByRows(ctx context.Context, ids []int, tol float64) 
 	o := *w.objective
 	o.design, o.penalty, o.latest, o.resumable = w.narrow, kernel.Pick(w.penalty, ids), nil, nil
 	n := narrowing{whole: w.elastic, ids: ids, tol: tol, promising: math.Inf(1), elastic: elastic{
+		moments:   design.Moments{Mean: kernel.Pick(w.moments.Mean, features), Deviation: kernel.Pick(w.moments.Deviation, features)},
 		objective: &o, l1: kernel.Pick(w.l1, ids), lower: kernel.Pick(w.lower, ids), upper: kernel.Pick(w.upper, ids),
 		known: evaluation{x: kernel.Pick(from.x, ids), grad: kernel.Pick(from.grad, ids), penalty: o.penalty, f: from.f},
 	}}
 	n.lookOutAfter(n.violations(n.known.x, n.known.grad), w.crowded)
 
-	result, err := optimize.Minimize(ctx, n.problem(n.at), n.known.x, optimize.OWLQN{Memory: memory}, optimize.Settings{})
+	problem := n.problem(n.at)
+	problem.Spike = n.spike()
+	result, err := optimize.Minimize(ctx, problem, n.known.x, optimize.OWLQN{Memory: memory}, optimize.Settings{})
 	if w.crawled = err != nil || result.Iterations == 0; w.crawled {
 		w.narrow = nil
 	} else if n.lookOut < n.least[len(n.least)-1] && o.design.Ones {

@@ -44,8 +44,11 @@ func (h *history) add(s, y []float64) {
 }
 
 // direction returns the quasi-Newton step, in the coordinates that no kink holds
-// or is about to. A nil initial matrix is the identity.
-func (h *history) direction(r *Run, at *Point, held []int, initial func(dst, v []float64)) ([]float64, error) {
+// or is about to. A nil initial matrix is the identity, and a spike replaces it.
+func (h *history) direction(r *Run, at *Point, held []int, initial func(dst, v []float64), spike *spikeMetric) ([]float64, error) {
+	if spike != nil {
+		initial = spike.freeInverse(held)
+	}
 	if len(h.pairs) == 0 && initial == nil {
 		return downhill(at), nil
 	}
@@ -60,6 +63,10 @@ func (h *history) direction(r *Run, at *Point, held []int, initial func(dst, v [
 	}
 	if !r.kinked() {
 		return h.twoLoop(at.slope, middle)
+	}
+	if spike != nil {
+		d, err := h.twoLoop(at.slope, middle)
+		return spike.confine(r, at, d), err
 	}
 	return r.stepFree(at, held, gamma, func(g []float64, _ []int) ([]float64, error) { return h.twoLoop(g, middle) })
 }

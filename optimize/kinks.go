@@ -34,7 +34,7 @@ func (p Problem) check(x []float64) error {
 			return fmt.Errorf("no value of %s lies between its bounds, %v and %v", p.name(j), lower, upper)
 		}
 	}
-	return nil
+	return p.Spike.check(len(x))
 }
 
 func (p *Problem) weight(j int) float64 {

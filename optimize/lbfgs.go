@@ -24,13 +24,14 @@ func (m LBFGS) Minimize(r *Run, at *Point) error {
 	}
 	memory := history{limit: cmp.Or(m.Memory, 20)}
 	var upkeep preconditioning
+	spike := r.spike()
 	for r.Continue(at) {
 		initial, err := upkeep.at(r, at)
 		if err != nil {
 			return err
 		}
 		held := r.held(at)
-		d, err := memory.direction(r, at, held, initial)
+		d, err := memory.direction(r, at, held, initial, spike)
 		if err != nil {
 			return err
 		}

@@ -29,6 +29,10 @@ type Problem struct {
 	// bound the coordinates, and may be infinite. Each is nil if there is none.
 	L1, Lower, Upper []float64
 
+	// Spike, if set, is roughly the Hessian. [LBFGS] and [OWLQN] use it under an
+	// L1 term or bounds, where a [Preconditioner] is no guide.
+	Spike *Spike
+
 	// Names, if set, stand for the coordinates' numbers in messages.
 	Names []string
 

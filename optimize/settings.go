@@ -45,7 +45,7 @@ type Settings struct {
 	// EscapeSaddles looks for a way down from a stationary point, and goes on from
 	// there. It costs a Hessian product for each variable, up to 300.
 	EscapeSaddles bool
-	// Plain ignores the problem's preconditioner, for a method as the textbook has it.
+	// Plain ignores the problem's preconditioner and [Spike], for a method as the textbook has it.
 	Plain bool
 	// Seed starts [Run.Rand].
 	Seed uint64
