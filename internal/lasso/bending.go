@@ -17,8 +17,8 @@ type bending interface {
 	move(v *Variable, change float64)
 	// slope returns the change in v's slope.
 	slope(v *Variable) float64
-	// add accounts for the step of another of its kind.
-	add(other bending)
+	// add accounts for a multiple of the step of another of its kind.
+	add(multiple float64, other bending)
 	// first copies the first output's own.
 	first(dst []float64)
 }
@@ -59,9 +59,9 @@ func (b *denseBending) slope(v *Variable) float64 {
 	return sum
 }
 
-func (b *denseBending) add(other bending) {
-	kernel.Axpy(1, other.(*denseBending).own.Data, b.own.Data)
-	kernel.Axpy(1, other.(*denseBending).total, b.total)
+func (b *denseBending) add(multiple float64, other bending) {
+	kernel.Axpy(multiple, other.(*denseBending).own.Data, b.own.Data)
+	kernel.Axpy(multiple, other.(*denseBending).total, b.total)
 }
 
 func (b *denseBending) first(dst []float64) { copy(dst, b.own.Row(0)) }
@@ -150,11 +150,11 @@ func (b *sparseBending) slope(v *Variable) (sum float64) {
 	return sum
 }
 
-func (b *sparseBending) add(other bending) {
+func (b *sparseBending) add(multiple float64, other bending) {
 	mine := b.vectors()
 	for k, cells := range other.(*sparseBending).vectors() {
 		for i, c := range cells {
-			mine[k][i].sum += c.sum
+			mine[k][i].sum += multiple * c.sum
 		}
 	}
 }

@@ -76,7 +76,11 @@ func (s *Solver) descendFace(ctx context.Context, all []*Variable, budget, itera
 		factored = true
 	case iterate > 0:
 		factored = s.precondition(ctx, free, budget)
-		rest := outsiders(free)
+		// If the members are dependent, as a category's levels are, this takes one to its kink. Conjugate gradients would run away.
+		if len(s.factor.members) > 0 {
+			s.stepByFactor(ctx, s.faceOf(s.factor.members))
+		}
+		rest := outsiders(freeOf(free))
 		slices.SortFunc(rest, func(a, b *Variable) int { return a.ID - b.ID }) // as their columns lie in memory
 		free = slices.Concat(s.factor.members, rest)
 		s.stepByIteration(ctx, s.faceOf(free), iterate)
@@ -137,22 +141,16 @@ func (s *Solver) stepByFactor(ctx context.Context, f face) (moved bool) {
 // Conjugate gradients get more iterations while their steps are taken whole, which shows that the face is right.
 const leastPatience, mostPatience = 10, 320
 
-// stepByIteration runs conjugate gradients, and shortens their step until it
-// descends with every variable stopped at its kink.
+// stepByIteration runs conjugate gradients, and takes their step with every variable stopped at its kink, or as much of it as descends.
 func (s *Solver) stepByIteration(ctx context.Context, f face, enough float64) {
-	const maxHalvings = 8
-	step := f.conjugate(ctx, s, s.patience, enough, 0)
-	for range maxHalvings {
-		target := f.steps()
-		for at := range target {
-			target[at] = min(max(target[at]+step[at], f.lower[at]), f.upper[at])
-		}
-		if s.try(ctx, f, target) {
-			s.patience = min(2*s.patience, mostPatience)
-			return
-		}
+	step, target := f.conjugate(ctx, s, s.patience, enough, 0), f.steps()
+	for at := range target {
+		target[at] = min(max(target[at]+step[at], f.lower[at]), f.upper[at])
+	}
+	if s.try(ctx, f, target) {
+		s.patience = min(2*s.patience, mostPatience)
+	} else if s.followArc(ctx, f, step) < 0.1 {
 		s.patience = max(s.patience/2, leastPatience)
-		kernel.Scale(0.4, step)
 	}
 }
 
@@ -190,7 +188,7 @@ func (s *Solver) try(ctx context.Context, f face, target []float64) bool {
 	if rise := kernel.Dot(change, f.slopes) + s.curvatureAlong(ctx, f, change)/2; !(rise < 0) {
 		return false
 	}
-	s.bent.add(s.trial)
+	s.bent.add(1, s.trial)
 	s.unmoved = false
 	for at, v := range f.variables {
 		v.Step = target[at]
