@@ -154,9 +154,16 @@ func asItIs(x []float64) []float64 { return x }
 func (f *Fitter) penalize(p Penalty) {
 	f.objective.penalty, f.objective.penalised = f.penalties(p.L2), p.L2 > 0
 	// Leverages cost a pass, and neighbouring penalties can share them.
-	if !(p.L2 > f.levered/300 && p.L2 < f.levered*300) {
+	if !(p.L2 > f.levered/300 && p.L2 < f.levered*300) && (f.objective.leverage == nil || f.frees(f.levered, p.L2)) {
 		f.objective.leverage, f.levered = nil, p.L2
 	}
+}
+
+// frees reports whether some column is held by one L2 penalty and mostly free under the other.
+func (f *Fitter) frees(from, to float64) bool {
+	o := &f.objective
+	before := o.freedom(f.penalties(from))
+	return !slices.EqualFunc(before, o.freedom(f.penalties(to)), func(a, b float64) bool { return math.Abs(a-b) < 0.5 })
 }
 
 // heaviestPenalty already pins a coefficient, and leaves room to multiply.

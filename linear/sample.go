@@ -162,18 +162,23 @@ func (p *point) findLeverage() error {
 	if p.leverage != nil {
 		return nil
 	}
-	inverse := make([]float64, len(p.penalty))
-	for j, penalty := range p.penalty {
-		inverse[j] = p.base.curvature / (p.base.curvature + penalty)
-	}
 	leverage := make([]float64, p.design.Rows())
-	_, _, err := p.design.Sweep(p.ctx, design.Pass{Outputs: 1, Coef: inverse, Squared: true, Visit: func(b design.Batch) {
+	_, _, err := p.design.Sweep(p.ctx, design.Pass{Outputs: 1, Coef: p.freedom(p.penalty), Squared: true, Visit: func(b design.Batch) {
 		copy(leverage[b.First:], b.Z.Data)
 	}})
 	if err == nil {
 		p.leverage = leverage
 	}
 	return err
+}
+
+// freedom returns the share of each column's curvature, at the baseline, that is not its penalty's.
+func (o *objective) freedom(penalties []float64) []float64 {
+	shares := make([]float64, len(penalties))
+	for j, penalty := range penalties {
+		shares[j] = o.base.curvature / (o.base.curvature + penalty)
+	}
+	return shares
 }
 
 // uniform is a row's random number in [0, 1), from the SplitMix64 finaliser, so

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/nadir/nadir/internal/kernel"
 )
 
 // Predictions are what a model said of some rows, beside the truth.
@@ -66,10 +68,7 @@ func (p Predictions) score(m Metric) float64 {
 	switch m {
 	case Accuracy:
 		return p.mean(func(v []float64, y float64) float64 {
-			if likeliest(v) == int(y) {
-				return 1
-			}
-			return 0
+			return float64(kernel.Bit(likeliest(v) == int(y)))
 		})
 	case LogLoss:
 		return p.mean(func(v []float64, y float64) float64 { return -math.Log(max(v[int(y)], tiny)) })
@@ -145,7 +144,12 @@ func (p Predictions) Confusion() [][]float64 {
 	return counts
 }
 
-func likeliest(values []float64) int { return slices.Index(values, slices.Max(values)) }
+func likeliest(values []float64) int {
+	if len(values) == 2 && values[0]+values[1] > 0 { // probabilities, whose order no processor could predict
+		return int(kernel.Bit(values[1] > values[0]))
+	}
+	return slices.Index(values, slices.Max(values))
+}
 
 // check refuses predictions that the metrics cannot score.
 func (p Predictions) check(metrics []Metric) error {

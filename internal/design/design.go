@@ -106,6 +106,10 @@ type store interface {
 	length(row int) int
 	// mayHaveTiny is false if no value is so small that its square would vanish.
 	mayHaveTiny() bool
+	// addPresent adds weight to sum wherever a row is not zero.
+	addPresent(row int, weight float64, sum []float64)
+	// eachFar visits the stored values of a row that are beyond their column's reach from its center.
+	eachFar(row int, centers, reaches []float64, visit func(j int, value float64))
 }
 
 func newStore(x matrix.Matrix) store {

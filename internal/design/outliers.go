@@ -123,7 +123,8 @@ func spreadOf(sample []float64, looks int) *spread {
 
 // eachFarCell visits in order the finite cells that are not ordinary.
 func eachFarCell(ctx context.Context, x matrix.Matrix, columns []*spread, visit func(i, j int, value float64, c *spread)) error {
-	rows, cols := x.Dims()
+	d := New(x, Transform{})
+	rows, cols := d.Rows(), d.cols
 	medians, reaches, watched := make([]float64, cols), slices.Repeat([]float64{math.Inf(1)}, cols), 0
 	for j, c := range columns {
 		if c != nil {
@@ -135,12 +136,12 @@ func eachFarCell(ctx context.Context, x matrix.Matrix, columns []*spread, visit 
 		kernel.Parallel(len(found), func(part int) {
 			row, cells := first+part*step, found[part][:0]
 			look := func(j int, value float64) {
-				if math.Abs(value-medians[j]) > reaches[j] && !kernel.NotFinite(value) {
+				if !kernel.NotFinite(value) {
 					cells = append(cells, CellError{Row: row, Col: j, Value: value})
 				}
 			}
 			for end := min(row+step, rows); row < end; row++ {
-				x.Row(row, look)
+				d.store.eachFar(d.rows[row], medians, reaches, look)
 			}
 			found[part] = cells
 		})

@@ -205,16 +205,3 @@ func extremeCell(ranks *cluster.Group, x matrix.Matrix, col int) error {
 	return ranks.Agree(extreme)
 }
 
-// Density returns the weight of the rows in which each column's value, as stored, is not zero.
-func (d *Design) Density(ctx context.Context, weights []float64) ([]float64, error) {
-	job := job{rows: d.Rows(), step: 256, sums: d.cols, cost: d.costOf(d.Rows(), 1)}
-	return d.reduce(ctx, job, func(_ *worker, first, end int, sum []float64) {
-		for i := first; i < end; i++ {
-			d.base.Row(d.rows[i], func(j int, value float64) {
-				if value != 0 {
-					sum[j] += weights[i]
-				}
-			})
-		}
-	})
-}
