@@ -21,6 +21,7 @@ type learner struct {
 	penalty func(size float64) linear.Penalty
 	memory  int // bytes
 	fitter  *linear.Fitter
+	test    linear.Data
 	heldOut linear.HeldOut
 
 	reached float64 // the penalty whose fit [advance] last proved, or 0
@@ -61,8 +62,7 @@ func (l *learner) score(ctx context.Context, penalty, change float64) (validate.
 	if err := l.fit(ctx, penalty, change); err != nil {
 		return nil, err
 	}
-	test := l.data.Select(l.split.Test)
-	l.heldOut.Fitter, l.heldOut.X, l.heldOut.Offsets, l.heldOut.Memory = l.fitter, test.X, test.Offsets, l.memory/4
+	test := l.test
 	values, err := l.heldOut.Predict(ctx)
 	if test.Ranks.Any(errors.As(err, new(*linear.RowError))) {
 		return nil, fmt.Errorf("%w: at %.3g a held-out prediction overflows", validate.ErrOutOfReach, penalty)
@@ -80,6 +80,8 @@ func (l *learner) fit(ctx context.Context, penalty, change float64) (err error) 
 		if l.fitter, err = linear.NewFitter(ctx, l.data.Select(l.split.Train), l.options); err != nil {
 			return err
 		}
+		l.test = l.data.Select(l.split.Test)
+		l.heldOut = linear.HeldOut{Fitter: l.fitter, X: l.test.X, Offsets: l.test.Offsets, Memory: l.memory / 4}
 	}
 	var result linear.Result
 	l.reached = 0

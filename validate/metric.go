@@ -56,9 +56,15 @@ type Scores map[Metric]float64
 
 // Score applies each of the metrics.
 func (p Predictions) Score(metrics ...Metric) Scores {
+	const manyRows = 10_000
+	values, each := make([]float64, len(metrics)), inTurn
+	if len(p.Y) >= manyRows {
+		each = kernel.Parallel
+	}
+	each(len(metrics), func(at int) { values[at] = p.score(metrics[at]) })
 	scores := Scores{}
-	for _, m := range metrics {
-		scores[m] = p.score(m)
+	for at, m := range metrics {
+		scores[m] = values[at]
 	}
 	return scores
 }
@@ -71,7 +77,12 @@ func (p Predictions) score(m Metric) float64 {
 			return float64(kernel.Bit(likeliest(v) == int(y)))
 		})
 	case LogLoss:
-		return p.mean(func(v []float64, y float64) float64 { return -math.Log(max(v[int(y)], tiny)) })
+		logs, width := Predictions{Values: make([]float64, len(p.Y)), Y: p.Y, Weights: p.Weights}, p.width()
+		for row, y := range p.Y {
+			logs.Values[row] = max(p.Values[row*width+int(y)], tiny)
+		}
+		kernel.Log(logs.Values, logs.Values)
+		return logs.mean(func(v []float64, _ float64) float64 { return -v[0] })
 	case AUC:
 		return p.auc()
 	case SquaredHinge:

@@ -12,6 +12,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/nadir/nadir/internal/kernel"
 )
 
 // A Split is the rows to learn from and the rows to score, each in increasing order.
@@ -54,9 +56,9 @@ func splitByFold(foldOf []int, folds int) ([]Split, error) {
 		return nil, err
 	}
 	splits := make([]Split, folds)
-	for fold := range splits {
+	kernel.Parallel(folds, func(fold int) {
 		splits[fold] = splitBy(len(foldOf), func(row int) bool { return foldOf[row] == fold })
-	}
+	})
 	return splits, nil
 }
 
