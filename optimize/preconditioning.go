@@ -39,6 +39,7 @@ func (p *preconditioning) at(r *Run, at *Point) (func(dst, v []float64), error) 
 	default:
 		return p.current.Apply, nil
 	}
+	p.expire() // so that its memory can serve the next
 	built, err := at.Precondition(p.budget)
 	if err != nil {
 		return nil, fmt.Errorf("building the preconditioner: %w", err)
