@@ -47,13 +47,27 @@ func (d *dual) shuffled(rng *rand.Rand) iter.Seq[int] {
 	length := min(n/runs+1, longest)
 	return func(yield func(int) bool) {
 		for _, run := range rng.Perm((n + length - 1) / length) {
-			for row := run * length; row < min((run+1)*length, n); row++ {
+			first, end := run*length, min((run+1)*length, n)
+			d.expect(first, end)
+			for row := first; row < end; row++ {
 				if !yield(row) {
 					return
 				}
 			}
 		}
 	}
+}
+
+// expect fetches at once what is kept for a run of rows.
+func (d *dual) expect(first, end int) {
+	for _, values := range [...][]float64{d.weights, d.lengths, d.moved, d.cost, d.loss.observed()} {
+		kernel.Touch(values[first:end])
+	}
+	if d.outputs == 1 {
+		kernel.Touch(d.slopes.Data[first:end])
+		kernel.Touch(d.scores.Data[first:end])
+	}
+	d.rows.Expect(first, end)
 }
 
 // overRelaxation lengthens each step, which is safe below 2. This much saves up to a fifth of the epochs on text.

@@ -92,7 +92,7 @@ func (l *huber) curvature(b design.Batch, state design.Mat) {
 func (l *huber) flatten(design.Batch, design.Mat, float64) int { return 0 }
 
 // median is the weighted median, halfway between two values if they tie for it.
-func (t targets) median(values []float64) float64 {
+func (t *targets) median(values []float64) float64 {
 	order := make([]int, len(values))
 	for i := range order {
 		order[i] = i
@@ -116,7 +116,7 @@ func (t targets) median(values []float64) float64 {
 // robustDelta is 1.345 standard deviations, which keeps 95% of least squares'
 // efficiency on normal errors. The deviation is estimated from the residuals'
 // median size or, if most are zero, their mean size.
-func (t targets) robustDelta(residuals []float64) float64 {
+func (t *targets) robustDelta(residuals []float64) float64 {
 	const normalQuartile = 0.6744897501960817
 	sizes := make([]float64, len(residuals))
 	for i, r := range residuals {

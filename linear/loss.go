@@ -17,6 +17,8 @@ import (
 type loss interface {
 	// baseline describes the model that has an intercept alone.
 	baseline() baseline
+	// observed returns the rows' targets.
+	observed() []float64
 	// evaluate replaces the scores by the loss's slopes and returns the summed loss.
 	evaluate(b design.Batch, state design.Mat) float64
 	// bend replaces changes u in the scores by the changes ℓ″u in the slopes. It
@@ -53,6 +55,8 @@ type targets struct {
 	ranks               *cluster.Group
 }
 
+func (t *targets) observed() []float64 { return t.y }
+
 func newLoss(d Data, o Options) (loss, error) {
 	t := targets{d.Y, d.Weights, d.Offsets, d.Ranks}
 	switch o.Family {
@@ -76,11 +80,11 @@ func unknownFamily(family Family) error {
 	return fmt.Errorf("there is no model %q; there are %v", family, Families())
 }
 
-func (t targets) of(b design.Batch) (y, weights []float64) {
+func (t *targets) of(b design.Batch) (y, weights []float64) {
 	return t.y[b.First:b.End], t.weights[b.First:b.End]
 }
 
-func (t targets) offset(row int) float64 {
+func (t *targets) offset(row int) float64 {
 	if t.offsets == nil {
 		return 0
 	}
@@ -88,7 +92,7 @@ func (t targets) offset(row int) float64 {
 }
 
 // scores returns a single output's scores, with their offsets added.
-func (t targets) scores(b design.Batch) []float64 {
+func (t *targets) scores(b design.Batch) []float64 {
 	if t.offsets != nil {
 		kernel.Axpy(1, t.offsets[b.First:b.End], b.Z.Data)
 	}
@@ -96,7 +100,7 @@ func (t targets) scores(b design.Batch) []float64 {
 }
 
 // mean is exact if the values are all the same, and zero if there are none.
-func (t targets) mean(values []float64) float64 {
+func (t *targets) mean(values []float64) float64 {
 	if values == nil {
 		return 0
 	}
@@ -112,7 +116,7 @@ func (t targets) mean(values []float64) float64 {
 }
 
 // classes returns each class's share of the weight, and the baseline's loss and curvature.
-func (t targets) classes(count int) ([]float64, baseline, error) {
+func (t *targets) classes(count int) ([]float64, baseline, error) {
 	shares := make([]float64, count)
 	for i, y := range t.y {
 		shares[int(y)] += t.weights[i]

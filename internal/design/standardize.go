@@ -204,4 +204,3 @@ func extremeCell(ranks *cluster.Group, x matrix.Matrix, col int) error {
 	}
 	return ranks.Agree(extreme)
 }
-

@@ -21,8 +21,9 @@ type Walker struct {
 
 	// stored, if set, yields rows that need no work before the factor. With
 	// one output, going through the block would cost as much as the row itself.
-	stored *sparse[float64]
-	row    kernel.Vector
+	stored  *sparse[float64]
+	indices []int32 // of its loaded row
+	values  []float64
 }
 
 // NewWalker multiplies the shifted values of column j by scales[j].
@@ -47,9 +48,17 @@ func (d *Design) NewWalker(scales []float64) *Walker {
 	return w
 }
 
-func (w *Walker) storedRow(row int) kernel.Vector {
+func (w *Walker) storedRow(row int) (indices []int32, values []float64) {
 	s, i := w.stored, w.design.rows[row]
-	return kernel.Vector{Indices: s.indices[s.offsets[i]:s.offsets[i+1]], Values: s.values[s.offsets[i]:s.offsets[i+1]]}
+	return s.indices[s.offsets[i]:s.offsets[i+1]], s.values[s.offsets[i]:s.offsets[i+1]]
+}
+
+// Expect says that some rows are about to be loaded.
+func (w *Walker) Expect(first, end int) {
+	rows := w.design.rows[first:end]
+	if kernel.Touch(rows); w.stored != nil {
+		kernel.Touch(w.stored.offsets[rows[0]:min(rows[0]+len(rows)+1, len(w.stored.offsets))])
+	}
 }
 
 // Lengths returns the rows' squared lengths.
@@ -57,7 +66,7 @@ func (w *Walker) Lengths(ctx context.Context) ([]float64, error) {
 	lengths := make([]float64, w.design.Rows())
 	pass := Pass{Outputs: 1, Visit: func(b Batch) {
 		for row := b.First; row < b.End; row++ {
-			values := w.storedRow(row).Values
+			_, values := w.storedRow(row)
 			lengths[row] = kernel.Dot(values, values) * w.factor * w.factor
 		}
 	}}
@@ -77,9 +86,9 @@ func (w *Walker) Lengths(ctx context.Context) ([]float64, error) {
 // column. It returns the number of values in the row.
 func (w *Walker) Load(row int, z []float64, coef *Mat) int {
 	if w.stored != nil && len(z) == 1 {
-		w.row = w.storedRow(row)
-		z[0] = w.factor * w.row.Dot(coef.Data)
-		return len(w.row.Values)
+		w.indices, w.values = w.storedRow(row)
+		z[0] = w.factor * kernel.Gather(w.indices, w.values, coef.Data)
+		return len(w.values)
 	}
 	w.block.load(w.design.rows[row : row+1])
 	w.scale()
@@ -93,7 +102,7 @@ func (w *Walker) Load(row int, z []float64, coef *Mat) int {
 // Add adds to coef the outer product of the loaded row and multiple·r.
 func (w *Walker) Add(coef *Mat, multiple float64, r []float64) {
 	if w.stored != nil && len(r) == 1 {
-		w.row.AddTo(multiple*w.factor*r[0], coef.Data)
+		kernel.Scatter(multiple*w.factor*r[0], w.indices, w.values, coef.Data)
 		return
 	}
 	w.change = resize(w.change, len(r))

@@ -1,5 +1,7 @@
 package kernel
 
+import "runtime"
+
 // A Vector has Values at the places that Indices lists or, if that is nil, at every place.
 // The indices are trusted, like those of [SparseRows].
 type Vector struct {
@@ -20,46 +22,58 @@ func (v Vector) Index(e int) int {
 
 // Dot returns vᵀx.
 func (v Vector) Dot(x []float64) float64 {
-	if v.Dense() {
+	if v.Indices == nil {
 		return Dot(v.Values, x)
 	}
-	return v.gather(x)
+	return Gather(v.Indices, v.Values, x)
 }
 
 // AddTo adds a·v to y.
 func (v Vector) AddTo(a float64, y []float64) {
-	if v.Dense() {
+	if v.Indices == nil {
 		Axpy(a, v.Values, y)
 	} else {
-		v.scatter(a, y)
+		Scatter(a, v.Indices, v.Values, y)
 	}
 }
 
-// assembled reports whether one call to assembly can take the vector.
-func (v Vector) assembled() bool {
-	return active >= tierAVX2 && len(v.Indices) > 0 && len(v.Indices) <= min(len(v.Values), 8*maxCall)
+// assembled reports whether one call to assembly can take a sparse vector.
+func assembled(indices []int32, values []float64) bool {
+	return active >= tierAVX2 && len(indices) > 0 && len(indices) <= min(len(values), 8*maxCall)
 }
 
-func (v Vector) gather(x []float64) float64 {
-	if v.assembled() {
-		sum, start, end := 0.0, int64(0), int64(len(v.Indices))
-		sparseDotsAsm(&sum, 0, 1, &start, &end, &v.Indices[0], &v.Values[0], &x[0])
+// Gather is [Vector.Dot] for a sparse vector. On short ones, copying a Vector would cost a fifth as much again.
+func Gather(indices []int32, values, x []float64) float64 {
+	if assembled(indices, values) {
+		sum, start, end := 0.0, int64(0), int64(len(indices))
+		sparseDotsAsm(&sum, 0, 1, &start, &end, &indices[0], &values[0], &x[0])
 		return sum
 	}
 	var even, odd float64 // two chains of additions run at once
-	for e, i := range v.Indices {
-		even, odd = odd, even+v.Values[e]*x[i]
+	for e, i := range indices {
+		even, odd = odd, even+values[e]*x[i]
 	}
 	return even + odd
 }
 
-func (v Vector) scatter(a float64, y []float64) {
-	if v.assembled() {
-		start, end := int64(0), int64(len(v.Indices))
-		sparseAxpysAsm(&a, 0, 1, &start, &end, &v.Indices[0], &v.Values[0], &y[0])
+// Scatter is to [Vector.AddTo] as [Gather] is to Dot.
+func Scatter(a float64, indices []int32, values, y []float64) {
+	if assembled(indices, values) {
+		start, end := int64(0), int64(len(indices))
+		sparseAxpysAsm(&a, 0, 1, &start, &end, &indices[0], &values[0], &y[0])
 		return
 	}
-	for e, i := range v.Indices {
-		y[i] += a * v.Values[e]
+	for e, i := range indices {
+		y[i] += a * values[e]
 	}
+}
+
+// Touch reads some values into the cache. Reads in one burst wait for memory together, and not each in turn.
+func Touch[T int | int64 | float64](values []T) {
+	const perLine = 8
+	var sum T
+	for i := 0; i < len(values); i += perLine {
+		sum += values[i]
+	}
+	runtime.KeepAlive(sum)
 }

@@ -206,7 +206,7 @@ func sparseMulGo(c Mat[float64], a SparseRows, b Mat[float64]) {
 	for i, start := range a.Starts {
 		out := c.Row(i)
 		if b.isVector() {
-			out[0] = Vector{a.Indices[start:a.Ends[i]], a.Values[start:]}.gather(b.Data)
+			out[0] = Gather(a.Indices[start:a.Ends[i]], a.Values[start:], b.Data)
 			continue
 		}
 		clear(out)
@@ -219,7 +219,7 @@ func sparseMulGo(c Mat[float64], a SparseRows, b Mat[float64]) {
 func sparseAddMulTGo(c Mat[float64], a SparseRows, b Mat[float64]) {
 	for i, start := range a.Starts {
 		if c.isVector() {
-			Vector{a.Indices[start:a.Ends[i]], a.Values[start:]}.scatter(*b.at(i, 0), c.Data)
+			Scatter(*b.at(i, 0), a.Indices[start:a.Ends[i]], a.Values[start:], c.Data)
 			continue
 		}
 		for e := start; e < a.Ends[i]; e++ {
