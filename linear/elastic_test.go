@@ -227,6 +227,20 @@ func single(rows [][]float64) matrix.Matrix {
 	return must(matrix.NewDense(len(rows), len(rows[0]), values))
 }
 
+// fitAfterAdvance also checks that a fitter which had arrived already predicted x as its fit does.
+func fitAfterAdvance(t *testing.T, f *Fitter, p Penalty, arrived bool, x matrix.Matrix) Result {
+	t.Helper()
+	if !arrived {
+		return must(f.FitPenalty(t.Context(), p))
+	}
+	early := must((&HeldOut{Fitter: f, X: x}).Predict(t.Context()))
+	result := must(f.FitPenalty(t.Context(), p))
+	if near(t, "predictions", early, must(result.Model.Predict(t.Context(), x, nil)), 1e-12); result.Iterations > 0 {
+		t.Errorf("a fold arrived at %v, and then took %d iterations", p, result.Iterations)
+	}
+	return result
+}
+
 func TestAdvancingFoldsTogetherChangesNoAnswer(t *testing.T) {
 	each(t, families, func(t *testing.T, family Family) {
 		t.Helper()
@@ -249,17 +263,7 @@ func TestAdvancingFoldsTogetherChangesNoAnswer(t *testing.T) {
 			p := Penalty{L1: 0.2 * math.Pow(0.9, float64(step)), L2: []float64{0, 0.01}[step/9]}
 			arrived := must(Advance(t.Context(), fitters, p, step%2<<30))
 			for fold, f := range fitters {
-				var early []float64
-				if arrived[fold] {
-					early = must((&HeldOut{Fitter: f, X: all.X}).Predict(t.Context()))
-				}
-				result := must(f.FitPenalty(t.Context(), p))
-				if arrived[fold] {
-					near(t, "predictions", early, must(result.Model.Predict(t.Context(), all.X, nil)), 1e-12)
-				}
-				if arrived[fold] && result.Iterations > 0 {
-					t.Errorf("fold %d arrived at %v, and then took %d iterations", fold, p, result.Iterations)
-				}
+				result := fitAfterAdvance(t, f, p, arrived[fold], all.X)
 				if result.Iterations == 0 {
 					spared++
 				}
