@@ -22,7 +22,7 @@ type learner struct {
 	memory  int // bytes
 	fitter  *linear.Fitter
 	test    linear.Data
-	heldOut linear.HeldOut
+	heldOut *linear.HeldOut
 
 	reached float64 // the penalty whose fit [advance] last proved, or 0
 	watched bool    // it keeps its last fit, and the size of that penalty
@@ -73,6 +73,7 @@ func (l *learner) score(ctx context.Context, penalty, change float64) (validate.
 }
 
 func (l *learner) fit(ctx context.Context, penalty, change float64) (err error) {
+	// A fit that is already proven is run only for its result, or for a checkpoint to record it.
 	if l.reached > 0 && l.reached == penalty && !l.watched && l.options.Settings.Journal == nil {
 		return nil
 	}
@@ -81,7 +82,7 @@ func (l *learner) fit(ctx context.Context, penalty, change float64) (err error) 
 			return err
 		}
 		l.test = l.data.Select(l.split.Test)
-		l.heldOut = linear.HeldOut{Fitter: l.fitter, X: l.test.X, Offsets: l.test.Offsets, Memory: l.memory / 4}
+		l.heldOut = l.fitter.HeldOut(l.test.X, l.test.Offsets, l.memory/4)
 	}
 	var result linear.Result
 	l.reached = 0

@@ -58,12 +58,13 @@ type NullFitError struct {
 func (e *NullFitError) Error() string { return e.Err.Error() }
 func (e *NullFitError) Unwrap() error { return e.Err }
 
-// Advance takes several fitters most of the way to their fits under a penalty.
+// Advance takes several fitters towards their fits under a penalty, and mostly all the way.
 // It changes no answer, but folds of one wide, dense matrix get there sooner,
 // because one pass checks all the features for them all. Together they
 // keep about so many bytes, as in [Fitter.Trim].
 //
-// It reports which have arrived: their gap is proven within the tolerance, and [HeldOut] predicts by that fit.
+// Unless it fails, it reports which have arrived: their gap is proven within the tolerance,
+// and [HeldOut] predicts by that fit. The others still need [Fitter.FitPenalty].
 func Advance(ctx context.Context, fitters []*Fitter, p Penalty, bytes int) (arrived []bool, err error) {
 	arrived = make([]bool, len(fitters))
 	if err := p.check(); err != nil || !worthAdvancing(fitters, p) {

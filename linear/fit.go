@@ -153,7 +153,7 @@ func asItIs(x []float64) []float64 { return x }
 
 func (f *Fitter) penalize(p Penalty) {
 	f.objective.penalty, f.objective.penalised = f.penalties(p.L2), p.L2 > 0
-	// Leverages cost a pass, and neighbouring penalties can share them.
+	// Leverages cost a pass, and two penalties can share them if they are near, or hold the same columns.
 	if !(p.L2 > f.levered/300 && p.L2 < f.levered*300) && (f.objective.leverage == nil || f.frees(f.levered, p.L2)) {
 		f.objective.leverage, f.levered = nil, p.L2
 	}

@@ -2,6 +2,7 @@ package linear
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/nadir/nadir/internal/design"
@@ -11,34 +12,40 @@ import (
 
 // HeldOut is rows to predict by one fit after another, as along a path. It is not safe for concurrent use.
 type HeldOut struct {
-	Fitter  *Fitter
-	X       matrix.Matrix
-	Offsets []float64 // nil for none
-	// Memory is about how many bytes it may keep from one fit to the next.
-	Memory int
-
+	fitter  *Fitter
+	x       matrix.Matrix
+	offsets []float64
+	bytes   int
 	columns *design.Columns
 }
 
-// Predict is [Model.Predict] for the fitter's last fit, but if few features have
-// coefficients it reads those alone, and so overlooks bad values in the others.
+// HeldOut prepares to predict some rows, whose offsets may be nil. It keeps about so many bytes from one fit to the next.
+func (f *Fitter) HeldOut(x matrix.Matrix, offsets []float64, bytes int) *HeldOut {
+	return &HeldOut{fitter: f, x: x, offsets: offsets, bytes: bytes}
+}
+
+// Predict is [Model.Predict] for the fitter's last fit, of which [Fitter.LargestL1] makes one. If few
+// features have coefficients it reads those alone, and so overlooks bad values in the others.
 func (h *HeldOut) Predict(ctx context.Context) ([]float64, error) {
-	f := h.Fitter
-	rows, cols := h.X.Dims()
+	f := h.fitter
+	if f.fitted == nil {
+		return nil, errors.New("there is no fit yet to predict by")
+	}
+	rows, cols := h.x.Dims()
 	scale, outputs := f.objective.design.Scale, f.objective.outputs
 	used := usedFeatures(f.fitted[:len(scale)*outputs], outputs)
-	if 8*len(used) > cols || cols != len(scale) || h.Offsets != nil {
-		return f.model(f.fitted).Predict(ctx, h.X, h.Offsets)
+	if 8*len(used) > cols || cols != len(scale) || h.offsets != nil {
+		return f.model(f.fitted).Predict(ctx, h.x, h.offsets)
 	}
 	m := f.outline(f.fitted)
 	if h.columns == nil {
-		h.columns = design.New(h.X, design.Transform{Shift: m.Center, Scale: slices.Repeat([]float64{1}, cols), Fill: m.Fill}).Columns()
+		h.columns = design.New(h.x, design.Transform{Shift: m.Center, Scale: slices.Repeat([]float64{1}, cols), Fill: m.Fill}).Columns()
 	}
 	columns, err := h.columns.Get(ctx, used)
 	if err != nil {
 		return nil, err
 	}
-	if h.columns.Trim(h.Memory - 12*cols) {
+	if h.columns.Trim(h.bytes - 12*cols) {
 		h.columns = nil
 	}
 	scores := kernel.NewMat[float64](rows, outputs)
@@ -56,7 +63,7 @@ func (h *HeldOut) Predict(ctx context.Context) ([]float64, error) {
 	predictions := make([]float64, rows*m.Width())
 	m.respond(predictions, scores, make([]float64, rows))
 	if at := slices.IndexFunc(predictions, kernel.NotFinite); at >= 0 {
-		return nil, m.explain(h.X, at/m.Width())
+		return nil, m.explain(h.x, at/m.Width())
 	}
 	return predictions, nil
 }

@@ -72,7 +72,7 @@ func (r *Run) settle(err error) error {
 		best = exact
 	}
 	r.result.X, r.result.F = best.X, best.F
-	if ours && end.status != Stopped && end.status != Unbounded && r.fled(best) {
+	if ours && end.status != Stopped && end.status != Unbounded && !r.result.Proven && r.fled(best) {
 		return &ending{Unbounded, fmt.Sprintf("%s as a coordinate grew to %.3g", r.problem.fell(best.F), maxAbs(best.X))}
 	}
 	if !cut {

@@ -203,3 +203,15 @@ func TestChecksNameTheWorstCoordinate(t *testing.T) {
 		}
 	}
 }
+
+func TestAFunctionWithAProvenGapIsNotCalledUnbounded(t *testing.T) {
+	p := function(func(x, grad []float64) float64 {
+		grad[0] = 2 * (x[0] - 1e30)
+		return 1e50 + (x[0]-1e30)*(x[0]-1e30)
+	}).amended(func(at *optimize.Point) {
+		at.Gap = func(float64) (float64, error) { return at.F, nil } // true, and never small enough
+	})
+	if got, _ := optimize.Minimize(t.Context(), p, []float64{0}, nil, optimize.Settings{}); got.Status != optimize.Stalled || got.X[0] < 1e29 {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -53,7 +53,7 @@ func (w *Walker) storedRow(row int) (indices []int32, values []float64) {
 	return s.indices[s.offsets[i]:s.offsets[i+1]], s.values[s.offsets[i]:s.offsets[i+1]]
 }
 
-// Expect says that some rows are about to be loaded.
+// Expect fetches where a run of one or more rows is stored, or for a selection with gaps, most of that.
 func (w *Walker) Expect(first, end int) {
 	rows := w.design.rows[first:end]
 	if kernel.Touch(rows); w.stored != nil {

@@ -79,3 +79,22 @@ func TestIterationCopesWithEveryLevelOfACategory(t *testing.T) {
 		t.Errorf("%d of %d are free, with slopes whose squares sum to %v", len(f.slopes), len(all), kernel.Dot(f.slopes, f.slopes))
 	}
 }
+
+func TestIterationDoesNotChaseRoundingAlongAFlatDirection(t *testing.T) {
+	rng := rand.New(rand.NewPCG(7, 7))
+	for trial := range 10 {
+		variables, c := randomModel(rng, 6, 1, false)
+		all := make([]*Variable, len(variables))
+		for at := range variables {
+			v := &variables[at]
+			v.Column, v.Curvature, v.Slope = variables[at/3*3].Column, variables[at/3*3].Curvature, math.Nextafter(variables[at/3*3].Slope, rng.NormFloat64())
+			v.Term, all[at] = Term{Lower: math.Inf(-1), Upper: math.Inf(1)}, v
+		}
+		s := NewSolver(0)
+		s.begin(all, c)
+		step := s.faceOf(all).conjugate(t.Context(), s, mostPatience, 0, 0)
+		if apart := math.Abs(step[0]-step[1]) + math.Abs(step[3]-step[4]); !(apart < 0.1) {
+			t.Errorf("trial %d: equal columns take the steps %v", trial, step)
+		}
+	}
+}

@@ -76,7 +76,7 @@ func (s *Solver) descendFace(ctx context.Context, all []*Variable, budget, itera
 		factored = true
 	case iterate > 0:
 		factored = s.precondition(ctx, free, budget)
-		// If the members are dependent, as a category's levels are, this takes one to its kink. Conjugate gradients would run away.
+		// The members go first: they may be dependent, as a category's levels are, until one of them rests on its kink.
 		if len(s.factor.members) > 0 {
 			s.stepByFactor(ctx, s.faceOf(s.factor.members))
 		}
@@ -170,6 +170,9 @@ func (f face) conjugate(ctx context.Context, h system, iterations int, enough, s
 		kernel.Scale(gain/previous, direction)
 		kernel.Axpy(-1, scaled, direction)
 		product := h.product(ctx, f, direction)
+		for at, v := range f.variables { // or rounding error in a flat direction would be chased without end
+			product[at] += leastShift * v.Curvature * direction[at]
+		}
 		curvature := kernel.Dot(direction, product)
 		if !(curvature > 0) {
 			break

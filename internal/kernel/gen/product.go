@@ -23,7 +23,7 @@ func stripProduct(m *machine) { m.tileStrips(m.productShapes(), false) }
 
 // streamProduct is stripProduct for a strip of the usual width, whose rows come from memory.
 func streamProduct(m *machine) {
-	count := map[instructionSet]int{avx2: 3, avx512: 4}[m.set] // as in package kernel
+	count := map[instructionSet]int{avx2: 3, avx512: 4}[m.set] // package kernel calls it for exactly stripVectors of them
 	m.tileStrips([]stripShape{{count, m.set.size, m.set.size, count * m.set.size}}, true)
 }
 
