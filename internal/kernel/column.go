@@ -1,7 +1,5 @@
 package kernel
 
-import "runtime"
-
 // A Vector has Values at the places that Indices lists or, if that is nil, at every place.
 // The indices are trusted, like those of [SparseRows].
 type Vector struct {
@@ -66,14 +64,4 @@ func Scatter(a float64, indices []int32, values, y []float64) {
 	for e, i := range indices {
 		y[i] += a * values[e]
 	}
-}
-
-// Touch reads some values into the cache. Reads in one burst wait for memory together, and not each in turn.
-func Touch[T int | int64 | float64](values []T) {
-	const perLine = 8
-	var sum T
-	for i := 0; i < len(values); i += perLine {
-		sum += values[i]
-	}
-	runtime.KeepAlive(sum)
 }

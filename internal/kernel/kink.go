@@ -2,22 +2,6 @@ package kernel
 
 import "math"
 
-// Under an L1 penalty, which coefficients are zero or negative is beyond any
-// processor's prediction, and a branch on it costs more than the rest of a loop.
-
-// Bit is 1 if a condition holds and otherwise 0, without a branch.
-func Bit(holds bool) uint8 {
-	if holds {
-		return 1
-	}
-	return 0
-}
-
-// ZeroIf returns 0 if bit is 1 and otherwise x, without a branch.
-func ZeroIf(bit uint8, x float64) float64 {
-	return math.Float64frombits(math.Float64bits(x) & (uint64(bit) - 1))
-}
-
 // LeastSubgradient turns the gradient at x into the subgradient of least norm,
 // under the penalty Σ l1[j]·|x[j]| and within bounds. Each of those may be nil.
 func LeastSubgradient(grad, x, l1, lower, upper []float64) {
