@@ -66,7 +66,7 @@ func (h *history) direction(r *Run, at *Point, held []int, initial func(dst, v [
 	}
 	if spike != nil {
 		d, err := h.twoLoop(at.slope, middle)
-		return spike.confine(r, at, d), err
+		return spike.confine(r, at, held, d), err
 	}
 	return r.stepFree(at, held, gamma, func(g []float64, _ []int) ([]float64, error) { return h.twoLoop(g, middle) })
 }

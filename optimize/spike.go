@@ -56,9 +56,9 @@ func (m *spikeMetric) freeInverse(held []int) func(dst, v []float64) {
 
 // confine returns the step that passes no kink and is nearest to d in this metric (Becker and Fadili, 2012).
 // It is d − t·D⁻¹u cut off at the kinks, where t is u times its difference from d. Newton's method finds t.
-func (m *spikeMetric) confine(r *Run, at *Point, d []float64) []float64 {
+func (m *spikeMetric) confine(r *Run, at *Point, held []int, d []float64) []float64 {
 	const maxSteps, enough = 6, 1e-3
-	least, most := r.room(at)
+	least, most := r.room(at, held)
 	step, wanted := make([]float64, len(d)), dot(m.u, d)
 	for t, steps := 0.0, 0; ; steps++ {
 		stiffness := 1.0
@@ -79,7 +79,7 @@ func (m *spikeMetric) confine(r *Run, at *Point, d []float64) []float64 {
 }
 
 // room returns how far each coordinate may move: as far as a kink, and from one only downhill.
-func (r *Run) room(at *Point) (least, most []float64) {
+func (r *Run) room(at *Point, held []int) (least, most []float64) {
 	least, most = make([]float64, len(at.X)), make([]float64, len(at.X))
 	for j, x := range at.X {
 		lower, upper := r.bounds(j)
@@ -88,9 +88,7 @@ func (r *Run) room(at *Point) (least, most []float64) {
 		upper = kernel.ZeroIf(penalised&kernel.Bit(upper > 0)&(kernel.Bit(x < 0)|zero&kernel.Bit(at.slope[j] >= 0)), upper)
 		least[j], most[j] = lower-x, upper-x
 	}
-	for j, on := range r.kinks(at.X) {
-		held := on & kernel.Bit(at.slope[j] == 0)
-		least[j], most[j] = kernel.ZeroIf(held, least[j]), kernel.ZeroIf(held, most[j])
-	}
+	zeroAt(least, held)
+	zeroAt(most, held)
 	return least, most
 }

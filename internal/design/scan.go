@@ -19,9 +19,9 @@ func (d *Design) Density(ctx context.Context, weights []float64) ([]float64, err
 
 func (d dense[S]) addPresent(row int, weight float64, sum []float64) {
 	values := d.values.Row(row)
-	sum, either := sum[:len(values)], [2]float64{0, weight}
+	sum = sum[:len(values)]
 	for j, value := range values {
-		sum[j] += either[kernel.Bit(value != 0)&1]
+		sum[j] += kernel.ZeroIf(kernel.Bit(value == 0), weight)
 	}
 }
 

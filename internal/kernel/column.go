@@ -20,7 +20,7 @@ func (v Vector) Index(e int) int {
 
 // Dot returns vᵀx.
 func (v Vector) Dot(x []float64) float64 {
-	if v.Indices == nil {
+	if v.Dense() {
 		return Dot(v.Values, x)
 	}
 	return Gather(v.Indices, v.Values, x)
@@ -28,7 +28,7 @@ func (v Vector) Dot(x []float64) float64 {
 
 // AddTo adds a·v to y.
 func (v Vector) AddTo(a float64, y []float64) {
-	if v.Indices == nil {
+	if v.Dense() {
 		Axpy(a, v.Values, y)
 	} else {
 		Scatter(a, v.Indices, v.Values, y)

@@ -31,7 +31,7 @@ func (f face) stops(direction []float64) (stops []stop) {
 }
 
 // followArc goes along a direction, which it spoils, with each variable staying at the kink that it meets, for as
-// long as the model falls (Byrd, Lu, Nocedal and Zhu, 1995). It costs one product with the Hessian, and a column for each kink.
+// long as the model falls (Byrd, Lu, Nocedal and Zhu, 1995). It costs one product with the Hessian, and a few reads of a column at each kink.
 // It returns the share of the step that it took.
 func (s *Solver) followArc(ctx context.Context, f face, direction []float64) (length float64) {
 	slope, curvature := kernel.Dot(direction, f.slopes), s.curvatureAlong(ctx, f, direction)

@@ -85,7 +85,7 @@ func (p inPlace) mul(m *machine) {
 // addMulT adds scale[j]·Σᵢ (src[rows[i],j] - shift[j])·perRow[i] to perCol[j].
 func (p inPlace) addMulT(m *machine) {
 	p.bands(m, func(b band) {
-		multiples := b.multiples()
+		multiples := m.fillEach(len(b.rows), m.parameter("perRow"))
 		b.centred(func(s span, row func(int) group) {
 			sum := row(0)
 			m.do(m.VMULPD, sum, sum, multiples[:1])
@@ -102,7 +102,7 @@ func (p inPlace) addMulT(m *machine) {
 // where x is src[rows[i],j] - shift[j]. It takes no notice of scale.
 func (p inPlace) addMoments(m *machine) {
 	p.bands(m, func(b band) {
-		weights, squares := b.multiples(), m.parameter("cols")
+		weights, squares := m.fillEach(len(b.rows), m.parameter("perRow")), m.parameter("cols")
 		m.LEAQ(operand.Mem{Base: b.perCol, Index: squares, Scale: 8}, squares)
 		b.centred(func(s span, row func(int) group) {
 			first, second, weighted := s.read(b.perCol), s.read(squares), m.vectors(s.count)
@@ -118,13 +118,4 @@ func (p inPlace) addMoments(m *machine) {
 			s.write(squares, second)
 		})
 	})
-}
-
-// multiples returns the band's elements of perRow, each in every lane.
-func (b band) multiples() group {
-	multiples, perRow := b.vectors(len(b.rows)), b.parameter("perRow")
-	for i := range multiples {
-		b.fill(multiples[i:i+1], operand.Mem{Base: perRow, Disp: 8 * i})
-	}
-	return multiples
 }

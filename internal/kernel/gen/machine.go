@@ -138,6 +138,15 @@ func (m *machine) fill(dst group, from operand.Mem) group {
 	return dst
 }
 
+// fillEach returns n vectors, each filled with one of the elements at from.
+func (m *machine) fillEach(n int, from reg.Register) group {
+	g := m.vectors(n)
+	for i := range g {
+		m.fill(g[i:i+1], operand.Mem{Base: from, Disp: m.element * i})
+	}
+	return g
+}
+
 // multiplyAdd adds x·y to sum, in lanes of the function's element type.
 func (m *machine) multiplyAdd(sum, x, y group) {
 	if m.element == 4 {

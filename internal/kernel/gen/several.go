@@ -60,11 +60,8 @@ func fourDots(m *machine) {
 
 // fourAxpys adds to y each vector times its multiple.
 func fourAxpys(m *machine) {
-	vectors, y, from := m.fourVectors(), m.parameter("y"), m.parameter("multiples")
-	multiples := m.vectors(len(vectors))
-	for i := range multiples {
-		m.fill(multiples[i:i+1], operand.Mem{Base: from, Disp: 8 * i})
-	}
+	vectors, y := m.fourVectors(), m.parameter("y")
+	multiples := m.fillEach(len(vectors), m.parameter("multiples"))
 	m.sweep(m.argument("n"), unroll, func(s span) {
 		sum := s.read(y)
 		for i, vector := range vectors {
