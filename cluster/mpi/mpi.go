@@ -13,7 +13,8 @@ package mpi
 static MPI_Comm farewell;
 static MPI_Request leaving;
 
-// A goroutine moves from thread to thread, so any thread must be allowed to call.
+// A goroutine moves from thread to thread, so any thread must be allowed to call, one at a time.
+// Even so, the standard wants MPI_Finalize on the thread that calls this, which it names the main thread.
 static int start(int *rank, int *size) {
 	int provided;
 	MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &provided);
@@ -43,6 +44,7 @@ import "C"
 
 import (
 	"errors"
+	"runtime"
 	"slices"
 	"time"
 	"unsafe"
@@ -51,14 +53,41 @@ import (
 // mostAtOnce keeps a call's bytes within the 32 bits that MPI counts in.
 const mostAtOnce = 1 << 27
 
-type world struct{ rank, size int }
+type world struct {
+	rank, size int
+	main       thread
+}
 
 func join() (World, error) {
-	var rank, size C.int
-	if C.start(&rank, &size) == 0 {
+	var rank, size, serialized C.int
+	main := newThread()
+	if main.call(func() { serialized = C.start(&rank, &size) }); serialized == 0 {
 		return nil, errors.New("this MPI library cannot be called from more than one thread")
 	}
-	return world{int(rank), int(size)}, nil
+	return world{int(rank), int(size), main}, nil
+}
+
+// A thread makes calls on one thread of the system, whichever goroutine asks.
+type thread chan func()
+
+func newThread() thread {
+	t := make(thread)
+	go func() {
+		runtime.LockOSThread()
+		for call := range t {
+			call()
+		}
+	}()
+	return t
+}
+
+func (t thread) call(f func()) {
+	done := make(chan struct{})
+	t <- func() {
+		defer close(done)
+		f()
+	}
+	<-done
 }
 
 func (w world) Rank() int { return w.rank }
@@ -92,13 +121,13 @@ func (w world) Gather(mine []byte) [][]byte {
 	return all
 }
 
-func (world) Leave(patience time.Duration) bool {
+func (w world) Leave(patience time.Duration) bool {
 	C.begin_leaving()
 	for began := time.Now(); C.all_left() == 0; time.Sleep(200 * time.Microsecond) {
 		if time.Since(began) > patience {
 			return false
 		}
 	}
-	C.MPI_Finalize()
+	w.main.call(func() { C.MPI_Finalize() })
 	return true
 }
