@@ -79,12 +79,12 @@ func (c CheckpointFile) Check() error {
 // exists reports whether there is a checkpoint or an empty file. Anything else is an error.
 func (c CheckpointFile) exists() (bool, error) {
 	other := fmt.Errorf("%s is not a Nadir checkpoint, and saving one would destroy it; choose another name", c)
-	switch info, err := os.Stat(string(c)); {
+	switch _, err := os.Stat(string(c)); {
 	case errors.Is(err, fs.ErrNotExist):
 		return false, nil
 	case err != nil:
 		return false, err
-	case !info.Mode().IsRegular():
+	case atomicfile.IsStream(string(c)):
 		return false, other
 	}
 	file, err := os.Open(string(c))

@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
-	"path/filepath"
 )
 
 // Write gives the file at path all that write produces, or else leaves it as it was.
-// It holds little of that in memory. A device or a pipe gets it as it comes.
+// It holds little of that in memory. A link is followed, and a file keeps its permissions.
+//
+// A stream (see [IsStream]) gets the bytes as they come, after those that it already has.
 func Write(path string, write func(io.Writer) error) error {
 	var own error // of write, rather than of the file
 	watched := func(file io.Writer) error {
@@ -27,34 +27,42 @@ func Write(path string, write func(io.Writer) error) error {
 		}
 		return own
 	}
-	info, err := os.Stat(path)
+	target, isStream, err := follow(path)
 	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		err = replace(path, watched)
 	case err != nil:
-	case !info.Mode().IsRegular(): // a rename would put a file in the place of /dev/null or a pipe
-		err = writeInPlace(path, watched)
+	case isStream:
+		err = writeStream(target, watched)
 	default:
-		var linked string // and in the place of a link
-		if linked, err = filepath.EvalSymlinks(path); err == nil {
-			err = replace(linked, watched)
-		}
+		err = replace(target, watched)
 	}
 	if own != nil || err == nil {
 		return own
 	}
-	if onFile, ok := errors.AsType[*fs.PathError](err); ok {
-		err = onFile.Err // without the temporary name
-	}
-	return fmt.Errorf("writing %s: %w", path, err)
+	return fmt.Errorf("writing %s: %w", path, cause(err))
 }
 
-func writeInPlace(path string, write func(io.Writer) error) error {
-	file, err := os.OpenFile(path, os.O_WRONLY, 0)
-	if err != nil {
-		return err
+// Check returns an error if it is already plain that [Write] would fail, or that the file is write-protected.
+func Check(path string) error {
+	target, isStream, err := follow(path)
+	switch {
+	case err != nil:
+	case isStream:
+		err = checkStream(target)
+	default:
+		err = checkReplace(target)
 	}
-	return errors.Join(write(file), file.Close())
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, cause(err))
+	}
+	return nil
+}
+
+// cause drops the name from an error, since it may be that of a temporary file.
+func cause(err error) error {
+	if onFile, ok := errors.AsType[*fs.PathError](err); ok {
+		return onFile.Err
+	}
+	return err
 }
 
 // A watchedWriter remembers its first failure.

@@ -1,19 +1,29 @@
 package atomicfile
 
 import (
-	"io"
+	"errors"
+	"os"
+	"path/filepath"
 
 	"github.com/natefinch/atomic"
 )
 
-func replace(path string, write func(io.Writer) error) error {
-	r, w := io.Pipe()
-	done := make(chan error, 1)
-	go func() {
-		err := atomic.WriteFile(path, r)
-		r.CloseWithError(err)
-		done <- err
-	}()
-	w.CloseWithError(write(w))
-	return <-done
+// A pendingFile has the methods of renameio's, which Windows lacks.
+type pendingFile struct {
+	*os.File
+	path string
 }
+
+func newPendingFile(path string) (*pendingFile, error) {
+	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path))
+	return &pendingFile{file, path}, err
+}
+
+func (f *pendingFile) CloseAtomicallyReplace() error {
+	if err := errors.Join(f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	return atomic.ReplaceFile(f.Name(), f.path)
+}
+
+func (f *pendingFile) Cleanup() error { return errors.Join(f.Close(), os.Remove(f.Name())) }
