@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 
@@ -54,7 +55,7 @@ type contest struct {
 }
 
 func (a *app) compare(ctx context.Context, sources []string, f compareFlags) error {
-	if err := checkDestinations(f.fit.input.files(sources), destination{"--traces", f.traces}, f.report.destination()); err != nil {
+	if err := a.checkDestinations(f.fit.input.files(sources), destination{"--traces", f.traces}, f.report.destination()); err != nil {
 		return err
 	}
 	var c contest
@@ -75,14 +76,9 @@ func (a *app) compare(ctx context.Context, sources []string, f compareFlags) err
 		return err
 	}
 	if f.traces != "" {
-		if err := atomicfile.Write(f.traces, func(w io.Writer) error { return c.WriteCSV(w, table.traces) }); err != nil {
-			return err
-		}
+		err = failedOutput("--traces", atomicfile.Write(f.traces, func(w io.Writer) error { return c.WriteCSV(w, table.traces) }))
 	}
-	if err := a.reportComparison(table); err != nil {
-		return err
-	}
-	return a.writeReport(ctx, f.report, table.drawn(c.formula).Page)
+	return errors.Join(err, a.reportComparison(table), a.writeReport(ctx, f.report, table.drawn(c.formula).Page))
 }
 
 // race runs the solvers in turn, so that none takes time from another.

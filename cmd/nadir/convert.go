@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -45,13 +44,13 @@ if that is set.`,
 func (a *app) convert(ctx context.Context, names []string, output string, in input) error {
 	paths, err := read.Expand(names...)
 	if err == nil {
-		err = checkDestination("-o", output, in.files(paths)...)
+		err = a.checkDestination("-o", output, in.files(paths)...)
 	}
 	if err != nil {
 		return err
 	}
 	near := output
-	if info, err := os.Stat(output); err == nil && !info.Mode().IsRegular() {
+	if atomicfile.IsStream(output) {
 		near = "" // the directory of a device is no place for working files
 	}
 	var result read.Converted

@@ -56,7 +56,7 @@ func (a *app) curve(ctx context.Context, names []string, equation string, f curv
 	if _, _, err := formula.ParseEquation(equation); err != nil { // before a long read
 		return err
 	}
-	if err := checkDestinations(names, f.report.destination()); err != nil {
+	if err := a.checkDestinations(names, f.report.destination()); err != nil {
 		return err
 	}
 	data, err := a.read(ctx, names, f.input)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -8,23 +9,35 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nadir/nadir/internal/atomicfile"
 	"github.com/nadir/nadir/table/read"
 )
 
 // A destination is a file that a command may write, and the flag that named it.
 type destination struct{ flag, path string }
 
-// checkDestinations is [checkDestination] for a command's several outputs, which
+// An outputError is the failure of one of a command's outputs. The command goes on to the others, and then exits with 1.
+type outputError struct{ error }
+
+// failedOutput puts the flag that named an output on its error, if it has one.
+func failedOutput(flag string, err error) error {
+	if err == nil || errors.Is(err, context.Canceled) {
+		return err
+	}
+	return outputError{fmt.Errorf("%s: %w", flag, err)}
+}
+
+// checkDestinations is [app.checkDestination] for a command's several outputs, which
 // must also differ from each other. It passes over those that were not asked for.
-func checkDestinations(inputs []string, outputs ...destination) error {
-	outputs = slices.DeleteFunc(outputs, func(d destination) bool { return d.path == "" })
+func (a *app) checkDestinations(inputs []string, outputs ...destination) error {
+	outputs = slices.DeleteFunc(slices.Compact(slices.Clone(outputs)), func(d destination) bool { return d.path == "" })
 	for i, output := range outputs {
 		for _, earlier := range outputs[:i] {
 			if samePlace(earlier.path, output.path) {
 				return fmt.Errorf("%s and %s would both write %s; give them different files", earlier.flag, output.flag, output.path)
 			}
 		}
-		if err := checkDestination(output.flag, output.path, inputs...); err != nil {
+		if err := a.checkDestination(output.flag, output.path, inputs...); err != nil {
 			return err
 		}
 	}
@@ -33,7 +46,9 @@ func checkDestinations(inputs []string, outputs ...destination) error {
 
 // checkDestination refuses, before any long work, an output that could not be
 // written or that would replace one of the inputs. The flag is the one that named it.
-func checkDestination(flag, output string, inputs ...string) error {
+//
+// If the output is standard output, what the command prints goes to standard error, so as not to spoil it.
+func (a *app) checkDestination(flag, output string, inputs ...string) error {
 	if output == "" || output == "-" {
 		return fmt.Errorf("%s needs the name of a file", flag)
 	}
@@ -41,23 +56,23 @@ func checkDestination(flag, output string, inputs ...string) error {
 	if err == nil && existing.IsDir() {
 		return fmt.Errorf("%s is a directory; %s needs the name of a file", output, flag)
 	}
-	if err == nil && !existing.Mode().IsRegular() {
-		return nil
+	if err == nil && existing.Mode().IsRegular() && isInput(existing, inputs) {
+		return fmt.Errorf("%s is an input, and writing to it would destroy it; choose another with %s", output, flag)
 	}
-	for _, input := range expanded(inputs) {
+	if stdout, _ := os.Stdout.Stat(); os.SameFile(existing, stdout) && existing.Mode()&os.ModeCharDevice == 0 {
+		a.stdout = a.stderr
+	}
+	return atomicfile.Check(output)
+}
+
+func isInput(file os.FileInfo, inputs []string) bool {
+	return slices.ContainsFunc(expanded(inputs), func(input string) bool {
 		source, _ := os.Stat(input) // a missing input is reported when it is read
 		if input == "-" {
 			source, _ = os.Stdin.Stat()
 		}
-		if os.SameFile(existing, source) {
-			return fmt.Errorf("%s is an input, and writing to it would destroy it; choose another with %s", output, flag)
-		}
-	}
-	probe, err := os.CreateTemp(filepath.Dir(output), ".nadir-*")
-	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", output, errors.Unwrap(err))
-	}
-	return errors.Join(probe.Close(), os.Remove(probe.Name()))
+		return os.SameFile(file, source)
+	})
 }
 
 // samePlace reports whether two paths lead to one file, which need not exist yet.
@@ -80,7 +95,16 @@ func expanded(names []string) (paths []string) {
 }
 
 // partialName is where a model that did not converge goes, so that it never replaces one that did.
+// A stream holds nothing to replace, and has no place beside it.
 func partialName(output string) string {
-	extension := filepath.Ext(output)
-	return strings.TrimSuffix(output, extension) + ".partial" + extension
+	if atomicfile.IsStream(output) {
+		return output
+	}
+	return withInfix(output, "partial")
+}
+
+// withInfix puts a word before a name's extension, as in model.partial.json.
+func withInfix(path, word string) string {
+	extension := filepath.Ext(path)
+	return strings.TrimSuffix(path, extension) + "." + word + extension
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/nadir/nadir"
 	"github.com/nadir/nadir/export"
 	"github.com/nadir/nadir/internal/atomicfile"
-	"github.com/nadir/nadir/optimize"
 )
 
 type exportFlags struct {
@@ -64,7 +63,7 @@ func (f *exportFlags) check() error {
 }
 
 func (a *app) export(ctx context.Context, modelPath string, f exportFlags) error {
-	if err := checkDestination("-o", f.output, modelPath); err != nil {
+	if err := a.checkDestination("-o", f.output, modelPath); err != nil {
 		return err
 	}
 	model, err := load(ctx, modelPath)
@@ -93,8 +92,8 @@ func (a *app) export(ctx context.Context, modelPath string, f exportFlags) error
 
 // noteUnfinished is for outputs that do not themselves show how the fit ended.
 func (a *app) noteUnfinished(model *nadir.Model) {
-	if status := model.Training().Status; status != optimize.Converged && status != optimize.Stopped {
-		a.note("this model's fit did not finish: its status is %s", status)
+	if !finished(model) {
+		a.note("this model's fit did not finish: its status is %s", model.Training().Status)
 	}
 }
 

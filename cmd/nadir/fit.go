@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -15,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nadir/nadir"
-	"github.com/nadir/nadir/internal/atomicfile"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/optimize"
 )
@@ -81,23 +78,15 @@ type seconds struct {
 func (a *app) prepareFiles(ctx context.Context, names []string, f *fitFlags, pathFile string) error {
 	inputs := f.input.files(names)
 	outputs := []destination{{"-o", f.output}, {"-o", partialName(f.output)}}
-	if info, err := os.Stat(f.output); err == nil && !info.Mode().IsRegular() {
-		outputs = outputs[:1] // nothing need be made beside /dev/null
-	}
 	others := []destination{{"--path", pathFile}, {"--checkpoint", f.resume.checkpoint}, f.filters.destination(), f.report.destination()}
 	if err := cmp.Or(
 		require(f.output != "", "-o needs the name of a file"),
 		require(!slices.Contains([]string{".onnx", ".go"}, filepath.Ext(f.output)), "fit saves a model as JSON; nadir export then writes it as ONNX or Go"),
-		checkDestinations(inputs, append(outputs, others...)...),
-		checkDestinations([]string{f.resume.init}, others...), // only the new model may replace the old
+		a.checkDestinations(inputs, append(outputs, others...)...),
+		a.checkDestinations([]string{f.resume.init}, others...), // only the new model may replace the old
 		f.resume.checkInit(f.options, f.output),
 	); err != nil {
 		return err
-	}
-	if !f.outputNamed { // other tools call their files model.json too
-		if _, err := nadir.Load(f.output); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return fmt.Errorf("%w\nTo replace it all the same, or to save elsewhere, name the output with -o", err)
-		}
 	}
 	return a.prepareResume(ctx, f.resume, &f.options)
 }
@@ -132,39 +121,24 @@ func (a *app) fit(ctx context.Context, names []string, f fitFlags, pathFile stri
 	}
 	took.Fit = lap()
 
-	saved := ""
-	switch model.Training().Status {
-	case optimize.Converged, optimize.Stopped:
-		saved = f.output
-	case optimize.Limit, optimize.Stalled, optimize.Interrupted:
-		saved = partialName(f.output)
-	default:
+	// The model comes first, and no output's failure stops another.
+	saved, unsaved := a.saveModel(model, f.output, f.outputNamed)
+	failures := []error{unsaved, failedOutput("--path", savePath(pathFile, model))}
+	if finished(model) {
+		failures = append(failures, failedOutput("--filters", f.filters.draw(model)))
 	}
-	if model.Path() != nil {
-		if err := atomicfile.Write(pathFile, func(w io.Writer) error { return writePath(w, model) }); err != nil {
-			return err
-		}
+	if unsaved == nil {
+		a.clearCheckpoint(f.options, model.Training(), took.Fit)
 	}
-	if saved != "" {
-		a.progress.say("saving")
-		if err := model.Save(saved); err != nil {
-			return err
-		}
-	}
-	if saved == f.output {
-		if err := f.filters.draw(model); err != nil {
-			return err
-		}
-	}
-	a.clearCheckpoint(f.options, model.Training(), took.Fit)
 	took.Write = lap()
-	if err := a.reportFit(model, saved, f.output, took); err != nil {
-		return err
+	failures = append(failures, a.reportFit(model, saved, took), a.writeFitReport(ctx, f, model, data))
+	if err = errors.Join(failures...); err != nil && unsaved == nil && saved != "" {
+		err = fmt.Errorf("%w\nThe model is safe in %s", err, saved)
 	}
-	return errors.Join(a.writeFitReport(ctx, f, model, data, saved), outcome)
+	return errors.Join(outcome, err)
 }
 
-func (a *app) reportFit(model *nadir.Model, saved, output string, took seconds) error {
+func (a *app) reportFit(model *nadir.Model, saved string, took seconds) error {
 	if a.json {
 		return a.printJSON(struct {
 			summary
@@ -185,7 +159,7 @@ func (a *app) reportFit(model *nadir.Model, saved, output string, took seconds) 
 	switch {
 	case saved == "":
 		p.line("No model was saved.")
-	case saved != output:
+	case !finished(model):
 		p.linef("The best model so far is in %s.", saved)
 	default:
 		p.linef("Saved to %s.", saved)

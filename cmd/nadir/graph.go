@@ -114,7 +114,7 @@ func (f *graphFlags) resolve(flags *pflag.FlagSet) error {
 }
 
 func (a *app) graph(ctx context.Context, names []string, f graphFlags) error {
-	if err := f.files.check(names); err != nil {
+	if err := a.checkDestinations(names, f.files.destinations()...); err != nil {
 		return err
 	}
 	data, err := a.readVariables(ctx, names, f)
@@ -134,15 +134,14 @@ func (a *app) graph(ctx context.Context, names []string, f graphFlags) error {
 		return outcome
 	}
 	a.progress.say("saving")
-	if r.saved, err = f.files.save(ctx, r.graph); err != nil {
-		return err
-	}
+	var unsaved error
+	r.saved, unsaved = f.files.save(ctx, r.graph)
 	if a.json {
 		err = a.printJSON(r.summary())
 	} else {
 		err = a.print(r.page())
 	}
-	return errors.Join(err, outcome)
+	return errors.Join(unsaved, err, outcome)
 }
 
 // A graphChoice is how the penalty was chosen.

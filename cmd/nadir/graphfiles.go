@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/csv"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -56,15 +57,14 @@ func (f *graphFiles) resolve(flags *pflag.FlagSet) error {
 	return nil
 }
 
-func (f graphFiles) check(inputs []string) error {
-	var outputs []destination
+func (f graphFiles) destinations() (outputs []destination) {
 	for _, file := range f {
 		outputs = append(outputs, destination{"--" + file.flag, file.path}, destination{"--" + file.flag, partialName(file.path)})
 	}
-	return checkDestinations(inputs, outputs...)
+	return outputs
 }
 
-// save returns the names that it wrote. A graph that did not converge never replaces one that did.
+// save tries every file, and returns the names that it wrote. A graph that did not converge never replaces one that did.
 func (f graphFiles) save(ctx context.Context, g *graph.Graph) (saved []string, err error) {
 	if g.Status == optimize.Interrupted {
 		ctx = context.WithoutCancel(ctx)
@@ -74,12 +74,13 @@ func (f graphFiles) save(ctx context.Context, g *graph.Graph) (saved []string, e
 			file.path = partialName(file.path)
 		}
 		write := func(w io.Writer) error { return file.write(interruptibleWriter{ctx, w}, g) }
-		if err := atomicfile.Write(file.path, write); err != nil {
-			return nil, err
+		if failure := atomicfile.Write(file.path, write); failure != nil {
+			err = errors.Join(err, failedOutput("--"+file.flag, failure))
+		} else {
+			saved = append(saved, file.path)
 		}
-		saved = append(saved, file.path)
 	}
-	return saved, nil
+	return saved, err
 }
 
 // An interruptibleWriter fails once its context ends.

@@ -9,11 +9,9 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"runtime"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -26,12 +24,12 @@ const (
 	exitUsage        = 2
 	exitNotConverged = 3
 	exitInterrupted  = 130
+	exitUnread       = 141 // as a shell shows SIGPIPE
 )
 
 func main() {
 	cobra.EnableCommandSorting = false // the help lists them in the order of use
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+	ctx := handleSignals()
 	respectHeapCap()
 	os.Exit(launch(ctx, os.Args[1:], os.Stdout, os.Stderr))
 }
@@ -42,6 +40,7 @@ type app struct {
 	stderr   io.Writer
 	progress *progress
 	ranks    *cluster.Group // nil unless this is one process of several
+	spare    bool           // a launcher started this process beside the one that does the work
 	json     bool
 	threads  int
 	started  bool // the command line was understood
@@ -51,7 +50,7 @@ func newApp(ranks *cluster.Group, stdout, stderr io.Writer) *app {
 	return &app{stdout: stdout, stderr: stderr, progress: newProgress(stderr), ranks: ranks}
 }
 
-func (a *app) run(ctx context.Context, args []string) int {
+func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "nadir",
 		Short: "Fit machine-learning models to their optimum",
@@ -69,6 +68,11 @@ func (a *app) run(ctx context.Context, args []string) int {
 	)
 	addCompletions(root)
 	groupFlagsInHelp(root)
+	return root
+}
+
+func (a *app) run(ctx context.Context, args []string) int {
+	root := a.rootCommand()
 	root.SetArgs(args)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
@@ -78,9 +82,15 @@ func (a *app) run(ctx context.Context, args []string) int {
 		return exitRefused
 	}
 	command, err := root.ExecuteContextC(ctx)
+	_, outputFailed := errors.AsType[outputError](err)
 	switch {
 	case err == nil:
 		return 0
+	case outputFailed:
+		a.note("%v", err)
+		return exitRefused
+	case isUnread(err):
+		return exitUnread
 	case ctx.Err() != nil, errors.Is(err, context.Canceled):
 		a.note("interrupted")
 		return exitInterrupted
@@ -105,8 +115,8 @@ func (a *app) action(body func(ctx context.Context, args []string) error) func(*
 		if a.threads > 0 {
 			runtime.GOMAXPROCS(min(a.threads, runtime.NumCPU()))
 		}
-		if err := a.checkSharable(command); err != nil {
-			return err
+		if a.spare {
+			return errSpare(command)
 		}
 		a.started = true
 		return body(command.Context(), args)

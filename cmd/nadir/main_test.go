@@ -9,7 +9,10 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"nadir": main}) }
+// programs are what the tests may run by name.
+var programs = map[string]func(){"nadir": main}
+
+func TestMain(m *testing.M) { testscript.Main(m, programs) }
 
 func TestScripts(t *testing.T) {
 	penguins, err := filepath.Abs("../../examples/penguins.csv")

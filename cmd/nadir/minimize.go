@@ -55,7 +55,7 @@ func (a *app) minimize(ctx context.Context, text string, f minimizeFlags) error 
 	if err != nil {
 		return err
 	}
-	if err := checkDestinations(nil, f.report.destination()); err != nil {
+	if err := a.checkDestinations(nil, f.report.destination()); err != nil {
 		return err
 	}
 	if f.starts == 0 && slices.ContainsFunc(s.given, math.IsNaN) {

@@ -2,10 +2,14 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"math"
 	"strconv"
 	"strings"
+	"syscall"
 	"text/tabwriter"
 	"unicode"
 
@@ -30,8 +34,21 @@ func (a *app) printJSON(object any) error {
 		return err
 	}
 	// Package json escapes only the first 32 control characters.
-	_, err = fmt.Fprintln(a.stdout, spellOut(string(text), func(r rune) string { return fmt.Sprintf(`\u%04x`, r) }))
-	return err
+	return a.write(spellOut(string(text), func(r rune) string { return fmt.Sprintf(`\u%04x`, r) }) + "\n")
+}
+
+// write puts text on standard output. A reader such as head may stop early, which is no failure.
+func (a *app) write(text string) error {
+	if _, err := io.WriteString(a.stdout, text); err != nil && !isUnread(err) {
+		return outputError{err}
+	}
+	return nil
+}
+
+// isUnread reports whether an error says that the reader of standard output has gone.
+func isUnread(err error) bool {
+	onFile, ok := errors.AsType[*fs.PathError](err)
+	return ok && errors.Is(onFile, syscall.EPIPE)
 }
 
 // orNull stands for a number that may not exist.
@@ -68,8 +85,7 @@ func (a *app) print(p *page) error {
 	if err := columns.Flush(); err != nil {
 		return err
 	}
-	_, err := fmt.Fprint(a.stdout, aligned.String())
-	return err
+	return a.write(aligned.String())
 }
 
 // plain spells out the characters that a terminal would obey instead of showing.

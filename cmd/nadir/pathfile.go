@@ -8,8 +8,17 @@ import (
 	"strconv"
 
 	"github.com/nadir/nadir"
+	"github.com/nadir/nadir/internal/atomicfile"
 	"github.com/nadir/nadir/linear"
 )
+
+// savePath writes the path of a model that kept one.
+func savePath(file string, m *nadir.Model) error {
+	if m.Path() == nil {
+		return nil
+	}
+	return atomicfile.Write(file, func(w io.Writer) error { return writePath(w, m) })
+}
 
 // writePath writes a line for each penalty tried: its held-out scores, and the
 // coefficients of the fit to all the rows. One that is always zero gets no column.

@@ -48,7 +48,7 @@ func (a *app) predict(ctx context.Context, modelPath string, names []string, f p
 		return err
 	}
 	if f.output != "-" {
-		if err := checkDestination("-o", f.output, f.input.files(paths, modelPath)...); err != nil {
+		if err := a.checkDestination("-o", f.output, f.input.files(paths, modelPath)...); err != nil {
 			return err
 		}
 	}

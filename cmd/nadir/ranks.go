@@ -28,6 +28,12 @@ func launch(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	if size == 1 || os.Getenv(aloneVariable) != "" {
 		return newApp(nil, stdout, stderr).run(ctx, args)
 	}
+	// Joining would wait for ever in a shell that srun started, whose commands all inherit rank 0.
+	if !sharesWork(args) {
+		a := newApp(nil, stdout, stderr)
+		a.spare = rank > 0
+		return a.run(ctx, args)
+	}
 	world, err := join(size)
 	if err != nil && rank == 0 {
 		newApp(nil, stdout, stderr).note("%v", err)
@@ -51,6 +57,23 @@ func launch(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	return status
 }
 
+// sharesWork reports whether a command line asks for work that ranks can share.
+func sharesWork(args []string) bool {
+	command, rest, err := newApp(nil, io.Discard, io.Discard).rootCommand().Find(args)
+	if err != nil || command.Name() != "fit" && command.Name() != "cv" {
+		return false
+	}
+	command.InitDefaultHelpFlag()
+	_ = command.ParseFlags(rest) // a fault is reported once the job has been joined, so by one rank
+	return !command.Flags().Changed("help")
+}
+
+// errSpare refuses work that every rank would repeat.
+func errSpare(command *cobra.Command) error {
+	return fmt.Errorf("only fit and cv work across ranks; run %s as one process, or set %s=1 for separate copies",
+		command.Name(), aloneVariable)
+}
+
 // join enters a job that the launcher says has so many ranks.
 func join(size int) (mpi.World, error) {
 	world, err := mpi.Join()
@@ -58,7 +81,7 @@ func join(size int) (mpi.World, error) {
 	case errors.Is(err, mpi.ErrNotBuilt):
 		return nil, fmt.Errorf("this build has no MPI, so each of the %d ranks would do all the work by itself.\n"+
 			"Install MPI (on Debian: apt install libopenmpi-dev pkg-config), and in Nadir's source run: go build -tags mpi ./cmd/nadir\n"+
-			"To run separate copies on purpose, set %s=1", size, aloneVariable)
+			"To fit in one process, or to run separate copies, set %s=1", size, aloneVariable)
 	case err == nil && world.Size() != size:
 		return nil, fmt.Errorf("%d ranks were started, and MPI finds %d; use the mpirun of the MPI that nadir was built with, or give srun the right --mpi", size, world.Size())
 	}
@@ -76,14 +99,6 @@ func (a *app) checkAlike(args []string) error {
 		if rank := slices.IndexFunc(all, func(theirs []byte) bool { return !bytes.Equal(theirs, all[0]) }); rank >= 0 {
 			return fmt.Errorf("ranks 0 and %d differ in their %s: %s against %s; %s", rank, fact.what, all[0], all[rank], fact.remedy)
 		}
-	}
-	return nil
-}
-
-// checkSharable refuses work that would be done on one rank's share and passed off as the whole.
-func (a *app) checkSharable(command *cobra.Command) error {
-	if name := command.Name(); a.ranks != nil && name != "fit" && name != "cv" {
-		return fmt.Errorf("only fit and cv work across ranks; run %s as one process", name)
 	}
 	return nil
 }

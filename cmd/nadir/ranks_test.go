@@ -79,7 +79,6 @@ func TestRanksRefuseTogether(t *testing.T) {
 		"ranks cannot share":        everywhere("fit -"),
 		"cannot write":              everywhere("%s -o absent/model.json", fit),
 		"cannot work across ranks":  everywhere("%s --solver cd", fit),
-		"run graph as one process":  everywhere("graph penguins.csv"),
 		"0 and 2 differ in their c": func(rank int) []string { return everywhere("%s --seed %d", fit, rank/2)(rank) },
 	} {
 		if status, said := onRanks(t, 3, args); status == 0 || !strings.Contains(said, want) {

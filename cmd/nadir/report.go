@@ -54,7 +54,7 @@ func (a *app) writeReport(ctx context.Context, f reportFlag, build func(context.
 		err = atomicfile.Write(f.file, drawn.Write)
 	}
 	if err != nil || a.json {
-		return err
+		return failedOutput("--report", err)
 	}
 	var p page
 	p.linef("The report is in %s.", f.file)
@@ -62,14 +62,10 @@ func (a *app) writeReport(ctx context.Context, f reportFlag, build func(context.
 }
 
 // writeFitReport comes after the model is saved, so that nothing here can change or lose it.
-func (a *app) writeFitReport(ctx context.Context, f fitFlags, model *nadir.Model, data *table.Table, saved string) error {
-	err := a.writeReport(ctx, f.report, func(ctx context.Context) (*report.Page, error) {
+func (a *app) writeFitReport(ctx context.Context, f fitFlags, model *nadir.Model, data *table.Table) error {
+	return a.writeReport(ctx, f.report, func(ctx context.Context) (*report.Page, error) {
 		return report.Fit{Model: model, Table: data, Options: f.options, Steps: f.report.runs.Through(model.Training().Objective)}.Page(ctx)
 	})
-	if err != nil && saved != "" {
-		a.note("there is no report, but the model is in %s", saved)
-	}
-	return err
 }
 
 func (s *setting) drawn() report.Formula {

@@ -29,7 +29,7 @@ AIC and BIC too, unless its columns are collinear. A network has layers instead.
 			return errors.Join(require(test.Level > 0 && test.Level < 1, "--level must be between 0 and 1, as in 0.95"), filters.resolve(command.Flags()))
 		},
 		RunE: a.action(func(ctx context.Context, args []string) error {
-			if err := checkDestinations(args, filters.destination()); err != nil {
+			if err := a.checkDestinations(args, filters.destination()); err != nil {
 				return err
 			}
 			model, err := load(ctx, args[0])

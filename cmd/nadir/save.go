@@ -1,0 +1,104 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/nadir/nadir"
+	"github.com/nadir/nadir/internal/atomicfile"
+	"github.com/nadir/nadir/optimize"
+)
+
+// finished reports whether a fit ended as it was meant to.
+func finished(model *nadir.Model) bool {
+	status := model.Training().Status
+	return status == optimize.Converged || status == optimize.Stopped
+}
+
+// saveModel returns the file that the model is in, which is "" if it has none. There may be a file despite an error.
+func (a *app) saveModel(model *nadir.Model, output string, named bool) (saved string, err error) {
+	switch model.Training().Status {
+	case optimize.Converged, optimize.Stopped:
+	case optimize.Limit, optimize.Stalled, optimize.Interrupted:
+		output, named = partialName(output), false
+	default:
+		return "", nil
+	}
+	a.progress.say("saving")
+	if !named {
+		err = a.setAside(output, model)
+	}
+	if err == nil {
+		err = model.Save(output)
+	}
+	if err == nil {
+		return output, nil
+	}
+	if saved = rescue(model); saved != "" {
+		err = fmt.Errorf("%w; the model is in %s instead", err, saved)
+	}
+	return saved, failedOutput("-o", err)
+}
+
+// setAside renames a file that the user did not ask to replace, unless the model is a new fit of the same target.
+func (a *app) setAside(path string, model *nadir.Model) error {
+	if atomicfile.IsStream(path) {
+		return nil
+	}
+	what := "is not a model that this Nadir can read"
+	switch old, err := nadir.Load(path); {
+	case errors.Is(err, fs.ErrNotExist), err == nil && sameTarget(old, model):
+		return nil
+	case err == nil:
+		what = "is a model of another target"
+	}
+	kept, err := reserveName(path)
+	if err != nil {
+		return err
+	}
+	if err := os.Rename(path, kept); err != nil {
+		return errors.Join(err, os.Remove(kept))
+	}
+	a.note("the old %s %s, so it is kept as %s", path, what, kept)
+	return nil
+}
+
+// sameTarget compares the classes too, since every matrix and LIBSVM file gives its target the same name.
+func sameTarget(a, b *nadir.Model) bool {
+	return a.Target() == b.Target() && (a.Classes() == nil || b.Classes() == nil || slices.Equal(a.Classes(), b.Classes()))
+}
+
+// reserveName makes an empty file under the first of model.1.json, model.2.json and so on that is free.
+func reserveName(path string) (string, error) {
+	for n := 1; ; n++ {
+		name := withInfix(path, strconv.Itoa(n))
+		file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		if err == nil {
+			return name, file.Close()
+		} else if !errors.Is(err, fs.ErrExist) {
+			return "", err
+		}
+	}
+}
+
+// rescue saves a model whose own file failed, and returns the new name, or "" if there is no place for it.
+func rescue(model *nadir.Model) string {
+	name := "nadir-rescued.json"
+	if !finished(model) {
+		name = partialName(name)
+	}
+	for _, directory := range []string{".", os.TempDir()} {
+		if path, err := reserveName(filepath.Join(directory, name)); err == nil {
+			if model.Save(path) == nil {
+				return path
+			}
+			_ = os.Remove(path) // it is empty
+		}
+	}
+	return ""
+}

@@ -1,0 +1,36 @@
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/nadir/nadir/internal/atomicfile"
+)
+
+// handleSignals returns a context that ends at Ctrl-C, SIGTERM or SIGHUP. A second Ctrl-C or SIGTERM ends the process.
+func handleSignals() context.Context {
+	signal.Ignore(syscall.SIGPIPE) // a message that nobody reads must not end a fit
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	go func() {
+		<-signals
+		cancel()
+		// One event may send two signals: timeout sends its own twice, and both the shell and the terminal send SIGHUP.
+		const echo = 100 * time.Millisecond
+		first := time.Now()
+		for next := range signals {
+			if next != syscall.SIGHUP && time.Since(first) > echo {
+				atomicfile.Abandon()
+				os.Exit(exitInterrupted)
+			}
+		}
+	}()
+	return ctx
+}
