@@ -47,7 +47,7 @@ type CrossValidation struct {
 // If the scheme is grouped or in time order, so is the choice of each penalty.
 // A class that n training rows lack gets the probability 1/(n + classes).
 func CrossValidate(ctx context.Context, t *table.Table, o Options) (*CrossValidation, error) {
-	return jointly(ctx, o.Ranks, func(ctx context.Context) (*CrossValidation, error) { return crossValidate(ctx, t, o) })
+	return jointly(ctx, t, o.Ranks, func(ctx context.Context) (*CrossValidation, error) { return crossValidate(ctx, t, o) })
 }
 
 func crossValidate(ctx context.Context, t *table.Table, o Options) (*CrossValidation, error) {

@@ -21,7 +21,11 @@ type Evaluation struct {
 
 // Evaluate scores the model on the rows of t that have a target. If the model
 // was fitted with weights and t has that column, they count here too.
-func (m *Model) Evaluate(ctx context.Context, t *table.Table) (e Evaluation, err error) {
+func (m *Model) Evaluate(ctx context.Context, t *table.Table) (Evaluation, error) {
+	return guarded(ctx, t, nil, func(ctx context.Context) (Evaluation, error) { return m.evaluate(ctx, t) })
+}
+
+func (m *Model) evaluate(ctx context.Context, t *table.Table) (e Evaluation, err error) {
 	if t == nil {
 		return e, errNoTable
 	}
@@ -50,6 +54,10 @@ const MaxConfusionClasses = 1000
 // Confusion returns a row for each true class, which counts the rows of t by
 // their predicted class. It takes rows and weights as [Model.Evaluate] does.
 func (m *Model) Confusion(ctx context.Context, t *table.Table) ([][]float64, error) {
+	return guarded(ctx, t, nil, func(ctx context.Context) ([][]float64, error) { return m.confusion(ctx, t) })
+}
+
+func (m *Model) confusion(ctx context.Context, t *table.Table) ([][]float64, error) {
 	switch {
 	case t == nil:
 		return nil, errNoTable

@@ -23,7 +23,7 @@ import (
 // [optimize.ErrNotConverged] or the context's error, there may be a model too:
 // the best so far, with its status in [Model.Training].
 func Fit(ctx context.Context, t *table.Table, o Options) (*Model, error) {
-	return jointly(ctx, o.Ranks, func(ctx context.Context) (*Model, error) { return fitTable(ctx, t, o) })
+	return jointly(ctx, t, o.Ranks, func(ctx context.Context) (*Model, error) { return fitTable(ctx, t, o) })
 }
 
 func fitTable(ctx context.Context, t *table.Table, o Options) (*Model, error) {

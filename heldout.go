@@ -48,6 +48,10 @@ var errOnRanks = errors.New("the fit was shared among ranks, and one alone canno
 // A network is dear to fit again. If 200 rows or more stopped its training, they are
 // used instead, and otherwise one split is, unless the rows are 2,000 or fewer.
 func (m *Model) HeldOut(ctx context.Context, t *table.Table, o Options) (*HeldOut, error) {
+	return guarded(ctx, t, nil, func(ctx context.Context) (*HeldOut, error) { return m.heldOut(ctx, t, o) })
+}
+
+func (m *Model) heldOut(ctx context.Context, t *table.Table, o Options) (*HeldOut, error) {
 	if o.Ranks != nil {
 		return nil, errOnRanks
 	}

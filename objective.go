@@ -26,6 +26,7 @@ type Function struct {
 }
 
 // Objective returns the function that [Fit] would minimise. A linear model's penalty must be fixed.
+// The function goes on reading t, so use it within [table.Table.Guard] if t is mapped.
 func Objective(ctx context.Context, t *table.Table, o Options) (*Function, error) {
 	return HoldOut(ctx, t, o, 0)
 }
@@ -33,11 +34,13 @@ func Objective(ctx context.Context, t *table.Table, o Options) (*Function, error
 // HoldOut is like [Objective], but keeps a share of the rows out of the function, to score it by.
 // They are random, unless the options' Scheme calls for whole groups or for the latest rows.
 func HoldOut(ctx context.Context, t *table.Table, o Options, share float64) (*Function, error) {
-	task, err := newTask(t.WithContext(ctx), o)
-	if err != nil {
-		return nil, err
-	}
-	return task.function(ctx, share)
+	return guarded(ctx, t, o.Ranks, func(ctx context.Context) (*Function, error) {
+		task, err := newTask(t.WithContext(ctx), o)
+		if err != nil {
+			return nil, err
+		}
+		return task.function(ctx, share)
+	})
 }
 
 func (t *task) function(ctx context.Context, heldOut float64) (*Function, error) {

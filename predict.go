@@ -38,7 +38,17 @@ func (m *Model) prediction(values []float64) Prediction {
 
 // Predict returns a prediction for every row of t, whose columns it finds by
 // name. The notes count the levels that training never saw, which contribute nothing.
-func (m *Model) Predict(ctx context.Context, t *table.Table) ([]Prediction, table.Notes, error) {
+func (m *Model) Predict(ctx context.Context, t *table.Table) (predictions []Prediction, notes table.Notes, err error) {
+	if err := t.Guard(func() error {
+		predictions, notes, err = m.predict(ctx, t)
+		return err
+	}); err != nil {
+		return nil, nil, err
+	}
+	return predictions, notes, nil
+}
+
+func (m *Model) predict(ctx context.Context, t *table.Table) ([]Prediction, table.Notes, error) {
 	if t == nil {
 		return nil, nil, errNoTable
 	}

@@ -20,11 +20,13 @@ import (
 var mostGathered = 5_000_000
 
 // jointly runs work that every rank does in step. All end with the same error, and an interruption reaches them at once.
-func jointly[T any](ctx context.Context, ranks *cluster.Group, work func(context.Context) (T, error)) (T, error) {
-	ctx, stop := ranks.Watch(ctx)
-	defer stop()
-	result, err := work(ctx)
-	return result, ranks.Agree(err)
+func jointly[T any](ctx context.Context, t *table.Table, ranks *cluster.Group, work func(context.Context) (T, error)) (T, error) {
+	return guarded(ctx, t, ranks, func(ctx context.Context) (T, error) {
+		ctx, stop := ranks.Watch(ctx)
+		defer stop()
+		result, err := work(ctx)
+		return result, ranks.Agree(err)
+	})
 }
 
 // across returns a view of one rank's rows whose levels, classes and kinds of column are those of all the ranks'.

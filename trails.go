@@ -49,7 +49,11 @@ type Trail struct {
 // The table and options must be those that the model was fitted with.
 //
 // Unlike [Options.KeepPath] it needs little memory, and is only as precise as the folds were.
-func (m *Model) Trails(ctx context.Context, t *table.Table, o Options, n int) (trails []Trail, err error) {
+func (m *Model) Trails(ctx context.Context, t *table.Table, o Options, n int) ([]Trail, error) {
+	return guarded(ctx, t, nil, func(ctx context.Context) ([]Trail, error) { return m.trails(ctx, t, o, n) })
+}
+
+func (m *Model) trails(ctx context.Context, t *table.Table, o Options, n int) (trails []Trail, err error) {
 	v := m.training.Validation
 	if v == nil || m.linear == nil {
 		return nil, errors.New("the model has no path, since it is not a linear one whose penalty was chosen")

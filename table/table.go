@@ -197,6 +197,16 @@ func (t *Table) Close() error { return errors.Join(t.space.Release(), t.contents
 // Mapped reports whether the rows lie in a file rather than on the heap.
 func (t *Table) Mapped() bool { return t.contents.Mapped != "" }
 
+// Guard runs work that reads the table. If a file that the table is mapped from has been rewritten or
+// cut short, Guard returns an error that says so instead of crashing, and work's results must be dropped.
+// It does not cover goroutines that work starts. Package nadir guards its own functions that take a table.
+func (t *Table) Guard(work func() error) error {
+	if t == nil {
+		return work()
+	}
+	return t.contents.Mappings.Guard(work)
+}
+
 // Borrow returns a view for a passing piece of work. If the table is mapped, the
 // features made from the view lie in working files, which release frees at once.
 func (t *Table) Borrow() (view *Table, release func()) {

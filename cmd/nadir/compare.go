@@ -15,6 +15,7 @@ import (
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/optimize"
 	"github.com/nadir/nadir/report"
+	"github.com/nadir/nadir/table"
 )
 
 func (a *app) compareCommand() *cobra.Command {
@@ -52,6 +53,7 @@ type contest struct {
 	method      func(linear.Solver) (optimize.Method, error)
 	losses      []compare.Score
 	formula     *report.Formula // nil on data
+	data        *table.Table    // nil on a formula
 }
 
 func (a *app) compare(ctx context.Context, sources []string, f compareFlags) error {
@@ -72,7 +74,7 @@ func (a *app) compare(ctx context.Context, sources []string, f compareFlags) err
 		c.Scores = c.losses
 	}
 	table := comparison{description: c.description, losses: c.losses}
-	if err := a.race(ctx, c, f, &table); err != nil {
+	if err := c.data.Guard(func() error { return a.race(ctx, c, f, &table) }); err != nil {
 		return err
 	}
 	if f.traces != "" {
@@ -147,6 +149,7 @@ func (a *app) dataContest(ctx context.Context, names []string, f compareFlags) (
 	}
 	training, heldOut := function.Rows()
 	c := contest{
+		data:   data,
 		Course: compare.Course{Problem: function.Problem, Start: function.Start, Settings: o.Settings(o.Seed)},
 		description: fmt.Sprintf("A %s model of %s, with l1 = %s and l2 = %s, on %s; %d held out. The loss is %s.",
 			function.Family(), count(len(function.Start), "coefficient"), digits(f.fit.penalty.l1), digits(function.L2()),

@@ -63,7 +63,7 @@ func (a *app) curve(ctx context.Context, names []string, equation string, f curv
 	if err != nil {
 		return err
 	}
-	model, err := curve.FromFormula(equation, data, f.weights)
+	model, err := guarded(data, func() (*curve.Model, error) { return curve.FromFormula(equation, data, f.weights) })
 	if err != nil {
 		return err
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/nadir/nadir/diagnose"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/optimize"
+	"github.com/nadir/nadir/table"
 )
 
 type diagnoseFlags struct {
@@ -147,6 +148,10 @@ func (a *app) diagnoseModel(ctx context.Context, names []string, f diagnoseFlags
 		return nil, err
 	}
 	a.progress.say("diagnosing")
+	return guarded(data, func() (*diagnosis, error) { return diagnoseTable(ctx, data, f) })
+}
+
+func diagnoseTable(ctx context.Context, data *table.Table, f diagnoseFlags) (*diagnosis, error) {
 	function, err := nadir.Objective(ctx, data, f.options)
 	if err != nil {
 		return nil, err

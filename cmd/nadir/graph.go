@@ -124,7 +124,8 @@ func (a *app) graph(ctx context.Context, names []string, f graphFlags) error {
 	f.options.Progress = a.progress.say
 	r := graphReport{data: data, flags: f}
 	if !f.fixed {
-		if r.choice, err = choosePenalty(ctx, data, f); err != nil {
+		r.choice, err = guarded(data.rows, func() (*graphChoice, error) { return choosePenalty(ctx, data, f) })
+		if err != nil {
 			return err
 		}
 		f.l1 = r.choice.L1()

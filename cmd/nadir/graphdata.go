@@ -14,6 +14,7 @@ import (
 // graphData is the numeric columns of a file, and what became of the others.
 type graphData struct {
 	*graph.Covariance
+	rows    *table.Table // which cross-validation reads again
 	leftOut []table.Decision
 	groups  []int // of the rows, if the folds are grouped
 }
@@ -24,7 +25,11 @@ func (a *app) readVariables(ctx context.Context, files []string, f graphFlags) (
 		return nil, err
 	}
 	a.progress.say("finding the correlations")
-	data, options := &graphData{}, table.Options{Features: f.features, Drop: f.drop}
+	return guarded(t, func() (*graphData, error) { return variablesOf(ctx, t, f) })
+}
+
+func variablesOf(ctx context.Context, t *table.Table, f graphFlags) (_ *graphData, err error) {
+	data, options := &graphData{rows: t}, table.Options{Features: f.features, Drop: f.drop}
 	if f.scheme != nil && f.scheme.Kind == validate.Grouped {
 		if data.groups, err = groupsBy(t, f.scheme.Column); err != nil {
 			return nil, err

@@ -54,6 +54,15 @@ func (a *app) read(ctx context.Context, names []string, in input) (*table.Table,
 	return read.Share(ctx, paths, a.readOptions(in), a.ranks.Rank(), a.ranks.Size(), a.gather)
 }
 
+// guarded is [table.Table.Guard] for work that has a result.
+func guarded[T any](data *table.Table, work func() (T, error)) (result T, err error) {
+	err = data.Guard(func() error {
+		result, err = work()
+		return err
+	})
+	return result, err
+}
+
 // files lists all that is read for some data, which no output may replace.
 func (in *input) files(data []string, more ...string) []string {
 	return slices.Concat(data, []string{in.Labels}, more)

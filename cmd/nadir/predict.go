@@ -70,7 +70,7 @@ func (a *app) predict(ctx context.Context, modelPath string, names []string, f p
 				return err
 			}
 			notes = notes.Add(more)
-			if err := out.write(ctx, batch, predictions); err != nil {
+			if err := batch.Guard(func() error { return out.write(ctx, batch, predictions) }); err != nil {
 				return err
 			}
 		}

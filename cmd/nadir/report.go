@@ -64,7 +64,8 @@ func (a *app) writeReport(ctx context.Context, f reportFlag, build func(context.
 // writeFitReport comes after the model is saved, so that nothing here can change or lose it.
 func (a *app) writeFitReport(ctx context.Context, f fitFlags, model *nadir.Model, data *table.Table) error {
 	return a.writeReport(ctx, f.report, func(ctx context.Context) (*report.Page, error) {
-		return report.Fit{Model: model, Table: data, Options: f.options, Steps: f.report.runs.Through(model.Training().Objective)}.Page(ctx)
+		fit := report.Fit{Model: model, Table: data, Options: f.options, Steps: f.report.runs.Through(model.Training().Objective)}
+		return guarded(data, func() (*report.Page, error) { return fit.Page(ctx) })
 	})
 }
 

@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"runtime"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 )
@@ -9,7 +10,8 @@ import (
 // Parallel runs task(0) to task(n-1) on up to GOMAXPROCS goroutines, the
 // caller's among them, each taking the next task as it becomes free. Calls may
 // be nested. If a task panics, the tasks not yet begun are dropped, and the
-// caller panics with the same value once the running ones have ended.
+// caller panics with the same value once the running ones have ended. A fault
+// on another goroutine, as when a mapped file is cut short, is such a panic.
 func Parallel(n int, task func(i int)) {
 	workers := 1
 	if n > 1 {
@@ -24,7 +26,10 @@ func Parallel(n int, task func(i int)) {
 	j := &job{size: int64(n), task: task}
 	j.unfinished.Add(n)
 	for range workers - 1 {
-		go j.work()
+		go func() {
+			debug.SetPanicOnFault(true)
+			j.work()
+		}()
 	}
 	j.work()
 	j.unfinished.Wait()

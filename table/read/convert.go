@@ -45,7 +45,8 @@ func Convert(ctx context.Context, w io.Writer, paths []string, o Options, near s
 	if contents.Matrix != nil {
 		_, result.Features = contents.Matrix.Dims()
 	}
-	return result, errors.Join(packed.Write(ctx, w, contents), contents.Close())
+	err = contents.Mappings.Guard(func() error { return packed.Write(ctx, w, contents) })
+	return result, errors.Join(err, contents.Close())
 }
 
 // A spool keeps parts on disk until all have been seen, and gives them back in the same order.

@@ -27,7 +27,7 @@ func (j job) readConverted(in *input) error {
 	if err != nil {
 		return errors.Join(err, unmap())
 	}
-	contents.Mapped, contents.Release = in.location(), sync.OnceValue(unmap)
+	contents.Mapped, contents.Mappings, contents.Release = in.location(), in.mappings, sync.OnceValue(unmap)
 	if len(contents.Files) == 0 { // another program wrote it
 		contents.Files = []store.File{{Name: contents.Mapped}}
 	}

@@ -42,6 +42,7 @@ type dataSet struct {
 	held     [][]*store.Contents // the parts of each file that are not in the spool
 	spool    *spool              // nil unless memory must not grow
 	near     string              // set if the table is to stay off the heap
+	mappings store.Mappings      // of the parts
 	indices  indexSet
 	endings  []ending
 }
@@ -128,6 +129,11 @@ func (d *dataSet) keep(ctx context.Context, file int, part *store.Contents) erro
 	if part.Mapped != "" && d.near == "" {
 		d.near = part.Mapped
 	}
+	d.mappings = append(d.mappings, part.Mappings...)
+	return part.Mappings.Guard(func() error { return d.note(ctx, file, part) })
+}
+
+func (d *dataSet) note(ctx context.Context, file int, part *store.Contents) error {
 	if d.indices.note(part); d.spool == nil || part.Mapped != "" {
 		d.held[file] = append(d.held[file], part)
 	} else if err := d.spool.put(ctx, file, part); err != nil {
@@ -167,12 +173,16 @@ func (d *dataSet) pieces(ctx context.Context, part *store.Contents) iter.Seq2[*s
 // join copies the parts into one table, and lets go of them.
 func (d *dataSet) join(ctx context.Context, whole, mine *outline, before int) (*store.Contents, error) {
 	space := scratch.Near(d.near)
-	failed := &store.Contents{Release: func() error { return errors.Join(space.Release(), d.release()) }}
+	release := func() error { return errors.Join(space.Release(), d.release()) }
 	j, err := newJoiner(d.Options, space, whole, mine, before)
 	if err != nil {
-		return failed, err
+		return &store.Contents{Release: release}, err
 	}
-	j.Source, j.Mapped, j.Release = title(d.names), d.near, failed.Release
+	j.Source, j.Mapped, j.Mappings, j.Release = title(d.names), d.near, d.mappings, release
+	return j.Contents, d.mappings.Guard(func() error { return d.fill(ctx, j, space, whole, mine) })
+}
+
+func (d *dataSet) fill(ctx context.Context, j *joiner, space *scratch.Space, whole, mine *outline) (err error) {
 	var features *stack
 	if whole.Matrix.Present {
 		features = newStack(whole, mine, &d.indices)
@@ -180,12 +190,12 @@ func (d *dataSet) join(ctx context.Context, whole, mine *outline, before int) (*
 		if held := slices.Concat(d.held...); len(held) == 1 && features.holds(held[0], whole) {
 			j.Matrix, features = held[0].Matrix, nil
 		} else if err := features.allocate(space, whole, mine); err != nil {
-			return failed, err
+			return err
 		}
 	}
 	for file := range d.paths {
 		if err := d.joinFile(ctx, file, j, features); err != nil {
-			return failed, err
+			return err
 		}
 	}
 	if features != nil {
@@ -197,7 +207,7 @@ func (d *dataSet) join(ctx context.Context, whole, mine *outline, before int) (*
 	if err == nil {
 		err = explain(j.Source, d.shiftIndices(j.Contents))
 	}
-	return j.Contents, err
+	return err
 }
 
 func (d *dataSet) joinFile(ctx context.Context, file int, j *joiner, features *stack) error {

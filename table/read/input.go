@@ -10,9 +10,8 @@ import (
 	"os"
 	"strings"
 
-	"github.com/edsrzf/mmap-go"
-
 	"github.com/nadir/nadir/table/internal/scratch"
+	"github.com/nadir/nadir/table/internal/store"
 )
 
 const bufferSize = 256 << 10
@@ -21,9 +20,12 @@ const bufferSize = 256 << 10
 type input struct {
 	*bufio.Reader
 	ctx    context.Context
-	file   *os.File // nil unless the bytes are those of a regular file
-	size   int64    // of file
+	file   *os.File    // nil unless the bytes are those of a regular file
+	info   os.FileInfo // of file, before it was read
+	size   int64       // of file
 	zipped bool
+	// mappings holds file once that is mapped, and so is no longer the input's to close.
+	mappings store.Mappings
 }
 
 func sourceName(path string) string {
@@ -35,26 +37,29 @@ func sourceName(path string) string {
 
 // withInput opens a path for parse, and puts its name on the error.
 func withInput(ctx context.Context, path string, progress func(done, total int64), parse func(*input) error) error {
-	name, file := sourceName(path), os.Stdin
+	name, file, in := sourceName(path), os.Stdin, &input{ctx: ctx}
 	if path != "-" {
 		var err error
 		if file, err = os.Open(path); err != nil {
 			return err
 		}
-		defer file.Close() //nolint:errcheck // it was only read
+		defer func() {
+			if in.mappings == nil {
+				_ = file.Close() // it was only read
+			}
+		}()
 	}
-	in := &input{ctx: ctx}
 	info, err := file.Stat()
 	if err == nil && info.IsDir() {
 		return fmt.Errorf("%s is a directory, not a file", name)
 	}
 	if err == nil && info.Mode().IsRegular() && path != "-" {
-		in.file, in.size = file, info.Size()
+		in.file, in.info, in.size = file, info, info.Size()
 	}
 	stored := &meter{ctx: ctx, source: file, total: in.size, progress: progress}
 	in.Reader = bufio.NewReaderSize(stored, bufferSize)
 
-	return explain(name, in.decompress(stored, parse))
+	return in.mappings.Guard(func() error { return explain(name, in.decompress(stored, parse)) })
 }
 
 // explain puts a file's name on an error, if there is one.
@@ -83,8 +88,9 @@ func (in *input) location() string {
 func (in *input) rest(space *scratch.Space, offset, limit int64) (content []byte, release func() error, err error) {
 	// Some file systems cannot map, and are read like a pipe.
 	if in.file != nil {
-		if mapped, err := mmap.MapRegion(in.file, int(in.size), mmap.RDONLY, 0, 0); err == nil {
-			return mapped[offset:], mapped.Unmap, nil
+		if mapped, err := store.Map(in.file, in.info); err == nil {
+			in.mappings = store.Mappings{mapped}
+			return mapped.Bytes[offset:], mapped.Release, nil
 		}
 	}
 	if content, err = space.ReadAll(io.LimitReader(in, limit)); err != nil {

@@ -40,7 +40,7 @@ func (j job) readMatrix(in *input) (*store.Contents, error) {
 	if err != nil {
 		return nil, err
 	}
-	contents := &store.Contents{Rows: a.rows, Mapped: j.near}
+	contents := &store.Contents{Rows: a.rows, Mapped: j.near, Mappings: in.mappings}
 	if !a.fortran {
 		from, to := j.portion.of(a.rows)
 		contents.Rows, contents.Before, contents.After = to-from, from, a.rows-to

@@ -42,10 +42,12 @@ func atLine(line int, format string, args ...any) error {
 // File reads the table in a file or pipe, or on standard input if path is "-".
 //
 // A file from [Convert], or a plain .npy file of floats, is mapped into memory rather
-// than copied, so it must not change until [table.Table.Close].
+// than copied, so it must not change until [table.Table.Close]. [table.Table.Guard] finds out if it does.
 func File(ctx context.Context, path string, o Options) (whole *table.Table, err error) {
 	for contents, err := range parts(ctx, path, job{Options: o}) {
-		if err != nil {
+		if err != nil && whole != nil {
+			return nil, errors.Join(err, whole.Close())
+		} else if err != nil {
 			return nil, err
 		}
 		whole = table.FromStore(contents)
@@ -90,8 +92,13 @@ func inBatches(c *store.Contents) iter.Seq2[*store.Contents, error] {
 	rows := min(batchRows, batchCells/max(len(c.Columns), 1)+1)
 	return func(yield func(*store.Contents, error) bool) {
 		for from := 0; from < c.Rows; from += rows {
-			batch, err := c.Slice(from, min(from+rows, c.Rows))
-			if batch.Mapped, batch.Release = "", nil; !yield(batch, err) {
+			var batch *store.Contents
+			err := c.Mappings.Guard(func() (err error) {
+				batch, err = c.Slice(from, min(from+rows, c.Rows))
+				batch.Mapped, batch.Release = "", nil
+				return err
+			})
+			if !yield(batch, err) {
 				return
 			}
 		}
@@ -166,7 +173,7 @@ func (j job) load(ctx context.Context, path string) error {
 		return nil
 	}
 	if err := withInput(ctx, path, j.Progress, j.parse); err != nil || unlabelled == nil {
-		return err
+		return errors.Join(err, unlabelled.Close())
 	}
 	if err := addLabels(ctx, unlabelled, j); err != nil {
 		return errors.Join(err, unlabelled.Close())

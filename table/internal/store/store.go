@@ -41,6 +41,8 @@ type Contents struct {
 	// Mapped names the file that the rows lie in, if they are not on the heap.
 	// What is made of them must then stay off the heap too.
 	Mapped string
+	// Mappings are the user's files that must not change while the rows are in use.
+	Mappings Mappings
 	// Release unmaps what the rows lie in. It is nil if there is nothing to unmap.
 	Release func() error
 }
