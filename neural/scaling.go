@@ -25,7 +25,7 @@ func blank(ctx context.Context, ranks *cluster.Group, loss *linear.Loss, o Optio
 	case Reconstructs(o.Family) && o.Start != nil: // tied weights cannot be moved to other units
 		m.Center, m.Scale = o.Start.Center, o.Start.Scale
 	case o.Family == Autoencoder:
-		m.Center, m.Scale, err = toUnitInterval(ctx, design.Shared(ranks, loss.X, design.Transform{}), own)
+		m.Center, m.Scale, err = toUnitInterval(ctx, design.Shared(ranks, loss.X, design.Transform{}), loss.Deviation, own)
 	case o.Family == ICA:
 		m.Center, m.Scale = loss.Mean, toUnitSize(loss.Deviation, own)
 	default:
@@ -57,10 +57,13 @@ func toUnitSize(deviations []float64, own func(j int) bool) []float64 {
 }
 
 // toUnitInterval stretches each column with a scale of its own over [0, 1], and the rest together.
-func toUnitInterval(ctx context.Context, x *design.Design, own func(j int) bool) (center, scale []float64, err error) {
+func toUnitInterval(ctx context.Context, x *design.Design, deviations []float64, own func(j int) bool) (center, scale []float64, err error) {
 	least, greatest, err := x.Range(ctx)
 	low, high := math.Inf(1), math.Inf(-1)
 	for j := range least {
+		if deviations[j] == 0 { // it may still differ by rounding
+			greatest[j] = least[j]
+		}
 		if !own(j) {
 			low, high = min(low, least[j]), max(high, greatest[j])
 		}

@@ -111,7 +111,9 @@ func spreadOf(sample []float64, looks int) *spread {
 	}
 	slices.Sort(sample)
 	median := sample[(len(sample)-1)/2]
-	distances := slices.DeleteFunc(append(sample, make([]float64, looks-len(sample))...), func(value float64) bool { return value == median })
+	distances := slices.DeleteFunc(append(sample, make([]float64, looks-len(sample))...), func(value float64) bool {
+		return value == median || differByRounding([]float64{value, median}) || isResidue(value) && isResidue(median)
+	})
 	for at, value := range distances {
 		distances[at] = math.Abs(value - median)
 	}

@@ -38,7 +38,8 @@ func (e *CellError) Cause() string {
 // Standardize returns the design that gives x's columns unit size, learned from
 // x's own rows under weights that sum to one. With an intercept it centres
 // them; a sparse column only if its mean would drown its variation. A column
-// that can add nothing gets a scale of zero. NaN is refused unless impute is set.
+// that can add nothing, as when it is constant but for rounding, gets a scale of zero.
+// NaN is refused unless impute is set.
 //
 // With ranks, x is this one's share of the rows, and the weights sum to one over them all.
 func Standardize(ctx context.Context, ranks *cluster.Group, x matrix.Matrix, weights []float64, intercept, impute bool) (*Design, Moments, error) {
@@ -52,6 +53,10 @@ func Standardize(ctx context.Context, ranks *cluster.Group, x matrix.Matrix, wei
 	}
 	if err == nil {
 		probe, m, err = probe.rescaled(ctx, weights, m)
+	}
+	if err == nil {
+		m.ignoreRounding(ctx, ranks, x)
+		err = ranks.Agree(ctx.Err())
 	}
 	if err != nil {
 		return nil, m, err

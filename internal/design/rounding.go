@@ -1,0 +1,116 @@
+package design
+
+import (
+	"context"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/nadir/nadir/cluster"
+	"github.com/nadir/nadir/matrix"
+)
+
+const (
+	// Values that differ by these shares of their size may be one value, rounded in different ways. The first
+	// covers printing with 15 digits, and is a twentieth of a millisecond in today's Unix time.
+	rounding64 = 0x1p-45
+	rounding32 = 0x1p-20
+
+	// What is left of a difference that should be zero lies between these, and has at most residueBits.
+	leastResidue, greatestResidue = 0x1p-80, 0x1p-30
+	residueBits                   = 8
+
+	// mostRoundings is more values than fit within rounding64.
+	mostRoundings = 512
+)
+
+// ignoreRounding gives a deviation of zero to the columns that are constant but for rounding,
+// which scaling would magnify into a feature. It reads the rows only if the moments suggest one.
+func (m Moments) ignoreRounding(ctx context.Context, ranks *cluster.Group, x matrix.Matrix) {
+	var suspects []int
+	for j, deviation := range m.Deviation {
+		if size := math.Abs(m.Mean[j]); deviation > 0 && (deviation <= rounding32*size || max(deviation, size) < greatestResidue) {
+			suspects = append(suspects, j)
+		}
+	}
+	for k, values := range fewValues(ctx, x, suspects) {
+		switch j, values := suspects[k], cluster.Concat(ranks, values); {
+		case len(values) == 0:
+		case every(values, isResidue):
+			m.Mean[j], m.Deviation[j] = 0, 0
+		case differByRounding(values):
+			m.Deviation[j] = 0
+		}
+	}
+}
+
+// fewValues lists the distinct numbers in some columns. A column that has too many gets +Inf alone.
+func fewValues(ctx context.Context, x matrix.Matrix, columns []int) [][]float64 {
+	if len(columns) == 0 {
+		return nil
+	}
+	rows, cols := x.Dims()
+	seen, stored, open := make([]map[float64]bool, cols), make([]int, cols), len(columns)
+	for _, j := range columns {
+		seen[j] = map[float64]bool{}
+	}
+	see := func(j int, value float64) {
+		if stored[j]++; seen[j] == nil || math.IsNaN(value) {
+			return
+		}
+		if seen[j][value] = true; len(seen[j]) > mostRoundings {
+			seen[j] = nil
+			open--
+		}
+	}
+	for i := 0; i < rows && open > 0 && ctx.Err() == nil; i++ {
+		x.Row(i, see)
+	}
+	lists := make([][]float64, len(columns))
+	for k, j := range columns {
+		if stored[j] < rows {
+			see(j, 0)
+		}
+		if lists[k] = slices.Collect(maps.Keys(seen[j])); seen[j] == nil {
+			lists[k] = []float64{math.Inf(1)}
+		}
+	}
+	return lists
+}
+
+// differByRounding reports whether values are as close as rounding leaves them: in float64, or in float32
+// if they all came from that. Whole numbers and short decimals are exact, however close they are.
+func differByRounding(values []float64) bool {
+	least, greatest := slices.Min(values), slices.Max(values)
+	switch spread := (greatest - least) / math.Abs(greatest); {
+	case every(values, isWhole):
+		return false
+	case spread <= rounding64:
+		return true
+	default:
+		return spread <= rounding32 && every(values, isFloat32) && !every(values, isShortDecimal)
+	}
+}
+
+func every(values []float64, holds func(float64) bool) bool {
+	return !slices.ContainsFunc(values, func(v float64) bool { return !holds(v) })
+}
+
+func isWhole(v float64) bool { return v == math.Trunc(v) && math.Abs(v) <= 1<<53 }
+
+// isFloat32 reports whether v is a float32, or what a text file has for one.
+func isFloat32(v float64) bool { return v == float64(float32(v)) || survivesPrinting(v, -1, 32) }
+
+func isShortDecimal(v float64) bool { return survivesPrinting(v, 7, 64) }
+
+func survivesPrinting(v float64, digits, bits int) bool {
+	read, err := strconv.ParseFloat(strconv.FormatFloat(v, 'g', digits, bits), 64)
+	return err == nil && read == v
+}
+
+// isResidue tells 0.1 + 0.2 − 0.3, which is 2⁻⁵⁴, from a measurement in a large unit, which has all its bits.
+func isResidue(v float64) bool {
+	fraction, _ := math.Frexp(v)
+	return v == 0 || math.Abs(v) >= leastResidue && math.Abs(v) < greatestResidue && isWhole(math.Ldexp(fraction, residueBits))
+}
