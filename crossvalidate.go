@@ -120,9 +120,10 @@ func (c *crossValidator) plan(ctx context.Context) ([]validate.Split, validate.L
 	}
 	residuals, err := (&closedForm{data: t.data, options: t.linear}).at(ctx, *o.L2)
 	c.result.L1, c.result.L2 = [2]float64{}, [2]float64{*o.L2, *o.L2}
+	alone := t.aloneInALevel()
 	return singleRows(rows), func(ctx context.Context, split validate.Split) (validate.Predictions, error) {
 		row := split.Test[0]
-		if math.IsNaN(residuals[row]) {
+		if math.IsNaN(residuals[row]) || slices.Contains(alone, row) {
 			return c.learn(ctx, allBut(row, rows))
 		}
 		return c.beside([]float64{c.truth.Y[row] - residuals[row]}, split.Test), nil

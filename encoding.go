@@ -3,6 +3,7 @@ package nadir
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/nadir/nadir/table"
@@ -13,13 +14,25 @@ import (
 // imputing would bias its coefficients.
 func (m *Model) learnEncoding(t *table.Table, o Options) (*table.Table, error) {
 	choices := table.Options{
-		Features: o.Features, Drop: o.Drop, Categorical: o.Categorical,
+		Features: o.Features, Drop: o.Drop, Categorical: o.Categorical, NoIntercept: o.NoIntercept,
 		Reserved:    slices.DeleteFunc(append(o.reserved(), m.target, m.weights, m.offset), func(name string) bool { return name == "" }),
 		Unpenalised: !o.Neural() && cmp.Or(o.L1, o.L2) != nil && m.training.L1 == 0 && m.training.L2 == 0,
 	}
+	learn := func(t *table.Table) (decisions []table.Decision, err error) {
+		if choices.Weights, err = m.rowWeights(t); err == nil { // the rows were chosen by them, so no rank fails here
+			m.encoding, decisions, err = table.Learn(t, choices)
+		}
+		return decisions, err
+	}
 	var err error
-	if m.encoding, m.training.Columns, err = table.Learn(t, choices); err != nil || !choices.Unpenalised {
-		return t, err
+	if m.training.Columns, err = learn(t); err != nil {
+		return nil, err
+	}
+	if m.encoding.Len() == 0 && len(m.encoding.Fields) == 0 {
+		return t, m.withNoFeatures(o)
+	}
+	if !choices.Unpenalised {
+		return t, nil
 	}
 	complete, err := m.encoding.Complete(t)
 	if err := o.Ranks.Agree(err); err != nil {
@@ -40,6 +53,46 @@ func (m *Model) learnEncoding(t *table.Table, o Options) (*table.Table, error) {
 		}
 	}
 	t = t.Select(complete)
-	m.encoding, _, err = table.Learn(t, choices)
+	_, err = learn(t)
 	return t, err
+}
+
+// withNoFeatures says that the model is the intercept, or refuses one that has none.
+func (m *Model) withNoFeatures(o Options) error {
+	const cause = "no column is left to learn from"
+	advice := ""
+	usable := func(d table.Decision) bool { return d.Kind == table.Identifier || d.Kind == table.FreeText }
+	if i := slices.IndexFunc(m.training.Columns, usable); i >= 0 {
+		d := m.training.Columns[i]
+		advice = fmt.Sprintf("; %q was left out (%s), so name it in Options.Features to use it", d.Column, d.Kind)
+	}
+	switch {
+	case o.Neural():
+		return errors.New(cause + ", and a network needs an input" + advice)
+	case o.NoIntercept:
+		return errors.New(cause + ", and Options.NoIntercept leaves nothing to fit" + advice)
+	}
+	m.training.Remarks = append(m.training.Remarks, "The model is the intercept alone, because "+cause+".")
+	return nil
+}
+
+// aloneInALevel lists the rows that no other shares a level with. A model fitted without
+// such a row gives it the other levels' mean effect, and not an indicator with no effect.
+func (t *task) aloneInALevel() (rows []int) {
+	for _, field := range t.model.encoding.Fields {
+		if field.Shares == nil {
+			continue
+		}
+		column, _ := t.table.Find(field.Name) // the encoding was learned from it
+		levels, sizes := column.ClassIndices(field.Levels), map[int]int{}
+		for _, level := range levels {
+			sizes[level]++
+		}
+		for row, level := range levels {
+			if sizes[level] == 1 {
+				rows = append(rows, row)
+			}
+		}
+	}
+	return rows
 }

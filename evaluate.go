@@ -36,6 +36,9 @@ func (m *Model) evaluate(ctx context.Context, t *table.Table) (e Evaluation, err
 		return e, err
 	}
 	data, notes, err := m.labelled(t.WithContext(ctx))
+	if err == nil {
+		err = m.checkFilled(t, notes)
+	}
 	if err != nil {
 		return e, err
 	}

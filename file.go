@@ -1,6 +1,8 @@
 package nadir
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,7 +18,7 @@ import (
 
 const (
 	fileFormat  = "nadir-model"
-	fileVersion = 1
+	fileVersion = 2
 )
 
 // file is the model file, which docs/model-file.md describes.
@@ -45,6 +47,9 @@ type header struct {
 // numbers is a list that refuses null, which encoding/json would read as zero.
 type numbers []float64
 
+// MarshalJSON writes no numbers as a list too.
+func (n numbers) MarshalJSON() ([]byte, error) { return json.Marshal(append([]float64{}, n...)) }
+
 func (n *numbers) UnmarshalJSON(text []byte) error {
 	if slices.Contains(text, 'n') {
 		return errors.New("a list of numbers holds something else")
@@ -54,8 +59,11 @@ func (n *numbers) UnmarshalJSON(text []byte) error {
 
 // Write writes the model as JSON. The same fit gives the same bytes.
 func (m *Model) Write(w io.Writer) error {
+	if m.predictor == nil {
+		return errors.New("the model is empty")
+	}
 	f := file{
-		header: header{fileFormat, fileVersion},
+		header: header{fileFormat, cmp.Or(m.version, fileVersion)},
 		Model:  m.family, Target: m.target, Weights: m.weights, Offset: m.offset, Classes: m.classes,
 		Training: m.training, Encoding: m.encoding, Deviation: m.deviation,
 	}
@@ -67,6 +75,25 @@ func (m *Model) Write(w io.Writer) error {
 		f.putNetwork(p)
 	}
 	return json.NewEncoder(w).Encode(f)
+}
+
+// MarshalJSON returns the model file. Its receiver is a value so that a Model inside another value has it too.
+func (m Model) MarshalJSON() ([]byte, error) {
+	var text bytes.Buffer
+	err := m.Write(&text)
+	return text.Bytes(), err
+}
+
+// UnmarshalJSON replaces m, which must not be in use, by the model in a model file.
+func (m *Model) UnmarshalJSON(text []byte) error {
+	if string(text) == "null" { // as for any other type
+		return nil
+	}
+	read, err := Read(bytes.NewReader(text))
+	if err == nil {
+		*m = *read
+	}
+	return err
 }
 
 // Save writes the model to a file. Whatever happens, the file is either the new
@@ -106,7 +133,7 @@ func Read(r io.Reader) (*Model, error) {
 	}
 	m := &Model{
 		family: f.Model, target: f.Target, weights: f.Weights, offset: f.Offset, classes: f.Classes,
-		training: f.Training, encoding: f.Encoding, deviation: f.Deviation,
+		training: f.Training, encoding: f.Encoding, deviation: f.Deviation, version: f.Version,
 	}
 	if f.Network != nil {
 		m.predictor = f.network()
@@ -116,7 +143,7 @@ func Read(r io.Reader) (*Model, error) {
 		m.linear.Coef, err = expand(f.Coef, len(f.Center))
 	}
 	if err == nil {
-		err = m.validate(f.Version, len(f.Center))
+		err = m.validate(len(f.Center))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the model file is damaged: %w", err)
@@ -126,8 +153,8 @@ func Read(r io.Reader) (*Model, error) {
 
 // validate checks that the parts of a loaded model agree. Nothing is allocated
 // by a size that the file declares until this has passed.
-func (m *Model) validate(version, features int) error {
-	if version < 1 || m.encoding == nil {
+func (m *Model) validate(features int) error {
+	if m.version < 1 || m.encoding == nil {
 		return errors.New("it has no version or no encoding")
 	}
 	if err := errors.Join(m.encoding.Validate(), m.predictor.Validate()); err != nil {

@@ -3,6 +3,7 @@ package nadir_test
 import (
 	"bytes"
 	"encoding/csv"
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
@@ -46,6 +47,27 @@ func TestStoredModelsOpenWholeAndPredictAsTheyDid(t *testing.T) {
 		if err := model.Write(&again); err != nil || !bytes.Equal(again.Bytes(), must(os.ReadFile(path))) {
 			t.Errorf("%s is not the same once loaded and written: %v", path, err)
 		}
+	}
+}
+
+func TestAModelIsItsFileInJSON(t *testing.T) {
+	type holder struct {
+		Pointer, Absent *nadir.Model
+		Value           nadir.Model
+	}
+	file := bytes.TrimSpace(must(os.ReadFile("testdata/v1/penguins.json")))
+	model := must(nadir.Read(bytes.NewReader(file)))
+	if text := must(json.Marshal(model)); !bytes.Equal(text, file) {
+		t.Errorf("got %s", text)
+	}
+	var again holder
+	must(0, json.Unmarshal(must(json.Marshal(holder{Pointer: model, Value: *model})), &again))
+	row := noise(1, len(model.Features()))
+	for _, m := range []*nadir.Model{again.Pointer, &again.Value} {
+		near(t, "prediction", must(m.PredictRow(row)).Probabilities, must(model.PredictRow(row)).Probabilities, 0)
+	}
+	if _, err := json.Marshal(nadir.Model{}); err == nil || json.Unmarshal([]byte("{}"), new(nadir.Model)) == nil {
+		t.Error("an empty model passed")
 	}
 }
 

@@ -21,6 +21,7 @@ type Model struct {
 	linear                  *linear.Model // the predictor, unless that is a network
 	deviation               []float64
 	training                Training
+	version                 int // of the file that it was read from, if any
 	path                    []PathPoint
 	stoppedBy               *validate.Predictions // of the rows of [Training.EarlyStop]; it is not saved
 }

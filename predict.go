@@ -37,7 +37,8 @@ func (m *Model) prediction(values []float64) Prediction {
 }
 
 // Predict returns a prediction for every row of t, whose columns it finds by
-// name. The notes count the levels that training never saw, which contribute nothing.
+// name. The notes count the missing cells, and the levels that training never saw.
+// A column that is empty may be refused; see [Model.CheckFilled].
 func (m *Model) Predict(ctx context.Context, t *table.Table) (predictions []Prediction, notes table.Notes, err error) {
 	if err := t.Guard(func() error {
 		predictions, notes, err = m.predict(ctx, t)
@@ -53,6 +54,9 @@ func (m *Model) predict(ctx context.Context, t *table.Table) ([]Prediction, tabl
 		return nil, nil, errNoTable
 	}
 	x, notes, err := m.encoding.Apply(t.WithContext(ctx))
+	if err == nil {
+		err = m.checkFilled(t, notes)
+	}
 	if err != nil {
 		return nil, nil, err
 	}
@@ -92,6 +96,7 @@ func (m *Model) PredictRecord(cells map[string]any) (Prediction, error) {
 }
 
 // PredictRow predicts one row, given as a value for each of [Model.Features].
+// For a level that is unknown or missing, [table.Encoding.Record] gives the values.
 func (m *Model) PredictRow(features []float64) (Prediction, error) {
 	if m.offset != "" {
 		return Prediction{}, fmt.Errorf("the model needs its offset %s; use PredictRecord", m.offset)

@@ -1,8 +1,12 @@
 package export
 
-import "github.com/nadir/nadir/neural"
+import (
+	"slices"
 
-// noFeature is the feature of a reference level, or of a missing cell that has no indicator.
+	"github.com/nadir/nadir/neural"
+)
+
+// noFeature is the feature of a reference level, of unknown text, or of a missing cell that has no indicator.
 const noFeature = -1
 
 // A slot is one thing that a row can hold, and an autoencoder reconstructs: a number less
@@ -62,7 +66,14 @@ func (g *graph) reconstruct(p *predictor, row encoded, codes, valid string) {
 		for k := range all {
 			all[k] = k
 		}
-		values = append(values, g.cast(g.op("Equal", g.op("Unsqueeze", row.levels[j], g.integers(1)), g.integers(all...)), g.float))
+		indicators := g.cast(g.op("Equal", g.op("Unsqueeze", row.levels[j], g.integers(1)), g.integers(all...)), g.float)
+		for k, l := range c.levels {
+			if l.shares != nil {
+				shares := g.vector("shares", slices.Concat(l.shares, make([]float64, len(all)-k))...)
+				indicators = g.op("Add", indicators, g.op("Mul", g.columns(indicators, g.integers(k)), shares))
+			}
+		}
+		values = append(values, indicators)
 	}
 	if p.imputes() {
 		values = append(values, g.cast(row.missing, g.float))

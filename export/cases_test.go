@@ -1,6 +1,7 @@
 package export_test
 
 import (
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -44,6 +45,7 @@ const (
 
 func allTrials() []*trial {
 	mixed := []string{"x", "2 x", "X", "coded", "share", "color", "size", oddName}
+	everyColumn := slices.Collect(maps.Keys(csvFile.draw(rand.New(rand.NewPCG(1, 2)), false)))
 	ridge := func(target string, family linear.Family, features ...string) nadir.Options {
 		return nadir.Options{Target: target, Model: family, Features: features, L2: new(0.01), Categorical: among(features, "size")}
 	}
@@ -71,6 +73,9 @@ func allTrials() []*trial {
 		{name: "fartarget", options: ridge("stamp", linear.LeastSquares, "x"), needsFloat64: true},
 		{name: "vast", options: ridge("yes", linear.Logistic, "vast"), needsFloat64: true},
 		{name: "unpenalised", options: nadir.Options{Target: "amount", Features: []string{"x", "coded", "color"}, L2: new(0.0)}},
+		{name: "unpenalisedorigin", options: throughOrigin(nadir.Options{Target: "amount", Features: []string{"x", "color", oddName}, L2: new(0.0)})},
+		{name: "intercept", options: nadir.Options{Target: "class", Drop: everyColumn}},
+		{name: "exposed", options: withOffset(nadir.Options{Target: "count", Model: linear.Poisson, Drop: everyColumn, L2: new(0.0)})},
 		{name: "lasso", options: nadir.Options{Target: "class", Features: mixed, Categorical: []string{"size"}, L1: new(0.02)}},
 		{name: "dense", data: denseMatrix, options: nadir.Options{L2: new(0.01)}},
 		{name: "sparse", data: libsvmFile, options: nadir.Options{L2: new(0.01), Standardize: new(true)}, needsFloat64: true},

@@ -41,13 +41,14 @@ type number struct {
 // A category is a text column.
 type category struct {
 	name   string
-	levels []level // the last is for a missing cell
+	levels []level // then one for a missing cell, and one for unknown text
 }
 
 type level struct {
 	spellings []string
 	weights   []float64
 	feature   int
+	shares    []float64 // of the levels before this one, if its weights are their mean
 }
 
 func newPredictor(m *nadir.Model) *predictor {
@@ -127,7 +128,17 @@ func (p *predictor) addField(f features, field table.Field, j int) (next int) {
 		for k, texts := range spellings(field.Levels, p.Encoding().Missing) {
 			exists := k < len(field.Levels) && (k > 0 || !field.Reference) || k == len(field.Levels) && field.Indicator
 			weights, feature := indicator(exists)
-			c.levels = append(c.levels, level{texts, weights, feature})
+			c.levels = append(c.levels, level{spellings: texts, weights: weights, feature: feature})
+		}
+		c.levels = append(c.levels, level{weights: make([]float64, len(p.bias)), feature: noFeature})
+		for k := len(field.Levels); k < len(c.levels); k++ {
+			if l := &c.levels[k]; l.feature == noFeature && field.Shares != nil {
+				l.shares = make([]float64, k)
+				for own, share := range field.Shares {
+					l.shares[own] = share
+					kernel.Axpy(share, c.levels[own].weights, l.weights)
+				}
+			}
 		}
 		p.categories = append(p.categories, c)
 		return j

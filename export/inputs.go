@@ -19,6 +19,11 @@ func (g *graph) firstLayer(p *predictor) encoded {
 	if len(p.categories) > 0 {
 		g.addCategories(p, &row)
 	}
+	if len(p.numbers)+len(p.categories) == 0 { // an intercept alone must still be told how many rows there are
+		rows := g.input(Tensor{Name: "rows", Meaning: "any value for each row"}, g.float)
+		zeros := g.op("Where", g.op("Equal", rows, rows), g.scalar(0), g.scalar(0))
+		row.sums = g.op("Add", g.op("Unsqueeze", zeros, g.integers(1)), row.sums)
+	}
 	return row
 }
 
@@ -36,11 +41,12 @@ func (g *graph) addCategories(p *predictor, row *encoded) {
 				texts, codes = append(texts, text), append(codes, k)
 			}
 		}
-		code := g.lookUp(g.columns(cells, g.integer(j)), texts, codes, len(c.levels))
-		weights := append(each(c.levels, func(l level) []float64 { return l.weights }), make([]float64, len(p.bias)))
+		unknown := len(c.levels) - 1
+		code := g.lookUp(g.columns(cells, g.integer(j)), texts, codes, unknown)
+		weights := each(c.levels, func(l level) []float64 { return l.weights })
 		row.levels = append(row.levels, code)
 		row.sums = g.op("Add", row.sums, g.op("Gather", g.matrix("levels", weights), code))
-		row.unseen = g.op("Add", row.unseen, g.cast(g.op("Equal", code, g.integer(len(c.levels))), int64Type))
+		row.unseen = g.op("Add", row.unseen, g.cast(g.op("Equal", code, g.integer(unknown)), int64Type))
 	}
 }
 

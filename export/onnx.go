@@ -56,7 +56,7 @@ func ONNX(w io.Writer, m *nadir.Model, o ONNXOptions) (Signature, error) {
 		g.respond(p, scores, g.op("And", valid, g.finite(scores)))
 	}
 	if row.unseen != "" {
-		g.output(row.unseen, Tensor{Name: "unseen", Meaning: "how many of the row's categories match no level, and so add nothing"}, int64Type)
+		g.output(row.unseen, Tensor{Name: "unseen", Meaning: "how many of the row's categories match no level"}, int64Type)
 	}
 
 	file := modelProto(g, p.summary(), p.metadata(g.signature))

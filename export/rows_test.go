@@ -56,7 +56,7 @@ func (d dataset) draw(random *rand.Rand, fresh bool) row {
 		"yes": fmt.Sprint(x+noise > 0), "class": class, "amount": fmt.Sprint(3*x + noise), "count": fmt.Sprint(int(math.Exp(x/2 + noise/3))),
 	}
 	if fresh {
-		r["color"], r["size"] = pick("Red", "GREEN", "blue", "", "NULL", "-99.9", unseenColor), pick("1", "2.0", "30", "")
+		r["color"], r["size"] = pick("Red", "GREEN", "blue.", "", "NULL", "-99.9", unseenColor), pick("1", "2.0", "30", "")
 		r[pick("x", "day", "stamp", "class")] = ""
 	}
 	return r

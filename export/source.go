@@ -83,11 +83,13 @@ type sourceColumn struct {
 	Name, Field, Unit string
 	Date              bool
 	Levels            []sourceLevel
+	Unknown           int // the row of weights for other text
 }
 
 type sourceLevel struct {
 	Spellings []string
 	Row       int
+	Shares    []float64
 }
 
 type sourceLayer struct {
@@ -114,11 +116,14 @@ func newSource(p *predictor) *source {
 	taken := map[string]bool{}
 	s.addNumbers(p, taken)
 	for _, c := range p.categories {
-		column := sourceColumn{Name: c.name, Field: identifier(c.name, taken)}
-		for _, l := range c.levels {
-			own := append(l.spellings, "")[0] // it has none if its text means a missing cell
-			column.Levels = append(column.Levels, sourceLevel{l.spellings, len(s.Weights)})
-			s.Weights = append(s.Weights, sourceRow{l.weights, quote(c.name) + " is " + quote(own)})
+		column := sourceColumn{Name: c.name, Field: identifier(c.name, taken), Unknown: len(s.Weights) + len(c.levels) - 1}
+		for k, l := range c.levels {
+			is := quote(append(l.spellings, "")[0]) // it has none if its text means a missing cell
+			if k == len(c.levels)-1 {
+				is = "unknown"
+			}
+			column.Levels = append(column.Levels, sourceLevel{l.spellings, len(s.Weights), l.shares})
+			s.Weights = append(s.Weights, sourceRow{l.weights, quote(c.name) + " is " + is})
 		}
 		s.Categories = append(s.Categories, column)
 	}

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/cases"
+	"golang.org/x/text/language"
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/nadir/nadir/internal/kernel"
@@ -35,14 +37,22 @@ func spellings(levels, missing []string) [][]string {
 	return lists
 }
 
-// variants returns a text in other letter cases, with its accents apart, and as other programs print its number.
-func variants(text string) []string {
-	if value, err := strconv.ParseFloat(text, 64); err == nil {
-		return []string{strconv.FormatFloat(value, 'f', -1, 64), text + ".0"}
-	}
+// variants returns a text in other letter cases, with its accents apart, as other programs
+// print its number, and each of these with a full stop after it and without.
+func variants(text string) (all []string) {
+	text = strings.TrimSuffix(text, ".")
 	_, first := utf8.DecodeRuneInString(text)
-	capitalized := strings.ToUpper(text[:first]) + strings.ToLower(text[first:])
-	return []string{strings.ToLower(text), strings.ToUpper(text), capitalized, norm.NFD.String(text)}
+	forms := []string{
+		strings.ToLower(text), strings.ToUpper(text), strings.ToUpper(text[:first]) + strings.ToLower(text[first:]),
+		cases.Title(language.Und).String(text), norm.NFD.String(text),
+	}
+	if value, err := strconv.ParseFloat(text, 64); err == nil {
+		forms = []string{strconv.FormatFloat(value, 'f', -1, 64), text + ".0"}
+	}
+	for _, form := range append(forms, text) {
+		all = append(all, form, form+".")
+	}
+	return all
 }
 
 // padded adds the commonest forms of stray space, which ONNX has no way to trim.

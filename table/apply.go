@@ -13,7 +13,8 @@ import (
 )
 
 // Apply returns the features of every row of t. It finds columns by name, and
-// leaves a missing number as NaN for the model to fill.
+// leaves a missing number as NaN for the model to fill. A level that training never
+// saw gets [Field.Shares], and so does a missing one that has no indicator.
 //
 // The result is dense if a quarter of it would be stored. Otherwise it is sparse,
 // with the numeric features stored in every row. Numbered features are not copied
@@ -44,8 +45,8 @@ func (e *Encoding) Apply(t *Table) (matrix.Matrix, Notes, error) {
 	for i, c := range columns {
 		s := source{Field: &e.Fields[i], first: first, cells: c}
 		if s.numeric() {
-			if err := cmp.Or(ctx.Err(), s.checkNumbers(c)); err != nil {
-				return nil, nil, err
+			if s.missing, err = s.checkNumbers(c); err != nil || ctx.Err() != nil {
+				return nil, nil, cmp.Or(ctx.Err(), err)
 			}
 		} else {
 			spellings, of := c.spellings(ctx)
@@ -55,11 +56,16 @@ func (e *Encoding) Apply(t *Table) (matrix.Matrix, Notes, error) {
 			positions := e.indexes[i].findAll(spellings)
 			s.positions = slab.Take(t.Rows())
 			for row, position := range renumber(of, positions) {
-				s.positions[row] = int32(position)
+				if s.positions[row] = int32(position); position == missingLabel {
+					s.missing++
+				}
 			}
 			notes = append(notes, s.levelNotes(c, spellings, positions)...)
 		}
 		notes = append(notes, s.columnNotes(c)...)
+		if s.missing > 0 {
+			notes = append(notes, s.missingNote(c, s.missing))
+		}
 		sources[i] = s
 		first += s.width()
 	}
@@ -73,17 +79,17 @@ func (e *Encoding) Apply(t *Table) (matrix.Matrix, Notes, error) {
 }
 
 // checkNumbers fails unless a column holds numbers on the scale of those in training.
-func (f *Field) checkNumbers(c Column) error {
-	err := c.checkNumbers()
-	if err != nil || c.cells.Unit.Agrees(store.Unit(f.Unit)) {
-		return err
+// It counts the cells that are missing.
+func (f *Field) checkNumbers(c Column) (missing int, err error) {
+	if missing, err = c.scanNumbers(); err != nil || c.cells.Unit.Agrees(store.Unit(f.Unit)) {
+		return missing, err
 	}
 	percent, row := c.cells.Unit == store.Percent || store.Unit(f.Unit) == store.Percent, 0
 	for row < c.len() && (math.IsNaN(c.value(row)) || percent && c.value(row) == 0) {
 		row++
 	}
 	if row == c.len() {
-		return nil
+		return missing, nil
 	}
 	err = fmt.Errorf("%s: column %q has %s, but in training it had %s", c.where(row), c.Name(), quote(c.Text(row)), describeUnit(f.Unit))
 	if percent {
@@ -91,7 +97,7 @@ func (f *Field) checkNumbers(c Column) error {
 	} else {
 		err = fmt.Errorf("%w; write it as in training", err)
 	}
-	return err
+	return missing, err
 }
 
 // Complete returns the rows of t that have no missing cell in the columns that e uses.
@@ -135,7 +141,7 @@ func (e *Encoding) columns(t *Table) ([]Column, error) {
 			return nil, fmt.Errorf("the model takes both %q and %q, but %s has only %q", other, f.Name, t.title(), c.Name())
 		}
 		taken[c.cells] = f.Name
-		columns[i] = Column{c.view, c.cells.Without(e.missing)}
+		columns[i] = Column{c.view, e.asInTraining(&e.Fields[i], c.cells)}
 	}
 	return columns, nil
 }
@@ -146,14 +152,15 @@ type source struct {
 	first     int // feature
 	cells     Column
 	positions []int32 // among the levels, if it has any
+	missing   int     // cells
 }
 
 // visit calls put with the stored features of one row, in order.
 func (s *source) visit(row int, put func(feature int, value float64)) {
 	if s.numeric() {
 		s.visitNumber(s.first, s.cells.value(row), put)
-	} else if k := s.indicator(int(s.positions[row])); k >= 0 {
-		put(s.first+k, 1)
+	} else {
+		s.visitLevel(s.first, int(s.positions[row]), put)
 	}
 }
 
@@ -196,7 +203,12 @@ func sparse(ctx context.Context, space *scratch.Space, sources []source, rows, c
 	stored := rows * len(sources)
 	for _, s := range sources {
 		if s.numeric() && s.Indicator {
-			stored += s.cells.countMissing()
+			stored += s.missing
+		}
+		for _, position := range s.positions {
+			if position < 0 && s.averages(int(position)) {
+				stored += len(s.Shares)
+			}
 		}
 	}
 	b, err := newSparseBuilder(space, rows, stored)

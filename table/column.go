@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/nadir/nadir/table/internal/store"
 )
@@ -17,17 +18,6 @@ type Column struct {
 // Numbers returns a column of amounts, in which NaN is missing. It does not copy values.
 func Numbers(name string, values []float64) Column {
 	return standalone(&store.Cells{Name: name, Values: values})
-}
-
-// Texts returns a column of categories or labels. As in a file, the space around
-// a cell is dropped, and "", "NA" and the like are missing.
-func Texts(name string, values []string) Column {
-	cells := &store.Cells{Name: name, IsText: true}
-	for _, text := range values {
-		cells.Add(text)
-	}
-	cells.Finish(len(values))
-	return standalone(cells)
 }
 
 // MissingSpellings lists the texts that always stand for a missing cell.
@@ -77,15 +67,25 @@ func (c Column) Floats() ([]float64, error) {
 }
 
 func (c Column) checkNumbers() error {
+	_, err := c.scanNumbers()
+	return err
+}
+
+// scanNumbers counts the missing cells, and fails at any other that is no finite number.
+func (c Column) scanNumbers() (missing int, err error) {
 	if err := c.doubt(); err != nil {
-		return err
+		return 0, err
 	}
 	for row := range c.len() {
-		if !finite(c.value(row)) && !c.Missing(row) {
-			return c.notANumber(row)
+		if finite(c.value(row)) {
+			continue
 		}
+		if !c.Missing(row) {
+			return 0, c.notANumber(row)
+		}
+		missing++
 	}
-	return nil
+	return missing, nil
 }
 
 func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
@@ -101,7 +101,11 @@ func (c Column) doubt() error {
 		return nil
 	}
 	c.rows = nil // the cell need not be in view
-	return fmt.Errorf("%s: column %q has %s, %s", c.where(d.Row), c.Name(), quote(c.Text(d.Row)), d.Why)
+	why := d.Why
+	if cause, _, advises := strings.Cut(why, ";"); advises && c.cells.IsText { // no option of package read applies
+		why = cause + "; write the cells alike, and dates as 2024-01-31"
+	}
+	return fmt.Errorf("%s: column %q has %s, %s", c.where(d.Row), c.Name(), quote(c.Text(d.Row)), why)
 }
 
 func (c Column) countMissing() (n int) {

@@ -3,13 +3,15 @@ package table
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"sync"
 
 	"github.com/nadir/nadir/table/internal/store"
 )
 
-// An Encoding turns the rows of a table into features. It has either Fields or Numbered.
+// An Encoding turns the rows of a table into features. It has Fields or Numbered, or
+// neither if there are no features.
 //
 // Its JSON is part of the model file. Once it is in use it must not be changed
 // or copied, and it is safe for concurrent use.
@@ -37,6 +39,9 @@ type Field struct {
 	Reference bool `json:"reference,omitempty"`
 	// Indicator says that the last feature is 1 where the cell is missing.
 	Indicator bool `json:"missing_indicator,omitempty"`
+	// Shares holds each level's share of the training rows, by weight. They are the indicators of a cell
+	// that has none of its own, which so gets the levels' mean effect. With no shares, those are all 0.
+	Shares []float64 `json:"shares,omitempty"`
 	// Unit is what a numeric column held: "date" for days since 1970, "time" for hours,
 	// "%" for percentages as fractions, the sign of a currency, or nothing.
 	Unit string `json:"unit,omitempty"`
@@ -70,13 +75,23 @@ func (f *Field) width() int {
 	return n
 }
 
-// indicator returns which of the field's indicators is 1 for a cell at the given
-// position among the levels, or a negative number if none is.
-func (f *Field) indicator(position int) int {
-	if position == missingLabel && f.Indicator {
-		return f.width() - 1
+// averages reports whether a cell at the given position among the levels gets their shares.
+func (f *Field) averages(position int) bool {
+	return len(f.Shares) > 0 && (position == unknownLabel || position == missingLabel && !f.Indicator)
+}
+
+// visitLevel calls put with the stored features of a cell at the given position among the levels.
+func (f *Field) visitLevel(first, position int, put func(feature int, value float64)) {
+	switch {
+	case position >= f.firstLevel():
+		put(first+position-f.firstLevel(), 1)
+	case position == missingLabel && f.Indicator:
+		put(first+f.width()-1, 1)
+	case f.averages(position):
+		for k, share := range f.Shares[f.firstLevel():] {
+			put(first+k, share)
+		}
 	}
-	return position - f.firstLevel()
 }
 
 // Len returns the number of features.
@@ -136,8 +151,10 @@ func (e *Encoding) Numeric() []bool {
 // calling Names or Numeric, which allocate by it.
 func (e *Encoding) Validate() error {
 	switch {
-	case e == nil || (e.Numbered == nil) == (len(e.Fields) == 0):
-		return errors.New("an encoding needs either fields or numbered features")
+	case e == nil:
+		return errors.New("there is no encoding")
+	case e.Numbered != nil && len(e.Fields) > 0:
+		return errors.New("an encoding cannot have both fields and numbered features")
 	case e.Headerless != nil && e.Headerless.Columns < max(1, len(e.Fields)):
 		return fmt.Errorf("%d columns cannot hold %d fields", e.Headerless.Columns, len(e.Fields))
 	case e.Numbered != nil:
@@ -150,6 +167,8 @@ func (e *Encoding) Validate() error {
 			return fmt.Errorf("the field name %s is blank or repeated", quote(f.Name))
 		case f.Reference && f.numeric():
 			return fmt.Errorf("field %s has a reference level but no levels", quote(f.Name))
+		case f.Shares != nil && (len(f.Shares) != len(f.Levels) || slices.ContainsFunc(f.Shares, notAShare)):
+			return fmt.Errorf("field %s does not have a share from 0 to 1 for each level", quote(f.Name))
 		case len(newLevelIndex(f.Levels).byText) < len(f.Levels):
 			return fmt.Errorf("field %s has a repeated level", quote(f.Name))
 		}
@@ -157,6 +176,8 @@ func (e *Encoding) Validate() error {
 	}
 	return nil
 }
+
+func notAShare(v float64) bool { return !(v >= 0 && v <= 1) }
 
 // prepare builds the lookup tables, once.
 func (e *Encoding) prepare() {

@@ -25,18 +25,29 @@ func apply(e *table.Encoding, data *table.Table) matrix.Matrix {
 }
 
 func TestApplyToNewRows(t *testing.T) {
-	e := learn(file("n:1||3", "c:007|7|V1", "d:V1|V2|V3"), table.Options{Categorical: []string{"c"}, Drop: []string{"d"}})
+	e := learn(file("n:1||3|4", "c:007|7|V1|V1", "d:V1|V2|V3|V4"), table.Options{Categorical: []string{"c"}, Drop: []string{"d"}})
 	prints(t, e.Numeric(), "[true false false false false]")
 
 	x, notes, err := e.Apply(file("c:7|007|07|", "extra:a|b|c|d", "n:5|NA|0|1"))
-	prints(t, rowsOf(must(x, err)), "[[5 0 0 1 0] [NaN 1 1 0 0] [0 0 0 0 0] [1 0 0 0 0]]")
-	prints(t, notes, `[data.csv line 4: "07" in column "c" was not seen in training and contributes nothing (1 in all)]`)
+	prints(t, rowsOf(must(x, err)), "[[5 0 0 1 0] [NaN 1 1 0 0] [0 0 0.25 0.25 0.5] [1 0 0.25 0.25 0.5]]")
+	prints(t, notes, `[data.csv line 3: column "n" has a missing cell (1 in all)`+
+		` data.csv line 4: "07" in column "c" was not seen in training and gets the levels' mean effect (1 in all)`+
+		` data.csv line 5: column "c" has a missing cell (1 in all)]`)
 
 	_, _, err = e.Apply(file("c:7"))
 	fails(t, err, `no column "n"`)
 	_, _, err = e.Apply(file("c:7|7", "n:1|two"))
 	fails(t, err, "line 3", `"n"`, "two")
 	prints(t, must(e.Complete(file("c:7||7|7", "n:1|1||1", "d:|||"))), "[0 3]")
+}
+
+func TestOnlyAPenaltyLetsManyLevelsGoWithoutShares(t *testing.T) {
+	data := file("c:" + series("L%d", 303, 101))
+	for o, want := range map[*table.Options]int{{}: 0, {Unpenalised: true}: 100, {NoIntercept: true}: 101} {
+		stored := 0
+		apply(learn(data, *o), file("c:new")).Row(0, func(int, float64) { stored++ })
+		prints(t, stored, fmt.Sprint(want))
+	}
 }
 
 func TestNumericLevelsMatchByValue(t *testing.T) {
@@ -98,7 +109,7 @@ func TestRecordAgreesWithApplyAfterSaving(t *testing.T) {
 func TestRecordTakesGoValues(t *testing.T) {
 	e := learn(file("x:1|2", "ok:TRUE|FALSE"), table.Options{})
 	prints(t, must(record(e, map[string]any{"x": uint8(3), "ok": true})), "[3 0 1]")
-	prints(t, must(record(e, map[string]any{"x": json.Number("2.5"), "ok": nil})), "[2.5 0 0]")
+	prints(t, must(record(e, map[string]any{"x": json.Number("2.5"), "ok": nil})), "[2.5 0.5 0.5]")
 	prints(t, must(record(e, map[string]any{"x": (*float64)(nil), "ok": " FALSE"})), "[NaN 1 0]")
 	for want, x := range map[string]any{"two": "two", "Inf": math.Inf(1), "[]int": []int{1}} {
 		_, err := record(e, map[string]any{"x": x, "ok": true})
@@ -150,7 +161,8 @@ func TestMismatchedKindsAreRefused(t *testing.T) {
 
 func TestValidateRefusesDamage(t *testing.T) {
 	for _, text := range []string{
-		`{}`,
+		`{"fields":[{"name":"a","levels":["x","y"],"shares":[1]}]}`,
+		`{"fields":[{"name":"a","levels":["x","y"],"shares":[2,-1]}]}`,
 		`{"fields":[{"name":"a"}],"numbered":{"count":1}}`,
 		`{"fields":[{"name":"a"},{"name":"a"}]}`,
 		`{"fields":[{"name":"a","reference":true}]}`,

@@ -19,6 +19,10 @@ type Options struct {
 	// Unpenalised keeps the features independent of an intercept: the first level
 	// is the reference, and missing cells get no indicator.
 	Unpenalised bool
+	// NoIntercept lets the first category keep every level, since together they stand for one.
+	NoIntercept bool
+	// Weights are those of the rows, for [Field.Shares]. If nil, the rows count alike.
+	Weights []float64
 }
 
 // A Kind is what a column was taken for.
@@ -42,11 +46,19 @@ type Decision struct {
 	Missing int    `json:"missing"` // cells
 }
 
+// manyLevels is the most that a penalised category keeps shares for. Among more, no level acts as a
+// reference: a new one is like the rare ones, whose effects the penalty holds near zero. Shares would
+// only cost time, since a cell that gets them stores a value for every level.
+const manyLevels = 100
+
 // Learn decides how the columns of t become features. It returns a decision for
 // every column that is not reserved, or none if t has numbered features.
 func Learn(t *Table, o Options) (*Encoding, []Decision, error) {
 	if t.total(t.Rows()) == 0 {
 		return nil, nil, fmt.Errorf("%s has no rows to learn from", t.title())
+	}
+	if o.Weights != nil && len(o.Weights) != t.Rows() {
+		return nil, nil, fmt.Errorf("there are %d weights for %d rows", len(o.Weights), t.Rows())
 	}
 	if t.contents.Matrix != nil {
 		e, err := learnNumbered(t, o)
@@ -58,28 +70,29 @@ func Learn(t *Table, o Options) (*Encoding, []Decision, error) {
 	}
 	e := &Encoding{Missing: t.contents.Missing, Headerless: headerlessLayout(t, o.Reserved)}
 	var decisions []Decision
+	intercept := !o.NoIntercept
 	for _, c := range columns {
 		d, levels, err := decide(t.context(), c, roles[c.Name()])
 		if err := cmp.Or(t.context().Err(), err); err != nil {
 			return nil, nil, err
 		}
 		decisions = append(decisions, d)
-		if d.Kind == Number || d.Kind == Category {
-			f := Field{
-				Name:      d.Column,
-				Levels:    levels,
-				Reference: o.Unpenalised && d.Kind == Category,
-				Indicator: !o.Unpenalised && d.Missing > 0,
+		f := Field{Name: d.Column, Indicator: !o.Unpenalised && d.Missing > 0}
+		switch d.Kind {
+		case Number:
+			r := c.reading()
+			f.Unit, f.DateOrder = string(r.Unit), string(r.Order)
+			e.DecimalComma = e.DecimalComma || c.cells.Notation == store.Comma
+		case Category:
+			f.Levels, f.Reference = ordered(levels), o.Unpenalised && intercept
+			if len(levels) <= manyLevels || o.Unpenalised || !intercept {
+				f.Shares = c.shares(f.Levels, levels, o.Weights)
 			}
-			if f.numeric() {
-				f.Unit, f.DateOrder = string(c.cells.Unit), string(c.cells.Order)
-				e.DecimalComma = e.DecimalComma || c.cells.Notation == store.Comma
-			}
-			e.Fields = append(e.Fields, f)
+			intercept = true
+		default:
+			continue
 		}
-	}
-	if len(e.Fields) == 0 {
-		return nil, nil, nothingToLearn(t, decisions)
+		e.Fields = append(e.Fields, f)
 	}
 	return e, decisions, nil
 }
@@ -137,7 +150,7 @@ func assignRoles(t *Table, o Options) (map[string]role, []Column, error) {
 }
 
 // decide says what a column is and, if it holds categories, what its levels are.
-func decide(ctx context.Context, c Column, r role) (Decision, []string, error) {
+func decide(ctx context.Context, c Column, r role) (Decision, []level, error) {
 	d := Decision{Column: c.Name(), Missing: c.total(c.countMissing())}
 	present := c.total(c.len()) - d.Missing
 	switch {
@@ -147,7 +160,7 @@ func decide(ctx context.Context, c Column, r role) (Decision, []string, error) {
 		return d, nil, fmt.Errorf("column %q of %s is empty", c.Name(), c.title())
 	case present == 0:
 		d.Kind = Empty
-	case r == categorical || c.cells.IsText || c.anyWords():
+	case r == categorical || c.givenAsLevels() || c.anyWords():
 		return decideText(ctx, c, r, d)
 	case r == undecided && c.numbersIdentify(present):
 		d.Kind = Identifier
@@ -158,7 +171,7 @@ func decide(ctx context.Context, c Column, r role) (Decision, []string, error) {
 	return d, nil, nil
 }
 
-func decideText(ctx context.Context, c Column, r role, d Decision) (Decision, []string, error) {
+func decideText(ctx context.Context, c Column, r role, d Decision) (Decision, []level, error) {
 	levels, _ := c.levels(ctx)
 	if err := ctx.Err(); err != nil {
 		return d, nil, err
@@ -167,7 +180,7 @@ func decideText(ctx context.Context, c Column, r role, d Decision) (Decision, []
 	if r == undecided {
 		d.Kind = c.textKind(levels)
 	}
-	if r != categorical && !c.cells.IsText && (d.Kind == Category || !c.namedLikeIdentifier()) {
+	if r != categorical && !c.givenAsLevels() && (d.Kind == Category || !c.namedLikeIdentifier()) {
 		if err := c.nearlyNumeric(ctx, levels); err != nil {
 			return d, nil, fmt.Errorf("%w, or name the column in Options.Categorical or Options.Drop", err)
 		}
@@ -175,16 +188,7 @@ func decideText(ctx context.Context, c Column, r role, d Decision) (Decision, []
 	if d.Kind != Category {
 		return d, nil, nil
 	}
-	return d, ordered(levels), nil
-}
-
-func nothingToLearn(t *Table, decisions []Decision) error {
-	i := slices.IndexFunc(decisions, func(d Decision) bool { return d.Kind == Identifier || d.Kind == FreeText })
-	if i < 0 {
-		return fmt.Errorf("%s has no column left to learn from", t.title())
-	}
-	return fmt.Errorf("%s has no column left to learn from: %q was left out (%s); name it in Options.Features to use it",
-		t.title(), decisions[i].Column, decisions[i].Kind)
+	return d, levels, nil
 }
 
 func headerlessLayout(t *Table, reservedNames []string) *Headerless {

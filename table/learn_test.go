@@ -83,7 +83,9 @@ func TestOptions(t *testing.T) {
 		{table.Options{Features: []string{"none"}}, `column "none" of data.csv is empty`},
 		{table.Options{Features: []string{"y"}}, "cannot be a feature"},
 		{table.Options{Features: []string{"n"}, Drop: []string{"n"}}, "both a feature and dropped"},
-		{table.Options{Drop: []string{"n", "c"}}, `"id" was left out`},
+		{table.Options{Drop: []string{"n", "c"}}, "[]"},
+		{table.Options{Unpenalised: true, NoIntercept: true, Categorical: []string{"n"}}, "[n=2 n=10 c=b]"},
+		{table.Options{Weights: []float64{1}}, "1 weights for 3 rows"},
 		{table.Options{Drop: []string{"z"}}, `no column "z"`},
 	} {
 		c.Reserved = []string{"y"}

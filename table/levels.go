@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"golang.org/x/text/unicode/norm"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/nadir/nadir/table/internal/store"
 )
@@ -77,6 +78,35 @@ func (c Column) levels(ctx context.Context) (levels []level, merged map[int][]st
 		merged[k] = append(merged[k], s.text)
 	}
 	return levels, merged
+}
+
+// shares returns the share of the column's cells that each of its levels has, in the order of their names.
+func (c Column) shares(names []string, levels []level, weights []float64) []float64 {
+	index, shares := newLevelIndex(names), make([]float64, len(names))
+	if !c.anywhere(weights != nil) {
+		for _, l := range levels {
+			shares[index.byText[l.text]] = float64(l.count)
+		}
+	} else {
+		// In units of the heaviest row, no sum overflows.
+		mine, heaviest := make([]float64, len(names)), slices.Max(fromAll(c.view, floats.Norm(weights, math.Inf(1))))
+		for row, k := range c.positionsIn(index) {
+			if k >= 0 && weights != nil {
+				mine[k] += weights[row] / heaviest
+			}
+		}
+		for _, theirs := range fromAll(c.view, mine) {
+			floats.Add(shares, theirs)
+		}
+	}
+	total := floats.Sum(shares)
+	if !(total > 0) {
+		return nil
+	}
+	for k := range shares {
+		shares[k] /= total
+	}
+	return shares
 }
 
 // renumber replaces each row's position by the one that it maps to.

@@ -30,8 +30,8 @@ func TestMergesAreReported(t *testing.T) {
 	prints(t, must(e, err).Remarks(data, "y"), `[y: merged "NO." into "no". c: merged "Red" into "red".]`)
 
 	x, notes, err := e.Apply(file("C:BLUE|green"))
-	prints(t, rowsOf(must(x, err)), "[[1 0] [0 0]]")
-	prints(t, notes.Add(notes[:2]), `[data.csv line 3: "green" in column "C" was not seen in training and contributes nothing (2 in all)`+
+	prints(t, rowsOf(must(x, err)), "[[1 0] [0.25 0.75]]")
+	prints(t, notes.Add(notes[:2]), `[data.csv line 3: "green" in column "C" was not seen in training and gets the levels' mean effect (2 in all)`+
 		` data.csv line 2: "BLUE" in column "C" was taken for "blue" (2 in all) column "C" was taken for "c"]`)
 }
 

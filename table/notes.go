@@ -14,21 +14,24 @@ import (
 	"github.com/nadir/nadir/table/internal/store"
 )
 
-// Notes lists what Apply met that training had not.
+// Notes lists what Apply met that training had not, and the cells that were missing.
 type Notes []Note
 
-// A Note counts the cells of one column that contributed nothing, because their
-// level did not occur in training, or that were taken for something that did. For
-// numbered features Column is empty, and it counts the values whose index did not.
+// A Note counts the cells of one column that were missing, whose level did not occur
+// in training, or that were taken for one that did. For numbered features Column is
+// empty, and it counts the values whose index did not occur, which contribute nothing.
 type Note struct {
 	Column string
 	Cells  int    // 0 if the note is about the column as a whole
 	First  string // the first such level or index
 	Where  string // and its row
-	// TakenFor is empty if the cells contributed nothing.
+	// TakenFor is empty if the cells were missing, or unknown.
 	TakenFor string
+	// Missing says that the cells were missing. Column is then the field's name.
+	Missing bool
 
-	caveat string // about the file, in place of all the above
+	averaged bool   // unknown cells got the levels' shares
+	caveat   string // about the file, in place of all the above
 }
 
 func (n Note) String() string {
@@ -37,10 +40,15 @@ func (n Note) String() string {
 		return n.caveat
 	case n.Cells == 0:
 		return fmt.Sprintf("column %q was taken for %s", n.Column, n.TakenFor)
+	case n.Missing:
+		return fmt.Sprintf("%s: column %q has a missing cell (%d in all)", n.Where, n.Column, n.Cells)
 	case n.TakenFor != "":
 		return fmt.Sprintf("%s: %s in column %q was taken for %s (%d in all)", n.Where, quote(n.First), n.Column, n.TakenFor, n.Cells)
 	case n.Column == "":
 		return fmt.Sprintf("%s: index %s was not seen in training and contributes nothing (%d in all)", n.Where, n.First, n.Cells)
+	case n.averaged:
+		return fmt.Sprintf("%s: %s in column %q was not seen in training and gets the levels' mean effect (%d in all)",
+			n.Where, quote(n.First), n.Column, n.Cells)
 	default:
 		return fmt.Sprintf("%s: %s in column %q was not seen in training and contributes nothing (%d in all)",
 			n.Where, quote(n.First), n.Column, n.Cells)
@@ -50,14 +58,14 @@ func (n Note) String() string {
 // Add counts in the notes on later rows.
 func (notes Notes) Add(later Notes) Notes {
 	type topic struct {
-		column, whole string
-		unseen        bool
+		column, whole   string
+		unseen, missing bool
 	}
 	topicOf := func(n Note) topic {
 		if n.Cells == 0 {
 			return topic{column: n.Column, whole: n.TakenFor + n.caveat}
 		}
-		return topic{column: n.Column, unseen: n.TakenFor == ""}
+		return topic{column: n.Column, unseen: n.TakenFor == "", missing: n.Missing}
 	}
 	places := make(map[topic]int, len(notes))
 	for i, n := range notes {
@@ -92,11 +100,19 @@ func (f *Field) levelNotes(c Column, spellings []level, positions []int) Notes {
 			note, takenFor = &matched, quote(f.Levels[k])
 		}
 		if note.Cells == 0 {
-			*note = Note{Column: c.Name(), First: s.text, Where: c.where(s.firstRow), TakenFor: takenFor}
+			*note = Note{Column: c.Name(), First: s.text, Where: c.where(s.firstRow), TakenFor: takenFor, averaged: f.averages(positions[i])}
 		}
 		note.Cells += s.count
 	}
 	return slices.DeleteFunc(Notes{unseen, matched}, func(n Note) bool { return n.Cells == 0 })
+}
+
+func (f *Field) missingNote(c Column, cells int) Note {
+	first := 0
+	for !c.Missing(first) {
+		first++
+	}
+	return Note{Column: f.Name, Cells: cells, Where: c.where(first), Missing: true}
 }
 
 func (f *Field) columnNotes(c Column) (notes Notes) {
@@ -123,15 +139,15 @@ func (e *Encoding) Remarks(t *Table, others ...string) (remarks []string) {
 		}
 		if isText(c) {
 			remarks = append(remarks, c.describeMerges(t.context())...)
-		} else if c.cells.Unit != "" {
-			remarks = append(remarks, c.describeReading())
+		} else if r := c.reading(); r.Unit != "" {
+			remarks = append(remarks, c.describeReading(r))
 		}
 	}
 	for _, note := range t.caveats() {
 		remarks = append(remarks, note.String()+".")
 	}
 	for _, name := range others {
-		add(name, Column.anyWords)
+		add(name, func(c Column) bool { return c.cells.IsText || c.anyWords() })
 	}
 	for _, f := range e.Fields {
 		add(f.Name, func(Column) bool { return !f.numeric() })
@@ -167,9 +183,9 @@ func quoteAll(texts []string) string {
 	return strings.Join(quoted, ", ")
 }
 
-func (c Column) describeReading() string {
-	text := c.Name() + ": " + describeUnit(string(c.cells.Unit))
-	switch c.cells.Unit {
+func (c Column) describeReading(r store.Reading) string {
+	text := c.Name() + ": " + describeUnit(string(r.Unit))
+	switch r.Unit {
 	case store.Date:
 		first, last := math.Inf(1), math.Inf(-1)
 		for row := range c.len() {
@@ -181,7 +197,7 @@ func (c Column) describeReading() string {
 		day := func(days float64) string {
 			return time.Unix(0, 0).UTC().AddDate(0, 0, int(math.Floor(days))).Format(time.DateOnly)
 		}
-		return fmt.Sprintf("%s%s from %s to %s, counted in days.", text, describeOrder(c.cells.Order), day(first), day(last))
+		return fmt.Sprintf("%s%s from %s to %s, counted in days.", text, describeOrder(r.Order), day(first), day(last))
 	case store.Time:
 		return text + ", counted in hours."
 	case store.Percent:

@@ -25,11 +25,7 @@ func learnNumbered(t *Table, o Options) (*Encoding, error) {
 	if len(o.Features)+len(o.Drop)+len(o.Categorical) > 0 {
 		return nil, fmt.Errorf("Options.Features, Options.Drop and Options.Categorical choose among named columns, but %s has numbered features", t.title())
 	}
-	n := numbering(t)
-	if n.Count == 0 {
-		return nil, fmt.Errorf("%s has no features", t.title())
-	}
-	return &Encoding{Numbered: n}, nil
+	return &Encoding{Numbered: numbering(t)}, nil
 }
 
 func numbering(t *Table) *Numbered {
@@ -46,7 +42,7 @@ func numbering(t *Table) *Numbered {
 }
 
 func (n *Numbered) validate() error {
-	if n.Count < 1 || n.Count > math.MaxInt32 || n.First < 0 || n.First > math.MaxInt32-n.Count+1 {
+	if n.Count < 0 || n.Count > math.MaxInt32 || n.First < 0 || n.First > math.MaxInt32-n.Count+1 {
 		return fmt.Errorf("there cannot be %d features numbered from %d", n.Count, n.First)
 	}
 	if n.Indices != nil && len(n.Indices) != n.Count {

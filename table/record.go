@@ -2,6 +2,7 @@ package table
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"math"
 	"reflect"
@@ -33,15 +34,16 @@ func (e *Encoding) Record(cells map[string]any, visit func(feature int, value fl
 			return err
 		}
 		if f.numeric() {
-			if !finite(c.value) && c.text != "" {
-				c.value = f.interpret(c.text)
+			if c.isString && (!finite(c.value) || f.Unit != "" || e.DecimalComma) {
+				c.value = e.interpret(f, c.text)
 			}
 			if !finite(c.value) && !c.missing() {
-				return fmt.Errorf("column %q has %s, which is not a finite number", f.Name, quote(c.spelling()))
+				return fmt.Errorf("column %q has %s, but the model takes %s, which must be finite",
+					f.Name, quote(c.spelling()), describeUnit(f.Unit))
 			}
 			f.visitNumber(first, c.value, visit)
-		} else if k := f.indicator(c.positionIn(e.indexes[i])); k >= 0 {
-			visit(first+k, 1)
+		} else {
+			f.visitLevel(first, c.positionIn(e.indexes[i]), visit)
 		}
 		first += f.width()
 	}
@@ -49,11 +51,9 @@ func (e *Encoding) Record(cells map[string]any, visit func(feature int, value fl
 }
 
 // interpret reads a date, price or percentage as in training. It returns NaN if it cannot.
-func (f *Field) interpret(text string) float64 {
-	var cells store.Cells
-	cells.Add(text)
-	cells.Interpret(store.Hints{Trained: &store.Reading{Unit: store.Unit(f.Unit), Order: store.DateOrder(f.DateOrder)}})
-	if !cells.Unit.Agrees(store.Unit(f.Unit)) {
+func (e *Encoding) interpret(f *Field, text string) float64 {
+	cells := e.read(f, text)
+	if zero := cells.Values[0] == 0 && f.Unit == string(store.Percent); !zero && !cells.Unit.Agrees(store.Unit(f.Unit)) {
 		return math.NaN()
 	}
 	return cells.Values[0]
@@ -94,9 +94,10 @@ func (n *Numbered) record(cells map[string]any, visit func(feature int, value fl
 
 // A cell is a value in a record.
 type cell struct {
-	text   string  // empty for a number that was not given as text
-	value  float64 // NaN for a word
-	isBool bool
+	text     string  // empty for a number that was not given as text
+	value    float64 // NaN for a word
+	isBool   bool
+	isString bool // it is to be read as a cell of a file, which a [json.Number] is not
 }
 
 func newCell(name string, given any, missing store.Missing) (cell, error) {
@@ -115,12 +116,12 @@ func newCell(name string, given any, missing store.Missing) (cell, error) {
 			c.value = 1
 		}
 	case v.Kind() == reflect.String:
-		c.text = strings.TrimSpace(v.String())
+		c.text, c.isString = strings.TrimSpace(v.String()), v.Type() != reflect.TypeFor[json.Number]()
 		if value, ok := store.Parse(c.text); ok {
 			c.value = value
 		}
 	case v.Type() == reflect.TypeFor[time.Time]():
-		c.text = v.Interface().(time.Time).Format(time.RFC3339Nano)
+		c.text, c.isString = v.Interface().(time.Time).Format(time.RFC3339Nano), true
 	default:
 		return c, fmt.Errorf("column %q has a %T, which is not a string, a number, a bool or a time", name, given)
 	}

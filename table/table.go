@@ -125,6 +125,9 @@ func FromStore(contents *store.Contents) *Table {
 // Rows returns the number of rows.
 func (t *Table) Rows() int { return t.len() }
 
+// IsPart reports whether the rows are one of a file's several batches or shares.
+func (t *Table) IsPart() bool { return t.contents.Before+t.contents.After > 0 || t.contents.Unfinished }
+
 // Source returns the name of the table's file, or "" if it has none.
 func (t *Table) Source() string { return t.contents.Source }
 

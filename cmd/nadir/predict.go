@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"io"
-	"iter"
 
 	"github.com/spf13/cobra"
 
+	"github.com/nadir/nadir"
 	"github.com/nadir/nadir/internal/atomicfile"
 	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/table/read"
@@ -28,7 +28,8 @@ func (a *app) predictCommand() *cobra.Command {
 for a classifier the probability of each class. An autoencoder gives its codes
 and the row's reconstruction error.
 
-Columns are found by name. A level that training never saw contributes nothing.
+Columns are found by name. Missing cells and levels that training never saw are
+counted. A column that training had filled is refused if it arrives empty.
 Rows are written as they are read, so DATA may be larger than memory.`,
 		Example: "  nadir predict model.json new.csv\n  nadir predict model.json new.csv --keep id -o predictions.csv",
 		Args:    arguments("MODEL", "DATA..."),
@@ -61,18 +62,15 @@ func (a *app) predict(ctx context.Context, modelPath string, names []string, f p
 	var notes table.Notes
 	write := func(w io.Writer) error {
 		out := newPredictionWriter(w, model.Classes(), f.keep)
-		for batch, err := range batches(ctx, paths, options) {
-			if err != nil {
-				return err
-			}
-			predictions, more, err := model.Predict(ctx, batch)
-			if err != nil {
+		empty := 0
+		for _, path := range paths { // each needs only the columns that the model takes
+			more, err := predictFile(ctx, model, path, options, out)
+			if errors.Is(err, read.ErrNoRows) && empty+1 < len(paths) {
+				empty++
+			} else if err != nil {
 				return err
 			}
 			notes = notes.Add(more)
-			if err := batch.Guard(func() error { return out.write(ctx, batch, predictions) }); err != nil {
-				return err
-			}
 		}
 		return nil
 	}
@@ -88,18 +86,21 @@ func (a *app) predict(ctx context.Context, modelPath string, names []string, f p
 	return err
 }
 
-// batches reads one file after another. Each needs only the columns that the model takes.
-func batches(ctx context.Context, paths []string, options read.Options) iter.Seq2[*table.Table, error] {
-	return func(yield func(*table.Table, error) bool) {
-		empty := 0
-		for _, path := range paths {
-			for batch, err := range read.Batches(ctx, path, options) {
-				if errors.Is(err, read.ErrNoRows) && empty+1 < len(paths) {
-					empty++
-				} else if !yield(batch, err) {
-					return
-				}
-			}
+// predictFile writes a file's predictions a batch at a time. Only after the last is it known whether a column was empty.
+func predictFile(ctx context.Context, model *nadir.Model, path string, o read.Options, out *predictionWriter) (notes table.Notes, err error) {
+	rows := 0
+	for batch, err := range read.Batches(ctx, path, o) {
+		if err != nil {
+			return nil, err
+		}
+		predictions, more, err := model.Predict(ctx, batch)
+		if err != nil {
+			return nil, err
+		}
+		notes, rows = notes.Add(more), rows+batch.Rows()
+		if err := batch.Guard(func() error { return out.write(ctx, batch, predictions) }); err != nil {
+			return nil, err
 		}
 	}
+	return notes, model.CheckFilled(notes, rows)
 }

@@ -21,6 +21,8 @@ def answers(graph: bytes, rows: list[dict[str, str]]) -> list[dict[str, Any]]:
     for tensor in session.get_inputs():
         if tensor.name in metadata:
             cells = np.array([[row[name] for name in json.loads(metadata[tensor.name])] for row in rows], object)
+        elif tensor.name == "rows":
+            cells = np.full(len(rows), np.nan)
         else:
             cells = np.zeros((len(rows), tensor.shape[1]))
             for i, row in enumerate(rows):

@@ -68,6 +68,7 @@ func (b *builder) settle() {
 // nextBatch emits the settled rows, and starts on those after them.
 func (b *builder) nextBatch() error {
 	done := b.Contents
+	done.Unfinished = true
 	b.Contents = &store.Contents{Before: done.Before + done.Rows, Missing: done.Missing, Positions: done.Positions, Keyed: done.Keyed}
 	for _, cells := range done.Columns {
 		b.Columns = append(b.Columns, cells.Next())

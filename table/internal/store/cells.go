@@ -13,7 +13,8 @@ import (
 type Cells struct {
 	Name     string
 	Unnamed  bool // the header left the name blank
-	IsText   bool // the caller says that these are not amounts, however they look
+	IsText   bool // the caller gave strings, so bare numbers are levels
+	Dressed  bool // [Cells.Interpret] took the words for dates or amounts
 	Notation Notation
 	Origin   *Contents // set if the column came from another file than its table
 	Aliases  []string  // other spellings of Name that the file had
@@ -114,7 +115,7 @@ func (c *Cells) Next() *Cells {
 
 // Gather returns a copy of the given rows.
 func (c *Cells) Gather(rows []int) *Cells {
-	g := &Cells{Name: c.Name, Unnamed: c.Unnamed, IsText: c.IsText, Notation: c.Notation, Reading: c.Reading}
+	g := &Cells{Name: c.Name, Unnamed: c.Unnamed, IsText: c.IsText, Dressed: c.Dressed, Notation: c.Notation, Reading: c.Reading}
 	for i, row := range rows {
 		g.Add(c.Text(row))
 		g.Values[i] = c.Values[row]

@@ -63,7 +63,7 @@ func (c *Cells) Interpret(h Hints) {
 	}
 	v := s.Decide(c.Notation, c.Reading, h)
 	v.Apply(c)
-	c.Doubt = v.Doubt
+	c.Doubt, c.Dressed = v.Doubt, v.value != nil || v.Doubt != nil
 }
 
 // A Verdict is how to read every part of a column.

@@ -15,6 +15,8 @@ type Contents struct {
 	Rows   int
 	// Before and After count the rows of Source that are in other batches or shares.
 	Before, After int
+	// Unfinished says that more rows may follow, which After does not count.
+	Unfinished bool
 	// Files says where the rows came from, if Source is several files or was converted.
 	Files   []File
 	Lines   []int // of each row in its file; empty, or 0, if that has no lines

@@ -1,0 +1,69 @@
+package table
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/nadir/nadir/table/internal/store"
+)
+
+// Texts returns a column of cells that are read as in a file: the space around them is dropped,
+// "", "NA" and the like are missing, and dates, times, prices and percentages are numbers.
+// Unlike in a file, [Learn] takes bare numbers such as "7" for levels, and a target's cells for labels.
+func Texts(name string, values []string) Column {
+	cells := &store.Cells{Name: name, IsText: true}
+	for _, text := range values {
+		cells.Add(text)
+	}
+	cells.Finish(len(values))
+	cells.Interpret(store.Hints{})
+	return standalone(cells)
+}
+
+// givenAsLevels reports whether the column came from [Texts], and holds no dates or amounts.
+func (c Column) givenAsLevels() bool { return c.cells.IsText && !c.anywhere(c.cells.Dressed) }
+
+// reading returns how the column's words were taken for numbers. Ranks read their [Texts] apart, and one may have none.
+func (c Column) reading() (r store.Reading) {
+	if !c.cells.IsText {
+		return c.cells.Reading
+	}
+	for _, theirs := range fromAll(c.view, c.cells.Reading) {
+		r.Unit, r.Order = cmp.Or(r.Unit, theirs.Unit), cmp.Or(r.Order, theirs.Order)
+	}
+	return r
+}
+
+// asInTraining reads cells with what training knew, as package read does when it is given the encoding.
+func (e *Encoding) asInTraining(f *Field, cells *store.Cells) *store.Cells {
+	settled := cells.Dressed && cells.Doubt == nil && cells.Reading == f.reading() && len(e.Missing) == 0
+	if !cells.IsText || !f.numeric() || settled {
+		return cells.Without(e.missing)
+	}
+	texts := make([]string, len(cells.Values))
+	for i := range texts {
+		texts[i] = cells.Text(i)
+	}
+	read := e.read(f, texts...)
+	read.Name = cells.Name
+	return read
+}
+
+// read takes texts for the cells of a numeric field.
+func (e *Encoding) read(f *Field, texts ...string) *store.Cells {
+	cells := &store.Cells{Name: f.Name, IsText: true}
+	if e.DecimalComma && !slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, ",") }) {
+		cells.Notation = store.Wary
+	}
+	for _, text := range texts {
+		cells.Add(text)
+	}
+	cells = cells.Without(e.missing)
+	cells.Interpret(store.Hints{Trained: new(f.reading())})
+	return cells
+}
+
+func (f *Field) reading() store.Reading {
+	return store.Reading{Unit: store.Unit(f.Unit), Order: store.DateOrder(f.DateOrder)}
+}
