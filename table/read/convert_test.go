@@ -3,7 +3,6 @@ package read
 import (
 	"bytes"
 	"encoding/binary"
-	"flag"
 	"fmt"
 	"hash/crc32"
 	"io"
@@ -97,8 +96,7 @@ func TestConvertedFilesJoin(t *testing.T) {
 	}
 }
 
-var update = flag.Bool("update", false, "write the stored samples anew; do so only for a new version of the format")
-
+// The samples in testdata are what version 1 of the format made of these sources. They are never written again.
 var stored = map[string]struct{ source, want string }{
 	"table":  {"x,c,d\n2.50,a,1970-01-02\nNA,007,1970-01-03\n-1,a,1970-01-04\n", "x[2.5 NaN -1] c[a|007|a] d[1 2 3]"},
 	"sparse": {"1 3:1.5\n-1 900:2\n1\n1\n1\n", "label[1 -1 1 1 1] ; 3:1.5 ; 900:2 ; ; ;"},
@@ -110,13 +108,11 @@ func storedSample(name string) []byte {
 }
 
 func TestStoredSamplesStillRead(t *testing.T) {
-	directory := must(filepath.Abs("testdata"))
 	for name, sample := range stored {
-		path := filepath.Join(directory, name+"-v1.nadir")
-		if *update {
-			must(0, os.WriteFile(path, []byte(must(converted(t, Options{}, inFolder(t, sample.source)...))), 0o600))
+		if got := dump(must(open(t, sample.source, Options{}))); got != sample.want {
+			t.Errorf("the source of %s: got %s, want %s", name, got, sample.want)
 		}
-		if got := dump(must(open(t, string(must(os.ReadFile(path))), Options{}))); got != sample.want {
+		if got := dump(must(File(t.Context(), filepath.Join("testdata", name+"-v1.nadir"), Options{}))); got != sample.want {
 			t.Errorf("%s: got %s, want %s", name, got, sample.want)
 		}
 	}
