@@ -4,10 +4,8 @@ package nadir_test
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"os"
 	"runtime"
@@ -37,7 +35,7 @@ type mappedSample struct {
 func mappedSamples(t *testing.T) map[string]mappedSample {
 	t.Helper()
 	t.Chdir(t.TempDir())
-	const rows, cols = 3000, 24
+	const rows, cols = 2000, 12
 	random, x := rand.New(rand.NewPCG(1, 2)), mat.NewDense(rows, cols, nil)
 	var array, labels, sparse, named bytes.Buffer
 	named.WriteString("a,b,y\n")
@@ -159,6 +157,19 @@ func TestAllThatReadsAChangedFileSaysSo(t *testing.T) {
 	}
 }
 
+func TestProgressOnAChangedFileIsNotCheckpointed(t *testing.T) {
+	sample := mappedSamples(t)["npy"]
+	data, o := sample.open(t), nadir.Options{L2: new(1e-3)}
+	o.Checkpoint, o.CheckpointEvery = nadir.CheckpointFile("progress"), time.Nanosecond
+	if err := sample.overwrite(0); err != nil {
+		t.Fatal(err)
+	}
+	_, err := nadir.Fit(t.Context(), data, o)
+	if _, absent := os.Stat("progress"); absent == nil || !saysChanged(err) {
+		t.Errorf("got %v, and of the checkpoint %v", err, absent)
+	}
+}
+
 // A changer changes a file when it is first written to.
 type changer struct{ change func() error }
 
@@ -177,8 +188,7 @@ func TestAFileThatChangesWhileItIsReadIsRefused(t *testing.T) {
 
 			sample.write(t)
 			if kind == "npy" { // the others are copied before anything is written
-				var w io.Writer = changer{once()}
-				_, errs["converting"] = read.Convert(ctx, w, []string{"data"}, read.Options{}, "")
+				_, errs["converting"] = read.Convert(ctx, changer{once()}, []string{"data"}, read.Options{}, "")
 			}
 
 			sample.write(t)
@@ -220,7 +230,7 @@ func TestAChangeOnOneRankGivesNoRankAModel(t *testing.T) {
 		}
 		models := make([]*nadir.Model, 2)
 		err := cluster.Run(2, func(g *cluster.Group) (err error) {
-			models[g.Rank()], err = nadir.Fit(context.Background(), shares[g.Rank()], nadir.Options{L2: new(1.0), Ranks: g})
+			models[g.Rank()], err = nadir.Fit(t.Context(), shares[g.Rank()], nadir.Options{L2: new(1.0), Ranks: g})
 			return err
 		})
 		if models[0] != nil || models[1] != nil || !saysChanged(err) {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/nadir/nadir/optimize"
+	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/validate"
 )
 
@@ -16,6 +17,7 @@ import (
 type journal struct {
 	Checkpointing
 	passes float64 // that the fit had made before it was resumed
+	table  *table.Table
 
 	lock    sync.Mutex // folds report side by side
 	state   checkpoint
@@ -29,7 +31,7 @@ const checkpointEvery = 10 * time.Second
 
 // openJournal loads the task's checkpoint, if it has one.
 func (t *task) openJournal(ctx context.Context) (*journal, error) {
-	j := &journal{Checkpointing: t.options.Checkpointing}
+	j := &journal{Checkpointing: t.options.Checkpointing, table: t.table}
 	ranks := t.options.Ranks
 	if ranks.Rank() > 0 { // it resumes with the others, and saves nothing
 		j.Checkpointing = Checkpointing{}
@@ -89,6 +91,9 @@ func (j *journal) save() {
 	}
 	began := time.Now()
 	text, err := j.state.encode()
+	if err == nil { // progress on a file that has changed must not be resumed
+		err = j.table.Guard(func() error { return nil })
+	}
 	if err == nil {
 		err = j.Checkpoint.Save(text)
 	}
