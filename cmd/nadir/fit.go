@@ -39,7 +39,8 @@ unless you give them. The fit minimises
     mean loss + l2/2 · ‖coefficients‖² + l1 · ‖coefficients‖₁
 
 and goes on until it has proved that it is within --tol of the optimum. If it
-cannot, it exits with status 3 and leaves the output file as it was.
+cannot, it exits with status 3 and leaves the output file as it was. Without -o, a
+model.json that is not a model of the same target is kept under another name.
 
 With --hidden the model is a network, and --model autoencoder needs no target.
 Both train with Adam until held-out rows stop improving, and prove nothing.`,
