@@ -40,7 +40,7 @@ func (f *Fitter) LargestL1(ctx context.Context) (largest, decisive float64, err 
 		}
 		// By this penalty a feature has entered if its correlation with the
 		// slopes is a tenth. One that is mostly zero is judged by the rows that have it.
-		decisive = min(decisive, 0.1*e.slopeSizeAt(null.F)/unit/math.Sqrt(density[j]))
+		decisive = min(decisive, 0.1*e.slopeSizeAt(null.F*e.grip())/unit/math.Sqrt(density[j]))
 	}
 	if largest == 0 { // no penalty makes any difference
 		return 1, 1, nil

@@ -2,14 +2,12 @@ package linear
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"math"
 	"slices"
 
 	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/kernel"
-	"github.com/nadir/nadir/optimize"
 )
 
 // huber is ½r² for a residual r within ±δ, and goes on in straight lines beyond. Its state is r.
@@ -28,12 +26,12 @@ func newHuber(t targets, intercept bool, delta float64) (loss, error) {
 	}
 	l := &huber{targets: t, base: baseline{intercept: []float64{0}, curvature: 1, kinked: true}}
 	if intercept {
-		l.base.center = t.median(t.y)
+		l.base.center = t.quantile(t.y, 0.5)
 	}
 	for i := range t.y {
 		t.y[i] -= l.base.center
 	}
-	if l.setDelta(cmp.Or(delta, t.robustDelta(t.y), 1)); l.delta < 1/largest {
+	if l.setDelta(cmp.Or(delta, t.robustDelta(t.y, 0.5), 1)); l.delta < 1/largest {
 		return nil, errors.New("the targets vary so little that their squares vanish; use a smaller unit")
 	}
 	return l, nil
@@ -91,8 +89,8 @@ func (l *huber) curvature(b design.Batch, state design.Mat) {
 
 func (l *huber) flatten(design.Batch, design.Mat, float64) int { return 0 }
 
-// median is the weighted median, halfway between two values if they tie for it.
-func (t *targets) median(values []float64) float64 {
+// quantile is the value that has a share of the weight below it, halfway between two if they tie for it.
+func (t *targets) quantile(values []float64, share float64) float64 {
 	order := make([]int, len(values))
 	for i := range order {
 		order[i] = i
@@ -100,62 +98,15 @@ func (t *targets) median(values []float64) float64 {
 	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(values[a], values[b]) })
 	const tie = 1e-9 // in a sum of weights
 	if t.ranks != nil {
-		return (t.quantile(values, order, 0.5-tie) + t.quantile(values, order, 0.5+tie)) / 2
+		return (t.quantileAcross(values, order, share-tie) + t.quantileAcross(values, order, share+tie)) / 2
 	}
 	below := 0.0
 	for at, i := range order[:len(order)-1] {
-		if below += t.weights[i]; below > 0.5+tie {
+		if below += t.weights[i]; below > share+tie {
 			return values[i]
-		} else if below > 0.5-tie {
+		} else if below > share-tie {
 			return (values[i] + values[order[at+1]]) / 2
 		}
 	}
 	return values[order[len(order)-1]]
-}
-
-// robustDelta is 1.345 standard deviations, which keeps 95% of least squares'
-// efficiency on normal errors. The deviation is estimated from the residuals'
-// median size or, if most are zero, their mean size.
-func (t *targets) robustDelta(residuals []float64) float64 {
-	const normalQuartile = 0.6744897501960817
-	sizes := make([]float64, len(residuals))
-	for i, r := range residuals {
-		sizes[i] = math.Abs(r)
-	}
-	return 1.345 * cmp.Or(t.median(sizes)/normalQuartile, t.mean(sizes)*math.Sqrt(math.Pi/2))
-}
-
-// learnDelta alternates a pilot fit with setting δ from its residuals. The
-// pilot's ridge is next to nothing for tall data, and keeps wide data from being
-// fitted exactly. It is not the caller's penalty, so one δ serves a whole path.
-func (f *Fitter) learnDelta(ctx context.Context, l *huber) error {
-	const maxRounds, steady, smallest = 30, 1e-3, 1e-6
-	pilot, x, least := f.objective, f.start, smallest*l.delta
-	crowding := float64(pilot.design.Width()) / float64(pilot.design.AllRows())
-	pilot.penalty, pilot.penalised = make([]float64, pilot.design.Width()), true
-	for j := range pilot.design.Scale {
-		pilot.penalty[j] = crowding * crowding * min(crowding, 1)
-	}
-	for range maxRounds {
-		pilot.base = l.base
-		method, _, err := pilot.method(Auto, Tuning{})
-		if err != nil {
-			return err
-		}
-		run, err := optimize.Minimize(ctx, pilot.problem(), x, method, optimize.Settings{MaxIterations: 200})
-		if err != nil && !errors.Is(err, optimize.ErrNotConverged) {
-			return err
-		}
-		at, err := pilot.at(ctx, run.X)
-		if err != nil {
-			return err
-		}
-		before := l.delta
-		if l.setDelta(max(l.robustDelta(at.state), least)); math.Abs(l.delta-before) <= steady*before {
-			break
-		}
-		x = run.X
-	}
-	f.objective.base = l.base
-	return nil
 }

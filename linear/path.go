@@ -41,7 +41,7 @@ func (f *Fitter) Penalties(ctx context.Context) (largest, decisive float64, err 
 		// At this penalty the feature's coefficient is halved. One that is
 		// mostly zero is judged by the rows that have it.
 		halving := o.base.curvature / unit / unit
-		largest, decisive = max(largest, 100*halving), min(decisive, halving*novelty[j]/density[j]/10)
+		largest, decisive = max(largest, 100*halving), min(decisive, halving*o.grip()*novelty[j]/density[j]/10)
 	}
 	if start.f > 0 {
 		largest = max(largest, gain/(0.01*start.f))

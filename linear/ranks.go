@@ -35,10 +35,10 @@ func (d Data) alikeOnAllRanks() Data {
 	return d
 }
 
-// quantile returns the least of all the ranks' values that has more than a
+// quantileAcross returns the least of all the ranks' values that has more than a
 // share of the weight at or below it. Order sorts this rank's. No value is sent:
 // the answer's bits are settled one by one, from the top.
-func (t *targets) quantile(values []float64, order []int, share float64) float64 {
+func (t *targets) quantileAcross(values []float64, order []int, share float64) float64 {
 	below := make([]float64, len(order)+1)
 	for at, i := range order {
 		below[at+1] = below[at] + t.weights[i]
