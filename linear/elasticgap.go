@@ -17,7 +17,7 @@ type attempt struct{ guess, want float64 }
 func (p *point) gapUnder(e *elastic) func(want float64) (float64, error) {
 	x, f, grad := p.x, p.f, p.grad
 	return func(want float64) (float64, error) {
-		gap, guess, _ := e.bound(x, f, grad, 0)
+		gap, guess, total := e.bound(x, f, grad, 0)
 		if last := math.IsInf(want, 1); last || gap > want && e.worthProving(attempt{guess, want}) {
 			aim := min(want, guess)
 			if e.patient && e.outputs > 1 && !last { // where a closer proof would cost as much as the fit
@@ -27,11 +27,9 @@ func (p *point) gapUnder(e *elastic) func(want float64) (float64, error) {
 			if err != nil {
 				return 0, err
 			}
-			if gap, e.failed = min(gap, corrected), (attempt{guess, want}); last {
-				return gap, nil
-			}
+			gap, e.failed = min(gap, corrected), attempt{guess, want}
 		}
-		if gap <= want {
+		if gap <= want && gap < total { // a gap of f says only that no loss is negative
 			return gap, e.checkSeparation(p)
 		}
 		return gap, nil

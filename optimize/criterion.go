@@ -9,7 +9,7 @@ type criterion interface {
 	check(previous, at *Point) error
 	// checkStalled asks whether it is only rounding that stops the descent.
 	checkStalled(at *Point) error
-	// measure records the gap of a run that ends unconverged.
+	// measure records the gap of a run that is about to end unconverged.
 	measure(at *Point) error
 }
 
@@ -26,19 +26,29 @@ func newCriterion(r *Run, start *Point) criterion {
 // provenGap is the criterion for a problem that can bound its own minimum.
 type provenGap struct{ run *Run }
 
+const withinTolerance = "the proven gap is within the tolerance"
+
 func (c provenGap) check(_, at *Point) error {
-	return c.within(at, c.run.settings.Tol, "the proven gap is within the tolerance")
+	return c.within(at, c.run.settings.Tol, withinTolerance)
 }
 
 func (c provenGap) checkStalled(at *Point) error {
-	if err := c.within(at, unprovable, "the proven gap is as small as float64 allows"); err != nil {
+	const reason = "the proven gap is as small as float64 allows"
+	if err := c.within(at, unprovable, reason); err != nil {
 		return err
 	}
-	return c.measure(at)
+	if err := c.measure(at); err != nil || !(c.run.result.Gap <= unprovable) {
+		return err
+	}
+	return &ending{Converged, reason}
 }
 
+// measure asks for the best proof there is, which may succeed where the quicker ones failed.
 func (c provenGap) measure(at *Point) error {
-	_, err := c.prove(at, math.Inf(1))
+	gap, err := c.prove(at, math.Inf(1))
+	if err == nil && gap <= c.run.settings.Tol {
+		return &ending{Converged, withinTolerance}
+	}
 	return err
 }
 

@@ -104,7 +104,7 @@ func (r *Run) measure(at *Point) (err error) {
 	if at.Gap != nil || len(at.X) <= few {
 		r.account.excuse(func() { err = r.criterion.measure(at) })
 	}
-	if _, ours := verdict(err); ours {
+	if _, ours := verdict(err); ours && at.Gap == nil { // only a proof overrules the ending
 		return nil
 	}
 	return err
