@@ -235,6 +235,7 @@ type route struct {
 	method    optimize.Method
 	solver    Solver
 	restore   func([]float64) []float64
+	fallbacks []Solver
 }
 
 func (f *Fitter) fitSmooth(ctx context.Context, o *objective, start []float64, s optimize.Settings, restore func([]float64) []float64) (Result, []float64, error) {
@@ -243,16 +244,20 @@ func (f *Fitter) fitSmooth(ctx context.Context, o *objective, start []float64, s
 		return Result{}, nil, err
 	}
 	o.unproven = f.unproven
-	return f.minimize(ctx, route{o, o.problem(), method, solver, restore}, start, s)
+	r := route{objective: o, problem: o.problem(), method: method, solver: solver, restore: restore}
+	if cmp.Or(f.options.Solver, Auto) == Auto {
+		r.fallbacks = o.fallbacks(solver)
+	}
+	return f.minimize(ctx, r, start, s)
 }
 
 func (f *Fitter) minimize(ctx context.Context, r route, start []float64, s optimize.Settings) (Result, []float64, error) {
 	o, restore := r.objective, r.restore
 	s.Together = o.design.Ranks().Any
-	run, err := optimize.Minimize(ctx, r.problem, start, r.method, s)
+	run, solver, err := r.follow(ctx, start, s)
 	result := Result{
 		Status: run.Status, Reason: run.Reason, Objective: run.F, Gap: run.Gap,
-		Solver: r.solver, Iterations: run.Iterations, Passes: o.design.Passes() - f.passes, Deviation: f.moments.Deviation,
+		Solver: solver, Iterations: run.Iterations, Passes: o.design.Passes() - f.passes, Deviation: f.moments.Deviation,
 	}
 	if l, ok := o.loss.(*huber); ok {
 		result.Delta = l.delta

@@ -55,7 +55,8 @@ func (f *Function) FitEarly(ctx context.Context, score func(x []float64) (float6
 	if err != nil {
 		return Result{}, err
 	}
-	result, _, err := f.fitter.minimize(ctx, route{f.objective, f.Problem, method, solver, asItIs}, f.Start, settings)
+	r := route{objective: f.objective, problem: f.Problem, method: method, solver: solver, restore: asItIs}
+	result, _, err := f.fitter.minimize(ctx, r, f.Start, settings)
 	return result, err
 }
 

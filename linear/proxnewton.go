@@ -27,12 +27,21 @@ type proxNewton struct {
 func (proxNewton) Traits() optimize.Traits { return optimize.Traits{L1: true, Bounds: true} }
 
 func (m proxNewton) Minimize(r *optimize.Run, at *optimize.Point) error {
+	// From far above a tiny penalty, descent overshoots into a flat valley and crawls there. Following the path takes
+	// a tenth to a hundredth of the passes on colon, usps and a9a, but more than a fit that goes well, so it is second choice.
+	const far, patience = 1e3, 500 // a ratio of penalties, and passes
+	start, deadline := at, m.design.Passes()+patience
 	for r.Continue(at) {
-		tried := m.settled
-		if tried { // and the run goes on, so that was not close enough
-			m.tol = max(cmp.Or(m.tol, optimize.DefaultTol)/4, optimize.RoundingFloor)
+		if m.design.Passes() > deadline {
+			if deadline = math.Inf(1); m.excess(start) > far {
+				var err error
+				if at, err = m.followPath(r, start); at == nil || err != nil {
+					return err
+				}
+			}
 		}
-		x, err := m.set.improve(r.Context(), at.X, at.Grad, m.tol)
+		tried := m.settled
+		x, err := m.step(r.Context(), at)
 		if err == nil && (!tried || !slices.Equal(x, at.X)) {
 			at, err = r.At(x)
 		}
@@ -41,6 +50,57 @@ func (m proxNewton) Minimize(r *optimize.Run, at *optimize.Point) error {
 		}
 	}
 	return nil
+}
+
+// excess is the multiple of the L1 penalty that would hold every coefficient where it is at a point.
+func (e *elastic) excess(at *optimize.Point) (most float64) {
+	for id, slope := range at.Grad {
+		if l1 := e.l1[id/e.outputs]; l1 > 0 {
+			most = max(most, math.Abs(slope)/l1)
+		}
+	}
+	return min(most, 1/epsilon)
+}
+
+// followPath descends under a larger L1 penalty, and lowers that tenfold at a
+// time to the true one. It returns nil if the run ends on the way.
+func (m proxNewton) followPath(r *optimize.Run, at *optimize.Point) (*optimize.Point, error) {
+	const rounds, loose = 2, 1e-2
+	l1, raised := m.l1, make([]float64, len(m.l1))
+	m.set.damping = damping{}
+	for multiple := m.excess(at) / 10; multiple > 1; multiple /= 10 {
+		for range rounds {
+			copy(raised, l1)
+			kernel.Scale(multiple, raised)
+			m.l1 = raised
+			x, err := m.set.improve(r.Context(), at.X, at.Grad, loose)
+			if m.l1, m.settled = l1, false; err != nil {
+				return nil, err
+			}
+			if at, err = r.At(x); err != nil {
+				return nil, err
+			}
+		}
+		if !r.Continue(at) {
+			return nil, nil
+		}
+	}
+	return at, nil
+}
+
+// step improves on a point. If the working set was settled there and the run
+// goes on, that was not close enough, so it lowers the tolerance until something moves.
+func (m *proxNewton) step(ctx context.Context, at *optimize.Point) ([]float64, error) {
+	for {
+		tried := m.settled
+		if tried {
+			m.tol = max(cmp.Or(m.tol, optimize.DefaultTol)/4, optimize.RoundingFloor)
+		}
+		x, err := m.set.improve(ctx, at.X, at.Grad, m.tol)
+		if err != nil || !tried || !m.settled || m.tol < epsilon || !slices.Equal(x, at.X) {
+			return x, err
+		}
+	}
 }
 
 // improve chooses the working set at x, and descends on it until it is optimal

@@ -29,8 +29,13 @@ func (p *point) wideSolver() (func(v []float64), error) {
 	}
 	// The subtraction keeps some digits only if every column has some penalty, the ones too.
 	least, units := leastShift*cmp.Or(largest, p.base.curvature)*float64(n*width), make([]float64, width)
+	// Raising them all alike leaves conjugate gradients one more eigenvalue to find, and not a spread of them.
+	lift := 1.0
+	if light := slices.Sorted(slices.Values(p.penalty))[(width+9)/10]; light > 0 {
+		lift = max(least/light, 1)
+	}
 	for j, penalty := range p.penalty {
-		units[j] = 1 / math.Sqrt(max(penalty, least))
+		units[j] = 1 / math.Sqrt(max(lift*penalty, least))
 	}
 	if p.design.Ones {
 		units[width-1] = min(units[width-1], math.Sqrt(kernel.Dot(units[:width-1], units[:width-1])))

@@ -1,0 +1,84 @@
+package linear
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/optimize"
+)
+
+// fallbacks lists the solvers that [Auto] turns to if its first choice gives up, the cheapest first.
+// Under a tiny penalty a preconditioner can lose the digits that a factor of the whole Hessian keeps.
+func (o *objective) fallbacks(first Solver) []Solver {
+	solvers := []Solver{NewtonCG, Newton, LBFGS}
+	return slices.DeleteFunc(solvers, func(s Solver) bool {
+		return s == first || s == Newton && math.IsInf(o.exactHessianCost(), 1)
+	})
+}
+
+// follow runs the route's method and, for as long as they give up, its fallbacks. Each begins
+// afresh, since a stall among kinks can trap them all. To the caller it is one run, which ends at the best point.
+func (r route) follow(ctx context.Context, start []float64, s optimize.Settings) (optimize.Result, Solver, error) {
+	const mostIterations = 500 // for a fallback, unless the caller has a limit
+	best, err := optimize.Minimize(ctx, r.problem, start, r.method, s)
+	solver, last := r.solver, best
+	for _, next := range r.fallbacks {
+		if !gaveUp(last) || s.MaxIterations > 0 && last.Iterations >= s.MaxIterations {
+			break
+		}
+		method, _, failed := r.objective.method(next, Tuning{})
+		if failed != nil {
+			return best, solver, failed
+		}
+		rest := remaining(s, last)
+		rest.MaxIterations = cmp.Or(rest.MaxIterations, mostIterations)
+		run, failed := optimize.Minimize(ctx, r.problem, start, method, rest)
+		last = continued(last, run)
+		switch {
+		case run.Status == optimize.Converged || run.F < best.F:
+			best, solver, err = last, next, failed
+		case !gaveUp(run):
+			best.Status, best.Reason, err = run.Status, run.Reason, failed
+		}
+	}
+	best.Iterations = last.Iterations
+	return best, solver, err
+}
+
+func gaveUp(run optimize.Result) bool {
+	return run.Status == optimize.Stalled || run.Status == optimize.Limit
+}
+
+// remaining returns the settings for going on from a run. A limit that is spent allows one more step.
+func remaining(s optimize.Settings, spent optimize.Result) optimize.Settings {
+	if s.MaxIterations > 0 {
+		s.MaxIterations -= spent.Iterations
+	}
+	if s.MaxPasses > 0 {
+		s.MaxPasses = max(s.MaxPasses-spent.Passes, 1)
+	}
+	if s.MaxTime > 0 {
+		s.MaxTime = max(s.MaxTime-spent.Elapsed, 1)
+	}
+	if trace := s.Trace; trace != nil {
+		s.Trace = func(now optimize.Result) {
+			if now.Iterations > 0 {
+				trace(continued(spent, now))
+			}
+		}
+	}
+	s.Journal = nil // it holds the first method's state
+	return s
+}
+
+// continued adds an earlier run's work to a later one's.
+func continued(earlier, later optimize.Result) optimize.Result {
+	later.Iterations += earlier.Iterations
+	later.Evaluations += earlier.Evaluations
+	later.HessianProducts += earlier.HessianProducts
+	later.Passes += earlier.Passes
+	later.Elapsed += earlier.Elapsed
+	return later
+}
