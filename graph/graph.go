@@ -111,8 +111,8 @@ func Fit(ctx context.Context, c *Covariance, l1 float64, o Options) (*Graph, err
 	case optimize.Limit:
 		return g, fmt.Errorf("%w (%s): stopped at the limit of %d iterations", optimize.ErrNotConverged, g.Status, o.MaxIterations)
 	default:
-		return g, fmt.Errorf("%w (%s): rounding stops the descent at a gap of %.2g; a larger penalty makes the problem better conditioned",
-			optimize.ErrNotConverged, g.Status, g.Gap)
+		return g, fmt.Errorf("%w (%s): rounding stops the descent; a larger penalty makes the problem better conditioned",
+			optimize.ErrNotConverged, g.Status)
 	}
 }
 

@@ -31,6 +31,9 @@ func (f Fit) Page(ctx context.Context) (*Page, error) {
 	p := &Page{content{Command: "fit", Title: f.title(), Verdict: judge(t.Status, t.Reason), Remarks: t.Remarks}}
 	if t.Status == optimize.Converged && t.Gap != nil {
 		p.Verdict.Detail = fmt.Sprintf("the objective, %s, is proven within a relative %s of the optimum.", number(t.Objective, 9), number(*t.Gap, 2))
+		if *t.Gap >= 1 { // as is true of any model, since no loss is negative
+			p.Verdict.Detail = "the tolerance is so loose that nothing is proven."
+		}
 	}
 	f.stateFacts(p)
 	if f.Model.Network() != nil {

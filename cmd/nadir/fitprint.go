@@ -171,9 +171,19 @@ func (p *page) describeOutcome(m *nadir.Model) {
 	default:
 		p.linef("Not converged (%s) after %s of %s.", t.Status, count(t.Iterations, "iteration"), t.Solver)
 	}
-	if t.Gap != nil {
+	switch {
+	case t.Gap != nil && *t.Gap < emptyGap:
 		p.linef("The objective, %.9g, is proven within a relative %.2g of the optimum.", t.Objective, *t.Gap)
+	case t.Status != linear.Separated && t.Status != optimize.Diverged:
+		p.describeUnproven(t.Objective)
 	}
+}
+
+// emptyGap is printed as 1. No loss is negative, so any model at all is within that of the optimum.
+const emptyGap = 0.995
+
+func (p *page) describeUnproven(objective float64) {
+	p.linef("The objective is %.9g. Nothing is proven about its distance from the optimum.", objective)
 }
 
 // describeRemarks says how cells were read, what was merged, and what looks too good.

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"math"
 	"strings"
 
 	"github.com/nadir/nadir/graph"
@@ -78,8 +77,10 @@ func (r graphReport) page() *page {
 		outcome, files = fmt.Sprintf("Not converged (%s)", g.Status), "The best graph so far is in"
 	}
 	p.linef("%s after %s.", outcome, count(g.Iterations, "iteration"))
-	if !math.IsInf(g.Gap, 1) {
+	if g.Gap < emptyGap { // a graph with no edges has an objective of 1 for each variable
 		p.linef("The objective, %.9g, is proven within %.2g per variable of the optimum.", g.Objective, g.Gap)
+	} else {
+		p.describeUnproven(g.Objective)
 	}
 	if r.saved != nil {
 		p.linef("%s %s.", files, strings.Join(r.saved, ", "))
