@@ -73,7 +73,7 @@ func allTrials() []*trial {
 		{name: "fartarget", options: ridge("stamp", linear.LeastSquares, "x"), needsFloat64: true},
 		{name: "vast", options: ridge("yes", linear.Logistic, "vast"), needsFloat64: true},
 		{name: "unpenalised", options: nadir.Options{Target: "amount", Features: []string{"x", "coded", "color"}, L2: new(0.0)}},
-		{name: "unpenalisedorigin", options: throughOrigin(nadir.Options{Target: "amount", Features: []string{"x", "color", oddName}, L2: new(0.0)})},
+		{name: "alllevels", options: throughOrigin(nadir.Options{Target: "amount", Features: []string{"color", oddName}, L2: new(0.0)})},
 		{name: "intercept", options: nadir.Options{Target: "class", Drop: everyColumn}},
 		{name: "exposed", options: withOffset(nadir.Options{Target: "count", Model: linear.Poisson, Drop: everyColumn, L2: new(0.0)})},
 		{name: "lasso", options: nadir.Options{Target: "class", Features: mixed, Categorical: []string{"size"}, L1: new(0.02)}},

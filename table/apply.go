@@ -45,22 +45,12 @@ func (e *Encoding) Apply(t *Table) (matrix.Matrix, Notes, error) {
 	for i, c := range columns {
 		s := source{Field: &e.Fields[i], first: first, cells: c}
 		if s.numeric() {
-			if s.missing, err = s.checkNumbers(c); err != nil || ctx.Err() != nil {
-				return nil, nil, cmp.Or(ctx.Err(), err)
-			}
+			s.missing, err = s.checkNumbers(c)
 		} else {
-			spellings, of := c.spellings(ctx)
-			if err := ctx.Err(); err != nil {
-				return nil, nil, err
-			}
-			positions := e.indexes[i].findAll(spellings)
-			s.positions = slab.Take(t.Rows())
-			for row, position := range renumber(of, positions) {
-				if s.positions[row] = int32(position); position == missingLabel {
-					s.missing++
-				}
-			}
-			notes = append(notes, s.levelNotes(c, spellings, positions)...)
+			notes = append(notes, s.findLevels(ctx, e.indexes[i], slab.Take(t.Rows()))...)
+		}
+		if err := cmp.Or(ctx.Err(), err); err != nil {
+			return nil, nil, err
 		}
 		notes = append(notes, s.columnNotes(c)...)
 		if s.missing > 0 {
@@ -153,6 +143,22 @@ type source struct {
 	cells     Column
 	positions []int32 // among the levels, if it has any
 	missing   int     // cells
+}
+
+// findLevels fills and keeps positions, unless ctx ends.
+func (s *source) findLevels(ctx context.Context, index levelIndex, positions []int32) Notes {
+	spellings, of := s.cells.spellings(ctx)
+	if ctx.Err() != nil {
+		return nil
+	}
+	found := index.findAll(spellings)
+	for row, position := range renumber(of, found) {
+		if positions[row] = int32(position); position == missingLabel {
+			s.missing++
+		}
+	}
+	s.positions = positions
+	return s.levelNotes(s.cells, spellings, found)
 }
 
 // visit calls put with the stored features of one row, in order.
