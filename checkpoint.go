@@ -112,6 +112,9 @@ type checkpoint struct {
 	Searched bool              // and there are no more to score
 	Folds    map[int][]float64 // where each fold has got to
 
+	Scores, NoSkill validate.Estimates // of the penalty that was chosen
+	FairSplits      bool               // copies, counts, times and lone classes were split as they are now
+
 	Fit *optimize.State // of the fit that follows
 }
 

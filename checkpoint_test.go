@@ -109,6 +109,22 @@ func TestStoredCheckpointsResume(t *testing.T) {
 	}
 }
 
+func TestAStoredSearchThatPartedCopiesStartsAgain(t *testing.T) {
+	twice := make([]int, 2*344)
+	for i := range twice {
+		twice[i] = i % 344
+	}
+	data, o := penguinTable(t).Select(twice), nadir.Options{Target: "sex"}
+	old := &shelf{from: must(os.ReadFile("testdata/checkpoints/v1-copies"))}
+	got := must(old.fit(t.Context(), data, o))
+	resumed := &shelf{from: old.saved[len(old.saved)/2]}
+	must(resumed.fit(t.Context(), data, o))
+	near(t, "curve", curve(got), curve(must(nadir.Fit(t.Context(), data, o))), 1e-9)
+	if !strings.Contains(old.notes, "starting again") || strings.Contains(resumed.notes, "starting again") {
+		t.Errorf("it noted %q, and then %q", old.notes, resumed.notes)
+	}
+}
+
 func TestALimitLeavesACheckpointToGoOnFrom(t *testing.T) {
 	o := nadir.Options{Target: "species", L2: new(0.01), Solving: nadir.Solving{MaxIterations: 2}}
 	o.Checkpoint = nadir.CheckpointFile(filepath.Join(t.TempDir(), "progress"))

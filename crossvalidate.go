@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"sync"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/nadir/nadir/cluster"
+	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/validate"
@@ -24,6 +24,9 @@ type CrossValidation struct {
 	Rows    int // that were split
 	Skipped Skipped
 
+	Remarks []string // on copies of rows, and columns that give away the target
+
+	Scheme  validate.Scheme // as given, with its column of times found
 	Splits  int
 	Metrics []validate.Metric // the keys of Scores, in the order to read them
 	Scores  validate.Estimates
@@ -51,7 +54,7 @@ func CrossValidate(ctx context.Context, t *table.Table, o Options) (*CrossValida
 }
 
 func crossValidate(ctx context.Context, t *table.Table, o Options) (*CrossValidation, error) {
-	c, err := newCrossValidator(t.WithContext(ctx), o)
+	c, err := newCrossValidator(ctx, t, o)
 	if err != nil {
 		return nil, err
 	}
@@ -59,30 +62,27 @@ func crossValidate(ctx context.Context, t *table.Table, o Options) (*CrossValida
 	if err != nil {
 		return nil, err
 	}
-	c.result.Splits = len(splits)
-	score := validate.CrossValidate
-	if o.Ranks != nil {
-		score = validate.CrossValidateInTurn
-	}
-	if c.result.Scores, err = score(ctx, learn, splits, c.result.Metrics...); err != nil {
+	c.result.Splits, c.result.Remarks = len(splits), append(c.whole.leaks(), c.whole.model.training.Remarks...)
+	if c.result.Scores, err = crossValidateOn(o.Ranks)(ctx, learn, splits, c.result.Metrics...); err != nil {
 		return nil, err
 	}
 	return &c.result, nil
 }
 
 type crossValidator struct {
-	whole *task
-	table *table.Table         // the rows that can be scored, even if a fit would skip them
-	share cluster.Share        // their place among all the ranks'
-	truth validate.Predictions // of all the ranks' rows, with no values
-	inner Options
+	whole  *task
+	scored *task                // its rows and any others that can be scored, cut into the pieces that are dealt
+	rows   validate.Rows        // those of all the ranks
+	truth  validate.Predictions // of the same, with no values
+	inner  Options
 
 	lock   sync.Mutex // for the rest
 	result CrossValidation
 	done   int
 }
 
-func newCrossValidator(t *table.Table, o Options) (*crossValidator, error) {
+func newCrossValidator(ctx context.Context, t *table.Table, o Options) (*crossValidator, error) {
+	t, o.Init = t.WithContext(ctx), nil // a saved model may have seen the rows that a split holds out
 	whole, err := newTask(t, o)
 	if err != nil {
 		return nil, err
@@ -95,27 +95,46 @@ func newCrossValidator(t *table.Table, o Options) (*crossValidator, error) {
 	}
 	m := whole.model
 	c := &crossValidator{whole: whole, inner: whole.splitOptions(), result: CrossValidation{
-		Family: m.family, Target: m.target, Classes: m.classes, Metrics: putFirst(o.Metric, allMetrics(m.family)),
+		Family: m.family, Target: m.target, Classes: m.classes, Scheme: whole.scheme, Metrics: putFirst(o.Metric, allMetrics(m.family)),
 		L1: [2]float64{math.Inf(1), 0}, L2: [2]float64{math.Inf(1), 0},
+		Skipped: Skipped{NoTarget: m.training.Skipped.NoTarget, ZeroWeight: m.training.Skipped.ZeroWeight},
 	}}
-	if c.table, c.truth, c.result.Skipped, err = m.truth(across(o.Ranks, t), o.Ranks); err != nil {
+	if c.scored, err = whole.withIncomplete(across(o.Ranks, t)); err != nil {
 		return nil, err
 	}
-	c.result.Rows = o.Ranks.Count(c.table.Rows())
-	if size, _ := whole.pieceSize(); size != 0 {
-		rows := size.rows(c.truth.Weights)
-		c.truth.Weights = size.share(c.truth.Weights, c.truth.Weights)
-		c.table, c.truth, c.inner.cut = c.table.Select(rows), c.beside(nil, rows), size
+	c.result.Rows = c.scored.share.Total
+	if c.scored, err = c.scored.inPieces(ctx); err != nil {
+		return nil, err
 	}
-	c.share, c.truth = o.Ranks.Share(c.table.Rows()), gathered(o.Ranks, c.truth)
+	if c.rows, err = c.scored.rowsToSplit(ctx); err != nil {
+		return nil, err
+	}
+	c.scored.dealLoneClasses(c.rows)
+	c.inner.cut, c.truth = c.scored.options.cut, gathered(o.Ranks, validate.Predictions{Y: c.scored.data.Y, Weights: c.scored.weights})
 	return c, nil
+}
+
+// withIncomplete returns the task with the rows that an unpenalised fit skips, since they can still be scored.
+func (t *task) withIncomplete(all *table.Table) (_ *task, err error) {
+	if t.model.training.Skipped.Incomplete == 0 {
+		return t, nil
+	}
+	more, ranks := *t, t.options.Ranks
+	if more.table, _, err = t.model.usableRows(all, ranks); err != nil {
+		return nil, err
+	}
+	more.data, _, err = t.model.labelled(more.table)
+	more.counts, _ = numbersIn(more.table, t.model.counts)
+	more.data.Ranks, more.weights, more.share = ranks, more.data.Weights, ranks.Share(more.table.Rows())
+	return &more, ranks.Agree(err)
 }
 
 // plan returns the splits, and the learner for them.
 func (c *crossValidator) plan(ctx context.Context) ([]validate.Split, validate.Learner, error) {
-	t, o, rows := c.whole, c.whole.options, c.share.Total
-	if !o.Scheme.LeavesOneOut() || !t.ridge() || o.L2 == nil || t.table.Rows() < rows || rows < 2 {
-		splits, err := t.split(t.withFolds(o.Scheme, 0), c.table, c.strata())
+	t, o, rows := c.scored, c.whole.options, c.rows.Count
+	closed := t.scheme.LeavesOneOut() && t.ridge() && o.L2 != nil && t.model.training.Skipped.Incomplete == 0
+	if !closed || rows < 2 || c.rows.Copies != nil {
+		splits, err := split(c.whole.withFolds(t.scheme, 0), c.rows)
 		return splits, c.learn, err
 	}
 	residuals, err := (&closedForm{data: t.data, options: t.linear}).at(ctx, *o.L2)
@@ -130,33 +149,9 @@ func (c *crossValidator) plan(ctx context.Context) ([]validate.Split, validate.L
 	}, t.model.locate(t.table, err)
 }
 
-// strata puts a row that is alone in its class with the commonest class, or it
-// would never be held out and the score would flatter.
-func (c *crossValidator) strata() []int {
-	strata := c.whole.strataOf(c.truth.Y)
-	if c.result.Classes == nil {
-		return strata
-	}
-	sizes := make([]int, len(c.result.Classes))
-	for _, class := range strata {
-		sizes[class]++
-	}
-	commonest := slices.Index(sizes, slices.Max(sizes))
-	for row, class := range strata {
-		if sizes[class] == 1 {
-			strata[row] = commonest
-		}
-	}
-	return strata
-}
-
-// beside puts predictions beside the truth of their rows.
-func (c *crossValidator) beside(values []float64, rows []int) validate.Predictions {
-	p := validate.Predictions{Values: values, Y: convert(rows, func(row int) float64 { return c.truth.Y[row] })}
-	if c.truth.Weights != nil {
-		p.Weights = convert(rows, func(row int) float64 { return c.truth.Weights[row] })
-	}
-	return p
+// beside puts scores beside the truth of their rows.
+func (c *crossValidator) beside(scores []float64, rows []int) validate.Predictions {
+	return predictions(c.result.Family, scores, kernel.Pick(c.truth.Y, rows), kernel.Pick(c.truth.Weights, rows))
 }
 
 func (c *crossValidator) learn(ctx context.Context, split validate.Split) (validate.Predictions, error) {
@@ -164,8 +159,8 @@ func (c *crossValidator) learn(ctx context.Context, split validate.Split) (valid
 	if c.result.Classes != nil && !slices.ContainsFunc(split.Train, func(row int) bool { return c.truth.Y[row] != first }) {
 		return c.byShares(split), nil
 	}
-	mine, ranks := own(c.share, split), c.share.Ranks
-	rows, release := c.table.Borrow()
+	mine, ranks := own(c.scored.share, split), c.scored.share.Ranks
+	rows, release := c.scored.table.Borrow()
 	defer release()
 	train := rows.Select(mine.Train)
 	model, err := Fit(ctx, train, c.inner.applicableTo(train))
@@ -175,63 +170,45 @@ func (c *crossValidator) learn(ctx context.Context, split validate.Split) (valid
 	if err != nil {
 		return validate.Predictions{}, err
 	}
-	values, err := model.values(ctx, rows.Select(mine.Test))
+	scores, err := model.scores(ctx, rows.Select(mine.Test))
 	if err := ranks.Agree(err); err != nil {
 		return validate.Predictions{}, err
 	}
-	values = cluster.Concat(ranks, values)
+	scores = cluster.Concat(ranks, scores)
 	c.record(model, len(model.classes))
 	if c.result.Classes != nil {
-		values = c.overAllClasses(values, c.placesOf(model.classes, split.Train), len(split.Train))
+		scores = c.whole.model.overAllClasses(scores, c.placesOf(model.classes, split.Train), len(split.Train))
 	}
-	return c.beside(values, split.Test), nil
+	return c.beside(scores, split.Test), nil
 }
 
 // byShares predicts as the largest penalty would: each class by its share of the training rows.
 func (c *crossValidator) byShares(split validate.Split) validate.Predictions {
-	train := c.beside(nil, split.Train)
-	places := present(c.whole.strataOf(c.truth.Y), split.Train)
-	shares := make([]float64, len(places))
+	train, totals := c.beside(nil, split.Train), map[int]float64{}
 	for i, class := range train.Y {
 		weight := 1.0
 		if train.Weights != nil {
 			weight = train.Weights[i]
 		}
-		shares[slices.Index(places, int(class))] += weight
+		totals[int(class)] += weight
 	}
-	floats.Scale(1/floats.Sum(shares), shares)
+	places := slices.Sorted(maps.Keys(totals))
 	c.record(nil, len(places))
-	shares = c.overAllClasses(shares, places, len(split.Train))
-	if c.result.Family == linear.SVM { // its best constant score is the difference of the shares
-		shares = []float64{shares[0] - shares[1], shares[1] - shares[0]}
-	}
-	return c.beside(slices.Repeat(shares, len(split.Test)), split.Test)
+	scores := c.whole.model.scoresOfShares(convert(places, func(class int) float64 { return totals[class] }), places, len(split.Train))
+	return c.beside(slices.Repeat(scores, len(split.Test)), split.Test)
 }
 
 // placesOf finds a split's classes among the whole table's. It goes by the rows,
 // since labels are spelled and ordered anew if those that are left are all numbers.
 func (c *crossValidator) placesOf(classes []string, train []int) []int {
 	places := make([]int, len(classes))
-	target, _ := c.table.Select(c.share.Own(train)).Find(c.result.Target) // the fit found it
-	for i, class := range cluster.Concat(c.share.Ranks, target.ClassIndices(classes)) {
+	target, _ := c.scored.table.Select(c.scored.share.Own(train)).Find(c.result.Target) // the fit found it
+	for i, class := range cluster.Concat(c.scored.share.Ranks, target.ClassIndices(classes)) {
 		if class >= 0 {
 			places[class] = int(c.truth.Y[train[i]])
 		}
 	}
 	return places
-}
-
-// overAllClasses spreads the probabilities of the classes in some places over
-// them all. One that no row had gets what Laplace's rule of succession gives it.
-func (c *crossValidator) overAllClasses(values []float64, places []int, rows int) []float64 {
-	classes := len(c.result.Classes)
-	unseen := 1 / float64(rows+classes)
-	seen := 1 - unseen*float64(classes-len(places))
-	all := slices.Repeat([]float64{unseen}, len(values)/len(places)*classes)
-	for at, value := range values {
-		all[at/len(places)*classes+places[at%len(places)]] = seen * value
-	}
-	return all
 }
 
 // record notes that a split is done. Its model is nil if it was not fitted.

@@ -49,10 +49,10 @@ func TestASplitScoresAsFitAndEvaluateDo(t *testing.T) {
 	}
 }
 
-// Each patient's rows are copies, and the targets are noise: there is nothing to learn but who is who.
+// Each patient's rows are nearly the same, and the targets are noise: there is nothing to learn but who is who.
 func TestGroupsAreKeptApartOutsideAndInside(t *testing.T) {
 	copies := func(seed uint64) []float64 { return slices.Repeat(noise(seed, 24), 5) }
-	columns := []table.Column{table.Numbers("y", copies(99)), table.Numbers("patient", copies(98))}
+	columns := []table.Column{table.Numbers("y", copies(99)), table.Numbers("patient", copies(98)), table.Numbers("visit", noise(97, 120))}
 	for j := range 30 {
 		columns = append(columns, table.Numbers(fmt.Sprint("x", j), copies(uint64(j))))
 	}

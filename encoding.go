@@ -15,7 +15,7 @@ import (
 func (m *Model) learnEncoding(t *table.Table, o Options) (*table.Table, error) {
 	choices := table.Options{
 		Features: o.Features, Drop: o.Drop, Categorical: o.Categorical, NoIntercept: o.NoIntercept,
-		Reserved:    slices.DeleteFunc(append(o.reserved(), m.target, m.weights, m.offset), func(name string) bool { return name == "" }),
+		Reserved:    slices.DeleteFunc(append(o.reserved(), m.target, m.weights, m.counts, m.offset), func(name string) bool { return name == "" }),
 		Unpenalised: !o.Neural() && cmp.Or(o.L1, o.L2) != nil && m.training.L1 == 0 && m.training.L2 == 0,
 	}
 	learn := func(t *table.Table) (decisions []table.Decision, err error) {

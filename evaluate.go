@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/validate"
 )
@@ -20,7 +19,7 @@ type Evaluation struct {
 }
 
 // Evaluate scores the model on the rows of t that have a target. If the model
-// was fitted with weights and t has that column, they count here too.
+// was fitted with weights or counts and t has those columns, they count here too.
 func (m *Model) Evaluate(ctx context.Context, t *table.Table) (Evaluation, error) {
 	return guarded(ctx, t, nil, func(ctx context.Context) (Evaluation, error) { return m.evaluate(ctx, t) })
 }
@@ -42,12 +41,12 @@ func (m *Model) evaluate(ctx context.Context, t *table.Table) (e Evaluation, err
 	if err != nil {
 		return e, err
 	}
-	values, err := m.scorable(ctx, m.predictor, data.X, data.Offsets)
+	scores, err := m.finiteScores(ctx, data.X, data.Offsets)
 	if err != nil {
 		return e, m.locate(t, err)
 	}
 	e.Rows, e.Metrics, e.Notes = t.Rows(), allMetrics(m.family), notes
-	e.Scores = validate.Predictions{Values: values, Y: data.Y, Weights: data.Weights}.Score(e.Metrics...)
+	e.Scores = predictions(m.family, scores, data.Y, data.Weights).Score(e.Metrics...)
 	return e, nil
 }
 
@@ -69,23 +68,20 @@ func (m *Model) confusion(ctx context.Context, t *table.Table) ([][]float64, err
 	case len(m.classes) > MaxConfusionClasses:
 		return nil, fmt.Errorf("%d classes are past the limit of %d for a confusion matrix", len(m.classes), MaxConfusionClasses)
 	}
-	t, p, _, err := m.truth(t, nil)
+	t, _, err := m.usableRows(t, nil)
 	if err != nil {
 		return nil, err
 	}
-	if p.Values, err = m.values(ctx, t); err != nil {
+	data, notes, err := m.labelled(t.WithContext(ctx))
+	if err == nil {
+		err = m.checkFilled(t, notes)
+	}
+	if err != nil {
 		return nil, err
 	}
-	return p.Confusion(), nil
-}
-
-// truth returns the rows of t that can be scored, with their targets and weights.
-func (m *Model) truth(t *table.Table, ranks *cluster.Group) (usable *table.Table, p validate.Predictions, skipped Skipped, err error) {
-	if usable, skipped, err = m.usableRows(t, ranks); err != nil {
-		return nil, p, skipped, err
+	scores, err := m.finiteScores(ctx, data.X, data.Offsets)
+	if err != nil {
+		return nil, m.locate(t, err)
 	}
-	if p.Y, err = m.rowTargets(usable); err == nil {
-		p.Weights, err = m.rowWeights(usable)
-	}
-	return usable, p, skipped, ranks.Agree(err)
+	return predictions(m.family, scores, data.Y, data.Weights).Confusion(), nil
 }

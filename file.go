@@ -27,6 +27,7 @@ type file struct {
 	Model     linear.Family   `json:"model"`
 	Target    string          `json:"target,omitempty"`
 	Weights   string          `json:"weights,omitempty"`
+	Counts    string          `json:"counts,omitempty"`
 	Offset    string          `json:"offset,omitempty"`
 	Classes   []string        `json:"classes,omitempty"`
 	Training  Training        `json:"training"`
@@ -64,7 +65,7 @@ func (m *Model) Write(w io.Writer) error {
 	}
 	f := file{
 		header: header{fileFormat, cmp.Or(m.version, fileVersion)},
-		Model:  m.family, Target: m.target, Weights: m.weights, Offset: m.offset, Classes: m.classes,
+		Model:  m.family, Target: m.target, Weights: m.weights, Counts: m.counts, Offset: m.offset, Classes: m.classes,
 		Training: m.training, Encoding: m.encoding, Deviation: m.deviation,
 	}
 	switch p := m.predictor.(type) {
@@ -132,7 +133,7 @@ func Read(r io.Reader) (*Model, error) {
 		return nil, fmt.Errorf("the model file has version %d, and this Nadir reads up to version %d; upgrade it", f.Version, fileVersion)
 	}
 	m := &Model{
-		family: f.Model, target: f.Target, weights: f.Weights, offset: f.Offset, classes: f.Classes,
+		family: f.Model, target: f.Target, weights: f.Weights, counts: f.Counts, offset: f.Offset, classes: f.Classes,
 		training: f.Training, encoding: f.Encoding, deviation: f.Deviation, version: f.Version,
 	}
 	if f.Network != nil {

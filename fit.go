@@ -12,6 +12,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/optimize"
@@ -31,7 +32,9 @@ func fitTable(ctx context.Context, t *table.Table, o Options) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	task.model.training.Remarks = append(task.remarks(), task.model.training.Remarks...)
+	if !o.scoreOnly {
+		task.model.training.Remarks = slices.Concat(task.model.encoding.Remarks(task.table, task.model.target), task.leaks(), task.model.training.Remarks)
+	}
 	if task.journal, err = task.openJournal(ctx); err != nil {
 		return nil, err
 	}
@@ -51,7 +54,7 @@ func fitTable(ctx context.Context, t *table.Table, o Options) (*Model, error) {
 	}
 	training := &task.model.training
 	if o.L1 == nil && o.L2 == nil {
-		if partial, err := task.inPieces().choosePenalty(ctx, fitter); err != nil {
+		if partial, err := task.choosePenalty(ctx, fitter); err != nil {
 			return task.finish(partial, err)
 		}
 	}

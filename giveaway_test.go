@@ -36,8 +36,9 @@ func TestOnlyAColumnThatGivesAwayTheTargetIsNamed(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := fmt.Sprint(task.giveaways()); got != want || strings.Contains(fmt.Sprint(task.remarks()), "--drop") == (want == "[]") {
-			t.Errorf("%s: got %s, want %s; remarks %q", target, got, want, task.remarks())
+		alone, together := task.giveaways()
+		if fmt.Sprint(alone) != want || len(together) > 0 || strings.Contains(fmt.Sprint(task.leaks()), "--drop") == (want == "[]") {
+			t.Errorf("%s: got %s and %s, want %s; remarks %q", target, alone, together, want, task.leaks())
 		}
 	}
 }

@@ -19,7 +19,7 @@ type HeldOut struct {
 	Metrics []validate.Metric // that they can be scored by, in the order to read them
 
 	// EarlyStop says that the predictions are the model's own, of the rows that
-	// chose its weights, with any class weights. The rest is then zero.
+	// chose its weights. The rest is then zero.
 	EarlyStop bool
 
 	Scheme validate.Scheme
@@ -55,21 +55,20 @@ func (m *Model) heldOut(ctx context.Context, t *table.Table, o Options) (*HeldOu
 	if o.Ranks != nil {
 		return nil, errOnRanks
 	}
-	// A model to start from may have seen those rows.
-	if m.stoppedBy != nil && len(m.stoppedBy.Y) >= enoughStopping && o.Init == nil {
-		return &HeldOut{Predictions: *m.stoppedBy, Metrics: allMetrics(m.family), EarlyStop: true}, nil
+	if m.stoppedBy != nil && len(m.stoppedBy.Y) >= enoughStopping {
+		return m.withValues(&HeldOut{Predictions: *m.stoppedBy, Metrics: allMetrics(m.family), EarlyStop: true})
 	}
 	if o.L1, o.L2, o.KeepPath = &m.training.L1, &m.training.L2, false; !o.Neural() {
 		o.Tol = max(o.Tol, foldTol)
 	}
 	progress := o.Progress
 	o.Progress = nil
-	c, err := newCrossValidator(t, o)
+	c, err := newCrossValidator(ctx, t, o)
 	if err != nil {
 		return nil, err
 	}
 	h := &HeldOut{Metrics: c.result.Metrics, Scheme: c.whole.fewSplits()}
-	splits, err := c.whole.split(h.Scheme, c.table, c.strata())
+	splits, err := split(h.Scheme, c.rows)
 	if err != nil {
 		return nil, err
 	}
@@ -90,11 +89,22 @@ func (m *Model) heldOut(ctx context.Context, t *table.Table, o Options) (*HeldOu
 		} else if err != nil {
 			return nil, err
 		}
-		h.Values, h.Y, h.Weights = append(h.Values, p.Values...), append(h.Y, p.Y...), append(h.Weights, p.Weights...)
+		h.Values, h.Logs = append(h.Values, p.Values...), append(h.Logs, p.Logs...)
+		h.Y, h.Weights = append(h.Y, p.Y...), append(h.Weights, p.Weights...)
 		h.Fitted++
 	}
 	if h.Fitted == 0 {
 		return nil, errors.New("no fit to a part of the rows converged")
+	}
+	return m.withValues(h)
+}
+
+// withValues adds the probabilities or rates to predictions that have only their logarithms.
+func (m *Model) withValues(h *HeldOut) (_ *HeldOut, err error) {
+	if h.Logs != nil {
+		if h.Values, err = m.family.Respond(slices.Clone(h.Logs), m.predictor.Width()); err != nil {
+			return nil, err
+		}
 	}
 	return h, nil
 }
@@ -102,7 +112,7 @@ func (m *Model) heldOut(ctx context.Context, t *table.Table, o Options) (*HeldOu
 // fewSplits returns the options' scheme, or folds in place of one that would hold a row out twice.
 func (t *task) fewSplits() validate.Scheme {
 	const most = 10
-	scheme := t.options.Scheme
+	scheme := t.scheme
 	if scheme.Kind == validate.Exhaustive || scheme.Kind == validate.Shuffled {
 		scheme = validate.Scheme{}
 	}

@@ -66,14 +66,16 @@ func describeOptions(into map[string]string, options reflect.Value) {
 func (t *task) digest(ctx context.Context) ([]byte, error) {
 	const blockRows, words = 256, sha256.Size / 4
 	rows, _ := t.data.X.Dims()
-	groups := make([]int, rows)
-	if scheme := t.options.Scheme; scheme.Kind == validate.Grouped {
-		column, err := t.table.Find(scheme.Column)
-		if err != nil {
-			return nil, err
-		}
-		groups = column.ClassIndices(column.Classes())
+	groups, times, err := t.order()
+	if err != nil {
+		return nil, err
 	}
+	numbers := make([]float64, rows)
+	for row := range numbers {
+		numbers[row] = float64(t.share.First + row)
+	}
+	// Each of these is hashed by its place in the list, which must not change.
+	besides := [][]float64{t.data.Y, t.data.Weights, t.data.Offsets, groups, numbers, t.counts, times}
 	blocks := make([][words]uint32, (rows+blockRows-1)/blockRows)
 	kernel.Parallel(len(blocks), func(b int) {
 		var text []byte
@@ -84,13 +86,11 @@ func (t *task) digest(ctx context.Context) ([]byte, error) {
 		}
 		for row := b * blockRows; row < min((b+1)*blockRows, rows) && ctx.Err() == nil; row++ {
 			t.data.X.Row(row, add)
-			for i, list := range [][]float64{t.data.Y, t.data.Weights, t.data.Offsets} {
+			for i, list := range besides {
 				if list != nil {
 					add(-1-i, list[row])
 				}
 			}
-			add(-4, float64(groups[row]))
-			add(-5, float64(t.share.First+row))
 			hash := sha256.Sum256(text)
 			for w := range words {
 				blocks[b][w] += binary.LittleEndian.Uint32(hash[4*w:])
@@ -106,8 +106,21 @@ func (t *task) digest(ctx context.Context) ([]byte, error) {
 		total[w] = uint32(int64(t.share.Ranks.Total(float64(total[w]))))
 	}
 	sum := sha256.New()
-	err := json.NewEncoder(sum).Encode([]any{t.model.Features(), t.model.classes, total})
+	err = json.NewEncoder(sum).Encode([]any{t.model.Features(), t.model.classes, total})
 	return sum.Sum(nil), cmp.Or(err, ctx.Err())
+}
+
+// order returns each row's group or time, if the options name a column for them.
+func (t *task) order() (groups, times []float64, err error) {
+	switch scheme := t.options.Scheme; {
+	case scheme.Kind == validate.Grouped:
+		var numbers []int
+		numbers, err = t.groups()
+		groups = convert(numbers, func(group int) float64 { return float64(group) })
+	case scheme.Kind == validate.TimeOrdered && scheme.Column != "":
+		times, err = t.table.Times(scheme.Column)
+	}
+	return groups, times, t.options.Ranks.Agree(err)
 }
 
 // differences says how a fit departs from the one that was saved.

@@ -31,9 +31,15 @@ func (t *task) infer(ctx context.Context, fit linear.Result) (*Inference, error)
 	case t.linear.Lower != nil:
 		return &Inference{Withheld: "with bounds the coefficients' errors are not normal"}, nil
 	case t.model.training.ClassWeights != nil:
-		return &Inference{Withheld: "class weights are not counts of rows, and the errors would take them for that"}, nil
+		return &Inference{Withheld: "class weights move the coefficients away from those of the data"}, nil
 	}
-	inference, err := linear.Infer(ctx, t.data, t.linear, fit)
+	var inference *linear.Inference
+	var err error
+	if t.model.weights == "" {
+		inference, err = linear.Infer(ctx, t.data, t.linear, fit)
+	} else {
+		inference, err = linear.InferWeighted(ctx, t.data, t.counts, t.linear, fit)
+	}
 	if err == nil && t.tooRough(fit, inference) {
 		err = errors.New("the tolerance may leave a coefficient over a tenth of its error from the optimum; fit with a smaller tolerance")
 	}

@@ -40,7 +40,7 @@ func TestTheEightsStandardErrors(t *testing.T) {
 	}
 }
 
-// The figures are statsmodels', for the rows repeated as their weights say.
+// The figures are statsmodels', for the rows repeated as their counts say.
 func TestInferenceAgreesWithStatsmodels(t *testing.T) {
 	squares := func(i int) float64 { return float64(i * i % 7) }
 	for family, c := range map[linear.Family]struct {
@@ -78,7 +78,7 @@ func TestInferenceAgreesWithStatsmodels(t *testing.T) {
 		},
 	} {
 		t.Run(string(family), func(t *testing.T) {
-			model := fit(t, nadir.Options{Model: family, L2: new(0.0), Weights: "w"},
+			model := fit(t, nadir.Options{Model: family, L2: new(0.0), Counts: "w"},
 				table.Numbers("a", generate(24, func(i int) float64 { return math.Sin(float64(i)) })),
 				table.Numbers("b", generate(24, func(i int) float64 { return float64(i % 5) })),
 				table.Numbers("w", generate(24, func(i int) float64 { return float64(1 + i%3) })),
@@ -95,6 +95,32 @@ func TestInferenceAgreesWithStatsmodels(t *testing.T) {
 }
 
 // In y = b·u + c·(u + εv), the coefficient c is that of v over ε, and so is its error.
+// The figures are statsmodels': HC1 for WLS, and HC0 for a GLM with var_weights.
+func TestWeightedStandardErrorsAreTheSandwichs(t *testing.T) {
+	for family, want := range map[linear.Family][]float64{
+		linear.LeastSquares: {0.4337292734, 0.3999802458, 0.1874881079},
+		linear.Poisson:      {0.2338128683, 0.2240001770, 0.0888588471},
+		linear.Logistic:     {0.6636505819, 0.6955039536, 0.3239831071},
+	} {
+		modulus := map[bool]int{true: 2, false: 7}[family == linear.Logistic]
+		model := fit(t, nadir.Options{Model: family, L2: new(0.0), Weights: "w"},
+			table.Numbers("a", generate(24, func(i int) float64 { return math.Sin(float64(i)) })),
+			table.Numbers("b", generate(24, func(i int) float64 { return float64(i % 5) })),
+			table.Numbers("w", generate(24, func(i int) float64 { return float64(1+i%3) / 365 })),
+			table.Numbers("y", generate(24, func(i int) float64 { return float64(i * i % 7 % modulus) })))
+		near(t, string(family), stdErrs(model, nadir.Wald{}), want, 1e-8)
+		if _, tested := model.TestOverall(); tested || model.Training().Inference.LogLikelihood != nil {
+			t.Errorf("%s has a likelihood under weights", family)
+		}
+	}
+}
+
+func TestOverdispersedCountsGetTheSandwichUnasked(t *testing.T) {
+	// Each group's log rate has the variance Σ(y − ȳ)²/(Σy)², where Poisson's law would say 1/Σy.
+	model := fit(t, nadir.Options{Model: linear.Poisson, L2: new(0.0)}, table.Numbers("x", eightX), table.Numbers("y", []float64{0, 0, 0, 40, 0, 0, 40, 40}))
+	near(t, "standard errors", stdErrs(model, nadir.Wald{}), []float64{math.Sqrt(0.75), 1}, 1e-6)
+}
+
 func TestStandardErrorsKeepTheirDigitsWhenColumnsAreNearlyEqual(t *testing.T) {
 	const epsilon = 0x1p-28
 	whole := func(seed uint64) []float64 {
@@ -122,8 +148,8 @@ func TestStandardErrorsAreWithheldWithTheReason(t *testing.T) {
 		"x, copy are collinear":   {unpenalised, []table.Column{x, other, table.Numbers("copy", eightX), eightY}},
 		"level is constant":       {unpenalised, []table.Column{x, table.Numbers("level", slices.Repeat([]float64{0.1}, 8)), eightY}},
 		"flag can predict":        {unpenalised, []table.Column{x, table.Numbers("flag", []float64{0, 0, 0, 0, 0, 0, 1, 1}), eightY}},
-		"to measure the noise":    {nadir.Options{L2: new(0.0), Weights: "w"}, []table.Column{x, table.Numbers("w", slices.Repeat([]float64{0.125}, 8)), table.Numbers("y", noise(5, 8))}},
-		"a smaller tolerance":     {nadir.Options{L2: new(0.0), Weights: "w", Solving: nadir.Solving{Tol: 0.1}}, []table.Column{x, other, table.Numbers("w", slices.Repeat([]float64{1e4}, 8)), eightY}},
+		"to measure the noise":    {nadir.Options{L2: new(0.0), Model: linear.LeastSquares}, []table.Column{table.Numbers("x", noise(4, 2)), table.Numbers("y", noise(5, 2))}},
+		"a smaller tolerance":     {nadir.Options{L2: new(0.0), Counts: "w", Solving: nadir.Solving{Tol: 0.1}}, []table.Column{x, other, table.Numbers("w", slices.Repeat([]float64{1e4}, 8)), eightY}},
 		"without Options.Early":   {nadir.Options{L2: new(0.0), Solving: nadir.Solving{EarlyStopping: 0.25}}, []table.Column{x, table.Numbers("y", noise(5, 8))}},
 		"short of the optimum (":  {nadir.Options{L2: new(0.0), Solving: nadir.Solving{MaxIterations: 1}}, []table.Column{x, other, eightY}},
 	} {

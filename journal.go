@@ -55,6 +55,8 @@ func (t *task) openJournal(ctx context.Context) (*journal, error) {
 			return nil, fmt.Errorf("%w: %s; delete it to start again, or name another", ErrOtherFit, listSome(found))
 		}
 		j.announce()
+	} else {
+		j.state.FairSplits = true
 	}
 	j.state.Identity, j.due = now, time.Now().Add(cmp.Or(j.CheckpointEvery, checkpointEvery))
 	return j, nil
@@ -67,6 +69,16 @@ func (j *journal) announce() {
 	} else {
 		j.notify("resuming from the checkpoint, at penalty number %d of the cross-validation", len(j.state.Curve.Points)+1)
 	}
+}
+
+// dropOldSplits is for rows that the first release split in another way. What
+// a checkpoint of its making had learned may have seen the rows that are now held out.
+func (j *journal) dropOldSplits() {
+	if j == nil || j.state.FairSplits {
+		return
+	}
+	j.state, j.passes = checkpoint{Identity: j.state.Identity, FairSplits: true}, 0
+	j.notify("starting again, since the Nadir that made the checkpoint held out other rows")
 }
 
 func (j *journal) notify(format string, args ...any) {
@@ -154,6 +166,21 @@ func (j *journal) search(ctx context.Context, path validate.Path, learners []*le
 		j.update(func(c *checkpoint) { c.Curve, c.Searched, c.Folds = curve, true, nil })
 	}
 	return curve, err
+}
+
+// score completes a validation with the scores that were saved, or else with those that work finds.
+func (j *journal) score(v *Validation, work func() error) error {
+	if j == nil {
+		return work()
+	}
+	if v.Scores, v.NoSkill = j.state.Scores, j.state.NoSkill; v.Scores != nil {
+		return nil
+	}
+	err := work()
+	if err == nil {
+		j.update(func(c *checkpoint) { c.Scores, c.NoSkill, c.Folds = v.Scores, v.NoSkill, nil })
+	}
+	return err
 }
 
 // A foldJournal keeps only a fold's coefficients, which are a good start under the same penalty or the next.

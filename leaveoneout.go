@@ -18,6 +18,9 @@ func (t *task) ridge() bool {
 	return t.model.family == linear.LeastSquares && smooth && cmp.Or(o.Solver, linear.Auto) == linear.Auto && o.EarlyStopping == 0 && o.Ranks == nil
 }
 
+// closedLeaveOneOut reports whether the folds are those of [singleRows].
+func (t *task) closedLeaveOneOut(folds []fold) bool { return t.ridge() && folds[0].Train == nil }
+
 // singleRows is leave-one-out with the training rows unlisted, since the closed form needs none.
 func singleRows(rows int) []validate.Split {
 	splits := make([]validate.Split, rows)
@@ -84,22 +87,17 @@ func (c *closedForm) solve(ctx context.Context) ([]float64, error) {
 		refits, len(residuals), validate.MaxListed)
 }
 
-// inClosedForm makes the folds of [singleRows] share one solution for each penalty.
-func (t *task) inClosedForm(folds []validate.Fold, data linear.Data, o linear.Options, splits []validate.Split) []validate.Fold {
-	shared, metrics := &closedForm{data: data, options: o}, t.metrics()
-	for i, split := range splits {
-		row := split.Test[0]
-		folds[i].Score = func(ctx context.Context, l2 float64) (validate.Scores, error) {
-			residuals, err := shared.at(ctx, l2)
-			if err != nil {
-				return nil, err
-			}
-			if math.IsNaN(residuals[row]) {
-				_, refit := t.learners(data, o, []validate.Split{allBut(row, len(data.Y))})
-				return refit[0].Score(ctx, l2)
-			}
-			return validate.Predictions{Values: []float64{data.Y[row] - residuals[row]}, Y: data.Y[row : row+1]}.Score(metrics...), nil
-		}
+// leftOut predicts the one row that a fold of [singleRows] holds out.
+func (l *learner) leftOut(ctx context.Context, l2 float64) ([]float64, error) {
+	residuals, err := l.closed.at(ctx, l2)
+	if err != nil {
+		return nil, err
 	}
-	return folds
+	row := l.Test[0]
+	if !math.IsNaN(residuals[row]) {
+		return []float64{l.data.Y[row] - residuals[row]}, nil
+	}
+	refit := *l
+	refit.Split, refit.closed = allBut(row, len(l.data.Y)), nil
+	return refit.predict(ctx, l2, l.Test)
 }

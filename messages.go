@@ -1,6 +1,7 @@
 package nadir
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -39,7 +40,7 @@ func (m *Model) locate(t *table.Table, err error) error {
 		return fmt.Errorf("%s, column %s: %s", t.Where(cell.Row), m.Features()[cell.Col], cell.Cause())
 	}
 	if row, ok := errors.AsType[*linear.RowError](err); ok {
-		if column := map[string]string{"target": m.target, "weight": m.weights, "offset": m.offset}[row.Of]; column != "" {
+		if column := map[string]string{"target": m.target, "weight": cmp.Or(m.weights, m.counts), "offset": m.offset}[row.Of]; column != "" {
 			return fmt.Errorf("%s, column %s: %s", t.Where(row.Row), column, row.Cause)
 		}
 		return fmt.Errorf("%s: %s", t.Where(row.Row), row.Cause)

@@ -26,6 +26,14 @@ func allMetrics(family linear.Family) []validate.Metric {
 	}
 }
 
+// predictions puts a model's scores beside the truth.
+func predictions(family linear.Family, scores, y, weights []float64) validate.Predictions {
+	if family.Logarithmic() {
+		return validate.Predictions{Logs: scores, Y: y, Weights: weights}
+	}
+	return validate.Predictions{Values: scores, Y: y, Weights: weights}
+}
+
 func (t *task) checkMetric() error {
 	metric, all := t.options.Metric, allMetrics(t.model.family)
 	if metric == "" || slices.Contains(all, metric) {
@@ -44,7 +52,7 @@ func (t *task) metrics() []validate.Metric {
 	case neural.Autoencoder, neural.ICA:
 		metrics = allMetrics(t.model.family)
 	case linear.Huber: // squares would let the outliers choose
-		metrics = []validate.Metric{validate.MAE, validate.RMSE}
+		metrics = []validate.Metric{validate.MAE, validate.MSE, validate.RMSE}
 	case linear.SVM:
 		metrics = []validate.Metric{validate.SquaredHinge, validate.Accuracy}
 	case linear.Poisson:

@@ -13,17 +13,17 @@ import (
 
 // A Model holds all that prediction needs. It never changes, and is safe for concurrent use.
 type Model struct {
-	family                  linear.Family
-	target, weights, offset string // columns
-	classes                 []string
-	encoding                *table.Encoding
-	predictor               predictor
-	linear                  *linear.Model // the predictor, unless that is a network
-	deviation               []float64
-	training                Training
-	version                 int // of the file that it was read from, if any
-	path                    []PathPoint
-	stoppedBy               *validate.Predictions // of the rows of [Training.EarlyStop]; it is not saved
+	family                          linear.Family
+	target, weights, counts, offset string // columns
+	classes                         []string
+	encoding                        *table.Encoding
+	predictor                       predictor
+	linear                          *linear.Model // the predictor, unless that is a network
+	deviation                       []float64
+	training                        Training
+	version                         int // of the file that it was read from, if any
+	path                            []PathPoint
+	stoppedBy                       *validate.Predictions // of the rows of [Training.EarlyStop]; it is not saved
 }
 
 // A predictor takes features to predictions. It is a linear model or a network.
@@ -31,6 +31,7 @@ type predictor interface {
 	Width() int
 	Predict(ctx context.Context, x matrix.Matrix, offsets []float64) ([]float64, error)
 	PredictRow(x []float64, offset float64) ([]float64, error)
+	Scores(ctx context.Context, x matrix.Matrix, offsets []float64) ([]float64, error)
 	Validate() error
 }
 
@@ -92,8 +93,12 @@ type Validation struct {
 	Mix              float64         `json:"mix,omitempty"` // L1's share of each point's penalty
 	OneStandardError bool            `json:"one_standard_error,omitempty"`
 	validate.Curve
-	// Baseline is the score of an intercept alone, on the same folds.
+	// Baseline is the score of an intercept alone, on the same rows as the curve.
 	Baseline validate.Estimates `json:"baseline"`
+	// Scores are those of [Training.HeldOut], and NoSkill those of an intercept alone. Unlike
+	// the curve they count every held-out row, and no class weights. A model may lack both.
+	Scores  validate.Estimates `json:"scores,omitempty"`
+	NoSkill validate.Estimates `json:"no_skill,omitempty"`
 }
 
 // Family returns the kind of model.

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/neural"
 	"github.com/nadir/nadir/optimize"
@@ -81,7 +82,7 @@ type Sparsity struct {
 }
 
 // EarlyStop is the rows that were kept out of training, to stop it by. A network has
-// their scores too, which are a little optimistic because those rows chose its weights.
+// their scores too, unless it started from a saved model. They are a little optimistic, because those rows chose its weights.
 type EarlyStop struct {
 	Rows   int                `json:"rows"`
 	Scores validate.Estimates `json:"scores,omitempty"`
@@ -115,12 +116,12 @@ func (t *task) fitNetwork(ctx context.Context) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	if kind, share := t.options.Scheme.Kind, o.HeldShare(t.share.Total); share != 0 && (kind == validate.TimeOrdered || kind == validate.Grouped) {
-		split, err := t.holdOut(share)
-		if err != nil {
+	if share := o.HeldShare(t.share.Total); share != 0 {
+		if o.Held, err = t.heldFromNetwork(ctx, share); err != nil {
 			return nil, fmt.Errorf("early stopping: %w", err)
+		} else if o.Held != nil {
+			o.Holdout = 0
 		}
-		o.Held, o.Holdout = split.Test, 0
 	}
 	result, err := neural.Fit(ctx, t.data, o)
 	if result.Model == nil {
@@ -146,10 +147,8 @@ func (t *task) fitNetwork(ctx context.Context) (*Model, error) {
 		training.Rows -= held
 		training.EarlyStop = &EarlyStop{Rows: held}
 		if t.options.Init != nil {
-			training.Remarks = append(training.Remarks,
-				"If the saved model was trained on the rows held out here, their score is too good and may stop the training too soon.")
-		}
-		if result.Status != optimize.Diverged && !t.options.scoreOnly {
+			t.remark("The rows held out to stop the training give no score, since the saved model may have seen them; nadir cv gives one.")
+		} else if result.Status != optimize.Diverged && !t.options.scoreOnly {
 			t.scoreHeld(ctx, result.Held)
 		}
 	}
@@ -159,18 +158,18 @@ func (t *task) fitNetwork(ctx context.Context) (*Model, error) {
 // scoreHeld scores the rows that stopped the training. A model is worth keeping even if that fails.
 func (t *task) scoreHeld(ctx context.Context, rows []int) {
 	m, held := t.model, t.data.Select(rows)
-	values, err := m.scorable(ctx, m.predictor, held.X, held.Offsets)
+	scores, err := m.scorable(ctx, m.predictor, held.X, held.Offsets)
 	if held.Ranks.Any(err != nil) {
 		return
 	}
-	predictions, metrics := validate.Predictions{Values: values, Y: held.Y, Weights: held.Weights}, allMetrics(m.family)
+	p, metrics := predictions(m.family, scores, held.Y, kernel.Pick(t.weights, rows)), allMetrics(m.family)
 	if held.Ranks == nil {
-		m.stoppedBy = &predictions
+		m.stoppedBy = &p
 	} else if !t.gathers() {
 		metrics = slices.DeleteFunc(metrics, isNoMean)
 	}
 	m.training.EarlyStop.Scores = validate.Estimates{}
-	for metric, score := range scoreAcross(held.Ranks, predictions, metrics...) {
+	for metric, score := range scoreAcross(held.Ranks, p, metrics...) {
 		m.training.EarlyStop.Scores[metric] = validate.Estimate{Mean: score, StdErr: math.NaN()}
 	}
 }

@@ -1,12 +1,10 @@
 package nadir
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/optimize"
@@ -52,7 +50,7 @@ func (t *task) function(ctx context.Context, heldOut float64) (*Function, error)
 	}
 	f, rows := &Function{task: t, train: t.data}, t.table
 	if heldOut != 0 {
-		split, err := t.holdOut(heldOut)
+		split, err := t.holdOut(ctx, heldOut)
 		if err != nil {
 			return nil, err
 		}
@@ -67,48 +65,6 @@ func (t *task) function(ctx context.Context, heldOut float64) (*Function, error)
 		return nil, t.model.locate(rows, err)
 	}
 	return f, nil
-}
-
-// holdOut returns a split that tests on about the given share of the rows, and trains on every class.
-func (t *task) holdOut(share float64) (validate.Split, error) {
-	if !(share > 0 && share < 1) {
-		return validate.Split{}, fmt.Errorf("the share of the rows to hold out is %v, and it must be between 0 and 1", share)
-	}
-	scheme := t.options.Scheme
-	if !t.gathers() {
-		if scheme.Kind != validate.TimeOrdered && scheme.Kind != validate.Grouped {
-			scheme = validate.Scheme{Kind: validate.HoldOut, Fraction: share}
-		}
-		splits, err := t.splitShares(scheme)
-		return append(splits, validate.Split{})[0], err
-	}
-	strata := t.strata()
-	var splits []validate.Split
-	var err error
-	switch scheme.Kind {
-	case validate.TimeOrdered:
-		rows := make([]int, len(strata))
-		for i := range rows {
-			rows[i] = i
-		}
-		now := len(rows) - max(int(math.Round(share*float64(len(rows)))), 1)
-		splits = []validate.Split{{Train: rows[:now], Test: rows[now:]}}
-	case validate.Grouped:
-		const mostFolds = 100
-		scheme.Count = int(math.Round(min(1/min(share, 1-share), mostFolds)))
-		splits, err = t.split(scheme, t.table, strata)
-		for i := 0; i < len(splits) && share > 0.5; i++ {
-			splits[i].Train, splits[i].Test = splits[i].Test, splits[i].Train
-		}
-	default:
-		splits, err = validate.Shuffle(strata, 1, share, t.options.Seed)
-	}
-	for _, split := range splits {
-		if len(present(strata, split.Train)) == len(present(strata, slices.Concat(split.Train, split.Test))) {
-			return own(t.share, split), nil
-		}
-	}
-	return validate.Split{}, cmp.Or(err, fmt.Errorf("holding out %v of the rows by Options.Scheme %s leaves a class, or every row, out of training", share, scheme.Kind))
 }
 
 // fitEarly fits to most of the rows, for as long as the rest are predicted better.
@@ -159,11 +115,15 @@ func (f *Function) loss(ctx context.Context, x []float64, data linear.Data) (flo
 	if !data.Ranks.Any(len(data.Y) > 0) {
 		return math.NaN(), nil
 	}
-	values, err := f.task.model.scorable(ctx, f.study.at(x), data.X, data.Offsets)
+	scores, err := f.task.model.scorable(ctx, f.study.at(x), data.X, data.Offsets)
 	if data.Ranks.Any(errors.As(err, new(*linear.RowError))) { // a prediction overflows
 		return math.Inf(1), nil
 	} else if err := data.Ranks.Agree(err); err != nil {
 		return 0, err
 	}
-	return f.Metric().Loss(scoreAcross(data.Ranks, validate.Predictions{Values: values, Y: data.Y, Weights: data.Weights}, f.Metric())[f.Metric()]), nil
+	loss := f.Metric().Loss(scoreAcross(data.Ranks, predictions(f.Family(), scores, data.Y, data.Weights), f.Metric())[f.Metric()])
+	if math.IsNaN(loss) && f.Family() == linear.Poisson { // a rate overflows
+		return math.Inf(1), nil
+	}
+	return loss, nil
 }

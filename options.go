@@ -8,9 +8,13 @@ import (
 // Options say what to fit. Columns are given by name, or by number from 1.
 // Only Target is required, and only for a table of named columns.
 type Options struct {
-	Target  string
-	Weights string // a column of row weights, counted as repeats
-	Offset  string // a column added to the score as it is
+	Target string
+	Offset string // a column added to the score as it is
+	// Weights is a column that says how much each row matters, in any unit. A row is held out whole,
+	// and standard errors are the sandwich's.
+	Weights string
+	// Counts is a column that says how many independent cases each row stands for. Folds deal the cases out.
+	Counts string
 
 	Features    []string // use only these columns
 	Drop        []string // leave these out

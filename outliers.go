@@ -6,14 +6,13 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/internal/design"
-	"github.com/nadir/nadir/validate"
 )
 
 // withoutOutliers keeps rows with a wild cell, such as 9999 for "unknown", out of
 // the scores that choose the penalty. The one fold that had not seen the cell
 // would extrapolate to it, and its loss alone would choose no fit at all, though
 // the final model does see it.
-func (t *task) withoutOutliers(ctx context.Context, splits []validate.Split) ([]validate.Split, error) {
+func (t *task) withoutOutliers(ctx context.Context, folds []fold) ([]fold, error) {
 	const (
 		doublings = 3
 		most      = 10 // with more, every fold learns from some
@@ -21,7 +20,7 @@ func (t *task) withoutOutliers(ctx context.Context, splits []validate.Split) ([]
 	ranks := t.options.Ranks
 	cells, err := design.Outliers(ctx, ranks, t.data.X, doublings, most)
 	if err != nil || !ranks.Any(len(cells) > 0) {
-		return splits, err
+		return folds, err
 	}
 	wild := map[int]bool{}
 	for _, cell := range cells {
@@ -30,22 +29,21 @@ func (t *task) withoutOutliers(ctx context.Context, splits []validate.Split) ([]
 	// In wide data with long tails any row may have such a cell, and then it is no accident.
 	count := ranks.Count(len(wild))
 	if 10*count > max(t.share.Total, 10) {
-		return splits, nil
+		return folds, nil
 	}
-	var kept []validate.Split
-	for _, split := range splits {
-		if split.Test = slices.DeleteFunc(slices.Clone(split.Test), func(row int) bool { return wild[row] }); ranks.Any(len(split.Test) > 0) {
-			kept = append(kept, split)
-		}
+	tamed := convert(folds, func(f fold) fold {
+		f.judges = slices.DeleteFunc(slices.Clone(f.judges), func(row int) bool { return wild[row] })
+		f.judged = f.judged && ranks.Any(len(f.judges) > 0)
+		return f
+	})
+	if !slices.ContainsFunc(tamed, func(f fold) bool { return f.judged }) {
+		return folds, nil
 	}
-	if kept == nil {
-		return splits, nil
-	}
-	first, training := "", &t.model.training
+	first := ""
 	if len(cells) > 0 {
 		first = fmt.Sprintf("%s is %v at %s", t.model.name([]int{cells[0].Col})[0], cells[0].Value, t.table.Place(cells[0].Row))
 	}
-	training.Remarks = append(training.Remarks, fmt.Sprintf("%s, far from its other values; if that means unknown, name it in --missing. "+
-		"Rows with such a cell (%d) are fitted, but not scored in choosing the penalty.", ranks.First(first), count))
-	return kept, nil
+	t.remark("%s, far from its other values; if that means unknown, name it in --missing. "+
+		"Rows with such a cell (%d) are fitted and scored, but have no say in choosing the penalty.", ranks.First(first), count)
+	return tamed, nil
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/nadir/nadir"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/table"
-	"github.com/nadir/nadir/validate"
 )
 
 func TestOneWildCellDoesNotChooseThePenalty(t *testing.T) {
@@ -41,27 +40,4 @@ func TestACellThatDrownsItsColumnIsRefusedByName(t *testing.T) {
 	model := fit(t, nadir.Options{L2: new(0.01), Standardize: new(false)},
 		table.Numbers("x", []float64{0, 0, 0, 0, 1, 1, 1, 1, 1e7}), table.Numbers("y", []float64{1, 0, 0, 0, 1, 1, 1, 0, 1}))
 	near(t, "objective", []float64{model.Training().Objective}, []float64{0.519444}, 1e-6)
-}
-
-func TestAFrequencyTableIsValidatedByItsCases(t *testing.T) {
-	// One case in four goes against its group, for a log loss of 0.5623.
-	for _, unit := range []float64{100, 1e6} {
-		data := must(table.New(table.Texts("x", []string{"a", "a", "b", "b"}), table.Texts("y", []string{"no", "yes", "no", "yes"}),
-			table.Numbers("n", []float64{3 * unit, unit, unit, 3 * unit})))
-		o := nadir.Options{Target: "y", Weights: "n"}
-		loss, _ := heldOut(must(nadir.Fit(t.Context(), data, o)))
-		o.Folds = 2
-		o.Scheme.Count = 2
-		near(t, "log loss", []float64{loss, must(nadir.CrossValidate(t.Context(), data, o)).Scores[validate.LogLoss].Mean}, []float64{0.5623, 0.5623}, 0.01)
-	}
-}
-
-func TestOtherWeightedRowsAreNeverScoredByAFoldThatLearnedThem(t *testing.T) {
-	columns := []table.Column{table.Numbers("y", noise(99, 40)), table.Numbers("n", generate(40, func(int) float64 { return 50 }))}
-	for j := range 60 {
-		columns = append(columns, table.Numbers("x"+strings.Repeat("'", j), noise(uint64(j), 40)))
-	}
-	if loss, baseline := heldOut(fit(t, nadir.Options{Weights: "n"}, columns...)); loss < 0.6*baseline {
-		t.Errorf("noise scores %v against a baseline of %v", loss, baseline)
-	}
 }

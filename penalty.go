@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/matrix"
@@ -41,10 +42,10 @@ const foldMemory = 500 << 20
 // choosePenalty cross-validates a path and records the outcome in the model.
 // If it is interrupted it returns one fold's fit under the best penalty so far.
 func (t *task) choosePenalty(ctx context.Context, whole *linear.Fitter) (partial linear.Result, err error) {
-	splits, err := t.splits()
-	if err == nil {
-		splits, err = t.withoutOutliers(ctx, splits)
+	if t, err = t.inPieces(ctx); err != nil {
+		return partial, err
 	}
+	folds, err := t.folds(ctx)
 	if err != nil {
 		return partial, err
 	}
@@ -54,7 +55,8 @@ func (t *task) choosePenalty(ctx context.Context, whole *linear.Fitter) (partial
 	} else if err != nil {
 		return partial, err
 	}
-	baseline, err := t.baseline(ctx, splits)
+	constants := t.baseline(folds, t.data.Weights)
+	baseline, err := validate.Run(ctx, t.onPath(judging(constants)), 1)
 	if err != nil {
 		return partial, err
 	}
@@ -65,19 +67,16 @@ func (t *task) choosePenalty(ctx context.Context, whole *linear.Fitter) (partial
 		path.Negligible = 1e-5 * noSkill
 	}
 
-	learners, folds := t.learners(t.data, t.linear, splits)
-	learners[0].watched = true
+	all := t.learners(t.data, t.linear, folds)
+	learners := judging(all)
 	path.Prepare = func(ctx context.Context, size float64) error { return advance(ctx, learners, size) }
-	path.Progress = func(c validate.Curve) {
-		best := c.Points[c.Best]
-		if t.choose(best.Penalty); best.Penalty == learners[0].size {
-			partial = learners[0].last
-		}
-		if t.options.Progress != nil {
-			t.options.Progress(fmt.Sprintf("cross-validating penalty number %d; the best so far is %.3g", len(c.Points)+1, best.Penalty))
-		}
+	path.Progress = t.follow(learners, &partial)
+	v := &Validation{
+		Scheme: t.scheme, Folds: len(folds), Metric: path.Metric, Mix: t.options.Mix, OneStandardError: path.OneStandardError, Baseline: baseline,
 	}
-	curve, err := t.journal.search(ctx, path, learners, folds)
+	if v.Curve, err = t.journal.search(ctx, path, learners, t.onPath(learners)); err == nil && !t.options.scoreOnly {
+		err = t.journal.score(v, func() error { return t.scoreChoice(ctx, v, all, constants) })
+	}
 	if ctx.Err() != nil {
 		partial.Status, partial.Gap = optimize.Interrupted, math.Inf(1)
 		partial.Reason = "interrupted while choosing the penalty; this model was fitted to one fold's rows"
@@ -86,14 +85,31 @@ func (t *task) choosePenalty(ctx context.Context, whole *linear.Fitter) (partial
 	if err != nil {
 		return linear.Result{}, fmt.Errorf("cross-validation failed: %w", t.model.locate(t.table, err))
 	}
-	if t.choose(curve.Points[curve.Best].Penalty); curve.CutShort != "" {
-		t.model.training.Remarks = append(t.model.training.Remarks, "A smaller penalty might do better, but the search ended early: "+curve.CutShort+".")
+	if t.choose(v.Points[v.Best].Penalty); v.CutShort != "" {
+		t.remark("A smaller penalty might do better, but the search ended early: %s.", v.CutShort)
 	}
-	t.model.training.Validation = &Validation{
-		Scheme: t.options.Scheme, Folds: len(splits), Metric: path.Metric, Mix: t.options.Mix, OneStandardError: path.OneStandardError,
-		Curve: curve, Baseline: baseline,
-	}
+	t.model.training.Validation = v
 	return linear.Result{}, nil
+}
+
+// follow returns what watches a search. It has each learner keep its fit under the
+// best penalty so far, and puts in partial that of one which knows every class.
+func (t *task) follow(learners []*learner, partial *linear.Result) func(validate.Curve) {
+	if at := slices.IndexFunc(learners, func(l *learner) bool { return l.classes == nil }); at >= 0 {
+		learners[at].watched = true
+	}
+	return func(c validate.Curve) {
+		best := c.Points[c.Best].Penalty
+		t.choose(best)
+		for _, l := range learners {
+			if l.keep(best) && l.watched {
+				*partial = l.last
+			}
+		}
+		if t.options.Progress != nil {
+			t.options.Progress(fmt.Sprintf("cross-validating penalty number %d; the best so far is %.3g", len(c.Points)+1, best))
+		}
+	}
 }
 
 // newPath lays out the search for the penalty.
@@ -121,13 +137,10 @@ func (t *task) choose(size float64) {
 	t.model.training.L1, t.model.training.L2 = chosen.L1, chosen.L2
 }
 
-// baseline cross-validates the model with no skill: an intercept, and no features.
-func (t *task) baseline(ctx context.Context, splits []validate.Split) (validate.Estimates, error) {
+// baseline returns the learners with no skill: an intercept, and no features.
+func (t *task) baseline(folds []fold, weights []float64) []*learner {
 	data := t.data
-	var err error
-	if data.X, err = matrix.NewDense[float64](len(data.Y), 0, nil); err != nil {
-		return nil, err
-	}
-	_, folds := t.learners(data, linear.Options{Family: t.model.family, Delta: t.options.Delta}, splits)
-	return validate.Run(ctx, folds, 1)
+	data.X, _ = matrix.NewDense[float64](len(data.Y), 0, nil) // no values are needed
+	data.Weights = weights
+	return t.learners(data, linear.Options{Family: t.model.family, Delta: t.options.Delta}, folds)
 }

@@ -112,8 +112,8 @@ func (m *Model) predictOne(features []float64, offset float64) (Prediction, erro
 	return m.prediction(values), nil
 }
 
-// values predicts the rows of t in the layout of [validate.Predictions].
-func (m *Model) values(ctx context.Context, t *table.Table) ([]float64, error) {
+// scores returns those of the rows of t, in the layout of [validate.Predictions].
+func (m *Model) scores(ctx context.Context, t *table.Table) ([]float64, error) {
 	x, _, err := m.encoding.Apply(t.WithContext(ctx))
 	if err != nil {
 		return nil, err
@@ -122,14 +122,23 @@ func (m *Model) values(ctx context.Context, t *table.Table) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	values, err := m.scorable(ctx, m.predictor, x, offsets)
-	return values, m.locate(t, err)
+	scores, err := m.finiteScores(ctx, x, offsets)
+	return scores, m.locate(t, err)
 }
 
-// scorable predicts in the layout of [validate.Predictions]. An autoencoder gives the root of
+// finiteScores refuses, as prediction does, a row whose rate would overflow.
+func (m *Model) finiteScores(ctx context.Context, x matrix.Matrix, offsets []float64) ([]float64, error) {
+	scores, err := m.scorable(ctx, m.predictor, x, offsets)
+	if err == nil && m.family == linear.Poisson {
+		_, err = m.family.Respond(slices.Clone(scores), 1)
+	}
+	return scores, err
+}
+
+// scorable returns scores in the layout of [validate.Predictions]. An autoencoder gives the root of
 // each row's error against a target of zero, so the mean squared error is that of reconstruction.
 func (m *Model) scorable(ctx context.Context, p predictor, x matrix.Matrix, offsets []float64) ([]float64, error) {
-	values, err := p.Predict(ctx, x, offsets)
+	values, err := p.Scores(ctx, x, offsets)
 	if err != nil || !m.reconstructs() {
 		return values, err
 	}

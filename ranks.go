@@ -59,7 +59,7 @@ func own(share cluster.Share, split validate.Split) validate.Split {
 
 // splitShares applies a scheme to each rank's rows apart. Every class keeps a
 // row for training, and a share that is too small to split is never held out.
-func (t *task) splitShares(scheme validate.Scheme) ([]validate.Split, error) {
+func (t *task) splitShares(ctx context.Context, scheme validate.Scheme) ([]validate.Split, error) {
 	switch {
 	case !slices.Contains([]validate.Kind{"", validate.Stratified, validate.HoldOut, validate.Shuffled}, scheme.Kind):
 		return nil, t.errTooManyToGather("Options.Scheme " + string(scheme.Kind))
@@ -67,7 +67,11 @@ func (t *task) splitShares(scheme validate.Scheme) ([]validate.Split, error) {
 		return nil, t.errTooManyToGather("Options.Metric auc")
 	}
 	ranks := t.share.Ranks
-	splits, err := scheme.Split(validate.Rows{Count: t.share.Rows, Strata: t.strataOf(t.data.Y), Seed: t.options.Seed + uint64(ranks.Rank())})
+	copies, err := t.copies(ctx, nil)
+	if err := ranks.Agree(err); err != nil {
+		return nil, err
+	}
+	splits, err := scheme.Split(validate.Rows{Count: t.share.Rows, Strata: t.strata(), Copies: copies, Seed: t.options.Seed + uint64(ranks.Rank())})
 	count := slices.Max(cluster.Concat(ranks, []int{len(splits)}))
 	if count == 0 {
 		return nil, ranks.Agree(cmp.Or(err, errors.New("there are no splits")))
@@ -84,7 +88,9 @@ func (t *task) splitShares(scheme validate.Scheme) ([]validate.Split, error) {
 
 // gathered returns the predictions of all the ranks' rows.
 func gathered(ranks *cluster.Group, p validate.Predictions) validate.Predictions {
-	return validate.Predictions{Values: cluster.Concat(ranks, p.Values), Y: cluster.Concat(ranks, p.Y), Weights: cluster.Concat(ranks, p.Weights)}
+	return validate.Predictions{
+		Values: cluster.Concat(ranks, p.Values), Logs: cluster.Concat(ranks, p.Logs), Y: cluster.Concat(ranks, p.Y), Weights: cluster.Concat(ranks, p.Weights),
+	}
 }
 
 // scoreAcross scores all the ranks' predictions, given this one's.

@@ -152,7 +152,10 @@ func TestRanksGiveTheAccountOfOneProcess(t *testing.T) {
 		"network":       {penguins, nadir.Options{Target: "species", Architecture: nadir.Architecture{Hidden: []int{5}}, Solving: nadir.Solving{MaxPasses: 5}}},
 		"autoencoder":   {penguins, nadir.Options{Model: neural.Autoencoder, Solving: nadir.Solving{MaxPasses: 5}}},
 		"remarks":       {rows, nadir.Options{Target: "class"}},
-		"frequencies":   {rows, nadir.Options{Target: "class", Features: []string{"kind"}, Weights: "count"}},
+		"counts":        {rows, nadir.Options{Target: "class", Features: []string{"kind"}, Counts: "count"}},
+		"weights":       {rows, nadir.Options{Target: "y", Features: []string{"kind"}, Weights: "count", L2: new(0.0)}},
+		"copies":        {penguins.Select(slices.Repeat([]int{0, 4, 8, 12, 16, 20, 200, 204, 208, 212, 216, 220}, 3)), nadir.Options{Target: "bill_depth_mm"}},
+		"times":         {penguins, under("time:year:2", nadir.Options{Target: "species"})},
 		"leave-one-out": {rows.Select([]int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11}), under("leave-out:1", nadir.Options{Target: "y", Features: []string{"x"}})},
 	} {
 		t.Run(name, func(t *testing.T) { checkAsAlone(t, c.rows, c.o, 1e-7, fitting(t.Context())) })

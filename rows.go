@@ -30,8 +30,8 @@ func (m *Model) usableRows(t *table.Table, ranks *cluster.Group) (*table.Table, 
 			skipped.NoTarget++
 		case weights != nil && weights[row] == 0:
 			skipped.ZeroWeight++
-		case weights != nil && !(weights[row] > 0):
-			err = fmt.Errorf("%s, column %s: a weight cannot be negative or missing", t.Where(row), m.weights)
+		case weights != nil && !(weights[row] > 0 && weights[row] <= math.MaxFloat64):
+			err = m.badWeight(t, row)
 		default:
 			rows = append(rows, row)
 		}
@@ -50,9 +50,43 @@ func (m *Model) usableRows(t *table.Table, ranks *cluster.Group) (*table.Table, 
 	}
 }
 
-// rowWeights returns nil if t has none: rows to be scored need not.
+// rowWeights returns each row's weight times its count, which is NaN if either is bad.
+// It is nil if t has neither column: rows to be scored need not.
 func (m *Model) rowWeights(t *table.Table) ([]float64, error) {
-	if column, ok := t.Lookup(m.weights); ok && m.weights != "" {
+	weights, err := numbersIn(t, m.weights)
+	counts, countsErr := numbersIn(t, m.counts)
+	if err = cmp.Or(err, countsErr); err != nil || counts == nil {
+		return weights, err
+	}
+	for row, count := range counts {
+		switch {
+		case !isCount(count), weights != nil && weights[row] < 0:
+			counts[row] = math.NaN()
+		case weights != nil:
+			counts[row] *= weights[row]
+		}
+	}
+	return counts, nil
+}
+
+// mostCases is where float64 stops telling whole numbers apart.
+const mostCases = 1 << 53
+
+func isCount(value float64) bool {
+	return value >= 0 && value <= mostCases && value == math.Trunc(value)
+}
+
+func (m *Model) badWeight(t *table.Table, row int) error {
+	if counts, _ := numbersIn(t, m.counts); counts != nil && !isCount(counts[row]) {
+		return fmt.Errorf("%s, column %s: a count of cases must be a whole number from 0 to %.0e; for how much a row matters, use Options.Weights",
+			t.Where(row), m.counts, float64(mostCases))
+	}
+	return fmt.Errorf("%s, column %s: a weight cannot be negative or missing, or too large for float64", t.Where(row), m.weights)
+}
+
+// numbersIn returns nil if t has no such column.
+func numbersIn(t *table.Table, name string) ([]float64, error) {
+	if column, ok := t.Lookup(name); ok && name != "" {
 		return column.Floats()
 	}
 	return nil, nil

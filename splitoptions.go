@@ -13,8 +13,8 @@ import (
 func (t *task) splitOptions() Options {
 	o := t.options
 	o.Model, o.Progress, o.Trace, o.scoreOnly, o.Scheme = t.model.family, nil, nil, true, validate.Scheme{}
-	o.Init, o.Checkpoint = nil, nil // a saved model may have seen the rows that a split holds out
-	if outer := t.options.Scheme; outer.Kind == validate.Grouped || outer.Kind == validate.TimeOrdered {
+	o.Checkpoint = nil
+	if outer := t.scheme; !outer.Deals() {
 		o.Scheme = validate.Scheme{Kind: outer.Kind, Column: outer.Column}
 	}
 	if t.model.encoding.Numbered != nil {

@@ -4,20 +4,25 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/matrix"
 	"github.com/nadir/nadir/neural"
 	"github.com/nadir/nadir/table"
+	"github.com/nadir/nadir/validate"
 )
 
 // A task is a table made ready to fit.
 type task struct {
 	options Options
-	table   *table.Table  // the rows that are used
-	share   cluster.Share // their place among all the ranks'
-	data    linear.Data
+	table   *table.Table    // the rows that are used
+	share   cluster.Share   // their place among all the ranks'
+	data    linear.Data     // with the class weights
+	weights []float64       // without them; nil if all are 1
+	counts  []float64       // of cases, which the weights include
+	scheme  validate.Scheme // the options', with its column of times found
 	linear  linear.Options
 	model   *Model // all but the coefficients
 	match   match  // with the features of [Options.Init]
@@ -59,8 +64,9 @@ func newTask(t *table.Table, o Options) (*task, error) {
 		return nil, err
 	}
 	data.Ranks = o.Ranks
+	counts, _ := numbersIn(t, m.counts) // the weights were made from them
 	if o.cut != 0 {
-		data.Weights = o.cut.share(data.Weights, data.Weights)
+		data.Weights = o.cut.share(data.Weights, counts)
 	}
 	data.X = matrix.Compact(data.X) // once, for all the folds to share
 
@@ -70,9 +76,15 @@ func newTask(t *table.Table, o Options) (*task, error) {
 		m.training.L2 = neural.L2For(m.family, share.Total)
 	}
 	m.training.Standardized = *cmp.Or(o.Standardize, &named)
-	task := &task{options: o, table: t, share: share, data: data, model: m, linear: linear.Options{
-		Family: m.family, NoIntercept: o.NoIntercept, Delta: o.Delta, Impute: named, Seed: o.Seed,
-	}}
+	task := &task{
+		options: o, table: t, share: share, data: data, weights: data.Weights, counts: counts, scheme: o.Scheme, model: m,
+		linear: linear.Options{Family: m.family, NoIntercept: o.NoIntercept, Delta: o.Delta, Impute: named, Seed: o.Seed},
+	}
+	if o.Scheme.Kind == validate.TimeOrdered {
+		if task.scheme.Column, err = t.TimeColumn(o.Scheme.Column, m.target); err != nil {
+			return nil, err
+		}
+	}
 	if m.training.Standardized {
 		task.linear.Standardize = m.encoding.Numeric()
 	}
@@ -91,7 +103,7 @@ func newTask(t *table.Table, o Options) (*task, error) {
 
 // newModel starts a model with the names of the columns that are not features.
 func newModel(t *table.Table, o Options) (*Model, error) {
-	m := &Model{family: o.Model, weights: o.Weights, offset: o.Offset}
+	m := &Model{family: o.Model, weights: o.Weights, counts: o.Counts, offset: o.Offset}
 	switch {
 	case m.reconstructs():
 	case o.Target == "" && t.Matrix() == nil:
@@ -102,7 +114,7 @@ func newModel(t *table.Table, o Options) (*Model, error) {
 	default:
 		m.target = cmp.Or(o.Target, table.Label)
 	}
-	for _, name := range []*string{&m.target, &m.weights, &m.offset} {
+	for _, name := range []*string{&m.target, &m.weights, &m.counts, &m.offset} {
 		if *name == "" {
 			continue
 		}
@@ -112,10 +124,18 @@ func newModel(t *table.Table, o Options) (*Model, error) {
 		}
 		*name = column.Name()
 	}
-	if m.target != "" && (m.target == m.weights || m.target == m.offset) {
-		return nil, fmt.Errorf("the target %s cannot also be the weights or the offset", m.target)
+	switch {
+	case m.target != "" && slices.Contains([]string{m.weights, m.counts, m.offset}, m.target):
+		return nil, fmt.Errorf("the target %s cannot also be the weights, the counts or the offset", m.target)
+	case m.counts != "" && m.counts == m.weights:
+		return nil, fmt.Errorf("%s cannot be both Options.Weights and Options.Counts", m.counts)
 	}
 	return m, nil
+}
+
+// remark adds a sentence to what the user should know about how the table was taken.
+func (t *task) remark(format string, args ...any) {
+	t.model.training.Remarks = append(t.model.training.Remarks, fmt.Sprintf(format, args...))
 }
 
 func errNoLabels(t *table.Table) error {

@@ -13,7 +13,7 @@ import (
 
 // Wald says how [Model.Terms] tests coefficients.
 type Wald struct {
-	Robust bool    // use the sandwich's standard errors
+	Robust bool    // use the sandwich's standard errors, even where [Model.RobustBecause] does not call for them
 	Level  float64 // of the intervals; defaults to 0.95
 }
 
@@ -45,7 +45,7 @@ func (m *Model) Terms(w Wald) ([]Term, error) {
 		coef[k] = append(coef[k], intercept[k])
 	}
 	features, lists := append(m.Features(), ""), m.training.Inference.StdErr
-	if w.Robust {
+	if w.Robust || m.RobustBecause() != "" {
 		lists = m.training.Inference.Robust
 	}
 	law := m.statisticLaw()
@@ -67,6 +67,25 @@ func (m *Model) Terms(w Wald) ([]Term, error) {
 		}
 	}
 	return terms, nil
+}
+
+// RobustBecause says why the model's own variance cannot be trusted, so that
+// [Model.Terms] gives the sandwich's standard errors unasked. Otherwise it is "".
+func (m *Model) RobustBecause() string {
+	if m.checkInference() != nil {
+		return ""
+	}
+	const overdispersed, byChance = 1.5, 0.01
+	i := m.training.Inference
+	freedom := min(i.Freedom(), manyFreedoms)
+	switch {
+	case i.Weighted:
+		return "the rows have weights"
+	case m.family == linear.Poisson && i.Dispersion > overdispersed && freedom > 0 &&
+		distuv.ChiSquared{K: freedom}.Survival(i.Dispersion*freedom) < byChance:
+		return fmt.Sprintf("the counts vary %.3g times as much as Poisson's law allows", i.Dispersion)
+	}
+	return ""
 }
 
 type distribution interface {
@@ -92,9 +111,9 @@ type OverallTest struct {
 }
 
 // TestOverall tests all the features at once. It reports false if the standard
-// errors are withheld, or there is no intercept, feature or residual.
+// errors are withheld or have to be robust, or there is no intercept, feature or residual.
 func (m *Model) TestOverall() (OverallTest, bool) {
-	if m.checkInference() != nil || m.training.NoIntercept || m.encoding.Len() == 0 {
+	if m.checkInference() != nil || m.RobustBecause() != "" || m.training.NoIntercept || m.encoding.Len() == 0 {
 		return OverallTest{}, false
 	}
 	i := m.training.Inference

@@ -59,13 +59,9 @@ func TestRowsThatASavedNetworkMayHaveSeenAreNotPassedOffAsNew(t *testing.T) {
 	x, y := table.Numbers("x", noise(1, 200)), table.Numbers("y", noise(2, 200))
 	o := nadir.Options{Target: "y"}
 	o.Hidden, o.Tuning.Epochs = []int{2}, 1
-	warns := func() bool {
-		return strings.Contains(strings.Join(fit(t, o, x, y).Training().Remarks, " "), "their score is too good")
-	}
-	fresh := warns()
 	o.Init = fit(t, o, x, y)
-	started := warns()
-	if o.AllRows = true; fresh || !started || warns() {
-		t.Errorf("the warning is given afresh: %v, from a model: %v, with no rows held out: %v", fresh, started, warns())
+	again := fit(t, o, x, y).Training()
+	if first := o.Init.Training().HeldOut(); first == nil || again.HeldOut() != nil || !strings.Contains(strings.Join(again.Remarks, " "), "no score") {
+		t.Errorf("the score is %v afresh, and from a model %v, with the remarks %q", first, again.HeldOut(), again.Remarks)
 	}
 }

@@ -233,9 +233,9 @@ func fitAfterAdvance(t *testing.T, f *Fitter, p Penalty, arrived bool, x matrix.
 	if !arrived {
 		return must(f.FitPenalty(t.Context(), p))
 	}
-	early := must(f.HeldOut(x, nil, 0).Predict(t.Context()))
+	early := must(f.HeldOut(x, nil, 0).Scores(t.Context()))
 	result := must(f.FitPenalty(t.Context(), p))
-	if near(t, "predictions", early, must(result.Model.Predict(t.Context(), x, nil)), 1e-12); result.Iterations > 0 {
+	if near(t, "predictions", early, must(result.Model.Scores(t.Context(), x, nil)), 1e-12); result.Iterations > 0 {
 		t.Errorf("a fold arrived at %v, and then took %d iterations", p, result.Iterations)
 	}
 	return result

@@ -59,11 +59,6 @@ func (l *Loss) batch(rows []int, scores, state []float64) (design.Batch, design.
 	return design.Batch{End: n, Z: kernel.Wrap(n, k, scores), Scratch: [2][]float64{scratch[:n], scratch[n:]}}, kernel.Wrap(n, k, state)
 }
 
-// Respond turns the scores of so many rows, which it overwrites, into what [Model.Predict] returns.
-func (f Family) Respond(predictions, scores []float64, rows int) {
-	(&Model{Family: f}).respond(predictions, kernel.Wrap(rows, len(scores)/rows, scores), make([]float64, rows))
-}
-
 // Explain returns the [CellError] or [RowError] for a row that has no finite prediction under these fill values.
 func Explain(x matrix.Matrix, row int, fill []float64) error {
 	return (&Model{Fill: fill}).explain(x, row)

@@ -17,6 +17,7 @@ type HeldOut struct {
 	offsets []float64
 	bytes   int
 	columns *design.Columns
+	kept    []float64
 }
 
 // HeldOut prepares to predict some rows, whose offsets may be nil. It keeps about so many bytes from one fit to the next.
@@ -24,9 +25,15 @@ func (f *Fitter) HeldOut(x matrix.Matrix, offsets []float64, bytes int) *HeldOut
 	return &HeldOut{fitter: f, x: x, offsets: offsets, bytes: bytes}
 }
 
-// Predict is [Model.Predict] for the fitter's last fit, of which [Fitter.LargestL1] makes one. If few
+// Keep remembers the fitter's last fit, at the cost of a copy of its coefficients.
+func (h *HeldOut) Keep() { h.kept = append(h.kept[:0], h.fitter.fitted...) }
+
+// Kept returns the fit that [HeldOut.Keep] last remembered.
+func (h *HeldOut) Kept() *Model { return h.fitter.model(h.kept) }
+
+// Scores is [Model.Scores] for the fitter's last fit, of which [Fitter.LargestL1] makes one. If few
 // features have coefficients it reads those alone, and so overlooks bad values in the others.
-func (h *HeldOut) Predict(ctx context.Context) ([]float64, error) {
+func (h *HeldOut) Scores(ctx context.Context) ([]float64, error) {
 	f := h.fitter
 	if f.fitted == nil {
 		return nil, errors.New("there is no fit yet to predict by")
@@ -35,7 +42,7 @@ func (h *HeldOut) Predict(ctx context.Context) ([]float64, error) {
 	scale, outputs := f.objective.design.Scale, f.objective.outputs
 	used := usedFeatures(f.fitted[:len(scale)*outputs], outputs)
 	if 8*len(used) > cols || cols != len(scale) || h.offsets != nil {
-		return f.model(f.fitted).Predict(ctx, h.x, h.offsets)
+		return f.model(f.fitted).Scores(ctx, h.x, h.offsets)
 	}
 	m := f.outline(f.fitted)
 	if h.columns == nil {
@@ -48,7 +55,7 @@ func (h *HeldOut) Predict(ctx context.Context) ([]float64, error) {
 	if h.columns.Trim(h.bytes - 12*cols) {
 		h.columns = nil
 	}
-	scores := kernel.NewMat[float64](rows, outputs)
+	z := kernel.NewMat[float64](rows, outputs)
 	for k := range outputs {
 		sum := slices.Repeat(m.Intercept[k:k+1], rows)
 		for at, j := range used {
@@ -57,15 +64,15 @@ func (h *HeldOut) Predict(ctx context.Context) ([]float64, error) {
 			}
 		}
 		for i, score := range sum {
-			scores.Row(i)[k] = score
+			z.Row(i)[k] = score
 		}
 	}
-	predictions := make([]float64, rows*m.Width())
-	m.respond(predictions, scores, make([]float64, rows))
-	if at := slices.IndexFunc(predictions, kernel.NotFinite); at >= 0 {
+	scores := make([]float64, rows*m.Width())
+	m.Family.LayOut(scores, z.Data)
+	if at := slices.IndexFunc(scores, kernel.NotFinite); at >= 0 {
 		return nil, m.explain(h.x, at/m.Width())
 	}
-	return predictions, nil
+	return scores, nil
 }
 
 // usedFeatures is [Model.Used] for a design's coefficients.

@@ -15,7 +15,7 @@ func TestHeldOutRowsArePredictedLikeAnyOthers(t *testing.T) {
 			f := must(NewFitter(t.Context(), Data{X: x, Y: y}, Options{Family: family, Impute: at == 2}))
 			some := matrix.Select(x, []int{9, 2, 3, 20})
 			held := f.HeldOut(some, nil, at/2<<20)
-			if _, err := held.Predict(t.Context()); err == nil {
+			if _, err := held.Scores(t.Context()); err == nil {
 				t.Error("it predicted before any fit")
 			}
 			largest, _, err := f.LargestL1(t.Context())
@@ -24,7 +24,7 @@ func TestHeldOutRowsArePredictedLikeAnyOthers(t *testing.T) {
 			}
 			for _, p := range []Penalty{{L1: largest}, {L1: largest * 0.8}, {L1: largest / 2}, {L2: 1}, {L1: largest * 0.7}} {
 				m := must(f.FitPenalty(t.Context(), p)).Model
-				near(t, "predictions", must(held.Predict(t.Context())), must(m.Predict(t.Context(), some, nil)), 1e-12)
+				near(t, "predictions", must(held.Scores(t.Context())), must(m.Scores(t.Context(), some, nil)), 1e-12)
 			}
 		}
 	})

@@ -7,12 +7,14 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/matrix"
 )
 
-// Inference is the classical account of an unpenalised fit. Weights count as repeats.
+// Inference is the classical account of an unpenalised fit.
 type Inference struct {
 	// StdErr has a list for each output, of a value for each feature and then
 	// one for the intercept at zero, if there is one. Softmax has a list for
@@ -21,7 +23,11 @@ type Inference struct {
 	// Robust is like StdErr, from the sandwich: HC1 for least squares, and otherwise HC0.
 	Robust [][]float64 `json:"robust_stderr"`
 
-	Observations float64 `json:"observations"` // the sum of the weights
+	// Weighted says that the cases had unequal weights, which no likelihood accounts for.
+	// StdErr is then the sandwich's too, and the deviances take the weights to average 1.
+	Weighted bool `json:"weighted,omitempty"`
+
+	Observations float64 `json:"observations"` // the cases
 	Parameters   int     `json:"parameters"`   // the coefficients; not the variance of least squares
 	// Deviance is the sum of squared residuals for least squares.
 	Deviance float64 `json:"deviance"`
@@ -30,7 +36,7 @@ type Inference struct {
 	// Dispersion is Pearson's χ² per degree of freedom for Poisson, the
 	// residual variance for least squares, and otherwise 0.
 	Dispersion float64 `json:"dispersion"`
-	// LogLikelihood is nil for least squares with no residual beyond rounding, whose standard errors are 0.
+	// LogLikelihood is nil under weights, and for least squares with no residual beyond rounding, whose standard errors are 0.
 	LogLikelihood *float64 `json:"log_likelihood"`
 }
 
@@ -54,8 +60,28 @@ func (e *CollinearError) Error() string {
 }
 
 // Infer returns the inference for the result of a converged fit to data with no
-// penalty. The error says why there is none, and may be a [CollinearError].
+// penalty, whose weights are counts of independent cases. The error says why there
+// is none, and may be a [CollinearError].
 func Infer(ctx context.Context, data Data, o Options, fit Result) (*Inference, error) {
+	return infer(ctx, data, o, fit, &Inference{Observations: data.totalWeight()}, nil)
+}
+
+// InferWeighted is [Infer] for weights that only say how much a row matters, in any unit.
+// Each row's weight is shared by as many cases as counts has for it, or if that is nil by one.
+func InferWeighted(ctx context.Context, data Data, counts []float64, o Options, fit Result) (*Inference, error) {
+	if counts == nil {
+		counts = slices.Repeat([]float64{1}, len(data.Y))
+	}
+	if data.Ranks.Any(len(counts) != len(data.Y)) {
+		return nil, fmt.Errorf("there are %d rows and %d counts", len(data.Y), len(counts))
+	}
+	if _, kept := data.counted(); kept != nil {
+		counts = kernel.Pick(counts, kept)
+	}
+	return infer(ctx, data, o, fit, &Inference{Weighted: true, Observations: data.Ranks.Total(floats.Sum(counts))}, counts)
+}
+
+func infer(ctx context.Context, data Data, o Options, fit Result, inference *Inference, counts []float64) (*Inference, error) {
 	if !slices.Contains([]Family{LeastSquares, Logistic, Softmax, Poisson}, o.Family) {
 		return nil, fmt.Errorf("the %s loss is not a likelihood", o.Family)
 	}
@@ -65,12 +91,15 @@ func Infer(ctx context.Context, data Data, o Options, fit Result) (*Inference, e
 		return nil, err
 	}
 	x, contrasts := f.objective.design, max(fit.Model.Width()-1, 1)
-	inference := &Inference{Observations: data.totalWeight(), Parameters: x.Width() * contrasts}
+	inference.Parameters = x.Width() * contrasts
 	if err := checkInferable(x, contrasts); err != nil {
 		return nil, err
 	}
 	rows := fitted{family: o.Family, width: fit.Model.Width()}
 	rows.Data, _ = data.counted()
+	for row, count := range counts {
+		rows.caseWeights = append(rows.caseWeights, rows.Weights[row]*inference.Observations/count)
+	}
 	if rows.means, err = fit.Model.Predict(ctx, rows.X, rows.Offsets); data.Ranks.Any(err != nil) {
 		return nil, data.Ranks.Agree(err)
 	}
@@ -129,7 +158,7 @@ func (i *Inference) measureFit(ctx context.Context, rows fitted, o Options, obje
 		}
 	default:
 	}
-	if !kernel.NotFinite(likelihood) {
+	if !kernel.NotFinite(likelihood) && !i.Weighted {
 		i.LogLikelihood = &likelihood
 	}
 	if o.NoIntercept {
@@ -159,6 +188,9 @@ func (i *Inference) measureErrors(ctx context.Context, c *covariance, family Fam
 	}
 	kernel.Scale(math.Sqrt(plainUnit), plain)
 	kernel.Scale(math.Sqrt(robustUnit), robust)
+	if i.Weighted {
+		copy(plain, robust)
+	}
 	if slices.ContainsFunc(slices.Concat(plain, robust, []float64{i.Observations, i.Deviance, i.NullDeviance, i.Dispersion}), kernel.NotFinite) {
 		return errors.New("they are too large for float64")
 	}
@@ -173,6 +205,8 @@ type fitted struct {
 	family Family
 	means  []float64 // width to a row
 	width  int
+	// caseWeights has the weight of each of a row's cases, where their mean is 1. It is nil if they are equal.
+	caseWeights []float64
 }
 
 func (f fitted) contrasts() int { return max(f.width-1, 1) }
@@ -208,7 +242,13 @@ func (f fitted) slope(row, contrast int) float64 {
 	}
 }
 
-func (f fitted) slopeProduct(row, a, b int) float64 { return f.slope(row, a) * f.slope(row, b) }
+// slopeProduct is a term of the gradient's variance, in which a case's weight counts twice.
+func (f fitted) slopeProduct(row, a, b int) float64 {
+	if f.caseWeights == nil {
+		return f.slope(row, a) * f.slope(row, b)
+	}
+	return f.caseWeights[row] * f.slope(row, a) * f.slope(row, b)
+}
 
 // roundingNoise is the mean squared residual that the targets' last two bits could account for.
 func (f fitted) roundingNoise() (noise float64) {

@@ -70,6 +70,15 @@ func (m *Model) Width() int {
 
 // Predict returns [Model.Width] values for each row of x, row after row. The offsets may be nil.
 func (m *Model) Predict(ctx context.Context, x matrix.Matrix, offsets []float64) ([]float64, error) {
+	values, err := m.Scores(ctx, x, offsets)
+	if err != nil {
+		return nil, err
+	}
+	return m.Family.Respond(values, m.Width())
+}
+
+// Scores is [Model.Predict] before the link. Two classes have the scores 0 and z, or under [SVM] −z and z.
+func (m *Model) Scores(ctx context.Context, x matrix.Matrix, offsets []float64) ([]float64, error) {
 	rows, cols := x.Dims()
 	if cols != len(m.Center) || offsets != nil && len(offsets) != rows {
 		return nil, fmt.Errorf("a model of %d features cannot predict from %d×%d values and %d offsets", len(m.Center), rows, cols, len(offsets))
@@ -82,20 +91,20 @@ func (m *Model) Predict(ctx context.Context, x matrix.Matrix, offsets []float64)
 		}
 	}
 	centred := design.New(x, design.Transform{Shift: m.Center, Scale: slices.Repeat([]float64{1}, cols), Fill: m.Fill, Ones: true})
-	predictions := make([]float64, rows*width)
+	scores := make([]float64, rows*width)
 	_, _, err := centred.Sweep(ctx, design.Pass{Outputs: k, Coef: append(coef, m.Intercept...), Visit: func(b design.Batch) {
 		if offsets != nil && k == 1 {
 			kernel.Axpy(1, offsets[b.First:b.End], b.Z.Data)
 		}
-		m.respond(predictions[b.First*width:b.End*width], b.Z, b.Scratch[0])
+		m.Family.LayOut(scores[b.First*width:b.End*width], b.Z.Data)
 	}})
-	if at := slices.IndexFunc(predictions, kernel.NotFinite); at >= 0 && err == nil {
+	if at := slices.IndexFunc(scores, kernel.NotFinite); at >= 0 && err == nil {
 		err = m.explain(x, at/width)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return predictions, nil
+	return scores, nil
 }
 
 // Used lists the features that have a coefficient other than zero.
@@ -124,42 +133,15 @@ func (m *Model) PredictRow(x []float64, offset float64) ([]float64, error) {
 		}
 		centred[j] = value - m.Center[j]
 	}
-	scores, prediction := kernel.NewMat[float64](1, len(m.Intercept)), make([]float64, m.Width())
+	z, scores := make([]float64, len(m.Intercept)), make([]float64, m.Width())
 	for k, coef := range m.Coef {
-		scores.Data[k] = kernel.Dot(coef, centred) + m.Intercept[k] + offset
+		z[k] = kernel.Dot(coef, centred) + m.Intercept[k] + offset
 	}
-	m.respond(prediction, scores, make([]float64, 1))
-	if slices.ContainsFunc(prediction, kernel.NotFinite) {
+	if slices.ContainsFunc(z, kernel.NotFinite) {
 		return nil, m.explain(row, 0)
 	}
-	return prediction, nil
-}
-
-// respond turns scores into predictions. A score that is not finite gives NaN.
-func (m *Model) respond(dst []float64, scores design.Mat, scratch []float64) {
-	for at, z := range scores.Data {
-		if kernel.NotFinite(z) {
-			scores.Data[at] = math.NaN()
-		}
-	}
-	switch m.Family {
-	case Logistic:
-		for i, z := range scores.Data {
-			dst[2*i], dst[2*i+1] = 0, z
-		}
-		kernel.Softmax(kernel.Wrap(scores.Rows, 2, dst), scratch)
-	case Softmax:
-		kernel.Softmax(scores, scratch)
-		copy(dst, scores.Data)
-	case Poisson:
-		kernel.Exp(dst, scores.Data)
-	case SVM:
-		for i, z := range scores.Data {
-			dst[2*i], dst[2*i+1] = -z, z
-		}
-	case LeastSquares, Huber:
-		copy(dst, scores.Data)
-	}
+	m.Family.LayOut(scores, z)
+	return m.Family.Respond(scores, len(scores))
 }
 
 // explain says why a row has no finite prediction.
@@ -169,5 +151,5 @@ func (m *Model) explain(x matrix.Matrix, row int) (err error) {
 			err = &CellError{Row: row, Col: j, Value: value}
 		}
 	})
-	return cmp.Or[error](err, &RowError{Row: row, Cause: "the prediction is too large for float64"})
+	return cmp.Or[error](err, errTooLarge(row))
 }

@@ -115,6 +115,15 @@ func (m *Model) Width() int {
 
 // Predict returns [Model.Width] values for each row of x, row after row. The offsets may be nil.
 func (m *Model) Predict(ctx context.Context, x matrix.Matrix, offsets []float64) ([]float64, error) {
+	values, err := m.Scores(ctx, x, offsets)
+	if err != nil {
+		return nil, err
+	}
+	return m.Family.Respond(values, m.Width())
+}
+
+// Scores is [Model.Predict] before the link, as [linear.Model.Scores] is.
+func (m *Model) Scores(ctx context.Context, x matrix.Matrix, offsets []float64) ([]float64, error) {
 	rows, cols := x.Dims()
 	if cols != len(m.Center) || offsets != nil && len(offsets) != rows {
 		return nil, fmt.Errorf("a model of %d features cannot predict from %d×%d values and %d offsets", len(m.Center), rows, cols, len(offsets))
@@ -139,7 +148,7 @@ func (m *Model) Predict(ctx context.Context, x matrix.Matrix, offsets []float64)
 		if outputs := b.a[len(b.a)-1]; offsets != nil && !s.tied && outputs.Cols == 1 {
 			kernel.Axpy(1, offsets[first:end], outputs.Data)
 		}
-		m.respond(predictions[first*width:end*width], b)
+		m.layOut(predictions[first*width:end*width], b)
 	}})
 	if at := slices.IndexFunc(predictions, kernel.NotFinite); at >= 0 && err == nil {
 		err = linear.Explain(x, at/width, m.Fill)
@@ -159,10 +168,10 @@ func (m *Model) PredictRow(x []float64, offset float64) ([]float64, error) {
 	return m.Predict(context.Background(), row, []float64{offset})
 }
 
-func (m *Model) respond(dst []float64, b *block[float64]) {
+func (m *Model) layOut(dst []float64, b *block[float64]) {
 	codes, outputs := b.a[0], b.a[len(b.a)-1]
 	if !Reconstructs(m.Family) {
-		m.Family.Respond(dst, outputs.Data, outputs.Rows)
+		m.Family.LayOut(dst, outputs.Data)
 		return
 	}
 	for i := range codes.Rows {

@@ -40,16 +40,14 @@ func (f Fit) addCoefficients(p *Page) {
 	var effects []effect
 	shown := figure{Title: "Estimates with 95% intervals"}
 	const scaled = "Each is drawn times its feature's standard deviation, so that sizes can be compared."
-	inference := m.Training().Inference
-	overdispersed := m.Family() == linear.Poisson && inference != nil && inference.Inference != nil && inference.Dispersion > 1.5
-	terms, withheld := m.Terms(nadir.Wald{Robust: overdispersed})
+	terms, withheld := m.Terms(nadir.Wald{})
 	if withheld == nil {
 		effects = f.withIntervals(terms)
 		if shown.Caption = scaled + " Grey intervals include zero."; m.Family() == linear.Softmax {
 			shown.Caption += fmt.Sprintf(" Every class is against %s.", name(m.Classes()[0]))
 		}
-		if overdispersed {
-			shown.Caption += fmt.Sprintf(" They are robust, because the counts vary %s times as much as Poisson's law allows.", number(inference.Dispersion, 3))
+		if reason := m.RobustBecause(); reason != "" {
+			shown.Caption += fmt.Sprintf(" They are robust, because %s.", reason)
 		}
 		if len(effects) > mostCoefficients {
 			shown.Title = english.Sprintf("The largest %d of %d, with 95%% intervals", mostCoefficients, len(effects))

@@ -47,7 +47,7 @@ func (f Fit) provenance(h *nadir.HeldOut) string {
 		text := fmt.Sprintf("These are the model's own predictions of the %s that were kept out of its training. "+
 			"Those rows chose when to stop, so the scores are a little optimistic; nadir cv gives fair ones.", count(len(h.Y), "row"))
 		if h.Weights != nil {
-			text += " The scores count rows by their weights, and any class weights."
+			text += " The scores count rows by their weights."
 		}
 		return text
 	}
@@ -81,8 +81,8 @@ func scores(h *nadir.HeldOut, t nadir.Training) (facts []fact) {
 			continue
 		}
 		score := fact{Name: capital(metric.Name()), Value: number(all[metric], 4)}
-		if v := t.Validation; v != nil && t.ClassWeights == nil {
-			if baseline, ok := v.Baseline[metric]; ok {
+		if v := t.Validation; v != nil {
+			if baseline, ok := v.NoSkill[metric]; ok && !math.IsNaN(baseline.Mean) {
 				score.Aside = "no skill " + number(baseline.Mean, 4)
 			}
 		}

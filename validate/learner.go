@@ -99,7 +99,7 @@ func summarize(outcomes []outcome, metrics []Metric) Estimates {
 // which the scheme is given those of each training set.
 func Tuned(candidates []Learner, metric Metric, scheme Scheme, rows Rows) Learner {
 	return func(ctx context.Context, outer Split) (Predictions, error) {
-		splits, err := scheme.Split(Rows{len(outer.Train), kernel.Pick(rows.Strata, outer.Train), kernel.Pick(rows.Groups, outer.Train), rows.Seed})
+		splits, err := scheme.Split(rows.Select(outer.Train))
 		if err != nil {
 			return Predictions{}, err
 		}

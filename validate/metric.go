@@ -1,7 +1,6 @@
 package validate
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -14,9 +13,12 @@ import (
 type Predictions struct {
 	// Values has a number for each row, or each row's probability of every class.
 	Values []float64
+	// Logs may hold the logarithms of the Values, which may then be nil. A row of classes may be off by
+	// a constant, as a softmax's scores are. They keep the digits that a probability loses near 0 and 1.
+	Logs []float64
 	// Y has the targets. Classes are numbered from 0.
 	Y []float64
-	// Weights count as repeats. Nil means all ones.
+	// Weights say how much each row counts. Nil means all ones.
 	Weights []float64
 }
 
@@ -26,7 +28,7 @@ type Metric string
 // Metrics for classes, and then for numbers.
 const (
 	Accuracy Metric = "accuracy"
-	LogLoss  Metric = "log_loss" // a probability counts as at least 1e-300
+	LogLoss  Metric = "log_loss" // without Logs, a probability counts as at least 1e-300
 	AUC      Metric = "auc"      // with many classes, the mean of each against the rest
 	// SquaredHinge is for scores that are not probabilities: max(0, 1 − the true class's score)².
 	SquaredHinge Metric = "squared_hinge"
@@ -70,41 +72,90 @@ func (p Predictions) Score(metrics ...Metric) Scores {
 }
 
 func (p Predictions) score(m Metric) float64 {
-	const tiny = 1e-300
 	switch m {
 	case Accuracy:
-		return p.mean(func(v []float64, y float64) float64 {
-			return float64(kernel.Bit(likeliest(v) == int(y)))
-		})
+		return p.mean(p.ordered(), func(v []float64, y float64) float64 { return float64(kernel.Bit(likeliest(v) == int(y))) })
 	case LogLoss:
-		logs, width := Predictions{Values: make([]float64, len(p.Y)), Y: p.Y, Weights: p.Weights}, p.width()
-		for row, y := range p.Y {
-			logs.Values[row] = max(p.Values[row*width+int(y)], tiny)
-		}
-		kernel.Log(logs.Values, logs.Values)
-		return logs.mean(func(v []float64, _ float64) float64 { return -v[0] })
+		return p.mean(p.surprises(), func(v []float64, _ float64) float64 { return v[0] })
 	case AUC:
 		return p.auc()
 	case SquaredHinge:
-		return p.mean(func(v []float64, y float64) float64 { return math.Pow(max(1-v[int(y)], 0), 2) })
+		return p.mean(p.ordered(), func(v []float64, y float64) float64 { return math.Pow(max(1-v[int(y)], 0), 2) })
 	case MSE:
-		return p.mean(func(v []float64, y float64) float64 { return (v[0] - y) * (v[0] - y) })
+		return p.mean(p.amounts(), func(v []float64, y float64) float64 { return (v[0] - y) * (v[0] - y) })
 	case RMSE:
 		return math.Sqrt(p.score(MSE))
 	case MAE:
-		return p.mean(func(v []float64, y float64) float64 { return math.Abs(v[0] - y) })
+		return p.mean(p.amounts(), func(v []float64, y float64) float64 { return math.Abs(v[0] - y) })
 	case R2:
 		_, variance := p.targetMoments()
 		return explained(p.score(MSE), variance)
 	case Deviance:
-		return 2 * p.mean(func(v []float64, y float64) float64 {
-			return max(v[0]-y+y*math.Log(max(y, tiny)/max(v[0], tiny)), 0)
+		return 2 * p.mean(p.logRates(), func(v []float64, y float64) float64 {
+			if y == 0 {
+				return math.Exp(v[0])
+			}
+			excess := v[0] - math.Log(y)
+			return y * (math.Expm1(excess) - excess)
 		})
 	}
 	return math.NaN()
 }
 
-func (p Predictions) width() int { return len(p.Values) / max(len(p.Y), 1) }
+func (p Predictions) width() int { return len(p.ordered()) / max(len(p.Y), 1) }
+
+// ordered returns numbers that put each row's classes in the order of their probabilities.
+func (p Predictions) ordered() []float64 {
+	if p.Logs != nil {
+		return p.Logs
+	}
+	return p.Values
+}
+
+func (p Predictions) amounts() []float64 {
+	if p.Values != nil {
+		return p.Values
+	}
+	amounts := make([]float64, len(p.Logs))
+	kernel.Exp(amounts, p.Logs)
+	return amounts
+}
+
+// tiny stands in for a prediction that has rounded to zero, if its logarithm is not given.
+const tiny = 1e-300
+
+func (p Predictions) logRates() []float64 {
+	if p.Logs != nil {
+		return p.Logs
+	}
+	logs := make([]float64, len(p.Values))
+	for at, rate := range p.Values {
+		logs[at] = math.Log(max(rate, tiny))
+	}
+	return logs
+}
+
+// surprises returns −ln p of each row's true class.
+func (p Predictions) surprises() []float64 {
+	width, surprises := p.width(), make([]float64, len(p.Y))
+	if p.Logs == nil {
+		for row, y := range p.Y {
+			surprises[row] = -math.Log(max(p.Values[row*width+int(y)], tiny))
+		}
+		return surprises
+	}
+	const blockRows = 256 // so that no copy of all the rows is made
+	var block []float64
+	for first := 0; first < len(p.Y); first += blockRows {
+		end := min(first+blockRows, len(p.Y))
+		block = append(block[:0], p.Logs[first*width:end*width]...)
+		kernel.Softmax(kernel.Wrap(end-first, width, block), surprises[first:end])
+	}
+	for row, y := range p.Y {
+		surprises[row] -= p.Logs[row*width+int(y)]
+	}
+	return surprises
+}
 
 func (p Predictions) weight(row int) float64 {
 	if p.Weights == nil {
@@ -113,14 +164,14 @@ func (p Predictions) weight(row int) float64 {
 	return p.Weights[row]
 }
 
-// mean is the weighted mean of a function of each row's prediction and target.
-func (p Predictions) mean(of func(values []float64, y float64) float64) float64 {
+// mean is the weighted mean of a function of each row's values and target.
+func (p Predictions) mean(values []float64, of func(values []float64, y float64) float64) float64 {
 	// A running mean is exact for equal values, which R² relies on.
-	width, mean, total := p.width(), 0.0, 0.0
+	width, mean, total := len(values)/max(len(p.Y), 1), 0.0, 0.0
 	for row, y := range p.Y {
 		if weight := p.weight(row); weight > 0 {
 			total += weight
-			mean += weight / total * (of(p.Values[row*width:(row+1)*width], y) - mean)
+			mean += weight / total * (of(values[row*width:(row+1)*width], y) - mean)
 		}
 	}
 	if total == 0 {
@@ -130,8 +181,8 @@ func (p Predictions) mean(of func(values []float64, y float64) float64) float64 
 }
 
 func (p Predictions) targetMoments() (mean, variance float64) {
-	mean = p.mean(func(_ []float64, y float64) float64 { return y })
-	return mean, p.mean(func(_ []float64, y float64) float64 { return (y - mean) * (y - mean) })
+	mean = p.mean(nil, func(_ []float64, y float64) float64 { return y })
+	return mean, p.mean(nil, func(_ []float64, y float64) float64 { return (y - mean) * (y - mean) })
 }
 
 // explained is R².
@@ -150,13 +201,13 @@ func (p Predictions) Confusion() [][]float64 {
 		counts[class] = make([]float64, width)
 	}
 	for row, y := range p.Y {
-		counts[int(y)][likeliest(p.Values[row*width:(row+1)*width])] += p.weight(row)
+		counts[int(y)][likeliest(p.ordered()[row*width:(row+1)*width])] += p.weight(row)
 	}
 	return counts
 }
 
 func likeliest(values []float64) int {
-	if len(values) == 2 && values[0]+values[1] > 0 { // probabilities, whose order no processor could predict
+	if len(values) == 2 { // with no branch, since no processor could predict it
 		return int(kernel.Bit(values[1] > values[0]))
 	}
 	return slices.Index(values, slices.Max(values))
@@ -166,8 +217,10 @@ func likeliest(values []float64) int {
 func (p Predictions) check(metrics []Metric) error {
 	rows, width := len(p.Y), p.width()
 	switch {
-	case len(p.Values) != rows*width || rows > 0 && width == 0 || p.Weights != nil && len(p.Weights) != rows:
-		return fmt.Errorf("there are %d targets, with %d predicted values and %d weights", rows, len(p.Values), len(p.Weights))
+	case len(p.ordered()) != rows*width || rows > 0 && width == 0 || p.Weights != nil && len(p.Weights) != rows:
+		return fmt.Errorf("there are %d targets, with %d predicted values and %d weights", rows, len(p.ordered()), len(p.Weights))
+	case p.Values != nil && len(p.Values) != rows*width:
+		return fmt.Errorf("there are %d predicted values and %d logarithms", len(p.Values), len(p.Logs))
 	case slices.ContainsFunc(p.Weights, func(weight float64) bool { return !(weight >= 0) }):
 		return errors.New("a weight is negative or NaN")
 	}
@@ -183,41 +236,4 @@ func (p Predictions) check(metrics []Metric) error {
 		}
 	}
 	return nil
-}
-
-// auc leaves out the classes that no row has.
-func (p Predictions) auc() float64 {
-	if p.width() == 2 {
-		return p.classAUC(1)
-	}
-	sum, classes := 0.0, 0.0
-	for class := range p.width() {
-		if auc := p.classAUC(class); !math.IsNaN(auc) {
-			sum, classes = sum+auc, classes+1
-		}
-	}
-	return sum / classes
-}
-
-// classAUC is the chance that a row of the class outranks a row of another, ties counting half.
-func (p Predictions) classAUC(class int) float64 {
-	type ranked struct{ score, in, out float64 }
-	width, rows := p.width(), make([]ranked, len(p.Y))
-	for row, y := range p.Y {
-		rows[row] = ranked{score: p.Values[row*width+class], out: p.weight(row)}
-		if int(y) == class {
-			rows[row].in, rows[row].out = p.weight(row), 0
-		}
-	}
-	slices.SortFunc(rows, func(a, b ranked) int { return cmp.Compare(a.score, b.score) })
-	var all, tie ranked
-	wins := 0.0
-	for at, r := range rows {
-		tie.in, tie.out = tie.in+r.in, tie.out+r.out
-		if at+1 == len(rows) || rows[at+1].score != r.score {
-			wins += tie.in * (all.out + tie.out/2)
-			all, tie = ranked{in: all.in + tie.in, out: all.out + tie.out}, ranked{}
-		}
-	}
-	return wins / (all.in * all.out)
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/nadir/nadir/internal/kernel"
 )
 
 // A Kind is a way to hold rows out.
@@ -17,7 +19,7 @@ const (
 	HoldOut     Kind = "holdout"   // holdout:F is one split of [Shuffle]
 	Shuffled    Kind = "shuffle"   // shuffle:N:F is [Shuffle]
 	Exhaustive  Kind = "leave-out" // leave-out:P is [LeaveOut]
-	TimeOrdered Kind = "time"      // time:K is [InTimeOrder]
+	TimeOrdered Kind = "time"      // time:COLUMN:K is [InTimeOrder]
 	Grouped     Kind = "group"     // group:COLUMN:K is [GroupKFold]
 )
 
@@ -28,22 +30,43 @@ type Scheme struct {
 	Count int
 	// Fraction is the share held out by [HoldOut] and [Shuffled], by default 0.3.
 	Fraction float64
-	// Column names the groups of [Grouped], for a caller that has a table.
+	// Column names the groups of [Grouped] or the times of [TimeOrdered], for a caller that has a table.
 	Column string
 }
 
-// Rows is what a scheme needs to know of the rows, which are in time order if that matters.
+// Rows is what a scheme needs to know of the rows.
 type Rows struct {
 	Count  int
 	Strata []int // each row's class or the like, from 0; nil for none
 	Groups []int // each row's group, from 0; only for [Grouped]
 	Seed   uint64
+	// Times has each row's time, for [TimeOrdered]. If it is nil the rows are in time order.
+	Times []float64
+	// Copies, if set, has equal numbers for rows that are copies of each other. The schemes
+	// that deal rows out treat those as one row, so that none is scored by a fit that saw it.
+	Copies []int
 }
+
+// Select returns what is known of some of the rows.
+func (r Rows) Select(rows []int) Rows {
+	return Rows{
+		Count: len(rows), Strata: kernel.Pick(r.Strata, rows), Groups: kernel.Pick(r.Groups, rows), Seed: r.Seed,
+		Times: kernel.Pick(r.Times, rows), Copies: kernel.Pick(r.Copies, rows),
+	}
+}
+
+// Deals reports whether the scheme deals rows out, and does not follow their groups or times.
+func (s Scheme) Deals() bool { return s.Kind != Grouped && s.Kind != TimeOrdered }
 
 // Split splits the rows.
 func (s Scheme) Split(r Rows) ([]Split, error) {
-	if r.Count < 0 || r.Strata != nil && len(r.Strata) != r.Count || s.Kind == Grouped && len(r.Groups) != r.Count {
+	switch {
+	case r.Count < 0 || r.Strata != nil && len(r.Strata) != r.Count || s.Kind == Grouped && len(r.Groups) != r.Count:
 		return nil, fmt.Errorf("there are %d rows, with %d strata and %d groups", r.Count, len(r.Strata), len(r.Groups))
+	case r.Times != nil && len(r.Times) != r.Count || r.Copies != nil && len(r.Copies) != r.Count:
+		return nil, fmt.Errorf("there are %d rows, with %d times and %d numbers for copies", r.Count, len(r.Times), len(r.Copies))
+	case r.Copies != nil && s.Deals():
+		return s.splitOriginals(r)
 	}
 	if r.Strata == nil || s.Kind == Plain {
 		r.Strata = make([]int, r.Count)
@@ -58,11 +81,39 @@ func (s Scheme) Split(r Rows) ([]Split, error) {
 	case Exhaustive:
 		return LeaveOut(r.Count, s.Count)
 	case TimeOrdered:
+		if r.Times != nil {
+			return byTime(r.Times, s.Count)
+		}
 		return InTimeOrder(r.Count, s.Count)
 	case Grouped:
 		return GroupKFold(r.Groups, s.Count, r.Seed)
 	}
 	return nil, fmt.Errorf("there is no scheme %q", s.Kind)
+}
+
+// splitOriginals splits the first of each set of copies, and lets the others follow it.
+func (s Scheme) splitOriginals(r Rows) ([]Split, error) {
+	var originals []int
+	places, original := map[int]int{}, make([]int, r.Count)
+	for row, set := range r.Copies {
+		if _, seen := places[set]; !seen {
+			places[set], originals = len(originals), append(originals, row)
+		}
+		original[row] = places[set]
+	}
+	r.Copies = nil
+	splits, err := s.Split(r.Select(originals))
+	if err = cmp.Or(err, checkSize(len(splits), r.Count)); err != nil {
+		return nil, err
+	}
+	for i, split := range splits {
+		held := make([]bool, len(originals))
+		for _, place := range split.Test {
+			held[place] = true
+		}
+		splits[i] = splitBy(r.Count, func(row int) bool { return held[original[row]] })
+	}
+	return splits, nil
 }
 
 func (s Scheme) withDefaults() Scheme {
@@ -85,9 +136,9 @@ func (s Scheme) Describe(splits int) string {
 	case s.Kind == Exhaustive:
 		return fmt.Sprintf("leave-%d-out cross-validation (%d splits)", s.Count, splits)
 	case s.Kind == TimeOrdered && splits == 1:
-		return "one split in time order"
+		return "one split in the order of " + cmp.Or(s.Column, "the rows")
 	case s.Kind == TimeOrdered:
-		return fmt.Sprintf("%d splits in time order", splits)
+		return fmt.Sprintf("%d splits in the order of %s", splits, cmp.Or(s.Column, "the rows"))
 	case s.Kind == Grouped:
 		return fmt.Sprintf("%d-fold cross-validation grouped by %s", splits, s.Column)
 	default:
@@ -109,6 +160,15 @@ func ParseScheme(text string) (Scheme, error) {
 		s.Fraction, err = strconv.ParseFloat(text, 64)
 		return err == nil && s.Fraction > 0 && s.Fraction < 1
 	}
+	column := func(least int) bool {
+		last := strings.LastIndexByte(rest, ':')
+		if last < 0 {
+			s.Column = rest
+			return rest != ""
+		}
+		s.Column = rest[:last]
+		return last > 0 && count(rest[last+1:], least)
+	}
 	var ok bool
 	var form string
 	switch s.Kind {
@@ -122,14 +182,16 @@ func ParseScheme(text string) (Scheme, error) {
 	case Exhaustive:
 		ok, form = !more || count(rest, 1), "leave-out:P with P at least 1"
 	case TimeOrdered:
-		ok, form = !more || count(rest, 1), "time:K with K at least 1"
-	case Grouped:
-		s.Column, ok, form = rest, rest != "", "group:COL:K with K at least 2"
-		if last := strings.LastIndexByte(rest, ':'); last >= 0 {
-			s.Column, ok = rest[:last], last > 0 && count(rest[last+1:], 2)
+		form = "time:K or time:COL:K with K at least 1"
+		if _, err := strconv.ParseFloat(rest, 64); err == nil {
+			ok = count(rest, 1)
+		} else {
+			ok = !more || column(1)
 		}
+	case Grouped:
+		ok, form = column(2), "group:COL:K with K at least 2"
 	default:
-		form = "one of kfold:K, plain:K, holdout:F, shuffle:N:F, leave-out:P, time:K and group:COL:K"
+		form = "one of kfold:K, plain:K, holdout:F, shuffle:N:F, leave-out:P, time:COL:K and group:COL:K"
 	}
 	if !ok {
 		return Scheme{}, fmt.Errorf("%q is not %s", text, form)
@@ -139,12 +201,12 @@ func ParseScheme(text string) (Scheme, error) {
 
 // String is what [ParseScheme] reads.
 func (s Scheme) String() string {
-	switch s = s.withDefaults(); s.Kind {
-	case HoldOut:
+	switch s = s.withDefaults(); {
+	case s.Kind == HoldOut:
 		return fmt.Sprintf("%s:%v", s.Kind, s.Fraction)
-	case Shuffled:
+	case s.Kind == Shuffled:
 		return fmt.Sprintf("%s:%d:%v", s.Kind, s.Count, s.Fraction)
-	case Grouped:
+	case s.Kind == Grouped, s.Kind == TimeOrdered && s.Column != "":
 		return fmt.Sprintf("%s:%s:%d", s.Kind, s.Column, s.Count)
 	default:
 		return fmt.Sprintf("%s:%d", s.Kind, s.Count)

@@ -96,6 +96,25 @@ func TestSmallSchemesByHand(t *testing.T) {
 	}
 }
 
+func TestRowsOfOneTimeStayTogether(t *testing.T) {
+	rows := validate.Rows{Count: 8, Times: []float64{5, 1, 1, 1, 1, 1, 3, 3}}
+	for text, want := range map[string]string{
+		"time:1": "[{[1 2 3 4 5] [0 6 7]}]",
+		"time:9": "[{[1 2 3 4 5] [6 7]} {[1 2 3 4 5 6 7] [0]}]",
+	} {
+		if got := fmt.Sprint(splitAs(t, text, rows)); got != want {
+			t.Errorf("%s: got %s, want %s", text, got, want)
+		}
+	}
+}
+
+func TestCopiesFollowTheirOriginal(t *testing.T) {
+	const want = "[{[1 3 4] [0 2]} {[0 2 3] [1 4]} {[0 1 2 4] [3]}]"
+	if got := fmt.Sprint(splitAs(t, "leave-out:1", validate.Rows{Count: 5, Copies: []int{7, 2, 7, 0, 2}})); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func TestImpossibleSchemesAreRefused(t *testing.T) {
 	for says, c := range map[string]struct {
 		text string
@@ -125,7 +144,7 @@ func TestImpossibleSchemesAreRefused(t *testing.T) {
 }
 
 func TestASchemeReadsAsItIsWritten(t *testing.T) {
-	for _, text := range []string{"kfold:3", "plain:2", "holdout:0.25", "shuffle:7:0.1", "leave-out:2", "time:1", "group:a:b:4"} {
+	for _, text := range []string{"kfold:3", "plain:2", "holdout:0.25", "shuffle:7:0.1", "leave-out:2", "time:1", "time:a:b:2", "group:a:b:4"} {
 		if scheme, err := validate.ParseScheme(text); err != nil || scheme.String() != text {
 			t.Errorf("%s became %v: %v", text, scheme, err)
 		}

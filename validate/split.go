@@ -185,25 +185,6 @@ func Shuffle(strata []int, times int, fraction float64, seed uint64) ([]Split, e
 	return splits, nil
 }
 
-// InTimeOrder cuts rows that are in time order into k + 1 blocks, and predicts
-// each but the first from all that precede it. The first block takes the
-// remainder. If there are too few rows, each but the first makes a split.
-func InTimeOrder(rows, k int) ([]Split, error) {
-	if k < 1 || rows < 2 {
-		return nil, fmt.Errorf("cannot make %d splits of %d rows in time order", k, rows)
-	}
-	k = min(k, rows-1)
-	if err := checkSize(k, rows); err != nil {
-		return nil, err
-	}
-	all, block, splits := upTo(rows), rows/(k+1), make([]Split, k)
-	for i := range splits {
-		now := rows - (k-i)*block
-		splits[i] = Split{Train: slices.Clone(all[:now]), Test: slices.Clone(all[now : now+block])}
-	}
-	return splits, nil
-}
-
 func upTo(n int) []int {
 	all := make([]int, n)
 	for i := range all {

@@ -37,8 +37,11 @@ owes nothing to the rows that it scores.
   holdout:F     one split, holding out the fraction F (default 0.3)
   shuffle:N:F   N such splits
   leave-out:P   every set of P rows in turn
-  time:K        K splits, each predicting later rows from earlier ones
-  group:COL:K   K folds that never part rows with the same COL`,
+  time:COL:K    K splits, each predicting later rows from earlier ones
+  time:K        the same by the table's one date column, or else in file order
+  group:COL:K   K folds that never part rows with the same COL
+
+Copies of a row are held out together.`,
 		Example: `  nadir cv penguins.csv --target species
   nadir cv visits.csv --target relapse --cv group:patient:5 --metric auc
   nadir cv sales.csv --target units --cv time:4`,
@@ -82,7 +85,7 @@ func (a *app) cv(ctx context.Context, names []string, f fitFlags) error {
 	}
 	if !a.json {
 		var p page
-		p.describeCrossValidation(result, f.options.Scheme, f.options.Hidden)
+		p.describeCrossValidation(result, f.options.Hidden)
 		return a.print(&p)
 	}
 	mean, stderr := map[validate.Metric]*float64{}, map[validate.Metric]*float64{}
@@ -92,11 +95,11 @@ func (a *app) cv(ctx context.Context, names []string, f fitFlags) error {
 	return a.printJSON(map[string]any{
 		"model": result.Family, "rows": result.Rows, "skipped": result.Skipped,
 		"splits": result.Splits, "splits_lacking_a_class": result.Lacking, "splits_unfitted": result.Unfitted,
-		"mean": mean, "stderr": stderr,
+		"mean": mean, "stderr": stderr, "by": result.Scheme.Describe(result.Splits), "remarks": append([]string{}, result.Remarks...),
 	})
 }
 
-func (p *page) describeCrossValidation(c *nadir.CrossValidation, scheme validate.Scheme, hidden []int) {
+func (p *page) describeCrossValidation(c *nadir.CrossValidation, hidden []int) {
 	p.line(count(c.Rows, "row") + describeSkipped(c.Skipped))
 	p.line("Model: " + nameModel(c.Family, hidden, c.Target))
 	for i, sizes := range [][2]float64{c.L1, c.L2} {
@@ -105,7 +108,8 @@ func (p *page) describeCrossValidation(c *nadir.CrossValidation, scheme validate
 		}
 	}
 	p.line()
-	p.linef("Scores by %s", scheme.Describe(c.Splits))
+	p.describeRemarks(c.Remarks)
+	p.linef("Scores by %s", c.Scheme.Describe(c.Splits))
 	for _, metric := range c.Metrics {
 		switch e := c.Scores[metric]; {
 		case math.IsNaN(e.Mean) && metric == validate.AUC:

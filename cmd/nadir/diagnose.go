@@ -27,7 +27,7 @@ type diagnoseFlags struct {
 
 // modelOptions are those of fit that say what the function is.
 var modelOptions = slices.Concat([]string{
-	"target", "model", "features", "drop", "categorical", "weights", "offset", "labels",
+	"target", "model", "features", "drop", "categorical", "weights", "counts", "offset", "labels",
 	"l2", "standardize", "no-standardize", "no-intercept",
 }, readingOptions, networkOptions)
 

@@ -20,7 +20,7 @@ func (a *app) evalCommand() *cobra.Command {
 
 A classifier gets its accuracy, log loss, AUC and confusion matrix, and any other
 model its errors and R². An autoencoder's errors are those of reconstruction.
-If the model was fitted with --weights and DATA has that column, the weights count here too.`,
+If the model was fitted with --weights or --counts and DATA has those columns, they count here too.`,
 		Example: "  nadir eval model.json test.csv\n  nadir eval model.json test.npy --labels test-labels.npy",
 		Args:    arguments("MODEL", "DATA..."),
 		RunE: a.action(func(ctx context.Context, args []string) error {

@@ -15,6 +15,7 @@ import (
 	"github.com/nadir/nadir"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/optimize"
+	"github.com/nadir/nadir/validate"
 )
 
 const defaultOutput = "model.json"
@@ -174,8 +175,13 @@ type summary struct {
 	L1      float64       `json:"l1"`
 	Network *shape        `json:"network,omitempty"`
 	nadir.Training
+	HeldOut map[validate.Metric]*float64 `json:"held_out,omitempty"`
 }
 
 func summarize(model *nadir.Model) summary {
-	return summary{Model: model.Family(), L1: model.Training().L1, Network: shapeOf(model), Training: model.Training()}
+	t, heldOut := model.Training(), map[validate.Metric]*float64{}
+	for metric, score := range t.HeldOut() {
+		heldOut[metric] = orNull(score.Mean)
+	}
+	return summary{Model: model.Family(), L1: t.L1, Network: shapeOf(model), Training: t, HeldOut: heldOut}
 }

@@ -43,7 +43,8 @@ func (f *fitFlags) add(command *cobra.Command) {
 	flags.StringSliceVar(&o.Features, "features", nil, "use only the columns `A,B`")
 	flags.StringSliceVar(&o.Drop, "drop", nil, "leave out the columns `A,B`")
 	flags.StringSliceVar(&o.Categorical, "categorical", nil, "take the columns `A,B` for categories")
-	flags.StringVar(&o.Weights, "weights", "", "a column `COL` of row weights, counted as repeats")
+	flags.StringVar(&o.Weights, "weights", "", "a column `COL` that says how much each row matters, in any unit")
+	flags.StringVar(&o.Counts, "counts", "", "a column `COL` that says how many cases each row stands for")
 	flags.StringSliceVar(&f.classWeights, "class-weights", nil, "`balanced`, or a weight for some classes, as in yes=5")
 	flags.StringVar(&o.Offset, "offset", "", "a column `COL` added to the score as it is")
 	f.input.addFlags(command, true)
@@ -90,7 +91,7 @@ func (f *fitFlags) checkScheme(flags *pflag.FlagSet) error {
 		return nil
 	case stopsEarly(&f.options):
 		return require((scheme.Kind == validate.TimeOrdered || scheme.Kind == validate.Grouped) && scheme.Count == 0,
-			"with --early-stopping, --cv can only be time or group:COL, with no number")
+			"with --early-stopping, --cv can only be time, time:COL or group:COL, with no number")
 	case f.options.Neural():
 		return errors.New("--cv chooses the penalty, and a network's is not chosen; to score this fit, use nadir cv")
 	default:

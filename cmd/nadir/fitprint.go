@@ -102,35 +102,43 @@ func (p *page) describeModel(m *nadir.Model) {
 		for k, class := range classes {
 			weights[k] = fmt.Sprintf("%s × %.3g", class, t.ClassWeights[k])
 		}
-		p.describeList("Class weights, in the scores too:", weights)
+		p.describeList("Class weights:", weights)
 	}
 	p.describeNetwork(m)
 	p.describePenalty(m)
 	p.describeEarlyStop(t.EarlyStop)
 	if t.Validation != nil {
-		p.describeValidation(t.Validation)
+		p.describeValidation(t)
 	}
 	p.line()
 }
 
+// shownMetrics are in the order to read them. The root of the mean squared error stands for it.
+var shownMetrics = []validate.Metric{
+	validate.Accuracy, validate.LogLoss, validate.SquaredHinge, validate.AUC, validate.Deviance, validate.RMSE, validate.MAE, validate.R2,
+}
+
 // describeValidation gives the held-out scores under the chosen penalty.
-func (p *page) describeValidation(v *nadir.Validation) {
+func (p *page) describeValidation(t nadir.Training) {
+	v, scores := t.Validation, t.HeldOut()
+	noSkill := v.NoSkill
+	if noSkill == nil {
+		noSkill = v.Baseline
+	}
 	p.line()
 	p.line("Held-out score", "this model", "no skill")
-	shown := []validate.Metric{validate.Accuracy, validate.LogLoss, validate.AUC, validate.RMSE, validate.Deviance, validate.MAE}
-	if !slices.Contains(shown, v.Metric) && v.Metric != validate.MSE {
-		shown = append(shown, v.Metric)
-	}
-	for _, metric := range shown {
-		e, ok := v.Points[v.Best].Scores[metric]
-		if !ok || math.IsNaN(e.Mean) {
+	for _, metric := range shownMetrics {
+		e, ok := scores[metric]
+		if !ok || math.IsNaN(e.Mean) && (metric == validate.AUC || metric == validate.R2) {
 			continue
 		}
 		score := digits(e.Mean)
-		if !math.IsNaN(e.StdErr) {
+		if orNull(e.Mean) == nil {
+			score = "overflows"
+		} else if !math.IsNaN(e.StdErr) {
 			score += " ± " + roughly(e.StdErr)
 		}
-		p.line("  "+metric.Name(), score, digits(v.Baseline[metric].Mean))
+		p.line("  "+metric.Name(), score, digits(noSkill[metric].Mean))
 	}
 	if v.Folds > 1 {
 		p.line("  ± is one standard error.")

@@ -155,11 +155,11 @@ func choosePenalty(ctx context.Context, data *graphData, f graphFlags) (*graphCh
 	choice := &graphChoice{By: fmt.Sprintf("extended BIC (gamma = %v)", f.gamma)}
 	var criterion graph.Criterion = graph.EBIC{Gamma: f.gamma}
 	if f.scheme != nil {
-		splits, err := f.scheme.Split(validate.Rows{Count: data.Rows(), Groups: data.groups, Seed: f.seed})
+		splits, err := data.scheme.Split(data.toSplit)
 		if err != nil {
 			return nil, err
 		}
-		criterion, choice.By = graph.CrossValidation{Splits: splits}, f.scheme.Describe(len(splits))
+		criterion, choice.By = graph.CrossValidation{Splits: splits}, data.scheme.Describe(len(splits))
 	}
 	var err error
 	choice.Curve, err = graph.Choose(ctx, data.Covariance, criterion, f.options)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/graph"
+	"github.com/nadir/nadir/internal/screen"
 	"github.com/nadir/nadir/matrix"
 	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/validate"
@@ -16,7 +17,8 @@ type graphData struct {
 	*graph.Covariance
 	rows    *table.Table // which cross-validation reads again
 	leftOut []table.Decision
-	groups  []int // of the rows, if the folds are grouped
+	scheme  validate.Scheme // of cross-validation, if there is any
+	toSplit validate.Rows
 }
 
 func (a *app) readVariables(ctx context.Context, files []string, f graphFlags) (*graphData, error) {
@@ -31,7 +33,7 @@ func (a *app) readVariables(ctx context.Context, files []string, f graphFlags) (
 func variablesOf(ctx context.Context, t *table.Table, f graphFlags) (_ *graphData, err error) {
 	data, options := &graphData{rows: t}, table.Options{Features: f.features, Drop: f.drop}
 	if f.scheme != nil && f.scheme.Kind == validate.Grouped {
-		if data.groups, err = groupsBy(t, f.scheme.Column); err != nil {
+		if data.toSplit.Groups, err = groupsBy(t, f.scheme.Column); err != nil {
 			return nil, err
 		}
 		options.Reserved = []string{f.scheme.Column}
@@ -50,7 +52,24 @@ func variablesOf(ctx context.Context, t *table.Table, f graphFlags) (_ *graphDat
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", t.Source(), err)
 	}
-	return data, nil
+	if f.scheme != nil {
+		data.scheme, data.toSplit.Count, data.toSplit.Seed = *f.scheme, t.Rows(), f.seed
+		err = data.findTimesOrCopies(ctx, x)
+	}
+	return data, err
+}
+
+// findTimesOrCopies learns what the scheme needs, to hold rows out as fit and cv do.
+func (d *graphData) findTimesOrCopies(ctx context.Context, x matrix.Matrix) (err error) {
+	switch {
+	case d.scheme.Deals():
+		d.toSplit.Copies, _, err = screen.Rows{X: x, Y: make([]float64, d.rows.Rows())}.Copies(ctx)
+	case d.scheme.Kind == validate.TimeOrdered:
+		if d.scheme.Column, err = d.rows.TimeColumn(d.scheme.Column, ""); d.scheme.Column != "" {
+			d.toSplit.Times, err = d.rows.Times(d.scheme.Column)
+		}
+	}
+	return err
 }
 
 // choose returns the numeric columns, and notes the rest as left out.

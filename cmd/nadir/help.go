@@ -18,7 +18,7 @@ var headings = []struct {
 	title string
 	flags []string
 }{
-	{"Columns and weights", []string{"features", "categorical", "weights", "class-weights", "offset"}},
+	{"Columns and weights", []string{"features", "categorical", "weights", "counts", "class-weights", "offset"}},
 	{"Reading DATA", readingOptions},
 	{"Choosing the penalty", []string{"metric", "rule", "l1-ratio", "path-length", "path-ratio", "path"}},
 	{"Shaping the objective", []string{"standardize", "no-standardize", "no-intercept", "penalty-factors", "bounds", "delta"}},

@@ -97,10 +97,10 @@ func (p *page) describeLikelihood(m *nadir.Model, t nadir.Wald) {
 		p.linef("Log-likelihood %.2f, AIC %.2f, BIC %.2f", *i.LogLikelihood, aic, bic)
 	}
 	if i.Observations != float64(m.Training().Rows) {
-		p.linef("Weights count as repeats, making %.10g observations.", i.Observations)
+		p.linef("The rows stand for %.10g cases.", i.Observations)
 	}
-	if m.Family() == linear.Poisson && i.Dispersion > 1.5 && !t.Robust {
-		p.linef("The counts vary %.3g times as much as Poisson's law allows, so these errors are too small; use --robust.", i.Dispersion)
+	if reason := m.RobustBecause(); reason != "" {
+		p.linef("The standard errors are robust, because %s.", reason)
 	}
 	p.line()
 }

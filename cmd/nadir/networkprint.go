@@ -10,7 +10,6 @@ import (
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/neural"
 	"github.com/nadir/nadir/optimize"
-	"github.com/nadir/nadir/validate"
 )
 
 // A shape is a network's layers, as the commands print them in JSON.
@@ -66,9 +65,7 @@ func (p *page) describeEarlyStop(stop *nadir.EarlyStop) {
 	}
 	p.line()
 	p.linef("Score on %s held out of training", count(stop.Rows, "row"))
-	for _, metric := range []validate.Metric{
-		validate.Accuracy, validate.LogLoss, validate.SquaredHinge, validate.AUC, validate.Deviance, validate.RMSE, validate.MAE, validate.R2,
-	} {
+	for _, metric := range shownMetrics {
 		if e, ok := stop.Scores[metric]; ok && !math.IsNaN(e.Mean) {
 			p.line("  "+metric.Name(), digits(e.Mean))
 		}

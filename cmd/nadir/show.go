@@ -39,7 +39,7 @@ AIC and BIC too, unless its columns are collinear. A network has layers instead.
 			if err != nil {
 				return err
 			}
-			if a.json {
+			if test.Robust = test.Robust || model.RobustBecause() != ""; a.json {
 				return a.printJSON(newShown(model, test))
 			}
 			if asCSV {

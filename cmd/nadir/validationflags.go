@@ -17,7 +17,7 @@ type validationFlags struct {
 }
 
 func (f *validationFlags) add(flags *pflag.FlagSet) {
-	flags.StringVar(&f.cv, "cv", "", "the `SCHEME` that holds rows out: kfold:K, plain:K, holdout:F, shuffle:N:F, leave-out:P, time:K or group:COL:K (default kfold:10, fewer for large data)")
+	flags.StringVar(&f.cv, "cv", "", "the `SCHEME` that holds rows out: kfold:K, plain:K, holdout:F, shuffle:N:F, leave-out:P, time:COL:K or group:COL:K (default kfold:10, fewer for large data)")
 	flags.StringVar((*string)(&f.metric), "metric", "", "the `METRIC` that chooses the penalty: accuracy, log_loss, auc, squared_hinge, mse, rmse, mae, r2 or deviance (default: the model's loss)")
 }
 

@@ -22,6 +22,8 @@ var flags = strings.NewReplacer(
 	"Options.Features", "--features",
 	"Options.Drop", "--drop",
 	"Options.Categorical", "--categorical",
+	"Options.Weights", "--weights",
+	"Options.Counts", "--counts",
 	"Options.Offset", "--offset",
 	"Options.Delta", "--delta",
 	"Options.NoIntercept", "--no-intercept",

@@ -1,0 +1,75 @@
+package nadir
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/validate"
+)
+
+// holdOut returns a split that tests on about the given share of the rows, and trains on every class.
+func (t *task) holdOut(ctx context.Context, share float64) (validate.Split, error) {
+	if !(share > 0 && share < 1) {
+		return validate.Split{}, fmt.Errorf("the share of the rows to hold out is %v, and it must be between 0 and 1", share)
+	}
+	if !t.gathers() {
+		scheme := t.scheme
+		if scheme.Deals() {
+			scheme = validate.Scheme{Kind: validate.HoldOut, Fraction: share}
+		}
+		splits, err := t.splitShares(ctx, scheme)
+		return append(splits, validate.Split{})[0], err
+	}
+	rows, err := t.rowsToSplit(ctx)
+	if err != nil {
+		return validate.Split{}, err
+	}
+	return t.holdOutOf(rows, share)
+}
+
+func (t *task) holdOutOf(rows validate.Rows, share float64) (validate.Split, error) {
+	splits, err := t.candidates(rows, share)
+	for _, split := range splits {
+		if err == nil && len(present(rows.Strata, split.Train)) == len(present(rows.Strata, slices.Concat(split.Train, split.Test))) {
+			return own(t.share, split), nil
+		}
+	}
+	return validate.Split{}, cmp.Or(err, fmt.Errorf("holding out %v of the rows by Options.Scheme %s leaves a class out of training", share, t.scheme.Kind))
+}
+
+// candidates returns some splits that each hold out about a share of the rows, as the scheme would have it.
+func (t *task) candidates(rows validate.Rows, share float64) ([]validate.Split, error) {
+	switch scheme := t.scheme; scheme.Kind {
+	case validate.TimeOrdered:
+		t.remark("The rows held out are the last in the order of %s.", cmp.Or(scheme.Column, "the rows"))
+		latest, err := rows.Latest(share)
+		return []validate.Split{latest}, err
+	case validate.Grouped:
+		const mostFolds = 100
+		scheme.Count = int(math.Round(min(1/min(share, 1-share), mostFolds)))
+		splits, err := split(scheme, rows)
+		for i := 0; i < len(splits) && share > 0.5; i++ {
+			splits[i].Train, splits[i].Test = splits[i].Test, splits[i].Train
+		}
+		return splits, err
+	default:
+		return validate.Scheme{Kind: validate.HoldOut, Fraction: share}.Split(rows)
+	}
+}
+
+// heldFromNetwork lists the rows that are to stop a network's training. It is nil if the network may draw any.
+func (t *task) heldFromNetwork(ctx context.Context, share float64) ([]int, error) {
+	if !t.gathers() || !(share > 0 && share < 1) {
+		split, err := t.holdOut(ctx, share)
+		return split.Test, err
+	}
+	rows, err := t.rowsToSplit(ctx)
+	if err != nil || t.scheme.Deals() && rows.Copies == nil {
+		return nil, err
+	}
+	split, err := t.holdOutOf(rows, share)
+	return split.Test, err
+}

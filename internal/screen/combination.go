@@ -1,0 +1,194 @@
+package screen
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/nadir/nadir/internal/kernel"
+)
+
+// Combination returns a few columns of which y is all but exactly a weighted sum, or a product
+// of powers, as a total is of its parts. It returns nil if there are none. NaN is a missing cell.
+func Combination(columns [][]float64, y []float64) []int {
+	if found := weightedSum(columns, y); found != nil {
+		return found
+	}
+	logs := make([][]float64, len(columns))
+	for j, column := range columns {
+		logs[j] = logarithms(column)
+	}
+	return weightedSum(logs, logarithms(y))
+}
+
+// logarithms has NaN for a value that has none.
+func logarithms(values []float64) []float64 {
+	logs := make([]float64, len(values))
+	for i, value := range values {
+		if logs[i] = math.NaN(); value > 0 {
+			logs[i] = math.Log(value)
+		}
+	}
+	return logs
+}
+
+// leftOver is the share of y's spread that a combination may miss. It allows for totals that were rounded.
+const leftOver = 0.01
+
+// weightedSum is backward elimination, from the least-squares fit on all the candidates.
+func weightedSum(columns [][]float64, y []float64) (found []int) {
+	candidates, rows := usable(columns, y)
+	if len(candidates) < 2 {
+		return nil
+	}
+	var z [][]float64 // the candidates and then y, centred and of length 1
+	for _, j := range candidates {
+		z = append(z, unit(kernel.Pick(columns[j], rows)))
+	}
+	z = append(z, unit(kernel.Pick(y, rows)))
+	fit := newStepwise(z)
+	for j := range candidates {
+		fit.enter(j)
+	}
+	if !(fit.residual() < leftOver*leftOver) {
+		return nil
+	}
+	for fit.dropWeakest(leftOver * leftOver) {
+	}
+	// A few huge rows could make up nearly all of the squares, so the typical row must fit too.
+	target := z[len(candidates)]
+	residuals := slices.Clone(target)
+	for _, j := range fit.entered {
+		floats.AddScaled(residuals, -fit.coefficient(j), z[j])
+		found = append(found, candidates[j])
+	}
+	if spread(residuals) > leftOver*spread(target)+1e-9 || !varied(kernel.Pick(z, fit.entered)) {
+		return nil
+	}
+	slices.Sort(found)
+	return found
+}
+
+// varied reports whether the columns have far more distinct rows than they could fit by chance.
+func varied(columns [][]float64) bool {
+	distinct := map[uint64]bool{}
+	for row := 0; len(columns) > 0 && row < len(columns[0]); row++ {
+		var hash uint64
+		for j, column := range columns {
+			hash += hashCell(j, column[row])
+		}
+		distinct[hash] = true
+	}
+	return len(distinct) > 3*len(columns)
+}
+
+// usable returns the columns to try and the rows that have them all. The columns most like y come first.
+func usable(columns [][]float64, y []float64) (candidates, rows []int) {
+	const mostRows, mostColumns, rowsPerColumn = 500, 100, 4
+	for row, value := range y {
+		if !math.IsNaN(value) && len(rows) < mostRows {
+			rows = append(rows, row)
+		}
+	}
+	needed := max(len(rows)/2, fewestRows)
+	if len(rows) < needed {
+		return nil, nil
+	}
+	filled, likeness := make([][]int, len(columns)), make([]float64, len(columns))
+	for j, column := range columns {
+		filled[j] = slices.DeleteFunc(slices.Clone(rows), func(row int) bool { return math.IsNaN(column[row]) })
+		if len(filled[j]) < needed {
+			continue
+		}
+		if likeness[j] = math.Abs(stat.Correlation(kernel.Pick(column, filled[j]), kernel.Pick(y, filled[j]), nil)); likeness[j] >= 0 {
+			candidates = append(candidates, j)
+		}
+	}
+	slices.SortStableFunc(candidates, func(a, b int) int { return cmp.Compare(likeness[b], likeness[a]) })
+	var taken []int
+	for _, j := range candidates {
+		left := slices.DeleteFunc(slices.Clone(rows), func(row int) bool { return math.IsNaN(columns[j][row]) })
+		if len(taken) < mostColumns && len(left) >= max(needed, rowsPerColumn*(len(taken)+1)) {
+			taken, rows = append(taken, j), left
+		}
+	}
+	return taken, rows
+}
+
+// unit centres the values and scales them to length 1. A constant becomes NaN, which enters no fit.
+func unit(values []float64) []float64 {
+	floats.AddConst(-stat.Mean(values, nil), values)
+	floats.Scale(1/floats.Norm(values, 2), values)
+	return values
+}
+
+// spread is the median distance from the median.
+func spread(values []float64) float64 {
+	median := func(list []float64) float64 { return slices.Sorted(slices.Values(list))[len(list)/2] }
+	centre, distances := median(values), make([]float64, len(values))
+	for i, value := range values {
+		distances[i] = math.Abs(value - centre)
+	}
+	return median(distances)
+}
+
+// A stepwise is a least-squares fit of the last of some columns, which the
+// others enter and leave by the sweep operator on their correlations.
+type stepwise struct {
+	a       [][]float64
+	entered []int
+}
+
+func newStepwise(z [][]float64) *stepwise {
+	s := &stepwise{a: make([][]float64, len(z))}
+	for i := range z {
+		for j := range z {
+			s.a[i] = append(s.a[i], kernel.Dot(z[i], z[j]))
+		}
+	}
+	return s
+}
+
+func (s *stepwise) coefficient(j int) float64 { return s.a[j][len(s.a)-1] }
+
+// residual is 1 − R².
+func (s *stepwise) residual() float64 { return s.coefficient(len(s.a) - 1) }
+
+// enter adds a column, unless those that have entered determine it.
+func (s *stepwise) enter(j int) {
+	if s.a[j][j] > 1e-11 {
+		s.sweep(j)
+		s.entered = append(s.entered, j)
+	}
+}
+
+// dropWeakest removes the column that matters least, if the residual then stays within a limit.
+func (s *stepwise) dropWeakest(limit float64) bool {
+	if len(s.entered) == 0 {
+		return false
+	}
+	rise := func(j int) float64 { return s.coefficient(j) * s.coefficient(j) / s.a[j][j] }
+	weakest := slices.MinFunc(s.entered, func(i, j int) int { return cmp.Compare(rise(i), rise(j)) })
+	if !(s.residual()+rise(weakest) < limit) {
+		return false
+	}
+	s.sweep(weakest)
+	s.entered = slices.DeleteFunc(s.entered, func(j int) bool { return j == weakest })
+	return true
+}
+
+// sweep is Gauss-Jordan elimination in place, which is its own inverse.
+func (s *stepwise) sweep(k int) {
+	pivot := s.a[k][k]
+	s.a[k][k] = 1
+	floats.Scale(1/pivot, s.a[k])
+	for i, row := range s.a {
+		if factor := row[k]; i != k {
+			row[k] = 0
+			floats.AddScaled(row, -factor, s.a[k])
+		}
+	}
+}

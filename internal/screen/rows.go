@@ -1,0 +1,119 @@
+// Package screen looks in a table for what would make a held-out score too good:
+// copies of rows, rows that hold means, and columns that give the target away.
+package screen
+
+import (
+	"cmp"
+	"context"
+	"math"
+
+	"github.com/nadir/nadir/cluster"
+	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/matrix"
+)
+
+// Rows are the rows of a fit. With ranks they are this one's share, and every rank makes the same calls.
+type Rows struct {
+	X matrix.Matrix
+	Y []float64
+	// Columns has, in order, the number of each feature's column in the table. If it is nil, each feature is a column.
+	Columns []int
+	Amounts bool // the targets are not classes
+	Ranks   *cluster.Group
+}
+
+// A partition divides rows into sets, which are numbered in the order of their first rows.
+type partition struct {
+	set   []int // of each row
+	sizes []int // of each set
+}
+
+// partitionBy puts rows together if their keys are equal.
+func partitionBy[Key comparable](rows int, key func(row int) Key) partition {
+	p, numbers := partition{set: make([]int, rows)}, make(map[Key]int32, rows)
+	for row := range rows {
+		number, seen := numbers[key(row)]
+		if !seen {
+			number = int32(len(p.sizes))
+			numbers[key(row)], p.sizes = number, append(p.sizes, 0)
+		}
+		p.set[row] = int(number)
+		p.sizes[number]++
+	}
+	return p
+}
+
+// others returns how many other rows are in a row's set.
+func (p partition) others(row int) float64 { return float64(p.sizes[p.set[row]] - 1) }
+
+// firsts lists the first row of each set.
+func (p partition) firsts() (rows []int) {
+	for row, set := range p.set {
+		if set == len(rows) {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+// byFeatures puts together those of all the ranks' rows that have equal features.
+func (r Rows) byFeatures(ctx context.Context) (partition, error) {
+	const blockRows = 1024
+	hashes := make([]int, len(r.Y))
+	kernel.Parallel((len(hashes)+blockRows-1)/blockRows, func(block int) {
+		var sum uint64
+		add := func(j int, value float64) { sum += hashCell(j, value) }
+		for row := block * blockRows; row < min((block+1)*blockRows, len(hashes)) && ctx.Err() == nil; row++ {
+			sum = 0
+			r.X.Row(row, add)
+			hashes[row] = portable(sum)
+		}
+	})
+	if hashes = cluster.Concat(r.Ranks, hashes); ctx.Err() != nil {
+		return partition{}, ctx.Err()
+	}
+	return partitionBy(len(hashes), func(row int) int { return hashes[row] }), nil
+}
+
+// byTarget puts together those of all the ranks' rows that have equal targets.
+func (r Rows) byTarget() partition {
+	y := cluster.Concat(r.Ranks, r.Y)
+	return partitionBy(len(y), func(row int) float64 { return y[row] })
+}
+
+// hashCell is SplitMix64's mixing function. A zero has the hash 0, so sparse and dense rows agree.
+func hashCell(j int, value float64) uint64 {
+	h := math.Float64bits(value) + uint64(j+1)*0x9e3779b97f4a7c15
+	h = (h ^ h>>30) * 0xbf58476d1ce4e5b9
+	h = (h ^ h>>27) * 0x94d049bb133111eb
+	return (h ^ h>>31) * uint64(kernel.Bit(value != 0))
+}
+
+// portable cuts a hash to the bits that a float64 carries between ranks.
+func portable(hash uint64) int { return int(hash >> 12) }
+
+// Tabulate reports whether rows with counts are the cells of a cross-tabulation, so that every
+// case has its row's target. Otherwise a target may be the mean of cases that the table does not show.
+//
+// Classes always are. Amounts must be whole, and most cases must share their
+// features with one other row and their target with another.
+func (r Rows) Tabulate(ctx context.Context, counts []float64) (bool, error) {
+	if !r.Amounts {
+		return true, nil
+	}
+	features, err := r.byFeatures(ctx)
+	fractions := false
+	for _, y := range r.Y {
+		fractions = fractions || y != math.Trunc(y)
+	}
+	if r.Ranks.Any(fractions) || err != nil {
+		return false, cmp.Or(err, ctx.Err())
+	}
+	targets, all, recurring := r.byTarget(), 0.0, 0.0
+	for row, count := range cluster.Concat(r.Ranks, counts) {
+		if all += count; features.others(row) > 0 && targets.others(row) > 0 {
+			recurring += count
+		}
+	}
+	return recurring > all/2, nil
+}
