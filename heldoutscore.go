@@ -36,7 +36,7 @@ func (t *task) scoreFolds(ctx context.Context, learners []*learner, penalty floa
 	for i := range turns {
 		turns[i].Test = []int{i}
 	}
-	return crossValidateOn(ranks)(ctx, func(ctx context.Context, turn validate.Split) (p validate.Predictions, err error) {
+	scores, err := crossValidateOn(ranks)(ctx, func(ctx context.Context, turn validate.Split) (p validate.Predictions, err error) {
 		l := learners[turn.Test[0]]
 		rows, trained := t.gatherable(l.Test), ranks.Count(len(l.Train))
 		var scores []float64
@@ -47,6 +47,7 @@ func (t *task) scoreFolds(ctx context.Context, learners []*learner, penalty floa
 		}
 		return gathered(ranks, predictions(family, scores, kernel.Pick(t.data.Y, rows), kernel.Pick(t.weights, rows))), err
 	}, turns, allMetrics(family)...)
+	return scores.Widen(t.overlap), err
 }
 
 // gatherable thins some of this rank's rows evenly, if all the ranks' are too many to gather.

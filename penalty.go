@@ -116,6 +116,7 @@ func (t *task) follow(learners []*learner, partial *linear.Result) func(validate
 func (t *task) newPath(ctx context.Context, whole *linear.Fitter) (path validate.Path, err error) {
 	o := t.options
 	path = validate.Path{Metric: t.metrics()[0], Sparse: o.Mix > 0, Length: o.PathLength, Ratio: o.PathRatio, OneStandardError: o.OneStandardError}
+	path.Overlap = t.overlap
 	if !path.Sparse {
 		path.Coarse = t.large()
 		path.Largest, path.Decisive, err = whole.Penalties(ctx)

@@ -34,14 +34,16 @@ func (v Validating) reserved() []string {
 	return []string{v.Scheme.Column}
 }
 
-// splits returns the splits that choose the penalty, in this rank's rows.
+// splits returns the splits that choose the penalty, in this rank's rows, and notes their overlap.
 func (t *task) splits(ctx context.Context) ([]validate.Split, error) {
 	if err := t.checkMetric(); err != nil {
 		return nil, err
 	}
 	scheme := t.withFolds(t.scheme, t.options.Folds)
 	if !t.gathers() {
-		return t.splitShares(ctx, scheme)
+		splits, err := t.splitShares(ctx, scheme)
+		t.overlap = t.options.Ranks.Max([]float64{validate.Overlap(splits)})
+		return splits, err
 	}
 	rows, err := t.rowsToSplit(ctx)
 	if err != nil {
@@ -62,6 +64,7 @@ func (t *task) splits(ctx context.Context) ([]validate.Split, error) {
 		return nil, fmt.Errorf("%d splits of %d rows are too many to choose a penalty by: the limits are %d splits, and %d for splits times rows",
 			len(splits), rows.Count, mostSplits, mostRows)
 	}
+	t.overlap = validate.Overlap(splits)
 	return convert(splits, func(s validate.Split) validate.Split { return own(t.share, s) }), err
 }
 

@@ -27,6 +27,7 @@ type task struct {
 	model   *Model // all but the coefficients
 	match   match  // with the features of [Options.Init]
 	journal *journal
+	overlap float64 // of the splits that choose the penalty
 }
 
 func newTask(t *table.Table, o Options) (*task, error) {

@@ -53,6 +53,35 @@ func estimate(values, weights []float64) (e Estimate) {
 	return e
 }
 
+// Overlap is the factor by which the standard error over some splits is too small if they are taken for
+// independent. It is 1 unless a row is held out twice. Then the mean of J splits varies not as 1/J of one
+// split's variance, but as 1/J + held-out rows/training rows: more splits bring no new rows.
+func Overlap(splits []Split) float64 {
+	var held []bool
+	tested, trained, again := 0, 0, false
+	for _, split := range splits {
+		tested, trained = tested+len(split.Test), trained+len(split.Train)
+		for _, row := range split.Test {
+			if row >= len(held) {
+				held = append(held, make([]bool, row+1-len(held))...)
+			}
+			again, held[row] = again || held[row], true
+		}
+	}
+	if !again || trained == 0 {
+		return 1
+	}
+	return math.Sqrt(1 + float64(len(splits))*float64(tested)/float64(trained))
+}
+
+// Widen multiplies the standard errors by an [Overlap], in place.
+func (e Estimates) Widen(overlap float64) Estimates {
+	for metric, score := range e {
+		e[metric] = Estimate{score.Mean, score.StdErr * max(overlap, 1)}
+	}
+	return e
+}
+
 type estimateJSON struct {
 	Mean   *float64 `json:"mean"`
 	StdErr *float64 `json:"stderr"`

@@ -52,7 +52,7 @@ func crossValidate(ctx context.Context, each func(int, func(int)), learn Learner
 	if err := cmp.Or(ctx.Err(), cmp.Or(errs...)); err != nil {
 		return nil, err
 	}
-	return summarize(outcomes, metrics), nil
+	return summarize(outcomes, metrics).Widen(Overlap(splits)), nil
 }
 
 // An outcome is all that is kept of a split's predictions.

@@ -40,6 +40,26 @@ func TestSplitsOfAnySizeScoreAsTheirRowsTogetherDo(t *testing.T) {
 	}
 }
 
+// A learner that learns nothing scores the mean of its rows' losses, whose standard error is known.
+func TestMoreSplitsOfTheSameRowsDoNotShrinkTheStandardError(t *testing.T) {
+	y := make([]float64, 100)
+	for row := range y {
+		y[row] = float64(row % 2)
+	}
+	zero := func(_ context.Context, split validate.Split) (p validate.Predictions, err error) {
+		for _, row := range split.Test {
+			p.Values, p.Y = append(p.Values, 0), append(p.Y, y[row])
+		}
+		return p, nil
+	}
+	for _, scheme := range []string{"leave-out:1", "leave-out:2", "shuffle:2000:0.3"} {
+		scores, err := validate.CrossValidate(t.Context(), zero, splitAs(t, scheme, validate.Rows{Count: len(y)}), validate.MAE)
+		if got := scores[validate.MAE].StdErr; err != nil || !(math.Abs(got-0.05) < 0.003) {
+			t.Errorf("%s: got %v, want 0.05: %v", scheme, got, err)
+		}
+	}
+}
+
 func TestAUCIsTheMeanOfTheSplitsThatHaveOne(t *testing.T) {
 	learner := replay(validate.Predictions{Values: []float64{0.9, 0.1, 0.6, 0.4, 0.6, 0.4, 0.2, 0.8}, Y: []float64{0, 0, 1, 1}, Weights: []float64{1, 1, 1, 1}})
 	pairs, err := validate.CrossValidate(t.Context(), learner, splitAs(t, "leave-out:2", validate.Rows{Count: 4}), validate.AUC)

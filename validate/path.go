@@ -36,6 +36,8 @@ type Path struct {
 	// OneStandardError chooses the largest penalty whose loss is within a
 	// standard error of the least, which gives a simpler model that is about as good.
 	OneStandardError bool
+	// Overlap is the folds' [Overlap], if they hold out a row twice.
+	Overlap float64
 
 	// Known holds the points of an earlier search of the same folds, which are not scored again.
 	Known []Point
@@ -179,7 +181,8 @@ func (s *search) score(ctx context.Context, penalty float64) (Estimates, error) 
 			return nil, err
 		}
 	}
-	return Run(ctx, s.folds, penalty)
+	scores, err := Run(ctx, s.folds, penalty)
+	return scores.Widen(s.Overlap), err
 }
 
 func (s *search) add(ctx context.Context, penalty float64) (float64, error) {
