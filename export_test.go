@@ -6,3 +6,6 @@ func LimitGathering(rows int) (undo func()) {
 	mostGathered = rows
 	return func() { mostGathered = before }
 }
+
+// StoppedBy returns the targets of the rows that stopped a network's training.
+func StoppedBy(m *Model) []float64 { return m.stoppedBy.Y }

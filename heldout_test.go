@@ -46,7 +46,8 @@ func TestANetworkIsScoredByTheRowsThatStoppedItUnlessItMayHaveSeenThem(t *testin
 	if held := must(first.HeldOut(t.Context(), data, o)); !held.EarlyStop || len(held.Y) != first.Training().EarlyStop.Rows {
 		t.Errorf("%d rows from %d splits", len(held.Y), held.Fitted)
 	}
-	o.Init = first
+	o.AllRows = true
+	o.Init, o.AllRows = must(nadir.Fit(t.Context(), data, o)), false
 	if held := must(must(nadir.Fit(t.Context(), data, o)).HeldOut(t.Context(), data, o)); held.EarlyStop || held.Fitted != 1 {
 		t.Errorf("from a saved model, %d rows from %d splits", len(held.Y), held.Fitted)
 	}

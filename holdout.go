@@ -27,10 +27,6 @@ func (t *task) holdOut(ctx context.Context, share float64) (validate.Split, erro
 	if err != nil {
 		return validate.Split{}, err
 	}
-	return t.holdOutOf(rows, share)
-}
-
-func (t *task) holdOutOf(rows validate.Rows, share float64) (validate.Split, error) {
 	splits, err := t.candidates(rows, share)
 	for _, split := range splits {
 		if err == nil && len(present(rows.Strata, split.Train)) == len(present(rows.Strata, slices.Concat(split.Train, split.Test))) {
@@ -58,18 +54,4 @@ func (t *task) candidates(rows validate.Rows, share float64) ([]validate.Split, 
 	default:
 		return validate.Scheme{Kind: validate.HoldOut, Fraction: share}.Split(rows)
 	}
-}
-
-// heldFromNetwork lists the rows that are to stop a network's training. It is nil if the network may draw any.
-func (t *task) heldFromNetwork(ctx context.Context, share float64) ([]int, error) {
-	if !t.gathers() || !(share > 0 && share < 1) {
-		split, err := t.holdOut(ctx, share)
-		return split.Test, err
-	}
-	rows, err := t.rowsToSplit(ctx)
-	if err != nil || t.scheme.Deals() && rows.Copies == nil {
-		return nil, err
-	}
-	split, err := t.holdOutOf(rows, share)
-	return split.Test, err
 }

@@ -71,10 +71,13 @@ func (j *journal) announce() {
 	}
 }
 
+// hasOldSplits reports whether the fit resumes a checkpoint of the first release.
+func (j *journal) hasOldSplits() bool { return j != nil && !j.state.FairSplits }
+
 // dropOldSplits is for rows that the first release split in another way. What
 // a checkpoint of its making had learned may have seen the rows that are now held out.
 func (j *journal) dropOldSplits() {
-	if j == nil || j.state.FairSplits {
+	if !j.hasOldSplits() {
 		return
 	}
 	j.state, j.passes = checkpoint{Identity: j.state.Identity, FairSplits: true}, 0

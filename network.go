@@ -82,10 +82,11 @@ type Sparsity struct {
 }
 
 // EarlyStop is the rows that were kept out of training, to stop it by. A network has
-// their scores too, unless it started from a saved model. They are a little optimistic, because those rows chose its weights.
+// their scores too, unless it started from a model that may have seen them. They are a little optimistic, because those rows chose its weights.
 type EarlyStop struct {
 	Rows   int                `json:"rows"`
 	Scores validate.Estimates `json:"scores,omitempty"`
+	Draw   *Draw              `json:"draw,omitempty"`
 }
 
 // neuralOptions describes the task's network.
@@ -116,8 +117,9 @@ func (t *task) fitNetwork(ctx context.Context) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	var draw *Draw
 	if share := o.HeldShare(t.share.Total); share != 0 {
-		if o.Held, err = t.heldFromNetwork(ctx, share); err != nil {
+		if o.Held, draw, err = t.heldFromNetwork(ctx, share); err != nil {
 			return nil, fmt.Errorf("early stopping: %w", err)
 		} else if o.Held != nil {
 			o.Holdout = 0
@@ -145,9 +147,9 @@ func (t *task) fitNetwork(ctx context.Context) (*Model, error) {
 	}
 	if held := t.options.Ranks.Count(len(result.Held)); held > 0 {
 		training.Rows -= held
-		training.EarlyStop = &EarlyStop{Rows: held}
-		if t.options.Init != nil {
-			t.remark("The rows held out to stop the training give no score, since the saved model may have seen them; nadir cv gives one.")
+		training.EarlyStop = &EarlyStop{Rows: held, Draw: draw}
+		if t.options.Init != nil && draw == nil {
+			t.remark("The saved model may have seen the rows that are held out, so they give no score, and may have stopped the training too soon.")
 		} else if result.Status != optimize.Diverged && !t.options.scoreOnly {
 			t.scoreHeld(ctx, result.Held)
 		}

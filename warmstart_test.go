@@ -1,6 +1,10 @@
 package nadir_test
 
 import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -55,13 +59,33 @@ func TestAModelToStartFromMustMatch(t *testing.T) {
 	}
 }
 
-func TestRowsThatASavedNetworkMayHaveSeenAreNotPassedOffAsNew(t *testing.T) {
-	x, y := table.Numbers("x", noise(1, 200)), table.Numbers("y", noise(2, 200))
-	o := nadir.Options{Target: "y"}
-	o.Hidden, o.Tuning.Epochs = []int{2}, 1
-	o.Init = fit(t, o, x, y)
-	again := fit(t, o, x, y).Training()
-	if first := o.Init.Training().HeldOut(); first == nil || again.HeldOut() != nil || !strings.Contains(strings.Join(again.Remarks, " "), "no score") {
-		t.Errorf("the score is %v afresh, and from a model %v, with the remarks %q", first, again.HeldOut(), again.Remarks)
+func TestANetworkIsStoppedAndScoredByRowsThatItsSavedModelNeverSaw(t *testing.T) {
+	const rows = 400
+	columns := []table.Column{table.Numbers("y", noise(99, rows))}
+	for j := range 3 {
+		columns = append(columns, table.Numbers(fmt.Sprint("x", j), noise(uint64(j), rows)))
+	}
+	data, order := must(table.New(columns...)), rand.New(rand.NewPCG(1, 1)).Perm(rows)
+	slices.Reverse(columns)
+	moved := must(table.New(columns...)).Select(order)
+
+	// The second fit has more rows, in another order, with the columns moved and another seed. A row is known by its target.
+	o := nadir.Options{Target: "y", Architecture: hidden(4)}
+	o.Tuning.Epochs = 1
+	first := must(nadir.Fit(t.Context(), data.Select(order[100:]), o))
+	o.Init, o.Seed = must(nadir.Read(bytes.NewReader(written(first)))), 7
+	second := must(nadir.Fit(t.Context(), moved, o))
+	trained := must(must(data.Select(order[100:]).Find("y")).Floats())
+	trained = slices.DeleteFunc(trained, func(y float64) bool { return slices.Contains(nadir.StoppedBy(first), y) })
+	held := nadir.StoppedBy(second)
+	if len(held) < 25 || slices.ContainsFunc(held, func(y float64) bool { return slices.Contains(trained, y) }) || second.Training().HeldOut() == nil {
+		t.Errorf("of %d rows held out, some were trained on; the score is %v", len(held), second.Training().HeldOut())
+	}
+
+	// A model that held no rows out may have seen any.
+	o.Init, o.AllRows = nil, true
+	o.Init, o.AllRows = must(nadir.Fit(t.Context(), data, o)), false
+	if third := must(nadir.Fit(t.Context(), data, o)); third.Training().HeldOut() != nil || !strings.Contains(remarks(third), "no score") {
+		t.Errorf("the score is %v, with the remarks %q", third.Training().HeldOut(), remarks(third))
 	}
 }

@@ -58,21 +58,32 @@ func (p partition) firsts() (rows []int) {
 
 // byFeatures puts together those of all the ranks' rows that have equal features.
 func (r Rows) byFeatures(ctx context.Context) (partition, error) {
+	hashes, err := r.hashes(ctx, nil)
+	if err != nil {
+		return partition{}, err
+	}
+	return partitionBy(len(hashes), func(row int) int { return hashes[row] }), nil
+}
+
+// hashes returns one for the features of each of all the ranks' rows. A feature is known by its key, or if those are nil by its place.
+func (r Rows) hashes(ctx context.Context, keys []int) ([]int, error) {
 	const blockRows = 1024
 	hashes := make([]int, len(r.Y))
 	kernel.Parallel((len(hashes)+blockRows-1)/blockRows, func(block int) {
 		var sum uint64
-		add := func(j int, value float64) { sum += hashCell(j, value) }
+		add := func(j int, value float64) {
+			if keys != nil {
+				j = keys[j]
+			}
+			sum += hashCell(j, value)
+		}
 		for row := block * blockRows; row < min((block+1)*blockRows, len(hashes)) && ctx.Err() == nil; row++ {
 			sum = 0
 			r.X.Row(row, add)
 			hashes[row] = portable(sum)
 		}
 	})
-	if hashes = cluster.Concat(r.Ranks, hashes); ctx.Err() != nil {
-		return partition{}, ctx.Err()
-	}
-	return partitionBy(len(hashes), func(row int) int { return hashes[row] }), nil
+	return cluster.Concat(r.Ranks, hashes), ctx.Err()
 }
 
 // byTarget puts together those of all the ranks' rows that have equal targets.
@@ -81,12 +92,16 @@ func (r Rows) byTarget() partition {
 	return partitionBy(len(y), func(row int) float64 { return y[row] })
 }
 
-// hashCell is SplitMix64's mixing function. A zero has the hash 0, so sparse and dense rows agree.
+// hashCell gives a zero the hash 0, so that sparse and dense rows agree.
 func hashCell(j int, value float64) uint64 {
-	h := math.Float64bits(value) + uint64(j+1)*0x9e3779b97f4a7c15
+	return mix(math.Float64bits(value)+uint64(j+1)*0x9e3779b97f4a7c15) * uint64(kernel.Bit(value != 0))
+}
+
+// mix is SplitMix64's mixing function.
+func mix(h uint64) uint64 {
 	h = (h ^ h>>30) * 0xbf58476d1ce4e5b9
 	h = (h ^ h>>27) * 0x94d049bb133111eb
-	return (h ^ h>>31) * uint64(kernel.Bit(value != 0))
+	return h ^ h>>31
 }
 
 // portable cuts a hash to the bits that a float64 carries between ranks.
