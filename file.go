@@ -132,6 +132,9 @@ func Read(r io.Reader) (*Model, error) {
 	case f.Version > fileVersion:
 		return nil, fmt.Errorf("the model file has version %d, and this Nadir reads up to version %d; upgrade it", f.Version, fileVersion)
 	}
+	if f.Encoding != nil {
+		f.Encoding.Version1 = f.Version == 1
+	}
 	m := &Model{
 		family: f.Model, target: f.Target, weights: f.Weights, counts: f.Counts, offset: f.Offset, classes: f.Classes,
 		training: f.Training, encoding: f.Encoding, deviation: f.Deviation, version: f.Version,

@@ -24,6 +24,8 @@ type Encoding struct {
 	DecimalComma bool `json:"decimal_comma,omitempty"`
 	// Headerless is set if the training file had no header.
 	Headerless *Headerless `json:"headerless,omitempty"`
+	// Version1 is set if the model file has that version. Columns are then read as they were when it was trained.
+	Version1 bool `json:"-"`
 
 	prepared sync.Once
 	indexes  []levelIndex // for each field

@@ -28,8 +28,8 @@ var (
 // Numeric reports whether the column holds amounts rather than text. The error
 // names a cell that leaves this in doubt, such as a stray word among numbers.
 func (c Column) Numeric() (bool, error) {
-	if !c.anyWords() || c.cells.IsText {
-		return !c.cells.IsText, nil
+	if isText := c.cells.IsText || c.declaredLevels(); isText || !c.anyWords() {
+		return !isText, nil
 	}
 	levels, _ := c.levels(context.Background())
 	return false, c.nearlyNumeric(context.Background(), levels)

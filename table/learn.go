@@ -160,6 +160,8 @@ func decide(ctx context.Context, c Column, r role) (Decision, []level, error) {
 		return d, nil, fmt.Errorf("column %q of %s is empty", c.Name(), c.title())
 	case present == 0:
 		d.Kind = Empty
+	case r == undecided && c.cells.Type == store.RowLabels:
+		d.Kind = Identifier
 	case r == categorical || c.givenAsLevels() || c.anyWords():
 		return decideText(ctx, c, r, d)
 	case r == undecided && c.numbersIdentify(present):

@@ -21,8 +21,10 @@ func Texts(name string, values []string) Column {
 	return standalone(cells)
 }
 
-// givenAsLevels reports whether the column came from [Texts], and holds no dates or amounts.
-func (c Column) givenAsLevels() bool { return c.cells.IsText && !c.anywhere(c.cells.Dressed) }
+// givenAsLevels reports whether the column came from [Texts] and holds no dates or amounts, or its file declares levels.
+func (c Column) givenAsLevels() bool {
+	return c.cells.IsText && !c.anywhere(c.cells.Dressed) || c.declaredLevels()
+}
 
 // reading returns how the column's words were taken for numbers. Ranks read their [Texts] apart, and one may have none.
 func (c Column) reading() (r store.Reading) {

@@ -40,7 +40,7 @@ func newJoiner(o Options, space *scratch.Space, whole, mine *outline, before int
 		v := c.Survey.Decide(c.Notation, store.Reading{}, hints(c.Name))
 		j.verdicts = append(j.verdicts, v)
 		j.Columns = append(j.Columns, &store.Cells{
-			Name: c.Name, Unnamed: c.Unnamed, Aliases: c.Aliases,
+			Name: c.Name, Unnamed: c.Unnamed, Aliases: c.Aliases, Declared: c.Survey.Declared,
 			Notation: v.Notation, Reading: v.Reading, Doubt: v.Doubt.Within(before, before+mine.Rows),
 		})
 	}

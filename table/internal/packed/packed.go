@@ -56,6 +56,7 @@ type column struct {
 	Unit     store.Unit      `json:"unit,omitempty"`
 	Order    store.DateOrder `json:"date_order,omitempty"`
 	Doubt    *store.Doubt    `json:"doubt,omitempty"`
+	store.Declared
 
 	Values   extent `json:"values"`
 	Decimals extent `json:"decimals,omitzero"`

@@ -152,7 +152,7 @@ func whole[T scratch.Plain](r *reader, e extent) []T { return view[T](r, e, 0, m
 
 func (r *reader) column(c column) *store.Cells {
 	cells := &store.Cells{
-		Name: c.Name, Unnamed: c.Unnamed, Aliases: c.Aliases, Notation: c.Notation,
+		Name: c.Name, Unnamed: c.Unnamed, Aliases: c.Aliases, Notation: c.Notation, Declared: c.Declared,
 		Reading: store.Reading{Unit: c.Unit, Order: c.Order}, Doubt: c.Doubt.Within(r.from, r.to),
 		Values:    view[float64](r, c.Values, r.from, r.to),
 		Decimals:  view[uint8](r, c.Decimals, r.from, r.to),

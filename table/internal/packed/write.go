@@ -24,7 +24,7 @@ func Write(ctx context.Context, to io.Writer, c *store.Contents) error {
 	}
 	for _, cells := range c.Columns {
 		d.Columns = append(d.Columns, column{
-			Name: cells.Name, Unnamed: cells.Unnamed, Aliases: cells.Aliases,
+			Name: cells.Name, Unnamed: cells.Unnamed, Aliases: cells.Aliases, Declared: cells.Declared,
 			Notation: cells.Notation, Unit: cells.Unit, Order: cells.Order, Doubt: cells.Doubt,
 			Values: put(w, cells.Values), Decimals: put(w, cells.Decimals), Codes: put(w, cells.Codes),
 			Text: put(w, cells.Spellings.Text), Ends: put(w, cells.Spellings.Ends), Repeats: cells.Spellings.Repeats,

@@ -18,6 +18,7 @@ type Cells struct {
 	Notation Notation
 	Origin   *Contents // set if the column came from another file than its table
 	Aliases  []string  // other spellings of Name that the file had
+	Declared
 	Reading
 	Doubt *Doubt
 	// Written holds every cell as it was, if it is not nil to begin with.
@@ -45,7 +46,7 @@ func (c *Cells) Add(text string) {
 	value, ok := c.Notation.Parse(text)
 	if !ok {
 		value = math.NaN()
-		if !IsMissing(text) {
+		if !IsMissing(text) || c.HasNulls && text != "" {
 			c.spellOut(text)
 		}
 	} else if decimals, regular := c.Notation.shape(text); !regular {
@@ -107,7 +108,7 @@ func (c *Cells) Finish(n int) {
 // Next returns an empty column that reads the rows after these in the same way.
 func (c *Cells) Next() *Cells {
 	next := &Cells{Name: c.Name, Unnamed: c.Unnamed, Notation: c.Notation, Values: make([]float64, 0, len(c.Values))}
-	if next.Order, next.Assumed = c.Order, c.Assumed; c.Written != nil {
+	if next.Declared, next.Order, next.Assumed = c.Declared, c.Order, c.Assumed; c.Written != nil {
 		next.Written = make([]string, 0, len(c.Values))
 	}
 	return next
@@ -116,6 +117,7 @@ func (c *Cells) Next() *Cells {
 // Gather returns a copy of the given rows.
 func (c *Cells) Gather(rows []int) *Cells {
 	g := &Cells{Name: c.Name, Unnamed: c.Unnamed, IsText: c.IsText, Dressed: c.Dressed, Notation: c.Notation, Reading: c.Reading}
+	g.Declared = c.Declared
 	for i, row := range rows {
 		g.Add(c.Text(row))
 		g.Values[i] = c.Values[row]

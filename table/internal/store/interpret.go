@@ -72,6 +72,7 @@ type Verdict struct {
 	Notation Notation
 	Doubt    *Doubt
 
+	measures bool                              // so NA is missing, even in a file that has nulls
 	inPoints bool                              // bare numbers are percentages
 	value    func(word string) (float64, bool) // nil if words stay words
 }
@@ -79,6 +80,9 @@ type Verdict struct {
 // Apply reads some cells of the column in that way.
 func (v Verdict) Apply(c *Cells) {
 	c.Reading, c.Notation = v.Reading, v.Notation
+	if v.measures && c.HasNulls {
+		*c = *c.Without(NewMissing(UsualMissing))
+	}
 	if v.inPoints {
 		for i, value := range c.Values {
 			c.Values[i] = Shift(value, -2)
@@ -121,6 +125,7 @@ func (s *Survey) Decide(n Notation, before Reading, h Hints) Verdict {
 	if h.Percent != "" && in.Unit == "" && wasPercent {
 		in.Unit = Percent
 	}
+	in.measures = s.Type != Categories && (in.value != nil || s.Bare > 0 && s.Words == 0 && (s.Type != Strings || s.Fractions))
 	return in.Verdict
 }
 

@@ -48,7 +48,7 @@ func (c *Cells) Without(m Missing) *Cells {
 	blanked := c
 	for i, value := range c.Values {
 		code := c.code(i)
-		if !m.HasValue(value) && (code == 0 || !m.HasText(c.Spellings.At(int(code-1)))) {
+		if !m.HasValue(value) && (code == 0 || !slices.Contains(m.texts, c.Spellings.At(int(code-1)))) {
 			continue
 		}
 		if blanked == c {

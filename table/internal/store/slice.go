@@ -59,7 +59,7 @@ func FromZero(offsets []int64) []int64 {
 // Uninterpreted returns a copy of c as it was before [Cells.Interpret], with only the spellings that it uses.
 func (c *Cells) Uninterpreted() *Cells {
 	u := &Cells{
-		Name: c.Name, Unnamed: c.Unnamed, IsText: c.IsText, Notation: c.Notation, Aliases: c.Aliases,
+		Name: c.Name, Unnamed: c.Unnamed, IsText: c.IsText, Notation: c.Notation, Aliases: c.Aliases, Declared: c.Declared,
 		Values: slices.Clone(c.Values), Decimals: c.Decimals, Codes: make([]int32, len(c.Codes)),
 	}
 	type spelled struct {

@@ -9,6 +9,7 @@ import (
 // not grow with its rows. Surveys add up, so a column that comes in parts, from
 // several files or on several machines, is read exactly as it would be whole.
 type Survey struct {
+	Declared
 	Rows, Present, Words int  // cells
 	Bare, NonZero        mark // the first plain number, and the first other than 0
 	Fractions            bool // some plain number has decimals
@@ -46,7 +47,7 @@ func (c *Cells) Survey() Survey { return c.survey(false) }
 
 // survey may give up on a reading that most cells lack, if no other part could change that.
 func (c *Cells) survey(giveUp bool) Survey {
-	s := Survey{Rows: len(c.Values), Fractions: len(c.Decimals) > 0}
+	s := Survey{Declared: c.Declared, Rows: len(c.Values), Fractions: len(c.Decimals) > 0}
 	words := make([]word, c.Spellings.Len())
 	for i, v := range c.Values {
 		switch code := c.code(i); {
@@ -58,14 +59,16 @@ func (c *Cells) survey(giveUp bool) Survey {
 			}
 			s.Fractions = s.Fractions || v != math.Trunc(v)
 		case code != 0:
-			s.Present, s.Words = s.Present+1, s.Words+1
 			w := &words[code-1]
 			if w.count++; w.count == 1 {
 				w.text, w.first = Tidy(c.Spellings.At(int(code-1))), mark(i+1)
 			}
 		}
 	}
-	words = slices.DeleteFunc(words, func(w word) bool { return w.count == 0 })
+	words = slices.DeleteFunc(words, func(w word) bool { return w.count == 0 || IsMissing(w.text) })
+	for _, w := range words {
+		s.Present, s.Words = s.Present+w.count, s.Words+w.count
+	}
 	for _, note := range []func(word) bool{s.Dates.note, s.Clocks.note, s.Amounts.note} {
 		failed := 0
 		for _, w := range words {
@@ -85,6 +88,7 @@ func (c *Cells) survey(giveUp bool) Survey {
 
 // Add counts in the cells that follow.
 func (s *Survey) Add(later Survey) {
+	s.Declared = s.Join(later.Declared)
 	s.Bare.note(later.Bare.after(s.Rows))
 	s.NonZero.note(later.NonZero.after(s.Rows))
 	s.Dates.add(later.Dates, s.Rows)
