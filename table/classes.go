@@ -105,6 +105,9 @@ func (x levelIndex) find(text string, value float64) int {
 	if k, ok := x.byKey[store.LevelKey(text)]; ok {
 		return k
 	}
+	if k, ok := x.byText["'"+text+"'"]; ok { // training kept the quotes that this file's reader took off
+		return k
+	}
 	return x.findValue(value)
 }
 

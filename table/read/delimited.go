@@ -12,7 +12,7 @@ import (
 )
 
 func (j job) readDelimited(t *text) error {
-	s := j.chooseDelimiter(t.sample)
+	s := j.chooseDialect(t.sample)
 	if s.err != nil && (len(s.rows) < 2 || errors.Is(s.err, errColumns)) {
 		return s.err
 	}
@@ -20,13 +20,14 @@ func (j job) readDelimited(t *text) error {
 	if err != nil {
 		return err
 	}
+	l.caveats = append(l.caveats, keptBackslashes(s.rows)...)
 	// Room for the expected rows saves growing, which would double the memory.
 	expected := t.size * int64(bytes.Count(t.sample, newline)) / int64(len(t.sample))
 	expected = min(expected+expected/16, t.size/int64(l.width))
 	from, to := j.portion.of(int(expected))
 	l.continues = j.portion != nil && j.portion.to < j.portion.size
-	return j.byLines(t, s.delimiter, func(rows io.Reader, before int) error {
-		source := newRecords(rows, s.delimiter)
+	return j.byLines(t, s.dialect, func(rows io.Reader, before int) error {
+		source := newRecords(rows, s.dialect)
 		source.before = before
 		return j.readGrid(source, l, to-from)
 	})
@@ -60,6 +61,9 @@ func (b *builder) nameColumns(l *layout) error {
 			cells.Name = fmt.Sprintf("%s.%d", name, copies[name])
 		}
 		copies[cells.Name] = 1
+		if j == 0 && l.rowNames {
+			cells.Type = store.RowLabels
+		}
 		b.addColumn(cells)
 	}
 	return nil

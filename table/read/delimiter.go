@@ -11,16 +11,16 @@ import (
 // Of these the later wins a tie. A comma comes first because it is also a decimal mark.
 const delimiters = ",|;\t"
 
-// A splitting is the sample's rows under one delimiter, but for those of separators only.
+// A splitting is the sample's rows under one dialect, but for those of separators only.
 type splitting struct {
-	delimiter rune
-	rows      []row
-	err       error // that cut the rows short
+	dialect
+	rows []row
+	err  error // that cut the rows short
 }
 
-func split(sample []byte, delimiter rune) splitting {
-	s := splitting{delimiter: delimiter}
-	for r := newRecords(bytes.NewReader(sample), delimiter); ; {
+func (d dialect) split(sample []byte) splitting {
+	s := splitting{dialect: d}
+	for r := newRecords(bytes.NewReader(sample), d); ; {
 		cells, line, err := r.next()
 		if err != nil {
 			if !errors.Is(err, io.EOF) {
@@ -29,7 +29,9 @@ func split(sample []byte, delimiter rune) splitting {
 			return s
 		}
 		if filled(cells) > 0 {
-			s.rows = append(s.rows, newRow(cells, line))
+			kept := newRow(cells, line)
+			kept.quoted = r.hadQuotes(cells)
+			s.rows = append(s.rows, kept)
 		}
 	}
 }
@@ -43,7 +45,7 @@ func (s splitting) regularity() int {
 }
 
 // chooseDelimiter returns the splitting that gives the most rows of one width.
-func (j job) chooseDelimiter(sample []byte) splitting {
+func (j job) chooseDelimiter(sample []byte, quote byte) splitting {
 	given, ok := j.delimiter()
 	// Excel takes a first line such as sep=; for an instruction.
 	first, _, _ := bytes.Cut(sample, newline)
@@ -53,20 +55,21 @@ func (j job) chooseDelimiter(sample []byte) splitting {
 		}
 		sample = sample[len(first):]
 	}
+	split := func(delimiter rune) splitting { return dialect{delimiter, quote}.split(sample) }
 	if ok {
-		return split(sample, given)
+		return split(given)
 	}
-	best := split(sample, ',')
+	best := split(',')
 	for _, candidate := range delimiters[1:] {
 		if !bytes.ContainsRune(sample, candidate) || errors.Is(best.err, errColumns) {
 			continue
 		}
-		if s := split(sample, candidate); s.regularity() >= max(best.regularity(), 1) || errors.Is(s.err, errColumns) {
+		if s := split(candidate); s.regularity() >= max(best.regularity(), 1) || errors.Is(s.err, errColumns) {
 			best = s
 		}
 	}
 	if j.maySplitAtSpaces() && bytes.ContainsRune(sample, ' ') && !errors.Is(best.err, errColumns) {
-		if spaced := split(sample, ' '); spaced.beats(best) {
+		if spaced := split(' '); spaced.beats(best) {
 			return spaced
 		}
 	}

@@ -98,7 +98,7 @@ func encodes(t *testing.T, data *table.Table) {
 		t.Fatal(err)
 	}
 	for _, note := range notes {
-		if note.TakenFor == "" && !note.Missing {
+		if note.TakenFor == "" && !note.Missing && note.Column != "" {
 			t.Fatal(note)
 		}
 	}

@@ -77,7 +77,7 @@ func (g *grid) addRows(source rowSource, l *layout) error {
 		case len(cells) == 1 && width > 1:
 			return atLine(line, "the row has 1 cell, but the table has %d columns", width)
 		case len(cells) != width:
-			return atLine(line, "the row has %d cells, but the table has %d columns", len(cells), width)
+			return atLine(line, "the row has %d cells, but the table has %d columns%s", len(cells), width, whySplit(cells))
 		case repeats(l.header, cells):
 			return atLine(line, "this row repeats the header; remove it")
 		case blank && width > 1:

@@ -1,6 +1,7 @@
 package read
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -81,13 +82,27 @@ type evidence struct {
 	recurringWords   int // that occur again below
 	loneWords        int // that do not, though the words below repeat
 
-	numbers            []float64
-	outliers           int // numbers far from those below
-	wholeOverFractions int
+	numbers  []float64
+	outliers int     // numbers far from those below
+	chance   float64 // that a row of data would have these numbers
+	corner   bool    // the first cell is blank above a full column, as above pandas' index
+	rows     int     // below
 }
 
-func (h headerJudge) weigh(rows []row) (e evidence) {
+const (
+	enoughNumbers = 5 // to compare with
+	// A row's cells are not independent, so no one of them counts as rarer than this.
+	leastChance = 0.05
+	// Two cells of the least chance are below this, and so are three that are one digit in ten.
+	tooUnlikely = 0.02
+)
+
+func (h headerJudge) weigh(rows []row) evidence {
 	below := ofWidth(rows[1:], len(rows[0].cells))
+	e := evidence{chance: 1, rows: len(below)}
+	if rows[0].cells[0] == "" && len(below) > 0 && h.profile(below, 0).cells == len(below) {
+		e.corner, e.chance = true, leastChance
+	}
 	if !hasNumber(rows[0]) && slices.ContainsFunc(below, hasNumber) {
 		// Files that were joined end to end repeat their header.
 		below = slices.DeleteFunc(below, func(r row) bool { return repeats(rows[0].cells, r.cells) })
@@ -102,10 +117,10 @@ func (h headerJudge) weigh(rows []row) (e evidence) {
 			continue
 		}
 		e.words++
-		switch words := p.cells - p.numbers; {
+		switch words := p.cells - len(p.numbers); {
 		case p.words[cell] || 2*p.measures > p.cells && isMeasure(cell):
 			e.recurringWords++
-		case p.numbers+2*p.measures > words:
+		case len(p.numbers)+2*p.measures > words:
 			e.wordsOverNumbers++
 		case words > 4*len(p.words):
 			e.loneWords++
@@ -115,16 +130,19 @@ func (h headerJudge) weigh(rows []row) (e evidence) {
 }
 
 func (e *evidence) addNumber(value float64, p profile) {
-	const enough = 5 // numbers to compare with
 	e.numbers = append(e.numbers, value)
-	if p.numbers < enough {
+	// The start of a sorted column, as of times from 0, is no surprise however rare it is.
+	column := append([]float64{value}, p.numbers...)
+	if falling := func(a, b float64) int { return cmp.Compare(b, a) }; !slices.IsSorted(column) && !slices.IsSortedFunc(column, falling) {
+		alike := len(slices.DeleteFunc(column, func(v float64) bool { return v != value }))
+		e.chance *= max(float64(alike)/float64(p.cells+1), leastChance)
+	}
+	if len(p.numbers) < enoughNumbers {
 		return
 	}
-	if spread := p.most - p.least; value < p.least-spread || value > p.most+spread {
+	least, most := slices.Min(p.numbers), slices.Max(p.numbers)
+	if spread := most - least; value < least-spread || value > most+spread {
 		e.outliers++
-	}
-	if whole(value) && 2*p.fractions > p.numbers {
-		e.wholeOverFractions++
 	}
 }
 
@@ -146,10 +164,11 @@ func (e evidence) verdict() (isHeader, sure bool) {
 		return isHeader, isHeader
 	case !likeNames:
 		return false, true
-	case counting && (e.loneWords > 0 || e.numbers[0] == 0 && 2*e.wholeOverFractions >= n):
+	case counting && e.loneWords > 0, n > 1 && 2*e.outliers > n:
 		return true, true
-	case n > 1 && 2*e.outliers > n:
-		return true, true
+	case e.numbers[0] == 0 && (counting || n == 1 && e.corner) && e.chance < 1:
+		isHeader = e.chance < tooUnlikely
+		return isHeader, isHeader || e.rows < enoughNumbers && n < 3
 	default:
 		suspect := counting && n > 3 || e.outliers > 0 && e.loneWords > 0
 		return false, !suspect
@@ -158,14 +177,14 @@ func (e evidence) verdict() (isHeader, sure bool) {
 
 // A profile sums up a column of the sample.
 type profile struct {
-	cells, numbers, fractions int
-	measures                  int // words that are dates, prices and the like
-	least, most               float64
-	words                     map[string]bool
+	cells    int
+	numbers  []float64
+	measures int // words that are dates, prices and the like
+	words    map[string]bool
 }
 
 func (h headerJudge) profile(rows []row, column int) profile {
-	p := profile{least: math.Inf(1), most: math.Inf(-1), words: map[string]bool{}}
+	p := profile{words: map[string]bool{}}
 	for _, r := range rows {
 		cell := r.cells[column]
 		if h.missing.HasText(cell) {
@@ -179,11 +198,7 @@ func (h headerJudge) profile(rows []row, column int) profile {
 			}
 			continue
 		}
-		p.numbers++
-		p.least, p.most = min(p.least, value), max(p.most, value)
-		if !whole(value) {
-			p.fractions++
-		}
+		p.numbers = append(p.numbers, value)
 	}
 	return p
 }

@@ -62,6 +62,9 @@ func readTextLabels(in *input, rows int, o Options) (labels *store.Contents, err
 	}
 	// Only the count can tell a header from a class that has one row.
 	all := labels.Columns[0]
+	if labels.Rows == rows+1 && all.Text(0) == "0" {
+		return nil, atLine(labels.Lines[0], "there is one label too many; if this 0 is the header that pandas writes, remove it")
+	}
 	if labels.Rows != rows+1 || !all.IsWord(0) {
 		return labels, nil
 	}

@@ -1,6 +1,8 @@
 package read
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -11,6 +13,7 @@ import (
 type layout struct {
 	width     int
 	header    []string // nil if there is none
+	rowNames  bool     // are the first column
 	firstLine int      // where the data may start
 	notations []store.Notation
 	caveats   []string
@@ -19,12 +22,13 @@ type layout struct {
 
 // A row is a record of the sample, with its cells trimmed.
 type row struct {
-	cells []string
-	line  int
+	cells  []string
+	line   int
+	quoted bool // in part
 }
 
 func newRow(cells []string, line int) row {
-	r := row{make([]string, len(cells)), line}
+	r := row{cells: make([]string, len(cells)), line: line}
 	for j, cell := range cells {
 		r.cells[j] = strings.TrimSpace(cell)
 	}
@@ -37,24 +41,23 @@ func (o Options) arrange(rows []row, delimiter rune) (*layout, error) {
 		return nil, errNoRows
 	}
 	usual, _ := usualWidth(rows)
-	switch first := rows[0].cells; {
-	case len(first) == usual+1 && first[0] == "#": // from numpy.savetxt
+	if first := rows[0].cells; len(first) == usual+1 && first[0] == "#" { // from numpy.savetxt
 		rows[0].cells = first[1:]
-	case len(first) == usual-1 && usual > 2 && delimiter != ',' && o.Header != NoHeader && startWithRowNames(rows): // from R's write.table
-		rows[0].cells = slices.Insert(first, 0, "")
 	}
 	judge := headerJudge{o, store.NewMissing(o.Missing)}
-	rows = skipTitles(rows, usual, judge)
+	rows = judge.skipTitles(rows, usual, delimiter)
+	rowNames := judge.hasRowNames(rows, usual, delimiter)
+	if rowNames {
+		rows[0] = withBlankCorner(rows[0])
+	}
 	first := rows[0]
-	l := &layout{width: len(first.cells), firstLine: first.line}
+	l := &layout{width: len(first.cells), rowNames: rowNames, firstLine: first.line}
 	isHeader, err := judge.isHeader(rows)
+	if isHeader {
+		rows, err = l.takeHeader(rows, usual, judge)
+	}
 	if err != nil {
 		return nil, err
-	}
-	if isHeader {
-		rows = rows[1:]
-		l.header = fitHeader(first.cells, rows, usual)
-		l.width, l.firstLine = len(l.header), first.line+1
 	}
 	rows = ofWidth(rows, l.width)
 	l.notations = inferNotations(rows, l.width, o.Decimal)
@@ -62,17 +65,22 @@ func (o Options) arrange(rows []row, delimiter rune) (*layout, error) {
 	return l, nil
 }
 
-// startWithRowNames reports whether the rows after the first are numbered 1, 2, 3.
-func startWithRowNames(rows []row) bool {
-	previous, closed := 0.0, false
-	for _, r := range rows[1:] {
-		n, ok := store.Parse(r.cells[0])
-		if !ok || !whole(n) || n <= previous || previous == 0 && n != 1 {
-			return false
-		}
-		previous, closed = n, closed || r.cells[len(r.cells)-1] != ""
+// takeHeader names the columns after the first row, and returns the rows of data.
+func (l *layout) takeHeader(rows []row, width int, judge headerJudge) ([]row, error) {
+	if isOneShort(rows, width) {
+		return nil, atLine(rows[1].line, "the row has %d cells, but the header has %d%s", width, width-1,
+			cmp.Or(whySplit(rows[1].cells), "; if the first cells are row names, add a name for them to the header"))
 	}
-	return closed // or the rows only end in a separator
+	l.header = fitHeader(rows[0].cells, rows[1:], width)
+	l.width, l.firstLine = len(l.header), rows[0].line+1
+	data := ofWidth(rows[1:], l.width)
+	units, err := judge.startsWithUnits(l.header, data)
+	if !units || data[0].line != rows[1].line {
+		return data, err
+	}
+	l.firstLine = data[0].line + 1
+	l.caveats = []string{fmt.Sprintf("line %d was taken for a second header, of units, and skipped", data[0].line)}
+	return data[1:], nil
 }
 
 // usualWidth returns the commonest number of cells in a row, and how many rows have it.
@@ -92,17 +100,17 @@ func ofWidth(rows []row, width int) []row {
 }
 
 // skipTitles drops the titles and notes above the table.
-func skipTitles(rows []row, width int, judge headerJudge) []row {
+func (h headerJudge) skipTitles(rows []row, width int, delimiter rune) []row {
 	fullest := 0
 	for _, r := range ofWidth(rows, width) {
 		fullest = max(fullest, filled(r.cells))
 	}
 	// Mostly empty rows could be data, and are titles only if a header follows them.
 	full := slices.IndexFunc(rows, func(r row) bool { return len(r.cells) == width && 2*filled(r.cells) > fullest })
-	if full > 0 && judge.followsTitle(rows[full-1], rows[full:]) {
+	if full > 0 && h.followsTitle(rows[full-1], rows[full:]) {
 		return rows[full:]
 	}
-	for len(rows) > 1 && judge.isLoneTitle(rows, width) {
+	for len(rows) > 1 && h.isLoneTitle(rows, width) && !h.hasRowNames(rows, width, delimiter) {
 		rows = rows[1:]
 	}
 	return rows

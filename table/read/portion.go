@@ -82,17 +82,13 @@ func (j job) byRecords(read func(job) error) error {
 	return read(j)
 }
 
-// byLines calls read with the rows that begin in the portion, and the number of lines
-// before them. The delimiter is 0 if the format has no quotes.
-func (j job) byLines(t *text, delimiter rune, read func(rows io.Reader, before int) error) (err error) {
+// byLines calls read with the rows that begin in the portion, and the number of lines before them.
+func (j job) byLines(t *text, d dialect, read func(rows io.Reader, before int) error) (err error) {
 	p := j.portion
 	if p == nil {
 		return read(t, 0)
 	}
-	l := &lineReader{end: p.to, lines: p.lines, quoted: p.quoted}
-	if delimiter != 0 {
-		l.delimiter = utf8.AppendRune(nil, delimiter)
-	}
+	l := &lineReader{end: p.to, lines: p.lines, quoted: p.quoted, quote: d.quote, delimiter: utf8.AppendRune(nil, d.delimiter)}
 	start := p.from
 	switch {
 	case t.from != nil:
@@ -121,6 +117,7 @@ func (j job) byLines(t *text, delimiter rune, read func(rows io.Reader, before i
 type lineReader struct {
 	source      *bufio.Reader
 	delimiter   []byte
+	quote       byte // 0 if the format has none
 	offset, end int64
 	lines       int
 	quoted      bool
@@ -153,14 +150,14 @@ func (l *lineReader) next() (line []byte) {
 
 func (l *lineReader) advance() []byte {
 	line := l.next()
-	l.lines, l.quoted = l.lines+1, endsQuoted(line, l.delimiter, l.quoted)
+	l.lines, l.quoted = l.lines+1, l.endsQuoted(line, l.quoted)
 	return line
 }
 
 func (l *lineReader) measure() (s stretch) {
 	for l.err == nil && l.offset < l.end {
 		line := l.next()
-		s = stretch{s.Lines + 1, endsQuoted(line, l.delimiter, s.Enters), !endsQuoted(line, l.delimiter, !s.Leaves)}
+		s = stretch{s.Lines + 1, l.endsQuoted(line, s.Enters), !l.endsQuoted(line, !s.Leaves)}
 	}
 	return s
 }
@@ -185,26 +182,27 @@ func (l *lineReader) Read(p []byte) (n int, err error) {
 // endsQuoted reports whether a line ends within a quoted cell, given whether it begins
 // within one. It follows package csv as [newRecords] sets it up: a quote opens a cell
 // only at its start, so counting quotes would go wrong at 5'11".
-func endsQuoted(line, delimiter []byte, quoted bool) bool {
-	if delimiter == nil || bytes.IndexByte(line, '"') < 0 {
+func (l *lineReader) endsQuoted(line []byte, quoted bool) bool {
+	if l.quote == 0 || bytes.IndexByte(line, l.quote) < 0 {
 		return quoted
 	}
+	delimiter, quote := l.delimiter, []byte{l.quote}
 	for found := true; found; {
 		if quoted {
-			if _, line, found = bytes.Cut(line, []byte{'"'}); found && len(bytes.TrimRight(line, "\r\n")) == 0 {
+			if _, line, found = bytes.Cut(line, quote); found && len(bytes.TrimRight(line, "\r\n")) == 0 {
 				return false
 			}
 			if bytes.HasPrefix(line, delimiter) {
 				line, quoted = line[len(delimiter):], false
 			} else {
-				line = bytes.TrimPrefix(line, []byte{'"'})
+				line = bytes.TrimPrefix(line, quote)
 			}
 			continue
 		}
 		if delimiter[0] != '\t' {
 			line = bytes.TrimLeftFunc(line, unicode.IsSpace)
 		}
-		if line, quoted = bytes.CutPrefix(line, []byte{'"'}); !quoted {
+		if line, quoted = bytes.CutPrefix(line, quote); !quoted {
 			_, line, found = bytes.Cut(line, delimiter)
 		}
 	}

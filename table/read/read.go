@@ -208,7 +208,7 @@ func (j job) parse(in *input) error {
 	case isJSON(text.sample):
 		return j.byRecords(func(j job) error { return j.readJSON(text) })
 	case j.Delimiter == "" && isLIBSVM(text.sample, j.Like != nil && j.Like.Numbered != nil):
-		return j.byLines(text, 0, func(rows io.Reader, before int) error { return j.readLIBSVM(in.ctx, text, rows, before) })
+		return j.byLines(text, dialect{}, func(rows io.Reader, before int) error { return j.readLIBSVM(in.ctx, text, rows, before) })
 	default:
 		return j.readDelimited(text)
 	}

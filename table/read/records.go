@@ -15,17 +15,23 @@ import (
 type records struct {
 	csv    *csv.Reader
 	tape   *tape
-	before int // lines
+	single bool   // quotes, which are swapped with double ones in all but the cells returned
+	before int    // lines
+	raw    []byte // of the last row
 }
 
 var errNotUTF8 = errors.New("the text is not valid UTF-8; name its encoding, as in read.Options.Encoding windows-1252")
 
-func newRecords(r io.Reader, delimiter rune) *records {
-	t := &tape{source: r, delimiter: utf8.AppendRune(nil, delimiter)}
-	reader := newCSV(t, delimiter)
+func newRecords(r io.Reader, d dialect) *records {
+	single := d.quote == '\''
+	if single {
+		r = quoteSwapper{r}
+	}
+	t := &tape{source: r, delimiter: utf8.AppendRune(nil, d.delimiter)}
+	reader := newCSV(t, d.delimiter)
 	reader.LazyQuotes = true // for cells such as 5'11"
 	reader.ReuseRecord = true
-	return &records{csv: reader, tape: t}
+	return &records{csv: reader, tape: t, single: single}
 }
 
 func newCSV(r io.Reader, delimiter rune) *csv.Reader {
@@ -54,12 +60,28 @@ func (r *records) next() (cells []string, line int, err error) {
 		case bytes.IndexByte(raw, 0) >= 0:
 			return nil, 0, atLine(line, "the text has a NUL character, so the file may be damaged")
 		case r.hasOpenQuote(raw, cells):
+			if bytes.Contains(raw, []byte(`\"`)) {
+				return nil, 0, atLine(line, "this row has backslash-escaped quotes, which are not read; %s", backslashAdvice)
+			}
 			return nil, 0, atLine(line, "a quoted cell is not closed, or has text after its closing quote")
 		case len(cells) > 1 || len(bytes.Trim(raw, " \t\r\n\x1a")) > 0: // DOS ends a file with ^Z
 			restoreLineEnds(cells, raw)
+			for j := 0; r.single && j < len(cells); j++ {
+				cells[j] = swapQuotes(cells[j])
+			}
+			r.raw = raw
 			return cells, line, nil
 		}
 	}
+}
+
+// hadQuotes reports whether any of the last row's cells was in quotes.
+func (r *records) hadQuotes(cells []string) bool {
+	quote, written := `"`, bytes.Count(r.raw, []byte{'"'})
+	if r.single {
+		quote = "'"
+	}
+	return written > 0 && written > strings.Count(strings.Join(cells, ""), quote)
 }
 
 // restoreLineEnds gives quoted cells back the \r\n that package csv turns into \n.
@@ -72,8 +94,8 @@ func restoreLineEnds(cells []string, raw []byte) {
 	}
 }
 
-// hasOpenQuote finds what lazy quoting hides: an unclosed quote that swallows
-// the cells and rows after it. Only a row that shows a sign of one is parsed again.
+// hasOpenQuote finds what lazy quoting hides: an unclosed quote that swallows the cells and
+// rows after it, or an escaped one that closes its cell too soon. Only a row that shows a sign of one is parsed again.
 func (r *records) hasOpenQuote(raw []byte, cells []string) bool {
 	if bytes.IndexByte(raw, '"') < 0 {
 		return false
@@ -85,7 +107,8 @@ func (r *records) hasOpenQuote(raw []byte, cells []string) bool {
 		return false
 	}
 	_, err := newCSV(bytes.NewReader(raw), r.csv.Comma).Read()
-	return errors.Is(err, csv.ErrQuote) || err != nil && holds("\n")
+	cutShort := func(cell string) bool { return strings.HasSuffix(cell, `\`) && bytes.Contains(raw, []byte(`\"`)) }
+	return errors.Is(err, csv.ErrQuote) || err != nil && (holds("\n") || slices.ContainsFunc(cells, cutShort))
 }
 
 // A tape remembers what was read until it is asked for, and keeps that within the limits of one row.

@@ -63,6 +63,8 @@ func openText(in *input, encoding string) (*text, error) {
 		return nil, errors.New("this is a binary file of no known format, or UTF-16 that needs read.Options.Encoding utf-16le")
 	case bytes.HasPrefix(bytes.TrimSpace(sample), []byte("```")):
 		return nil, errors.New("the text is inside a Markdown code fence; remove the lines that begin with ```")
+	case isARFF(sample):
+		return nil, errors.New("this is an ARFF file, which is not read; save it as CSV, as Weka's CSVSaver does")
 	case err != nil && len(bytes.TrimSpace(sample)) == 0:
 		return nil, errEmpty
 	}
@@ -71,6 +73,16 @@ func openText(in *input, encoding string) (*text, error) {
 	}
 	t.Reader, t.sample = io.MultiReader(bytes.NewReader(head.Bytes()), r), sample
 	return t, nil
+}
+
+// isARFF reports whether the first line that is no comment declares a relation, as in Weka's format.
+func isARFF(sample []byte) bool {
+	for line := range bytes.Lines(sample) {
+		if line = bytes.TrimSpace(line); len(line) > 0 && line[0] != '%' {
+			return bytes.EqualFold(firstWord(line), []byte("@relation"))
+		}
+	}
+	return false
 }
 
 var newline = []byte{'\n'}

@@ -39,7 +39,7 @@ func (j job) readWorkbook(ctx context.Context, content *io.SectionReader) error 
 	}
 	// Numbers that the sheet stores as such must not follow the decimal mark of its text.
 	l.notations = inferNotations(nil, l.width, j.Decimal)
-	if l.caveats = s.caveats; l.width > 1 {
+	if l.caveats = append(l.caveats, s.caveats...); l.width > 1 {
 		l.caveats = append(l.caveats, j.skipped(s.gaps(l.firstLine))...)
 	}
 	return j.readGrid(s, l, len(s.rows))
@@ -137,7 +137,7 @@ func (s *sheet) add(cells []string, line int) {
 	for k := range cells {
 		if filled(cells[k:k+1]) > 0 {
 			if len(s.rows) == 0 || s.rows[len(s.rows)-1].line < line {
-				s.rows = append(s.rows, row{cells, line})
+				s.rows = append(s.rows, row{cells: cells, line: line})
 			}
 			s.left, s.right = min(s.left, k), max(s.right, k+1)
 		}
