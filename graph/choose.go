@@ -113,8 +113,10 @@ type path struct {
 	last    *solution
 }
 
-func (p *path) next(ctx context.Context, l1 float64) (*solution, error) {
-	p.last = p.solve(ctx, l1, p.last, p.options)
+func (p *path) next(ctx context.Context, l1 float64) (_ *solution, err error) {
+	if p.last, err = p.solve(ctx, l1, p.last, p.options); err != nil {
+		return nil, err
+	}
 	switch status := p.last.status(); status {
 	case optimize.Converged:
 		return p.last, ctx.Err()

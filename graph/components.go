@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/memory"
 	"github.com/nadir/nadir/optimize"
 )
 
@@ -86,8 +87,15 @@ type solution struct {
 }
 
 // solve starts from the solution under a larger penalty, unless that is nil.
-func (p problem) solve(ctx context.Context, l1 float64, previous *solution, o Options) *solution {
+func (p problem) solve(ctx context.Context, l1 float64, previous *solution, o Options) (*solution, error) {
 	groups := p.components(l1)
+	largest := len(slices.MaxFunc(groups, func(a, b []int) int { return len(a) - len(b) }))
+	work, square := fmt.Sprintf("at a penalty of %.3g, a group of %d connected variables", l1, largest), squareBytes(largest)
+	release, err := memory.Reserve(ctx, work, 3*square, 5*square, func() {}) // W, Θ⁻¹ and a factor
+	if err != nil {
+		return nil, err
+	}
+	defer release()
 	s := &solution{l1: l1, parts: make([]part, len(groups))}
 	kernel.Parallel(len(groups), func(k int) {
 		members := groups[k]
@@ -102,7 +110,7 @@ func (p problem) solve(ctx context.Context, l1 float64, previous *solution, o Op
 			s.parts[k].w = d.ascent.w
 		}
 	})
-	return s
+	return s, nil
 }
 
 func (p problem) block(members []int, l1 float64) *block {

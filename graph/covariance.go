@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/memory"
 	"github.com/nadir/nadir/matrix"
 )
 
@@ -104,7 +105,8 @@ func nameColumns(x matrix.Matrix, names []string) ([]string, error) {
 	if x == nil {
 		return nil, errors.New("the matrix is nil")
 	}
-	switch _, n := x.Dims(); {
+	_, n := x.Dims()
+	switch {
 	case n == 0:
 		return nil, errors.New("a graph needs at least one variable")
 	case n > MaxVariables:
@@ -116,8 +118,11 @@ func nameColumns(x matrix.Matrix, names []string) ([]string, error) {
 	case len(names) != n:
 		return nil, fmt.Errorf("%d names for %d variables", len(names), n)
 	}
-	return slices.Clone(names), nil
+	return slices.Clone(names), memory.Check(fmt.Sprintf("the covariance of %d variables", n), squareBytes(n))
 }
+
+// squareBytes is the size of a dense matrix over n variables.
+func squareBytes(n int) float64 { return 8 * float64(n) * float64(n) }
 
 // symmetrize averages the two triangles into the upper, if they differ by no more than rounding.
 func symmetrize(m kernel.Mat[float64], names []string) error {

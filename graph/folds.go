@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/memory"
 	"github.com/nadir/nadir/validate"
 )
 
@@ -38,7 +39,7 @@ func (v CrossValidation) check(c *Covariance) error {
 			return fmt.Errorf("a split has a row that is not among the %d", c.rows)
 		}
 	}
-	return nil
+	return memory.Check(fmt.Sprintf("cross-validating %d variables", n), 2*float64(len(v.Splits))*squareBytes(n))
 }
 
 func (v CrossValidation) scorer(ctx context.Context, c *Covariance, _ problem, o Options) (_ scorer, err error) {

@@ -98,7 +98,10 @@ func Fit(ctx context.Context, c *Covariance, l1 float64, o Options) (*Graph, err
 	if err != nil {
 		return nil, err
 	}
-	s := p.solve(ctx, l1, nil, o)
+	s, err := p.solve(ctx, l1, nil, o)
+	if err != nil {
+		return nil, err
+	}
 	if s.status() == optimize.Unbounded {
 		return nil, c.noMinimum(l1)
 	}

@@ -208,7 +208,7 @@ func (f *Fitter) penaltyUnit(j int) float64 {
 // small reports whether the design can be copied and orthogonalised in about a second.
 func (o *objective) small() bool {
 	n, width := float64(o.design.AllRows()), float64(o.design.Width())
-	return n*width <= 2e7 && max(n, width)*width*width <= 2e9
+	return n*width <= min(2e7, o.matrixRoom()/2) && max(n, width)*width*width <= 2e9
 }
 
 func (f *Fitter) fitOrthogonal(ctx context.Context) (Result, error) {
@@ -253,6 +253,11 @@ func (f *Fitter) fitSmooth(ctx context.Context, o *objective, start []float64, s
 
 func (f *Fitter) minimize(ctx context.Context, r route, start []float64, s optimize.Settings) (Result, []float64, error) {
 	o, restore := r.objective, r.restore
+	release, err := f.reserve(ctx, o, r.solver)
+	if err != nil {
+		return Result{}, nil, err
+	}
+	defer release()
 	s.Together = o.design.Ranks().Any
 	run, solver, err := r.follow(ctx, start, s)
 	result := Result{

@@ -33,7 +33,7 @@ func (p *point) gap(want float64) (float64, error) {
 		return p.f, nil
 	case loose == 0 && p.residualTerm(p.grad) == 0:
 		return 0, nil
-	case near:
+	case near && len(p.design.Scale) > 0:
 		return p.gapByNewton(want)
 	case p.intercepts() == 0 && loose <= want:
 		return loose, nil
@@ -41,7 +41,7 @@ func (p *point) gap(want float64) (float64, error) {
 		var err error
 		p.dualGap, err = p.gapByScores()
 		return p.dualGap, err
-	case loose <= want:
+	case loose <= want: // with no features, the intercepts' step is Newton's
 		c, err := p.certify(make([]float64, len(p.x)), p.grad)
 		return c.bound, err
 	default:

@@ -10,6 +10,7 @@ import (
 
 	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/memory"
 	"github.com/nadir/nadir/matrix"
 )
 
@@ -84,6 +85,9 @@ func (m *Model) Scores(ctx context.Context, x matrix.Matrix, offsets []float64) 
 		return nil, fmt.Errorf("a model of %d features cannot predict from %d×%d values and %d offsets", len(m.Center), rows, cols, len(offsets))
 	}
 	k, width := len(m.Intercept), m.Width()
+	if err := memory.Check("holding the predictions", 8*float64(rows*width)); err != nil {
+		return nil, err
+	}
 	coef := make([]float64, 0, (cols+1)*k)
 	for j := range cols {
 		for _, list := range m.Coef {

@@ -15,6 +15,11 @@ import (
 // due to overfitting, and no feature is still waiting for its turn.
 func (f *Fitter) Penalties(ctx context.Context) (largest, decisive float64, err error) {
 	o := &f.objective
+	release, err := f.reserve(ctx, o, Auto)
+	if err != nil {
+		return 0, 0, err
+	}
+	defer release()
 	o.penalty = f.penalties(0)
 	start, err := o.at(ctx, o.baselinePoint())
 	if err != nil {

@@ -48,7 +48,7 @@ func (o *objective) plan(passes float64) plan {
 // wideCost is infinite unless the rows are fewer than the columns, and few enough to copy, and in one process.
 func (o *objective) wideCost() float64 {
 	n, width, k := float64(o.design.AllRows()), float64(o.design.Width()), float64(o.outputs)
-	if !o.penalised || o.design.Ranks() != nil || 3*n > 2*width || n*width > maxBlockValues/4 || k*n*n > maxBlockValues/4 {
+	if !o.penalised || o.design.Ranks() != nil || 3*n > 2*width || max(n*width, k*n*n) > min(maxBlockValues/4, o.matrixRoom()/3) {
 		return math.Inf(1)
 	}
 	return 2*n*n*width + k*factoringCost(n)
@@ -65,17 +65,22 @@ func (o *objective) exactHessianCost() float64 {
 // candidates lists those that fit in memory, the best first.
 func (o *objective) candidates() (all []candidate) {
 	width, k := float64(o.design.Width()), float64(o.outputs)
-	if unknowns, pairs := width*k, k*(k-1)/2; k > 1 && unknowns <= spd.MaxSize {
+	if unknowns, pairs := width*k, k*(k-1)/2; k > 1 && unknowns <= spd.MaxSize && 3*unknowns*unknowns <= o.matrixRoom() {
 		weighing := 40 * float64(o.design.AllRows()) * pairs
 		all = append(all, candidate{whole, factoringCost(unknowns) + weighing, pairs, 8 * unknowns / pairs})
 	}
-	if width <= spd.MaxSize && k*width*width <= maxBlockValues {
+	if width <= spd.MaxSize && k*width*width <= maxBlockValues && (k+2)*width*width <= o.matrixRoom() {
 		all = append(all, candidate{blocks, k * factoringCost(width), k, 3 * width})
 		if k == 1 {
 			all[0].shape = whole
 		}
 	}
 	return all
+}
+
+// mostDraws bounds the rows in all of a preconditioner's samples, which take five values each while they are drawn.
+func (o *objective) mostDraws() float64 {
+	return min(max(1<<22, float64(o.design.AllRows()*o.outputs)/5), o.matrixRoom()/10)
 }
 
 func (o *objective) exactCost(c candidate) float64 {
@@ -107,6 +112,6 @@ func (o *objective) afford(c candidate, passes float64) (plan, bool) {
 	// A problem that has used up the smaller budgets may be too badly conditioned for float32.
 	e := effort{rough: passes < proofBudget/2}
 	perRow := c.grams * o.design.GramCost(e.rough)
-	e.rows = min((budget-c.fixed)/perRow, max(useful, budget/32/perRow), n)
+	e.rows = min((budget-c.fixed)/perRow, max(useful, budget/32/perRow), n, o.mostDraws()/c.grams)
 	return plan{c.shape, e, (c.fixed + e.rows*perRow) / pass}, e.rows >= min(c.rows, n)
 }

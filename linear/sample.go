@@ -126,6 +126,9 @@ func (p *point) sample(t terms, rows float64) ([]design.Sample, error) {
 	slices.SortFunc(batches, func(a, b []draw) int { return a[0].row - b[0].row })
 	samples := make([]design.Sample, t.count)
 	for _, draws := range batches {
+		if p.ctx.Err() != nil {
+			break
+		}
 		for _, d := range draws {
 			samples[d.term].Add(d.row, d.weight)
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/nadir/nadir/internal/memory"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/optimize"
 )
@@ -50,6 +51,14 @@ func (f *Function) Fit(ctx context.Context, s optimize.Settings) (Result, error)
 	if s.Seed = cmp.Or(s.Seed, o.Seed); s.Validate == nil && f.held != nil {
 		s.Validate = func(x []float64) (float64, error) { return f.Validate(ctx, x) }
 		s.Patience = cmp.Or(s.Patience, f.patience())
+	}
+	if f.train.design.Ranks() == nil { // across ranks, folds always take turns
+		least := leastMemory(float64(len(f.Start)))
+		release, err := memory.Reserve(ctx, "training the network", least, 3*least, func() {})
+		if err != nil {
+			return Result{}, err
+		}
+		defer release()
 	}
 	s.Together = f.train.design.Ranks().Any
 	run, err := optimize.Minimize(ctx, f.Problem, f.Start, method, s)

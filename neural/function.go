@@ -10,6 +10,7 @@ import (
 
 	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/internal/design"
+	"github.com/nadir/nadir/internal/memory"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/optimize"
 )
@@ -46,6 +47,9 @@ func NewFunction(ctx context.Context, data linear.Data, o Options) (*Function, e
 	if err := cmp.Or(s.check(), checkStart(o.Start, o, s)); err != nil {
 		return nil, err
 	}
+	if err := data.Ranks.Agree(memory.Check("training the network", leastMemory(s.weights()))); err != nil {
+		return nil, err
+	}
 	f := &Function{options: o}
 	if f.blank, err = blank(ctx, data.Ranks, loss, o); err != nil {
 		return nil, err
@@ -78,13 +82,20 @@ func newLoss(ctx context.Context, data linear.Data, o Options) (*linear.Loss, er
 	return fitter.Loss(), nil
 }
 
-func (s shape) check() error {
-	count := 0.0
+// leastMemory is in bytes. Every solver keeps about eight vectors of the weights, and most keep a dozen or more.
+func leastMemory(weights float64) float64 { return 8 * 8 * weights }
+
+// weights counts the biases too.
+func (s shape) weights() (count float64) {
 	for l := range s.sizes[1:] {
 		weights, biases := s.counts(l)
 		count += float64(weights + biases)
 	}
-	if count > MaxWeights {
+	return count
+}
+
+func (s shape) check() error {
+	if count := s.weights(); count > MaxWeights {
 		return fmt.Errorf("layers of sizes %v have %.0f weights, and the limit is %d", s.sizes, count, MaxWeights)
 	}
 	return nil

@@ -1,26 +1,40 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"os"
 	"runtime"
 	"runtime/debug"
 	"slices"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
+
 	"github.com/nadir/nadir"
+	"github.com/nadir/nadir/internal/memory"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/matrix"
 	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/table/read"
 )
 
-// respectHeapCap has the collector work harder as a hard limit nears, since Go knows
-// nothing of that. The margin is for gaps in the heap, which the limit counts too.
+const convertRemedy = "save it with nadir convert, whose file is mapped from disk and does not count"
+
+// respectHeapCap finds the tightest hard limit, and has the collector work harder as that nears, since Go knows nothing of it.
 func respectHeapCap() {
-	if room := heapRoom(); room > 0 && os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(room * 2 / 3)
+	room := ulimitRoom()
+	goal := room * 2 / 3 // ulimit counts the gaps in the heap too
+	if group, err := memlimit.FromCgroup(); err == nil && group < math.MaxInt64 && (room == 0 || int64(group) < room) {
+		room = int64(group)
+		goal = min(cmp.Or(goal, room), room/10*9)
+	}
+	memory.SetLimit(room)
+	if room > 0 && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(goal)
 	}
 }
 
@@ -42,23 +56,35 @@ func collectsEagerly(data *table.Table, o nadir.Options) bool {
 	return data.Matrix() != nil && data.Rows() >= manyRows && !o.Neural()
 }
 
-// checkRoom speaks up before data is parsed under a hard limit, since Go can only crash when it meets one.
+// checkRoom refuses files that cannot fit once they are parsed.
 func (a *app) checkRoom(ctx context.Context, paths []string) error {
-	// A cell of two bytes becomes a value and a feature of eight each.
-	const growth, remedy = 8, "save the data with nadir convert, whose file is mapped from disk and does not count"
-	room := heapRoom()
-	if room == 0 {
+	const shrinkage = 4 // at best, as when a number of 25 characters becomes 8 bytes
+	if math.IsInf(memory.Limit(), 1) {
 		return nil
 	}
-	size := read.Unmapped(ctx, paths) / int64(a.ranks.Size())
-	state := fmt.Sprintf("there are %d MB to read into memory, and ulimit -d leaves %d MB", size/1e6, room/1e6)
-	if size > room {
-		return fmt.Errorf("%s; %s", state, remedy)
-	}
-	if growth*size > room {
-		a.note("%s. If that runs out, %s.", state, remedy)
+	if need := float64(read.Unmapped(ctx, paths)) / shrinkage / float64(a.ranks.Size()); need > memory.Limit() {
+		return fmt.Errorf("%w; %s", &memory.Error{Work: "the data", Need: need, Free: memory.Limit()}, convertRemedy)
 	}
 	return nil
+}
+
+var errDataFillsMemory = errors.New("the data fills all the memory that the limit allows; " + convertRemedy)
+
+// readWithinRoom gives up before the limit is met, since a compressed file or a pipe does not show its size.
+func readWithinRoom(ctx context.Context, paths []string, o read.Options) (*table.Table, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	progress := o.Progress
+	o.Progress = func(done, total int64) {
+		if progress(done, total); memory.Live() > 0.85*memory.Limit() {
+			cancel(errDataFillsMemory)
+		}
+	}
+	data, err := read.Files(ctx, paths, o)
+	if err != nil && errors.Is(context.Cause(ctx), errDataFillsMemory) {
+		return nil, errDataFillsMemory
+	}
+	return data, err
 }
 
 // copiesColumns reports whether the fit's solver works by columns. Others read mapped rows in place.

@@ -8,16 +8,30 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// heapRoom returns the bytes that ulimit -d leaves for the heap, or 0 if there is no limit.
-func heapRoom() int64 {
-	var limit unix.Rlimit
-	if unix.Getrlimit(unix.RLIMIT_DATA, &limit) != nil || limit.Cur > math.MaxInt64 {
-		return 0
+// ulimitRoom returns the bytes that ulimit -d and ulimit -v leave for the heap, or 0 if neither is set.
+func ulimitRoom() (room int64) {
+	for _, resource := range []int{unix.RLIMIT_DATA, unix.RLIMIT_AS} {
+		var limit unix.Rlimit
+		if unix.Getrlimit(resource, &limit) != nil || limit.Cur > math.MaxInt64 {
+			continue
+		}
+		left := max(int64(limit.Cur)-taken(resource), 1)
+		if room == 0 || left < room {
+			room = left
+		}
 	}
-	var other, pages int64
+	return room
+}
+
+// taken returns the bytes that already count towards a limit.
+func taken(resource int) int64 {
+	var all, data, other int64
 	statm, _ := os.ReadFile("/proc/self/statm") // without it, the program's own data goes uncounted
-	_, _ = fmt.Sscan(string(statm), &other, &other, &other, &other, &other, &pages)
-	return max(int64(limit.Cur)-pages*int64(os.Getpagesize()), 1)
+	_, _ = fmt.Sscan(string(statm), &all, &other, &other, &other, &other, &data)
+	if resource == unix.RLIMIT_AS {
+		return all * int64(os.Getpagesize())
+	}
+	return data * int64(os.Getpagesize())
 }
 
 // physicalMemory is in bytes, and 0 if the system will not say.

@@ -51,7 +51,10 @@ func (a *app) read(ctx context.Context, names []string, in input) (*table.Table,
 	if err := a.ranks.Agree(err); err != nil {
 		return nil, err
 	}
-	return read.Share(ctx, paths, a.readOptions(in), a.ranks.Rank(), a.ranks.Size(), a.gather)
+	if a.ranks != nil {
+		return read.Share(ctx, paths, a.readOptions(in), a.ranks.Rank(), a.ranks.Size(), a.gather)
+	}
+	return readWithinRoom(ctx, paths, a.readOptions(in))
 }
 
 // guarded is [table.Table.Guard] for work that has a result.

@@ -29,6 +29,9 @@ const (
 
 func main() {
 	cobra.EnableCommandSorting = false // the help lists them in the order of use
+	if status, done := watchHeap(ulimitRoom()); done {
+		os.Exit(status)
+	}
 	ctx := handleSignals()
 	respectHeapCap()
 	os.Exit(launch(ctx, os.Args[1:], os.Stdout, os.Stderr))

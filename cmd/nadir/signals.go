@@ -10,14 +10,20 @@ import (
 	"github.com/nadir/nadir/internal/atomicfile"
 )
 
-// handleSignals returns a context that ends at Ctrl-C, SIGTERM or SIGHUP. A second Ctrl-C or SIGTERM ends the process.
-func handleSignals() context.Context {
+// interruptions catches Ctrl-C, SIGTERM and SIGHUP.
+func interruptions() <-chan os.Signal {
 	signal.Ignore(syscall.SIGPIPE) // a message that nobody reads must not end a fit
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
 		signal.Notify(signals, syscall.SIGHUP)
 	}
+	return signals
+}
+
+// handleSignals returns a context that ends at Ctrl-C, SIGTERM or SIGHUP. A second Ctrl-C or SIGTERM ends the process.
+func handleSignals() context.Context {
+	signals := interruptions()
 	ctx, cancel := context.WithCancel(context.Background())
 	go func() {
 		<-signals

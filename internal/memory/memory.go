@@ -1,0 +1,77 @@
+// Package memory keeps work within a hard limit on the heap, which Go itself can
+// only crash against. There is no limit until the command finds one and sets it.
+package memory
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"runtime"
+	"runtime/metrics"
+	"sync/atomic"
+)
+
+var (
+	limit atomic.Int64             // 0 for none
+	turn  = make(chan struct{}, 1) // held by work that leaves no room for its like
+)
+
+// SetLimit gives the bytes that the heap may take, or 0 for any number.
+func SetLimit(bytes int64) { limit.Store(bytes) }
+
+// Limit is in bytes, and +Inf if there is none. Choices of method go by it and not by what is free, so that they repeat.
+func Limit() float64 {
+	if bytes := limit.Load(); bytes > 0 {
+		return float64(bytes)
+	}
+	return math.Inf(1)
+}
+
+// Live returns the bytes that were in use at the last collection.
+func Live() float64 {
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(sample)
+	return float64(sample[0].Value.Uint64())
+}
+
+// An Error is work that cannot fit.
+type Error struct {
+	Work       string
+	Need, Free float64 // bytes
+}
+
+func (e *Error) Error() string {
+	return fmt.Sprintf("%s needs at least %.0f MB of memory, and the limit leaves %.0f MB", e.Work, e.Need/1e6, max(e.Free, 0)/1e6)
+}
+
+// Check returns an [Error] if so many more bytes cannot fit. They should be the least that the work can do with.
+func Check(work string, bytes float64) error {
+	if bytes < Limit()/16 { // so that small work never waits for a collection
+		return nil
+	}
+	runtime.GC()
+	if free := Limit() - Live(); bytes > free {
+		return &Error{work, bytes, free}
+	}
+	return nil
+}
+
+// Reserve is [Check] for work that may run beside its like, as folds do. If there is no room for every core
+// to take what it likely will, such work takes turns, and release calls shrink to free what it need not keep.
+// The work must not reserve again before it has called release.
+func Reserve(ctx context.Context, work string, least, likely float64, shrink func()) (release func(), err error) {
+	const garbage = 2
+	if all := garbage * likely * float64(runtime.GOMAXPROCS(0)); all < Limit()/16 || all < Limit()-Live() {
+		return func() {}, nil
+	}
+	select {
+	case turn <- struct{}{}:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	if err := Check(work, least); err != nil {
+		<-turn
+		return nil, err
+	}
+	return func() { shrink(); <-turn }, nil
+}
