@@ -55,31 +55,11 @@ func (b *block) evaluate(ctx context.Context, theta sparse, factor kernel.Mat[fl
 
 // logDeterminant factors a in place. It reports false if a is not positive definite or ctx has ended.
 func logDeterminant(ctx context.Context, a kernel.Mat[float64]) (logDet float64, ok bool) {
-	if !await(ctx, a.Rows, func() bool { return kernel.Cholesky(a) }) {
+	if ctx.Err() != nil || !kernel.CholeskyContext(ctx, a) {
 		return 0, false
 	}
 	for i := range a.Rows {
 		logDet += 2 * math.Log(a.Row(i)[i])
 	}
 	return logDet, true
-}
-
-// await runs work of cubic cost that cannot be interrupted. If ctx ends first it
-// reports false, and the memory that work uses must not be touched again.
-func await(ctx context.Context, size int, work func() bool) bool {
-	const brief = 1500 // variables, for a fraction of a second
-	if ctx.Err() != nil {
-		return false
-	}
-	if size <= brief {
-		return work()
-	}
-	done := make(chan bool, 1)
-	go func() { done <- work() }()
-	select {
-	case ok := <-done:
-		return ok
-	case <-ctx.Done():
-		return false
-	}
 }

@@ -162,10 +162,8 @@ func (d *descent) move(ctx context.Context, theta sparse, v value) bool {
 func (d *descent) invert(ctx context.Context) bool {
 	factor, spare := d.scratch, d.inverse
 	d.inverse, d.scratch = factor, spare
-	return await(ctx, d.size(), func() bool {
-		kernel.CholeskyInvert(factor, spare)
-		return true
-	})
+	kernel.CholeskyInvert(ctx, factor, spare)
+	return ctx.Err() == nil
 }
 
 // newton steps for as long as it converges fast or, if it is the last resort, at all.

@@ -1,6 +1,8 @@
 package linear
 
 import (
+	"context"
+	"iter"
 	"math"
 
 	"github.com/nadir/nadir/internal/kernel"
@@ -17,13 +19,25 @@ type damping struct {
 	floor float64 // for every row, as a share of the baseline's curvature
 }
 
+// rows yields the rows and their weights, until ctx ends.
+func (w *workingSet) rows(ctx context.Context) iter.Seq2[int, float64] {
+	const between = 1024 // rows from one look at ctx to the next
+	return func(yield func(int, float64) bool) {
+		for i, weight := range w.weights {
+			if i%between == 0 && ctx.Err() != nil || !yield(i, weight) {
+				return
+			}
+		}
+	}
+}
+
 // observe records the secants of a whole step, which took the rows' slopes from before to where they are.
-func (d *damping) observe(w *workingSet, before [][]float64) {
+func (d *damping) observe(ctx context.Context, w *workingSet, before [][]float64) {
 	const short, long = 2, 100 // changes in a score
 	if d.least == nil {
 		d.least = w.vectors()
 	}
-	for i, weight := range w.weights {
+	for i, weight := range w.rows(ctx) {
 		// Under softmax a score counts against those of the classes that lost probability.
 		lost, origin := 0.0, 0.0
 		for k := 0; w.outputs > 1 && k < w.outputs; k++ {
@@ -61,7 +75,7 @@ func (d *damping) adapt(w *workingSet, halvings int) {
 }
 
 // apply changes the working set's curvature.
-func (d *damping) apply(w *workingSet) {
+func (d *damping) apply(ctx context.Context, w *workingSet) {
 	c := w.curvature
 	switch {
 	case c.Constant:
@@ -73,7 +87,7 @@ func (d *damping) apply(w *workingSet) {
 			}
 		}
 	case d.least != nil:
-		for i, weight := range w.weights {
+		for i, weight := range w.rows(ctx) {
 			sum := 0.0
 			for k, p := range c.P {
 				p[i] = max(p[i], d.least[k][i], d.floor/float64(w.outputs))
@@ -90,10 +104,10 @@ func (d *damping) apply(w *workingSet) {
 // observeLosers completes [damping.observe] under softmax. A class that lost its
 // probability in a row counts against the one whose score rose most. The winner's
 // own curvature holds nothing once it has all the probability.
-func (d *damping) observeLosers(w *workingSet, before [][]float64) {
+func (d *damping) observeLosers(ctx context.Context, w *workingSet, before [][]float64) {
 	const short, long, noticed = 2, 100, 1e-3 // changes in a score, and a fall in probability
 	for k := 0; w.outputs > 1 && k < w.outputs; k++ {
-		for i, weight := range w.weights {
+		for i, weight := range w.rows(ctx) {
 			fall := before[k][i] - w.slopes[k][i]
 			if fall <= noticed*weight {
 				continue

@@ -129,7 +129,10 @@ func (e *elastic) boundByNewton(p *point, want float64) (float64, error) {
 	if err := w.open(p.ctx, w.choose(p.x, grad), p.x, false); err != nil {
 		return 0, err
 	}
-	w.measure(min(want/max(w.value, math.SmallestNonzeroFloat64)/2, 1e-3), grad)
+	w.measure(p.ctx, min(want/max(w.value, math.SmallestNonzeroFloat64)/2, 1e-3), grad)
+	if err := p.ctx.Err(); err != nil {
+		return 0, err
+	}
 	for at := range w.variables {
 		w.variables[at].Slope = grad[w.variables[at].ID] // with the very rounding that the step must cancel
 	}

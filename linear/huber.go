@@ -88,25 +88,3 @@ func (l *huber) curvature(b design.Batch, state design.Mat) {
 }
 
 func (l *huber) flatten(design.Batch, design.Mat, float64) int { return 0 }
-
-// quantile is the value that has a share of the weight below it, halfway between two if they tie for it.
-func (t *targets) quantile(values []float64, share float64) float64 {
-	order := make([]int, len(values))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(values[a], values[b]) })
-	const tie = 1e-9 // in a sum of weights
-	if t.ranks != nil {
-		return (t.quantileAcross(values, order, share-tie) + t.quantileAcross(values, order, share+tie)) / 2
-	}
-	below := 0.0
-	for at, i := range order[:len(order)-1] {
-		if below += t.weights[i]; below > share+tie {
-			return values[i]
-		} else if below > share-tie {
-			return (values[i] + values[order[at+1]]) / 2
-		}
-	}
-	return values[order[len(order)-1]]
-}

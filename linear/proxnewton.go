@@ -118,8 +118,11 @@ func (w *workingSet) improve(ctx context.Context, x, grad []float64, tol float64
 	}
 	goal, previous, began := 0.0, math.Inf(1), w.solver.Values
 	for step := 0; ; step++ {
-		w.damping.apply(w)
-		progress := w.measure(tol, grad)
+		w.damping.apply(ctx, w)
+		progress := w.measure(ctx, tol, grad)
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		if w.outputs > 1 && w.failed == (attempt{}) {
 			progress = w.excuseUnpenalised()
 		}
@@ -201,7 +204,7 @@ func (w *workingSet) search(ctx context.Context) error {
 	}
 	rounding := epsilon * (64*w.value + 4*w.slopeSizeAt(w.value)*math.Sqrt(size))
 	if !w.solver.Scores(w.change[0]) {
-		w.combine(w.change, func(at int) float64 { return w.variables[at].Step })
+		w.combine(ctx, w.change, func(at int) float64 { return w.variables[at].Step })
 	}
 
 	from, before := slices.Clone(w.x), w.value
@@ -215,8 +218,8 @@ func (w *workingSet) search(ctx context.Context) error {
 			return err
 		}
 		if halvings == 0 && w.base.saturates {
-			w.damping.observe(w, w.spare)
-			w.damping.observeLosers(w, w.spare)
+			w.damping.observe(ctx, w, w.spare)
+			w.damping.observeLosers(ctx, w, w.spare)
 		}
 		if w.value <= before+sufficient*length*promised+rounding {
 			for k, change := range w.change {

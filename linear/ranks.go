@@ -3,9 +3,7 @@ package linear
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
-	"sort"
 )
 
 // checkRanks refuses shares that do not go together, and the solvers that need all the rows in one process.
@@ -33,31 +31,6 @@ func (d Data) alikeOnAllRanks() Data {
 		}
 	}
 	return d
-}
-
-// quantileAcross returns the least of all the ranks' values that has more than a
-// share of the weight at or below it. Order sorts this rank's. No value is sent:
-// the answer's bits are settled one by one, from the top.
-func (t *targets) quantileAcross(values []float64, order []int, share float64) float64 {
-	below := make([]float64, len(order)+1)
-	for at, i := range order {
-		below[at+1] = below[at] + t.weights[i]
-	}
-	const sign = 1 << 63
-	number := func(key uint64) float64 { // in the order of the keys
-		if key < sign {
-			return math.Float64frombits(^key)
-		}
-		return math.Float64frombits(key - sign)
-	}
-	var key uint64
-	for bit := uint64(sign); bit > 0; bit >>= 1 {
-		limit := number(key | bit)
-		if t.ranks.Total(below[sort.Search(len(order), func(at int) bool { return values[order[at]] >= limit })]) <= share {
-			key |= bit
-		}
-	}
-	return number(key) + 0 // the sum turns −0 into 0
 }
 
 // OWLQN is the solver that [Auto] takes for an L1 penalty or bounds if the rows are shared among ranks.

@@ -47,6 +47,9 @@ func (p *point) wideSolver() (func(v []float64), error) {
 
 	factors, errs := make([]design.Mat, k), make([]error, k)
 	kernel.Parallel(k, func(output int) {
+		if errs[output] = p.ctx.Err(); errs[output] != nil {
+			return
+		}
 		h := kernel.NewMat[float64](n, n)
 		for i := range n {
 			for j := i; j < n; j++ {
@@ -56,6 +59,9 @@ func (p *point) wideSolver() (func(v []float64), error) {
 		}
 		factors[output], _, errs[output] = spd.Factor(p.ctx, h, 0)
 	})
+	if err := cmp.Or(errs...); err != nil {
+		return nil, err
+	}
 	scores, back, solve := kernel.NewMat[float64](n, k), kernel.NewMat[float64](width, k), solverOfBlocks(factors)
 	return func(v []float64) {
 		coef := kernel.Wrap(width, k, v)
@@ -68,7 +74,7 @@ func (p *point) wideSolver() (func(v []float64), error) {
 		kernel.Mul(back, zt, scores)
 		kernel.Axpy(-1, back.Data, v)
 		kernel.ScaleRows(coef, units)
-	}, cmp.Or(errs...)
+	}, nil
 }
 
 // whitened is the part of Woodbury's identity that the curvature does not change.
@@ -86,7 +92,14 @@ func (p *point) whiten(units []float64) error {
 		return err
 	}
 	kernel.ScaleRows(zt, units)
-	p.whitened = whitened{units, zt, kernel.NewMat[float64](zt.Cols, zt.Cols)}
-	kernel.AddGram(p.whitened.inner, zt)
+	const depth = 256 // features at a time
+	inner := kernel.NewMat[float64](zt.Cols, zt.Cols)
+	for first := 0; first < zt.Rows; first += depth {
+		if err := p.ctx.Err(); err != nil {
+			return err
+		}
+		kernel.AddGram(inner, zt.Slice(first, min(first+depth, zt.Rows), 0, zt.Cols))
+	}
+	p.whitened = whitened{units, zt, inner}
 	return nil
 }

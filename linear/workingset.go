@@ -63,7 +63,7 @@ func (w *workingSet) open(ctx context.Context, ids []int, x []float64, reuse boo
 		w.allocate()
 	}
 	if !reuse {
-		w.combine(w.scores, func(at int) float64 { return w.x[at] })
+		w.combine(ctx, w.scores, func(at int) float64 { return w.x[at] })
 	}
 	return w.evaluate(ctx, 0)
 }
@@ -129,7 +129,7 @@ func (e *elastic) passesZero(j int) bool {
 }
 
 // combine sets scores to the sum of the variables' columns, each times its coefficient.
-func (w *workingSet) combine(scores [][]float64, coefficient func(at int) float64) {
+func (w *workingSet) combine(ctx context.Context, scores [][]float64, coefficient func(at int) float64) {
 	const band = 1 << 16 // rows, whose scores stay in cache
 	n := w.design.Rows()
 	bands := (n + band - 1) / band
@@ -138,7 +138,7 @@ func (w *workingSet) combine(scores [][]float64, coefficient func(at int) float6
 		k, first, end, count := task/bands, n*(task%bands)/bands, n*(task%bands+1)/bands, 0
 		clear(scores[k][first:end])
 		for _, at := range w.byOutput[k] {
-			if c := coefficient(at); c != 0 {
+			if c := coefficient(at); c != 0 && ctx.Err() == nil {
 				count += addRows(scores[k], c, w.variables[at].Column, first, end)
 			}
 		}
@@ -222,11 +222,14 @@ func spread(vectors [][]float64, first int, m design.Mat) {
 
 // measure sets up the quadratic model, and says how far the set is from a relative gap of tol.
 // The whole gradient, if it is not nil, spares it reading the columns whose curvature is known.
-func (w *workingSet) measure(tol float64, grad []float64) (progress lasso.Progress) {
+func (w *workingSet) measure(ctx context.Context, tol float64, grad []float64) (progress lasso.Progress) {
 	const part = 64 // variables
 	want, noise := tol*max(w.value, epsilon*w.base.size), w.noise(w.value)
 	order := slices.Concat(w.byOutput...)
 	kernel.Parallel((len(order)+part-1)/part, func(p int) {
+		if ctx.Err() != nil {
+			return
+		}
 		for _, at := range order[p*part : min((p+1)*part, len(order))] {
 			v := &w.variables[at]
 			v.Term, v.Step = w.term(v.ID/w.outputs).From(w.x[at]), 0

@@ -1,6 +1,10 @@
 package design
 
-import "github.com/nadir/nadir/internal/kernel"
+import (
+	"context"
+
+	"github.com/nadir/nadir/internal/kernel"
+)
 
 // Mat is a small dense matrix: scores, coefficients or curvature.
 type Mat = kernel.Mat[float64]
@@ -23,7 +27,7 @@ type block interface {
 	addMoments(sum, weights []float64, scaled bool)
 	// addGram adds to the upper triangle of sum the outer products of the
 	// given rows, each scaled in full and multiplied by its factor.
-	addGram(sum Mat, rows []int, factors []float64, rough bool)
+	addGram(ctx context.Context, sum Mat, rows []int, factors []float64, rough bool)
 }
 
 // resize returns a slice of n values, on the same memory if that is large enough.

@@ -1,6 +1,7 @@
 package design
 
 import (
+	"context"
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/matrix"
 )
@@ -120,14 +121,14 @@ func (b *denseBlock[S]) norms(dst []float64) {
 	}
 }
 
-func (b *denseBlock[S]) addGram(sum Mat, rows []int, factors []float64, rough bool) {
+func (b *denseBlock[S]) addGram(ctx context.Context, sum Mat, rows []int, factors []float64, rough bool) {
 	if !rough {
-		addGram(sum, &b.packed, b.source, b.Transform, rows, factors)
+		addGram(ctx, sum, &b.packed, b.source, b.Transform, rows, factors)
 		return
 	}
 	b.gram32 = kernel.Wrap(sum.Rows, sum.Cols, resize(b.gram32.Data, sum.Rows*sum.Cols))
 	clear(b.gram32.Data)
-	addGram(b.gram32, &b.packed32, b.source, b.Transform, rows, factors)
+	addGram(ctx, b.gram32, &b.packed32, b.source, b.Transform, rows, factors)
 	for j := range sum.Rows {
 		total := sum.Row(j)[j:]
 		for k, v := range b.gram32.Row(j)[j:] {
@@ -136,9 +137,11 @@ func (b *denseBlock[S]) addGram(sum Mat, rows []int, factors []float64, rough bo
 	}
 }
 
-func addGram[T, S matrix.Float](sum kernel.Mat[T], buffer *kernel.Mat[T], source kernel.Mat[S], t Transform, rows []int, factors []float64) {
+func addGram[T, S matrix.Float](
+	ctx context.Context, sum kernel.Mat[T], buffer *kernel.Mat[T], source kernel.Mat[S], t Transform, rows []int, factors []float64,
+) {
 	const depth = 128
-	for first := 0; first < len(rows); first += depth {
+	for first := 0; first < len(rows) && ctx.Err() == nil; first += depth {
 		last := min(first+depth, len(rows))
 		pack(buffer, source, t, rows[first:last], factors[first:last])
 		kernel.AddGram(sum, *buffer)

@@ -33,6 +33,9 @@ func (d *Design) Gram(ctx context.Context, s Sample, rough bool) (Mat, error) {
 func (d *Design) Grams(ctx context.Context, count int, sample func(int) (Sample, error), rough bool) ([]Mat, error) {
 	grams, rows, errs := make([]Mat, count), make([]float64, count), make([]error, count)
 	kernel.Parallel(count, func(k int) {
+		if ctx.Err() != nil && d.Ranks() == nil { // ranks must still have matrices to sum
+			return
+		}
 		var s Sample
 		s, errs[k] = sample(k)
 		grams[k], rows[k] = d.gramHere(ctx, s, rough), float64(len(s.Rows))
@@ -65,7 +68,7 @@ func (d *Design) gramHere(ctx context.Context, s Sample, rough bool) Mat {
 		for i := range w.rows {
 			w.rows[i], w.buffer[i] = d.rows[s.Rows[first+i]], math.Sqrt(s.Weights[first+i]/unit)
 		}
-		w.addGram(kernel.Wrap(width, width, sum), w.rows, w.buffer, rough)
+		w.addGram(ctx, kernel.Wrap(width, width, sum), w.rows, w.buffer, rough)
 	})
 	kernel.Scale(unit, sum)
 	return kernel.Wrap(width, width, sum)

@@ -1,6 +1,7 @@
 package design
 
 import (
+	"context"
 	"math"
 
 	"github.com/nadir/nadir/internal/kernel"
@@ -169,11 +170,14 @@ func add(sum, row []float64) {
 	}
 }
 
-func (b *sparseBlock[S]) addGram(sum Mat, rows []int, factors []float64, _ bool) {
+func (b *sparseBlock[S]) addGram(ctx context.Context, sum Mat, rows []int, factors []float64, _ bool) {
 	cols := b.source.cols
 	b.load(rows)
 	b.scale()
 	for i, factor := range factors {
+		if i%64 == 63 && ctx.Err() != nil {
+			return
+		}
 		weight := factor * factor
 		indices, values := b.indices[b.rows.Starts[i]:b.rows.Ends[i]], b.values[b.rows.Starts[i]:b.rows.Ends[i]]
 		for at, j := range indices {

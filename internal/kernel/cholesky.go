@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"context"
 	"math"
 	"slices"
 )
@@ -8,10 +9,13 @@ import (
 // Cholesky replaces the upper triangle of a symmetric matrix A with the U for
 // which A = UᵀU, and may leave junk below the diagonal. It gives up, and
 // reports false, at a pivot that is not positive and finite.
-func Cholesky(a Mat[float64]) (ok bool) {
+func Cholesky(a Mat[float64]) (ok bool) { return CholeskyContext(context.Background(), a) }
+
+// CholeskyContext is [Cholesky] for a large matrix. It also gives up if ctx ends.
+func CholeskyContext(ctx context.Context, a Mat[float64]) (ok bool) {
 	require(a.is(a.Rows, a.Rows), "Cholesky")
 	for a.Rows > choleskyPanel {
-		if !factor(a.Slice(0, choleskyPanel, 0, choleskyPanel)) {
+		if ctx.Err() != nil || !factor(a.Slice(0, choleskyPanel, 0, choleskyPanel)) {
 			return false
 		}
 		a = eliminatePanel(a)

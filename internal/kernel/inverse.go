@@ -1,15 +1,22 @@
 package kernel
 
+import "context"
+
 // inverseTask is the columns that a thread takes at a time.
 const inverseTask = 48
 
 // CholeskyInvert replaces the factor that Cholesky left in u with the whole of
 // (UᵀU)⁻¹, which is exactly symmetric. It overwrites scratch, of the same shape.
-func CholeskyInvert(u, scratch Mat[float64]) {
+// If ctx ends, it leaves junk in both.
+func CholeskyInvert(ctx context.Context, u, scratch Mat[float64]) {
 	n := u.Rows
 	require(u.is(n, n) && scratch.is(n, n), "CholeskyInvert")
 	inStrips := func(task func(from, to int)) {
-		Parallel(ceilDiv(n, inverseTask), func(i int) { task(i*inverseTask, min(n, (i+1)*inverseTask)) })
+		Parallel(ceilDiv(n, inverseTask), func(i int) {
+			if ctx.Err() == nil {
+				task(i*inverseTask, min(n, (i+1)*inverseTask))
+			}
+		})
 	}
 
 	l := scratch // U⁻ᵀ, which is lower triangular

@@ -22,7 +22,7 @@ func TestCholeskyInvertGivesASymmetricInverse(t *testing.T) {
 		if !Cholesky(inverse) {
 			t.Fatalf("size %d is not positive definite", n)
 		}
-		CholeskyInvert(inverse, scratch)
+		CholeskyInvert(t.Context(), inverse, scratch)
 		for i := range n {
 			for j := range n {
 				excess := Dot(a.Row(i), inverse.Row(j))

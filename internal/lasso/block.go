@@ -70,6 +70,9 @@ func (s *sample) draw(b *block, c Curvature) {
 func (b *block) fill(ctx context.Context, c Curvature) {
 	n := len(b.variables)
 	b.gram, b.heavy = kernel.Wrap(n, n, zeroed(b.gram.Data, n*n)), nil
+	if ctx.Err() != nil {
+		return
+	}
 	if n <= 1 {
 		for _, v := range b.variables {
 			b.gram.Data[0] = v.Curvature + v.L2
