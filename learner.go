@@ -43,7 +43,7 @@ func (t *task) learners(data linear.Data, o linear.Options, folds []fold) []*lea
 	}
 	metrics := t.metrics()
 	return convert(folds, func(f fold) *learner {
-		return &learner{fold: f, data: data, options: o, metrics: metrics, penalty: t.penalty, memory: foldMemory / len(folds), closed: closed}
+		return &learner{fold: f, data: data, options: o, metrics: metrics, penalty: t.penalty, memory: foldMemory() / len(folds), closed: closed}
 	})
 }
 
@@ -169,7 +169,7 @@ func (l *learner) predict(ctx context.Context, penalty float64, rows []int) ([]f
 // advance lets the folds that have begun, and have every class, share their passes.
 func advance(ctx context.Context, learners []*learner, size float64) error {
 	begun := slices.DeleteFunc(slices.Clone(learners), func(l *learner) bool { return l.fitter == nil || l.classes != nil })
-	arrived, err := linear.Advance(ctx, convert(begun, func(l *learner) *linear.Fitter { return l.fitter }), learners[0].penalty(size), foldMemory)
+	arrived, err := linear.Advance(ctx, convert(begun, func(l *learner) *linear.Fitter { return l.fitter }), learners[0].penalty(size), foldMemory())
 	for at, there := range arrived {
 		if begun[at].reached = 0; there {
 			begun[at].reached = size

@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/nadir/nadir/internal/memory"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/matrix"
 	"github.com/nadir/nadir/optimize"
@@ -37,7 +38,7 @@ const foldChange = 2e-6
 const glanceChange = 1e-3
 
 // foldMemory is the bytes that all the folds may keep from one penalty to the next, to save time.
-const foldMemory = 500 << 20
+func foldMemory() int { return int(min(500<<20, memory.Limit()/4)) }
 
 // choosePenalty cross-validates a path and records the outcome in the model.
 // If it is interrupted it returns one fold's fit under the best penalty so far.

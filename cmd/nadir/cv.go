@@ -79,7 +79,11 @@ func (a *app) cv(ctx context.Context, names []string, f fitFlags) error {
 	a.noteCopies(data, f.options)
 	a.progress.say("cross-validating")
 	f.options.Progress, f.options.Ranks = a.progress.say, a.ranks
-	result, err := nadir.CrossValidate(ctx, data, f.options)
+	patience := ctx
+	if a.ranks != nil { // they must stop together
+		patience = context.WithoutCancel(ctx)
+	}
+	result, err := abandonable(patience, func() (*nadir.CrossValidation, error) { return nadir.CrossValidate(ctx, data, f.options) })
 	if err != nil {
 		return err
 	}

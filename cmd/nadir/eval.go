@@ -28,7 +28,8 @@ If the model was fitted with --weights or --counts and DATA has those columns, t
 			if err != nil {
 				return err
 			}
-			evaluation, err := model.Evaluate(ctx, data)
+			// The AUC of many classes takes seconds, and never looks at ctx.
+			evaluation, err := abandonable(ctx, func() (nadir.Evaluation, error) { return model.Evaluate(ctx, data) })
 			if err != nil {
 				return err
 			}

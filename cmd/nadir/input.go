@@ -101,23 +101,12 @@ func (a *app) readFor(ctx context.Context, modelPath string, names []string, in 
 
 // load reads a model, giving up when ctx ends: a pipe may keep it waiting for ever.
 func load(ctx context.Context, path string) (*nadir.Model, error) {
-	var model *nadir.Model
-	done := make(chan error, 1)
-	go func() {
-		var err error
+	return abandonable(ctx, func() (*nadir.Model, error) {
 		if path == "-" {
-			model, err = nadir.Read(os.Stdin)
-		} else {
-			model, err = nadir.Load(path)
+			return nadir.Read(os.Stdin)
 		}
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return model, err
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
+		return nadir.Load(path)
+	})
 }
 
 func (a *app) noteUnseen(notes table.Notes) {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
@@ -28,6 +29,9 @@ func handleSignals() context.Context {
 	go func() {
 		<-signals
 		cancel()
+		time.AfterFunc(time.Second, func() { // millions of coefficients take seconds to write
+			fmt.Fprintln(os.Stderr, "\nnadir: stopping, and saving any work so far; another Ctrl-C gives that up")
+		})
 		// One event may send two signals: timeout sends its own twice, and both the shell and the terminal send SIGHUP.
 		const echo = 100 * time.Millisecond
 		first := time.Now()
@@ -39,4 +43,21 @@ func handleSignals() context.Context {
 		}
 	}()
 	return ctx
+}
+
+// abandonable runs work that leaves nothing to save or clear up, and does not wait for it once ctx ends.
+func abandonable[T any](ctx context.Context, work func() (T, error)) (none T, _ error) {
+	var result T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = work()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return result, err
+	case <-ctx.Done():
+		return none, ctx.Err()
+	}
 }
