@@ -158,11 +158,32 @@ func TestMistakesAreErrors(t *testing.T) {
 		"-1 times":           func(x Value) Value { return x.Repeat(-1) },
 		"returned 3 numbers": Value.Exp,
 		"an operand":         func(x Value) Value { return x.Mul(Value{}) },
-		"result was not":     func(Value) Value { return Value{} },
+		"a zero Value":       func(Value) Value { return Value{} },
+		"from a zero Value":  func(x Value) Value { return Value{}.Add(x).Sum() },
+		"comes from a zero":  func(Value) Value { return wide.Mul(Value{}.Exp().Repeat(2)).At(0).Shift(1).LogSumExp(1) },
 	} {
 		if _, err := Problem(f).At(t.Context(), []float64{1, 2, 3}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+func TestLogSumExpOfInfiniteRows(t *testing.T) {
+	out := math.Inf(-1)
+	rows := func(x Value) Value { return x.Add(x.Data([]float64{out, out, 0, 0, out, 0})).LogSumExp(2) }
+	x := []float64{1, 2, 0, 0, 3, 4}
+	if got := must(new(Tape).Record(rows, x)); got[0] != out || math.Abs(got[1]-math.Ln2) > 1e-15 || got[2] != 4 {
+		t.Errorf("got %v", got)
+	}
+	at := must(Problem(func(x Value) Value { return rows(x).Exp().Sum() }).At(t.Context(), x))
+	want, product := []float64{0, 0, 1, 1, 0, math.Exp(4)}, make([]float64, 6)
+	if err := at.Hessian(product, slices.Repeat([]float64{1}, 6)); err != nil ||
+		!floats.EqualApprox(at.Grad, want, 1e-13) || !floats.EqualApprox(product, want, 1e-13) {
+		t.Errorf("got the gradient %v and the product %v, %v; want %v", at.Grad, product, err, want)
+	}
+	got := must(new(Tape).Record(func(x Value) Value { return x.LogSumExp(2) }, []float64{-out, 1, math.NaN(), out}))
+	if got[0] != -out || !math.IsNaN(got[1]) {
+		t.Errorf("got %v, want +Inf and NaN", got)
 	}
 }
 

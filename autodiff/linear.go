@@ -55,7 +55,7 @@ func (combination) pull(n *node, l lane) {
 // Sum returns the sum of the elements.
 func (v Value) Sum() Value {
 	n := v.step(sum{}, 1)
-	n.value[0] = total(v.node.value)
+	n.value[0] = total(v.get().value)
 	return Value{n}
 }
 
@@ -74,10 +74,10 @@ func (sum) pull(n *node, l lane) { addToAll(n.a.lanes[l], n.lanes[l][0]) }
 // Repeat returns times copies of v, one after another.
 func (v Value) Repeat(times int) Value {
 	if times < 0 {
-		return v.node.tape.fail("an array cannot be repeated %d times", times)
+		return v.get().tape.fail("an array cannot be repeated %d times", times)
 	}
 	n := v.step(repetition{}, times*v.Len())
-	tile(n.value, v.node.value)
+	tile(n.value, v.get().value)
 	return Value{n}
 }
 
@@ -102,10 +102,10 @@ func (v Value) At(i int) Value { return v.Slice(i, i+1) }
 // Slice returns the elements from start up to, but not including, end.
 func (v Value) Slice(start, end int) Value {
 	if start < 0 || end < start || end > v.Len() {
-		return v.node.tape.fail("[%d:%d] is outside an array of %d elements", start, end, v.Len())
+		return v.get().tape.fail("[%d:%d] is outside an array of %d elements", start, end, v.Len())
 	}
 	n := v.step(window{}, 0)
-	n.offset, n.value = start, v.node.value[start:end]
+	n.offset, n.value = start, v.get().value[start:end]
 	return Value{n}
 }
 
@@ -120,11 +120,11 @@ func (window) pull(n *node, l lane) {
 // Gather returns the elements at the given indices, which it does not copy.
 func (v Value) Gather(indices []int) Value {
 	if len(indices) > 0 && (slices.Min(indices) < 0 || slices.Max(indices) >= v.Len()) {
-		return v.node.tape.fail("an index is outside an array of %d elements", v.Len())
+		return v.get().tape.fail("an index is outside an array of %d elements", v.Len())
 	}
 	n := v.step(selection{}, len(indices))
 	n.indices = indices
-	gather(n.value, v.node.value, indices)
+	gather(n.value, v.get().value, indices)
 	return Value{n}
 }
 

@@ -1,6 +1,9 @@
 package autodiff
 
 import (
+	"math"
+	"slices"
+
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/matrix"
 )
@@ -41,10 +44,10 @@ func NewMatrix(m matrix.Matrix) *Matrix {
 // it is a matrix of k columns, row after row, and so is the result.
 func (m *Matrix) Mul(w Value) Value {
 	if m.cols == 0 || w.Len()%m.cols != 0 {
-		return w.node.tape.fail("a matrix of %d columns cannot multiply %d elements", m.cols, w.Len())
+		return w.get().tape.fail("a matrix of %d columns cannot multiply %d elements", m.cols, w.Len())
 	}
 	n := w.step(m, w.Len()/m.cols*m.rows)
-	m.multiply(n.value, w.node.value)
+	m.multiply(n.value, w.get().value)
 	return Value{n}
 }
 
@@ -69,13 +72,23 @@ func (m *Matrix) pull(n *node, l lane) {
 }
 
 // LogSumExp returns log Σ exp of each row of width elements, without overflow.
+// A row that is all −Inf gives −Inf, with slopes of zero.
 func (v Value) LogSumExp(width int) Value {
 	if width <= 0 || v.Len()%width != 0 {
-		return v.node.tape.fail("%d elements do not make rows of %d", v.Len(), width)
+		return v.get().tape.fail("%d elements do not make rows of %d", v.Len(), width)
 	}
 	n := v.step(logSumExp{}, v.Len()/width)
-	n.da = append(n.da[:0], v.node.value...)
+	n.da = append(n.da[:0], v.get().value...)
 	kernel.Softmax(kernel.Wrap(len(n.value), width, n.da), n.value)
+	for i, sum := range n.value {
+		if !kernel.NotFinite(sum) {
+			continue
+		}
+		// Taking out the largest element gives NaN if that is infinite.
+		if n.value[i] = slices.Max(n.row(n.a.value, i)); math.IsInf(n.value[i], -1) {
+			clear(n.row(n.da, i))
+		}
+	}
 	return Value{n}
 }
 

@@ -82,7 +82,7 @@ func (t *Tape) Record(f func(x Value) Value, x []float64) ([]float64, error) {
 	copy(input.value, x)
 	output := f(Value{input}).node
 	if t.err == nil && (output == nil || output.tape != t) {
-		t.err = errors.New("autodiff: the function's result was not made from its argument")
+		t.err = errors.New("autodiff: the function's result comes from a zero Value, or was not made from its argument")
 	}
 	if t.err != nil {
 		return nil, t.err

@@ -17,7 +17,7 @@ type Unary struct {
 // Map applies f to each element.
 func (v Value) Map(f *Unary) Value {
 	n := v.step(mapping{f}, v.Len())
-	for i, x := range v.node.value {
+	for i, x := range v.get().value {
 		n.value[i] = f.Value(x)
 	}
 	return Value{n}
@@ -42,7 +42,7 @@ func tabulate(buffer *[]float64, n *node, derivative func(x, y float64) float64)
 // Exp returns the exponential of v.
 func (v Value) Exp() Value {
 	n := v.step(exponential{}, v.Len())
-	kernel.Exp(n.value, v.node.value)
+	kernel.Exp(n.value, v.get().value)
 	return Value{n}
 }
 
@@ -54,14 +54,14 @@ func (exponential) bends(n *node)  { n.daa = append(n.daa[:0], n.value...) }
 // Log returns the natural logarithm of v.
 func (v Value) Log() Value {
 	n := v.step(mapping{log}, v.Len())
-	kernel.Log(n.value, v.node.value)
+	kernel.Log(n.value, v.get().value)
 	return Value{n}
 }
 
 // Softplus returns log(1 + exp(v)), without overflow.
 func (v Value) Softplus() Value {
 	n := v.step(softplus{}, v.Len())
-	kernel.Softplus(n.value, resize(&n.da, v.Len()), v.node.value)
+	kernel.Softplus(n.value, resize(&n.da, v.Len()), v.get().value)
 	return Value{n}
 }
 
@@ -80,7 +80,7 @@ func (softplus) bends(n *node) {
 // Sigmoid returns 1/(1 + exp(−v)).
 func (v Value) Sigmoid() Value {
 	n := v.step(mapping{sigmoid}, v.Len())
-	kernel.Softplus(resize(&n.da, v.Len()), n.value, v.node.value) // da is scratch for now
+	kernel.Softplus(resize(&n.da, v.Len()), n.value, v.get().value) // da is scratch for now
 	return Value{n}
 }
 

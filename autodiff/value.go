@@ -7,45 +7,60 @@ import "math"
 // A Value lasts only as long as the call of the function that made it.
 type Value struct{ node *node }
 
+// get returns v's node. The zero Value has none, so it stands for a NaN on a tape
+// of its own, which a recording then refuses as an operand or a result.
+func (v Value) get() *node {
+	if v.node == nil {
+		return stray()
+	}
+	return v.node
+}
+
+func stray() *node {
+	n := new(Tape).add(nil, nil, nil, 1)
+	n.value[0] = math.NaN()
+	return n
+}
+
 // Len returns the number of elements.
-func (v Value) Len() int { return len(v.node.value) }
+func (v Value) Len() int { return len(v.get().value) }
 
 // Floats returns the elements, which must not be changed. Use them to branch:
 // what is computed from them counts as a constant.
-func (v Value) Floats() []float64 { return v.node.value }
+func (v Value) Floats() []float64 { return v.get().value }
 
 // Float returns a scalar's value, or NaN for any other array.
 func (v Value) Float() float64 {
 	if v.Len() != 1 {
 		return math.NaN()
 	}
-	return v.node.value[0]
+	return v.get().value[0]
 }
 
 // Const returns a constant scalar on the same tape as v.
 func (v Value) Const(c float64) Value {
-	n := v.node.tape.add(nil, nil, nil, 1)
+	n := v.get().tape.add(nil, nil, nil, 1)
 	n.value[0] = c
 	return Value{n}
 }
 
 // Data returns a constant array on the same tape as v. It does not copy values.
 func (v Value) Data(values []float64) Value {
-	n := v.node.tape.add(nil, nil, nil, 0)
+	n := v.get().tape.add(nil, nil, nil, 0)
 	n.value = values
 	return Value{n}
 }
 
 // step appends an operation on v alone.
-func (v Value) step(op operation, size int) *node { return v.node.tape.add(op, v.node, nil, size) }
+func (v Value) step(op operation, size int) *node { return v.get().tape.add(op, v.get(), nil, size) }
 
 // pair appends an elementwise operation on v and w. If they do not fit
 // together it fails the recording, and works on NaN instead.
 func (v Value) pair(op operation, w Value) *node {
-	t := v.node.tape
+	t := v.get().tape
 	switch {
-	case w.node == nil || w.node.tape != t:
-		v = t.fail("an operand was not made from the function's argument")
+	case w.get().tape != t:
+		v = t.fail("an operand is a zero Value, or was not made from the function's argument")
 		w = v
 	case v.Len() == w.Len():
 	case v.Len() == 1:
@@ -56,5 +71,5 @@ func (v Value) pair(op operation, w Value) *node {
 		v = t.fail("arrays of %d and %d elements do not fit together", v.Len(), w.Len())
 		w = v
 	}
-	return t.add(op, v.node, w.node, v.Len())
+	return t.add(op, v.get(), w.get(), v.Len())
 }
