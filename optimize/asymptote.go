@@ -22,6 +22,22 @@ func (r *Run) levelsOff(d []float64) error {
 	return &ending{Unbounded, fmt.Sprintf("the function levels off as %s %s, and never turns", r.problem.name(j), way)}
 }
 
+// tail is for a slope that fades along d, by less than f can show. If f is level behind as well, then
+// it does not depend on that direction, as with the bias of a network's unit whose weights are zero.
+func (r *Run) tail(from *Point, d []float64) error {
+	toStart := dot(difference(r.start.X, from.X), d) / dot(d, d)
+	for _, step := range []float64{toStart, -4} {
+		behind, err := r.visit(along(from.X, step, d))
+		if err != nil {
+			return err
+		}
+		if behind == nil || differ(from, behind) {
+			return r.levelsOff(d)
+		}
+	}
+	return nil
+}
+
 // levelling is for a stalled run whose Newton step leads still further from its start, to where f is no higher and slopes less.
 func (r *Run) levelling(at *Point, step []float64) error {
 	for j, x := range at.X {
@@ -39,8 +55,9 @@ func (r *Run) levelling(at *Point, step []float64) error {
 // underflow seeks the edge between a sloping point and a flat one. At the edge of a true
 // plateau the slope has an ordinary size, and on a tail it fades towards the denormal numbers.
 func (r *Run) underflow(sloping, flat *Point, steepness func(*Point) float64) error {
+	const faded = 1e-280
 	d, edge := difference(flat.X, sloping.X), sloping
-	for share := 0.5; share > 1e-6; share /= 2 {
+	for share := 0.5; share > 1e-13 && steepness(edge) > faded; share /= 2 {
 		next, err := r.visit(along(edge.X, share, d))
 		if err != nil {
 			return err
@@ -50,7 +67,7 @@ func (r *Run) underflow(sloping, flat *Point, steepness func(*Point) float64) er
 		}
 	}
 	switch {
-	case steepness(edge) > 1e-280 || steepness(edge) <= 0 || r.fenced(d):
+	case steepness(edge) > faded || steepness(edge) <= 0 || r.fenced(d):
 		return nil
 	case r.result.Iterations == 0:
 		return &ending{Stalled, "the gradient underflows to zero at the start; try another"}

@@ -16,7 +16,10 @@ func (r *Run) beyond(at *Point) (*Point, error) {
 	for j, d := range came {
 		length = max(length, math.Abs(d)/r.reach(at, j))
 	}
-	directions := r.downhillAxes(at)
+	directions, err := r.downhillAxes(at, fewVariables)
+	if err != nil {
+		return nil, err
+	}
 	if dot(at.slope, came) <= 0 && isFinite(1/length) {
 		directions = append(directions, scaled(1/length, came))
 	}
@@ -32,7 +35,7 @@ func (r *Run) beyond(at *Point) (*Point, error) {
 // if it is clearly lower. A function that neither falls nor turns has no minimum.
 func (r *Run) walk(from *Point, d []float64) (lower *Point, err error) {
 	steepness := func(p *Point) float64 { return -dot(p.slope, d) / maxAbs(d) }
-	first, last, sloping := max(10*r.settings.Tol, 1e-8), from, r.start
+	first, last, sloping := r.firstStep(from, d, max(10*r.settings.Tol, 1e-8)), from, r.start
 	for step := first; step < max(4, 2*first); step *= 4 {
 		if steepness(last) > 0 {
 			sloping = last
@@ -41,7 +44,7 @@ func (r *Run) walk(from *Point, d []float64) (lower *Point, err error) {
 		if next == nil || clearlyLower(last, next) || steepness(next) < 0 {
 			return lower, err
 		}
-		if last = next; clearlyLower(next, from) {
+		if last = next; !r.negligible(from, next) {
 			lower = next
 		}
 	}
@@ -51,9 +54,18 @@ func (r *Run) walk(from *Point, d []float64) (lower *Point, err error) {
 	case steepness(last) == 0:
 		return nil, r.underflow(sloping, last, steepness)
 	case steepness(last) < steepness(from)/2: // a slope that does not fade is rounding error
-		return nil, r.levelsOff(d)
+		return nil, r.tail(from, d)
 	}
 	return nil, nil
+}
+
+// firstStep returns the share of d at which a look begins. It is the one given, unless the function bends sooner.
+func (r *Run) firstStep(from *Point, d []float64, share float64) float64 {
+	first := share
+	for j, x := range from.X {
+		first = min(first, max(share*r.covered(j), r.bends.near(j, x)/16)/math.Abs(d[j]))
+	}
+	return first
 }
 
 // visit evaluates at x, and returns nil if that is outside the bounds or the domain.

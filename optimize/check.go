@@ -39,17 +39,21 @@ func (c *Check) compare(j int, claimed float64, measured estimate) {
 // Of more than 200 coordinates it tries a random 200.
 func CheckGradient(ctx context.Context, p Problem, x []float64, seed uint64) (Check, error) {
 	r, at, err := probe(ctx, p, x)
+	if err == nil {
+		err = r.measureBends(at)
+	}
 	if err != nil {
 		return Check{}, err
 	}
 	coordinates := seeded(seed).Perm(len(x))[:min(len(x), maxChecked)]
 	slices.Sort(coordinates)
 	var check Check
-	axis := make([]float64, len(x))
+	axis, sizes := make([]float64, len(x)), r.sizes(at)
 	for _, j := range coordinates {
 		best := estimate{doubt: math.Inf(1)}
 		// A coordinate's value is a poor unit if it just happens to be near zero.
-		for _, size := range slices.Compact([]float64{orOne(math.Abs(x[j])), 1}) {
+		for _, size := range slices.Compact([]float64{sizes[j], 1}) {
+			size = writable(x[j], size)
 			axis[j] = size
 			s, err := r.stencil(at, axis)
 			if err != nil {
@@ -72,9 +76,12 @@ func CheckHessian(ctx context.Context, p Problem, x []float64, seed uint64) (Che
 	if err != nil || at.Hessian == nil {
 		return Check{}, err
 	}
+	if err := r.measureBends(at); err != nil {
+		return Check{}, err
+	}
 	random, v, product := seeded(seed), r.sizes(at), make([]float64, len(x))
 	for j := range v {
-		v[j] *= random.NormFloat64()
+		v[j] = writable(x[j], v[j]*random.NormFloat64())
 	}
 	if err := r.Hessian(at)(product, v); err != nil {
 		return Check{}, err
@@ -96,6 +103,12 @@ func CheckHessian(ctx context.Context, p Problem, x []float64, seed uint64) (Che
 type stencil []*Point
 
 const stencilStep = 1e-5
+
+// writable rounds a direction so that a stencil's steps from x are exact, and not zero.
+func writable(x, v float64) float64 {
+	step := math.Copysign(max(math.Abs(v)*stencilStep, 2*epsilon*math.Abs(x)), v)
+	return (x + step - x) / stencilStep
+}
 
 func (r *Run) stencil(at *Point, v []float64) (s stencil, err error) {
 	for _, steps := range []float64{-2, -1, 1, 2} {

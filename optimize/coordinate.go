@@ -23,7 +23,7 @@ func (CoordinateDescent) Minimize(r *Run, at *Point) error {
 			if slope == 0 {
 				continue
 			}
-			d[j] = -slope / cmp.Or(curvature[j], 2*math.Abs(slope)/size)
+			d[j] = -slope / cmp.Or(curvature[j], math.Abs(slope)/r.guessLength(at, size, math.Abs(slope)))
 			next, err := r.wolfe(at, d, closeSearch)
 			if err != nil {
 				return err

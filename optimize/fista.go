@@ -19,7 +19,7 @@ func (FISTA) Minimize(r *Run, at *Point) error {
 	last, t, step := at, 1.0, 0.0
 	for r.Continue(at) {
 		if step == 0 {
-			step = maxAbs(downhill(at)) / maxAbs(at.slope)
+			step = maxAbs(r.downhill(at)) / maxAbs(at.slope)
 		}
 		ahead, nextT := at, (1+math.Sqrt(1+4*t*t))/2
 		var err error

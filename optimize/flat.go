@@ -35,11 +35,41 @@ func (r *Run) acrossFlat(at *Point) (*Point, error) {
 			}
 		}
 	}
+	if len(edges) == 0 && steepness(r.start) > 0 { // the steps above have missed the edge of the plateau
+		edges = append(edges, r.start)
+	}
 	switch {
 	case len(edges) == 1:
 		return nil, r.underflow(edges[0], at, steepness)
 	case len(edges) == 0 && len(flat) == len(at.X) && r.result.Iterations == 0:
 		return nil, &ending{Stalled, "the function is flat all around the start, which shows no way to go; try another"}
+	}
+	return nil, nil
+}
+
+// retrace looks for a valley that a long step leapt. It moves the coordinates
+// that have come onto level ground ever nearer to their start.
+func (r *Run) retrace(at *Point) (*Point, error) {
+	var coordinates []int
+	for j, g := range r.start.Grad {
+		if isFinite(r.bends.beside.F) && max(math.Abs(at.Grad[j]), math.Abs(r.bends.beside.Grad[j])) < 1e-8*math.Abs(g) {
+			coordinates = append(coordinates, j)
+		}
+	}
+	for share := 0.5; coordinates != nil && share > epsilon; share /= 2 {
+		x := slices.Clone(at.X)
+		for _, j := range coordinates {
+			x[j] = r.start.X[j] + share*(at.X[j]-r.start.X[j])
+		}
+		next, err := r.visit(x)
+		switch {
+		case err != nil || next != nil && !r.negligible(at, next):
+			return next, err
+		case next != nil && !slices.ContainsFunc(coordinates, func(j int) bool {
+			return math.Abs(next.Grad[j]-r.start.Grad[j]) > 0.1*math.Abs(r.start.Grad[j])
+		}):
+			return nil, nil // as good as back at the start
+		}
 	}
 	return nil, nil
 }
@@ -64,14 +94,16 @@ func (r *Run) flatCoordinates(at *Point) (flat []int, near *Point, err error) {
 	return flat, near, nil
 }
 
-// nudged moves some coordinates away from zero by slightly unequal shares, lest they follow a valley.
+// nudged moves some coordinates away from zero by about a share of their reach.
 func (r *Run) nudged(at *Point, coordinates []int, share float64) []float64 {
 	x := slices.Clone(at.X)
 	for _, j := range coordinates {
-		_, scatter := math.Modf(float64(j+1) * math.Phi)
-		step := share * (1 - scatter/8) * math.Copysign(r.reach(at, j), x[j])
-		if lower, upper := r.bounds(j); share == nudge && (step > 0 && x[j] >= upper || step < 0 && x[j] <= lower) {
-			step = -step
+		step := share * scatter(j) * math.Copysign(r.reach(at, j), x[j])
+		if lower, upper := r.bounds(j); share == nudge {
+			step = math.Copysign(min(math.Abs(step), r.bends.near(j, x[j])/32), step)
+			if step > 0 && x[j] >= upper || step < 0 && x[j] <= lower {
+				step = -step
+			}
 		}
 		x[j] += step
 	}

@@ -1,6 +1,7 @@
 package optimize
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -11,11 +12,46 @@ import (
 // Hessian returns the product with the second derivatives at a point: the
 // problem's own, or else a difference of gradients.
 func (r *Run) Hessian(at *Point) Operator {
-	if at.Hessian == nil {
-		sizes := r.sizes(at)
-		return func(dst, v []float64) error { return r.differenceGradient(at, sizes, dst, v) }
+	if at.Hessian != nil {
+		return r.counted(at, at.Hessian)
 	}
-	return r.counted(at, at.Hessian)
+	var sizes []float64
+	return func(dst, v []float64) error {
+		if sizes == nil {
+			if err := r.measureBends(cmp.Or(r.bends.at, at)); err != nil {
+				return err
+			}
+			sizes = r.sizes(at)
+		}
+		if r.bends.at == nil { // the gap is proven, or the point is of a sample
+			return r.differenceGradient(at, sizes, dst, v)
+		}
+		return r.differenceInParts(at, sizes, dst, v)
+	}
+}
+
+// differenceInParts takes the coordinates that are far from their origins apart from the rest.
+// A step that is short enough for the rest would not move them at all.
+func (r *Run) differenceInParts(at *Point, sizes, dst, v []float64) error {
+	var far []float64
+	for j, x := range at.X {
+		if x = math.Abs(x); v[j] != 0 && (sizes[j] < 1e-3*x || r.travel[j] < 1e-6*x) {
+			if far == nil {
+				far = make([]float64, len(v))
+			}
+			far[j] = v[j]
+		}
+	}
+	if far == nil {
+		return r.differenceGradient(at, sizes, dst, v)
+	}
+	part := make([]float64, len(v))
+	if err := r.differenceGradient(at, sizes, part, far); err != nil {
+		return err
+	}
+	err := r.differenceGradient(at, sizes, dst, difference(v, far))
+	axpy(1, part, dst)
+	return err
 }
 
 // counted returns an operator of a point that is charged to the run, and checked.
@@ -41,15 +77,17 @@ var errHessianNotFinite = &ending{Stalled, "the Hessian is not finite"}
 // differenceGradient sets dst to (∇f(x + hv) − ∇f(x))/h, with the h that
 // balances truncation against rounding (Nocedal and Wright, section 8.1).
 func (r *Run) differenceGradient(at *Point, sizes, dst, v []float64) error {
-	reach := 0.0
+	reach, rounding := 0.0, epsilon // of x, in sizes
 	for j, size := range sizes {
-		reach = max(reach, math.Abs(v[j])/size)
+		if v[j] != 0 {
+			reach, rounding = max(reach, math.Abs(v[j])/size), max(rounding, epsilon*math.Abs(at.X[j])/size)
+		}
 	}
 	if reach < 1e-300 {
 		clear(dst)
 		return nil
 	}
-	h := math.Sqrt(epsilon) / reach
+	h := math.Sqrt(rounding) / reach
 	for _, h := range []float64{h, -h} { // the edge of the domain may be on one side
 		ahead, behind := r.straddle(at.X, h, v)
 		near, err := r.Near(at, ahead)

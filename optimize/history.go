@@ -50,7 +50,7 @@ func (h *history) direction(r *Run, at *Point, held []int, initial func(dst, v [
 		initial = spike.freeInverse(held)
 	}
 	if len(h.pairs) == 0 && initial == nil {
-		return downhill(at), nil
+		return r.downhill(at), nil
 	}
 	gamma := h.gamma(initial)
 	middle := func(q []float64) ([]float64, error) { //nolint:unparam // a sampled Hessian in its place can fail

@@ -1,6 +1,7 @@
 package optimize
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -68,6 +69,26 @@ func (r *Run) clamp(x []float64) {
 	for j, upper := range r.problem.Upper {
 		x[j] = min(x[j], upper)
 	}
+}
+
+// offBounds moves a start just inside the bounds that it lies on, where a root or a logarithm
+// has no finite slope. It returns the start itself if that does not help.
+func (r *Run) offBounds(start *Point) (*Point, error) {
+	x := slices.Clone(start.X)
+	for j := range x {
+		lower, upper := r.bounds(j)
+		step := nudge * min(orOne(math.Abs(x[j])), upper-lower)
+		if x[j] == lower {
+			x[j] += step
+		} else if x[j] == upper {
+			x[j] -= step
+		}
+	}
+	if slices.Equal(x, start.X) {
+		return start, nil
+	}
+	inside, err := r.visit(x)
+	return cmp.Or(inside, start), err
 }
 
 func (r *Run) inside(x []float64) bool {

@@ -42,7 +42,7 @@ func (l Lanczos) Extremes(a Operator, n int) (Spectrum, error) {
 	if n <= 0 || l.MaxIterations < 0 {
 		return Spectrum{}, errors.New("there are no eigenvalues to find")
 	}
-	limit := min(n, cmp.Or(l.MaxIterations, min(300, max(50_000_000/n, 10))))
+	limit := min(n, cmp.Or(l.MaxIterations, lanczosLimit(n)))
 	random, next := seeded(l.Seed), make([]float64, n)
 	for j := range next {
 		next[j] = random.NormFloat64()
@@ -72,6 +72,8 @@ func (l Lanczos) Extremes(a Operator, n int) (Spectrum, error) {
 		}
 	}
 }
+
+func lanczosLimit(n int) int { return min(300, max(50_000_000/n, 10)) }
 
 // A krylov space has an orthonormal basis in which the matrix is tridiagonal.
 type krylov struct {

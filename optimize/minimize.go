@@ -91,6 +91,9 @@ func (r *Run) descend(m Method) error {
 	}
 	r.clamp(r.result.X)
 	start, err := r.At(r.result.X)
+	if err == nil && !start.finite() {
+		start, err = r.offBounds(start)
+	}
 	switch {
 	case err != nil:
 		return err
@@ -106,7 +109,7 @@ func (r *Run) descend(m Method) error {
 	}
 	for {
 		r.criterion, r.progress = newCriterion(r, start), progress{}
-		r.ended, r.seen, r.stuck = nil, model{}, false
+		r.ended, r.seen, r.stuck, r.bends = nil, model{}, false, bends{}
 		err = m.Minimize(r, start)
 		if start, err = r.onward(cmp.Or[error](err, r.ended, &ending{Stalled, "the method gave up"})); err != nil {
 			return err

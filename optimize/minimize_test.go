@@ -169,8 +169,8 @@ func TestAnAsymptoteIsNotAMinimum(t *testing.T) {
 }
 
 func TestAPlateauIsAMinimum(t *testing.T) {
-	hinge := function(func(x, grad []float64) float64 { grad[0] = 2 * min(x[0]-1.1, 0); return grad[0] * grad[0] / 4 })
-	if got, err := optimize.Minimize(t.Context(), hinge.problem(), []float64{1}, nil, optimize.Settings{}); err != nil || got.F != 0 || got.X[0] < 1.2 {
+	hinge := function(func(x, grad []float64) float64 { grad[0] = 2 * min(x[0]-1.1, 0); return 1 + grad[0]*grad[0]/4 })
+	if got, err := optimize.Minimize(t.Context(), hinge.problem(), []float64{1}, nil, optimize.Settings{}); err != nil || got.F != 1 || got.X[0] < 1.2 {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }

@@ -20,7 +20,7 @@ type model struct {
 
 	valley []float64 // the part of the way from the start that lies where f is flat, or nil
 
-	saddle       bool
+	convex       bool // the whole Hessian was seen, and is clearly positive definite
 	onlyRounding bool // of x would account for the gradient
 }
 
@@ -28,13 +28,17 @@ type model struct {
 const fewVariables = 40
 
 func (r *Run) model(at *Point) (model, error) {
+	none := model{distance: math.Inf(1), gap: math.Inf(1)}
+	if err := r.measureBends(at); err != nil {
+		return none, err
+	}
 	solve, held := r.modelByProducts, r.held(at)
 	if len(at.X)-len(held) <= fewVariables {
 		solve = r.modelByEigenvalues
 	}
 	m, err := solve(at, held)
 	if err != nil || m.step == nil || !allFinite(m.step) {
-		return model{distance: math.Inf(1), gap: math.Inf(1)}, err
+		return none, err
 	}
 	m.distance = r.relative(at, m.step, 0.01)
 	m.gap = max(m.gap, m.distance)
@@ -44,6 +48,12 @@ func (r *Run) model(at *Point) (model, error) {
 func (r *Run) modelByProducts(at *Point, held []int) (model, error) {
 	// Solving in units of each coordinate's size makes the answer independent of the user's.
 	units := r.sizes(at)
+	if 2*r.bends.count() > len(units)-len(held) { // then the sizes are only rough
+		var err error
+		if units, err = r.balanced(at, held); err != nil {
+			return model{}, err
+		}
+	}
 	solver := CG{
 		Precondition: func(dst, v []float64) {
 			kernel.Times(dst, v, units)
@@ -68,7 +78,7 @@ func (r *Run) modelByEigenvalues(at *Point, held []int) (model, error) {
 	if err != nil || n == 0 {
 		return m, err
 	}
-	m.onlyRounding = b.explains(at) && !r.fled(at)
+	m.onlyRounding = b.explains(r, at) && !r.fled(at)
 	vectors, values, work := b.hessian, make([]float64, n), make([]float64, 3*n)
 	if !allFinite(vectors) || !(lapackgo.Implementation{}).Dsyev(lapack.EVCompute, blas.Upper, n, vectors, n, values, work, len(work)) {
 		return model{}, nil
@@ -78,6 +88,7 @@ func (r *Run) modelByEigenvalues(at *Point, held []int) (model, error) {
 	if at.Hessian == nil {
 		flat *= 1e7
 	}
+	m.convex = values[0] > clearCurvature
 	for k, value := range values {
 		if math.Abs(value) < flat {
 			if m.valley == nil {
@@ -88,7 +99,6 @@ func (r *Run) modelByEigenvalues(at *Point, held []int) (model, error) {
 				m.gap = math.Inf(1)
 			}
 		}
-		m.saddle = m.saddle || value < 0
 		slope := 0.0
 		for i, j := range b.free {
 			slope += vectors[i*n+k] * at.slope[j] * b.units[i]
@@ -98,7 +108,7 @@ func (r *Run) modelByEigenvalues(at *Point, held []int) (model, error) {
 		}
 	}
 	for i, j := range b.free {
-		m.rounding += 16 * epsilon * math.Sqrt(math.Abs(at.F)) * math.Abs(at.X[j]) / b.units[i]
+		m.rounding += 16 * epsilon * math.Sqrt(math.Abs(at.F)) * r.magnitude(at, j) / b.units[i]
 	}
 	return m, nil
 }
@@ -151,11 +161,11 @@ func (b block) addPart(dst, vectors, v []float64) {
 }
 
 // explains reports whether rounding x could account for the whole gradient.
-func (b block) explains(at *Point) bool {
+func (b block) explains(r *Run, at *Point) bool {
 	for i, j := range b.free {
 		shift := math.Abs(at.Grad[j]-at.slope[j]) * b.units[i] // the L1 weight
 		for k, other := range b.free {
-			shift += math.Abs(b.hessian[i*len(b.free)+k]*at.X[other]) / b.units[k]
+			shift += math.Abs(b.hessian[i*len(b.free)+k]) * r.magnitude(at, other) / b.units[k]
 		}
 		if math.Abs(at.slope[j])*b.units[i] > 256*epsilon*shift {
 			return false

@@ -89,11 +89,11 @@ func (r Result) beats(other Result) bool {
 }
 
 func distinct(runs []Result, starts [][]float64, tol float64) (minima []Minimum) {
-	// A coordinate near zero takes its unit from the starts.
-	floor := make([]float64, len(starts[0]))
+	// A coordinate near zero takes its unit from the starts, and one far from zero from their spread.
+	floor, spread := make([]float64, len(starts[0])), make([]float64, len(starts[0]))
 	for _, x := range starts {
 		for j := range floor {
-			floor[j] = max(floor[j], 1e-3*math.Abs(x[j]))
+			floor[j], spread[j] = max(floor[j], 1e-3*math.Abs(x[j])), max(spread[j], math.Abs(x[j]-starts[0][j]))
 		}
 	}
 	runs = slices.DeleteFunc(slices.Clone(runs), func(r Result) bool { return r.Status != Converged })
@@ -101,7 +101,12 @@ func distinct(runs []Result, starts [][]float64, tol float64) (minima []Minimum)
 	for _, run := range runs {
 		same := func(m Minimum) bool {
 			for j, x := range run.X {
-				if math.Abs(x-m.X[j]) > max(1e-4, 10*tol)*max(math.Abs(x), floor[j]) {
+				size := max(math.Abs(x), floor[j])
+				allowed := max(1e-4, 10*tol) * size
+				if !run.Proven && spread[j] > 0 {
+					allowed = min(allowed, max(1e-2*spread[j], 10*(run.Gap+m.Gap+epsilon)*size))
+				}
+				if math.Abs(x-m.X[j]) > allowed {
 					return false
 				}
 			}

@@ -97,5 +97,5 @@ func (r *Run) newtonSearch(at *Point, d []float64, convex bool) (*Point, error) 
 	if allFinite(d) && dot(at.slope, d) < 0 {
 		return search(at, d)
 	}
-	return r.Wolfe(at, downhill(at))
+	return r.Wolfe(at, r.downhill(at))
 }

@@ -44,7 +44,7 @@ func (NonlinearCG) Minimize(r *Run, at *Point) error {
 		case precondition != nil:
 			d, step = scaled(-1, z), 1/unit
 		default:
-			d, step = scaled(-1, z), maxAbs(downhill(at))/maxAbs(z)
+			d, step = scaled(-1, z), maxAbs(r.downhill(at))/maxAbs(z)
 		}
 		next, err := r.wolfe(at, scaled(step, d), closeSearch)
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"math"
+	"slices"
 )
 
 // maxRescues bounds the stalls that one run is helped out of.
@@ -18,24 +19,46 @@ func (r *Run) onward(err error) (*Point, error) {
 		return nil, err
 	}
 	var looks []func(*Point) (*Point, error)
-	if (r.settings.EscapeSaddles || r.seen.saddle) && (end.status == Converged || end.status == Stalled) {
-		looks = append(looks, r.offSaddle)
-	}
 	switch {
 	case end.status == Converged:
-		looks = append(looks, r.acrossFlat, r.beyond, r.alongValley)
-	case r.stuck && r.rescues < maxRescues:
+		looks = append(looks, r.retrace, r.acrossFlat, r.offSaddle, r.beyond, r.alongValley)
+	case !r.stuck || r.rescues >= maxRescues:
+		return nil, err
+	case end == errNoProgress:
+		looks = append(looks, r.rescue, r.offSaddle)
+	default:
 		looks = append(looks, r.rescue)
 	}
+	if failed := r.measureBends(at); failed != nil {
+		return nil, failed
+	}
 	for _, look := range looks {
-		switch lower, objection := look(at); {
-		case objection != nil:
-			return nil, objection
-		case lower != nil:
+		lower, objection := look(at)
+		if lower != nil && objection == nil {
+			return lower, r.limit()
+		}
+		if objection != nil {
+			err = objection
+			break
+		}
+	}
+	if end, ours = verdict(err); ours && end.status != Stalled && r.rescues < maxRescues {
+		if lower := r.lowerSeen(at); lower != nil {
+			r.rescues++
 			return lower, r.limit()
 		}
 	}
 	return nil, err
+}
+
+// lowerSeen returns the lowest point evaluated, if that is clearly lower and elsewhere.
+// A search or a look may have passed over the valley that a long step missed.
+func (r *Run) lowerSeen(at *Point) *Point {
+	low := r.lowest
+	if low.Grad == nil || r.negligible(at, low) || at.F-low.F <= lostInFall(r.start.F, at.F) {
+		return nil
+	}
+	return low
 }
 
 // rescue tries the steps that do not depend on the variables' units: Newton's, and one
@@ -46,11 +69,17 @@ func (r *Run) rescue(at *Point) (*Point, error) {
 	if err != nil {
 		return nil, err
 	}
-	directions := r.downhillAxes(at)
+	directions, err := r.downhillAxes(at, fewVariables)
+	if err != nil {
+		return nil, err
+	}
 	if m.step != nil {
 		directions = append([][]float64{m.step}, directions...)
 	}
-	worthwhile := at.noise() + 1e-9*math.Abs(r.start.F-at.F) // less would crawl along a corner
+	worthwhile := at.noise()
+	if r.rescues > 1 { // one rescue after another would crawl along a corner
+		worthwhile += 1e-9 * math.Abs(r.start.F-at.F)
+	}
 	for _, d := range directions {
 		if next, err := r.Wolfe(at, d); err != nil || next.F < at.F-worthwhile {
 			return next, err
@@ -68,24 +97,41 @@ func (r *Run) modelIfFinite(at *Point) (model, error) {
 	return m, err
 }
 
-// downhillAxes returns a step down each sloping axis, of the coordinate's own size.
-// Each costs an evaluation or more, so a large problem goes without.
-func (r *Run) downhillAxes(at *Point) (directions [][]float64) {
-	most := fewVariables
-	if r.settings.EscapeSaddles {
-		most = 300
+// downhillAxes returns a step down each of some axes, of the coordinate's own size. Each costs an evaluation or more,
+// so of many it takes the flattest, since tails, inflections and variables in large units all curve little.
+func (r *Run) downhillAxes(at *Point, most int) (directions [][]float64, err error) {
+	// Where there is no slope, the way on is the way that the run came, or both if the function bends sharply.
+	leads := func(j int, sign float64) bool {
+		if at.slope[j] != 0 || at.Grad[j] != 0 {
+			return sign*at.slope[j] < 0
+		}
+		return sign*(at.X[j]-r.start.X[j]) > 0 || isFinite(r.bends.near(j, at.X[j]))
 	}
-	if len(at.X) > most {
-		return nil
-	}
-	for j, slope := range at.slope {
-		if slope != 0 {
-			d := make([]float64, len(at.X))
-			d[j] = math.Copysign(r.reach(at, j), -slope)
-			directions = append(directions, d)
+	var axes []int
+	for j := range at.X {
+		if leads(j, 1) || leads(j, -1) {
+			axes = append(axes, j)
 		}
 	}
-	return directions
+	if len(axes) > most {
+		stiffness, err := r.stiffness(at, r.sizes(at))
+		if errors.Is(err, errHessianNotFinite) {
+			return nil, nil
+		} else if err != nil {
+			return nil, err
+		}
+		slices.SortStableFunc(axes, func(a, b int) int { return cmp.Compare(stiffness[a], stiffness[b]) })
+	}
+	for _, j := range axes[:min(len(axes), most)] {
+		for _, sign := range []float64{1, -1} {
+			if leads(j, sign) {
+				d := make([]float64, len(at.X))
+				d[j] = sign * r.reach(at, j)
+				directions = append(directions, d)
+			}
+		}
+	}
+	return directions, nil
 }
 
 // reach is how far to look along coordinate j.

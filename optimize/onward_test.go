@@ -102,7 +102,7 @@ func TestAForgottenDerivativeIsNamed(t *testing.T) {
 func TestAFixedStepGetsNoHelp(t *testing.T) {
 	p, x, _, _ := formula.Compile("x^2", "x=1")
 	for _, step := range []float64{1e-30, 1} { // too short to move, and just long enough to bounce for ever
-		got, _ := optimize.Minimize(t.Context(), p, x, optimize.GradientDescent{Step: step}, optimize.Settings{EscapeSaddles: true})
+		got, _ := optimize.Minimize(t.Context(), p, x, optimize.GradientDescent{Step: step}, optimize.Settings{})
 		if got.Status != optimize.Stalled || got.F < 0.999 {
 			t.Errorf("with a step of %g: got %+v", step, got)
 		}

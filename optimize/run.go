@@ -27,6 +27,8 @@ type Run struct {
 	lowest  *Point    // of all points evaluated
 	extent  []float64 // the largest size each coordinate has had
 	widest  float64   // of those
+	travel  []float64 // the furthest each has been from the start
+	bends   bends
 	ended   error
 	seen    model // by the last test of stationarity
 	stuck   bool  // the method has stopped making progress
@@ -43,7 +45,8 @@ type Run struct {
 func newRun(ctx context.Context, p Problem, x []float64, t Traits, s Settings) *Run {
 	s.Tol = cmp.Or(s.Tol, DefaultTol)
 	s.MaxIterations = cmp.Or(s.MaxIterations, t.MaxIterations, defaultMaxIterations)
-	r := &Run{ctx: ctx, problem: p, whole: source{p.At, 1}, settings: s, traits: t, extent: make([]float64, len(x))}
+	r := &Run{ctx: ctx, problem: p, whole: source{p.At, 1}, settings: s, traits: t}
+	r.extent, r.travel = make([]float64, len(x)), make([]float64, len(x))
 	r.result = Result{X: slices.Clone(x), F: math.NaN(), Gap: math.Inf(1)}
 	r.account = openAccount(p.Meter)
 	return r
@@ -89,6 +92,11 @@ func (r *Run) Continue(at *Point) bool {
 	for j, x := range at.X {
 		if size := math.Abs(x); size > r.extent[j] {
 			r.extent[j], r.widest = size, max(r.widest, size)
+		}
+	}
+	if at.Gap == nil {
+		for j, x := range at.X {
+			r.travel[j] = max(r.travel[j], math.Abs(x-r.start.X[j]))
 		}
 	}
 	r.ended = r.judge(previous, at)
@@ -142,23 +150,4 @@ func (r *Run) report() Result {
 	result := r.result
 	result.Passes, result.Elapsed = r.account.passes(), time.Since(r.account.opened)-r.account.excusedTime
 	return result
-}
-
-// sizes returns a unit for each coordinate, to take differences in: its value,
-// unless that is near zero by the standard of the run so far.
-func (r *Run) sizes(at *Point) []float64 {
-	sizes := make([]float64, len(at.X))
-	for j, x := range at.X {
-		sizes[j] = orOne(max(math.Abs(x), 1e-3*r.span(j)))
-	}
-	return sizes
-}
-
-// span is the largest size that coordinate j has had. One that began at zero may
-// since have gathered only rounding error, so it borrows from the others, up to 1.
-func (r *Run) span(j int) float64 {
-	if r.extent[j] > 0 && r.start.X[j] == 0 {
-		return max(r.extent[j], min(r.widest, 1))
-	}
-	return r.extent[j]
 }

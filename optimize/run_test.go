@@ -112,7 +112,7 @@ func TestSteppingOffASaddle(t *testing.T) {
 	everyMethod(t, func(t *testing.T, m optimize.Method, k kind) {
 		t.Helper()
 		for _, start := range [][]float64{{0, 0}, {0, 3}} {
-			got, err := optimize.Minimize(t.Context(), wells.problem(), start, m, optimize.Settings{EscapeSaddles: true})
+			got, err := optimize.Minimize(t.Context(), wells.problem(), start, m, optimize.Settings{})
 			if err != nil || got.F > 1e-15 && (k != miniBatch || got.Status == optimize.Converged) {
 				t.Errorf("from %v: got %+v, %v", start, got, err)
 			}
@@ -124,14 +124,14 @@ func TestSteppingOffASaddle(t *testing.T) {
 			return math.Pow(x[0], power)
 		})
 		for _, start := range []float64{0, 1} {
-			if got, err := optimize.Minimize(t.Context(), flat.problem(), []float64{start}, optimize.Newton{}, optimize.Settings{EscapeSaddles: true}); got.Status != want {
+			if got, err := optimize.Minimize(t.Context(), flat.problem(), []float64{start}, optimize.Newton{}, optimize.Settings{}); got.Status != want {
 				t.Errorf("x^%g from %g: got %+v, %v", power, start, got, err)
 			}
 		}
 	}
 	fenced := wells.problem()
 	fenced.Upper = []float64{0, inf}
-	if got, err := optimize.Minimize(t.Context(), fenced, []float64{0, 0}, nil, optimize.Settings{EscapeSaddles: true}); err != nil || !agree(got.X, []float64{-1, 0}, 1e-8) {
+	if got, err := optimize.Minimize(t.Context(), fenced, []float64{0, 0}, nil, optimize.Settings{}); err != nil || !agree(got.X, []float64{-1, 0}, 1e-8) {
 		t.Errorf("from a saddle on a bound: got %+v, %v", got, err)
 	}
 }

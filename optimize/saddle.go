@@ -7,9 +7,15 @@ import (
 	"github.com/nadir/nadir/internal/kernel"
 )
 
+// clearCurvature is a share of the greatest eigenvalue that errors in a Hessian do not reach.
+const clearCurvature = 1e-4
+
 // offSaddle returns a lower point along the direction of least curvature, if there is one.
 func (r *Run) offSaddle(at *Point) (*Point, error) {
-	d, err := r.flattest(at)
+	if r.seen.convex {
+		return nil, nil
+	}
+	d, curvature, err := r.flattest(at)
 	if _, ours := verdict(err); ours || errors.Is(err, errMatrixNotFinite) {
 		return nil, nil // a Hessian that is not finite shows no way down
 	}
@@ -17,52 +23,67 @@ func (r *Run) offSaddle(at *Point) (*Point, error) {
 		return nil, err
 	}
 	for _, sign := range []float64{1, -1} {
-		if lower, err := r.probeAlong(at, scaled(sign, d)); lower != nil || err != nil {
+		if lower, err := r.probeAlong(at, scaled(sign, d), curvature); lower != nil || err != nil {
 			return lower, err
 		}
 	}
 	return nil, nil
 }
 
-// flattest returns the direction of least curvature, the size of x. It is worth
-// trying even if that is positive, as it is just beside the stationary point of x³.
-func (r *Run) flattest(at *Point) ([]float64, error) {
-	// A coordinate that is pressed against a kink gets no unit, and so does not move.
-	units, start := r.sizes(at), make([]float64, len(at.X))
+// flattest returns the direction of least curvature, the size of x, and that curvature as a share of the greatest.
+// It is worth trying even if that is positive, as it is just beside the stationary point of x³.
+func (r *Run) flattest(at *Point) (d []float64, curvature float64, err error) {
+	var pressed []int // against a kink
+	start := make([]float64, len(at.X))
 	for j, onKink := range r.kinks(at.X) {
-		start[j] = r.Rand().NormFloat64()
 		if onKink == 1 && (at.Grad[j] != 0 || r.problem.weight(j) > 0) {
-			units[j], start[j] = 0, 0
+			pressed = append(pressed, j)
+		} else {
+			start[j] = r.Rand().NormFloat64()
 		}
 	}
+	units, err := r.balanced(at, pressed)
+	if err != nil {
+		return nil, 0, err
+	}
 	hessian, inUnits := r.Hessian(at), make([]float64, len(units))
-	s, err := Lanczos{Tol: 1e-3, Start: start}.Extremes(func(dst, v []float64) error {
+	solver := Lanczos{Tol: 1e-3, Start: start, MaxIterations: min(max(fewVariables, int(r.account.passes()/8)), lanczosLimit(len(units)))}
+	s, err := solver.Extremes(func(dst, v []float64) error {
 		kernel.Times(inUnits, v, units)
 		err := hessian(dst, inUnits)
 		kernel.Times(dst, dst, units)
 		return err
 	}, len(units))
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	kernel.Times(units, units, s.Least.Vector)
-	return units, nil
+	length := 0.0
+	for j, move := range units {
+		length = max(length, math.Abs(move)/r.reach(at, j))
+	}
+	return scaled(1/orOne(length), units), s.Least.Value / orOne(math.Abs(s.Greatest.Value)), nil
 }
 
-// probeAlong takes ever longer steps until f rises, and returns the lowest point
-// if it is lower than rounding and the slope can account for.
-func (r *Run) probeAlong(at *Point, d []float64) (lowest *Point, err error) {
+// probeAlong takes ever longer steps, and returns the lowest point if it is lower than rounding and the slope can
+// account for. Where f is nearly flat a rise may come from an error in d, so only a clear curvature ends the search.
+func (r *Run) probeAlong(at *Point, d []float64, curvature float64) (lowest *Point, err error) {
 	noise := at.noise() + lostInFall(r.start.F, at.F)
 	f, slope := at.F, math.Abs(dot(at.slope, d))
-	for step := 0x1p-16; step <= 1; step *= 4 {
+	first := 0x1p-16
+	for j, size := range r.sizes(at) {
+		first = min(first, 0x1p-16*size/math.Abs(d[j]))
+	}
+	// A coordinate at zero has no size, so a concave direction is followed for as long as f stays level.
+	for step := first; step <= 1 || curvature < -clearCurvature && lowest == nil && step < 1e30; step *= 4 {
 		x := along(at.X, step, d)
 		r.clamp(x)
-		next, err := r.At(x)
-		if err != nil || !next.finite() || next.F > f+noise {
+		next, err := r.visit(x)
+		if next == nil || next.F > f+noise && (lowest != nil || curvature > clearCurvature || step > 1) {
 			return lowest, err
 		}
-		if f = next.F; f < at.F-noise-2*step*slope {
-			lowest = next
+		if next.F < min(f, at.F-noise-2*step*slope) && !r.negligible(at, next) {
+			lowest, f = next, next.F
 		}
 	}
 	return lowest, nil

@@ -22,7 +22,7 @@ const (
 type Settings struct {
 	// Tol is how close to get. For a Problem that proves its gap it bounds
 	// (f − f*)/f. For any other it bounds Newton's step in every coordinate,
-	// relative to that coordinate's size.
+	// relative to that coordinate's size, and far from zero to how far it has moved.
 	Tol float64
 	// MaxIterations ends a run as [Limit]. It defaults to 10,000, or more for a method with cheap steps.
 	MaxIterations int
@@ -42,8 +42,7 @@ type Settings struct {
 	Validate func(x []float64) (float64, error)
 	Patience int
 
-	// EscapeSaddles looks for a way down from a stationary point, and goes on from
-	// there. It costs a Hessian product for each variable, up to 300.
+	// Deprecated: It has no effect, since every run looks for a way down from a stationary point.
 	EscapeSaddles bool
 	// Plain ignores the problem's preconditioner and [Spike], for a method as the textbook has it.
 	Plain bool

@@ -13,8 +13,13 @@ func (r *Run) explainStall(at *Point) error {
 	if err != nil {
 		return err
 	}
-	return &ending{Stalled, cmp.Or(wrong, "no step makes progress, though the point is not shown to be a minimum")}
+	if wrong != "" {
+		return &ending{Stalled, wrong}
+	}
+	return errNoProgress
 }
+
+var errNoProgress = &ending{Stalled, "no step makes progress, though the point is not shown to be a minimum"}
 
 // findWrongDerivative describes a coordinate of the gradient that disagrees
 // with the function's values, or returns "". It tries the steepest few only,
@@ -44,6 +49,7 @@ func (r *Run) findWrongDerivative(at *Point) (string, error) {
 
 // disagreement describes how the derivative in coordinate j differs from the function's values h to either side.
 func (r *Run) disagreement(at *Point, j int, h float64) (string, error) {
+	h = at.X[j] + max(h, 1e-12*math.Abs(at.X[j])) - at.X[j] // a step that can be written
 	var ends [2]*Point
 	for side, offset := range []float64{-h, h} {
 		x := slices.Clone(at.X)
@@ -59,7 +65,8 @@ func (r *Run) disagreement(at *Point, j int, h float64) (string, error) {
 	// Simpson's rule on the gradient should give the slope of the chord.
 	chord := (right.smooth - left.smooth) / (2 * h)
 	claimed := (left.Grad[j] + 4*at.Grad[j] + right.Grad[j]) / 6
-	allowed := 0.01*(math.Abs(left.Grad[j])+math.Abs(right.Grad[j])) + (left.noise()+right.noise()+16*epsilon*at.leverage())/h
+	rounding := left.noise() + right.noise() + 8*epsilon*(left.leverage()+right.leverage()) + 1e-300
+	allowed := 0.01*(math.Abs(left.Grad[j])+math.Abs(right.Grad[j])) + rounding/h
 	if math.Abs(chord-claimed) <= allowed {
 		return "", nil
 	}

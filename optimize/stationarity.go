@@ -41,17 +41,28 @@ func (c *stationarity) check(previous, at *Point) error {
 	if err != nil {
 		return err
 	}
-	if m.gap <= c.run.reachable() {
+	if c.reached(at, m) {
 		return errWithinTolerance
 	}
 	c.trigger = moved / 10
 	return nil
 }
 
+// reached reports whether Newton's step is within the tolerance. Any step is small beside a coordinate that is
+// far from its origin, so it must also gain next to nothing, or be as small beside the way that the run has come.
+func (c *stationarity) reached(at *Point, m model) bool {
+	r, tol := c.run, c.run.reachable()
+	if m.gap > tol {
+		return false
+	}
+	gain := math.Abs(dot(at.slope, m.step))
+	return gain <= max(at.noise(), tol*tol*math.Abs(at.F)) || r.short(at, m.step, 0) ||
+		gain <= tol*tol*math.Abs(r.start.F-at.F) && r.short(at, m.step, tol)
+}
+
 func (c *stationarity) checkStalled(at *Point) error {
-	const near = 1e-3
 	m, err := c.model(at)
-	if m.step == nil || m.distance > near && !c.lostInRounding(at, m) {
+	if m.step == nil || m.distance > nearby && !c.lostInRounding(at, m) {
 		return err
 	}
 	if wrong, err := c.run.findWrongDerivative(at); wrong != "" || err != nil {
@@ -63,15 +74,19 @@ func (c *stationarity) checkStalled(at *Point) error {
 	result := &c.run.result
 	c.run.current, result.X, result.F, result.Gap = at, at.X, at.F, m.gap
 	switch {
-	case m.gap <= c.run.reachable():
+	case c.reached(at, m):
 		return errWithinTolerance
 	case !c.lostInRounding(at, m):
 		return nil
+	case c.visibleGain(at, m) > 0 && !c.run.short(at, m.step, nearby): // an exponential can fall far and have far to go
 	case m.onlyRounding || isFinite(m.gap) && c.run.relative(at, m.step, 0) <= maxRoundingGap:
 		return &ending{Converged, "the point is as near to stationary as float64 allows"}
 	}
 	return c.run.levelling(at, m.step)
 }
+
+// nearby is the longest step, as a share of a size or of the way so far, that leads to much the same place.
+const nearby = 1e-3
 
 // maxRoundingGap is the longest step to put down to rounding without further
 // evidence. It is less than that of exp(−x) just before it underflows.
@@ -80,9 +95,9 @@ const maxRoundingGap = 1e-4
 // polish takes Newton's steps for as long as they shrink. The gradient may still
 // resolve what f cannot, and they stop only when it, too, is rounding error.
 func (c *stationarity) polish(at *Point, m model) (*Point, model, error) {
-	for m.gap > c.run.reachable() {
+	for !c.reached(at, m) {
 		next, err := c.run.At(c.run.project(at, 1, m.step))
-		if err != nil || !next.finite() {
+		if err != nil || !next.finite() || !c.run.negligible(next, at) {
 			return at, m, err
 		}
 		better, err := c.model(next)
@@ -97,7 +112,16 @@ func (c *stationarity) polish(at *Point, m model) (*Point, model, error) {
 // lostInRounding reports whether the gain that Newton's step promises is hidden
 // by the rounding of f, of x, or of the fall so far.
 func (c *stationarity) lostInRounding(at *Point, m model) bool {
-	return -dot(at.slope, m.step) <= unprovable*(math.Abs(at.F)+at.leverage())+m.rounding+lostInFall(c.run.start.F, at.F)
+	return c.visibleGain(at, m) <= lostInFall(c.run.start.F, at.F)
+}
+
+// visibleGain is what Newton's step promises beyond the rounding of f and of x.
+func (c *stationarity) visibleGain(at *Point, m model) float64 {
+	gain := -dot(at.slope, m.step) - unprovable*math.Abs(at.F) - m.rounding
+	for j, g := range at.Grad {
+		gain -= unprovable * math.Abs(g) * c.run.magnitude(at, j)
+	}
+	return gain
 }
 
 func (c *stationarity) measure(at *Point) error {

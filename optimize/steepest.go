@@ -12,7 +12,7 @@ func (SteepestDescent) Minimize(r *Run, at *Point) error {
 	for r.Continue(at) {
 		d := scaled(-2*step, at.slope)
 		if step == 0 {
-			d = downhill(at)
+			d = r.downhill(at)
 		}
 		next, err := r.Armijo(at, d)
 		if err != nil {

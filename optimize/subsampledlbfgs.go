@@ -40,7 +40,7 @@ func (m SubsampledLBFGS) Minimize(r *Run, at *Point) error {
 			return err
 		}
 		if !(allFinite(d) && kernel.Dot(at.Grad, d) < 0) {
-			d = downhill(at)
+			d = r.downhill(at)
 		}
 		next, err := r.Wolfe(at, d)
 		if err != nil {

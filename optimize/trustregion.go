@@ -17,6 +17,7 @@ func (TrustRegion) Minimize(r *Run, at *Point) error {
 		upkeep  preconditioning
 		forcing forcingTerm
 		solver  = CG{MaxIterations: innerSteps(at)}
+		guess   float64
 		err     error
 	)
 	for r.Continue(at) {
@@ -26,8 +27,14 @@ func (TrustRegion) Minimize(r *Run, at *Point) error {
 		solver.Tol = forcing.next(at)
 		if solver.Radius == 0 {
 			solver.Radius = firstRadius(at, solver.Precondition)
+			guess = solver.Radius
 		}
-		if at, solver.Radius, err = r.trustedStep(at, solver); err != nil {
+		// A radius that has never been tested may span the whole valley, and a level place beyond it still gains a little.
+		share := sufficientDecrease
+		if solver.Radius == guess && r.start.Gap == nil {
+			share = 0.25
+		}
+		if at, solver.Radius, err = r.trustedStep(at, solver, share); err != nil {
 			return err
 		}
 	}
@@ -46,7 +53,7 @@ func firstRadius(at *Point, precondition func(dst, v []float64)) float64 {
 
 // trustedStep shrinks the region until a step gains a share of what its model
 // promises. It returns the radius to go on with, which is zero if there is no such step.
-func (r *Run) trustedStep(at *Point, solver CG) (*Point, float64, error) {
+func (r *Run) trustedStep(at *Point, solver CG, share float64) (*Point, float64, error) {
 	hessian, b := r.Hessian(at), scaled(-1, at.Grad)
 	for range maxTrials {
 		step, err := solver.Solve(hessian, b)
@@ -65,7 +72,7 @@ func (r *Run) trustedStep(at *Point, solver CG) (*Point, float64, error) {
 		case !(agreement >= 0.25):
 			solver.Radius = cmp.Or(step.length, solver.Radius) / 4
 		}
-		if agreement > sufficientDecrease {
+		if agreement >= share {
 			return next, solver.Radius, nil
 		}
 	}

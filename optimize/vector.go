@@ -75,18 +75,6 @@ func identity(dst, v []float64) { copy(dst, v) }
 // orOne stands 1 in for a size of zero, which says nothing about units.
 func orOne(size float64) float64 { return cmp.Or(size, 1) }
 
-// downhill returns the steepest descent step from a point, for use when nothing
-// is known of the curvature. Its length comes from x, not from the gradient,
-// whose size depends on the function's units.
-func downhill(at *Point) []float64 {
-	length, steepest := orOne(maxAbs(at.X)), maxAbs(at.slope)
-	d := make([]float64, len(at.Grad))
-	for j, g := range at.slope {
-		d[j] = -g / steepest * length / 2
-	}
-	return d
-}
-
 // norm returns the Euclidean norm, even where its square would overflow or vanish.
 func norm(x []float64) float64 {
 	if square := dot(x, x); square > 1e-280 && square < 1e280 {

@@ -137,7 +137,7 @@ func (a *app) diagnoseFormula(ctx context.Context, text string, f diagnoseFlags)
 	if d.Report, err = diagnose.Formula(ctx, s.Formula, d.start, s.problem.Lower, s.problem.Upper, options); err != nil {
 		return nil, fmt.Errorf("at %s: %w", d.brief(d.start), err)
 	}
-	end, _ := optimize.Minimize(ctx, s.problem, d.start, s.method(), optimize.Settings{MaxIterations: searchIterations, EscapeSaddles: true})
+	end, _ := optimize.Minimize(ctx, s.problem, d.start, s.method(), optimize.Settings{MaxIterations: searchIterations})
 	d.examineEnd(ctx, s.problem, end, options)
 	return d, nil
 }

@@ -70,9 +70,7 @@ func (a *app) minimize(ctx context.Context, text string, f minimizeFlags) error 
 		problem = optimize.Negate(problem)
 	}
 	a.progress.say("minimising")
-	settings := f.settings()
-	settings.EscapeSaddles = true
-	survey, outcome := optimize.BestOf(ctx, problem, starts, cmp.Or(f.method, s.method()), settings)
+	survey, outcome := optimize.BestOf(ctx, problem, starts, cmp.Or(f.method, s.method()), f.settings())
 	if f.maximize {
 		turnOver(&survey)
 	}

@@ -1,0 +1,203 @@
+package optimize
+
+import (
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/internal/kernel"
+)
+
+// A coordinate's value is the first guess at the distance over which the function changes. For one that is far
+// from its origin, such as a date in seconds, the guess is much too long, so this file checks it.
+
+// sizes returns a unit for each coordinate, to take differences in: its value,
+// unless that is near zero by the standard of the run so far, or the function bends much sooner.
+func (r *Run) sizes(at *Point) []float64 {
+	sizes := make([]float64, len(at.X))
+	for j, x := range at.X {
+		sizes[j] = min(orOne(max(math.Abs(x), 1e-3*r.span(j))), r.bends.near(j, x))
+	}
+	return sizes
+}
+
+// span is the largest size that coordinate j has had. One that began at zero may
+// since have gathered only rounding error, so it borrows from the others, up to 1.
+func (r *Run) span(j int) float64 {
+	if r.extent[j] > 0 && r.start.X[j] == 0 {
+		return max(r.extent[j], min(r.widest, 1))
+	}
+	return r.extent[j]
+}
+
+// bends has, for each coordinate, the distance within which the gradient stops being linear.
+// It is infinite where that is no small part of the coordinate's size.
+type bends struct {
+	at     *Point // where they were measured, or nil
+	beside *Point // the end of the last long step
+	within []float64
+}
+
+// near returns the distance for coordinate j at x. What was measured says less the further x has moved.
+func (b bends) near(j int, x float64) float64 {
+	if b.at == nil {
+		return math.Inf(1)
+	}
+	return b.within[j] + math.Abs(x-b.at.X[j])
+}
+
+// count returns how many coordinates bend sooner than their values suggest.
+func (b bends) count() (n int) {
+	for _, within := range b.within {
+		if isFinite(within) {
+			n++
+		}
+	}
+	return n
+}
+
+// measureBends takes a long step and a short one, and shortens them in each coordinate until its derivative
+// changes at one rate over both. It costs two evaluations if none needs shortening.
+func (r *Run) measureBends(at *Point) error {
+	const shortening, maxRounds = 32, 12
+	if r.bends.at == at || at.Gap != nil || at.source != &r.whole {
+		return nil
+	}
+	r.bends = bends{}
+	step, within := r.sizes(at), slices.Repeat([]float64{math.Inf(1)}, len(at.X))
+	for j, x := range at.X {
+		lower, upper := r.bounds(j)
+		if step[j] = min(step[j]*nudge*scatter(j), max(x-lower, upper-x)/2); x+step[j] > upper {
+			step[j] = -step[j]
+		}
+	}
+	first := slices.Clone(step)
+	// The short step is very short at first, since many functions look linear again from far away.
+	for round, share := 1, 0x1p-16; ; round, share = round+1, min(share*shortening, 0.5) {
+		near, err := r.At(along(at.X, share, step))
+		if err != nil {
+			return err
+		}
+		far, err := r.At(along(at.X, 1, step))
+		if err != nil {
+			return err
+		}
+		bent := slices.DeleteFunc(bentBetween(at, near, far, share), func(j int) bool {
+			return math.Abs(step[j]) < 1024*epsilon*math.Abs(at.X[j])
+		})
+		if len(bent) == 0 || round == maxRounds {
+			for _, j := range bent { // such as x³ at zero, which has no scale
+				within[j] = math.Abs(first[j])
+			}
+			r.bends = bends{at, far, within}
+			return nil
+		}
+		// Too long a step bends the derivatives of other coordinates too, so the longest go first.
+		longest := maxAbs(kernel.Pick(step, bent))
+		for _, j := range bent {
+			if length := math.Abs(step[j]); length > longest/shortening {
+				within[j], step[j] = length, step[j]/shortening
+			}
+		}
+	}
+}
+
+// bentBetween lists the coordinates whose derivatives change at one rate on the way
+// to far, and at another on the way to near, which is a share of that way.
+func bentBetween(at, near, far *Point, share float64) (bent []int) {
+	// From the bottom of a narrow well both steps land on level ground, and only f shows it.
+	leap := math.Abs(near.F - at.F)
+	leapt := leap > 10*math.Abs(far.F-near.F)+4*at.noise()
+	for j, g := range at.Grad {
+		if !isFinite(near.F) || !isFinite(far.F) {
+			bent = append(bent, j)
+			continue
+		}
+		excess, length := math.Abs(far.Grad[j]-g-(near.Grad[j]-g)/share), math.Abs(far.X[j]-at.X[j])
+		linear := excess <= 0.1*math.Abs(far.Grad[j]-g)+64*epsilon*math.Abs(g)/share || excess*length <= epsilon*at.noise()
+		if !linear || leapt && math.Abs(near.Grad[j])*length <= epsilon*leap {
+			bent = append(bent, j)
+		}
+	}
+	return bent
+}
+
+// scatter is a little under 1, and differs between coordinates, lest a step in all of them follow a valley.
+func scatter(j int) float64 {
+	_, fraction := math.Modf(float64(j+1) * math.Phi)
+	return 1 - fraction/8
+}
+
+// covered is the furthest that coordinate j has been from the start.
+func (r *Run) covered(j int) float64 {
+	if r.start.X[j] == 0 {
+		return r.span(j)
+	}
+	return r.travel[j]
+}
+
+// short reports whether a step is within a share of the distance that the run has covered in every coordinate,
+// or else too fine to be written. Unlike [Run.relative], it does not depend on the origin.
+func (r *Run) short(at *Point, step []float64, share float64) bool {
+	for j, d := range step {
+		if math.Abs(d) > max(share*r.covered(j), 2*epsilon*math.Abs(at.X[j])) {
+			return false
+		}
+	}
+	return true
+}
+
+// negligible reports whether a move to a lower point is within the tolerance, by the standard of the run so far.
+func (r *Run) negligible(from, to *Point) bool {
+	tol := max(r.settings.Tol, DefaultTol)
+	gain := from.F - to.F
+	return !clearlyLower(to, from) || gain <= epsilon*from.leverage() ||
+		gain <= tol*tol*(r.start.F-from.F) && r.short(from, difference(to.X, from.X), max(nearby, 10*tol))
+}
+
+// magnitude is what the rounding error of coordinate j is taken to be some hundred epsilons of. That allows for
+// the arithmetic that follows, but far from the origin it would cover real differences, and a few epsilons must do.
+func (r *Run) magnitude(at *Point, j int) float64 {
+	x := math.Abs(at.X[j])
+	return min(x, x/128+r.bends.near(j, at.X[j]))
+}
+
+// stiffness estimates the norm of each row of the Hessian in the given units, from its products with random signs.
+func (r *Run) stiffness(at *Point, units []float64) ([]float64, error) {
+	const products = 3
+	hessian, random := r.Hessian(at), seeded(r.settings.Seed)
+	norms, v, product := make([]float64, len(units)), make([]float64, len(units)), make([]float64, len(units))
+	for range products {
+		for j, unit := range units {
+			v[j] = math.Copysign(unit, random.Float64()-0.5)
+		}
+		if err := hessian(product, v); err != nil {
+			return nil, err
+		}
+		kernel.Times(product, product, units)
+		for j, p := range product {
+			norms[j] = math.Hypot(norms[j], p)
+		}
+	}
+	return norms, nil
+}
+
+// balanced returns units in which the function curves about alike along every axis, and zero for those that are
+// held. Otherwise the steepest would hide the rest from [CG] and [Lanczos].
+func (r *Run) balanced(at *Point, held []int) ([]float64, error) {
+	const chance, maxRounds = 100, 6 // random signs alone may spread the estimates by that factor
+	units := r.sizes(at)
+	zeroAt(units, held)
+	for range maxRounds {
+		norms, err := r.stiffness(at, units)
+		most := maxAbs(norms)
+		if err != nil || !slices.ContainsFunc(norms, func(n float64) bool { return n > 0 && n < most/chance }) {
+			return units, err
+		}
+		for j, n := range norms {
+			if factor := math.Sqrt(most / n); isFinite(factor) {
+				units[j] *= factor
+			}
+		}
+	}
+	return units, nil
+}
