@@ -240,3 +240,26 @@ func TestInterruptionKeepsTheBestPoint(t *testing.T) {
 		t.Errorf("%+v, %v", fit, err)
 	}
 }
+
+func TestAPeakIsFoundWhereverItsOriginIs(t *testing.T) {
+	for _, center := range []float64{0, 1000, 1.7e9} {
+		for _, noise := range []float64{0, 0.01} {
+			x, y := sample(41, 10, noise, func(x float64) float64 { return math.Exp(-(x - 5) * (x - 5) / 2) })
+			floats.AddConst(center-5, x)
+			for _, method := range []optimize.Method{nil, optimize.LBFGS{}, optimize.TrustRegion{}, optimize.Newton{}} {
+				for equation, start := range map[string][]float64{
+					"y = exp(-(x-c)^2/2)":           {center + 2},
+					"y = exp(-((x-c)/w)^2/2)*a + b": {center + 1, 1.5, 2, 0},
+				} {
+					fit, err := Fit(t.Context(), model(equation, x, y), start, Options{Method: method})
+					if err != nil || math.Abs(fit.X[0]-center) > 1e-6+2*noise || fit.RSS > 1e-10+60*noise*noise {
+						t.Errorf("%s at %g with noise %g, by %T: %+v, %v", equation, center, noise, method, fit, err)
+					}
+				}
+			}
+			if fit, err := Fit(t.Context(), model("y = exp(-((x-c)/w)^2/2)*a", x, y), nil, Options{}); err != nil || fit.RSS > 1e-10+60*noise*noise {
+				t.Errorf("at %g with noise %g and no start: %+v, %v", center, noise, fit, err)
+			}
+		}
+	}
+}

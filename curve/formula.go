@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -28,7 +29,6 @@ func FromFormula(text string, t *table.Table, weights string) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m.equation = &equation{left, right, names}
 	m.Residuals = func(b autodiff.Value, columns []autodiff.Value) autodiff.Value {
 		variable := names.reader(b, columns)
 		residuals := right.Root.Eval(b, variable).Sub(left.Root.Eval(b, variable))
@@ -37,6 +37,7 @@ func FromFormula(text string, t *table.Table, weights string) (*Model, error) {
 		}
 		return residuals
 	}
+	m.equation = &equation{left, right, names, reflect.ValueOf(m.Residuals).Pointer()}
 	if weights != "" {
 		if err := m.addWeights(t, weights); err != nil {
 			return nil, err

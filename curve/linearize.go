@@ -31,8 +31,9 @@ type linearization struct {
 // linearize factors [J r] block by block, each under the triangle of those before it.
 func (m *Model) linearize(ctx context.Context, b []float64) (*linearization, error) {
 	p, width := len(b), len(b)+1
-	stack := mat.NewDense(width+min(m.Rows(), blockRows), width, nil)
-	axis, column := make([]float64, p), make([]float64, blockRows)
+	most := max(m.block(), len(m.only))
+	stack := mat.NewDense(width+most, width, nil)
+	axis, column := make([]float64, p), make([]float64, most)
 	tau, work := make([]float64, width), make([]float64, width)
 	err := m.sweep(ctx, b, unchanged, func(tape *autodiff.Tape, residuals []float64) {
 		rows := len(residuals)

@@ -9,6 +9,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
+	"slices"
 	"sync"
 
 	"github.com/nadir/nadir/autodiff"
@@ -23,12 +25,22 @@ const MaxParameters = 200
 type Model struct {
 	Parameters []string    // their names
 	Columns    [][]float64 // all of one length
-	// Residuals returns the misfit of each of some rows, given the parameters and those rows' columns.
+	// Residuals returns the misfit of each row, given the parameters and the columns.
+	// It sees all the rows in their order, so one may depend on others, as in a recurrence.
 	Residuals func(b autodiff.Value, columns []autodiff.Value) autodiff.Value
+	// RowWise promises that each residual depends on its own row alone. Residuals is then
+	// given a few rows at a time, which is faster on large data and takes little memory.
+	RowWise bool
 	// Where names a row for a message. It may be nil.
 	Where func(row int) string
 
 	equation *equation // nil unless it came from a formula
+	only     []int     // if not nil, the rows whose residuals count
+}
+
+// rowWise reports whether the rows can be taken apart. Those of a formula can, unless its Residuals was replaced.
+func (m *Model) rowWise() bool {
+	return m.RowWise || m.equation != nil && reflect.ValueOf(m.Residuals).Pointer() == m.equation.code
 }
 
 // Rows returns the number of rows.
@@ -58,7 +70,7 @@ func (m *Model) check(b []float64) error {
 // the Gauss-Newton product, for any method to minimise.
 func (m *Model) Problem() optimize.Problem {
 	return optimize.Problem{At: m.scaledBy(1), Names: m.Parameters, Terms: m.Rows(), Sample: func(rows []int) optimize.Problem {
-		return optimize.Problem{At: m.selected(rows).scaledBy(float64(m.Rows()) / float64(len(rows)))}
+		return optimize.Problem{At: m.sample(rows).scaledBy(float64(m.Rows()) / float64(len(rows)))}
 	}}
 }
 
@@ -101,6 +113,14 @@ func (m *Model) bend(ctx context.Context, b []float64, of func(autodiff.Value) a
 // blockRows keeps a tape in cache, and its memory independent of the data's size.
 const blockRows = 512
 
+// block returns how many rows Residuals is given at once.
+func (m *Model) block() int {
+	if m.rowWise() {
+		return min(blockRows, m.Rows())
+	}
+	return m.Rows()
+}
+
 var tapes = sync.Pool{New: func() any { return new(autodiff.Tape) }}
 
 func unchanged(residuals autodiff.Value) autodiff.Value { return residuals }
@@ -110,14 +130,16 @@ func (m *Model) sweep(ctx context.Context, b []float64, of func(autodiff.Value) 
 	tape := tapes.Get().(*autodiff.Tape)
 	defer tapes.Put(tape)
 	columns := make([]autodiff.Value, len(m.Columns))
-	for first := 0; first < m.Rows(); first += blockRows {
-		rows, made := min(blockRows, m.Rows()-first), 0
+	for first, block := 0, m.block(); first < m.Rows(); first += block {
+		rows, made := min(block, m.Rows()-first), 0
 		result, err := tape.Record(func(b autodiff.Value) autodiff.Value {
 			for k, column := range m.Columns {
 				columns[k] = b.Data(column[first : first+rows])
 			}
 			residuals := m.Residuals(b, columns)
-			made = residuals.Len()
+			if made = residuals.Len(); made == rows && m.only != nil {
+				residuals = residuals.Gather(m.only)
+			}
 			return of(residuals)
 		}, b)
 		if err := cmp.Or(err, ctx.Err()); err != nil {
@@ -131,9 +153,20 @@ func (m *Model) sweep(ctx context.Context, b []float64, of func(autodiff.Value) 
 	return nil
 }
 
+// sample returns the model whose residuals are those of some rows.
+func (m *Model) sample(rows []int) *Model {
+	if m.rowWise() {
+		return m.selected(rows)
+	}
+	whole := *m
+	whole.only = slices.Clone(rows)
+	return &whole
+}
+
 // selected returns the model on a copy of some rows.
 func (m *Model) selected(rows []int) *Model {
-	part := &Model{Parameters: m.Parameters, Residuals: m.Residuals, equation: m.equation, Where: func(i int) string { return m.where(rows[i]) }}
+	part := &Model{Parameters: m.Parameters, Residuals: m.Residuals, RowWise: m.RowWise, equation: m.equation}
+	part.Where = func(i int) string { return m.where(rows[i]) }
 	for _, column := range m.Columns {
 		values := make([]float64, len(rows))
 		for i, row := range rows {

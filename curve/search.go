@@ -22,10 +22,10 @@ const (
 
 // search fills in the values of a start that are NaN. It draws many guesses,
 // descends a short way from the most promising, and returns the lowest end.
-// Some hundreds of rows are enough to show the curve's shape.
+// Some hundreds of rows are enough to show the curve's shape, if they can be taken apart.
 func (f *fitter) search(ctx context.Context, given []float64) ([]float64, error) {
 	sketch := f.model
-	if size := max(blockRows, 10*len(given)); sketch.Rows() > size {
+	if size := max(blockRows, 10*len(given)); sketch.Rows() > size && sketch.rowWise() {
 		sketch = sketch.selected(f.random.Perm(sketch.Rows())[:size])
 	}
 	var best optimize.Result

@@ -14,6 +14,7 @@ import (
 type equation struct {
 	left, right *formula.Formula
 	names       bindings
+	code        uintptr // of the Residuals that [FromFormula] made
 }
 
 var errNoEquation = errors.New("only a model that came from a formula has two sides")
@@ -71,6 +72,7 @@ func (m *Model) side(ctx context.Context, of *formula.Formula, b []float64) (val
 		return nil, err
 	}
 	alone := *m
+	alone.RowWise = true
 	alone.Residuals = func(b autodiff.Value, columns []autodiff.Value) autodiff.Value {
 		// A side with no column still has a value for each row.
 		return of.Root.Eval(b, m.equation.names.reader(b, columns)).Add(columns[0].Scale(0))
