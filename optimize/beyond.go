@@ -16,7 +16,7 @@ func (r *Run) beyond(at *Point) (*Point, error) {
 	for j, d := range came {
 		length = max(length, math.Abs(d)/r.reach(at, j))
 	}
-	directions, err := r.downhillAxes(at, fewVariables)
+	directions, err := r.downhillAxes(at)
 	if err != nil {
 		return nil, err
 	}
@@ -65,8 +65,11 @@ func (r *Run) firstStep(from *Point, d []float64, share float64) float64 {
 	for j, x := range from.X {
 		first = min(first, max(share*r.covered(j), r.bends.near(j, x)/16)/math.Abs(d[j]))
 	}
-	return first
+	return max(first, leastShare)
 }
+
+// leastShare keeps a look short, and its steps above zero, where a size has all but underflowed.
+const leastShare = 1e-30
 
 // visit evaluates at x, and returns nil if that is outside the bounds or the domain.
 func (r *Run) visit(x []float64) (*Point, error) {

@@ -59,6 +59,9 @@ func (r *Run) evaluate(from *source, x []float64) (*Point, error) {
 	return at, nil
 }
 
+// mostRounding is the largest share of F that is put down to rounding, if the problem does not say.
+const mostRounding = 1e-10
+
 // complete adds to a new point what the run knows of it.
 func (r *Run) complete(at *Point, from *source, x []float64) {
 	at.X, at.source, at.smooth, at.slope = x, from, at.F, at.Grad
@@ -70,7 +73,7 @@ func (r *Run) complete(at *Point, from *source, x []float64) {
 	}
 	if at.Rounding == 0 && r.start != nil {
 		// A small f is often a difference of terms as large as it used to be.
-		at.Rounding = min(1e-10*math.Abs(at.F), 1e-12*(r.start.F-at.F))
+		at.Rounding = min(mostRounding*math.Abs(at.F), 1e-12*(r.start.F-at.F))
 	}
 }
 

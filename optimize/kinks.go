@@ -78,9 +78,10 @@ func (r *Run) offBounds(start *Point) (*Point, error) {
 	for j := range x {
 		lower, upper := r.bounds(j)
 		step := nudge * min(orOne(math.Abs(x[j])), upper-lower)
-		if x[j] == lower {
+		switch x[j] {
+		case lower:
 			x[j] += step
-		} else if x[j] == upper {
+		case upper:
 			x[j] -= step
 		}
 	}

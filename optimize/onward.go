@@ -69,7 +69,7 @@ func (r *Run) rescue(at *Point) (*Point, error) {
 	if err != nil {
 		return nil, err
 	}
-	directions, err := r.downhillAxes(at, fewVariables)
+	directions, err := r.downhillAxes(at)
 	if err != nil {
 		return nil, err
 	}
@@ -97,9 +97,9 @@ func (r *Run) modelIfFinite(at *Point) (model, error) {
 	return m, err
 }
 
-// downhillAxes returns a step down each of some axes, of the coordinate's own size. Each costs an evaluation or more,
-// so of many it takes the flattest, since tails, inflections and variables in large units all curve little.
-func (r *Run) downhillAxes(at *Point, most int) (directions [][]float64, err error) {
+// downhillAxes returns a step down each of some axes, of the coordinate's own size. Each costs an evaluation,
+// so of many it takes the flattest: tails, inflections and variables in large units all curve little.
+func (r *Run) downhillAxes(at *Point) (directions [][]float64, err error) {
 	// Where there is no slope, the way on is the way that the run came, or both if the function bends sharply.
 	leads := func(j int, sign float64) bool {
 		if at.slope[j] != 0 || at.Grad[j] != 0 {
@@ -113,7 +113,7 @@ func (r *Run) downhillAxes(at *Point, most int) (directions [][]float64, err err
 			axes = append(axes, j)
 		}
 	}
-	if len(axes) > most {
+	if len(axes) > fewVariables {
 		stiffness, err := r.stiffness(at, r.sizes(at))
 		if errors.Is(err, errHessianNotFinite) {
 			return nil, nil
@@ -122,7 +122,7 @@ func (r *Run) downhillAxes(at *Point, most int) (directions [][]float64, err err
 		}
 		slices.SortStableFunc(axes, func(a, b int) int { return cmp.Compare(stiffness[a], stiffness[b]) })
 	}
-	for _, j := range axes[:min(len(axes), most)] {
+	for _, j := range axes[:min(len(axes), fewVariables)] {
 		for _, sign := range []float64{1, -1} {
 			if leads(j, sign) {
 				d := make([]float64, len(at.X))

@@ -47,7 +47,9 @@ func (r *Run) flattest(at *Point) (d []float64, curvature float64, err error) {
 		return nil, 0, err
 	}
 	hessian, inUnits := r.Hessian(at), make([]float64, len(units))
-	solver := Lanczos{Tol: 1e-3, Start: start, MaxIterations: min(max(fewVariables, int(r.account.passes()/8)), lanczosLimit(len(units)))}
+	// A descent that took long shows a wide spectrum, which takes Lanczos's method longer too.
+	products := min(max(fewVariables, int(r.account.passes()/8)), lanczosLimit(len(units)))
+	solver := Lanczos{Tol: 1e-3, Start: start, MaxIterations: products}
 	s, err := solver.Extremes(func(dst, v []float64) error {
 		kernel.Times(inUnits, v, units)
 		err := hessian(dst, inUnits)
@@ -75,7 +77,8 @@ func (r *Run) probeAlong(at *Point, d []float64, curvature float64) (lowest *Poi
 		first = min(first, 0x1p-16*size/math.Abs(d[j]))
 	}
 	// A coordinate at zero has no size, so a concave direction is followed for as long as f stays level.
-	for step := first; step <= 1 || curvature < -clearCurvature && lowest == nil && step < 1e30; step *= 4 {
+	concave := curvature < -clearCurvature
+	for step := max(first, leastShare); step <= 1 || concave && lowest == nil && step < 1/leastShare; step *= 4 {
 		x := along(at.X, step, d)
 		r.clamp(x)
 		next, err := r.visit(x)

@@ -82,7 +82,7 @@ func (r *Run) measureBends(at *Point) error {
 			return err
 		}
 		bent := slices.DeleteFunc(bentBetween(at, near, far, share), func(j int) bool {
-			return math.Abs(step[j]) < 1024*epsilon*math.Abs(at.X[j])
+			return math.Abs(step[j]) <= 1024*epsilon*math.Abs(at.X[j])
 		})
 		if len(bent) == 0 || round == maxRounds {
 			for _, j := range bent { // such as x³ at zero, which has no scale
@@ -125,79 +125,4 @@ func bentBetween(at, near, far *Point, share float64) (bent []int) {
 func scatter(j int) float64 {
 	_, fraction := math.Modf(float64(j+1) * math.Phi)
 	return 1 - fraction/8
-}
-
-// covered is the furthest that coordinate j has been from the start.
-func (r *Run) covered(j int) float64 {
-	if r.start.X[j] == 0 {
-		return r.span(j)
-	}
-	return r.travel[j]
-}
-
-// short reports whether a step is within a share of the distance that the run has covered in every coordinate,
-// or else too fine to be written. Unlike [Run.relative], it does not depend on the origin.
-func (r *Run) short(at *Point, step []float64, share float64) bool {
-	for j, d := range step {
-		if math.Abs(d) > max(share*r.covered(j), 2*epsilon*math.Abs(at.X[j])) {
-			return false
-		}
-	}
-	return true
-}
-
-// negligible reports whether a move to a lower point is within the tolerance, by the standard of the run so far.
-func (r *Run) negligible(from, to *Point) bool {
-	tol := max(r.settings.Tol, DefaultTol)
-	gain := from.F - to.F
-	return !clearlyLower(to, from) || gain <= epsilon*from.leverage() ||
-		gain <= tol*tol*(r.start.F-from.F) && r.short(from, difference(to.X, from.X), max(nearby, 10*tol))
-}
-
-// magnitude is what the rounding error of coordinate j is taken to be some hundred epsilons of. That allows for
-// the arithmetic that follows, but far from the origin it would cover real differences, and a few epsilons must do.
-func (r *Run) magnitude(at *Point, j int) float64 {
-	x := math.Abs(at.X[j])
-	return min(x, x/128+r.bends.near(j, at.X[j]))
-}
-
-// stiffness estimates the norm of each row of the Hessian in the given units, from its products with random signs.
-func (r *Run) stiffness(at *Point, units []float64) ([]float64, error) {
-	const products = 3
-	hessian, random := r.Hessian(at), seeded(r.settings.Seed)
-	norms, v, product := make([]float64, len(units)), make([]float64, len(units)), make([]float64, len(units))
-	for range products {
-		for j, unit := range units {
-			v[j] = math.Copysign(unit, random.Float64()-0.5)
-		}
-		if err := hessian(product, v); err != nil {
-			return nil, err
-		}
-		kernel.Times(product, product, units)
-		for j, p := range product {
-			norms[j] = math.Hypot(norms[j], p)
-		}
-	}
-	return norms, nil
-}
-
-// balanced returns units in which the function curves about alike along every axis, and zero for those that are
-// held. Otherwise the steepest would hide the rest from [CG] and [Lanczos].
-func (r *Run) balanced(at *Point, held []int) ([]float64, error) {
-	const chance, maxRounds = 100, 6 // random signs alone may spread the estimates by that factor
-	units := r.sizes(at)
-	zeroAt(units, held)
-	for range maxRounds {
-		norms, err := r.stiffness(at, units)
-		most := maxAbs(norms)
-		if err != nil || !slices.ContainsFunc(norms, func(n float64) bool { return n > 0 && n < most/chance }) {
-			return units, err
-		}
-		for j, n := range norms {
-			if factor := math.Sqrt(most / n); isFinite(factor) {
-				units[j] *= factor
-			}
-		}
-	}
-	return units, nil
 }

@@ -22,7 +22,7 @@ func (c *stationarity) check(previous, at *Point) error {
 		return nil
 	}
 	if maxAbs(at.slope) == 0 {
-		c.run.result.Gap = 0
+		c.run.result.Gap, c.run.seen = 0, model{}
 		if maxAbs(at.Grad) > 0 {
 			return &ending{Converged, "no move that is allowed leads downhill"}
 		}
@@ -57,7 +57,7 @@ func (c *stationarity) reached(at *Point, m model) bool {
 	}
 	gain := math.Abs(dot(at.slope, m.step))
 	return gain <= max(at.noise(), tol*tol*math.Abs(at.F)) || r.short(at, m.step, 0) ||
-		gain <= tol*tol*math.Abs(r.start.F-at.F) && r.short(at, m.step, tol)
+		gain <= tol*tol*math.Abs(r.start.F-at.F) && (gain <= tol*math.Abs(at.F) || r.short(at, m.step, tol))
 }
 
 func (c *stationarity) checkStalled(at *Point) error {
