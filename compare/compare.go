@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/nadir/nadir/internal/spreadsheet"
 	"github.com/nadir/nadir/optimize"
 )
 
@@ -119,12 +120,12 @@ func (t Trace) Reach(f float64) (Step, bool) {
 func (c Course) WriteCSV(w io.Writer, traces []Trace) error {
 	out, header := csv.NewWriter(w), []string{"solver", "iteration", "passes", "seconds", "objective"}
 	for _, score := range c.Scores {
-		header = append(header, score.Name)
+		header = append(header, spreadsheet.Text(score.Name))
 	}
 	_ = out.Write(header) // Error reports it below
 	for _, trace := range traces {
 		for i, step := range trace.Steps {
-			row := []string{trace.Name, strconv.Itoa(i)}
+			row := []string{spreadsheet.Text(trace.Name), strconv.Itoa(i)}
 			for _, v := range append([]float64{math.Round(1e6*step.Passes) / 1e6, step.Seconds, step.F}, step.Scores...) {
 				if row = append(row, ""); !math.IsNaN(v) {
 					row[len(row)-1] = strconv.FormatFloat(v, 'g', -1, 64)

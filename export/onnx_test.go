@@ -34,12 +34,18 @@ type job struct {
 	Rows  []map[string]string `json:"rows"`
 }
 
+func python(t *testing.T) string {
+	t.Helper()
+	path := os.Getenv("NADIR_ONNX_PYTHON")
+	if path == "" {
+		t.Skip("needs a Python with onnx, onnxruntime and pandas in NADIR_ONNX_PYTHON; .ci/onnx sets one up")
+	}
+	return path
+}
+
 // The script finds the columns by the graph's own metadata, as a user's would.
 func TestONNXRuntimePredictsAsTheModelDoes(t *testing.T) {
-	python := os.Getenv("NADIR_ONNX_PYTHON")
-	if python == "" {
-		t.Skip("needs a Python with onnx and onnxruntime in NADIR_ONNX_PYTHON; .ci/onnx sets one up")
-	}
+	python := python(t)
 	jobs := map[string]job{}
 	for _, c := range trials(t) {
 		for _, wide := range []bool{false, true} {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"io"
 
@@ -44,7 +45,7 @@ if that is set.`,
 func (a *app) convert(ctx context.Context, names []string, output string, in input) error {
 	paths, err := read.Expand(names...)
 	if err == nil {
-		err = a.checkDestination("-o", output, in.files(paths)...)
+		err = cmp.Or(a.checkDestination("-o", output, in.files(paths)...), checkEnding("-o", output, ".nadir"))
 	}
 	if err != nil {
 		return err

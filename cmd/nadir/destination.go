@@ -41,6 +41,13 @@ func (a *app) checkDestinations(inputs []string, outputs ...destination) error {
 			return err
 		}
 	}
+	for _, output := range outputs {
+		if endings, ok := flagEndings[output.flag]; ok {
+			if err := checkEnding(output.flag, output.path, endings...); err != nil {
+				return err
+			}
+		}
+	}
 	return nil
 }
 

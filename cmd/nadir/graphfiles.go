@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -41,7 +40,7 @@ func (f *graphFiles) resolve(flags *pflag.FlagSet) error {
 			continue
 		}
 		file.path = flags.Lookup(file.flag).Value.String()
-		switch extension := strings.ToLower(filepath.Ext(file.path)); {
+		switch extension := endingOf(file.path); {
 		case file.path == "":
 			return fmt.Errorf("--%s needs the name of a file", file.flag)
 		case file.write != nil:

@@ -33,8 +33,12 @@ func (a *app) printJSON(object any) error {
 	if err != nil {
 		return err
 	}
-	// Package json escapes only the first 32 control characters.
-	return a.write(spellOut(string(text), func(r rune) string { return fmt.Sprintf(`\u%04x`, r) }) + "\n")
+	return a.write(withoutControls(string(text)) + "\n")
+}
+
+// withoutControls escapes the control characters in JSON, of which package json escapes only the first 32.
+func withoutControls(text string) string {
+	return spellOut(text, func(r rune) string { return fmt.Sprintf(`\u%04x`, r) })
 }
 
 // write puts text on standard output. A reader such as head may stop early, which is no failure.
@@ -94,6 +98,9 @@ func plain(text string) string {
 }
 
 func spellOut(text string, spell func(control rune) string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return text
+	}
 	var out strings.Builder
 	for _, r := range text {
 		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {

@@ -29,12 +29,12 @@ func writePath(w io.Writer, m *nadir.Model) error {
 	for _, metric := range metrics {
 		header = append(header, string(metric), string(metric)+"_stderr")
 	}
-	// With a prefix, a name can neither clash with another column's nor be run as a formula.
+	// With a prefix, a name cannot clash with another column's.
 	name := func(stem string, output int) string {
 		if m.Family() == linear.Softmax {
 			stem += ":" + m.Classes()[output]
 		}
-		return plain(stem)
+		return asText(stem)
 	}
 	outputs := len(path[0].Intercept)
 	for k := range outputs {

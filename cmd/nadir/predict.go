@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -24,9 +25,10 @@ func (a *app) predictCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "predict MODEL DATA...",
 		Short: "Write a prediction for every row",
-		Long: `Write CSV with a line for each row of DATA, in order: the prediction, and
-for a classifier the probability of each class. An autoencoder gives its codes
-and the row's reconstruction error.
+		Long: `Write a row for each row of DATA, in order: the prediction, and for a
+classifier the probability of each class. An autoencoder gives its codes and
+the row's reconstruction error. The output is CSV, unless the name given to -o
+ends in .tsv, .jsonl or .parquet.
 
 Columns are found by name. Missing cells and levels that training never saw are
 counted. A column that training had filled is refused if it arrives empty.
@@ -49,7 +51,8 @@ func (a *app) predict(ctx context.Context, modelPath string, names []string, f p
 		return err
 	}
 	if f.output != "-" {
-		if err := a.checkDestination("-o", f.output, f.input.files(paths, modelPath)...); err != nil {
+		inputs := f.input.files(paths, modelPath)
+		if err := cmp.Or(a.checkDestination("-o", f.output, inputs...), checkTableEnding("-o", f.output)); err != nil {
 			return err
 		}
 	}
@@ -61,7 +64,8 @@ func (a *app) predict(ctx context.Context, modelPath string, names []string, f p
 	options := a.readOptions(f.input)
 	var notes table.Notes
 	write := func(w io.Writer) error {
-		out := newPredictionWriter(w, model.Classes(), f.keep)
+		file := newTableWriter(w, f.output)
+		out := &predictionWriter{file, model.Classes(), f.keep}
 		empty := 0
 		for _, path := range paths { // each needs only the columns that the model takes
 			more, err := predictFile(ctx, model, path, options, out)
@@ -72,7 +76,7 @@ func (a *app) predict(ctx context.Context, modelPath string, names []string, f p
 			}
 			notes = notes.Add(more)
 		}
-		return nil
+		return file.finish()
 	}
 	if f.output == "-" {
 		options.Progress = nil // it would land among the rows on a terminal
@@ -98,7 +102,7 @@ func predictFile(ctx context.Context, model *nadir.Model, path string, o read.Op
 			return nil, err
 		}
 		notes, rows = notes.Add(more), rows+batch.Rows()
-		if err := batch.Guard(func() error { return out.write(ctx, batch, predictions) }); err != nil {
+		if err := batch.Guard(func() error { return out.write(batch, predictions) }); err != nil {
 			return nil, err
 		}
 	}

@@ -29,7 +29,7 @@ func TestAColumnIsEmptyOnlyIfEveryBatchOfItsFileIs(t *testing.T) {
 		t.Fatal(err)
 	}
 	for rows, refused := range map[string]bool{blank: true, blank + filled: false, filled + blank: false} {
-		notes, err := predictFile(t.Context(), model, write(rows), read.Options{}, newPredictionWriter(io.Discard, nil, nil))
+		notes, err := predictFile(t.Context(), model, write(rows), read.Options{}, &predictionWriter{out: newTableWriter(io.Discard, "-")})
 		if (err != nil) != refused || len(notes) != 1 || notes[0].Cells != 20_000 {
 			t.Errorf("got %v and the notes %v, for a file that starts %.20q", err, notes, rows)
 		}

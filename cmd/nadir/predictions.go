@@ -1,114 +1,65 @@
 package main
 
 import (
-	"bufio"
-	"cmp"
-	"context"
-	"encoding/csv"
-	"io"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/nadir/nadir"
 	"github.com/nadir/nadir/table"
 )
 
-// A predictionWriter writes CSV a batch at a time, and only whole rows.
+// A predictionWriter writes the kept columns and the predictions, a batch at a time.
 type predictionWriter struct {
-	out     *csv.Writer
+	out     tableWriter
 	classes []string
-	labels  map[string]string // each class as a cell
 	keep    []string
-	started bool
 }
 
-func newPredictionWriter(w io.Writer, classes, keep []string) *predictionWriter {
-	p := &predictionWriter{out: csv.NewWriter(bufio.NewWriterSize(w, 64<<10)), classes: classes, labels: map[string]string{}, keep: keep}
-	for _, class := range classes {
-		p.labels[class] = asText(class)
-	}
-	return p
-}
-
-func (p *predictionWriter) write(ctx context.Context, batch *table.Table, predictions []nadir.Prediction) (err error) {
-	kept := make([]table.Column, len(p.keep))
-	for i, name := range p.keep {
-		if kept[i], err = batch.Find(name); err != nil {
+func (p *predictionWriter) write(batch *table.Table, predictions []nadir.Prediction) error {
+	var kept []outputColumn
+	own := p.columns(predictions)
+	for _, name := range p.keep {
+		column, err := batch.Find(name)
+		if err != nil {
 			return err
 		}
-	}
-	if !p.started {
-		p.started, err = true, p.out.Write(p.header(kept, predictions[0]))
-	}
-	var record []string
-	for row := 0; row < len(predictions) && err == nil; row++ {
-		record = record[:0]
-		for _, column := range kept {
-			record = append(record, asText(column.Written(row)))
+		c := outputColumn{name: column.Name(), stored: column.Storage(), text: column.Written}
+		// A name is taken when one model's output is another's input.
+		taken := func(other outputColumn) bool { return other.name == c.name }
+		for slices.ContainsFunc(own, taken) || slices.ContainsFunc(kept, taken) {
+			c.name = "kept_" + c.name
 		}
-		record = p.appendPrediction(record, predictions[row])
-		err = cmp.Or(p.out.Write(record), ctx.Err())
+		kept = append(kept, c)
 	}
-	p.out.Flush()
-	return cmp.Or(err, p.out.Error())
+	return p.out.write(append(kept, own...), len(predictions))
 }
 
-func (p *predictionWriter) header(kept []table.Column, first nadir.Prediction) []string {
-	own := []string{"prediction"}
-	if first.Codes != nil {
-		own = nil
+func (p *predictionWriter) columns(predictions []nadir.Prediction) (columns []outputColumn) {
+	add := func(name string, number func(row int) float64) { columns = append(columns, numberColumn(name, number)) }
+	switch first := predictions[0]; {
+	case first.Codes != nil:
 		for k := range first.Codes {
-			own = append(own, "code_"+strconv.Itoa(k+1))
+			add("code_"+strconv.Itoa(k+1), func(row int) float64 { return predictions[row].Codes[k] })
 		}
-		own = append(own, "reconstruction_error")
-	}
-	for _, class := range p.classes {
-		if first.Probabilities != nil {
-			own = append(own, "p_"+plain(class))
+		add("reconstruction_error", func(row int) float64 { return predictions[row].ReconstructionError })
+	case p.classes == nil:
+		add("prediction", func(row int) float64 { return predictions[row].Value })
+	default:
+		class := func(row int) string { return predictions[row].Class }
+		columns = append(columns, outputColumn{name: "prediction", stored: classStorage(p.classes), text: class})
+		for k := range first.Probabilities {
+			add("p_"+p.classes[k], func(row int) float64 { return predictions[row].Probabilities[k] })
 		}
 	}
-	var names []string
-	for _, column := range kept {
-		name := asText(column.Name())
-		for slices.Contains(own, name) { // as when one model's output is another's input
-			name = "kept_" + name
-		}
-		names = append(names, name)
-	}
-	return append(names, own...)
+	return columns
 }
 
-func (p *predictionWriter) appendPrediction(record []string, prediction nadir.Prediction) []string {
-	if prediction.Codes != nil {
-		for _, code := range prediction.Codes {
-			record = append(record, exact(code))
+// classStorage makes classes such as 0 and 1 integers, so that they compare equal to the labels in a data frame.
+func classStorage(classes []string) table.Storage {
+	for _, class := range classes {
+		if n, err := strconv.ParseInt(class, 10, 64); err != nil || strconv.FormatInt(n, 10) != class {
+			return table.StoredText
 		}
-		return append(record, exact(prediction.ReconstructionError))
 	}
-	if p.classes == nil {
-		return append(record, strconv.FormatFloat(prediction.Value, 'g', -1, 64))
-	}
-	record = append(record, p.labels[prediction.Class])
-	for _, probability := range prediction.Probabilities {
-		record = append(record, strconv.FormatFloat(probability, 'g', -1, 64))
-	}
-	return record
-}
-
-// asText keeps a spreadsheet from running a cell as a formula, and a terminal from obeying it.
-func asText(cell string) string {
-	if len(cell) > 1 && strings.ContainsRune("=+-@", rune(cell[0])) && !isSignedNumber(cell) {
-		cell = "'" + cell
-	}
-	return afterSemicolon.Replace(plain(cell))
-}
-
-// Where the comma is the decimal mark, a spreadsheet starts a cell after a semicolon.
-var afterSemicolon = strings.NewReplacer(";=", ";'=", ";+", ";'+", ";-", ";'-", ";@", ";'@")
-
-// isSignedNumber takes either decimal mark, and not the -inf that a spreadsheet would look up as a name.
-func isSignedNumber(cell string) bool {
-	_, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64)
-	return err == nil && strings.Trim(cell, "+-.,eE0123456789") == ""
+	return table.StoredInteger
 }

@@ -1,0 +1,106 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"strconv"
+
+	"github.com/parquet-go/parquet-go"
+
+	"github.com/nadir/nadir/table"
+)
+
+// rowGroupCells bounds the memory, since a group of rows is held until it is complete.
+const rowGroupCells = 1 << 21
+
+// A parquetWriter takes its schema from the first batch. Every column may have nulls.
+type parquetWriter struct {
+	to     io.Writer
+	out    *parquet.Writer
+	stored []table.Storage
+}
+
+func newParquetWriter(w io.Writer) tableWriter { return &parquetWriter{to: w} }
+
+// parquetTypes has the type of each kind of column, and the value that a cell's text spells.
+var parquetTypes = map[table.Storage]struct {
+	node  parquet.Node
+	parse func(text string) (any, error)
+}{
+	table.StoredText:    {parquet.String(), func(text string) (any, error) { return text, nil }},
+	table.StoredInteger: {parquet.Int(64), func(text string) (any, error) { return strconv.ParseInt(text, 10, 64) }},
+	table.StoredFloat:   {parquet.Leaf(parquet.DoubleType), func(text string) (any, error) { return strconv.ParseFloat(text, 64) }},
+}
+
+// orderedFields is a schema that keeps its columns in order, where a [parquet.Group] sorts them by name.
+type orderedFields struct {
+	parquet.Group
+	fields []parquet.Field
+}
+
+func (o orderedFields) Fields() []parquet.Field { return o.fields }
+
+func (p *parquetWriter) start(columns []outputColumn) {
+	schema := orderedFields{Group: parquet.Group{}}
+	for _, c := range columns {
+		node := parquet.Optional(parquetTypes[c.stored].node)
+		schema.Group[c.name], schema.fields = node, append(schema.fields, parquet.Group{c.name: node}.Fields()...)
+		p.stored = append(p.stored, c.stored)
+	}
+	p.out = parquet.NewWriter(p.to, parquet.NewSchema("schema", schema),
+		parquet.Compression(&parquet.Snappy), parquet.MaxRowsPerRowGroup(int64(rowGroupCells/len(columns)+1)))
+}
+
+func (p *parquetWriter) write(columns []outputColumn, rows int) error {
+	if p.out == nil {
+		p.start(columns)
+	}
+	for j, c := range columns {
+		if c.stored != p.stored[j] && p.stored[j] != table.StoredText {
+			return fmt.Errorf("column %q has another type than in the first file; predict from each file alone", c.name)
+		}
+	}
+	// So many rows at a time keep the values few, however many classes there are.
+	block, values := make([]parquet.Row, 0, 64), make([]parquet.Value, 0, 64*len(columns))
+	for row := range rows {
+		for j, c := range columns {
+			value, err := c.parquetValue(row, p.stored[j])
+			if err != nil {
+				return err
+			}
+			if value.IsNull() {
+				values = append(values, value.Level(0, 0, j))
+			} else {
+				values = append(values, value.Level(0, 1, j))
+			}
+		}
+		if block = append(block, values[len(values)-len(columns):]); len(block) == cap(block) || row == rows-1 {
+			if _, err := p.out.WriteRows(block); err != nil {
+				return err
+			}
+			block, values = block[:0], values[:0]
+		}
+	}
+	return nil
+}
+
+func (c outputColumn) parquetValue(row int, stored table.Storage) (null parquet.Value, err error) {
+	if c.number != nil {
+		if v := c.number(row); !math.IsNaN(v) {
+			return parquet.DoubleValue(v), nil
+		}
+		return null, nil
+	}
+	text := c.text(row)
+	if text == "" {
+		return null, nil
+	}
+	value, err := parquetTypes[stored].parse(text)
+	if err != nil {
+		return null, fmt.Errorf("column %q: %w", c.name, err)
+	}
+	return parquet.ValueOf(value), nil
+}
+
+func (p *parquetWriter) finish() error { return p.out.Close() }
