@@ -21,6 +21,10 @@ func (m *Model) usableRows(t *table.Table, ranks *cluster.Group) (*table.Table, 
 			return nil, skipped, err
 		}
 		missing, wanted = target.Missing, "a value of "+m.target+" and "+wanted
+		if m.classes != nil { // whether NA is a label was settled in training
+			classes := target.ClassIndices(m.classes)
+			missing = func(row int) bool { return classes[row] == -1 }
+		}
 	}
 	weights, err := m.rowWeights(t)
 	rows := make([]int, 0, t.Rows())

@@ -125,7 +125,7 @@ func (p *predictor) addField(f features, field table.Field, j int) (next int) {
 	}
 	if len(field.Levels) > 0 {
 		c := category{name: field.Name}
-		for k, texts := range spellings(field.Levels, p.Encoding().Missing) {
+		for k, texts := range spellings(field.Levels, p.Encoding()) {
 			exists := k < len(field.Levels) && (k > 0 || !field.Reference) || k == len(field.Levels) && field.Indicator
 			weights, feature := indicator(exists)
 			c.levels = append(c.levels, level{spellings: texts, weights: weights, feature: feature})

@@ -17,8 +17,11 @@ import (
 // spellings lists the texts that stand for each level, its own first, and then those
 // for a missing cell. An export can only look text up, so the likely variants are
 // tried here, on an encoding, and kept where it takes them.
-func spellings(levels, missing []string) [][]string {
-	column := table.Encoding{Fields: []table.Field{{Name: "cell", Levels: levels, Indicator: true}}, Missing: missing}
+func spellings(levels []string, e *table.Encoding) [][]string {
+	column := table.Encoding{
+		Fields:  []table.Field{{Name: "cell", Levels: levels, Indicator: true}},
+		Missing: e.Missing, NotMissing: e.NotMissing, Version1: e.Version1,
+	}
 	lists, tried := make([][]string, len(levels)+1), map[string]bool{}
 	try := func(texts []string) {
 		for _, text := range texts {
@@ -29,7 +32,7 @@ func spellings(levels, missing []string) [][]string {
 			tried[text] = true
 		}
 	}
-	texts := slices.Concat(levels, table.MissingSpellings(), missing)
+	texts := slices.Concat(levels, table.MissingSpellings(), e.Missing, table.TruthSpellings())
 	try(texts)
 	for _, text := range texts {
 		try(variants(text))

@@ -131,7 +131,10 @@ func (e *Encoding) columns(t *Table) ([]Column, error) {
 			return nil, fmt.Errorf("the model takes both %q and %q, but %s has only %q", other, f.Name, t.title(), c.Name())
 		}
 		taken[c.cells] = f.Name
-		columns[i] = Column{c.view, e.asInTraining(&e.Fields[i], f.withoutUnknownNulls(c.cells))}
+		columns[i] = Column{c.view, e.asInTraining(&e.Fields[i], c.cells)}
+		if !f.numeric() {
+			columns[i].cells = columns[i].cells.Keeping(slices.Concat(e.indexes[i].kept, e.NotMissing, t.contents.NotMissing))
+		}
 	}
 	return columns, nil
 }

@@ -16,10 +16,10 @@ const (
 )
 
 // Classes returns the distinct labels in the column. If all are numbers they are
-// ordered by value, and 1, +1 and 1.0 are the one class "1". Otherwise they are
-// ordered by their text, and yes, Yes and YES are one class under the commonest spelling.
+// ordered by value, and 1, +1 and 1.0 are the one class "1", but codes such as 007 keep their digits.
+// Otherwise they are ordered by their text, and yes, Yes and YES are one class under the commonest spelling.
 func (c Column) Classes() []string {
-	if c.anyWords() || c.cells.Unit != "" {
+	if c.anyWords() || c.anywhere(c.cells.Unit != "") || c.spellsCodes() {
 		levels, _ := c.levels(context.Background())
 		return ordered(levels)
 	}
@@ -41,10 +41,10 @@ func (c Column) Classes() []string {
 
 // ClassIndices returns the position of each row's label in classes: -1 if the cell is
 // missing, and -2 if its label is not there. If all the classes are numbers, labels
-// match by value.
+// match by value. A spelling such as NA is a label if it is among the classes, and otherwise missing.
 func (c Column) ClassIndices(classes []string) []int {
 	index := newLevelIndex(classes)
-	if index.byValue == nil || c.hasWords() {
+	if index.byValue == nil || c.cells.Spellings.Len() > 0 {
 		return c.positionsIn(index)
 	}
 	indices := make([]int, c.len())
@@ -59,6 +59,7 @@ func (c Column) ClassIndices(classes []string) []int {
 
 // positionsIn is ClassIndices for cells that match by their spelling first.
 func (c Column) positionsIn(index levelIndex) []int {
+	c.cells = c.cells.Keeping(index.kept)
 	spellings, of := c.spellings(context.Background())
 	return renumber(of, index.findAll(spellings))
 }
@@ -73,15 +74,23 @@ func identity(v float64) uint64 {
 
 // A levelIndex finds a cell in a list of levels or classes.
 type levelIndex struct {
+	levels  []string
+	kept    []string // the levels that are usually missing, such as NA
+	byTruth []int    // nil unless false and true are among the levels
 	byText  map[string]int
 	byKey   map[string]int // unknownLabel where two levels share a key
 	byValue map[uint64]int // nil unless every level is a number of its own
 }
 
 func newLevelIndex(levels []string) levelIndex {
-	index := levelIndex{make(map[string]int, len(levels)), make(map[string]int, len(levels)), map[uint64]int{}}
+	index := levelIndex{
+		levels: levels, byTruth: findTruths(levels),
+		byText: make(map[string]int, len(levels)), byKey: make(map[string]int, len(levels)), byValue: map[uint64]int{},
+	}
 	for k, text := range levels {
-		index.byText[text] = k
+		if index.byText[text] = k; store.IsMissing(text) {
+			index.kept = append(index.kept, text)
+		}
 		key := store.LevelKey(text)
 		if _, shared := index.byKey[key]; shared {
 			index.byKey[key] = unknownLabel
@@ -108,7 +117,14 @@ func (x levelIndex) find(text string, value float64) int {
 	if k, ok := x.byText["'"+text+"'"]; ok { // training kept the quotes that this file's reader took off
 		return k
 	}
-	return x.findValue(value)
+	if x.byTruth != nil && truth(text) >= 0 {
+		return x.byTruth[truth(text)]
+	}
+	// A long number shares its value with others. It is a level's only if that was written from the value.
+	if k := x.findValue(value); k < 0 || !isLong(text, value) || x.levels[k] == store.Format(value) {
+		return k
+	}
+	return unknownLabel
 }
 
 func (x levelIndex) findAll(levels []level) []int {

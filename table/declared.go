@@ -19,12 +19,3 @@ func (c Column) declaredLevels() bool {
 		return !store.IsDigits(l.text) && (!math.IsNaN(l.value) || dressedNumber().MatchString(l.text))
 	}))
 }
-
-// withoutUnknownNulls blanks the spellings such as NA that the file has as words, unless they are the field's levels.
-func (f *Field) withoutUnknownNulls(cells *store.Cells) *store.Cells {
-	if !cells.HasNulls || cells.Spellings.Len() == 0 {
-		return cells
-	}
-	isLevel := func(text string) bool { return slices.Contains(f.Levels, text) }
-	return cells.Without(store.NewMissing(slices.DeleteFunc(MissingSpellings(), isLevel)))
-}

@@ -20,6 +20,10 @@ type Encoding struct {
 	Numbered *Numbered `json:"numbered,omitempty"`
 	// Missing holds the extra spellings of a missing cell that training was given.
 	Missing []string `json:"missing,omitempty"`
+	// NotMissing holds the usual spellings of a missing cell that training was told are levels.
+	NotMissing []string `json:"not_missing,omitempty"`
+	// Reserved says how the target and the like were read, if they had a unit. They give no features.
+	Reserved []Field `json:"reserved,omitempty"`
 	// DecimalComma says that training had numbers such as 1,5.
 	DecimalComma bool `json:"decimal_comma,omitempty"`
 	// Headerless is set if the training file had no header.
@@ -45,10 +49,14 @@ type Field struct {
 	// that has none of its own, which so gets the levels' mean effect. With no shares, those are all 0.
 	Shares []float64 `json:"shares,omitempty"`
 	// Unit is what a numeric column held: "date" for days since 1970, "time" for hours,
-	// "%" for percentages as fractions, the sign of a currency, or nothing.
+	// "%" for percentages as fractions, the sign of a currency, a unit of measure such as "kg", or nothing.
 	Unit string `json:"unit,omitempty"`
 	// DateOrder is "dmy", "mdy" or "ymd" if training had dates such as 01/02/2024.
 	DateOrder string `json:"date_order,omitempty"`
+	// FirstYear begins the hundred years that a date's year of two digits is in.
+	FirstYear int `json:"first_year,omitempty"`
+	// Binary says that a numeric column held only 0 and 1, which false and true then stand for.
+	Binary bool `json:"binary,omitempty"`
 }
 
 // Headerless is what it takes to line up another file with one that had no header.
@@ -169,6 +177,8 @@ func (e *Encoding) Validate() error {
 			return fmt.Errorf("the field name %s is blank or repeated", quote(f.Name))
 		case f.Reference && f.numeric():
 			return fmt.Errorf("field %s has a reference level but no levels", quote(f.Name))
+		case f.FirstYear < 0 || f.FirstYear > 9900:
+			return fmt.Errorf("field %s has a century that begins in the year %d", quote(f.Name), f.FirstYear)
 		case f.Shares != nil && (len(f.Shares) != len(f.Levels) || slices.ContainsFunc(f.Shares, notAShare)):
 			return fmt.Errorf("field %s does not have a share from 0 to 1 for each level", quote(f.Name))
 		case len(newLevelIndex(f.Levels).byText) < len(f.Levels):
@@ -187,8 +197,11 @@ func (e *Encoding) prepare() {
 		e.missing = store.NewMissing(e.Missing)
 		e.indexes = make([]levelIndex, len(e.Fields))
 		for i, f := range e.Fields {
-			if !f.numeric() {
-				e.indexes[i] = newLevelIndex(f.Levels)
+			if f.numeric() {
+				continue
+			}
+			if e.indexes[i] = newLevelIndex(f.Levels); e.Version1 {
+				e.indexes[i].byTruth = nil
 			}
 		}
 	})

@@ -3,6 +3,7 @@ package table
 import (
 	"context"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/nadir/nadir/table/internal/store"
@@ -19,6 +20,9 @@ var (
 	infinity      = store.Pattern(`(?i)^[-+]?(inf|infinity|∞|[\d.]+e\+?\d{3,})$`)
 	// code matches V45 and PC 17599, which belong among numbers that are codes too.
 	code = store.Pattern(`^\pL.*\d`)
+	// band matches 25-29, [0, 10) and 65+, and bound matches <25.
+	band  = store.Pattern(`^[[(]?` + ornaments + amount + ornaments + `((-|–|to|, )` + ornaments + amount + ornaments + `]?|\+)$`)
+	bound = store.Pattern(`^[<>≤≥]`)
 	// identifierName matches a name that says that its column identifies or counts rows.
 	identifierName = store.Pattern(`(?i:(^|[^\pL])(id|uuid|guid|identifier)$|^id[^\pL]` +
 		`|^(#|index|idx|no\.?|nr\.?|unnamed: \d+)$|^(row|record|line|serial|case|obs)[ ._]?(names?|num|number|no|nr|id|index)?$)` +
@@ -28,8 +32,11 @@ var (
 // Numeric reports whether the column holds amounts rather than text. The error
 // names a cell that leaves this in doubt, such as a stray word among numbers.
 func (c Column) Numeric() (bool, error) {
-	if isText := c.cells.IsText || c.declaredLevels(); isText || !c.anyWords() {
-		return !isText, nil
+	if c.cells.IsText || c.declaredLevels() {
+		return false, nil
+	}
+	if !c.anyWords() {
+		return c.numbersKind(context.Background(), false) == Number, nil
 	}
 	levels, _ := c.levels(context.Background())
 	return false, c.nearlyNumeric(context.Background(), levels)
@@ -48,7 +55,7 @@ func (c Column) nearlyNumeric(ctx context.Context, levels []level) error {
 
 // strayWord returns the first word, if the levels look like amounts for all that.
 func strayWord(ctx context.Context, levels []level) (first level, doubtful bool) {
-	var cells, amounts, distinctAmounts, codes int
+	var cells, amounts, distinctAmounts, codes, bands, bounds int
 	for i, l := range levels {
 		if ended(ctx, i) {
 			return first, false
@@ -59,27 +66,65 @@ func strayWord(ctx context.Context, levels []level) (first level, doubtful bool)
 			first = l
 		}
 		switch {
+		case isPadded(l.text):
+			codes += l.count
+		case word && band().MatchString(l.text):
+			bands += l.count
 		case !word || dressedNumber().MatchString(l.text) || infinity().MatchString(l.text):
-			amounts += l.count
-			distinctAmounts++
+			amounts, distinctAmounts = amounts+l.count, distinctAmounts+1
+			if bound().MatchString(l.text) {
+				bounds += l.count
+			}
 		case code().MatchString(l.text):
 			codes += l.count
 		}
 	}
-	if first.count == 0 || codes > 1 && 10*codes >= cells {
+	const fewAmounts = 10
+	if codes += bands; first.count == 0 || codes > 1 && 10*codes >= cells || allTruths(levels) ||
+		distinctAmounts <= fewAmounts && (bands > 0 || bounds == amounts) {
 		return first, false
 	}
 	// The second test catches measurements that are mostly "not done".
-	return first, 2*amounts >= cells || distinctAmounts > 10 && 2*distinctAmounts > len(levels)
+	return first, 2*amounts >= cells || distinctAmounts > fewAmounts && 2*distinctAmounts > len(levels)
+}
+
+// oddMeasure returns the first level that is unlike the others, if most are numbers in one unit.
+func oddMeasure(levels []level) (odd level, found bool) {
+	cells, units, counts := 0, make([]string, len(levels)), map[string]int{}
+	for k, l := range levels {
+		_, units[k] = store.Measure(l.text)
+		cells, counts[units[k]] = cells+l.count, counts[units[k]]+l.count
+	}
+	usual := slices.IndexFunc(units, func(unit string) bool { return unit != "" && 2*counts[unit] > cells })
+	if usual < 0 || len(levels) <= fewLevels {
+		return odd, false
+	}
+	for k, l := range levels {
+		if units[k] != units[usual] && (!found || l.order < odd.order) {
+			odd, found = l, true
+		}
+	}
+	return odd, found
+}
+
+// nearlyMeasures returns the cell in the way, if text that would be left out should be numbers with a unit.
+func (c Column) nearlyMeasures(levels []level) error {
+	if odd, found := oddMeasure(levels); found && odd.firstRow >= 0 {
+		return c.agree(c.notANumber(odd.firstRow))
+	}
+	return c.agree(nil)
 }
 
 // whyNotANumber describes a cell where a number was wanted, with the way out.
 func whyNotANumber(text string) string {
-	_, point := store.Point.Parse(store.Undress(text))
-	_, comma := store.Comma.Parse(store.Undress(text))
+	number, unit := store.Measure(store.Undress(text))
+	_, point := store.Point.Parse(number)
+	_, comma := store.Comma.Parse(number)
 	switch {
 	case infinity().MatchString(text):
 		return quote(text) + ", which is infinite; if it stands for a missing cell, give it to read.Options.Missing"
+	case unit != "" && !strings.Contains(number, ","):
+		return quote(text) + ", which has a unit that other cells lack; write them alike"
 	case point || comma:
 		return quote(text) + ", where the decimal mark is in doubt; give it to read.Options.Decimal"
 	case store.IsDateOrTime(text):
@@ -95,11 +140,13 @@ func (c Column) namedLikeIdentifier() bool {
 	return c.cells.Unnamed || identifierName().MatchString(c.Name())
 }
 
-// numbersIdentify reports whether a numeric column only tells rows apart. The values
-// alone cannot show this: a year or a dose may count up from 1 as well.
-func (c Column) numbersIdentify(present int) bool {
-	if !c.namedLikeIdentifier() || c.cells.Unit != "" {
-		return false
+// numbersKind tells amounts from the codes of a category, and from numbers that only tell rows apart.
+// The values alone cannot show those: a year or a dose may count up from 1 as well. Codes that
+// are mostly distinct stay numbers, unless their name says otherwise, since they may be padded amounts.
+func (c Column) numbersKind(ctx context.Context, named bool) Kind {
+	codes := c.spellsCodes()
+	if !named && !codes || c.anywhere(c.cells.Unit != "") {
+		return Number
 	}
 	values, whole := make([]float64, 0, c.len()), true
 	for row := 0; row < c.len() && whole; row++ {
@@ -107,14 +154,41 @@ func (c Column) numbersIdentify(present int) bool {
 			values, whole = append(values, v), v == math.Trunc(v)
 		}
 	}
-	return !c.anywhere(!whole) && 2*len(c.distinct(values)) > present
+	if c.anywhere(!whole) {
+		return Number
+	}
+	cells, distinct := c.total(len(values)), len(c.distinct(values))
+	if !codes && 2*distinct <= cells {
+		return Number
+	}
+	if distinct <= fewLevels || 10*distinct <= 9*cells { // or no level can be common
+		if levels, _ := c.levels(ctx); c.textKind(levels) == Category {
+			return Category
+		}
+	}
+	if named {
+		return Identifier
+	}
+	return Number
+}
+
+// Up to this many levels may be real categories in a small table, with a row each.
+const fewLevels = 20
+
+// hasCommonLevels reports whether a tenth of the cells are in levels that have five cells and a hundredth of all.
+func hasCommonLevels(levels []level, cells int) bool {
+	common := 0
+	for _, l := range levels {
+		if l.count >= 5 && 100*l.count >= cells {
+			common += l.count
+		}
+	}
+	return 10*common >= cells
 }
 
 // textKind tells categories from text that a model cannot learn from. The share of
 // cells that occur once estimates how often a new row will bring an unseen level.
 func (c Column) textKind(levels []level) Kind {
-	// Up to this many levels may be real categories in a small table, with a row each.
-	const fewLevels = 20
 	var cells, unique, spaces int
 	for _, l := range levels {
 		cells += l.count
@@ -123,15 +197,15 @@ func (c Column) textKind(levels []level) Kind {
 			unique++
 		}
 	}
-	many := len(levels) > fewLevels
+	many, common := len(levels) > fewLevels, hasCommonLevels(levels, cells)
 	switch {
-	case c.namedLikeIdentifier() && 2*len(levels) > cells:
+	case c.namedLikeIdentifier() && 2*len(levels) > cells && !common:
 		return Identifier
 	case 2*unique <= cells:
 		return Category
 	case spaces >= 4*cells || many && spaces >= 2*cells:
 		return FreeText
-	case many:
+	case many && !common:
 		return Identifier
 	default:
 		return Category

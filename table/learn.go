@@ -68,7 +68,10 @@ func Learn(t *Table, o Options) (*Encoding, []Decision, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	e := &Encoding{Missing: t.contents.Missing, Headerless: headerlessLayout(t, o.Reserved)}
+	e := &Encoding{
+		Missing: t.contents.Missing, NotMissing: t.contents.NotMissing,
+		Headerless: headerlessLayout(t, o.Reserved), Reserved: reservedFields(t, roles),
+	}
 	var decisions []Decision
 	intercept := !o.NoIntercept
 	for _, c := range columns {
@@ -80,8 +83,8 @@ func Learn(t *Table, o Options) (*Encoding, []Decision, error) {
 		f := Field{Name: d.Column, Indicator: !o.Unpenalised && d.Missing > 0}
 		switch d.Kind {
 		case Number:
-			r := c.reading()
-			f.Unit, f.DateOrder = string(r.Unit), string(r.Order)
+			f.setReading(c.reading())
+			f.Binary = c.isBinary()
 			e.DecimalComma = e.DecimalComma || c.cells.Notation == store.Comma
 		case Category:
 			f.Levels, f.Reference = ordered(levels), o.Unpenalised && intercept
@@ -164,16 +167,22 @@ func decide(ctx context.Context, c Column, r role) (Decision, []level, error) {
 		d.Kind = Identifier
 	case r == categorical || c.givenAsLevels() || c.anyWords():
 		return decideText(ctx, c, r, d)
-	case r == undecided && c.numbersIdentify(present):
-		d.Kind = Identifier
 	default:
-		d.Kind = Number
-		return d, nil, cmp.Or(c.agree(c.doubt()), c.agree(c.checkNumbers()))
+		switch d.Kind = c.numbersKind(ctx, r == undecided && c.namedLikeIdentifier()); d.Kind {
+		case Category:
+			return decideText(ctx, c, categorical, d)
+		case Number:
+			return d, nil, cmp.Or(c.agree(c.doubt()), c.agree(c.checkNumbers()))
+		}
 	}
 	return d, nil, nil
 }
 
 func decideText(ctx context.Context, c Column, r role, d Decision) (Decision, []level, error) {
+	if kept := c.contents.NotMissing; len(kept) > 0 && !c.anyWords() { // the reader took the column for numbers
+		c.cells = c.cells.Keeping(kept)
+		d.Missing = c.total(c.countMissing())
+	}
 	levels, _ := c.levels(ctx)
 	if err := ctx.Err(); err != nil {
 		return d, nil, err
@@ -183,7 +192,11 @@ func decideText(ctx context.Context, c Column, r role, d Decision) (Decision, []
 		d.Kind = c.textKind(levels)
 	}
 	if r != categorical && !c.givenAsLevels() && (d.Kind == Category || !c.namedLikeIdentifier()) {
-		if err := c.nearlyNumeric(ctx, levels); err != nil {
+		err := c.nearlyNumeric(ctx, levels)
+		if err == nil && d.Kind != Category {
+			err = c.nearlyMeasures(levels)
+		}
+		if err != nil {
 			return d, nil, fmt.Errorf("%w, or name the column in Options.Categorical or Options.Drop", err)
 		}
 	}
@@ -204,4 +217,18 @@ func headerlessLayout(t *Table, reservedNames []string) *Headerless {
 		}
 	}
 	return layout
+}
+
+// reservedFields keeps the readings of the target and the like, for the rows that a model is scored on.
+func reservedFields(t *Table, roles map[string]role) (fields []Field) {
+	for _, c := range t.Columns() {
+		if roles[c.Name()] != reserved {
+			continue
+		}
+		f := Field{Name: c.Name()}
+		if f.setReading(c.reading()); f.Unit != "" {
+			fields = append(fields, f)
+		}
+	}
+	return fields
 }

@@ -63,11 +63,15 @@ func (c Column) levels(ctx context.Context) (levels []level, merged map[int][]st
 	spellings = c.allSpellings(spellings)
 	slices.SortStableFunc(spellings, func(a, b level) int { return b.count - a.count })
 	byKey, merged := make(map[string]int, len(spellings)), map[int][]string{}
+	keyOf := store.LevelKey
+	if allTruths(spellings) {
+		keyOf = func(text string) string { return truths[truth(text)] }
+	}
 	for i, s := range spellings {
 		if ended(ctx, i) {
 			break
 		}
-		key := store.LevelKey(s.text)
+		key := keyOf(s.text)
 		k, known := byKey[key]
 		if !known {
 			byKey[key], s.text = len(levels), norm.NFC.String(s.text)

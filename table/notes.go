@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -122,11 +123,32 @@ func (f *Field) columnNotes(c Column) (notes Notes) {
 	if f.numeric() && c.cells.Assumed {
 		notes = append(notes, Note{Column: c.Name(), TakenFor: "dates" + describeOrder(c.cells.Order) + ", as in training; read.Options.Dates sets another order"})
 	}
+	if first, cells := c.farDates(); cells > 0 && f.numeric() {
+		note := Note{Column: c.Name(), Cells: cells, First: c.Text(first), Where: c.where(first)}
+		note.TakenFor = `a real date; if it stands for "never", give it to read.Options.Missing`
+		if f.FirstYear == 0 && !strings.Contains(note.First, "9999") {
+			note.TakenFor = "a date as in training, which moved a leading year into 1940 to 2039; fit the model again"
+		}
+		notes = append(notes, note)
+	}
 	return notes
 }
 
+// farDates counts the dates that are outside the years 1600 to 2299.
+func (c Column) farDates() (first, cells int) {
+	if c.cells.Unit != store.Date {
+		return 0, 0
+	}
+	for row := c.len() - 1; row >= 0; row-- {
+		if c.cells.IsFar(c.at(row)) {
+			first, cells = row, cells+1
+		}
+	}
+	return first, cells
+}
+
 // Remarks says, of the table that e was learned from, which spellings were merged and
-// how dates, prices and percentages were read, in its fields and in the other columns named.
+// how dates, amounts and codes were read, in its fields and in the other columns named.
 func (e *Encoding) Remarks(t *Table, others ...string) (remarks []string) {
 	const most = 12
 	add := func(name string, isText func(Column) bool) {
@@ -138,16 +160,18 @@ func (e *Encoding) Remarks(t *Table, others ...string) (remarks []string) {
 			remarks = append(remarks, fmt.Sprintf("%s: merged the column %s into it.", name, quoteAll(c.cells.Aliases)))
 		}
 		if isText(c) {
-			remarks = append(remarks, c.describeMerges(t.context())...)
+			remarks = append(remarks, c.describeLevels(t.context())...)
 		} else if r := c.reading(); r.Unit != "" {
-			remarks = append(remarks, c.describeReading(r))
+			remarks = append(remarks, c.describeReading(r)+c.describeFarDates())
+		} else if c.spellsCodes() {
+			remarks = append(remarks, name+": numbers, though long or with leading zeros; if they are codes, name the column in --categorical or --drop.")
 		}
 	}
 	for _, note := range t.caveats() {
 		remarks = append(remarks, note.String()+".")
 	}
 	for _, name := range others {
-		add(name, func(c Column) bool { return c.cells.IsText || c.anyWords() })
+		add(name, func(c Column) bool { return c.cells.IsText || c.anyWords() || c.spellsCodes() })
 	}
 	for _, f := range e.Fields {
 		add(f.Name, func(Column) bool { return !f.numeric() })
@@ -158,9 +182,34 @@ func (e *Encoding) Remarks(t *Table, others ...string) (remarks []string) {
 	return remarks
 }
 
-func (c Column) describeMerges(ctx context.Context) []string {
-	const most = 4
+func (c Column) describeLevels(ctx context.Context) []string {
 	levels, merged := c.levels(ctx)
+	remarks := c.describeMerges(levels, merged)
+	isNA := func(l level) bool { return l.text == "NA" }
+	if slices.ContainsFunc(levels, isNA) && !c.cells.HasNulls && !slices.Contains(c.contents.NotMissing, "NA") {
+		remarks = append(remarks, c.Name()+": NA is a level, like the other codes; if it means unknown, name it in --missing.")
+	}
+	if odd, found := oddMeasure(levels); found {
+		remarks = append(remarks, fmt.Sprintf("%s: a category, since %s is not in the unit of most cells; "+
+			"to have numbers, give them one unit, or name such cells in --missing.", c.Name(), quote(odd.text)))
+	}
+	return remarks
+}
+
+func (c Column) describeFarDates() string {
+	first, cells := c.farDates()
+	text := ""
+	if cells > 0 {
+		text = c.Text(first)
+	}
+	if text, cells = cmp.Or(fromAll(c.view, text)...), c.total(cells); cells == 0 {
+		return ""
+	}
+	return fmt.Sprintf(` If %s stands for "never", name it in --missing (%d in all are outside the years 1600 to 2299).`, quote(text), cells)
+}
+
+func (c Column) describeMerges(levels []level, merged map[int][]string) []string {
+	const most = 4
 	var merges []string
 	for _, k := range slices.Sorted(maps.Keys(merged)) {
 		if len(merges) == most {

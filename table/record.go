@@ -16,7 +16,7 @@ import (
 
 // Record calls visit with the features of one row, in order, as Apply would store
 // them in a sparse matrix. A cell is a string, a number, a bool, a [time.Time], a pointer
-// to one of these, or nil if it is missing. Numbered features have their numbers for keys.
+// to one of these, or nil or the zero time if it is missing. Numbered features have their numbers for keys.
 func (e *Encoding) Record(cells map[string]any, visit func(feature int, value float64)) error {
 	if e.Numbered != nil {
 		return e.Numbered.record(cells, visit)
@@ -29,13 +29,16 @@ func (e *Encoding) Record(cells map[string]any, visit func(feature int, value fl
 		if !ok {
 			return fmt.Errorf("the record has no column %q; give nil for a missing cell", f.Name)
 		}
-		c, err := newCell(f.Name, given, e.missing)
+		c, err := newCell(f.Name, given)
 		if err != nil {
 			return err
 		}
+		if e.isMissing(i, c) {
+			c = cell{value: math.NaN()}
+		}
 		if f.numeric() {
 			if c.isString && (!finite(c.value) || f.Unit != "" || e.DecimalComma) {
-				c.value = e.interpret(f, c.text)
+				c = e.interpret(f, c.text)
 			}
 			if !finite(c.value) && !c.missing() {
 				return fmt.Errorf("column %q has %s, but the model takes %s, which must be finite",
@@ -50,13 +53,23 @@ func (e *Encoding) Record(cells map[string]any, visit func(feature int, value fl
 	return nil
 }
 
-// interpret reads a date, price or percentage as in training. It returns NaN if it cannot.
-func (e *Encoding) interpret(f *Field, text string) float64 {
+func (e *Encoding) isMissing(field int, c cell) bool {
+	if e.missing.HasValue(c.value) || c.text != "" && e.missing.Lists(c.text) {
+		return true
+	}
+	if c.text == "" || !store.IsMissing(c.text) {
+		return false
+	}
+	return e.Fields[field].numeric() || !slices.Contains(e.indexes[field].kept, c.text) && !slices.Contains(e.NotMissing, c.text)
+}
+
+// interpret reads a date, an amount or a truth as in training. It stays a word if that fails.
+func (e *Encoding) interpret(f *Field, text string) cell {
 	cells := e.read(f, text)
 	if zero := cells.Values[0] == 0 && f.Unit == string(store.Percent); !zero && !cells.Unit.Agrees(store.Unit(f.Unit)) {
-		return math.NaN()
+		return cell{text: text, value: math.NaN()}
 	}
-	return cells.Values[0]
+	return cell{text: cells.Text(0), value: cells.Values[0]}
 }
 
 func (n *Numbered) record(cells map[string]any, visit func(feature int, value float64)) error {
@@ -70,7 +83,7 @@ func (n *Numbered) record(cells map[string]any, visit func(feature int, value fl
 		if err != nil || name != strconv.Itoa(number) {
 			return fmt.Errorf("the model takes numbered features, but the record has %s", quote(name))
 		}
-		c, err := newCell(name, given, store.Missing{})
+		c, err := newCell(name, given)
 		if err != nil {
 			return err
 		}
@@ -94,22 +107,22 @@ func (n *Numbered) record(cells map[string]any, visit func(feature int, value fl
 
 // A cell is a value in a record.
 type cell struct {
-	text     string  // empty for a number that was not given as text
+	text     string  // empty for a float
 	value    float64 // NaN for a word
 	isBool   bool
 	isString bool // it is to be read as a cell of a file, which a [json.Number] is not
 }
 
-func newCell(name string, given any, missing store.Missing) (cell, error) {
+func newCell(name string, given any) (cell, error) {
 	c := cell{value: math.NaN()}
 	switch v := reflect.Indirect(reflect.ValueOf(given)); {
 	case !v.IsValid():
 	case v.CanFloat():
 		c.value = v.Float()
 	case v.CanInt():
-		c.value = float64(v.Int())
+		c.text, c.value = strconv.FormatInt(v.Int(), 10), float64(v.Int())
 	case v.CanUint():
-		c.value = float64(v.Uint())
+		c.text, c.value = strconv.FormatUint(v.Uint(), 10), float64(v.Uint())
 	case v.Kind() == reflect.Bool:
 		c = cell{text: strconv.FormatBool(v.Bool()), isBool: true}
 		if v.Bool() {
@@ -121,12 +134,11 @@ func newCell(name string, given any, missing store.Missing) (cell, error) {
 			c.value = value
 		}
 	case v.Type() == reflect.TypeFor[time.Time]():
-		c.text, c.isString = v.Interface().(time.Time).Format(time.RFC3339Nano), true
+		if t := v.Interface().(time.Time); !t.IsZero() {
+			c.text, c.isString = t.Format(time.RFC3339Nano), true
+		}
 	default:
 		return c, fmt.Errorf("column %q has a %T, which is not a string, a number, a bool or a time", name, given)
-	}
-	if missing.HasValue(c.value) || c.text != "" && missing.HasText(c.text) {
-		return cell{value: math.NaN()}, nil
 	}
 	return c, nil
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // Texts returns a column of cells that are read as in a file: the space around them is dropped,
-// "", "NA" and the like are missing, and dates, times, prices and percentages are numbers.
+// "", "NA" and the like are missing, and dates, times, prices, percentages and measures are numbers.
 // Unlike in a file, [Learn] takes bare numbers such as "7" for levels, and a target's cells for labels.
 func Texts(name string, values []string) Column {
 	cells := &store.Cells{Name: name, IsText: true}
@@ -33,6 +33,7 @@ func (c Column) reading() (r store.Reading) {
 	}
 	for _, theirs := range fromAll(c.view, c.cells.Reading) {
 		r.Unit, r.Order = cmp.Or(r.Unit, theirs.Unit), cmp.Or(r.Order, theirs.Order)
+		r.FirstYear = cmp.Or(r.FirstYear, theirs.FirstYear)
 	}
 	return r
 }
@@ -40,16 +41,26 @@ func (c Column) reading() (r store.Reading) {
 // asInTraining reads cells with what training knew, as package read does when it is given the encoding.
 func (e *Encoding) asInTraining(f *Field, cells *store.Cells) *store.Cells {
 	settled := cells.Dressed && cells.Doubt == nil && cells.Reading == f.reading() && len(e.Missing) == 0
-	if !cells.IsText || !f.numeric() || settled {
+	switch {
+	case !f.numeric():
 		return cells.Without(e.missing)
+	case cells.IsText && !settled:
+		texts := make([]string, len(cells.Values))
+		for i := range texts {
+			texts[i] = cells.Text(i)
+		}
+		read := e.read(f, texts...)
+		read.Name = cells.Name
+		return read
+	case f.Unit != "" && cells.Doubt == nil && cells.Spellings.Len() > 0 && (cells.Unit == "" || cells.FirstYear != f.FirstYear):
+		// The file was read without the encoding, and its own cells showed another century, or no unit.
+		order := cells.Order
+		cells = cells.Uninterpreted().Without(e.missing)
+		cells.Interpret(store.Hints{Order: order, Trained: new(f.reading())})
+		return cells
+	default:
+		return f.withTruths(cells.Keeping(nil).Without(e.missing))
 	}
-	texts := make([]string, len(cells.Values))
-	for i := range texts {
-		texts[i] = cells.Text(i)
-	}
-	read := e.read(f, texts...)
-	read.Name = cells.Name
-	return read
 }
 
 // read takes texts for the cells of a numeric field.
@@ -63,9 +74,13 @@ func (e *Encoding) read(f *Field, texts ...string) *store.Cells {
 	}
 	cells = cells.Without(e.missing)
 	cells.Interpret(store.Hints{Trained: new(f.reading())})
-	return cells
+	return f.withTruths(cells.Keeping(nil))
 }
 
 func (f *Field) reading() store.Reading {
-	return store.Reading{Unit: store.Unit(f.Unit), Order: store.DateOrder(f.DateOrder)}
+	return store.Reading{Unit: store.Unit(f.Unit), Order: store.DateOrder(f.DateOrder), FirstYear: f.FirstYear}
+}
+
+func (f *Field) setReading(r store.Reading) {
+	f.Unit, f.DateOrder, f.FirstYear = string(r.Unit), string(r.Order), r.FirstYear
 }

@@ -26,6 +26,7 @@ func (in *input) addFlags(command *cobra.Command, labelled bool) {
 		flags.StringVar(&in.Labels, "labels", "", "`FILE` with the targets of a .npy, .npz or IDX matrix")
 	}
 	flags.StringArrayVar(&in.Missing, "missing", nil, "one more `VALUE` that means missing, as in --missing=-200")
+	flags.StringArrayVar(&in.NotMissing, "not-missing", nil, "a `VALUE` such as NA that is a level, and not missing")
 	flags.BoolVar(&in.header, "header", false, "the first row holds names (default: find out)")
 	flags.BoolVar(&in.noHeader, "no-header", false, "the first row holds data")
 	flags.StringVar(&in.Decimal, "decimal", "", "the decimal `MARK`, . or , (default: find out)")

@@ -40,6 +40,7 @@ var flags = strings.NewReplacer(
 
 	"read.Options.Labels", "--labels",
 	"read.Options.Missing", "--missing",
+	"read.Options.NotMissing", "--not-missing",
 	"read.Options.Encoding", "--encoding",
 	"read.Options.Sheet", "--sheet",
 	"read.Options.Delimiter", "--delimiter",

@@ -1,6 +1,8 @@
 package read
 
 import (
+	"slices"
+
 	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/table/internal/store"
 )
@@ -14,21 +16,29 @@ type builder struct {
 }
 
 func newBuilder(j job) *builder {
-	return &builder{job: j, Contents: &store.Contents{Missing: j.Missing}, missing: store.NewMissing(j.Missing), hints: j.hints()}
+	contents := &store.Contents{Missing: j.Missing, NotMissing: j.NotMissing}
+	return &builder{job: j, Contents: contents, missing: store.NewMissing(j.Missing), hints: j.hints()}
 }
 
 // hints returns what the user and the model say about each column.
 func (o Options) hints() func(column string) store.Hints {
 	trained := map[string]*store.Reading{} // by name, and also by the key of the name
+	fields := o.fields()
+	if o.Like != nil {
+		fields = slices.Concat(o.Like.Reserved, fields)
+	}
 	for _, spell := range []func(string) string{store.NameKey, func(name string) string { return name }} {
-		for _, f := range o.fields() {
+		for _, f := range fields {
 			if f.Levels == nil {
-				trained[spell(f.Name)] = &store.Reading{Unit: store.Unit(f.Unit), Order: store.DateOrder(f.DateOrder)}
+				trained[spell(f.Name)] = &store.Reading{Unit: store.Unit(f.Unit), Order: store.DateOrder(f.DateOrder), FirstYear: f.FirstYear}
 			}
 		}
 	}
 	return func(column string) store.Hints {
-		hints := store.Hints{Order: store.DateOrder(o.Dates), Percent: o.Percent, Trained: trained[column]}
+		hints := store.Hints{
+			Order: store.DateOrder(o.Dates), Percent: o.Percent, NotMissing: o.NotMissing,
+			Trained: trained[column], ForModel: o.Like != nil,
+		}
 		if hints.Trained == nil && len(trained) > 0 {
 			hints.Trained = trained[store.NameKey(column)]
 		}
@@ -69,7 +79,10 @@ func (b *builder) settle() {
 func (b *builder) nextBatch() error {
 	done := b.Contents
 	done.Unfinished = true
-	b.Contents = &store.Contents{Before: done.Before + done.Rows, Missing: done.Missing, Positions: done.Positions, Keyed: done.Keyed}
+	b.Contents = &store.Contents{
+		Before: done.Before + done.Rows, Missing: done.Missing, NotMissing: done.NotMissing,
+		Positions: done.Positions, Keyed: done.Keyed,
+	}
 	for _, cells := range done.Columns {
 		b.Columns = append(b.Columns, cells.Next())
 	}

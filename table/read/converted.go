@@ -55,7 +55,8 @@ func (j job) unpack(ctx context.Context, content []byte) (*store.Contents, error
 
 // readsOtherwise reports whether the options or the model could give a cell another value than it was converted with.
 func (o Options) readsOtherwise(c *store.Contents) bool {
-	if len(union(c.Missing, o.Missing)) > len(c.Missing) || o.Dates != "" && o.Dates != c.Dates || o.Percent != "" && o.Percent != c.Percent {
+	if len(union(c.Missing, o.Missing)) > len(c.Missing) || len(union(c.NotMissing, o.NotMissing)) > len(c.NotMissing) ||
+		o.Dates != "" && o.Dates != c.Dates || o.Percent != "" && o.Percent != c.Percent {
 		return true
 	}
 	hints := o.hints()

@@ -27,10 +27,11 @@ const spellingRoom = 4 << 20
 // newJoiner makes room for this rank's rows, which come after so many of the whole's.
 func newJoiner(o Options, space *scratch.Space, whole, mine *outline, before int) (*joiner, error) {
 	o.Dates, o.Percent = cmp.Or(o.Dates, whole.Dates), cmp.Or(o.Percent, whole.Percent)
+	o.NotMissing = union(whole.NotMissing, o.NotMissing)
 	j := &joiner{whole: whole, codes: make([]map[string]int32, len(whole.Columns)), room: math.MaxInt, Contents: &store.Contents{
 		Rows: mine.Rows, Before: before, After: whole.Rows - before - mine.Rows, Files: whole.Files,
 		Missing: whole.Missing, Caveats: whole.Caveats, Positions: whole.Positions, Dates: o.Dates, Percent: o.Percent,
-		Shifted: whole.Matrix.Shifted,
+		NotMissing: o.NotMissing, Shifted: whole.Matrix.Shifted,
 	}}
 	if space != nil {
 		j.room = spellingRoom
@@ -50,8 +51,12 @@ func newJoiner(o Options, space *scratch.Space, whole, mine *outline, before int
 func (j *joiner) allocate(space *scratch.Space, mine *outline) (err error) {
 	sizes := make([]columnOutline, len(j.Columns))
 	for k, place := range j.whole.match(mine.names()) {
-		if sizes[place] = mine.Columns[k]; sizes[place].Spellings > math.MaxInt32 {
-			return fmt.Errorf("column %.80q has more words than the limit of %d", sizes[place].Name, math.MaxInt32)
+		size := mine.Columns[k]
+		for _, text := range j.verdicts[place].Kept(size.Survey.Declared) {
+			size.Spellings, size.Text = size.Spellings+size.Blanks, size.Text+size.Blanks*len(text)
+		}
+		if sizes[place] = size; size.Spellings > math.MaxInt32 {
+			return fmt.Errorf("column %.80q has more words than the limit of %d", size.Name, math.MaxInt32)
 		}
 	}
 	rowsIf := func(needed bool) int {
@@ -64,6 +69,7 @@ func (j *joiner) allocate(space *scratch.Space, mine *outline) (err error) {
 	return cmp.Or(err,
 		carve(space, j.Columns, func(_ int, c *store.Cells) (*[]float64, int) { return &c.Values, j.Rows }),
 		carve(space, j.Columns, func(k int, c *store.Cells) (*[]uint8, int) { return &c.Decimals, rowsIf(sizes[k].Decimals) }),
+		carve(space, j.Columns, func(k int, c *store.Cells) (*[]uint8, int) { return &c.Blanks, rowsIf(sizes[k].Blanks > 0) }),
 		carve(space, j.Columns, func(k int, c *store.Cells) (*[]int32, int) { return &c.Codes, rowsIf(sizes[k].Spellings > 0) }),
 		carve(space, j.Columns, func(k int, c *store.Cells) (*[]byte, int) { return &c.Spellings.Text, sizes[k].Text }),
 		carve(space, j.Columns, func(k int, c *store.Cells) (*[]int64, int) { return &c.Spellings.Ends, sizes[k].Spellings }))
@@ -112,6 +118,9 @@ func (j *joiner) extend(place int, from *store.Cells) {
 	to.Values = append(to.Values, from.Values...)
 	if len(from.Decimals) > 0 {
 		to.Decimals = append(to.Decimals[:j.filled], from.Decimals...)
+	}
+	if len(from.Blanks) > 0 {
+		to.Blanks = append(to.Blanks[:j.filled], from.Blanks...)
 	}
 	if !slices.ContainsFunc(from.Codes, func(code int32) bool { return code != 0 }) {
 		return

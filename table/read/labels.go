@@ -50,7 +50,8 @@ func readTextLabels(in *input, rows int, o Options) (labels *store.Contents, err
 	if err != nil {
 		return nil, err
 	}
-	j := job{Options: Options{Header: NoHeader, Decimal: o.Decimal}, oneColumn: true, emit: func(contents *store.Contents) error {
+	o = Options{Header: NoHeader, Decimal: o.Decimal, NotMissing: o.NotMissing}
+	j := job{Options: o, oneColumn: true, emit: func(contents *store.Contents) error {
 		labels = contents
 		return nil
 	}}

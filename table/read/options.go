@@ -1,6 +1,7 @@
 package read
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,6 +16,9 @@ type Options struct {
 	Labels string
 	// Missing holds more spellings of a missing cell. A number matches by value.
 	Missing []string
+	// NotMissing holds usual spellings of a missing cell, such as NA, that are levels.
+	// Among numbers they stay missing.
+	NotMissing []string
 	// Header says whether delimited text or a sheet has a row of names.
 	Header Header
 	// Encoding is the name that web browsers know a text's encoding by, such as
@@ -35,7 +39,7 @@ type Options struct {
 	// Verbatim keeps every cell as it was written, for [table.Column.Written].
 	Verbatim bool
 	// Like is the encoding of the model that the rows are for. It brings the training
-	// file's order of dates and spellings of a missing cell, and lines up a file with no header.
+	// file's units, dates and spellings of a missing cell, and lines up a file with no header.
 	Like *table.Encoding
 	// Progress is called from one goroutine at a time with the bytes read so far and
 	// the size of the file, which is 0 for a pipe.
@@ -63,6 +67,13 @@ func (o Options) check() error {
 	} {
 		if option.value != "" && !slices.Contains(option.choices, option.value) {
 			return fmt.Errorf("%s takes %s, not %q", option.name, strings.Join(option.choices, " or "), option.value)
+		}
+	}
+	for _, text := range o.NotMissing {
+		if strings.TrimSpace(text) == "" {
+			return errors.New("read.Options.NotMissing takes a spelling such as NA; a blank cell is always missing")
+		} else if slices.Contains(o.Missing, text) {
+			return fmt.Errorf("%q is given to both read.Options.Missing and read.Options.NotMissing", text)
 		}
 	}
 	if _, ok := o.delimiter(); !ok && o.Delimiter != "" {

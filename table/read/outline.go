@@ -15,6 +15,7 @@ type outline struct {
 	Keyed, Lines     bool
 	Files            []store.File // that a converted file was made from
 	Missing, Caveats []string
+	NotMissing       []string
 	Dates, Percent   string
 	Columns          []columnOutline
 	Matrix           shape
@@ -28,19 +29,20 @@ type columnOutline struct {
 	Survey          store.Survey
 	Decimals        bool
 	Spellings, Text int // at most so many, of so many bytes
+	Blanks          int // the parts that have any
 }
 
 // outlineOf takes rows that have not been interpreted.
 func outlineOf(c *store.Contents) outline {
 	o := outline{
 		Rows: c.Rows, Positions: c.Positions, Keyed: c.Keyed, Lines: len(c.Lines) > 0, Files: c.Files,
-		Missing: c.Missing, Caveats: c.Caveats, Dates: c.Dates, Percent: c.Percent,
+		Missing: c.Missing, NotMissing: c.NotMissing, Caveats: c.Caveats, Dates: c.Dates, Percent: c.Percent,
 		Columns: make([]columnOutline, len(c.Columns)), Matrix: shapeOf(c),
 	}
 	for j, cells := range c.Columns {
 		o.Columns[j] = columnOutline{
 			cells.Name, cells.Aliases, cells.Unnamed, cells.Notation, cells.Survey(),
-			len(cells.Decimals) > 0, cells.Spellings.Len(), len(cells.Spellings.Text),
+			len(cells.Decimals) > 0, cells.Spellings.Len(), len(cells.Spellings.Text), min(len(cells.Blanks), 1),
 		}
 	}
 	return o
@@ -56,6 +58,7 @@ func (o *outline) add(later outline) {
 	}
 	o.Lines = o.Lines || later.Lines
 	o.Missing, o.Caveats = union(o.Missing, later.Missing), union(o.Caveats, later.Caveats)
+	o.NotMissing = union(o.NotMissing, later.NotMissing)
 	o.Dates, o.Percent = cmp.Or(o.Dates, later.Dates), cmp.Or(o.Percent, later.Percent)
 	o.Matrix.add(later.Matrix)
 	for k, j := range o.match(later.names()) {
@@ -71,6 +74,7 @@ func (o *outline) add(later outline) {
 		to.Survey.Rows = o.Rows
 		to.Survey.Add(from.Survey)
 		to.Decimals, to.Spellings, to.Text = to.Decimals || from.Decimals, to.Spellings+from.Spellings, to.Text+from.Text
+		to.Blanks += from.Blanks
 	}
 	o.Rows += later.Rows
 }

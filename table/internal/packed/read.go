@@ -88,7 +88,8 @@ func (f *File) Read(ctx context.Context, from, to int) (*store.Contents, error) 
 	r.check(0, min(headerSize, len(f.body)))
 	c := &store.Contents{
 		Rows: to - from, Before: from, After: f.Rows - to, Files: f.Files, Lines: view[int](r, f.Lines, from, to),
-		Positions: f.Positions, Missing: f.Missing, Dates: f.Dates, Percent: f.Percent, Shifted: f.Shifted, Caveats: f.Caveats,
+		Positions: f.Positions, Missing: f.Missing, NotMissing: f.NotMissing, Dates: f.Dates, Percent: f.Percent,
+		Shifted: f.Shifted, Caveats: f.Caveats,
 	}
 	for _, column := range f.Columns {
 		c.Columns = append(c.Columns, r.column(column))
@@ -153,15 +154,17 @@ func whole[T scratch.Plain](r *reader, e extent) []T { return view[T](r, e, 0, m
 func (r *reader) column(c column) *store.Cells {
 	cells := &store.Cells{
 		Name: c.Name, Unnamed: c.Unnamed, Aliases: c.Aliases, Notation: c.Notation, Declared: c.Declared,
-		Reading: store.Reading{Unit: c.Unit, Order: c.Order}, Doubt: c.Doubt.Within(r.from, r.to),
+		Reading: store.Reading{Unit: c.Unit, Order: c.Order, FirstYear: c.FirstYear}, Doubt: c.Doubt.Within(r.from, r.to),
 		Values:    view[float64](r, c.Values, r.from, r.to),
 		Decimals:  view[uint8](r, c.Decimals, r.from, r.to),
 		Codes:     view[int32](r, c.Codes, r.from, r.to),
+		Blanks:    view[uint8](r, c.Blanks, r.from, r.to),
 		Spellings: store.Spellings{Text: whole[byte](r, c.Text), Ends: whole[int64](r, c.Ends), Repeats: c.Repeats},
 	}
 	s := cells.Spellings
 	if !slices.IsSorted(s.Ends) || s.Len() > 0 && (s.Ends[0] < 1 || s.Ends[s.Len()-1] != int64(len(s.Text))) ||
-		slices.ContainsFunc(cells.Codes, func(code int32) bool { return code < 0 || int(code) > s.Len() }) {
+		slices.ContainsFunc(cells.Codes, func(code int32) bool { return code < 0 || int(code) > s.Len() }) ||
+		len(cells.Blanks) > 0 && int(slices.Max(cells.Blanks)) >= len(store.UsualMissing) {
 		r.fail("the words of column %.80q do not agree", c.Name)
 	}
 	return cells

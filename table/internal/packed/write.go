@@ -20,14 +20,15 @@ func Write(ctx context.Context, to io.Writer, c *store.Contents) error {
 	w.write(binary.LittleEndian.AppendUint32([]byte(Magic), version))
 	d := directory{
 		Rows: c.Rows, Files: c.Files, Lines: put(w, c.Lines), Positions: c.Positions,
-		Missing: c.Missing, Dates: c.Dates, Percent: c.Percent, Shifted: c.Shifted, Caveats: c.Caveats,
+		Missing: c.Missing, NotMissing: c.NotMissing, Dates: c.Dates, Percent: c.Percent, Shifted: c.Shifted, Caveats: c.Caveats,
 	}
 	for _, cells := range c.Columns {
 		d.Columns = append(d.Columns, column{
 			Name: cells.Name, Unnamed: cells.Unnamed, Aliases: cells.Aliases, Declared: cells.Declared,
-			Notation: cells.Notation, Unit: cells.Unit, Order: cells.Order, Doubt: cells.Doubt,
+			Notation: cells.Notation, Unit: cells.Unit, Order: cells.Order, FirstYear: cells.FirstYear, Doubt: cells.Doubt,
 			Values: put(w, cells.Values), Decimals: put(w, cells.Decimals), Codes: put(w, cells.Codes),
-			Text: put(w, cells.Spellings.Text), Ends: put(w, cells.Spellings.Ends), Repeats: cells.Spellings.Repeats,
+			Blanks: put(w, cells.Blanks),
+			Text:   put(w, cells.Spellings.Text), Ends: put(w, cells.Spellings.Ends), Repeats: cells.Spellings.Repeats,
 		})
 	}
 	if c.Matrix != nil {

@@ -9,12 +9,15 @@ import (
 // Currency matches the sign or code of a currency.
 const Currency = `(?:\p{Lu}{0,3}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|BRL|kr\.?|zł|Kč)`
 
+var currency = Pattern(`^` + Currency + `$`)
+
 var amountPattern = Pattern(`^([-+−(]?) ?(` + Currency + `)? ?([-−(]?) ?([\d.,'’ ]*\d(?:[eE][-+]?\d+)?|-) ?(\)?) ?(%|` + Currency + `)? ?(\)?)$`)
 
 // An amount is a number with its ornaments taken off: $1,200, 12 %, (3.50).
 type amount struct {
 	number string // with its sign
 	unit   Unit
+	price  bool
 }
 
 func parseAmount(text string) (a amount, ok bool) {
@@ -23,7 +26,7 @@ func parseAmount(text string) (a amount, ok bool) {
 		return a, false
 	}
 	sign, before, number, closing, after := m[1]+m[3], m[2], m[4], m[5]+m[7], m[6]
-	a = amount{strings.ReplaceAll(number, " ", "'"), Unit(before + after)}
+	a = amount{strings.ReplaceAll(number, " ", "'"), Unit(before + after), before+after != "" && after != "%"}
 	switch {
 	case before != "" && after != "" || (sign == "(") != (closing == ")") || len(closing) > 1:
 		return a, false
@@ -44,7 +47,7 @@ func parseAmount(text string) (a amount, ok bool) {
 // where a bare 1.200 is not.
 func (a amount) value(n Notation) (float64, bool) {
 	v, ok := n.Parse(a.number)
-	if other, both := Comma.Parse(a.number); n == Plain && a.unit.isCurrency() && both && other != v {
+	if other, both := Comma.Parse(a.number); n == Plain && a.price && both && other != v {
 		return 0, false
 	}
 	return v, ok

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -26,9 +27,10 @@ type Cells struct {
 	// Values is NaN where a cell is missing or is a word.
 	Values []float64
 
-	// These two end at the last cell that needs them; the rest is zero.
+	// These three end at the last cell that needs them; the rest is zero.
 	Decimals []uint8 // the digits after the point, if the last of them is 0
 	Codes    []int32 // a position from 1 in Spellings
+	Blanks   []uint8 // a position in UsualMissing, which [Cells.Keeping] can make a word
 
 	Spellings Spellings // of words, and of numbers such as 007
 	codeOf    map[string]int32
@@ -46,8 +48,10 @@ func (c *Cells) Add(text string) {
 	value, ok := c.Notation.Parse(text)
 	if !ok {
 		value = math.NaN()
-		if !IsMissing(text) || c.HasNulls && text != "" {
+		if k := usualIndex(text); k < 0 {
 			c.spellOut(text)
+		} else if k > 0 {
+			c.Blanks = put(c.Blanks, len(c.Values), uint8(k))
 		}
 	} else if decimals, regular := c.Notation.shape(text); !regular {
 		c.spellOut(text)
@@ -84,7 +88,9 @@ func (n Notation) shape(number string) (decimals int, regular bool) {
 }
 
 // spellOut records the spelling of the cell that is being added.
-func (c *Cells) spellOut(text string) {
+func (c *Cells) spellOut(text string) { c.Codes = put(c.Codes, len(c.Values), c.codeFor(text)) }
+
+func (c *Cells) codeFor(text string) int32 {
 	code, known := c.codeOf[text]
 	if !known {
 		if c.codeOf == nil {
@@ -93,7 +99,7 @@ func (c *Cells) spellOut(text string) {
 		code = c.Spellings.Append(text)
 		c.codeOf[strings.Clone(text)] = code // or it would keep its whole line alive
 	}
-	c.Codes = put(c.Codes, len(c.Values), code)
+	return code
 }
 
 func put[T any](s []T, i int, v T) []T {
@@ -108,7 +114,8 @@ func (c *Cells) Finish(n int) {
 // Next returns an empty column that reads the rows after these in the same way.
 func (c *Cells) Next() *Cells {
 	next := &Cells{Name: c.Name, Unnamed: c.Unnamed, Notation: c.Notation, Values: make([]float64, 0, len(c.Values))}
-	if next.Declared, next.Order, next.Assumed = c.Declared, c.Order, c.Assumed; c.Written != nil {
+	next.Reading = Reading{Order: c.Order, FirstYear: c.FirstYear, Assumed: c.Assumed}
+	if next.Declared = c.Declared; c.Written != nil {
 		next.Written = make([]string, 0, len(c.Values))
 	}
 	return next
@@ -119,8 +126,10 @@ func (c *Cells) Gather(rows []int) *Cells {
 	g := &Cells{Name: c.Name, Unnamed: c.Unnamed, IsText: c.IsText, Dressed: c.Dressed, Notation: c.Notation, Reading: c.Reading}
 	g.Declared = c.Declared
 	for i, row := range rows {
-		g.Add(c.Text(row))
-		g.Values[i] = c.Values[row]
+		g.Add(cmp.Or(c.Text(row), UsualMissing[c.blank(row)]))
+		if g.Values[i] = c.Values[row]; g.Missing(i) && !c.Missing(row) {
+			g.Codes = put(g.Codes, i, g.codeFor(c.Text(row)))
+		}
 	}
 	if c.Doubt != nil && len(rows) > 0 {
 		g.Doubt = &Doubt{max(slices.Index(rows, c.Doubt.Row), 0), c.Doubt.Why}
@@ -136,6 +145,13 @@ func (c *Cells) code(i int) int32 {
 	return 0
 }
 
+func (c *Cells) blank(i int) uint8 {
+	if i < len(c.Blanks) {
+		return c.Blanks[i]
+	}
+	return 0
+}
+
 func (c *Cells) decimalsAt(i int) uint8 {
 	if i < len(c.Decimals) {
 		return c.Decimals[i]
@@ -145,6 +161,9 @@ func (c *Cells) decimalsAt(i int) uint8 {
 
 // Missing reports whether cell i is missing.
 func (c *Cells) Missing(i int) bool { return math.IsNaN(c.Values[i]) && c.code(i) == 0 }
+
+// Spelled reports whether cell i has a spelling that its value does not give.
+func (c *Cells) Spelled(i int) bool { return c.code(i) != 0 }
 
 // IsWord reports whether cell i is neither a number nor missing.
 func (c *Cells) IsWord(i int) bool { return c.code(i) != 0 && math.IsNaN(c.Values[i]) }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,13 +26,23 @@ type date struct {
 	parts     [3]int
 	order     DateOrder // empty if the spelling leaves it open
 	shortYear bool
+	farYear   bool // of four digits, and not a usual one
 	dashed    bool
 	monthOnly bool
 	seconds   float64 // since midnight in UTC
 }
 
+// UsualFirstYear begins the century of a two-digit year, where nothing suggests another.
+const UsualFirstYear = 1940
+
+// year returns the year as it was written.
+func (d date) year(order DateOrder) int {
+	return d.parts[strings.IndexByte(string(cmp.Or(d.order, order)), 'y')]
+}
+
 // days returns the date's value if it exists in the given order, which its own overrides.
-func (d date) days(order DateOrder) (float64, bool) {
+// The first year is that of a [Reading].
+func (d date) days(order DateOrder, firstYear int) (float64, bool) {
 	if d.order != "" {
 		order = d.order
 	} else if order == YearFirst && !d.shortYear {
@@ -39,8 +50,9 @@ func (d date) days(order DateOrder) (float64, bool) {
 	}
 	part := func(letter byte) int { return d.parts[strings.IndexByte(string(order), letter)] }
 	year, month, day := part('y'), part('m'), part('d')
-	if d.shortYear {
-		year = 1940 + (year+60)%100
+	if d.shortYear || d.farYear && firstYear == 0 && order == YearFirst && year != 9999 {
+		firstYear = cmp.Or(firstYear, UsualFirstYear)
+		year = firstYear + (year+100-firstYear%100)%100
 	}
 	t := time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
 	return (float64(t.Unix()) + d.seconds) / secondsInDay, t.Day() == day && int(t.Month()) == month && year > 0
@@ -57,9 +69,9 @@ func parseDate(text string) (d date, ok bool) {
 		words = words[1:]
 	}
 	if len(words) == 2 && !strings.ContainsAny(text, ".,") { // not 2024.10, which is a number
-		if d.monthOnly = true; isYear(words[0]) {
+		if d.monthOnly = true; isUsualYear(words[0]) {
 			words = append(words, "1")
-		} else if isYear(words[1]) {
+		} else if isUsualYear(words[1]) {
 			words, d.order = append([]string{"1"}, words...), DayFirst
 		}
 	}
@@ -67,6 +79,10 @@ func parseDate(text string) (d date, ok bool) {
 		return d, false
 	}
 	d.dashed = strings.Contains(text, "-")
+	d.farYear = slices.ContainsFunc(words, func(word string) bool { return isYear(word) && !isUsualYear(word) })
+	if d.farYear && len(text) < len("31.12.2999") && strings.Contains(text, ".") { // a version, such as 1.2.1034
+		return d, false
+	}
 	named, ok := d.setParts(words)
 	switch {
 	case isYear(words[0]):
@@ -86,12 +102,19 @@ func parseDate(text string) (d date, ok bool) {
 var (
 	// runTogether matches 31JAN2024:18:30:00 from SAS and Stata, and 31/Jan/2024:18:30:00 from web servers.
 	runTogether = Pattern(`^(\d\d?)/?([A-Za-z]{3})/?(\d{4})(?:[: ](.+))?$`)
+	// compact matches 20240131T183000, the basic format of ISO 8601.
+	compact = Pattern(`^(\d{4})(\d\d)(\d\d)T(\d\d):?(\d\d):?(\d\d(?:[.,]\d+)?)?(Z|[-+][\d:]+)?$`)
 	// yearLast matches Wed Jan 31 18:30:00 2024, from C's ctime.
 	yearLast = Pattern(`^([A-Za-z]{3} [A-Za-z]{3} +\d\d?) (\d\d:.+) (\d{4})$`)
 )
 
 // inUsualForm sets the parts of a date apart, and ahead of the time.
 func inUsualForm(text string) string {
+	if len(text) > 8 && text[8] == 'T' {
+		if m := compact().FindStringSubmatch(text); m != nil {
+			return strings.Join(m[1:4], "-") + "T" + m[4] + ":" + m[5] + ":" + cmp.Or(m[6], "00") + m[7]
+		}
+	}
 	if !strings.ContainsFunc(text[:min(len(text), 4)], unicode.IsLetter) {
 		return text
 	}
@@ -117,8 +140,21 @@ func (d *date) setParts(words []string) (named int, ok bool) {
 	return named, true
 }
 
-func isYear(word string) bool {
-	return len(word) == 4 && allDigits(word) && word >= "1600" && word < "2300" || word == "9999"
+func isYear(word string) bool { return len(word) == 4 && allDigits(word) }
+
+func isUsualYear(word string) bool {
+	return isYear(word) && word >= "1600" && word < "2300" || word == "9999"
+}
+
+// IsFar reports whether a date is outside the years 1600 to 2299, as are the stand-ins for "never".
+// A model file of version 1 moves such a year if it comes first, and then only the spelling shows it.
+func (c *Cells) IsFar(i int) bool {
+	const first, end = -135140, 120530 // 1600-01-01 and 2300-01-01
+	if v := c.Values[i]; c.FirstYear != 0 || !(v >= first && v < end) {
+		return v < first || v >= end
+	}
+	text := c.Text(i)
+	return len(text) > 4 && isYear(text[:4]) && !isUsualYear(text[:4])
 }
 
 var (
@@ -195,7 +231,7 @@ func IsDateOrTime(text string) bool {
 	if !isDate {
 		return isClock
 	}
-	_, dayFirst := d.days(DayFirst)
-	_, monthFirst := d.days(MonthFirst)
+	_, dayFirst := d.days(DayFirst, UsualFirstYear)
+	_, monthFirst := d.days(MonthFirst, UsualFirstYear)
 	return dayFirst || monthFirst || isClock
 }

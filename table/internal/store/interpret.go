@@ -6,29 +6,33 @@ import (
 )
 
 // A Unit is what a column's cells were written as: one of these, a currency's sign,
-// or nothing for bare numbers.
+// a unit of measure such as kg, or nothing for bare numbers.
 type Unit string
 
-// The units other than currencies.
+// The units that are converted.
 const (
 	Date    Unit = "date" // in days since 1970
 	Time    Unit = "time" // in hours
 	Percent Unit = "%"    // as a fraction
 )
 
-func (u Unit) isCurrency() bool { return u != "" && u != Date && u != Time && u != Percent }
+// isAmount reports whether u is a currency or a unit of measure.
+func (u Unit) isAmount() bool { return u != "" && u != Date && u != Time && u != Percent }
 
-// Agrees reports whether values in the two units can be compared.
-func (u Unit) Agrees(other Unit) bool {
-	return u == other || u == "" && other.isCurrency() || other == "" && u.isCurrency()
+// Agrees reports whether values in this unit can be given to a model that was trained on another.
+func (u Unit) Agrees(trained Unit) bool {
+	return u.same(trained) || u == "" && trained.isAmount() || trained == "" && currency().MatchString(string(u))
 }
 
 // A Reading is how the words of a column were taken for numbers. It passes from one
 // batch of rows to the next, so that the whole column is read in one way.
 type Reading struct {
-	Unit    Unit
-	Order   DateOrder // if the dates needed one
-	Assumed bool      // nothing in the column shows Order, which is that of training
+	Unit  Unit
+	Order DateOrder // if the dates needed one
+	// FirstYear begins the century that a year of two digits is in. It is 0 for dates
+	// that are read as by a model file of version 1.
+	FirstYear int
+	Assumed   bool // nothing in the column shows Order, which is that of training
 }
 
 // A Doubt is a cell that keeps a column from being used as numbers.
@@ -47,18 +51,20 @@ func (d *Doubt) Within(from, to int) *Doubt {
 
 // Hints is what the user and the model say about a column.
 type Hints struct {
-	Order   DateOrder
-	Percent string   // "points" if 12% is a bare 12, "fraction" if it is 0.12
-	Trained *Reading // of the column in training, if it was numeric
+	Order      DateOrder
+	Percent    string // "points" if 12% is a bare 12, "fraction" if it is 0.12
+	NotMissing []string
+	Trained    *Reading // of the column in training, if it was numeric
+	ForModel   bool     // so only what training found is looked for
 }
 
 func (h Hints) trainedOn(unit Unit) bool { return h.Trained != nil && h.Trained.Unit == unit }
 
-// Interpret gives values to the dates, times, prices and percentages in a column
+// Interpret gives values to the dates, times, prices, percentages and measures in a column
 // that is mostly such. They keep their spellings.
 func (c *Cells) Interpret(h Hints) {
 	var s Survey
-	if c.Spellings.Len() > 0 {
+	if c.Spellings.Len() > 0 || len(c.Blanks) > 0 && (c.HasNulls || len(h.NotMissing) > 0) {
 		s = c.survey(h.Trained == nil)
 	}
 	v := s.Decide(c.Notation, c.Reading, h)
@@ -72,16 +78,17 @@ type Verdict struct {
 	Notation Notation
 	Doubt    *Doubt
 
-	measures bool                              // so NA is missing, even in a file that has nulls
+	text     bool                              // the column is not of numbers
+	kept     []string                          // the usual spellings of a missing cell that are words here
 	inPoints bool                              // bare numbers are percentages
-	value    func(word string) (float64, bool) // nil if words stay words
+	value    func(word string) (float64, bool) // nil if words stay words; NaN is a missing cell
 }
 
 // Apply reads some cells of the column in that way.
 func (v Verdict) Apply(c *Cells) {
 	c.Reading, c.Notation = v.Reading, v.Notation
-	if v.measures && c.HasNulls {
-		*c = *c.Without(NewMissing(UsualMissing))
+	if kept := v.Kept(c.Declared); len(kept) > 0 {
+		*c = *c.Keeping(kept)
 	}
 	if v.inPoints {
 		for i, value := range c.Values {
@@ -91,16 +98,20 @@ func (v Verdict) Apply(c *Cells) {
 	if v.value == nil {
 		return
 	}
-	values := make([]float64, c.Spellings.Len())
+	values, missing := make([]float64, c.Spellings.Len()), make([]bool, c.Spellings.Len())
 	for k := range values {
-		var ok bool
-		if values[k], ok = v.value(Tidy(c.Spellings.At(k))); !ok {
+		value, ok := v.value(Tidy(c.Spellings.At(k)))
+		if values[k], missing[k] = value, ok && math.IsNaN(value); !ok {
 			values[k] = math.NaN()
 		}
 	}
 	for i := range c.Values {
-		if c.IsWord(i) {
-			c.Values[i] = values[c.Codes[i]-1]
+		if !c.IsWord(i) {
+			continue
+		}
+		k := c.Codes[i] - 1
+		if c.Values[i] = values[k]; missing[k] {
+			c.Codes[i] = 0
 		}
 	}
 }
@@ -116,7 +127,7 @@ type interpreter struct {
 func (s *Survey) Decide(n Notation, before Reading, h Hints) Verdict {
 	wasPercent := h.trainedOn(Percent)
 	in := interpreter{s, Verdict{Reading: before, Notation: n, inPoints: wasPercent && h.Percent == "points"}, h}
-	if !in.dates() && !in.times() {
+	if !in.dates() && !in.times() && !in.measures() {
 		in.amounts(h.Percent != "points" || wasPercent)
 	}
 	if h.Percent != "" && in.Unit == Percent && (h.Trained != nil || h.Percent == "points") {
@@ -125,7 +136,7 @@ func (s *Survey) Decide(n Notation, before Reading, h Hints) Verdict {
 	if h.Percent != "" && in.Unit == "" && wasPercent {
 		in.Unit = Percent
 	}
-	in.measures = s.Type != Categories && (in.value != nil || s.Bare > 0 && s.Words == 0 && (s.Type != Strings || s.Fractions))
+	in.decideMissing()
 	return in.Verdict
 }
 
@@ -208,9 +219,13 @@ type amountSurvey struct {
 
 func (s *amountSurvey) note(w word) bool {
 	a, ok := parseAmount(w.text)
-	if !ok {
-		return false
+	if ok {
+		s.count(w, a)
 	}
+	return ok
+}
+
+func (s *amountSurvey) count(w word, a amount) {
 	one := amountSurvey{Cells: w.count, Unit: a.unit}
 	if a.unit != "" {
 		one.WithUnit = w.first
@@ -225,12 +240,11 @@ func (s *amountSurvey) note(w word) bool {
 		}
 	}
 	s.add(one, 0)
-	return true
 }
 
 func (s *amountSurvey) add(later amountSurvey, rows int) {
 	s.Cells += later.Cells
-	if s.Unit = cmp.Or(s.Unit, later.Unit); later.Unit == s.Unit {
+	if s.Unit = cmp.Or(s.Unit, later.Unit); later.Unit.same(s.Unit) {
 		s.WithUnit.note(later.WithUnit.after(rows))
 		s.Unlike.note(later.Unlike.after(rows))
 	} else {
@@ -248,19 +262,10 @@ func (in *interpreter) amounts(asFractions bool) {
 	if !in.plausible(s.Cells) {
 		return
 	}
-	if s.Unlike > 0 {
-		in.doubt(s.Unlike, "among amounts in "+string(s.Unit)+"; give them all one unit")
+	if !in.oneUnit(s) {
 		return
 	}
-	// The amounts may show the decimal mark, if nothing else has.
-	switch {
-	case in.Notation != Plain:
-	case s.Comma && !s.Point && !in.Fractions:
-		in.Notation = Comma
-	case !s.Comma && (s.Point || s.English):
-		in.Notation = Point
-	}
-	notation := in.Notation
+	notation := in.notation(s)
 	if !s.Readable[notation] || s.Unit == Percent && !s.ReadablePercent[notation] {
 		return
 	}
@@ -272,4 +277,23 @@ func (in *interpreter) amounts(asFractions bool) {
 		}
 		return v, isAmount && ok && (s.Unit != Percent || a.unit == Percent)
 	})
+}
+
+func (in *interpreter) oneUnit(s amountSurvey) bool {
+	if s.Unlike > 0 {
+		in.doubt(s.Unlike, "among amounts in "+string(s.Unit)+"; give them all one unit")
+	}
+	return s.Unlike == 0
+}
+
+// notation lets amounts show the decimal mark, if nothing else has.
+func (in *interpreter) notation(s amountSurvey) Notation {
+	switch {
+	case in.Notation != Plain:
+	case s.Comma && !s.Point && !in.Fractions:
+		in.Notation = Comma
+	case !s.Comma && (s.Point || s.English):
+		in.Notation = Point
+	}
+	return in.Notation
 }

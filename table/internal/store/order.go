@@ -14,8 +14,9 @@ type dateSurvey struct {
 	Full  int                            // those with a year of four digits, which can be nothing else
 	Valid [len(orders)]int               // those that exist, in each order
 	Apart [len(orders)][len(orders)]mark // the first that two orders read differently
+	Years [len(orders)][2]uint64         // a bit for each year of two digits, in each order
 
-	Certain           bool         // some could not be a dotted time such as 18.00.00, or a month alone
+	Certain           bool         // some could not be a dotted time such as 18.00.00, a month alone, or a code
 	Open              bool         // some do not show their order
 	ShortYear, Dashed bool         // is the first
 	Starts, Ends      map[int]bool // the values of the first part, and of the last
@@ -30,14 +31,18 @@ func (s *dateSurvey) note(w word) bool {
 	if s.Cells += w.count; !d.shortYear {
 		s.Full += w.count
 	}
-	s.Certain = s.Certain || !d.monthOnly && (!d.shortYear || !strings.Contains(w.text, "."))
+	s.Certain = s.Certain || !d.monthOnly && !d.farYear && (!d.shortYear || !strings.Contains(w.text, "."))
 	s.Open = s.Open || d.order == ""
 	s.Starts[d.parts[0]], s.Ends[d.parts[2]] = true, true
 	var days [len(orders)]float64
 	var valid [len(orders)]bool
 	for i, order := range orders {
-		if days[i], valid[i] = d.days(order); valid[i] {
+		if days[i], valid[i] = d.days(order, UsualFirstYear); valid[i] {
 			s.Valid[i] += w.count
+		}
+		if valid[i] && d.shortYear {
+			year := d.year(order) % 100
+			s.Years[i][year/64] |= 1 << (year % 64)
 		}
 		for k := range i {
 			if valid[i] != valid[k] || valid[i] && days[i] != days[k] {
@@ -65,6 +70,7 @@ func (s *dateSurvey) add(later dateSurvey, rows int) {
 	maps.Copy(s.Ends, later.Ends)
 	for i := range orders {
 		s.Valid[i] += later.Valid[i]
+		s.Years[i] = [2]uint64{s.Years[i][0] | later.Years[i][0], s.Years[i][1] | later.Years[i][1]}
 		for k := range i {
 			s.Apart[k][i].note(later.Apart[k][i].after(rows))
 		}
@@ -106,9 +112,16 @@ func (in *interpreter) dates() bool {
 	if (open > 0 || len(best) == 1) && s.Open {
 		in.Order = order
 	}
+	switch {
+	case in.hints.Trained != nil:
+		in.FirstYear = in.hints.Trained.FirstYear
+	case !in.hints.ForModel && in.FirstYear == 0:
+		in.FirstYear = century(s.Years[slices.Index(orders[:], order)])
+	}
+	firstYear := in.FirstYear
 	in.settle(Date, func(word string) (float64, bool) {
 		if d, ok := parseDate(word); ok {
-			return d.days(order)
+			return d.days(order, firstYear)
 		}
 		return 0, false
 	})
@@ -125,4 +138,33 @@ func (in *interpreter) possible(order DateOrder) bool {
 		return order != YearFirst || s.ShortYear && (s.Dashed || len(s.Starts) < len(s.Ends)) ||
 			in.hints.Trained != nil && in.hints.Trained.Order == YearFirst
 	}
+}
+
+// century returns the first of the hundred years that some years of two digits are in. They run on from 1940,
+// unless they lie much closer together from another start, as 25 to 93 do. They are then put in the middle
+// of their century, which leaves room for a prediction's years on both sides.
+func century(set [2]uint64) (firstYear int) {
+	var years []int
+	for year := UsualFirstYear; year < UsualFirstYear+100; year++ {
+		if y := year % 100; set[y/64]>>(y%64)&1 != 0 {
+			years = append(years, year)
+		}
+	}
+	if years == nil {
+		return UsualFirstYear
+	}
+	first, last := years[0], years[len(years)-1]
+	middle, widest := (first+last+1)/2, 2*(first+100-last)
+	for k, year := range years[1:] {
+		gap, between := year-years[k], (year+years[k]+101)/2
+		if between >= UsualFirstYear+100 {
+			between -= 100
+		} else { // they would run past 2039, and the future is rarer than the past
+			gap /= 2
+		}
+		if gap > widest {
+			middle, widest = between, gap
+		}
+	}
+	return middle - 50
 }

@@ -16,6 +16,7 @@ func (c *Contents) Slice(from, to int) (_ *Contents, err error) {
 		part := *cells
 		part.Values, part.Written = cells.Values[from:to], clip(cells.Written, from, to)
 		part.Codes, part.Decimals = clip(cells.Codes, from, to), clip(cells.Decimals, from, to)
+		part.Blanks = clip(cells.Blanks, from, to)
 		if part.Doubt = cells.Doubt.Within(from, to); cells.Origin != nil {
 			part.Origin = &Contents{Source: cells.Origin.Source, Before: cells.Origin.Before + from, Lines: clip(cells.Origin.Lines, from, to)}
 		}
@@ -60,7 +61,7 @@ func FromZero(offsets []int64) []int64 {
 func (c *Cells) Uninterpreted() *Cells {
 	u := &Cells{
 		Name: c.Name, Unnamed: c.Unnamed, IsText: c.IsText, Notation: c.Notation, Aliases: c.Aliases, Declared: c.Declared,
-		Values: slices.Clone(c.Values), Decimals: c.Decimals, Codes: make([]int32, len(c.Codes)),
+		Values: slices.Clone(c.Values), Decimals: c.Decimals, Blanks: c.Blanks, Codes: make([]int32, len(c.Codes)),
 	}
 	type spelled struct {
 		code  int32
@@ -68,7 +69,7 @@ func (c *Cells) Uninterpreted() *Cells {
 	}
 	known := map[int32]spelled{}
 	for i, code := range c.Codes {
-		if code == 0 {
+		if code == 0 || c.blank(i) != 0 {
 			continue
 		}
 		s, ok := known[code]

@@ -18,11 +18,12 @@ type Contents struct {
 	// Unfinished says that more rows may follow, which After does not count.
 	Unfinished bool
 	// Files says where the rows came from, if Source is several files or was converted.
-	Files   []File
-	Lines   []int // of each row in its file; empty, or 0, if that has no lines
-	Columns []*Cells
-	Missing []string // the user's own spellings of a missing cell
-	Caveats []string // what the file had that the rows do not show
+	Files      []File
+	Lines      []int // of each row in its file; empty, or 0, if that has no lines
+	Columns    []*Cells
+	Missing    []string // the user's own spellings of a missing cell
+	NotMissing []string // the usual ones that the user calls levels
+	Caveats    []string // what the file had that the rows do not show
 	// Positions is the number of columns that the names were counted over
 	// if there was no header, and otherwise 0.
 	Positions int

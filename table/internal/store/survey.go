@@ -14,9 +14,22 @@ type Survey struct {
 	Bare, NonZero        mark // the first plain number, and the first other than 0
 	Fractions            bool // some plain number has decimals
 
-	Dates   dateSurvey
-	Clocks  clockSurvey
-	Amounts amountSurvey
+	Dates    dateSurvey
+	Clocks   clockSurvey
+	Amounts  amountSurvey
+	Measures measureSurvey
+	Codes    codeSurvey
+}
+
+// A few is the first three distinct texts, which is enough to tell one or two from more.
+type few []string
+
+func (f *few) add(texts ...string) {
+	for _, text := range texts {
+		if len(*f) < 3 && !slices.Contains(*f, text) {
+			*f = append(slices.Clip(*f), text)
+		}
+	}
 }
 
 // A mark is the first row of some kind, counted from 1. It is 0 if there is none.
@@ -59,17 +72,15 @@ func (c *Cells) survey(giveUp bool) Survey {
 			}
 			s.Fractions = s.Fractions || v != math.Trunc(v)
 		case code != 0:
+			s.Present, s.Words = s.Present+1, s.Words+1
 			w := &words[code-1]
 			if w.count++; w.count == 1 {
 				w.text, w.first = Tidy(c.Spellings.At(int(code-1))), mark(i+1)
 			}
 		}
 	}
-	words = slices.DeleteFunc(words, func(w word) bool { return w.count == 0 || IsMissing(w.text) })
-	for _, w := range words {
-		s.Present, s.Words = s.Present+w.count, s.Words+w.count
-	}
-	for _, note := range []func(word) bool{s.Dates.note, s.Clocks.note, s.Amounts.note} {
+	words = slices.DeleteFunc(words, func(w word) bool { return w.count == 0 })
+	for _, note := range []func(word) bool{s.Dates.note, s.Clocks.note, s.Amounts.note, s.Measures.note, s.Codes.note} {
 		failed := 0
 		for _, w := range words {
 			if !note(w) {
@@ -94,6 +105,8 @@ func (s *Survey) Add(later Survey) {
 	s.Dates.add(later.Dates, s.Rows)
 	s.Clocks.add(later.Clocks, s.Rows)
 	s.Amounts.add(later.Amounts, s.Rows)
+	s.Measures.add(later.Measures, s.Rows)
+	s.Codes.add(later.Codes)
 	s.Rows, s.Present, s.Words = s.Rows+later.Rows, s.Present+later.Present, s.Words+later.Words
 	s.Fractions = s.Fractions || later.Fractions
 }

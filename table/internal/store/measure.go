@@ -1,0 +1,116 @@
+package store
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+)
+
+// measurePattern takes no leading zeros, which are a code's.
+var measurePattern = Pattern(`^([-+−]?(?:(?:0|[1-9][\d.,'’]*)?[.,]\d+|[1-9][\d']*|0)) ?((?:sq\.? |fl\.? )?[\pL°][\pL°/²³·]*\.?| \pL+[23])$`)
+
+// parseMeasure reads a number that is followed by its unit: 1248 CC, 4.5kg, 17.3 km/kg.
+func parseMeasure(text string) (a amount, ok bool) {
+	if text == "" || text[0]-'0' > 9 && !strings.ContainsAny(text[:1], "-+.,") && !strings.HasPrefix(text, "−") {
+		return a, false
+	}
+	m := measurePattern().FindStringSubmatch(text)
+	if m == nil || currency().MatchString(m[2]) {
+		return a, false
+	}
+	if a = (amount{number: m[1], unit: Unit(strings.TrimSpace(m[2]))}); !a.unit.isAmount() {
+		a.unit += "s" // 1 time is no time of day
+	}
+	_, point := Point.Parse(a.number)
+	_, comma := Comma.Parse(a.number)
+	return a, point || comma
+}
+
+// Measure splits a cell such as 4.5 kg into its number and the key of its unit, which is "" for any other cell.
+func Measure(text string) (number, unit string) {
+	if a, ok := parseMeasure(Tidy(text)); ok {
+		return a.number, a.unit.key()
+	}
+	return text, ""
+}
+
+// key is equal for CC and cc, and for year and years, but not for mW and MW, or m and ms.
+func (u Unit) key() string {
+	key := NameKey(string(u))
+	if len(key) > 2 {
+		return strings.TrimSuffix(key, "s")
+	}
+	return key
+}
+
+func (u Unit) same(other Unit) bool {
+	return u == other || u.isAmount() && other.isAmount() && u.key() == other.key()
+}
+
+// A measureSurvey sums up the words that may be numbers with a unit.
+type measureSurvey struct {
+	Amounts         amountSurvey
+	Numbers, Others few // of the measures, and the words that are none
+}
+
+func (s *measureSurvey) note(w word) bool {
+	a, ok := parseMeasure(w.text)
+	if !ok {
+		s.Others.add(w.text)
+		return false
+	}
+	s.Amounts.count(w, a)
+	s.Numbers.add(a.number)
+	return true
+}
+
+func (s *measureSurvey) add(later measureSurvey, rows int) {
+	s.Amounts.add(later.Amounts, rows)
+	s.Numbers.add(later.Numbers...)
+	s.Others.add(later.Others...)
+}
+
+// shareAUnit asks for every cell, since 10mg beside placebo is a level, and 5k beside 900 is no 5.
+// Two numbers, as in 2WD and 4WD, fit as well as levels.
+func (in *interpreter) shareAUnit() bool {
+	s := in.Measures
+	return len(s.Numbers) > 2 && s.Amounts.Unlike == 0 && in.NonZero == 0 && in.Type != Categories &&
+		!slices.ContainsFunc(s.Others, func(word string) bool { return !s.Amounts.Unit.same(Unit(word)) })
+}
+
+// measures reads numbers that share a unit. The unit alone is a missing cell.
+func (in *interpreter) measures() bool {
+	s := in.Measures.Amounts
+	unit := s.Unit
+	if trained := in.hints.Trained; trained != nil && trained.Unit.isAmount() && in.Amounts.Unit == "" {
+		unit = cmp.Or(unit, trained.Unit)
+	} else if trained == nil && (in.hints.ForModel || !in.shareAUnit()) {
+		return false
+	}
+	if unit == "" || currency().MatchString(string(unit)) {
+		return false
+	}
+	if trained := in.hints.Trained; trained != nil && !unit.Agrees(trained.Unit) {
+		in.doubt(s.WithUnit, "in a unit that training did not have; write it as in training")
+		return true
+	}
+	if !in.oneUnit(s) {
+		return true
+	}
+	notation := in.notation(s)
+	if s.Cells > 0 && !s.Readable[notation] {
+		in.doubt(s.WithUnit, "where the decimal mark is in doubt; give it to read.Options.Decimal")
+		return true
+	}
+	in.settle(unit, func(word string) (float64, bool) {
+		if a, ok := parseMeasure(word); ok {
+			return a.value(notation)
+		}
+		if v, ok := notation.Parse(word); ok {
+			return v, true
+		}
+		return math.NaN(), unit.same(Unit(word))
+	})
+	return true
+}
