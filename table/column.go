@@ -98,7 +98,7 @@ func (c Column) notANumber(row int) error {
 func (c Column) doubt() error {
 	d := c.cells.Doubt
 	if d == nil {
-		return nil
+		return c.checkFormulas()
 	}
 	c.rows = nil // the cell need not be in view
 	why := d.Why

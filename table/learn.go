@@ -3,6 +3,7 @@ package table
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -121,7 +122,7 @@ func assignRoles(t *Table, o Options) (map[string]role, []Column, error) {
 	}{{reserved, o.Reserved}, {dropped, o.Drop}, {chosen, o.Features}, {categorical, o.Categorical}} {
 		for _, name := range option.names {
 			c, err := t.Find(name)
-			if err != nil {
+			if err != nil && !errors.Is(err, errFormulas) { // it may be dropped
 				return nil, nil, err
 			}
 			switch before, feature := roles[c.Name()], option.role == chosen || option.role == categorical; {
@@ -159,6 +160,8 @@ func decide(ctx context.Context, c Column, r role) (Decision, []level, error) {
 	switch {
 	case r == dropped:
 		d.Kind = Dropped
+	case c.cells.Type == store.Formulas:
+		return d, nil, fmt.Errorf("%w, or name the column in Options.Drop", c.checkFormulas())
 	case present == 0 && r != undecided:
 		return d, nil, fmt.Errorf("column %q of %s is empty", c.Name(), c.title())
 	case present == 0:

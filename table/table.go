@@ -220,6 +220,7 @@ func (t *Table) Borrow() (view *Table, release func()) {
 
 // Find returns the column that has the given name or, failing that, the given number from 1.
 // A name may differ in letter case or Unicode form, if only one column is like it.
+// It is an error if the column has formulas that were never worked out.
 func (t *Table) Find(nameOrNumber string) (Column, error) {
 	_, named := t.byName[nameOrNumber]
 	if j, err := strconv.Atoi(nameOrNumber); !named && err == nil && j >= 1 && j <= len(t.contents.Columns) {
@@ -241,7 +242,7 @@ func (t *Table) Lookup(name string) (Column, bool) {
 
 func (t *Table) named(name string) (Column, error) {
 	if c, ok := t.Lookup(name); ok {
-		return c, nil
+		return c, c.checkFormulas()
 	}
 	switch n := len(t.contents.Columns); {
 	case n == 0:

@@ -22,6 +22,7 @@ type archive struct {
 	*input
 	members map[string]*zip.File
 	names   []string
+	stored  int64 // bytes
 }
 
 func (j job) readArchive(in *input) error {
@@ -38,24 +39,31 @@ func (j job) readArchive(in *input) error {
 	if err != nil {
 		return fmt.Errorf("the workbook or zip archive is truncated or damaged: %w", err)
 	}
-	a, size := archive{input: in, members: map[string]*zip.File{}}, 0.0
+	a, size := archive{input: in, members: map[string]*zip.File{}, stored: content.Size()}, 0.0
 	for _, f := range z.File {
 		size += float64(f.UncompressedSize64) // package zip holds a member to its word
 		if !f.FileInfo().IsDir() && !strings.HasPrefix(path.Base(f.Name), ".") {
 			a.members[f.Name], a.names = f, append(a.names, f.Name)
 		}
 	}
-	switch err := checkExpansion(size, content.Size()); {
+	switch err := sparseExpansion.check(size, content.Size()); {
 	case err != nil:
 		return err
 	case slices.ContainsFunc(a.names, func(name string) bool {
 		return strings.HasPrefix(name, "xl") && strings.HasSuffix(name, "workbook.xml")
 	}):
+		if err := usualExpansion.check(size, a.stored); err != nil {
+			return err
+		}
 		return j.byRows(func(j job) error { return j.readWorkbook(in.ctx, content) })
+	case a.members["content.xml"] != nil && a.members["mimetype"] != nil:
+		return errUnread("an OpenDocument (.ods) file", "save it as .xlsx or CSV")
+	case a.members["xl/workbook.bin"] != nil:
+		return errUnread("a binary (.xlsb) workbook", "save it as .xlsx")
 	case j.Sheet != "":
 		return errNoSheets
 	case a.members["format.npy"] != nil && a.members["shape.npy"] != nil:
-		return j.byRows(func(j job) error { return j.emitMatrix(j.readSparse(a, content.Size())) })
+		return j.byRows(func(j job) error { return j.emitMatrix(j.readSparse(a)) })
 	case len(a.names) == 1:
 		return a.open(a.names[0], j.parse)
 	default:
@@ -75,5 +83,6 @@ func (a archive) open(name string, parse func(*input) error) error {
 	}
 	defer r.Close() //nolint:errcheck // it was only read
 	watched := &meter{ctx: a.ctx, source: decompressor{r}}
-	return parse(&input{Reader: bufio.NewReaderSize(watched, bufferSize), ctx: a.ctx, zipped: true})
+	guarded := &expansionGuard{source: watched, packed: func() int64 { return a.stored }}
+	return parse(&input{Reader: bufio.NewReaderSize(guarded, bufferSize), ctx: a.ctx, zipped: true})
 }

@@ -101,7 +101,7 @@ func TestBatchesReadAColumnInOneWay(t *testing.T) {
 
 func TestNoRowOfABombIsParsed(t *testing.T) {
 	rows := func(n int) string { return gzipped("x,y\n" + strings.Repeat("1,2\n", n)) }
-	for _, err := range Batches(t.Context(), saved(t, rows(smallExpansion/4+1)), Options{}) {
+	for _, err := range Batches(t.Context(), saved(t, rows(int(usualExpansion.small)/4+1)), Options{}) {
 		if err == nil || !strings.Contains(err.Error(), "limit") {
 			t.Fatalf("got %v", err)
 		}

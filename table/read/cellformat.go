@@ -11,111 +11,102 @@ import (
 	"github.com/nadir/nadir/table/internal/store"
 )
 
-// What a number in a workbook is shown as, once newSpeller has replaced the formats.
+// A cellFormat is what a number format says that a cell is.
+type cellFormat uint8
+
 const (
-	dateMark    = "date"
-	timeMark    = "time"
-	percentMark = "percent"
+	generalFormat cellFormat = iota
+	dateFormat
+	timeFormat
+	elapsedFormat // as [h]:mm
+	percentFormat
+	textFormat
 )
 
 // A speller writes the numbers of a workbook as a text file would have them, but unrounded.
 type speller struct {
 	Options
-	epoch time.Time
+	from1904 bool
+	formats  []cellFormat // of each style
 }
 
-// newSpeller replaces each of a book's number formats by a word for its kind, because
-// excelize streams a cell's formatted text but not its format.
 func newSpeller(book *excelize.File, o Options) (*speller, error) {
-	s := &speller{o, time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC)}
 	properties, err := book.GetWorkbookProps()
+	s := &speller{Options: o, from1904: properties.Date1904 != nil && *properties.Date1904}
 	if err != nil || book.Styles == nil || book.Styles.CellXfs == nil {
 		return s, err
 	}
-	if properties.Date1904 != nil && *properties.Date1904 {
-		s.epoch = time.Date(1904, 1, 1, 0, 0, 0, 0, time.UTC)
-	}
-	marks := make([]string, len(book.Styles.CellXfs.Xf))
-	for id := range marks {
+	for id := range book.Styles.CellXfs.Xf {
 		style, err := book.GetStyle(id)
 		if err != nil {
 			return nil, err
 		}
-		marks[id] = markOf(style)
-	}
-	formats := map[string]*int{"": new(0)}
-	for _, mark := range []string{dateMark, timeMark, percentMark} {
-		id, err := book.NewStyle(&excelize.Style{CustomNumFmt: new(strconv.Quote(mark))})
-		if err != nil {
-			return nil, err
-		}
-		formats[mark] = book.Styles.CellXfs.Xf[id].NumFmtID
-	}
-	for id, mark := range marks {
-		book.Styles.CellXfs.Xf[id].NumFmtID = formats[mark]
+		s.formats = append(s.formats, s.formatOf(style))
 	}
 	return s, nil
 }
 
-// groupedText matches the XML of a text cell such as 1.500.
-var groupedText = store.Pattern(`(<(?:\w+:)?t(?: [^>]*)?>[-+]?\d{1,3}\.\d{3})<`)
-
-// keepTextApart puts a space after such text. Excelize streams no types, so it would
-// pass for a stored number, whose point is always a decimal one.
-func keepTextApart(book *excelize.File) {
-	for name, part := range book.Pkg.Range {
-		if content, ok := part.([]byte); ok {
-			book.Pkg.Store(name, groupedText().ReplaceAll(content, []byte("$1 <")))
-		}
+func (s *speller) format(t cellType) cellFormat {
+	if t.style < 0 || int(t.style) >= len(s.formats) {
+		return generalFormat
 	}
+	return s.formats[t.style]
 }
 
-// literal matches the parts of a number format that say nothing of its kind.
-var literal = store.Pattern(`"[^"]*"|[\\_*].|\[[^\]]{3,}\]|general|am/pm`)
+var (
+	// literal matches the parts of a number format that say nothing of its kind.
+	literal = store.Pattern(`"[^"]*"|[\\_*].|\[[^\]]{3,}\]|general|am/pm`)
+	elapsed = store.Pattern(`\[(h+|m+|s+)\]`)
+)
 
-func markOf(style *excelize.Style) string {
+func (s *speller) formatOf(style *excelize.Style) cellFormat {
 	if style.CustomNumFmt != nil {
-		switch code := literal().ReplaceAllString(strings.ToLower(*style.CustomNumFmt), ""); {
+		whole := strings.ToLower(*style.CustomNumFmt)
+		switch code := literal().ReplaceAllString(whole, ""); {
+		case elapsed().MatchString(whole) && !s.version1():
+			return elapsedFormat
 		case strings.ContainsAny(code, "yd") || strings.Contains(code, "mmm"):
-			return dateMark
+			return dateFormat
 		case strings.ContainsAny(code, "hs"):
-			return timeMark
+			return timeFormat
 		case strings.Contains(code, "%"):
-			return percentMark
+			return percentFormat
+		case code == "@":
+			return textFormat
 		}
-		return ""
+		return generalFormat
 	}
-	// The built-in formats, of which those from 27 up are East Asian.
+	// The built-in formats, of which those from 27 to 36 and from 50 up are East Asian.
 	switch n := style.NumFmt; {
 	case n == 9 || n == 10:
-		return percentMark
-	case n >= 18 && n <= 21 || n >= 45 && n <= 47 || n == 32 || n == 33:
-		return timeMark
+		return percentFormat
+	case n == 46:
+		return elapsedFormat
+	case n == 49:
+		return textFormat
+	case n >= 18 && n <= 21 || n == 45 || n == 47 || n == 32 || n == 33:
+		return timeFormat
 	case n >= 14 && n <= 22 || n >= 27 && n <= 36 || n >= 50 && n <= 58:
-		return dateMark
+		return dateFormat
 	}
-	return ""
+	return generalFormat
 }
 
-func (s *speller) spell(stored, shown string) string {
-	const millisecondsInDay, lastDay = 86_400_000, 3e6
+func (s *speller) spell(stored string, t cellType) string {
+	const lastDay = 3e6
 	v, isNumber := store.Parse(stored)
-	if !isNumber {
+	switch {
+	case !isNumber || t.text:
 		return stored
+	case t.truth:
+		return strings.ToUpper(strconv.FormatBool(v != 0))
 	}
-	if shown == "TRUE" || shown == "FALSE" {
-		return shown
-	}
-	milliseconds := int64(math.Round(v * millisecondsInDay))
-	clock := time.UnixMilli(milliseconds).UTC()
-	switch mark := strings.TrimPrefix(shown, "-"); {
-	case mark == dateMark && math.Abs(v) < lastDay:
-		return spellMoment(time.UnixMilli(s.epoch.UnixMilli() + milliseconds))
-	case mark == timeMark && v >= 0 && v < 40:
-		return strconv.FormatInt(milliseconds/3_600_000, 10) + clock.Format(":04:05.999")
-	case mark == timeMark && v >= 0 && v < lastDay: // a moment of which only the time is shown
-		return spellMoment(time.UnixMilli(s.epoch.UnixMilli() + milliseconds))
-	case mark == percentMark:
+	switch format := s.settleTime(s.format(t), v); {
+	case format == dateFormat && math.Abs(v) < lastDay:
+		return spellMoment(s.moment(v))
+	case format == elapsedFormat && math.Abs(v) < lastDay:
+		return strings.TrimPrefix(spellDuration(milliseconds(v), time.Millisecond), "0")
+	case format == percentFormat:
 		return s.native(store.Format(store.Shift(v, 2))) + "%"
 	case len(stored) > 15 && strings.Contains(stored, "."): // Excel stores 2.6 as 2.6000000000000001
 		return s.native(store.Format(v))
@@ -124,6 +115,32 @@ func (s *speller) spell(stored, shown string) string {
 	}
 }
 
-func spellMoment(t time.Time) string {
-	return strings.TrimSuffix(t.UTC().Format("2006-01-02 15:04:05.999999999"), " 00:00:00")
+// settleTime tells a duration from a moment of which only the time is shown.
+func (s *speller) settleTime(format cellFormat, days float64) cellFormat {
+	const (
+		longest         = 10_000 // days: 27 years, or a date in 1927
+		longestVersion1 = 40
+	)
+	switch {
+	case format != timeFormat && format != elapsedFormat:
+		return format
+	case s.version1() && days < 0:
+		return generalFormat
+	case s.version1() && days >= longestVersion1, format == timeFormat && days >= longest:
+		return dateFormat
+	default:
+		return elapsedFormat
+	}
 }
+
+func (s *speller) moment(days float64) time.Time {
+	epoch := time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC)
+	if s.from1904 {
+		epoch = time.Date(1904, 1, 1, 0, 0, 0, 0, time.UTC)
+	} else if days >= 1 && days < 60 && !s.version1() { // day 60 is a 29 February that 1900 did not have
+		days++
+	}
+	return time.UnixMilli(epoch.UnixMilli() + milliseconds(days))
+}
+
+func milliseconds(days float64) int64 { return int64(math.Round(days * (secondsInDay * 1000))) }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+	"github.com/ulikunitz/xz"
 )
 
 // decompress calls parse with what the input holds, compressed or not.
@@ -24,6 +25,12 @@ func (in *input) decompress(stored *meter, parse func(*input) error) error {
 		r = z
 	case in.startsWith("BZh"):
 		r = bzip2.NewReader(in.Reader)
+	case in.startsWith("\xfd7zXZ\x00"):
+		z, err := xz.NewReader(in.Reader)
+		if err != nil {
+			return damaged(err)
+		}
+		r = z
 	case in.startsWith("\x28\xb5\x2f\xfd", "\x50\x2a\x4d\x18"): // pzstd begins with a skippable frame
 		z, err := zstd.NewReader(in.Reader, zstd.WithDecoderConcurrency(1))
 		if err != nil {
@@ -64,21 +71,33 @@ type expansionGuard struct {
 	source   io.Reader
 	packed   func() int64 // the bytes that source has decompressed
 	expanded int64
-	held     bytes.Buffer
+	lines    int64
+	held     [][]byte
 	err      error
 }
 
 func (g *expansionGuard) Read(p []byte) (int, error) {
-	for g.err == nil && len(p) > 0 && (g.held.Len() == 0 || g.expanded > maxExpansion*g.packed()) {
+	for g.err == nil && len(p) > 0 && (len(g.held) == 0 || g.tooFast()) {
 		n, err := g.source.Read(p)
-		g.held.Write(p[:n])
-		g.expanded, g.err = g.expanded+int64(n), err
-		if err := checkExpansion(float64(g.expanded), g.packed()); err != nil {
-			g.held, g.err = bytes.Buffer{}, err
+		g.expanded, g.lines, g.err = g.expanded+int64(n), g.lines+int64(bytes.Count(p[:n], newline)), err
+		if len(g.held) == 0 && !g.tooFast() {
+			return n, err
+		}
+		g.held = append(g.held, bytes.Clone(p[:n]))
+		if err := g.limit().check(float64(g.expanded), g.packed()); err != nil {
+			g.held, g.err = nil, err
 		}
 	}
-	if g.held.Len() == 0 {
+	if len(g.held) == 0 {
 		return 0, g.err
 	}
-	return g.held.Read(p)
+	n := copy(p, g.held[0])
+	if g.held[0] = g.held[0][n:]; len(g.held[0]) == 0 {
+		g.held[0], g.held = nil, g.held[1:]
+	}
+	return n, nil
 }
+
+func (g *expansionGuard) limit() expansion { return expansionFor(g.lines, g.packed()) }
+
+func (g *expansionGuard) tooFast() bool { return g.expanded > g.limit().ratio*g.packed() }

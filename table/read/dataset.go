@@ -37,6 +37,7 @@ type dataSet struct {
 	Options
 	paths, names, labels []string
 	sizes                []int64 // 0 for a pipe
+	partitions           [][]partition
 
 	outlines []outline           // of each file
 	held     [][]*store.Contents // the parts of each file that are not in the spool
@@ -60,6 +61,7 @@ func newDataSet(paths []string, o Options) (*dataSet, error) {
 		}
 		d.names, d.sizes = append(d.names, sourceName(path)), append(d.sizes, size)
 	}
+	d.partitions = o.partitionsOf(paths...)
 	var err error
 	d.labels, err = labelFiles(o.Labels, paths)
 	return d, err
@@ -67,7 +69,7 @@ func newDataSet(paths []string, o Options) (*dataSet, error) {
 
 // job reads one of the files.
 func (d *dataSet) job(file int) job {
-	j := job{Options: d.Options, raw: true, inBatches: d.spool != nil}
+	j := job{Options: d.Options, partitions: d.partitions[file], raw: true, inBatches: d.spool != nil}
 	if j.Labels = d.labels[file]; d.spool != nil {
 		j.near = d.near
 	}

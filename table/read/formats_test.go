@@ -99,11 +99,9 @@ func TestWhatTheRowsDoNotShowIsNoted(t *testing.T) {
 		for cell, row := range map[string][]any{"A1": {"x", "y"}, "A2": {1, 2}, "A5": {3}} {
 			must(0, book.SetSheetRow("Notes", cell, &row))
 		}
-		must(0, book.SetCellFormula("Notes", "B5", "A5+1"))
 	})
 	e := encodingOf(t, "x,y\n1,2\n3,4\n")
 	for _, c := range []struct{ content, sheet, want string }{
-		{book, "Notes", "B5 has a formula with no result and counts as missing (1 in all)"},
 		{book, "Notes", "line 3 is empty and was skipped (2 in all)"},
 		{"x,y\n1,2\n,\n3,4\n,\n", "", "line 5 is empty and was skipped (1 in all)"},
 	} {
@@ -111,10 +109,6 @@ func TestWhatTheRowsDoNotShowIsNoted(t *testing.T) {
 		if !strings.Contains(fmt.Sprint(notes), c.want) {
 			t.Errorf("got %v and %v, want %s", notes, err, c.want)
 		}
-	}
-	const pandasAndExcel = `<c r="A1"><f>1</f><v /></c><c r="B1" t="str"><f>""</f><v></v></c><c r="C1"><f>2</f><v>2</v></c>`
-	if got := fmt.Sprint(uncomputed([]byte(pandasAndExcel))); !strings.Contains(got, "A1 has") || !strings.Contains(got, "(1 in all)") {
-		t.Errorf("got %s", got)
 	}
 }
 
@@ -194,5 +188,5 @@ func TestLimits(t *testing.T) {
 		return
 	}
 	refuses(t, "1 1:1\n1 #"+strings.Repeat("x", maxLine+1<<20), Options{}, "limit of 64 MiB")
-	refuses(t, gzipped("1 1:1\n")+strings.Repeat(gzipped("#"+strings.Repeat("x", 1<<20)+"\n"), 40), Options{}, "expands past")
+	refuses(t, gzipped("1 1:1\n")+strings.Repeat(gzipped(strings.Repeat("1 1:1 2:1\n", 1<<17)), 40), Options{}, "expands past")
 }

@@ -27,7 +27,7 @@ func isJSON(sample []byte) bool { return jsonStart().Match(sample) }
 // readJSON reads objects one after another, or in one array.
 func (j job) readJSON(t *text) error {
 	source := &tape{source: &quoteNonFinite{lines: bufio.NewReaderSize(t, bufferSize)}}
-	decoder, k := json.NewDecoder(source), newKeyed(j)
+	decoder, k := json.NewDecoder(source), &jsonRecords{keyed: newKeyed(j)}
 	inArray := bytes.TrimSpace(t.sample)[0] == '['
 	if inArray {
 		if _, err := decoder.Token(); err != nil {
@@ -77,25 +77,34 @@ func notJSON(err error, line int, source *tape) error {
 	}
 }
 
-func (k *keyed) setRecord(record []byte) error {
+type jsonRecords struct {
+	*keyed
+	strings store.Type // undeclared until a number shows that the writer does not quote everything
+}
+
+func (k *jsonRecords) setRecord(record []byte) error {
 	switch {
 	case record[0] != '{':
 		return fmt.Errorf("a record must be an object, not %.40q", record)
 	case !utf8.Valid(record):
 		return errNotUTF8
 	}
-	return k.setJSON("", gjson.ParseBytes(record), 0)
+	k.set("", gjson.ParseBytes(record), 0)
+	return k.err
 }
 
-// setJSON gives a value's cells the names of their paths: address.town, scores.1.
-func (k *keyed) setJSON(name string, value gjson.Result, depth int) (err error) {
+// set gives a value's cells the names of their paths: address.town, scores.1.
+func (k *jsonRecords) set(name string, value gjson.Result, depth int) {
 	switch {
 	case value.Type == gjson.Number:
-		return k.set(name, k.native(value.Raw))
+		k.cell(name, store.Numbers).Add(k.native(value.Raw))
+		k.strings = store.LooseStrings
+	case value.Type == gjson.String:
+		k.cell(name, k.strings).Add(value.Str)
 	case value.Type != gjson.JSON:
-		return k.set(name, value.String())
+		k.cell(name, store.Undeclared).Add(value.String())
 	case depth > maxNesting:
-		return fmt.Errorf("the record is nested deeper than the limit of %d", maxNesting)
+		k.err = fmt.Errorf("the record is nested deeper than the limit of %d", maxNesting)
 	default:
 		if depth > 0 {
 			name += "."
@@ -104,14 +113,13 @@ func (k *keyed) setJSON(name string, value gjson.Result, depth int) (err error) 
 			if key.Type == gjson.Number {
 				key.Str = strconv.Itoa(int(key.Num) + 1)
 			}
-			err = k.setJSON(name+key.Str, member, depth+1)
-			return err == nil
+			k.set(name+key.Str, member, depth+1)
+			return k.err == nil
 		})
 	}
-	return err
 }
 
-// quoteNonFinite makes strings of the NaN and Infinity that Python writes, which are not JSON.
+// quoteNonFinite makes null of the NaN that Python writes, and a string of its Infinity. Neither is JSON.
 type quoteNonFinite struct {
 	lines *bufio.Reader
 	line  []byte
@@ -123,10 +131,14 @@ func (q *quoteNonFinite) Read(p []byte) (int, error) {
 		q.line, q.err = q.lines.ReadBytes('\n')
 		if bytes.Contains(q.line, []byte("NaN")) || bytes.Contains(q.line, []byte("Infinity")) {
 			q.line = nonFinite().ReplaceAllFunc(q.line, func(match []byte) []byte {
-				if match[0] == '"' {
+				switch match[0] {
+				case '"':
 					return match
+				case 'N':
+					return []byte("null")
+				default:
+					return strconv.AppendQuote(nil, string(match))
 				}
-				return strconv.AppendQuote(nil, string(match))
 			})
 		}
 	}

@@ -1,8 +1,10 @@
 package read
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/nadir/nadir/table/internal/store"
@@ -16,24 +18,32 @@ type keyed struct {
 	// awaited holds the model's columns that batches were given before any record had them.
 	awaited map[int]bool
 	stored  int64 // the bytes that the records take in the file
+	limit   expansion
+	// types holds what the file says of some columns apart from their values.
+	types map[string]store.Type
+	// open holds the names of lists and maps, whose items need not occur.
+	open map[string]bool
+	err  error // the first fault in a record
 }
 
 func newKeyed(j job) *keyed {
 	k := &keyed{builder: newBuilder(j), byName: map[string]int{}, byKey: map[string]int{}, awaited: map[int]bool{}}
-	k.Keyed = true
+	k.Keyed, k.limit, k.open = true, usualExpansion, map[string]bool{}
 	return k
 }
 
 // startRow begins a record. Its line is 0 if the file has none.
 func (k *keyed) startRow(line int) error {
+	if k.err != nil {
+		return k.err
+	}
 	if k.pad(); k.full() {
 		for _, f := range k.fields() {
-			if _, ok := k.byKey[store.NameKey(f.Name)]; !ok {
+			if _, ok := k.byKey[store.NameKey(f.Name)]; !ok && !k.isPartition(f.Name) {
 				k.awaited[k.newColumn(f.Name)] = true
 			}
 		}
-		k.pad()
-		k.settle()
+		k.settleAll()
 		if err := k.nextBatch(); err != nil {
 			return err
 		}
@@ -41,7 +51,7 @@ func (k *keyed) startRow(line int) error {
 	if k.Rows++; line > 0 {
 		k.Lines = append(k.Lines, line)
 	}
-	return checkCells(int64(k.Rows), len(k.Columns), k.stored)
+	return k.limit.checkCells(int64(k.Rows), len(k.Columns), k.stored)
 }
 
 // pad makes the cells that the records so far have lacked missing.
@@ -51,29 +61,78 @@ func (k *keyed) pad() {
 	}
 }
 
+// settleAll gives the records so far their types and final values.
+func (k *keyed) settleAll() {
+	k.pad()
+	for i, p := range k.partitions {
+		k.partitions[i].declared = k.types[p.key]
+	}
+	for _, cells := range k.Columns {
+		if cells.Type = max(cells.Type, k.types[cells.Name]); k.version1() {
+			cells.Type = store.Undeclared
+		}
+	}
+	k.settle()
+}
+
 func fillTo(cells *store.Cells, rows int) {
 	for len(cells.Values) < rows {
 		cells.Add("")
 	}
 }
 
-// set gives the present record a cell.
-func (k *keyed) set(name, text string) error {
+// cell returns the column that the present record's cell of some name and type is to be
+// added to. After a fault, which the next record or finish reports, it is a spare one.
+func (k *keyed) cell(name string, declared store.Type) *store.Cells {
 	j, known := k.byName[name]
-	if !known {
-		if err := checkCells(int64(k.Rows), len(k.Columns)+1, k.stored); err != nil {
-			return err
+	if !known && k.err == nil {
+		if k.err = k.limit.checkCells(int64(k.Rows), len(k.Columns)+1, k.stored); k.err == nil {
+			j = k.columnFor(name)
 		}
-		j = k.columnFor(name)
+	}
+	if k.err == nil && len(k.Columns[j].Values) == k.Rows {
+		k.err = fmt.Errorf("the record has %.80q twice", name)
+	}
+	if k.err != nil {
+		return &store.Cells{}
 	}
 	cells := k.Columns[j]
-	if len(cells.Values) == k.Rows {
-		return fmt.Errorf("the record has %.80q twice", name)
-	}
+	cells.Type = max(cells.Type, declared)
 	delete(k.awaited, j)
 	fillTo(cells, k.Rows-1)
-	cells.Add(text)
-	return nil
+	return cells
+}
+
+// nested names a member or an item of a value: address.town, scores.1.
+func nested(parent, name string) string {
+	if parent == "" || name == "" {
+		return parent + name
+	}
+	return parent + "." + name
+}
+
+// vectorFields are those of Spark's VectorUDT. A dense vector has only a type and values.
+var vectorFields = []string{"type", "size", "indices", "values"}
+
+// setVector gives a vector a cell for each of its places, which is 0 where a sparse one has no value.
+func (k *keyed) setVector(name string, sparse bool, size int, indices []int32, values []float64) {
+	if k.open[name] = true; sparse {
+		outside := func(i int32) bool { return i < 0 || int(i) >= size }
+		if size < 0 || len(indices) != len(values) || slices.ContainsFunc(indices, outside) {
+			k.err = fmt.Errorf("the size, indices and values of the sparse vector %.80q do not agree", name)
+		}
+		if k.err = cmp.Or(k.err, k.limit.checkCells(1, size, k.stored)); k.err != nil {
+			return
+		}
+		dense := make([]float64, size)
+		for place, i := range indices {
+			dense[i] = values[place]
+		}
+		values = dense
+	}
+	for i, v := range values {
+		k.cell(nested(name, strconv.Itoa(i+1)), store.Numbers).AddNumber(v)
+	}
 }
 
 // columnFor returns the column of a name that is new, unless earlier records spelled it another way.
@@ -89,6 +148,7 @@ func (k *keyed) columnFor(name string) int {
 func (k *keyed) newColumn(name string) int {
 	j := len(k.Columns)
 	cells := &store.Cells{Name: strings.TrimSpace(name), Notation: givenNotation(k.Decimal)}
+	cells.HasNulls = !k.version1()
 	// The second is what pandas calls an index with no name.
 	cells.Unnamed = cells.Name == "" || strings.HasPrefix(name, "__index_level_")
 	if _, taken := k.byName[cells.Name]; taken || cells.Name == "" {
@@ -99,19 +159,38 @@ func (k *keyed) newColumn(name string) int {
 	return j
 }
 
+// addAbsentItems lets the model's items of a list or map be missing in every record.
+func (k *keyed) addAbsentItems() {
+	for _, f := range k.fields() {
+		for end, letter := range f.Name {
+			if letter != '.' || !k.open[f.Name[:end]] {
+				continue
+			}
+			if j, ok := k.byKey[store.NameKey(f.Name)]; ok {
+				delete(k.awaited, j)
+			} else {
+				k.newColumn(f.Name)
+			}
+		}
+	}
+}
+
 func (k *keyed) finish() error {
+	if k.err != nil {
+		return k.err
+	}
+	k.addAbsentItems()
 	if k.Rows == 0 || len(k.Columns) == 0 {
 		return errNoRows
 	}
 	if i := slices.IndexFunc(k.Columns, func(c *store.Cells) bool { return k.awaited[k.byName[c.Name]] }); i >= 0 {
 		return fmt.Errorf("no record has the column %q", k.Columns[i].Name)
 	}
-	k.pad()
-	k.settle()
+	k.settleAll()
 	return k.emit(k.Contents)
 }
 
-// native spells a number that a file stores as such, so that --decimal cannot change it.
+// native spells a number that JSON or a workbook stores as such, so that --decimal cannot change it.
 func (o Options) native(number string) string {
 	if o.Decimal == "," {
 		return strings.Replace(number, ".", ",", 1)

@@ -7,10 +7,6 @@ const (
 	maxColumns = 1_000_000
 	maxLine    = 64 << 20 // bytes
 	maxNesting = 32       // of JSON
-
-	// Beyond smallExpansion bytes, data may be at most maxExpansion times the size it is stored at.
-	smallExpansion = 32 << 20
-	maxExpansion   = 250
 )
 
 // The most that a batch of named columns holds.
@@ -24,20 +20,37 @@ var (
 	errLongLine = fmt.Errorf("a line is longer than the limit of %d MiB", maxLine>>20)
 )
 
-// checkExpansion refuses a small file that would fill the memory.
-func checkExpansion(expanded float64, stored int64) error {
-	if expanded <= smallExpansion || expanded <= maxExpansion*float64(stored) {
-		return nil
+// An expansion is a limit that keeps a small file from filling the memory: beyond
+// so many bytes, data may be at most so many times the size that it is stored at.
+type expansion struct{ small, ratio int64 }
+
+var (
+	usualExpansion = expansion{32 << 20, 250}
+	// A sparse table comes near 1,032, which is the most that gzip and zip can do.
+	sparseExpansion = expansion{256 << 20, 1000}
+)
+
+// expansionFor returns the limit for compressed data. The rows of a sparse table
+// differ, and so take at least a stored byte each, which rows that only repeat do not.
+func expansionFor(rows, stored int64) expansion {
+	if rows > stored {
+		return usualExpansion
 	}
-	return fmt.Errorf("the data expands past the limit of %d MiB and %d times its stored size; if it is real, save it uncompressed, as CSV or LIBSVM",
-		smallExpansion>>20, maxExpansion)
+	return sparseExpansion
 }
 
-// checkCells is checkExpansion for a format that need not store its cells, each of
-// which would take two bytes of CSV.
-func checkCells(rows int64, columns int, stored int64) error {
+func (e expansion) check(expanded float64, stored int64) error {
+	if expanded <= float64(max(e.small, e.ratio*stored)) {
+		return nil
+	}
+	return fmt.Errorf("the data expands past the limit of %d MiB and %d times its stored size; "+
+		"if it is real, save it uncompressed, as CSV or LIBSVM", e.small>>20, e.ratio)
+}
+
+// checkCells is check for a format that need not store its cells, each of which would take two bytes of CSV.
+func (e expansion) checkCells(rows int64, columns int, stored int64) error {
 	if columns > maxColumns {
 		return errColumns
 	}
-	return checkExpansion(2*float64(rows)*float64(columns), stored)
+	return e.check(2*float64(rows)*float64(columns), stored)
 }

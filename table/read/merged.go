@@ -1,11 +1,9 @@
 package read
 
 import (
-	"bytes"
+	"strings"
 
 	"github.com/xuri/excelize/v2"
-
-	"github.com/nadir/nadir/table/internal/store"
 )
 
 // A merge is a cell that spans several rows. A sheet stores its value in the first alone.
@@ -20,21 +18,14 @@ type merges struct {
 	open        map[int]merge // by column
 }
 
-var mergedRange = store.Pattern(`mergeCell\s+ref=["'](\w+):(\w+)`)
-
-// findMerges reads the sheet's XML, because excelize would decode every cell to
-// list them, and then compare each pair.
-func findMerges(sheet []byte) merges {
-	m := merges{map[int][]merge{}, map[int]merge{}}
-	_, rest, _ := bytes.Cut(sheet, []byte("mergeCells"))
-	for _, corners := range mergedRange().FindAllSubmatch(rest, -1) {
-		column, first, errFirst := excelize.CellNameToCoordinates(string(corners[1]))
-		_, last, errLast := excelize.CellNameToCoordinates(string(corners[2]))
-		if errFirst == nil && errLast == nil && last > first {
-			m.byFirstLine[first] = append(m.byFirstLine[first], merge{column: column - 1, lastLine: last})
-		}
+// add takes a range such as A2:B4. Excelize would decode every cell to list them, and then compare each pair.
+func (m merges) add(cells string) {
+	from, to, _ := strings.Cut(cells, ":")
+	column, first, errFirst := excelize.CellNameToCoordinates(from)
+	_, last, errLast := excelize.CellNameToCoordinates(to)
+	if errFirst == nil && errLast == nil && last > first {
+		m.byFirstLine[first] = append(m.byFirstLine[first], merge{column: column - 1, lastLine: last})
 	}
-	return m
 }
 
 // fill takes the rows in order. An empty one stays empty.

@@ -1,9 +1,11 @@
 package read
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"slices"
 	"strconv"
@@ -18,7 +20,7 @@ import (
 
 const npyMagic = "\x93NUMPY"
 
-var errNPYHeader = errors.New("the .npy header is damaged, or describes records rather than numbers")
+var errNPYHeader = errors.New("the .npy header is damaged")
 
 // An array is the content of a .npy or IDX file, with any axes after the first joined into columns.
 type array struct {
@@ -119,15 +121,22 @@ func readNPYHeader(in *input) (header npy.Header, length int64, err error) {
 	if length > bufferSize {
 		return header, 0, errNPYHeader
 	}
-	if _, err := in.Peek(int(length)); err != nil {
+	text := make([]byte, length)
+	if _, err := io.ReadFull(in, text); err != nil || length < 12 {
 		return header, 0, errNPYHeader
+	}
+	if bytes.Contains(text, []byte("'descr': [")) {
+		return header, 0, errUnread("a .npy file of records", "save it as a plain array, or as Parquet or CSV")
+	}
+	if text[6] == 3 { // it differs only in the encoding of the names in records, and npyio does not know it
+		text[6] = 2
 	}
 	defer func() {
 		if recover() != nil {
 			err = errNPYHeader
 		}
 	}()
-	r, err := npy.NewReader(in)
+	r, err := npy.NewReader(bytes.NewReader(text))
 	if err != nil {
 		return header, 0, errNPYHeader
 	}
@@ -143,17 +152,17 @@ func describe(header npy.Header) (*array, error) {
 	if len(shape) == 0 {
 		return nil, errors.New("an array of 0 dimensions is not a matrix")
 	}
-	bytes := a.size
+	total := a.size
 	for _, n := range shape {
 		switch {
 		case n == 0:
 			return nil, errors.New("the array is empty")
-		case n < 0 || n >= math.MaxInt/bytes:
+		case n < 0 || n >= math.MaxInt/total:
 			return nil, fmt.Errorf("the header claims an impossible shape, %v", shape)
 		}
-		bytes *= n
+		total *= n
 	}
-	a.rows, a.cols = shape[0], bytes/a.size/shape[0]
+	a.rows, a.cols = shape[0], total/a.size/shape[0]
 	return a, nil
 }
 

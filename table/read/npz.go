@@ -22,10 +22,10 @@ type triplets struct {
 }
 
 // readSparse reads what scipy.sparse.save_npz writes.
-func (j job) readSparse(a archive, size int64) (*store.Contents, error) {
+func (j job) readSparse(a archive) (*store.Contents, error) {
 	work, kept := scratch.Near(j.near), scratch.Near(j.near)
 	defer work.Release() //nolint:errcheck // nothing in it is needed
-	t, err := readTriplets(a, work, size)
+	t, err := readTriplets(a, work)
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +53,7 @@ func (j job) readSparse(a archive, size int64) (*store.Contents, error) {
 	return contents, cmp.Or(a.ctx.Err(), err)
 }
 
-func readTriplets(a archive, space *scratch.Space, size int64) (t triplets, err error) {
+func readTriplets(a archive, space *scratch.Space) (t triplets, err error) {
 	load := func(name string) (x *array) {
 		if err == nil {
 			err = a.open(name+".npy", func(in *input) (err error) {
@@ -86,7 +86,7 @@ func readTriplets(a archive, space *scratch.Space, size int64) (t triplets, err 
 	if len(shape) != 2 || !within(shape, math.MaxInt32) || shape[0] == 0 {
 		return t, fmt.Errorf("the sparse matrix has the shape %v, which is empty, no matrix, or past the limit of %d", shape[:min(len(shape), 4)], math.MaxInt32-1)
 	}
-	if err := checkExpansion(8*shape[0], size); err != nil {
+	if err := usualExpansion.check(8*shape[0], a.stored); err != nil {
 		return t, err
 	}
 	t.rows, t.cols, t.values = int(shape[0]), int(shape[1]), numbers("data")

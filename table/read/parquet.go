@@ -3,31 +3,17 @@ package read
 import (
 	"context"
 	"encoding/binary"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
-	"math/big"
-	"strconv"
-	"strings"
-	"time"
-	"unicode/utf8"
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/nadir/nadir/table/internal/scratch"
-	"github.com/nadir/nadir/table/internal/store"
 )
 
 const parquetMagic = "PAR1\x15"
-
-// A leaf is one of the columns that a Parquet file stores.
-type leaf struct {
-	name     string
-	repeated bool
-	spell    func(parquet.Value) string
-}
 
 func (j job) readParquet(in *input) (err error) {
 	defer shieldFrom("Parquet file", &err)
@@ -47,12 +33,19 @@ func (j job) readParquet(in *input) (err error) {
 	if err != nil {
 		return fmt.Errorf("the Parquet file is damaged: %w", err)
 	}
-	if err := checkParquetSize(file); err != nil {
+	if err := checkChunks(file); err != nil {
 		return err
 	}
 	startAtDictionaries(file.Metadata())
-	k, leaves := newKeyed(j), j.leaves(file.Schema())
-	k.stored = file.Size()
+	pandas, _ := file.Lookup("pandas")
+	k := newKeyed(j)
+	k.stored, k.limit, k.types = file.Size(), expansionFor(file.NumRows(), file.Size()), pandasTypes(pandas)
+	leaves := j.parquetLeaves(file)
+	a := &assembler{k, newNode(file.Root(), 0), leaves, make([][]parquet.Value, len(leaves))}
+	addRow := a.addRow
+	if j.version1() {
+		addRow = a.byPosition(file.Schema())
+	}
 	from, to := j.portion.of(int(max(file.NumRows(), 0)))
 	for _, group := range file.RowGroups() {
 		switch rows := int(group.NumRows()); {
@@ -61,7 +54,7 @@ func (j job) readParquet(in *input) (err error) {
 		case j.portion != nil && k.Before+k.Rows >= to:
 			k.After += rows
 		default:
-			if err := k.addGroup(in.ctx, group, leaves); err != nil {
+			if err := k.addGroup(in.ctx, group, addRow); err != nil {
 				return err
 			}
 		}
@@ -84,29 +77,35 @@ func startAtDictionaries(metadata *format.FileMetaData) {
 	}
 }
 
-func checkParquetSize(file *parquet.File) error {
+// checkChunks refuses columns that are too large, or compressed in a way that the library lacks.
+func checkChunks(file *parquet.File) error {
 	size := 0.0
 	for _, group := range file.Metadata().RowGroups {
 		for _, c := range group.Columns {
+			if codec := c.MetaData.Codec; codec == format.Lz4 || codec == format.LZO {
+				return errUnread("a Parquet file compressed with legacy "+codec.String(), "save it with Snappy or zstd")
+			}
 			size += max(float64(c.MetaData.TotalUncompressedSize), 2*float64(c.MetaData.NumValues))
 		}
 	}
-	if err := checkExpansion(size, file.Size()); err != nil {
+	limit := expansionFor(file.NumRows(), file.Size())
+	if err := limit.check(size, file.Size()); err != nil {
 		return err
 	}
-	return checkCells(file.NumRows(), len(file.Schema().Columns()), file.Size())
+	return limit.checkCells(file.NumRows(), len(file.Schema().Columns()), file.Size())
 }
 
-func (k *keyed) addGroup(ctx context.Context, group parquet.RowGroup, leaves []leaf) error {
+func (k *keyed) addGroup(ctx context.Context, group parquet.RowGroup, addRow func(parquet.Row)) error {
 	rows := group.Rows()
 	defer rows.Close() //nolint:errcheck // it was only read
 	block := make([]parquet.Row, 64)
 	for ctx.Err() == nil {
 		n, err := rows.ReadRows(block)
 		for _, row := range block[:n] {
-			if err := k.addValues(row, leaves); err != nil {
+			if err := k.startRow(0); err != nil {
 				return err
 			}
+			addRow(row)
 		}
 		if errors.Is(err, io.EOF) || err == nil && n == 0 {
 			return nil
@@ -115,114 +114,4 @@ func (k *keyed) addGroup(ctx context.Context, group parquet.RowGroup, leaves []l
 		}
 	}
 	return ctx.Err()
-}
-
-func (k *keyed) addValues(row parquet.Row, leaves []leaf) error {
-	err := k.startRow(0)
-	for i, position := 0, 0; i < len(row) && err == nil; i++ {
-		value, l := row[i], leaves[row[i].Column()]
-		if position++; value.RepetitionLevel() == 0 {
-			position = 1
-		}
-		if l.repeated {
-			l.name += "." + strconv.Itoa(position)
-		}
-		if value.IsNull() {
-			err = k.set(l.name, "")
-		} else {
-			err = k.set(l.name, l.spell(value))
-		}
-	}
-	return err
-}
-
-func (o Options) leaves(schema *parquet.Schema) (leaves []leaf) {
-	for _, path := range schema.Columns() {
-		column, _ := schema.Lookup(path...)
-		l := leaf{name: strings.Join(path, "."), repeated: column.MaxRepetitionLevel > 0, spell: o.spellStored}
-		if l.repeated {
-			l.name = strings.NewReplacer(".list.element", "", ".list.item", "").Replace(l.name)
-		}
-		if logical := column.Node.Type().LogicalType(); logical != nil {
-			l.spell = o.spellLogical(logical)
-		}
-		leaves = append(leaves, l)
-	}
-	return leaves
-}
-
-// spellLogical returns how to write the values that stand for more than they store.
-func (o Options) spellLogical(logical *format.LogicalType) func(parquet.Value) string {
-	switch t := logical.Value.(type) {
-	case *format.DateType:
-		return func(v parquet.Value) string { return spellMoment(time.Unix(86400*integer(v).Int64(), 0)) }
-	case *format.TimestampType:
-		return func(v parquet.Value) string { return spellMoment(moment(v, t.Unit)) }
-	case *format.TimeType:
-		return func(v parquet.Value) string { return moment(v, t.Unit).Format("15:04:05.999999999") }
-	case *format.DecimalType:
-		return func(v parquet.Value) string {
-			value, _ := strconv.ParseFloat(fmt.Sprintf("%de%d", integer(v), -t.Scale), 64) // too large is infinite
-			return o.native(store.Format(value))
-		}
-	case *format.Float16Type:
-		return func(v parquet.Value) string {
-			return o.native(store.Format(half(binary.LittleEndian.Uint16(v.ByteArray()))))
-		}
-	case *format.IntType:
-		if !t.IsSigned && t.BitWidth == 64 {
-			return func(v parquet.Value) string { return strconv.FormatUint(v.Uint64(), 10) }
-		} else if !t.IsSigned {
-			return func(v parquet.Value) string { return strconv.FormatUint(uint64(v.Uint32()), 10) }
-		}
-	}
-	return o.spellStored
-}
-
-func (o Options) spellStored(v parquet.Value) string {
-	const julianDayOf1970 = 2440588
-	switch v.Kind() {
-	case parquet.Float:
-		return o.native(strconv.FormatFloat(float64(v.Float()), 'f', -1, 32))
-	case parquet.Double:
-		return o.native(store.Format(v.Double()))
-	case parquet.Int96: // Spark's timestamp
-		parts := v.Int96()
-		return spellMoment(time.Unix(86400*(int64(parts[2])-julianDayOf1970), int64(parts[1])<<32|int64(parts[0])))
-	case parquet.ByteArray, parquet.FixedLenByteArray:
-		if !utf8.Valid(v.ByteArray()) {
-			return "x" + hex.EncodeToString(v.ByteArray())
-		}
-		return string(v.ByteArray())
-	default:
-		return v.String()
-	}
-}
-
-func moment(v parquet.Value, unit format.TimeUnit) time.Time {
-	switch n := integer(v).Int64(); unit.Value.(type) {
-	case *format.MilliSeconds:
-		return time.UnixMilli(n).UTC()
-	case *format.MicroSeconds:
-		return time.UnixMicro(n).UTC()
-	default:
-		return time.Unix(0, n).UTC()
-	}
-}
-
-// integer reads a whole number, which bytes hold in two's complement.
-func integer(v parquet.Value) *big.Int {
-	switch v.Kind() {
-	case parquet.Int32:
-		return big.NewInt(int64(v.Int32()))
-	case parquet.Int64:
-		return big.NewInt(v.Int64())
-	default:
-		bytes := v.ByteArray()
-		n := new(big.Int).SetBytes(bytes)
-		if len(bytes) > 0 && bytes[0] >= 0x80 {
-			n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(bytes))))
-		}
-		return n
-	}
 }

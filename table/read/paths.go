@@ -12,28 +12,67 @@ import (
 )
 
 // Expand returns the files that some names stand for. A name that is no file's and has
-// * ? or [ in it is a pattern, whose matches come in natural order: part2 before part10.
-// It is an error if a pattern matches nothing, or if a file would be read twice.
+// * ? or [ in it is a pattern, and a folder stands for all the files below it. Both give
+// their files in natural order, part2 before part10, without hidden ones or markers such as _SUCCESS.
+// It is an error if either gives none, or if a file would be read twice.
 func Expand(names ...string) (paths []string, err error) {
 	for _, name := range names {
-		if _, err := os.Stat(name); err == nil || !strings.ContainsAny(name, "*?[") {
-			paths = append(paths, name)
-			continue
-		}
-		matches, err := filepath.Glob(name)
+		matches, err := match(name)
 		if err != nil {
-			return nil, fmt.Errorf("%s is neither a file nor a pattern", name)
+			return nil, err
 		}
-		if !strings.HasPrefix(filepath.Base(name), ".") { // as in a shell
-			matches = slices.DeleteFunc(matches, func(path string) bool { return strings.HasPrefix(filepath.Base(path), ".") })
+		before := len(paths)
+		for _, path := range matches {
+			if paths, err = appendFiles(paths, path); err != nil {
+				return nil, err
+			}
 		}
-		if len(matches) == 0 {
+		if len(paths) == before && len(matches) == 1 {
+			return nil, fmt.Errorf("the folder %s holds no data file", matches[0])
+		} else if len(paths) == before {
 			return nil, fmt.Errorf("no file matches %s", name)
 		}
-		slices.SortFunc(matches, naturalOrder)
-		paths = append(paths, matches...)
 	}
 	return paths, checkDistinct(paths)
+}
+
+func match(name string) ([]string, error) {
+	if _, err := os.Stat(name); err == nil || !strings.ContainsAny(name, "*?[") {
+		return []string{name}, nil
+	}
+	matches, err := filepath.Glob(name)
+	if err != nil {
+		return nil, fmt.Errorf("%s is neither a file nor a pattern", name)
+	}
+	matches = slices.DeleteFunc(matches, func(path string) bool {
+		base := filepath.Base(path) // as in a shell, only a pattern that begins as a hidden name does matches it
+		return isHidden(base) && base[0] != filepath.Base(name)[0] && (base[0] == '.' || filepath.Ext(base) == "")
+	})
+	slices.SortFunc(matches, naturalOrder)
+	return matches, nil
+}
+
+// isHidden has Spark's rule for what in a folder is no data: checksums, markers and work in progress.
+func isHidden(name string) bool {
+	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") && !strings.Contains(name, "=")
+}
+
+// appendFiles appends a path, or the files below it if it is a folder.
+func appendFiles(paths []string, path string) ([]string, error) {
+	if info, _ := os.Stat(path); path == "-" || info == nil || !info.IsDir() { // reading reports a fault
+		return append(paths, path), nil
+	}
+	entries, err := os.ReadDir(path)
+	slices.SortFunc(entries, func(a, b os.DirEntry) int { return naturalOrder(a.Name(), b.Name()) })
+	for i := 0; i < len(entries) && err == nil; i++ {
+		switch name := entries[i].Name(); {
+		case name == "_delta_log" || name == ".hoodie":
+			err = explain(path, errUnread("a Delta Lake or Hudi table", "its files may hold deleted rows, so save it as plain Parquet"))
+		case !isHidden(name):
+			paths, err = appendFiles(paths, filepath.Join(path, name))
+		}
+	}
+	return paths, err
 }
 
 func naturalOrder(a, b string) int {

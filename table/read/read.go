@@ -1,6 +1,6 @@
 // Package read makes tables from files: delimited text such as CSV and TSV, Excel
-// workbooks, Parquet, JSON Lines, LIBSVM, IDX and NumPy's .npy and .npz, each plain or
-// under gzip, bzip2 or zstd. It knows a format by its content, never by the file's name.
+// workbooks, Parquet, Feather, JSON Lines, LIBSVM, IDX and NumPy's .npy and .npz, each plain
+// or under gzip, bzip2, xz or zstd. It knows a format by its content, never by the file's name.
 //
 // [Files] joins several files, [Share] divides them among the ranks of a cluster, and
 // [Convert] writes them in a binary format for data that is larger than memory.
@@ -44,7 +44,7 @@ func atLine(line int, format string, args ...any) error {
 // A file from [Convert], or a plain .npy file of floats, is mapped into memory rather
 // than copied, so it must not change until [table.Table.Close]. [table.Table.Guard] finds out if it does.
 func File(ctx context.Context, path string, o Options) (whole *table.Table, err error) {
-	for contents, err := range parts(ctx, path, job{Options: o}) {
+	for contents, err := range parts(ctx, path, job{Options: o, partitions: o.partitionsOf(path)[0]}) {
 		if err != nil && whole != nil {
 			return nil, errors.Join(err, whole.Close())
 		} else if err != nil {
@@ -61,7 +61,7 @@ func File(ctx context.Context, path string, o Options) (whole *table.Table, err 
 // Memory does not grow with the rows of text, Parquet or a mapped file.
 func Batches(ctx context.Context, path string, o Options) iter.Seq2[*table.Table, error] {
 	return func(yield func(*table.Table, error) bool) {
-		for contents, err := range parts(ctx, path, job{Options: o, inBatches: true}) {
+		for contents, err := range parts(ctx, path, job{Options: o, partitions: o.partitionsOf(path)[0], inBatches: true}) {
 			if err != nil {
 				yield(nil, err)
 				return
@@ -108,12 +108,13 @@ func inBatches(c *store.Contents) iter.Seq2[*store.Contents, error] {
 // A job is one reading of one file.
 type job struct {
 	Options
-	inBatches bool
-	oneColumn bool     // so spaces separate nothing
-	raw       bool     // the rows will be joined with others, and interpreted then
-	portion   *portion // nil for the whole file
-	near      string   // if set, what is large goes in working files beside it
-	emit      func(*store.Contents) error
+	inBatches  bool
+	oneColumn  bool     // so spaces separate nothing
+	raw        bool     // the rows will be joined with others, and interpreted then
+	portion    *portion // nil for the whole file
+	near       string   // if set, what is large goes in working files beside it
+	partitions []partition
+	emit       func(*store.Contents) error
 }
 
 // parts runs a job on a goroutine of its own, because opening or reading a pipe
@@ -164,7 +165,14 @@ func (j job) load(ctx context.Context, path string) error {
 		return err
 	}
 	j.Missing = j.missing()
-	emit, unlabelled := j.emit, (*store.Contents)(nil)
+	out, unlabelled := j.emit, (*store.Contents)(nil)
+	emit := func(contents *store.Contents) error {
+		contents, err := j.withPartitions(contents)
+		if err != nil {
+			return err
+		}
+		return out(contents)
+	}
 	j.emit = func(contents *store.Contents) error {
 		if contents.Source = sourceName(path); j.Labels == "" {
 			return emit(contents)
@@ -183,11 +191,11 @@ func (j job) load(ctx context.Context, path string) error {
 
 // parse finds the format, and emits the rows.
 func (j job) parse(in *input) error {
-	switch {
+	switch err := in.checkFormat(); {
+	case err != nil:
+		return err
 	case in.startsWith(zipMagic):
 		return j.readArchive(in)
-	case in.startsWith(oleMagic):
-		return errors.New("this workbook is in the old .xls format or has a password; save it as .xlsx with none")
 	case j.Sheet != "":
 		return errNoSheets
 	case startsArray(in):
@@ -200,6 +208,8 @@ func (j job) parse(in *input) error {
 		return errOwnTargets
 	case in.startsWith(parquetMagic):
 		return j.byRows(func(j job) error { return j.readParquet(in) })
+	case in.startsWith(featherMagic, arrowStreamMagic):
+		return j.byRecords(func(j job) error { return j.readFeather(in) })
 	}
 	text, err := openText(in, j.Encoding)
 	switch {

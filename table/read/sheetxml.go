@@ -2,17 +2,33 @@ package read
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"encoding/xml"
-	"fmt"
+	"errors"
+	"io"
 	"path"
+	"strconv"
 	"strings"
 
 	"github.com/xuri/excelize/v2"
-
-	"github.com/nadir/nadir/table/internal/store"
 )
 
-// sheetXML returns a sheet as it is stored, for what excelize does not stream.
+// A cellType is what a sheet stores about a cell beside its value.
+type cellType struct {
+	column             int32 // from 0
+	style              int32
+	text, truth        bool
+	formula, hasResult bool
+}
+
+// A sheetStructure holds what excelize does not stream.
+type sheetStructure struct {
+	types  map[int][]cellType // by line
+	merged merges
+}
+
+// sheetXML returns a sheet as it is stored.
 func sheetXML(book *excelize.File, name string) []byte {
 	part := func(name string) []byte {
 		stored, _ := book.Pkg.Load(name)
@@ -28,7 +44,7 @@ func sheetXML(book *excelize.File, name string) []byte {
 	_ = xml.Unmarshal(part("xl/_rels/workbook.xml.rels"), &links) // excelize has found the sheet through them
 	targets := map[string]string{}
 	for _, link := range links.Relationship {
-		targets[link.ID] = link.Target
+		targets[link.ID] = strings.ReplaceAll(link.Target, `\`, "/")
 	}
 	for _, sheet := range book.WorkBook.Sheets.Sheet {
 		if strings.EqualFold(sheet.Name, name) {
@@ -41,29 +57,55 @@ func sheetXML(book *excelize.File, name string) []byte {
 	return nil
 }
 
-var (
-	noResult  = store.Pattern(`</f>(<v ?/>|<v></v>)?</c>`)
-	cellPlace = store.Pattern(` r="(\w+)"`)
-)
+// structureOf follows ECMA-376, 18.3.1, by which a row or a cell with no reference comes next.
+func structureOf(ctx context.Context, book *excelize.File, name string) (sheetStructure, error) {
+	s := sheetStructure{map[int][]cellType{}, merges{map[int][]merge{}, map[int]merge{}}}
+	decoder := xml.NewDecoder(bytes.NewReader(sheetXML(book, name)))
+	decoder.CharsetReader = book.CharsetReader
+	line, cell := 0, &cellType{}
+	for ctx.Err() == nil {
+		token, err := decoder.RawToken()
+		if errors.Is(err, io.EOF) && line > 0 {
+			break
+		} else if err != nil {
+			return s, err
+		}
+		element, _ := token.(xml.StartElement)
+		switch element.Name.Local {
+		case "row":
+			stated, _ := strconv.Atoi(attribute(element, "r"))
+			line, cell = cmp.Or(stated, line+1), &cellType{column: -1}
+		case "c":
+			s.types[line] = append(s.types[line], typeOf(element, cell.column+1))
+			cell = &s.types[line][len(s.types[line])-1]
+		case "f":
+			cell.formula = true
+		case "v":
+			cell.hasResult = true
+		case "mergeCell":
+			s.merged.add(attribute(element, "ref"))
+		}
+		if end, _ := token.(xml.EndElement); end.Name.Local == "c" {
+			cell = &cellType{column: cell.column} // validations have formulas too
+		}
+	}
+	return s, ctx.Err()
+}
 
-// uncomputed speaks of the formulas that a program wrote and no spreadsheet has run.
-func uncomputed(sheet []byte) []string {
-	first, n, from := "a cell", 0, 0
-	for _, match := range noResult().FindAllSubmatchIndex(sheet, -1) {
-		cell := sheet[from:match[0]]
-		cell, from = cell[max(bytes.LastIndex(cell, []byte("<c ")), 0):], match[1]
-		if match[2] >= 0 && bytes.Contains(cell, []byte(`t="str"`)) {
-			continue // the result is ""
-		}
-		if n++; n > 1 {
-			continue
-		}
-		if place := cellPlace().FindSubmatch(cell); place != nil {
-			first = string(place[1])
+func typeOf(c xml.StartElement, next int32) cellType {
+	if column, _, err := excelize.CellNameToCoordinates(attribute(c, "r")); err == nil {
+		next = int32(column - 1)
+	}
+	style, _ := strconv.ParseInt(attribute(c, "s"), 10, 32)
+	t := attribute(c, "t")
+	return cellType{column: next, style: int32(style), text: t == "s" || t == "str" || t == "inlineStr", truth: t == "b"}
+}
+
+func attribute(element xml.StartElement, name string) string {
+	for _, a := range element.Attr {
+		if a.Name.Local == name {
+			return a.Value
 		}
 	}
-	if n == 0 {
-		return nil
-	}
-	return []string{fmt.Sprintf("%s has a formula with no result and counts as missing (%d in all); open the workbook in a spreadsheet and save it", first, n)}
+	return ""
 }

@@ -1,6 +1,7 @@
 package read
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,8 @@ import (
 	"strconv"
 
 	"github.com/xuri/excelize/v2"
+
+	"github.com/nadir/nadir/table/internal/store"
 )
 
 // shieldFrom turns a library's panic on a damaged file into an error.
@@ -30,17 +33,21 @@ func (j job) readWorkbook(ctx context.Context, content *io.SectionReader) error 
 	if len(s.rows) == 0 {
 		return errNoRows
 	}
-	if err := checkCells(int64(len(s.rows)), s.right-s.left, content.Size()); err != nil {
+	if err := usualExpansion.checkCells(int64(len(s.rows)), s.right-s.left, content.Size()); err != nil {
 		return err
 	}
 	l, err := j.arrange(s.sample(), 0)
 	if err != nil {
 		return err
 	}
-	// Numbers that the sheet stores as such must not follow the decimal mark of its text.
-	l.notations = inferNotations(nil, l.width, j.Decimal)
-	if l.caveats = append(l.caveats, s.caveats...); l.width > 1 {
+	l.notations = s.notations(l, j.Options)
+	if l.width > 1 {
 		l.caveats = append(l.caveats, j.skipped(s.gaps(l.firstLine))...)
+	}
+	emit := j.emit
+	j.emit = func(c *store.Contents) error {
+		s.declare(c.Columns, l.firstLine, j.version1())
+		return emit(c)
 	}
 	return j.readGrid(s, l, len(s.rows))
 }
@@ -53,9 +60,6 @@ func (j job) loadSheet(ctx context.Context, content *io.SectionReader) (s *sheet
 		return nil, fmt.Errorf("the workbook is damaged: %w", err)
 	}
 	defer book.Close() //nolint:errcheck // it was only read
-	if j.Decimal == "," {
-		keepTextApart(book)
-	}
 	name, err := chooseSheet(book, j.Sheet)
 	if err != nil {
 		return nil, err
@@ -64,30 +68,31 @@ func (j job) loadSheet(ctx context.Context, content *io.SectionReader) (s *sheet
 	if err != nil {
 		return nil, fmt.Errorf("the workbook is damaged: %w", err)
 	}
-	// One pass gives the values as stored, and another what their formats say that they are.
-	stored, err := book.Rows(name)
-	shown, errShown := book.Rows(name)
-	if err := errors.Join(err, errShown); err != nil {
+	// One pass gives the types of the cells, and another their values.
+	structure, errStructure := structureOf(ctx, book, name)
+	rows, err := book.Rows(name)
+	if err := cmp.Or(err, errStructure); err != nil {
 		return nil, fmt.Errorf("the sheet %q cannot be read: %w", name, err)
 	}
 	const bytesInString = 16 // which an empty cell takes too
-	source := sheetXML(book, name)
-	s = &sheet{left: math.MaxInt, caveats: uncomputed(source)}
-	merged := findMerges(source)
-	for line, held := 1, 0; stored.Next() && shown.Next(); line++ {
-		cells, err := stored.Columns(excelize.Options{RawCellValue: true})
-		marks, errShown := shown.Columns()
-		for k := range min(len(cells), len(marks)) {
-			cells[k] = speller.spell(cells[k], marks[k])
+	s = &sheet{left: math.MaxInt, fresh: asksToBeWorkedOut(book)}
+	for line, held := 1, 0; rows.Next(); line++ {
+		cells, err := rows.Columns(excelize.Options{RawCellValue: true})
+		s.types = append(s.types, make([]columnTypes, max(len(cells)-len(s.types), 0))...)
+		for _, t := range structure.types[line] {
+			if k := int(t.column); k < len(cells) {
+				s.types[k].note(t, speller.format(t), cells[k], line)
+				cells[k] = speller.spell(cells[k], t)
+			}
 		}
-		cells = merged.fill(cells, line)
+		cells = structure.merged.fill(cells, line)
 		held += len(cells)
-		if err := errors.Join(err, errShown, ctx.Err(), checkExpansion(float64(held)*bytesInString, content.Size())); err != nil {
+		if err := errors.Join(err, ctx.Err(), usualExpansion.check(float64(held)*bytesInString, content.Size())); err != nil {
 			return nil, err
 		}
 		s.add(cells, line)
 	}
-	return s, stored.Error()
+	return s, rows.Error()
 }
 
 // chooseSheet returns the sheet that was asked for, or else the only visible one with a table.
@@ -130,7 +135,8 @@ func hasTable(book *excelize.File, name string, columns int) bool {
 type sheet struct {
 	rows        []row // those that are not empty
 	left, right int
-	caveats     []string
+	types       []columnTypes
+	fresh       bool // no spreadsheet has worked out its formulas
 }
 
 func (s *sheet) add(cells []string, line int) {

@@ -226,7 +226,7 @@ func parseClock(text string) (c clock, ok bool) {
 
 // IsDateOrTime reports whether text could be a date or a time.
 func IsDateOrTime(text string) bool {
-	_, isClock := parseClock(text)
+	_, isClock := parseDuration(text)
 	d, isDate := parseDate(text)
 	if !isDate {
 		return isClock

@@ -11,10 +11,13 @@ type Type uint8
 // The types. Dates and durations need none, since they are added in spellings that mean nothing else.
 const (
 	Undeclared Type = iota
-	Strings         // levels, unless they hold dates or amounts
+	// LooseStrings are those of JSON and workbooks, whose writers often put amounts in strings too.
+	LooseStrings
+	Strings // levels, unless they hold dates or amounts
 	Numbers
 	Categories
 	RowLabels // pandas' index
+	Formulas  // of a workbook, and some were never worked out
 )
 
 // Declared is what a file says about a column, which wins over any guess.

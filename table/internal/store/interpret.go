@@ -172,7 +172,7 @@ type clockSurvey struct {
 }
 
 func (s *clockSurvey) note(w word) bool {
-	c, ok := parseClock(w.text)
+	c, ok := parseDuration(w.text)
 	if !ok {
 		return false
 	}
@@ -200,7 +200,7 @@ func (in *interpreter) times() bool {
 		return true
 	}
 	in.settle(Time, func(word string) (float64, bool) {
-		c, ok := parseClock(word)
+		c, ok := parseDuration(word)
 		return c.seconds / 3600, ok
 	})
 	return true

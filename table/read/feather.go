@@ -1,0 +1,223 @@
+package read
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"math/big"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	arrays "github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/arrio"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/nadir/nadir/table/internal/scratch"
+	"github.com/nadir/nadir/table/internal/store"
+)
+
+// Arrow's file format is also called Feather. Its streaming format begins with the length of a message.
+const (
+	featherMagic     = "ARROW1\x00\x00"
+	arrowStreamMagic = "\xff\xff\xff\xff"
+)
+
+func (j job) readFeather(in *input) (err error) {
+	defer shieldFrom("Arrow file", &err)
+	isStream := in.startsWith(arrowStreamMagic)
+	space := scratch.Near(j.near)
+	defer space.Release() //nolint:errcheck // it was only read
+	content, err := in.whole(space)
+	if err != nil {
+		return err
+	}
+	allocator := &cappedAllocator{stored: content.Size()}
+	options := []ipc.Option{ipc.WithAllocator(allocator), ipc.WithBodySizeLimit(content.Size())}
+	var batches interface {
+		arrio.Reader
+		Schema() *arrow.Schema
+	}
+	if isStream {
+		batches, err = ipc.NewReader(bufio.NewReader(content), options...)
+	} else {
+		batches, err = ipc.NewFileReader(content, options...)
+	}
+	if err != nil {
+		return allocator.explain(err)
+	}
+	pandas, _ := batches.Schema().Metadata().GetValue("pandas")
+	k := newKeyed(j)
+	k.stored, k.types = content.Size(), pandasTypes(pandas)
+	for {
+		batch, err := batches.Read()
+		if errors.Is(err, io.EOF) {
+			return k.finish()
+		} else if err != nil {
+			return allocator.explain(err)
+		}
+		k.limit = expansionFor(int64(k.Before+k.Rows)+batch.NumRows(), k.stored)
+		for row := range int(batch.NumRows()) {
+			if err := errors.Join(in.ctx.Err(), k.startRow(0)); err != nil {
+				return err
+			}
+			for column, a := range batch.Columns() {
+				k.setArrow(batch.ColumnName(column), a, row, store.Undeclared)
+			}
+		}
+	}
+}
+
+// A cappedAllocator holds the library, which allocates whatever a buffer claims to expand to, to the limit.
+type cappedAllocator struct {
+	memory.GoAllocator
+	stored int64
+	total  float64
+	err    error
+}
+
+func (c *cappedAllocator) Allocate(size int) []byte {
+	c.total += float64(size)
+	if c.err = sparseExpansion.check(c.total, c.stored); c.err != nil {
+		panic(c.err) // which the library returns as an error
+	}
+	return c.GoAllocator.Allocate(size)
+}
+
+func (c *cappedAllocator) Reallocate(size int, b []byte) []byte {
+	grown := c.Allocate(size)
+	copy(grown, b)
+	return grown
+}
+
+func (c *cappedAllocator) explain(err error) error {
+	if c.err != nil {
+		return c.err
+	}
+	return fmt.Errorf("the Arrow file is truncated or damaged: %w", err)
+}
+
+// setArrow gives the cells of one element the names of their paths.
+func (k *keyed) setArrow(name string, a arrow.Array, i int, declared store.Type) {
+	if _, isList := a.(arrays.ListLike); isList { // a map is one too
+		k.open[name] = true
+	}
+	if _, isNested := a.DataType().(arrow.NestedType); isNested && a.IsNull(i) {
+		k.open[name] = true
+		return
+	}
+	switch a := a.(type) {
+	case *arrays.Dictionary:
+		if a.IsValid(i) {
+			k.setArrow(name, a.Dictionary(), a.GetValueIndex(i), store.Categories)
+		} else if _, isNested := a.Dictionary().DataType().(arrow.NestedType); !isNested {
+			k.cell(name, store.Categories).Add("")
+		}
+	case *arrays.RunEndEncoded:
+		k.setArrow(name, a.Values(), a.GetPhysicalIndex(i), declared)
+	case *arrays.Struct:
+		k.setStruct(name, a, i, declared)
+	case *arrays.Map:
+		for from, to := a.ValueOffsets(i); from < to && k.err == nil; from++ {
+			key := store.Cells{Written: []string{}}
+			addArrow(&key, a.Keys(), int(from))
+			k.setArrow(name+"."+key.Written[0], a.Items(), int(from), declared)
+		}
+	case arrays.ListLike:
+		from, to := a.ValueOffsets(i)
+		for item := from; item < to && k.err == nil; item++ {
+			k.setArrow(nested(name, strconv.FormatInt(item-from+1, 10)), a.ListValues(), int(item), declared)
+		}
+	default:
+		addArrow(k.cell(name, max(declared, arrowType(a.DataType().ID()))), a, i)
+	}
+}
+
+func (k *keyed) setStruct(name string, a *arrays.Struct, i int, declared store.Type) {
+	t, _ := a.DataType().(*arrow.StructType)
+	isNamed := func(f arrow.Field, name string) bool { return f.Name == name }
+	if t.NumFields() == len(vectorFields) && slices.EqualFunc(t.Fields(), vectorFields, isNamed) {
+		size, hasSize := a.Field(1).(*arrays.Int32)
+		indices, hasIndices := itemsOf[int32](a.Field(2), i)
+		if values, hasValues := itemsOf[float64](a.Field(3), i); hasSize && hasIndices && hasValues {
+			k.setVector(name, size.IsValid(i), int(size.Value(i)), indices, values)
+			return
+		}
+	}
+	for field := range a.NumField() {
+		k.setArrow(nested(name, t.Field(field).Name), a.Field(field), i, declared)
+	}
+}
+
+// itemsOf returns one of an array of lists, if they are lists of T.
+func itemsOf[T any](a arrow.Array, i int) ([]T, bool) {
+	if lists, ok := a.(arrays.ListLike); ok {
+		if items, ok := lists.ListValues().(interface{ Values() []T }); ok {
+			from, to := lists.ValueOffsets(i)
+			return items.Values()[from:to], true
+		}
+	}
+	return nil, false
+}
+
+func arrowType(t arrow.Type) store.Type {
+	switch {
+	case arrow.IsInteger(t) || arrow.IsFloating(t) || arrow.IsDecimal(t):
+		return store.Numbers
+	case arrow.IsBaseBinary(t) || t == arrow.STRING_VIEW || t == arrow.BINARY_VIEW:
+		return store.Strings
+	default:
+		return store.Undeclared
+	}
+}
+
+func addArrow(c *store.Cells, a arrow.Array, i int) {
+	if a.IsNull(i) || a.DataType().ID() == arrow.NULL {
+		c.AddNumber(math.NaN())
+		return
+	}
+	var unit time.Duration
+	var scale int32
+	switch t := a.DataType().(type) {
+	case arrow.TemporalWithUnit:
+		unit = t.TimeUnit().Multiplier()
+	case arrow.DecimalType:
+		scale = t.GetScale()
+	}
+	switch a := a.(type) {
+	case *arrays.Float64:
+		c.AddNumber(a.Value(i))
+	case *arrays.Float32:
+		addFloat32(c, a.Value(i))
+	case *arrays.Float16:
+		c.AddNumber(half(a.Value(i).Uint16()))
+	case *arrays.Int32:
+		c.AddInteger(int64(a.Value(i)))
+	case *arrays.Int64:
+		c.AddInteger(a.Value(i))
+	case *arrays.Decimal32:
+		addDecimal(c, big.NewInt(int64(a.Value(i))), scale)
+	case *arrays.Decimal64:
+		addDecimal(c, big.NewInt(int64(a.Value(i))), scale)
+	case *arrays.Decimal128:
+		addDecimal(c, a.Value(i).BigInt(), scale)
+	case *arrays.Decimal256:
+		addDecimal(c, a.Value(i).BigInt(), scale)
+	case *arrays.Timestamp:
+		c.Add(spellMoment(sinceEpoch(int64(a.Value(i)), unit)))
+	case *arrays.Time32:
+		c.Add(spellDuration(int64(a.Value(i)), unit))
+	case *arrays.Time64:
+		c.Add(spellDuration(int64(a.Value(i)), unit))
+	case *arrays.Duration:
+		c.Add(spellDuration(int64(a.Value(i)), unit))
+	case interface{ Value(i int) []byte }:
+		addBytes(c, a.Value(i))
+	default: // strings, truth values, days and the other integers, whose text is exact
+		c.Add(a.ValueStr(i))
+	}
+}

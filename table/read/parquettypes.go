@@ -1,0 +1,196 @@
+package read
+
+import (
+	"encoding/base64"
+	"encoding/binary"
+	"math/big"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
+	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/deprecated"
+	"github.com/parquet-go/parquet-go/format"
+	"github.com/tidwall/gjson"
+
+	"github.com/nadir/nadir/table/internal/store"
+)
+
+// A leaf is one of the columns that a Parquet file stores.
+type leaf struct {
+	declared store.Type
+	add      func(*store.Cells, parquet.Value)
+}
+
+// parquetLeaves returns how to read each stored column. Parquet has no type for
+// durations or categories, so Arrow and Spark name those in metadata of their own.
+func (o Options) parquetLeaves(file *parquet.File) (leaves []leaf) {
+	elements := slices.DeleteFunc(slices.Clone(file.Metadata().Schema[1:]), func(e format.SchemaElement) bool {
+		return !e.Type.Valid || e.NumChildren.V > 0
+	})
+	arrowTypes, sparkDurations := arrowLeaves(file), sparkIntervals(file)
+	for i, path := range file.Schema().Columns() {
+		column, _ := file.Schema().Lookup(path...)
+		l := leafOf(column.Node.Type())
+		var original arrow.DataType
+		if len(arrowTypes) == len(elements) {
+			original = arrowTypes[i]
+		}
+		_, isDictionary := original.(*arrow.DictionaryType)
+		duration, isDuration := original.(*arrow.DurationType)
+		_, isHalf := elements[i].LogicalType.Value.(*format.Float16Type) // which the library takes for bytes
+		switch isInt64 := column.Node.Type().Kind() == parquet.Int64; {
+		case o.version1():
+		case isHalf:
+			l = leaf{store.Numbers, func(c *store.Cells, v parquet.Value) {
+				c.AddNumber(half(binary.LittleEndian.Uint16(v.ByteArray())))
+			}}
+		case isDuration && isInt64:
+			l = durationLeaf(duration.Unit.Multiplier())
+		case sparkDurations[path[0]] && isInt64:
+			l = durationLeaf(time.Microsecond)
+		case elements[i].ConvertedType.Valid && elements[i].ConvertedType.V == deprecated.Interval:
+			l = leaf{add: addInterval}
+		}
+		if isDictionary {
+			l.declared = store.Categories
+		}
+		leaves = append(leaves, l)
+	}
+	return leaves
+}
+
+// arrowLeaves returns the types that the stored columns had in Arrow, if that wrote the file.
+func arrowLeaves(file *parquet.File) (types []arrow.DataType) {
+	encoded, _ := file.Lookup("ARROW:schema")
+	reader, err := ipc.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(encoded)))
+	if err != nil {
+		return nil
+	}
+	defer reader.Release()
+	var visit func([]arrow.Field)
+	visit = func(fields []arrow.Field) {
+		for _, f := range fields {
+			if nested, ok := f.Type.(arrow.NestedType); ok {
+				visit(nested.Fields())
+			} else {
+				types = append(types, f.Type)
+			}
+		}
+	}
+	visit(reader.Schema().Fields())
+	return types
+}
+
+var dayTimeInterval = store.Pattern(`^interval (day|hour|minute|second)`)
+
+func sparkIntervals(file *parquet.File) map[string]bool {
+	schema, _ := file.Lookup("org.apache.spark.sql.parquet.row.metadata")
+	intervals := map[string]bool{}
+	for _, field := range gjson.Get(schema, "fields").Array() {
+		intervals[field.Get("name").Str] = dayTimeInterval().MatchString(field.Get("type").Str)
+	}
+	return intervals
+}
+
+func leafOf(t parquet.Type) leaf {
+	var logical any
+	if t.LogicalType() != nil {
+		logical = t.LogicalType().Value
+	}
+	switch logical := logical.(type) {
+	case *format.DateType:
+		return momentLeaf(func(v parquet.Value) time.Time { return time.Unix(secondsInDay*integer(v), 0) })
+	case *format.TimestampType:
+		return momentLeaf(func(v parquet.Value) time.Time { return sinceEpoch(integer(v), timeUnit(logical.Unit)) })
+	case *format.TimeType:
+		return durationLeaf(timeUnit(logical.Unit))
+	case *format.EnumType:
+		return leaf{store.Categories, addStored}
+	case *format.DecimalType:
+		return leaf{store.Numbers, func(c *store.Cells, v parquet.Value) { addDecimal(c, unscaled(v), logical.Scale) }}
+	case *format.IntType:
+		if !logical.IsSigned && logical.BitWidth == 64 {
+			return leaf{store.Numbers, func(c *store.Cells, v parquet.Value) { addUnsigned(c, v.Uint64()) }}
+		} else if !logical.IsSigned {
+			return leaf{store.Numbers, func(c *store.Cells, v parquet.Value) { c.AddInteger(int64(v.Uint32())) }}
+		}
+	}
+	switch t.Kind() {
+	case parquet.Int96: // Spark's timestamp
+		return momentLeaf(func(v parquet.Value) time.Time {
+			const julianDayOf1970 = 2440588
+			parts := v.Int96()
+			return time.Unix(secondsInDay*(int64(parts[2])-julianDayOf1970), int64(parts[1])<<32|int64(parts[0]))
+		})
+	case parquet.ByteArray, parquet.FixedLenByteArray:
+		return leaf{store.Strings, addStored}
+	case parquet.Boolean:
+		return leaf{add: addStored}
+	default:
+		return leaf{store.Numbers, addStored}
+	}
+}
+
+func addStored(c *store.Cells, v parquet.Value) {
+	switch v.Kind() {
+	case parquet.Double:
+		c.AddNumber(v.Double())
+	case parquet.Float:
+		addFloat32(c, v.Float())
+	case parquet.Int32, parquet.Int64:
+		c.AddInteger(integer(v))
+	case parquet.Boolean:
+		c.Add(strconv.FormatBool(v.Boolean()))
+	default:
+		addBytes(c, v.ByteArray())
+	}
+}
+
+func momentLeaf(moment func(parquet.Value) time.Time) leaf {
+	return leaf{add: func(c *store.Cells, v parquet.Value) { c.Add(spellMoment(moment(v))) }}
+}
+
+func durationLeaf(unit time.Duration) leaf {
+	return leaf{add: func(c *store.Cells, v parquet.Value) { c.Add(spellDuration(integer(v), unit)) }}
+}
+
+// addInterval reads months, days and milliseconds. DuckDB, which writes them, counts 30 days in a month.
+func addInterval(c *store.Cells, v parquet.Value) {
+	part := func(k int) int64 { return int64(binary.LittleEndian.Uint32(v.ByteArray()[4*k:])) }
+	c.Add(spellDuration((30*part(0)+part(1))*secondsInDay*1000+part(2), time.Millisecond))
+}
+
+func timeUnit(unit format.TimeUnit) time.Duration {
+	switch unit.Value.(type) {
+	case *format.MilliSeconds:
+		return time.Millisecond
+	case *format.MicroSeconds:
+		return time.Microsecond
+	default:
+		return time.Nanosecond
+	}
+}
+
+func integer(v parquet.Value) int64 {
+	if v.Kind() == parquet.Int32 {
+		return int64(v.Int32())
+	}
+	return v.Int64()
+}
+
+// unscaled reads the digits of a decimal, which bytes hold in two's complement.
+func unscaled(v parquet.Value) *big.Int {
+	if v.Kind() == parquet.Int32 || v.Kind() == parquet.Int64 {
+		return big.NewInt(integer(v))
+	}
+	bytes := v.ByteArray()
+	n := new(big.Int).SetBytes(bytes)
+	if len(bytes) > 0 && bytes[0] >= 0x80 {
+		n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(bytes))))
+	}
+	return n
+}
