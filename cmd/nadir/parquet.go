@@ -17,7 +17,7 @@ const rowGroupCells = 1 << 21
 // A parquetWriter takes its schema from the first batch. Every column may have nulls.
 type parquetWriter struct {
 	to     io.Writer
-	out    *parquet.Writer
+	out    *parquet.GenericWriter[any]
 	stored []table.Storage
 }
 
@@ -48,7 +48,7 @@ func (p *parquetWriter) start(columns []outputColumn) {
 		schema.Group[c.name], schema.fields = node, append(schema.fields, parquet.Group{c.name: node}.Fields()...)
 		p.stored = append(p.stored, c.stored)
 	}
-	p.out = parquet.NewWriter(p.to, parquet.NewSchema("schema", schema),
+	p.out = parquet.NewGenericWriter[any](p.to, parquet.NewSchema("schema", schema),
 		parquet.Compression(&parquet.Snappy), parquet.MaxRowsPerRowGroup(int64(rowGroupCells/len(columns)+1)))
 }
 

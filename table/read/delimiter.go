@@ -68,18 +68,22 @@ func (j job) chooseDelimiter(sample []byte, quote byte) splitting {
 			best = s
 		}
 	}
-	if j.maySplitAtSpaces() && bytes.ContainsRune(sample, ' ') && !errors.Is(best.err, errColumns) {
-		if spaced := split(' '); spaced.beats(best) {
+	if !j.oneColumn && bytes.ContainsRune(sample, ' ') && !errors.Is(best.err, errColumns) {
+		if spaced := split(' '); spaced.beats(best) && !j.expectsOneText(spaced) {
 			return spaced
 		}
 	}
 	return best
 }
 
-// maySplitAtSpaces is false where one column of text, such as New York, is to be expected.
-func (j job) maySplitAtSpaces() bool {
-	fields := j.fields()
-	return !j.oneColumn && (len(fields) != 1 || fields[0].Levels == nil && fields[0].Unit == "")
+// expectsOneText reports whether the file may be a model's one column of text, such as New York.
+// It is not, if the spaces set that column's name apart from others.
+func (j job) expectsOneText(spaced splitting) bool {
+	if fields := j.fields(); len(fields) != 1 || fields[0].Levels == nil && fields[0].Unit == "" {
+		return false
+	}
+	return len(spaced.rows) == 0 || len(spaced.rows[0].cells) == 1 && !spaced.rows[0].quoted ||
+		!headerJudge{Options: j.Options}.namesTheFields(spaced.rows[0])
 }
 
 // beats reports whether spaces are the delimiter. Most text has them, so they must do

@@ -48,7 +48,7 @@ func (o Options) arrange(rows []row, delimiter rune) (*layout, error) {
 	rows = judge.skipTitles(rows, usual, delimiter)
 	rowNames := judge.hasRowNames(rows, usual, delimiter)
 	if rowNames {
-		rows[0] = withBlankCorner(rows[0])
+		rows[0], judge.Header = withBlankCorner(rows[0]), WithHeader
 	}
 	first := rows[0]
 	l := &layout{width: len(first.cells), rowNames: rowNames, firstLine: first.line}

@@ -26,6 +26,9 @@ func (h headerJudge) hasRowNames(rows []row, width int, delimiter rune) bool {
 		}
 		seen[name] = true
 	}
+	if quoted && h.Header == DetectHeader && (h.Like == nil || h.Like.Headerless == nil) {
+		return true // also if the names are numbers
+	}
 	isHeader, _ := h.isHeader(slices.Insert(body, 0, withBlankCorner(header)))
 	return isHeader
 }

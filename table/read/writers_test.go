@@ -32,6 +32,10 @@ func TestAHeaderThatIsOneShortIsFollowedByRowNames(t *testing.T) {
 			t.Errorf("%q gives the fields %+v, and %v", content, e.Fields, err)
 		}
 	}
+	reads(t, "\"4\" \"3\"\n\"a\" 1 2\n\"b\" 5 6\n", Options{}, "column1[a|b] 4[1 5] 3[2 6]")
+	town := Options{Like: encodingOf(t, "town\n"+strings.Repeat("New York\nRome\nOslo\n", 3))}
+	reads(t, "\"town\" \"y\"\n\"1\" \"New York\" 5\n", town, "column1[1] town[New York] y[5]")
+	reads(t, "town\nNew York\nNew Delhi\n", town, "town[New York|New Delhi]")
 	reads(t, "Sales\n1,5\n2,7\n", Options{}, "column1[1 2] column2[5 7]")
 	reads(t, "Two words\nx y z\n1 2 3\n2 3 4\n", Options{}, "x[1 2] y[2 3] z[3 4]")
 	for _, content := range []string{"x;y\na;1;2\na;2;3\n", "x;y\n0.5;1;2\n1.5;2;3\n", "id,price\n1,2,50\n2,3,75\n"} {
