@@ -44,6 +44,11 @@ func (c Column) Written(row int) string {
 	return c.Text(row)
 }
 
+// StoredAs returns the type that [Column.Written] spells, if the column was read verbatim from Parquet or Arrow.
+// It is one of Arrow's names: bool, int64, uint64, float32, float64, date32, timestamp[us] or timestamp[ns],
+// the last two also as timestamp[us, tz=UTC]. A narrower type has the name of a wider one, and any other has none.
+func (c Column) StoredAs() string { return c.cells.StoredAs }
+
 func (c Column) where(row int) string {
 	if c.cells.Origin != nil {
 		return view{contents: c.cells.Origin, rows: c.rows}.where(row)

@@ -6,9 +6,6 @@ import (
 	"io"
 	"math"
 	"strconv"
-	"strings"
-
-	"github.com/nadir/nadir/table"
 )
 
 // A jsonLinesWriter writes an object for each row, with its keys in the order of the columns.
@@ -49,7 +46,7 @@ func (c outputColumn) appendJSON(line []byte, row int) []byte {
 	switch text := c.text(row); {
 	case text == "":
 		return append(line, "null"...)
-	case c.stored != table.StoredText && !strings.HasPrefix(text, `"`) && json.Valid([]byte(text)): // a number, or true or false
+	case c.stored != "" && json.Valid([]byte(text)): // a number, or true or false
 		return append(line, text...)
 	default:
 		return append(line, jsonString(text)...)

@@ -5,10 +5,9 @@ import (
 	"io"
 	"math"
 	"strconv"
+	"time"
 
 	"github.com/parquet-go/parquet-go"
-
-	"github.com/nadir/nadir/table"
 )
 
 // rowGroupCells bounds the memory, since a group of rows is held until it is complete.
@@ -18,19 +17,39 @@ const rowGroupCells = 1 << 21
 type parquetWriter struct {
 	to     io.Writer
 	out    *parquet.GenericWriter[any]
-	stored []table.Storage
+	stored []string
 }
 
 func newParquetWriter(w io.Writer) tableWriter { return &parquetWriter{to: w} }
 
-// parquetTypes has the type of each kind of column, and the value that a cell's text spells.
-var parquetTypes = map[table.Storage]struct {
+// A parquetType is a column's type, and how to get the value that a cell's text spells.
+type parquetType struct {
 	node  parquet.Node
 	parse func(text string) (any, error)
-}{
-	table.StoredText:    {parquet.String(), func(text string) (any, error) { return text, nil }},
-	table.StoredInteger: {parquet.Int(64), func(text string) (any, error) { return strconv.ParseInt(text, 10, 64) }},
-	table.StoredFloat:   {parquet.Leaf(parquet.DoubleType), func(text string) (any, error) { return strconv.ParseFloat(text, 64) }},
+}
+
+var parquetTypes = map[string]parquetType{
+	"":        {parquet.String(), func(text string) (any, error) { return text, nil }},
+	"bool":    {parquet.Leaf(parquet.BooleanType), func(text string) (any, error) { return strconv.ParseBool(text) }},
+	"int64":   {parquet.Int(64), func(text string) (any, error) { return strconv.ParseInt(text, 10, 64) }},
+	"uint64":  {parquet.Uint(64), func(text string) (any, error) { return strconv.ParseUint(text, 10, 64) }},
+	"float64": {parquet.Leaf(parquet.DoubleType), func(text string) (any, error) { return strconv.ParseFloat(text, 64) }},
+	"float32": {parquet.Leaf(parquet.FloatType), func(text string) (any, error) {
+		v, err := strconv.ParseFloat(text, 32)
+		return float32(v), err
+	}},
+	"date32":                momentType(parquet.Date(), func(t time.Time) int32 { return int32(t.Unix() / (24 * 60 * 60)) }),
+	"timestamp[us]":         momentType(parquet.TimestampAdjusted(parquet.Microsecond, false), time.Time.UnixMicro),
+	"timestamp[ns]":         momentType(parquet.TimestampAdjusted(parquet.Nanosecond, false), time.Time.UnixNano),
+	"timestamp[us, tz=UTC]": momentType(parquet.Timestamp(parquet.Microsecond), time.Time.UnixMicro),
+	"timestamp[ns, tz=UTC]": momentType(parquet.Timestamp(parquet.Nanosecond), time.Time.UnixNano),
+}
+
+func momentType[T any](node parquet.Node, count func(time.Time) T) parquetType {
+	return parquetType{node, func(text string) (any, error) {
+		t, err := time.Parse(time.DateTime[:min(len(text), len(time.DateTime))], text) // midnight has no time
+		return count(t), err
+	}}
 }
 
 // orderedFields is a schema that keeps its columns in order, where a [parquet.Group] sorts them by name.
@@ -57,7 +76,7 @@ func (p *parquetWriter) write(columns []outputColumn, rows int) error {
 		p.start(columns)
 	}
 	for j, c := range columns {
-		if c.stored != p.stored[j] && p.stored[j] != table.StoredText {
+		if c.stored != p.stored[j] && p.stored[j] != "" {
 			return fmt.Errorf("column %q has another type than in the first file; predict from each file alone", c.name)
 		}
 	}
@@ -85,7 +104,7 @@ func (p *parquetWriter) write(columns []outputColumn, rows int) error {
 	return nil
 }
 
-func (c outputColumn) parquetValue(row int, stored table.Storage) (null parquet.Value, err error) {
+func (c outputColumn) parquetValue(row int, stored string) (null parquet.Value, err error) {
 	if c.number != nil {
 		if v := c.number(row); !math.IsNaN(v) {
 			return parquet.DoubleValue(v), nil

@@ -23,7 +23,7 @@ func (p *predictionWriter) write(batch *table.Table, predictions []nadir.Predict
 		if err != nil {
 			return err
 		}
-		c := outputColumn{name: column.Name(), stored: column.Storage(), text: column.Written}
+		c := outputColumn{name: column.Name(), stored: column.StoredAs(), text: column.Written}
 		// A name is taken when one model's output is another's input.
 		taken := func(other outputColumn) bool { return other.name == c.name }
 		for slices.ContainsFunc(own, taken) || slices.ContainsFunc(kept, taken) {
@@ -55,11 +55,11 @@ func (p *predictionWriter) columns(predictions []nadir.Prediction) (columns []ou
 }
 
 // classStorage makes classes such as 0 and 1 integers, so that they compare equal to the labels in a data frame.
-func classStorage(classes []string) table.Storage {
+func classStorage(classes []string) string {
 	for _, class := range classes {
 		if n, err := strconv.ParseInt(class, 10, 64); err != nil || strconv.FormatInt(n, 10) != class {
-			return table.StoredText
+			return ""
 		}
 	}
-	return table.StoredInteger
+	return "int64"
 }

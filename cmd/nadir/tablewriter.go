@@ -8,20 +8,19 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/internal/spreadsheet"
-	"github.com/nadir/nadir/table"
 )
 
 // An outputColumn gives the cells of a batch of rows, either as numbers or as text that spells its type.
 // NaN and empty text are missing.
 type outputColumn struct {
 	name   string
-	stored table.Storage
+	stored string // as [table.Column.StoredAs] names types
 	text   func(row int) string
 	number func(row int) float64
 }
 
 func numberColumn(name string, number func(row int) float64) outputColumn {
-	return outputColumn{name: name, stored: table.StoredFloat, number: number}
+	return outputColumn{name: name, stored: "float64", number: number}
 }
 
 // A tableWriter writes batches of rows, which all have the columns of the first.

@@ -38,10 +38,14 @@ func (d dialect) split(sample []byte) splitting {
 
 // regularity counts the rows of the usual width, if that is more than one cell.
 func (s splitting) regularity() int {
-	if width, count := usualWidth(s.rows); width > 1 {
+	switch width, count := usualWidth(s.rows); {
+	case width < 2:
+		return 0
+	case s.rows[0].quoted && isOneShort(s.rows, width): // a header above row names
+		return count + 1
+	default:
 		return count
 	}
-	return 0
 }
 
 // chooseDelimiter returns the splitting that gives the most rows of one width.

@@ -52,7 +52,7 @@ func (j job) readFeather(in *input) (err error) {
 	}
 	pandas, _ := batches.Schema().Metadata().GetValue("pandas")
 	k := newKeyed(j)
-	k.stored, k.types = content.Size(), pandasTypes(pandas)
+	k.stored, k.types, k.storage = content.Size(), pandasTypes(pandas), arrowStorage(batches.Schema())
 	for {
 		batch, err := batches.Read()
 		if errors.Is(err, io.EOF) {

@@ -20,7 +20,8 @@ type keyed struct {
 	stored  int64 // the bytes that the records take in the file
 	limit   expansion
 	// types holds what the file says of some columns apart from their values.
-	types map[string]store.Type
+	types   map[string]store.Type
+	storage map[string]string // for [store.Cells.StoredAs]
 	// open holds the names of lists and maps, whose items need not occur.
 	open map[string]bool
 	err  error // the first fault in a record
@@ -68,6 +69,9 @@ func (k *keyed) settleAll() {
 		k.partitions[i].declared = k.types[p.key]
 	}
 	for _, cells := range k.Columns {
+		if k.Decimal != "," { // which numbers are then spelled with
+			cells.StoredAs = k.storage[cells.Name]
+		}
 		if cells.Type = max(cells.Type, k.types[cells.Name]); k.version1() {
 			cells.Type = store.Undeclared
 		}

@@ -40,6 +40,9 @@ func (j job) readParquet(in *input) (err error) {
 	pandas, _ := file.Lookup("pandas")
 	k := newKeyed(j)
 	k.stored, k.limit, k.types = file.Size(), expansionFor(file.NumRows(), file.Size()), pandasTypes(pandas)
+	if j.Verbatim {
+		k.storage = parquetStorage(file)
+	}
 	leaves := j.parquetLeaves(file)
 	a := &assembler{k, newNode(file.Root(), 0), leaves, make([][]parquet.Value, len(leaves))}
 	addRow := a.addRow

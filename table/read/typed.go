@@ -66,6 +66,9 @@ func addDecimal(c *store.Cells, n *big.Int, scale int32) {
 		value, _ := strconv.ParseFloat(fmt.Sprintf("%de%d", n, -scale), 64) // too large is infinite
 		c.AddNumber(value)
 	}
+	if last := len(c.Written) - 1; last >= 0 && scale > 0 && scale <= 76 { // the most that Arrow allows
+		c.Written[last] = new(big.Rat).SetFrac(n, new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(scale)), nil)).FloatString(int(scale))
+	}
 }
 
 func addBytes(c *store.Cells, b []byte) {

@@ -24,6 +24,8 @@ type Cells struct {
 	Doubt *Doubt
 	// Written holds every cell as it was, if it is not nil to begin with.
 	Written []string
+	// StoredAs names the type that Written spells, if that is not text.
+	StoredAs string
 	// Values is NaN where a cell is missing or is a word.
 	Values []float64
 
@@ -41,10 +43,13 @@ const exactDigits = 15
 
 // Add appends a cell, without the space around it.
 func (c *Cells) Add(text string) {
-	text = strings.TrimSpace(text)
 	if c.Written != nil {
+		if c.Type == Undeclared { // elsewhere the space is part of a string
+			text = strings.TrimSpace(text)
+		}
 		c.Written = append(c.Written, text)
 	}
+	text = strings.TrimSpace(text)
 	value, ok := c.Notation.Parse(text)
 	if !ok {
 		value = math.NaN()
