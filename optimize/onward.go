@@ -10,6 +10,10 @@ import (
 // maxRescues bounds the stalls that one run is helped out of.
 const maxRescues = 100
 
+// manyVariables is the most for which a stalled run tries more than Newton's step.
+// A network with corners would crawl on for long after each small gain.
+const manyVariables = 300
+
 // onward takes a second look at the end of a run that proves nothing. It returns
 // a lower point to go on from, or else how the run ends.
 func (r *Run) onward(err error) (*Point, error) {
@@ -24,7 +28,7 @@ func (r *Run) onward(err error) (*Point, error) {
 		looks = append(looks, r.retrace, r.acrossFlat, r.offSaddle, r.beyond, r.alongValley)
 	case !r.stuck || r.rescues >= maxRescues:
 		return nil, err
-	case end == errNoProgress:
+	case end == errNoProgress && len(at.X) <= manyVariables:
 		looks = append(looks, r.rescue, r.offSaddle)
 	default:
 		looks = append(looks, r.rescue)
@@ -69,15 +73,17 @@ func (r *Run) rescue(at *Point) (*Point, error) {
 	if err != nil {
 		return nil, err
 	}
-	directions, err := r.downhillAxes(at)
-	if err != nil {
-		return nil, err
+	var directions [][]float64
+	if len(at.X) <= manyVariables {
+		if directions, err = r.downhillAxes(at); err != nil {
+			return nil, err
+		}
 	}
 	if m.step != nil {
 		directions = append([][]float64{m.step}, directions...)
 	}
 	worthwhile := at.noise()
-	if r.rescues > 1 { // one rescue after another would crawl along a corner
+	if r.rescues > 1 || !m.convex { // less would crawl along a corner
 		worthwhile += 1e-9 * math.Abs(r.start.F-at.F)
 	}
 	for _, d := range directions {
