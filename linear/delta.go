@@ -15,11 +15,16 @@ import (
 // The deviation is estimated from a quantile of the residuals' sizes, taken for their median, or if that is zero from their mean.
 func (t *targets) robustDelta(residuals []float64, share float64) float64 {
 	const normalQuartile = 0.6744897501960817
+	sizes := sizesOf(residuals)
+	return 1.345 * cmp.Or(t.quantile(sizes, share)/normalQuartile, t.mean(sizes)*math.Sqrt(math.Pi/2))
+}
+
+func sizesOf(residuals []float64) []float64 {
 	sizes := make([]float64, len(residuals))
 	for i, r := range residuals {
 		sizes[i] = math.Abs(r)
 	}
-	return 1.345 * cmp.Or(t.quantile(sizes, share)/normalQuartile, t.mean(sizes)*math.Sqrt(math.Pi/2))
+	return sizes
 }
 
 // leastDelta is a share of the targets' spread. Below it, rounding in the scores would defeat the proof.
@@ -44,9 +49,13 @@ func (f *Fitter) learnDelta(ctx context.Context, l *huber) error {
 	if err != nil {
 		return err
 	}
-	// An exact fit has no noise and no outliers. A vanishing δ would only let any penalty crush it.
-	if least := leastDelta * l.delta; l.ranks.Any(slices.ContainsFunc(p.y, func(r float64) bool { return math.Abs(r) > least })) {
-		l.setDelta(max(delta, least))
+	const negligible = 1e-6
+	switch farthest := l.ranks.Max(sizesOf(p.y)); {
+	case delta > leastDelta*l.delta:
+		l.setDelta(delta)
+	case farthest > negligible*l.delta: // most rows fit exactly, so there is no noise to go by
+		l.setDelta(max(negligible*min(farthest, l.delta), leastDelta*l.delta))
+	default: // all rows do, and a vanishing δ would only let any penalty crush the fit
 	}
 	f.objective.base = l.base
 	return nil
@@ -123,7 +132,7 @@ func (p *pilot) byHeldOutRows(ctx context.Context, coefficients float64) (float6
 	p.objective.weights, p.huber.weights = kept, kept
 	best := held.robustDelta(p.y, 0.5)
 	for ridge, idle := coefficients/float64(p.design.AllRows()), 0; idle < patience && delta > least; ridge /= 10 {
-		if err := p.refit(ctx, delta, ridge, 1e-4); err != nil {
+		if err := p.refit(ctx, delta, ridge, 1e-2); err != nil {
 			return 0, err
 		}
 		idle++

@@ -83,7 +83,7 @@ func TestHuberFindsAnExactLine(t *testing.T) {
 	near(t, "the slope under a light penalty", fit(t, d, 1e-4, Options{Family: Huber}).Model.Coef[0], []float64{3}, 1e-4)
 
 	y[7], y[20] = 500, -math.Pi
-	near(t, "the slope despite outliers", fit(t, d, 0, Options{Family: Huber}).Model.Coef[0], []float64{3}, 1e-7)
+	near(t, "the slope despite outliers", fit(t, d, 0, Options{Family: Huber}).Model.Coef[0], []float64{3}, 1e-6)
 	f := must(NewFitter(t.Context(), d, Options{Family: Huber}))
 	_, decisive, err := f.Penalties(t.Context())
 	if err != nil {

@@ -18,10 +18,11 @@ func (o *objective) fallbacks(first Solver) []Solver {
 	})
 }
 
-// follow runs the route's method and, for as long as they give up, its fallbacks. Each begins
-// afresh, since a stall among kinks can trap them all. To the caller it is one run, which ends at the best point.
+// follow runs the route's method and, for as long as they give up, its fallbacks. Unless the optimum is
+// proven near, each begins afresh, since a stall among kinks can trap them all. To the caller it is one run, which ends at the best point.
 func (r route) follow(ctx context.Context, start []float64, s optimize.Settings) (optimize.Result, Solver, error) {
 	const mostIterations = 500 // for a fallback, unless the caller has a limit
+	const near = 1e-3          // a gap
 	best, err := optimize.Minimize(ctx, r.problem, start, r.method, s)
 	solver, last := r.solver, best
 	for _, next := range r.fallbacks {
@@ -31,6 +32,9 @@ func (r route) follow(ctx context.Context, start []float64, s optimize.Settings)
 		method, _, failed := r.objective.method(next, Tuning{})
 		if failed != nil {
 			return best, solver, failed
+		}
+		if best.Gap < near {
+			start = best.X
 		}
 		rest := remaining(s, last)
 		rest.MaxIterations = cmp.Or(rest.MaxIterations, mostIterations)
