@@ -44,8 +44,8 @@ func (c *Covariance) Missing() []int {
 }
 
 // FromRows returns the covariance, with divisor n, of the columns of x, which it
-// keeps. A NaN is a missing cell, and counts as its column's mean. If names is
-// nil the variables are numbered from 1.
+// keeps. A NaN is a missing cell, and is estimated from the rest of its row. If
+// names is nil the variables are numbered from 1.
 func FromRows(ctx context.Context, x matrix.Matrix, names []string) (*Covariance, error) {
 	names, err := nameColumns(x, names)
 	if err != nil {
@@ -60,7 +60,7 @@ func FromRows(ctx context.Context, x matrix.Matrix, names []string) (*Covariance
 		return nil, err
 	}
 	c := &Covariance{names: names, rows: rows, sample: s}
-	if c.correlation, err = s.moments(ctx, s.all(), s.mean, s.inverseRange); err != nil {
+	if c.correlation, err = s.expectedMoments(ctx, s.all(), slices.Clone(s.mean), s.inverseRange, true); err != nil {
 		return nil, err
 	}
 	c.deviation = normalize(c.correlation)

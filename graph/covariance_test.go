@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/nadir/nadir/matrix"
 )
@@ -34,11 +35,25 @@ func TestEveryStorageGivesOneCovariance(t *testing.T) {
 	}
 }
 
-func TestAMissingCellCountsAsTheMean(t *testing.T) {
-	c := must(FromRows(t.Context(), dense(4, math.NaN(), 1, 1, 2, 2, 5, 6, 3), nil))
-	want := must(FromRows(t.Context(), dense(4, 3, 1, 1, 2, 2, 5, 6, 3), nil))
-	if !floats.EqualApprox(c.correlation.Data, want.correlation.Data, 1e-15) || !slices.Equal(c.Missing(), []int{1, 0}) {
-		t.Errorf("got %v with %v missing", c.correlation.Data, c.Missing())
+// If only y has missing cells, the likelihood factors into that of x and that of the regression of y on x (Anderson, 1957).
+func TestMissingCellsGetTheMostLikelyCovariance(t *testing.T) {
+	const rows = 2000
+	data := chain(1, rows, 2, 0.9, 0)
+	var x, y []float64 // of the complete rows
+	for i := range rows {
+		if data.At(i, 0) > 0.5 { // not at random, so that the mean of y moves too
+			data.Set(i, 1, math.NaN())
+		} else {
+			x, y = append(x, data.At(i, 0)), append(y, data.At(i, 1))
+		}
+	}
+	_, slope := stat.LinearRegression(x, y, nil, false)
+	residual := stat.PopVariance(y, nil) - slope*slope*stat.PopVariance(x, nil)
+	explained := slope * slope * stat.PopVariance(mat.Col(nil, 0, data), nil)
+	c := covarianceOf(t, data)
+	got, want := []float64{c.correlation.Row(0)[1], c.deviation[1]}, []float64{math.Sqrt(explained / (explained + residual)), math.Sqrt(explained + residual)}
+	if !floats.EqualApprox(got, want, 2e-3) || !slices.Equal(c.Missing(), []int{0, rows - len(y)}) {
+		t.Errorf("the correlation and deviation are %v, not %v, with %v missing", got, want, c.Missing())
 	}
 }
 

@@ -86,7 +86,7 @@ func (c *Covariance) newFold(ctx context.Context, split validate.Split, o Option
 		return nil, err
 	}
 	train := &Covariance{names: c.names}
-	if train.correlation, err = c.sample.moments(ctx, split.Train, mean, c.sample.inverseRange); err != nil {
+	if train.correlation, err = c.sample.expectedMoments(ctx, split.Train, mean, c.sample.inverseRange, true); err != nil {
 		return nil, err
 	}
 	train.deviation = normalize(train.correlation)
@@ -101,7 +101,7 @@ func (c *Covariance) newFold(ctx context.Context, split validate.Split, o Option
 	if f.problem, err = train.problem(o); err != nil {
 		return nil, err
 	}
-	f.heldOut, err = c.sample.moments(ctx, split.Test, mean, scale)
+	f.heldOut, err = c.sample.expectedMoments(ctx, split.Test, mean, scale, false)
 	return f, err
 }
 

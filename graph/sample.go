@@ -116,8 +116,8 @@ func (s *sample) means(ctx context.Context, rows []int) (mean []float64, present
 }
 
 // moments returns the upper triangle of the mean of zzᵀ over some rows, where
-// z = (x − centre)·scale, or 0 for a missing cell.
-func (s *sample) moments(ctx context.Context, rows []int, centre, scale []float64) (kernel.Mat[float64], error) {
+// z = (x − centre)·scale, and a missing cell is 0 unless there is a filler.
+func (s *sample) moments(ctx context.Context, rows []int, centre, scale []float64, f *filler) (kernel.Mat[float64], error) {
 	const height, width = 256, 192 // of the rows packed, and the columns summed, at a time
 	n := len(centre)
 	m, packed := kernel.NewMat[float64](n, n), kernel.NewMat[float64](min(height, len(rows)), n)
@@ -126,10 +126,14 @@ func (s *sample) moments(ctx context.Context, rows []int, centre, scale []float6
 		for k, i := range some {
 			row := z.Row(k)
 			readRow(s.x, i, row)
+			var missing []int
 			for j, v := range row {
 				if row[j] = (v - centre[j]) * scale[j]; math.IsNaN(v) {
-					row[j] = 0
+					row[j], missing = 0, append(missing, j)
 				}
+			}
+			if f != nil && ctx.Err() == nil {
+				f.fill(ctx, row, missing, m)
 			}
 		}
 		kernel.Parallel((n+width-1)/width, func(task int) { // from the right, where there is most to do

@@ -111,7 +111,7 @@ func (r graphReport) describeVariables(p *page) {
 			heading = ""
 		}
 	}
-	list("filled with the mean", imputed)
+	list("imputed", imputed)
 	list("left out", leftOut)
 	p.line()
 }
