@@ -21,7 +21,9 @@ type Loss struct {
 	Center    float64
 	// Spread is the size of amounts about Center, and 1 for classes and counts.
 	Spread float64
-	Delta  float64 // of [Huber]
+	// Reach is how far scores must go from Center. It is Spread, unless Huber's δ is small: Spread is the root of a loss.
+	Reach float64
+	Delta float64 // of [Huber]
 
 	loss loss
 }
@@ -36,8 +38,9 @@ func (f *Fitter) Loss() *Loss {
 	if family := f.options.Family; (family == LeastSquares || family == Huber) && o.base.loss > 0 {
 		l.Spread = math.Sqrt(2 * o.base.loss)
 	}
+	l.Reach = l.Spread
 	if h, ok := o.loss.(*huber); ok {
-		l.Delta = h.delta
+		l.Delta, l.Reach = h.delta, max(l.Spread, h.quantile(sizesOf(h.y), 0.5))
 	}
 	return l
 }

@@ -113,15 +113,15 @@ func addOuter[T kernel.Float](s shape, sum []layer[T], l int, a, delta kernel.Ma
 	}
 }
 
-// targetCost is the loss of scores that are Spread times the outputs, in units of Spread².
+// targetCost is the loss of scores that are Reach times the outputs, in units of Spread².
 func (b *block[T]) targetCost(slopes, outputs []T) float64 {
-	spread := b.loss.Spread
+	spread, reach := b.loss.Spread, b.loss.Reach
 	b.scores, b.state = reshape(b.scores, 1, len(outputs)).Data, reshape(b.state, 1, len(outputs)).Data
 	for i, v := range outputs {
-		b.scores[i] = spread * float64(v)
+		b.scores[i] = reach * float64(v)
 	}
 	sum := b.loss.Evaluate(b.rows, b.scores, b.state)
-	kernel.Scale(b.factor/spread, b.scores)
+	kernel.Scale(b.factor/spread*(reach/spread), b.scores)
 	switch slopes := any(slopes).(type) {
 	case []float32:
 		kernel.Narrow(slopes, b.scores)

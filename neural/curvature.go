@@ -62,8 +62,9 @@ func bendCost(b *block[float64], slopes, outputs kernel.Mat[float64]) {
 		kernel.ScaleRows(slopes, b.weights)
 		return
 	}
-	b.loss.Bend(b.rows, slopes.Data, b.state) // the spread cancels
-	kernel.Scale(b.factor, slopes.Data)
+	b.loss.Bend(b.rows, slopes.Data, b.state)
+	ratio := b.loss.Reach / b.loss.Spread
+	kernel.Scale(b.factor*ratio*ratio, slopes.Data)
 }
 
 // addMul adds a·b to c, by way of spare.

@@ -20,6 +20,21 @@ import (
 	"github.com/nadir/nadir/optimize"
 )
 
+func TestHuberLearnsASignalFarAboveItsNoise(t *testing.T) {
+	x, y := make([]float64, 300), make([]float64, 300)
+	for i := range x {
+		x[i] = math.Sin(float64(i))
+		y[i] = 1e6*x[i] + math.Cos(float64(7*i))
+	}
+	data := linear.Data{X: must(matrix.NewDense(len(x), 1, x)), Y: y}
+	o := neural.Options{Family: linear.Huber, Hidden: []int{8}, L2: neural.DefaultL2}
+	o.Tuning.Epochs, o.Tuning.Step = 50, 0.01
+	predictions := must(must(neural.Fit(t.Context(), data, o)).Model.Predict(t.Context(), data.X, nil))
+	if left := floats.Distance(predictions, y, 2) / floats.Norm(y, 2); left > 0.1 {
+		t.Errorf("%.2f of the signal is left", left)
+	}
+}
+
 func TestAdamLearnsWhatNoLineCan(t *testing.T) {
 	for _, family := range linear.Families() {
 		o := neural.Options{Family: family, Hidden: []int{24}, L2: neural.DefaultL2}

@@ -93,8 +93,8 @@ func (f *Function) Model(x []float64) *Model {
 		return &m
 	}
 	last := m.Layers[len(m.Layers)-1]
-	kernel.Scale(loss.Spread, last.Weights)
-	kernel.Scale(loss.Spread, last.Bias)
+	kernel.Scale(loss.Reach, last.Weights)
+	kernel.Scale(loss.Reach, last.Bias)
 	last.Bias[0] += loss.Center
 	return &m
 }
@@ -129,8 +129,8 @@ func (f *Function) variablesOf(m *Model) []float64 {
 		kernel.Scale(ratio, first.w.Row(j))
 	}
 	last.bias[0] -= loss.Center
-	kernel.Scale(1/loss.Spread, last.w.Data)
-	kernel.Scale(1/loss.Spread, last.bias)
+	kernel.Scale(1/loss.Reach, last.w.Data)
+	kernel.Scale(1/loss.Reach, last.bias)
 	return x
 }
 
