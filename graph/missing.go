@@ -11,7 +11,8 @@ import (
 
 // expectedMoments is [sample.moments] with missing cells estimated by the EM algorithm for a normal
 // distribution (Little and Rubin, section 11.2). A column's mean in their place would be noise in that
-// variable, and its neighbours would seem to depend on each other. If recentre is set, it improves centre too.
+// variable, and its neighbours would seem to depend on each other.
+// If recentre is set, it improves centre too.
 func (s *sample) expectedMoments(ctx context.Context, rows []int, centre, scale []float64, recentre bool) (kernel.Mat[float64], error) {
 	const maxRounds = 50
 	m, err := s.moments(ctx, rows, centre, scale, nil)

@@ -12,7 +12,8 @@ import (
 )
 
 // robustDelta is 1.345 standard deviations, which keeps 95% of least squares' efficiency on normal errors.
-// The deviation is estimated from a quantile of the residuals' sizes, taken for their median, or if that is zero from their mean.
+// The deviation is estimated from a quantile of the residuals' sizes, which stands for their median.
+// If that is zero, their mean serves.
 func (t *targets) robustDelta(residuals []float64, share float64) float64 {
 	const normalQuartile = 0.6744897501960817
 	sizes := sizesOf(residuals)
@@ -34,7 +35,7 @@ const leastDelta = 1e-9
 func (f *Fitter) learnDelta(ctx context.Context, l *huber) error {
 	const crowded = 0.9 // coefficients for each row, beyond which too few residuals are left to go by
 	p := &pilot{objective: f.objective, huber: *l}
-	p.y, p.objective.loss, p.penalised = slices.Clone(l.y), &p.huber, true
+	p.huber.y, p.loss, p.penalised = slices.Clone(l.y), &p.huber, true
 	coefficients := float64(p.intercepts())
 	for _, scale := range p.design.Scale {
 		if scale != 0 {
@@ -50,7 +51,7 @@ func (f *Fitter) learnDelta(ctx context.Context, l *huber) error {
 		return err
 	}
 	const negligible = 1e-6
-	switch farthest := l.ranks.Max(sizesOf(p.y)); {
+	switch farthest := l.ranks.Max(sizesOf(p.huber.y)); {
 	case delta > leastDelta*l.delta:
 		l.setDelta(delta)
 	case farthest > negligible*l.delta: // most rows fit exactly, so there is no noise to go by
@@ -65,13 +66,13 @@ func (f *Fitter) learnDelta(ctx context.Context, l *huber) error {
 // therefore pulls towards that round and not towards zero, and leaves no bias in the end.
 type pilot struct {
 	objective
-	huber
+	huber huber // the objective's loss
 }
 
 // refit takes one round.
 func (p *pilot) refit(ctx context.Context, delta, ridge, tol float64) error {
-	p.setDelta(delta)
-	p.objective.base, p.penalty = p.huber.base, make([]float64, p.design.Width())
+	p.huber.setDelta(delta)
+	p.base, p.penalty = p.huber.base, make([]float64, p.design.Width())
 	for j := range p.design.Scale {
 		p.penalty[j] = ridge
 	}
@@ -83,29 +84,29 @@ func (p *pilot) refit(ctx context.Context, delta, ridge, tol float64) error {
 	if err != nil && !errors.Is(err, optimize.ErrNotConverged) {
 		return err
 	}
-	at, err := p.objective.at(ctx, run.X)
+	at, err := p.at(ctx, run.X)
 	if err != nil {
 		return err
 	}
-	copy(p.y, at.state)
-	kernel.Scale(-1, p.y)
+	copy(p.huber.y, at.state)
+	kernel.Scale(-1, p.huber.y)
 	return nil
 }
 
 // byResiduals alternates a fit with setting δ, until that settles.
 func (p *pilot) byResiduals(ctx context.Context, coefficients float64) (float64, error) {
 	const maxRounds, steady = 100, 1e-3
-	delta, least := p.delta, leastDelta*p.delta
+	delta, least := p.huber.delta, leastDelta*p.huber.delta
 	ridge := min(math.Pow(coefficients/float64(p.design.AllRows()), 3), 1e-6)
 	// A fit can zero as many residuals as it has coefficients. Beyond a quarter of the rows, that drags the median down.
-	crowding := coefficients * p.ranks.Total(kernel.Dot(p.huber.weights, p.huber.weights))
+	crowding := coefficients * p.huber.ranks.Total(kernel.Dot(p.weights, p.weights))
 	share := min(max(math.Sqrt(crowding), 0.5), 0.95)
 	for range maxRounds {
 		if err := p.refit(ctx, delta, ridge, 1e-8); err != nil {
 			return 0, err
 		}
 		before := delta
-		if delta = max(p.robustDelta(p.y, share), least); math.Abs(delta-before) <= steady*before {
+		if delta = max(p.huber.robustDelta(p.huber.y, share), least); math.Abs(delta-before) <= steady*before {
 			break
 		}
 	}
@@ -117,26 +118,26 @@ func (p *pilot) byResiduals(ctx context.Context, coefficients float64) (float64,
 func (p *pilot) byHeldOutRows(ctx context.Context, coefficients float64) (float64, error) {
 	const heldShare, patience, progress = 0.25, 2, 0.9
 	const negligible = 1e-12 // stands for a weight of zero, which solvers divide by
-	held := targets{weights: make([]float64, len(p.y)), ranks: p.ranks}
-	kept, total := slices.Clone(p.huber.weights), 0.0
+	held := targets{weights: make([]float64, len(p.huber.y)), ranks: p.huber.ranks}
+	kept, total := slices.Clone(p.weights), 0.0
 	for row, weight := range kept {
 		if uniform(0, p.design.Share().First+row) < heldShare {
 			held.weights[row], kept[row], total = weight, negligible*weight, total+weight
 		}
 	}
-	delta, least := p.delta, leastDelta*p.delta
-	if total = p.ranks.Total(total); total == 0 {
+	delta, least := p.huber.delta, leastDelta*p.huber.delta
+	if total = p.huber.ranks.Total(total); total == 0 {
 		return delta, nil
 	}
 	kernel.Scale(1/total, held.weights)
-	p.objective.weights, p.huber.weights = kept, kept
-	best := held.robustDelta(p.y, 0.5)
+	p.weights, p.huber.weights = kept, kept
+	best := held.robustDelta(p.huber.y, 0.5)
 	for ridge, idle := coefficients/float64(p.design.AllRows()), 0; idle < patience && delta > least; ridge /= 10 {
 		if err := p.refit(ctx, delta, ridge, 1e-2); err != nil {
 			return 0, err
 		}
 		idle++
-		if scale := held.robustDelta(p.y, 0.5); scale < progress*best {
+		if scale := held.robustDelta(p.huber.y, 0.5); scale < progress*best {
 			best, delta, idle = scale, min(delta, scale), 0
 		}
 	}

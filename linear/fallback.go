@@ -19,7 +19,8 @@ func (o *objective) fallbacks(first Solver) []Solver {
 }
 
 // follow runs the route's method and, for as long as they give up, its fallbacks. Unless the optimum is
-// proven near, each begins afresh, since a stall among kinks can trap them all. To the caller it is one run, which ends at the best point.
+// proven near, each begins afresh, since a stall among kinks can trap them all.
+// To the caller it is one run, which ends at the best point.
 func (r route) follow(ctx context.Context, start []float64, s optimize.Settings) (optimize.Result, Solver, error) {
 	const mostIterations = 500 // for a fallback, unless the caller has a limit
 	const near = 1e-3          // a gap

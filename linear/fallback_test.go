@@ -25,6 +25,7 @@ func genes(n, cols int) Data {
 func TestAutoConvergesOnWideDataUnderTinyPenalties(t *testing.T) {
 	d := genes(30, 400)
 	each(t, []Family{SVM, Poisson, Huber, LeastSquares}, func(t *testing.T, family Family) {
+		t.Helper()
 		for _, p := range []Penalty{{L2: 1e-6}, {L1: 1e-5}, {L1: 1e-7, L2: 1e-7}} {
 			exact := fitUnder(t, d, p, Options{Family: family, Settings: optimize.Settings{Tol: 1e-6, MaxPasses: 5e4}})
 			loose := fitUnder(t, d, p, Options{Family: family, Settings: optimize.Settings{Tol: 1e-2, MaxPasses: 5e4}})

@@ -48,7 +48,7 @@ func TestALimitGetsAResultOrOneLine(t *testing.T) {
 		command.Stderr = &said
 		err := command.Run()
 		refused := command.ProcessState.ExitCode() == exitRefused && strings.Count(said.String(), "\n") == 1
-		if want == "" && err != nil || want != "" && !(refused && strings.Contains(said.String(), want)) {
+		if refused != (want != "") || !refused && err != nil || !strings.Contains(said.String(), want) {
 			t.Errorf("%s: %v\n%.500s", args, err, &said)
 		}
 	}
