@@ -2,10 +2,7 @@ package nadir
 
 import (
 	"context"
-	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/nadir/nadir/internal/kernel"
 )
@@ -14,10 +11,10 @@ import (
 // could leave each fold to learn from the opposite outcome alone. So for validation
 // such a row is cut into pieces, which are dealt out like rows.
 
-// A pieceSize is the most cases in a piece. Zero leaves rows whole.
-type pieceSize float64
+// mostPieces is the most that a row is cut into. Zero leaves rows whole.
+type mostPieces float64
 
-func (size pieceSize) pieces(count float64) float64 { return math.Ceil(count / float64(size)) }
+func (most mostPieces) of(count float64) float64 { return min(count, float64(most)) }
 
 // inPieces returns the task with its rows cut up, if they have counts of cases that may be parted.
 func (t *task) inPieces(ctx context.Context) (*task, error) {
@@ -28,24 +25,25 @@ func (t *task) inPieces(ctx context.Context) (*task, error) {
 	if cases, err := t.screened().Tabulate(ctx, t.counts); !cases {
 		return t, err
 	}
-	const mostPieces = 20_000 // beyond one for each row; enough to tell penalties apart
-	size := pieceSize(math.Ceil(ranks.Total(floats.Sum(t.counts)) / mostPieces))
+	// A row of a few rare cases needs parting as much as any, so every row gets the same allowance.
+	const enoughInAll, fewestEach = 20_000, 5
+	most := mostPieces(max(enoughInAll/t.share.Total, fewestEach))
 	var rows []int
 	for row, count := range t.counts {
-		rows = append(rows, slices.Repeat([]int{row}, int(size.pieces(count)))...)
+		rows = append(rows, slices.Repeat([]int{row}, int(most.of(count)))...)
 	}
 	cut := *t
-	cut.options.cut, cut.table, cut.share = size, t.table.Select(rows), ranks.Share(len(rows))
-	cut.data.Weights = size.share(t.data.Weights, t.counts)
-	cut.data, cut.weights, cut.counts = cut.data.Select(rows), kernel.Pick(size.share(t.weights, t.counts), rows), nil
+	cut.options.cut, cut.table, cut.share = most, t.table.Select(rows), ranks.Share(len(rows))
+	cut.data.Weights = most.share(t.data.Weights, t.counts)
+	cut.data, cut.weights, cut.counts = cut.data.Select(rows), kernel.Pick(most.share(t.weights, t.counts), rows), nil
 	return &cut, nil
 }
 
 // share returns the weight of each row's pieces.
-func (size pieceSize) share(weights, counts []float64) []float64 {
+func (most mostPieces) share(weights, counts []float64) []float64 {
 	shares := make([]float64, len(weights))
 	for row, count := range counts {
-		shares[row] = weights[row] / size.pieces(count)
+		shares[row] = weights[row] / most.of(count)
 	}
 	return shares
 }

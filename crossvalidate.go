@@ -62,7 +62,7 @@ func crossValidate(ctx context.Context, t *table.Table, o Options) (*CrossValida
 	if err != nil {
 		return nil, err
 	}
-	c.result.Splits, c.result.Remarks = len(splits), append(c.whole.leaks(), c.whole.model.training.Remarks...)
+	c.result.Splits, c.result.Remarks = len(splits), append(c.whole.leaks(ctx), c.whole.model.training.Remarks...)
 	if c.result.Scores, err = crossValidateOn(o.Ranks)(ctx, learn, splits, c.result.Metrics...); err != nil {
 		return nil, err
 	}
@@ -163,7 +163,11 @@ func (c *crossValidator) learn(ctx context.Context, split validate.Split) (valid
 	rows, release := c.scored.table.Borrow()
 	defer release()
 	train := rows.Select(mine.Train)
-	model, err := Fit(ctx, train, c.inner.applicableTo(train))
+	o := c.inner.applicableTo(train)
+	if times := kernel.Pick(c.rows.Times, split.Train); times != nil && slices.Min(times) == slices.Max(times) {
+		o.Scheme = validate.Scheme{} // rows of one time have no order to keep
+	}
+	model, err := Fit(ctx, train, o)
 	if c.result.Classes != nil && errors.Is(err, errNothingToChooseBy) {
 		return c.byShares(split), nil
 	}

@@ -33,7 +33,7 @@ func fitTable(ctx context.Context, t *table.Table, o Options) (*Model, error) {
 		return nil, err
 	}
 	if !o.scoreOnly {
-		task.model.training.Remarks = slices.Concat(task.model.encoding.Remarks(task.table, task.model.target), task.leaks(), task.model.training.Remarks)
+		task.model.training.Remarks = slices.Concat(task.model.encoding.Remarks(task.table, task.model.target), task.leaks(ctx), task.model.training.Remarks)
 	}
 	if task.journal, err = task.openJournal(ctx); err != nil {
 		return nil, err

@@ -1,8 +1,10 @@
 package nadir
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/internal/screen"
@@ -10,13 +12,21 @@ import (
 )
 
 // giveaways names the columns that each all but determine the target, and those of the rest that do so together.
-func (t *task) giveaways() (alone, together []string) {
+// It passes over the later rows of any copies.
+func (t *task) giveaways(copies []int) (alone, together []string) {
 	const mostRows = 2000
 	if len(t.model.encoding.Fields) == 0 || !t.gathers() {
 		return nil, nil
 	}
 	// In random order, so that ties learn nothing from a file that is sorted by its target.
 	rows := rand.New(rand.NewPCG(1, 1)).Perm(t.share.Total)
+	if copies != nil {
+		seen := make([]bool, len(copies))
+		rows = slices.DeleteFunc(rows, func(row int) (again bool) {
+			again, seen[copies[row]] = seen[copies[row]], true
+			return again
+		})
+	}
 	rows = rows[:min(len(rows), mostRows)]
 	mine := t.share.Own(rows)
 	sample, y := t.table.Select(mine), pick(t.share, rows, kernel.Pick(t.data.Y, mine))
@@ -46,8 +56,13 @@ func sortKeys(t *table.Table, field table.Field) []float64 {
 }
 
 // leaks says which columns look too good.
-func (t *task) leaks() (remarks []string) {
-	alone, together := t.giveaways()
+func (t *task) leaks(ctx context.Context) (remarks []string) {
+	alone, together := t.giveaways(nil)
+	if len(alone) > 0 { // among copies, any column of numbers seems to
+		if copies, _, _ := t.screened().Copies(ctx); copies != nil { // the fit meets any error too
+			alone, together = t.giveaways(copies)
+		}
+	}
 	if len(alone) > 0 {
 		remarks = append(remarks, fmt.Sprintf("One column alone all but gives away %s: %s. If it is not known at prediction time, name it in --drop.",
 			t.model.target, listSome(alone)))

@@ -36,9 +36,9 @@ func TestOnlyAColumnThatGivesAwayTheTargetIsNamed(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		alone, together := task.giveaways()
-		if fmt.Sprint(alone) != want || len(together) > 0 || strings.Contains(fmt.Sprint(task.leaks()), "--drop") == (want == "[]") {
-			t.Errorf("%s: got %s and %s, want %s; remarks %q", target, alone, together, want, task.leaks())
+		alone, together := task.giveaways(nil)
+		if fmt.Sprint(alone) != want || len(together) > 0 || strings.Contains(fmt.Sprint(task.leaks(t.Context())), "--drop") == (want == "[]") {
+			t.Errorf("%s: got %s and %s, want %s; remarks %q", target, alone, together, want, task.leaks(t.Context()))
 		}
 	}
 }

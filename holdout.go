@@ -55,3 +55,15 @@ func (t *task) candidates(rows validate.Rows, share float64) ([]validate.Split, 
 		return validate.Scheme{Kind: validate.HoldOut, Fraction: share}.Split(rows)
 	}
 }
+
+// stoppedEarly records the rows that were held out to stop the training, and reports whether the model cannot have seen them.
+func (t *task) stoppedEarly(held int, draw *Draw) (unseen bool) {
+	training := &t.model.training
+	if training.EarlyStop = (&EarlyStop{Rows: held, Draw: draw}); t.options.cut == 0 { // or else other pieces of those rows were used
+		training.Rows -= held
+	}
+	if unseen = t.options.Init == nil || draw != nil; !unseen {
+		t.remark("The saved model may have seen the rows that are held out, so they give no score, and may have stopped the training too soon.")
+	}
+	return unseen
+}

@@ -113,6 +113,13 @@ func (t *task) fitNetwork(ctx context.Context) (*Model, error) {
 	if t.share.Ranks != nil && t.share.Total > mostShared {
 		return nil, fmt.Errorf("%d rows are past the limit of %d for a network across ranks", t.share.Total, mostShared)
 	}
+	t, err := t.inPieces(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if t.options.L2 == nil { // there may now be more rows
+		t.model.training.L2 = neural.L2For(t.model.family, t.share.Total)
+	}
 	o, err := t.neuralOptions()
 	if err != nil {
 		return nil, err
@@ -146,11 +153,7 @@ func (t *task) fitNetwork(ctx context.Context) (*Model, error) {
 		}
 	}
 	if held := t.options.Ranks.Count(len(result.Held)); held > 0 {
-		training.Rows -= held
-		training.EarlyStop = &EarlyStop{Rows: held, Draw: draw}
-		if t.options.Init != nil && draw == nil {
-			t.remark("The saved model may have seen the rows that are held out, so they give no score, and may have stopped the training too soon.")
-		} else if result.Status != optimize.Diverged && !t.options.scoreOnly {
+		if unseen := t.stoppedEarly(held, draw); unseen && result.Status != optimize.Diverged && !t.options.scoreOnly {
 			t.scoreHeld(ctx, result.Held)
 		}
 	}

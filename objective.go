@@ -69,12 +69,16 @@ func (t *task) function(ctx context.Context, heldOut float64) (*Function, error)
 
 // fitEarly fits to most of the rows, for as long as the rest are predicted better.
 func (t *task) fitEarly(ctx context.Context) (linear.Result, error) {
+	t, err := t.inPieces(ctx)
+	if err != nil {
+		return linear.Result{}, err
+	}
 	f, err := t.function(ctx, t.options.EarlyStopping)
 	if err != nil {
 		return linear.Result{}, fmt.Errorf("early stopping: %w", err)
 	}
-	rows, held := f.Rows()
-	t.model.training.Rows, t.model.training.EarlyStop = rows, &EarlyStop{Rows: held}
+	_, held := f.Rows()
+	t.stoppedEarly(held, nil)
 	return f.study.(linearStudy).FitEarly(ctx, func(x []float64) (float64, error) { return f.HeldOutLoss(ctx, x) }, t.options.Patience)
 }
 

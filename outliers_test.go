@@ -41,3 +41,15 @@ func TestACellThatDrownsItsColumnIsRefusedByName(t *testing.T) {
 		table.Numbers("x", []float64{0, 0, 0, 0, 1, 1, 1, 1, 1e7}), table.Numbers("y", []float64{1, 0, 0, 0, 1, 1, 1, 0, 1}))
 	near(t, "objective", []float64{model.Training().Objective}, []float64{0.519444}, 1e-6)
 }
+
+func TestADifferenceThatIsConstantButForRoundingIsNoFeature(t *testing.T) {
+	x, e := noise(1, 100), noise(2, 100)
+	width := generate(100, func(i int) float64 {
+		start := float64(9.87 * float64(i))
+		return float64(start+0.3) - start
+	})
+	model := fit(t, nadir.Options{}, table.Numbers("x", x), table.Numbers("width", width), table.Numbers("y", generate(100, func(i int) float64 { return x[i] + e[i] })))
+	if coef, _ := model.Coefficients(); coef[0][1] != 0 {
+		t.Errorf("the coefficients are %v", coef)
+	}
+}

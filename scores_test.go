@@ -11,6 +11,7 @@ import (
 
 	"github.com/nadir/nadir"
 	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/neural"
 	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/validate"
 )
@@ -85,6 +86,26 @@ func TestCountsAreValidatedByTheirCases(t *testing.T) {
 	}
 }
 
+func TestAFewCasesAmongManyAreDealtOutToo(t *testing.T) {
+	// Each group has 100,000 cases of one class, and from 5 to 40 of the other.
+	columns := []table.Column{
+		labels("group", 16, func(i int) int { return i / 2 }), labels("y", 16, func(i int) int { return i % 2 }),
+		table.Numbers("n", generate(16, func(i int) float64 { return []float64{1e5, float64(5 + 5*(i/2))}[i%2] })),
+	}
+	if auc := fit(t, nadir.Options{Counts: "n"}, columns...).Training().HeldOut()[validate.AUC].Mean; !(auc > 0.57) {
+		t.Errorf("the AUC is %v, and the true rates give 0.646", auc)
+	}
+}
+
+func TestANetworkTakesCountsForItsCases(t *testing.T) {
+	o := nadir.Options{Counts: "n", Architecture: hidden(4)}
+	o.Tuning.Epochs = 2
+	training := fit(t, o, table.Numbers("x", eightX), eightY, table.Numbers("n", slices.Repeat([]float64{50}, 8))).Training()
+	if training.L2 != neural.DefaultL2 || training.Rows != 8 || training.EarlyStop.Rows != 40 || training.HeldOut() == nil {
+		t.Errorf("got %+v", training)
+	}
+}
+
 func TestCountsWithWeightsAreRepeatedWeightedRows(t *testing.T) {
 	var repeated []int
 	counts := generate(30, func(i int) float64 { return float64(i % 4) })
@@ -125,6 +146,9 @@ func TestCopiesAreHeldOutTogetherByEverySchemeThatDealsRows(t *testing.T) {
 		if accuracy := nested.Scores[validate.Accuracy].Mean; accuracy > 0.7 || !strings.Contains(fmt.Sprint(nested.Remarks), "copies of an earlier one (120)") {
 			t.Errorf("%s: noise has an accuracy of %v, with the remarks %q", scheme, accuracy, nested.Remarks)
 		}
+	}
+	if said := remarks(must(nadir.Fit(t.Context(), data.Select(slices.Repeat(thrice, 10)), by("kfold:2", nadir.Options{L2: new(1.0)})))); said != "" {
+		t.Errorf("copies look like a leak: %s", said)
 	}
 	network := nadir.Options{Architecture: hidden(16), Solving: nadir.Solving{EarlyStopping: 0.4}}
 	for _, o := range []nadir.Options{{}, {Mix: 1}, network} {
@@ -169,6 +193,10 @@ func TestTimeOrderIsThatOfTheDates(t *testing.T) {
 	want := scores(slices.Sorted(slices.Values(shuffled)), "time:3")
 	for _, scheme := range []string{"time:3", "time:day:3", "time:step:3"} {
 		near(t, scheme, scores(shuffled, scheme), want, 1e-6)
+	}
+	// The first split learns from a single day.
+	if few := must(nadir.CrossValidate(t.Context(), dated(t, []int{0, 1, 2, 3, 4, 5}, "a"), by("time:5", nadir.Options{}))); few.Splits != 2 {
+		t.Errorf("three days make %d splits", few.Splits)
 	}
 	for says, scheme := range map[string]string{"several columns: day, other": "time", "the same time": "time:other", `no column "when"`: "time:when"} {
 		if _, err := nadir.Fit(t.Context(), dated(t, shuffled, "2020-02-02"), by(scheme, nadir.Options{})); err == nil || !strings.Contains(err.Error(), says) {

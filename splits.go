@@ -22,8 +22,8 @@ type Validating struct {
 	// Metric chooses the penalty. By default it is the model's own loss.
 	Metric validate.Metric
 
-	cut       pieceSize // of the rows, which are one split's
-	scoreOnly bool      // the model is one split's, and needs no inference
+	cut       mostPieces // of the rows, which are one split's
+	scoreOnly bool       // the model is one split's, and needs no inference
 }
 
 // reserved names the columns that validation needs, which are no features.

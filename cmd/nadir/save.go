@@ -68,8 +68,11 @@ func (a *app) setAside(path string, model *nadir.Model) error {
 	return nil
 }
 
-// sameTarget compares the classes too, since every matrix and LIBSVM file gives its target the same name.
+// sameTarget goes by more than the name, which every matrix and LIBSVM file gives its target alike.
 func sameTarget(a, b *nadir.Model) bool {
+	if a.Encoding().Numbered != nil || b.Encoding().Numbered != nil {
+		return a.Target() == b.Target() && slices.Equal(a.Classes(), b.Classes()) && a.Encoding().Len() == b.Encoding().Len()
+	}
 	return a.Target() == b.Target() && (a.Classes() == nil || b.Classes() == nil || slices.Equal(a.Classes(), b.Classes()))
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"math"
+	"math/bits"
 	"slices"
 	"strconv"
 
@@ -88,6 +89,8 @@ func differByRounding(values []float64) bool {
 		return false
 	case spread <= rounding64:
 		return true
+	case spread <= greatestResidue && !every(values, isLongDecimal): // (u + 0.3) − u is 0.3 to the last bit of u
+		return slices.ContainsFunc(values, func(v float64) bool { return greatest-least <= 2*lastBit(v) })
 	default:
 		return spread <= rounding32 && every(values, isFloat32) && !every(values, isShortDecimal)
 	}
@@ -104,8 +107,16 @@ func isFloat32(v float64) bool { return v == float64(float32(v)) || survivesPrin
 
 func isShortDecimal(v float64) bool { return survivesPrinting(v, 7, 64) }
 
-func survivesPrinting(v float64, digits, bits int) bool {
-	read, err := strconv.ParseFloat(strconv.FormatFloat(v, 'g', digits, bits), 64)
+func isLongDecimal(v float64) bool { return survivesPrinting(v, 15, 64) }
+
+// lastBit is the value of the lowest bit of v that is set.
+func lastBit(v float64) float64 {
+	fraction, exponent := math.Frexp(math.Abs(v))
+	return math.Ldexp(1, exponent-53+bits.TrailingZeros64(uint64(math.Ldexp(fraction, 53))))
+}
+
+func survivesPrinting(v float64, digits, size int) bool {
+	read, err := strconv.ParseFloat(strconv.FormatFloat(v, 'g', digits, size), 64)
 	return err == nil && read == v
 }
 

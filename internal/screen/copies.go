@@ -2,66 +2,52 @@ package screen
 
 import (
 	"context"
-	"math"
 	"slices"
-
-	"github.com/nadir/nadir/cluster"
-	"github.com/nadir/nadir/internal/kernel"
 )
 
 const (
-	// fewestDistinct rows are needed to tell how varied the columns are.
-	fewestDistinct = 10
-	// Copies share their target. If rows that match disagree on it over this share
-	// as often as any two rows do, they match because the columns depend on each other.
+	// fewestDistinct rows are needed to tell how varied the columns are, and to hold any out.
+	fewestDistinct = 4
+	// A match is no accident if chance would make fewer than this, even though real columns depend on each other.
+	beyondChance = 1e-6
+	// Copies share their target. Matching rows are alike by nature if they
+	// disagree on it over this share as often as any two rows do.
 	mostDisagreement = 0.2
-	// Rows that match by nature are copies if chance would give them one amount less often than this.
-	rareTie = 0.1
+	// manyCases of one thing are more than a table is usually repeated.
+	manyCases = 5
 )
 
 // Copies gives each of all the ranks' rows a number, which it shares with its copies alone.
 // It returns nil if there are none, and otherwise also how many rows repeat an earlier one.
 //
-// Rows with equal features are copies if chance would give them less than one match, were
-// the columns independent. Rows that match more often than that are alike by nature.
+// Rows with equal features are copies if chance would give them less than one match, were the
+// columns independent, unless the table shows that they are not. The rest are alike by nature.
+// Among those, rows are still copies if they share a target that chance would not give them.
 func (r Rows) Copies(ctx context.Context) (numbers []int, repeats int, err error) {
 	features, err := r.byFeatures(ctx)
 	rows := len(features.set)
 	if err != nil || len(features.sizes) == rows || len(features.sizes) < fewestDistinct {
 		return nil, 0, err
 	}
-	matches, err := r.matchesByChance(ctx, features)
+	m := matches{features: features, targets: r.byTarget(), firsts: features.firsts()}
+	m.both = partitionBy(rows, func(row int) [2]int { return [2]int{features.set[row], m.targets.set[row]} })
+	byChance, keyed, err := r.matchesByChance(ctx, features)
 	if err != nil {
 		return nil, 0, err
 	}
-	targets := r.byTarget()
-	both := partitionBy(rows, func(row int) [2]int { return [2]int{features.set[row], targets.set[row]} })
-
-	// disagree reports whether some rows differ in their targets from the rows that match them.
-	disagree := func(among func(row int) bool) bool {
-		seen, atRandom := 0.0, 0.0
-		for row := range rows {
-			if features.others(row) > 0 && among(row) {
-				seen += 1 - both.others(row)/features.others(row)
-				atRandom += 1 - targets.others(row)/float64(rows-1)
-			}
-		}
-		return seen > mostDisagreement*atRandom
+	copied := m.copiedSets(byChance, keyed)
+	var tied func(row int) bool
+	if r.Amounts {
+		tied = m.rareAmount(copied)
+	} else {
+		tied = m.oversampledClass()
 	}
-	copied := func(row int) bool { return matches[features.set[row]] < 1 }
-	if disagree(copied) {
-		copied = func(int) bool { return false }
-	}
-	// If the features do not fix the amount, an equal amount is one more coincidence.
-	amountsTell := r.Amounts && disagree(func(row int) bool { return !copied(row) })
-
 	copies := partitionBy(rows, func(row int) int {
-		tiesByChance := features.others(row) * (targets.others(row) - both.others(row)) / float64(rows)
 		switch {
-		case copied(row):
+		case copied[features.set[row]]:
 			return features.set[row]
-		case amountsTell && tiesByChance < rareTie:
-			return rows + both.set[row]
+		case tied(row):
+			return rows + m.both.set[row]
 		default:
 			return 2*rows + row
 		}
@@ -72,83 +58,89 @@ func (r Rows) Copies(ctx context.Context) (numbers []int, repeats int, err error
 	return copies.set, repeats, nil
 }
 
-// matchesByChance returns, for each set of several equal rows, how many of all the rows
-// would be expected to equal them if each column took its values without regard to the others.
-func (r Rows) matchesByChance(ctx context.Context, features partition) ([]float64, error) {
-	share, distinct := r.Ranks.Share(len(r.Y)), features.firsts()
-	seen := r.countCells(share, distinct)
-	matches := make([]float64, len(distinct))
-	kernel.Parallel(len(distinct), func(set int) {
-		if row, held := share.Find(distinct[set]); held && features.sizes[set] > 1 && ctx.Err() == nil {
-			logChance := seen.logAllZero
-			r.eachColumn(row, func(column, cell int) {
-				logChance += seen.logShare(seen.cells[cell]) - seen.logShare(seen.rows-seen.filled[column])
-			})
-			matches[set] = float64(share.Total-1) * math.Exp(logChance)
-		}
-	})
-	r.Ranks.Sum(matches)
-	return matches, ctx.Err()
+// matches has the rows put together by their features, by their targets, and by both.
+type matches struct {
+	features, targets, both partition
+	firsts                  []int // of the sets of equal features
 }
 
-// cellCounts say how often the columns take their values in a sample of rows.
-type cellCounts struct {
-	rows       int
-	cells      map[int]int // by hash
-	filled     []int       // each column's cells that are not zero
-	logAllZero float64     // the chance of a row of zeros
+// mixed reports whether a set of equal features has several targets.
+func (m matches) mixed(set int) bool {
+	return m.both.others(m.firsts[set]) < m.features.others(m.firsts[set])
 }
 
-// logShare counts one more row that has the value, so that none is impossible.
-func (c *cellCounts) logShare(count int) float64 {
-	return math.Log(float64(count+1) / float64(c.rows+1))
+// disagreement is how often the rows within some sets differ in their targets, over how often any
+// two rows do. Every set counts alike, so that one large set does not speak for the others.
+func (m matches) disagreement(among func(set int) bool) float64 {
+	seen, atRandom := 0.0, 0.0
+	for row, set := range m.features.set {
+		if others := m.features.others(row); others > 0 && among(set) {
+			seen += (1 - m.both.others(row)/others) / (others + 1)
+			atRandom += (1 - m.targets.others(row)/float64(len(m.features.set)-1)) / (others + 1)
+		}
+	}
+	if seen == 0 {
+		return 0
+	}
+	return seen / atRandom
 }
 
-// countCells samples the distinct rows, so that the copies themselves make no value look common.
-func (r Rows) countCells(share cluster.Share, distinct []int) *cellCounts {
-	const fewestRows, mostRows, mostCells = 50, 2000, 1_000_000
-	_, columns := r.X.Dims()
-	if len(r.Columns) > 0 {
-		columns = r.Columns[len(r.Columns)-1] + 1
-	}
-	c := &cellCounts{
-		rows:  min(len(distinct), mostRows, max(fewestRows, mostCells/max(columns, 1))),
-		cells: map[int]int{}, filled: make([]int, columns),
-	}
-	var found []int // a column and a cell, in turn
-	for i := range c.rows {
-		if row, held := share.Find(distinct[i*len(distinct)/c.rows]); held {
-			r.eachColumn(row, func(column, cell int) { found = append(found, column, cell) })
+// copiedSets marks the sets of equal features that are copies, given how many matches
+// chance would make for each, and whether one column's value determines all the others.
+func (m matches) copiedSets(byChance []float64, keyed bool) []bool {
+	large, mixed := 0, 0
+	for set, size := range m.features.sizes {
+		if size >= manyCases {
+			if large++; m.mixed(set) {
+				mixed++
+			}
 		}
 	}
-	for pair := range slices.Chunk(cluster.Concat(r.Ranks, found), 2) {
-		c.filled[pair[0]]++
-		c.cells[pair[1]]++
+	// A table of sales has many rows for each shop, and its other columns may all describe the shop.
+	casesOfFewThings := keyed && 2*large > len(m.firsts)
+	if casesOfFewThings && 20*mixed > large {
+		return make([]bool, len(m.firsts))
 	}
-	for _, filled := range c.filled {
-		c.logAllZero += c.logShare(c.rows - filled)
+	unlikely := func(set int) bool { return byChance[set] < 1 && byChance[set] >= beyondChance }
+	dependent := casesOfFewThings || m.disagreement(unlikely) > mostDisagreement
+	copied := make([]bool, len(m.firsts))
+	for set, size := range m.features.sizes {
+		common := size >= 2*manyCases && m.mixed(set) // as a row of blanks is
+		copied[set] = size > 1 && !common && (byChance[set] < beyondChance || unlikely(set) && !dependent)
 	}
-	return c
+	return copied
 }
 
-// eachColumn visits the columns that give a row any feature other than zero, with a hash of those features.
-func (r Rows) eachColumn(row int, visit func(column, cell int)) {
-	column, sum := 0, uint64(0)
-	flush := func() {
-		if sum != 0 {
-			visit(column, portable(sum))
+// rareAmount returns a test for rows that chance would seldom give the amount of another with their features.
+// It holds for none if the features fix the amount, as in a price list.
+func (m matches) rareAmount(copied []bool) func(row int) bool {
+	const seldom = 0.1
+	varies := m.disagreement(func(set int) bool { return !copied[set] }) > mostDisagreement
+	return func(row int) bool {
+		elsewhere := (m.targets.others(row) - m.both.others(row)) / float64(len(m.features.set))
+		return varies && m.features.others(row)*elsewhere < seldom
+	}
+}
+
+// oversampledClass returns a test for rows of a class whose every row is repeated more often than
+// many are in the class with the most distinct rows, though that class is about as large or larger.
+func (m matches) oversampledClass() func(row int) bool {
+	const fewestExpected, mostLarger = 8, 1.5
+	repeats := make([][]int, len(m.targets.sizes)) // of each class's distinct rows
+	for set, row := range m.both.firsts() {
+		repeats[m.targets.set[row]] = append(repeats[m.targets.set[row]], m.both.sizes[set])
+	}
+	usual := 0
+	for class := range repeats {
+		if slices.Sort(repeats[class]); len(repeats[class]) > len(repeats[usual]) {
+			usual = class
 		}
 	}
-	r.X.Row(row, func(j int, value float64) {
-		of := j
-		if r.Columns != nil {
-			of = r.Columns[j]
-		}
-		if of != column {
-			flush()
-			column, sum = of, 0
-		}
-		sum += hashCell(j, value)
-	})
-	flush()
+	oversampled := make([]bool, len(repeats))
+	for class, own := range repeats {
+		rarer, _ := slices.BinarySearch(repeats[usual], own[0])
+		expected := float64(len(own)) * float64(rarer) / float64(len(repeats[usual])) // so rare, where there are none
+		oversampled[class] = expected >= fewestExpected && float64(m.targets.sizes[class]) <= mostLarger*float64(m.targets.sizes[usual])
+	}
+	return func(row int) bool { return oversampled[m.targets.set[row]] }
 }

@@ -33,6 +33,13 @@ func records(n int, record func(i int) []float64) (all [][]float64) {
 	return all
 }
 
+func randoms(rng *rand.Rand, n int) (values []float64) {
+	for range n {
+		values = append(values, rng.Float64())
+	}
+	return values
+}
+
 func TestCopiesAreToldFromRowsThatAreAlikeByNature(t *testing.T) {
 	for seed := range uint64(10) {
 		rng := rand.New(rand.NewPCG(seed, 0))
@@ -48,21 +55,33 @@ func TestCopiesAreToldFromRowsThatAreAlikeByNature(t *testing.T) {
 				return []float64{s, math.Sin(s), math.Cos(s), s * s, y(s)}
 			}
 		}
+		wide := records(100, func(int) []float64 { return append(randoms(rng, 20), among(2)) })
+		relabelled := records(100, func(i int) []float64 { return append(slices.Clone(wide[i][:20]), among(2)) })
+		blanks := records(80, func(int) []float64 { return append(make([]float64, 20), among(2)) })
+		// A class of 30 rows is brought up to the size of the other, in which most rows match.
+		common := records(600, func(int) []float64 { return []float64{among(20), among(20), 0} })
+		rare := records(30, func(i int) []float64 { return []float64{float64(i % 20), float64(i / 20), 1} })
 		for name, c := range map[string]struct {
 			records [][]float64
 			amounts bool
 			repeats int
 		}{
-			"no two alike":             {measured, false, 0},
-			"a table twice":            {slices.Repeat(measured, 2), false, 200},
-			"a few rows many times":    {slices.Concat(measured, slices.Repeat(measured[:3], 70)), false, 210},
-			"categories oversampled":   {slices.Concat(answers, slices.Repeat(answers[:20], 8)), false, 160},
-			"equal amounts in a store": {slices.Repeat(sales, 3), true, 600},
-			"stores":                   {sales, true, 0},
-			"a price list":             {records(600, func(i int) []float64 { return []float64{float64(i % 30), math.Sqrt(float64(i % 30))} }), true, 0},
-			"few values":               {records(600, func(int) []float64 { return []float64{among(5), among(6), among(3), among(2)} }), false, 0},
-			"columns of one shop":      {records(800, shop(func(s float64) float64 { return min(among(2+int(s)%3), 1) })), false, 0},
-			"counts in a shop":         {records(800, shop(func(float64) float64 { return among(5) })), true, 0},
+			"no two alike":                        {measured, false, 0},
+			"a table twice":                       {slices.Repeat(measured, 2), false, 200},
+			"a few rows many times":               {slices.Concat(measured, slices.Repeat(measured[:3], 70)), false, 210},
+			"categories oversampled":              {slices.Concat(answers, slices.Repeat(answers[:20], 8)), false, 160},
+			"equal amounts in a store":            {slices.Repeat(sales, 3), true, 600},
+			"stores":                              {sales, true, 0},
+			"a price list":                        {records(600, func(i int) []float64 { return []float64{float64(i % 30), math.Sqrt(float64(i % 30))} }), true, 0},
+			"few values":                          {records(600, func(int) []float64 { return []float64{among(5), among(6), among(3), among(2)} }), false, 0},
+			"columns of one shop":                 {records(800, shop(func(s float64) float64 { return min(among(2+int(s)%3), 1) })), false, 0},
+			"a shop that all but fixes the class": {records(800, shop(func(s float64) float64 { return float64((int(s) + int(among(50))/49) % 2) })), false, 0},
+			"a shop that fixes the class":         {records(800, shop(func(s float64) float64 { return float64(int(s) % 2) })), false, 0},
+			"copies beside blank rows":            {slices.Concat(wide, wide, wide, blanks), false, 200},
+			"copies with other labels":            {slices.Concat(wide, relabelled), false, 100},
+			"a few rows in all":                   {slices.Repeat(wide[:9], 20), false, 171},
+			"a class of few values oversampled":   {slices.Concat(common, slices.Repeat(rare, 20)), false, 570},
+			"counts in a shop":                    {records(800, shop(func(float64) float64 { return among(5) })), true, 0},
 		} {
 			numbers, repeats, err := rowsOf(t, c.records, c.amounts).Copies(t.Context())
 			if err != nil || repeats != c.repeats || (numbers == nil) != (repeats == 0) {

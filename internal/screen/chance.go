@@ -1,0 +1,97 @@
+package screen
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/cluster"
+	"github.com/nadir/nadir/internal/kernel"
+)
+
+// matchesByChance returns, for each set of several equal rows, how many of all the rows
+// would be expected to equal them if each column took its values without regard to the others.
+// Keyed says that one column alone tells nearly all the distinct rows apart.
+func (r Rows) matchesByChance(ctx context.Context, features partition) (matches []float64, keyed bool, err error) {
+	share, distinct := r.Ranks.Share(len(r.Y)), features.firsts()
+	seen := r.countCells(share, distinct)
+	matches = make([]float64, len(distinct))
+	kernel.Parallel(len(distinct), func(set int) {
+		if row, held := share.Find(distinct[set]); held && features.sizes[set] > 1 && ctx.Err() == nil {
+			logChance := seen.logAllZero
+			r.eachColumn(row, func(column, cell int) {
+				logChance += seen.logShare(seen.cells[cell]) - seen.logShare(seen.rows-seen.filled[column])
+			})
+			matches[set] = float64(share.Total-1) * math.Exp(logChance)
+		}
+	})
+	r.Ranks.Sum(matches)
+	return matches, 10*seen.mostValues >= 9*seen.rows, ctx.Err()
+}
+
+// cellCounts say how often the columns take their values in a sample of rows.
+type cellCounts struct {
+	rows       int
+	cells      map[int]int // by hash
+	filled     []int       // each column's cells that are not zero
+	mostValues int         // that any column has, not counting zero
+	logAllZero float64     // the chance of a row of zeros
+}
+
+// logShare counts one more row that has the value, so that none is impossible.
+func (c *cellCounts) logShare(count int) float64 {
+	return math.Log(float64(count+1) / float64(c.rows+1))
+}
+
+// countCells samples the distinct rows, so that the copies themselves make no value look common.
+func (r Rows) countCells(share cluster.Share, distinct []int) *cellCounts {
+	const fewestRows, mostRows, mostCells = 50, 2000, 1_000_000
+	_, columns := r.X.Dims()
+	if len(r.Columns) > 0 {
+		columns = r.Columns[len(r.Columns)-1] + 1
+	}
+	c := &cellCounts{
+		rows:  min(len(distinct), mostRows, max(fewestRows, mostCells/max(columns, 1))),
+		cells: map[int]int{}, filled: make([]int, columns),
+	}
+	var found []int // a column and a cell, in turn
+	for i := range c.rows {
+		if row, held := share.Find(distinct[i*len(distinct)/c.rows]); held {
+			r.eachColumn(row, func(column, cell int) { found = append(found, column, cell) })
+		}
+	}
+	values := make([]int, columns)
+	for pair := range slices.Chunk(cluster.Concat(r.Ranks, found), 2) {
+		c.filled[pair[0]]++
+		if c.cells[pair[1]]++; c.cells[pair[1]] == 1 {
+			values[pair[0]]++
+			c.mostValues = max(c.mostValues, values[pair[0]])
+		}
+	}
+	for _, filled := range c.filled {
+		c.logAllZero += c.logShare(c.rows - filled)
+	}
+	return c
+}
+
+// eachColumn visits the columns that give a row any feature other than zero, with a hash of those features.
+func (r Rows) eachColumn(row int, visit func(column, cell int)) {
+	column, sum := 0, uint64(0)
+	flush := func() {
+		if sum != 0 {
+			visit(column, portable(sum))
+		}
+	}
+	r.X.Row(row, func(j int, value float64) {
+		of := j
+		if r.Columns != nil {
+			of = r.Columns[j]
+		}
+		if of != column {
+			flush()
+			column, sum = of, 0
+		}
+		sum += hashCell(j, value)
+	})
+	flush()
+}
