@@ -13,7 +13,8 @@ var afterSemicolon = regexp.MustCompile(`;([\s"]*[=+@-])`)
 // Text returns a cell with an apostrophe wherever a spreadsheet would begin a formula.
 // It must be given the whole cell, since a formula may begin where two parts meet.
 func Text(cell string) string {
-	if start := strings.TrimSpace(cell); len(start) > 1 && strings.IndexByte("=+-@", start[0]) >= 0 && !isSignedNumber(start) {
+	start := strings.TrimSpace(cell)
+	if len(start) > 1 && strings.IndexByte("=+-@", start[0]) >= 0 && !isSignedNumber(start) {
 		cell = "'" + cell
 	}
 	if strings.Contains(cell, ";") {

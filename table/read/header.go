@@ -133,7 +133,8 @@ func (e *evidence) addNumber(value float64, p profile) {
 	e.numbers = append(e.numbers, value)
 	// The start of a sorted column, as of times from 0, is no surprise however rare it is.
 	column := append([]float64{value}, p.numbers...)
-	if falling := func(a, b float64) int { return cmp.Compare(b, a) }; !slices.IsSorted(column) && !slices.IsSortedFunc(column, falling) {
+	falling := func(a, b float64) int { return cmp.Compare(b, a) }
+	if !slices.IsSorted(column) && !slices.IsSortedFunc(column, falling) {
 		alike := len(slices.DeleteFunc(column, func(v float64) bool { return v != value }))
 		e.chance *= max(float64(alike)/float64(p.cells+1), leastChance)
 	}

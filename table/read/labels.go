@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
@@ -58,24 +59,47 @@ func readTextLabels(in *input, rows int, o Options) (labels *store.Contents, err
 	if err := j.readDelimited(t); err != nil {
 		return nil, err
 	}
+	if len(labels.Columns) > 1 { // lines may end in a separator
+		labels.Columns = slices.DeleteFunc(labels.Columns, func(c *store.Cells) bool { return isBlank(c, labels.Rows) })
+	}
+	// By default pandas and R write row names too, below a blank cell of the header.
+	if c := labels.Columns; len(c) == 2 && labels.Rows == rows+1 && c[0].Missing(0) {
+		return withoutHeader(c[1], labels.Lines), nil
+	}
 	if n := len(labels.Columns); n != 1 {
 		return nil, fmt.Errorf("a file of labels has one on each line, but this has %d columns", n)
 	}
 	// Only the count can tell a header from a class that has one row.
 	all := labels.Columns[0]
 	if labels.Rows == rows+1 && all.Text(0) == "0" {
-		return nil, atLine(labels.Lines[0], "there is one label too many; if this 0 is the header that pandas writes, remove it")
+		return nil, atLine(labels.Lines[0], "there is one label too many; if this 0 is pandas' header, remove it")
 	}
 	if labels.Rows != rows+1 || !all.IsWord(0) {
 		return labels, nil
 	}
-	rest := make([]int, rows)
-	for i := range rest {
-		if rest[i] = i + 1; all.Key(i+1) == all.Key(0) {
+	for i := range rows {
+		if all.Key(i+1) == all.Key(0) {
 			return labels, nil
 		}
 	}
-	return &store.Contents{Rows: rows, Lines: labels.Lines[1:], Columns: []*store.Cells{all.Gather(rest)}}, nil
+	return withoutHeader(all, labels.Lines), nil
+}
+
+func isBlank(c *store.Cells, rows int) bool {
+	for i := range rows {
+		if !c.Missing(i) {
+			return false
+		}
+	}
+	return true
+}
+
+func withoutHeader(labels *store.Cells, lines []int) *store.Contents {
+	rest := make([]int, len(lines)-1)
+	for i := range rest {
+		rest[i] = i + 1
+	}
+	return &store.Contents{Rows: len(rest), Lines: lines[1:], Columns: []*store.Cells{labels.Gather(rest)}}
 }
 
 func readArrayLabels(in *input, space *scratch.Space) (*store.Contents, error) {

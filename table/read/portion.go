@@ -88,7 +88,8 @@ func (j job) byLines(t *text, d dialect, read func(rows io.Reader, before int) e
 	if p == nil {
 		return read(t, 0)
 	}
-	l := &lineReader{end: p.to, lines: p.lines, quoted: p.quoted, quote: d.quote, delimiter: utf8.AppendRune(nil, d.delimiter)}
+	l := &lineReader{end: p.to, lines: p.lines, quoted: p.quoted}
+	l.delimiter, l.quote = utf8.AppendRune(nil, d.delimiter), d.quote
 	start := p.from
 	switch {
 	case t.from != nil:

@@ -2,6 +2,7 @@ package read
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -96,7 +97,8 @@ func whySplit(cells []string) string {
 func keptBackslashes(rows []row) []string {
 	for _, r := range rows {
 		if !r.quoted && slices.ContainsFunc(r.cells, func(cell string) bool { return strings.Contains(cell, `\"`) }) {
-			return []string{atLine(r.line, `the backslash of \" was kept as text; if it is an escape, %s`, backslashAdvice).Error()}
+			const caveat = `line %d: the backslash of \" was kept as text; if it is an escape, %s`
+			return []string{fmt.Sprintf(caveat, r.line, backslashAdvice)}
 		}
 	}
 	return nil

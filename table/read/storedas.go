@@ -56,7 +56,8 @@ func inArrow(t parquet.Type) arrow.DataType {
 		}
 	}
 	return map[parquet.Kind]arrow.DataType{
-		parquet.Boolean: arrow.FixedWidthTypes.Boolean, parquet.Int32: arrow.PrimitiveTypes.Int64, parquet.Int64: arrow.PrimitiveTypes.Int64,
+		parquet.Boolean: arrow.FixedWidthTypes.Boolean,
+		parquet.Int32:   arrow.PrimitiveTypes.Int64, parquet.Int64: arrow.PrimitiveTypes.Int64,
 		parquet.Float: arrow.PrimitiveTypes.Float32, parquet.Double: arrow.PrimitiveTypes.Float64,
 	}[t.Kind()]
 }

@@ -64,7 +64,7 @@ func openText(in *input, encoding string) (*text, error) {
 	case bytes.HasPrefix(bytes.TrimSpace(sample), []byte("```")):
 		return nil, errors.New("the text is inside a Markdown code fence; remove the lines that begin with ```")
 	case isARFF(sample):
-		return nil, errors.New("this is an ARFF file, which is not read; save it as CSV, as Weka's CSVSaver does")
+		return nil, errUnread("an ARFF file", "save it as CSV, as Weka's CSVSaver does")
 	case err != nil && len(bytes.TrimSpace(sample)) == 0:
 		return nil, errEmpty
 	}

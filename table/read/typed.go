@@ -67,7 +67,8 @@ func addDecimal(c *store.Cells, n *big.Int, scale int32) {
 		c.AddNumber(value)
 	}
 	if last := len(c.Written) - 1; last >= 0 && scale > 0 && scale <= 76 { // the most that Arrow allows
-		c.Written[last] = new(big.Rat).SetFrac(n, new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(scale)), nil)).FloatString(int(scale))
+		unit := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(scale)), nil)
+		c.Written[last] = new(big.Rat).SetFrac(n, unit).FloatString(int(scale))
 	}
 }
 

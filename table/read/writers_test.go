@@ -118,6 +118,15 @@ func TestAModelThatKeptSingleQuotesGoesOnKeepingThem(t *testing.T) {
 	}
 }
 
+func TestLabelsAsPandasAndRWriteThem(t *testing.T) {
+	x := npyFile("<f4", "C", "2, 1", []float32{5, 6})
+	for _, labels := range []string{",0\n0,1\n1,0\n", "\"\",\"x\"\n\"1\",1\n\"2\",0\n", "y,\n1,\n0,\n"} {
+		reads(t, x, Options{Labels: saved(t, labels)}, "label[1 0] ; 1:5 ; 1:6")
+	}
+	refuses(t, x, Options{Labels: saved(t, "0\n1\n0\n")}, "pandas' header")
+	refuses(t, x, Options{Labels: saved(t, "id,y\n7,1\n8,0\n")}, "2 columns")
+}
+
 func TestWhatIsNotReadIsNamed(t *testing.T) {
 	for content, naming := range map[string]string{
 		"% Iris\n\n@RELATION iris\n@ATTRIBUTE x REAL\n@ATTRIBUTE y REAL\n@DATA\n1,2\n3,4\n": "ARFF",
