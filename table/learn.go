@@ -171,10 +171,9 @@ func decide(ctx context.Context, c Column, r role) (Decision, []level, error) {
 	case r == categorical || c.givenAsLevels() || c.anyWords():
 		return decideText(ctx, c, r, d)
 	default:
-		switch d.Kind = c.numbersKind(ctx, r == undecided && c.namedLikeIdentifier()); d.Kind {
-		case Category:
+		if d.Kind = c.numbersKind(ctx, r == undecided && c.namedLikeIdentifier()); d.Kind == Category {
 			return decideText(ctx, c, categorical, d)
-		case Number:
+		} else if d.Kind == Number {
 			return d, nil, cmp.Or(c.agree(c.doubt()), c.agree(c.checkNumbers()))
 		}
 	}

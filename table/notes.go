@@ -164,7 +164,8 @@ func (e *Encoding) Remarks(t *Table, others ...string) (remarks []string) {
 		} else if r := c.reading(); r.Unit != "" {
 			remarks = append(remarks, c.describeReading(r)+c.describeFarDates())
 		} else if c.spellsCodes() {
-			remarks = append(remarks, name+": numbers, though long or with leading zeros; if they are codes, name the column in --categorical or --drop.")
+			remarks = append(remarks, name+": numbers, though long or with leading zeros; "+
+				"if they are codes, name the column in --categorical or --drop.")
 		}
 	}
 	for _, note := range t.caveats() {
@@ -205,7 +206,8 @@ func (c Column) describeFarDates() string {
 	if text, cells = cmp.Or(fromAll(c.view, text)...), c.total(cells); cells == 0 {
 		return ""
 	}
-	return fmt.Sprintf(` If %s stands for "never", name it in --missing (%d in all are outside the years 1600 to 2299).`, quote(text), cells)
+	return fmt.Sprintf(` If %s stands for "never", name it in --missing (%d in all are outside the years 1600 to 2299).`,
+		quote(text), cells)
 }
 
 func (c Column) describeMerges(levels []level, merged map[int][]string) []string {

@@ -30,7 +30,9 @@ func (o Options) hints() func(column string) store.Hints {
 	for _, spell := range []func(string) string{store.NameKey, func(name string) string { return name }} {
 		for _, f := range fields {
 			if f.Levels == nil {
-				trained[spell(f.Name)] = &store.Reading{Unit: store.Unit(f.Unit), Order: store.DateOrder(f.DateOrder), FirstYear: f.FirstYear}
+				trained[spell(f.Name)] = &store.Reading{
+					Unit: store.Unit(f.Unit), Order: store.DateOrder(f.DateOrder), FirstYear: f.FirstYear,
+				}
 			}
 		}
 	}

@@ -12,10 +12,10 @@ import (
 )
 
 // numbered gives n cells from a format, as "a|b|c".
-func numbered(format string, from, n int) string {
+func numbered(format string, n int) string {
 	cells := make([]string, n)
 	for i := range cells {
-		cells[i] = fmt.Sprintf(format, from+i)
+		cells[i] = fmt.Sprintf(format, i+1)
 	}
 	return strings.Join(cells, "|")
 }
@@ -72,7 +72,7 @@ func TestWhatAColumnIsTakenFor(t *testing.T) {
 		{cells: "02134|00501|unknown", want: "category [x=00501 x=02134 x=unknown]"},
 		{cells: "05|5|7|12", want: "number [x] []"},
 		{cells: "01.5|02|03", want: "number [x] []"},
-		{cells: numbered("%06d", 1, 30), want: "number [x] [x: numbers, though long or with leading zeros"},
+		{cells: numbered("%06d", 30), want: "number [x] [x: numbers, though long or with leading zeros"},
 		{cells: "1000000000000000001|1000000000000000002", want: "category [x=1000000000000000001 x=1000000000000000002]"},
 		{cells: "1700000000000000000|1700000001000000000", want: "number [x] []"},
 
@@ -81,7 +81,7 @@ func TestWhatAColumnIsTakenFor(t *testing.T) {
 		{cells: "0|1|2|0|1|2|0|1|2|0|3+", want: "category"},
 		{cells: "$0|$1-$9|$10+", want: "category"},
 		{cells: "<0.1|0.2|0.3", want: `"<0.1", which is not a plain number`},
-		{cells: numbered("%d", 1, 30) + "|5-6", want: `"5-6", which is not a number`},
+		{cells: numbered("%d", 30) + "|5-6", want: `"5-6", which is not a number`},
 
 		{cells: "CC|1248 CC|796 cc|0|1498CC", want: "number [x x=(missing)] [x: amounts in CC.]"},
 		{cells: "1 time|2 times|3 times", want: "number [x] [x: amounts in times.]"},
@@ -92,8 +92,8 @@ func TestWhatAColumnIsTakenFor(t *testing.T) {
 		{cells: "10mg|20mg|40mg|placebo", want: "category"},
 		{cells: "900|5k|10k|20k", want: "category"},
 		{cells: "1st|2nd|3rd|4th", want: "category"},
-		{cells: "450 g|" + numbered("%d kg", 1, 30), want: `"450 g", which has a unit that other cells lack`},
-		{cells: "450 g|" + numbered("%d kg", 1, 30) + "|" + numbered("%d kg", 1, 30), want: `a category, since "450 g" is not in the unit`},
+		{cells: "450 g|" + numbered("%d kg", 30), want: `"450 g", which has a unit that other cells lack`},
+		{cells: "450 g|" + numbered("%d kg", 30) + "|" + numbered("%d kg", 30), want: `a category, since "450 g" is not in the unit`},
 
 		{cells: "1|True|True|0|0|no", want: `category [x=0 x=True] [x: merged "1" into "True"; "no" into "0".]`},
 		{cells: "N|T|F", want: "category [x=F x=N x=T]"},
@@ -107,8 +107,8 @@ func TestWhatAColumnIsTakenFor(t *testing.T) {
 		{cells: "13/01/24|13/01/35|13/01/45", want: "from 2024-01-13 to 2045-01-13"},
 		{cells: "13/01/70|13/01/24", want: "from 1970-01-13 to 2024-01-13"},
 
-		{cells: strings.Repeat("a|b|", 8) + numbered("k%d", 1, 40), want: "category"},
-		{cells: strings.Repeat("a|b|", 3) + numbered("k%d", 1, 40), want: "identifier"},
+		{cells: strings.Repeat("a|b|", 8) + numbered("k%d", 40), want: "category"},
+		{cells: strings.Repeat("a|b|", 3) + numbered("k%d", 40), want: "identifier"},
 	} {
 		if got := learnedAlike(t, c.cells, c.Options); !strings.Contains(got, c.want) {
 			t.Errorf("%.60q: got %.200s, want %s", c.cells, got, c.want)

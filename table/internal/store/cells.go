@@ -49,13 +49,16 @@ func (c *Cells) Add(text string) {
 		}
 		c.Written = append(c.Written, text)
 	}
-	text = strings.TrimSpace(text)
+	if n := len(text); n > 0 && (text[0]-'0' > 9 && text[0] != '-' || text[n-1]-'0' > 9) { // most numbers skip the call
+		text = strings.TrimSpace(text)
+	}
 	value, ok := c.Notation.Parse(text)
 	if !ok {
 		value = math.NaN()
 		if k := usualIndex(text); k < 0 {
 			c.spellOut(text)
 		} else if k > 0 {
+			c.Blanks = slices.Grow(c.Blanks, cap(c.Values)-len(c.Blanks))
 			c.Blanks = put(c.Blanks, len(c.Values), uint8(k))
 		}
 	} else if decimals, regular := c.Notation.shape(text); !regular {

@@ -64,7 +64,7 @@ func parseDate(text string) (d date, ok bool) {
 	if text, d.seconds, ok = cutClock(inUsualForm(text)); !ok {
 		return d, false
 	}
-	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return strings.ContainsRune(" ,-./年月日", r) })
+	words := strings.FieldsFunc(strings.ToLower(text), separatesDates)
 	if len(words) == 4 && abbreviates(words[0], weekdays) > 0 {
 		words = words[1:]
 	}
@@ -107,6 +107,10 @@ var (
 	// yearLast matches Wed Jan 31 18:30:00 2024, from C's ctime.
 	yearLast = Pattern(`^([A-Za-z]{3} [A-Za-z]{3} +\d\d?) (\d\d:.+) (\d{4})$`)
 )
+
+func separatesDates(r rune) bool {
+	return r == ' ' || r == ',' || r == '-' || r == '.' || r == '/' || r == '年' || r == '月' || r == '日'
+}
 
 // inUsualForm sets the parts of a date apart, and ahead of the time.
 func inUsualForm(text string) string {
@@ -164,8 +168,11 @@ var (
 
 // abbreviates returns the position from 1 of the name that word is short for, or 0.
 func abbreviates(word string, names []string) int {
+	if len(word) < 3 || word[0] < 'a' {
+		return 0
+	}
 	for i, name := range names {
-		if len(word) >= 3 && strings.HasPrefix(name, word) {
+		if strings.HasPrefix(name, word) {
 			return i + 1
 		}
 	}

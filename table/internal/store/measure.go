@@ -8,7 +8,8 @@ import (
 )
 
 // measurePattern takes no leading zeros, which are a code's.
-var measurePattern = Pattern(`^([-+−]?(?:(?:0|[1-9][\d.,'’]*)?[.,]\d+|[1-9][\d']*|0)) ?((?:sq\.? |fl\.? )?[\pL°][\pL°/²³·]*\.?| \pL+[23])$`)
+var measurePattern = Pattern(`^([-+−]?(?:(?:0|[1-9][\d.,'’]*)?[.,]\d+|[1-9][\d']*|0))` +
+	` ?((?:sq\.? |fl\.? )?[\pL°][\pL°/²³·]*\.?| \pL+[23])$`)
 
 // parseMeasure reads a number that is followed by its unit: 1248 CC, 4.5kg, 17.3 km/kg.
 func parseMeasure(text string) (a amount, ok bool) {

@@ -81,7 +81,7 @@ func (c *Cells) Without(m Missing) *Cells {
 // Keeping returns c with those of the usual spellings that are among some levels as words,
 // and the others missing. It copies only if a cell changes.
 func (c *Cells) Keeping(levels []string) *Cells {
-	if len(c.Blanks) == 0 {
+	if len(c.Blanks) == 0 || len(levels)+len(c.Codes) == 0 {
 		return c
 	}
 	kept := make([]bool, len(UsualMissing))
