@@ -26,6 +26,7 @@ func binarySeeds() []string {
 	return []string{
 		npyFile("<f4", "C", "1, 2", []float32{1, 2}), npyFile(">i2", "F", "1, 2, 1", []int16{1, 2}),
 		"\x00\x00\x08\x02\x00\x00\x00\x01\x00\x00\x00\x02ab", parquetFile(), workbook(func(*excelize.File) {}),
+		written("nested.parquet"), written("nested.feather"),
 		sparseFile("csr", 3, "indptr", []int32{0, 2, 3}, "indices", []int32{2, 0, 1}),
 	}
 }

@@ -67,11 +67,12 @@ func (s *sheet) declare(columns []*store.Cells, line int, version1 bool) {
 	}
 }
 
-// notations finds the decimal mark from the columns of text alone. Numbers that
+// settleNotations finds the decimal mark from the columns of text alone. Numbers that
 // the sheet stores as such say nothing of it, and must not follow it.
-func (s *sheet) notations(l *layout, o Options) []store.Notation {
+func (s *sheet) settleNotations(l *layout, o Options) {
 	if o.Decimal != "" || o.version1() {
-		return inferNotations(nil, l.width, o.Decimal)
+		l.notations = inferNotations(nil, l.width, o.Decimal)
+		return
 	}
 	isStored := func(k int) bool { return s.types[s.left+k].numbers >= l.firstLine }
 	rows := slices.DeleteFunc(s.sample(), func(r row) bool { return r.line < l.firstLine })
@@ -82,11 +83,11 @@ func (s *sheet) notations(l *layout, o Options) []store.Notation {
 			}
 		}
 	}
-	notations := inferNotations(rows, l.width, "")
-	for k := range notations {
+	l.notations = inferNotations(rows, l.width, "")
+	l.settleUnmarked(rows, false, o.Like != nil && o.Like.DecimalComma)
+	for k := range l.notations {
 		if isStored(k) {
-			notations[k] = store.Plain
+			l.notations[k] = store.Plain
 		}
 	}
-	return notations
 }

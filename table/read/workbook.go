@@ -40,7 +40,7 @@ func (j job) readWorkbook(ctx context.Context, content *io.SectionReader) error 
 	if err != nil {
 		return err
 	}
-	l.notations = s.notations(l, j.Options)
+	s.settleNotations(l, j.Options)
 	if l.width > 1 {
 		l.caveats = append(l.caveats, j.skipped(s.gaps(l.firstLine))...)
 	}
