@@ -122,7 +122,7 @@ func assignRoles(t *Table, o Options) (map[string]role, []Column, error) {
 	}{{reserved, o.Reserved}, {dropped, o.Drop}, {chosen, o.Features}, {categorical, o.Categorical}} {
 		for _, name := range option.names {
 			c, err := t.Find(name)
-			if err != nil && !errors.Is(err, errFormulas) { // it may be dropped
+			if err != nil && (option.role != dropped || !errors.Is(err, errFormulas)) {
 				return nil, nil, err
 			}
 			switch before, feature := roles[c.Name()], option.role == chosen || option.role == categorical; {

@@ -32,7 +32,7 @@ var modelOptions = slices.Concat([]string{
 }, readingOptions, networkOptions)
 
 // fileName is text that was meant for a file, even if there is none.
-var fileName = regexp.MustCompile(`^-$|(?i)^[^()+^]*\.(csv|tsv|txt|data?|svm|libsvm|np[yz]|jsonl|nadir|parquet|xlsx|gz|bz2|zst|xz)$`)
+var fileName = regexp.MustCompile(`^-$|(?i)^[^()+^]*\.(csv|tsv|txt|data?|svm|libsvm|np[yz]|jsonl|nadir|parquet|feather|arrow|xlsx|gz|bz2|zst|xz)$`)
 
 func (a *app) diagnoseCommand() *cobra.Command {
 	var f diagnoseFlags

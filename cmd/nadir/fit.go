@@ -30,9 +30,10 @@ func (a *app) fitCommand() *cobra.Command {
 		Short: "Fit a model, choosing its penalty by cross-validation",
 		Long: `Fit a model to DATA and save it.
 
-DATA is delimited text, a workbook, Parquet, JSON Lines, LIBSVM, .npy, .npz or
-IDX, plain or compressed, or - for standard input. Several files, or a pattern such
-as 'parts/*.csv', are one data set. For data larger than memory, see nadir convert.
+DATA is delimited text, a workbook, Parquet, Feather, JSON Lines, LIBSVM, .npy,
+.npz or IDX, plain or compressed, or - for standard input. Several files, a folder,
+or a pattern such as 'parts/*.csv' are one data set. For data larger than memory,
+see nadir convert.
 
 The model follows from the target, and cross-validation chooses its penalty,
 unless you give them. The fit minimises

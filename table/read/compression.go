@@ -26,7 +26,7 @@ func (in *input) decompress(stored *meter, parse func(*input) error) error {
 	case in.startsWith("BZh"):
 		r = bzip2.NewReader(in.Reader)
 	case in.startsWith("\xfd7zXZ\x00"):
-		z, err := xz.NewReader(in.Reader)
+		z, err := xz.NewReader(&xzSource{source: in.Reader})
 		if err != nil {
 			return damaged(err)
 		}
@@ -45,6 +45,26 @@ func (in *input) decompress(stored *meter, parse func(*input) error) error {
 	r = &meter{ctx: in.ctx, source: decompressor{r}}
 	r = &expansionGuard{source: r, packed: func() int64 { return stored.done - int64(in.Buffered()) }}
 	return parse(&input{Reader: bufio.NewReaderSize(r, bufferSize), ctx: in.ctx})
+}
+
+// An xzSource fails unless it ends as a stream of xz does, with YZ and any padding.
+// The library takes a file that is cut between two blocks for a whole one.
+type xzSource struct {
+	source io.Reader
+	last   [2]byte // of those that are not 0
+}
+
+func (x *xzSource) Read(p []byte) (int, error) {
+	n, err := x.source.Read(p)
+	for _, b := range p[:n] {
+		if b != 0 {
+			x.last = [2]byte{x.last[1], b}
+		}
+	}
+	if errors.Is(err, io.EOF) && string(x.last[:]) != "YZ" {
+		err = io.ErrUnexpectedEOF
+	}
+	return n, err
 }
 
 // A decompressor explains its failures, so that no parser takes one for the end of the file.

@@ -57,6 +57,7 @@ func addUnsigned(c *store.Cells, n uint64) {
 
 // addDecimal adds n divided by 10 to the power of scale.
 func addDecimal(c *store.Cells, n *big.Int, scale int32) {
+	const mostDigits = 76 // that Arrow has
 	switch {
 	case scale == 0:
 		c.Add(n.String()) // databases keep identifiers so, and every digit counts
@@ -66,9 +67,9 @@ func addDecimal(c *store.Cells, n *big.Int, scale int32) {
 		value, _ := strconv.ParseFloat(fmt.Sprintf("%de%d", n, -scale), 64) // too large is infinite
 		c.AddNumber(value)
 	}
-	if last := len(c.Written) - 1; last >= 0 && scale > 0 && scale <= 76 { // the most that Arrow allows
-		unit := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(scale)), nil)
-		c.Written[last] = new(big.Rat).SetFrac(n, unit).FloatString(int(scale))
+	if c.Written != nil && scale > 0 && scale <= mostDigits {
+		power := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(scale)), nil)
+		c.Written[len(c.Written)-1] = new(big.Rat).SetFrac(n, power).FloatString(int(scale))
 	}
 }
 

@@ -56,17 +56,25 @@ func TestWhatPandasDeclares(t *testing.T) {
 		reads(t, content, Options{}, "half[0.5 NaN 5.960464477539063e-08] ns[1.5 1000 -0.5] s[1.5 1000 -0.5] grade[3 1 3] "+
 			"code[21 22 21] region[NA||Asia] amount[1.5 NaN 2] day[1 NaN 2] big[4.611686018427388e+18 4.611686018427388e+18 0] store[5 5 6]")
 		data := must(open(t, content, Options{}))
-		hasFeatures(t, data, "half ns s grade=1 grade=3 code=21 code=22 region=Asia region=NA amount day big")
+		hasFeatures(t, data, "half ns s grade=1 grade=3 code=21 code=22 region=Asia region=NA amount day "+
+			"big=0 big=4611686018427387905 big=4611686018427387906")
 		if got := features(data, table.Options{Features: []string{"store"}}); got != "store" {
 			t.Errorf("an index that is asked for gives %s", got)
-		}
-		if got := must(data.Find("big")).Text(1); got != "4611686018427387906" {
-			t.Errorf("2⁶² + 2 is %s", got)
 		}
 		if numeric, _ := must(data.Find("grade")).Numeric(); numeric {
 			t.Error("a declared category is a numeric target")
 		}
 		keepsItsMeaning(t, saved(t, content))
+	}
+}
+
+func TestADecimalIsKeptAsItWasWritten(t *testing.T) {
+	type row struct {
+		Price int64 `parquet:"price,decimal(2:18)"`
+	}
+	price := must(must(open(t, parquetOf([]row{{110}, {-123456789012345678}}), Options{Verbatim: true})).Find("price"))
+	if got := fmt.Sprint(price.Written(0), " ", price.Written(1), must(price.Floats())); got != "1.10 -1234567890123456.78[1.1 -1.2345678901234568e+15]" {
+		t.Errorf("got %s", got)
 	}
 }
 
@@ -110,7 +118,7 @@ func TestDurationsAgree(t *testing.T) {
 			t.Errorf("%.80q gives %v and %v", content, got, err)
 		}
 	}
-	reads(t, "wait\n1 days\n-2 days\n3 days\n", Options{}, "wait[24 -48 72]")
+	reads(t, "wait,x\n1 days,1\n-2 days,2\n3 days,3\n", Options{}, "wait[24 -48 72] x[1 2 3]")
 	if _, err := streamed(t, written("pandas.parquet"), encodingOf(t, "s\n5400\n60\n")); err == nil {
 		t.Error("a duration was given to a model of bare numbers")
 	}
