@@ -3,9 +3,7 @@ package read
 import (
 	"bufio"
 	"errors"
-	"fmt"
 	"io"
-	"math"
 	"math/big"
 	"slices"
 	"strconv"
@@ -15,7 +13,6 @@ import (
 	arrays "github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/arrio"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/nadir/nadir/table/internal/scratch"
 	"github.com/nadir/nadir/table/internal/store"
@@ -35,6 +32,9 @@ func (j job) readFeather(in *input) (err error) {
 	content, err := in.whole(space)
 	if err != nil {
 		return err
+	}
+	if !hasSoundSchema(content, isStream) {
+		return errors.New("the Arrow file is truncated, or its schema is damaged")
 	}
 	allocator := &cappedAllocator{stored: content.Size()}
 	options := []ipc.Option{ipc.WithAllocator(allocator), ipc.WithBodySizeLimit(content.Size())}
@@ -70,35 +70,6 @@ func (j job) readFeather(in *input) (err error) {
 			}
 		}
 	}
-}
-
-// A cappedAllocator holds the library, which allocates whatever a buffer claims to expand to, to the limit.
-type cappedAllocator struct {
-	memory.GoAllocator
-	stored int64
-	total  float64
-	err    error
-}
-
-func (c *cappedAllocator) Allocate(size int) []byte {
-	c.total += float64(size)
-	if c.err = sparseExpansion.check(c.total, c.stored); c.err != nil {
-		panic(c.err) // which the library returns as an error
-	}
-	return c.GoAllocator.Allocate(size)
-}
-
-func (c *cappedAllocator) Reallocate(size int, b []byte) []byte {
-	grown := c.Allocate(size)
-	copy(grown, b)
-	return grown
-}
-
-func (c *cappedAllocator) explain(err error) error {
-	if c.err != nil {
-		return c.err
-	}
-	return fmt.Errorf("the Arrow file is truncated or damaged: %w", err)
 }
 
 // setArrow gives the cells of one element the names of their paths.
@@ -177,7 +148,7 @@ func arrowType(t arrow.Type) store.Type {
 
 func addArrow(c *store.Cells, a arrow.Array, i int) {
 	if a.IsNull(i) || a.DataType().ID() == arrow.NULL {
-		c.AddNumber(math.NaN())
+		c.Add("")
 		return
 	}
 	var unit time.Duration

@@ -1,12 +1,13 @@
 package read
 
 import (
+	"bytes"
 	"encoding/base64"
 	"encoding/binary"
+	"io"
 	"math/big"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -66,7 +67,12 @@ func (o Options) parquetLeaves(file *parquet.File) (leaves []leaf) {
 // arrowLeaves returns the types that the stored columns had in Arrow, if that wrote the file.
 func arrowLeaves(file *parquet.File) (types []arrow.DataType) {
 	encoded, _ := file.Lookup("ARROW:schema")
-	reader, err := ipc.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(encoded)))
+	stream, _ := base64.StdEncoding.DecodeString(encoded)
+	content := io.NewSectionReader(bytes.NewReader(stream), 0, int64(len(stream)))
+	if !hasSoundSchema(content, true) {
+		return nil
+	}
+	reader, err := ipc.NewReader(content, ipc.WithBodySizeLimit(content.Size()))
 	if err != nil {
 		return nil
 	}
@@ -187,10 +193,10 @@ func unscaled(v parquet.Value) *big.Int {
 	if v.Kind() == parquet.Int32 || v.Kind() == parquet.Int64 {
 		return big.NewInt(integer(v))
 	}
-	bytes := v.ByteArray()
-	n := new(big.Int).SetBytes(bytes)
-	if len(bytes) > 0 && bytes[0] >= 0x80 {
-		n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(bytes))))
+	digits := v.ByteArray()
+	n := new(big.Int).SetBytes(digits)
+	if len(digits) > 0 && digits[0] >= 0x80 {
+		n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(digits))))
 	}
 	return n
 }

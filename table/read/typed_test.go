@@ -2,6 +2,7 @@ package read
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -230,6 +231,21 @@ func TestACutArrowFileIsRefused(t *testing.T) {
 	content := written("pandas.feather")
 	for n := len(featherMagic); n < len(content); n += 97 {
 		refuses(t, content[:n], Options{}, "truncated")
+	}
+}
+
+func TestNoLengthInAnArrowSchemaIsTrusted(t *testing.T) {
+	sound := []byte(written("nested.feather"))
+	footer := len(sound) - 10 - int(binary.LittleEndian.Uint32(sound[len(sound)-10:]))
+	refused := 0
+	for at := footer; at < len(sound)-10; at += 4 {
+		content := slices.Replace(slices.Clone(sound), at, at+4, 0xff, 0xff, 0xff, 0x7f)
+		if _, err := parsed(t, content, Options{}); err != nil && strings.Contains(err.Error(), "its schema is damaged") {
+			refused++
+		}
+	}
+	if refused == 0 {
+		t.Error("no damage was found in the schema")
 	}
 }
 
