@@ -36,7 +36,8 @@ func likeCodes(spellings []level) bool {
 	return 2*len(spellings) <= cells && (oneLength || len(spellings) <= few)
 }
 
-var errFormulas = errors.New("formulas that were never worked out; open the workbook in a spreadsheet, recalculate it and save it")
+var errFormulas = errors.New("formulas that were never worked out; " +
+	"open the workbook in a spreadsheet, recalculate it and save it")
 
 // checkFormulas refuses a column whose values are not in its workbook.
 func (c Column) checkFormulas() error {

@@ -77,7 +77,8 @@ func (j job) withPartitions(rows *store.Contents) (*store.Contents, error) {
 		c.Release = sync.OnceValue(func() error { return errors.Join(space.Release(), rows.Close()) })
 	}
 	for _, p := range j.partitions {
-		if slices.ContainsFunc(rows.Columns, func(own *store.Cells) bool { return store.NameKey(own.Name) == store.NameKey(p.key) }) {
+		key := store.NameKey(p.key)
+		if slices.ContainsFunc(rows.Columns, func(own *store.Cells) bool { return store.NameKey(own.Name) == key }) {
 			continue
 		}
 		cells := &store.Cells{Name: p.key, Declared: store.Declared{Type: p.declared, HasNulls: true}}

@@ -70,7 +70,8 @@ func TestOnePartHasItsPartitionsForAModel(t *testing.T) {
 }
 
 func TestPandasDeclaresItsPartitions(t *testing.T) {
-	part := parquetOf([]struct{ X int }{{1}}, parquet.KeyValueMetadata("pandas", `{"columns":[{"field_name":"zip","pandas_type":"unicode"}]}`))
+	const metadata = `{"columns":[{"field_name":"zip","pandas_type":"unicode"}]}`
+	part := parquetOf([]struct{ X int }{{1}}, parquet.KeyValueMetadata("pandas", metadata))
 	paths := must(Expand(tree(t, map[string]string{"zip=21/year=1/a": part, "zip=22/year=2/a": part})))
 	hasFeatures(t, must(Files(t.Context(), paths, Options{})), "X zip=21 zip=22 year")
 	keepsItsMeaning(t, paths...)

@@ -67,7 +67,8 @@ func appendFiles(paths []string, path string) ([]string, error) {
 	for i := 0; i < len(entries) && err == nil; i++ {
 		switch name := entries[i].Name(); {
 		case name == "_delta_log" || name == ".hoodie":
-			err = explain(path, errUnread("a Delta Lake or Hudi table", "its files may hold deleted rows, so save it as plain Parquet"))
+			const advice = "its files may hold deleted rows, so save it as plain Parquet"
+			err = explain(path, errUnread("a Delta Lake or Hudi table", advice))
 		case !isHidden(name):
 			paths, err = appendFiles(paths, filepath.Join(path, name))
 		}

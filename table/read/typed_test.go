@@ -74,7 +74,8 @@ func TestADecimalIsKeptAsItWasWritten(t *testing.T) {
 		Price int64 `parquet:"price,decimal(2:18)"`
 	}
 	price := must(must(open(t, parquetOf([]row{{110}, {-123456789012345678}}), Options{Verbatim: true})).Find("price"))
-	if got := fmt.Sprint(price.Written(0), " ", price.Written(1), must(price.Floats())); got != "1.10 -1234567890123456.78[1.1 -1.2345678901234568e+15]" {
+	got := fmt.Sprint(price.Written(0), " ", price.Written(1), must(price.Floats()))
+	if got != "1.10 -1234567890123456.78[1.1 -1.2345678901234568e+15]" {
 		t.Errorf("got %s", got)
 	}
 }
@@ -111,7 +112,8 @@ func TestDurationsAgree(t *testing.T) {
 		"Wait\n0 days 01:30:00\n41 days 16:00:00\n-1 days +23:30:00\n",
 		"Wait;x\n1:30:00;1\n41 days, 16:00:00;1\n-1 day, 23:30:00;1\n",
 		`{"Wait":"P0DT1H30M0S"} {"Wait":"PT1000H"} {"Wait":"P-1DT23H30M0S"}`,
-		parquetOf([]struct{ Wait int64 }{{5400e6}, {3600e9}, {-1800e6}}, parquet.KeyValueMetadata("org.apache.spark.sql.parquet.row.metadata", spark)),
+		parquetOf([]struct{ Wait int64 }{{5400e6}, {3600e9}, {-1800e6}},
+			parquet.KeyValueMetadata("org.apache.spark.sql.parquet.row.metadata", spark)),
 	} {
 		data := must(open(t, content, Options{Like: e}))
 		_, _, err := e.Apply(data)
@@ -130,7 +132,8 @@ func TestWhatXlsxWriterSaves(t *testing.T) {
 	const formulas = `"square" has formulas that were never worked out`
 	for _, content := range []string{content, must(converted(t, Options{}, saved(t, content)))} {
 		data := must(open(t, content, Options{}))
-		if got := dump(data); !strings.HasPrefix(got, "elapsed[1.5 1000 -0.5] minutes[1.5 1000 -0.5] code[101 102 103] day[-25566 -25535 -25507] told[0 1 2]") {
+		const want = "elapsed[1.5 1000 -0.5] minutes[1.5 1000 -0.5] code[101 102 103] day[-25566 -25535 -25507] told[0 1 2]"
+		if got := dump(data); !strings.HasPrefix(got, want) {
 			t.Errorf("got %s", got)
 		}
 		if got := features(data, table.Options{Drop: []string{"square"}}); got != "elapsed minutes code=101 code=102 code=103 day told" {
@@ -158,14 +161,16 @@ func sheetOf(t *testing.T, change func(*excelize.File), rows ...[]any) *table.Ta
 }
 
 func TestAFormulaWithNoResultIsRefused(t *testing.T) {
-	data := sheetOf(t, func(book *excelize.File) { must(0, book.SetCellFormula("Notes", "B3", "A3+1")) }, []any{"x", "y"}, []any{1, 2}, []any{3})
+	data := sheetOf(t, func(book *excelize.File) { must(0, book.SetCellFormula("Notes", "B3", "A3+1")) },
+		[]any{"x", "y"}, []any{1, 2}, []any{3})
 	if _, err := data.Find("y"); err == nil || !strings.Contains(err.Error(), "formulas") {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestTextInASheetShowsItsOwnDecimalMark(t *testing.T) {
-	data := sheetOf(t, func(*excelize.File) {}, []any{"stored", "size", "mass"}, []any{1.234, "39,1", "3.750"}, []any{2.5, "40,3", "4.100"})
+	data := sheetOf(t, func(*excelize.File) {},
+		[]any{"stored", "size", "mass"}, []any{1.234, "39,1", "3.750"}, []any{2.5, "40,3", "4.100"})
 	if got := dump(data); got != "stored[1.234 2.5] size[39.1 40.3] mass[3750 4100]" {
 		t.Errorf("got %s", got)
 	}
