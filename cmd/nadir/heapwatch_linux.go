@@ -19,8 +19,9 @@ import (
 // watchedVariable marks the process that does the work, and holds the descriptor of the true standard error.
 const watchedVariable = "NADIR_WATCHED"
 
-// outOfMemory matches the first line of Go's report, however the limit was met.
-var outOfMemory = regexp.MustCompile(`^(fatal error|runtime|runtime/cgo): .*(out of memory|cannot allocate memory|create)`)
+// outOfMemory matches the first line of Go's report, however the limit was met. The collector
+// does not check that it got the memory for its queue, and faults; a fault in Go code is a panic instead.
+var outOfMemory = regexp.MustCompile(`^(fatal error|runtime|runtime/cgo): .*(out of memory|cannot allocate memory|create)|^SIGSEGV`)
 
 // watchHeap runs the command in a second process if ulimit limits its room, and reports whether it did.
 // Not all work can be measured beforehand, and a Go program that runs out of memory cannot speak for itself.
