@@ -29,7 +29,7 @@ func (proxNewton) Traits() optimize.Traits { return optimize.Traits{L1: true, Bo
 func (m proxNewton) Minimize(r *optimize.Run, at *optimize.Point) error {
 	// From far above a tiny penalty, descent overshoots into a flat valley and crawls there. Following the path takes
 	// a tenth to a hundredth of the passes on colon, usps and a9a, but more than a fit that goes well, so it is second choice.
-	const far, patience = 1e3, 500 // a ratio of penalties, and passes
+	const far, patience = 1e5, 500 // a ratio of penalties, and passes
 	start, deadline := at, m.design.Passes()+patience
 	for r.Continue(at) {
 		if m.design.Passes() > deadline {
