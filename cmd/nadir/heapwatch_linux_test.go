@@ -19,7 +19,12 @@ func greedy() {
 	if status, done := watchHeap(ulimitRoom()); done {
 		os.Exit(status)
 	}
-	fmt.Println(len(strings.Repeat("x", 1<<30)))
+	// Linux may let one large request past the limit, but not the next.
+	var held [][]byte
+	for range 64 {
+		held = append(held, make([]byte, 1<<26))
+	}
+	fmt.Println(len(held))
 }
 
 func init() { programs["greedy"] = greedy }
