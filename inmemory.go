@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
+	"slices"
 	"strconv"
 
 	"github.com/nadir/nadir/matrix"
@@ -75,12 +77,21 @@ func targetColumn[Y Target](y []Y) table.Column {
 	case []float64:
 		return table.Numbers(table.Label, y)
 	case []int:
+		if areLongLabels(y) {
+			return table.Texts(table.Label, convert(y, strconv.Itoa))
+		}
 		return table.Numbers(table.Label, convert(y, func(v int) float64 { return float64(v) }))
 	case []bool:
 		return table.Texts(table.Label, convert(y, strconv.FormatBool))
 	default:
 		return table.Texts(table.Label, y.([]string))
 	}
+}
+
+// areLongLabels reports whether some numbers recur, as labels do, and have more digits than a float64 keeps.
+func areLongLabels(y []int) bool {
+	isLong := func(v int) bool { return math.Abs(float64(v)) >= 1<<53 }
+	return slices.ContainsFunc(y, isLong) && 2*len(slices.Compact(slices.Sorted(slices.Values(y)))) <= len(y)
 }
 
 func convert[From, To any](values []From, one func(From) To) []To {
