@@ -114,7 +114,7 @@ func (x levelIndex) find(text string, value float64) int {
 	if k, ok := x.byKey[store.LevelKey(text)]; ok {
 		return k
 	}
-	if k, ok := x.byText["'"+text+"'"]; ok { // training kept the quotes that this file's reader took off
+	if k, ok := x.byText[otherQuoting(text)]; ok {
 		return k
 	}
 	if x.byTruth != nil && truth(text) >= 0 {
@@ -125,6 +125,14 @@ func (x levelIndex) find(text string, value float64) int {
 		return k
 	}
 	return unknownLabel
+}
+
+// otherQuoting adds or removes single quotes, which come off the cells of some files and not of others.
+func otherQuoting(text string) string {
+	if n := len(text); n > 1 && text[0] == '\'' && text[n-1] == '\'' {
+		return text[1 : n-1]
+	}
+	return "'" + text + "'"
 }
 
 func (x levelIndex) findAll(levels []level) []int {

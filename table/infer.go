@@ -96,7 +96,7 @@ func oddMeasure(levels []level) (odd level, found bool) {
 		cells, counts[units[k]] = cells+l.count, counts[units[k]]+l.count
 	}
 	usual := slices.IndexFunc(units, func(unit string) bool { return unit != "" && 2*counts[unit] > cells })
-	if usual < 0 || len(levels) <= fewLevels {
+	if usual < 0 || len(levels) <= store.FewLevels {
 		return odd, false
 	}
 	for k, l := range levels {
@@ -105,14 +105,6 @@ func oddMeasure(levels []level) (odd level, found bool) {
 		}
 	}
 	return odd, found
-}
-
-// nearlyMeasures returns the cell in the way, if text that would be left out should be numbers with a unit.
-func (c Column) nearlyMeasures(levels []level) error {
-	if odd, found := oddMeasure(levels); found && odd.firstRow >= 0 {
-		return c.agree(c.notANumber(odd.firstRow))
-	}
-	return c.agree(nil)
 }
 
 // whyNotANumber describes a cell where a number was wanted, with the way out.
@@ -145,7 +137,7 @@ func (c Column) namedLikeIdentifier() bool {
 // are mostly distinct stay numbers, unless their name says otherwise, since they may be padded amounts.
 func (c Column) numbersKind(ctx context.Context, named bool) Kind {
 	codes := c.spellsCodes()
-	if !named && !codes || c.anywhere(c.cells.Unit != "") {
+	if !named && !codes || c.anywhere(c.cells.Unit != "" && !c.cells.Unit.IsMeasure()) {
 		return Number
 	}
 	values, whole := make([]float64, 0, c.len()), true
@@ -161,7 +153,7 @@ func (c Column) numbersKind(ctx context.Context, named bool) Kind {
 	if !codes && 2*distinct <= cells {
 		return Number
 	}
-	if distinct <= fewLevels || 10*distinct <= 9*cells { // or no level can be common
+	if distinct <= store.FewLevels || 10*distinct <= 9*cells { // or no level can be common
 		if levels, _ := c.levels(ctx); c.textKind(levels) == Category {
 			return Category
 		}
@@ -172,18 +164,16 @@ func (c Column) numbersKind(ctx context.Context, named bool) Kind {
 	return Number
 }
 
-// Up to this many levels may be real categories in a small table, with a row each.
-const fewLevels = 20
-
 // hasCommonLevels reports whether a tenth of the cells are in levels that have five cells and a hundredth of all.
+// One such level is not enough, since it may be the "unknown" among names or addresses.
 func hasCommonLevels(levels []level, cells int) bool {
-	common := 0
+	common, theirCells := 0, 0
 	for _, l := range levels {
 		if l.count >= 5 && 100*l.count >= cells {
-			common += l.count
+			common, theirCells = common+1, theirCells+l.count
 		}
 	}
-	return 10*common >= cells
+	return common > 1 && 10*theirCells >= cells
 }
 
 // textKind tells categories from text that a model cannot learn from. The share of
@@ -197,7 +187,7 @@ func (c Column) textKind(levels []level) Kind {
 			unique++
 		}
 	}
-	many, common := len(levels) > fewLevels, hasCommonLevels(levels, cells)
+	many, common := len(levels) > store.FewLevels, hasCommonLevels(levels, cells)
 	switch {
 	case c.namedLikeIdentifier() && 2*len(levels) > cells && !common:
 		return Identifier

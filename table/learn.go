@@ -94,6 +94,7 @@ func Learn(t *Table, o Options) (*Encoding, []Decision, error) {
 			}
 			intercept = true
 		default:
+			e.leftOut = append(e.leftOut, c.describeOddMeasure(levels, "left out")...)
 			continue
 		}
 		e.Fields = append(e.Fields, f)
@@ -153,7 +154,7 @@ func assignRoles(t *Table, o Options) (map[string]role, []Column, error) {
 	return roles, columns, nil
 }
 
-// decide says what a column is and, if it holds categories, what its levels are.
+// decide says what a column is and, if it holds text, what its levels are.
 func decide(ctx context.Context, c Column, r role) (Decision, []level, error) {
 	d := Decision{Column: c.Name(), Missing: c.total(c.countMissing())}
 	present := c.total(c.len()) - d.Missing
@@ -194,16 +195,9 @@ func decideText(ctx context.Context, c Column, r role, d Decision) (Decision, []
 		d.Kind = c.textKind(levels)
 	}
 	if r != categorical && !c.givenAsLevels() && (d.Kind == Category || !c.namedLikeIdentifier()) {
-		err := c.nearlyNumeric(ctx, levels)
-		if err == nil && d.Kind != Category {
-			err = c.nearlyMeasures(levels)
-		}
-		if err != nil {
+		if err := c.nearlyNumeric(ctx, levels); err != nil {
 			return d, nil, fmt.Errorf("%w, or name the column in Options.Categorical or Options.Drop", err)
 		}
-	}
-	if d.Kind != Category {
-		return d, nil, nil
 	}
 	return d, levels, nil
 }

@@ -171,6 +171,7 @@ func (e *Encoding) Remarks(t *Table, others ...string) (remarks []string) {
 	for _, note := range t.caveats() {
 		remarks = append(remarks, note.String()+".")
 	}
+	remarks = append(remarks, e.leftOut...)
 	for _, name := range others {
 		add(name, func(c Column) bool { return c.cells.IsText || c.anyWords() || c.spellsCodes() })
 	}
@@ -190,11 +191,16 @@ func (c Column) describeLevels(ctx context.Context) []string {
 	if slices.ContainsFunc(levels, isNA) && !c.cells.HasNulls && !slices.Contains(c.contents.NotMissing, "NA") {
 		remarks = append(remarks, c.Name()+": NA is a level, like the other codes; if it means unknown, name it in --missing.")
 	}
-	if odd, found := oddMeasure(levels); found {
-		remarks = append(remarks, fmt.Sprintf("%s: a category, since %s is not in the unit of most cells; "+
-			"to have numbers, give them one unit, or name such cells in --missing.", c.Name(), quote(odd.text)))
+	return append(remarks, c.describeOddMeasure(levels, "a category")...)
+}
+
+func (c Column) describeOddMeasure(levels []level, outcome string) []string {
+	odd, found := oddMeasure(levels)
+	if !found {
+		return nil
 	}
-	return remarks
+	return []string{fmt.Sprintf("%s: %s, since %s is not in the unit of most cells; "+
+		"to have numbers, give them one unit, or name such cells in --missing.", c.Name(), outcome, quote(odd.text))}
 }
 
 func (c Column) describeFarDates() string {

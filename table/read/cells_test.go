@@ -92,7 +92,13 @@ func TestWhatAColumnIsTakenFor(t *testing.T) {
 		{cells: "10mg|20mg|40mg|placebo", want: "category"},
 		{cells: "900|5k|10k|20k", want: "category"},
 		{cells: "1st|2nd|3rd|4th", want: "category"},
-		{cells: "450 g|" + numbered("%d kg", 30), want: `"450 g", which has a unit that other cells lack`},
+		{cells: "450 g|" + numbered("%d kg", 30), want: `identifier [] [x: left out, since "450 g" is not in the unit`},
+		{cells: "1A|2A|3A|4A", want: "category"},
+		{cells: "1970s|1980s|1990s", want: "category"},
+		{cells: "12 pm|1 pm|2 pm", want: "category"},
+		{cells: numbered("%dg", 21), want: "number [x] [x: amounts in g.]"},
+		{cells: "1 day|30 days", want: "number [x] [x: times"},
+		{cells: numbered("%d days", 12) + "|never", want: "category"},
 		{cells: "450 g|" + numbered("%d kg", 30) + "|" + numbered("%d kg", 30), want: `a category, since "450 g" is not in the unit`},
 
 		{cells: "1|True|True|0|0|no", want: `category [x=0 x=True] [x: merged "1" into "True"; "no" into "0".]`},
@@ -109,6 +115,7 @@ func TestWhatAColumnIsTakenFor(t *testing.T) {
 
 		{cells: strings.Repeat("a|b|", 8) + numbered("k%d", 40), want: "category"},
 		{cells: strings.Repeat("a|b|", 3) + numbered("k%d", 40), want: "identifier"},
+		{cells: strings.Repeat("unknown|", 16) + numbered("k%d@example.org", 40), want: "identifier"},
 	} {
 		if got := learnedAlike(t, c.cells, c.Options); !strings.Contains(got, c.want) {
 			t.Errorf("%.60q: got %.200s, want %s", c.cells, got, c.want)
@@ -241,10 +248,24 @@ func TestLabelsAndGroups(t *testing.T) {
 
 func TestALongTailUnderTheNameOfAnIdentifier(t *testing.T) {
 	for _, format := range []string{"m%d", "%d"} {
-		data := must(open(t, "shop_id,n\n"+lines(100, func(i int) string { return fmt.Sprintf(format+",1", max(i, 30)) }), Options{}))
+		data := must(open(t, "shop_id,n\n"+lines(100, func(i int) string { return fmt.Sprintf(format+",1", max(i, 30+i%2)) }), Options{}))
 		if _, decisions, err := table.Learn(data, table.Options{}); err != nil || decisions[0].Kind != table.Category {
 			t.Error(format, decisions, err)
 		}
+	}
+}
+
+func TestAnIdentifierMayEndInALetter(t *testing.T) {
+	data := must(open(t, "id,n\n"+lines(30, func(i int) string { return fmt.Sprintf("%dA,1", i+1) }), Options{}))
+	if _, decisions, err := table.Learn(data, table.Options{}); err != nil || decisions[0].Kind != table.Identifier {
+		t.Error(decisions, err)
+	}
+}
+
+func TestLevelsMatchWithOrWithoutSingleQuotes(t *testing.T) {
+	labels := table.Texts("x", []string{"'red'", "blue", "'red"})
+	if got := labels.ClassIndices([]string{"'blue'", "red"}); !slices.Equal(got, []int{1, 0, -2}) {
+		t.Error(got)
 	}
 }
 

@@ -23,8 +23,9 @@ type keyed struct {
 	types   map[string]store.Type
 	storage map[string]string // for [store.Cells.StoredAs]
 	// open holds the names of lists and maps, whose items need not occur.
-	open map[string]bool
-	err  error // the first fault in a record
+	open   map[string]bool
+	sparse string // the name of a sparse vector, if there is one
+	err    error  // the first fault in a record
 }
 
 func newKeyed(j job) *keyed {
@@ -52,7 +53,17 @@ func (k *keyed) startRow(line int) error {
 	if k.Rows++; line > 0 {
 		k.Lines = append(k.Lines, line)
 	}
-	return k.limit.checkCells(int64(k.Rows), len(k.Columns), k.stored)
+	return k.checkCells(len(k.Columns))
+}
+
+// checkCells holds the records so far to the limit, if they have so many columns.
+func (k *keyed) checkCells(columns int) error {
+	err := k.limit.checkCells(int64(k.Rows), columns, k.stored)
+	if err != nil && k.sparse != "" {
+		return fmt.Errorf("the sparse vector %.80q is past the limit on cells, since each of its places "+
+			"becomes a column; save the data as LIBSVM, which stays sparse", k.sparse)
+	}
+	return err
 }
 
 // pad makes the cells that the records so far have lacked missing.
@@ -90,7 +101,7 @@ func fillTo(cells *store.Cells, rows int) {
 func (k *keyed) cell(name string, declared store.Type) *store.Cells {
 	j, known := k.byName[name]
 	if !known && k.err == nil {
-		if k.err = k.limit.checkCells(int64(k.Rows), len(k.Columns)+1, k.stored); k.err == nil {
+		if k.err = k.checkCells(len(k.Columns) + 1); k.err == nil {
 			j = k.columnFor(name)
 		}
 	}
@@ -121,11 +132,12 @@ var vectorFields = []string{"type", "size", "indices", "values"}
 // setVector gives a vector a cell for each of its places, which is 0 where a sparse one has no value.
 func (k *keyed) setVector(name string, sparse bool, size int, indices []int32, values []float64) {
 	if k.open[name] = true; sparse {
+		k.sparse = name
 		outside := func(i int32) bool { return i < 0 || int(i) >= size }
 		if size < 0 || len(indices) != len(values) || slices.ContainsFunc(indices, outside) {
 			k.err = fmt.Errorf("the size, indices and values of the sparse vector %.80q do not agree", name)
 		}
-		if k.err = cmp.Or(k.err, k.limit.checkCells(1, size, k.stored)); k.err != nil {
+		if k.err = cmp.Or(k.err, k.checkCells(size)); k.err != nil {
 			return
 		}
 		dense := make([]float64, size)

@@ -47,11 +47,15 @@ func (o Options) arrange(rows []row, delimiter rune) (*layout, error) {
 	judge := headerJudge{o, store.NewMissing(o.Missing)}
 	rows = judge.skipTitles(rows, usual, delimiter)
 	rowNames := judge.hasRowNames(rows, usual, delimiter)
+	l := &layout{rowNames: rowNames, firstLine: rows[0].line}
 	if rowNames {
+		if !rows[0].quoted {
+			l.caveats = []string{"the header is one name short, so each row's first cell was taken for its name; " +
+				"if it is another name that is missing, add it"}
+		}
 		rows[0], judge.Header = withBlankCorner(rows[0]), WithHeader
 	}
-	first := rows[0]
-	l := &layout{width: len(first.cells), rowNames: rowNames, firstLine: first.line}
+	l.width = len(rows[0].cells)
 	isHeader, err := judge.isHeader(rows)
 	if isHeader {
 		rows, err = l.takeHeader(rows, usual, judge)
@@ -79,7 +83,7 @@ func (l *layout) takeHeader(rows []row, width int, judge headerJudge) ([]row, er
 		return data, err
 	}
 	l.firstLine = data[0].line + 1
-	l.caveats = []string{fmt.Sprintf("line %d was taken for a second header, of units, and skipped", data[0].line)}
+	l.caveats = append(l.caveats, fmt.Sprintf("line %d was taken for a second header, of units, and skipped", data[0].line))
 	return data[1:], nil
 }
 

@@ -43,7 +43,7 @@ func (j job) readParquet(in *input) (err error) {
 	if j.Verbatim {
 		k.storage = parquetStorage(file)
 	}
-	leaves := j.parquetLeaves(file)
+	leaves := k.parquetLeaves(file)
 	a := &assembler{k, newNode(file.Root(), 0), leaves, make([][]parquet.Value, len(leaves))}
 	addRow := a.addRow
 	if j.version1() {

@@ -28,11 +28,14 @@ type leaf struct {
 
 // parquetLeaves returns how to read each stored column. Parquet has no type for
 // durations or categories, so Arrow and Spark name those in metadata of their own.
-func (o Options) parquetLeaves(file *parquet.File) (leaves []leaf) {
+func (k *keyed) parquetLeaves(file *parquet.File) (leaves []leaf) {
 	elements := slices.DeleteFunc(slices.Clone(file.Metadata().Schema[1:]), func(e format.SchemaElement) bool {
 		return !e.Type.Valid || e.NumChildren.V > 0
 	})
 	arrowTypes, sparkDurations := arrowLeaves(file), sparkIntervals(file)
+	if _, fromArrow := file.Lookup("ARROW:schema"); fromArrow && len(arrowTypes) != len(elements) {
+		k.Caveats = append(k.Caveats, "the file's Arrow schema could not be read, so any durations in it are bare numbers")
+	}
 	for i, path := range file.Schema().Columns() {
 		column, _ := file.Schema().Lookup(path...)
 		l := leafOf(column.Node.Type())
@@ -44,7 +47,7 @@ func (o Options) parquetLeaves(file *parquet.File) (leaves []leaf) {
 		duration, isDuration := original.(*arrow.DurationType)
 		_, isHalf := elements[i].LogicalType.Value.(*format.Float16Type) // which the library takes for bytes
 		switch isInt64 := column.Node.Type().Kind() == parquet.Int64; {
-		case o.version1():
+		case k.version1():
 		case isHalf:
 			l = leaf{store.Numbers, func(c *store.Cells, v parquet.Value) {
 				c.AddNumber(half(binary.LittleEndian.Uint16(v.ByteArray())))

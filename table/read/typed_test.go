@@ -102,7 +102,14 @@ func TestASparseVectorIsChecked(t *testing.T) {
 	file := func(v vector) string { return parquetOf([]struct{ V vector }{{v}}) }
 	reads(t, file(vector{0, 3, []int32{2}, []float64{7}}), Options{}, "V.1[0] V.2[0] V.3[7]")
 	refuses(t, file(vector{0, 2, []int32{2}, []float64{7}}), Options{}, "do not agree")
-	refuses(t, file(vector{0, 2e9, []int32{2}, []float64{7}}), Options{}, "limit")
+	refuses(t, file(vector{0, 2e9, []int32{2}, []float64{7}}), Options{}, `sparse vector "V" is past the limit`)
+}
+
+func TestAnArrowSchemaThatCannotBeReadIsNamed(t *testing.T) {
+	file := parquetOf([]struct{ Wait int64 }{{5}}, parquet.KeyValueMetadata("ARROW:schema", "AAAA"))
+	if got := caveatsOf(must(open(t, file, Options{}))); !strings.Contains(got, "durations in it are bare numbers") {
+		t.Error(got)
+	}
 }
 
 func TestDurationsAgree(t *testing.T) {

@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/table/internal/store"
 )
 
@@ -16,34 +15,41 @@ func (h headerJudge) startsWithUnits(header []string, rows []row) (bool, error) 
 		return false, nil
 	}
 	var units []string
-	var inTheWay bool // of a column that must hold numbers
+	var inTheWay, couldBeLevel bool // some word is in a column that must hold numbers, or in a model's category
 	for j, cell := range rows[0].cells {
 		if h.missing.HasText(cell) {
 			continue
 		}
+		levels, used := h.trainedLevels(header[j])
+		couldBeLevel = couldBeLevel || levels != nil
 		switch p := h.profile(rows[1:], j); {
-		case p.words[cell]:
+		case p.words[cell] || slices.Contains(levels, cell):
 			return false, nil
 		case p.cells > 0 && len(p.numbers)+p.measures == p.cells:
-			units, inTheWay = append(units, cell), inTheWay || h.needsNumbers(header[j])
+			units, inTheWay = append(units, cell), inTheWay || used && levels == nil
 		}
 	}
 	switch {
-	case !inTheWay:
+	case units == nil || couldBeLevel && !inTheWay:
 		return false, nil
 	case len(slices.Compact(units)) > 1 || strings.ContainsAny(units[0], "([%°"):
 		return true, nil
-	case len(units) < 2 && filled(rows[0].cells) > 1: // a code or a stray word, in a row of text
+	case !inTheWay, len(units) < 2 && filled(rows[0].cells) > 1: // a code or a stray word, in a row of text
 		return false, nil
 	}
 	return false, atLine(rows[0].line, "this row has only %q where the rows below have numbers; "+
 		"if it is a second header, of units, remove it, and if that means missing, give it to read.Options.Missing", units[0])
 }
 
-func (h headerJudge) needsNumbers(column string) bool {
-	return h.Like == nil || slices.ContainsFunc(h.Like.Fields, func(f table.Field) bool {
-		return f.Levels == nil && store.NameKey(f.Name) == store.NameKey(column)
-	})
+// trainedLevels returns the levels that the model has for a column. In training, any column may be used.
+func (h headerJudge) trainedLevels(column string) (levels []string, used bool) {
+	key := store.NameKey(column)
+	for _, f := range h.fields() {
+		if store.NameKey(f.Name) == key {
+			return f.Levels, true
+		}
+	}
+	return nil, h.Like == nil
 }
 
 // isValue reports whether a cell is a number or the like, or stands for one as inf, <0.1 and #DIV/0! do.

@@ -33,6 +33,9 @@ func TestAHeaderThatIsOneShortIsFollowedByRowNames(t *testing.T) {
 		}
 	}
 	reads(t, "\"4\" \"3\"\n\"a\" 1 2\n\"b\" 5 6\n", Options{}, "column1[a|b] 4[1 5] 3[2 6]")
+	if got := caveatsOf(must(open(t, "x\ty\n1\t0.5\t7\n2\t1.5\t8\n", Options{}))); !strings.Contains(got, "one name short") {
+		t.Errorf("row names with no quotes have the remarks %s", got)
+	}
 	town := Options{Like: encodingOf(t, "town\n"+strings.Repeat("New York\nRome\nOslo\n", 3))}
 	reads(t, "\"town\" \"y\"\n\"1\" \"New York\" 5\n", town, "column1[1] town[New York] y[5]")
 	reads(t, "town\nNew York\nNew Delhi\n", town, "town[New York|New Delhi]")
@@ -42,6 +45,8 @@ func TestAHeaderThatIsOneShortIsFollowedByRowNames(t *testing.T) {
 		refuses(t, content, Options{}, "line 2: the row has 3 cells, but the header has 2; if the first cells are row names")
 	}
 }
+
+func caveatsOf(data *table.Table) string { return fmt.Sprint(new(table.Encoding).Remarks(data)) }
 
 func TestPandasNumbersAreAHeaderAboveWholeNumbers(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 0))
@@ -88,6 +93,11 @@ func TestASecondHeaderOfUnits(t *testing.T) {
 	}
 	codes := Options{Like: encodingOf(t, "a,b\n"+strings.Repeat("p,q\nr,s\n", 3))}
 	reads(t, "a,b\nV45,E80\n250,401\n", codes, "a[V45|250] b[E80|401]")
+	reads(t, "a,b,t,v\n,,s,m/s\np,q,1,2\n", codes, "a[p] b[q] t[1] v[2]")
+	known := Options{Like: encodingOf(t, "t,site,v\n"+rows+rows)}
+	if n := must(open(t, "t,site,v\nunknown,a,lost\n2.5,b,4\n", known)).Rows(); n != 2 {
+		t.Error("a row with one of the model's levels was skipped")
+	}
 }
 
 func TestSingleQuotes(t *testing.T) {

@@ -19,6 +19,9 @@ const (
 // isAmount reports whether u is a currency or a unit of measure.
 func (u Unit) isAmount() bool { return u != "" && u != Date && u != Time && u != Percent }
 
+// IsMeasure reports whether u is a unit of measure.
+func (u Unit) IsMeasure() bool { return u.isAmount() && !currency().MatchString(string(u)) }
+
 // Agrees reports whether values in this unit can be given to a model that was trained on another.
 func (u Unit) Agrees(trained Unit) bool {
 	return u.same(trained) || u == "" && trained.isAmount() || trained == "" && currency().MatchString(string(u))
@@ -192,7 +195,9 @@ func (s *clockSurvey) add(later clockSurvey, rows int) {
 
 func (in *interpreter) times() bool {
 	s := in.Clocks
-	if !in.plausible(s.Cells) || !in.enough(s.Cells, Time, false) {
+	// 30 days beside "never" is a level, as 10 mg is beside "placebo".
+	areLevels := s.Cells < in.Words && in.Measures.Amounts.Cells >= s.Cells && !in.hints.trainedOn(Time)
+	if !in.plausible(s.Cells) || !in.enough(s.Cells, Time, false) || areLevels {
 		return false
 	}
 	if s.TwoParts > 0 && s.ThreeParts > 0 {

@@ -17,7 +17,7 @@ func parseMeasure(text string) (a amount, ok bool) {
 		return a, false
 	}
 	m := measurePattern().FindStringSubmatch(text)
-	if m == nil || currency().MatchString(m[2]) {
+	if m == nil || currency().MatchString(m[2]) || strings.EqualFold(m[2], "am") || strings.EqualFold(m[2], "pm") {
 		return a, false
 	}
 	if a = (amount{number: m[1], unit: Unit(strings.TrimSpace(m[2]))}); !a.unit.isAmount() {
@@ -53,6 +53,8 @@ func (u Unit) same(other Unit) bool {
 type measureSurvey struct {
 	Amounts         amountSurvey
 	Numbers, Others few // of the measures, and the words that are none
+	// Plain says that some measure has decimals or a space, which codes such as 3A and 1980s lack.
+	Plain bool
 }
 
 func (s *measureSurvey) note(w word) bool {
@@ -63,6 +65,7 @@ func (s *measureSurvey) note(w word) bool {
 	}
 	s.Amounts.count(w, a)
 	s.Numbers.add(a.number)
+	s.Plain = s.Plain || strings.ContainsAny(w.text, " .,")
 	return true
 }
 
@@ -70,13 +73,15 @@ func (s *measureSurvey) add(later measureSurvey, rows int) {
 	s.Amounts.add(later.Amounts, rows)
 	s.Numbers.add(later.Numbers...)
 	s.Others.add(later.Others...)
+	s.Plain = s.Plain || later.Plain
 }
 
 // shareAUnit asks for every cell, since 10mg beside placebo is a level, and 5k beside 900 is no 5.
-// Two numbers, as in 2WD and 4WD, fit as well as levels.
+// Two numbers fit as well as levels, and so do a few that may be codes.
 func (in *interpreter) shareAUnit() bool {
 	s := in.Measures
-	return len(s.Numbers) > 2 && s.Amounts.Unlike == 0 && in.NonZero == 0 && in.Type != Categories &&
+	enough := len(s.Numbers) > FewLevels || len(s.Numbers) > 2 && s.Plain
+	return enough && s.Amounts.Unlike == 0 && in.NonZero == 0 && in.Type != Categories &&
 		!slices.ContainsFunc(s.Others, func(word string) bool { return !s.Amounts.Unit.same(Unit(word)) })
 }
 
@@ -89,7 +94,7 @@ func (in *interpreter) measures() bool {
 	} else if trained == nil && (in.hints.ForModel || !in.shareAUnit()) {
 		return false
 	}
-	if unit == "" || currency().MatchString(string(unit)) {
+	if !unit.IsMeasure() {
 		return false
 	}
 	if trained := in.hints.Trained; trained != nil && !unit.Agrees(trained.Unit) {

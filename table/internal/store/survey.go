@@ -21,12 +21,15 @@ type Survey struct {
 	Codes    codeSurvey
 }
 
-// A few is the first three distinct texts, which is enough to tell one or two from more.
+// FewLevels is the most that may be real categories in a small table, with a row each.
+const FewLevels = 20
+
+// A few is the first distinct texts, up to one more than FewLevels.
 type few []string
 
 func (f *few) add(texts ...string) {
 	for _, text := range texts {
-		if len(*f) < 3 && !slices.Contains(*f, text) {
+		if len(*f) <= FewLevels && !slices.Contains(*f, text) {
 			*f = append(slices.Clip(*f), text)
 		}
 	}
