@@ -16,7 +16,7 @@ func (r *Run) beyond(at *Point) (*Point, error) {
 	for j, d := range came {
 		length = max(length, math.Abs(d)/r.reach(at, j))
 	}
-	directions, err := r.downhillAxes(at)
+	directions, err := r.downhillAxes(at, true)
 	if err != nil {
 		return nil, err
 	}
@@ -36,7 +36,8 @@ func (r *Run) beyond(at *Point) (*Point, error) {
 func (r *Run) walk(from *Point, d []float64) (lower *Point, err error) {
 	steepness := func(p *Point) float64 { return -dot(p.slope, d) / maxAbs(d) }
 	first, last, sloping := r.firstStep(from, d, max(10*r.settings.Tol, 1e-8)), from, r.start
-	for step := first; step < max(4, 2*first); step *= 4 {
+	// A coordinate at zero has no size, so a slope that steepens is followed until f shows it.
+	for step, steepens := first, false; step < max(4, 2*first) || steepens && lower == nil && step < 1/leastShare; step *= 4 {
 		if steepness(last) > 0 {
 			sloping = last
 		}
@@ -44,7 +45,7 @@ func (r *Run) walk(from *Point, d []float64) (lower *Point, err error) {
 		if next == nil || clearlyLower(last, next) || steepness(next) < 0 {
 			return lower, err
 		}
-		if last = next; !r.negligible(from, next) {
+		if last, steepens = next, steepness(next) > 2*steepness(last); !r.negligible(from, next) {
 			lower = next
 		}
 	}
@@ -62,8 +63,10 @@ func (r *Run) walk(from *Point, d []float64) (lower *Point, err error) {
 // firstStep returns the share of d at which a look begins. It is the one given, unless the function bends sooner.
 func (r *Run) firstStep(from *Point, d []float64, share float64) float64 {
 	first := share
-	for j, x := range from.X {
-		first = min(first, max(share*r.covered(j), r.bends.near(j, x)/16)/math.Abs(d[j]))
+	for j := range from.X {
+		if isFinite(r.bends.within[j]) {
+			first = min(first, max(share*r.covered(j), 2*r.bends.least[j])/math.Abs(d[j]))
+		}
 	}
 	return max(first, leastShare)
 }

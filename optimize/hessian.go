@@ -35,7 +35,7 @@ func (r *Run) Hessian(at *Point) Operator {
 func (r *Run) differenceInParts(at *Point, sizes, dst, v []float64) error {
 	var far []float64
 	for j, x := range at.X {
-		if x = math.Abs(x); v[j] != 0 && (sizes[j] < 1e-3*x || r.travel[j] < 1e-6*x) {
+		if v[j] != 0 && (sizes[j] < 1e-3*math.Abs(x) || r.far(at, j)) {
 			if far == nil {
 				far = make([]float64, len(v))
 			}
@@ -48,6 +48,12 @@ func (r *Run) differenceInParts(at *Point, sizes, dst, v []float64) error {
 	part := make([]float64, len(v))
 	if err := r.differenceGradient(at, sizes, part, far); err != nil {
 		return err
+	}
+	if r.bends.any { // the step cannot be short, so the difference is central
+		if err := r.differenceGradient(at, sizes, dst, scaled(-1, far)); err != nil {
+			return err
+		}
+		part = scaled(0.5, difference(part, dst))
 	}
 	err := r.differenceGradient(at, sizes, dst, difference(v, far))
 	axpy(1, part, dst)
@@ -78,9 +84,13 @@ var errHessianNotFinite = &ending{Stalled, "the Hessian is not finite"}
 // balances truncation against rounding (Nocedal and Wright, section 8.1).
 func (r *Run) differenceGradient(at *Point, sizes, dst, v []float64) error {
 	reach, rounding := 0.0, epsilon // of x, in sizes
+	longest := 0
 	for j, size := range sizes {
 		if v[j] != 0 {
-			reach, rounding = max(reach, math.Abs(v[j])/size), max(rounding, epsilon*math.Abs(at.X[j])/size)
+			rounding = max(rounding, epsilon*math.Abs(at.X[j])/size)
+		}
+		if share := math.Abs(v[j]) / size; share > reach {
+			reach, longest = share, j
 		}
 	}
 	if reach < 1e-300 {
@@ -88,6 +98,9 @@ func (r *Run) differenceGradient(at *Point, sizes, dst, v []float64) error {
 		return nil
 	}
 	h := math.Sqrt(rounding) / reach
+	if x := at.X[longest]; rounding > 2*epsilon { // a step that can be written
+		h = cmp.Or((x+h*v[longest]-x)/v[longest], h)
+	}
 	for _, h := range []float64{h, -h} { // the edge of the domain may be on one side
 		ahead, behind := r.straddle(at.X, h, v)
 		near, err := r.Near(at, ahead)

@@ -19,6 +19,7 @@ type model struct {
 	rounding float64   // in f, if it is a sum of squared residuals that rounding x would change
 
 	valley []float64 // the part of the way from the start that lies where f is flat, or nil
+	coarse error     // the ending, if x is rounded too coarsely for the model to hold
 
 	convex       bool // the whole Hessian was seen, and is clearly positive definite
 	onlyRounding bool // of x would account for the gradient
@@ -41,7 +42,9 @@ func (r *Run) model(at *Point) (model, error) {
 		return none, err
 	}
 	m.distance = r.relative(at, m.step, 0.01)
-	m.gap = max(m.gap, m.distance)
+	if m.gap = max(m.gap, m.distance); m.coarse != nil {
+		m.gap = math.Inf(1)
+	}
 	return m, nil
 }
 
@@ -67,7 +70,20 @@ func (r *Run) modelByProducts(at *Point, held []int) (model, error) {
 	if err != nil || !(solved.Residual <= 1e-2) {
 		return model{}, err
 	}
-	return model{step: solved.X}, nil
+	m := model{step: solved.X}
+	if !r.bends.any {
+		return m, nil
+	}
+	spacing := scaled(epsilon, at.X)
+	zeroAt(spacing, held)
+	costs, err := r.stiffness(at, spacing)
+	if grain := r.grain(at, costs); err == nil && grain > 0 {
+		var least float64
+		if _, least, err = r.flattest(at); least < grain {
+			m.coarse = r.tooCoarse(at, costs)
+		}
+	}
+	return m, err
 }
 
 // modelByEigenvalues also sees directions that are flat, or that hardly show in the gradient.
@@ -88,7 +104,7 @@ func (r *Run) modelByEigenvalues(at *Point, held []int) (model, error) {
 	if at.Hessian == nil {
 		flat *= 1e7
 	}
-	m.convex = values[0] > clearCurvature
+	m.convex = values[0] > clearCurvature && n+len(r.pressed(at)) >= len(at.X)
 	for k, value := range values {
 		if math.Abs(value) < flat {
 			if m.valley == nil {
@@ -107,8 +123,14 @@ func (r *Run) modelByEigenvalues(at *Point, held []int) (model, error) {
 			m.step[j] -= slope / value * vectors[i*n+k] * b.units[i]
 		}
 	}
+	costs := make([]float64, len(at.X))
 	for i, j := range b.free {
 		m.rounding += 16 * epsilon * math.Sqrt(math.Abs(at.F)) * r.magnitude(at, j) / b.units[i]
+		spacing := epsilon * at.X[j] / b.units[i]
+		costs[j] = spacing * spacing
+	}
+	if grain := r.grain(at, costs); grain > 0 && values[0] < grain {
+		m.coarse = r.tooCoarse(at, costs)
 	}
 	return m, nil
 }

@@ -28,7 +28,7 @@ func (r *Run) onward(err error) (*Point, error) {
 		looks = append(looks, r.retrace, r.acrossFlat, r.offSaddle, r.beyond, r.alongValley)
 	case !r.stuck || r.rescues >= maxRescues:
 		return nil, err
-	case end == errNoProgress && len(at.X) <= manyVariables:
+	case (end == errNoProgress || r.seen.coarse != nil) && len(at.X) <= manyVariables:
 		looks = append(looks, r.rescue, r.offSaddle)
 	default:
 		looks = append(looks, r.rescue)
@@ -75,7 +75,7 @@ func (r *Run) rescue(at *Point) (*Point, error) {
 	}
 	var directions [][]float64
 	if len(at.X) <= manyVariables {
-		if directions, err = r.downhillAxes(at); err != nil {
+		if directions, err = r.downhillAxes(at, false); err != nil {
 			return nil, err
 		}
 	}
@@ -105,17 +105,18 @@ func (r *Run) modelIfFinite(at *Point) (model, error) {
 
 // downhillAxes returns a step down each of some axes, of the coordinate's own size. Each costs an evaluation,
 // so of many it takes the flattest: tails, inflections and variables in large units all curve little.
-func (r *Run) downhillAxes(at *Point) (directions [][]float64, err error) {
-	// Where there is no slope, the way on is the way that the run came, or both if the function bends sharply.
+// At a stationary point it passes over those that are known to turn.
+func (r *Run) downhillAxes(at *Point, stationary bool) (directions [][]float64, err error) {
+	// Where there is no slope, the way on is the way that the run came, or both if there is a slope close by.
 	leads := func(j int, sign float64) bool {
 		if at.slope[j] != 0 || at.Grad[j] != 0 {
 			return sign*at.slope[j] < 0
 		}
-		return sign*(at.X[j]-r.start.X[j]) > 0 || isFinite(r.bends.near(j, at.X[j]))
+		return sign*(at.X[j]-r.start.X[j]) > 0 || stationary && r.bends.stirs(j)
 	}
 	var axes []int
 	for j := range at.X {
-		if leads(j, 1) || leads(j, -1) {
+		if (leads(j, 1) || leads(j, -1)) && (!stationary || !r.bends.turns(j)) {
 			axes = append(axes, j)
 		}
 	}

@@ -3,6 +3,7 @@ package optimize_test
 import (
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -95,6 +96,76 @@ func TestMovingTheOriginChangesNoResult(t *testing.T) {
 				})
 			}
 		})
+	}
+}
+
+func TestANarrowValleyFarFromTheOriginEndsAtItsMinimumOrSaysWhyNot(t *testing.T) {
+	// Brown's second variable cannot be its 2e-6, and the nearest that it can be is 2⁻¹⁹.
+	const brown = (1e6*0x1p-19 - 2) * (1e6*0x1p-19 - 2)
+	for name, least := range map[string]float64{
+		"Powell badly scaled": 0, "Brown badly scaled": brown, "Meyer": 87.94585517, "Osborne 1": 5.464894697e-5,
+	} {
+		p := mgh[slices.IndexFunc(mgh, func(p mghProblem) bool { return p.name == name })]
+		n := len(p.start)
+		for _, origin := range [][]float64{slices.Repeat([]float64{1.7e9}, n), append(make([]float64, n-1), 1.7e9)} {
+			f, start := function(p.residuals.sumOfSquares).movedTo(origin), floats.AddTo(make([]float64, n), p.start, origin)
+			for _, m := range mainMethods {
+				got, _ := optimize.Minimize(t.Context(), f.problem(), start, m, optimize.Settings{MaxIterations: 1000})
+				if got.Status == optimize.Converged && got.F > least*(1+1e-5)+1e-12 {
+					t.Errorf("%s from %v by %T: converged at f = %g", name, origin, m, got.F)
+				}
+			}
+		}
+	}
+	for _, n := range []int{2, 47} {
+		f, start := compiled(t, "(1e4*x*y - 1)^2 + (exp(-x) + exp(-y) - 1.0001)^2").among(2), make([]float64, n)
+		origin := append([]float64{1.7e9}, start[1:]...)
+		for j := range start {
+			start[j] = origin[j] + float64(j)
+		}
+		got, _ := optimize.Minimize(t.Context(), f.movedTo(origin).problem(), start, optimize.Newton{}, optimize.Settings{})
+		if got.Status == optimize.Converged || n == 2 && !strings.Contains(got.Reason, "too coarse near 1.7e+09") {
+			t.Errorf("with %d variables: %s at f = %g (%s)", n, got.Status, got.F, got.Reason)
+		}
+	}
+}
+
+func TestAFallOfTheThirdOrderIsFoundInAnyUnit(t *testing.T) {
+	for text, k := range map[string]int{"x^3 + x^4": 1, "x*y*z + (x^2 + y^2 + z^2)^2": 3} {
+		for _, n := range []int{k, k + 1, 60} {
+			for _, unit := range []float64{0x1p-40, 1, 0x1p40} {
+				p := compiled(t, text).among(k).inUnits(slices.Repeat([]float64{unit}, n)...).problem()
+				if got, err := optimize.Minimize(t.Context(), p, make([]float64, n), nil, optimize.Settings{}); got.F > -1e-5 {
+					t.Errorf("%s among %d in units of %g: f = %g, %v", text, n, unit, got.F, err)
+				}
+			}
+		}
+	}
+}
+
+// No float64 is √2, so the gradient is never zero, and the Hessian in y alone is convex.
+func TestASaddleOnABoundIsLeft(t *testing.T) {
+	p := compiled(t, "(x^2-1)^2 + (y^2-2)^2").problem()
+	p.Lower = []float64{0, 1}
+	got, err := optimize.Minimize(t.Context(), p, []float64{0, 3}, nil, optimize.Settings{})
+	if err != nil || !agree(got.X, []float64{1, math.Sqrt2}, 1e-8) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestConfirmingAPlainMinimumTakesNoStepAlongEachAxis(t *testing.T) {
+	const n = 1000
+	valleys := function(func(x, grad []float64) (sum float64) {
+		for j := 0; j < n; j += 2 {
+			sum += rosenbrock(x[j:j+2], grad[j:j+2])
+		}
+		return sum
+	})
+	traced := 0
+	s := optimize.Settings{Trace: func(r optimize.Result) { traced = r.Evaluations }}
+	got, err := optimize.Minimize(t.Context(), valleys.problem(), slices.Repeat([]float64{1.1}, n), optimize.TrustRegion{}, s)
+	if err != nil || got.Evaluations-traced >= 40 {
+		t.Errorf("%d evaluations came after the last step; %v", got.Evaluations-traced, err)
 	}
 }
 

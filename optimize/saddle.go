@@ -30,18 +30,24 @@ func (r *Run) offSaddle(at *Point) (*Point, error) {
 	return nil, nil
 }
 
+// pressed lists the coordinates that are on a kink, and cannot leave it for free.
+func (r *Run) pressed(at *Point) (list []int) {
+	for j, onKink := range r.kinks(at.X) {
+		if onKink == 1 && (at.Grad[j] != 0 || r.problem.weight(j) > 0) {
+			list = append(list, j)
+		}
+	}
+	return list
+}
+
 // flattest returns the direction of least curvature, the size of x, and that curvature as a share of the greatest.
 // It is worth trying even if that is positive, as it is just beside the stationary point of x³.
 func (r *Run) flattest(at *Point) (d []float64, curvature float64, err error) {
-	var pressed []int // against a kink
-	start := make([]float64, len(at.X))
-	for j, onKink := range r.kinks(at.X) {
-		if onKink == 1 && (at.Grad[j] != 0 || r.problem.weight(j) > 0) {
-			pressed = append(pressed, j)
-		} else {
-			start[j] = r.Rand().NormFloat64()
-		}
+	pressed, random, start := r.pressed(at), r.Rand(), make([]float64, len(at.X))
+	for j := range start {
+		start[j] = random.NormFloat64()
 	}
+	zeroAt(start, pressed)
 	units, err := r.balanced(at, pressed)
 	if err != nil {
 		return nil, 0, err
@@ -59,12 +65,16 @@ func (r *Run) flattest(at *Point) (d []float64, curvature float64, err error) {
 	if err != nil {
 		return nil, 0, err
 	}
-	kernel.Times(units, units, s.Least.Vector)
-	length := 0.0
-	for j, move := range units {
-		length = max(length, math.Abs(move)/r.reach(at, j))
+	greatest, length := orOne(math.Abs(s.Greatest.Value)), 0.0
+	// An entry that is within the vector's error would only add curvature, and hide a fall of the third order.
+	doubt := min(100*s.Least.Residual/greatest+1e-8, 1e-3*maxAbs(s.Least.Vector))
+	for j, entry := range s.Least.Vector {
+		if units[j] *= entry; math.Abs(entry) < doubt {
+			units[j] = 0
+		}
+		length = max(length, math.Abs(units[j])/r.reach(at, j))
 	}
-	return scaled(1/orOne(length), units), s.Least.Value / orOne(math.Abs(s.Greatest.Value)), nil
+	return scaled(1/orOne(length), units), s.Least.Value / greatest, nil
 }
 
 // probeAlong takes ever longer steps, and returns the lowest point if it is lower than rounding and the slope can
@@ -72,12 +82,12 @@ func (r *Run) flattest(at *Point) (d []float64, curvature float64, err error) {
 func (r *Run) probeAlong(at *Point, d []float64, curvature float64) (lowest *Point, err error) {
 	noise := at.noise() + lostInFall(r.start.F, at.F)
 	f, slope := at.F, math.Abs(dot(at.slope, d))
-	first := 0x1p-16
+	first := r.firstStep(at, d, 0x1p-16)
 	for j, size := range r.sizes(at) {
 		first = min(first, 0x1p-16*size/math.Abs(d[j]))
 	}
-	// A coordinate at zero has no size, so a concave direction is followed for as long as f stays level.
-	concave := curvature < -clearCurvature
+	// A coordinate at zero has no size, so a concave or steepening direction is followed while f stays level.
+	concave, last := curvature < -clearCurvature, slope
 	for step := max(first, leastShare); step <= 1 || concave && lowest == nil && step < 1/leastShare; step *= 4 {
 		x := along(at.X, step, d)
 		r.clamp(x)
@@ -88,6 +98,8 @@ func (r *Run) probeAlong(at *Point, d []float64, curvature float64) (lowest *Poi
 		if next.F < min(f, at.F-noise-2*step*slope) && !r.negligible(at, next) {
 			lowest, f = next, next.F
 		}
+		steepness := -dot(next.slope, d)
+		concave, last = curvature < -clearCurvature || steepness > 2*last, math.Abs(steepness)
 	}
 	return lowest, nil
 }

@@ -76,8 +76,8 @@ func (c *stationarity) checkStalled(at *Point) error {
 	switch {
 	case c.reached(at, m):
 		return errWithinTolerance
-	case !c.lostInRounding(at, m):
-		return nil
+	case m.coarse != nil || !c.lostInRounding(at, m):
+		return m.coarse
 	case c.visibleGain(at, m) > 0 && !c.run.short(at, m.step, nearby): // an exponential can fall far and have far to go
 	case m.onlyRounding || isFinite(m.gap) && c.run.relative(at, m.step, 0) <= maxRoundingGap:
 		return &ending{Converged, "the point is as near to stationary as float64 allows"}
