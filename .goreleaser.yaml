@@ -1,4 +1,4 @@
-# docs/install.md says how to build the archives.
+# docs/guide/install.md says how to build the archives.
 version: 2
 project_name: nadir
 

@@ -104,7 +104,7 @@ const (
 	checkpointVersion = 1
 )
 
-// A checkpoint is a fit's progress, which docs/checkpoints.md describes.
+// A checkpoint is a fit's progress, which docs/reference/checkpoints.md describes.
 type checkpoint struct {
 	Identity identity
 

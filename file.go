@@ -21,7 +21,7 @@ const (
 	fileVersion = 2
 )
 
-// file is the model file, which docs/model-file.md describes.
+// file is the model file, which docs/reference/model-file.md describes.
 type file struct {
 	header
 	Model     linear.Family   `json:"model"`

@@ -46,7 +46,7 @@ func rowName(path string) string {
 }
 
 func TestImportsPointDownTheArchitecture(t *testing.T) {
-	page, err := os.ReadFile("docs/architecture.md")
+	page, err := os.ReadFile("docs/internals/architecture.md")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -58,7 +58,7 @@ func TestImportsPointDownTheArchitecture(t *testing.T) {
 	for _, p := range packages {
 		row := slices.Index(rows, rowName(p.ImportPath))
 		if row < 0 {
-			t.Errorf("docs/architecture.md lacks %s", p.ImportPath)
+			t.Errorf("docs/internals/architecture.md lacks %s", p.ImportPath)
 		}
 		for _, imported := range p.Imports {
 			if strings.HasPrefix(imported, module) && slices.Contains(rows[:max(row, 0)], rowName(imported)) {
@@ -68,7 +68,7 @@ func TestImportsPointDownTheArchitecture(t *testing.T) {
 	}
 	for _, row := range rows {
 		if !slices.ContainsFunc(packages, func(p goPackage) bool { return rowName(p.ImportPath) == row }) {
-			t.Errorf("docs/architecture.md lists %s, which does not exist", row)
+			t.Errorf("docs/internals/architecture.md lists %s, which does not exist", row)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-"""Fit each row of docs/penalties.md with Nadir and with its peer, and compare the coefficients.
+"""Fit each row of docs/reference/penalties.md with Nadir and with its peer, and compare the coefficients.
 
 usage: python penalties.py NADIR, with scikit-learn, Rscript with glmnet, and liblinear-train at hand.
 """

@@ -33,7 +33,7 @@ type Tensor struct {
 	Meaning string
 }
 
-// ONNX writes a model as an ONNX graph, which docs/export.md describes. A row
+// ONNX writes a model as an ONNX graph, which docs/reference/export.md describes. A row
 // that [nadir.Model.Predict] would refuse gets NaN, and an empty label.
 func ONNX(w io.Writer, m *nadir.Model, o ONNXOptions) (Signature, error) {
 	p, g := newPredictor(m), &graph{float: float32Type}

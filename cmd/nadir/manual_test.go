@@ -16,7 +16,7 @@ import (
 const checkout = "../.."
 
 // walkedPages are those whose examples are run.
-var walkedPages = []string{"README.md", "docs/tutorial.md"}
+var walkedPages = []string{"README.md", "docs/guide/tutorial.md"}
 
 func readPage(t *testing.T, name string) string {
 	t.Helper()
@@ -113,21 +113,21 @@ func TestTheReferenceHasEveryCommandAndOptionAndNoOther(t *testing.T) {
 		newApp(nil, &text, io.Discard).run(t.Context(), append(command, "--help"))
 		return text.String()
 	}
-	page := readPage(t, "docs/commands.md")
+	page := readPage(t, "docs/reference/commands.md")
 	listed, existing := matches("`(--[a-z0-9-]+)", page), []string{}
 	for _, command := range matches(`(?m)^  ([a-z]+)  +[A-Z]`, help()) {
 		if command != "help" && !strings.Contains(page, "| `nadir "+command+" ") {
-			t.Errorf("docs/commands.md lacks the command %s", command)
+			t.Errorf("docs/reference/commands.md lacks the command %s", command)
 		}
 		for _, flag := range matches(`(?m)^  (?:-\w,|   ) (--[a-z0-9-]+)`, help(command)) {
 			if existing = append(existing, flag); flag != "--help" && !slices.Contains(listed, flag) {
-				t.Errorf("docs/commands.md lacks %s %s", command, flag)
+				t.Errorf("docs/reference/commands.md lacks %s %s", command, flag)
 			}
 		}
 	}
 	for _, flag := range listed {
 		if !slices.Contains(existing, flag) {
-			t.Errorf("docs/commands.md has %s, which does not exist", flag)
+			t.Errorf("docs/reference/commands.md has %s, which does not exist", flag)
 		}
 	}
 }
@@ -142,7 +142,8 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 	}
 	top, _ := filepath.Glob(filepath.Join(checkout, "*.md"))
 	below, _ := filepath.Glob(filepath.Join(checkout, "*", "*.md"))
-	for _, path := range append(top, below...) {
+	pages, _ := filepath.Glob(filepath.Join(checkout, "docs", "*", "*.md"))
+	for _, path := range slices.Concat(top, below, pages) {
 		name, _ := filepath.Rel(checkout, path)
 		for _, link := range matches(`(?:\]\(|src=")([^):"\s]+)[)"]`, prose(name)) {
 			file, anchor, _ := strings.Cut(link, "#")
@@ -154,7 +155,7 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 				t.Errorf("%s: %s leads nowhere", name, link)
 			}
 		}
-		if filepath.Dir(name) == "docs" && !strings.Contains(readPage(t, "README.md"), "("+filepath.ToSlash(name)+")") {
+		if slices.Contains(pages, path) && !strings.Contains(readPage(t, "README.md"), "("+filepath.ToSlash(name)+")") {
 			t.Errorf("the README does not list %s", name)
 		}
 	}

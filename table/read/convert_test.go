@@ -160,7 +160,7 @@ func TestSourcesAreOptional(t *testing.T) {
 	}
 }
 
-// resealed gives a small file the lengths and checksums that fit it, by docs/binary-format.md.
+// resealed gives a small file the lengths and checksums that fit it, by docs/reference/binary-format.md.
 func resealed(file []byte) []byte {
 	const trailer = 28
 	if len(file) < trailer {

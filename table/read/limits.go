@@ -2,7 +2,7 @@ package read
 
 import "fmt"
 
-// The limits, which docs/data.md states.
+// The limits, which docs/reference/data.md states.
 const (
 	maxColumns = 1_000_000
 	maxLine    = 64 << 20 // bytes

@@ -1,4 +1,4 @@
-// Package packed writes and reads Nadir's binary format, which docs/binary-format.md
+// Package packed writes and reads Nadir's binary format, which docs/reference/binary-format.md
 // specifies: a table's arrays as they lie in memory, so that a mapped file needs no parsing.
 package packed
 
