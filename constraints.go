@@ -3,12 +3,12 @@ package nadir
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"math"
 	"slices"
 
+	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table"
 )
 
@@ -47,7 +47,8 @@ func (t *task) constrain() (err error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(o.Bounds)) {
 		if b := o.Bounds[name]; !(b.Lower <= 0 && b.Upper >= 0) {
-			return fmt.Errorf("the bounds of %s are %v and %v, and they must allow 0; put a known part of the score in Options.Offset", name, b.Lower, b.Upper)
+			return option.Errorf("the bounds of %s are %v and %v, and they must allow 0; put a known part of the score in %s",
+				name, b.Lower, b.Upper, option.Offset)
 		}
 	}
 	if t.linear.Factors, err = byFeature(m.encoding, o.Factors, 1); err != nil {
@@ -55,7 +56,7 @@ func (t *task) constrain() (err error) {
 	}
 	penalises := func(factor float64) bool { return factor > 0 }
 	if o.L1 == nil && o.L2 == nil && !o.scoreOnly && t.linear.Factors != nil && !slices.ContainsFunc(t.linear.Factors, penalises) {
-		return errors.New("every penalty factor is 0, so there is no penalty to choose; use Options.L2 of 0")
+		return option.Errorf("every penalty factor is 0, so there is no penalty to choose; use %s", option.NoPenalty)
 	}
 	bounds, err := byFeature(m.encoding, o.Bounds, Interval{math.Inf(-1), math.Inf(1)})
 	if err != nil {

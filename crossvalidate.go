@@ -12,6 +12,7 @@ import (
 	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/validate"
 )
@@ -24,7 +25,7 @@ type CrossValidation struct {
 	Rows    int // that were split
 	Skipped Skipped
 
-	Remarks []string // on copies of rows, and columns that give away the target
+	Remarks []Remark // on copies of rows, and columns that give away the target
 
 	Scheme  validate.Scheme // as given, with its column of times found
 	Splits  int
@@ -62,7 +63,7 @@ func crossValidate(ctx context.Context, t *table.Table, o Options) (*CrossValida
 	if err != nil {
 		return nil, err
 	}
-	c.result.Splits, c.result.Remarks = len(splits), append(c.whole.leaks(ctx), c.whole.model.training.Remarks...)
+	c.result.Splits, c.result.Remarks = len(splits), append(c.whole.leaks(ctx), c.whole.model.remarks...)
 	if c.result.Scores, err = crossValidateOn(o.Ranks)(ctx, learn, splits, c.result.Metrics...); err != nil {
 		return nil, err
 	}
@@ -91,7 +92,7 @@ func newCrossValidator(ctx context.Context, t *table.Table, o Options) (*crossVa
 		return nil, err
 	}
 	if !whole.gathers() {
-		return nil, whole.errTooManyToGather("nadir.CrossValidate")
+		return nil, whole.errTooManyToGather(option.Sprintf("%s", option.CrossValidate))
 	}
 	m := whole.model
 	c := &crossValidator{whole: whole, inner: whole.splitOptions(), result: CrossValidation{

@@ -70,7 +70,8 @@ func (t *task) copies(ctx context.Context, among *cluster.Group) ([]int, error) 
 		repeats = t.options.Ranks.Count(repeats)
 	}
 	if repeats > 0 {
-		t.remark("Rows that are copies of an earlier one (%d) are held out with it, so that no fit is scored on a row that it saw.", repeats)
+		t.model.remark(Copies, nil,
+			"Rows that are copies of an earlier one (%d) are held out with it, so that no fit is scored on a row that it saw.", repeats)
 	}
 	return copies, err
 }

@@ -3,9 +3,9 @@ package nadir
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 
+	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table"
 )
 
@@ -60,19 +60,19 @@ func (m *Model) learnEncoding(t *table.Table, o Options) (*table.Table, error) {
 // withNoFeatures says that the model is the intercept, or refuses one that has none.
 func (m *Model) withNoFeatures(o Options) error {
 	const cause = "no column is left to learn from"
-	advice := ""
+	var advice option.Text
 	usable := func(d table.Decision) bool { return d.Kind == table.Identifier || d.Kind == table.FreeText }
 	if i := slices.IndexFunc(m.training.Columns, usable); i >= 0 {
 		d := m.training.Columns[i]
-		advice = fmt.Sprintf("; %q was left out (%s), so name it in Options.Features to use it", d.Column, d.Kind)
+		advice = option.Sprintf("; %q was left out (%s), so name it in %s to use it", d.Column, d.Kind, option.Features)
 	}
 	switch {
 	case o.Neural():
-		return errors.New(cause + ", and a network needs an input" + advice)
+		return option.Errorf("%s, and a network needs an input%s", cause, advice)
 	case o.NoIntercept:
-		return errors.New(cause + ", and Options.NoIntercept leaves nothing to fit" + advice)
+		return option.Errorf("%s, and %s leaves nothing to fit%s", cause, option.NoIntercept, advice)
 	}
-	m.training.Remarks = append(m.training.Remarks, "The model is the intercept alone, because "+cause+".")
+	m.remark(InterceptOnly, nil, "The model is the intercept alone, because %s.", cause)
 	return nil
 }
 

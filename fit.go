@@ -33,7 +33,8 @@ func fitTable(ctx context.Context, t *table.Table, o Options) (*Model, error) {
 		return nil, err
 	}
 	if !o.scoreOnly {
-		task.model.training.Remarks = slices.Concat(task.model.encoding.Remarks(task.table, task.model.target), task.leaks(ctx), task.model.training.Remarks)
+		m := task.model
+		m.setRemarks(slices.Concat(m.encoding.Remarks(task.table, m.target), task.leaks(ctx), m.remarks))
 	}
 	if task.journal, err = task.openJournal(ctx); err != nil {
 		return nil, err

@@ -2,10 +2,10 @@ package nadir
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/validate"
 )
 
@@ -22,7 +22,8 @@ type fold struct {
 	judged bool
 }
 
-var errNothingToChooseBy = errors.New("no split has varied targets to learn from and rows to score; give the penalty with Options.L2 or Options.L1")
+var errNothingToChooseBy = option.Errorf("no split has varied targets to learn from and rows to score; give the penalty with %s or %s",
+	option.L2, option.L1)
 
 // folds returns those that choose the penalty, and then score it.
 func (t *task) folds(ctx context.Context) ([]fold, error) {
@@ -41,9 +42,11 @@ func (t *task) folds(ctx context.Context) ([]fold, error) {
 	case len(judged) == 0:
 		return nil, errNothingToChooseBy
 	case t.options.OneStandardError && len(judged) == 1 && !t.options.scoreOnly:
-		return nil, errors.New("one split has no standard error, so Options.OneStandardError needs another Options.Scheme")
+		return nil, option.Errorf("one split has no standard error, so %s needs another %s",
+			option.OneStandardError, option.Scheme)
 	case t.options.Metric == validate.AUC && !slices.ContainsFunc(judged, hasAUC):
-		return nil, errors.New("no split holds out two classes, so none has an AUC; choose another Options.Metric or Options.Scheme")
+		return nil, option.Errorf("no split holds out two classes, so none has an AUC; choose another %s or %s",
+			option.Metric, option.Scheme)
 	}
 	return folds, nil
 }

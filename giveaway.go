@@ -2,12 +2,12 @@ package nadir
 
 import (
 	"context"
-	"fmt"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/internal/screen"
+	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table"
 )
 
@@ -56,20 +56,20 @@ func sortKeys(t *table.Table, field table.Field) []float64 {
 }
 
 // leaks says which columns look too good.
-func (t *task) leaks(ctx context.Context) (remarks []string) {
+func (t *task) leaks(ctx context.Context) (remarks []Remark) {
 	alone, together := t.giveaways(nil)
 	if len(alone) > 0 { // among copies, any column of numbers seems to
 		if copies, _, _ := t.screened().Copies(ctx); copies != nil { // the fit meets any error too
 			alone, together = t.giveaways(copies)
 		}
 	}
-	if len(alone) > 0 {
-		remarks = append(remarks, fmt.Sprintf("One column alone all but gives away %s: %s. If it is not known at prediction time, name it in --drop.",
-			t.model.target, listSome(alone)))
+	add := func(columns []string, format string) {
+		if len(columns) > 0 {
+			text := option.Sprintf(format, t.model.target, listSome(columns), option.Drop)
+			remarks = append(remarks, Remark{Kind: Leak, Columns: columns, Text: text})
+		}
 	}
-	if len(together) > 0 {
-		remarks = append(remarks, fmt.Sprintf("These columns together all but give away %s: %s. If they are not known at prediction time, name them in --drop.",
-			t.model.target, listSome(together)))
-	}
+	add(alone, "One column alone all but gives away %s: %s. If it is not known at prediction time, name it in %s.")
+	add(together, "These columns together all but give away %s: %s. If they are not known at prediction time, name them in %s.")
 	return remarks
 }

@@ -37,7 +37,7 @@ func TestOnlyAColumnThatGivesAwayTheTargetIsNamed(t *testing.T) {
 			t.Fatal(err)
 		}
 		alone, together := task.giveaways(nil)
-		if fmt.Sprint(alone) != want || len(together) > 0 || strings.Contains(fmt.Sprint(task.leaks(t.Context())), "--drop") == (want == "[]") {
+		if fmt.Sprint(alone) != want || len(together) > 0 || strings.Contains(fmt.Sprint(task.leaks(t.Context())), "Options.Drop") == (want == "[]") {
 			t.Errorf("%s: got %s and %s, want %s; remarks %q", target, alone, together, want, task.leaks(t.Context()))
 		}
 	}

@@ -80,7 +80,8 @@ func (t *task) scoreChoice(ctx context.Context, v *Validation, learners, baselin
 	}
 	if errors.Is(err, validate.ErrOutOfReach) { // the model is worth keeping all the same
 		v.Scores, err = nil, nil
-		t.remark("The held-out score is only of the rows that chose the penalty, since a fold could not be fitted again to score the rest.")
+		t.model.remark(PartlyScored, nil,
+			"The held-out score is only of the rows that chose the penalty, since a fold could not be fitted again to score the rest.")
 	}
 	return err
 }

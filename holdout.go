@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/validate"
 )
 
@@ -33,14 +34,16 @@ func (t *task) holdOut(ctx context.Context, share float64) (validate.Split, erro
 			return own(t.share, split), nil
 		}
 	}
-	return validate.Split{}, cmp.Or(err, fmt.Errorf("holding out %v of the rows by Options.Scheme %s leaves a class out of training", share, t.scheme.Kind))
+	return validate.Split{}, cmp.Or(err, option.Errorf("holding out %v of the rows by %s %s leaves a class out of training",
+		share, option.Scheme, t.scheme.Kind))
 }
 
 // candidates returns some splits that each hold out about a share of the rows, as the scheme would have it.
 func (t *task) candidates(rows validate.Rows, share float64) ([]validate.Split, error) {
 	switch scheme := t.scheme; scheme.Kind {
 	case validate.TimeOrdered:
-		t.remark("The rows held out are the last in the order of %s.", cmp.Or(scheme.Column, "the rows"))
+		columns := slices.DeleteFunc([]string{scheme.Column}, func(name string) bool { return name == "" })
+		t.model.remark(TimeOrder, columns, "The rows held out are the last in the order of %s.", cmp.Or(scheme.Column, "the rows"))
 		latest, err := rows.Latest(share)
 		return []validate.Split{latest}, err
 	case validate.Grouped:
@@ -63,7 +66,8 @@ func (t *task) stoppedEarly(held int, draw *Draw) (unseen bool) {
 		training.Rows -= held
 	}
 	if unseen = t.options.Init == nil || draw != nil; !unseen {
-		t.remark("The saved model may have seen the rows that are held out, so they give no score, and may have stopped the training too soon.")
+		t.model.remark(SeenRows, nil,
+			"The saved model may have seen the rows that are held out, so they give no score, and may have stopped the training too soon.")
 	}
 	return unseen
 }

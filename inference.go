@@ -8,6 +8,7 @@ import (
 
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/optimize"
+	"github.com/nadir/nadir/option"
 )
 
 // Inference is what an unpenalised fit can say of the coefficients' uncertainty.
@@ -74,7 +75,7 @@ func (m *Model) checkInference() error {
 	case m.linear == nil:
 		return errors.New("a network has no coefficients to test")
 	case t.penalised():
-		return errors.New("a penalty biases the coefficients; fit with Options.L2 of 0 to get them")
+		return option.Errorf("a penalty biases the coefficients; fit with %s to get them", option.NoPenalty)
 	case t.Status == linear.Separated:
 		return errors.New(t.Reason)
 	case t.Status != optimize.Converged:
@@ -82,7 +83,7 @@ func (m *Model) checkInference() error {
 	case t.Inference != nil && t.Inference.Withheld != "":
 		return errors.New(t.Inference.Withheld)
 	case t.Inference == nil || t.Inference.Inference == nil:
-		return errors.New("the model holds none; fit it again, without Options.EarlyStopping")
+		return option.Errorf("the model holds none; fit it again, without %s", option.EarlyStopping)
 	}
 	lists, length := max(len(m.linear.Coef)-1, 1), m.encoding.Len()+1
 	if t.NoIntercept {

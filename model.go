@@ -21,7 +21,8 @@ type Model struct {
 	linear                          *linear.Model // the predictor, unless that is a network
 	deviation                       []float64
 	training                        Training
-	version                         int // of the file that it was read from, if any
+	remarks                         []Remark // nil if it was read from a file
+	version                         int      // of the file that it was read from, if any
 	path                            []PathPoint
 	stoppedBy                       *validate.Predictions // of the rows of [Training.EarlyStop]; it is not saved
 }
@@ -66,7 +67,7 @@ type Training struct {
 	Columns []table.Decision `json:"columns,omitempty"`
 	// Aliased names the features that an unpenalised fit left at zero, because others determine them.
 	Aliased []string `json:"aliased,omitempty"`
-	// Remarks says how unusual cells were read, which spellings were merged, and which column gives away the target.
+	// Remarks are the sentences of [Model.Remarks] as the model file has them, with the command's flags for options.
 	Remarks []string `json:"remarks,omitempty"`
 
 	Inference *Inference `json:"inference,omitempty"`

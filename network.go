@@ -11,6 +11,7 @@ import (
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/neural"
 	"github.com/nadir/nadir/optimize"
+	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/validate"
 )
 
@@ -38,29 +39,30 @@ func (o Options) Neural() bool { return len(o.Hidden) > 0 || neural.Reconstructs
 // CheckArchitecture refuses the options that the kind of model would ignore, as [Fit] does, but needs no data.
 func (o Options) CheckArchitecture() error {
 	reconstructs := neural.Reconstructs(o.Model)
-	for _, rule := range []struct {
-		broken bool
-		says   string
-	}{
-		{!o.Neural() && (o.Activation != "" || o.AllRows), "Options.Activation and Options.AllRows are for a network; give its layers with Options.Hidden"},
-		{!reconstructs && (o.Sparsity != "" || o.SparsityWeight != 0 || o.SparsityRate != 0), "the Options.Sparsity options are for Options.Model autoencoder or rica"},
-		{reconstructs && o.Target != "", "an autoencoder has no target; to leave a column out, name it in Options.Drop"},
-		{reconstructs && o.Offset != "", "an autoencoder has no score to add Options.Offset to"},
-		{o.Neural() && (o.Mix > 0 || o.L1 != nil && *o.L1 != 0), "a network takes no L1 penalty; its weight decay is Options.L2"},
-		{o.Neural() && len(o.Factors)+len(o.Bounds) > 0, "a network has no coefficient for a feature, so it takes no Options.Factors or Options.Bounds"},
-		{o.Neural() && o.NoIntercept, "a network always has biases, so it cannot take Options.NoIntercept"},
-		{
-			o.Neural() && (o.PathLength != 0 || o.PathRatio != 0 || o.OneStandardError || o.KeepPath),
-			"a network's penalty is not chosen along a path; give it with Options.L2, and compare values with nadir.CrossValidate",
-		},
-		{
-			o.Neural() && (o.Solver == linear.DualCD || o.Solver == linear.ProxNewton),
-			fmt.Sprintf("%s is only for linear models; for a network try adam, lbfgs or gauss-newton", o.Solver),
-		},
-	} {
-		if rule.broken {
-			return errors.New(rule.says)
-		}
+	switch {
+	case !o.Neural() && (o.Activation != "" || o.AllRows):
+		return option.Errorf("%s and %s are for a network; give its layers with %s",
+			option.Activation, option.AllRows, option.Hidden)
+	case !reconstructs && (o.Sparsity != "" || o.SparsityWeight != 0 || o.SparsityRate != 0):
+		return option.Errorf("the %s options are for %s autoencoder or rica", option.Sparsity, option.Model)
+	case !o.Neural():
+		return nil
+	case reconstructs && o.Target != "":
+		return option.Errorf("an autoencoder has no target; to leave a column out, name it in %s", option.Drop)
+	case reconstructs && o.Offset != "":
+		return option.Errorf("an autoencoder has no score to add %s to", option.Offset)
+	case o.Mix > 0 || o.L1 != nil && *o.L1 != 0:
+		return option.Errorf("a network takes no L1 penalty; its weight decay is %s", option.L2)
+	case len(o.Factors)+len(o.Bounds) > 0:
+		return option.Errorf("a network has no coefficient for a feature, so it takes no %s or %s",
+			option.Factors, option.Bounds)
+	case o.NoIntercept:
+		return option.Errorf("a network always has biases, so it cannot take %s", option.NoIntercept)
+	case o.PathLength != 0 || o.PathRatio != 0 || o.OneStandardError || o.KeepPath:
+		return option.Errorf("a network's penalty is not chosen along a path; give it with %s, and compare values with %s",
+			option.L2, option.CrossValidate)
+	case o.Solver == linear.DualCD || o.Solver == linear.ProxNewton:
+		return option.Errorf("%s is only for linear models; for a network try adam, lbfgs or gauss-newton", o.Solver)
 	}
 	return nil
 }
@@ -140,8 +142,10 @@ func (t *task) fitNetwork(ctx context.Context) (*Model, error) {
 		if result.Status == optimize.Stalled { // the run can only suspect the gradient
 			result.Reason = "no step makes progress"
 		}
-		result.Reason += "; ReLU has corners, where no gradient need vanish, so end the fit by --early-stopping or --max-passes, or use --activation tanh"
-		err = fmt.Errorf("%w (%s): %s", optimize.ErrNotConverged, result.Status, result.Reason)
+		reason := option.Sprintf("%s; ReLU has corners, where no gradient need vanish, so end the fit by %s or %s, or use %s tanh",
+			result.Reason, option.EarlyStopping, option.MaxPasses, option.Activation)
+		result.Reason = reason.WithFlags() // as the model file has its remarks
+		err = option.Errorf("%w (%s): %s", optimize.ErrNotConverged, result.Status, reason)
 	}
 	m, training := t.model, &t.model.training
 	m.predictor, m.deviation = result.Model, result.Deviation

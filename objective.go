@@ -8,6 +8,7 @@ import (
 
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/optimize"
+	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/validate"
 )
@@ -46,7 +47,7 @@ func (t *task) function(ctx context.Context, heldOut float64) (*Function, error)
 		return nil, err
 	}
 	if t.options.L1 == nil && t.options.L2 == nil {
-		return nil, errors.New("the penalty must be fixed; give it with Options.L2 or Options.L1")
+		return nil, option.Errorf("the penalty must be fixed; give it with %s or %s", option.L2, option.L1)
 	}
 	f, rows := &Function{task: t, train: t.data}, t.table
 	if heldOut != 0 {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/internal/design"
+	"github.com/nadir/nadir/option"
 )
 
 // withoutOutliers keeps rows with a wild cell, such as 9999 for "unknown", out of
@@ -39,11 +40,13 @@ func (t *task) withoutOutliers(ctx context.Context, folds []fold) ([]fold, error
 	if !slices.ContainsFunc(tamed, func(f fold) bool { return f.judged }) {
 		return folds, nil
 	}
-	first := ""
+	column, first := "", ""
 	if len(cells) > 0 {
+		column = t.model.Features()[cells[0].Col]
 		first = fmt.Sprintf("%s is %v at %s", t.model.name([]int{cells[0].Col})[0], cells[0].Value, t.table.Place(cells[0].Row))
 	}
-	t.remark("%s, far from its other values; if that means unknown, name it in --missing. "+
-		"Rows with such a cell (%d) are fitted and scored, but have no say in choosing the penalty.", ranks.First(first), count)
+	t.model.remark(Outliers, []string{ranks.First(column)}, "%s, far from its other values; if that means unknown, name it in %s. "+
+		"Rows with such a cell (%d) are fitted and scored, but have no say in choosing the penalty.",
+		ranks.First(first), option.Missing, count)
 	return tamed, nil
 }

@@ -87,7 +87,7 @@ func (t *task) choosePenalty(ctx context.Context, whole *linear.Fitter) (partial
 		return linear.Result{}, fmt.Errorf("cross-validation failed: %w", t.model.locate(t.table, err))
 	}
 	if t.choose(v.Points[v.Best].Penalty); v.CutShort != "" {
-		t.remark("A smaller penalty might do better, but the search ended early: %s.", v.CutShort)
+		t.model.remark(SearchCutShort, nil, "A smaller penalty might do better, but the search ended early: %s.", v.CutShort)
 	}
 	t.model.training.Validation = v
 	return linear.Result{}, nil

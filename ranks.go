@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/nadir/nadir/cluster"
+	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/validate"
 )
@@ -48,8 +48,9 @@ func distinct[T int | float64](ranks *cluster.Group, mine []T) []T {
 // gathers reports whether the rows are in one process, or few enough for each rank to know every one's target.
 func (t *task) gathers() bool { return t.share.Ranks == nil || t.share.Total <= mostGathered }
 
-func (t *task) errTooManyToGather(what string) error {
-	return fmt.Errorf("%s needs every row's target on every rank, and %d rows are past the limit of %d for that", what, t.share.Total, mostGathered)
+func (t *task) errTooManyToGather(what option.Text) error {
+	return option.Errorf("%s needs every row's target on every rank, and %d rows are past the limit of %d for that",
+		what, t.share.Total, mostGathered)
 }
 
 // own keeps this rank's part of a split of all the ranks' rows.
@@ -62,9 +63,9 @@ func own(share cluster.Share, split validate.Split) validate.Split {
 func (t *task) splitShares(ctx context.Context, scheme validate.Scheme) ([]validate.Split, error) {
 	switch {
 	case !slices.Contains([]validate.Kind{"", validate.Stratified, validate.HoldOut, validate.Shuffled}, scheme.Kind):
-		return nil, t.errTooManyToGather("Options.Scheme " + string(scheme.Kind))
+		return nil, t.errTooManyToGather(option.Sprintf("%s %s", option.Scheme, scheme.Kind))
 	case t.options.Metric == validate.AUC:
-		return nil, t.errTooManyToGather("Options.Metric auc")
+		return nil, t.errTooManyToGather(option.Sprintf("%s auc", option.Metric))
 	}
 	ranks := t.share.Ranks
 	copies, err := t.copies(ctx, nil)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table"
 )
 
@@ -82,8 +83,8 @@ func isCount(value float64) bool {
 
 func (m *Model) badWeight(t *table.Table, row int) error {
 	if counts, _ := numbersIn(t, m.counts); counts != nil && !isCount(counts[row]) {
-		return fmt.Errorf("%s, column %s: a count of cases must be a whole number from 0 to %.0e; for how much a row matters, use Options.Weights",
-			t.Where(row), m.counts, float64(mostCases))
+		return option.Errorf("%s, column %s: a count of cases must be a whole number from 0 to %.0e; for how much a row matters, use %s",
+			t.Where(row), m.counts, float64(mostCases), option.Weights)
 	}
 	return fmt.Errorf("%s, column %s: a weight cannot be negative or missing, or too large for float64", t.Where(row), m.weights)
 }

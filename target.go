@@ -7,6 +7,7 @@ import (
 
 	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table"
 )
 
@@ -34,7 +35,8 @@ func (m *Model) learnTarget(t *table.Table, family linear.Family, ranks *cluster
 	case count == 1:
 		return errOneValue(target)
 	case count > 2 && m.family != linear.Softmax:
-		return fmt.Errorf("%s needs two classes, and %s has %d: %s; use Options.Model softmax", m.family, m.target, count, listSome(m.classes))
+		return option.Errorf("%s needs two classes, and %s has %d: %s; use %s softmax",
+			m.family, m.target, count, listSome(m.classes), option.Model)
 	case count > fewValues && 2*count > rows:
 		return fmt.Errorf("%s has %d values in %d rows, too many to be classes: %s", m.target, count, rows, listSome(m.classes))
 	case float64(count)*float64(t.Rows()) > maxProbabilities:
@@ -85,8 +87,8 @@ func chooseNumericFamily(target table.Column, ranks *cluster.Group) (linear.Fami
 	}
 	first, last := values[0], values[count-1]
 	if whole && (count <= fewValues || (first == 0 || first == 1) && last-first == float64(count-1)) {
-		return "", fmt.Errorf("%s has %d whole numbers from %g to %g, which could be classes or amounts: choose Options.Model softmax or Options.Model linear",
-			target.Name(), count, first, last)
+		return "", option.Errorf("%s has %d whole numbers from %g to %g, which could be classes or amounts: choose %s softmax or %s linear",
+			target.Name(), count, first, last, option.Model, option.Model)
 	}
 	return linear.LeastSquares, nil
 }

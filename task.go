@@ -10,6 +10,7 @@ import (
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/matrix"
 	"github.com/nadir/nadir/neural"
+	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/validate"
 )
@@ -94,7 +95,7 @@ func newTask(t *table.Table, o Options) (*task, error) {
 		return nil, err
 	}
 	if o.Delta != 0 && m.family != linear.Huber {
-		return nil, fmt.Errorf("Options.Delta is for Options.Model huber, and this model is %s", m.family)
+		return nil, option.Errorf("%s is for %s huber, and this model is %s", option.Delta, option.Model, m.family)
 	}
 	if o.Init != nil {
 		task.match, err = task.matchInit()
@@ -109,7 +110,8 @@ func newModel(t *table.Table, o Options) (*Model, error) {
 	case m.reconstructs():
 	case o.Target == "" && t.Matrix() == nil:
 		names := convert(t.Columns(), table.Column.Name)
-		return nil, fmt.Errorf("say which column to predict, with Options.Target; the columns are %s", listEnds(names))
+		return nil, option.Errorf("say which column to predict, with %s; the columns are %s",
+			option.Target, listEnds(names))
 	case len(t.Columns()) == 0:
 		return nil, errNoLabels(t)
 	default:
@@ -129,18 +131,13 @@ func newModel(t *table.Table, o Options) (*Model, error) {
 	case m.target != "" && slices.Contains([]string{m.weights, m.counts, m.offset}, m.target):
 		return nil, fmt.Errorf("the target %s cannot also be the weights, the counts or the offset", m.target)
 	case m.counts != "" && m.counts == m.weights:
-		return nil, fmt.Errorf("%s cannot be both Options.Weights and Options.Counts", m.counts)
+		return nil, option.Errorf("%s cannot be both %s and %s", m.counts, option.Weights, option.Counts)
 	}
 	return m, nil
 }
 
-// remark adds a sentence to what the user should know about how the table was taken.
-func (t *task) remark(format string, args ...any) {
-	t.model.training.Remarks = append(t.model.training.Remarks, fmt.Sprintf(format, args...))
-}
-
 func errNoLabels(t *table.Table) error {
-	return fmt.Errorf("%s has no targets; give a file of them with read.Options.Labels", cmp.Or(t.Source(), "the matrix"))
+	return option.Errorf("%s has no targets; give a file of them with %s", cmp.Or(t.Source(), "the matrix"), option.Labels)
 }
 
 var errNoTable = errors.New("there is no table")

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table"
 )
 
@@ -26,8 +27,8 @@ func (t *task) matchInit() (match, error) {
 	case from.Network() == nil && t.options.Neural():
 		return nil, errors.New("the model to start from has no hidden layers, and this one is a network")
 	case from.Network() != nil && !t.options.Neural():
-		return nil, fmt.Errorf("the model to start from is a network; to go on with it, give Options.Hidden %s",
-			strings.Join(convert(from.Network().Hidden(), strconv.Itoa), ","))
+		return nil, option.Errorf("the model to start from is a network; to go on with it, give %s %s",
+			option.Hidden, strings.Join(convert(from.Network().Hidden(), strconv.Itoa), ","))
 	case !slices.Equal(from.classes, m.classes):
 		return nil, fmt.Errorf("the model to start from has the classes %s, and this data has %s", listSome(from.classes), listSome(m.classes))
 	}
@@ -58,7 +59,7 @@ func (t *task) matchInit() (match, error) {
 	if lost := slices.DeleteFunc(theirs, func(name string) bool { _, left := places[name]; return !left }); len(lost) > 0 {
 		remark += "; its features that the data lacks: " + listSome(lost)
 	}
-	m.training.Remarks = append(m.training.Remarks, remark+".")
+	m.remark(WarmStart, nil, "%s.", remark)
 	return found, nil
 }
 

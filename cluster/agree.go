@@ -1,11 +1,15 @@
 package cluster
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/nadir/nadir/option"
+)
 
 // A remoteError is what another rank said of its failure.
-type remoteError string
+type remoteError struct{ error }
 
-func (e remoteError) Error() string { return string(e) }
+func (e remoteError) Unwrap() error { return e.error }
 
 // How a rank fared, as the first byte of what it tells the others.
 const (
@@ -33,20 +37,21 @@ func (g *Group) Agree(err error) error {
 	}
 	var mine []byte
 	if _, remote := errors.AsType[remoteError](err); remote {
-		mine = append([]byte{relayed}, err.Error()...)
+		mine = append([]byte{relayed}, option.Marshal(err)...)
 	} else if err != nil {
-		mine = append([]byte{failed}, err.Error()...)
+		mine = append([]byte{failed}, option.Marshal(err)...)
 	}
 	all := g.Gather(mine)
 	for _, kind := range []byte{failed, relayed} {
 		for _, theirs := range all {
-			switch {
-			case len(theirs) == 0 || theirs[0] != kind:
-			case string(theirs) == string(mine):
-				return err
-			default:
-				return remoteError(theirs[1:])
+			if len(theirs) == 0 || theirs[0] != kind {
+				continue
 			}
+			first := option.Unmarshal(theirs[1:])
+			if err != nil && mine[0] == kind && err.Error() == first.Error() {
+				return err
+			}
+			return remoteError{first}
 		}
 	}
 	return nil

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir"
-	"github.com/nadir/nadir/internal/flagnames"
 	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/report/internal/plot"
 )
 
@@ -66,7 +66,7 @@ func (f Fit) addCoefficients(p *Page) {
 		if shown.Caption = scaled; m.Family() == linear.Softmax {
 			shown.Caption += " A feature is shown for the class that it moves most."
 		}
-		shown.Caption += fmt.Sprintf(" There are no intervals: %s.", flagnames.In(withheld.Error()))
+		shown.Caption += fmt.Sprintf(" There are no intervals: %s.", option.TextOf(withheld).WithFlags())
 	}
 	if effects == nil {
 		p.add("Coefficients", "No feature has a coefficient other than zero.")

@@ -8,6 +8,7 @@ import (
 	"github.com/nadir/nadir"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/neural"
+	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/validate"
 )
 
@@ -21,7 +22,7 @@ func (f Fit) addHeldOut(ctx context.Context, p *Page) {
 	}
 	h, err := m.HeldOut(ctx, f.Table, f.Options)
 	if err != nil {
-		p.add(heldOutTitle, fmt.Sprintf("There are none: %v.", err))
+		p.add(heldOutTitle, fmt.Sprintf("There are none: %s.", option.TextOf(err).WithFlags()))
 		return
 	}
 	s := section{Title: heldOutTitle, Text: f.provenance(h), Scores: scores(h, t)}

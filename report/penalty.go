@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/nadir/nadir"
+	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/report/internal/plot"
 )
 
@@ -27,7 +28,7 @@ func (f Fit) addPenalty(ctx context.Context, p *Page) {
 		o := f.Options
 		o.Progress = nil
 		if trails, err := f.Model.Trails(ctx, f.Table, o, mostTrails); err != nil {
-			text += fmt.Sprintf(" The coefficients' paths are left out: %v.", err)
+			text += fmt.Sprintf(" The coefficients' paths are left out: %s.", option.TextOf(err).WithFlags())
 		} else if len(trails) > 0 {
 			figures = append(figures, f.paths(v, trails))
 		}

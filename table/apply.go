@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/matrix"
+	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table/internal/scratch"
 	"github.com/nadir/nadir/table/internal/store"
 )
@@ -83,7 +84,8 @@ func (f *Field) checkNumbers(c Column) (missing int, err error) {
 	}
 	err = fmt.Errorf("%s: column %q has %s, but in training it had %s", c.where(row), c.Name(), quote(c.Text(row)), describeUnit(f.Unit))
 	if percent {
-		err = fmt.Errorf("%w; say whether 12%% is 12 or 0.12 with read.Options.Percent points or read.Options.Percent fraction", err)
+		err = option.Errorf("%w; say whether 12%% is 12 or 0.12 with %s points or %s fraction",
+			err, option.Percent, option.Percent)
 	} else {
 		err = fmt.Errorf("%w; write it as in training", err)
 	}

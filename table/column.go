@@ -1,11 +1,11 @@
 package table
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"strings"
 
+	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table/internal/store"
 )
 
@@ -96,7 +96,8 @@ func (c Column) scanNumbers() (missing int, err error) {
 func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
 
 func (c Column) notANumber(row int) error {
-	return fmt.Errorf("%s: column %q has %s", c.where(row), c.Name(), whyNotANumber(c.Text(row)))
+	text := c.Text(row)
+	return option.Errorf("%s: column %q has %s, %s", c.where(row), c.Name(), quote(text), whyNotANumber(text))
 }
 
 // doubt names the cell, if there is one, that keeps a column of dates or amounts from being read.
@@ -106,11 +107,11 @@ func (c Column) doubt() error {
 		return c.checkFormulas()
 	}
 	c.rows = nil // the cell need not be in view
-	why := d.Why
-	if cause, _, advises := strings.Cut(why, ";"); advises && c.cells.IsText { // no option of package read applies
-		why = cause + "; write the cells alike, and dates as 2024-01-31"
+	why := d.Text()
+	if cause, _, advises := strings.Cut(d.Why, ";"); advises && c.cells.IsText { // no option of package read applies
+		why = option.Sprintf("%s; write the cells alike, and dates as 2024-01-31", cause)
 	}
-	return fmt.Errorf("%s: column %q has %s, %s", c.where(d.Row), c.Name(), quote(c.Text(d.Row)), why)
+	return option.Errorf("%s: column %q has %s, %s", c.where(d.Row), c.Name(), quote(c.Text(d.Row)), why)
 }
 
 func (c Column) countMissing() (n int) {

@@ -31,7 +31,7 @@ type Encoding struct {
 	// Version1 is set if the model file has that version. Columns are then read as they were when it was trained.
 	Version1 bool `json:"-"`
 
-	leftOut  []string // remarks on columns that gave no field
+	leftOut  []Remark // remarks on columns that gave no field
 	prepared sync.Once
 	indexes  []levelIndex // for each field
 	missing  store.Missing

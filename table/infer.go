@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table/internal/store"
 )
 
@@ -107,24 +108,24 @@ func oddMeasure(levels []level) (odd level, found bool) {
 	return odd, found
 }
 
-// whyNotANumber describes a cell where a number was wanted, with the way out.
-func whyNotANumber(text string) string {
+// whyNotANumber says what is wrong with a cell where a number was wanted, with the way out.
+func whyNotANumber(text string) option.Text {
 	number, unit := store.Measure(store.Undress(text))
 	_, point := store.Point.Parse(number)
 	_, comma := store.Comma.Parse(number)
 	switch {
 	case infinity().MatchString(text):
-		return quote(text) + ", which is infinite; if it stands for a missing cell, give it to read.Options.Missing"
+		return option.Sprintf("which is infinite; if it stands for a missing cell, give it to %s", option.Missing)
 	case unit != "" && !strings.Contains(number, ","):
-		return quote(text) + ", which has a unit that other cells lack; write them alike"
+		return option.Sprintf("which has a unit that other cells lack; write them alike")
 	case point || comma:
-		return quote(text) + ", where the decimal mark is in doubt; give it to read.Options.Decimal"
+		return option.Sprintf("where the decimal mark is in doubt; give it to %s", option.Decimal)
 	case store.IsDateOrTime(text):
-		return quote(text) + ", a date or time that is unlike the other cells; if it is their order that is in doubt, give it to read.Options.Dates"
+		return option.Sprintf("a date or time that is unlike the other cells; if it is their order that is in doubt, give it to %s", option.Dates)
 	case dressedNumber().MatchString(text):
-		return quote(text) + ", which is not a plain number; write it as one, or give it to read.Options.Missing"
+		return option.Sprintf("which is not a plain number; write it as one, or give it to %s", option.Missing)
 	default:
-		return quote(text) + ", which is not a number; if it stands for a missing cell, give it to read.Options.Missing"
+		return option.Sprintf("which is not a number; if it stands for a missing cell, give it to %s", option.Missing)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table/internal/store"
 )
 
@@ -162,7 +163,7 @@ func decide(ctx context.Context, c Column, r role) (Decision, []level, error) {
 	case r == dropped:
 		d.Kind = Dropped
 	case c.cells.Type == store.Formulas:
-		return d, nil, fmt.Errorf("%w, or name the column in Options.Drop", c.checkFormulas())
+		return d, nil, option.Errorf("%w, or name the column in %s", c.checkFormulas(), option.Drop)
 	case present == 0 && r != undecided:
 		return d, nil, fmt.Errorf("column %q of %s is empty", c.Name(), c.title())
 	case present == 0:
@@ -196,7 +197,7 @@ func decideText(ctx context.Context, c Column, r role, d Decision) (Decision, []
 	}
 	if r != categorical && !c.givenAsLevels() && (d.Kind == Category || !c.namedLikeIdentifier()) {
 		if err := c.nearlyNumeric(ctx, levels); err != nil {
-			return d, nil, fmt.Errorf("%w, or name the column in Options.Categorical or Options.Drop", err)
+			return d, nil, option.Errorf("%w, or name the column in %s or %s", err, option.Categorical, option.Drop)
 		}
 	}
 	return d, levels, nil

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table/internal/store"
 )
 
@@ -32,26 +33,35 @@ type Note struct {
 	Missing bool
 
 	averaged bool   // unknown cells got the levels' shares
+	advice   string // a format that follows TakenFor and names remedy
+	remedy   option.Name
 	caveat   string // about the file, in place of all the above
 }
 
-func (n Note) String() string {
+func (n Note) String() string { return n.Text().String() }
+
+// Text is the note as a sentence.
+func (n Note) Text() option.Text {
+	takenFor := option.Sprintf("%s", n.TakenFor)
+	if n.advice != "" {
+		takenFor = append(takenFor, option.Sprintf(n.advice, n.remedy)...)
+	}
 	switch {
 	case n.caveat != "":
-		return n.caveat
+		return option.Sprintf("%s", n.caveat)
 	case n.Cells == 0:
-		return fmt.Sprintf("column %q was taken for %s", n.Column, n.TakenFor)
+		return option.Sprintf("column %q was taken for %s", n.Column, takenFor)
 	case n.Missing:
-		return fmt.Sprintf("%s: column %q has a missing cell (%d in all)", n.Where, n.Column, n.Cells)
+		return option.Sprintf("%s: column %q has a missing cell (%d in all)", n.Where, n.Column, n.Cells)
 	case n.TakenFor != "":
-		return fmt.Sprintf("%s: %s in column %q was taken for %s (%d in all)", n.Where, quote(n.First), n.Column, n.TakenFor, n.Cells)
+		return option.Sprintf("%s: %s in column %q was taken for %s (%d in all)", n.Where, quote(n.First), n.Column, takenFor, n.Cells)
 	case n.Column == "":
-		return fmt.Sprintf("%s: index %s was not seen in training and contributes nothing (%d in all)", n.Where, n.First, n.Cells)
+		return option.Sprintf("%s: index %s was not seen in training and contributes nothing (%d in all)", n.Where, n.First, n.Cells)
 	case n.averaged:
-		return fmt.Sprintf("%s: %s in column %q was not seen in training and gets the levels' mean effect (%d in all)",
+		return option.Sprintf("%s: %s in column %q was not seen in training and gets the levels' mean effect (%d in all)",
 			n.Where, quote(n.First), n.Column, n.Cells)
 	default:
-		return fmt.Sprintf("%s: %s in column %q was not seen in training and contributes nothing (%d in all)",
+		return option.Sprintf("%s: %s in column %q was not seen in training and contributes nothing (%d in all)",
 			n.Where, quote(n.First), n.Column, n.Cells)
 	}
 }
@@ -121,13 +131,17 @@ func (f *Field) columnNotes(c Column) (notes Notes) {
 		notes = append(notes, Note{Column: c.Name(), TakenFor: quote(f.Name)})
 	}
 	if f.numeric() && c.cells.Assumed {
-		notes = append(notes, Note{Column: c.Name(), TakenFor: "dates" + describeOrder(c.cells.Order) + ", as in training; read.Options.Dates sets another order"})
+		notes = append(notes, Note{
+			Column: c.Name(), TakenFor: "dates" + describeOrder(c.cells.Order) + ", as in training",
+			advice: "; %s sets another order", remedy: option.Dates,
+		})
 	}
 	if first, cells := c.farDates(); cells > 0 && f.numeric() {
 		note := Note{Column: c.Name(), Cells: cells, First: c.Text(first), Where: c.where(first)}
-		note.TakenFor = `a real date; if it stands for "never", give it to read.Options.Missing`
 		if f.FirstYear == 0 && !strings.Contains(note.First, "9999") {
 			note.TakenFor = "a date as in training, which moved a leading year into 1940 to 2039; fit the model again"
+		} else {
+			note.TakenFor, note.advice, note.remedy = "a real date", `; if it stands for "never", give it to %s`, option.Missing
 		}
 		notes = append(notes, note)
 	}
@@ -149,7 +163,7 @@ func (c Column) farDates() (first, cells int) {
 
 // Remarks says, of the table that e was learned from, which spellings were merged and
 // how dates, amounts and codes were read, in its fields and in the other columns named.
-func (e *Encoding) Remarks(t *Table, others ...string) (remarks []string) {
+func (e *Encoding) Remarks(t *Table, others ...string) (remarks []Remark) {
 	const most = 12
 	add := func(name string, isText func(Column) bool) {
 		c, ok := t.Lookup(name)
@@ -157,19 +171,19 @@ func (e *Encoding) Remarks(t *Table, others ...string) (remarks []string) {
 			return
 		}
 		if len(c.cells.Aliases) > 0 {
-			remarks = append(remarks, fmt.Sprintf("%s: merged the column %s into it.", name, quoteAll(c.cells.Aliases)))
+			remarks = append(remarks, c.remark(MergedColumns, "merged the column %s into it.", quoteAll(c.cells.Aliases)))
 		}
 		if isText(c) {
 			remarks = append(remarks, c.describeLevels(t.context())...)
 		} else if r := c.reading(); r.Unit != "" {
-			remarks = append(remarks, c.describeReading(r)+c.describeFarDates())
+			remarks = append(remarks, c.remark(ReadWithUnit, "%s%s", c.describeReading(r), c.describeFarDates()))
 		} else if c.spellsCodes() {
-			remarks = append(remarks, name+": numbers, though long or with leading zeros; "+
-				"if they are codes, name the column in --categorical or --drop.")
+			remarks = append(remarks, c.remark(MayBeCodes, "numbers, though long or with leading zeros; "+
+				"if they are codes, name the column in %s or %s.", option.Categorical, option.Drop))
 		}
 	}
 	for _, note := range t.caveats() {
-		remarks = append(remarks, note.String()+".")
+		remarks = append(remarks, Remark{Kind: FileCaveat, Text: option.Sprintf("%s.", note)})
 	}
 	remarks = append(remarks, e.leftOut...)
 	for _, name := range others {
@@ -179,44 +193,50 @@ func (e *Encoding) Remarks(t *Table, others ...string) (remarks []string) {
 		add(f.Name, func(Column) bool { return !f.numeric() })
 	}
 	if n := len(remarks); n > most {
-		remarks = append(remarks[:most], fmt.Sprintf("And so for %d more columns.", n-most))
+		more := Remark{Kind: MoreRemarks, Text: option.Sprintf("And so for %d more columns.", n-most)}
+		for _, r := range remarks[most:] {
+			more.Columns = append(more.Columns, r.Columns...)
+		}
+		more.Columns = slices.Compact(more.Columns)
+		remarks = append(remarks[:most], more)
 	}
 	return remarks
 }
 
-func (c Column) describeLevels(ctx context.Context) []string {
+func (c Column) describeLevels(ctx context.Context) []Remark {
 	levels, merged := c.levels(ctx)
 	remarks := c.describeMerges(levels, merged)
 	isNA := func(l level) bool { return l.text == "NA" }
 	if slices.ContainsFunc(levels, isNA) && !c.cells.HasNulls && !slices.Contains(c.contents.NotMissing, "NA") {
-		remarks = append(remarks, c.Name()+": NA is a level, like the other codes; if it means unknown, name it in --missing.")
+		remarks = append(remarks, c.remark(NAIsALevel,
+			"NA is a level, like the other codes; if it means unknown, name it in %s.", option.Missing))
 	}
 	return append(remarks, c.describeOddMeasure(levels, "a category")...)
 }
 
-func (c Column) describeOddMeasure(levels []level, outcome string) []string {
+func (c Column) describeOddMeasure(levels []level, outcome string) []Remark {
 	odd, found := oddMeasure(levels)
 	if !found {
 		return nil
 	}
-	return []string{fmt.Sprintf("%s: %s, since %s is not in the unit of most cells; "+
-		"to have numbers, give them one unit, or name such cells in --missing.", c.Name(), outcome, quote(odd.text))}
+	return []Remark{c.remark(MixedUnits, "%s, since %s is not in the unit of most cells; "+
+		"to have numbers, give them one unit, or name such cells in %s.", outcome, quote(odd.text), option.Missing)}
 }
 
-func (c Column) describeFarDates() string {
+func (c Column) describeFarDates() option.Text {
 	first, cells := c.farDates()
 	text := ""
 	if cells > 0 {
 		text = c.Text(first)
 	}
 	if text, cells = cmp.Or(fromAll(c.view, text)...), c.total(cells); cells == 0 {
-		return ""
+		return nil
 	}
-	return fmt.Sprintf(` If %s stands for "never", name it in --missing (%d in all are outside the years 1600 to 2299).`,
-		quote(text), cells)
+	return option.Sprintf(` If %s stands for "never", name it in %s (%d in all are outside the years 1600 to 2299).`,
+		quote(text), option.Missing, cells)
 }
 
-func (c Column) describeMerges(levels []level, merged map[int][]string) []string {
+func (c Column) describeMerges(levels []level, merged map[int][]string) []Remark {
 	const most = 4
 	var merges []string
 	for _, k := range slices.Sorted(maps.Keys(merged)) {
@@ -229,7 +249,7 @@ func (c Column) describeMerges(levels []level, merged map[int][]string) []string
 	if merges == nil {
 		return nil
 	}
-	return []string{fmt.Sprintf("%s: merged %s.", c.Name(), strings.Join(merges, "; "))}
+	return []Remark{c.remark(MergedLevels, "merged %s.", strings.Join(merges, "; "))}
 }
 
 func quoteAll(texts []string) string {
@@ -241,7 +261,7 @@ func quoteAll(texts []string) string {
 }
 
 func (c Column) describeReading(r store.Reading) string {
-	text := c.Name() + ": " + describeUnit(string(r.Unit))
+	text := describeUnit(string(r.Unit))
 	switch r.Unit {
 	case store.Date:
 		first, last := math.Inf(1), math.Inf(-1)

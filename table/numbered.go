@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/nadir/nadir/matrix"
+	"github.com/nadir/nadir/option"
 )
 
 // Numbered describes features that have numbers for names.
@@ -23,7 +24,8 @@ type Numbered struct {
 
 func learnNumbered(t *Table, o Options) (*Encoding, error) {
 	if len(o.Features)+len(o.Drop)+len(o.Categorical) > 0 {
-		return nil, fmt.Errorf("Options.Features, Options.Drop and Options.Categorical choose among named columns, but %s has numbered features", t.title())
+		return nil, option.Errorf("%s, %s and %s choose among named columns, but %s has numbered features",
+			option.Features, option.Drop, option.Categorical, t.title())
 	}
 	return &Encoding{Numbered: numbering(t)}, nil
 }

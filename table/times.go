@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table/internal/store"
 )
 
@@ -26,8 +27,8 @@ func (t *Table) TimeColumn(given, target string) (string, error) {
 		}
 	}
 	if len(names) > 1 {
-		return "", fmt.Errorf("%s has dates in several columns: %s; say which gives the order, as in Options.Scheme time:%s",
-			t.title(), strings.Join(names, ", "), names[0])
+		return "", option.Errorf("%s has dates in several columns: %s; say which gives the order, as in %s time:%s",
+			t.title(), strings.Join(names, ", "), option.Scheme, names[0])
 	}
 	return append(names, "")[0], nil
 }

@@ -99,7 +99,7 @@ func (a *app) cv(ctx context.Context, names []string, f fitFlags) error {
 	return a.printJSON(map[string]any{
 		"model": result.Family, "rows": result.Rows, "skipped": result.Skipped,
 		"splits": result.Splits, "splits_lacking_a_class": result.Lacking, "splits_unfitted": result.Unfitted,
-		"mean": mean, "stderr": stderr, "by": result.Scheme.Describe(result.Splits), "remarks": append([]string{}, result.Remarks...),
+		"mean": mean, "stderr": stderr, "by": result.Scheme.Describe(result.Splits), "remarks": sentences(result.Remarks),
 	})
 }
 
@@ -112,7 +112,7 @@ func (p *page) describeCrossValidation(c *nadir.CrossValidation, hidden []int) {
 		}
 	}
 	p.line()
-	p.describeRemarks(c.Remarks)
+	p.describeRemarks(sentences(c.Remarks))
 	p.linef("Scores by %s", c.Scheme.Describe(c.Splits))
 	for _, metric := range c.Metrics {
 		switch e := c.Scores[metric]; {
@@ -138,6 +138,14 @@ func (p *page) describeCrossValidation(c *nadir.CrossValidation, hidden []int) {
 	if c.Lacking > 0 {
 		p.linef("In %s the n training rows lacked a class, which got the probability 1/(n + %d).", count(c.Lacking, "split"), len(c.Classes))
 	}
+}
+
+func sentences(remarks []nadir.Remark) []string {
+	texts := make([]string, len(remarks))
+	for i, remark := range remarks {
+		texts[i] = remark.Text.WithFlags()
+	}
+	return texts
 }
 
 func describeRange(r [2]float64) string {

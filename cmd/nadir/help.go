@@ -79,6 +79,9 @@ func plainer(command *cobra.Command, err error) error {
 			return fmt.Errorf("%w; did you mean %s?", err, strings.Join(alike, " or "))
 		}
 	}
+	if command.HasParent() {
+		return err
+	}
 	// Cobra indents the commands that may have been meant with tabs, which a note would spell out.
 	return errors.New(strings.ReplaceAll(err.Error(), "\n\t", "\n  "))
 }

@@ -112,6 +112,6 @@ func load(ctx context.Context, path string) (*nadir.Model, error) {
 
 func (a *app) noteUnseen(notes table.Notes) {
 	for _, note := range notes {
-		a.note("%s", note)
+		a.note("%s", note.Text())
 	}
 }

@@ -13,13 +13,13 @@ import (
 	"text/tabwriter"
 	"unicode"
 
-	"github.com/nadir/nadir/internal/flagnames"
+	"github.com/nadir/nadir/option"
 )
 
-// note writes a message to standard error.
+// note writes a message to standard error, with a flag for each option that it names.
 func (a *app) note(format string, args ...any) {
 	a.progress.clear()
-	lines := strings.Split(flagnames.In(fmt.Sprintf(format, args...)), "\n")
+	lines := strings.Split(option.Sprintf(format, args...).WithFlags(), "\n")
 	for i := range lines {
 		lines[i] = plain(lines[i])
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nadir/nadir"
-	"github.com/nadir/nadir/internal/flagnames"
 	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/option"
 )
 
 func (a *app) showCommand() *cobra.Command {
@@ -69,7 +69,7 @@ func (a *app) show(model *nadir.Model, test nadir.Wald) error {
 		p.describeLikelihood(model, test)
 	} else {
 		p.describeCoefficients(model)
-		p.linef("No standard errors: %s.", flagnames.In(withheld.Error()))
+		p.linef("No standard errors: %s.", option.TextOf(withheld).WithFlags())
 		p.line()
 	}
 	p.describeOutcome(model)
@@ -139,7 +139,7 @@ func newShown(model *nadir.Model, test nadir.Wald) shown {
 	s.Coef, s.Intercept = model.Coefficients()
 	terms, withheld := model.Terms(test)
 	if withheld != nil {
-		s.Withheld = flagnames.In(withheld.Error())
+		s.Withheld = option.TextOf(withheld).WithFlags()
 		return s
 	}
 	aic, bic := s.Inference.Criteria()

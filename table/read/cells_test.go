@@ -104,7 +104,7 @@ func TestWhatAColumnIsTakenFor(t *testing.T) {
 		{cells: "1|True|True|0|0|no", want: `category [x=0 x=True] [x: merged "1" into "True"; "no" into "0".]`},
 		{cells: "N|T|F", want: "category [x=F x=N x=T]"},
 
-		{cells: "2999-12-31|2024-01-31|0001-01-01", want: `from 0001-01-01 to 2999-12-31, counted in days. If "2999-12-31" stands for "never", name it in --missing (2 in`},
+		{cells: "2999-12-31|2024-01-31|0001-01-01", want: `from 0001-01-01 to 2999-12-31, counted in days. If "2999-12-31" stands for "never", name it in read.Options.Missing (2 in`},
 		{cells: "31.12.2999|31.01.2024", want: "from 2024-01-31 to 2999-12-31"},
 		{cells: "2999-12-31|2024-01-31", Options: Options{Missing: []string{"2999-12-31"}}, want: "to 2024-01-31, counted in days.]"},
 		{cells: "1.2.1034|1.3.1077", want: "category"},

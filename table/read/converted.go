@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table/internal/packed"
 	"github.com/nadir/nadir/table/internal/scratch"
 	"github.com/nadir/nadir/table/internal/store"
@@ -16,7 +17,8 @@ import (
 // readConverted maps a file that [Convert] wrote.
 func (j job) readConverted(in *input) error {
 	if j.Header != DetectHeader || j.Encoding != "" || j.Delimiter != "" || j.Decimal != "" {
-		return errors.New("read.Options.Encoding, read.Options.Delimiter, read.Options.Decimal and read.Options.Header are for text; give them to convert, which made this file")
+		return option.Errorf("%s, %s, %s and %s are for text; give them to convert, which made this file",
+			option.Encoding, option.Delimiter, option.Decimal, option.Header)
 	}
 	space := scratch.Near(cmp.Or(j.near, here)) // for a pipe or a compressed file
 	content, unmap, err := in.rest(space, 0, math.MaxInt64)

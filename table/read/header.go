@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/table/internal/store"
 )
@@ -27,7 +28,7 @@ func (h headerJudge) isHeader(rows []row) (bool, error) {
 	}
 	isHeader, sure := h.weigh(rows).verdict()
 	if !sure {
-		return false, atLine(rows[0].line, "this row could hold names or data; say which with read.Options.Header")
+		return false, atLine(rows[0].line, "this row could hold names or data; say which with %s", option.Header)
 	}
 	return isHeader, nil
 }

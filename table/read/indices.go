@@ -3,7 +3,6 @@ package read
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/matrix"
+	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/table/internal/store"
 )
@@ -119,11 +119,12 @@ func (o Options) shiftIndices(c *store.Contents) error {
 	first, last := indices[0], indices[len(indices)-1]
 	switch {
 	case o.Shift == nil && first == 0 && o.Like != nil && o.Like.Numbered != nil && o.Like.Numbered.First == 1:
-		return errors.New("the file has index 0, but the model counts from 1; give read.Options.Shift 1 if the file counts from 0, " +
-			"or read.Options.Shift 0 if training only lacked that feature")
+		return option.Errorf("the file has index 0, but the model counts from 1; give %s 1 if the file counts from 0, "+
+			"or %s 0 if training only lacked that feature", option.Shift, option.Shift)
 	case o.Shift == nil || *o.Shift == 0:
 	case c.Shifted:
-		return errors.New("its indices were shifted when it was converted; leave out read.Options.Shift, or they would be shifted twice")
+		return option.Errorf("its indices were shifted when it was converted; leave out %s, or they would be shifted twice",
+			option.Shift)
 	case *o.Shift < -first || *o.Shift > math.MaxInt32-last:
 		return fmt.Errorf("the indices %d to %d cannot be shifted by %d", first, last, *o.Shift)
 	default:

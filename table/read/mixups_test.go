@@ -5,8 +5,6 @@ import (
 	"os"
 	"strings"
 	"testing"
-
-	"github.com/nadir/nadir/table"
 )
 
 func TestLabelsPairUpHoweverTheMatricesAreOrdered(t *testing.T) {
@@ -33,7 +31,7 @@ func TestLikelyMixUpsAreRemarkedOn(t *testing.T) {
 		"a c":       "", "whole c": "", "shifted b": "",
 	} {
 		data := must(Files(t.Context(), strings.Fields(paths), Options{}))
-		got := strings.Join(new(table.Encoding).Remarks(data), "")
+		got := strings.Trim(caveatsOf(data), "[]")
 		if must(0, data.Close()); !strings.Contains(got, want) || want == "" && got != "" {
 			t.Errorf("%s: got %q, want %q", paths, got, want)
 		}

@@ -1,11 +1,10 @@
 package read
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table"
 )
 
@@ -57,27 +56,28 @@ const (
 )
 
 func (o Options) check() error {
-	for _, option := range []struct {
-		name, value string
-		choices     []string
+	for _, given := range []struct {
+		name    option.Name
+		value   string
+		choices []string
 	}{
-		{"read.Options.Decimal", o.Decimal, []string{".", ","}},
-		{"read.Options.Dates", o.Dates, []string{"dmy", "mdy", "ymd"}},
-		{"read.Options.Percent", o.Percent, []string{"points", "fraction"}},
+		{option.Decimal, o.Decimal, []string{".", ","}},
+		{option.Dates, o.Dates, []string{"dmy", "mdy", "ymd"}},
+		{option.Percent, o.Percent, []string{"points", "fraction"}},
 	} {
-		if option.value != "" && !slices.Contains(option.choices, option.value) {
-			return fmt.Errorf("%s takes %s, not %q", option.name, strings.Join(option.choices, " or "), option.value)
+		if given.value != "" && !slices.Contains(given.choices, given.value) {
+			return option.Errorf("%s takes %s, not %q", given.name, strings.Join(given.choices, " or "), given.value)
 		}
 	}
 	for _, text := range o.NotMissing {
 		if strings.TrimSpace(text) == "" {
-			return errors.New("read.Options.NotMissing takes a spelling such as NA; a blank cell is always missing")
+			return option.Errorf("%s takes a spelling such as NA; a blank cell is always missing", option.NotMissing)
 		} else if slices.Contains(o.Missing, text) {
-			return fmt.Errorf("%q is given to both read.Options.Missing and read.Options.NotMissing", text)
+			return option.Errorf("%q is given to both %s and %s", text, option.Missing, option.NotMissing)
 		}
 	}
 	if _, ok := o.delimiter(); !ok && o.Delimiter != "" {
-		return fmt.Errorf(`read.Options.Delimiter takes one character or "tab", not %q`, o.Delimiter)
+		return option.Errorf(`%s takes one character or "tab", not %q`, option.Delimiter, o.Delimiter)
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table/internal/store"
 )
 
@@ -161,7 +162,8 @@ func combine(names []string, files []outline) (whole outline, err error) {
 			return whole, err
 		}
 		if differ(whole.Dates, file.Dates) || differ(whole.Percent, file.Percent) {
-			return whole, fmt.Errorf("%s was converted with other read.Options.Dates or read.Options.Percent than the files before it", names[k])
+			return whole, option.Errorf("%s was converted with other %s or %s than the files before it",
+				names[k], option.Dates, option.Percent)
 		}
 		if file.Files == nil {
 			file.Files = []store.File{{Name: names[k]}}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table/internal/store"
 )
 
@@ -111,7 +112,8 @@ func labelFiles(pattern string, matrices []string) ([]string, error) {
 	}
 	paths, err := Expand(pattern)
 	if err == nil && len(paths) != n {
-		err = fmt.Errorf("read.Options.Labels names %d of the %d files that are needed, one for each matrix; for several, give a pattern in quotes", len(paths), n)
+		err = option.Errorf("%s names %d of the %d files that are needed, one for each matrix; for several, give a pattern in quotes",
+			option.Labels, len(paths), n)
 	}
 	if err != nil {
 		return nil, err

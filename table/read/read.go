@@ -14,6 +14,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/table/internal/packed"
 	"github.com/nadir/nadir/table/internal/store"
@@ -29,14 +30,16 @@ var (
 
 // A lineError is a fault on one line of a text file.
 type lineError struct {
-	line int
-	text string
+	line  int
+	cause error
 }
 
-func (e *lineError) Error() string { return fmt.Sprintf("line %d: %s", e.line, e.text) }
+func (e *lineError) Error() string { return fmt.Sprintf("line %d: %s", e.line, e.cause) }
+
+func (e *lineError) Unwrap() error { return e.cause }
 
 func atLine(line int, format string, args ...any) error {
-	return &lineError{line, fmt.Sprintf(format, args...)}
+	return &lineError{line, option.Errorf(format, args...)}
 }
 
 // File reads the table in a file or pipe, or on standard input if path is "-".
@@ -225,8 +228,8 @@ func (j job) parse(in *input) error {
 }
 
 var (
-	errNoSheets   = errors.New("read.Options.Sheet goes with a workbook, and this is none")
-	errOwnTargets = errors.New("read.Options.Labels goes with a .npy, .npz or IDX matrix; this file holds its own targets")
+	errNoSheets   = option.Errorf("%s goes with a workbook, and this is none", option.Sheet)
+	errOwnTargets = option.Errorf("%s goes with a .npy, .npz or IDX matrix; this file holds its own targets", option.Labels)
 )
 
 func (j job) emitMatrix(contents *store.Contents, err error) error {
@@ -234,7 +237,7 @@ func (j job) emitMatrix(contents *store.Contents, err error) error {
 	case err != nil:
 		return err
 	case len(j.Missing) > 0:
-		return errors.Join(errors.New("read.Options.Missing applies to named columns, not to numbered features"), contents.Close())
+		return errors.Join(option.Errorf("%s applies to named columns, not to numbered features", option.Missing), contents.Close())
 	default:
 		return j.emit(contents)
 	}

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/nadir/nadir/option"
 )
 
 // records splits delimited text into rows of cells, and skips blank lines.
@@ -20,7 +22,7 @@ type records struct {
 	raw    []byte // of the last row
 }
 
-var errNotUTF8 = errors.New("the text is not valid UTF-8; name its encoding, as in read.Options.Encoding windows-1252")
+var errNotUTF8 = option.Errorf("the text is not valid UTF-8; name its encoding, as in %s windows-1252", option.Encoding)
 
 func newRecords(r io.Reader, d dialect) *records {
 	single := d.quote == '\''

@@ -10,6 +10,8 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/nadir/nadir/option"
 )
 
 // The sample has sampleLines lines or more, within these sizes, and fewestLines whatever their size.
@@ -60,7 +62,8 @@ func openText(in *input, encoding string) (*text, error) {
 	case err != nil && !errors.Is(err, io.EOF):
 		return nil, err
 	case bytes.IndexByte(sample[:min(len(sample), 32)], 0) >= 0:
-		return nil, errors.New("this is a binary file of no known format, or UTF-16 that needs read.Options.Encoding utf-16le")
+		return nil, option.Errorf("this is a binary file of no known format, or UTF-16 that needs %s utf-16le",
+			option.Encoding)
 	case bytes.HasPrefix(bytes.TrimSpace(sample), []byte("```")):
 		return nil, errors.New("the text is inside a Markdown code fence; remove the lines that begin with ```")
 	case isARFF(sample):

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table/internal/store"
 )
 
@@ -38,7 +39,7 @@ func (h headerJudge) startsWithUnits(header []string, rows []row) (bool, error) 
 		return false, nil
 	}
 	return false, atLine(rows[0].line, "this row has only %q where the rows below have numbers; "+
-		"if it is a second header, of units, remove it, and if that means missing, give it to read.Options.Missing", units[0])
+		"if it is a second header, of units, remove it, and if that means missing, give it to %s", units[0], option.Missing)
 }
 
 // trainedLevels returns the levels that the model has for a column. In training, any column may be used.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
+	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table/internal/store"
 )
 
@@ -112,7 +113,7 @@ func chooseSheet(book *excelize.File, asked string) (string, error) {
 		if len(tables) == 1 {
 			return tables[0], nil
 		} else if len(tables) > 1 {
-			return "", fmt.Errorf("the workbook has tables on the sheets %q; choose one with read.Options.Sheet", tables)
+			return "", option.Errorf("the workbook has tables on the sheets %q; choose one with %s", tables, option.Sheet)
 		}
 	}
 	return "", errNoRows

@@ -7,6 +7,8 @@ import (
 	"context"
 	"encoding/gob"
 	"errors"
+
+	"github.com/nadir/nadir/option"
 )
 
 // What a message begins with.
@@ -26,7 +28,7 @@ func Exchange[T any](ctx context.Context, gather func(context.Context, []byte) (
 	if errors.Is(failure, context.Canceled) {
 		sent = bytes.NewBufferString(canceled)
 	} else if failure != nil {
-		sent = bytes.NewBufferString(failed + failure.Error())
+		sent = bytes.NewBuffer(append([]byte(failed), option.Marshal(failure)...))
 	}
 	received, err := gather(ctx, sent.Bytes())
 	if err != nil {
@@ -37,10 +39,12 @@ func Exchange[T any](ctx context.Context, gather func(context.Context, []byte) (
 		switch text, hasFailed := bytes.CutPrefix(message, []byte(failed)); {
 		case string(message) == canceled:
 			return nil, context.Canceled
-		case hasFailed && bytes.Equal(message, sent.Bytes()):
-			return nil, failure
 		case hasFailed:
-			return nil, errors.New(string(text))
+			theirs := option.Unmarshal(text)
+			if failure != nil && failure.Error() == theirs.Error() {
+				return nil, failure
+			}
+			return nil, theirs
 		}
 		if err := gob.NewDecoder(bytes.NewReader(bytes.TrimPrefix(message, []byte(succeeded)))).Decode(&all[rank]); err != nil {
 			return nil, err

@@ -3,6 +3,9 @@ package store
 import (
 	"cmp"
 	"math"
+	"strings"
+
+	"github.com/nadir/nadir/option"
 )
 
 // A Unit is what a column's cells were written as: one of these, a currency's sign,
@@ -41,7 +44,17 @@ type Reading struct {
 // A Doubt is a cell that keeps a column from being used as numbers.
 type Doubt struct {
 	Row int    `json:"row"`
-	Why string `json:"why"`
+	Why string `json:"why"` // ends with the field of the option that settles it, if any does
+}
+
+// Text reads Why, which is as converted files hold it.
+func (d *Doubt) Text() option.Text {
+	for _, name := range []option.Name{option.Dates, option.Decimal, option.Percent} {
+		if words, found := strings.CutSuffix(d.Why, name.Field); found {
+			return option.Text{{Words: words}, {Option: name}}
+		}
+	}
+	return option.Text{{Words: d.Why}}
 }
 
 // Within returns the doubt if it is among some rows, and counts from the first of them.
@@ -162,7 +175,7 @@ func (in *interpreter) settle(unit Unit, value func(word string) (float64, bool)
 	case (unit == Date || unit == Time) && in.Bare > 0:
 		in.doubt(in.Bare, "a bare number among "+string(unit)+"s")
 	case unit == Percent && in.hints.Percent == "" && in.NonZero > 0:
-		in.doubt(in.NonZero, "a bare number among percentages; say what it means with read.Options.Percent")
+		in.doubt(in.NonZero, "a bare number among percentages; say what it means with "+option.Percent.Field)
 	default:
 		in.Unit, in.value = unit, value
 	}

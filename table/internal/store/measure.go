@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/nadir/nadir/option"
 )
 
 // measurePattern takes no leading zeros, which are a code's.
@@ -106,7 +108,7 @@ func (in *interpreter) measures() bool {
 	}
 	notation := in.notation(s)
 	if s.Cells > 0 && !s.Readable[notation] {
-		in.doubt(s.WithUnit, "where the decimal mark is in doubt; give it to read.Options.Decimal")
+		in.doubt(s.WithUnit, "where the decimal mark is in doubt; give it to "+option.Decimal.Field)
 		return true
 	}
 	in.settle(unit, func(word string) (float64, bool) {

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/nadir/nadir/option"
 )
 
 var orders = [...]DateOrder{DayFirst, MonthFirst, YearFirst}
@@ -104,7 +106,7 @@ func (in *interpreter) dates() bool {
 	order := best[0]
 	if open > 0 {
 		if in.hints.Trained == nil || !slices.Contains(best, in.hints.Trained.Order) {
-			in.doubt(open, "a date that could be "+string(best[0])+" or "+string(best[1])+"; give the order to read.Options.Dates")
+			in.doubt(open, "a date that could be "+string(best[0])+" or "+string(best[1])+"; give the order to "+option.Dates.Field)
 			return true
 		}
 		order, in.Assumed = in.hints.Trained.Order, true

@@ -1,0 +1,58 @@
+package option
+
+// A Name is an option, as a Go program and the command call it.
+type Name struct{ Field, Flag string }
+
+// String returns the field.
+func (n Name) String() string { return n.Field }
+
+// The options of a fit.
+var (
+	Target      = Name{"Options.Target", "--target"}
+	Model       = Name{"Options.Model", "--model"}
+	Features    = Name{"Options.Features", "--features"}
+	Drop        = Name{"Options.Drop", "--drop"}
+	Categorical = Name{"Options.Categorical", "--categorical"}
+	Weights     = Name{"Options.Weights", "--weights"}
+	Counts      = Name{"Options.Counts", "--counts"}
+	Offset      = Name{"Options.Offset", "--offset"}
+	Delta       = Name{"Options.Delta", "--delta"}
+	NoIntercept = Name{"Options.NoIntercept", "--no-intercept"}
+
+	L1      = Name{"Options.L1", "--l1"}
+	L2      = Name{"Options.L2", "--l2"}
+	Factors = Name{"Options.Factors", "--penalty-factors"}
+	Bounds  = Name{"Options.Bounds", "--bounds"}
+	Scheme  = Name{"Options.Scheme", "--cv"}
+	Metric  = Name{"Options.Metric", "--metric"}
+
+	Hidden     = Name{"Options.Hidden", "--hidden"}
+	Activation = Name{"Options.Activation", "--activation"}
+	Sparsity   = Name{"Options.Sparsity", "--sparsity"}
+
+	EarlyStopping = Name{"Options.EarlyStopping", "--early-stopping"}
+	MaxPasses     = Name{"Options.MaxPasses", "--max-passes"}
+)
+
+// Choices that the command makes by a value of a flag, or in another way.
+var (
+	NoPenalty        = Name{"Options.L2 of 0", "--penalty none"}
+	OneStandardError = Name{"Options.OneStandardError", "--rule 1se"}
+	AllRows          = Name{"Options.AllRows", "--early-stopping 0"}
+	CrossValidate    = Name{"nadir.CrossValidate", "nadir cv"}
+)
+
+// The options for reading a file.
+var (
+	Header     = Name{"read.Options.Header", "--header or --no-header"}
+	Labels     = Name{"read.Options.Labels", "--labels"}
+	Missing    = Name{"read.Options.Missing", "--missing"}
+	NotMissing = Name{"read.Options.NotMissing", "--not-missing"}
+	Encoding   = Name{"read.Options.Encoding", "--encoding"}
+	Sheet      = Name{"read.Options.Sheet", "--sheet"}
+	Delimiter  = Name{"read.Options.Delimiter", "--delimiter"}
+	Decimal    = Name{"read.Options.Decimal", "--decimal"}
+	Dates      = Name{"read.Options.Dates", "--dates"}
+	Percent    = Name{"read.Options.Percent", "--percent"}
+	Shift      = Name{"read.Options.Shift", "--shift-indices"}
+)
