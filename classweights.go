@@ -3,7 +3,6 @@ package nadir
 import (
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 
 	"github.com/nadir/nadir/table"
@@ -36,9 +35,6 @@ func (t *task) weighClasses() error {
 		class, weight := table.Texts(m.target, []string{label}).ClassIndices(m.classes)[0], o.ClassWeights[label]
 		if class < 0 {
 			return fmt.Errorf("class weights: %s has no class %q; it has %s", m.target, label, listSome(m.classes))
-		}
-		if !(weight > 0) || math.IsInf(weight, 1) {
-			return fmt.Errorf("the weight of class %s is %v, and it must be finite and above 0", label, weight)
 		}
 		weights[class] *= weight
 	}

@@ -40,22 +40,11 @@ func (i *Interval) UnmarshalJSON(text []byte) error {
 // constrain passes on the penalty factors and the bounds, feature by feature.
 func (t *task) constrain() (err error) {
 	o, m := t.options, t.model
-	for _, name := range slices.Sorted(maps.Keys(o.Factors)) {
-		if factor := o.Factors[name]; !(factor >= 0) || math.IsInf(factor, 1) {
-			return fmt.Errorf("the penalty factor of %s is %v, and it must be finite and not negative", name, factor)
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(o.Bounds)) {
-		if b := o.Bounds[name]; !(b.Lower <= 0 && b.Upper >= 0) {
-			return option.Errorf("the bounds of %s are %v and %v, and they must allow 0; put a known part of the score in %s",
-				name, b.Lower, b.Upper, option.Offset)
-		}
-	}
 	if t.linear.Factors, err = byFeature(m.encoding, o.Factors, 1); err != nil {
 		return fmt.Errorf("penalty factors: %w", err)
 	}
 	penalises := func(factor float64) bool { return factor > 0 }
-	if o.L1 == nil && o.L2 == nil && !o.scoreOnly && t.linear.Factors != nil && !slices.ContainsFunc(t.linear.Factors, penalises) {
+	if !o.fixesPenalty() && !o.scoreOnly && t.linear.Factors != nil && !slices.ContainsFunc(t.linear.Factors, penalises) {
 		return option.Errorf("every penalty factor is 0, so there is no penalty to choose; use %s", option.NoPenalty)
 	}
 	bounds, err := byFeature(m.encoding, o.Bounds, Interval{math.Inf(-1), math.Inf(1)})

@@ -54,7 +54,7 @@ func fitTable(ctx context.Context, t *table.Table, o Options) (*Model, error) {
 		return nil, task.model.locate(task.table, err)
 	}
 	training := &task.model.training
-	if o.L1 == nil && o.L2 == nil {
+	if !o.fixesPenalty() {
 		if partial, err := task.choosePenalty(ctx, fitter); err != nil {
 			return task.finish(partial, err)
 		}

@@ -3,7 +3,6 @@ package nadir
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/neural"
@@ -39,8 +38,7 @@ func (t *task) checkMetric() error {
 	if metric == "" || slices.Contains(all, metric) {
 		return nil
 	}
-	return fmt.Errorf("a %s model has no metric %q; it has %s", t.model.family, metric,
-		strings.Join(convert(all, func(m validate.Metric) string { return string(m) }), ", "))
+	return fmt.Errorf("a %s model has no metric %q; it has %s", t.model.family, metric, listAll(all))
 }
 
 // metrics lists what a fold is scored by. The first chooses the penalty.

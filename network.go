@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/internal/kernel"
-	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/neural"
 	"github.com/nadir/nadir/optimize"
 	"github.com/nadir/nadir/option"
@@ -35,37 +34,6 @@ type Architecture struct {
 
 // Neural reports whether the options are for a network or an autoencoder.
 func (o Options) Neural() bool { return len(o.Hidden) > 0 || neural.Reconstructs(o.Model) }
-
-// CheckArchitecture refuses the options that the kind of model would ignore, as [Fit] does, but needs no data.
-func (o Options) CheckArchitecture() error {
-	reconstructs := neural.Reconstructs(o.Model)
-	switch {
-	case !o.Neural() && (o.Activation != "" || o.AllRows):
-		return option.Errorf("%s and %s are for a network; give its layers with %s",
-			option.Activation, option.AllRows, option.Hidden)
-	case !reconstructs && (o.Sparsity != "" || o.SparsityWeight != 0 || o.SparsityRate != 0):
-		return option.Errorf("the %s options are for %s autoencoder or rica", option.Sparsity, option.Model)
-	case !o.Neural():
-		return nil
-	case reconstructs && o.Target != "":
-		return option.Errorf("an autoencoder has no target; to leave a column out, name it in %s", option.Drop)
-	case reconstructs && o.Offset != "":
-		return option.Errorf("an autoencoder has no score to add %s to", option.Offset)
-	case o.Mix > 0 || o.L1 != nil && *o.L1 != 0:
-		return option.Errorf("a network takes no L1 penalty; its weight decay is %s", option.L2)
-	case len(o.Factors)+len(o.Bounds) > 0:
-		return option.Errorf("a network has no coefficient for a feature, so it takes no %s or %s",
-			option.Factors, option.Bounds)
-	case o.NoIntercept:
-		return option.Errorf("a network always has biases, so it cannot take %s", option.NoIntercept)
-	case o.PathLength != 0 || o.PathRatio != 0 || o.OneStandardError || o.KeepPath:
-		return option.Errorf("a network's penalty is not chosen along a path; give it with %s, and compare values with %s",
-			option.L2, option.CrossValidate)
-	case o.Solver == linear.DualCD || o.Solver == linear.ProxNewton:
-		return option.Errorf("%s is only for linear models; for a network try adam, lbfgs or gauss-newton", o.Solver)
-	}
-	return nil
-}
 
 // Network returns the model's network, which must not be changed, or nil if the model is linear.
 func (m *Model) Network() *neural.Model {

@@ -46,7 +46,7 @@ func (t *task) function(ctx context.Context, heldOut float64) (*Function, error)
 	if err := t.checkMetric(); err != nil {
 		return nil, err
 	}
-	if t.options.L1 == nil && t.options.L2 == nil {
+	if !t.options.fixesPenalty() {
 		return nil, option.Errorf("the penalty must be fixed; give it with %s or %s", option.L2, option.L1)
 	}
 	f, rows := &Function{task: t, train: t.data}, t.table

@@ -35,10 +35,7 @@ func newTask(t *table.Table, o Options) (*task, error) {
 	if t == nil {
 		return nil, errNoTable
 	}
-	if !(o.Mix >= 0 && o.Mix <= 1) {
-		return nil, fmt.Errorf("L1's share of the penalty is %v, and it must be from 0 to 1", o.Mix)
-	}
-	if err := o.CheckArchitecture(); err != nil {
+	if err := o.Validate(); err != nil {
 		return nil, err
 	}
 	if o.Neural() {

@@ -8,30 +8,61 @@ func (n Name) String() string { return n.Field }
 
 // The options of a fit.
 var (
-	Target      = Name{"Options.Target", "--target"}
-	Model       = Name{"Options.Model", "--model"}
-	Features    = Name{"Options.Features", "--features"}
-	Drop        = Name{"Options.Drop", "--drop"}
-	Categorical = Name{"Options.Categorical", "--categorical"}
-	Weights     = Name{"Options.Weights", "--weights"}
-	Counts      = Name{"Options.Counts", "--counts"}
-	Offset      = Name{"Options.Offset", "--offset"}
-	Delta       = Name{"Options.Delta", "--delta"}
-	NoIntercept = Name{"Options.NoIntercept", "--no-intercept"}
+	Target       = Name{"Options.Target", "--target"}
+	Model        = Name{"Options.Model", "--model"}
+	Features     = Name{"Options.Features", "--features"}
+	Drop         = Name{"Options.Drop", "--drop"}
+	Categorical  = Name{"Options.Categorical", "--categorical"}
+	Weights      = Name{"Options.Weights", "--weights"}
+	Counts       = Name{"Options.Counts", "--counts"}
+	Offset       = Name{"Options.Offset", "--offset"}
+	ClassWeights = Name{"Options.ClassWeights", "--class-weights"}
+	Delta        = Name{"Options.Delta", "--delta"}
+	NoIntercept  = Name{"Options.NoIntercept", "--no-intercept"}
 
-	L1      = Name{"Options.L1", "--l1"}
-	L2      = Name{"Options.L2", "--l2"}
-	Factors = Name{"Options.Factors", "--penalty-factors"}
-	Bounds  = Name{"Options.Bounds", "--bounds"}
-	Scheme  = Name{"Options.Scheme", "--cv"}
-	Metric  = Name{"Options.Metric", "--metric"}
+	L1         = Name{"Options.L1", "--l1"}
+	L2         = Name{"Options.L2", "--l2"}
+	Mix        = Name{"Options.Mix", "--l1-ratio"}
+	Factors    = Name{"Options.Factors", "--penalty-factors"}
+	Bounds     = Name{"Options.Bounds", "--bounds"}
+	Scheme     = Name{"Options.Scheme", "--cv"}
+	Metric     = Name{"Options.Metric", "--metric"}
+	Folds      = Name{"Options.Folds", "--inner-folds"}
+	PathLength = Name{"Options.PathLength", "--path-length"}
+	PathRatio  = Name{"Options.PathRatio", "--path-ratio"}
+	KeepPath   = Name{"Options.KeepPath", "--path"}
+	Rule       = Name{"Options.OneStandardError", "--rule"}
 
-	Hidden     = Name{"Options.Hidden", "--hidden"}
-	Activation = Name{"Options.Activation", "--activation"}
-	Sparsity   = Name{"Options.Sparsity", "--sparsity"}
+	Hidden         = Name{"Options.Hidden", "--hidden"}
+	Activation     = Name{"Options.Activation", "--activation"}
+	Sparsity       = Name{"Options.Sparsity", "--sparsity"}
+	SparsityWeight = Name{"Options.SparsityWeight", "--sparsity-weight"}
+	SparsityRate   = Name{"Options.SparsityRate", "--sparsity-rate"}
 
-	EarlyStopping = Name{"Options.EarlyStopping", "--early-stopping"}
-	MaxPasses     = Name{"Options.MaxPasses", "--max-passes"}
+	EarlyStopping   = Name{"Options.EarlyStopping", "--early-stopping"}
+	MaxPasses       = Name{"Options.MaxPasses", "--max-passes"}
+	Patience        = Name{"Options.Patience", "--patience"}
+	Solver          = Name{"Options.Solver", "--solver"}
+	Tol             = Name{"Options.Tol", "--tol"}
+	MaxIterations   = Name{"Options.MaxIterations", "--max-iterations"}
+	MaxTime         = Name{"Options.MaxTime", "--max-time"}
+	MinChange       = Name{"Options.MinChange", "--min-change"}
+	MinGradient     = Name{"Options.MinGradient", "--min-gradient"}
+	Checkpoint      = Name{"Options.Checkpoint", "--checkpoint"}
+	CheckpointEvery = Name{"Options.CheckpointEvery", "--checkpoint-every"}
+
+	Step         = Name{"Options.Tuning.Step", "--step"}
+	Momentum     = Name{"Options.Tuning.Momentum", "--momentum"}
+	BatchSize    = Name{"Options.Tuning.BatchSize", "--batch-size"}
+	Epochs       = Name{"Options.Tuning.Epochs", "--epochs"}
+	Schedule     = Name{"Options.Tuning.Schedule", "--schedule"}
+	Average      = Name{"Options.Tuning.Average", "--average"}
+	Share        = Name{"Options.Tuning.Share", "--sample-share"}
+	CGSteps      = Name{"Options.Tuning.CGSteps", "--cg-steps"}
+	Forcing      = Name{"Options.Tuning.Forcing", "--forcing"}
+	Nonconvex    = Name{"Options.Tuning.Nonconvex", "--nonconvex"}
+	VarianceStop = Name{"Options.Tuning.VarianceStop", "--variance-stop"}
+	Memory       = Name{"Options.Tuning.Memory", "--memory"}
 )
 
 // Choices that the command makes by a value of a flag, or in another way.

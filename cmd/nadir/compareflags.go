@@ -11,6 +11,7 @@ import (
 
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/optimize"
+	"github.com/nadir/nadir/option"
 )
 
 // dataPasses is each solver's default budget on data.
@@ -73,7 +74,8 @@ func (f *compareFlags) resolve(flags *pflag.FlagSet, subject string) error {
 	for _, name := range comparedOptions {
 		model.AddFlag(flags.Lookup(name))
 	}
-	if err := f.fit.solver.resolveFor(flags, &f.fit.options.Solving, "solvers", f.solvers...); err != nil {
+	f.fit.solver.resolveZeros(flags, &f.fit.options.Solving)
+	if err := f.fit.options.ValidateSolvers(given(flags), option.Name{Flag: "--solvers"}, f.solvers...); err != nil {
 		return err
 	}
 	if f.fit.options.Neural() && !flags.Changed("accuracies") { // each solver finds a minimum of its own

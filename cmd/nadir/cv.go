@@ -19,9 +19,8 @@ var notForCV = []string{"output", "cv", "metric"}
 
 func (a *app) cvCommand() *cobra.Command {
 	var (
-		f     fitFlags
-		outer validationFlags
-		fit   cobra.Command // holds the flags as fit would see them in each split
+		f   fitFlags
+		fit cobra.Command // holds the flags as fit would see them in each split
 	)
 	command := &cobra.Command{
 		Use:   "cv DATA...",
@@ -47,20 +46,14 @@ Copies of a row are held out together.`,
   nadir cv sales.csv --target units --cv time:4`,
 		Args: arguments("DATA..."),
 		PreRunE: func(command *cobra.Command, _ []string) error {
-			flags := command.Flags()
-			return errors.Join(
-				f.resolve(fit.Flags()),
-				outer.parse(flags, &f.options.Validating),
-				require(!flags.Changed("inner-folds") || f.options.Folds >= 2, "--inner-folds must be at least 2"),
-				require(!flags.Changed("inner-folds") || !fixesPenalty(flags) && !f.options.Neural(), "--inner-folds chooses the penalty, so it cannot go with a fixed one"),
-			)
+			return errors.Join(resolveScheme(command.Flags(), &f.options), f.resolve(fit.Flags()))
 		},
 		RunE: a.action(func(ctx context.Context, args []string) error { return a.cv(ctx, args, f) }),
 	}
 	flags := command.Flags()
 	flags.SortFlags = false
-	outer.add(flags)
-	flags.IntVar(&f.options.Folds, "inner-folds", 0, "choose each split's penalty by `K` folds (default: as fit does)")
+	addValidationFlags(flags, &f.options.Validating)
+	fit.Flags().IntVar(&f.options.Folds, "inner-folds", 0, "choose each split's penalty by `K` folds (default: as fit does)")
 	f.add(&fit)
 	fit.Flags().VisitAll(func(flag *pflag.Flag) {
 		if !slices.Contains(notForCV, flag.Name) {

@@ -15,6 +15,7 @@ import (
 	"github.com/nadir/nadir/formula"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/optimize"
+	"github.com/nadir/nadir/option"
 )
 
 var formulaHelp = `A formula has + - * /, ^ or ** for powers, brackets, pi, and the functions
@@ -60,7 +61,8 @@ func (f *descentFlags) resolve(flags *pflag.FlagSet, own string) (err error) {
 	if name != own && slices.Contains(linear.Solvers(), f.solving.Solver) {
 		asInFit = f.solving.Solver
 	}
-	if err := (solverFlags{}).resolveFor(flags, &f.solving, "solver", asInFit); err != nil {
+	solverFlags{}.resolveZeros(flags, &f.solving)
+	if err := f.solving.ValidateSolvers(given(flags), option.Solver, asInFit); err != nil {
 		return err
 	}
 	if name != own {

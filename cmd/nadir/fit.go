@@ -55,7 +55,7 @@ Both train with Adam until held-out rows stop improving, and prove nothing.`,
 		Args: arguments("DATA..."),
 		PreRunE: func(command *cobra.Command, _ []string) error {
 			f.options.KeepPath = command.Flags().Changed("path")
-			return errors.Join(f.resolve(command.Flags()), f.resume.resolve(command.Flags(), &f.options), f.filters.resolve(command.Flags()),
+			return errors.Join(f.resolve(command.Flags()), f.resume.resolve(command.Flags()), f.filters.resolve(command.Flags()),
 				require(f.filters.file == "" || f.options.Neural(), errNoFilters.Error()),
 				require(pathFile != "" || !f.options.KeepPath, "--path needs the name of a file"))
 		},

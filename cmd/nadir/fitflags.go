@@ -2,16 +2,12 @@ package main
 
 import (
 	"errors"
-	"math"
 	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/nadir/nadir"
-	"github.com/nadir/nadir/linear"
-	"github.com/nadir/nadir/neural"
-	"github.com/nadir/nadir/validate"
 )
 
 // fitFlags is the command line of fit. Once resolved, options holds all that it says of the model.
@@ -20,7 +16,6 @@ type fitFlags struct {
 	input       input
 	penalty     penaltyFlags
 	solver      solverFlags
-	validation  validationFlags
 	resume      resumeFlags
 	filters     filterFlags
 	report      reportFlag
@@ -50,7 +45,7 @@ func (f *fitFlags) add(command *cobra.Command) {
 	f.input.addFlags(command, true)
 
 	f.penalty.add(flags)
-	f.validation.add(flags)
+	addValidationFlags(flags, &o.Validating)
 	flags.IntVar(&o.PathLength, "path-length", 0, "try `N` penalties, instead of searching")
 	flags.Float64Var(&o.PathRatio, "path-ratio", 0, "try penalties down to `R` times the largest, instead of searching")
 	flags.BoolVar(&f.standardize, "standardize", false, "penalise in standard deviations (default for tables)")
@@ -70,33 +65,9 @@ func (f *fitFlags) resolve(flags *pflag.FlagSet) error {
 	} else if flags.Changed("no-standardize") {
 		o.Standardize = new(!f.noStandardize)
 	}
-	return errors.Join(
-		f.penalty.resolve(flags, o),
-		f.resolveClassWeights(),
-		oneOf("model", o.Model, append(linear.Families(), neural.Autoencoder, neural.ICA, "")...),
-		require(!flags.Changed("delta") || o.Delta > 0 && !math.IsInf(o.Delta, 1), "--delta must be a finite number above 0"),
-		f.resolveNetwork(flags),
-		f.solver.resolve(flags, o),
-		f.validation.resolve(flags, &o.Validating),
-		f.checkScheme(flags),
-		require(!flags.Changed("path-length") || o.PathLength > 0, "--path-length must be at least 1"),
-		require(!flags.Changed("path-ratio") || o.PathRatio > 0 && o.PathRatio < 1, "--path-ratio must be between 0 and 1"),
-	)
-}
-
-// checkScheme refuses a --cv that would do nothing. Under a fixed penalty it can only say which rows stop the fit.
-func (f *fitFlags) checkScheme(flags *pflag.FlagSet) error {
-	switch scheme := f.options.Scheme; {
-	case !flags.Changed("cv") || !fixesPenalty(flags) && !f.options.Neural():
-		return nil
-	case stopsEarly(&f.options):
-		return require((scheme.Kind == validate.TimeOrdered || scheme.Kind == validate.Grouped) && scheme.Count == 0,
-			"with --early-stopping, --cv can only be time, time:COL or group:COL, with no number")
-	case f.options.Neural():
-		return errors.New("--cv chooses the penalty, and a network's is not chosen; to score this fit, use nadir cv")
-	default:
-		return errors.New("--cv chooses the penalty, so it cannot go with a fixed one; to score this fit, use nadir cv")
-	}
+	f.solver.resolveZeros(flags, &o.Solving)
+	misread := errors.Join(f.penalty.resolve(flags, o), f.resolveClassWeights(), f.resolveNetwork(flags), resolveScheme(flags, o))
+	return errors.Join(misread, o.ValidateGiven(given(flags)))
 }
 
 func (f *fitFlags) resolveClassWeights() (err error) {

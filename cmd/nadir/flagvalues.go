@@ -8,7 +8,16 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/nadir/nadir/option"
 )
+
+// given tells the library which of its options the command line has.
+func given(flags *pflag.FlagSet) func(option.Name) bool {
+	return func(name option.Name) bool { return flags.Changed(strings.TrimPrefix(name.Flag, "--")) }
+}
 
 func require(holds bool, message string) error {
 	if holds {

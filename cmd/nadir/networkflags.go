@@ -2,13 +2,10 @@ package main
 
 import (
 	"errors"
-	"math"
-	"slices"
 
 	"github.com/spf13/pflag"
 
 	"github.com/nadir/nadir"
-	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/neural"
 )
 
@@ -23,37 +20,12 @@ func addNetworkFlags(flags *pflag.FlagSet, o *nadir.Architecture) {
 	flags.Float64Var(&o.SparsityRate, "sparsity-rate", 0, "the mean activation `R` that kl aims at (default 0.1)")
 }
 
-// resolveNetwork refuses the flags that the kind of model would ignore.
+// resolveNetwork reads and checks the flags whose meaning for a network the options do not show.
 func (f *fitFlags) resolveNetwork(flags *pflag.FlagSet) error {
 	o := &f.options
 	o.AllRows = o.Neural() && flags.Changed("early-stopping") && o.EarlyStopping == 0
-	reconstructs := neural.Reconstructs(o.Model)
-	kl := o.Sparsity == neural.KL || o.Sparsity == "" && o.Model == neural.Autoencoder
 	return errors.Join(
-		o.CheckArchitecture(),
-		require(!slices.ContainsFunc(o.Hidden, func(units int) bool { return units < 1 }), "--hidden needs at least 1 unit in each layer"),
-		oneOf("activation", o.Activation, append(neural.Activations(), "")...),
-		oneOf("sparsity", o.Sparsity, append(neural.Sparsities(), "")...),
-		require(!flags.Changed("sparsity-weight") || o.SparsityWeight > 0 && !math.IsInf(o.SparsityWeight, 1), "--sparsity-weight must be above 0 and finite"),
-		require(!flags.Changed("sparsity-weight") || o.Sparsity != neural.NoSparsity, "--sparsity none has no weight"),
-		require(!flags.Changed("sparsity-rate") || o.SparsityRate > 0 && o.SparsityRate < 1, "--sparsity-rate must be between 0 and 1"),
-		require(!flags.Changed("sparsity-rate") || kl || !reconstructs, "--sparsity-rate goes with --sparsity kl"),
-		require(!reconstructs || !flags.Changed("labels"), "an autoencoder has no target, so it takes no --labels"),
+		require(!neural.Reconstructs(o.Model) || !flags.Changed("labels"), "an autoencoder has no target, so it takes no --labels"),
 		require(!o.Neural() || !flags.Changed("penalty") || f.penalty.kind != "l2" || flags.Changed("l2"), "a network's penalty is not chosen; give it with --l2"),
-		require(!o.Neural() || !flags.Changed("metric"), "--metric chooses the penalty, and a network's is not chosen"),
 	)
-}
-
-// solverOf returns the solver that a fit's tuning flags are for.
-func solverOf(o *nadir.Options) linear.Solver {
-	if o.Neural() && o.Solver == linear.Auto {
-		return linear.Adam
-	}
-	return o.Solver
-}
-
-// stopsEarly reports whether a fit holds rows out to stop by, if it has enough.
-func stopsEarly(o *nadir.Options) bool {
-	solver := solverOf(o)
-	return o.EarlyStopping > 0 || o.Neural() && !o.AllRows && (solver == linear.Adam || solver == linear.SGD)
 }

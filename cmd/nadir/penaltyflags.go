@@ -3,8 +3,6 @@ package main
 import (
 	"cmp"
 	"errors"
-	"math"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -31,26 +29,22 @@ func (f *penaltyFlags) add(flags *pflag.FlagSet) {
 }
 
 func (f *penaltyFlags) resolve(flags *pflag.FlagSet, o *nadir.Options) error {
-	fixed := f.kind == "none" || flags.Changed("l2") || flags.Changed("l1")
-	if fixed {
+	if f.kind == "none" || flags.Changed("l2") || flags.Changed("l1") {
 		o.L1, o.L2 = &f.l1, &f.l2
 	}
 	o.Mix, o.OneStandardError = map[string]float64{"l1": 1, "elastic": f.mix}[f.kind], f.rule == "1se"
-	searching := slices.ContainsFunc([]string{"path", "path-length", "path-ratio", "rule", "l1-ratio"}, flags.Changed)
+	if flags.Changed("l1-ratio") {
+		o.Mix = f.mix
+	}
 	var badFactor, badBound error
 	o.Factors, badFactor = assignments("--penalty-factors takes FEATURE=FACTOR with a factor of 0 or more", f.factors, amount)
 	o.Bounds, badBound = assignments("--bounds takes FEATURE=LOWER:UPPER with an interval that holds 0", f.bounds, intervalAroundZero)
 	return errors.Join(
 		oneOf("penalty", f.kind, "l2", "l1", "elastic", "none"),
 		oneOf("rule", f.rule, "best", "1se"),
-		require(f.l1 >= 0 && !math.IsInf(f.l1, 1), "--l1 must be a finite number, 0 or more"),
-		require(f.l2 >= 0 && !math.IsInf(f.l2, 1), "--l2 must be a finite number, 0 or more"),
-		require(f.mix > 0 && f.mix <= 1, "--l1-ratio must be above 0 and at most 1"),
 		require(f.kind == "elastic" || !flags.Changed("l1-ratio"), "--l1-ratio goes with --penalty elastic"),
 		require(!flags.Changed("penalty") || f.l2 == 0 || f.kind == "l2" || f.kind == "elastic", "--penalty "+f.kind+" contradicts --l2"),
 		require(!flags.Changed("penalty") || f.l1 == 0 || f.kind == "l1" || f.kind == "elastic", "--penalty "+f.kind+" contradicts --l1"),
-		require(!fixed || !searching, "--rule, --l1-ratio and the --path options choose the penalty, so they cannot go with a fixed one"),
-		require(!fixed || f.l1+f.l2 > 0 || len(f.factors) == 0, "--penalty-factors needs a penalty to multiply"),
 		badFactor, badBound,
 	)
 }

@@ -20,12 +20,10 @@ func (f *resumeFlags) add(flags *pflag.FlagSet, o *nadir.Options) {
 	flags.DurationVar(&o.CheckpointEvery, "checkpoint-every", 0, "the `TIME` between checkpoints (default 10s, more for huge models)")
 }
 
-func (f *resumeFlags) resolve(flags *pflag.FlagSet, o *nadir.Options) error {
+func (f *resumeFlags) resolve(flags *pflag.FlagSet) error {
 	return errors.Join(
 		require(!flags.Changed("init") || f.init != "", "--init needs the name of a model"),
 		require(!flags.Changed("checkpoint") || f.checkpoint != "" && f.checkpoint != "-", "--checkpoint needs the name of a file"),
-		require(!flags.Changed("checkpoint-every") || flags.Changed("checkpoint"), "--checkpoint-every goes with --checkpoint"),
-		require(!flags.Changed("checkpoint-every") || o.CheckpointEvery > 0, "--checkpoint-every must be above 0"),
 	)
 }
 

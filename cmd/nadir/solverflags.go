@@ -1,10 +1,7 @@
 package main
 
 import (
-	"errors"
-	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -55,77 +52,14 @@ func (solverFlags) addTuning(flags *pflag.FlagSet, o *nadir.Solving) {
 	flags.IntVar(&t.Memory, "memory", 0, "`N` steps for L-BFGS to remember (default up to 20)")
 }
 
-var sampledSolvers = []linear.Solver{"subsampled-newton", "subsampled-lbfgs", "dynamic-newton"}
-
-// tunings says which solvers read each flag, so that none is given in vain.
-var tunings = []struct {
-	flag    string
-	solvers []linear.Solver
-}{
-	{"step", []linear.Solver{"gd", "momentum", "nesterov", "sgd", "adam", "svrg"}},
-	{"momentum", []linear.Solver{"momentum", "nesterov", "adam"}},
-	{"batch-size", []linear.Solver{"sgd", "adam", "svrg"}},
-	{"epochs", []linear.Solver{"sgd", "adam", "svrg"}},
-	{"schedule", []linear.Solver{"sgd", "adam"}},
-	{"average", []linear.Solver{"sgd", "adam"}},
-	{"sample-share", append(sampledSolvers, "orthant-newton", "hessian-free")},
-	{"cg-steps", append(sampledSolvers, "orthant-newton", "hessian-free", "newton-cg", "gauss-newton")},
-	{"forcing", []linear.Solver{"newton-cg", "gauss-newton"}},
-	{"nonconvex", []linear.Solver{"newton-cg"}},
-	{"variance-stop", sampledSolvers},
-	{"memory", []linear.Solver{"lbfgs", "subsampled-lbfgs", "owlqn"}},
-}
-
-func (f solverFlags) resolve(flags *pflag.FlagSet, o *nadir.Options) error {
-	return errors.Join(
-		f.resolveFor(flags, &o.Solving, "solver", solverOf(o)),
-		require(!flags.Changed("early-stopping") || o.AllRows || o.EarlyStopping > 0 && o.EarlyStopping < 1, "--early-stopping must be between 0 and 1"),
-		require(!flags.Changed("patience") || stopsEarly(o), "--patience goes with --early-stopping"),
-	)
-}
-
-// resolveFor checks the flags of a run of the solvers that the named flag chose.
-func (solverFlags) resolveFor(flags *pflag.FlagSet, o *nadir.Solving, choice string, solvers ...linear.Solver) error {
+// resolveZeros stands a tiny value in for a 0 that was given, since to the library 0 means the default.
+func (solverFlags) resolveZeros(flags *pflag.FlagSet, o *nadir.Solving) {
 	if flags.Changed("tol") && o.Tol == 0 {
 		o.Tol = optimize.RoundingFloor
 	}
-	for _, solver := range solvers {
-		if err := oneOf(choice, solver, linear.Solvers()...); err != nil {
-			return err
-		}
+	if flags.Changed("momentum") && o.Tuning.Momentum == 0 {
+		o.Tuning.Momentum = math.SmallestNonzeroFloat64
 	}
-	for _, t := range tunings {
-		if flags.Changed(t.flag) && !slices.ContainsFunc(solvers, func(s linear.Solver) bool { return slices.Contains(t.solvers, s) }) {
-			return fmt.Errorf("--%s is only for --%s %s", t.flag, choice, listSolvers(t.solvers))
-		}
-	}
-	positive := func(flag string, value float64) error {
-		return require(!flags.Changed(flag) || value > 0 && !math.IsInf(value, 1), "--"+flag+" must be above 0 and finite")
-	}
-	counted := func(flag string, value int) error {
-		return require(!flags.Changed(flag) || value > 0, "--"+flag+" must be at least 1")
-	}
-	t := &o.Tuning
-	if flags.Changed("momentum") && t.Momentum == 0 { // which in the library means the default
-		t.Momentum = math.SmallestNonzeroFloat64
-	}
-	return errors.Join(
-		require(o.Tol >= 0 && o.Tol < 1, "--tol must be at least 0 and below 1"),
-		counted("max-iterations", o.MaxIterations),
-		positive("min-change", o.MinChange),
-		positive("min-gradient", o.MinGradient),
-		positive("max-passes", o.MaxPasses),
-		positive("max-time", o.MaxTime.Seconds()),
-		counted("patience", o.Patience),
-		positive("step", t.Step),
-		require(t.Momentum >= 0 && t.Momentum < 1, "--momentum must be at least 0 and below 1"),
-		counted("batch-size", t.BatchSize),
-		counted("epochs", t.Epochs),
-		oneOf("schedule", t.Schedule, append(optimize.Schedules(), "")...),
-		require(!flags.Changed("sample-share") || t.Share > 0 && t.Share <= 1, "--sample-share must be above 0 and at most 1"),
-		counted("cg-steps", t.CGSteps),
-		counted("memory", t.Memory),
-	)
 }
 
 func listSolvers(solvers []linear.Solver) string {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/spf13/pflag"
@@ -10,35 +9,18 @@ import (
 	"github.com/nadir/nadir/validate"
 )
 
-// validationFlags say how rows are held out and scored.
-type validationFlags struct {
-	cv     string
-	metric validate.Metric
+// addValidationFlags adds those that say how rows are held out and scored.
+func addValidationFlags(flags *pflag.FlagSet, o *nadir.Validating) {
+	flags.String("cv", "", "the `SCHEME` that holds rows out: kfold:K, plain:K, holdout:F, shuffle:N:F, leave-out:P, time:COL:K or group:COL:K (default kfold:10, fewer for large data)")
+	flags.StringVar((*string)(&o.Metric), "metric", "", "the `METRIC` that chooses the penalty: accuracy, log_loss, auc, squared_hinge, mse, rmse, mae, r2 or deviance (default: the model's loss)")
 }
 
-func (f *validationFlags) add(flags *pflag.FlagSet) {
-	flags.StringVar(&f.cv, "cv", "", "the `SCHEME` that holds rows out: kfold:K, plain:K, holdout:F, shuffle:N:F, leave-out:P, time:COL:K or group:COL:K (default kfold:10, fewer for large data)")
-	flags.StringVar((*string)(&f.metric), "metric", "", "the `METRIC` that chooses the penalty: accuracy, log_loss, auc, squared_hinge, mse, rmse, mae, r2 or deviance (default: the model's loss)")
-}
-
-// resolve is for fit, where validation has no use but to choose the penalty.
-func (f *validationFlags) resolve(flags *pflag.FlagSet, o *nadir.Validating) error {
-	return errors.Join(
-		f.parse(flags, o),
-		require(!flags.Changed("metric") || !fixesPenalty(flags), "--metric chooses the penalty, so it cannot go with a fixed one"),
-	)
-}
-
-func fixesPenalty(flags *pflag.FlagSet) bool {
-	return flags.Changed("l1") || flags.Changed("l2") || flags.Lookup("penalty").Value.String() == "none"
-}
-
-func (f *validationFlags) parse(flags *pflag.FlagSet, o *nadir.Validating) (err error) {
-	if flags.Changed("cv") {
-		if o.Scheme, err = validate.ParseScheme(f.cv); err != nil {
-			return fmt.Errorf("--cv: %w", err)
-		}
+func resolveScheme(flags *pflag.FlagSet, o *nadir.Options) (err error) {
+	if !flags.Changed("cv") {
+		return nil
 	}
-	o.Metric = f.metric
-	return oneOf("metric", f.metric, append(validate.Metrics(), "")...)
+	if o.Scheme, err = validate.ParseScheme(flags.Lookup("cv").Value.String()); err != nil {
+		return fmt.Errorf("--cv: %w", err)
+	}
+	return nil
 }
