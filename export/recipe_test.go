@@ -20,7 +20,7 @@ import (
 // The rows have every spelling of a missing cell, and levels that pandas would take for one or for a number.
 func TestONNXRuntimePredictsByTheManualsRecipe(t *testing.T) {
 	python, folder := python(t), t.TempDir()
-	page, err := os.ReadFile("../docs/reference/export.md")
+	page, err := os.ReadFile("../docs/guide/predicting.md")
 	must(t, err)
 	_, recipe, _ := strings.Cut(string(page), "```python\n")
 	recipe, _, _ = strings.Cut(recipe, "```")

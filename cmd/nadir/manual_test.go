@@ -2,6 +2,7 @@ package main
 
 import (
 	"io"
+	"io/fs"
 	"math"
 	"os"
 	"os/exec"
@@ -15,8 +16,15 @@ import (
 
 const checkout = "../.."
 
-// walkedPages are those whose examples are run.
-var walkedPages = []string{"README.md", "docs/guide/tutorial.md"}
+// pagesIn lists the pages that match a pattern, by their paths in the checkout.
+func pagesIn(t *testing.T, pattern string) []string {
+	t.Helper()
+	names, err := fs.Glob(os.DirFS(checkout), pattern)
+	if err != nil || names == nil {
+		t.Fatalf("no page matches %s: %v", pattern, err)
+	}
+	return names
+}
 
 func readPage(t *testing.T, name string) string {
 	t.Helper()
@@ -35,11 +43,17 @@ func matches(pattern, text string) (groups []string) {
 	return groups
 }
 
-func blocks(t *testing.T, name, language string) []string {
+// blocks returns the code in one language from the README and the guide, by page.
+func blocks(t *testing.T, language string) map[string][]string {
 	t.Helper()
-	found := matches("(?ms)^```"+language+"\n(.*?)^```", readPage(t, name))
-	if found == nil {
-		t.Fatalf("%s has no %s block", name, language)
+	found := map[string][]string{}
+	for _, name := range append(pagesIn(t, "docs/guide/*.md"), "README.md") {
+		if code := matches("(?ms)^```"+language+"\n(.*?)^```", readPage(t, name)); code != nil {
+			found[name] = code
+		}
+	}
+	if len(found) == 0 {
+		t.Fatalf("the guide has no %s block", language)
 	}
 	return found
 }
@@ -48,12 +62,12 @@ func TestTheManualsCommandsPrintWhatItShows(t *testing.T) {
 	if _, err := exec.LookPath("sh"); err != nil {
 		t.Skip(err)
 	}
-	for _, name := range walkedPages {
+	for name, sessions := range blocks(t, "console") {
 		folder := t.TempDir()
 		if err := os.CopyFS(filepath.Join(folder, "examples"), os.DirFS(filepath.Join(checkout, "examples"))); err != nil {
 			t.Fatal(err)
 		}
-		for _, step := range strings.Split("\n"+strings.Join(blocks(t, name, "console"), ""), "\n$ ")[1:] {
+		for _, step := range strings.Split("\n"+strings.Join(sessions, ""), "\n$ ")[1:] {
 			line, shown, _ := strings.Cut(step, "\n")
 			shell := exec.CommandContext(t.Context(), "sh", "-c", strings.Replace(line, "go run ./cmd/nadir", "nadir", 1))
 			shell.Dir, shell.Env = folder, append(os.Environ(), "GORACE=atexit_sleep_ms=0")
@@ -97,11 +111,14 @@ func alike(a, b string) bool {
 
 // An example is compiled and run by go test, which also checks its output.
 func TestTheManualsGoIsFromAnExample(t *testing.T) {
-	examples := strings.ReplaceAll(readPage(t, "example_test.go"), "\n\t", "\n")
-	for _, name := range walkedPages {
-		for _, code := range blocks(t, name, "go") {
+	var examples string
+	for _, name := range append(pagesIn(t, "*/example_test.go"), "example_test.go") {
+		examples += strings.ReplaceAll(readPage(t, name), "\n\t", "\n")
+	}
+	for name, programs := range blocks(t, "go") {
+		for _, code := range programs {
 			if !strings.Contains(examples, "() {\n"+code+"}\n") {
-				t.Errorf("%s: this is not the body of a function in example_test.go:\n%s", name, code)
+				t.Errorf("%s: this is not the body of a function in an example_test.go:\n%s", name, code)
 			}
 		}
 	}
@@ -140,11 +157,8 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 			return anchor == strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(heading), ""), " ", "-")
 		})
 	}
-	top, _ := filepath.Glob(filepath.Join(checkout, "*.md"))
-	below, _ := filepath.Glob(filepath.Join(checkout, "*", "*.md"))
-	pages, _ := filepath.Glob(filepath.Join(checkout, "docs", "*", "*.md"))
-	for _, path := range slices.Concat(top, below, pages) {
-		name, _ := filepath.Rel(checkout, path)
+	pages := pagesIn(t, "docs/*/*.md")
+	for _, name := range slices.Concat(pagesIn(t, "*.md"), pagesIn(t, "*/*.md"), pages) {
 		for _, link := range matches(`(?:\]\(|src=")([^):"\s]+)[)"]`, prose(name)) {
 			file, anchor, _ := strings.Cut(link, "#")
 			target := name
@@ -155,8 +169,10 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 				t.Errorf("%s: %s leads nowhere", name, link)
 			}
 		}
-		if slices.Contains(pages, path) && !strings.Contains(readPage(t, "README.md"), "("+filepath.ToSlash(name)+")") {
-			t.Errorf("the README does not list %s", name)
+	}
+	for _, name := range pages {
+		if !strings.Contains(readPage(t, "docs/README.md"), "("+strings.TrimPrefix(name, "docs/")+")") {
+			t.Errorf("docs/README.md does not list %s", name)
 		}
 	}
 }
