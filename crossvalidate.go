@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/nadir/nadir/cluster"
+	"github.com/nadir/nadir/internal/family"
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/option"
@@ -96,8 +97,9 @@ func newCrossValidator(ctx context.Context, t *table.Table, o Options) (*crossVa
 	}
 	m := whole.model
 	c := &crossValidator{whole: whole, inner: whole.splitOptions(), result: CrossValidation{
-		Family: m.family, Target: m.target, Classes: m.classes, Scheme: whole.scheme, Metrics: putFirst(o.Metric, allMetrics(m.family)),
-		L1: [2]float64{math.Inf(1), 0}, L2: [2]float64{math.Inf(1), 0},
+		Family: m.family, Target: m.target, Classes: m.classes, Scheme: whole.scheme,
+		Metrics: putFirst(o.Metric, m.allMetrics()),
+		L1:      [2]float64{math.Inf(1), 0}, L2: [2]float64{math.Inf(1), 0},
 		Skipped: Skipped{NoTarget: m.training.Skipped.NoTarget, ZeroWeight: m.training.Skipped.ZeroWeight},
 	}}
 	if c.scored, err = whole.withIncomplete(across(o.Ranks, t)); err != nil {
@@ -152,7 +154,7 @@ func (c *crossValidator) plan(ctx context.Context) ([]validate.Split, validate.L
 
 // beside puts scores beside the truth of their rows.
 func (c *crossValidator) beside(scores []float64, rows []int) validate.Predictions {
-	return predictions(c.result.Family, scores, kernel.Pick(c.truth.Y, rows), kernel.Pick(c.truth.Weights, rows))
+	return family.Of(c.result.Family).Predictions(scores, kernel.Pick(c.truth.Y, rows), kernel.Pick(c.truth.Weights, rows))
 }
 
 func (c *crossValidator) learn(ctx context.Context, split validate.Split) (validate.Predictions, error) {

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/cluster"
+	"github.com/nadir/nadir/internal/family"
 	"github.com/nadir/nadir/internal/screen"
-	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/validate"
 )
@@ -32,14 +32,14 @@ func (t *task) rowsToSplit(ctx context.Context) (rows validate.Rows, err error) 
 	return rows, err
 }
 
-// strata are the classes of this rank's rows, or for Poisson whether the count is above zero.
+// strata are the classes of this rank's rows, or under a log link whether the target is above zero.
 func (t *task) strata() []int {
-	strata := make([]int, len(t.data.Y))
+	strata, link := make([]int, len(t.data.Y)), t.model.kind().Link
 	for row, y := range t.data.Y {
 		switch {
-		case t.model.family.Classifies():
+		case link.Classifies():
 			strata[row] = int(y)
-		case t.model.family == linear.Poisson && y > 0:
+		case link == family.Log && y > 0:
 			strata[row] = 1
 		}
 	}

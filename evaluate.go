@@ -45,8 +45,8 @@ func (m *Model) evaluate(ctx context.Context, t *table.Table) (e Evaluation, err
 	if err != nil {
 		return e, m.locate(t, err)
 	}
-	e.Rows, e.Metrics, e.Notes = t.Rows(), allMetrics(m.family), notes
-	e.Scores = predictions(m.family, scores, data.Y, data.Weights).Score(e.Metrics...)
+	e.Rows, e.Metrics, e.Notes = t.Rows(), m.allMetrics(), notes
+	e.Scores = m.kind().Predictions(scores, data.Y, data.Weights).Score(e.Metrics...)
 	return e, nil
 }
 
@@ -83,5 +83,5 @@ func (m *Model) confusion(ctx context.Context, t *table.Table) ([][]float64, err
 	if err != nil {
 		return nil, m.locate(t, err)
 	}
-	return predictions(m.family, scores, data.Y, data.Weights).Confusion(), nil
+	return m.kind().Predictions(scores, data.Y, data.Weights).Confusion(), nil
 }

@@ -170,7 +170,7 @@ func (m *Model) validate(features int) error {
 		return fmt.Errorf("it declares %d features and holds %d coefficients and %d deviations", m.encoding.Len(), features, len(m.deviation))
 	case m.family.Classifies() && len(m.classes) != m.predictor.Width(), !m.family.Classifies() && m.classes != nil:
 		return fmt.Errorf("its %d classes do not fit its coefficients", len(m.classes))
-	case m.family == linear.Softmax && m.offset != "":
+	case m.perClass() && m.offset != "":
 		return errors.New("a softmax model cannot have an offset")
 	case m.training.ClassWeights != nil && len(m.training.ClassWeights) != len(m.classes):
 		return fmt.Errorf("it has %d classes and %d class weights", len(m.classes), len(m.training.ClassWeights))

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/internal/family"
 	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/validate"
 )
@@ -14,7 +14,7 @@ type fold struct {
 	validate.Split
 	// classes lists those that the training rows have, if they lack any.
 	classes []int
-	// learnable says that they have two classes, or for Poisson a count above zero.
+	// learnable says that they have two classes, or under a log link a target above zero.
 	learnable bool
 	// judges are the held-out rows whose scores choose the penalty, and judged says that some rank has any.
 	// They leave out what no penalty could help with: a class that training lacks, and a wild cell.
@@ -53,10 +53,10 @@ func (t *task) folds(ctx context.Context) ([]fold, error) {
 
 func (t *task) newFold(s validate.Split, strata []int) fold {
 	f, ranks := fold{Split: s, learnable: true, judges: s.Test}, t.options.Ranks
-	switch family := t.model.family; {
-	case family == linear.Poisson:
+	switch link := t.model.kind().Link; {
+	case link == family.Log:
 		f.learnable = ranks.Any(slices.Contains(present(strata, s.Train), 1))
-	case family.Classifies():
+	case link.Classifies():
 		known := distinct(ranks, present(strata, s.Train))
 		if f.learnable = len(known) > 1; len(known) < len(t.model.classes) {
 			f.classes = known

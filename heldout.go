@@ -56,7 +56,7 @@ func (m *Model) heldOut(ctx context.Context, t *table.Table, o Options) (*HeldOu
 		return nil, errOnRanks
 	}
 	if m.stoppedBy != nil && len(m.stoppedBy.Y) >= enoughStopping {
-		return m.withValues(&HeldOut{Predictions: *m.stoppedBy, Metrics: allMetrics(m.family), EarlyStop: true})
+		return m.withValues(&HeldOut{Predictions: *m.stoppedBy, Metrics: m.allMetrics(), EarlyStop: true})
 	}
 	if o.L1, o.L2, o.KeepPath = &m.training.L1, &m.training.L2, false; !o.Neural() {
 		o.Tol = max(o.Tol, foldTol)
@@ -72,7 +72,7 @@ func (m *Model) heldOut(ctx context.Context, t *table.Table, o Options) (*HeldOu
 	if err != nil {
 		return nil, err
 	}
-	h.Splits = len(splits)
+	h.Splits, h.UnitDeviance = len(splits), m.kind().Deviance
 	room := mostHeldOut / max(len(m.classes), 1)
 	if o.Neural() && m.training.Rows > fewForNetwork || o.MaxTime > 0 && m.training.Status == optimize.Stopped {
 		splits = splits[len(splits)-1:]

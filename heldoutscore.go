@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/cluster"
+	"github.com/nadir/nadir/internal/family"
 	"github.com/nadir/nadir/internal/kernel"
-	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/validate"
 )
 
@@ -28,9 +28,11 @@ func (t Training) HeldOut() validate.Estimates {
 // scoreFolds scores every row that the learners hold out, under one penalty. Unlike
 // the scores that chose it, it leaves no row out, and takes no account of class weights.
 func (t *task) scoreFolds(ctx context.Context, learners []*learner, penalty float64) (validate.Estimates, error) {
-	ranks, family := t.options.Ranks, t.model.family
+	ranks, kind := t.options.Ranks, t.model.kind()
 	// A fold that learned from zero counts alone has no rate to predict by.
-	learners = slices.DeleteFunc(slices.Clone(learners), func(l *learner) bool { return !l.learnable && family == linear.Poisson })
+	learners = slices.DeleteFunc(slices.Clone(learners), func(l *learner) bool {
+		return !l.learnable && kind.Link == family.Log
+	})
 	// Each split of these names a learner, whose own split has the rows.
 	turns := make([]validate.Split, len(learners))
 	for i := range turns {
@@ -45,8 +47,8 @@ func (t *task) scoreFolds(ctx context.Context, learners []*learner, penalty floa
 		} else if scores, err = l.predict(ctx, penalty, rows); err == nil && l.classes != nil {
 			scores = t.model.overAllClasses(scores, l.classes, trained)
 		}
-		return gathered(ranks, predictions(family, scores, kernel.Pick(t.data.Y, rows), kernel.Pick(t.weights, rows))), err
-	}, turns, allMetrics(family)...)
+		return gathered(ranks, kind.Predictions(scores, kernel.Pick(t.data.Y, rows), kernel.Pick(t.weights, rows))), err
+	}, turns, t.model.allMetrics()...)
 	return scores.Widen(t.overlap), err
 }
 

@@ -62,7 +62,7 @@ func (t *task) infer(ctx context.Context, fit linear.Result) (*Inference, error)
 func (t *task) tooRough(fit linear.Result, i *linear.Inference) bool {
 	const farthest = 0.1
 	left := fit.Gap * i.Deviance
-	if t.model.family == linear.LeastSquares {
+	if t.model.kind().Likelihood.Dispersed {
 		left /= i.Dispersion
 	}
 	return t.options.Tol > optimize.DefaultTol && left > farthest*farthest
@@ -82,7 +82,7 @@ func (m *Model) checkInference() error {
 		return fmt.Errorf("the fit ended short of the optimum (%s)", t.Status)
 	case t.Inference != nil && t.Inference.Withheld != "":
 		return errors.New(t.Inference.Withheld)
-	case t.Inference == nil || t.Inference.Inference == nil:
+	case t.Inference == nil || t.Inference.Inference == nil || m.kind().Likelihood == nil:
 		return option.Errorf("the model holds none; fit it again, without %s", option.EarlyStopping)
 	}
 	lists, length := max(len(m.linear.Coef)-1, 1), m.encoding.Len()+1
@@ -91,7 +91,7 @@ func (m *Model) checkInference() error {
 	}
 	for _, errs := range [][][]float64{t.Inference.StdErr, t.Inference.Robust} {
 		if len(errs) != lists || slices.ContainsFunc(errs, func(list []float64) bool { return len(list) != length }) ||
-			m.family == linear.LeastSquares && !(t.Inference.Freedom() > 0) {
+			m.kind().Likelihood.Dispersed && !(t.Inference.Freedom() > 0) {
 			return errors.New("those in the model file do not fit its coefficients")
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/nadir/nadir/internal/family"
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/optimize"
@@ -94,7 +95,7 @@ func (l *learner) score(ctx context.Context, penalty, change float64) (validate.
 		return nil, err
 	}
 	l.scored = penalty
-	return scoreAcross(test.Ranks, predictions(l.options.Family, scores, test.Y, test.Weights), l.metrics...), nil
+	return scoreAcross(test.Ranks, family.Of(l.options.Family).Predictions(scores, test.Y, test.Weights), l.metrics...), nil
 }
 
 func (l *learner) fit(ctx context.Context, penalty, change float64) (err error) {

@@ -15,7 +15,7 @@ import (
 func (t *task) ridge() bool {
 	o := t.options
 	smooth := !o.Neural() && o.Mix == 0 && t.model.training.L1 == 0 && t.linear.Lower == nil
-	return t.model.family == linear.LeastSquares && smooth && cmp.Or(o.Solver, linear.Auto) == linear.Auto && o.EarlyStopping == 0 && o.Ranks == nil
+	return t.model.kind().Gaussian && smooth && cmp.Or(o.Solver, linear.Auto) == linear.Auto && o.EarlyStopping == 0 && o.Ranks == nil
 }
 
 // closedLeaveOneOut reports whether the folds are those of [singleRows].

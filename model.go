@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/nadir/nadir/internal/family"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/matrix"
 	"github.com/nadir/nadir/optimize"
@@ -104,6 +105,12 @@ type Validation struct {
 
 // Family returns the kind of model.
 func (m *Model) Family() linear.Family { return m.family }
+
+// kind has the properties of the model's family.
+func (m *Model) kind() *family.Family { return family.Of(m.family) }
+
+// perClass reports whether the model has an output for each class.
+func (m *Model) perClass() bool { return m.kind().Link == family.Multinomial }
 
 // Target returns the name of the column that the model predicts, or "" for an autoencoder.
 func (m *Model) Target() string { return m.target }

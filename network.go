@@ -139,7 +139,7 @@ func (t *task) scoreHeld(ctx context.Context, rows []int) {
 	if held.Ranks.Any(err != nil) {
 		return
 	}
-	p, metrics := predictions(m.family, scores, held.Y, kernel.Pick(t.weights, rows)), allMetrics(m.family)
+	p, metrics := m.kind().Predictions(scores, held.Y, kernel.Pick(t.weights, rows)), m.allMetrics()
 	if held.Ranks == nil {
 		m.stoppedBy = &p
 	} else if !t.gathers() {

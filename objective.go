@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/nadir/nadir/internal/family"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/optimize"
 	"github.com/nadir/nadir/option"
@@ -126,8 +127,9 @@ func (f *Function) loss(ctx context.Context, x []float64, data linear.Data) (flo
 	} else if err := data.Ranks.Agree(err); err != nil {
 		return 0, err
 	}
-	loss := f.Metric().Loss(scoreAcross(data.Ranks, predictions(f.Family(), scores, data.Y, data.Weights), f.Metric())[f.Metric()])
-	if math.IsNaN(loss) && f.Family() == linear.Poisson { // a rate overflows
+	kind, metric := f.task.model.kind(), f.Metric()
+	loss := metric.Loss(scoreAcross(data.Ranks, kind.Predictions(scores, data.Y, data.Weights), metric)[metric])
+	if math.IsNaN(loss) && kind.Link == family.Log { // a rate overflows
 		return math.Inf(1), nil
 	}
 	return loss, nil

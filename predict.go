@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/internal/family"
 	"github.com/nadir/nadir/matrix"
 	"github.com/nadir/nadir/table"
 )
@@ -30,7 +30,7 @@ func (m *Model) prediction(values []float64) Prediction {
 		return Prediction{Value: values[0]}
 	}
 	class := m.classes[slices.Index(values, slices.Max(values))]
-	if m.family == linear.SVM {
+	if m.kind().Link == family.Margin {
 		return Prediction{Class: class, Value: values[1]}
 	}
 	return Prediction{Class: class, Probabilities: values}
@@ -129,7 +129,7 @@ func (m *Model) scores(ctx context.Context, t *table.Table) ([]float64, error) {
 // finiteScores refuses, as prediction does, a row whose rate would overflow.
 func (m *Model) finiteScores(ctx context.Context, x matrix.Matrix, offsets []float64) ([]float64, error) {
 	scores, err := m.scorable(ctx, m.predictor, x, offsets)
-	if err == nil && m.family == linear.Poisson {
+	if err == nil && m.kind().Link == family.Log {
 		_, err = m.family.Respond(slices.Clone(scores), 1)
 	}
 	return scores, err

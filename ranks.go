@@ -89,9 +89,9 @@ func (t *task) splitShares(ctx context.Context, scheme validate.Scheme) ([]valid
 
 // gathered returns the predictions of all the ranks' rows.
 func gathered(ranks *cluster.Group, p validate.Predictions) validate.Predictions {
-	return validate.Predictions{
-		Values: cluster.Concat(ranks, p.Values), Logs: cluster.Concat(ranks, p.Logs), Y: cluster.Concat(ranks, p.Y), Weights: cluster.Concat(ranks, p.Weights),
-	}
+	p.Values, p.Logs = cluster.Concat(ranks, p.Values), cluster.Concat(ranks, p.Logs)
+	p.Y, p.Weights = cluster.Concat(ranks, p.Y), cluster.Concat(ranks, p.Weights)
+	return p
 }
 
 // scoreAcross scores all the ranks' predictions, given this one's.

@@ -137,8 +137,9 @@ func (m *Model) rowTargets(t *table.Table) ([]float64, error) {
 	}
 	if !m.family.Classifies() {
 		y, err := target.Floats()
-		if row := slices.IndexFunc(y, func(v float64) bool { return v < 0 }); row >= 0 && m.family == linear.Poisson {
-			return nil, fmt.Errorf("%s, column %s: a Poisson count cannot be %s", t.Where(row), m.target, target.Text(row))
+		domain := &m.kind().Domain
+		if row := slices.IndexFunc(y, domain.Excludes); row >= 0 {
+			return nil, fmt.Errorf("%s, column %s: %s cannot be %s", t.Where(row), m.target, domain.Noun, target.Text(row))
 		}
 		return y, err
 	}

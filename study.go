@@ -59,7 +59,7 @@ func (s linearStudy) variables() []string {
 
 // flat raises all of softmax's intercepts together.
 func (s linearStudy) flat() []float64 {
-	if s.model.family != linear.Softmax || s.model.training.NoIntercept {
+	if !s.model.perClass() || s.model.training.NoIntercept {
 		return nil
 	}
 	return raiseLast(s.Outputs, len(s.Start))
@@ -116,7 +116,7 @@ func (s networkStudy) variables() (names []string) {
 
 // flat raises all of softmax's last biases together.
 func (s networkStudy) flat() []float64 {
-	if s.model.family != linear.Softmax {
+	if !s.model.perClass() {
 		return nil
 	}
 	return raiseLast(len(s.model.classes), len(s.Start))

@@ -34,7 +34,7 @@ func (m *Model) learnTarget(t *table.Table, family linear.Family, ranks *cluster
 	switch count, rows := len(m.classes), ranks.Count(t.Rows()); {
 	case count == 1:
 		return errOneValue(target)
-	case count > 2 && m.family != linear.Softmax:
+	case count > 2 && !m.perClass():
 		return option.Errorf("%s needs two classes, and %s has %d: %s; use %s softmax",
 			m.family, m.target, count, listSome(m.classes), option.Model)
 	case count > fewValues && 2*count > rows:

@@ -91,7 +91,7 @@ func newTask(t *table.Table, o Options) (*task, error) {
 	if err := errors.Join(task.weighClasses(), task.constrain()); err != nil {
 		return nil, err
 	}
-	if o.Delta != 0 && m.family != linear.Huber {
+	if o.Delta != 0 && !m.kind().HasDelta {
 		return nil, option.Errorf("%s is for %s huber, and this model is %s", option.Delta, option.Model, m.family)
 	}
 	if o.Init != nil {

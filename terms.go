@@ -7,8 +7,6 @@ import (
 
 	"gonum.org/v1/gonum/mathext"
 	"gonum.org/v1/gonum/stat/distuv"
-
-	"github.com/nadir/nadir/linear"
 )
 
 // Wald says how [Model.Terms] tests coefficients.
@@ -55,7 +53,7 @@ func (m *Model) Terms(w Wald) ([]Term, error) {
 		for turn := range stderr {
 			j := (turn + len(features) - 1) % len(stderr) // the intercept first, if there is one
 			t := Term{Feature: features[j], Coef: coef[0][j], StdErr: stderr[j], Statistic: math.NaN(), P: math.NaN()}
-			if m.family == linear.Softmax {
+			if m.perClass() {
 				t.Class, t.Coef = m.classes[k+1], coef[k+1][j]-coef[0][j]
 			}
 			if t.StdErr > 0 {
@@ -76,14 +74,14 @@ func (m *Model) RobustBecause() string {
 		return ""
 	}
 	const overdispersed, byChance = 1.5, 0.01
-	i := m.training.Inference
+	i, law := m.training.Inference, m.kind().Likelihood.Law
 	freedom := min(i.Freedom(), manyFreedoms)
 	switch {
 	case i.Weighted:
 		return "the rows have weights"
-	case m.family == linear.Poisson && i.Dispersion > overdispersed && freedom > 0 &&
+	case law != "" && i.Dispersion > overdispersed && freedom > 0 &&
 		distuv.ChiSquared{K: freedom}.Survival(i.Dispersion*freedom) < byChance:
-		return fmt.Sprintf("the counts vary %.3g times as much as Poisson's law allows", i.Dispersion)
+		return fmt.Sprintf("the counts vary %.3g times as much as %s allows", i.Dispersion, law)
 	}
 	return ""
 }
@@ -97,7 +95,7 @@ type distribution interface {
 const manyFreedoms = 1e8
 
 func (m *Model) statisticLaw() distribution {
-	if freedom := m.training.Inference.Freedom(); m.family == linear.LeastSquares && freedom < manyFreedoms {
+	if freedom := m.training.Inference.Freedom(); m.kind().Likelihood.Dispersed && freedom < manyFreedoms {
 		return distuv.StudentsT{Sigma: 1, Nu: freedom}
 	}
 	return distuv.UnitNormal
@@ -119,7 +117,7 @@ func (m *Model) TestOverall() (OverallTest, bool) {
 	i := m.training.Inference
 	t := OverallTest{Statistic: max(i.NullDeviance-i.Deviance, 0), Freedom: len(i.StdErr) * m.encoding.Len()}
 	tested := float64(t.Freedom)
-	if m.family != linear.LeastSquares {
+	if !m.kind().Likelihood.Dispersed {
 		t.P = distuv.ChiSquared{K: tested}.Survival(t.Statistic)
 		return t, true
 	}

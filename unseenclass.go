@@ -6,7 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/internal/family"
 )
 
 // overAllClasses spreads the scores of the classes in some places over all the model's. A class
@@ -28,7 +28,7 @@ func (m *Model) overAllClasses(scores []float64, places []int, rows int) []float
 // scoresOfShares returns the constant scores that predict each class by its share of so many training rows.
 func (m *Model) scoresOfShares(shares []float64, places []int, rows int) []float64 {
 	scores := m.overAllClasses(convert(shares, math.Log), places, rows)
-	if m.family == linear.SVM { // its best constant score is the difference of the shares
+	if m.kind().Link == family.Margin { // its best constant score is the difference of the shares
 		difference := math.Tanh((scores[1] - scores[0]) / 2)
 		return []float64{-difference, difference}
 	}

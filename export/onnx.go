@@ -7,7 +7,7 @@ import (
 	"math"
 
 	"github.com/nadir/nadir"
-	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/internal/family"
 )
 
 // ONNXOptions adjust [ONNX].
@@ -69,8 +69,8 @@ func ONNX(w io.Writer, m *nadir.Model, o ONNXOptions) (Signature, error) {
 
 // respond declares the outputs that follow from the scores.
 func (g *graph) respond(p *predictor, scores, valid string) {
-	classes := p.Classes()
-	if p.Family() == linear.Poisson {
+	classes, link := p.Classes(), family.Of(p.Family()).Link
+	if link == family.Log {
 		scores = g.op("Exp", scores)
 	}
 	if classes == nil {
@@ -78,13 +78,13 @@ func (g *graph) respond(p *predictor, scores, valid string) {
 		return
 	}
 	logits := scores
-	if p.Family() != linear.Softmax {
+	if link.Binary() {
 		logits = g.op("Mul", scores, g.vector("sides", 0, 1))
 	}
 	best := g.op("Where", valid, g.node("", "ArgMax", []string{logits}, intAttribute("axis", 1)), g.integer(len(classes)))
 	label := g.op("Gather", g.constant("classes", textsProto(append(p.Classes(), ""))), g.flat(best))
 	g.output(label, Tensor{Name: "label", Meaning: "the predicted class"}, stringType)
-	if p.Family() == linear.SVM {
+	if !link.Probabilities() {
 		g.output(g.flat(g.orNaN(valid, scores)), Tensor{Name: "score", Meaning: "positive for the second class"}, g.float)
 		return
 	}

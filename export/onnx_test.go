@@ -43,11 +43,14 @@ func python(t *testing.T) string {
 	return path
 }
 
-// The script finds the columns by the graph's own metadata, as a user's would.
-func TestONNXRuntimePredictsAsTheModelDoes(t *testing.T) {
+func TestONNXRuntimePredictsAsTheModelDoes(t *testing.T) { checkONNX(t, trials(t)) }
+
+// checkONNX runs a script that finds the columns by the graph's own metadata, as a user's would.
+func checkONNX(t *testing.T, trials []*trial) {
+	t.Helper()
 	python := python(t)
 	jobs := map[string]job{}
-	for _, c := range trials(t) {
+	for _, c := range trials {
 		for _, wide := range []bool{false, true} {
 			var graph bytes.Buffer
 			_, err := export.ONNX(&graph, c.model, export.ONNXOptions{Float64: wide})
@@ -63,7 +66,7 @@ func TestONNXRuntimePredictsAsTheModelDoes(t *testing.T) {
 	must(t, err)
 	var answers map[string][]answer
 	must(t, json.Unmarshal(printed, &answers))
-	for _, c := range trials(t) {
+	for _, c := range trials {
 		for _, wide := range []bool{false, true} {
 			name, tolerance := fmt.Sprint(c.name, "/float64=", wide), 1e-4
 			if wide || c.needsFloat64 {

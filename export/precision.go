@@ -6,7 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/internal/family"
 )
 
 const (
@@ -28,7 +28,7 @@ func (p *predictor) fitsFloat32() bool {
 		return false // with no intercept and nothing to impute, the model has no record of the features' means
 	}
 	allowed := tolerance
-	if family := p.Family(); family == linear.LeastSquares || family == linear.Huber {
+	if family.Of(p.Family()).Link == family.Identity {
 		if p.Offset() != "" {
 			return false // nothing is known of its size, which the prediction takes on
 		}

@@ -54,6 +54,7 @@ func (d dataset) draw(random *rand.Rand, fresh bool) row {
 		"moment": start.Add(time.Duration(x * float64(time.Hour))).Format(time.RFC3339),
 		"stamp":  fmt.Sprint(1.7e12 + x + noise/4), "one": "1", "vast": fmt.Sprint(1e60 * x), "exposure": fmt.Sprint(random.Float64()),
 		"yes": fmt.Sprint(x+noise > 0), "class": class, "amount": fmt.Sprint(3*x + noise), "count": fmt.Sprint(int(math.Exp(x/2 + noise/3))),
+		"cost": fmt.Sprint(math.Exp(x/2 + noise/3)),
 	}
 	if fresh {
 		r["color"], r["size"] = pick("Red", "GREEN", "blue.", "", "NULL", "-99.9", unseenColor), pick("1", "2.0", "30", "")

@@ -17,7 +17,7 @@ import (
 	"unicode"
 
 	"github.com/nadir/nadir"
-	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/internal/family"
 )
 
 // GoOptions adjust [Go].
@@ -57,7 +57,7 @@ func Go(w io.Writer, m *nadir.Model, o GoOptions) error {
 // A source is what the template needs. Users' text reaches the file only through quote or identifier.
 type source struct {
 	Package, Summary string
-	Family           linear.Family
+	Link             family.Link
 	Classes          []string
 
 	Table, Sparse, Imputes, Dates bool
@@ -108,7 +108,7 @@ const mostLiterals = 10_000
 
 func newSource(p *predictor) *source {
 	s := &source{
-		Summary: p.summary(), Family: p.Family(), Classes: p.Classes(),
+		Summary: p.summary(), Link: family.Of(p.Family()).Link, Classes: p.Classes(),
 		Table: p.Encoding().Numbered == nil, Sparse: p.sparse(), Imputes: p.imputes(),
 		Width: len(p.numbers), MissingNumbers: p.missingNumbers(),
 		Bias: p.bias, Activation: p.activation, Activations: map[string]bool{p.activation: true},

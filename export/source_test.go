@@ -52,7 +52,10 @@ func main() {
 }
 `
 
-func TestGoCompilesAndPredictsAsTheModelDoes(t *testing.T) {
+func TestGoCompilesAndPredictsAsTheModelDoes(t *testing.T) { checkGo(t, trials(t)) }
+
+func checkGo(t *testing.T, trials []*trial) {
+	t.Helper()
 	if testing.Short() {
 		t.Skip("compiles a package for every kind of model")
 	}
@@ -63,7 +66,7 @@ func TestGoCompilesAndPredictsAsTheModelDoes(t *testing.T) {
 		must(t, os.WriteFile(path, []byte(text), 0o600))
 	}
 	var imports, calls strings.Builder
-	for _, c := range trials(t) {
+	for _, c := range trials {
 		var text bytes.Buffer
 		must(t, export.Go(&text, c.model, export.GoOptions{Package: c.name}))
 		if formatted, err := format.Source(text.Bytes()); err != nil || !bytes.Equal(formatted, text.Bytes()) {
@@ -89,7 +92,7 @@ func TestGoCompilesAndPredictsAsTheModelDoes(t *testing.T) {
 	must(t, err)
 	var answers map[string][]answer
 	must(t, json.Unmarshal(printed, &answers))
-	for _, c := range trials(t) {
+	for _, c := range trials {
 		t.Run(c.name, func(t *testing.T) { c.check(t, answers[c.name], 1e-11) })
 	}
 }

@@ -94,7 +94,7 @@ func (c *cycle) from(at *optimize.Point) ([]float64, error) {
 		}
 	}
 	if problem := c.run.Problem(); problem.L1 == nil && problem.Lower == nil {
-		removeMean(d, k)
+		kernel.RemoveMean(d, k)
 	}
 	return d, nil
 }
@@ -134,6 +134,6 @@ func (c *cycle) move(at *optimize.Point, v int, change, curvature float64) float
 		return 0
 	}
 	// Huber's loss and the hinge can be straight along a column.
-	step := -(slope + change) / max(curvature, 1e-12*c.base.curvature)
+	step := -(slope + change) / max(curvature, 1e-12*c.base.Curvature)
 	return min(max(step, lower-x), upper-x)
 }

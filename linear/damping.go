@@ -59,8 +59,8 @@ func (d *damping) observe(ctx context.Context, w *workingSet, before [][]float64
 
 // adapt learns from a step that was halved so many times.
 func (d *damping) adapt(w *workingSet, halvings int) {
-	tolerated, fitted := 0, w.value/w.base.size
-	if w.base.saturates {
+	tolerated, fitted := 0, w.value/w.base.Size
+	if w.base.Saturates {
 		tolerated = 4
 	}
 	switch {
@@ -80,7 +80,7 @@ func (d *damping) apply(ctx context.Context, w *workingSet) {
 	switch {
 	case c.Constant:
 	case c.P == nil:
-		kernel.Axpy(d.floor*w.base.curvature, w.weights, c.H[0])
+		kernel.Axpy(d.floor*w.base.Curvature, w.weights, c.H[0])
 		for _, least := range d.least {
 			for i, weight := range w.weights {
 				c.H[0][i] = max(c.H[0][i], weight*least[i])

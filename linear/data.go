@@ -16,28 +16,10 @@ import (
 
 	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/internal/design"
+	"github.com/nadir/nadir/internal/family"
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/matrix"
 )
-
-// A Family is a kind of model, named for its loss.
-type Family string
-
-// The families, and the targets that they take.
-const (
-	Logistic     Family = "logistic" // log loss; 0 or 1
-	Softmax      Family = "softmax"  // cross-entropy; classes numbered from 0
-	LeastSquares Family = "linear"   // ½(z − y)²; any number
-	Poisson      Family = "poisson"  // half the deviance, with mean exp(z); counts
-	Huber        Family = "huber"    // ½(z − y)² up to a residual of δ, and straight beyond; any number
-	SVM          Family = "svm"      // the squared hinge, max(0, 1 ∓ z)²; 0 or 1
-)
-
-// Families lists them all.
-func Families() []Family { return []Family{Logistic, Softmax, LeastSquares, Poisson, Huber, SVM} }
-
-// Classifies reports whether the family's targets are classes.
-func (f Family) Classifies() bool { return f == Logistic || f == Softmax || f == SVM }
 
 // Data is the rows to fit to. It is read and never changed.
 type Data struct {
@@ -55,6 +37,10 @@ func (d Data) Select(rows []int) Data {
 	return Data{X: matrix.Select(d.X, rows), Y: kernel.Pick(d.Y, rows), Weights: kernel.Pick(d.Weights, rows), Offsets: kernel.Pick(d.Offsets, rows), Ranks: d.Ranks}
 }
 
+func (d Data) targets() family.Targets {
+	return family.Targets{Y: d.Y, Weights: d.Weights, Offsets: d.Offsets, Ranks: d.Ranks}
+}
+
 // A CellError is a feature's value that cannot be fitted, with its Row and Col from 0.
 type CellError = design.CellError
 
@@ -70,7 +56,7 @@ func (e *RowError) Error() string { return fmt.Sprintf("row %d: %s", e.Row, e.Ca
 // largest keeps the square of a target or offset, and sums of such squares, finite.
 const largest = 1e140
 
-func (d Data) check(family Family) error {
+func (d Data) check(f *family.Family) error {
 	allRows := d.Ranks.Count(len(d.Y))
 	if d.X == nil {
 		return errors.New("there are no features")
@@ -83,11 +69,11 @@ func (d Data) check(family Family) error {
 		return fmt.Errorf("there are %d rows and %d weights", rows, len(d.Weights))
 	case d.Offsets != nil && len(d.Offsets) != rows:
 		return fmt.Errorf("there are %d rows and %d offsets", rows, len(d.Offsets))
-	case d.Offsets != nil && family == Softmax:
+	case d.Offsets != nil && f.Link == family.Multinomial:
 		return errors.New("softmax takes no offset: the same term in every class's score changes nothing")
 	}
 	for i := range rows {
-		if of, cause := d.fault(i, family, allRows); cause != "" {
+		if of, cause := d.fault(i, f, allRows); cause != "" {
 			return &RowError{Row: i, Of: of, Cause: cause}
 		}
 	}
@@ -95,7 +81,7 @@ func (d Data) check(family Family) error {
 }
 
 // fault says which value of row i is wrong and why, if any is.
-func (d Data) fault(i int, family Family, allRows int) (of, cause string) {
+func (d Data) fault(i int, f *family.Family, allRows int) (of, cause string) {
 	y := d.Y[i]
 	switch {
 	case d.Weights != nil && d.Weights[i] == 0:
@@ -106,12 +92,8 @@ func (d Data) fault(i int, family Family, allRows int) (of, cause string) {
 		return "offset", fmt.Sprintf("the offset is %v, and offsets must be within ±%g", d.Offsets[i], largest)
 	case !(math.Abs(y) <= largest):
 		return "target", fmt.Sprintf("the target is %v, and targets must be within ±%g", y, largest)
-	case (family == Logistic || family == SVM) && y != 0 && y != 1:
-		return "target", fmt.Sprintf("the target is %v, and %s targets are 0 or 1", y, family)
-	case family == Softmax && (y < 0 || y != math.Trunc(y) || y >= float64(allRows)):
-		return "target", fmt.Sprintf("the target is %v, and softmax classes count up from 0", y)
-	case family == Poisson && y < 0:
-		return "target", fmt.Sprintf("the target is %v, and Poisson counts cannot be negative", y)
+	case f.Domain.Excludes(y) || f.Link == family.Multinomial && y >= float64(allRows):
+		return "target", fmt.Sprintf("the target is %v, and %s", y, f.Domain.Rule)
 	}
 	return "", ""
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/internal/design"
+	"github.com/nadir/nadir/internal/family"
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/optimize"
 )
@@ -94,7 +95,7 @@ type dual struct {
 	slopes  design.Mat
 	scores  design.Mat // at which the loss has those slopes
 	coef    design.Mat
-	settle  settler
+	settle  family.DualStep
 
 	moved, cost []float64 // of each row's last step
 	gains       []float64 // of each epoch in the dual, roughly
@@ -110,7 +111,7 @@ func (o *objective) newDual(ctx context.Context, at *optimize.Point) (*dual, err
 	n, cols, k := o.design.Rows(), len(o.design.Scale), o.outputs
 	d := &dual{
 		objective: o, units: make([]float64, o.design.Width()),
-		settle: newSettler(o.loss), moved: make([]float64, n), cost: make([]float64, n),
+		settle: o.loss.DualStep(), moved: make([]float64, n), cost: make([]float64, n),
 		slopes: kernel.NewMat[float64](n, k), scores: kernel.NewMat[float64](n, k),
 		coef: kernel.NewMat[float64](cols, k), intercept: make([]float64, k),
 	}
@@ -128,7 +129,7 @@ func (o *objective) newDual(ctx context.Context, at *optimize.Point) (*dual, err
 	}
 	if o.design.Ones {
 		copy(d.intercept, at.X[cols*k:])
-		d.freedom = max(kernel.Dot(d.lengths, o.weights)/100, 10/o.base.curvature)
+		d.freedom = max(kernel.Dot(d.lengths, o.weights)/100, 10/o.base.Curvature)
 	}
 	return d, d.warm(ctx, at)
 }
@@ -154,7 +155,7 @@ func (d *dual) warm(ctx context.Context, at *optimize.Point) error {
 	state := make([]float64, len(d.slopes.Data))
 	_, _, err := d.design.Sweep(ctx, design.Pass{Outputs: d.outputs, Coef: at.X, Visit: func(b design.Batch) {
 		copy(d.stateOf(d.scores.Data, b).Data, b.Z.Data)
-		d.loss.evaluate(b, d.stateOf(state, b))
+		d.loss.Evaluate(b, d.stateOf(state, b))
 		for i, weight := range d.weights[b.First:b.End] {
 			kernel.Axpy(share/weight, b.Z.Row(i), d.slopes.Row(b.First+i))
 		}
@@ -185,7 +186,7 @@ func (o *objective) suitsDual() bool {
 	pull := 0.0
 	for j, scale := range o.design.Scale {
 		if scale != 0 {
-			pull += o.base.curvature / (o.penalty[j] * float64(rows))
+			pull += o.base.Curvature / (o.penalty[j] * float64(rows))
 		}
 	}
 	return rows < 3*width && pull > 0.5 && pull < 30 && o.plan(proofBudget).shape == diagonal

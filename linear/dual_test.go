@@ -42,21 +42,6 @@ func TestDualDescentNeedsAPenalty(t *testing.T) {
 	}
 }
 
-func TestTheScalarStepSolvesItsEquation(t *testing.T) {
-	l := &logistic{targets: targets{y: []float64{1}}}
-	rng := rand.New(rand.NewPCG(3, 4))
-	for range 2000 {
-		z, a, reach := 30*rng.NormFloat64(), -rng.Float64(), math.Pow(10, 12*rng.Float64()-3)
-		_, slope := settleScalar(l, 0, z, a, reach, true)
-		// The answer's score is within a hundredth of the one that has this slope.
-		low, _ := l.derivatives(0, z-reach*(slope-a)-0.011)
-		high, _ := l.derivatives(0, z-reach*(slope-a)+0.011)
-		if slope < low-1e-15 || slope > high+1e-15 {
-			t.Fatalf("from z = %v and a = %v with reach %v, the slope %v is not in [%v, %v]", z, a, reach, slope, low, high)
-		}
-	}
-}
-
 // Whatever the scores, what they prove must hold, and those of the optimum must prove nearly the true gap.
 func TestDualScoresBoundTheGap(t *testing.T) {
 	each(t, Families(), func(t *testing.T, family Family) {

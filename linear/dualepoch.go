@@ -60,7 +60,7 @@ func (d *dual) shuffled(rng *rand.Rand) iter.Seq[int] {
 
 // expect fetches at once what is kept for a run of rows.
 func (d *dual) expect(first, end int) {
-	for _, values := range [...][]float64{d.weights, d.lengths, d.moved, d.cost, d.loss.observed()} {
+	for _, values := range [...][]float64{d.weights, d.lengths, d.moved, d.cost, d.loss.Rows().Y} {
 		kernel.Touch(values[first:end])
 	}
 	if d.outputs == 1 {

@@ -16,7 +16,7 @@ func (p *point) gapByScores() (float64, error) {
 		kernel.Scale(-1, b.Z.Data)
 		kernel.Axpy(1, p.stateOf(p.dualScores.Data, b).Data, b.Z.Data)
 		copy(p.stateOf(u, b).Data, b.Z.Data)
-		p.loss.bend(b, state)
+		p.loss.HessianTimes(b, state)
 		for i := range b.Z.Rows {
 			kernel.Axpy(1, b.Z.Row(i), b.Totals)
 		}
@@ -35,7 +35,7 @@ func (p *point) gapByScores() (float64, error) {
 			kernel.Axpy(1, correction, own.Row(i)[:len(correction)])
 		}
 		copy(b.Z.Data, own.Data)
-		b.Totals[0] += float64(p.loss.bend(b, state))
+		b.Totals[0] += float64(p.loss.HessianTimes(b, state))
 		b.Totals[1] += kernel.Dot(own.Data, b.Z.Data)
 	})
 	if err != nil {

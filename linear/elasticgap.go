@@ -68,7 +68,7 @@ func (e *elastic) bound(x []float64, f float64, grad []float64, divergence float
 	for _, id := range live {
 		t := e.term(id / e.outputs)
 		violation := t.Violation(x[id], grad[id])
-		guess += violation * violation / (e.base.curvature + t.L2) / 2
+		guess += violation * violation / (e.base.Curvature + t.L2) / 2
 		slope := grad[id] - t.L2*x[id]
 		if unstopped := slope > 0 && x[id] > t.Lower || slope < 0 && x[id] < t.Upper; t.L1 > 0 && unstopped {
 			shrink = min(shrink, (t.L1+noise*0.75)/math.Abs(slope))

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/nadir/nadir/internal/design"
+	"github.com/nadir/nadir/internal/family"
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/optimize"
 )
@@ -39,7 +40,7 @@ func (p *point) gradVariance() (variance float64, err error) {
 
 func (p *point) hessianVariance(v []float64) (float64, error) {
 	product, totals, err := p.sweep(design.Pass{Coef: v, Back: true, Totals: 1, Norms: true}, func(b design.Batch, state design.Mat) {
-		p.loss.bend(b, state)
+		p.loss.HessianTimes(b, state)
 		b.Totals[0] += squaredSizes(b)
 	})
 	if err != nil {
@@ -64,7 +65,7 @@ func (o *objective) varianceOf(sum []float64, squares float64) float64 {
 
 // A partialLoss is a loss on some of its rows, weighted to stand for them all.
 type partialLoss struct {
-	loss
+	family.Loss
 	rows   []int
 	factor float64
 }
@@ -73,17 +74,17 @@ func (o *objective) lossOf(rows []int) partialLoss {
 	return partialLoss{o.loss, o.design.Share().Own(rows), float64(o.design.AllRows()) / float64(len(rows))}
 }
 
-func (l partialLoss) evaluate(b design.Batch, state design.Mat) (sum float64) {
-	l.each(b, state, func(run design.Batch, state design.Mat) { sum += l.loss.evaluate(run, state) })
+func (l partialLoss) Evaluate(b design.Batch, state design.Mat) (sum float64) {
+	l.each(b, state, func(run design.Batch, state design.Mat) { sum += l.Loss.Evaluate(run, state) })
 	return l.factor * sum
 }
 
-func (l partialLoss) bend(b design.Batch, state design.Mat) (overshoots int) {
-	l.each(b, state, func(run design.Batch, state design.Mat) { overshoots += l.loss.bend(run, state) })
+func (l partialLoss) HessianTimes(b design.Batch, state design.Mat) (overshoots int) {
+	l.each(b, state, func(run design.Batch, state design.Mat) { overshoots += l.Loss.HessianTimes(run, state) })
 	return overshoots
 }
 
-func (l partialLoss) curvature(b design.Batch, state design.Mat) { l.each(b, state, l.loss.curvature) }
+func (l partialLoss) Curvature(b design.Batch, state design.Mat) { l.each(b, state, l.Loss.Curvature) }
 
 // each visits the batch in runs of rows that are neighbours in the whole, as a loss expects them.
 func (l partialLoss) each(b design.Batch, state design.Mat, visit func(run design.Batch, state design.Mat)) {

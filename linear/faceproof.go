@@ -89,7 +89,7 @@ func (p *point) facePreconditioners() (func(face []int) (func(dst, v []float64),
 		blocks, err := p.diagonalBlocks(plan.effort)
 		return func(face []int) (func(dst, v []float64), error) { return p.blockSolverOn(face, blocks) }, err
 	}
-	curvature, _, err := p.sweep(design.Pass{Back: true, Squared: true}, p.loss.curvature)
+	curvature, _, err := p.sweep(design.Pass{Back: true, Squared: true}, p.loss.Curvature)
 	return func(face []int) (func(dst, v []float64), error) {
 		return func(dst, v []float64) {
 			for at, id := range face {

@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/internal/design"
+	"github.com/nadir/nadir/internal/family"
+	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/matrix"
 	"github.com/nadir/nadir/optimize"
 )
@@ -64,7 +66,10 @@ type Fitter struct {
 
 // NewFitter checks the data and learns its columns' scales and fill values.
 func NewFitter(ctx context.Context, data Data, o Options) (*Fitter, error) {
-	if err := data.Ranks.Agree(data.check(o.Family)); err != nil {
+	if err := o.Family.check(); err != nil {
+		return nil, err
+	}
+	if err := data.Ranks.Agree(data.check(family.Of(o.Family))); err != nil {
 		return nil, err
 	}
 	_, cols := data.X.Dims()
@@ -76,7 +81,7 @@ func NewFitter(ctx context.Context, data Data, o Options) (*Fitter, error) {
 	if data.Ranks.Count(len(data.Y)) == 0 {
 		return nil, errors.New("there are no rows to fit")
 	}
-	loss, err := newLoss(data, o)
+	loss, err := family.Of(o.Family).NewLoss(data.targets(), family.Params{Intercept: !o.NoIntercept, Delta: o.Delta})
 	if err != nil {
 		return nil, err
 	}
@@ -87,24 +92,22 @@ func NewFitter(ctx context.Context, data Data, o Options) (*Fitter, error) {
 	if err != nil {
 		return nil, err
 	}
-	base := loss.baseline()
-	f := &Fitter{options: o, moments: moments, watch: watch{x: data.X, rows: rows}, passes: x.Passes(), objective: objective{
-		design: x, loss: loss, base: base, weights: data.Weights, outputs: len(base.intercept), seed: o.Seed,
+	base := loss.Baseline()
+	f := &Fitter{options: o, moments: moments, watch: watch{x: data.X, rows: rows}, objective: objective{
+		design: x, loss: loss, base: base, weights: data.Weights, outputs: len(base.Intercept), seed: o.Seed,
 	}}
 	f.start = f.objective.baselinePoint()
-	if l, ok := loss.(*huber); ok && o.Delta == 0 {
-		if err := f.learnDelta(ctx, l); err != nil {
-			return nil, err
-		}
-		f.passes = x.Passes()
+	if err := loss.Calibrate(f.objective.pilot(ctx)); err != nil {
+		return nil, err
 	}
+	f.objective.base, f.passes = loss.Baseline(), x.Passes()
 	return f, nil
 }
 
 // baselinePoint returns the coefficients of the intercept alone.
 func (o *objective) baselinePoint() []float64 {
 	x := make([]float64, o.variables())
-	copy(x[len(x)-o.intercepts():], o.base.intercept)
+	copy(x[len(x)-o.intercepts():], o.base.Intercept)
 	return x
 }
 
@@ -131,7 +134,7 @@ func (f *Fitter) FitPenalty(ctx context.Context, p Penalty) (result Result, err 
 	default:
 		if f.penalize(p); f.elastic != nil { // these solvers keep a feature's sum over the classes as they find it
 			f.start = slices.Clone(f.start)
-			removeMean(f.start, o.outputs)
+			kernel.RemoveMean(f.start, o.outputs)
 		}
 		result, x, err = f.fitSmooth(ctx, o, f.start, f.options.Settings, asItIs)
 	}
@@ -183,7 +186,7 @@ func (f *Fitter) penalties(l2 float64) []float64 {
 			penalty[j] = min(l2*f.factor(j)*unit*unit, heaviestPenalty)
 		}
 		if scale == 0 { // the column is all zeros, and any curvature keeps its coefficient so
-			penalty[j] = f.objective.base.curvature
+			penalty[j] = f.objective.base.Curvature
 		}
 	}
 	return penalty
@@ -261,11 +264,8 @@ func (f *Fitter) minimize(ctx context.Context, r route, start []float64, s optim
 	s.Together = o.design.Ranks().Any
 	run, solver, err := r.follow(ctx, start, s)
 	result := Result{
-		Status: run.Status, Reason: run.Reason, Objective: run.F, Gap: run.Gap,
+		Status: run.Status, Reason: run.Reason, Objective: run.F, Gap: run.Gap, Delta: o.base.Delta,
 		Solver: solver, Iterations: run.Iterations, Passes: o.design.Passes() - f.passes, Deviation: f.moments.Deviation,
-	}
-	if l, ok := o.loss.(*huber); ok {
-		result.Delta = l.delta
 	}
 	if last := o.latest; last != nil && last.unpenalised.grad != nil && f.elastic == nil && result.Delta == 0 {
 		o.resumable = last
@@ -317,8 +317,8 @@ func (f *Fitter) outline(x []float64) *Model {
 		m.Fill = f.moments.Mean
 	}
 	copy(m.Intercept, x[len(x)-o.intercepts():])
-	removeMean(m.Intercept, o.outputs)
-	m.Intercept[0] += o.base.center
+	kernel.RemoveMean(m.Intercept, o.outputs)
+	m.Intercept[0] += o.base.Center
 	return m
 }
 

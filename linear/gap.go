@@ -29,7 +29,7 @@ func (p *point) gap(want float64) (float64, error) {
 	}
 	loose := p.looseGap()
 	switch {
-	case p.f <= want && p.f <= epsilon*p.base.size: // no loss is negative
+	case p.f <= want && p.f <= epsilon*p.base.Size: // no loss is negative
 		return p.f, nil
 	case loose == 0 && p.residualTerm(p.grad) == 0:
 		return 0, nil
@@ -58,10 +58,10 @@ func (p *point) looseGap() float64 { return p.residualTerm(p.grad[:len(p.grad)-p
 func (p *point) nearlyStationary(want float64) bool {
 	squared := kernel.Dot(p.grad, p.grad)
 	if !p.penalised {
-		return squared <= p.base.curvature*max(want, 1e-12*p.base.size)
+		return squared <= p.base.Curvature*max(want, 1e-12*p.base.Size)
 	}
-	curvature := p.base.curvature // turns the scores' rounding into the slopes'
-	if p.base.saturates {
+	curvature := p.base.Curvature // turns the scores' rounding into the slopes'
+	if p.base.Saturates {
 		curvature = min(curvature, p.f)
 	}
 	return math.Sqrt(squared) <= 1e3*epsilon*(p.slopeSize()+curvature*math.Sqrt(kernel.Dot(p.x, p.x)))
@@ -178,7 +178,7 @@ func (p *point) interceptHessian() (design.Mat, error) {
 	k := p.outputs
 	_, sums, err := p.sweep(design.Pass{Totals: k * k}, func(b design.Batch, state design.Mat) {
 		if k == 1 {
-			p.loss.curvature(b, state)
+			p.loss.Curvature(b, state)
 			for _, h := range b.Z.Data {
 				b.Totals[0] += h
 			}

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/nadir/nadir/internal/design"
+	"github.com/nadir/nadir/internal/family"
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/matrix"
 )
@@ -25,7 +26,7 @@ type Loss struct {
 	Reach float64
 	Delta float64 // of [Huber]
 
-	loss loss
+	loss family.Loss
 }
 
 // Loss returns the fitter's loss.
@@ -33,14 +34,14 @@ func (f *Fitter) Loss() *Loss {
 	o := &f.objective
 	l := &Loss{
 		X: f.watch.x, Weights: o.weights, Mean: f.moments.Mean, Deviation: f.moments.Deviation, Shift: o.design.Shift,
-		Intercept: o.base.intercept, Center: o.base.center, Spread: 1, loss: o.loss,
+		Intercept: o.base.Intercept, Center: o.base.Center, Spread: 1, loss: o.loss,
 	}
-	if family := f.options.Family; (family == LeastSquares || family == Huber) && o.base.loss > 0 {
-		l.Spread = math.Sqrt(2 * o.base.loss)
+	if family.Of(f.options.Family).Link == family.Identity && o.base.Loss > 0 {
+		l.Spread = math.Sqrt(2 * o.base.Loss)
 	}
 	l.Reach = l.Spread
-	if h, ok := o.loss.(*huber); ok {
-		l.Delta, l.Reach = h.delta, max(l.Spread, h.quantile(sizesOf(h.y), 0.5))
+	if o.base.Delta > 0 {
+		l.Delta, l.Reach = o.base.Delta, max(l.Spread, o.loss.Rows().MedianSize())
 	}
 	return l
 }
@@ -48,12 +49,12 @@ func (f *Fitter) Loss() *Loss {
 // Evaluate returns the weighted sum of some rows' losses, and replaces their
 // scores by its slopes. It leaves in state, which is as long as scores, what [Loss.Bend] needs.
 func (l *Loss) Evaluate(rows []int, scores, state []float64) float64 {
-	return partialLoss{l.loss, rows, 1}.evaluate(l.batch(rows, scores, state))
+	return partialLoss{l.loss, rows, 1}.Evaluate(l.batch(rows, scores, state))
 }
 
 // Bend replaces changes in some rows' scores by the changes that they make in the slopes.
 func (l *Loss) Bend(rows []int, changes, state []float64) {
-	partialLoss{l.loss, rows, 1}.bend(l.batch(rows, changes, state))
+	partialLoss{l.loss, rows, 1}.HessianTimes(l.batch(rows, changes, state))
 }
 
 func (l *Loss) batch(rows []int, scores, state []float64) (design.Batch, design.Mat) {

@@ -68,7 +68,7 @@ func (h *HeldOut) Scores(ctx context.Context) ([]float64, error) {
 		}
 	}
 	scores := make([]float64, rows*m.Width())
-	m.Family.LayOut(scores, z.Data)
+	m.link().LayOut(scores, z.Data)
 	if at := slices.IndexFunc(scores, kernel.NotFinite); at >= 0 {
 		return nil, m.explain(h.x, at/m.Width())
 	}

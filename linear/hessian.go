@@ -106,7 +106,7 @@ func (p *point) diagonalBlocks(e effort) ([]design.Mat, error) {
 		if blocks, err = p.grams(p.outputTerms(), e); err != nil {
 			return nil, err
 		}
-		if _, fixed := p.loss.(*squares); fixed && e == exactly {
+		if p.base.Quadratic && e == exactly {
 			p.fixedGram = blocks[0]
 		}
 	}

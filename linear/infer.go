@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/nadir/nadir/internal/design"
+	"github.com/nadir/nadir/internal/family"
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/matrix"
 )
@@ -82,7 +83,7 @@ func InferWeighted(ctx context.Context, data Data, counts []float64, o Options, 
 }
 
 func infer(ctx context.Context, data Data, o Options, fit Result, inference *Inference, counts []float64) (*Inference, error) {
-	if !slices.Contains([]Family{LeastSquares, Logistic, Softmax, Poisson}, o.Family) {
+	if family.Of(o.Family).Likelihood == nil {
 		return nil, fmt.Errorf("the %s loss is not a likelihood", o.Family)
 	}
 	o = Options{Family: o.Family, NoIntercept: o.NoIntercept, Impute: o.Impute}
@@ -95,7 +96,7 @@ func infer(ctx context.Context, data Data, o Options, fit Result, inference *Inf
 	if err := checkInferable(x, contrasts); err != nil {
 		return nil, err
 	}
-	rows := fitted{family: o.Family, width: fit.Model.Width()}
+	rows := fitted{family: family.Of(o.Family), width: fit.Model.Width()}
 	rows.Data, _ = data.counted()
 	for row, count := range counts {
 		rows.caseWeights = append(rows.caseWeights, rows.Weights[row]*inference.Observations/count)
@@ -110,7 +111,7 @@ func infer(ctx context.Context, data Data, o Options, fit Result, inference *Inf
 	if err := inference.measureFit(ctx, rows, o, fit.Objective); err != nil {
 		return nil, err
 	}
-	return inference, inference.measureErrors(ctx, c, o.Family)
+	return inference, inference.measureErrors(ctx, c, rows.family)
 }
 
 func (d Data) totalWeight() (total float64) {
@@ -139,24 +140,23 @@ func checkInferable(x *design.Design, contrasts int) error {
 
 // measureFit finds the deviances and the likelihood. Every objective is half the mean deviance.
 func (i *Inference) measureFit(ctx context.Context, rows fitted, o Options, objective float64) error {
-	if o.Family == LeastSquares && 2*objective <= rows.roundingNoise() {
+	if rows.family.Gaussian && 2*objective <= rows.roundingNoise() {
 		objective = 0 // or a useless feature could test as significant, one rounding error against another
 	}
 	n := i.Observations
 	i.Deviance = 2 * n * objective
+	law := rows.family.Likelihood
+	switch free := i.Freedom() > 0; {
+	case law.Dispersed && !free:
+		return fmt.Errorf("%g observations leave nothing to measure the noise by, after %d coefficients", n, i.Parameters)
+	case rows.family.Gaussian:
+		i.Dispersion = i.Deviance / i.Freedom()
+	case law.Varies() && free:
+		i.Dispersion = n * rows.pearson() / i.Freedom()
+	}
 	likelihood := -n * objective
-	switch o.Family {
-	case LeastSquares:
-		if !(i.Freedom() > 0) {
-			return fmt.Errorf("%g observations leave nothing to measure the noise by, after %d coefficients", n, i.Parameters)
-		}
-		likelihood, i.Dispersion = -n/2*(math.Log(2*math.Pi*2*objective)+1), i.Deviance/i.Freedom()
-	case Poisson:
-		saturated, pearson := rows.poissonSums()
-		if likelihood += n * saturated; i.Freedom() > 0 {
-			i.Dispersion = n * pearson / i.Freedom()
-		}
-	default:
+	if law.Log != nil {
+		likelihood = law.Log(rows.targets(), n, objective)
 	}
 	if !kernel.NotFinite(likelihood) && !i.Weighted {
 		i.LogLikelihood = &likelihood
@@ -174,14 +174,17 @@ func (i *Inference) measureFit(ctx context.Context, rows fitted, o Options, obje
 }
 
 // measureErrors takes the variances for one observation to the standard errors for all.
-func (i *Inference) measureErrors(ctx context.Context, c *covariance, family Family) error {
+func (i *Inference) measureErrors(ctx context.Context, c *covariance, f *family.Family) error {
 	plain, robust, err := c.deviations(ctx)
 	if err != nil {
 		return err
 	}
 	plainUnit, robustUnit := 1/i.Observations, 1/i.Observations
-	if family == LeastSquares {
-		plainUnit, robustUnit = i.Dispersion/i.Observations, 1/i.Freedom()
+	if f.Likelihood.Dispersed {
+		plainUnit = i.Dispersion / i.Observations
+	}
+	if f.Gaussian {
+		robustUnit = 1 / i.Freedom()
 		if i.Deviance == 0 {
 			robustUnit = 0
 		}
@@ -202,7 +205,7 @@ func (i *Inference) measureErrors(ctx context.Context, c *covariance, family Fam
 // fitted is the rows, with weights that sum to one, and what the model expects of each.
 type fitted struct {
 	Data
-	family Family
+	family *family.Family
 	means  []float64 // width to a row
 	width  int
 	// caseWeights has the weight of each of a row's cases, where their mean is 1. It is nil if they are equal.
@@ -216,13 +219,27 @@ func (f fitted) mean(row, contrast int) float64 {
 	return f.means[(row+1)*f.width-f.contrasts()+contrast]
 }
 
-// curvature is the loss's second derivative in the scores of contrasts a and b.
+// gain returns the slope of a number's mean in its score, and that over its variance.
+func (f fitted) gain(mean float64) (slope, perVariance float64) {
+	slope, variance := 1.0, 1.0
+	if f.family.Link == family.Log {
+		slope = mean
+	}
+	if law := f.family.Likelihood; law.Varies() {
+		variance = law.Variance(mean)
+	}
+	if slope == variance { // even if both have rounded to zero
+		return slope, 1
+	}
+	return slope, slope / variance
+}
+
+// curvature is the loss's expected second derivative in the scores of contrasts a and b.
 func (f fitted) curvature(row, a, b int) float64 {
 	switch mean := f.mean(row, a); {
-	case f.family == LeastSquares:
-		return 1
-	case f.family == Poisson:
-		return mean
+	case f.width == 1:
+		slope, perVariance := f.gain(mean)
+		return slope * perVariance
 	case a == b:
 		return mean * (1 - mean)
 	default:
@@ -234,7 +251,8 @@ func (f fitted) curvature(row, a, b int) float64 {
 func (f fitted) slope(row, contrast int) float64 {
 	switch mean := f.mean(row, contrast); {
 	case f.width == 1:
-		return mean - f.Y[row]
+		_, perVariance := f.gain(mean)
+		return (mean - f.Y[row]) * perVariance
 	case int(f.Y[row]) == contrast+1:
 		return mean - 1
 	default:
@@ -259,16 +277,13 @@ func (f fitted) roundingNoise() (noise float64) {
 	return f.Ranks.Total(noise)
 }
 
-// poissonSums returns the mean log-likelihood of a perfect fit, and of Pearson's squared residuals.
-func (f fitted) poissonSums() (saturated, pearson float64) {
+// pearson is the mean of Pearson's squared residuals.
+func (f fitted) pearson() (sum float64) {
 	for row, y := range f.Y {
-		if y > 0 {
-			logFactorial, _ := math.Lgamma(y + 1)
-			saturated += f.Weights[row] * (y*math.Log(y) - y - logFactorial)
-		}
-		if mean := f.means[row]; mean > 0 {
-			pearson += f.Weights[row] * (y - mean) * (y - mean) / mean
+		mean := f.means[row]
+		if variance := f.family.Likelihood.Variance(mean); variance > 0 {
+			sum += f.Weights[row] * (y - mean) * (y - mean) / variance
 		}
 	}
-	return f.Ranks.Total(saturated), f.Ranks.Total(pearson)
+	return f.Ranks.Total(sum)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/internal/design"
+	"github.com/nadir/nadir/internal/family"
 	"github.com/nadir/nadir/internal/kernel"
 )
 
@@ -23,22 +24,22 @@ import (
 func (f *Fitter) LeaveOneOut(ctx context.Context, l2 float64) ([]float64, error) {
 	x := f.objective.design
 	residuals, width := slices.Repeat([]float64{math.NaN()}, x.Rows()), x.Width()
-	loss, quadratic := f.objective.loss.(*squares)
-	if !quadratic || x.Fill != nil || width == 0 || width > 2000 || width*width > 1000*x.Rows() {
+	targets := f.objective.loss.Rows()
+	if !f.objective.base.Quadratic || x.Fill != nil || width == 0 || width > 2000 || width*width > 1000*x.Rows() {
 		return residuals, nil
 	}
-	r, err := f.newRidge(ctx, loss, l2)
+	r, err := f.newRidge(ctx, targets, l2)
 	if err != nil {
 		return nil, err
 	}
 	_, _, err = x.Sweep(ctx, design.Pass{Outputs: width, Coef: identity(width).Data, Visit: func(b design.Batch) {
 		system := r.first
 		for i := b.First; i < b.End && ctx.Err() == nil; i++ {
-			row, weight := b.Z.Row(i-b.First), loss.weights[i]
+			row, weight := b.Z.Row(i-b.First), targets.Weights[i]
 			if penalty := r.penaltyWithout(row, weight); !slices.Equal(penalty, system.penalty) {
 				system = r.solve(penalty)
 			}
-			residuals[i] = system.residual(row, loss.y[i], weight)
+			residuals[i] = system.residual(row, targets.Y[i], weight)
 		}
 	}})
 	return residuals, err
@@ -54,7 +55,7 @@ type ridge struct {
 	first           ridgeSystem // the first row's, which is every row's if no scale or weight differs
 }
 
-func (f *Fitter) newRidge(ctx context.Context, loss *squares, l2 float64) (*ridge, error) {
+func (f *Fitter) newRidge(ctx context.Context, targets *family.Targets, l2 float64) (*ridge, error) {
 	x := f.objective.design
 	r := &ridge{penalty: f.penalties(l2), mean: make([]float64, x.Width()), deviation: make([]float64, x.Width())}
 	for j, standardized := range f.options.Standardize {
@@ -63,7 +64,7 @@ func (f *Fitter) newRidge(ctx context.Context, loss *squares, l2 float64) (*ridg
 		}
 	}
 	var all design.Sample
-	for row, weight := range loss.weights {
+	for row, weight := range targets.Weights {
 		all.Add(row, weight)
 	}
 	var err error
@@ -71,11 +72,11 @@ func (f *Fitter) newRidge(ctx context.Context, loss *squares, l2 float64) (*ridg
 		return nil, err
 	}
 	r.moment, _, err = x.Sweep(ctx, design.Pass{Outputs: 1, Back: true, Visit: func(b design.Batch) {
-		y, weights := loss.of(b)
+		y, weights := targets.Of(b)
 		kernel.Times(b.Z.Data, weights, y)
 	}})
 	if err == nil {
-		r.first = r.solve(r.penaltyWithout(r.mean, loss.weights[0]))
+		r.first = r.solve(r.penaltyWithout(r.mean, targets.Weights[0]))
 	}
 	return r, err
 }

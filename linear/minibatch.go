@@ -56,7 +56,7 @@ func (o *objective) columnSizes(ctx context.Context) ([]columnSize, error) {
 	density = append(density, 1) // of the ones
 	sizes := make([]columnSize, len(squares))
 	for j, square := range squares {
-		sizes[j] = columnSize{square, cmp.Or(density[j], 1), o.penalty[j] / o.base.curvature}
+		sizes[j] = columnSize{square, cmp.Or(density[j], 1), o.penalty[j] / o.base.Curvature}
 	}
 	return sizes, err
 }
@@ -83,7 +83,7 @@ func (o *objective) batchGradients() *optimize.SparseTerms {
 			if len(state) < len(b.Z.Data) {
 				state = make([]float64, len(b.Z.Data))
 			}
-			loss.evaluate(b, kernel.Wrap(b.Z.Rows, k, state))
+			loss.Evaluate(b, kernel.Wrap(b.Z.Rows, k, state))
 		})
 		return nil
 	}

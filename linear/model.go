@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/internal/design"
+	"github.com/nadir/nadir/internal/family"
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/internal/memory"
 	"github.com/nadir/nadir/matrix"
@@ -30,10 +31,10 @@ type Model struct {
 // Validate checks a model that did not come from a fit.
 func (m *Model) Validate() error {
 	outputs, features := len(m.Intercept), len(m.Center)
-	switch {
-	case !slices.Contains(Families(), m.Family):
-		return unknownFamily(m.Family)
-	case outputs == 0 || (outputs > 1) != (m.Family == Softmax) || len(m.Coef) != outputs:
+	switch err := m.Family.check(); {
+	case err != nil:
+		return err
+	case outputs == 0 || (outputs > 1) != (m.link() == family.Multinomial) || len(m.Coef) != outputs:
 		return fmt.Errorf("a %s model cannot have %d intercepts and %d lists of coefficients", m.Family, outputs, len(m.Coef))
 	case m.Fill != nil && len(m.Fill) != features:
 		return fmt.Errorf("there are %d features and %d fill values", features, len(m.Fill))
@@ -51,6 +52,8 @@ func (m *Model) Validate() error {
 	return nil
 }
 
+func (m *Model) link() family.Link { return family.Of(m.Family).Link }
+
 // InterceptAtZero returns the intercepts that go with uncentred features.
 func (m *Model) InterceptAtZero() []float64 {
 	intercept := slices.Clone(m.Intercept)
@@ -63,7 +66,7 @@ func (m *Model) InterceptAtZero() []float64 {
 // Width is the number of values in a prediction: a probability for each class,
 // or one mean. An [SVM] has no probabilities, and gives its classes the scores −z and z.
 func (m *Model) Width() int {
-	if m.Family == Logistic || m.Family == SVM {
+	if m.link().Binary() {
 		return 2
 	}
 	return len(m.Intercept)
@@ -100,7 +103,7 @@ func (m *Model) Scores(ctx context.Context, x matrix.Matrix, offsets []float64) 
 		if offsets != nil && k == 1 {
 			kernel.Axpy(1, offsets[b.First:b.End], b.Z.Data)
 		}
-		m.Family.LayOut(scores[b.First*width:b.End*width], b.Z.Data)
+		m.link().LayOut(scores[b.First*width:b.End*width], b.Z.Data)
 	}})
 	if at := slices.IndexFunc(scores, kernel.NotFinite); at >= 0 && err == nil {
 		err = m.explain(x, at/width)
@@ -144,7 +147,7 @@ func (m *Model) PredictRow(x []float64, offset float64) ([]float64, error) {
 	if slices.ContainsFunc(z, kernel.NotFinite) {
 		return nil, m.explain(row, 0)
 	}
-	m.Family.LayOut(scores, z)
+	m.link().LayOut(scores, z)
 	return m.Family.Respond(scores, len(scores))
 }
 

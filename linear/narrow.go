@@ -174,7 +174,7 @@ func (n *narrowing) settleIntercept(ctx context.Context, x []float64) []float64 
 			break
 		}
 		_, curvature, err := p.sweep(design.Pass{Totals: 1}, func(b design.Batch, state design.Mat) {
-			p.loss.curvature(b, state)
+			p.loss.Curvature(b, state)
 			for _, h := range b.Z.Data {
 				b.Totals[0] += h
 			}

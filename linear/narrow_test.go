@@ -54,7 +54,7 @@ func TestAnIllConditionedSetGoesBackToColumns(t *testing.T) {
 		}
 		x = must(e.set.improve(t.Context(), x, must(e.at(t.Context(), x)).Grad, 1e-9))
 	}
-	if loss := must(e.at(t.Context(), x)).F; !(loss < e.base.loss) || e.set.variables != nil {
-		t.Errorf("the loss went from %v to %v, with %d columns copied", e.base.loss, loss, len(e.set.variables))
+	if loss := must(e.at(t.Context(), x)).F; !(loss < e.base.Loss) || e.set.variables != nil {
+		t.Errorf("the loss went from %v to %v, with %d columns copied", e.base.Loss, loss, len(e.set.variables))
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/internal/design"
+	"github.com/nadir/nadir/internal/family"
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/optimize"
 )
@@ -17,8 +18,8 @@ const epsilon = 0x1p-52
 // out feature by feature, each with a value for every output, intercepts last.
 type objective struct {
 	design  *design.Design
-	loss    loss
-	base    baseline
+	loss    family.Loss
+	base    family.Baseline
 	weights []float64
 	outputs int
 	// penalty is each feature's L2 weight in the design's units: zero for the intercept.
@@ -47,7 +48,7 @@ func (o *objective) problem() optimize.Problem {
 		return p.public(), nil
 	}
 	meter := func() float64 { return o.design.Work(o.outputs) }
-	return optimize.Problem{At: at, Terms: o.design.AllRows(), Sample: o.estimate, Floor: epsilon * o.base.size, Meter: meter}
+	return optimize.Problem{At: at, Terms: o.design.AllRows(), Sample: o.estimate, Floor: epsilon * o.base.Size, Meter: meter}
 }
 
 // A point is the objective at x, for as long as ctx lasts.
@@ -105,7 +106,7 @@ func (p *point) evaluate() error {
 	}
 	p.latest = nil
 	pass := design.Pass{Outputs: p.outputs, Coef: p.x, Back: true, Totals: 2, Norms: p.measured, Rough: p.rough, Visit: func(b design.Batch) {
-		b.Totals[0] += p.loss.evaluate(b, p.stateOf(state, b))
+		b.Totals[0] += p.loss.Evaluate(b, p.stateOf(state, b))
 		b.Totals[1] += squaredSizes(b)
 	}}
 	grad, totals, err := p.design.Sweep(p.ctx, pass)
@@ -166,10 +167,10 @@ func (p *point) sweep(pass design.Pass, visit func(b design.Batch, state design.
 	return p.design.Sweep(p.ctx, pass)
 }
 
-// bend returns the loss's Hessian times v, and the overshoots that [loss.bend] counts.
+// bend returns the loss's Hessian times v, and the overshoots that [loss.HessianTimes] counts.
 func (p *point) bend(v []float64) (product []float64, overshoots float64, err error) {
 	product, totals, err := p.sweep(design.Pass{Coef: v, Back: true, Totals: 1}, func(b design.Batch, state design.Mat) {
-		b.Totals[0] += float64(p.loss.bend(b, state))
+		b.Totals[0] += float64(p.loss.HessianTimes(b, state))
 	})
 	if err != nil {
 		return nil, 0, err
@@ -187,7 +188,7 @@ func (p *point) hessian(dst, v []float64) error {
 }
 
 // slopeSize bounds the root mean square of the loss's slopes.
-func (p *point) slopeSize() float64 { return math.Sqrt(p.f) * math.Sqrt(2*p.base.curvature) }
+func (p *point) slopeSize() float64 { return math.Sqrt(p.f) * math.Sqrt(2*p.base.Curvature) }
 
 // rounding is the error in f: its own, and the scores' times the slopes.
 func (p *point) rounding() float64 {

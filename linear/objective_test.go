@@ -55,7 +55,7 @@ func TestDerivativesAgreeWithFiniteDifferences(t *testing.T) {
 			o := objectiveOf(t, d, 0.1, options)
 			n, h := o.variables(), 1e-5
 			x, v := randomVector(rng, n, 0.3), randomVector(rng, n, 1)
-			removeMean(v, o.outputs) // the dense Hessian is made invertible along the mean
+			kernel.RemoveMean(v, o.outputs) // the dense Hessian is made invertible along the mean
 			here, ahead, behind := must(o.at(t.Context(), x)), must(o.at(t.Context(), moved(x, h, v))), must(o.at(t.Context(), moved(x, -h, v)))
 			near(t, "slope", []float64{kernel.Dot(here.grad, v)}, []float64{(ahead.f - behind.f) / (2 * h)}, 1e-6)
 
@@ -120,7 +120,7 @@ func TestTheGapIsNeverLessThanTheTruth(t *testing.T) {
 			best := must(optimize.Minimize(t.Context(), o.problem(), o.baselinePoint(), optimize.Newton{}, optimize.Settings{Tol: 1e-15}))
 			for _, distance := range []float64{1, 0.1, 1e-2, 1e-4} {
 				x := moved(best.X, 1, randomVector(rng, len(best.X), distance))
-				removeMean(x, o.outputs)
+				kernel.RemoveMean(x, o.outputs)
 				p := must(o.at(t.Context(), x))
 				byNewton := must(p.gapByNewton(math.Inf(1)))
 				byGradient := must(p.certify(make([]float64, len(x)), p.grad)).bound
@@ -157,7 +157,7 @@ func TestEveryPreconditionerApproximatesTheInverse(t *testing.T) {
 				"diagonal":       {must(p.diagonalSolver()), 4},
 			} {
 				v, hv := randomVector(rand.New(rand.NewPCG(5, 5)), o.variables(), 1), make([]float64, o.variables())
-				removeMean(v, o.outputs)
+				kernel.RemoveMean(v, o.outputs)
 				if err := p.hessian(hv, v); err != nil {
 					t.Fatal(err)
 				}

@@ -24,7 +24,7 @@ type watch struct {
 // refuseFarCells returns such a cell, if there is one in a column that p leaves nearly free.
 func (f *Fitter) refuseFarCells(ctx context.Context, p Penalty) (err error) {
 	base, w, ranks := f.objective.base, &f.watch, f.objective.design.Ranks()
-	byL2, byL1 := math.Sqrt(p.L2/base.curvature), p.L1/math.Sqrt(base.curvature*base.size+math.SmallestNonzeroFloat64)
+	byL2, byL1 := math.Sqrt(p.L2/base.Curvature), p.L1/math.Sqrt(base.Curvature*base.Size+math.SmallestNonzeroFloat64)
 	free := func(j int) bool {
 		unit, held := f.penaltyUnit(j), byL2+byL1
 		if factor := f.factor(j); factor != 1 {

@@ -45,7 +45,7 @@ func (f *Fitter) Penalties(ctx context.Context) (largest, decisive float64, err 
 		}
 		// At this penalty the feature's coefficient is halved. One that is
 		// mostly zero is judged by the rows that have it.
-		halving := o.base.curvature / unit / unit
+		halving := o.base.Curvature / unit / unit
 		largest, decisive = max(largest, 100*halving), min(decisive, halving*o.grip()*novelty[j]/density[j]/10)
 	}
 	if start.f > 0 {
@@ -92,4 +92,13 @@ func (o *objective) novelty(ctx context.Context) ([]float64, error) {
 		}
 	}
 	return novelty, nil
+}
+
+// grip is the share of the baseline's curvature that holds the rows at their distance from it.
+// It is small if Huber's δ is, and a penalty must then be as much smaller to leave a feature free.
+func (o *objective) grip() float64 {
+	if delta := o.base.Delta; delta > 0 && o.base.Loss > 0 {
+		return min(delta*delta/o.base.Loss, 1)
+	}
+	return 1
 }

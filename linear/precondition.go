@@ -28,10 +28,10 @@ func (p *point) precondition(passes float64) (optimize.Preconditioner, error) {
 	case diagonal:
 		solve, err = p.diagonalSolver()
 	}
-	return optimize.Preconditioner{Cost: plan.cost, Fleeting: p.base.kinked, Apply: func(dst, v []float64) {
+	return optimize.Preconditioner{Cost: plan.cost, Fleeting: p.base.Kinked, Apply: func(dst, v []float64) {
 		copy(dst, v)
 		solve(dst)
-		removeMean(dst, p.outputs)
+		kernel.RemoveMean(dst, p.outputs)
 	}}, err
 }
 
@@ -80,14 +80,14 @@ func solverOfBlocks(factors []design.Mat) func(v []float64) {
 // were centred under the curvature's weights, and does that centring on the
 // coefficients, since sparse columns cannot have it done to them.
 func (p *point) diagonalSolver() (func(v []float64), error) {
-	inverse, _, err := p.sweep(design.Pass{Back: true, Squared: true}, p.loss.curvature)
+	inverse, _, err := p.sweep(design.Pass{Back: true, Squared: true}, p.loss.Curvature)
 	if err != nil {
 		return nil, err
 	}
 	k, features := p.outputs, len(inverse)-p.intercepts()
 	var means []float64
 	if p.design.Ones {
-		if means, _, err = p.sweep(design.Pass{Back: true}, p.loss.curvature); err != nil {
+		if means, _, err = p.sweep(design.Pass{Back: true}, p.loss.Curvature); err != nil {
 			return nil, err
 		}
 		means = means[:features]

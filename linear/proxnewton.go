@@ -217,7 +217,7 @@ func (w *workingSet) search(ctx context.Context) error {
 		if err := w.evaluate(ctx, length); err != nil {
 			return err
 		}
-		if halvings == 0 && w.base.saturates {
+		if halvings == 0 && w.base.Saturates {
 			w.damping.observe(ctx, w, w.spare)
 			w.damping.observeLosers(ctx, w, w.spare)
 		}

@@ -37,7 +37,7 @@ func (o *objective) mayBeRough(x []float64) bool {
 	}
 	const margin = 20
 	gain := math.Abs(kernel.Dot(from.grad, x) - kernel.Dot(from.grad, from.x))
-	noise := epsilon32 / 2 * (from.slopeSize() + o.base.curvature*math.Sqrt(kernel.Dot(x, x)))
+	noise := epsilon32 / 2 * (from.slopeSize() + o.base.Curvature*math.Sqrt(kernel.Dot(x, x)))
 	return gain*slices.Min(o.penalty[:len(o.design.Scale)]) > margin*noise*noise
 }
 

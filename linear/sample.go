@@ -27,11 +27,11 @@ type terms struct {
 // outputTerms has a term for each output, weighted by its curvature.
 func (p *point) outputTerms() terms {
 	if p.outputs == 1 {
-		return terms{1, func(b design.Batch, state design.Mat, _ int) { p.loss.curvature(b, state) }}
+		return terms{1, func(b design.Batch, state design.Mat, _ int) { p.loss.Curvature(b, state) }}
 	}
 	return terms{p.outputs, func(b design.Batch, state design.Mat, first int) {
 		if b.Z.Cols == p.outputs {
-			p.loss.curvature(b, state)
+			p.loss.Curvature(b, state)
 			return
 		}
 		for i, weight := range p.weights[b.First:b.End] {
@@ -179,7 +179,7 @@ func (p *point) findLeverage() error {
 func (o *objective) freedom(penalties []float64) []float64 {
 	shares := make([]float64, len(penalties))
 	for j, penalty := range penalties {
-		shares[j] = o.base.curvature / (o.base.curvature + penalty)
+		shares[j] = o.base.Curvature / (o.base.Curvature + penalty)
 	}
 	return shares
 }

@@ -74,7 +74,7 @@ func (p *point) flattened(below float64) (flat *point, settled float64, err erro
 	}
 	flat = &point{objective: p.objective, ctx: p.ctx, x: p.x, state: slices.Clone(state)}
 	_, totals, err := flat.sweep(design.Pass{Totals: 1}, func(b design.Batch, state design.Mat) {
-		b.Totals[0] += float64(p.loss.flatten(b, state, below))
+		b.Totals[0] += float64(p.loss.Flatten(b, state, below))
 	})
 	if err != nil {
 		return nil, 0, err

@@ -79,7 +79,7 @@ func (o *objective) quickest() Solver {
 		return Newton
 	case o.design.Ranks() == nil && o.suitsDual():
 		return DualCD
-	case o.penalised && !o.base.kinked:
+	case o.penalised && !o.base.Kinked:
 		return LBFGS
 	// With no penalty each late iteration pays for a proof, so they had better be
 	// few. With kinks, what L-BFGS remembers is soon out of date.

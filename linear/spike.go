@@ -11,7 +11,7 @@ import (
 func (e *elastic) spike() *optimize.Spike {
 	const leastVariance = 1e-6 // for the ones, and any other constant
 	d := e.design
-	if e.outputs > 1 || !d.Sparse() || !(e.base.curvature > 1e-100 && e.base.curvature < 1e100) {
+	if e.outputs > 1 || !d.Sparse() || !(e.base.Curvature > 1e-100 && e.base.Curvature < 1e100) {
 		return nil
 	}
 	s := &optimize.Spike{Diagonal: make([]float64, d.Width()), Direction: make([]float64, d.Width())}
@@ -20,8 +20,8 @@ func (e *elastic) spike() *optimize.Spike {
 		if j < len(d.Scale) {
 			mean, deviation = (e.moments.Mean[j]-d.Shift[j])*d.Scale[j], e.moments.Deviation[j]*d.Scale[j]
 		}
-		s.Diagonal[j] = e.base.curvature*max(deviation*deviation, leastVariance) + e.penalty[j]
-		s.Direction[j] = math.Sqrt(e.base.curvature) * mean
+		s.Diagonal[j] = e.base.Curvature*max(deviation*deviation, leastVariance) + e.penalty[j]
+		s.Direction[j] = math.Sqrt(e.base.Curvature) * mean
 	}
 	return s
 }

@@ -3,6 +3,8 @@ package linear
 import (
 	"fmt"
 	"slices"
+
+	"github.com/nadir/nadir/internal/kernel"
 )
 
 // StartFrom makes the next fit, which is to be under p, start from a model of the same family and features.
@@ -16,7 +18,7 @@ func (f *Fitter) StartFrom(m *Model, p Penalty) error {
 			f.options.Family, o.outputs, len(o.design.Scale), m.Family, len(m.Coef), len(m.Center))
 	}
 	x, intercept := make([]float64, o.variables()), slices.Clone(m.Intercept)
-	intercept[0] -= o.base.center
+	intercept[0] -= o.base.Center
 	for k, coef := range m.Coef {
 		for j, scale := range o.design.Scale {
 			if intercept[k] += coef[j] * (o.design.Shift[j] - m.Center[j]); scale != 0 {
@@ -26,7 +28,7 @@ func (f *Fitter) StartFrom(m *Model, p Penalty) error {
 	}
 	copy(x[len(x)-o.intercepts():], intercept)
 	if !f.isElastic(p) { // these solvers keep a feature's sum over the classes as they find it
-		removeMean(x, o.outputs)
+		kernel.RemoveMean(x, o.outputs)
 	}
 	f.start, f.given = x, x
 	return nil

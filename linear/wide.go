@@ -18,7 +18,7 @@ func (p *point) wideSolver() (func(v []float64), error) {
 	n, width, k := p.design.Rows(), p.design.Width(), p.outputs
 	roots, largest := kernel.NewMat[float64](n, k), 0.0
 	_, _, err := p.sweep(design.Pass{}, func(b design.Batch, state design.Mat) {
-		p.loss.curvature(b, state)
+		p.loss.Curvature(b, state)
 		copy(roots.Data[b.First*k:], b.Z.Data)
 	})
 	if err != nil {
@@ -28,7 +28,7 @@ func (p *point) wideSolver() (func(v []float64), error) {
 		roots.Data[at], largest = math.Sqrt(max(h, 0)), max(largest, h)
 	}
 	// The subtraction keeps some digits only if every column has some penalty, the ones too.
-	least, units := leastShift*cmp.Or(largest, p.base.curvature)*float64(n*width), make([]float64, width)
+	least, units := leastShift*cmp.Or(largest, p.base.Curvature)*float64(n*width), make([]float64, width)
 	// Raising them all alike leaves conjugate gradients one more eigenvalue to find, and not a spread of them.
 	lift := 1.0
 	if light := slices.Sorted(slices.Values(p.penalty))[(width+9)/10]; light > 0 {

@@ -82,7 +82,8 @@ func (w *workingSet) vectors() [][]float64 {
 
 func (w *workingSet) allocate() {
 	w.scores, w.change, w.slopes, w.spare, w.curvature.H = w.vectors(), w.vectors(), w.vectors(), w.vectors(), w.vectors()
-	if _, w.curvature.Constant = w.loss.(*squares); w.outputs > 1 {
+	w.curvature.Constant = w.base.Quadratic
+	if w.outputs > 1 {
 		w.curvature.P = w.vectors()
 	}
 }
@@ -198,10 +199,10 @@ func (w *workingSet) evaluateBatch(b design.Batch, state design.Mat, length floa
 			b.Z.Data[i*k+output] = score
 		}
 	}
-	loss := w.loss.evaluate(b, state)
+	loss := w.loss.Evaluate(b, state)
 	spread(w.slopes, b.First, b.Z)
 	if k == 1 {
-		w.loss.curvature(b, state)
+		w.loss.Curvature(b, state)
 	} else {
 		spread(w.curvature.P, b.First, state)
 		copy(b.Z.Data, state.Data)
@@ -224,7 +225,7 @@ func spread(vectors [][]float64, first int, m design.Mat) {
 // The whole gradient, if it is not nil, spares it reading the columns whose curvature is known.
 func (w *workingSet) measure(ctx context.Context, tol float64, grad []float64) (progress lasso.Progress) {
 	const part = 64 // variables
-	want, noise := tol*max(w.value, epsilon*w.base.size), w.noise(w.value)
+	want, noise := tol*max(w.value, epsilon*w.base.Size), w.noise(w.value)
 	order := slices.Concat(w.byOutput...)
 	kernel.Parallel((len(order)+part-1)/part, func(p int) {
 		if ctx.Err() != nil {
@@ -248,7 +249,7 @@ func (w *workingSet) measure(ctx context.Context, tol float64, grad []float64) (
 			}
 			v.Slack += noise / 2
 			if v.Curvature+v.L2 == 0 { // no row that has it bends
-				v.L2 = epsilon * w.base.curvature
+				v.L2 = epsilon * w.base.Curvature
 			}
 		}
 	})

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/nadir/nadir/internal/design"
+	"github.com/nadir/nadir/internal/family"
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/matrix"
@@ -56,7 +57,7 @@ func (m *Model) Validate() error {
 		}
 		inputs, numbers = len(layer.Bias), append(numbers, layer.Weights, layer.Bias)
 	}
-	if !tied && (inputs > 1) != (m.Family == linear.Softmax) {
+	if !tied && (inputs > 1) != (family.Of(m.Family).Link == family.Multinomial) {
 		return fmt.Errorf("a %s model cannot have %d outputs", m.Family, inputs)
 	}
 	if slices.ContainsFunc(numbers, func(values []float64) bool { return slices.ContainsFunc(values, kernel.NotFinite) }) {
@@ -107,7 +108,7 @@ func (m *Model) layers(s shape) []layer[float64] {
 // error: the mean, over the scaled features, of the squared difference.
 func (m *Model) Width() int {
 	outputs := len(m.Layers[len(m.Layers)-1].Bias)
-	if Reconstructs(m.Family) || m.Family == linear.Logistic || m.Family == linear.SVM {
+	if Reconstructs(m.Family) || family.Of(m.Family).Link.Binary() {
 		return outputs + 1
 	}
 	return outputs
@@ -171,7 +172,7 @@ func (m *Model) PredictRow(x []float64, offset float64) ([]float64, error) {
 func (m *Model) layOut(dst []float64, b *block[float64]) {
 	codes, outputs := b.a[0], b.a[len(b.a)-1]
 	if !Reconstructs(m.Family) {
-		m.Family.LayOut(dst, outputs.Data)
+		family.Of(m.Family).Link.LayOut(dst, outputs.Data)
 		return
 	}
 	for i := range codes.Rows {

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir"
-	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/internal/family"
 	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/report/internal/plot"
 )
@@ -43,7 +43,7 @@ func (f Fit) addCoefficients(p *Page) {
 	terms, withheld := m.Terms(nadir.Wald{})
 	if withheld == nil {
 		effects = f.withIntervals(terms)
-		if shown.Caption = scaled + " Grey intervals include zero."; m.Family() == linear.Softmax {
+		if shown.Caption = scaled + " Grey intervals include zero."; family.Of(m.Family()).Link == family.Multinomial {
 			shown.Caption += fmt.Sprintf(" Every class is against %s.", name(m.Classes()[0]))
 		}
 		if reason := m.RobustBecause(); reason != "" {
@@ -63,7 +63,7 @@ func (f Fit) addCoefficients(p *Page) {
 		if len(effects) < min(len(features), mostCoefficients) {
 			shown.Title = english.Sprintf("The %d of %d that are not zero", len(effects), len(features))
 		}
-		if shown.Caption = scaled; m.Family() == linear.Softmax {
+		if shown.Caption = scaled; family.Of(m.Family()).Link == family.Multinomial {
 			shown.Caption += " A feature is shown for the class that it moves most."
 		}
 		shown.Caption += fmt.Sprintf(" There are no intervals: %s.", option.TextOf(withheld).WithFlags())
@@ -103,7 +103,7 @@ func (f Fit) featureName(feature string) string {
 }
 
 func (f Fit) coefficientName(feature string, output int) string {
-	if f.Model.Family() == linear.Softmax {
+	if family.Of(f.Model.Family()).Link == family.Multinomial {
 		return f.featureName(feature) + " → " + name(f.Model.Classes()[output])
 	}
 	return f.featureName(feature)

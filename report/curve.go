@@ -144,7 +144,7 @@ func (c Curve) addHeldOut(ctx context.Context, p *Page, response string, observe
 			predicted, truth = append(predicted, values[i]), append(truth, observed[row])
 		}
 	}
-	r := newResiduals(predicted, truth, response, false)
+	r := newResiduals(predicted, truth, response, nil)
 	if len(r.misfit) == 0 {
 		p.add(heldOutTitle, "There are none: no fit to a part of the rows converged.")
 		return nil

@@ -8,6 +8,7 @@ import (
 
 	"github.com/nadir/nadir"
 	"github.com/nadir/nadir/compare"
+	"github.com/nadir/nadir/internal/family"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/neural"
 	"github.com/nadir/nadir/optimize"
@@ -66,20 +67,16 @@ func (f Fit) addLinear(ctx context.Context, p *Page) {
 	p.addDescent(f.Steps, t.Status, "Objective")
 }
 
-var familyNames = map[linear.Family]string{
-	linear.Logistic: "Logistic regression", linear.Softmax: "Softmax regression", linear.LeastSquares: "Linear regression",
-	linear.Poisson: "Poisson regression", linear.Huber: "Huber regression", linear.SVM: "Support vector machine",
-	neural.Autoencoder: "Autoencoder", neural.ICA: "Reconstruction ICA",
-}
+var autoencoderNames = map[linear.Family]string{neural.Autoencoder: "Autoencoder", neural.ICA: "Reconstruction ICA"}
 
 func (f Fit) title() string {
 	switch m := f.Model; {
 	case neural.Reconstructs(m.Family()):
-		return familyNames[m.Family()]
+		return autoencoderNames[m.Family()]
 	case m.Network() != nil:
 		return "Neural network for " + name(m.Target())
 	default:
-		return familyNames[m.Family()] + " for " + name(m.Target())
+		return family.Of(m.Family()).Title + " for " + name(m.Target())
 	}
 }
 

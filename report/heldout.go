@@ -6,7 +6,7 @@ import (
 	"math"
 
 	"github.com/nadir/nadir"
-	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/internal/family"
 	"github.com/nadir/nadir/neural"
 	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/validate"
@@ -30,10 +30,10 @@ func (f Fit) addHeldOut(ctx context.Context, p *Page) {
 	case neural.Reconstructs(m.Family()):
 		s.Figures = []figure{reconstruction(h.Values)}
 	case m.Classes() == nil:
-		s.Figures = newResiduals(h.Values, h.Y, name(m.Target()), m.Family() == linear.Poisson).figures()
+		s.Figures = newResiduals(h.Values, h.Y, name(m.Target()), family.Of(m.Family()).Likelihood).figures()
 	default:
 		c := classified{h.Predictions, name(m.Target()), m.Classes()}
-		if s.Figures = c.roc(); m.Family() != linear.SVM { // which has no probabilities
+		if s.Figures = c.roc(); family.Of(m.Family()).Link.Probabilities() {
 			s.Figures = append(s.Figures, c.calibration())
 		}
 		s.Figures = append(s.Figures, c.confusion()...)

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/nadir/nadir/internal/family"
 	"github.com/nadir/nadir/report/internal/plot"
 )
 
@@ -18,19 +19,19 @@ type residuals struct {
 	predicted, observed, misfit []float64
 }
 
-// newResiduals leaves out a prediction that is not finite. A count's residual
-// is Pearson's, since its spread grows with its mean.
-func newResiduals(predicted, observed []float64, target string, counts bool) residuals {
+// newResiduals leaves out a prediction that is not finite. The residuals are
+// Pearson's if the targets' spread depends on their mean.
+func newResiduals(predicted, observed []float64, target string, law *family.Likelihood) residuals {
 	r := residuals{target: target, title: "Observed − predicted"}
-	if counts {
-		r.title = "(Observed − predicted) / √predicted"
+	if law.Varies() {
+		r.title = "(Observed − predicted) / " + law.Deviation
 	}
 	points := zip(predicted, observed)
 	slices.SortFunc(points, func(a, b plot.Point) int { return cmp.Compare(a.X, b.X) })
 	for _, p := range points {
 		misfit := p.Y - p.X
-		if counts {
-			misfit /= math.Sqrt(p.X)
+		if law.Varies() {
+			misfit /= math.Sqrt(law.Variance(p.X))
 		}
 		if math.Abs(misfit) < 1e300 {
 			r.predicted, r.observed, r.misfit = append(r.predicted, p.X), append(r.observed, p.Y), append(r.misfit, misfit)

@@ -20,6 +20,8 @@ type Predictions struct {
 	Y []float64
 	// Weights say how much each row counts. Nil means all ones.
 	Weights []float64
+	// UnitDeviance is a row's [Deviance], given the logarithm of its predicted mean. Nil is Poisson's.
+	UnitDeviance func(logMean, y float64) float64 `json:"-"`
 }
 
 // A Metric is a way to score predictions.
@@ -37,7 +39,7 @@ const (
 	RMSE     Metric = "rmse"
 	MAE      Metric = "mae"
 	R2       Metric = "r2"
-	Deviance Metric = "deviance" // Poisson's, per row
+	Deviance Metric = "deviance" // per row; see [Predictions.UnitDeviance]
 )
 
 // Metrics lists them all.
@@ -91,6 +93,9 @@ func (p Predictions) score(m Metric) float64 {
 		_, variance := p.targetMoments()
 		return explained(p.score(MSE), variance)
 	case Deviance:
+		if p.UnitDeviance != nil {
+			return p.mean(p.logRates(), func(v []float64, y float64) float64 { return p.UnitDeviance(v[0], y) })
+		}
 		return 2 * p.mean(p.logRates(), func(v []float64, y float64) float64 {
 			if y == 0 {
 				return math.Exp(v[0])

@@ -3,11 +3,13 @@ package main
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/nadir/nadir"
+	"github.com/nadir/nadir/internal/family"
 )
 
 // fitFlags is the command line of fit. Once resolved, options holds all that it says of the model.
@@ -31,7 +33,12 @@ func (f *fitFlags) add(command *cobra.Command) {
 	flags.SortFlags = false
 	flags.StringVar(&o.Target, "target", "", "the column `COL` to predict, by name or by number from 1")
 	flags.StringVarP(&f.output, "output", "o", defaultOutput, "where to save the `MODEL`")
-	flags.StringVar((*string)(&o.Model), "model", "", "`NAME`: logistic, softmax, linear, poisson, huber, svm, autoencoder or rica (default: by the target)")
+	var names []string
+	for _, f := range family.All {
+		names = append(names, f.Name)
+	}
+	flags.StringVar((*string)(&o.Model), "model", "",
+		"`NAME`: "+strings.Join(names, ", ")+", autoencoder or rica (default: by the target)")
 	flags.Float64Var(&o.Delta, "delta", 0, "the residual `D` at which huber turns straight (default: by a robust scale)")
 	addNetworkFlags(flags, &o.Architecture)
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/nadir/nadir"
+	"github.com/nadir/nadir/internal/family"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/neural"
 	"github.com/nadir/nadir/optimize"
@@ -85,15 +86,15 @@ func describeColumn(d table.Decision, imputing bool) (treatment, name string) {
 // describeModel names the model and its penalty, and gives its cross-validated scores.
 func (p *page) describeModel(m *nadir.Model) {
 	t, classes := m.Training(), m.Classes()
-	switch m.Family() {
-	case neural.Autoencoder, neural.ICA:
+	switch kind := family.Of(m.Family()); {
+	case neural.Reconstructs(m.Family()):
 		p.linef("Model: %s", m.Family())
-	case linear.Huber:
-		p.linef("Model: huber, for %s, with δ = %s", m.Target(), digits(t.Delta))
-	case linear.Logistic, linear.SVM:
+	case kind.HasDelta:
+		p.linef("Model: %s, for %s, with δ = %s", m.Family(), m.Target(), digits(t.Delta))
+	case kind.Link.Binary():
 		p.linef("Model: %s, for %s = %s against %s", m.Family(), m.Target(), classes[1], classes[0])
-	case linear.Softmax:
-		p.linef("Model: softmax, for the %d classes of %s", len(classes), m.Target())
+	case kind.Link == family.Multinomial:
+		p.linef("Model: %s, for the %d classes of %s", m.Family(), len(classes), m.Target())
 	default:
 		p.linef("Model: %s, for %s", m.Family(), m.Target())
 	}
@@ -156,7 +157,7 @@ func (p *page) describeLargest(m *nadir.Model) {
 	p.line("Largest coefficients", "per unit", "per std. dev.")
 	for _, c := range largest {
 		name := features[c.Feature]
-		if m.Family() == linear.Softmax {
+		if family.Of(m.Family()).Link == family.Multinomial {
 			name += " → " + classes[c.Output]
 		}
 		p.line("  "+name, signed(c.Value), signed(c.Value*deviations[c.Feature]))

@@ -6,7 +6,7 @@ import (
 	"math"
 
 	"github.com/nadir/nadir"
-	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/internal/family"
 )
 
 // describeInference says, in fit's account, what is known of the coefficients' uncertainty.
@@ -26,13 +26,12 @@ func (p *page) describeInference(m *nadir.Model) {
 func (p *page) describeTerms(m *nadir.Model, terms []nadir.Term, t nadir.Wald) {
 	percent := func(share float64) string { return fmt.Sprintf(" %.6g%%", 100*share) }
 	heading := []string{"Coefficients", " estimate", "std. error", " z", "p", percent((1 - t.Level) / 2), percent((1 + t.Level) / 2)}
-	switch m.Family() {
-	case linear.LeastSquares:
+	law := family.Of(m.Family()).Likelihood
+	if law.Dispersed {
 		heading[3] = " t"
-	case linear.Poisson:
-		heading = append(heading, "rate ratio (interval)")
-	default:
-		heading = append(heading, "odds ratio (interval)")
+	}
+	if law.Ratio != "" {
+		heading = append(heading, law.Ratio+" (interval)")
 	}
 	if t.Robust {
 		heading[2] = "robust s.e."
@@ -47,18 +46,18 @@ func (p *page) describeTerms(m *nadir.Model, terms []nadir.Term, t nadir.Wald) {
 			}
 			p.line(heading...)
 		}
-		p.line(termCells(term, m.Family())...)
+		p.line(termCells(term, law.Ratio != "")...)
 	}
 	p.line()
 }
 
-func termCells(t nadir.Term, family linear.Family) []string {
+func termCells(t nadir.Term, withRatio bool) []string {
 	statistic, p := " -", "-"
 	if !math.IsNaN(t.P) {
 		statistic, p = fmt.Sprintf("% .2f", t.Statistic), pValue(t.P)
 	}
 	cells := []string{"  " + termName(t), signed(t.Coef), digits(t.StdErr), statistic, p, signed(t.Low), signed(t.High)}
-	if family == linear.LeastSquares {
+	if !withRatio {
 		return cells
 	}
 	return append(cells, fmt.Sprintf("%s (%s to %s)", digits(math.Exp(t.Coef)), digits(math.Exp(t.Low)), digits(math.Exp(t.High))))
@@ -78,8 +77,11 @@ func (p *page) describeLikelihood(m *nadir.Model, t nadir.Wald) {
 	i := m.Training().Inference
 	overall, tested := m.TestOverall()
 	against := fmt.Sprintf("χ² %.2f on %d", overall.Statistic, overall.Freedom)
-	if m.Family() == linear.LeastSquares {
+	kind := family.Of(m.Family())
+	if kind.Likelihood.Dispersed {
 		against = fmt.Sprintf("F %s on %d and %.10g", digits(overall.Statistic), overall.Freedom, i.Freedom())
+	}
+	if kind.Gaussian {
 		p.linef("Residual standard error %s on %.10g degrees of freedom", digits(math.Sqrt(i.Dispersion)), i.Freedom())
 		if i.NullDeviance > 0 {
 			p.linef("R² %s, adjusted %s", digits(1-i.Deviance/i.NullDeviance), digits(1-i.Dispersion/i.NullDeviance*(i.Observations-1)))

@@ -9,7 +9,7 @@ import (
 
 	"github.com/nadir/nadir"
 	"github.com/nadir/nadir/internal/atomicfile"
-	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/internal/family"
 )
 
 // savePath writes the path of a model that kept one.
@@ -31,7 +31,7 @@ func writePath(w io.Writer, m *nadir.Model) error {
 	}
 	// With a prefix, a name cannot clash with another column's.
 	name := func(stem string, output int) string {
-		if m.Family() == linear.Softmax {
+		if family.Of(m.Family()).Link == family.Multinomial {
 			stem += ":" + m.Classes()[output]
 		}
 		return asText(stem)

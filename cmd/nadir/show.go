@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nadir/nadir"
-	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/internal/family"
 	"github.com/nadir/nadir/option"
 )
 
@@ -148,12 +148,12 @@ func newShown(model *nadir.Model, test nadir.Wald) shown {
 		s.StdErr = append(s.StdErr, []*float64{})
 	}
 	output := 0
-	if model.Family() == linear.Softmax {
+	if family.Of(model.Family()).Link == family.Multinomial {
 		s.StdErr[0] = make([]*float64, len(s.Features))
 	}
 	for _, t := range terms {
 		term := shownTerm{t.Class, termName(t), orNull(t.Coef), t.StdErr, orNull(t.Statistic), orNull(t.P), orNull(t.Low), orNull(t.High), nil}
-		if model.Family() != linear.LeastSquares {
+		if family.Of(model.Family()).Likelihood.Ratio != "" {
 			term.Ratio = orNull(math.Exp(t.Coef))
 		}
 		if s.Terms = append(s.Terms, term); t.Feature == "" {

@@ -6,7 +6,7 @@ import (
 	"io"
 
 	"github.com/nadir/nadir"
-	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/internal/family"
 )
 
 // writeCoefficients writes CSV with a line for each coefficient, and its test if it has one.
@@ -16,7 +16,7 @@ func writeCoefficients(w io.Writer, m *nadir.Model, test nadir.Wald) error {
 	}
 	out := csv.NewWriter(w)
 	write := func(class string, cells ...string) {
-		if m.Family() == linear.Softmax {
+		if family.Of(m.Family()).Link == family.Multinomial {
 			cells = append([]string{asText(class)}, cells...)
 		}
 		_ = out.Write(cells) // Error reports it below

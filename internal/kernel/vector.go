@@ -86,3 +86,21 @@ func Softplus(value, sigmoid, t []float64) {
 		softplusAsm(&value[i], &sigmoid[i], &t[i], &decayed[0], n)
 	}
 }
+
+// RemoveMean makes each feature's coefficients sum to zero over the classes.
+// Softmax's loss is flat in that direction, and the penalty is least there.
+func RemoveMean(coef []float64, classes int) {
+	if classes == 1 {
+		return
+	}
+	for ; len(coef) > 0; coef = coef[classes:] {
+		row, mean := coef[:classes], 0.0
+		for _, v := range row {
+			mean += v
+		}
+		mean /= float64(classes)
+		for k := range row {
+			row[k] -= mean
+		}
+	}
+}

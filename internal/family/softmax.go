@@ -1,4 +1,4 @@
-package linear
+package family
 
 import (
 	"errors"
@@ -8,16 +8,19 @@ import (
 	"github.com/nadir/nadir/internal/kernel"
 )
 
-// softmax is the cross-entropy, computed as the logistic loss of a row's own
-// class against all the others, so that a nearly certain fit keeps its digits.
-// Its state is the probability of each class.
-type softmax struct {
-	targets
-	base baseline
+var softmax = Family{
+	Name: "softmax", Title: "Softmax regression", Link: Multinomial, NewLoss: newSoftmax,
+	Domain:  Domain{Most: math.Inf(1), Whole: true, Rule: "softmax classes count up from 0"},
+	Metrics: logistic.Metrics, FoldMetrics: logistic.FoldMetrics, Likelihood: logistic.Likelihood,
 }
 
-func newSoftmax(t targets) (loss, error) {
-	count := int(t.ranks.Max(t.y)) + 1
+// softmaxLoss is the cross-entropy, computed as the logistic loss of a row's own
+// class against all the others, so that a nearly certain fit keeps its digits.
+// Its state is the probability of each class.
+type softmaxLoss struct{ common }
+
+func newSoftmax(t Targets, _ Params) (Loss, error) {
+	count := int(t.Ranks.Max(t.Y)) + 1
 	if count < 2 {
 		return nil, errors.New("there is only one class")
 	}
@@ -25,16 +28,14 @@ func newSoftmax(t targets) (loss, error) {
 	if err != nil {
 		return nil, err
 	}
-	base.intercept = shares
-	kernel.Log(base.intercept, shares)
-	removeMean(base.intercept, count)
-	return &softmax{t, base}, nil
+	base.Intercept = shares
+	kernel.Log(base.Intercept, shares)
+	kernel.RemoveMean(base.Intercept, count)
+	return &softmaxLoss{common{t, base}}, nil
 }
 
-func (l *softmax) baseline() baseline { return l.base }
-
-func (l *softmax) evaluate(b design.Batch, state design.Mat) float64 {
-	y, weights := l.of(b)
+func (l *softmaxLoss) Evaluate(b design.Batch, state design.Mat) float64 {
+	y, weights := l.Of(b)
 	z, k := b.Z.Data, b.Z.Cols
 	odds, wrong := b.Scratch[0], b.Scratch[1]
 	for i, class := range y {
@@ -56,8 +57,8 @@ func (l *softmax) evaluate(b design.Batch, state design.Mat) float64 {
 	return kernel.Dot(weights, losses)
 }
 
-func (l *softmax) bend(b design.Batch, state design.Mat) (overshoots int) {
-	y, weights := l.of(b)
+func (l *softmaxLoss) HessianTimes(b design.Batch, state design.Mat) (overshoots int) {
+	y, weights := l.Of(b)
 	lowest, mean := b.Scratch[0], b.Scratch[1]
 	for i, class := range y {
 		// Measured from the row's own class, the mean change does not cancel against it.
@@ -79,16 +80,16 @@ func (l *softmax) bend(b design.Batch, state design.Mat) (overshoots int) {
 	return overshoots
 }
 
-func (l *softmax) curvature(b design.Batch, state design.Mat) {
-	_, weights := l.of(b)
+func (l *softmaxLoss) Curvature(b design.Batch, state design.Mat) {
+	_, weights := l.Of(b)
 	kernel.Times(b.Z.Data, state.Data, state.Data)
 	kernel.Scale(-1, b.Z.Data)
 	kernel.Axpy(1, state.Data, b.Z.Data)
 	kernel.ScaleRows(b.Z, weights)
 }
 
-func (l *softmax) flatten(b design.Batch, state design.Mat, certain float64) (zeros int) {
-	y, _ := l.of(b)
+func (l *softmaxLoss) Flatten(b design.Batch, state design.Mat, certain float64) (zeros int) {
+	y, _ := l.Of(b)
 	for i, class := range y {
 		p, open := state.Row(i), 0
 		for k := range p {
@@ -105,20 +106,10 @@ func (l *softmax) flatten(b design.Batch, state design.Mat, certain float64) (ze
 	return zeros
 }
 
-// removeMean makes each feature's coefficients sum to zero over the classes.
-// The loss is flat in that direction, and the penalty is least there.
-func removeMean(coef []float64, classes int) {
-	if classes == 1 {
-		return
+func (l *softmaxLoss) DualStep() DualStep {
+	s := &softmaxSettler{y: l.Y}
+	for _, v := range []*[]float64{&s.goal, &s.prob, &s.step, &s.trial} {
+		*v = make([]float64, len(l.base.Intercept))
 	}
-	for ; len(coef) > 0; coef = coef[classes:] {
-		row, mean := coef[:classes], 0.0
-		for _, v := range row {
-			mean += v
-		}
-		mean /= float64(classes)
-		for k := range row {
-			row[k] -= mean
-		}
-	}
+	return s.settle
 }

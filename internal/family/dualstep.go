@@ -1,4 +1,4 @@
-package linear
+package family
 
 import (
 	"math"
@@ -6,34 +6,26 @@ import (
 	"github.com/nadir/nadir/internal/kernel"
 )
 
-// A settler is one step of dual descent. It replaces a row's slope a by the one
+// A DualStep is one step of dual descent. It replaces a row's slope a by the one
 // that agrees with the score it leads to, a′ = ℓ′(z − reach·(a′ − a)), and z by that score.
-type settler func(row int, z, slope []float64, reach float64)
+type DualStep func(row int, z, slope []float64, reach float64)
 
-// A scalarLoss has one output. Its slope and curvature are not weighted.
-type scalarLoss interface {
+// A differentiable is a loss with one output. Its slope and curvature are not weighted.
+type differentiable interface {
 	derivatives(row int, z float64) (slope, curvature float64)
 }
 
 // settled is the share of a row's first error that may remain. The next epoch comes back to it.
 const settled = 1e-2
 
-func newSettler(l loss) settler {
-	base := l.baseline()
-	if scalar, ok := l.(scalarLoss); ok {
-		return func(row int, z, slope []float64, reach float64) {
-			z[0], slope[0] = settleScalar(scalar, row, z[0], slope[0], reach, !base.kinked)
-		}
+func scalarStep(l differentiable, smooth bool) DualStep {
+	return func(row int, z, slope []float64, reach float64) {
+		z[0], slope[0] = settleScalar(l, row, z[0], slope[0], reach, smooth)
 	}
-	s := &softmaxSettler{y: l.(*softmax).y}
-	for _, v := range []*[]float64{&s.goal, &s.prob, &s.step, &s.trial} {
-		*v = make([]float64, len(base.intercept))
-	}
-	return s.settle
 }
 
 // settleScalar solves z′ + reach·ℓ′(z′) = z + reach·a by Newton's method, inside a bracket.
-func settleScalar(l scalarLoss, row int, z, a, reach float64, smooth bool) (score, slope float64) {
+func settleScalar(l differentiable, row int, z, a, reach float64, smooth bool) (score, slope float64) {
 	goal := z + reach*a
 	slope, curvature := l.derivatives(row, z)
 	miss := reach * (slope - a)
@@ -63,34 +55,6 @@ func settleScalar(l scalarLoss, row int, z, a, reach float64, smooth bool) (scor
 		}
 	}
 	return z, slope
-}
-
-func (l *logistic) derivatives(row int, z float64) (slope, curvature float64) {
-	sign := toWrong(l.y[row])
-	wrong := 1 / (1 + math.Exp(-sign*(z+l.offset(row))))
-	return sign * wrong, wrong * (1 - wrong)
-}
-
-func (l *squares) derivatives(row int, z float64) (slope, curvature float64) { return z - l.y[row], 1 }
-
-func (l *poisson) derivatives(row int, z float64) (slope, curvature float64) {
-	mean := math.Exp(min(z+l.offset(row), 300))
-	return mean - l.y[row], mean
-}
-
-func (l *huber) derivatives(row int, z float64) (slope, curvature float64) {
-	if _, slope = l.at(z - l.y[row]); math.Abs(slope) < l.delta {
-		curvature = 1
-	}
-	return slope, curvature
-}
-
-func (l *hinge) derivatives(row int, z float64) (slope, curvature float64) {
-	sign := toWrong(l.y[row])
-	if short := 1 + sign*(z+l.offset(row)); short > 0 {
-		return 2 * sign * short, 2
-	}
-	return 0, 0
 }
 
 // A softmaxSettler solves z′ + reach·p(z′) = goal, the minimum of reach·logΣexp(z′) + ½‖z′ − goal‖².

@@ -1,4 +1,4 @@
-package linear
+package family
 
 import (
 	"math/rand/v2"
@@ -12,7 +12,7 @@ func TestQuantilesAreThoseOfTheSortedValues(t *testing.T) {
 	for i := range values {
 		values[i] = float64(rng.IntN(41)-20) * []float64{1e-300, 1, 1e100}[i%3]
 	}
-	sorted, rows := slices.Sorted(slices.Values(values)), targets{weights: slices.Repeat([]float64{0.01}, 100)}
+	sorted, rows := slices.Sorted(slices.Values(values)), Targets{Weights: slices.Repeat([]float64{0.01}, 100)}
 	for k := 1; k < len(values); k++ {
 		within, between := rows.quantile(values, (float64(k)+0.5)/100), rows.quantile(values, float64(k)/100)
 		if within != sorted[k] || between != (sorted[k-1]+sorted[k])/2 {

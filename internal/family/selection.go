@@ -1,16 +1,16 @@
-package linear
+package family
 
 import "math"
 
 // quantile is the value that has a share of the weight below it, halfway between two if they tie for it.
-func (t *targets) quantile(values []float64, share float64) float64 {
+func (t *Targets) quantile(values []float64, share float64) float64 {
 	const tie = 1e-9 // in a sum of weights
 	return (t.leastAbove(values, share-tie) + t.leastAbove(values, share+tie)) / 2
 }
 
 // leastAbove returns the least of all the ranks' values that has more than a share of the weight at or below it.
 // It is radix selection: the answer's bits are settled one by one, from the top, so no value is sorted or sent.
-func (t *targets) leastAbove(values []float64, share float64) float64 {
+func (t *Targets) leastAbove(values []float64, share float64) float64 {
 	const sign = 1 << 63
 	type candidate struct {
 		key    uint64 // in the order of the values
@@ -22,7 +22,7 @@ func (t *targets) leastAbove(values []float64, share float64) float64 {
 		if value < 0 {
 			key = ^key
 		}
-		candidates[i] = candidate{key, t.weights[i]}
+		candidates[i] = candidate{key, t.Weights[i]}
 	}
 	answer, below := uint64(0), 0.0
 	for bit := uint64(sign); bit > 0; bit >>= 1 {
@@ -32,7 +32,7 @@ func (t *targets) leastAbove(values []float64, share float64) float64 {
 				lower += c.weight
 			}
 		}
-		if lower = t.ranks.Total(lower); below+lower <= share {
+		if lower = t.Ranks.Total(lower); below+lower <= share {
 			answer, below = answer|bit, below+lower
 		}
 		kept := candidates[:0]

@@ -1,0 +1,130 @@
+package family
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/internal/kernel"
+)
+
+// robustDelta is 1.345 standard deviations, which keeps 95% of least squares' efficiency on normal errors.
+// The deviation is estimated from a quantile of the residuals' sizes, which stands for their median.
+// If that is zero, their mean serves.
+func (t *Targets) robustDelta(residuals []float64, share float64) float64 {
+	const normalQuartile = 0.6744897501960817
+	sizes := sizesOf(residuals)
+	return 1.345 * cmp.Or(t.quantile(sizes, share)/normalQuartile, t.mean(sizes)*math.Sqrt(math.Pi/2))
+}
+
+// MedianSize returns the median of the targets' distances from zero.
+func (t *Targets) MedianSize() float64 { return t.quantile(sizesOf(t.Y), 0.5) }
+
+func sizesOf(residuals []float64) []float64 {
+	sizes := make([]float64, len(residuals))
+	for i, r := range residuals {
+		sizes[i] = math.Abs(r)
+	}
+	return sizes
+}
+
+// leastDelta is a share of the targets' spread. Below it, rounding in the scores would defeat the proof.
+const leastDelta = 1e-9
+
+// Calibrate sets δ from the residuals of pilot fits.
+// They owe nothing to the caller's penalty, so one δ serves a whole path.
+func (l *huberLoss) Calibrate(fits Pilot) error {
+	if l.given {
+		return nil
+	}
+	const crowded = 0.9 // coefficients for each row, beyond which too few residuals are left to go by
+	p := &pilot{fits, *l}
+	p.huber.Y = slices.Clone(l.Y)
+	learn := p.byResiduals
+	if p.Coefficients > crowded*float64(p.Rows) {
+		learn = p.byHeldOutRows
+	}
+	delta, err := learn()
+	if err != nil {
+		return err
+	}
+	const negligible = 1e-6
+	switch farthest := l.Ranks.Max(sizesOf(p.huber.Y)); {
+	case delta > leastDelta*l.base.Delta:
+		l.setDelta(delta)
+	case farthest > negligible*l.base.Delta: // most rows fit exactly, so there is no noise to go by
+		l.setDelta(max(negligible*min(farthest, l.base.Delta), leastDelta*l.base.Delta))
+	default: // all rows do, and a vanishing δ would only let any penalty crush the fit
+	}
+	return nil
+}
+
+// A pilot is a Huber fit whose targets are the residuals of its last round. Its ridge
+// therefore pulls towards that round and not towards zero, and leaves no bias in the end.
+type pilot struct {
+	Pilot
+	huber huberLoss
+}
+
+// refit takes one round.
+func (p *pilot) refit(delta, ridge, tol float64) error {
+	p.huber.setDelta(delta)
+	residuals, err := p.Fit(&p.huber, ridge, tol)
+	if err != nil {
+		return err
+	}
+	copy(p.huber.Y, residuals)
+	kernel.Scale(-1, p.huber.Y)
+	return nil
+}
+
+// byResiduals alternates a fit with setting δ, until that settles.
+func (p *pilot) byResiduals() (float64, error) {
+	const maxRounds, steady = 100, 1e-3
+	delta, least := p.huber.base.Delta, leastDelta*p.huber.base.Delta
+	ridge := min(math.Pow(p.Coefficients/float64(p.Rows), 3), 1e-6)
+	// A fit can zero as many residuals as it has coefficients. Beyond a quarter of the rows, that drags the median down.
+	crowding := p.Coefficients * p.huber.Ranks.Total(kernel.Dot(p.huber.Weights, p.huber.Weights))
+	share := min(max(math.Sqrt(crowding), 0.5), 0.95)
+	for range maxRounds {
+		if err := p.refit(delta, ridge, 1e-8); err != nil {
+			return 0, err
+		}
+		before := delta
+		if delta = max(p.huber.robustDelta(p.huber.Y, share), least); math.Abs(delta-before) <= steady*before {
+			break
+		}
+	}
+	return delta, nil
+}
+
+// byHeldOutRows is for wide data, which could be fitted exactly. There the noise is what
+// cannot be predicted, so it lowers the ridge for as long as that helps the rows it holds out.
+func (p *pilot) byHeldOutRows() (float64, error) {
+	const heldShare, patience, progress = 0.25, 2, 0.9
+	const negligible = 1e-12 // stands for a weight of zero, which solvers divide by
+	held := Targets{Weights: make([]float64, len(p.huber.Y)), Ranks: p.huber.Ranks}
+	kept, total := slices.Clone(p.huber.Weights), 0.0
+	for row, weight := range kept {
+		if p.Uniform(row) < heldShare {
+			held.Weights[row], kept[row], total = weight, negligible*weight, total+weight
+		}
+	}
+	delta, least := p.huber.base.Delta, leastDelta*p.huber.base.Delta
+	if total = p.huber.Ranks.Total(total); total == 0 {
+		return delta, nil
+	}
+	kernel.Scale(1/total, held.Weights)
+	p.huber.Weights = kept
+	best := held.robustDelta(p.huber.Y, 0.5)
+	for ridge, idle := p.Coefficients/float64(p.Rows), 0; idle < patience && delta > least; ridge /= 10 {
+		if err := p.refit(delta, ridge, 1e-2); err != nil {
+			return 0, err
+		}
+		idle++
+		if scale := held.robustDelta(p.huber.Y, 0.5); scale < progress*best {
+			best, delta, idle = scale, min(delta, scale), 0
+		}
+	}
+	return delta, nil
+}

@@ -1,0 +1,89 @@
+package family
+
+import (
+	"math"
+
+	"github.com/nadir/nadir/internal/design"
+	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/validate"
+)
+
+var poisson = Family{
+	Name: "poisson", Title: "Poisson regression", Link: Log, NewLoss: newPoisson,
+	Domain:      Domain{Most: math.Inf(1), Rule: "Poisson counts cannot be negative", Noun: "a Poisson count"},
+	Metrics:     []validate.Metric{validate.Deviance, validate.MSE, validate.RMSE, validate.MAE, validate.R2},
+	FoldMetrics: []validate.Metric{validate.Deviance, validate.MAE},
+	Likelihood: &Likelihood{
+		Log: poissonLikelihood, Variance: poissonVariance, Deviation: "√predicted",
+		Law: "Poisson's law", Ratio: "rate ratio",
+	},
+}
+
+var poissonScalar = scalar{growth: [2]float64{1, 1}, at: func(z, y float64) (value, slope, curvature float64) {
+	mean := math.Exp(z)
+	value, slope = poissonAt(mean, y, z-math.Log(y))
+	return value, slope, mean
+}}
+
+// poissonAt returns half the deviance, exp(z) − y·z − (y − y·log y), and its slope. The excess is z − log y.
+func poissonAt(mean, y, excess float64) (value, slope float64) {
+	switch {
+	case y == 0:
+		return mean, mean
+	case math.Abs(excess) < 0.1: // mean − y would cancel
+		slope = y * math.Expm1(excess)
+	default:
+		slope = mean - y
+	}
+	return slope - y*excess, slope
+}
+
+func poissonVariance(mean float64) float64 { return mean }
+
+func poissonLikelihood(t Targets, cases, loss float64) float64 {
+	saturated := 0.0
+	for row, y := range t.Y {
+		if y > 0 {
+			logFactorial, _ := math.Lgamma(y + 1)
+			saturated += t.Weights[row] * (y*math.Log(y) - y - logFactorial)
+		}
+	}
+	return -cases*loss + cases*t.Ranks.Total(saturated)
+}
+
+// poissonLoss is the scalar loss made faster: it takes exponentials a batch at a time, and logarithms once.
+type poissonLoss struct {
+	scalarLoss
+	logY []float64
+}
+
+func newPoisson(t Targets, _ Params) (Loss, error) {
+	plain, err := poissonScalar.newLoss(t, poissonVariance)
+	if err != nil {
+		return nil, err
+	}
+	l := &poissonLoss{*plain, make([]float64, len(t.Y))}
+	for i, y := range t.Y {
+		l.logY[i] = math.Log(y)
+	}
+	return l, nil
+}
+
+func (l *poissonLoss) Evaluate(b design.Batch, state design.Mat) (sum float64) {
+	y, weights := l.Of(b)
+	z, logY := l.scores(b), l.logY[b.First:b.End]
+	kernel.Exp(state.Data, z)
+	for i, mean := range state.Data {
+		value, slope := poissonAt(mean, y[i], z[i]-logY[i])
+		sum += weights[i] * value
+		z[i] = weights[i] * slope
+	}
+	return sum
+}
+
+func (l *poissonLoss) derivatives(row int, z float64) (slope, curvature float64) {
+	mean := math.Exp(min(z+l.offset(row), farthestScore))
+	return mean - l.Y[row], mean
+}
+
+func (l *poissonLoss) DualStep() DualStep { return scalarStep(l, true) }
