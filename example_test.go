@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/nadir/nadir"
+	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table/read"
 )
 
@@ -66,4 +67,13 @@ func ExampleLoad() {
 	}
 	fmt.Printf("%s %.2f\n", p.Class, p.Probabilities)
 	// Output: Gentoo [0.00 0.00 1.00]
+}
+
+func ExampleOptions_Validate() {
+	err := nadir.Options{L2: new(-1.0)}.Validate()
+	fmt.Println(err)
+	fmt.Println(option.TextOf(err).WithFlags())
+	// Output:
+	// Options.L2 must be a finite number, 0 or more
+	// --l2 must be a finite number, 0 or more
 }

@@ -44,7 +44,8 @@ func (o Options) checkPenalty(r *rules) {
 	if o.fixesPenalty() {
 		search := []option.Name{option.Rule, option.Mix, option.KeepPath, option.PathLength, option.PathRatio}
 		r.require(!slices.ContainsFunc(search, r.given),
-			"%s, %s and the %s options choose the penalty, so they cannot go with a fixed one", option.Rule, option.Mix, option.KeepPath)
+			"%s, %s and the %s options choose the penalty, so they cannot go with a fixed one",
+			option.Rule, option.Mix, option.KeepPath)
 		r.ifGiven(option.Factors, l1+l2 > 0 || len(o.Factors) == 0, "%s needs a penalty to multiply", option.Factors)
 	}
 }

@@ -37,17 +37,17 @@ func TestSprintfWritesWhatFmtDoes(t *testing.T) {
 }
 
 // tangled has the spelling of an option in a user's text at every level.
-func tangled() (err error, withFlags string) {
+func tangled() (withFlags string, err error) {
 	inner := option.Errorf("Options.L2\xff: %w; use %s", fs.ErrExist, option.L2)
 	joined := errors.Join(fmt.Errorf("Options.L1: %w (Options.L2)", inner), errors.New("Options.Drop"), inner)
-	return option.Errorf("%w, or %s", &fs.PathError{Op: "open", Path: inner.Error(), Err: joined}, option.Drop),
-		"open Options.L2\xff: file already exists; use Options.L2: " +
-			"Options.L1: Options.L2\xff: file already exists; use --l2 (Options.L2)\n" +
-			"Options.Drop\nOptions.L2\xff: file already exists; use --l2, or --drop"
+	err = option.Errorf("%w, or %s", &fs.PathError{Op: "open", Path: inner.Error(), Err: joined}, option.Drop)
+	return "open Options.L2\xff: file already exists; use Options.L2: " +
+		"Options.L1: Options.L2\xff: file already exists; use --l2 (Options.L2)\n" +
+		"Options.Drop\nOptions.L2\xff: file already exists; use --l2, or --drop", err
 }
 
 func TestOptionsSurviveWrappingAndUsersTextIsKept(t *testing.T) {
-	err, want := tangled()
+	want, err := tangled()
 	text := option.TextOf(err)
 	if got := text.WithFlags(); got != want {
 		t.Errorf("got %q, want %q", got, want)
@@ -61,7 +61,8 @@ func TestOptionsSurviveWrappingAndUsersTextIsKept(t *testing.T) {
 }
 
 func TestTheLibrarySpellsOutNoOption(t *testing.T) {
-	spelled, exempt := regexp.MustCompile(`Options\.[A-Z]|nadir\.CrossValidate|[" ]--[a-z]`), []string{"cmd", "bench", "examples", "option"}
+	spelled := regexp.MustCompile(`Options\.[A-Z]|nadir\.CrossValidate|[" ]--[a-z]`)
+	exempt := []string{"cmd", "bench", "examples", "option"}
 	root, literals := os.DirFS(".."), 0
 	err := fs.WalkDir(root, ".", func(name string, _ fs.DirEntry, err error) error {
 		if slices.Contains(exempt, name) {
@@ -88,10 +89,10 @@ func TestTheLibrarySpellsOutNoOption(t *testing.T) {
 }
 
 func TestRanksAgreeOnTheOptionsOfAnError(t *testing.T) {
-	failure, want := tangled()
+	want, failure := tangled()
 	err := cluster.Run(3, func(g *cluster.Group) (mine error) {
 		if g.Rank() > 0 {
-			mine, _ = tangled()
+			_, mine = tangled()
 		}
 		agreed := g.Agree(g.Agree(mine))
 		if got := option.TextOf(agreed).WithFlags(); got != want || agreed.Error() != failure.Error() {

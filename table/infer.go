@@ -121,7 +121,8 @@ func whyNotANumber(text string) option.Text {
 	case point || comma:
 		return option.Sprintf("where the decimal mark is in doubt; give it to %s", option.Decimal)
 	case store.IsDateOrTime(text):
-		return option.Sprintf("a date or time that is unlike the other cells; if it is their order that is in doubt, give it to %s", option.Dates)
+		return option.Sprintf("a date or time that is unlike the other cells; "+
+			"if it is their order that is in doubt, give it to %s", option.Dates)
 	case dressedNumber().MatchString(text):
 		return option.Sprintf("which is not a plain number; write it as one, or give it to %s", option.Missing)
 	default:
