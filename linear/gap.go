@@ -16,7 +16,7 @@ import (
 //	f − f*  ≤  dᵀLd  +  Σ rⱼ²/2λⱼ,    where r = g + Ld and L is the loss's Hessian.
 //
 // With d = 0 this is the familiar ‖g‖²/2λ. With Newton's step rⱼ = −λⱼdⱼ, so it
-// needs no penalty. docs/reference/models.md has the derivation.
+// needs no penalty. docs/internals/proofs.md has the derivation.
 func (p *point) gap(want float64) (float64, error) {
 	if p.unproven && math.IsInf(want, 1) {
 		return want, nil
