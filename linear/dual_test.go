@@ -1,7 +1,6 @@
 package linear
 
 import (
-	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -18,7 +17,7 @@ import (
 func TestDualDescentFitsWideRowsOfAnyLength(t *testing.T) {
 	each(t, Families(), func(t *testing.T, family Family) {
 		t.Helper()
-		rows, y := simulate(rand.New(rand.NewPCG(1, 2)), cmp.Or(map[Family]Family{SVM: Logistic, Huber: LeastSquares}[family], family), 30, 90)
+		rows, y := simulate(rand.New(rand.NewPCG(1, 2)), family, 30, 90)
 		for i, row := range rows {
 			kernel.Scale(math.Pow(10, float64(i%3)-1), row)
 		}
@@ -47,7 +46,7 @@ func TestDualScoresBoundTheGap(t *testing.T) {
 	each(t, Families(), func(t *testing.T, family Family) {
 		t.Helper()
 		rng := rand.New(rand.NewPCG(5, 6))
-		rows, y := simulate(rng, cmp.Or(map[Family]Family{SVM: Logistic, Huber: LeastSquares}[family], family), 60, 20)
+		rows, y := simulate(rng, family, 60, 20)
 		for _, noIntercept := range []bool{false, true} {
 			f := must(NewFitter(t.Context(), Data{X: sparse(rows), Y: y}, Options{Family: family, NoIntercept: noIntercept, Settings: optimize.Settings{Tol: 1e-14}}))
 			least, o := must(f.Fit(t.Context(), 0.01)).Objective, &f.objective

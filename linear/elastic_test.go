@@ -21,12 +21,8 @@ func fitUnder(t *testing.T, d Data, p Penalty, o Options) Result {
 
 // randomElastic adds to [randomProblem] a penalty, and at times factors and bounds.
 func randomElastic(rng *rand.Rand, family Family, n int) (Data, Penalty, Options) {
-	like := map[Family]Family{Huber: LeastSquares, SVM: Logistic}[family]
-	if like == "" {
-		like = family
-	}
-	d, o := randomProblem(rng, like, n)
-	if o.Family = family; family == Huber {
+	d, o := randomProblem(rng, family, n)
+	if family == Huber {
 		o.Delta = 0.5
 	}
 	_, cols := d.X.Dims()

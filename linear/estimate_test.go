@@ -1,7 +1,6 @@
 package linear
 
 import (
-	"cmp"
 	"math/rand/v2"
 	"testing"
 
@@ -13,7 +12,7 @@ import (
 
 // weighted simulates rows with unequal weights, and offsets if the family takes them.
 func weighted(rng *rand.Rand, family Family, store func([][]float64) matrix.Matrix, n int) Data {
-	rows, y := simulate(rng, cmp.Or(map[Family]Family{Huber: LeastSquares, SVM: Logistic}[family], family), n, 6)
+	rows, y := simulate(rng, family, n, 6)
 	d := Data{X: store(rows), Y: y}
 	for range n {
 		d.Weights = append(d.Weights, 0.5+rng.Float64())

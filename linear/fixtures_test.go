@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/nadir/nadir/internal/family"
 	"github.com/nadir/nadir/matrix"
 )
 
@@ -79,17 +80,20 @@ func simulate(rng *rand.Rand, family Family, n, cols int) (rows [][]float64, y [
 	return rows, y
 }
 
-func drawTarget(rng *rand.Rand, family Family, z []float64, row int) float64 {
-	switch family {
-	case LeastSquares:
+func drawTarget(rng *rand.Rand, name Family, z []float64, row int) float64 {
+	switch f := family.Of(name); f.Link {
+	case family.Identity:
 		return z[0] + rng.NormFloat64()
-	case Poisson:
+	case family.Log:
+		if f.Domain.Excludes(0) {
+			return math.Exp(z[0]) * rng.ExpFloat64()
+		}
 		count := 0.0
 		for wait := rng.ExpFloat64(); wait < math.Exp(z[0]); wait += rng.ExpFloat64() {
 			count++
 		}
 		return count
-	case Logistic:
+	case family.Logit, family.Margin:
 		z = z[:2]
 	default:
 	}

@@ -60,7 +60,7 @@ func fitter(p Penalty, o Options) func(context.Context, Data) (Result, error) {
 // sortedData is in the order of its targets, so that most ranks lack a class.
 func sortedData(family Family, store func([][]float64) matrix.Matrix, n, cols int) Data {
 	rng := rand.New(rand.NewPCG(8, 8))
-	rows, y := simulate(rng, map[Family]Family{Logistic: Logistic, Softmax: Softmax, Poisson: Poisson, SVM: Logistic, LeastSquares: LeastSquares, Huber: LeastSquares}[family], n, cols)
+	rows, y := simulate(rng, family, n, cols)
 	data, order := Data{X: store(rows), Y: y}, rng.Perm(n)
 	for range y {
 		if data.Weights = append(data.Weights, float64(rng.IntN(4))); family != Softmax {

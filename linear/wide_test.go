@@ -1,7 +1,6 @@
 package linear
 
 import (
-	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -24,7 +23,7 @@ func TestTheWideSolverInvertsTheHessian(t *testing.T) {
 func TestWideRawColumnsConvergeUnderATinyPenalty(t *testing.T) {
 	each(t, Families(), func(t *testing.T, family Family) {
 		t.Helper()
-		rows, y := simulate(rand.New(rand.NewPCG(3, 4)), cmp.Or(map[Family]Family{SVM: Logistic, Huber: LeastSquares}[family], family), 30, 400)
+		rows, y := simulate(rand.New(rand.NewPCG(3, 4)), family, 30, 400)
 		for _, row := range rows {
 			for j := range row {
 				row[j] = (row[j] + row[0]) * math.Pow(10, float64(j%4))

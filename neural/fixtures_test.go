@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/nadir/nadir/internal/family"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/matrix"
 	"github.com/nadir/nadir/neural"
@@ -26,15 +27,15 @@ func normal(seed uint64, n int) []float64 {
 }
 
 // curved returns rows whose targets depend on the product of the first two features, which no linear model sees.
-func curved(family linear.Family, rows, cols int, seed uint64) linear.Data {
+func curved(name linear.Family, rows, cols int, seed uint64) linear.Data {
 	values, y := normal(seed, rows*cols), make([]float64, rows)
 	for i := range y {
-		switch product := values[i*cols] * values[i*cols+1]; family {
-		case linear.Logistic, linear.SVM:
+		switch product := values[i*cols] * values[i*cols+1]; family.Of(name).Link {
+		case family.Logit, family.Margin:
 			y[i] = math.Max(0, math.Copysign(1, product))
-		case linear.Softmax:
+		case family.Multinomial:
 			y[i] = math.Round(math.Tanh(2*product)) + 1
-		case linear.Poisson:
+		case family.Log:
 			y[i] = math.Round(5 * math.Exp(math.Tanh(product)))
 		default:
 			y[i] = 1000 + 30*product
