@@ -57,6 +57,20 @@ func TestMissingCellsGetTheMostLikelyCovariance(t *testing.T) {
 	}
 }
 
+func TestAMostlyEmptyColumnGetsNoFalseEdges(t *testing.T) {
+	const rows = 1000
+	for _, present := range []int{20, 100} {
+		data := chain(1, rows, 20, 0, 0)
+		for i := present; i < rows; i++ {
+			data.Set(i, 0, math.NaN())
+		}
+		curve := must(Choose(t.Context(), covarianceOf(t, data), EBIC{Gamma: 0.5}, Options{}))
+		if edges := curve.Points[curve.Best].Edges; edges != 0 {
+			t.Errorf("with %d cells present, independent columns have %d edges", present, edges)
+		}
+	}
+}
+
 func TestBadInputIsRefusedByName(t *testing.T) {
 	nan, names := math.NaN(), []string{"a", "b"}
 	rows := func(x matrix.Matrix, names []string) error {

@@ -38,7 +38,24 @@ func (s *sample) expectedMoments(ctx context.Context, rows []int, centre, scale 
 			break
 		}
 	}
+	s.discountScarce(m)
 	return m, nil
+}
+
+// discountScarce shrinks the covariances of columns that are mostly missing. Their errors are those of the few cells
+// present, but a penalty is chosen for all the rows, and would take them for edges. Shrunk so, the variance of an
+// error is at most twice that of a full column.
+func (s *sample) discountScarce(m kernel.Mat[float64]) {
+	rows, _ := s.x.Dims()
+	trust := make([]float64, len(s.present))
+	for j, present := range s.present {
+		trust[j] = math.Sqrt(min(2*float64(present)/float64(rows), 1))
+	}
+	for i := range trust {
+		for j := i + 1; j < len(trust); j++ {
+			m.Row(i)[j] *= trust[i] * trust[j]
+		}
+	}
 }
 
 // largestChange compares two upper triangles, in units of a correlation.
