@@ -1,11 +1,12 @@
 package nadir
 
 import (
+	"math"
+	"slices"
+
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/optimize"
 	"github.com/nadir/nadir/option"
-	"math"
-	"slices"
 )
 
 var sampledSolvers = []linear.Solver{"subsampled-newton", "subsampled-lbfgs", "dynamic-newton"}
