@@ -91,3 +91,23 @@ func TestHuberFindsAnExactLine(t *testing.T) {
 	}
 	near(t, "the slope at the decisive penalty", must(f.Fit(t.Context(), decisive)).Model.Coef[0], []float64{3}, 0.1)
 }
+
+func TestRareLevelsDoNotSlowTheSearchForDelta(t *testing.T) {
+	const n, columns, levels = 1000, 25, 8
+	passes := 0.0
+	for seed := range uint64(4) {
+		rng := rand.New(rand.NewPCG(seed, 5))
+		rows, y := make([][]float64, n), make([]float64, n)
+		for i := range rows {
+			size := rng.NormFloat64()
+			rows[i], y[i] = append(make([]float64, columns*levels), size), math.Exp(size/2)+0.03*rng.NormFloat64()
+			for j := range columns {
+				rows[i][j*levels+min(int(0.7*rng.ExpFloat64()+2*max(size, 0)), levels-1)] = 1
+			}
+		}
+		passes += must(NewFitter(t.Context(), Data{X: dense(rows), Y: y}, Options{Family: Huber})).passes
+	}
+	if passes > 250 { // it takes about 120, and over 400 with no rough first round
+		t.Errorf("δ took %v passes", passes)
+	}
+}

@@ -86,6 +86,11 @@ func (p *pilot) byResiduals() (float64, error) {
 	// A fit can zero as many residuals as it has coefficients. Beyond a quarter of the rows, that drags the median down.
 	crowding := p.Coefficients * p.huber.Ranks.Total(kernel.Dot(p.huber.Weights, p.huber.Weights))
 	share := min(max(math.Sqrt(crowding), 0.5), 0.95)
+	// At the start all the rows of a rare level can lie beyond δ, where there is no curvature and Newton's method
+	// crawls. A rough round under a firm ridge brings them near.
+	if err := p.refit(delta, 1, 1e-2); err != nil {
+		return 0, err
+	}
 	for range maxRounds {
 		if err := p.refit(delta, ridge, 1e-8); err != nil {
 			return 0, err
