@@ -74,7 +74,7 @@ func byFeature[T any](e *table.Encoding, given map[string]T, otherwise T) ([]T, 
 	apply(EveryFeature, values)
 	first := 0
 	for _, field := range e.Fields {
-		end := first + (&table.Encoding{Fields: []table.Field{field}}).Len()
+		end := first + widthOf(field)
 		apply(field.Name, values[first:end])
 		first = end
 	}

@@ -8,7 +8,6 @@ import (
 	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/internal/family"
 	"github.com/nadir/nadir/internal/screen"
-	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/validate"
 )
 
@@ -79,7 +78,7 @@ func (t *task) copies(ctx context.Context, among *cluster.Group) ([]int, error) 
 func (t *task) screened() screen.Rows {
 	rows := screen.Rows{X: t.data.X, Y: t.data.Y, Amounts: t.model.classes == nil, Ranks: t.options.Ranks}
 	for column, field := range t.model.encoding.Fields {
-		rows.Columns = append(rows.Columns, slices.Repeat([]int{column}, (&table.Encoding{Fields: []table.Field{field}}).Len())...)
+		rows.Columns = append(rows.Columns, slices.Repeat([]int{column}, widthOf(field))...)
 	}
 	return rows
 }

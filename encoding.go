@@ -1,7 +1,6 @@
 package nadir
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 
@@ -16,7 +15,7 @@ func (m *Model) learnEncoding(t *table.Table, o Options) (*table.Table, error) {
 	choices := table.Options{
 		Features: o.Features, Drop: o.Drop, Categorical: o.Categorical, NoIntercept: o.NoIntercept,
 		Reserved:    slices.DeleteFunc(append(o.reserved(), m.target, m.weights, m.counts, m.offset), func(name string) bool { return name == "" }),
-		Unpenalised: !o.Neural() && cmp.Or(o.L1, o.L2) != nil && m.training.L1 == 0 && m.training.L2 == 0,
+		Unpenalised: !o.Neural() && o.fixesPenalty() && m.training.L1 == 0 && m.training.L2 == 0,
 	}
 	learn := func(t *table.Table) (decisions []table.Decision, err error) {
 		if choices.Weights, err = m.rowWeights(t); err == nil { // the rows were chosen by them, so no rank fails here
@@ -56,6 +55,9 @@ func (m *Model) learnEncoding(t *table.Table, o Options) (*table.Table, error) {
 	_, err = learn(t)
 	return t, err
 }
+
+// widthOf returns how many features a field gives.
+func widthOf(field table.Field) int { return (&table.Encoding{Fields: []table.Field{field}}).Len() }
 
 // withNoFeatures says that the model is the intercept, or refuses one that has none.
 func (m *Model) withNoFeatures(o Options) error {

@@ -31,23 +31,33 @@ func (m *Model) evaluate(ctx context.Context, t *table.Table) (e Evaluation, err
 	if t.Matrix() != nil && len(t.Columns()) == 0 && !m.reconstructs() {
 		return e, errNoLabels(t)
 	}
-	if t, e.Skipped, err = m.usableRows(t, nil); err != nil {
+	p, err := m.besideTruth(ctx, t, &e)
+	if err != nil {
 		return e, err
+	}
+	e.Rows, e.Metrics = len(p.Y), m.allMetrics()
+	e.Scores = p.Score(e.Metrics...)
+	return e, nil
+}
+
+// besideTruth predicts the rows of t that can be scored. It tells e which were skipped, and what was noted of the rest.
+func (m *Model) besideTruth(ctx context.Context, t *table.Table, e *Evaluation) (p validate.Predictions, err error) {
+	if t, e.Skipped, err = m.usableRows(t, nil); err != nil {
+		return p, err
 	}
 	data, notes, err := m.labelled(t.WithContext(ctx))
 	if err == nil {
 		err = m.checkFilled(t, notes)
 	}
 	if err != nil {
-		return e, err
+		return p, err
 	}
 	scores, err := m.finiteScores(ctx, data.X, data.Offsets)
 	if err != nil {
-		return e, m.locate(t, err)
+		return p, m.locate(t, err)
 	}
-	e.Rows, e.Metrics, e.Notes = t.Rows(), m.allMetrics(), notes
-	e.Scores = m.kind().Predictions(scores, data.Y, data.Weights).Score(e.Metrics...)
-	return e, nil
+	e.Notes = notes
+	return m.kind().Predictions(scores, data.Y, data.Weights), nil
 }
 
 // MaxConfusionClasses is the most classes that [Model.Confusion] takes.
@@ -68,20 +78,9 @@ func (m *Model) confusion(ctx context.Context, t *table.Table) ([][]float64, err
 	case len(m.classes) > MaxConfusionClasses:
 		return nil, fmt.Errorf("%d classes are past the limit of %d for a confusion matrix", len(m.classes), MaxConfusionClasses)
 	}
-	t, _, err := m.usableRows(t, nil)
+	p, err := m.besideTruth(ctx, t, new(Evaluation))
 	if err != nil {
 		return nil, err
 	}
-	data, notes, err := m.labelled(t.WithContext(ctx))
-	if err == nil {
-		err = m.checkFilled(t, notes)
-	}
-	if err != nil {
-		return nil, err
-	}
-	scores, err := m.finiteScores(ctx, data.X, data.Offsets)
-	if err != nil {
-		return nil, m.locate(t, err)
-	}
-	return m.kind().Predictions(scores, data.Y, data.Weights).Confusion(), nil
+	return p.Confusion(), nil
 }

@@ -141,7 +141,7 @@ func (o Options) checkValidating(r *rules) {
 	switch { // under a fixed penalty, a scheme can only say which rows stop the fit
 	case !r.given(option.Scheme) || !o.fixesPenalty() && !o.Neural():
 	case o.stopsEarly():
-		r.require((o.Scheme.Kind == validate.TimeOrdered || o.Scheme.Kind == validate.Grouped) && o.Scheme.Count == 0,
+		r.require(!o.Scheme.Deals() && o.Scheme.Count == 0,
 			"with %s, %s can only be time, time:COL or group:COL, with no number", option.EarlyStopping, option.Scheme)
 	case o.Neural():
 		r.refuse("%s chooses the penalty, and a network's is not chosen; to score this fit, use %s",

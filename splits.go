@@ -54,7 +54,7 @@ func (t *task) splits(ctx context.Context) ([]validate.Split, error) {
 	}
 	// A split that holds out a share of the rows could be left with one class, and there may be no other split.
 	lone := scheme.Kind != validate.HoldOut && scheme.Kind != validate.Shuffled && t.dealLoneClasses(rows)
-	if lone || t.wholeWeights() {
+	if t.journal.hasOldSplits() && (lone || t.wholeWeights()) {
 		t.journal.dropOldSplits()
 	}
 	splits, err := split(scheme, rows)

@@ -39,7 +39,8 @@ AIC and BIC too, unless its columns are collinear. A network has layers instead.
 			if err != nil {
 				return err
 			}
-			if test.Robust = test.Robust || model.RobustBecause() != ""; a.json {
+			test.Robust = test.Robust || model.RobustBecause() != ""
+			if a.json {
 				return a.printJSON(newShown(model, test))
 			}
 			if asCSV {

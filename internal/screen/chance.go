@@ -12,21 +12,21 @@ import (
 // matchesByChance returns, for each set of several equal rows, how many of all the rows
 // would be expected to equal them if each column took its values without regard to the others.
 // Keyed says that one column alone tells nearly all the distinct rows apart.
-func (r Rows) matchesByChance(ctx context.Context, features partition) (matches []float64, keyed bool, err error) {
-	share, distinct := r.Ranks.Share(len(r.Y)), features.firsts()
+func (r Rows) matchesByChance(ctx context.Context, m matches) (expected []float64, keyed bool, err error) {
+	share, distinct := r.Ranks.Share(len(r.Y)), m.firsts
 	seen := r.countCells(share, distinct)
-	matches = make([]float64, len(distinct))
+	expected = make([]float64, len(distinct))
 	kernel.Parallel(len(distinct), func(set int) {
-		if row, held := share.Find(distinct[set]); held && features.sizes[set] > 1 && ctx.Err() == nil {
+		if row, held := share.Find(distinct[set]); held && m.features.sizes[set] > 1 && ctx.Err() == nil {
 			logChance := seen.logAllZero
 			r.eachColumn(row, func(column, cell int) {
 				logChance += seen.logShare(seen.cells[cell]) - seen.logShare(seen.rows-seen.filled[column])
 			})
-			matches[set] = float64(share.Total-1) * math.Exp(logChance)
+			expected[set] = float64(share.Total-1) * math.Exp(logChance)
 		}
 	})
-	r.Ranks.Sum(matches)
-	return matches, 10*seen.mostValues >= 9*seen.rows, ctx.Err()
+	r.Ranks.Sum(expected)
+	return expected, 10*seen.mostValues >= 9*seen.rows, ctx.Err()
 }
 
 // cellCounts say how often the columns take their values in a sample of rows.

@@ -31,7 +31,7 @@ func (r Rows) Copies(ctx context.Context) (numbers []int, repeats int, err error
 	}
 	m := matches{features: features, targets: r.byTarget(), firsts: features.firsts()}
 	m.both = partitionBy(rows, func(row int) [2]int { return [2]int{features.set[row], m.targets.set[row]} })
-	byChance, keyed, err := r.matchesByChance(ctx, features)
+	byChance, keyed, err := r.matchesByChance(ctx, m)
 	if err != nil {
 		return nil, 0, err
 	}

@@ -3,9 +3,9 @@
 package screen
 
 import (
-	"cmp"
 	"context"
 	"math"
+	"slices"
 
 	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/internal/kernel"
@@ -116,13 +116,12 @@ func (r Rows) Tabulate(ctx context.Context, counts []float64) (bool, error) {
 	if !r.Amounts {
 		return true, nil
 	}
-	features, err := r.byFeatures(ctx)
-	fractions := false
-	for _, y := range r.Y {
-		fractions = fractions || y != math.Trunc(y)
+	if r.Ranks.Any(slices.ContainsFunc(r.Y, func(y float64) bool { return y != math.Trunc(y) })) {
+		return false, ctx.Err()
 	}
-	if r.Ranks.Any(fractions) || err != nil {
-		return false, cmp.Or(err, ctx.Err())
+	features, err := r.byFeatures(ctx)
+	if err != nil {
+		return false, err
 	}
 	targets, all, recurring := r.byTarget(), 0.0, 0.0
 	for row, count := range cluster.Concat(r.Ranks, counts) {

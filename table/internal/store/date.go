@@ -96,7 +96,7 @@ func parseDate(text string) (d date, ok bool) {
 		return d, false // a list of numbers
 	}
 	d.shortYear = len(words[2]) == 2
-	return d, ok && allDigits(words[2]) && (d.shortYear || isYear(words[2]))
+	return d, ok && IsDigits(words[2]) && (d.shortYear || isYear(words[2]))
 }
 
 var (
@@ -136,7 +136,7 @@ func (d *date) setParts(words []string) (named int, ok bool) {
 		if n := len(word) - 2; n > 0 && n <= 2 && slices.Contains([]string{"st", "nd", "rd", "th"}, word[n:]) {
 			word = word[:n]
 		}
-		if !allDigits(word) || len(word) == 3 || len(word) > 4 {
+		if !IsDigits(word) || len(word) == 3 || len(word) > 4 {
 			return named, false
 		}
 		d.parts[i], _ = strconv.Atoi(word) // they are digits
@@ -144,7 +144,7 @@ func (d *date) setParts(words []string) (named int, ok bool) {
 	return named, true
 }
 
-func isYear(word string) bool { return len(word) == 4 && allDigits(word) }
+func isYear(word string) bool { return len(word) == 4 && IsDigits(word) }
 
 func isUsualYear(word string) bool {
 	return isYear(word) && word >= "1600" && word < "2300" || word == "9999"

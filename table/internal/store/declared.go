@@ -51,6 +51,3 @@ func (c *Cells) AddInteger(n int64) {
 		c.Add(strconv.FormatInt(n, 10))
 	}
 }
-
-// IsDigits reports whether text is digits and nothing else.
-func IsDigits(text string) bool { return allDigits(text) }

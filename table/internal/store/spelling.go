@@ -40,7 +40,7 @@ func key(text string, ignoresCase func(token string) bool) string {
 	if n := len(text); n > 1 && text[n-1] == '.' && text[n-2] != '.' {
 		text = text[:n-1]
 	}
-	if whole, ok := strings.CutSuffix(text, ".0"); ok && allDigits(whole[skipSign(whole, 0):]) {
+	if whole, ok := strings.CutSuffix(text, ".0"); ok && IsDigits(whole[skipSign(whole, 0):]) {
 		return whole
 	}
 	if strings.ToLower(text) == text {
@@ -98,6 +98,7 @@ func inPairs(token string) bool {
 	return token == ""
 }
 
-func allDigits(s string) bool {
+// IsDigits reports whether text is digits and nothing else.
+func IsDigits(s string) bool {
 	return s != "" && !strings.ContainsFunc(s, func(r rune) bool { return r < '0' || r > '9' })
 }
