@@ -77,7 +77,7 @@ func (t *task) digest(ctx context.Context) ([]byte, error) {
 	// Each of these is hashed by its place in the list, which must not change.
 	besides := [][]float64{t.data.Y, t.data.Weights, t.data.Offsets, groups, numbers, t.counts, times}
 	blocks := make([][words]uint32, (rows+blockRows-1)/blockRows)
-	kernel.Parallel(len(blocks), func(b int) {
+	kernel.Parallel(ctx, len(blocks), func(b int) {
 		var text []byte
 		add := func(j int, value float64) {
 			if value != 0 {

@@ -97,7 +97,7 @@ func (p problem) solve(ctx context.Context, l1 float64, previous *solution, o Op
 	}
 	defer release()
 	s := &solution{l1: l1, parts: make([]part, len(groups))}
-	kernel.Parallel(len(groups), func(k int) {
+	kernel.Parallel(ctx, len(groups), func(k int) {
 		members := groups[k]
 		if len(members) == 1 {
 			s.parts[k] = part{members: members, theta: identity(1), value: value{loss: 1}, status: optimize.Converged}

@@ -55,7 +55,7 @@ func (v CrossValidation) scorer(ctx context.Context, c *Covariance, _ problem, o
 	}
 	return func(l1 float64) (Point, error) {
 		errs := make([]error, len(folds))
-		kernel.Parallel(len(folds), func(i int) { _, errs[i] = folds[i].next(ctx, l1) })
+		kernel.Parallel(ctx, len(folds), func(i int) { _, errs[i] = folds[i].next(ctx, l1) })
 		if err := cmp.Or(errs...); err != nil {
 			return Point{}, err
 		}

@@ -136,7 +136,7 @@ func (s *sample) moments(ctx context.Context, rows []int, centre, scale []float6
 				f.fill(ctx, row, missing, m)
 			}
 		}
-		kernel.Parallel((n+width-1)/width, func(task int) { // from the right, where there is most to do
+		kernel.Parallel(ctx, (n+width-1)/width, func(task int) { // from the right, where there is most to do
 			to := n - task*width
 			if from := max(0, to-width); ctx.Err() == nil {
 				columns := z.Slice(0, z.Rows, from, to)

@@ -18,7 +18,7 @@ const strip = 32
 
 // inStrips shares out the rows of a matrix, until ctx ends.
 func inStrips(ctx context.Context, n int, task func(from, to int)) {
-	kernel.Parallel((n+strip-1)/strip, func(i int) {
+	kernel.Parallel(ctx, (n+strip-1)/strip, func(i int) {
 		if ctx.Err() == nil {
 			task(i*strip, min(n, (i+1)*strip))
 		}

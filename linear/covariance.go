@@ -143,7 +143,7 @@ func (f fitted) sample(factor func(row int) float64) (s design.Sample) {
 func (c *covariance) deviations(ctx context.Context) (plain, robust []float64, err error) {
 	size, width := c.factor.Rows, c.original.Width()
 	plain, robust = make([]float64, size), make([]float64, size)
-	kernel.Parallel(size, func(at int) {
+	kernel.Parallel(ctx, size, func(at int) {
 		if ctx.Err() != nil {
 			return
 		}

@@ -72,7 +72,7 @@ func Advance(ctx context.Context, fitters []*Fitter, p Penalty, bytes int) (arri
 	}
 	designs, weights, slopes := make([]*design.Design, len(fitters)), make([][]float64, len(fitters)), make([][][]float64, len(fitters))
 	reached, errs := make([]advanced, len(fitters)), make([]error, len(fitters))
-	kernel.Parallel(len(fitters), func(m int) {
+	kernel.Parallel(ctx, len(fitters), func(m int) {
 		f := fitters[m]
 		e := f.elasticUnder(p)
 		reached[m], errs[m] = e.advance(ctx, f.start, f.options.Settings.Tol)
@@ -86,7 +86,7 @@ func Advance(ctx context.Context, fitters []*Fitter, p Penalty, bytes int) (arri
 	if err != nil {
 		return nil, err
 	}
-	kernel.Parallel(len(fitters), func(m int) {
+	kernel.Parallel(ctx, len(fitters), func(m int) {
 		f := fitters[m]
 		f.start, errs[m] = reached[m].x, f.elastic.complete(ctx, reached[m], &products[m], slopes[m])
 		if arrived[m] = errs[m] == nil && f.provenAtOnce(ctx, p); arrived[m] {

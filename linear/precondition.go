@@ -2,6 +2,7 @@ package linear
 
 import (
 	"cmp"
+	"context"
 
 	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/kernel"
@@ -52,7 +53,7 @@ func (p *point) blockSolver(e effort) (func(v []float64), error) {
 	}
 	k := p.outputs
 	errs := make([]error, k)
-	kernel.Parallel(k, func(class int) { factors[class], _, errs[class] = spd.Factor(p.ctx, factors[class], leastShift) })
+	kernel.Parallel(context.TODO(), k, func(class int) { factors[class], _, errs[class] = spd.Factor(p.ctx, factors[class], leastShift) })
 	return solverOfBlocks(factors), cmp.Or(errs...)
 }
 
@@ -61,7 +62,7 @@ func solverOfBlocks(factors []design.Mat) func(v []float64) {
 	k := len(factors)
 	byClass := kernel.NewMat[float64](k, factors[0].Rows)
 	return func(v []float64) {
-		kernel.Parallel(k, func(class int) {
+		kernel.Parallel(context.TODO(), k, func(class int) {
 			column := byClass.Row(class)
 			for j := range column {
 				column[j] = v[j*k+class]

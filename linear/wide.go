@@ -2,6 +2,7 @@ package linear
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 
@@ -46,7 +47,7 @@ func (p *point) wideSolver() (func(v []float64), error) {
 	zt, inner := p.whitened.zt, p.whitened.inner
 
 	factors, errs := make([]design.Mat, k), make([]error, k)
-	kernel.Parallel(k, func(output int) {
+	kernel.Parallel(context.TODO(), k, func(output int) {
 		if errs[output] = p.ctx.Err(); errs[output] != nil {
 			return
 		}

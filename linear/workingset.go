@@ -135,7 +135,7 @@ func (w *workingSet) combine(ctx context.Context, scores [][]float64, coefficien
 	n := w.design.Rows()
 	bands := (n + band - 1) / band
 	values := make([]int, w.outputs*bands)
-	kernel.Parallel(len(values), func(task int) {
+	kernel.Parallel(ctx, len(values), func(task int) {
 		k, first, end, count := task/bands, n*(task%bands)/bands, n*(task%bands+1)/bands, 0
 		clear(scores[k][first:end])
 		for _, at := range w.byOutput[k] {
@@ -167,7 +167,7 @@ func (w *workingSet) evaluate(ctx context.Context, length float64) error {
 	const batch, part = 256, 16384 // rows: to stay in cache, and to be worth a goroutine
 	n, k := w.design.Rows(), w.outputs
 	losses := make([]float64, (n+part-1)/part)
-	kernel.Parallel(len(losses), func(p int) {
+	kernel.Parallel(ctx, len(losses), func(p int) {
 		memory := make([]float64, 2*batch*(k+1))
 		for first := p * part; first < min((p+1)*part, n) && ctx.Err() == nil; first += batch {
 			rows := min(batch, n-first)
@@ -227,7 +227,7 @@ func (w *workingSet) measure(ctx context.Context, tol float64, grad []float64) (
 	const part = 64 // variables
 	want, noise := tol*max(w.value, epsilon*w.base.Size), w.noise(w.value)
 	order := slices.Concat(w.byOutput...)
-	kernel.Parallel((len(order)+part-1)/part, func(p int) {
+	kernel.Parallel(ctx, (len(order)+part-1)/part, func(p int) {
 		if ctx.Err() != nil {
 			return
 		}

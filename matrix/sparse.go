@@ -2,6 +2,7 @@ package matrix
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 
@@ -32,7 +33,7 @@ func NewSparse[T Float](cols int, offsets []int64, indices []int32, values []T) 
 	const part = 4096 // rows
 	rows := len(offsets) - 1
 	errs := make([]error, (rows+part-1)/part)
-	kernel.Parallel(len(errs), func(p int) { errs[p] = s.check(p*part, min((p+1)*part, rows)) })
+	kernel.Parallel(context.TODO(), len(errs), func(p int) { errs[p] = s.check(p*part, min((p+1)*part, rows)) })
 	if err := cmp.Or(errs...); err != nil {
 		return nil, err
 	}

@@ -82,7 +82,7 @@ func (p *part) narrowTerms(ctx context.Context) (*optimize.SparseTerms, error) {
 func (n *narrowBatches) moveTo(x []float64) {
 	for l, wide := range split(n.whole.shape, x) {
 		kernel.Narrow(n.layers[l].bias, wide.bias)
-		kernel.Divide(wide.w.Rows, len(wide.w.Data), func(from, to int) {
+		kernel.Divide(context.TODO(), wide.w.Rows, len(wide.w.Data), func(from, to int) {
 			for i := from; i < to; i++ {
 				kernel.Narrow(n.layers[l].w.Row(i), wide.w.Row(i))
 			}

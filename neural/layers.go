@@ -1,6 +1,7 @@
 package neural
 
 import (
+	"context"
 	"math"
 	"math/rand/v2"
 
@@ -91,7 +92,7 @@ func transpose[T kernel.Float](s shape, layers []layer[T]) []layer[T] {
 func transposed[T kernel.Float](buffer []T, m kernel.Mat[T]) kernel.Mat[T] {
 	const band = 16 // rows of m, which make a cache line of the result
 	t := reshape(buffer, m.Cols, m.Rows)
-	kernel.Divide((m.Rows+band-1)/band, len(t.Data), func(low, high int) {
+	kernel.Divide(context.TODO(), (m.Rows+band-1)/band, len(t.Data), func(low, high int) {
 		for first := band * low; first < band*high; first += band {
 			for j := range m.Cols {
 				line, from := t.Data[j*m.Rows+first:][:min(band, m.Rows-first)], first*m.Stride+j

@@ -1,6 +1,7 @@
 package optimize
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -63,7 +64,7 @@ func (a *spanAdam) remember(m *memory) {
 
 func (a *spanAdam) epoch(step float64) ([]float64, error) {
 	return a.walk(func(spans []int) {
-		kernel.Divide(len(spans), len(a.x)/(len(a.Spans)-1)*len(spans), func(from, to int) {
+		kernel.Divide(context.TODO(), len(spans), len(a.x)/(len(a.Spans)-1)*len(spans), func(from, to int) {
 			for _, s := range spans[from:to] {
 				a.move(s, step)
 			}

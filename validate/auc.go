@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"context"
 	"math"
 	"slices"
 
@@ -14,7 +15,7 @@ func (p Predictions) auc() float64 {
 		return p.classAUC(1, odds)
 	}
 	areas := make([]float64, p.width())
-	kernel.Parallel(len(areas), func(class int) { areas[class] = p.classAUC(class, odds) })
+	kernel.Parallel(context.TODO(), len(areas), func(class int) { areas[class] = p.classAUC(class, odds) })
 	sum, classes := 0.0, 0.0
 	for _, area := range areas {
 		if !math.IsNaN(area) {

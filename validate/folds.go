@@ -22,7 +22,7 @@ type Fold struct {
 }
 
 // inTurn is [kernel.Parallel] with one task at a time, in order.
-func inTurn(n int, task func(i int)) {
+func inTurn(_ context.Context, n int, task func(i int)) {
 	for i := range n {
 		task(i)
 	}
@@ -35,7 +35,7 @@ func Run(ctx context.Context, folds []Fold, penalty float64) (Estimates, error) 
 	if slices.ContainsFunc(folds, func(f Fold) bool { return f.InTurn }) {
 		each = inTurn
 	}
-	each(len(folds), func(i int) {
+	each(ctx, len(folds), func(i int) {
 		if weights[i], errs[i] = folds[i].Weight, ctx.Err(); errs[i] == nil {
 			scores[i], errs[i] = folds[i].Score(ctx, penalty)
 		}

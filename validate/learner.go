@@ -30,14 +30,14 @@ func CrossValidateInTurn(ctx context.Context, learn Learner, splits []Split, met
 	return crossValidate(ctx, inTurn, learn, splits, metrics)
 }
 
-func crossValidate(ctx context.Context, each func(int, func(int)), learn Learner, splits []Split, metrics []Metric) (Estimates, error) {
+func crossValidate(ctx context.Context, each func(context.Context, int, func(int)), learn Learner, splits []Split, metrics []Metric) (Estimates, error) {
 	if len(splits) == 0 {
 		return nil, errors.New("there are no splits")
 	}
 	outcomes, errs := make([]outcome, len(splits)), make([]error, len(splits))
 	var failed atomic.Int64 // the earliest split known to have failed; the error must not depend on timing
 	failed.Store(int64(len(splits)))
-	each(len(splits), func(i int) {
+	each(ctx, len(splits), func(i int) {
 		if ctx.Err() != nil || failed.Load() < int64(i) {
 			return
 		}

@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -65,7 +66,7 @@ func (p Predictions) Score(metrics ...Metric) Scores {
 	if len(p.Y) >= manyRows {
 		each = kernel.Parallel
 	}
-	each(len(metrics), func(at int) { values[at] = p.score(metrics[at]) })
+	each(context.TODO(), len(metrics), func(at int) { values[at] = p.score(metrics[at]) })
 	scores := Scores{}
 	for at, m := range metrics {
 		scores[m] = values[at]

@@ -8,6 +8,7 @@ package validate
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -56,7 +57,7 @@ func splitByFold(foldOf []int, folds int) ([]Split, error) {
 		return nil, err
 	}
 	splits := make([]Split, folds)
-	kernel.Parallel(folds, func(fold int) {
+	kernel.Parallel(context.TODO(), folds, func(fold int) {
 		splits[fold] = splitBy(len(foldOf), func(row int) bool { return foldOf[row] == fold })
 	})
 	return splits, nil

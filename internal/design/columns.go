@@ -107,7 +107,7 @@ func gatherColumns[S matrix.Float](ctx context.Context, d *Design, values []S, n
 		columns[at].Values = make([]float64, d.Rows())
 	}
 	const band = 64 // rows, whose pages stay at hand from one column to the next
-	kernel.Parallel((d.Rows()+band-1)/band, func(b int) {
+	kernel.Parallel(ctx, (d.Rows()+band-1)/band, func(b int) {
 		rows := d.rows[b*band : min((b+1)*band, d.Rows())]
 		if ctx.Err() != nil {
 			return
@@ -181,7 +181,7 @@ func placesOf(numbers []int, cols int) []int32 {
 
 // eachRow shares the rows out in so many ranges. It visits the design's row i, which is the store's row.
 func (d *Design) eachRow(ctx context.Context, parts int, visit func(part, i, row int)) {
-	kernel.Parallel(parts, func(part int) {
+	kernel.Parallel(ctx, parts, func(part int) {
 		first, end := d.Rows()*part/parts, d.Rows()*(part+1)/parts
 		for i := first; i < end && ((i-first)%1024 != 0 || ctx.Err() == nil); i++ {
 			visit(part, i, d.rows[i])

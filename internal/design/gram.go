@@ -32,7 +32,7 @@ func (d *Design) Gram(ctx context.Context, s Sample, rough bool) (Mat, error) {
 // Grams is [Design.Gram] for so many samples, which it asks for concurrently. Across ranks it is one all-reduce.
 func (d *Design) Grams(ctx context.Context, count int, sample func(int) (Sample, error), rough bool) ([]Mat, error) {
 	grams, rows, errs := make([]Mat, count), make([]float64, count), make([]error, count)
-	kernel.Parallel(count, func(k int) {
+	kernel.Parallel(ctx, count, func(k int) {
 		if ctx.Err() != nil && d.Ranks() == nil { // ranks must still have matrices to sum
 			return
 		}

@@ -1,6 +1,7 @@
 package design
 
 import (
+	"context"
 	"math/bits"
 
 	"github.com/nadir/nadir/internal/kernel"
@@ -31,12 +32,12 @@ func (s *NarrowSum) Into(dst []float64, d *Design) {
 	for len(s.partial) < shards {
 		s.partial = append(s.partial, make([]float32, len(dst)))
 	}
-	kernel.Parallel(shards, func(shard int) {
+	kernel.Parallel(context.TODO(), shards, func(shard int) {
 		for first, end := rows*shard/shards, rows*(shard+1)/shards; first < end; first += step {
 			s.Add(first, min(first+step, end), s.partial[shard])
 		}
 	})
-	kernel.Divide(len(dst), len(dst), func(from, to int) {
+	kernel.Divide(context.TODO(), len(dst), len(dst), func(from, to int) {
 		for ; from < to; from += piece {
 			part := dst[from:min(from+piece, to)]
 			clear(part)

@@ -96,7 +96,7 @@ func typicalColumns(x matrix.Matrix, share cluster.Share) []*spread {
 	}
 	const part = 256 // columns
 	columns := make([]*spread, cols)
-	kernel.Parallel((cols+part-1)/part, func(p int) {
+	kernel.Parallel(context.TODO(), (cols+part-1)/part, func(p int) {
 		for j := p * part; j < min((p+1)*part, cols); j++ {
 			columns[j] = spreadOf(samples[j], looks)
 		}
@@ -135,7 +135,7 @@ func eachFarCell(ctx context.Context, x matrix.Matrix, columns []*spread, visit 
 	}
 	step, found := min(1+1<<17/max(watched, 1), 1024), make([][]CellError, 16) // rows in a part, and each part's cells
 	for first := 0; first < rows && watched > 0 && ctx.Err() == nil; first += step * len(found) {
-		kernel.Parallel(len(found), func(part int) {
+		kernel.Parallel(ctx, len(found), func(part int) {
 			row, cells := first+part*step, found[part][:0]
 			look := func(j int, value float64) {
 				if !kernel.NotFinite(value) {

@@ -146,7 +146,7 @@ func (d *Design) reduce(ctx context.Context, j job, add func(w *worker, first, e
 func (d *Design) reduceHere(ctx context.Context, j job, add func(w *worker, first, end int, sum []float64)) []float64 {
 	shards := j.shards()
 	t := tally{partial: make([][]float64, shards)}
-	kernel.Parallel(shards, func(shard int) {
+	kernel.Parallel(ctx, shards, func(shard int) {
 		w, ok := d.owner().workers.Get().(*worker)
 		if !ok {
 			w = &worker{block: d.store.newBlock(d.Transform)}

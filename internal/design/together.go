@@ -114,7 +114,7 @@ func mulStored[S kernel.Float](ctx context.Context, sums, r Mat, x kernel.Mat[S]
 	for at, v := range r.Data {
 		factors.Data[at] = S(v / unit)
 	}
-	kernel.Parallel((x.Cols+strip-1)/strip, func(s int) {
+	kernel.Parallel(ctx, (x.Cols+strip-1)/strip, func(s int) {
 		from, to := s*strip, min((s+1)*strip, x.Cols)
 		part := kernel.NewMat[S](sums.Rows, to-from)
 		for first := 0; first < len(rows) && ctx.Err() == nil; {

@@ -79,7 +79,7 @@ func eliminatePanel(a Mat[float64]) Mat[float64] {
 
 // inColumns shares out [0, n) from the right, where a triangle has the most work.
 func inColumns(n int, task func(from, to int)) {
-	Parallel(ceilDiv(n, choleskyTask), func(i int) {
+	Parallel(context.TODO(), ceilDiv(n, choleskyTask), func(i int) {
 		to := n - i*choleskyTask
 		task(max(0, to-choleskyTask), to)
 	})

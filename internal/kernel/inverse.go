@@ -12,7 +12,7 @@ func CholeskyInvert(ctx context.Context, u, scratch Mat[float64]) {
 	n := u.Rows
 	require(u.is(n, n) && scratch.is(n, n), "CholeskyInvert")
 	inStrips := func(task func(from, to int)) {
-		Parallel(ceilDiv(n, inverseTask), func(i int) {
+		Parallel(ctx, ceilDiv(n, inverseTask), func(i int) {
 			if ctx.Err() == nil {
 				task(i*inverseTask, min(n, (i+1)*inverseTask))
 			}

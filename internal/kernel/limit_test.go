@@ -3,6 +3,7 @@
 package kernel_test
 
 import (
+	"context"
 	"math"
 	"math/rand/v2"
 	"runtime"
@@ -104,7 +105,7 @@ func peak() float64 {
 func fastest(tries int, task func(thread int)) float64 {
 	best := math.Inf(1)
 	for range tries {
-		best = min(best, seconds(func() { kernel.Parallel(runtime.GOMAXPROCS(0), task) }))
+		best = min(best, seconds(func() { kernel.Parallel(context.Background(), runtime.GOMAXPROCS(0), task) }))
 	}
 	return best
 }

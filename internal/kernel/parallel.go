@@ -1,18 +1,32 @@
 package kernel
 
 import (
+	"context"
 	"runtime"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
 )
 
+type limitKey struct{}
+
+// WithThreads returns a context under which all calls of [Parallel] together, however they nest, keep at most
+// so many goroutines busy. Zero sets no limit.
+func WithThreads(ctx context.Context, threads int) context.Context {
+	if threads <= 0 || threads >= runtime.GOMAXPROCS(0) {
+		return ctx
+	}
+	return context.WithValue(ctx, limitKey{}, make(chan struct{}, threads-1))
+}
+
 // Parallel runs task(0) to task(n-1) on up to GOMAXPROCS goroutines, the
 // caller's among them, each taking the next task as it becomes free. Calls may
 // be nested. If a task panics, the tasks not yet begun are dropped, and the
 // caller panics with the same value once the running ones have ended. A fault
 // on another goroutine, as when a mapped file is cut short, is such a panic.
-func Parallel(n int, task func(i int)) {
+//
+// The context gives only the limit of [WithThreads]. A task that should end early looks at it itself.
+func Parallel(ctx context.Context, n int, task func(i int)) {
 	workers := 1
 	if n > 1 {
 		workers = min(n, runtime.GOMAXPROCS(0))
@@ -25,10 +39,16 @@ func Parallel(n int, task func(i int)) {
 	}
 	j := &job{size: int64(n), task: task}
 	j.unfinished.Add(n)
+	busy, limited := ctx.Value(limitKey{}).(chan struct{})
 	for range workers - 1 {
+		if limited && !reserve(busy) {
+			break
+		}
 		go func() {
 			debug.SetPanicOnFault(true)
-			j.work()
+			if j.work(); limited {
+				<-busy
+			}
 		}()
 	}
 	j.work()
@@ -36,6 +56,23 @@ func Parallel(n int, task func(i int)) {
 	if failure := j.failure.Load(); failure != nil {
 		panic(*failure)
 	}
+}
+
+// reserve takes a place among the busy goroutines, if one is free.
+func reserve(busy chan<- struct{}) bool {
+	select {
+	case busy <- struct{}{}:
+		return true
+	default:
+		return false
+	}
+}
+
+// Divide cuts [0, n) into ranges for [Parallel], as many as so many values in all are worth.
+func Divide(ctx context.Context, n, values int, work func(from, to int)) {
+	const perTask = 1 << 14
+	parts := min(n, 1+values/perTask)
+	Parallel(ctx, parts, func(i int) { work(i*n/parts, (i+1)*n/parts) })
 }
 
 // A job waits for its tasks rather than its goroutines, so that a short one

@@ -10,8 +10,8 @@ func TestParallelRunsEachTaskOnce(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
 	for _, n := range upTo(5, 30) {
 		runs := make([]atomic.Int32, n*n)
-		Parallel(n, func(i int) {
-			Parallel(n, func(j int) { runs[i*n+j].Add(1) })
+		Parallel(t.Context(), n, func(i int) {
+			Parallel(t.Context(), n, func(j int) { runs[i*n+j].Add(1) })
 		})
 		for i := range runs {
 			if count := runs[i].Load(); count != 1 {
@@ -25,7 +25,7 @@ func TestParallelPanicsOnTheCaller(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
 	var begun atomic.Int32
 	value := recovered(func() {
-		Parallel(2, func(i int) {
+		Parallel(t.Context(), 2, func(i int) {
 			for begun.Add(1); begun.Load() < 2; { // so that two goroutines take part
 				runtime.Gosched()
 			}
@@ -36,5 +36,26 @@ func TestParallelPanicsOnTheCaller(t *testing.T) {
 	})
 	if value != "task failed" {
 		t.Errorf("recovered %v", value)
+	}
+}
+
+func TestNestedLoopsShareOneLimitOnThreads(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(8))
+	for _, threads := range []int{1, 3} {
+		ctx := WithThreads(t.Context(), threads)
+		var busy, done, tooMany atomic.Int64
+		Parallel(ctx, 16, func(int) {
+			Parallel(ctx, 16, func(int) {
+				if busy.Add(1) > int64(threads) {
+					tooMany.Add(1)
+				}
+				runtime.Gosched()
+				busy.Add(-1)
+				done.Add(1)
+			})
+		})
+		if tooMany.Load() > 0 || done.Load() != 16*16 {
+			t.Errorf("with %d threads, %d tasks ran, %d of them past the limit", threads, done.Load(), tooMany.Load())
+		}
 	}
 }

@@ -86,7 +86,7 @@ func (d *blockDescent) divide(ctx context.Context, variables []*Variable) {
 	for _, v := range variables {
 		d.blocks[v.Output].variables = append(d.blocks[v.Output].variables, d.read(v))
 	}
-	kernel.Parallel(len(d.blocks), func(k int) { d.blocks[k].fill(ctx, d.curvature) })
+	kernel.Parallel(ctx, len(d.blocks), func(k int) { d.blocks[k].fill(ctx, d.curvature) })
 }
 
 // bend sets dst to the change in output k's slopes, given that in its scores and in their mean.
@@ -151,7 +151,7 @@ func (d *blockDescent) move(b *block, slopes, target []float64) {
 // face returns the free variables, block after block.
 func (d *blockDescent) face(ctx context.Context) (f face) {
 	columns := chooseTies(d.blocks, len(d.mean))
-	kernel.Parallel(len(d.blocks), func(k int) { d.blocks[k].factorFace(ctx, d.curvature, columns) })
+	kernel.Parallel(ctx, len(d.blocks), func(k int) { d.blocks[k].factorFace(ctx, d.curvature, columns) })
 	d.ties = factorTies(ctx, d.blocks, len(columns))
 	bent := d.tried.Row(0)
 	for k, b := range d.blocks {
@@ -167,7 +167,7 @@ func (d *blockDescent) face(ctx context.Context) (f face) {
 
 // spread makes a step on the face the trial.
 func (d *blockDescent) spread(ctx context.Context, f face, step []float64) {
-	kernel.Parallel(len(d.blocks), func(k int) {
+	kernel.Parallel(ctx, len(d.blocks), func(k int) {
 		clear(d.tried.Row(k))
 		for at := d.starts[k]; at < d.starts[k+1] && ctx.Err() == nil; at++ {
 			f.variables[at].Column.AddTo(step[at], d.tried.Row(k))
@@ -185,7 +185,7 @@ func (d *blockDescent) spread(ctx context.Context, f face, step []float64) {
 func (d *blockDescent) product(ctx context.Context, f face, step []float64) []float64 {
 	d.spread(ctx, f, step)
 	product := make([]float64, len(step))
-	kernel.Parallel(len(d.blocks), func(k int) {
+	kernel.Parallel(ctx, len(d.blocks), func(k int) {
 		bent := d.tried.Row(k)
 		d.bend(bent, k, bent, d.triedMean)
 		for at := d.starts[k]; at < d.starts[k+1] && ctx.Err() == nil; at++ {

@@ -16,7 +16,7 @@ func (r Rows) matchesByChance(ctx context.Context, m matches) (expected []float6
 	share, distinct := r.Ranks.Share(len(r.Y)), m.firsts
 	seen := r.countCells(share, distinct)
 	expected = make([]float64, len(distinct))
-	kernel.Parallel(len(distinct), func(set int) {
+	kernel.Parallel(ctx, len(distinct), func(set int) {
 		if row, held := share.Find(distinct[set]); held && m.features.sizes[set] > 1 && ctx.Err() == nil {
 			logChance := seen.logAllZero
 			r.eachColumn(row, func(column, cell int) {

@@ -69,7 +69,7 @@ func (r Rows) byFeatures(ctx context.Context) (partition, error) {
 func (r Rows) hashes(ctx context.Context, keys []int) ([]int, error) {
 	const blockRows = 1024
 	hashes := make([]int, len(r.Y))
-	kernel.Parallel((len(hashes)+blockRows-1)/blockRows, func(block int) {
+	kernel.Parallel(ctx, (len(hashes)+blockRows-1)/blockRows, func(block int) {
 		var sum uint64
 		add := func(j int, value float64) {
 			if keys != nil {
