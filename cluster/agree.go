@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/nadir/nadir/option"
@@ -35,6 +36,7 @@ func (g *Group) Agree(err error) error {
 	if g == nil {
 		return err
 	}
+	err = cmp.Or(g.garbled, err)
 	var mine []byte
 	if _, remote := errors.AsType[remoteError](err); remote {
 		mine = append([]byte{relayed}, option.Marshal(err)...)

@@ -120,3 +120,20 @@ func TestLaunched(t *testing.T) {
 		t.Errorf("rank %d of %d", rank, size)
 	}
 }
+
+func TestAllSendsValuesAndReportsThoseOfAnotherType(t *testing.T) {
+	err := cluster.Run(2, func(g *cluster.Group) error {
+		if all := cluster.All(g, []string{"a", "b"}[g.Rank():]); fmt.Sprint(all) != "[[a b] [b]]" {
+			t.Errorf("rank %d got %v", g.Rank(), all)
+		}
+		if g.Rank() == 0 {
+			cluster.All(g, 1)
+		} else {
+			cluster.All(g, "one")
+		}
+		return g.Agree(nil)
+	})
+	if !errors.Is(err, cluster.ErrOutOfStep) {
+		t.Error(err)
+	}
+}

@@ -8,8 +8,12 @@
 package cluster
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
+	"encoding/gob"
+	"fmt"
 	"math"
 	"slices"
 )
@@ -32,6 +36,7 @@ type Group struct {
 	buffer  []float64
 	traffic Traffic
 	watch   *watch
+	garbled error // from [All], for Agree to report
 }
 
 // New returns the group that c connects, which is nil if it has one rank.
@@ -150,6 +155,26 @@ func Concat[T int | float64](g *Group, mine []T) (all []T) {
 		for word := range slices.Chunk(theirs, 8) {
 			all = append(all, T(math.Float64frombits(binary.LittleEndian.Uint64(word))))
 		}
+	}
+	return all
+}
+
+// All returns every rank's value, in the ranks' order. The values travel as [gob] encodes them.
+// If the ranks send different types, it returns this rank's alone, and [Group.Agree] fails from then on.
+func All[T any](g *Group, mine T) []T {
+	if g == nil {
+		return []T{mine}
+	}
+	var sent bytes.Buffer
+	err := gob.NewEncoder(&sent).Encode(mine)
+	received := g.Gather(sent.Bytes())
+	all := make([]T, len(received))
+	for rank, theirs := range received {
+		err = cmp.Or(err, gob.NewDecoder(bytes.NewReader(theirs)).Decode(&all[rank]))
+	}
+	if err != nil {
+		g.garbled = fmt.Errorf("%w: %w", ErrOutOfStep, err)
+		return []T{mine}
 	}
 	return all
 }

@@ -20,6 +20,11 @@ type Sparse[T Float] struct {
 // NewSparse wraps compressed sparse rows: row i has values[offsets[i]:offsets[i+1]]
 // in the columns indices[offsets[i]:offsets[i+1]], which count from 0 and increase.
 func NewSparse[T Float](cols int, offsets []int64, indices []int32, values []T) (*Sparse[T], error) {
+	return NewSparseContext(context.Background(), cols, offsets, indices, values)
+}
+
+// NewSparseContext is [NewSparse] within a fit, whose context may limit the goroutines that check the indices.
+func NewSparseContext[T Float](ctx context.Context, cols int, offsets []int64, indices []int32, values []T) (*Sparse[T], error) {
 	switch {
 	case cols < 0:
 		return nil, fmt.Errorf("a matrix cannot have %d columns", cols)
@@ -33,7 +38,7 @@ func NewSparse[T Float](cols int, offsets []int64, indices []int32, values []T) 
 	const part = 4096 // rows
 	rows := len(offsets) - 1
 	errs := make([]error, (rows+part-1)/part)
-	kernel.Parallel(context.TODO(), len(errs), func(p int) { errs[p] = s.check(p*part, min((p+1)*part, rows)) })
+	kernel.Parallel(ctx, len(errs), func(p int) { errs[p] = s.check(p*part, min((p+1)*part, rows)) })
 	if err := cmp.Or(errs...); err != nil {
 		return nil, err
 	}

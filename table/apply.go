@@ -235,7 +235,7 @@ func sparse(ctx context.Context, space *scratch.Space, sources []source, rows, c
 		}
 		b.endRow()
 	}
-	return b.matrix(cols)
+	return b.matrix(ctx, cols)
 }
 
 type sparseBuilder struct {
@@ -261,6 +261,6 @@ func (b *sparseBuilder) put(col int, value float64) {
 
 func (b *sparseBuilder) endRow() { b.offsets = append(b.offsets, int64(len(b.values))) }
 
-func (b *sparseBuilder) matrix(cols int) (matrix.Matrix, error) {
-	return matrix.NewSparse(cols, b.offsets, b.indices, b.values)
+func (b *sparseBuilder) matrix(ctx context.Context, cols int) (matrix.Matrix, error) {
+	return matrix.NewSparseContext(ctx, cols, b.offsets, b.indices, b.values)
 }

@@ -138,7 +138,7 @@ func otherQuoting(text string) string {
 func (x levelIndex) findAll(levels []level) []int {
 	positions := make([]int, len(levels))
 	for k, l := range levels {
-		positions[k] = x.find(l.text, l.value)
+		positions[k] = x.find(l.Text, l.Value)
 	}
 	return positions
 }

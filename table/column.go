@@ -123,17 +123,14 @@ func (c Column) countMissing() (n int) {
 	return n
 }
 
-func (c Column) hasWords() bool {
-	for row := range c.len() {
-		if c.cells.IsWord(c.at(row)) {
-			return true
-		}
+// anyWords reports whether some cell of the whole column is a word.
+func (c Column) anyWords() bool {
+	found := false
+	for row := 0; row < c.len() && !found; row++ {
+		found = c.cells.IsWord(c.at(row))
 	}
-	return false
+	return c.anywhere(found)
 }
-
-// anyWords is hasWords for the rows of all ranks.
-func (c Column) anyWords() bool { return c.anywhere(c.hasWords()) }
 
 // gather returns cells that hold just the rows in view.
 func (c Column) gather() *store.Cells {

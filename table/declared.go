@@ -18,7 +18,7 @@ func (c Column) declaredLevels() bool {
 	}
 	spellings, _ := c.spellings(context.Background())
 	amounts := slices.ContainsFunc(spellings, func(l level) bool {
-		return !store.IsDigits(l.text) && (!math.IsNaN(l.value) || dressedNumber().MatchString(l.text))
+		return !store.IsDigits(l.Text) && (!math.IsNaN(l.Value) || dressedNumber().MatchString(l.Text))
 	})
 	if c.anywhere(amounts || c.cells.Doubt != nil) {
 		return false
@@ -31,7 +31,7 @@ func likeCodes(spellings []level) bool {
 	const few = 20
 	cells, oneLength := 0, true
 	for _, l := range spellings {
-		cells, oneLength = cells+l.count, oneLength && len(l.text) == len(spellings[0].text)
+		cells, oneLength = cells+l.Count, oneLength && len(l.Text) == len(spellings[0].Text)
 	}
 	return 2*len(spellings) <= cells && (oneLength || len(spellings) <= few)
 }

@@ -61,27 +61,27 @@ func strayWord(ctx context.Context, levels []level) (first level, doubtful bool)
 		if ended(ctx, i) {
 			return first, false
 		}
-		cells += l.count
-		word := math.IsNaN(l.value)
-		if word && (first.count == 0 || l.order < first.order) {
+		cells += l.Count
+		word := math.IsNaN(l.Value)
+		if word && (first.Count == 0 || l.order < first.order) {
 			first = l
 		}
 		switch {
-		case isPadded(l.text):
-			codes += l.count
-		case word && band().MatchString(l.text):
-			bands += l.count
-		case !word || dressedNumber().MatchString(l.text) || infinity().MatchString(l.text):
-			amounts, distinctAmounts = amounts+l.count, distinctAmounts+1
-			if bound().MatchString(l.text) {
-				bounds += l.count
+		case isPadded(l.Text):
+			codes += l.Count
+		case word && band().MatchString(l.Text):
+			bands += l.Count
+		case !word || dressedNumber().MatchString(l.Text) || infinity().MatchString(l.Text):
+			amounts, distinctAmounts = amounts+l.Count, distinctAmounts+1
+			if bound().MatchString(l.Text) {
+				bounds += l.Count
 			}
-		case code().MatchString(l.text):
-			codes += l.count
+		case code().MatchString(l.Text):
+			codes += l.Count
 		}
 	}
 	const fewAmounts = 10
-	if codes += bands; first.count == 0 || codes > 1 && 10*codes >= cells || allTruths(levels) ||
+	if codes += bands; first.Count == 0 || codes > 1 && 10*codes >= cells || allTruths(levels) ||
 		distinctAmounts <= fewAmounts && (bands > 0 || bounds == amounts) {
 		return first, false
 	}
@@ -93,8 +93,8 @@ func strayWord(ctx context.Context, levels []level) (first level, doubtful bool)
 func oddMeasure(levels []level) (odd level, found bool) {
 	cells, units, counts := 0, make([]string, len(levels)), map[string]int{}
 	for k, l := range levels {
-		_, units[k] = store.Measure(l.text)
-		cells, counts[units[k]] = cells+l.count, counts[units[k]]+l.count
+		_, units[k] = store.Measure(l.Text)
+		cells, counts[units[k]] = cells+l.Count, counts[units[k]]+l.Count
 	}
 	usual := slices.IndexFunc(units, func(unit string) bool { return unit != "" && 2*counts[unit] > cells })
 	if usual < 0 || len(levels) <= store.FewLevels {
@@ -171,8 +171,8 @@ func (c Column) numbersKind(ctx context.Context, named bool) Kind {
 func hasCommonLevels(levels []level, cells int) bool {
 	common, theirCells := 0, 0
 	for _, l := range levels {
-		if l.count >= 5 && 100*l.count >= cells {
-			common, theirCells = common+1, theirCells+l.count
+		if l.Count >= 5 && 100*l.Count >= cells {
+			common, theirCells = common+1, theirCells+l.Count
 		}
 	}
 	return common > 1 && 10*theirCells >= cells
@@ -183,9 +183,9 @@ func hasCommonLevels(levels []level, cells int) bool {
 func (c Column) textKind(levels []level) Kind {
 	var cells, unique, spaces int
 	for _, l := range levels {
-		cells += l.count
-		spaces += l.count * strings.Count(l.text, " ")
-		if l.count == 1 {
+		cells += l.Count
+		spaces += l.Count * strings.Count(l.Text, " ")
+		if l.Count == 1 {
 			unique++
 		}
 	}

@@ -12,13 +12,13 @@ import (
 	"github.com/nadir/nadir/table/internal/store"
 )
 
-// A level is one value that occurs in a column.
+// A level is one value that occurs in a column. Its exported fields are those that [view.allSpellings] merges.
 type level struct {
-	text     string
-	value    float64 // NaN for a word
+	Text     string
+	Value    float64 // NaN for a word
+	Count    int
 	firstRow int
 	order    int // among the spellings, by their first appearance
-	count    int
 }
 
 // spellings returns the column's distinct cells in order of appearance, and for each
@@ -37,17 +37,18 @@ func (c Column) spellings(ctx context.Context) (spellings []level, of []int) {
 		key := c.cells.Key(c.at(row))
 		k, known := byKey[key]
 		if !known {
-			text, repeats := c.Text(row), c.cells.Spellings.Repeats
+			text := c.Text(row)
 			if k, known = byText[text]; !known {
-				k, spellings = len(spellings), append(spellings, level{text: text, value: c.value(row), firstRow: row, order: len(spellings)})
+				k = len(spellings)
+				spellings = append(spellings, level{Text: text, Value: c.value(row), firstRow: row, order: k})
 			}
-			if repeats {
+			if c.cells.Spellings.Repeats {
 				byText[text] = k
 			} else {
 				byKey[key] = k
 			}
 		}
-		spellings[k].count++
+		spellings[k].Count++
 		of[row] = k
 	}
 	return spellings, of
@@ -61,7 +62,7 @@ func (c Column) levels(ctx context.Context) (levels []level, merged map[int][]st
 		return nil, nil
 	}
 	spellings = c.allSpellings(spellings)
-	slices.SortStableFunc(spellings, func(a, b level) int { return b.count - a.count })
+	slices.SortStableFunc(spellings, func(a, b level) int { return b.Count - a.Count })
 	byKey, merged := make(map[string]int, len(spellings)), map[int][]string{}
 	keyOf := store.LevelKey
 	if allTruths(spellings) {
@@ -71,15 +72,15 @@ func (c Column) levels(ctx context.Context) (levels []level, merged map[int][]st
 		if ended(ctx, i) {
 			break
 		}
-		key := keyOf(s.text)
+		key := keyOf(s.Text)
 		k, known := byKey[key]
 		if !known {
-			byKey[key], s.text = len(levels), norm.NFC.String(s.text)
+			byKey[key], s.Text = len(levels), norm.NFC.String(s.Text)
 			levels = append(levels, s)
 			continue
 		}
-		levels[k].count += s.count
-		merged[k] = append(merged[k], s.text)
+		levels[k].Count += s.Count
+		merged[k] = append(merged[k], s.Text)
 	}
 	return levels, merged
 }
@@ -89,7 +90,7 @@ func (c Column) shares(names []string, levels []level, weights []float64) []floa
 	index, shares := newLevelIndex(names), make([]float64, len(names))
 	if !c.anywhere(weights != nil) {
 		for _, l := range levels {
-			shares[index.byText[l.text]] = float64(l.count)
+			shares[index.byText[l.Text]] = float64(l.Count)
 		}
 	} else {
 		// In units of the heaviest row, no sum overflows.
@@ -125,16 +126,16 @@ func renumber(of, to []int) []int {
 
 // ordered returns the spellings of levels, by value if all are numbers and otherwise by text.
 func ordered(levels []level) []string {
-	numeric := !slices.ContainsFunc(levels, func(l level) bool { return math.IsNaN(l.value) })
+	numeric := !slices.ContainsFunc(levels, func(l level) bool { return math.IsNaN(l.Value) })
 	levels = slices.SortedFunc(slices.Values(levels), func(a, b level) int {
-		if numeric && a.value != b.value {
-			return cmp.Compare(a.value, b.value)
+		if numeric && a.Value != b.Value {
+			return cmp.Compare(a.Value, b.Value)
 		}
-		return cmp.Compare(a.text, b.text)
+		return cmp.Compare(a.Text, b.Text)
 	})
 	texts := make([]string, len(levels))
 	for k, l := range levels {
-		texts[k] = l.text
+		texts[k] = l.Text
 	}
 	return texts
 }

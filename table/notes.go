@@ -105,15 +105,15 @@ func (f *Field) levelNotes(c Column, spellings []level, positions []int) Notes {
 	for i, s := range spellings {
 		note, takenFor := &unseen, ""
 		if k := positions[i]; k >= 0 {
-			if f.Levels[k] == norm.NFC.String(s.text) {
+			if f.Levels[k] == norm.NFC.String(s.Text) {
 				continue
 			}
 			note, takenFor = &matched, quote(f.Levels[k])
 		}
 		if note.Cells == 0 {
-			*note = Note{Column: c.Name(), First: s.text, Where: c.where(s.firstRow), TakenFor: takenFor, averaged: f.averages(positions[i])}
+			*note = Note{Column: c.Name(), First: s.Text, Where: c.where(s.firstRow), TakenFor: takenFor, averaged: f.averages(positions[i])}
 		}
-		note.Cells += s.count
+		note.Cells += s.Count
 	}
 	return slices.DeleteFunc(Notes{unseen, matched}, func(n Note) bool { return n.Cells == 0 })
 }
@@ -206,7 +206,7 @@ func (e *Encoding) Remarks(t *Table, others ...string) (remarks []Remark) {
 func (c Column) describeLevels(ctx context.Context) []Remark {
 	levels, merged := c.levels(ctx)
 	remarks := c.describeMerges(levels, merged)
-	isNA := func(l level) bool { return l.text == "NA" }
+	isNA := func(l level) bool { return l.Text == "NA" }
 	if slices.ContainsFunc(levels, isNA) && !c.cells.HasNulls && !slices.Contains(c.contents.NotMissing, "NA") {
 		remarks = append(remarks, c.remark(NAIsALevel,
 			"NA is a level, like the other codes; if it means unknown, name it in %s.", option.Missing))
@@ -220,7 +220,7 @@ func (c Column) describeOddMeasure(levels []level, outcome string) []Remark {
 		return nil
 	}
 	return []Remark{c.remark(MixedUnits, "%s, since %s is not in the unit of most cells; "+
-		"to have numbers, give them one unit, or name such cells in %s.", outcome, quote(odd.text), option.Missing)}
+		"to have numbers, give them one unit, or name such cells in %s.", outcome, quote(odd.Text), option.Missing)}
 }
 
 func (c Column) describeFarDates() option.Text {
@@ -244,7 +244,7 @@ func (c Column) describeMerges(levels []level, merged map[int][]string) []Remark
 			merges = append(merges, fmt.Sprintf("and so for %d more", len(merged)-most))
 			break
 		}
-		merges = append(merges, quoteAll(merged[k])+" into "+quote(levels[k].text))
+		merges = append(merges, quoteAll(merged[k])+" into "+quote(levels[k].Text))
 	}
 	if merges == nil {
 		return nil

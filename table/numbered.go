@@ -117,7 +117,7 @@ func (n *Numbered) renumber(t *Table, given *Numbered) (matrix.Matrix, Notes, er
 		})
 		b.endRow()
 	}
-	renumbered, err := b.matrix(n.Count)
+	renumbered, err := b.matrix(t.context(), n.Count)
 	if unseen.Cells == 0 {
 		return renumbered, nil, err
 	}

@@ -17,6 +17,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/matrix"
 	"github.com/nadir/nadir/table/internal/scratch"
 	"github.com/nadir/nadir/table/internal/store"
@@ -38,8 +39,8 @@ type Table struct {
 // A view is some of the rows of a store.
 type view struct {
 	contents *store.Contents
-	rows     []int  // nil for all
-	peers    *peers // nil unless other ranks hold more of the rows
+	rows     []int          // nil for all
+	ranks    *cluster.Group // nil unless other ranks hold more of the rows
 }
 
 // at returns the place of a row in the store.
@@ -180,13 +181,6 @@ func (t *Table) WithContext(ctx context.Context) *Table {
 	view := *t
 	view.ctx = ctx
 	return &view
-}
-
-func (t *Table) context() context.Context {
-	if t.ctx == nil || t.peers != nil { // no rank may stop alone
-		return context.Background()
-	}
-	return t.ctx
 }
 
 // ended reports, at every few thousandth step of a loop, whether ctx has ended.

@@ -1,7 +1,6 @@
 package table
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -24,18 +23,6 @@ func Texts(name string, values []string) Column {
 // givenAsLevels reports whether the column came from [Texts] and holds no dates or amounts, or its file declares levels.
 func (c Column) givenAsLevels() bool {
 	return c.cells.IsText && !c.anywhere(c.cells.Dressed) || c.declaredLevels()
-}
-
-// reading returns how the column's words were taken for numbers. Ranks read their [Texts] apart, and one may have none.
-func (c Column) reading() (r store.Reading) {
-	if !c.cells.IsText {
-		return c.cells.Reading
-	}
-	for _, theirs := range fromAll(c.view, c.cells.Reading) {
-		r.Unit, r.Order = cmp.Or(r.Unit, theirs.Unit), cmp.Or(r.Order, theirs.Order)
-		r.FirstYear = cmp.Or(r.FirstYear, theirs.FirstYear)
-	}
-	return r
 }
 
 // asInTraining reads cells with what training knew, as package read does when it is given the encoding.

@@ -30,7 +30,7 @@ func truth(text string) int { return truthIndex(text) % 2 }
 func allTruths(levels []level) bool {
 	has := map[string]bool{}
 	for _, l := range levels {
-		k := truthIndex(l.text)
+		k := truthIndex(l.Text)
 		if k < 0 {
 			return false
 		}

@@ -31,7 +31,7 @@ func Files(ctx context.Context, paths []string, o Options) (*table.Table, error)
 	return table.FromStore(contents), nil
 }
 
-// A dataSet joins files, or this rank's portions of them. It first collects their rows
+// A dataSet joins files, or portions of them. It first collects their rows
 // as parts, whose words are not yet interpreted, since that depends on all the rows.
 type dataSet struct {
 	Options
@@ -249,10 +249,15 @@ func (d *dataSet) partsOf(ctx context.Context, file int) iter.Seq2[*store.Conten
 	}
 }
 
-func (d *dataSet) checkEndings(endings []ending) error {
-	for file, e := range endings {
+// checkEndings refuses a file that ends in a row of totals, given the endings of each share in order.
+func (d *dataSet) checkEndings(shares ...[]ending) error {
+	for file, name := range d.names {
+		var e ending
+		for _, endings := range shares {
+			e.add(endings[file])
+		}
 		if err := e.check(); err != nil {
-			return explain(d.names[file], err)
+			return explain(name, err)
 		}
 	}
 	return nil

@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/klauspost/compress/gzip"
@@ -19,6 +18,7 @@ import (
 	"github.com/xuri/excelize/v2"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/table"
 )
 
@@ -51,29 +51,17 @@ func meaning(data *table.Table) (rows []string, learned string) {
 	return rows, learned + fmt.Sprintln(string(must(json.Marshal(e))), decisions, e.Remarks(data))
 }
 
-// onRanks runs body on each of n goroutines, with a gather that joins them.
-func onRanks(n int, body func(rank int, gather table.Gather)) {
-	links := make([][]chan []byte, n)
-	for to := range links {
-		for range n {
-			links[to] = append(links[to], make(chan []byte, 2))
-		}
-	}
-	var ranks sync.WaitGroup
-	for rank := range n {
-		ranks.Go(func() {
-			body(rank, func(_ context.Context, mine []byte) (all [][]byte, _ error) {
-				for to := range n {
-					links[to][rank] <- mine
-				}
-				for _, from := range links[rank] {
-					all = append(all, <-from)
-				}
-				return all, nil
-			})
+type reader func(context.Context, []string, Options) (*table.Table, error)
+
+// onRanks runs body on each of n ranks, with a function that reads its share.
+func onRanks(n int, body func(g *cluster.Group, read reader)) {
+	must(0, cluster.Run(n, func(g *cluster.Group) error {
+		gather := func(_ context.Context, mine []byte) ([][]byte, error) { return g.Gather(mine), nil }
+		body(g, func(ctx context.Context, paths []string, o Options) (*table.Table, error) {
+			return Share(ctx, paths, o, g.Rank(), n, gather)
 		})
-	}
-	ranks.Wait()
+		return nil
+	}))
 }
 
 // checkShares holds the shares of some files to a reading of the whole, and returns their sizes.
@@ -88,13 +76,14 @@ func checkShares(t *testing.T, paths []string, o Options, n int) (sizes []int) {
 		must(0, whole.Close())
 	}
 	rows, learned := make([][]string, n), make([]string, n)
-	onRanks(n, func(rank int, gather table.Gather) {
-		share, err := Share(t.Context(), paths, o, rank, n, gather)
+	onRanks(n, func(g *cluster.Group, read reader) {
+		rank := g.Rank()
+		share, err := read(t.Context(), paths, o)
 		if err != nil {
 			learned[rank] = err.Error()
 			return
 		}
-		rows[rank], learned[rank] = meaning(share.Across(t.Context(), gather))
+		rows[rank], learned[rank] = meaning(share.WithRanks(g))
 		must(0, share.Close())
 	})
 	for rank, got := range learned {
@@ -224,16 +213,24 @@ func TestSharesOfLabelledMatrices(t *testing.T) {
 
 func TestAnInterruptedRankStopsAll(t *testing.T) {
 	path := saved(t, samples()["csv"])
-	onRanks(3, func(rank int, gather table.Gather) {
+	onRanks(3, func(g *cluster.Group, read reader) {
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
-		if rank == 1 {
+		if g.Rank() == 1 {
 			cancel()
 		}
-		if _, err := Share(ctx, []string{path}, Options{}, rank, 3, gather); !errors.Is(err, context.Canceled) {
-			t.Errorf("rank %d got %v", rank, err)
+		if _, err := read(ctx, []string{path}, Options{}); !errors.Is(err, context.Canceled) {
+			t.Errorf("rank %d got %v", g.Rank(), err)
 		}
 	})
+}
+
+func TestShareReturnsAFailureOfGather(t *testing.T) {
+	lost := errors.New("lost")
+	gather := func(context.Context, []byte) ([][]byte, error) { return nil, lost }
+	if _, err := Share(t.Context(), []string{saved(t, samples()["csv"])}, Options{}, 1, 3, gather); !errors.Is(err, lost) {
+		t.Error(err)
+	}
 }
 
 // inFolder saves files as a, b, c and so on in the working directory, and returns their names.

@@ -24,7 +24,7 @@ type joiner struct {
 // the table is on disk. Beyond it, new spellings are listed as often as they come.
 const spellingRoom = 4 << 20
 
-// newJoiner makes room for this rank's rows, which come after so many of the whole's.
+// newJoiner makes room for the rows that mine outlines. In the whole, so many rows come before them.
 func newJoiner(o Options, space *scratch.Space, whole, mine *outline, before int) (*joiner, error) {
 	o.Dates, o.Percent = cmp.Or(o.Dates, whole.Dates), cmp.Or(o.Percent, whole.Percent)
 	o.NotMissing = union(whole.NotMissing, o.NotMissing)

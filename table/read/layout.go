@@ -17,7 +17,7 @@ type layout struct {
 	firstLine int      // where the data may start
 	notations []store.Notation
 	caveats   []string
-	continues bool // in another rank's share
+	continues bool // the rows go on beyond the portion that is read
 }
 
 // A row is a record of the sample, with its cells trimmed.

@@ -10,7 +10,7 @@ import (
 )
 
 // An outline is what must be known of some rows before they are joined with others.
-// Its size does not grow with the rows, and ranks send theirs to each other.
+// Its size does not grow with the rows. Its fields are exported so that [Share] can send it.
 type outline struct {
 	Rows, Positions  int
 	Keyed, Lines     bool

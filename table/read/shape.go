@@ -110,7 +110,7 @@ type stack struct {
 	row     []int32
 }
 
-// newStack has room for this rank's rows, in the form that suits all the rows.
+// newStack is for the rows that mine outlines, in the form that suits the whole.
 func newStack(whole, mine *outline, occurring *indexSet) *stack {
 	s := &stack{rows: mine.Rows, cols: whole.Matrix.Cols}
 	if whole.Matrix.Indexed {

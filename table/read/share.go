@@ -1,6 +1,7 @@
 package read
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,21 +9,24 @@ import (
 	"os"
 	"slices"
 
+	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/table"
-	"github.com/nadir/nadir/table/internal/collective"
 )
 
 // Share reads one rank's share of the table that [Files] would read. Every rank must
 // call it, with the same files and options, and if one fails all return its error.
+// The function gather must do as [cluster.Group.Gather] does.
 //
 // The shares are consecutive rows, in the order of the ranks, of about equal size on disk.
 // One may be empty. Each has the columns, notations, units and feature numbers of the whole.
-func Share(ctx context.Context, paths []string, o Options, rank, ranks int, gather table.Gather) (*table.Table, error) {
+func Share(ctx context.Context, paths []string, o Options, rank, ranks int,
+	gather func(ctx context.Context, mine []byte) (all [][]byte, err error),
+) (*table.Table, error) {
 	if ranks == 1 {
 		return Files(ctx, paths, o)
 	}
-	s := &sharer{rank: rank, gather: gather}
-	if err := s.divide(ctx, paths, o, ranks); err != nil {
+	s := &sharer{link: &link{ctx: ctx, rank: rank, size: ranks, gather: gather}}
+	if err := s.divide(ctx, paths, o); err != nil {
 		return nil, err
 	}
 	whole, mine, before, err := s.outline(ctx)
@@ -30,15 +34,9 @@ func Share(ctx context.Context, paths []string, o Options, rank, ranks int, gath
 		return nil, errors.Join(err, s.release())
 	}
 	contents, err := s.join(ctx, &whole, &mine, before)
-	all, err := collective.Exchange(ctx, gather, s.endings, err)
+	all, err := exchange(s.link, s.endings, err)
 	if err == nil {
-		endings := make([]ending, len(paths))
-		for _, theirs := range all {
-			for file, e := range theirs {
-				endings[file].add(e)
-			}
-		}
-		err = s.checkEndings(endings)
+		err = s.checkEndings(all...)
 	}
 	if err != nil {
 		return nil, errors.Join(err, contents.Close())
@@ -46,10 +44,37 @@ func Share(ctx context.Context, paths []string, o Options, rank, ranks int, gath
 	return table.FromStore(contents), nil
 }
 
+// A link is the [cluster.Communicator] behind a caller's gather. Reading takes no sums.
+type link struct {
+	cluster.Communicator
+	ctx        context.Context
+	rank, size int
+	gather     func(context.Context, []byte) ([][]byte, error)
+	err        error // of gather, which is then not called again
+}
+
+func (l *link) Size() int { return l.size }
+
+func (l *link) Gather(mine []byte) (all [][]byte) {
+	if l.err == nil {
+		all, l.err = l.gather(l.ctx, mine)
+	}
+	return all
+}
+
+// exchange returns every rank's value. If any rank has failed or was interrupted, all get its error.
+func exchange[T any](l *link, mine T, failure error) ([]T, error) {
+	ranks, failure := cluster.New(l), cmp.Or(failure, l.ctx.Err())
+	if slices.Contains(cluster.All(ranks, errors.Is(failure, context.Canceled)), true) {
+		return nil, context.Canceled
+	}
+	all, err := cluster.All(ranks, mine), ranks.Agree(failure)
+	return all, cmp.Or(l.err, err)
+}
+
 type sharer struct {
 	*dataSet
-	rank     int
-	gather   table.Gather
+	*link
 	portions map[int]*portion // of the files that this rank reads; nil for the whole of one
 }
 
@@ -60,12 +85,12 @@ type division struct {
 }
 
 // divide finds this rank's portion of each file, and where in the text that begins.
-func (s *sharer) divide(ctx context.Context, paths []string, o Options, ranks int) (err error) {
+func (s *sharer) divide(ctx context.Context, paths []string, o Options) (err error) {
 	var mine division
 	if s.dataSet, err = newDataSet(paths, o); err == nil {
-		mine, err = s.measure(ctx, ranks)
+		mine, err = s.measure(ctx)
 	}
-	all, err := collective.Exchange(ctx, s.gather, mine, err)
+	all, err := exchange(s.link, mine, err)
 	if err != nil {
 		return err
 	}
@@ -84,7 +109,7 @@ func (s *sharer) divide(ctx context.Context, paths []string, o Options, ranks in
 	return nil
 }
 
-func (s *sharer) measure(ctx context.Context, ranks int) (division, error) {
+func (s *sharer) measure(ctx context.Context) (division, error) {
 	mine := division{s.sizes, map[int]stretch{}}
 	for _, path := range slices.Concat(s.paths, slices.DeleteFunc(slices.Clone(s.labels), func(path string) bool { return path == "" })) {
 		if info, err := os.Stat(path); path == "-" || err == nil && !info.Mode().IsRegular() {
@@ -94,7 +119,7 @@ func (s *sharer) measure(ctx context.Context, ranks int) (division, error) {
 		}
 	}
 	s.portions = map[int]*portion{}
-	from, to := s.cut(s.rank, ranks), s.cut(s.rank+1, ranks)
+	from, to := s.cut(s.rank), s.cut(s.rank+1)
 	for file, size := range s.sizes {
 		switch p := (&portion{from: max(from, 0), to: min(to, size), size: size, measuring: true}); {
 		case p.from >= p.to:
@@ -115,9 +140,9 @@ func (s *sharer) measure(ctx context.Context, ranks int) (division, error) {
 
 // cut returns where a rank's share begins, in the bytes of all the files one after
 // another. It prefers the edge of a file, since a compressed one is costly to divide.
-func (s *sharer) cut(rank, ranks int) int64 {
-	total := sum(s.sizes)
-	even, slack, edge := scaled(total, int64(rank), int64(ranks)), total/int64(20*ranks), int64(0)
+func (s *sharer) cut(rank int) int64 {
+	total, ranks := sum(s.sizes), int64(s.size)
+	even, slack, edge := scaled(total, int64(rank), ranks), total/(20*ranks), int64(0)
 	best := even
 	for _, size := range append([]int64{0}, s.sizes...) {
 		if edge += size; max(edge-even, even-edge) <= slack {
@@ -149,7 +174,7 @@ func (s *sharer) outline(ctx context.Context) (whole, mine outline, before int, 
 			err = s.collect(ctx, file, j)
 		}
 	}
-	all, err := collective.Exchange(ctx, s.gather, findings{s.outlines, s.indices}, err)
+	all, err := exchange(s.link, findings{s.outlines, s.indices}, err)
 	if err != nil {
 		return whole, mine, 0, err
 	}

@@ -121,7 +121,7 @@ func (r *reader) check(start, end int) {
 	if !slices.Contains(blocks, false) {
 		return
 	}
-	kernel.Parallel(context.TODO(), len(blocks), func(k int) {
+	kernel.Parallel(r.ctx, len(blocks), func(k int) {
 		if at := (first + k) * blockSize; !blocks[k] && r.ctx.Err() == nil {
 			blocks[k] = crc32.Checksum(r.body[at:min(at+blockSize, len(r.body))], castagnoli) == binary.LittleEndian.Uint32(r.sums[4*(first+k):])
 		}
