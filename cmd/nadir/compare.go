@@ -11,15 +11,19 @@ import (
 
 	"github.com/nadir/nadir"
 	"github.com/nadir/nadir/compare"
-	"github.com/nadir/nadir/internal/atomicfile"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/optimize"
 	"github.com/nadir/nadir/report"
 	"github.com/nadir/nadir/table"
 )
 
-func (a *app) compareCommand() *cobra.Command {
-	var f compareFlags
+type compareCommand struct {
+	*app
+	compareFlags
+}
+
+func newCompare(a *app) *cobra.Command {
+	c := &compareCommand{app: a}
 	command := &cobra.Command{
 		Use:   "compare DATA...|FORMULA",
 		Short: "Run several optimizers on one problem from one start",
@@ -35,156 +39,144 @@ preconditioner unless you give --no-precondition.`,
 		Example: `  nadir compare penguins.csv --target species --no-precondition
   nadir compare train.svm --l2 1e-4 --solvers sgd,svrg,lbfgs --traces traces.csv
   nadir compare '(1-x)^2 + 100*(y-x^2)^2' --start x=-1.2,y=1`,
-		Args: arguments("DATA or FORMULA..."),
-		PreRunE: func(command *cobra.Command, args []string) error {
-			return cmp.Or(f.resolve(command.Flags(), args[0]), oneFormula(f.formula, args))
-		},
-		RunE: a.action(func(ctx context.Context, args []string) error { return a.compare(ctx, args, f) }),
+		Args:    arguments("DATA or FORMULA..."),
+		PreRunE: c.resolve,
+		RunE:    a.action(c.run),
 	}
-	f.add(command)
+	c.add(command)
 	command.Flags().BoolVar(&a.json, "json", false, "print the comparison as JSON")
 	return command
 }
 
-// A contest is a problem for the solvers.
-type contest struct {
-	compare.Course
-	description string
-	method      func(linear.Solver) (optimize.Method, error)
-	losses      []compare.Score
-	formula     *report.Formula // nil on data
-	data        *table.Table    // nil on a formula
+// A comparison is a problem for the solvers, and then their runs on it.
+type comparison struct {
+	report.Comparison
+	course compare.Course
+	method func(linear.Solver, linear.Tuning) (optimize.Method, error)
+	data   *table.Table // nil on a formula
+
+	targets     []target
+	finalScores [][]float64 // of each trace
 }
 
-func (a *app) compare(ctx context.Context, sources []string, f compareFlags) error {
-	if err := a.checkDestinations(f.fit.input.files(sources), destination{"--traces", f.traces}, f.report.destination()); err != nil {
+func (c *compareCommand) run(ctx context.Context, args []string) error {
+	if err := c.checkDestinations(c.input.files(args), c.traces, c.report.destination); err != nil {
 		return err
 	}
-	var c contest
-	var err error
-	if f.formula {
-		c, err = a.formulaContest(ctx, sources[0], f)
-	} else {
-		c, err = a.dataContest(ctx, sources, f)
+	prepare := c.onData
+	if c.formula {
+		prepare = c.onFormula
 	}
+	r, err := prepare(ctx, args)
 	if err != nil {
 		return err
 	}
-	if f.traces != "" || f.report.file != "" {
-		c.Scores = c.losses
+	if c.traces.path != "" || c.report.path != "" {
+		r.course.Scores = r.Scores
 	}
-	table := comparison{description: c.description, losses: c.losses}
-	if err := c.data.Guard(func() error { return a.race(ctx, c, f, &table) }); err != nil {
+	if err := r.data.Guard(func() error { return c.runSolvers(ctx, r) }); err != nil {
 		return err
 	}
-	if f.traces != "" {
-		err = failedOutput("--traces", atomicfile.Write(f.traces, func(w io.Writer) error { return c.WriteCSV(w, table.traces) }))
-	}
-	return errors.Join(err, a.reportComparison(table), a.writeReport(ctx, f.report, table.drawn(c.formula).Page))
+	return errors.Join(
+		c.traces.write(func(w io.Writer) error { return r.course.WriteCSV(w, r.Traces) }),
+		c.print(r.object(), r.describe),
+		c.report.write(ctx, c.console, r.Page),
+	)
 }
 
-// race runs the solvers in turn, so that none takes time from another.
-func (a *app) race(ctx context.Context, c contest, f compareFlags, table *comparison) error {
-	start, err := c.StartValue(ctx)
-	if err != nil {
+// runSolvers runs them in turn, so that none takes time from another.
+func (c *compareCommand) runSolvers(ctx context.Context, r *comparison) (err error) {
+	if r.Start, err = r.course.StartValue(ctx); err != nil {
 		return err
 	}
-	table.start, table.lowest = start, start
-	// On data a run is dear, so it ends at the last target. A formula or a network may have a lower minimum yet to find.
-	if !f.formula && !f.fit.options.Neural() {
-		if f.values == nil {
-			reference := c
-			reference.Settings, reference.Scores = optimize.Settings{Tol: 1e-12, Seed: c.Settings.Seed}, nil
-			trace, err := a.runSolver(ctx, reference, linear.Auto)
-			if err != nil {
+	r.Lowest = r.Start
+	// A run on data is expensive, so it ends at the last target. That needs the minimum, which only a linear model is sure of.
+	if !c.formula && !c.options.Neural() {
+		if c.values == nil {
+			reference := r.course
+			reference.Settings, reference.Scores = optimize.Settings{Tol: 1e-12, Seed: c.options.Seed}, nil
+			if _, err := c.runSolver(ctx, r, reference, linear.Auto); err != nil {
 				return err
 			}
-			table.include(trace)
 		}
-		targets := f.targets(table.start, table.lowest)
-		c.Finish = &targets[len(targets)-1].Value
-		table.finish = c.Finish
+		targets := c.targets(r.Start, r.Lowest)
+		r.Finish = &targets[len(targets)-1].Value
+		r.course.Finish = r.Finish
 	}
-	for _, solver := range f.solvers {
-		trace, err := a.runSolver(ctx, c, solver)
+	for _, solver := range c.solvers {
+		trace, err := c.runSolver(ctx, r, r.course, solver)
 		if err != nil {
 			return err
 		}
-		losses := make([]float64, len(c.losses))
-		for i, loss := range c.losses {
-			if losses[i], err = loss.At(ctx, trace.X); err != nil {
+		scores := make([]float64, len(r.Scores))
+		for i, score := range r.Scores {
+			if scores[i], err = score.At(ctx, trace.X); err != nil {
 				return err
 			}
 		}
-		table.include(trace)
-		table.traces, table.scores = append(table.traces, trace), append(table.scores, losses)
+		r.Traces, r.finalScores = append(r.Traces, trace), append(r.finalScores, scores)
 	}
-	table.targets = f.targets(table.start, table.lowest)
+	r.targets = c.targets(r.Start, r.Lowest)
 	return nil
 }
 
-func (a *app) runSolver(ctx context.Context, c contest, solver linear.Solver) (compare.Trace, error) {
-	method, err := c.method(solver)
+// runSolver also updates the lowest value found.
+func (c *compareCommand) runSolver(ctx context.Context, r *comparison, course compare.Course, s linear.Solver) (compare.Trace, error) {
+	method, err := r.method(s, c.options.Tuning)
 	if err != nil {
 		return compare.Trace{}, err
 	}
-	c.Settings.Trace = func(r optimize.Result) {
-		a.progress.say(fmt.Sprintf("%s: %.0f passes, objective %.9g", solver, r.Passes, r.F))
+	course.Settings.Trace = func(at optimize.Result) {
+		c.progress.say(fmt.Sprintf("%s: %.0f passes, objective %.9g", s, at.Passes, at.F))
 	}
-	return c.Run(ctx, string(solver), method)
+	trace, err := course.Run(ctx, string(s), method)
+	if trace.F < r.Lowest && trace.Status != optimize.Unbounded { // an unbounded run has no minimum to measure the others by
+		r.Lowest = trace.F
+	}
+	return trace, err
 }
 
-func (a *app) dataContest(ctx context.Context, names []string, f compareFlags) (contest, error) {
-	data, err := a.read(ctx, names, f.fit.input)
+func (c *compareCommand) onData(ctx context.Context, names []string) (*comparison, error) {
+	data, err := c.read(ctx, names, c.input)
 	if err != nil {
-		return contest{}, err
+		return nil, err
 	}
-	o := f.fit.options
+	o := c.options
 	if o.L2 == nil && !o.Neural() {
 		o.L1, o.L2 = new(0.0), new(1/float64(max(data.Rows(), 1)))
 	}
-	function, err := nadir.HoldOut(ctx, data, o, f.holdOut)
+	function, err := nadir.HoldOut(ctx, data, o, c.holdOut)
 	if err != nil {
-		return contest{}, err
+		return nil, err
 	}
+	r := &comparison{data: data, method: function.Method}
+	r.course = compare.Course{Problem: function.Problem, Start: function.Start, Settings: o.Settings(o.Seed)}
+	r.course.Settings.MaxPasses = cmp.Or(o.MaxPasses, dataPasses)
+
 	training, heldOut := function.Rows()
-	c := contest{
-		data:   data,
-		Course: compare.Course{Problem: function.Problem, Start: function.Start, Settings: o.Settings(o.Seed)},
-		description: fmt.Sprintf("A %s model of %s, with l1 = %s and l2 = %s, on %s; %d held out. The loss is %s.",
-			function.Family(), count(len(function.Start), "coefficient"), digits(f.fit.penalty.l1), digits(function.L2()),
-			count(training, "row"), heldOut, function.Metric().Name()),
-		losses: []compare.Score{{Name: "training_loss", At: function.TrainingLoss}},
-		method: func(solver linear.Solver) (optimize.Method, error) {
-			return function.Method(solver, o.Tuning)
-		},
-	}
+	model := fmt.Sprintf("A %s model of %s, with l1 = %s and",
+		function.Family(), count(len(function.Start), "coefficient"), fourDigits(c.penalty.l1))
 	if o.Neural() {
-		c.description = fmt.Sprintf("A network (%s) of %s, with l2 = %s, on %s; %d held out. The loss is %s.",
-			nameModel(function.Family(), o.Hidden, ""), count(len(function.Start), "weight"), digits(function.L2()),
-			count(training, "row"), heldOut, function.Metric().Name())
+		model = fmt.Sprintf("A network (%s) of %s, with", nameModel(function.Family(), o.Hidden, ""), count(len(function.Start), "weight"))
 	}
+	r.Description = fmt.Sprintf("%s l2 = %s, on %s; %d held out. The loss is %s.",
+		model, fourDigits(function.L2()), count(training, "row"), heldOut, function.Metric().Name())
+	r.Scores = []compare.Score{{Name: "training_loss", At: function.TrainingLoss}}
 	if heldOut > 0 {
-		c.losses = append(c.losses, compare.Score{Name: "held_out_loss", At: function.HeldOutLoss})
+		r.Scores = append(r.Scores, compare.Score{Name: "held_out_loss", At: function.HeldOutLoss})
 	}
-	c.Settings.MaxPasses = cmp.Or(c.Settings.MaxPasses, dataPasses)
-	return c, nil
+	return r, nil
 }
 
-func (a *app) formulaContest(ctx context.Context, text string, f compareFlags) (contest, error) {
-	s, err := a.readFormula(text, f.start, f.bounds)
+func (c *compareCommand) onFormula(ctx context.Context, args []string) (*comparison, error) {
+	s, start, err := c.readFormula(ctx, c.console, args[0])
 	if err != nil {
-		return contest{}, err
+		return nil, err
 	}
-	o := f.fit.options
-	starts, err := s.starts(ctx, 1, o.Seed)
-	if err != nil {
-		return contest{}, err
-	}
-	return contest{
-		Course:      compare.Course{Problem: s.problem, Start: starts[0], Settings: o.Settings(o.Seed)},
-		description: fmt.Sprintf("A formula of %s, from %s.", count(len(s.Variables), "variable"), assignment{s.Variables, starts[0]}.brief()),
-		method:      func(solver linear.Solver) (optimize.Method, error) { return optimize.Named(string(solver), o.Tuning) },
-		formula:     new(s.drawn()),
+	description := fmt.Sprintf("A formula of %s, from %s.", count(len(s.Variables), "variable"), assignment{s.Variables, start}.brief())
+	return &comparison{
+		Comparison: report.Comparison{Description: description, Formula: new(s.forReport())},
+		course:     compare.Course{Problem: s.problem, Start: start, Settings: c.options.Settings(c.options.Seed)},
+		method:     func(s linear.Solver, t linear.Tuning) (optimize.Method, error) { return optimize.Named(string(s), t) },
 	}, nil
 }

@@ -26,53 +26,40 @@ func addCompletions(root *cobra.Command) {
 	}
 }
 
+// completions has the flags whose values can be listed.
+var completions = map[string]cobra.CompletionFunc{
+	"solver":        choices(linear.Solvers()...),
+	"solvers":       inList(append(linear.Solvers(), "all")),
+	"model":         choices(append(linear.Families(), neural.Autoencoder, neural.ICA)...),
+	"activation":    choices(neural.Activations()...),
+	"sparsity":      choices(neural.Sparsities()...),
+	"penalty":       choices(penaltyKinds...),
+	"rule":          choices(penaltyRules...),
+	"metric":        choices(validate.Metrics()...),
+	"schedule":      choices(optimize.Schedules()...),
+	"class-weights": choices("balanced"),
+	"dates":         choices("dmy", "mdy", "ymd"),
+	"percent":       choices("points", "fraction"),
+	"cv": cobra.FixedCompletions([]string{"kfold:", "plain:", "holdout:", "shuffle:", "leave-out:", "time:", "group:"},
+		cobra.ShellCompDirectiveNoFileComp|cobra.ShellCompDirectiveNoSpace),
+}
+
 // completion returns nil for an option that takes a file, or nothing.
 func completion(command *cobra.Command, flag *pflag.Flag) cobra.CompletionFunc {
 	switch placeholder, _ := pflag.UnquoteUsage(flag); {
 	case placeholder == "" || placeholder == "FILE" || placeholder == "MODEL":
 		return nil
 	case flag.Name == "solver" && (command.Name() == "minimize" || command.Name() == "curve"):
-		return choices(solversBeside(flag.DefValue)...)
-	}
-	switch flag.Name {
-	case "solver":
-		return choices(linear.Solvers()...)
-	case "solvers":
-		return inList(append(linear.Solvers(), "all"))
-	case "model":
-		return choices(append(linear.Families(), neural.Autoencoder, neural.ICA)...)
-	case "activation":
-		return choices(neural.Activations()...)
-	case "sparsity":
-		return choices(neural.Sparsities()...)
-	case "penalty":
-		return choices("l2", "l1", "elastic", "none")
-	case "rule":
-		return choices("best", "1se")
-	case "metric":
-		return choices(validate.Metrics()...)
-	case "schedule":
-		return choices(optimize.Schedules()...)
-	case "class-weights":
-		return choices("balanced")
-	case "dates":
-		return choices("dmy", "mdy", "ymd")
-	case "percent":
-		return choices("points", "fraction")
-	case "cv":
-		schemes := []string{"kfold:", "plain:", "holdout:", "shuffle:", "leave-out:", "time:", "group:"}
-		return cobra.FixedCompletions(schemes, cobra.ShellCompDirectiveNoFileComp|cobra.ShellCompDirectiveNoSpace)
+		return choices(formulaSolvers(flag.DefValue)...)
+	case completions[flag.Name] != nil:
+		return completions[flag.Name]
 	default:
 		return cobra.NoFileCompletions
 	}
 }
 
 func choices[T ~string](values ...T) cobra.CompletionFunc {
-	var texts []string
-	for _, value := range values {
-		texts = append(texts, string(value))
-	}
-	return cobra.FixedCompletions(texts, cobra.ShellCompDirectiveNoFileComp)
+	return cobra.FixedCompletions(asStrings(values), cobra.ShellCompDirectiveNoFileComp)
 }
 
 // inList completes the item after the last comma.

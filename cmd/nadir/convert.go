@@ -11,11 +11,14 @@ import (
 	"github.com/nadir/nadir/table/read"
 )
 
-func (a *app) convertCommand() *cobra.Command {
-	var (
-		in     input
-		output string
-	)
+type convertCommand struct {
+	*app
+	input  input
+	output string
+}
+
+func newConvert(a *app) *cobra.Command {
+	c := &convertCommand{app: a}
 	command := &cobra.Command{
 		Use:   "convert DATA... -o FILE",
 		Short: "Save data in a form that is mapped from disk, not parsed",
@@ -32,49 +35,44 @@ if that is set.`,
   nadir convert images.npy --labels digits.npy -o digits.nadir`,
 		Args: arguments("DATA..."),
 		PreRunE: func(*cobra.Command, []string) error {
-			return require(output != "", "name the converted file with -o, as in -o data.nadir")
+			return require(c.output != "", "name the converted file with -o, as in -o data.nadir")
 		},
-		RunE: a.action(func(ctx context.Context, args []string) error { return a.convert(ctx, args, output, in) }),
+		RunE: a.action(c.run),
 	}
-	command.Flags().StringVarP(&output, "output", "o", "", "the `FILE` to write")
-	in.addFlags(command, true)
+	command.Flags().StringVarP(&c.output, "output", "o", "", "the `FILE` to write")
+	c.input.addFlags(command, true)
 	command.Flags().BoolVar(&a.json, "json", false, "print what was saved as JSON")
 	return command
 }
 
-func (a *app) convert(ctx context.Context, names []string, output string, in input) error {
+func (c *convertCommand) run(ctx context.Context, names []string) error {
 	paths, err := read.Expand(names...)
 	if err == nil {
-		err = cmp.Or(a.checkDestination("-o", output, in.files(paths)...), checkEnding("-o", output, ".nadir"))
+		err = cmp.Or(c.checkDestination("-o", c.output, c.input.files(paths)...), checkEnding("-o", c.output, ".nadir"))
 	}
 	if err != nil {
 		return err
 	}
-	near := output
-	if atomicfile.IsStream(output) {
+	near := c.output
+	if atomicfile.IsStream(c.output) {
 		near = "" // the directory of a device is no place for working files
 	}
 	var result read.Converted
-	if err := atomicfile.Write(output, func(w io.Writer) (err error) {
-		result, err = read.Convert(ctx, w, paths, a.readOptions(in), near)
+	if err := atomicfile.Write(c.output, func(w io.Writer) (err error) {
+		result, err = read.Convert(ctx, w, paths, c.input.options(c.progress), near)
 		return err
 	}); err != nil {
 		return err
 	}
 	for _, caveat := range result.Caveats {
-		a.note("%s", caveat)
-	}
-	if a.json {
-		return a.printJSON(struct {
-			read.Converted
-			Saved string `json:"saved"`
-		}{result, output})
+		c.note("%s", caveat)
 	}
 	width := count(result.Columns, "column")
 	if result.Features > 0 {
 		width = count(result.Features, "feature")
 	}
-	var p page
-	p.linef("Saved %s of %s to %s.", count(result.Rows, "row"), width, output)
-	return a.print(&p)
+	return c.print(struct {
+		read.Converted
+		Saved string `json:"saved"`
+	}{result, c.output}, func(p *page) { p.linef("Saved %s of %s to %s.", count(result.Rows, "row"), width, c.output) })
 }

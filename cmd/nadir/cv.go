@@ -17,11 +17,14 @@ import (
 // notForCV lists the flags of fit that cv leaves out, or defines again. It saves nothing.
 var notForCV = []string{"output", "cv", "metric"}
 
-func (a *app) cvCommand() *cobra.Command {
-	var (
-		f   fitFlags
-		fit cobra.Command // holds the flags as fit would see them in each split
-	)
+type cvCommand struct {
+	*app
+	fitFlags
+	inner cobra.Command // holds the flags as fit would see them in each split
+}
+
+func newCV(a *app) *cobra.Command {
+	c := &cvCommand{app: a}
 	command := &cobra.Command{
 		Use:   "cv DATA...",
 		Short: "Estimate how well fit does on new rows",
@@ -44,18 +47,16 @@ Copies of a row are held out together.`,
 		Example: `  nadir cv penguins.csv --target species
   nadir cv visits.csv --target relapse --cv group:patient:5 --metric auc
   nadir cv sales.csv --target units --cv time:4`,
-		Args: arguments("DATA..."),
-		PreRunE: func(command *cobra.Command, _ []string) error {
-			return errors.Join(resolveScheme(command.Flags(), &f.options), f.resolve(fit.Flags()))
-		},
-		RunE: a.action(func(ctx context.Context, args []string) error { return a.cv(ctx, args, f) }),
+		Args:    arguments("DATA..."),
+		PreRunE: c.resolve,
+		RunE:    a.action(c.run),
 	}
 	flags := command.Flags()
 	flags.SortFlags = false
-	addValidationFlags(flags, &f.options.Validating)
-	fit.Flags().IntVar(&f.options.Folds, "inner-folds", 0, "choose each split's penalty by `K` folds (default: as fit does)")
-	f.add(&fit)
-	fit.Flags().VisitAll(func(flag *pflag.Flag) {
+	addValidationFlags(flags, &c.options.Validating)
+	c.inner.Flags().IntVar(&c.options.Folds, "inner-folds", 0, "choose each split's penalty by `K` folds (default: as fit does)")
+	c.add(&c.inner)
+	c.inner.Flags().VisitAll(func(flag *pflag.Flag) {
 		if !slices.Contains(notForCV, flag.Name) {
 			flags.AddFlag(flag)
 		}
@@ -64,39 +65,34 @@ Copies of a row are held out together.`,
 	return command
 }
 
-func (a *app) cv(ctx context.Context, names []string, f fitFlags) error {
-	data, err := a.read(ctx, names, f.input)
+func (c *cvCommand) resolve(command *cobra.Command, _ []string) error {
+	return errors.Join(resolveScheme(command.Flags(), &c.options.Scheme), c.fitFlags.resolve(c.inner.Flags()))
+}
+
+func (c *cvCommand) run(ctx context.Context, names []string) error {
+	data, err := c.read(ctx, names, c.input)
 	if err != nil {
 		return err
 	}
-	a.noteCopies(data, f.options)
-	a.progress.say("cross-validating")
-	f.options.Progress, f.options.Ranks = a.progress.say, a.ranks
-	patience := ctx
-	if a.ranks != nil { // they must stop together
-		patience = context.WithoutCancel(ctx)
-	}
-	result, err := abandonable(patience, func() (*nadir.CrossValidation, error) { return nadir.CrossValidate(ctx, data, f.options) })
+	c.noteCopies(data, c.options)
+	c.progress.say("cross-validating")
+	c.options.Progress = c.progress.say
+	result, err := c.job.crossValidate(ctx, data, c.options)
 	if err != nil {
 		return err
-	}
-	if !a.json {
-		var p page
-		p.describeCrossValidation(result, f.options.Hidden)
-		return a.print(&p)
 	}
 	mean, stderr := map[validate.Metric]*float64{}, map[validate.Metric]*float64{}
 	for metric, e := range result.Scores {
 		mean[metric], stderr[metric] = orNull(e.Mean), orNull(e.StdErr)
 	}
-	return a.printJSON(map[string]any{
+	return c.print(map[string]any{
 		"model": result.Family, "rows": result.Rows, "skipped": result.Skipped,
 		"splits": result.Splits, "splits_lacking_a_class": result.Lacking, "splits_unfitted": result.Unfitted,
 		"mean": mean, "stderr": stderr, "by": result.Scheme.Describe(result.Splits), "remarks": sentences(result.Remarks),
-	})
+	}, func(p *page) { describeCrossValidation(p, result, c.options.Hidden) })
 }
 
-func (p *page) describeCrossValidation(c *nadir.CrossValidation, hidden []int) {
+func describeCrossValidation(p *page, c *nadir.CrossValidation, hidden []int) {
 	p.line(count(c.Rows, "row") + describeSkipped(c.Skipped))
 	p.line("Model: " + nameModel(c.Family, hidden, c.Target))
 	for i, sizes := range [][2]float64{c.L1, c.L2} {
@@ -105,19 +101,14 @@ func (p *page) describeCrossValidation(c *nadir.CrossValidation, hidden []int) {
 		}
 	}
 	p.line()
-	p.describeRemarks(sentences(c.Remarks))
+	describeRemarks(p, sentences(c.Remarks))
 	p.linef("Scores by %s", c.Scheme.Describe(c.Splits))
 	for _, metric := range c.Metrics {
-		switch e := c.Scores[metric]; {
-		case math.IsNaN(e.Mean) && metric == validate.AUC:
-			p.line("  "+metric.Name(), "undefined: no split holds out two classes")
-		case orNull(e.Mean) == nil:
-			p.line("  "+metric.Name(), "undefined")
-		case math.IsNaN(e.StdErr):
-			p.line("  "+metric.Name(), digits(e.Mean))
-		default:
-			p.line("  "+metric.Name(), digits(e.Mean)+" ± "+roughly(e.StdErr))
+		e, undefined := c.Scores[metric], "undefined"
+		if math.IsNaN(e.Mean) && metric == validate.AUC {
+			undefined += ": no split holds out two classes"
 		}
+		p.line("  "+metric.Name(), describeScore(e.Mean, e.StdErr, undefined))
 	}
 	if c.Splits > 1 {
 		p.line("  (± one standard error; a rough guide, since the splits share rows)")
@@ -134,11 +125,7 @@ func (p *page) describeCrossValidation(c *nadir.CrossValidation, hidden []int) {
 }
 
 func sentences(remarks []nadir.Remark) []string {
-	texts := make([]string, len(remarks))
-	for i, remark := range remarks {
-		texts[i] = remark.Text.WithFlags()
-	}
-	return texts
+	return mapped(remarks, func(r nadir.Remark) string { return r.Text.WithFlags() })
 }
 
 func describeRange(r [2]float64) string {

@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/spf13/pflag"
 
 	"github.com/nadir/nadir/internal/atomicfile"
 	"github.com/nadir/nadir/table/read"
@@ -15,6 +18,24 @@ import (
 
 // A destination is a file that a command may write, and the flag that named it.
 type destination struct{ flag, path string }
+
+func (d *destination) addFlag(flags *pflag.FlagSet, name, usage string) {
+	d.flag = "--" + name
+	flags.StringVar(&d.path, name, "", usage)
+}
+
+// checkNamed refuses a flag that was given with an empty name.
+func (d destination) checkNamed(flags *pflag.FlagSet) error {
+	return require(d.path != "" || !flags.Changed(strings.TrimPrefix(d.flag, "--")), d.flag+" needs the name of a file")
+}
+
+// write writes the file, if it was asked for.
+func (d destination) write(write func(io.Writer) error) error {
+	if d.path == "" {
+		return nil
+	}
+	return failedOutput(d.flag, atomicfile.Write(d.path, write))
+}
 
 // An outputError is the failure of one of a command's outputs. The command goes on to the others, and then exits with 1.
 type outputError struct{ error }
@@ -27,9 +48,9 @@ func failedOutput(flag string, err error) error {
 	return outputError{fmt.Errorf("%s: %w", flag, err)}
 }
 
-// checkDestinations is [app.checkDestination] for a command's several outputs, which
+// checkDestinations is [console.checkDestination] for a command's several outputs, which
 // must also differ from each other. It passes over those that were not asked for.
-func (a *app) checkDestinations(inputs []string, outputs ...destination) error {
+func (c *console) checkDestinations(inputs []string, outputs ...destination) error {
 	outputs = slices.DeleteFunc(slices.Compact(slices.Clone(outputs)), func(d destination) bool { return d.path == "" })
 	for i, output := range outputs {
 		for _, earlier := range outputs[:i] {
@@ -37,7 +58,7 @@ func (a *app) checkDestinations(inputs []string, outputs ...destination) error {
 				return fmt.Errorf("%s and %s would both write %s; give them different files", earlier.flag, output.flag, output.path)
 			}
 		}
-		if err := a.checkDestination(output.flag, output.path, inputs...); err != nil {
+		if err := c.checkDestination(output.flag, output.path, inputs...); err != nil {
 			return err
 		}
 	}
@@ -55,7 +76,7 @@ func (a *app) checkDestinations(inputs []string, outputs ...destination) error {
 // written or that would replace one of the inputs. The flag is the one that named it.
 //
 // If the output is standard output, what the command prints goes to standard error, so as not to spoil it.
-func (a *app) checkDestination(flag, output string, inputs ...string) error {
+func (c *console) checkDestination(flag, output string, inputs ...string) error {
 	if output == "" || output == "-" {
 		return fmt.Errorf("%s needs the name of a file", flag)
 	}
@@ -67,19 +88,26 @@ func (a *app) checkDestination(flag, output string, inputs ...string) error {
 		return fmt.Errorf("%s is an input, and writing to it would destroy it; choose another with %s", output, flag)
 	}
 	if stdout, _ := os.Stdout.Stat(); os.SameFile(existing, stdout) && existing.Mode()&os.ModeCharDevice == 0 {
-		a.stdout = a.stderr
+		c.stdout = c.stderr
 	}
 	return atomicfile.Check(output)
 }
 
+// isInput reports whether a file is among the inputs, which may be patterns. Their faults are reported when they are read.
 func isInput(file os.FileInfo, inputs []string) bool {
-	return slices.ContainsFunc(expanded(inputs), func(input string) bool {
-		source, _ := os.Stat(input) // a missing input is reported when it is read
-		if input == "-" {
-			source, _ = os.Stdin.Stat()
+	for _, input := range inputs {
+		paths, _ := read.Expand(input)
+		for _, path := range paths {
+			source, _ := os.Stat(path)
+			if path == "-" {
+				source, _ = os.Stdin.Stat()
+			}
+			if os.SameFile(file, source) {
+				return true
+			}
 		}
-		return os.SameFile(file, source)
-	})
+	}
+	return false
 }
 
 // samePlace reports whether two paths lead to one file, which need not exist yet.
@@ -90,15 +118,6 @@ func samePlace(a, b string) bool {
 		return os.SameFile(first, second)
 	}
 	return same(a, b) || filepath.Base(a) == filepath.Base(b) && same(filepath.Dir(a), filepath.Dir(b))
-}
-
-// expanded replaces patterns by their files. Any fault is reported when they are read.
-func expanded(names []string) (paths []string) {
-	for _, name := range names {
-		matches, _ := read.Expand(name)
-		paths = append(paths, matches...)
-	}
-	return paths
 }
 
 // partialName is where a model that did not converge goes, so that it never replaces one that did.
@@ -114,4 +133,27 @@ func partialName(output string) string {
 func withInfix(path, word string) string {
 	extension := filepath.Ext(path)
 	return strings.TrimSuffix(path, extension) + "." + word + extension
+}
+
+// knownEndings promise a format. Any other name, such as out.txt or /dev/stdout, promises none.
+var knownEndings = strings.Fields(`
+	.csv .tsv .tab .jsonl .ndjson .json .parquet .pq .feather .arrow .ipc .orc .avro .xlsx .xlsm .xlsb .xls .ods
+	.npy .npz .h5 .hdf5 .nc .mat .pkl .pickle .joblib .rds .rda .rdata .dta .sav .sas7bdat .arff .svm .libsvm
+	.sqlite .db .duckdb .xml .yaml .yml .html .htm .onnx .nadir .dot .gv .png .jpg .jpeg .gif .svg .pdf
+	.gz .bz2 .zst .xz .lz4 .zip .7z .tar .tgz`)
+
+// flagEndings are those of the flags that write one format, whatever the command.
+var flagEndings = map[string][]string{
+	"--path": {".csv"}, "--traces": {".csv"}, "--edges": {".csv"}, "--dot": {".dot", ".gv"}, "--filters": {".png"},
+}
+
+func endingOf(path string) string { return strings.ToLower(filepath.Ext(path)) }
+
+// checkEnding refuses a name that promises another format than those that a flag can write.
+func checkEnding(flag, path string, written ...string) error {
+	ending := endingOf(path)
+	if !slices.Contains(knownEndings, ending) || slices.Contains(written, ending) {
+		return nil
+	}
+	return fmt.Errorf("%s cannot write a %s file; end its name in %s", flag, ending, strings.Join(written, " or "))
 }

@@ -3,14 +3,9 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"os"
-	"regexp"
-	"slices"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/nadir/nadir"
 	"github.com/nadir/nadir/diagnose"
@@ -19,23 +14,13 @@ import (
 	"github.com/nadir/nadir/table"
 )
 
-type diagnoseFlags struct {
-	fitFlags
-	start, bounds string
-	onData        bool
+type diagnoseCommand struct {
+	*app
+	subjectFlags
 }
 
-// modelOptions are those of fit that say what the function is.
-var modelOptions = slices.Concat([]string{
-	"target", "model", "features", "drop", "categorical", "weights", "counts", "offset", "labels",
-	"l2", "standardize", "no-standardize", "no-intercept",
-}, readingOptions, networkOptions)
-
-// fileName is text that was meant for a file, even if there is none.
-var fileName = regexp.MustCompile(`^-$|(?i)^[^()+^]*\.(csv|tsv|txt|data?|svm|libsvm|np[yz]|jsonl|nadir|parquet|feather|arrow|xlsx|gz|bz2|zst|xz)$`)
-
-func (a *app) diagnoseCommand() *cobra.Command {
-	var f diagnoseFlags
+func newDiagnose(a *app) *cobra.Command {
+	c := &diagnoseCommand{app: a}
 	command := &cobra.Command{
 		Use:   "diagnose FORMULA|DATA...",
 		Short: "Check derivatives, convexity and conditioning",
@@ -50,43 +35,17 @@ momentum that follow from them, at the start and at the minimum reached from it.
   nadir diagnose penguins.csv --target species --l2 0.01`,
 		Args: arguments("FORMULA or DATA..."),
 		PreRunE: func(command *cobra.Command, args []string) error {
-			return cmp.Or(f.resolve(command.Flags(), args[0]), oneFormula(!f.onData, args))
+			return cmp.Or(c.resolve(command.Flags(), args), c.checkArguments(args))
 		},
-		RunE: a.action(func(ctx context.Context, args []string) error { return a.diagnose(ctx, args, f) }),
+		RunE: a.action(c.run),
 	}
-	command.SetFlagErrorFunc(hintAtMinus)
 	flags := command.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&f.start, "start", "", "where to look at a formula: `NAME=VALUE,...` (default: at random)")
-	flags.StringVar(&f.bounds, "bounds", "", "where a formula's variables may lie: `NAME=LOW:HIGH,...`")
-	var fit cobra.Command
-	f.add(&fit)
-	for _, name := range modelOptions {
-		flags.AddFlag(fit.Flag(name))
-	}
+	c.add(command, "where to look at a formula: `NAME=VALUE,...` (default: at random)")
 	flags.Lookup("l2").Usage = "the model's `PENALTY`"
-	flags.Uint64Var(&f.options.Seed, "seed", 0, "the seed `N` for random points")
+	flags.Uint64Var(&c.options.Seed, "seed", 0, "the seed `N` for random points")
 	flags.BoolVar(&a.json, "json", false, "print the diagnosis as JSON")
 	return command
-}
-
-func (f *diagnoseFlags) resolve(flags *pflag.FlagSet, subject string) error {
-	ofModel, ofFormula := slices.ContainsFunc(modelOptions, flags.Changed), flags.Changed("start") || flags.Changed("bounds")
-	info, err := os.Stat(subject)
-	f.onData = ofModel || !ofFormula && (err == nil && !info.IsDir() || fileName.MatchString(subject))
-	err = f.fitFlags.resolve(flags)
-	if !f.options.Neural() {
-		f.options.L2 = &f.penalty.l2
-	}
-	return errors.Join(err, require(!ofModel || !ofFormula, "--start and --bounds are for a formula, so they cannot go with the options of a model"))
-}
-
-// oneFormula refuses more arguments after a formula, which is as a rule one that lacks its quotes.
-func oneFormula(isFormula bool, args []string) error {
-	if !isFormula {
-		return nil
-	}
-	return arguments("FORMULA")(nil, args)
 }
 
 // A diagnosis is a report at the start, and the conditioning at the minimum if one was reached.
@@ -101,92 +60,81 @@ type diagnosis struct {
 	atMinimum *diagnose.Conditioning
 }
 
-func (a *app) diagnose(ctx context.Context, subjects []string, f diagnoseFlags) (err error) {
-	var d *diagnosis
-	if f.onData {
-		d, err = a.diagnoseModel(ctx, subjects, f)
-	} else {
-		d, err = a.diagnoseFormula(ctx, subjects[0], f)
+func (c *diagnoseCommand) run(ctx context.Context, args []string) error {
+	examine := c.onData
+	if c.formula {
+		examine = c.onFormula
 	}
-	switch {
-	case ctx.Err() != nil:
-		return ctx.Err()
-	case err != nil:
+	d, err := examine(ctx, args)
+	if err := cmp.Or(ctx.Err(), err); err != nil {
 		return err
-	case a.json:
-		return a.printJSON(d.object())
 	}
-	var p page
-	p.describeDiagnosis(d)
-	return a.print(&p)
+	return c.print(d.object(), d.describe)
 }
 
-func (a *app) diagnoseFormula(ctx context.Context, text string, f diagnoseFlags) (*diagnosis, error) {
-	s, err := a.readFormula(text, f.start, f.bounds)
+func (c *diagnoseCommand) onFormula(ctx context.Context, args []string) (*diagnosis, error) {
+	s, start, err := c.readFormula(ctx, c.console, args[0])
 	if err != nil {
 		return nil, err
 	}
-	starts, err := s.starts(ctx, 1, f.options.Seed)
-	if err != nil {
-		return nil, err
+	d := &diagnosis{names: s.Variables, start: start}
+	d.subject = fmt.Sprintf("A formula of %s, starting at %s.", count(len(d.names), "variable"), d.brief(start))
+	c.progress.say("diagnosing")
+	options := diagnose.Options{Seed: c.options.Seed}
+	if d.Report, err = diagnose.Formula(ctx, s.Formula, start, s.problem.Lower, s.problem.Upper, options); err != nil {
+		return nil, fmt.Errorf("at %s: %w", d.brief(start), err)
 	}
-	d := &diagnosis{names: s.Variables, start: starts[0]}
-	d.subject = fmt.Sprintf("A formula of %s, starting at %s.", count(len(d.names), "variable"), d.brief(d.start))
-	a.progress.say("diagnosing")
-	options := diagnose.Options{Seed: f.options.Seed}
-	if d.Report, err = diagnose.Formula(ctx, s.Formula, d.start, s.problem.Lower, s.problem.Upper, options); err != nil {
-		return nil, fmt.Errorf("at %s: %w", d.brief(d.start), err)
-	}
-	end, _ := optimize.Minimize(ctx, s.problem, d.start, s.method(), optimize.Settings{MaxIterations: searchIterations})
-	d.examineEnd(ctx, s.problem, end, options)
+	d.examineMinimum(ctx, s.problem, s.method(), options)
 	return d, nil
 }
 
-func (a *app) diagnoseModel(ctx context.Context, names []string, f diagnoseFlags) (*diagnosis, error) {
-	data, err := a.read(ctx, names, f.input)
+func (c *diagnoseCommand) onData(ctx context.Context, names []string) (*diagnosis, error) {
+	data, err := c.read(ctx, names, c.input)
 	if err != nil {
 		return nil, err
 	}
-	a.progress.say("diagnosing")
-	return guarded(data, func() (*diagnosis, error) { return diagnoseTable(ctx, data, f) })
+	if !c.options.Neural() {
+		c.options.L2 = &c.penalty.l2
+	}
+	c.progress.say("diagnosing")
+	return guarded(data, func() (*diagnosis, error) { return diagnoseModel(ctx, data, c.options) })
 }
 
-func diagnoseTable(ctx context.Context, data *table.Table, f diagnoseFlags) (*diagnosis, error) {
-	function, err := nadir.Objective(ctx, data, f.options)
+func diagnoseModel(ctx context.Context, data *table.Table, o nadir.Options) (*diagnosis, error) {
+	function, err := nadir.Objective(ctx, data, o)
 	if err != nil {
 		return nil, err
 	}
 	d := &diagnosis{names: function.Variables(), start: function.Start, onData: true}
 	d.subject = fmt.Sprintf("A %s model with an L2 penalty of %g on %s, in %s of standardised columns.",
-		function.Family(), f.penalty.l2, count(function.Problem.Terms, "row"), count(len(d.names), "coefficient"))
-	options := diagnose.Options{Seed: f.options.Seed, Proof: "it is a mean of convex losses of linear scores, plus a multiple of a squared norm"}
+		function.Family(), function.L2(), count(function.Problem.Terms, "row"), count(len(d.names), "coefficient"))
+	const convex = "it is a mean of convex losses of linear scores, plus a multiple of a squared norm"
+	options := diagnose.Options{Seed: o.Seed, Proof: convex, Flat: function.Flat()}
 	solver := linear.Auto
-	if f.options.Neural() {
-		solver, options.Proof = linear.LBFGS, "" // Adam never settles on a stationary point
+	if o.Neural() {
+		solver, options.Proof = linear.LBFGS, "" // Adam never converges to a stationary point
 		d.subject = fmt.Sprintf("A network (%s) with an L2 penalty of %g on %s, in %s, from a random start.",
-			nameModel(function.Family(), f.options.Hidden, ""), function.L2(), count(function.Problem.Terms, "row"), count(len(d.names), "weight"))
+			nameModel(function.Family(), o.Hidden, ""), function.L2(), count(function.Problem.Terms, "row"), count(len(d.names), "weight"))
 	}
 	method, err := function.Method(solver, linear.Tuning{})
 	if err != nil {
 		return nil, err
 	}
-	if options.Flat = function.Flat(); options.Flat != nil {
+	if options.Flat != nil {
 		d.subject += "\nRaising all the intercepts together changes nothing, so that direction is left out."
 	}
 	if d.Report, err = diagnose.Problem(ctx, function.Problem, d.start, options); err != nil {
 		return nil, err
 	}
-	end, _ := optimize.Minimize(ctx, function.Problem, d.start, method, optimize.Settings{MaxIterations: searchIterations})
-	d.examineEnd(ctx, function.Problem, end, options)
+	d.examineMinimum(ctx, function.Problem, method, options)
 	return d, nil
 }
 
-// searchIterations bounds the search for a minimum, which is only a part of the diagnosis.
-const searchIterations = 1000
-
-// examineEnd looks at the minimum too. Finding none is a finding, not a failure.
-func (d *diagnosis) examineEnd(ctx context.Context, p optimize.Problem, end optimize.Result, o diagnose.Options) {
-	if d.end = end; end.Status != optimize.Converged {
+// examineMinimum finds the conditioning at the minimum too. If there is none, the diagnosis says so, and it is no error.
+func (d *diagnosis) examineMinimum(ctx context.Context, p optimize.Problem, m optimize.Method, o diagnose.Options) {
+	const mostIterations = 1000 // the search is only a part of the diagnosis
+	d.end, _ = optimize.Minimize(ctx, p, d.start, m, optimize.Settings{MaxIterations: mostIterations})
+	if d.end.Status != optimize.Converged {
 		return
 	}
 	if c, err := diagnose.Condition(ctx, p, d.end.X, o); err == nil {

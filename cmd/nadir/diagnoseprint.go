@@ -25,7 +25,7 @@ var figures = []struct {
 	{"momentum_rate", "  rate (√κ−1)/(√κ+1)", func(c *diagnose.Conditioning) float64 { return c.MomentumRate }},
 }
 
-func (p *page) describeDiagnosis(d *diagnosis) {
+func (d *diagnosis) describe(p *page) {
 	for line := range strings.SplitSeq(d.subject, "\n") {
 		p.line(line)
 	}
@@ -42,13 +42,13 @@ func (p *page) describeDiagnosis(d *diagnosis) {
 			p.line("  a", d.brief(w.A))
 			p.line("  b", d.brief(w.B))
 		}
-		p.linef("  With t = %g, f(t·a + (1−t)·b) is %s and t·f(a) + (1−t)·f(b) is only %s.", w.T, precisely(w.Value), precisely(w.Chord))
+		p.linef("  With t = %g, f(t·a + (1−t)·b) is %s and t·f(a) + (1−t)·f(b) is only %s.", w.T, tenDigits(w.Value), tenDigits(w.Chord))
 		if d.curvesDown() && !d.onData {
 			p.linef("  At the start it curves downward along %s.", d.brief(d.Conditioning.Least.Vector))
 		}
 	}
 	p.line()
-	p.describeConditioning(d)
+	d.describeConditioning(p)
 }
 
 func (d *diagnosis) curvesDown() bool {
@@ -66,7 +66,7 @@ func (d *diagnosis) describeCheck(c optimize.Check) string {
 	}
 }
 
-func (p *page) describeConditioning(d *diagnosis) {
+func (d *diagnosis) describeConditioning(p *page) {
 	heading, places := []string{"Conditioning", "at the start"}, []*diagnose.Conditioning{&d.Conditioning}
 	if d.atMinimum != nil {
 		heading, places = append(heading, "at the minimum"), append(places, d.atMinimum)
@@ -97,14 +97,14 @@ func (p *page) describeConditioning(d *diagnosis) {
 	case d.atMinimum == nil:
 		p.linef("No minimum was examined (%s): %s.", d.end.Status, d.end.Reason)
 	case !d.onData:
-		p.linef("The minimum reached is %s, at %s.", precisely(d.end.F), d.brief(d.end.X))
+		p.linef("The minimum reached is %s, at %s.", tenDigits(d.end.F), d.brief(d.end.X))
 	}
 }
 
-// stepsToTenfold is the steps that it takes at the rate (k−1)/(k+1).
+// stepsToTenfold is the number of steps that divide the error by ten, at the rate (k−1)/(k+1).
 func stepsToTenfold(k float64) float64 { return math.Ceil(-math.Ln10 / math.Log1p(-2/(k+1))) }
 
-// describeFigure gives a rate near one the digits that tell it from one.
+// describeFigure gives a rate that is close to 1 enough digits to tell it from 1.
 func describeFigure(v float64) string {
 	switch {
 	case math.IsNaN(v):
@@ -114,7 +114,7 @@ func describeFigure(v float64) string {
 	case v > 0.99 && v < 1-1e-15:
 		return fmt.Sprintf("%.*f", min(16, 2-int(math.Log10(1-v))), v)
 	default:
-		return digits(v)
+		return fourDigits(v)
 	}
 }
 

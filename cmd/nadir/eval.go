@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"math"
 	"slices"
 	"strconv"
 
@@ -11,8 +12,13 @@ import (
 	"github.com/nadir/nadir"
 )
 
-func (a *app) evalCommand() *cobra.Command {
-	var in input
+type evalCommand struct {
+	*app
+	input input
+}
+
+func newEval(a *app) *cobra.Command {
+	c := &evalCommand{app: a}
 	command := &cobra.Command{
 		Use:   "eval MODEL DATA...",
 		Short: "Score a model on labelled rows",
@@ -23,74 +29,62 @@ model its errors and R². An autoencoder's errors are those of reconstruction.
 If the model was fitted with --weights or --counts and DATA has those columns, they count here too.`,
 		Example: "  nadir eval model.json test.csv\n  nadir eval model.json test.npy --labels test-labels.npy",
 		Args:    arguments("MODEL", "DATA..."),
-		RunE: a.action(func(ctx context.Context, args []string) error {
-			model, data, err := a.readFor(ctx, args[0], args[1:], in)
-			if err != nil {
-				return err
-			}
-			// The AUC of many classes takes seconds, and never looks at ctx.
-			evaluation, err := abandonable(ctx, func() (nadir.Evaluation, error) { return model.Evaluate(ctx, data) })
-			if err != nil {
-				return err
-			}
-			c := confusion{Classes: model.Classes()}
-			if c.Classes != nil && len(c.Classes) <= nadir.MaxConfusionClasses {
-				if c.Counts, err = model.Confusion(ctx, data); err != nil {
-					return err
-				}
-			}
-			a.noteUnseen(evaluation.Notes)
-			return a.reportEvaluation(evaluation, c)
-		}),
+		RunE:    a.action(c.run),
 	}
-	in.addFlags(command, true)
+	c.input.addFlags(command, true)
 	command.Flags().BoolVar(&a.json, "json", false, "print the scores as JSON")
 	return command
 }
 
-func (a *app) reportEvaluation(e nadir.Evaluation, c confusion) error {
-	if a.json {
-		object := map[string]any{"rows": e.Rows, "skipped": e.Skipped}
-		for metric, score := range e.Scores {
-			object[string(metric)] = orNull(score)
-		}
-		if c.Counts != nil {
-			object["classes"], object["confusion"] = c.Classes, c.Counts
-		}
-		return a.printJSON(object)
+func (c *evalCommand) run(ctx context.Context, args []string) error {
+	model, err := load(ctx, args[0])
+	if err != nil {
+		return err
 	}
-	var p page
-	p.line(count(e.Rows, "row") + describeSkipped(e.Skipped))
-	for _, metric := range e.Metrics {
-		text := "undefined"
-		if score := orNull(e.Scores[metric]); score != nil {
-			text = digits(*score)
-		}
-		p.line("  "+metric.Name(), text)
+	c.input.Like = model.Encoding()
+	data, err := c.read(ctx, args[1:], c.input)
+	if err != nil {
+		return err
 	}
-	p.describeConfusion(c)
-	return a.print(&p)
+	// The AUC of many classes takes seconds, and never looks at ctx.
+	e, err := abandonable(ctx, func() (nadir.Evaluation, error) { return model.Evaluate(ctx, data) })
+	if err != nil {
+		return err
+	}
+	object := map[string]any{"rows": e.Rows, "skipped": e.Skipped}
+	for metric, score := range e.Scores {
+		object[string(metric)] = orNull(score)
+	}
+	var confusion [][]float64
+	if classes := model.Classes(); classes != nil && len(classes) <= nadir.MaxConfusionClasses {
+		if confusion, err = model.Confusion(ctx, data); err != nil {
+			return err
+		}
+		object["classes"], object["confusion"] = classes, confusion
+	}
+	c.noteUnseen(e.Notes)
+	return c.print(object, func(p *page) {
+		p.line(count(e.Rows, "row") + describeSkipped(e.Skipped))
+		for _, metric := range e.Metrics {
+			p.line("  "+metric.Name(), describeScore(e.Scores[metric], math.NaN(), "undefined"))
+		}
+		if confusion != nil {
+			describeConfusion(p, model.Classes(), confusion)
+		}
+	})
 }
 
-// A confusion has a row of counts for each true class, by predicted class.
-type confusion struct {
-	Classes []string
-	Counts  [][]float64
-}
-
-func (p *page) describeConfusion(c confusion) {
-	if c.Counts == nil {
-		return
-	}
+// describeConfusion takes a row of counts for each true class, by predicted class.
+func describeConfusion(p *page, classes []string, confusion [][]float64) {
 	p.line()
-	if len(c.Classes) > 30 {
-		p.linef("The confusion matrix of %d classes is too wide to print; --json has it.", len(c.Classes))
+	if len(classes) > 30 {
+		p.linef("The confusion matrix of %d classes is too wide to print; --json has it.", len(classes))
 		return
 	}
-	p.line(slices.Concat([]string{"True \\ predicted"}, c.Classes, []string{"recall"})...)
-	totals := make([]float64, len(c.Classes))
-	for class, counts := range c.Counts {
-		cells := []string{"  " + c.Classes[class]}
+	p.line(slices.Concat([]string{"True \\ predicted"}, classes, []string{"recall"})...)
+	totals := make([]float64, len(classes))
+	for class, counts := range confusion {
+		cells := []string{"  " + classes[class]}
 		for _, weight := range counts {
 			cells = append(cells, strconv.FormatFloat(weight, 'g', 10, 64))
 		}
@@ -99,7 +93,7 @@ func (p *page) describeConfusion(c confusion) {
 	}
 	cells := []string{"precision"}
 	for class, total := range totals {
-		cells = append(cells, share(c.Counts[class][class], total))
+		cells = append(cells, share(confusion[class][class], total))
 	}
 	p.line(cells...)
 }

@@ -16,14 +16,15 @@ import (
 	"github.com/nadir/nadir/internal/atomicfile"
 )
 
-type exportFlags struct {
+type exportCommand struct {
+	*app
 	output string
 	onnx   export.ONNXOptions
 	source export.GoOptions
 }
 
-func (a *app) exportCommand() *cobra.Command {
-	var f exportFlags
+func newExport(a *app) *cobra.Command {
+	c := &exportCommand{app: a}
 	command := &cobra.Command{
 		Use:   "export MODEL -o FILE",
 		Short: "Write a model as ONNX, or as one file of Go",
@@ -36,76 +37,65 @@ Both take the columns in their own units, and hold the model's scaling, its
 levels and its treatment of missing cells.`,
 		Example: "  nadir export model.json -o model.onnx\n  nadir export model.json -o churn.go",
 		Args:    arguments("MODEL"),
-		PreRunE: func(*cobra.Command, []string) error { return f.check() },
-		RunE: a.action(func(ctx context.Context, args []string) error {
-			return a.export(ctx, args[0], f)
-		}),
+		PreRunE: c.resolve,
+		RunE:    a.action(c.run),
 	}
-	command.Flags().StringVarP(&f.output, "output", "o", "", "the `FILE` to write, ending in .onnx or .go")
-	command.Flags().BoolVar(&f.onnx.Float64, "float64", false, "make ONNX take and give float64 (default: only if float32 is too coarse)")
-	command.Flags().StringVar(&f.source.Package, "package", "", "the Go package's `NAME` (default: the file's)")
+	command.Flags().StringVarP(&c.output, "output", "o", "", "the `FILE` to write, ending in .onnx or .go")
+	command.Flags().BoolVar(&c.onnx.Float64, "float64", false, "make ONNX take and give float64 (default: only if float32 is too coarse)")
+	command.Flags().StringVar(&c.source.Package, "package", "", "the Go package's `NAME` (default: the file's)")
 	return command
 }
 
-func (f *exportFlags) isGo() bool { return filepath.Ext(f.output) == ".go" }
+func (c *exportCommand) isGo() bool { return filepath.Ext(c.output) == ".go" }
 
-func (f *exportFlags) check() error {
+func (c *exportCommand) resolve(*cobra.Command, []string) error {
 	err := cmp.Or(
-		require(f.isGo() || strings.EqualFold(filepath.Ext(f.output), ".onnx"), "-o needs a file whose name ends in .onnx or .go"),
-		require(!f.isGo() || !f.onnx.Float64, "--float64 is for ONNX; Go always has float64"),
-		require(f.isGo() || f.source.Package == "", "--package is for Go"),
-		require(f.source.Package == "" || export.IsPackageName(f.source.Package), "--package needs a Go identifier, such as churn"),
+		require(c.isGo() || strings.EqualFold(filepath.Ext(c.output), ".onnx"), "-o needs a file whose name ends in .onnx or .go"),
+		require(!c.isGo() || !c.onnx.Float64, "--float64 is for ONNX; Go always has float64"),
+		require(c.isGo() || c.source.Package == "", "--package is for Go"),
+		require(c.source.Package == "" || export.IsPackageName(c.source.Package), "--package needs a Go identifier, such as churn"),
 	)
-	if stem := strings.TrimSuffix(filepath.Base(f.output), ".go"); f.source.Package == "" && export.IsPackageName(stem) {
-		f.source.Package = stem
+	if stem := strings.TrimSuffix(filepath.Base(c.output), ".go"); c.source.Package == "" && export.IsPackageName(stem) {
+		c.source.Package = stem
 	}
 	return err
 }
 
-func (a *app) export(ctx context.Context, modelPath string, f exportFlags) error {
-	if err := a.checkDestination("-o", f.output, modelPath); err != nil {
+func (c *exportCommand) run(ctx context.Context, args []string) error {
+	if err := c.checkDestination("-o", c.output, args[0]); err != nil {
 		return err
 	}
-	model, err := load(ctx, modelPath)
+	model, err := load(ctx, args[0])
 	if err != nil {
 		return err
 	}
 	var file bytes.Buffer
-	var p page
-	done := make(chan error, 1)
-	go func() { done <- p.export(&file, model, f) }() // millions of weights take longer than Ctrl-C may
-	select {
-	case err = <-done:
-	case <-ctx.Done():
-		err = ctx.Err()
-	}
+	signature, err := abandonable(ctx, func() (export.Signature, error) { // millions of weights take seconds
+		if c.isGo() {
+			return export.Signature{}, export.Go(&file, model, c.source)
+		}
+		return export.ONNX(&file, model, c.onnx)
+	})
 	if err != nil {
 		return err
 	}
-	if err := atomicfile.Write(f.output, func(w io.Writer) error { _, err := file.WriteTo(w); return err }); err != nil {
+	if err := atomicfile.Write(c.output, func(w io.Writer) error { _, err := file.WriteTo(w); return err }); err != nil {
 		return err
 	}
-	a.noteUnfinished(model)
-	p.linef("Saved to %s.", f.output)
-	return a.print(&p)
+	c.noteUnfinished(model)
+	return c.printText(func(p *page) {
+		if c.isGo() {
+			p.linef("Call %s.Predict; go doc describes it.", cmp.Or(c.source.Package, "model"))
+		} else {
+			describeSignature(p, model, signature)
+		}
+		p.linef("Saved to %s.", c.output)
+	})
 }
 
-// noteUnfinished is for outputs that do not themselves show how the fit ended.
-func (a *app) noteUnfinished(model *nadir.Model) {
-	if !finished(model) {
-		a.note("this model's fit did not finish: its status is %s", model.Training().Status)
-	}
-}
-
-// export writes the model to w, and on the page how to call it.
-func (p *page) export(w io.Writer, model *nadir.Model, f exportFlags) error {
-	if f.isGo() {
-		p.linef("Call %s.Predict; go doc describes it.", cmp.Or(f.source.Package, "model"))
-		return export.Go(w, model, f.source)
-	}
-	signature, err := export.ONNX(w, model, f.onnx)
-	p.describeTensors("Inputs", signature.Inputs)
-	p.describeTensors("Outputs", signature.Outputs)
+func describeSignature(p *page, model *nadir.Model, signature export.Signature) {
+	describeTensors(p, "Inputs", signature.Inputs)
+	describeTensors(p, "Outputs", signature.Outputs)
 	p.line()
 	for _, field := range model.Encoding().Fields {
 		if field.Unit != "" {
@@ -115,10 +105,9 @@ func (p *page) export(w io.Writer, model *nadir.Model, f exportFlags) error {
 	if signature.NeedsFloat64 {
 		p.line("The graph is in float64, because float32 has too few digits for this model.")
 	}
-	return err
 }
 
-func (p *page) describeTensors(heading string, tensors []export.Tensor) {
+func describeTensors(p *page, heading string, tensors []export.Tensor) {
 	for _, t := range tensors {
 		shape := "[rows]"
 		if t.Columns > 0 {
@@ -126,9 +115,6 @@ func (p *page) describeTensors(heading string, tensors []export.Tensor) {
 		}
 		p.line(heading, t.Name, t.Type+" "+shape, t.Meaning)
 		heading = ""
-		if t.Names == nil {
-			continue
-		}
 		for _, line := range wrap(t.Names) {
 			p.line("", "", "", "  "+line)
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -15,16 +16,24 @@ import (
 	"github.com/nadir/nadir"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/optimize"
+	"github.com/nadir/nadir/report"
 	"github.com/nadir/nadir/validate"
 )
 
 const defaultOutput = "model.json"
 
-func (a *app) fitCommand() *cobra.Command {
-	var (
-		f        fitFlags
-		pathFile string
-	)
+type fitCommand struct {
+	*app
+	fitFlags
+	resume      resumeFlags
+	filters     filterFlags
+	report      reportFlag
+	path        destination
+	outputNamed bool
+}
+
+func newFit(a *app) *cobra.Command {
+	c := &fitCommand{app: a}
 	command := &cobra.Command{
 		Use:   "fit DATA...",
 		Short: "Fit a model, choosing its penalty by cross-validation",
@@ -52,53 +61,49 @@ Both train with Adam until held-out rows stop improving, and prove nothing.`,
   nadir fit genes.csv --target outcome --penalty l1 --rule 1se --path path.csv
   nadir fit images.npy --labels digits.npy --model softmax --hidden 256
   nadir fit images.npy --model autoencoder --hidden 100 --filters filters.png`,
-		Args: arguments("DATA..."),
-		PreRunE: func(command *cobra.Command, _ []string) error {
-			f.options.KeepPath = command.Flags().Changed("path")
-			return errors.Join(f.resolve(command.Flags()), f.resume.resolve(command.Flags()), f.filters.resolve(command.Flags()),
-				require(f.filters.file == "" || f.options.Neural(), errNoFilters.Error()),
-				require(pathFile != "" || !f.options.KeepPath, "--path needs the name of a file"))
-		},
-		RunE: a.action(func(ctx context.Context, args []string) error { return a.fit(ctx, args, f, pathFile) }),
+		Args:    arguments("DATA..."),
+		PreRunE: c.resolve,
+		RunE:    a.action(c.run),
 	}
-	f.add(command)
-	f.filters.add(command.Flags())
-	f.resume.add(command.Flags(), &f.options)
-	command.Flags().StringVar(&pathFile, "path", "", "save each penalty tried, with its scores and coefficients, as the CSV `FILE`")
-	f.report.add(command)
-	command.Flags().BoolVar(&a.json, "json", false, "print the outcome as JSON")
+	flags := command.Flags()
+	c.add(command)
+	c.filters.add(flags)
+	c.resume.add(flags, &c.options)
+	c.path.addFlag(flags, "path", "save each penalty tried, with its scores and coefficients, as the CSV `FILE`")
+	c.report.add(flags)
+	flags.BoolVar(&a.json, "json", false, "print the outcome as JSON")
 	return command
 }
 
-// seconds is where the time went.
-type seconds struct {
-	Read  float64 `json:"read"`
-	Fit   float64 `json:"fit"`
-	Write float64 `json:"write"`
+func (c *fitCommand) resolve(command *cobra.Command, _ []string) error {
+	flags := command.Flags()
+	c.options.KeepPath, c.outputNamed = flags.Changed("path"), flags.Changed("output")
+	return errors.Join(c.fitFlags.resolve(flags), c.resume.resolve(flags), c.filters.resolve(flags),
+		require(c.filters.path == "" || c.options.Neural(), errNoFilters.Error()), c.path.checkNamed(flags))
 }
 
-// prepareFiles refuses, before any long work, outputs that could not be written, and finds the work to go on from.
-func (a *app) prepareFiles(ctx context.Context, names []string, f *fitFlags, pathFile string) error {
-	inputs := f.input.files(names)
-	outputs := []destination{{"-o", f.output}, {"-o", partialName(f.output)}}
-	others := []destination{{"--path", pathFile}, {"--checkpoint", f.resume.checkpoint}, f.filters.destination(), f.report.destination()}
+// prepareFiles refuses, before any long work, outputs that could not be written, and finds the work to resume.
+func (c *fitCommand) prepareFiles(ctx context.Context, names []string) error {
+	outputs := []destination{{"-o", c.output}, {"-o", partialName(c.output)}}
+	others := []destination{c.path, {"--checkpoint", c.resume.checkpoint}, c.filters.destination, c.report.destination}
+	exported := slices.Contains([]string{".onnx", ".go"}, filepath.Ext(c.output))
 	if err := cmp.Or(
-		require(f.output != "", "-o needs the name of a file"),
-		require(!slices.Contains([]string{".onnx", ".go"}, filepath.Ext(f.output)), "fit saves a model as JSON; nadir export then writes it as ONNX or Go"),
-		a.checkDestinations(inputs, append(outputs, others...)...),
-		a.checkDestinations([]string{f.resume.init}, others...), // only the new model may replace the old
-		f.resume.checkInit(f.options, f.output),
+		require(c.output != "", "-o needs the name of a file"),
+		require(!exported, "fit saves a model as JSON; nadir export then writes it as ONNX or Go"),
+		c.checkDestinations(c.input.files(names), append(outputs, others...)...),
+		c.checkDestinations([]string{c.resume.init}, others...), // only the new model may replace the old
+		c.resume.checkInit(c.options, c.output),
 	); err != nil {
 		return err
 	}
-	return a.prepareResume(ctx, f.resume, &f.options)
+	return c.resume.prepare(ctx, c.console, &c.options)
 }
 
-func (a *app) fit(ctx context.Context, names []string, f fitFlags, pathFile string) error {
-	if err := a.prepareOnRankZero(&f.options, func() error { return a.prepareFiles(ctx, names, &f, pathFile) }); err != nil {
+func (c *fitCommand) run(ctx context.Context, names []string) error {
+	if err := c.job.prepareOnce(&c.options, func() error { return c.prepareFiles(ctx, names) }); err != nil {
 		return err
 	}
-	var took seconds
+	var r fitResult
 	clock := time.Now()
 	lap := func() float64 {
 		start := clock
@@ -106,68 +111,79 @@ func (a *app) fit(ctx context.Context, names []string, f fitFlags, pathFile stri
 		return clock.Sub(start).Seconds()
 	}
 
-	data, err := a.read(ctx, names, f.input)
-	if errors.Is(err, fs.ErrNotExist) && len(names) == 2 && filepath.Ext(names[1]) == "" && f.options.Target == "" {
+	data, err := c.read(ctx, names, c.input)
+	if errors.Is(err, fs.ErrNotExist) && len(names) == 2 && filepath.Ext(names[1]) == "" && c.options.Target == "" {
 		return fmt.Errorf("%w\nIf %s is the column to predict, put --target before it", err, names[1])
 	} else if err != nil {
 		return err
 	}
-	took.Read = lap()
-	a.noteCopies(data, f.options)
-	prepareHeap(data, f.options)
+	r.Seconds.Read = lap()
+	c.noteCopies(data, c.options)
+	prepareHeap(data, c.options)
 
-	a.progress.say("preparing the columns")
-	f.options.Progress, f.options.Trace, f.options.Ranks = a.progress.say, f.report.trace(), a.ranks
-	model, outcome := nadir.Fit(ctx, data, f.options)
-	if model == nil || a.ranks.Rank() > 0 {
+	c.progress.say("preparing the columns")
+	c.options.Progress, c.options.Trace = c.progress.say, c.report.trace()
+	model, outcome := c.job.fit(ctx, data, &c.options)
+	if model == nil {
 		return outcome
 	}
-	took.Fit = lap()
+	r.Seconds.Fit = lap()
 
 	// The model comes first, and no output's failure stops another.
-	saved, unsaved := a.saveModel(model, f.output, f.outputNamed)
-	failures := []error{unsaved, failedOutput("--path", savePath(pathFile, model))}
+	saved, unsaved := saveModel(c.console, model, c.output, c.outputNamed)
+	failures := []error{unsaved}
+	if model.Path() != nil {
+		failures = append(failures, c.path.write(func(w io.Writer) error { return writePath(w, model) }))
+	}
 	if finished(model) {
-		failures = append(failures, failedOutput("--filters", f.filters.draw(model)))
+		failures = append(failures, failedOutput("--filters", c.filters.draw(model)))
 	}
 	if unsaved == nil {
-		a.clearCheckpoint(f.options, model.Training(), took.Fit)
+		clearCheckpoint(c.console, c.options, model.Training(), r.Seconds.Fit)
 	}
-	took.Write = lap()
-	failures = append(failures, a.reportFit(model, saved, took), a.writeFitReport(ctx, f, model, data))
+	r.Seconds.Write = lap()
+
+	r.summary, r.Saved, r.Traffic = summarize(model), saved, c.job.traffic()
+	drawPage := func(ctx context.Context) (*report.Page, error) {
+		fit := report.Fit{Model: model, Table: data, Options: c.options, Steps: c.report.runs.Through(r.Objective)}
+		return guarded(data, func() (*report.Page, error) { return fit.Page(ctx) })
+	}
+	failures = append(failures, c.print(r, func(p *page) { r.describe(p, model) }), c.report.write(ctx, c.console, drawPage))
 	if err = errors.Join(failures...); err != nil && unsaved == nil && saved != "" {
 		err = fmt.Errorf("%w\nThe model is safe in %s", err, saved)
 	}
 	return errors.Join(outcome, err)
 }
 
-func (a *app) reportFit(model *nadir.Model, saved string, took seconds) error {
-	if a.json {
-		return a.printJSON(struct {
-			summary
-			Saved   string  `json:"saved,omitempty"`
-			Seconds seconds `json:"seconds"`
-			Ranks   *job    `json:"ranks,omitempty"`
-		}{summarize(model), saved, took, a.job()})
+// A fitResult is what fit prints.
+type fitResult struct {
+	summary
+	Saved   string `json:"saved,omitempty"`
+	Seconds struct {
+		Read  float64 `json:"read"`
+		Fit   float64 `json:"fit"`
+		Write float64 `json:"write"`
+	} `json:"seconds"`
+	Traffic *traffic `json:"ranks,omitempty"`
+}
+
+func (r fitResult) describe(p *page, model *nadir.Model) {
+	describeData(p, model)
+	describeModel(p, model)
+	if r.Status != linear.Separated && r.Status != optimize.Diverged {
+		describeLargest(p, model)
 	}
-	var p page
-	p.describeData(model)
-	p.describeModel(model)
-	if status := model.Training().Status; status != linear.Separated && status != optimize.Diverged {
-		p.describeLargest(model)
-	}
-	p.describeInference(model)
-	p.describeOutcome(model)
-	p.describeJob(a.job())
+	describeInference(p, model)
+	describeOutcome(p, model)
+	describeTraffic(p, r.Traffic)
 	switch {
-	case saved == "":
+	case r.Saved == "":
 		p.line("No model was saved.")
 	case !finished(model):
-		p.linef("The best model so far is in %s.", saved)
+		p.linef("The best model so far is in %s.", r.Saved)
 	default:
-		p.linef("Saved to %s.", saved)
+		p.linef("Saved to %s.", r.Saved)
 	}
-	return a.print(&p)
 }
 
 // summary is how a model was fitted, as fit and show print it in JSON.

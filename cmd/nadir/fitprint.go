@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -16,7 +17,7 @@ import (
 )
 
 // describeData says which rows were used and what each column was taken for.
-func (p *page) describeData(m *nadir.Model) {
+func describeData(p *page, m *nadir.Model) {
 	t := m.Training()
 	held := ""
 	if t.EarlyStop != nil {
@@ -34,18 +35,13 @@ func (p *page) describeData(m *nadir.Model) {
 		columns[treatment] = append(columns[treatment], name)
 	}
 	for _, treatment := range order {
-		for _, line := range wrap(columns[treatment]) {
-			p.line("  "+treatment, line)
-			treatment = ""
-		}
+		p.list(treatment, columns[treatment])
 	}
-	if len(t.Aliased) > 0 {
-		for _, line := range wrap(t.Aliased) {
-			p.line("  redundant, left at 0", line)
-		}
+	for _, line := range wrap(t.Aliased) {
+		p.line("  redundant, left at 0", line)
 	}
 	p.line()
-	p.describeRemarks(t.Remarks)
+	describeRemarks(p, t.Remarks)
 }
 
 func describeSkipped(s nadir.Skipped) string {
@@ -66,7 +62,8 @@ func describeColumn(d table.Decision, imputing bool) (treatment, name string) {
 	var details []string
 	switch d.Kind {
 	case table.Number:
-		if treatment = "number"; d.Missing > 0 && imputing {
+		treatment = "number"
+		if d.Missing > 0 && imputing {
 			treatment = "number, imputed"
 		}
 	case table.Category:
@@ -84,13 +81,13 @@ func describeColumn(d table.Decision, imputing bool) (treatment, name string) {
 }
 
 // describeModel names the model and its penalty, and gives its cross-validated scores.
-func (p *page) describeModel(m *nadir.Model) {
+func describeModel(p *page, m *nadir.Model) {
 	t, classes := m.Training(), m.Classes()
 	switch kind := family.Of(m.Family()); {
 	case neural.Reconstructs(m.Family()):
 		p.linef("Model: %s", m.Family())
 	case kind.HasDelta:
-		p.linef("Model: %s, for %s, with δ = %s", m.Family(), m.Target(), digits(t.Delta))
+		p.linef("Model: %s, for %s, with δ = %s", m.Family(), m.Target(), fourDigits(t.Delta))
 	case kind.Link.Binary():
 		p.linef("Model: %s, for %s = %s against %s", m.Family(), m.Target(), classes[1], classes[0])
 	case kind.Link == family.Multinomial:
@@ -98,18 +95,16 @@ func (p *page) describeModel(m *nadir.Model) {
 	default:
 		p.linef("Model: %s, for %s", m.Family(), m.Target())
 	}
-	if t.ClassWeights != nil {
-		weights := make([]string, len(classes))
-		for k, class := range classes {
-			weights[k] = fmt.Sprintf("%s × %.3g", class, t.ClassWeights[k])
-		}
-		p.describeList("Class weights:", weights)
+	var weights []string
+	for k, weight := range t.ClassWeights {
+		weights = append(weights, fmt.Sprintf("%s × %.3g", classes[k], weight))
 	}
-	p.describeNetwork(m)
-	p.describePenalty(m)
-	p.describeEarlyStop(t.EarlyStop)
+	describeList(p, "Class weights:", weights)
+	describeNetwork(p, m)
+	describePenalty(p, m)
+	describeEarlyStop(p, t.EarlyStop)
 	if t.Validation != nil {
-		p.describeValidation(t)
+		describeValidation(p, t)
 	}
 	p.line()
 }
@@ -120,7 +115,7 @@ var shownMetrics = []validate.Metric{
 }
 
 // describeValidation gives the held-out scores under the chosen penalty.
-func (p *page) describeValidation(t nadir.Training) {
+func describeValidation(p *page, t nadir.Training) {
 	v, scores := t.Validation, t.HeldOut()
 	noSkill := v.NoSkill
 	if noSkill == nil {
@@ -133,13 +128,7 @@ func (p *page) describeValidation(t nadir.Training) {
 		if !ok || math.IsNaN(e.Mean) && (metric == validate.AUC || metric == validate.R2) {
 			continue
 		}
-		score := digits(e.Mean)
-		if orNull(e.Mean) == nil {
-			score = "overflows"
-		} else if !math.IsNaN(e.StdErr) {
-			score += " ± " + roughly(e.StdErr)
-		}
-		p.line("  "+metric.Name(), score, digits(noSkill[metric].Mean))
+		p.line("  "+metric.Name(), describeScore(e.Mean, e.StdErr, "overflows"), fourDigits(noSkill[metric].Mean))
 	}
 	if v.Folds > 1 {
 		p.line("  ± is one standard error.")
@@ -147,8 +136,20 @@ func (p *page) describeValidation(t nadir.Training) {
 	p.line("  This score chose the penalty, so it is optimistic; nadir cv gives a fair one.")
 }
 
+// describeScore writes a score with its standard error, which may be NaN, or else the words for one that is not finite.
+func describeScore(score, stderr float64, notFinite string) string {
+	switch {
+	case orNull(score) == nil:
+		return notFinite
+	case math.IsNaN(stderr):
+		return fourDigits(score)
+	default:
+		return fourDigits(score) + " ± " + twoDigits(stderr)
+	}
+}
+
 // describeLargest lists the coefficients that move the score most.
-func (p *page) describeLargest(m *nadir.Model) {
+func describeLargest(p *page, m *nadir.Model) {
 	largest := m.Largest(6)
 	if len(largest) == 0 {
 		return
@@ -166,10 +167,10 @@ func (p *page) describeLargest(m *nadir.Model) {
 }
 
 // describeOutcome says how close to the optimum the fit got.
-func (p *page) describeOutcome(m *nadir.Model) {
+func describeOutcome(p *page, m *nadir.Model) {
 	t := m.Training()
 	if m.Network() != nil {
-		p.describeTraining(t)
+		describeTraining(p, t)
 		return
 	}
 	switch t.Status {
@@ -184,23 +185,69 @@ func (p *page) describeOutcome(m *nadir.Model) {
 	case t.Gap != nil && *t.Gap < emptyGap:
 		p.linef("The objective, %.9g, is proven within a relative %.2g of the optimum.", t.Objective, *t.Gap)
 	case t.Status != linear.Separated && t.Status != optimize.Diverged:
-		p.describeUnproven(t.Objective)
+		describeUnproven(p, t.Objective)
 	}
 }
 
 // emptyGap is printed as 1. No loss is negative, so any model at all is within that of the optimum.
 const emptyGap = 0.995
 
-func (p *page) describeUnproven(objective float64) {
+func describeUnproven(p *page, objective float64) {
 	p.linef("The objective is %.9g. Nothing is proven about its distance from the optimum.", objective)
 }
 
 // describeRemarks says how cells were read, what was merged, and what looks too good.
-func (p *page) describeRemarks(remarks []string) {
+func describeRemarks(p *page, remarks []string) {
 	for _, remark := range remarks {
 		p.line(remark)
 	}
 	if len(remarks) > 0 {
 		p.line()
+	}
+}
+
+// describePenalty says what the penalty was, how it was chosen, and what it left.
+func describePenalty(p *page, m *nadir.Model) {
+	t := m.Training()
+	var parts []string
+	for i, size := range []float64{t.L1, t.L2} {
+		if size > 0 {
+			parts = append(parts, fmt.Sprintf("l%d = %.3g", i+1, size))
+		}
+	}
+	penalty := strings.Join(parts, " and ")
+	if t.Standardized {
+		penalty += " in standard units"
+	}
+	switch v := t.Validation; {
+	case parts == nil:
+		p.line("Penalty: none")
+	case v == nil:
+		p.linef("Penalty: %s", penalty)
+	case v.OneStandardError:
+		p.linef("Penalty: %s, the largest within one standard error of the best of %d by %s", penalty, len(v.Points), v.Scheme.Describe(v.Folds))
+	default:
+		p.linef("Penalty: %s, the best of %d by %s", penalty, len(v.Points), v.Scheme.Describe(v.Folds))
+	}
+	describeList(p, "Penalty factors:", describeEach(t.Factors, func(name string, factor float64) string { return fmt.Sprintf("%s × %g", name, factor) }))
+	describeList(p, "Bounds:", describeEach(t.Bounds, func(name string, b nadir.Interval) string {
+		return fmt.Sprintf("%s from %g to %g", name, b.Lower, b.Upper)
+	}))
+	if t.L1 > 0 {
+		p.linef("Kept: %d of %s", len(m.Used()), count(m.Encoding().Len(), "feature"))
+	}
+}
+
+func describeEach[T any](values map[string]T, one func(name string, value T) string) (items []string) {
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		items = append(items, one(name, values[name]))
+	}
+	return items
+}
+
+func describeList(p *page, heading string, items []string) {
+	for _, line := range wrap(items) {
+		p.linef("%s %s", heading, line)
+		heading = " "
 	}
 }

@@ -26,17 +26,14 @@ func require(holds bool, message string) error {
 	return errors.New(message)
 }
 
-func oneOf[T ~string](flag string, value T, allowed ...T) error {
-	if slices.Contains(allowed, value) {
-		return nil
-	}
-	var names []string
-	for _, name := range allowed {
-		if name != "" {
-			names = append(names, string(name))
-		}
-	}
-	return fmt.Errorf("--%s takes one of %s, not %q", flag, strings.Join(names, ", "), value)
+func oneOf(flag, value string, allowed ...string) error {
+	return require(slices.Contains(allowed, value), fmt.Sprintf("--%s takes one of %s, not %q", flag, commaList(allowed), value))
+}
+
+func commaList[T ~string](names []T) string { return strings.Join(asStrings(names), ", ") }
+
+func asStrings[T ~string](names []T) []string {
+	return mapped(names, func(name T) string { return string(name) })
 }
 
 // assignments reads items of the form NAME=VALUE. A name may have = in it too, as a level's does.
@@ -56,8 +53,8 @@ func assignments[T any](usage string, items []string, parse func(string) (T, boo
 	return values, nil
 }
 
-// amount reads a finite number that is not negative.
-func amount(text string) (float64, bool) {
+// nonNegative reads a finite number that is not negative.
+func nonNegative(text string) (float64, bool) {
 	value, err := strconv.ParseFloat(text, 64)
 	return value, err == nil && value >= 0 && !math.IsInf(value, 1)
 }
@@ -67,6 +64,6 @@ func choose[T any](target *T, values map[string]T) func(string) error {
 	return func(name string) error {
 		value, ok := values[name]
 		*target = value
-		return require(ok, "it takes one of "+strings.Join(slices.Sorted(maps.Keys(values)), ", "))
+		return require(ok, "it takes one of "+commaList(slices.Sorted(maps.Keys(values))))
 	}
 }

@@ -6,19 +6,21 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/nadir/nadir/formula"
 	"github.com/nadir/nadir/optimize"
+	"github.com/nadir/nadir/report"
 )
 
-// A setting is a formula with what the command line says of its variables.
-type setting struct {
+// A formulaProblem is a formula to minimise, with what the command line says of its variables.
+type formulaProblem struct {
 	*formula.Formula
 	problem optimize.Problem
 	given   []float64 // NaN where there is no start
 }
 
-func (a *app) readFormula(text, start, bounds string) (*setting, error) {
+func readFormula(out *console, text, start, bounds string) (*formulaProblem, error) {
 	f, err := formula.Parse(text)
 	if err != nil {
 		return nil, err
@@ -26,23 +28,28 @@ func (a *app) readFormula(text, start, bounds string) (*setting, error) {
 	if len(f.Variables) == 0 {
 		return nil, errors.New("the formula has no variables")
 	}
-	s := &setting{Formula: f, problem: f.Problem()}
-	if s.given, err = a.readStart(start, f.Variables); err != nil || bounds == "" {
+	s := &formulaProblem{Formula: f, problem: f.Problem()}
+	if s.given, err = readStart(out, start, f.Variables); err != nil || bounds == "" {
 		return s, err
 	}
 	if s.problem.Lower, s.problem.Upper, err = formula.Bounds(bounds, f.Variables); err != nil {
 		return nil, fmt.Errorf("--bounds: %w", err)
 	}
 	for j, x := range s.given {
-		if s.given[j] = min(max(x, s.problem.Lower[j]), s.problem.Upper[j]); s.given[j] != x && !math.IsNaN(x) {
-			a.note("the start of %s is outside its bounds, so it is moved to %g", f.Variables[j], s.given[j])
+		if x < s.problem.Lower[j] || x > s.problem.Upper[j] {
+			s.given[j] = min(max(x, s.problem.Lower[j]), s.problem.Upper[j])
+			out.note("the start of %s is outside its bounds, so it is moved to %g", f.Variables[j], s.given[j])
 		}
 	}
 	return s, nil
 }
 
+func (s *formulaProblem) forReport() report.Formula {
+	return report.Formula{Text: s.Root.Text, Variables: s.Variables, Problem: s.problem}
+}
+
 // method makes use of the exact second derivatives where it can.
-func (s *setting) method() optimize.Method {
+func (s *formulaProblem) method() optimize.Method {
 	if s.problem.Lower != nil {
 		return optimize.LBFGS{}
 	}
@@ -51,11 +58,11 @@ func (s *setting) method() optimize.Method {
 
 // starts returns up to n places at which the formula is defined. The first has
 // all the values that were given, and the others are scattered around it.
-func (s *setting) starts(ctx context.Context, n int, seed uint64) (starts [][]float64, err error) {
+func (s *formulaProblem) starts(ctx context.Context, n int, seed uint64) (starts [][]float64, err error) {
 	if !slices.ContainsFunc(s.given, math.IsNaN) {
 		starts = append(starts, s.given)
 	}
-	// Each round looks further out, and on the side where logarithms and roots live.
+	// Each round has another centre. The later ones also try positive values, where logarithms and roots are defined.
 	for round, center := range []float64{0, 1, 0.1, 10, 100, 1e4} {
 		const drawsPerStart = 10
 		around := slices.Clone(s.given)
@@ -82,7 +89,7 @@ func (s *setting) starts(ctx context.Context, n int, seed uint64) (starts [][]fl
 	return starts, nil
 }
 
-func (s *setting) draw(around []float64, keepGiven, positive bool, seed uint64) ([]float64, error) {
+func (s *formulaProblem) draw(around []float64, keepGiven, positive bool, seed uint64) ([]float64, error) {
 	drawn, err := optimize.RandomStarts(s.problem, around, 1, seed)
 	if err != nil {
 		return nil, err
@@ -97,4 +104,22 @@ func (s *setting) draw(around []float64, keepGiven, positive bool, seed uint64) 
 		}
 	}
 	return x, nil
+}
+
+// readStart returns a value for each name, which is NaN where --start has none.
+func readStart(out *console, list string, names []string) ([]float64, error) {
+	start, err := formula.Values(list, names)
+	if err != nil {
+		return nil, fmt.Errorf("--start: %w", err)
+	}
+	var missing []string
+	for j, value := range start {
+		if math.IsNaN(value) {
+			missing = append(missing, names[j])
+		}
+	}
+	if len(missing) > 0 && len(missing) < len(names) { // it may be an oversight
+		out.note("--start has no value for %s, so one is chosen at random", strings.Join(missing, ", "))
+	}
+	return start, nil
 }

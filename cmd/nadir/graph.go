@@ -7,15 +7,19 @@ import (
 	"math"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/nadir/nadir/graph"
 	"github.com/nadir/nadir/optimize"
 	"github.com/nadir/nadir/validate"
 )
 
-func (a *app) graphCommand() *cobra.Command {
-	var f graphFlags
+type graphCommand struct {
+	*app
+	graphFlags
+}
+
+func newGraph(a *app) *cobra.Command {
+	c := &graphCommand{app: a}
 	command := &cobra.Command{
 		Use:   "graph DATA...",
 		Short: "Find which columns depend on each other directly",
@@ -33,10 +37,10 @@ up to %d columns, and fewer rows than columns.`, graph.MaxVariables),
   nadir graph returns.csv --cv time:5
   nadir graph correlations.csv --covariance --rows 250`,
 		Args:    arguments("DATA..."),
-		PreRunE: func(command *cobra.Command, _ []string) error { return f.resolve(command.Flags()) },
-		RunE:    a.action(func(ctx context.Context, args []string) error { return a.graph(ctx, args, f) }),
+		PreRunE: c.resolve,
+		RunE:    a.action(c.run),
 	}
-	f.add(command)
+	c.add(command)
 	command.Flags().BoolVar(&a.json, "json", false, "print the outcome as JSON")
 	return command
 }
@@ -51,12 +55,12 @@ type graphFlags struct {
 	standardize    bool
 	rows, top      int
 
-	l1     float64
-	fixed  bool // l1 was given
-	gamma  float64
-	cv     string
-	scheme *validate.Scheme // nil for the extended BIC
-	seed   uint64
+	l1            float64
+	fixed         bool // l1 was given
+	gamma         float64
+	crossValidate bool // instead of using the extended BIC
+	scheme        validate.Scheme
+	seed          uint64
 }
 
 func (f *graphFlags) add(command *cobra.Command) {
@@ -64,7 +68,7 @@ func (f *graphFlags) add(command *cobra.Command) {
 	flags.SortFlags = false
 	flags.Float64Var(&f.l1, "l1", 0, "a fixed `PENALTY`; the larger, the fewer edges")
 	flags.Float64Var(&f.gamma, "ebic-gamma", 0.5, "the extended BIC's `GAMMA`, from 0 to 1; the larger, the fewer edges")
-	flags.StringVar(&f.cv, "cv", "", "choose the penalty by held-out likelihood, under a `SCHEME` such as kfold:5")
+	flags.String("cv", "", "choose the penalty by held-out likelihood, under a `SCHEME` such as kfold:5")
 	flags.Uint64Var(&f.seed, "seed", 0, "the seed `N` for dealing folds")
 	flags.BoolVar(&f.standardize, "standardize", false, "take the correlation for S (default)")
 	flags.BoolVar(&o.NoStandardize, "no-standardize", false, "take the covariance for S")
@@ -84,21 +88,17 @@ func (f *graphFlags) add(command *cobra.Command) {
 	command.MarkFlagsMutuallyExclusive("l1", "cv", "ebic-gamma")
 }
 
-func (f *graphFlags) resolve(flags *pflag.FlagSet) error {
-	o := &f.options
-	f.fixed = flags.Changed("l1")
+func (f *graphFlags) resolve(command *cobra.Command, _ []string) error {
+	flags, o := command.Flags(), &f.options
+	f.fixed, f.crossValidate = flags.Changed("l1"), flags.Changed("cv")
 	if flags.Changed("standardize") {
 		o.NoStandardize = !f.standardize
 	}
 	if flags.Changed("tol") && o.Tol == 0 {
 		o.Tol = optimize.RoundingFloor
 	}
-	if flags.Changed("cv") {
-		scheme, err := validate.ParseScheme(f.cv)
-		if err != nil {
-			return fmt.Errorf("--cv: %w", err)
-		}
-		f.scheme = &scheme
+	if err := resolveScheme(flags, &f.scheme); err != nil {
+		return err
 	}
 	return errors.Join(
 		require(f.l1 >= 0 && !math.IsInf(f.l1, 1), "--l1 must be a finite number, 0 or more"),
@@ -106,62 +106,36 @@ func (f *graphFlags) resolve(flags *pflag.FlagSet) error {
 		require(f.top >= 0, "--top cannot be negative"),
 		require(!flags.Changed("rows") || f.covariance && f.rows >= 2, "--rows goes with --covariance, and must be at least 2"),
 		require(!f.covariance || f.fixed || f.rows > 0, "--covariance needs --l1, or --rows to choose it by"),
-		require(!f.covariance || f.scheme == nil && len(f.features)+len(f.drop) == 0, "--cv, --features and --drop need rows of data, not --covariance"),
+		require(!f.covariance || !f.crossValidate && len(f.features)+len(f.drop) == 0,
+			"--cv, --features and --drop need rows of data, not --covariance"),
 		require(o.Tol >= 0 && o.Tol < 1, "--tol must be at least 0 and below 1"),
 		require(!flags.Changed("max-iterations") || o.MaxIterations > 0, "--max-iterations must be at least 1"),
 		f.files.resolve(flags),
 	)
 }
 
-func (a *app) graph(ctx context.Context, names []string, f graphFlags) error {
-	if err := a.checkDestinations(names, f.files.destinations()...); err != nil {
+func (c *graphCommand) run(ctx context.Context, names []string) error {
+	if err := c.checkDestinations(names, c.files.destinations()...); err != nil {
 		return err
 	}
-	data, err := a.readVariables(ctx, names, f)
+	data, err := c.read(ctx, names, c.input)
 	if err != nil {
 		return err
 	}
-	f.options.Progress = a.progress.say
-	r := graphReport{data: data, flags: f}
-	if !f.fixed {
-		r.choice, err = guarded(data.rows, func() (*graphChoice, error) { return choosePenalty(ctx, data, f) })
-		if err != nil {
-			return err
-		}
-		f.l1 = r.choice.L1()
+	c.progress.say("finding the correlations")
+	c.options.Progress = c.progress.say
+	r := graphResult{flags: c.graphFlags}
+	if err := data.Guard(func() error { return r.prepare(ctx, data) }); err != nil {
+		return err
 	}
-	var outcome error
-	if r.graph, outcome = graph.Fit(ctx, data.Covariance, f.l1, f.options); r.graph == nil {
+	if r.choice != nil {
+		c.l1 = r.choice.L1()
+	}
+	var outcome, unsaved error
+	if r.graph, outcome = graph.Fit(ctx, r.covariance, c.l1, c.options); r.graph == nil {
 		return outcome
 	}
-	a.progress.say("saving")
-	var unsaved error
-	r.saved, unsaved = f.files.save(ctx, r.graph)
-	if a.json {
-		err = a.printJSON(r.summary())
-	} else {
-		err = a.print(r.page())
-	}
-	return errors.Join(unsaved, err, outcome)
-}
-
-// A graphChoice is how the penalty was chosen.
-type graphChoice struct {
-	By string `json:"by"`
-	graph.Curve
-}
-
-func choosePenalty(ctx context.Context, data *graphData, f graphFlags) (*graphChoice, error) {
-	choice := &graphChoice{By: fmt.Sprintf("extended BIC (gamma = %v)", f.gamma)}
-	var criterion graph.Criterion = graph.EBIC{Gamma: f.gamma}
-	if f.scheme != nil {
-		splits, err := data.scheme.Split(data.toSplit)
-		if err != nil {
-			return nil, err
-		}
-		criterion, choice.By = graph.CrossValidation{Splits: splits}, data.scheme.Describe(len(splits))
-	}
-	var err error
-	choice.Curve, err = graph.Choose(ctx, data.Covariance, criterion, f.options)
-	return choice, err
+	c.progress.say("saving")
+	r.saved, unsaved = c.files.save(ctx, r.graph)
+	return errors.Join(unsaved, c.print(r.object(), r.describe), outcome)
 }

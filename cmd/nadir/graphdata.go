@@ -12,75 +12,87 @@ import (
 	"github.com/nadir/nadir/validate"
 )
 
-// graphData is the numeric columns of a file, and what became of the others.
-type graphData struct {
-	*graph.Covariance
-	rows    *table.Table // which cross-validation reads again
-	leftOut []table.Decision
-	scheme  validate.Scheme // of cross-validation, if there is any
-	toSplit validate.Rows
+// A graphResult is what the graph command finds, in the order that it does.
+type graphResult struct {
+	flags      graphFlags
+	leftOut    []table.Decision
+	covariance *graph.Covariance
+	choice     *graphChoice // nil for a fixed penalty
+	graph      *graph.Graph
+	saved      []string
 }
 
-func (a *app) readVariables(ctx context.Context, files []string, f graphFlags) (*graphData, error) {
-	t, err := a.read(ctx, files, f.input)
-	if err != nil {
-		return nil, err
-	}
-	a.progress.say("finding the correlations")
-	return guarded(t, func() (*graphData, error) { return variablesOf(ctx, t, f) })
+// A graphChoice is how the penalty was chosen.
+type graphChoice struct {
+	By string `json:"by"`
+	graph.Curve
 }
 
-func variablesOf(ctx context.Context, t *table.Table, f graphFlags) (_ *graphData, err error) {
-	data, options := &graphData{rows: t}, table.Options{Features: f.features, Drop: f.drop}
-	if f.scheme != nil && f.scheme.Kind == validate.Grouped {
-		if data.toSplit.Groups, err = groupsBy(t, f.scheme.Column); err != nil {
-			return nil, err
-		}
+// prepare does the work that reads the table: it finds the covariance, and chooses the penalty unless that is fixed.
+func (r *graphResult) prepare(ctx context.Context, t *table.Table) error {
+	f := r.flags
+	options := table.Options{Features: f.features, Drop: f.drop}
+	if f.scheme.Kind == validate.Grouped {
 		options.Reserved = []string{f.scheme.Column}
 	}
-	x, names, err := data.choose(ctx, t, options)
+	x, names, err := r.numericColumns(ctx, t, options)
 	switch {
 	case err != nil:
-		return nil, err
+		return err
 	case len(names) < 2:
-		return nil, fmt.Errorf("%s has %s, and a graph needs at least 2", t.Source(), count(len(names), "numeric column"))
+		return fmt.Errorf("%s has %s, and a graph needs at least 2", t.Source(), count(len(names), "numeric column"))
 	case f.covariance:
-		data.Covariance, err = graph.FromMatrix(x, names, f.rows)
+		r.covariance, err = graph.FromMatrix(x, names, f.rows)
 	default:
-		data.Covariance, err = graph.FromRows(ctx, x, names)
+		r.covariance, err = graph.FromRows(ctx, x, names)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", t.Source(), err)
+		return fmt.Errorf("%s: %w", t.Source(), err)
 	}
-	if f.scheme != nil {
-		data.scheme, data.toSplit.Count, data.toSplit.Seed = *f.scheme, t.Rows(), f.seed
-		err = data.findTimesOrCopies(ctx, x)
+	if f.fixed {
+		return nil
 	}
-	return data, err
-}
-
-// findTimesOrCopies learns what the scheme needs, to hold rows out as fit and cv do.
-func (d *graphData) findTimesOrCopies(ctx context.Context, x matrix.Matrix) (err error) {
-	switch {
-	case d.scheme.Deals():
-		d.toSplit.Copies, _, err = screen.Rows{X: x, Y: make([]float64, d.rows.Rows())}.Copies(ctx)
-	case d.scheme.Kind == validate.TimeOrdered:
-		if d.scheme.Column, err = d.rows.TimeColumn(d.scheme.Column, ""); d.scheme.Column != "" {
-			d.toSplit.Times, err = d.rows.Times(d.scheme.Column)
+	r.choice = &graphChoice{By: fmt.Sprintf("extended BIC (gamma = %v)", f.gamma)}
+	var criterion graph.Criterion = graph.EBIC{Gamma: f.gamma}
+	if f.crossValidate {
+		splits, err := splitRows(ctx, t, x, &f.scheme, f.seed)
+		if err != nil {
+			return err
 		}
+		criterion, r.choice.By = graph.CrossValidation{Splits: splits}, f.scheme.Describe(len(splits))
 	}
+	r.choice.Curve, err = graph.Choose(ctx, r.covariance, criterion, f.options)
 	return err
 }
 
-// choose returns the numeric columns, and notes the rest as left out.
-func (d *graphData) choose(ctx context.Context, t *table.Table, o table.Options) (x matrix.Matrix, names []string, err error) {
+// splitRows holds rows out as fit and cv do. It gives a scheme in time order the name of its column.
+func splitRows(ctx context.Context, t *table.Table, x matrix.Matrix, s *validate.Scheme, seed uint64) (_ []validate.Split, err error) {
+	rows := validate.Rows{Count: t.Rows(), Seed: seed}
+	switch {
+	case s.Deals():
+		rows.Copies, _, err = screen.Rows{X: x, Y: make([]float64, t.Rows())}.Copies(ctx)
+	case s.Kind == validate.Grouped:
+		rows.Groups, err = groupsBy(t, s.Column)
+	case s.Kind == validate.TimeOrdered:
+		if s.Column, err = t.TimeColumn(s.Column, ""); s.Column != "" {
+			rows.Times, err = t.Times(s.Column)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s.Split(rows)
+}
+
+// numericColumns returns the variables of the graph, and notes the other columns as left out.
+func (r *graphResult) numericColumns(ctx context.Context, t *table.Table, o table.Options) (x matrix.Matrix, names []string, err error) {
 	encoding, decisions, err := table.Learn(t.WithContext(ctx), o)
 	if err != nil {
 		return nil, nil, err
 	}
 	if x = t.Matrix(); x != nil {
 		for _, label := range t.Columns() {
-			d.leftOut = append(d.leftOut, table.Decision{Column: label.Name(), Kind: table.Dropped})
+			r.leftOut = append(r.leftOut, table.Decision{Column: label.Name(), Kind: table.Dropped})
 		}
 		return x, encoding.Names(), nil
 	}
@@ -91,7 +103,7 @@ func (d *graphData) choose(ctx context.Context, t *table.Table, o table.Options)
 		case decision.Kind != table.Dropped && slices.Contains(o.Features, decision.Column):
 			return nil, nil, fmt.Errorf("column %q holds text, and a graph takes only numbers", decision.Column)
 		default:
-			d.leftOut = append(d.leftOut, decision)
+			r.leftOut = append(r.leftOut, decision)
 		}
 	}
 	x, err = numbersOf(ctx, t, names)

@@ -1,14 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
 	"math"
-	"slices"
-	"strconv"
 	"strings"
 
 	"codeberg.org/sbinet/npyio/npy"
@@ -16,69 +14,56 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/nadir/nadir/graph"
-	"github.com/nadir/nadir/internal/atomicfile"
 	"github.com/nadir/nadir/optimize"
 )
 
-// graphFiles is the files that the command line asks for.
-type graphFiles []graphFile
+// graphFiles are the outputs of graph.
+type graphFiles struct{ edges, dot, precision destination }
 
-type graphFile struct {
-	flag, path string
-	write      func(io.Writer, *graph.Graph) error
+func (f *graphFiles) add(flags *pflag.FlagSet) {
+	f.edges.addFlag(flags, "edges", "write every edge to a CSV `FILE`")
+	f.dot.addFlag(flags, "dot", "write the graph to a Graphviz `FILE`")
+	f.precision.addFlag(flags, "precision", "write the matrix Θ to a .npy or .csv `FILE`")
 }
 
-func (graphFiles) add(flags *pflag.FlagSet) {
-	flags.String("edges", "", "write every edge to a CSV `FILE`")
-	flags.String("dot", "", "write the graph to a Graphviz `FILE`")
-	flags.String("precision", "", "write the matrix Θ to a .npy or .csv `FILE`")
-}
+var precisionWriters = map[string]func(io.Writer, *graph.Graph) error{".npy": writePrecisionNPY, ".csv": writePrecisionCSV}
 
 func (f *graphFiles) resolve(flags *pflag.FlagSet) error {
-	for _, file := range []graphFile{{flag: "edges", write: writeEdges}, {flag: "dot", write: writeDot}, {flag: "precision"}} {
-		if !flags.Changed(file.flag) {
-			continue
-		}
-		file.path = flags.Lookup(file.flag).Value.String()
-		switch extension := endingOf(file.path); {
-		case file.path == "":
-			return fmt.Errorf("--%s needs the name of a file", file.flag)
-		case file.write != nil:
-		case extension == ".npy":
-			file.write = writePrecisionNPY
-		case extension == ".csv":
-			file.write = writePrecisionCSV
-		default:
-			return fmt.Errorf("--precision takes a name that ends in .npy or .csv, not %q", file.path)
-		}
-		*f = append(*f, file)
-	}
-	return nil
+	return cmp.Or(f.edges.checkNamed(flags), f.dot.checkNamed(flags), f.precision.checkNamed(flags),
+		require(f.precision.path == "" || precisionWriters[endingOf(f.precision.path)] != nil,
+			fmt.Sprintf("--precision takes a name that ends in .npy or .csv, not %q", f.precision.path)))
 }
 
-func (f graphFiles) destinations() (outputs []destination) {
-	for _, file := range f {
-		outputs = append(outputs, destination{"--" + file.flag, file.path}, destination{"--" + file.flag, partialName(file.path)})
+func (f *graphFiles) destinations() (outputs []destination) {
+	for _, file := range []destination{f.edges, f.dot, f.precision} {
+		if file.path != "" {
+			outputs = append(outputs, file, destination{file.flag, partialName(file.path)})
+		}
 	}
 	return outputs
 }
 
 // save tries every file, and returns the names that it wrote. A graph that did not converge never replaces one that did.
-func (f graphFiles) save(ctx context.Context, g *graph.Graph) (saved []string, err error) {
+func (f *graphFiles) save(ctx context.Context, g *graph.Graph) (saved []string, err error) {
 	if g.Status == optimize.Interrupted {
 		ctx = context.WithoutCancel(ctx)
 	}
-	for _, file := range f {
+	try := func(file destination, write func(io.Writer, *graph.Graph) error) {
+		if file.path == "" {
+			return
+		}
 		if g.Status != optimize.Converged {
 			file.path = partialName(file.path)
 		}
-		write := func(w io.Writer) error { return file.write(interruptibleWriter{ctx, w}, g) }
-		if failure := atomicfile.Write(file.path, write); failure != nil {
-			err = errors.Join(err, failedOutput("--"+file.flag, failure))
+		if failure := file.write(func(w io.Writer) error { return write(interruptibleWriter{ctx, w}, g) }); failure != nil {
+			err = errors.Join(err, failure)
 		} else {
 			saved = append(saved, file.path)
 		}
 	}
+	try(f.edges, writeEdges)
+	try(f.dot, writeDot)
+	try(f.precision, precisionWriters[endingOf(f.precision.path)])
 	return saved, err
 }
 
@@ -96,45 +81,25 @@ func (w interruptibleWriter) Write(p []byte) (int, error) {
 }
 
 func writeEdges(w io.Writer, g *graph.Graph) error {
-	out, names := csv.NewWriter(w), namesAsText(g)
-	err := out.Write([]string{"from", "to", "partial_correlation", "precision"})
-	for i := 0; i < len(g.Edges) && err == nil; i++ {
-		e := g.Edges[i]
-		err = out.Write([]string{names[e.From], names[e.To], allDigits(e.Partial), allDigits(e.Precision)})
-	}
-	out.Flush()
-	return out.Error()
+	return tableFormats[".csv"](w).write([]outputColumn{
+		{name: "from", text: func(i int) string { return g.Names[g.Edges[i].From] }},
+		{name: "to", text: func(i int) string { return g.Names[g.Edges[i].To] }},
+		numberColumn("partial_correlation", func(i int) float64 { return g.Edges[i].Partial }),
+		numberColumn("precision", func(i int) float64 { return g.Edges[i].Precision }),
+	}, len(g.Edges))
 }
 
 func writePrecisionCSV(w io.Writer, g *graph.Graph) error {
-	out, cells := csv.NewWriter(w), namesAsText(g)
-	err := out.Write(cells)
-	for row := range slices.Chunk(g.Precision(), len(cells)) {
-		if err != nil {
-			break
-		}
-		for j, value := range row {
-			cells[j] = allDigits(value)
-		}
-		err = out.Write(cells)
+	precision, columns := g.Precision(), make([]outputColumn, len(g.Names))
+	for j, name := range g.Names {
+		columns[j] = numberColumn(name, func(i int) float64 { return precision[i*len(columns)+j] })
 	}
-	out.Flush()
-	return out.Error()
+	return tableFormats[".csv"](w).write(columns, len(columns))
 }
 
 func writePrecisionNPY(w io.Writer, g *graph.Graph) error {
 	return npy.Write(w, mat.NewDense(len(g.Names), len(g.Names), g.Precision()))
 }
-
-func namesAsText(g *graph.Graph) []string {
-	names := make([]string, len(g.Names))
-	for j, name := range g.Names {
-		names[j] = asText(name)
-	}
-	return names
-}
-
-func allDigits(v float64) string { return strconv.FormatFloat(v, 'g', -1, 64) }
 
 // In a label Graphviz obeys backslashes and HTML entities.
 var dotEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "&", "&amp;")

@@ -9,23 +9,14 @@ import (
 	"github.com/nadir/nadir/table"
 )
 
-// A graphReport is all that the graph command has to tell.
-type graphReport struct {
-	flags  graphFlags
-	data   *graphData
-	choice *graphChoice // nil for a fixed penalty
-	graph  *graph.Graph
-	saved  []string
-}
-
-func (r graphReport) strongest() []graph.Edge {
+func (r graphResult) strongest() []graph.Edge {
 	return r.graph.Edges[:min(r.flags.top, len(r.graph.Edges))]
 }
 
-func (r graphReport) pairs() int { return len(r.graph.Names) * (len(r.graph.Names) - 1) / 2 }
+func (r graphResult) pairs() int { return len(r.graph.Names) * (len(r.graph.Names) - 1) / 2 }
 
-func (r graphReport) imputed() (columns []table.Decision) {
-	for j, missing := range r.data.Missing() {
+func (r graphResult) imputed() (columns []table.Decision) {
+	for j, missing := range r.covariance.Missing() {
 		if missing > 0 {
 			columns = append(columns, table.Decision{Column: r.graph.Names[j], Kind: table.Number, Missing: missing})
 		}
@@ -33,7 +24,7 @@ func (r graphReport) imputed() (columns []table.Decision) {
 	return columns
 }
 
-func (r graphReport) summary() any {
+func (r graphResult) object() any {
 	type edge struct {
 		From    string  `json:"from"`
 		To      string  `json:"to"`
@@ -60,13 +51,12 @@ func (r graphReport) summary() any {
 		Choice       *graphChoice     `json:"choice,omitempty"`
 		Saved        []string         `json:"saved,omitempty"`
 	}{
-		g.Status, orNull(g.Objective), orNull(g.Gap), len(g.Edges), g.L1, !r.flags.options.NoStandardize, r.data.Rows(),
-		g.Names, len(g.Components), g.Iterations, strongest, r.imputed(), r.data.leftOut, r.choice, r.saved,
+		g.Status, orNull(g.Objective), orNull(g.Gap), len(g.Edges), g.L1, !r.flags.options.NoStandardize, r.covariance.Rows(),
+		g.Names, len(g.Components), g.Iterations, strongest, r.imputed(), r.leftOut, r.choice, r.saved,
 	}
 }
 
-func (r graphReport) page() *page {
-	p := &page{}
+func (r graphResult) describe(p *page) {
 	r.describeVariables(p)
 	r.describePenalty(p)
 	r.describeEdges(p)
@@ -80,43 +70,33 @@ func (r graphReport) page() *page {
 	if g.Gap < emptyGap { // a graph with no edges has an objective of 1 for each variable
 		p.linef("The objective, %.9g, is proven within %.2g per variable of the optimum.", g.Objective, g.Gap)
 	} else {
-		p.describeUnproven(g.Objective)
+		describeUnproven(p, g.Objective)
 	}
 	if r.saved != nil {
 		p.linef("%s %s.", files, strings.Join(r.saved, ", "))
 	}
-	return p
 }
 
-func (r graphReport) describeVariables(p *page) {
+func (r graphResult) describeVariables(p *page) {
 	variables := count(len(r.graph.Names), "variable")
 	if r.flags.covariance {
 		p.line("A given matrix of " + variables)
 	} else {
-		p.linef("%s, %s", count(r.data.Rows(), "row"), variables)
+		p.linef("%s, %s", count(r.covariance.Rows(), "row"), variables)
 	}
 	var imputed, leftOut []string
 	for _, d := range r.imputed() {
 		imputed = append(imputed, fmt.Sprintf("%s (%d missing)", d.Column, d.Missing))
 	}
-	for _, d := range r.data.leftOut {
+	for _, d := range r.leftOut {
 		leftOut = append(leftOut, fmt.Sprintf("%s (%s)", d.Column, d.Kind))
 	}
-	list := func(heading string, items []string) {
-		if items == nil {
-			return
-		}
-		for _, line := range wrap(items) {
-			p.line("  "+heading, line)
-			heading = ""
-		}
-	}
-	list("imputed", imputed)
-	list("left out", leftOut)
+	p.list("imputed", imputed)
+	p.list("left out", leftOut)
 	p.line()
 }
 
-func (r graphReport) describePenalty(p *page) {
+func (r graphResult) describePenalty(p *page) {
 	penalty := fmt.Sprintf("Penalty: l1 = %v on the correlations", r.graph.L1)
 	if r.flags.options.NoStandardize {
 		penalty = fmt.Sprintf("Penalty: l1 = %v on the covariances", r.graph.L1)
@@ -129,14 +109,14 @@ func (r graphReport) describePenalty(p *page) {
 	p.linef("%s, the best of %d by %s", penalty, len(c.Points), c.By)
 	switch {
 	case len(c.Points) == 1:
-	case c.Best == 0 && r.flags.scheme == nil:
+	case c.Best == 0 && !r.flags.crossValidate:
 		p.line("  No edge earns its place. A smaller --ebic-gamma, or --cv, asks less of them.")
 	case c.Best == len(c.Points)-1 && len(r.graph.Edges) < r.pairs():
 		p.line("  It is the smallest tried, so a smaller one may do better.")
 	}
 }
 
-func (r graphReport) describeEdges(p *page) {
+func (r graphResult) describeEdges(p *page) {
 	g := r.graph
 	var shape string
 	switch {

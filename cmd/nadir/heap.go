@@ -24,7 +24,7 @@ import (
 
 const convertRemedy = "save it with nadir convert, whose file is mapped from disk and does not count"
 
-// respectHeapCap finds the tightest hard limit, and has the collector work harder as that nears, since Go knows nothing of it.
+// respectHeapCap finds the tightest hard limit on memory, and tells Go's collector, which would not know of it.
 func respectHeapCap() {
 	room := ulimitRoom()
 	goal := room * 2 / 3 // ulimit counts the gaps in the heap too
@@ -56,13 +56,13 @@ func collectsEagerly(data *table.Table, o nadir.Options) bool {
 	return data.Matrix() != nil && data.Rows() >= manyRows && !o.Neural()
 }
 
-// checkRoom refuses files that cannot fit once they are parsed.
-func (a *app) checkRoom(ctx context.Context, paths []string) error {
+// checkRoom refuses files that cannot fit once they are parsed and divided among so many processes.
+func checkRoom(ctx context.Context, paths []string, processes int) error {
 	const shrinkage = 4 // at best, as when a number of 25 characters becomes 8 bytes
 	if math.IsInf(memory.Limit(), 1) {
 		return nil
 	}
-	if need := float64(read.Unmapped(ctx, paths)) / shrinkage / float64(a.ranks.Size()); need > memory.Limit() {
+	if need := float64(read.Unmapped(ctx, paths)) / shrinkage / float64(processes); need > memory.Limit() {
 		return fmt.Errorf("%w; %s", &memory.Error{Work: "the data", Need: need, Free: memory.Limit()}, convertRemedy)
 	}
 	return nil
@@ -76,7 +76,8 @@ func readWithinRoom(ctx context.Context, paths []string, o read.Options) (*table
 	defer cancel(nil)
 	progress := o.Progress
 	o.Progress = func(done, total int64) {
-		if progress(done, total); memory.Live() > 0.85*memory.Limit() {
+		progress(done, total)
+		if memory.Live() > 0.85*memory.Limit() {
 			cancel(errDataFillsMemory)
 		}
 	}
@@ -99,7 +100,7 @@ func copiesColumns(o nadir.Options) bool {
 
 // noteCopies warns that a solver that works by columns may not find room for them.
 func (a *app) noteCopies(data *table.Table, o nadir.Options) {
-	if !data.Mapped() || !copiesColumns(o) || o.Neural() || a.ranks != nil {
+	if !data.Mapped() || !copiesColumns(o) || o.Neural() || !a.job.alone() {
 		return
 	}
 	perFeature, features := 8*int64(data.Rows()), len(data.Columns())

@@ -24,7 +24,7 @@ const watchedVariable = "NADIR_WATCHED"
 var outOfMemory = regexp.MustCompile(`^(fatal error|runtime|runtime/cgo): .*(out of memory|cannot allocate memory|create)|^SIGSEGV`)
 
 // watchHeap runs the command in a second process if ulimit limits its room, and reports whether it did.
-// Not all work can be measured beforehand, and a Go program that runs out of memory cannot speak for itself.
+// Not all work can be measured beforehand, and a Go program that runs out of memory cannot print a message of its own.
 func watchHeap(room int64) (status int, done bool) {
 	if descriptor, err := strconv.Atoi(os.Getenv(watchedVariable)); err == nil {
 		os.Stderr = os.NewFile(uintptr(descriptor), "stderr") // the runtime goes on writing to the watcher
@@ -53,10 +53,11 @@ func watchHeap(room int64) (status int, done bool) {
 		}
 	}()
 	exhausted := relay(os.Stderr, report)
-	_ = worker.Wait() // its status says it all
+	_ = worker.Wait() // the exit status is examined below
 	switch ended, _ := worker.ProcessState.Sys().(syscall.WaitStatus); {
 	case exhausted:
-		newApp(nil, os.Stdout, os.Stderr).note("out of memory: ulimit leaves %d MB. Raise it or, if the data is large, %s", room/1e6, convertRemedy)
+		newConsole(os.Stdout, os.Stderr).note("out of memory: ulimit leaves %d MB. Raise it or, if the data is large, %s",
+			room/1e6, convertRemedy)
 		return exitRefused, true
 	case ended.Signaled():
 		return 128 + int(ended.Signal()), true // as a shell would report it

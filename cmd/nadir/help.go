@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/pflag"
 )
 
-// readingOptions are the flags that say how a file is written.
-var readingOptions = []string{"missing", "header", "no-header", "decimal", "delimiter", "dates", "percent", "encoding", "sheet", "shift-indices"}
+// readingFlags are the flags that say how a file is written.
+var readingFlags = []string{"missing", "header", "no-header", "decimal", "delimiter", "dates", "percent", "encoding", "sheet", "shift-indices"}
 
 // headings sort the less common flags in a command's help. The flags that are under none come first.
 var headings = []struct {
@@ -19,7 +19,7 @@ var headings = []struct {
 	flags []string
 }{
 	{"Columns and weights", []string{"features", "categorical", "weights", "counts", "class-weights", "offset"}},
-	{"Reading DATA", readingOptions},
+	{"Reading DATA", readingFlags},
 	{"Choosing the penalty", []string{"metric", "rule", "l1-ratio", "path-length", "path-ratio", "path"}},
 	{"Shaping the objective", []string{"standardize", "no-standardize", "no-intercept", "penalty-factors", "bounds", "delta"}},
 	{"Networks and autoencoders", []string{"activation", "sparsity", "sparsity-weight", "sparsity-rate", "filters", "filter-width"}},
@@ -69,8 +69,8 @@ func usages(flags *pflag.FlagSet, names []string) string {
 	return some.FlagUsagesWrapped(columns)
 }
 
-// plainer rewords the flag parser's errors: it says what a value should be, and which flag may have been meant.
-func plainer(command *cobra.Command, err error) error {
+// rewordUsageError makes the flag parser's errors say what a value should be, and which flag may have been meant.
+func rewordUsageError(command *cobra.Command, err error) error {
 	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
 		return invalidValue(invalid)
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 // describeInference says, in fit's account, what is known of the coefficients' uncertainty.
-func (p *page) describeInference(m *nadir.Model) {
+func describeInference(p *page, m *nadir.Model) {
 	switch inference := m.Training().Inference; {
 	case inference == nil:
 		return
@@ -23,7 +23,7 @@ func (p *page) describeInference(m *nadir.Model) {
 }
 
 // describeTerms prints the table of coefficients.
-func (p *page) describeTerms(m *nadir.Model, terms []nadir.Term, t nadir.Wald) {
+func describeTerms(p *page, m *nadir.Model, terms []nadir.Term, t nadir.Wald) {
 	percent := func(share float64) string { return fmt.Sprintf(" %.6g%%", 100*share) }
 	heading := []string{"Coefficients", " estimate", "std. error", " z", "p", percent((1 - t.Level) / 2), percent((1 + t.Level) / 2)}
 	law := family.Of(m.Family()).Likelihood
@@ -56,11 +56,11 @@ func termCells(t nadir.Term, withRatio bool) []string {
 	if !math.IsNaN(t.P) {
 		statistic, p = fmt.Sprintf("% .2f", t.Statistic), pValue(t.P)
 	}
-	cells := []string{"  " + termName(t), signed(t.Coef), digits(t.StdErr), statistic, p, signed(t.Low), signed(t.High)}
+	cells := []string{"  " + termName(t), signed(t.Coef), fourDigits(t.StdErr), statistic, p, signed(t.Low), signed(t.High)}
 	if !withRatio {
 		return cells
 	}
-	return append(cells, fmt.Sprintf("%s (%s to %s)", digits(math.Exp(t.Coef)), digits(math.Exp(t.Low)), digits(math.Exp(t.High))))
+	return append(cells, fmt.Sprintf("%s (%s to %s)", fourDigits(math.Exp(t.Coef)), fourDigits(math.Exp(t.Low)), fourDigits(math.Exp(t.High))))
 }
 
 func termName(t nadir.Term) string { return cmp.Or(t.Feature, "(intercept)") }
@@ -73,18 +73,18 @@ func pValue(p float64) string {
 }
 
 // describeLikelihood prints the measures of the fit as a whole.
-func (p *page) describeLikelihood(m *nadir.Model, t nadir.Wald) {
+func describeLikelihood(p *page, m *nadir.Model, t nadir.Wald) {
 	i := m.Training().Inference
 	overall, tested := m.TestOverall()
 	against := fmt.Sprintf("χ² %.2f on %d", overall.Statistic, overall.Freedom)
 	kind := family.Of(m.Family())
 	if kind.Likelihood.Dispersed {
-		against = fmt.Sprintf("F %s on %d and %.10g", digits(overall.Statistic), overall.Freedom, i.Freedom())
+		against = fmt.Sprintf("F %s on %d and %.10g", fourDigits(overall.Statistic), overall.Freedom, i.Freedom())
 	}
 	if kind.Gaussian {
-		p.linef("Residual standard error %s on %.10g degrees of freedom", digits(math.Sqrt(i.Dispersion)), i.Freedom())
+		p.linef("Residual standard error %s on %.10g degrees of freedom", fourDigits(math.Sqrt(i.Dispersion)), i.Freedom())
 		if i.NullDeviance > 0 {
-			p.linef("R² %s, adjusted %s", digits(1-i.Deviance/i.NullDeviance), digits(1-i.Dispersion/i.NullDeviance*(i.Observations-1)))
+			p.linef("R² %s, adjusted %s", fourDigits(1-i.Deviance/i.NullDeviance), fourDigits(1-i.Dispersion/i.NullDeviance*(i.Observations-1)))
 		}
 	} else {
 		p.linef("Deviance %.2f on %.10g degrees of freedom", i.Deviance, i.Freedom())

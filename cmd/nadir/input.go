@@ -45,17 +45,7 @@ func (in *input) addFlags(command *cobra.Command, labelled bool) {
 
 // read takes the named files, and those that patterns match, as one data set.
 func (a *app) read(ctx context.Context, names []string, in input) (*table.Table, error) {
-	paths, err := read.Expand(names...)
-	if err == nil {
-		err = a.checkRoom(ctx, paths)
-	}
-	if err := a.ranks.Agree(err); err != nil {
-		return nil, err
-	}
-	if a.ranks != nil {
-		return read.Share(ctx, paths, a.readOptions(in), a.ranks.Rank(), a.ranks.Size(), a.gather)
-	}
-	return readWithinRoom(ctx, paths, a.readOptions(in))
+	return a.job.read(ctx, names, in.options(a.progress))
 }
 
 // guarded is [table.Table.Guard] for work that has a result.
@@ -68,11 +58,11 @@ func guarded[T any](data *table.Table, work func() (T, error)) (result T, err er
 }
 
 // files lists all that is read for some data, which no output may replace.
-func (in *input) files(data []string, more ...string) []string {
+func (in input) files(data []string, more ...string) []string {
 	return slices.Concat(data, []string{in.Labels}, more)
 }
 
-func (a *app) readOptions(in input) read.Options {
+func (in input) options(p *progress) read.Options {
 	switch {
 	case in.header:
 		in.Header = read.WithHeader
@@ -81,23 +71,12 @@ func (a *app) readOptions(in input) read.Options {
 	}
 	in.Progress = func(done, total int64) {
 		if total > 0 {
-			a.progress.say(fmt.Sprintf("reading: %d%%", 100*done/total))
+			p.say(fmt.Sprintf("reading: %d%%", 100*done/total))
 		} else {
-			a.progress.say(fmt.Sprintf("reading: %d MB", done/1e6))
+			p.say(fmt.Sprintf("reading: %d MB", done/1e6))
 		}
 	}
 	return in.Options
-}
-
-// readFor loads a model, and rows for it.
-func (a *app) readFor(ctx context.Context, modelPath string, names []string, in input) (*nadir.Model, *table.Table, error) {
-	model, err := load(ctx, modelPath)
-	if err != nil {
-		return nil, nil, err
-	}
-	in.Like = model.Encoding()
-	data, err := a.read(ctx, names, in)
-	return model, data, err
 }
 
 // load reads a model, giving up when ctx ends: a pipe may keep it waiting for ever.
@@ -110,8 +89,8 @@ func load(ctx context.Context, path string) (*nadir.Model, error) {
 	})
 }
 
-func (a *app) noteUnseen(notes table.Notes) {
+func (c *console) noteUnseen(notes table.Notes) {
 	for _, note := range notes {
-		a.note("%s", note.Text())
+		c.note("%s", note.Text())
 	}
 }

@@ -4,18 +4,19 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/optimize"
 )
 
@@ -37,20 +38,16 @@ func main() {
 	os.Exit(launch(ctx, os.Args[1:], os.Stdout, os.Stderr))
 }
 
-// An app is what the commands share.
+// An app is what the commands share: where they print, and the processes that run them.
 type app struct {
-	stdout   io.Writer
-	stderr   io.Writer
-	progress *progress
-	ranks    *cluster.Group // nil unless this is one process of several
-	spare    bool           // a launcher started this process beside the one that does the work
-	json     bool
-	threads  int
-	started  bool // the command line was understood
+	*console
+	job     job
+	threads int
+	started bool // the command line was understood
 }
 
-func newApp(ranks *cluster.Group, stdout, stderr io.Writer) *app {
-	return &app{stdout: stdout, stderr: stderr, progress: newProgress(stderr), ranks: ranks}
+func newApp(j job, stdout, stderr io.Writer) *app {
+	return &app{console: newConsole(stdout, stderr), job: j}
 }
 
 func (a *app) rootCommand() *cobra.Command {
@@ -66,21 +63,22 @@ func (a *app) rootCommand() *cobra.Command {
 	}
 	root.PersistentFlags().IntVar(&a.threads, "threads", 0, "use at most `N` cores (default all)")
 	root.AddCommand(
-		a.fitCommand(), a.predictCommand(), a.evalCommand(), a.showCommand(), a.exportCommand(),
-		a.cvCommand(), a.convertCommand(), a.graphCommand(), a.curveCommand(), a.minimizeCommand(), a.diagnoseCommand(), a.compareCommand(),
+		newFit(a), newPredict(a), newEval(a), newShow(a), newExport(a), newCV(a),
+		newConvert(a), newGraph(a), newCurve(a), newMinimize(a), newDiagnose(a), newCompare(a),
 	)
 	addCompletions(root)
 	groupFlagsInHelp(root)
 	return root
 }
 
-func (a *app) run(ctx context.Context, args []string) int {
+// execute runs a command line, and returns the exit status.
+func (a *app) execute(ctx context.Context, args []string) int {
 	root := a.rootCommand()
 	root.SetArgs(args)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 
-	if err := a.checkAlike(args); err != nil {
+	if err := a.job.checkAlike(args); err != nil {
 		a.note("%v", err)
 		return exitRefused
 	}
@@ -98,7 +96,7 @@ func (a *app) run(ctx context.Context, args []string) int {
 		a.note("interrupted")
 		return exitInterrupted
 	case !a.started:
-		a.note("%v\nRun '%s --help' for usage.", plainer(command, err), command.CommandPath())
+		a.note("%v\nRun '%s --help' for usage.", rewordUsageError(command, err), command.CommandPath())
 		return exitUsage
 	case errors.Is(err, optimize.ErrNotConverged):
 		a.note("%v", err)
@@ -118,8 +116,8 @@ func (a *app) action(body func(ctx context.Context, args []string) error) func(*
 		if a.threads > 0 {
 			runtime.GOMAXPROCS(min(a.threads, runtime.NumCPU()))
 		}
-		if a.spare {
-			return errSpare(command)
+		if a.job.redundant {
+			return errRedundant(command)
 		}
 		a.started = true
 		return body(command.Context(), args)
@@ -139,4 +137,17 @@ func arguments(names ...string) cobra.PositionalArgs {
 		}
 		return nil
 	}
+}
+
+// release is set by the linker for an archive.
+var release string
+
+// version is the release, or else what the go command recorded: the module's
+// version after go install, and the tag or commit of a checkout.
+func version() string {
+	built := "(devel)"
+	if info, ok := debug.ReadBuildInfo(); ok {
+		built = cmp.Or(info.Main.Version, built)
+	}
+	return fmt.Sprintf("%s, built by %s for %s/%s", cmp.Or(release, built), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }

@@ -127,7 +127,7 @@ func TestTheManualsGoIsFromAnExample(t *testing.T) {
 func TestTheReferenceHasEveryCommandAndOptionAndNoOther(t *testing.T) {
 	help := func(command ...string) string {
 		var text strings.Builder
-		newApp(nil, &text, io.Discard).run(t.Context(), append(command, "--help"))
+		newApp(job{}, &text, io.Discard).execute(t.Context(), append(command, "--help"))
 		return text.String()
 	}
 	page := readPage(t, "docs/reference/commands.md")

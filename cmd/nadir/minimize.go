@@ -17,14 +17,15 @@ import (
 
 const defaultStarts = 20
 
-type minimizeFlags struct {
+type minimizeCommand struct {
+	*app
 	descentFlags
 	bounds   string
 	maximize bool
 }
 
-func (a *app) minimizeCommand() *cobra.Command {
-	var f minimizeFlags
+func newMinimize(a *app) *cobra.Command {
+	c := &minimizeCommand{app: a}
 	command := &cobra.Command{
 		Use:   "minimize FORMULA",
 		Short: "Minimise a formula",
@@ -37,61 +38,51 @@ answers with the best, and lists the distinct minima that it found.
 		Example: `  nadir minimize '(1-x)^2 + 100*(y-x^2)^2' --start x=-1.2,y=1
   nadir minimize '(x^2+y-11)^2 + (x+y^2-7)^2'
   nadir minimize 'x*exp(-x)' --maximize --bounds x=0:`,
-		Args: arguments("FORMULA"),
-		PreRunE: func(command *cobra.Command, _ []string) error {
-			return f.resolve(command.Flags(), string(linear.Auto))
-		},
-		RunE: a.action(func(ctx context.Context, args []string) error { return a.minimize(ctx, args[0], f) }),
+		Args:    arguments("FORMULA"),
+		PreRunE: c.resolve,
+		RunE:    a.action(c.run),
 	}
-	f.add(command, string(linear.Auto), fmt.Sprintf("run from `N` starts (default 1, or %d unless --start gives every variable)", defaultStarts))
-	command.Flags().StringVar(&f.bounds, "bounds", "", "where the variables may lie: `NAME=LOW:HIGH,...`; an end may be left out")
-	command.Flags().BoolVar(&f.maximize, "maximize", false, "find the greatest value instead")
+	c.add(command, string(linear.Auto), fmt.Sprintf("run from `N` starts (default 1, or %d unless --start gives every variable)", defaultStarts))
+	command.Flags().StringVar(&c.bounds, "bounds", "", "where the variables may lie: `NAME=LOW:HIGH,...`; an end may be left out")
+	command.Flags().BoolVar(&c.maximize, "maximize", false, "find the greatest value instead")
 	command.Flags().BoolVar(&a.json, "json", false, "print the outcome as JSON")
 	return command
 }
 
-func (a *app) minimize(ctx context.Context, text string, f minimizeFlags) error {
-	s, err := a.readFormula(text, f.start, f.bounds)
+func (c *minimizeCommand) run(ctx context.Context, args []string) error {
+	s, err := readFormula(c.console, args[0], c.start, c.bounds)
 	if err != nil {
 		return err
 	}
-	if err := a.checkDestinations(nil, f.report.destination()); err != nil {
+	if err := c.checkDestinations(nil, c.report.destination); err != nil {
 		return err
 	}
-	if f.starts == 0 && slices.ContainsFunc(s.given, math.IsNaN) {
-		f.starts = defaultStarts
+	if c.starts == 0 && slices.ContainsFunc(s.given, math.IsNaN) {
+		c.starts = defaultStarts
 	}
-	starts, err := s.starts(ctx, max(f.starts, 1), f.seed)
+	starts, err := s.starts(ctx, max(c.starts, 1), c.seed)
 	if err != nil {
 		return err
 	}
 	problem := s.problem
-	if f.maximize {
+	if c.maximize {
 		problem = optimize.Negate(problem)
 	}
-	a.progress.say("minimising")
-	survey, outcome := optimize.BestOf(ctx, problem, starts, cmp.Or(f.method, s.method()), f.settings())
-	if f.maximize {
-		turnOver(&survey)
+	c.progress.say("minimising")
+	survey, outcome := optimize.BestOf(ctx, problem, starts, cmp.Or(c.method, s.method()), c.settings())
+	if c.maximize {
+		negateValues(&survey)
 	}
 	if survey.Best.X == nil || survey.Best.Status == optimize.Failed {
 		return outcome
 	}
-	drawn := report.Minimum{Formula: s.drawn(), Survey: survey, Runs: f.report.runs, Maximize: f.maximize}
-	return errors.Join(a.reportSurvey(survey, s, f.maximize), a.writeReport(ctx, f.report, drawn.Page), outcome)
+	printed := c.print(surveyObject(survey, s.Variables), func(p *page) { describeSurvey(p, survey, s, c.maximize) })
+	drawn := report.Minimum{Formula: s.forReport(), Survey: survey, Runs: c.report.runs, Maximize: c.maximize}
+	return errors.Join(printed, c.report.write(ctx, c.console, drawn.Page), outcome)
 }
 
-func (a *app) reportSurvey(survey optimize.Survey, s *setting, maximize bool) error {
-	if a.json {
-		return a.printJSON(surveyObject(survey, s.Variables))
-	}
-	var p page
-	p.describeSurvey(survey, s, maximize)
-	return a.print(&p)
-}
-
-// turnOver makes a survey of −f one of f.
-func turnOver(survey *optimize.Survey) {
+// negateValues turns a survey of −f into one of f.
+func negateValues(survey *optimize.Survey) {
 	survey.Best.F = 0 - survey.Best.F // never −0
 	for i := range survey.Minima {
 		survey.Minima[i].F = 0 - survey.Minima[i].F
@@ -119,18 +110,18 @@ func surveyObject(survey optimize.Survey, names []string) any {
 	}{descentOf(survey.Best), place{orNull(survey.Best.F), assignment{names, survey.Best.X}}, len(survey.Runs), minima}
 }
 
-func (p *page) describeSurvey(survey optimize.Survey, s *setting, maximize bool) {
+func describeSurvey(p *page, survey optimize.Survey, s *formulaProblem, maximize bool) {
 	best, one, many := survey.Best, "minimum", "minima"
 	if maximize {
 		one, many = "maximum", "maxima"
 	}
 	if best.Status == optimize.Converged {
-		p.linef("A local %s is %s, at", one, precisely(best.F))
+		p.linef("A local %s is %s, at", one, tenDigits(best.F))
 	} else {
-		p.linef("The best value reached is %s, at", precisely(best.F))
+		p.linef("The best value reached is %s, at", tenDigits(best.F))
 	}
 	for j, name := range s.Variables {
-		cells := []string{"  " + name, precisely(best.X[j])}
+		cells := []string{"  " + name, tenDigits(best.X[j])}
 		if s.problem.Lower != nil && (best.X[j] == s.problem.Lower[j] || best.X[j] == s.problem.Upper[j]) {
 			cells = append(cells, "on its bound")
 		}
@@ -142,8 +133,9 @@ func (p *page) describeSurvey(survey optimize.Survey, s *setting, maximize bool)
 		p.linef("Distinct %s from %d starts: %d", many, len(survey.Runs), len(survey.Minima))
 		unconverged := len(survey.Runs)
 		for i, m := range survey.Minima {
-			if unconverged -= m.Count; i < most {
-				p.line("  "+precisely(m.F), count(m.Count, "start"), assignment{s.Variables, m.X}.brief())
+			unconverged -= m.Count
+			if i < most {
+				p.line("  "+tenDigits(m.F), count(m.Count, "start"), assignment{s.Variables, m.X}.brief())
 			}
 		}
 		if len(survey.Minima) > most {
@@ -154,5 +146,5 @@ func (p *page) describeSurvey(survey optimize.Survey, s *setting, maximize bool)
 		}
 		p.line()
 	}
-	p.describeDescent(best, 1)
+	describeDescent(p, best, 1)
 }

@@ -27,23 +27,18 @@ func shapeOf(m *nadir.Model) *shape {
 	}
 	s := &shape{Hidden: n.Hidden(), Activation: n.Activation}
 	for _, layer := range n.Layers {
-		if s.Weights += len(layer.Weights); n.Family != neural.ICA {
+		s.Weights += len(layer.Weights)
+		if n.Family != neural.ICA {
 			s.Weights += len(layer.Bias) + len(n.DecoderBias)
 		}
 	}
 	return s
 }
 
-func listUnits(hidden []int) string {
-	units := make([]string, len(hidden))
-	for l, n := range hidden {
-		units[l] = strconv.Itoa(n)
-	}
-	return strings.Join(units, " → ")
-}
+func listUnits(hidden []int) string { return strings.Join(mapped(hidden, strconv.Itoa), " → ") }
 
 // describeNetwork gives a network's layers, and what penalises its codes.
-func (p *page) describeNetwork(m *nadir.Model) {
+func describeNetwork(p *page, m *nadir.Model) {
 	s := shapeOf(m)
 	if s == nil {
 		return
@@ -59,7 +54,7 @@ func (p *page) describeNetwork(m *nadir.Model) {
 }
 
 // describeEarlyStop gives the scores of the rows that chose a network's weights.
-func (p *page) describeEarlyStop(stop *nadir.EarlyStop) {
+func describeEarlyStop(p *page, stop *nadir.EarlyStop) {
 	if stop == nil || len(stop.Scores) == 0 {
 		return
 	}
@@ -67,14 +62,14 @@ func (p *page) describeEarlyStop(stop *nadir.EarlyStop) {
 	p.linef("Score on %s held out of training", count(stop.Rows, "row"))
 	for _, metric := range shownMetrics {
 		if e, ok := stop.Scores[metric]; ok && !math.IsNaN(e.Mean) {
-			p.line("  "+metric.Name(), digits(e.Mean))
+			p.line("  "+metric.Name(), fourDigits(e.Mean))
 		}
 	}
 	p.line("  These rows chose the weights, so the score is optimistic; nadir cv gives a fair one.")
 }
 
 // describeTraining says how a network's training ended. Nothing is known of its optimum.
-func (p *page) describeTraining(t nadir.Training) {
+func describeTraining(p *page, t nadir.Training) {
 	step := "iteration"
 	if t.Solver == linear.Adam || t.Solver == linear.SGD || t.Solver == linear.SVRG {
 		step = "epoch"
@@ -94,7 +89,7 @@ func (p *page) describeTraining(t nadir.Training) {
 }
 
 // describeLayers stands in for the coefficients of a linear model.
-func (p *page) describeLayers(n *neural.Model) {
+func describeLayers(p *page, n *neural.Model) {
 	p.line("Layer", "inputs", "outputs", "root mean square weight")
 	for l, layer := range n.Layers {
 		size := 0.0
@@ -102,7 +97,7 @@ func (p *page) describeLayers(n *neural.Model) {
 			size = math.Hypot(size, weight)
 		}
 		p.line("  "+strconv.Itoa(l+1), strconv.Itoa(len(layer.Weights)/len(layer.Bias)), strconv.Itoa(len(layer.Bias)),
-			digits(size/math.Sqrt(float64(len(layer.Weights)))))
+			fourDigits(size/math.Sqrt(float64(len(layer.Weights)))))
 	}
 	if neural.Reconstructs(n.Family) {
 		p.line("  The decoder has the same weights, transposed.")

@@ -16,24 +16,49 @@ import (
 	"github.com/nadir/nadir/option"
 )
 
+// A console prints results to standard output, and notes and progress to standard error.
+type console struct {
+	stdout, stderr io.Writer
+	progress       *progress
+	json           bool
+}
+
+func newConsole(stdout, stderr io.Writer) *console {
+	return &console{stdout: stdout, stderr: stderr, progress: newProgress(stderr)}
+}
+
 // note writes a message to standard error, with a flag for each option that it names.
-func (a *app) note(format string, args ...any) {
-	a.progress.clear()
+func (c *console) note(format string, args ...any) {
+	c.progress.clear()
 	lines := strings.Split(option.Sprintf(format, args...).WithFlags(), "\n")
 	for i := range lines {
 		lines[i] = plain(lines[i])
 	}
-	_, _ = fmt.Fprintln(a.stderr, "nadir:", strings.Join(lines, "\n")) // there is nowhere to report a failure
+	_, _ = fmt.Fprintln(c.stderr, "nadir:", strings.Join(lines, "\n")) // there is nowhere to report a failure
 }
 
-// printJSON writes one object to standard output.
-func (a *app) printJSON(object any) error {
-	a.progress.clear()
+// print writes a command's result: the object under --json, and otherwise its description.
+func (c *console) print(object any, describe func(*page)) error {
+	if c.json {
+		return c.printJSON(object)
+	}
+	return c.printText(describe)
+}
+
+func (c *console) printText(describe func(*page)) error {
+	var text strings.Builder
+	p := &page{tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)}
+	describe(p)
+	_ = p.columns.Flush() // a builder takes any text
+	return c.write(text.String())
+}
+
+func (c *console) printJSON(object any) error {
 	text, err := json.Marshal(object)
 	if err != nil {
 		return err
 	}
-	return a.write(withoutControls(string(text)) + "\n")
+	return c.write(withoutControls(string(text)) + "\n")
 }
 
 // withoutControls escapes the control characters in JSON, of which package json escapes only the first 32.
@@ -42,8 +67,9 @@ func withoutControls(text string) string {
 }
 
 // write puts text on standard output. A reader such as head may stop early, which is no failure.
-func (a *app) write(text string) error {
-	if _, err := io.WriteString(a.stdout, text); err != nil && !isUnread(err) {
+func (c *console) write(text string) error {
+	c.progress.clear()
+	if _, err := io.WriteString(c.stdout, text); err != nil && !isUnread(err) {
 		return outputError{err}
 	}
 	return nil
@@ -64,32 +90,30 @@ func orNull(v float64) *float64 {
 }
 
 // A page is text for a person, in paragraphs and aligned rows.
-type page struct{ text strings.Builder }
+type page struct{ columns *tabwriter.Writer }
 
 // line adds a line. Its cells line up with those of the lines around it.
 func (p *page) line(cells ...string) {
-	for i, cell := range cells {
-		if i > 0 {
-			p.text.WriteByte('\t')
-		}
-		p.text.WriteString(plain(cell))
-	}
-	p.text.WriteByte('\n')
+	_, _ = io.WriteString(p.columns, strings.Join(mapped(cells, plain), "\t")+"\n") // it writes to memory
 }
 
 func (p *page) linef(format string, args ...any) { p.line(fmt.Sprintf(format, args...)) }
 
-func (a *app) print(p *page) error {
-	a.progress.clear()
-	var aligned strings.Builder
-	columns := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
-	if _, err := columns.Write([]byte(p.text.String())); err != nil {
-		return err
+// list adds items in a column beside their heading, if there are any.
+func (p *page) list(heading string, items []string) {
+	for _, line := range wrap(items) {
+		p.line("  "+heading, line)
+		heading = ""
 	}
-	if err := columns.Flush(); err != nil {
-		return err
+}
+
+// mapped applies f to each item. The result is never nil, so that in JSON it is a list.
+func mapped[Item, Result any](items []Item, f func(Item) Result) []Result {
+	results := make([]Result, len(items))
+	for i, item := range items {
+		results[i] = f(item)
 	}
-	return a.write(aligned.String())
+	return results
 }
 
 // plain spells out the characters that a terminal would obey instead of showing.
@@ -124,8 +148,8 @@ func count(n int, noun string) string {
 	}
 }
 
-// digits writes a number to four significant digits, with no exponent for everyday sizes.
-func digits(v float64) string {
+// fourDigits writes a number to four significant digits, with no exponent for everyday sizes.
+func fourDigits(v float64) string {
 	if size := math.Abs(v); size >= 1e4 && size < 1e9 {
 		return strconv.FormatFloat(v, 'f', 0, 64)
 	}
@@ -133,18 +157,19 @@ func digits(v float64) string {
 }
 
 // wrap joins items into a few short lines, and counts those that do not fit.
-func wrap(items []string) []string {
+func wrap(items []string) (lines []string) {
 	const width, most = 60, 8
-	lines := []string{items[0]}
-	for i, item := range items[1:] {
-		switch last := &lines[len(lines)-1]; {
-		case len(*last)+len(item) < width:
-			*last += ", " + item
+	for i, item := range items {
+		switch last := len(lines) - 1; {
+		case i == 0:
+			lines = []string{item}
+		case len(lines[last])+len(item) < width:
+			lines[last] += ", " + item
 		case len(lines) < most:
-			*last += ","
+			lines[last] += ","
 			lines = append(lines, item)
 		default:
-			return append(lines, fmt.Sprintf("and %d more", len(items)-1-i))
+			return append(lines, fmt.Sprintf("and %d more", len(items)-i))
 		}
 	}
 	return lines
@@ -153,23 +178,31 @@ func wrap(items []string) []string {
 // signed leaves room for a sign, so that numbers line up.
 func signed(v float64) string {
 	if v < 0 {
-		return digits(v)
+		return fourDigits(v)
 	}
-	return " " + digits(v)
+	return " " + fourDigits(v)
 }
 
-// roughly writes a standard error, which is known to two digits at best.
-func roughly(v float64) string {
+// twoDigits writes a standard error, which is known to two digits at best.
+func twoDigits(v float64) string {
 	if v >= 99 && v < 1e9 {
 		return fmt.Sprintf("%.0f", v)
 	}
 	return fmt.Sprintf("%.2g", v)
 }
 
-// exact writes a number with all its digits, and nothing for NaN.
-func exact(v float64) string {
+// allDigits writes a number exactly, and nothing for NaN.
+func allDigits(v float64) string {
 	if math.IsNaN(v) {
 		return ""
 	}
 	return strconv.FormatFloat(v, 'g', -1, 64)
+}
+
+// tenDigits writes the value of a formula or of its variables.
+func tenDigits(v float64) string {
+	if v == 0 { // of either sign
+		return "0"
+	}
+	return strconv.FormatFloat(v, 'g', 10, 64)
 }

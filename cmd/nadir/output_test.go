@@ -7,8 +7,7 @@ import (
 
 func TestJSONHasNoControlCodes(t *testing.T) {
 	var out strings.Builder
-	a := app{stdout: &out, progress: &progress{}}
-	if err := a.printJSON("é\x1b\x7f\u009b\u202e"); err != nil {
+	if err := newConsole(&out, nil).printJSON("é\x1b\x7f\u009b\u202e"); err != nil {
 		t.Fatal(err)
 	}
 	if want := `"é\u001b\u007f\u009b\u202e"` + "\n"; out.String() != want {

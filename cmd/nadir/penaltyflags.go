@@ -11,6 +11,8 @@ import (
 	"github.com/nadir/nadir"
 )
 
+var penaltyKinds, penaltyRules = []string{"l2", "l1", "elastic", "none"}, []string{"best", "1se"}
+
 // penaltyFlags fix the penalty or say how to choose it, and limit the coefficients.
 type penaltyFlags struct {
 	l1, l2, mix     float64
@@ -37,11 +39,11 @@ func (f *penaltyFlags) resolve(flags *pflag.FlagSet, o *nadir.Options) error {
 		o.Mix = f.mix
 	}
 	var badFactor, badBound error
-	o.Factors, badFactor = assignments("--penalty-factors takes FEATURE=FACTOR with a factor of 0 or more", f.factors, amount)
+	o.Factors, badFactor = assignments("--penalty-factors takes FEATURE=FACTOR with a factor of 0 or more", f.factors, nonNegative)
 	o.Bounds, badBound = assignments("--bounds takes FEATURE=LOWER:UPPER with an interval that holds 0", f.bounds, intervalAroundZero)
 	return errors.Join(
-		oneOf("penalty", f.kind, "l2", "l1", "elastic", "none"),
-		oneOf("rule", f.rule, "best", "1se"),
+		oneOf("penalty", f.kind, penaltyKinds...),
+		oneOf("rule", f.rule, penaltyRules...),
 		require(f.kind == "elastic" || !flags.Changed("l1-ratio"), "--l1-ratio goes with --penalty elastic"),
 		require(!flags.Changed("penalty") || f.l2 == 0 || f.kind == "l2" || f.kind == "elastic", "--penalty "+f.kind+" contradicts --l2"),
 		require(!flags.Changed("penalty") || f.l1 == 0 || f.kind == "l1" || f.kind == "elastic", "--penalty "+f.kind+" contradicts --l1"),

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -14,14 +16,15 @@ import (
 	"github.com/nadir/nadir/table/read"
 )
 
-type predictFlags struct {
+type predictCommand struct {
+	*app
 	input  input
 	output string
 	keep   []string
 }
 
-func (a *app) predictCommand() *cobra.Command {
-	var f predictFlags
+func newPredict(a *app) *cobra.Command {
+	c := &predictCommand{app: a}
 	command := &cobra.Command{
 		Use:   "predict MODEL DATA...",
 		Short: "Write a prediction for every row",
@@ -35,24 +38,23 @@ counted. A column that training had filled is refused if it arrives empty.
 Rows are written as they are read, so DATA may be larger than memory.`,
 		Example: "  nadir predict model.json new.csv\n  nadir predict model.json new.csv --keep id -o predictions.csv",
 		Args:    arguments("MODEL", "DATA..."),
-		RunE: a.action(func(ctx context.Context, args []string) error {
-			return a.predict(ctx, args[0], args[1:], f)
-		}),
+		RunE:    a.action(c.run),
 	}
-	command.Flags().StringVarP(&f.output, "output", "o", "-", "write to `FILE`; - is standard output")
-	command.Flags().StringSliceVar(&f.keep, "keep", nil, "copy these `COLUMNS` of DATA, ahead of the prediction")
-	f.input.addFlags(command, false)
+	command.Flags().StringVarP(&c.output, "output", "o", "-", "write to `FILE`; - is standard output")
+	command.Flags().StringSliceVar(&c.keep, "keep", nil, "copy these `COLUMNS` of DATA, ahead of the prediction")
+	c.input.addFlags(command, false)
 	return command
 }
 
-func (a *app) predict(ctx context.Context, modelPath string, names []string, f predictFlags) error {
-	paths, err := read.Expand(names...)
+func (c *predictCommand) run(ctx context.Context, args []string) error {
+	modelPath := args[0]
+	paths, err := read.Expand(args[1:]...)
 	if err != nil {
 		return err
 	}
-	if f.output != "-" {
-		inputs := f.input.files(paths, modelPath)
-		if err := cmp.Or(a.checkDestination("-o", f.output, inputs...), checkTableEnding("-o", f.output)); err != nil {
+	if c.output != "-" {
+		inputs := c.input.files(paths, modelPath)
+		if err := cmp.Or(c.checkDestination("-o", c.output, inputs...), checkTableEnding("-o", c.output)); err != nil {
 			return err
 		}
 	}
@@ -60,12 +62,12 @@ func (a *app) predict(ctx context.Context, modelPath string, names []string, f p
 	if err != nil {
 		return err
 	}
-	f.input.Like, f.input.Verbatim = model.Encoding(), len(f.keep) > 0
-	options := a.readOptions(f.input)
+	c.input.Like, c.input.Verbatim = model.Encoding(), len(c.keep) > 0
+	options := c.input.options(c.progress)
 	var notes table.Notes
 	write := func(w io.Writer) error {
-		file := newTableWriter(w, f.output)
-		out := &predictionWriter{file, model.Classes(), f.keep}
+		file := newTableWriter(w, c.output)
+		out := &predictionWriter{file, model.Classes(), c.keep}
 		empty := 0
 		for _, path := range paths { // each needs only the columns that the model takes
 			more, err := predictFile(ctx, model, path, options, out)
@@ -78,14 +80,15 @@ func (a *app) predict(ctx context.Context, modelPath string, names []string, f p
 		}
 		return file.finish()
 	}
-	if f.output == "-" {
+	if c.output == "-" {
 		options.Progress = nil // it would land among the rows on a terminal
-		err = write(a.stdout)
+		err = write(c.stdout)
 	} else {
-		err = atomicfile.Write(f.output, write)
+		err = atomicfile.Write(c.output, write)
 	}
-	if a.progress.clear(); err == nil {
-		a.noteUnseen(notes)
+	c.progress.clear()
+	if err == nil {
+		c.noteUnseen(notes)
 	}
 	return err
 }
@@ -107,4 +110,60 @@ func predictFile(ctx context.Context, model *nadir.Model, path string, o read.Op
 		}
 	}
 	return notes, model.CheckFilled(notes, rows)
+}
+
+// A predictionWriter writes the kept columns and the predictions, a batch at a time.
+type predictionWriter struct {
+	out     tableWriter
+	classes []string
+	keep    []string
+}
+
+func (p *predictionWriter) write(batch *table.Table, predictions []nadir.Prediction) error {
+	var kept []outputColumn
+	own := p.columns(predictions)
+	for _, name := range p.keep {
+		column, err := batch.Find(name)
+		if err != nil {
+			return err
+		}
+		c := outputColumn{name: column.Name(), stored: column.StoredAs(), text: column.Written}
+		// A name is taken when one model's output is another's input.
+		taken := func(other outputColumn) bool { return other.name == c.name }
+		for slices.ContainsFunc(own, taken) || slices.ContainsFunc(kept, taken) {
+			c.name = "kept_" + c.name
+		}
+		kept = append(kept, c)
+	}
+	return p.out.write(append(kept, own...), len(predictions))
+}
+
+func (p *predictionWriter) columns(predictions []nadir.Prediction) (columns []outputColumn) {
+	add := func(name string, number func(row int) float64) { columns = append(columns, numberColumn(name, number)) }
+	switch first := predictions[0]; {
+	case first.Codes != nil:
+		for k := range first.Codes {
+			add("code_"+strconv.Itoa(k+1), func(row int) float64 { return predictions[row].Codes[k] })
+		}
+		add("reconstruction_error", func(row int) float64 { return predictions[row].ReconstructionError })
+	case p.classes == nil:
+		add("prediction", func(row int) float64 { return predictions[row].Value })
+	default:
+		class := func(row int) string { return predictions[row].Class }
+		columns = append(columns, outputColumn{name: "prediction", stored: classStorage(p.classes), text: class})
+		for k := range first.Probabilities {
+			add("p_"+p.classes[k], func(row int) float64 { return predictions[row].Probabilities[k] })
+		}
+	}
+	return columns
+}
+
+// classStorage makes classes such as 0 and 1 integers, so that they compare equal to the labels in a data frame.
+func classStorage(classes []string) string {
+	for _, class := range classes {
+		if n, err := strconv.ParseInt(class, 10, 64); err != nil || strconv.FormatInt(n, 10) != class {
+			return ""
+		}
+	}
+	return "int64"
 }

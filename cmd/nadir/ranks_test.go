@@ -20,7 +20,7 @@ func onRanks(t *testing.T, ranks int, args func(rank int) []string) (status int,
 	statuses, outputs := make([]int, ranks), make([]bytes.Buffer, ranks)
 	if err := cluster.Run(ranks, func(g *cluster.Group) error {
 		rank := g.Rank()
-		statuses[rank] = newApp(g, &outputs[rank], &outputs[rank]).run(t.Context(), args(rank))
+		statuses[rank] = newApp(job{ranks: g}, &outputs[rank], &outputs[rank]).execute(t.Context(), args(rank))
 		return nil
 	}); err != nil || len(slices.Compact(slices.Clone(statuses))) > 1 {
 		t.Fatal(err, statuses, outputs[0].String())

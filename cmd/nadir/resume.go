@@ -37,8 +37,8 @@ func (f *resumeFlags) checkInit(o nadir.Options, output string) error {
 	return nil
 }
 
-// prepareResume loads the model to start from, and gives the options their checkpoint.
-func (a *app) prepareResume(ctx context.Context, f resumeFlags, o *nadir.Options) (err error) {
+// prepare loads the model to start from, and gives the options their checkpoint.
+func (f *resumeFlags) prepare(ctx context.Context, out *console, o *nadir.Options) (err error) {
 	if f.init != "" {
 		if o.Init, err = load(ctx, f.init); err != nil {
 			return fmt.Errorf("--init: %w", err)
@@ -48,12 +48,12 @@ func (a *app) prepareResume(ctx context.Context, f resumeFlags, o *nadir.Options
 		return nil
 	}
 	file := nadir.CheckpointFile(f.checkpoint)
-	o.Checkpoint, o.Notify = file, func(note string) { a.note("%s", note) }
+	o.Checkpoint, o.Notify = file, func(note string) { out.note("%s", note) }
 	return file.Check()
 }
 
 // clearCheckpoint removes the checkpoint of a fit that has nothing left to do.
-func (a *app) clearCheckpoint(o nadir.Options, t nadir.Training, seconds float64) {
+func clearCheckpoint(out *console, o nadir.Options, t nadir.Training, seconds float64) {
 	file, ok := o.Checkpoint.(nadir.CheckpointFile)
 	if !ok {
 		return
@@ -61,8 +61,8 @@ func (a *app) clearCheckpoint(o nadir.Options, t nadir.Training, seconds float64
 	const rounding = 0.05 // of the passes
 	spent := o.MaxTime > 0 && seconds >= o.MaxTime.Seconds() || o.MaxPasses > 0 && t.Passes+rounding >= o.MaxPasses
 	if t.Status == optimize.Stopped && spent || t.Status == optimize.Limit || t.Status == optimize.Interrupted {
-		a.note("to go on, run the fit again with --checkpoint %s", file)
+		out.note("to go on, run the fit again with --checkpoint %s", file)
 	} else if err := file.Remove(); err != nil {
-		a.note("%v", err)
+		out.note("%v", err)
 	}
 }

@@ -21,7 +21,7 @@ func finished(model *nadir.Model) bool {
 }
 
 // saveModel returns the file that the model is in, which is "" if it has none. There may be a file despite an error.
-func (a *app) saveModel(model *nadir.Model, output string, named bool) (saved string, err error) {
+func saveModel(out *console, model *nadir.Model, output string, named bool) (saved string, err error) {
 	switch model.Training().Status {
 	case optimize.Converged, optimize.Stopped:
 	case optimize.Limit, optimize.Stalled, optimize.Interrupted:
@@ -29,9 +29,9 @@ func (a *app) saveModel(model *nadir.Model, output string, named bool) (saved st
 	default:
 		return "", nil
 	}
-	a.progress.say("saving")
+	out.progress.say("saving")
 	if !named {
-		err = a.setAside(output, model)
+		err = setAside(out, output, model)
 	}
 	if err == nil {
 		err = model.Save(output)
@@ -46,7 +46,7 @@ func (a *app) saveModel(model *nadir.Model, output string, named bool) (saved st
 }
 
 // setAside renames a file that the user did not ask to replace, unless the model is a new fit of the same target.
-func (a *app) setAside(path string, model *nadir.Model) error {
+func setAside(out *console, path string, model *nadir.Model) error {
 	if atomicfile.IsStream(path) {
 		return nil
 	}
@@ -64,11 +64,11 @@ func (a *app) setAside(path string, model *nadir.Model) error {
 	if err := os.Rename(path, kept); err != nil {
 		return errors.Join(err, os.Remove(kept))
 	}
-	a.note("the old %s %s, so it is kept as %s", path, what, kept)
+	out.note("the old %s %s, so it is kept as %s", path, what, kept)
 	return nil
 }
 
-// sameTarget goes by more than the name, which every matrix and LIBSVM file gives its target alike.
+// sameTarget compares more than the names, since the targets of all matrix and LIBSVM files have the same one.
 func sameTarget(a, b *nadir.Model) bool {
 	if a.Encoding().Numbered != nil || b.Encoding().Numbered != nil {
 		return a.Target() == b.Target() && slices.Equal(a.Classes(), b.Classes()) && a.Encoding().Len() == b.Encoding().Len()
@@ -104,4 +104,11 @@ func rescue(model *nadir.Model) string {
 		}
 	}
 	return ""
+}
+
+// noteUnfinished is for outputs that do not themselves show how the fit ended.
+func (c *console) noteUnfinished(model *nadir.Model) {
+	if !finished(model) {
+		c.note("this model's fit did not finish: its status is %s", model.Training().Status)
+	}
 }

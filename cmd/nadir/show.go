@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -12,10 +13,15 @@ import (
 	"github.com/nadir/nadir/option"
 )
 
-func (a *app) showCommand() *cobra.Command {
-	var test nadir.Wald
-	var asCSV bool
-	var filters filterFlags
+type showCommand struct {
+	*app
+	test    nadir.Wald
+	csv     bool
+	filters filterFlags
+}
+
+func newShow(a *app) *cobra.Command {
+	c := &showCommand{app: a}
 	command := &cobra.Command{
 		Use:   "show MODEL",
 		Short: "Print a model's coefficients, their standard errors, and how it was fitted",
@@ -25,59 +31,66 @@ A model fitted with --penalty none has standard errors, p-values, intervals,
 AIC and BIC too, unless its columns are collinear. A network has layers instead.`,
 		Example: "  nadir show model.json\n  nadir show model.json --robust --level 0.99\n  nadir show model.json --csv > coefficients.csv",
 		Args:    arguments("MODEL"),
-		PreRunE: func(command *cobra.Command, _ []string) error {
-			return errors.Join(require(test.Level > 0 && test.Level < 1, "--level must be between 0 and 1, as in 0.95"), filters.resolve(command.Flags()))
-		},
-		RunE: a.action(func(ctx context.Context, args []string) error {
-			if err := a.checkDestinations(args, filters.destination()); err != nil {
-				return err
-			}
-			model, err := load(ctx, args[0])
-			if err == nil {
-				err = filters.draw(model)
-			}
-			if err != nil {
-				return err
-			}
-			test.Robust = test.Robust || model.RobustBecause() != ""
-			if a.json {
-				return a.printJSON(newShown(model, test))
-			}
-			if asCSV {
-				a.noteUnfinished(model)
-				return writeCoefficients(a.stdout, model, test)
-			}
-			return a.show(model, test)
-		}),
+		PreRunE: c.resolve,
+		RunE:    a.action(c.run),
 	}
-	command.Flags().BoolVar(&test.Robust, "robust", false, "use sandwich standard errors, which hold even if the model's variance is wrong")
-	command.Flags().Float64Var(&test.Level, "level", 0.95, "the confidence `LEVEL` of the intervals")
-	filters.add(command.Flags())
-	command.Flags().BoolVar(&a.json, "json", false, "print the model as JSON")
-	command.Flags().BoolVar(&asCSV, "csv", false, "print the coefficients as CSV")
+	flags := command.Flags()
+	flags.BoolVar(&c.test.Robust, "robust", false, "use sandwich standard errors, which hold even if the model's variance is wrong")
+	flags.Float64Var(&c.test.Level, "level", 0.95, "the confidence `LEVEL` of the intervals")
+	c.filters.add(flags)
+	flags.BoolVar(&a.json, "json", false, "print the model as JSON")
+	flags.BoolVar(&c.csv, "csv", false, "print the coefficients as CSV")
 	command.MarkFlagsMutuallyExclusive("json", "csv")
 	return command
 }
 
-func (a *app) show(model *nadir.Model, test nadir.Wald) error {
-	var p page
-	p.describeData(model)
-	p.describeModel(model)
+func (c *showCommand) resolve(command *cobra.Command, _ []string) error {
+	return errors.Join(
+		require(c.test.Level > 0 && c.test.Level < 1, "--level must be between 0 and 1, as in 0.95"),
+		c.filters.resolve(command.Flags()),
+	)
+}
+
+func (c *showCommand) run(ctx context.Context, args []string) error {
+	if err := c.checkDestinations(args, c.filters.destination); err != nil {
+		return err
+	}
+	model, err := load(ctx, args[0])
+	if err == nil {
+		err = c.filters.draw(model)
+	}
+	if err != nil {
+		return err
+	}
+	c.test.Robust = c.test.Robust || model.RobustBecause() != ""
+	switch {
+	case c.json:
+		return c.printJSON(newShown(model, c.test))
+	case c.csv:
+		c.noteUnfinished(model)
+		return writeCoefficients(c.stdout, model, c.test)
+	default:
+		return c.printText(func(p *page) { describeInFull(p, model, c.test) })
+	}
+}
+
+func describeInFull(p *page, model *nadir.Model, test nadir.Wald) {
+	describeData(p, model)
+	describeModel(p, model)
 	if network := model.Network(); network != nil {
-		p.describeLayers(network)
+		describeLayers(p, network)
 	} else if terms, withheld := model.Terms(test); withheld == nil {
-		p.describeTerms(model, terms, test)
-		p.describeLikelihood(model, test)
+		describeTerms(p, model, terms, test)
+		describeLikelihood(p, model, test)
 	} else {
-		p.describeCoefficients(model)
+		describeCoefficients(p, model)
 		p.linef("No standard errors: %s.", option.TextOf(withheld).WithFlags())
 		p.line()
 	}
-	p.describeOutcome(model)
-	return a.print(&p)
+	describeOutcome(p, model)
 }
 
-func (p *page) describeCoefficients(model *nadir.Model) {
+func describeCoefficients(p *page, model *nadir.Model) {
 	coef, intercept := model.Coefficients()
 	heading := []string{"Coefficients"}
 	if len(coef) > 1 {
@@ -145,25 +158,22 @@ func newShown(model *nadir.Model, test nadir.Wald) shown {
 	}
 	aic, bic := s.Inference.Criteria()
 	s.shownInference = &shownInference{Robust: test.Robust, Level: test.Level, AIC: orNull(aic), BIC: orNull(bic)}
-	for range s.Coef {
-		s.StdErr = append(s.StdErr, []*float64{})
-	}
-	output := 0
-	if family.Of(model.Family()).Link == family.Multinomial {
+	s.StdErr = slices.Repeat([][]*float64{{}}, len(s.Coef))
+	if len(s.Coef) > 1 {
 		s.StdErr[0] = make([]*float64, len(s.Features))
 	}
 	for _, t := range terms {
-		term := shownTerm{t.Class, termName(t), orNull(t.Coef), t.StdErr, orNull(t.Statistic), orNull(t.P), orNull(t.Low), orNull(t.High), nil}
+		term := shownTerm{
+			t.Class, termName(t), orNull(t.Coef), t.StdErr, orNull(t.Statistic), orNull(t.P), orNull(t.Low), orNull(t.High), nil,
+		}
 		if family.Of(model.Family()).Likelihood.Ratio != "" {
 			term.Ratio = orNull(math.Exp(t.Coef))
 		}
-		if s.Terms = append(s.Terms, term); t.Feature == "" {
-			continue
+		s.Terms = append(s.Terms, term)
+		if t.Feature != "" {
+			output := max(slices.Index(s.Classes, t.Class), 0)
+			s.StdErr[output] = append(s.StdErr[output], &t.StdErr)
 		}
-		if len(s.StdErr[output]) == len(s.Features) {
-			output++
-		}
-		s.StdErr[output] = append(s.StdErr[output], &t.StdErr)
 	}
 	return s
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"math"
-	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -11,27 +10,25 @@ import (
 	"github.com/nadir/nadir/optimize"
 )
 
-// solverFlags choose the optimizer and say when it stops.
-type solverFlags struct{}
-
-func (f solverFlags) add(flags *pflag.FlagSet, o *nadir.Solving) {
-	flags.StringVar((*string)(&o.Solver), "solver", string(linear.Auto), "`NAME`: "+listSolvers(linear.Solvers()))
-	f.addTuning(flags, o)
+// addSolverFlags adds those that choose the solver and say when it stops.
+func addSolverFlags(flags *pflag.FlagSet, o *nadir.Solving) {
+	flags.StringVar((*string)(&o.Solver), "solver", string(linear.Auto), "`NAME`: "+commaList(linear.Solvers()))
+	addTuningFlags(flags, o)
 	flags.Float64Var(&o.Tol, "tol", 0, "stop when the relative gap is proven to be at most `T` (default 1e-9)")
 	flags.Float64Var(&o.MinChange, "min-change", 0, "stop when an iteration changes the objective by at most `R` of itself")
 	flags.Float64Var(&o.MinGradient, "min-gradient", 0, "stop when the gradient's norm is at most `G`")
-	f.addBudget(flags, o)
+	addBudgetFlags(flags, o)
 	flags.Float64Var(&o.EarlyStopping, "early-stopping", 0, "hold out a `SHARE` of the rows, and stop when their loss no longer falls (a network's default is 0.1; 0 for none)")
 	flags.IntVar(&o.Patience, "patience", 0, "wait `N` iterations for that loss to fall (default 10; up to 100 epochs for a network)")
 }
 
-func (solverFlags) addBudget(flags *pflag.FlagSet, o *nadir.Solving) {
+func addBudgetFlags(flags *pflag.FlagSet, o *nadir.Solving) {
 	flags.IntVar(&o.MaxIterations, "max-iterations", 0, "give up after `N` iterations (default 10000, more for cheap ones)")
 	flags.Float64Var(&o.MaxPasses, "max-passes", 0, "stop after `N` passes over the data")
 	flags.DurationVar(&o.MaxTime, "max-time", 0, "stop after a `TIME` such as 30s or 5m")
 }
 
-func (solverFlags) addTuning(flags *pflag.FlagSet, o *nadir.Solving) {
+func addTuningFlags(flags *pflag.FlagSet, o *nadir.Solving) {
 	t := &o.Tuning
 	flags.BoolVar(&o.Plain, "no-precondition", false, "run the solver as the textbook has it")
 	flags.Float64Var(&t.Step, "step", 0, "the step `SIZE` of a first-order solver (default: from the curvature; for adam 0.001 on a network, 0.03 on an autoencoder, 0.01 on rica)")
@@ -52,20 +49,12 @@ func (solverFlags) addTuning(flags *pflag.FlagSet, o *nadir.Solving) {
 	flags.IntVar(&t.Memory, "memory", 0, "`N` steps for L-BFGS to remember (default up to 20)")
 }
 
-// resolveZeros stands a tiny value in for a 0 that was given, since to the library 0 means the default.
-func (solverFlags) resolveZeros(flags *pflag.FlagSet, o *nadir.Solving) {
+// resolveZeros replaces a 0 that was given by a tiny value, since to the library 0 means the default.
+func resolveZeros(flags *pflag.FlagSet, o *nadir.Solving) {
 	if flags.Changed("tol") && o.Tol == 0 {
 		o.Tol = optimize.RoundingFloor
 	}
 	if flags.Changed("momentum") && o.Tuning.Momentum == 0 {
 		o.Tuning.Momentum = math.SmallestNonzeroFloat64
 	}
-}
-
-func listSolvers(solvers []linear.Solver) string {
-	names := make([]string, len(solvers))
-	for i, solver := range solvers {
-		names[i] = string(solver)
-	}
-	return strings.Join(names, ", ")
 }

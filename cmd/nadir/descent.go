@@ -1,10 +1,11 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -32,7 +33,7 @@ type descentFlags struct {
 	method  optimize.Method // nil for the command's own
 }
 
-// add takes the name of the solver that the command has of its own, and its words for --starts.
+// add takes the name of the command's own solver, which is the default, and the usage of --starts.
 func (f *descentFlags) add(command *cobra.Command, own, starts string) {
 	command.SetFlagErrorFunc(hintAtMinus)
 	flags := command.Flags()
@@ -40,28 +41,33 @@ func (f *descentFlags) add(command *cobra.Command, own, starts string) {
 	flags.StringVar(&f.start, "start", "", "where to begin: `NAME=VALUE,...`")
 	flags.IntVar(&f.starts, "starts", 0, starts)
 	flags.Uint64Var(&f.seed, "seed", 0, "the seed `N` for random starts")
-	flags.StringVar((*string)(&f.solving.Solver), "solver", own, "`NAME`: "+strings.Join(solversBeside(own), ", "))
+	flags.StringVar((*string)(&f.solving.Solver), "solver", own, "`NAME`: "+commaList(formulaSolvers(own)))
 
 	var ofFit pflag.FlagSet
-	solverFlags{}.add(&ofFit, &f.solving)
-	for _, name := range []string{"step", "momentum", "memory", "forcing", "nonconvex", "cg-steps", "epochs", "tol", "max-iterations", "min-change", "min-gradient", "max-time"} {
+	addSolverFlags(&ofFit, &f.solving)
+	for _, name := range []string{
+		"step", "momentum", "memory", "forcing", "nonconvex", "cg-steps", "epochs",
+		"tol", "max-iterations", "min-change", "min-gradient", "max-time",
+	} {
 		flags.AddFlag(ofFit.Lookup(name))
 	}
-	f.report.add(command)
+	f.report.add(flags)
 	f.solving.Solver = linear.Solver(own)
 	flags.Lookup("step").Usage = "the step `SIZE` of a first-order solver (default: from the curvature)"
 	flags.Lookup("tol").Usage = "stop when Newton's step changes no value by more than `T` of itself (default: as far as float64 allows)"
 }
 
-func (f *descentFlags) resolve(flags *pflag.FlagSet, own string) (err error) {
+func (f *descentFlags) resolve(command *cobra.Command, _ []string) (err error) {
+	flags := command.Flags()
+	own := flags.Lookup("solver").DefValue
 	name, asInFit := string(f.solving.Solver), linear.Auto
-	if err := oneOf("solver", name, solversBeside(own)...); err != nil {
+	if err := oneOf("solver", name, formulaSolvers(own)...); err != nil {
 		return err
 	}
 	if name != own && slices.Contains(linear.Solvers(), f.solving.Solver) {
 		asInFit = f.solving.Solver
 	}
-	solverFlags{}.resolveZeros(flags, &f.solving)
+	resolveZeros(flags, &f.solving)
 	if err := f.solving.ValidateSolvers(given(flags), option.Solver, asInFit); err != nil {
 		return err
 	}
@@ -79,7 +85,7 @@ func (f *descentFlags) settings() optimize.Settings {
 	}
 }
 
-func solversBeside(own string) []string {
+func formulaSolvers(own string) []string {
 	return append([]string{own}, slices.DeleteFunc(optimize.Names(), func(name string) bool { return name == own })...)
 }
 
@@ -91,20 +97,53 @@ func hintAtMinus(_ *cobra.Command, err error) error {
 	return err
 }
 
-// readStart returns a value for each name, which is NaN where --start has none.
-func (a *app) readStart(list string, names []string) ([]float64, error) {
-	start, err := formula.Values(list, names)
-	if err != nil {
-		return nil, fmt.Errorf("--start: %w", err)
+// descent is how a run went, in JSON.
+type descent struct {
+	Status      optimize.Status `json:"status"`
+	Reason      string          `json:"reason"`
+	Iterations  int             `json:"iterations"`
+	Evaluations int             `json:"evaluations"`
+}
+
+func descentOf(r optimize.Result) descent {
+	return descent{r.Status, r.Reason, r.Iterations, r.Evaluations}
+}
+
+func describeDescent(p *page, r optimize.Result, runs int) {
+	work := count(r.Iterations, "iteration")
+	if runs > 1 {
+		work += " in " + count(runs, "run")
 	}
-	var missing []string
-	for j, value := range start {
-		if math.IsNaN(value) {
-			missing = append(missing, names[j])
+	p.linef("Status: %s after %s: %s.", r.Status, work, r.Reason)
+}
+
+// An assignment is a value for each name. In JSON it is an object that keeps their order.
+type assignment struct {
+	names  []string
+	values []float64
+}
+
+func (a assignment) MarshalJSON() ([]byte, error) {
+	members := make([][]byte, len(a.names))
+	for j, name := range a.names {
+		object, err := json.Marshal(map[string]*float64{name: orNull(a.values[j])})
+		if err != nil {
+			return nil, err
 		}
+		members[j] = object[1 : len(object)-1]
 	}
-	if len(missing) > 0 && len(missing) < len(names) { // perhaps a slip of the finger
-		a.note("--start has no value for %s, so one is chosen at random", strings.Join(missing, ", "))
+	return fmt.Appendf(nil, "{%s}", bytes.Join(members, []byte(","))), nil
+}
+
+// brief writes it as --start takes it, or the beginning of a long one.
+func (a assignment) brief() string {
+	const most = 8
+	var pairs []string
+	for j, name := range a.names[:min(len(a.names), most)] {
+		pairs = append(pairs, name+"="+tenDigits(a.values[j]))
 	}
-	return start, nil
+	if len(a.names) > most {
+		pairs = append(pairs, "...")
+	}
+	return strings.Join(pairs, ",")
 }
