@@ -36,7 +36,6 @@ type elastic struct {
 	known   evaluation // the last, which the next penalty starts from
 	settled bool       // prox-newton has nothing left to do on its working set
 	patient bool       // no proof is worth trying until then
-	crawled bool       // on a [narrowing]
 	failed  attempt    // the last proof that fell short
 }
 
@@ -144,7 +143,7 @@ func (e *elastic) method(solver Solver, tuning Tuning, tol float64) (optimize.Me
 // forget drops all that earlier runs left behind.
 func (e *elastic) forget() {
 	e.set = workingSet{elastic: e, columns: e.design.Columns(), solver: lasso.NewSolver(e.seed)}
-	e.known, e.settled, e.crawled, e.failed, e.fall = evaluation{}, false, false, attempt{}, 0
+	e.known, e.settled, e.failed, e.fall = evaluation{}, false, attempt{}, 0
 }
 
 // problem describes the kinks to a method.
@@ -218,7 +217,6 @@ func (f *Fitter) Trim(bytes int) {
 		return
 	}
 	set := &f.elastic.set
-	set.narrow = nil
 	// Beyond the columns, only a factor for least squares saves much, and it goes with ten values for each row.
 	if !set.columns.Trim(bytes*2/3) && set.curvature.Constant && 80*f.objective.design.Rows() < bytes/3 {
 		return

@@ -109,11 +109,8 @@ func (w *workingSet) improve(ctx context.Context, x, grad []float64, tol float64
 	const maxSteps, maxPasses = 30, 500
 	const loose = 1e-7 // a tolerance far above the rounding that scores gather along a path
 	tol = cmp.Or(tol, optimize.DefaultTol)
-	ids := w.choose(x, grad)
-	if w.settled = false; w.suitsRows(ids) {
-		return w.improveByRows(ctx, ids, tol)
-	}
-	if err := w.open(ctx, ids, x, tol >= loose); err != nil {
+	w.settled = false
+	if err := w.open(ctx, w.choose(x, grad), x, tol >= loose); err != nil {
 		return nil, err
 	}
 	goal, previous, began := 0.0, math.Inf(1), w.solver.Values

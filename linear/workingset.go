@@ -29,7 +29,6 @@ type workingSet struct {
 	curvature                     lasso.Curvature
 	misfit, value                 float64 // the objective without its penalties, and with them
 
-	narrow  *design.Design // the last [narrowing]'s, whose memory the next one takes
 	damping damping
 	charged float64 // how many of the solver's values have been counted as passes
 }
@@ -93,9 +92,7 @@ func (w *workingSet) allocate() {
 // of Tibshirani et al. (2012); the pass that follows catches what that gets wrong.
 func (w *workingSet) choose(x, grad []float64) (ids []int) {
 	nearly := 0.9
-	if w.mayGoByRows() { // where a miss costs most
-		nearly = 0.8
-	} else if w.fall > 0 { // a short step along a path moves the slopes little
+	if w.fall > 0 { // a short step along a path moves the slopes little
 		nearly, w.fall = max(nearly, 0.99-w.fall/3), 0
 	}
 	type candidate struct {

@@ -127,7 +127,10 @@ func gatherColumns[S matrix.Float](ctx context.Context, d *Design, values []S, n
 // sortColumns sorts some columns' entries by column. Each goroutine takes a range
 // of rows, and the result does not depend on how many there are.
 func (s *sparse[S]) sortColumns(ctx context.Context, d *Design, numbers []int) []kernel.Vector {
-	wanted, place := len(numbers), placesOf(numbers, d.cols)
+	wanted, place := len(numbers), slices.Repeat([]int32{-1}, d.cols)
+	for at, j := range numbers {
+		place[j] = int32(at)
+	}
 	parts := max(min(runtime.GOMAXPROCS(0), len(s.values)/(4*wanted+1<<16)), 1)
 	next := make([]int64, parts*wanted) // each part's count in each column, and then its place
 	d.eachRow(ctx, parts, func(part, _, row int) {
@@ -168,15 +171,6 @@ func (s *sparse[S]) sortColumns(ctx context.Context, d *Design, numbers []int) [
 	}
 	d.owner().visited.Add(int64(d.Rows()))
 	return columns
-}
-
-// placesOf returns each column's place among the numbers, or -1.
-func placesOf(numbers []int, cols int) []int32 {
-	place := slices.Repeat([]int32{-1}, cols)
-	for at, j := range numbers {
-		place[j] = int32(at)
-	}
-	return place
 }
 
 // eachRow shares the rows out in so many ranges. It visits the design's row i, which is the store's row.

@@ -40,3 +40,13 @@ func TestColumnsAgreeWithAPass(t *testing.T) {
 		}
 	}
 }
+
+// backOf returns Xᵀr by a pass.
+func backOf(t *testing.T, d *Design, r []float64) []float64 {
+	t.Helper()
+	back, _, err := d.Sweep(t.Context(), Pass{Outputs: 1, Back: true, Visit: func(b Batch) { copy(b.Z.Data, r[b.First:b.End]) }})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return back
+}

@@ -2,6 +2,7 @@ package design
 
 import (
 	"context"
+
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/matrix"
 )
