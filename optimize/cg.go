@@ -55,8 +55,8 @@ func (c CG) Solve(a Operator, b []float64) (Solution, error) {
 	if c.Precondition == nil {
 		c.Precondition = identity
 	}
-	room := make([]float64, 3*n)
-	residual, z, ap := room[:n], room[n:2*n], room[2*n:]
+	vectors := make([]float64, 3*n)
+	residual, z, ap := vectors[:n], vectors[n:2*n], vectors[2*n:]
 	for j := range residual {
 		residual[j] = b[j] / size
 	}
@@ -73,26 +73,27 @@ func (c CG) Solve(a Operator, b []float64) (Solution, error) {
 
 	tol, limit := cmp.Or(c.Tol, DefaultTol), cmp.Or(c.MaxIterations, 2*n+10)
 	p, rz := slices.Clone(z), dot(residual, z)
-	path := path{pp: rz}
+	norms := innerProducts{pp: rz}
 	for s.Residual = math.Sqrt(rz / first); s.Residual > tol && s.Iterations < limit; {
 		if err := a(ap, p); err != nil {
 			return s, err
 		}
 		curvature := dot(p, ap)
-		alpha, edge := rz/curvature, path.reach(c.Radius/size)
+		alpha, edge := rz/curvature, norms.stepToLength(c.Radius/size)
 		if !(curvature > 0) {
 			s.Concave, s.curvature, alpha = p, curvature/dot(p, p), math.Inf(1)
 		}
-		if alpha = min(alpha, edge); math.IsInf(alpha, 1) {
+		alpha = min(alpha, edge)
+		if math.IsInf(alpha, 1) {
 			break
 		}
 		axpy(alpha*size, p, s.X)
 		axpy(-alpha, ap, residual)
 		c.Precondition(z, residual)
 		next := dot(residual, z)
-		path.advance(alpha, next/rz, next)
+		norms.advance(alpha, next/rz, next)
 		s.gain += alpha * size * (rz - alpha*curvature/2) * size
-		s.length, s.Residual = size*math.Sqrt(path.xx), math.Sqrt(max(next, 0)/first)
+		s.length, s.Residual = size*math.Sqrt(norms.xx), math.Sqrt(max(next, 0)/first)
 		s.Iterations++
 		if c.Stop != nil && c.Stop(s.X, scaled(size, residual)) || alpha == edge {
 			break
@@ -104,21 +105,21 @@ func (c CG) Solve(a Operator, b []float64) (Solution, error) {
 	return s, nil
 }
 
-// A path holds the inner products of the iterate x and the direction p in the
+// innerProducts are those of the iterate x and the direction p in the
 // preconditioner's norm, by recurrence (Conn, Gould and Toint, section 7.5.1).
-type path struct{ xx, xp, pp float64 }
+type innerProducts struct{ xx, xp, pp float64 }
 
-// reach returns the step along p that gives x this length, or +Inf for a length of zero.
-func (p *path) reach(length float64) float64 {
+// stepToLength returns the step along p that gives x this length, or +Inf for a length of zero.
+func (p *innerProducts) stepToLength(length float64) float64 {
 	if length == 0 {
 		return math.Inf(1)
 	}
 	room := max(1-p.xx/length/length, 0)
-	lean := p.xp / length
-	return length * room / (lean + math.Sqrt(lean*lean+p.pp*room))
+	xp := p.xp / length
+	return length * room / (xp + math.Sqrt(xp*xp+p.pp*room))
 }
 
-func (p *path) advance(alpha, beta, rz float64) {
+func (p *innerProducts) advance(alpha, beta, rz float64) {
 	p.xx += alpha * (2*p.xp + alpha*p.pp)
 	p.xp = beta * (p.xp + alpha*p.pp)
 	p.pp = rz + beta*beta*p.pp

@@ -1,7 +1,9 @@
 package optimize
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"slices"
 )
@@ -38,9 +40,9 @@ func (c *Check) compare(j int, claimed float64, measured estimate) {
 // CheckGradient compares the gradient at x with differences of the function.
 // Of more than 200 coordinates it tries a random 200.
 func CheckGradient(ctx context.Context, p Problem, x []float64, seed uint64) (Check, error) {
-	r, at, err := probe(ctx, p, x)
+	f, at, err := smoothPart(ctx, p, x)
 	if err == nil {
-		err = r.measureBends(at)
+		err = measureLinearity(f, at)
 	}
 	if err != nil {
 		return Check{}, err
@@ -48,14 +50,13 @@ func CheckGradient(ctx context.Context, p Problem, x []float64, seed uint64) (Ch
 	coordinates := seeded(seed).Perm(len(x))[:min(len(x), maxChecked)]
 	slices.Sort(coordinates)
 	var check Check
-	axis, sizes := make([]float64, len(x)), r.sizes(at)
+	sizes := f.scales.sizes(at)
 	for _, j := range coordinates {
 		best := estimate{doubt: math.Inf(1)}
 		// A coordinate's value is a poor unit if it just happens to be near zero.
 		for _, size := range slices.Compact([]float64{sizes[j], 1}) {
 			size = writable(x[j], size)
-			axis[j] = size
-			s, err := r.stencil(at, axis)
+			s, err := newStencil(f, at, axis(len(x), j, size))
 			if err != nil {
 				return check, err
 			}
@@ -63,7 +64,6 @@ func CheckGradient(ctx context.Context, p Problem, x []float64, seed uint64) (Ch
 				best = estimate{e.value / size, e.doubt / size}
 			}
 		}
-		axis[j] = 0
 		check.compare(j, at.Grad[j], best)
 	}
 	return check, nil
@@ -72,21 +72,21 @@ func CheckGradient(ctx context.Context, p Problem, x []float64, seed uint64) (Ch
 // CheckHessian compares the Hessian's product with a random vector at x with
 // differences of the gradient. It checks nothing if the problem has no Hessian.
 func CheckHessian(ctx context.Context, p Problem, x []float64, seed uint64) (Check, error) {
-	r, at, err := probe(ctx, p, x)
+	f, at, err := smoothPart(ctx, p, x)
 	if err != nil || at.Hessian == nil {
 		return Check{}, err
 	}
-	if err := r.measureBends(at); err != nil {
+	if err := measureLinearity(f, at); err != nil {
 		return Check{}, err
 	}
-	random, v, product := seeded(seed), r.sizes(at), make([]float64, len(x))
+	random, v, product := seeded(seed), f.scales.sizes(at), make([]float64, len(x))
 	for j := range v {
 		v[j] = writable(x[j], v[j]*random.NormFloat64())
 	}
-	if err := r.Hessian(at)(product, v); err != nil {
+	if err := f.hessian(at)(product, v); err != nil {
 		return Check{}, err
 	}
-	s, err := r.stencil(at, v)
+	s, err := newStencil(f, at, v)
 	if err != nil {
 		return Check{}, err
 	}
@@ -110,14 +110,10 @@ func writable(x, v float64) float64 {
 	return (x + step - x) / stencilStep
 }
 
-func (r *Run) stencil(at *Point, v []float64) (s stencil, err error) {
+func newStencil(f *evaluator, at *Point, v []float64) (s stencil, err error) {
 	for _, steps := range []float64{-2, -1, 1, 2} {
-		x := along(at.X, steps*stencilStep, v)
-		if !r.inside(x) {
-			return nil, nil
-		}
-		near, err := r.At(x)
-		if err != nil || !near.finite() {
+		near, err := f.try(along(at.X, steps*stencilStep, v))
+		if near == nil {
 			return nil, err
 		}
 		s = append(s, near)
@@ -134,4 +130,59 @@ func (s stencil) derivative(of func(*Point) float64, noise float64) estimate {
 	}
 	near, far := (of(s[2])-of(s[1]))/(2*stencilStep), (of(s[3])-of(s[0]))/(4*stencilStep)
 	return estimate{near + (near-far)/3, math.Abs(near-far) + noise/stencilStep}
+}
+
+// explainStall looks for the commonest cause of a stall, a wrong gradient. It returns nil if it finds none.
+func explainStall(f *evaluator, at *Point) error {
+	wrong, err := findWrongDerivative(f, at)
+	if wrong != "" {
+		return &ending{Stalled, wrong}
+	}
+	return err
+}
+
+// findWrongDerivative describes a coordinate of the gradient that disagrees
+// with the function's values, or returns "". It tries the steepest few only,
+// since each costs two evaluations.
+func findWrongDerivative(f *evaluator, at *Point) (string, error) {
+	const tried = 20
+	sizes, order := f.scales.sizes(at), upTo(len(at.X))
+	slices.SortStableFunc(order, func(a, b int) int {
+		return cmp.Compare(math.Abs(at.Grad[b])*sizes[b], math.Abs(at.Grad[a])*sizes[a])
+	})
+	for _, j := range order[:min(tried, len(order))] {
+		// A true derivative may fail for a step that is too long, but not for both.
+		wrong, err := disagreement(f, at, j, 1e-4*sizes[j])
+		if wrong != "" {
+			wrong, err = disagreement(f, at, j, 1e-6*sizes[j])
+		}
+		if wrong != "" || err != nil {
+			return wrong, err
+		}
+	}
+	return "", nil
+}
+
+// disagreement describes how the derivative in coordinate j differs from the function's values h to either side.
+func disagreement(f *evaluator, at *Point, j int, h float64) (_ string, err error) {
+	h = at.X[j] + max(h, 1e-12*math.Abs(at.X[j])) - at.X[j] // a step that can be written
+	var ends [2]*Point
+	for side, offset := range []float64{-h, h} {
+		x := slices.Clone(at.X)
+		x[j] += offset
+		if ends[side], err = f.try(x); ends[side] == nil {
+			return "", err
+		}
+	}
+	left, right := ends[0], ends[1]
+	// Simpson's rule on the gradient should give the slope of the chord.
+	chord := (right.smooth - left.smooth) / (2 * h)
+	claimed := (left.Grad[j] + 4*at.Grad[j] + right.Grad[j]) / 6
+	rounding := left.noise() + right.noise() + 8*epsilon*(left.sensitivity()+right.sensitivity()) + 1e-300
+	allowed := 0.01*(math.Abs(left.Grad[j])+math.Abs(right.Grad[j])) + rounding/h
+	if math.Abs(chord-claimed) <= allowed {
+		return "", nil
+	}
+	return fmt.Sprintf("%s fails the gradient check: the gradient says %.6g and the function's values say %.6g, "+
+		"so the function has a corner there or the gradient is wrong", f.problem.name(j), at.Grad[j], chord), nil
 }

@@ -18,13 +18,13 @@ func (CoordinateDescent) Minimize(r *Run, at *Point) error {
 	// The curvature that each axis showed last time makes its first trial a secant step.
 	curvature, d := make([]float64, len(at.X)), make([]float64, len(at.X))
 	for r.Continue(at) {
-		for j, size := range r.sizes(at) {
+		for j, size := range r.scales.sizes(at) {
 			slope := at.slope[j]
 			if slope == 0 {
 				continue
 			}
-			d[j] = -slope / cmp.Or(curvature[j], math.Abs(slope)/r.guessLength(at, size, math.Abs(slope)))
-			next, err := r.wolfe(at, d, closeSearch)
+			d[j] = -slope / cmp.Or(curvature[j], math.Abs(slope)/r.scales.firstLength(at, size, math.Abs(slope)))
+			next, _, err := wolfe(r.f, at, d, closeSearch)
 			if err != nil {
 				return err
 			}

@@ -2,87 +2,67 @@ package optimize
 
 import "math"
 
-// A criterion decides whether a run has converged. Its checks return an
-// [ending] if so, any other error if the problem failed, and nil to go on.
+// A criterion decides whether a run has converged, and records the gap in the run's [Result].
+// Its checks return an [ending] if they reach a verdict, any other error if the problem failed, and nil to go on.
 type criterion interface {
 	// check looks at each new iterate; previous is nil at the start.
 	check(previous, at *Point) error
-	// checkStalled asks whether it is only rounding that stops the descent.
-	checkStalled(at *Point) error
+	// checkStalled asks whether it is only rounding that stops the descent. It returns at, or a better point.
+	checkStalled(at *Point) (*Point, error)
 	// measure records the gap of a run that is about to end unconverged.
 	measure(at *Point) error
 }
 
-// unprovable is the relative gain below which a stall is put down to rounding.
-const unprovable = 1e-13
-
-func newCriterion(r *Run, start *Point) criterion {
-	if start.Gap != nil {
-		return provenGap{r}
-	}
-	return &stationarity{run: r, trigger: r.reachable()}
-}
+// roundingGain is the relative gain below which a stall is put down to rounding.
+const roundingGain = 1e-13
 
 // provenGap is the criterion for a problem that can bound its own minimum.
-type provenGap struct{ run *Run }
-
-const withinTolerance = "the proven gap is within the tolerance"
-
-func (c provenGap) check(_, at *Point) error {
-	return c.within(at, c.run.settings.Tol, withinTolerance)
+type provenGap struct {
+	f      *evaluator
+	tol    float64
+	result *Result
 }
 
-func (c provenGap) checkStalled(at *Point) error {
-	const reason = "the proven gap is as small as float64 allows"
-	if err := c.within(at, unprovable, reason); err != nil {
-		return err
+var (
+	errGapWithinTol      = endAs(Converged, "the proven gap is within the tolerance")
+	errGapWithinRounding = endAs(Converged, "the proven gap is as small as float64 allows")
+)
+
+func (c provenGap) check(_, at *Point) error { return c.endIfWithin(at, c.tol, c.tol, errGapWithinTol) }
+
+func (c provenGap) checkStalled(at *Point) (*Point, error) {
+	if err := c.endIfWithin(at, roundingGain, roundingGain, errGapWithinRounding); err != nil {
+		return at, err
 	}
-	if err := c.measure(at); err != nil || !(c.run.result.Gap <= unprovable) {
-		return err
+	if err := c.measure(at); err != nil || !(c.result.Gap <= roundingGain) {
+		return at, err
 	}
-	return &ending{Converged, reason}
+	return at, errGapWithinRounding
 }
 
 // measure asks for the best proof there is, which may succeed where the quicker ones failed.
 func (c provenGap) measure(at *Point) error {
-	gap, err := c.prove(at, math.Inf(1))
-	if err == nil && gap <= c.run.settings.Tol {
-		return &ending{Converged, withinTolerance}
-	}
-	return err
+	return c.endIfWithin(at, c.tol, math.Inf(1), errGapWithinTol)
 }
 
-func (c provenGap) within(at *Point, tol float64, reason string) error {
-	gap, err := c.prove(at, tol)
-	if err == nil && gap <= tol {
-		return &ending{Converged, reason}
-	}
-	return err
-}
-
-// prove returns the relative gap, and records it.
-func (c provenGap) prove(at *Point, tol float64) (float64, error) {
-	size := c.run.sizeOf(at)
-	gap, err := at.Gap(tol * size)
+// endIfWithin records the relative gap, and returns end if it is within tol. The proof may give up on a gap above want.
+func (c provenGap) endIfWithin(at *Point, tol, want float64, end error) error {
+	size := c.f.problem.sizeOf(at)
+	gap, err := at.Gap(want * size)
 	if err != nil {
-		return 0, err
+		return err
 	}
-	if gap /= size; at.Refine != nil && gap <= min(tol, math.MaxFloat64) {
-		if err := c.run.refine(at); err != nil {
-			return 0, err
+	gap /= size
+	if at.Refine != nil && gap <= min(want, math.MaxFloat64) { // a gap in low precision proves nothing
+		if err := c.f.refine(at); err != nil {
+			return err
 		}
-		return c.prove(at, tol)
+		return c.endIfWithin(at, tol, want, end)
 	}
 	// F itself is known no better than epsilon.
-	c.run.result.Gap, c.run.result.Proven = max(gap, epsilon), isFinite(gap) && at.Refine == nil
-	return gap, nil
+	c.result.Gap, c.result.Proven = max(gap, epsilon), isFinite(gap) && at.Refine == nil
+	if gap <= tol {
+		return end
+	}
+	return nil
 }
-
-// sizeOf is what a gap is relative to.
-func (r *Run) sizeOf(at *Point) float64 {
-	return max(math.Abs(at.F), r.problem.Floor, math.SmallestNonzeroFloat64)
-}
-
-// Tolerance returns the largest f − f* that counts as converged near a point.
-// A method that can estimate its own gap need not evaluate before it is that small.
-func (r *Run) Tolerance(at *Point) float64 { return r.settings.Tol * r.sizeOf(at) }

@@ -12,6 +12,29 @@ import (
 // manyIterations is the default budget of the methods whose iterations grow with the condition number.
 const manyIterations = 100_000
 
+// SteepestDescent is gradient descent with an Armijo search, which tries twice the last step first.
+type SteepestDescent struct{}
+
+// Traits gives it a budget of 100,000 iterations, and says that it takes bounds.
+func (SteepestDescent) Traits() Traits { return Traits{Bounds: true, MaxIterations: manyIterations} }
+
+// Minimize implements [Method].
+func (SteepestDescent) Minimize(r *Run, at *Point) error {
+	step := 0.0
+	for r.Continue(at) {
+		d := scaled(-2*step, at.slope)
+		if step == 0 {
+			d = r.scales.steepestStep(at)
+		}
+		next, err := r.Armijo(at, d)
+		if err != nil {
+			return err
+		}
+		step, at = norm(difference(next.X, at.X))/norm(at.slope), next
+	}
+	return nil
+}
+
 // GradientDescent takes steps of −Step·∇f.
 type GradientDescent struct {
 	// Step defaults to about 2/(λmin + λmax), from estimates of the Hessian's
@@ -42,31 +65,34 @@ func (Nesterov) Traits() Traits { return Traits{FixedStep: true, MaxIterations: 
 
 // Minimize implements [Method].
 func (m GradientDescent) Minimize(r *Run, at *Point) error {
-	return ball{step: m.Step}.roll(r, at)
+	return heavyBall{step: m.Step}.minimize(r, at)
 }
 
 // Minimize implements [Method].
 func (m Momentum) Minimize(r *Run, at *Point) error {
 	damped := func(root float64) float64 { return (1 - root) * (1 - root) }
-	return ball{step: m.Step, momentum: m.Momentum, bestMomentum: damped}.roll(r, at)
+	return heavyBall{step: m.Step, momentum: m.Momentum, bestMomentum: damped}.minimize(r, at)
 }
 
 // Minimize implements [Method].
 func (m Nesterov) Minimize(r *Run, at *Point) error {
 	damped := func(root float64) float64 { return (1 - root) / (1 + root) }
-	return ball{step: m.Step, momentum: m.Momentum, bestMomentum: damped, looksAhead: true}.roll(r, at)
+	return heavyBall{step: m.Step, momentum: m.Momentum, bestMomentum: damped, looksAhead: true}.minimize(r, at)
 }
 
-// A ball is any of the three methods above.
-type ball struct {
+// A heavyBall is any of the three methods with a fixed step.
+type heavyBall struct {
 	step, momentum float64
 	bestMomentum   func(root float64) float64 // given √(step·λmin); nil for no momentum
 	looksAhead     bool
 	velocity       []float64
 }
 
+// given reports whether the user set all the parameters.
+func (b *heavyBall) given() bool { return b.step > 0 && (b.momentum > 0 || b.bestMomentum == nil) }
+
 // next updates the velocity and returns the next place to take the gradient.
-func (b *ball) next(at *Point) []float64 {
+func (b *heavyBall) next(at *Point) []float64 {
 	kernel.Scale(b.momentum, b.velocity)
 	axpy(-b.step, at.Grad, b.velocity)
 	if !b.looksAhead {
@@ -77,14 +103,14 @@ func (b *ball) next(at *Point) []float64 {
 	return x
 }
 
-func (b ball) roll(r *Run, start *Point) error {
+func (b heavyBall) minimize(r *Run, start *Point) error {
 	if !(b.step >= 0 && isFinite(b.step) && b.momentum >= 0 && b.momentum < 1) {
 		return fmt.Errorf("the step (%g) must be positive, and the momentum (%g) between 0 and 1", b.step, b.momentum)
 	}
 	// Each stage starts from rest, with the parameters that suit the curvature there.
 	const firstStage, longestStage = 16, 1024
 	var (
-		stage       ball
+		stage       heavyBall
 		left, steps int
 		height      float64 // above the stage's start
 		err         error
@@ -93,7 +119,7 @@ func (b ball) roll(r *Run, start *Point) error {
 	for ; r.Continue(at); left-- {
 		if left == 0 {
 			steps = min(max(2*steps, firstStage), longestStage)
-			if b.step > 0 && (b.momentum > 0 || b.bestMomentum == nil) {
+			if b.given() {
 				steps = r.settings.MaxIterations // there is nothing to revise
 			}
 			if stage, err = b.tuned(r, at, steps); err != nil {
@@ -111,17 +137,17 @@ func (b ball) roll(r *Run, start *Point) error {
 			return err
 		}
 	}
-	if end, ours := verdict(r.ended); ours && b.step > 0 && (end.status == Diverged || end.status == Stalled && at.F > start.F) {
-		return r.Diverge(fmt.Sprintf("a step of %g is too long: the function went from %.6g to %.6g in %d iterations",
-			b.step, start.F, at.F, r.result.Iterations))
+	if status := verdict(r.ended).status; b.step > 0 && (status == Diverged || status == Stalled && at.F > start.F) {
+		return endAs(Diverged, "a step of %g is too long: the function went from %.6g to %.6g in %d iterations",
+			b.step, start.F, at.F, r.result.Iterations)
 	}
 	return nil
 }
 
 // tuned returns the ball at rest, with its unset parameters chosen for so many steps.
-func (b ball) tuned(r *Run, at *Point, steps int) (ball, error) {
+func (b heavyBall) tuned(r *Run, at *Point, steps int) (heavyBall, error) {
 	b.velocity = make([]float64, len(at.X))
-	if b.step > 0 && (b.momentum > 0 || b.bestMomentum == nil) {
+	if b.given() {
 		return b, nil
 	}
 	// Starting from the gradient leaves out flat directions that the run never takes.
@@ -144,7 +170,7 @@ func (b ball) tuned(r *Run, at *Point, steps int) (ball, error) {
 
 // guardedStep stops the ball and halves its step whenever it would become
 // unstable, or climb above where it last started from rest.
-func (b *ball) guardedStep(r *Run, at *Point, height float64) (*Point, float64, error) {
+func (b *heavyBall) guardedStep(r *Run, at *Point, height float64) (*Point, float64, error) {
 	for range maxTrials {
 		x := b.next(at)
 		if slices.Equal(x, at.X) {
@@ -154,7 +180,7 @@ func (b *ball) guardedStep(r *Run, at *Point, height float64) (*Point, float64, 
 		if err != nil {
 			return nil, 0, err
 		}
-		rise := r.rise(at, next)
+		rise := r.f.rise(at, next)
 		if height+rise < 0 && b.step*norm(difference(next.Grad, at.Grad)) <= 2*norm(difference(x, at.X)) {
 			return next, height + rise, nil
 		}

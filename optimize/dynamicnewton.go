@@ -23,7 +23,8 @@ type DynamicNewton struct {
 // Minimize implements [Method].
 func (m DynamicNewton) Minimize(r *Run, at *Point) error {
 	if m.FirstSize < 0 || !(m.Theta >= 0 && m.Theta < 1) {
-		return fmt.Errorf("the first sample's size (%d) must not be negative, and theta (%g) must be between 0 and 1", m.FirstSize, m.Theta)
+		return fmt.Errorf("the first sample's size (%d) must not be negative, and theta (%g) must be between 0 and 1",
+			m.FirstSize, m.Theta)
 	}
 	s, err := m.open(r)
 	if err != nil {
@@ -50,7 +51,7 @@ type growingSample struct {
 // pass steps on samples until it has made a pass, or the sample has become the whole.
 func (g *growingSample) pass(from *Point) (_ *Point, err error) {
 	r, x := g.run, from.X
-	for until := r.account.work + 1; r.account.work < until && g.terms < r.Terms(); {
+	for until := r.f.account.work + 1; r.f.account.work < until && g.terms < r.Terms(); {
 		if x, err = g.step(x); err != nil {
 			return nil, err
 		}
@@ -59,7 +60,7 @@ func (g *growingSample) pass(from *Point) (_ *Point, err error) {
 	if g.terms == r.Terms() {
 		evaluate = r.At
 	}
-	at, err := landed(evaluate, x)
+	at, err := ifFinite(evaluate, x)
 	if err == nil && (at == nil || at.F >= from.F) { // the samples misled, whatever their variance said
 		g.grow(4)
 		return r.At(from.X)
@@ -70,7 +71,7 @@ func (g *growingSample) pass(from *Point) (_ *Point, err error) {
 // step tests a fresh sample at x. It steps on it, and enlarges the next if this one failed the test.
 func (g *growingSample) step(x []float64) ([]float64, error) {
 	size := g.terms
-	at, err := g.run.AtSample(g.draw(size), x)
+	at, err := g.atSample(size, x)
 	if err != nil || !at.finite() {
 		g.grow(4)
 		return x, err

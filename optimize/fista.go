@@ -19,12 +19,12 @@ func (FISTA) Minimize(r *Run, at *Point) error {
 	last, t, step := at, 1.0, 0.0
 	for r.Continue(at) {
 		if step == 0 {
-			step = maxAbs(r.downhill(at)) / maxAbs(at.slope)
+			step = maxAbs(r.scales.steepestStep(at)) / maxAbs(at.slope)
 		}
 		ahead, nextT := at, (1+math.Sqrt(1+4*t*t))/2
 		var err error
 		if t > 1 {
-			if ahead, err = r.At(r.project(at, (t-1)/nextT, difference(at.X, last.X))); err != nil {
+			if ahead, err = r.At(r.f.project(at, (t-1)/nextT, difference(at.X, last.X))); err != nil {
 				return err
 			}
 		}
@@ -32,10 +32,10 @@ func (FISTA) Minimize(r *Run, at *Point) error {
 			ahead, nextT = at, 1
 		}
 		var next *Point
-		if next, step, err = r.proximalStep(ahead, growth*step); err != nil {
+		if next, step, err = proximalStep(r.f, ahead, growth*step); err != nil {
 			return err
 		}
-		if !(r.rise(at, next) < 0) {
+		if !(r.f.rise(at, next) < 0) {
 			next, nextT = at, 1
 		}
 		last, at, t = at, next, nextT
@@ -45,17 +45,17 @@ func (FISTA) Minimize(r *Run, at *Point) error {
 
 // proximalStep halves the step until the quadratic that it implies lies above
 // the smooth part. If there is no such step, it returns from and zero.
-func (r *Run) proximalStep(from *Point, step float64) (*Point, float64, error) {
+func proximalStep(f *evaluator, from *Point, step float64) (*Point, float64, error) {
 	for range maxTrials {
 		x := along(from.X, -step, from.Grad)
-		for j, weight := range r.problem.L1 {
+		for j, weight := range f.l1 {
 			x[j] -= min(max(x[j], -step*weight), step*weight)
 		}
-		r.clamp(x)
+		f.clamp(x)
 		if slices.Equal(x, from.X) || !allFinite(x) {
 			break
 		}
-		next, err := r.At(x)
+		next, err := f.at(x)
 		if err != nil {
 			return nil, 0, err
 		}

@@ -5,69 +5,26 @@ import (
 	"fmt"
 	"math"
 	"slices"
-
-	"github.com/nadir/nadir/internal/kernel"
 )
 
-// Hessian returns the product with the second derivatives at a point: the
-// problem's own, or else a difference of gradients.
-func (r *Run) Hessian(at *Point) Operator {
-	if at.Hessian != nil {
-		return r.counted(at, at.Hessian)
-	}
-	var sizes []float64
-	return func(dst, v []float64) error {
-		if sizes == nil {
-			if err := r.measureBends(cmp.Or(r.bends.at, at)); err != nil {
-				return err
-			}
-			sizes = r.sizes(at)
-		}
-		if r.bends.at == nil { // the gap is proven, or the point is of a sample
-			return r.differenceGradient(at, sizes, dst, v)
-		}
-		return r.differenceInParts(at, sizes, dst, v)
-	}
-}
+var errHessianNotFinite = endAs(Stalled, "the Hessian is not finite")
 
-// differenceInParts takes the coordinates that are far from their origins apart from the rest.
-// A step that is short enough for the rest would not move them at all.
-func (r *Run) differenceInParts(at *Point, sizes, dst, v []float64) error {
-	var far []float64
-	for j, x := range at.X {
-		if v[j] != 0 && (sizes[j] < 1e-3*math.Abs(x) || r.far(at, j)) {
-			if far == nil {
-				far = make([]float64, len(v))
-			}
-			far[j] = v[j]
-		}
+// hessian returns the Hessian product at a point: the problem's own, or else a difference of gradients.
+func (f *evaluator) hessian(at *Point) Operator {
+	if at.Hessian != nil {
+		return f.counted(at, at.Hessian)
 	}
-	if far == nil {
-		return r.differenceGradient(at, sizes, dst, v)
-	}
-	part := make([]float64, len(v))
-	if err := r.differenceGradient(at, sizes, part, far); err != nil {
-		return err
-	}
-	if r.bends.any { // the step cannot be short, so the difference is central
-		if err := r.differenceGradient(at, sizes, dst, scaled(-1, far)); err != nil {
-			return err
-		}
-		part = scaled(0.5, difference(part, dst))
-	}
-	err := r.differenceGradient(at, sizes, dst, difference(v, far))
-	axpy(1, part, dst)
-	return err
+	return (&differences{f: f, at: at}).product
 }
 
 // counted returns an operator of a point that is charged to the run, and checked.
-func (r *Run) counted(at *Point, product Operator) Operator {
+func (f *evaluator) counted(at *Point, product Operator) Operator {
 	return func(dst, v []float64) error {
-		if err := r.ctx.Err(); err != nil {
+		if err := f.ctx.Err(); err != nil {
 			return err
 		}
-		r.result.HessianProducts++
-		r.account.work += at.source.share
+		f.account.products++
+		f.account.work += at.source.share
 		if err := product(dst, v); err != nil {
 			return fmt.Errorf("multiplying by the Hessian: %w", err)
 		}
@@ -78,35 +35,85 @@ func (r *Run) counted(at *Point, product Operator) Operator {
 	}
 }
 
-var errHessianNotFinite = &ending{Stalled, "the Hessian is not finite"}
+// differences find Hessian products at a point from the gradients near it.
+type differences struct {
+	f     *evaluator
+	at    *Point
+	sizes []float64 // of the coordinates; nil until the first product
+}
 
-// differenceGradient sets dst to (∇f(x + hv) − ∇f(x))/h, with the h that
+// product takes the coordinates that are far from their origins apart from the
+// rest, because a step that is short enough for the rest would not move them at all.
+func (d *differences) product(dst, v []float64) error {
+	scales := d.f.scales
+	if d.sizes == nil {
+		if err := measureLinearity(d.f, cmp.Or(scales.linearity.at, d.at)); err != nil { // an earlier measurement serves
+			return err
+		}
+		d.sizes = scales.sizes(d.at)
+	}
+	far := d.farPart(v)
+	if far == nil {
+		return d.forward(dst, v)
+	}
+	part := make([]float64, len(v))
+	if err := d.forward(part, far); err != nil {
+		return err
+	}
+	if scales.linearity.shortened { // the step cannot be short, so the difference is central
+		if err := d.forward(dst, scaled(-1, far)); err != nil {
+			return err
+		}
+		part = scaled(0.5, difference(part, dst))
+	}
+	err := d.forward(dst, difference(v, far))
+	axpy(1, part, dst)
+	return err
+}
+
+// farPart returns v in the coordinates that are far from their origins, or nil if it moves none of them.
+func (d *differences) farPart(v []float64) (far []float64) {
+	if d.f.scales.linearity.at == nil { // the gap is proven, or the point is of a sample
+		return nil
+	}
+	for j, x := range d.at.X {
+		if v[j] != 0 && (d.sizes[j] < 1e-3*math.Abs(x) || d.f.scales.farFromOrigin(d.at, j)) {
+			if far == nil {
+				far = make([]float64, len(v))
+			}
+			far[j] = v[j]
+		}
+	}
+	return far
+}
+
+// forward sets dst to (∇f(x + hv) − ∇f(x))/h, with the h that
 // balances truncation against rounding (Nocedal and Wright, section 8.1).
-func (r *Run) differenceGradient(at *Point, sizes, dst, v []float64) error {
-	reach, rounding := 0.0, epsilon // of x, in sizes
-	longest := 0
-	for j, size := range sizes {
+func (d *differences) forward(dst, v []float64) error {
+	length, rounding := 0.0, epsilon // of v and of x, in sizes
+	at, longest := d.at, 0
+	for j, size := range d.sizes {
 		if v[j] != 0 {
 			rounding = max(rounding, epsilon*math.Abs(at.X[j])/size)
 		}
-		if share := math.Abs(v[j]) / size; share > reach {
-			reach, longest = share, j
+		if share := math.Abs(v[j]) / size; share > length {
+			length, longest = share, j
 		}
 	}
-	if reach < 1e-300 {
+	if length < 1e-300 {
 		clear(dst)
 		return nil
 	}
-	h := math.Sqrt(rounding) / reach
+	h := math.Sqrt(rounding) / length
 	if x := at.X[longest]; rounding > 2*epsilon { // a step that can be written
 		h = cmp.Or((x+h*v[longest]-x)/v[longest], h)
 	}
 	for _, h := range []float64{h, -h} { // the edge of the domain may be on one side
-		ahead, behind := r.straddle(at.X, h, v)
-		near, err := r.Near(at, ahead)
+		ahead, behind := d.straddle(h, v)
+		near, err := d.f.evaluate(at.source, ahead)
 		from := at
 		if err == nil && behind != nil {
-			from, err = r.Near(at, behind)
+			from, err = d.f.evaluate(at.source, behind)
 		}
 		if err != nil {
 			return err
@@ -121,14 +128,15 @@ func (r *Run) differenceGradient(at *Point, sizes, dst, v []float64) error {
 	return errHessianNotFinite
 }
 
-// straddle returns two places within the bounds that are h·v apart. The second is nil if x serves.
-func (r *Run) straddle(x []float64, h float64, v []float64) (ahead, behind []float64) {
+// straddle returns two places within the bounds that are h·v apart. The second is nil if the point itself serves.
+func (d *differences) straddle(h float64, v []float64) (ahead, behind []float64) {
+	x := d.at.X
 	ahead = along(x, h, v)
-	if !r.bounded() {
+	if !d.f.bounded() {
 		return ahead, nil
 	}
 	for j, wanted := range ahead {
-		if lower, upper := r.bounds(j); wanted < lower || wanted > upper {
+		if lower, upper := d.f.bounds(j); wanted < lower || wanted > upper {
 			if behind == nil {
 				behind = slices.Clone(x)
 			}
@@ -136,29 +144,4 @@ func (r *Run) straddle(x []float64, h float64, v []float64) (ahead, behind []flo
 		}
 	}
 	return ahead, behind
-}
-
-// denseHessian returns a matrix whose upper triangle is the Hessian's.
-func (r *Run) denseHessian(at *Point) (kernel.Mat[float64], error) {
-	n := len(at.X)
-	if at.DenseHessian != nil {
-		r.account.work += at.source.share
-		values, err := at.DenseHessian()
-		switch {
-		case err != nil:
-			return kernel.Mat[float64]{}, fmt.Errorf("forming the Hessian: %w", err)
-		case len(values) != n*n:
-			return kernel.Mat[float64]{}, fmt.Errorf("the Hessian of %d variables has %d entries", n, len(values))
-		}
-		return kernel.Wrap(n, n, values), nil
-	}
-	h, product, axis := kernel.NewMat[float64](n, n), r.Hessian(at), make([]float64, n)
-	for j := range n {
-		axis[j] = 1
-		if err := product(h.Row(j), axis); err != nil {
-			return h, err
-		}
-		axis[j] = 0
-	}
-	return h, nil
 }

@@ -22,51 +22,39 @@ func (m HessianFree) Minimize(r *Run, at *Point) error {
 	if err != nil {
 		return err
 	}
-	var (
-		upkeep  preconditioning
-		forcing forcingTerm
-	)
-	h := hessianFree{sampler: s, damping: cautious(at)}
-	for r.Continue(at) {
-		precondition, err := upkeep.at(r, at)
-		if err != nil {
-			return err
-		}
-		// A warm start often meets a loose tolerance by itself, and would then only be repeated.
-		solver := CG{Precondition: precondition, Tol: min(forcing.next(at), 0.1), MaxIterations: cmp.Or(m.MaxSteps, innerSteps(at))}
-		if at, err = h.step(at, solver); err != nil {
-			return err
-		}
-	}
-	return nil
+	h := hessianFree{sampler: s, damping: safeDamping(at)}
+	return iteratePreconditioned(r, at, h.step)
 }
 
-// cautious is a damping under which no step is longer than x.
-func cautious(at *Point) float64 { return norm(at.Grad) / orOne(norm(at.X)) }
+// safeDamping is one under which no step is longer than x.
+func safeDamping(at *Point) float64 { return norm(at.Grad) / orOne(norm(at.X)) }
 
 type hessianFree struct {
 	*sampler
+	forcing forcingTerm
 	damping float64
 	last    []float64 // the last solve's answer
 }
 
-func (h *hessianFree) step(at *Point, solver CG) (*Point, error) {
+func (h *hessianFree) step(at *Point, precondition linearMap) (*Point, error) {
+	// A warm start often meets a loose tolerance by itself, and would then only be repeated.
+	solver := CG{Precondition: precondition, Tol: min(h.forcing.next(at), 0.1), MaxIterations: cmp.Or(h.CGSteps, cgSteps(at))}
 	curvature, err := h.curvature(at)
 	if err != nil {
 		return nil, err
 	}
-	d, promised, err := h.dampedStep(at, curvature, solver)
+	d, predicted, err := h.dampedStep(at, curvature, solver)
 	if err != nil {
 		return nil, err
 	}
-	next, err := h.run.newtonSearch(at, d, true)
+	next, err := newtonSearch(h.run, at, d, true)
 	if err != nil {
 		return nil, err
 	}
 	h.last = d
-	switch agreement := -h.run.rise(at, next) / promised; {
+	switch agreement := -h.run.f.rise(at, next) / predicted; {
 	case !(agreement >= 0.25) || maxAbs(difference(next.X, at.X)) < 0.9*maxAbs(d):
-		h.damping = max(3*h.damping, epsilon*cautious(at))
+		h.damping = max(3*h.damping, epsilon*safeDamping(at))
 	case agreement > 0.75:
 		h.damping /= 3
 	}
@@ -75,20 +63,20 @@ func (h *hessianFree) step(at *Point, solver CG) (*Point, error) {
 
 func (h *hessianFree) curvature(at *Point) (_ Operator, err error) {
 	r := h.run
-	if size := h.size(r.Terms()); h.Share > 0 && size < r.Terms() {
-		if at, err = r.AtSample(h.draw(size), at.X); err != nil {
+	if h.Share > 0 {
+		if at, err = h.subsample(at, h.size(r.Terms()), r.Terms()); err != nil {
 			return nil, err
 		}
 	}
 	if at.GaussNewton == nil {
 		return r.Hessian(at), nil
 	}
-	return r.counted(at, at.GaussNewton), nil
+	return r.f.counted(at, at.GaussNewton), nil
 }
 
-// dampedStep returns a step and the fall that the undamped model promises for it.
+// dampedStep returns a step and the fall that the undamped model predicts for it.
 // Where the Hessian is not positive it raises the damping until the sum is.
-func (h *hessianFree) dampedStep(at *Point, curvature Operator, solver CG) (d []float64, promised float64, err error) {
+func (h *hessianFree) dampedStep(at *Point, curvature Operator, solver CG) (d []float64, predicted float64, err error) {
 	b, product := scaled(-1, at.Grad), make([]float64, len(at.X))
 	if solver.Start, err = warmStart(shifted(curvature, h.damping), b, h.last, product); err != nil {
 		return nil, 0, err
@@ -98,10 +86,11 @@ func (h *hessianFree) dampedStep(at *Point, curvature Operator, solver CG) (d []
 		if err != nil {
 			return nil, 0, err
 		}
-		if d = step.X; step.Concave == nil {
+		d = step.X
+		if step.Concave == nil {
 			break
 		}
-		h.damping, solver.Start = cmp.Or(2*(h.damping-step.curvature), cautious(at)), nil
+		h.damping, solver.Start = cmp.Or(2*(h.damping-step.curvature), safeDamping(at)), nil
 	}
 	err = curvature(product, d)
 	return d, dot(b, d) - dot(d, product)/2, err

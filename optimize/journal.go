@@ -3,7 +3,6 @@ package optimize
 import (
 	"cmp"
 	"fmt"
-	"slices"
 )
 
 // A Journal lets a run outlive its process.
@@ -32,51 +31,37 @@ type State struct {
 	Random []byte
 }
 
-// record tells the journal of an iterate.
-func (r *Run) record(at *Point) {
-	if r.settings.Journal == nil || !at.finite() {
-		return
-	}
-	s := &State{X: at.X, Iterations: r.result.Iterations, Passes: r.account.passes()}
-	if r.lowest != nil && r.lowest != at {
-		s.Lowest = r.lowest.X
-	}
-	if v := r.validation; v.best != nil {
-		s.Best, s.BestScore, s.BestIteration = v.best.X, v.score, v.iteration
-	}
-	if r.remembered != nil {
-		m := memory{values: map[string][]float64{}}
-		r.remembered(&m)
-		s.Memory = m.values
-		s.Random, _ = r.generator().MarshalBinary() // it cannot fail
-	}
-	r.account.excuse(func() { r.settings.Journal.Record(s) })
+// A journal connects a run to its [Settings.Journal], and does nothing if there is none.
+type journal struct {
+	run     *Run
+	resumed *State          // until the method has taken it up
+	method  func(*snapshot) // lists the method's own state, if it has any
 }
 
-// openJournal finds the state to go on from. A method with a memory judges its
-// epochs by the original start, so it gets that, and then calls [Run.remember].
-func (r *Run) openJournal() error {
-	if r.settings.Journal != nil {
-		r.resumed = r.settings.Journal.Last()
+// open finds the state to go on from, and moves the start x there. A method with a state of its own
+// judges its epochs by the original start, so it keeps that, and then calls [journal.track].
+func (j *journal) open(x []float64) error {
+	if j.run.settings.Journal != nil {
+		j.resumed = j.run.settings.Journal.Last()
 	}
-	s := r.resumed
+	s := j.resumed
 	if s == nil {
 		return nil
 	}
-	for _, x := range [][]float64{s.X, s.Lowest, s.Best} {
-		if n := len(r.result.X); len(s.X) != n || x != nil && len(x) != n {
-			return fmt.Errorf("the state to resume has %d coordinates and x has %d", len(x), n)
+	for _, place := range [][]float64{s.X, s.Lowest, s.Best} {
+		if len(s.X) != len(x) || place != nil && len(place) != len(x) {
+			return fmt.Errorf("the state to resume has %d coordinates and x has %d", len(place), len(x))
 		}
 	}
 	if s.Memory == nil {
-		r.result.X = slices.Clone(s.X)
+		copy(x, s.X)
 	}
 	return nil
 }
 
-// resume restores what the run itself knew.
-func (r *Run) resume() (err error) {
-	s := r.resumed
+// restore gives a resumed run its best points and its counts.
+func (j *journal) restore() (err error) {
+	r, s := j.run, j.resumed
 	if s == nil {
 		return nil
 	}
@@ -88,22 +73,79 @@ func (r *Run) resume() (err error) {
 		r.validation.best, err = r.Monitor(s.Best)
 	}
 	r.result.Iterations = s.Iterations
-	r.Charge(s.Passes - r.account.passes())
+	r.Charge(s.Passes - r.f.account.passes())
 	return err
 }
 
-// remember has the journal record the values that list names. It returns the
-// point to go on from, and in a resumed run it restores those values.
-func (r *Run) remember(start *Point, list func(*memory)) (*Point, error) {
-	s := r.resumed
-	if r.remembered, r.resumed = list, nil; s == nil || s.Memory == nil {
+// track adds the values that list names to every record. In a resumed run it
+// first restores them. It returns the point that the method goes on from.
+func (j *journal) track(start *Point, list func(*snapshot)) (*Point, error) {
+	r, s := j.run, j.resumed
+	j.method, j.resumed = list, nil
+	if s == nil || s.Memory == nil {
 		return start, nil
 	}
-	m := memory{values: s.Memory, recalling: true}
-	list(&m)
-	if err := cmp.Or(m.err, r.generator().UnmarshalBinary(s.Random)); err != nil {
+	saved := snapshot{values: s.Memory, restoring: true}
+	list(&saved)
+	if err := cmp.Or(saved.err, r.random.UnmarshalBinary(s.Random)); err != nil {
 		return nil, fmt.Errorf("the state to resume is not this method's: %w", err)
 	}
-	r.Charge(s.Passes - r.account.passes())
+	r.Charge(s.Passes - r.f.account.passes())
 	return r.Monitor(s.X)
+}
+
+// record writes the state at an iterate.
+func (j *journal) record(at *Point) {
+	r := j.run
+	if r.settings.Journal == nil || !at.finite() {
+		return
+	}
+	s := &State{X: at.X, Iterations: r.result.Iterations, Passes: r.f.account.passes()}
+	if lowest := r.f.lowest; lowest != nil && lowest != at {
+		s.Lowest = lowest.X
+	}
+	if v := r.validation; v.best != nil {
+		s.Best, s.BestScore, s.BestIteration = v.best.X, v.score, v.iteration
+	}
+	if j.method != nil {
+		s.Memory = map[string][]float64{}
+		j.method(&snapshot{values: s.Memory})
+		s.Random, _ = r.random.MarshalBinary() // it cannot fail
+	}
+	r.f.account.exclude(func() { r.settings.Journal.Record(s) })
+}
+
+// A snapshot copies a method's values to [State.Memory], or back, so that one list serves both ways.
+// The values' names are stored in checkpoints, and must not change.
+type snapshot struct {
+	values    map[string][]float64
+	restoring bool
+	err       error
+}
+
+// keepEach copies a number from each item, or back to it.
+func keepEach[Item any, N int | float64](s *snapshot, name string, items []Item, number func(*Item) *N) {
+	if !s.restoring {
+		s.values[name] = make([]float64, len(items))
+	}
+	values := s.values[name]
+	if len(values) != len(items) {
+		s.err = fmt.Errorf("it has %d values of %s, not %d", len(values), name, len(items))
+		return
+	}
+	for i := range items {
+		if s.restoring {
+			*number(&items[i]) = N(values[i])
+		} else {
+			values[i] = float64(*number(&items[i]))
+		}
+	}
+}
+
+func keepAll[N int | float64](s *snapshot, name string, numbers []N) {
+	keepEach(s, name, numbers, func(n *N) *N { return n })
+}
+
+func keep[N int | float64](s *snapshot, name string, number *N) {
+	keepEach(s, name, []*N{number}, func(n **N) *N { return *n })
 }

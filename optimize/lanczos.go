@@ -43,10 +43,7 @@ func (l Lanczos) Extremes(a Operator, n int) (Spectrum, error) {
 		return Spectrum{}, errors.New("there are no eigenvalues to find")
 	}
 	limit := min(n, cmp.Or(l.MaxIterations, lanczosLimit(n)))
-	random, next := seeded(l.Seed), make([]float64, n)
-	for j := range next {
-		next[j] = random.NormFloat64()
-	}
+	next := randomNormal(seeded(l.Seed), n)
 	if maxAbs(l.Start) > 1e-300 {
 		copy(next, l.Start)
 	}
@@ -66,8 +63,9 @@ func (l Lanczos) Extremes(a Operator, n int) (Spectrum, error) {
 		}
 		due += due / 2
 		s, err := k.spectrum()
-		settled := func(e Eigenpair) bool { return e.Residual <= max(cmp.Or(l.Tol, 1e-6)*math.Abs(e.Value), rounding) }
-		if s.Converged = settled(s.Least) && settled(s.Greatest); s.Converged || last || err != nil {
+		converged := func(e Eigenpair) bool { return e.Residual <= max(cmp.Or(l.Tol, 1e-6)*math.Abs(e.Value), rounding) }
+		s.Converged = converged(s.Least) && converged(s.Greatest)
+		if s.Converged || last || err != nil {
 			return s, err
 		}
 	}
@@ -77,8 +75,8 @@ func lanczosLimit(n int) int { return min(300, max(50_000_000/n, 10)) }
 
 // A krylov space has an orthonormal basis in which the matrix is tridiagonal.
 type krylov struct {
-	basis            [][]float64
-	diagonal, beside []float64
+	basis                 [][]float64
+	diagonal, subdiagonal []float64
 }
 
 // extend adds q to the basis, takes from its product what the basis spans, and returns the length left.
@@ -89,14 +87,15 @@ func (k *krylov) extend(q, product []float64) float64 {
 			axpy(-dot(b, product), b, product)
 		}
 	}
-	k.beside = append(k.beside, norm(product))
-	return k.beside[len(k.beside)-1]
+	k.subdiagonal = append(k.subdiagonal, norm(product))
+	return k.subdiagonal[len(k.subdiagonal)-1]
 }
 
 func (k *krylov) spectrum() (Spectrum, error) {
 	m := len(k.basis)
 	values, vectors := slices.Clone(k.diagonal), make([]float64, m*m)
-	if !(lapackgo.Implementation{}).Dsteqr(lapack.EVTridiag, m, values, slices.Clone(k.beside), vectors, m, make([]float64, 2*m)) {
+	work := make([]float64, 2*m)
+	if !(lapackgo.Implementation{}).Dsteqr(lapack.EVTridiag, m, values, slices.Clone(k.subdiagonal), vectors, m, work) {
 		return Spectrum{}, errors.New("the eigenvalues did not converge")
 	}
 	pair := func(i int) Eigenpair {
@@ -104,7 +103,7 @@ func (k *krylov) spectrum() (Spectrum, error) {
 		for row, b := range k.basis {
 			axpy(vectors[row*m+i], b, vector)
 		}
-		return Eigenpair{Value: values[i], Residual: math.Abs(k.beside[m-1] * vectors[(m-1)*m+i]), Vector: vector}
+		return Eigenpair{Value: values[i], Residual: math.Abs(k.subdiagonal[m-1] * vectors[(m-1)*m+i]), Vector: vector}
 	}
 	return Spectrum{Least: pair(0), Greatest: pair(m - 1), Iterations: m}, nil
 }

@@ -6,17 +6,16 @@ import (
 )
 
 const (
-	sufficientDecrease = 1e-4 // c₁ and c₂ of Nocedal and Wright, section 3.1
-	slopeReduction     = 0.9
+	sufficientDecrease = 1e-4 // c₁ of Nocedal and Wright, section 3.1
+	looseSearch        = 0.9  // their c₂, the share of the slope that a search may leave
+	closeSearch        = 0.1  // c₂ for a search that has to be nearly exact
 	maxTrials          = 100
 	maxBlindTrials     = 10 // of those, between two points that f cannot tell apart
 )
 
-// Armijo backtracks from from + d until the function has fallen enough. It
-// returns from if there is no such step. In this search and in [Run.Wolfe], a
-// coordinate stops where it meets a bound, or a zero of the L1 term.
-func (r *Run) Armijo(from *Point, d []float64) (*Point, error) {
-	line := newLine(r, from, d)
+// armijo backtracks from a step of one until the function has fallen enough.
+func armijo(f *evaluator, from *Point, d []float64) (*Point, error) {
+	line := newLine(f, from, d)
 	step := 1.0
 	for trials := 0; trials < maxTrials && line.moves(line.origin, step); trials++ {
 		t, err := line.try(step)
@@ -28,15 +27,10 @@ func (r *Run) Armijo(from *Point, d []float64) (*Point, error) {
 	return from, nil
 }
 
-// Wolfe searches along d, trying from + d first, for a point that meets the
-// strong Wolfe conditions. Failing that it returns a point that is lower, or from.
-func (r *Run) Wolfe(from *Point, d []float64) (*Point, error) {
-	return r.wolfe(from, d, slopeReduction)
-}
-
-// wolfe leaves at most the given share of the slope.
-func (r *Run) wolfe(from *Point, d []float64, share float64) (*Point, error) {
-	line := newLine(r, from, d)
+// wolfe searches for a step that meets the strong Wolfe conditions (Nocedal and Wright, algorithms 3.5 and 3.6).
+// Failing that it returns a point that is lower, or else from, and then it has not moved.
+func wolfe(f *evaluator, from *Point, d []float64, c2 float64) (next *Point, moved bool, err error) {
+	line := newLine(f, from, d)
 	// An acceptable step lies between short, where f still falls, and long.
 	short, long := line.origin, trial{step: math.Inf(1)}
 	step, growth, blind := 1.0, 4.0, 0
@@ -51,11 +45,11 @@ func (r *Run) wolfe(from *Point, d []float64, share float64) (*Point, error) {
 		t, err := line.try(step)
 		switch {
 		case err != nil:
-			return nil, err
+			return nil, false, err
 		case !line.decreases(t) || t.f > short.f+line.noise:
 			long = t
-		case t.bent || math.Abs(t.slope) <= -share*line.origin.slope:
-			return t.at, nil
+		case t.projected || math.Abs(t.slope) <= -c2*line.origin.slope:
+			return t.at, true, nil
 		case t.slope > 0:
 			long = t
 		default:
@@ -68,14 +62,14 @@ func (r *Run) wolfe(from *Point, d []float64, share float64) (*Point, error) {
 		}
 	}
 	if slices.Equal(short.at.X, from.X) {
-		return from, nil
+		return from, false, nil
 	}
-	return short.at, nil
+	return short.at, true, nil
 }
 
 // A line is the function along one direction.
 type line struct {
-	run    *Run
+	f      *evaluator
 	d      []float64
 	origin trial
 	noise  float64
@@ -84,27 +78,27 @@ type line struct {
 type trial struct {
 	step, f, slope float64
 	at             *Point
-	bent           bool // a kink has stopped some coordinate
+	projected      bool // some coordinate has stopped at a breakpoint
 }
 
-func newLine(r *Run, from *Point, d []float64) line {
-	d = r.permitted(from, d)
-	return line{run: r, d: d, noise: from.noise(), origin: trial{f: from.F, slope: dot(from.slope, d), at: from}}
+func newLine(f *evaluator, from *Point, d []float64) line {
+	d = f.permitted(from, d)
+	return line{f: f, d: d, noise: from.noise(), origin: trial{f: from.F, slope: dot(from.slope, d), at: from}}
 }
 
 func (l line) try(step float64) (trial, error) {
 	outside := trial{step: step, f: math.Inf(1), slope: math.NaN()}
 	from := l.origin.at
 	x := along(from.X, step, l.d)
-	bent := l.run.stopAtKinks(from, x)
+	projected := l.f.stopAtBreakpoints(from, x)
 	if !allFinite(x) {
 		return outside, nil
 	}
-	at, err := l.run.Near(from, x)
+	at, err := l.f.evaluate(from.source, x)
 	if err != nil || !at.finite() {
 		return outside, err
 	}
-	return trial{step: step, f: at.F, slope: dot(at.slope, l.d), at: at, bent: bent}, nil
+	return trial{step: step, f: at.F, slope: dot(at.slope, l.d), at: at, projected: projected}, nil
 }
 
 // moves reports whether the line descends and step gives another point than t's.
@@ -121,9 +115,9 @@ func (l line) moves(t trial, step float64) bool {
 // rounding long before the slope is, so there it takes the form that Hager and
 // Zhang (2005) gave it, which is the same for a quadratic and uses slopes only.
 func (l line) decreases(t trial) bool {
-	if t.bent {
-		promise := dot(l.origin.at.slope, difference(t.at.X, l.origin.at.X))
-		return promise < 0 && l.run.rise(l.origin.at, t.at) <= sufficientDecrease*promise
+	if t.projected {
+		predicted := dot(l.origin.at.slope, difference(t.at.X, l.origin.at.X))
+		return predicted < 0 && l.f.rise(l.origin.at, t.at) <= sufficientDecrease*predicted
 	}
 	change := t.f - l.origin.f
 	if math.Abs(change) <= l.noise {
@@ -134,7 +128,7 @@ func (l line) decreases(t trial) bool {
 
 // rise returns the change in f between two points. Where rounding hides it, it
 // comes from the gradients, by the trapezoid rule.
-func (r *Run) rise(from, to *Point) float64 {
+func (c *constraints) rise(from, to *Point) float64 {
 	if !to.finite() {
 		return math.Inf(1)
 	}
@@ -143,7 +137,7 @@ func (r *Run) rise(from, to *Point) float64 {
 	}
 	change := 0.0
 	for j, x := range from.X {
-		change += (from.Grad[j]+to.Grad[j])/2*(to.X[j]-x) + r.problem.weight(j)*(math.Abs(to.X[j])-math.Abs(x))
+		change += (from.Grad[j]+to.Grad[j])/2*(to.X[j]-x) + c.weight(j)*(math.Abs(to.X[j])-math.Abs(x))
 	}
 	return change
 }

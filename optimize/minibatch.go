@@ -46,29 +46,31 @@ type SparseTerms struct {
 	// Load then returns spans, and Ridge and Scale must not vary within one.
 	Spans []int
 	// Value, if set, returns the whole function to five digits or more. [SGD] and
-	// [Adam] then watch their epochs by it, and work out no gradient for that.
+	// [Adam] then monitor their epochs by it, and work out no gradient for that.
 	Value func(x []float64) (float64, error)
 }
 
-// batches deals a run's terms.
+// batches divides a run's terms into the batches of each epoch.
 type batches struct {
 	SparseTerms
-	run   *Run
-	order []int
-	count int // in an epoch
+	options Batching
+	run     *Run
+	order   []int
+	count   int // in an epoch
 
-	loadSpans func(terms []int) []int
+	loadSpans func(terms []int) []int // the caller's own Load, if there are spans
 }
 
 func (b Batching) open(r *Run, start *Point) (*batches, error) {
 	if !(b.Step >= 0) || math.IsInf(b.Step, 1) || b.BatchSize < 0 || b.Epochs < 0 {
-		return nil, fmt.Errorf("the step (%g), the batch size (%d) and the epochs (%d) must be finite and not negative", b.Step, b.BatchSize, b.Epochs)
+		return nil, fmt.Errorf("the step (%g), the batch size (%d) and the epochs (%d) must be finite and not negative",
+			b.Step, b.BatchSize, b.Epochs)
 	}
 	n, terms := len(start.X), max(r.Terms(), 1)
-	d := &batches{run: r, order: upTo(terms), count: 1 + (terms-1)/cmp.Or(b.BatchSize, DefaultBatchSize)}
+	d := &batches{options: b, run: r, order: upTo(terms), count: 1 + (terms-1)/cmp.Or(b.BatchSize, DefaultBatchSize)}
 	if b.Sparse == nil {
-		d.SparseTerms = r.denseTerms(n)
-	} else if sparse, err := b.Sparse(r.ctx); err != nil {
+		d.SparseTerms = denseTerms(r, n)
+	} else if sparse, err := b.Sparse(r.Context()); err != nil {
 		return nil, err
 	} else {
 		d.SparseTerms = *sparse
@@ -82,7 +84,7 @@ func (b Batching) open(r *Run, start *Point) (*batches, error) {
 	if len(d.Ridge) != n || len(d.Scale) != n {
 		return nil, fmt.Errorf("the ridge has %d coordinates, the scale %d and x %d", len(d.Ridge), len(d.Scale), n)
 	}
-	if gradient := d.Gradient; b.Sparse != nil && r.problem.Meter == nil {
+	if gradient := d.Gradient; b.Sparse != nil && r.Problem().Meter == nil {
 		d.Gradient = func(grad, x []float64) error {
 			r.Charge(1 / float64(d.count))
 			return gradient(grad, x)
@@ -91,8 +93,34 @@ func (b Batching) open(r *Run, start *Point) (*batches, error) {
 	return d, d.openSpans(n)
 }
 
+// openSpans checks the spans, and makes Load return coordinates for the methods that want those.
+func (b *batches) openSpans(n int) error {
+	if b.Spans == nil {
+		return nil
+	}
+	if len(b.Spans) < 2 || b.Spans[0] != 0 || b.Spans[len(b.Spans)-1] != n || !slices.IsSorted(b.Spans) {
+		return fmt.Errorf("the spans must rise from 0 to %d", n)
+	}
+	var coordinates []int
+	b.loadSpans = b.Load
+	b.Load = func(terms []int) []int {
+		spans := b.loadSpans(terms)
+		if len(spans) == len(b.Spans)-1 && len(coordinates) == n {
+			return coordinates
+		}
+		coordinates = coordinates[:0]
+		for _, s := range spans {
+			for j := b.Spans[s]; j < b.Spans[s+1]; j++ {
+				coordinates = append(coordinates, j)
+			}
+		}
+		return coordinates
+	}
+	return nil
+}
+
 // denseTerms takes every term to depend on all n coordinates.
-func (r *Run) denseTerms(n int) SparseTerms {
+func denseTerms(r *Run, n int) SparseTerms {
 	var batch []int
 	all := upTo(n)
 	return SparseTerms{
@@ -104,11 +132,12 @@ func (r *Run) denseTerms(n int) SparseTerms {
 			if !allFinite(x) { // the epoch is lost, and the function need not see it
 				return nil
 			}
-			at, err := r.atSome(batch, slices.Clone(x))
+			at, err := atBatch(r, batch, slices.Clone(x))
 			if err != nil {
 				return err
 			}
-			if copy(grad, at.Grad); !at.finite() {
+			copy(grad, at.Grad)
+			if !at.finite() {
 				kernel.Scale(math.NaN(), grad)
 			}
 			return nil
@@ -116,24 +145,24 @@ func (r *Run) denseTerms(n int) SparseTerms {
 	}
 }
 
-// atSome is [Run.AtSample], but for all the terms it evaluates the problem itself.
-func (r *Run) atSome(terms []int, x []float64) (*Point, error) {
+// atBatch is [Run.AtSample], but for all the terms it evaluates the problem itself.
+func atBatch(r *Run, terms []int, x []float64) (*Point, error) {
 	if len(terms) >= r.Terms() {
 		return r.At(x)
 	}
 	return r.AtSample(terms, x)
 }
 
-func upTo(n int) []int {
-	all := make([]int, n)
-	for i := range all {
-		all[i] = i
-	}
-	return all
-}
-
 func (b *batches) shuffle() {
 	b.run.Rand().Shuffle(len(b.order), func(i, j int) { b.order[i], b.order[j] = b.order[j], b.order[i] })
+}
+
+// remember keeps the order, since each shuffle starts from the last.
+func (b *batches) remember(s *snapshot) {
+	keepAll(s, "order", b.order)
+	if s.restoring && !slices.Equal(slices.Sorted(slices.Values(b.order)), upTo(len(b.order))) {
+		s.err = fmt.Errorf("its order is not of %d terms", len(b.order))
+	}
 }
 
 // terms returns batch i. The sizes differ by one at most, since a small last batch would be a noisy one.
@@ -146,7 +175,7 @@ func (b *batches) terms(i int) []int {
 func (b *batches) each(step func(i int, coordinates []int) error) error {
 	b.shuffle()
 	for i := range b.count {
-		if err := cmp.Or(b.run.ctx.Err(), step(i, b.Load(b.terms(i)))); err != nil {
+		if err := cmp.Or(b.run.Context().Err(), step(i, b.Load(b.terms(i)))); err != nil {
 			return err
 		}
 	}
@@ -157,23 +186,18 @@ func (b *batches) each(step func(i int, coordinates []int) error) error {
 // more than the whole function's, and the more so the smaller they are.
 func (b *batches) stableStep(at *Point) (float64, error) {
 	const tried, products = 8, 6
-	roots, scratch, greatest := slices.Clone(b.Scale), make([]float64, len(at.X)), 0.0
+	roots, greatest := slices.Clone(b.Scale), 0.0
 	for j, scale := range roots {
 		roots[j] = math.Sqrt(scale)
 	}
 	b.shuffle()
 	for i := range min(tried, b.count) {
-		batch, err := b.run.atSome(b.terms(i), at.X)
+		batch, err := atBatch(b.run, b.terms(i), at.X)
 		if err != nil {
 			return 0, err
 		}
-		hessian := b.run.Hessian(batch)
-		spectrum, err := Lanczos{MaxIterations: products, Seed: uint64(i)}.Extremes(func(dst, v []float64) error {
-			kernel.Times(scratch, roots, v)
-			err := hessian(dst, scratch)
-			kernel.Times(dst, roots, dst)
-			return err
-		}, len(at.X))
+		hessian := inUnits(b.run.Hessian(batch), roots)
+		spectrum, err := Lanczos{MaxIterations: products, Seed: uint64(i)}.Extremes(hessian, len(at.X))
 		if err != nil {
 			return 0, err
 		}
@@ -183,35 +207,4 @@ func (b *batches) stableStep(at *Point) (float64, error) {
 		return step, nil
 	}
 	return orOne(maxAbs(at.X)) / maxAbs(at.Grad), nil
-}
-
-// landed evaluates the end of an epoch, and returns nil if the function is not finite there.
-func landed(evaluate func(x []float64) (*Point, error), x []float64) (*Point, error) {
-	if !allFinite(x) {
-		return nil, nil
-	}
-	at, err := evaluate(x)
-	if err != nil || !at.finite() {
-		return nil, err
-	}
-	return at, nil
-}
-
-// blownUp reports whether an epoch ended so far above the start that no noise explains it.
-func blownUp(start, at *Point) bool { return at == nil || at.F-start.F > 1e6*orOne(math.Abs(start.F)) }
-
-// cut returns the factor for a step that made things worse.
-func cut(start, at *Point) float64 {
-	if blownUp(start, at) {
-		return 0.1
-	}
-	return 0.5
-}
-
-func (r *Run) divergeIn(epoch int, step float64) error {
-	return r.Diverge(fmt.Sprintf("the function blew up in epoch %d; a step of %g is too long", epoch, step))
-}
-
-func (r *Run) stopAfter(epochs int) error {
-	return r.Stop(fmt.Sprintf("epoch %d was the last", epochs))
 }

@@ -5,9 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/nadir/nadir/internal/kernel"
 )
 
 // A Method is a way to descend. Its value holds parameters only, so one may
@@ -85,36 +88,79 @@ func Minimize(ctx context.Context, p Problem, x []float64, m Method, s Settings)
 	return r.finish(r.descend(m))
 }
 
+// descend runs the method, and runs it again from any lower point that the second look finds.
 func (r *Run) descend(m Method) error {
-	if err := cmp.Or(r.settings.check(), r.problem.check(r.result.X), r.traits.admit(r.problem), r.openJournal()); err != nil {
+	start, err := r.begin()
+	if err != nil {
 		return err
 	}
-	r.clamp(r.result.X)
-	start, err := r.At(r.result.X)
-	if err == nil && !start.finite() {
-		start, err = r.offBounds(start)
-	}
-	switch {
-	case err != nil:
-		return err
-	case !isFinite(start.F):
-		return fmt.Errorf("the function is %v at the start", start.F)
-	case !allFinite(start.Grad):
-		j := slices.IndexFunc(start.Grad, func(g float64) bool { return !isFinite(g) })
-		return fmt.Errorf("the derivative by %s is %v at the start", r.problem.name(j), start.Grad[j])
-	}
-	r.start = start
-	if err := r.resume(); err != nil {
-		return err
-	}
+	look := secondLook{curvature: curvature{r.f, r.scales, r.settings.Seed, r.Rand()}}
 	for {
-		r.criterion, r.progress = newCriterion(r, start), progress{}
-		r.ended, r.seen, r.stuck, r.bends = nil, model{}, false, bends{}
-		err = m.Minimize(r, start)
-		if start, err = r.onward(cmp.Or[error](err, r.ended, &ending{Stalled, "the method gave up"})); err != nil {
+		test := &stationarity{curvature: look.curvature, result: &r.result, trigger: r.scales.tol}
+		r.criterion, r.progress, r.ended, r.scales.linearity = test, progress{}, nil, linearity{}
+		if start.Gap != nil {
+			r.criterion = provenGap{r.f, r.settings.Tol, &r.result}
+		}
+		err := m.Minimize(r, start)
+		end := cmp.Or(err, r.ended, endAs(Stalled, "the method gave up"))
+		if !r.deservesSecondLook(verdict(end).status) {
+			return end
+		}
+		start, err = look.review(r.current, end, test, r.result.Iterations)
+		if err := cmp.Or(err, r.limit()); err != nil {
 			return err
 		}
 	}
+}
+
+// deservesSecondLook leaves alone a failure, a problem that proves its gap, and a fixed step that has not converged.
+func (r *Run) deservesSecondLook(status Status) bool {
+	at := r.current
+	return status != "" && at != nil && at.Gap == nil && len(at.X) > 0 && (status == Converged || !r.traits.FixedStep)
+}
+
+// begin checks the input, and returns the first point.
+func (r *Run) begin() (*Point, error) {
+	p, x := r.f.problem, r.result.X
+	if err := cmp.Or(r.settings.check(), p.check(x), r.traits.admit(p), r.journal.open(x)); err != nil {
+		return nil, err
+	}
+	start, err := r.At(r.f.clamp(x))
+	if err == nil && !start.finite() {
+		start, err = offBounds(r.f, start)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case !isFinite(start.F):
+		return nil, fmt.Errorf("the function is %v at the start", start.F)
+	case !allFinite(start.Grad):
+		j := slices.IndexFunc(start.Grad, kernel.NotFinite)
+		return nil, fmt.Errorf("the derivative by %s is %v at the start", p.name(j), start.Grad[j])
+	}
+	r.scales.start = start
+	return start, r.journal.restore()
+}
+
+// offBounds moves a start just inside the bounds that it lies on, where a root or a logarithm
+// has no finite slope. It returns the start itself if that does not help.
+func offBounds(f *evaluator, start *Point) (*Point, error) {
+	x := slices.Clone(start.X)
+	for j := range x {
+		lower, upper := f.bounds(j)
+		step := perturbation * min(orOne(math.Abs(x[j])), upper-lower)
+		switch x[j] {
+		case lower:
+			x[j] += step
+		case upper:
+			x[j] -= step
+		}
+	}
+	if slices.Equal(x, start.X) {
+		return start, nil
+	}
+	inside, err := f.try(x)
+	return cmp.Or(inside, start), err
 }
 
 func traitsOf(m Method) Traits {

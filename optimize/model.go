@@ -5,55 +5,59 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/lapack"
-	lapackgo "gonum.org/v1/gonum/lapack/gonum"
+	"gonum.org/v1/gonum/lapack/lapack64"
 
 	"github.com/nadir/nadir/internal/kernel"
 )
 
 // A model is what the second derivatives say of the nearest stationary point.
 type model struct {
-	step     []float64 // Newton's, or nil if they show none
+	step     []float64 // Newton's step, or nil if they show none
 	distance float64   // the step's relative size
 	gap      float64   // the same, or +Inf if the true distance may be greater
-	rounding float64   // in f, if it is a sum of squared residuals that rounding x would change
+	rounding float64   // what rounding x would change in f, if f is a sum of squared residuals
 
-	valley []float64 // the part of the way from the start that lies where f is flat, or nil
-	coarse error     // the ending, if x is rounded too coarsely for the model to hold
+	valley    []float64 // the part of the way from the start that lies where f is flat, or nil
+	tooCoarse error     // the ending, if x is rounded too coarsely for the model to hold
 
 	convex       bool // the whole Hessian was seen, and is clearly positive definite
-	onlyRounding bool // of x would account for the gradient
+	onlyRounding bool // the rounding of x would account for the gradient
 }
 
 // fewVariables is the most for which a model is made from the whole Hessian.
 const fewVariables = 40
 
-func (r *Run) model(at *Point) (model, error) {
+// model solves for Newton's step in the free coordinates.
+func (c curvature) model(at *Point) (model, error) {
 	none := model{distance: math.Inf(1), gap: math.Inf(1)}
-	if err := r.measureBends(at); err != nil {
+	if err := measureLinearity(c.f, at); err != nil {
 		return none, err
 	}
-	solve, held := r.modelByProducts, r.held(at)
-	if len(at.X)-len(held) <= fewVariables {
-		solve = r.modelByEigenvalues
+	solve, active := c.modelByProducts, c.f.active(at)
+	if len(at.X)-len(active) <= fewVariables {
+		solve = c.modelByEigenvalues
 	}
-	m, err := solve(at, held)
+	m, err := solve(at, active)
 	if err != nil || m.step == nil || !allFinite(m.step) {
 		return none, err
 	}
-	m.distance = r.relative(at, m.step, 0.01)
-	if m.gap = max(m.gap, m.distance); m.coarse != nil {
+	m.distance = c.scales.relative(at, m.step, 0.01)
+	m.gap = max(m.gap, m.distance)
+	if m.tooCoarse != nil {
 		m.gap = math.Inf(1)
 	}
 	return m, nil
 }
 
-func (r *Run) modelByProducts(at *Point, held []int) (model, error) {
+// modelByProducts solves by conjugate gradients.
+func (c curvature) modelByProducts(at *Point, active []int) (model, error) {
 	// Solving in units of each coordinate's size makes the answer independent of the user's.
-	units := r.sizes(at)
-	if 2*r.bends.count() > len(units)-len(held) { // then the sizes are only rough
+	units := c.scales.sizes(at)
+	if 2*c.scales.linearity.limited() > len(units)-len(active) { // then the sizes are only approximate
 		var err error
-		if units, err = r.balanced(at, held); err != nil {
+		if units, err = c.equilibrate(at, active); err != nil {
 			return model{}, err
 		}
 	}
@@ -65,38 +69,41 @@ func (r *Run) modelByProducts(at *Point, held []int) (model, error) {
 		Tol:           1e-6,
 		MaxIterations: min(4*len(at.X)+10, 1000),
 	}
-	solved, err := solver.Solve(restrict(r.Hessian(at), held), scaled(-1, at.slope))
+	solved, err := solver.Solve(restrict(c.f.hessian(at), active), scaled(-1, at.slope))
 	// What a solve leaves of the gradient may hide a long step.
 	if err != nil || !(solved.Residual <= 1e-2) {
 		return model{}, err
 	}
 	m := model{step: solved.X}
-	if !r.bends.any {
+	if !c.scales.linearity.shortened {
 		return m, nil
 	}
 	spacing := scaled(epsilon, at.X)
-	zeroAt(spacing, held)
-	costs, err := r.stiffness(at, spacing)
-	if grain := r.grain(at, costs); err == nil && grain > 0 {
-		var least float64
-		if _, least, err = r.flattest(at); least < grain {
-			m.coarse = r.tooCoarse(at, costs)
-		}
+	zeroAt(spacing, active)
+	costs, err := c.rowNorms(at, spacing)
+	blur := c.roundingError(at, costs)
+	if err != nil || !(blur > 0) {
+		return m, err
+	}
+	_, least, err := c.least(at)
+	if least < blur {
+		m.tooCoarse = c.tooCoarse(at, costs)
 	}
 	return m, err
 }
 
 // modelByEigenvalues also sees directions that are flat, or that hardly show in the gradient.
-func (r *Run) modelByEigenvalues(at *Point, held []int) (model, error) {
+func (c curvature) modelByEigenvalues(at *Point, active []int) (model, error) {
 	m := model{step: make([]float64, len(at.X))}
-	b, err := r.freeBlock(at, held)
+	b, err := c.freeBlock(at, active)
 	n := len(b.free)
 	if err != nil || n == 0 {
 		return m, err
 	}
-	m.onlyRounding = b.explains(r, at) && !r.fled(at)
+	m.onlyRounding = b.explainsGradient(c.scales, at) && !c.scales.escaped(at)
 	vectors, values, work := b.hessian, make([]float64, n), make([]float64, 3*n)
-	if !allFinite(vectors) || !(lapackgo.Implementation{}).Dsyev(lapack.EVCompute, blas.Upper, n, vectors, n, values, work, len(work)) {
+	symmetric := blas64.Symmetric{Uplo: blas.Upper, N: n, Stride: n, Data: vectors}
+	if !allFinite(vectors) || !lapack64.Syev(lapack.EVCompute, symmetric, values, work, len(work)) {
 		return model{}, nil
 	}
 	// Curvature below this is lost in the Hessian's own error.
@@ -104,14 +111,15 @@ func (r *Run) modelByEigenvalues(at *Point, held []int) (model, error) {
 	if at.Hessian == nil {
 		flat *= 1e7
 	}
-	m.convex = values[0] > clearCurvature && n+len(r.pressed(at)) >= len(at.X)
+	m.convex = values[0] > clearCurvature && n+len(c.f.stronglyActive(at)) >= len(at.X)
 	for k, value := range values {
 		if math.Abs(value) < flat {
 			if m.valley == nil {
 				m.valley = make([]float64, len(at.X))
 			}
-			b.addPart(m.valley, vectors[k:], difference(at.X, r.start.X))
-			if value = flat; !m.onlyRounding {
+			b.addPart(m.valley, vectors[k:], difference(at.X, c.scales.start.X))
+			value = flat
+			if !m.onlyRounding {
 				m.gap = math.Inf(1)
 			}
 		}
@@ -125,12 +133,12 @@ func (r *Run) modelByEigenvalues(at *Point, held []int) (model, error) {
 	}
 	costs := make([]float64, len(at.X))
 	for i, j := range b.free {
-		m.rounding += 16 * epsilon * math.Sqrt(math.Abs(at.F)) * r.magnitude(at, j) / b.units[i]
+		m.rounding += 16 * epsilon * math.Sqrt(math.Abs(at.F)) * c.scales.roundingUnit(at, j) / b.units[i]
 		spacing := epsilon * at.X[j] / b.units[i]
 		costs[j] = spacing * spacing
 	}
-	if grain := r.grain(at, costs); grain > 0 && values[0] < grain {
-		m.coarse = r.tooCoarse(at, costs)
+	if blur := c.roundingError(at, costs); blur > 0 && values[0] < blur {
+		m.tooCoarse = c.tooCoarse(at, costs)
 	}
 	return m, nil
 }
@@ -141,19 +149,17 @@ type block struct {
 	units, hessian []float64
 }
 
-func (r *Run) freeBlock(at *Point, held []int) (b block, err error) {
-	product, axis := r.Hessian(at), make([]float64, len(at.X))
+func (c curvature) freeBlock(at *Point, active []int) (b block, err error) {
+	hessian := c.f.hessian(at)
 	var columns [][]float64
-	for j, size := range r.sizes(at) {
-		if _, isHeld := slices.BinarySearch(held, j); isHeld {
+	for j, size := range c.scales.sizes(at) {
+		if _, isActive := slices.BinarySearch(active, j); isActive {
 			continue
 		}
 		column := make([]float64, len(at.X))
-		axis[j] = 1
-		if err := product(column, axis); err != nil {
+		if err := hessian(column, axis(len(at.X), j, 1)); err != nil {
 			return b, err
 		}
-		axis[j] = 0
 		unit := 1 / math.Sqrt(math.Abs(column[j]))
 		switch {
 		case column[j] == 0 && at.slope[j] == 0 && maxAbs(column) == 0: // f does not depend on it
@@ -182,12 +188,12 @@ func (b block) addPart(dst, vectors, v []float64) {
 	}
 }
 
-// explains reports whether rounding x could account for the whole gradient.
-func (b block) explains(r *Run, at *Point) bool {
+// explainsGradient reports whether rounding x could account for the whole gradient.
+func (b block) explainsGradient(s *scales, at *Point) bool {
 	for i, j := range b.free {
 		shift := math.Abs(at.Grad[j]-at.slope[j]) * b.units[i] // the L1 weight
 		for k, other := range b.free {
-			shift += math.Abs(b.hessian[i*len(b.free)+k]) * r.magnitude(at, other) / b.units[k]
+			shift += math.Abs(b.hessian[i*len(b.free)+k]) * s.roundingUnit(at, other) / b.units[k]
 		}
 		if math.Abs(at.slope[j])*b.units[i] > 256*epsilon*shift {
 			return false

@@ -19,7 +19,7 @@ func RandomStarts(p Problem, center []float64, count int, seed uint64) ([][]floa
 	for i := range starts {
 		starts[i] = make([]float64, len(center))
 		for j, c := range center {
-			lower, upper := p.bounds(j)
+			lower, upper := p.constraints().bounds(j)
 			c = min(max(c, lower), upper)
 			x := c + 2*orOne(math.Abs(c))*random.NormFloat64()
 			switch {
@@ -62,7 +62,8 @@ func BestOf(ctx context.Context, p Problem, starts [][]float64, m Method, s Sett
 	var bestErr error
 	for i, x := range starts {
 		run, err := Minimize(ctx, p, x, m, s)
-		if survey.Runs = append(survey.Runs, run); i == 0 || run.beats(survey.Best) {
+		survey.Runs = append(survey.Runs, run)
+		if i == 0 || run.beats(survey.Best) {
 			survey.Best, bestErr = run, err
 		}
 		if run.Status == Interrupted {

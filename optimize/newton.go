@@ -20,11 +20,11 @@ func (Newton) Minimize(r *Run, at *Point) error {
 		return fmt.Errorf("dense Newton takes at most %d variables and there are %d; use Newton-CG or L-BFGS", spd.MaxSize, n)
 	}
 	for r.Continue(at) {
-		hessian, err := r.denseHessian(at)
+		hessian, err := denseHessian(r.f, at)
 		if err != nil {
 			return err
 		}
-		factor, shift, err := spd.Factor(r.ctx, hessian, 0)
+		factor, shift, err := spd.Factor(r.Context(), hessian, 0)
 		if errors.Is(err, spd.ErrNotFinite) {
 			return errHessianNotFinite
 		} else if err != nil {
@@ -32,9 +32,43 @@ func (Newton) Minimize(r *Run, at *Point) error {
 		}
 		d := scaled(-1, at.Grad)
 		kernel.CholeskySolve(factor, d)
-		if at, err = r.newtonSearch(at, d, shift == 0); err != nil {
+		if at, err = newtonSearch(r, at, d, shift == 0); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// denseHessian returns a matrix whose upper triangle is the Hessian's.
+func denseHessian(f *evaluator, at *Point) (h kernel.Mat[float64], err error) {
+	n := len(at.X)
+	if at.DenseHessian != nil {
+		f.account.work += at.source.share
+		values, err := at.DenseHessian()
+		switch {
+		case err != nil:
+			return h, fmt.Errorf("forming the Hessian: %w", err)
+		case len(values) != n*n:
+			return h, fmt.Errorf("the Hessian of %d variables has %d entries", n, len(values))
+		}
+		return kernel.Wrap(n, n, values), nil
+	}
+	h, product := kernel.NewMat[float64](n, n), f.hessian(at)
+	for j := 0; j < n && err == nil; j++ {
+		err = product(h.Row(j), axis(n, j, 1))
+	}
+	return h, err
+}
+
+// newtonSearch follows a Newton step. Only a convex model says how far to go,
+// so without one the search may lengthen the step. If the step is of no use,
+// the gradient takes its place.
+func newtonSearch(r *Run, at *Point, d []float64, convex bool) (*Point, error) {
+	switch {
+	case !(allFinite(d) && dot(at.slope, d) < 0):
+		return r.Wolfe(at, r.scales.steepestStep(at))
+	case convex:
+		return r.Armijo(at, d)
+	}
+	return r.Wolfe(at, d)
 }

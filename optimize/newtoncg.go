@@ -26,11 +26,9 @@ const (
 	GaussNewton                  // solve with [Point.GaussNewton], which has none
 )
 
-// maxInnerSteps bounds the work spent on one quadratic model, which by then has
-// usually been solved beyond its own accuracy.
-const maxInnerSteps = 250
-
-func innerSteps(at *Point) int { return min(2*len(at.X)+10, maxInnerSteps) }
+// cgSteps is the default limit on the CG steps for one quadratic model, which
+// by then has usually been solved beyond its own accuracy.
+func cgSteps(at *Point) int { return min(2*len(at.X)+10, 250) }
 
 // Minimize implements [Method].
 func (m NewtonCG) Minimize(r *Run, at *Point) error {
@@ -40,25 +38,16 @@ func (m NewtonCG) Minimize(r *Run, at *Point) error {
 	case m.Nonconvex == GaussNewton && at.GaussNewton == nil:
 		return errors.New("the problem has no Gauss-Newton product")
 	}
-	var upkeep preconditioning
 	forcing := forcingTerm{rule: m.Forcing}
-	for r.Continue(at) {
-		precondition, err := upkeep.at(r, at)
-		if err != nil {
-			return err
-		}
-		solver := CG{Precondition: precondition, Tol: forcing.next(at), MaxIterations: cmp.Or(m.MaxSteps, innerSteps(at))}
-		if at, err = m.step(r, at, solver); err != nil {
-			return err
-		}
-	}
-	return nil
+	return iteratePreconditioned(r, at, func(at *Point, precondition linearMap) (*Point, error) {
+		return m.step(r, at, CG{Precondition: precondition, Tol: forcing.next(at), MaxIterations: cmp.Or(m.MaxSteps, cgSteps(at))})
+	})
 }
 
 func (m NewtonCG) step(r *Run, at *Point, solver CG) (*Point, error) {
 	hessian, b := r.Hessian(at), scaled(-1, at.Grad)
 	if m.Nonconvex == GaussNewton {
-		hessian = r.counted(at, at.GaussNewton)
+		hessian = r.f.counted(at, at.GaussNewton)
 	}
 	step, err := solver.Solve(hessian, b)
 	convex := step.Concave == nil
@@ -70,32 +59,50 @@ func (m NewtonCG) step(r *Run, at *Point, solver CG) (*Point, error) {
 	if err != nil {
 		return nil, err
 	}
-	at, err = r.newtonSearch(at, step.X, convex)
+	at, err = newtonSearch(r, at, step.X, convex)
 	if err == nil && step.Concave != nil && step.Iterations > 0 {
 		return r.Wolfe(at, scaled(maxAbs(step.X)/maxAbs(step.Concave), step.Concave))
 	}
 	return at, err
 }
 
-// shifted returns a + γI.
-func shifted(a Operator, gamma float64) Operator {
-	return func(dst, v []float64) error {
-		err := a(dst, v)
-		axpy(gamma, v, dst)
-		return err
-	}
+// Forcing says how exactly [NewtonCG] solves Newton's equation: until the
+// residual is η times the gradient g. That sets its rate of convergence.
+type Forcing int
+
+// The forcing sequences. No η is above ½.
+const (
+	// Adaptive follows the rate at which g is falling, so no work goes into a
+	// quadratic model while it is a poor one (the second choice of Eisenstat and Walker, 1996).
+	Adaptive    Forcing = iota
+	Linear              // η = ½
+	Superlinear         // η = √(‖g‖/‖g₀‖)
+	Quadratic           // η = ‖g‖/‖g₀‖
+)
+
+// A forcingTerm gives η at each iterate.
+type forcingTerm struct {
+	rule              Forcing
+	first             float64 // the first gradient's norm
+	gradient, last, f float64 // the gradient's norm, η and the function at the previous iterate
 }
 
-// newtonSearch follows a Newton step. Only a convex model says how far to go,
-// so without one the search may lengthen the step. If the step is of no use,
-// the gradient takes its place.
-func (r *Run) newtonSearch(at *Point, d []float64, convex bool) (*Point, error) {
-	search := r.Wolfe
-	if convex {
-		search = r.Armijo
+func (f *forcingTerm) next(at *Point) float64 {
+	gradient, eta := norm(at.slope), 0.5
+	f.first = cmp.Or(f.first, gradient)
+	switch {
+	case f.gradient > 0 && at.Gap == nil && f.f-at.F <= at.noise():
+		// A loose solve sees only the steep directions, and they have nothing left to give.
+		eta = 1e-8
+	case f.rule == Superlinear:
+		eta = min(eta, math.Sqrt(gradient/f.first))
+	case f.rule == Quadratic:
+		eta = min(eta, max(gradient/f.first, epsilon))
+	case f.rule == Adaptive && f.gradient > 0:
+		// It may fall no faster than quadratically, in case one step was lucky.
+		rate := gradient / f.gradient
+		eta = min(eta, max(0.9*rate*rate, 0.9*f.last*f.last, 1e-6))
 	}
-	if allFinite(d) && dot(at.slope, d) < 0 {
-		return search(at, d)
-	}
-	return r.Wolfe(at, r.downhill(at))
+	f.gradient, f.last, f.f = gradient, eta, at.F
+	return eta
 }

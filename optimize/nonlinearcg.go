@@ -6,26 +6,18 @@ import "github.com/nadir/nadir/internal/kernel"
 // restarts (Nocedal and Wright, section 5.2). It keeps the fewest vectors of the fast methods.
 type NonlinearCG struct{}
 
-// closeSearch is the share of the slope that is left by a search that has to be nearly exact.
-const closeSearch = 0.1
-
 // Traits gives it a budget of 100,000 iterations.
 func (NonlinearCG) Traits() Traits { return Traits{MaxIterations: manyIterations} }
 
 // Minimize implements [Method].
 func (NonlinearCG) Minimize(r *Run, at *Point) error {
 	var (
-		upkeep  preconditioning
 		last    *Point    // nil at a restart
 		d       []float64 // the direction that led from last
 		lastGZ  float64
 		z, unit = make([]float64, len(at.X)), 1 / orOne(maxAbs(at.Grad))
 	)
-	for r.Continue(at) {
-		precondition, err := upkeep.at(r, at)
-		if err != nil {
-			return err
-		}
+	return iteratePreconditioned(r, at, func(at *Point, precondition linearMap) (*Point, error) {
 		// The unit keeps the squares of gradients in range.
 		copy(z, at.Grad)
 		if precondition != nil {
@@ -44,17 +36,15 @@ func (NonlinearCG) Minimize(r *Run, at *Point) error {
 		case precondition != nil:
 			d, step = scaled(-1, z), 1/unit
 		default:
-			d, step = scaled(-1, z), maxAbs(r.downhill(at))/maxAbs(z)
+			d, step = scaled(-1, z), maxAbs(r.scales.steepestStep(at))/maxAbs(z)
 		}
-		next, err := r.wolfe(at, scaled(step, d), closeSearch)
-		if err != nil {
-			return err
-		}
-		if last, lastGZ, at = at, gz, next; at == last {
+		next, moved, err := wolfe(r.f, at, scaled(step, d), closeSearch)
+		last, lastGZ = at, gz
+		if !moved {
 			last = nil
 		}
-	}
-	return nil
+		return next, err
+	})
 }
 
 // conjugate returns −z + βd, or −z alone if β is negative or the sum does not lead down.

@@ -23,28 +23,29 @@ func (m OrthantNewton) Minimize(r *Run, at *Point) error {
 	}
 	var forcing forcingTerm
 	// More free variables than terms make the Hessian singular, so CG needs a radius.
-	solver, scale := CG{MaxIterations: cmp.Or(m.MaxSteps, innerSteps(at))}, 0.0
+	solver, scale := CG{MaxIterations: cmp.Or(m.MaxSteps, cgSteps(at))}, 0.0
 	for r.Continue(at) {
-		held := r.held(at)
-		hessian, err := m.hessian(terms, at, len(at.X)-len(held))
+		active := r.f.active(at)
+		sample, err := terms.subsample(at, m.sampleSize(r.Terms(), len(at.X)-len(active)), r.Terms())
 		if err != nil {
 			return err
 		}
 		solver.Tol, solver.Radius = forcing.next(at), cmp.Or(solver.Radius, firstRadius(at, nil))
-		d, err := r.stepFree(at, held, scale, func(g []float64, fixed []int) ([]float64, error) {
-			step, err := solver.Solve(restrict(hessian, fixed), scaled(-1, g))
-			return step.X, err
+		d := r.f.twoMetricStep(at, active, scale, func(g []float64, fixed []int) []float64 {
+			var step Solution
+			step, err = solver.Solve(restrict(r.Hessian(sample), fixed), scaled(-1, g))
+			return step.X
 		})
 		if err != nil {
 			return err
 		}
-		evaluations := r.result.Evaluations
-		next, err := r.newtonSearch(at, d, true)
+		evaluations := r.f.account.evaluations
+		next, err := newtonSearch(r, at, d, true)
 		if err != nil {
 			return err
 		}
 		s, y := difference(next.X, at.X), difference(next.Grad, at.Grad)
-		if r.result.Evaluations == evaluations+1 { // the whole step was taken
+		if r.f.account.evaluations == evaluations+1 { // the whole step was taken
 			solver.Radius = max(solver.Radius, 2*norm(d))
 		} else {
 			solver.Radius = 2 * norm(s)
@@ -57,16 +58,6 @@ func (m OrthantNewton) Minimize(r *Run, at *Point) error {
 	return nil
 }
 
-func (m OrthantNewton) hessian(s *sampler, at *Point, free int) (Operator, error) {
-	r := s.run
-	terms := float64(r.Terms())
-	size := int(cmp.Or(m.HessianShare*terms, max(0.05*terms, 20*float64(free)))) + 1
-	if size >= r.Terms() {
-		return r.Hessian(at), nil
-	}
-	sample, err := r.AtSample(s.draw(size), at.X)
-	if err != nil {
-		return nil, err
-	}
-	return r.Hessian(sample), nil
+func (m OrthantNewton) sampleSize(terms, free int) int {
+	return int(cmp.Or(m.HessianShare*float64(terms), max(0.05*float64(terms), 20*float64(free)))) + 1
 }

@@ -9,9 +9,10 @@ import (
 // again when the function has changed enough for the curvature to differ, and
 // builds a dearer one when the last has not finished the job.
 type preconditioning struct {
+	run     *Run
 	current Preconditioner
 	budget  float64 // in evaluations
-	f, work float64 // the function's value and the run's effort when it was built
+	f, work float64 // the function's value and the run's work when it was built
 }
 
 // These were chosen on a dozen public data sets, on which the time hardly moves
@@ -19,16 +20,17 @@ type preconditioning struct {
 const (
 	firstBudget = 6    // evaluations
 	patience    = 2    // budgets' worth of work before the budget doubles
-	stale       = 0.25 // the relative fall in f after which the curvature is another
+	stale       = 0.25 // the relative fall in f after which the curvature is taken to have changed
 )
 
 // at returns the preconditioner to use at a point, or nil if the problem has none.
-// Kinks leave a block of the Hessian to invert, and a block of the inverse is no guide to that.
-func (p *preconditioning) at(r *Run, at *Point) (func(dst, v []float64), error) {
-	if at.Precondition == nil || r.settings.Plain || r.kinked() {
+// Constraints leave a block of the Hessian to invert, and a block of the inverse is no guide to that.
+func (p *preconditioning) at(at *Point) (linearMap, error) {
+	if at.Precondition == nil || p.run.settings.Plain || p.run.f.constrained() {
 		return nil, nil
 	}
-	age := r.account.work - p.work
+	cost := &p.run.f.account
+	age := cost.work - p.work
 	switch {
 	case p.current.Apply == nil:
 		p.budget = max(p.budget, firstBudget)
@@ -44,10 +46,25 @@ func (p *preconditioning) at(r *Run, at *Point) (func(dst, v []float64), error) 
 	if err != nil {
 		return nil, fmt.Errorf("building the preconditioner: %w", err)
 	}
-	r.account.building += built.Cost
-	p.current, p.f, p.work = built, at.F, r.account.work
+	cost.building += built.Cost
+	p.current, p.f, p.work = built, at.F, cost.work
 	return built.Apply, nil
 }
 
 // expire has the preconditioner built again before its next use.
 func (p *preconditioning) expire() { p.current = Preconditioner{} }
+
+// iteratePreconditioned is the loop of a method whose step takes a preconditioner, which is nil if there is none.
+func iteratePreconditioned(r *Run, at *Point, step func(at *Point, precondition linearMap) (*Point, error)) error {
+	preconditioner := preconditioning{run: r}
+	for r.Continue(at) {
+		precondition, err := preconditioner.at(at)
+		if err != nil {
+			return err
+		}
+		if at, err = step(at, precondition); err != nil {
+			return err
+		}
+	}
+	return nil
+}

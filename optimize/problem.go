@@ -9,6 +9,7 @@ package optimize
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"strconv"
@@ -29,7 +30,7 @@ type Problem struct {
 	// bound the coordinates, and may be infinite. Each is nil if there is none.
 	L1, Lower, Upper []float64
 
-	// Spike, if set, is roughly the Hessian. [LBFGS] and [OWLQN] use it under an
+	// Spike, if set, approximates the Hessian. [LBFGS] and [OWLQN] use it under an
 	// L1 term or bounds, where a [Preconditioner] is no guide.
 	Spike *Spike
 
@@ -45,6 +46,39 @@ type Problem struct {
 	Meter func() float64
 
 	negated bool // messages speak of −f
+}
+
+// check refuses a problem that is malformed, or does not fit x.
+func (p *Problem) check(x []float64) error {
+	switch {
+	case p.At == nil:
+		return errors.New("the problem has no function")
+	case !allFinite(x):
+		return errors.New("the start is not finite")
+	}
+	for i, list := range [][]float64{p.L1, p.Lower, p.Upper} {
+		if list != nil && len(list) != len(x) {
+			return fmt.Errorf("%s has %d coordinates and x has %d", []string{"L1", "Lower", "Upper"}[i], len(list), len(x))
+		}
+	}
+	for j, weight := range p.L1 {
+		if !(weight >= 0 && weight <= math.MaxFloat64) {
+			return fmt.Errorf("the L1 weight of %s is %v, and it must be finite and not negative", p.name(j), weight)
+		}
+	}
+	for j := range max(len(p.Lower), len(p.Upper)) {
+		if lower, upper := p.constraints().bounds(j); !(lower <= upper) || math.IsInf(lower, 1) || math.IsInf(upper, -1) {
+			return fmt.Errorf("no value of %s lies between its bounds, %v and %v", p.name(j), lower, upper)
+		}
+	}
+	return p.Spike.check(len(x))
+}
+
+func (p *Problem) constraints() *constraints { return &constraints{p.L1, p.Lower, p.Upper} }
+
+// sizeOf is what the gap at a point is relative to.
+func (p *Problem) sizeOf(at *Point) float64 {
+	return max(math.Abs(at.F), p.Floor, math.SmallestNonzeroFloat64)
 }
 
 func (p *Problem) name(j int) string {
@@ -107,11 +141,15 @@ type Point struct {
 // An Operator sets dst to the product of a symmetric matrix and v.
 type Operator func(dst, v []float64) error
 
+// A linearMap sets dst to the product of a matrix and v, and cannot fail.
+type linearMap = func(dst, v []float64)
+
 // A Preconditioner is a positive definite approximation to an inverse Hessian.
 type Preconditioner struct {
 	Apply func(dst, v []float64)
 	Cost  float64 // of building it, in evaluations
-	// Fleeting says that the curvature jumps from point to point, so it is worth building again as soon as that costs no more than its use.
+	// Fleeting says that the curvature jumps from point to point, so it is worth building again
+	// as soon as that costs no more than its use.
 	Fleeting bool
 }
 
@@ -129,10 +167,15 @@ func (p *Point) finite() bool { return isFinite(p.F) && allFinite(p.Grad) }
 // noise is the size of a change in F that says nothing about the function.
 func (p *Point) noise() float64 { return max(p.Rounding, 64*epsilon*math.Abs(p.F)) }
 
-// leverage is the most that F changes, to first order, for each relative change in the coordinates.
-func (p *Point) leverage() (sum float64) {
+// sensitivity is the most that F changes, to first order, for each relative change in the coordinates.
+func (p *Point) sensitivity() (sum float64) {
 	for j, g := range p.Grad {
 		sum += math.Abs(g * p.X[j])
 	}
 	return sum
 }
+
+// clearlyLower reports whether the fall between two points is more than rounding.
+func clearlyLower(to, from *Point) bool { return to.F < from.F-4*max(from.noise(), to.noise())-1e-300 }
+
+func clearlyDiffer(a, b *Point) bool { return clearlyLower(a, b) || clearlyLower(b, a) }

@@ -4,9 +4,9 @@ import "math"
 
 // progress tells when a run has stopped getting anywhere.
 type progress struct {
-	first          float64 // value of f
+	first          float64 // the first value of f
 	f, gradient    float64 // the lowest so far
-	idle, unmoving int     // iterations in a row
+	idle, unmoving int     // iterations in a row with no progress, and with no step at all
 	steps          int
 	patience       int // further idle iterations, for a method that lets f rise
 }
@@ -26,11 +26,12 @@ func (p *progress) stalled(previous, at *Point) bool {
 	}
 	p.unmoving = 0
 	p.idle++
-	if p.steps++; p.steps == 1 {
+	p.steps++
+	if p.steps == 1 {
 		p.first = at.F
 	}
 	lost := 0.0
-	if at.Hessian == nil { // near a singular minimum at zero, differences are too coarse to do more than crawl
+	if at.Hessian == nil { // near a singular minimum at zero, differences are too coarse to make real progress
 		lost = lostInFall(p.first, at.F)
 	}
 	if p.steps == 1 || at.F < p.f-at.noise()-lost {
@@ -43,4 +44,4 @@ func (p *progress) stalled(previous, at *Point) bool {
 }
 
 // lostInFall is a change too small to matter in a function that has fallen so far, even if it ends at zero.
-func lostInFall(from, to float64) float64 { return epsilon * unprovable * math.Abs(from-to) }
+func lostInFall(from, to float64) float64 { return epsilon * roundingGain * math.Abs(from-to) }

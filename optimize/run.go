@@ -3,82 +3,107 @@ package optimize
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
-	"time"
 )
 
 // A Run is a method's view of a problem. It counts the work, watches the
 // context and decides when to stop, so that no method has to.
 type Run struct {
-	ctx       context.Context
-	problem   Problem
-	whole     source
-	settings  Settings
-	traits    Traits
-	criterion criterion
-	random    *rand.PCG
+	f        *evaluator
+	scales   *scales
+	settings Settings
+	traits   Traits
+	random   *rand.PCG
+	journal  journal
 
-	result  Result
-	start   *Point
-	current *Point    // the last iterate
-	lowest  *Point    // of all points evaluated
-	extent  []float64 // the largest size each coordinate has had
-	widest  float64   // of those
-	travel  []float64 // the furthest each has been from the start
-	bends   bends
-	ended   error
-	seen    model // by the last test of stationarity
-	stuck   bool  // the method has stopped making progress
-	rescues int
-
-	account    account
-	progress   progress
+	result     Result // [Run.report] adds the current point and the counts
+	current    *Point // the latest iterate
 	validation validation
 
-	resumed    *State        // until the method has taken it up
-	remembered func(*memory) // lists the method's state
+	// These begin afresh whenever the method is restarted.
+	criterion criterion
+	progress  progress
+	ended     error // why Continue last returned false
 }
 
 func newRun(ctx context.Context, p Problem, x []float64, t Traits, s Settings) *Run {
 	s.Tol = cmp.Or(s.Tol, DefaultTol)
 	s.MaxIterations = cmp.Or(s.MaxIterations, t.MaxIterations, defaultMaxIterations)
-	r := &Run{ctx: ctx, problem: p, whole: source{p.At, 1}, settings: s, traits: t}
-	r.extent, r.travel = make([]float64, len(x)), make([]float64, len(x))
+	scales := newScales(len(x), s.Tol)
+	r := &Run{f: newEvaluator(ctx, p, scales), scales: scales, settings: s, traits: t, random: rand.NewPCG(s.Seed, stream)}
+	r.journal.run = r
 	r.result = Result{X: slices.Clone(x), F: math.NaN(), Gap: math.Inf(1)}
-	r.account = openAccount(p.Meter)
 	return r
 }
 
 // Context returns the context that was given to [Minimize].
-func (r *Run) Context() context.Context { return r.ctx }
+func (r *Run) Context() context.Context { return r.f.ctx }
 
 // Problem returns the problem that is being minimised.
-func (r *Run) Problem() Problem { return r.problem }
+func (r *Run) Problem() Problem { return r.f.problem }
 
 // Terms returns the number of terms that [Run.AtSample] can choose from, which is 0 if it cannot.
 func (r *Run) Terms() int {
-	if r.problem.Sample == nil {
+	if r.f.problem.Sample == nil {
 		return 0
 	}
-	return r.problem.Terms
+	return r.f.problem.Terms
 }
 
 // Rand returns the run's random numbers, which follow from [Settings.Seed].
-func (r *Run) Rand() *rand.Rand { return rand.New(r.generator()) }
+func (r *Run) Rand() *rand.Rand { return rand.New(r.random) }
 
-func (r *Run) generator() *rand.PCG {
-	if r.random == nil {
-		r.random = rand.NewPCG(r.settings.Seed, stream)
-	}
-	return r.random
+// At evaluates the problem. The Point keeps x.
+func (r *Run) At(x []float64) (*Point, error) { return r.f.at(x) }
+
+// AtSample evaluates the problem's estimate from some of its terms. Line
+// searches and Hessian products from the Point stay on that sample.
+func (r *Run) AtSample(terms []int, x []float64) (*Point, error) { return r.f.atSample(terms, x) }
+
+// Near evaluates at x what was evaluated at from: the whole problem, or the same sample.
+func (r *Run) Near(from *Point, x []float64) (*Point, error) { return r.f.evaluate(from.source, x) }
+
+// Monitor is like [Run.At], for a Point that a method needs only to pass to
+// [Run.Continue]. It is left out of the passes and the elapsed time.
+func (r *Run) Monitor(x []float64) (at *Point, err error) {
+	r.f.account.exclude(func() { at, err = r.At(x) })
+	return at, err
 }
 
-const stream = 0x9e3779b97f4a7c15
+// Hessian returns the product with the second derivatives at a point: the
+// problem's own, or else a difference of gradients.
+func (r *Run) Hessian(at *Point) Operator { return r.f.hessian(at) }
 
-func seeded(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, stream)) }
+// Slope returns the gradient or, with an L1 term or bounds, the subgradient of
+// least norm. It is zero at a stationary point. The caller must not change it.
+func (*Run) Slope(at *Point) []float64 { return at.slope }
+
+// Armijo backtracks from from + d until the function has fallen enough. It
+// returns from if there is no such step. In this search and in [Run.Wolfe], a
+// coordinate stops where it meets a bound, or a zero of the L1 term.
+func (r *Run) Armijo(from *Point, d []float64) (*Point, error) { return armijo(r.f, from, d) }
+
+// Wolfe searches along d, trying from + d first, for a point that meets the
+// strong Wolfe conditions. Failing that it returns a point that is lower, or from.
+func (r *Run) Wolfe(from *Point, d []float64) (*Point, error) {
+	next, _, err := wolfe(r.f, from, d, looseSearch)
+	return next, err
+}
+
+// Charge counts passes that a method made over the data by itself.
+func (r *Run) Charge(passes float64) { r.f.account.charged += passes }
+
+// Tolerance returns the largest f − f* that counts as converged near a point.
+// A method that can estimate its own gap need not evaluate before it is that small.
+func (r *Run) Tolerance(at *Point) float64 { return r.settings.Tol * r.f.problem.sizeOf(at) }
+
+// Stop returns the error with which a method comes to its normal end, as [Stopped].
+func (*Run) Stop(reason string) error { return &ending{Stopped, reason} }
+
+// Diverge returns the error with which a method says that its iterates blew up.
+func (*Run) Diverge(reason string) error { return &ending{Diverged, reason} }
 
 // Continue records an iterate and reports whether the method should take
 // another step. A method that found no step passes the same Point again.
@@ -88,66 +113,71 @@ func (r *Run) Continue(at *Point) bool {
 	if previous != nil {
 		r.result.Iterations++
 	}
-	r.current, r.result.X, r.result.F = at, at.X, at.F
-	for j, x := range at.X {
-		if size := math.Abs(x); size > r.extent[j] {
-			r.extent[j], r.widest = size, max(r.widest, size)
-		}
-	}
-	if at.Gap == nil {
-		for j, x := range at.X {
-			r.travel[j] = max(r.travel[j], math.Abs(x-r.start.X[j]))
-		}
-	}
+	r.current = at
+	r.scales.observe(at)
 	r.ended = r.judge(previous, at)
-	r.record(at)
+	r.journal.record(at)
 	if r.settings.Trace != nil {
 		report := r.report()
-		r.account.excuse(func() { r.settings.Trace(report) })
+		r.f.account.exclude(func() { r.settings.Trace(report) })
 	}
 	return r.ended == nil
 }
 
 // judge returns what ends the run, or nil to go on.
 func (r *Run) judge(previous, at *Point) error {
-	if err := r.ctx.Err(); err != nil {
+	if err := r.Context().Err(); err != nil {
 		return err
 	}
 	if !at.finite() {
-		return r.Diverge(fmt.Sprintf("the function or its gradient is not finite after iteration %d", r.result.Iterations))
+		return endAs(Diverged, "the function or its gradient is not finite after iteration %d", r.result.Iterations)
 	}
 	if at != previous {
-		if err := cmp.Or(r.validate(at), r.criterion.check(previous, at)); err != nil {
+		if err := cmp.Or(r.validation.check(&r.settings, at, &r.result), r.criterion.check(previous, at)); err != nil {
 			return err
 		}
 	}
-	if err := r.applyRules(previous, at); err != nil {
+	if err := r.settings.applyRules(previous, at, &r.f.account); err != nil {
 		return err
 	}
 	if !r.traits.Noisy && r.progress.stalled(previous, at) {
-		if at.Refine != nil {
-			return r.retryInFull(at)
-		}
-		r.stuck = true
-		if err := r.criterion.checkStalled(at); err != nil {
-			return err
-		}
-		return r.explainStall(at)
+		return r.judgeStall(at)
 	}
 	return r.limit()
 }
 
+// judgeStall ends a run that has stopped making progress, unless low precision may be the only cause.
+func (r *Run) judgeStall(at *Point) (err error) {
+	if at.Refine != nil {
+		if err := r.f.refine(at); err != nil {
+			return err
+		}
+		r.progress = progress{}
+		return cmp.Or(r.criterion.check(nil, at), r.limit())
+	}
+	if r.current, err = r.criterion.checkStalled(at); err != nil {
+		return err
+	}
+	return cmp.Or(explainStall(r.f, at), errNoProgress)
+}
+
+var errNoProgress = endAs(Stalled, "no step makes progress, though the point is not shown to be a minimum")
+
 // limit returns the ending of a run whose iterations have run out, or nil.
 func (r *Run) limit() error {
 	if r.result.Iterations >= r.settings.MaxIterations {
-		return &ending{Limit, fmt.Sprintf("stopped at the limit of %d iterations", r.result.Iterations)}
+		return endAs(Limit, "stopped at the limit of %d iterations", r.result.Iterations)
 	}
 	return nil
 }
 
 // report returns the result so far.
 func (r *Run) report() Result {
-	result := r.result
-	result.Passes, result.Elapsed = r.account.passes(), time.Since(r.account.opened)-r.account.excusedTime
+	result, cost := r.result, &r.f.account
+	if r.current != nil {
+		result.X, result.F = r.current.X, r.current.F
+	}
+	result.Evaluations, result.HessianProducts = cost.evaluations, cost.products
+	result.Passes, result.Elapsed = cost.passes(), cost.elapsed()
 	return result
 }

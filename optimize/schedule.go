@@ -34,14 +34,14 @@ func (s Schedule) factor(epoch, epochs int) float64 {
 	}
 }
 
-// A noisyMethod is one whose gradients have errors that only a falling step can quiet.
+// A noisyMethod is one whose gradients have errors that only a falling step can damp.
 type noisyMethod interface {
 	firstStep(start *Point) (float64, error)
 	// restart forgets all that was learned, and goes on from x.
 	restart(x []float64)
 	// epoch returns the new answer, which the caller may keep.
 	epoch(step float64) ([]float64, error)
-	remember(*memory)
+	remember(*snapshot)
 }
 
 // traits leave it to the epochs to end a run.
@@ -54,19 +54,19 @@ func (b *batches) defaultEpochs() int {
 	return int(min(epochs, math.Ceil(cmp.Or(b.run.settings.MaxPasses, epochs))))
 }
 
-// follow runs a method's epochs.
-func (s Schedule) follow(m noisyMethod, options Batching, b *batches, start *Point) error {
+// runEpochs runs a method under a schedule.
+func (b *batches) runEpochs(m noisyMethod, s Schedule, start *Point) error {
 	if s != "" && !slices.Contains(Schedules(), s) {
 		return fmt.Errorf("there is no schedule %q; there are %v", s, Schedules())
 	}
-	r, step, epoch := b.run, options.Step, 0
-	soared := 0 // the first of the latest epochs that all ended far above the start
-	epochs := cmp.Or(options.Epochs, b.defaultEpochs())
+	r, step, epoch := b.run, b.options.Step, 0
+	firstHigh := 0 // the first of the latest epochs that all ended far above the start
+	epochs := cmp.Or(b.options.Epochs, b.defaultEpochs())
 	m.restart(start.X)
-	at, err := r.remember(start, func(state *memory) {
+	at, err := r.journal.track(start, func(state *snapshot) {
 		keep(state, "epoch", &epoch)
 		keep(state, "step", &step)
-		keep(state, "soared", &soared)
+		keep(state, "soared", &firstHigh)
 		b.remember(state)
 		m.remember(state)
 	})
@@ -83,46 +83,75 @@ func (s Schedule) follow(m noisyMethod, options Batching, b *batches, start *Poi
 		if err != nil {
 			return err
 		}
-		switch next, err := landed(b.watch, x); {
+		switch next, err := ifFinite(b.monitor, x); {
 		case err != nil:
 			return err
-		case options.Step == 0 && (next == nil || next.F > start.F):
-			step *= cut(start, next)
+		case b.options.Step == 0 && (next == nil || next.F > start.F):
+			step *= stepCut(start, next)
 			m.restart(at.X)
 		case blownUp(start, next):
-			return r.divergeIn(epoch+1, step)
-		case r.farAbove(next):
-			at, soared = next, cmp.Or(soared, epoch+1)
+			return divergedIn(epoch+1, step)
+		case farAbove(r.scales.start, next):
+			at, firstHigh = next, cmp.Or(firstHigh, epoch+1)
 		default:
-			at, soared = next, 0
+			at, firstHigh = next, 0
 		}
 	}
-	switch end, ours := verdict(r.ended); {
-	case r.ended != nil && (!ours || end.status != Stopped):
+	switch {
+	case r.ended != nil && verdict(r.ended).status != Stopped:
 		return nil
-	case soared > 0 && r.lowest.F >= r.start.F: // whichever rule stopped it
-		return r.divergeIn(soared, step)
+	case firstHigh > 0 && r.f.lowest.F >= r.scales.start.F: // whichever rule stopped it
+		return divergedIn(firstHigh, step)
 	case r.ended == nil:
-		return r.endEpochs(at, epochs, step)
+		return b.end(at, epochs, step)
 	}
 	return nil
 }
 
-// farAbove reports whether the function has risen by more than its size at the start.
-func (r *Run) farAbove(at *Point) bool { return at.F-r.start.F > math.Abs(r.start.F) }
+// monitor evaluates the end of an epoch, with no gradient if nothing needs one.
+func (b *batches) monitor(x []float64) (at *Point, err error) {
+	f := b.run.f
+	if b.Value == nil || b.run.settings.MinGradient > 0 {
+		return b.run.Monitor(x)
+	}
+	at = &Point{X: x, source: &f.whole}
+	f.account.exclude(func() { at.F, err = b.Value(x) })
+	if err != nil {
+		return nil, fmt.Errorf("evaluating the function: %w", err)
+	}
+	at.smooth = at.F
+	if at.F < f.lowest.F && at.finite() {
+		f.lowest = at
+	}
+	return at, nil
+}
 
-// endEpochs is a normal end, unless the epochs achieved nothing for a reason that can be found.
-func (r *Run) endEpochs(last *Point, epochs int, step float64) error {
-	if r.lowest.F < r.start.F {
-		return r.stopAfter(epochs)
+// end is the ending after the last epoch. It is a normal one, unless the epochs achieved nothing for a reason that can be found.
+func (b *batches) end(last *Point, epochs int, step float64) error {
+	f, start := b.run.f, b.run.scales.start
+	switch {
+	case f.lowest.F < start.F:
+		return endAs(Stopped, "epoch %d was the last", epochs)
+	case farAbove(start, last):
+		return divergedIn(epochs, step)
 	}
-	if r.farAbove(last) {
-		return r.divergeIn(epochs, step)
+	return cmp.Or(explainStall(f, start), endAs(Stopped, "epoch %d was the last, and none improved on the start", epochs))
+}
+
+// farAbove reports whether the function has risen by more than its size at the start.
+func farAbove(start, at *Point) bool { return at.F-start.F > math.Abs(start.F) }
+
+// blownUp reports whether an epoch ended so far above the start that no noise explains it.
+func blownUp(start, at *Point) bool { return at == nil || at.F-start.F > 1e6*orOne(math.Abs(start.F)) }
+
+// stepCut returns the factor for a step that made things worse.
+func stepCut(start, at *Point) float64 {
+	if blownUp(start, at) {
+		return 0.1
 	}
-	if wrong, err := r.findWrongDerivative(r.start); err != nil {
-		return err
-	} else if wrong != "" {
-		return &ending{Stalled, wrong}
-	}
-	return r.Stop(fmt.Sprintf("epoch %d was the last, and none improved on the start", epochs))
+	return 0.5
+}
+
+func divergedIn(epoch int, step float64) error {
+	return endAs(Diverged, "the function blew up in epoch %d; a step of %g is too long", epoch, step)
 }

@@ -54,7 +54,7 @@ type Settings struct {
 	Journal Journal
 }
 
-func (s Settings) check() error {
+func (s *Settings) check() error {
 	switch {
 	case !(s.Tol > 0) || s.MaxIterations < 0:
 		return fmt.Errorf("the tolerance (%g) and the iteration limit (%d) must be positive", s.Tol, s.MaxIterations)
@@ -65,48 +65,49 @@ func (s Settings) check() error {
 }
 
 // applyRules returns the ending that one of the user's rules calls for, or nil.
-func (r *Run) applyRules(previous, at *Point) error {
-	switch s := &r.settings; {
-	case s.MinChange > 0 && previous != nil && previous != at && math.Abs(previous.F-at.F) <= s.MinChange*math.Abs(previous.F):
-		return r.Stop(fmt.Sprintf("the function changed by less than %g of itself", s.MinChange))
+func (s *Settings) applyRules(previous, at *Point, cost *account) error {
+	switch moved := previous != nil && previous != at; {
+	case s.MinChange > 0 && moved && math.Abs(previous.F-at.F) <= s.MinChange*math.Abs(previous.F):
+		return endAs(Stopped, "the function changed by less than %g of itself", s.MinChange)
 	case s.MinGradient > 0 && norm(at.slope) <= s.MinGradient:
-		return r.Stop(fmt.Sprintf("the gradient's norm is below %g", s.MinGradient))
-	case s.MaxPasses > 0 && r.account.passes() >= s.MaxPasses:
-		return r.Stop(fmt.Sprintf("the %g passes are spent", s.MaxPasses))
-	case s.MaxTime > 0 && r.timeIsUp():
-		return r.Stop(fmt.Sprintf("the time of %v is up", s.MaxTime))
+		return endAs(Stopped, "the gradient's norm is below %g", s.MinGradient)
+	case s.MaxPasses > 0 && cost.passes() >= s.MaxPasses:
+		return endAs(Stopped, "the %g passes are spent", s.MaxPasses)
+	case s.MaxTime > 0 && s.timeIsUp(cost.opened):
+		return endAs(Stopped, "the time of %v is up", s.MaxTime)
 	}
 	return nil
 }
 
-func (r *Run) timeIsUp() bool {
-	up := time.Since(r.account.opened) >= r.settings.MaxTime
-	if r.settings.Together != nil {
-		return r.settings.Together(up)
+func (s *Settings) timeIsUp(began time.Time) bool {
+	up := time.Since(began) >= s.MaxTime
+	if s.Together != nil {
+		return s.Together(up)
 	}
 	return up
 }
 
-// validation is the best score so far, and where it was.
+// validation is early stopping: the best score by [Settings.Validate] so far, and where it was.
 type validation struct {
 	best      *Point
 	score     float64
 	iteration int
 }
 
-func (r *Run) validate(at *Point) error {
-	if r.settings.Validate == nil {
+// check scores an iterate into the result, and returns the ending if the patience has run out.
+func (v *validation) check(s *Settings, at *Point, result *Result) error {
+	if s.Validate == nil {
 		return nil
 	}
-	score, err := r.settings.Validate(at.X)
-	r.result.Validation = score
-	switch v, now := &r.validation, r.result.Iterations; {
+	score, err := s.Validate(at.X)
+	result.Validation = score
+	switch {
 	case err != nil:
 		return fmt.Errorf("validating: %w", err)
 	case v.best == nil || score < v.score || math.IsNaN(v.score):
-		*v = validation{at, score, now}
-	case now-v.iteration >= cmp.Or(r.settings.Patience, defaultPatience):
-		return r.Stop(fmt.Sprintf("the validation score was best at iteration %d", v.iteration))
+		*v = validation{at, score, result.Iterations}
+	case result.Iterations-v.iteration >= cmp.Or(s.Patience, defaultPatience):
+		return endAs(Stopped, "the validation score was best at iteration %d", v.iteration)
 	}
 	return nil
 }

@@ -12,7 +12,7 @@ import (
 type SGD struct {
 	Batching
 	Schedule Schedule
-	// Average answers with a mean of the iterates, which quiets their noise
+	// Average answers with a mean of the iterates, which damps their noise
 	// (Polyak and Juditsky). Those of epoch k have weight k, so that the start is soon forgotten.
 	Average bool
 }
@@ -26,11 +26,11 @@ func (m SGD) Minimize(r *Run, start *Point) error {
 	if err != nil {
 		return err
 	}
-	return m.Schedule.follow(&sgd{walk: newWalk(b), average: m.Average}, m.Batching, b, start)
+	return b.runEpochs(&sgd{lazySteps: newLazySteps(b), average: m.Average}, m.Schedule, start)
 }
 
 type sgd struct {
-	*walk
+	*lazySteps
 	average bool
 	mean    []float64
 	epochs  float64 // in the mean
@@ -39,6 +39,12 @@ type sgd struct {
 func (s *sgd) firstStep(start *Point) (float64, error) { return s.stableStep(start) }
 
 func (s *sgd) restart(x []float64) { s.x, s.mean, s.epochs = slices.Clone(x), slices.Clone(x), 0 }
+
+func (s *sgd) remember(state *snapshot) {
+	keepAll(state, "x", s.x)
+	keepAll(state, "mean", s.mean)
+	keep(state, "epochs in the mean", &s.epochs)
+}
 
 func (s *sgd) epoch(step float64) ([]float64, error) {
 	err := s.descend(step, func(grad, x []float64, _ []int) error { return s.Gradient(grad, x) })
@@ -52,63 +58,63 @@ func (s *sgd) epoch(step float64) ([]float64, error) {
 	return slices.Clone(s.mean), nil
 }
 
-// A walk takes the steps x ← (x − h·(g + drift)) / (1 + h·ridge), where g is a
+// lazySteps are the steps x ← (x − h·(g + drift)) / (1 + h·ridge), where g is a
 // batch's gradient and h the coordinate's step size. Taking the ridge at the new
 // point makes it stable for any h. Outside a batch's coordinates g is zero, so
 // the steps that one misses have a closed form, and can wait.
-type walk struct {
+type lazySteps struct {
 	*batches
 	x, drift []float64
 	sum      []float64 // of an epoch's iterates, if there is no drift
 
-	grad, h []float64
-	keep    []float64 // 1/(1 + h·ridge)
-	logKeep []float64
-	taken   []int // the steps of this epoch that each coordinate has had
+	grad, h  []float64
+	decay    []float64 // 1/(1 + h·ridge)
+	logDecay []float64
+	taken    []int // the steps of this epoch that each coordinate has had
 }
 
-func newWalk(b *batches) *walk {
-	w := &walk{batches: b, taken: make([]int, len(b.Ridge))}
-	for _, vector := range []*[]float64{&w.drift, &w.sum, &w.grad, &w.h, &w.keep, &w.logKeep} {
+func newLazySteps(b *batches) *lazySteps {
+	l := &lazySteps{batches: b, taken: make([]int, len(b.Ridge))}
+	for _, vector := range []*[]float64{&l.drift, &l.sum, &l.grad, &l.h, &l.decay, &l.logDecay} {
 		*vector = make([]float64, len(b.Ridge))
 	}
-	return w
+	return l
 }
 
-// descend walks for an epoch.
-func (w *walk) descend(step float64, gradient func(grad, x []float64, coordinates []int) error) error {
-	for j, ridge := range w.Ridge {
-		h := step * w.Scale[j]
-		w.h[j], w.keep[j], w.logKeep[j] = h, 1/(1+h*ridge), -math.Log1p(h*ridge)
-		w.sum[j], w.taken[j] = 0, 0
+// descend takes the steps of one epoch.
+func (l *lazySteps) descend(step float64, gradient func(grad, x []float64, coordinates []int) error) error {
+	for j, ridge := range l.Ridge {
+		h := step * l.Scale[j]
+		l.h[j], l.decay[j], l.logDecay[j] = h, 1/(1+h*ridge), -math.Log1p(h*ridge)
+		l.sum[j], l.taken[j] = 0, 0
 	}
-	err := w.each(func(i int, coordinates []int) error {
+	err := l.each(func(i int, coordinates []int) error {
 		for _, j := range coordinates {
-			if w.taken[j] < i {
-				w.catchUp(j, i)
+			if l.taken[j] < i {
+				l.catchUp(j, i)
 			}
 		}
-		err := gradient(w.grad, w.x, coordinates)
+		err := gradient(l.grad, l.x, coordinates)
 		for _, j := range coordinates {
-			x := (w.x[j] - w.h[j]*(w.grad[j]+w.drift[j])) * w.keep[j]
-			w.x[j], w.sum[j], w.taken[j] = x, w.sum[j]+x, i+1
+			x := (l.x[j] - l.h[j]*(l.grad[j]+l.drift[j])) * l.decay[j]
+			l.x[j], l.sum[j], l.taken[j] = x, l.sum[j]+x, i+1
 		}
 		return err
 	})
-	for j := range w.x {
-		w.catchUp(j, w.count)
+	for j := range l.x {
+		l.catchUp(j, l.count)
 	}
 	return err
 }
 
 // catchUp gives coordinate j the steps that it has missed, of the first so many.
-func (w *walk) catchUp(j, steps int) {
-	missed := float64(steps - w.taken[j])
-	lost, series := -math.Expm1(missed*w.logKeep[j]), missed // keep + keep² + …
+func (l *lazySteps) catchUp(j, steps int) {
+	missed := float64(steps - l.taken[j])
+	lost, series := -math.Expm1(missed*l.logDecay[j]), missed // decay + decay² + …
 	if lost > 0 {
-		series = lost / (w.h[j] * w.Ridge[j])
+		series = lost / (l.h[j] * l.Ridge[j])
 	}
-	w.sum[j] += series * w.x[j]
-	w.x[j] -= lost*w.x[j] + series*w.h[j]*w.drift[j]
-	w.taken[j] = steps
+	l.sum[j] += series * l.x[j]
+	l.x[j] -= lost*l.x[j] + series*l.h[j]*l.drift[j]
+	l.taken[j] = steps
 }

@@ -15,8 +15,8 @@ func (m SVRG) Minimize(r *Run, start *Point) error {
 	if err != nil {
 		return err
 	}
-	s, epoch := svrg{newWalk(b), m.Step}, 0
-	at, err := r.remember(start, func(state *memory) {
+	s, epoch := svrg{newLazySteps(b), m.Step}, 0
+	at, err := r.journal.track(start, func(state *snapshot) {
 		keep(state, "epoch", &epoch)
 		keep(state, "step", &s.step)
 		b.remember(state)
@@ -27,12 +27,12 @@ func (m SVRG) Minimize(r *Run, start *Point) error {
 	for ; r.Continue(at); epoch++ {
 		switch {
 		case epoch > 0 && epoch == m.Epochs:
-			return r.endEpochs(at, epoch, s.step)
+			return b.end(at, epoch, s.step)
 		case m.Step == 0:
 			at, err = s.adaptiveEpoch(at)
 		default:
 			if at, err = s.epochFrom(at); err == nil && blownUp(start, at) {
-				return r.divergeIn(epoch+1, s.step)
+				return divergedIn(epoch+1, s.step)
 			}
 		}
 		if err != nil {
@@ -43,7 +43,7 @@ func (m SVRG) Minimize(r *Run, start *Point) error {
 }
 
 type svrg struct {
-	*walk
+	*lazySteps
 	step float64
 }
 
@@ -67,13 +67,13 @@ func (s *svrg) epochFrom(anchor *Point) (*Point, error) {
 	if err != nil {
 		return nil, err
 	}
-	return landed(s.run.At, s.x)
+	return ifFinite(s.run.At, s.x)
 }
 
-// adaptiveEpoch tries shorter steps until an epoch does no harm. The step creeps
-// up while they help, since the curvature at the start may be far the greatest.
+// adaptiveEpoch tries shorter steps until an epoch does no harm. The step grows
+// slowly while they help, since the curvature at the start may be far the greatest.
 func (s *svrg) adaptiveEpoch(from *Point) (_ *Point, err error) {
-	const tries, creep = 20, 1.1
+	const tries, growth = 20, 1.1
 	if s.step == 0 {
 		if s.step, err = s.stableStep(from); err != nil {
 			return nil, err
@@ -84,13 +84,13 @@ func (s *svrg) adaptiveEpoch(from *Point) (_ *Point, err error) {
 		case err != nil:
 			return nil, err
 		case next != nil && next.F < from.F-from.noise():
-			s.step *= creep
+			s.step *= growth
 			return next, nil
 		// Near the minimum only the gradient shows whether the step is too long.
 		case next != nil && next.F <= from.F+from.noise() && norm(next.Grad) <= 2*norm(from.Grad):
 			return next, nil
 		default:
-			s.step *= cut(from, next)
+			s.step *= stepCut(from, next)
 		}
 	}
 	return from, nil

@@ -13,68 +13,65 @@ type TrustRegion struct{}
 
 // Minimize implements [Method].
 func (TrustRegion) Minimize(r *Run, at *Point) error {
-	var (
-		upkeep  preconditioning
-		forcing forcingTerm
-		solver  = CG{MaxIterations: innerSteps(at)}
-		guess   float64
-		err     error
-	)
-	for r.Continue(at) {
-		if solver.Precondition, err = upkeep.at(r, at); err != nil {
-			return err
+	return iteratePreconditioned(r, at, (&trustRegion{run: r}).step)
+}
+
+type trustRegion struct {
+	run     *Run
+	forcing forcingTerm
+	radius  float64 // zero at the start, and after a failure
+	guess   float64 // the radius before any step had tested it
+}
+
+// step shrinks the region until a step gains enough of what its model predicts. It returns at if none does.
+func (t *trustRegion) step(at *Point, precondition linearMap) (*Point, error) {
+	r := t.run
+	if t.radius == 0 {
+		t.radius = firstRadius(at, precondition)
+		t.guess = t.radius
+	}
+	// A radius that has never been tested may span the whole valley, and a level place beyond it still gains a little.
+	enough := sufficientDecrease
+	if t.radius == t.guess && r.scales.start.Gap == nil {
+		enough = 0.25
+	}
+	solver := CG{Precondition: precondition, Tol: t.forcing.next(at), MaxIterations: cgSteps(at)}
+	hessian, b := r.Hessian(at), scaled(-1, at.Grad)
+	for range maxTrials {
+		solver.Radius = t.radius
+		step, err := solver.Solve(hessian, b)
+		if err != nil {
+			return nil, err
 		}
-		solver.Tol = forcing.next(at)
-		if solver.Radius == 0 {
-			solver.Radius = firstRadius(at, solver.Precondition)
-			guess = solver.Radius
+		x := along(at.X, 1, step.X)
+		if slices.Equal(x, at.X) || !allFinite(x) {
+			break
 		}
-		// A radius that has never been tested may span the whole valley, and a level place beyond it still gains a little.
-		share := sufficientDecrease
-		if solver.Radius == guess && r.start.Gap == nil {
-			share = 0.25
+		next, err := r.At(x)
+		if err != nil {
+			return nil, err
 		}
-		if at, solver.Radius, err = r.trustedStep(at, solver, share); err != nil {
-			return err
+		agreement := -r.f.rise(at, next) / step.gain
+		switch {
+		case agreement > 0.75:
+			t.radius = max(t.radius, 2*step.length)
+		case !(agreement >= 0.25):
+			t.radius = cmp.Or(step.length, t.radius) / 4
+		}
+		if agreement >= enough {
+			return next, nil
 		}
 	}
-	return nil
+	t.radius = 0
+	return at, nil
 }
 
 // firstRadius is the length of the preconditioner's step, or else of x.
-func firstRadius(at *Point, precondition func(dst, v []float64)) float64 {
+func firstRadius(at *Point, precondition linearMap) float64 {
 	if precondition == nil {
 		return orOne(norm(at.X))
 	}
 	step := make([]float64, len(at.X))
 	precondition(step, at.Grad)
 	return orOne(math.Sqrt(max(dot(step, at.Grad), 0)))
-}
-
-// trustedStep shrinks the region until a step gains a share of what its model
-// promises. It returns the radius to go on with, which is zero if there is no such step.
-func (r *Run) trustedStep(at *Point, solver CG, share float64) (*Point, float64, error) {
-	hessian, b := r.Hessian(at), scaled(-1, at.Grad)
-	for range maxTrials {
-		step, err := solver.Solve(hessian, b)
-		x := along(at.X, 1, step.X)
-		if err != nil || slices.Equal(x, at.X) || !allFinite(x) {
-			return at, 0, err
-		}
-		next, err := r.At(x)
-		if err != nil {
-			return nil, 0, err
-		}
-		agreement := -r.rise(at, next) / step.gain
-		switch {
-		case agreement > 0.75:
-			solver.Radius = max(solver.Radius, 2*step.length)
-		case !(agreement >= 0.25):
-			solver.Radius = cmp.Or(step.length, solver.Radius) / 4
-		}
-		if agreement >= share {
-			return next, solver.Radius, nil
-		}
-	}
-	return at, 0, nil
 }

@@ -3,6 +3,7 @@ package optimize
 import (
 	"cmp"
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/nadir/nadir/internal/kernel"
@@ -14,8 +15,8 @@ const epsilon = 0x1p-52
 func isFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
 
 func allFinite(x []float64) bool {
-	// The sum of squares settles all but the rare case that overflows.
-	return isFinite(dot(x, x)) || !slices.ContainsFunc(x, func(v float64) bool { return !isFinite(v) })
+	// The sum of squares decides all but the rare case that overflows.
+	return isFinite(dot(x, x)) || !slices.ContainsFunc(x, kernel.NotFinite)
 }
 
 // shortVector is the length below which a loop is done before a vector kernel has started.
@@ -70,6 +71,33 @@ func maxAbs(x []float64) float64 {
 	return largest
 }
 
+// largestAt returns the index of the first entry whose absolute value is the greatest.
+func largestAt(x []float64) int {
+	largest := maxAbs(x)
+	return max(slices.IndexFunc(x, func(v float64) bool { return math.Abs(v) == largest }), 0)
+}
+
+// axis returns the vector of n coordinates that is zero but for coordinate j.
+func axis(n, j int, length float64) []float64 {
+	v := make([]float64, n)
+	v[j] = length
+	return v
+}
+
+func zeroAt(x []float64, coordinates []int) {
+	for _, j := range coordinates {
+		x[j] = 0
+	}
+}
+
+func upTo(n int) []int {
+	all := make([]int, n)
+	for i := range all {
+		all[i] = i
+	}
+	return all
+}
+
 func identity(dst, v []float64) { copy(dst, v) }
 
 // orOne stands 1 in for a size of zero, which says nothing about units.
@@ -85,4 +113,46 @@ func norm(x []float64) float64 {
 		sum += (v / size) * (v / size)
 	}
 	return size * math.Sqrt(sum)
+}
+
+// restrict returns a's block for the free coordinates, given vectors that are zero in the fixed ones.
+func restrict(a Operator, fixed []int) Operator {
+	return func(dst, v []float64) error {
+		err := a(dst, v)
+		zeroAt(dst, fixed)
+		return err
+	}
+}
+
+// shifted returns A + γI.
+func shifted(a Operator, gamma float64) Operator {
+	return func(dst, v []float64) error {
+		err := a(dst, v)
+		axpy(gamma, v, dst)
+		return err
+	}
+}
+
+// inUnits returns DAD, where D is the diagonal matrix of the units.
+func inUnits(a Operator, units []float64) Operator {
+	scratch := make([]float64, len(units))
+	return func(dst, v []float64) error {
+		kernel.Times(scratch, v, units)
+		err := a(dst, scratch)
+		kernel.Times(dst, dst, units)
+		return err
+	}
+}
+
+// stream is the second half of every generator's seed.
+const stream = 0x9e3779b97f4a7c15
+
+func seeded(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, stream)) }
+
+func randomNormal(random *rand.Rand, n int) []float64 {
+	v := make([]float64, n)
+	for j := range v {
+		v[j] = random.NormFloat64()
+	}
+	return v
 }

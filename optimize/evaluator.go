@@ -1,0 +1,179 @@
+package optimize
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+)
+
+// An evaluator is the only way to a problem's function. It checks and counts
+// every evaluation and Hessian product, and keeps the lowest point.
+type evaluator struct {
+	*constraints
+	ctx     context.Context
+	problem Problem
+	whole   source
+	scales  *scales
+	account account
+	lowest  *Point
+}
+
+// A source is the whole problem or a sample of it.
+type source struct {
+	at    func(ctx context.Context, x []float64) (*Point, error)
+	share float64 // of a pass
+}
+
+func newEvaluator(ctx context.Context, p Problem, s *scales) *evaluator {
+	f := &evaluator{constraints: p.constraints(), ctx: ctx, problem: p, whole: source{p.At, 1}, scales: s}
+	f.account = account{meter: p.Meter, opened: time.Now()}
+	f.account.excludedPasses = f.account.passes() // the meter need not start at zero
+	return f
+}
+
+func (f *evaluator) at(x []float64) (*Point, error) { return f.evaluate(&f.whole, x) }
+
+func (f *evaluator) atSample(terms []int, x []float64) (*Point, error) {
+	p := &f.problem
+	if p.Sample == nil || p.Terms <= 0 || len(terms) == 0 {
+		return nil, errors.New("the problem has no terms to sample")
+	}
+	return f.evaluate(&source{p.Sample(terms).At, float64(len(terms)) / float64(p.Terms)}, x)
+}
+
+// try evaluates at x, and returns nil if that is outside the bounds or the domain.
+func (f *evaluator) try(x []float64) (*Point, error) {
+	if !f.feasible(x) {
+		return nil, nil
+	}
+	return ifFinite(f.at, x)
+}
+
+// ifFinite evaluates at x, and returns nil if x or the function there is not finite.
+func ifFinite(evaluate func(x []float64) (*Point, error), x []float64) (*Point, error) {
+	if !allFinite(x) {
+		return nil, nil
+	}
+	at, err := evaluate(x)
+	if err != nil || !at.finite() {
+		return nil, err
+	}
+	return at, nil
+}
+
+func (f *evaluator) evaluate(from *source, x []float64) (*Point, error) {
+	if err := f.ctx.Err(); err != nil {
+		return nil, err
+	}
+	f.account.evaluations++
+	f.account.work += from.share
+	at, err := from.at(f.ctx, x)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("evaluating the function: %w", err)
+	case at == nil:
+		return nil, errors.New("the function returned no point")
+	case isFinite(at.F) && len(at.Grad) != len(x):
+		return nil, fmt.Errorf("the gradient has %d coordinates and x has %d", len(at.Grad), len(x))
+	case at.F < -1e300:
+		return nil, &ending{Unbounded, f.problem.fell(at.F)}
+	}
+	f.complete(at, from, x)
+	if from == &f.whole && (f.lowest == nil || at.F < f.lowest.F) && at.finite() && f.feasible(x) {
+		f.lowest = at
+	}
+	return at, nil
+}
+
+// refine replaces a point by its full precision. It does so in place, because the method holds the point.
+func (f *evaluator) refine(at *Point) error {
+	full, err := at.Refine()
+	if err != nil {
+		return fmt.Errorf("evaluating the function: %w", err)
+	}
+	f.account.evaluations++
+	f.account.work += at.source.share
+	f.complete(full, at.source, at.X)
+	*at = *full
+	return nil
+}
+
+// mostRounding is the largest share of F that is put down to rounding, if the problem does not say.
+const mostRounding = 1e-10
+
+// complete gives a new point its place, its L1 term and an estimate of its rounding error.
+func (f *evaluator) complete(at *Point, from *source, x []float64) {
+	at.X, at.source, at.smooth, at.slope = x, from, at.F, at.Grad
+	if f.constrained() && at.finite() {
+		for j, weight := range f.l1 {
+			at.F += weight * math.Abs(x[j])
+		}
+		at.slope = f.leastSubgradient(at)
+	}
+	if start := f.scales.start; at.Rounding == 0 && start != nil {
+		// A small f is often a difference of terms as large as it used to be.
+		at.Rounding = min(mostRounding*math.Abs(at.F), 1e-12*(start.F-at.F))
+	}
+}
+
+// Evaluate returns the smooth part of a problem at x, outside any run. The
+// Point always has a Hessian, by differences if the problem gives none.
+func Evaluate(ctx context.Context, p Problem, x []float64) (*Point, error) {
+	f, at, err := smoothPart(ctx, p, x)
+	if err != nil {
+		return nil, err
+	}
+	complete := *at
+	complete.Hessian = f.hessian(at)
+	return &complete, nil
+}
+
+// smoothPart returns an evaluator of a problem without its L1 term, and the point at x.
+func smoothPart(ctx context.Context, p Problem, x []float64) (*evaluator, *Point, error) {
+	if err := p.check(x); err != nil {
+		return nil, nil, err
+	}
+	p.L1 = nil
+	f := newEvaluator(ctx, p, newScales(len(x), DefaultTol))
+	at, err := f.at(slices.Clone(x))
+	if err == nil && !at.finite() {
+		err = errors.New("the function or its gradient is not finite at that point")
+	}
+	return f, at, err
+}
+
+// An account is the cost of a run.
+type account struct {
+	evaluations, products int
+
+	// These are in passes over the data.
+	work     float64 // evaluations and products, each at its share
+	building float64 // of preconditioners
+	charged  float64 // by [Run.Charge]
+
+	meter  func() float64
+	opened time.Time
+
+	excludedPasses float64
+	excludedTime   time.Duration
+}
+
+func (a *account) passes() float64 {
+	if a.meter != nil {
+		return a.meter() + a.charged - a.excludedPasses
+	}
+	return a.work + a.building + a.charged - a.excludedPasses
+}
+
+func (a *account) elapsed() time.Duration { return time.Since(a.opened) - a.excludedTime }
+
+// exclude does work that serves an observer, and leaves it out of the method's passes and time.
+func (a *account) exclude(work func()) {
+	passes, began := a.passes(), time.Now()
+	work()
+	a.excludedPasses += a.passes() - passes
+	a.excludedTime += time.Since(began)
+}

@@ -1,0 +1,125 @@
+package optimize
+
+import (
+	"math"
+	"slices"
+)
+
+// towardsStart looks for a valley that a long step jumped over. It moves the
+// coordinates that have come onto a plateau ever nearer to their start.
+func (l *secondLook) towardsStart() (*Point, error) {
+	at, start, neighbour := l.at, l.scales.start, l.scales.linearity.neighbour
+	var level []int
+	for j, g := range start.Grad {
+		if isFinite(neighbour.F) && max(math.Abs(at.Grad[j]), math.Abs(neighbour.Grad[j])) < 1e-8*math.Abs(g) {
+			level = append(level, j)
+		}
+	}
+	for share := 0.5; level != nil && share > epsilon; share /= 2 {
+		x := slices.Clone(at.X)
+		for _, j := range level {
+			x[j] = start.X[j] + share*(at.X[j]-start.X[j])
+		}
+		next, err := l.f.try(x)
+		if err != nil || next != nil && !l.scales.negligible(at, next) {
+			return next, err
+		}
+		differs := func(j int) bool { return math.Abs(next.Grad[j]-start.Grad[j]) > 0.1*math.Abs(start.Grad[j]) }
+		if next != nil && !slices.ContainsFunc(level, differs) {
+			break // it is as good as back at the start
+		}
+	}
+	return nil, nil
+}
+
+// zeroDerivatives looks along the coordinates whose derivatives are exactly zero. The function
+// may not depend on them, but a derivative may also have underflowed, or been forgotten.
+func (l *secondLook) zeroDerivatives() (*Point, error) {
+	flat, near, err := l.flatCoordinates()
+	switch {
+	case len(flat) == 0 || err != nil:
+		return nil, err
+	case clearlyDiffer(l.at, near):
+		return nil, l.forgottenDerivative(flat)
+	}
+	steepness := func(p *Point) (largest float64) {
+		for _, j := range flat {
+			largest = max(largest, math.Abs(p.Grad[j]))
+		}
+		return largest
+	}
+	var edges []*Point
+	for _, step := range []float64{-perturbation, perturbation} {
+		for ; math.Abs(step) <= 16; step *= 4 {
+			next, err := l.perturb(flat, step)
+			if err != nil || next != nil && clearlyLower(next, l.at) {
+				return next, err
+			}
+			if next != nil && steepness(next) > 0 {
+				edges = append(edges, next)
+				break
+			}
+		}
+	}
+	if len(edges) == 0 && steepness(l.scales.start) > 0 { // the steps above have missed the edge of the plateau
+		edges = append(edges, l.scales.start)
+	}
+	switch {
+	case len(edges) == 1:
+		return nil, l.underflow(edges[0], l.at, steepness)
+	case len(edges) == 0 && len(flat) == len(l.at.X) && l.atStart:
+		return nil, endAs(Stalled, "the function is flat all around the start, which shows no way to go; try another")
+	}
+	return nil, nil
+}
+
+// flatCoordinates lists those whose derivatives are zero both at the point and near it.
+func (l *secondLook) flatCoordinates() (flat []int, near *Point, err error) {
+	for j, g := range l.at.Grad {
+		if lower, upper := l.f.bounds(j); g == 0 && l.f.weight(j) == 0 && lower < upper {
+			flat = append(flat, j)
+		}
+	}
+	for before := 0; len(flat) > 0 && len(flat) != before; {
+		if near, err = l.perturb(flat, perturbation); near == nil {
+			return nil, nil, err
+		}
+		before = len(flat)
+		flat = slices.DeleteFunc(flat, func(j int) bool { return near.Grad[j] != 0 })
+	}
+	return flat, near, nil
+}
+
+// perturb moves some coordinates away from zero by about a share of their search length, and tries that place.
+func (l *secondLook) perturb(coordinates []int, share float64) (*Point, error) {
+	x := slices.Clone(l.at.X)
+	for _, j := range coordinates {
+		step := share * jitter(j) * math.Copysign(l.scales.searchLength(l.at, j), x[j])
+		if lower, upper := l.f.bounds(j); share == perturbation {
+			step = math.Copysign(min(math.Abs(step), l.scales.linearity.radiusAt(j, x[j])/shortening), step)
+			if step > 0 && x[j] >= upper || step < 0 && x[j] <= lower {
+				step = -step
+			}
+		}
+		x[j] += step
+	}
+	return l.f.try(l.f.clamp(x))
+}
+
+// forgottenDerivative finds by bisection a coordinate that changes the function though its derivative is zero.
+func (l *secondLook) forgottenDerivative(suspects []int) error {
+	for len(suspects) > 1 {
+		half := len(suspects) / 2
+		near, err := l.perturb(suspects[:half], perturbation)
+		switch {
+		case err != nil:
+			return err
+		case near != nil && clearlyDiffer(l.at, near):
+			suspects = suspects[:half]
+		default:
+			suspects = suspects[half:]
+		}
+	}
+	return endAs(Stalled, "%s fails the gradient check: its derivative is 0, yet the function changes with it",
+		l.f.problem.name(suspects[0]))
+}

@@ -1,0 +1,148 @@
+package optimize
+
+import (
+	"cmp"
+	"math"
+)
+
+// scales are what a run has learned of each coordinate's size. Every test of whether a step is
+// small goes through them, which makes it independent of the user's units and origin.
+type scales struct {
+	tol       float64   // the run's tolerance, unless that is finer than x can be written
+	start     *Point    // nil outside a run
+	largest   []float64 // the largest absolute value that each coordinate has had
+	overall   float64   // the largest of those
+	furthest  []float64 // the furthest that each has been from the start
+	linearity linearity
+}
+
+func newScales(n int, tol float64) *scales {
+	return &scales{tol: max(tol, epsilon), largest: make([]float64, n), furthest: make([]float64, n)}
+}
+
+// observe takes in an iterate.
+func (s *scales) observe(at *Point) {
+	for j, x := range at.X {
+		if size := math.Abs(x); size > s.largest[j] {
+			s.largest[j], s.overall = size, max(s.overall, size)
+		}
+	}
+	if at.Gap == nil { // a proof has no use for it
+		for j, x := range at.X {
+			s.furthest[j] = max(s.furthest[j], math.Abs(x-s.start.X[j]))
+		}
+	}
+}
+
+// sizes returns a unit for each coordinate, to take differences in. It is the coordinate's value, unless
+// that is near zero by the standard of the run so far, or the gradient stops being linear much sooner.
+func (s *scales) sizes(at *Point) []float64 {
+	sizes := make([]float64, len(at.X))
+	for j, x := range at.X {
+		sizes[j] = min(orOne(max(math.Abs(x), 1e-3*s.extent(j))), s.linearity.radiusAt(j, x))
+	}
+	return sizes
+}
+
+// extent is the largest size that coordinate j has had. One that began at zero may
+// since have gathered only rounding error, so it borrows from the others, up to 1.
+func (s *scales) extent(j int) float64 {
+	if s.largest[j] > 0 && s.start.X[j] == 0 {
+		return max(s.largest[j], min(s.overall, 1))
+	}
+	return s.largest[j]
+}
+
+// travelled is the furthest that coordinate j has been from the start.
+func (s *scales) travelled(j int) float64 {
+	if s.start.X[j] == 0 {
+		return s.extent(j)
+	}
+	return s.furthest[j]
+}
+
+// searchLength is how far to search along coordinate j for a lower point.
+func (s *scales) searchLength(at *Point, j int) float64 {
+	return orOne(max(math.Abs(at.X[j]), cmp.Or(math.Abs(s.start.X[j]), s.extent(j))))
+}
+
+// inSearchLengths returns the largest entry of d, as a multiple of its coordinate's [scales.searchLength].
+func (s *scales) inSearchLengths(at *Point, d []float64) (largest float64) {
+	for j, move := range d {
+		largest = max(largest, math.Abs(move)/s.searchLength(at, j))
+	}
+	return largest
+}
+
+// farFromOrigin reports whether coordinate j has moved little for its distance from zero.
+func (s *scales) farFromOrigin(at *Point, j int) bool { return s.furthest[j] < 1e-6*math.Abs(at.X[j]) }
+
+// escaped reports whether a point is so far out that the start is lost in rounding.
+func (s *scales) escaped(at *Point) bool { return maxAbs(at.X)*epsilon > orOne(maxAbs(s.start.X)) }
+
+// roundingUnit is the size of which coordinate j's rounding error is taken to be a few hundred epsilons. That allows for
+// the arithmetic that follows. Far from the origin it would hide real differences, so there it is a few epsilons.
+func (s *scales) roundingUnit(at *Point, j int) float64 {
+	x := math.Abs(at.X[j])
+	return min(x, x/128+s.linearity.radiusAt(j, at.X[j]))
+}
+
+// relative returns the largest change that step makes in a coordinate, as a share of its size. One that changes by
+// more than the share vanishing may be on its way to zero, with no size of its own, so it gets a small part of its extent.
+func (s *scales) relative(at *Point, step []float64, vanishing float64) float64 {
+	largest, part := 0.0, max(s.tol, epsilon/s.tol)
+	for j, d := range step {
+		size := math.Abs(at.X[j])
+		if d = math.Abs(d); d > vanishing*size {
+			size = max(size, part*s.extent(j))
+		}
+		if d != 0 {
+			largest = max(largest, d/size)
+		}
+	}
+	return largest
+}
+
+// short reports whether a step is within a share of the distance travelled in every coordinate,
+// or else too fine to be written. Unlike [scales.relative], it does not depend on the origin.
+func (s *scales) short(at *Point, step []float64, share float64) bool {
+	for j, d := range step {
+		if math.Abs(d) > max(share*s.travelled(j), 2*epsilon*math.Abs(at.X[j])) {
+			return false
+		}
+	}
+	return true
+}
+
+// negligible reports whether what a move gains may be rounding error, or is within the tolerance.
+func (s *scales) negligible(from, to *Point) bool {
+	gain, move, tol := from.F-to.F, difference(to.X, from.X), max(s.tol, DefaultTol)
+	switch {
+	case !clearlyLower(to, from) || gain <= epsilon*from.sensitivity():
+		return true
+	case gain <= mostRounding*math.Abs(from.F) && s.relative(from, move, 0) <= maxRoundingStep:
+		return true // a run that began near here has not seen how large the terms of f are
+	}
+	return gain <= tol*tol*(s.start.F-from.F) && s.short(from, move, max(nearby, 10*tol))
+}
+
+// steepestStep returns a step of steepest descent, for use when nothing is known of the curvature.
+func (s *scales) steepestStep(at *Point) []float64 {
+	steepest, gradient := maxAbs(at.slope), norm(at.slope)
+	length := s.firstLength(at, orOne(maxAbs(at.X)), gradient*(gradient/steepest))
+	d := make([]float64, len(at.Grad))
+	for j, g := range at.slope {
+		d[j] = -g / steepest * length
+	}
+	return d
+}
+
+// firstLength returns how far to move a coordinate of this size, when f falls at this rate for each unit that it moves.
+// Half the size does not depend on units, but far from the origin it would overshoot the valley. So the step
+// predicts a fall of at most a quarter of f, and a search may lengthen it. A proof of the gap makes any length safe.
+func (s *scales) firstLength(at *Point, size, rate float64) float64 {
+	if s.start.Gap != nil || at.F == 0 {
+		return size / 2
+	}
+	return min(size/2, max(math.Abs(at.F)/4/rate, 64*epsilon*size))
+}
