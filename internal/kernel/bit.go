@@ -2,7 +2,7 @@ package kernel
 
 import "math"
 
-// A branch that no processor can predict, as on which coefficients are zero, costs more than the rest of a loop.
+// These replace unpredictable branches, such as on whether a coefficient is zero, which can cost more than the rest of a loop.
 
 // Bit is 1 if a condition holds and otherwise 0, without a branch.
 func Bit(holds bool) uint8 {

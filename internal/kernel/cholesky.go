@@ -11,31 +11,34 @@ import (
 // reports false, at a pivot that is not positive and finite.
 func Cholesky(a Mat[float64]) (ok bool) { return CholeskyContext(context.Background(), a) }
 
-// CholeskyContext is [Cholesky] for a large matrix. It also gives up if ctx ends.
+// CholeskyContext is [Cholesky] under the limit on threads that ctx carries. It also gives up if ctx ends.
 func CholeskyContext(ctx context.Context, a Mat[float64]) (ok bool) {
 	require(a.is(a.Rows, a.Rows), "Cholesky")
 	for a.Rows > choleskyPanel {
 		if ctx.Err() != nil || !factor(a.Slice(0, choleskyPanel, 0, choleskyPanel)) {
 			return false
 		}
-		a = eliminatePanel(a)
+		a = eliminatePanel(ctx, a)
+		if ctx.Err() != nil { // the elimination may be unfinished
+			return false
+		}
 	}
 	return factor(a)
 }
 
-// CholeskyExtend is [Cholesky] for a matrix whose leading block, of the given size, is already factored.
-func CholeskyExtend(a Mat[float64], known int) (ok bool) {
+// CholeskyExtend is [CholeskyContext] for a matrix whose leading block, of the given size, is already factored.
+func CholeskyExtend(ctx context.Context, a Mat[float64], known int) (ok bool) {
 	require(a.is(a.Rows, a.Rows) && 0 <= known && known <= a.Rows, "CholeskyExtend")
 	right, rest := a.Slice(0, known, known, a.Cols), a.Slice(known, a.Rows, known, a.Cols)
 	if !right.empty() {
 		solveTransposed(a.Slice(0, known, 0, known), right)
 		addGram(rest, right, -1)
 	}
-	return Cholesky(rest)
+	return CholeskyContext(ctx, rest)
 }
 
 // CholeskyDelete turns u into the factor of its matrix without row and column c,
-// in its leading block. It rotates the row that goes into each of those below.
+// in its leading block. Givens rotations fold the deleted row into the rows below it.
 func CholeskyDelete(u Mat[float64], c int) {
 	require(u.is(u.Rows, u.Rows) && 0 <= c && c < u.Rows, "CholeskyDelete")
 	for i := range c {
@@ -57,32 +60,19 @@ func CholeskyDelete(u Mat[float64], c int) {
 // Sizes are fixed, so that the result does not depend on the number of threads.
 const (
 	choleskyPanel = 120 // rows finished between updates of the rest
-	choleskyTask  = 192 // columns that a thread takes at a time
 	choleskyBand  = 12  // rows finished between updates within a panel
 )
 
 // eliminatePanel finishes the first rows of U, given their diagonal block, and
 // returns the Schur complement that is left to factor.
-func eliminatePanel(a Mat[float64]) Mat[float64] {
+func eliminatePanel(ctx context.Context, a Mat[float64]) Mat[float64] {
 	const p = choleskyPanel
 	diagonal, right, rest := a.Slice(0, p, 0, p), a.Slice(0, p, p, a.Cols), a.Slice(p, a.Rows, p, a.Cols)
-	inColumns(rest.Cols, func(from, to int) {
+	inColumns(ctx, rest.Cols, func(from, to int) {
 		solveTransposed(diagonal, right.Slice(0, p, from, to))
 	})
-	inColumns(rest.Cols, func(from, to int) {
-		columns := right.Slice(0, p, from, to)
-		addMulT(rest.Slice(0, from, from, to), right.Slice(0, p, 0, from), columns, -1)
-		addGram(rest.Slice(from, to, from, to), columns, -1)
-	})
+	AddGramParallel(ctx, rest, right, -1)
 	return rest
-}
-
-// inColumns shares out [0, n) from the right, where a triangle has the most work.
-func inColumns(n int, task func(from, to int)) {
-	Parallel(context.TODO(), ceilDiv(n, choleskyTask), func(i int) {
-		to := n - i*choleskyTask
-		task(max(0, to-choleskyTask), to)
-	})
 }
 
 // factor is Cholesky for one panel's diagonal block.
@@ -127,9 +117,9 @@ func CholeskySolve(u Mat[float64], x []float64) {
 // SolveForward sets x = U⁻ᵀx.
 func SolveForward(u Mat[float64], x []float64) {
 	require(u.is(len(x), len(x)), "SolveForward")
-	var rows [abreast][]float64
-	var multiples [abreast]float64
-	for first, n := range chunks(len(x), abreast) {
+	var rows [groupSize][]float64
+	var multiples [groupSize]float64
+	for first, n := range chunks(len(x), groupSize) {
 		end := first + n
 		for i := first; i < end; i++ {
 			row := u.Row(i)
@@ -146,9 +136,9 @@ func SolveForward(u Mat[float64], x []float64) {
 // SolveBackward sets x = U⁻¹x.
 func SolveBackward(u Mat[float64], x []float64) {
 	require(u.is(len(x), len(x)), "SolveBackward")
-	var later [abreast]float64
-	for end := len(x); end > 0; end -= abreast {
-		first := max(end-abreast, 0)
+	var later [groupSize]float64
+	for end := len(x); end > 0; end -= groupSize {
+		first := max(end-groupSize, 0)
 		Mul(Wrap(end-first, 1, later[:]), u.Slice(first, end, end, len(x)), Wrap(len(x)-end, 1, x[end:]))
 		for i := end - 1; i >= first; i-- {
 			row, rest := u.Row(i), x[i]-later[i-first]

@@ -35,14 +35,14 @@ func (v Vector) AddTo(a float64, y []float64) {
 	}
 }
 
-// assembled reports whether one call to assembly can take a sparse vector.
-func assembled(indices []int32, values []float64) bool {
+// fitsOneCall reports whether one call to assembly can take a sparse vector.
+func fitsOneCall(indices []int32, values []float64) bool {
 	return active >= tierAVX2 && len(indices) > 0 && len(indices) <= min(len(values), 8*maxCall)
 }
 
-// Gather is [Vector.Dot] for a sparse vector. On short ones, copying a Vector would cost a fifth as much again.
+// Gather is [Vector.Dot] for a sparse vector. It takes no Vector, since copying one slows a short product.
 func Gather(indices []int32, values, x []float64) float64 {
-	if assembled(indices, values) {
+	if fitsOneCall(indices, values) {
 		sum, start, end := 0.0, int64(0), int64(len(indices))
 		sparseDotsAsm(&sum, 0, 1, &start, &end, &indices[0], &values[0], &x[0])
 		return sum
@@ -56,7 +56,7 @@ func Gather(indices []int32, values, x []float64) float64 {
 
 // Scatter is to [Vector.AddTo] as [Gather] is to Dot.
 func Scatter(a float64, indices []int32, values, y []float64) {
-	if assembled(indices, values) {
+	if fitsOneCall(indices, values) {
 		start, end := int64(0), int64(len(indices))
 		sparseAxpysAsm(&a, 0, 1, &start, &end, &indices[0], &values[0], &y[0])
 		return

@@ -69,7 +69,7 @@ func (a InPlace[S]) run(perRow, perCol []float64, stage inPlaceStage) {
 	const cacheLine = 64
 	src, stride, cols := untyped(a.Src.at(0, 0)), a.Src.strideBytes(), a.Src.Cols
 	block, step := a.span()*stride, cacheLine*a.span()/len(a.Rows)
-	start := a.Rows[0]*stride + block*5/8 // Mul ends an eighth of a block ahead
+	start := a.Rows[0]*stride + block*5/8 // so that Mul's prefetches end an eighth of the way into the next block
 	if stage != multiply {
 		start += block / 2
 	}

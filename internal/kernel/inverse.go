@@ -11,16 +11,8 @@ const inverseTask = 48
 func CholeskyInvert(ctx context.Context, u, scratch Mat[float64]) {
 	n := u.Rows
 	require(u.is(n, n) && scratch.is(n, n), "CholeskyInvert")
-	inStrips := func(task func(from, to int)) {
-		Parallel(ctx, ceilDiv(n, inverseTask), func(i int) {
-			if ctx.Err() == nil {
-				task(i*inverseTask, min(n, (i+1)*inverseTask))
-			}
-		})
-	}
-
 	l := scratch // U⁻ᵀ, which is lower triangular
-	inStrips(func(from, to int) {
+	ParallelChunks(ctx, n, inverseTask, func(from, to int) {
 		strip := NewMat[float64](n-from, to-from) // contiguous, so that it stays in cache
 		for j := range strip.Cols {
 			strip.Row(j)[j] = 1
@@ -30,7 +22,7 @@ func CholeskyInvert(ctx context.Context, u, scratch Mat[float64]) {
 			copy(l.Row(from + i)[from:to], strip.Row(i))
 		}
 	})
-	inStrips(func(from, to int) { // these rows of LᵀL, as far as the diagonal
+	ParallelChunks(ctx, n, inverseTask, func(from, to int) { // these rows of LᵀL, as far as the diagonal
 		rows := u.Slice(from, to, 0, to)
 		for i := range rows.Rows {
 			clear(rows.Row(i))

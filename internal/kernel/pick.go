@@ -11,3 +11,12 @@ func Pick[T any](values []T, places []int) []T {
 	}
 	return picked
 }
+
+// UpTo returns the numbers from 0 to n − 1.
+func UpTo(n int) []int {
+	numbers := make([]int, n)
+	for i := range numbers {
+		numbers[i] = i
+	}
+	return numbers
+}

@@ -1,5 +1,7 @@
 package kernel
 
+import "context"
+
 // Mul sets c = a·b.
 func Mul[T Float](c, a, b Mat[T]) {
 	require(a.valid() && b.is(a.Cols, b.Cols) && c.is(a.Rows, b.Cols), "Mul")
@@ -7,7 +9,7 @@ func Mul[T Float](c, a, b Mat[T]) {
 	case active == tierGo || a.empty() || b.empty():
 		mulGo(c, a, b)
 	case active >= tierAVX2 && sizeOf[T]() == 8 && b.isVector() && c.isVector():
-		c, a, b := wide(c), wide(a), wide(b)
+		c, a, b := asDouble(c), asDouble(a), asDouble(b)
 		for i, rows := range chunks(a.Rows, 4*maxCall/a.Cols) {
 			matVecAsm(&c.Data[i], a.at(i, 0), a.strideBytes(), rows, a.Cols, &b.Data[0])
 		}
@@ -17,8 +19,8 @@ func Mul[T Float](c, a, b Mat[T]) {
 	}
 }
 
-// wide is for a matrix whose type is known to be float64.
-func wide[T Float](m Mat[T]) Mat[float64] { return any(m).(Mat[float64]) }
+// asDouble is for a matrix whose type is known to be float64.
+func asDouble[T Float](m Mat[T]) Mat[float64] { return any(m).(Mat[float64]) }
 
 // AddMulT adds aᵀ·b to c.
 func AddMulT[T Float](c, a, b Mat[T]) {
@@ -55,6 +57,24 @@ func addMulT[T Float](c, a, b Mat[T], sign T) {
 func AddGram[T Float](c, a Mat[T]) {
 	require(a.valid() && c.is(a.Cols, a.Cols), "AddGram")
 	addGram(c, a, 1)
+}
+
+// AddGramParallel adds sign·aᵀ·a as [AddGram] does, on several threads. If ctx ends, it leaves c unfinished.
+func AddGramParallel(ctx context.Context, c, a Mat[float64], sign float64) {
+	require(a.valid() && c.is(a.Cols, a.Cols), "AddGramParallel")
+	inColumns(ctx, c.Cols, func(from, to int) {
+		columns := a.Slice(0, a.Rows, from, to)
+		addMulT(c.Slice(0, from, from, to), a.Slice(0, a.Rows, 0, from), columns, sign)
+		addGram(c.Slice(from, to, from, to), columns, sign)
+	})
+}
+
+// columnsPerTask is fixed, so that results do not depend on the number of threads.
+const columnsPerTask = 192
+
+// inColumns shares out n columns from the right, where an upper triangle has the most work.
+func inColumns(ctx context.Context, n int, task func(from, to int)) {
+	ParallelChunks(ctx, n, columnsPerTask, func(from, to int) { task(n-to, n-from) })
 }
 
 // addGram adds sign·aᵀ·a to the upper triangle of c.

@@ -123,7 +123,7 @@ func (f *fixture) factored(n int) (u, a Mat[float64]) {
 
 func TestCholesky(t *testing.T) {
 	eachTier(t, func(f *fixture) {
-		for _, n := range upTo(40, 79, choleskyPanel, choleskyPanel+1, choleskyPanel+choleskyTask+1) {
+		for _, n := range upTo(40, 79, choleskyPanel, choleskyPanel+1, choleskyPanel+columnsPerTask+1) {
 			u, a := f.factored(n)
 			if !Cholesky(a) {
 				f.Fatalf("order %d: not factored", n)
@@ -159,7 +159,7 @@ func TestCholeskyRefusesBadPivots(t *testing.T) {
 func TestCholeskyIgnoresThreadCount(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	eachTier(t, func(f *fixture) {
-		_, serial := f.factored(choleskyPanel + choleskyTask + 50)
+		_, serial := f.factored(choleskyPanel + columnsPerTask + 50)
 		parallel := clone(serial)
 		runtime.GOMAXPROCS(1)
 		Cholesky(serial)

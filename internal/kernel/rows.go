@@ -5,8 +5,8 @@ package kernel
 // or +Inf, or nothing but -Inf, becomes NaN.
 func Softmax(z Mat[float64], logSum []float64) { SoftmaxTo(z, z, logSum) }
 
-// SoftmaxTo is [Softmax] that writes to dst and spoils z. If dst is not in
-// cache, the wait for it passes while the exponentials are found.
+// SoftmaxTo is [Softmax] that writes to dst and uses z as scratch. If dst is not in
+// cache, computing the exponentials hides the latency of fetching it.
 func SoftmaxTo(dst, z Mat[float64], logSum []float64) {
 	require(z.is(len(logSum), z.Cols) && dst.is(z.Rows, z.Cols), "Softmax")
 	if active == tierGo || z.empty() {

@@ -2,7 +2,7 @@ package kernel
 
 import "runtime"
 
-// Touch reads some values into the cache. Reads in one burst wait for memory together, and not each in turn.
+// Touch reads some values into the cache. Independent reads in one burst overlap their latencies.
 func Touch[T int | int64 | float64](values []T) {
 	const perLine = 8
 	var sum T

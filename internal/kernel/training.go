@@ -6,7 +6,7 @@ import "math"
 // first and second have taken in g = Gain·grad + Ridge·x and its square.
 type AdamStep struct{ Gain, Ridge, Beta1, Beta2, Rate, Tiny float64 }
 
-// Subnormal numbers slow some processors a hundredfold, and whatever decays from step to step ends among them.
+// Subnormal numbers slow some processors a hundredfold, and a value that decays at every step would become one.
 const (
 	adamFloor = 1e-100 // added to each gradient
 	flush     = 0x1p-10
@@ -119,18 +119,15 @@ func Gate[T Float](dst, u, a []T) {
 
 func gateGo[T Float](dst, u, a []T) {
 	for i, v := range a {
-		choices, open := [2]T{0, u[i]}, 0 // a branch would be guessed wrong half the time
-		if v > 0 {
-			open = 1
-		}
-		dst[i] = choices[open]
+		choices := [2]T{0, u[i]} // a branch would be mispredicted half the time
+		dst[i] = choices[Bit(v > 0)]
 	}
 }
 
 // Sigmoid replaces x[i] by 1/(1 + exp(−x[i])). In float32 it may stop falling at 10⁻¹⁸.
 func Sigmoid[T Float](x []T) { logistic(x, 1, 0) }
 
-// Tanh replaces x[i] by its hyperbolic tangent, with an error that is small beside 1 if not beside the result.
+// Tanh replaces x[i] by its hyperbolic tangent, with a small absolute error but not always a small relative one.
 func Tanh[T Float](x []T) { logistic(x, 2, 1) }
 
 // logistic replaces x by k/(1 + exp(−kx)) − drop.

@@ -9,27 +9,27 @@ import (
 	"github.com/nadir/nadir/internal/kernel"
 )
 
-// A block is the variables of one output. Its gram is near their XᵀHX: it shapes
-// steps, but slopes and the test of descent never rest on it.
+// A block is the variables of one output.
 type block struct {
 	output    int
 	variables []*Variable
-	gram      kernel.Mat[float64]
-	heavy     []heavyRow
+	// hessian is estimated from a sample of the rows. It only proposes steps: slopes and the test of descent are exact.
+	hessian kernel.Mat[float64]
+	heavy   []heavyRow
 
-	free   []int               // the variables that are on no kink
-	factor kernel.Mat[float64] // see [block.factorFace]
-	ties   []tie
+	free      []int               // the places of the free variables
+	factor    kernel.Mat[float64] // see [block.factorFree]
+	couplings []coupling
 }
 
-// A sample is some of the rows, as far as a block's variables have values in them.
+// A sample is some of the rows, with their values in a block's columns.
 type sample struct {
 	rows    []sampledRow
 	entries []entry
 }
 
 type sampledRow struct {
-	curvature  float64 // zero if it is left out
+	curvature  float64 // divided by its chance of being drawn; zero if it was not
 	start, end int     // of its entries
 }
 
@@ -37,8 +37,8 @@ var samples = sync.Pool{New: func() any { return new(sample) }}
 
 func zeroed[T any](memory []T, size int) []T { return append(memory[:0], make([]T, size)...) }
 
-// draw keeps each row with a chance in proportion to its share of the variables'
-// curvature. Most rows are sure that they are not of the class, and have next to none.
+// draw is systematic sampling, in which a row's chance is in proportion to its share of the Hessian's diagonal.
+// Most rows are clearly of another class, and have next to no curvature in this one.
 func (s *sample) draw(b *block, c Curvature) {
 	const heavy, fewestRows = 0.05, 4000
 	certain := min(heavy, float64(len(b.variables))/fewestRows) // the share from which a row is always kept
@@ -60,22 +60,23 @@ func (s *sample) draw(b *block, c Curvature) {
 			b.heavy = append(b.heavy, heavyRow{row: i, share: share})
 		}
 		s.rows[i] = sampledRow{start: size, end: size}
-		if due += chance; due >= 1 || chance == 1 {
+		due += chance
+		if due >= 1 || chance == 1 {
 			s.rows[i].curvature, due, size = h/chance, due-1, size+row.end
 		}
 	}
 	s.entries = zeroed(s.entries, size)
 }
 
-func (b *block) fill(ctx context.Context, c Curvature) {
+func (b *block) estimateHessian(ctx context.Context, c Curvature) {
 	n := len(b.variables)
-	b.gram, b.heavy = kernel.Wrap(n, n, zeroed(b.gram.Data, n*n)), nil
+	b.hessian, b.heavy = kernel.Wrap(n, n, zeroed(b.hessian.Data, n*n)), nil
 	if ctx.Err() != nil {
 		return
 	}
 	if n <= 1 {
 		for _, v := range b.variables {
-			b.gram.Data[0] = v.Curvature + v.L2
+			b.hessian.Data[0] = v.Curvature + v.L2
 		}
 		return
 	}
@@ -83,20 +84,20 @@ func (b *block) fill(ctx context.Context, c Curvature) {
 	defer samples.Put(s)
 	s.draw(b, c)
 	for at := 0; at < n && ctx.Err() == nil; at++ {
-		v, sums := b.variables[at], b.gram.Row(at)
+		v, sums := b.variables[at], b.hessian.Row(at)
 		for e, x := range v.Column.Values {
 			if row := &s.rows[v.Column.Index(e)]; row.curvature != 0 {
 				s.entries[row.end] = entry{member: int32(at), value: x}
 				row.end++
-				bent := x * row.curvature
+				weighted := x * row.curvature
 				for _, other := range s.entries[row.start:row.end] {
-					sums[other.member] += bent * other.value
+					sums[other.member] += weighted * other.value
 				}
 			}
 		}
-		sums[at] = (max(sums[at], v.Curvature) + v.L2) * (1 + 1e-9) // so that copies of a column have a factor
+		sums[at] = (max(sums[at], v.Curvature) + v.L2) * (1 + 1e-9) // positive definite even if columns are equal
 		for before, sum := range sums[:at] {
-			b.gram.Row(before)[at] = sum
+			b.hessian.Row(before)[at] = sum
 		}
 	}
 	for at, h := range b.heavy {
@@ -104,17 +105,17 @@ func (b *block) fill(ctx context.Context, c Curvature) {
 	}
 }
 
-// solve returns steps that nearly minimise the gram's model, which has the given slopes at the present ones.
+// solve runs coordinate descent on the estimated Hessian, from the present steps and their slopes, and returns new steps.
 func (b *block) solve(ctx context.Context, slopes []float64) []float64 {
-	const most, reduction = 30, 1e-3
-	steps, first := face{variables: b.variables}.steps(), 0.0
-	for sweeps := 0; sweeps < most && ctx.Err() == nil; sweeps++ {
+	const maxSweeps, reduction = 30, 1e-3
+	steps, first := stepsOf(b.variables), 0.0
+	for sweeps := 0; sweeps < maxSweeps && ctx.Err() == nil; sweeps++ {
 		gain := 0.0
 		for at, v := range b.variables {
 			if math.Abs(v.Violation(steps[at], slopes[at])) <= v.Slack/4 {
 				continue
 			}
-			row := b.gram.Row(at)
+			row := b.hessian.Row(at)
 			best := v.Best(steps[at], slopes[at], row[at])
 			change := best - steps[at]
 			kernel.Axpy(change, row, slopes)

@@ -19,20 +19,20 @@ func (s *Solver) fillByColumns(ctx context.Context, h kernel.Mat[float64], known
 	}
 }
 
-// fewValues is how many stay in the second-level cache while the members go past.
-const fewValues = 1 << 15
+// cachedValues is how many values stay in the second-level cache while the members' columns stream through it.
+const cachedValues = 1 << 15
 
-// fillByVectors is fillByColumns for a few dense columns of one output. It reads each member once, where it lies.
+// fillByVectors is fillByColumns for a few dense columns of one output. It reads each member once, with no copy.
 func (s *Solver) fillByVectors(ctx context.Context, h kernel.Mat[float64], known int) {
 	members, n := s.factor.members, s.curvature.rows()
 	joining := members[known:]
 	s.scratch = slices.Grow(s.scratch[:0], len(joining)*n)
-	bent := kernel.Wrap(len(joining), n, s.scratch[:len(joining)*n])
+	weighted := kernel.Wrap(len(joining), n, s.scratch[:len(joining)*n])
 	for at, v := range joining {
-		kernel.Times(bent.Row(at), v.Column.Values, s.curvature.H[0])
+		kernel.Times(weighted.Row(at), v.Column.Values, s.curvature.H[0])
 	}
 	s.inBatches(ctx, members, func(first int, columns [][]float64) {
-		kernel.Dots(h.Slice(first, first+len(columns), known, len(members)), columns, bent)
+		kernel.Dots(h.Slice(first, first+len(columns), known, len(members)), columns, weighted)
 	})
 }
 
@@ -48,8 +48,8 @@ func (s *Solver) inBatches(ctx context.Context, variables []*Variable, visit fun
 	}
 }
 
-// fillByBlocks is fillByColumns for dense columns, as products of matrices.
-func (s *Solver) fillByBlocks(ctx context.Context, h kernel.Mat[float64], known int) {
+// fillByProducts is fillByColumns for dense columns, as products of matrices.
+func (s *Solver) fillByProducts(ctx context.Context, h kernel.Mat[float64], known int) {
 	const depth, height = 256, 48 // of a block, in the data's rows and in members
 	members, c := s.factor.members, s.curvature
 	joining, n := members[known:], len(c.H[0])
@@ -65,7 +65,7 @@ func (s *Solver) fillByBlocks(ctx context.Context, h kernel.Mat[float64], known 
 		end := min(first+depth, n)
 		for output, rows := range byOutput {
 			if len(rows) > 0 {
-				c.bendInto(right, joining, output, first, end)
+				c.hessianTimesColumns(right, joining, output, first, end)
 			}
 			for some := range slices.Chunk(rows, height) {
 				if ctx.Err() != nil {
@@ -85,8 +85,8 @@ func (s *Solver) fillByBlocks(ctx context.Context, h kernel.Mat[float64], known 
 	}
 }
 
-// bendInto sets each column of dst to what a unit step in a dense variable does to an output's slopes in some rows.
-func (c Curvature) bendInto(dst kernel.Mat[float64], variables []*Variable, output, first, end int) {
+// hessianTimesColumns sets dst to rows first to end of HX, for one output and the columns X of some dense variables.
+func (c Curvature) hessianTimesColumns(dst kernel.Mat[float64], variables []*Variable, output, first, end int) {
 	for col, v := range variables {
 		h, own := c.H[v.Output][first:end], 0.0
 		if v.Output == output {
@@ -111,19 +111,19 @@ type entry struct {
 // fillByRows is fillByColumns for sparse columns. It multiplies only the values that share a row.
 func (s *Solver) fillByRows(ctx context.Context, h kernel.Mat[float64], known int) {
 	members, c := s.factor.members, s.curvature
-	rows := make([][]entry, c.rows()) // of the joining members that come after the one at hand
+	rows := make([][]entry, c.rows()) // the values of the new members that come after this one
 	for at := len(members) - 1; at >= 0 && ctx.Err() == nil; at-- {
 		v, sums := s.read(members[at]), h.Row(at)
 		clear(sums[known:])
 		for e, value := range v.Column.Values {
 			i := v.Column.Index(e)
-			bent := value * c.H[v.Output][i]
+			weighted := value * c.H[v.Output][i]
 			for _, other := range rows[i] {
 				if int(other.output) == v.Output {
-					sums[other.member] += bent * other.value
+					sums[other.member] += weighted * other.value
 				}
 				if c.P != nil {
-					sums[other.member] -= bent * other.value * c.P[other.output][i]
+					sums[other.member] -= weighted * other.value * c.P[other.output][i]
 				}
 			}
 			if at >= known {

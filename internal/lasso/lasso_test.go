@@ -19,7 +19,7 @@ func Example() {
 	// Output: 1 <nil>
 }
 
-// randomModel has columns so alike that coordinate descent alone would crawl.
+// randomModel has columns so alike that coordinate descent alone would be slow.
 func randomModel(rng *rand.Rand, cols, outputs int, sparse bool) ([]Variable, Curvature) {
 	const rows = 300
 	c, slopes, common := Curvature{}, make([][]float64, outputs), make([]float64, rows)
@@ -50,8 +50,8 @@ func randomModel(rng *rand.Rand, cols, outputs int, sparse bool) ([]Variable, Cu
 	return variables, c
 }
 
-// hessian is one entry of XᵀHX, by its definition.
-func hessian(a, b Variable, c Curvature) (sum float64) {
+// hessianEntry is one entry of XᵀHX, by its definition.
+func hessianEntry(a, b Variable, c Curvature) (sum float64) {
 	for e, value := range a.Column.Values {
 		i, share := a.Column.Index(e), 0.0
 		if a.Output == b.Output {
@@ -81,7 +81,7 @@ func TestTheStepIsOptimal(t *testing.T) {
 			for _, v := range variables {
 				slope := v.Slope
 				for _, other := range variables {
-					slope += hessian(v, other, c) * other.Step
+					slope += hessianEntry(v, other, c) * other.Step
 				}
 				if violation := v.Violation(v.Step, slope); math.Abs(violation) > 1e-8 {
 					t.Fatalf("trial %d: variable %d violates by %g", trial, v.ID, violation)
@@ -91,7 +91,7 @@ func TestTheStepIsOptimal(t *testing.T) {
 	}
 }
 
-func TestPivotingFollowsAPath(t *testing.T) {
+func TestTheActiveSetMethodFollowsAPath(t *testing.T) {
 	variables, c := randomModel(rand.New(rand.NewPCG(4, 4)), 40, 1, false)
 	s, all := NewSolver(0), make([]*Variable, len(variables))
 	c.Constant = true
@@ -104,14 +104,14 @@ func TestPivotingFollowsAPath(t *testing.T) {
 			v.L1 = l1
 		}
 		s.begin(nil, c)
-		if s.factor.adopt(all, c); len(s.factor.members) == 0 {
+		if s.factor.reuse(all, c); len(s.factor.members) == 0 {
 			s.descend(t.Context(), slices.Clone(all), 0, math.Inf(-1))
-		} else if !s.pivot(t.Context(), all) {
+		} else if !s.activeSetMethod(t.Context(), all) {
 			t.Fatalf("it gave up at %g", l1)
 		}
 		for _, v := range all { // the next model starts where this one ends
 			for _, other := range variables {
-				v.Slope += hessian(*v, other, c) * other.Step
+				v.Slope += hessianEntry(*v, other, c) * other.Step
 			}
 		}
 		for _, v := range all {
@@ -138,7 +138,7 @@ func TestAFactorFollowsItsMembers(t *testing.T) {
 					free = append(free, &variables[at])
 				}
 			}
-			if !s.update(t.Context(), free) || len(s.factor.members) != len(free) {
+			if !s.updateFactor(t.Context(), free) || len(s.factor.members) != len(free) {
 				t.Fatal("there is no factor")
 			}
 			checkFactor(t, &s.factor, c)
@@ -155,25 +155,25 @@ func checkFactor(t *testing.T, f *factor, c Curvature) {
 			for i := range min(a, b) + 1 {
 				product += u.Row(i)[a] * u.Row(i)[b]
 			}
-			if want := hessian(*first, *second, c); math.Abs(product-want) > 1e-9 {
+			if want := hessianEntry(*first, *second, c); math.Abs(product-want) > 1e-9 {
 				t.Fatalf("entry (%d, %d) is %v, not %v", a, b, product, want)
 			}
 		}
 	}
 }
 
-func TestConjugateGradientsDescendTheFace(t *testing.T) {
+func TestConjugateGradientsSolveForTheFreeVariables(t *testing.T) {
 	variables, c := randomModel(rand.New(rand.NewPCG(3, 3)), 25, 3, true)
 	s := NewSolver(0)
 	s.begin([]*Variable{&variables[0]}, c)
-	s.patience = mostPatience
+	s.cgIterations = maxCGIterations
 	var all []*Variable
 	for at := range variables {
 		variables[at].Term = Term{Lower: math.Inf(-1), Upper: math.Inf(1)}
 		all = append(all, &variables[at])
 	}
-	s.stepByIteration(t.Context(), s.faceOf(all), 1e-22)
-	if slopes := s.faceOf(all).slopes; kernel.Dot(slopes, slopes) > 1e-16 {
+	s.cgStep(t.Context(), s.freeSet(all), 1e-22)
+	if slopes := s.freeSet(all).slopes; kernel.Dot(slopes, slopes) > 1e-16 {
 		t.Errorf("the slopes are still %v", slopes)
 	}
 }

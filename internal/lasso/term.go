@@ -3,8 +3,12 @@
 //	gᵀd  +  ½·(Xd)ᵀH(Xd)  +  Σ termⱼ(dⱼ)
 //
 // H is the curvature of a loss in each row's scores, and a term is one
-// variable's L1 and L2 penalties and its bounds. Coordinate descent finds which
-// variables rest on a kink. Where it is slow, Newton's method finishes the others.
+// variable's L1 and L2 penalties and its bounds. A term is smooth but at its
+// breakpoints: where the coefficient is zero, and at the bounds. The variables on
+// a breakpoint are the active set, and the others are free.
+//
+// Coordinate descent finds the active set. Where it is slow, Newton's method solves
+// for the free variables, by a Cholesky factor or by conjugate gradients.
 package lasso
 
 import "math"
@@ -12,8 +16,8 @@ import "math"
 // A Term is L1·|x − Kink| + L2·x²/2, for x from Lower to Upper.
 type Term struct{ L1, L2, Kink, Lower, Upper float64 }
 
-// From returns the term of a step from x. Steps are kept apart from where they
-// start, so that one far below the last digit of x still has digits of its own.
+// From returns the term of a step from x. Working in steps keeps their
+// precision, even if they are smaller than the rounding error of x.
 // The slope L2·x is left to the caller's gradient.
 func (t Term) From(x float64) Term {
 	return Term{L1: t.L1, L2: t.L2, Kink: t.Kink - x, Lower: t.Lower - x, Upper: t.Upper - x}
@@ -70,14 +74,13 @@ func (t Term) Rise(x float64) float64 {
 	return t.L1 * (math.Abs(x-t.Kink) - math.Abs(t.Kink))
 }
 
-// piece returns the widest interval around x on which the term is smooth, and
-// reports whether x is inside it and not on a kink or a bound.
-func (t Term) piece(x float64) (lower, upper float64, inside bool) {
+// piece returns the widest interval around x on which the term is smooth.
+func (t Term) piece(x float64) (lower, upper float64) {
 	lower, upper = t.Lower, t.Upper
 	if t.L1 > 0 && x > t.Kink {
 		lower = max(lower, t.Kink)
 	} else if t.L1 > 0 {
 		upper = min(upper, t.Kink)
 	}
-	return lower, upper, lower < x && x < upper
+	return lower, upper
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/nadir/nadir/internal/kernel"
 )
 
-func TestIterationCopesWithEveryLevelOfACategory(t *testing.T) {
+func TestCGCopesWithEveryLevelOfACategory(t *testing.T) {
 	const rows, levels = 4000, 125
 	rng := rand.New(rand.NewPCG(6, 6))
 	c, slopes, all := Curvature{H: [][]float64{make([]float64, rows)}}, make([]float64, rows), make([]*Variable, 2*levels)
@@ -26,14 +26,14 @@ func TestIterationCopesWithEveryLevelOfACategory(t *testing.T) {
 	}
 	s := NewSolver(0)
 	s.begin(all, c)
-	s.patience = leastPatience
-	s.descendFace(t.Context(), all, 0.6*s.costOfUpdate(all), 1e-20)
-	if f := s.faceOf(freeOf(all)); len(f.slopes) == len(all) || kernel.Dot(f.slopes, f.slopes) > 1e-12 {
+	s.cgIterations = minCGIterations
+	s.newtonStep(t.Context(), all, 0.6*s.costOfUpdate(all), 1e-20)
+	if f := s.freeSet(where(all, (*Variable).isFree)); len(f.slopes) == len(all) || kernel.Dot(f.slopes, f.slopes) > 1e-12 {
 		t.Errorf("%d of %d are free, with slopes whose squares sum to %v", len(f.slopes), len(all), kernel.Dot(f.slopes, f.slopes))
 	}
 }
 
-func TestIterationDoesNotChaseRoundingAlongAFlatDirection(t *testing.T) {
+func TestCGDoesNotChaseRoundingAlongAFlatDirection(t *testing.T) {
 	rng := rand.New(rand.NewPCG(7, 7))
 	for trial := range 10 {
 		variables, c := randomModel(rng, 6, 1, false)
@@ -45,7 +45,7 @@ func TestIterationDoesNotChaseRoundingAlongAFlatDirection(t *testing.T) {
 		}
 		s := NewSolver(0)
 		s.begin(all, c)
-		step := s.faceOf(all).conjugate(t.Context(), s, mostPatience, 0, 0)
+		step := s.freeSet(all).conjugateGradients(t.Context(), s, maxCGIterations, 0, 0)
 		if apart := math.Abs(step[0]-step[1]) + math.Abs(step[3]-step[4]); !(apart < 0.1) {
 			t.Errorf("trial %d: equal columns take the steps %v", trial, step)
 		}

@@ -1,0 +1,194 @@
+package lasso
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/nadir/nadir/internal/kernel"
+)
+
+// A Variable is one coefficient's step.
+type Variable struct {
+	ID     int // the same in every call
+	Output int // the score that it moves
+	Column kernel.Vector
+	Term
+
+	Slope, Curvature float64 // of the smooth part, at a step of zero; see [Curvature.Measure]
+	Slack            float64 // the tolerance on its violation
+
+	Step float64 // the answer
+
+	violated  bool    // beyond its tolerance, when it was last counted
+	factored  bool    // it is a member of the solver's factor
+	staying   bool    // it will still be one after the factor's update
+	lastSlope float64 // kept up to date by [Solver.activeSetMethod]
+}
+
+// Unpenalised reports whether nothing but a slope of zero can prove v optimal.
+func (v *Variable) Unpenalised() bool { return v.L1 == 0 && v.L2 == 0 }
+
+// isFree reports whether v is on no breakpoint.
+func (v *Variable) isFree() bool {
+	lower, upper := v.piece(v.Step)
+	return lower < v.Step && v.Step < upper
+}
+
+// where returns, in a new slice, the variables for which a condition holds.
+func where(variables []*Variable, holds func(*Variable) bool) []*Variable {
+	return slices.DeleteFunc(slices.Clone(variables), func(v *Variable) bool { return !holds(v) })
+}
+
+func byID(a, b *Variable) int { return a.ID - b.ID }
+
+// mapped returns a number for each variable.
+func mapped(variables []*Variable, number func(*Variable) float64) []float64 {
+	numbers := make([]float64, len(variables))
+	for at, v := range variables {
+		numbers[at] = number(v)
+	}
+	return numbers
+}
+
+func stepsOf(variables []*Variable) []float64 {
+	return mapped(variables, func(v *Variable) float64 { return v.Step })
+}
+
+func setSteps(variables []*Variable, steps []float64) {
+	for at, v := range variables {
+		v.Step = steps[at]
+	}
+}
+
+// Progress sums up how far some variables violate the conditions for a minimum.
+type Progress struct {
+	Gain  float64 // Σ violation²/curvature: twice what moving each alone would gain
+	Unmet int     // how many are beyond their tolerance
+
+	unmetUnpenalised int
+}
+
+// Count adds v, whose smooth part has the given slope, and returns the size of its violation.
+func (p *Progress) Count(v *Variable, slope float64) float64 {
+	violation := math.Abs(v.Violation(v.Step, slope))
+	p.Gain += violation * violation / (v.Curvature + v.L2)
+	if v.violated = violation > v.Slack; v.violated {
+		p.Unmet++
+		if v.Unpenalised() {
+			p.unmetUnpenalised++
+		}
+	}
+	return violation
+}
+
+// A Solver keeps its memory from one model to the next, and its Cholesky factor if the Hessian is constant.
+type Solver struct {
+	meter
+
+	rng            *rand.Rand
+	curvature      Curvature
+	current, trial slopeChange // made by the variables' steps, and by a direction that is being tried
+	unmoved        bool        // every step is still zero
+	factor         factor
+	scratch        []float64
+	blocks         *blockDescent
+	cgIterations   int // the limit for the next [Solver.cgStep]
+}
+
+// NewSolver returns a solver whose order of visiting follows from the seed.
+func NewSolver(seed uint64) *Solver { return &Solver{rng: rand.New(rand.NewPCG(seed, 1))} }
+
+// Forget frees the solver's memory.
+func (s *Solver) Forget() { *s = Solver{meter: s.meter, rng: s.rng, cgIterations: s.cgIterations} }
+
+// slope is that of the smooth part of the model, at the variables' steps.
+func (s *Solver) slope(v *Variable) float64 {
+	if s.unmoved {
+		return v.Slope
+	}
+	return v.Slope + v.L2*v.Step + s.current.slope(s.read(v))
+}
+
+// maxSweeps ends a descent that rounding keeps from its goal. The caller can start another.
+const maxSweeps = 100
+
+// Minimize sets each variable's Step, which starts at zero. The variables are in order of ID.
+// It stops when every violation is within its tolerance, or [Progress.Gain] is down to enough.
+func (s *Solver) Minimize(ctx context.Context, variables []Variable, c Curvature, enough float64) error {
+	s.cgIterations = max(s.cgIterations/2, 2*minCGIterations)
+	all := make([]*Variable, len(variables))
+	for at := range variables {
+		all[at] = &variables[at]
+	}
+	unpenalised, costBefore := where(all, (*Variable).Unpenalised), s.cost
+	if suitsBlocks(all, c) && s.minimizeByBlocks(ctx, all, unpenalised, c, enough) {
+		return ctx.Err()
+	}
+	s.begin(all, c)
+	s.factor.reuse(all, c)
+	if len(s.factor.members) == 0 || !s.activeSetMethod(ctx, all) {
+		s.descend(ctx, all, enough, costBefore)
+	}
+	// The unpenalised variables have the tightest tolerance, and the others' last moves have disturbed them.
+	for range maxSweeps / 5 {
+		if s.sweep(ctx, unpenalised).Unmet == 0 {
+			break
+		}
+	}
+	return ctx.Err()
+}
+
+// descend is randomised coordinate descent, with Newton steps between its sweeps.
+// It pays for a factor once the work done since costBefore has cost as much.
+func (s *Solver) descend(ctx context.Context, order []*Variable, enough, costBefore float64) {
+	previous := math.Inf(1)
+	for sweeps := range maxSweeps {
+		s.rng.Shuffle(len(order), func(a, b int) { order[a], order[b] = order[b], order[a] })
+		progress := s.sweep(ctx, order)
+		if progress.Unmet == 0 || progress.Gain <= enough {
+			break
+		}
+		fewViolators := s.sweepViolators(ctx, order)
+		cgGoal := 0.0 // conjugate gradients run only if the sweeps converge slowly
+		if sweeps >= 3 && progress.Gain > 0.4*previous && (!fewViolators || sweeps >= 20) {
+			cgGoal = max(enough, progress.Gain/1e4)
+		}
+		if s.newtonStep(ctx, order, s.cost-costBefore, cgGoal) {
+			costBefore = s.cost
+		}
+		previous = progress.Gain
+	}
+}
+
+// sweepViolators spends up to a quarter of a sweep's cost on sweeping the variables that were beyond their tolerance,
+// and reports whether they were few enough for that. The last to converge are often rare features that share rows.
+func (s *Solver) sweepViolators(ctx context.Context, all []*Variable) bool {
+	violators := where(all, func(v *Variable) bool { return v.violated })
+	cost, budget := costOfSweep(violators), costOfSweep(all)/4
+	for spent := cost; spent < budget; spent += cost {
+		if s.sweep(ctx, violators).Unmet == 0 {
+			break
+		}
+	}
+	return cost < budget
+}
+
+// sweep minimises over each variable in turn, and sums up the violations that it met.
+func (s *Solver) sweep(ctx context.Context, order []*Variable) (progress Progress) {
+	for _, v := range order {
+		if ctx.Err() != nil {
+			return Progress{}
+		}
+		slope := s.slope(v)
+		if progress.Count(v, slope) <= v.Slack/4 {
+			continue
+		}
+		if best := v.Best(v.Step, slope, v.Curvature+v.L2); best != v.Step {
+			s.current.move(s.read(v), best-v.Step)
+			v.Step, s.unmoved = best, false
+		}
+	}
+	return progress
+}
