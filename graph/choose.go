@@ -14,7 +14,7 @@ import (
 
 // A Criterion scores penalties. It is an [EBIC] or a [CrossValidation].
 type Criterion interface {
-	scorer(ctx context.Context, c *Covariance, p problem, o Options) (scorer, error)
+	scorer(ctx context.Context, c *Covariance, p problem) (scorer, error)
 }
 
 // A scorer is called with falling penalties, so that each fit can start from the last.
@@ -45,17 +45,12 @@ const (
 // Choose walks down from the least penalty that leaves no edge, until the score
 // keeps rising, or the penalty is too small to matter or to be fitted in float64.
 func Choose(ctx context.Context, c *Covariance, by Criterion, o Options) (Curve, error) {
-	o, err := o.withDefaults()
-	if err != nil {
-		return Curve{}, err
-	}
 	p, err := c.problem(o)
 	if err != nil {
 		return Curve{}, err
 	}
-	each := o
-	each.Tol, each.Progress = max(o.Tol, pathTol), nil
-	score, err := by.scorer(ctx, c, p, each)
+	p.Tol, p.Progress = max(p.Tol, pathTol), nil
+	score, err := by.scorer(ctx, c, p)
 	if err != nil {
 		return Curve{}, err
 	}
@@ -74,7 +69,8 @@ func Choose(ctx context.Context, c *Covariance, by Criterion, o Options) (Curve,
 		if point.Score < curve.Points[curve.Best].Score {
 			curve.Best = k
 		}
-		if rises++; k == 0 || point.Score <= curve.Points[k-1].Score {
+		rises++
+		if k == 0 || point.Score <= curve.Points[k-1].Score {
 			rises = 0
 		}
 		if rises == patience {
@@ -85,18 +81,23 @@ func Choose(ctx context.Context, c *Covariance, by Criterion, o Options) (Curve,
 }
 
 // penalties returns those worth trying, each with three digits so that it can be typed again.
-func (p problem) penalties(rows int) []float64 {
-	largest := p.largest()
+func (p *problem) penalties(rows int) []float64 {
+	largest := 0.0 // the least penalty that leaves no edge
+	for i := range p.size() {
+		for j := range i {
+			largest = max(largest, p.covariance(i, j))
+		}
+	}
 	if largest == 0 {
 		return []float64{0}
 	}
-	// With too few rows the likelihood grows without end as the penalty falls.
+	// With too few rows the likelihood grows without bound as the penalty falls.
 	ratio := 1e-4
-	if rows <= len(p.unit) {
+	if rows <= p.size() {
 		ratio = 1e-2
 	}
 	unit := slices.Max(p.unit)
-	least := ratio * min(largest, 1/(unit*unit)) // small even beside the least variance
+	least := ratio * min(largest, 1/(unit*unit)) // small even relative to the least variance
 	const most = 20 * stepsPerDecade
 	var penalties []float64
 	for l1 := 1.01 * largest; l1 >= least && l1 > 0 && len(penalties) < most; l1 /= math.Pow(10, 1.0/stepsPerDecade) {
@@ -109,39 +110,25 @@ func (p problem) penalties(rows int) []float64 {
 // A path fits one problem under falling penalties.
 type path struct {
 	problem
-	options Options
-	last    *solution
+	last *solution
 }
 
 func (p *path) next(ctx context.Context, l1 float64) (_ *solution, err error) {
-	if p.last, err = p.solve(ctx, l1, p.last, p.options); err != nil {
+	p.l1 = l1
+	if p.last, err = p.solve(ctx, p.last); err != nil {
 		return nil, err
 	}
-	switch status := p.last.status(); status {
+	switch p.last.status {
 	case optimize.Converged:
 		return p.last, ctx.Err()
 	case optimize.Interrupted:
 		return nil, ctx.Err()
 	case optimize.Limit:
-		return nil, fmt.Errorf("choosing the penalty: the fit at %v %w within %d iterations", l1, optimize.ErrNotConverged, p.options.MaxIterations)
+		return nil, fmt.Errorf("choosing the penalty: the fit at %v %w within %d iterations",
+			l1, optimize.ErrNotConverged, p.MaxIterations)
 	default:
-		return nil, fmt.Errorf("%w: the fit at %v is %s", validate.ErrOutOfReach, l1, status)
+		return nil, fmt.Errorf("%w: the fit at %v is %s", validate.ErrOutOfReach, l1, p.last.status)
 	}
-}
-
-// loss is tr(SΘ) − log det Θ.
-func (s *solution) loss() (loss float64) {
-	for _, p := range s.parts {
-		loss += p.value.loss
-	}
-	return loss
-}
-
-func (s *solution) edges() (count int) {
-	for _, p := range s.parts {
-		count += (len(p.theta.values) - len(p.members)) / 2
-	}
-	return count
 }
 
 // EBIC is the extended Bayesian information criterion. With n rows and p variables it is
@@ -151,20 +138,20 @@ func (s *solution) edges() (count int) {
 // A Gamma of 0 gives the plain BIC, and 0.5 is the usual choice.
 type EBIC struct{ Gamma float64 }
 
-func (e EBIC) scorer(ctx context.Context, c *Covariance, p problem, o Options) (scorer, error) {
+func (e EBIC) scorer(ctx context.Context, c *Covariance, p problem) (scorer, error) {
 	switch {
 	case !(e.Gamma >= 0 && e.Gamma <= 1):
 		return nil, fmt.Errorf("the extended BIC takes a gamma from 0 to 1, not %v", e.Gamma)
 	case c.rows == 0:
 		return nil, errors.New("the extended BIC needs the number of rows that the covariance came from")
 	}
-	n, fits := float64(c.rows), &path{problem: p, options: o}
+	n, fits := float64(c.rows), &path{problem: p}
 	price := math.Log(n) + 4*e.Gamma*math.Log(float64(len(c.names)))
 	return func(l1 float64) (Point, error) {
 		s, err := fits.next(ctx, l1)
 		if err != nil {
 			return Point{}, err
 		}
-		return Point{L1: l1, Score: n*s.loss() + price*float64(s.edges()), Edges: s.edges()}, nil
+		return Point{L1: l1, Score: n*s.loss + price*float64(s.edges), Edges: s.edges}, nil
 	}, nil
 }

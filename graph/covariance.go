@@ -59,11 +59,16 @@ func FromRows(ctx context.Context, x matrix.Matrix, names []string) (*Covariance
 	if err != nil {
 		return nil, err
 	}
-	c := &Covariance{names: names, rows: rows, sample: s}
-	if c.correlation, err = s.expectedMoments(ctx, s.all(), slices.Clone(s.mean), s.inverseRange, true); err != nil {
+	return s.covariance(ctx, names, kernel.UpTo(rows), slices.Clone(s.mean))
+}
+
+// covariance is that of some of the rows, given their mean. If cells are missing it improves the mean too.
+func (s *sample) covariance(ctx context.Context, names []string, rows []int, mean []float64) (*Covariance, error) {
+	m, err := s.expectedMoments(ctx, rows, mean, s.inverseRange, true)
+	if err != nil {
 		return nil, err
 	}
-	c.deviation = normalize(c.correlation)
+	c := &Covariance{names: names, rows: len(rows), sample: s, correlation: m, deviation: normalize(m)}
 	for j := range c.deviation {
 		c.deviation[j] /= s.inverseRange[j]
 	}
@@ -88,7 +93,7 @@ func FromMatrix(s matrix.Matrix, names []string, rows int) (*Covariance, error) 
 	for i, name := range names {
 		row := m.Row(i)
 		readRow(s, i, row)
-		if j := slices.IndexFunc(row, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }); j >= 0 {
+		if j := slices.IndexFunc(row, kernel.NotFinite); j >= 0 {
 			return nil, fmt.Errorf("the covariance of %q and %q is missing or infinite", name, names[j])
 		}
 		if row[i] <= 0 {

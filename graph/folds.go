@@ -32,8 +32,8 @@ func (v CrossValidation) check(c *Covariance) error {
 	}
 	outside := func(row int) bool { return row < 0 || row >= c.rows }
 	for _, split := range v.Splits {
-		if len(split.Train) < 2 || len(split.Test) == 0 {
-			return fmt.Errorf("a split needs 2 rows to learn from and 1 to hold out, but has %d and %d", len(split.Train), len(split.Test))
+		if train, test := len(split.Train), len(split.Test); train < 2 || test == 0 {
+			return fmt.Errorf("a split needs 2 rows to learn from and 1 to hold out, but has %d and %d", train, test)
 		}
 		if slices.ContainsFunc(split.Train, outside) || slices.ContainsFunc(split.Test, outside) {
 			return fmt.Errorf("a split has a row that is not among the %d", c.rows)
@@ -42,13 +42,13 @@ func (v CrossValidation) check(c *Covariance) error {
 	return memory.Check(fmt.Sprintf("cross-validating %d variables", n), 2*float64(len(v.Splits))*squareBytes(n))
 }
 
-func (v CrossValidation) scorer(ctx context.Context, c *Covariance, _ problem, o Options) (_ scorer, err error) {
+func (v CrossValidation) scorer(ctx context.Context, c *Covariance, p problem) (_ scorer, err error) {
 	if err := v.check(c); err != nil {
 		return nil, err
 	}
 	folds, heldOut := make([]*fold, len(v.Splits)), 0
 	for i, split := range v.Splits {
-		if folds[i], err = c.newFold(ctx, split, o); err != nil {
+		if folds[i], err = c.newFold(ctx, split, p.Options); err != nil {
 			return nil, err
 		}
 		heldOut += len(split.Test)
@@ -62,9 +62,9 @@ func (v CrossValidation) scorer(ctx context.Context, c *Covariance, _ problem, o
 		point := Point{L1: l1}
 		for i, f := range folds {
 			point.Score += float64(len(v.Splits[i].Test)) / float64(heldOut) * f.heldOutLoss()
-			point.Edges += f.last.edges()
+			point.Edges += f.last.edges
 		}
-		if math.IsNaN(point.Score) || math.IsInf(point.Score, 0) {
+		if kernel.NotFinite(point.Score) {
 			return Point{}, fmt.Errorf("%w: at %v the held-out loss is %v", validate.ErrOutOfReach, l1, point.Score)
 		}
 		point.Edges /= len(folds)
@@ -85,16 +85,15 @@ func (c *Covariance) newFold(ctx context.Context, split validate.Split, o Option
 	if err != nil {
 		return nil, err
 	}
-	train := &Covariance{names: c.names}
-	if train.correlation, err = c.sample.expectedMoments(ctx, split.Train, mean, c.sample.inverseRange, true); err != nil {
+	train, err := c.sample.covariance(ctx, c.names, split.Train, mean)
+	if err != nil {
 		return nil, err
 	}
-	train.deviation = normalize(train.correlation)
-	f := &fold{path: path{options: o}}
+	f := &fold{}
 	scale := make([]float64, len(mean))
 	for j := range scale {
 		// A column that varies only in the held-out rows has no edges here, and needs some scale.
-		train.deviation[j] = cmp.Or(train.deviation[j]/c.sample.inverseRange[j], c.deviation[j])
+		train.deviation[j] = cmp.Or(train.deviation[j], c.deviation[j])
 		scale[j] = 1 / train.deviation[j]
 		f.offset += 2 * math.Log(train.deviation[j]/c.deviation[j])
 	}
@@ -105,8 +104,9 @@ func (c *Covariance) newFold(ctx context.Context, split validate.Split, o Option
 	return f, err
 }
 
+// heldOutLoss puts the held-out rows' S in place of the training rows' in the last fit's loss.
 func (f *fold) heldOutLoss() float64 {
-	loss := f.last.loss() + f.offset
+	loss := f.last.loss + f.offset
 	f.last.each(func(i, j int, value float64) {
 		if i != j {
 			value *= 2

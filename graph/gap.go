@@ -7,8 +7,8 @@ import (
 	"github.com/nadir/nadir/internal/kernel"
 )
 
-// Call a positive definite Z feasible if |Zᵢⱼ − Sᵢⱼ| is nowhere above the penalty.
-// Then log det Z + n is a lower bound on the minimum. Each bound here comes from such a Z.
+// The dual problem is to maximise log det Z + n over the positive definite Z for which |Zᵢⱼ − Sᵢⱼ| is nowhere above
+// the penalty. Any such feasible Z gives a lower bound on the minimum, and each bound here comes from one.
 
 const epsilon = 0x1p-52
 
@@ -35,13 +35,13 @@ func localGap(squaredNorm float64, theta sparse, inverse kernel.Mat[float64]) fl
 	return selfConcordant(math.Sqrt(math.Abs(squaredNorm)) + rounding)
 }
 
-// shrink sets z to the correlations, shrunk towards the identity as far as the penalty
+// shrunk returns the correlations, shrunk towards the identity as far as the penalty
 // allows. That is feasible if S is positive semidefinite and the penalty above zero.
-func (b *block) shrink(z kernel.Mat[float64]) {
-	kept := make([]float64, b.size())
+func (p *problem) shrunk() kernel.Mat[float64] {
+	z, kept := kernel.NewMat[float64](p.size(), p.size()), make([]float64, p.size())
 	for i := range kept {
-		for j, s := range b.s.Row(i) {
-			if size, limit := math.Abs(s), b.penalty(i, j); j != i && size*(1-kept[i]) > limit {
+		for j, s := range p.s.Row(i) {
+			if size, limit := math.Abs(s), p.penalty(i, j); j != i && size*(1-kept[i]) > limit {
 				kept[i] = 1 - limit/size
 			}
 		}
@@ -51,20 +51,22 @@ func (b *block) shrink(z kernel.Mat[float64]) {
 		row := z.Row(i)
 		copy(row, kept)
 		kernel.Scale(kept[i], row)
-		kernel.Times(row, row, b.s.Row(i))
+		kernel.Times(row, row, p.s.Row(i))
 		row[i] = 1
 	}
+	return z
 }
 
-// dualBound takes for Z the matrix nearest to w that the penalty allows, and leaves
+// dualBound projects w onto the box that the penalty allows, to get Z, and leaves
 // its factor in z. It reports false if Z is not positive definite or ctx has ended.
-func (b *block) dualBound(ctx context.Context, w, z kernel.Mat[float64]) (bound float64, ok bool) {
-	n := b.size()
+func (p *problem) dualBound(ctx context.Context, w, z kernel.Mat[float64]) (bound float64, ok bool) {
+	n := p.size()
 	for i := range n {
-		row, s, w := z.Row(i), b.s.Row(i), w.Row(i)
+		row, s, w := z.Row(i), p.s.Row(i), w.Row(i)
 		for j := i; j < n; j++ {
-			if row[j] = w[j]; math.Abs(w[j]-s[j]) > b.penalty(i, j) {
-				row[j] = s[j] + math.Copysign(b.penalty(i, j), w[j]-s[j])
+			row[j] = w[j]
+			if math.Abs(w[j]-s[j]) > p.penalty(i, j) {
+				row[j] = s[j] + math.Copysign(p.penalty(i, j), w[j]-s[j])
 			}
 		}
 	}

@@ -32,14 +32,6 @@ type Options struct {
 	Progress func(doing string)
 }
 
-func (o Options) withDefaults() (Options, error) {
-	o.Tol, o.MaxIterations = cmp.Or(o.Tol, optimize.DefaultTol), cmp.Or(o.MaxIterations, 10_000)
-	if !(o.Tol > 0) || o.MaxIterations < 0 {
-		return o, fmt.Errorf("the tolerance (%g) and the iteration limit (%d) must be positive", o.Tol, o.MaxIterations)
-	}
-	return o, nil
-}
-
 func (o Options) say(doing string) {
 	if o.Progress != nil {
 		o.Progress(doing)
@@ -90,19 +82,16 @@ func Fit(ctx context.Context, c *Covariance, l1 float64, o Options) (*Graph, err
 	if !(l1 >= 0) || math.IsInf(l1, 1) {
 		return nil, fmt.Errorf("the penalty must be a finite number, 0 or more, not %v", l1)
 	}
-	o, err := o.withDefaults()
-	if err != nil {
-		return nil, err
-	}
 	p, err := c.problem(o)
 	if err != nil {
 		return nil, err
 	}
-	s, err := p.solve(ctx, l1, nil, o)
+	p.l1 = l1
+	s, err := p.solve(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
-	if s.status() == optimize.Unbounded {
+	if s.status == optimize.Unbounded {
 		return nil, c.noMinimum(l1)
 	}
 	g := s.graph(c.Names(), p.unit)
@@ -112,7 +101,7 @@ func Fit(ctx context.Context, c *Covariance, l1 float64, o Options) (*Graph, err
 	case optimize.Interrupted:
 		return g, ctx.Err()
 	case optimize.Limit:
-		return g, fmt.Errorf("%w (%s): stopped at the limit of %d iterations", optimize.ErrNotConverged, g.Status, o.MaxIterations)
+		return g, fmt.Errorf("%w (%s): stopped at the limit of %d iterations", optimize.ErrNotConverged, g.Status, p.MaxIterations)
 	default:
 		return g, fmt.Errorf("%w (%s): rounding stops the descent; a larger penalty makes the problem better conditioned",
 			optimize.ErrNotConverged, g.Status)
@@ -130,14 +119,14 @@ func (c *Covariance) noMinimum(l1 float64) error {
 	}
 }
 
-// graph gives the solution the units of the problem.
+// graph takes the solution back to the data's units.
 func (s *solution) graph(names []string, unit []float64) *Graph {
-	g := &Graph{Names: names, Diagonal: make([]float64, len(names)), L1: s.l1, Status: s.status()}
-	for _, p := range s.parts {
-		g.Components = append(g.Components, p.members)
-		g.Objective += p.value.total()
-		g.Gap += p.gap
-		g.Iterations = max(g.Iterations, p.iterations)
+	g := &Graph{Names: names, Diagonal: make([]float64, len(names)), L1: s.l1, Status: s.status}
+	for _, c := range s.components {
+		g.Components = append(g.Components, c.members)
+		g.Objective += c.value.total()
+		g.Gap += c.gap
+		g.Iterations = max(g.Iterations, c.iterations)
 	}
 	g.Gap = max(g.Gap/float64(len(names)), epsilon) // the objective itself is known no better
 	slices.SortStableFunc(g.Components, func(a, b []int) int { return cmp.Compare(len(b), len(a)) })

@@ -93,7 +93,7 @@ func TestEveryIterateIsPositiveDefiniteAndWithinItsGap(t *testing.T) {
 			if gap := (g.Objective - best.Objective) / float64(cols); !(g.Gap >= 0 && gap <= g.Gap+1e-12) || math.IsInf(g.Gap, 0) {
 				t.Errorf("seed %d, %d iterations: the gap is %g, but %g was claimed", seed, o.MaxIterations, gap, g.Gap)
 			}
-			if converged := g.Status == optimize.Converged; converged != (err == nil) || converged && g.Gap > unprovable || g.Iterations > o.MaxIterations {
+			if converged := g.Status == optimize.Converged; converged != (err == nil) || converged && g.Gap > roundingGap || g.Iterations > o.MaxIterations {
 				t.Errorf("seed %d: %s after %d iterations at a gap of %g, with error %v", seed, g.Status, g.Iterations, g.Gap, err)
 			}
 		}
@@ -210,7 +210,7 @@ func TestFitRefuses(t *testing.T) {
 	}
 }
 
-func TestSandwichesAgreeWithDenseProducts(t *testing.T) {
+func TestKroneckerProductsAgreeWithDenseProducts(t *testing.T) {
 	const n = strip + 7
 	rng := rand.New(rand.NewPCG(1, 1))
 	random := func() (*mat.SymDense, sparse) {
@@ -226,7 +226,7 @@ func TestSandwichesAgreeWithDenseProducts(t *testing.T) {
 			}
 			s.endRow()
 		}
-		s.pair()
+		s.findMirrors()
 		return m, s
 	}
 	a, sparseA := random()
@@ -234,7 +234,7 @@ func TestSandwichesAgreeWithDenseProducts(t *testing.T) {
 	var want mat.Dense
 	want.Product(a, v, a)
 	denseA := kernel.Wrap(n, n, mat.DenseCopyOf(a).RawMatrix().Data)
-	for _, product := range []sandwich{denseSandwich(t.Context(), sparseV.pattern, denseA), sparseSandwich(t.Context(), sparseV.pattern, sparseA)} {
+	for _, product := range []kronecker{denseKronecker(t.Context(), sparseV.pattern, denseA), sparseKronecker(t.Context(), sparseV.pattern, sparseA)} {
 		got := slices.Repeat([]float64{math.NaN()}, len(sparseV.values))
 		product(got, sparseV.values)
 		for i := range n {

@@ -16,26 +16,26 @@ type lasso struct {
 }
 
 // solve improves β until no coordinate would move by more than tol. Coordinate
-// descent finds the signs, and Newton's method steps in where it crawls.
+// descent finds the signs, and Newton's method steps in where that is slow.
 func (l *lasso) solve(ctx context.Context, tol float64) {
 	const rounds = 20
 	for range rounds {
-		if l.descend(tol) || ctx.Err() != nil || !l.newton() {
+		if l.descend(tol) || ctx.Err() != nil || !l.newton(ctx) {
 			return
 		}
 	}
 }
 
-// descend reports whether it met tol, and gives up once its pace shows that a Newton step is cheaper.
+// descend reports whether it met tol, and gives up once its rate of convergence shows that a Newton step is cheaper.
 func (l *lasso) descend(tol float64) bool {
-	const settling = 4 // passes before the pace means anything
+	const minPasses = 4 // before the rate can be trusted
 	budget := 20 + len(l.beta)/8
 	for passes, previous := 1, 0.0; passes <= budget; passes++ {
 		move := l.pass()
 		if move <= tol {
 			return true
 		}
-		if passes >= settling && move*math.Pow(move/previous, float64(budget-passes)) > tol {
+		if passes >= minPasses && move*math.Pow(move/previous, float64(budget-passes)) > tol {
 			break
 		}
 		previous = move
@@ -43,13 +43,12 @@ func (l *lasso) descend(tol float64) bool {
 	return false
 }
 
-// pass minimises over each coordinate in turn, and returns the longest move.
+// pass minimises over each coordinate in turn, by soft thresholding, and returns the longest move.
 func (l *lasso) pass() (longest float64) {
 	for i, old := range l.beta {
-		free := old + l.residual[i]
-		next := 0.0
-		if size := math.Abs(free) - l.penalty[i]; size > 0 {
-			next = math.Copysign(size, free)
+		unpenalised, next := old+l.residual[i], 0.0
+		if size := math.Abs(unpenalised) - l.penalty[i]; size > 0 {
+			next = math.Copysign(size, unpenalised)
 		}
 		if next != old {
 			l.set(i, next)
@@ -65,13 +64,13 @@ func (l *lasso) set(i int, value float64) {
 }
 
 // newton minimises over the nonzero coordinates. One that reaches zero on the
-// way is pinned there, and the rest go on. It reports false if A is singular.
-func (l *lasso) newton() bool {
+// way is held there, and the rest go on. It reports false if A is singular.
+func (l *lasso) newton(ctx context.Context) bool {
 	var support []int
-	var beta, step []float64
+	var step []float64
 	for i, b := range l.beta {
 		if b != 0 {
-			support, beta = append(support, i), append(beta, b)
+			support = append(support, i)
 			step = append(step, l.residual[i]-math.Copysign(l.penalty[i], b))
 		}
 	}
@@ -79,13 +78,14 @@ func (l *lasso) newton() bool {
 	defer release()
 	factor := kernel.Wrap(len(support), len(support), buffer)
 	gather(factor, l.a, support)
-	if !kernel.Cholesky(factor) {
+	if !kernel.CholeskyContext(ctx, factor) {
 		return false
 	}
 	kernel.CholeskySolve(factor, step)
 
-	// Pinning a coordinate takes a term of rank one from A⁻¹, which saves factoring again.
+	// Holding a coordinate at zero subtracts a term of rank one from A⁻¹, which saves factoring again.
 	var terms [][]float64
+	beta := kernel.Pick(l.beta, support)
 	for {
 		length, k := firstZero(beta, step)
 		kernel.Axpy(length, step, beta)
@@ -117,7 +117,7 @@ func (l *lasso) newton() bool {
 	return true
 }
 
-// firstZero returns how much of a step, at most all, keeps every sign, and the coordinate that stops it or −1.
+// firstZero is the ratio test. It returns how much of a step, up to 1, keeps every sign, and the blocking coordinate or −1.
 func firstZero(x, step []float64) (length float64, at int) {
 	length, at = 1, -1
 	for i := range x {

@@ -16,18 +16,18 @@ type orthant struct {
 	sign     []float64 // 0 where there is no penalty
 	gradient []float64 // the least subgradient, which is zero at every other entry
 
-	hessian, precondition sandwich
+	hessian, precondition kronecker
 }
 
 // orthantAt frees the nonzero entries of Θ, and the zeros whose slope is above their penalty.
-// Its sandwiches rest on inverse and scratch.
-func (b *block) orthantAt(ctx context.Context, theta sparse, inverse, scratch kernel.Mat[float64]) *orthant {
-	n, o := b.size(), &orthant{theta: newSparse()}
+// The Hessian refers to inverse, and the preconditioner may refer to scratch.
+func (p *problem) orthantAt(ctx context.Context, theta sparse, inverse, scratch kernel.Mat[float64]) *orthant {
+	n, o := p.size(), &orthant{theta: newSparse()}
 	for i := range n {
 		row, w := scratch.Row(i), inverse.Row(i)
 		theta.scatter(i, row)
-		for j, s := range b.s.Row(i) {
-			slope, penalty := s-w[j], b.penalty(i, j)
+		for j, s := range p.s.Row(i) {
+			slope, penalty := s-w[j], p.penalty(i, j)
 			var sign float64
 			switch {
 			case penalty == 0:
@@ -43,12 +43,13 @@ func (b *block) orthantAt(ctx context.Context, theta sparse, inverse, scratch ke
 		}
 		o.theta.endRow()
 	}
-	o.theta.pair()
+	o.theta.findMirrors()
 
-	o.hessian, o.precondition = denseSandwich(ctx, o.theta.pattern, inverse), denseSandwich(ctx, o.theta.pattern, scratch)
+	free := o.theta.pattern
+	o.hessian, o.precondition = denseKronecker(ctx, free, inverse), denseKronecker(ctx, free, scratch)
 	const vectorGain = 8 // how much faster dense rows are multiplied
 	if vectorGain*len(theta.values) < n*n {
-		o.precondition = sparseSandwich(ctx, o.theta.pattern, theta)
+		o.precondition = sparseKronecker(ctx, free, theta)
 	}
 	return o
 }
@@ -69,42 +70,40 @@ type step struct {
 func (s step) gain() float64 { return -s.slope - s.curvature/2 }
 
 // newtonStep minimises the quadratic model by conjugate gradients. Entries that
-// would leave the orthant are pinned at zero, and the rest are solved for again.
+// would leave the orthant are held at zero, and the rest are solved for again.
 func (o *orthant) newtonStep(ctx context.Context, accuracy float64) (step, error) {
 	const rounds, maxProducts = 3, 30
 	n := len(o.gradient)
-	free, residual, curved := slices.Repeat([]float64{1}, n), make([]float64, n), make([]float64, n)
-	onFree := func(product sandwich) sandwich {
-		return func(dst, v []float64) {
-			product(dst, v)
-			kernel.Times(dst, dst, free)
-		}
-	}
+	free, residual, hd := slices.Repeat([]float64{1}, n), make([]float64, n), make([]float64, n)
 	hessian := func(dst, v []float64) error {
-		onFree(o.hessian)(dst, v)
+		o.hessian(dst, v)
+		kernel.Times(dst, dst, free)
 		return ctx.Err()
 	}
-	cg := optimize.CG{Tol: accuracy, MaxIterations: maxProducts, Precondition: onFree(o.precondition)}
+	cg := optimize.CG{Tol: accuracy, MaxIterations: maxProducts, Precondition: func(dst, v []float64) {
+		o.precondition(dst, v)
+		kernel.Times(dst, dst, free)
+	}}
 
 	s := step{d: make([]float64, n)}
 	for range rounds {
 		for e := range residual {
-			residual[e] = -free[e] * (o.gradient[e] + curved[e])
+			residual[e] = -free[e] * (o.gradient[e] + hd[e])
 		}
 		solution, err := cg.Solve(hessian, residual)
 		if err != nil {
 			return step{}, err
 		}
-		promised := s.gain() + kernel.Dot(residual, solution.X)/2
+		predicted := s.gain() + kernel.Dot(residual, solution.X)/2
 		kernel.Axpy(1, solution.X, s.d)
 		for e, x := range o.theta.values {
 			if o.sign[e]*(x+s.d[e]) < 0 {
 				s.d[e], free[e] = -x, 0
 			}
 		}
-		o.hessian(curved, s.d)
-		s.slope, s.curvature = kernel.Dot(o.gradient, s.d), kernel.Dot(s.d, curved)
-		if s.gain() >= 0.9*promised || solution.Iterations == maxProducts {
+		o.hessian(hd, s.d)
+		s.slope, s.curvature = kernel.Dot(o.gradient, s.d), kernel.Dot(s.d, hd)
+		if s.gain() >= 0.9*predicted || solution.Iterations == maxProducts {
 			break
 		}
 	}

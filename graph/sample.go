@@ -60,7 +60,7 @@ func newSample(ctx context.Context, x matrix.Matrix, names []string) (*sample, e
 		return nil, constantError(constant)
 	}
 	var err error
-	s.mean, s.present, err = s.means(ctx, s.all())
+	s.mean, s.present, err = s.means(ctx, kernel.UpTo(rows))
 	return s, err
 }
 
@@ -75,17 +75,8 @@ func constantError(names []string) error {
 	return fmt.Errorf("columns %s are constant, so they are correlated with nothing; leave them out", strings.Join(names, ", "))
 }
 
-func (s *sample) all() []int {
-	count, _ := s.x.Dims()
-	rows := make([]int, count)
-	for i := range rows {
-		rows[i] = i
-	}
-	return rows
-}
-
-// means returns each column's mean over some rows, and the cells that it rests on. Sums are
-// taken from a column's first cell, so that an offset costs no digits and a constant is exact.
+// means returns each column's mean over some rows, and the number of cells present. It sums differences
+// from a column's first cell, so that a large mean costs no precision and a constant column's is exact.
 func (s *sample) means(ctx context.Context, rows []int) (mean []float64, present []int, err error) {
 	n := len(s.inverseRange)
 	mean, present = make([]float64, n), make([]int, n)
@@ -99,7 +90,8 @@ func (s *sample) means(ctx context.Context, rows []int) (mean []float64, present
 			if math.IsNaN(v) {
 				continue
 			}
-			if present[j]++; present[j] == 1 {
+			present[j]++
+			if present[j] == 1 {
 				mean[j] = v
 			}
 			sum[j] += (v - mean[j]) * s.inverseRange[j]
@@ -116,9 +108,9 @@ func (s *sample) means(ctx context.Context, rows []int) (mean []float64, present
 }
 
 // moments returns the upper triangle of the mean of zzᵀ over some rows, where
-// z = (x − centre)·scale, and a missing cell is 0 unless there is a filler.
-func (s *sample) moments(ctx context.Context, rows []int, centre, scale []float64, f *filler) (kernel.Mat[float64], error) {
-	const height, width = 256, 192 // of the rows packed, and the columns summed, at a time
+// z = (x − centre)·scale, and a missing cell is 0 unless there is an imputer.
+func (s *sample) moments(ctx context.Context, rows []int, centre, scale []float64, e *imputer) (kernel.Mat[float64], error) {
+	const height = 256 // rows packed at a time
 	n := len(centre)
 	m, packed := kernel.NewMat[float64](n, n), kernel.NewMat[float64](min(height, len(rows)), n)
 	for some := range slices.Chunk(rows, height) {
@@ -128,22 +120,16 @@ func (s *sample) moments(ctx context.Context, rows []int, centre, scale []float6
 			readRow(s.x, i, row)
 			var missing []int
 			for j, v := range row {
-				if row[j] = (v - centre[j]) * scale[j]; math.IsNaN(v) {
+				row[j] = (v - centre[j]) * scale[j]
+				if math.IsNaN(v) {
 					row[j], missing = 0, append(missing, j)
 				}
 			}
-			if f != nil && ctx.Err() == nil {
-				f.fill(ctx, row, missing, m)
+			if e != nil && ctx.Err() == nil {
+				e.impute(ctx, row, missing, m)
 			}
 		}
-		kernel.Parallel(ctx, (n+width-1)/width, func(task int) { // from the right, where there is most to do
-			to := n - task*width
-			if from := max(0, to-width); ctx.Err() == nil {
-				columns := z.Slice(0, z.Rows, from, to)
-				kernel.AddMulT(m.Slice(0, from, from, to), z.Slice(0, z.Rows, 0, from), columns)
-				kernel.AddGram(m.Slice(from, to, from, to), columns)
-			}
-		})
+		kernel.AddGramParallel(ctx, m, z, 1)
 		if err := ctx.Err(); err != nil {
 			return m, err
 		}

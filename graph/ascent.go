@@ -9,14 +9,14 @@ import (
 	"github.com/nadir/nadir/internal/kernel"
 )
 
-// An ascent raises log det W over the feasible W a row at a time, as R's glasso
-// does. The best row comes from a lasso regression of its variable on the
-// others, whose coefficients are a row of W⁻¹ in disguise.
+// An ascent is block coordinate ascent on the dual, as in R's glasso (Friedman, Hastie and Tibshirani, 2008).
+// It raises log det W over the feasible W, a row at a time. The best row comes from a lasso
+// regression of its variable on the others, whose coefficients are proportional to that row of W⁻¹.
 type ascent struct {
-	*block
+	*problem
 	w           kernel.Mat[float64]
 	regressions []regression
-	// change is the size of the last sweep's move, squared and for each variable: about what it gained.
+	// change is the squared length of the last sweep's move, over the number of variables. It estimates what the sweep gained.
 	change float64
 
 	leastUnit  float64
@@ -28,7 +28,7 @@ type ascent struct {
 type regression struct {
 	on        []int
 	beta      []float64
-	precision float64 // 1 over the variance that it leaves
+	precision float64 // 1 over the residual variance
 }
 
 type candidate struct {
@@ -37,16 +37,16 @@ type candidate struct {
 }
 
 // newAscent starts from a feasible w, which it keeps, and from the regressions that theta implies.
-func (b *block) newAscent(w kernel.Mat[float64], theta sparse) *ascent {
-	a := &ascent{block: b, w: w, change: 1, leastUnit: slices.Min(b.unit)}
-	a.regressions, a.fitted = make([]regression, b.size()), make([]float64, b.size())
+func (p *problem) newAscent(w kernel.Mat[float64], theta sparse) *ascent {
+	a := &ascent{problem: p, w: w, change: 1, leastUnit: slices.Min(p.unit)}
+	a.regressions, a.fitted = make([]regression, p.size()), make([]float64, p.size())
 	for i := range a.regressions {
 		r := &a.regressions[i]
-		for e, end := theta.row(i); e < end; e++ {
-			if j := int(theta.columns[e]); j == i {
-				r.precision = theta.values[e]
+		for j, value := range theta.entries(i) {
+			if j == i {
+				r.precision = value
 			} else {
-				r.on, r.beta = append(r.on, j), append(r.beta, -theta.values[e])
+				r.on, r.beta = append(r.on, j), append(r.beta, -value)
 			}
 		}
 		kernel.Scale(1/r.precision, r.beta)
@@ -72,7 +72,7 @@ func (a *ascent) regress(ctx context.Context, i int, accuracy float64) {
 	const rounds = 50
 	r, leastPenalty := &a.regressions[i], a.l1*a.unit[i]*a.leastUnit
 	for round := 1; ; round++ {
-		// An error near the unexplained variance, or any penalty, could cost W its definiteness.
+		// An error as large as the residual variance, or as the least penalty, could leave W indefinite.
 		tol := max(accuracy*min(1/r.precision, leastPenalty), 4*epsilon)
 		a.solveWorkingSet(ctx, i, tol)
 		clear(a.fitted)
@@ -107,7 +107,7 @@ func (a *ascent) solveWorkingSet(ctx context.Context, i int, tol float64) {
 	r.on, r.beta = r.on[:kept], r.beta[:kept]
 }
 
-// grow adds to variable i's working set those that most want to enter, and reports whether any did.
+// grow adds to variable i's working set the variables whose slopes most exceed their penalty, and reports whether there were any.
 func (a *ascent) grow(i int, tol float64) bool {
 	r := &a.regressions[i]
 	a.candidates = a.candidates[:0]
@@ -146,8 +146,8 @@ func (a *ascent) replaceRow(i int) {
 	a.change += moved * r.precision * r.precision / float64(a.size())
 }
 
-// precision returns the Θ that lies a share of the way from another to the one that the
-// regressions imply. It need not be positive definite. It overwrites scratch.
+// precision returns (1 − share)·from + share·Θ, for the Θ that the regressions imply.
+// The result need not be positive definite. It overwrites scratch.
 func (a *ascent) precision(from sparse, share float64, scratch kernel.Mat[float64]) sparse {
 	for i := range a.regressions {
 		from.scatter(i, scratch.Row(i))

@@ -1,6 +1,11 @@
 package graph
 
-import "github.com/nadir/nadir/internal/kernel"
+import (
+	"iter"
+	"slices"
+
+	"github.com/nadir/nadir/internal/kernel"
+)
 
 // A pattern is a symmetric set of places in a matrix, with the whole diagonal,
 // in compressed rows. A slice with a value for each place is a symmetric matrix,
@@ -23,6 +28,17 @@ type sparse struct {
 
 func newSparse() sparse { return sparse{pattern: &pattern{starts: []int64{0}}} }
 
+// entries yields the columns and values of row i.
+func (s sparse) entries(i int) iter.Seq2[int, float64] {
+	return func(yield func(int, float64) bool) {
+		for e, end := s.row(i); e < end; e++ {
+			if !yield(int(s.columns[e]), s.values[e]) {
+				return
+			}
+		}
+	}
+}
+
 // put adds a place to the row being built, to the right of the others.
 func (s *sparse) put(column int, value float64) {
 	s.columns, s.values = append(s.columns, int32(column)), append(s.values, value)
@@ -30,10 +46,9 @@ func (s *sparse) put(column int, value float64) {
 
 func (s *sparse) endRow() { s.starts = append(s.starts, int64(len(s.columns))) }
 
-// pair finds each place's mirror image, once all the rows are built.
-func (p *pattern) pair() {
-	next := make([]int64, p.size())
-	copy(next, p.starts)
+// findMirrors sets mirror, once all the rows are built.
+func (p *pattern) findMirrors() {
+	next := slices.Clone(p.starts)
 	p.mirror = make([]int32, len(p.columns))
 	for e, j := range p.columns {
 		p.mirror[e] = int32(next[j])
@@ -53,18 +68,19 @@ func identity(n int) sparse {
 // scatter writes row i into a dense one.
 func (s sparse) scatter(i int, dense []float64) {
 	clear(dense)
-	for e, end := s.row(i); e < end; e++ {
-		dense[s.columns[e]] = s.values[e]
+	for j, value := range s.entries(i) {
+		dense[j] = value
 	}
 }
 
-// fromDense keeps the nonzero entries of a symmetric matrix.
-func fromDense(a kernel.Mat[float64]) sparse {
+// nonzeros collects the entries that are not zero, from each row of a symmetric matrix.
+func nonzeros(n int, row func(i int) kernel.Vector) sparse {
 	s := newSparse()
-	for i := range a.Rows {
-		for j, value := range a.Row(i) {
+	for i := range n {
+		v := row(i)
+		for e, value := range v.Values {
 			if value != 0 {
-				s.put(j, value)
+				s.put(v.Index(e), value)
 			}
 		}
 		s.endRow()
@@ -72,16 +88,11 @@ func fromDense(a kernel.Mat[float64]) sparse {
 	return s
 }
 
-// nonzero returns s without the places that hold zero.
-func (s sparse) nonzero() sparse {
-	kept := newSparse()
-	for i := range s.size() {
-		for e, end := s.row(i); e < end; e++ {
-			if s.values[e] != 0 {
-				kept.put(int(s.columns[e]), s.values[e])
-			}
-		}
-		kept.endRow()
-	}
-	return kept
+func fromDense(a kernel.Mat[float64]) sparse {
+	return nonzeros(a.Rows, func(i int) kernel.Vector { return kernel.Vector{Values: a.Row(i)} })
+}
+
+func (s sparse) vector(i int) kernel.Vector {
+	from, to := s.row(i)
+	return kernel.Vector{Indices: s.columns[from:to], Values: s.values[from:to]}
 }

@@ -7,27 +7,18 @@ import (
 	"github.com/nadir/nadir/internal/kernel"
 )
 
-// A sandwich sets dst to A·V·A at the places of a pattern, for a symmetric V
-// with that pattern. With A = Θ⁻¹ this is the Hessian of −log det Θ, and with
-// A = Θ its inverse. If the context ends, it leaves dst unfinished.
-type sandwich func(dst, v []float64)
+// A kronecker multiplies by A ⊗ A, restricted to a pattern: it sets dst to A·V·A at the pattern's places, for a
+// symmetric V with that pattern. With A = Θ⁻¹ this is the Hessian product of −log det Θ, and with A = Θ it
+// approximates the inverse. If the context ends, it leaves dst unfinished.
+type kronecker func(dst, v []float64)
 
-// strip is the rows of a sandwich that a thread takes at a time: as many
+// strip is the rows of A·V·A that a thread takes at a time: as many
 // columns as [kernel.SparseMul] holds in registers.
 const strip = 32
 
-// inStrips shares out the rows of a matrix, until ctx ends.
-func inStrips(ctx context.Context, n int, task func(from, to int)) {
-	kernel.Parallel(ctx, (n+strip-1)/strip, func(i int) {
-		if ctx.Err() == nil {
-			task(i*strip, min(n, (i+1)*strip))
-		}
-	})
-}
-
 var buffers = sync.Pool{New: func() any { return new([]float64) }}
 
-// borrow returns n numbers of junk, and a function that gives them back.
+// borrow returns n uninitialised numbers, and a function that gives them back.
 func borrow(n int) (buffer []float64, release func()) {
 	held := buffers.Get().(*[]float64)
 	if cap(*held) < n {
@@ -36,12 +27,12 @@ func borrow(n int) (buffer []float64, release func()) {
 	return (*held)[:n], func() { buffers.Put(held) }
 }
 
-// denseSandwich costs 1.5 multiplications for each place and variable.
-func denseSandwich(ctx context.Context, p *pattern, a kernel.Mat[float64]) sandwich {
+// denseKronecker costs 1.5 multiplications for each place and variable.
+func denseKronecker(ctx context.Context, p *pattern, a kernel.Mat[float64]) kronecker {
 	n := p.size()
 	return func(dst, v []float64) {
-		filling := kernel.SparseRows{Starts: p.starts[:n], Ends: p.starts[1:], Indices: p.columns, Values: v}
-		inStrips(ctx, n, func(from, to int) {
+		sparseV := kernel.SparseRows{Starts: p.starts[:n], Ends: p.starts[1:], Indices: p.columns, Values: v}
+		kernel.ParallelChunks(ctx, n, strip, func(from, to int) {
 			width := to - from
 			buffer, release := borrow(2 * n * width)
 			defer release()
@@ -49,7 +40,7 @@ func denseSandwich(ctx context.Context, p *pattern, a kernel.Mat[float64]) sandw
 			for k := range n {
 				copy(columns.Row(k), a.Row(k)[from:to])
 			}
-			kernel.SparseMul(va, filling, columns)
+			kernel.SparseMul(va, sparseV, columns)
 			av := kernel.Wrap(width, n, buffer)
 			transpose(av, va)
 			for i := from; i < to; i++ {
@@ -81,16 +72,16 @@ func transpose(dst, src kernel.Mat[float64]) {
 	}
 }
 
-// sparseSandwich costs 1.5 multiplications for each place and neighbour, none of them in vectors.
-func sparseSandwich(ctx context.Context, p *pattern, a sparse) sandwich {
+// sparseKronecker costs 1.5 multiplications for each place and neighbour, and is not vectorised.
+func sparseKronecker(ctx context.Context, p *pattern, a sparse) kronecker {
 	return func(dst, v []float64) {
-		inStrips(ctx, p.size(), func(from, to int) {
+		kernel.ParallelChunks(ctx, p.size(), strip, func(from, to int) {
 			av, release := borrow(p.size())
 			defer release()
 			for i := from; i < to; i++ {
 				clear(av)
-				for e, end := a.row(i); e < end; e++ {
-					sparse{p, v}.addRow(int(a.columns[e]), a.values[e], av)
+				for k, value := range a.entries(i) {
+					sparse{p, v}.addRow(k, value, av)
 				}
 				for e, end := p.row(i); e < end; e++ {
 					if j := int(p.columns[e]); j >= i {
