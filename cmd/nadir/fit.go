@@ -119,7 +119,6 @@ func (c *fitCommand) run(ctx context.Context, names []string) error {
 	}
 	r.Seconds.Read = lap()
 	c.noteCopies(data, c.options)
-	prepareHeap(data, c.options)
 
 	c.progress.say("preparing the columns")
 	c.options.Progress, c.options.Trace = c.progress.say, c.report.trace()

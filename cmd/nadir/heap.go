@@ -8,7 +8,6 @@ import (
 	"maps"
 	"math"
 	"os"
-	"runtime"
 	"runtime/debug"
 	"slices"
 
@@ -36,24 +35,6 @@ func respectHeapCap() {
 	if room > 0 && os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(goal)
 	}
-}
-
-// prepareHeap lets a fit reuse the reader's memory, where new pages would each fault.
-func prepareHeap(data *table.Table, o nadir.Options) {
-	if collectsEagerly(data, o) && os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(25)
-	}
-	runtime.GC()
-}
-
-// collectsEagerly reports whether the fit's heap is a few long vectors, which cost so little to collect that garbage need not double it.
-func collectsEagerly(data *table.Table, o nadir.Options) bool {
-	const manyRows = 50_000
-	if o.Mix > 0 { // a dense L1 path would give pages back and fault them in again
-		_, sparse := data.Matrix().(*matrix.Sparse[float64])
-		return sparse
-	}
-	return data.Matrix() != nil && data.Rows() >= manyRows && !o.Neural()
 }
 
 // checkRoom refuses files that cannot fit once they are parsed and divided among so many processes.
