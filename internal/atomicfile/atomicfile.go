@@ -15,25 +15,26 @@ import (
 // A stream (see [IsStream]) gets the bytes as they come, after those that it already has.
 func Write(path string, write func(io.Writer) error) error {
 	var own error // of write, rather than of the file
-	watched := func(file io.Writer) error {
-		w := &watchedWriter{file: file}
-		buffered := bufio.NewWriterSize(w, 1<<16)
-		if own = write(buffered); own == nil {
-			own = buffered.Flush()
+	buffered := func(file io.Writer) error {
+		// Hiding the file's ReadFrom keeps the errors of a source apart from those of the file.
+		w := bufio.NewWriterSize(struct{ io.Writer }{file}, 1<<16)
+		err := write(w)
+		if _, failed := w.Write(nil); failed != nil { // w repeats the file's first error
+			return failed
 		}
-		if w.err != nil {
-			own = nil
-			return w.err
+		if err != nil {
+			own = err
+			return err
 		}
-		return own
+		return w.Flush()
 	}
 	target, isStream, err := follow(path)
 	switch {
 	case err != nil:
 	case isStream:
-		err = writeStream(target, watched)
+		err = writeStream(target, buffered)
 	default:
-		err = replace(target, watched)
+		err = replace(target, buffered)
 	}
 	if own != nil || err == nil {
 		return own
@@ -63,17 +64,4 @@ func cause(err error) error {
 		return onFile.Err
 	}
 	return err
-}
-
-// A watchedWriter remembers its first failure.
-type watchedWriter struct {
-	file io.Writer
-	err  error
-}
-
-func (w *watchedWriter) Write(p []byte) (n int, err error) {
-	if w.err == nil {
-		n, w.err = w.file.Write(p)
-	}
-	return n, w.err
 }
