@@ -9,14 +9,14 @@ import (
 // noFeature is the feature of a reference level, of unknown text, or of a missing cell that has no indicator.
 const noFeature = -1
 
-// A slot is one thing that a row can hold, and an autoencoder reconstructs: a number less
+// A slot is one of the values that an autoencoder reconstructs: a number less
 // its centre, then an indicator for each level, then one for each number that may be missing.
 // The model knows it as value·scale + shift, and decodes that from the codes.
 type slot struct {
 	scale, shift float64
 	weights      []float64 // by code
 	bias         float64
-	share        float64 // of its squared miss in the error; 0 if it is no feature
+	share        float64 // the weight of its squared residual in the error; 0 if it is not a feature
 }
 
 func (p *predictor) reconstructs() bool { return neural.Reconstructs(p.Family()) }
@@ -83,8 +83,8 @@ func (g *graph) reconstruct(p *predictor, row encoded, codes, valid string) {
 	scaled := g.op("Mul", g.node("", "Concat", values, intAttribute("axis", 1)), list("scale", func(s slot) float64 { return s.scale }))
 	scaled = g.op("Add", scaled, list("shift", func(s slot) float64 { return s.shift }))
 	weights := g.matrix("decoder", each(slots, func(s slot) []float64 { return s.weights }))
-	miss := g.op("Sub", g.layer(codes, weights, list("bias", func(s slot) float64 { return s.bias }), p.activation), scaled)
-	squares := g.op("Mul", g.op("Mul", miss, miss), list("share", func(s slot) float64 { return s.share }))
+	residual := g.op("Sub", g.layer(codes, weights, list("bias", func(s slot) float64 { return s.bias }), p.activation), scaled)
+	squares := g.op("Mul", g.op("Mul", residual, residual), list("share", func(s slot) float64 { return s.share }))
 
 	g.output(g.orNaN(valid, codes), Tensor{Name: "codes", Columns: len(p.bias), Meaning: "the hidden units"}, g.float)
 	g.output(g.flat(g.orNaN(valid, g.op("ReduceSum", squares, g.integers(1)))),

@@ -72,25 +72,22 @@ type features struct {
 	center, fill, deviation []float64
 }
 
-func (f features) weights(j int) []float64 {
-	weights := make([]float64, len(f.layer.Weights))
-	for k, list := range f.layer.Weights {
-		weights[k] = list[j]
-	}
-	return weights
+// weightsOf returns the weights of a layer's input j, by output.
+func weightsOf(layer nadir.Layer, j int) []float64 {
+	return each(layer.Weights, func(weights []float64) float64 { return weights[j] })
 }
 
 func (f features) number(j int) number {
 	mean := f.center[j]
-	if f.fill != nil { // it is the mean even where, with no intercept, the centre is 0
+	if f.fill != nil { // with no intercept the centre is 0, but the fill is still the mean
 		mean = f.fill[j]
 	}
-	return number{feature: j, center: f.center[j], size: math.Hypot(mean, f.deviation[j]), weights: f.weights(j)}
+	return number{feature: j, center: f.center[j], size: math.Hypot(mean, f.deviation[j]), weights: weightsOf(f.layer, j)}
 }
 
 // uncenter moves a feature's centre into the bias, so that a zero adds nothing, and returns its weights.
 func (p *predictor) uncenter(f features, j int) []float64 {
-	weights := f.weights(j)
+	weights := weightsOf(f.layer, j)
 	kernel.Axpy(-f.center[j], weights, p.bias)
 	return weights
 }
@@ -100,7 +97,8 @@ func (p *predictor) addNumbered(f features, numbered *table.Numbered) {
 	const farOut = 100
 	for j := range numbered.Count {
 		n := f.number(j)
-		if n.index = numbered.First + j; numbered.Indices != nil {
+		n.index = numbered.First + j
+		if numbered.Indices != nil {
 			n.index = numbered.Indices[j]
 		}
 		unused := p.Network() == nil && !slices.ContainsFunc(n.weights, func(w float64) bool { return w != 0 })
@@ -146,7 +144,8 @@ func (p *predictor) addField(f features, field table.Field, j int) (next int) {
 	n := f.number(j)
 	j++
 	n.name, n.unit = field.Name, field.Unit
-	if weights, feature := indicator(field.Indicator); f.fill != nil {
+	weights, feature := indicator(field.Indicator)
+	if f.fill != nil {
 		n.ifMissing, n.indicator, n.fill = weights, feature, f.fill[n.feature]-n.center
 		kernel.Axpy(n.fill, n.weights, n.ifMissing)
 	}
@@ -156,12 +155,6 @@ func (p *predictor) addField(f features, field table.Field, j int) (next int) {
 
 // imputes reports whether a number may be missing.
 func (p *predictor) imputes() bool { return len(p.numbers) > 0 && p.numbers[0].ifMissing != nil }
-
-// sparse reports whether rows come as indices and values.
-func (p *predictor) sparse() bool {
-	numbered := p.Encoding().Numbered
-	return numbered != nil && numbered.LIBSVM
-}
 
 // each lists one part of every item.
 func each[Item, Part any](items []Item, part func(Item) Part) []Part {

@@ -37,7 +37,8 @@ type Tensor struct {
 // that [nadir.Model.Predict] would refuse gets NaN, and an empty label.
 func ONNX(w io.Writer, m *nadir.Model, o ONNXOptions) (Signature, error) {
 	p, g := newPredictor(m), &graph{float: float32Type}
-	if g.signature.NeedsFloat64 = !p.fitsFloat32(); g.signature.NeedsFloat64 || o.Float64 {
+	g.signature.NeedsFloat64 = !p.fitsFloat32()
+	if g.signature.NeedsFloat64 || o.Float64 {
 		g.float = float64Type
 	}
 	row := g.firstLayer(p)

@@ -10,15 +10,15 @@ import (
 )
 
 const (
-	roundoff = 0x1p-24 // of float32
+	unitRoundoff = 0x1p-24 // of float32
 	// Values and weights between these are far from float32's underflow and overflow.
 	tiny, huge = 1e-25, 1e25
 	// tolerance is the rounding allowed in a score. In a logit it moves a probability by 1e-4.
 	tolerance = 4e-4
 )
 
-// A signal is a value on its way through the model: its typical size, and the error that float32 leaves in it.
-type signal struct{ size, noise float64 }
+// A roundedValue is the typical size of a value in the model, and the rounding error that float32 leaves in it.
+type roundedValue struct{ size, roundoff float64 }
 
 // fitsFloat32 estimates whether float32 keeps a model's predictions on rows like
 // those of its training. A timestamp is the usual reason why not; large
@@ -33,49 +33,51 @@ func (p *predictor) fitsFloat32() bool {
 			return false // nothing is known of its size, which the prediction takes on
 		}
 		allowed *= math.Sqrt(2 * p.Training().Objective) // about the size of a residual
-		if len(p.later) > 0 {                            // a network's objective is in units of the target's spread, which its last layer carries
+		if len(p.later) > 0 {
+			// A network's objective is in units of the target's spread, and its last layer holds that factor.
 			allowed *= floats.Norm(p.later[len(p.later)-1].Weights[0], 2)
 		}
 	}
-	signals := each(p.bias, constant)
+	values := each(p.bias, rounded)
 	for _, n := range p.numbers {
 		for k, w := range n.weights {
-			signals[k].add(w, constant(n.size))
+			values[k].add(w, rounded(n.size))
 		}
 	}
 	for _, c := range p.categories {
-		for k := range signals {
-			signals[k].add(slices.Max(each(c.levels, func(l level) float64 { return math.Abs(l.weights[k]) })), constant(1))
+		for k := range values {
+			values[k].add(slices.Max(each(c.levels, func(l level) float64 { return math.Abs(l.weights[k]) })), rounded(1))
 		}
 	}
 	for _, layer := range p.later { // no activation has a slope above 1
-		inputs := signals
-		signals = each(layer.Bias, constant)
+		inputs := values
+		values = each(layer.Bias, rounded)
 		for k, weights := range layer.Weights {
 			for j, w := range weights {
-				signals[k].add(w, inputs[j])
+				values[k].add(w, inputs[j])
 			}
 		}
 	}
 	if p.reconstructs() { // the scaled numbers enter the error as they are
 		for _, n := range p.numbers {
-			var scaled signal
-			scaled.add(p.Network().Scale[n.feature], constant(n.size))
-			signals = append(signals, scaled)
+			var scaled roundedValue
+			scaled.add(p.Network().Scale[n.feature], rounded(n.size))
+			values = append(values, scaled)
 		}
 	}
-	return !slices.ContainsFunc(signals, func(s signal) bool { return !(s.noise <= allowed) })
+	return !slices.ContainsFunc(values, func(s roundedValue) bool { return !(s.roundoff <= allowed) })
 }
 
-func constant(value float64) signal {
-	if value = math.Abs(value); value > huge {
-		return signal{value, math.Inf(1)}
+func rounded(value float64) roundedValue {
+	value = math.Abs(value)
+	if value > huge {
+		return roundedValue{value, math.Inf(1)}
 	}
-	return signal{value, roundoff * max(value, tiny)}
+	return roundedValue{value, unitRoundoff * max(value, tiny)}
 }
 
-// add adds a multiple of another signal, whose errors are independent.
-func (s *signal) add(weight float64, other signal) {
+// add adds a multiple of another value, whose errors are independent.
+func (s *roundedValue) add(weight float64, other roundedValue) {
 	s.size = math.Hypot(s.size, weight*other.size)
-	s.noise = math.Hypot(s.noise, math.Hypot(weight*other.noise, constant(weight).noise*other.size))
+	s.roundoff = math.Hypot(s.roundoff, math.Hypot(weight*other.roundoff, rounded(weight).roundoff*other.size))
 }

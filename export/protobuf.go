@@ -111,7 +111,7 @@ func valueInfoProto(t Tensor, element elementType) message {
 		text(3, t.Meaning)                    // doc_string
 }
 
-// The versions are those of ONNX 1.8, which every runtime in use has caught up with.
+// The versions are those of ONNX 1.8, which is old enough for any current runtime.
 const (
 	irVersion = 7
 	opset     = 13

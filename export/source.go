@@ -35,10 +35,12 @@ var sourceTemplate string
 // the standard library, and computes in float64.
 func Go(w io.Writer, m *nadir.Model, o GoOptions) error {
 	s := newSource(newPredictor(m))
-	if s.Package = cmp.Or(o.Package, "model"); !IsPackageName(s.Package) {
+	s.Package = cmp.Or(o.Package, "model")
+	if !IsPackageName(s.Package) {
 		return fmt.Errorf("%q cannot be the name of a Go package", s.Package)
 	}
-	t, err := template.New("model").Funcs(template.FuncMap{"quote": quote, "floats": s.floats, "rows": s.rows}).Parse(sourceTemplate)
+	functions := template.FuncMap{"quote": strconv.Quote, "floats": s.floats, "rows": s.rows}
+	t, err := template.New("model").Funcs(functions).Parse(sourceTemplate)
 	if err != nil {
 		return err
 	}
@@ -54,7 +56,8 @@ func Go(w io.Writer, m *nadir.Model, o GoOptions) error {
 	return err
 }
 
-// A source is what the template needs. Users' text reaches the file only through quote or identifier.
+// A source is what the template needs. Users' text reaches the file only as an identifier or quoted,
+// which escapes all that could end a string or a comment, or hide in one.
 type source struct {
 	Package, Summary string
 	Link             family.Link
@@ -103,13 +106,14 @@ type sourceRow struct {
 	comment string
 }
 
-// mostLiterals is how many weights are still worth reading.
+// mostLiterals is the largest number of weights that are written as literals.
 const mostLiterals = 10_000
 
 func newSource(p *predictor) *source {
+	numbered := p.Encoding().Numbered
 	s := &source{
 		Summary: p.summary(), Link: family.Of(p.Family()).Link, Classes: p.Classes(),
-		Table: p.Encoding().Numbered == nil, Sparse: p.sparse(), Imputes: p.imputes(),
+		Table: numbered == nil, Sparse: numbered != nil && numbered.LIBSVM, Imputes: p.imputes(),
 		Width: len(p.numbers), MissingNumbers: p.missingNumbers(),
 		Bias: p.bias, Activation: p.activation, Activations: map[string]bool{p.activation: true},
 	}
@@ -118,12 +122,12 @@ func newSource(p *predictor) *source {
 	for _, c := range p.categories {
 		column := sourceColumn{Name: c.name, Field: identifier(c.name, taken), Unknown: len(s.Weights) + len(c.levels) - 1}
 		for k, l := range c.levels {
-			is := quote(append(l.spellings, "")[0]) // it has none if its text means a missing cell
+			is := strconv.Quote(append(l.spellings, "")[0]) // it has none if its text means a missing cell
 			if k == len(c.levels)-1 {
 				is = "unknown"
 			}
 			column.Levels = append(column.Levels, sourceLevel{l.spellings, len(s.Weights), l.shares})
-			s.Weights = append(s.Weights, sourceRow{l.weights, quote(c.name) + " is " + is})
+			s.Weights = append(s.Weights, sourceRow{l.weights, strconv.Quote(c.name) + " is " + is})
 		}
 		s.Categories = append(s.Categories, column)
 	}
@@ -134,7 +138,7 @@ func newSource(p *predictor) *source {
 	for _, layer := range p.later {
 		byInput := make([]sourceRow, len(layer.Weights[0]))
 		for j := range byInput {
-			byInput[j].values = features{layer: layer}.weights(j)
+			byInput[j].values = weightsOf(layer, j)
 		}
 		s.Later = append(s.Later, sourceLayer{byInput, layer.Bias, layer.Activation})
 		s.Activations[layer.Activation] = true
@@ -159,7 +163,7 @@ func (s *source) addNumbers(p *predictor, taken map[string]bool) {
 			if n.unit != "" && !column.Date {
 				column.Unit = Unit(n.unit)
 			}
-			s.Numbers, s.Dates, comment = append(s.Numbers, column), s.Dates || column.Date, quote(n.name)
+			s.Numbers, s.Dates, comment = append(s.Numbers, column), s.Dates || column.Date, strconv.Quote(n.name)
 		}
 		if s.Sparse && n.center != 0 {
 			s.FarCenters[n.index] = n.center
@@ -171,9 +175,6 @@ func (s *source) addNumbers(p *predictor, taken map[string]bool) {
 		}
 	}
 }
-
-// quote escapes all that could end a string or a comment, or hide in one.
-func quote(text string) string { return strconv.Quote(text) }
 
 // identifier makes an exported name that is not yet taken: BodyMassG of body_mass_g.
 func identifier(name string, taken map[string]bool) string {

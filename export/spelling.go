@@ -16,7 +16,7 @@ import (
 
 // spellings lists the texts that stand for each level, its own first, and then those
 // for a missing cell. An export can only look text up, so the likely variants are
-// tried here, on an encoding, and kept where it takes them.
+// encoded here, and each is listed under the level that it matches.
 func spellings(levels []string, e *table.Encoding) [][]string {
 	column := table.Encoding{
 		Fields:  []table.Field{{Name: "cell", Levels: levels, Indicator: true}},

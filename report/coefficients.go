@@ -12,16 +12,16 @@ import (
 	"github.com/nadir/nadir/report/internal/plot"
 )
 
-// A forest is a row for each coefficient, over one axis. Its names are HTML, so that they can wrap.
-type forest struct {
+// A forestPlot has a row for each coefficient, over one axis. Its names are HTML text, so that they can wrap.
+type forestPlot struct {
 	Zero  string
-	Rows  []tree
+	Rows  []forestRow
 	Ticks []plot.Tick
 }
 
-type tree struct {
+type forestRow struct {
 	Name, Class   string
-	At, Low, High string // places; the last two are empty with no interval
+	At, Low, High string // places on the axis; the last two are empty if there is no interval
 	Value, Range  string
 }
 
@@ -35,89 +35,96 @@ type effect struct {
 const mostCoefficients = 20
 
 func (f Fit) addCoefficients(p *Page) {
-	m := f.Model
-	features, deviations := m.Features(), m.Deviations()
 	var effects []effect
-	shown := figure{Title: "Estimates with 95% intervals"}
-	const scaled = "Each is drawn times its feature's standard deviation, so that sizes can be compared."
-	terms, withheld := m.Terms(nadir.Wald{})
-	if withheld == nil {
-		effects = f.withIntervals(terms)
-		if shown.Caption = scaled + " Grey intervals include zero."; family.Of(m.Family()).Link == family.Multinomial {
-			shown.Caption += fmt.Sprintf(" Every class is against %s.", name(m.Classes()[0]))
-		}
-		if reason := m.RobustBecause(); reason != "" {
-			shown.Caption += fmt.Sprintf(" They are robust, because %s.", reason)
-		}
-		if len(effects) > mostCoefficients {
-			shown.Title = english.Sprintf("The largest %d of %d, with 95%% intervals", mostCoefficients, len(effects))
-			effects = effects[:mostCoefficients]
-		}
+	var title, caption string
+	if terms, withheld := f.Model.Terms(nadir.Wald{}); withheld == nil {
+		effects, title, caption = f.withIntervals(terms)
 	} else {
-		for _, c := range m.Largest(mostCoefficients) {
-			effects = append(effects, effect{f.coefficientName(features[c.Feature], c.Output), c.Value, math.NaN(), math.NaN(), deviations[c.Feature]})
-		}
-		if shown.Title = "Estimates"; len(effects) < len(features) {
-			shown.Title = english.Sprintf("The largest %d of %d", len(effects), len(features))
-		}
-		if len(effects) < min(len(features), mostCoefficients) {
-			shown.Title = english.Sprintf("The %d of %d that are not zero", len(effects), len(features))
-		}
-		if shown.Caption = scaled; family.Of(m.Family()).Link == family.Multinomial {
-			shown.Caption += " A feature is shown for the class that it moves most."
-		}
-		shown.Caption += fmt.Sprintf(" There are no intervals: %s.", option.TextOf(withheld).WithFlags())
+		effects, title, caption = f.withoutIntervals(withheld)
 	}
 	if effects == nil {
 		p.add("Coefficients", "No feature has a coefficient other than zero.")
 		return
 	}
-	shown.Forest = newForest(effects)
-	p.add("Coefficients", "", shown)
+	caption = "Each is drawn times its feature's standard deviation, so that sizes can be compared. " + caption
+	p.add("Coefficients", "", figure{Title: title, Caption: caption, Forest: newForestPlot(effects)})
 }
 
-// withIntervals lists the terms but for the intercept, the largest first.
-func (f Fit) withIntervals(terms []nadir.Term) (effects []effect) {
+// withIntervals lists the largest terms, other than intercepts.
+func (f Fit) withIntervals(terms []nadir.Term) (effects []effect, title, caption string) {
 	deviations := f.Model.Deviations()
-	for _, term := range terms {
-		if term.Feature == "" {
-			continue
+	for _, t := range terms {
+		if t.Feature != "" {
+			deviation := deviations[len(effects)%len(deviations)]
+			effects = append(effects, effect{f.coefficientName(t.Feature, t.Class), t.Coef, t.Low, t.High, deviation})
 		}
-		label := f.featureName(term.Feature)
-		if term.Class != "" {
-			label += " → " + name(term.Class)
-		}
-		effects = append(effects, effect{label, term.Coef, term.Low, term.High, deviations[len(effects)%len(deviations)]})
 	}
 	slices.SortStableFunc(effects, func(a, b effect) int {
 		return cmp.Compare(math.Abs(b.value*b.deviation), math.Abs(a.value*a.deviation))
 	})
-	return effects
+	title, caption = "Estimates with 95% intervals", "Grey intervals include zero."
+	if len(effects) > mostCoefficients {
+		title = english.Sprintf("The largest %d of %d, with 95%% intervals", mostCoefficients, len(effects))
+		effects = effects[:mostCoefficients]
+	}
+	if reference := f.classOf(0); reference != "" {
+		caption += fmt.Sprintf(" Every class is against %s.", name(reference))
+	}
+	if reason := f.Model.RobustBecause(); reason != "" {
+		caption += fmt.Sprintf(" They are robust, because %s.", reason)
+	}
+	return effects, title, caption
 }
 
-func (f Fit) featureName(feature string) string {
+// withoutIntervals lists the largest coefficients, given the reason why their standard errors are withheld.
+func (f Fit) withoutIntervals(withheld error) (effects []effect, title, caption string) {
+	features, deviations := f.Model.Features(), f.Model.Deviations()
+	for _, c := range f.Model.Largest(mostCoefficients) {
+		label := f.coefficientName(features[c.Feature], f.classOf(c.Output))
+		effects = append(effects, effect{label, c.Value, math.NaN(), math.NaN(), deviations[c.Feature]})
+	}
+	switch len(effects) {
+	case len(features):
+		title = "Estimates"
+	case mostCoefficients:
+		title = english.Sprintf("The largest %d of %d", len(effects), len(features))
+	default:
+		title = english.Sprintf("The %d of %d that are not zero", len(effects), len(features))
+	}
+	if f.classOf(0) != "" {
+		caption = "A feature is shown for the class that it moves most. "
+	}
+	return effects, title, caption + fmt.Sprintf("There are no intervals: %s.", option.TextOf(withheld).WithFlags())
+}
+
+// classOf returns the class of an output, or "" unless each class has an output of its own.
+func (f Fit) classOf(output int) string {
+	if family.Of(f.Model.Family()).Link != family.Multinomial {
+		return ""
+	}
+	return f.Model.Classes()[output]
+}
+
+func (f Fit) coefficientName(feature, class string) string {
+	label := name(feature)
 	if f.Model.Encoding().Numbered != nil {
-		return "feature " + feature
+		label = "feature " + feature
 	}
-	return name(feature)
+	if class != "" {
+		label += " → " + name(class)
+	}
+	return label
 }
 
-func (f Fit) coefficientName(feature string, output int) string {
-	if family.Of(f.Model.Family()).Link == family.Multinomial {
-		return f.featureName(feature) + " → " + name(f.Model.Classes()[output])
-	}
-	return f.featureName(feature)
-}
-
-func newForest(effects []effect) *forest {
-	reach := []float64{0}
+func newForestPlot(effects []effect) *forestPlot {
+	shown := []float64{0}
 	for _, e := range effects {
-		reach = append(reach, e.value*e.deviation, e.low*e.deviation, e.high*e.deviation)
+		shown = append(shown, e.value*e.deviation, e.low*e.deviation, e.high*e.deviation)
 	}
-	scale := plot.Axis{}.Scale(reach)
-	f := &forest{Zero: scale.Percent(0), Ticks: scale.Ticks(true)}
+	scale := plot.Axis{}.Scale(shown)
+	f := &forestPlot{Zero: scale.Percent(0), Ticks: scale.Ticks(true)}
 	for _, e := range effects {
-		row := tree{Name: e.name, Class: "c0", At: scale.Percent(e.value * e.deviation), Value: number(e.value, 4)}
+		row := forestRow{Name: e.name, Class: "c0", At: scale.Percent(e.value * e.deviation), Value: number(e.value, 4)}
 		if e.value < 0 {
 			row.Class = "c1"
 		}

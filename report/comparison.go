@@ -28,11 +28,11 @@ type Comparison struct {
 // Page has the runs' convergence and, for a formula in two variables, their tracks. The only error is the context's.
 func (c Comparison) Page(ctx context.Context) (*Page, error) {
 	p := &Page{content{Command: "compare", Title: "A comparison of " + count(len(c.Traces), "solver"), Verdict: c.verdict()}}
-	p.state("Objective at the start", number(c.Start, 10))
-	p.state("Lowest found", number(c.Lowest, 10))
-	p.state("Problem", c.Description)
+	p.addFact("Objective at the start", number(c.Start, 10))
+	p.addFact("Lowest found", number(c.Lowest, 10))
+	p.addFact("Problem", c.Description)
 	if c.Formula != nil {
-		p.Title, p.Formula = shorten(c.Formula.Text, longestFormula), true
+		p.setFormulaTitle(c.Formula.Text)
 		var tracks []track
 		for _, t := range c.Traces {
 			tracks = append(tracks, newTrack(t.Name, t.Steps, t.Result))
@@ -42,7 +42,7 @@ func (c Comparison) Page(ctx context.Context) (*Page, error) {
 		}
 	}
 	if c.Start > c.Lowest {
-		c.addRaces(p)
+		c.addConvergence(p)
 	}
 	p.add("Outcomes", "", c.outcomes())
 	return p, nil
@@ -86,47 +86,51 @@ func (c Comparison) verdict() verdict {
 	return v
 }
 
-func (c Comparison) addRaces(p *Page) {
+func (c Comparison) addConvergence(p *Page) {
 	text, quantity, value := "A dot is where a run ended.", "Objective", objective
-	// Measured from the lowest of runs that were cut short, that one would seem to converge.
+	// The distance from the lowest value is shown only if that is a minimum, or else the run that set it would seem to converge.
 	if c.Finish != nil || slices.ContainsFunc(c.Traces, func(t compare.Trace) bool {
 		return t.Status == optimize.Converged && t.F-c.Lowest <= 1e-9*(c.Start-c.Lowest)
 	}) {
 		text, quantity = "The way is from the objective at the start to the lowest found. "+text, "Share of the way still to go"
 		value = func(s compare.Step) float64 { return max((s.F-c.Lowest)/(c.Start-c.Lowest), rounding) }
 	}
-	figures := []figure{
-		{Title: "By passes", Chart: c.race("Passes", passes, quantity, value), Caption: "A pass is one evaluation or Hessian product, on all the rows if there are any."},
-		{Title: "By seconds", Chart: c.race("Seconds", seconds, quantity, value), Caption: "The solvers ran one after another. Times differ from one run to the next."},
-	}
+	figures := []figure{{
+		Title: "By passes", Chart: c.chart("Passes", quantity, passes, value),
+		Caption: "A pass is one evaluation or Hessian product, on all the rows if there are any.",
+	}, {
+		Title: "By seconds", Chart: c.chart("Seconds", quantity, seconds, value),
+		Caption: "The solvers ran one after another. Times differ from one run to the next.",
+	}}
 	for k, score := range c.Scores {
 		figures = append(figures, figure{
 			Title: capital(strings.NewReplacer("held_", "held-", "_", " ").Replace(score.Name)),
-			Chart: c.race("Passes", passes, "Loss, without the penalty", func(s compare.Step) float64 { return s.Scores[k] }),
+			Chart: c.chart("Passes", "Loss, without the penalty", passes, func(s compare.Step) float64 { return s.Scores[k] }),
 		})
 	}
 	p.add("Convergence", text, figures...)
 }
 
-func (c Comparison) race(unit string, cost func(compare.Step) float64, quantity string, value func(compare.Step) float64) *plot.Drawing {
+// chart draws a value against the cost of reaching it, for every run.
+func (c Comparison) chart(unit, quantity string, cost, value func(compare.Step) float64) *plot.Drawing {
 	chart := plot.Chart{X: plot.Axis{Title: unit}, Y: plot.Axis{Title: quantity, Log: true}, Class: "tall"}
 	var shown []float64
-	cheapest, dearest := math.Inf(1), 0.0
+	cheapest, costliest := math.Inf(1), 0.0
 	for i, t := range c.Traces {
 		points := along(t.Steps, cost, value)
-		chart.Add(t.Name, plot.Line, ink(i), points...)
+		chart.Add(t.Name, plot.Line, seriesClass(i), points...)
 		chart.Y.Log = chart.Y.Log && positive(points)
 		for _, p := range points {
-			if start := points[0].Y; p.Y <= start+100*math.Abs(start) { // a run that diverges leaves by the top
+			if start := points[0].Y; p.Y <= start+100*math.Abs(start) { // a run that diverges goes off the top of the chart
 				shown = append(shown, p.Y)
 			}
 		}
 		if last := len(points) - 1; last > 0 {
-			chart.Add("", plot.Dots, ink(i), points[last])
-			cheapest, dearest = min(cheapest, points[last].X), max(dearest, points[last].X)
+			chart.Add("", plot.Dots, seriesClass(i), points[last])
+			cheapest, costliest = min(cheapest, points[last].X), max(costliest, points[last].X)
 		}
 	}
-	chart.X.Log, chart.Y = dearest > 10*cheapest, chart.Y.Scale(shown).Axis
+	chart.X.Log, chart.Y = costliest > 10*cheapest, chart.Y.Scale(shown).Axis
 	return chart.Draw()
 }
 
@@ -141,9 +145,10 @@ func (c Comparison) outcomes() figure {
 		}
 		list.Rows = append(list.Rows, []string{t.Name, status, number(t.Passes, 4), number(t.Elapsed.Seconds(), 2), number(t.F, 7)})
 		if !c.arrived(t) {
-			if solvers[t.Reason] = append(solvers[t.Reason], t.Name); len(solvers[t.Reason]) == 1 {
+			if solvers[t.Reason] == nil {
 				reasons = append(reasons, t.Reason)
 			}
+			solvers[t.Reason] = append(solvers[t.Reason], t.Name)
 		}
 	}
 	for i, reason := range reasons {

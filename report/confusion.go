@@ -20,7 +20,7 @@ type shadedTable struct {
 }
 
 type shadedRow struct {
-	Key, Name string // the key stands for the name above its column, if names would not fit
+	Key, Name string // the key heads the column in place of the name, if names would not fit
 	Cells     []cell
 }
 
@@ -29,8 +29,8 @@ type cell struct {
 	Heat int
 }
 
-// A tally is the weight of the rows of each true class and predicted one. A map, since classes may be thousands.
-type tally struct {
+// A confusionMatrix has the weight of the rows of each true and predicted class. It is sparse, since classes may be thousands.
+type confusionMatrix struct {
 	classes []string
 	cells   map[pair]float64
 	totals  []float64 // of the true classes
@@ -42,7 +42,7 @@ type pair struct{ truth, predicted int }
 const mostInTable, mostInPicture = 10, 250
 
 func (c classified) confusion() []figure {
-	t := tally{c.classes, map[pair]float64{}, make([]float64, len(c.classes))}
+	t := confusionMatrix{c.classes, map[pair]float64{}, make([]float64, len(c.classes))}
 	for row, y := range c.Y {
 		t.cells[pair{int(y), floats.MaxIdx(c.values(row))}] += c.weight(row)
 		t.totals[int(y)] += c.weight(row)
@@ -60,16 +60,14 @@ func (c classified) confusion() []figure {
 // heats are the shares of a true class at which the shade deepens.
 var heats = []float64{0, 0.1, 0.25, 0.5}
 
-func (t tally) share(at pair) float64 { return t.cells[at] / t.totals[at.truth] }
+func (t confusionMatrix) share(at pair) float64 { return t.cells[at] / t.totals[at.truth] }
 
-func (t tally) heat(at pair) (heat int) {
-	for heat < len(heats) && t.share(at) > heats[heat] {
-		heat++
-	}
+func (t confusionMatrix) heat(at pair) int {
+	heat, _ := slices.BinarySearch(heats, t.share(at))
 	return heat
 }
 
-func (t tally) table() figure {
+func (t confusionMatrix) table() figure {
 	const room = 30 // characters across the cells
 	width := room/len(t.classes) - 1
 	fits := func(text string) bool { return len([]rune(text)) <= max(width, 3) }
@@ -88,7 +86,8 @@ func (t tally) table() figure {
 			at := pair{truth, predicted}
 			text := number(t.cells[at], 3)
 			if !counted && t.cells[at] > 0 {
-				if text = strconv.FormatFloat(100*t.share(at), 'f', 0, 64); text == "0" {
+				text = strconv.FormatFloat(100*t.share(at), 'f', 0, 64)
+				if text == "0" {
 					text = "<1"
 				}
 			}
@@ -103,8 +102,8 @@ func (t tally) table() figure {
 	return figure{Title: "Confusion matrix", Caption: caption, Matrix: m}
 }
 
-func (t tally) picture() figure {
-	const faintest = 0.02 // bounds the cells in a row
+func (t confusionMatrix) picture() figure {
+	const faintest = 0.02 // smaller shares are not drawn, which limits the cells in a row
 	end := float64(len(t.classes)) + 0.5
 	chart := plot.Chart{
 		X: plot.Axis{Title: "Predicted class, by its place in order", Whole: true, Min: 0.5, Max: end},
@@ -124,13 +123,13 @@ func (t tally) picture() figure {
 }
 
 // sorted lists the cells that have rows, the heaviest first.
-func (t tally) sorted() []pair {
+func (t confusionMatrix) sorted() []pair {
 	return slices.SortedFunc(maps.Keys(t.cells), func(a, b pair) int {
 		return cmp.Or(cmp.Compare(t.cells[b], t.cells[a]), a.truth-b.truth, a.predicted-b.predicted)
 	})
 }
 
-func (t tally) mistakes() figure {
+func (t confusionMatrix) mistakes() figure {
 	const most = 10
 	list := &listing{Head: []string{"True → predicted", "Rows", "Of the true class"}}
 	for _, at := range t.sorted() {

@@ -33,13 +33,14 @@ func (c Curve) Page(ctx context.Context) (*Page, error) {
 	if left == "" {
 		return nil, errors.New("a report needs a curve that came from a formula")
 	}
-	p := &Page{content{Command: "curve", Title: shorten(left+" = "+right, longestFormula), Formula: true, Verdict: judge(r.Status, r.Reason)}}
-	p.state("Rows", english.Sprint(c.Model.Rows()))
-	p.state("Residual sum of squares", number(r.RSS, 8))
+	p := &Page{content{Command: "curve", Verdict: verdictOn(r.Status, r.Reason)}}
+	p.setFormulaTitle(left + " = " + right)
+	p.addFact("Rows", english.Sprint(c.Model.Rows()))
+	p.addFact("Residual sum of squares", number(r.RSS, 8))
 	if r.Freedom > 0 {
-		p.state("Residual standard deviation", number(math.Sqrt(r.RSS/float64(r.Freedom)), 4))
+		p.addFact("Residual standard deviation", number(math.Sqrt(r.RSS/float64(r.Freedom)), 4))
 	}
-	p.state("Work", count(r.Iterations, "iteration")+" in "+count(r.Runs, "run"))
+	p.addFact("Work", count(r.Iterations, "iteration")+" in "+count(r.Runs, "run"))
 	if r.Status == optimize.Converged && r.Undetermined != nil {
 		p.Remarks = []string{fmt.Sprintf("The data do not determine %s: other values fit as well.", strings.Join(r.Undetermined, ", "))}
 	}
@@ -59,10 +60,7 @@ func (c Curve) Page(ctx context.Context) (*Page, error) {
 	if err := c.addHeldOut(ctx, p, name(left), observed); err != nil {
 		return nil, err
 	}
-	steps := slices.Clone(c.Steps)
-	for i := range steps {
-		steps[i].F *= 2 // the solver halves it
-	}
+	steps := scaled(c.Steps, 2) // the solver minimises half the sum of squares
 	// A search for the start may leave the last run nothing to do.
 	if len(steps) > 0 && (r.Status != optimize.Converged || steps[0].F > r.RSS*(1+1e-9)) {
 		p.addDescent(steps, r.Status, "Residual sum of squares")
@@ -89,7 +87,7 @@ func (c Curve) draw(ctx context.Context, response string, observed []float64) (f
 	}
 	low, high := floats.Min(x), floats.Max(x)
 	grid := floats.Span(make([]float64, steps), low, high)
-	// Doses and the like come in powers of ten.
+	// An input such as a dose may span several powers of ten.
 	if middle := slices.Sorted(slices.Values(x))[len(x)/2]; low > 0 && high > 100*low && middle < high/20 {
 		chart.X.Log, grid = true, floats.LogSpan(grid, low, high)
 	}
@@ -98,8 +96,8 @@ func (c Curve) draw(ctx context.Context, response string, observed []float64) (f
 		return figure{}, err
 	}
 	sampled := scatter(&chart, "rows fitted", x, observed)
-	chart.Add("fitted curve", plot.Line, ink(1), zip(grid, values)...)
-	// A pole between the points must not flatten them.
+	chart.Add("fitted curve", plot.Line, seriesClass(1), zip(grid, values)...)
+	// If the curve has a pole between the points, its values there must not set the scale.
 	bottom, top := floats.Min(observed), floats.Max(observed)
 	near := slices.DeleteFunc(values, func(v float64) bool { return !(v >= 2*bottom-top && v <= 2*top-bottom) })
 	chart.Y = chart.Y.Scale(append(near, bottom, top)).Axis
@@ -112,8 +110,8 @@ func (c Curve) parameters() figure {
 	for j, parameter := range c.Model.Parameters[:min(len(r.X), mostListed)] {
 		interval := "none"
 		if r.Freedom > 0 && !math.IsNaN(r.StdErr[j]) {
-			reach := r.StdErr[j] * distuv.StudentsT{Sigma: 1, Nu: min(float64(r.Freedom), 1e7)}.Quantile(0.975)
-			interval = "± " + number(reach, 3)
+			halfWidth := r.StdErr[j] * distuv.StudentsT{Sigma: 1, Nu: min(float64(r.Freedom), 1e7)}.Quantile(0.975)
+			interval = "± " + number(halfWidth, 3)
 		}
 		list.Rows = append(list.Rows, []string{name(parameter), number(r.X[j], 6), number(r.StdErr[j], 3), interval})
 	}
@@ -127,7 +125,7 @@ func (c Curve) parameters() figure {
 func (c Curve) addHeldOut(ctx context.Context, p *Page, response string, observed []float64) error {
 	const folds, enough = 10, 20_000
 	if c.Result.Status != optimize.Converged {
-		p.add(heldOutTitle, "There are none, because the fit did not converge.")
+		p.add(heldOutTitle, notConverged)
 		return nil
 	}
 	splits, _ := validate.KFold(make([]int, len(observed)), folds, c.Seed) // one row has no splits, and the page says so
@@ -145,15 +143,15 @@ func (c Curve) addHeldOut(ctx context.Context, p *Page, response string, observe
 		}
 	}
 	r := newResiduals(predicted, truth, response, nil)
-	if len(r.misfit) == 0 {
+	if len(r.residual) == 0 {
 		p.add(heldOutTitle, "There are none: no fit to a part of the rows converged.")
 		return nil
 	}
 	text := fmt.Sprintf("These %s come from fitting the curve again by %d-fold cross-validation, starting from the estimates above, "+
-		"so none is of a row that its fit had seen.", count(len(r.misfit), "prediction"), len(splits))
-	if lost := len(truth) - len(r.misfit); lost > 0 {
+		"so none is of a row that its fit had seen.", count(len(r.residual), "prediction"), len(splits))
+	if lost := len(truth) - len(r.residual); lost > 0 {
 		text += fmt.Sprintf(" They leave out %s whose fit did not converge.", count(lost, "row"))
 	}
-	p.add(heldOutTitle, text, r.pattern(), r.spread())
+	p.add(heldOutTitle, text, r.residualPlot(), r.histogram())
 	return nil
 }

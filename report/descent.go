@@ -12,19 +12,17 @@ import (
 // rounding is the least relative difference that a log scale shows. Anything less is drawn there.
 const rounding = 1e-16
 
-const passesTitle = "Passes over the data"
-
 // addDescent shows one run. It goes by passes and not by seconds, so that the same command writes the same page.
 func (p *Page) addDescent(steps []compare.Step, status optimize.Status, quantity string) {
 	if len(steps) > 1 {
-		p.add("Convergence", "", descent(steps, status, quantity, passesTitle))
+		p.add("Convergence", "", descent(steps, status, quantity, "Passes over the data"))
 	}
 }
 
 func descent(steps []compare.Step, status optimize.Status, quantity, cost string) figure {
 	chart := plot.Chart{X: plot.Axis{Title: cost, Whole: true}}
 	first, last := steps[0].F, steps[len(steps)-1].F
-	// Measured from where it ended, any run would seem to converge.
+	// Any run would seem to converge if it were measured from its own end, so one that did not shows its values.
 	if status != optimize.Converged || first == last {
 		points := along(steps, passes, objective)
 		chart.Y = plot.Axis{Title: quantity, Log: positive(points)}
@@ -41,6 +39,15 @@ func descent(steps []compare.Step, status optimize.Status, quantity, cost string
 	chart.Y = plot.Axis{Title: quantity + ", less its final value", Log: true}
 	addRun(&chart, 0, along(steps, passes, func(s compare.Step) float64 { return max(math.Abs(s.F-last), floor) }))
 	return figure{Title: "Distance from the final value", Caption: "The lowest points are at that value, but for rounding.", Chart: chart.Draw()}
+}
+
+// scaled returns a copy of the steps with their values multiplied.
+func scaled(steps []compare.Step, factor float64) []compare.Step {
+	steps = slices.Clone(steps)
+	for i := range steps {
+		steps[i].F *= factor
+	}
+	return steps
 }
 
 func passes(s compare.Step) float64    { return s.Passes }
@@ -63,7 +70,8 @@ func along(steps []compare.Step, x, y func(compare.Step) float64) []plot.Point {
 // addRun adds a line, with a dot at each iterate if they are few.
 func addRun(chart *plot.Chart, i int, points []plot.Point) {
 	const few = 40
-	if chart.Add("", plot.Line, ink(i), points...); len(points) <= few {
-		chart.Add("", plot.Dots, "small "+ink(i), points...)
+	chart.Add("", plot.Line, seriesClass(i), points...)
+	if len(points) <= few {
+		chart.Add("", plot.Dots, "small "+seriesClass(i), points...)
 	}
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -29,16 +30,17 @@ type Fit struct {
 // says so in place of the plot. The only error is the context's.
 func (f Fit) Page(ctx context.Context) (*Page, error) {
 	t := f.Model.Training()
-	p := &Page{content{Command: "fit", Title: f.title(), Verdict: judge(t.Status, t.Reason), Remarks: t.Remarks}}
+	p := &Page{content{Command: "fit", Title: f.title(), Verdict: verdictOn(t.Status, t.Reason), Remarks: t.Remarks}}
 	if t.Status == optimize.Converged && t.Gap != nil {
 		p.Verdict.Detail = fmt.Sprintf("the objective, %s, is proven within a relative %s of the optimum.", number(t.Objective, 9), number(*t.Gap, 2))
 		if *t.Gap >= 1 { // as is true of any model, since no loss is negative
 			p.Verdict.Detail = "the tolerance is so loose that nothing is proven."
 		}
 	}
-	f.stateFacts(p)
+	f.addFacts(p)
 	if f.Model.Network() != nil {
-		if p.Verdict.Detail = strings.Replace(p.Verdict.Detail, "iteration", f.iteration(), 1); t.Status == optimize.Converged {
+		p.Verdict.Detail = strings.Replace(p.Verdict.Detail, "iteration", f.iteration(), 1)
+		if t.Status == optimize.Converged {
 			p.Verdict.Detail = "to a stationary point; a lower one may exist."
 		}
 		f.addLearning(p)
@@ -80,10 +82,10 @@ func (f Fit) title() string {
 	}
 }
 
-func (f Fit) stateFacts(p *Page) {
+func (f Fit) addFacts(p *Page) {
 	m, t := f.Model, f.Model.Training()
 	if source := f.Table.Source(); source != "" {
-		p.state("Data", name(filepath.Base(source)))
+		p.addFact("Data", name(filepath.Base(source)))
 	}
 	rows := english.Sprint(t.Rows)
 	if skipped := t.Skipped.NoTarget + t.Skipped.ZeroWeight + t.Skipped.Incomplete; skipped > 0 {
@@ -92,21 +94,21 @@ func (f Fit) stateFacts(p *Page) {
 	if t.EarlyStop != nil {
 		rows += english.Sprintf(", and %d held out", t.EarlyStop.Rows)
 	}
-	p.state("Rows", rows)
+	p.addFact("Rows", rows)
 	if t.L1 > 0 && len(m.Largest(1)) > 0 {
-		p.state("Features", english.Sprintf("%d kept of %d", len(m.Used()), m.Encoding().Len()))
+		p.addFact("Features", english.Sprintf("%d kept of %d", len(m.Used()), m.Encoding().Len()))
 	} else {
-		p.state("Features", english.Sprint(m.Encoding().Len()))
+		p.addFact("Features", english.Sprint(m.Encoding().Len()))
 	}
 	switch classes := m.Classes(); len(classes) {
 	case 0:
 	case 2:
-		p.state("Classes", name(classes[1])+" against "+name(classes[0]))
+		p.addFact("Classes", name(classes[1])+" against "+name(classes[0]))
 	default:
-		p.state("Classes", english.Sprint(len(classes)))
+		p.addFact("Classes", english.Sprint(len(classes)))
 	}
 	if network := m.Network(); network != nil {
-		f.stateNetwork(p, network)
+		f.addNetworkFacts(p, network)
 	}
 	var penalties []string
 	for i, size := range []float64{t.L1, t.L2} {
@@ -114,9 +116,6 @@ func (f Fit) stateFacts(p *Page) {
 			penalties = append(penalties, fmt.Sprintf("L%d = %s", i+1, number(size, 3)))
 		}
 	}
-	if penalties == nil {
-		penalties = []string{"none"}
-	}
-	p.state("Penalty", strings.Join(penalties, ", "))
-	p.state("Solver", fmt.Sprintf("%s, %s", t.Solver, count(t.Iterations, f.iteration())))
+	p.addFact("Penalty", cmp.Or(strings.Join(penalties, ", "), "none"))
+	p.addFact("Solver", fmt.Sprintf("%s, %s", t.Solver, count(t.Iterations, f.iteration())))
 }

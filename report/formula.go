@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -19,18 +20,15 @@ type Formula struct {
 	Problem   optimize.Problem
 }
 
-// longestFormula is how many characters of one a title shows.
-const longestFormula = 200
-
 // A track is a run as a map shows it. One with no name is drawn faintly.
 type track struct {
 	name    string
 	steps   []compare.Step
-	settled bool // it is known not to have fled, so the map must show its end
+	bounded bool // it did not diverge, so the map must show its end
 }
 
 func newTrack(name string, steps []compare.Step, end optimize.Result) track {
-	if end.Status == optimize.Unbounded && len(steps) > 0 { // it may have left within one line search
+	if end.Status == optimize.Unbounded && len(steps) > 0 { // it may have diverged within one line search
 		steps = append(slices.Clip(steps), compare.Step{X: end.X})
 	}
 	return track{name, steps, end.Status != optimize.Diverged && end.Status != optimize.Unbounded && end.Status != optimize.Failed}
@@ -56,14 +54,15 @@ func (f Formula) points(t track) []plot.Point {
 	return along(t.steps, func(s compare.Step) float64 { return s.X[across] }, func(s compare.Step) float64 { return s.X[up] })
 }
 
-// addMap draws tracks over the contours, if there are two variables. The shade grows the way the runs went.
+// addMap draws tracks over the contours, if there are two variables. The shade deepens downhill, or uphill for a maximum.
 func (f Formula) addMap(ctx context.Context, p *Page, tracks []track, ends []plot.Mark, uphill bool) error {
-	if tracks = slices.DeleteFunc(tracks, func(t track) bool { return len(t.steps) == 0 }); len(f.Variables) != 2 || len(tracks) == 0 {
+	tracks = slices.DeleteFunc(tracks, func(t track) bool { return len(t.steps) == 0 })
+	if len(f.Variables) != 2 || len(tracks) == 0 {
 		return nil
 	}
 	across, up := f.axes()
 	all := plot.Chart{X: f.window(tracks, across), Y: f.window(tracks, up), Class: "map"}
-	grid, err := f.survey(ctx, all.X, all.Y)
+	grid, err := f.evaluateOver(ctx, all.X, all.Y)
 	if err != nil {
 		return err
 	}
@@ -87,7 +86,7 @@ func (f Formula) addMap(ctx context.Context, p *Page, tracks []track, ends []plo
 		}
 		one := plot.Chart{X: all.X, Y: all.Y, Class: "map", Shares: true, Marks: []plot.Mark{{Point: points[0]}}}
 		addRun(&one, len(alone), points)
-		one.Add("", plot.Dots, ink(len(alone)), points[len(points)-1])
+		one.Add("", plot.Dots, seriesClass(len(alone)), points[len(points)-1])
 		alone = append(alone, figure{Title: t.name, Chart: one.Draw()})
 		one.Series[0].Name = t.name
 		all.Series = append(all.Series, one.Series...)
@@ -121,21 +120,18 @@ func bands(grid plot.Grid) (series []plot.Series) {
 }
 
 // window is the range of variable j that has the starts, the ends of the runs that did
-// not flee, and as much of the way between as lies near those.
+// not diverge, and the steps that lie near those.
 func (f Formula) window(tracks []track, j int) plot.Axis {
 	low, high := math.Inf(1), math.Inf(-1)
 	for _, t := range tracks {
 		for i, step := range t.steps {
-			if i == 0 || i == len(t.steps)-1 && t.settled {
+			if i == 0 || i == len(t.steps)-1 && t.bounded {
 				low, high = min(low, step.X[j]), max(high, step.X[j])
 			}
 		}
 	}
 	// A start and an end may share a coordinate, and then its own size sets the scale.
-	near := max(high-low, math.Abs(low), math.Abs(high))
-	if near == 0 {
-		near = 1
-	}
+	near := cmp.Or(max(high-low, math.Abs(low), math.Abs(high)), 1)
 	from, to := low-1.5*near, high+1.5*near
 	for _, t := range tracks {
 		for _, step := range t.steps {
@@ -151,8 +147,8 @@ func (f Formula) window(tracks []track, j int) plot.Axis {
 	return plot.Axis{Title: name(f.Variables[j]), Min: max(low-margin, -1e300), Max: min(high+margin, 1e300)}
 }
 
-// survey evaluates the function over as much of a window as is within its bounds.
-func (f Formula) survey(ctx context.Context, x, y plot.Axis) (plot.Grid, error) {
+// evaluateOver evaluates the function over as much of a window as is within its bounds.
+func (f Formula) evaluateOver(ctx context.Context, x, y plot.Axis) (plot.Grid, error) {
 	across, up := f.axes()
 	grid := plot.Grid{X: f.span(x, across, 200), Y: f.span(y, up, 140)}
 	for _, y := range grid.Y {

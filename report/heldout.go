@@ -12,12 +12,12 @@ import (
 	"github.com/nadir/nadir/validate"
 )
 
-const heldOutTitle = "Predictions of held-out rows"
+const heldOutTitle, notConverged = "Predictions of held-out rows", "There are none, because the fit did not converge."
 
 func (f Fit) addHeldOut(ctx context.Context, p *Page) {
 	m, t := f.Model, f.Model.Training()
 	if !finished(t.Status) {
-		p.add(heldOutTitle, "There are none, because the fit did not converge.")
+		p.add(heldOutTitle, notConverged)
 		return
 	}
 	h, err := m.HeldOut(ctx, f.Table, f.Options)
@@ -28,12 +28,14 @@ func (f Fit) addHeldOut(ctx context.Context, p *Page) {
 	s := section{Title: heldOutTitle, Text: f.provenance(h), Scores: scores(h, t)}
 	switch {
 	case neural.Reconstructs(m.Family()):
-		s.Figures = []figure{reconstruction(h.Values)}
+		s.Figures = []figure{histogram(h.Values, "Reconstruction errors", "Root mean squared error of a row's scaled features",
+			" Rows far to the right are unlike those it learned from.")}
 	case m.Classes() == nil:
 		s.Figures = newResiduals(h.Values, h.Y, name(m.Target()), family.Of(m.Family()).Likelihood).figures()
 	default:
 		c := classified{h.Predictions, name(m.Target()), m.Classes()}
-		if s.Figures = c.roc(); family.Of(m.Family()).Link.Probabilities() {
+		s.Figures = c.roc()
+		if family.Of(m.Family()).Link.Probabilities() {
 			s.Figures = append(s.Figures, c.calibration())
 		}
 		s.Figures = append(s.Figures, c.confusion()...)
@@ -43,14 +45,14 @@ func (f Fit) addHeldOut(ctx context.Context, p *Page) {
 
 // provenance says how the predictions were got.
 func (f Fit) provenance(h *nadir.HeldOut) string {
-	t := f.Model.Training()
+	t, weighted := f.Model.Training(), ""
+	if h.Weights != nil {
+		weighted = " The scores count rows by their weights."
+	}
 	if h.EarlyStop {
-		text := fmt.Sprintf("These are the model's own predictions of the %s that were kept out of its training. "+
-			"Those rows chose when to stop, so the scores are a little optimistic; nadir cv gives fair ones.", count(len(h.Y), "row"))
-		if h.Weights != nil {
-			text += " The scores count rows by their weights."
-		}
-		return text
+		return fmt.Sprintf("These are the model's own predictions of the %s that were kept out of its training. "+
+			"Those rows chose when to stop, so the scores are a little optimistic; nadir cv gives fair ones.%s",
+			count(len(h.Y), "row"), weighted)
 	}
 	text := fmt.Sprintf("These %s come from fitting again with the same options, by %s, so none is of a row that its fit had seen.",
 		count(len(h.Y), "prediction"), h.Scheme.Describe(h.Splits))
@@ -63,9 +65,7 @@ func (f Fit) provenance(h *nadir.HeldOut) string {
 	if h.Failed > 0 {
 		text += fmt.Sprintf(" They leave out %s whose fit did not converge.", count(h.Failed, "split"))
 	}
-	if h.Weights != nil {
-		text += " The scores count rows by their weights."
-	}
+	text += weighted
 	if t.ClassWeights != nil {
 		text += " The class weights apply to the fits, and not to the scores here."
 	}
@@ -78,7 +78,7 @@ func (f Fit) provenance(h *nadir.HeldOut) string {
 func scores(h *nadir.HeldOut, t nadir.Training) (facts []fact) {
 	all := h.Score(h.Metrics...)
 	for _, metric := range h.Metrics {
-		if metric == validate.MSE || math.IsNaN(all[metric]) { // its root is there too
+		if metric == validate.MSE || math.IsNaN(all[metric]) { // the root of the MSE stands for it
 			continue
 		}
 		score := fact{Name: capital(metric.Name()), Value: number(all[metric], 4)}

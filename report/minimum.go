@@ -3,7 +3,6 @@ package report
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/nadir/nadir/compare"
@@ -26,18 +25,19 @@ const mostListed = 50
 // Page has the answer, the best run's convergence and, in two variables, every run's track. The only error is the context's.
 func (m Minimum) Page(ctx context.Context) (*Page, error) {
 	best := m.Survey.Best
-	p := &Page{content{Command: "minimize", Title: shorten(m.Text, longestFormula), Formula: true, Verdict: judge(best.Status, best.Reason)}}
+	p := &Page{content{Command: "minimize", Verdict: verdictOn(best.Status, best.Reason)}}
+	p.setFormulaTitle(m.Text)
 	one, many, sign := "minimum", "minima", 1.0
 	if m.Maximize {
 		one, many, sign = "maximum", "maxima", -1
 	}
 	if best.Status == optimize.Converged {
-		p.state("Local "+one, number(best.F, 10))
+		p.addFact("Local "+one, number(best.F, 10))
 	} else {
-		p.state("Best value reached", number(best.F, 10))
+		p.addFact("Best value reached", number(best.F, 10))
 	}
-	p.state("At", m.place(best.X, 10))
-	p.state("Iterations", english.Sprint(best.Iterations))
+	p.addFact("At", m.place(best.X, 10))
+	p.addFact("Iterations", english.Sprint(best.Iterations))
 
 	steps := m.Runs.Through(sign * best.F)
 	if best.Status != optimize.Interrupted {
@@ -46,14 +46,11 @@ func (m Minimum) Page(ctx context.Context) (*Page, error) {
 		}
 	}
 	var figures []figure
-	if steps = slices.Clone(steps); len(steps) > 1 {
-		for i := range steps {
-			steps[i].F *= sign
-		}
-		figures = append(figures, descent(steps, best.Status, "The formula", "Evaluations and Hessian products"))
+	if len(steps) > 1 {
+		figures = append(figures, descent(scaled(steps, sign), best.Status, "The formula", "Evaluations and Hessian products"))
 	}
 	if starts := len(m.Survey.Runs); starts > 1 {
-		p.state("Starts", english.Sprint(starts))
+		p.addFact("Starts", english.Sprint(starts))
 		list := &listing{Head: []string{"At", "Value", "Starts"}}
 		for _, found := range m.Survey.Minima[:min(len(m.Survey.Minima), 10)] {
 			list.Rows = append(list.Rows, []string{m.place(found.X, 5), number(found.F, 6), english.Sprint(found.Count)})

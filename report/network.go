@@ -14,21 +14,21 @@ import (
 	"github.com/nadir/nadir/report/internal/plot"
 )
 
-func (f Fit) stateNetwork(p *Page, n *neural.Model) {
+func (f Fit) addNetworkFacts(p *Page, n *neural.Model) {
 	var units []string
 	for _, count := range n.Hidden() {
 		units = append(units, english.Sprint(count))
 	}
-	p.state("Hidden units", fmt.Sprintf("%s, %s", strings.Join(units, " → "), n.Activation))
+	p.addFact("Hidden units", fmt.Sprintf("%s, %s", strings.Join(units, " → "), n.Activation))
 	if !neural.Reconstructs(n.Family) {
-		p.state("Loss", string(n.Family))
+		p.addFact("Loss", string(n.Family))
 	}
 	if sparsity := f.Model.Training().Sparsity; sparsity != nil {
-		p.state("Sparsity", fmt.Sprintf("%s × %s", number(sparsity.Weight, 3), strings.ToUpper(string(sparsity.Kind))))
+		p.addFact("Sparsity", fmt.Sprintf("%s × %s", number(sparsity.Weight, 3), strings.ToUpper(string(sparsity.Kind))))
 	}
 }
 
-// iteration is what the solver's iterations are called.
+// iteration returns the word for one of the solver's iterations.
 func (f Fit) iteration() string {
 	if slices.Contains([]linear.Solver{linear.Adam, linear.SGD, linear.SVRG}, f.Model.Training().Solver) {
 		return "epoch"
@@ -46,7 +46,7 @@ func (f Fit) addLearning(p *Page) {
 	add := func(name string, i int, loss func(compare.Step) float64) {
 		points := along(f.Steps, func(s compare.Step) float64 { return float64(s.Iteration) }, loss)
 		chart.Y.Log = chart.Y.Log && positive(points)
-		chart.Add(name, plot.Line, ink(i), points...)
+		chart.Add(name, plot.Line, seriesClass(i), points...)
 	}
 	var captions []string
 	if network { // a linear model's objective is in other units than its held-out loss
@@ -63,11 +63,4 @@ func (f Fit) addLearning(p *Page) {
 		}
 	}
 	p.add("Training", "", figure{Title: "Learning curve", Caption: strings.Join(captions, " "), Chart: chart.Draw()})
-}
-
-// reconstruction shows an autoencoder's errors, given the root mean square of each row's.
-func reconstruction(roots []float64) figure {
-	f := histogram(roots, "Root mean squared error of a row's scaled features")
-	f.Title, f.Caption = "Reconstruction errors", f.Caption+" Rows far to the right are unlike those it learned from."
-	return f
 }

@@ -1,4 +1,4 @@
-// Package report writes the story of a fit as one HTML page with inline SVG plots.
+// Package report describes a fit in one HTML page with inline SVG plots.
 //
 // A page has no scripts and loads nothing. It follows the reader's light or dark
 // setting, fits a phone, and stays small however large the data.
@@ -22,7 +22,7 @@ type Page struct{ content }
 type content struct {
 	Command string // that the page is for
 	Title   string
-	Formula bool // the title is one
+	Formula bool // the title is a formula
 	Verdict verdict
 	Facts   []fact
 	Remarks []string
@@ -42,11 +42,11 @@ type section struct {
 	Multiples   []figure // small, and all of one size
 }
 
-// A figure has one of the four bodies.
+// A figure has one of Chart, Forest, Matrix and Table.
 type figure struct {
 	Title, Caption string
 	Chart          *plot.Drawing
-	Forest         *forest
+	Forest         *forestPlot
 	Matrix         *shadedTable
 	Table          *listing
 }
@@ -62,16 +62,18 @@ var files embed.FS
 
 var layout = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page.html").Funcs(template.FuncMap{
-		"text": visible,
-		"side": func() int { return plot.Side },
-		"inks": func() int { return inks },
+		"text":          visible,
+		"side":          func() int { return plot.Side },
+		"seriesClasses": func() int { return seriesClasses },
 	}).ParseFS(files, "*"))
 })
 
 // Write writes the page.
 func (p *Page) Write(w io.Writer) error { return layout().Execute(w, p.content) }
 
-func (p *Page) state(name, value string) { p.Facts = append(p.Facts, fact{Name: name, Value: value}) }
+func (p *Page) setFormulaTitle(text string) { p.Title, p.Formula = shorten(text, 200), true }
+
+func (p *Page) addFact(name, value string) { p.Facts = append(p.Facts, fact{Name: name, Value: value}) }
 
 // add adds a section, if there is anything in it.
 func (p *Page) add(title, text string, figures ...figure) {
@@ -80,8 +82,8 @@ func (p *Page) add(title, text string, figures ...figure) {
 	}
 }
 
-// judge gives the verdict on a run. Only convergence is called that.
-func judge(status optimize.Status, reason string) verdict {
+// verdictOn says how a run ended. It never calls a run that was only stopped converged.
+func verdictOn(status optimize.Status, reason string) verdict {
 	switch status {
 	case optimize.Converged:
 		return verdict{"good", "Converged", reason + "."}
@@ -99,11 +101,11 @@ func finished(status optimize.Status) bool {
 
 // The style sheet has so many colours, and three kinds of dash to tell more series apart.
 const (
-	colours = 8
-	inks    = 3 * colours
+	colours       = 8
+	seriesClasses = 3 * colours
 )
 
-// ink is the class of the i-th series in a chart's key.
-func ink(i int) string {
-	return fmt.Sprintf("k%d c%d d%d", i%inks, i%colours, i%inks/colours)
+// seriesClass is the CSS class of the i-th series in a chart's key.
+func seriesClass(i int) string {
+	return fmt.Sprintf("k%d c%d d%d", i%seriesClasses, i%colours, i%seriesClasses/colours)
 }

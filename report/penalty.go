@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -36,12 +37,9 @@ func (f Fit) addPenalty(ctx context.Context, p *Page) {
 	p.add("Choosing the penalty", text, figures...)
 }
 
-// overPenalties starts a chart along the path, with the choice marked.
-func overPenalties(v *nadir.Validation, title string) plot.Chart {
-	kind := map[float64]string{0: "L2", 1: "L1"}[v.Mix]
-	if kind == "" {
-		kind = "L1 + L2"
-	}
+// penaltyChart starts a chart against the penalty, with the chosen one marked.
+func penaltyChart(v *nadir.Validation, title string) plot.Chart {
+	kind := cmp.Or(map[float64]string{0: "L2", 1: "L1"}[v.Mix], "L1 + L2")
 	return plot.Chart{
 		X: plot.Axis{Title: kind + " penalty", Log: true}, Y: plot.Axis{Title: title},
 		Marks: []plot.Mark{{Point: plot.Point{X: v.Points[v.Best].Penalty, Y: math.NaN()}, Label: "chosen"}},
@@ -49,21 +47,21 @@ func overPenalties(v *nadir.Validation, title string) plot.Chart {
 }
 
 func validationCurve(v *nadir.Validation) figure {
-	chart := overPenalties(v, "Held-out "+v.Metric.Name())
+	chart := penaltyChart(v, "Held-out "+v.Metric.Name())
 	var means, bars []plot.Point
 	baseline := v.Baseline[v.Metric].Mean
 	least, most := math.Inf(1), baseline
 	for _, point := range v.Points {
 		e := point.Scores[v.Metric]
 		means = append(means, plot.Point{X: point.Penalty, Y: e.Mean})
-		bars = append(bars, upright(point.Penalty, e.Mean-e.StdErr, e.Mean+e.StdErr)...)
+		bars = append(bars, errorBar(point.Penalty, e.Mean-e.StdErr, e.Mean+e.StdErr)...)
 		least, most = min(least, e.Mean), max(most, e.Mean)
 	}
-	// A loss that falls by a large factor would hide its minimum along the floor.
+	// On a linear scale, a loss that falls by a large factor would look flat around its minimum.
 	chart.Y.Log = least > 0 && most > 10*least && positive(bars)
 	chart.Add("", plot.Line, "thin k0 c0", bars...)
-	chart.Add("this model", plot.Line, ink(0), means...)
-	chart.Add("", plot.Dots, ink(0), means...)
+	chart.Add("this model", plot.Line, seriesClass(0), means...)
+	chart.Add("", plot.Dots, seriesClass(0), means...)
 	chart.Add("no skill", plot.Line, "k1 guide", plot.Point{X: means[0].X, Y: baseline}, plot.Point{X: means[len(means)-1].X, Y: baseline})
 	caption := "Bars are ± one standard error over the splits. No skill is an intercept alone."
 	if v.Folds == 1 {
@@ -72,26 +70,25 @@ func validationCurve(v *nadir.Validation) figure {
 	return figure{Title: "Validation curve", Caption: caption, Chart: chart.Draw()}
 }
 
-// upright is an error bar, as a piece of a line.
-func upright(x, low, high float64) []plot.Point {
+// errorBar returns a vertical piece of a line.
+func errorBar(x, low, high float64) []plot.Point {
 	return []plot.Point{{X: x, Y: low}, {X: x, Y: high}, plot.Break}
 }
 
 func (f Fit) paths(v *nadir.Validation, trails []nadir.Trail) figure {
 	const named = 6
-	chart := overPenalties(v, "Coefficient per standard deviation")
+	chart := penaltyChart(v, "Coefficient per standard deviation")
 	features := f.Model.Features()
-	line := func(trail nadir.Trail) (points []plot.Point) {
-		for i, value := range trail.Values {
-			points = append(points, plot.Point{X: v.Points[i].Penalty, Y: value})
-		}
-		return points
+	var penalties []float64
+	for _, point := range v.Points {
+		penalties = append(penalties, point.Penalty)
 	}
 	for _, trail := range trails[min(named, len(trails)):] {
-		chart.Add("", plot.Line, "faint", line(trail)...)
+		chart.Add("", plot.Line, "faint", zip(penalties, trail.Values)...)
 	}
 	for i, trail := range trails[:min(named, len(trails))] {
-		chart.Add(f.coefficientName(features[trail.Feature], trail.Output), plot.Line, ink(i), line(trail)...)
+		label := f.coefficientName(features[trail.Feature], f.classOf(trail.Output))
+		chart.Add(label, plot.Line, seriesClass(i), zip(penalties, trail.Values)...)
 	}
 	caption := "Fitted to all the rows under each penalty."
 	if len(trails) < len(features) {

@@ -120,7 +120,7 @@ func TestTheAreaUnderTheROCCurveIsTheAUC(t *testing.T) {
 func TestTrueProbabilitiesAreCalibrated(t *testing.T) {
 	bins, rows := forecasts(20_000).calibrate(), 0
 	for _, b := range bins {
-		if rows += b.rows; math.Abs(b.came-b.forecast) > 0.04*b.weight {
+		if rows += b.rows; math.Abs(b.observed-b.forecast) > 0.04*b.weight {
 			t.Errorf("%+v is off the diagonal", b)
 		}
 	}
@@ -128,7 +128,7 @@ func TestTrueProbabilitiesAreCalibrated(t *testing.T) {
 		t.Errorf("%d bins have %d rows", len(bins), rows)
 	}
 	// The interval's ends solve (0.8 − p)² = 1.96² p(1 − p)/10.
-	low, high := bin{weight: 10, squares: 10, came: 8}.wilson()
+	low, high := bin{weight: 10, squares: 10, observed: 8}.wilson()
 	if math.Abs(low-0.4902) > 1e-4 || math.Abs(high-0.9433) > 1e-4 {
 		t.Errorf("8 of 10 has the interval %v to %v", low, high)
 	}

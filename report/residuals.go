@@ -13,41 +13,41 @@ import (
 	"github.com/nadir/nadir/report/internal/plot"
 )
 
-// residuals are held-out predictions of a number, in rising order.
+// residuals are held-out predictions of a number, with their errors, in the order of the predictions.
 type residuals struct {
-	target, title               string
-	predicted, observed, misfit []float64
+	target, title                 string
+	predicted, observed, residual []float64
 }
 
 // newResiduals leaves out a prediction that is not finite. The residuals are
 // Pearson's if the targets' spread depends on their mean.
-func newResiduals(predicted, observed []float64, target string, law *family.Likelihood) residuals {
+func newResiduals(predicted, observed []float64, target string, likelihood *family.Likelihood) residuals {
 	r := residuals{target: target, title: "Observed − predicted"}
-	if law.Varies() {
-		r.title = "(Observed − predicted) / " + law.Deviation
+	if likelihood.Varies() {
+		r.title = "(Observed − predicted) / " + likelihood.Deviation
 	}
 	points := zip(predicted, observed)
 	slices.SortFunc(points, func(a, b plot.Point) int { return cmp.Compare(a.X, b.X) })
 	for _, p := range points {
-		misfit := p.Y - p.X
-		if law.Varies() {
-			misfit /= math.Sqrt(law.Variance(p.X))
+		residual := p.Y - p.X
+		if likelihood.Varies() {
+			residual /= math.Sqrt(likelihood.Variance(p.X))
 		}
-		if math.Abs(misfit) < 1e300 {
-			r.predicted, r.observed, r.misfit = append(r.predicted, p.X), append(r.observed, p.Y), append(r.misfit, misfit)
+		if math.Abs(residual) < 1e300 {
+			r.predicted, r.observed, r.residual = append(r.predicted, p.X), append(r.observed, p.Y), append(r.residual, residual)
 		}
 	}
 	return r
 }
 
 func (r residuals) figures() []figure {
-	if len(r.misfit) == 0 {
+	if len(r.residual) == 0 {
 		return nil
 	}
-	return []figure{r.agreement(), r.pattern(), r.spread()}
+	return []figure{r.observedPlot(), r.residualPlot(), r.histogram()}
 }
 
-func (r residuals) agreement() figure {
+func (r residuals) observedPlot() figure {
 	chart := plot.Chart{X: plot.Axis{Title: "Predicted"}, Y: plot.Axis{Title: "Observed " + r.target}}
 	sampled := scatter(&chart, "", r.predicted, r.observed)
 	low, high := r.predicted[0], r.predicted[len(r.predicted)-1]
@@ -55,17 +55,17 @@ func (r residuals) agreement() figure {
 	return figure{Title: "Observed against predicted", Caption: "A perfect prediction lies on the dashed line." + sampled, Chart: chart.Draw()}
 }
 
-func (r residuals) pattern() figure {
+func (r residuals) residualPlot() figure {
 	const fewest, mostBins = 40, 20
 	chart := plot.Chart{X: plot.Axis{Title: "Predicted"}, Y: plot.Axis{Title: r.title}}
-	sampled, rows := scatter(&chart, "", r.predicted, r.misfit), len(r.misfit)
+	sampled, rows := scatter(&chart, "", r.predicted, r.residual), len(r.residual)
 	chart.Add("", plot.Line, "guide strong", plot.Point{X: r.predicted[0]}, plot.Point{X: r.predicted[rows-1]})
 	caption := "A bend is something that the model misses."
 	if bins := min(rows/fewest, mostBins); bins >= 3 {
 		var means []plot.Point
 		for bin := range bins {
 			from, to := bin*rows/bins, (bin+1)*rows/bins
-			means = append(means, plot.Point{X: stat.Mean(r.predicted[from:to], nil), Y: stat.Mean(r.misfit[from:to], nil)})
+			means = append(means, plot.Point{X: stat.Mean(r.predicted[from:to], nil), Y: stat.Mean(r.residual[from:to], nil)})
 		}
 		chart.Add("", plot.Line, "c1", means...)
 		caption = "The solid line is the local mean. " + caption
@@ -73,14 +73,13 @@ func (r residuals) pattern() figure {
 	return figure{Title: "Residuals", Caption: caption + sampled, Chart: chart.Draw()}
 }
 
-func (r residuals) spread() figure {
-	f := histogram(r.misfit, r.title)
-	f.Title = "Spread of the residuals"
-	return f
+func (r residuals) histogram() figure {
+	return histogram(r.residual, "Spread of the residuals", r.title, "")
 }
 
-func histogram(values []float64, quantity string) figure {
-	// The outer thousandths go in the end bars, or one wild row would leave a single bar.
+// histogram adds the remark to its own caption.
+func histogram(values []float64, title, quantity, remark string) figure {
+	// The outer thousandths go in the end bars, or else one outlier would squeeze the rest into a single bar.
 	sorted := slices.Sorted(slices.Values(values))
 	tail := len(sorted) / 1000
 	low, high := sorted[tail], sorted[len(sorted)-1-tail]
@@ -100,7 +99,7 @@ func histogram(values []float64, quantity string) figure {
 	if tail > 0 {
 		caption += " The end bars include the outer thousandths."
 	}
-	return figure{Caption: caption, Chart: chart.Draw()}
+	return figure{Title: title, Caption: caption + remark, Chart: chart.Draw()}
 }
 
 // scatter adds the points, or a sample of them with the extremes. It returns what a caption should say of that.

@@ -21,8 +21,8 @@ func visible(text string) string {
 	const most = 700
 	var out strings.Builder
 	for _, r := range shorten(text, most) {
-		if quoted := strconv.QuoteRuneToASCII(r); unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
-			out.WriteString(quoted[1 : len(quoted)-1])
+		if unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		} else {
 			out.WriteRune(r)
 		}

@@ -17,16 +17,18 @@ type Axis struct {
 	Min, Max float64
 }
 
-// A Scale is an axis whose range is settled.
+// A Scale is an axis whose range is fixed.
 type Scale struct{ Axis }
 
 // A Tick is a labelled place on an axis.
 type Tick struct{ At, Label string }
 
-// farthest leaves room to subtract one end from the other.
-const farthest = 1e300
+// maxMagnitude bounds the values that are drawn, so that the length of an axis does not overflow.
+const maxMagnitude = 1e300
 
-func (a Axis) holds(v float64) bool { return math.Abs(v) <= farthest && (!a.Log || v >= 1/farthest) }
+func (a Axis) holds(v float64) bool {
+	return math.Abs(v) <= maxMagnitude && (!a.Log || v >= 1/maxMagnitude)
+}
 
 func (a Axis) forward(v float64) float64 {
 	if a.Log {
@@ -35,7 +37,7 @@ func (a Axis) forward(v float64) float64 {
 	return v
 }
 
-// Scale settles the range, given the values to show.
+// Scale fixes the range, given the values to show.
 func (a Axis) Scale(values []float64) Scale {
 	if a.Min < a.Max {
 		return Scale{a}
@@ -47,18 +49,20 @@ func (a Axis) Scale(values []float64) Scale {
 	low, high := a.forward(slices.Min(values)), a.forward(slices.Max(values))
 	margin := 0.04 * (high - low)
 	size := math.Abs(high)
-	switch { // a constant, but for rounding
+	switch { // the values may all be equal, to within rounding
 	case a.Log && margin <= 1e-14*max(size, 1):
 		margin = 1
-	case margin <= max(1e-14*size, 1/farthest):
-		if margin = 0.1 * size; margin < 1/farthest {
+	case margin <= max(1e-14*size, 1/maxMagnitude):
+		margin = 0.1 * size
+		if margin < 1/maxMagnitude {
 			margin = 1
 		}
 	}
 	if a.Whole && high-low < 1 {
 		margin = max(margin, 1)
 	}
-	if a.Min, a.Max = low-margin, high+margin; a.Log {
+	a.Min, a.Max = low-margin, high+margin
+	if a.Log {
 		a.Min, a.Max = math.Pow(10, max(a.Min, -305)), math.Pow(10, min(a.Max, 305))
 	}
 	return Scale{a}
@@ -80,8 +84,8 @@ func (s Scale) Percent(v float64) string {
 	return strconv.FormatFloat(100*s.share(v), 'f', 1, 64) + "%"
 }
 
-// narrowest is how many characters fit along an axis on a phone.
-const narrowest = 34
+// phoneWidth is how many characters fit along an axis on a phone.
+const phoneWidth = 34
 
 // Ticks returns some round values. If they go across the page, they are few enough for their labels not to touch.
 func (s Scale) Ticks(across bool) (ticks []Tick) {
@@ -93,9 +97,10 @@ func (s Scale) Ticks(across bool) (ticks []Tick) {
 		ticks = ticks[:0]
 		fits := true
 		for i, v := range values {
-			if ticks = append(ticks, Tick{s.Percent(v), labels[i]}); across && i > 0 {
+			ticks = append(ticks, Tick{s.Percent(v), labels[i]})
+			if across && i > 0 {
 				needed := float64(len([]rune(labels[i-1]+labels[i])))/2 + 1.5
-				fits = fits && narrowest*math.Abs(s.share(v)-s.share(values[i-1])) >= needed
+				fits = fits && phoneWidth*math.Abs(s.share(v)-s.share(values[i-1])) >= needed
 			}
 		}
 		if fits {

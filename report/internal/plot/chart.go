@@ -14,7 +14,7 @@ import (
 // A Point is in the data's units. One that is not finite breaks a line.
 type Point struct{ X, Y float64 }
 
-// Break parts one piece of a series from the next.
+// Break separates one piece of a series from the next.
 var Break = Point{math.NaN(), math.NaN()}
 
 // A Shape is a way to draw points.
@@ -107,7 +107,8 @@ func (c Chart) Draw() *Drawing {
 	}
 	for _, s := range c.Series {
 		path := Path{s.Name, s.Class, s.path(x, y), s.Shape}
-		if d.Paths = append(d.Paths, path); s.Name != "" {
+		d.Paths = append(d.Paths, path)
+		if s.Name != "" {
 			d.Key = append(d.Key, path)
 		}
 	}
@@ -150,10 +151,11 @@ func (s Series) path(x, y Scale) string {
 	return data.String()
 }
 
-// units places a point in the square. One that is far outside is drawn in, on its bearing, to where a browser can reach.
+// units places a point in the square. One that is far outside is moved straight towards the origin,
+// since browsers fail on huge coordinates.
 func units(x, y float64) [2]int {
 	const reach = 100
-	x, y = min(max(x, -farthest), farthest), min(max(y, -farthest), farthest)
+	x, y = min(max(x, -maxMagnitude), maxMagnitude), min(max(y, -maxMagnitude), maxMagnitude)
 	scale := Side / max(1, math.Abs(x)/reach, math.Abs(y)/reach)
 	return [2]int{int(math.Round(scale * x)), int(math.Round(scale * y))}
 }

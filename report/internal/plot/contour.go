@@ -11,10 +11,10 @@ type Grid struct {
 	Values []float64
 }
 
-// Levels returns up to n values that part the grid into bands, which narrow towards
-// the bottom. Going by area, and not by height, shows a valley however steep its walls.
+// Levels returns up to n values that divide the grid into bands, which are smaller towards
+// the minimum. They are quantiles, and not evenly spaced heights, so that even a steep valley shows.
 func (g Grid) Levels(n int) (levels []float64) {
-	sorted := slices.DeleteFunc(slices.Clone(g.Values), func(v float64) bool { return !(math.Abs(v) <= farthest) })
+	sorted := slices.DeleteFunc(slices.Clone(g.Values), func(v float64) bool { return !(math.Abs(v) <= maxMagnitude) })
 	slices.Sort(sorted)
 	for i := 1; i <= n && len(sorted) > 0; i++ {
 		share := math.Pow(float64(i)/float64(n+1), 1.5)
