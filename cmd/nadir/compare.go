@@ -52,7 +52,7 @@ preconditioner unless you give --no-precondition.`,
 type comparison struct {
 	report.Comparison
 	course compare.Course
-	method func(linear.Solver, linear.Tuning) (optimize.Method, error)
+	method func(linear.Solver) (optimize.Method, error)
 	data   *table.Table // nil on a formula
 
 	targets     []target
@@ -95,7 +95,7 @@ func (c *compareCommand) runSolvers(ctx context.Context, r *comparison) (err err
 		if c.values == nil {
 			reference := r.course
 			reference.Settings, reference.Scores = optimize.Settings{Tol: 1e-12, Seed: c.options.Seed}, nil
-			if _, err := c.runSolver(ctx, r, reference, linear.Auto); err != nil {
+			if _, err := r.run(ctx, reference, linear.Auto, c.progress); err != nil {
 				return err
 			}
 		}
@@ -104,7 +104,7 @@ func (c *compareCommand) runSolvers(ctx context.Context, r *comparison) (err err
 		r.course.Finish = r.Finish
 	}
 	for _, solver := range c.solvers {
-		trace, err := c.runSolver(ctx, r, r.course, solver)
+		trace, err := r.run(ctx, r.course, solver, c.progress)
 		if err != nil {
 			return err
 		}
@@ -120,14 +120,14 @@ func (c *compareCommand) runSolvers(ctx context.Context, r *comparison) (err err
 	return nil
 }
 
-// runSolver also updates the lowest value found.
-func (c *compareCommand) runSolver(ctx context.Context, r *comparison, course compare.Course, s linear.Solver) (compare.Trace, error) {
-	method, err := r.method(s, c.options.Tuning)
+// run runs one solver, and updates the lowest value found.
+func (r *comparison) run(ctx context.Context, course compare.Course, s linear.Solver, p *progress) (compare.Trace, error) {
+	method, err := r.method(s)
 	if err != nil {
 		return compare.Trace{}, err
 	}
 	course.Settings.Trace = func(at optimize.Result) {
-		c.progress.say(fmt.Sprintf("%s: %.0f passes, objective %.9g", s, at.Passes, at.F))
+		p.say(fmt.Sprintf("%s: %.0f passes, objective %.9g", s, at.Passes, at.F))
 	}
 	trace, err := course.Run(ctx, string(s), method)
 	if trace.F < r.Lowest && trace.Status != optimize.Unbounded { // an unbounded run has no minimum to measure the others by
@@ -149,15 +149,15 @@ func (c *compareCommand) onData(ctx context.Context, names []string) (*compariso
 	if err != nil {
 		return nil, err
 	}
-	r := &comparison{data: data, method: function.Method}
+	r := &comparison{data: data, method: func(s linear.Solver) (optimize.Method, error) { return function.Method(s, o.Tuning) }}
 	r.course = compare.Course{Problem: function.Problem, Start: function.Start, Settings: o.Settings(o.Seed)}
 	r.course.Settings.MaxPasses = cmp.Or(o.MaxPasses, dataPasses)
 
 	training, heldOut := function.Rows()
-	model := fmt.Sprintf("A %s model of %s, with l1 = %s and",
-		function.Family(), count(len(function.Start), "coefficient"), fourDigits(c.penalty.l1))
+	family, size := function.Family(), len(function.Start)
+	model := fmt.Sprintf("A %s model of %s, with l1 = %s and", family, count(size, "coefficient"), fourDigits(c.penalty.l1))
 	if o.Neural() {
-		model = fmt.Sprintf("A network (%s) of %s, with", nameModel(function.Family(), o.Hidden, ""), count(len(function.Start), "weight"))
+		model = fmt.Sprintf("A network (%s) of %s, with", nameModel(family, o.Hidden, ""), count(size, "weight"))
 	}
 	r.Description = fmt.Sprintf("%s l2 = %s, on %s; %d held out. The loss is %s.",
 		model, fourDigits(function.L2()), count(training, "row"), heldOut, function.Metric().Name())
@@ -173,10 +173,11 @@ func (c *compareCommand) onFormula(ctx context.Context, args []string) (*compari
 	if err != nil {
 		return nil, err
 	}
-	description := fmt.Sprintf("A formula of %s, from %s.", count(len(s.Variables), "variable"), assignment{s.Variables, start}.brief())
+	description := fmt.Sprintf("A formula of %s, from %s.",
+		count(len(s.Variables), "variable"), assignment{s.Variables, start}.brief())
 	return &comparison{
 		Comparison: report.Comparison{Description: description, Formula: new(s.forReport())},
 		course:     compare.Course{Problem: s.problem, Start: start, Settings: c.options.Settings(c.options.Seed)},
-		method:     func(s linear.Solver, t linear.Tuning) (optimize.Method, error) { return optimize.Named(string(s), t) },
+		method:     func(s linear.Solver) (optimize.Method, error) { return optimize.Named(string(s), c.options.Tuning) },
 	}, nil
 }

@@ -31,7 +31,8 @@ type compareFlags struct {
 func (f *compareFlags) add(command *cobra.Command) {
 	flags, o := command.Flags(), &f.options
 	flags.SortFlags = false
-	flags.StringSliceVar(&f.names, "solvers", nil, "the solvers `A,B`, or all (default: some of each kind): "+commaList(linear.Solvers()))
+	flags.StringSliceVar(&f.names, "solvers", nil,
+		"the solvers `A,B`, or all (default: some of each kind): "+commaList(linear.Solvers()))
 	flags.Float64SliceVar(&f.accuracies, "accuracies", []float64{1e-2, 1e-4, 1e-6, 1e-8}, "the accuracies `A,B` to tabulate")
 	flags.Lookup("accuracies").DefValue = "1e-2,1e-4,1e-6,1e-8"
 	flags.Float64SliceVar(&f.values, "values", nil, "tabulate the values `A,B` of the objective instead")

@@ -40,10 +40,11 @@ Parameters that --start leaves out are searched for from seeded random starts.
 		PreRunE: c.resolve,
 		RunE:    a.action(c.run),
 	}
+	flags := command.Flags()
 	c.add(command, "gauss-newton", "try `N` random starts for what --start leaves out (default 40)")
-	command.Flags().StringVar(&c.weights, "weights", "", "a column `COL` that multiplies each squared residual, such as 1/variance")
+	flags.StringVar(&c.weights, "weights", "", "a column `COL` that multiplies each squared residual, such as 1/variance")
 	c.input.addFlags(command, false)
-	command.Flags().BoolVar(&a.json, "json", false, "print the outcome as JSON")
+	flags.BoolVar(&a.json, "json", false, "print the outcome as JSON")
 	return command
 }
 

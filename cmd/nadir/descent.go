@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -60,15 +59,15 @@ func (f *descentFlags) add(command *cobra.Command, own, starts string) {
 func (f *descentFlags) resolve(command *cobra.Command, _ []string) (err error) {
 	flags := command.Flags()
 	own := flags.Lookup("solver").DefValue
-	name, asInFit := string(f.solving.Solver), linear.Auto
+	name, tuned := string(f.solving.Solver), linear.Auto // the command's own solver, like auto, takes no tuning
 	if err := oneOf("solver", name, formulaSolvers(own)...); err != nil {
 		return err
 	}
 	if name != own && slices.Contains(linear.Solvers(), f.solving.Solver) {
-		asInFit = f.solving.Solver
+		tuned = f.solving.Solver
 	}
 	resolveZeros(flags, &f.solving)
-	if err := f.solving.ValidateSolvers(given(flags), option.Solver, asInFit); err != nil {
+	if err := f.solving.ValidateSolvers(given(flags), option.Solver, tuned); err != nil {
 		return err
 	}
 	if name != own {
@@ -78,11 +77,9 @@ func (f *descentFlags) resolve(command *cobra.Command, _ []string) (err error) {
 }
 
 func (f *descentFlags) settings() optimize.Settings {
-	s := f.solving
-	return optimize.Settings{
-		Tol: cmp.Or(s.Tol, optimize.RoundingFloor), MaxIterations: s.MaxIterations,
-		MinChange: s.MinChange, MinGradient: s.MinGradient, MaxTime: s.MaxTime, Seed: f.seed, Trace: f.report.trace(),
-	}
+	s := f.solving.Settings(f.seed)
+	s.Tol, s.Trace = cmp.Or(s.Tol, optimize.RoundingFloor), f.report.trace()
+	return s
 }
 
 func formulaSolvers(own string) []string {
@@ -124,15 +121,12 @@ type assignment struct {
 }
 
 func (a assignment) MarshalJSON() ([]byte, error) {
-	members := make([][]byte, len(a.names))
+	members := make([]string, len(a.names))
 	for j, name := range a.names {
-		object, err := json.Marshal(map[string]*float64{name: orNull(a.values[j])})
-		if err != nil {
-			return nil, err
-		}
-		members[j] = object[1 : len(object)-1]
+		value, _ := json.Marshal(orNull(a.values[j])) // a finite number cannot fail
+		members[j] = jsonString(name) + ":" + string(value)
 	}
-	return fmt.Appendf(nil, "{%s}", bytes.Join(members, []byte(","))), nil
+	return []byte("{" + strings.Join(members, ",") + "}"), nil
 }
 
 // brief writes it as --start takes it, or the beginning of a long one.

@@ -106,15 +106,16 @@ func diagnoseModel(ctx context.Context, data *table.Table, o nadir.Options) (*di
 		return nil, err
 	}
 	d := &diagnosis{names: function.Variables(), start: function.Start, onData: true}
+	rows := count(function.Problem.Terms, "row")
 	d.subject = fmt.Sprintf("A %s model with an L2 penalty of %g on %s, in %s of standardised columns.",
-		function.Family(), function.L2(), count(function.Problem.Terms, "row"), count(len(d.names), "coefficient"))
+		function.Family(), function.L2(), rows, count(len(d.names), "coefficient"))
 	const convex = "it is a mean of convex losses of linear scores, plus a multiple of a squared norm"
 	options := diagnose.Options{Seed: o.Seed, Proof: convex, Flat: function.Flat()}
 	solver := linear.Auto
 	if o.Neural() {
 		solver, options.Proof = linear.LBFGS, "" // Adam never converges to a stationary point
 		d.subject = fmt.Sprintf("A network (%s) with an L2 penalty of %g on %s, in %s, from a random start.",
-			nameModel(function.Family(), o.Hidden, ""), function.L2(), count(function.Problem.Terms, "row"), count(len(d.names), "weight"))
+			nameModel(function.Family(), o.Hidden, ""), function.L2(), rows, count(len(d.names), "weight"))
 	}
 	method, err := function.Method(solver, linear.Tuning{})
 	if err != nil {

@@ -42,7 +42,8 @@ func (d *diagnosis) describe(p *page) {
 			p.line("  a", d.brief(w.A))
 			p.line("  b", d.brief(w.B))
 		}
-		p.linef("  With t = %g, f(t·a + (1−t)·b) is %s and t·f(a) + (1−t)·f(b) is only %s.", w.T, tenDigits(w.Value), tenDigits(w.Chord))
+		p.linef("  With t = %g, f(t·a + (1−t)·b) is %s and t·f(a) + (1−t)·f(b) is only %s.",
+			w.T, tenDigits(w.Value), tenDigits(w.Chord))
 		if d.curvesDown() && !d.onData {
 			p.linef("  At the start it curves downward along %s.", d.brief(d.Conditioning.Least.Vector))
 		}

@@ -41,7 +41,8 @@ levels and its treatment of missing cells.`,
 		RunE:    a.action(c.run),
 	}
 	command.Flags().StringVarP(&c.output, "output", "o", "", "the `FILE` to write, ending in .onnx or .go")
-	command.Flags().BoolVar(&c.onnx.Float64, "float64", false, "make ONNX take and give float64 (default: only if float32 is too coarse)")
+	command.Flags().BoolVar(&c.onnx.Float64, "float64", false,
+		"make ONNX take and give float64 (default: only if float32 is too coarse)")
 	command.Flags().StringVar(&c.source.Package, "package", "", "the Go package's `NAME` (default: the file's)")
 	return command
 }
@@ -50,10 +51,11 @@ func (c *exportCommand) isGo() bool { return filepath.Ext(c.output) == ".go" }
 
 func (c *exportCommand) resolve(*cobra.Command, []string) error {
 	err := cmp.Or(
-		require(c.isGo() || strings.EqualFold(filepath.Ext(c.output), ".onnx"), "-o needs a file whose name ends in .onnx or .go"),
+		require(c.isGo() || endingOf(c.output) == ".onnx", "-o needs a file whose name ends in .onnx or .go"),
 		require(!c.isGo() || !c.onnx.Float64, "--float64 is for ONNX; Go always has float64"),
 		require(c.isGo() || c.source.Package == "", "--package is for Go"),
-		require(c.source.Package == "" || export.IsPackageName(c.source.Package), "--package needs a Go identifier, such as churn"),
+		require(c.source.Package == "" || export.IsPackageName(c.source.Package),
+			"--package needs a Go identifier, such as churn"),
 	)
 	if stem := strings.TrimSuffix(filepath.Base(c.output), ".go"); c.source.Package == "" && export.IsPackageName(stem) {
 		c.source.Package = stem

@@ -109,7 +109,7 @@ func describeModel(p *page, m *nadir.Model) {
 	p.line()
 }
 
-// shownMetrics are in the order to read them. The root of the mean squared error stands for it.
+// shownMetrics are in the order of printing. The mean squared error is left out, since its root is there.
 var shownMetrics = []validate.Metric{
 	validate.Accuracy, validate.LogLoss, validate.SquaredHinge, validate.AUC, validate.Deviance, validate.RMSE, validate.MAE, validate.R2,
 }
@@ -166,31 +166,38 @@ func describeLargest(p *page, m *nadir.Model) {
 	p.line()
 }
 
-// describeOutcome says how close to the optimum the fit got.
+// describeOutcome says how the fit ended and, for a linear model, how close to the optimum it got.
 func describeOutcome(p *page, m *nadir.Model) {
-	t := m.Training()
-	if m.Network() != nil {
-		describeTraining(p, t)
-		return
+	t, network, step := m.Training(), m.Network() != nil, "iteration"
+	if network && (t.Solver == linear.Adam || t.Solver == linear.SGD || t.Solver == linear.SVRG) {
+		step = "epoch"
 	}
-	switch t.Status {
-	case optimize.Converged:
-		p.linef("Converged after %s of %s.", count(t.Iterations, "iteration"), t.Solver)
-	case optimize.Stopped:
-		p.linef("Stopped, not converged, after %s of %s: %s.", count(t.Iterations, "iteration"), t.Solver, t.Reason)
+	work := fmt.Sprintf("%s of %s", count(t.Iterations, step), t.Solver)
+	switch {
+	case t.Status == optimize.Converged && network:
+		p.linef("Converged after %s, to a stationary point; a lower one may exist.", work)
+	case t.Status == optimize.Converged:
+		p.linef("Converged after %s.", work)
+	case t.Status == optimize.Stopped && network:
+		p.linef("Stopped after %s: %s.", work, strings.Replace(t.Reason, "at iteration", "at "+step, 1))
+	case t.Status == optimize.Stopped:
+		p.linef("Stopped, not converged, after %s: %s.", work, t.Reason)
 	default:
-		p.linef("Not converged (%s) after %s of %s.", t.Status, count(t.Iterations, "iteration"), t.Solver)
+		p.linef("Not converged (%s) after %s.", t.Status, work)
 	}
 	switch {
-	case t.Gap != nil && *t.Gap < emptyGap:
+	case !network && t.Gap != nil && *t.Gap < vacuousGap:
 		p.linef("The objective, %.9g, is proven within a relative %.2g of the optimum.", t.Objective, *t.Gap)
-	case t.Status != linear.Separated && t.Status != optimize.Diverged:
+	case t.Status == optimize.Diverged:
+	case network:
+		p.linef("The objective is %.9g.", t.Objective)
+	case t.Status != linear.Separated:
 		describeUnproven(p, t.Objective)
 	}
 }
 
-// emptyGap is printed as 1. No loss is negative, so any model at all is within that of the optimum.
-const emptyGap = 0.995
+// vacuousGap is the least gap that is printed as 1. That proves nothing, since no loss is negative.
+const vacuousGap = 0.995
 
 func describeUnproven(p *page, objective float64) {
 	p.linef("The objective is %.9g. Nothing is proven about its distance from the optimum.", objective)
@@ -229,7 +236,9 @@ func describePenalty(p *page, m *nadir.Model) {
 	default:
 		p.linef("Penalty: %s, the best of %d by %s", penalty, len(v.Points), v.Scheme.Describe(v.Folds))
 	}
-	describeList(p, "Penalty factors:", describeEach(t.Factors, func(name string, factor float64) string { return fmt.Sprintf("%s × %g", name, factor) }))
+	describeList(p, "Penalty factors:", describeEach(t.Factors, func(name string, factor float64) string {
+		return fmt.Sprintf("%s × %g", name, factor)
+	}))
 	describeList(p, "Bounds:", describeEach(t.Bounds, func(name string, b nadir.Interval) string {
 		return fmt.Sprintf("%s from %g to %g", name, b.Lower, b.Upper)
 	}))

@@ -31,11 +31,7 @@ type graphChoice struct {
 // prepare does the work that reads the table: it finds the covariance, and chooses the penalty unless that is fixed.
 func (r *graphResult) prepare(ctx context.Context, t *table.Table) error {
 	f := r.flags
-	options := table.Options{Features: f.features, Drop: f.drop}
-	if f.scheme.Kind == validate.Grouped {
-		options.Reserved = []string{f.scheme.Column}
-	}
-	x, names, err := r.numericColumns(ctx, t, options)
+	x, names, err := r.numericColumns(ctx, t)
 	switch {
 	case err != nil:
 		return err
@@ -55,7 +51,7 @@ func (r *graphResult) prepare(ctx context.Context, t *table.Table) error {
 	r.choice = &graphChoice{By: fmt.Sprintf("extended BIC (gamma = %v)", f.gamma)}
 	var criterion graph.Criterion = graph.EBIC{Gamma: f.gamma}
 	if f.crossValidate {
-		splits, err := splitRows(ctx, t, x, &f.scheme, f.seed)
+		splits, err := f.split(ctx, t, x)
 		if err != nil {
 			return err
 		}
@@ -65,9 +61,9 @@ func (r *graphResult) prepare(ctx context.Context, t *table.Table) error {
 	return err
 }
 
-// splitRows holds rows out as fit and cv do. It gives a scheme in time order the name of its column.
-func splitRows(ctx context.Context, t *table.Table, x matrix.Matrix, s *validate.Scheme, seed uint64) (_ []validate.Split, err error) {
-	rows := validate.Rows{Count: t.Rows(), Seed: seed}
+// split holds rows out as fit and cv do. It gives a scheme in time order the name of its column.
+func (f *graphFlags) split(ctx context.Context, t *table.Table, x matrix.Matrix) (_ []validate.Split, err error) {
+	s, rows := &f.scheme, validate.Rows{Count: t.Rows(), Seed: f.seed}
 	switch {
 	case s.Deals():
 		rows.Copies, _, err = screen.Rows{X: x, Y: make([]float64, t.Rows())}.Copies(ctx)
@@ -85,7 +81,11 @@ func splitRows(ctx context.Context, t *table.Table, x matrix.Matrix, s *validate
 }
 
 // numericColumns returns the variables of the graph, and notes the other columns as left out.
-func (r *graphResult) numericColumns(ctx context.Context, t *table.Table, o table.Options) (x matrix.Matrix, names []string, err error) {
+func (r *graphResult) numericColumns(ctx context.Context, t *table.Table) (x matrix.Matrix, names []string, err error) {
+	o := table.Options{Features: r.flags.features, Drop: r.flags.drop}
+	if r.flags.scheme.Kind == validate.Grouped {
+		o.Reserved = []string{r.flags.scheme.Column}
+	}
 	encoding, decisions, err := table.Learn(t.WithContext(ctx), o)
 	if err != nil {
 		return nil, nil, err

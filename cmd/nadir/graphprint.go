@@ -67,7 +67,7 @@ func (r graphResult) describe(p *page) {
 		outcome, files = fmt.Sprintf("Not converged (%s)", g.Status), "The best graph so far is in"
 	}
 	p.linef("%s after %s.", outcome, count(g.Iterations, "iteration"))
-	if g.Gap < emptyGap { // a graph with no edges has an objective of 1 for each variable
+	if g.Gap < vacuousGap { // a graph with no edges has an objective of 1 for each variable
 		p.linef("The objective, %.9g, is proven within %.2g per variable of the optimum.", g.Objective, g.Gap)
 	} else {
 		describeUnproven(p, g.Objective)
@@ -120,7 +120,7 @@ func (r graphResult) describeEdges(p *page) {
 	g := r.graph
 	var shape string
 	switch {
-	case g.Status != optimize.Converged: // the components are those of the optimum
+	case g.Status != optimize.Converged: // the components describe the optimum, and not this graph
 	case len(g.Components) == 1:
 		shape = ", all connected"
 	default:

@@ -12,7 +12,8 @@ import (
 
 // readingFlags are the flags that say how a file is written.
 var readingFlags = []string{
-	"missing", "not-missing", "header", "no-header", "decimal", "delimiter", "dates", "percent", "encoding", "sheet", "shift-indices",
+	"missing", "not-missing", "header", "no-header",
+	"decimal", "delimiter", "dates", "percent", "encoding", "sheet", "shift-indices",
 }
 
 // headings sort the less common flags in a command's help. The flags that are under none come first.

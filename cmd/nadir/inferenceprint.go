@@ -26,12 +26,12 @@ func describeInference(p *page, m *nadir.Model) {
 func describeTerms(p *page, m *nadir.Model, terms []nadir.Term, t nadir.Wald) {
 	percent := func(share float64) string { return fmt.Sprintf(" %.6g%%", 100*share) }
 	heading := []string{"Coefficients", " estimate", "std. error", " z", "p", percent((1 - t.Level) / 2), percent((1 + t.Level) / 2)}
-	law := family.Of(m.Family()).Likelihood
-	if law.Dispersed {
+	likelihood := family.Of(m.Family()).Likelihood
+	if likelihood.Dispersed {
 		heading[3] = " t"
 	}
-	if law.Ratio != "" {
-		heading = append(heading, law.Ratio+" (interval)")
+	if likelihood.Ratio != "" {
+		heading = append(heading, likelihood.Ratio+" (interval)")
 	}
 	if t.Robust {
 		heading[2] = "robust s.e."
@@ -46,7 +46,7 @@ func describeTerms(p *page, m *nadir.Model, terms []nadir.Term, t nadir.Wald) {
 			}
 			p.line(heading...)
 		}
-		p.line(termCells(term, law.Ratio != "")...)
+		p.line(termCells(term, likelihood.Ratio != "")...)
 	}
 	p.line()
 }
@@ -60,7 +60,8 @@ func termCells(t nadir.Term, withRatio bool) []string {
 	if !withRatio {
 		return cells
 	}
-	return append(cells, fmt.Sprintf("%s (%s to %s)", fourDigits(math.Exp(t.Coef)), fourDigits(math.Exp(t.Low)), fourDigits(math.Exp(t.High))))
+	ratio := func(coef float64) string { return fourDigits(math.Exp(coef)) }
+	return append(cells, fmt.Sprintf("%s (%s to %s)", ratio(t.Coef), ratio(t.Low), ratio(t.High)))
 }
 
 func termName(t nadir.Term) string { return cmp.Or(t.Feature, "(intercept)") }
@@ -84,7 +85,8 @@ func describeLikelihood(p *page, m *nadir.Model, t nadir.Wald) {
 	if kind.Gaussian {
 		p.linef("Residual standard error %s on %.10g degrees of freedom", fourDigits(math.Sqrt(i.Dispersion)), i.Freedom())
 		if i.NullDeviance > 0 {
-			p.linef("R² %s, adjusted %s", fourDigits(1-i.Deviance/i.NullDeviance), fourDigits(1-i.Dispersion/i.NullDeviance*(i.Observations-1)))
+			p.linef("R² %s, adjusted %s",
+				fourDigits(1-i.Deviance/i.NullDeviance), fourDigits(1-i.Dispersion/i.NullDeviance*(i.Observations-1)))
 		}
 	} else {
 		p.linef("Deviance %.2f on %.10g degrees of freedom", i.Deviance, i.Freedom())
@@ -92,7 +94,7 @@ func describeLikelihood(p *page, m *nadir.Model, t nadir.Wald) {
 	if i.LogLikelihood == nil && i.Deviance == 0 {
 		p.line("The fit is exact but for rounding, so there is no noise to test against.")
 	}
-	if tested && !t.Robust { // it rests on the model's own variance
+	if tested && !t.Robust { // the test assumes that the model's variance is right
 		p.linef("Against the intercept alone: %s degrees of freedom, p %s", against, pValue(overall.P))
 	}
 	if aic, bic := i.Criteria(); i.LogLikelihood != nil {

@@ -42,7 +42,8 @@ answers with the best, and lists the distinct minima that it found.
 		PreRunE: c.resolve,
 		RunE:    a.action(c.run),
 	}
-	c.add(command, string(linear.Auto), fmt.Sprintf("run from `N` starts (default 1, or %d unless --start gives every variable)", defaultStarts))
+	c.add(command, string(linear.Auto),
+		fmt.Sprintf("run from `N` starts (default 1, or %d unless --start gives every variable)", defaultStarts))
 	command.Flags().StringVar(&c.bounds, "bounds", "", "where the variables may lie: `NAME=LOW:HIGH,...`; an end may be left out")
 	command.Flags().BoolVar(&c.maximize, "maximize", false, "find the greatest value instead")
 	command.Flags().BoolVar(&a.json, "json", false, "print the outcome as JSON")

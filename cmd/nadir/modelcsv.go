@@ -77,7 +77,8 @@ func writePath(w io.Writer, m *nadir.Model) error {
 	out := csv.NewWriter(w)
 	_ = out.Write(header) // Error reports it below
 	for i, point := range path {
-		record := []string{allDigits(point.L1), allDigits(point.L2), strconv.FormatBool(i == v.Best), string(point.Status), strconv.Itoa(len(point.Coef))}
+		record := []string{allDigits(point.L1), allDigits(point.L2),
+			strconv.FormatBool(i == v.Best), string(point.Status), strconv.Itoa(len(point.Coef))}
 		for _, metric := range metrics {
 			record = append(record, allDigits(v.Points[i].Scores[metric].Mean), allDigits(v.Points[i].Scores[metric].StdErr))
 		}

@@ -9,7 +9,6 @@ import (
 	"github.com/nadir/nadir"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/neural"
-	"github.com/nadir/nadir/optimize"
 )
 
 // A shape is a network's layers, as the commands print them in JSON.
@@ -68,27 +67,7 @@ func describeEarlyStop(p *page, stop *nadir.EarlyStop) {
 	p.line("  These rows chose the weights, so the score is optimistic; nadir cv gives a fair one.")
 }
 
-// describeTraining says how a network's training ended. Nothing is known of its optimum.
-func describeTraining(p *page, t nadir.Training) {
-	step := "iteration"
-	if t.Solver == linear.Adam || t.Solver == linear.SGD || t.Solver == linear.SVRG {
-		step = "epoch"
-	}
-	work := fmt.Sprintf("%s of %s", count(t.Iterations, step), t.Solver)
-	switch t.Status {
-	case optimize.Converged:
-		p.linef("Converged after %s, to a stationary point; a lower one may exist.", work)
-	case optimize.Stopped:
-		p.linef("Stopped after %s: %s.", work, strings.Replace(t.Reason, "at iteration", "at "+step, 1))
-	default:
-		p.linef("Not converged (%s) after %s.", t.Status, work)
-	}
-	if t.Status != optimize.Diverged {
-		p.linef("The objective is %.9g.", t.Objective)
-	}
-}
-
-// describeLayers stands in for the coefficients of a linear model.
+// describeLayers is what show prints for a network, in place of coefficients.
 func describeLayers(p *page, n *neural.Model) {
 	p.line("Layer", "inputs", "outputs", "root mean square weight")
 	for l, layer := range n.Layers {

@@ -38,14 +38,14 @@ var parquetTypes = map[string]parquetType{
 		v, err := strconv.ParseFloat(text, 32)
 		return float32(v), err
 	}},
-	"date32":                momentType(parquet.Date(), func(t time.Time) int32 { return int32(t.Unix() / (24 * 60 * 60)) }),
-	"timestamp[us]":         momentType(parquet.TimestampAdjusted(parquet.Microsecond, false), time.Time.UnixMicro),
-	"timestamp[ns]":         momentType(parquet.TimestampAdjusted(parquet.Nanosecond, false), time.Time.UnixNano),
-	"timestamp[us, tz=UTC]": momentType(parquet.Timestamp(parquet.Microsecond), time.Time.UnixMicro),
-	"timestamp[ns, tz=UTC]": momentType(parquet.Timestamp(parquet.Nanosecond), time.Time.UnixNano),
+	"date32":                timeType(parquet.Date(), func(t time.Time) int32 { return int32(t.Unix() / (24 * 60 * 60)) }),
+	"timestamp[us]":         timeType(parquet.TimestampAdjusted(parquet.Microsecond, false), time.Time.UnixMicro),
+	"timestamp[ns]":         timeType(parquet.TimestampAdjusted(parquet.Nanosecond, false), time.Time.UnixNano),
+	"timestamp[us, tz=UTC]": timeType(parquet.Timestamp(parquet.Microsecond), time.Time.UnixMicro),
+	"timestamp[ns, tz=UTC]": timeType(parquet.Timestamp(parquet.Nanosecond), time.Time.UnixNano),
 }
 
-func momentType[T any](node parquet.Node, count func(time.Time) T) parquetType {
+func timeType[T any](node parquet.Node, count func(time.Time) T) parquetType {
 	return parquetType{node, func(text string) (any, error) {
 		t, err := time.Parse(time.DateTime[:min(len(text), len(time.DateTime))], text) // midnight has no time
 		return count(t), err
@@ -80,7 +80,7 @@ func (p *parquetWriter) write(columns []outputColumn, rows int) error {
 			return fmt.Errorf("column %q has another type than in the first file; predict from each file alone", c.name)
 		}
 	}
-	// So many rows at a time keep the values few, however many classes there are.
+	// Writing a few rows at a time needs little memory, however many classes there are.
 	block, values := make([]parquet.Row, 0, 64), make([]parquet.Value, 0, 64*len(columns))
 	for row := range rows {
 		for j, c := range columns {
@@ -94,7 +94,8 @@ func (p *parquetWriter) write(columns []outputColumn, rows int) error {
 				values = append(values, value.Level(0, 1, j))
 			}
 		}
-		if block = append(block, values[len(values)-len(columns):]); len(block) == cap(block) || row == rows-1 {
+		block = append(block, values[len(values)-len(columns):])
+		if len(block) == cap(block) || row == rows-1 {
 			if _, err := p.out.WriteRows(block); err != nil {
 				return err
 			}

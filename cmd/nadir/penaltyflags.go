@@ -39,7 +39,8 @@ func (f *penaltyFlags) resolve(flags *pflag.FlagSet, o *nadir.Options) error {
 		o.Mix = f.mix
 	}
 	var badFactor, badBound error
-	o.Factors, badFactor = assignments("--penalty-factors takes FEATURE=FACTOR with a factor of 0 or more", f.factors, nonNegative)
+	o.Factors, badFactor = assignments("--penalty-factors takes FEATURE=FACTOR with a factor of 0 or more",
+		f.factors, nonNegative)
 	o.Bounds, badBound = assignments("--bounds takes FEATURE=LOWER:UPPER with an interval that holds 0", f.bounds, intervalAroundZero)
 	return errors.Join(
 		oneOf("penalty", f.kind, penaltyKinds...),

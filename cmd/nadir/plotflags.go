@@ -28,7 +28,8 @@ func (f *reportFlag) add(flags *pflag.FlagSet) {
 		f.destination, f.runs = destination{"--report", path}, new(compare.Recorder)
 		return cmp.Or(
 			require(path != "" && path != "-", "it needs the name of a file"),
-			require(slices.Contains([]string{".html", ".htm", ""}, endingOf(path)), "a report is a web page, so its name should end in .html"),
+			require(slices.Contains([]string{".html", ".htm", ""}, endingOf(path)),
+				"a report is a web page, so its name should end in .html"),
 		)
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -53,8 +54,8 @@ func (c *predictCommand) run(ctx context.Context, args []string) error {
 		return err
 	}
 	if c.output != "-" {
-		inputs := c.input.files(paths, modelPath)
-		if err := cmp.Or(c.checkDestination("-o", c.output, inputs...), checkTableEnding("-o", c.output)); err != nil {
+		inputs, endings := c.input.files(paths, modelPath), slices.Sorted(maps.Keys(tableFormats))
+		if err := cmp.Or(c.checkDestination("-o", c.output, inputs...), checkEnding("-o", c.output, endings...)); err != nil {
 			return err
 		}
 	}
@@ -69,7 +70,7 @@ func (c *predictCommand) run(ctx context.Context, args []string) error {
 		file := newTableWriter(w, c.output)
 		out := &predictionWriter{file, model.Classes(), c.keep}
 		empty := 0
-		for _, path := range paths { // each needs only the columns that the model takes
+		for _, path := range paths { // they are read one by one, so they need share only the model's columns
 			more, err := predictFile(ctx, model, path, options, out)
 			if errors.Is(err, read.ErrNoRows) && empty+1 < len(paths) {
 				empty++
@@ -128,7 +129,7 @@ func (p *predictionWriter) write(batch *table.Table, predictions []nadir.Predict
 			return err
 		}
 		c := outputColumn{name: column.Name(), stored: column.StoredAs(), text: column.Written}
-		// A name is taken when one model's output is another's input.
+		// Names clash if the input is itself a file of predictions.
 		taken := func(other outputColumn) bool { return other.name == c.name }
 		for slices.ContainsFunc(own, taken) || slices.ContainsFunc(kept, taken) {
 			c.name = "kept_" + c.name

@@ -35,7 +35,8 @@ AIC and BIC too, unless its columns are collinear. A network has layers instead.
 		RunE:    a.action(c.run),
 	}
 	flags := command.Flags()
-	flags.BoolVar(&c.test.Robust, "robust", false, "use sandwich standard errors, which hold even if the model's variance is wrong")
+	flags.BoolVar(&c.test.Robust, "robust", false,
+		"use sandwich standard errors, which hold even if the model's variance is wrong")
 	flags.Float64Var(&c.test.Level, "level", 0.95, "the confidence `LEVEL` of the intervals")
 	c.filters.add(flags)
 	flags.BoolVar(&a.json, "json", false, "print the model as JSON")

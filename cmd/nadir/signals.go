@@ -33,10 +33,10 @@ func handleSignals() context.Context {
 			fmt.Fprintln(os.Stderr, "\nnadir: stopping, and saving any work so far; another Ctrl-C gives that up")
 		})
 		// One event may send two signals: timeout sends its own twice, and both the shell and the terminal send SIGHUP.
-		const echo = 100 * time.Millisecond
+		const duplicateWithin = 100 * time.Millisecond
 		first := time.Now()
 		for next := range signals {
-			if next != syscall.SIGHUP && time.Since(first) > echo {
+			if next != syscall.SIGHUP && time.Since(first) > duplicateWithin {
 				atomicfile.Abandon()
 				os.Exit(exitInterrupted)
 			}

@@ -5,15 +5,13 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"io"
-	"maps"
 	"math"
-	"slices"
 	"strconv"
 
 	"github.com/nadir/nadir/internal/spreadsheet"
 )
 
-// An outputColumn gives the cells of a batch of rows, either as numbers or as text that spells its type.
+// An outputColumn gives the cells of a batch of rows, either as numbers or as the text of values of its stored type.
 // NaN and empty text are missing.
 type outputColumn struct {
 	name   string
@@ -37,10 +35,6 @@ var tableFormats = map[string]func(io.Writer) tableWriter{
 	".csv": newDelimitedWriter(','), ".tsv": newDelimitedWriter('\t'),
 	".jsonl": newJSONLinesWriter, ".ndjson": newJSONLinesWriter,
 	".parquet": newParquetWriter, ".pq": newParquetWriter,
-}
-
-func checkTableEnding(flag, path string) error {
-	return checkEnding(flag, path, slices.Sorted(maps.Keys(tableFormats))...)
 }
 
 func newTableWriter(w io.Writer, path string) tableWriter {

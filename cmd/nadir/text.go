@@ -1,93 +1,14 @@
 package main
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"math"
 	"strconv"
 	"strings"
-	"syscall"
 	"text/tabwriter"
 	"unicode"
-
-	"github.com/nadir/nadir/option"
 )
-
-// A console prints results to standard output, and notes and progress to standard error.
-type console struct {
-	stdout, stderr io.Writer
-	progress       *progress
-	json           bool
-}
-
-func newConsole(stdout, stderr io.Writer) *console {
-	return &console{stdout: stdout, stderr: stderr, progress: newProgress(stderr)}
-}
-
-// note writes a message to standard error, with a flag for each option that it names.
-func (c *console) note(format string, args ...any) {
-	c.progress.clear()
-	lines := strings.Split(option.Sprintf(format, args...).WithFlags(), "\n")
-	for i := range lines {
-		lines[i] = plain(lines[i])
-	}
-	_, _ = fmt.Fprintln(c.stderr, "nadir:", strings.Join(lines, "\n")) // there is nowhere to report a failure
-}
-
-// print writes a command's result: the object under --json, and otherwise its description.
-func (c *console) print(object any, describe func(*page)) error {
-	if c.json {
-		return c.printJSON(object)
-	}
-	return c.printText(describe)
-}
-
-func (c *console) printText(describe func(*page)) error {
-	var text strings.Builder
-	p := &page{tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)}
-	describe(p)
-	_ = p.columns.Flush() // a builder takes any text
-	return c.write(text.String())
-}
-
-func (c *console) printJSON(object any) error {
-	text, err := json.Marshal(object)
-	if err != nil {
-		return err
-	}
-	return c.write(withoutControls(string(text)) + "\n")
-}
-
-// withoutControls escapes the control characters in JSON, of which package json escapes only the first 32.
-func withoutControls(text string) string {
-	return spellOut(text, func(r rune) string { return fmt.Sprintf(`\u%04x`, r) })
-}
-
-// write puts text on standard output. A reader such as head may stop early, which is no failure.
-func (c *console) write(text string) error {
-	c.progress.clear()
-	if _, err := io.WriteString(c.stdout, text); err != nil && !isUnread(err) {
-		return outputError{err}
-	}
-	return nil
-}
-
-// isUnread reports whether an error says that the reader of standard output has gone.
-func isUnread(err error) bool {
-	onFile, ok := errors.AsType[*fs.PathError](err)
-	return ok && errors.Is(onFile, syscall.EPIPE)
-}
-
-// orNull stands for a number that may not exist.
-func orNull(v float64) *float64 {
-	if math.IsNaN(v) || math.IsInf(v, 0) {
-		return nil
-	}
-	return &v
-}
 
 // A page is text for a person, in paragraphs and aligned rows.
 type page struct{ columns *tabwriter.Writer }
@@ -121,6 +42,11 @@ func plain(text string) string {
 	return spellOut(text, func(r rune) string { return strings.Trim(strconv.QuoteRuneToASCII(r), "'") })
 }
 
+// withoutControls escapes the control characters in JSON, of which package json escapes only the first 32.
+func withoutControls(text string) string {
+	return spellOut(text, func(r rune) string { return fmt.Sprintf(`\u%04x`, r) })
+}
+
 func spellOut(text string, spell func(control rune) string) string {
 	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
 		return text
@@ -148,14 +74,6 @@ func count(n int, noun string) string {
 	}
 }
 
-// fourDigits writes a number to four significant digits, with no exponent for everyday sizes.
-func fourDigits(v float64) string {
-	if size := math.Abs(v); size >= 1e4 && size < 1e9 {
-		return strconv.FormatFloat(v, 'f', 0, 64)
-	}
-	return strconv.FormatFloat(v, 'g', 4, 64)
-}
-
 // wrap joins items into a few short lines, and counts those that do not fit.
 func wrap(items []string) (lines []string) {
 	const width, most = 60, 8
@@ -175,6 +93,14 @@ func wrap(items []string) (lines []string) {
 	return lines
 }
 
+// fourDigits writes a number to four significant digits, with no exponent for everyday sizes.
+func fourDigits(v float64) string {
+	if size := math.Abs(v); size >= 1e4 && size < 1e9 {
+		return strconv.FormatFloat(v, 'f', 0, 64)
+	}
+	return strconv.FormatFloat(v, 'g', 4, 64)
+}
+
 // signed leaves room for a sign, so that numbers line up.
 func signed(v float64) string {
 	if v < 0 {
@@ -191,6 +117,14 @@ func twoDigits(v float64) string {
 	return fmt.Sprintf("%.2g", v)
 }
 
+// tenDigits writes the value of a formula or of its variables.
+func tenDigits(v float64) string {
+	if v == 0 { // of either sign
+		return "0"
+	}
+	return strconv.FormatFloat(v, 'g', 10, 64)
+}
+
 // allDigits writes a number exactly, and nothing for NaN.
 func allDigits(v float64) string {
 	if math.IsNaN(v) {
@@ -199,10 +133,10 @@ func allDigits(v float64) string {
 	return strconv.FormatFloat(v, 'g', -1, 64)
 }
 
-// tenDigits writes the value of a formula or of its variables.
-func tenDigits(v float64) string {
-	if v == 0 { // of either sign
-		return "0"
+// orNull stands for a number that may not exist.
+func orNull(v float64) *float64 {
+	if math.IsNaN(v) || math.IsInf(v, 0) {
+		return nil
 	}
-	return strconv.FormatFloat(v, 'g', 10, 64)
+	return &v
 }
