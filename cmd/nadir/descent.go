@@ -123,7 +123,10 @@ type assignment struct {
 func (a assignment) MarshalJSON() ([]byte, error) {
 	members := make([]string, len(a.names))
 	for j, name := range a.names {
-		value, _ := json.Marshal(orNull(a.values[j])) // a finite number cannot fail
+		value, err := json.Marshal(orNull(a.values[j]))
+		if err != nil {
+			return nil, err
+		}
 		members[j] = jsonString(name) + ":" + string(value)
 	}
 	return []byte("{" + strings.Join(members, ",") + "}"), nil
