@@ -102,10 +102,13 @@ func (c *constraints) stronglyActive(at *Point) (list []int) {
 	return list
 }
 
+// A freeSolver returns a step from the slope g, which is zero in the fixed coordinates.
+type freeSolver func(g []float64, fixed []int) []float64
+
 // twoMetricStep is the two-metric projection of Bertsekas (1982). A coordinate that a gradient step of the given length
 // would take past a breakpoint takes that step, since it would spoil any other by stopping early. The free
-// coordinates that remain take the step that solve finds from their slope g.
-func (c *constraints) twoMetricStep(at *Point, active []int, length float64, solve func(g []float64, fixed []int) []float64) []float64 {
+// coordinates that remain take the step that solve finds.
+func (c *constraints) twoMetricStep(at *Point, active []int, length float64, solve freeSolver) []float64 {
 	g, fixed := slices.Clone(at.slope), slices.Clone(active)
 	for j, x := range at.X {
 		next := x - length*g[j]

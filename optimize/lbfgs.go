@@ -151,8 +151,9 @@ func (h *history) reset() { h.pairs = nil }
 
 // push adds a step. Leaving out the active set makes it describe the free block of the Hessian.
 func (h *history) push(from, to *Point, active []int) {
-	s, y := append(h.spare.s[:0], to.X...), append(h.spare.y[:0], to.Grad...)
+	s, y := h.spare.s[:0], h.spare.y[:0]
 	h.spare = pair{}
+	s, y = append(s, to.X...), append(y, to.Grad...)
 	axpy(-1, from.X, s)
 	axpy(-1, from.Grad, y)
 	zeroAt(y, active)

@@ -96,8 +96,9 @@ func (r *Run) descend(m Method) error {
 	}
 	look := secondLook{curvature: curvature{r.f, r.scales, r.settings.Seed, r.Rand()}}
 	for {
+		r.progress, r.ended, r.scales.linearity = progress{}, nil, linearity{}
 		test := &stationarity{curvature: look.curvature, result: &r.result, trigger: r.scales.tol}
-		r.criterion, r.progress, r.ended, r.scales.linearity = test, progress{}, nil, linearity{}
+		r.criterion = test
 		if start.Gap != nil {
 			r.criterion = provenGap{r.f, r.settings.Tol, &r.result}
 		}

@@ -40,7 +40,8 @@ func (m NewtonCG) Minimize(r *Run, at *Point) error {
 	}
 	forcing := forcingTerm{rule: m.Forcing}
 	return iteratePreconditioned(r, at, func(at *Point, precondition linearMap) (*Point, error) {
-		return m.step(r, at, CG{Precondition: precondition, Tol: forcing.next(at), MaxIterations: cmp.Or(m.MaxSteps, cgSteps(at))})
+		solver := CG{Precondition: precondition, Tol: forcing.next(at), MaxIterations: cmp.Or(m.MaxSteps, cgSteps(at))}
+		return m.step(r, at, solver)
 	})
 }
 

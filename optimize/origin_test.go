@@ -198,17 +198,17 @@ func TestATailOrInflectionAmongManyVariablesIsNoMinimum(t *testing.T) {
 
 func TestAValleyThatAStepLeaptIsFoundAgain(t *testing.T) {
 	for _, length := range []float64{60, 500, 1e7} {
-		leapt := false
-		leap := script(func(r *optimize.Run, at *optimize.Point) (err error) {
-			if !leapt && r.Continue(at) {
-				leapt = true
+		jumped := false
+		jump := script(func(r *optimize.Run, at *optimize.Point) (err error) {
+			if !jumped && r.Continue(at) {
+				jumped = true
 				if at, err = r.At([]float64{at.X[0] - length}); err != nil {
 					return err
 				}
 			}
 			return optimize.LBFGS{}.Minimize(r, at)
 		})
-		mustReach(t, peak.movedTo([]float64{1000}), []float64{1002}, leap, optimize.Settings{}, []float64{1000}, 1e-9)
+		mustReach(t, peak.movedTo([]float64{1000}), []float64{1002}, jump, optimize.Settings{}, []float64{1000}, 1e-9)
 	}
 }
 

@@ -8,8 +8,8 @@ import (
 	"github.com/nadir/nadir/optimize"
 )
 
-// misleading is 1 + (x − 1)²/2, whose rough points stand for another function, until one of them is refined.
-func misleading(rough func(x float64) (f, slope float64)) optimize.Problem {
+// misleading is 1 + (x − 1)²/2, whose approximate points stand for another function, until one of them is refined.
+func misleading(approximate func(x float64) (f, slope float64)) optimize.Problem {
 	point := func(f, slope float64) *optimize.Point {
 		return &optimize.Point{F: f, Grad: []float64{slope}, Gap: func(float64) (float64, error) { return slope * slope / 2, nil }}
 	}
@@ -19,18 +19,18 @@ func misleading(rough func(x float64) (f, slope float64)) optimize.Problem {
 		if refined {
 			return full, nil
 		}
-		at := point(rough(x[0]))
+		at := point(approximate(x[0]))
 		at.Refine = func() (*optimize.Point, error) { refined = true; return full, nil }
 		return at, nil
 	}}
 }
 
 func TestARoughPointDecidesNothing(t *testing.T) {
-	for name, rough := range map[string]func(float64) (float64, float64){
+	for name, approximate := range map[string]func(float64) (float64, float64){
 		"a false minimum": func(x float64) (float64, float64) { return (x - 2) * (x - 2) / 2, x - 2 },
 		"a false stall":   func(x float64) (float64, float64) { return x, -1 },
 	} {
-		got, err := optimize.Minimize(t.Context(), misleading(rough), []float64{5}, nil, optimize.Settings{})
+		got, err := optimize.Minimize(t.Context(), misleading(approximate), []float64{5}, nil, optimize.Settings{})
 		if err != nil || math.Abs(got.X[0]-1) > 1e-4 || math.Abs(got.F-1) > 1e-9 || !got.Proven {
 			t.Errorf("%s: %+v, %v", name, got, err)
 		}

@@ -62,9 +62,6 @@ func (r *Run) At(x []float64) (*Point, error) { return r.f.at(x) }
 // searches and Hessian products from the Point stay on that sample.
 func (r *Run) AtSample(terms []int, x []float64) (*Point, error) { return r.f.atSample(terms, x) }
 
-// Near evaluates at x what was evaluated at from: the whole problem, or the same sample.
-func (r *Run) Near(from *Point, x []float64) (*Point, error) { return r.f.evaluate(from.source, x) }
-
 // Monitor is like [Run.At], for a Point that a method needs only to pass to
 // [Run.Continue]. It is left out of the passes and the elapsed time.
 func (r *Run) Monitor(x []float64) (at *Point, err error) {

@@ -55,7 +55,7 @@ func (l ridgeLogistic) combine(dst []float64, terms []int, factor func(row []flo
 func (l ridgeLogistic) sample(terms []int) Problem {
 	return Problem{At: func(_ context.Context, x []float64) (*Point, error) {
 		wrong := func(row []float64) float64 { return 1 / (1 + math.Exp(kernel.Dot(row, x))) }
-		bend := func(dst, v []float64) float64 {
+		hessianProduct := func(dst, v []float64) float64 {
 			return l.combine(dst, terms, func(row []float64) float64 { return wrong(row) * (1 - wrong(row)) * kernel.Dot(row, v) })
 		}
 		at := &Point{F: l.ridge / 2 * kernel.Dot(x, x), Grad: make([]float64, len(x))}
@@ -65,12 +65,12 @@ func (l ridgeLogistic) sample(terms []int) Problem {
 		})
 		kernel.Axpy(l.ridge, x, at.Grad)
 		at.Hessian = func(dst, v []float64) error {
-			bend(dst, v)
+			hessianProduct(dst, v)
 			kernel.Axpy(l.ridge, v, dst)
 			return nil
 		}
 		at.GradVariance = func() (float64, error) { return variance, nil }
-		at.HessianVariance = func(v []float64) (float64, error) { return bend(make([]float64, len(v)), v), nil }
+		at.HessianVariance = func(v []float64) (float64, error) { return hessianProduct(make([]float64, len(v)), v), nil }
 		at.Gap = func(float64) (float64, error) { return kernel.Dot(at.Grad, at.Grad) / (2 * l.ridge), nil }
 		return at, nil
 	}}

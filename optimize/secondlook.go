@@ -9,7 +9,7 @@ import (
 
 // A secondLook examines the point at which a run that proves nothing is about to end. A stationary point may be a
 // saddle, an inflection, a pole, a plateau or an asymptote, and a stall may be only the method's fault.
-// It can evaluate the function, but it cannot change the run: its one entry is [secondLook.review].
+// It evaluates the function and sees nothing of the method. Its one entry is [secondLook.review].
 type secondLook struct {
 	curvature
 	rescues int // the times that it has helped the run out of a stall or a false ending

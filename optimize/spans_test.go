@@ -55,7 +55,7 @@ func blocks(spans bool) (optimize.Problem, optimize.Batching) {
 	return p, optimize.Batching{Step: 0.1, BatchSize: 2, Epochs: 5, Sparse: func(context.Context) (*optimize.SparseTerms, error) { return s, nil }}
 }
 
-func TestSpansAndARoughValueChangeNoResult(t *testing.T) {
+func TestSpansAndAnApproximateValueChangeNoResult(t *testing.T) {
 	for _, name := range []string{"adam", "sgd", "svrg"} {
 		var runs []optimize.Result
 		for _, spans := range []bool{false, true} {
