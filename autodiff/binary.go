@@ -22,7 +22,7 @@ func (product) slopes(n *node) {
 	n.da, n.db = append(n.da[:0], n.b.value...), append(n.db[:0], n.a.value...)
 }
 
-func (product) bends(n *node) {
+func (product) curvatures(n *node) {
 	n.daa, n.dbb = n.daa[:0], n.dbb[:0]
 	fill(resize(&n.dab, len(n.value)), 1)
 }
@@ -62,7 +62,7 @@ func (f *binary) slopes(n *node) {
 	}
 }
 
-func (f *binary) bends(n *node) {
+func (f *binary) curvatures(n *node) {
 	size := len(n.value)
 	daa, dab, dbb := resize(&n.daa, size), resize(&n.dab, size), resize(&n.dbb, size)
 	for i, y := range n.value {

@@ -6,7 +6,7 @@ import "math"
 // node. A second derivative that is always zero is stored as an empty slice.
 type elementwise struct{}
 
-func (elementwise) push(n *node) {
+func (elementwise) pushForward(n *node) {
 	pushFrom(n, n.a, n.da)
 	pushFrom(n, n.b, n.db)
 }
@@ -17,14 +17,14 @@ func pushFrom(n, operand *node, slope []float64) {
 	}
 	dst := n.lanes[tangent]
 	for i, t := range operand.lanes[tangent] {
-		// What does not move, or has overflowed as in 1/(1+exp(800)), passes on no NaN.
+		// An operand that does not move, or has overflowed as in 1/(1+exp(800)), must not pass on a NaN.
 		if change := slope[i] * t; !math.IsNaN(change) || t != 0 && !math.IsInf(operand.value[i], 0) {
 			dst[i] += change
 		}
 	}
 }
 
-func (elementwise) pull(n *node, l lane) {
+func (elementwise) pullBack(n *node, l lane) {
 	pullTo(n, n.a, n.da, l)
 	pullTo(n, n.b, n.db, l)
 }
@@ -36,7 +36,7 @@ func pullTo(n, operand *node, slope []float64, l lane) {
 	dst := operand.lanes[l]
 	for i, weight := range n.lanes[l] {
 		change := slope[i] * weight
-		// What has overflowed, or has no effect as a in sqrt(a·0), is given no NaN.
+		// A NaN is dropped if the result has overflowed, or if the operand has no effect, like a in sqrt(a·0).
 		if math.IsNaN(change) && (math.IsInf(n.value[i], 0) || slope[i] == 0 && operand.value[i] != 0) {
 			continue
 		}
@@ -44,17 +44,17 @@ func pullTo(n, operand *node, slope []float64, l lane) {
 	}
 }
 
-func (elementwise) bend(n *node) {
-	bendBy(n, n.a, n.a, n.daa)
+func (elementwise) pullCurvature(n *node) {
+	addCurvature(n, n.a, n.a, n.daa)
 	if n.b != nil {
-		bendBy(n, n.a, n.b, n.dab)
-		bendBy(n, n.b, n.a, n.dab)
-		bendBy(n, n.b, n.b, n.dbb)
+		addCurvature(n, n.a, n.b, n.dab)
+		addCurvature(n, n.b, n.a, n.dab)
+		addCurvature(n, n.b, n.b, n.dbb)
 	}
 }
 
-// bendBy accounts for the change that one operand's tangent makes in the slope by another.
-func bendBy(n, to, from *node, second []float64) {
+// addCurvature accounts for the change that one operand's tangent makes in the slope by another.
+func addCurvature(n, to, from *node, second []float64) {
 	if !to.variable || !from.variable {
 		return
 	}

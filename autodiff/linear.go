@@ -36,7 +36,7 @@ func combine(n *node, ofA, ofB float64) Value {
 	return Value{n}
 }
 
-func (combination) push(n *node) {
+func (combination) pushForward(n *node) {
 	for k, operand := range [2]*node{n.a, n.b} {
 		if operand != nil && operand.variable {
 			kernel.Axpy(n.factors[k], operand.lanes[tangent], n.lanes[tangent])
@@ -44,7 +44,7 @@ func (combination) push(n *node) {
 	}
 }
 
-func (combination) pull(n *node, l lane) {
+func (combination) pullBack(n *node, l lane) {
 	for k, operand := range [2]*node{n.a, n.b} {
 		if operand != nil && operand.variable {
 			kernel.Axpy(n.factors[k], n.lanes[l], operand.lanes[l])
@@ -67,9 +67,9 @@ func (v Value) Dot(w Value) Value { return v.Mul(w).Sum() }
 
 type sum struct{}
 
-func (sum) push(n *node) { n.lanes[tangent][0] = total(n.a.lanes[tangent]) }
+func (sum) pushForward(n *node) { n.lanes[tangent][0] = total(n.a.lanes[tangent]) }
 
-func (sum) pull(n *node, l lane) { addToAll(n.a.lanes[l], n.lanes[l][0]) }
+func (sum) pullBack(n *node, l lane) { addToAll(n.a.lanes[l], n.lanes[l][0]) }
 
 // Repeat returns times copies of v, one after another.
 func (v Value) Repeat(times int) Value {
@@ -83,9 +83,9 @@ func (v Value) Repeat(times int) Value {
 
 type repetition struct{}
 
-func (repetition) push(n *node) { tile(n.lanes[tangent], n.a.lanes[tangent]) }
+func (repetition) pushForward(n *node) { tile(n.lanes[tangent], n.a.lanes[tangent]) }
 
-func (repetition) pull(n *node, l lane) {
+func (repetition) pullBack(n *node, l lane) {
 	dst := n.a.lanes[l]
 	if len(dst) == 1 {
 		dst[0] += total(n.lanes[l])
@@ -111,9 +111,9 @@ func (v Value) Slice(start, end int) Value {
 
 type window struct{}
 
-func (window) push(n *node) { copy(n.lanes[tangent], n.a.lanes[tangent][n.offset:]) }
+func (window) pushForward(n *node) { copy(n.lanes[tangent], n.a.lanes[tangent][n.offset:]) }
 
-func (window) pull(n *node, l lane) {
+func (window) pullBack(n *node, l lane) {
 	kernel.Axpy(1, n.lanes[l], n.a.lanes[l][n.offset:][:len(n.value)])
 }
 
@@ -130,9 +130,9 @@ func (v Value) Gather(indices []int) Value {
 
 type selection struct{}
 
-func (selection) push(n *node) { gather(n.lanes[tangent], n.a.lanes[tangent], n.indices) }
+func (selection) pushForward(n *node) { gather(n.lanes[tangent], n.a.lanes[tangent], n.indices) }
 
-func (selection) pull(n *node, l lane) {
+func (selection) pullBack(n *node, l lane) {
 	for i, from := range n.indices {
 		n.a.lanes[l][from] += n.lanes[l][i]
 	}

@@ -60,9 +60,9 @@ func (m *Matrix) multiply(dst, w []float64) {
 	}
 }
 
-func (m *Matrix) push(n *node) { m.multiply(n.lanes[tangent], n.a.lanes[tangent]) }
+func (m *Matrix) pushForward(n *node) { m.multiply(n.lanes[tangent], n.a.lanes[tangent]) }
 
-func (m *Matrix) pull(n *node, l lane) {
+func (m *Matrix) pullBack(n *node, l lane) {
 	k := len(n.a.value) / m.cols
 	if c, b := kernel.Wrap(m.cols, k, n.a.lanes[l]), kernel.Wrap(m.rows, k, n.lanes[l]); m.sparse != nil {
 		kernel.SparseAddMulT(c, *m.sparse, b)
@@ -95,22 +95,22 @@ func (v Value) LogSumExp(width int) Value {
 // The slopes of a logSumExp are the softmax probabilities, which come with its value.
 type logSumExp struct{}
 
-func (logSumExp) slopes(*node) {}
-func (logSumExp) bends(*node)  {}
+func (logSumExp) slopes(*node)     {}
+func (logSumExp) curvatures(*node) {}
 
-func (logSumExp) push(n *node) {
+func (logSumExp) pushForward(n *node) {
 	for i := range n.value {
 		n.lanes[tangent][i] = kernel.Dot(n.row(n.da, i), n.row(n.a.lanes[tangent], i))
 	}
 }
 
-func (logSumExp) pull(n *node, l lane) {
+func (logSumExp) pullBack(n *node, l lane) {
 	for i, weight := range n.lanes[l] {
 		kernel.Axpy(weight, n.row(n.da, i), n.row(n.a.lanes[l], i))
 	}
 }
 
-func (logSumExp) bend(n *node) {
+func (logSumExp) pullCurvature(n *node) {
 	for i, weight := range n.lanes[adjoint] {
 		dst, tangents := n.row(n.a.lanes[adjointTangent], i), n.row(n.a.lanes[tangent], i)
 		for j, p := range n.row(n.da, i) {

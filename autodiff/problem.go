@@ -19,12 +19,12 @@ func Problem(f func(x Value) Value) optimize.Problem {
 type function struct {
 	f    func(Value) Value
 	lock sync.Mutex
-	idle []*loan
+	idle []*recording
 }
 
-type loan struct {
+type recording struct {
 	Tape
-	holds *optimize.Point
+	of *optimize.Point // whose evaluation is on the tape
 }
 
 func (f *function) at(_ context.Context, x []float64) (*optimize.Point, error) {
@@ -43,8 +43,8 @@ func (f *function) at(_ context.Context, x []float64) (*optimize.Point, error) {
 func (f *function) with(at *optimize.Point, x []float64, use func(*Tape)) error {
 	tape := f.borrow()
 	defer f.giveBack(tape)
-	if tape.holds != at {
-		tape.holds = nil
+	if tape.of != at {
+		tape.of = nil
 		result, err := tape.Record(f.f, x)
 		if err != nil {
 			return err
@@ -52,24 +52,24 @@ func (f *function) with(at *optimize.Point, x []float64, use func(*Tape)) error 
 		if len(result) != 1 {
 			return fmt.Errorf("autodiff: the function returned %d numbers, not one", len(result))
 		}
-		tape.holds = at
+		tape.of = at
 	}
 	use(&tape.Tape)
 	return nil
 }
 
-func (f *function) borrow() *loan {
+func (f *function) borrow() *recording {
 	f.lock.Lock()
 	defer f.lock.Unlock()
 	if len(f.idle) == 0 {
-		return &loan{}
+		return &recording{}
 	}
 	tape := f.idle[len(f.idle)-1]
 	f.idle = f.idle[:len(f.idle)-1]
 	return tape
 }
 
-func (f *function) giveBack(tape *loan) {
+func (f *function) giveBack(tape *recording) {
 	f.lock.Lock()
 	defer f.lock.Unlock()
 	f.idle = append(f.idle, tape)

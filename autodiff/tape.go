@@ -22,7 +22,7 @@ type Tape struct {
 	err    error
 
 	// What has been worked out since the recording.
-	hasSlopes, hasAdjoints, hasBends bool
+	hasSlopes, hasAdjoints, hasCurvatures bool
 }
 
 // A node is one step of a recording.
@@ -47,7 +47,7 @@ type node struct {
 	storage []float64 // of value, unless that is the caller's
 }
 
-// A lane holds one kind of derivative for every node.
+// A lane is one kind of derivative, which every node has.
 type lane int
 
 const (
@@ -58,19 +58,19 @@ const (
 
 // An operation applies its Jacobian, and is all that a linear step needs.
 type operation interface {
-	// push adds the Jacobian times the operands' tangents to n's, which is zero.
-	push(n *node)
-	// pull adds the transposed Jacobian times n's lane to its operands' lanes.
-	pull(n *node, l lane)
+	// pushForward adds the Jacobian times the operands' tangents to n's, which is zero.
+	pushForward(n *node)
+	// pullBack adds the transposed Jacobian times n's lane to its operands' lanes.
+	pullBack(n *node, l lane)
 }
 
-// A curved operation has a Jacobian that depends on the point.
-type curved interface {
-	// slopes stores what push and pull need, and bends what bend needs.
+// A nonlinear operation has a Jacobian that depends on the point.
+type nonlinear interface {
+	// slopes stores the first derivatives, and curvatures the second.
 	slopes(n *node)
-	bends(n *node)
-	// bend adds to the operands' adjoint tangents the part that comes from the change in the Jacobian.
-	bend(n *node)
+	curvatures(n *node)
+	// pullCurvature adds to the operands' adjoint tangents the part that comes from the change in the Jacobian.
+	pullCurvature(n *node)
 }
 
 // Record runs f at x and returns its result, which lasts until the next call.
@@ -113,16 +113,16 @@ func (t *Tape) Tangent(dst, v []float64) {
 // ∇f·v (Pearlmutter, 1994). It costs one sweep forward and one back.
 func (t *Tape) HessianProduct(dst, v []float64) {
 	t.sweepAdjoints()
-	t.once(&t.hasBends, curved.bends)
+	t.once(&t.hasCurvatures, nonlinear.curvatures)
 	t.sweepTangents(v)
 	t.clear(adjointTangent)
 	for _, n := range slices.Backward(t.nodes[1:]) {
 		if !n.variable {
 			continue
 		}
-		n.op.pull(n, adjointTangent)
-		if op, ok := n.op.(curved); ok {
-			op.bend(n)
+		n.op.pullBack(n, adjointTangent)
+		if op, ok := n.op.(nonlinear); ok {
+			op.pullCurvature(n)
 		}
 	}
 	copy(dst, t.nodes[0].lanes[adjointTangent])
@@ -148,12 +148,12 @@ func (t *Tape) Rounding() float64 {
 }
 
 func (t *Tape) sweepTangents(v []float64) {
-	t.once(&t.hasSlopes, curved.slopes)
+	t.once(&t.hasSlopes, nonlinear.slopes)
 	t.clear(tangent)
 	copy(t.nodes[0].lanes[tangent], v)
 	for _, n := range t.nodes[1:] {
 		if n.variable {
-			n.op.push(n)
+			n.op.pushForward(n)
 		}
 	}
 }
@@ -163,27 +163,27 @@ func (t *Tape) sweepAdjoints() {
 		return
 	}
 	t.hasAdjoints = true
-	t.once(&t.hasSlopes, curved.slopes)
+	t.once(&t.hasSlopes, nonlinear.slopes)
 	t.clear(adjoint)
 	if t.output.variable {
 		fill(t.output.lanes[adjoint], 1)
 	}
 	for _, n := range slices.Backward(t.nodes[1:]) {
 		if n.variable {
-			n.op.pull(n, adjoint)
+			n.op.pullBack(n, adjoint)
 		}
 	}
 }
 
-// once prepares the curved steps, unless that is done.
-func (t *Tape) once(done *bool, prepare func(curved, *node)) {
+// once prepares the nonlinear steps, unless that is done.
+func (t *Tape) once(done *bool, prepare func(nonlinear, *node)) {
 	if *done {
 		return
 	}
 	*done = true
 	t.prune()
 	for _, n := range t.nodes {
-		if op, ok := n.op.(curved); ok && n.variable {
+		if op, ok := n.op.(nonlinear); ok && n.variable {
 			prepare(op, n)
 		}
 	}

@@ -26,11 +26,11 @@ func (v Value) Map(f *Unary) Value {
 // A mapping holds one pointer and nothing else, so it fits an interface without allocating.
 type mapping struct{ *Unary }
 
-func (mapping) push(n *node)         { elementwise{}.push(n) }
-func (mapping) pull(n *node, l lane) { elementwise{}.pull(n, l) }
-func (mapping) bend(n *node)         { elementwise{}.bend(n) }
-func (m mapping) slopes(n *node)     { tabulate(&n.da, n, m.First) }
-func (m mapping) bends(n *node)      { tabulate(&n.daa, n, m.Second) }
+func (mapping) pushForward(n *node)      { elementwise{}.pushForward(n) }
+func (mapping) pullBack(n *node, l lane) { elementwise{}.pullBack(n, l) }
+func (mapping) pullCurvature(n *node)    { elementwise{}.pullCurvature(n) }
+func (m mapping) slopes(n *node)         { tabulate(&n.da, n, m.First) }
+func (m mapping) curvatures(n *node)     { tabulate(&n.daa, n, m.Second) }
 
 func tabulate(buffer *[]float64, n *node, derivative func(x, y float64) float64) {
 	dst := resize(buffer, len(n.value))
@@ -48,8 +48,8 @@ func (v Value) Exp() Value {
 
 type exponential struct{ elementwise }
 
-func (exponential) slopes(n *node) { n.da = append(n.da[:0], n.value...) }
-func (exponential) bends(n *node)  { n.daa = append(n.daa[:0], n.value...) }
+func (exponential) slopes(n *node)     { n.da = append(n.da[:0], n.value...) }
+func (exponential) curvatures(n *node) { n.daa = append(n.daa[:0], n.value...) }
 
 // Log returns the natural logarithm of v.
 func (v Value) Log() Value {
@@ -69,8 +69,8 @@ type softplus struct{ elementwise }
 
 func (softplus) slopes(*node) {} // they came with the value
 
-// bends takes 1 − σ(x) as exp(−softplus(x)), which does not cancel.
-func (softplus) bends(n *node) {
+// curvatures takes 1 − σ(x) as exp(−softplus(x)), which does not cancel.
+func (softplus) curvatures(n *node) {
 	n.daa = append(n.daa[:0], n.value...)
 	kernel.Scale(-1, n.daa)
 	kernel.Exp(n.daa, n.daa)

@@ -43,7 +43,8 @@ type Step struct {
 }
 
 func newStep(r optimize.Result) Step {
-	step := Step{Passes: r.Passes, Seconds: r.Elapsed.Seconds(), F: r.F, Iteration: r.Iterations, Validation: r.Validation, Gap: math.Inf(1)}
+	step := Step{Passes: r.Passes, Seconds: r.Elapsed.Seconds(), F: r.F, Iteration: r.Iterations, Validation: r.Validation}
+	step.Gap = math.Inf(1)
 	if r.Proven {
 		step.Gap = r.Gap
 	}
@@ -127,13 +128,18 @@ func (c Course) WriteCSV(w io.Writer, traces []Trace) error {
 		for i, step := range trace.Steps {
 			row := []string{spreadsheet.Text(trace.Name), strconv.Itoa(i)}
 			for _, v := range append([]float64{math.Round(1e6*step.Passes) / 1e6, step.Seconds, step.F}, step.Scores...) {
-				if row = append(row, ""); !math.IsNaN(v) {
-					row[len(row)-1] = strconv.FormatFloat(v, 'g', -1, 64)
-				}
+				row = append(row, cell(v))
 			}
 			_ = out.Write(row)
 		}
 	}
 	out.Flush()
 	return out.Error()
+}
+
+func cell(v float64) string {
+	if math.IsNaN(v) {
+		return ""
+	}
+	return strconv.FormatFloat(v, 'g', -1, 64)
 }

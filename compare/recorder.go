@@ -35,7 +35,8 @@ func (r *Recorder) Trace(at optimize.Result) {
 		*run = (*run)[:len(*run)-1]
 	}
 	*run = append(*run, newStep(at))
-	if r.kept = at.Iterations >= r.due; r.kept {
+	r.kept = at.Iterations >= r.due
+	if r.kept {
 		r.due = at.Iterations + 1 + at.Iterations/firstSteps
 	}
 }

@@ -28,7 +28,7 @@ type Options struct {
 type Result struct {
 	optimize.Result
 	RSS float64 // the residual sum of squares
-	// Freedom is the number of rows, less the Jacobian's rank.
+	// Freedom is the residual degrees of freedom: the number of rows, less the Jacobian's rank.
 	Freedom int
 	// StdErr is NaN for a parameter that the data do not determine, and for all
 	// of them if the fit has not converged or there are no rows to spare.
@@ -38,7 +38,7 @@ type Result struct {
 	Runs         int
 }
 
-var errTooManyParameters = fmt.Errorf("a curve may have at most %d parameters", MaxParameters)
+var errTooManyParameters = fmt.Errorf("a curve may have at most %d parameters", maxParameters)
 
 // Fit minimises the residual sum of squares. It searches for any value of the
 // start that is NaN, and for all if start is nil. A run that ends at no minimum
@@ -47,12 +47,12 @@ var errTooManyParameters = fmt.Errorf("a curve may have at most %d parameters", 
 // The error is as for [optimize.Minimize]. X is nil if the input was refused.
 func Fit(ctx context.Context, m *Model, start []float64, o Options) (Result, error) {
 	if start == nil {
-		start = slices.Repeat([]float64{math.NaN()}, len(m.Parameters))
+		start = unknown(len(m.Parameters))
 	}
 	switch err := m.check(start); {
 	case err != nil:
 		return Result{}, err
-	case len(start) > MaxParameters:
+	case len(start) > maxParameters:
 		return Result{}, errTooManyParameters
 	case m.Rows() < len(start):
 		return Result{}, fmt.Errorf("%d parameters need at least as many rows, and there are %d", len(start), m.Rows())
@@ -69,8 +69,10 @@ func Fit(ctx context.Context, m *Model, start []float64, o Options) (Result, err
 	if err = cmp.Or(err, m.checkStart(ctx, start)); err != nil {
 		return Result{}, err
 	}
-	return f.persevere(ctx, start)
+	return f.runWithRetries(ctx, start)
 }
+
+func unknown(n int) []float64 { return slices.Repeat([]float64{math.NaN()}, n) }
 
 // checkStart names the first row at which the curve is not finite.
 func (m *Model) checkStart(ctx context.Context, b []float64) error {
@@ -94,16 +96,16 @@ type fitter struct {
 	work    optimize.Result
 }
 
-// persevere returns the lowest of a few runs, stopping as soon as that is a minimum.
-func (f *fitter) persevere(ctx context.Context, start []float64) (Result, error) {
+// runWithRetries returns the lowest of a few runs, stopping as soon as that is a minimum.
+func (f *fitter) runWithRetries(ctx context.Context, start []float64) (Result, error) {
 	const nearbyStarts = 3
-	best, outcome := f.run(ctx, start, bold)
+	best, outcome := f.run(ctx, start, fullRadius)
 	for try := 0; try <= nearbyStarts && f.worthRetrying(best.Status); try++ {
 		from := start
 		if try > 0 {
-			from = f.jolt(start)
+			from = f.perturb(start)
 		}
-		result, err := f.run(ctx, from, cautious)
+		result, err := f.run(ctx, from, smallRadius)
 		if ctx.Err() != nil {
 			best.Status, best.Reason, outcome = optimize.Interrupted, ctx.Err().Error(), ctx.Err()
 		} else if result.F < best.F || err == nil && result.F <= best.F*(1+1e-9) {
@@ -115,14 +117,14 @@ func (f *fitter) persevere(ctx context.Context, start []float64) (Result, error)
 	return best, outcome
 }
 
-// worthRetrying leaves alone a method or a limit that the caller chose.
+// worthRetrying is false if the caller chose the method, or the limit that ended the run.
 func (f *fitter) worthRetrying(status optimize.Status) bool {
 	return f.options.Method == nil && (status == optimize.Stalled || status == optimize.Unbounded ||
 		status == optimize.Limit && f.options.MaxIterations == 0)
 }
 
-// jolt moves every parameter by about a tenth, which breaks a start's symmetry.
-func (f *fitter) jolt(start []float64) []float64 {
+// perturb moves every parameter by about a tenth, which breaks a start's symmetry.
+func (f *fitter) perturb(start []float64) []float64 {
 	moved := slices.Clone(start)
 	for j, b := range start {
 		moved[j] += 0.1 * cmp.Or(b, 1) * f.random.NormFloat64()
@@ -130,19 +132,19 @@ func (f *fitter) jolt(start []float64) []float64 {
 	return moved
 }
 
-// run descends once, and judges where it ended.
-func (f *fitter) run(ctx context.Context, start []float64, reach float64) (Result, error) {
-	var method optimize.Method = marquardt{f.model, reach}
+// run descends once, and verifies where it ended.
+func (f *fitter) run(ctx context.Context, start []float64, firstRadius float64) (Result, error) {
+	var method optimize.Method = marquardt{f.model, firstRadius}
 	if f.options.Method != nil {
 		method = f.options.Method
 	}
 	run, outcome := optimize.Minimize(ctx, f.model.Problem(), start, method, f.options.Settings)
 	f.count(run, 1)
-	result := Result{Result: run, RSS: 2 * run.F, Freedom: f.model.Rows() - len(start), StdErr: slices.Repeat([]float64{math.NaN()}, len(start))}
+	result := Result{Result: run, RSS: 2 * run.F, Freedom: f.model.Rows() - len(start), StdErr: unknown(len(start))}
 	if run.Status != optimize.Converged && run.Status != optimize.Stalled {
 		return result, outcome
 	}
-	err := f.judge(ctx, start, &result)
+	err := f.verify(ctx, start, &result)
 	switch {
 	case ctx.Err() != nil:
 		result.Status, result.Reason = optimize.Interrupted, ctx.Err().Error()

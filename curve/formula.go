@@ -1,6 +1,7 @@
 package curve
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -24,20 +25,19 @@ func FromFormula(text string, t *table.Table, weights string) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Model{Where: t.Where}
-	names, err := m.bind(left, right, t)
-	if err != nil {
+	e := &equation{left: left, right: right}
+	m := &Model{Where: t.Where, equation: e}
+	if err := m.bind(t); err != nil {
 		return nil, err
 	}
 	m.Residuals = func(b autodiff.Value, columns []autodiff.Value) autodiff.Value {
-		variable := names.reader(b, columns)
-		residuals := right.Root.Eval(b, variable).Sub(left.Root.Eval(b, variable))
+		residuals := e.eval(right, b, columns).Sub(e.eval(left, b, columns))
 		if weights != "" {
 			residuals = residuals.Mul(columns[len(columns)-1].Sqrt())
 		}
 		return residuals
 	}
-	m.equation = &equation{left, right, names, reflect.ValueOf(m.Residuals).Pointer()}
+	e.code = reflect.ValueOf(m.Residuals).Pointer()
 	if weights != "" {
 		if err := m.addWeights(t, weights); err != nil {
 			return nil, err
@@ -46,59 +46,66 @@ func FromFormula(text string, t *table.Table, weights string) (*Model, error) {
 	if m = m.complete(); m.Rows() == 0 {
 		return nil, errors.New("no row has all the values that the curve needs")
 	}
-	return m, m.checkResponse(left, names)
+	return m, m.checkResponse()
 }
 
-// bindings say what each variable of an equation stands for.
-type bindings []binding
+// An equation is the formula that a model came from.
+type equation struct {
+	left, right *formula.Formula
+	bindings    []binding // of each variable
+	code        uintptr   // of the Residuals that [FromFormula] made
+}
 
+// A binding says what a variable of an equation stands for.
 type binding struct {
 	column bool
 	index  int // among the columns, or else the parameters
 }
 
-func (names bindings) reader(b autodiff.Value, columns []autodiff.Value) func(int) autodiff.Value {
-	return func(variable int) autodiff.Value {
-		if names[variable].column {
-			return columns[names[variable].index]
+// eval records one side of the equation.
+func (e *equation) eval(side *formula.Formula, b autodiff.Value, columns []autodiff.Value) autodiff.Value {
+	return side.Root.Eval(b, func(variable int) autodiff.Value {
+		if e.bindings[variable].column {
+			return columns[e.bindings[variable].index]
 		}
-		return b.At(names[variable].index)
-	}
+		return b.At(e.bindings[variable].index)
+	})
 }
 
-// bind sorts an equation's variables into the model's columns and parameters.
-func (m *Model) bind(left, right *formula.Formula, t *table.Table) (names bindings, err error) {
+// bind sorts the equation's variables into the model's columns and parameters.
+func (m *Model) bind(t *table.Table) error {
+	e := m.equation
 	var available []string
 	for _, column := range t.Columns() {
 		available = append(available, column.Name())
 	}
 	hint := "the columns are " + strings.Join(available, ", ")
-	explained := false
-	for j, name := range left.Variables {
+	hasInput := false
+	for j, name := range e.left.Variables {
 		k := slices.Index(available, name)
 		switch {
 		case k >= 0:
 			values, err := t.Columns()[k].Floats()
 			if err != nil {
-				return nil, err
+				return err
 			}
-			names, m.Columns = append(names, binding{true, len(m.Columns)}), append(m.Columns, values)
-			explained = explained || right.Root.Uses(j)
-		case left.Root.Uses(j):
-			return nil, fmt.Errorf("%s is on the left of the equation, so it must be a column; %s", name, hint)
-		case len(m.Parameters) == MaxParameters:
-			return nil, errTooManyParameters
+			e.bindings, m.Columns = append(e.bindings, binding{true, len(m.Columns)}), append(m.Columns, values)
+			hasInput = hasInput || e.right.Root.Uses(j)
+		case e.left.Root.Uses(j):
+			return fmt.Errorf("%s is on the left of the equation, so it must be a column; %s", name, hint)
+		case len(m.Parameters) == maxParameters:
+			return errTooManyParameters
 		default:
-			names, m.Parameters = append(names, binding{false, len(m.Parameters)}), append(m.Parameters, name)
+			e.bindings, m.Parameters = append(e.bindings, binding{false, len(m.Parameters)}), append(m.Parameters, name)
 		}
 	}
 	switch {
 	case len(m.Parameters) == 0:
-		return nil, errors.New("the equation has no parameter to fit: every name in it is a column")
-	case !explained && (len(m.Parameters) > 1 || len(m.Columns) == 0):
-		return nil, fmt.Errorf("none of %s is a column; %s", strings.Join(m.Parameters, ", "), hint)
+		return errors.New("the equation has no parameter to fit: every name in it is a column")
+	case !hasInput && (len(m.Parameters) > 1 || len(m.Columns) == 0):
+		return fmt.Errorf("none of %s is a column; %s", strings.Join(m.Parameters, ", "), hint)
 	}
-	return names, nil
+	return nil
 }
 
 // addWeights appends the weights as the last column, with a zero as missing.
@@ -134,16 +141,10 @@ func (m *Model) complete() *Model {
 }
 
 // checkResponse refuses a row that no parameters could fit, such as a zero under log(y).
-func (m *Model) checkResponse(left *formula.Formula, names bindings) error {
-	response, err := new(autodiff.Tape).Record(func(none autodiff.Value) autodiff.Value {
-		var columns []autodiff.Value
-		for _, column := range m.Columns {
-			columns = append(columns, none.Data(column))
-		}
-		return left.Root.Eval(none, names.reader(none, columns))
-	}, nil)
+func (m *Model) checkResponse() error {
+	response, err := m.Observed(context.Background())
 	if i := slices.IndexFunc(response, kernel.NotFinite); i >= 0 {
-		return fmt.Errorf("%s: %s is %v", m.where(i), left.Root.Text, response[i])
+		return fmt.Errorf("%s: %s is %v", m.where(i), m.equation.left.Root.Text, response[i])
 	}
 	return err
 }

@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/lapack/lapack64"
 	"gonum.org/v1/gonum/mat"
@@ -46,7 +45,7 @@ func (m *Model) linearize(ctx context.Context, b []float64) (*linearization, err
 		}
 		block.SetCol(p, residuals)
 		// The reflections are zero below the triangle's diagonal, so it stays a triangle.
-		lapack64.Geqrf(blas64.General{Rows: width + rows, Cols: width, Stride: width, Data: stack.RawMatrix().Data}, tau, work, width)
+		lapack64.Geqrf(stack.Slice(0, width+rows, 0, width).(*mat.Dense).RawMatrix(), tau, work, width)
 	})
 	if err != nil {
 		return nil, err
@@ -54,7 +53,8 @@ func (m *Model) linearize(ctx context.Context, b []float64) (*linearization, err
 	if slices.ContainsFunc(stack.RawMatrix().Data[:width*width], kernel.NotFinite) {
 		return nil, errJacobian
 	}
-	l := &linearization{r: mat.DenseCopyOf(stack.Slice(0, p, 0, p)), qr: mat.NewVecDense(p, mat.Col(nil, p, stack)[:p]), rows: m.Rows()}
+	r, qr := mat.DenseCopyOf(stack.Slice(0, p, 0, p)), mat.NewVecDense(p, mat.Col(nil, p, stack)[:p])
+	l := &linearization{r: r, qr: qr, rows: m.Rows()}
 	for j := range p {
 		l.norms = append(l.norms, mat.Norm(l.r.ColView(j), 2))
 	}
@@ -68,7 +68,7 @@ func (l *linearization) gaussNewton(dst, v []float64) {
 	mat.NewVecDense(len(dst), dst).MulVec(l.r.T(), &rv)
 }
 
-// axes are a linearization's singular directions, along which it falls apart
+// axes are the right singular vectors of a linearization, along which it separates
 // into problems of one variable: residual[k] + sigma[k]·distance[k].
 type axes struct {
 	units    []float64 // a distance of one is 1/units[j] of parameter j

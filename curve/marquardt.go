@@ -15,14 +15,13 @@ import (
 // marquardt is the Levenberg-Marquardt method in the form that Moré (1978) gave
 // it: the damping is what keeps the step within a trust region.
 type marquardt struct {
-	model *Model
-	// reach is the first radius, as a share of the start's own size.
-	reach float64
+	model       *Model
+	firstRadius float64 // as a share of the start's own size
 }
 
 const (
-	bold     = 1
-	cautious = 0.01 // heavy damping, for a start from which a bold step lands on a plateau
+	fullRadius  = 1
+	smallRadius = 0.01 // heavy damping, for a start from which a long step lands on a plateau
 )
 
 // Minimize implements [optimize.Method].
@@ -39,7 +38,7 @@ func (m marquardt) Minimize(r *optimize.Run, at *optimize.Point) error {
 		region.rescale(l.norms)
 		if region.radius == 0 {
 			size := floats.Norm(floats.MulTo(make([]float64, len(at.X)), region.units, at.X), 2)
-			region.radius = m.reach * cmp.Or(size, math.Sqrt(2*at.F))
+			region.radius = m.firstRadius * cmp.Or(size, math.Sqrt(2*at.F))
 		}
 		axes, err := l.decompose(region.units)
 		if err != nil {
@@ -56,12 +55,12 @@ func (m marquardt) Minimize(r *optimize.Run, at *optimize.Point) error {
 type region struct {
 	units    []float64
 	radius   float64
-	lastGain float64 // the most that the last linearization promised
+	lastGain float64 // the greatest fall that the last linearization predicted
 }
 
 // rescale measures each parameter by its effect on the residuals, so that no
 // step depends on the user's units. A unit shrinks only slowly, or a parameter
-// that was losing its effect would be thrown ever further to get some back.
+// that was losing its effect would be given ever longer steps.
 func (g *region) rescale(norms []float64) {
 	const memory = 0.5
 	for j, norm := range norms {
@@ -71,10 +70,10 @@ func (g *region) rescale(norms []float64) {
 
 // step shrinks the region until a step lowers the function. It returns from if none does.
 func (g *region) step(r *optimize.Run, from *optimize.Point, a *axes) (*optimize.Point, error) {
-	promised := a.gain(a.distances(0))
-	// Once the function cannot tell a step from rounding, the promise still shows progress.
-	polishing := promised <= from.Rounding && promised < g.lastGain
-	g.lastGain = promised
+	best := a.gain(a.distances(0))
+	// Once the function cannot tell a step from rounding, the predicted fall still shows progress.
+	polishing := best <= from.Rounding && best < g.lastGain
+	g.lastGain = best
 	for radius := g.radius; ; {
 		distances := a.distances(a.damping(radius))
 		b, predicted, length := a.move(from.X, distances), a.gain(distances), floats.Norm(distances, 2)

@@ -18,8 +18,8 @@ import (
 	"github.com/nadir/nadir/optimize"
 )
 
-// MaxParameters is the most that [Fit] takes: a step costs the cube of their number.
-const MaxParameters = 200
+// maxParameters is the most that [Fit] takes: a step costs the cube of their number.
+const maxParameters = 200
 
 // A Model is a curve and its data.
 type Model struct {
@@ -81,7 +81,7 @@ func (m *Model) scaledBy(weight float64) func(context.Context, []float64) (*opti
 			return nil, err
 		}
 		at, part := &optimize.Point{Grad: make([]float64, len(b))}, make([]float64, len(b))
-		at.Hessian = func(dst, v []float64) error { return m.bend(ctx, b, halfSquares, dst, v) }
+		at.Hessian = func(dst, v []float64) error { return m.hessianProduct(ctx, b, halfSquares, dst, v) }
 		linearized := sync.OnceValues(func() (*linearization, error) { return m.linearize(ctx, b) })
 		at.GaussNewton = func(dst, v []float64) error {
 			l, err := linearized()
@@ -100,8 +100,8 @@ func (m *Model) scaledBy(weight float64) func(context.Context, []float64) (*opti
 	}
 }
 
-// bend sets dst to the Hessian times v, for the sum over all rows of a function of the residuals.
-func (m *Model) bend(ctx context.Context, b []float64, of func(autodiff.Value) autodiff.Value, dst, v []float64) error {
+// hessianProduct sets dst to the Hessian times v, for the sum over all rows of a function of the residuals.
+func (m *Model) hessianProduct(ctx context.Context, b []float64, of transform, dst, v []float64) error {
 	clear(dst)
 	part := make([]float64, len(b))
 	return m.sweep(ctx, b, of, func(tape *autodiff.Tape, _ []float64) {
@@ -125,8 +125,11 @@ var tapes = sync.Pool{New: func() any { return new(autodiff.Tape) }}
 
 func unchanged(residuals autodiff.Value) autodiff.Value { return residuals }
 
+// A transform is a function of the residuals.
+type transform = func(residuals autodiff.Value) autodiff.Value
+
 // sweep records a function of the residuals on one block of rows after another.
-func (m *Model) sweep(ctx context.Context, b []float64, of func(autodiff.Value) autodiff.Value, visit func(*autodiff.Tape, []float64)) error {
+func (m *Model) sweep(ctx context.Context, b []float64, of transform, visit func(*autodiff.Tape, []float64)) error {
 	tape := tapes.Get().(*autodiff.Tape)
 	defer tapes.Put(tape)
 	columns := make([]autodiff.Value, len(m.Columns))
@@ -168,11 +171,7 @@ func (m *Model) selected(rows []int) *Model {
 	part := &Model{Parameters: m.Parameters, Residuals: m.Residuals, RowWise: m.RowWise, equation: m.equation}
 	part.Where = func(i int) string { return m.where(rows[i]) }
 	for _, column := range m.Columns {
-		values := make([]float64, len(rows))
-		for i, row := range rows {
-			values[i] = column[row]
-		}
-		part.Columns = append(part.Columns, values)
+		part.Columns = append(part.Columns, kernel.Pick(column, rows))
 	}
 	return part
 }

@@ -15,31 +15,33 @@ import (
 )
 
 const (
-	defaultStarts   = 40
-	drawsPerStart   = 10 // a draw costs about as much as an iteration
-	scoutIterations = 100
+	defaultStarts = 40
+	drawsPerStart = 10 // a draw costs about as much as an iteration
+
 )
+
+var trialSettings = optimize.Settings{Tol: 1e-6, MaxIterations: 100}
 
 // search fills in the values of a start that are NaN. It draws many guesses,
 // descends a short way from the most promising, and returns the lowest end.
 // Some hundreds of rows are enough to show the curve's shape, if they can be taken apart.
 func (f *fitter) search(ctx context.Context, given []float64) ([]float64, error) {
-	sketch := f.model
-	if size := max(blockRows, 10*len(given)); sketch.Rows() > size && sketch.rowWise() {
-		sketch = sketch.selected(f.random.Perm(sketch.Rows())[:size])
+	sample := f.model
+	if size := max(blockRows, 10*len(given)); sample.Rows() > size && sample.rowWise() {
+		sample = sample.selected(f.random.Perm(sample.Rows())[:size])
 	}
 	var best optimize.Result
 	for range cmp.Or(f.options.Starts, defaultStarts) {
-		start, err := f.guess(ctx, sketch, given)
+		start, err := f.guess(ctx, sample, given)
 		if err != nil {
 			return given, err
 		}
 		if start == nil {
 			continue
 		}
-		// A scout that fails is only a poor guess.
-		run, _ := optimize.Minimize(ctx, sketch.Problem(), start, marquardt{sketch, bold}, optimize.Settings{Tol: 1e-6, MaxIterations: scoutIterations})
-		f.count(run, float64(sketch.Rows())/float64(f.model.Rows()))
+		// A trial run that fails shows only that the guess was poor.
+		run, _ := optimize.Minimize(ctx, sample.Problem(), start, marquardt{sample, fullRadius}, trialSettings)
+		f.count(run, float64(sample.Rows())/float64(f.model.Rows()))
 		if (best.X == nil || run.F < best.F*(1-1e-6)) && f.model.checkStart(ctx, run.X) == nil {
 			best = run
 		}
@@ -113,17 +115,17 @@ func (f *fitter) draw(m *Model) float64 {
 }
 
 // solveLinear sets the parameters on which the curve depends linearly, such as
-// amplitudes, to their best values for the others. So they need no good guess.
+// amplitudes, to their best values for the others (variable projection). So they need no good guess.
 func (m *Model) solveLinear(ctx context.Context, b []float64) ([]float64, error) {
 	var linear []int
-	axis, bend := make([]float64, len(b)), make([]float64, len(b))
+	axis, column := make([]float64, len(b)), make([]float64, len(b))
 	for j := range b {
 		axis[j] = 1
-		if err := m.bend(ctx, b, unchanged, bend, axis); err != nil {
+		if err := m.hessianProduct(ctx, b, unchanged, column, axis); err != nil {
 			return nil, err
 		}
 		axis[j] = 0
-		if bend[j] == 0 && !slices.ContainsFunc(linear, func(k int) bool { return bend[k] != 0 }) {
+		if column[j] == 0 && !slices.ContainsFunc(linear, func(k int) bool { return column[k] != 0 }) {
 			linear = append(linear, j)
 		}
 	}

@@ -3,19 +3,11 @@ package curve
 import (
 	"context"
 	"errors"
-	"math"
 	"slices"
 
 	"github.com/nadir/nadir/autodiff"
 	"github.com/nadir/nadir/formula"
 )
-
-// An equation is the formula that a model came from.
-type equation struct {
-	left, right *formula.Formula
-	names       bindings
-	code        uintptr // of the Residuals that [FromFormula] made
-}
 
 var errNoEquation = errors.New("only a model that came from a formula has two sides")
 
@@ -49,7 +41,7 @@ func (m *Model) Input() (name string, values []float64, ok bool) {
 		return "", nil, false
 	}
 	inputs := 0
-	for j, binding := range m.equation.names {
+	for j, binding := range m.equation.bindings {
 		if right := m.equation.right; binding.column && right.Root.Uses(j) {
 			name, values, inputs = right.Variables[j], m.Columns[binding.index], inputs+1
 		}
@@ -75,7 +67,7 @@ func (m *Model) side(ctx context.Context, of *formula.Formula, b []float64) (val
 	alone.RowWise = true
 	alone.Residuals = func(b autodiff.Value, columns []autodiff.Value) autodiff.Value {
 		// A side with no column still has a value for each row.
-		return of.Root.Eval(b, m.equation.names.reader(b, columns)).Add(columns[0].Scale(0))
+		return m.equation.eval(of, b, columns).Add(columns[0].Scale(0))
 	}
 	err = alone.sweep(ctx, b, unchanged, func(_ *autodiff.Tape, block []float64) { values = append(values, block...) })
 	return values, err
@@ -86,7 +78,7 @@ func (m *Model) side(ctx context.Context, of *formula.Formula, b []float64) (val
 func (m *Model) Refit(ctx context.Context, b []float64, train, test []int) ([]float64, error) {
 	result, err := Fit(ctx, m.selected(train), b, Options{})
 	if err != nil {
-		return slices.Repeat([]float64{math.NaN()}, len(test)), ctx.Err()
+		return unknown(len(test)), ctx.Err()
 	}
 	return m.selected(test).Fitted(ctx, result.X)
 }

@@ -13,10 +13,10 @@ import (
 	"github.com/nadir/nadir/optimize"
 )
 
-// judge looks at the end of a run with what only least squares knows. A run
-// sees a vanishing gradient on a plateau or a saddle too, and sees no Newton
-// step along a valley of minima. The error says why the end is no minimum.
-func (f *fitter) judge(ctx context.Context, start []float64, result *Result) error {
+// verify looks at the end of a run by the Jacobian, which the run does not have. The
+// gradient vanishes on a plateau or a saddle too, and there is no Newton step
+// along a valley of minima. The error says why the end is no minimum.
+func (f *fitter) verify(ctx context.Context, start []float64, result *Result) error {
 	m := f.model
 	at, err := optimize.Evaluate(ctx, m.Problem(), result.X)
 	if err != nil {
@@ -61,14 +61,14 @@ func (m *Model) axesAt(ctx context.Context, b []float64) (*axes, error) {
 	return l.decompose(l.norms)
 }
 
-// lostRank tells parameters that the run has deprived of their effect from
-// those that the model cannot tell apart anywhere, as in a·b·x.
+// lostRank reports whether the Jacobian has a lower rank at the end than elsewhere. If not,
+// the model cannot tell some parameters apart anywhere, as in a·b·x.
 func (f *fitter) lostRank(ctx context.Context, start []float64, end *axes) bool {
 	if len(end.sigma) == len(start) {
 		return false
 	}
 	const trials = 8
-	for b, tried := f.jolt(start), 0; tried < trials; tried++ {
+	for b, tried := f.perturb(start), 0; tried < trials; tried++ {
 		if elsewhere, err := f.model.axesAt(ctx, b); err == nil && len(elsewhere.sigma) > len(end.sigma) {
 			return true
 		}
@@ -113,7 +113,8 @@ func (m *Model) explain(end *axes) error {
 		return fmt.Errorf("no step lowers the residuals, though they have not settled in %s; try another start",
 			strings.Join(m.named(func(j int) bool { return math.Abs(step[j]) >= longest/2 }), ", "))
 	}
-	return fmt.Errorf("the fit went where the data do not determine %s; try another start, or a simpler curve", strings.Join(suspects, ", "))
+	return fmt.Errorf("the fit went where the data do not determine %s; try another start, or a simpler curve",
+		strings.Join(suspects, ", "))
 }
 
 func (m *Model) named(chosen func(j int) bool) (names []string) {

@@ -38,7 +38,7 @@ func Condition(ctx context.Context, p optimize.Problem, x []float64, o Options) 
 	}
 	hessian := at.Hessian
 	if o.Flat != nil {
-		if hessian, err = without(hessian, o.Flat, len(x)); err != nil {
+		if hessian, err = deflate(hessian, o.Flat, len(x)); err != nil {
 			return Conditioning{}, err
 		}
 	}
@@ -72,9 +72,9 @@ func conditioningOf(s optimize.Spectrum) Conditioning {
 	return c
 }
 
-// without moves the zero eigenvalue of a flat direction in among the others,
+// deflate moves the zero eigenvalue of a flat direction in among the others,
 // by giving it the curvature of a direction across it.
-func without(hessian optimize.Operator, flat []float64, n int) (optimize.Operator, error) {
+func deflate(hessian optimize.Operator, flat []float64, n int) (optimize.Operator, error) {
 	length := floats.Norm(flat, 2)
 	if len(flat) != n || n < 2 || !(length > 0) {
 		return nil, fmt.Errorf("the flat direction must be one among several, with %d coordinates", n)

@@ -86,7 +86,7 @@ func TestWhatTheRulesProveHasNoWitness(t *testing.T) {
 			continue
 		}
 		proved++
-		h := &hunt{ctx: t.Context(), problem: p, random: random}
+		h := &witnessSearch{ctx: t.Context(), problem: p, random: random}
 		for range 60 {
 			h.try(h.near([]float64{0, 0}, 2), h.near([]float64{0, 0}, 2))
 		}

@@ -8,7 +8,7 @@ import (
 )
 
 // A shape is what the rules prove of a part of a formula, where it is defined
-// (Boyd and Vandenberghe, sections 3.2 and 3.5). What is false is only unproved.
+// (Boyd and Vandenberghe, sections 3.2 and 3.5). A false field means only that it is not proved.
 type shape struct {
 	convex, concave       bool
 	logConvex, logConcave bool    // it is positive, and its logarithm is convex or concave
@@ -109,7 +109,7 @@ func apply(function string, u shape) shape {
 	case "sqrt":
 		return u.power(0.5)
 	case "abs", "cosh":
-		return shape{convex: u.convexSize(), degree: inf, interval: positive}
+		return shape{convex: u.convexAbs(), degree: inf, interval: positive}
 	case "softplus":
 		return shape{convex: u.convex, degree: inf, interval: positive}
 	case "sigmoid":
@@ -169,16 +169,16 @@ func (s shape) product(t shape) shape {
 	case t.isConstant():
 		return s.times(t.low)
 	}
-	p := shape{logConvex: s.logConvex && t.logConvex, logConcave: s.logConcave && t.logConcave, degree: s.degree + t.degree, interval: anywhere}
-	p.convex = p.logConvex
+	p := shape{logConvex: s.logConvex && t.logConvex, logConcave: s.logConcave && t.logConcave, interval: anywhere}
+	p.convex, p.degree = p.logConvex, s.degree+t.degree
 	if s.low >= 0 && t.low >= 0 {
 		p.interval = positive
 	}
 	return p
 }
 
-// convexSize reports whether |s| is convex.
-func (s shape) convexSize() bool {
+// convexAbs reports whether |s| is convex.
+func (s shape) convexAbs() bool {
 	return s.affine() || s.convex && s.low >= 0 || s.concave && s.high <= 0
 }
 
@@ -201,7 +201,7 @@ func (s shape) power(p float64) shape {
 	}
 	switch {
 	case p > 1:
-		result.convex = even && s.convexSize() || s.convex && s.low >= 0 || !whole && s.affine()
+		result.convex = even && s.convexAbs() || s.convex && s.low >= 0 || !whole && s.affine()
 		result.logConvex, result.logConcave = s.logConvex, s.logConcave
 	case p > 0:
 		result.concave = s.concave

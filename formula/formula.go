@@ -15,8 +15,8 @@ import (
 
 // The limits on a formula.
 const (
-	MaxLength = 100_000 // bytes
-	MaxDepth  = 200     // of brackets, signs and powers within each other
+	maxLength = 100_000 // bytes
+	maxDepth  = 200     // of brackets, signs and powers within each other
 )
 
 // A Formula is parsed text. It is safe for concurrent use.

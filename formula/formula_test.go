@@ -45,8 +45,8 @@ func TestMistakesArePointedAt(t *testing.T) {
 		{"x * §(y + 1", "never closed"}, {"exp§(x", "never closed"}, {"x§)", "never opened"}, {"(x §y)", "such as *"},
 		{"1 + §foo(x)", "not a function"}, {"§exp(x, y)", "one argument"}, {"§max(x)", "two arguments"}, {"exp(§)", `not ")"`},
 		{"§1e999", "too large"}, {"θ §= 1", "does not belong"}, {"§`x", "backquote"}, {"x §\xff", "does not belong"},
-		{strings.Repeat("(", MaxDepth+1) + "§x", "nest"}, {strings.Repeat("-", MaxDepth+1) + "§x", "nest"},
-		{strings.Repeat("x^", MaxDepth+1) + "§x", "nest"}, {strings.Repeat("x+", MaxLength/2) + "§x", "bytes"},
+		{strings.Repeat("(", maxDepth+1) + "§x", "nest"}, {strings.Repeat("-", maxDepth+1) + "§x", "nest"},
+		{strings.Repeat("x^", maxDepth+1) + "§x", "nest"}, {strings.Repeat("x+", maxLength/2) + "§x", "bytes"},
 	} {
 		_, err := Parse(strings.Replace(c[0], "§", "", 1))
 		mistake, ok := errors.AsType[*Error](err)
@@ -64,11 +64,11 @@ func TestTheMarkLinesUpAndTheTextIsHarmless(t *testing.T) {
 }
 
 func TestFormulasAtTheLimitsWork(t *testing.T) {
-	const terms = MaxLength/2 - 10
+	const terms = maxLength/2 - 10
 	if got := valueAt(t, strings.Repeat("x+", terms)+"0", 1, 0); got != terms {
 		t.Errorf("a long sum is %v", got)
 	}
-	if got := valueAt(t, strings.Repeat("(", MaxDepth)+"x"+strings.Repeat(")", MaxDepth), 7, 0); got != 7 {
+	if got := valueAt(t, strings.Repeat("(", maxDepth)+"x"+strings.Repeat(")", maxDepth), 7, 0); got != 7 {
 		t.Errorf("a deep formula is %v", got)
 	}
 }

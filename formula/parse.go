@@ -28,8 +28,8 @@ type parser struct {
 
 func newParser(text string) *parser {
 	p := &parser{text: text, index: map[string]int{}}
-	if len(text) > MaxLength {
-		p.fail(token{offset: MaxLength}, "a formula may have at most %d bytes", MaxLength)
+	if len(text) > maxLength {
+		p.fail(token{offset: maxLength}, "a formula may have at most %d bytes", maxLength)
 	} else {
 		p.next = scan(text, 0)
 	}
@@ -51,8 +51,8 @@ func (p *parser) chain(operand func() *Node, either, or string) *Node {
 }
 
 func (p *parser) signed() *Node {
-	if p.depth > MaxDepth {
-		return p.fail(p.next, "a formula may nest at most %d deep", MaxDepth)
+	if p.depth > maxDepth {
+		return p.fail(p.next, "a formula may nest at most %d deep", maxDepth)
 	}
 	p.depth++
 	defer func() { p.depth-- }()
@@ -112,7 +112,8 @@ func (p *parser) call(name token) *Node {
 	op := cmp.Or(synonyms[name.text], name.text)
 	want := arity(op)
 	if want == 0 {
-		return p.fail(name, "%q is not a function; multiply with *, or use one of %s", name.text, strings.Join(Functions(), ", "))
+		return p.fail(name, "%q is not a function; multiply with *, or use one of %s",
+			name.text, strings.Join(Functions(), ", "))
 	}
 	bracket := p.take()
 	args := []*Node{p.sum()}
