@@ -1,6 +1,9 @@
 package kernel
 
-import "unsafe"
+import (
+	"slices"
+	"unsafe"
+)
 
 // Float is an element type that the kernels know.
 type Float interface{ float32 | float64 }
@@ -53,12 +56,7 @@ func (m Mat[T]) is(rows, cols int) bool {
 
 // has reports whether m has each of the rows.
 func (m Mat[T]) has(rows []int) bool {
-	for _, row := range rows {
-		if uint(row) >= uint(m.Rows) {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(rows, func(row int) bool { return uint(row) >= uint(m.Rows) })
 }
 
 func (m Mat[T]) valid() bool {

@@ -1,5 +1,7 @@
 package kernel
 
+import "slices"
+
 // groupSize is how many vectors are read side by side. From memory that is about twice as fast as one after another.
 const groupSize = 4
 
@@ -40,10 +42,5 @@ func inGroups(vectors [][]float64, n int) int {
 }
 
 func allOfLength(vectors [][]float64, n int) bool {
-	for _, v := range vectors {
-		if len(v) != n {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(vectors, func(v []float64) bool { return len(v) != n })
 }

@@ -51,11 +51,6 @@ func SparseAddMulT(c Mat[float64], a SparseRows, b Mat[float64]) {
 
 func (a SparseRows) entries() int { return min(len(a.Indices), len(a.Values)) }
 
-func (a SparseRows) row(i int) (indices []int32, values []float64) {
-	start, end := a.Starts[i], a.Ends[i]
-	return a.Indices[start:end], a.Values[start:end]
-}
-
 // withVector is [SparseRows.inStrips] for one column.
 func (a SparseRows) withVector(own Mat[float64], indexed []float64, scatter bool) {
 	for i := 0; i < own.Rows; {

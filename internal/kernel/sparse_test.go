@@ -31,7 +31,7 @@ func fencedIndices(f *fixture, indices []int32) []int32 {
 func (a SparseRows) dense(cols int) Mat[float64] {
 	m := NewMat[float64](len(a.Starts), cols)
 	for i := range m.Rows {
-		indices, values := a.row(i)
+		indices, values := a.Indices[a.Starts[i]:a.Ends[i]], a.Values[a.Starts[i]:]
 		for e, j := range indices {
 			m.Row(i)[j] += values[e]
 		}
