@@ -29,8 +29,8 @@ func activate[T kernel.Float](sigma Activation, z []T) {
 	}
 }
 
-// chain sets dst = σ′·u, where σ gave a. It allows dst to be u.
-func chain[T kernel.Float](sigma Activation, dst, u, a []T) {
+// timesDerivative sets dst = σ′·u, where σ gave a. It allows dst to be u.
+func timesDerivative[T kernel.Float](sigma Activation, dst, u, a []T) {
 	dst, u = dst[:len(a)], u[:len(a)]
 	switch sigma {
 	case ReLU:
@@ -48,8 +48,8 @@ func chain[T kernel.Float](sigma Activation, dst, u, a []T) {
 	}
 }
 
-// addBend adds g·(σ″/σ′)·change to dst: how σ′·g changes when a does.
-func addBend(sigma Activation, dst, g, change, a []float64) {
+// addSecondOrder adds g·(σ″/σ′)·change to dst, which is the change in σ′·g for a given change in a.
+func addSecondOrder(sigma Activation, dst, g, change, a []float64) {
 	switch sigma {
 	case Sigmoid:
 		for i, v := range a {

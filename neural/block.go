@@ -9,66 +9,58 @@ import (
 
 // A block is a few rows on their way through the layers and back.
 type block[T kernel.Float] struct {
-	*part
+	*subset
 	input   design.Rows[T]
 	rows    []int // as the loss numbers them
 	weights []T   // of those rows
 
-	// For each layer: its outputs, and the cost's slopes by those outputs and by its sums.
+	// For each layer: its outputs, and the cost's gradient with respect to those outputs and to its sums.
 	a, g, delta []kernel.Mat[T]
 	// scores and state are the loss's, which works in float64.
 	scores, state []float64
 
-	tangent // used for curvature only
+	tangent // for Hessian products only
 }
 
-// choose makes room for rows first to end of a part.
-func (b *block[T]) choose(p *part, first, end int) {
-	b.part, b.rows, b.weights = p, p.rows[first:end], b.weights[:0]
+// choose makes room for rows first to end of a subset.
+func (b *block[T]) choose(p *subset, first, end int) {
+	b.subset, b.rows, b.weights = p, p.rows[first:end], b.weights[:0]
 	for _, row := range b.rows {
 		b.weights = append(b.weights, T(p.factor*p.loss.Weights[row]))
 	}
-	b.a, b.g, b.delta = b.room(b.a), b.room(b.g), b.room(b.delta)
+	resize(b.shape, end-first, &b.a, &b.g, &b.delta)
 }
 
-// room returns a matrix for each layer's outputs, on the memory of the old ones.
-func (b *block[T]) room(old []kernel.Mat[T]) []kernel.Mat[T] {
-	return roomFor(b.shape, len(b.rows), old)
-}
-
-func roomFor[T kernel.Float](s shape, rows int, old []kernel.Mat[T]) []kernel.Mat[T] {
-	if old == nil {
-		old = make([]kernel.Mat[T], len(s.sizes)-1)
+// resize gives each list a matrix for each layer's outputs, and reuses its memory.
+func resize[T kernel.Float](s shape, rows int, lists ...*[]kernel.Mat[T]) {
+	for _, list := range lists {
+		if *list == nil {
+			*list = make([]kernel.Mat[T], len(s.sizes)-1)
+		}
+		for l, old := range *list {
+			(*list)[l] = reshape(old.Data, rows, s.sizes[l+1])
+		}
 	}
-	for l := range old {
-		old[l] = reshape(old[l].Data, rows, s.sizes[l+1])
-	}
-	return old
-}
-
-// load reads rows first to end of a part.
-func (b *block[T]) load(p *part, first, end int) {
-	b.choose(p, first, end)
-	b.input.Load(p.design, first, end, p.tied)
 }
 
 // forward takes the rows through the layers.
 func (b *block[T]) forward(layers []layer[T]) {
 	b.input.Mul(b.a[0], layers[0].w)
-	climb(layers, b.a)
+	propagate(layers, b.a)
 }
 
-// climb fills in every layer's outputs, given the input's product with the first one's weights.
-func climb[T kernel.Float](layers []layer[T], a []kernel.Mat[T]) {
+// propagate fills in every layer's outputs, given the input's product with the first one's weights.
+func propagate[T kernel.Float](layers []layer[T], a []kernel.Mat[T]) {
 	for l := range layers {
 		if l > 0 {
 			kernel.Mul(a[l], a[l-1], layers[l].w)
 		}
-		layers[l].finish(a[l])
+		addToRows(a[l], layers[l].bias)
+		activate(layers[l].sigma, a[l].Data)
 	}
 }
 
-// cost returns the rows' part of the objective, and sets its slopes by the last layer's outputs.
+// cost returns the rows' part of the objective, and sets its gradient with respect to the last layer's outputs.
 func (b *block[T]) cost() float64 {
 	last := len(b.a) - 1
 	if b.tied {
@@ -78,25 +70,25 @@ func (b *block[T]) cost() float64 {
 }
 
 // backward follows [block.cost]. It adds the gradient to grad, unless that is nil.
-func (b *block[T]) backward(layers, grad []layer[T], means *meanPenalty) {
-	b.descend(layers, grad, means)
+func (b *block[T]) backward(layers, grad []layer[T], kl *klPenalty) {
+	b.backpropagate(layers, grad, kl)
 	if grad != nil {
 		b.input.AddMulT(grad[0].w, b.delta[0])
 	}
 }
 
-// descend is all of [block.backward] but the first layer's weights.
-func (b *block[T]) descend(layers, grad []layer[T], means *meanPenalty) {
+// backpropagate is [block.backward] without the gradient of the first layer's weights.
+func (b *block[T]) backpropagate(layers, grad []layer[T], kl *klPenalty) {
 	for l := range slices.Backward(layers) {
 		if l == 0 {
-			b.addSparsitySlopes(means)
+			b.addSparsitySlopes(kl)
 		}
-		chain(layers[l].sigma, b.delta[l].Data, b.g[l].Data, b.a[l].Data)
+		timesDerivative(layers[l].sigma, b.delta[l].Data, b.g[l].Data, b.a[l].Data)
 		if grad != nil {
 			addRowsTo(grad[l].bias, b.delta[l])
 		}
 		if l > 0 {
-			kernel.Mul(b.g[l-1], b.delta[l], layers[l].back)
+			kernel.Mul(b.g[l-1], b.delta[l], layers[l].wT)
 			addOuter(b.shape, grad, l, b.a[l-1], b.delta[l])
 		}
 	}

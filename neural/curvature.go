@@ -2,9 +2,9 @@ package neural
 
 import "github.com/nadir/nadir/internal/kernel"
 
-// Products with the Hessian differentiate each line of the gradient along a
-// direction v (Pearlmutter, 1994). Gauss-Newton leaves out every term that has a
-// slope of the cost in it, which leaves Jᵀ·cost″·J (Schraudolph, 2002).
+// A Hessian product differentiates each step of backpropagation along a direction v,
+// by the R operator (Pearlmutter, 1994). A Gauss-Newton product omits every term that
+// contains the cost's gradient, which leaves Jᵀ·cost″·J·v (Schraudolph, 2002).
 
 // A tangent is the change along v in each of a block's a, g and delta.
 type tangent struct {
@@ -14,7 +14,7 @@ type tangent struct {
 
 // pushForward finds the change in the outputs of the layers, after [block.forward].
 func pushForward(b *block[float64], layers, v []layer[float64]) {
-	b.da, b.dg, b.dDelta, b.spare = b.room(b.da), b.room(b.dg), b.room(b.dDelta), b.room(b.spare)
+	resize(b.shape, len(b.rows), &b.da, &b.dg, &b.dDelta, &b.spare)
 	for l := range layers {
 		change := b.da[l]
 		if l == 0 {
@@ -24,22 +24,22 @@ func pushForward(b *block[float64], layers, v []layer[float64]) {
 			addMul(change, b.spare[l], b.da[l-1], layers[l].w)
 		}
 		addToRows(change, v[l].bias)
-		chain(layers[l].sigma, change.Data, change.Data, b.a[l].Data)
+		timesDerivative(layers[l].sigma, change.Data, change.Data, b.a[l].Data)
 	}
 }
 
 // pullBack adds the product to sum, after [pushForward]. If exact is set it needs [block.backward] too.
-func pullBack(b *block[float64], layers, v, sum []layer[float64], meanChange []float64, exact bool) {
+func pullBack(b *block[float64], layers, v, sum []layer[float64], klChange []float64, exact bool) {
 	last := len(layers) - 1
-	bendCost(b, b.dg[last], b.da[last])
+	costHessianTimes(b, b.dg[last], b.da[last])
 	for l := last; l >= 0; l-- {
 		if l == 0 {
-			bendSparsity(b, meanChange)
+			addSparsityHessianTimes(b, klChange)
 		}
 		change := b.dDelta[l]
-		chain(layers[l].sigma, change.Data, b.dg[l].Data, b.a[l].Data)
+		timesDerivative(layers[l].sigma, change.Data, b.dg[l].Data, b.a[l].Data)
 		if exact {
-			addBend(layers[l].sigma, change.Data, b.g[l].Data, b.da[l].Data, b.a[l].Data)
+			addSecondOrder(layers[l].sigma, change.Data, b.g[l].Data, b.da[l].Data, b.a[l].Data)
 		}
 		addRowsTo(sum[l].bias, change)
 		if l == 0 {
@@ -47,16 +47,16 @@ func pullBack(b *block[float64], layers, v, sum []layer[float64], meanChange []f
 			return
 		}
 		addOuter(b.shape, sum, l, b.a[l-1], change)
-		kernel.Mul(b.dg[l-1], change, layers[l].back)
+		kernel.Mul(b.dg[l-1], change, layers[l].wT)
 		if exact {
 			addOuter(b.shape, sum, l, b.da[l-1], b.delta[l])
-			addMul(b.dg[l-1], b.spare[l-1], b.delta[l], v[l].back)
+			addMul(b.dg[l-1], b.spare[l-1], b.delta[l], v[l].wT)
 		}
 	}
 }
 
-// bendCost sets the change in the cost's slopes, given that in the outputs.
-func bendCost(b *block[float64], slopes, outputs kernel.Mat[float64]) {
+// costHessianTimes sets the change in the cost's slopes, given that in the outputs.
+func costHessianTimes(b *block[float64], slopes, outputs kernel.Mat[float64]) {
 	copy(slopes.Data, outputs.Data)
 	if b.tied {
 		kernel.ScaleRows(slopes, b.weights)

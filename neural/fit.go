@@ -48,12 +48,13 @@ func (f *Function) Fit(ctx context.Context, s optimize.Settings) (Result, error)
 	if err != nil {
 		return Result{}, err
 	}
-	if s.Seed = cmp.Or(s.Seed, o.Seed); s.Validate == nil && f.held != nil {
+	s.Seed = cmp.Or(s.Seed, o.Seed)
+	if s.Validate == nil && f.held != nil {
 		s.Validate = func(x []float64) (float64, error) { return f.Validate(ctx, x) }
 		s.Patience = cmp.Or(s.Patience, f.patience())
 	}
 	if f.train.design.Ranks() == nil { // across ranks, folds always take turns
-		least := leastMemory(float64(len(f.Start)))
+		least := f.train.leastMemory()
 		release, err := memory.Reserve(ctx, "training the network", least, 3*least, func() {})
 		if err != nil {
 			return Result{}, err
@@ -80,9 +81,9 @@ func (f *Function) Fit(ctx context.Context, s optimize.Settings) (Result, error)
 	return result, err
 }
 
-// patience is ten epochs, or enough for 1,000 steps: those of small data are too short to judge by.
+// patience is ten epochs, or enough for 1,000 steps, since an epoch of small data is too short to show a trend.
 func (f *Function) patience() int {
-	if !f.options.noisy() {
+	if !f.options.stochastic() {
 		return 10
 	}
 	return min(max(1000*f.batchSize(f.options.Tuning)/f.Problem.Terms, 10), 100)

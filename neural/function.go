@@ -10,6 +10,7 @@ import (
 
 	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/internal/design"
+	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/internal/memory"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/optimize"
@@ -21,11 +22,11 @@ import (
 type Function struct {
 	Problem optimize.Problem // on the rows that are not held out
 	Start   []float64
-	Held    []int // the data's rows that are
+	Held    []int // the data's rows that are held out
 
 	options     Options
 	blank       Model
-	train, held *part // held may be nil
+	train, held *subset // held may be nil
 }
 
 // NewFunction checks the data, learns its columns' scales and holds out the rows
@@ -44,10 +45,13 @@ func NewFunction(ctx context.Context, data linear.Data, o Options) (*Function, e
 		outputs = features
 	}
 	s := newShape(o.Family, o.Activation, slices.Concat([]int{features}, o.Hidden, []int{outputs}))
-	if err := cmp.Or(s.check(), checkStart(o.Start, o, s)); err != nil {
+	if s.size() > MaxWeights {
+		return nil, fmt.Errorf("layers of sizes %v have %.0f weights, and the limit is %d", s.sizes, s.size(), MaxWeights)
+	}
+	if err := o.checkStart(s); err != nil {
 		return nil, err
 	}
-	if err := data.Ranks.Agree(memory.Check("training the network", leastMemory(s.weights()))); err != nil {
+	if err := data.Ranks.Agree(memory.Check("training the network", s.leastMemory())); err != nil {
 		return nil, err
 	}
 	f := &Function{options: o}
@@ -83,30 +87,14 @@ func newLoss(ctx context.Context, data linear.Data, o Options) (*linear.Loss, er
 }
 
 // leastMemory is in bytes. Every solver keeps about eight vectors of the weights, and most keep a dozen or more.
-func leastMemory(weights float64) float64 { return 8 * 8 * weights }
+func (s shape) leastMemory() float64 { return 8 * 8 * s.size() }
 
-// weights counts the biases too.
-func (s shape) weights() (count float64) {
-	for l := range s.sizes[1:] {
-		weights, biases := s.counts(l)
-		count += float64(weights + biases)
-	}
-	return count
-}
-
-func (s shape) check() error {
-	if count := s.weights(); count > MaxWeights {
-		return fmt.Errorf("layers of sizes %v have %.0f weights, and the limit is %d", s.sizes, count, MaxWeights)
-	}
-	return nil
-}
-
-func (f *Function) allRows(s shape, loss *linear.Loss, ranks *cluster.Group) *part {
+func (f *Function) allRows(s shape, loss *linear.Loss, ranks *cluster.Group) *subset {
 	o, m := f.options, f.blank
 	shared := &objective{shape: s, loss: loss, l2: o.L2, sparsity: o.Sparsity, beta: o.SparsityWeight, rate: o.Rate}
 	t := design.Transform{Shift: m.Center, Scale: m.Scale, Fill: m.Fill}
 	if s.tied {
-		// Centred inputs untangle the weights from the biases, which makes every method faster.
+		// Centred inputs decouple the weights from the biases, which makes every method faster.
 		if shared.origin = make([]float64, len(m.Center)); s.biased {
 			t.Shift = loss.Mean
 		}
@@ -114,11 +102,7 @@ func (f *Function) allRows(s shape, loss *linear.Loss, ranks *cluster.Group) *pa
 			shared.origin[j] = (t.Shift[j] - center) * m.Scale[j]
 		}
 	}
-	all := &part{objective: shared, design: design.Shared(ranks, loss.X, t), rows: make([]int, len(loss.Weights)), factor: 1}
-	for i := range all.rows {
-		all.rows[i] = i
-	}
-	return all
+	return &subset{objective: shared, design: design.Shared(ranks, loss.X, t), rows: kernel.UpTo(len(loss.Weights)), factor: 1}
 }
 
 // random returns a generator for one use of the seed.
@@ -130,7 +114,7 @@ func (f *Function) start() []float64 {
 		return f.variablesOf(f.options.Start)
 	}
 	o := f.train.objective
-	x := o.draw(f.random(1))
+	x := o.glorot(f.random(1))
 	layers := split(o.shape, x)
 	first, last := layers[0], layers[len(layers)-1]
 	if !o.tied {
@@ -161,15 +145,16 @@ func (f *Function) Method(solver linear.Solver, tuning optimize.Tuning) (optimiz
 		solver = linear.Adam
 	}
 	if solver == linear.Adam {
-		tuning.Step, tuning.Average = cmp.Or(tuning.Step, adamSteps[f.options.Family], 1e-3), tuning.Average || !f.options.Settings.Plain
+		tuning.Step = cmp.Or(tuning.Step, adamSteps[f.options.Family], 1e-3)
+		tuning.Average = tuning.Average || !f.options.Settings.Plain
 	}
 	tuning.BatchSize = f.batchSize(tuning)
 	switch {
 	case tuning.Sparse != nil:
-	case f.train.wide(tuning.BatchSize):
-		tuning.Sparse = f.train.wideTerms
-	case solver != linear.SVRG: // it converges, to more digits than float32 has
-		tuning.Sparse = f.train.narrowTerms
+	case f.train.touchesFewColumns(tuning.BatchSize):
+		tuning.Sparse = f.train.sparseTerms
+	case solver != linear.SVRG: // SVRG converges to more digits than single precision has
+		tuning.Sparse = f.train.singleTerms
 	}
 	return optimize.Named(string(solver), tuning)
 }

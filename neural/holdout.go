@@ -9,27 +9,28 @@ import (
 
 	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/internal/design"
+	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/linear"
 )
 
-// fewRows are too few to hold out a tenth of, which would stop training by chance.
+// Below fewRows, a held-out tenth is so small that its noise would decide when training stops.
 const fewRows = 100
 
 // HeldShare is the share of so many rows that [Fit] holds out, unless Held lists them.
 func (o Options) HeldShare(rows int) float64 {
-	if o.Holdout == 0 && !o.AllRows && rows >= fewRows && o.noisy() {
+	if o.Holdout == 0 && !o.AllRows && rows >= fewRows && o.stochastic() {
 		return DefaultHoldout
 	}
 	return o.Holdout
 }
 
-// noisy reports whether the solver is Adam or SGD, which only their epochs would end.
-func (o Options) noisy() bool {
+// stochastic reports whether the solver is Adam or SGD, which do not converge, and so need early stopping.
+func (o Options) stochastic() bool {
 	return slices.Contains([]linear.Solver{"", linear.Auto, linear.Adam, linear.SGD}, o.Solver)
 }
 
 // L2For is a weight decay for so many rows. It is [DefaultL2] unless they are too
-// few to stop early by, when nothing else keeps a network from learning them by heart.
+// few to stop early by, when nothing else keeps a network from overfitting.
 func L2For(family linear.Family, rows int) float64 {
 	if rows >= fewRows || Reconstructs(family) {
 		return DefaultL2
@@ -38,7 +39,7 @@ func L2For(family linear.Family, rows int) float64 {
 }
 
 // holdOut divides the rows between training and validation.
-func (f *Function) holdOut(ctx context.Context, all *part, data linear.Data) (err error) {
+func (f *Function) holdOut(ctx context.Context, all *subset, data linear.Data) (err error) {
 	var places []int // in the data, of the rows that the loss has kept
 	for i := 0; len(places) < len(all.rows); i++ {
 		if data.Weights == nil || data.Weights[i] != 0 {
@@ -63,11 +64,11 @@ func (f *Function) holdOut(ctx context.Context, all *part, data linear.Data) (er
 	case held == nil || train == nil:
 		return fmt.Errorf("holding out leaves %d rows to train on and %d to validate on", len(train), len(held))
 	}
-	for _, i := range all.design.Share().Own(held) {
-		f.Held = append(f.Held, places[i])
+	if own := all.design.Share().Own(held); len(own) > 0 {
+		f.Held = kernel.Pick(places, own)
 	}
-	if f.train, err = all.alone(ctx, train); err == nil {
-		f.held, err = all.alone(ctx, held)
+	if f.train, err = all.normalized(ctx, train); err == nil {
+		f.held, err = all.normalized(ctx, held)
 	}
 	return err
 }
@@ -109,8 +110,8 @@ func drawHeld(random *rand.Rand, classes []int, share float64) []bool {
 	return isHeld
 }
 
-// alone returns some of the rows, with weights that sum to one.
-func (p *part) alone(ctx context.Context, terms []int) (*part, error) {
+// normalized returns some of the rows, with weights that sum to one.
+func (p *subset) normalized(ctx context.Context, terms []int) (*subset, error) {
 	s := p.sample(terms)
 	total, err := s.design.Sum(ctx, design.Sum{Size: 1, Add: func(first, end int, sum []float64) {
 		for _, row := range s.rows[first:end] {
@@ -129,5 +130,5 @@ func (f *Function) Validate(ctx context.Context, x []float64) (float64, error) {
 	if f.held == nil {
 		return math.NaN(), nil
 	}
-	return misfit(ctx, f.held, transpose(f.held.shape, split(f.held.shape, x)))
+	return withoutDecay(ctx, f.held, f.held.layersAt(ctx, x))
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // A shape lays out a model's variables: layer by layer, the weights input by
-// input and then the biases. An autoencoder's second layer has biases alone.
+// input and then the biases. An autoencoder's second layer has biases only.
 type shape struct {
 	sizes        []int // the inputs, then each layer's outputs
 	hidden, last Activation
@@ -37,13 +37,16 @@ func (s shape) counts(l int) (weights, biases int) {
 	return weights, biases
 }
 
-func (s shape) variables() (n int) {
+// size counts the weights and biases, in float64 so that it cannot overflow before it is checked.
+func (s shape) size() (n float64) {
 	for l := range s.sizes[1:] {
 		weights, biases := s.counts(l)
-		n += weights + biases
+		n += float64(weights + biases)
 	}
 	return n
 }
+
+func (s shape) variables() int { return int(s.size()) }
 
 // rowCost is the floating-point operations in a row's gradient.
 func (s shape) rowCost(x *design.Design) float64 {
@@ -56,9 +59,9 @@ func (s shape) rowCost(x *design.Design) float64 {
 
 // A layer takes a row a to σ(a·w + bias).
 type layer[T kernel.Float] struct {
-	w, back kernel.Mat[T] // back is wᵀ
-	bias    []T
-	sigma   Activation
+	w, wT kernel.Mat[T]
+	bias  []T
+	sigma Activation
 }
 
 // split views a vector of variables as layers, with no transposes.
@@ -76,23 +79,28 @@ func split[T kernel.Float](s shape, x []T) []layer[T] {
 	return layers
 }
 
+// layersAt is [split] with the transposes.
+func (s shape) layersAt(ctx context.Context, x []float64) []layer[float64] {
+	return transpose(ctx, s, split(s, x))
+}
+
 // transpose brings the layers' transposes up to date with their weights. The first layer needs none.
-func transpose[T kernel.Float](s shape, layers []layer[T]) []layer[T] {
+func transpose[T kernel.Float](ctx context.Context, s shape, layers []layer[T]) []layer[T] {
 	if s.tied {
-		layers[1].w, layers[1].back = transposed(layers[1].w.Data, layers[0].w), layers[0].w
+		layers[1].w, layers[1].wT = transposed(ctx, layers[1].w.Data, layers[0].w), layers[0].w
 		return layers
 	}
 	for l := 1; l < len(layers); l++ {
-		layers[l].back = transposed(layers[l].back.Data, layers[l].w)
+		layers[l].wT = transposed(ctx, layers[l].wT.Data, layers[l].w)
 	}
 	return layers
 }
 
 // transposed returns mᵀ, in the buffer if that is large enough.
-func transposed[T kernel.Float](buffer []T, m kernel.Mat[T]) kernel.Mat[T] {
+func transposed[T kernel.Float](ctx context.Context, buffer []T, m kernel.Mat[T]) kernel.Mat[T] {
 	const band = 16 // rows of m, which make a cache line of the result
 	t := reshape(buffer, m.Cols, m.Rows)
-	kernel.Divide(context.TODO(), (m.Rows+band-1)/band, len(t.Data), func(low, high int) {
+	kernel.Divide(ctx, (m.Rows+band-1)/band, len(t.Data), func(low, high int) {
 		for first := band * low; first < band*high; first += band {
 			for j := range m.Cols {
 				line, from := t.Data[j*m.Rows+first:][:min(band, m.Rows-first)], first*m.Stride+j
@@ -114,12 +122,6 @@ func reshape[T kernel.Float](buffer []T, rows, cols int) kernel.Mat[T] {
 	return kernel.Wrap(rows, cols, buffer)
 }
 
-// finish turns the products a·w into the layer's outputs.
-func (l *layer[T]) finish(z kernel.Mat[T]) {
-	addToRows(z, l.bias)
-	activate(l.sigma, z.Data)
-}
-
 func addToRows[T kernel.Float](z kernel.Mat[T], values []T) {
 	for i := range z.Rows {
 		kernel.Add(z.Row(i)[:len(values)], values)
@@ -133,14 +135,14 @@ func addRowsTo[T kernel.Float](sum []T, z kernel.Mat[T]) {
 	}
 }
 
-// draw returns uniform weights that keep the size of signals from layer to
+// glorot returns uniform random weights that preserve variance from layer to
 // layer (Glorot and Bengio, 2010), and biases of zero.
-func (s shape) draw(random *rand.Rand) []float64 {
+func (s shape) glorot(random *rand.Rand) []float64 {
 	x := make([]float64, s.variables())
 	for _, l := range split(s, x) {
-		reach := math.Sqrt(6 / float64(l.w.Rows+l.w.Cols))
+		limit := math.Sqrt(6 / float64(l.w.Rows+l.w.Cols))
 		for i := range l.w.Data {
-			l.w.Data[i] = reach * (2*random.Float64() - 1)
+			l.w.Data[i] = limit * (2*random.Float64() - 1)
 		}
 	}
 	return x

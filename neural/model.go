@@ -74,8 +74,8 @@ func (m *Model) Hidden() []int {
 
 // Decoder returns an autoencoder's second layer, whose weights are the first one's transposed.
 func (m *Model) Decoder() Layer {
-	encoder := m.Layers[0]
-	return Layer{transposed(nil, kernel.Wrap(len(m.Center), len(encoder.Bias), encoder.Weights)).Data, m.DecoderBias}
+	w := kernel.Wrap(len(m.Center), len(m.Layers[0].Bias), m.Layers[0].Weights)
+	return Layer{transposed(context.Background(), nil, w).Data, m.DecoderBias}
 }
 
 func (m *Model) shape() shape {
@@ -89,17 +89,15 @@ func (m *Model) shape() shape {
 	return newShape(m.Family, m.Activation, sizes)
 }
 
-// layers are enough to go forward.
-func (m *Model) layers(s shape) []layer[float64] {
-	all := m.Layers
+// layers have no transposes, so they serve only to go forward.
+func (m *Model) layers(ctx context.Context, s shape) (layers []layer[float64]) {
+	for l, own := range m.Layers {
+		layers = append(layers, layer[float64]{w: kernel.Wrap(s.sizes[l], s.sizes[l+1], own.Weights), bias: own.Bias, sigma: s.hidden})
+	}
 	if s.tied {
-		all = []Layer{m.Layers[0], m.Decoder()}
+		layers = append(layers, layer[float64]{w: transposed(ctx, nil, layers[0].w), bias: m.DecoderBias})
 	}
-	layers := make([]layer[float64], len(all))
-	for l, own := range all {
-		layers[l] = layer[float64]{w: kernel.Wrap(s.sizes[l], s.sizes[l+1], own.Weights), bias: own.Bias, sigma: s.hidden}
-	}
-	layers[len(all)-1].sigma = s.last
+	layers[len(layers)-1].sigma = s.last
 	return layers
 }
 
@@ -127,16 +125,17 @@ func (m *Model) Predict(ctx context.Context, x matrix.Matrix, offsets []float64)
 func (m *Model) Scores(ctx context.Context, x matrix.Matrix, offsets []float64) ([]float64, error) {
 	rows, cols := x.Dims()
 	if cols != len(m.Center) || offsets != nil && len(offsets) != rows {
-		return nil, fmt.Errorf("a model of %d features cannot predict from %d×%d values and %d offsets", len(m.Center), rows, cols, len(offsets))
+		return nil, fmt.Errorf("a model of %d features cannot predict from %d×%d values and %d offsets",
+			len(m.Center), rows, cols, len(offsets))
 	}
 	s, width := m.shape(), m.Width()
-	layers, predictions := m.layers(s), make([]float64, rows*width)
+	layers, predictions := m.layers(ctx, s), make([]float64, rows*width)
 	scaled := design.New(x, design.Transform{Shift: m.Center, Scale: m.Scale, Fill: m.Fill})
 	pool := sync.Pool{New: func() any { return &block[float64]{} }}
 	_, err := scaled.Sum(ctx, design.Sum{RowCost: s.rowCost(scaled), Add: func(first, end int, _ []float64) {
 		b := pool.Get().(*block[float64])
 		defer pool.Put(b)
-		b.a = roomFor(s, end-first, b.a)
+		resize(s, end-first, &b.a)
 		b.input.Load(scaled, first, end, s.tied)
 		b.input.Mul(b.a[0], layers[0].w)
 		// An activation would turn an infinite sum into a prediction that looks sound.
@@ -145,7 +144,7 @@ func (m *Model) Scores(ctx context.Context, x matrix.Matrix, offsets []float64) 
 				b.a[0].Data[at] = math.NaN()
 			}
 		}
-		climb(layers, b.a)
+		propagate(layers, b.a)
 		if outputs := b.a[len(b.a)-1]; offsets != nil && !s.tied && outputs.Cols == 1 {
 			kernel.Axpy(1, offsets[first:end], outputs.Data)
 		}

@@ -135,7 +135,8 @@ func (f *Function) variablesOf(m *Model) []float64 {
 }
 
 // checkStart refuses a model that is not of the shape to be trained.
-func checkStart(m *Model, o Options, s shape) error {
+func (o Options) checkStart(s shape) error {
+	m := o.Start
 	if m == nil {
 		return nil
 	}
@@ -143,7 +144,8 @@ func checkStart(m *Model, o Options, s shape) error {
 		return fmt.Errorf("the model to start from: %w", err)
 	}
 	if m.Family != o.Family || m.Activation != o.Activation {
-		return fmt.Errorf("the model to start from is %s with %s units, and this one is %s with %s units", m.Family, m.Activation, o.Family, o.Activation)
+		return fmt.Errorf("the model to start from is %s with %s units, and this one is %s with %s units",
+			m.Family, m.Activation, o.Family, o.Activation)
 	}
 	if sizes := m.shape().sizes; !slices.Equal(sizes, s.sizes) {
 		return fmt.Errorf("the model to start from has layers of sizes %v, and this one has %v", sizes, s.sizes)
