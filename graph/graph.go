@@ -113,7 +113,8 @@ func (c *Covariance) noMinimum(l1 float64) error {
 	case c.sample == nil:
 		return fmt.Errorf("the matrix is not positive definite, and a penalty of %.3g is too small to make up for that", l1)
 	case l1 == 0:
-		return errors.New("the covariance is singular, as with too few rows or a column that others determine, so it needs a penalty above 0")
+		return errors.New("the covariance is singular, as with too few rows or a column that others determine, " +
+			"so it needs a penalty above 0")
 	default:
 		return fmt.Errorf("the covariance is singular, and a penalty of %.3g is too small to make up for that", l1)
 	}
