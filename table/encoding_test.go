@@ -125,7 +125,8 @@ func libsvm(indices ...int) *table.Table {
 	for _, index := range indices {
 		values = append(values, float64(index)+0.5)
 	}
-	return table.FromStore(&store.Contents{Rows: 1, Indices: indices, Matrix: must(matrix.NewDense(1, len(values), values))})
+	contents := &store.Contents{Rows: 1, Indices: indices, Matrix: must(matrix.NewDense(1, len(values), values))}
+	return store.NewTable(contents).(*table.Table)
 }
 
 func TestNumberedFeaturesMatchByIndex(t *testing.T) {

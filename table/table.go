@@ -103,12 +103,14 @@ func assemble(contents *store.Contents, columns []Column) (*Table, error) {
 		seen[c.Name()] = true
 		contents.Columns = append(contents.Columns, c.gather())
 	}
-	return FromStore(contents), nil
+	return newTable(contents), nil
 }
 
-// FromStore is how package read makes a table. Others use [New] or [FromMatrix].
-func FromStore(contents *store.Contents) *Table {
-	t := &Table{view: view{contents: contents}, byName: make(map[string]*store.Cells, len(contents.Columns)), space: scratch.Near(contents.Mapped)}
+func init() { store.NewTable = func(c *store.Contents) any { return newTable(c) } }
+
+func newTable(contents *store.Contents) *Table {
+	t := &Table{view: view{contents: contents}, space: scratch.Near(contents.Mapped)}
+	t.byName = make(map[string]*store.Cells, len(contents.Columns))
 	for _, cells := range contents.Columns {
 		t.byName[cells.Name] = cells
 	}

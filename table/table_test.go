@@ -32,7 +32,7 @@ func file(columns ...string) *table.Table {
 	for row := range contents.Rows {
 		contents.Lines = append(contents.Lines, row+2)
 	}
-	return table.FromStore(contents)
+	return store.NewTable(contents).(*table.Table)
 }
 
 func rowsOf(x matrix.Matrix) [][]float64 {

@@ -16,7 +16,7 @@ type builder struct {
 }
 
 func newBuilder(j job) *builder {
-	contents := &store.Contents{Missing: j.Missing, NotMissing: j.NotMissing}
+	contents := &store.Contents{Metadata: store.Metadata{Missing: j.Missing, NotMissing: j.NotMissing}}
 	return &builder{job: j, Contents: contents, missing: store.NewMissing(j.Missing), hints: j.hints()}
 }
 
@@ -81,10 +81,8 @@ func (b *builder) settle() {
 func (b *builder) nextBatch() error {
 	done := b.Contents
 	done.Unfinished = true
-	b.Contents = &store.Contents{
-		Before: done.Before + done.Rows, Missing: done.Missing, NotMissing: done.NotMissing,
-		Positions: done.Positions, Keyed: done.Keyed,
-	}
+	b.Contents = &store.Contents{Before: done.Before + done.Rows, Metadata: done.Metadata, Keyed: done.Keyed}
+	b.Caveats = nil // the batch before has them
 	for _, cells := range done.Columns {
 		b.Columns = append(b.Columns, cells.Next())
 	}

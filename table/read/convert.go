@@ -1,14 +1,11 @@
 package read
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/binary"
 	"errors"
 	"io"
-	"iter"
 	"os"
 
 	"github.com/nadir/nadir/table/internal/packed"
@@ -36,7 +33,7 @@ func Convert(ctx context.Context, w io.Writer, paths []string, o Options, near s
 		return Converted{}, err
 	}
 	d.near = cmp.Or(near, here)
-	d.spool = &spool{space: scratch.Near(d.near), counts: make([]int, len(paths))}
+	d.spool = &spool{space: scratch.Near(d.near)}
 	contents, err := d.read(ctx)
 	if err != nil {
 		return Converted{}, err
@@ -49,72 +46,49 @@ func Convert(ctx context.Context, w io.Writer, paths []string, o Options, near s
 	return result, errors.Join(err, contents.Close())
 }
 
-// A spool keeps parts on disk until all have been seen, and gives them back in the same order.
+// A spool keeps parts in a working file, in the binary format, until all have been seen.
 type spool struct {
 	space  *scratch.Space
 	file   *os.File
-	counts []int // of each file's parts
-	record bytes.Buffer
-	back   *bufio.Reader
+	size   int64
+	buffer bytes.Buffer // every part has passed through it, so it has room for any
 }
 
-// A recordHeader comes before each part.
-type recordHeader struct {
-	Size       int64
-	Unnumbered bool
+// A spoolEntry is where a part lies in the spool.
+type spoolEntry struct {
+	offset, size int64
+	unnumbered   bool // the binary format does not record this
 }
 
-func (s *spool) put(ctx context.Context, file int, part *store.Contents) (err error) {
+func (s *spool) put(ctx context.Context, rows *store.Contents) (p part, err error) {
 	if s.file == nil {
 		if s.file, err = s.space.File(); err != nil {
-			return err
+			return p, err
 		}
 	}
-	s.record.Reset()
-	if err := packed.Write(ctx, &s.record, part); err != nil {
-		return err
+	s.buffer.Reset()
+	if err := packed.Write(ctx, &s.buffer, rows); err != nil {
+		return p, err
 	}
-	s.counts[file]++
-	if err = binary.Write(s.file, binary.LittleEndian, recordHeader{int64(s.record.Len()), part.Unnumbered}); err == nil {
-		_, err = s.file.Write(s.record.Bytes())
+	if _, err := s.file.Write(s.buffer.Bytes()); err != nil {
+		return p, scratch.Explain(s.file, err)
 	}
-	if err != nil {
-		return scratch.Explain(s.file, err)
-	}
-	return nil
+	p.spooled = spoolEntry{s.size, int64(s.buffer.Len()), rows.Unnumbered}
+	s.size += p.spooled.size
+	return p, nil
 }
 
-// parts yields those of one file, each in the memory of the one before. Files are asked for in order.
-func (s *spool) parts(ctx context.Context, file int) iter.Seq2[*store.Contents, error] {
-	return func(yield func(*store.Contents, error) bool) {
-		for range s.counts[file] {
-			if !yield(s.next(ctx)) {
-				return
-			}
-		}
-	}
-}
-
-func (s *spool) next(ctx context.Context) (*store.Contents, error) {
-	if s.back == nil {
-		if _, err := s.file.Seek(0, io.SeekStart); err != nil {
-			return nil, err
-		}
-		s.back = bufio.NewReader(s.file)
-	}
-	var header recordHeader
-	if err := binary.Read(s.back, binary.LittleEndian, &header); err != nil {
+// get returns rows that last until the next call.
+func (s *spool) get(ctx context.Context, e spoolEntry) (*store.Contents, error) {
+	content := s.buffer.Bytes()[:e.size]
+	if _, err := s.file.ReadAt(content, e.offset); err != nil {
 		return nil, err
 	}
-	s.record.Reset()
-	if _, err := io.CopyN(&s.record, s.back, header.Size); err != nil {
-		return nil, err
-	}
-	file, err := packed.Open(s.record.Bytes())
+	file, err := packed.Open(content)
 	if err != nil {
 		return nil, err
 	}
-	part, err := file.Read(ctx, 0, file.Rows)
-	part.Unnumbered = header.Unnumbered
-	return part, err
+	rows, err := file.Read(ctx, 0, file.Rows)
+	rows.Unnumbered = e.unnumbered
+	return rows, err
 }

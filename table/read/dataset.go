@@ -1,9 +1,9 @@
 package read
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"iter"
 	"os"
 	"slices"
 
@@ -24,11 +24,7 @@ func Files(ctx context.Context, paths []string, o Options) (*table.Table, error)
 	if len(paths) == 1 {
 		return File(ctx, paths[0], d.job(0).Options)
 	}
-	contents, err := d.read(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return table.FromStore(contents), nil
+	return newTable(d.read(ctx))
 }
 
 // A dataSet joins files, or portions of them. It first collects their rows
@@ -39,13 +35,19 @@ type dataSet struct {
 	sizes                []int64 // 0 for a pipe
 	partitions           [][]partition
 
-	outlines []outline           // of each file
-	held     [][]*store.Contents // the parts of each file that are not in the spool
-	spool    *spool              // nil unless memory must not grow
-	near     string              // set if the table is to stay off the heap
-	mappings store.Mappings      // of the parts
+	parts    [][]part       // of each file
+	outlines []outline      // of each file
+	endings  []ending       // of each file
+	spool    *spool         // nil unless memory must not grow
+	near     string         // set if the table is to stay off the heap
+	mappings store.Mappings // of the parts
 	indices  indexSet
-	endings  []ending
+}
+
+// A part is some consecutive rows of a file, in memory or in the spool.
+type part struct {
+	rows    *store.Contents // nil if they are spooled
+	spooled spoolEntry
 }
 
 func newDataSet(paths []string, o Options) (*dataSet, error) {
@@ -53,7 +55,7 @@ func newDataSet(paths []string, o Options) (*dataSet, error) {
 	if n == 0 {
 		return nil, errors.New("there is no file to read")
 	}
-	d := &dataSet{Options: o, paths: paths, outlines: make([]outline, n), held: make([][]*store.Contents, n), endings: make([]ending, n)}
+	d := &dataSet{Options: o, paths: paths, parts: make([][]part, n), outlines: make([]outline, n), endings: make([]ending, n)}
 	for _, path := range paths {
 		var size int64
 		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && path != "-" {
@@ -112,64 +114,48 @@ func (d *dataSet) joinAlone(ctx context.Context) (*store.Contents, error) {
 	return contents, nil
 }
 
+// collect keeps the parts that a job reads from one of the files.
 func (d *dataSet) collect(ctx context.Context, file int, j job) error {
-	for part, err := range parts(ctx, d.paths[file], j) {
-		if errors.Is(err, ErrNoRows) && (len(d.paths) > 1 || j.portion != nil) {
-			return nil // an export in parts often has an empty one
-		}
-		if err == nil {
-			err = d.keep(ctx, file, part)
-		}
-		if err != nil {
-			return err
-		}
+	err := j.run(ctx, d.paths[file], func(rows *store.Contents) error { return d.keep(ctx, file, rows) })
+	if errors.Is(err, ErrNoRows) && (len(d.paths) > 1 || j.portion != nil) {
+		return nil // an export in several files often has an empty one
 	}
-	return nil
+	return err
 }
 
-func (d *dataSet) keep(ctx context.Context, file int, part *store.Contents) error {
-	if part.Mapped != "" && d.near == "" {
-		d.near = part.Mapped
-	}
-	d.mappings = append(d.mappings, part.Mappings...)
-	return part.Mappings.Guard(func() error { return d.note(ctx, file, part) })
+// keep stores a part, and adds it to the outline of its file.
+func (d *dataSet) keep(ctx context.Context, file int, rows *store.Contents) error {
+	d.near, d.mappings = cmp.Or(d.near, rows.Mapped), append(d.mappings, rows.Mappings...)
+	return rows.Mappings.Guard(func() (err error) {
+		p := part{rows: rows}
+		if d.spool != nil && rows.Mapped == "" {
+			if p, err = d.spool.put(ctx, rows); err != nil {
+				return err
+			}
+		}
+		d.parts[file] = append(d.parts[file], p)
+		d.indices.addPart(rows)
+		return d.eachPiece(ctx, rows, func(piece *store.Contents) { d.outlines[file].add(outlineOf(piece)) })
+	})
 }
 
-func (d *dataSet) note(ctx context.Context, file int, part *store.Contents) error {
-	if d.indices.note(part); d.spool == nil || part.Mapped != "" {
-		d.held[file] = append(d.held[file], part)
-	} else if err := d.spool.put(ctx, file, part); err != nil {
-		return err
+// eachPiece calls use with a part as it was before it was interpreted. A mapped part comes a batch at a time.
+func (d *dataSet) eachPiece(ctx context.Context, rows *store.Contents, use func(*store.Contents)) error {
+	if rows.Mapped == "" && (rows.Matrix == nil || rows.Unnumbered) {
+		use(rows)
+		return ctx.Err()
 	}
-	for piece, err := range d.pieces(ctx, part) {
-		if err != nil {
-			return err
+	missing := store.NewMissing(d.missing())
+	return eachBatch(rows, func(piece *store.Contents) error {
+		if rows.Matrix == nil {
+			piece.Missing = union(piece.Missing, d.missing())
 		}
-		d.outlines[file].add(outlineOf(piece))
-	}
-	return nil
-}
-
-// pieces yields a part as it was before it was interpreted, and a mapped one a little at a time.
-func (d *dataSet) pieces(ctx context.Context, part *store.Contents) iter.Seq2[*store.Contents, error] {
-	return func(yield func(*store.Contents, error) bool) {
-		if part.Mapped == "" && (part.Matrix == nil || part.Unnumbered) {
-			yield(part, ctx.Err())
-			return
+		for k, cells := range piece.Columns {
+			piece.Columns[k] = cells.Uninterpreted().Without(missing)
 		}
-		missing := store.NewMissing(d.missing())
-		for piece, err := range inBatches(part) {
-			if err == nil && part.Matrix == nil {
-				piece.Missing = union(piece.Missing, d.missing())
-			}
-			for k := 0; err == nil && k < len(piece.Columns); k++ {
-				piece.Columns[k] = piece.Columns[k].Uninterpreted().Without(missing)
-			}
-			if !yield(piece, errors.Join(err, ctx.Err())) {
-				return
-			}
-		}
-	}
+		use(piece)
+		return ctx.Err()
+	})
 }
 
 // join copies the parts into one table, and lets go of them.
@@ -189,8 +175,8 @@ func (d *dataSet) fill(ctx context.Context, j *joiner, space *scratch.Space, who
 	if whole.Matrix.Present {
 		features = newStack(whole, mine, &d.indices)
 		j.Indices = slices.Clone(features.indices)
-		if held := slices.Concat(d.held...); len(held) == 1 && features.holds(held[0], whole) {
-			j.Matrix, features = held[0].Matrix, nil
+		if parts := slices.Concat(d.parts...); len(parts) == 1 && parts[0].rows != nil && features.holds(parts[0].rows, whole) {
+			j.Matrix, features = parts[0].rows.Matrix, nil
 		} else if err := features.allocate(space, whole, mine); err != nil {
 			return err
 		}
@@ -212,41 +198,30 @@ func (d *dataSet) fill(ctx context.Context, j *joiner, space *scratch.Space, who
 	return err
 }
 
-func (d *dataSet) joinFile(ctx context.Context, file int, j *joiner, features *stack) error {
+func (d *dataSet) joinFile(ctx context.Context, file int, j *joiner, features *stack) (err error) {
 	o := &d.outlines[file]
-	for part, err := range d.partsOf(ctx, file) {
-		if err != nil {
-			return err
+	isGrid := !o.Matrix.Present && !o.Keyed && o.Files == nil // only such a file may end in totals
+	put := func(piece *store.Contents) {
+		if features != nil {
+			features.put(piece, j.filled)
 		}
-		for piece, err := range d.pieces(ctx, part) {
-			if err != nil {
-				return err
-			}
-			if features != nil {
-				features.put(piece, j.filled)
-			}
-			if j.put(piece); !o.Matrix.Present && !o.Keyed && o.Files == nil {
-				d.endings[file].add(endingOf(piece))
-			}
+		j.put(piece)
+		if isGrid {
+			d.endings[file].add(endingOf(piece))
 		}
 	}
-	return nil
-}
-
-func (d *dataSet) partsOf(ctx context.Context, file int) iter.Seq2[*store.Contents, error] {
-	if d.spool != nil && d.held[file] == nil {
-		return d.spool.parts(ctx, file)
-	}
-	return func(yield func(*store.Contents, error) bool) {
-		for k, part := range d.held[file] {
-			if part.Release == nil {
-				d.held[file][k] = nil // its memory can serve the next
-			}
-			if !yield(part, nil) {
-				return
-			}
+	for k := 0; k < len(d.parts[file]) && err == nil; k++ {
+		p := d.parts[file][k]
+		if p.rows == nil {
+			p.rows, err = d.spool.get(ctx, p.spooled)
+		} else if p.rows.Release == nil {
+			d.parts[file][k] = part{} // so that its memory can serve the next
+		}
+		if err == nil {
+			err = d.eachPiece(ctx, p.rows, put)
 		}
 	}
+	return err
 }
 
 // checkEndings refuses a file that ends in a row of totals, given the endings of each share in order.
@@ -265,10 +240,11 @@ func (d *dataSet) checkEndings(shares ...[]ending) error {
 
 // release unmaps the parts.
 func (d *dataSet) release() (err error) {
-	for _, part := range slices.Concat(d.held...) {
-		err = errors.Join(err, part.Close())
+	for _, p := range slices.Concat(d.parts...) {
+		err = errors.Join(err, p.rows.Close())
 	}
-	if clear(d.held); d.spool != nil {
+	clear(d.parts)
+	if d.spool != nil {
 		err = errors.Join(err, d.spool.space.Release())
 	}
 	return err

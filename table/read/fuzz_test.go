@@ -69,7 +69,7 @@ func survives(t *testing.T, content []byte, header uint8) {
 func parsed(t *testing.T, content []byte, o Options) (data *table.Table, err error) {
 	t.Helper()
 	j := job{Options: o, emit: func(c *store.Contents) error {
-		data = table.FromStore(c)
+		data = must(newTable(c, nil))
 		t.Cleanup(func() { must(0, data.Close()) })
 		return nil
 	}}

@@ -29,10 +29,9 @@ func newJoiner(o Options, space *scratch.Space, whole, mine *outline, before int
 	o.Dates, o.Percent = cmp.Or(o.Dates, whole.Dates), cmp.Or(o.Percent, whole.Percent)
 	o.NotMissing = union(whole.NotMissing, o.NotMissing)
 	j := &joiner{whole: whole, codes: make([]map[string]int32, len(whole.Columns)), room: math.MaxInt, Contents: &store.Contents{
-		Rows: mine.Rows, Before: before, After: whole.Rows - before - mine.Rows, Files: whole.Files,
-		Missing: whole.Missing, Caveats: whole.Caveats, Positions: whole.Positions, Dates: o.Dates, Percent: o.Percent,
-		NotMissing: o.NotMissing, Shifted: whole.Matrix.Shifted,
+		Rows: mine.Rows, Before: before, After: whole.Rows - before - mine.Rows, Files: whole.Files, Metadata: whole.Metadata,
 	}}
+	j.Dates, j.Percent, j.NotMissing = o.Dates, o.Percent, o.NotMissing
 	if space != nil {
 		j.room = spellingRoom
 	}

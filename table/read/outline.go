@@ -12,14 +12,12 @@ import (
 // An outline is what must be known of some rows before they are joined with others.
 // Its size does not grow with the rows. Its fields are exported so that [Share] can send it.
 type outline struct {
-	Rows, Positions  int
-	Keyed, Lines     bool
-	Files            []store.File // that a converted file was made from
-	Missing, Caveats []string
-	NotMissing       []string
-	Dates, Percent   string
-	Columns          []columnOutline
-	Matrix           shape
+	store.Metadata
+	Rows         int
+	Keyed, Lines bool
+	Files        []store.File // that a converted file was made from
+	Columns      []columnOutline
+	Matrix       shape
 }
 
 type columnOutline struct {
@@ -36,8 +34,7 @@ type columnOutline struct {
 // outlineOf takes rows that have not been interpreted.
 func outlineOf(c *store.Contents) outline {
 	o := outline{
-		Rows: c.Rows, Positions: c.Positions, Keyed: c.Keyed, Lines: len(c.Lines) > 0, Files: c.Files,
-		Missing: c.Missing, NotMissing: c.NotMissing, Caveats: c.Caveats, Dates: c.Dates, Percent: c.Percent,
+		Metadata: c.Metadata, Rows: c.Rows, Keyed: c.Keyed, Lines: len(c.Lines) > 0, Files: c.Files,
 		Columns: make([]columnOutline, len(c.Columns)), Matrix: shapeOf(c),
 	}
 	for j, cells := range c.Columns {
@@ -57,7 +54,7 @@ func (o *outline) add(later outline) {
 	if o.Rows == 0 {
 		o.Positions, o.Keyed, o.Files = later.Positions, later.Keyed, later.Files
 	}
-	o.Lines = o.Lines || later.Lines
+	o.Lines, o.Shifted = o.Lines || later.Lines, o.Shifted || later.Shifted
 	o.Missing, o.Caveats = union(o.Missing, later.Missing), union(o.Caveats, later.Caveats)
 	o.NotMissing = union(o.NotMissing, later.NotMissing)
 	o.Dates, o.Percent = cmp.Or(o.Dates, later.Dates), cmp.Or(o.Percent, later.Percent)

@@ -46,16 +46,26 @@ func atLine(line int, format string, args ...any) error {
 //
 // A file from [Convert], or a plain .npy file of floats, is mapped into memory rather
 // than copied, so it must not change until [table.Table.Close]. [table.Table.Guard] finds out if it does.
-func File(ctx context.Context, path string, o Options) (whole *table.Table, err error) {
-	for contents, err := range parts(ctx, path, job{Options: o, partitions: o.partitionsOf(path)[0]}) {
-		if err != nil && whole != nil {
-			return nil, errors.Join(err, whole.Close())
-		} else if err != nil {
-			return nil, err
-		}
-		whole = table.FromStore(contents)
+func File(ctx context.Context, path string, o Options) (*table.Table, error) {
+	var contents *store.Contents
+	j := job{Options: o, partitions: o.partitionsOf(path)[0]}
+	err := j.run(ctx, path, func(c *store.Contents) error {
+		contents = c
+		return nil
+	})
+	return newTable(contents, err)
+}
+
+// newTable wraps what was read, or releases it if reading failed.
+func newTable(c *store.Contents, err error) (*table.Table, error) {
+	switch {
+	case err == nil:
+		return store.NewTable(c).(*table.Table), nil
+	case c == nil:
+		return nil, err
+	default:
+		return nil, errors.Join(err, c.Close())
 	}
-	return whole, nil
 }
 
 // Batches reads a file as [File] does, a few thousand rows at a time and in order. A
@@ -64,48 +74,38 @@ func File(ctx context.Context, path string, o Options) (whole *table.Table, err 
 // Memory does not grow with the rows of text, Parquet or a mapped file.
 func Batches(ctx context.Context, path string, o Options) iter.Seq2[*table.Table, error] {
 	return func(yield func(*table.Table, error) bool) {
-		for contents, err := range parts(ctx, path, job{Options: o, partitions: o.partitionsOf(path)[0], inBatches: true}) {
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-			if !yieldBatches(contents, yield) {
-				return
-			}
-		}
-	}
-}
-
-func yieldBatches(c *store.Contents, yield func(*table.Table, error) bool) bool {
-	defer c.Close() //nolint:errcheck // it was only read
-	for batch, err := range inBatches(c) {
-		if err != nil {
-			yield(nil, err)
-			return false
-		}
-		if !yield(table.FromStore(batch), nil) {
-			return false
-		}
-	}
-	return true
-}
-
-// inBatches yields the rows in slices that are small enough to be copied to the heap.
-func inBatches(c *store.Contents) iter.Seq2[*store.Contents, error] {
-	rows := min(batchRows, batchCells/max(len(c.Columns), 1)+1)
-	return func(yield func(*store.Contents, error) bool) {
-		for from := 0; from < c.Rows; from += rows {
-			var batch *store.Contents
-			err := c.Mappings.Guard(func() (err error) {
-				batch, err = c.Slice(from, min(from+rows, c.Rows))
-				batch.Mapped, batch.Release = "", nil
-				return err
+		stopped := errors.New("the caller wants no more batches")
+		j := job{Options: o, partitions: o.partitionsOf(path)[0], inBatches: true}
+		err := j.run(ctx, path, func(part *store.Contents) error {
+			defer part.Close() //nolint:errcheck // it was only read
+			return eachBatch(part, func(batch *store.Contents) error {
+				if !yield(newTable(batch, nil)) {
+					return stopped
+				}
+				return nil
 			})
-			if !yield(batch, err) {
-				return
-			}
+		})
+		if err != nil && !errors.Is(err, stopped) {
+			yield(nil, err)
 		}
 	}
+}
+
+// eachBatch calls use with the rows in slices that are small enough to be copied to the heap.
+func eachBatch(c *store.Contents, use func(*store.Contents) error) (err error) {
+	rows := min(batchRows, batchCells/max(len(c.Columns), 1)+1)
+	for from := 0; from < c.Rows && err == nil; from += rows {
+		var batch *store.Contents
+		err = c.Mappings.Guard(func() (err error) {
+			batch, err = c.Slice(from, min(from+rows, c.Rows))
+			return err
+		})
+		if err == nil {
+			batch.Mapped, batch.Release = "", nil
+			err = use(batch)
+		}
+	}
+	return err
 }
 
 // A job is one reading of one file.
@@ -120,37 +120,31 @@ type job struct {
 	emit       func(*store.Contents) error
 }
 
-// parts runs a job on a goroutine of its own, because opening or reading a pipe
-// can block for ever and cannot be interrupted.
-func parts(ctx context.Context, path string, j job) iter.Seq2[*store.Contents, error] {
-	return func(yield func(*store.Contents, error) bool) {
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		results, done := make(chan *store.Contents), make(chan error, 1)
-		j.emit = func(contents *store.Contents) error {
-			select {
-			case results <- contents:
-				return nil
-			case <-ctx.Done():
-				return errors.Join(ctx.Err(), contents.Close())
-			}
+// run calls use with each part of the file, in order. The reading has a goroutine of its own,
+// because opening or reading a pipe can block for ever and cannot be interrupted.
+func (j job) run(ctx context.Context, path string, use func(*store.Contents) error) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	parts, done := make(chan *store.Contents), make(chan error, 1)
+	j.emit = func(part *store.Contents) error {
+		select {
+		case parts <- part:
+			return nil
+		case <-ctx.Done():
+			return errors.Join(ctx.Err(), part.Close())
 		}
-		go func() { done <- j.load(ctx, path) }()
-		for {
-			select {
-			case contents := <-results:
-				if !yield(contents, nil) {
-					return
-				}
-			case err := <-done:
-				if err != nil {
-					yield(nil, err)
-				}
-				return
-			case <-ctx.Done():
-				yield(nil, ctx.Err())
-				return
+	}
+	go func() { done <- j.load(ctx, path) }()
+	for {
+		select {
+		case part := <-parts:
+			if err := use(part); err != nil {
+				return err
 			}
+		case err := <-done:
+			return err
+		case <-ctx.Done():
+			return ctx.Err()
 		}
 	}
 }

@@ -15,7 +15,6 @@ type shape struct {
 	Sparse, Wide bool // some part is so, or has float64
 	Cols, Stored int
 	Indexed      bool
-	Shifted      bool
 	HasZero      bool // among its indices
 	Last         int  // the largest of them
 }
@@ -48,8 +47,8 @@ func (s *indexSet) add(other indexSet) {
 	}
 }
 
-// note adds the LIBSVM indices of a part.
-func (s *indexSet) note(part *store.Contents) {
+// addPart adds the LIBSVM indices of a part.
+func (s *indexSet) addPart(part *store.Contents) {
 	if part.Unnumbered {
 		_, indices, _ := part.Matrix.(*matrix.Sparse[float64]).Slices()
 		for _, index := range indices {
@@ -85,7 +84,7 @@ func shapeOf(c *store.Contents) shape {
 		}
 	}
 	if n := len(c.Indices); n > 0 {
-		s.Shifted, s.HasZero, s.Last = c.Shifted, c.Indices[0] == 0, c.Indices[n-1]
+		s.HasZero, s.Last = c.Indices[0] == 0, c.Indices[n-1]
 	}
 	return s
 }
@@ -93,7 +92,7 @@ func shapeOf(c *store.Contents) shape {
 func (s *shape) add(later shape) {
 	s.Present, s.Indexed = s.Present || later.Present, s.Indexed || later.Indexed
 	s.Sparse, s.Wide = s.Sparse || later.Sparse, s.Wide || later.Wide
-	s.Shifted, s.HasZero, s.Last = s.Shifted || later.Shifted, s.HasZero || later.HasZero, max(s.Last, later.Last)
+	s.HasZero, s.Last = s.HasZero || later.HasZero, max(s.Last, later.Last)
 	s.Cols, s.Stored = later.Cols, s.Stored+later.Stored
 }
 

@@ -38,10 +38,7 @@ func Share(ctx context.Context, paths []string, o Options, rank, ranks int,
 	if err == nil {
 		err = s.checkEndings(all...)
 	}
-	if err != nil {
-		return nil, errors.Join(err, contents.Close())
-	}
-	return table.FromStore(contents), nil
+	return newTable(contents, err)
 }
 
 // A link is the [cluster.Communicator] behind a caller's gather. Reading takes no sums.

@@ -29,18 +29,12 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 // A directory says what the arrays of a file are.
 type directory struct {
-	Rows       int          `json:"rows"`
-	Files      []store.File `json:"files,omitempty"`
-	Lines      extent       `json:"lines,omitzero"`
-	Columns    []column     `json:"columns,omitempty"`
-	Matrix     *features    `json:"matrix,omitempty"`
-	Positions  int          `json:"headerless_columns,omitempty"`
-	Missing    []string     `json:"missing,omitempty"`
-	NotMissing []string     `json:"not_missing,omitempty"`
-	Dates      string       `json:"dates,omitempty"`
-	Percent    string       `json:"percent,omitempty"`
-	Shifted    bool         `json:"shifted,omitempty"`
-	Caveats    []string     `json:"caveats,omitempty"`
+	Rows    int          `json:"rows"`
+	Files   []store.File `json:"files,omitempty"`
+	Lines   extent       `json:"lines,omitzero"`
+	Columns []column     `json:"columns,omitempty"`
+	Matrix  *features    `json:"matrix,omitempty"`
+	store.Metadata
 }
 
 // An extent is the place of an array, in bytes, and its length in elements.
@@ -50,14 +44,12 @@ type extent struct {
 }
 
 type column struct {
-	Name      string          `json:"name"`
-	Unnamed   bool            `json:"unnamed,omitempty"`
-	Aliases   []string        `json:"aliases,omitempty"`
-	Notation  store.Notation  `json:"notation,omitempty"`
-	Unit      store.Unit      `json:"unit,omitempty"`
-	Order     store.DateOrder `json:"date_order,omitempty"`
-	FirstYear int             `json:"first_year,omitempty"`
-	Doubt     *store.Doubt    `json:"doubt,omitempty"`
+	Name     string         `json:"name"`
+	Unnamed  bool           `json:"unnamed,omitempty"`
+	Aliases  []string       `json:"aliases,omitempty"`
+	Notation store.Notation `json:"notation,omitempty"`
+	store.Reading
+	Doubt *store.Doubt `json:"doubt,omitempty"`
 	store.Declared
 
 	Values   extent `json:"values"`

@@ -88,8 +88,7 @@ func (f *File) Read(ctx context.Context, from, to int) (*store.Contents, error) 
 	r.check(0, min(headerSize, len(f.body)))
 	c := &store.Contents{
 		Rows: to - from, Before: from, After: f.Rows - to, Files: f.Files, Lines: view[int](r, f.Lines, from, to),
-		Positions: f.Positions, Missing: f.Missing, NotMissing: f.NotMissing, Dates: f.Dates, Percent: f.Percent,
-		Shifted: f.Shifted, Caveats: f.Caveats,
+		Metadata: f.Metadata,
 	}
 	for _, column := range f.Columns {
 		c.Columns = append(c.Columns, r.column(column))
@@ -154,7 +153,7 @@ func whole[T scratch.Plain](r *reader, e extent) []T { return view[T](r, e, 0, m
 func (r *reader) column(c column) *store.Cells {
 	cells := &store.Cells{
 		Name: c.Name, Unnamed: c.Unnamed, Aliases: c.Aliases, Notation: c.Notation, Declared: c.Declared,
-		Reading: store.Reading{Unit: c.Unit, Order: c.Order, FirstYear: c.FirstYear}, Doubt: c.Doubt.Within(r.from, r.to),
+		Reading: c.Reading, Doubt: c.Doubt.Within(r.from, r.to),
 		Values:    view[float64](r, c.Values, r.from, r.to),
 		Decimals:  view[uint8](r, c.Decimals, r.from, r.to),
 		Codes:     view[int32](r, c.Codes, r.from, r.to),

@@ -18,14 +18,11 @@ import (
 func Write(ctx context.Context, to io.Writer, c *store.Contents) error {
 	w := &writer{ctx: ctx, to: to, err: checkProcessor()}
 	w.write(binary.LittleEndian.AppendUint32([]byte(Magic), version))
-	d := directory{
-		Rows: c.Rows, Files: c.Files, Lines: put(w, c.Lines), Positions: c.Positions,
-		Missing: c.Missing, NotMissing: c.NotMissing, Dates: c.Dates, Percent: c.Percent, Shifted: c.Shifted, Caveats: c.Caveats,
-	}
+	d := directory{Rows: c.Rows, Files: c.Files, Lines: put(w, c.Lines), Metadata: c.Metadata}
 	for _, cells := range c.Columns {
 		d.Columns = append(d.Columns, column{
 			Name: cells.Name, Unnamed: cells.Unnamed, Aliases: cells.Aliases, Declared: cells.Declared,
-			Notation: cells.Notation, Unit: cells.Unit, Order: cells.Order, FirstYear: cells.FirstYear, Doubt: cells.Doubt,
+			Notation: cells.Notation, Reading: cells.Reading, Doubt: cells.Doubt,
 			Values: put(w, cells.Values), Decimals: put(w, cells.Decimals), Codes: put(w, cells.Codes),
 			Blanks: put(w, cells.Blanks),
 			Text:   put(w, cells.Spellings.Text), Ends: put(w, cells.Spellings.Ends), Repeats: cells.Spellings.Repeats,

@@ -31,14 +31,14 @@ func (u Unit) Agrees(trained Unit) bool {
 }
 
 // A Reading is how the words of a column were taken for numbers. It passes from one
-// batch of rows to the next, so that the whole column is read in one way.
+// batch of rows to the next, so that the whole column is read in one way. Its JSON is part of the binary format.
 type Reading struct {
-	Unit  Unit
-	Order DateOrder // if the dates needed one
+	Unit  Unit      `json:"unit,omitempty"`
+	Order DateOrder `json:"date_order,omitempty"` // if the dates needed one
 	// FirstYear begins the century that a year of two digits is in. It is 0 for dates
 	// that are read as by a model file of version 1.
-	FirstYear int
-	Assumed   bool // nothing in the column shows Order, which is that of training
+	FirstYear int  `json:"first_year,omitempty"`
+	Assumed   bool `json:"-"` // nothing in the column shows Order, which is that of training
 }
 
 // A Doubt is a cell that keeps a column from being used as numbers.

@@ -18,26 +18,17 @@ type Contents struct {
 	// Unfinished says that more rows may follow, which After does not count.
 	Unfinished bool
 	// Files says where the rows came from, if Source is several files or was converted.
-	Files      []File
-	Lines      []int // of each row in its file; empty, or 0, if that has no lines
-	Columns    []*Cells
-	Missing    []string // the user's own spellings of a missing cell
-	NotMissing []string // the usual ones that the user calls levels
-	Caveats    []string // what the file had that the rows do not show
-	// Positions is the number of columns that the names were counted over
-	// if there was no header, and otherwise 0.
-	Positions int
+	Files   []File
+	Lines   []int // of each row in its file; empty, or 0, if that has no lines
+	Columns []*Cells
+	Metadata
 	// Keyed says that the rows named their own cells, and so may lack a column.
 	Keyed bool
-	// Dates and Percent are the options that a converted file was read under.
-	Dates, Percent string
 
 	Matrix matrix.Matrix
 	// Indices holds the LIBSVM index of each column of Matrix, in increasing
 	// order. It is nil for a matrix of any other origin.
 	Indices []int
-	// Shifted says that Indices are no longer those of the text.
-	Shifted bool
 	// Unnumbered says that the columns of Matrix are still the LIBSVM indices themselves.
 	Unnumbered bool
 
@@ -49,6 +40,21 @@ type Contents struct {
 	// Release unmaps what the rows lie in. It is nil if there is nothing to unmap.
 	Release func() error
 }
+
+// Metadata records how some rows were read. Its JSON is part of the binary format.
+type Metadata struct {
+	// Positions is the number of columns if the file had no header, and otherwise 0.
+	Positions  int      `json:"headerless_columns,omitempty"`
+	Missing    []string `json:"missing,omitempty"`     // the user's own spellings of a missing cell
+	NotMissing []string `json:"not_missing,omitempty"` // the usual spellings that the user calls levels
+	Dates      string   `json:"dates,omitempty"`       // the option that a converted file was read with
+	Percent    string   `json:"percent,omitempty"`     // likewise
+	Shifted    bool     `json:"shifted,omitempty"`     // the LIBSVM indices differ from those in the text
+	Caveats    []string `json:"caveats,omitempty"`     // what the file had that the rows do not show
+}
+
+// NewTable wraps contents in a *table.Table. Package table sets it, and so need not export a constructor for package read.
+var NewTable func(*Contents) any
 
 // A File is one of those that a table's rows came from.
 type File struct {
