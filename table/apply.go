@@ -36,8 +36,9 @@ func (e *Encoding) Apply(t *Table) (matrix.Matrix, Notes, error) {
 			categories++
 		}
 	}
-	var slab scratch.Slab[int32]
-	if slab, err = scratch.Make[int32](work, categories*t.Rows()); err != nil {
+	// The categories share one allocation, since a process may have only so many mappings.
+	positions, err := scratch.Make[int32](work, categories*t.Rows())
+	if err != nil {
 		return nil, nil, err
 	}
 	ctx, notes := t.context(), t.caveats()
@@ -48,7 +49,8 @@ func (e *Encoding) Apply(t *Table) (matrix.Matrix, Notes, error) {
 		if s.numeric() {
 			s.missing, err = s.checkNumbers(c)
 		} else {
-			notes = append(notes, s.findLevels(ctx, e.indexes[i], slab.Take(t.Rows()))...)
+			notes = append(notes, s.findLevels(ctx, e.indexes[i], positions[:t.Rows()])...)
+			positions = positions[t.Rows():]
 		}
 		if err := cmp.Or(ctx.Err(), err); err != nil {
 			return nil, nil, err
@@ -222,7 +224,7 @@ func sparse(ctx context.Context, space *scratch.Space, sources []source, rows, c
 			}
 		}
 	}
-	b, err := newSparseBuilder(space, rows, stored)
+	b, err := store.NewSparseBuilder(space, rows, stored)
 	if err != nil {
 		return nil, err
 	}
@@ -231,36 +233,9 @@ func sparse(ctx context.Context, space *scratch.Space, sources []source, rows, c
 			return nil, ctx.Err()
 		}
 		for i := range sources {
-			sources[i].visit(row, b.put)
+			sources[i].visit(row, b.Put)
 		}
-		b.endRow()
+		b.EndRow()
 	}
-	return b.matrix(ctx, cols)
-}
-
-type sparseBuilder struct {
-	offsets []int64
-	indices []int32
-	values  []float64
-}
-
-// newSparseBuilder has room for at most so many values.
-func newSparseBuilder(space *scratch.Space, rows, stored int) (*sparseBuilder, error) {
-	offsets, errOffsets := scratch.Make[int64](space, rows+1)
-	indices, errIndices := scratch.Make[int32](space, stored)
-	values, err := scratch.Make[float64](space, stored)
-	if err := cmp.Or(errOffsets, errIndices, err); err != nil {
-		return nil, err
-	}
-	return &sparseBuilder{offsets[:1], indices[:0], values[:0]}, nil
-}
-
-func (b *sparseBuilder) put(col int, value float64) {
-	b.indices, b.values = append(b.indices, int32(col)), append(b.values, value)
-}
-
-func (b *sparseBuilder) endRow() { b.offsets = append(b.offsets, int64(len(b.values))) }
-
-func (b *sparseBuilder) matrix(ctx context.Context, cols int) (matrix.Matrix, error) {
-	return matrix.NewSparseContext(ctx, cols, b.offsets, b.indices, b.values)
+	return b.Matrix(ctx, cols)
 }

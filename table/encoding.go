@@ -141,12 +141,7 @@ func (e *Encoding) Names() []string {
 
 // Numeric reports for each feature whether it is an amount rather than an indicator.
 func (e *Encoding) Numeric() []bool {
-	numeric := make([]bool, e.Len())
-	if e.Numbered != nil {
-		for j := range numeric {
-			numeric[j] = true
-		}
-	}
+	numeric := slices.Repeat([]bool{e.Numbered != nil}, e.Len())
 	first := 0
 	for _, f := range e.Fields {
 		if f.numeric() {

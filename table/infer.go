@@ -111,14 +111,12 @@ func oddMeasure(levels []level) (odd level, found bool) {
 // whyNotANumber says what is wrong with a cell where a number was wanted, with the way out.
 func whyNotANumber(text string) option.Text {
 	number, unit := store.Measure(store.Undress(text))
-	_, point := store.Point.Parse(number)
-	_, comma := store.Comma.Parse(number)
 	switch {
 	case infinity().MatchString(text):
 		return option.Sprintf("which is infinite; if it stands for a missing cell, give it to %s", option.Missing)
 	case unit != "" && !strings.Contains(number, ","):
 		return option.Sprintf("which has a unit that other cells lack; write them alike")
-	case point || comma:
+	case store.IsNumber(number):
 		return option.Sprintf("where the decimal mark is in doubt; give it to %s", option.Decimal)
 	case store.IsDateOrTime(text):
 		return option.Sprintf("a date or time that is unlike the other cells; "+

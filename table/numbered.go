@@ -9,6 +9,7 @@ import (
 
 	"github.com/nadir/nadir/matrix"
 	"github.com/nadir/nadir/option"
+	"github.com/nadir/nadir/table/internal/store"
 )
 
 // Numbered describes features that have numbers for names.
@@ -96,7 +97,7 @@ func (n *Numbered) renumber(t *Table, given *Numbered) (matrix.Matrix, Notes, er
 	for row := range t.Rows() {
 		x.Row(row, func(int, float64) { stored++ })
 	}
-	b, err := newSparseBuilder(t.space, t.Rows(), stored)
+	b, err := store.NewSparseBuilder(t.space, t.Rows(), stored)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -107,7 +108,7 @@ func (n *Numbered) renumber(t *Table, given *Numbered) (matrix.Matrix, Notes, er
 				return
 			}
 			if feature, ok := n.feature(given.number(col)); ok {
-				b.put(feature, value)
+				b.Put(feature, value)
 				return
 			}
 			if unseen.Cells == 0 {
@@ -115,9 +116,9 @@ func (n *Numbered) renumber(t *Table, given *Numbered) (matrix.Matrix, Notes, er
 			}
 			unseen.Cells++
 		})
-		b.endRow()
+		b.EndRow()
 	}
-	renumbered, err := b.matrix(t.context(), n.Count)
+	renumbered, err := b.Matrix(t.context(), n.Count)
 	if unseen.Cells == 0 {
 		return renumbered, nil, err
 	}

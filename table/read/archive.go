@@ -2,14 +2,12 @@ package read
 
 import (
 	"archive/zip"
-	"bufio"
-	"errors"
+	"context"
 	"fmt"
+	"io"
 	"path"
 	"slices"
 	"strings"
-
-	"github.com/nadir/nadir/table/internal/scratch"
 )
 
 const (
@@ -19,27 +17,18 @@ const (
 
 // An archive is a zip file: a workbook, an .npz file, or one data file zipped.
 type archive struct {
-	*input
+	ctx     context.Context
 	members map[string]*zip.File
 	names   []string
 	stored  int64 // bytes
 }
 
-func (j job) readArchive(in *input) error {
-	if in.zipped {
-		return errors.New("the zip archive holds another, or a workbook; unpack it first")
-	}
-	space := scratch.Near(j.near)
-	defer space.Release() //nolint:errcheck // it was only read
-	content, err := in.whole(space)
-	if err != nil {
-		return err
-	}
+func (j job) readArchive(ctx context.Context, content *io.SectionReader) error {
 	z, err := zip.NewReader(content, content.Size())
 	if err != nil {
 		return fmt.Errorf("the workbook or zip archive is truncated or damaged: %w", err)
 	}
-	a, size := archive{input: in, members: map[string]*zip.File{}, stored: content.Size()}, 0.0
+	a, size := archive{ctx: ctx, members: map[string]*zip.File{}, stored: content.Size()}, 0.0
 	for _, f := range z.File {
 		size += float64(f.UncompressedSize64) // package zip holds a member to its word
 		if !f.FileInfo().IsDir() && !strings.HasPrefix(path.Base(f.Name), ".") {
@@ -55,7 +44,7 @@ func (j job) readArchive(in *input) error {
 		if err := usualExpansion.check(size, a.stored); err != nil {
 			return err
 		}
-		return j.byRows(func(j job) error { return j.readWorkbook(in.ctx, content) })
+		return j.byRows(func(j job) error { return j.readWorkbook(ctx, content) })
 	case a.members["content.xml"] != nil && a.members["mimetype"] != nil:
 		return errUnread("an OpenDocument (.ods) file", "save it as .xlsx or CSV")
 	case a.members["xl/workbook.bin"] != nil:
@@ -82,7 +71,7 @@ func (a archive) open(name string, parse func(*input) error) error {
 		return damaged(err)
 	}
 	defer r.Close() //nolint:errcheck // it was only read
-	watched := &meter{ctx: a.ctx, source: decompressor{r}}
-	guarded := &expansionGuard{source: watched, packed: func() int64 { return a.stored }}
-	return parse(&input{Reader: bufio.NewReaderSize(guarded, bufferSize), ctx: a.ctx, zipped: true})
+	in := expanding(a.ctx, r, func() int64 { return a.stored })
+	in.zipped = true
+	return parse(in)
 }

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"compress/bzip2"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -14,37 +15,31 @@ import (
 )
 
 // decompress calls parse with what the input holds, compressed or not.
-func (in *input) decompress(stored *meter, parse func(*input) error) error {
+func (in *input) decompress(stored *meter, parse func(*input) error) (err error) {
 	var r io.Reader
 	switch {
 	case in.startsWith("\x1f\x8b"):
-		z, err := gzip.NewReader(in.Reader)
-		if err != nil {
-			return damaged(err)
-		}
-		r = z
+		r, err = gzip.NewReader(in.Reader)
 	case in.startsWith("BZh"):
 		r = bzip2.NewReader(in.Reader)
 	case in.startsWith("\xfd7zXZ\x00"):
-		z, err := xz.NewReader(&xzSource{source: in.Reader})
-		if err != nil {
-			return damaged(err)
-		}
-		r = z
+		r, err = xz.NewReader(&xzSource{source: in.Reader})
 	case in.startsWith("\x28\xb5\x2f\xfd", "\x50\x2a\x4d\x18"): // pzstd begins with a skippable frame
-		z, err := zstd.NewReader(in.Reader, zstd.WithDecoderConcurrency(1))
-		if err != nil {
-			return damaged(err)
-		}
-		defer z.Close()
-		r = z
+		r, err = zstd.NewReader(in.Reader, zstd.WithDecoderConcurrency(1)) // this starts no goroutine, so needs no Close
 	default:
 		return parse(in)
 	}
+	if err != nil {
+		return damaged(err)
+	}
+	return parse(expanding(in.ctx, r, func() int64 { return stored.done - int64(in.Buffered()) }))
+}
+
+// expanding returns the output of a decompressor, which has so far taken in as many bytes as packed says.
+func expanding(ctx context.Context, r io.Reader, packed func() int64) *input {
 	// A little input can expand for a long time, so the output watches the context too.
-	r = &meter{ctx: in.ctx, source: decompressor{r}}
-	r = &expansionGuard{source: r, packed: func() int64 { return stored.done - int64(in.Buffered()) }}
-	return parse(&input{Reader: bufio.NewReaderSize(r, bufferSize), ctx: in.ctx})
+	guarded := &expansionGuard{source: &meter{ctx: ctx, source: decompressor{r}}, packed: packed}
+	return &input{Reader: bufio.NewReaderSize(guarded, bufferSize), ctx: ctx}
 }
 
 // An xzSource fails unless it ends as a stream of xz does, with YZ and any padding.

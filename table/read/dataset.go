@@ -173,11 +173,11 @@ func (d *dataSet) join(ctx context.Context, whole, mine *outline, before int) (*
 func (d *dataSet) fill(ctx context.Context, j *joiner, space *scratch.Space, whole, mine *outline) (err error) {
 	var features *stack
 	if whole.Matrix.Present {
-		features = newStack(whole, mine, &d.indices)
+		features = newStack(whole, mine.Rows, &d.indices)
 		j.Indices = slices.Clone(features.indices)
 		if parts := slices.Concat(d.parts...); len(parts) == 1 && parts[0].rows != nil && features.holds(parts[0].rows, whole) {
 			j.Matrix, features = parts[0].rows.Matrix, nil
-		} else if err := features.allocate(space, whole, mine); err != nil {
+		} else if err := features.allocate(space, whole, mine.Matrix.Stored); err != nil {
 			return err
 		}
 	}
@@ -187,7 +187,7 @@ func (d *dataSet) fill(ctx context.Context, j *joiner, space *scratch.Space, who
 		}
 	}
 	if features != nil {
-		j.Matrix, err = features.matrix()
+		j.Matrix, err = features.matrix(ctx)
 	}
 	if features != nil || !whole.Matrix.Present {
 		err = errors.Join(err, d.release())

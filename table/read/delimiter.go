@@ -6,6 +6,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/nadir/nadir/table/internal/store"
 )
 
 // Of these the later wins a tie. A comma comes first because it is also a decimal mark.
@@ -103,7 +105,7 @@ func (s splitting) beats(other splitting) bool {
 	cells, numbers := 0, 0
 	for _, r := range s.rows[1:] {
 		cells += len(r.cells)
-		numbers += len(slices.DeleteFunc(slices.Clone(r.cells), func(cell string) bool { return !isNumber(cell) }))
+		numbers += len(slices.DeleteFunc(slices.Clone(r.cells), func(cell string) bool { return !store.IsNumber(cell) }))
 	}
 	return regular > 2*rival || 3*numbers > 2*cells
 }

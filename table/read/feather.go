@@ -2,6 +2,7 @@ package read
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"io"
 	"math/big"
@@ -14,7 +15,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/arrio"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 
-	"github.com/nadir/nadir/table/internal/scratch"
 	"github.com/nadir/nadir/table/internal/store"
 )
 
@@ -24,15 +24,11 @@ const (
 	arrowStreamMagic = "\xff\xff\xff\xff"
 )
 
-func (j job) readFeather(in *input) (err error) {
+func (j job) readFeather(ctx context.Context, content *io.SectionReader) (err error) {
 	defer shieldFrom("Arrow file", &err)
-	isStream := in.startsWith(arrowStreamMagic)
-	space := scratch.Near(j.near)
-	defer space.Release() //nolint:errcheck // it was only read
-	content, err := in.whole(space)
-	if err != nil {
-		return err
-	}
+	var first [1]byte
+	_, _ = content.ReadAt(first[:], 0) // a failure recurs below
+	isStream := first[0] == arrowStreamMagic[0]
 	if !hasSoundSchema(content, isStream) {
 		return errors.New("the Arrow file is truncated, or its schema is damaged")
 	}
@@ -62,7 +58,7 @@ func (j job) readFeather(in *input) (err error) {
 		}
 		k.limit = expansionFor(int64(k.Before+k.Rows)+batch.NumRows(), k.stored)
 		for row := range int(batch.NumRows()) {
-			if err := errors.Join(in.ctx.Err(), k.startRow(0)); err != nil {
+			if err := errors.Join(ctx.Err(), k.startRow(0)); err != nil {
 				return err
 			}
 			for column, a := range batch.Columns() {

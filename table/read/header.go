@@ -51,7 +51,7 @@ func (h headerJudge) followsTitle(above row, rows []row) bool {
 func (h headerJudge) isLoneTitle(rows []row, width int) bool {
 	cells := rows[0].cells
 	switch {
-	case width == 1 || filled(cells[1:]) > 0 || isNumber(cells[0]):
+	case width == 1 || filled(cells[1:]) > 0 || store.IsNumber(cells[0]):
 		return false
 	case len(cells) == 1:
 		return true
@@ -113,7 +113,7 @@ func (h headerJudge) weigh(rows []row) evidence {
 			continue
 		}
 		p := h.profile(below, j)
-		if value, ok := number(cell); ok {
+		if value, ok := store.ParseAny(cell); ok {
 			e.addNumber(value, p)
 			continue
 		}
@@ -193,7 +193,7 @@ func (h headerJudge) profile(rows []row, column int) profile {
 			continue
 		}
 		p.cells++
-		value, ok := number(cell)
+		value, ok := store.ParseAny(cell)
 		if !ok {
 			if p.words[cell] = true; isMeasure(cell) {
 				p.measures++
@@ -205,29 +205,16 @@ func (h headerJudge) profile(rows []row, column int) profile {
 	return p
 }
 
-// number reads a cell in whichever notation fits.
-func number(cell string) (float64, bool) {
-	if value, ok := store.Point.Parse(cell); ok {
-		return value, true
-	}
-	return store.Comma.Parse(cell)
-}
-
-func isNumber(cell string) bool {
-	_, ok := number(cell)
-	return ok
-}
-
-func hasNumber(r row) bool { return slices.ContainsFunc(r.cells, isNumber) }
+func hasNumber(r row) bool { return slices.ContainsFunc(r.cells, store.IsNumber) }
 
 // repeats reports whether cells are a header of several words over again.
 func repeats(header, cells []string) bool {
 	same := func(name, cell string) bool { return name == strings.TrimSpace(strings.TrimPrefix(cell, "\ufeff")) }
-	return slices.EqualFunc(header, cells, same) && filled(header) > 1 && !slices.ContainsFunc(header, isNumber)
+	return slices.EqualFunc(header, cells, same) && filled(header) > 1 && !slices.ContainsFunc(header, store.IsNumber)
 }
 
 func isMeasure(cell string) bool {
-	return strings.ContainsAny(cell, "0123456789") && (store.IsDateOrTime(cell) || isNumber(store.Undress(cell)))
+	return strings.ContainsAny(cell, "0123456789") && (store.IsDateOrTime(cell) || store.IsNumber(store.Undress(cell)))
 }
 
 func whole(value float64) bool { return value == math.Trunc(value) }

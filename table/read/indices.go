@@ -6,10 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"runtime"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/matrix"
@@ -50,23 +47,22 @@ func (p *pool) chunkFor(text []byte) *chunk {
 func joinChunks(ctx context.Context, chunks []*chunk, memory *pool) (*store.Contents, error) {
 	contents := &store.Contents{}
 	labels := &store.Cells{Name: table.Label}
-	offsets := []int64{0}
-	stored, largest := 0, int32(0)
-	for _, c := range chunks {
+	offsets, starts := []int64{0}, make([]int, len(chunks))
+	stored, largest := 0, 0
+	for k, c := range chunks {
 		labels.Values, contents.Lines = append(labels.Values, c.labels...), append(contents.Lines, c.lines...)
-		for _, end := range c.ends {
-			offsets = append(offsets, int64(stored+end))
-			if end > 0 {
-				largest = max(largest, c.indices[end-1])
-			}
-		}
-		stored += len(c.indices)
+		offsets, largest = c.appendRows(offsets, largest)
+		starts[k], stored = stored, stored+len(c.indices)
 	}
 	if contents.Rows = len(contents.Lines); contents.Rows == 0 {
 		return nil, errNoRows
 	}
 	contents.Columns = []*store.Cells{labels}
-	contents.Indices = withSmallGapsFilled(occurring(ctx, chunks, int(largest), stored))
+	occurring := newIndexSet(largest, stored)
+	for k := 0; k < len(chunks) && ctx.Err() == nil; k++ {
+		occurring.addAll(chunks[k].indices)
+	}
+	contents.Indices = withSmallGapsFilled(occurring.sorted())
 	renumber := renumberer(contents.Indices, stored)
 
 	columns, values := memory.indices, memory.values
@@ -74,38 +70,40 @@ func joinChunks(ctx context.Context, chunks []*chunk, memory *pool) (*store.Cont
 	if !inPlace {
 		columns, values = kernel.Large[int32](stored), kernel.Large[float64](stored)
 	}
-	var copiers errgroup.Group
-	copiers.SetLimit(runtime.GOMAXPROCS(0))
-	next := 0
-	for _, c := range chunks {
-		start := next
-		next += len(c.indices)
-		copiers.Go(func() error {
-			if ctx.Err() == nil {
-				if renumber(columns[start:], c.indices); !inPlace {
-					copy(values[start:], c.values)
-				}
-				*c = chunk{}
-			}
-			return ctx.Err()
-		})
-	}
-	err := copiers.Wait()
+	kernel.Parallel(ctx, len(chunks), func(k int) {
+		if ctx.Err() != nil {
+			return
+		}
+		renumber(columns[starts[k]:], chunks[k].indices)
+		if !inPlace {
+			copy(values[starts[k]:], chunks[k].values)
+		}
+		*chunks[k] = chunk{}
+	})
+	err := ctx.Err()
 	if err == nil {
 		contents.Matrix, err = matrix.NewSparse(len(contents.Indices), offsets, columns, values)
 	}
 	return contents, err
 }
 
-// unnumbered returns a chunk as a part to be joined with others.
-func (c *chunk) unnumbered() (_ *store.Contents, err error) {
-	offsets, largest := make([]int64, 1, len(c.ends)+1), 0
+// appendRows extends the row offsets of a sparse matrix by the chunk's rows, and updates its largest index.
+func (c *chunk) appendRows(offsets []int64, largest int) ([]int64, int) {
+	start := offsets[len(offsets)-1]
 	for _, end := range c.ends {
-		if offsets = append(offsets, int64(end)); end > 0 {
+		offsets = append(offsets, start+int64(end))
+		if end > 0 {
 			largest = max(largest, int(c.indices[end-1]))
 		}
 	}
-	part := &store.Contents{Rows: len(c.lines), Lines: c.lines, Columns: []*store.Cells{{Name: table.Label, Values: c.labels}}, Unnumbered: true}
+	return offsets, largest
+}
+
+// unnumbered returns a chunk as a part to be joined with others.
+func (c *chunk) unnumbered() (_ *store.Contents, err error) {
+	offsets, largest := c.appendRows(make([]int64, 1, len(c.ends)+1), 0)
+	labels := &store.Cells{Name: table.Label, Values: c.labels}
+	part := &store.Contents{Rows: len(c.lines), Lines: c.lines, Columns: []*store.Cells{labels}, Unnumbered: true}
 	part.Matrix, err = matrix.NewSparse(largest+1, offsets, c.indices, c.values)
 	return part, err
 }
@@ -139,37 +137,75 @@ func (o Options) shiftIndices(c *store.Contents) error {
 // affordable reports whether a table with a slot for every index is in proportion to the data.
 func affordable(largest, stored int) bool { return largest/4 < stored }
 
-// occurring returns the indices that occur, in order. If ctx ends it returns only some.
-func occurring(ctx context.Context, chunks []*chunk, largest, stored int) []int {
+// An indexSet is a table for small indices, and a map for large ones so that their gaps take no memory.
+type indexSet struct {
+	Small []byte // 1 for a member
+	Large map[int]bool
+}
+
+// smallIndices is the size that the table may grow to.
+const smallIndices = 1 << 22
+
+// newIndexSet starts with a table for all the indices, if the data is large enough to warrant one.
+func newIndexSet(largest, stored int) *indexSet {
 	if !affordable(largest, stored) {
-		seen := map[int]struct{}{}
-		for i := 0; i < len(chunks) && ctx.Err() == nil; i++ {
-			for _, index := range chunks[i].indices {
-				seen[int(index)] = struct{}{}
-			}
-		}
-		return slices.Sorted(maps.Keys(seen))
+		return &indexSet{}
 	}
-	seen := make([]bool, largest+1)
-	for _, c := range chunks {
-		for _, index := range c.indices {
-			seen[index] = true
+	return &indexSet{Small: make([]byte, largest+1)}
+}
+
+func (s *indexSet) add(index int) {
+	switch {
+	case index < len(s.Small):
+		s.Small[index] = 1
+	case index < smallIndices:
+		s.Small = append(append(s.Small, make([]byte, index-len(s.Small))...), 1)
+	case s.Large == nil:
+		s.Large = map[int]bool{index: true}
+	default:
+		s.Large[index] = true
+	}
+}
+
+func (s *indexSet) addAll(indices []int32) {
+	small := s.Small
+	for _, index := range indices {
+		if int(index) < len(small) { // the usual case, without a call
+			small[index] = 1
+		} else {
+			s.add(int(index))
+			small = s.Small
 		}
 	}
-	var indices []int
-	for index, occurs := range seen {
-		if occurs {
+}
+
+// addPart adds the LIBSVM indices of a part.
+func (s *indexSet) addPart(part *store.Contents) {
+	if part.Unnumbered {
+		_, indices, _ := part.Matrix.(*matrix.Sparse[float64]).Slices()
+		s.addAll(indices)
+	}
+	for _, index := range part.Indices {
+		s.add(index)
+	}
+}
+
+// sorted never returns nil, which would mean that a matrix has no LIBSVM indices.
+func (s *indexSet) sorted() []int {
+	indices := []int{}
+	for index, member := range s.Small {
+		if member != 0 {
 			indices = append(indices, index)
 		}
 	}
-	return indices
+	return append(indices, slices.Sorted(maps.Keys(s.Large))...)
 }
 
 // withSmallGapsFilled returns every index from 0 or 1 to the largest if at least half
 // of them occur, so that coefficients line up with those of other tools.
 func withSmallGapsFilled(indices []int) []int {
 	if len(indices) == 0 {
-		return []int{}
+		return indices
 	}
 	first, last := min(indices[0], 1), indices[len(indices)-1]
 	if last-first >= 2*len(indices) {

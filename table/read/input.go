@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/nadir/nadir/table/internal/scratch"
@@ -99,23 +100,24 @@ func (in *input) rest(space *scratch.Space, offset, limit int64) (content []byte
 	return content, space.Release, nil
 }
 
-// whole returns the input for a format that is read from its end.
-func (in *input) whole(space *scratch.Space) (*io.SectionReader, error) {
+// withRandomAccess calls read with all the input, for a format that is read from its end.
+// A stream is first copied to memory, or to a working file if near is set.
+func (in *input) withRandomAccess(near string, read func(context.Context, *io.SectionReader) error) error {
 	if in.file != nil {
-		return io.NewSectionReader(in.file, 0, in.size), nil
+		return read(in.ctx, io.NewSectionReader(in.file, 0, in.size))
 	}
+	space := scratch.Near(near)
+	defer space.Release() //nolint:errcheck // it was only read
 	content, err := space.ReadAll(in)
-	return io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))), err
+	if err != nil {
+		return err
+	}
+	return read(in.ctx, io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))))
 }
 
 func (in *input) startsWith(magics ...string) bool {
 	head, _ := in.Peek(16) // a short file has no magic, and a failure recurs at the next read
-	for _, magic := range magics {
-		if strings.HasPrefix(string(head), magic) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(magics, func(magic string) bool { return strings.HasPrefix(string(head), magic) })
 }
 
 // A meter reports progress and stops when its context ends. Its first failure is final.

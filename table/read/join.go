@@ -74,7 +74,7 @@ func (j *joiner) allocate(space *scratch.Space, mine *outline) (err error) {
 		carve(space, j.Columns, func(k int, c *store.Cells) (*[]int64, int) { return &c.Spellings.Ends, sizes[k].Spellings }))
 }
 
-// carve gives one array of every column its capacity, out of a single allocation.
+// carve gives one array of every column its capacity. They share one allocation, since a process may have only so many mappings.
 func carve[T scratch.Plain](space *scratch.Space, columns []*store.Cells, array func(int, *store.Cells) (*[]T, int)) error {
 	total := 0
 	for k, c := range columns {
@@ -85,10 +85,9 @@ func carve[T scratch.Plain](space *scratch.Space, columns []*store.Cells, array 
 	if err != nil {
 		return err
 	}
-	slab := scratch.Slab[T](all)
 	for k, c := range columns {
 		to, n := array(k, c)
-		*to = slab.Take(n)[:0]
+		*to, all = all[:0:n], all[n:]
 	}
 	return nil
 }

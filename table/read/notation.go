@@ -46,7 +46,7 @@ func (l *layout) settleUnmarked(rows []row, semicolons, trainedOnCommas bool) {
 		return
 	}
 	for j := range l.notations {
-		points := slices.ContainsFunc(rows, func(r row) bool { return strings.Contains(r.cells[j], ".") && isNumber(r.cells[j]) })
+		points := slices.ContainsFunc(rows, func(r row) bool { return strings.Contains(r.cells[j], ".") && store.IsNumber(r.cells[j]) })
 		switch {
 		case points && (semicolons || trainedOnCommas || mayBeThousands(rows, j, ".")):
 			l.notations[j] = store.Wary
@@ -88,7 +88,7 @@ func mayBeThousands(rows []row, column int, mark string) bool {
 	for _, r := range rows {
 		cell := store.Undress(r.cells[column])
 		if strings.Contains(cell, mark) {
-			marked = marked || isNumber(cell)
+			marked = marked || store.IsNumber(cell)
 		} else if value, plain := store.Parse(cell); plain && value >= 100 {
 			hundreds = true
 		}

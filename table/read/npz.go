@@ -8,7 +8,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/nadir/nadir/matrix"
 	"github.com/nadir/nadir/table/internal/scratch"
 	"github.com/nadir/nadir/table/internal/store"
 )
@@ -34,22 +33,24 @@ func (j job) readSparse(a archive) (*store.Contents, error) {
 	if forIndices {
 		first = min(j.Like.Numbered.First, 1)
 	}
-	c, offsets, err := t.compress(work, kept)
+	b, err := t.compress(work, kept)
 	if err != nil {
 		return nil, errors.Join(err, kept.Release())
 	}
 	contents := &store.Contents{Rows: t.rows, Mapped: j.near, Release: kept.Release}
 	const fewColumns = 1 << 20
-	if forIndices || j.Like == nil && t.cols > fewColumns && !affordable(t.cols, len(c.values)) {
+	if forIndices || j.Like == nil && t.cols > fewColumns && !affordable(t.cols, len(b.Values)) {
 		// As in a LIBSVM file, only the columns that occur cost memory.
-		contents.Indices = append([]int{}, occurring(a.ctx, []*chunk{c}, t.cols, len(c.values))...)
-		renumberer(contents.Indices, len(c.values))(c.indices, c.indices)
+		occurring := newIndexSet(t.cols, len(b.Values))
+		occurring.addAll(b.Indices)
+		contents.Indices = occurring.sorted()
+		renumberer(contents.Indices, len(b.Values))(b.Indices, b.Indices)
 		for k := range contents.Indices {
 			contents.Indices[k] += first
 		}
 		t.cols = len(contents.Indices)
 	}
-	contents.Matrix, err = matrix.NewSparse(t.cols, offsets, c.indices, c.values)
+	contents.Matrix, err = b.Matrix(a.ctx, t.cols)
 	return contents, cmp.Or(a.ctx.Err(), err)
 }
 
@@ -126,14 +127,12 @@ func expand(of, starts []float64, n, entries int) []float64 {
 }
 
 // compress sorts the entries into rows, and adds up repeated ones as scipy does.
-func (t triplets) compress(work, kept *scratch.Space) (*chunk, []int64, error) {
+func (t triplets) compress(work, kept *scratch.Space) (*store.SparseBuilder, error) {
 	next, errNext := scratch.Make[int](work, t.rows+1)
 	order, errOrder := scratch.Make[int](work, len(t.row))
-	offsets, errOffsets := scratch.Make[int64](kept, t.rows+1)
-	indices, errIndices := scratch.Make[int32](kept, len(t.row))
-	values, err := scratch.Make[float64](kept, len(t.row))
-	if err := cmp.Or(errNext, errOrder, errOffsets, errIndices, err); err != nil {
-		return nil, nil, err
+	b, err := store.NewSparseBuilder(kept, t.rows, len(t.row))
+	if err := cmp.Or(errNext, errOrder, err); err != nil {
+		return nil, err
 	}
 	for _, i := range t.row {
 		next[int(i)+1]++
@@ -145,18 +144,19 @@ func (t triplets) compress(work, kept *scratch.Space) (*chunk, []int64, error) {
 		order[next[int(i)]] = entry
 		next[int(i)]++
 	}
-	c, offsets, start := &chunk{indices: indices[:0], values: values[:0]}, offsets[:1], 0
+	start := 0
 	for _, end := range next[:t.rows] {
 		entries := order[start:end]
-		slices.SortFunc(entries, func(a, b int) int { return cmp.Or(cmp.Compare(t.col[a], t.col[b]), a-b) })
+		slices.SortFunc(entries, func(p, q int) int { return cmp.Or(cmp.Compare(t.col[p], t.col[q]), p-q) })
 		for k, entry := range entries {
 			if k > 0 && t.col[entry] == t.col[entries[k-1]] {
-				c.values[len(c.values)-1] += t.values[entry]
+				b.Values[len(b.Values)-1] += t.values[entry]
 			} else {
-				c.indices, c.values = append(c.indices, int32(t.col[entry])), append(c.values, t.values[entry])
+				b.Put(int(t.col[entry]), t.values[entry])
 			}
 		}
-		start, offsets = end, append(offsets, int64(len(c.values)))
+		b.EndRow()
+		start = end
 	}
-	return c, offsets, nil
+	return b, nil
 }

@@ -9,20 +9,12 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
-
-	"github.com/nadir/nadir/table/internal/scratch"
 )
 
 const parquetMagic = "PAR1\x15"
 
-func (j job) readParquet(in *input) (err error) {
+func (j job) readParquet(ctx context.Context, content *io.SectionReader) (err error) {
 	defer shieldFrom("Parquet file", &err)
-	space := scratch.Near(j.near)
-	defer space.Release() //nolint:errcheck // it was only read
-	content, err := in.whole(space)
-	if err != nil {
-		return err
-	}
 	// The library allocates whatever length the footer gives itself.
 	var end [8]byte
 	if _, err := content.ReadAt(end[:], content.Size()-8); err != nil || string(end[4:]) != "PAR1" ||
@@ -57,7 +49,7 @@ func (j job) readParquet(in *input) (err error) {
 		case j.portion != nil && k.Before+k.Rows >= to:
 			k.After += rows
 		default:
-			if err := k.addGroup(in.ctx, group, addRow); err != nil {
+			if err := k.addGroup(ctx, group, addRow); err != nil {
 				return err
 			}
 		}

@@ -105,12 +105,16 @@ func sparkIntervals(file *parquet.File) map[string]bool {
 	return intervals
 }
 
-func leafOf(t parquet.Type) leaf {
-	var logical any
-	if t.LogicalType() != nil {
-		logical = t.LogicalType().Value
+// logicalType returns the annotation of a type, such as a [format.DateType], or nil.
+func logicalType(t parquet.Type) any {
+	if t.LogicalType() == nil {
+		return nil
 	}
-	switch logical := logical.(type) {
+	return t.LogicalType().Value
+}
+
+func leafOf(t parquet.Type) leaf {
+	switch logical := logicalType(t).(type) {
 	case *format.DateType:
 		return momentLeaf(func(v parquet.Value) time.Time { return time.Unix(secondsInDay*integer(v), 0) })
 	case *format.TimestampType:
@@ -174,14 +178,10 @@ func addInterval(c *store.Cells, v parquet.Value) {
 }
 
 func timeUnit(unit format.TimeUnit) time.Duration {
-	switch unit.Value.(type) {
-	case *format.MilliSeconds:
-		return time.Millisecond
-	case *format.MicroSeconds:
-		return time.Microsecond
-	default:
+	if unit.Value == nil {
 		return time.Nanosecond
 	}
+	return unit.Value.Duration()
 }
 
 func integer(v parquet.Value) int64 {

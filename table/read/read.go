@@ -191,8 +191,10 @@ func (j job) parse(in *input) error {
 	switch err := in.checkFormat(); {
 	case err != nil:
 		return err
+	case in.startsWith(zipMagic) && in.zipped:
+		return errors.New("the zip archive holds another, or a workbook; unpack it first")
 	case in.startsWith(zipMagic):
-		return j.readArchive(in)
+		return in.withRandomAccess(j.near, j.readArchive)
 	case j.Sheet != "":
 		return errNoSheets
 	case startsArray(in):
@@ -204,9 +206,9 @@ func (j job) parse(in *input) error {
 	case j.Labels != "":
 		return errOwnTargets
 	case in.startsWith(parquetMagic):
-		return j.byRows(func(j job) error { return j.readParquet(in) })
+		return j.byRows(func(j job) error { return in.withRandomAccess(j.near, j.readParquet) })
 	case in.startsWith(featherMagic, arrowStreamMagic):
-		return j.byRecords(func(j job) error { return j.readFeather(in) })
+		return j.byRecords(func(j job) error { return in.withRandomAccess(j.near, j.readFeather) })
 	}
 	text, err := openText(in, j.Encoding)
 	switch {

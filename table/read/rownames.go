@@ -3,6 +3,8 @@ package read
 import (
 	"slices"
 	"strings"
+
+	"github.com/nadir/nadir/table/internal/store"
 )
 
 // hasRowNames reports whether the first row is a header that leaves a column of row names
@@ -21,7 +23,7 @@ func (h headerJudge) hasRowNames(rows []row, width int, delimiter rune) bool {
 	seen := map[string]bool{}
 	for _, r := range body {
 		name := r.cells[0]
-		if value, ok := number(name); name == "" || seen[name] || ok && !whole(value) && !quoted {
+		if value, ok := store.ParseAny(name); name == "" || seen[name] || ok && !whole(value) && !quoted {
 			return false
 		}
 		seen[name] = true
@@ -45,5 +47,5 @@ func withBlankCorner(header row) row {
 }
 
 func hasPoint(r row) bool {
-	return slices.ContainsFunc(r.cells, func(cell string) bool { return strings.Contains(cell, ".") && isNumber(cell) })
+	return slices.ContainsFunc(r.cells, func(cell string) bool { return strings.Contains(cell, ".") && store.IsNumber(cell) })
 }

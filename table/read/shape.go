@@ -1,7 +1,7 @@
 package read
 
 import (
-	"maps"
+	"context"
 	"slices"
 
 	"github.com/nadir/nadir/matrix"
@@ -11,62 +11,12 @@ import (
 
 // A shape is the outline of numbered features.
 type shape struct {
-	Present      bool
-	Sparse, Wide bool // some part is so, or has float64
-	Cols, Stored int
-	Indexed      bool
-	HasZero      bool // among its indices
-	Last         int  // the largest of them
-}
-
-// An indexSet is quick for the small indices of most files, and spends no memory on the gaps between large ones.
-type indexSet struct {
-	Small []byte // 1 for a member
-	Large map[int]bool
-}
-
-const smallIndices = 1 << 22
-
-func (s *indexSet) put(index int) {
-	if index >= smallIndices {
-		if s.Large == nil {
-			s.Large = map[int]bool{}
-		}
-		s.Large[index] = true
-		return
-	}
-	if index >= len(s.Small) {
-		s.Small = append(s.Small, make([]byte, index+1-len(s.Small))...)
-	}
-	s.Small[index] = 1
-}
-
-func (s *indexSet) add(other indexSet) {
-	for _, index := range other.sorted() {
-		s.put(index)
-	}
-}
-
-// addPart adds the LIBSVM indices of a part.
-func (s *indexSet) addPart(part *store.Contents) {
-	if part.Unnumbered {
-		_, indices, _ := part.Matrix.(*matrix.Sparse[float64]).Slices()
-		for _, index := range indices {
-			s.put(int(index))
-		}
-	}
-	for _, index := range part.Indices {
-		s.put(index)
-	}
-}
-
-func (s *indexSet) sorted() (indices []int) {
-	for index, member := range s.Small {
-		if member != 0 {
-			indices = append(indices, index)
-		}
-	}
-	return append(indices, slices.Sorted(maps.Keys(s.Large))...)
+	Present         bool
+	Sparse, Float64 bool // some part is
+	Cols, Stored    int
+	Indexed         bool
+	HasZero         bool // among its indices
+	Last            int  // the largest of them
 }
 
 func shapeOf(c *store.Contents) shape {
@@ -74,8 +24,9 @@ func shapeOf(c *store.Contents) shape {
 		return shape{}
 	}
 	_, cols := c.Matrix.Dims()
-	_, narrow := c.Matrix.(*matrix.Dense[float32])
-	s := shape{Present: true, Wide: !narrow || c.Indices != nil, Cols: cols, Stored: c.Rows * cols, Indexed: c.Unnumbered || c.Indices != nil}
+	_, isFloat32 := c.Matrix.(*matrix.Dense[float32])
+	s := shape{Present: true, Cols: cols, Stored: c.Rows * cols, Indexed: c.Unnumbered || c.Indices != nil}
+	s.Float64 = !isFloat32 || c.Indices != nil
 	if x, ok := c.Matrix.(*matrix.Sparse[float64]); ok {
 		_, places, _ := x.Slices()
 		s.Sparse, s.Stored = true, len(places)
@@ -91,7 +42,7 @@ func shapeOf(c *store.Contents) shape {
 
 func (s *shape) add(later shape) {
 	s.Present, s.Indexed = s.Present || later.Present, s.Indexed || later.Indexed
-	s.Sparse, s.Wide = s.Sparse || later.Sparse, s.Wide || later.Wide
+	s.Sparse, s.Float64 = s.Sparse || later.Sparse, s.Float64 || later.Float64
 	s.HasZero, s.Last = s.HasZero || later.HasZero, max(s.Last, later.Last)
 	s.Cols, s.Stored = later.Cols, s.Stored+later.Stored
 }
@@ -99,19 +50,20 @@ func (s *shape) add(later shape) {
 // A stack puts the matrices of some parts one below another.
 type stack struct {
 	rows, cols int
-	indices    []int                  // of its columns, if they have any
-	renumber   func(to, from []int32) // from those to the columns
+	indices    []int                  // the LIBSVM index of each column, if they have any
+	renumber   func(to, from []int32) // from those indices to the columns
 
-	narrow  []float32 // if all parts are so
-	values  []float64
-	offsets []int64 // nil if it is dense
-	places  []int32
-	row     []int32
+	// One of these holds the rows.
+	dense32 []float32
+	dense64 []float64
+	sparse  *store.SparseBuilder
+
+	row store.SparseBuilder // the one that is being copied
 }
 
-// newStack is for the rows that mine outlines, in the form that suits the whole.
-func newStack(whole, mine *outline, occurring *indexSet) *stack {
-	s := &stack{rows: mine.Rows, cols: whole.Matrix.Cols}
+// newStack is for so many rows of the whole.
+func newStack(whole *outline, rows int, occurring *indexSet) *stack {
+	s := &stack{rows: rows, cols: whole.Matrix.Cols}
 	if whole.Matrix.Indexed {
 		s.indices = withSmallGapsFilled(occurring.sorted())
 		s.cols, s.renumber = len(s.indices), renumberer(s.indices, max(len(s.indices), smallIndices/4))
@@ -119,92 +71,88 @@ func newStack(whole, mine *outline, occurring *indexSet) *stack {
 	return s
 }
 
-// sparse follows matrix.Compact, which would otherwise copy the result to the heap.
-func (s *stack) sparse(whole *outline) bool {
+// isSparse follows matrix.Compact, which would otherwise copy the result to the heap.
+func (s *stack) isSparse(whole *outline) bool {
 	return whole.Matrix.Sparse && (s.cols == 0 || 4*float64(whole.Matrix.Stored) < float64(whole.Rows)*float64(s.cols))
 }
 
 // holds reports whether one part is the whole stack already.
 func (s *stack) holds(part *store.Contents, whole *outline) bool {
 	own := shapeOf(part)
-	return part.Rows == s.rows && !part.Unnumbered && slices.Equal(part.Indices, s.indices) && own.Sparse == s.sparse(whole) && own.Wide == whole.Matrix.Wide
+	sameLayout := own.Sparse == s.isSparse(whole) && own.Float64 == whole.Matrix.Float64
+	return sameLayout && part.Rows == s.rows && !part.Unnumbered && slices.Equal(part.Indices, s.indices)
 }
 
-func (s *stack) allocate(space *scratch.Space, whole, mine *outline) (err error) {
+// allocate makes room in the layout that suits the whole.
+func (s *stack) allocate(space *scratch.Space, whole *outline, stored int) (err error) {
 	switch {
-	case !whole.Matrix.Wide:
-		s.narrow, err = scratch.Make[float32](space, s.rows*s.cols)
-	case !s.sparse(whole):
-		s.values, err = scratch.Make[float64](space, s.rows*s.cols)
+	case !whole.Matrix.Float64:
+		s.dense32, err = scratch.Make[float32](space, s.rows*s.cols)
+	case !s.isSparse(whole):
+		s.dense64, err = scratch.Make[float64](space, s.rows*s.cols)
 	default:
-		if s.offsets, err = scratch.Make[int64](space, s.rows+1); err == nil {
-			s.places, err = scratch.Make[int32](space, mine.Matrix.Stored)
-		}
-		if err == nil {
-			s.values, err = scratch.Make[float64](space, mine.Matrix.Stored)
-		}
+		s.sparse, err = store.NewSparseBuilder(space, s.rows, stored)
 	}
 	return err
 }
 
-// put copies a part in, from the given row on.
+// put copies the next part in, which starts at the given row.
 func (s *stack) put(part *store.Contents, first int) {
-	if s.narrow != nil {
-		copy(s.narrow[first*s.cols:], part.Matrix.(*matrix.Dense[float32]).Values())
+	if s.dense32 != nil {
+		copy(s.dense32[first*s.cols:], part.Matrix.(*matrix.Dense[float32]).Values())
 		return
 	}
-	if x, ok := part.Matrix.(*matrix.Dense[float64]); ok && s.offsets == nil && s.indices == nil {
-		copy(s.values[first*s.cols:], x.Values())
+	if x, ok := part.Matrix.(*matrix.Dense[float64]); ok && s.sparse == nil && s.indices == nil {
+		copy(s.dense64[first*s.cols:], x.Values())
 		return
 	}
-	var values []float64
 	for i := range part.Rows {
-		values = s.load(part, i, values)
-		if s.offsets == nil {
-			dense := s.values[(first+i)*s.cols:]
-			for at, j := range s.row {
-				dense[j] = values[at]
-			}
+		cols, values := s.load(part, i)
+		if b := s.sparse; b != nil {
+			b.Indices, b.Values = append(b.Indices, cols...), append(b.Values, values...)
+			b.EndRow()
 			continue
 		}
-		start := s.offsets[first+i]
-		copy(s.places[start:], s.row)
-		s.offsets[first+i+1] = start + int64(copy(s.values[start:], values))
+		dense := s.dense64[(first+i)*s.cols:]
+		for at, j := range cols {
+			dense[j] = values[at]
+		}
 	}
 }
 
-// load sets s.row to the stack's columns that a part's row has values in, and returns those.
-func (s *stack) load(part *store.Contents, i int, values []float64) []float64 {
-	s.row, values = s.row[:0], values[:0]
+// load returns the values in a row of a part, and their columns in the stack.
+func (s *stack) load(part *store.Contents, i int) (cols []int32, values []float64) {
+	row := &s.row
+	row.Indices, row.Values = row.Indices[:0], row.Values[:0]
 	if x, ok := part.Matrix.(*matrix.Sparse[float64]); ok {
-		offsets, places, stored := x.Slices()
-		s.row, values = append(s.row, places[offsets[i]:offsets[i+1]]...), append(values, stored[offsets[i]:offsets[i+1]]...)
+		offsets, indices, stored := x.Slices()
+		from, to := offsets[i], offsets[i+1]
+		row.Indices, row.Values = append(row.Indices, indices[from:to]...), append(row.Values, stored[from:to]...)
 	} else {
 		part.Matrix.Row(i, func(j int, value float64) {
 			if value != 0 {
-				s.row, values = append(s.row, int32(j)), append(values, value)
+				row.Put(j, value)
 			}
 		})
 	}
 	if part.Indices != nil {
-		for at, j := range s.row {
-			s.row[at] = int32(part.Indices[j])
+		for at, j := range row.Indices {
+			row.Indices[at] = int32(part.Indices[j])
 		}
 	}
 	if s.renumber != nil {
-		s.renumber(s.row, s.row)
+		s.renumber(row.Indices, row.Indices)
 	}
-	return values
+	return row.Indices, row.Values
 }
 
-func (s *stack) matrix() (matrix.Matrix, error) {
+func (s *stack) matrix(ctx context.Context) (matrix.Matrix, error) {
 	switch {
-	case s.narrow != nil:
-		return matrix.NewDense(s.rows, s.cols, s.narrow)
-	case s.offsets == nil:
-		return matrix.NewDense(s.rows, s.cols, s.values)
+	case s.sparse != nil:
+		return s.sparse.Matrix(ctx, s.cols)
+	case s.dense32 != nil:
+		return matrix.NewDense(s.rows, s.cols, s.dense32)
 	default:
-		stored := s.offsets[s.rows]
-		return matrix.NewSparse(s.cols, s.offsets, s.places[:stored], s.values[:stored])
+		return matrix.NewDense(s.rows, s.cols, s.dense64)
 	}
 }

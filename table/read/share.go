@@ -159,7 +159,7 @@ func scaled(n, part, whole int64) int64 {
 // findings is what a rank tells the others once it has read.
 type findings struct {
 	Outlines []outline
-	Indices  indexSet
+	Indices  []int // of LIBSVM
 }
 
 // outline reads this rank's parts, and returns their outline, the whole's, and the rows of earlier ranks.
@@ -171,13 +171,15 @@ func (s *sharer) outline(ctx context.Context) (whole, mine outline, before int, 
 			err = s.collect(ctx, file, j)
 		}
 	}
-	all, err := exchange(s.link, findings{s.outlines, s.indices}, err)
+	all, err := exchange(s.link, findings{s.outlines, s.indices.sorted()}, err)
 	if err != nil {
 		return whole, mine, 0, err
 	}
 	files := make([]outline, len(s.paths))
 	for rank, theirs := range all {
-		s.indices.add(theirs.Indices)
+		for _, index := range theirs.Indices {
+			s.indices.add(index)
+		}
 		for file, o := range theirs.Outlines {
 			if files[file].add(o); rank < s.rank {
 				before += o.Rows

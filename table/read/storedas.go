@@ -18,7 +18,7 @@ func parquetStorage(file *parquet.File) map[string]string {
 		case len(originals) == len(paths):
 			storage[path[0]] = storageOf(originals[i])
 		default:
-			storage[path[0]] = storageOf(inArrow(column.Node.Type()))
+			storage[path[0]] = parquetStorageOf(column.Node.Type())
 		}
 	}
 	return storage
@@ -32,34 +32,34 @@ func arrowStorage(schema *arrow.Schema) map[string]string {
 	return storage
 }
 
-// inArrow returns a type of the same storage, or nil.
-func inArrow(t parquet.Type) arrow.DataType {
-	if t.LogicalType() != nil {
-		switch logical := t.LogicalType().Value.(type) {
-		case *format.DateType:
-			return arrow.FixedWidthTypes.Date32
-		case *format.TimestampType:
-			moment := &arrow.TimestampType{Unit: arrow.Microsecond}
-			if timeUnit(logical.Unit) == time.Nanosecond {
-				moment.Unit = arrow.Nanosecond
-			}
-			if logical.IsAdjustedToUTC {
-				moment.TimeZone = "UTC"
-			}
-			return moment
-		case *format.IntType:
-			if !logical.IsSigned && logical.BitWidth == 64 {
-				return arrow.PrimitiveTypes.Uint64
-			}
-		default:
-			return nil
+func parquetStorageOf(t parquet.Type) string {
+	switch logical := logicalType(t).(type) {
+	case nil:
+	case *format.DateType:
+		return "date32"
+	case *format.TimestampType:
+		return timestampStorage(timeUnit(logical.Unit), logical.IsAdjustedToUTC)
+	case *format.IntType:
+		if !logical.IsSigned && logical.BitWidth == 64 {
+			return "uint64"
 		}
+	default:
+		return ""
 	}
-	return map[parquet.Kind]arrow.DataType{
-		parquet.Boolean: arrow.FixedWidthTypes.Boolean,
-		parquet.Int32:   arrow.PrimitiveTypes.Int64, parquet.Int64: arrow.PrimitiveTypes.Int64,
-		parquet.Float: arrow.PrimitiveTypes.Float32, parquet.Double: arrow.PrimitiveTypes.Float64,
+	return map[parquet.Kind]string{
+		parquet.Boolean: "bool", parquet.Int32: "int64", parquet.Int64: "int64", parquet.Float: "float32", parquet.Double: "float64",
 	}[t.Kind()]
+}
+
+func timestampStorage(unit time.Duration, inUTC bool) string {
+	name := "timestamp[us"
+	if unit == time.Nanosecond {
+		name = "timestamp[ns"
+	}
+	if inUTC {
+		name += ", tz=UTC"
+	}
+	return name + "]"
 }
 
 func storageOf(t arrow.DataType) string {
@@ -69,16 +69,10 @@ func storageOf(t arrow.DataType) string {
 	case *arrow.BooleanType, *arrow.Uint64Type, *arrow.Float32Type, *arrow.Float64Type, *arrow.Date32Type:
 		return t.Name()
 	case *arrow.TimestampType:
-		name := "timestamp[" + max(t.Unit, arrow.Microsecond).String()
-		if t.TimeZone != "" {
-			name += ", tz=UTC"
-		}
-		return name + "]"
-	case nil:
-	default:
-		if arrow.IsInteger(t.ID()) {
-			return "int64"
-		}
+		return timestampStorage(t.Unit.Multiplier(), t.TimeZone != "")
+	}
+	if arrow.IsInteger(t.ID()) {
+		return "int64"
 	}
 	return ""
 }

@@ -59,5 +59,5 @@ func isValue(cell string) bool {
 		return false
 	}
 	_, err := strconv.ParseFloat(strings.TrimLeft(cell, "<>≤≥= "), 64)
-	return err == nil || isNumber(cell) || isMeasure(cell) || len(cell) > 1 && cell[0] == '#'
+	return err == nil || store.IsNumber(cell) || isMeasure(cell) || len(cell) > 1 && cell[0] == '#'
 }

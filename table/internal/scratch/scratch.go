@@ -140,16 +140,6 @@ func (s *Space) Release() (err error) {
 	return err
 }
 
-// A Slab is one allocation that is handed out in pieces, since a process may have only so many mappings.
-type Slab[T Plain] []T
-
-// Take returns the next n elements.
-func (s *Slab[T]) Take(n int) []T {
-	piece := (*s)[:n:n]
-	*s = (*s)[n:]
-	return piece
-}
-
 func fillWithZeros(file *os.File, size int64) error {
 	zeros := make([]byte, small)
 	for ; size > 0; size -= small {

@@ -38,9 +38,7 @@ func parseAmount(text string) (a amount, ok bool) {
 	case sign != "" && sign != "+":
 		return a, false
 	}
-	_, point := Point.Parse(a.number)
-	_, comma := Comma.Parse(a.number)
-	return a, point || comma
+	return a, IsNumber(a.number)
 }
 
 // value reads the amount. Prices have two decimals as a rule, so 1.200 € is in doubt

@@ -134,7 +134,7 @@ func (c *Cells) Gather(rows []int) *Cells {
 	g := &Cells{Name: c.Name, Unnamed: c.Unnamed, IsText: c.IsText, Dressed: c.Dressed, Notation: c.Notation, Reading: c.Reading}
 	g.Declared = c.Declared
 	for i, row := range rows {
-		g.Add(cmp.Or(c.Text(row), UsualMissing[c.blank(row)]))
+		g.Add(cmp.Or(c.Text(row), UsualMissing[at(c.Blanks, row)]))
 		if g.Values[i] = c.Values[row]; g.Missing(i) && !c.Missing(row) {
 			g.Codes = put(g.Codes, i, g.codeFor(c.Text(row)))
 		}
@@ -146,40 +146,27 @@ func (c *Cells) Gather(rows []int) *Cells {
 	return g
 }
 
-func (c *Cells) code(i int) int32 {
-	if i < len(c.Codes) {
-		return c.Codes[i]
-	}
-	return 0
-}
-
-func (c *Cells) blank(i int) uint8 {
-	if i < len(c.Blanks) {
-		return c.Blanks[i]
-	}
-	return 0
-}
-
-func (c *Cells) decimalsAt(i int) uint8 {
-	if i < len(c.Decimals) {
-		return c.Decimals[i]
+// at indexes a list that ends at its last element other than zero.
+func at[T uint8 | int32](list []T, i int) T {
+	if i < len(list) {
+		return list[i]
 	}
 	return 0
 }
 
 // Missing reports whether cell i is missing.
-func (c *Cells) Missing(i int) bool { return math.IsNaN(c.Values[i]) && c.code(i) == 0 }
+func (c *Cells) Missing(i int) bool { return math.IsNaN(c.Values[i]) && at(c.Codes, i) == 0 }
 
 // Spelled reports whether cell i has a spelling that its value does not give.
-func (c *Cells) Spelled(i int) bool { return c.code(i) != 0 }
+func (c *Cells) Spelled(i int) bool { return at(c.Codes, i) != 0 }
 
 // IsWord reports whether cell i is neither a number nor missing.
-func (c *Cells) IsWord(i int) bool { return c.code(i) != 0 && math.IsNaN(c.Values[i]) }
+func (c *Cells) IsWord(i int) bool { return at(c.Codes, i) != 0 && math.IsNaN(c.Values[i]) }
 
 // Text returns the spelling of cell i, which is empty if it is missing.
 func (c *Cells) Text(i int) string {
 	var text string
-	switch code, value, decimals := c.code(i), c.Values[i], c.decimalsAt(i); {
+	switch code, value, decimals := at(c.Codes, i), c.Values[i], at(c.Decimals, i); {
 	case code != 0:
 		return c.Spellings.At(int(code - 1))
 	case math.IsNaN(value):
@@ -204,8 +191,8 @@ type Key struct {
 
 // Key returns the key of cell i, which is not missing.
 func (c *Cells) Key(i int) Key {
-	if code := c.code(i); code != 0 {
+	if code := at(c.Codes, i); code != 0 {
 		return Key{style: -int64(code)}
 	}
-	return Key{math.Float64bits(c.Values[i]), int64(c.decimalsAt(i))}
+	return Key{math.Float64bits(c.Values[i]), int64(at(c.Decimals, i))}
 }

@@ -171,12 +171,7 @@ func abbreviates(word string, names []string) int {
 	if len(word) < 3 || word[0] < 'a' {
 		return 0
 	}
-	for i, name := range names {
-		if strings.HasPrefix(name, word) {
-			return i + 1
-		}
-	}
-	return 0
+	return slices.IndexFunc(names, func(name string) bool { return strings.HasPrefix(name, word) }) + 1
 }
 
 // cutClock returns a text without its time of day, and that time. It fails if the time is malformed.

@@ -202,8 +202,8 @@ func (s *clockSurvey) note(w word) bool {
 
 func (s *clockSurvey) add(later clockSurvey, rows int) {
 	s.Cells += later.Cells
-	s.TwoParts.note(later.TwoParts.after(rows))
-	s.ThreeParts.note(later.ThreeParts.after(rows))
+	s.TwoParts.merge(later.TwoParts, rows)
+	s.ThreeParts.merge(later.ThreeParts, rows)
 }
 
 func (in *interpreter) times() bool {
@@ -263,10 +263,10 @@ func (s *amountSurvey) count(w word, a amount) {
 func (s *amountSurvey) add(later amountSurvey, rows int) {
 	s.Cells += later.Cells
 	if s.Unit = cmp.Or(s.Unit, later.Unit); later.Unit.same(s.Unit) {
-		s.WithUnit.note(later.WithUnit.after(rows))
-		s.Unlike.note(later.Unlike.after(rows))
+		s.WithUnit.merge(later.WithUnit, rows)
+		s.Unlike.merge(later.Unlike, rows)
 	} else {
-		s.Unlike.note(later.WithUnit.after(rows))
+		s.Unlike.merge(later.WithUnit, rows)
 	}
 	s.Point, s.Comma, s.English = s.Point || later.Point, s.Comma || later.Comma, s.English || later.English
 	for n := range s.Readable {

@@ -25,9 +25,7 @@ func parseMeasure(text string) (a amount, ok bool) {
 	if a = (amount{number: m[1], unit: Unit(strings.TrimSpace(m[2]))}); !a.unit.isAmount() {
 		a.unit += "s" // 1 time is no time of day
 	}
-	_, point := Point.Parse(a.number)
-	_, comma := Comma.Parse(a.number)
-	return a, point || comma
+	return a, IsNumber(a.number)
 }
 
 // Measure splits a cell such as 4.5 kg into its number and the key of its unit, which is "" for any other cell.

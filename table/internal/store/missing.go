@@ -57,7 +57,7 @@ func (c *Cells) Without(m Missing) *Cells {
 	}
 	blanked := c
 	for i, value := range c.Values {
-		code, blank := c.code(i), c.blank(i)
+		code, blank := at(c.Codes, i), at(c.Blanks, i)
 		if !m.HasValue(value) && (code == 0 || !m.Lists(c.Spellings.At(int(code-1)))) &&
 			(blank == 0 || !m.Lists(UsualMissing[blank])) {
 			continue
@@ -89,7 +89,7 @@ func (c *Cells) Keeping(levels []string) *Cells {
 		kept[k] = slices.Contains(levels, text)
 	}
 	for i, k := range c.Blanks {
-		if k != 0 && kept[k] != (c.code(i) != 0) {
+		if k != 0 && kept[k] != (at(c.Codes, i) != 0) {
 			return c.respelled(kept)
 		}
 	}

@@ -77,3 +77,17 @@ func inThousands(s string, separator byte) bool {
 	}
 	return true
 }
+
+// ParseAny reads a cell in whichever notation fits.
+func ParseAny(cell string) (float64, bool) {
+	if value, ok := Point.Parse(cell); ok {
+		return value, true
+	}
+	return Comma.Parse(cell)
+}
+
+// IsNumber reports whether a cell is a number in some notation.
+func IsNumber(cell string) bool {
+	_, ok := ParseAny(cell)
+	return ok
+}

@@ -74,7 +74,7 @@ func (s *dateSurvey) add(later dateSurvey, rows int) {
 		s.Valid[i] += later.Valid[i]
 		s.Years[i] = [2]uint64{s.Years[i][0] | later.Years[i][0], s.Years[i][1] | later.Years[i][1]}
 		for k := range i {
-			s.Apart[k][i].note(later.Apart[k][i].after(rows))
+			s.Apart[k][i].merge(later.Apart[k][i], rows)
 		}
 	}
 }

@@ -69,7 +69,7 @@ func (c *Cells) Uninterpreted() *Cells {
 	}
 	known := map[int32]spelled{}
 	for i, code := range c.Codes {
-		if code == 0 || c.blank(i) != 0 {
+		if code == 0 || at(c.Blanks, i) != 0 {
 			continue
 		}
 		s, ok := known[code]

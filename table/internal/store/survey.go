@@ -44,11 +44,11 @@ func (m *mark) note(row mark) {
 	}
 }
 
-func (m mark) after(rows int) mark {
-	if m == 0 {
-		return 0
+// merge takes in the mark of a later part, which comes after so many rows.
+func (m *mark) merge(later mark, rows int) {
+	if later > 0 {
+		m.note(later + mark(rows))
 	}
-	return m + mark(rows)
 }
 
 // A word is a spelling that is no plain number.
@@ -66,7 +66,7 @@ func (c *Cells) survey(giveUp bool) Survey {
 	s := Survey{Declared: c.Declared, Rows: len(c.Values), Fractions: len(c.Decimals) > 0}
 	words := make([]word, c.Spellings.Len())
 	for i, v := range c.Values {
-		switch code := c.code(i); {
+		switch code := at(c.Codes, i); {
 		case !math.IsNaN(v):
 			s.Present++
 			s.Bare.note(mark(i + 1))
@@ -103,8 +103,8 @@ func (c *Cells) survey(giveUp bool) Survey {
 // Add counts in the cells that follow.
 func (s *Survey) Add(later Survey) {
 	s.Declared = s.Join(later.Declared)
-	s.Bare.note(later.Bare.after(s.Rows))
-	s.NonZero.note(later.NonZero.after(s.Rows))
+	s.Bare.merge(later.Bare, s.Rows)
+	s.NonZero.merge(later.NonZero, s.Rows)
 	s.Dates.add(later.Dates, s.Rows)
 	s.Clocks.add(later.Clocks, s.Rows)
 	s.Amounts.add(later.Amounts, s.Rows)
