@@ -1,6 +1,8 @@
 package table
 
 import (
+	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -138,4 +140,15 @@ func (c Column) gather() *store.Cells {
 		return c.cells
 	}
 	return c.cells.Gather(c.rows)
+}
+
+var errFormulas = errors.New("formulas that were never worked out; " +
+	"open the workbook in a spreadsheet, recalculate it and save it")
+
+// checkFormulas refuses a column whose values are not in its workbook.
+func (c Column) checkFormulas() error {
+	if c.cells.Type != store.Formulas {
+		return nil
+	}
+	return fmt.Errorf("%s: column %q has %w", c.title(), c.Name(), errFormulas)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/table/internal/store"
@@ -33,57 +34,181 @@ func (j job) readDelimited(t *text) error {
 	})
 }
 
-func (b *builder) nameColumns(l *layout) error {
-	names := l.header
-	if names == nil {
-		trained := &table.Headerless{Columns: l.width}
-		if b.Like != nil && b.Like.Headerless != nil {
-			trained = b.Like.Headerless
-		}
-		if names = lineUp(l.width, trained); names == nil {
-			return fmt.Errorf("the file has no header and %d columns, but the training file had %d", l.width, trained.Columns)
-		}
-		b.Positions = trained.Columns
+// A dialect is how delimited text marks its cells. The zero value is for a format that has no cells.
+type dialect struct {
+	delimiter rune
+	quote     byte
+}
+
+// chooseDialect returns the sample's rows under the delimiter and the quote that suit it.
+func (j job) chooseDialect(sample []byte) splitting {
+	double := j.chooseDelimiter(sample, '"')
+	if !opensSingleQuote(sample) || double.quotedRows() > 0 || slices.ContainsFunc(j.fields(), keptSingleQuotes) {
+		return double
 	}
-	written := map[string]bool{}
-	for _, name := range names {
-		written[name] = true
+	single := j.chooseDelimiter(sample, '\'')
+	if single.err != nil || single.quotedRows() == 0 || single.regularity() < double.regularity() {
+		return double
 	}
-	copies := map[string]int{}
-	for j, name := range names {
-		cells := &store.Cells{Name: name, Unnamed: name == ""}
-		if cells.Unnamed {
-			name = store.PositionName(j)
+	// A rare 'word' in a long file is part of its text, unless it keeps a row in shape.
+	const rare = 20
+	if single.rows[0].quoted || rare*single.quotedRows() >= len(single.rows) || single.regularity() > double.regularity() {
+		return single
+	}
+	return double
+}
+
+// opensSingleQuote is a quick test that spares most files a second splitting.
+func opensSingleQuote(sample []byte) bool {
+	for i := 0; ; i++ {
+		skipped := bytes.IndexByte(sample[i:], '\'')
+		if i += skipped; skipped < 0 {
+			return false
 		}
-		// A made-up name gives way to one that the header really has.
-		for cells.Name = name; copies[cells.Name] > 0 || written[cells.Name] && cells.Name != names[j]; {
-			copies[name] = max(copies[name], 1) + 1
-			cells.Name = fmt.Sprintf("%s.%d", name, copies[name])
+		if i == 0 || strings.IndexByte(delimiters+" \n", sample[i-1]) >= 0 {
+			return true
 		}
-		copies[cells.Name] = 1
-		if j == 0 && l.rowNames {
-			cells.Type = store.RowLabels
+	}
+}
+
+// keptSingleQuotes reports whether training took such quotes for part of a name or a level.
+func keptSingleQuotes(f table.Field) bool {
+	quoted := func(text string) bool { return len(text) > 1 && text[0] == '\'' && text[len(text)-1] == '\'' }
+	return quoted(f.Name) || slices.ContainsFunc(f.Levels, quoted)
+}
+
+func (s splitting) quotedRows() (n int) {
+	for _, r := range s.rows {
+		if r.quoted {
+			n++
 		}
-		b.addColumn(cells)
+	}
+	return n
+}
+
+const backslashAdvice = `save the file with quotes doubled instead, as R's write.csv and pandas' to_csv do by default`
+
+// whySplit names the likely cause, if there is one, of a row's having too many cells.
+func whySplit(cells []string) string {
+	for _, cell := range cells[:len(cells)-1] {
+		switch {
+		case strings.HasSuffix(cell, `\`):
+			return "; backslash escapes are not read, so " + backslashAdvice
+		case strings.HasPrefix(cell, "'") && !strings.HasSuffix(cell, "'"):
+			return "; if a cell is in single quotes, save the file with double ones"
+		}
+	}
+	return ""
+}
+
+// keptBackslashes returns a caveat if cells that are not in quotes seem to escape one.
+// Nothing shows whether the backslash is part of the text, and the cells end in the same places either way.
+func keptBackslashes(rows []row) []string {
+	for _, r := range rows {
+		if !r.quoted && slices.ContainsFunc(r.cells, func(cell string) bool { return strings.Contains(cell, `\"`) }) {
+			const caveat = `line %d: the backslash of \" was kept as text; if it is an escape, %s`
+			return []string{fmt.Sprintf(caveat, r.line, backslashAdvice)}
+		}
 	}
 	return nil
 }
 
-// lineUp names the columns of a headerless file after those of the training file.
-// It may lack the target, or all the reserved columns. Otherwise the result is nil.
-func lineUp(width int, trained *table.Headerless) []string {
-	lacking := trained.Columns - width
-	if lacking < 0 || lacking > len(trained.Reserved) || lacking > 1 && lacking < len(trained.Reserved) {
-		return nil
-	}
-	var names []string
-	for j := range trained.Columns {
-		if name := store.PositionName(j); !slices.Contains(trained.Reserved[:lacking], name) {
-			names = append(names, name)
+// Of these the later wins a tie. A comma comes first because it is also a decimal mark.
+const delimiters = ",|;\t"
+
+// A splitting is the sample's rows under one dialect, but for those of separators only.
+type splitting struct {
+	dialect
+	rows []row
+	err  error // that cut the rows short
+}
+
+func (d dialect) split(sample []byte) splitting {
+	s := splitting{dialect: d}
+	for r := newRecords(bytes.NewReader(sample), d); ; {
+		cells, line, err := r.next()
+		if err != nil {
+			if !errors.Is(err, io.EOF) {
+				s.err = err
+			}
+			return s
+		}
+		if filled(cells) > 0 {
+			kept := newRow(cells, line)
+			kept.quoted = r.hadQuotes(cells)
+			s.rows = append(s.rows, kept)
 		}
 	}
-	if len(names) != width {
-		return nil
+}
+
+// regularity counts the rows of the usual width, if that is more than one cell.
+func (s splitting) regularity() int {
+	switch width, count := usualWidth(s.rows); {
+	case width < 2:
+		return 0
+	case s.rows[0].quoted && isOneShort(s.rows, width): // a header above row names
+		return count + 1
+	default:
+		return count
 	}
-	return names
+}
+
+// chooseDelimiter returns the splitting that gives the most rows of one width.
+func (j job) chooseDelimiter(sample []byte, quote byte) splitting {
+	given, ok := j.delimiter()
+	// Excel takes a first line such as sep=; for an instruction.
+	first, _, _ := bytes.Cut(sample, newline)
+	if sep, found := strings.CutPrefix(strings.Trim(string(first), "\"\r"), "sep="); found {
+		if !ok {
+			given, ok = Options{Delimiter: sep}.delimiter()
+		}
+		sample = sample[len(first):]
+	}
+	split := func(delimiter rune) splitting { return dialect{delimiter, quote}.split(sample) }
+	if ok {
+		return split(given)
+	}
+	best := split(',')
+	for _, candidate := range delimiters[1:] {
+		if !bytes.ContainsRune(sample, candidate) || errors.Is(best.err, errColumns) {
+			continue
+		}
+		if s := split(candidate); s.regularity() >= max(best.regularity(), 1) || errors.Is(s.err, errColumns) {
+			best = s
+		}
+	}
+	if !j.oneColumn && bytes.ContainsRune(sample, ' ') && !errors.Is(best.err, errColumns) {
+		if spaced := split(' '); spaced.beats(best) && !j.expectsOneText(spaced) {
+			return spaced
+		}
+	}
+	return best
+}
+
+// expectsOneText reports whether the file may be a model's one column of text, such as New York.
+// It is not, if the spaces set that column's name apart from others.
+func (j job) expectsOneText(spaced splitting) bool {
+	if fields := j.fields(); len(fields) != 1 || fields[0].Levels == nil && fields[0].Unit == "" {
+		return false
+	}
+	return len(spaced.rows) == 0 || len(spaced.rows[0].cells) == 1 && !spaced.rows[0].quoted ||
+		!headerJudge{Options: j.Options}.namesTheFields(spaced.rows[0])
+}
+
+// beats reports whether spaces are the delimiter. Most text has them, so they must do
+// much better than the other, or as well and leave little but numbers.
+func (s splitting) beats(other splitting) bool {
+	regular, rival := s.regularity(), other.regularity()
+	if errors.Is(s.err, errColumns) && rival == 0 {
+		return true
+	}
+	if 2*regular <= len(s.rows) || regular < rival {
+		return false
+	}
+	cells, numbers := 0, 0
+	for _, r := range s.rows[1:] {
+		cells += len(r.cells)
+		numbers += len(slices.DeleteFunc(slices.Clone(r.cells), func(cell string) bool { return !store.IsNumber(cell) }))
+	}
+	return regular > 2*rival || 3*numbers > 2*cells
 }

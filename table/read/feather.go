@@ -188,3 +188,26 @@ func addArrow(c *store.Cells, a arrow.Array, i int) {
 		c.Add(a.ValueStr(i))
 	}
 }
+
+func arrowStorage(schema *arrow.Schema) map[string]string {
+	storage := map[string]string{}
+	for _, f := range schema.Fields() {
+		storage[f.Name] = storageOf(f.Type)
+	}
+	return storage
+}
+
+func storageOf(t arrow.DataType) string {
+	switch t := t.(type) {
+	case *arrow.DictionaryType:
+		return storageOf(t.ValueType)
+	case *arrow.BooleanType, *arrow.Uint64Type, *arrow.Float32Type, *arrow.Float64Type, *arrow.Date32Type:
+		return t.Name()
+	case *arrow.TimestampType:
+		return timestampStorage(t.Unit.Multiplier(), t.TimeZone != "")
+	}
+	if arrow.IsInteger(t.ID()) {
+		return "int64"
+	}
+	return ""
+}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/table/internal/store"
 )
 
@@ -158,4 +159,59 @@ func addCells(columns []*store.Cells, cells []string, from, to int) {
 			}
 		}
 	}
+}
+
+func (b *builder) nameColumns(l *layout) error {
+	names := l.header
+	if names == nil {
+		trained := &table.Headerless{Columns: l.width}
+		if b.Like != nil && b.Like.Headerless != nil {
+			trained = b.Like.Headerless
+		}
+		if names = lineUp(l.width, trained); names == nil {
+			return fmt.Errorf("the file has no header and %d columns, but the training file had %d", l.width, trained.Columns)
+		}
+		b.Positions = trained.Columns
+	}
+	written := map[string]bool{}
+	for _, name := range names {
+		written[name] = true
+	}
+	copies := map[string]int{}
+	for j, name := range names {
+		cells := &store.Cells{Name: name, Unnamed: name == ""}
+		if cells.Unnamed {
+			name = store.PositionName(j)
+		}
+		// A made-up name gives way to one that the header really has.
+		for cells.Name = name; copies[cells.Name] > 0 || written[cells.Name] && cells.Name != names[j]; {
+			copies[name] = max(copies[name], 1) + 1
+			cells.Name = fmt.Sprintf("%s.%d", name, copies[name])
+		}
+		copies[cells.Name] = 1
+		if j == 0 && l.rowNames {
+			cells.Type = store.RowLabels
+		}
+		b.addColumn(cells)
+	}
+	return nil
+}
+
+// lineUp names the columns of a headerless file after those of the training file.
+// It may lack the target, or all the reserved columns. Otherwise the result is nil.
+func lineUp(width int, trained *table.Headerless) []string {
+	lacking := trained.Columns - width
+	if lacking < 0 || lacking > len(trained.Reserved) || lacking > 1 && lacking < len(trained.Reserved) {
+		return nil
+	}
+	var names []string
+	for j := range trained.Columns {
+		if name := store.PositionName(j); !slices.Contains(trained.Reserved[:lacking], name) {
+			names = append(names, name)
+		}
+	}
+	if len(names) != width {
+		return nil
+	}
+	return names
 }

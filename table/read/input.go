@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nadir/nadir/table/internal/packed"
 	"github.com/nadir/nadir/table/internal/scratch"
 	"github.com/nadir/nadir/table/internal/store"
 )
@@ -142,4 +143,22 @@ func (m *meter) Read(p []byte) (n int, err error) {
 		m.progress(m.done, m.total)
 	}
 	return n, m.err
+}
+
+// Unmapped returns the size on disk of those files that reading would bring onto
+// the heap. It passes over pipes, and over faults, which reading reports.
+func Unmapped(ctx context.Context, paths []string) (size int64) {
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		if err != nil || !info.Mode().IsRegular() || path == "-" {
+			continue
+		}
+		_ = withInput(ctx, path, nil, func(in *input) error {
+			if !in.startsWith(packed.Magic) && !holdsFloatRows(in) {
+				size += info.Size()
+			}
+			return nil
+		})
+	}
+	return size
 }

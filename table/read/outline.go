@@ -2,10 +2,8 @@ package read
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
-	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table/internal/store"
 )
 
@@ -141,84 +139,4 @@ func (o *outline) lacks(other *outline) string {
 		return other.Columns[k].Name
 	}
 	return ""
-}
-
-// combine makes one outline of those of some files, if they can be one data set.
-func combine(names []string, files []outline) (whole outline, err error) {
-	first := slices.IndexFunc(files, func(o outline) bool { return o.Rows > 0 })
-	if first < 0 {
-		return whole, fmt.Errorf("%s: %w", title(names), errNoRows)
-	}
-	var sources []store.File
-	for k, file := range files {
-		if file.Rows == 0 {
-			whole.Caveats = append(whole.Caveats, names[k]+" has no rows")
-			continue
-		}
-		if err := agree(names[first], names[k], &files[first], &file); err != nil {
-			return whole, err
-		}
-		if differ(whole.Dates, file.Dates) || differ(whole.Percent, file.Percent) {
-			return whole, option.Errorf("%s was converted with other %s or %s than the files before it",
-				names[k], option.Dates, option.Percent)
-		}
-		if file.Files == nil {
-			file.Files = []store.File{{Name: names[k]}}
-		}
-		for _, source := range file.Files {
-			sources = append(sources, store.File{Name: source.Name, First: whole.Rows + source.First})
-		}
-		whole.add(file)
-	}
-	whole.Files = sources
-	whole.Caveats = union(whole.Caveats, slices.Concat(mixedBases(names, files), repeatedSources(names, files)))
-	for k, file := range files {
-		switch name := file.lacks(&whole); {
-		case name == "" || file.Rows == 0:
-		case file.Keyed:
-			whole.Caveats = append(whole.Caveats, fmt.Sprintf("no record of %s has %.80q, which counts as missing there", names[k], name))
-		default:
-			other := slices.IndexFunc(files, func(o outline) bool { return o.match([]string{name})[0] >= 0 })
-			return whole, fmt.Errorf("%s has no column %.80q, which %s has; files of one data set need the same columns", names[k], name, names[max(other, 0)])
-		}
-	}
-	return whole, nil
-}
-
-func differ(a, b string) bool { return a != "" && b != "" && a != b }
-
-// agree returns why two files cannot be one data set.
-func agree(nameA, nameB string, a, b *outline) error {
-	if kindA, kindB := a.describe(), b.describe(); kindA != kindB {
-		return fmt.Errorf("%s has %s, but %s has %s, so they are not one data set", nameB, kindB, nameA, kindA)
-	}
-	if !a.Matrix.Present && slices.Max(a.match(b.names())) < 0 {
-		return fmt.Errorf("%s has none of the columns of %s, so they are not one data set", nameB, nameA)
-	}
-	return nil
-}
-
-func (o *outline) describe() string {
-	switch {
-	case o.Matrix.Indexed:
-		return "features by index, as in LIBSVM"
-	case o.Matrix.Present:
-		return fmt.Sprintf("%d numbered features", o.Matrix.Cols)
-	case o.Positions > 0:
-		return "no header"
-	default:
-		return "named columns"
-	}
-}
-
-// title is what messages call a data set.
-func title(names []string) string {
-	switch len(names) {
-	case 1:
-		return names[0]
-	case 2:
-		return names[0] + " (with " + names[1] + ")"
-	default:
-		return fmt.Sprintf("%s (with %d more files)", names[0], len(names)-1)
-	}
 }

@@ -203,3 +203,38 @@ func unscaled(v parquet.Value) *big.Int {
 	}
 	return n
 }
+
+// parquetStorage returns the names that [table.Column.StoredAs] has for the types of a file's flat columns.
+func parquetStorage(file *parquet.File) map[string]string {
+	storage, paths := map[string]string{}, file.Schema().Columns()
+	originals, durations := arrowLeaves(file), sparkIntervals(file)
+	for i, path := range paths {
+		switch column, _ := file.Schema().Lookup(path...); {
+		case len(path) > 1 || column.MaxRepetitionLevel > 0 || durations[path[0]]:
+		case len(originals) == len(paths):
+			storage[path[0]] = storageOf(originals[i])
+		default:
+			storage[path[0]] = parquetStorageOf(column.Node.Type())
+		}
+	}
+	return storage
+}
+
+func parquetStorageOf(t parquet.Type) string {
+	switch logical := logicalType(t).(type) {
+	case nil:
+	case *format.DateType:
+		return "date32"
+	case *format.TimestampType:
+		return timestampStorage(timeUnit(logical.Unit), logical.IsAdjustedToUTC)
+	case *format.IntType:
+		if !logical.IsSigned && logical.BitWidth == 64 {
+			return "uint64"
+		}
+	default:
+		return ""
+	}
+	return map[parquet.Kind]string{
+		parquet.Boolean: "bool", parquet.Int32: "int64", parquet.Int64: "int64", parquet.Float: "float32", parquet.Double: "float64",
+	}[t.Kind()]
+}

@@ -157,3 +157,18 @@ func filled(cells []string) (n int) {
 	}
 	return n
 }
+
+// A quoteSwapper exchanges the two kinds of quote, since package csv knows only the double one.
+type quoteSwapper struct{ io.Reader }
+
+func (s quoteSwapper) Read(p []byte) (int, error) {
+	n, err := s.Reader.Read(p)
+	for i, c := range p[:n] {
+		if c == '"' || c == '\'' {
+			p[i] = '"' + '\'' - c
+		}
+	}
+	return n, err
+}
+
+var swapQuotes = strings.NewReplacer(`"`, `'`, `'`, `"`).Replace

@@ -100,3 +100,14 @@ func spellDuration(n int64, unit time.Duration) string {
 	t := sinceEpoch(n, unit)
 	return fmt.Sprintf("%s%02d%s", sign, t.Unix()/3600, t.Format(":04:05.999999999"))
 }
+
+func timestampStorage(unit time.Duration, inUTC bool) string {
+	name := "timestamp[us"
+	if unit == time.Nanosecond {
+		name = "timestamp[ns"
+	}
+	if inUTC {
+		name += ", tz=UTC"
+	}
+	return name + "]"
+}

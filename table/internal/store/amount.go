@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"math"
 	"strconv"
 	"strings"
@@ -71,4 +72,96 @@ func Undress(text string) string {
 		}
 	}
 	return text
+}
+
+// An amountSurvey sums up the words that may be prices or percentages.
+type amountSurvey struct {
+	Cells            int
+	Unit             Unit // the first
+	WithUnit, Unlike mark // the first cell in that unit, and in another
+	// Some amount needs the one decimal mark or the other, or is like $1,200.
+	Point, Comma, English bool
+	// Whether some amount, and some percentage, can be read in each notation.
+	Readable, ReadablePercent [Wary + 1]bool
+}
+
+func (s *amountSurvey) note(w word) bool {
+	a, ok := parseAmount(w.text)
+	if ok {
+		s.count(w, a)
+	}
+	return ok
+}
+
+func (s *amountSurvey) count(w word, a amount) {
+	one := amountSurvey{Cells: w.count, Unit: a.unit}
+	if a.unit != "" {
+		one.WithUnit = w.first
+	}
+	_, asPoint := Point.Parse(a.number)
+	_, asComma := Comma.Parse(a.number)
+	one.Point, one.Comma, one.English = !asComma, !asPoint, a.isEnglish()
+	for n := range Wary + 1 {
+		if !s.Readable[n] || a.unit == Percent && !s.ReadablePercent[n] {
+			_, one.Readable[n] = a.value(n)
+			one.ReadablePercent[n] = one.Readable[n] && a.unit == Percent
+		}
+	}
+	s.add(one, 0)
+}
+
+func (s *amountSurvey) add(later amountSurvey, rows int) {
+	s.Cells += later.Cells
+	if s.Unit = cmp.Or(s.Unit, later.Unit); later.Unit.same(s.Unit) {
+		s.WithUnit.merge(later.WithUnit, rows)
+		s.Unlike.merge(later.Unlike, rows)
+	} else {
+		s.Unlike.merge(later.WithUnit, rows)
+	}
+	s.Point, s.Comma, s.English = s.Point || later.Point, s.Comma || later.Comma, s.English || later.English
+	for n := range s.Readable {
+		s.Readable[n] = s.Readable[n] || later.Readable[n]
+		s.ReadablePercent[n] = s.ReadablePercent[n] || later.ReadablePercent[n]
+	}
+}
+
+func (in *interpreter) amounts(asFractions bool) {
+	s := in.Amounts
+	if !in.plausible(s.Cells) {
+		return
+	}
+	if !in.oneUnit(s) {
+		return
+	}
+	notation := in.notation(s)
+	if !s.Readable[notation] || s.Unit == Percent && !s.ReadablePercent[notation] {
+		return
+	}
+	in.settle(s.Unit, func(word string) (float64, bool) {
+		a, isAmount := parseAmount(word)
+		v, ok := a.value(notation)
+		if a.unit == Percent && asFractions {
+			v = Shift(v, -2)
+		}
+		return v, isAmount && ok && (s.Unit != Percent || a.unit == Percent)
+	})
+}
+
+func (in *interpreter) oneUnit(s amountSurvey) bool {
+	if s.Unlike > 0 {
+		in.doubt(s.Unlike, "among amounts in "+string(s.Unit)+"; give them all one unit")
+	}
+	return s.Unlike == 0
+}
+
+// notation lets amounts show the decimal mark, if nothing else has.
+func (in *interpreter) notation(s amountSurvey) Notation {
+	switch {
+	case in.Notation != Plain:
+	case s.Comma && !s.Point && !in.Fractions:
+		in.Notation = Comma
+	case !s.Comma && (s.Point || s.English):
+		in.Notation = Point
+	}
+	return in.Notation
 }

@@ -196,3 +196,50 @@ func (c *Cells) Key(i int) Key {
 	}
 	return Key{math.Float64bits(c.Values[i]), int64(at(c.Decimals, i))}
 }
+
+// AddNumber appends a number that a file stores as such. NaN is missing.
+func (c *Cells) AddNumber(v float64) {
+	if math.IsInf(v, 0) {
+		c.Add(Format(v))
+		return
+	}
+	if c.Values = append(c.Values, v); c.Written != nil {
+		c.Written = append(c.Written, c.Text(len(c.Values)-1))
+	}
+}
+
+// AddInteger is AddNumber, but keeps the digits that a float64 may lose.
+func (c *Cells) AddInteger(n int64) {
+	if v := float64(n); math.Abs(v) < powersOfTen[exactDigits] {
+		c.AddNumber(v)
+	} else {
+		c.Add(strconv.FormatInt(n, 10))
+	}
+}
+
+// Spellings is a list of texts that holds no pointers, so that it can lie in a file.
+type Spellings struct {
+	Text []byte  // one after another
+	Ends []int64 // of each in Text
+	// Repeats says that a text may be listed more than once.
+	Repeats bool
+}
+
+// Len returns the number of texts.
+func (s *Spellings) Len() int { return len(s.Ends) }
+
+// At returns a copy of text k, counted from 0.
+func (s *Spellings) At(k int) string {
+	start := int64(0)
+	if k > 0 {
+		start = s.Ends[k-1]
+	}
+	return string(s.Text[start:s.Ends[k]])
+}
+
+// Append adds a text and returns its code, which counts from 1.
+func (s *Spellings) Append(text string) int32 {
+	s.Text = append(s.Text, text...)
+	s.Ends = append(s.Ends, int64(len(s.Text)))
+	return int32(len(s.Ends))
+}

@@ -185,47 +185,6 @@ func cutClock(text string) (rest string, seconds float64, ok bool) {
 	return text[:max(start-1, 0)], c.seconds, ok && c.hours <= 24
 }
 
-// A clock is a time of day, or a duration such as 125:30.
-type clock struct {
-	seconds    float64
-	hours      int
-	hasSeconds bool
-}
-
-var clockPattern = Pattern(`(?i)^(\d{1,3}):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))? ?(?:([ap])\.?m\.?)? ?(?:Z|UTC|GMT)?(?:([-+])(\d\d):?(\d\d)?)?(?: UTC)?$`)
-
-func parseClock(text string) (c clock, ok bool) {
-	if len(text) == 8 && text[2] == '.' && text[5] == '.' { // as in Italy and Finland
-		text = strings.ReplaceAll(text, ".", ":")
-	}
-	if !strings.Contains(text, ":") {
-		return c, false
-	}
-	m := clockPattern().FindStringSubmatch(text)
-	if m == nil {
-		return c, false
-	}
-	number := func(group int) float64 {
-		v, _ := Parse(strings.Replace(m[group], ",", ".", 1)) // 0 for a part that is absent
-		return v
-	}
-	c.hours, c.hasSeconds = int(number(1)), m[3] != ""
-	if m[4] != "" {
-		if c.hours > 12 {
-			return c, false
-		}
-		if c.hours %= 12; strings.EqualFold(m[4], "p") {
-			c.hours += 12
-		}
-	}
-	zone := 3600*number(6) + 60*number(7)
-	if m[5] == "-" {
-		zone = -zone
-	}
-	c.seconds = 3600*float64(c.hours) + 60*number(2) + number(3) - zone
-	return c, true
-}
-
 // IsDateOrTime reports whether text could be a date or a time.
 func IsDateOrTime(text string) bool {
 	_, isClock := parseDuration(text)

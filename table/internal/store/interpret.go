@@ -1,8 +1,8 @@
 package store
 
 import (
-	"cmp"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/nadir/nadir/option"
@@ -181,137 +181,111 @@ func (in *interpreter) settle(unit Unit, value func(word string) (float64, bool)
 	}
 }
 
-// A clockSurvey sums up the words that may be times.
-type clockSurvey struct {
-	Cells                int
-	TwoParts, ThreeParts mark
+// A Survey is all that decides how a column's words are read, in a size that does
+// not grow with its rows. Surveys add up, so a column that comes in parts, from
+// several files or on several machines, is read exactly as it would be whole.
+type Survey struct {
+	Declared
+	Rows, Present, Words int  // cells
+	Bare, NonZero        mark // the first plain number, and the first other than 0
+	Fractions            bool // some plain number has decimals
+
+	Dates    dateSurvey
+	Clocks   clockSurvey
+	Amounts  amountSurvey
+	Measures measureSurvey
+	Codes    codeSurvey
 }
 
-func (s *clockSurvey) note(w word) bool {
-	c, ok := parseDuration(w.text)
-	if !ok {
-		return false
-	}
-	if s.Cells += w.count; c.hasSeconds {
-		s.ThreeParts.note(w.first)
-	} else {
-		s.TwoParts.note(w.first)
-	}
-	return true
-}
+// FewLevels is the most that may be real categories in a small table, with a row each.
+const FewLevels = 20
 
-func (s *clockSurvey) add(later clockSurvey, rows int) {
-	s.Cells += later.Cells
-	s.TwoParts.merge(later.TwoParts, rows)
-	s.ThreeParts.merge(later.ThreeParts, rows)
-}
+// A few is the first distinct texts, up to one more than FewLevels.
+type few []string
 
-func (in *interpreter) times() bool {
-	s := in.Clocks
-	// 30 days beside "never" is a level, as 10 mg is beside "placebo".
-	areLevels := s.Cells < in.Words && in.Measures.Amounts.Cells >= s.Cells && !in.hints.trainedOn(Time)
-	if !in.plausible(s.Cells) || !in.enough(s.Cells, Time, false) || areLevels {
-		return false
-	}
-	if s.TwoParts > 0 && s.ThreeParts > 0 {
-		in.doubt(max(s.TwoParts, s.ThreeParts), "where times have two parts and three, so minutes could be taken for hours; write them alike")
-		return true
-	}
-	in.settle(Time, func(word string) (float64, bool) {
-		c, ok := parseDuration(word)
-		return c.seconds / 3600, ok
-	})
-	return true
-}
-
-// An amountSurvey sums up the words that may be prices or percentages.
-type amountSurvey struct {
-	Cells            int
-	Unit             Unit // the first
-	WithUnit, Unlike mark // the first cell in that unit, and in another
-	// Some amount needs the one decimal mark or the other, or is like $1,200.
-	Point, Comma, English bool
-	// Whether some amount, and some percentage, can be read in each notation.
-	Readable, ReadablePercent [Wary + 1]bool
-}
-
-func (s *amountSurvey) note(w word) bool {
-	a, ok := parseAmount(w.text)
-	if ok {
-		s.count(w, a)
-	}
-	return ok
-}
-
-func (s *amountSurvey) count(w word, a amount) {
-	one := amountSurvey{Cells: w.count, Unit: a.unit}
-	if a.unit != "" {
-		one.WithUnit = w.first
-	}
-	_, asPoint := Point.Parse(a.number)
-	_, asComma := Comma.Parse(a.number)
-	one.Point, one.Comma, one.English = !asComma, !asPoint, a.isEnglish()
-	for n := range Wary + 1 {
-		if !s.Readable[n] || a.unit == Percent && !s.ReadablePercent[n] {
-			_, one.Readable[n] = a.value(n)
-			one.ReadablePercent[n] = one.Readable[n] && a.unit == Percent
+func (f *few) add(texts ...string) {
+	for _, text := range texts {
+		if len(*f) <= FewLevels && !slices.Contains(*f, text) {
+			*f = append(slices.Clip(*f), text)
 		}
 	}
-	s.add(one, 0)
 }
 
-func (s *amountSurvey) add(later amountSurvey, rows int) {
-	s.Cells += later.Cells
-	if s.Unit = cmp.Or(s.Unit, later.Unit); later.Unit.same(s.Unit) {
-		s.WithUnit.merge(later.WithUnit, rows)
-		s.Unlike.merge(later.Unlike, rows)
-	} else {
-		s.Unlike.merge(later.WithUnit, rows)
-	}
-	s.Point, s.Comma, s.English = s.Point || later.Point, s.Comma || later.Comma, s.English || later.English
-	for n := range s.Readable {
-		s.Readable[n] = s.Readable[n] || later.Readable[n]
-		s.ReadablePercent[n] = s.ReadablePercent[n] || later.ReadablePercent[n]
+// A mark is the first row of some kind, counted from 1. It is 0 if there is none.
+type mark int
+
+func (m *mark) note(row mark) {
+	if *m == 0 || row > 0 && row < *m {
+		*m = row
 	}
 }
 
-func (in *interpreter) amounts(asFractions bool) {
-	s := in.Amounts
-	if !in.plausible(s.Cells) {
-		return
+// merge takes in the mark of a later part, which comes after so many rows.
+func (m *mark) merge(later mark, rows int) {
+	if later > 0 {
+		m.note(later + mark(rows))
 	}
-	if !in.oneUnit(s) {
-		return
-	}
-	notation := in.notation(s)
-	if !s.Readable[notation] || s.Unit == Percent && !s.ReadablePercent[notation] {
-		return
-	}
-	in.settle(s.Unit, func(word string) (float64, bool) {
-		a, isAmount := parseAmount(word)
-		v, ok := a.value(notation)
-		if a.unit == Percent && asFractions {
-			v = Shift(v, -2)
+}
+
+// A word is a spelling that is no plain number.
+type word struct {
+	text  string
+	first mark
+	count int
+}
+
+// Survey sums up cells that are a part of their column, and have not been interpreted.
+func (c *Cells) Survey() Survey { return c.survey(false) }
+
+// survey may give up on a reading that most cells lack, if no other part could change that.
+func (c *Cells) survey(giveUp bool) Survey {
+	s := Survey{Declared: c.Declared, Rows: len(c.Values), Fractions: len(c.Decimals) > 0}
+	words := make([]word, c.Spellings.Len())
+	for i, v := range c.Values {
+		switch code := at(c.Codes, i); {
+		case !math.IsNaN(v):
+			s.Present++
+			s.Bare.note(mark(i + 1))
+			if v != 0 {
+				s.NonZero.note(mark(i + 1))
+			}
+			s.Fractions = s.Fractions || v != math.Trunc(v)
+		case code != 0:
+			s.Present, s.Words = s.Present+1, s.Words+1
+			w := &words[code-1]
+			if w.count++; w.count == 1 {
+				w.text, w.first = Tidy(c.Spellings.At(int(code-1))), mark(i+1)
+			}
 		}
-		return v, isAmount && ok && (s.Unit != Percent || a.unit == Percent)
-	})
+	}
+	words = slices.DeleteFunc(words, func(w word) bool { return w.count == 0 })
+	for _, note := range []func(word) bool{s.Dates.note, s.Clocks.note, s.Amounts.note, s.Measures.note, s.Codes.note} {
+		failed := 0
+		for _, w := range words {
+			if !note(w) {
+				failed += w.count
+			}
+			if giveUp && 2*failed > s.Present {
+				break
+			}
+		}
+		if giveUp && s.Dates.Full == s.Words {
+			break
+		}
+	}
+	return s
 }
 
-func (in *interpreter) oneUnit(s amountSurvey) bool {
-	if s.Unlike > 0 {
-		in.doubt(s.Unlike, "among amounts in "+string(s.Unit)+"; give them all one unit")
-	}
-	return s.Unlike == 0
-}
-
-// notation lets amounts show the decimal mark, if nothing else has.
-func (in *interpreter) notation(s amountSurvey) Notation {
-	switch {
-	case in.Notation != Plain:
-	case s.Comma && !s.Point && !in.Fractions:
-		in.Notation = Comma
-	case !s.Comma && (s.Point || s.English):
-		in.Notation = Point
-	}
-	return in.Notation
+// Add counts in the cells that follow.
+func (s *Survey) Add(later Survey) {
+	s.Declared = s.Join(later.Declared)
+	s.Bare.merge(later.Bare, s.Rows)
+	s.NonZero.merge(later.NonZero, s.Rows)
+	s.Dates.add(later.Dates, s.Rows)
+	s.Clocks.add(later.Clocks, s.Rows)
+	s.Amounts.add(later.Amounts, s.Rows)
+	s.Measures.add(later.Measures, s.Rows)
+	s.Codes.add(later.Codes)
+	s.Rows, s.Present, s.Words = s.Rows+later.Rows, s.Present+later.Present, s.Words+later.Words
+	s.Fractions = s.Fractions || later.Fractions
 }

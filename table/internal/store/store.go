@@ -3,8 +3,10 @@
 package store
 
 import (
+	"regexp"
 	"sort"
 	"strconv"
+	"sync"
 
 	"github.com/nadir/nadir/matrix"
 )
@@ -84,3 +86,35 @@ func (c *Contents) Close() error {
 
 // PositionName names column j, counted from 0, if it has no name of its own.
 func PositionName(j int) string { return "column" + strconv.Itoa(j+1) }
+
+// Pattern compiles a regular expression when it is first used, which keeps start-up quick.
+func Pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
+
+// A Type is what a file says that a column holds. Where the parts of a column differ, the later type here wins.
+type Type uint8
+
+// The types. Dates and durations need none, since they are added in spellings that mean nothing else.
+const (
+	Undeclared Type = iota
+	// LooseStrings are those of JSON and workbooks, whose writers often put amounts in strings too.
+	LooseStrings
+	Strings // levels, unless they hold dates or amounts
+	Numbers
+	Categories
+	RowLabels // pandas' index
+	Formulas  // of a workbook, and some were never worked out
+)
+
+// Declared is what a file says about a column, which wins over any guess.
+type Declared struct {
+	Type Type `json:"type,omitempty"`
+	// HasNulls says that the file marks missing cells itself, so that NA is a word unless it is among numbers.
+	HasNulls bool `json:"has_nulls,omitempty"`
+}
+
+// Join returns what holds for a column that has both parts.
+func (d Declared) Join(other Declared) Declared {
+	return Declared{max(d.Type, other.Type), d.HasNulls || other.HasNulls}
+}
