@@ -12,7 +12,7 @@ type remoteError struct{ error }
 
 func (e remoteError) Unwrap() error { return e.error }
 
-// How a rank fared, as the first byte of what it tells the others.
+// The first byte of the message that a rank with an error sends.
 const (
 	failed  = 'f'
 	relayed = 'r' // it knows only of another's failure

@@ -29,7 +29,7 @@ type Communicator interface {
 	Gather(mine []byte) [][]byte
 }
 
-// A Group is one rank's part in a job. But for Rank, Size and Traffic its methods
+// A Group is one rank's part in a job. Except for Rank, Size and Traffic, its methods
 // are collective: every rank calls them, in the same order, from one goroutine at a time.
 type Group struct {
 	link    Communicator
@@ -195,7 +195,7 @@ func (g *Group) Watch(ctx context.Context) (agreed context.Context, stop func())
 	}
 }
 
-// A watch puts the end of a context to the vote. It is nil if there is none.
+// A watch adds one value to every Sum, which is 1 on a rank whose context has ended. A nil watch adds 0.
 type watch struct {
 	own    context.Context
 	cancel func()

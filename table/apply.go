@@ -115,7 +115,7 @@ func (e *Encoding) Complete(t *Table) ([]int, error) {
 
 // columns returns the column of t for each field.
 func (e *Encoding) columns(t *Table) ([]Column, error) {
-	switch hasMatrix, positions := t.contents.Matrix != nil, t.contents.Positions; {
+	switch hasMatrix, positions := t.contents.Matrix != nil, t.contents.HeaderlessColumns; {
 	case e.Numbered != nil && !hasMatrix:
 		return nil, fmt.Errorf("the model takes numbered features, as in a LIBSVM or .npy file, but %s has named columns", t.title())
 	case e.Numbered == nil && hasMatrix:
@@ -146,13 +146,13 @@ func (e *Encoding) columns(t *Table) ([]Column, error) {
 // A source is a field with its cells.
 type source struct {
 	*Field
-	first     int // feature
+	first     int // the field's first feature
 	cells     Column
-	positions []int32 // among the levels, if it has any
-	missing   int     // cells
+	positions []int32 // of each row's level, if the field has levels
+	missing   int     // the number of missing cells
 }
 
-// findLevels fills and keeps positions, unless ctx ends.
+// findLevels looks up each row's level, and stores the results in positions. It gives up if ctx ends.
 func (s *source) findLevels(ctx context.Context, index levelIndex, positions []int32) Notes {
 	spellings, of := s.cells.spellings(ctx)
 	if ctx.Err() != nil {
@@ -229,7 +229,7 @@ func sparse(ctx context.Context, space *scratch.Space, sources []source, rows, c
 		return nil, err
 	}
 	for row := range rows {
-		if ended(ctx, row) {
+		if interrupted(ctx, row) {
 			return nil, ctx.Err()
 		}
 		for i := range sources {

@@ -8,43 +8,43 @@ import (
 	"github.com/nadir/nadir/table/internal/store"
 )
 
-// truths holds pairs of false and true.
-var truths = []string{"false", "true", "no", "yes", "0", "1", "f", "t", "n", "y"}
+// booleans holds pairs of false and true.
+var booleans = []string{"false", "true", "no", "yes", "0", "1", "f", "t", "n", "y"}
 
 // TruthSpellings lists, in lower case, the texts that can stand for false and true.
-func TruthSpellings() []string { return slices.Clone(truths) }
+func TruthSpellings() []string { return slices.Clone(booleans) }
 
-// truthIndex returns the place of a text in truths, or -1.
-func truthIndex(text string) int {
+// booleanIndex returns the place of a text in booleans, or -1.
+func booleanIndex(text string) int {
 	if len(text) > len("false.") {
 		return -1
 	}
-	return slices.Index(truths, strings.ToLower(store.LevelKey(text)))
+	return slices.Index(booleans, strings.ToLower(store.LevelKey(text)))
 }
 
-// truth returns 0 for a spelling of false and 1 for one of true, and otherwise -1.
-func truth(text string) int { return truthIndex(text) % 2 }
+// booleanValue returns 0 for a spelling of false and 1 for one of true, and otherwise -1.
+func booleanValue(text string) int { return booleanIndex(text) % 2 }
 
-// allTruths reports whether levels are nothing but false and true. A letter counts
+// allBooleans reports whether levels are nothing but false and true. A letter counts
 // only beside its opposite, since the N among T and F is a third answer.
-func allTruths(levels []level) bool {
+func allBooleans(levels []level) bool {
 	has := map[string]bool{}
 	for _, l := range levels {
-		k := truthIndex(l.Text)
+		k := booleanIndex(l.Text)
 		if k < 0 {
 			return false
 		}
-		has[truths[k]] = true
+		has[booleans[k]] = true
 	}
 	return has["f"] == has["t"] && has["n"] == has["y"]
 }
 
-// findTruths returns the positions of false and true among levels, or nil unless each has just one.
+// findBooleans returns the positions of false and true among levels, or nil unless each has just one.
 // Beside other levels they must be whole words: 0 and 1 beside 2 are counts, and F and T beside M are codes.
-func findTruths(levels []string) []int {
+func findBooleans(levels []string) []int {
 	found := []int{unknownLabel, unknownLabel}
 	for k, text := range levels {
-		switch value := truth(text); {
+		switch value := booleanValue(text); {
 		case value < 0 || len(levels) > 2 && len(store.LevelKey(text)) == 1:
 		case found[value] >= 0:
 			return nil
@@ -68,8 +68,8 @@ func (c Column) isBinary() bool {
 	return !c.anywhere(other)
 }
 
-// withTruths gives false and true their values, if the field takes them.
-func (f *Field) withTruths(cells *store.Cells) *store.Cells {
+// withBooleans gives false and true their values, if the field takes them.
+func (f *Field) withBooleans(cells *store.Cells) *store.Cells {
 	if !f.Binary || cells.Spellings.Len() == 0 {
 		return cells
 	}
@@ -79,7 +79,7 @@ func (f *Field) withTruths(cells *store.Cells) *store.Cells {
 		if !cells.IsWord(i) {
 			continue
 		}
-		if value := truth(cells.Text(i)); value >= 0 {
+		if value := booleanValue(cells.Text(i)); value >= 0 {
 			read.Values[i] = float64(value)
 		}
 	}

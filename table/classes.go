@@ -26,15 +26,15 @@ func (c Column) Classes() []string {
 	seen := map[uint64]float64{}
 	for row := range c.len() {
 		if v := c.value(row); !math.IsNaN(v) {
-			if _, ok := seen[identity(v)]; !ok {
-				seen[identity(v)] = v
+			if _, ok := seen[floatKey(v)]; !ok {
+				seen[floatKey(v)] = v
 			}
 		}
 	}
 	values := c.distinct(slices.Collect(maps.Values(seen)))
 	classes := make([]string, len(values))
 	for k, v := range values {
-		classes[k] = store.Format(math.Float64frombits(identity(v)))
+		classes[k] = store.Format(math.Float64frombits(floatKey(v)))
 	}
 	return classes
 }
@@ -64,8 +64,8 @@ func (c Column) positionsIn(index levelIndex) []int {
 	return renumber(of, index.findAll(spellings))
 }
 
-// identity is a map key for a number. Go hashes integers faster than floats.
-func identity(v float64) uint64 {
+// floatKey is a map key for a number. Go hashes integers faster than floats.
+func floatKey(v float64) uint64 {
 	if v == 0 {
 		return 0 // also for -0
 	}
@@ -74,17 +74,17 @@ func identity(v float64) uint64 {
 
 // A levelIndex finds a cell in a list of levels or classes.
 type levelIndex struct {
-	levels  []string
-	kept    []string // the levels that are usually missing, such as NA
-	byTruth []int    // nil unless false and true are among the levels
-	byText  map[string]int
-	byKey   map[string]int // unknownLabel where two levels share a key
-	byValue map[uint64]int // nil unless every level is a number of its own
+	levels    []string
+	kept      []string // the levels that are usually missing, such as NA
+	byBoolean []int    // nil unless false and true are among the levels
+	byText    map[string]int
+	byKey     map[string]int // unknownLabel where two levels share a key
+	byValue   map[uint64]int // nil unless every level is a number of its own
 }
 
 func newLevelIndex(levels []string) levelIndex {
 	index := levelIndex{
-		levels: levels, byTruth: findTruths(levels),
+		levels: levels, byBoolean: findBooleans(levels),
 		byText: make(map[string]int, len(levels)), byKey: make(map[string]int, len(levels)), byValue: map[uint64]int{},
 	}
 	for k, text := range levels {
@@ -98,7 +98,7 @@ func newLevelIndex(levels []string) levelIndex {
 			index.byKey[key] = k
 		}
 		if v, ok := store.Parse(text); ok {
-			index.byValue[identity(v)] = k
+			index.byValue[floatKey(v)] = k
 		}
 	}
 	if len(index.byValue) < len(levels) {
@@ -117,17 +117,17 @@ func (x levelIndex) find(text string, value float64) int {
 	if k, ok := x.byText[otherQuoting(text)]; ok {
 		return k
 	}
-	if x.byTruth != nil && truth(text) >= 0 {
-		return x.byTruth[truth(text)]
+	if x.byBoolean != nil && booleanValue(text) >= 0 {
+		return x.byBoolean[booleanValue(text)]
 	}
-	// A long number shares its value with others. It is a level's only if that was written from the value.
+	// Different long numbers round to one float64, so such a value matches only a level that was printed from it.
 	if k := x.findValue(value); k < 0 || !isLong(text, value) || x.levels[k] == store.Format(value) {
 		return k
 	}
 	return unknownLabel
 }
 
-// otherQuoting adds or removes single quotes, which come off the cells of some files and not of others.
+// otherQuoting adds or removes single quotes, since the reader strips them from some files and not from others.
 func otherQuoting(text string) string {
 	if n := len(text); n > 1 && text[0] == '\'' && text[n-1] == '\'' {
 		return text[1 : n-1]
@@ -144,7 +144,7 @@ func (x levelIndex) findAll(levels []level) []int {
 }
 
 func (x levelIndex) findValue(value float64) int {
-	if k, ok := x.byValue[identity(value)]; ok {
+	if k, ok := x.byValue[floatKey(value)]; ok {
 		return k
 	}
 	return unknownLabel

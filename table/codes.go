@@ -13,14 +13,14 @@ import (
 func isPadded(text string) bool { return len(text) > 1 && text[0] == '0' && store.IsDigits(text) }
 
 // isLong reports whether text is a whole number that a float64 cannot tell from its neighbours.
-// Closing zeros, which a time in nanoseconds may have, do not count.
+// Trailing zeros, which a time in nanoseconds may have, do not count.
 func isLong(text string, value float64) bool {
 	digits := strings.TrimLeft(text, "+-")
 	return math.Abs(value) >= 1<<53 && store.IsDigits(digits) && len(strings.Trim(digits, "0")) > 15
 }
 
-// spellsCodes reports whether a column of numbers is written as codes are: whole, and either
-// long or with leading zeros. A stray 05 among 5 and 7 does not make it so.
+// spellsCodes reports whether a column of numbers looks like codes: integers that are
+// very long or have leading zeros. A stray 05 among 5 and 7 is not enough.
 func (c Column) spellsCodes() bool {
 	if !c.anywhere(c.cells.Unit == "" && c.cells.Spellings.Len() > 0) {
 		return false
@@ -56,7 +56,7 @@ func (c Column) declaredLevels() bool {
 	}
 	spellings, _ := c.spellings(context.Background())
 	amounts := slices.ContainsFunc(spellings, func(l level) bool {
-		return !store.IsDigits(l.Text) && (!math.IsNaN(l.Value) || dressedNumber().MatchString(l.Text))
+		return !store.IsDigits(l.Text) && (!math.IsNaN(l.Value) || formattedNumber().MatchString(l.Text))
 	})
 	if c.anywhere(amounts || c.cells.Doubt != nil) {
 		return false

@@ -134,8 +134,8 @@ func (c Column) anyWords() bool {
 	return c.anywhere(found)
 }
 
-// gather returns cells that hold just the rows in view.
-func (c Column) gather() *store.Cells {
+// copyRows returns cells that hold just the rows in view.
+func (c Column) copyRows() *store.Cells {
 	if c.rows == nil {
 		return c.cells
 	}

@@ -46,8 +46,8 @@ type Field struct {
 	Reference bool `json:"reference,omitempty"`
 	// Indicator says that the last feature is 1 where the cell is missing.
 	Indicator bool `json:"missing_indicator,omitempty"`
-	// Shares holds each level's share of the training rows, by weight. They are the indicators of a cell
-	// that has none of its own, which so gets the levels' mean effect. With no shares, those are all 0.
+	// Shares holds each level's share of the training rows, by weight. A cell that has no indicator of its own
+	// gets these in place of the levels' indicators, and so their mean effect. If there are no shares, it gets zeros.
 	Shares []float64 `json:"shares,omitempty"`
 	// Unit is what a numeric column held: "date" for days since 1970, "time" for hours,
 	// "%" for percentages as fractions, the sign of a currency, a unit of measure such as "kg", or nothing.
@@ -60,7 +60,7 @@ type Field struct {
 	Binary bool `json:"binary,omitempty"`
 }
 
-// Headerless is what it takes to line up another file with one that had no header.
+// Headerless describes a training file that had no header, so that another file's columns can be matched by position.
 type Headerless struct {
 	Columns int `json:"columns"`
 	// Reserved names the columns that a file may lack: the target, then any others.
@@ -197,7 +197,7 @@ func (e *Encoding) prepare() {
 				continue
 			}
 			if e.indexes[i] = newLevelIndex(f.Levels); e.Version1 {
-				e.indexes[i].byTruth = nil
+				e.indexes[i].byBoolean = nil
 			}
 		}
 	})

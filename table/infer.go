@@ -11,18 +11,18 @@ import (
 )
 
 const (
-	amount    = `(\d{1,3}(,\d\d)*([.,'’_\pZ]\d{3})+|\d*)[.,]?\d+([eEdD][-+−]?\d+)?`
-	ornaments = `(\pZ|[-+−–<>=≤≥~()%'"]|` + store.Currency + `)*`
+	amount  = `(\d{1,3}(,\d\d)*([.,'’_\pZ]\d{3})+|\d*)[.,]?\d+([eEdD][-+−]?\d+)?`
+	affixes = `(\pZ|[-+−–<>=≤≥~()%'"]|` + store.Currency + `)*`
 )
 
 var (
-	// dressedNumber matches what a person would call a number: $1,200, 12 %, (3.5), <0.01.
-	dressedNumber = store.Pattern(`^` + ornaments + amount + ornaments + `$`)
-	infinity      = store.Pattern(`(?i)^[-+]?(inf|infinity|∞|[\d.]+e\+?\d{3,})$`)
+	// formattedNumber matches what a person would call a number: $1,200, 12 %, (3.5), <0.01.
+	formattedNumber = store.Pattern(`^` + affixes + amount + affixes + `$`)
+	infinity        = store.Pattern(`(?i)^[-+]?(inf|infinity|∞|[\d.]+e\+?\d{3,})$`)
 	// code matches V45 and PC 17599, which belong among numbers that are codes too.
 	code = store.Pattern(`^\pL.*\d`)
 	// band matches 25-29, [0, 10) and 65+, and bound matches <25.
-	band  = store.Pattern(`^[[(]?` + ornaments + amount + ornaments + `((-|–|to|, )` + ornaments + amount + ornaments + `]?|\+)$`)
+	band  = store.Pattern(`^[[(]?` + affixes + amount + affixes + `((-|–|to|, )` + affixes + amount + affixes + `]?|\+)$`)
 	bound = store.Pattern(`^[<>≤≥]`)
 	// identifierName matches a name that says that its column identifies or counts rows.
 	identifierName = store.Pattern(`(?i:(^|[^\pL])(id|uuid|guid|identifier)$|^id[^\pL]` +
@@ -43,7 +43,7 @@ func (c Column) Numeric() (bool, error) {
 	return false, c.nearlyNumeric(context.Background(), levels)
 }
 
-// nearlyNumeric returns the cell in the way, if a column with words should hold amounts.
+// nearlyNumeric returns an error that names the first word, if a column is numeric apart from some words.
 func (c Column) nearlyNumeric(ctx context.Context, levels []level) error {
 	if err := c.agree(c.doubt()); err != nil {
 		return err
@@ -54,11 +54,11 @@ func (c Column) nearlyNumeric(ctx context.Context, levels []level) error {
 	return c.agree(nil)
 }
 
-// strayWord returns the first word, if the levels look like amounts for all that.
+// strayWord returns the first word among the levels, and whether the others look like amounts.
 func strayWord(ctx context.Context, levels []level) (first level, doubtful bool) {
 	var cells, amounts, distinctAmounts, codes, bands, bounds int
 	for i, l := range levels {
-		if ended(ctx, i) {
+		if interrupted(ctx, i) {
 			return first, false
 		}
 		cells += l.Count
@@ -71,7 +71,7 @@ func strayWord(ctx context.Context, levels []level) (first level, doubtful bool)
 			codes += l.Count
 		case word && band().MatchString(l.Text):
 			bands += l.Count
-		case !word || dressedNumber().MatchString(l.Text) || infinity().MatchString(l.Text):
+		case !word || formattedNumber().MatchString(l.Text) || infinity().MatchString(l.Text):
 			amounts, distinctAmounts = amounts+l.Count, distinctAmounts+1
 			if bound().MatchString(l.Text) {
 				bounds += l.Count
@@ -81,7 +81,7 @@ func strayWord(ctx context.Context, levels []level) (first level, doubtful bool)
 		}
 	}
 	const fewAmounts = 10
-	if codes += bands; first.Count == 0 || codes > 1 && 10*codes >= cells || allTruths(levels) ||
+	if codes += bands; first.Count == 0 || codes > 1 && 10*codes >= cells || allBooleans(levels) ||
 		distinctAmounts <= fewAmounts && (bands > 0 || bounds == amounts) {
 		return first, false
 	}
@@ -89,8 +89,8 @@ func strayWord(ctx context.Context, levels []level) (first level, doubtful bool)
 	return first, 2*amounts >= cells || distinctAmounts > fewAmounts && 2*distinctAmounts > len(levels)
 }
 
-// oddMeasure returns the first level that is unlike the others, if most are numbers in one unit.
-func oddMeasure(levels []level) (odd level, found bool) {
+// oddUnit returns the first level that is unlike the others, if most are numbers in one unit.
+func oddUnit(levels []level) (odd level, found bool) {
 	cells, units, counts := 0, make([]string, len(levels)), map[string]int{}
 	for k, l := range levels {
 		_, units[k] = store.Measure(l.Text)
@@ -108,9 +108,9 @@ func oddMeasure(levels []level) (odd level, found bool) {
 	return odd, found
 }
 
-// whyNotANumber says what is wrong with a cell where a number was wanted, with the way out.
+// whyNotANumber says what is wrong with a cell where a number was wanted, and how to fix it.
 func whyNotANumber(text string) option.Text {
-	number, unit := store.Measure(store.Undress(text))
+	number, unit := store.Measure(store.StripSymbol(text))
 	switch {
 	case infinity().MatchString(text):
 		return option.Sprintf("which is infinite; if it stands for a missing cell, give it to %s", option.Missing)
@@ -121,7 +121,7 @@ func whyNotANumber(text string) option.Text {
 	case store.IsDateOrTime(text):
 		return option.Sprintf("a date or time that is unlike the other cells; "+
 			"if it is their order that is in doubt, give it to %s", option.Dates)
-	case dressedNumber().MatchString(text):
+	case formattedNumber().MatchString(text):
 		return option.Sprintf("which is not a plain number; write it as one, or give it to %s", option.Missing)
 	default:
 		return option.Sprintf("which is not a number; if it stands for a missing cell, give it to %s", option.Missing)
@@ -132,9 +132,9 @@ func (c Column) namedLikeIdentifier() bool {
 	return c.cells.Unnamed || identifierName().MatchString(c.Name())
 }
 
-// numbersKind tells amounts from the codes of a category, and from numbers that only tell rows apart.
-// The values alone cannot show those: a year or a dose may count up from 1 as well. Codes that
-// are mostly distinct stay numbers, unless their name says otherwise, since they may be padded amounts.
+// numbersKind decides whether a column of numbers holds amounts, the codes of a category, or identifiers.
+// It must be named like an identifier to be one, since a year or a dose may count up from 1 as well.
+// Otherwise codes that are mostly distinct stay numbers, because they may be padded amounts.
 func (c Column) numbersKind(ctx context.Context, named bool) Kind {
 	codes := c.spellsCodes()
 	if !named && !codes || c.anywhere(c.cells.Unit != "" && !c.cells.Unit.IsMeasure()) {
@@ -153,7 +153,7 @@ func (c Column) numbersKind(ctx context.Context, named bool) Kind {
 	if !codes && 2*distinct <= cells {
 		return Number
 	}
-	if distinct <= store.FewLevels || 10*distinct <= 9*cells { // or no level can be common
+	if distinct <= store.FewLevels || 10*distinct <= 9*cells { // with more distinct values, no level can be common
 		if levels, _ := c.levels(ctx); c.textKind(levels) == Category {
 			return Category
 		}

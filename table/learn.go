@@ -21,7 +21,7 @@ type Options struct {
 	// Unpenalised keeps the features independent of an intercept: the first level
 	// is the reference, and missing cells get no indicator.
 	Unpenalised bool
-	// NoIntercept lets the first category keep every level, since together they stand for one.
+	// NoIntercept lets the first category keep every level, since together they act as an intercept.
 	NoIntercept bool
 	// Weights are those of the rows, for [Field.Shares]. If nil, the rows count alike.
 	Weights []float64
@@ -48,9 +48,9 @@ type Decision struct {
 	Missing int    `json:"missing"` // cells
 }
 
-// manyLevels is the most that a penalised category keeps shares for. Among more, no level acts as a
-// reference: a new one is like the rare ones, whose effects the penalty holds near zero. Shares would
-// only cost time, since a cell that gets them stores a value for every level.
+// manyLevels is the most levels for which a penalised category keeps [Field.Shares]. With more, a new level
+// is like the rare ones, whose effects the penalty holds near zero. Shares would only cost
+// time, since a cell that gets them stores a value for every level.
 const manyLevels = 100
 
 // Learn decides how the columns of t become features. It returns a decision for
@@ -95,7 +95,7 @@ func Learn(t *Table, o Options) (*Encoding, []Decision, error) {
 			}
 			intercept = true
 		default:
-			e.leftOut = append(e.leftOut, c.describeOddMeasure(levels, "left out")...)
+			e.leftOut = append(e.leftOut, c.describeOddUnit(levels, "left out")...)
 			continue
 		}
 		e.Fields = append(e.Fields, f)
@@ -204,10 +204,10 @@ func decideText(ctx context.Context, c Column, r role, d Decision) (Decision, []
 }
 
 func headerlessLayout(t *Table, reservedNames []string) *Headerless {
-	if t.contents.Positions == 0 {
+	if t.contents.HeaderlessColumns == 0 {
 		return nil
 	}
-	layout := &Headerless{Columns: t.contents.Positions}
+	layout := &Headerless{Columns: t.contents.HeaderlessColumns}
 	for _, name := range reservedNames {
 		if c, err := t.Find(name); err == nil && !slices.Contains(layout.Reserved, c.Name()) {
 			layout.Reserved = append(layout.Reserved, c.Name())

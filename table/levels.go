@@ -27,7 +27,7 @@ func (c Column) spellings(ctx context.Context) (spellings []level, of []int) {
 	of = make([]int, c.len())
 	byKey, byText := map[store.Key]int{}, map[string]int{}
 	for row := range of {
-		if ended(ctx, row) {
+		if interrupted(ctx, row) {
 			break
 		}
 		if c.Missing(row) {
@@ -65,11 +65,11 @@ func (c Column) levels(ctx context.Context) (levels []level, merged map[int][]st
 	slices.SortStableFunc(spellings, func(a, b level) int { return b.Count - a.Count })
 	byKey, merged := make(map[string]int, len(spellings)), map[int][]string{}
 	keyOf := store.LevelKey
-	if allTruths(spellings) {
-		keyOf = func(text string) string { return truths[truth(text)] }
+	if allBooleans(spellings) {
+		keyOf = func(text string) string { return booleans[booleanValue(text)] }
 	}
 	for i, s := range spellings {
-		if ended(ctx, i) {
+		if interrupted(ctx, i) {
 			break
 		}
 		key := keyOf(s.Text)

@@ -60,7 +60,7 @@ func (n Note) Text() option.Text {
 	}
 }
 
-// Add counts in the notes on later rows.
+// Add merges in the notes on later rows.
 func (notes Notes) Add(later Notes) Notes {
 	type topic struct {
 		column, whole   string

@@ -63,7 +63,7 @@ func (e *Encoding) isMissing(field int, c cell) bool {
 	return e.Fields[field].numeric() || !slices.Contains(e.indexes[field].kept, c.text) && !slices.Contains(e.NotMissing, c.text)
 }
 
-// interpret reads a date, an amount or a truth as in training. It stays a word if that fails.
+// interpret reads a date, an amount or a boolean as in training. It stays a word if that fails.
 func (e *Encoding) interpret(f *Field, text string) cell {
 	cells := e.read(f, text)
 	if zero := cells.Values[0] == 0 && f.Unit == string(store.Percent); !zero && !cells.Unit.Agrees(store.Unit(f.Unit)) {

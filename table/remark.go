@@ -93,11 +93,11 @@ func (c Column) describeLevels(ctx context.Context) []Remark {
 		remarks = append(remarks, c.remark(NAIsALevel,
 			"NA is a level, like the other codes; if it means unknown, name it in %s.", option.Missing))
 	}
-	return append(remarks, c.describeOddMeasure(levels, "a category")...)
+	return append(remarks, c.describeOddUnit(levels, "a category")...)
 }
 
-func (c Column) describeOddMeasure(levels []level, outcome string) []Remark {
-	odd, found := oddMeasure(levels)
+func (c Column) describeOddUnit(levels []level, outcome string) []Remark {
+	odd, found := oddUnit(levels)
 	if !found {
 		return nil
 	}
@@ -180,5 +180,7 @@ func describeUnit(unit string) string {
 }
 
 func describeOrder(order store.DateOrder) string {
-	return map[store.DateOrder]string{store.DayFirst: " (day first)", store.MonthFirst: " (month first)", store.YearFirst: " (year first)"}[order]
+	return map[store.DateOrder]string{
+		store.DayFirst: " (day first)", store.MonthFirst: " (month first)", store.YearFirst: " (year first)",
+	}[order]
 }

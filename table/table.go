@@ -101,7 +101,7 @@ func assemble(contents *store.Contents, columns []Column) (*Table, error) {
 			return nil, fmt.Errorf("column %q has %d rows, not %d", c.Name(), c.len(), contents.Rows)
 		}
 		seen[c.Name()] = true
-		contents.Columns = append(contents.Columns, c.gather())
+		contents.Columns = append(contents.Columns, c.copyRows())
 	}
 	return newTable(contents), nil
 }
@@ -185,8 +185,8 @@ func (t *Table) WithContext(ctx context.Context) *Table {
 	return &view
 }
 
-// ended reports, at every few thousandth step of a loop, whether ctx has ended.
-func ended(ctx context.Context, step int) bool { return step%4096 == 4095 && ctx.Err() != nil }
+// interrupted reports, at every few thousandth step of a loop, whether ctx has ended.
+func interrupted(ctx context.Context, step int) bool { return step%4096 == 4095 && ctx.Err() != nil }
 
 // Close releases the mapped files that a table rests on, if there are any, with the
 // features that were made from it. Its views and matrices must not be used
@@ -206,7 +206,7 @@ func (t *Table) Guard(work func() error) error {
 	return t.contents.Mappings.Guard(work)
 }
 
-// Borrow returns a view for a passing piece of work. If the table is mapped, the
+// Borrow returns a view for temporary use. If the table is mapped, the
 // features made from the view lie in working files, which release frees at once.
 func (t *Table) Borrow() (view *Table, release func()) {
 	borrowed := *t
@@ -246,7 +246,7 @@ func (t *Table) named(name string) (Column, error) {
 	case t.contents.Before+t.contents.Rows+t.contents.After == 1 && n > mostNames:
 		return Column{}, fmt.Errorf("%s has no column %q: it is one row of %d columns, from %q on; if it is JSON, save an object for each row",
 			t.title(), name, n, t.contents.Columns[0].Name)
-	case t.contents.Positions > 0:
+	case t.contents.HeaderlessColumns > 0:
 		return Column{}, fmt.Errorf("%s has no column %q: it has no header, so its columns are %s", t.title(), name, t.listNames())
 	default:
 		return Column{}, fmt.Errorf("%s has no column %q; its columns are %s", t.title(), name, t.listNames())

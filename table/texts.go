@@ -22,16 +22,16 @@ func Texts(name string, values []string) Column {
 
 // givenAsLevels reports whether the column came from [Texts] and holds no dates or amounts, or its file declares levels.
 func (c Column) givenAsLevels() bool {
-	return c.cells.IsText && !c.anywhere(c.cells.Dressed) || c.declaredLevels()
+	return c.cells.IsText && !c.anywhere(c.cells.Interpreted) || c.declaredLevels()
 }
 
 // asInTraining reads cells with what training knew, as package read does when it is given the encoding.
 func (e *Encoding) asInTraining(f *Field, cells *store.Cells) *store.Cells {
-	settled := cells.Dressed && cells.Doubt == nil && cells.Reading == f.reading() && len(e.Missing) == 0
+	readAlike := cells.Interpreted && cells.Doubt == nil && cells.Reading == f.reading() && len(e.Missing) == 0
 	switch {
 	case !f.numeric():
 		return cells.Without(e.missing)
-	case cells.IsText && !settled:
+	case cells.IsText && !readAlike:
 		texts := make([]string, len(cells.Values))
 		for i := range texts {
 			texts[i] = cells.Text(i)
@@ -46,7 +46,7 @@ func (e *Encoding) asInTraining(f *Field, cells *store.Cells) *store.Cells {
 		cells.Interpret(store.Hints{Order: order, Trained: new(f.reading())})
 		return cells
 	default:
-		return f.withTruths(cells.Keeping(nil).Without(e.missing))
+		return f.withBooleans(cells.Keeping(nil).Without(e.missing))
 	}
 }
 
@@ -54,14 +54,14 @@ func (e *Encoding) asInTraining(f *Field, cells *store.Cells) *store.Cells {
 func (e *Encoding) read(f *Field, texts ...string) *store.Cells {
 	cells := &store.Cells{Name: f.Name, IsText: true}
 	if e.DecimalComma && !slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, ",") }) {
-		cells.Notation = store.Wary
+		cells.Notation = store.Strict
 	}
 	for _, text := range texts {
 		cells.Add(text)
 	}
 	cells = cells.Without(e.missing)
 	cells.Interpret(store.Hints{Trained: new(f.reading())})
-	return f.withTruths(cells.Keeping(nil))
+	return f.withBooleans(cells.Keeping(nil))
 }
 
 func (f *Field) reading() store.Reading {

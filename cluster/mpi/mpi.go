@@ -8,8 +8,8 @@ package mpi
 
 // Handles are pointers in one MPI and integers in another, so they stay on this side.
 
-// The farewell has a communicator of its own, since a rank that has failed
-// says it while the others may be in the middle of something else.
+// The final barrier has a communicator of its own, since a rank that has failed
+// enters it while the others may be in another collective call.
 static MPI_Comm farewell;
 static MPI_Request leaving;
 

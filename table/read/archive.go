@@ -30,7 +30,7 @@ func (j job) readArchive(ctx context.Context, content *io.SectionReader) error {
 	}
 	a, size := archive{ctx: ctx, members: map[string]*zip.File{}, stored: content.Size()}, 0.0
 	for _, f := range z.File {
-		size += float64(f.UncompressedSize64) // package zip holds a member to its word
+		size += float64(f.UncompressedSize64) // package zip fails if a member is larger than it claims
 		if !f.FileInfo().IsDir() && !strings.HasPrefix(path.Base(f.Name), ".") {
 			a.members[f.Name], a.names = f, append(a.names, f.Name)
 		}
@@ -46,9 +46,9 @@ func (j job) readArchive(ctx context.Context, content *io.SectionReader) error {
 		}
 		return j.byRows(func(j job) error { return j.readWorkbook(ctx, content) })
 	case a.members["content.xml"] != nil && a.members["mimetype"] != nil:
-		return errUnread("an OpenDocument (.ods) file", "save it as .xlsx or CSV")
+		return errUnsupported("an OpenDocument (.ods) file", "save it as .xlsx or CSV")
 	case a.members["xl/workbook.bin"] != nil:
-		return errUnread("a binary (.xlsb) workbook", "save it as .xlsx")
+		return errUnsupported("a binary (.xlsb) workbook", "save it as .xlsx")
 	case j.Sheet != "":
 		return errNoSheets
 	case a.members["format.npy"] != nil && a.members["shape.npy"] != nil:

@@ -26,21 +26,26 @@ func (a *array) matrix(ctx context.Context, space *scratch.Space) (x matrix.Matr
 	}
 }
 
+// isNative reports whether the array is laid out as a dense matrix is.
+func (a *array) isNative() bool {
+	return a.kind == 'f' && a.size >= 4 && a.bigEndian == cpu.IsBigEndian && !a.fortran
+}
+
 func denseOf[T matrix.Float](ctx context.Context, space *scratch.Space, a *array) (x matrix.Matrix, shared bool, err error) {
 	var values []T
 	start, size := unsafe.Pointer(unsafe.SliceData(a.data)), unsafe.Sizeof(T(0))
-	shared = a.kind == 'f' && a.size == int(size) && a.bigEndian == cpu.IsBigEndian && !a.fortran && uintptr(start)%size == 0
+	shared = a.isNative() && uintptr(start)%size == 0
 	if shared {
 		values = unsafe.Slice((*T)(start), a.rows*a.cols)
-	} else if values, err = convert[T](ctx, space, a); err != nil {
+	} else if values, err = decodeAll[T](ctx, space, a); err != nil {
 		return nil, false, err
 	}
 	x, err = matrix.NewDense(a.rows, a.cols, values)
 	return x, shared, err
 }
 
-// convert copies the elements, row after row.
-func convert[T matrix.Float](ctx context.Context, space *scratch.Space, a *array) ([]T, error) {
+// decodeAll copies the elements, row after row.
+func decodeAll[T matrix.Float](ctx context.Context, space *scratch.Space, a *array) ([]T, error) {
 	rowStep, starts := a.cols*a.size, a.columnStarts()
 	if a.fortran {
 		rowStep = a.size
@@ -98,14 +103,14 @@ func (a *array) decoder() func([]byte) float64 {
 		{'i', 2}: func(b []byte) float64 { return float64(int16(order.Uint16(b))) },
 		{'i', 4}: func(b []byte) float64 { return float64(int32(order.Uint32(b))) },
 		{'i', 8}: func(b []byte) float64 { return float64(int64(order.Uint64(b))) },
-		{'f', 2}: func(b []byte) float64 { return half(order.Uint16(b)) },
+		{'f', 2}: func(b []byte) float64 { return fromFloat16(order.Uint16(b)) },
 		{'f', 4}: func(b []byte) float64 { return float64(math.Float32frombits(order.Uint32(b))) },
 		{'f', 8}: func(b []byte) float64 { return math.Float64frombits(order.Uint64(b)) },
 	}[dtype{a.kind, a.size}]
 }
 
-// half decodes a float16. npyio's own type loses the subnormal ones, below 6e-5.
-func half(bits uint16) float64 {
+// fromFloat16 decodes a float16. npyio's own type loses the subnormal ones, below 6e-5.
+func fromFloat16(bits uint16) float64 {
 	const exponent = 0x7c00
 	// In the fields of a float32, the same bits differ only in the exponent's bias.
 	wide := uint32(bits&0x8000)<<16 | uint32(bits&0x7fff)<<13

@@ -9,8 +9,8 @@ import (
 	flatbuffers "github.com/google/flatbuffers/go"
 )
 
-// hasSoundSchema reports whether an Arrow file or stream can hold the lists that its
-// schema claims. The library allocates whatever lengths they give themselves.
+// hasSoundSchema reports whether an Arrow file or stream is large enough for the lists
+// that its schema claims. The library would allocate any length without checking.
 func hasSoundSchema(content *io.SectionReader, isStream bool) (sound bool) {
 	defer func() { sound = recover() == nil && sound }() // an offset leads outside
 	// A stream begins with a Message, whose field 2 is the schema. A file ends with a Footer, whose field 1 is.
@@ -72,7 +72,7 @@ func (w *schemaWalk) fits(table flatbuffers.UOffsetT, fields, metadata int) bool
 	return w.room >= 0
 }
 
-// A cappedAllocator holds the library, which allocates whatever a buffer claims to expand to, to the limit.
+// A cappedAllocator enforces the limit on expansion, since the library allocates whatever size a buffer claims.
 type cappedAllocator struct {
 	memory.GoAllocator
 	stored int64

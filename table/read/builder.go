@@ -67,8 +67,8 @@ func (b *builder) full() bool {
 	return b.inBatches && (b.Rows >= batchRows || b.Rows*len(b.Columns) >= batchCells)
 }
 
-// settle gives the rows so far their final values.
-func (b *builder) settle() {
+// finishRows gives the rows so far their final values.
+func (b *builder) finishRows() {
 	for j, cells := range b.Columns {
 		cells.Finish(b.Rows)
 		if b.Columns[j] = cells.Without(b.missing); !b.raw {
@@ -77,7 +77,7 @@ func (b *builder) settle() {
 	}
 }
 
-// nextBatch emits the settled rows, and starts on those after them.
+// nextBatch emits the finished rows, and starts on those after them.
 func (b *builder) nextBatch() error {
 	done := b.Contents
 	done.Unfinished = true

@@ -22,7 +22,7 @@ func combine(names []string, files []outline) (whole outline, err error) {
 			whole.Caveats = append(whole.Caveats, names[k]+" has no rows")
 			continue
 		}
-		if err := agree(names[first], names[k], &files[first], &file); err != nil {
+		if err := checkCompatible(names[first], names[k], &files[first], &file); err != nil {
 			return whole, err
 		}
 		if differ(whole.Dates, file.Dates) || differ(whole.Percent, file.Percent) {
@@ -46,7 +46,8 @@ func combine(names []string, files []outline) (whole outline, err error) {
 			whole.Caveats = append(whole.Caveats, fmt.Sprintf("no record of %s has %.80q, which counts as missing there", names[k], name))
 		default:
 			other := slices.IndexFunc(files, func(o outline) bool { return o.match([]string{name})[0] >= 0 })
-			return whole, fmt.Errorf("%s has no column %.80q, which %s has; files of one data set need the same columns", names[k], name, names[max(other, 0)])
+			return whole, fmt.Errorf("%s has no column %.80q, which %s has; files of one data set need the same columns",
+				names[k], name, names[max(other, 0)])
 		}
 	}
 	return whole, nil
@@ -54,8 +55,8 @@ func combine(names []string, files []outline) (whole outline, err error) {
 
 func differ(a, b string) bool { return a != "" && b != "" && a != b }
 
-// agree returns why two files cannot be one data set.
-func agree(nameA, nameB string, a, b *outline) error {
+// checkCompatible returns why two files cannot be one data set.
+func checkCompatible(nameA, nameB string, a, b *outline) error {
 	if kindA, kindB := a.describe(), b.describe(); kindA != kindB {
 		return fmt.Errorf("%s has %s, but %s has %s, so they are not one data set", nameB, kindB, nameA, kindA)
 	}
@@ -71,7 +72,7 @@ func (o *outline) describe() string {
 		return "features by index, as in LIBSVM"
 	case o.Matrix.Present:
 		return fmt.Sprintf("%d numbered features", o.Matrix.Cols)
-	case o.Positions > 0:
+	case o.HeaderlessColumns > 0:
 		return "no header"
 	default:
 		return "named columns"
@@ -135,7 +136,8 @@ func repeatedSources(names []string, files []outline) []string {
 			for _, other := range seen[like] {
 				converted := file.Files != nil || files[other.file].Files != nil
 				if converted && other.file != k && (strings.HasSuffix(path, other.path) || strings.HasSuffix(other.path, path)) {
-					return []string{fmt.Sprintf("%s and %s both have the rows of a file named %s, which may count twice", names[other.file], names[k], like.base)}
+					return []string{fmt.Sprintf("%s and %s both have the rows of a file named %s, which may count twice",
+						names[other.file], names[k], like.base)}
 				}
 			}
 			seen[like] = append(seen[like], source{k, path})

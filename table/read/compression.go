@@ -15,7 +15,7 @@ import (
 )
 
 // decompress calls parse with what the input holds, compressed or not.
-func (in *input) decompress(stored *meter, parse func(*input) error) (err error) {
+func (in *input) decompress(stored *progressReader, parse func(*input) error) (err error) {
 	var r io.Reader
 	switch {
 	case in.startsWith("\x1f\x8b"):
@@ -35,10 +35,10 @@ func (in *input) decompress(stored *meter, parse func(*input) error) (err error)
 	return parse(expanding(in.ctx, r, func() int64 { return stored.done - int64(in.Buffered()) }))
 }
 
-// expanding returns the output of a decompressor, which has so far taken in as many bytes as packed says.
+// expanding returns the output of a decompressor as an input. packed counts the compressed bytes consumed so far.
 func expanding(ctx context.Context, r io.Reader, packed func() int64) *input {
 	// A little input can expand for a long time, so the output watches the context too.
-	guarded := &expansionGuard{source: &meter{ctx: ctx, source: decompressor{r}}, packed: packed}
+	guarded := &expansionGuard{source: &progressReader{ctx: ctx, source: decompressor{r}}, packed: packed}
 	return &input{Reader: bufio.NewReaderSize(guarded, bufferSize), ctx: ctx}
 }
 
@@ -62,7 +62,7 @@ func (x *xzSource) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// A decompressor explains its failures, so that no parser takes one for the end of the file.
+// A decompressor restates its errors, so that no parser mistakes one for the end of the file.
 type decompressor struct{ io.Reader }
 
 func (d decompressor) Read(p []byte) (int, error) {
@@ -80,11 +80,11 @@ func damaged(err error) error {
 	return fmt.Errorf("the compressed data is damaged: %w", err)
 }
 
-// An expansionGuard holds back data that expands too fast, until it proves to be
-// within the limit. Parsed, it could take many times the memory.
+// An expansionGuard stops decompression bombs. While data expands too fast it is buffered
+// rather than passed on, because it would take many times the memory once parsed.
 type expansionGuard struct {
 	source   io.Reader
-	packed   func() int64 // the bytes that source has decompressed
+	packed   func() int64 // the compressed bytes that source has consumed
 	expanded int64
 	lines    int64
 	held     [][]byte

@@ -61,7 +61,7 @@ type spool struct {
 // A spoolEntry is where a part lies in the spool.
 type spoolEntry struct {
 	offset, size int64
-	unnumbered   bool // the binary format does not record this
+	rawIndices   bool // the binary format does not record this
 }
 
 func (s *spool) put(ctx context.Context, rows *store.Contents) (p part, err error) {
@@ -77,7 +77,7 @@ func (s *spool) put(ctx context.Context, rows *store.Contents) (p part, err erro
 	if _, err := s.file.Write(s.buffer.Bytes()); err != nil {
 		return p, scratch.Explain(s.file, err)
 	}
-	p.spooled = spoolEntry{s.size, int64(s.buffer.Len()), rows.Unnumbered}
+	p.spooled = spoolEntry{s.size, int64(s.buffer.Len()), rows.RawIndices}
 	s.size += p.spooled.size
 	return p, nil
 }
@@ -93,7 +93,7 @@ func (s *spool) get(ctx context.Context, e spoolEntry) (*store.Contents, error) 
 		return nil, err
 	}
 	rows, err := file.Read(ctx, 0, file.Rows)
-	rows.Unnumbered = e.unnumbered
+	rows.RawIndices = e.rawIndices
 	return rows, err
 }
 

@@ -141,7 +141,7 @@ func (d *dataSet) keep(ctx context.Context, file int, rows *store.Contents) erro
 
 // eachPiece calls use with a part as it was before it was interpreted. A mapped part comes a batch at a time.
 func (d *dataSet) eachPiece(ctx context.Context, rows *store.Contents, use func(*store.Contents)) error {
-	if rows.Mapped == "" && (rows.Matrix == nil || rows.Unnumbered) {
+	if rows.Mapped == "" && (rows.Matrix == nil || rows.RawIndices) {
 		use(rows)
 		return ctx.Err()
 	}

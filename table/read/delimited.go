@@ -28,7 +28,7 @@ func (j job) readDelimited(t *text) error {
 	from, to := j.portion.of(int(expected))
 	l.continues = j.portion != nil && j.portion.to < j.portion.size
 	return j.byLines(t, s.dialect, func(rows io.Reader, before int) error {
-		source := newRecords(rows, s.dialect)
+		source := newCSVRows(rows, s.dialect)
 		source.before = before
 		return j.readGrid(source, l, to-from)
 	})
@@ -41,24 +41,24 @@ type dialect struct {
 }
 
 // chooseDialect returns the sample's rows under the delimiter and the quote that suit it.
-func (j job) chooseDialect(sample []byte) splitting {
+func (j job) chooseDialect(sample []byte) parsedSample {
 	double := j.chooseDelimiter(sample, '"')
 	if !opensSingleQuote(sample) || double.quotedRows() > 0 || slices.ContainsFunc(j.fields(), keptSingleQuotes) {
 		return double
 	}
 	single := j.chooseDelimiter(sample, '\'')
-	if single.err != nil || single.quotedRows() == 0 || single.regularity() < double.regularity() {
+	if single.err != nil || single.quotedRows() == 0 || single.regularRows() < double.regularRows() {
 		return double
 	}
 	// A rare 'word' in a long file is part of its text, unless it keeps a row in shape.
 	const rare = 20
-	if single.rows[0].quoted || rare*single.quotedRows() >= len(single.rows) || single.regularity() > double.regularity() {
+	if single.rows[0].quoted || rare*single.quotedRows() >= len(single.rows) || single.regularRows() > double.regularRows() {
 		return single
 	}
 	return double
 }
 
-// opensSingleQuote is a quick test that spares most files a second splitting.
+// opensSingleQuote is a quick test that spares most files a second parse.
 func opensSingleQuote(sample []byte) bool {
 	for i := 0; ; i++ {
 		skipped := bytes.IndexByte(sample[i:], '\'')
@@ -77,7 +77,7 @@ func keptSingleQuotes(f table.Field) bool {
 	return quoted(f.Name) || slices.ContainsFunc(f.Levels, quoted)
 }
 
-func (s splitting) quotedRows() (n int) {
+func (s parsedSample) quotedRows() (n int) {
 	for _, r := range s.rows {
 		if r.quoted {
 			n++
@@ -113,19 +113,19 @@ func keptBackslashes(rows []row) []string {
 	return nil
 }
 
-// Of these the later wins a tie. A comma comes first because it is also a decimal mark.
+// The candidates for a delimiter. A later one wins a tie, so the comma is first: it is also a decimal mark.
 const delimiters = ",|;\t"
 
-// A splitting is the sample's rows under one dialect, but for those of separators only.
-type splitting struct {
+// A parsedSample is the sample's rows under one dialect, without those that have only separators.
+type parsedSample struct {
 	dialect
 	rows []row
 	err  error // that cut the rows short
 }
 
-func (d dialect) split(sample []byte) splitting {
-	s := splitting{dialect: d}
-	for r := newRecords(bytes.NewReader(sample), d); ; {
+func (d dialect) split(sample []byte) parsedSample {
+	s := parsedSample{dialect: d}
+	for r := newCSVRows(bytes.NewReader(sample), d); ; {
 		cells, line, err := r.next()
 		if err != nil {
 			if !errors.Is(err, io.EOF) {
@@ -141,8 +141,8 @@ func (d dialect) split(sample []byte) splitting {
 	}
 }
 
-// regularity counts the rows of the usual width, if that is more than one cell.
-func (s splitting) regularity() int {
+// regularRows counts the rows of the usual width, if that is more than one cell.
+func (s parsedSample) regularRows() int {
 	switch width, count := usualWidth(s.rows); {
 	case width < 2:
 		return 0
@@ -153,8 +153,8 @@ func (s splitting) regularity() int {
 	}
 }
 
-// chooseDelimiter returns the splitting that gives the most rows of one width.
-func (j job) chooseDelimiter(sample []byte, quote byte) splitting {
+// chooseDelimiter parses the sample with the delimiter that gives the most rows of one width.
+func (j job) chooseDelimiter(sample []byte, quote byte) parsedSample {
 	given, ok := j.delimiter()
 	// Excel takes a first line such as sep=; for an instruction.
 	first, _, _ := bytes.Cut(sample, newline)
@@ -164,7 +164,7 @@ func (j job) chooseDelimiter(sample []byte, quote byte) splitting {
 		}
 		sample = sample[len(first):]
 	}
-	split := func(delimiter rune) splitting { return dialect{delimiter, quote}.split(sample) }
+	split := func(delimiter rune) parsedSample { return dialect{delimiter, quote}.split(sample) }
 	if ok {
 		return split(given)
 	}
@@ -173,32 +173,32 @@ func (j job) chooseDelimiter(sample []byte, quote byte) splitting {
 		if !bytes.ContainsRune(sample, candidate) || errors.Is(best.err, errColumns) {
 			continue
 		}
-		if s := split(candidate); s.regularity() >= max(best.regularity(), 1) || errors.Is(s.err, errColumns) {
+		if s := split(candidate); s.regularRows() >= max(best.regularRows(), 1) || errors.Is(s.err, errColumns) {
 			best = s
 		}
 	}
 	if !j.oneColumn && bytes.ContainsRune(sample, ' ') && !errors.Is(best.err, errColumns) {
-		if spaced := split(' '); spaced.beats(best) && !j.expectsOneText(spaced) {
+		if spaced := split(' '); spaced.prefersSpacesTo(best) && !j.expectsOneText(spaced) {
 			return spaced
 		}
 	}
 	return best
 }
 
-// expectsOneText reports whether the file may be a model's one column of text, such as New York.
-// It is not, if the spaces set that column's name apart from others.
-func (j job) expectsOneText(spaced splitting) bool {
+// expectsOneText reports whether the model takes a single column of text, whose cells may have spaces as New York does.
+// That does not apply if splitting at spaces gives a header that names the column among others.
+func (j job) expectsOneText(spaced parsedSample) bool {
 	if fields := j.fields(); len(fields) != 1 || fields[0].Levels == nil && fields[0].Unit == "" {
 		return false
 	}
 	return len(spaced.rows) == 0 || len(spaced.rows[0].cells) == 1 && !spaced.rows[0].quoted ||
-		!headerJudge{Options: j.Options}.namesTheFields(spaced.rows[0])
+		!headerSniffer{Options: j.Options}.namesTheFields(spaced.rows[0])
 }
 
-// beats reports whether spaces are the delimiter. Most text has them, so they must do
-// much better than the other, or as well and leave little but numbers.
-func (s splitting) beats(other splitting) bool {
-	regular, rival := s.regularity(), other.regularity()
+// prefersSpacesTo reports whether spaces are a better delimiter than another. Most text has spaces, so they must
+// give many more regular rows, or as many and mostly numeric cells.
+func (s parsedSample) prefersSpacesTo(other parsedSample) bool {
+	regular, rival := s.regularRows(), other.regularRows()
 	if errors.Is(s.err, errColumns) && rival == 0 {
 		return true
 	}

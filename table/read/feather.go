@@ -25,7 +25,7 @@ const (
 )
 
 func (j job) readFeather(ctx context.Context, content *io.SectionReader) (err error) {
-	defer shieldFrom("Arrow file", &err)
+	defer recoverDamaged("Arrow file", &err)
 	var first [1]byte
 	_, _ = content.ReadAt(first[:], 0) // a failure recurs below
 	isStream := first[0] == arrowStreamMagic[0]
@@ -47,8 +47,11 @@ func (j job) readFeather(ctx context.Context, content *io.SectionReader) (err er
 		return allocator.explain(err)
 	}
 	pandas, _ := batches.Schema().Metadata().GetValue("pandas")
-	k := newKeyed(j)
-	k.stored, k.types, k.storage = content.Size(), pandasTypes(pandas), arrowStorage(batches.Schema())
+	k := newRecordBuilder(j)
+	k.stored, k.types = content.Size(), pandasTypes(pandas)
+	for _, f := range batches.Schema().Fields() {
+		k.storage[f.Name] = arrowStorage(f.Type)
+	}
 	for {
 		batch, err := batches.Read()
 		if errors.Is(err, io.EOF) {
@@ -69,7 +72,7 @@ func (j job) readFeather(ctx context.Context, content *io.SectionReader) (err er
 }
 
 // setArrow gives the cells of one element the names of their paths.
-func (k *keyed) setArrow(name string, a arrow.Array, i int, declared store.Type) {
+func (k *recordBuilder) setArrow(name string, a arrow.Array, i int, declared store.Type) {
 	if _, isList := a.(arrays.ListLike); isList { // a map is one too
 		k.open[name] = true
 	}
@@ -104,7 +107,7 @@ func (k *keyed) setArrow(name string, a arrow.Array, i int, declared store.Type)
 	}
 }
 
-func (k *keyed) setStruct(name string, a *arrays.Struct, i int, declared store.Type) {
+func (k *recordBuilder) setStruct(name string, a *arrays.Struct, i int, declared store.Type) {
 	t, _ := a.DataType().(*arrow.StructType)
 	isNamed := func(f arrow.Field, name string) bool { return f.Name == name }
 	if t.NumFields() == len(vectorFields) && slices.EqualFunc(t.Fields(), vectorFields, isNamed) {
@@ -161,7 +164,7 @@ func addArrow(c *store.Cells, a arrow.Array, i int) {
 	case *arrays.Float32:
 		addFloat32(c, a.Value(i))
 	case *arrays.Float16:
-		c.AddNumber(half(a.Value(i).Uint16()))
+		c.AddNumber(fromFloat16(a.Value(i).Uint16()))
 	case *arrays.Int32:
 		c.AddInteger(int64(a.Value(i)))
 	case *arrays.Int64:
@@ -175,7 +178,7 @@ func addArrow(c *store.Cells, a arrow.Array, i int) {
 	case *arrays.Decimal256:
 		addDecimal(c, a.Value(i).BigInt(), scale)
 	case *arrays.Timestamp:
-		c.Add(spellMoment(sinceEpoch(int64(a.Value(i)), unit)))
+		c.Add(spellTimestamp(sinceEpoch(int64(a.Value(i)), unit)))
 	case *arrays.Time32:
 		c.Add(spellDuration(int64(a.Value(i)), unit))
 	case *arrays.Time64:
@@ -184,23 +187,16 @@ func addArrow(c *store.Cells, a arrow.Array, i int) {
 		c.Add(spellDuration(int64(a.Value(i)), unit))
 	case interface{ Value(i int) []byte }:
 		addBytes(c, a.Value(i))
-	default: // strings, truth values, days and the other integers, whose text is exact
+	default: // strings, booleans, dates and the other integers, whose text is exact
 		c.Add(a.ValueStr(i))
 	}
 }
 
-func arrowStorage(schema *arrow.Schema) map[string]string {
-	storage := map[string]string{}
-	for _, f := range schema.Fields() {
-		storage[f.Name] = storageOf(f.Type)
-	}
-	return storage
-}
-
-func storageOf(t arrow.DataType) string {
+// arrowStorage returns the name that [table.Column.StoredAs] has for a type.
+func arrowStorage(t arrow.DataType) string {
 	switch t := t.(type) {
 	case *arrow.DictionaryType:
-		return storageOf(t.ValueType)
+		return arrowStorage(t.ValueType)
 	case *arrow.BooleanType, *arrow.Uint64Type, *arrow.Float32Type, *arrow.Float64Type, *arrow.Date32Type:
 		return t.Name()
 	case *arrow.TimestampType:

@@ -49,7 +49,7 @@ func (j job) readGrid(source rowSource, l *layout, expected int) error {
 	if g.Rows == 0 {
 		return errNoRows
 	}
-	g.catchUp()
+	g.flush()
 	if err := g.ending.check(); err != nil {
 		return err
 	}
@@ -98,7 +98,7 @@ func (g *grid) addRows(source rowSource, l *layout) error {
 	}
 }
 
-// skipped speaks of the empty rows on some lines, if predictions might be expected for them.
+// skipped returns a caveat about empty rows, if the user might expect predictions for them.
 func (o Options) skipped(lines []int) []string {
 	if o.Like == nil || len(lines) == 0 {
 		return nil
@@ -117,7 +117,7 @@ func (g *grid) addBlanks(lines []int) error {
 
 func (g *grid) add(cells []string, line int) error {
 	if g.full() {
-		g.catchUp()
+		g.flush()
 		if err := g.nextBatch(); err != nil {
 			return err
 		}
@@ -139,11 +139,11 @@ func (g *grid) convert() {
 	}
 }
 
-// catchUp converts and settles every row that was added.
-func (g *grid) catchUp() {
+// flush converts and finishes every row that was added.
+func (g *grid) flush() {
 	g.convert()
 	g.conversion.Wait()
-	if g.settle(); !g.raw {
+	if g.finishRows(); !g.raw {
 		g.ending.add(endingOf(g.Contents))
 	}
 }
@@ -168,10 +168,10 @@ func (b *builder) nameColumns(l *layout) error {
 		if b.Like != nil && b.Like.Headerless != nil {
 			trained = b.Like.Headerless
 		}
-		if names = lineUp(l.width, trained); names == nil {
+		if names = headerlessNames(l.width, trained); names == nil {
 			return fmt.Errorf("the file has no header and %d columns, but the training file had %d", l.width, trained.Columns)
 		}
-		b.Positions = trained.Columns
+		b.HeaderlessColumns = trained.Columns
 	}
 	written := map[string]bool{}
 	for _, name := range names {
@@ -183,7 +183,7 @@ func (b *builder) nameColumns(l *layout) error {
 		if cells.Unnamed {
 			name = store.PositionName(j)
 		}
-		// A made-up name gives way to one that the header really has.
+		// A generated name must not take one that the header has.
 		for cells.Name = name; copies[cells.Name] > 0 || written[cells.Name] && cells.Name != names[j]; {
 			copies[name] = max(copies[name], 1) + 1
 			cells.Name = fmt.Sprintf("%s.%d", name, copies[name])
@@ -197,9 +197,9 @@ func (b *builder) nameColumns(l *layout) error {
 	return nil
 }
 
-// lineUp names the columns of a headerless file after those of the training file.
+// headerlessNames names the columns of a headerless file after those of the training file.
 // It may lack the target, or all the reserved columns. Otherwise the result is nil.
-func lineUp(width int, trained *table.Headerless) []string {
+func headerlessNames(width int, trained *table.Headerless) []string {
 	lacking := trained.Columns - width
 	if lacking < 0 || lacking > len(trained.Reserved) || lacking > 1 && lacking < len(trained.Reserved) {
 		return nil

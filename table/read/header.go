@@ -11,13 +11,13 @@ import (
 	"github.com/nadir/nadir/table/internal/store"
 )
 
-// A headerJudge decides whether the first of some rows holds names or data.
-type headerJudge struct {
+// A headerSniffer decides whether the first of some rows holds names or data.
+type headerSniffer struct {
 	Options
 	missing store.Missing
 }
 
-func (h headerJudge) isHeader(rows []row) (bool, error) {
+func (h headerSniffer) isHeader(rows []row) (bool, error) {
 	switch {
 	case h.Header != DetectHeader:
 		return h.Header == WithHeader, nil
@@ -34,7 +34,7 @@ func (h headerJudge) isHeader(rows []row) (bool, error) {
 }
 
 // followsTitle reports whether rows start with a header, which makes the row above a title.
-func (h headerJudge) followsTitle(above row, rows []row) bool {
+func (h headerSniffer) followsTitle(above row, rows []row) bool {
 	if h.namesTheFields(rows[0]) {
 		return true
 	}
@@ -43,12 +43,12 @@ func (h headerJudge) followsTitle(above row, rows []row) bool {
 	}
 	e := h.weigh(rows)
 	isHeader, _ := e.verdict()
-	// Any row of words passes for a header over text, so the title must be plain to see.
+	// Above columns of text any row of words looks like a header, so the row above must clearly be a title.
 	return isHeader && h.Header != NoHeader && (e.wordsOverNumbers > 0 || filled(above.cells) == 1 && above.cells[0] != "")
 }
 
 // isLoneTitle reports whether the first row is a title of one cell, whatever follows it.
-func (h headerJudge) isLoneTitle(rows []row, width int) bool {
+func (h headerSniffer) isLoneTitle(rows []row, width int) bool {
 	cells := rows[0].cells
 	switch {
 	case width == 1 || filled(cells[1:]) > 0 || store.IsNumber(cells[0]):
@@ -65,7 +65,7 @@ func (h headerJudge) isLoneTitle(rows []row, width int) bool {
 }
 
 // namesTheFields reports whether a row names every column that the model needs.
-func (h headerJudge) namesTheFields(r row) bool {
+func (h headerSniffer) namesTheFields(r row) bool {
 	if h.Like == nil || len(h.Like.Fields) == 0 {
 		return false
 	}
@@ -94,11 +94,11 @@ const (
 	enoughNumbers = 5 // to compare with
 	// A row's cells are not independent, so no one of them counts as rarer than this.
 	leastChance = 0.05
-	// Two cells of the least chance are below this, and so are three that are one digit in ten.
+	// A row is below this if it has two cells of the least chance, or three with a chance of one in ten.
 	tooUnlikely = 0.02
 )
 
-func (h headerJudge) weigh(rows []row) evidence {
+func (h headerSniffer) weigh(rows []row) evidence {
 	below := ofWidth(rows[1:], len(rows[0].cells))
 	e := evidence{chance: 1, rows: len(below)}
 	if rows[0].cells[0] == "" && len(below) > 0 && h.profile(below, 0).cells == len(below) {
@@ -119,9 +119,9 @@ func (h headerJudge) weigh(rows []row) evidence {
 		}
 		e.words++
 		switch words := p.cells - len(p.numbers); {
-		case p.words[cell] || 2*p.measures > p.cells && isMeasure(cell):
+		case p.words[cell] || 2*p.formatted > p.cells && isFormatted(cell):
 			e.recurringWords++
-		case len(p.numbers)+2*p.measures > words:
+		case len(p.numbers)+2*p.formatted > words:
 			e.wordsOverNumbers++
 		case words > 4*len(p.words):
 			e.loneWords++
@@ -148,7 +148,7 @@ func (e *evidence) addNumber(value float64, p profile) {
 	}
 }
 
-// verdict allows for names that are numbers: years, wavelengths, or pandas' 0, 1, 2.
+// verdict decides whether the row is a header. Names may be numbers: years, wavelengths, or pandas' 0, 1, 2.
 func (e evidence) verdict() (isHeader, sure bool) {
 	n := len(e.numbers)
 	if n == 0 {
@@ -159,7 +159,7 @@ func (e evidence) verdict() (isHeader, sure bool) {
 		rising = rising && value > e.numbers[i]
 		counting = counting && value == e.numbers[i]+1
 	}
-	likeNames := e.recurringWords == 0 && rising && (n > 2 || whole(e.numbers[0]) && whole(e.numbers[n-1]))
+	likeNames := e.recurringWords == 0 && rising && (n > 2 || isInteger(e.numbers[0]) && isInteger(e.numbers[n-1]))
 	switch {
 	case e.wordsOverNumbers > 0:
 		isHeader = likeNames || e.wordsOverNumbers > n+e.recurringWords
@@ -179,13 +179,13 @@ func (e evidence) verdict() (isHeader, sure bool) {
 
 // A profile sums up a column of the sample.
 type profile struct {
-	cells    int
-	numbers  []float64
-	measures int // words that are dates, prices and the like
-	words    map[string]bool
+	cells     int
+	numbers   []float64
+	formatted int // words that are dates, prices and the like
+	words     map[string]bool
 }
 
-func (h headerJudge) profile(rows []row, column int) profile {
+func (h headerSniffer) profile(rows []row, column int) profile {
 	p := profile{words: map[string]bool{}}
 	for _, r := range rows {
 		cell := r.cells[column]
@@ -195,8 +195,8 @@ func (h headerJudge) profile(rows []row, column int) profile {
 		p.cells++
 		value, ok := store.ParseAny(cell)
 		if !ok {
-			if p.words[cell] = true; isMeasure(cell) {
-				p.measures++
+			if p.words[cell] = true; isFormatted(cell) {
+				p.formatted++
 			}
 			continue
 		}
@@ -207,14 +207,14 @@ func (h headerJudge) profile(rows []row, column int) profile {
 
 func hasNumber(r row) bool { return slices.ContainsFunc(r.cells, store.IsNumber) }
 
-// repeats reports whether cells are a header of several words over again.
+// repeats reports whether cells repeat a header that has several names and no numbers.
 func repeats(header, cells []string) bool {
 	same := func(name, cell string) bool { return name == strings.TrimSpace(strings.TrimPrefix(cell, "\ufeff")) }
 	return slices.EqualFunc(header, cells, same) && filled(header) > 1 && !slices.ContainsFunc(header, store.IsNumber)
 }
 
-func isMeasure(cell string) bool {
-	return strings.ContainsAny(cell, "0123456789") && (store.IsDateOrTime(cell) || store.IsNumber(store.Undress(cell)))
+func isFormatted(cell string) bool {
+	return strings.ContainsAny(cell, "0123456789") && (store.IsDateOrTime(cell) || store.IsNumber(store.StripSymbol(cell)))
 }
 
-func whole(value float64) bool { return value == math.Trunc(value) }
+func isInteger(value float64) bool { return value == math.Trunc(value) }

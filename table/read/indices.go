@@ -15,25 +15,25 @@ import (
 	"github.com/nadir/nadir/table/internal/store"
 )
 
-// A pool gives chunks their memory, one after another while it lasts. If they fill
-// it with no gap, it is the matrix already, which saves a copy and half the page faults.
-type pool struct {
+// An arena hands out consecutive memory to chunks until it runs out. If they fill it with
+// no gap, it can serve as the matrix, which saves a copy and half the page faults.
+type arena struct {
 	indices []int32
 	values  []float64
 	spilled bool // some chunk lies elsewhere
 }
 
-// newPool has room for a little more than the sample suggests, if the text's size is known.
-func newPool(t *text) *pool {
+// newArena has room for a little more than the sample suggests, if the text's size is known.
+func newArena(t *text) *arena {
 	if t.from == nil {
-		return &pool{}
+		return &arena{}
 	}
 	pairs := int(1.1 * float64(t.size) * float64(bytes.Count(t.sample, []byte{':'})) / float64(len(t.sample)))
 	pairs = min(pairs, int(t.size)/len(" 1:1"))
-	return &pool{indices: kernel.Large[int32](pairs)[:0], values: kernel.Large[float64](pairs)[:0]}
+	return &arena{indices: kernel.Large[int32](pairs)[:0], values: kernel.Large[float64](pairs)[:0]}
 }
 
-func (p *pool) chunkFor(text []byte) *chunk {
+func (p *arena) chunkFor(text []byte) *chunk {
 	start, pairs := len(p.values), bytes.Count(text, []byte{':'})
 	end := start + pairs
 	if p.spilled = p.spilled || end > cap(p.values); p.spilled {
@@ -44,7 +44,7 @@ func (p *pool) chunkFor(text []byte) *chunk {
 }
 
 // joinChunks makes one matrix of the chunks of a LIBSVM file, and empties them.
-func joinChunks(ctx context.Context, chunks []*chunk, memory *pool) (*store.Contents, error) {
+func joinChunks(ctx context.Context, chunks []*chunk, memory *arena) (*store.Contents, error) {
 	contents := &store.Contents{}
 	labels := &store.Cells{Name: table.Label}
 	offsets, starts := []int64{0}, make([]int, len(chunks))
@@ -99,16 +99,16 @@ func (c *chunk) appendRows(offsets []int64, largest int) ([]int64, int) {
 	return offsets, largest
 }
 
-// unnumbered returns a chunk as a part to be joined with others.
-func (c *chunk) unnumbered() (_ *store.Contents, err error) {
+// asPart returns a chunk as a part to be joined with others.
+func (c *chunk) asPart() (_ *store.Contents, err error) {
 	offsets, largest := c.appendRows(make([]int64, 1, len(c.ends)+1), 0)
 	labels := &store.Cells{Name: table.Label, Values: c.labels}
-	part := &store.Contents{Rows: len(c.lines), Lines: c.lines, Columns: []*store.Cells{labels}, Unnumbered: true}
+	part := &store.Contents{Rows: len(c.lines), Lines: c.lines, Columns: []*store.Cells{labels}, RawIndices: true}
 	part.Matrix, err = matrix.NewSparse(largest+1, offsets, c.indices, c.values)
 	return part, err
 }
 
-// shiftIndices makes a file's indices count as the model's do, or says that they may not.
+// shiftIndices applies [Options.Shift]. Without that, it fails if the file counts from 0 and the model from 1.
 func (o Options) shiftIndices(c *store.Contents) error {
 	indices := c.Indices
 	if len(indices) == 0 {
@@ -134,8 +134,8 @@ func (o Options) shiftIndices(c *store.Contents) error {
 	return nil
 }
 
-// affordable reports whether a table with a slot for every index is in proportion to the data.
-func affordable(largest, stored int) bool { return largest/4 < stored }
+// suitsLookupTable reports whether a table with a slot for every index is in proportion to the data.
+func suitsLookupTable(largest, stored int) bool { return largest/4 < stored }
 
 // An indexSet is a table for small indices, and a map for large ones so that their gaps take no memory.
 type indexSet struct {
@@ -148,7 +148,7 @@ const smallIndices = 1 << 22
 
 // newIndexSet starts with a table for all the indices, if the data is large enough to warrant one.
 func newIndexSet(largest, stored int) *indexSet {
-	if !affordable(largest, stored) {
+	if !suitsLookupTable(largest, stored) {
 		return &indexSet{}
 	}
 	return &indexSet{Small: make([]byte, largest+1)}
@@ -181,7 +181,7 @@ func (s *indexSet) addAll(indices []int32) {
 
 // addPart adds the LIBSVM indices of a part.
 func (s *indexSet) addPart(part *store.Contents) {
-	if part.Unnumbered {
+	if part.RawIndices {
 		_, indices, _ := part.Matrix.(*matrix.Sparse[float64]).Slices()
 		s.addAll(indices)
 	}
@@ -220,7 +220,7 @@ func withSmallGapsFilled(indices []int) []int {
 
 // renumberer returns a function that writes the position in indices of each element of from.
 func renumberer(indices []int, stored int) func(to, from []int32) {
-	if len(indices) == 0 || !affordable(indices[len(indices)-1], stored) {
+	if len(indices) == 0 || !suitsLookupTable(indices[len(indices)-1], stored) {
 		return func(to, from []int32) {
 			for i, index := range from {
 				j, _ := slices.BinarySearch(indices, int(index))

@@ -58,7 +58,7 @@ func withInput(ctx context.Context, path string, progress func(done, total int64
 	if err == nil && info.Mode().IsRegular() && path != "-" {
 		in.file, in.info, in.size = file, info, info.Size()
 	}
-	stored := &meter{ctx: ctx, source: file, total: in.size, progress: progress}
+	stored := &progressReader{ctx: ctx, source: file, total: in.size, progress: progress}
 	in.Reader = bufio.NewReaderSize(stored, bufferSize)
 
 	return in.mappings.Guard(func() error { return explain(name, in.decompress(stored, parse)) })
@@ -121,8 +121,8 @@ func (in *input) startsWith(magics ...string) bool {
 	return slices.ContainsFunc(magics, func(magic string) bool { return strings.HasPrefix(string(head), magic) })
 }
 
-// A meter reports progress and stops when its context ends. Its first failure is final.
-type meter struct {
+// A progressReader reports progress and stops when its context ends. Its first failure is final.
+type progressReader struct {
 	ctx         context.Context
 	source      io.Reader
 	done, total int64
@@ -130,7 +130,7 @@ type meter struct {
 	err         error
 }
 
-func (m *meter) Read(p []byte) (n int, err error) {
+func (m *progressReader) Read(p []byte) (n int, err error) {
 	if m.err == nil {
 		m.err = m.ctx.Err()
 	}

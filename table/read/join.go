@@ -20,8 +20,8 @@ type joiner struct {
 	filled   int                // rows
 }
 
-// spellingRoom is the heap for telling a spelling that is listed already, where
-// the table is on disk. Beyond it, new spellings are listed as often as they come.
+// spellingRoom bounds the bytes of the maps that find repeated spellings, if the table
+// is on disk. Beyond it, a new spelling is listed again in each part that has it.
 const spellingRoom = 4 << 20
 
 // newJoiner makes room for the rows that mine outlines. In the whole, so many rows come before them.

@@ -26,8 +26,8 @@ func isJSON(sample []byte) bool { return jsonStart().Match(sample) }
 
 // readJSON reads objects one after another, or in one array.
 func (j job) readJSON(t *text) error {
-	source := &tape{source: &quoteNonFinite{lines: bufio.NewReaderSize(t, bufferSize)}}
-	decoder, k := json.NewDecoder(source), &jsonRecords{keyed: newKeyed(j)}
+	source := &recorder{source: &quoteNonFinite{lines: bufio.NewReaderSize(t, bufferSize)}}
+	decoder, k := json.NewDecoder(source), &jsonRecords{recordBuilder: newRecordBuilder(j)}
 	inArray := bytes.TrimSpace(t.sample)[0] == '['
 	if inArray {
 		if _, err := decoder.Token(); err != nil {
@@ -62,7 +62,7 @@ func (j job) readJSON(t *text) error {
 }
 
 // notJSON explains a failure in the record after the one that ended on the given line.
-func notJSON(err error, line int, source *tape) error {
+func notJSON(err error, line int, source *recorder) error {
 	rest := source.held[source.from:]
 	line += bytes.Count(rest[:len(rest)-len(bytes.TrimLeft(rest, " \t\r\n,"))], newline)
 	switch _, syntax := errors.AsType[*json.SyntaxError](err); {
@@ -78,7 +78,7 @@ func notJSON(err error, line int, source *tape) error {
 }
 
 type jsonRecords struct {
-	*keyed
+	*recordBuilder
 	strings store.Type // undeclared until a number shows that the writer does not quote everything
 }
 
@@ -97,7 +97,7 @@ func (k *jsonRecords) setRecord(record []byte) error {
 func (k *jsonRecords) set(name string, value gjson.Result, depth int) {
 	switch {
 	case value.Type == gjson.Number:
-		k.cell(name, store.Numbers).Add(k.native(value.Raw))
+		k.cell(name, store.Numbers).Add(k.withDecimalMark(value.Raw))
 		k.strings = store.LooseStrings
 	case value.Type == gjson.String:
 		k.cell(name, k.strings).Add(value.Str)
@@ -119,7 +119,7 @@ func (k *jsonRecords) set(name string, value gjson.Result, depth int) {
 	}
 }
 
-// quoteNonFinite makes null of the NaN that Python writes, and a string of its Infinity. Neither is JSON.
+// quoteNonFinite rewrites the NaN and Infinity that Python writes, which are not JSON, as null and as a string.
 type quoteNonFinite struct {
 	lines *bufio.Reader
 	line  []byte

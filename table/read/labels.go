@@ -69,7 +69,7 @@ func readTextLabels(in *input, rows int, o Options) (labels *store.Contents, err
 	if n := len(labels.Columns); n != 1 {
 		return nil, fmt.Errorf("a file of labels has one on each line, but this has %d columns", n)
 	}
-	// Only the count can tell a header from a class that has one row.
+	// Only the number of lines can tell a header from a class that has one row.
 	all := labels.Columns[0]
 	if labels.Rows == rows+1 && all.Text(0) == "0" {
 		return nil, atLine(labels.Lines[0], "there is one label too many; if this 0 is pandas' header, remove it")
@@ -114,7 +114,7 @@ func readArrayLabels(in *input, space *scratch.Space) (*store.Contents, error) {
 	case a.isText():
 		err = a.addTexts(cells)
 	default:
-		cells.Values, err = convert[float64](in.ctx, space, a)
+		cells.Values, err = decodeAll[float64](in.ctx, space, a)
 	}
 	return &store.Contents{Rows: a.rows, Columns: []*store.Cells{cells}}, errors.Join(err, a.release())
 }

@@ -15,7 +15,7 @@ import (
 type layout struct {
 	width     int
 	header    []string // nil if there is none
-	rowNames  bool     // are the first column
+	rowNames  bool     // the first column holds row names
 	firstLine int      // where the data may start
 	notations []store.Notation
 	caveats   []string
@@ -26,7 +26,7 @@ type layout struct {
 type row struct {
 	cells  []string
 	line   int
-	quoted bool // in part
+	quoted bool // some cell is in quotes
 }
 
 func newRow(cells []string, line int) row {
@@ -46,33 +46,33 @@ func (o Options) arrange(rows []row, delimiter rune) (*layout, error) {
 	if first := rows[0].cells; len(first) == usual+1 && first[0] == "#" { // from numpy.savetxt
 		rows[0].cells = first[1:]
 	}
-	judge := headerJudge{o, store.NewMissing(o.Missing)}
-	rows = judge.skipTitles(rows, usual, delimiter)
-	rowNames := judge.hasRowNames(rows, usual, delimiter)
+	sniffer := headerSniffer{o, store.NewMissing(o.Missing)}
+	rows = sniffer.skipTitles(rows, usual, delimiter)
+	rowNames := sniffer.hasRowNames(rows, usual, delimiter)
 	l := &layout{rowNames: rowNames, firstLine: rows[0].line}
 	if rowNames {
 		if !rows[0].quoted {
 			l.caveats = []string{"the header is one name short, so each row's first cell was taken for its name; " +
 				"if it is another name that is missing, add it"}
 		}
-		rows[0], judge.Header = withBlankCorner(rows[0]), WithHeader
+		rows[0], sniffer.Header = withBlankCorner(rows[0]), WithHeader
 	}
 	l.width = len(rows[0].cells)
-	isHeader, err := judge.isHeader(rows)
+	isHeader, err := sniffer.isHeader(rows)
 	if isHeader {
-		rows, err = l.takeHeader(rows, usual, judge)
+		rows, err = l.takeHeader(rows, usual, sniffer)
 	}
 	if err != nil {
 		return nil, err
 	}
 	rows = ofWidth(rows, l.width)
 	l.notations = inferNotations(rows, l.width, o.Decimal)
-	l.settleUnmarked(rows, delimiter == ';', o.Like != nil && o.Like.DecimalComma)
+	l.guessNotations(rows, delimiter == ';', o.Like != nil && o.Like.DecimalComma)
 	return l, nil
 }
 
 // takeHeader names the columns after the first row, and returns the rows of data.
-func (l *layout) takeHeader(rows []row, width int, judge headerJudge) ([]row, error) {
+func (l *layout) takeHeader(rows []row, width int, sniffer headerSniffer) ([]row, error) {
 	if isOneShort(rows, width) {
 		return nil, atLine(rows[1].line, "the row has %d cells, but the header has %d%s", width, width-1,
 			cmp.Or(whySplit(rows[1].cells), "; if the first cells are row names, add a name for them to the header"))
@@ -80,7 +80,7 @@ func (l *layout) takeHeader(rows []row, width int, judge headerJudge) ([]row, er
 	l.header = fitHeader(rows[0].cells, rows[1:], width)
 	l.width, l.firstLine = len(l.header), rows[0].line+1
 	data := ofWidth(rows[1:], l.width)
-	units, err := judge.startsWithUnits(l.header, data)
+	units, err := sniffer.startsWithUnits(l.header, data)
 	if !units || data[0].line != rows[1].line {
 		return data, err
 	}
@@ -106,7 +106,7 @@ func ofWidth(rows []row, width int) []row {
 }
 
 // skipTitles drops the titles and notes above the table.
-func (h headerJudge) skipTitles(rows []row, width int, delimiter rune) []row {
+func (h headerSniffer) skipTitles(rows []row, width int, delimiter rune) []row {
 	fullest := 0
 	for _, r := range ofWidth(rows, width) {
 		fullest = max(fullest, filled(r.cells))
@@ -140,7 +140,7 @@ func fitHeader(header []string, rows []row, width int) []string {
 
 // hasRowNames reports whether the first row is a header that leaves a column of row names
 // unnamed, as R's write.table does. The other rows have the given width.
-func (h headerJudge) hasRowNames(rows []row, width int, delimiter rune) bool {
+func (h headerSniffer) hasRowNames(rows []row, width int, delimiter rune) bool {
 	if !isOneShort(rows, width) || whySplit(rows[1].cells) != "" && !rows[1].quoted {
 		return false
 	}
@@ -148,13 +148,14 @@ func (h headerJudge) hasRowNames(rows []row, width int, delimiter rune) bool {
 	// R quotes both kinds of name by default. Without that, one cell is more likely a title,
 	// and among whole numbers a comma too many may be a decimal mark.
 	quoted := header.quoted && body[0].quoted
-	if !quoted && (width == 2 || delimiter == ',' && !slices.ContainsFunc(body, hasPoint)) {
+	hasDecimals := func(r row) bool { return slices.ContainsFunc(r.cells, hasPoint) }
+	if !quoted && (width == 2 || delimiter == ',' && !slices.ContainsFunc(body, hasDecimals)) {
 		return false
 	}
 	seen := map[string]bool{}
 	for _, r := range body {
 		name := r.cells[0]
-		if value, ok := store.ParseAny(name); name == "" || seen[name] || ok && !whole(value) && !quoted {
+		if value, ok := store.ParseAny(name); name == "" || seen[name] || ok && !isInteger(value) && !quoted {
 			return false
 		}
 		seen[name] = true
@@ -177,13 +178,9 @@ func withBlankCorner(header row) row {
 	return header
 }
 
-func hasPoint(r row) bool {
-	return slices.ContainsFunc(r.cells, func(cell string) bool { return strings.Contains(cell, ".") && store.IsNumber(cell) })
-}
-
 // startsWithUnits reports whether the first of the rows below a header is a second header, as of units.
 // Such a row has no value of its own: only blanks, and words that do not occur again, some of them above numbers.
-func (h headerJudge) startsWithUnits(header []string, rows []row) (bool, error) {
+func (h headerSniffer) startsWithUnits(header []string, rows []row) (bool, error) {
 	if len(rows) < 2 || slices.ContainsFunc(rows[0].cells, isValue) || repeats(header, rows[0].cells) {
 		return false, nil
 	}
@@ -198,7 +195,7 @@ func (h headerJudge) startsWithUnits(header []string, rows []row) (bool, error) 
 		switch p := h.profile(rows[1:], j); {
 		case p.words[cell] || slices.Contains(levels, cell):
 			return false, nil
-		case p.cells > 0 && len(p.numbers)+p.measures == p.cells:
+		case p.cells > 0 && len(p.numbers)+p.formatted == p.cells:
 			units, inTheWay = append(units, cell), inTheWay || used && levels == nil
 		}
 	}
@@ -215,7 +212,7 @@ func (h headerJudge) startsWithUnits(header []string, rows []row) (bool, error) 
 }
 
 // trainedLevels returns the levels that the model has for a column. In training, any column may be used.
-func (h headerJudge) trainedLevels(column string) (levels []string, used bool) {
+func (h headerSniffer) trainedLevels(column string) (levels []string, used bool) {
 	key := store.NameKey(column)
 	for _, f := range h.fields() {
 		if store.NameKey(f.Name) == key {
@@ -231,5 +228,5 @@ func isValue(cell string) bool {
 		return false
 	}
 	_, err := strconv.ParseFloat(strings.TrimLeft(cell, "<>≤≥= "), 64)
-	return err == nil || store.IsNumber(cell) || isMeasure(cell) || len(cell) > 1 && cell[0] == '#'
+	return err == nil || store.IsNumber(cell) || isFormatted(cell) || len(cell) > 1 && cell[0] == '#'
 }

@@ -20,7 +20,7 @@ import (
 var libsvmRow = regexp.MustCompile(`^([-+.\w]+\s+|\d+(,\d+)+\s+)?(qid|-?\d+):[^\s:,;|]*(\s|$)`)
 
 // isLIBSVM reports whether most lines of the sample are a label and index:value pairs.
-// Bare numbers could be labels or a table of one column, which is what expected settles.
+// Bare numbers could be labels or a table of one column. They count as LIBSVM if that is expected.
 func isLIBSVM(sample []byte, expected bool) bool {
 	var pairs, others int
 	for line := range bytes.Lines(sample) {
@@ -60,10 +60,10 @@ type chunk struct {
 
 // readLIBSVM reads rows of a text that come after so many lines.
 func (j job) readLIBSVM(ctx context.Context, t *text, r io.Reader, before int) error {
-	memory := &pool{}
+	memory := &arena{}
 	if !j.inBatches {
 		if !j.raw {
-			memory = newPool(t)
+			memory = newArena(t)
 		}
 		chunks, err := parseChunks(r, memory, before)
 		if err != nil {
@@ -93,13 +93,13 @@ func (j job) readLIBSVM(ctx context.Context, t *text, r io.Reader, before int) e
 	return nil
 }
 
-func (j job) emitChunks(ctx context.Context, chunks []*chunk, memory *pool) (err error) {
+func (j job) emitChunks(ctx context.Context, chunks []*chunk, memory *arena) (err error) {
 	if !j.raw {
 		return j.emitIndexed(joinChunks(ctx, chunks, memory))
 	}
 	for i := 0; i < len(chunks) && err == nil; i++ {
 		if len(chunks[i].lines) > 0 {
-			err = j.emitMatrix(chunks[i].unnumbered())
+			err = j.emitMatrix(chunks[i].asPart())
 		}
 	}
 	return err
@@ -115,7 +115,7 @@ func (j job) emitIndexed(contents *store.Contents, err error) error {
 }
 
 // parseChunks reads a whole file on all cores.
-func parseChunks(r io.Reader, memory *pool, before int) ([]*chunk, error) {
+func parseChunks(r io.Reader, memory *arena, before int) ([]*chunk, error) {
 	var (
 		chunks  []*chunk
 		parsers sync.WaitGroup

@@ -72,7 +72,7 @@ func TestLIBSVMAcrossChunks(t *testing.T) {
 	}
 }
 
-// A pool is sized by a file's first lines, and by colons that need not be pairs.
+// An arena is sized by a file's first lines, and by colons that need not be pairs.
 func TestLIBSVMOutgrowsItsPool(t *testing.T) {
 	bare, full := strings.Repeat("1 1:0.50000000000000000000000000000000000000000000000000\n", 20_000), strings.Repeat("2 1:1 2:2 3:3\n", 100_000)
 	for _, content := range []string{bare + full, full + bare, "3 qid:1 2:0 # a:b\n" + full + bare} {

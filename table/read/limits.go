@@ -30,8 +30,8 @@ var (
 	sparseExpansion = expansion{256 << 20, 1000}
 )
 
-// expansionFor returns the limit for compressed data. The rows of a sparse table
-// differ, and so take at least a stored byte each, which rows that only repeat do not.
+// expansionFor returns the limit for compressed data. Real rows differ, and so take at least
+// one stored byte each even if they are sparse. Data with more rows than that gets the lower limit.
 func expansionFor(rows, stored int64) expansion {
 	if rows > stored {
 		return usualExpansion

@@ -39,21 +39,21 @@ func givenNotation(decimal string) store.Notation {
 	return map[string]store.Notation{".": store.Point, ",": store.Comma}[decimal]
 }
 
-// settleUnmarked chooses the notations of a file in which no cell shows the decimal mark.
+// guessNotations chooses the notations of a file in which no cell shows the decimal mark.
 // Semicolons, or training, suggest a comma, and then 1.500 is in doubt.
-func (l *layout) settleUnmarked(rows []row, semicolons, trainedOnCommas bool) {
+func (l *layout) guessNotations(rows []row, semicolons, trainedOnCommas bool) {
 	if slices.ContainsFunc(l.notations, func(n store.Notation) bool { return n != store.Plain }) {
 		return
 	}
 	for j := range l.notations {
-		points := slices.ContainsFunc(rows, func(r row) bool { return strings.Contains(r.cells[j], ".") && store.IsNumber(r.cells[j]) })
+		points := slices.ContainsFunc(rows, func(r row) bool { return hasPoint(r.cells[j]) })
 		switch {
 		case points && (semicolons || trainedOnCommas || mayBeThousands(rows, j, ".")):
-			l.notations[j] = store.Wary
+			l.notations[j] = store.Strict
 		case trainedOnCommas && !mayBeThousands(rows, j, ","):
 			l.notations[j] = store.Comma
 		case semicolons && !slices.ContainsFunc(rows, func(r row) bool { return strings.Contains(r.cells[j], ",") }):
-			l.notations[j] = store.Wary // of the rows after the sample
+			l.notations[j] = store.Strict // for the rows after the sample
 		}
 	}
 }
@@ -65,7 +65,7 @@ type marks struct{ point, comma bool }
 func marksShown(rows []row, column int) (m marks) {
 	lead := 0 // of numbers over words
 	for _, r := range rows {
-		cell := store.Undress(r.cells[column])
+		cell := store.StripSymbol(r.cells[column])
 		_, point := store.Point.Parse(cell)
 		_, comma := store.Comma.Parse(cell)
 		m = marks{m.point || point && !comma, m.comma || comma && !point}
@@ -86,7 +86,7 @@ func marksShown(rows []row, column int) (m marks) {
 func mayBeThousands(rows []row, column int, mark string) bool {
 	var hundreds, marked bool
 	for _, r := range rows {
-		cell := store.Undress(r.cells[column])
+		cell := store.StripSymbol(r.cells[column])
 		if strings.Contains(cell, mark) {
 			marked = marked || store.IsNumber(cell)
 		} else if value, plain := store.Parse(cell); plain && value >= 100 {
@@ -95,3 +95,6 @@ func mayBeThousands(rows []row, column int, mark string) bool {
 	}
 	return hundreds && marked
 }
+
+// hasPoint reports whether a cell is a number with a point in it.
+func hasPoint(cell string) bool { return strings.Contains(cell, ".") && store.IsNumber(cell) }

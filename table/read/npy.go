@@ -13,7 +13,6 @@ import (
 	"sync"
 
 	"codeberg.org/sbinet/npyio/npy"
-	"golang.org/x/sys/cpu"
 
 	"github.com/nadir/nadir/table/internal/scratch"
 	"github.com/nadir/nadir/table/internal/store"
@@ -64,7 +63,7 @@ func (j job) readMatrix(in *input) (*store.Contents, error) {
 	return contents, nil
 }
 
-// readArray reads a .npy or IDX file. Only a part of something else may be empty or a scalar.
+// readArray reads a .npy or IDX file. The array may be empty or a scalar only if it is part of an .npz file.
 func readArray(in *input, space *scratch.Space, isPart bool) (*array, error) {
 	readHeader := readNPYHeader
 	if startsIDX(in) {
@@ -87,7 +86,8 @@ func readArray(in *input, space *scratch.Space, isPart bool) (*array, error) {
 	check := func(held int64) error {
 		switch {
 		case held < claimed:
-			return fmt.Errorf("the file is truncated: its header claims %d by %d values, or %d bytes, but it holds %d", a.rows, a.cols, claimed, held)
+			return fmt.Errorf("the file is truncated: its header claims %d by %d values, or %d bytes, but it holds %d",
+				a.rows, a.cols, claimed, held)
 		case held > claimed:
 			return fmt.Errorf("the file holds more than the %d by %d values that its header claims", a.rows, a.cols)
 		}
@@ -98,7 +98,7 @@ func readArray(in *input, space *scratch.Space, isPart bool) (*array, error) {
 			return nil, err
 		}
 	}
-	// Memory follows what arrives, not what the header claims.
+	// A stream gets memory as its bytes arrive, since the header may claim any size.
 	if a.data, a.release, err = in.rest(space, offset, claimed+1); err != nil {
 		return nil, err
 	}
@@ -109,7 +109,7 @@ func readArray(in *input, space *scratch.Space, isPart bool) (*array, error) {
 }
 
 // readNPYHeader returns the header and its length. It guards npyio, which allocates
-// whatever length the header gives itself and panics on some damage.
+// whatever length the header claims and panics on some damage.
 func readNPYHeader(in *input) (header npy.Header, length int64, err error) {
 	start, err := in.Peek(12)
 	if err != nil {
@@ -127,7 +127,7 @@ func readNPYHeader(in *input) (header npy.Header, length int64, err error) {
 		return header, 0, errNPYHeader
 	}
 	if bytes.Contains(text, []byte("'descr': [")) {
-		return header, 0, errUnread("a .npy file of records", "save it as a plain array, or as Parquet or CSV")
+		return header, 0, errUnsupported("a .npy file of records", "save it as a plain array, or as Parquet or CSV")
 	}
 	if text[6] == 3 { // it differs only in the encoding of the names in records, and npyio does not know it
 		text[6] = 2
@@ -218,5 +218,5 @@ func holdsFloatRows(in *input) bool {
 		return false
 	}
 	a, err := describe(header)
-	return err == nil && a.kind == 'f' && a.size >= 4 && !a.fortran && a.bigEndian == cpu.IsBigEndian
+	return err == nil && a.isNative()
 }

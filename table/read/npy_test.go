@@ -35,7 +35,7 @@ func TestNPYTypesAndOrders(t *testing.T) {
 		reads(t, gzipped(content), Options{}, "; 1:1 2:-2 3:3 ; 1:4 2:5 3:6")
 	}
 	reads(t, npyFile("|b1", "C", "2,", []bool{true, false}), Options{}, "; 1:1 ; 1:0")
-	if half(1) != 0x1p-24 || !math.IsInf(half(0xfc00), -1) || !math.IsNaN(half(0x7e00)) {
+	if fromFloat16(1) != 0x1p-24 || !math.IsInf(fromFloat16(0xfc00), -1) || !math.IsNaN(fromFloat16(0x7e00)) {
 		t.Error("float16 is wrong at its extremes")
 	}
 }

@@ -39,7 +39,7 @@ func (j job) readSparse(a archive) (*store.Contents, error) {
 	}
 	contents := &store.Contents{Rows: t.rows, Mapped: j.near, Release: kept.Release}
 	const fewColumns = 1 << 20
-	if forIndices || j.Like == nil && t.cols > fewColumns && !affordable(t.cols, len(b.Values)) {
+	if forIndices || j.Like == nil && t.cols > fewColumns && !suitsLookupTable(t.cols, len(b.Values)) {
 		// As in a LIBSVM file, only the columns that occur cost memory.
 		occurring := newIndexSet(t.cols, len(b.Values))
 		occurring.addAll(b.Indices)
@@ -68,7 +68,7 @@ func readTriplets(a archive, space *scratch.Space) (t triplets, err error) {
 		if x := load(name); err == nil && x.isText() {
 			err = errSparse
 		} else if err == nil {
-			values, err = convert[float64](a.ctx, space, x)
+			values, err = decodeAll[float64](a.ctx, space, x)
 		}
 		return values
 	}
@@ -85,7 +85,8 @@ func readTriplets(a archive, space *scratch.Space) (t triplets, err error) {
 		return t, err
 	}
 	if len(shape) != 2 || !within(shape, math.MaxInt32) || shape[0] == 0 {
-		return t, fmt.Errorf("the sparse matrix has the shape %v, which is empty, no matrix, or past the limit of %d", shape[:min(len(shape), 4)], math.MaxInt32-1)
+		return t, fmt.Errorf("the sparse matrix has the shape %v, which is empty, no matrix, or past the limit of %d",
+			shape[:min(len(shape), 4)], math.MaxInt32-1)
 	}
 	if err := usualExpansion.check(8*shape[0], a.stored); err != nil {
 		return t, err
@@ -109,7 +110,7 @@ func readTriplets(a archive, space *scratch.Space) (t triplets, err error) {
 
 // within reports whether all are whole numbers from 0 and below the bound.
 func within(indices []float64, bound int) bool {
-	return !slices.ContainsFunc(indices, func(i float64) bool { return !(i >= 0 && i < float64(bound) && whole(i)) })
+	return !slices.ContainsFunc(indices, func(i float64) bool { return !(i >= 0 && i < float64(bound) && isInteger(i)) })
 }
 
 // expand turns where each of n rows or columns starts into the one that each entry

@@ -8,7 +8,7 @@ import (
 	"github.com/nadir/nadir/table"
 )
 
-// Options settles what a file cannot say for itself. The zero value suits most files.
+// Options says how to read a file that could be read in several ways. The zero value suits most files.
 type Options struct {
 	// Labels names a .npy, IDX or text file that holds the targets of a matrix.
 	// They become the column [table.Label].

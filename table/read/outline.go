@@ -44,13 +44,13 @@ func outlineOf(c *store.Contents) outline {
 	return o
 }
 
-// add counts in the rows that follow. Where either lacks a column, its cells are missing.
+// add merges in the outline of the rows that follow. Where either lacks a column, its cells are missing.
 func (o *outline) add(later outline) {
 	if later.Rows == 0 {
 		return
 	}
 	if o.Rows == 0 {
-		o.Positions, o.Keyed, o.Files = later.Positions, later.Keyed, later.Files
+		o.HeaderlessColumns, o.Keyed, o.Files = later.HeaderlessColumns, later.Keyed, later.Files
 	}
 	o.Lines, o.Shifted = o.Lines || later.Lines, o.Shifted || later.Shifted
 	o.Missing, o.Caveats = union(o.Missing, later.Missing), union(o.Caveats, later.Caveats)
@@ -84,18 +84,18 @@ func union(list, more []string) []string {
 	return list
 }
 
-// commonNotation is for the prices and percentages of a column; each file has read its plain numbers.
-// A part with no decimals follows the other, and parts that disagree take nothing that could be either.
+// commonNotation returns the notation for the prices and percentages in two parts of a column. Their plain
+// numbers have been read already. A part with no decimals follows the other. If they disagree, it is Strict.
 func commonNotation(a, b *columnOutline) store.Notation {
-	undecided := func(c *columnOutline) bool { return c.Notation == store.Plain || c.Notation == store.Wary }
+	undecided := func(c *columnOutline) bool { return c.Notation == store.Plain || c.Notation == store.Strict }
 	if undecided(a) {
 		a, b = b, a
 	}
 	switch {
-	case a.Notation == b.Notation, undecided(b) && a.Notation == store.Point, undecided(b) && a.Notation == store.Comma && !b.Survey.Fractions:
+	case a.Notation == b.Notation, undecided(b) && (a.Notation == store.Point || a.Notation == store.Comma && !b.Survey.Fractions):
 		return a.Notation
 	default:
-		return store.Wary
+		return store.Strict
 	}
 }
 

@@ -14,8 +14,8 @@ import (
 const parquetMagic = "PAR1\x15"
 
 func (j job) readParquet(ctx context.Context, content *io.SectionReader) (err error) {
-	defer shieldFrom("Parquet file", &err)
-	// The library allocates whatever length the footer gives itself.
+	defer recoverDamaged("Parquet file", &err)
+	// The library allocates whatever length the footer claims.
 	var end [8]byte
 	if _, err := content.ReadAt(end[:], content.Size()-8); err != nil || string(end[4:]) != "PAR1" ||
 		int64(binary.LittleEndian.Uint32(end[:])) > content.Size() {
@@ -30,11 +30,8 @@ func (j job) readParquet(ctx context.Context, content *io.SectionReader) (err er
 	}
 	startAtDictionaries(file.Metadata())
 	pandas, _ := file.Lookup("pandas")
-	k := newKeyed(j)
+	k := newRecordBuilder(j)
 	k.stored, k.limit, k.types = file.Size(), expansionFor(file.NumRows(), file.Size()), pandasTypes(pandas)
-	if j.Verbatim {
-		k.storage = parquetStorage(file)
-	}
 	leaves := k.parquetLeaves(file)
 	a := &assembler{k, newNode(file.Root(), 0), leaves, make([][]parquet.Value, len(leaves))}
 	addRow := a.addRow
@@ -78,7 +75,7 @@ func checkChunks(file *parquet.File) error {
 	for _, group := range file.Metadata().RowGroups {
 		for _, c := range group.Columns {
 			if codec := c.MetaData.Codec; codec == format.Lz4 || codec == format.LZO {
-				return errUnread("a Parquet file compressed with legacy "+codec.String(), "save it with Snappy or zstd")
+				return errUnsupported("a Parquet file compressed with legacy "+codec.String(), "save it with Snappy or zstd")
 			}
 			size += max(float64(c.MetaData.TotalUncompressedSize), 2*float64(c.MetaData.NumValues))
 		}
@@ -90,7 +87,7 @@ func checkChunks(file *parquet.File) error {
 	return limit.checkCells(file.NumRows(), len(file.Schema().Columns()), file.Size())
 }
 
-func (k *keyed) addGroup(ctx context.Context, group parquet.RowGroup, addRow func(parquet.Row)) error {
+func (k *recordBuilder) addGroup(ctx context.Context, group parquet.RowGroup, addRow func(parquet.Row)) error {
 	rows := group.Rows()
 	defer rows.Close() //nolint:errcheck // it was only read
 	block := make([]parquet.Row, 64)

@@ -56,7 +56,7 @@ func newNode(c *parquet.Column, from int) *node {
 // An assembler gives the values of a row the names of their paths, as in JSON.
 // It is the record assembly of Melnik and others, Dremel (2010).
 type assembler struct {
-	*keyed
+	*recordBuilder
 	root   *node
 	leaves []leaf
 	values [][]parquet.Value // those of each leaf that are yet to be added

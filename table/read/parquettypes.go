@@ -28,7 +28,7 @@ type leaf struct {
 
 // parquetLeaves returns how to read each stored column. Parquet has no type for
 // durations or categories, so Arrow and Spark name those in metadata of their own.
-func (k *keyed) parquetLeaves(file *parquet.File) (leaves []leaf) {
+func (k *recordBuilder) parquetLeaves(file *parquet.File) (leaves []leaf) {
 	elements := slices.DeleteFunc(slices.Clone(file.Metadata().Schema[1:]), func(e format.SchemaElement) bool {
 		return !e.Type.Valid || e.NumChildren.V > 0
 	})
@@ -50,7 +50,7 @@ func (k *keyed) parquetLeaves(file *parquet.File) (leaves []leaf) {
 		case k.version1():
 		case isHalf:
 			l = leaf{store.Numbers, func(c *store.Cells, v parquet.Value) {
-				c.AddNumber(half(binary.LittleEndian.Uint16(v.ByteArray())))
+				c.AddNumber(fromFloat16(binary.LittleEndian.Uint16(v.ByteArray())))
 			}}
 		case isDuration && isInt64:
 			l = durationLeaf(duration.Unit.Multiplier())
@@ -61,6 +61,9 @@ func (k *keyed) parquetLeaves(file *parquet.File) (leaves []leaf) {
 		}
 		if isDictionary {
 			l.declared = store.Categories
+		}
+		if k.Verbatim && len(path) == 1 && column.MaxRepetitionLevel == 0 && !sparkDurations[path[0]] {
+			k.storage[path[0]] = parquetStorage(column.Node.Type(), original)
 		}
 		leaves = append(leaves, l)
 	}
@@ -116,9 +119,9 @@ func logicalType(t parquet.Type) any {
 func leafOf(t parquet.Type) leaf {
 	switch logical := logicalType(t).(type) {
 	case *format.DateType:
-		return momentLeaf(func(v parquet.Value) time.Time { return time.Unix(secondsInDay*integer(v), 0) })
+		return timestampLeaf(func(v parquet.Value) time.Time { return time.Unix(secondsInDay*integer(v), 0) })
 	case *format.TimestampType:
-		return momentLeaf(func(v parquet.Value) time.Time { return sinceEpoch(integer(v), timeUnit(logical.Unit)) })
+		return timestampLeaf(func(v parquet.Value) time.Time { return sinceEpoch(integer(v), timeUnit(logical.Unit)) })
 	case *format.TimeType:
 		return durationLeaf(timeUnit(logical.Unit))
 	case *format.EnumType:
@@ -134,7 +137,7 @@ func leafOf(t parquet.Type) leaf {
 	}
 	switch t.Kind() {
 	case parquet.Int96: // Spark's timestamp
-		return momentLeaf(func(v parquet.Value) time.Time {
+		return timestampLeaf(func(v parquet.Value) time.Time {
 			const julianDayOf1970 = 2440588
 			parts := v.Int96()
 			return time.Unix(secondsInDay*(int64(parts[2])-julianDayOf1970), int64(parts[1])<<32|int64(parts[0]))
@@ -163,8 +166,8 @@ func addStored(c *store.Cells, v parquet.Value) {
 	}
 }
 
-func momentLeaf(moment func(parquet.Value) time.Time) leaf {
-	return leaf{add: func(c *store.Cells, v parquet.Value) { c.Add(spellMoment(moment(v))) }}
+func timestampLeaf(timestamp func(parquet.Value) time.Time) leaf {
+	return leaf{add: func(c *store.Cells, v parquet.Value) { c.Add(spellTimestamp(timestamp(v))) }}
 }
 
 func durationLeaf(unit time.Duration) leaf {
@@ -204,23 +207,11 @@ func unscaled(v parquet.Value) *big.Int {
 	return n
 }
 
-// parquetStorage returns the names that [table.Column.StoredAs] has for the types of a file's flat columns.
-func parquetStorage(file *parquet.File) map[string]string {
-	storage, paths := map[string]string{}, file.Schema().Columns()
-	originals, durations := arrowLeaves(file), sparkIntervals(file)
-	for i, path := range paths {
-		switch column, _ := file.Schema().Lookup(path...); {
-		case len(path) > 1 || column.MaxRepetitionLevel > 0 || durations[path[0]]:
-		case len(originals) == len(paths):
-			storage[path[0]] = storageOf(originals[i])
-		default:
-			storage[path[0]] = parquetStorageOf(column.Node.Type())
-		}
+// parquetStorage is [arrowStorage] for a flat column, which had the original type if Arrow wrote the file.
+func parquetStorage(t parquet.Type, original arrow.DataType) string {
+	if original != nil {
+		return arrowStorage(original)
 	}
-	return storage
-}
-
-func parquetStorageOf(t parquet.Type) string {
 	switch logical := logicalType(t).(type) {
 	case nil:
 	case *format.DateType:
@@ -235,6 +226,7 @@ func parquetStorageOf(t parquet.Type) string {
 		return ""
 	}
 	return map[parquet.Kind]string{
-		parquet.Boolean: "bool", parquet.Int32: "int64", parquet.Int64: "int64", parquet.Float: "float32", parquet.Double: "float64",
+		parquet.Boolean: "bool", parquet.Int32: "int64", parquet.Int64: "int64",
+		parquet.Float: "float32", parquet.Double: "float64",
 	}[t.Kind()]
 }

@@ -69,7 +69,7 @@ func appendFiles(paths []string, path string) ([]string, error) {
 		switch name := entries[i].Name(); {
 		case name == "_delta_log" || name == ".hoodie":
 			const advice = "its files may hold deleted rows, so save it as plain Parquet"
-			err = explain(path, errUnread("a Delta Lake or Hudi table", advice))
+			err = explain(path, errUnsupported("a Delta Lake or Hudi table", advice))
 		case !isHidden(name):
 			paths, err = appendFiles(paths, filepath.Join(path, name))
 		}

@@ -19,14 +19,14 @@ type portion struct {
 	from, to, size int64
 	measuring      bool
 
-	length  int64   // of the text in bytes, or in records, if it has to be read from its start
-	stretch stretch // otherwise
-	lines   int     // before the portion
-	quoted  bool    // it begins within a quoted cell
+	length    int64     // of the text in bytes, or in records, if it has to be read from its start
+	lineCount lineCount // otherwise
+	lines     int       // before the portion
+	quoted    bool      // it begins within a quoted cell
 }
 
-// A stretch sums up the lines that begin in a portion of a plain text file, for the ranks after it.
-type stretch struct {
+// A lineCount sums up the lines that begin in a portion of a plain text file, so that later ranks can find their rows.
+type lineCount struct {
 	Lines int
 	// Whether they end within a quoted cell if they begin outside one, and whether they
 	// leave that cell if they begin within one. The zero value changes nothing.
@@ -34,7 +34,7 @@ type stretch struct {
 }
 
 // begin moves the portion's start past an earlier rank's lines.
-func (p *portion) begin(earlier stretch) {
+func (p *portion) begin(earlier lineCount) {
 	p.lines += earlier.Lines
 	p.quoted = p.quoted && !earlier.Leaves || !p.quoted && earlier.Enters
 }
@@ -47,7 +47,7 @@ func (p *portion) of(n int) (from, to int) {
 	return int(scaled(int64(n), p.from, p.size)), int(scaled(int64(n), p.to, p.size))
 }
 
-// byRows keeps the portion of what a format emits, which must say how many rows come after.
+// byRows runs read, and keeps only the portion's rows. What read emits must count the rows that come after it.
 func (j job) byRows(read func(job) error) error {
 	if j.portion == nil {
 		return read(j)
@@ -98,7 +98,7 @@ func (j job) byLines(t *text, d dialect, read func(rows io.Reader, before int) e
 			l.next() // the rest of a line that began earlier
 		}
 		if p.measuring {
-			p.stretch = l.measure()
+			p.lineCount = l.measure()
 			return l.failure()
 		}
 	case p.measuring:
@@ -155,10 +155,10 @@ func (l *lineReader) advance() []byte {
 	return line
 }
 
-func (l *lineReader) measure() (s stretch) {
+func (l *lineReader) measure() (s lineCount) {
 	for l.err == nil && l.offset < l.end {
 		line := l.next()
-		s = stretch{s.Lines + 1, l.endsQuoted(line, s.Enters), !l.endsQuoted(line, !s.Leaves)}
+		s = lineCount{s.Lines + 1, l.endsQuoted(line, s.Enters), !l.endsQuoted(line, !s.Leaves)}
 	}
 	return s
 }
@@ -181,7 +181,7 @@ func (l *lineReader) Read(p []byte) (n int, err error) {
 }
 
 // endsQuoted reports whether a line ends within a quoted cell, given whether it begins
-// within one. It follows package csv as [newRecords] sets it up: a quote opens a cell
+// within one. It follows package csv as [newCSVRows] sets it up: a quote opens a cell
 // only at its start, so counting quotes would go wrong at 5'11".
 func (l *lineReader) endsQuoted(line []byte, quoted bool) bool {
 	if l.quote == 0 || bytes.IndexByte(line, l.quote) < 0 {

@@ -77,8 +77,8 @@ type sharer struct {
 
 // A division is what a rank tells the others before it reads.
 type division struct {
-	Sizes     []int64
-	Stretches map[int]stretch // by file
+	Sizes      []int64
+	LineCounts map[int]lineCount // by file
 }
 
 // divide finds this rank's portion of each file, and where in the text that begins.
@@ -100,14 +100,14 @@ func (s *sharer) divide(ctx context.Context, paths []string, o Options) (err err
 		}
 		p.measuring = false
 		for _, earlier := range all[:s.rank] {
-			p.begin(earlier.Stretches[file])
+			p.begin(earlier.LineCounts[file])
 		}
 	}
 	return nil
 }
 
 func (s *sharer) measure(ctx context.Context) (division, error) {
-	mine := division{s.sizes, map[int]stretch{}}
+	mine := division{s.sizes, map[int]lineCount{}}
 	for _, path := range slices.Concat(s.paths, slices.DeleteFunc(slices.Clone(s.labels), func(path string) bool { return path == "" })) {
 		if info, err := os.Stat(path); path == "-" || err == nil && !info.Mode().IsRegular() {
 			return mine, fmt.Errorf("%s is no regular file, so ranks cannot share it", sourceName(path))
@@ -128,7 +128,7 @@ func (s *sharer) measure(ctx context.Context) (division, error) {
 			if err := s.collect(ctx, file, j); err != nil {
 				return mine, err
 			}
-			mine.Stretches[file] = p.stretch
+			mine.LineCounts[file] = p.lineCount
 		}
 		from, to = from-size, to-size
 	}

@@ -24,16 +24,16 @@ const (
 	textFormat
 )
 
-// A speller writes the numbers of a workbook as a text file would have them, but unrounded.
-type speller struct {
+// A cellFormatter writes the numbers of a workbook as a text file would have them, but unrounded.
+type cellFormatter struct {
 	Options
 	from1904 bool
 	formats  []cellFormat // of each style
 }
 
-func newSpeller(book *excelize.File, o Options) (*speller, error) {
+func newCellFormatter(book *excelize.File, o Options) (*cellFormatter, error) {
 	properties, err := book.GetWorkbookProps()
-	s := &speller{Options: o, from1904: properties.Date1904 != nil && *properties.Date1904}
+	s := &cellFormatter{Options: o, from1904: properties.Date1904 != nil && *properties.Date1904}
 	if err != nil || book.Styles == nil || book.Styles.CellXfs == nil {
 		return s, err
 	}
@@ -47,7 +47,7 @@ func newSpeller(book *excelize.File, o Options) (*speller, error) {
 	return s, nil
 }
 
-func (s *speller) format(t cellType) cellFormat {
+func (s *cellFormatter) format(t cellType) cellFormat {
 	if t.style < 0 || int(t.style) >= len(s.formats) {
 		return generalFormat
 	}
@@ -60,7 +60,7 @@ var (
 	elapsed = store.Pattern(`\[(h+|m+|s+)\]`)
 )
 
-func (s *speller) formatOf(style *excelize.Style) cellFormat {
+func (s *cellFormatter) formatOf(style *excelize.Style) cellFormat {
 	if style.CustomNumFmt != nil {
 		whole := strings.ToLower(*style.CustomNumFmt)
 		switch code := literal().ReplaceAllString(whole, ""); {
@@ -93,31 +93,31 @@ func (s *speller) formatOf(style *excelize.Style) cellFormat {
 	return generalFormat
 }
 
-func (s *speller) spell(stored string, t cellType) string {
+func (s *cellFormatter) spell(stored string, t cellType) string {
 	const lastDay = 3e6
 	v, isNumber := store.Parse(stored)
 	switch {
 	case !isNumber || t.text:
 		return stored
-	case t.truth:
+	case t.boolean:
 		return strings.ToUpper(strconv.FormatBool(v != 0))
 	}
-	switch format := s.settleTime(s.format(t), v); {
+	switch format := s.resolveTime(s.format(t), v); {
 	case format == dateFormat && math.Abs(v) < lastDay:
-		return spellMoment(s.moment(v))
+		return spellTimestamp(s.timestamp(v))
 	case format == elapsedFormat && math.Abs(v) < lastDay:
 		return strings.TrimPrefix(spellDuration(milliseconds(v), time.Millisecond), "0")
 	case format == percentFormat:
-		return s.native(store.Format(store.Shift(v, 2))) + "%"
+		return s.withDecimalMark(store.Format(store.MovePoint(v, 2))) + "%"
 	case len(stored) > 15 && strings.Contains(stored, "."): // Excel stores 2.6 as 2.6000000000000001
-		return s.native(store.Format(v))
+		return s.withDecimalMark(store.Format(v))
 	default:
-		return s.native(stored)
+		return s.withDecimalMark(stored)
 	}
 }
 
-// settleTime tells a duration from a moment of which only the time is shown.
-func (s *speller) settleTime(format cellFormat, days float64) cellFormat {
+// resolveTime decides whether a cell in a time format is a duration, or a timestamp whose date is hidden.
+func (s *cellFormatter) resolveTime(format cellFormat, days float64) cellFormat {
 	const (
 		longest         = 10_000 // days: 27 years, or a date in 1927
 		longestVersion1 = 40
@@ -134,7 +134,7 @@ func (s *speller) settleTime(format cellFormat, days float64) cellFormat {
 	}
 }
 
-func (s *speller) moment(days float64) time.Time {
+func (s *cellFormatter) timestamp(days float64) time.Time {
 	epoch := time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC)
 	if s.from1904 {
 		epoch = time.Date(1904, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -166,7 +166,7 @@ func (c *columnTypes) note(t cellType, f cellFormat, value string, line int) {
 		c.otherResult = line
 	}
 	switch _, isNumber := store.Parse(value); {
-	case value == "" || t.truth:
+	case value == "" || t.boolean:
 	case !t.text && isNumber:
 		c.numbers = line
 	case f == textFormat:
@@ -176,8 +176,8 @@ func (c *columnTypes) note(t cellType, f cellFormat, value string, line int) {
 	}
 }
 
-// asksToBeWorkedOut reports whether a program wrote the book, and no spreadsheet has saved it since.
-func asksToBeWorkedOut(book *excelize.File) bool {
+// needsCalculation reports whether a program wrote the workbook, and no spreadsheet has calculated it since.
+func needsCalculation(book *excelize.File) bool {
 	properties, _ := book.GetCalcProps() // the workbook's part has been read
 	return properties.FullCalcOnLoad != nil && *properties.FullCalcOnLoad
 }
@@ -192,7 +192,7 @@ func (s *sheet) declare(columns []*store.Cells, line int, version1 bool) {
 		}
 		switch cells := columns[k]; {
 		// XlsxWriter saves 0 for the result of a formula, unless it is told the true one.
-		case c.noResult >= line || s.fresh && c.zero >= line && c.otherResult < line:
+		case c.noResult >= line || s.uncalculated && c.zero >= line && c.otherResult < line:
 			cells.Type = store.Formulas
 		case version1:
 		case c.numbers >= line:
@@ -205,9 +205,9 @@ func (s *sheet) declare(columns []*store.Cells, line int, version1 bool) {
 	}
 }
 
-// settleNotations finds the decimal mark from the columns of text alone. Numbers that
+// inferNotations finds the decimal mark from the columns of text alone. Numbers that
 // the sheet stores as such say nothing of it, and must not follow it.
-func (s *sheet) settleNotations(l *layout, o Options) {
+func (s *sheet) inferNotations(l *layout, o Options) {
 	if o.Decimal != "" || o.version1() {
 		l.notations = inferNotations(nil, l.width, o.Decimal)
 		return
@@ -222,7 +222,7 @@ func (s *sheet) settleNotations(l *layout, o Options) {
 		}
 	}
 	l.notations = inferNotations(rows, l.width, "")
-	l.settleUnmarked(rows, false, o.Like != nil && o.Like.DecimalComma)
+	l.guessNotations(rows, false, o.Like != nil && o.Like.DecimalComma)
 	for k := range l.notations {
 		if isStored(k) {
 			l.notations[k] = store.Plain

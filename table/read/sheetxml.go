@@ -18,11 +18,11 @@ import (
 type cellType struct {
 	column             int32 // from 0
 	style              int32
-	text, truth        bool
+	text, boolean      bool
 	formula, hasResult bool
 }
 
-// A sheetStructure holds what excelize does not stream.
+// A sheetStructure holds what excelize's row iterator does not report.
 type sheetStructure struct {
 	types  map[int][]cellType // by line
 	merged merges
@@ -98,7 +98,7 @@ func typeOf(c xml.StartElement, next int32) cellType {
 	}
 	style, _ := strconv.ParseInt(attribute(c, "s"), 10, 32)
 	t := attribute(c, "t")
-	return cellType{column: next, style: int32(style), text: t == "s" || t == "str" || t == "inlineStr", truth: t == "b"}
+	return cellType{column: next, style: int32(style), text: t == "s" || t == "str" || t == "inlineStr", boolean: t == "b"}
 }
 
 func attribute(element xml.StartElement, name string) string {

@@ -9,7 +9,7 @@ import (
 	"github.com/nadir/nadir/table/internal/store"
 )
 
-// A shape is the outline of numbered features.
+// A shape is the outline of a matrix.
 type shape struct {
 	Present         bool
 	Sparse, Float64 bool // some part is
@@ -25,12 +25,12 @@ func shapeOf(c *store.Contents) shape {
 	}
 	_, cols := c.Matrix.Dims()
 	_, isFloat32 := c.Matrix.(*matrix.Dense[float32])
-	s := shape{Present: true, Cols: cols, Stored: c.Rows * cols, Indexed: c.Unnumbered || c.Indices != nil}
+	s := shape{Present: true, Cols: cols, Stored: c.Rows * cols, Indexed: c.RawIndices || c.Indices != nil}
 	s.Float64 = !isFloat32 || c.Indices != nil
 	if x, ok := c.Matrix.(*matrix.Sparse[float64]); ok {
 		_, places, _ := x.Slices()
 		s.Sparse, s.Stored = true, len(places)
-		if c.Unnumbered {
+		if c.RawIndices {
 			s.HasZero, s.Last = slices.Contains(places, 0), cols-1
 		}
 	}
@@ -80,7 +80,7 @@ func (s *stack) isSparse(whole *outline) bool {
 func (s *stack) holds(part *store.Contents, whole *outline) bool {
 	own := shapeOf(part)
 	sameLayout := own.Sparse == s.isSparse(whole) && own.Float64 == whole.Matrix.Float64
-	return sameLayout && part.Rows == s.rows && !part.Unnumbered && slices.Equal(part.Indices, s.indices)
+	return sameLayout && part.Rows == s.rows && !part.RawIndices && slices.Equal(part.Indices, s.indices)
 }
 
 // allocate makes room in the layout that suits the whole.

@@ -14,7 +14,7 @@ import (
 	"github.com/nadir/nadir/option"
 )
 
-// The sample has sampleLines lines or more, within these sizes, and fewestLines whatever their size.
+// The sample is at least smallestSample bytes and fewestLines lines. It grows to sampleLines lines, or to largestSample.
 const (
 	fewestLines    = 2
 	sampleLines    = 50
@@ -27,7 +27,7 @@ type text struct {
 	io.Reader        // from the start
 	sample    []byte // the first lines, which the format is inferred from
 	size      int64  // in bytes, or 0 if unknown
-	// from reads on from any byte. It is nil unless the text is a file's own bytes.
+	// from reads the text from a byte offset. It is nil if the file is compressed, transcoded or a pipe.
 	from func(offset int64) io.Reader
 }
 
@@ -43,7 +43,8 @@ func openText(in *input, encoding string) (*text, error) {
 	t, r := &text{size: in.size}, &lineEnds{source: in.Reader}
 	if in.file != nil && encoding == "" && !in.startsWith("\xff\xfe", "\xfe\xff") {
 		t.from = func(offset int64) io.Reader {
-			return &lineEnds{source: bufio.NewReader(&meter{ctx: in.ctx, source: io.NewSectionReader(in.file, offset, in.size-offset)})}
+			rest := io.NewSectionReader(in.file, offset, in.size-offset)
+			return &lineEnds{source: bufio.NewReader(&progressReader{ctx: in.ctx, source: rest})}
 		}
 	}
 	if encoding != "" || in.startsWith("\xff\xfe", "\xfe\xff", "\ufeff") {
@@ -67,7 +68,7 @@ func openText(in *input, encoding string) (*text, error) {
 	case bytes.HasPrefix(bytes.TrimSpace(sample), []byte("```")):
 		return nil, errors.New("the text is inside a Markdown code fence; remove the lines that begin with ```")
 	case isARFF(sample):
-		return nil, errUnread("an ARFF file", "save it as CSV, as Weka's CSVSaver does")
+		return nil, errUnsupported("an ARFF file", "save it as CSV, as Weka's CSVSaver does")
 	case err != nil && len(bytes.TrimSpace(sample)) == 0:
 		return nil, errEmpty
 	}

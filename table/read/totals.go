@@ -9,7 +9,7 @@ import (
 
 var totalWord = store.Pattern(`(?i)^((grand )?total(s|e)?|sum(me|a)?|gesamt|all):?$`)
 
-// An ending is the last row of a file so far, with the sums of the rows before it.
+// An ending is the last row of a file so far, with the sums of the rows before it, to detect a row of totals.
 type ending struct {
 	Totals []total
 	Last   []float64
@@ -41,7 +41,7 @@ func endingOf(c *store.Contents) ending {
 	return e
 }
 
-// add counts in the rows that follow, if there are any.
+// add merges in the ending of the rows that follow, if there are any.
 func (e *ending) add(later ending) {
 	if len(later.Last) == 0 {
 		return

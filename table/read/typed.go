@@ -81,14 +81,14 @@ func addBytes(c *store.Cells, b []byte) {
 	}
 }
 
-// sinceEpoch returns the moment that is n units, each a second or less, after 1970 began.
+// sinceEpoch returns the time that is n units, each a second or less, after 1970 began.
 func sinceEpoch(n int64, unit time.Duration) time.Time {
 	inSecond := int64(time.Second / unit)
 	return time.Unix(n/inSecond, n%inSecond*int64(unit)).UTC()
 }
 
-// spellMoment and spellDuration write the text that a date or a time keeps beside its value.
-func spellMoment(t time.Time) string {
+// spellTimestamp and spellDuration write the text that a date or a time keeps beside its value.
+func spellTimestamp(t time.Time) string {
 	return strings.TrimSuffix(t.UTC().Format("2006-01-02 15:04:05.999999999"), " 00:00:00")
 }
 

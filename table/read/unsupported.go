@@ -11,8 +11,8 @@ const (
 	unpack      = "unpack it first"
 )
 
-// unreadFormats are those that people bring and Nadir does not read, by the bytes at some offset.
-var unreadFormats = []struct {
+// unsupportedFormats are those that people bring and Nadir does not read, by the bytes at some offset.
+var unsupportedFormats = []struct {
 	offset              int
 	magic, name, advice string
 }{
@@ -46,14 +46,14 @@ func (in *input) checkFormat() error {
 	if !slices.ContainsFunc(head, func(b byte) bool { return b < '\t' }) {
 		return nil // text may begin with anything, such as ORCID
 	}
-	for _, f := range unreadFormats {
+	for _, f := range unsupportedFormats {
 		if strings.HasPrefix(string(head[min(f.offset, len(head)):]), f.magic) {
-			return errUnread(f.name, f.advice)
+			return errUnsupported(f.name, f.advice)
 		}
 	}
 	return nil
 }
 
-func errUnread(format, advice string) error {
+func errUnsupported(format, advice string) error {
 	return fmt.Errorf("this is %s, which Nadir does not read; %s", format, advice)
 }

@@ -16,8 +16,8 @@ import (
 	"github.com/nadir/nadir/table/internal/store"
 )
 
-// shieldFrom turns a library's panic on a damaged file into an error.
-func shieldFrom(format string, err *error) {
+// recoverDamaged turns a library's panic on a damaged file into an error.
+func recoverDamaged(format string, err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("the %s is damaged: %v", format, cause)
 	}
@@ -41,7 +41,7 @@ func (j job) readWorkbook(ctx context.Context, content *io.SectionReader) error 
 	if err != nil {
 		return err
 	}
-	s.settleNotations(l, j.Options)
+	s.inferNotations(l, j.Options)
 	if l.width > 1 {
 		l.caveats = append(l.caveats, j.skipped(s.gaps(l.firstLine))...)
 	}
@@ -54,7 +54,7 @@ func (j job) readWorkbook(ctx context.Context, content *io.SectionReader) error 
 }
 
 func (j job) loadSheet(ctx context.Context, content *io.SectionReader) (s *sheet, err error) {
-	defer shieldFrom("workbook", &err)
+	defer recoverDamaged("workbook", &err)
 	// The size has been checked, and a lower limit would leave temporary files behind at Ctrl-C.
 	book, err := excelize.OpenReader(content, excelize.Options{UnzipSizeLimit: math.MaxInt64, UnzipXMLSizeLimit: math.MaxInt64})
 	if err != nil {
@@ -65,7 +65,7 @@ func (j job) loadSheet(ctx context.Context, content *io.SectionReader) (s *sheet
 	if err != nil {
 		return nil, err
 	}
-	speller, err := newSpeller(book, j.Options)
+	cellFormatter, err := newCellFormatter(book, j.Options)
 	if err != nil {
 		return nil, fmt.Errorf("the workbook is damaged: %w", err)
 	}
@@ -76,14 +76,14 @@ func (j job) loadSheet(ctx context.Context, content *io.SectionReader) (s *sheet
 		return nil, fmt.Errorf("the sheet %q cannot be read: %w", name, err)
 	}
 	const bytesInString = 16 // which an empty cell takes too
-	s = &sheet{left: math.MaxInt, fresh: asksToBeWorkedOut(book)}
+	s = &sheet{left: math.MaxInt, uncalculated: needsCalculation(book)}
 	for line, held := 1, 0; rows.Next(); line++ {
 		cells, err := rows.Columns(excelize.Options{RawCellValue: true})
 		s.types = append(s.types, make([]columnTypes, max(len(cells)-len(s.types), 0))...)
 		for _, t := range structure.types[line] {
 			if k := int(t.column); k < len(cells) {
-				s.types[k].note(t, speller.format(t), cells[k], line)
-				cells[k] = speller.spell(cells[k], t)
+				s.types[k].note(t, cellFormatter.format(t), cells[k], line)
+				cells[k] = cellFormatter.spell(cells[k], t)
 			}
 		}
 		cells = structure.merged.fill(cells, line)
@@ -134,10 +134,10 @@ func hasTable(book *excelize.File, name string, columns int) bool {
 
 // A sheet is a rowSource over the part of a worksheet that has cells.
 type sheet struct {
-	rows        []row // those that are not empty
-	left, right int
-	types       []columnTypes
-	fresh       bool // no spreadsheet has worked out its formulas
+	rows         []row // those that are not empty
+	left, right  int
+	types        []columnTypes
+	uncalculated bool // no spreadsheet has calculated its formulas
 }
 
 func (s *sheet) add(cells []string, line int) {
@@ -162,15 +162,15 @@ func (s *sheet) gaps(from int) (lines []int) {
 	return lines
 }
 
-func (s *sheet) framed(cells []string) []string {
-	framed := make([]string, s.right-s.left)
-	copy(framed, cells[min(s.left, len(cells)):])
-	return framed
+func (s *sheet) crop(cells []string) []string {
+	crop := make([]string, s.right-s.left)
+	copy(crop, cells[min(s.left, len(cells)):])
+	return crop
 }
 
 func (s *sheet) sample() (rows []row) {
 	for _, r := range s.rows[:min(len(s.rows), max(sampleLines, batchCells/(s.right-s.left)))] {
-		rows = append(rows, newRow(s.framed(r.cells), r.line))
+		rows = append(rows, newRow(s.crop(r.cells), r.line))
 	}
 	return rows
 }
@@ -181,5 +181,5 @@ func (s *sheet) next() (cells []string, line int, err error) {
 	}
 	r := s.rows[0]
 	s.rows[0], s.rows = row{}, s.rows[1:]
-	return s.framed(r.cells), r.line, nil
+	return s.crop(r.cells), r.line, nil
 }

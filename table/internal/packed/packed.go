@@ -22,7 +22,7 @@ const (
 	headerSize  = len(Magic) + 4
 	trailerSize = 8 + 8 + 4 + len(Magic)
 	alignment   = 64      // of every array: a cache line
-	blockSize   = 1 << 20 // under one checksum, so that a share checks only what it reads
+	blockSize   = 1 << 20 // bytes under one checksum, so that a reader of some rows checks only those
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)

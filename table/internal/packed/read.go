@@ -41,7 +41,8 @@ func Open(content []byte) (*File, error) {
 		return nil, errTruncated
 	}
 	if v := binary.LittleEndian.Uint32(content[len(Magic):]); v != version {
-		return nil, fmt.Errorf("the converted file is of version %d, and this Nadir reads version %d; convert the data again, or use a newer Nadir", v, version)
+		return nil, fmt.Errorf("the converted file is of version %d, and this Nadir reads version %d; "+
+			"convert the data again, or use a newer Nadir", v, version)
 	}
 	if !bytes.HasSuffix(content, []byte(Magic)) {
 		return nil, errTruncated
@@ -63,7 +64,8 @@ func Open(content []byte) (*File, error) {
 }
 
 func (f *File) checkDirectory() error {
-	if f.Rows < 1 || f.Rows > len(f.body) || f.Matrix == nil && len(f.Columns) == 0 || f.Positions < 0 || f.Positions > len(f.Columns) {
+	if f.Rows < 1 || f.Rows > len(f.body) || f.Matrix == nil && len(f.Columns) == 0 ||
+		f.HeaderlessColumns < 0 || f.HeaderlessColumns > len(f.Columns) {
 		return damaged("it claims %d rows and %d columns", f.Rows, len(f.Columns))
 	}
 	for k, file := range f.Files {
@@ -74,7 +76,7 @@ func (f *File) checkDirectory() error {
 	names := make(map[string]bool, len(f.Columns))
 	for j, c := range f.Columns {
 		orders := []store.DateOrder{"", store.DayFirst, store.MonthFirst, store.YearFirst}
-		if c.Name == "" || names[c.Name] || c.Notation > store.Wary || !slices.Contains(orders, c.Order) || c.Values.Count != f.Rows {
+		if c.Name == "" || names[c.Name] || c.Notation > store.Strict || !slices.Contains(orders, c.Order) || c.Values.Count != f.Rows {
 			return damaged("column %d is described wrongly", j+1)
 		}
 		names[c.Name] = true
@@ -113,7 +115,7 @@ func (r *reader) fail(format string, args ...any) {
 	}
 }
 
-// check compares the blocks that hold some bytes with their sums.
+// check verifies the checksums of the blocks that hold a range of bytes.
 func (r *reader) check(start, end int) {
 	first := start / blockSize
 	blocks := r.checked[first : (end+blockSize-1)/blockSize]
@@ -122,7 +124,8 @@ func (r *reader) check(start, end int) {
 	}
 	kernel.Parallel(r.ctx, len(blocks), func(k int) {
 		if at := (first + k) * blockSize; !blocks[k] && r.ctx.Err() == nil {
-			blocks[k] = crc32.Checksum(r.body[at:min(at+blockSize, len(r.body))], castagnoli) == binary.LittleEndian.Uint32(r.sums[4*(first+k):])
+			sum := crc32.Checksum(r.body[at:min(at+blockSize, len(r.body))], castagnoli)
+			blocks[k] = sum == binary.LittleEndian.Uint32(r.sums[4*(first+k):])
 		}
 	})
 	if k := slices.Index(blocks, false); r.ctx.Err() != nil {
@@ -200,7 +203,8 @@ func (r *reader) sparse(m features) (matrix.Matrix, error) {
 	if start < 0 || start > end {
 		return nil, errors.New("the offsets of its rows are out of order")
 	}
-	return matrix.NewSparse(m.Columns, store.FromZero(offsets), view[int32](r, m.Places, start, end), view[float64](r, m.Values, start, end))
+	indices, values := view[int32](r, m.Places, start, end), view[float64](r, m.Values, start, end)
+	return matrix.NewSparseContext(r.ctx, m.Columns, store.FromZero(offsets), indices, values)
 }
 
 // indices returns a copy, which a model may keep.

@@ -34,7 +34,7 @@ func Write(ctx context.Context, to io.Writer, c *store.Contents) error {
 	return w.finish(d)
 }
 
-// A writer sums the blocks of what it writes. Its first failure is final.
+// A writer keeps a checksum for each block that it writes. Its first failure is final.
 type writer struct {
 	ctx  context.Context
 	to   io.Writer

@@ -39,7 +39,7 @@ type Plain interface {
 	uint8 | int32 | int64 | int | float32 | float64
 }
 
-// small is the bytes below which a file is not worth its cost.
+// small is the size in bytes below which the heap is used instead of a file.
 const small = 1 << 20
 
 // Make is make([]T, n) in a space.
@@ -52,7 +52,7 @@ func Make[T Plain](s *Space, n int) ([]T, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A write to a mapping cannot fail politely, so a full disk must show now.
+	// A write to a mapping crashes if the disk is full, so reserve the room now.
 	if err := reserve(file, int64(size)); err != nil {
 		return nil, Explain(file, err)
 	}
@@ -113,7 +113,7 @@ func (s *Space) mapFile(file *os.File, size int) ([]byte, error) {
 	return memory, nil
 }
 
-// Explain restates a failure of one of a space's files, whose name would mean nothing.
+// Explain restates the failure of a working file without its name, which would mean nothing to a user.
 func Explain(file *os.File, err error) error {
 	if onFile, ok := errors.AsType[*os.PathError](err); ok {
 		err = onFile.Err

@@ -12,9 +12,10 @@ const Currency = `(?:\p{Lu}{0,3}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|N
 
 var currency = Pattern(`^` + Currency + `$`)
 
-var amountPattern = Pattern(`^([-+−(]?) ?(` + Currency + `)? ?([-−(]?) ?([\d.,'’ ]*\d(?:[eE][-+]?\d+)?|-) ?(\)?) ?(%|` + Currency + `)? ?(\)?)$`)
+var amountPattern = Pattern(`^([-+−(]?) ?(` + Currency + `)? ?([-−(]?) ?` +
+	`([\d.,'’ ]*\d(?:[eE][-+]?\d+)?|-) ?(\)?) ?(%|` + Currency + `)? ?(\)?)$`)
 
-// An amount is a number with its ornaments taken off: $1,200, 12 %, (3.50).
+// An amount is a cell such as $1,200, 12 % or (3.50), split into its number and its unit.
 type amount struct {
 	number string // with its sign
 	unit   Unit
@@ -56,18 +57,18 @@ func (a amount) isEnglish() bool {
 	return (a.unit == "$" || a.unit == "£") && strings.Contains(a.number, ",")
 }
 
-// Shift multiplies by a power of ten by moving the point, so that 12.3% is exactly the number 0.123.
-func Shift(v float64, places int) float64 {
+// MovePoint multiplies by a power of ten by moving the point, so that 12.3% is exactly the number 0.123.
+func MovePoint(v float64, places int) float64 {
 	if moved, ok := Parse(Format(v) + "e" + strconv.Itoa(places)); ok {
 		return moved
 	}
 	return v * math.Pow10(places)
 }
 
-// Undress returns the number in a cell without its currency or percent sign, or else the cell.
-func Undress(text string) string {
+// StripSymbol returns the number in a cell without its currency or percent sign, or else the cell.
+func StripSymbol(text string) string {
 	if _, plain := Parse(text); !plain && strings.ContainsAny(text, "0123456789") {
-		if a, ok := parseAmount(Tidy(text)); ok {
+		if a, ok := parseAmount(Normalize(text)); ok {
 			return a.number
 		}
 	}
@@ -77,15 +78,15 @@ func Undress(text string) string {
 // An amountSurvey sums up the words that may be prices or percentages.
 type amountSurvey struct {
 	Cells            int
-	Unit             Unit // the first
-	WithUnit, Unlike mark // the first cell in that unit, and in another
+	Unit             Unit     // the first
+	WithUnit, Unlike firstRow // the first cell in that unit, and in another
 	// Some amount needs the one decimal mark or the other, or is like $1,200.
 	Point, Comma, English bool
 	// Whether some amount, and some percentage, can be read in each notation.
-	Readable, ReadablePercent [Wary + 1]bool
+	Readable, ReadablePercent [Strict + 1]bool
 }
 
-func (s *amountSurvey) note(w word) bool {
+func (s *amountSurvey) observe(w word) bool {
 	a, ok := parseAmount(w.text)
 	if ok {
 		s.count(w, a)
@@ -101,7 +102,7 @@ func (s *amountSurvey) count(w word, a amount) {
 	_, asPoint := Point.Parse(a.number)
 	_, asComma := Comma.Parse(a.number)
 	one.Point, one.Comma, one.English = !asComma, !asPoint, a.isEnglish()
-	for n := range Wary + 1 {
+	for n := range Strict + 1 {
 		if !s.Readable[n] || a.unit == Percent && !s.ReadablePercent[n] {
 			_, one.Readable[n] = a.value(n)
 			one.ReadablePercent[n] = one.Readable[n] && a.unit == Percent
@@ -130,31 +131,31 @@ func (in *interpreter) amounts(asFractions bool) {
 	if !in.plausible(s.Cells) {
 		return
 	}
-	if !in.oneUnit(s) {
+	if !in.checkOneUnit(s) {
 		return
 	}
 	notation := in.notation(s)
 	if !s.Readable[notation] || s.Unit == Percent && !s.ReadablePercent[notation] {
 		return
 	}
-	in.settle(s.Unit, func(word string) (float64, bool) {
+	in.accept(s.Unit, func(word string) (float64, bool) {
 		a, isAmount := parseAmount(word)
 		v, ok := a.value(notation)
 		if a.unit == Percent && asFractions {
-			v = Shift(v, -2)
+			v = MovePoint(v, -2)
 		}
 		return v, isAmount && ok && (s.Unit != Percent || a.unit == Percent)
 	})
 }
 
-func (in *interpreter) oneUnit(s amountSurvey) bool {
+func (in *interpreter) checkOneUnit(s amountSurvey) bool {
 	if s.Unlike > 0 {
 		in.doubt(s.Unlike, "among amounts in "+string(s.Unit)+"; give them all one unit")
 	}
 	return s.Unlike == 0
 }
 
-// notation lets amounts show the decimal mark, if nothing else has.
+// notation takes the decimal mark from the amounts, if it is not known yet.
 func (in *interpreter) notation(s amountSurvey) Notation {
 	switch {
 	case in.Notation != Plain:

@@ -12,25 +12,25 @@ import (
 // when it is used, so it keeps both the value and the spelling of every cell,
 // without a string for each: an ordinary number is spelled again from its value.
 type Cells struct {
-	Name     string
-	Unnamed  bool // the header left the name blank
-	IsText   bool // the caller gave strings, so bare numbers are levels
-	Dressed  bool // [Cells.Interpret] took the words for dates or amounts
-	Notation Notation
-	Origin   *Contents // set if the column came from another file than its table
-	Aliases  []string  // other spellings of Name that the file had
+	Name        string
+	Unnamed     bool // the header left the name blank
+	IsText      bool // the caller gave strings, so bare numbers are levels
+	Interpreted bool // [Cells.Interpret] took the words for dates or amounts
+	Notation    Notation
+	Origin      *Contents // set if the column came from another file than its table
+	Aliases     []string  // other spellings of Name that the file had
 	Declared
 	Reading
 	Doubt *Doubt
-	// Written holds every cell as it was, if it is not nil to begin with.
+	// Written holds the original text of every cell. [Cells.Add] fills it only if it is not nil.
 	Written []string
 	// StoredAs names the type that Written spells, if that is not text.
 	StoredAs string
 	// Values is NaN where a cell is missing or is a word.
 	Values []float64
 
-	// These three end at the last cell that needs them; the rest is zero.
-	Decimals []uint8 // the digits after the point, if the last of them is 0
+	// These three may be shorter than Values. The elements that they lack are zero.
+	Decimals []uint8 // the number of digits after the point, if the last of them is 0
 	Codes    []int32 // a position from 1 in Spellings
 	Blanks   []uint8 // a position in UsualMissing, which [Cells.Keeping] can make a word
 
@@ -86,7 +86,7 @@ func (n Notation) shape(number string) (decimals int, regular bool) {
 		return 0, number[0] != '+' && end-start <= exactDigits
 	}
 	decimals = len(number) - end - 1
-	if number[end] != n.mark() || decimals == 0 {
+	if number[end] != n.decimalMark() || decimals == 0 {
 		return 0, false
 	}
 	if number[len(number)-1] != '0' || len(number)-start-1 > exactDigits || strings.ContainsAny(number, "eE") {
@@ -105,7 +105,7 @@ func (c *Cells) codeFor(text string) int32 {
 			c.codeOf = map[string]int32{}
 		}
 		code = c.Spellings.Append(text)
-		c.codeOf[strings.Clone(text)] = code // or it would keep its whole line alive
+		c.codeOf[strings.Clone(text)] = code // without a copy, the key would keep its whole line in memory
 	}
 	return code
 }
@@ -131,8 +131,8 @@ func (c *Cells) Next() *Cells {
 
 // Gather returns a copy of the given rows.
 func (c *Cells) Gather(rows []int) *Cells {
-	g := &Cells{Name: c.Name, Unnamed: c.Unnamed, IsText: c.IsText, Dressed: c.Dressed, Notation: c.Notation, Reading: c.Reading}
-	g.Declared = c.Declared
+	g := &Cells{Name: c.Name, Unnamed: c.Unnamed, IsText: c.IsText, Interpreted: c.Interpreted}
+	g.Notation, g.Reading, g.Declared = c.Notation, c.Reading, c.Declared
 	for i, row := range rows {
 		g.Add(cmp.Or(c.Text(row), UsualMissing[at(c.Blanks, row)]))
 		if g.Values[i] = c.Values[row]; g.Missing(i) && !c.Missing(row) {
@@ -182,8 +182,8 @@ func (c *Cells) Text(i int) string {
 	return text
 }
 
-// A Key is equal for two cells of a column only if they are spelled alike, and
-// then always, unless its spellings have repeats.
+// A Key identifies a cell's spelling within its column. Equal keys mean equal spellings,
+// and the converse holds unless [Spellings.Repeats] is set.
 type Key struct {
 	bits  uint64
 	style int64

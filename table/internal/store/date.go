@@ -26,7 +26,7 @@ type date struct {
 	parts     [3]int
 	order     DateOrder // empty if the spelling leaves it open
 	shortYear bool
-	farYear   bool // of four digits, and not a usual one
+	farYear   bool // the year has four digits, and is outside the usual range
 	dashed    bool
 	monthOnly bool
 	seconds   float64 // since midnight in UTC
@@ -40,8 +40,8 @@ func (d date) year(order DateOrder) int {
 	return d.parts[strings.IndexByte(string(cmp.Or(d.order, order)), 'y')]
 }
 
-// days returns the date's value if it exists in the given order, which its own overrides.
-// The first year is that of a [Reading].
+// days returns the days since 1970, and whether the date exists. The given order is used
+// only if the spelling leaves it open. firstYear is as in a [Reading].
 func (d date) days(order DateOrder, firstYear int) (float64, bool) {
 	if d.order != "" {
 		order = d.order
@@ -58,8 +58,8 @@ func (d date) days(order DateOrder, firstYear int) (float64, bool) {
 	return (float64(t.Unix()) + d.seconds) / secondsInDay, t.Day() == day && int(t.Month()) == month && year > 0
 }
 
-// parseDate reads a date with or without a time of day. No library keeps the order
-// open, as it must stay until the whole column has been seen.
+// parseDate reads a date with or without a time of day. Date libraries cannot serve, because
+// the order of day and month must stay undecided until the whole column has been seen.
 func parseDate(text string) (d date, ok bool) {
 	if text, d.seconds, ok = cutClock(inUsualForm(text)); !ok {
 		return d, false
@@ -112,7 +112,7 @@ func separatesDates(r rune) bool {
 	return r == ' ' || r == ',' || r == '-' || r == '.' || r == '/' || r == '年' || r == '月' || r == '日'
 }
 
-// inUsualForm sets the parts of a date apart, and ahead of the time.
+// inUsualForm rewrites a date so that its parts have separators and come before the time.
 func inUsualForm(text string) string {
 	if len(text) > 8 && text[8] == 'T' {
 		if m := compact().FindStringSubmatch(text); m != nil {

@@ -12,19 +12,19 @@ var orders = [...]DateOrder{DayFirst, MonthFirst, YearFirst}
 
 // A dateSurvey sums up the words that may be dates.
 type dateSurvey struct {
-	Cells int
-	Full  int                            // those with a year of four digits, which can be nothing else
-	Valid [len(orders)]int               // those that exist, in each order
-	Apart [len(orders)][len(orders)]mark // the first that two orders read differently
-	Years [len(orders)][2]uint64         // a bit for each year of two digits, in each order
+	Cells    int
+	Full     int                                // cells with a year of four digits, which can only be dates
+	Valid    [len(orders)]int                   // cells that are a real date, in each order
+	Disagree [len(orders)][len(orders)]firstRow // the first cell that two orders read differently
+	Years    [len(orders)][2]uint64             // a bit for each year of two digits, in each order
 
 	Certain           bool         // some could not be a dotted time such as 18.00.00, a month alone, or a code
-	Open              bool         // some do not show their order
-	ShortYear, Dashed bool         // is the first
+	Unordered         bool         // some do not show their order
+	ShortYear, Dashed bool         // the form of the first date
 	Starts, Ends      map[int]bool // the values of the first part, and of the last
 }
 
-func (s *dateSurvey) note(w word) bool {
+func (s *dateSurvey) observe(w word) bool {
 	d, ok := parseDate(w.text)
 	if !ok {
 		return false
@@ -34,7 +34,7 @@ func (s *dateSurvey) note(w word) bool {
 		s.Full += w.count
 	}
 	s.Certain = s.Certain || !d.monthOnly && !d.farYear && (!d.shortYear || !strings.Contains(w.text, "."))
-	s.Open = s.Open || d.order == ""
+	s.Unordered = s.Unordered || d.order == ""
 	s.Starts[d.parts[0]], s.Ends[d.parts[2]] = true, true
 	var days [len(orders)]float64
 	var valid [len(orders)]bool
@@ -48,7 +48,7 @@ func (s *dateSurvey) note(w word) bool {
 		}
 		for k := range i {
 			if valid[i] != valid[k] || valid[i] && days[i] != days[k] {
-				s.Apart[k][i].note(w.first)
+				s.Disagree[k][i].observe(w.first)
 			}
 		}
 	}
@@ -67,14 +67,14 @@ func (s *dateSurvey) add(later dateSurvey, rows int) {
 	}
 	s.begin(later.ShortYear, later.Dashed)
 	s.Cells, s.Full = s.Cells+later.Cells, s.Full+later.Full
-	s.Certain, s.Open = s.Certain || later.Certain, s.Open || later.Open
+	s.Certain, s.Unordered = s.Certain || later.Certain, s.Unordered || later.Unordered
 	maps.Copy(s.Starts, later.Starts)
 	maps.Copy(s.Ends, later.Ends)
 	for i := range orders {
 		s.Valid[i] += later.Valid[i]
 		s.Years[i] = [2]uint64{s.Years[i][0] | later.Years[i][0], s.Years[i][1] | later.Years[i][1]}
 		for k := range i {
-			s.Apart[k][i].merge(later.Apart[k][i], rows)
+			s.Disagree[k][i].merge(later.Disagree[k][i], rows)
 		}
 	}
 }
@@ -86,9 +86,9 @@ func (in *interpreter) dates() bool {
 		return false
 	}
 	var (
-		best        []DateOrder // all read as many cells
+		best        []DateOrder // the orders that read the most cells
 		first, most int
-		open        mark // the first cell that they read differently
+		open        firstRow // the first cell that they read differently
 	)
 	for i, order := range orders {
 		switch {
@@ -97,7 +97,7 @@ func (in *interpreter) dates() bool {
 			best, first, most, open = []DateOrder{order}, i, s.Valid[i], 0
 		case s.Valid[i] == most:
 			best = append(best, order)
-			open.note(s.Apart[first][i])
+			open.observe(s.Disagree[first][i])
 		}
 	}
 	if !in.enough(most, Date, s.Certain) {
@@ -111,7 +111,7 @@ func (in *interpreter) dates() bool {
 		}
 		order, in.Assumed = in.hints.Trained.Order, true
 	}
-	if (open > 0 || len(best) == 1) && s.Open {
+	if (open > 0 || len(best) == 1) && s.Unordered {
 		in.Order = order
 	}
 	switch {
@@ -121,7 +121,7 @@ func (in *interpreter) dates() bool {
 		in.FirstYear = century(s.Years[slices.Index(orders[:], order)])
 	}
 	firstYear := in.FirstYear
-	in.settle(Date, func(word string) (float64, bool) {
+	in.accept(Date, func(word string) (float64, bool) {
 		if d, ok := parseDate(word); ok {
 			return d.days(order, firstYear)
 		}
@@ -136,15 +136,15 @@ func (in *interpreter) possible(order DateOrder) bool {
 		return order == in.hints.Order
 	case in.Order != "":
 		return order == in.Order
-	default: // Years are as a rule fewer than days.
+	default: // A column usually has fewer distinct years than days.
 		return order != YearFirst || s.ShortYear && (s.Dashed || len(s.Starts) < len(s.Ends)) ||
 			in.hints.Trained != nil && in.hints.Trained.Order == YearFirst
 	}
 }
 
-// century returns the first of the hundred years that some years of two digits are in. They run on from 1940,
-// unless they lie much closer together from another start, as 25 to 93 do. They are then put in the middle
-// of their century, which leaves room for a prediction's years on both sides.
+// century returns the start of the hundred-year window for a set of two-digit years. The years are taken from 1940
+// to 2039, unless they lie much closer together across that edge, as 25 to 93 do. The window is centred on them,
+// which leaves room on both sides for the years of later files.
 func century(set [2]uint64) (firstYear int) {
 	var years []int
 	for year := UsualFirstYear; year < UsualFirstYear+100; year++ {

@@ -41,13 +41,13 @@ type Reading struct {
 	Assumed   bool `json:"-"` // nothing in the column shows Order, which is that of training
 }
 
-// A Doubt is a cell that keeps a column from being used as numbers.
+// A Doubt is an ambiguous cell, which keeps a column from being used as numbers.
 type Doubt struct {
 	Row int    `json:"row"`
-	Why string `json:"why"` // ends with the field of the option that settles it, if any does
+	Why string `json:"why"` // ends with the Go name of the option that resolves it, if there is one
 }
 
-// Text reads Why, which is as converted files hold it.
+// Text turns Why into a message. Why is a plain string because converted files store it.
 func (d *Doubt) Text() option.Text {
 	for _, name := range []option.Name{option.Dates, option.Decimal, option.Percent} {
 		if words, found := strings.CutSuffix(d.Why, name.Field); found {
@@ -71,7 +71,7 @@ type Hints struct {
 	Percent    string // "points" if 12% is a bare 12, "fraction" if it is 0.12
 	NotMissing []string
 	Trained    *Reading // of the column in training, if it was numeric
-	ForModel   bool     // so only what training found is looked for
+	ForModel   bool     // the rows are for a trained model, so only its units are looked for
 }
 
 func (h Hints) trainedOn(unit Unit) bool { return h.Trained != nil && h.Trained.Unit == unit }
@@ -85,7 +85,7 @@ func (c *Cells) Interpret(h Hints) {
 	}
 	v := s.Decide(c.Notation, c.Reading, h)
 	v.Apply(c)
-	c.Doubt, c.Dressed = v.Doubt, v.value != nil || v.Doubt != nil
+	c.Doubt, c.Interpreted = v.Doubt, v.value != nil || v.Doubt != nil
 }
 
 // A Verdict is how to read every part of a column.
@@ -100,7 +100,7 @@ type Verdict struct {
 	value    func(word string) (float64, bool) // nil if words stay words; NaN is a missing cell
 }
 
-// Apply reads some cells of the column in that way.
+// Apply interprets one part of the column.
 func (v Verdict) Apply(c *Cells) {
 	c.Reading, c.Notation = v.Reading, v.Notation
 	if kept := v.Kept(c.Declared); len(kept) > 0 {
@@ -108,7 +108,7 @@ func (v Verdict) Apply(c *Cells) {
 	}
 	if v.inPoints {
 		for i, value := range c.Values {
-			c.Values[i] = Shift(value, -2)
+			c.Values[i] = MovePoint(value, -2)
 		}
 	}
 	if v.value == nil {
@@ -116,7 +116,7 @@ func (v Verdict) Apply(c *Cells) {
 	}
 	values, missing := make([]float64, c.Spellings.Len()), make([]bool, c.Spellings.Len())
 	for k := range values {
-		value, ok := v.value(Tidy(c.Spellings.At(k)))
+		value, ok := v.value(Normalize(c.Spellings.At(k)))
 		if values[k], missing[k] = value, ok && math.IsNaN(value); !ok {
 			values[k] = math.NaN()
 		}
@@ -161,16 +161,16 @@ func (in *interpreter) plausible(taken int) bool {
 	return taken > 0 && (2*(in.Words-taken) <= in.Present || in.hints.Trained != nil)
 }
 
-// enough reports whether so many cells decide what the column is. Ratios, seasons
-// and codes can look like times or months, which therefore need nine tenths.
+// enough reports whether so many cells in a unit decide the column. Half are enough if they can be nothing
+// else. Otherwise it takes nine tenths, because ratios, seasons and codes can look like times or months.
 func (in *interpreter) enough(cells int, unit Unit, certain bool) bool {
 	return cells > 0 && (in.hints.trainedOn(unit) || certain && 2*cells >= in.Present || 10*cells >= 9*in.Present)
 }
 
-func (in *interpreter) doubt(cell mark, why string) { in.Doubt = &Doubt{int(cell) - 1, why} }
+func (in *interpreter) doubt(cell firstRow, why string) { in.Doubt = &Doubt{int(cell) - 1, why} }
 
-// settle gives the words their values, unless bare numbers among them would be on another scale.
-func (in *interpreter) settle(unit Unit, value func(word string) (float64, bool)) {
+// accept gives the words their values, unless bare numbers among them would be on another scale.
+func (in *interpreter) accept(unit Unit, value func(word string) (float64, bool)) {
 	switch {
 	case (unit == Date || unit == Time) && in.Bare > 0:
 		in.doubt(in.Bare, "a bare number among "+string(unit)+"s")
@@ -181,29 +181,29 @@ func (in *interpreter) settle(unit Unit, value func(word string) (float64, bool)
 	}
 }
 
-// A Survey is all that decides how a column's words are read, in a size that does
-// not grow with its rows. Surveys add up, so a column that comes in parts, from
+// A Survey holds the statistics that decide how a column's words are read. Its size does
+// not grow with the rows. Surveys can be merged, so a column that comes in parts, from
 // several files or on several machines, is read exactly as it would be whole.
 type Survey struct {
 	Declared
-	Rows, Present, Words int  // cells
-	Bare, NonZero        mark // the first plain number, and the first other than 0
-	Fractions            bool // some plain number has decimals
+	Rows, Present, Words int      // cells
+	Bare, NonZero        firstRow // the first plain number, and the first other than 0
+	Fractions            bool     // some plain number has decimals
 
 	Dates    dateSurvey
-	Clocks   clockSurvey
+	Times    timeSurvey
 	Amounts  amountSurvey
 	Measures measureSurvey
 	Codes    codeSurvey
 }
 
-// FewLevels is the most that may be real categories in a small table, with a row each.
+// FewLevels is the most levels that a column can have, with one row each, and still pass for a category.
 const FewLevels = 20
 
-// A few is the first distinct texts, up to one more than FewLevels.
-type few []string
+// distinctTexts keeps the first distinct texts, up to one more than FewLevels.
+type distinctTexts []string
 
-func (f *few) add(texts ...string) {
+func (f *distinctTexts) add(texts ...string) {
 	for _, text := range texts {
 		if len(*f) <= FewLevels && !slices.Contains(*f, text) {
 			*f = append(slices.Clip(*f), text)
@@ -211,33 +211,33 @@ func (f *few) add(texts ...string) {
 	}
 }
 
-// A mark is the first row of some kind, counted from 1. It is 0 if there is none.
-type mark int
+// A firstRow is the first row of some kind, counted from 1. It is 0 if there is none.
+type firstRow int
 
-func (m *mark) note(row mark) {
+func (m *firstRow) observe(row firstRow) {
 	if *m == 0 || row > 0 && row < *m {
 		*m = row
 	}
 }
 
-// merge takes in the mark of a later part, which comes after so many rows.
-func (m *mark) merge(later mark, rows int) {
+// merge takes in the first row of a later part, which comes after so many rows.
+func (m *firstRow) merge(later firstRow, rows int) {
 	if later > 0 {
-		m.note(later + mark(rows))
+		m.observe(later + firstRow(rows))
 	}
 }
 
 // A word is a spelling that is no plain number.
 type word struct {
 	text  string
-	first mark
+	first firstRow
 	count int
 }
 
 // Survey sums up cells that are a part of their column, and have not been interpreted.
 func (c *Cells) Survey() Survey { return c.survey(false) }
 
-// survey may give up on a reading that most cells lack, if no other part could change that.
+// survey with giveUp stops trying a reading once most cells have failed it. That is safe only for a whole column.
 func (c *Cells) survey(giveUp bool) Survey {
 	s := Survey{Declared: c.Declared, Rows: len(c.Values), Fractions: len(c.Decimals) > 0}
 	words := make([]word, c.Spellings.Len())
@@ -245,24 +245,25 @@ func (c *Cells) survey(giveUp bool) Survey {
 		switch code := at(c.Codes, i); {
 		case !math.IsNaN(v):
 			s.Present++
-			s.Bare.note(mark(i + 1))
+			s.Bare.observe(firstRow(i + 1))
 			if v != 0 {
-				s.NonZero.note(mark(i + 1))
+				s.NonZero.observe(firstRow(i + 1))
 			}
 			s.Fractions = s.Fractions || v != math.Trunc(v)
 		case code != 0:
 			s.Present, s.Words = s.Present+1, s.Words+1
 			w := &words[code-1]
 			if w.count++; w.count == 1 {
-				w.text, w.first = Tidy(c.Spellings.At(int(code-1))), mark(i+1)
+				w.text, w.first = Normalize(c.Spellings.At(int(code-1))), firstRow(i+1)
 			}
 		}
 	}
 	words = slices.DeleteFunc(words, func(w word) bool { return w.count == 0 })
-	for _, note := range []func(word) bool{s.Dates.note, s.Clocks.note, s.Amounts.note, s.Measures.note, s.Codes.note} {
+	readings := []func(word) bool{s.Dates.observe, s.Times.observe, s.Amounts.observe, s.Measures.observe, s.Codes.observe}
+	for _, observe := range readings {
 		failed := 0
 		for _, w := range words {
-			if !note(w) {
+			if !observe(w) {
 				failed += w.count
 			}
 			if giveUp && 2*failed > s.Present {
@@ -276,13 +277,13 @@ func (c *Cells) survey(giveUp bool) Survey {
 	return s
 }
 
-// Add counts in the cells that follow.
+// Add merges in the survey of the cells that follow.
 func (s *Survey) Add(later Survey) {
 	s.Declared = s.Join(later.Declared)
 	s.Bare.merge(later.Bare, s.Rows)
 	s.NonZero.merge(later.NonZero, s.Rows)
 	s.Dates.add(later.Dates, s.Rows)
-	s.Clocks.add(later.Clocks, s.Rows)
+	s.Times.add(later.Times, s.Rows)
 	s.Amounts.add(later.Amounts, s.Rows)
 	s.Measures.add(later.Measures, s.Rows)
 	s.Codes.add(later.Codes)

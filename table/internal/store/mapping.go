@@ -44,7 +44,7 @@ func (m *Mapping) Release() error {
 	return errors.Join(bytes.Unmap(), file.Close())
 }
 
-// hasChanged asks the open file and not its name, since removing or renaming over it leaves the mapping whole.
+// hasChanged checks the open file rather than its path, since removing or replacing the path does not harm the mapping.
 func (m *Mapping) hasChanged() bool {
 	m.lock.Lock()
 	defer m.lock.Unlock()

@@ -9,7 +9,7 @@ import (
 	"github.com/nadir/nadir/option"
 )
 
-// measurePattern takes no leading zeros, which are a code's.
+// measurePattern refuses leading zeros, since they mark a code.
 var measurePattern = Pattern(`^([-+−]?(?:(?:0|[1-9][\d.,'’]*)?[.,]\d+|[1-9][\d']*|0))` +
 	` ?((?:sq\.? |fl\.? )?[\pL°][\pL°/²³·]*\.?| \pL+[23])$`)
 
@@ -23,14 +23,14 @@ func parseMeasure(text string) (a amount, ok bool) {
 		return a, false
 	}
 	if a = (amount{number: m[1], unit: Unit(strings.TrimSpace(m[2]))}); !a.unit.isAmount() {
-		a.unit += "s" // 1 time is no time of day
+		a.unit += "s" // so that the unit of "1 time" differs from [Time]
 	}
 	return a, IsNumber(a.number)
 }
 
 // Measure splits a cell such as 4.5 kg into its number and the key of its unit, which is "" for any other cell.
 func Measure(text string) (number, unit string) {
-	if a, ok := parseMeasure(Tidy(text)); ok {
+	if a, ok := parseMeasure(Normalize(text)); ok {
 		return a.number, a.unit.key()
 	}
 	return text, ""
@@ -52,12 +52,12 @@ func (u Unit) same(other Unit) bool {
 // A measureSurvey sums up the words that may be numbers with a unit.
 type measureSurvey struct {
 	Amounts         amountSurvey
-	Numbers, Others few // of the measures, and the words that are none
+	Numbers, Others distinctTexts // the numbers in the measures, and the words that are not measures
 	// Plain says that some measure has decimals or a space, which codes such as 3A and 1980s lack.
 	Plain bool
 }
 
-func (s *measureSurvey) note(w word) bool {
+func (s *measureSurvey) observe(w word) bool {
 	a, ok := parseMeasure(w.text)
 	if !ok {
 		s.Others.add(w.text)
@@ -76,9 +76,9 @@ func (s *measureSurvey) add(later measureSurvey, rows int) {
 	s.Plain = s.Plain || later.Plain
 }
 
-// shareAUnit asks for every cell, since 10mg beside placebo is a level, and 5k beside 900 is no 5.
-// Two numbers fit as well as levels, and so do a few that may be codes.
-func (in *interpreter) shareAUnit() bool {
+// haveOneUnit requires the unit in every cell: 10mg beside placebo is a level, and 5k beside 900 is not 5.
+// It also requires three different numbers, since two fit as well as levels, and many if they could be codes such as 3A.
+func (in *interpreter) haveOneUnit() bool {
 	s := in.Measures
 	enough := len(s.Numbers) > FewLevels || len(s.Numbers) > 2 && s.Plain
 	return enough && s.Amounts.Unlike == 0 && in.NonZero == 0 && in.Type != Categories &&
@@ -91,7 +91,7 @@ func (in *interpreter) measures() bool {
 	unit := s.Unit
 	if trained := in.hints.Trained; trained != nil && trained.Unit.isAmount() && in.Amounts.Unit == "" {
 		unit = cmp.Or(unit, trained.Unit)
-	} else if trained == nil && (in.hints.ForModel || !in.shareAUnit()) {
+	} else if trained == nil && (in.hints.ForModel || !in.haveOneUnit()) {
 		return false
 	}
 	if !unit.IsMeasure() {
@@ -101,7 +101,7 @@ func (in *interpreter) measures() bool {
 		in.doubt(s.WithUnit, "in a unit that training did not have; write it as in training")
 		return true
 	}
-	if !in.oneUnit(s) {
+	if !in.checkOneUnit(s) {
 		return true
 	}
 	notation := in.notation(s)
@@ -109,7 +109,7 @@ func (in *interpreter) measures() bool {
 		in.doubt(s.WithUnit, "where the decimal mark is in doubt; give it to "+option.Decimal.Field)
 		return true
 	}
-	in.settle(unit, func(word string) (float64, bool) {
+	in.accept(unit, func(word string) (float64, bool) {
 		if a, ok := parseMeasure(word); ok {
 			return a.value(notation)
 		}

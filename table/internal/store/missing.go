@@ -78,8 +78,8 @@ func (c *Cells) Without(m Missing) *Cells {
 	return blanked
 }
 
-// Keeping returns c with those of the usual spellings that are among some levels as words,
-// and the others missing. It copies only if a cell changes.
+// Keeping returns c with a usual spelling of a missing cell, such as NA, as a word if it is among
+// the levels, and otherwise as missing. It copies only if a cell changes.
 func (c *Cells) Keeping(levels []string) *Cells {
 	if len(c.Blanks) == 0 || len(levels)+len(c.Codes) == 0 {
 		return c
@@ -114,13 +114,13 @@ func (c *Cells) respelled(kept []bool) *Cells {
 	return &r
 }
 
-// A codeSurvey sums up the words that are codes of NA's own kind, as are those of countries and regions.
+// A codeSurvey sums up the words that look like codes of countries or regions, among which NA is one too.
 type codeSurvey struct {
 	Cells    int
-	Distinct few
+	Distinct distinctTexts
 }
 
-func (s *codeSurvey) note(w word) bool {
+func (s *codeSurvey) observe(w word) bool {
 	isCapital := func(b byte) bool { return b-'A' < 26 }
 	pair := len(w.text) == 2 && isCapital(w.text[0]) && isCapital(w.text[1])
 	if !pair && w.text != "EMEA" && w.text != "APAC" && w.text != "LATAM" {
@@ -136,7 +136,7 @@ func (s *codeSurvey) add(later codeSurvey) {
 	s.Distinct.add(later.Distinct...)
 }
 
-// decideMissing says which of the usual spellings are words. Among numbers none is.
+// decideMissing chooses the usual spellings of a missing cell that are words here. A numeric column has none.
 func (in *interpreter) decideMissing() {
 	numbers := in.value != nil || in.Bare > 0 && in.Words == 0 && (in.Type != Strings || in.Fractions)
 	if in.text = !numbers || in.Type == Categories; !in.text {

@@ -9,9 +9,9 @@ import (
 	"golang.org/x/text/width"
 )
 
-// Tidy removes the differences that cannot be seen: composed against combining
+// Normalize removes the differences that cannot be seen: composed against combining
 // accents, full-width letters, no-break spaces and marks of no width.
-func Tidy(text string) string {
+func Normalize(text string) string {
 	if !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf }) {
 		return text
 	}
@@ -36,7 +36,7 @@ func NameKey(text string) string {
 }
 
 func key(text string, ignoresCase func(token string) bool) string {
-	text = Tidy(strings.ReplaceAll(strings.TrimSpace(text), "\r\n", "\n"))
+	text = Normalize(strings.ReplaceAll(strings.TrimSpace(text), "\r\n", "\n"))
 	if n := len(text); n > 1 && text[n-1] == '.' && text[n-2] != '.' {
 		text = text[:n-1]
 	}

@@ -87,13 +87,13 @@ type Notation uint8
 
 // The notations, by how they write one and a half thousand.
 const (
-	Plain Notation = iota // 1500.0
-	Point                 // also 1,500.0
-	Comma                 // 1500,0 or 1.500,0
-	Wary                  // as Plain, but takes no 1.500, which may be either
+	Plain  Notation = iota // 1500.0
+	Point                  // also 1,500.0
+	Comma                  // 1500,0 or 1.500,0
+	Strict                 // as Plain, but takes no 1.500, which may be either
 )
 
-func (n Notation) mark() byte {
+func (n Notation) decimalMark() byte {
 	if n == Comma {
 		return ','
 	}
@@ -105,7 +105,7 @@ var typographic = strings.NewReplacer("\u00a0", "'", "\u202f", "'", "’", "'")
 
 // Parse reads s if it is a number in this notation.
 func (n Notation) Parse(s string) (value float64, ok bool) {
-	if n == Wary {
+	if n == Strict {
 		if value, ok = Plain.Parse(s); !strings.Contains(s, ".") {
 			return value, ok
 		}
@@ -121,7 +121,7 @@ func (n Notation) Parse(s string) (value float64, ok bool) {
 	if rest, negative := strings.CutPrefix(s, "−"); negative {
 		s = "-" + rest
 	}
-	whole, fraction, hasFraction := strings.Cut(s, string(n.mark()))
+	whole, fraction, hasFraction := strings.Cut(s, string(n.decimalMark()))
 	if i := strings.IndexAny(whole, ".,'\u00a0\u202f’"); i >= 0 {
 		whole = typographic.Replace(whole)
 		separator := whole[i]

@@ -36,7 +36,7 @@ func (c *Contents) Slice(from, to int) (_ *Contents, err error) {
 	return &s, err
 }
 
-// clip slices a list that may end early.
+// clip slices a list that may be shorter than the range.
 func clip[T any](s []T, from, to int) []T { return s[min(from, len(s)):min(to, len(s))] }
 
 func sliceDense[T matrix.Float](x *matrix.Dense[T], from, to int) (matrix.Matrix, error) {
@@ -44,7 +44,7 @@ func sliceDense[T matrix.Float](x *matrix.Dense[T], from, to int) (matrix.Matrix
 	return matrix.NewDense(to-from, cols, x.Values()[from*cols:to*cols])
 }
 
-// FromZero returns the offsets of some sparse rows as if there were none before them.
+// FromZero shifts the offsets of some sparse rows so that they start at 0.
 func FromZero(offsets []int64) []int64 {
 	start := offsets[0]
 	if start == 0 {

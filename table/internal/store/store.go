@@ -24,15 +24,15 @@ type Contents struct {
 	Lines   []int // of each row in its file; empty, or 0, if that has no lines
 	Columns []*Cells
 	Metadata
-	// Keyed says that the rows named their own cells, and so may lack a column.
+	// Keyed says that each row named its own cells, as in JSON, and so may lack a column.
 	Keyed bool
 
 	Matrix matrix.Matrix
 	// Indices holds the LIBSVM index of each column of Matrix, in increasing
 	// order. It is nil for a matrix of any other origin.
 	Indices []int
-	// Unnumbered says that the columns of Matrix are still the LIBSVM indices themselves.
-	Unnumbered bool
+	// RawIndices says that the columns of Matrix are still the LIBSVM indices themselves.
+	RawIndices bool
 
 	// Mapped names the file that the rows lie in, if they are not on the heap.
 	// What is made of them must then stay off the heap too.
@@ -45,14 +45,14 @@ type Contents struct {
 
 // Metadata records how some rows were read. Its JSON is part of the binary format.
 type Metadata struct {
-	// Positions is the number of columns if the file had no header, and otherwise 0.
-	Positions  int      `json:"headerless_columns,omitempty"`
-	Missing    []string `json:"missing,omitempty"`     // the user's own spellings of a missing cell
-	NotMissing []string `json:"not_missing,omitempty"` // the usual spellings that the user calls levels
-	Dates      string   `json:"dates,omitempty"`       // the option that a converted file was read with
-	Percent    string   `json:"percent,omitempty"`     // likewise
-	Shifted    bool     `json:"shifted,omitempty"`     // the LIBSVM indices differ from those in the text
-	Caveats    []string `json:"caveats,omitempty"`     // what the file had that the rows do not show
+	// HeaderlessColumns is the number of columns if the file had no header, and otherwise 0.
+	HeaderlessColumns int      `json:"headerless_columns,omitempty"`
+	Missing           []string `json:"missing,omitempty"`     // the user's own spellings of a missing cell
+	NotMissing        []string `json:"not_missing,omitempty"` // the usual spellings that the user calls levels
+	Dates             string   `json:"dates,omitempty"`       // the option that a converted file was read with
+	Percent           string   `json:"percent,omitempty"`     // likewise
+	Shifted           bool     `json:"shifted,omitempty"`     // the LIBSVM indices differ from those in the text
+	Caveats           []string `json:"caveats,omitempty"`     // what the file had that the rows do not show
 }
 
 // NewTable wraps contents in a *table.Table. Package table sets it, and so need not export a constructor for package read.
@@ -104,7 +104,7 @@ const (
 	Numbers
 	Categories
 	RowLabels // pandas' index
-	Formulas  // of a workbook, and some were never worked out
+	Formulas  // of a workbook, some of which have no saved result
 )
 
 // Declared is what a file says about a column, which wins over any guess.

@@ -48,7 +48,8 @@ type clock struct {
 	hasSeconds bool
 }
 
-var clockPattern = Pattern(`(?i)^(\d{1,3}):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))? ?(?:([ap])\.?m\.?)? ?(?:Z|UTC|GMT)?(?:([-+])(\d\d):?(\d\d)?)?(?: UTC)?$`)
+var clockPattern = Pattern(`(?i)^(\d{1,3}):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))? ?(?:([ap])\.?m\.?)? ?` +
+	`(?:Z|UTC|GMT)?(?:([-+])(\d\d):?(\d\d)?)?(?: UTC)?$`)
 
 func parseClock(text string) (c clock, ok bool) {
 	if len(text) == 8 && text[2] == '.' && text[5] == '.' { // as in Italy and Finland
@@ -82,33 +83,33 @@ func parseClock(text string) (c clock, ok bool) {
 	return c, true
 }
 
-// A clockSurvey sums up the words that may be times.
-type clockSurvey struct {
+// A timeSurvey sums up the words that may be times.
+type timeSurvey struct {
 	Cells                int
-	TwoParts, ThreeParts mark
+	TwoParts, ThreeParts firstRow
 }
 
-func (s *clockSurvey) note(w word) bool {
+func (s *timeSurvey) observe(w word) bool {
 	c, ok := parseDuration(w.text)
 	if !ok {
 		return false
 	}
 	if s.Cells += w.count; c.hasSeconds {
-		s.ThreeParts.note(w.first)
+		s.ThreeParts.observe(w.first)
 	} else {
-		s.TwoParts.note(w.first)
+		s.TwoParts.observe(w.first)
 	}
 	return true
 }
 
-func (s *clockSurvey) add(later clockSurvey, rows int) {
+func (s *timeSurvey) add(later timeSurvey, rows int) {
 	s.Cells += later.Cells
 	s.TwoParts.merge(later.TwoParts, rows)
 	s.ThreeParts.merge(later.ThreeParts, rows)
 }
 
 func (in *interpreter) times() bool {
-	s := in.Clocks
+	s := in.Times
 	// 30 days beside "never" is a level, as 10 mg is beside "placebo".
 	areLevels := s.Cells < in.Words && in.Measures.Amounts.Cells >= s.Cells && !in.hints.trainedOn(Time)
 	if !in.plausible(s.Cells) || !in.enough(s.Cells, Time, false) || areLevels {
@@ -118,7 +119,7 @@ func (in *interpreter) times() bool {
 		in.doubt(max(s.TwoParts, s.ThreeParts), "where times have two parts and three, so minutes could be taken for hours; write them alike")
 		return true
 	}
-	in.settle(Time, func(word string) (float64, bool) {
+	in.accept(Time, func(word string) (float64, bool) {
 		c, ok := parseDuration(word)
 		return c.seconds / 3600, ok
 	})

@@ -10,12 +10,12 @@ import (
 	"github.com/nadir/nadir/table/internal/store"
 )
 
-// A keyed fills a builder from records that name their own cells. A record may lack
+// A recordBuilder fills a builder from records that name their own cells. A record may lack
 // a column or bring a new one.
-type keyed struct {
+type recordBuilder struct {
 	*builder
 	byName, byKey map[string]int
-	// awaited holds the model's columns that batches were given before any record had them.
+	// awaited holds the model's columns that no record has had yet, but that were added so that a batch could be scored.
 	awaited map[int]bool
 	stored  int64 // the bytes that the records take in the file
 	limit   expansion
@@ -28,14 +28,17 @@ type keyed struct {
 	err    error  // the first fault in a record
 }
 
-func newKeyed(j job) *keyed {
-	k := &keyed{builder: newBuilder(j), byName: map[string]int{}, byKey: map[string]int{}, awaited: map[int]bool{}}
-	k.Keyed, k.limit, k.open = true, usualExpansion, map[string]bool{}
+func newRecordBuilder(j job) *recordBuilder {
+	k := &recordBuilder{
+		builder: newBuilder(j), limit: usualExpansion, byName: map[string]int{}, byKey: map[string]int{},
+		awaited: map[int]bool{}, storage: map[string]string{}, open: map[string]bool{},
+	}
+	k.Keyed = true
 	return k
 }
 
 // startRow begins a record. Its line is 0 if the file has none.
-func (k *keyed) startRow(line int) error {
+func (k *recordBuilder) startRow(line int) error {
 	if k.err != nil {
 		return k.err
 	}
@@ -45,7 +48,7 @@ func (k *keyed) startRow(line int) error {
 				k.awaited[k.newColumn(f.Name)] = true
 			}
 		}
-		k.settleAll()
+		k.finishRecords()
 		if err := k.nextBatch(); err != nil {
 			return err
 		}
@@ -56,8 +59,8 @@ func (k *keyed) startRow(line int) error {
 	return k.checkCells(len(k.Columns))
 }
 
-// checkCells holds the records so far to the limit, if they have so many columns.
-func (k *keyed) checkCells(columns int) error {
+// checkCells fails if the records so far, with so many columns, are past the limit on cells.
+func (k *recordBuilder) checkCells(columns int) error {
 	err := k.limit.checkCells(int64(k.Rows), columns, k.stored)
 	if err != nil && k.sparse != "" {
 		return fmt.Errorf("the sparse vector %.80q is past the limit on cells, since each of its places "+
@@ -66,28 +69,28 @@ func (k *keyed) checkCells(columns int) error {
 	return err
 }
 
-// pad makes the cells that the records so far have lacked missing.
-func (k *keyed) pad() {
+// pad adds a missing cell wherever a record has lacked a column.
+func (k *recordBuilder) pad() {
 	for _, cells := range k.Columns {
 		fillTo(cells, k.Rows)
 	}
 }
 
-// settleAll gives the records so far their types and final values.
-func (k *keyed) settleAll() {
+// finishRecords gives the records so far their types and final values.
+func (k *recordBuilder) finishRecords() {
 	k.pad()
 	for i, p := range k.partitions {
 		k.partitions[i].declared = k.types[p.key]
 	}
 	for _, cells := range k.Columns {
-		if k.Decimal != "," { // which numbers are then spelled with
+		if k.Decimal != "," { // with a decimal comma, the text of a number is no longer that of its type
 			cells.StoredAs = k.storage[cells.Name]
 		}
 		if cells.Type = max(cells.Type, k.types[cells.Name]); k.version1() {
 			cells.Type = store.Undeclared
 		}
 	}
-	k.settle()
+	k.finishRows()
 }
 
 func fillTo(cells *store.Cells, rows int) {
@@ -98,7 +101,7 @@ func fillTo(cells *store.Cells, rows int) {
 
 // cell returns the column that the present record's cell of some name and type is to be
 // added to. After a fault, which the next record or finish reports, it is a spare one.
-func (k *keyed) cell(name string, declared store.Type) *store.Cells {
+func (k *recordBuilder) cell(name string, declared store.Type) *store.Cells {
 	j, known := k.byName[name]
 	if !known && k.err == nil {
 		if k.err = k.checkCells(len(k.Columns) + 1); k.err == nil {
@@ -130,7 +133,7 @@ func nested(parent, name string) string {
 var vectorFields = []string{"type", "size", "indices", "values"}
 
 // setVector gives a vector a cell for each of its places, which is 0 where a sparse one has no value.
-func (k *keyed) setVector(name string, sparse bool, size int, indices []int32, values []float64) {
+func (k *recordBuilder) setVector(name string, sparse bool, size int, indices []int32, values []float64) {
 	if k.open[name] = true; sparse {
 		k.sparse = name
 		outside := func(i int32) bool { return i < 0 || int(i) >= size }
@@ -152,7 +155,7 @@ func (k *keyed) setVector(name string, sparse bool, size int, indices []int32, v
 }
 
 // columnFor returns the column of a name that is new, unless earlier records spelled it another way.
-func (k *keyed) columnFor(name string) int {
+func (k *recordBuilder) columnFor(name string) int {
 	j, alike := k.byKey[store.NameKey(name)]
 	if !alike || len(k.Columns[j].Values) == k.Rows {
 		return k.newColumn(name)
@@ -161,7 +164,7 @@ func (k *keyed) columnFor(name string) int {
 	return j
 }
 
-func (k *keyed) newColumn(name string) int {
+func (k *recordBuilder) newColumn(name string) int {
 	j := len(k.Columns)
 	cells := &store.Cells{Name: strings.TrimSpace(name), Notation: givenNotation(k.Decimal)}
 	cells.HasNulls = !k.version1()
@@ -176,7 +179,7 @@ func (k *keyed) newColumn(name string) int {
 }
 
 // addAbsentItems lets the model's items of a list or map be missing in every record.
-func (k *keyed) addAbsentItems() {
+func (k *recordBuilder) addAbsentItems() {
 	for _, f := range k.fields() {
 		for end, letter := range f.Name {
 			if letter != '.' || !k.open[f.Name[:end]] {
@@ -191,7 +194,7 @@ func (k *keyed) addAbsentItems() {
 	}
 }
 
-func (k *keyed) finish() error {
+func (k *recordBuilder) finish() error {
 	if k.err != nil {
 		return k.err
 	}
@@ -202,12 +205,12 @@ func (k *keyed) finish() error {
 	if i := slices.IndexFunc(k.Columns, func(c *store.Cells) bool { return k.awaited[k.byName[c.Name]] }); i >= 0 {
 		return fmt.Errorf("no record has the column %q", k.Columns[i].Name)
 	}
-	k.settleAll()
+	k.finishRecords()
 	return k.emit(k.Contents)
 }
 
-// native spells a number that JSON or a workbook stores as such, so that --decimal cannot change it.
-func (o Options) native(number string) string {
+// withDecimalMark spells a number that JSON or a workbook stores as such, so that --decimal cannot change it.
+func (o Options) withDecimalMark(number string) string {
 	if o.Decimal == "," {
 		return strings.Replace(number, ".", ",", 1)
 	}

@@ -13,27 +13,27 @@ import (
 	"github.com/nadir/nadir/option"
 )
 
-// records splits delimited text into rows of cells, and skips blank lines.
-type records struct {
-	csv    *csv.Reader
-	tape   *tape
-	single bool   // quotes, which are swapped with double ones in all but the cells returned
-	before int    // lines
-	raw    []byte // of the last row
+// csvRows splits delimited text into rows of cells, and skips blank lines.
+type csvRows struct {
+	csv      *csv.Reader
+	recorder *recorder
+	single   bool   // cells are in single quotes, which are swapped with double ones for parsing
+	before   int    // the lines of the file before this text
+	raw      []byte // the source text of the last row
 }
 
 var errNotUTF8 = option.Errorf("the text is not valid UTF-8; name its encoding, as in %s windows-1252", option.Encoding)
 
-func newRecords(r io.Reader, d dialect) *records {
+func newCSVRows(r io.Reader, d dialect) *csvRows {
 	single := d.quote == '\''
 	if single {
 		r = quoteSwapper{r}
 	}
-	t := &tape{source: r, delimiter: utf8.AppendRune(nil, d.delimiter)}
+	t := &recorder{source: r, delimiter: utf8.AppendRune(nil, d.delimiter)}
 	reader := newCSV(t, d.delimiter)
 	reader.LazyQuotes = true // for cells such as 5'11"
 	reader.ReuseRecord = true
-	return &records{csv: reader, tape: t, single: single}
+	return &csvRows{csv: reader, recorder: t, single: single}
 }
 
 func newCSV(r io.Reader, delimiter rune) *csv.Reader {
@@ -45,14 +45,14 @@ func newCSV(r io.Reader, delimiter rune) *csv.Reader {
 }
 
 // next returns a row and the line that it starts on. The next call reuses the slice.
-func (r *records) next() (cells []string, line int, err error) {
+func (r *csvRows) next() (cells []string, line int, err error) {
 	for {
 		if cells, err = r.csv.Read(); err != nil {
 			return nil, 0, err
 		}
 		line, _ = r.csv.FieldPos(0)
 		line += r.before
-		raw := bytes.TrimLeft(r.tape.upTo(r.csv.InputOffset()), "\r\n")
+		raw := bytes.TrimLeft(r.recorder.upTo(r.csv.InputOffset()), "\r\n")
 		if r.csv.Comma == ' ' && len(cells) > 1 && bytes.HasSuffix(bytes.TrimRight(raw, "\r\n"), []byte{' '}) {
 			cells = cells[:len(cells)-1] // spaces at the end of a line start no cell
 		}
@@ -78,7 +78,7 @@ func (r *records) next() (cells []string, line int, err error) {
 }
 
 // hadQuotes reports whether any of the last row's cells was in quotes.
-func (r *records) hadQuotes(cells []string) bool {
+func (r *csvRows) hadQuotes(cells []string) bool {
 	quote, written := `"`, bytes.Count(r.raw, []byte{'"'})
 	if r.single {
 		quote = "'"
@@ -96,9 +96,9 @@ func restoreLineEnds(cells []string, raw []byte) {
 	}
 }
 
-// hasOpenQuote finds what lazy quoting hides: an unclosed quote that swallows the cells and
-// rows after it, or an escaped one that closes its cell too soon. Only a row that shows a sign of one is parsed again.
-func (r *records) hasOpenQuote(raw []byte, cells []string) bool {
+// hasOpenQuote finds the errors that [csv.Reader.LazyQuotes] hides: an unclosed quote that swallows later cells
+// and rows, or an escaped quote that ends its cell early. It parses a row again, strictly, if the row looks suspect.
+func (r *csvRows) hasOpenQuote(raw []byte, cells []string) bool {
 	if bytes.IndexByte(raw, '"') < 0 {
 		return false
 	}
@@ -113,18 +113,18 @@ func (r *records) hasOpenQuote(raw []byte, cells []string) bool {
 	return errors.Is(err, csv.ErrQuote) || err != nil && (holds("\n") || slices.ContainsFunc(cells, cutShort))
 }
 
-// A tape remembers what was read until it is asked for, and keeps that within the limits of one row.
-type tape struct {
+// A recorder keeps the bytes that a parser has read, so that a row's source text can be checked. It also limits a row's size.
+type recorder struct {
 	source io.Reader
 	held   []byte
-	from   int   // in held, of what has not been asked for
-	offset int64 // of the same byte in the source
+	from   int   // where the present row starts in held
+	offset int64 // and where it starts in the source
 
 	delimiter  []byte // nil for JSON
-	delimiters int    // read for the present row
+	delimiters int    // how many were read for the present row
 }
 
-func (t *tape) Read(p []byte) (int, error) {
+func (t *recorder) Read(p []byte) (int, error) {
 	switch {
 	case len(t.held)-t.from > maxLine:
 		return 0, fmt.Errorf("a row is longer than the limit of %d MiB, or a quote is not closed", maxLine>>20)
@@ -142,7 +142,7 @@ func (t *tape) Read(p []byte) (int, error) {
 }
 
 // upTo returns the bytes from the previous offset to this one.
-func (t *tape) upTo(offset int64) []byte {
+func (t *recorder) upTo(offset int64) []byte {
 	raw := t.held[t.from:][:offset-t.offset]
 	t.from, t.offset, t.delimiters = t.from+len(raw), offset, 0
 	return raw
