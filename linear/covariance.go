@@ -9,6 +9,7 @@ import (
 	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/internal/spd"
+	"github.com/nadir/nadir/linear/internal/hessian"
 )
 
 // A covariance holds the information H in one observation, and the variance M
@@ -31,8 +32,8 @@ const (
 	utterInflation  = 1e11 // leaves too few digits
 )
 
-func (f *Fitter) covariance(ctx context.Context, rows fitted) (*covariance, error) {
-	x := f.objective.design
+func (f *formulation) covariance(ctx context.Context, rows fitted) (*covariance, error) {
+	x := f.objective.Design
 	c := &covariance{original: x, restore: identity(x.Width())}
 	inflation, err := c.factorInformation(ctx, x, rows)
 	if err != nil {
@@ -44,7 +45,7 @@ func (f *Fitter) covariance(ctx context.Context, rows fitted) (*covariance, erro
 			suspects = append(suspects, j)
 		}
 	}
-	if slices.Max(inflation) > mildInflation && f.objective.small() {
+	if slices.Max(inflation) > mildInflation && suitsQR(new(hessian.Cache).Planner(f.objective)) {
 		basis, err := x.Orthogonalize(ctx, rows.Weights)
 		if err != nil {
 			return nil, err
@@ -126,16 +127,6 @@ func addSymmetric(dst design.Mat, multiple float64, upper design.Mat) {
 			dst.Row(i)[j] += multiple * upper.Row(min(i, j))[max(i, j)]
 		}
 	}
-}
-
-// sample returns the rows whose factor is above zero, each weighted by it.
-func (f fitted) sample(factor func(row int) float64) (s design.Sample) {
-	for row, weight := range f.Weights {
-		if weight *= factor(row); weight > 0 {
-			s.Add(row, weight)
-		}
-	}
-	return s
 }
 
 // deviations returns the roots of both variances of the coefficients in the

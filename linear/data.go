@@ -11,7 +11,6 @@ package linear
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/nadir/nadir/cluster"
@@ -41,63 +40,6 @@ func (d Data) targets() family.Targets {
 	return family.Targets{Y: d.Y, Weights: d.Weights, Offsets: d.Offsets, Ranks: d.Ranks}
 }
 
-// A CellError is a feature's value that cannot be fitted, with its Row and Col from 0.
-type CellError = design.CellError
-
-// A RowError is a target, weight or offset that cannot be fitted.
-type RowError struct {
-	Row   int    // from 0
-	Of    string // "target", "weight" or "offset"; empty if no one value is at fault
-	Cause string
-}
-
-func (e *RowError) Error() string { return fmt.Sprintf("row %d: %s", e.Row, e.Cause) }
-
-// largest keeps the square of a target or offset, and sums of such squares, finite.
-const largest = 1e140
-
-func (d Data) check(f *family.Family) error {
-	allRows := d.Ranks.Count(len(d.Y))
-	if d.X == nil {
-		return errors.New("there are no features")
-	}
-	rows, _ := d.X.Dims()
-	switch {
-	case len(d.Y) != rows:
-		return fmt.Errorf("there are %d rows and %d targets", rows, len(d.Y))
-	case d.Weights != nil && len(d.Weights) != rows:
-		return fmt.Errorf("there are %d rows and %d weights", rows, len(d.Weights))
-	case d.Offsets != nil && len(d.Offsets) != rows:
-		return fmt.Errorf("there are %d rows and %d offsets", rows, len(d.Offsets))
-	case d.Offsets != nil && f.Link == family.Multinomial:
-		return errors.New("softmax takes no offset: the same term in every class's score changes nothing")
-	}
-	for i := range rows {
-		if of, cause := d.fault(i, f, allRows); cause != "" {
-			return &RowError{Row: i, Of: of, Cause: cause}
-		}
-	}
-	return nil
-}
-
-// fault says which value of row i is wrong and why, if any is.
-func (d Data) fault(i int, f *family.Family, allRows int) (of, cause string) {
-	y := d.Y[i]
-	switch {
-	case d.Weights != nil && d.Weights[i] == 0:
-		return "", ""
-	case d.Weights != nil && !(d.Weights[i] > 0 && d.Weights[i] <= math.MaxFloat64):
-		return "weight", fmt.Sprintf("the weight is %v, and weights must be finite and not negative", d.Weights[i])
-	case d.Offsets != nil && !(math.Abs(d.Offsets[i]) <= largest):
-		return "offset", fmt.Sprintf("the offset is %v, and offsets must be within ±%g", d.Offsets[i], largest)
-	case !(math.Abs(y) <= largest):
-		return "target", fmt.Sprintf("the target is %v, and targets must be within ±%g", y, largest)
-	case f.Domain.Excludes(y) || f.Link == family.Multinomial && y >= float64(allRows):
-		return "target", fmt.Sprintf("the target is %v, and %s", y, f.Domain.Rule)
-	}
-	return "", ""
-}
-
 // counted returns the rows whose weight is not zero, with weights that sum to
 // one, and their places in d if some were left out.
 func (d Data) counted() (kept Data, rows []int) {
@@ -123,4 +65,36 @@ func (d Data) counted() (kept Data, rows []int) {
 		d.Weights[i] = d.Weights[i] / heaviest / total
 	}
 	return d, rows
+}
+
+// alikeOnAllRanks gives a share the lists that others have, so that no rank skips a sum for lack of one.
+func (d Data) alikeOnAllRanks() Data {
+	for _, list := range []struct {
+		values  *[]float64
+		neutral float64
+	}{{&d.Y, 0}, {&d.Weights, 1}, {&d.Offsets, 0}} {
+		if d.Ranks.Any(*list.values != nil) && *list.values == nil {
+			*list.values = slices.Repeat([]float64{list.neutral}, len(d.Y))
+		}
+	}
+	return d
+}
+
+// design returns the rows as they are stored. It and [Data.targets] are all that a fit knows of the ranks.
+func (d Data) design() *design.Design { return design.Shared(d.Ranks, d.X, design.Transform{}) }
+
+// check refuses data and options that cannot be fitted, on every rank if they are wrong on any.
+func (d Data) check(o Options) error {
+	if err := d.Ranks.Agree(d.checkRows(family.Of(o.Family), d.Ranks.Count(len(d.Y)))); err != nil {
+		return err
+	}
+	_, cols := d.X.Dims()
+	if d.Ranks.Any(d.Ranks.Max([]float64{float64(cols)}) != float64(cols)) {
+		return errors.New("the ranks have different numbers of features")
+	}
+	if d.Ranks != nil && slices.Contains([]Solver{CD, DualCD, ProxNewton}, o.Solver) {
+		return fmt.Errorf("the solver %s takes one row or column at a time, so it cannot work across ranks; use %s, or under L1 %s",
+			o.Solver, LBFGS, OWLQN)
+	}
+	return o.check(cols)
 }

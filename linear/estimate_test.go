@@ -50,7 +50,7 @@ func TestMiniBatchesAreUnbiased(t *testing.T) {
 		rng := rand.New(rand.NewPCG(1, 2))
 		f := functionOf(t, weighted(rng, family, store, n), 0.1, Options{Family: family})
 		x, v := randomVector(rng, len(f.Start), 0.25), randomVector(rng, len(f.Start), 0.25)
-		value, grad, bent, product := 0.0, make([]float64, len(x)), make([]float64, len(x)), make([]float64, len(x))
+		value, grad, mean, product := 0.0, make([]float64, len(x)), make([]float64, len(x)), make([]float64, len(x))
 		before, order := f.Passes(), rng.Perm(n)
 		for first := 0; first < n; first += size {
 			at := must(f.Problem.Sample(order[first:first+size]).At(t.Context(), x))
@@ -59,7 +59,7 @@ func TestMiniBatchesAreUnbiased(t *testing.T) {
 			}
 			value += at.F * size / n
 			kernel.Axpy(float64(size)/n, at.Grad, grad)
-			kernel.Axpy(float64(size)/n, product, bent)
+			kernel.Axpy(float64(size)/n, product, mean)
 		}
 		near(t, "passes", []float64{f.Passes() - before}, []float64{2}, 1e-12)
 
@@ -69,7 +69,7 @@ func TestMiniBatchesAreUnbiased(t *testing.T) {
 		}
 		near(t, "value", []float64{value}, []float64{whole.F}, 1e-12)
 		near(t, "gradient", grad, whole.Grad, 1e-12)
-		near(t, "Hessian product", bent, product, 1e-12)
+		near(t, "Hessian product", mean, product, 1e-12)
 	})
 }
 

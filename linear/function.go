@@ -2,8 +2,8 @@ package linear
 
 import (
 	"context"
+	"slices"
 
-	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/optimize"
 )
 
@@ -16,9 +16,9 @@ type Function struct {
 	Start   []float64 // the best model with an intercept alone, unless the fitter was given another
 	Outputs int
 
-	fitter    *Fitter // its own copy
-	objective *objective
-	penalty   Penalty
+	fitter  *Fitter // its own
+	penalty Penalty
+	problem *problem
 }
 
 // Function returns the objective under an L2 penalty.
@@ -29,21 +29,17 @@ func (f *Fitter) FunctionUnder(p Penalty) (*Function, error) {
 	if err := p.check(); err != nil {
 		return nil, err
 	}
-	own := *f
-	own.elastic = nil
-	e, o := own.elasticUnder(p), &own.objective
-	function := &Function{Problem: o.problem(), Start: own.firstPoint(), Outputs: o.outputs, fitter: &own, objective: o, penalty: p}
-	if own.isElastic(p) {
-		function.Problem = e.generalProblem()
+	own := f.fitter()
+	if f.given != nil {
+		own.start = slices.Clone(f.given)
 	}
-	function.Forget()
-	return function, nil
+	problem := own.problem(p, own.work)
+	return &Function{Problem: problem.describe(), Start: own.start, Outputs: f.objective.Outputs, fitter: own, penalty: p, problem: problem}, nil
 }
 
 // Forget drops what earlier evaluations cached, so that the next run pays for its own.
 func (f *Function) Forget() {
-	f.objective.latest, f.objective.leverage, f.objective.fixedGram = nil, nil, design.Mat{}
-	f.fitter.elastic.forget()
+	*f.problem = *f.fitter.problem(f.penalty, newWorkspace(f.fitter.options.Seed))
 }
 
 // FitEarly fits from the start with the fitter's solver, and stops when score,
@@ -51,30 +47,22 @@ func (f *Function) Forget() {
 func (f *Function) FitEarly(ctx context.Context, score func(x []float64) (float64, error), patience int) (Result, error) {
 	settings := f.fitter.options.Settings
 	settings.Validate, settings.Patience = score, patience
-	method, solver, err := f.method(f.fitter.options.Solver, f.fitter.options.Tuning)
+	r, err := f.problem.route(f.fitter.options.Solver, f.fitter.options)
 	if err != nil {
 		return Result{}, err
 	}
-	r := route{objective: f.objective, problem: f.Problem, method: method, solver: solver, restore: asItIs}
-	result, _, err := f.fitter.minimize(ctx, r, f.Start, settings)
-	return result, err
+	r.described, r.fallbacks = f.Problem, nil
+	return f.fitter.follow(ctx, r, f.Start, settings)
 }
 
 // Method returns the method that a solver stands for here.
 func (f *Function) Method(solver Solver, tuning Tuning) (optimize.Method, error) {
-	method, _, err := f.method(solver, tuning)
+	method, _, err := f.problem.method(solver, Options{Tuning: tuning, Settings: f.fitter.options.Settings})
 	return method, err
-}
-
-func (f *Function) method(solver Solver, tuning Tuning) (optimize.Method, Solver, error) {
-	if solver == ProxNewton || f.fitter.isElastic(f.penalty) {
-		return f.fitter.elastic.method(solver, tuning, f.fitter.options.Settings.Tol)
-	}
-	return f.objective.method(solver, tuning)
 }
 
 // Model returns the model at x, in the data's own units.
 func (f *Function) Model(x []float64) *Model { return f.fitter.model(x) }
 
 // Passes returns how many times over the rows have been read so far.
-func (f *Function) Passes() float64 { return f.objective.design.Passes() }
+func (f *Function) Passes() float64 { return f.fitter.objective.Design.Passes() }

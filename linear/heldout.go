@@ -39,7 +39,7 @@ func (h *HeldOut) Scores(ctx context.Context) ([]float64, error) {
 		return nil, errors.New("there is no fit yet to predict by")
 	}
 	rows, cols := h.x.Dims()
-	scale, outputs := f.objective.design.Scale, f.objective.outputs
+	scale, outputs := f.objective.Design.Scale, f.objective.Outputs
 	used := usedFeatures(f.fitted[:len(scale)*outputs], outputs)
 	if 8*len(used) > cols || cols != len(scale) || h.offsets != nil {
 		return f.model(f.fitted).Scores(ctx, h.x, h.offsets)

@@ -7,8 +7,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/family"
 	"github.com/nadir/nadir/internal/kernel"
@@ -64,7 +62,13 @@ func (e *CollinearError) Error() string {
 // penalty, whose weights are counts of independent cases. The error says why there
 // is none, and may be a [CollinearError].
 func Infer(ctx context.Context, data Data, o Options, fit Result) (*Inference, error) {
-	return infer(ctx, data, o, fit, &Inference{Observations: data.totalWeight()}, nil)
+	cases := data.targets().Sum(func(row int) float64 {
+		if data.Weights == nil {
+			return 1
+		}
+		return data.Weights[row]
+	})
+	return infer(ctx, data, o, fit, &Inference{Observations: cases}, nil)
 }
 
 // InferWeighted is [Infer] for weights that only say how much a row matters, in any unit.
@@ -73,13 +77,15 @@ func InferWeighted(ctx context.Context, data Data, counts []float64, o Options, 
 	if counts == nil {
 		counts = slices.Repeat([]float64{1}, len(data.Y))
 	}
-	if data.Ranks.Any(len(counts) != len(data.Y)) {
+	if data.design().Any(len(counts) != len(data.Y)) {
 		return nil, fmt.Errorf("there are %d rows and %d counts", len(data.Y), len(counts))
 	}
-	if _, kept := data.counted(); kept != nil {
+	counted, kept := data.counted()
+	if kept != nil {
 		counts = kernel.Pick(counts, kept)
 	}
-	return infer(ctx, data, o, fit, &Inference{Weighted: true, Observations: data.Ranks.Total(floats.Sum(counts))}, counts)
+	cases := counted.targets().Sum(func(row int) float64 { return counts[row] })
+	return infer(ctx, data, o, fit, &Inference{Weighted: true, Observations: cases}, counts)
 }
 
 func infer(ctx context.Context, data Data, o Options, fit Result, inference *Inference, counts []float64) (*Inference, error) {
@@ -87,11 +93,11 @@ func infer(ctx context.Context, data Data, o Options, fit Result, inference *Inf
 		return nil, fmt.Errorf("the %s loss is not a likelihood", o.Family)
 	}
 	o = Options{Family: o.Family, NoIntercept: o.NoIntercept, Impute: o.Impute}
-	f, err := NewFitter(ctx, data, o)
+	f, err := formulate(ctx, data, o)
 	if err != nil {
 		return nil, err
 	}
-	x, contrasts := f.objective.design, max(fit.Model.Width()-1, 1)
+	x, contrasts := f.objective.Design, max(fit.Model.Width()-1, 1)
 	inference.Parameters = x.Width() * contrasts
 	if err := checkInferable(x, contrasts); err != nil {
 		return nil, err
@@ -101,8 +107,9 @@ func infer(ctx context.Context, data Data, o Options, fit Result, inference *Inf
 	for row, count := range counts {
 		rows.caseWeights = append(rows.caseWeights, rows.Weights[row]*inference.Observations/count)
 	}
-	if rows.means, err = fit.Model.Predict(ctx, rows.X, rows.Offsets); data.Ranks.Any(err != nil) {
-		return nil, data.Ranks.Agree(err)
+	rows.means, err = fit.Model.Predict(ctx, rows.X, rows.Offsets)
+	if err := x.Agree(err); err != nil {
+		return nil, err
 	}
 	c, err := f.covariance(ctx, rows)
 	if err != nil {
@@ -112,16 +119,6 @@ func infer(ctx context.Context, data Data, o Options, fit Result, inference *Inf
 		return nil, err
 	}
 	return inference, inference.measureErrors(ctx, c, rows.family)
-}
-
-func (d Data) totalWeight() (total float64) {
-	if d.Weights == nil {
-		return d.Ranks.Total(float64(len(d.Y)))
-	}
-	for _, weight := range d.Weights {
-		total += weight
-	}
-	return d.Ranks.Total(total)
 }
 
 // checkInferable keeps the cost of the information matrix to that of a large fit.
@@ -200,90 +197,4 @@ func (i *Inference) measureErrors(ctx context.Context, c *covariance, f *family.
 	width := c.original.Width()
 	i.StdErr, i.Robust = slices.Collect(slices.Chunk(plain, width)), slices.Collect(slices.Chunk(robust, width))
 	return nil
-}
-
-// fitted is the rows, with weights that sum to one, and what the model expects of each.
-type fitted struct {
-	Data
-	family *family.Family
-	means  []float64 // width to a row
-	width  int
-	// caseWeights has the weight of each of a row's cases, where their mean is 1. It is nil if they are equal.
-	caseWeights []float64
-}
-
-func (f fitted) contrasts() int { return max(f.width-1, 1) }
-
-// mean is a row's expected target, or its probability of the class of a contrast.
-func (f fitted) mean(row, contrast int) float64 {
-	return f.means[(row+1)*f.width-f.contrasts()+contrast]
-}
-
-// gain returns the slope of a number's mean in its score, and that over its variance.
-func (f fitted) gain(mean float64) (slope, perVariance float64) {
-	slope, variance := 1.0, 1.0
-	if f.family.Link == family.Log {
-		slope = mean
-	}
-	if law := f.family.Likelihood; law.Varies() {
-		variance = law.Variance(mean)
-	}
-	if slope == variance { // even if both have rounded to zero
-		return slope, 1
-	}
-	return slope, slope / variance
-}
-
-// curvature is the loss's expected second derivative in the scores of contrasts a and b.
-func (f fitted) curvature(row, a, b int) float64 {
-	switch mean := f.mean(row, a); {
-	case f.width == 1:
-		slope, perVariance := f.gain(mean)
-		return slope * perVariance
-	case a == b:
-		return mean * (1 - mean)
-	default:
-		return -mean * f.mean(row, b)
-	}
-}
-
-// slope is the loss's derivative in the score of a contrast.
-func (f fitted) slope(row, contrast int) float64 {
-	switch mean := f.mean(row, contrast); {
-	case f.width == 1:
-		_, perVariance := f.gain(mean)
-		return (mean - f.Y[row]) * perVariance
-	case int(f.Y[row]) == contrast+1:
-		return mean - 1
-	default:
-		return mean
-	}
-}
-
-// slopeProduct is a term of the gradient's variance, in which a case's weight counts twice.
-func (f fitted) slopeProduct(row, a, b int) float64 {
-	if f.caseWeights == nil {
-		return f.slope(row, a) * f.slope(row, b)
-	}
-	return f.caseWeights[row] * f.slope(row, a) * f.slope(row, b)
-}
-
-// roundingNoise is the mean squared residual that the targets' last two bits could account for.
-func (f fitted) roundingNoise() (noise float64) {
-	for row, y := range f.Y {
-		bits := 4 * epsilon * y
-		noise += f.Weights[row] * bits * bits
-	}
-	return f.Ranks.Total(noise)
-}
-
-// pearson is the mean of Pearson's squared residuals.
-func (f fitted) pearson() (sum float64) {
-	for row, y := range f.Y {
-		mean := f.means[row]
-		if variance := f.family.Likelihood.Variance(mean); variance > 0 {
-			sum += f.Weights[row] * (y - mean) * (y - mean) / variance
-		}
-	}
-	return f.Ranks.Total(sum)
 }

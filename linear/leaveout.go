@@ -22,10 +22,10 @@ import (
 // A residual is NaN where the formula would lose its digits. All are if it does
 // not apply, to another loss or to imputed values, or would cost more than refitting.
 func (f *Fitter) LeaveOneOut(ctx context.Context, l2 float64) ([]float64, error) {
-	x := f.objective.design
+	x := f.objective.Design
 	residuals, width := slices.Repeat([]float64{math.NaN()}, x.Rows()), x.Width()
-	targets := f.objective.loss.Rows()
-	if !f.objective.base.Quadratic || x.Fill != nil || width == 0 || width > 2000 || width*width > 1000*x.Rows() {
+	targets := f.objective.Loss.Rows()
+	if !f.objective.Base.Quadratic || x.Fill != nil || width == 0 || width > 2000 || width*width > 1000*x.Rows() {
 		return residuals, nil
 	}
 	r, err := f.newRidge(ctx, targets, l2)
@@ -55,9 +55,9 @@ type ridge struct {
 	first           ridgeSystem // the first row's, which is every row's if no scale or weight differs
 }
 
-func (f *Fitter) newRidge(ctx context.Context, targets *family.Targets, l2 float64) (*ridge, error) {
-	x := f.objective.design
-	r := &ridge{penalty: f.penalties(l2), mean: make([]float64, x.Width()), deviation: make([]float64, x.Width())}
+func (f *formulation) newRidge(ctx context.Context, targets *family.Targets, l2 float64) (*ridge, error) {
+	x := f.objective.Design
+	r := &ridge{penalty: f.under(Penalty{L2: l2}).L2, mean: make([]float64, x.Width()), deviation: make([]float64, x.Width())}
 	for j, standardized := range f.options.Standardize {
 		if standardized && l2 > 0 {
 			r.mean[j], r.deviation[j] = (f.moments.Mean[j]-x.Shift[j])*x.Scale[j], f.moments.Deviation[j]*x.Scale[j]

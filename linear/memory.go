@@ -8,33 +8,28 @@ import (
 )
 
 // reserve finds room for a solver's work, or refuses it. See [memory.Reserve].
-func (f *Fitter) reserve(ctx context.Context, o *objective, solver Solver) (release func(), err error) {
+func (p *problem) reserve(ctx context.Context, solver Solver) (release func(), err error) {
 	const fewestVectors, likelyVectors = 6, 50 // as long as the coefficients
-	perRow := 1.0                              // values for each output: the loss's state
-	if solver == ProxNewton && f.elastic.set.scores == nil {
-		perRow += 5 // see [workingSet.allocate]
+	perRow := 0.0                              // values for each output
+	if p.warm == nil {
+		perRow++ // the loss's state
 	}
-	scores, vector := 8*perRow*float64(o.design.Rows()*o.outputs), 8*float64(o.variables())
-	if o.resumable != nil || o.latest != nil { // its state serves again
-		scores -= scores / perRow
+	if solver == ProxNewton && !p.workingSets().Allocated() {
+		perRow += 5
 	}
-	work := fmt.Sprintf("a fit to %d rows and %d features", o.design.Rows(), len(o.design.Scale))
-	if o.outputs > 1 {
-		work = fmt.Sprintf("a fit to %d rows, %d features and %d classes", o.design.Rows(), len(o.design.Scale), o.outputs)
+	rows, features, variables := p.Design.Rows(), len(p.Design.Scale), float64(p.Variables())
+	scores, vector := 8*perRow*float64(rows*p.Outputs), 8*variables
+	work := fmt.Sprintf("a fit to %d rows and %d features", rows, features)
+	if p.Outputs > 1 {
+		work = fmt.Sprintf("a fit to %d rows, %d features and %d classes", rows, features, p.Outputs)
 	}
 	least := scores + fewestVectors*vector
-	if ranks := o.design.Ranks(); ranks != nil { // where folds always take turns
-		return func() {}, ranks.Agree(memory.Check(work, least))
+	if !p.Design.Local() { // where folds always take turns
+		return func() {}, p.Design.Agree(memory.Check(work, least))
 	}
-	matrices := 8 * min(3*float64(o.variables())*float64(o.variables()), o.matrixRoom())
-	return memory.Reserve(ctx, work, least, 2*scores+likelyVectors*vector+matrices, func() { f.Trim(0) })
+	matrices := 8 * min(3*variables*variables, p.Planner().MatrixRoom())
+	return memory.Reserve(ctx, work, least, 2*scores+likelyVectors*vector+matrices, func() { p.trim(0) })
 }
 
-// matrixRoom is how many values a solver may spend on matrices that it could do without.
-func (o *objective) matrixRoom() float64 {
-	const most = 2e8             // 1.6 GB
-	if o.design.Ranks() != nil { // all must choose alike, whatever their limits
-		return most
-	}
-	return min(most, memory.Limit()/8/3)
-}
+// Trim frees what the fitter has kept to make its next fit quicker, if that is more than about so many bytes.
+func (f *Fitter) Trim(bytes int) { f.work.trim(bytes) }

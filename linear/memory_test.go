@@ -6,18 +6,18 @@ import (
 	"testing"
 
 	"github.com/nadir/nadir/internal/memory"
+	"github.com/nadir/nadir/linear/internal/hessian"
 )
 
 func TestALimitChangesTheRouteOrRefuses(t *testing.T) {
 	defer memory.SetLimit(0)
 	rows, y := simulate(rand.New(rand.NewPCG(4, 4)), Softmax, 600, 100)
 	d, o := Data{X: dense(rows), Y: y}, Options{Family: Softmax}
-	f := must(NewFitter(t.Context(), d, o))
-	f.penalize(Penalty{L2: 1e-3})
-	free, want := f.objective.plan(1e6), fit(t, d, 1e-3, o)
+	planner := problemOf(t, d, 1e-3, o).Planner()
+	free, want := planner.Plan(1e6), fit(t, d, 1e-3, o)
 
 	memory.SetLimit(10e6)
-	if limited := f.objective.plan(1e6); free.shape != whole || limited.shape != blocks {
+	if limited := planner.Plan(1e6); free.Shape != hessian.Whole || limited.Shape != hessian.Blocks {
 		t.Errorf("the plans are %+v and, under a limit, %+v", free, limited)
 	}
 	memory.SetLimit(int64(memory.Live()) + 10e6)

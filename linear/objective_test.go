@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/linear/internal/hessian"
+	"github.com/nadir/nadir/linear/internal/proof"
 	"github.com/nadir/nadir/matrix"
 	"github.com/nadir/nadir/optimize"
 )
@@ -39,11 +41,10 @@ func moved(x []float64, step float64, d []float64) []float64 {
 	return x
 }
 
-func objectiveOf(t *testing.T, d Data, l2 float64, o Options) *objective {
+func problemOf(t *testing.T, d Data, l2 float64, o Options) *problem {
 	t.Helper()
 	f := must(NewFitter(t.Context(), d, o))
-	f.objective.penalty, f.objective.penalised = f.penalties(l2), l2 > 0
-	return &f.objective
+	return f.problem(Penalty{L2: l2}, f.work)
 }
 
 func TestDerivativesAgreeWithFiniteDifferences(t *testing.T) {
@@ -52,21 +53,21 @@ func TestDerivativesAgreeWithFiniteDifferences(t *testing.T) {
 		rng := rand.New(rand.NewPCG(1, 1))
 		for range 30 {
 			d, options := randomProblem(rng, family, 300)
-			o := objectiveOf(t, d, 0.1, options)
-			n, h := o.variables(), 1e-5
+			o := problemOf(t, d, 0.1, options)
+			n, h := o.Variables(), 1e-5
 			x, v := randomVector(rng, n, 0.3), randomVector(rng, n, 1)
-			kernel.RemoveMean(v, o.outputs) // the dense Hessian is made invertible along the mean
-			here, ahead, behind := must(o.at(t.Context(), x)), must(o.at(t.Context(), moved(x, h, v))), must(o.at(t.Context(), moved(x, -h, v)))
-			near(t, "slope", []float64{kernel.Dot(here.grad, v)}, []float64{(ahead.f - behind.f) / (2 * h)}, 1e-6)
+			kernel.RemoveMean(v, o.Outputs) // the dense Hessian is made invertible along the mean
+			here, ahead, behind := must(o.At(t.Context(), x)), must(o.At(t.Context(), moved(x, h, v))), must(o.At(t.Context(), moved(x, -h, v)))
+			near(t, "slope", []float64{kernel.Dot(here.Grad, v)}, []float64{(ahead.F - behind.F) / (2 * h)}, 1e-6)
 
-			product, change := make([]float64, n), moved(ahead.grad, -1, behind.grad)
+			product, change := make([]float64, n), moved(ahead.Grad, -1, behind.Grad)
 			kernel.Scale(1/(2*h), change)
-			if err := here.hessian(product, v); err != nil {
+			if err := here.HessianTimes(product, v); err != nil {
 				t.Fatal(err)
 			}
 			near(t, "Hessian product", product, change, 1e-6)
 
-			upper, byMatrix := must(here.denseHessian()), make([]float64, n)
+			upper, byMatrix := must(o.hessians.Dense(here)), make([]float64, n)
 			for i := range n {
 				for j := range n {
 					byMatrix[i] += upper[min(i, j)*n+max(i, j)] * v[j]
@@ -116,15 +117,15 @@ func TestTheGapIsNeverLessThanTheTruth(t *testing.T) {
 		rng, proven := rand.New(rand.NewPCG(3, 3)), 0
 		for trial := range 60 {
 			d, options := randomProblem(rng, family, 150)
-			o := objectiveOf(t, d, []float64{0, 1e-6, 1}[trial%3], options)
-			best := must(optimize.Minimize(t.Context(), o.problem(), o.baselinePoint(), optimize.Newton{}, optimize.Settings{Tol: 1e-15}))
+			o := problemOf(t, d, []float64{0, 1e-6, 1}[trial%3], options)
+			best := must(optimize.Minimize(t.Context(), o.describe(), o.InterceptOnly(), optimize.Newton{}, optimize.Settings{Tol: 1e-15}))
 			for _, distance := range []float64{1, 0.1, 1e-2, 1e-4} {
 				x := moved(best.X, 1, randomVector(rng, len(best.X), distance))
-				kernel.RemoveMean(x, o.outputs)
-				p := must(o.at(t.Context(), x))
-				byNewton := must(p.gapByNewton(math.Inf(1)))
-				byGradient := must(p.certify(make([]float64, len(x)), p.grad)).bound
-				if truth := p.f - best.F; min(byNewton, byGradient) < truth-1e-14 || distance == 1e-4 && byNewton > 2.1*truth+1e-14 {
+				kernel.RemoveMean(x, o.Outputs)
+				p := must(o.At(t.Context(), x))
+				byNewton := must(proof.ByNewton(p, o.hessians, math.Inf(1)))
+				byGradient := must(proof.ByIntercepts(p))
+				if truth := p.F - best.F; min(byNewton, byGradient) < truth-1e-14 || distance == 1e-4 && byNewton > 2.1*truth+1e-14 {
 					t.Errorf("at distance %g the gap is %g, and the bounds are %g and %g", distance, truth, byNewton, byGradient)
 				}
 				if byNewton < math.Inf(1) {
@@ -145,24 +146,25 @@ func TestEveryPreconditionerApproximatesTheInverse(t *testing.T) {
 		rng := rand.New(rand.NewPCG(4, 4))
 		for range 6 {
 			d, options := randomProblem(rng, family, 5000)
-			o := objectiveOf(t, d, 1e-4, options)
-			p := must(o.at(t.Context(), randomVector(rng, o.variables(), 0.2)))
+			o := problemOf(t, d, 1e-4, options)
+			p := must(o.At(t.Context(), randomVector(rng, o.Variables(), 0.2)))
+			single := hessian.Effort{Rows: 1000, Single: true}
 			for name, c := range map[string]struct {
-				solve  func([]float64)
+				plan   hessian.Plan
 				factor float64
 			}{
-				"sampled":        {must(p.wholeSolver(effort{rows: 1000})), 1.25},
-				"sampled, rough": {must(p.wholeSolver(effort{rows: 1000, rough: true})), 1.25},
-				"blocks":         {must(p.blockSolver(effort{rows: 1000, rough: true})), 2},
-				"diagonal":       {must(p.diagonalSolver()), 4},
+				"sampled":         {hessian.Plan{Shape: hessian.Whole, Effort: hessian.Effort{Rows: 1000}}, 1.25},
+				"sampled, single": {hessian.Plan{Shape: hessian.Whole, Effort: single}, 1.25},
+				"blocks":          {hessian.Plan{Shape: hessian.Blocks, Effort: single}, 2},
+				"diagonal":        {hessian.Plan{Shape: hessian.Diagonal}, 4},
 			} {
-				v, hv := randomVector(rand.New(rand.NewPCG(5, 5)), o.variables(), 1), make([]float64, o.variables())
-				kernel.RemoveMean(v, o.outputs)
-				if err := p.hessian(hv, v); err != nil {
+				v, hv := randomVector(rand.New(rand.NewPCG(5, 5)), o.Variables(), 1), make([]float64, o.Variables())
+				kernel.RemoveMean(v, o.Outputs)
+				if err := p.HessianTimes(hv, v); err != nil {
 					t.Fatal(err)
 				}
 				back := slices.Clone(hv)
-				c.solve(back)
+				must(o.hessians.Solver(p, c.plan))(back)
 				if ratio := kernel.Dot(hv, back) / kernel.Dot(hv, v); !(ratio < c.factor && ratio > 1/c.factor) {
 					t.Errorf("%s is off by a factor of %g", name, ratio)
 				}

@@ -3,6 +3,7 @@ package linear
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/nadir/nadir/optimize"
 )
@@ -51,6 +52,23 @@ func (o Options) check(features int) error {
 			if !(value >= list.from && value <= list.to) {
 				return fmt.Errorf("the %s of feature %d is %v, and it must be from %v to %v", list.name, j, value, list.from, list.to)
 			}
+		}
+	}
+	return nil
+}
+
+// nonsmooth reports whether a fit is beyond the smooth solvers' proof.
+func (o Options) nonsmooth(p Penalty) bool {
+	return p.L1 > 0 || o.Lower != nil || o.Upper != nil || p.L2 > 0 && slices.Contains(o.Factors, 0) || o.Solver == ProxNewton
+}
+
+// A Penalty is L2/2·‖W‖² + L1·‖W‖₁: ridge, the lasso, or with both the elastic net.
+type Penalty struct{ L1, L2 float64 }
+
+func (p Penalty) check() error {
+	for _, size := range []float64{p.L1, p.L2} {
+		if !(size >= 0) || math.IsInf(size, 1) {
+			return fmt.Errorf("the penalty is %v, and it must be finite and not negative", size)
 		}
 	}
 	return nil

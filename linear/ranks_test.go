@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/nadir/nadir/cluster"
+	"github.com/nadir/nadir/linear/internal/hessian"
 	"github.com/nadir/nadir/matrix"
 	"github.com/nadir/nadir/optimize"
 )
@@ -119,11 +120,11 @@ func TestRanksSampleTheSameRowsForThePreconditioner(t *testing.T) {
 	data := sortedData(Softmax, dense, 3000, 60)
 	precondition := func(ctx context.Context, data Data) ([]float64, error) {
 		f := must(NewFitter(ctx, data, Options{Family: Softmax}))
-		f.penalize(Penalty{L2: 1e-3})
-		p := must(f.objective.at(ctx, f.start))
-		solve, err := p.blockSolver(effort{rows: 400})
-		solve(p.grad)
-		return p.grad, err
+		o := f.problem(Penalty{L2: 1e-3}, f.work)
+		p := must(o.At(ctx, f.start))
+		solve, err := o.hessians.Solver(p, hessian.Plan{Shape: hessian.Blocks, Effort: hessian.Effort{Rows: 400}})
+		solve(p.Grad)
+		return p.Grad, err
 	}
 	shared, whole := must(onRanks(t, data, precondition)), must(precondition(t.Context(), data))
 	for j := range whole {

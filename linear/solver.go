@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/nadir/nadir/linear/internal/cd"
+	"github.com/nadir/nadir/linear/internal/dualcd"
+	"github.com/nadir/nadir/linear/internal/glm"
 	"github.com/nadir/nadir/optimize"
 )
 
@@ -13,15 +16,17 @@ type Solver string
 
 // The solvers that linear models treat specially. [Solvers] lists them all.
 const (
-	Auto     Solver = "auto" // chooses among the others by the shape of the data
-	LBFGS    Solver = "lbfgs"
-	NewtonCG Solver = "newton-cg"
-	Newton   Solver = "newton"
-	SGD      Solver = "sgd"
-	Adam     Solver = "adam"
-	SVRG     Solver = "svrg"
-	CD       Solver = "cd"
-	DualCD   Solver = "dual-cd"
+	Auto       Solver = "auto" // chooses among the others by the shape of the data
+	LBFGS      Solver = "lbfgs"
+	NewtonCG   Solver = "newton-cg"
+	Newton     Solver = "newton"
+	SGD        Solver = "sgd"
+	Adam       Solver = "adam"
+	SVRG       Solver = "svrg"
+	CD         Solver = "cd"
+	DualCD     Solver = "dual-cd"
+	OWLQN      Solver = "owlqn"
+	ProxNewton Solver = "prox-newton"
 )
 
 // Solvers lists the names that [Options.Solver] takes.
@@ -36,31 +41,35 @@ func Solvers() []Solver {
 // Tuning overrides what a solver would work out for itself.
 type Tuning = optimize.Tuning
 
+// CopiesColumns reports whether the solver copies the columns of the data, where others read its rows in place.
+// That can depend on whether the objective is nonsmooth: it has an L1 penalty, bounds, or features left free by its L2 penalty.
+func (s Solver) CopiesColumns(nonsmooth bool) bool {
+	return s == CD || s == ProxNewton || s.isAuto() && nonsmooth
+}
+
+func (s Solver) isAuto() bool { return s == "" || s == Auto }
+
 // method returns the optimizer that a solver stands for, and its own name.
-func (o *objective) method(solver Solver, tuning Tuning) (optimize.Method, Solver, error) {
+func (p *problem) method(solver Solver, o Options) (optimize.Method, Solver, error) {
+	tuning := o.Tuning
 	switch solver {
 	case Auto, "":
-		solver = o.quickest()
-		lbfgs, _, err := o.method(LBFGS, tuning)
-		switch {
-		case solver == DualCD:
-			return dualDescent{o, lbfgs}, solver, err
-		case solver == LBFGS && o.suitsHaste():
-			return hastyDescent{o, lbfgs}, solver, err
+		return p.auto(o)
+	case ProxNewton:
+		if !p.Design.Local() {
+			return p.method(OWLQN, o)
 		}
-		return o.method(solver, tuning)
+		return p.workingSets().Method(o.Settings.Tol), solver, nil
 	case DualCD:
-		return dualDescent{objective: o}, solver, nil
-	case LBFGS:
-		// Each remembered step is four more reads of a vector, which for sparse data can outweigh the pass.
-		affordable := o.design.PassCost(o.outputs) / (64 * float64(o.variables()+1))
-		tuning.Memory = cmp.Or(tuning.Memory, int(min(max(affordable, 6), 20)))
+		return dualcd.Method{Evaluator: p.Evaluator, Prove: p.smoothGap}, solver, nil
 	case CD:
-		return columnDescent{o}, solver, nil
+		return cd.Method{Evaluator: p.Evaluator}, solver, nil
+	case LBFGS:
+		tuning.Memory = cmp.Or(tuning.Memory, affordableMemory(p.Objective))
 	case SGD, SVRG:
-		tuning.Sparse = o.sparseTerms(byCurvature(cmp.Or(tuning.BatchSize, optimize.DefaultBatchSize)))
+		tuning.Sparse = p.SparseTerms(glm.ByCurvature(cmp.Or(tuning.BatchSize, optimize.DefaultBatchSize)))
 	case Adam:
-		tuning.Sparse = o.sparseTerms(byDistance)
+		tuning.Sparse = p.SparseTerms(glm.ByDistance)
 	default:
 	}
 	if !slices.Contains(Solvers(), solver) {
@@ -68,24 +77,4 @@ func (o *objective) method(solver Solver, tuning Tuning) (optimize.Method, Solve
 	}
 	method, err := optimize.Named(string(solver), tuning)
 	return method, solver, err
-}
-
-func (o *objective) quickest() Solver {
-	exactWithin := func(passes float64) bool {
-		return o.exactHessianCost() <= max(passes*o.design.PassCost(o.outputs), negligibleCost)
-	}
-	switch {
-	case o.penalised && exactWithin(cheapPasses):
-		return Newton
-	case o.design.Ranks() == nil && o.suitsDual():
-		return DualCD
-	case o.penalised && !o.base.Kinked:
-		return LBFGS
-	// With no penalty each late iteration pays for a proof, so they had better be
-	// few. With kinks, what L-BFGS remembers is soon out of date.
-	case exactWithin(proofBudget):
-		return Newton
-	default:
-		return NewtonCG
-	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/nadir/nadir/linear/internal/glm"
 	"github.com/nadir/nadir/matrix"
 	"github.com/nadir/nadir/optimize"
 )
@@ -111,7 +112,7 @@ func wideRows(n, cols int) Data {
 
 func TestAMiniBatchTouchesOnlyItsNonZeros(t *testing.T) {
 	f := functionOf(t, wideRows(200, 3000), 0.01, Options{Family: Logistic})
-	terms, rows := must(f.objective.sparseTerms(byDistance)(t.Context())), []int{7, 150, 3, 4}
+	terms, rows := must(f.problem.SparseTerms(glm.ByDistance)(t.Context())), []int{7, 150, 3, 4}
 	coordinates := terms.Load(rows)
 	if len(coordinates) > 3*len(rows)+1 {
 		t.Fatalf("%d rows of 3 values have %d coordinates", len(rows), len(coordinates))

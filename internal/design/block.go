@@ -27,7 +27,7 @@ type block interface {
 	addMoments(sum, weights []float64, scaled bool)
 	// addGram adds to the upper triangle of sum the outer products of the
 	// given rows, each scaled in full and multiplied by its factor.
-	addGram(ctx context.Context, sum Mat, rows []int, factors []float64, rough bool)
+	addGram(ctx context.Context, sum Mat, rows []int, factors []float64, single bool)
 }
 
 // resize returns a slice of n values, on the same memory if that is large enough.

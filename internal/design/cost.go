@@ -9,7 +9,7 @@ const (
 	lossCost    = 60 // of a loss and its slope, for each output
 )
 
-// PassCost is the cost of a pass with so many outputs, on all the ranks.
+// PassCost is the cost of a pass with so many outputs, over [Design.AllRows].
 func (d *Design) PassCost(outputs int) float64 { return d.costOf(d.AllRows(), outputs) }
 
 func (d *Design) costOf(rows, outputs int) float64 {
@@ -27,12 +27,12 @@ func (d *Design) Work(outputs int) float64 {
 }
 
 // GramCost is the cost of each row in a Gram matrix.
-func (d *Design) GramCost(rough bool) float64 {
+func (d *Design) GramCost(single bool) float64 {
 	p := d.perRow + 1
 	switch {
 	case d.sparse:
 		return p*p*scatterCost + 4*p*streamCost
-	case rough:
+	case single:
 		return p*(p+16)/2 + 2*p*streamCost
 	default:
 		return p*(p+8) + 2*p*streamCost

@@ -20,8 +20,8 @@ func (d dense[S]) perRow() float64            { return float64(d.values.Cols) }
 func (d dense[S]) newBlock(t Transform) block { return &denseBlock[S]{source: d.values, Transform: t} }
 
 func (d dense[S]) mayHaveTiny() bool {
-	_, wide := any(d.values.Data).([]float64)
-	return wide
+	_, double := any(d.values.Data).([]float64)
+	return double
 }
 
 func (d dense[S]) blockRows(outputs int) int {
@@ -122,8 +122,8 @@ func (b *denseBlock[S]) norms(dst []float64) {
 	}
 }
 
-func (b *denseBlock[S]) addGram(ctx context.Context, sum Mat, rows []int, factors []float64, rough bool) {
-	if !rough {
+func (b *denseBlock[S]) addGram(ctx context.Context, sum Mat, rows []int, factors []float64, single bool) {
+	if !single {
 		addGram(ctx, sum, &b.packed, b.source, b.Transform, rows, factors)
 		return
 	}

@@ -1,8 +1,8 @@
 // Package design presents the rows of a matrix as a model sees them: imputed,
 // centred, scaled and followed by a column of ones, without copying the data.
 //
-// It is the models' only way to the data. [Design.Sweep] is the fused pass and
-// [Design.Gram] forms curvature; dense and sparse storage differ only behind them.
+// It is the models' backend, and their only way to the data. [Design.Sweep] is the fused pass and [Design.Gram]
+// forms curvature. How the rows are stored, and which cores and processes add them up, differ only behind those.
 package design
 
 import (
@@ -10,7 +10,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/matrix"
 )
 
@@ -21,12 +20,11 @@ type Transform struct {
 	Ones         bool      // adds a last column of ones
 }
 
-// A Design is a matrix under a Transform. It is safe for concurrent use, unless
-// its rows are shared among ranks: then whatever sums over them is collective.
+// A Design is a matrix under a Transform. It is safe for concurrent use if it is [Design.Local].
+// Otherwise whatever sums over its rows is collective.
 type Design struct {
 	Transform
 	layout
-	share   cluster.Share
 	base    matrix.Matrix
 	store   store
 	rows    []int // in the store
@@ -51,34 +49,17 @@ func New(x matrix.Matrix, t Transform) *Design {
 		}
 	}
 	d.base, d.store = x, newStore(x)
-	d.share, d.layout = cluster.Share{Rows: n, Total: n}, layout{d.store.sparse(), d.store.perRow()}
+	d.layout = localLayout(n, d.store)
 	return d
-}
-
-// Select returns some of the rows, at a cost in proportion to their number.
-// Reading them counts towards d's passes. They are numbered among all the
-// ranks' rows, and each rank keeps those that [cluster.Share.Own] lists.
-func (d *Design) Select(rows []int) *Design {
-	own := d.share.Own(rows)
-	part := &Design{
-		Transform: d.Transform, layout: d.layout, share: cluster.Share{Ranks: d.Ranks(), Rows: len(own), Total: len(rows)},
-		base: d.base, store: d.store, rows: make([]int, len(own)), cols: d.cols, whole: d.owner(),
-	}
-	for _, row := range rows {
-		if row < d.share.First {
-			part.share.First++
-		}
-	}
-	for i, row := range own {
-		part.rows[i] = d.rows[row]
-	}
-	return part
 }
 
 // owner returns the design that keeps the workers and the count of passes.
 func (d *Design) owner() *Design { return cmp.Or(d.whole, d) }
 
-// Rows returns the number of rows on this rank.
+// storedRow visits a row's values before the transform.
+func (d *Design) storedRow(i int, visit func(j int, value float64)) { d.base.Row(d.rows[i], visit) }
+
+// Rows returns the number of rows that this process holds.
 func (d *Design) Rows() int { return len(d.rows) }
 
 // Width returns the number of columns, with the ones.

@@ -19,56 +19,56 @@ func (s *Sample) Add(row int, weight float64) {
 	s.Rows, s.Weights = append(s.Rows, row), append(s.Weights, weight)
 }
 
-// RoughError bounds the error in a rough Gram matrix, relative to its diagonal.
+// RoughError bounds the error in a Gram matrix of single precision, relative to its diagonal.
 const RoughError = 1e-6
 
 // Gram returns a matrix whose upper triangle is Σ weight·xxᵀ over the sample.
-// A rough one is formed in float32, twice as fast.
-func (d *Design) Gram(ctx context.Context, s Sample, rough bool) (Mat, error) {
-	grams, err := d.Grams(ctx, 1, func(int) (Sample, error) { return s, nil }, rough)
+// In single precision it is formed twice as fast.
+func (d *Design) Gram(ctx context.Context, s Sample, single bool) (Mat, error) {
+	grams, err := d.Grams(ctx, 1, func(int) (Sample, error) { return s, nil }, single)
 	return grams[0], err
 }
 
-// Grams is [Design.Gram] for so many samples, which it asks for concurrently. Across ranks it is one all-reduce.
-func (d *Design) Grams(ctx context.Context, count int, sample func(int) (Sample, error), rough bool) ([]Mat, error) {
+// Grams is [Design.Gram] for so many samples, which it asks for concurrently. They share one all-reduce.
+func (d *Design) Grams(ctx context.Context, count int, sample func(int) (Sample, error), single bool) ([]Mat, error) {
 	grams, rows, errs := make([]Mat, count), make([]float64, count), make([]error, count)
 	kernel.Parallel(ctx, count, func(k int) {
-		if ctx.Err() != nil && d.Ranks() == nil { // ranks must still have matrices to sum
+		if ctx.Err() != nil && d.Local() { // an all-reduce would still need the matrices
 			return
 		}
 		var s Sample
 		s, errs[k] = sample(k)
-		grams[k], rows[k] = d.gramHere(ctx, s, rough), float64(len(s.Rows))
+		grams[k], rows[k] = d.gramHere(ctx, s, single), float64(len(s.Rows))
 	})
-	if ranks := d.Ranks(); ranks != nil {
+	if !d.Local() {
 		triangles := [][]float64{rows}
 		for _, gram := range grams {
 			for j := range gram.Rows {
 				triangles = append(triangles, gram.Row(j)[j:])
 			}
 		}
-		ranks.Sum(triangles...)
+		d.AllReduce(triangles...)
 	}
 	for _, n := range rows {
-		d.formed.Add(int64(n * d.GramCost(rough)))
+		d.formed.Add(int64(n * d.GramCost(single)))
 	}
 	return grams, cmp.Or(ctx.Err(), cmp.Or(errs...))
 }
 
-func (d *Design) gramHere(ctx context.Context, s Sample, rough bool) Mat {
+func (d *Design) gramHere(ctx context.Context, s Sample, single bool) Mat {
 	width := d.Width()
 	// Weights of any size must fit float32 once rooted and multiplied.
 	unit := math.SmallestNonzeroFloat64
 	for _, weight := range s.Weights {
 		unit = max(unit, weight)
 	}
-	job := job{rows: len(s.Rows), step: 2048, sums: width * width, cost: float64(len(s.Rows)) * d.GramCost(rough)}
+	job := job{rows: len(s.Rows), step: 2048, sums: width * width, cost: float64(len(s.Rows)) * d.GramCost(single)}
 	sum := d.reduceHere(ctx, job, func(w *worker, first, end int, sum []float64) {
 		w.rows, w.buffer = resize(w.rows, end-first), resize(w.buffer, end-first)
 		for i := range w.rows {
 			w.rows[i], w.buffer[i] = d.rows[s.Rows[first+i]], math.Sqrt(s.Weights[first+i]/unit)
 		}
-		w.addGram(ctx, kernel.Wrap(width, width, sum), w.rows, w.buffer, rough)
+		w.addGram(ctx, kernel.Wrap(width, width, sum), w.rows, w.buffer, single)
 	})
 	kernel.Scale(unit, sum)
 	return kernel.Wrap(width, width, sum)

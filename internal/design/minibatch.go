@@ -3,7 +3,6 @@ package design
 import (
 	"slices"
 
-	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/internal/kernel"
 )
 
@@ -16,7 +15,7 @@ type Minibatch struct {
 	outputs int
 
 	rows    []int // in the store
-	total   int   // on all the ranks
+	total   int   // here and in other processes
 	columns []int
 	listed  []bool    // whether each column is among them
 	scaled  []float64 // coefficients with the scale that sparse blocks leave out
@@ -42,7 +41,7 @@ func (d *Design) NewMinibatch(outputs int) *Minibatch {
 // They are numbered as for [Design.Select].
 func (m *Minibatch) Load(rows []int) (columns []int) {
 	d := m.design
-	m.total, rows = len(rows), d.share.Own(rows)
+	m.total, rows = len(rows), d.Own(rows)
 	m.rows = resize(m.rows, len(rows))
 	for i, row := range rows {
 		m.rows[i] = d.rows[row]
@@ -56,13 +55,13 @@ func (m *Minibatch) Load(rows []int) (columns []int) {
 			m.worker.load(block)
 			m.listStored(sparse.stored())
 		}
-	} else { // other ranks' shares are sparse, and this one's is not
+	} else { // other processes hold sparse rows, and this one dense
 		for j := range d.cols * min(len(rows), 1) {
 			m.list(j)
 		}
 	}
-	if ranks := d.Ranks(); ranks != nil {
-		all := cluster.Concat(ranks, m.columns)
+	if !d.Local() {
+		all := allGather(d, m.columns)
 		m.unlist()
 		for _, j := range all {
 			m.list(j)
@@ -120,12 +119,12 @@ func (m *Minibatch) Sweep(back, coef []float64, visit func(Batch)) {
 	if m.scaled != nil {
 		m.scale(back, back)
 	}
-	if ranks := d.Ranks(); ranks != nil {
+	if !d.Local() {
 		parts := make([][]float64, len(m.columns))
 		for at, j := range m.columns {
 			parts[at] = back[j*k : (j+1)*k]
 		}
-		ranks.Sum(parts...)
+		d.AllReduce(parts...)
 	}
 	d.visited.Add(int64(m.total))
 }

@@ -30,7 +30,7 @@ const aliased = 1e-12
 func (d *Design) Orthogonalize(ctx context.Context, weights []float64) (*Basis, error) {
 	before := d.visited.Load()
 	columns, err := d.Transpose(ctx)
-	d.visited.Store(before + int64(d.Ranks().Count(int(d.visited.Load()-before)))) // each rank counted its own rows
+	d.visited.Store(before + int64(d.total(float64(d.visited.Load()-before)))) // each process counted its own rows
 	if err != nil {
 		return nil, err
 	}
@@ -46,14 +46,14 @@ func (d *Design) Orthogonalize(ctx context.Context, weights []float64) (*Basis, 
 			for k, earlier := range q {
 				overlaps[k] = kernel.Dot(earlier, weighted)
 			}
-			d.Ranks().Sum(overlaps)
+			d.AllReduce(overlaps)
 			for k, overlap := range overlaps {
 				kernel.Axpy(-overlap, q[k], v)
 				r[k] += overlap
 			}
 		}
 		kernel.Times(weighted, weights, v)
-		switch length := math.Sqrt(d.Ranks().Total(kernel.Dot(v, weighted))); {
+		switch length := math.Sqrt(d.total(kernel.Dot(v, weighted))); {
 		case j == d.cols:
 			r[0] = 1
 		case length <= aliased:
@@ -111,4 +111,18 @@ func (b *Basis) Restore(coef []float64, outputs int) []float64 {
 		}
 	}
 	return original.Data
+}
+
+// Express undoes [Basis.Restore], by multiplying with R. It drops the coefficients of aliased columns.
+func (b *Basis) Express(coef []float64, outputs int) []float64 {
+	original, product := kernel.Wrap(b.width, outputs, coef), kernel.NewMat[float64](len(b.kept), outputs)
+	for k, column := range b.r {
+		for row, value := range column {
+			kernel.Axpy(value, original.Row(b.kept[k]), product.Row(row))
+		}
+	}
+	if b.Ones {
+		return slices.Concat(product.Data[outputs:], product.Data[:outputs])
+	}
+	return product.Data
 }

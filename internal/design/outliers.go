@@ -5,30 +5,26 @@ import (
 	"math"
 	"slices"
 
-	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/internal/kernel"
-	"github.com/nadir/nadir/matrix"
 )
 
 // Outliers returns, in row order, the cells that lie more than 2^doublings times
 // as far from their column's median as any of the rest, where a column has no more
 // than most of them. It passes over columns that are mostly zero or missing.
-// With ranks it judges by all their rows, and returns the cells in this one's.
-func Outliers(ctx context.Context, ranks *cluster.Group, x matrix.Matrix, doublings, most int) ([]CellError, error) {
-	rows, _ := x.Dims()
-	share := ranks.Share(rows)
-	columns := typicalColumns(x, share)
-	err := eachFarCell(ctx, x, columns, func(_, _ int, value float64, c *spread) { c.counts[c.bin(value)]++ })
+// It judges the stored values, by all the rows, and returns the cells that this process holds.
+func (d *Design) Outliers(ctx context.Context, doublings, most int) ([]CellError, error) {
+	columns := d.typicalColumns(ctx)
+	err := d.eachFarCell(ctx, columns, func(_, _ int, value float64, c *spread) { c.counts[c.bin(value)]++ })
 	var counts [][]float64
 	for _, c := range columns {
 		if c != nil {
 			counts = append(counts, c.counts[:])
 		}
 	}
-	ranks.Sum(counts...)
+	d.AllReduce(counts...)
 	found := false
 	for j, c := range columns {
-		if c != nil && !c.findGap(doublings, min(most, share.Total/4)) {
+		if c != nil && !c.findGap(doublings, min(most, d.AllRows()/4)) {
 			columns[j] = nil
 		}
 		found = found || columns[j] != nil
@@ -37,7 +33,7 @@ func Outliers(ctx context.Context, ranks *cluster.Group, x matrix.Matrix, doubli
 		return nil, err
 	}
 	var cells []CellError
-	err = eachFarCell(ctx, x, columns, func(i, j int, value float64, c *spread) {
+	err = d.eachFarCell(ctx, columns, func(i, j int, value float64, c *spread) {
 		if c.bin(value) >= c.beyond {
 			cells = append(cells, CellError{Row: i, Col: j, Value: value})
 		}
@@ -76,18 +72,17 @@ func (s *spread) findGap(empty, most int) bool {
 }
 
 // typicalColumns takes each column's median and usual distance from a few rows. It gives nil for a column that has none.
-func typicalColumns(x matrix.Matrix, share cluster.Share) []*spread {
-	_, cols := x.Dims()
-	looks, most := min(share.Total, 101), 0
-	lookAt(x, share, looks, func(int, float64) { most++ })
+func (d *Design) typicalColumns(ctx context.Context) []*spread {
+	cols, looks, most := d.cols, min(d.AllRows(), 101), 0
+	d.lookAt(looks, func(int, float64) { most++ })
 	cells := kernel.Large[float64](2 * most)[:0] // a column's number and a value, in turn
-	lookAt(x, share, looks, func(j int, value float64) {
+	d.lookAt(looks, func(j int, value float64) {
 		if value != 0 && !kernel.NotFinite(value) {
 			cells = append(cells, float64(j), value)
 		}
 	})
 	samples := make([][]float64, cols)
-	for cell := range slices.Chunk(cluster.Concat(share.Ranks, cells), 2) {
+	for cell := range slices.Chunk(allGather(d, cells), 2) {
 		j := int(cell[0])
 		if samples[j] == nil {
 			samples[j] = make([]float64, 0, most/cols+1)
@@ -96,7 +91,7 @@ func typicalColumns(x matrix.Matrix, share cluster.Share) []*spread {
 	}
 	const part = 256 // columns
 	columns := make([]*spread, cols)
-	kernel.Parallel(context.TODO(), (cols+part-1)/part, func(p int) {
+	kernel.Parallel(ctx, (cols+part-1)/part, func(p int) {
 		for j := p * part; j < min((p+1)*part, cols); j++ {
 			columns[j] = spreadOf(samples[j], looks)
 		}
@@ -124,8 +119,7 @@ func spreadOf(sample []float64, looks int) *spread {
 }
 
 // eachFarCell visits in order the finite cells that are not ordinary.
-func eachFarCell(ctx context.Context, x matrix.Matrix, columns []*spread, visit func(i, j int, value float64, c *spread)) error {
-	d := New(x, Transform{})
+func (d *Design) eachFarCell(ctx context.Context, columns []*spread, visit func(i, j int, value float64, c *spread)) error {
 	rows, cols := d.Rows(), d.cols
 	medians, reaches, watched := make([]float64, cols), slices.Repeat([]float64{math.Inf(1)}, cols), 0
 	for j, c := range columns {

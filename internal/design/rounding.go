@@ -7,9 +7,6 @@ import (
 	"math/bits"
 	"slices"
 	"strconv"
-
-	"github.com/nadir/nadir/cluster"
-	"github.com/nadir/nadir/matrix"
 )
 
 const (
@@ -28,15 +25,15 @@ const (
 
 // ignoreRounding gives a deviation of zero to the columns that are constant but for rounding,
 // which scaling would magnify into a feature. It reads the rows only if the moments suggest one.
-func (m Moments) ignoreRounding(ctx context.Context, ranks *cluster.Group, x matrix.Matrix) {
+func (m Moments) ignoreRounding(ctx context.Context, d *Design) {
 	var suspects []int
 	for j, deviation := range m.Deviation {
 		if size := math.Abs(m.Mean[j]); deviation > 0 && (deviation <= rounding32*size || max(deviation, size) < greatestResidue) {
 			suspects = append(suspects, j)
 		}
 	}
-	for k, values := range fewValues(ctx, x, suspects) {
-		switch j, values := suspects[k], cluster.Concat(ranks, values); {
+	for k, values := range d.fewValues(ctx, suspects) {
+		switch j, values := suspects[k], allGather(d, values); {
 		case len(values) == 0:
 		case every(values, isResidue):
 			m.Mean[j], m.Deviation[j] = 0, 0
@@ -47,11 +44,11 @@ func (m Moments) ignoreRounding(ctx context.Context, ranks *cluster.Group, x mat
 }
 
 // fewValues lists the distinct numbers in some columns. A column that has too many gets +Inf alone.
-func fewValues(ctx context.Context, x matrix.Matrix, columns []int) [][]float64 {
+func (d *Design) fewValues(ctx context.Context, columns []int) [][]float64 {
 	if len(columns) == 0 {
 		return nil
 	}
-	rows, cols := x.Dims()
+	rows, cols := d.Rows(), d.cols
 	seen, stored, open := make([]map[float64]bool, cols), make([]int, cols), len(columns)
 	for _, j := range columns {
 		seen[j] = map[float64]bool{}
@@ -66,7 +63,7 @@ func fewValues(ctx context.Context, x matrix.Matrix, columns []int) [][]float64 
 		}
 	}
 	for i := 0; i < rows && open > 0 && ctx.Err() == nil; i++ {
-		x.Row(i, see)
+		d.storedRow(i, see)
 	}
 	lists := make([][]float64, len(columns))
 	for k, j := range columns {

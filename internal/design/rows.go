@@ -4,9 +4,7 @@ import (
 	"context"
 	"math"
 
-	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/internal/kernel"
-	"github.com/nadir/nadir/matrix"
 )
 
 // A Sum is a sum over rows that a model works out by itself, from [Rows].
@@ -48,7 +46,7 @@ type scalableBlock interface {
 // Load takes rows first to end. They stay sparse if they are so, T is float64 and dense is not set.
 func (r *Rows[T]) Load(d *Design, first, end int, dense bool) {
 	rows := d.rows[first:end]
-	if _, wide := any(r).(*Rows[float64]); dense || !wide || !d.store.sparse() {
+	if _, double := any(r).(*Rows[float64]); dense || !double || !d.store.sparse() {
 		r.pack(d, rows)
 		return
 	}
@@ -117,17 +115,17 @@ func (d *Design) Range(ctx context.Context) (least, greatest []float64, err erro
 		}
 	}
 	for i := 0; i < len(d.rows) && ctx.Err() == nil; i++ {
-		d.base.Row(d.rows[i], see)
+		d.storedRow(i, see)
 	}
 	for j, count := range stored {
 		if count < len(d.rows) {
 			see(j, 0)
 		}
 	}
-	for at, value := range cluster.Concat(d.Ranks(), least) {
+	for at, value := range allGather(d, least) {
 		least[at%d.cols] = min(least[at%d.cols], value)
 	}
-	for at, value := range cluster.Concat(d.Ranks(), greatest) {
+	for at, value := range allGather(d, greatest) {
 		greatest[at%d.cols] = max(greatest[at%d.cols], value)
 	}
 	for j := range least {
@@ -137,6 +135,3 @@ func (d *Design) Range(ctx context.Context) (least, greatest []float64, err erro
 	}
 	return least, greatest, ctx.Err()
 }
-
-// Shared is [New] for one rank's share of the rows.
-func Shared(ranks *cluster.Group, x matrix.Matrix, t Transform) *Design { return across(ranks, x, t) }

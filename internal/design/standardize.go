@@ -8,9 +8,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/internal/kernel"
-	"github.com/nadir/nadir/matrix"
 )
 
 // Moments are the weighted mean and standard deviation of each column, after imputation.
@@ -35,19 +33,17 @@ func (e *CellError) Cause() string {
 	return fmt.Sprintf("%v is not a number that a model can use", e.Value)
 }
 
-// Standardize returns the design that gives x's columns unit size, learned from
-// x's own rows under weights that sum to one. With an intercept it centres
+// Standardize returns the design that gives the stored columns unit size, learned from
+// d's own rows under weights that sum to one. With an intercept it centres
 // them; a sparse column only if its mean would drown its variation. A column
 // that can add nothing, as when it is constant but for rounding, gets a scale of zero.
 // NaN is refused unless impute is set.
-//
-// With ranks, x is this one's share of the rows, and the weights sum to one over them all.
-func Standardize(ctx context.Context, ranks *cluster.Group, x matrix.Matrix, weights []float64, intercept, impute bool) (*Design, Moments, error) {
-	probe := across(ranks, x, Transform{})
-	probe.Shift, probe.Scale = probe.typicalRow(x, weights), slices.Repeat([]float64{1}, probe.cols)
+func (d *Design) Standardize(ctx context.Context, weights []float64, intercept, impute bool) (*Design, Moments, error) {
+	probe := d.with(Transform{})
+	probe.Shift, probe.Scale = probe.typicalRow(weights), slices.Repeat([]float64{1}, probe.cols)
 	m, err := probe.moments(ctx, weights)
 	if err == nil && slices.ContainsFunc(m.Mean, kernel.NotFinite) {
-		if probe, err = probe.imputed(ctx, x, weights, impute); err == nil {
+		if probe, err = probe.imputed(ctx, weights, impute); err == nil {
 			m, err = probe.moments(ctx, weights)
 		}
 	}
@@ -55,8 +51,8 @@ func Standardize(ctx context.Context, ranks *cluster.Group, x matrix.Matrix, wei
 		probe, m, err = probe.rescaled(ctx, weights, m)
 	}
 	if err == nil {
-		m.ignoreRounding(ctx, ranks, x)
-		err = ranks.Agree(ctx.Err())
+		m.ignoreRounding(ctx, d)
+		err = d.Agree(ctx.Err())
 	}
 	if err != nil {
 		return nil, m, err
@@ -74,19 +70,19 @@ func Standardize(ctx context.Context, ranks *cluster.Group, x matrix.Matrix, wei
 			t.Scale[j] = 1 / size
 		}
 		if kernel.NotFinite(size) || kernel.NotFinite(t.Scale[j]) {
-			return nil, m, extremeCell(ranks, x, j)
+			return nil, m, d.extremeCell(j)
 		}
 	}
-	d := probe.with(t)
+	standard := probe.with(t)
 	for j, mean := range m.Mean {
-		d.absent = append(d.absent, mean == 0 && m.Deviation[j] == 0)
+		standard.absent = append(standard.absent, mean == 0 && m.Deviation[j] == 0)
 	}
-	return d, m, nil
+	return standard, m, nil
 }
 
 // with returns the same rows under another transform.
 func (d *Design) with(t Transform) *Design {
-	next := &Design{Transform: t, layout: d.layout, share: d.share, base: d.base, store: d.store, rows: d.rows, cols: d.cols}
+	next := &Design{Transform: t, layout: d.layout, base: d.base, store: d.store, rows: d.rows, cols: d.cols}
 	next.visited.Store(d.visited.Load())
 	return next
 }
@@ -95,22 +91,22 @@ func (d *Design) with(t Transform) *Design {
 // accurate variances, and exactly zero for a constant column. They are the
 // heaviest row's, which cannot lie far out. A sparse column keeps its zeros
 // unless it seems to have none.
-func (d *Design) typicalRow(x matrix.Matrix, weights []float64) []float64 {
+func (d *Design) typicalRow(weights []float64) []float64 {
 	typical := make([]float64, d.cols)
-	if heaviest := d.Ranks().ArgMax(weights); heaviest >= 0 {
-		x.Row(heaviest, func(j int, value float64) { typical[j] = value })
+	if heaviest := d.argMax(weights); heaviest >= 0 {
+		d.storedRow(heaviest, func(j int, value float64) { typical[j] = value })
 	}
-	if d.Ranks().Sum(typical); !d.sparse {
+	if d.AllReduce(typical); !d.sparse {
 		return typical
 	}
 	const looks = 64
 	seen := make([]float64, d.cols)
-	lookAt(x, d.share, looks, func(j int, value float64) {
+	d.lookAt(looks, func(j int, value float64) {
 		if value != 0 {
 			seen[j]++
 		}
 	})
-	d.Ranks().Sum(seen)
+	d.AllReduce(seen)
 	for j := range typical {
 		if seen[j] < looks {
 			typical[j] = 0
@@ -123,7 +119,7 @@ func (d *Design) typicalRow(x matrix.Matrix, weights []float64) []float64 {
 func (d *Design) rescaled(ctx context.Context, weights []float64, m Moments) (*Design, Moments, error) {
 	t := d.Transform
 	t.Scale = slices.Clone(t.Scale)
-	mayHaveTiny := sync.OnceValue(func() bool { return d.Ranks().Any(d.store.mayHaveTiny()) })
+	mayHaveTiny := sync.OnceValue(func() bool { return d.Any(d.store.mayHaveTiny()) })
 	for j, deviation := range m.Deviation {
 		switch {
 		case kernel.NotFinite(deviation):
@@ -142,14 +138,14 @@ func (d *Design) rescaled(ctx context.Context, weights []float64, m Moments) (*D
 
 // imputed finds the cells that are not finite. It refuses them, or fills each
 // NaN with the mean of its column's other cells.
-func (d *Design) imputed(ctx context.Context, x matrix.Matrix, weights []float64, allowed bool) (*Design, error) {
+func (d *Design) imputed(ctx context.Context, weights []float64, allowed bool) (*Design, error) {
 	t := Transform{Shift: slices.Clone(d.Shift), Scale: d.Scale, Fill: make([]float64, d.cols)}
 	missing, stored := make([]float64, d.cols), make([]float64, d.cols) // by weight
 	var bad error
 	total := 0.0
 	for i, weight := range weights {
 		total += weight
-		x.Row(i, func(j int, value float64) {
+		d.storedRow(i, func(j int, value float64) {
 			stored[j] += weight
 			switch {
 			case math.IsNaN(value) && allowed:
@@ -166,11 +162,11 @@ func (d *Design) imputed(ctx context.Context, x matrix.Matrix, weights []float64
 			break
 		}
 	}
-	if err := d.Ranks().Agree(bad); err != nil {
+	if err := d.Agree(bad); err != nil {
 		return nil, err
 	}
-	// Ranks may have found different values to measure a column from. The first serves for all.
-	for at, shift := range slices.Backward(cluster.Concat(d.Ranks(), t.Shift)) {
+	// Processes may have found different values to measure a column from. The first serves for all.
+	for at, shift := range slices.Backward(allGather(d, t.Shift)) {
 		if j := at % d.cols; !kernel.NotFinite(shift) {
 			if present := stored[j] - missing[j]; present > 0 {
 				t.Fill[j] += present * (t.Shift[j] - shift)
@@ -178,8 +174,8 @@ func (d *Design) imputed(ctx context.Context, x matrix.Matrix, weights []float64
 			t.Shift[j] = shift
 		}
 	}
-	d.Ranks().Sum(t.Fill, missing, stored)
-	total = d.Ranks().Total(total)
+	d.AllReduce(t.Fill, missing, stored)
+	total = d.total(total)
 	for j, sum := range t.Fill {
 		if kernel.NotFinite(t.Shift[j]) { // no cell has a value
 			t.Shift[j] = 0
@@ -194,18 +190,17 @@ func (d *Design) imputed(ctx context.Context, x matrix.Matrix, weights []float64
 }
 
 // extremeCell blames the largest cell of a column that float64 cannot scale.
-func extremeCell(ranks *cluster.Group, x matrix.Matrix, col int) error {
+func (d *Design) extremeCell(col int) error {
 	extreme := &CellError{Col: col}
-	rows, _ := x.Dims()
-	for i := range rows {
-		x.Row(i, func(j int, value float64) {
+	for i := range d.Rows() {
+		d.storedRow(i, func(j int, value float64) {
 			if j == col && math.Abs(value) > math.Abs(extreme.Value) {
 				extreme.Row, extreme.Value = i, value
 			}
 		})
 	}
-	if ranks.ArgMax([]float64{math.Abs(extreme.Value)}) < 0 {
-		return ranks.Agree(nil)
+	if d.argMax([]float64{math.Abs(extreme.Value)}) < 0 {
+		return d.Agree(nil)
 	}
-	return ranks.Agree(extreme)
+	return d.Agree(extreme)
 }

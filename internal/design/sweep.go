@@ -18,8 +18,8 @@ type Pass struct {
 	Totals  int  // how many sums Visit keeps
 	Squared bool // whether to use the squares of the values
 	Norms   bool // whether to find the rows' norms, in a pass that is not Squared
-	// Rough takes dense rows through both products in float32. It needs Coef and Back, and neither Squared nor Norms.
-	Rough bool
+	// Single takes dense rows through both products in float32. It needs Coef and Back, and neither Squared nor Norms.
+	Single bool
 }
 
 // A Batch is a block of rows in the middle of a pass. Batches are visited concurrently.
@@ -71,8 +71,8 @@ func (d *Design) Sweep(ctx context.Context, p Pass) (back, totals []float64, err
 			w.addMulT(kernel.Wrap(width, p.Outputs, sum), b.Z)
 		}
 	}
-	if p.Rough && !d.store.sparse() {
-		add, job.step = d.roughly(p, job.step), roughBlocks*job.step
+	if p.Single && !d.store.sparse() {
+		add, job.step = d.inSingle(p, job.step), singleBlocks*job.step
 	}
 	sum, err := d.reduce(ctx, job, add)
 	if err != nil {
@@ -102,7 +102,7 @@ type worker struct {
 	block
 	buffer, lengths []float64
 	rows            []int
-	narrow          narrowed
+	single          singleBlock
 }
 
 func (w *worker) batch(first, end, outputs int, totals []float64) Batch {
@@ -119,7 +119,7 @@ func (w *worker) batch(first, end, outputs int, totals []float64) Batch {
 type job struct {
 	rows, step, sums int
 	cost             float64
-	finish           func(sum []float64) // if set, completes this rank's sums
+	finish           func(sum []float64) // if set, completes the sums before the all-reduce
 }
 
 // shards is the number of partial sums. It follows from the job and not from
@@ -134,11 +134,11 @@ func (j job) shards() int {
 	return 1 << (bits.Len(uint(max(affordable, 1))) - 1)
 }
 
-// reduce is the one place where sums over rows are shared out and added up: over the cores, and then over the ranks.
+// reduce is the one place where sums over rows are shared out and added up: over the cores, and then over the processes.
 func (d *Design) reduce(ctx context.Context, j job, add func(w *worker, first, end int, sum []float64)) ([]float64, error) {
 	sum := d.reduceHere(ctx, j, add)
 	if len(sum) > 0 {
-		d.Ranks().Sum(sum)
+		d.AllReduce(sum)
 	}
 	return sum, ctx.Err()
 }

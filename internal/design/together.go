@@ -9,13 +9,13 @@ import (
 )
 
 // Shareable reports whether designs are rows of one dense matrix, few of whose
-// columns lie so far from zero that a [Rough] product would say nothing of them.
+// columns lie so far from zero that a [Product] would say nothing of them.
 func Shareable(designs []*Design) bool {
 	first, far := designs[0], 0
 	if slices.ContainsFunc(designs, func(d *Design) bool { return d.base != first.base || d.store.sparse() || d.Fill != nil }) {
 		return false
 	}
-	share, _ := first.roughness()
+	share, _ := first.errorBound()
 	for j, shift := range first.Shift {
 		if share*math.Abs(shift)*first.Scale[j] > 0.01 {
 			far++
@@ -24,8 +24,8 @@ func Shareable(designs []*Design) bool {
 	return far <= first.cols/50
 }
 
-// A Rough is Xᵀr for a design X, from the values as they are stored and in their own precision.
-type Rough struct {
+// A Product is Xᵀr for a design X, from the values as they are stored and in their own precision.
+type Product struct {
 	design        *Design
 	sums          Mat       // a row for each output
 	totals, sizes []float64 // of each output's r
@@ -34,7 +34,7 @@ type Rough struct {
 
 // Steepest returns the product, Width × outputs, with each entry as far from zero as
 // its error allows. They need not be finite. Those of the ones are left at zero.
-func (p *Rough) Steepest() []float64 {
+func (p *Product) Steepest() []float64 {
 	d, outputs := p.design, p.sums.Rows
 	product := make([]float64, d.Width()*outputs)
 	for k, total := range p.totals {
@@ -48,21 +48,21 @@ func (p *Rough) Steepest() []float64 {
 	return product
 }
 
-// roughRows is how many rows are added up in the data's own precision.
-const roughRows = 960
+// runRows is how many rows are added up in the data's own precision.
+const runRows = 960
 
-// roughness returns a [Rough] product's error as a share of the size of its terms, and a size that covers underflow.
-func (d *Design) roughness() (share, tiny float64) {
+// errorBound returns a [Product]'s error as a share of the size of its terms, and a size that covers underflow.
+func (d *Design) errorBound() (share, tiny float64) {
 	unit, tiny := 0x1p-53, 0x1p-1000
 	if _, single := d.store.(dense[float32]); single {
 		unit, tiny = 0x1p-24, 0x1p-100
 	}
-	return (roughRows+10)*unit + float64(d.Rows())*0x1p-51, tiny
+	return (runRows+10)*unit + float64(d.Rows())*0x1p-51, tiny
 }
 
 // MulTogether returns Xᵀr for each of some [Shareable] designs X, reading the matrix once for
 // them all. Each design was standardised under its weights, and its r has a vector for every output.
-func MulTogether(ctx context.Context, designs []*Design, weights [][]float64, r [][][]float64) ([]Rough, error) {
+func MulTogether(ctx context.Context, designs []*Design, weights [][]float64, r [][][]float64) ([]Product, error) {
 	first, outputs := designs[0], len(r[0])
 	var rows []int
 	for _, d := range designs {
@@ -89,11 +89,11 @@ func MulTogether(ctx context.Context, designs []*Design, weights [][]float64, r 
 		unit = mulStored(ctx, sums, all, first.store.(dense[float64]).values, rows)
 	}
 
-	products := make([]Rough, len(designs))
+	products := make([]Product, len(designs))
 	for m, d := range designs {
 		p := &products[m]
 		p.design, p.sums = d, sums.Slice(m*outputs, (m+1)*outputs, 0, d.cols)
-		p.share, p.tiny = d.roughness()
+		p.share, p.tiny = d.errorBound()
 		for _, vector := range r[m] {
 			total, squares := 0.0, 0.0
 			for i, v := range vector {
@@ -118,7 +118,7 @@ func mulStored[S kernel.Float](ctx context.Context, sums, r Mat, x kernel.Mat[S]
 		from, to := s*strip, min((s+1)*strip, x.Cols)
 		part := kernel.NewMat[S](sums.Rows, to-from)
 		for first := 0; first < len(rows) && ctx.Err() == nil; {
-			for last := min(first+roughRows, len(rows)); first < last; {
+			for last := min(first+runRows, len(rows)); first < last; {
 				run := 1
 				for run < min(depth, last-first) && rows[first+run] == rows[first]+run {
 					run++

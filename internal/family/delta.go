@@ -49,7 +49,7 @@ func (l *huberLoss) Calibrate(fits Pilot) error {
 		return err
 	}
 	const negligible = 1e-6
-	switch farthest := l.Ranks.Max(sizesOf(p.huber.Y)); {
+	switch farthest := l.largest(sizesOf(p.huber.Y)); {
 	case delta > leastDelta*l.base.Delta:
 		l.setDelta(delta)
 	case farthest > negligible*l.base.Delta: // most rows fit exactly, so there is no noise to go by
@@ -78,16 +78,16 @@ func (p *pilot) refit(delta, ridge, tol float64) error {
 	return nil
 }
 
-// byResiduals alternates a fit with setting δ, until that settles.
+// byResiduals alternates a fit with setting δ, until that converges.
 func (p *pilot) byResiduals() (float64, error) {
 	const maxRounds, steady = 100, 1e-3
 	delta, least := p.huber.base.Delta, leastDelta*p.huber.base.Delta
 	ridge := min(math.Pow(p.Coefficients/float64(p.Rows), 3), 1e-6)
 	// A fit can zero as many residuals as it has coefficients. Beyond a quarter of the rows, that drags the median down.
-	crowding := p.Coefficients * p.huber.Ranks.Total(kernel.Dot(p.huber.Weights, p.huber.Weights))
+	crowding := p.Coefficients * p.huber.total(kernel.Dot(p.huber.Weights, p.huber.Weights))
 	share := min(max(math.Sqrt(crowding), 0.5), 0.95)
 	// At the start all the rows of a rare level can lie beyond δ, where there is no curvature and Newton's method
-	// crawls. A rough round under a firm ridge brings them near.
+	// is slow. An inexact round under a firm ridge brings them near.
 	if err := p.refit(delta, 1, 1e-2); err != nil {
 		return 0, err
 	}
@@ -108,7 +108,8 @@ func (p *pilot) byResiduals() (float64, error) {
 func (p *pilot) byHeldOutRows() (float64, error) {
 	const heldShare, patience, progress = 0.25, 2, 0.9
 	const negligible = 1e-12 // stands for a weight of zero, which solvers divide by
-	held := Targets{Weights: make([]float64, len(p.huber.Y)), Ranks: p.huber.Ranks}
+	held := p.huber.Targets
+	held.Weights = make([]float64, len(held.Y))
 	kept, total := slices.Clone(p.huber.Weights), 0.0
 	for row, weight := range kept {
 		if p.Uniform(row) < heldShare {
@@ -116,7 +117,7 @@ func (p *pilot) byHeldOutRows() (float64, error) {
 		}
 	}
 	delta, least := p.huber.base.Delta, leastDelta*p.huber.base.Delta
-	if total = p.huber.Ranks.Total(total); total == 0 {
+	if total = p.huber.total(total); total == 0 {
 		return delta, nil
 	}
 	kernel.Scale(1/total, held.Weights)

@@ -7,44 +7,45 @@ import (
 )
 
 // A DualStep is one step of dual descent. It replaces a row's slope a by the one
-// that agrees with the score it leads to, a′ = ℓ′(z − reach·(a′ − a)), and z by that score.
-type DualStep func(row int, z, slope []float64, reach float64)
+// that agrees with the score it leads to, a′ = ℓ′(z − τ·(a′ − a)), and z by that score.
+// That is the proximal operator of τ·ℓ, at z + τ·a.
+type DualStep func(row int, z, slope []float64, tau float64)
 
 // A differentiable is a loss with one output. Its slope and curvature are not weighted.
 type differentiable interface {
 	derivatives(row int, z float64) (slope, curvature float64)
 }
 
-// settled is the share of a row's first error that may remain. The next epoch comes back to it.
-const settled = 1e-2
+// proxTolerance is the share of a row's first error that may remain. The next epoch comes back to it.
+const proxTolerance = 1e-2
 
 func scalarStep(l differentiable, smooth bool) DualStep {
-	return func(row int, z, slope []float64, reach float64) {
-		z[0], slope[0] = settleScalar(l, row, z[0], slope[0], reach, smooth)
+	return func(row int, z, slope []float64, tau float64) {
+		z[0], slope[0] = scalarProx(l, row, z[0], slope[0], tau, smooth)
 	}
 }
 
-// settleScalar solves z′ + reach·ℓ′(z′) = z + reach·a by Newton's method, inside a bracket.
-func settleScalar(l differentiable, row int, z, a, reach float64, smooth bool) (score, slope float64) {
-	goal := z + reach*a
+// scalarProx solves z′ + τ·ℓ′(z′) = z + τ·a by Newton's method, inside a bracket.
+func scalarProx(l differentiable, row int, z, a, tau float64, smooth bool) (score, slope float64) {
+	goal := z + tau*a
 	slope, curvature := l.derivatives(row, z)
-	miss := reach * (slope - a)
+	miss := tau * (slope - a)
 	// Over a short step a smooth slope is as good as straight, which spares an exponential.
-	if step := -miss / (1 + reach*curvature); smooth && math.Abs(step) < 2*settled {
+	if step := -miss / (1 + tau*curvature); smooth && math.Abs(step) < 2*proxTolerance {
 		return z + step, slope + curvature*step
 	}
 	low, high := min(z, z-miss), max(z, z-miss)
-	allowed := settled * min(math.Abs(miss)/(1+reach*curvature), 1)
+	allowed := proxTolerance * min(math.Abs(miss)/(1+tau*curvature), 1)
 	for tries, stretch := 0, 1.0; math.Abs(miss) > allowed; tries++ {
 		if tries == 200 { // the miss is rounding error
 			return z, a
 		}
-		if z -= stretch * miss / (1 + reach*curvature); !(z > low && z < high) && tries > 0 {
+		if z -= stretch * miss / (1 + tau*curvature); !(z > low && z < high) && tries > 0 {
 			z = (low + high) / 2
 		}
 		before := miss
 		slope, curvature = l.derivatives(row, z)
-		if miss = z + reach*slope - goal; miss > 0 {
+		if miss = z + tau*slope - goal; miss > 0 {
 			high = z
 		} else {
 			low = z
@@ -57,28 +58,28 @@ func settleScalar(l differentiable, row int, z, a, reach float64, smooth bool) (
 	return z, slope
 }
 
-// A softmaxSettler solves z′ + reach·p(z′) = goal, the minimum of reach·logΣexp(z′) + ½‖z′ − goal‖².
-type softmaxSettler struct {
+// A softmaxProx solves z′ + τ·p(z′) = goal, the minimum of τ·logΣexp(z′) + ½‖z′ − goal‖².
+type softmaxProx struct {
 	y                       []float64
 	goal, prob, step, trial []float64
 	logSum                  [1]float64
 }
 
-// settle is Newton's method with backtracking.
-func (s *softmaxSettler) settle(row int, z, slope []float64, reach float64) {
+// solve is Newton's method with backtracking.
+func (s *softmaxProx) solve(row int, z, slope []float64, tau float64) {
 	class := int(s.y[row])
 	for k := range z {
-		s.goal[k] = z[k] + reach*slope[k]
+		s.goal[k] = z[k] + tau*slope[k]
 	}
-	s.goal[class] += reach
-	value, allowed := s.at(z, reach), 0.0
+	s.goal[class] += tau
+	value, allowed := s.at(z, tau), 0.0
 	for tries := range 50 {
-		gain, miss := s.newtonStep(z, reach)
+		gain, miss := s.newtonStep(z, tau)
 		if tries == 0 {
 			length := kernel.Dot(s.step, s.step)
-			if allowed = settled * settled * min(length, 1); length > 9 {
-				s.level(z, reach)
-				value = s.at(z, reach)
+			if allowed = proxTolerance * proxTolerance * min(length, 1); length > 9 {
+				s.level(z, tau)
+				value = s.at(z, tau)
 				continue
 			}
 		}
@@ -90,7 +91,7 @@ func (s *softmaxSettler) settle(row int, z, slope []float64, reach float64) {
 				s.trial[k] = z[k] - length*s.step[k]
 			}
 			// A short step is safe, and its gain may be lost in rounding.
-			if value = s.at(s.trial, reach); value <= before-1e-4*length*gain || length*length*gain < 1e-2 {
+			if value = s.at(s.trial, tau); value <= before-1e-4*length*gain || length*length*gain < 1e-2 {
 				break
 			}
 		}
@@ -100,9 +101,9 @@ func (s *softmaxSettler) settle(row int, z, slope []float64, reach float64) {
 	slope[class]--
 }
 
-// level sets z to the answer for a very long reach, where Newton's method would
-// grope: the goals, cut off at the height that takes reach off their sum.
-func (s *softmaxSettler) level(z []float64, reach float64) {
+// level sets z to the answer for a very large τ, where Newton's method would
+// be slow: the goals, cut off at the height that takes τ off their sum.
+func (s *softmaxProx) level(z []float64, tau float64) {
 	height := math.Inf(-1)
 	for range z {
 		sum, above := 0.0, 0.0
@@ -111,7 +112,7 @@ func (s *softmaxSettler) level(z []float64, reach float64) {
 				sum, above = sum+goal, above+1
 			}
 		}
-		next := (sum - reach) / above
+		next := (sum - tau) / above
 		if !(next > height) {
 			break
 		}
@@ -123,28 +124,28 @@ func (s *softmaxSettler) level(z []float64, reach float64) {
 }
 
 // at sets the probabilities and returns the function to minimise.
-func (s *softmaxSettler) at(z []float64, reach float64) float64 {
+func (s *softmaxProx) at(z []float64, tau float64) float64 {
 	distance := 0.0
 	for k, score := range z {
 		s.prob[k] = score
 		distance += (score - s.goal[k]) * (score - s.goal[k])
 	}
 	kernel.Softmax(kernel.Wrap(1, len(z), s.prob), s.logSum[:])
-	return reach*s.logSum[0] + distance/2
+	return tau*s.logSum[0] + distance/2
 }
 
-// newtonStep solves with I + reach·(diag p − ppᵀ) by the Sherman-Morrison formula.
+// newtonStep solves with I + τ·(diag p − ppᵀ) by the Sherman-Morrison formula.
 // It returns the step's product with the gradient, and the gradient's squared length.
-func (s *softmaxSettler) newtonStep(z []float64, reach float64) (gain, miss float64) {
+func (s *softmaxProx) newtonStep(z []float64, tau float64) (gain, miss float64) {
 	damped := s.trial
 	var overlap, total float64
 	for k, p := range s.prob {
-		gradient, inverse := z[k]+reach*p-s.goal[k], 1/(1+reach*p)
+		gradient, inverse := z[k]+tau*p-s.goal[k], 1/(1+tau*p)
 		s.step[k], damped[k] = gradient*inverse, p*inverse
 		overlap, total = overlap+damped[k]*gradient, total+damped[k]
 		gain, miss = gain+gradient*s.step[k], miss+gradient*gradient
 	}
-	multiple := reach * overlap / total
+	multiple := tau * overlap / total
 	for k := range s.step {
 		s.step[k] += multiple * damped[k]
 	}

@@ -22,7 +22,7 @@ func newHinge(t Targets, _ Params) (Loss, error) {
 	}
 	loss := 4 * shares[0] * shares[1]
 	intercept := []float64{shares[1] - shares[0] - t.mean(t.Offsets)}
-	return &hingeLoss{common{t, Baseline{Intercept: intercept, Loss: loss, Curvature: 2, Size: loss, Kinked: true}}}, nil
+	return &hingeLoss{common{t, Baseline{Intercept: intercept, Loss: loss, Curvature: 2, Size: loss, Piecewise: true}}}, nil
 }
 
 // shortfall is how far a score is short of the margin, and the loss's slope there.
@@ -42,18 +42,18 @@ func (l *hingeLoss) Evaluate(b design.Batch, state design.Mat) (sum float64) {
 	return sum
 }
 
-// HessianTimes counts as overshoots the rows that it takes past the margin, where no slope goes.
-func (l *hingeLoss) HessianTimes(b design.Batch, state design.Mat) (overshoots int) {
+// HessianTimes counts as infeasible the rows that it takes past the margin, where no slope goes.
+func (l *hingeLoss) HessianTimes(b design.Batch, state design.Mat) (infeasible int) {
 	y, weights := l.Of(b)
 	for i, u := range b.Z.Data {
 		if b.Z.Data[i] = 0; state.Data[i] == 0 {
 			continue
 		}
 		if b.Z.Data[i] = 2 * weights[i] * u; state.Data[i]+toWrong(y[i])*u < -4*epsilon {
-			overshoots++
+			infeasible++
 		}
 	}
-	return overshoots
+	return infeasible
 }
 
 func (l *hingeLoss) Curvature(b design.Batch, state design.Mat) {

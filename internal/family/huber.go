@@ -23,7 +23,7 @@ type huberLoss struct {
 // newHuber takes a delta of zero from the spread of the targets.
 func newHuber(t Targets, p Params) (Loss, error) {
 	t = t.lessOffsets()
-	l := &huberLoss{common{t, Baseline{Intercept: []float64{0}, Curvature: 1, Kinked: true}}, p.Delta != 0}
+	l := &huberLoss{common{t, Baseline{Intercept: []float64{0}, Curvature: 1, Piecewise: true}}, p.Delta != 0}
 	if p.Intercept {
 		l.base.Center = t.quantile(t.Y, 0.5)
 	}
@@ -37,12 +37,11 @@ func newHuber(t Targets, p Params) (Loss, error) {
 }
 
 func (l *huberLoss) setDelta(delta float64) {
-	l.base.Delta, l.base.Loss = delta, 0
-	for i, y := range l.Y {
-		value, _ := l.at(y)
-		l.base.Loss += l.Weights[i] * value
-	}
-	l.base.Loss = l.Ranks.Total(l.base.Loss)
+	l.base.Delta = delta
+	l.base.Loss = l.Sum(func(i int) float64 {
+		value, _ := l.at(l.Y[i])
+		return l.Weights[i] * value
+	})
 	l.base.Size = l.base.Loss
 }
 
@@ -61,18 +60,18 @@ func (l *huberLoss) Evaluate(b design.Batch, state design.Mat) (sum float64) {
 	return sum
 }
 
-// HessianTimes counts as overshoots the rows whose slope it takes beyond ±δ.
-func (l *huberLoss) HessianTimes(b design.Batch, state design.Mat) (overshoots int) {
+// HessianTimes counts as infeasible the rows whose slope it takes beyond ±δ.
+func (l *huberLoss) HessianTimes(b design.Batch, state design.Mat) (infeasible int) {
 	_, weights := l.Of(b)
 	for i, u := range b.Z.Data {
 		if b.Z.Data[i] = 0; math.Abs(state.Data[i]) > l.base.Delta {
 			continue
 		}
 		if b.Z.Data[i] = weights[i] * u; math.Abs(state.Data[i]+u) > l.base.Delta*(1+4*epsilon) {
-			overshoots++
+			infeasible++
 		}
 	}
-	return overshoots
+	return infeasible
 }
 
 func (l *huberLoss) Curvature(b design.Batch, state design.Mat) {

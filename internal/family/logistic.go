@@ -45,16 +45,16 @@ func (l *logisticLoss) Evaluate(b design.Batch, state design.Mat) float64 {
 	return kernel.Dot(weights, losses)
 }
 
-func (l *logisticLoss) HessianTimes(b design.Batch, state design.Mat) (overshoots int) {
+func (l *logisticLoss) HessianTimes(b design.Batch, state design.Mat) (infeasible int) {
 	y, weights := l.Of(b)
 	for i, u := range b.Z.Data {
 		wrong, change := state.Data[i], toWrong(y[i])*u
 		if (1-wrong)*change < -0.5 || wrong*change > 0.5 {
-			overshoots++
+			infeasible++
 		}
 		b.Z.Data[i] = weights[i] * wrong * (1 - wrong) * u
 	}
-	return overshoots
+	return infeasible
 }
 
 func (l *logisticLoss) Curvature(b design.Batch, state design.Mat) {

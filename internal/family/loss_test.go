@@ -15,13 +15,13 @@ func TestTheScalarStepSolvesItsEquation(t *testing.T) {
 	l := &logisticLoss{common{Targets: Targets{Y: []float64{1}}}}
 	rng := rand.New(rand.NewPCG(3, 4))
 	for range 2000 {
-		z, a, reach := 30*rng.NormFloat64(), -rng.Float64(), math.Pow(10, 12*rng.Float64()-3)
-		_, slope := settleScalar(l, 0, z, a, reach, true)
+		z, a, tau := 30*rng.NormFloat64(), -rng.Float64(), math.Pow(10, 12*rng.Float64()-3)
+		_, slope := scalarProx(l, 0, z, a, tau, true)
 		// The answer's score is within a hundredth of the one that has this slope.
-		low, _ := l.derivatives(0, z-reach*(slope-a)-0.011)
-		high, _ := l.derivatives(0, z-reach*(slope-a)+0.011)
+		low, _ := l.derivatives(0, z-tau*(slope-a)-0.011)
+		high, _ := l.derivatives(0, z-tau*(slope-a)+0.011)
 		if slope < low-1e-15 || slope > high+1e-15 {
-			t.Fatalf("from z = %v and a = %v with reach %v, the slope %v is not in [%v, %v]", z, a, reach, slope, low, high)
+			t.Fatalf("from z = %v and a = %v with τ %v, the slope %v is not in [%v, %v]", z, a, tau, slope, low, high)
 		}
 	}
 }

@@ -41,14 +41,15 @@ func poissonAt(mean, y, excess float64) (value, slope float64) {
 func poissonVariance(mean float64) float64 { return mean }
 
 func poissonLikelihood(t Targets, cases, loss float64) float64 {
-	saturated := 0.0
-	for row, y := range t.Y {
-		if y > 0 {
-			logFactorial, _ := math.Lgamma(y + 1)
-			saturated += t.Weights[row] * (y*math.Log(y) - y - logFactorial)
+	saturated := t.Sum(func(row int) float64 {
+		y := t.Y[row]
+		if y == 0 {
+			return 0
 		}
-	}
-	return -cases*loss + cases*t.Ranks.Total(saturated)
+		logFactorial, _ := math.Lgamma(y + 1)
+		return t.Weights[row] * (y*math.Log(y) - y - logFactorial)
+	})
+	return -cases*loss + cases*saturated
 }
 
 // poissonLoss is the scalar loss made faster: it takes exponentials a batch at a time, and logarithms once.

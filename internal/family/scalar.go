@@ -35,11 +35,10 @@ func (s scalar) newLoss(t Targets, variance func(mean float64) float64) (*scalar
 	}
 	intercept := math.Log(mean) - t.logMeanExposure()
 	base := Baseline{Intercept: []float64{intercept}, Curvature: mean * (mean / variance(mean))}
-	for i, y := range t.Y {
-		value, _, _ := s.at(intercept+t.offset(i), y)
-		base.Loss += t.Weights[i] * value
-	}
-	base.Loss = t.Ranks.Total(base.Loss)
+	base.Loss = t.Sum(func(i int) float64 {
+		value, _, _ := s.at(intercept+t.offset(i), t.Y[i])
+		return t.Weights[i] * value
+	})
 	base.Size = base.Loss + base.Curvature
 	return &scalarLoss{common{t, base}, s}, nil
 }
@@ -48,11 +47,8 @@ func (t *Targets) logMeanExposure() float64 {
 	if t.Offsets == nil {
 		return 0
 	}
-	top, sum := t.Ranks.Max(t.Offsets), 0.0
-	for i, offset := range t.Offsets {
-		sum += t.Weights[i] * math.Exp(offset-top)
-	}
-	return top + math.Log(t.Ranks.Total(sum))
+	top := t.largest(t.Offsets)
+	return top + math.Log(t.Sum(func(i int) float64 { return t.Weights[i] * math.Exp(t.Offsets[i]-top) }))
 }
 
 func (l *scalarLoss) Evaluate(b design.Batch, state design.Mat) (sum float64) {
@@ -68,16 +64,16 @@ func (l *scalarLoss) Evaluate(b design.Batch, state design.Mat) (sum float64) {
 
 // HessianTimes relies on dℓ″/dℓ′ = ℓ‴/ℓ″:
 // when the slope changes by ℓ″u, the curvature changes by growth·u of itself.
-func (l *scalarLoss) HessianTimes(b design.Batch, state design.Mat) (overshoots int) {
+func (l *scalarLoss) HessianTimes(b design.Batch, state design.Mat) (infeasible int) {
 	_, weights := l.Of(b)
 	lowest, highest := -0.5/max(l.growth[1], 0), 0.5/max(-l.growth[0], 0)
 	for i, u := range b.Z.Data {
 		if u < lowest || u > highest {
-			overshoots++
+			infeasible++
 		}
 		b.Z.Data[i] = weights[i] * state.Data[i] * u
 	}
-	return overshoots
+	return infeasible
 }
 
 func (l *scalarLoss) Curvature(b design.Batch, state design.Mat) {

@@ -8,8 +8,8 @@ func (t *Targets) quantile(values []float64, share float64) float64 {
 	return (t.leastAbove(values, share-tie) + t.leastAbove(values, share+tie)) / 2
 }
 
-// leastAbove returns the least of all the ranks' values that has more than a share of the weight at or below it.
-// It is radix selection: the answer's bits are settled one by one, from the top, so no value is sorted or sent.
+// leastAbove returns the least value that has more than a share of the weight at or below it.
+// It is radix selection: the answer's bits are found one by one, from the top, so no value is sorted or sent.
 func (t *Targets) leastAbove(values []float64, share float64) float64 {
 	const sign = 1 << 63
 	type candidate struct {
@@ -32,7 +32,7 @@ func (t *Targets) leastAbove(values []float64, share float64) float64 {
 				lower += c.weight
 			}
 		}
-		if lower = t.Ranks.Total(lower); below+lower <= share {
+		if lower = t.total(lower); below+lower <= share {
 			answer, below = answer|bit, below+lower
 		}
 		kept := candidates[:0]

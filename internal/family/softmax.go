@@ -20,7 +20,7 @@ var softmax = Family{
 type softmaxLoss struct{ common }
 
 func newSoftmax(t Targets, _ Params) (Loss, error) {
-	count := int(t.Ranks.Max(t.Y)) + 1
+	count := int(t.largest(t.Y)) + 1
 	if count < 2 {
 		return nil, errors.New("there is only one class")
 	}
@@ -57,7 +57,7 @@ func (l *softmaxLoss) Evaluate(b design.Batch, state design.Mat) float64 {
 	return kernel.Dot(weights, losses)
 }
 
-func (l *softmaxLoss) HessianTimes(b design.Batch, state design.Mat) (overshoots int) {
+func (l *softmaxLoss) HessianTimes(b design.Batch, state design.Mat) (infeasible int) {
 	y, weights := l.Of(b)
 	lowest, mean := b.Scratch[0], b.Scratch[1]
 	for i, class := range y {
@@ -74,10 +74,10 @@ func (l *softmaxLoss) HessianTimes(b design.Batch, state design.Mat) (overshoots
 	kernel.ScaleRows(b.Z, weights)
 	for i := range y {
 		if lowest[i]-mean[i] < -0.5 {
-			overshoots++
+			infeasible++
 		}
 	}
-	return overshoots
+	return infeasible
 }
 
 func (l *softmaxLoss) Curvature(b design.Batch, state design.Mat) {
@@ -107,9 +107,9 @@ func (l *softmaxLoss) Flatten(b design.Batch, state design.Mat, certain float64)
 }
 
 func (l *softmaxLoss) DualStep() DualStep {
-	s := &softmaxSettler{y: l.Y}
+	s := &softmaxProx{y: l.Y}
 	for _, v := range []*[]float64{&s.goal, &s.prob, &s.step, &s.trial} {
 		*v = make([]float64, len(l.base.Intercept))
 	}
-	return s.settle
+	return s.solve
 }

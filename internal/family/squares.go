@@ -2,7 +2,6 @@ package family
 
 import (
 	"math"
-	"slices"
 
 	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/kernel"
@@ -29,10 +28,9 @@ func newSquares(t Targets, p Params) (Loss, error) {
 	}
 	for i := range t.Y {
 		t.Y[i] -= base.Center
-		base.Loss += t.Weights[i] * t.Y[i] * t.Y[i] / 2
 	}
-	base.Loss = t.Ranks.Total(base.Loss)
-	if base.Loss < leastSpread*leastSpread && t.Ranks.Any(slices.ContainsFunc(t.Y, func(y float64) bool { return y != 0 })) {
+	base.Loss = t.Sum(func(i int) float64 { return t.Weights[i] * t.Y[i] * t.Y[i] / 2 })
+	if base.Loss < leastSpread*leastSpread && t.largest(sizesOf(t.Y)) > 0 {
 		return nil, errNoSpread
 	}
 	base.Size = base.Loss

@@ -1,0 +1,92 @@
+package glm
+
+import (
+	"cmp"
+	"context"
+	"math"
+
+	"github.com/nadir/nadir/internal/design"
+	"github.com/nadir/nadir/internal/family"
+	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/optimize"
+)
+
+// A ColumnSize is what a column's step must allow for, lest one that is rare,
+// uncentred or heavily penalised set the pace for all.
+type ColumnSize struct {
+	square  float64 // the mean of its squares
+	density float64 // the share of the rows that they lie in
+	penalty float64 // relative to the loss's curvature
+}
+
+// ByCurvature scales a column's step by the inverse of its curvature in a batch that has it.
+func ByCurvature(batchSize int) func(ColumnSize) float64 {
+	return func(c ColumnSize) float64 {
+		return 1 / (c.square*(1+(1/c.density-1)/float64(batchSize)) + c.penalty)
+	}
+}
+
+// ByDistance suits Adam, whose steps are distances: each changes a score about as much.
+func ByDistance(c ColumnSize) float64 { return math.Sqrt(c.density / (c.square + c.penalty)) }
+
+// SparseTerms gives the mini-batch methods gradients that cost a batch's non-zeros.
+func (o *Objective) SparseTerms(scale func(ColumnSize) float64) func(context.Context) (*optimize.SparseTerms, error) {
+	return func(ctx context.Context) (*optimize.SparseTerms, error) {
+		sizes, err := o.columnSizes(ctx)
+		if err != nil {
+			return nil, err
+		}
+		terms := o.batchGradients()
+		for j, size := range sizes {
+			for range o.Outputs {
+				terms.Ridge, terms.Scale = append(terms.Ridge, o.L2[j]), append(terms.Scale, scale(size))
+			}
+		}
+		return terms, nil
+	}
+}
+
+func (o *Objective) columnSizes(ctx context.Context) ([]ColumnSize, error) {
+	squares, _, err := o.Design.Sweep(ctx, design.Pass{Outputs: 1, Back: true, Squared: true, Visit: func(b design.Batch) {
+		copy(b.Z.Data, o.Weights[b.First:b.End])
+	}})
+	if err != nil {
+		return nil, err
+	}
+	density, err := o.Design.Density(ctx, o.Weights)
+	density = append(density, 1) // of the ones
+	sizes := make([]ColumnSize, len(squares))
+	for j, square := range squares {
+		sizes[j] = ColumnSize{square, cmp.Or(density[j], 1), o.L2[j] / o.Base.Curvature}
+	}
+	return sizes, err
+}
+
+func (o *Objective) batchGradients() *optimize.SparseTerms {
+	k, batch := o.Outputs, o.Design.NewMinibatch(o.Outputs)
+	terms := &optimize.SparseTerms{}
+	var (
+		loss        family.Loss
+		coordinates []int
+		state       []float64
+	)
+	terms.Load = func(rows []int) []int {
+		loss, coordinates = o.lossOf(rows), coordinates[:0]
+		for _, j := range batch.Load(rows) {
+			for output := range k {
+				coordinates = append(coordinates, j*k+output)
+			}
+		}
+		return coordinates
+	}
+	terms.Gradient = func(grad, x []float64) error {
+		batch.Sweep(grad, x, func(b design.Batch) {
+			if len(state) < len(b.Z.Data) {
+				state = make([]float64, len(b.Z.Data))
+			}
+			loss.Evaluate(b, kernel.Wrap(b.Z.Rows, k, state))
+		})
+		return nil
+	}
+	return terms
+}

@@ -1,0 +1,155 @@
+package hessian
+
+import (
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/internal/design"
+	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/linear/internal/glm"
+)
+
+// The Hessian is made of Gram matrices. With one output it is Σ ℓ″·xxᵀ. For
+// softmax it is a sum over the pairs of classes,
+//
+//	Σ (eₐ − e_b)(eₐ − e_b)ᵀ ⊗ Σᵢ pᵢₐ·pᵢ_b·xᵢxᵢᵀ,
+//
+// in which nothing cancels, and which stays positive however rows are sampled.
+
+type classPair struct{ a, b int }
+
+func classPairs(classes int) []classPair {
+	var pairs []classPair
+	for a := range classes {
+		for b := a + 1; b < classes; b++ {
+			pairs = append(pairs, classPair{a, b})
+		}
+	}
+	return pairs
+}
+
+// Dense returns the upper triangle of the Hessian at p, row after row.
+func (c *Cache) Dense(p *glm.Point) ([]float64, error) {
+	h, err := atPoint{p, c}.wholeHessian(Exactly)
+	return h.Data, err
+}
+
+// wholeHessian returns the upper triangle of the Hessian, estimated with so much effort.
+func (p atPoint) wholeHessian(e Effort) (design.Mat, error) {
+	if p.Outputs == 1 {
+		blocks, err := p.diagonalBlocks(e)
+		if err != nil {
+			return design.Mat{}, err
+		}
+		return blocks[0], nil
+	}
+	pairs := classPairs(p.Outputs)
+	grams, err := p.grams(p.pairTerms(pairs), e)
+	if err != nil {
+		return design.Mat{}, err
+	}
+	h := kernel.NewMat[float64](p.Variables(), p.Variables())
+	for i, pair := range pairs {
+		addPair(h, p.Outputs, pair, grams[i])
+	}
+	p.regularize(h, p.Outputs, e.Single)
+	liftFlat(h, p.Outputs)
+	return h, nil
+}
+
+// addPair adds (eₐ − e_b)(eₐ − e_b)ᵀ ⊗ gram to h's upper triangle.
+func addPair(h design.Mat, classes int, pair classPair, gram design.Mat) {
+	for i := range gram.Rows {
+		rowA, rowB := h.Row(i*classes+pair.a), h.Row(i*classes+pair.b)
+		for j := i; j < gram.Cols; j++ {
+			v, a, b := gram.Row(i)[j], j*classes+pair.a, j*classes+pair.b
+			rowA[a] += v
+			rowB[b] += v
+			rowA[b] -= v
+			rowB[a] -= v
+		}
+	}
+}
+
+// liftFlat gives curvature to the directions that move a feature's coefficient
+// alike in every class, along which the loss is flat. No gradient has a part
+// along them, so Newton's step stays the same and the matrix can be factored.
+func liftFlat(h design.Mat, classes int) {
+	for first := 0; first < h.Rows; first += classes {
+		block := h.Slice(first, first+classes, first, first+classes)
+		least := math.Inf(1)
+		for k := range classes {
+			least = min(least, block.Row(k)[k])
+		}
+		for k := range classes {
+			for at := range block.Row(k) {
+				block.Row(k)[at] += least / float64(classes)
+			}
+		}
+	}
+}
+
+// regularize adds the penalty to the diagonal of h, which has so many outputs.
+func (p atPoint) regularize(h design.Mat, outputs int, single bool) {
+	for at := range h.Rows {
+		diagonal := &h.Row(at)[at]
+		if single {
+			*diagonal *= 1 + design.RoughError
+		}
+		*diagonal += p.L2[at/outputs]
+	}
+}
+
+// diagonalBlocks returns each output's own part of the Hessian, estimated with so much effort.
+func (p atPoint) diagonalBlocks(e Effort) ([]design.Mat, error) {
+	blocks := []design.Mat{p.fixedGram}
+	if p.fixedGram.Data == nil {
+		var err error
+		if blocks, err = p.grams(p.outputTerms(), e); err != nil {
+			return nil, err
+		}
+		if p.Base.Quadratic && e == Exactly {
+			p.fixedGram = blocks[0]
+		}
+	}
+	if p.fixedGram.Data != nil {
+		blocks[0].Data = slices.Clone(blocks[0].Data)
+	}
+	for _, block := range blocks {
+		p.regularize(block, 1, e.Single)
+	}
+	return blocks, nil
+}
+
+// OfIntercepts returns the Hessian in the intercepts alone, made invertible for softmax.
+func OfIntercepts(p *glm.Point) (design.Mat, error) {
+	k := p.Outputs
+	_, sums, err := p.Sweep(design.Pass{Totals: k * k}, func(b design.Batch, state design.Mat) {
+		if k == 1 {
+			p.Loss.Curvature(b, state)
+			for _, h := range b.Z.Data {
+				b.Totals[0] += h
+			}
+			return
+		}
+		roots := b.Scratch[0]
+		for i, weight := range p.Weights[b.First:b.End] {
+			roots[i] = math.Sqrt(weight)
+		}
+		copy(b.Z.Data, state.Data)
+		kernel.ScaleRows(b.Z, roots)
+		kernel.AddGram(kernel.Wrap(k, k, b.Totals), b.Z)
+	})
+	if err != nil {
+		return design.Mat{}, err
+	}
+	if k == 1 {
+		return kernel.Wrap(1, 1, sums), nil
+	}
+	h := kernel.NewMat[float64](k, k)
+	for _, pair := range classPairs(k) {
+		addPair(h, k, pair, kernel.Wrap(1, 1, sums[pair.a*k+pair.b:]))
+	}
+	liftFlat(h, k)
+	return h, nil
+}

@@ -1,0 +1,152 @@
+package proof
+
+import (
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/internal/design"
+	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/linear/internal/glm"
+	"github.com/nadir/nadir/linear/internal/hessian"
+	"github.com/nadir/nadir/optimize"
+)
+
+// A solve that must be exact takes up to so many rounds, of three digits each.
+const rounds = 8
+
+// Smooth bounds the gap of an objective with an L2 penalty on every feature or on none. It may save work by
+// returning +Inf if the bound would be above want. A solver that keeps dual variables gives their scores, and
+// others give nil. The error may be a [SeparationError].
+func Smooth(p *glm.Point, hessians *hessian.Cache, dualScores []float64, want float64) (float64, error) {
+	near := nearlyStationary(p, want)
+	if near && !p.Penalised() {
+		if err := checkSeparation(p, p.Penalty, p.X, hessians); err != nil {
+			return 0, err
+		}
+	}
+	switch estimate := Estimate(p); {
+	case p.F <= want && p.F <= epsilon*p.Base.Size: // no loss is negative
+		return p.F, nil
+	case estimate == 0 && smoothGap(p, ownSlopes(p)) == 0:
+		return 0, nil
+	case near && len(p.Design.Scale) > 0:
+		return ByNewton(p, hessians, want)
+	case p.Intercepts() == 0 && estimate <= want:
+		return smoothGap(p, ownSlopes(p)), nil
+	case dualScores != nil:
+		return ByScores(p, dualScores)
+	case estimate <= want:
+		return ByIntercepts(p)
+	default:
+		return math.Inf(1), nil
+	}
+}
+
+// Estimate is ‖g‖²/2λ over the features. It would be a bound if the intercepts were at their best.
+func Estimate(p *glm.Point) float64 { return residualTerm(p, p.Grad[:len(p.Grad)-p.Intercepts()]) }
+
+// nearlyStationary reports whether it is worth solving for Newton's step. With
+// a penalty the solver's own steps close the bound as fast, until the gradient
+// sinks into its rounding error. Without one nothing else can close it.
+func nearlyStationary(p *glm.Point, want float64) bool {
+	squared := kernel.Dot(p.Grad, p.Grad)
+	if !p.Penalised() {
+		return squared <= p.Base.Curvature*max(want, 1e-12*p.Base.Size)
+	}
+	curvature := p.Base.Curvature // turns the scores' rounding into the slopes'
+	if p.Base.Saturates {
+		curvature = min(curvature, p.F)
+	}
+	return math.Sqrt(squared) <= 1e3*epsilon*(p.SlopeSize(p.F)+curvature*math.Sqrt(kernel.Dot(p.X, p.X)))
+}
+
+// ByIntercepts bounds a smooth objective's gap by Newton's step in the intercepts alone.
+func ByIntercepts(p *glm.Point) (float64, error) {
+	d := make([]float64, len(p.X))
+	if ok, err := balanceIntercepts(p, d, p.Grad); !ok {
+		return math.Inf(1), err
+	}
+	a, err := afterStep(p, d)
+	return smoothGap(p, a), err
+}
+
+// ByNewton refines a Newton step until it proves what is wanted of a smooth objective, or shows that it will not.
+func ByNewton(p *glm.Point, hessians *hessian.Cache, want float64) (gap float64, err error) {
+	preconditioner, err := hessians.Precondition(p, hessian.ProofBudget)
+	if err != nil {
+		return 0, err
+	}
+	solver := optimize.CG{Precondition: preconditioner.Apply, Tol: 1e-3, MaxIterations: 100}
+	d, product := make([]float64, len(p.X)), make([]float64, len(p.X))
+	residual := p.Grad // of Newton's equation, g + Hd
+	for range rounds {
+		solved, err := solver.Solve(p.HessianTimes, residual)
+		if err != nil {
+			return 0, err
+		}
+		kernel.Axpy(-1, solved.X, d)
+		if err := p.HessianTimes(product, d); err != nil {
+			return 0, err
+		}
+		kernel.Axpy(1, p.Grad, product)
+		if ok, err := balanceIntercepts(p, d, product); !ok {
+			return math.Inf(1), err
+		}
+		a, err := afterStep(p, d)
+		if err != nil {
+			return 0, err
+		}
+		gap, residual = smoothGap(p, a), a.grad
+		floor := a.divergence + p.AddPenalty(residual, d)/2 // which a more exact step would not remove
+		if gap <= min(want, math.MaxFloat64) || floor > want {
+			break
+		}
+	}
+	return gap, nil
+}
+
+// ByScores bounds a smooth objective's gap by the change that leads from the point's scores to the given ones. On text
+// that is up to 200 times as tight as ‖g‖²/2λ, which the most curved directions dominate.
+func ByScores(p *glm.Point, scores []float64) (float64, error) {
+	u := make([]float64, len(scores))
+	_, residual, err := p.Sweep(design.Pass{Coef: p.X, Totals: p.Outputs}, func(b design.Batch, state design.Mat) {
+		kernel.Scale(-1, b.Z.Data)
+		kernel.Axpy(1, p.StateOf(scores, b).Data, b.Z.Data)
+		copy(p.StateOf(u, b).Data, b.Z.Data)
+		p.Loss.HessianTimes(b, state)
+		for i := range b.Z.Rows {
+			kernel.Axpy(1, b.Z.Row(i), b.Totals)
+		}
+	})
+	if err != nil {
+		return 0, err
+	}
+	step := make([]float64, p.Intercepts())
+	kernel.Axpy(1, p.Grad[len(p.Grad)-len(step):], residual[:len(step)])
+	if ok, err := balanceIntercepts(p, step, residual); !ok {
+		return math.Inf(1), err
+	}
+	for row := 0; row < len(u) && len(step) > 0; row += len(step) {
+		for k, change := range step {
+			u[row+k] += change
+		}
+	}
+	a, err := afterChange(p, u)
+	return smoothGap(p, a), err
+}
+
+// balanceIntercepts corrects the intercepts at the end of a step d, so as to cancel their part of the gradient r that
+// it leaves. They have no penalty to answer for that. It reports false if no correction can.
+func balanceIntercepts(p *glm.Point, d, r []float64) (ok bool, err error) {
+	if p.Intercepts() == 0 {
+		return true, nil
+	}
+	factor, err := hessian.OfIntercepts(p)
+	if err != nil || !kernel.Cholesky(factor) {
+		return false, err
+	}
+	correction := slices.Clone(r[len(r)-p.Intercepts():])
+	kernel.CholeskySolve(factor, correction)
+	kernel.Axpy(-1, correction, d[len(d)-len(correction):])
+	return true, nil
+}

@@ -1,0 +1,149 @@
+package proxnewton
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/optimize"
+)
+
+// Method returns the method, which aims at a relative gap of tol.
+func (s *Solver) Method(tol float64) optimize.Method { return method{s, tol} }
+
+type method struct {
+	*Solver
+	tol float64
+}
+
+func (method) Traits() optimize.Traits { return optimize.Traits{L1: true, Bounds: true} }
+
+func (m method) Minimize(r *optimize.Run, at *optimize.Point) error {
+	// From far above a tiny penalty, descent infeasible into a flat valley and is slow there. Following the path takes
+	// a tenth to a hundredth of the passes on colon, usps and a9a, but more than a fit that goes well, so it is second choice.
+	const far, patience = 1e5, 500 // a ratio of penalties, and passes
+	defer func() { m.solved = false }()
+	start, deadline := at, m.Design.Passes()+patience
+	for r.Continue(at) {
+		if m.Design.Passes() > deadline {
+			if deadline = math.Inf(1); m.excess(start) > far {
+				var err error
+				if at, err = m.followPath(r, start); at == nil || err != nil {
+					return err
+				}
+			}
+		}
+		tried := m.solved
+		x, err := m.step(r.Context(), at)
+		if err == nil && (!tried || !slices.Equal(x, at.X)) {
+			at, err = r.At(x)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// excess is the multiple of the L1 penalty that would hold every coefficient where it is at a point.
+func (m method) excess(at *optimize.Point) (most float64) {
+	for id, slope := range at.Grad {
+		if l1 := m.L1(id / m.Outputs); l1 > 0 {
+			most = max(most, math.Abs(slope)/l1)
+		}
+	}
+	return min(most, 1/epsilon)
+}
+
+// followPath descends under a larger L1 penalty, and lowers that tenfold at a
+// time to the true one. It returns nil if the run ends on the way.
+func (m method) followPath(r *optimize.Run, at *optimize.Point) (*optimize.Point, error) {
+	const rounds, loose = 2, 1e-2
+	m.set.damping = damping{}
+	for multiple := m.excess(at) / 10; multiple > 1; multiple /= 10 {
+		raised := m.Penalty
+		raised.Lasso *= multiple
+		for range rounds {
+			m.set.Objective = m.Under(raised)
+			x, err := m.improve(r.Context(), at.X, at.Grad, loose)
+			if m.set.Objective, m.solved = m.Objective, false; err != nil {
+				return nil, err
+			}
+			if at, err = r.At(x); err != nil {
+				return nil, err
+			}
+		}
+		if !r.Continue(at) {
+			return nil, nil
+		}
+	}
+	return at, nil
+}
+
+// step improves on a point. If the working set was solved there and the run
+// goes on, that was not close enough, so it lowers the tolerance until something moves.
+func (m *method) step(ctx context.Context, at *optimize.Point) ([]float64, error) {
+	for {
+		tried := m.solved
+		if tried {
+			m.tol = max(cmp.Or(m.tol, optimize.DefaultTol)/4, optimize.RoundingFloor)
+		}
+		x, err := m.improve(ctx, at.X, at.Grad, m.tol)
+		if err != nil || !tried || !m.solved || m.tol < epsilon || !slices.Equal(x, at.X) {
+			return x, err
+		}
+	}
+}
+
+// improve chooses the working set at x, and descends on it until it is optimal
+// or it is time to look at the other coefficients again. It leaves the variables' slopes measured.
+func (s *Solver) improve(ctx context.Context, x, grad []float64, tol float64) ([]float64, error) {
+	const maxSteps, maxPasses = 30, 500
+	const loose = 1e-7 // a tolerance far above the rounding that scores gather along a path
+	tol = cmp.Or(tol, optimize.DefaultTol)
+	w := &s.set
+	if err := w.open(ctx, s.choose(x, grad), x, tol >= loose); err != nil {
+		return nil, err
+	}
+	goal, previous, began := 0.0, math.Inf(1), w.solver.Values
+	for step := 0; ; step++ {
+		w.damping.apply(ctx, w)
+		progress := w.measure(ctx, tol, grad)
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if w.Outputs > 1 && !s.proofTried {
+			progress = w.excuseUnpenalised()
+		}
+		if step == 0 {
+			goal = w.reduction(progress) * progress.Gain
+		}
+		inRounding := progress.Gain <= epsilon*w.value && progress.Gain > previous/4
+		spent := w.columns.Passes(w.solver.Values - began)
+		s.solved = progress.Unmet == 0 || inRounding
+		if s.solved || progress.Gain <= goal && spent > 1 || spent > maxPasses || step == maxSteps {
+			break
+		}
+		// A model is worth solving only as closely as it fits the loss, which the last step shows.
+		enough := goal / 4
+		if !w.curvature.Constant {
+			left := progress.Gain / previous
+			enough = progress.Gain * max(left*left, math.Sqrt(progress.Gain/w.value))
+		}
+		if err := w.solver.Minimize(ctx, w.variables, w.curvature, min(enough, progress.Gain/10)); err != nil {
+			return nil, err
+		}
+		if err := w.search(ctx); err != nil {
+			return nil, err
+		}
+		previous, grad = progress.Gain, nil
+	}
+	w.charge()
+	x = slices.Clone(x)
+	for at, v := range w.variables {
+		x[v.ID] = w.x[at]
+	}
+	w.ended = x
+	return x, ctx.Err()
+}

@@ -1,0 +1,148 @@
+package linear
+
+import (
+	"context"
+	"math"
+
+	"github.com/nadir/nadir/internal/design"
+	"github.com/nadir/nadir/linear/internal/glm"
+	"github.com/nadir/nadir/linear/internal/hessian"
+	"github.com/nadir/nadir/linear/internal/proof"
+	"github.com/nadir/nadir/linear/internal/proxnewton"
+	"github.com/nadir/nadir/optimize"
+)
+
+// A workspace is what one fit leaves behind to make the next quicker. It serves one design and loss.
+type workspace struct {
+	hessians   *hessian.Cache
+	warm       *glm.Point
+	proxNewton *proxnewton.Solver // nil until a fit needs it
+}
+
+func newWorkspace(seed uint64) *workspace { return &workspace{hessians: &hessian.Cache{Seed: seed}} }
+
+// trim is [Fitter.Trim].
+func (w *workspace) trim(bytes int) {
+	if w.proxNewton != nil {
+		w.proxNewton.Trim(bytes)
+	}
+}
+
+// A problem presents an objective to package optimize, with its preconditioners and its proof, for one fit.
+type problem struct {
+	*glm.Evaluator
+	*workspace
+	moments     design.Moments
+	nonsmooth   bool // see [Options.nonsmooth]
+	alwaysProve bool // even if the run ends for some other reason than its gap
+
+	single      bool    // see [mixedPrecision]
+	failedProof attempt // the last under a nonsmooth penalty
+}
+
+func (w *workspace) problem(o *glm.Objective) *problem {
+	w.hessians.Begin(o)
+	return &problem{Evaluator: o.Evaluator(w.warm), workspace: w, alwaysProve: true}
+}
+
+// close ends the fit. It keeps no more than a small warm start, since folds take turns and need not all hold a state.
+func (p *problem) close() {
+	if p.warm = p.Close(); p.nonsmooth || p.Base.Delta > 0 {
+		p.warm = nil
+	}
+	p.hessians.End()
+}
+
+// Planner estimates the costs of the Hessian.
+func (p *problem) Planner() hessian.Planner { return p.hessians.Planner(p.Objective) }
+
+// workingSets returns the solver that works by columns.
+func (p *problem) workingSets() *proxnewton.Solver {
+	if p.proxNewton == nil {
+		p.proxNewton = proxnewton.New(p.Design, p.hessians.Seed)
+	}
+	if p.proxNewton.Evaluator != p.Evaluator {
+		p.proxNewton.Begin(p.Evaluator)
+	}
+	return p.proxNewton
+}
+
+// describe returns all that the methods of package optimize can use.
+func (p *problem) describe() optimize.Problem {
+	return p.Problem(func(ctx context.Context, x []float64) (*optimize.Point, error) {
+		evaluate := p.At
+		if p.mayUseSingle(x) {
+			evaluate = p.InSingle
+		}
+		at, err := evaluate(ctx, x)
+		if err != nil {
+			return nil, err
+		}
+		return p.present(at), nil
+	})
+}
+
+func (p *problem) present(at *glm.Point) *optimize.Point {
+	point := at.Derivatives()
+	point.GaussNewton = point.Hessian
+	if !p.nonsmooth || p.Outputs == 1 { // these take a feature's coefficients to sum to zero, as L2 alone has them
+		point.DenseHessian = func() ([]float64, error) { return p.hessians.Dense(at) }
+		point.Precondition = func(passes float64) (optimize.Preconditioner, error) { return p.hessians.Precondition(at, passes) }
+	}
+	switch {
+	case at.Single:
+		p.presentSingle(at, point)
+	case p.nonsmooth:
+		at := p.Known(at.Ctx, at.X, at.F, at.Grad)
+		point.Gap = func(want float64) (float64, error) { return p.nonsmoothGap(at, want) }
+	default:
+		point.Gap = func(want float64) (float64, error) { return p.smoothGap(at, nil, want) }
+	}
+	return point
+}
+
+func (p *problem) smoothGap(at *glm.Point, dualScores []float64, want float64) (float64, error) {
+	if !p.alwaysProve && math.IsInf(want, 1) {
+		return want, nil
+	}
+	return proof.Smooth(at, p.hessians, dualScores, want)
+}
+
+// An attempt is a proof that was tried: how large the gap looked, and what was wanted.
+type attempt struct{ estimate, want float64 }
+
+// nonsmoothGap pays for a Newton step only if the gap looks small enough, and much has changed since one last failed.
+func (p *problem) nonsmoothGap(at *glm.Point, want float64) (float64, error) {
+	return proof.Nonsmooth(at, want, func(estimate float64) (float64, error) {
+		last := p.failedProof
+		changed := estimate < last.estimate/2 || want > 2*last.want || want < last.want/2
+		if !math.IsInf(want, 1) && !(estimate <= want && changed) {
+			return math.Inf(1), nil
+		}
+		p.failedProof = attempt{estimate, want}
+		if !p.Design.Local() {
+			return proof.ByProducts(at, p.hessians, estimate)
+		}
+		return p.workingSets().Prove(at, estimate)
+	})
+}
+
+// diagonalPlusRankOne returns the Hessian that the columns would give if their means were all that they had
+// in common. Sparse columns are not centred, so those means make its steepest direction by far.
+func (p *problem) diagonalPlusRankOne() *optimize.Spike {
+	const leastVariance = 1e-6 // for the ones, and any other constant
+	d, curvature := p.Design, p.Base.Curvature
+	if p.Outputs > 1 || !d.Sparse() || !(curvature > 1e-100 && curvature < 1e100) {
+		return nil
+	}
+	s := &optimize.Spike{Diagonal: make([]float64, d.Width()), Direction: make([]float64, d.Width())}
+	for j := range s.Diagonal {
+		mean, deviation := 1.0, 0.0
+		if j < len(d.Scale) {
+			mean, deviation = (p.moments.Mean[j]-d.Shift[j])*d.Scale[j], p.moments.Deviation[j]*d.Scale[j]
+		}
+		s.Diagonal[j] = curvature*max(deviation*deviation, leastVariance) + p.L2[j]
+		s.Direction[j] = math.Sqrt(curvature) * mean
+	}
+	return s
+}
