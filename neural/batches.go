@@ -149,7 +149,7 @@ func (p *subset) sparseTerms(ctx context.Context) (*optimize.SparseTerms, error)
 			b.backpropagate(layers, sums, nil)
 			copy(rows.Z.Data, b.delta[0].Data)
 		})
-		p.design.Ranks().Sum(grad[first:])
+		p.design.AllReduce(grad[first:])
 		p.addMeanBiasTerm(grad, x)
 		return nil
 	}

@@ -53,7 +53,7 @@ func (f *Function) Fit(ctx context.Context, s optimize.Settings) (Result, error)
 		s.Validate = func(x []float64) (float64, error) { return f.Validate(ctx, x) }
 		s.Patience = cmp.Or(s.Patience, f.patience())
 	}
-	if f.train.design.Ranks() == nil { // across ranks, folds always take turns
+	if f.train.design.Local() { // otherwise folds always take turns
 		least := f.train.leastMemory()
 		release, err := memory.Reserve(ctx, "training the network", least, 3*least, func() {})
 		if err != nil {
@@ -61,7 +61,7 @@ func (f *Function) Fit(ctx context.Context, s optimize.Settings) (Result, error)
 		}
 		defer release()
 	}
-	s.Together = f.train.design.Ranks().Any
+	s.Together = f.train.design.Any
 	run, err := optimize.Minimize(ctx, f.Problem, f.Start, method, s)
 	result := Result{
 		Status: run.Status, Reason: run.Reason, Objective: run.F, Solver: o.Solver, Delta: f.train.loss.Delta,

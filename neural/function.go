@@ -8,7 +8,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/internal/memory"
@@ -55,10 +54,11 @@ func NewFunction(ctx context.Context, data linear.Data, o Options) (*Function, e
 		return nil, err
 	}
 	f := &Function{options: o}
-	if f.blank, err = blank(ctx, data.Ranks, loss, o); err != nil {
+	view := func(t design.Transform) *design.Design { return design.Shared(data.Ranks, loss.X, t) }
+	if f.blank, err = blank(ctx, loss, view, o); err != nil {
 		return nil, err
 	}
-	if err := f.holdOut(ctx, f.allRows(s, loss, data.Ranks), data); err != nil {
+	if err := f.holdOut(ctx, f.allRows(s, loss, view), data); err != nil {
 		return nil, err
 	}
 	f.Problem, f.Start = f.train.problem(), f.start()
@@ -89,7 +89,7 @@ func newLoss(ctx context.Context, data linear.Data, o Options) (*linear.Loss, er
 // leastMemory is in bytes. Every solver keeps about eight vectors of the weights, and most keep a dozen or more.
 func (s shape) leastMemory() float64 { return 8 * 8 * s.size() }
 
-func (f *Function) allRows(s shape, loss *linear.Loss, ranks *cluster.Group) *subset {
+func (f *Function) allRows(s shape, loss *linear.Loss, view func(design.Transform) *design.Design) *subset {
 	o, m := f.options, f.blank
 	shared := &objective{shape: s, loss: loss, l2: o.L2, sparsity: o.Sparsity, beta: o.SparsityWeight, rate: o.Rate}
 	t := design.Transform{Shift: m.Center, Scale: m.Scale, Fill: m.Fill}
@@ -102,7 +102,7 @@ func (f *Function) allRows(s shape, loss *linear.Loss, ranks *cluster.Group) *su
 			shared.origin[j] = (t.Shift[j] - center) * m.Scale[j]
 		}
 	}
-	return &subset{objective: shared, design: design.Shared(ranks, loss.X, t), rows: kernel.UpTo(len(loss.Weights)), factor: 1}
+	return &subset{objective: shared, design: view(t), rows: kernel.UpTo(len(loss.Weights)), factor: 1}
 }
 
 // random returns a generator for one use of the seed.

@@ -64,7 +64,7 @@ func (f *Function) holdOut(ctx context.Context, all *subset, data linear.Data) (
 	case held == nil || train == nil:
 		return fmt.Errorf("holding out leaves %d rows to train on and %d to validate on", len(train), len(held))
 	}
-	if own := all.design.Share().Own(held); len(own) > 0 {
+	if own := all.design.Own(held); len(own) > 0 {
 		f.Held = kernel.Pick(places, own)
 	}
 	if f.train, err = all.normalized(ctx, train); err == nil {

@@ -39,7 +39,7 @@ type subset struct {
 // sample returns a smaller subset, whose sums estimate p's.
 func (p *subset) sample(terms []int) *subset {
 	return &subset{
-		objective: p.objective, design: p.design.Select(terms), rows: kernel.Pick(p.rows, p.design.Share().Own(terms)),
+		objective: p.objective, design: p.design.Select(terms), rows: kernel.Pick(p.rows, p.design.Own(terms)),
 		factor: p.factor * float64(p.design.AllRows()) / float64(len(terms)),
 	}
 }

@@ -8,24 +8,26 @@ import (
 	"math"
 	"slices"
 
-	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/linear"
 )
 
 // blank returns a model with the input's transform and no layers.
-func blank(ctx context.Context, ranks *cluster.Group, loss *linear.Loss, o Options) (m Model, err error) {
+func blank(ctx context.Context, loss *linear.Loss, view func(design.Transform) *design.Design, o Options) (m Model, err error) {
 	m = Model{Family: o.Family, Activation: o.Activation, Center: loss.Shift}
 	if o.Impute {
 		m.Fill = loss.Mean
 	}
-	own := func(j int) bool { return o.Standardize != nil && o.Standardize[j] }
+	own := o.Standardize
+	if own == nil {
+		own = make([]bool, len(loss.Mean))
+	}
 	switch {
 	case Reconstructs(o.Family) && o.Start != nil: // tied weights cannot be moved to other units
 		m.Center, m.Scale = o.Start.Center, o.Start.Scale
 	case o.Family == Autoencoder:
-		m.Center, m.Scale, err = toUnitInterval(ctx, design.Shared(ranks, loss.X, design.Transform{}), loss.Deviation, own)
+		m.Center, m.Scale, err = toUnitInterval(ctx, view(design.Transform{}), loss.Deviation, own)
 	case o.Family == ICA:
 		m.Center, m.Scale = loss.Mean, toUnitSize(loss.Deviation, own)
 	default:
@@ -40,15 +42,15 @@ func blank(ctx context.Context, ranks *cluster.Group, loss *linear.Loss, o Optio
 }
 
 // toUnitSize gives a deviation of one to each column with a scale of its own, and to the widest of the rest.
-func toUnitSize(deviations []float64, own func(j int) bool) []float64 {
+func toUnitSize(deviations []float64, own []bool) []float64 {
 	widest, scale := 0.0, make([]float64, len(deviations))
 	for j, deviation := range deviations {
-		if !own(j) {
+		if !own[j] {
 			widest = max(widest, deviation)
 		}
 	}
 	for j, deviation := range deviations {
-		if !own(j) {
+		if !own[j] {
 			deviation = widest
 		}
 		scale[j] = 1 / cmp.Or(deviation, 1)
@@ -57,20 +59,20 @@ func toUnitSize(deviations []float64, own func(j int) bool) []float64 {
 }
 
 // toUnitInterval stretches each column with a scale of its own over [0, 1], and the rest together.
-func toUnitInterval(ctx context.Context, x *design.Design, deviations []float64, own func(j int) bool) (center, scale []float64, err error) {
+func toUnitInterval(ctx context.Context, x *design.Design, deviations []float64, own []bool) (center, scale []float64, err error) {
 	least, greatest, err := x.Range(ctx)
 	low, high := math.Inf(1), math.Inf(-1)
 	for j := range least {
 		if deviations[j] == 0 { // it may still differ by rounding
 			greatest[j] = least[j]
 		}
-		if !own(j) {
+		if !own[j] {
 			low, high = min(low, least[j]), max(high, greatest[j])
 		}
 	}
 	scale = make([]float64, len(least))
 	for j := range least {
-		if !own(j) {
+		if !own[j] {
 			least[j], greatest[j] = low, high
 		}
 		scale[j] = 1 / cmp.Or(greatest[j]-least[j], 1)
