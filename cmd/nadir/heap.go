@@ -71,12 +71,10 @@ func readWithinRoom(ctx context.Context, paths []string, o read.Options) (*table
 
 // copiesColumns reports whether the fit's solver works by columns. Others read mapped rows in place.
 func copiesColumns(o nadir.Options) bool {
-	if o.Solver != "" && o.Solver != linear.Auto {
-		return o.Solver == linear.CD || o.Solver == linear.ProxNewton
-	}
 	l1 := o.Mix > 0 && o.L2 == nil || o.L1 != nil && *o.L1 > 0
 	unpenalised := o.L2 != nil && *o.L2 == 0
-	return l1 || len(o.Bounds) > 0 || !unpenalised && slices.Contains(slices.Collect(maps.Values(o.Factors)), 0)
+	someFree := !unpenalised && slices.Contains(slices.Collect(maps.Values(o.Factors)), 0)
+	return o.Solver.CopiesColumns(l1 || len(o.Bounds) > 0 || someFree)
 }
 
 // noteCopies warns that a solver that works by columns may not find room for them.
