@@ -56,9 +56,10 @@ type reader func(context.Context, []string, Options) (*table.Table, error)
 // onRanks runs body on each of n ranks, with a function that reads its share.
 func onRanks(n int, body func(g *cluster.Group, read reader)) {
 	must(0, cluster.Run(n, func(g *cluster.Group) error {
-		gather := func(_ context.Context, mine []byte) ([][]byte, error) { return g.Gather(mine), nil }
 		body(g, func(ctx context.Context, paths []string, o Options) (*table.Table, error) {
-			return Share(ctx, paths, o, g.Rank(), n, gather)
+			return Share(ctx, paths, o, g.Rank(), n, func(_ context.Context, mine []byte) ([][]byte, error) {
+				return g.Gather(mine), nil
+			})
 		})
 		return nil
 	}))

@@ -82,7 +82,7 @@ func joinChunks(ctx context.Context, chunks []*chunk, memory *arena) (*store.Con
 	})
 	err := ctx.Err()
 	if err == nil {
-		contents.Matrix, err = matrix.NewSparse(len(contents.Indices), offsets, columns, values)
+		contents.Matrix, err = matrix.NewSparseContext(ctx, len(contents.Indices), offsets, columns, values)
 	}
 	return contents, err
 }
