@@ -224,3 +224,23 @@ func TestCancelling(t *testing.T) {
 		t.Errorf("%s: %v", result.Status, err)
 	}
 }
+
+func TestAnAutoencoderChecksAllButTheTargets(t *testing.T) {
+	for want, change := range map[string]func(d *linear.Data, o *neural.Options){
+		"":                        func(d *linear.Data, _ *neural.Options) { d.Y = []float64{math.NaN()} },
+		"there are no features":   func(d *linear.Data, _ *neural.Options) { d.X = nil },
+		"takes no offset":         func(d *linear.Data, _ *neural.Options) { d.Offsets = d.Weights },
+		"3 rows and 2 weights":    func(d *linear.Data, _ *neural.Options) { d.Weights = d.Weights[1:] },
+		"row 1: the weight is -1": func(d *linear.Data, _ *neural.Options) { d.Weights[1] = -1 },
+		"no rows to fit":          func(d *linear.Data, _ *neural.Options) { clear(d.Weights) },
+		"row 2, column 0: NaN":    func(d *linear.Data, _ *neural.Options) { d.Weights = []float64{0, 1, 1} },
+		"Standardize marks 2":     func(_ *linear.Data, o *neural.Options) { o.Standardize = []bool{true, true} },
+	} {
+		data := linear.Data{X: must(matrix.NewDense(3, 1, []float64{1, 2, math.NaN()})), Weights: []float64{1, 1, 0}}
+		o := neural.Options{Family: neural.Autoencoder, Hidden: []int{1}}
+		change(&data, &o)
+		if _, err := neural.NewFunction(t.Context(), data, o); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
