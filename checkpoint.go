@@ -1,19 +1,12 @@
 package nadir
 
 import (
-	"bytes"
+	"context"
 	"crypto/sha256"
-	"encoding/gob"
-	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
 	"time"
 
-	"github.com/nadir/nadir/internal/atomicfile"
-	"github.com/nadir/nadir/optimize"
-	"github.com/nadir/nadir/validate"
+	"github.com/nadir/nadir/internal/checkpoint"
 )
 
 // Checkpointing lets a long fit go on after its process was killed.
@@ -38,104 +31,46 @@ type CheckpointStore interface {
 }
 
 // ErrOtherFit is wrapped by the error for a checkpoint of other data or other options.
-var ErrOtherFit = errors.New("the checkpoint is of another fit")
+var ErrOtherFit = checkpoint.ErrOtherFit
 
-// A CheckpointFile is the path of a checkpoint. It never replaces or removes a file that holds something else.
-type CheckpointFile string
+// A CheckpointFile is the path of a checkpoint, and a [CheckpointStore]. Its method Remove deletes the checkpoint, if
+// there is one. It never replaces or removes a file that holds something else, and its method Check says if it does.
+type CheckpointFile = checkpoint.File
 
-// Load implements [CheckpointStore].
-func (c CheckpointFile) Load() ([]byte, error) {
-	if exists, err := c.exists(); !exists {
-		return nil, err
+// openJournal loads any checkpoint, and has the solvers record their progress.
+func (f *fitting) openJournal(ctx context.Context) (err error) {
+	o := f.options
+	if o.Neural() { // its weight decay counts, whether it was given or is the default
+		o.L1, o.L2 = nil, new(f.model.training.L2)
 	}
-	return os.ReadFile(string(c))
-}
-
-// Save implements [CheckpointStore].
-func (c CheckpointFile) Save(checkpoint []byte) error {
-	if err := c.Check(); err != nil {
-		return err
-	}
-	return atomicfile.Write(string(c), func(w io.Writer) error {
-		_, err := w.Write(checkpoint)
-		return err
-	})
-}
-
-// Remove deletes the checkpoint, if there is one.
-func (c CheckpointFile) Remove() error {
-	if exists, err := c.exists(); !exists {
-		return err
-	}
-	return os.Remove(string(c))
-}
-
-// Check returns an error if the file holds something else.
-func (c CheckpointFile) Check() error {
-	_, err := c.exists()
+	f.journal, err = checkpoint.Open(ctx, checkpoint.Fit{Rows: f.rows, Scheme: o.Scheme, Options: o.identity},
+		checkpoint.Options{Store: o.Checkpoint, Every: o.CheckpointEvery, Notify: o.Notify})
+	f.search.Journal, f.linear.Settings.Journal = f.journal, f.journal.Final()
 	return err
 }
 
-// exists reports whether there is a checkpoint or an empty file. Anything else is an error.
-func (c CheckpointFile) exists() (bool, error) {
-	other := fmt.Errorf("%s is not a Nadir checkpoint, and saving one would destroy it; choose another name", c)
-	switch _, err := os.Stat(string(c)); {
-	case errors.Is(err, fs.ErrNotExist):
-		return false, nil
-	case err != nil:
-		return false, err
-	case atomicfile.IsStream(string(c)):
-		return false, other
+// identity lists the options that a fit must keep if it is to resume. The others say when to
+// end, what to report, or who does the work. Checkpoints hold these keys, so none may change.
+func (o Options) identity() map[string]any {
+	t, start := o.Tuning, ""
+	if o.Init != nil {
+		sum := sha256.New()
+		_ = o.Init.Write(sum) // a model's numbers are finite, and a hash takes any bytes
+		start = fmt.Sprintf("the model %.6x", sum.Sum(nil))
 	}
-	file, err := os.Open(string(c))
-	if err != nil {
-		return false, err
+	return map[string]any{
+		"Target": o.Target, "Offset": o.Offset, "Weights": o.Weights, "Counts": o.Counts,
+		"Features": o.Features, "Drop": o.Drop, "Categorical": o.Categorical,
+		"Model": o.Model, "NoIntercept": o.NoIntercept, "Delta": o.Delta, "ClassWeights": o.ClassWeights, "Balanced": o.Balanced,
+		"Hidden": o.Hidden, "Activation": o.Activation, "AllRows": o.AllRows,
+		"Sparsity": o.Sparsity, "SparsityWeight": o.SparsityWeight, "SparsityRate": o.SparsityRate,
+		"L1": o.L1, "L2": o.L2, "Mix": o.Mix, "Factors": o.Factors, "Bounds": o.Bounds, "Standardize": o.Standardize,
+		"Scheme": o.Scheme, "Folds": o.Folds, "Metric": o.Metric,
+		"PathLength": o.PathLength, "PathRatio": o.PathRatio, "OneStandardError": o.OneStandardError,
+		"Solver": o.Solver, "Tol": o.Tol, "Plain": o.Plain, "MinChange": o.MinChange, "MinGradient": o.MinGradient,
+		"EarlyStopping": o.EarlyStopping, "Patience": o.Patience, "Seed": o.Seed, "Init": start,
+		"Step": t.Step, "BatchSize": t.BatchSize, "Epochs": t.Epochs, "Schedule": t.Schedule, "Average": t.Average,
+		"Share": t.Share, "CGSteps": t.CGSteps, "VarianceStop": t.VarianceStop,
+		"Forcing": t.Forcing, "Nonconvex": t.Nonconvex, "Momentum": t.Momentum, "Memory": t.Memory,
 	}
-	defer file.Close() //nolint:errcheck // it was only read
-	start, err := io.ReadAll(io.LimitReader(file, int64(len(checkpointFormat))))
-	if err == nil && len(start) > 0 && string(start) != checkpointFormat {
-		err = other
-	}
-	return err == nil, err
-}
-
-const (
-	checkpointFormat  = "nadir-checkpoint "
-	checkpointVersion = 1
-)
-
-// A checkpoint is a fit's progress, which docs/reference/checkpoints.md describes.
-type checkpoint struct {
-	Identity identity
-
-	Curve    validate.Curve    // the penalties scored so far
-	Searched bool              // and there are no more to score
-	Folds    map[int][]float64 // where each fold has got to
-
-	Scores, NoSkill validate.Estimates // of the penalty that was chosen
-	FairSplits      bool               // copies, counts, times and lone classes were split as they are now
-
-	Fit *optimize.State // of the fit that follows
-}
-
-func (c *checkpoint) encode() ([]byte, error) {
-	text := bytes.NewBuffer(fmt.Appendf(nil, "%s%d\n", checkpointFormat, checkpointVersion))
-	if err := gob.NewEncoder(text).Encode(c); err != nil {
-		return nil, err
-	}
-	sum := sha256.Sum256(text.Bytes())
-	return append(text.Bytes(), sum[:]...), nil
-}
-
-func (c *checkpoint) decode(text []byte) error {
-	rest, version := bytes.NewReader(text), 0
-	if _, err := fmt.Fscanf(rest, checkpointFormat+"%d\n", &version); err == nil && version != checkpointVersion {
-		return fmt.Errorf("the checkpoint has version %d, and this Nadir reads version %d; finish with the Nadir that made it, or delete it", version, checkpointVersion)
-	}
-	end := max(len(text)-sha256.Size, 0)
-	if sum := sha256.Sum256(text[:end]); !bytes.Equal(sum[:], text[end:]) || gob.NewDecoder(rest).Decode(c) != nil ||
-		c.Searched && (c.Curve.Best < 0 || c.Curve.Best >= len(c.Curve.Points)) {
-		return errors.New("the checkpoint is damaged; delete it to start again")
-	}
-	return nil
 }

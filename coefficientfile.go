@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/nadir/nadir/internal/dataset"
 )
 
 // coefficients are one output's, as the model file has them: a list of them
@@ -14,9 +16,6 @@ type coefficients struct {
 	At     []int   `json:"at"`
 	Values numbers `json:"values"`
 }
-
-// mostSparse is the most coefficients that the short form may stand for. A fit has no more.
-const mostSparse = 200_000_000
 
 // compress takes the short form, if that is allowed and most of the list is zeros.
 func compress(list []float64, allowed bool) coefficients {
@@ -37,28 +36,30 @@ func compress(list []float64, allowed bool) coefficients {
 
 // expand returns a full list for each output.
 func expand(outputs []coefficients, features int) ([][]float64, error) {
-	lists, room := make([][]float64, len(outputs)), mostSparse
+	full, room := make([][]float64, len(outputs)), dataset.MostCoefficients
 	for _, c := range outputs {
 		if c.At != nil {
 			room -= features
 		}
 		if room < 0 {
-			return nil, fmt.Errorf("%d features times %d outputs is past the limit of %d coefficients", features, len(outputs), mostSparse)
+			return nil, fmt.Errorf("%d features times %d outputs is past the limit of %d coefficients",
+				features, len(outputs), dataset.MostCoefficients)
 		}
 	}
 	for k, c := range outputs {
-		if lists[k] = c.Values; c.At == nil {
+		if c.At == nil {
+			full[k] = c.Values
 			continue
 		}
-		lists[k] = make([]float64, features)
+		full[k] = make([]float64, features)
 		for e, j := range c.At {
 			if j < 0 || j >= features || e > 0 && j <= c.At[e-1] {
 				return nil, fmt.Errorf("coefficient %d is repeated, out of order, or not among the %d features", j, features)
 			}
-			lists[k][j] = c.Values[e]
+			full[k][j] = c.Values[e]
 		}
 	}
-	return lists, nil
+	return full, nil
 }
 
 // shortForm has coefficients' fields without its methods.

@@ -2,18 +2,13 @@ package nadir
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"maps"
-	"math"
 	"slices"
-	"sync"
 
-	"github.com/nadir/nadir/cluster"
-	"github.com/nadir/nadir/internal/family"
-	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/dataset"
+	"github.com/nadir/nadir/internal/tune"
 	"github.com/nadir/nadir/linear"
-	"github.com/nadir/nadir/option"
+	"github.com/nadir/nadir/optimize"
 	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/validate"
 )
@@ -45,195 +40,147 @@ type CrossValidation struct {
 }
 
 // CrossValidate estimates how well [Fit] with these options does on new rows.
-// It splits t by the options' Scheme and calls Fit on each training set, so the
+// It splits t by the options' Scheme and fits each training set as Fit would, so the
 // encoding, scales and penalty owe nothing to the rows that score them. Only the
 // kind of model, its classes and which columns are categories are the whole table's.
 //
 // If the scheme is grouped or in time order, so is the choice of each penalty.
 // A class that n training rows lack gets the probability 1/(n + classes).
 func CrossValidate(ctx context.Context, t *table.Table, o Options) (*CrossValidation, error) {
-	return jointly(ctx, t, o.Ranks, func(ctx context.Context) (*CrossValidation, error) { return crossValidate(ctx, t, o) })
-}
-
-func crossValidate(ctx context.Context, t *table.Table, o Options) (*CrossValidation, error) {
-	c, err := newCrossValidator(ctx, t, o)
-	if err != nil {
-		return nil, err
-	}
-	splits, learn, err := c.plan(ctx)
-	if err != nil {
-		return nil, err
-	}
-	c.result.Splits, c.result.Remarks = len(splits), append(c.whole.leaks(ctx), c.whole.model.remarks...)
-	if c.result.Scores, err = crossValidateOn(o.Ranks)(ctx, learn, splits, c.result.Metrics...); err != nil {
-		return nil, err
-	}
-	return &c.result, nil
-}
-
-type crossValidator struct {
-	whole  *task
-	scored *task                // its rows and any others that can be scored, cut into the pieces that are dealt
-	rows   validate.Rows        // those of all the ranks
-	truth  validate.Predictions // of the same, with no values
-	inner  Options
-
-	lock   sync.Mutex // for the rest
-	result CrossValidation
-	done   int
-}
-
-func newCrossValidator(ctx context.Context, t *table.Table, o Options) (*crossValidator, error) {
-	t, o.Init = t.WithContext(ctx), nil // a saved model may have seen the rows that a split holds out
-	whole, err := newTask(t, o)
-	if err != nil {
-		return nil, err
-	}
-	if err := whole.checkMetric(); err != nil {
-		return nil, err
-	}
-	if !whole.gathers() {
-		return nil, whole.errTooManyToGather(option.Sprintf("%s", option.CrossValidate))
-	}
-	m := whole.model
-	c := &crossValidator{whole: whole, inner: whole.splitOptions(), result: CrossValidation{
-		Family: m.family, Target: m.target, Classes: m.classes, Scheme: whole.scheme,
-		Metrics: putFirst(o.Metric, m.allMetrics()),
-		L1:      [2]float64{math.Inf(1), 0}, L2: [2]float64{math.Inf(1), 0},
-		Skipped: Skipped{NoTarget: m.training.Skipped.NoTarget, ZeroWeight: m.training.Skipped.ZeroWeight},
-	}}
-	if c.scored, err = whole.withIncomplete(across(o.Ranks, t)); err != nil {
-		return nil, err
-	}
-	c.result.Rows = c.scored.share.Total
-	if c.scored, err = c.scored.inPieces(ctx); err != nil {
-		return nil, err
-	}
-	if c.rows, err = c.scored.rowsToSplit(ctx); err != nil {
-		return nil, err
-	}
-	c.scored.dealLoneClasses(c.rows)
-	c.inner.cut, c.truth = c.scored.options.cut, gathered(o.Ranks, validate.Predictions{Y: c.scored.data.Y, Weights: c.scored.weights})
-	return c, nil
-}
-
-// withIncomplete returns the task with the rows that an unpenalised fit skips, since they can still be scored.
-func (t *task) withIncomplete(all *table.Table) (_ *task, err error) {
-	if t.model.training.Skipped.Incomplete == 0 {
-		return t, nil
-	}
-	more, ranks := *t, t.options.Ranks
-	if more.table, _, err = t.model.usableRows(all, ranks); err != nil {
-		return nil, err
-	}
-	more.data, _, err = t.model.labelled(more.table)
-	more.counts, _ = numbersIn(more.table, t.model.counts)
-	more.data.Ranks, more.weights, more.share = ranks, more.data.Weights, ranks.Share(more.table.Rows())
-	return &more, ranks.Agree(err)
-}
-
-// plan returns the splits, and the learner for them.
-func (c *crossValidator) plan(ctx context.Context) ([]validate.Split, validate.Learner, error) {
-	t, o, rows := c.scored, c.whole.options, c.rows.Count
-	closed := t.scheme.LeavesOneOut() && t.ridge() && o.L2 != nil && t.model.training.Skipped.Incomplete == 0
-	if !closed || rows < 2 || c.rows.Copies != nil {
-		splits, err := split(c.whole.withFolds(t.scheme, 0), c.rows)
-		return splits, c.learn, err
-	}
-	residuals, err := (&closedForm{data: t.data, options: t.linear}).at(ctx, *o.L2)
-	c.result.L1, c.result.L2 = [2]float64{}, [2]float64{*o.L2, *o.L2}
-	alone := t.aloneInALevel()
-	return singleRows(rows), func(ctx context.Context, split validate.Split) (validate.Predictions, error) {
-		row := split.Test[0]
-		if math.IsNaN(residuals[row]) || slices.Contains(alone, row) {
-			return c.learn(ctx, allBut(row, rows))
+	return jointly(ctx, t, o, func(ctx context.Context) (*CrossValidation, error) {
+		whole, outer, err := prepareSplits(ctx, t, o)
+		if err != nil {
+			return nil, err
 		}
-		return c.beside([]float64{c.truth.Y[row] - residuals[row]}, split.Test), nil
-	}, t.model.locate(t.table, err)
-}
-
-// beside puts scores beside the truth of their rows.
-func (c *crossValidator) beside(scores []float64, rows []int) validate.Predictions {
-	return family.Of(c.result.Family).Predictions(scores, kernel.Pick(c.truth.Y, rows), kernel.Pick(c.truth.Weights, rows))
-}
-
-func (c *crossValidator) learn(ctx context.Context, split validate.Split) (validate.Predictions, error) {
-	first := c.truth.Y[split.Train[0]]
-	if c.result.Classes != nil && !slices.ContainsFunc(split.Train, func(row int) bool { return c.truth.Y[row] != first }) {
-		return c.byShares(split), nil
-	}
-	mine, ranks := own(c.scored.share, split), c.scored.share.Ranks
-	rows, release := c.scored.table.Borrow()
-	defer release()
-	train := rows.Select(mine.Train)
-	o := c.inner.applicableTo(train)
-	if times := kernel.Pick(c.rows.Times, split.Train); times != nil && slices.Min(times) == slices.Max(times) {
-		o.Scheme = validate.Scheme{} // rows of one time have no order to keep
-	}
-	model, err := Fit(ctx, train, o)
-	if c.result.Classes != nil && errors.Is(err, errNothingToChooseBy) {
-		return c.byShares(split), nil
-	}
-	if err != nil {
-		return validate.Predictions{}, err
-	}
-	scores, err := model.scores(ctx, rows.Select(mine.Test))
-	if err := ranks.Agree(err); err != nil {
-		return validate.Predictions{}, err
-	}
-	scores = cluster.Concat(ranks, scores)
-	c.record(model, len(model.classes))
-	if c.result.Classes != nil {
-		scores = c.whole.model.overAllClasses(scores, c.placesOf(model.classes, split.Train), len(split.Train))
-	}
-	return c.beside(scores, split.Test), nil
-}
-
-// byShares predicts as the largest penalty would: each class by its share of the training rows.
-func (c *crossValidator) byShares(split validate.Split) validate.Predictions {
-	train, totals := c.beside(nil, split.Train), map[int]float64{}
-	for i, class := range train.Y {
-		weight := 1.0
-		if train.Weights != nil {
-			weight = train.Weights[i]
+		outer.Progress = func(done, splits int) { o.report(Event{Stage: CrossValidating, Done: done, Total: splits}) }
+		rows := whole.rows
+		c := &CrossValidation{
+			Family: rows.Family, Target: rows.Columns.Target, Classes: rows.Classes, Scheme: outer.Splitter.Scheme,
+			Rows: outer.Rows, Skipped: Skipped{NoTarget: rows.Skipped.NoTarget, ZeroWeight: rows.Skipped.ZeroWeight},
+			Metrics: outer.Metrics, Remarks: append(whole.leaks(ctx), whole.model.remarks...),
 		}
-		totals[int(class)] += weight
-	}
-	places := slices.Sorted(maps.Keys(totals))
-	c.record(nil, len(places))
-	scores := c.whole.model.scoresOfShares(convert(places, func(class int) float64 { return totals[class] }), places, len(split.Train))
-	return c.beside(slices.Repeat(scores, len(split.Test)), split.Test)
+		var tally tune.Tally
+		if ridge := o.L2 != nil && o.given().L1 == 0 && o.Mix == 0 && o.EarlyStopping == 0 && !o.Neural(); ridge {
+			c.Scores, tally, err = outer.ScoreRidge(ctx, whole.linear, *o.L2)
+		} else {
+			c.Scores, tally, err = outer.Score(ctx)
+		}
+		if err != nil {
+			return nil, err
+		}
+		c.Splits, c.Lacking, c.Unfitted, c.L1, c.L2 = tally.Splits, tally.Lacking, tally.Unfitted, tally.L1, tally.L2
+		c.Chosen = o.choosesPenalty() && c.Unfitted < c.Splits
+		return c, nil
+	})
 }
 
-// placesOf finds a split's classes among the whole table's. It goes by the rows,
-// since labels are spelled and ordered anew if those that are left are all numbers.
-func (c *crossValidator) placesOf(classes []string, train []int) []int {
-	places := make([]int, len(classes))
-	target, _ := c.scored.table.Select(c.scored.share.Own(train)).Find(c.result.Target) // the fit found it
-	for i, class := range cluster.Concat(c.scored.share.Ranks, target.ClassIndices(classes)) {
-		if class >= 0 {
-			places[class] = int(c.truth.Y[train[i]])
+// prepareSplits returns a fitting of the whole table, which is never trained, and what trains one on each split.
+func prepareSplits(ctx context.Context, t *table.Table, o Options) (*fitting, *tune.Outer, error) {
+	o.Init = nil // a saved model may have seen the rows that a split holds out
+	whole, err := prepare(ctx, t, o)
+	if err != nil {
+		return nil, nil, err
+	}
+	outer, err := tune.NewOuter(ctx, whole.rows, whole.splitting, whole.trainSplit)
+	if err != nil {
+		return nil, nil, err
+	}
+	whole.model.remarkOnCopies(outer.Splitter)
+	return whole, outer, nil
+}
+
+// trainSplit is a [tune.Trainer]. It leaves out what the options say of the columns, classes and levels that the rows lack.
+func (f *fitting) trainSplit(ctx context.Context, train tune.Training) (none tune.Trained, err error) {
+	o := f.options
+	o.Model, o.Scheme, o.Observe, o.Progress, o.Trace = f.rows.Family, train.Scheme, nil, nil, nil
+	if f.rows.Encoding.Numbered == nil {
+		// A category stays one even if a split learns only the levels that look like numbers.
+		features, categories := f.rows.Inputs()
+		o.Categorical = categories
+		if len(o.Features) > 0 {
+			o.Features = features
 		}
 	}
-	return places
+	o.Categorical = f.rows.Filled(train.Table, o.Categorical)
+	if features := f.rows.Filled(train.Table, o.Features); len(features) > 0 { // none would mean all
+		o.Features = features
+	}
+	choices := o.forDataset()
+	choices.Pieces = train.Pieces
+	rows, err := dataset.Prepare(train.Table, choices)
+	if err != nil {
+		return none, err
+	}
+	o.Factors, o.Bounds = keep(o.Factors, rows.HasFeature), keep(o.Bounds, rows.HasFeature)
+	o.ClassWeights = keep(o.ClassWeights, func(label string) bool { return rows.Class(label) >= 0 })
+	split, err := newFitting(rows, o)
+	if err != nil {
+		return none, err
+	}
+	split.search.Nested = true
+	_, err = split.train(ctx)
+	return tune.Trained{Schema: rows.Schema, Predictor: split.model.predictor, Penalty: split.model.training.penalty()}, err
 }
 
-// record notes that a split is done. Its model is nil if it was not fitted.
-func (c *crossValidator) record(m *Model, classes int) {
-	c.lock.Lock()
-	defer c.lock.Unlock()
-	r := &c.result
-	if classes < len(r.Classes) {
-		r.Lacking++
+// keep returns the entries that have some keys.
+func keep[T any](all map[string]T, wanted func(key string) bool) map[string]T {
+	kept := maps.Clone(all)
+	maps.DeleteFunc(kept, func(key string, _ T) bool { return !wanted(key) })
+	return kept
+}
+
+// HeldOut is predictions of rows, each by a fit that did not see that row.
+type HeldOut struct {
+	validate.Predictions
+	Metrics []validate.Metric // that they can be scored by, in the order to read them
+
+	// EarlyStop says that the predictions are the model's own, of the rows that
+	// chose its weights. The rest is then zero.
+	EarlyStop bool
+
+	Scheme validate.Scheme
+	Splits int // that the scheme made
+	Fitted int // how many of those gave the predictions
+	Failed int // how many were left out, because their fit did not converge
+}
+
+// HeldOut predicts rows of t by fitting again without them, under the model's own
+// penalty. The table and options must be those that the model was fitted with.
+//
+// It splits the rows as the options' Scheme does, into ten splits at most and with
+// no row held out twice, and stops once it has predicted 20,000 rows.
+//
+// A network is dear to fit again. If 200 rows or more stopped its training, they are
+// used instead, and otherwise one split is, unless the rows are 2,000 or fewer.
+func (m *Model) HeldOut(ctx context.Context, t *table.Table, o Options) (*HeldOut, error) {
+	return alone(ctx, t, o, func(ctx context.Context) (*HeldOut, error) {
+		h, err := m.heldOut(ctx, t, o)
+		if err == nil && h.Logs != nil {
+			h.Values, err = m.Family().Respond(slices.Clone(h.Logs), m.predictor.Width())
+		}
+		if err != nil {
+			return nil, err
+		}
+		return h, nil
+	})
+}
+
+func (m *Model) heldOut(ctx context.Context, t *table.Table, o Options) (*HeldOut, error) {
+	const enoughStopping, fewForNetwork = 200, 2000
+	if m.stoppedBy != nil && len(m.stoppedBy.Y) >= enoughStopping {
+		return &HeldOut{Predictions: *m.stoppedBy, Metrics: m.schema.Metrics(), EarlyStop: true}, nil
 	}
-	if m == nil {
-		r.Unfitted++
-	} else {
-		r.L1 = [2]float64{min(r.L1[0], m.training.L1), max(r.L1[1], m.training.L1)}
-		r.L2 = [2]float64{min(r.L2[0], m.training.L2), max(r.L2[1], m.training.L2)}
-		r.Chosen = m.training.Validation != nil
+	o.L1, o.L2, o.KeepPath = &m.training.L1, &m.training.L2, false
+	if !o.Neural() {
+		o.Tol = max(o.Tol, tune.FoldTol)
 	}
-	if c.done++; c.whole.options.Progress != nil {
-		c.whole.options.Progress(fmt.Sprintf("cross-validating: %d of %d splits done", c.done, r.Splits))
+	_, outer, err := prepareSplits(ctx, t, o)
+	if err != nil {
+		return nil, err
 	}
+	slow := o.Neural() && m.training.Rows > fewForNetwork || o.MaxTime > 0 && m.training.Status == optimize.Stopped
+	s, err := outer.Sample(ctx, o.Folds, slow, func(done int) { o.report(Event{Stage: PredictingHeldOut, Done: done}) })
+	return &HeldOut{
+		Predictions: s.Predictions, Metrics: outer.Metrics, Scheme: s.Scheme, Splits: s.Splits, Fitted: s.Fitted, Failed: s.Failed,
+	}, err
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/nadir/nadir/internal/dataset"
 	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/validate"
 )
@@ -21,43 +22,32 @@ type Evaluation struct {
 // Evaluate scores the model on the rows of t that have a target. If the model
 // was fitted with weights or counts and t has those columns, they count here too.
 func (m *Model) Evaluate(ctx context.Context, t *table.Table) (Evaluation, error) {
-	return guarded(ctx, t, nil, func(ctx context.Context) (Evaluation, error) { return m.evaluate(ctx, t) })
+	return guarded(ctx, t, Options{}, func(ctx context.Context) (Evaluation, error) {
+		if t != nil && t.Matrix() != nil && len(t.Columns()) == 0 && !m.schema.Reconstructs() {
+			return Evaluation{}, dataset.ErrNoLabels(t)
+		}
+		rows, p, err := m.besideTruth(ctx, t)
+		if err != nil {
+			return Evaluation{}, err
+		}
+		metrics := rows.Metrics()
+		return Evaluation{len(p.Y), Skipped(rows.Skipped), metrics, p.ScoreContext(ctx, metrics...), rows.Notes}, nil
+	})
 }
 
-func (m *Model) evaluate(ctx context.Context, t *table.Table) (e Evaluation, err error) {
+// besideTruth predicts the rows of t that can be scored.
+func (m *Model) besideTruth(ctx context.Context, t *table.Table) (rows *dataset.Set, p validate.Predictions, err error) {
 	if t == nil {
-		return e, errNoTable
+		return nil, p, errNoTable
 	}
-	if t.Matrix() != nil && len(t.Columns()) == 0 && !m.reconstructs() {
-		return e, errNoLabels(t)
+	if rows, err = m.schema.Apply(t.WithContext(ctx)); err != nil {
+		return nil, p, err
 	}
-	p, err := m.besideTruth(ctx, t, &e)
-	if err != nil {
-		return e, err
+	if err := m.checkFilled(rows.Table, rows.Notes); err != nil {
+		return nil, p, err
 	}
-	e.Rows, e.Metrics = len(p.Y), m.allMetrics()
-	e.Scores = p.Score(e.Metrics...)
-	return e, nil
-}
-
-// besideTruth predicts the rows of t that can be scored. It tells e which were skipped, and what was noted of the rest.
-func (m *Model) besideTruth(ctx context.Context, t *table.Table, e *Evaluation) (p validate.Predictions, err error) {
-	if t, e.Skipped, err = m.usableRows(t, nil); err != nil {
-		return p, err
-	}
-	data, notes, err := m.labelled(t.WithContext(ctx))
-	if err == nil {
-		err = m.checkFilled(t, notes)
-	}
-	if err != nil {
-		return p, err
-	}
-	scores, err := m.finiteScores(ctx, data.X, data.Offsets)
-	if err != nil {
-		return p, m.locate(t, err)
-	}
-	e.Notes = notes
-	return m.kind().Predictions(scores, data.Y, data.Weights), nil
+	scores, err := rows.FiniteScores(ctx, m.predictor, rows.Data.X, rows.Data.Offsets)
+	return rows, rows.Kind().Predictions(scores, rows.Data.Y, rows.Weights), rows.Locate(rows.Table, err)
 }
 
 // MaxConfusionClasses is the most classes that [Model.Confusion] takes.
@@ -66,21 +56,17 @@ const MaxConfusionClasses = 1000
 // Confusion returns a row for each true class, which counts the rows of t by
 // their predicted class. It takes rows and weights as [Model.Evaluate] does.
 func (m *Model) Confusion(ctx context.Context, t *table.Table) ([][]float64, error) {
-	return guarded(ctx, t, nil, func(ctx context.Context) ([][]float64, error) { return m.confusion(ctx, t) })
-}
-
-func (m *Model) confusion(ctx context.Context, t *table.Table) ([][]float64, error) {
-	switch {
-	case t == nil:
-		return nil, errNoTable
-	case m.classes == nil:
-		return nil, errors.New("only a classifier has a confusion matrix")
-	case len(m.classes) > MaxConfusionClasses:
-		return nil, fmt.Errorf("%d classes are past the limit of %d for a confusion matrix", len(m.classes), MaxConfusionClasses)
-	}
-	p, err := m.besideTruth(ctx, t, new(Evaluation))
-	if err != nil {
-		return nil, err
-	}
-	return p.Confusion(), nil
+	return guarded(ctx, t, Options{}, func(ctx context.Context) ([][]float64, error) {
+		switch classes := len(m.schema.Classes); {
+		case classes == 0:
+			return nil, errors.New("only a classifier has a confusion matrix")
+		case classes > MaxConfusionClasses:
+			return nil, fmt.Errorf("%d classes are past the limit of %d for a confusion matrix", classes, MaxConfusionClasses)
+		}
+		_, p, err := m.besideTruth(ctx, t)
+		if err != nil {
+			return nil, err
+		}
+		return p.Confusion(), nil
+	})
 }

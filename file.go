@@ -11,6 +11,8 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/internal/atomicfile"
+	"github.com/nadir/nadir/internal/dataset"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/neural"
 	"github.com/nadir/nadir/table"
@@ -23,7 +25,8 @@ const (
 
 // file is the model file, which docs/reference/model-file.md describes.
 type file struct {
-	header
+	Format    string          `json:"format"`
+	Version   int             `json:"version"`
 	Model     linear.Family   `json:"model"`
 	Target    string          `json:"target,omitempty"`
 	Weights   string          `json:"weights,omitempty"`
@@ -40,9 +43,17 @@ type file struct {
 	Network   *networkFile    `json:"network,omitempty"`
 }
 
-type header struct {
-	Format  string `json:"format"`
-	Version int    `json:"version"`
+// networkFile is what a network has in the model file, in place of coefficients.
+type networkFile struct {
+	Activation  neural.Activation `json:"activation"`
+	Scale       numbers           `json:"scale"`
+	Layers      []layerFile       `json:"layers"`
+	DecoderBias numbers           `json:"decoder_bias,omitempty"`
+}
+
+type layerFile struct {
+	Weights numbers `json:"weights"`
+	Bias    numbers `json:"bias"`
 }
 
 // numbers is a list that refuses null, which encoding/json would read as zero.
@@ -63,17 +74,21 @@ func (m *Model) Write(w io.Writer) error {
 	if m.predictor == nil {
 		return errors.New("the model is empty")
 	}
+	s, c := m.schema, m.schema.Columns
 	f := file{
-		header: header{fileFormat, cmp.Or(m.version, fileVersion)},
-		Model:  m.family, Target: m.target, Weights: m.weights, Counts: m.counts, Offset: m.offset, Classes: m.classes,
-		Training: m.training, Encoding: m.encoding, Deviation: m.deviation,
+		Format: fileFormat, Version: cmp.Or(m.version, fileVersion),
+		Model: s.Family, Target: c.Target, Weights: c.Weights, Counts: c.Counts, Offset: c.Offset, Classes: s.Classes,
+		Training: m.training, Encoding: s.Encoding, Deviation: m.deviation,
 	}
 	switch p := m.predictor.(type) {
 	case *linear.Model:
 		f.Center, f.Fill, f.Intercept = p.Center, p.Fill, p.Intercept
-		f.Coef = convert(p.Coef, func(list []float64) coefficients { return compress(list, m.training.L1 > 0) })
+		f.Coef = lists.Map(p.Coef, func(list []float64) coefficients { return compress(list, m.training.L1 > 0) })
 	case *neural.Model:
-		f.putNetwork(p)
+		f.Center, f.Fill, f.Network = p.Center, p.Fill, &networkFile{
+			Activation: p.Activation, Scale: p.Scale, DecoderBias: p.DecoderBias,
+			Layers: lists.Map(p.Layers, func(l neural.Layer) layerFile { return layerFile{l.Weights, l.Bias} }),
+		}
 	}
 	return json.NewEncoder(w).Encode(f)
 }
@@ -132,22 +147,9 @@ func Read(r io.Reader) (*Model, error) {
 	case f.Version > fileVersion:
 		return nil, fmt.Errorf("the model file has version %d, and this Nadir reads up to version %d; upgrade it", f.Version, fileVersion)
 	}
-	if f.Encoding != nil {
-		f.Encoding.Version1 = f.Version == 1
-	}
-	m := &Model{
-		family: f.Model, target: f.Target, weights: f.Weights, counts: f.Counts, offset: f.Offset, classes: f.Classes,
-		training: f.Training, encoding: f.Encoding, deviation: f.Deviation, version: f.Version,
-	}
-	if f.Network != nil {
-		m.predictor = f.network()
-	} else if err == nil {
-		m.linear = &linear.Model{Family: f.Model, Center: f.Center, Fill: f.Fill, Intercept: f.Intercept}
-		m.predictor = m.linear
-		m.linear.Coef, err = expand(f.Coef, len(f.Center))
-	}
+	var m *Model
 	if err == nil {
-		err = m.validate(len(f.Center))
+		m, err = f.model()
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the model file is damaged: %w", err)
@@ -155,27 +157,47 @@ func Read(r io.Reader) (*Model, error) {
 	return m, nil
 }
 
-// validate checks that the parts of a loaded model agree. Nothing is allocated
-// by a size that the file declares until this has passed.
-func (m *Model) validate(features int) error {
-	if m.version < 1 || m.encoding == nil {
-		return errors.New("it has no version or no encoding")
+// model checks that the parts of a file agree, and returns them as a model.
+func (f *file) model() (*Model, error) {
+	predictor, err := f.predictor()
+	if err != nil {
+		return nil, err
 	}
-	if err := errors.Join(m.encoding.Validate(), m.predictor.Validate()); err != nil {
-		return err
+	if f.Version < 1 || f.Encoding == nil {
+		return nil, errors.New("it has no version or no encoding")
 	}
-	v := m.training.Validation
-	switch {
-	case m.encoding.Len() != features || len(m.deviation) != features:
-		return fmt.Errorf("it declares %d features and holds %d coefficients and %d deviations", m.encoding.Len(), features, len(m.deviation))
-	case m.family.Classifies() && len(m.classes) != m.predictor.Width(), !m.family.Classifies() && m.classes != nil:
-		return fmt.Errorf("its %d classes do not fit its coefficients", len(m.classes))
-	case m.perClass() && m.offset != "":
-		return errors.New("a softmax model cannot have an offset")
-	case m.training.ClassWeights != nil && len(m.training.ClassWeights) != len(m.classes):
-		return fmt.Errorf("it has %d classes and %d class weights", len(m.classes), len(m.training.ClassWeights))
+	f.Encoding.Version1 = f.Version == 1
+	// Nothing is allocated by a size that the encoding declares until this has passed.
+	if err := errors.Join(f.Encoding.Validate(), predictor.Validate()); err != nil {
+		return nil, err
+	}
+	s := dataset.Schema{
+		Family: f.Model, Classes: f.Classes, Encoding: f.Encoding,
+		Columns: dataset.Columns{Target: f.Target, Weights: f.Weights, Counts: f.Counts, Offset: f.Offset},
+	}
+	switch t, v, features := f.Training, f.Training.Validation, len(f.Center); {
+	case f.Encoding.Len() != features || len(f.Deviation) != features:
+		return nil, fmt.Errorf("it declares %d features and holds %d coefficients and %d deviations",
+			f.Encoding.Len(), features, len(f.Deviation))
+	case f.Model.Classifies() && len(f.Classes) != predictor.Width(), !f.Model.Classifies() && f.Classes != nil:
+		return nil, fmt.Errorf("its %d classes do not fit its coefficients", len(f.Classes))
+	case s.PerClass() && f.Offset != "":
+		return nil, errors.New("a softmax model cannot have an offset")
+	case t.ClassWeights != nil && len(t.ClassWeights) != len(f.Classes):
+		return nil, fmt.Errorf("it has %d classes and %d class weights", len(f.Classes), len(t.ClassWeights))
 	case v != nil && (v.Best < 0 || v.Best >= len(v.Points)):
-		return errors.New("its best penalty is not among those tried")
+		return nil, errors.New("its best penalty is not among those tried")
 	}
-	return nil
+	return &Model{schema: s, predictor: predictor, deviation: f.Deviation, training: f.Training, version: f.Version}, nil
+}
+
+func (f *file) predictor() (dataset.Predictor, error) {
+	if n := f.Network; n != nil {
+		return &neural.Model{
+			Family: f.Model, Activation: n.Activation, Center: f.Center, Scale: n.Scale, Fill: f.Fill, DecoderBias: n.DecoderBias,
+			Layers: lists.Map(n.Layers, func(l layerFile) neural.Layer { return neural.Layer{Weights: l.Weights, Bias: l.Bias} }),
+		}, nil
+	}
+	coef, err := expand(f.Coef, len(f.Center))
+	return &linear.Model{Family: f.Model, Coef: coef, Center: f.Center, Fill: f.Fill, Intercept: f.Intercept}, err
 }

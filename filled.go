@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/nadir/nadir/internal/dataset"
 	"github.com/nadir/nadir/table"
 )
 
@@ -55,9 +56,9 @@ func chanceOfEmpty(missing, trained, cells int) float64 {
 
 // uses reports whether a column can change a prediction, which under L1 it may not.
 func (m *Model) uses(column string) bool {
-	if m.linear == nil {
+	if m.linear() == nil {
 		return true
 	}
-	named, err := byFeature(m.encoding, map[string]bool{column: true}, false)
+	named, err := dataset.ByFeature(m.schema.Encoding, map[string]bool{column: true}, false)
 	return err == nil && slices.ContainsFunc(m.Used(), func(j int) bool { return named[j] })
 }

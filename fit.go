@@ -9,14 +9,24 @@
 package nadir
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
+	"github.com/nadir/nadir/internal/checkpoint"
+	"github.com/nadir/nadir/internal/dataset"
+	"github.com/nadir/nadir/internal/holdout"
+	"github.com/nadir/nadir/internal/tune"
+	"github.com/nadir/nadir/internal/warmstart"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/optimize"
+	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table"
+	"github.com/nadir/nadir/validate"
 )
 
 // Fit fits a model to the rows of t. The error is nil only if the fit
@@ -24,100 +34,195 @@ import (
 // [optimize.ErrNotConverged] or the context's error, there may be a model too:
 // the best so far, with its status in [Model.Training].
 func Fit(ctx context.Context, t *table.Table, o Options) (*Model, error) {
-	return jointly(ctx, t, o.Ranks, func(ctx context.Context) (*Model, error) { return fitTable(ctx, t, o) })
-}
-
-func fitTable(ctx context.Context, t *table.Table, o Options) (*Model, error) {
-	task, err := newTask(t.WithContext(ctx), o)
-	if err != nil {
-		return nil, err
-	}
-	if !o.scoreOnly {
-		m := task.model
-		m.setRemarks(slices.Concat(m.encoding.Remarks(task.table, m.target), task.leaks(ctx), m.remarks))
-	}
-	if task.journal, err = task.openJournal(ctx); err != nil {
-		return nil, err
-	}
-	if task.journal != nil {
-		task.linear.Settings.Journal = task.journal
-	}
-	defer task.journal.close()
-	if o.Neural() {
-		return task.fitNetwork(ctx)
-	}
-	if o.EarlyStopping != 0 {
-		return task.finish(task.fitEarly(ctx))
-	}
-	fitter, err := linear.NewFitter(ctx, task.data, task.linear)
-	if err != nil {
-		return nil, task.model.locate(task.table, err)
-	}
-	training := &task.model.training
-	if !o.fixesPenalty() {
-		if partial, err := task.choosePenalty(ctx, fitter); err != nil {
-			return task.finish(partial, err)
-		}
-	}
-	if err := task.warmStart(fitter); err != nil {
-		return nil, err
-	}
-	result, err := fitter.FitPenalty(ctx, training.penalty())
-	task.journal.close()
-	if err == nil && result.Status == optimize.Converged {
-		training.Inference, err = task.infer(ctx, result)
-	}
-	if err == nil && o.KeepPath && training.Validation != nil {
-		task.model.path, err = task.tracePath(ctx, fitter)
-	}
-	if finished := result.Status == optimize.Converged || result.Status == optimize.Stopped; finished && err != nil {
-		if ctx.Err() == nil {
+	return jointly(ctx, t, o, func(ctx context.Context) (*Model, error) {
+		f, err := prepare(ctx, t, o)
+		if err != nil {
 			return nil, err
 		}
-		result.Status, result.Reason = optimize.Interrupted, "interrupted after the fit, before its standard errors or path"
-	}
-	return task.finish(result, err)
+		f.model.setRemarks(slices.Concat(f.rows.Encoding.Remarks(f.rows.Table, f.model.Target()), f.leaks(ctx), f.model.remarks))
+		if err := f.openJournal(ctx); err != nil {
+			return nil, err
+		}
+		s, err := f.train(ctx)
+		if f.model.predictor == nil {
+			return nil, err
+		}
+		return f.review(ctx, s, err)
+	})
 }
 
-// finish completes the model with the outcome of a fit.
-func (t *task) finish(result linear.Result, err error) (*Model, error) {
-	if result.Model == nil {
-		return nil, t.model.locate(t.table, err)
+// A fitting is one model in the making. [Fit] takes it through every stage: prepare, screen, resume, train
+// and review. Each split of [CrossValidate] has one of its own, which is only prepared and trained.
+type fitting struct {
+	options   Options
+	rows      *dataset.Set
+	splitting holdout.Options
+	linear    linear.Options
+	search    tune.Options
+	start     *warmstart.Start    // nil without [Options.Init]
+	journal   *checkpoint.Journal // nil without [Options.Checkpoint]
+	model     *Model              // the account so far
+}
+
+// prepare checks the options, and makes a table ready to fit.
+func prepare(ctx context.Context, t *table.Table, o Options) (*fitting, error) {
+	if t == nil {
+		return nil, errNoTable
 	}
-	m, training := t.model, &t.model.training
-	m.predictor, m.linear, m.deviation = result.Model, result.Model, result.Deviation
-	if training.Delta = result.Delta; training.L1 > 0 {
-		m.forgetUnused()
+	if err := o.Validate(); err != nil {
+		return nil, err
 	}
-	training.Status, training.Reason, training.Solver = result.Status, result.Reason, result.Solver
-	training.Objective, training.Iterations = result.Objective, result.Iterations
-	if t.journal != nil {
-		result.Passes += t.journal.passes
+	rows, err := dataset.Prepare(t.WithContext(ctx), o.forDataset())
+	if err != nil {
+		return nil, err
 	}
-	training.Passes = math.Round(10*result.Passes) / 10
-	if !math.IsInf(result.Gap, 1) {
-		training.Gap = &result.Gap
+	f, err := newFitting(rows, o)
+	if err == nil && o.choosesPenalty() && len(f.linear.Factors) > 0 && slices.Max(f.linear.Factors) == 0 {
+		return nil, option.Errorf("every penalty factor is 0, so there is no penalty to choose; use %s", option.NoPenalty)
 	}
-	training.Aliased = m.name(result.Aliased)
-	if result.Status == linear.Separated {
-		training.Reason = fmt.Sprintf("%s can predict some rows perfectly, so without a penalty the coefficients grow without end; "+
-			"use a penalty, or drop the columns", listSome(m.name(result.Separating)))
-		err = fmt.Errorf("%w (%s): %s", optimize.ErrNotConverged, result.Status, training.Reason)
+	return f, err
+}
+
+var errNoTable = errors.New("there is no table")
+
+// newFitting applies the options that concern the features and classes of some rows.
+func newFitting(rows *dataset.Set, o Options) (_ *fitting, err error) {
+	named, penalty := rows.Table.Matrix() == nil, o.penalty(rows)
+	f := &fitting{options: o, rows: rows, model: &Model{schema: *rows.Schema, training: Training{
+		L1: penalty.L1, L2: penalty.L2, Standardized: *cmp.Or(o.Standardize, &named), NoIntercept: o.NoIntercept,
+		Factors: maps.Clone(o.Factors), Bounds: maps.Clone(o.Bounds),
+		Rows: rows.Share.Total, Skipped: Skipped(rows.Skipped), Columns: rows.Decisions,
+	}}}
+	if rows.NoFeatures {
+		f.model.remark(InterceptOnly, nil, "The model is the intercept alone, because no column is left to learn from.")
+	}
+	f.splitting = holdout.Options{Scheme: o.Scheme, Seed: o.Seed, Metric: o.Metric}
+	if o.Scheme.Kind == validate.TimeOrdered {
+		if f.splitting.Scheme.Column, err = rows.Table.TimeColumn(o.Scheme.Column, rows.Columns.Target); err != nil {
+			return nil, err
+		}
+	}
+	f.linear = linear.Options{
+		Family: rows.Family, NoIntercept: o.NoIntercept, Delta: o.Delta, Impute: named,
+		Solver: o.Solver, Tuning: o.Tuning, Seed: o.Seed, Settings: o.observedSettings(),
+	}
+	if f.model.training.Standardized {
+		f.linear.Standardize = rows.Encoding.Numeric()
+	}
+	if err := errors.Join(rows.WeighClasses(o.ClassWeights, o.Balanced), f.constrain()); err != nil {
+		return nil, err
+	}
+	f.model.training.ClassWeights = rows.ClassWeights
+	if o.Delta != 0 && !rows.Kind().HasDelta {
+		return nil, option.Errorf("%s is for %s huber, and this model is %s", option.Delta, option.Model, rows.Family)
+	}
+	f.search = tune.Options{
+		Linear: f.linear, Folds: o.Folds, Mix: o.Mix, Length: o.PathLength, Ratio: o.PathRatio, OneStandardError: o.OneStandardError,
+		Progress: func(c validate.Curve) {
+			o.report(Event{Stage: ChoosingPenalty, Done: len(c.Points), Penalty: c.Points[c.Best].Penalty})
+		},
+	}
+	if o.Init != nil {
+		if f.start, err = warmstart.New(o.Init.predictor, &o.Init.schema, rows.Schema, o.Neural()); err != nil {
+			return nil, err
+		}
+		f.model.remarkOnStart(f.start)
+	}
+	return f, nil
+}
+
+// constrain passes on the penalty factors and the bounds, feature by feature.
+func (f *fitting) constrain() (err error) {
+	if f.linear.Factors, err = dataset.ByFeature(f.rows.Encoding, f.options.Factors, 1); err != nil {
+		return fmt.Errorf("penalty factors: %w", err)
+	}
+	bounds, err := dataset.ByFeature(f.rows.Encoding, f.options.Bounds, Interval{math.Inf(-1), math.Inf(1)})
+	if err != nil {
+		return fmt.Errorf("bounds: %w", err)
+	}
+	for _, b := range bounds {
+		f.linear.Lower, f.linear.Upper = append(f.linear.Lower, b.Lower), append(f.linear.Upper, b.Upper)
+	}
+	return nil
+}
+
+// A solution is what training leaves for the review.
+type solution struct {
+	fitter *linear.Fitter // of a linear fit to all the rows
+	result linear.Result
+	held   *dataset.Set // the rows that stopped a network, unless it may have seen them
+}
+
+// train makes every choice that depends on the rows, and gives the model its predictor if it gets that far.
+func (f *fitting) train(ctx context.Context) (solution, error) {
+	defer f.journal.Close()
+	switch {
+	case f.options.Neural():
+		return f.trainNetwork(ctx)
+	case f.options.EarlyStopping != 0:
+		return solution{}, f.adopt(f.trainEarly(ctx))
+	default:
+		return f.trainLinear(ctx)
+	}
+}
+
+// review adds what a model does not need to predict: its standard errors, its path, or the scores of the rows that stopped it.
+func (f *fitting) review(ctx context.Context, s solution, err error) (*Model, error) {
+	m, status := f.model, s.result.Status
+	if s.held != nil {
+		f.scoreHeld(ctx, s.held)
+	}
+	if status != optimize.Converged && status != optimize.Stopped {
+		return m, err
+	}
+	if err == nil && status == optimize.Converged {
+		m.training.Inference, err = f.infer(ctx, s.result)
+	}
+	if err == nil && f.options.KeepPath && m.training.Validation != nil {
+		m.path, err = f.tracePath(ctx, s.fitter)
+	}
+	switch {
+	case err == nil:
+	case ctx.Err() == nil:
+		return nil, err
+	default:
+		m.training.Status, m.training.Reason = optimize.Interrupted, "interrupted after the fit, before its standard errors or path"
 	}
 	return m, err
 }
 
-// forgetUnused zeroes what is known of the features that have no coefficient, which would be most of a sparse model's file.
-func (m *Model) forgetUnused() {
-	used := m.Used()
-	for _, list := range []*[]float64{&m.deviation, &m.linear.Center, &m.linear.Fill} {
-		if *list == nil {
-			continue
-		}
-		kept := make([]float64, len(*list))
-		for _, j := range used {
-			kept[j] = (*list)[j]
-		}
-		*list = kept
+// splitter prepares to hold out some of the rows, which may be in pieces.
+func (f *fitting) splitter(ctx context.Context, rows *dataset.Set) (*holdout.Splitter, error) {
+	s, err := holdout.New(ctx, rows, f.splitting)
+	if err != nil {
+		return nil, err
 	}
+	f.model.remarkOnCopies(s)
+	if s.Revised() {
+		f.journal.DropOldSplits()
+	}
+	return s, nil
+}
+
+// holdOut returns a split that holds out about a share of the rows.
+func (f *fitting) holdOut(s *holdout.Splitter, share float64) (validate.Split, error) {
+	if s.Scheme.Kind == validate.TimeOrdered {
+		f.model.remarkOnTimeOrder(s.Scheme.Column)
+	}
+	return s.Share(share)
+}
+
+// stoppedEarly records how many rows were held out to stop the training, and reports whether the model cannot have seen them.
+func (f *fitting) stoppedEarly(held *dataset.Set, draw *Draw) (unseen bool) {
+	training := &f.model.training
+	training.EarlyStop = &EarlyStop{Rows: held.Share.Total, Draw: draw}
+	if held.Pieces == 0 { // or else other pieces of those rows were used
+		training.Rows -= held.Share.Total
+	}
+	if f.start == nil || draw != nil {
+		return true
+	}
+	f.model.remark(SeenRows, nil,
+		"The saved model may have seen the rows that are held out, so they give no score, and may have stopped the training too soon.")
+	return false
 }

@@ -32,23 +32,13 @@ func TestOnlyAColumnThatGivesAwayTheTargetIsNamed(t *testing.T) {
 		t.Fatal(err)
 	}
 	for target, want := range map[string]string{"amount": "[logged]", "left": "[refund reason]", "useful": "[]"} {
-		task, err := newTask(data, Options{Target: target})
+		f, err := prepare(t.Context(), data, Options{Target: target})
 		if err != nil {
 			t.Fatal(err)
 		}
-		alone, together := task.giveaways(nil)
-		if fmt.Sprint(alone) != want || len(together) > 0 || strings.Contains(fmt.Sprint(task.leaks(t.Context())), "Options.Drop") == (want == "[]") {
-			t.Errorf("%s: got %s and %s, want %s; remarks %q", target, alone, together, want, task.leaks(t.Context()))
+		alone, together := f.rows.Screen().Leaks(f.rows.Table, f.rows.Encoding.Fields, nil)
+		if fmt.Sprint(alone) != want || len(together) > 0 || strings.Contains(fmt.Sprint(f.leaks(t.Context())), "Options.Drop") == (want == "[]") {
+			t.Errorf("%s: got %s and %s, want %s; remarks %q", target, alone, together, want, f.leaks(t.Context()))
 		}
-	}
-}
-
-func TestTooManyCoefficientsAreRefused(t *testing.T) {
-	m := Model{encoding: &table.Encoding{Numbered: &table.Numbered{Count: 1e6}}, classes: make([]string, 200)}
-	if err := m.checkSize(); err != nil {
-		t.Error(err)
-	}
-	if m.classes = make([]string, 201); m.checkSize() == nil {
-		t.Error("accepted 201 million coefficients")
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/matrix"
 	"github.com/nadir/nadir/table"
 )
@@ -78,11 +79,11 @@ func targetColumn[Y Target](y []Y) table.Column {
 		return table.Numbers(table.Label, y)
 	case []int:
 		if areLongLabels(y) {
-			return table.Texts(table.Label, convert(y, strconv.Itoa))
+			return table.Texts(table.Label, lists.Map(y, strconv.Itoa))
 		}
-		return table.Numbers(table.Label, convert(y, func(v int) float64 { return float64(v) }))
+		return table.Numbers(table.Label, lists.Map(y, func(v int) float64 { return float64(v) }))
 	case []bool:
-		return table.Texts(table.Label, convert(y, strconv.FormatBool))
+		return table.Texts(table.Label, lists.Map(y, strconv.FormatBool))
 	default:
 		return table.Texts(table.Label, y.([]string))
 	}
@@ -92,12 +93,4 @@ func targetColumn[Y Target](y []Y) table.Column {
 func areLongLabels(y []int) bool {
 	isLong := func(v int) bool { return math.Abs(float64(v)) >= 1<<53 }
 	return slices.ContainsFunc(y, isLong) && 2*len(slices.Compact(slices.Sorted(slices.Values(y)))) <= len(y)
-}
-
-func convert[From, To any](values []From, one func(From) To) []To {
-	converted := make([]To, len(values))
-	for i, v := range values {
-		converted[i] = one(v)
-	}
-	return converted
 }

@@ -2,28 +2,18 @@ package nadir
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"math"
 
-	"github.com/nadir/nadir/internal/family"
+	"github.com/nadir/nadir/internal/dataset"
+	"github.com/nadir/nadir/internal/study"
 	"github.com/nadir/nadir/linear"
-	"github.com/nadir/nadir/optimize"
+	"github.com/nadir/nadir/neural"
 	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table"
-	"github.com/nadir/nadir/validate"
 )
 
-// A Function is what [Fit] minimises, with its Problem and Start.
-type Function struct {
-	Problem optimize.Problem
-	Start   []float64
-
-	study       study
-	task        *task
-	train, held linear.Data
-	rows        [2]int // in each, on all the ranks
-}
+// A Function is what [Fit] minimises, for comparing and diagnosing methods. It has a Problem and a Start for
+// package optimize, and methods that name its variables and score a point.
+type Function = study.Function
 
 // Objective returns the function that [Fit] would minimise. A linear model's penalty must be fixed.
 // The function goes on reading t, so use it within [table.Table.Guard] if t is mapped.
@@ -34,103 +24,70 @@ func Objective(ctx context.Context, t *table.Table, o Options) (*Function, error
 // HoldOut is like [Objective], but keeps a share of the rows out of the function, to score it by.
 // They are random, unless the options' Scheme calls for whole groups or for the latest rows.
 func HoldOut(ctx context.Context, t *table.Table, o Options, share float64) (*Function, error) {
-	return guarded(ctx, t, o.Ranks, func(ctx context.Context) (*Function, error) {
-		task, err := newTask(t.WithContext(ctx), o)
+	return guarded(ctx, t, o, func(ctx context.Context) (*Function, error) {
+		f, err := prepare(ctx, t, o)
 		if err != nil {
 			return nil, err
 		}
-		return task.function(ctx, share)
+		rows, err := f.divide(ctx, f.rows, share)
+		if err != nil {
+			return nil, err
+		}
+		if o.Neural() {
+			return f.networkFunction(ctx, rows)
+		}
+		function, err := f.linearFunction(ctx, rows.Train)
+		if err != nil {
+			return nil, err
+		}
+		return study.Linear(rows, function, f.model.training.L2, !o.NoIntercept), nil
 	})
 }
 
-func (t *task) function(ctx context.Context, heldOut float64) (*Function, error) {
-	if err := t.checkMetric(); err != nil {
+// divide holds a share of the rows, which may be 0, out of a fit whose penalty is fixed.
+func (f *fitting) divide(ctx context.Context, rows *dataset.Set, share float64) (none study.Rows, err error) {
+	metrics, err := rows.FoldMetrics(f.options.Metric)
+	switch {
+	case err != nil:
+		return none, err
+	case f.options.choosesPenalty():
+		return none, option.Errorf("the penalty must be fixed; give it with %s or %s", option.L2, option.L1)
+	case share == 0:
+		return study.Rows{Train: rows, Metric: metrics[0]}, nil
+	}
+	splitter, err := f.splitter(ctx, rows)
+	if err != nil {
+		return none, err
+	}
+	split, err := f.holdOut(splitter, share)
+	if err != nil {
+		return none, err
+	}
+	return study.Rows{Train: rows.Select(split.Train), Held: rows.Select(split.Test), Metric: metrics[0]}, nil
+}
+
+func (f *fitting) linearFunction(ctx context.Context, rows *dataset.Set) (*linear.Function, error) {
+	penalty := f.model.training.penalty()
+	fitter, err := linear.NewFitter(ctx, rows.Data, f.linear)
+	if err == nil {
+		err = f.start.Apply(fitter, penalty)
+	}
+	if err != nil {
+		return nil, rows.Locate(rows.Table, err)
+	}
+	function, err := fitter.FunctionUnder(penalty)
+	return function, rows.Locate(rows.Table, err)
+}
+
+func (f *fitting) networkFunction(ctx context.Context, rows study.Rows) (*Function, error) {
+	o, err := f.neuralOptions()
+	if err != nil {
 		return nil, err
 	}
-	if !t.options.fixesPenalty() {
-		return nil, option.Errorf("the penalty must be fixed; give it with %s or %s", option.L2, option.L1)
-	}
-	f, rows := &Function{task: t, train: t.data}, t.table
-	if heldOut != 0 {
-		split, err := t.holdOut(ctx, heldOut)
-		if err != nil {
-			return nil, err
-		}
-		f.train, f.held, rows = t.data.Select(split.Train), t.data.Select(split.Test), rows.Select(split.Train)
-	}
-	f.rows = [2]int{t.options.Ranks.Count(len(f.train.Y)), t.options.Ranks.Count(len(f.held.Y))}
-	prepare := f.studyLinear
-	if t.options.Neural() {
-		prepare = f.studyNetwork
-	}
-	if err := prepare(ctx); err != nil {
-		return nil, t.model.locate(rows, err)
-	}
-	return f, nil
-}
-
-// fitEarly fits to most of the rows, for as long as the rest are predicted better.
-func (t *task) fitEarly(ctx context.Context) (linear.Result, error) {
-	t, err := t.inPieces(ctx)
+	o.Holdout, o.AllRows = 0, true // those to hold out are already left out
+	function, err := neural.NewFunction(ctx, rows.Train.Data, o)
 	if err != nil {
-		return linear.Result{}, err
+		return nil, f.rows.Locate(rows.Train.Table, err)
 	}
-	f, err := t.function(ctx, t.options.EarlyStopping)
-	if err != nil {
-		return linear.Result{}, fmt.Errorf("early stopping: %w", err)
-	}
-	_, held := f.Rows()
-	t.stoppedEarly(held, nil)
-	return f.study.(linearStudy).FitEarly(ctx, func(x []float64) (float64, error) { return f.HeldOutLoss(ctx, x) }, t.options.Patience)
-}
-
-// Method returns the method that a solver stands for here, with nothing left from earlier runs.
-func (f *Function) Method(solver linear.Solver, tuning linear.Tuning) (optimize.Method, error) {
-	return f.study.method(solver, tuning)
-}
-
-// Variables names the coordinates.
-func (f *Function) Variables() []string { return f.study.variables() }
-
-// Flat returns a direction along which the function is constant by design, or nil.
-func (f *Function) Flat() []float64 { return f.study.flat() }
-
-// Rows returns how many rows are in the function, and how many are held out.
-func (f *Function) Rows() (training, heldOut int) { return f.rows[0], f.rows[1] }
-
-// Family returns the kind of model.
-func (f *Function) Family() linear.Family { return f.task.model.family }
-
-// L2 returns the penalty, which for a network need not have been given.
-func (f *Function) L2() float64 { return f.task.model.training.L2 }
-
-// Metric returns what the losses are measured by. It leaves out the penalty.
-func (f *Function) Metric() validate.Metric { return f.task.metrics()[0] }
-
-// TrainingLoss scores the model at x on the rows that are in the function.
-func (f *Function) TrainingLoss(ctx context.Context, x []float64) (float64, error) {
-	return f.loss(ctx, x, f.train)
-}
-
-// HeldOutLoss scores the model at x on the rows held out. It is NaN if there are none.
-func (f *Function) HeldOutLoss(ctx context.Context, x []float64) (float64, error) {
-	return f.loss(ctx, x, f.held)
-}
-
-func (f *Function) loss(ctx context.Context, x []float64, data linear.Data) (float64, error) {
-	if !data.Ranks.Any(len(data.Y) > 0) {
-		return math.NaN(), nil
-	}
-	scores, err := f.task.model.scorable(ctx, f.study.at(x), data.X, data.Offsets)
-	if data.Ranks.Any(errors.As(err, new(*linear.RowError))) { // a prediction overflows
-		return math.Inf(1), nil
-	} else if err := data.Ranks.Agree(err); err != nil {
-		return 0, err
-	}
-	kind, metric := f.task.model.kind(), f.Metric()
-	loss := metric.Loss(scoreAcross(data.Ranks, kind.Predictions(scores, data.Y, data.Weights), metric)[metric])
-	if math.IsNaN(loss) && kind.Link == family.Log { // a rate overflows
-		return math.Inf(1), nil
-	}
-	return loss, nil
+	return study.Network(rows, function, o.L2), nil
 }

@@ -31,13 +31,12 @@ func (o Options) ValidateGiven(given func(option.Name) bool) error {
 	o.checkValidating(r)
 	r.ifGiven(option.CheckpointEvery, given(option.Checkpoint), "%s goes with %s", option.CheckpointEvery, option.Checkpoint)
 	r.inRange(option.CheckpointEvery, o.CheckpointEvery.Seconds(), o.CheckpointEvery > 0, "above 0")
+	r.require(o.Threads >= 0, "%s must be 0 or more", option.Threads)
 	return r.err()
 }
 
-func (o Options) fixesPenalty() bool { return o.L1 != nil || o.L2 != nil }
-
 func (o Options) checkPenalty(r *rules) {
-	l1, l2 := *cmp.Or(o.L1, new(0.0)), *cmp.Or(o.L2, new(0.0))
+	l1, l2 := o.given().L1, o.given().L2
 	r.require(l1 >= 0 && !math.IsInf(l1, 1), "%s must be a finite number, 0 or more", option.L1)
 	r.require(l2 >= 0 && !math.IsInf(l2, 1), "%s must be a finite number, 0 or more", option.L2)
 	r.inRange(option.Mix, o.Mix, o.Mix > 0 && o.Mix <= 1, "above 0 and at most 1")
@@ -82,7 +81,7 @@ func (o Options) checkArchitecture(r *rules) {
 		r.refuse("an autoencoder has no target; to leave a column out, name it in %s", option.Drop)
 	case reconstructs && o.Offset != "":
 		r.refuse("an autoencoder has no score to add %s to", option.Offset)
-	case o.Mix > 0 || o.L1 != nil && *o.L1 != 0:
+	case o.Mix > 0 || o.given().L1 != 0:
 		r.refuse("a network takes no L1 penalty; its weight decay is %s", option.L2)
 	case len(o.Factors)+len(o.Bounds) > 0:
 		r.refuse("a network has no coefficient for a feature, so it takes no %s or %s", option.Factors, option.Bounds)
@@ -139,7 +138,7 @@ func (o Options) checkValidating(r *rules) {
 	oneOf(r, option.Metric, o.Metric, validate.Metrics())
 	r.ifGiven(option.Metric, !o.fixesPenalty(), fixed, option.Metric)
 	switch { // under a fixed penalty, a scheme can only say which rows stop the fit
-	case !r.given(option.Scheme) || !o.fixesPenalty() && !o.Neural():
+	case !r.given(option.Scheme) || o.choosesPenalty():
 	case o.stopsEarly():
 		r.require(!o.Scheme.Deals() && o.Scheme.Count == 0,
 			"with %s, %s can only be time, time:COL or group:COL, with no number", option.EarlyStopping, option.Scheme)
@@ -152,5 +151,5 @@ func (o Options) checkValidating(r *rules) {
 	r.count(option.PathLength, o.PathLength)
 	r.share(option.PathRatio, o.PathRatio)
 	r.inRange(option.Folds, float64(o.Folds), o.Folds >= 2, "at least 2")
-	r.ifGiven(option.Folds, !o.fixesPenalty() && !o.Neural(), fixed, option.Folds)
+	r.ifGiven(option.Folds, o.choosesPenalty(), fixed, option.Folds)
 }

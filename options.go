@@ -1,8 +1,18 @@
 package nadir
 
 import (
+	"cmp"
+	"encoding/json"
+	"math"
+	"time"
+
 	"github.com/nadir/nadir/cluster"
+	"github.com/nadir/nadir/internal/dataset"
 	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/neural"
+	"github.com/nadir/nadir/optimize"
+	"github.com/nadir/nadir/table"
+	"github.com/nadir/nadir/validate"
 )
 
 // Options say what to fit. Columns are given by name, or by number from 1.
@@ -40,7 +50,7 @@ type Options struct {
 	Mix float64
 	// Factors multiply features' penalties, and 0 leaves one free. Bounds limit
 	// their coefficients. A key names a feature, a column for all its features,
-	// or is [EveryFeature]; the narrowest applies.
+	// or is [EveryFeature]; the most specific applies.
 	Factors map[string]float64
 	Bounds  map[string]Interval
 	// Standardize penalises a numeric coefficient times its column's standard
@@ -68,6 +78,132 @@ type Options struct {
 	// the same error. Only rank 0's Checkpoint is used.
 	Ranks *cluster.Group
 
-	// Progress, if set, is told in a few words what the fit is doing.
+	// Threads is the most goroutines that the work keeps busy at once. Zero uses all the cores. It changes no result.
+	Threads int
+
+	// Observe, if set, is told how far the work has got, one call at a time. Progress is told the same in words.
+	Observe  func(Event)
 	Progress func(doing string)
+}
+
+// Architecture makes a model a network. [neural.Options] has the details and the defaults.
+//
+// A network's L2 is not cross-validated, and defaults to [neural.L2For].
+// It trains with Adam and stops early, unless [Solving] says otherwise.
+type Architecture struct {
+	// Hidden has the units in each hidden layer. An autoencoder has one
+	// layer, by default of half as many units as features, and at most 64.
+	Hidden     []int
+	Activation neural.Activation
+
+	// These are for the models [neural.Autoencoder] and [neural.ICA], which take no target.
+	Sparsity                     neural.Sparsity
+	SparsityWeight, SparsityRate float64
+
+	// AllRows holds no rows out, so that training does not stop early.
+	AllRows bool
+}
+
+// Neural reports whether the options are for a network or an autoencoder.
+func (o Options) Neural() bool { return len(o.Hidden) > 0 || neural.Reconstructs(o.Model) }
+
+// Validating says how to score a model on rows that it has not seen.
+type Validating struct {
+	// Scheme holds out the rows that choose the penalty or, in [CrossValidate],
+	// those that score the whole fit. By default it is stratified K-fold. Time
+	// order is that of the scheme's column, or else of the table's one column of dates, or else of the rows.
+	Scheme validate.Scheme
+	// Folds is the K that chooses the penalty, unless Scheme gives it. It
+	// defaults to 10, or fewer for large data, and to 5 in time order.
+	Folds int
+	// Metric chooses the penalty. By default it is the model's own loss.
+	Metric validate.Metric
+}
+
+// Solving says how to reach the optimum, and when to stop.
+type Solving struct {
+	Solver        linear.Solver
+	Tuning        linear.Tuning
+	Tol           float64 // on the relative gap; defaults to 1e-9
+	MaxIterations int     // defaults to 10,000
+	// Plain turns preconditioning off, for a method as the textbook has it.
+	Plain bool
+
+	// These rules end a fit as [optimize.Stopped]. Each is off unless it is set; see [optimize.Settings].
+	MinChange, MinGradient, MaxPasses float64
+	MaxTime                           time.Duration
+
+	// EarlyStopping is a share of the rows to hold out. The fit, whose penalty must be fixed, stops
+	// when their loss has not fallen for Patience iterations (10 by default), and keeps the best model.
+	// A network has defaults of its own for both.
+	EarlyStopping float64
+	Patience      int
+
+	// Trace, if set, sees the start and every iteration of each run on all the
+	// training rows, and nothing of the folds. It must not change X.
+	Trace func(optimize.Result)
+}
+
+// Settings returns the choices of when to stop.
+func (s Solving) Settings(seed uint64) optimize.Settings {
+	return optimize.Settings{
+		Tol: s.Tol, MaxIterations: s.MaxIterations, Plain: s.Plain, Seed: seed, Trace: s.Trace,
+		MinChange: s.MinChange, MinGradient: s.MinGradient, MaxPasses: s.MaxPasses, MaxTime: s.MaxTime,
+	}
+}
+
+// EveryFeature is the key in [Options.Factors] and [Options.Bounds] for the features that no other names.
+const EveryFeature = dataset.EveryFeature
+
+// An Interval bounds a coefficient. It must hold 0, and either end may be infinite.
+type Interval struct{ Lower, Upper float64 }
+
+// MarshalJSON writes a pair, with null for an infinite end.
+func (i Interval) MarshalJSON() ([]byte, error) {
+	var ends [2]*float64
+	for side, end := range []float64{i.Lower, i.Upper} {
+		if !math.IsInf(end, 0) {
+			ends[side] = &end
+		}
+	}
+	return json.Marshal(ends)
+}
+
+// UnmarshalJSON reads what [Interval.MarshalJSON] wrote.
+func (i *Interval) UnmarshalJSON(text []byte) error {
+	var ends [2]*float64
+	err := json.Unmarshal(text, &ends)
+	*i = Interval{*cmp.Or(ends[0], new(math.Inf(-1))), *cmp.Or(ends[1], new(math.Inf(1)))}
+	return err
+}
+
+func (o Options) fixesPenalty() bool { return o.L1 != nil || o.L2 != nil }
+
+func (o Options) choosesPenalty() bool { return !o.fixesPenalty() && !o.Neural() }
+
+// given returns the penalty that the options fix, which is zero if they do not.
+func (o Options) given() linear.Penalty {
+	return linear.Penalty{L1: *cmp.Or(o.L1, new(0.0)), L2: *cmp.Or(o.L2, new(0.0))}
+}
+
+// penalty is [Options.given], or else the default weight decay of a network on some rows.
+func (o Options) penalty(rows *dataset.Set) linear.Penalty {
+	if o.Neural() && o.L2 == nil {
+		return linear.Penalty{L2: neural.L2For(rows.Family, rows.Share.Total)}
+	}
+	return o.given()
+}
+
+func (o Options) forDataset() dataset.Options {
+	features := table.Options{
+		Features: o.Features, Drop: o.Drop, Categorical: o.Categorical, NoIntercept: o.NoIntercept,
+		Unpenalised: !o.Neural() && o.fixesPenalty() && o.given() == linear.Penalty{},
+	}
+	if o.Scheme.Kind == validate.Grouped {
+		features.Reserved = []string{o.Scheme.Column}
+	}
+	return dataset.Options{
+		Family: o.Model, Network: o.Neural(), Features: features, Ranks: o.Ranks,
+		Columns: dataset.Columns{Target: o.Target, Weights: o.Weights, Counts: o.Counts, Offset: o.Offset},
+	}
 }

@@ -1,12 +1,16 @@
 package nadir
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"math"
+	"slices"
 
+	"github.com/nadir/nadir/internal/tune"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/optimize"
+	"github.com/nadir/nadir/table"
 )
 
 // A PathPoint is the fit to all the rows under one of the penalties tried.
@@ -27,10 +31,10 @@ type Coefficient struct {
 // fitted with [Options.KeepPath]. It is not saved, and must not be changed.
 func (m *Model) Path() []PathPoint { return m.path }
 
-func (t *task) tracePath(ctx context.Context, fitter *linear.Fitter) (path []PathPoint, err error) {
-	err = t.walkPath(ctx, fitter, func(penalty linear.Penalty, result linear.Result) {
-		point := PathPoint{Penalty: penalty, Status: result.Status, Intercept: result.Model.InterceptAtZero()}
-		for k, coef := range result.Model.Coef {
+func (f *fitting) tracePath(ctx context.Context, fitter *linear.Fitter) (path []PathPoint, err error) {
+	err = tune.Retrace(ctx, fitter, f.model.training.Validation.Curve, f.search.Mix, func(penalty linear.Penalty, fit linear.Result) {
+		point := PathPoint{Penalty: penalty, Status: fit.Status, Intercept: fit.Model.InterceptAtZero()}
+		for k, coef := range fit.Model.Coef {
 			for j, value := range coef {
 				if value != 0 {
 					point.Coef = append(point.Coef, Coefficient{k, j, value})
@@ -45,20 +49,80 @@ func (t *task) tracePath(ctx context.Context, fitter *linear.Fitter) (path []Pat
 	return path, nil
 }
 
-// walkPath fits all the rows under each penalty that validation tried, from the largest down.
-func (t *task) walkPath(ctx context.Context, fitter *linear.Fitter, visit func(linear.Penalty, linear.Result)) error {
-	if t.options.Mix > 0 { // to start from the top, where coming from below would leave a trace of a coefficient
-		if _, _, err := fitter.LargestL1(ctx); err != nil {
-			return err
+// Largest returns up to n of the coefficients that move the score most for a
+// standard deviation of their feature, the largest first. A feature appears once.
+func (m *Model) Largest(n int) []Coefficient {
+	if m.linear() == nil {
+		return nil
+	}
+	return largest(m.linear().Coef, m.deviation, n)
+}
+
+func largest(coef [][]float64, deviation []float64, n int) (found []Coefficient) {
+	size := func(c Coefficient) float64 { return math.Abs(c.Value * deviation[c.Feature]) }
+	for j := range deviation {
+		strongest := Coefficient{Feature: j}
+		for k := range coef {
+			if math.Abs(coef[k][j]) > math.Abs(strongest.Value) {
+				strongest.Output, strongest.Value = k, coef[k][j]
+			}
+		}
+		if size(strongest) > 0 {
+			found = append(found, strongest)
 		}
 	}
-	for _, tried := range t.model.training.Validation.Points {
-		penalty := t.penalty(tried.Penalty)
-		result, err := fitter.FitPenalty(ctx, penalty)
-		if err != nil && !errors.Is(err, optimize.ErrNotConverged) {
-			return fmt.Errorf("fitting the path: %w", err)
-		}
-		visit(penalty, result)
+	slices.SortStableFunc(found, func(a, b Coefficient) int { return cmp.Compare(size(b), size(a)) })
+	return found[:min(len(found), n)]
+}
+
+// A Trail follows one coefficient along the penalties tried.
+type Trail struct {
+	Output, Feature int
+	// Values has the coefficient times its feature's standard deviation, for each of [Validation]'s points.
+	Values []float64
+}
+
+// Trails fits all the rows under each penalty tried, and follows up to n
+// coefficients: the model's [Model.Largest], and then those that enter under smaller penalties.
+// The table and options must be those that the model was fitted with.
+//
+// Unlike [Options.KeepPath] it needs little memory, and is only as precise as the folds were.
+func (m *Model) Trails(ctx context.Context, t *table.Table, o Options, n int) ([]Trail, error) {
+	return alone(ctx, t, o, func(ctx context.Context) ([]Trail, error) { return m.trails(ctx, t, o, n) })
+}
+
+func (m *Model) trails(ctx context.Context, t *table.Table, o Options, n int) (trails []Trail, err error) {
+	v := m.training.Validation
+	if v == nil || m.linear() == nil {
+		return nil, errors.New("the model has no path, since it is not a linear one whose penalty was chosen")
 	}
-	return nil
+	o.Trace = nil
+	f, err := prepare(ctx, t, o)
+	if err != nil {
+		return nil, err
+	}
+	f.linear.Settings.Tol = f.search.Tolerance(f.rows)
+	fitter, err := linear.NewFitter(ctx, f.rows.Data, f.linear)
+	if err != nil {
+		return nil, err
+	}
+	follow := func(candidates []Coefficient) {
+		for _, c := range candidates {
+			if len(trails) < n && !slices.ContainsFunc(trails, func(t Trail) bool { return t.Feature == c.Feature }) {
+				trails = append(trails, Trail{c.Output, c.Feature, make([]float64, len(v.Points))})
+			}
+		}
+	}
+	follow(m.Largest(n))
+	point := 0
+	err = tune.Retrace(ctx, fitter, v.Curve, o.Mix, func(_ linear.Penalty, fit linear.Result) {
+		if len(trails) < n {
+			follow(largest(fit.Model.Coef, fit.Deviation, n))
+		}
+		for _, trail := range trails {
+			trail.Values[point] = fit.Model.Coef[trail.Output][trail.Feature] * fit.Deviation[trail.Feature]
+		}
+		point++
+	})
+	return trails, err
 }

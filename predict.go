@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/internal/family"
-	"github.com/nadir/nadir/matrix"
 	"github.com/nadir/nadir/table"
 )
 
@@ -23,14 +22,14 @@ type Prediction struct {
 }
 
 func (m *Model) prediction(values []float64) Prediction {
-	if last := len(values) - 1; m.reconstructs() {
+	if last := len(values) - 1; m.schema.Reconstructs() {
 		return Prediction{Codes: values[:last:last], ReconstructionError: values[last]}
 	}
-	if m.classes == nil {
+	if m.schema.Classes == nil {
 		return Prediction{Value: values[0]}
 	}
-	class := m.classes[slices.Index(values, slices.Max(values))]
-	if m.kind().Link == family.Margin {
+	class := m.schema.Classes[slices.Index(values, slices.Max(values))]
+	if m.schema.Kind().Link == family.Margin {
 		return Prediction{Class: class, Value: values[1]}
 	}
 	return Prediction{Class: class, Probabilities: values}
@@ -53,20 +52,20 @@ func (m *Model) predict(ctx context.Context, t *table.Table) ([]Prediction, tabl
 	if t == nil {
 		return nil, nil, errNoTable
 	}
-	x, notes, err := m.encoding.Apply(t.WithContext(ctx))
+	x, notes, err := m.schema.Encoding.Apply(t.WithContext(ctx))
 	if err == nil {
 		err = m.checkFilled(t, notes)
 	}
 	if err != nil {
 		return nil, nil, err
 	}
-	offsets, err := m.rowOffsets(t)
+	offsets, err := m.schema.Offsets(t)
 	if err != nil {
 		return nil, nil, err
 	}
 	values, err := m.predictor.Predict(ctx, x, offsets)
 	if err != nil {
-		return nil, nil, m.locate(t, err)
+		return nil, nil, m.schema.Locate(t, err)
 	}
 	predictions := make([]Prediction, 0, t.Rows())
 	for row := range slices.Chunk(values, m.predictor.Width()) {
@@ -78,19 +77,19 @@ func (m *Model) predict(ctx context.Context, t *table.Table) ([]Prediction, tabl
 // PredictRecord predicts one row, given as its cells by column name. A cell is
 // a string, a number, a bool, or nil if it is missing.
 func (m *Model) PredictRecord(cells map[string]any) (Prediction, error) {
-	features := make([]float64, m.encoding.Len())
-	if err := m.encoding.Record(cells, func(j int, value float64) { features[j] = value }); err != nil {
+	features := make([]float64, m.schema.Encoding.Len())
+	if err := m.schema.Encoding.Record(cells, func(j int, value float64) { features[j] = value }); err != nil {
 		return Prediction{}, err
 	}
-	if m.offset == "" {
+	if m.Offset() == "" {
 		return m.predictOne(features, 0)
 	}
-	offset, column := math.NaN(), table.Encoding{Fields: []table.Field{{Name: m.offset}}}
+	offset, column := math.NaN(), table.Encoding{Fields: []table.Field{{Name: m.Offset()}}}
 	if err := column.Record(cells, func(_ int, value float64) { offset = value }); err != nil {
 		return Prediction{}, err
 	}
 	if math.IsNaN(offset) {
-		return Prediction{}, fmt.Errorf("the offset %s is missing", m.offset)
+		return Prediction{}, fmt.Errorf("the offset %s is missing", m.Offset())
 	}
 	return m.predictOne(features, offset)
 }
@@ -98,8 +97,8 @@ func (m *Model) PredictRecord(cells map[string]any) (Prediction, error) {
 // PredictRow predicts one row, given as a value for each of [Model.Features].
 // For a level that is unknown or missing, [table.Encoding.Record] gives the values.
 func (m *Model) PredictRow(features []float64) (Prediction, error) {
-	if m.offset != "" {
-		return Prediction{}, fmt.Errorf("the model needs its offset %s; use PredictRecord", m.offset)
+	if m.Offset() != "" {
+		return Prediction{}, fmt.Errorf("the model needs its offset %s; use PredictRecord", m.Offset())
 	}
 	return m.predictOne(features, 0)
 }
@@ -110,41 +109,4 @@ func (m *Model) predictOne(features []float64, offset float64) (Prediction, erro
 		return Prediction{}, err
 	}
 	return m.prediction(values), nil
-}
-
-// scores returns those of the rows of t, in the layout of [validate.Predictions].
-func (m *Model) scores(ctx context.Context, t *table.Table) ([]float64, error) {
-	x, _, err := m.encoding.Apply(t.WithContext(ctx))
-	if err != nil {
-		return nil, err
-	}
-	offsets, err := m.rowOffsets(t)
-	if err != nil {
-		return nil, err
-	}
-	scores, err := m.finiteScores(ctx, x, offsets)
-	return scores, m.locate(t, err)
-}
-
-// finiteScores refuses, as prediction does, a row whose rate would overflow.
-func (m *Model) finiteScores(ctx context.Context, x matrix.Matrix, offsets []float64) ([]float64, error) {
-	scores, err := m.scorable(ctx, m.predictor, x, offsets)
-	if err == nil && m.kind().Link == family.Log {
-		_, err = m.family.Respond(slices.Clone(scores), 1)
-	}
-	return scores, err
-}
-
-// scorable returns scores in the layout of [validate.Predictions]. An autoencoder gives the root of
-// each row's error against a target of zero, so the mean squared error is that of reconstruction.
-func (m *Model) scorable(ctx context.Context, p predictor, x matrix.Matrix, offsets []float64) ([]float64, error) {
-	values, err := p.Scores(ctx, x, offsets)
-	if err != nil || !m.reconstructs() {
-		return values, err
-	}
-	var roots []float64
-	for row := range slices.Chunk(values, p.Width()) {
-		roots = append(roots, math.Sqrt(row[len(row)-1]))
-	}
-	return roots, nil
 }

@@ -1,8 +1,14 @@
 package nadir
 
 import (
+	"cmp"
+	"context"
 	"slices"
 
+	"github.com/nadir/nadir/internal/holdout"
+	"github.com/nadir/nadir/internal/lists"
+	"github.com/nadir/nadir/internal/screen"
+	"github.com/nadir/nadir/internal/warmstart"
 	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table"
 )
@@ -27,7 +33,7 @@ const (
 // sentences, so those of a model that was loaded have no kind, columns or options.
 func (m *Model) Remarks() []Remark {
 	if m.remarks == nil {
-		return convert(m.training.Remarks, func(sentence string) Remark { return Remark{Text: option.Text{{Words: sentence}}} })
+		return lists.Map(m.training.Remarks, func(sentence string) Remark { return Remark{Text: option.Text{{Words: sentence}}} })
 	}
 	return slices.Clone(m.remarks)
 }
@@ -41,4 +47,59 @@ func (m *Model) setRemarks(remarks []Remark) {
 	for _, r := range remarks {
 		m.training.Remarks = append(m.training.Remarks, r.Text.WithFlags())
 	}
+}
+
+// leaks says which columns look too good.
+func (f *fitting) leaks(ctx context.Context) (remarks []Remark) {
+	rows, fields := f.rows, f.rows.Encoding.Fields
+	if len(fields) == 0 || !rows.Gathers() {
+		return nil
+	}
+	alone, together := rows.Screen().Leaks(rows.Table, fields, nil)
+	if len(alone) > 0 { // among copies, any column of numbers seems to leak
+		if copies, _ := rows.Copies(ctx); copies.Numbers != nil { // the fit meets any error too
+			alone, together = rows.Screen().Leaks(rows.Table, fields, copies.Numbers)
+		}
+	}
+	add := func(columns []string, format string) {
+		if len(columns) > 0 {
+			text := option.Sprintf(format, rows.Columns.Target, lists.Brief(columns), option.Drop)
+			remarks = append(remarks, Remark{Kind: Leak, Columns: columns, Text: text})
+		}
+	}
+	add(alone, "One column alone all but gives away %s: %s. If it is not known at prediction time, name it in %s.")
+	add(together, "These columns together all but give away %s: %s. If they are not known at prediction time, name them in %s.")
+	return remarks
+}
+
+func (m *Model) remarkOnCopies(s *holdout.Splitter) {
+	if s.Repeats > 0 {
+		m.remark(Copies, nil,
+			"Rows that are copies of an earlier one (%d) are held out with it, so that no fit is scored on a row that it saw.", s.Repeats)
+	}
+}
+
+func (m *Model) remarkOnOutliers(found screen.Outliers) {
+	if found.Count > 0 {
+		m.remark(Outliers, []string{m.Features()[found.Feature]},
+			"%s is %v at %s, far from its other values; if that means unknown, name it in %s. "+
+				"Rows with such a cell (%d) are fitted and scored, but have no say in choosing the penalty.",
+			m.schema.Describe(found.Feature)[0], found.Value, found.Place, option.Missing, found.Count)
+	}
+}
+
+func (m *Model) remarkOnTimeOrder(column string) {
+	columns := lists.Filter([]string{column}, func(name string) bool { return name != "" })
+	m.remark(TimeOrder, columns, "The rows held out are the last in the order of %s.", cmp.Or(column, "the rows"))
+}
+
+func (m *Model) remarkOnStart(start *warmstart.Start) {
+	text := "The fit started from a saved model"
+	if len(start.Added) > 0 {
+		text += "; new features, which started at 0: " + lists.Brief(start.Added)
+	}
+	if len(start.Lost) > 0 {
+		text += "; its features that the data lacks: " + lists.Brief(start.Lost)
+	}
+	m.remark(WarmStart, nil, "%s.", text)
 }

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"math"
 	"slices"
-	"strings"
 
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/option"
 )
 
@@ -53,11 +53,7 @@ func (r *rules) count(name option.Name, value int) {
 // oneOf is a rule for a name, which is empty for the default.
 func oneOf[T ~string](r *rules, name option.Name, value T, choices []T) {
 	holds := value == "" || slices.Contains(choices, value) || r.ignored[name]
-	r.require(holds, notAChoice, name, listAll(choices), value)
+	r.require(holds, notAChoice, name, lists.Join(choices), value)
 }
 
 const notAChoice = "%s takes one of %s, not %q"
-
-func listAll[T ~string](names []T) string {
-	return strings.Join(convert(names, func(name T) string { return string(name) }), ", ")
-}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/optimize"
 	"github.com/nadir/nadir/option"
@@ -35,14 +36,14 @@ var tunings = []struct {
 func (s Solving) ValidateSolvers(given func(option.Name) bool, choice option.Name, solvers ...linear.Solver) error {
 	for _, solver := range solvers {
 		if !slices.Contains(linear.Solvers(), solver) {
-			return option.Errorf(notAChoice, choice, listAll(linear.Solvers()), solver)
+			return option.Errorf(notAChoice, choice, lists.Join(linear.Solvers()), solver)
 		}
 	}
 	r := &rules{given: given, ignored: map[option.Name]bool{}}
 	for _, t := range tunings {
 		read := slices.ContainsFunc(solvers, func(solver linear.Solver) bool { return slices.Contains(t.solvers, solver) })
 		if r.ignored[t.name] = !read; !read && given(t.name) {
-			return option.Errorf("%s is only for %s %s", t.name, choice, listAll(t.solvers))
+			return option.Errorf("%s is only for %s %s", t.name, choice, lists.Join(t.solvers))
 		}
 	}
 	r.require(s.Tol >= 0 && s.Tol < 1, "%s must be at least 0 and below 1", option.Tol)

@@ -42,19 +42,19 @@ func (m *Model) Terms(w Wald) ([]Term, error) {
 	for k := range coef { // laid out as the standard errors are
 		coef[k] = append(coef[k], intercept[k])
 	}
-	features, lists := append(m.Features(), ""), m.training.Inference.StdErr
+	features, errs := append(m.Features(), ""), m.training.Inference.StdErr
 	if w.Robust || m.RobustBecause() != "" {
-		lists = m.training.Inference.Robust
+		errs = m.training.Inference.Robust
 	}
 	law := m.statisticLaw()
 	reach := -law.Quantile((1 - cmp.Or(w.Level, 0.95)) / 2)
 	var terms []Term
-	for k, stderr := range lists {
+	for k, stderr := range errs {
 		for turn := range stderr {
 			j := (turn + len(features) - 1) % len(stderr) // the intercept first, if there is one
 			t := Term{Feature: features[j], Coef: coef[0][j], StdErr: stderr[j], Statistic: math.NaN(), P: math.NaN()}
-			if m.perClass() {
-				t.Class, t.Coef = m.classes[k+1], coef[k+1][j]-coef[0][j]
+			if m.schema.PerClass() {
+				t.Class, t.Coef = m.schema.Classes[k+1], coef[k+1][j]-coef[0][j]
 			}
 			if t.StdErr > 0 {
 				t.Statistic = t.Coef / t.StdErr
@@ -74,13 +74,13 @@ func (m *Model) RobustBecause() string {
 		return ""
 	}
 	const overdispersed, byChance = 1.5, 0.01
-	i, law := m.training.Inference, m.kind().Likelihood.Law
-	freedom := min(i.Freedom(), manyFreedoms)
+	i, law := m.training.Inference, m.schema.Kind().Likelihood.Law
+	degrees := min(i.Freedom(), manyDegrees)
 	switch {
 	case i.Weighted:
 		return "the rows have weights"
-	case law != "" && i.Dispersion > overdispersed && freedom > 0 &&
-		distuv.ChiSquared{K: freedom}.Survival(i.Dispersion*freedom) < byChance:
+	case law != "" && i.Dispersion > overdispersed && degrees > 0 &&
+		distuv.ChiSquared{K: degrees}.Survival(i.Dispersion*degrees) < byChance:
 		return fmt.Sprintf("the counts vary %.3g times as much as %s allows", i.Dispersion, law)
 	}
 	return ""
@@ -91,12 +91,12 @@ type distribution interface {
 	Quantile(p float64) float64
 }
 
-// manyFreedoms is where the t and F laws are as good as their limits, and their series slow to converge.
-const manyFreedoms = 1e8
+// manyDegrees of freedom are where the t and F laws are as good as their limits, and their series slow to converge.
+const manyDegrees = 1e8
 
 func (m *Model) statisticLaw() distribution {
-	if freedom := m.training.Inference.Freedom(); m.kind().Likelihood.Dispersed && freedom < manyFreedoms {
-		return distuv.StudentsT{Sigma: 1, Nu: freedom}
+	if degrees := m.training.Inference.Freedom(); m.schema.Kind().Likelihood.Dispersed && degrees < manyDegrees {
+		return distuv.StudentsT{Sigma: 1, Nu: degrees}
 	}
 	return distuv.UnitNormal
 }
@@ -111,20 +111,20 @@ type OverallTest struct {
 // TestOverall tests all the features at once. It reports false if the standard
 // errors are withheld or have to be robust, or there is no intercept, feature or residual.
 func (m *Model) TestOverall() (OverallTest, bool) {
-	if m.checkInference() != nil || m.RobustBecause() != "" || m.training.NoIntercept || m.encoding.Len() == 0 {
+	if m.checkInference() != nil || m.RobustBecause() != "" || m.training.NoIntercept || m.schema.Encoding.Len() == 0 {
 		return OverallTest{}, false
 	}
 	i := m.training.Inference
-	t := OverallTest{Statistic: max(i.NullDeviance-i.Deviance, 0), Freedom: len(i.StdErr) * m.encoding.Len()}
+	t := OverallTest{Statistic: max(i.NullDeviance-i.Deviance, 0), Freedom: len(i.StdErr) * m.schema.Encoding.Len()}
 	tested := float64(t.Freedom)
-	if !m.kind().Likelihood.Dispersed {
+	if !m.schema.Kind().Likelihood.Dispersed {
 		t.P = distuv.ChiSquared{K: tested}.Survival(t.Statistic)
 		return t, true
 	}
 	if t.Statistic /= tested * i.Dispersion; !(t.Statistic >= 0 && t.Statistic <= math.MaxFloat64) {
 		return OverallTest{}, false
 	}
-	left := min(i.Freedom(), manyFreedoms)
+	left := min(i.Freedom(), manyDegrees)
 	t.P = mathext.RegIncBeta(left/2, tested/2, left/(left+tested*t.Statistic)) // distuv.F has no digits in its tail
 	return t, true
 }

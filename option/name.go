@@ -50,6 +50,7 @@ var (
 	MinGradient     = Name{"Options.MinGradient", "--min-gradient"}
 	Checkpoint      = Name{"Options.Checkpoint", "--checkpoint"}
 	CheckpointEvery = Name{"Options.CheckpointEvery", "--checkpoint-every"}
+	Threads         = Name{"Options.Threads", "--threads"}
 
 	Step         = Name{"Options.Tuning.Step", "--step"}
 	Momentum     = Name{"Options.Tuning.Momentum", "--momentum"}

@@ -9,13 +9,13 @@ import (
 )
 
 // auc leaves out the classes that no row has.
-func (p Predictions) auc() float64 {
+func (p Predictions) auc(ctx context.Context) float64 {
 	odds := p.odds()
 	if p.width() == 2 {
 		return p.classAUC(1, odds)
 	}
 	areas := make([]float64, p.width())
-	kernel.Parallel(context.TODO(), len(areas), func(class int) { areas[class] = p.classAUC(class, odds) })
+	kernel.Parallel(ctx, len(areas), func(class int) { areas[class] = p.classAUC(class, odds) })
 	sum, classes := 0.0, 0.0
 	for _, area := range areas {
 		if !math.IsNaN(area) {

@@ -13,24 +13,28 @@ type Estimate struct{ Mean, StdErr float64 }
 // Estimates holds an Estimate for each of some metrics.
 type Estimates map[Metric]Estimate
 
-// combine sums up the splits' scores.
-func combine(scores []Scores, weights []float64) Estimates {
+// combine sums up the folds' scores, and widens their standard errors by an [Overlap].
+func combine(outcomes []Outcome, overlap float64) Estimates {
 	estimates := Estimates{}
-	for metric := range scores[0] {
-		var values, counted []float64
-		for i, s := range scores {
-			// A split can be too small for these. For any other, NaN is a failure, and must show.
-			if optional := metric == AUC || metric == R2; weights[i] > 0 && !(optional && math.IsNaN(s[metric])) {
-				values, counted = append(values, s[metric]), append(counted, weights[i])
+	for metric := range outcomes[0].Scores {
+		var values, weights []float64
+		for _, o := range outcomes {
+			// A fold can be too small for these. For any other metric NaN is a failure, and must show.
+			absent := (metric == AUC || metric == R2) && math.IsNaN(o.Scores[metric])
+			if o.Weight > 0 && !absent {
+				values, weights = append(values, o.Scores[metric]), append(weights, o.Weight)
 			}
 		}
-		estimates[metric] = estimate(values, counted)
+		estimates[metric] = estimate(values, weights)
 	}
 	// A mean of roots would shrink with the splits, down to the mean absolute error.
 	mse, squared := estimates[MSE]
 	if _, rooted := estimates[RMSE]; rooted && squared {
 		root := math.Sqrt(mse.Mean)
 		estimates[RMSE] = Estimate{root, mse.StdErr / (2 * max(root, math.SmallestNonzeroFloat64))}
+	}
+	for metric, e := range estimates {
+		estimates[metric] = Estimate{e.Mean, e.StdErr * max(overlap, 1)}
 	}
 	return estimates
 }
@@ -74,19 +78,6 @@ func Overlap(splits []Split) float64 {
 	return math.Sqrt(1 + float64(len(splits))*float64(tested)/float64(trained))
 }
 
-// Widen multiplies the standard errors by an [Overlap], in place.
-func (e Estimates) Widen(overlap float64) Estimates {
-	for metric, score := range e {
-		e[metric] = Estimate{score.Mean, score.StdErr * max(overlap, 1)}
-	}
-	return e
-}
-
-type estimateJSON struct {
-	Mean   *float64 `json:"mean"`
-	StdErr *float64 `json:"stderr"`
-}
-
 // MarshalJSON writes null for a number that is not finite.
 func (e Estimate) MarshalJSON() ([]byte, error) {
 	finite := func(v float64) *float64 {
@@ -95,7 +86,7 @@ func (e Estimate) MarshalJSON() ([]byte, error) {
 		}
 		return nil
 	}
-	return json.Marshal(estimateJSON{finite(e.Mean), finite(e.StdErr)})
+	return json.Marshal(map[string]*float64{"mean": finite(e.Mean), "stderr": finite(e.StdErr)})
 }
 
 // UnmarshalJSON reads null as NaN.

@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 )
 
 // Predictions are what a model said of some rows, beside the truth.
@@ -48,6 +50,15 @@ func Metrics() []Metric {
 	return []Metric{Accuracy, LogLoss, AUC, SquaredHinge, MSE, RMSE, MAE, R2, Deviance}
 }
 
+var metricNames = map[Metric]string{
+	LogLoss: "log loss", AUC: "AUC", SquaredHinge: "squared hinge",
+	MSE: "mean squared error", RMSE: "root mean squared error", MAE: "mean absolute error",
+	R2: "R²", Deviance: "mean deviance",
+}
+
+// Name is the metric in words.
+func (m Metric) Name() string { return cmp.Or(metricNames[m], string(m)) }
+
 // Loss returns the value if less is better, and otherwise how far it falls short of 1.
 func (m Metric) Loss(value float64) float64 {
 	if m == Accuracy || m == AUC || m == R2 {
@@ -61,12 +72,14 @@ type Scores map[Metric]float64
 
 // Score applies each of the metrics.
 func (p Predictions) Score(metrics ...Metric) Scores {
+	return p.ScoreContext(context.Background(), metrics...)
+}
+
+// ScoreContext is [Predictions.Score] within a fit, whose context may limit the threads.
+func (p Predictions) ScoreContext(ctx context.Context, metrics ...Metric) Scores {
 	const manyRows = 10_000
-	values, each := make([]float64, len(metrics)), inTurn
-	if len(p.Y) >= manyRows {
-		each = kernel.Parallel
-	}
-	each(context.TODO(), len(metrics), func(at int) { values[at] = p.score(metrics[at]) })
+	values := make([]float64, len(metrics))
+	each(ctx, len(metrics), len(p.Y) < manyRows, func(at int) { values[at] = p.score(ctx, metrics[at]) })
 	scores := Scores{}
 	for at, m := range metrics {
 		scores[m] = values[at]
@@ -74,38 +87,40 @@ func (p Predictions) Score(metrics ...Metric) Scores {
 	return scores
 }
 
-func (p Predictions) score(m Metric) float64 {
+func (p Predictions) score(ctx context.Context, m Metric) float64 {
 	switch m {
 	case Accuracy:
 		return p.mean(p.ordered(), func(v []float64, y float64) float64 { return float64(kernel.Bit(likeliest(v) == int(y))) })
 	case LogLoss:
-		return p.mean(p.surprises(), func(v []float64, _ float64) float64 { return v[0] })
+		return p.mean(p.logLosses(), func(v []float64, _ float64) float64 { return v[0] })
 	case AUC:
-		return p.auc()
+		return p.auc(ctx)
 	case SquaredHinge:
 		return p.mean(p.ordered(), func(v []float64, y float64) float64 { return math.Pow(max(1-v[int(y)], 0), 2) })
 	case MSE:
 		return p.mean(p.amounts(), func(v []float64, y float64) float64 { return (v[0] - y) * (v[0] - y) })
 	case RMSE:
-		return math.Sqrt(p.score(MSE))
+		return math.Sqrt(p.score(ctx, MSE))
 	case MAE:
 		return p.mean(p.amounts(), func(v []float64, y float64) float64 { return math.Abs(v[0] - y) })
 	case R2:
 		_, variance := p.targetMoments()
-		return explained(p.score(MSE), variance)
+		return explained(p.score(ctx, MSE), variance)
 	case Deviance:
-		if p.UnitDeviance != nil {
-			return p.mean(p.logRates(), func(v []float64, y float64) float64 { return p.UnitDeviance(v[0], y) })
-		}
-		return 2 * p.mean(p.logRates(), func(v []float64, y float64) float64 {
-			if y == 0 {
-				return math.Exp(v[0])
-			}
-			excess := v[0] - math.Log(y)
-			return y * (math.Expm1(excess) - excess)
-		})
+		return p.mean(p.logMeans(), func(v []float64, y float64) float64 { return p.unitDeviance(v[0], y) })
 	}
 	return math.NaN()
+}
+
+func (p Predictions) unitDeviance(logMean, y float64) float64 {
+	switch {
+	case p.UnitDeviance != nil:
+		return p.UnitDeviance(logMean, y)
+	case y == 0:
+		return 2 * math.Exp(logMean)
+	}
+	excess := logMean - math.Log(y)
+	return 2 * y * (math.Expm1(excess) - excess)
 }
 
 func (p Predictions) width() int { return len(p.ordered()) / max(len(p.Y), 1) }
@@ -130,37 +145,33 @@ func (p Predictions) amounts() []float64 {
 // tiny stands in for a prediction that has rounded to zero, if its logarithm is not given.
 const tiny = 1e-300
 
-func (p Predictions) logRates() []float64 {
+func (p Predictions) logMeans() []float64 {
 	if p.Logs != nil {
 		return p.Logs
 	}
-	logs := make([]float64, len(p.Values))
-	for at, rate := range p.Values {
-		logs[at] = math.Log(max(rate, tiny))
-	}
-	return logs
+	return lists.Map(p.Values, func(mean float64) float64 { return math.Log(max(mean, tiny)) })
 }
 
-// surprises returns −ln p of each row's true class.
-func (p Predictions) surprises() []float64 {
-	width, surprises := p.width(), make([]float64, len(p.Y))
+// logLosses returns −ln p of each row's true class.
+func (p Predictions) logLosses() []float64 {
+	width, losses := p.width(), make([]float64, len(p.Y))
 	if p.Logs == nil {
 		for row, y := range p.Y {
-			surprises[row] = -math.Log(max(p.Values[row*width+int(y)], tiny))
+			losses[row] = -math.Log(max(p.Values[row*width+int(y)], tiny))
 		}
-		return surprises
+		return losses
 	}
 	const blockRows = 256 // so that no copy of all the rows is made
 	var block []float64
 	for first := 0; first < len(p.Y); first += blockRows {
 		end := min(first+blockRows, len(p.Y))
 		block = append(block[:0], p.Logs[first*width:end*width]...)
-		kernel.Softmax(kernel.Wrap(end-first, width, block), surprises[first:end])
+		kernel.Softmax(kernel.Wrap(end-first, width, block), losses[first:end])
 	}
 	for row, y := range p.Y {
-		surprises[row] -= p.Logs[row*width+int(y)]
+		losses[row] -= p.Logs[row*width+int(y)]
 	}
-	return surprises
+	return losses
 }
 
 func (p Predictions) weight(row int) float64 {

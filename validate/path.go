@@ -11,12 +11,11 @@ import (
 
 // A Path is a search for the penalty with the least held-out loss.
 //
-// It walks down from Largest, two steps to a factor of ten, until the loss has
-// risen twice, or levelled off, and the penalty is below Decisive. Where nothing is to be learned
-// it strides. If the best is at the top it walks up too.
+// It walks down from Largest, two steps to a factor of ten, until the loss has risen twice, or levelled off,
+// and the penalty is below Decisive. It takes longer steps where the loss is level, and walks up too if the
+// best penalty is the largest.
 //
-// A Sparse path has no top to pass, and features enter it one by one, so it
-// takes eight steps to a factor of ten, starting from Largest itself.
+// Features enter a Sparse path one by one, so it takes eight steps to a factor of ten. It never walks up.
 type Path struct {
 	Metric  Metric  // whose [Metric.Loss] is to be least
 	Largest float64 // a penalty that leaves next to no fit
@@ -36,15 +35,24 @@ type Path struct {
 	// OneStandardError chooses the largest penalty whose loss is within a
 	// standard error of the least, which gives a simpler model that is about as good.
 	OneStandardError bool
-	// Overlap is the folds' [Overlap], if they hold out a row twice.
-	Overlap float64
 
-	// Known holds the points of an earlier search of the same folds, which are not scored again.
-	Known []Point
-	// Prepare, if set, is called before the folds are scored under a penalty, for work that they share.
-	Prepare func(ctx context.Context, penalty float64) error
+	// Probe, if set, is a cheap approximation of the scores. Far past the best penalty, where fits are
+	// slowest, it decides whether a penalty is worth scoring. If it fails, the penalty is scored.
+	Probe Scorer
 	// Progress, if set, sees the curve as it grows.
 	Progress func(Curve)
+}
+
+// A Scorer cross-validates one penalty. Its calls never overlap, and come for neighbouring
+// penalties, so each fit can start from the last.
+type Scorer func(ctx context.Context, penalty float64) (Estimates, error)
+
+// A Fold is a learner at work on one [Split].
+type Fold struct {
+	// Weight is the total weight of the held-out rows.
+	Weight float64
+	// Score fits under a penalty and scores the held-out rows. It is called as a [Scorer] is.
+	Score func(ctx context.Context, penalty float64) (Scores, error)
 }
 
 // A Point is the held-out scores under one penalty.
@@ -61,32 +69,42 @@ type Curve struct {
 	CutShort string `json:"cut_short,omitempty"`
 }
 
-// ErrOutOfReach is what a [Fold] wraps to say that it has no score under some
+// ErrOutOfReach is what a [Scorer] or [Fold] wraps to say that it has no score under some
 // penalty. The path then goes no further that way.
 var ErrOutOfReach = errors.New("the penalty is out of reach")
 
 const (
-	span   = 1e12 // how far past its landmarks a search may go
+	span   = 1e12 // how far past Largest and Decisive a search may go
 	stride = 4    // steps at a time where little is changing
 	level  = 1e-5 // the relative change in loss that counts as none
 )
 
-// Choose runs the search. If it fails, the curve holds the points so far.
+// Choose is [Path.Search] with each penalty scored on the folds, in parallel.
 func (p Path) Choose(ctx context.Context, folds []Fold) (Curve, error) {
+	return p.Search(ctx, func(ctx context.Context, penalty float64) (Estimates, error) {
+		return Runner{}.Run(ctx, len(folds), func(i int) (Outcome, error) {
+			scores, err := folds[i].Score(ctx, penalty)
+			return Outcome{Scores: scores, Weight: folds[i].Weight}, err
+		})
+	})
+}
+
+// Search runs the search. If it fails, the curve holds the points so far.
+func (p Path) Search(ctx context.Context, score Scorer) (Curve, error) {
 	switch {
-	case len(folds) < 1 || !(p.Largest > 0):
+	case !(p.Largest > 0):
 		return Curve{}, errors.New("a path needs a fold and a largest penalty above zero")
 	case p.Length < 0 || !(p.Ratio >= 0 && p.Ratio < 1):
 		return Curve{}, fmt.Errorf("a path needs a positive length and a ratio between 0 and 1, not %d and %v", p.Length, p.Ratio)
 	}
 	p.Decisive = cmp.Or(p.Decisive, p.Largest)
-	s := &search{Path: p, folds: folds}
+	s := &search{Path: p, score: score}
 	walk := s.walk
 	switch {
 	case p.Length > 0 || p.Ratio > 0:
 		walk = s.grid
 	case p.Sparse:
-		walk = s.creep
+		walk = s.descendSparse
 	}
 	err := walk(ctx)
 	if errors.Is(err, ErrOutOfReach) && len(s.curve.Points) > 0 {
@@ -96,14 +114,14 @@ func (p Path) Choose(ctx context.Context, folds []Fold) (Curve, error) {
 		c.CutShort = s.unreached.Error()
 	}
 	if p.OneStandardError && len(s.curve.Points) > 0 {
-		s.simplify()
+		s.oneStandardError()
 	}
 	return s.curve, err
 }
 
 type search struct {
 	Path
-	folds     []Fold
+	score     Scorer
 	curve     Curve
 	unreached error // of the first penalty below the curve that had no score
 }
@@ -118,8 +136,8 @@ func (s *search) grid(ctx context.Context) error {
 	return nil
 }
 
-// simplify moves the choice to the largest penalty within a standard error of the best.
-func (s *search) simplify() {
+// oneStandardError moves the choice to the largest penalty within a standard error of the best.
+func (s *search) oneStandardError() {
 	best := s.curve.Best
 	allowed := s.loss(best) + s.curve.Points[best].Scores[s.Metric].StdErr // NaN, for one fold, allows none
 	for point := best; point >= 0; point-- {
@@ -129,9 +147,9 @@ func (s *search) simplify() {
 	}
 }
 
-// creep goes down a sparse path until the best is some steps behind and the
+// descendSparse goes down a sparse path until the best is some steps behind and the
 // loss has stopped falling, or a whole factor of a hundred behind.
-func (s *search) creep(ctx context.Context) error {
+func (s *search) descendSparse(ctx context.Context) error {
 	const perDecade, patience = 8, 3
 	previous := math.Inf(1)
 	for n := 0; ; n++ {
@@ -160,29 +178,6 @@ func (s *search) try(ctx context.Context, penalty float64) (float64, error) {
 		s.unreached = cmp.Or(s.unreached, err)
 	}
 	return loss, err
-}
-
-// known returns nil unless an earlier search scored the penalty.
-func (s *search) known(penalty float64) Estimates {
-	for _, known := range s.Known {
-		if math.Abs(known.Penalty-penalty) <= 1e-9*penalty { // another processor rounds Largest in its own way
-			return known.Scores
-		}
-	}
-	return nil
-}
-
-func (s *search) score(ctx context.Context, penalty float64) (Estimates, error) {
-	if scores := s.known(penalty); scores != nil {
-		return scores, nil
-	}
-	if s.Prepare != nil {
-		if err := s.Prepare(ctx, penalty); err != nil {
-			return nil, err
-		}
-	}
-	scores, err := Run(ctx, s.folds, penalty)
-	return scores.Widen(s.Overlap), err
 }
 
 func (s *search) add(ctx context.Context, penalty float64) (float64, error) {

@@ -81,10 +81,7 @@ func (s Scheme) Split(r Rows) ([]Split, error) {
 	case Exhaustive:
 		return LeaveOut(r.Count, s.Count)
 	case TimeOrdered:
-		if r.Times != nil {
-			return byTime(r.Times, s.Count)
-		}
-		return InTimeOrder(r.Count, s.Count)
+		return byTime(r.times(), s.Count)
 	case Grouped:
 		return GroupKFold(r.Groups, s.Count, r.Seed)
 	}

@@ -8,13 +8,13 @@ package validate
 
 import (
 	"cmp"
-	"context"
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
 
-	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 )
 
 // A Split is the rows to learn from and the rows to score, each in increasing order.
@@ -57,31 +57,22 @@ func splitByFold(foldOf []int, folds int) ([]Split, error) {
 		return nil, err
 	}
 	splits := make([]Split, folds)
-	kernel.Parallel(context.TODO(), folds, func(fold int) {
+	for fold := range splits {
 		splits[fold] = splitBy(len(foldOf), func(row int) bool { return foldOf[row] == fold })
-	})
+	}
 	return splits, nil
 }
 
 // members lists the rows of each label that some row has, in the labels' order.
 func members(labels []int) ([][]int, error) {
 	byLabel := map[int][]int{}
-	var order []int
 	for row, label := range labels {
 		if label < 0 {
 			return nil, fmt.Errorf("row %d is in stratum or group %d, and they count up from 0", row, label)
 		}
-		if byLabel[label] == nil {
-			order = append(order, label)
-		}
 		byLabel[label] = append(byLabel[label], row)
 	}
-	slices.Sort(order)
-	lists := make([][]int, len(order))
-	for i, label := range order {
-		lists[i] = byLabel[label]
-	}
-	return lists, nil
+	return lists.Map(slices.Sorted(maps.Keys(byLabel)), func(label int) []int { return byLabel[label] }), nil
 }
 
 func errTooFewFolds(k int) error {
@@ -102,13 +93,13 @@ func KFold(strata []int, k int, seed uint64) ([]Split, error) {
 	if k < 2 {
 		return nil, errTooFewFolds(k)
 	}
-	lists, err := members(strata)
+	sets, err := members(strata)
 	if err != nil {
 		return nil, err
 	}
 	const never = -1
 	rng, foldOf, dealt := rand.New(rand.NewPCG(seed, 0)), make([]int, len(strata)), 0
-	for _, rows := range lists {
+	for _, rows := range sets {
 		if len(rows) == 1 {
 			foldOf[rows[0]] = never
 			continue
@@ -131,21 +122,21 @@ func GroupKFold(groups []int, k int, seed uint64) ([]Split, error) {
 	if k < 2 {
 		return nil, errTooFewFolds(k)
 	}
-	lists, err := members(groups)
+	sets, err := members(groups)
 	if err != nil {
 		return nil, err
 	}
-	if len(lists) < 2 {
-		return nil, fmt.Errorf("holding out groups needs at least 2 of them, not %d", len(lists))
+	if len(sets) < 2 {
+		return nil, fmt.Errorf("holding out groups needs at least 2 of them, not %d", len(sets))
 	}
-	k = min(k, len(lists))
+	k = min(k, len(sets))
 	if err := checkSize(k, len(groups)); err != nil {
 		return nil, err
 	}
-	rand.New(rand.NewPCG(seed, 0)).Shuffle(len(lists), func(a, b int) { lists[a], lists[b] = lists[b], lists[a] })
-	slices.SortStableFunc(lists, func(a, b []int) int { return cmp.Compare(len(b), len(a)) })
+	rand.New(rand.NewPCG(seed, 0)).Shuffle(len(sets), func(a, b int) { sets[a], sets[b] = sets[b], sets[a] })
+	slices.SortStableFunc(sets, func(a, b []int) int { return cmp.Compare(len(b), len(a)) })
 	foldOf, sizes := make([]int, len(groups)), make([]int, k)
-	for _, rows := range lists {
+	for _, rows := range sets {
 		fold := slices.Index(sizes, slices.Min(sizes))
 		sizes[fold] += len(rows)
 		for _, row := range rows {
@@ -159,21 +150,22 @@ func GroupKFold(groups []int, k int, seed uint64) ([]Split, error) {
 // stratum gives its share, but keeps at least one row for training.
 func Shuffle(strata []int, times int, fraction float64, seed uint64) ([]Split, error) {
 	if times < 1 || !(fraction > 0 && fraction < 1) {
-		return nil, fmt.Errorf("cannot hold out %v of the rows %d times: the fraction must be between 0 and 1, and the times at least 1", fraction, times)
+		return nil, fmt.Errorf("cannot hold out %v of the rows %d times: "+
+			"the fraction must be between 0 and 1, and the times at least 1", fraction, times)
 	}
-	lists, err := members(strata)
+	sets, err := members(strata)
 	if err = cmp.Or(err, checkSize(times, len(strata))); err != nil {
 		return nil, err
 	}
-	if len(lists) == len(strata) {
+	if len(sets) == len(strata) {
 		return nil, errNoneHeldOut(len(strata))
 	}
 	rng, splits := rand.New(rand.NewPCG(seed, 0)), make([]Split, times)
 	for i := range splits {
 		// Rounding the running total, and not each share, keeps the whole right.
 		held, seen, taken := make([]bool, len(strata)), 0, 0
-		for _, stratum := range rng.Perm(len(lists)) {
-			rows := lists[stratum]
+		for _, stratum := range rng.Perm(len(sets)) {
+			rows := sets[stratum]
 			seen += len(rows)
 			share := min(max(int(math.Round(fraction*float64(seen))), 1)-taken, len(rows)-1)
 			for _, turn := range rng.Perm(len(rows))[:share] {
@@ -184,14 +176,6 @@ func Shuffle(strata []int, times int, fraction float64, seed uint64) ([]Split, e
 		splits[i] = splitBy(len(strata), func(row int) bool { return held[row] })
 	}
 	return splits, nil
-}
-
-func upTo(n int) []int {
-	all := make([]int, n)
-	for i := range all {
-		all[i] = i
-	}
-	return all
 }
 
 // LeaveOut holds out every set of p rows in turn, if there are at most [MaxSplits].
@@ -206,7 +190,7 @@ func LeaveOut(rows, p int) ([]Split, error) {
 	if err := checkSize(int(count), rows); err != nil {
 		return nil, err
 	}
-	out, splits := upTo(p), make([]Split, int(count))
+	out, splits := lists.UpTo(p), make([]Split, int(count))
 	for i := range splits {
 		splits[i] = splitBy(rows, func(row int) bool {
 			_, held := slices.BinarySearch(out, row)

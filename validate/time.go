@@ -5,19 +5,22 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 )
 
 // InTimeOrder cuts rows that are in time order into k + 1 blocks, and predicts
 // each but the first from all that precede it. The first block takes the
 // remainder. If there are too few rows, each but the first makes a split.
-func InTimeOrder(rows, k int) ([]Split, error) { return byTime(positions(rows), k) }
+func InTimeOrder(rows, k int) ([]Split, error) { return byTime(Rows{Count: rows}.times(), k) }
 
-func positions(rows int) []float64 {
-	times := make([]float64, max(rows, 0))
-	for row := range times {
-		times[row] = float64(row)
+// times returns the rows' times, or else their numbers.
+func (r Rows) times() []float64 {
+	if r.Times != nil {
+		return r.Times
 	}
-	return times
+	return lists.Map(lists.UpTo(max(r.Count, 0)), func(row int) float64 { return float64(row) })
 }
 
 // byTime is [InTimeOrder] for rows in any order. The rows of one time stay in one block.
@@ -45,15 +48,13 @@ func byTime(times []float64, k int) ([]Split, error) {
 
 // Latest holds out about the given share of the rows, and trains on all that came before them.
 func (r Rows) Latest(share float64) (Split, error) {
-	if r.Times == nil {
-		r.Times = positions(r.Count)
-	}
-	line, err := newTimeline(r.Times)
+	times := r.times()
+	line, err := newTimeline(times)
 	if err != nil {
 		return Split{}, err
 	}
-	now := line.changes[line.nearest(len(r.Times)-int(math.Round(share*float64(len(r.Times)))))]
-	return between(r.Times, line.sorted[now], math.Inf(1)), nil
+	now := line.changes[line.nearest(len(times)-int(math.Round(share*float64(len(times)))))]
+	return between(times, line.sorted[now], math.Inf(1)), nil
 }
 
 // between trains on the rows before start, and tests on those from there until end.
@@ -75,7 +76,7 @@ type timeline struct {
 }
 
 func newTimeline(times []float64) (line timeline, err error) {
-	if row := slices.IndexFunc(times, func(time float64) bool { return math.IsNaN(time) || math.IsInf(time, 0) }); row >= 0 {
+	if row := slices.IndexFunc(times, kernel.NotFinite); row >= 0 {
 		return line, fmt.Errorf("row %d has the time %v", row, times[row])
 	}
 	line.sorted = slices.Sorted(slices.Values(times))

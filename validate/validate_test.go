@@ -159,13 +159,9 @@ func TestThePathPassesOnAFailure(t *testing.T) {
 }
 
 func TestTheStandardErrorIsThatOfTheMean(t *testing.T) {
-	var all []validate.Fold
-	for _, score := range []float64{1, 2, 6} {
-		all = append(all, validate.Fold{Weight: 5, Score: func(context.Context, float64) (validate.Scores, error) {
-			return validate.Scores{validate.MAE: score}, nil
-		}})
-	}
-	got, err := validate.Run(t.Context(), all, 1)
+	got, err := validate.Runner{}.Run(t.Context(), 3, func(fold int) (validate.Outcome, error) {
+		return validate.Outcome{Scores: validate.Scores{validate.MAE: []float64{1, 2, 6}[fold]}, Weight: 5}, nil
+	})
 	if e := got[validate.MAE]; err != nil || math.Abs(e.Mean-3) > 1e-14 || math.Abs(e.StdErr-math.Sqrt(7.0/3)) > 1e-14 {
 		t.Errorf("got %v, %v", got, err)
 	}
@@ -197,15 +193,13 @@ func ExamplePath_Choose() {
 	// Output: best penalty 0.32
 }
 
-func TestAGlanceSparesTheFitsFarPastTheBest(t *testing.T) {
+func TestAProbeSparesTheFitsFarPastTheBest(t *testing.T) {
 	for second, want := range map[float64]float64{0: 1e-1, 2: 1e-8} { // the depth of a second dip
-		all := folds(func(e float64) (float64, error) {
-			return 3 - e/100 - math.Exp(-(e+1)*(e+1)) - second*math.Exp(-(e+8)*(e+8)/4), nil
-		})
-		for i := range all {
-			all[i].Glance = all[i].Score
+		score := func(_ context.Context, penalty float64) (validate.Estimates, error) {
+			e := math.Log10(penalty)
+			return validate.Estimates{validate.MSE: {Mean: 3 - e/100 - math.Exp(-(e+1)*(e+1)) - second*math.Exp(-(e+8)*(e+8)/4)}}, nil
 		}
-		curve, err := validate.Path{Metric: validate.MSE, Largest: 100, Decisive: 1e-9, Coarse: true}.Choose(t.Context(), all)
+		curve, err := validate.Path{Metric: validate.MSE, Largest: 100, Decisive: 1e-9, Coarse: true, Probe: score}.Search(t.Context(), score)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -5,11 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 )
 
-// rung is the penalty 10^(n/2). Keeping to these makes the choice read well and repeat.
-func rung(n int) float64 {
+// halfDecade is the penalty 10^(n/2). A search keeps to these, so that its choice is easy to read and to repeat.
+func halfDecade(n int) float64 {
 	whole := math.Pow10(n >> 1)
 	if n&1 == 0 {
 		return whole
@@ -33,15 +32,15 @@ func (s *search) descend(ctx context.Context, n int) error {
 	if s.Coarse {
 		step = 2
 	}
-	for rung(n) > s.Decisive/span {
-		if rises >= 2 && s.stillRising(ctx, rung(n), previous) {
-			if rung(n) <= s.Decisive {
+	for halfDecade(n) > s.Decisive/span {
+		if rises >= 2 && s.stillRising(ctx, halfDecade(n), previous) {
+			if halfDecade(n) <= s.Decisive {
 				return nil
 			}
 			n -= stride
 			continue
 		}
-		loss, err := s.try(ctx, rung(n))
+		loss, err := s.try(ctx, halfDecade(n))
 		if err != nil {
 			return err
 		}
@@ -50,7 +49,7 @@ func (s *search) descend(ctx context.Context, n int) error {
 			rises = 0
 		}
 		switch {
-		case rises >= 2 && rung(n) <= s.Decisive, flat && rung(n) <= s.Decisive/100:
+		case rises >= 2 && halfDecade(n) <= s.Decisive, flat && halfDecade(n) <= s.Decisive/100:
 			return nil
 		case rises >= 2, flat && s.curve.Best > 0:
 			n -= stride
@@ -62,10 +61,10 @@ func (s *search) descend(ctx context.Context, n int) error {
 	return nil
 }
 
-// ascend sees, if the top is best, whether no fit at all is better still.
+// ascend tries larger penalties for as long as the largest is the best, since no fit at all may be better still.
 func (s *search) ascend(ctx context.Context, top int) (err error) {
-	for n := top + stride; s.curve.Best == 0 && rung(n) < s.Largest*span; n += stride {
-		switch _, err = s.try(ctx, rung(n)); {
+	for n := top + stride; s.curve.Best == 0 && halfDecade(n) < s.Largest*span; n += stride {
+		switch _, err = s.try(ctx, halfDecade(n)); {
 		case errors.Is(err, ErrOutOfReach):
 		case err != nil:
 			return err
@@ -92,28 +91,25 @@ func (s *search) refine(ctx context.Context, _ int) error {
 	}
 }
 
-// skippedBesideBest returns zero if there is none that could matter.
+// skippedBesideBest returns such a penalty, or zero if there is none that could matter.
 func (s *search) skippedBesideBest() float64 {
 	points, best := s.curve.Points, s.curve.Best
 	place := func(point int) int { return int(math.Round(2 * math.Log10(points[point].Penalty))) }
 	for _, side := range []int{-1, 1} {
 		next := best + side
 		if next >= 0 && next < len(points) && place(next) != place(best)-side && !s.same(s.loss(next), s.loss(best)) {
-			return rung(place(best) - side)
+			return halfDecade(place(best) - side)
 		}
 	}
 	return 0
 }
 
-// stillRising glances at a penalty far past the best. Such fits are the slowest of all, and are
-// wanted only for a feature that the penalty has held back, which shows in their first steps.
+// stillRising probes a penalty far past the best. It could win only by freeing a feature that the
+// penalty has held back, and that shows in the first steps of a fit.
 func (s *search) stillRising(ctx context.Context, penalty, previous float64) bool {
-	quick := slices.Clone(s.folds)
-	for i := range quick {
-		if quick[i].Score = quick[i].Glance; quick[i].Score == nil || s.known(penalty) != nil {
-			return false
-		}
+	if s.Probe == nil {
+		return false
 	}
-	scores, err := Run(ctx, quick, penalty) // an error is for the full fit to report
+	scores, err := s.Probe(ctx, penalty)
 	return err == nil && s.Metric.Loss(scores[s.Metric].Mean) > previous
 }

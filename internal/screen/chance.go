@@ -5,28 +5,27 @@ import (
 	"math"
 	"slices"
 
-	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 )
 
 // matchesByChance returns, for each set of several equal rows, how many of all the rows
 // would be expected to equal them if each column took its values without regard to the others.
 // Keyed says that one column alone tells nearly all the distinct rows apart.
 func (r Rows) matchesByChance(ctx context.Context, m matches) (expected []float64, keyed bool, err error) {
-	share, distinct := r.Ranks.Share(len(r.Y)), m.firsts
-	seen := r.countCells(share, distinct)
-	expected = make([]float64, len(distinct))
-	kernel.Parallel(ctx, len(distinct), func(set int) {
-		if row, held := share.Find(distinct[set]); held && m.features.sizes[set] > 1 && ctx.Err() == nil {
+	seen, share := r.countCells(m.firsts), r.share()
+	rows := share.Own(m.firsts)
+	expected = make([]float64, len(rows))
+	kernel.Parallel(ctx, len(rows), func(i int) {
+		if m.features.others(share.First+rows[i]) > 0 && ctx.Err() == nil {
 			logChance := seen.logAllZero
-			r.eachColumn(row, func(column, cell int) {
+			r.eachColumn(rows[i], func(column, cell int) {
 				logChance += seen.logShare(seen.cells[cell]) - seen.logShare(seen.rows-seen.filled[column])
 			})
-			expected[set] = float64(share.Total-1) * math.Exp(logChance)
+			expected[i] = float64(share.Total-1) * math.Exp(logChance)
 		}
 	})
-	r.Ranks.Sum(expected)
-	return expected, 10*seen.mostValues >= 9*seen.rows, ctx.Err()
+	return valuesAt(share, m.firsts, expected), 10*seen.mostValues >= 9*seen.rows, ctx.Err()
 }
 
 // cellCounts say how often the columns take their values in a sample of rows.
@@ -44,7 +43,7 @@ func (c *cellCounts) logShare(count int) float64 {
 }
 
 // countCells samples the distinct rows, so that the copies themselves make no value look common.
-func (r Rows) countCells(share cluster.Share, distinct []int) *cellCounts {
+func (r Rows) countCells(distinct []int) *cellCounts {
 	const fewestRows, mostRows, mostCells = 50, 2000, 1_000_000
 	_, columns := r.X.Dims()
 	if len(r.Columns) > 0 {
@@ -55,13 +54,12 @@ func (r Rows) countCells(share cluster.Share, distinct []int) *cellCounts {
 		cells: map[int]int{}, filled: make([]int, columns),
 	}
 	var found []int // a column and a cell, in turn
-	for i := range c.rows {
-		if row, held := share.Find(distinct[i*len(distinct)/c.rows]); held {
-			r.eachColumn(row, func(column, cell int) { found = append(found, column, cell) })
-		}
+	sample := lists.Map(lists.UpTo(c.rows), func(i int) int { return distinct[i*len(distinct)/c.rows] })
+	for _, row := range r.share().Own(sample) {
+		r.eachColumn(row, func(column, cell int) { found = append(found, column, cell) })
 	}
 	values := make([]int, columns)
-	for pair := range slices.Chunk(cluster.Concat(r.Ranks, found), 2) {
+	for pair := range slices.Chunk(concat(r, found), 2) {
 		c.filled[pair[0]]++
 		if c.cells[pair[1]]++; c.cells[pair[1]] == 1 {
 			values[pair[0]]++

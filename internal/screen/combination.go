@@ -9,30 +9,26 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 )
 
-// Combination returns a few columns of which y is all but exactly a weighted sum, or a product
+// combination returns a few columns of which y is all but exactly a weighted sum, or a product
 // of powers, as a total is of its parts. It returns nil if there are none. NaN is a missing cell.
-func Combination(columns [][]float64, y []float64) []int {
+func combination(columns [][]float64, y []float64) []int {
 	if found := weightedSum(columns, y); found != nil {
 		return found
 	}
-	logs := make([][]float64, len(columns))
-	for j, column := range columns {
-		logs[j] = logarithms(column)
-	}
-	return weightedSum(logs, logarithms(y))
+	return weightedSum(lists.Map(columns, logarithms), logarithms(y))
 }
 
 // logarithms has NaN for a value that has none.
 func logarithms(values []float64) []float64 {
-	logs := make([]float64, len(values))
-	for i, value := range values {
-		if logs[i] = math.NaN(); value > 0 {
-			logs[i] = math.Log(value)
+	return lists.Map(values, func(value float64) float64 {
+		if value > 0 {
+			return math.Log(value)
 		}
-	}
-	return logs
+		return math.NaN()
+	})
 }
 
 // leftOver is the share of y's spread that a combination may miss. It allows for totals that were rounded.
@@ -44,10 +40,8 @@ func weightedSum(columns [][]float64, y []float64) (found []int) {
 	if len(candidates) < 2 {
 		return nil
 	}
-	var z [][]float64 // the candidates and then y, centred and of length 1
-	for _, j := range candidates {
-		z = append(z, unit(kernel.Pick(columns[j], rows)))
-	}
+	// The candidates and then y, centred and of length 1.
+	z := lists.Map(candidates, func(j int) []float64 { return unit(kernel.Pick(columns[j], rows)) })
 	z = append(z, unit(kernel.Pick(y, rows)))
 	fit := newStepwise(z)
 	for j := range candidates {
@@ -97,20 +91,24 @@ func usable(columns [][]float64, y []float64) (candidates, rows []int) {
 	if len(rows) < needed {
 		return nil, nil
 	}
-	filled, likeness := make([][]int, len(columns)), make([]float64, len(columns))
+	filled := func(j int) []int {
+		return lists.Filter(rows, func(row int) bool { return !math.IsNaN(columns[j][row]) })
+	}
+	likeness := make([]float64, len(columns))
 	for j, column := range columns {
-		filled[j] = slices.DeleteFunc(slices.Clone(rows), func(row int) bool { return math.IsNaN(column[row]) })
-		if len(filled[j]) < needed {
+		has := filled(j)
+		if len(has) < needed {
 			continue
 		}
-		if likeness[j] = math.Abs(stat.Correlation(kernel.Pick(column, filled[j]), kernel.Pick(y, filled[j]), nil)); likeness[j] >= 0 {
+		likeness[j] = math.Abs(stat.Correlation(kernel.Pick(column, has), kernel.Pick(y, has), nil))
+		if !math.IsNaN(likeness[j]) {
 			candidates = append(candidates, j)
 		}
 	}
 	slices.SortStableFunc(candidates, func(a, b int) int { return cmp.Compare(likeness[b], likeness[a]) })
 	var taken []int
 	for _, j := range candidates {
-		left := slices.DeleteFunc(slices.Clone(rows), func(row int) bool { return math.IsNaN(columns[j][row]) })
+		left := filled(j)
 		if len(taken) < mostColumns && len(left) >= max(needed, rowsPerColumn*(len(taken)+1)) {
 			taken, rows = append(taken, j), left
 		}
@@ -128,11 +126,8 @@ func unit(values []float64) []float64 {
 // spread is the median distance from the median.
 func spread(values []float64) float64 {
 	median := func(list []float64) float64 { return slices.Sorted(slices.Values(list))[len(list)/2] }
-	centre, distances := median(values), make([]float64, len(values))
-	for i, value := range values {
-		distances[i] = math.Abs(value - centre)
-	}
-	return median(distances)
+	centre := median(values)
+	return median(lists.Map(values, func(value float64) float64 { return math.Abs(value - centre) }))
 }
 
 // A stepwise is a least-squares fit of the last of some columns, which the

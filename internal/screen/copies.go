@@ -17,7 +17,7 @@ const (
 	manyCases = 5
 )
 
-// Copies gives each of all the ranks' rows a number, which it shares with its copies alone.
+// Copies gives each row a number, which it shares with its copies alone.
 // It returns nil if there are none, and otherwise also how many rows repeat an earlier one.
 //
 // Rows with equal features are copies if chance would give them less than one match, were the
@@ -139,8 +139,9 @@ func (m matches) oversampledClass() func(row int) bool {
 	oversampled := make([]bool, len(repeats))
 	for class, own := range repeats {
 		rarer, _ := slices.BinarySearch(repeats[usual], own[0])
-		expected := float64(len(own)) * float64(rarer) / float64(len(repeats[usual])) // so rare, where there are none
-		oversampled[class] = expected >= fewestExpected && float64(m.targets.sizes[class]) <= mostLarger*float64(m.targets.sizes[usual])
+		expected := float64(len(own)) * float64(rarer) / float64(len(repeats[usual])) // rows repeated less often, were it like the usual class
+		oversampled[class] = expected >= fewestExpected &&
+			float64(m.targets.sizes[class]) <= mostLarger*float64(m.targets.sizes[usual])
 	}
 	return func(row int) bool { return oversampled[m.targets.set[row]] }
 }

@@ -3,11 +3,9 @@ package screen
 import (
 	"context"
 	"hash/fnv"
-
-	"github.com/nadir/nadir/cluster"
 )
 
-// Draws gives each of all the ranks' rows a random number from 0 to 1, which follows from the seed and
+// Draws gives each row a random number from 0 to 1, which follows from the seed and
 // the row's own cells. So a row draws the same in any file, whatever the other rows or the order of
 // the features, which go by their names. Equal rows draw apart, unless [Rows.Copies] numbered them alike.
 func (r Rows) Draws(ctx context.Context, names []string, copies []int, seed uint64) ([]float64, error) {
@@ -23,7 +21,7 @@ func (r Rows) Draws(ctx context.Context, names []string, copies []int, seed uint
 	}
 	draws, earlier := make([]float64, len(hashes)), map[uint64]uint64{}
 	var originals []float64
-	for row, y := range cluster.Concat(r.Ranks, r.Y) {
+	for row, y := range concat(r, r.Y) {
 		if copies != nil && copies[row] < len(originals) {
 			draws[row] = originals[copies[row]]
 			continue

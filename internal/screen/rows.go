@@ -1,5 +1,6 @@
-// Package screen looks in a table for what would make a held-out score too good:
-// copies of rows, rows that hold means, and columns that give the target away.
+// Package screen looks in a fit's rows for what would make a held-out score too good, or mislead the choice of
+// a penalty: copies of rows, rows that hold means, outlying cells, and columns that give the target away.
+// It changes nothing, and returns what it finds. docs/internals/screening.md has the reasoning.
 package screen
 
 import (
@@ -12,7 +13,8 @@ import (
 	"github.com/nadir/nadir/matrix"
 )
 
-// Rows are the rows of a fit. With ranks they are this one's share, and every rank makes the same calls.
+// Rows are the rows of a fit. With ranks they are this one's share, every rank makes the same calls,
+// and a result that has a value for each row has one for each of all the ranks' rows.
 type Rows struct {
 	X matrix.Matrix
 	Y []float64
@@ -20,6 +22,23 @@ type Rows struct {
 	Columns []int
 	Amounts bool // the targets are not classes
 	Ranks   *cluster.Group
+}
+
+// concat joins the ranks' values.
+func concat[T int | float64](r Rows, mine []T) []T { return cluster.Concat(r.Ranks, mine) }
+
+func (r Rows) share() cluster.Share { return r.Ranks.Share(len(r.Y)) }
+
+// valuesAt returns a value for each of some rows. Mine has those of the rows that this rank holds, in the same order.
+func valuesAt(share cluster.Share, rows []int, mine []float64) []float64 {
+	all := make([]float64, len(rows))
+	for i, row := range rows {
+		if _, held := share.Find(row); held {
+			all[i], mine = mine[0], mine[1:]
+		}
+	}
+	share.Ranks.Sum(all)
+	return all
 }
 
 // A partition divides rows into sets, which are numbered in the order of their first rows.
@@ -56,7 +75,7 @@ func (p partition) firsts() (rows []int) {
 	return rows
 }
 
-// byFeatures puts together those of all the ranks' rows that have equal features.
+// byFeatures puts together the rows that have equal features.
 func (r Rows) byFeatures(ctx context.Context) (partition, error) {
 	hashes, err := r.hashes(ctx, nil)
 	if err != nil {
@@ -65,7 +84,7 @@ func (r Rows) byFeatures(ctx context.Context) (partition, error) {
 	return partitionBy(len(hashes), func(row int) int { return hashes[row] }), nil
 }
 
-// hashes returns one for the features of each of all the ranks' rows. A feature is known by its key, or if those are nil by its place.
+// hashes returns a hash of each row's features. A feature is known by its key or, if those are nil, by its place.
 func (r Rows) hashes(ctx context.Context, keys []int) ([]int, error) {
 	const blockRows = 1024
 	hashes := make([]int, len(r.Y))
@@ -83,12 +102,12 @@ func (r Rows) hashes(ctx context.Context, keys []int) ([]int, error) {
 			hashes[row] = portable(sum)
 		}
 	})
-	return cluster.Concat(r.Ranks, hashes), ctx.Err()
+	return concat(r, hashes), ctx.Err()
 }
 
-// byTarget puts together those of all the ranks' rows that have equal targets.
+// byTarget puts together the rows that have equal targets.
 func (r Rows) byTarget() partition {
-	y := cluster.Concat(r.Ranks, r.Y)
+	y := concat(r, r.Y)
 	return partitionBy(len(y), func(row int) float64 { return y[row] })
 }
 
@@ -124,7 +143,7 @@ func (r Rows) Tabulate(ctx context.Context, counts []float64) (bool, error) {
 		return false, err
 	}
 	targets, all, recurring := r.byTarget(), 0.0, 0.0
-	for row, count := range cluster.Concat(r.Ranks, counts) {
+	for row, count := range concat(r, counts) {
 		if all += count; features.others(row) > 0 && targets.others(row) > 0 {
 			recurring += count
 		}

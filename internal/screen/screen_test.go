@@ -133,13 +133,13 @@ func TestOnlyAnExactCombinationIsFound(t *testing.T) {
 			"one huge row":    {func(i int) float64 { return x[6][i] + 3*rng.NormFloat64() }, "[]"},
 			"noise":           {func(int) float64 { return rng.Float64() }, "[]"},
 		} {
-			if got := fmt.Sprint(Combination(x, column(c.y))); got != c.want {
+			if got := fmt.Sprint(combination(x, column(c.y))); got != c.want {
 				t.Errorf("%s, seed %d: got %s, want %s", name, seed, got, c.want)
 			}
 		}
 		// Twelve columns can fit any ten rows, however often those are repeated.
 		repeat := func(values []float64) []float64 { return slices.Repeat(values[10:20], 30) }
-		if got := Combination(records(12, func(j int) []float64 { return repeat(x[j]) }), repeat(column(func(int) float64 { return rng.Float64() }))); got != nil {
+		if got := combination(records(12, func(j int) []float64 { return repeat(x[j]) }), repeat(column(func(int) float64 { return rng.Float64() }))); got != nil {
 			t.Errorf("seed %d: repeated noise is a combination of %v", seed, got)
 		}
 	}

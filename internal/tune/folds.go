@@ -1,0 +1,133 @@
+package tune
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/nadir/nadir/internal/dataset"
+	"github.com/nadir/nadir/internal/family"
+	"github.com/nadir/nadir/internal/holdout"
+	"github.com/nadir/nadir/internal/lists"
+	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/option"
+	"github.com/nadir/nadir/validate"
+)
+
+// A fold is a split, and its part in choosing the penalty.
+type fold struct {
+	validate.Split
+	// classes lists those that the training rows have, if they lack any.
+	classes []int
+	// learnable says that they have two classes, or under a log link a target above zero.
+	learnable bool
+	// judged are the held-out rows whose scores choose the penalty. They leave out
+	// what no penalty could help with: a class that training lacks, and an outlier.
+	judged []int
+	weight float64 // of those
+}
+
+// judges reports whether the fold has a say in the choice.
+func (f fold) judges() bool { return f.learnable && f.weight > 0 }
+
+// ErrNothingToChooseBy is the error of a search in which no fold has a say.
+var ErrNothingToChooseBy = option.Errorf(
+	"no split has varied targets to learn from and rows to score; give the penalty with %s or %s", option.L2, option.L1)
+
+func (s *search) makeFolds(ctx context.Context, splitter *holdout.Splitter) (err error) {
+	var folds holdout.Folds
+	s.closed = splitter.LeavesOneOut() && s.Mix == 0 && hasClosedForm(s.set, s.Linear)
+	if s.closed { // which needs no list of the training rows
+		folds.Splits = lists.Map(lists.UpTo(s.set.Share.Rows), func(row int) validate.Split { return validate.Split{Test: []int{row}} })
+	} else if folds, err = splitter.Folds(holdout.WithFolds(splitter.Scheme, s.Folds, s.set)); err != nil {
+		return err
+	}
+	if folds.Revised {
+		s.Journal.DropOldSplits()
+	}
+	s.folds, s.runner = lists.Map(folds.Splits, s.newFold), validate.Runner{InTurn: s.set.Shared(), Overlap: folds.Overlap}
+	if err := s.excuseOutliers(ctx); err != nil {
+		return err
+	}
+	judges := lists.Filter(s.folds, fold.judges)
+	hasAUC := func(f fold) bool { return len(s.set.StrataOf(f.judged)) > 1 }
+	switch {
+	case len(judges) == 0:
+		return ErrNothingToChooseBy
+	case s.OneStandardError && len(judges) == 1 && !s.Nested:
+		return option.Errorf("one split has no standard error, so %s needs another %s", option.OneStandardError, option.Scheme)
+	case s.metrics[0] == validate.AUC && !slices.ContainsFunc(judges, hasAUC):
+		return option.Errorf("no split holds out two classes, so none has an AUC; choose another %s or %s",
+			option.Metric, option.Scheme)
+	}
+	return nil
+}
+
+func (s *search) newFold(split validate.Split) fold {
+	f := fold{Split: split, learnable: true, judged: split.Test}
+	switch link := s.set.Kind().Link; {
+	case link == family.Log:
+		f.learnable = slices.Contains(s.set.StrataOf(split.Train), 1)
+	case link.Classifies():
+		known := s.set.StrataOf(split.Train)
+		f.learnable = len(known) > 1
+		if len(known) < len(s.set.Classes) {
+			f.classes = known
+			f.judged = lists.Filter(split.Test, func(row int) bool { return slices.Contains(known, int(s.set.Data.Y[row])) })
+		}
+	}
+	f.weight = s.set.Weight(f.judged)
+	return f
+}
+
+// excuseOutliers keeps rows with a wild cell out of the scores that choose the penalty, if others are left.
+// The one fold that had not seen the cell would extrapolate to it, and its loss alone would choose no fit at
+// all, though the final model does see it.
+func (s *search) excuseOutliers(ctx context.Context) error {
+	outliers, err := s.set.Screen().Outliers(ctx, s.set.Table)
+	if outliers.Count == 0 {
+		return err
+	}
+	without := lists.Map(s.folds, func(f fold) fold {
+		f.judged = lists.Filter(f.judged, func(row int) bool { return !outliers.Rows[row] })
+		f.weight = s.set.Weight(f.judged)
+		return f
+	})
+	if slices.ContainsFunc(without, fold.judges) {
+		s.folds, s.choice.Outliers = without, outliers
+	}
+	return nil
+}
+
+// Where the fit to a fold may stop.
+const (
+	// FoldTol is a gap far finer than held-out scores can tell.
+	FoldTol = 1e-6
+	// lassoTol replaces it for prox-newton under L1 alone, where the gap is in proportion to the error and
+	// not to its square: it is like mistaking the penalty by this share. Other solvers would stop as soon as
+	// the objective itself was that close, which shows in the scores.
+	lassoTol = 2e-3
+	// largeChange is a relative change in the objective that ends a fit to a large fold
+	// sooner, since proving its gap takes as long again as closing it.
+	largeChange = 2e-6
+	// probeChange ends one that is only a [validate.Path.Probe].
+	probeChange = 1e-3
+)
+
+// Tolerance returns the gap at which the fit to a fold may stop.
+func (o Options) Tolerance(set *dataset.Set) float64 {
+	if o.Mix == 1 && !set.Shared() && (isAuto(o.Linear) || o.Linear.Solver == linear.ProxNewton) {
+		return max(o.Linear.Settings.Tol, lassoTol)
+	}
+	return max(o.Linear.Settings.Tol, FoldTol)
+}
+
+// change returns the change in the objective at which the fit to a fold may stop, or 0 if it must be proven.
+func (s *search) change() float64 {
+	if holdout.Large(s.set) && s.Mix == 0 && isAuto(s.Linear) && !s.closed {
+		return largeChange
+	}
+	return 0
+}
+
+func isAuto(o linear.Options) bool { return cmp.Or(o.Solver, linear.Auto) == linear.Auto }

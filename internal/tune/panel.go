@@ -1,0 +1,208 @@
+package tune
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/nadir/nadir/internal/dataset"
+	"github.com/nadir/nadir/internal/lists"
+	"github.com/nadir/nadir/internal/memory"
+	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/matrix"
+	"github.com/nadir/nadir/optimize"
+	"github.com/nadir/nadir/validate"
+)
+
+// A panel is a learner for each fold, all of one model.
+type panel struct {
+	set     *dataset.Set
+	metrics []validate.Metric
+	all     []*learner
+	judges  []*learner   // those that have a say in the choice
+	closed  *leaveOneOut // if set, it predicts for them, and they fit nothing
+}
+
+// foldMemory is the bytes that all the folds may keep from one penalty to the next, to save time.
+func foldMemory() int { return int(min(500<<20, memory.Limit()/4)) }
+
+func (s *search) newPanel(data linear.Data, o linear.Options) *panel {
+	o.Settings = optimize.Settings{Tol: s.Tolerance(s.set)}
+	p := &panel{set: s.set, metrics: s.metrics, all: lists.Map(s.folds, func(f fold) *learner {
+		return &learner{fold: f, data: data, options: o, mix: s.Mix, memory: foldMemory() / len(s.folds)}
+	})}
+	p.judges = lists.Filter(p.all, (*learner).judges)
+	if s.closed {
+		p.closed = &leaveOneOut{data: data, options: o}
+	}
+	return p
+}
+
+// intercepts returns the panel with no skill: an intercept, and no features.
+func (s *search) intercepts(weights []float64) *panel {
+	data := s.set.Data
+	data.X, _ = matrix.NewDense[float64](len(data.Y), 0, nil) // no values are needed
+	data.Weights = weights
+	return s.newPanel(data, linear.Options{Family: s.Linear.Family, Delta: s.Linear.Delta})
+}
+
+// advance lets the folds that have begun, and have every class, share their passes towards a penalty.
+func (p *panel) advance(ctx context.Context, penalty linear.Penalty) error {
+	begun := lists.Filter(p.judges, func(l *learner) bool { return l.fitter != nil && l.classes == nil })
+	fitters := lists.Map(begun, func(l *learner) *linear.Fitter { return l.fitter })
+	arrived, err := linear.Advance(ctx, fitters, penalty, foldMemory())
+	for at, there := range arrived {
+		begun[at].proven = nil
+		if there {
+			begun[at].proven = &penalty
+		}
+	}
+	return err
+}
+
+// judge returns the scores that compare one penalty with another. See [learner.fit] for change.
+func (p *panel) judge(ctx context.Context, r validate.Runner, penalty, change float64) (validate.Estimates, error) {
+	return r.Run(ctx, len(p.judges), func(i int) (validate.Outcome, error) {
+		l := p.judges[i]
+		predictions, err := p.predictJudged(ctx, l, penalty, change)
+		if err != nil {
+			return validate.Outcome{}, err
+		}
+		return validate.Outcome{Scores: p.set.Score(ctx, predictions, p.metrics...), Weight: l.weight}, nil
+	})
+}
+
+func (p *panel) predictJudged(ctx context.Context, l *learner, penalty, change float64) (none validate.Predictions, err error) {
+	if p.closed != nil {
+		scores, err := p.closed.predict(ctx, penalty, l.Test[0])
+		return p.set.Predictions(scores, l.Test), err
+	}
+	if err := l.fit(ctx, penalty, change); err != nil {
+		return none, err
+	}
+	scores, err := l.heldOut.Scores(ctx)
+	if p.set.Overflows(err) {
+		return none, fmt.Errorf("%w: at %.3g a held-out prediction overflows", validate.ErrOutOfReach, penalty)
+	}
+	if err := p.set.Agree(err); err != nil {
+		return none, err
+	}
+	l.scored = penalty
+	return p.set.Kind().Predictions(scores, l.test.Y, l.test.Weights), nil
+}
+
+// score scores every held-out row under one penalty. Unlike [panel.judge] it
+// leaves no row out, and takes no account of class weights.
+func (p *panel) score(ctx context.Context, r validate.Runner, penalty float64) (validate.Estimates, error) {
+	// A fold that learned from zero counts alone has no mean to predict by.
+	learners := lists.Filter(p.all, func(l *learner) bool { return l.learnable || p.set.Classes != nil })
+	return r.CrossValidate(ctx, len(learners), func(i int) (validate.Predictions, error) {
+		rows := p.set.Gatherable(learners[i].Test)
+		scores, err := p.predict(ctx, learners[i], penalty, rows)
+		return p.set.Gather(p.set.Predictions(scores, rows)), err
+	}, p.set.Metrics()...)
+}
+
+// predict returns the scores of some held-out rows, over all the set's classes.
+func (p *panel) predict(ctx context.Context, l *learner, penalty float64, rows []int) ([]float64, error) {
+	switch {
+	case p.closed != nil:
+		return p.closed.predict(ctx, penalty, l.Test[0])
+	case !l.learnable:
+		return slices.Repeat(scoresOfShares(p.set, []float64{1}, l.classes, p.set.Count(l.Train)), len(rows)), nil
+	}
+	scores, err := l.predict(ctx, penalty, rows)
+	if err := p.set.Agree(err); err != nil || l.classes == nil {
+		return scores, err
+	}
+	return overAllClasses(p.set, scores, l.classes, p.set.Count(l.Train)), nil
+}
+
+// A learner fits one fold under one penalty after another. It sees only its training rows until it is scored.
+type learner struct {
+	fold
+	data    linear.Data
+	options linear.Options
+	mix     float64
+	memory  int // bytes
+
+	fitter  *linear.Fitter
+	test    linear.Data // the judged rows
+	heldOut *linear.HeldOut
+
+	proven  *linear.Penalty // whose fit [panel.advance] has just proved, if any
+	scored  float64         // the penalty of the fitter's last fit, if that was scored
+	kept    float64         // the penalty of the fit that heldOut keeps
+	watched bool            // it keeps the result of its last fit
+	last    linear.Result
+}
+
+// fit ends when an iteration changes the objective by less than a share of it or, if that is 0, when the gap is proven.
+func (l *learner) fit(ctx context.Context, size, change float64) (err error) {
+	penalty := mixed(l.mix, size)
+	l.scored = 0
+	// A fit that is already proven is run only for its result, or for a checkpoint to record it.
+	if l.proven != nil && *l.proven == penalty && !l.watched && l.options.Settings.Journal == nil {
+		return nil
+	}
+	l.proven = nil
+	if l.fitter == nil {
+		if l.fitter, err = linear.NewFitter(ctx, l.rows(l.Train), l.options); err != nil {
+			return err
+		}
+		l.test = l.rows(l.judged)
+		l.heldOut = l.fitter.HeldOut(l.test.X, l.test.Offsets, l.memory/4)
+	}
+	var result linear.Result
+	if change > 0 {
+		result, err = l.fitter.Approach(ctx, penalty, change)
+	} else {
+		result, err = l.fitter.FitPenalty(ctx, penalty)
+	}
+	l.fitter.Trim(l.memory)
+	if l.watched {
+		l.last = result
+	}
+	if cell, ok := errors.AsType[*linear.CellError](err); ok {
+		cell.Row = l.Train[cell.Row]
+	}
+	// If a fold diverges, the step is at fault and not the penalty.
+	if errors.Is(err, optimize.ErrNotConverged) && result.Status != optimize.Diverged {
+		return fmt.Errorf("%w: at %.3g a fold %s", validate.ErrOutOfReach, size, result.Status)
+	}
+	return err
+}
+
+// rows returns some of the data, with the classes numbered as the fold knows them.
+func (l *learner) rows(rows []int) linear.Data {
+	data := l.data.Select(rows)
+	for row := 0; row < len(rows) && l.classes != nil; row++ {
+		place, _ := slices.BinarySearch(l.classes, int(data.Y[row]))
+		data.Y[row] = float64(place)
+	}
+	return data
+}
+
+// keep remembers the fit that was just scored, if it was under this penalty, and reports whether it was.
+func (l *learner) keep(penalty float64) bool {
+	if l.scored != penalty {
+		return false
+	}
+	l.heldOut.Keep()
+	l.kept = penalty
+	return true
+}
+
+// predict returns the scores of some held-out rows under a penalty. It fits again unless it has kept that fit.
+func (l *learner) predict(ctx context.Context, penalty float64, rows []int) ([]float64, error) {
+	if l.kept != penalty {
+		if err := l.fit(ctx, penalty, 0); err != nil {
+			return nil, err
+		}
+		l.heldOut.Keep()
+		l.kept = penalty
+	}
+	test := l.data.Select(rows)
+	return l.heldOut.Kept().Scores(ctx, test.X, test.Offsets)
+}
