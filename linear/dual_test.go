@@ -52,15 +52,12 @@ func TestDualScoresBoundTheGap(t *testing.T) {
 			f := must(NewFitter(t.Context(), Data{X: sparse(rows), Y: y}, Options{Family: family, NoIntercept: noIntercept, Settings: optimize.Settings{Tol: 1e-14}}))
 			least, o := must(f.Fit(t.Context(), 0.01)).Objective, f.problem(Penalty{L2: 0.01}, newWorkspace(0))
 			scores := kernel.NewMat[float64](len(y), o.Outputs)
-			_, _, err := o.Design.Sweep(t.Context(), design.Pass{Outputs: o.Outputs, Coef: f.start, Visit: func(b design.Batch) {
+			o.Design.Sweep(t.Context(), design.Pass{Outputs: o.Outputs, Coef: f.start, Visit: func(b design.Batch) {
 				copy(o.StateOf(scores.Data, b).Data, b.Z.Data)
 			}})
-			if err != nil {
-				t.Fatal(err)
-			}
 			for _, noise := range []float64{0, 1e-5, 1e-3, 1e-1} {
 				p := must(o.At(t.Context(), jittered(rng, f.start, 1e-4)))
-				if bound, gap := must(proof.ByScores(p, jittered(rng, scores.Data, noise))), p.F-least; bound < gap || noise == 0 && bound > 3*gap {
+				if bound, gap := proof.ByScores(p, jittered(rng, scores.Data, noise)), p.F-least; bound < gap || noise == 0 && bound > 3*gap {
 					t.Errorf("with noise %g the bound is %g, and the gap %g", noise, bound, gap)
 				}
 			}

@@ -216,3 +216,6 @@ func (f *Fitter) blame(direction []float64) []int {
 	slices.SortStableFunc(features, func(a, b int) int { return cmp.Compare(sizes[b], sizes[a]) })
 	return features
 }
+
+// Trim frees what the fitter has kept to make its next fit quicker, if that is more than about so many bytes.
+func (f *Fitter) Trim(bytes int) { f.work.trim(bytes) }

@@ -26,10 +26,7 @@ func (f *Fitter) Penalties(ctx context.Context) (largest, decisive float64, err 
 	if err != nil {
 		return 0, 0, err
 	}
-	density, err := o.Design.Density(ctx, o.Weights)
-	if err != nil {
-		return 0, 0, err
-	}
+	density := o.Design.Density(ctx, o.Weights)
 	unexplained, err := f.unexplained(ctx)
 	if err != nil {
 		return 0, 0, err
@@ -51,11 +48,17 @@ func (f *Fitter) Penalties(ctx context.Context) (largest, decisive float64, err 
 	if start.F > 0 {
 		largest = max(largest, gain/(0.01*start.F))
 	}
+	largest, decisive = withinRange(largest, decisive)
+	return largest, decisive, ctx.Err()
+}
+
+// withinRange leaves room to multiply the landmarks.
+func withinRange(largest, decisive float64) (float64, float64) {
 	if largest == 0 { // no penalty makes any difference
-		return 1, 1, nil
+		return 1, 1
 	}
 	const most = 1e280
-	return min(largest, most), min(max(decisive, 1/most), largest, most), nil
+	return min(largest, most), min(max(decisive, 1/most), largest, most)
 }
 
 // unexplained returns the share of each column's variance that the earlier columns
@@ -115,10 +118,7 @@ func (f *Fitter) LargestL1(ctx context.Context) (largest, decisive float64, err 
 	if err != nil {
 		return 0, 0, err
 	}
-	density, err := o.Design.Density(ctx, o.Weights)
-	if err != nil {
-		return 0, 0, err
-	}
+	density := o.Design.Density(ctx, o.Weights)
 	decisive = math.Inf(1)
 	for j := range o.Design.Scale {
 		unit, free := f.objective.L1Factors[j], o.Term(j)
@@ -132,11 +132,8 @@ func (f *Fitter) LargestL1(ctx context.Context) (largest, decisive float64, err 
 		// slopes is a tenth. One that is mostly zero is judged by the rows that have it.
 		decisive = min(decisive, 0.1*o.SlopeSize(null.F*f.effectiveCurvature())/unit/math.Sqrt(density[j]))
 	}
-	if largest == 0 { // no penalty makes any difference
-		return 1, 1, nil
-	}
-	const most = 1e280
-	return min(largest, most), min(max(decisive, 1/most), largest, most), nil
+	largest, decisive = withinRange(largest, decisive)
+	return largest, decisive, ctx.Err()
 }
 
 // A NullFitError says that the features which the penalty leaves free could not be fitted by themselves.

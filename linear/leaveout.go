@@ -32,7 +32,7 @@ func (f *Fitter) LeaveOneOut(ctx context.Context, l2 float64) ([]float64, error)
 	if err != nil {
 		return nil, err
 	}
-	_, _, err = x.Sweep(ctx, design.Pass{Outputs: width, Coef: identity(width).Data, Visit: func(b design.Batch) {
+	x.Sweep(ctx, design.Pass{Outputs: width, Coef: identity(width).Data, Visit: func(b design.Batch) {
 		system := r.first
 		for i := b.First; i < b.End && ctx.Err() == nil; i++ {
 			row, weight := b.Z.Row(i-b.First), targets.Weights[i]
@@ -42,7 +42,7 @@ func (f *Fitter) LeaveOneOut(ctx context.Context, l2 float64) ([]float64, error)
 			residuals[i] = system.residual(row, targets.Y[i], weight)
 		}
 	}})
-	return residuals, err
+	return residuals, ctx.Err()
 }
 
 // A ridge is the normal equations of all the rows.
@@ -63,22 +63,16 @@ func (f *formulation) newRidge(ctx context.Context, targets *family.Targets, l2 
 			r.mean[j], r.deviation[j] = (f.moments.Mean[j]-x.Shift[j])*x.Scale[j], f.moments.Deviation[j]*x.Scale[j]
 		}
 	}
-	var all design.Sample
-	for row, weight := range targets.Weights {
-		all.Add(row, weight)
-	}
 	var err error
-	if r.gram, err = x.Gram(ctx, all, false); err != nil {
+	if r.gram, err = x.Gram(ctx, design.EveryRow(targets.Weights), false); err != nil {
 		return nil, err
 	}
-	r.moment, _, err = x.Sweep(ctx, design.Pass{Outputs: 1, Back: true, Visit: func(b design.Batch) {
+	r.moment, _ = x.Sweep(ctx, design.Pass{Outputs: 1, Back: true, Visit: func(b design.Batch) {
 		y, weights := targets.Of(b)
 		kernel.Times(b.Z.Data, weights, y)
 	}})
-	if err == nil {
-		r.first = r.solve(r.penaltyWithout(r.mean, targets.Weights[0]))
-	}
-	return r, err
+	r.first = r.solve(r.penaltyWithout(r.mean, targets.Weights[0]))
+	return r, nil
 }
 
 // leastShare is how much must be left of a quantity after a subtraction, for its digits to be trusted.

@@ -99,17 +99,17 @@ func (m *Model) Scores(ctx context.Context, x matrix.Matrix, offsets []float64) 
 	}
 	centred := design.New(x, design.Transform{Shift: m.Center, Scale: slices.Repeat([]float64{1}, cols), Fill: m.Fill, Ones: true})
 	scores := make([]float64, rows*width)
-	_, _, err := centred.Sweep(ctx, design.Pass{Outputs: k, Coef: append(coef, m.Intercept...), Visit: func(b design.Batch) {
+	centred.Sweep(ctx, design.Pass{Outputs: k, Coef: append(coef, m.Intercept...), Visit: func(b design.Batch) {
 		if offsets != nil && k == 1 {
 			kernel.Axpy(1, offsets[b.First:b.End], b.Z.Data)
 		}
 		m.link().LayOut(scores[b.First*width:b.End*width], b.Z.Data)
 	}})
-	if at := slices.IndexFunc(scores, kernel.NotFinite); at >= 0 && err == nil {
-		err = m.explain(x, at/width)
-	}
-	if err != nil {
+	if err := ctx.Err(); err != nil {
 		return nil, err
+	}
+	if at := slices.IndexFunc(scores, kernel.NotFinite); at >= 0 {
+		return nil, m.explain(x, at/width)
 	}
 	return scores, nil
 }

@@ -124,7 +124,7 @@ func TestTheGapIsNeverLessThanTheTruth(t *testing.T) {
 				kernel.RemoveMean(x, o.Outputs)
 				p := must(o.At(t.Context(), x))
 				byNewton := must(proof.ByNewton(p, o.hessians, math.Inf(1)))
-				byGradient := must(proof.ByIntercepts(p))
+				byGradient := proof.ByIntercepts(p)
 				if truth := p.F - best.F; min(byNewton, byGradient) < truth-1e-14 || distance == 1e-4 && byNewton > 2.1*truth+1e-14 {
 					t.Errorf("at distance %g the gap is %g, and the bounds are %g and %g", distance, truth, byNewton, byGradient)
 				}

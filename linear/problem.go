@@ -2,9 +2,10 @@ package linear
 
 import (
 	"context"
+	"fmt"
 	"math"
 
-	"github.com/nadir/nadir/internal/design"
+	"github.com/nadir/nadir/internal/memory"
 	"github.com/nadir/nadir/linear/internal/glm"
 	"github.com/nadir/nadir/linear/internal/hessian"
 	"github.com/nadir/nadir/linear/internal/proof"
@@ -32,7 +33,6 @@ func (w *workspace) trim(bytes int) {
 type problem struct {
 	*glm.Evaluator
 	*workspace
-	moments     design.Moments
 	nonsmooth   bool // see [Options.nonsmooth]
 	alwaysProve bool // even if the run ends for some other reason than its gap
 
@@ -127,22 +127,26 @@ func (p *problem) nonsmoothGap(at *glm.Point, want float64) (float64, error) {
 	})
 }
 
-// diagonalPlusRankOne returns the Hessian that the columns would give if their means were all that they had
-// in common. Sparse columns are not centred, so those means make its steepest direction by far.
-func (p *problem) diagonalPlusRankOne() *optimize.Spike {
-	const leastVariance = 1e-6 // for the ones, and any other constant
-	d, curvature := p.Design, p.Base.Curvature
-	if p.Outputs > 1 || !d.Sparse() || !(curvature > 1e-100 && curvature < 1e100) {
-		return nil
+// reserve finds room for a solver's work, or refuses it. See [memory.Reserve].
+func (p *problem) reserve(ctx context.Context, solver Solver) (release func(), err error) {
+	const fewestVectors, likelyVectors = 6, 50 // as long as the coefficients
+	perRow := 0.0                              // values for each output
+	if p.warm == nil {
+		perRow++ // the loss's state
 	}
-	s := &optimize.Spike{Diagonal: make([]float64, d.Width()), Direction: make([]float64, d.Width())}
-	for j := range s.Diagonal {
-		mean, deviation := 1.0, 0.0
-		if j < len(d.Scale) {
-			mean, deviation = (p.moments.Mean[j]-d.Shift[j])*d.Scale[j], p.moments.Deviation[j]*d.Scale[j]
-		}
-		s.Diagonal[j] = curvature*max(deviation*deviation, leastVariance) + p.L2[j]
-		s.Direction[j] = math.Sqrt(curvature) * mean
+	if solver == ProxNewton && !p.workingSets().Allocated() {
+		perRow += 5
 	}
-	return s
+	rows, features, variables := p.Design.Rows(), len(p.Design.Scale), float64(p.Variables())
+	scores, vector := 8*perRow*float64(rows*p.Outputs), 8*variables
+	work := fmt.Sprintf("a fit to %d rows and %d features", rows, features)
+	if p.Outputs > 1 {
+		work = fmt.Sprintf("a fit to %d rows, %d features and %d classes", rows, features, p.Outputs)
+	}
+	least := scores + fewestVectors*vector
+	if !p.Design.Local() { // where folds always take turns
+		return func() {}, p.Design.Agree(memory.Check(work, least))
+	}
+	matrices := 8 * min(3*variables*variables, p.Planner().MatrixRoom())
+	return memory.Reserve(ctx, work, least, 2*scores+likelyVectors*vector+matrices, func() { p.trim(0) })
 }

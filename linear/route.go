@@ -21,16 +21,14 @@ type route struct {
 func (p *problem) route(solver Solver, o Options) (route, error) {
 	r := route{problem: p, restore: func(x []float64) []float64 { return x }}
 	var err error
-	switch r.method, r.solver, err = p.method(solver, o); {
-	case r.solver == ProxNewton:
+	r.method, r.solver, err = p.method(solver, o)
+	if r.solver == ProxNewton {
 		r.described = p.workingSets().Problem()
-	case p.nonsmooth:
+	} else {
 		r.described = p.describe()
-		r.described.Spike = p.diagonalPlusRankOne()
-	default:
-		if r.described = p.describe(); solver.isAuto() {
-			r.fallbacks = fallbacks(p.Planner(), r.solver)
-		}
+	}
+	if solver.isAuto() && !p.nonsmooth {
+		r.fallbacks = fallbacks(p.Planner(), r.solver)
 	}
 	return r, err
 }

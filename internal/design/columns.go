@@ -49,6 +49,11 @@ func (c *Columns) Get(ctx context.Context, numbers []int) ([]kernel.Vector, erro
 	return columns, nil
 }
 
+// All returns every column.
+func (c *Columns) All(ctx context.Context) ([]kernel.Vector, error) {
+	return c.Get(ctx, kernel.UpTo(c.design.Width()))
+}
+
 func (c *Columns) keep(j int, column kernel.Vector) {
 	c.kept = append(c.kept, column)
 	c.place[j], c.bytes = int32(len(c.kept)), c.bytes+8*len(column.Values)+4*len(column.Indices)
@@ -65,11 +70,7 @@ func (c *Columns) Trim(bytes int) bool {
 
 // Transpose returns a dense copy of the design with a row for each of its columns.
 func (d *Design) Transpose(ctx context.Context) (Mat, error) {
-	numbers := make([]int, d.Width())
-	for j := range numbers {
-		numbers[j] = j
-	}
-	columns, err := d.Columns().Get(ctx, numbers)
+	columns, err := d.Columns().All(ctx)
 	t := kernel.NewMat[float64](len(columns), d.Rows())
 	for j, column := range columns {
 		column.AddTo(1, t.Row(j))

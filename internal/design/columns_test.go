@@ -44,9 +44,6 @@ func TestColumnsAgreeWithAPass(t *testing.T) {
 // backOf returns Xᵀr by a pass.
 func backOf(t *testing.T, d *Design, r []float64) []float64 {
 	t.Helper()
-	back, _, err := d.Sweep(t.Context(), Pass{Outputs: 1, Back: true, Visit: func(b Batch) { copy(b.Z.Data, r[b.First:b.End]) }})
-	if err != nil {
-		t.Fatal(err)
-	}
+	back, _ := d.Sweep(t.Context(), Pass{Outputs: 1, Back: true, Visit: func(b Batch) { copy(b.Z.Data, r[b.First:b.End]) }})
 	return back
 }

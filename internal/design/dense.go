@@ -131,10 +131,7 @@ func (b *denseBlock[S]) addGram(ctx context.Context, sum Mat, rows []int, factor
 	clear(b.gram32.Data)
 	addGram(ctx, b.gram32, &b.packed32, b.source, b.Transform, rows, factors)
 	for j := range sum.Rows {
-		total := sum.Row(j)[j:]
-		for k, v := range b.gram32.Row(j)[j:] {
-			total[k] += float64(v)
-		}
+		kernel.AddWide(sum.Row(j)[j:], b.gram32.Row(j)[j:])
 	}
 }
 
@@ -146,5 +143,23 @@ func addGram[T, S matrix.Float](
 		last := min(first+depth, len(rows))
 		pack(buffer, source, t, rows[first:last], factors[first:last])
 		kernel.AddGram(sum, *buffer)
+	}
+}
+
+func (d dense[S]) addPresent(row int, weight float64, sum []float64) {
+	values := d.values.Row(row)
+	sum = sum[:len(values)]
+	for j, value := range values {
+		sum[j] += kernel.ZeroIf(kernel.Bit(value == 0), weight)
+	}
+}
+
+func (d dense[S]) eachFar(row int, centers, reaches []float64, visit func(j int, value float64)) {
+	values := d.values.Row(row)
+	centers, reaches = centers[:len(values)], reaches[:len(values)]
+	for j, value := range values {
+		if distance, reach := float64(value)-centers[j], reaches[j]; distance > reach || -distance > reach {
+			visit(j, float64(value))
+		}
 	}
 }

@@ -102,9 +102,9 @@ func TestEveryStorageSweepsAlike(t *testing.T) {
 			pass := design.Pass{Outputs: outputs, Coef: coef, Back: true, Totals: 1, Squared: power == 2, Visit: func(b design.Batch) {
 				b.Totals[0] += float64(b.End - b.First)
 			}}
-			back, totals, err := design.New(matrix.Select(x, rows), transform).Sweep(t.Context(), pass)
-			if err != nil || totals[0] != float64(len(rows)) {
-				t.Fatalf("%T: visited %v of %d rows: %v", x, totals, len(rows), err)
+			back, totals := design.New(matrix.Select(x, rows), transform).Sweep(t.Context(), pass)
+			if totals[0] != float64(len(rows)) {
+				t.Fatalf("%T: visited %v of %d rows", x, totals, len(rows))
 			}
 			near(t, "sweep", back, want, 1e-12)
 		}
@@ -141,7 +141,7 @@ func TestEveryStorageGivesTheSameGram(t *testing.T) {
 func TestMomentsSurviveALargeMeanAndGaps(t *testing.T) {
 	cells := [][]float64{{1.7e12, 0.1, math.NaN(), 0}, {1.7e12 + 1, 0.1, 0, 0}, {1.7e12 + 4, 0.1, 6, 8}}
 	for _, x := range stored[float64](cells) {
-		d, m, err := design.Standardize(t.Context(), nil, x, []float64{0.5, 0.25, 0.25}, true, true)
+		d, m, err := design.New(x, design.Transform{}).Standardize(t.Context(), []float64{0.5, 0.25, 0.25}, true, true)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -1,7 +1,6 @@
 package design
 
 import (
-	"cmp"
 	"context"
 	"math"
 
@@ -14,6 +13,9 @@ type Sample struct {
 	Weights []float64
 }
 
+// EveryRow returns the sample of all the rows, under their weights.
+func EveryRow(weights []float64) Sample { return Sample{kernel.UpTo(len(weights)), weights} }
+
 // Add appends a row.
 func (s *Sample) Add(row int, weight float64) {
 	s.Rows, s.Weights = append(s.Rows, row), append(s.Weights, weight)
@@ -25,19 +27,18 @@ const RoughError = 1e-6
 // Gram returns a matrix whose upper triangle is Σ weight·xxᵀ over the sample.
 // In single precision it is formed twice as fast.
 func (d *Design) Gram(ctx context.Context, s Sample, single bool) (Mat, error) {
-	grams, err := d.Grams(ctx, 1, func(int) (Sample, error) { return s, nil }, single)
+	grams, err := d.Grams(ctx, 1, func(int) Sample { return s }, single)
 	return grams[0], err
 }
 
 // Grams is [Design.Gram] for so many samples, which it asks for concurrently. They share one all-reduce.
-func (d *Design) Grams(ctx context.Context, count int, sample func(int) (Sample, error), single bool) ([]Mat, error) {
-	grams, rows, errs := make([]Mat, count), make([]float64, count), make([]error, count)
+func (d *Design) Grams(ctx context.Context, count int, sample func(int) Sample, single bool) ([]Mat, error) {
+	grams, rows := make([]Mat, count), make([]float64, count)
 	kernel.Parallel(ctx, count, func(k int) {
 		if ctx.Err() != nil && d.Local() { // an all-reduce would still need the matrices
 			return
 		}
-		var s Sample
-		s, errs[k] = sample(k)
+		s := sample(k)
 		grams[k], rows[k] = d.gramHere(ctx, s, single), float64(len(s.Rows))
 	})
 	if !d.Local() {
@@ -52,7 +53,7 @@ func (d *Design) Grams(ctx context.Context, count int, sample func(int) (Sample,
 	for _, n := range rows {
 		d.formed.Add(int64(n * d.GramCost(single)))
 	}
-	return grams, cmp.Or(ctx.Err(), cmp.Or(errs...))
+	return grams, ctx.Err()
 }
 
 func (d *Design) gramHere(ctx context.Context, s Sample, single bool) Mat {

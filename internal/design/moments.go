@@ -9,7 +9,7 @@ import (
 )
 
 // moments makes one pass, and answers in the data's units.
-func (d *Design) moments(ctx context.Context, weights []float64) (Moments, error) {
+func (d *Design) moments(ctx context.Context, weights []float64) Moments {
 	// Wide rows come a few to a block, and sums for so few would cost as much as the rows.
 	const leastShard = 128
 	step, scaled := d.store.blockRows(1), slices.ContainsFunc(d.Scale, func(scale float64) bool { return scale != 1 })
@@ -17,7 +17,7 @@ func (d *Design) moments(ctx context.Context, weights []float64) (Moments, error
 	if d.store.sparse() {
 		job.finish = unzip
 	}
-	sum, err := d.reduce(ctx, job, func(w *worker, first, end int, sum []float64) {
+	sum := d.reduce(ctx, job, func(w *worker, first, end int, sum []float64) {
 		for ; first < end; first += step {
 			weight := weights[first:min(first+step, end)]
 			w.load(d.rows[first : first+len(weight)])
@@ -30,7 +30,7 @@ func (d *Design) moments(ctx context.Context, weights []float64) (Moments, error
 		m.Mean[j] = d.Shift[j] + mean/d.Scale[j]
 		m.Deviation[j] = math.Sqrt(max(m.Deviation[j]-mean*mean, 0)) / d.Scale[j]
 	}
-	return m, err
+	return m
 }
 
 func (b *denseBlock[S]) addMoments(sum, weights []float64, scaled bool) {
@@ -72,4 +72,14 @@ func unzip(pairs []float64) {
 		pairs[j], seconds[j] = pairs[2*j], pairs[2*j+1]
 	}
 	copy(pairs[half:], seconds)
+}
+
+// Density returns the weight of the rows in which each column's value, as stored, is not zero.
+func (d *Design) Density(ctx context.Context, weights []float64) []float64 {
+	job := job{rows: d.Rows(), step: 256, sums: d.cols, cost: d.costOf(d.Rows(), 1)}
+	return d.reduce(ctx, job, func(_ *worker, first, end int, sum []float64) {
+		for i := first; i < end; i++ {
+			d.store.addPresent(d.rows[i], weights[i], sum)
+		}
+	})
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/nadir/nadir/cluster"
+	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/matrix"
 )
 
@@ -79,16 +80,13 @@ func (d *Design) Select(rows []int) *Design {
 	own := d.Own(rows)
 	part := &Design{
 		Transform: d.Transform, layout: d.layout, base: d.base, store: d.store,
-		rows: make([]int, len(own)), cols: d.cols, whole: d.owner(),
+		rows: kernel.Pick(d.rows, own), cols: d.cols, whole: d.owner(),
 	}
 	part.share = cluster.Share{Ranks: d.share.Ranks, Rows: len(own), Total: len(rows)}
 	for _, row := range rows {
 		if row < d.share.First {
 			part.share.First++
 		}
-	}
-	for i, row := range own {
-		part.rows[i] = d.rows[row]
 	}
 	return part
 }
@@ -105,9 +103,4 @@ func (d *Design) lookAt(looks int, visit func(j int, value float64)) {
 // Outliers is [Design.Outliers] for one rank's share of the rows.
 func Outliers(ctx context.Context, ranks *cluster.Group, x matrix.Matrix, doublings, most int) ([]CellError, error) {
 	return Shared(ranks, x, Transform{}).Outliers(ctx, doublings, most)
-}
-
-// Standardize is [Design.Standardize] for one rank's share of the rows.
-func Standardize(ctx context.Context, ranks *cluster.Group, x matrix.Matrix, weights []float64, intercept, impute bool) (*Design, Moments, error) {
-	return Shared(ranks, x, Transform{}).Standardize(ctx, weights, intercept, impute)
 }

@@ -24,7 +24,7 @@ func (d *Design) Sum(ctx context.Context, s Sum) ([]float64, error) {
 		j.cost /= 2
 	}
 	d.owner().visited.Add(int64(d.AllRows()))
-	return d.reduce(ctx, j, func(_ *worker, first, end int, sum []float64) { s.Add(first, end, sum) })
+	return d.reduce(ctx, j, func(_ *worker, first, end int, sum []float64) { s.Add(first, end, sum) }), ctx.Err()
 }
 
 // PerRow returns the mean number of values stored in a row.

@@ -1,6 +1,11 @@
 package design
 
-import "github.com/nadir/nadir/internal/kernel"
+import (
+	"context"
+	"math/bits"
+
+	"github.com/nadir/nadir/internal/kernel"
+)
 
 // singleBlocks is how many blocks are summed in float32 before they join the float64 sum.
 const singleBlocks = 8
@@ -43,4 +48,48 @@ func packDense[T kernel.Float](dst *kernel.Mat[T], d *Design, rows []int) bool {
 		return false
 	}
 	return true
+}
+
+// A NarrowSum is a [Sum] for a mini-batch, where the result is as large as the work is
+// small. Its shards add in float32 and keep their memory. It is not safe for concurrent use.
+type NarrowSum struct {
+	RowCost float64
+	// Add adds the parts of some rows to sum. Calls are concurrent.
+	Add func(first, end int, sum []float32)
+
+	partial [][]float32
+}
+
+// Into sets dst to the sum over d's rows. Like [Design.Sum] it adds in an order that the number of cores does not change.
+func (s *NarrowSum) Into(dst []float64, d *Design) {
+	const (
+		fewestRows = 48 // that repay a shard's own copy of the sum
+		overhead   = 1e6
+		mostValues = 1 << 26
+		step       = 128
+		piece      = 1024 // values of the result, which stay in the first-level cache
+	)
+	rows := d.Rows()
+	affordable := min(rows/fewestRows, int(float64(rows)*s.RowCost/overhead), mostValues/len(dst), 64)
+	shards := 1 << (bits.Len(uint(max(affordable, 1))) - 1)
+	for len(s.partial) < shards {
+		s.partial = append(s.partial, make([]float32, len(dst)))
+	}
+	kernel.Parallel(context.TODO(), shards, func(shard int) {
+		for first, end := rows*shard/shards, rows*(shard+1)/shards; first < end; first += step {
+			s.Add(first, min(first+step, end), s.partial[shard])
+		}
+	})
+	kernel.Divide(context.TODO(), len(dst), len(dst), func(from, to int) {
+		for ; from < to; from += piece {
+			part := dst[from:min(from+piece, to)]
+			clear(part)
+			for _, sum := range s.partial[:shards] {
+				kernel.AddWide(part, sum[from:][:len(part)])
+				clear(sum[from:][:len(part)]) // for the next batch, while it is in cache
+			}
+		}
+	})
+	d.AllReduce(dst)
+	d.owner().visited.Add(int64(d.AllRows()))
 }

@@ -195,3 +195,19 @@ func (b *sparseBlock[S]) addGram(ctx context.Context, sum Mat, rows []int, facto
 		}
 	}
 }
+
+func (s *sparse[S]) addPresent(row int, weight float64, sum []float64) {
+	for at := s.offsets[row]; at < s.offsets[row+1]; at++ {
+		if s.values[at] != 0 {
+			sum[s.indices[at]] += weight
+		}
+	}
+}
+
+func (s *sparse[S]) eachFar(row int, centers, reaches []float64, visit func(j int, value float64)) {
+	for at := s.offsets[row]; at < s.offsets[row+1]; at++ {
+		if j, value := s.indices[at], float64(s.values[at]); math.Abs(value-centers[j]) > reaches[j] {
+			visit(int(j), value)
+		}
+	}
+}

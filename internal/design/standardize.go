@@ -41,20 +41,17 @@ func (e *CellError) Cause() string {
 func (d *Design) Standardize(ctx context.Context, weights []float64, intercept, impute bool) (*Design, Moments, error) {
 	probe := d.with(Transform{})
 	probe.Shift, probe.Scale = probe.typicalRow(weights), slices.Repeat([]float64{1}, probe.cols)
-	m, err := probe.moments(ctx, weights)
-	if err == nil && slices.ContainsFunc(m.Mean, kernel.NotFinite) {
-		if probe, err = probe.imputed(ctx, weights, impute); err == nil {
-			m, err = probe.moments(ctx, weights)
+	m := probe.moments(ctx, weights)
+	if slices.ContainsFunc(m.Mean, kernel.NotFinite) {
+		var err error
+		if probe, err = probe.imputed(ctx, weights, impute); err != nil {
+			return nil, m, err
 		}
+		m = probe.moments(ctx, weights)
 	}
-	if err == nil {
-		probe, m, err = probe.rescaled(ctx, weights, m)
-	}
-	if err == nil {
-		m.ignoreRounding(ctx, d)
-		err = d.Agree(ctx.Err())
-	}
-	if err != nil {
+	probe, m = probe.rescaled(ctx, weights, m)
+	m.ignoreRounding(ctx, d)
+	if err := d.Agree(ctx.Err()); err != nil {
 		return nil, m, err
 	}
 
@@ -116,7 +113,7 @@ func (d *Design) typicalRow(weights []float64) []float64 {
 }
 
 // rescaled measures again the columns whose squares overflowed or may have vanished.
-func (d *Design) rescaled(ctx context.Context, weights []float64, m Moments) (*Design, Moments, error) {
+func (d *Design) rescaled(ctx context.Context, weights []float64, m Moments) (*Design, Moments) {
 	t := d.Transform
 	t.Scale = slices.Clone(t.Scale)
 	mayHaveTiny := sync.OnceValue(func() bool { return d.Any(d.store.mayHaveTiny()) })
@@ -129,11 +126,10 @@ func (d *Design) rescaled(ctx context.Context, weights []float64, m Moments) (*D
 		}
 	}
 	if slices.Equal(t.Scale, d.Scale) {
-		return d, m, nil
+		return d, m
 	}
 	d = d.with(t)
-	m, err := d.moments(ctx, weights)
-	return d, m, err
+	return d, d.moments(ctx, weights)
 }
 
 // imputed finds the cells that are not finite. It refuses them, or fills each

@@ -2,7 +2,6 @@ package design
 
 import (
 	"context"
-	"math/bits"
 	"slices"
 
 	"github.com/nadir/nadir/internal/kernel"
@@ -32,7 +31,10 @@ type Batch struct {
 }
 
 // Sweep makes a pass. It returns Xᵀz, Width × Outputs, and Visit's totals.
-func (d *Design) Sweep(ctx context.Context, p Pass) (back, totals []float64, err error) {
+//
+// Like every pass it stops early if ctx ends, and its sums then mean nothing. A context stays ended, so it is
+// enough to look at that once, before any result is reported or kept.
+func (d *Design) Sweep(ctx context.Context, p Pass) (back, totals []float64) {
 	width, size := d.Width(), 0
 	if p.Back {
 		size = width * p.Outputs
@@ -74,14 +76,11 @@ func (d *Design) Sweep(ctx context.Context, p Pass) (back, totals []float64, err
 	if p.Single && !d.store.sparse() {
 		add, job.step = d.inSingle(p, job.step), singleBlocks*job.step
 	}
-	sum, err := d.reduce(ctx, job, add)
-	if err != nil {
-		return nil, nil, err
-	}
-	if coef != nil || p.Back {
+	sum := d.reduce(ctx, job, add)
+	if (coef != nil || p.Back) && ctx.Err() == nil {
 		d.owner().visited.Add(int64(d.AllRows()))
 	}
-	return sum[:size:size], sum[size:], nil
+	return sum[:size:size], sum[size:]
 }
 
 // fillRows sets each row of z to the intercepts, or to zero if there are none.
@@ -113,54 +112,4 @@ func (w *worker) batch(first, end, outputs int, totals []float64) Batch {
 		Z:       kernel.Wrap(n, outputs, w.buffer[2*n:]),
 		Scratch: [2][]float64{w.buffer[:n], w.buffer[n : 2*n]},
 	}
-}
-
-// A job is a sum over rows, to be taken step rows at a time.
-type job struct {
-	rows, step, sums int
-	cost             float64
-	finish           func(sum []float64) // if set, completes the sums before the all-reduce
-}
-
-// shards is the number of partial sums. It follows from the job and not from
-// the number of cores, so that a result is the same bits on any number of them.
-func (j job) shards() int {
-	const (
-		most     = 64
-		overhead = 1e6 // of handing out a shard
-		perSum   = 100 // keeps clearing and adding a shard's sums to a fraction of its work
-	)
-	affordable := min(j.cost/(overhead+perSum*float64(j.sums)), most, float64(j.rows/j.step))
-	return 1 << (bits.Len(uint(max(affordable, 1))) - 1)
-}
-
-// reduce is the one place where sums over rows are shared out and added up: over the cores, and then over the processes.
-func (d *Design) reduce(ctx context.Context, j job, add func(w *worker, first, end int, sum []float64)) ([]float64, error) {
-	sum := d.reduceHere(ctx, j, add)
-	if len(sum) > 0 {
-		d.AllReduce(sum)
-	}
-	return sum, ctx.Err()
-}
-
-func (d *Design) reduceHere(ctx context.Context, j job, add func(w *worker, first, end int, sum []float64)) []float64 {
-	shards := j.shards()
-	t := tally{partial: make([][]float64, shards)}
-	kernel.Parallel(ctx, shards, func(shard int) {
-		w, ok := d.owner().workers.Get().(*worker)
-		if !ok {
-			w = &worker{block: d.store.newBlock(d.Transform)}
-		}
-		defer d.owner().workers.Put(w)
-		sum := t.zeros(j.sums)
-		first, end := j.rows*shard/shards, j.rows*(shard+1)/shards
-		for ; first < end && ctx.Err() == nil; first += j.step {
-			add(w, first, min(first+j.step, end), sum)
-		}
-		t.end(shard, sum)
-	})
-	if j.finish != nil {
-		j.finish(t.partial[0])
-	}
-	return t.partial[0]
 }

@@ -62,7 +62,7 @@ func (d *Design) errorBound() (share, tiny float64) {
 
 // MulTogether returns Xᵀr for each of some [Shareable] designs X, reading the matrix once for
 // them all. Each design was standardised under its weights, and its r has a vector for every output.
-func MulTogether(ctx context.Context, designs []*Design, weights [][]float64, r [][][]float64) ([]Product, error) {
+func MulTogether(ctx context.Context, designs []*Design, weights [][]float64, r [][][]float64) []Product {
 	first, outputs := designs[0], len(r[0])
 	var rows []int
 	for _, d := range designs {
@@ -103,7 +103,7 @@ func MulTogether(ctx context.Context, designs []*Design, weights [][]float64, r 
 			p.totals, p.sizes = append(p.totals, total), append(p.sizes, unit*(math.Sqrt(squares)+p.tiny))
 		}
 	}
-	return products, ctx.Err()
+	return products
 }
 
 // mulStored adds to sums the product of rᵀ and the given rows of x. It returns the unit in which it took r.

@@ -36,16 +36,13 @@ func checkRoughProduct[S matrix.Float](t *testing.T) {
 		for i := range slopes {
 			slopes[i] = unit * w[i] * (1 + rng.NormFloat64())
 		}
-		d, _, err := Standardize(t.Context(), nil, matrix.Select(x, kept), w, m == 0, false)
+		d, _, err := New(matrix.Select(x, kept), Transform{}).Standardize(t.Context(), w, m == 0, false)
 		if err != nil {
 			t.Fatal(err)
 		}
 		designs, weights, r = append(designs, d), append(weights, w), append(r, [][]float64{slopes})
 	}
-	products, err := MulTogether(t.Context(), designs, weights, r)
-	if err != nil {
-		t.Fatal(err)
-	}
+	products := MulTogether(t.Context(), designs, weights, r)
 	for m, d := range designs {
 		got := products[m].Steepest()
 		for j, want := range backOf(t, d, r[m][0])[:len(means)] {

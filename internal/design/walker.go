@@ -62,7 +62,7 @@ func (w *Walker) Expect(first, end int) {
 }
 
 // Lengths returns the rows' squared lengths.
-func (w *Walker) Lengths(ctx context.Context) ([]float64, error) {
+func (w *Walker) Lengths(ctx context.Context) []float64 {
 	lengths := make([]float64, w.design.Rows())
 	pass := Pass{Outputs: 1, Visit: func(b Batch) {
 		for row := b.First; row < b.End; row++ {
@@ -78,8 +78,8 @@ func (w *Walker) Lengths(ctx context.Context) ([]float64, error) {
 			}
 		}
 	}
-	_, _, err := w.design.Sweep(ctx, pass)
-	return lengths, err
+	w.design.Sweep(ctx, pass)
+	return lengths
 }
 
 // Load moves to a row and sets z to its product with coef, which has a row for each

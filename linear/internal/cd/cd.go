@@ -23,11 +23,8 @@ func (Method) Traits() optimize.Traits {
 
 // Minimize implements [optimize.Method].
 func (m Method) Minimize(r *optimize.Run, at *optimize.Point) error {
-	store, numbers := m.Design.Columns(), make([]int, m.Design.Width())
-	for j := range numbers {
-		numbers[j] = j
-	}
-	columns, err := store.Get(r.Context(), numbers)
+	store := m.Design.Columns()
+	columns, err := store.All(r.Context())
 	if err != nil {
 		return err
 	}
@@ -66,20 +63,13 @@ func (c *cycle) from(at *optimize.Point) ([]float64, error) {
 	if p == nil || !slices.Equal(p.X, at.X) {
 		p = c.Known(ctx, at.X, at.F, at.Grad)
 	}
-	state, err := p.State()
-	if err != nil {
-		return nil, err
-	}
-	d := make([]float64, len(at.X))
+	state, d := p.State(), make([]float64, len(at.X))
 	clear(c.mean)
 	for output := range k {
-		_, _, err := p.Sweep(design.Pass{Outputs: 1}, func(b design.Batch, state design.Mat) {
+		p.Sweep(design.Pass{Outputs: 1}, func(b design.Batch, state design.Mat) {
 			c.Curvature(b, state, output)
 			copy(c.h[b.First:], b.Z.Data)
 		})
-		if err != nil {
-			return nil, err
-		}
 		clear(c.u)
 		var coupling []float64 // the change that the earlier outputs made in this one's slopes
 		if output > 0 {

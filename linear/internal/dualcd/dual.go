@@ -32,7 +32,7 @@ type dual struct {
 	interceptStep float64 // one over that penalty
 }
 
-func newDual(ctx context.Context, o *glm.Objective, at *optimize.Point) (*dual, error) {
+func newDual(ctx context.Context, o *glm.Objective, at *optimize.Point) *dual {
 	n, cols, k := o.Design.Rows(), len(o.Design.Scale), o.Outputs
 	d := &dual{
 		Objective: o, units: make([]float64, o.Design.Width()),
@@ -48,19 +48,17 @@ func newDual(ctx context.Context, o *glm.Objective, at *optimize.Point) (*dual, 
 		}
 	}
 	d.rows = o.Design.NewWalker(scales)
-	var err error
-	if d.lengths, err = d.rows.Lengths(ctx); err != nil {
-		return nil, err
-	}
+	d.lengths = d.rows.Lengths(ctx)
 	if o.Design.Ones {
 		copy(d.intercept, at.X[cols*k:])
 		d.interceptStep = max(kernel.Dot(d.lengths, o.Weights)/100, 10/o.Base.Curvature)
 	}
-	return d, d.warm(ctx, at)
+	d.warm(ctx, at)
+	return d
 }
 
 // warm takes the slopes at a point, shrunk so that the coefficients they give are nearest the point's.
-func (d *dual) warm(ctx context.Context, at *optimize.Point) error {
+func (d *dual) warm(ctx context.Context, at *optimize.Point) {
 	along, length := 0.0, 0.0
 	for j := range d.coef.Rows {
 		for k := range d.coef.Cols {
@@ -73,19 +71,18 @@ func (d *dual) warm(ctx context.Context, at *optimize.Point) error {
 	}
 	if !(along > 0) {
 		clear(d.coef.Data)
-		return nil
+		return
 	}
 	share := min(along/length, 1)
 	kernel.Scale(share, d.coef.Data)
 	state := make([]float64, len(d.slopes.Data))
-	_, _, err := d.Design.Sweep(ctx, design.Pass{Outputs: d.Outputs, Coef: at.X, Visit: func(b design.Batch) {
+	d.Design.Sweep(ctx, design.Pass{Outputs: d.Outputs, Coef: at.X, Visit: func(b design.Batch) {
 		copy(d.StateOf(d.scores.Data, b).Data, b.Z.Data)
 		d.Loss.Evaluate(b, d.StateOf(state, b))
 		for i, weight := range d.Weights[b.First:b.End] {
 			kernel.Axpy(share/weight, b.Z.Row(i), d.slopes.Row(b.First+i))
 		}
 	}})
-	return err
 }
 
 // coefficients returns the design's.

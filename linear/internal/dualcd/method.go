@@ -33,10 +33,7 @@ func (m Method) Minimize(r *optimize.Run, at *optimize.Point) error {
 	if slices.Contains(m.L2[:len(m.Design.Scale)], 0) {
 		return errors.New("dual-cd needs an L2 penalty on every feature; use another solver")
 	}
-	d, err := newDual(r.Context(), m.Objective, at)
-	if err != nil {
-		return err
-	}
+	d := newDual(r.Context(), m.Objective, at)
 	start, goal := at, r.Tolerance(at)
 	proven := -1.0 // what the dual point proved of the last iterate, if it was tried
 	for r.Continue(at) {

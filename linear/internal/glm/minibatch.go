@@ -32,34 +32,19 @@ func ByDistance(c ColumnSize) float64 { return math.Sqrt(c.density / (c.square +
 // SparseTerms gives the mini-batch methods gradients that cost a batch's non-zeros.
 func (o *Objective) SparseTerms(scale func(ColumnSize) float64) func(context.Context) (*optimize.SparseTerms, error) {
 	return func(ctx context.Context) (*optimize.SparseTerms, error) {
-		sizes, err := o.columnSizes(ctx)
-		if err != nil {
-			return nil, err
-		}
+		squares, _ := o.Design.Sweep(ctx, design.Pass{Outputs: 1, Back: true, Squared: true, Visit: func(b design.Batch) {
+			copy(b.Z.Data, o.Weights[b.First:b.End])
+		}})
+		density := append(o.Design.Density(ctx, o.Weights), 1) // with the ones
 		terms := o.batchGradients()
-		for j, size := range sizes {
+		for j, square := range squares {
+			step := scale(ColumnSize{square, cmp.Or(density[j], 1), o.L2[j] / o.Base.Curvature})
 			for range o.Outputs {
-				terms.Ridge, terms.Scale = append(terms.Ridge, o.L2[j]), append(terms.Scale, scale(size))
+				terms.Ridge, terms.Scale = append(terms.Ridge, o.L2[j]), append(terms.Scale, step)
 			}
 		}
-		return terms, nil
+		return terms, ctx.Err()
 	}
-}
-
-func (o *Objective) columnSizes(ctx context.Context) ([]ColumnSize, error) {
-	squares, _, err := o.Design.Sweep(ctx, design.Pass{Outputs: 1, Back: true, Squared: true, Visit: func(b design.Batch) {
-		copy(b.Z.Data, o.Weights[b.First:b.End])
-	}})
-	if err != nil {
-		return nil, err
-	}
-	density, err := o.Design.Density(ctx, o.Weights)
-	density = append(density, 1) // of the ones
-	sizes := make([]ColumnSize, len(squares))
-	for j, square := range squares {
-		sizes[j] = ColumnSize{square, cmp.Or(density[j], 1), o.L2[j] / o.Base.Curvature}
-	}
-	return sizes, err
 }
 
 func (o *Objective) batchGradients() *optimize.SparseTerms {

@@ -11,7 +11,9 @@ import (
 	"github.com/nadir/nadir/optimize"
 )
 
-// A Point is the smooth part of an objective at X: the loss and the L2 penalty. It serves for as long as Ctx lasts.
+// A Point is the smooth part of an objective at X: the loss and the L2 penalty.
+//
+// It serves for as long as Ctx lasts. After that its passes return nonsense, so whatever reports a result looks at Ctx last.
 type Point struct {
 	*Objective
 	Ctx     context.Context
@@ -88,14 +90,15 @@ func (p *Point) evaluate() error {
 		b.Totals[0] += p.Loss.Evaluate(b, p.StateOf(state, b))
 		b.Totals[1] += squaredSizes(b)
 	}
-	grad, totals, err := p.Design.Sweep(p.Ctx, pass)
-	if err != nil {
+	grad, totals := p.Design.Sweep(p.Ctx, pass)
+	p.state = state
+	if err := p.Ctx.Err(); err != nil {
 		return err
 	}
 	if p.measured {
 		p.variance = p.varianceOf(grad, totals[1])
 	}
-	p.evaluator.latest, p.state = p, state
+	p.evaluator.latest = p
 	p.penalize(totals[0], grad)
 	return nil
 }
@@ -110,19 +113,16 @@ func (p *Point) penalize(loss float64, grad []float64) {
 }
 
 // State returns the loss's state for every row.
-func (p *Point) State() (state []float64, err error) {
+func (p *Point) State() []float64 {
 	if p.state == nil {
-		err = p.evaluate()
+		_ = p.evaluate() // which fails only if Ctx has ended
 	}
-	return p.state, err
+	return p.state
 }
 
 // Sweep makes a pass whose visitor sees the loss's state.
-func (p *Point) Sweep(pass design.Pass, visit func(b design.Batch, state design.Mat)) (back, totals []float64, err error) {
-	state, err := p.State()
-	if err != nil {
-		return nil, nil, err
-	}
+func (p *Point) Sweep(pass design.Pass, visit func(b design.Batch, state design.Mat)) (back, totals []float64) {
+	state := p.State()
 	pass.Outputs = cmp.Or(pass.Outputs, p.Outputs)
 	pass.Visit = func(b design.Batch) { visit(b, p.StateOf(state, b)) }
 	return p.Design.Sweep(p.Ctx, pass)
@@ -130,38 +130,29 @@ func (p *Point) Sweep(pass design.Pass, visit func(b design.Batch, state design.
 
 // LossHessianTimes returns the product of the loss's Hessian and v. It also reports whether the slopes ℓ′ + ℓ″·Xv
 // are a feasible dual point.
-func (p *Point) LossHessianTimes(v []float64) (product []float64, feasible bool, err error) {
-	product, infeasible, err := p.Sweep(design.Pass{Coef: v, Back: true, Totals: 1}, func(b design.Batch, state design.Mat) {
+func (p *Point) LossHessianTimes(v []float64) (product []float64, feasible bool) {
+	product, infeasible := p.Sweep(design.Pass{Coef: v, Back: true, Totals: 1}, func(b design.Batch, state design.Mat) {
 		b.Totals[0] += float64(p.Loss.HessianTimes(b, state))
 	})
-	return product, err == nil && infeasible[0] == 0, err
+	return product, infeasible[0] == 0
 }
 
 // HessianTimes sets dst to the product of the Hessian and v.
 func (p *Point) HessianTimes(dst, v []float64) error {
-	product, _, err := p.LossHessianTimes(v)
-	if err == nil {
-		copy(dst, product)
-		p.AddPenalty(dst, v)
-	}
-	return err
+	product, _ := p.LossHessianTimes(v)
+	copy(dst, product)
+	p.AddPenalty(dst, v)
+	return p.Ctx.Err()
 }
 
 // Flattened returns a point whose Hessian, under the given penalty, counts all rows alike. It leaves out the rows
 // whose probability of error is below certain, and returns their number.
-func (p *Point) Flattened(penalty Penalty, certain float64) (flat *Point, leftOut float64, err error) {
-	state, err := p.State()
-	if err != nil {
-		return nil, 0, err
-	}
-	flat = &Point{Objective: p.Under(penalty), Ctx: p.Ctx, X: p.X, state: slices.Clone(state)}
-	_, totals, err := flat.Sweep(design.Pass{Totals: 1}, func(b design.Batch, state design.Mat) {
+func (p *Point) Flattened(penalty Penalty, certain float64) (flat *Point, leftOut float64) {
+	flat = &Point{Objective: p.Under(penalty), Ctx: p.Ctx, X: p.X, state: slices.Clone(p.State())}
+	_, totals := flat.Sweep(design.Pass{Totals: 1}, func(b design.Batch, state design.Mat) {
 		b.Totals[0] += float64(p.Loss.Flatten(b, state, certain))
 	})
-	if err != nil {
-		return nil, 0, err
-	}
-	return flat, totals[0], nil
+	return flat, totals[0]
 }
 
 // Rounding is the error in F: its own, and the scores' times the slopes.

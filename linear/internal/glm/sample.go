@@ -36,14 +36,11 @@ func (p *Point) gradVariance() (variance float64, err error) {
 }
 
 func (p *Point) hessianVariance(v []float64) (float64, error) {
-	product, totals, err := p.Sweep(design.Pass{Coef: v, Back: true, Totals: 1, Norms: true}, func(b design.Batch, state design.Mat) {
+	product, totals := p.Sweep(design.Pass{Coef: v, Back: true, Totals: 1, Norms: true}, func(b design.Batch, state design.Mat) {
 		p.Loss.HessianTimes(b, state)
 		b.Totals[0] += squaredSizes(b)
 	})
-	if err != nil {
-		return 0, err
-	}
-	return p.varianceOf(product, totals[0]), nil
+	return p.varianceOf(product, totals[0]), p.Ctx.Err()
 }
 
 // squaredSizes sums ‖xᵢ⊗zᵢ‖², the squares of what the rows send back, if their norms are known.

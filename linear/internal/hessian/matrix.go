@@ -122,9 +122,9 @@ func (p atPoint) diagonalBlocks(e Effort) ([]design.Mat, error) {
 }
 
 // OfIntercepts returns the Hessian in the intercepts alone, made invertible for softmax.
-func OfIntercepts(p *glm.Point) (design.Mat, error) {
+func OfIntercepts(p *glm.Point) design.Mat {
 	k := p.Outputs
-	_, sums, err := p.Sweep(design.Pass{Totals: k * k}, func(b design.Batch, state design.Mat) {
+	_, sums := p.Sweep(design.Pass{Totals: k * k}, func(b design.Batch, state design.Mat) {
 		if k == 1 {
 			p.Loss.Curvature(b, state)
 			for _, h := range b.Z.Data {
@@ -140,16 +140,13 @@ func OfIntercepts(p *glm.Point) (design.Mat, error) {
 		kernel.ScaleRows(b.Z, roots)
 		kernel.AddGram(kernel.Wrap(k, k, b.Totals), b.Z)
 	})
-	if err != nil {
-		return design.Mat{}, err
-	}
 	if k == 1 {
-		return kernel.Wrap(1, 1, sums), nil
+		return kernel.Wrap(1, 1, sums)
 	}
 	h := kernel.NewMat[float64](k, k)
 	for _, pair := range classPairs(k) {
 		addPair(h, k, pair, kernel.Wrap(1, 1, sums[pair.a*k+pair.b:]))
 	}
 	liftFlat(h, k)
-	return h, nil
+	return h
 }

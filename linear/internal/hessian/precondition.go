@@ -34,7 +34,7 @@ func (c *Cache) Solver(p *glm.Point, plan Plan) (func(v []float64), error) {
 	case Woodbury:
 		return h.woodburySolver()
 	default:
-		return h.diagonalSolver()
+		return h.diagonalSolver(), p.Ctx.Err()
 	}
 }
 
@@ -82,17 +82,12 @@ func (p atPoint) solverOfBlocks(factors []design.Mat) func(v []float64) {
 // diagonalSolver keeps the diagonal that the Hessian would have if the columns
 // were centred under the curvature's weights, and does that centring on the
 // coefficients, since sparse columns cannot have it done to them.
-func (p atPoint) diagonalSolver() (func(v []float64), error) {
-	inverse, _, err := p.Sweep(design.Pass{Back: true, Squared: true}, p.Loss.Curvature)
-	if err != nil {
-		return nil, err
-	}
+func (p atPoint) diagonalSolver() func(v []float64) {
+	inverse, _ := p.Sweep(design.Pass{Back: true, Squared: true}, p.Loss.Curvature)
 	k, features := p.Outputs, len(inverse)-p.Intercepts()
 	var means []float64
 	if p.Design.Ones {
-		if means, _, err = p.Sweep(design.Pass{Back: true}, p.Loss.Curvature); err != nil {
-			return nil, err
-		}
+		means, _ = p.Sweep(design.Pass{Back: true}, p.Loss.Curvature)
 		means = means[:features]
 	}
 	for at, sum := range means {
@@ -117,6 +112,52 @@ func (p atPoint) diagonalSolver() (func(v []float64), error) {
 		for first := 0; first < len(means); first += k {
 			for class := range intercepts {
 				intercepts[class] -= means[first+class] * v[first+class]
+			}
+		}
+	}
+}
+
+// Restricted returns the maker of a preconditioner for any subset of the variables, with the rest held still. It
+// keeps each output's block of the Hessian if that is affordable, and otherwise the diagonal.
+func (c *Cache) Restricted(p *glm.Point) (func(ids []int) (func(dst, v []float64), error), error) {
+	if h, plan := (atPoint{p, c}), c.Planner(p.Objective).Plan(ProofBudget); plan.Shape != Diagonal {
+		blocks, err := h.diagonalBlocks(plan.Effort)
+		return func(ids []int) (func(dst, v []float64), error) { return h.blockSolverOn(ids, blocks) }, err
+	}
+	curvature, _ := p.Sweep(design.Pass{Back: true, Squared: true}, p.Loss.Curvature)
+	return func(ids []int) (func(dst, v []float64), error) {
+		return func(dst, v []float64) {
+			for at, id := range ids {
+				dst[at] = v[at] / cmp.Or(curvature[id]+p.L2[id/p.Outputs], 1)
+			}
+		}, nil
+	}, p.Ctx.Err()
+}
+
+func (p atPoint) blockSolverOn(ids []int, blocks []design.Mat) (_ func(dst, v []float64), err error) {
+	const shift = 1e-9 // indicators that add up to the ones make a block singular
+	k := p.Outputs
+	places, factors := make([][]int, k), make([]design.Mat, k)
+	for at, id := range ids {
+		places[id%k] = append(places[id%k], at)
+	}
+	for output, own := range places {
+		h := kernel.NewMat[float64](len(own), len(own))
+		for i, row := range own {
+			for j := i; j < len(own); j++ {
+				h.Row(i)[j] = blocks[output].Row(ids[row] / k)[ids[own[j]]/k]
+			}
+		}
+		if factors[output], _, err = spd.Factor(p.Ctx, h, shift); err != nil {
+			return nil, err
+		}
+	}
+	return func(dst, v []float64) {
+		for output, own := range places {
+			part := kernel.Pick(v, own)
+			kernel.CholeskySolve(factors[output], part)
+			for i, at := range own {
+				dst[at] = part[i]
 			}
 		}
 	}, nil

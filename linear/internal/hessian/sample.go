@@ -44,44 +44,31 @@ func (p atPoint) pairTerms(pairs []classPair) terms {
 
 // grams estimates each term's Gram matrix.
 func (p atPoint) grams(t terms, e Effort) ([]design.Mat, error) {
-	if _, err := p.State(); err != nil {
-		return nil, err
-	}
-	var samples []design.Sample
+	p.State() // once, before the terms are weighed side by side
+	sample := func(term int) design.Sample { return p.everyRow(t, term) }
 	if e.Rows < float64(p.Design.AllRows()) {
-		var err error
-		if samples, err = p.sample(t, e.Rows); err != nil {
-			return nil, err
-		}
+		samples := p.sample(t, e.Rows)
+		sample = func(term int) design.Sample { return samples[term] }
 	}
-	return p.Design.Grams(p.Ctx, t.count, func(term int) (design.Sample, error) {
-		if samples != nil {
-			return samples[term], nil
-		}
-		return p.everyRow(t, term)
-	}, e.Single)
+	return p.Design.Grams(p.Ctx, t.count, sample, e.Single)
 }
 
 // everyRow weighs one term at a time, since all of them together might not fit in memory.
-func (p atPoint) everyRow(t terms, term int) (design.Sample, error) {
-	all := design.Sample{Rows: make([]int, p.Design.Rows()), Weights: make([]float64, p.Design.Rows())}
-	_, _, err := p.Sweep(design.Pass{Outputs: 1}, func(b design.Batch, state design.Mat) {
+func (p atPoint) everyRow(t terms, term int) design.Sample {
+	weights := make([]float64, p.Design.Rows())
+	p.Sweep(design.Pass{Outputs: 1}, func(b design.Batch, state design.Mat) {
 		t.weigh(b, state, term)
-		for i, weight := range b.Z.Data {
-			all.Rows[b.First+i], all.Weights[b.First+i] = b.First+i, weight
-		}
+		copy(weights[b.First:], b.Z.Data)
 	})
-	return all, err
+	return design.EveryRow(weights)
 }
 
 // sample draws about so many rows for each term, weighted to make its estimate
 // unbiased. A row's chance is in proportion to its weight in the term times its
 // leverage: by weight alone, the few rows that have a rare column would be missed.
-func (p atPoint) sample(t terms, rows float64) ([]design.Sample, error) {
-	rates, err := p.samplingRates(t, rows)
-	if err != nil {
-		return nil, err
-	}
+func (p atPoint) sample(t terms, rows float64) []design.Sample {
+	leverages := p.leverages()
+	rates := p.samplingRates(t, leverages, rows)
 	type draw struct {
 		row, term int
 		weight    float64
@@ -90,13 +77,13 @@ func (p atPoint) sample(t terms, rows float64) ([]design.Sample, error) {
 		lock    sync.Mutex
 		batches [][]draw
 	)
-	_, _, err = p.Sweep(design.Pass{Outputs: t.count}, func(b design.Batch, state design.Mat) {
+	p.Sweep(design.Pass{Outputs: t.count}, func(b design.Batch, state design.Mat) {
 		t.weigh(b, state, 0)
 		var draws []draw
 		for row := b.First; row < b.End; row++ {
 			// One random number serves all of a row's terms: each is drawn if
 			// its chance carries the running sum past a whole number.
-			sum, leverage := p.Design.Uniform(p.Seed, row), p.leverage[row]
+			sum, leverage := p.Design.Uniform(p.Seed, row), leverages[row]
 			for term, weight := range b.Z.Row(row - b.First) {
 				chance := weight * leverage * rates[term]
 				if sum += chance; sum >= 1 {
@@ -121,19 +108,16 @@ func (p atPoint) sample(t terms, rows float64) ([]design.Sample, error) {
 			samples[d.term].Add(d.row, d.weight)
 		}
 	}
-	return samples, err
+	return samples
 }
 
 // samplingRates returns each term's chance for a unit of weight times leverage.
 // Terms share the rows by the roots of their sizes, a mean between equal
 // relative errors and equal absolute ones.
-func (p atPoint) samplingRates(t terms, rows float64) ([]float64, error) {
-	if err := p.findLeverage(); err != nil {
-		return nil, err
-	}
-	_, rates, err := p.Sweep(design.Pass{Outputs: t.count, Totals: t.count}, func(b design.Batch, state design.Mat) {
+func (p atPoint) samplingRates(t terms, leverages []float64, rows float64) []float64 {
+	_, rates := p.Sweep(design.Pass{Outputs: t.count, Totals: t.count}, func(b design.Batch, state design.Mat) {
 		t.weigh(b, state, 0)
-		kernel.AddMulT(kernel.Wrap(t.count, 1, b.Totals), b.Z, kernel.Wrap(b.Z.Rows, 1, p.leverage[b.First:]))
+		kernel.AddMulT(kernel.Wrap(t.count, 1, b.Totals), b.Z, kernel.Wrap(b.Z.Rows, 1, leverages[b.First:]))
 	})
 	roots := 0.0
 	for _, size := range rates {
@@ -145,20 +129,20 @@ func (p atPoint) samplingRates(t terms, rows float64) ([]float64, error) {
 			rates[term] = rows * float64(t.count) / (roots * math.Sqrt(size))
 		}
 	}
-	return rates, err
+	return rates
 }
 
-// findLeverage takes each row's leverage to be Σ xⱼ²/Hⱼⱼ, with the baseline's Hessian.
-func (p atPoint) findLeverage() error {
+// leverages takes each row's leverage to be Σ xⱼ²/Hⱼⱼ, with the baseline's Hessian.
+func (p atPoint) leverages() []float64 {
 	if p.leverage != nil {
-		return nil
+		return p.leverage
 	}
 	leverage := make([]float64, p.Design.Rows())
-	_, _, err := p.Design.Sweep(p.Ctx, design.Pass{Outputs: 1, Coef: shrinkage(p.Objective), Squared: true, Visit: func(b design.Batch) {
+	p.Design.Sweep(p.Ctx, design.Pass{Outputs: 1, Coef: shrinkage(p.Objective), Squared: true, Visit: func(b design.Batch) {
 		copy(leverage[b.First:], b.Z.Data)
 	}})
-	if err == nil {
+	if p.Ctx.Err() == nil {
 		p.leverage = leverage
 	}
-	return err
+	return leverage
 }

@@ -17,13 +17,10 @@ import (
 func (p atPoint) woodburySolver() (func(v []float64), error) {
 	n, width, k := p.Design.Rows(), p.Design.Width(), p.Outputs
 	roots, largest := kernel.NewMat[float64](n, k), 0.0
-	_, _, err := p.Sweep(design.Pass{}, func(b design.Batch, state design.Mat) {
+	p.Sweep(design.Pass{}, func(b design.Batch, state design.Mat) {
 		p.Loss.Curvature(b, state)
 		copy(roots.Data[b.First*k:], b.Z.Data)
 	})
-	if err != nil {
-		return nil, err
-	}
 	for at, h := range roots.Data {
 		roots.Data[at], largest = math.Sqrt(max(h, 0)), max(largest, h)
 	}

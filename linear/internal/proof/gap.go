@@ -23,6 +23,7 @@ type dualPoint struct {
 	// divergence is uᵀℓ″u. If α is feasible, that bounds the loss's Bregman divergence between α and ℓ′.
 	divergence float64
 	// feasible says that α leaves every fitted mean at least half its distance from its limit.
+	// It is false if the pass that checks this was cut short.
 	feasible bool
 }
 
@@ -30,29 +31,23 @@ type dualPoint struct {
 func ownSlopes(p *glm.Point) dualPoint { return dualPoint{grad: p.Grad, feasible: true} }
 
 // afterStep is the dual point with u = Xd, for any step d in the coefficients.
-func afterStep(p *glm.Point, d []float64) (dualPoint, error) {
-	product, feasible, err := p.LossHessianTimes(d)
-	if err != nil {
-		return dualPoint{}, err
-	}
+func afterStep(p *glm.Point, d []float64) dualPoint {
+	product, feasible := p.LossHessianTimes(d)
 	divergence := math.Abs(kernel.Dot(d, product))
 	kernel.Axpy(1, p.Grad, product)
-	return dualPoint{product, divergence, feasible && !slices.ContainsFunc(product, kernel.NotFinite)}, nil
+	return dualPoint{product, divergence, feasible && !slices.ContainsFunc(product, kernel.NotFinite) && p.Ctx.Err() == nil}
 }
 
 // afterChange is the dual point for any u, which has a value for each row and output.
-func afterChange(p *glm.Point, u []float64) (dualPoint, error) {
-	grad, totals, err := p.Sweep(design.Pass{Back: true, Totals: 2}, func(b design.Batch, state design.Mat) {
+func afterChange(p *glm.Point, u []float64) dualPoint {
+	grad, totals := p.Sweep(design.Pass{Back: true, Totals: 2}, func(b design.Batch, state design.Mat) {
 		own := p.StateOf(u, b).Data
 		copy(b.Z.Data, own)
 		b.Totals[0] += float64(p.Loss.HessianTimes(b, state))
 		b.Totals[1] += kernel.Dot(own, b.Z.Data)
 	})
-	if err != nil {
-		return dualPoint{}, err
-	}
 	kernel.Axpy(1, p.Grad, grad)
-	return dualPoint{grad, math.Abs(totals[1]), totals[0] == 0}, nil
+	return dualPoint{grad, math.Abs(totals[1]), totals[0] == 0 && p.Ctx.Err() == nil}
 }
 
 // smoothGap is the bound under an L2 penalty λ, or none. With r for the dual point's gradient,

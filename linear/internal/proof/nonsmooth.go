@@ -33,10 +33,7 @@ func Nonsmooth(p *glm.Point, want float64, tighten func(estimate float64) (float
 func BySlopes(p *glm.Point) Bound { return nonsmoothGap(p, ownSlopes(p)) }
 
 // ByStep bounds the gap by any step. The proximal Newton step gives a tight bound.
-func ByStep(p *glm.Point, d []float64) (float64, error) {
-	a, err := afterStep(p, d)
-	return nonsmoothGap(p, a).Gap, err
-}
+func ByStep(p *glm.Point, d []float64) float64 { return nonsmoothGap(p, afterStep(p, d)).Gap }
 
 // ByProducts is [ByStep] for when no column can be read by itself. It finds Newton's step by Hessian products alone,
 // in the coefficients that are outside the active set.
@@ -60,29 +57,18 @@ func ByProducts(p *glm.Point, hessians *hessian.Cache, want float64) (float64, e
 		for at, id := range free {
 			d[id] -= solved.X[at]
 		}
-		a, err := afterBalancedStep(p, d)
-		if err != nil || !a.feasible {
-			return best, err
+		a := afterStep(p, d)
+		if p.Intercepts() > 0 && balanceIntercepts(p, d, a.grad) {
+			a = afterStep(p, d)
 		}
-		if best = min(best, nonsmoothGap(p, a).Gap); best <= want || a.divergence > want {
+		best = min(best, nonsmoothGap(p, a).Gap)
+		if !a.feasible || best <= want || a.divergence > want {
 			break
 		}
 		slope = a.grad
 		p.AddPenalty(slope, d)
 	}
-	return best, nil
-}
-
-// afterBalancedStep is [afterStep], once it has corrected the intercepts of d.
-func afterBalancedStep(p *glm.Point, d []float64) (dualPoint, error) {
-	a, err := afterStep(p, d)
-	if err != nil || p.Intercepts() == 0 {
-		return a, err
-	}
-	if ok, err := balanceIntercepts(p, d, a.grad); !ok {
-		return a, err
-	}
-	return afterStep(p, d)
+	return best, p.Ctx.Err()
 }
 
 // freeVariables lists the coefficients that are off zero and their bounds, or that their slopes push off, with their violations.

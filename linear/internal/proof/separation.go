@@ -26,14 +26,11 @@ const certain = 1e-8
 // direction that moves the perfectly predicted rows and no others. It takes x
 // and removes the part that the other rows determine.
 func checkSeparation(p *glm.Point, penalty glm.Penalty, x []float64, hessians *hessian.Cache) error {
-	uncertain, perfect, err := p.Flattened(penalty, certain)
-	if err != nil || perfect == 0 {
-		return err
+	uncertain, perfect := p.Flattened(penalty, certain)
+	if perfect == 0 {
+		return p.Ctx.Err()
 	}
-	all, _, err := p.Flattened(penalty, 0)
-	if err != nil {
-		return err
-	}
+	all, _ := p.Flattened(penalty, 0)
 	preconditioner, err := hessians.Precondition(uncertain, hessian.ProofBudget)
 	if err != nil {
 		return err

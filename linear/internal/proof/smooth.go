@@ -34,9 +34,9 @@ func Smooth(p *glm.Point, hessians *hessian.Cache, dualScores []float64, want fl
 	case p.Intercepts() == 0 && estimate <= want:
 		return smoothGap(p, ownSlopes(p)), nil
 	case dualScores != nil:
-		return ByScores(p, dualScores)
+		return ByScores(p, dualScores), p.Ctx.Err()
 	case estimate <= want:
-		return ByIntercepts(p)
+		return ByIntercepts(p), p.Ctx.Err()
 	default:
 		return math.Inf(1), nil
 	}
@@ -61,13 +61,12 @@ func nearlyStationary(p *glm.Point, want float64) bool {
 }
 
 // ByIntercepts bounds a smooth objective's gap by Newton's step in the intercepts alone.
-func ByIntercepts(p *glm.Point) (float64, error) {
+func ByIntercepts(p *glm.Point) float64 {
 	d := make([]float64, len(p.X))
-	if ok, err := balanceIntercepts(p, d, p.Grad); !ok {
-		return math.Inf(1), err
+	if !balanceIntercepts(p, d, p.Grad) {
+		return math.Inf(1)
 	}
-	a, err := afterStep(p, d)
-	return smoothGap(p, a), err
+	return smoothGap(p, afterStep(p, d))
 }
 
 // ByNewton refines a Newton step until it proves what is wanted of a smooth objective, or shows that it will not.
@@ -89,27 +88,24 @@ func ByNewton(p *glm.Point, hessians *hessian.Cache, want float64) (gap float64,
 			return 0, err
 		}
 		kernel.Axpy(1, p.Grad, product)
-		if ok, err := balanceIntercepts(p, d, product); !ok {
-			return math.Inf(1), err
+		if !balanceIntercepts(p, d, product) {
+			return math.Inf(1), p.Ctx.Err()
 		}
-		a, err := afterStep(p, d)
-		if err != nil {
-			return 0, err
-		}
+		a := afterStep(p, d)
 		gap, residual = smoothGap(p, a), a.grad
 		floor := a.divergence + p.AddPenalty(residual, d)/2 // which a more exact step would not remove
 		if gap <= min(want, math.MaxFloat64) || floor > want {
 			break
 		}
 	}
-	return gap, nil
+	return gap, p.Ctx.Err()
 }
 
 // ByScores bounds a smooth objective's gap by the change that leads from the point's scores to the given ones. On text
 // that is up to 200 times as tight as ‖g‖²/2λ, which the most curved directions dominate.
-func ByScores(p *glm.Point, scores []float64) (float64, error) {
+func ByScores(p *glm.Point, scores []float64) float64 {
 	u := make([]float64, len(scores))
-	_, residual, err := p.Sweep(design.Pass{Coef: p.X, Totals: p.Outputs}, func(b design.Batch, state design.Mat) {
+	_, residual := p.Sweep(design.Pass{Coef: p.X, Totals: p.Outputs}, func(b design.Batch, state design.Mat) {
 		kernel.Scale(-1, b.Z.Data)
 		kernel.Axpy(1, p.StateOf(scores, b).Data, b.Z.Data)
 		copy(p.StateOf(u, b).Data, b.Z.Data)
@@ -118,35 +114,31 @@ func ByScores(p *glm.Point, scores []float64) (float64, error) {
 			kernel.Axpy(1, b.Z.Row(i), b.Totals)
 		}
 	})
-	if err != nil {
-		return 0, err
-	}
 	step := make([]float64, p.Intercepts())
 	kernel.Axpy(1, p.Grad[len(p.Grad)-len(step):], residual[:len(step)])
-	if ok, err := balanceIntercepts(p, step, residual); !ok {
-		return math.Inf(1), err
+	if !balanceIntercepts(p, step, residual) {
+		return math.Inf(1)
 	}
 	for row := 0; row < len(u) && len(step) > 0; row += len(step) {
 		for k, change := range step {
 			u[row+k] += change
 		}
 	}
-	a, err := afterChange(p, u)
-	return smoothGap(p, a), err
+	return smoothGap(p, afterChange(p, u))
 }
 
 // balanceIntercepts corrects the intercepts at the end of a step d, so as to cancel their part of the gradient r that
 // it leaves. They have no penalty to answer for that. It reports false if no correction can.
-func balanceIntercepts(p *glm.Point, d, r []float64) (ok bool, err error) {
+func balanceIntercepts(p *glm.Point, d, r []float64) bool {
 	if p.Intercepts() == 0 {
-		return true, nil
+		return true
 	}
-	factor, err := hessian.OfIntercepts(p)
-	if err != nil || !kernel.Cholesky(factor) {
-		return false, err
+	factor := hessian.OfIntercepts(p)
+	if !kernel.Cholesky(factor) {
+		return false
 	}
 	correction := slices.Clone(r[len(r)-p.Intercepts():])
 	kernel.CholeskySolve(factor, correction)
 	kernel.Axpy(-1, correction, d[len(d)-len(correction):])
-	return true, nil
+	return true
 }

@@ -39,8 +39,8 @@ func Advance(ctx context.Context, folds []Fold, bytes int) error {
 	if err := cmp.Or(errs...); err != nil {
 		return err
 	}
-	products, err := design.MulTogether(ctx, designs, weights, slopes)
-	if err != nil {
+	products := design.MulTogether(ctx, designs, weights, slopes)
+	if err := ctx.Err(); err != nil {
 		return err
 	}
 	kernel.Parallel(ctx, n, func(m int) { errs[m] = folds[m].complete(ctx, &products[m]) })

@@ -122,9 +122,7 @@ func (s *Solver) gap(p *glm.Point, want float64) (float64, error) {
 // Prove bounds the gap at p by the proximal Newton step, which it solves for closely enough to prove a gap of aim.
 func (s *Solver) Prove(p *glm.Point, aim float64) (float64, error) {
 	s.proofTried = true
-	if _, err := p.State(); err != nil { // which also makes the gradient exact, if it came from [Advance]
-		return 0, err
-	}
+	p.State() // which also makes the gradient exact, if it came from [Advance]
 	w := &s.set
 	if err := w.open(p.Ctx, s.choose(p.X, p.Grad), p.X, false); err != nil {
 		return 0, err
@@ -144,7 +142,7 @@ func (s *Solver) Prove(p *glm.Point, aim float64) (float64, error) {
 	for _, v := range w.variables {
 		d[v.ID] = v.Step
 	}
-	return proof.ByStep(p, d)
+	return proof.ByStep(p, d), p.Ctx.Err()
 }
 
 // choose returns the next working set. After a short step along a path the slopes move little, so it screens more tightly.
