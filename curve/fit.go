@@ -28,8 +28,8 @@ type Options struct {
 type Result struct {
 	optimize.Result
 	RSS float64 // the residual sum of squares
-	// Freedom is the residual degrees of freedom: the number of rows, less the Jacobian's rank.
-	Freedom int
+	// DegreesOfFreedom are those of the residuals: the number of rows, less the Jacobian's rank.
+	DegreesOfFreedom int
 	// StdErr is NaN for a parameter that the data do not determine, and for all
 	// of them if the fit has not converged or there are no rows to spare.
 	StdErr []float64
@@ -140,7 +140,7 @@ func (f *fitter) run(ctx context.Context, start []float64, firstRadius float64) 
 	}
 	run, outcome := optimize.Minimize(ctx, f.model.Problem(), start, method, f.options.Settings)
 	f.count(run, 1)
-	result := Result{Result: run, RSS: 2 * run.F, Freedom: f.model.Rows() - len(start), StdErr: unknown(len(start))}
+	result := Result{Result: run, RSS: 2 * run.F, DegreesOfFreedom: f.model.Rows() - len(start), StdErr: unknown(len(start))}
 	if run.Status != optimize.Converged && run.Status != optimize.Stalled {
 		return result, outcome
 	}

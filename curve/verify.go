@@ -26,7 +26,7 @@ func (f *fitter) verify(ctx context.Context, start []float64, result *Result) er
 	if err != nil {
 		return err
 	}
-	result.Freedom = m.Rows() - len(end.sigma)
+	result.DegreesOfFreedom = m.Rows() - len(end.sigma)
 	result.Undetermined = m.named(end.undetermined)
 
 	// The residuals are orthogonal to every change that the parameters can make.
@@ -46,8 +46,8 @@ func (f *fitter) verify(ctx context.Context, start []float64, result *Result) er
 	if result.Status != optimize.Converged {
 		result.Status, result.Reason = optimize.Converged, "the residuals are as small as float64 allows"
 	}
-	if result.Freedom > 0 {
-		result.StdErr = end.standardErrors(math.Sqrt(result.RSS / float64(result.Freedom)))
+	if result.DegreesOfFreedom > 0 {
+		result.StdErr = end.standardErrors(math.Sqrt(result.RSS / float64(result.DegreesOfFreedom)))
 	}
 	return nil
 }

@@ -68,18 +68,16 @@ type moments interface {
 }
 
 // firstStep is a tenth of the way to the minimum along the gradient.
-func (a *adam) firstStep(start *Point) (float64, error) {
+func (a *adam) firstStep(start *Point) float64 {
 	d, product := scaled(1/a.unit, start.Grad), make([]float64, len(start.X))
 	kernel.Times(d, d, a.Scale)
 	length := maxAbs(d)
 	kernel.Times(d, d, a.Scale)
-	if err := a.run.Hessian(start)(product, d); err != nil {
-		return 0, err
-	}
+	a.run.f.hessian(start)(product, d)
 	if length *= kernel.Dot(start.Grad, d) / math.Abs(kernel.Dot(d, product)); !isFinite(length) {
 		length = orOne(maxAbs(start.X))
 	}
-	return length / 10, nil
+	return length / 10
 }
 
 func (a *adam) restart(x []float64) {
@@ -93,22 +91,21 @@ func (a *adam) remember(s *snapshot) {
 	a.moments.remember(s)
 }
 
-func (a *adam) epoch(step float64) ([]float64, error) {
+func (a *adam) epoch(step float64) []float64 {
 	averaged := 1
 	if a.average { // neighbouring iterates are much alike, so a few serve
 		averaged = min(a.count, 16)
 	}
 	answer := make([]float64, len(a.x))
-	err := a.each(func(i int, touched []int) error {
-		err := a.Gradient(a.grad, a.x)
+	a.each(func(i int, touched []int) {
+		a.gradient(a.grad, a.x)
 		a.steps++
 		a.moments.step(a, touched, step)
 		if (i+1)*averaged/a.count > i*averaged/a.count {
 			axpy(1/float64(averaged), a.x, answer)
 		}
-		return err
 	})
-	return answer, err
+	return answer
 }
 
 // coordinateMoments keep all that one coordinate needs side by side.

@@ -20,9 +20,9 @@ func asymptoteAhead(f *evaluator, at *Point, step []float64) error {
 	for j, x := range at.X {
 		outermost := math.Abs(x) > 10*math.Abs(f.scales.start.X[j]) && math.Abs(x) >= f.scales.largest[j]
 		if outermost && step[j]/x > maxRoundingStep {
-			twiceAsFar, err := f.try(along(at.X, x/step[j], step))
+			twiceAsFar := f.try(along(at.X, x/step[j], step))
 			if twiceAsFar == nil || clearlyLower(at, twiceAsFar) || math.Abs(twiceAsFar.slope[j]) > math.Abs(at.slope[j])/2 {
-				return err
+				return nil
 			}
 			return levelsOff(&f.problem, step)
 		}
@@ -35,11 +35,7 @@ func asymptoteAhead(f *evaluator, at *Point, step []float64) error {
 func (l *secondLook) fadingSlope(d []float64) error {
 	toStart := dot(difference(l.scales.start.X, l.at.X), d) / dot(d, d)
 	for _, step := range []float64{toStart, -4} {
-		behind, err := l.f.try(along(l.at.X, step, d))
-		if err != nil {
-			return err
-		}
-		if behind == nil || clearlyDiffer(l.at, behind) {
+		if behind := l.f.try(along(l.at.X, step, d)); behind == nil || clearlyDiffer(l.at, behind) {
 			return levelsOff(&l.f.problem, d)
 		}
 	}
@@ -52,11 +48,7 @@ func (l *secondLook) underflow(sloping, flat *Point, steepness func(*Point) floa
 	const faded = 1e-280
 	d, edge := difference(flat.X, sloping.X), sloping
 	for share := 0.5; share > 1e-13 && steepness(edge) > faded; share /= 2 {
-		next, err := l.f.try(along(edge.X, share, d))
-		if err != nil {
-			return err
-		}
-		if next != nil && steepness(next) > 0 {
+		if next := l.f.try(along(edge.X, share, d)); next != nil && steepness(next) > 0 {
 			edge = next
 		}
 	}
@@ -73,23 +65,21 @@ func (l *secondLook) underflow(sloping, flat *Point, steepness func(*Point) floa
 // rounding, as that of exp(x+y) + (x−y)² does. The second is level ahead and rises behind,
 // and each tenfold rise takes as long a step as the one before. Near the edge of a true
 // plateau the first of those steps are much the shorter.
-func (l *secondLook) sinkingValley() (_ *Point, err error) {
+func (l *secondLook) sinkingValley() (*Point, error) {
 	at, m := l.at, l.last
 	if maxAbs(at.slope) == 0 && !l.atStart && len(at.X) <= fewVariables { // a zero slope was judged with no model
-		if m, err = l.modelIfFinite(); err != nil {
-			return nil, err
-		}
+		m = l.modelIfFinite()
 	}
 	if maxAbs(m.valley) == 0 {
 		return nil, nil
 	}
-	ahead, err := l.f.try(along(at.X, 1, m.valley))
+	ahead := l.f.try(along(at.X, 1, m.valley))
 	if ahead == nil {
-		return nil, err
+		return nil, nil
 	}
-	behind, err := l.f.try(along(at.X, -1, m.valley))
+	behind := l.f.try(along(at.X, -1, m.valley))
 	if behind == nil {
-		return nil, err
+		return nil, nil
 	}
 	rise := behind.F - at.F
 	level := max(math.Abs(ahead.F-at.F), at.noise(), ahead.noise(), epsilon*rise)
@@ -98,9 +88,7 @@ func (l *secondLook) sinkingValley() (_ *Point, err error) {
 	}
 	var steps [5]float64
 	for i := range steps {
-		if steps[i], err = l.stepToValue(scaled(-1, m.valley), at.F+level*math.Pow10(i+2)); err != nil {
-			return nil, err
-		}
+		steps[i] = l.stepToValue(scaled(-1, m.valley), at.F+level*math.Pow10(i+2))
 		if i >= 2 && steps[i-1]-steps[i-2] <= 0.8*(steps[i]-steps[i-1]) {
 			return nil, nil
 		}
@@ -109,15 +97,11 @@ func (l *secondLook) sinkingValley() (_ *Point, err error) {
 }
 
 // stepToValue finds by bisection the share of d at which the function rises to f.
-func (l *secondLook) stepToValue(d []float64, f float64) (step float64, err error) {
+func (l *secondLook) stepToValue(d []float64, f float64) (step float64) {
 	for share := 0.5; share > 1e-10; share /= 2 {
-		next, err := l.f.try(along(l.at.X, step+share, d))
-		if err != nil {
-			return 0, err
-		}
-		if next != nil && next.F < f {
+		if next := l.f.try(along(l.at.X, step+share, d)); next != nil && next.F < f {
 			step += share
 		}
 	}
-	return step, nil
+	return step
 }

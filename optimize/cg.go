@@ -53,7 +53,7 @@ func (c CG) Solve(a Operator, b []float64) (Solution, error) {
 		return s, nil
 	}
 	if c.Precondition == nil {
-		c.Precondition = identity
+		c.Precondition = func(dst, v []float64) { copy(dst, v) }
 	}
 	vectors := make([]float64, 3*n)
 	residual, z, ap := vectors[:n], vectors[n:2*n], vectors[2*n:]

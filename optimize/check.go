@@ -3,9 +3,10 @@ package optimize
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"slices"
+
+	"github.com/nadir/nadir/internal/kernel"
 )
 
 const (
@@ -41,12 +42,10 @@ func (c *Check) compare(j int, claimed float64, measured estimate) {
 // Of more than 200 coordinates it tries a random 200.
 func CheckGradient(ctx context.Context, p Problem, x []float64, seed uint64) (Check, error) {
 	f, at, err := smoothPart(ctx, p, x)
-	if err == nil {
-		err = measureLinearity(f, at)
-	}
 	if err != nil {
 		return Check{}, err
 	}
+	measureLinearity(f, at)
 	coordinates := seeded(seed).Perm(len(x))[:min(len(x), maxChecked)]
 	slices.Sort(coordinates)
 	var check Check
@@ -56,17 +55,14 @@ func CheckGradient(ctx context.Context, p Problem, x []float64, seed uint64) (Ch
 		// A coordinate's value is a poor unit if it just happens to be near zero.
 		for _, size := range slices.Compact([]float64{sizes[j], 1}) {
 			size = writable(x[j], size)
-			s, err := newStencil(f, at, axis(len(x), j, size))
-			if err != nil {
-				return check, err
-			}
+			s := newStencil(f, at, axis(len(x), j, size))
 			if e := s.derivative(func(p *Point) float64 { return p.F }, at.noise()); e.doubt/size < best.doubt {
 				best = estimate{e.value / size, e.doubt / size}
 			}
 		}
 		check.compare(j, at.Grad[j], best)
 	}
-	return check, nil
+	return check, f.takeErr()
 }
 
 // CheckHessian compares the Hessian's product with a random vector at x with
@@ -76,27 +72,20 @@ func CheckHessian(ctx context.Context, p Problem, x []float64, seed uint64) (Che
 	if err != nil || at.Hessian == nil {
 		return Check{}, err
 	}
-	if err := measureLinearity(f, at); err != nil {
-		return Check{}, err
-	}
+	measureLinearity(f, at)
 	random, v, product := seeded(seed), f.scales.sizes(at), make([]float64, len(x))
 	for j := range v {
 		v[j] = writable(x[j], v[j]*random.NormFloat64())
 	}
-	if err := f.hessian(at)(product, v); err != nil {
-		return Check{}, err
-	}
-	s, err := newStencil(f, at, v)
-	if err != nil {
-		return Check{}, err
-	}
+	f.hessian(at)(product, v)
+	s := newStencil(f, at, v)
 	var check Check
 	// A gradient's coordinate may be a small difference of terms as large as any other.
 	noise := 64 * epsilon * (maxAbs(at.Grad) + maxAbs(product))
 	for j, claimed := range product {
 		check.compare(j, claimed, s.derivative(func(p *Point) float64 { return p.Grad[j] }, noise))
 	}
-	return check, nil
+	return check, f.takeErr()
 }
 
 // A stencil is the points at −2, −1, 1 and 2 steps along a line, or nil if one is outside the domain.
@@ -110,15 +99,15 @@ func writable(x, v float64) float64 {
 	return (x + step - x) / stencilStep
 }
 
-func newStencil(f *evaluator, at *Point, v []float64) (s stencil, err error) {
+func newStencil(f *evaluator, at *Point, v []float64) (s stencil) {
 	for _, steps := range []float64{-2, -1, 1, 2} {
-		near, err := f.try(along(at.X, steps*stencilStep, v))
+		near := f.try(along(at.X, steps*stencilStep, v))
 		if near == nil {
-			return nil, err
+			return nil
 		}
 		s = append(s, near)
 	}
-	return s, nil
+	return s
 }
 
 type estimate struct{ value, doubt float64 }
@@ -132,57 +121,45 @@ func (s stencil) derivative(of func(*Point) float64, noise float64) estimate {
 	return estimate{near + (near-far)/3, math.Abs(near-far) + noise/stencilStep}
 }
 
-// explainStall looks for the commonest cause of a stall, a wrong gradient. It returns nil if it finds none.
-func explainStall(f *evaluator, at *Point) error {
-	wrong, err := findWrongDerivative(f, at)
-	if wrong != "" {
-		return &ending{Stalled, wrong}
-	}
-	return err
-}
-
-// findWrongDerivative describes a coordinate of the gradient that disagrees
-// with the function's values, or returns "". It tries the steepest few only,
-// since each costs two evaluations.
-func findWrongDerivative(f *evaluator, at *Point) (string, error) {
+// wrongDerivative looks for the commonest cause of a stall: a coordinate of the gradient that disagrees with the
+// function's values. It returns that ending, or nil. It tries the steepest few only, since each costs two evaluations.
+func wrongDerivative(f *evaluator, at *Point) error {
 	const tried = 20
-	sizes, order := f.scales.sizes(at), upTo(len(at.X))
+	sizes, order := f.scales.sizes(at), kernel.UpTo(len(at.X))
 	slices.SortStableFunc(order, func(a, b int) int {
 		return cmp.Compare(math.Abs(at.Grad[b])*sizes[b], math.Abs(at.Grad[a])*sizes[a])
 	})
 	for _, j := range order[:min(tried, len(order))] {
 		// A true derivative may fail for a step that is too long, but not for both.
-		wrong, err := disagreement(f, at, j, 1e-4*sizes[j])
-		if wrong != "" {
-			wrong, err = disagreement(f, at, j, 1e-6*sizes[j])
+		if disagreement(f, at, j, 1e-4*sizes[j]) == nil {
+			continue
 		}
-		if wrong != "" || err != nil {
-			return wrong, err
+		if wrong := disagreement(f, at, j, 1e-6*sizes[j]); wrong != nil {
+			return wrong
 		}
 	}
-	return "", nil
+	return nil
 }
 
 // disagreement describes how the derivative in coordinate j differs from the function's values h to either side.
-func disagreement(f *evaluator, at *Point, j int, h float64) (_ string, err error) {
+func disagreement(f *evaluator, at *Point, j int, h float64) error {
 	h = at.X[j] + max(h, 1e-12*math.Abs(at.X[j])) - at.X[j] // a step that can be written
-	var ends [2]*Point
-	for side, offset := range []float64{-h, h} {
-		x := slices.Clone(at.X)
-		x[j] += offset
-		if ends[side], err = f.try(x); ends[side] == nil {
-			return "", err
-		}
+	left := f.try(alongAxis(at.X, j, -h))
+	if left == nil {
+		return nil
 	}
-	left, right := ends[0], ends[1]
+	right := f.try(alongAxis(at.X, j, h))
+	if right == nil {
+		return nil
+	}
 	// Simpson's rule on the gradient should give the slope of the chord.
 	chord := (right.smooth - left.smooth) / (2 * h)
 	claimed := (left.Grad[j] + 4*at.Grad[j] + right.Grad[j]) / 6
 	rounding := left.noise() + right.noise() + 8*epsilon*(left.sensitivity()+right.sensitivity()) + 1e-300
 	allowed := 0.01*(math.Abs(left.Grad[j])+math.Abs(right.Grad[j])) + rounding/h
 	if math.Abs(chord-claimed) <= allowed {
-		return "", nil
+		return nil
 	}
-	return fmt.Sprintf("%s fails the gradient check: the gradient says %.6g and the function's values say %.6g, "+
-		"so the function has a corner there or the gradient is wrong", f.problem.name(j), at.Grad[j], chord), nil
+	return endAs(Stalled, "%s fails the gradient check: the gradient says %.6g and the function's values say %.6g, "+
+		"so the function has a corner there or the gradient is wrong", f.problem.name(j), at.Grad[j], chord)
 }

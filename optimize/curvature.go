@@ -19,7 +19,7 @@ type curvature struct {
 const clearCurvature = 1e-4
 
 // rowNorms estimates the norm of each row of the Hessian in the given units, from its products with random signs.
-func (c curvature) rowNorms(at *Point, units []float64) ([]float64, error) {
+func (c curvature) rowNorms(at *Point, units []float64) []float64 {
 	const products = 3
 	hessian, random := c.f.hessian(at), seeded(c.seed)
 	norms, v, product := make([]float64, len(units)), make([]float64, len(units)), make([]float64, len(units))
@@ -27,27 +27,25 @@ func (c curvature) rowNorms(at *Point, units []float64) ([]float64, error) {
 		for j, unit := range units {
 			v[j] = math.Copysign(unit, random.Float64()-0.5)
 		}
-		if err := hessian(product, v); err != nil {
-			return nil, err
-		}
+		hessian(product, v)
 		for j, p := range product {
 			norms[j] = math.Hypot(norms[j], p*units[j])
 		}
 	}
-	return norms, nil
+	return norms
 }
 
 // equilibrate returns units in which the function curves about alike along every axis, and zero for the fixed
 // coordinates. Otherwise the steepest would hide the rest from [CG] and [Lanczos].
-func (c curvature) equilibrate(at *Point, fixed []int) ([]float64, error) {
+func (c curvature) equilibrate(at *Point, fixed []int) []float64 {
 	const chance, maxRounds = 100, 6 // random signs alone may spread the estimates by that factor
 	units := c.scales.sizes(at)
 	zeroAt(units, fixed)
 	for range maxRounds {
-		norms, err := c.rowNorms(at, units)
+		norms := c.rowNorms(at, units)
 		most := maxAbs(norms)
-		if err != nil || !slices.ContainsFunc(norms, func(n float64) bool { return n > 0 && n < most/chance }) {
-			return units, err
+		if !slices.ContainsFunc(norms, func(n float64) bool { return n > 0 && n < most/chance }) {
+			break
 		}
 		for j, n := range norms {
 			if factor := math.Sqrt(most / n); isFinite(factor) {
@@ -55,23 +53,17 @@ func (c curvature) equilibrate(at *Point, fixed []int) ([]float64, error) {
 			}
 		}
 	}
-	return units, nil
+	return units
 }
 
 // least returns the direction of least curvature, one search length long, and that curvature as a share of the greatest.
-func (c curvature) least(at *Point) (d []float64, share float64, err error) {
+func (c curvature) least(at *Point) (d []float64, share float64) {
 	fixed, start := c.f.stronglyActive(at), randomNormal(c.random, len(at.X))
 	zeroAt(start, fixed)
-	units, err := c.equilibrate(at, fixed)
-	if err != nil {
-		return nil, 0, err
-	}
+	units := c.equilibrate(at, fixed)
 	// A descent that took long shows a wide spectrum, which takes Lanczos's method longer too.
 	products := min(max(fewVariables, int(c.f.account.passes()/8)), lanczosLimit(len(units)))
-	s, err := Lanczos{Tol: 1e-3, Start: start, MaxIterations: products}.Extremes(inUnits(c.f.hessian(at), units), len(units))
-	if err != nil {
-		return nil, 0, err
-	}
+	s := c.f.extremes(Lanczos{Tol: 1e-3, Start: start, MaxIterations: products}, inUnits(c.f.hessian(at), units), len(units))
 	greatest := orOne(math.Abs(s.Greatest.Value))
 	// An entry that is within the vector's error would only add curvature, and hide a fall of the third order.
 	doubt := min(100*s.Least.Residual/greatest+1e-8, 1e-3*maxAbs(s.Least.Vector))
@@ -81,7 +73,7 @@ func (c curvature) least(at *Point) (d []float64, share float64, err error) {
 			d[j] = units[j] * entry
 		}
 	}
-	return scaled(1/orOne(c.scales.inSearchLengths(at, d)), d), s.Least.Value / greatest, nil
+	return scaled(1/orOne(c.scales.inSearchLengths(at, d)), d), s.Least.Value / greatest
 }
 
 // Far from the origin, rounding x keeps it off the floor of a narrow, curved valley. The Hessian there differs from

@@ -26,13 +26,10 @@ func (SteepestDescent) Minimize(r *Run, at *Point) error {
 		if step == 0 {
 			d = r.scales.steepestStep(at)
 		}
-		next, err := r.Armijo(at, d)
-		if err != nil {
-			return err
-		}
+		next := armijo(r.f, at, d)
 		step, at = norm(difference(next.X, at.X))/norm(at.slope), next
 	}
-	return nil
+	return r.f.takeErr()
 }
 
 // GradientDescent takes steps of −Step·∇f.
@@ -113,7 +110,6 @@ func (b heavyBall) minimize(r *Run, start *Point) error {
 		stage       heavyBall
 		left, steps int
 		height      float64 // above the stage's start
-		err         error
 	)
 	at := start
 	for ; r.Continue(at); left-- {
@@ -122,70 +118,87 @@ func (b heavyBall) minimize(r *Run, start *Point) error {
 			if b.given() {
 				steps = r.settings.MaxIterations // there is nothing to revise
 			}
-			if stage, err = b.tuned(r, at, steps); err != nil {
-				return err
-			}
-			left, height = steps, 0
+			stage, left, height = b.tuned(r, at, steps), steps, 0
 			r.progress.patience = int(min(10/(1-stage.momentum), manyIterations))
 		}
 		if b.step == 0 {
-			at, height, err = stage.guardedStep(r, at, height)
+			at, height = stage.guardedStep(r, at, height)
 		} else {
-			at, err = r.At(stage.next(at))
-		}
-		if err != nil {
-			return err
+			at = r.f.at(stage.next(at))
 		}
 	}
 	if status := verdict(r.ended).status; b.step > 0 && (status == Diverged || status == Stalled && at.F > start.F) {
 		return endAs(Diverged, "a step of %g is too long: the function went from %.6g to %.6g in %d iterations",
 			b.step, start.F, at.F, r.result.Iterations)
 	}
-	return nil
+	return r.f.takeErr()
 }
 
 // tuned returns the ball at rest, with its unset parameters chosen for so many steps.
-func (b heavyBall) tuned(r *Run, at *Point, steps int) (heavyBall, error) {
+func (b heavyBall) tuned(r *Run, at *Point, steps int) heavyBall {
 	b.velocity = make([]float64, len(at.X))
 	if b.given() {
-		return b, nil
+		return b
 	}
 	// Starting from the gradient leaves out flat directions that the run never takes.
-	s, err := Lanczos{Tol: 0.05, MaxIterations: min(steps/2, 30), Start: at.Grad}.Extremes(r.Hessian(at), len(at.X))
-	if err != nil {
-		return b, err
-	}
+	s := r.f.extremes(Lanczos{Tol: 0.05, MaxIterations: min(steps/2, 30), Start: at.Grad}, r.f.hessian(at), len(at.X))
 	greatest := max(s.Greatest.Value+s.Greatest.Residual, -s.Least.Value, maxAbs(at.Grad)/orOne(maxAbs(at.X))/1e3)
 	least := max(s.Least.Value, 0)
 	if b.bestMomentum == nil {
 		// With κ large the best step is too near the edge of stability to trust to an estimate.
 		b.step = 2 / (greatest + max(least, greatest/20))
-		return b, nil
+		return b
 	}
 	b.step = cmp.Or(b.step, 1/greatest)
 	// However flat the function, the momentum must die away within the stage.
 	b.momentum = cmp.Or(b.momentum, b.bestMomentum(min(max(math.Sqrt(b.step*least), 4/float64(steps)), 1)))
-	return b, nil
+	return b
 }
 
 // guardedStep stops the ball and halves its step whenever it would become
 // unstable, or climb above where it last started from rest.
-func (b *heavyBall) guardedStep(r *Run, at *Point, height float64) (*Point, float64, error) {
+func (b *heavyBall) guardedStep(r *Run, at *Point, height float64) (*Point, float64) {
 	for range maxTrials {
 		x := b.next(at)
-		if slices.Equal(x, at.X) {
+		if slices.Equal(x, at.X) || r.f.err != nil {
 			break
 		}
-		next, err := r.At(x)
-		if err != nil {
-			return nil, 0, err
-		}
+		next := r.f.at(x)
 		rise := r.f.rise(at, next)
 		if height+rise < 0 && b.step*norm(difference(next.Grad, at.Grad)) <= 2*norm(difference(x, at.X)) {
-			return next, height + rise, nil
+			return next, height + rise
 		}
 		b.step, height = b.step/2, 0
 		clear(b.velocity)
 	}
-	return at, 0, nil
+	return at, 0
+}
+
+// CoordinateDescent minimises along each axis in turn, and an iteration is one
+// sweep. The units of the variables do not slow it, but correlation between
+// them does, and every move costs a whole evaluation.
+type CoordinateDescent struct{}
+
+// Traits says that it takes an L1 term and bounds.
+func (CoordinateDescent) Traits() Traits { return Traits{L1: true, Bounds: true} }
+
+// Minimize implements [Method].
+func (CoordinateDescent) Minimize(r *Run, at *Point) error {
+	// The curvature that each axis showed last time makes its first trial a secant step.
+	curvature, d := make([]float64, len(at.X)), make([]float64, len(at.X))
+	for r.Continue(at) {
+		for j, size := range r.scales.sizes(at) {
+			slope := at.slope[j]
+			if slope == 0 || r.f.err != nil {
+				continue
+			}
+			d[j] = -slope / cmp.Or(curvature[j], math.Abs(slope)/r.scales.firstLength(at, size, math.Abs(slope)))
+			next := wolfe(r.f, at, d, closeSearch)
+			if c := (next.Grad[j] - at.Grad[j]) / (next.X[j] - at.X[j]); c > 0 && isFinite(c) {
+				curvature[j] = c
+			}
+			at, d[j] = next, 0
+		}
+	}
+	return r.f.takeErr()
 }

@@ -26,20 +26,14 @@ func (m DynamicNewton) Minimize(r *Run, at *Point) error {
 		return fmt.Errorf("the first sample's size (%d) must not be negative, and theta (%g) must be between 0 and 1",
 			m.FirstSize, m.Theta)
 	}
-	s, err := m.open(r)
-	if err != nil {
-		return err
-	}
-	g := growingSample{s, cmp.Or(m.FirstSize, max(r.Terms()/100, 1000)), cmp.Or(m.Theta, 0.5)}
+	g := growingSample{m.open(r), cmp.Or(m.FirstSize, max(r.Terms()/100, 1000)), cmp.Or(m.Theta, 0.5)}
 	for g.terms < r.Terms() {
 		if !r.Continue(at) {
-			return nil
+			return r.f.takeErr()
 		}
-		if at, err = g.pass(at); err != nil {
-			return err
-		}
+		at = g.pass(at)
 	}
-	return s.iterate(at)
+	return g.iterate(at)
 }
 
 type growingSample struct {
@@ -49,45 +43,38 @@ type growingSample struct {
 }
 
 // pass steps on samples until it has made a pass, or the sample has become the whole.
-func (g *growingSample) pass(from *Point) (_ *Point, err error) {
-	r, x := g.run, from.X
-	for until := r.f.account.work + 1; r.f.account.work < until && g.terms < r.Terms(); {
-		if x, err = g.step(x); err != nil {
-			return nil, err
-		}
+func (g *growingSample) pass(from *Point) *Point {
+	f, x := g.run.f, from.X
+	for until := f.account.work + 1; f.account.work < until && g.terms < g.run.Terms() && f.err == nil; {
+		x = g.step(x)
 	}
-	evaluate := r.Monitor
-	if g.terms == r.Terms() {
-		evaluate = r.At
+	evaluate := f.monitor
+	if g.terms == g.run.Terms() {
+		evaluate = f.at
 	}
-	at, err := ifFinite(evaluate, x)
-	if err == nil && (at == nil || at.F >= from.F) { // the samples misled, whatever their variance said
-		g.grow(4)
-		return r.At(from.X)
+	if at := ifFinite(evaluate, x); at != nil && at.F < from.F {
+		return at
 	}
-	return at, err
+	g.grow(4) // the samples misled, whatever their variance said
+	return f.at(from.X)
 }
 
 // step tests a fresh sample at x. It steps on it, and enlarges the next if this one failed the test.
-func (g *growingSample) step(x []float64) ([]float64, error) {
+func (g *growingSample) step(x []float64) []float64 {
 	size := g.terms
-	at, err := g.atSample(size, x)
-	if err != nil || !at.finite() {
+	at := g.atSample(size, x)
+	switch {
+	case !at.finite():
 		g.grow(4)
-		return x, err
-	}
-	if at.GradVariance == nil {
+		return x
+	case at.GradVariance == nil:
 		g.grow(1.5)
-	} else if variance, err := at.GradVariance(); err != nil {
-		return nil, err
-	} else {
+	default:
+		variance, err := at.GradVariance()
+		g.run.f.fail(err)
 		g.grow(variance / float64(size) / (g.theta * g.theta * kernel.Dot(at.Grad, at.Grad)))
 	}
-	next, err := g.newtonStep(at, size, nil)
-	if err != nil {
-		return nil, err
-	}
-	return next.X, nil
+	return g.newtonStep(at, size, nil).X
 }
 
 func (g *growingSample) grow(factor float64) {

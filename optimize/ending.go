@@ -78,7 +78,7 @@ func (r *Run) returnToBest(end error) error {
 	// A noisy method never counts as stalled, so its gradient has not been checked.
 	start := r.scales.start
 	if r.result.Iterations > 1 && start.F-r.f.lowest.F <= 1e-6*norm(start.slope)*norm(r.scales.sizes(start)) {
-		if err := explainStall(r.f, start); err != nil {
+		if err := r.f.unlessFailed(wrongDerivative(r.f, start)); err != nil {
 			return err
 		}
 	}
@@ -91,7 +91,7 @@ func (r *Run) measureGap(at *Point) (err error) {
 	const few = 100
 	r.result.Gap = math.Inf(1)
 	if at.Gap != nil || len(at.X) <= few {
-		r.f.account.exclude(func() { err = r.criterion.measure(at) })
+		r.f.account.exclude(func() { err = r.f.unlessFailed(r.criterion.measure(at)) })
 	}
 	if verdict(err).status != "" && at.Gap == nil { // only a proof overrules the ending
 		return nil

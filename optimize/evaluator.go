@@ -1,6 +1,7 @@
 package optimize
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,10 @@ import (
 
 // An evaluator is the only way to a problem's function. It checks and counts
 // every evaluation and Hessian product, and keeps the lowest point.
+//
+// It also keeps the first error, so that an algorithm need not check each call. Until that is taken, it does no more
+// work: every point is outside the domain, and a product means nothing. So no result or verdict may leave
+// the package but through [evaluator.takeErr] or [evaluator.unlessFailed].
 type evaluator struct {
 	*constraints
 	ctx     context.Context
@@ -19,6 +24,7 @@ type evaluator struct {
 	scales  *scales
 	account account
 	lowest  *Point
+	err     error
 }
 
 // A source is the whole problem or a sample of it.
@@ -34,58 +40,96 @@ func newEvaluator(ctx context.Context, p Problem, s *scales) *evaluator {
 	return f
 }
 
-func (f *evaluator) at(x []float64) (*Point, error) { return f.evaluate(&f.whole, x) }
+// fail keeps err, unless there is an earlier error.
+func (f *evaluator) fail(err error) { f.err = cmp.Or(f.err, err) }
 
-func (f *evaluator) atSample(terms []int, x []float64) (*Point, error) {
+// ready reports whether work may go on: nothing has failed, and the context has not ended.
+func (f *evaluator) ready() bool {
+	f.fail(f.ctx.Err())
+	return f.err == nil
+}
+
+// takeErr returns the error that was kept, and forgets it.
+func (f *evaluator) takeErr() (err error) {
+	err, f.err = f.err, nil
+	return err
+}
+
+// unlessFailed returns a verdict, or else the error that makes it void.
+func (f *evaluator) unlessFailed(end error) error { return cmp.Or(f.takeErr(), end) }
+
+// checked returns a point, or else the error that makes it void.
+func (f *evaluator) checked(at *Point) (*Point, error) {
+	if f.err != nil {
+		return nil, f.takeErr()
+	}
+	return at, nil
+}
+
+func (f *evaluator) at(x []float64) *Point { return f.evaluate(&f.whole, x) }
+
+// monitor evaluates at x, and leaves that out of the passes and the elapsed time.
+func (f *evaluator) monitor(x []float64) (at *Point) {
+	f.account.exclude(func() { at = f.at(x) })
+	return at
+}
+
+func (f *evaluator) atSample(terms []int, x []float64) *Point {
 	p := &f.problem
 	if p.Sample == nil || p.Terms <= 0 || len(terms) == 0 {
-		return nil, errors.New("the problem has no terms to sample")
+		f.fail(errors.New("the problem has no terms to sample"))
+		return f.void(x)
 	}
 	return f.evaluate(&source{p.Sample(terms).At, float64(len(terms)) / float64(p.Terms)}, x)
 }
 
 // try evaluates at x, and returns nil if that is outside the bounds or the domain.
-func (f *evaluator) try(x []float64) (*Point, error) {
+func (f *evaluator) try(x []float64) *Point {
 	if !f.feasible(x) {
-		return nil, nil
+		return nil
 	}
 	return ifFinite(f.at, x)
 }
 
 // ifFinite evaluates at x, and returns nil if x or the function there is not finite.
-func ifFinite(evaluate func(x []float64) (*Point, error), x []float64) (*Point, error) {
-	if !allFinite(x) {
-		return nil, nil
+func ifFinite(evaluate func(x []float64) *Point, x []float64) *Point {
+	if allFinite(x) {
+		if at := evaluate(x); at.finite() {
+			return at
+		}
 	}
-	at, err := evaluate(x)
-	if err != nil || !at.finite() {
-		return nil, err
-	}
-	return at, nil
+	return nil
 }
 
-func (f *evaluator) evaluate(from *source, x []float64) (*Point, error) {
-	if err := f.ctx.Err(); err != nil {
-		return nil, err
+func (f *evaluator) evaluate(from *source, x []float64) *Point {
+	if !f.ready() {
+		return f.void(x)
 	}
 	f.account.evaluations++
 	f.account.work += from.share
-	at, err := from.at(f.ctx, x)
-	switch {
+	switch at, err := from.at(f.ctx, x); {
 	case err != nil:
-		return nil, fmt.Errorf("evaluating the function: %w", err)
+		f.fail(fmt.Errorf("evaluating the function: %w", err))
 	case at == nil:
-		return nil, errors.New("the function returned no point")
+		f.fail(errors.New("the function returned no point"))
 	case isFinite(at.F) && len(at.Grad) != len(x):
-		return nil, fmt.Errorf("the gradient has %d coordinates and x has %d", len(at.Grad), len(x))
+		f.fail(fmt.Errorf("the gradient has %d coordinates and x has %d", len(at.Grad), len(x)))
 	case at.F < -1e300:
-		return nil, &ending{Unbounded, f.problem.fell(at.F)}
+		f.fail(&ending{Unbounded, f.problem.fell(at.F)})
+	default:
+		f.complete(at, from, x)
+		if from == &f.whole && (f.lowest == nil || at.F < f.lowest.F) && at.finite() && f.feasible(x) {
+			f.lowest = at
+		}
+		return at
 	}
-	f.complete(at, from, x)
-	if from == &f.whole && (f.lowest == nil || at.F < f.lowest.F) && at.finite() && f.feasible(x) {
-		f.lowest = at
-	}
-	return at, nil
+	return f.void(x)
+}
+
+// void stands in for a point that could not be evaluated.
+func (f *evaluator) void(x []float64) *Point {
+	zero := make([]float64, len(x))
+	return &Point{X: x, F: math.NaN(), Grad: zero, slope: zero, source: &f.whole}
 }
 
 // refine replaces a point by its full precision. It does so in place, because the method holds the point.
@@ -127,7 +171,7 @@ func Evaluate(ctx context.Context, p Problem, x []float64) (*Point, error) {
 		return nil, err
 	}
 	complete := *at
-	complete.Hessian = f.hessian(at)
+	complete.Hessian = f.operator(f.hessian(at))
 	return &complete, nil
 }
 
@@ -138,11 +182,11 @@ func smoothPart(ctx context.Context, p Problem, x []float64) (*evaluator, *Point
 	}
 	p.L1 = nil
 	f := newEvaluator(ctx, p, newScales(len(x), DefaultTol))
-	at, err := f.at(slices.Clone(x))
-	if err == nil && !at.finite() {
-		err = errors.New("the function or its gradient is not finite at that point")
+	at := f.at(slices.Clone(x))
+	if !at.finite() {
+		f.fail(errors.New("the function or its gradient is not finite at that point"))
 	}
-	return f, at, err
+	return f, at, f.takeErr()
 }
 
 // An account is the cost of a run.

@@ -22,49 +22,41 @@ func (FISTA) Minimize(r *Run, at *Point) error {
 			step = maxAbs(r.scales.steepestStep(at)) / maxAbs(at.slope)
 		}
 		ahead, nextT := at, (1+math.Sqrt(1+4*t*t))/2
-		var err error
 		if t > 1 {
-			if ahead, err = r.At(r.f.project(at, (t-1)/nextT, difference(at.X, last.X))); err != nil {
-				return err
-			}
+			ahead = r.f.at(r.f.project(at, (t-1)/nextT, difference(at.X, last.X)))
 		}
 		if !ahead.finite() {
 			ahead, nextT = at, 1
 		}
 		var next *Point
-		if next, step, err = proximalStep(r.f, ahead, growth*step); err != nil {
-			return err
-		}
+		next, step = proximalStep(r.f, ahead, growth*step)
 		if !(r.f.rise(at, next) < 0) {
 			next, nextT = at, 1
 		}
 		last, at, t = at, next, nextT
 	}
-	return nil
+	return r.f.takeErr()
 }
 
 // proximalStep halves the step until the quadratic that it implies lies above
 // the smooth part. If there is no such step, it returns from and zero.
-func proximalStep(f *evaluator, from *Point, step float64) (*Point, float64, error) {
+func proximalStep(f *evaluator, from *Point, step float64) (*Point, float64) {
 	for range maxTrials {
 		x := along(from.X, -step, from.Grad)
 		for j, weight := range f.l1 {
 			x[j] -= min(max(x[j], -step*weight), step*weight)
 		}
 		f.clamp(x)
-		if slices.Equal(x, from.X) || !allFinite(x) {
+		if slices.Equal(x, from.X) || !allFinite(x) || f.err != nil {
 			break
 		}
-		next, err := f.at(x)
-		if err != nil {
-			return nil, 0, err
-		}
+		next := f.at(x)
 		if s := difference(x, from.X); next.finite() && excess(from, next, s) <= dot(s, s)/step/2 {
-			return next, step, nil
+			return next, step
 		}
 		step /= 2
 	}
-	return from, 0, nil
+	return from, 0
 }
 
 // excess is how far the smooth part lies above its tangent after a step s.

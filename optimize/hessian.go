@@ -10,7 +10,7 @@ import (
 var errHessianNotFinite = endAs(Stalled, "the Hessian is not finite")
 
 // hessian returns the Hessian product at a point: the problem's own, or else a difference of gradients.
-func (f *evaluator) hessian(at *Point) Operator {
+func (f *evaluator) hessian(at *Point) linearMap {
 	if at.Hessian != nil {
 		return f.counted(at, at.Hessian)
 	}
@@ -18,21 +18,41 @@ func (f *evaluator) hessian(at *Point) Operator {
 }
 
 // counted returns an operator of a point that is charged to the run, and checked.
-func (f *evaluator) counted(at *Point, product Operator) Operator {
-	return func(dst, v []float64) error {
-		if err := f.ctx.Err(); err != nil {
-			return err
+func (f *evaluator) counted(at *Point, product Operator) linearMap {
+	return func(dst, v []float64) {
+		if !f.ready() {
+			return
 		}
 		f.account.products++
 		f.account.work += at.source.share
 		if err := product(dst, v); err != nil {
-			return fmt.Errorf("multiplying by the Hessian: %w", err)
+			f.fail(fmt.Errorf("multiplying by the Hessian: %w", err))
+		} else if !allFinite(dst) && allFinite(v) {
+			f.fail(errHessianNotFinite)
 		}
-		if !allFinite(dst) && allFinite(v) {
-			return errHessianNotFinite
-		}
-		return nil
 	}
+}
+
+// operator returns a product that reports the evaluator's error.
+func (f *evaluator) operator(a linearMap) Operator {
+	return func(dst, v []float64) error {
+		a(dst, v)
+		return f.takeErr()
+	}
+}
+
+// solve runs conjugate gradients, and keeps any error.
+func (f *evaluator) solve(solver CG, a linearMap, b []float64) Solution {
+	s, err := solver.Solve(f.operator(a), b)
+	f.fail(err)
+	return s
+}
+
+// extremes runs Lanczos's method, and keeps any error.
+func (f *evaluator) extremes(method Lanczos, a linearMap, n int) Spectrum {
+	s, err := method.Extremes(f.operator(a), n)
+	f.fail(err)
+	return s
 }
 
 // differences find Hessian products at a point from the gradients near it.
@@ -44,31 +64,25 @@ type differences struct {
 
 // product takes the coordinates that are far from their origins apart from the
 // rest, because a step that is short enough for the rest would not move them at all.
-func (d *differences) product(dst, v []float64) error {
+func (d *differences) product(dst, v []float64) {
 	scales := d.f.scales
 	if d.sizes == nil {
-		if err := measureLinearity(d.f, cmp.Or(scales.linearity.at, d.at)); err != nil { // an earlier measurement serves
-			return err
-		}
+		measureLinearity(d.f, cmp.Or(scales.linearity.at, d.at)) // an earlier measurement serves
 		d.sizes = scales.sizes(d.at)
 	}
 	far := d.farPart(v)
 	if far == nil {
-		return d.forward(dst, v)
+		d.forward(dst, v)
+		return
 	}
 	part := make([]float64, len(v))
-	if err := d.forward(part, far); err != nil {
-		return err
-	}
+	d.forward(part, far)
 	if scales.linearity.shortened { // the step cannot be short, so the difference is central
-		if err := d.forward(dst, scaled(-1, far)); err != nil {
-			return err
-		}
+		d.forward(dst, scaled(-1, far))
 		part = scaled(0.5, difference(part, dst))
 	}
-	err := d.forward(dst, difference(v, far))
+	d.forward(dst, difference(v, far))
 	axpy(1, part, dst)
-	return err
 }
 
 // farPart returns v in the coordinates that are far from their origins, or nil if it moves none of them.
@@ -89,7 +103,7 @@ func (d *differences) farPart(v []float64) (far []float64) {
 
 // forward sets dst to (∇f(x + hv) − ∇f(x))/h, with the h that
 // balances truncation against rounding (Nocedal and Wright, section 8.1).
-func (d *differences) forward(dst, v []float64) error {
+func (d *differences) forward(dst, v []float64) {
 	length, rounding := 0.0, epsilon // of v and of x, in sizes
 	at, longest := d.at, 0
 	for j, size := range d.sizes {
@@ -102,7 +116,7 @@ func (d *differences) forward(dst, v []float64) error {
 	}
 	if length < 1e-300 {
 		clear(dst)
-		return nil
+		return
 	}
 	h := math.Sqrt(rounding) / length
 	if x := at.X[longest]; rounding > 2*epsilon { // a step that can be written
@@ -110,22 +124,18 @@ func (d *differences) forward(dst, v []float64) error {
 	}
 	for _, h := range []float64{h, -h} { // the edge of the domain may be on one side
 		ahead, behind := d.straddle(h, v)
-		near, err := d.f.evaluate(at.source, ahead)
-		from := at
-		if err == nil && behind != nil {
-			from, err = d.f.evaluate(at.source, behind)
-		}
-		if err != nil {
-			return err
+		near, from := d.f.evaluate(at.source, ahead), at
+		if behind != nil {
+			from = d.f.evaluate(at.source, behind)
 		}
 		if near.finite() && from.finite() {
 			for j := range dst {
 				dst[j] = (near.Grad[j] - from.Grad[j]) / h
 			}
-			return nil
+			return
 		}
 	}
-	return errHessianNotFinite
+	d.f.fail(errHessianNotFinite)
 }
 
 // straddle returns two places within the bounds that are h·v apart. The second is nil if the point itself serves.

@@ -18,11 +18,7 @@ type HessianFree struct {
 
 // Minimize implements [Method].
 func (m HessianFree) Minimize(r *Run, at *Point) error {
-	s, err := Sampling{Share: m.Share, CGSteps: m.MaxSteps}.open(r)
-	if err != nil {
-		return err
-	}
-	h := hessianFree{sampler: s, damping: safeDamping(at)}
+	h := hessianFree{sampler: Sampling{Share: m.Share, CGSteps: m.MaxSteps}.open(r), damping: safeDamping(at)}
 	return iteratePreconditioned(r, at, h.step)
 }
 
@@ -36,21 +32,11 @@ type hessianFree struct {
 	last    []float64 // the last solve's answer
 }
 
-func (h *hessianFree) step(at *Point, precondition linearMap) (*Point, error) {
+func (h *hessianFree) step(at *Point, precondition linearMap) *Point {
 	// A warm start often meets a loose tolerance by itself, and would then only be repeated.
 	solver := CG{Precondition: precondition, Tol: min(h.forcing.next(at), 0.1), MaxIterations: cmp.Or(h.CGSteps, cgSteps(at))}
-	curvature, err := h.curvature(at)
-	if err != nil {
-		return nil, err
-	}
-	d, predicted, err := h.dampedStep(at, curvature, solver)
-	if err != nil {
-		return nil, err
-	}
-	next, err := newtonSearch(h.run, at, d, true)
-	if err != nil {
-		return nil, err
-	}
+	d, predicted := h.dampedStep(at, h.curvature(at), solver)
+	next := newtonSearch(h.run, at, d, true)
 	h.last = d
 	switch agreement := -h.run.f.rise(at, next) / predicted; {
 	case !(agreement >= 0.25) || maxAbs(difference(next.X, at.X)) < 0.9*maxAbs(d):
@@ -58,54 +44,38 @@ func (h *hessianFree) step(at *Point, precondition linearMap) (*Point, error) {
 	case agreement > 0.75:
 		h.damping /= 3
 	}
-	return next, nil
+	return next
 }
 
-func (h *hessianFree) curvature(at *Point) (_ Operator, err error) {
+func (h *hessianFree) curvature(at *Point) linearMap {
 	r := h.run
 	if h.Share > 0 {
-		if at, err = h.subsample(at, h.size(r.Terms()), r.Terms()); err != nil {
-			return nil, err
-		}
+		at = h.subsample(at, h.size(r.Terms()), r.Terms())
 	}
 	if at.GaussNewton == nil {
-		return r.Hessian(at), nil
+		return r.f.hessian(at)
 	}
-	return r.f.counted(at, at.GaussNewton), nil
+	return r.f.counted(at, at.GaussNewton)
 }
 
 // dampedStep returns a step and the fall that the undamped model predicts for it.
 // Where the Hessian is not positive it raises the damping until the sum is.
-func (h *hessianFree) dampedStep(at *Point, curvature Operator, solver CG) (d []float64, predicted float64, err error) {
+func (h *hessianFree) dampedStep(at *Point, curvature linearMap, solver CG) (d []float64, predicted float64) {
 	b, product := scaled(-1, at.Grad), make([]float64, len(at.X))
-	if solver.Start, err = warmStart(shifted(curvature, h.damping), b, h.last, product); err != nil {
-		return nil, 0, err
+	if h.last != nil && allFinite(h.last) { // the best multiple of the last answer is never a worse start than zero
+		shifted(curvature, h.damping)(product, h.last)
+		if multiple := dot(b, h.last) / math.Max(dot(h.last, product), 0); isFinite(multiple) {
+			solver.Start = scaled(multiple, h.last)
+		}
 	}
 	for range maxTrials {
-		step, err := solver.Solve(shifted(curvature, h.damping), b)
-		if err != nil {
-			return nil, 0, err
-		}
+		step := h.run.f.solve(solver, shifted(curvature, h.damping), b)
 		d = step.X
 		if step.Concave == nil {
 			break
 		}
 		h.damping, solver.Start = cmp.Or(2*(h.damping-step.curvature), safeDamping(at)), nil
 	}
-	err = curvature(product, d)
-	return d, dot(b, d) - dot(d, product)/2, err
-}
-
-// warmStart returns the multiple of d that best solves Ax = b, which is never worse than zero.
-func warmStart(a Operator, b, d, product []float64) ([]float64, error) {
-	if d == nil || !allFinite(d) {
-		return nil, nil
-	}
-	if err := a(product, d); err != nil {
-		return nil, err
-	}
-	if multiple := dot(b, d) / math.Max(dot(d, product), 0); isFinite(multiple) {
-		return scaled(multiple, d), nil
-	}
-	return nil, nil
+	curvature(product, d)
+	return d, dot(b, d) - dot(d, product)/2
 }

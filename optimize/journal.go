@@ -60,38 +60,37 @@ func (j *journal) open(x []float64) error {
 }
 
 // restore gives a resumed run its best points and its counts.
-func (j *journal) restore() (err error) {
+func (j *journal) restore() {
 	r, s := j.run, j.resumed
 	if s == nil {
-		return nil
+		return
 	}
 	if s.Lowest != nil {
-		_, err = r.Monitor(s.Lowest)
+		r.f.monitor(s.Lowest)
 	}
-	if s.Best != nil && err == nil {
-		r.validation = validation{score: s.BestScore, iteration: s.BestIteration}
-		r.validation.best, err = r.Monitor(s.Best)
+	if s.Best != nil {
+		r.validation = validation{r.f.monitor(s.Best), s.BestScore, s.BestIteration}
 	}
 	r.result.Iterations = s.Iterations
 	r.Charge(s.Passes - r.f.account.passes())
-	return err
 }
 
 // track adds the values that list names to every record. In a resumed run it
 // first restores them. It returns the point that the method goes on from.
-func (j *journal) track(start *Point, list func(*snapshot)) (*Point, error) {
+func (j *journal) track(start *Point, list func(*snapshot)) *Point {
 	r, s := j.run, j.resumed
 	j.method, j.resumed = list, nil
 	if s == nil || s.Memory == nil {
-		return start, nil
+		return start
 	}
 	saved := snapshot{values: s.Memory, restoring: true}
 	list(&saved)
 	if err := cmp.Or(saved.err, r.random.UnmarshalBinary(s.Random)); err != nil {
-		return nil, fmt.Errorf("the state to resume is not this method's: %w", err)
+		r.f.fail(fmt.Errorf("the state to resume is not this method's: %w", err))
+		return start
 	}
 	r.Charge(s.Passes - r.f.account.passes())
-	return r.Monitor(s.X)
+	return r.f.monitor(s.X)
 }
 
 // record writes the state at an iterate.

@@ -22,28 +22,30 @@ func (LBFGS) Traits() Traits { return Traits{Bounds: true} }
 
 // Minimize implements [Method].
 func (m LBFGS) Minimize(r *Run, at *Point) error {
-	memory, err := newHistory(cmp.Or(m.Memory, 20))
-	if err != nil {
-		return err
-	}
-	metric := chooseMetric(r, memory)
+	memory, preconditioner, spike := newHistory(r, cmp.Or(m.Memory, 20)), preconditioning{run: r}, newRankOneMetric(r)
 	for r.Continue(at) {
-		d, err := metric.direction(at)
-		if err != nil {
-			return err
+		var d []float64
+		active, initial := r.f.active(at), preconditioner.at(at)
+		switch {
+		case spike != nil:
+			initial = spike.freeInverse(active)
+			d = spike.project(at, active, memory.direction(at.slope, memory.gamma(initial), initial))
+		case len(memory.pairs) == 0 && initial == nil:
+			d = r.scales.steepestStep(at)
+		case r.f.constrained():
+			gamma := memory.gamma(nil)
+			d = r.f.twoMetricStep(at, active, gamma, func(g []float64, _ []int) []float64 { return memory.direction(g, gamma, nil) })
+		default:
+			d = memory.direction(at.Grad, memory.gamma(initial), initial)
 		}
-		next, moved, err := wolfe(r.f, at, d, looseSearch)
-		if err != nil {
-			return err
+		next := wolfe(r.f, at, d, looseSearch)
+		if next == at {
+			preconditioner.expire()
 		}
-		if !moved {
-			metric.reset()
-			continue
-		}
-		metric.update(at, next)
+		memory.update(at, next, active)
 		at = next
 	}
-	return nil
+	return r.f.takeErr()
 }
 
 // OWLQN is orthant-wise L-BFGS, for a problem with an L1 term (Andrew and Gao,
@@ -61,70 +63,6 @@ func (OWLQN) Traits() Traits { return Traits{L1: true, Bounds: true} }
 // Minimize implements [Method]. To L-BFGS, the walls of an orthant are bounds like any others.
 func (m OWLQN) Minimize(r *Run, at *Point) error { return LBFGS(m).Minimize(r, at) }
 
-// A metric is the approximation that L-BFGS keeps of the inverse Hessian.
-type metric interface {
-	direction(at *Point) ([]float64, error)
-	// update learns from a step along the last direction.
-	update(from, to *Point)
-	// reset forgets what may have misled a search.
-	reset()
-}
-
-func chooseMetric(r *Run, memory *history) metric {
-	switch spike := r.f.problem.Spike; {
-	case !r.f.constrained():
-		return &plainMetric{memory, r.scales, preconditioning{run: r}}
-	case spike == nil || r.settings.Plain:
-		return &projectedMetric{history: memory, f: r.f}
-	default:
-		return newRankOneMetric(projectedMetric{history: memory, f: r.f}, spike)
-	}
-}
-
-// plainMetric is the textbook's, for a problem with no constraints.
-type plainMetric struct {
-	*history
-	scales         *scales
-	preconditioner preconditioning
-}
-
-func (m *plainMetric) direction(at *Point) ([]float64, error) {
-	initial, err := m.preconditioner.at(at)
-	if err != nil {
-		return nil, err
-	}
-	if len(m.pairs) == 0 && initial == nil {
-		return m.scales.steepestStep(at), nil
-	}
-	return m.twoLoop(at.Grad, m.scaledBy(m.gamma(initial), initial)), nil
-}
-
-func (m *plainMetric) update(from, to *Point) { m.push(from, to, nil) }
-
-func (m *plainMetric) reset() {
-	m.history.reset()
-	m.preconditioner.expire()
-}
-
-// projectedMetric works in the coordinates that are outside the active set, and are not about to join it.
-type projectedMetric struct {
-	*history
-	f      *evaluator
-	active []int // at the last direction
-}
-
-func (m *projectedMetric) direction(at *Point) ([]float64, error) {
-	m.active = m.f.active(at)
-	if len(m.pairs) == 0 {
-		return m.f.scales.steepestStep(at), nil
-	}
-	gamma := m.gamma(nil)
-	solve := func(g []float64, _ []int) []float64 { return m.twoLoop(g, m.scaledBy(gamma, nil)) }
-	return m.f.twoMetricStep(at, m.active, gamma, solve), nil
-}
-
-func (m *projectedMetric) update(from, to *Point) { m.push(from, to, m.active) }
-
 // A history is the memory of L-BFGS.
 type history struct {
 	pairs   []pair // oldest first
@@ -140,20 +78,23 @@ type pair struct {
 	alpha float64 // carried from one loop of the recursion to the other
 }
 
-func newHistory(limit int) (*history, error) {
+// newHistory leaves the error of a bad limit in the evaluator, so the method takes no step.
+func newHistory(r *Run, limit int) *history {
 	if limit < 0 {
-		return nil, fmt.Errorf("L-BFGS cannot remember %d steps", limit)
+		r.f.fail(fmt.Errorf("L-BFGS cannot remember %d steps", limit))
 	}
-	return &history{limit: limit}, nil
+	return &history{limit: limit}
 }
 
-func (h *history) reset() { h.pairs = nil }
-
-// push adds a step. Leaving out the active set makes it describe the free block of the Hessian.
-func (h *history) push(from, to *Point, active []int) {
-	s, y := h.spare.s[:0], h.spare.y[:0]
+// update adds a step. Leaving out the active set makes it describe the free block of the Hessian.
+// If the search found no step, it forgets all that may have misled it.
+func (h *history) update(from, to *Point, active []int) {
+	if to == from {
+		h.pairs = nil
+		return
+	}
+	s, y := append(h.spare.s[:0], to.X...), append(h.spare.y[:0], to.Grad...)
 	h.spare = pair{}
-	s, y = append(s, to.X...), append(y, to.Grad...)
 	axpy(-1, from.X, s)
 	axpy(-1, from.Grad, y)
 	zeroAt(y, active)
@@ -182,15 +123,15 @@ func (h *history) gamma(initial linearMap) float64 {
 	return 1 / newest.rho / dot(newest.y, product)
 }
 
-// scaledBy returns the function that multiplies q by γH₀, in place.
-func (h *history) scaledBy(gamma float64, initial linearMap) func(q []float64) {
-	return func(q []float64) {
+// direction returns −Hg, for the initial matrix γH₀.
+func (h *history) direction(g []float64, gamma float64, initial linearMap) []float64 {
+	return h.twoLoop(g, func(q []float64) {
 		if initial != nil {
 			h.scratch = append(h.scratch[:0], q...)
 			initial(q, h.scratch)
 		}
 		kernel.Scale(gamma, q)
-	}
+	})
 }
 
 // twoLoop returns −Hg, where H is what the pairs make of the matrix that middle

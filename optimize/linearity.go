@@ -58,10 +58,10 @@ const (
 
 // measureLinearity takes a long step and a short one, and shortens them in each coordinate until its derivative changes
 // at one rate over both. It costs two evaluations if none needs shortening, and leaves the result in the scales.
-func measureLinearity(f *evaluator, at *Point) error {
+func measureLinearity(f *evaluator, at *Point) {
 	const maxRounds = 12
-	if f.scales.linearity.at == at || at.Gap != nil || at.source != &f.whole {
-		return nil
+	if f.scales.linearity.at == at || at.Gap != nil || at.source != &f.whole || f.err != nil {
+		return
 	}
 	f.scales.linearity = linearity{}
 	step := f.scales.sizes(at)
@@ -82,25 +82,20 @@ func measureLinearity(f *evaluator, at *Point) error {
 			l.shortest[j] = cmp.Or(math.Abs(step[j]), l.shortest[j])
 			movesAll = movesAll && (step[j] != 0 || first[j] == 0)
 		}
-		near, err := f.at(f.clamp(along(at.X, share, step)))
-		if err != nil {
-			return err
-		}
-		far, err := f.at(f.clamp(along(at.X, 1, step)))
-		if err != nil {
-			return err
-		}
+		near, far := f.at(f.clamp(along(at.X, share, step))), f.at(f.clamp(along(at.X, 1, step)))
 		if movesAll {
 			l.neighbour = far
 		}
 		suspects := slices.DeleteFunc(nonlinear(at, near, far, share), func(j int) bool { return tooShort(step[j], at.X[j]) })
 		switch {
+		case f.err != nil:
+			return
 		case len(suspects) == 0 || round == maxRounds:
 			for _, j := range suspects { // such as x³ at zero, which has no scale
 				l.radius[j] = math.Abs(first[j])
 			}
 			f.scales.linearity = l
-			return nil
+			return
 		case share < 0.5 && mostlyUnchanged(at, near, suspects):
 			share = 0.5
 		default:
@@ -152,7 +147,7 @@ func (l *linearity) shorten(s *scales, step []float64, suspects []int) {
 // to far, and at another on the way to near, which is a share of that way.
 func nonlinear(at, near, far *Point, share float64) (list []int) {
 	if !isFinite(near.F) || !isFinite(far.F) {
-		return upTo(len(at.Grad))
+		return kernel.UpTo(len(at.Grad))
 	}
 	// From the bottom of a narrow well both steps land on level ground, and only f shows it.
 	jump := math.Abs(near.F - at.F)

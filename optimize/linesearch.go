@@ -14,27 +14,27 @@ const (
 )
 
 // armijo backtracks from a step of one until the function has fallen enough.
-func armijo(f *evaluator, from *Point, d []float64) (*Point, error) {
+func armijo(f *evaluator, from *Point, d []float64) *Point {
 	line := newLine(f, from, d)
 	step := 1.0
-	for trials := 0; trials < maxTrials && line.moves(line.origin, step); trials++ {
-		t, err := line.try(step)
-		if err != nil || line.decreases(t) {
-			return t.at, err
+	for trials := 0; trials < maxTrials && f.err == nil && line.moves(line.origin, step); trials++ {
+		t := line.try(step)
+		if line.decreases(t) {
+			return t.at
 		}
 		step = min(line.interpolate(line.origin, t), step/2)
 	}
-	return from, nil
+	return from
 }
 
 // wolfe searches for a step that meets the strong Wolfe conditions (Nocedal and Wright, algorithms 3.5 and 3.6).
-// Failing that it returns a point that is lower, or else from, and then it has not moved.
-func wolfe(f *evaluator, from *Point, d []float64, c2 float64) (next *Point, moved bool, err error) {
+// Failing that it returns a point that is lower, or else from itself.
+func wolfe(f *evaluator, from *Point, d []float64, c2 float64) *Point {
 	line := newLine(f, from, d)
 	// An acceptable step lies between short, where f still falls, and long.
 	short, long := line.origin, trial{step: math.Inf(1)}
 	step, growth, blind := 1.0, 4.0, 0
-	for trials := 0; trials < maxTrials && line.origin.slope < 0; trials++ {
+	for trials := 0; trials < maxTrials && f.err == nil && line.origin.slope < 0; trials++ {
 		bracketed := !math.IsInf(long.step, 1)
 		if bracketed && math.Abs(long.f-short.f) <= line.noise {
 			blind++
@@ -42,14 +42,11 @@ func wolfe(f *evaluator, from *Point, d []float64, c2 float64) (next *Point, mov
 		if bracketed && !line.moves(short, step) || blind > maxBlindTrials {
 			break
 		}
-		t, err := line.try(step)
-		switch {
-		case err != nil:
-			return nil, false, err
+		switch t := line.try(step); {
 		case !line.decreases(t) || t.f > short.f+line.noise:
 			long = t
 		case t.projected || math.Abs(t.slope) <= -c2*line.origin.slope:
-			return t.at, true, nil
+			return t.at
 		case t.slope > 0:
 			long = t
 		default:
@@ -62,9 +59,9 @@ func wolfe(f *evaluator, from *Point, d []float64, c2 float64) (next *Point, mov
 		}
 	}
 	if slices.Equal(short.at.X, from.X) {
-		return from, false, nil
+		return from
 	}
-	return short.at, true, nil
+	return short.at
 }
 
 // A line is the function along one direction.
@@ -86,19 +83,15 @@ func newLine(f *evaluator, from *Point, d []float64) line {
 	return line{f: f, d: d, noise: from.noise(), origin: trial{f: from.F, slope: dot(from.slope, d), at: from}}
 }
 
-func (l line) try(step float64) (trial, error) {
-	outside := trial{step: step, f: math.Inf(1), slope: math.NaN()}
+func (l line) try(step float64) trial {
 	from := l.origin.at
 	x := along(from.X, step, l.d)
 	projected := l.f.stopAtBreakpoints(from, x)
-	if !allFinite(x) {
-		return outside, nil
+	at := ifFinite(func(x []float64) *Point { return l.f.evaluate(from.source, x) }, x)
+	if at == nil {
+		return trial{step: step, f: math.Inf(1), slope: math.NaN()}
 	}
-	at, err := l.f.evaluate(from.source, x)
-	if err != nil || !at.finite() {
-		return outside, err
-	}
-	return trial{step: step, f: at.F, slope: dot(at.slope, l.d), at: at, projected: projected}, nil
+	return trial{step: step, f: at.F, slope: dot(at.slope, l.d), at: at, projected: projected}
 }
 
 // moves reports whether the line descends and step gives another point than t's.

@@ -67,7 +67,7 @@ func (b Batching) open(r *Run, start *Point) (*batches, error) {
 			b.Step, b.BatchSize, b.Epochs)
 	}
 	n, terms := len(start.X), max(r.Terms(), 1)
-	d := &batches{options: b, run: r, order: upTo(terms), count: 1 + (terms-1)/cmp.Or(b.BatchSize, DefaultBatchSize)}
+	d := &batches{options: b, run: r, order: kernel.UpTo(terms), count: 1 + (terms-1)/cmp.Or(b.BatchSize, DefaultBatchSize)}
 	if b.Sparse == nil {
 		d.SparseTerms = denseTerms(r, n)
 	} else if sparse, err := b.Sparse(r.Context()); err != nil {
@@ -83,12 +83,6 @@ func (b Batching) open(r *Run, start *Point) (*batches, error) {
 	}
 	if len(d.Ridge) != n || len(d.Scale) != n {
 		return nil, fmt.Errorf("the ridge has %d coordinates, the scale %d and x %d", len(d.Ridge), len(d.Scale), n)
-	}
-	if gradient := d.Gradient; b.Sparse != nil && r.Problem().Meter == nil {
-		d.Gradient = func(grad, x []float64) error {
-			r.Charge(1 / float64(d.count))
-			return gradient(grad, x)
-		}
 	}
 	return d, d.openSpans(n)
 }
@@ -122,7 +116,7 @@ func (b *batches) openSpans(n int) error {
 // denseTerms takes every term to depend on all n coordinates.
 func denseTerms(r *Run, n int) SparseTerms {
 	var batch []int
-	all := upTo(n)
+	all := kernel.UpTo(n)
 	return SparseTerms{
 		Load: func(terms []int) []int {
 			batch = terms
@@ -132,25 +126,22 @@ func denseTerms(r *Run, n int) SparseTerms {
 			if !allFinite(x) { // the epoch is lost, and the function need not see it
 				return nil
 			}
-			at, err := atBatch(r, batch, slices.Clone(x))
-			if err != nil {
-				return err
-			}
+			at := atBatch(r, batch, slices.Clone(x))
 			copy(grad, at.Grad)
 			if !at.finite() {
 				kernel.Scale(math.NaN(), grad)
 			}
-			return nil
+			return r.f.err
 		},
 	}
 }
 
 // atBatch is [Run.AtSample], but for all the terms it evaluates the problem itself.
-func atBatch(r *Run, terms []int, x []float64) (*Point, error) {
+func atBatch(r *Run, terms []int, x []float64) *Point {
 	if len(terms) >= r.Terms() {
-		return r.At(x)
+		return r.f.at(x)
 	}
-	return r.AtSample(terms, x)
+	return r.f.atSample(terms, x)
 }
 
 func (b *batches) shuffle() {
@@ -160,7 +151,7 @@ func (b *batches) shuffle() {
 // remember keeps the order, since each shuffle starts from the last.
 func (b *batches) remember(s *snapshot) {
 	keepAll(s, "order", b.order)
-	if s.restoring && !slices.Equal(slices.Sorted(slices.Values(b.order)), upTo(len(b.order))) {
+	if s.restoring && !slices.Equal(slices.Sorted(slices.Values(b.order)), kernel.UpTo(len(b.order))) {
 		s.err = fmt.Errorf("its order is not of %d terms", len(b.order))
 	}
 }
@@ -172,19 +163,28 @@ func (b *batches) terms(i int) []int {
 }
 
 // each loads the batches of an epoch in turn, and calls step with its number and its coordinates.
-func (b *batches) each(step func(i int, coordinates []int) error) error {
+func (b *batches) each(step func(i int, coordinates []int)) {
 	b.shuffle()
-	for i := range b.count {
-		if err := cmp.Or(b.run.Context().Err(), step(i, b.Load(b.terms(i)))); err != nil {
-			return err
-		}
+	for i := 0; i < b.count && b.run.f.ready(); i++ {
+		step(i, b.Load(b.terms(i)))
 	}
-	return nil
 }
 
-// stableStep returns one over the greatest curvature of a few batches, which is
+// gradient finds that of the loaded batch, and sees that it is counted.
+func (b *batches) gradient(grad, x []float64) {
+	f := b.run.f
+	if f.err != nil {
+		return
+	}
+	if b.options.Sparse != nil && f.problem.Meter == nil {
+		b.run.Charge(1 / float64(b.count))
+	}
+	f.fail(b.Gradient(grad, x))
+}
+
+// firstStep returns one over the greatest curvature of a few batches, which is
 // more than the whole function's, and the more so the smaller they are.
-func (b *batches) stableStep(at *Point) (float64, error) {
+func (b *batches) firstStep(at *Point) float64 {
 	const tried, products = 8, 6
 	roots, greatest := slices.Clone(b.Scale), 0.0
 	for j, scale := range roots {
@@ -192,19 +192,12 @@ func (b *batches) stableStep(at *Point) (float64, error) {
 	}
 	b.shuffle()
 	for i := range min(tried, b.count) {
-		batch, err := atBatch(b.run, b.terms(i), at.X)
-		if err != nil {
-			return 0, err
-		}
-		hessian := inUnits(b.run.Hessian(batch), roots)
-		spectrum, err := Lanczos{MaxIterations: products, Seed: uint64(i)}.Extremes(hessian, len(at.X))
-		if err != nil {
-			return 0, err
-		}
+		hessian := inUnits(b.run.f.hessian(atBatch(b.run, b.terms(i), at.X)), roots)
+		spectrum := b.run.f.extremes(Lanczos{MaxIterations: products, Seed: uint64(i)}, hessian, len(at.X))
 		greatest = max(greatest, spectrum.Greatest.Value, -spectrum.Least.Value)
 	}
 	if step := 1 / greatest; isFinite(step) {
-		return step, nil
+		return step
 	}
-	return orOne(maxAbs(at.X)) / maxAbs(at.Grad), nil
+	return orOne(maxAbs(at.X)) / maxAbs(at.Grad)
 }

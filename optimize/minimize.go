@@ -102,7 +102,7 @@ func (r *Run) descend(m Method) error {
 		if start.Gap != nil {
 			r.criterion = provenGap{r.f, r.settings.Tol, &r.result}
 		}
-		err := m.Minimize(r, start)
+		err := r.f.unlessFailed(m.Minimize(r, start))
 		end := cmp.Or(err, r.ended, endAs(Stalled, "the method gave up"))
 		if !r.deservesSecondLook(verdict(end).status) {
 			return end
@@ -126,26 +126,24 @@ func (r *Run) begin() (*Point, error) {
 	if err := cmp.Or(r.settings.check(), p.check(x), r.traits.admit(p), r.journal.open(x)); err != nil {
 		return nil, err
 	}
-	start, err := r.At(r.f.clamp(x))
-	if err == nil && !start.finite() {
-		start, err = offBounds(r.f, start)
+	start := r.f.at(r.f.clamp(x))
+	if !start.finite() {
+		start = offBounds(r.f, start)
 	}
-	switch {
-	case err != nil:
-		return nil, err
-	case !isFinite(start.F):
-		return nil, fmt.Errorf("the function is %v at the start", start.F)
-	case !allFinite(start.Grad):
-		j := slices.IndexFunc(start.Grad, kernel.NotFinite)
-		return nil, fmt.Errorf("the derivative by %s is %v at the start", p.name(j), start.Grad[j])
+	if !isFinite(start.F) {
+		return nil, r.f.unlessFailed(fmt.Errorf("the function is %v at the start", start.F))
+	}
+	if j := slices.IndexFunc(start.Grad, kernel.NotFinite); j >= 0 {
+		return nil, r.f.unlessFailed(fmt.Errorf("the derivative by %s is %v at the start", p.name(j), start.Grad[j]))
 	}
 	r.scales.start = start
-	return start, r.journal.restore()
+	r.journal.restore()
+	return start, r.f.takeErr()
 }
 
 // offBounds moves a start just inside the bounds that it lies on, where a root or a logarithm
 // has no finite slope. It returns the start itself if that does not help.
-func offBounds(f *evaluator, start *Point) (*Point, error) {
+func offBounds(f *evaluator, start *Point) *Point {
 	x := slices.Clone(start.X)
 	for j := range x {
 		lower, upper := f.bounds(j)
@@ -158,10 +156,9 @@ func offBounds(f *evaluator, start *Point) (*Point, error) {
 		}
 	}
 	if slices.Equal(x, start.X) {
-		return start, nil
+		return start
 	}
-	inside, err := f.try(x)
-	return cmp.Or(inside, start), err
+	return cmp.Or(f.try(x), start)
 }
 
 func traitsOf(m Method) Traits {
@@ -171,18 +168,15 @@ func traitsOf(m Method) Traits {
 	return Traits{}
 }
 
-func (t Traits) takes(p Problem) bool {
-	return (t.L1 || p.L1 == nil) && (t.Bounds || p.Lower == nil && p.Upper == nil)
-}
-
 // admit refuses a problem that the method cannot take, and names those that can.
 func (t Traits) admit(p Problem) error {
-	if t.takes(p) {
+	takes := func(t Traits) bool { return (t.L1 || p.L1 == nil) && (t.Bounds || !p.constraints().bounded()) }
+	if takes(t) {
 		return nil
 	}
 	var able []string
 	for _, entry := range named {
-		if traitsOf(entry.method(Tuning{})).takes(p) {
+		if takes(traitsOf(entry.method(Tuning{}))) {
 			able = append(able, entry.name)
 		}
 	}

@@ -30,36 +30,30 @@ type model struct {
 const fewVariables = 40
 
 // model solves for Newton's step in the free coordinates.
-func (c curvature) model(at *Point) (model, error) {
-	none := model{distance: math.Inf(1), gap: math.Inf(1)}
-	if err := measureLinearity(c.f, at); err != nil {
-		return none, err
-	}
+func (c curvature) model(at *Point) model {
+	measureLinearity(c.f, at)
 	solve, active := c.modelByProducts, c.f.active(at)
 	if len(at.X)-len(active) <= fewVariables {
 		solve = c.modelByEigenvalues
 	}
-	m, err := solve(at, active)
-	if err != nil || m.step == nil || !allFinite(m.step) {
-		return none, err
+	m := solve(at, active)
+	if c.f.err != nil || m.step == nil || !allFinite(m.step) {
+		return model{distance: math.Inf(1), gap: math.Inf(1)}
 	}
 	m.distance = c.scales.relative(at, m.step, 0.01)
 	m.gap = max(m.gap, m.distance)
 	if m.tooCoarse != nil {
 		m.gap = math.Inf(1)
 	}
-	return m, nil
+	return m
 }
 
 // modelByProducts solves by conjugate gradients.
-func (c curvature) modelByProducts(at *Point, active []int) (model, error) {
+func (c curvature) modelByProducts(at *Point, active []int) model {
 	// Solving in units of each coordinate's size makes the answer independent of the user's.
 	units := c.scales.sizes(at)
 	if 2*c.scales.linearity.limited() > len(units)-len(active) { // then the sizes are only approximate
-		var err error
-		if units, err = c.equilibrate(at, active); err != nil {
-			return model{}, err
-		}
+		units = c.equilibrate(at, active)
 	}
 	solver := CG{
 		Precondition: func(dst, v []float64) {
@@ -69,42 +63,39 @@ func (c curvature) modelByProducts(at *Point, active []int) (model, error) {
 		Tol:           1e-6,
 		MaxIterations: min(4*len(at.X)+10, 1000),
 	}
-	solved, err := solver.Solve(restrict(c.f.hessian(at), active), scaled(-1, at.slope))
+	solved := c.f.solve(solver, restrict(c.f.hessian(at), active), scaled(-1, at.slope))
 	// What a solve leaves of the gradient may hide a long step.
-	if err != nil || !(solved.Residual <= 1e-2) {
-		return model{}, err
+	if !(solved.Residual <= 1e-2) {
+		return model{}
 	}
 	m := model{step: solved.X}
 	if !c.scales.linearity.shortened {
-		return m, nil
+		return m
 	}
 	spacing := scaled(epsilon, at.X)
 	zeroAt(spacing, active)
-	costs, err := c.rowNorms(at, spacing)
-	blur := c.roundingError(at, costs)
-	if err != nil || !(blur > 0) {
-		return m, err
+	costs := c.rowNorms(at, spacing)
+	if blur := c.roundingError(at, costs); blur > 0 && c.f.err == nil {
+		if _, least := c.least(at); least < blur {
+			m.tooCoarse = c.tooCoarse(at, costs)
+		}
 	}
-	_, least, err := c.least(at)
-	if least < blur {
-		m.tooCoarse = c.tooCoarse(at, costs)
-	}
-	return m, err
+	return m
 }
 
 // modelByEigenvalues also sees directions that are flat, or that hardly show in the gradient.
-func (c curvature) modelByEigenvalues(at *Point, active []int) (model, error) {
+func (c curvature) modelByEigenvalues(at *Point, active []int) model {
 	m := model{step: make([]float64, len(at.X))}
-	b, err := c.freeBlock(at, active)
+	b := c.freeBlock(at, active)
 	n := len(b.free)
-	if err != nil || n == 0 {
-		return m, err
+	if n == 0 {
+		return m
 	}
 	m.onlyRounding = b.explainsGradient(c.scales, at) && !c.scales.escaped(at)
 	vectors, values, work := b.hessian, make([]float64, n), make([]float64, 3*n)
 	symmetric := blas64.Symmetric{Uplo: blas.Upper, N: n, Stride: n, Data: vectors}
 	if !allFinite(vectors) || !lapack64.Syev(lapack.EVCompute, symmetric, values, work, len(work)) {
-		return model{}, nil
+		return model{}
 	}
 	// Curvature below this is lost in the Hessian's own error.
 	flat := 1e-14 * max(values[n-1], 1)
@@ -140,7 +131,7 @@ func (c curvature) modelByEigenvalues(at *Point, active []int) (model, error) {
 	if blur := c.roundingError(at, costs); blur > 0 && values[0] < blur {
 		m.tooCoarse = c.tooCoarse(at, costs)
 	}
-	return m, nil
+	return m
 }
 
 // A block is the Hessian of the free coordinates, in units that make its diagonal ±1.
@@ -149,7 +140,7 @@ type block struct {
 	units, hessian []float64
 }
 
-func (c curvature) freeBlock(at *Point, active []int) (b block, err error) {
+func (c curvature) freeBlock(at *Point, active []int) (b block) {
 	hessian := c.f.hessian(at)
 	var columns [][]float64
 	for j, size := range c.scales.sizes(at) {
@@ -157,9 +148,7 @@ func (c curvature) freeBlock(at *Point, active []int) (b block, err error) {
 			continue
 		}
 		column := make([]float64, len(at.X))
-		if err := hessian(column, axis(len(at.X), j, 1)); err != nil {
-			return b, err
-		}
+		hessian(column, axis(len(at.X), j, 1))
 		unit := 1 / math.Sqrt(math.Abs(column[j]))
 		switch {
 		case column[j] == 0 && at.slope[j] == 0 && maxAbs(column) == 0: // f does not depend on it
@@ -174,7 +163,7 @@ func (c curvature) freeBlock(at *Point, active []int) (b block, err error) {
 			b.hessian = append(b.hessian, (columns[i][col]+columns[k][row])/2*b.units[i]*b.units[k])
 		}
 	}
-	return b, nil
+	return b
 }
 
 // addPart adds to dst the part of v that lies along an eigenvector, the first column of vectors.

@@ -32,11 +32,9 @@ func (Newton) Minimize(r *Run, at *Point) error {
 		}
 		d := scaled(-1, at.Grad)
 		kernel.CholeskySolve(factor, d)
-		if at, err = newtonSearch(r, at, d, shift == 0); err != nil {
-			return err
-		}
+		at = newtonSearch(r, at, d, shift == 0)
 	}
-	return nil
+	return r.f.takeErr()
 }
 
 // denseHessian returns a matrix whose upper triangle is the Hessian's.
@@ -54,21 +52,21 @@ func denseHessian(f *evaluator, at *Point) (h kernel.Mat[float64], err error) {
 		return kernel.Wrap(n, n, values), nil
 	}
 	h, product := kernel.NewMat[float64](n, n), f.hessian(at)
-	for j := 0; j < n && err == nil; j++ {
-		err = product(h.Row(j), axis(n, j, 1))
+	for j := 0; j < n && f.err == nil; j++ {
+		product(h.Row(j), axis(n, j, 1))
 	}
-	return h, err
+	return h, f.takeErr()
 }
 
 // newtonSearch follows a Newton step. Only a convex model says how far to go,
 // so without one the search may lengthen the step. If the step is of no use,
 // the gradient takes its place.
-func newtonSearch(r *Run, at *Point, d []float64, convex bool) (*Point, error) {
+func newtonSearch(r *Run, at *Point, d []float64, convex bool) *Point {
 	switch {
 	case !(allFinite(d) && dot(at.slope, d) < 0):
-		return r.Wolfe(at, r.scales.steepestStep(at))
+		return wolfe(r.f, at, r.scales.steepestStep(at), looseSearch)
 	case convex:
-		return r.Armijo(at, d)
+		return armijo(r.f, at, d)
 	}
-	return r.Wolfe(at, d)
+	return wolfe(r.f, at, d, looseSearch)
 }

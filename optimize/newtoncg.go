@@ -39,32 +39,29 @@ func (m NewtonCG) Minimize(r *Run, at *Point) error {
 		return errors.New("the problem has no Gauss-Newton product")
 	}
 	forcing := forcingTerm{rule: m.Forcing}
-	return iteratePreconditioned(r, at, func(at *Point, precondition linearMap) (*Point, error) {
+	return iteratePreconditioned(r, at, func(at *Point, precondition linearMap) *Point {
 		solver := CG{Precondition: precondition, Tol: forcing.next(at), MaxIterations: cmp.Or(m.MaxSteps, cgSteps(at))}
 		return m.step(r, at, solver)
 	})
 }
 
-func (m NewtonCG) step(r *Run, at *Point, solver CG) (*Point, error) {
-	hessian, b := r.Hessian(at), scaled(-1, at.Grad)
+func (m NewtonCG) step(r *Run, at *Point, solver CG) *Point {
+	hessian, b := r.f.hessian(at), scaled(-1, at.Grad)
 	if m.Nonconvex == GaussNewton {
 		hessian = r.f.counted(at, at.GaussNewton)
 	}
-	step, err := solver.Solve(hessian, b)
+	step := r.f.solve(solver, hessian, b)
 	convex := step.Concave == nil
-	for gamma := 0.0; m.Nonconvex == Shift && err == nil && step.Concave != nil && isFinite(gamma); {
+	for gamma := 0.0; m.Nonconvex == Shift && step.Concave != nil && isFinite(gamma); {
 		// Twice what that direction lacks, or if it is flat, enough for a step the size of x.
 		gamma = cmp.Or(2*(gamma-step.curvature), maxAbs(b)/orOne(maxAbs(at.X)), math.Inf(1))
-		step, err = solver.Solve(shifted(hessian, gamma), b)
+		step = r.f.solve(solver, shifted(hessian, gamma), b)
 	}
-	if err != nil {
-		return nil, err
+	at = newtonSearch(r, at, step.X, convex)
+	if step.Concave != nil && step.Iterations > 0 {
+		return wolfe(r.f, at, scaled(maxAbs(step.X)/maxAbs(step.Concave), step.Concave), looseSearch)
 	}
-	at, err = newtonSearch(r, at, step.X, convex)
-	if err == nil && step.Concave != nil && step.Iterations > 0 {
-		return r.Wolfe(at, scaled(maxAbs(step.X)/maxAbs(step.Concave), step.Concave))
-	}
-	return at, err
+	return at
 }
 
 // Forcing says how exactly [NewtonCG] solves Newton's equation: until the

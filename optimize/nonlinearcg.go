@@ -17,7 +17,7 @@ func (NonlinearCG) Minimize(r *Run, at *Point) error {
 		lastGZ  float64
 		z, unit = make([]float64, len(at.X)), 1 / orOne(maxAbs(at.Grad))
 	)
-	return iteratePreconditioned(r, at, func(at *Point, precondition linearMap) (*Point, error) {
+	return iteratePreconditioned(r, at, func(at *Point, precondition linearMap) *Point {
 		// The unit keeps the squares of gradients in range.
 		copy(z, at.Grad)
 		if precondition != nil {
@@ -38,12 +38,12 @@ func (NonlinearCG) Minimize(r *Run, at *Point) error {
 		default:
 			d, step = scaled(-1, z), maxAbs(r.scales.steepestStep(at))/maxAbs(z)
 		}
-		next, moved, err := wolfe(r.f, at, scaled(step, d), closeSearch)
+		next := wolfe(r.f, at, scaled(step, d), closeSearch)
 		last, lastGZ = at, gz
-		if !moved {
+		if next == at {
 			last = nil
 		}
-		return next, err
+		return next
 	})
 }
 

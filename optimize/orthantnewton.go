@@ -17,33 +17,20 @@ func (OrthantNewton) Traits() Traits { return Traits{L1: true, Bounds: true} }
 
 // Minimize implements [Method].
 func (m OrthantNewton) Minimize(r *Run, at *Point) error {
-	terms, err := Sampling{Share: m.HessianShare, CGSteps: m.MaxSteps}.open(r)
-	if err != nil {
-		return err
-	}
+	terms := Sampling{Share: m.HessianShare, CGSteps: m.MaxSteps}.open(r)
 	var forcing forcingTerm
 	// More free variables than terms make the Hessian singular, so CG needs a radius.
 	solver, scale := CG{MaxIterations: cmp.Or(m.MaxSteps, cgSteps(at))}, 0.0
 	for r.Continue(at) {
 		active := r.f.active(at)
-		sample, err := terms.subsample(at, m.sampleSize(r.Terms(), len(at.X)-len(active)), r.Terms())
-		if err != nil {
-			return err
-		}
+		size := cmp.Or(m.HessianShare*float64(r.Terms()), max(0.05*float64(r.Terms()), 20*float64(len(at.X)-len(active))))
+		hessian := r.f.hessian(terms.subsample(at, int(size)+1, r.Terms()))
 		solver.Tol, solver.Radius = forcing.next(at), cmp.Or(solver.Radius, firstRadius(at, nil))
 		d := r.f.twoMetricStep(at, active, scale, func(g []float64, fixed []int) []float64 {
-			var step Solution
-			step, err = solver.Solve(restrict(r.Hessian(sample), fixed), scaled(-1, g))
-			return step.X
+			return r.f.solve(solver, restrict(hessian, fixed), scaled(-1, g)).X
 		})
-		if err != nil {
-			return err
-		}
 		evaluations := r.f.account.evaluations
-		next, err := newtonSearch(r, at, d, true)
-		if err != nil {
-			return err
-		}
+		next := newtonSearch(r, at, d, true)
 		s, y := difference(next.X, at.X), difference(next.Grad, at.Grad)
 		if r.f.account.evaluations == evaluations+1 { // the whole step was taken
 			solver.Radius = max(solver.Radius, 2*norm(d))
@@ -55,9 +42,5 @@ func (m OrthantNewton) Minimize(r *Run, at *Point) error {
 		}
 		at = next
 	}
-	return nil
-}
-
-func (m OrthantNewton) sampleSize(terms, free int) int {
-	return int(cmp.Or(m.HessianShare*float64(terms), max(0.05*float64(terms), 20*float64(free)))) + 1
+	return r.f.takeErr()
 }

@@ -20,9 +20,9 @@ func (l *secondLook) towardsStart() (*Point, error) {
 		for _, j := range level {
 			x[j] = start.X[j] + share*(at.X[j]-start.X[j])
 		}
-		next, err := l.f.try(x)
-		if err != nil || next != nil && !l.scales.negligible(at, next) {
-			return next, err
+		next := l.f.try(x)
+		if next != nil && !l.scales.negligible(at, next) {
+			return next, nil
 		}
 		differs := func(j int) bool { return math.Abs(next.Grad[j]-start.Grad[j]) > 0.1*math.Abs(start.Grad[j]) }
 		if next != nil && !slices.ContainsFunc(level, differs) {
@@ -35,10 +35,10 @@ func (l *secondLook) towardsStart() (*Point, error) {
 // zeroDerivatives looks along the coordinates whose derivatives are exactly zero. The function
 // may not depend on them, but a derivative may also have underflowed, or been forgotten.
 func (l *secondLook) zeroDerivatives() (*Point, error) {
-	flat, near, err := l.flatCoordinates()
+	flat, near := l.flatCoordinates()
 	switch {
-	case len(flat) == 0 || err != nil:
-		return nil, err
+	case len(flat) == 0:
+		return nil, nil
 	case clearlyDiffer(l.at, near):
 		return nil, l.forgottenDerivative(flat)
 	}
@@ -51,9 +51,9 @@ func (l *secondLook) zeroDerivatives() (*Point, error) {
 	var edges []*Point
 	for _, step := range []float64{-perturbation, perturbation} {
 		for ; math.Abs(step) <= 16; step *= 4 {
-			next, err := l.perturb(flat, step)
-			if err != nil || next != nil && clearlyLower(next, l.at) {
-				return next, err
+			next := l.perturb(flat, step)
+			if next != nil && clearlyLower(next, l.at) {
+				return next, nil
 			}
 			if next != nil && steepness(next) > 0 {
 				edges = append(edges, next)
@@ -74,24 +74,24 @@ func (l *secondLook) zeroDerivatives() (*Point, error) {
 }
 
 // flatCoordinates lists those whose derivatives are zero both at the point and near it.
-func (l *secondLook) flatCoordinates() (flat []int, near *Point, err error) {
+func (l *secondLook) flatCoordinates() (flat []int, near *Point) {
 	for j, g := range l.at.Grad {
 		if lower, upper := l.f.bounds(j); g == 0 && l.f.weight(j) == 0 && lower < upper {
 			flat = append(flat, j)
 		}
 	}
 	for before := 0; len(flat) > 0 && len(flat) != before; {
-		if near, err = l.perturb(flat, perturbation); near == nil {
-			return nil, nil, err
+		if near = l.perturb(flat, perturbation); near == nil {
+			return nil, nil
 		}
 		before = len(flat)
 		flat = slices.DeleteFunc(flat, func(j int) bool { return near.Grad[j] != 0 })
 	}
-	return flat, near, nil
+	return flat, near
 }
 
 // perturb moves some coordinates away from zero by about a share of their search length, and tries that place.
-func (l *secondLook) perturb(coordinates []int, share float64) (*Point, error) {
+func (l *secondLook) perturb(coordinates []int, share float64) *Point {
 	x := slices.Clone(l.at.X)
 	for _, j := range coordinates {
 		step := share * jitter(j) * math.Copysign(l.scales.searchLength(l.at, j), x[j])
@@ -110,13 +110,9 @@ func (l *secondLook) perturb(coordinates []int, share float64) (*Point, error) {
 func (l *secondLook) forgottenDerivative(suspects []int) error {
 	for len(suspects) > 1 {
 		half := len(suspects) / 2
-		near, err := l.perturb(suspects[:half], perturbation)
-		switch {
-		case err != nil:
-			return err
-		case near != nil && clearlyDiffer(l.at, near):
+		if near := l.perturb(suspects[:half], perturbation); near != nil && clearlyDiffer(l.at, near) {
 			suspects = suspects[:half]
-		default:
+		} else {
 			suspects = suspects[half:]
 		}
 	}

@@ -25,9 +25,9 @@ const (
 
 // at returns the preconditioner to use at a point, or nil if the problem has none.
 // Constraints leave a block of the Hessian to invert, and a block of the inverse is no guide to that.
-func (p *preconditioning) at(at *Point) (linearMap, error) {
+func (p *preconditioning) at(at *Point) linearMap {
 	if at.Precondition == nil || p.run.settings.Plain || p.run.f.constrained() {
-		return nil, nil
+		return nil
 	}
 	cost := &p.run.f.account
 	age := cost.work - p.work
@@ -37,34 +37,29 @@ func (p *preconditioning) at(at *Point) (linearMap, error) {
 	case age >= patience*p.budget:
 		p.budget *= 2
 	case p.f-at.F > stale*math.Abs(at.F) && age >= p.current.Cost/4:
-	case p.current.Fleeting && age >= p.current.Cost/4:
+	case p.current.Discontinuous && age >= p.current.Cost/4:
 	default:
-		return p.current.Apply, nil
+		return p.current.Apply
 	}
 	p.expire() // so that its memory can serve the next
 	built, err := at.Precondition(p.budget)
 	if err != nil {
-		return nil, fmt.Errorf("building the preconditioner: %w", err)
+		p.run.f.fail(fmt.Errorf("building the preconditioner: %w", err))
+		return nil
 	}
 	cost.building += built.Cost
 	p.current, p.f, p.work = built, at.F, cost.work
-	return built.Apply, nil
+	return built.Apply
 }
 
 // expire has the preconditioner built again before its next use.
 func (p *preconditioning) expire() { p.current = Preconditioner{} }
 
 // iteratePreconditioned is the loop of a method whose step takes a preconditioner, which is nil if there is none.
-func iteratePreconditioned(r *Run, at *Point, step func(at *Point, precondition linearMap) (*Point, error)) error {
+func iteratePreconditioned(r *Run, at *Point, step func(at *Point, precondition linearMap) *Point) error {
 	preconditioner := preconditioning{run: r}
 	for r.Continue(at) {
-		precondition, err := preconditioner.at(at)
-		if err != nil {
-			return err
-		}
-		if at, err = step(at, precondition); err != nil {
-			return err
-		}
+		at = step(at, preconditioner.at(at))
 	}
-	return nil
+	return r.f.takeErr()
 }

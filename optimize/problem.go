@@ -141,16 +141,16 @@ type Point struct {
 // An Operator sets dst to the product of a symmetric matrix and v.
 type Operator func(dst, v []float64) error
 
-// A linearMap sets dst to the product of a matrix and v, and cannot fail.
+// A linearMap sets dst to the product of a matrix and v. If it can fail, the [evaluator] keeps the error.
 type linearMap = func(dst, v []float64)
 
 // A Preconditioner is a positive definite approximation to an inverse Hessian.
 type Preconditioner struct {
 	Apply func(dst, v []float64)
 	Cost  float64 // of building it, in evaluations
-	// Fleeting says that the curvature jumps from point to point, so it is worth building again
+	// Discontinuous says that the curvature jumps from point to point, so it is worth building again
 	// as soon as that costs no more than its use.
-	Fleeting bool
+	Discontinuous bool
 }
 
 // Func makes a Problem of a function that returns its value at x and fills grad.

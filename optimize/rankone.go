@@ -24,43 +24,42 @@ func (s *Spike) check(size int) error {
 	return nil
 }
 
-// rankOneMetric is a [projectedMetric] whose initial matrix is the inverse of a diagonal plus rank one.
+// rankOneMetric is an initial matrix for L-BFGS under constraints: the inverse of a diagonal plus rank one.
 type rankOneMetric struct {
-	projectedMetric
+	*constraints
 	u, inverse, v []float64 // u, D⁻¹ and D⁻¹u
 }
 
-func newRankOneMetric(base projectedMetric, s *Spike) *rankOneMetric {
-	m := &rankOneMetric{base, s.Direction, make([]float64, len(s.Diagonal)), make([]float64, len(s.Diagonal))}
+// newRankOneMetric returns nil if the run has no use for one.
+func newRankOneMetric(r *Run) *rankOneMetric {
+	s := r.f.problem.Spike
+	if s == nil || r.settings.Plain || !r.f.constrained() {
+		return nil
+	}
+	m := &rankOneMetric{r.f.constraints, s.Direction, make([]float64, len(s.Diagonal)), make([]float64, len(s.Diagonal))}
 	for j, d := range s.Diagonal {
 		m.inverse[j], m.v[j] = 1/d, s.Direction[j]/d
 	}
 	return m
 }
 
-func (m *rankOneMetric) direction(at *Point) ([]float64, error) {
-	m.active = m.f.active(at)
-	initial := m.freeInverse()
-	return m.project(at, m.twoLoop(at.slope, m.scaledBy(m.gamma(initial), initial))), nil
-}
-
 // freeInverse inverts the block of the free coordinates, by Sherman and Morrison's formula.
-func (m *rankOneMetric) freeInverse() linearMap {
+func (m *rankOneMetric) freeInverse(active []int) linearMap {
 	v := slices.Clone(m.v)
-	zeroAt(v, m.active)
+	zeroAt(v, active)
 	denominator := 1 + dot(v, m.u)
 	return func(dst, q []float64) {
 		kernel.Times(dst, q, m.inverse)
-		zeroAt(dst, m.active)
+		zeroAt(dst, active)
 		axpy(-dot(v, q)/denominator, v, dst)
 	}
 }
 
 // project returns the step that passes no breakpoint and is nearest to d in this metric (Becker and Fadili, 2012).
 // It is d − t·D⁻¹u cut off at the breakpoints, where t is u times its difference from d. Newton's method finds t.
-func (m *rankOneMetric) project(at *Point, d []float64) []float64 {
+func (m *rankOneMetric) project(at *Point, active []int, d []float64) []float64 {
 	const maxSteps, enough = 6, 1e-3
-	least, most := m.f.stepBounds(at, m.active)
+	least, most := m.stepBounds(at, active)
 	step, wanted := make([]float64, len(d)), dot(m.u, d)
 	for t, steps := 0.0, 0; ; steps++ {
 		derivative := 1.0

@@ -56,22 +56,21 @@ func (r *Run) Terms() int {
 func (r *Run) Rand() *rand.Rand { return rand.New(r.random) }
 
 // At evaluates the problem. The Point keeps x.
-func (r *Run) At(x []float64) (*Point, error) { return r.f.at(x) }
+func (r *Run) At(x []float64) (*Point, error) { return r.f.checked(r.f.at(x)) }
 
 // AtSample evaluates the problem's estimate from some of its terms. Line
 // searches and Hessian products from the Point stay on that sample.
-func (r *Run) AtSample(terms []int, x []float64) (*Point, error) { return r.f.atSample(terms, x) }
+func (r *Run) AtSample(terms []int, x []float64) (*Point, error) {
+	return r.f.checked(r.f.atSample(terms, x))
+}
 
 // Monitor is like [Run.At], for a Point that a method needs only to pass to
 // [Run.Continue]. It is left out of the passes and the elapsed time.
-func (r *Run) Monitor(x []float64) (at *Point, err error) {
-	r.f.account.exclude(func() { at, err = r.At(x) })
-	return at, err
-}
+func (r *Run) Monitor(x []float64) (*Point, error) { return r.f.checked(r.f.monitor(x)) }
 
 // Hessian returns the product with the second derivatives at a point: the
 // problem's own, or else a difference of gradients.
-func (r *Run) Hessian(at *Point) Operator { return r.f.hessian(at) }
+func (r *Run) Hessian(at *Point) Operator { return r.f.operator(r.f.hessian(at)) }
 
 // Slope returns the gradient or, with an L1 term or bounds, the subgradient of
 // least norm. It is zero at a stationary point. The caller must not change it.
@@ -80,13 +79,14 @@ func (*Run) Slope(at *Point) []float64 { return at.slope }
 // Armijo backtracks from from + d until the function has fallen enough. It
 // returns from if there is no such step. In this search and in [Run.Wolfe], a
 // coordinate stops where it meets a bound, or a zero of the L1 term.
-func (r *Run) Armijo(from *Point, d []float64) (*Point, error) { return armijo(r.f, from, d) }
+func (r *Run) Armijo(from *Point, d []float64) (*Point, error) {
+	return r.f.checked(armijo(r.f, from, d))
+}
 
 // Wolfe searches along d, trying from + d first, for a point that meets the
 // strong Wolfe conditions. Failing that it returns a point that is lower, or from.
 func (r *Run) Wolfe(from *Point, d []float64) (*Point, error) {
-	next, _, err := wolfe(r.f, from, d, looseSearch)
-	return next, err
+	return r.f.checked(wolfe(r.f, from, d, looseSearch))
 }
 
 // Charge counts passes that a method made over the data by itself.
@@ -106,13 +106,16 @@ func (*Run) Diverge(reason string) error { return &ending{Diverged, reason} }
 // another step. A method that found no step passes the same Point again.
 // The Point must be of the whole problem, not of a sample.
 func (r *Run) Continue(at *Point) bool {
+	if r.f.err != nil { // the step failed, and the method returns the error
+		return false
+	}
 	previous := r.current
 	if previous != nil {
 		r.result.Iterations++
 	}
 	r.current = at
 	r.scales.observe(at)
-	r.ended = r.judge(previous, at)
+	r.ended = r.f.unlessFailed(r.judge(previous, at))
 	r.journal.record(at)
 	if r.settings.Trace != nil {
 		report := r.report()
@@ -130,7 +133,8 @@ func (r *Run) judge(previous, at *Point) error {
 		return endAs(Diverged, "the function or its gradient is not finite after iteration %d", r.result.Iterations)
 	}
 	if at != previous {
-		if err := cmp.Or(r.validation.check(&r.settings, at, &r.result), r.criterion.check(previous, at)); err != nil {
+		impatient := r.validation.check(&r.settings, at, &r.result)
+		if err := cmp.Or(impatient, r.f.unlessFailed(r.criterion.check(previous, at))); err != nil {
 			return err
 		}
 	}
@@ -155,7 +159,7 @@ func (r *Run) judgeStall(at *Point) (err error) {
 	if r.current, err = r.criterion.checkStalled(at); err != nil {
 		return err
 	}
-	return cmp.Or(explainStall(r.f, at), errNoProgress)
+	return cmp.Or(wrongDerivative(r.f, at), errNoProgress)
 }
 
 var errNoProgress = endAs(Stalled, "no step makes progress, though the point is not shown to be a minimum")

@@ -36,11 +36,11 @@ func (s Schedule) factor(epoch, epochs int) float64 {
 
 // A noisyMethod is one whose gradients have errors that only a falling step can damp.
 type noisyMethod interface {
-	firstStep(start *Point) (float64, error)
+	firstStep(start *Point) float64
 	// restart forgets all that was learned, and goes on from x.
 	restart(x []float64)
 	// epoch returns the new answer, which the caller may keep.
-	epoch(step float64) ([]float64, error)
+	epoch(step float64) []float64
 	remember(*snapshot)
 }
 
@@ -63,34 +63,24 @@ func (b *batches) runEpochs(m noisyMethod, s Schedule, start *Point) error {
 	firstHigh := 0 // the first of the latest epochs that all ended far above the start
 	epochs := cmp.Or(b.options.Epochs, b.defaultEpochs())
 	m.restart(start.X)
-	at, err := r.journal.track(start, func(state *snapshot) {
+	at := r.journal.track(start, func(state *snapshot) {
 		keep(state, "epoch", &epoch)
 		keep(state, "step", &step)
 		keep(state, "soared", &firstHigh)
 		b.remember(state)
 		m.remember(state)
 	})
-	if err != nil {
-		return err
-	}
 	for ; r.Continue(at) && epoch < epochs; epoch++ {
 		if step == 0 {
-			if step, err = m.firstStep(at); err != nil {
-				return err
-			}
+			step = m.firstStep(at)
 		}
-		x, err := m.epoch(step * s.factor(epoch, epochs))
-		if err != nil {
-			return err
-		}
-		switch next, err := ifFinite(b.monitor, x); {
-		case err != nil:
-			return err
+		x := m.epoch(step * s.factor(epoch, epochs))
+		switch next := ifFinite(b.monitor, x); {
 		case b.options.Step == 0 && (next == nil || next.F > start.F):
 			step *= stepCut(start, next)
 			m.restart(at.X)
 		case blownUp(start, next):
-			return divergedIn(epoch+1, step)
+			return r.f.unlessFailed(divergedIn(epoch+1, step))
 		case farAbove(r.scales.start, next):
 			at, firstHigh = next, cmp.Or(firstHigh, epoch+1)
 		default:
@@ -98,8 +88,8 @@ func (b *batches) runEpochs(m noisyMethod, s Schedule, start *Point) error {
 		}
 	}
 	switch {
-	case r.ended != nil && verdict(r.ended).status != Stopped:
-		return nil
+	case r.f.err != nil || r.ended != nil && verdict(r.ended).status != Stopped:
+		return r.f.takeErr()
 	case firstHigh > 0 && r.f.lowest.F >= r.scales.start.F: // whichever rule stopped it
 		return divergedIn(firstHigh, step)
 	case r.ended == nil:
@@ -109,21 +99,23 @@ func (b *batches) runEpochs(m noisyMethod, s Schedule, start *Point) error {
 }
 
 // monitor evaluates the end of an epoch, with no gradient if nothing needs one.
-func (b *batches) monitor(x []float64) (at *Point, err error) {
+func (b *batches) monitor(x []float64) *Point {
 	f := b.run.f
-	if b.Value == nil || b.run.settings.MinGradient > 0 {
-		return b.run.Monitor(x)
+	if b.Value == nil || b.run.settings.MinGradient > 0 || f.err != nil {
+		return f.monitor(x)
 	}
-	at = &Point{X: x, source: &f.whole}
+	var err error
+	at := &Point{X: x, source: &f.whole}
 	f.account.exclude(func() { at.F, err = b.Value(x) })
 	if err != nil {
-		return nil, fmt.Errorf("evaluating the function: %w", err)
+		f.fail(fmt.Errorf("evaluating the function: %w", err))
+		return f.void(x)
 	}
 	at.smooth = at.F
 	if at.F < f.lowest.F && at.finite() {
 		f.lowest = at
 	}
-	return at, nil
+	return at
 }
 
 // end is the ending after the last epoch. It is a normal one, unless the epochs achieved nothing for a reason that can be found.
@@ -135,7 +127,8 @@ func (b *batches) end(last *Point, epochs int, step float64) error {
 	case farAbove(start, last):
 		return divergedIn(epochs, step)
 	}
-	return cmp.Or(explainStall(f, start), endAs(Stopped, "epoch %d was the last, and none improved on the start", epochs))
+	fruitless := endAs(Stopped, "epoch %d was the last, and none improved on the start", epochs)
+	return f.unlessFailed(cmp.Or(wrongDerivative(f, start), fruitless))
 }
 
 // farAbove reports whether the function has risen by more than its size at the start.

@@ -21,7 +21,8 @@ type secondLook struct {
 }
 
 // A search is one part of the second look. It returns a lower point, or the true ending, or neither.
-type search func() (lower *Point, err error)
+// Its answer is void if an evaluation has failed, which [secondLook.review] checks.
+type search func() (lower *Point, objection error)
 
 const (
 	maxRescues = 100
@@ -44,13 +45,14 @@ func (l *secondLook) review(at *Point, end error, test *stationarity, iterations
 	default:
 		searches = []search{l.rescue}
 	}
-	if err := measureLinearity(l.f, at); err != nil {
-		return nil, err
+	measureLinearity(l.f, at)
+	if l.f.err != nil {
+		return nil, l.f.takeErr()
 	}
 	for _, search := range searches {
 		lower, objection := search()
-		if objection != nil {
-			end = objection
+		if err := l.f.unlessFailed(objection); err != nil {
+			end = err
 			break
 		}
 		if lower != nil {
@@ -75,16 +77,10 @@ func (l *secondLook) lowerSeen() bool {
 // along each axis. A method may not see a variable whose unit is 10¹² times another's.
 func (l *secondLook) rescue() (*Point, error) {
 	l.rescues++
-	at := l.at
-	m, err := l.modelIfFinite()
-	if err != nil {
-		return nil, err
-	}
+	at, m := l.at, l.modelIfFinite()
 	var directions [][]float64
 	if len(at.X) <= manyVariables {
-		if directions, err = l.downhillAxes(false); err != nil {
-			return nil, err
-		}
+		directions = l.downhillAxes(false)
 	}
 	if m.step != nil {
 		directions = slices.Insert(directions, 0, m.step)
@@ -94,26 +90,26 @@ func (l *secondLook) rescue() (*Point, error) {
 		worthwhile += 1e-9 * math.Abs(l.scales.start.F-at.F)
 	}
 	for _, d := range directions {
-		if next, _, err := wolfe(l.f, at, d, looseSearch); err != nil || next.F < at.F-worthwhile {
-			return next, err
+		if next := wolfe(l.f, at, d, looseSearch); next.F < at.F-worthwhile {
+			return next, nil
 		}
 	}
 	return nil, nil
 }
 
 // modelIfFinite returns an empty model where the Hessian is not finite.
-func (l *secondLook) modelIfFinite() (model, error) {
-	m, err := l.model(l.at)
-	if errors.Is(err, errHessianNotFinite) {
-		return m, nil
+func (l *secondLook) modelIfFinite() model {
+	m := l.model(l.at)
+	if errors.Is(l.f.err, errHessianNotFinite) {
+		l.f.err = nil
 	}
-	return m, err
+	return m
 }
 
 // downhillAxes returns a step down each of some axes, one search length long. Each costs an evaluation,
 // so of many it takes the flattest: asymptotes, inflections and variables in large units all curve little.
 // At a stationary point it skips those along which the slope is known to change sign.
-func (l *secondLook) downhillAxes(stationary bool) (directions [][]float64, err error) {
+func (l *secondLook) downhillAxes(stationary bool) (directions [][]float64) {
 	at, linearity := l.at, &l.scales.linearity
 	// Where there is no slope, the way on is the way that the run came, or both if there is a slope close by.
 	leads := func(j int, sign float64) bool {
@@ -129,11 +125,10 @@ func (l *secondLook) downhillAxes(stationary bool) (directions [][]float64, err 
 		}
 	}
 	if len(axes) > fewVariables {
-		norms, err := l.rowNorms(at, l.scales.sizes(at))
-		if errors.Is(err, errHessianNotFinite) {
-			return nil, nil
-		} else if err != nil {
-			return nil, err
+		norms := l.rowNorms(at, l.scales.sizes(at))
+		if errors.Is(l.f.err, errHessianNotFinite) {
+			l.f.err = nil
+			return nil
 		}
 		slices.SortStableFunc(axes, func(a, b int) int { return cmp.Compare(norms[a], norms[b]) })
 	}
@@ -144,5 +139,5 @@ func (l *secondLook) downhillAxes(stationary bool) (directions [][]float64, err 
 			}
 		}
 	}
-	return directions, nil
+	return directions
 }

@@ -36,8 +36,6 @@ type sgd struct {
 	epochs  float64 // in the mean
 }
 
-func (s *sgd) firstStep(start *Point) (float64, error) { return s.stableStep(start) }
-
 func (s *sgd) restart(x []float64) { s.x, s.mean, s.epochs = slices.Clone(x), slices.Clone(x), 0 }
 
 func (s *sgd) remember(state *snapshot) {
@@ -46,16 +44,16 @@ func (s *sgd) remember(state *snapshot) {
 	keep(state, "epochs in the mean", &s.epochs)
 }
 
-func (s *sgd) epoch(step float64) ([]float64, error) {
-	err := s.descend(step, func(grad, x []float64, _ []int) error { return s.Gradient(grad, x) })
-	if err != nil || !s.average {
-		return slices.Clone(s.x), err
+func (s *sgd) epoch(step float64) []float64 {
+	s.descend(step, func(grad, x []float64, _ []int) { s.gradient(grad, x) })
+	if !s.average {
+		return slices.Clone(s.x)
 	}
 	s.epochs++
 	weight := 2 / (s.epochs + 1)
 	kernel.Scale(1-weight, s.mean)
 	kernel.Axpy(weight/float64(s.count), s.sum, s.mean)
-	return slices.Clone(s.mean), nil
+	return slices.Clone(s.mean)
 }
 
 // lazySteps are the steps x ← (x − h·(g + drift)) / (1 + h·ridge), where g is a
@@ -82,29 +80,27 @@ func newLazySteps(b *batches) *lazySteps {
 }
 
 // descend takes the steps of one epoch.
-func (l *lazySteps) descend(step float64, gradient func(grad, x []float64, coordinates []int) error) error {
+func (l *lazySteps) descend(step float64, gradient func(grad, x []float64, coordinates []int)) {
 	for j, ridge := range l.Ridge {
 		h := step * l.Scale[j]
 		l.h[j], l.decay[j], l.logDecay[j] = h, 1/(1+h*ridge), -math.Log1p(h*ridge)
 		l.sum[j], l.taken[j] = 0, 0
 	}
-	err := l.each(func(i int, coordinates []int) error {
+	l.each(func(i int, coordinates []int) {
 		for _, j := range coordinates {
 			if l.taken[j] < i {
 				l.catchUp(j, i)
 			}
 		}
-		err := gradient(l.grad, l.x, coordinates)
+		gradient(l.grad, l.x, coordinates)
 		for _, j := range coordinates {
 			x := (l.x[j] - l.h[j]*(l.grad[j]+l.drift[j])) * l.decay[j]
 			l.x[j], l.sum[j], l.taken[j] = x, l.sum[j]+x, i+1
 		}
-		return err
 	})
 	for j := range l.x {
 		l.catchUp(j, l.count)
 	}
-	return err
 }
 
 // catchUp gives coordinate j the steps that it has missed, of the first so many.

@@ -56,10 +56,10 @@ func (c *stationarity) check(previous, at *Point) error {
 }
 
 // measure solves for Newton's step, and records the gap.
-func (c *stationarity) measure(at *Point) (err error) {
-	c.last, err = c.model(at)
+func (c *stationarity) measure(at *Point) error {
+	c.last = c.model(at)
 	c.result.Gap = c.last.gap
-	return err
+	return c.f.err
 }
 
 // reached reports whether Newton's step is within the tolerance. Any step is small beside a coordinate that is
@@ -80,12 +80,12 @@ func (c *stationarity) checkStalled(at *Point) (*Point, error) {
 	if c.last.step == nil || c.last.distance > nearby && !c.lostInRounding(at, c.last) {
 		return at, err
 	}
-	if wrong, err := findWrongDerivative(c.f, at); wrong != "" || err != nil {
-		return at, err
+	if wrongDerivative(c.f, at) != nil {
+		return at, nil //nolint:nilerr // the run reports it
 	}
-	polished, m, err := c.polish(at, c.last)
-	if err != nil {
-		return at, err
+	polished, m := c.polish(at, c.last)
+	if c.f.err != nil {
+		return at, c.f.err
 	}
 	c.result.Gap = m.gap
 	return polished, c.judgePolished(polished, m)
@@ -93,19 +93,18 @@ func (c *stationarity) checkStalled(at *Point) (*Point, error) {
 
 // polish takes Newton's steps for as long as they shrink. The gradient may still
 // resolve what f cannot, and they stop only when it, too, is rounding error.
-func (c *stationarity) polish(at *Point, m model) (*Point, model, error) {
+func (c *stationarity) polish(at *Point, m model) (*Point, model) {
 	for !c.reached(at, m) {
-		next, err := c.f.at(c.f.project(at, 1, m.step))
-		if err != nil || !next.finite() || !c.scales.negligible(next, at) {
-			return at, m, err
+		next := c.f.at(c.f.project(at, 1, m.step))
+		if !next.finite() || !c.scales.negligible(next, at) || c.measure(next) != nil {
+			break
 		}
-		err = c.measure(next)
-		if err != nil || !(c.last.distance < m.distance/2 || isFinite(c.last.gap) && !isFinite(m.gap)) {
-			return at, m, err
+		if !(c.last.distance < m.distance/2 || isFinite(c.last.gap) && !isFinite(m.gap)) {
+			break
 		}
 		at, m = next, c.last
 	}
-	return at, m, nil
+	return at, m
 }
 
 // judgePolished returns the ending at a point that Newton's steps cannot improve, or nil if the cause is unknown.

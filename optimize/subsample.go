@@ -30,29 +30,30 @@ type sampler struct {
 	growth float64 // the factor on the default size
 }
 
-func (s Sampling) open(r *Run) (*sampler, error) {
+// open leaves the error of a bad parameter in the evaluator, so the method takes no step.
+func (s Sampling) open(r *Run) *sampler {
 	if !(s.Share >= 0 && s.Share <= 1) || s.CGSteps < 0 {
-		return nil, fmt.Errorf("the sample's share (%g) must be between 0 and 1, and the CG steps (%d) not negative",
-			s.Share, s.CGSteps)
+		r.f.fail(fmt.Errorf("the sample's share (%g) must be between 0 and 1, and the CG steps (%d) not negative",
+			s.Share, s.CGSteps))
 	}
-	return &sampler{Sampling: s, run: r, order: upTo(r.Terms()), growth: 1}, nil
+	return &sampler{Sampling: s, run: r, order: kernel.UpTo(r.Terms()), growth: 1}
 }
 
 // atSample evaluates at x so many of the terms, drawn without replacement.
-func (s *sampler) atSample(size int, x []float64) (*Point, error) {
+func (s *sampler) atSample(size int, x []float64) *Point {
 	for i := range size {
 		j := i + s.run.Rand().IntN(len(s.order)-i)
 		s.order[i], s.order[j] = s.order[j], s.order[i]
 	}
 	terms := slices.Clone(s.order[:size])
 	slices.Sort(terms)
-	return s.run.AtSample(terms, x)
+	return s.run.f.atSample(terms, x)
 }
 
 // subsample returns a point of so many terms again on a sample of the given size, unless that is no smaller.
-func (s *sampler) subsample(at *Point, size, terms int) (*Point, error) {
+func (s *sampler) subsample(at *Point, size, terms int) *Point {
 	if size >= terms {
-		return at, nil
+		return at
 	}
 	return s.atSample(size, at.X)
 }
@@ -64,44 +65,31 @@ func (s *sampler) size(terms int) int {
 }
 
 // solve approximates H⁻¹b at a point whose gradient has so many terms.
-func (s *sampler) solve(at *Point, terms int, b []float64, precondition linearMap) (_ Solution, err error) {
-	size := s.size(terms)
-	if at, err = s.subsample(at, size, terms); err != nil {
-		return Solution{}, err
-	}
+func (s *sampler) solve(at *Point, terms int, b []float64, precondition linearMap) Solution {
+	f, size := s.run.f, s.size(terms)
+	at = s.subsample(at, size, terms)
 	solver := CG{Precondition: precondition, MaxIterations: cmp.Or(s.CGSteps, 10), Tol: 1e-4}
-	if s.VarianceStop && at.HessianVariance != nil && size < len(s.order) {
-		if solver.Stop, err = withinSamplingError(at, size, b, precondition); err != nil {
-			return Solution{}, err
+	if s.VarianceStop && at.HessianVariance != nil && size < len(s.order) && f.err == nil {
+		// The test is ‖r‖² ≤ γ‖d‖², where γ is the expected squared error of
+		// the sample's product with a unit vector, measured along CG's first direction.
+		p := slices.Clone(b)
+		if precondition != nil {
+			precondition(p, b)
 		}
+		kernel.Scale(1/orOne(norm(p)), p)
+		variance, err := at.HessianVariance(p)
+		f.fail(err)
+		solver.Stop = func(d, r []float64) bool { return norm(r) <= math.Sqrt(variance/float64(size))*norm(d) }
 	}
-	return solver.Solve(s.run.Hessian(at), b)
-}
-
-// withinSamplingError returns the test ‖r‖² ≤ γ‖d‖², where γ is the expected
-// squared error of the sample's product with a unit vector, measured along CG's first direction.
-func withinSamplingError(sample *Point, size int, b []float64, precondition linearMap) (func(d, r []float64) bool, error) {
-	p := slices.Clone(b)
-	if precondition != nil {
-		precondition(p, b)
-	}
-	kernel.Scale(1/orOne(norm(p)), p)
-	variance, err := sample.HessianVariance(p)
-	relative := math.Sqrt(variance / float64(size))
-	return func(d, r []float64) bool { return norm(r) <= relative*norm(d) }, err
+	return f.solve(solver, f.hessian(at), b)
 }
 
 // newtonStep searches along the step that a sample's Hessian gives.
-func (s *sampler) newtonStep(at *Point, terms int, precondition linearMap) (*Point, error) {
-	step, err := s.solve(at, terms, scaled(-1, at.Grad), precondition)
-	if err != nil {
-		return nil, err
-	}
-	next, err := newtonSearch(s.run, at, step.X, step.Concave == nil)
-	if err == nil {
-		s.adapt(at, next, step.X)
-	}
-	return next, err
+func (s *sampler) newtonStep(at *Point, terms int, precondition linearMap) *Point {
+	step := s.solve(at, terms, scaled(-1, at.Grad), precondition)
+	next := newtonSearch(s.run, at, step.X, step.Concave == nil)
+	s.adapt(at, next, step.X)
+	return next
 }
 
 // adapt enlarges the sample if the search took less than step d, the sign that it lacked some curvature.
@@ -118,16 +106,10 @@ func (s *sampler) adapt(from, to *Point, d []float64) {
 type SubsampledNewton struct{ Sampling }
 
 // Minimize implements [Method].
-func (m SubsampledNewton) Minimize(r *Run, at *Point) error {
-	s, err := m.open(r)
-	if err != nil {
-		return err
-	}
-	return s.iterate(at)
-}
+func (m SubsampledNewton) Minimize(r *Run, at *Point) error { return m.open(r).iterate(at) }
 
 func (s *sampler) iterate(at *Point) error {
-	return iteratePreconditioned(s.run, at, func(at *Point, precondition linearMap) (*Point, error) {
+	return iteratePreconditioned(s.run, at, func(at *Point, precondition linearMap) *Point {
 		return s.newtonStep(at, s.run.Terms(), precondition)
 	})
 }
@@ -143,33 +125,15 @@ type SubsampledLBFGS struct {
 
 // Minimize implements [Method].
 func (m SubsampledLBFGS) Minimize(r *Run, at *Point) error {
-	memory, badMemory := newHistory(cmp.Or(m.Memory, 5))
-	s, badSampling := m.open(r)
-	if err := cmp.Or(badMemory, badSampling); err != nil {
-		return err
-	}
-	return iteratePreconditioned(r, at, func(at *Point, precondition linearMap) (_ *Point, err error) {
-		d := memory.twoLoop(at.Grad, func(q []float64) {
-			var solved Solution
-			solved, err = s.solve(at, r.Terms(), q, precondition)
-			copy(q, solved.X)
-		})
-		if err != nil {
-			return nil, err
-		}
+	memory, s := newHistory(r, cmp.Or(m.Memory, 5)), m.open(r)
+	return iteratePreconditioned(r, at, func(at *Point, precondition linearMap) *Point {
+		d := memory.twoLoop(at.Grad, func(q []float64) { copy(q, s.solve(at, r.Terms(), q, precondition).X) })
 		if !(allFinite(d) && kernel.Dot(at.Grad, d) < 0) {
 			d = r.scales.steepestStep(at)
 		}
-		next, moved, err := wolfe(r.f, at, d, looseSearch)
-		if err != nil {
-			return nil, err
-		}
+		next := wolfe(r.f, at, d, looseSearch)
 		s.adapt(at, next, d)
-		if moved {
-			memory.push(at, next, nil)
-		} else {
-			memory.reset()
-		}
-		return next, nil
+		memory.update(at, next, nil)
+		return next
 	})
 }

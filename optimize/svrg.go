@@ -16,30 +16,24 @@ func (m SVRG) Minimize(r *Run, start *Point) error {
 		return err
 	}
 	s, epoch := svrg{newLazySteps(b), m.Step}, 0
-	at, err := r.journal.track(start, func(state *snapshot) {
+	at := r.journal.track(start, func(state *snapshot) {
 		keep(state, "epoch", &epoch)
 		keep(state, "step", &s.step)
 		b.remember(state)
 	})
-	if err != nil {
-		return err
-	}
 	for ; r.Continue(at); epoch++ {
 		switch {
 		case epoch > 0 && epoch == m.Epochs:
 			return b.end(at, epoch, s.step)
 		case m.Step == 0:
-			at, err = s.adaptiveEpoch(at)
+			at = s.adaptiveEpoch(at)
 		default:
-			if at, err = s.epochFrom(at); err == nil && blownUp(start, at) {
-				return divergedIn(epoch+1, s.step)
+			if at = s.epochFrom(at); blownUp(start, at) {
+				return r.f.unlessFailed(divergedIn(epoch+1, s.step))
 			}
 		}
-		if err != nil {
-			return err
-		}
 	}
-	return nil
+	return r.f.takeErr()
 }
 
 type svrg struct {
@@ -48,50 +42,40 @@ type svrg struct {
 }
 
 // epochFrom returns nil if it ends where the function is not finite.
-func (s *svrg) epochFrom(anchor *Point) (*Point, error) {
+func (s *svrg) epochFrom(anchor *Point) *Point {
 	s.x = slices.Clone(anchor.X)
 	for j, g := range anchor.Grad {
 		s.drift[j] = g - s.Ridge[j]*anchor.X[j]
 	}
 	atAnchor := make([]float64, len(s.x))
-	err := s.descend(s.step, func(grad, x []float64, coordinates []int) error {
-		if err := s.Gradient(atAnchor, anchor.X); err != nil {
-			return err
-		}
-		err := s.Gradient(grad, x)
+	s.descend(s.step, func(grad, x []float64, coordinates []int) {
+		s.gradient(atAnchor, anchor.X)
+		s.gradient(grad, x)
 		for _, j := range coordinates {
 			grad[j] -= atAnchor[j]
 		}
-		return err
 	})
-	if err != nil {
-		return nil, err
-	}
-	return ifFinite(s.run.At, s.x)
+	return ifFinite(s.run.f.at, s.x)
 }
 
 // adaptiveEpoch tries shorter steps until an epoch does no harm. The step grows
 // slowly while they help, since the curvature at the start may be far the greatest.
-func (s *svrg) adaptiveEpoch(from *Point) (_ *Point, err error) {
+func (s *svrg) adaptiveEpoch(from *Point) *Point {
 	const tries, growth = 20, 1.1
 	if s.step == 0 {
-		if s.step, err = s.stableStep(from); err != nil {
-			return nil, err
-		}
+		s.step = s.firstStep(from)
 	}
-	for range tries {
-		switch next, err := s.epochFrom(from); {
-		case err != nil:
-			return nil, err
+	for try := 0; try < tries && s.run.f.err == nil; try++ {
+		switch next := s.epochFrom(from); {
 		case next != nil && next.F < from.F-from.noise():
 			s.step *= growth
-			return next, nil
+			return next
 		// Near the minimum only the gradient shows whether the step is too long.
 		case next != nil && next.F <= from.F+from.noise() && norm(next.Grad) <= 2*norm(from.Grad):
-			return next, nil
+			return next
 		default:
 			s.step *= stepCut(from, next)
 		}
 	}
-	return from, nil
+	return from
 }

@@ -24,7 +24,7 @@ type trustRegion struct {
 }
 
 // step shrinks the region until a step gains enough of what its model predicts. It returns at if none does.
-func (t *trustRegion) step(at *Point, precondition linearMap) (*Point, error) {
+func (t *trustRegion) step(at *Point, precondition linearMap) *Point {
 	r := t.run
 	if t.radius == 0 {
 		t.radius = firstRadius(at, precondition)
@@ -36,21 +36,15 @@ func (t *trustRegion) step(at *Point, precondition linearMap) (*Point, error) {
 		enough = 0.25
 	}
 	solver := CG{Precondition: precondition, Tol: t.forcing.next(at), MaxIterations: cgSteps(at)}
-	hessian, b := r.Hessian(at), scaled(-1, at.Grad)
+	hessian, b := r.f.hessian(at), scaled(-1, at.Grad)
 	for range maxTrials {
 		solver.Radius = t.radius
-		step, err := solver.Solve(hessian, b)
-		if err != nil {
-			return nil, err
-		}
+		step := r.f.solve(solver, hessian, b)
 		x := along(at.X, 1, step.X)
-		if slices.Equal(x, at.X) || !allFinite(x) {
+		if slices.Equal(x, at.X) || !allFinite(x) || r.f.err != nil {
 			break
 		}
-		next, err := r.At(x)
-		if err != nil {
-			return nil, err
-		}
+		next := r.f.at(x)
 		agreement := -r.f.rise(at, next) / step.gain
 		switch {
 		case agreement > 0.75:
@@ -59,11 +53,11 @@ func (t *trustRegion) step(at *Point, precondition linearMap) (*Point, error) {
 			t.radius = cmp.Or(step.length, t.radius) / 4
 		}
 		if agreement >= enough {
-			return next, nil
+			return next
 		}
 	}
 	t.radius = 0
-	return at, nil
+	return at
 }
 
 // firstRadius is the length of the preconditioner's step, or else of x.

@@ -53,6 +53,13 @@ func along(x []float64, step float64, d []float64) []float64 {
 	return moved
 }
 
+// alongAxis returns x with coordinate j moved by step.
+func alongAxis(x []float64, j int, step float64) []float64 {
+	moved := slices.Clone(x)
+	moved[j] += step
+	return moved
+}
+
 func difference(x, y []float64) []float64 { return along(x, -1, y) }
 
 func scaled(factor float64, x []float64) []float64 {
@@ -90,16 +97,6 @@ func zeroAt(x []float64, coordinates []int) {
 	}
 }
 
-func upTo(n int) []int {
-	all := make([]int, n)
-	for i := range all {
-		all[i] = i
-	}
-	return all
-}
-
-func identity(dst, v []float64) { copy(dst, v) }
-
 // orOne stands 1 in for a size of zero, which says nothing about units.
 func orOne(size float64) float64 { return cmp.Or(size, 1) }
 
@@ -116,31 +113,28 @@ func norm(x []float64) float64 {
 }
 
 // restrict returns a's block for the free coordinates, given vectors that are zero in the fixed ones.
-func restrict(a Operator, fixed []int) Operator {
-	return func(dst, v []float64) error {
-		err := a(dst, v)
+func restrict(a linearMap, fixed []int) linearMap {
+	return func(dst, v []float64) {
+		a(dst, v)
 		zeroAt(dst, fixed)
-		return err
 	}
 }
 
 // shifted returns A + γI.
-func shifted(a Operator, gamma float64) Operator {
-	return func(dst, v []float64) error {
-		err := a(dst, v)
+func shifted(a linearMap, gamma float64) linearMap {
+	return func(dst, v []float64) {
+		a(dst, v)
 		axpy(gamma, v, dst)
-		return err
 	}
 }
 
 // inUnits returns DAD, where D is the diagonal matrix of the units.
-func inUnits(a Operator, units []float64) Operator {
+func inUnits(a linearMap, units []float64) linearMap {
 	scratch := make([]float64, len(units))
-	return func(dst, v []float64) error {
+	return func(dst, v []float64) {
 		kernel.Times(scratch, v, units)
-		err := a(dst, scratch)
+		a(dst, scratch)
 		kernel.Times(dst, dst, units)
-		return err
 	}
 }
 

@@ -3,7 +3,6 @@ package optimize
 import (
 	"errors"
 	"math"
-	"slices"
 )
 
 // The searches here walk away from a stationary point in ever longer steps, because
@@ -18,22 +17,20 @@ func (l *secondLook) saddle() (*Point, error) {
 	if l.last.convex {
 		return nil, nil
 	}
-	d, curvature, err := l.least(l.at)
-	if verdict(err).status != "" || errors.Is(err, errMatrixNotFinite) {
-		return nil, nil // a Hessian that is not finite shows no way down
+	d, curvature := l.least(l.at)
+	if verdict(l.f.err).status != "" || errors.Is(l.f.err, errMatrixNotFinite) {
+		l.f.err = nil // a Hessian that is not finite shows no way down
+		return nil, nil
 	}
-	if err != nil {
-		return nil, err
+	if lower := l.walkOffSaddle(d, curvature); lower != nil {
+		return lower, nil
 	}
-	if lower, err := l.walkOffSaddle(d, curvature); lower != nil || err != nil {
-		return lower, err
-	}
-	return l.walkOffSaddle(scaled(-1, d), curvature)
+	return l.walkOffSaddle(scaled(-1, d), curvature), nil
 }
 
 // walkOffSaddle returns the lowest point along d, if it is lower than rounding and the slope can account for.
 // Where f is nearly flat a rise may come from an error in d, so only a clear curvature ends the walk.
-func (l *secondLook) walkOffSaddle(d []float64, curvature float64) (lowest *Point, err error) {
+func (l *secondLook) walkOffSaddle(d []float64, curvature float64) (lowest *Point) {
 	at := l.at
 	noise := at.noise() + lostInFall(l.scales.start.F, at.F)
 	f, slope := at.F, math.Abs(dot(at.slope, d))
@@ -44,9 +41,9 @@ func (l *secondLook) walkOffSaddle(d []float64, curvature float64) (lowest *Poin
 	// A coordinate at zero has no size, so a concave or steepening direction is followed while f stays level.
 	concave, last := curvature < -clearCurvature, slope
 	for step := max(first, leastShare); step <= 1 || concave && lowest == nil && step < 1/leastShare; step *= 4 {
-		next, err := l.f.try(l.f.clamp(along(at.X, step, d)))
+		next := l.f.try(l.f.clamp(along(at.X, step, d)))
 		if next == nil || next.F > f+noise && (lowest != nil || curvature > clearCurvature || step > 1) {
-			return lowest, err
+			break
 		}
 		if next.F < min(f, at.F-noise-2*step*slope) && !l.scales.negligible(at, next) {
 			lowest, f = next, next.F
@@ -54,7 +51,7 @@ func (l *secondLook) walkOffSaddle(d []float64, curvature float64) (lowest *Poin
 		steepness := -dot(next.slope, d)
 		concave, last = curvature < -clearCurvature || steepness > 2*last, math.Abs(steepness)
 	}
-	return lowest, nil
+	return lowest
 }
 
 // pole objects if the last tiny step along an axis made a fair share of the whole
@@ -64,15 +61,10 @@ func (l *secondLook) pole() (*Point, error) {
 	share, tiny := 1e-3*math.Abs(l.scales.start.F-at.F)+at.noise(), max(10*l.scales.tol, 1e-12)
 	for j, slope := range at.slope {
 		step := math.Copysign(tiny*l.scales.searchLength(at, j), slope)
-		if slope*step <= share {
+		if slope*step <= share || l.f.err != nil {
 			continue
 		}
-		x := slices.Clone(at.X)
-		x[j] += step
-		back, err := l.f.try(x)
-		if err != nil {
-			return nil, err
-		}
+		back := l.f.try(alongAxis(at.X, j, step))
 		if back != nil && back.F-at.F > share+back.noise() && back.F-at.F < slope*step/2 {
 			return nil, endAs(Stalled, "the function has a pole in %s, where it changes ever faster", l.f.problem.name(j))
 		}
@@ -82,17 +74,14 @@ func (l *secondLook) pole() (*Point, error) {
 
 // walkOn walks downhill along each axis, and on in the direction that the run came.
 func (l *secondLook) walkOn() (*Point, error) {
-	directions, err := l.downhillAxes(true)
-	if err != nil {
-		return nil, err
-	}
+	directions := l.downhillAxes(true)
 	came := difference(l.at.X, l.scales.start.X)
 	if factor := 1 / l.scales.inSearchLengths(l.at, came); dot(l.at.slope, came) <= 0 && isFinite(factor) {
 		directions = append(directions, scaled(factor, came))
 	}
 	for _, d := range directions {
-		if lower, err := l.walk(d); lower != nil || err != nil {
-			return lower, err
+		if lower, objection := l.walk(d); lower != nil || objection != nil {
+			return lower, objection
 		}
 	}
 	return nil, nil
@@ -100,7 +89,7 @@ func (l *secondLook) walkOn() (*Point, error) {
 
 // walk goes along d until the function turns, and returns the lowest point if it
 // is clearly lower. A function that neither falls nor turns has no minimum.
-func (l *secondLook) walk(d []float64) (lower *Point, err error) {
+func (l *secondLook) walk(d []float64) (lower *Point, objection error) {
 	steepness := func(p *Point) float64 { return -dot(p.slope, d) / maxAbs(d) }
 	first, last, sloping := l.firstShare(d, max(10*l.scales.tol, 1e-8)), l.at, l.scales.start
 	// A coordinate at zero has no size, so a slope that steepens is followed until f shows it.
@@ -108,9 +97,9 @@ func (l *secondLook) walk(d []float64) (lower *Point, err error) {
 		if steepness(last) > 0 {
 			sloping = last
 		}
-		next, err := l.f.try(along(l.at.X, step, d))
+		next := l.f.try(along(l.at.X, step, d))
 		if next == nil || clearlyLower(last, next) || steepness(next) < 0 {
-			return lower, err
+			return lower, nil
 		}
 		last, steepens = next, steepness(next) > 2*steepness(last)
 		if !l.scales.negligible(l.at, next) {

@@ -37,8 +37,8 @@ func (c Curve) Page(ctx context.Context) (*Page, error) {
 	p.setFormulaTitle(left + " = " + right)
 	p.addFact("Rows", english.Sprint(c.Model.Rows()))
 	p.addFact("Residual sum of squares", number(r.RSS, 8))
-	if r.Freedom > 0 {
-		p.addFact("Residual standard deviation", number(math.Sqrt(r.RSS/float64(r.Freedom)), 4))
+	if r.DegreesOfFreedom > 0 {
+		p.addFact("Residual standard deviation", number(math.Sqrt(r.RSS/float64(r.DegreesOfFreedom)), 4))
 	}
 	p.addFact("Work", count(r.Iterations, "iteration")+" in "+count(r.Runs, "run"))
 	if r.Status == optimize.Converged && r.Undetermined != nil {
@@ -109,8 +109,8 @@ func (c Curve) parameters() figure {
 	list := &listing{Head: []string{"Name", "Estimate", "Std. error", "95% interval"}}
 	for j, parameter := range c.Model.Parameters[:min(len(r.X), mostListed)] {
 		interval := "none"
-		if r.Freedom > 0 && !math.IsNaN(r.StdErr[j]) {
-			halfWidth := r.StdErr[j] * distuv.StudentsT{Sigma: 1, Nu: min(float64(r.Freedom), 1e7)}.Quantile(0.975)
+		if r.DegreesOfFreedom > 0 && !math.IsNaN(r.StdErr[j]) {
+			halfWidth := r.StdErr[j] * distuv.StudentsT{Sigma: 1, Nu: min(float64(r.DegreesOfFreedom), 1e7)}.Quantile(0.975)
 			interval = "± " + number(halfWidth, 3)
 		}
 		list.Rows = append(list.Rows, []string{name(parameter), number(r.X[j], 6), number(r.StdErr[j], 3), interval})

@@ -97,7 +97,7 @@ func curveObject(model *curve.Model, result curve.Result) any {
 	}{
 		descentOf(result.Result), orNull(result.RSS),
 		assignment{model.Parameters, result.X}, assignment{model.Parameters, result.StdErr},
-		append([]string{}, result.Undetermined...), model.Rows(), result.Freedom,
+		append([]string{}, result.Undetermined...), model.Rows(), result.DegreesOfFreedom,
 	}
 }
 
@@ -112,8 +112,8 @@ func describeCurve(p *page, model *curve.Model, result curve.Result) {
 	}
 	p.line()
 	fit := fmt.Sprintf("The residual sum of squares is %s on %s", tenDigits(result.RSS), count(model.Rows(), "row"))
-	if result.Freedom > 0 {
-		p.linef("%s; the residual standard deviation is %s.", fit, fourDigits(math.Sqrt(result.RSS/float64(result.Freedom))))
+	if result.DegreesOfFreedom > 0 {
+		p.linef("%s; the residual standard deviation is %s.", fit, fourDigits(math.Sqrt(result.RSS/float64(result.DegreesOfFreedom))))
 	} else {
 		p.linef("%s, which leave none to estimate the errors from.", fit)
 	}

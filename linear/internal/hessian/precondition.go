@@ -17,7 +17,7 @@ const LeastShift = 1e-13
 func (c *Cache) Precondition(p *glm.Point, passes float64) (optimize.Preconditioner, error) {
 	plan := c.Planner(p.Objective).Plan(passes)
 	solve, err := c.Solver(p, plan)
-	return optimize.Preconditioner{Cost: plan.Cost, Fleeting: p.Base.Piecewise, Apply: func(dst, v []float64) {
+	return optimize.Preconditioner{Cost: plan.Cost, Discontinuous: p.Base.Piecewise, Apply: func(dst, v []float64) {
 		copy(dst, v)
 		solve(dst)
 		kernel.RemoveMean(dst, p.Outputs)
