@@ -78,7 +78,7 @@ func (l *lasso) newton(ctx context.Context) bool {
 	defer release()
 	factor := kernel.Wrap(len(support), len(support), buffer)
 	gather(factor, l.a, support)
-	if !kernel.CholeskyContext(ctx, factor) {
+	if !kernel.Cholesky(ctx, factor) {
 		return false
 	}
 	kernel.CholeskySolve(factor, step)

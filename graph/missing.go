@@ -88,7 +88,7 @@ func newImputer(ctx context.Context, covariance kernel.Mat[float64], rows int) *
 	for j := range n {
 		shrunk.Row(j)[j] = cmp.Or(covariance.Row(j)[j], least)
 	}
-	if !kernel.CholeskyContext(ctx, shrunk) {
+	if !kernel.Cholesky(ctx, shrunk) {
 		return nil
 	}
 	kernel.CholeskyInvert(ctx, shrunk, kernel.NewMat[float64](n, n))
@@ -104,7 +104,7 @@ func (e *imputer) impute(ctx context.Context, row []float64, missing []int, m ke
 	}
 	block, expected := kernel.NewMat[float64](len(missing), len(missing)), make([]float64, len(missing))
 	gather(block, e.precision, missing)
-	if !kernel.CholeskyContext(ctx, block) {
+	if !kernel.Cholesky(ctx, block) {
 		return
 	}
 	for k, j := range missing {

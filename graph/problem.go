@@ -115,7 +115,7 @@ func (p *problem) evaluate(ctx context.Context, theta sparse, factor kernel.Mat[
 
 // logDeterminant factors a in place. It reports false if a is not positive definite or ctx has ended.
 func logDeterminant(ctx context.Context, a kernel.Mat[float64]) (logDet float64, ok bool) {
-	if ctx.Err() != nil || !kernel.CholeskyContext(ctx, a) {
+	if ctx.Err() != nil || !kernel.Cholesky(ctx, a) {
 		return 0, false
 	}
 	for i := range a.Rows {

@@ -37,7 +37,7 @@ func (f *Fitter) LeaveOneOut(ctx context.Context, l2 float64) ([]float64, error)
 		for i := b.First; i < b.End && ctx.Err() == nil; i++ {
 			row, weight := b.Z.Row(i-b.First), targets.Weights[i]
 			if penalty := r.penaltyWithout(row, weight); !slices.Equal(penalty, system.penalty) {
-				system = r.solve(penalty)
+				system = r.solve(ctx, penalty)
 			}
 			residuals[i] = system.residual(row, targets.Y[i], weight)
 		}
@@ -71,7 +71,7 @@ func (f *formulation) newRidge(ctx context.Context, targets *family.Targets, l2 
 		y, weights := targets.Of(b)
 		kernel.Times(b.Z.Data, weights, y)
 	}})
-	r.first = r.solve(r.penaltyWithout(r.mean, targets.Weights[0]))
+	r.first = r.solve(ctx, r.penaltyWithout(r.mean, targets.Weights[0]))
 	return r, nil
 }
 
@@ -101,13 +101,13 @@ type ridgeSystem struct {
 	coef    []float64 // nil if they are too near singular
 }
 
-func (r *ridge) solve(penalty []float64) ridgeSystem {
+func (r *ridge) solve(ctx context.Context, penalty []float64) ridgeSystem {
 	s := ridgeSystem{penalty: penalty, factor: r.gram}
 	s.factor.Data = slices.Clone(r.gram.Data)
 	for j, add := range penalty {
 		s.factor.Row(j)[j] += add
 	}
-	if penalty == nil || !kernel.Cholesky(s.factor) {
+	if penalty == nil || !kernel.Cholesky(ctx, s.factor) {
 		return s
 	}
 	for j := range penalty {

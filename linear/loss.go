@@ -47,13 +47,13 @@ func (f *Fitter) Loss() *Loss {
 }
 
 // Evaluate returns the weighted sum of some rows' losses, and replaces their
-// scores by its slopes. It leaves in state, which is as long as scores, what [Loss.Bend] needs.
+// scores by its slopes. It leaves in state, which is as long as scores, what [Loss.HessianTimes] needs.
 func (l *Loss) Evaluate(rows []int, scores, state []float64) float64 {
 	return family.Partial(l.family, rows, 1).Evaluate(l.batch(rows, scores, state))
 }
 
-// Bend replaces changes in some rows' scores by the changes that they make in the slopes.
-func (l *Loss) Bend(rows []int, changes, state []float64) {
+// HessianTimes replaces changes in some rows' scores by the changes that they make in the slopes.
+func (l *Loss) HessianTimes(rows []int, changes, state []float64) {
 	family.Partial(l.family, rows, 1).HessianTimes(l.batch(rows, changes, state))
 }
 

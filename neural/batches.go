@@ -44,7 +44,7 @@ type singleBatches struct {
 	ctx          context.Context
 	whole, batch *subset
 	layers       []layer[float32]
-	sum          design.NarrowSum
+	sum          design.SingleSum
 
 	// These are for KL, whose snapshot is where the epoch began.
 	kl       *klPenalty
@@ -55,7 +55,7 @@ type singleBatches struct {
 func (p *subset) singleTerms(ctx context.Context) (*optimize.SparseTerms, error) {
 	s := &singleBatches{ctx: ctx, whole: p}
 	s.layers = split(p.shape, make([]float32, p.variables()))
-	s.sum = design.NarrowSum{RowCost: p.rowCost(p.design), Add: s.add}
+	s.sum = design.SingleSum{RowCost: p.rowCost(p.design), Add: s.add}
 	for l := range s.layers {
 		// Pad the rows, since a stride that is a multiple of a large power of two causes cache conflicts.
 		if w := &s.layers[l].w; w.Cols%64 == 0 && w.Rows > 0 {
@@ -74,10 +74,10 @@ func (p *subset) singleTerms(ctx context.Context) (*optimize.SparseTerms, error)
 
 func (s *singleBatches) moveTo(x []float64) {
 	for l, double := range split(s.whole.shape, x) {
-		kernel.Narrow(s.layers[l].bias, double.bias)
+		kernel.ToSingle(s.layers[l].bias, double.bias)
 		kernel.Divide(s.ctx, double.w.Rows, len(double.w.Data), func(from, to int) {
 			for i := from; i < to; i++ {
-				kernel.Narrow(s.layers[l].w.Row(i), double.w.Row(i))
+				kernel.ToSingle(s.layers[l].w.Row(i), double.w.Row(i))
 			}
 		})
 	}
@@ -97,7 +97,7 @@ func (s *singleBatches) gradient(grad, x []float64) error {
 			return err
 		}
 	}
-	s.sum.Into(grad, s.batch.design)
+	s.sum.Into(s.ctx, grad, s.batch.design)
 	s.whole.addMeanBiasTerm(grad, x)
 	return nil
 }

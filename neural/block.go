@@ -116,7 +116,7 @@ func (b *block[T]) targetCost(slopes, outputs []T) float64 {
 	kernel.Scale(b.factor/spread*(reach/spread), b.scores)
 	switch slopes := any(slopes).(type) {
 	case []float32:
-		kernel.Narrow(slopes, b.scores)
+		kernel.ToSingle(slopes, b.scores)
 	case []float64:
 		copy(slopes, b.scores)
 	}

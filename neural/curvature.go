@@ -62,7 +62,7 @@ func costHessianTimes(b *block[float64], slopes, outputs kernel.Mat[float64]) {
 		kernel.ScaleRows(slopes, b.weights)
 		return
 	}
-	b.loss.Bend(b.rows, slopes.Data, b.state)
+	b.loss.HessianTimes(b.rows, slopes.Data, b.state)
 	ratio := b.loss.Reach / b.loss.Spread
 	kernel.Scale(b.factor*ratio*ratio, slopes.Data)
 }

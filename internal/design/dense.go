@@ -131,7 +131,7 @@ func (b *denseBlock[S]) addGram(ctx context.Context, sum Mat, rows []int, factor
 	clear(b.gram32.Data)
 	addGram(ctx, b.gram32, &b.packed32, b.source, b.Transform, rows, factors)
 	for j := range sum.Rows {
-		kernel.AddWide(sum.Row(j)[j:], b.gram32.Row(j)[j:])
+		kernel.AddSingle(sum.Row(j)[j:], b.gram32.Row(j)[j:])
 	}
 }
 

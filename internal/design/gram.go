@@ -21,8 +21,8 @@ func (s *Sample) Add(row int, weight float64) {
 	s.Rows, s.Weights = append(s.Rows, row), append(s.Weights, weight)
 }
 
-// RoughError bounds the error in a Gram matrix of single precision, relative to its diagonal.
-const RoughError = 1e-6
+// SingleError bounds the error in a Gram matrix of single precision, relative to its diagonal.
+const SingleError = 1e-6
 
 // Gram returns a matrix whose upper triangle is Σ weight·xxᵀ over the sample.
 // In single precision it is formed twice as fast.

@@ -1,8 +1,6 @@
 package design
 
 import (
-	"context"
-
 	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/matrix"
@@ -68,12 +66,6 @@ func allGather[T int | float64](d *Design, own []T) []T { return cluster.Concat(
 // argMax returns the place of the largest of all the ranks' values, or −1 on the ranks that do not hold it.
 func (d *Design) argMax(values []float64) int { return d.share.Ranks.ArgMax(values) }
 
-// Share places this rank's rows among all the ranks'.
-func (d *Design) Share() cluster.Share { return d.share }
-
-// Ranks returns the group that shares the rows, which is nil if one process has them all.
-func (d *Design) Ranks() *cluster.Group { return d.share.Ranks }
-
 // Select returns some of the rows, at a cost in proportion to their number. Reading them counts towards d's passes.
 // They are numbered among all the ranks' rows, and each rank keeps its own.
 func (d *Design) Select(rows []int) *Design {
@@ -98,9 +90,4 @@ func (d *Design) lookAt(looks int, visit func(j int, value float64)) {
 			d.storedRow(row, visit)
 		}
 	}
-}
-
-// Outliers is [Design.Outliers] for one rank's share of the rows.
-func Outliers(ctx context.Context, ranks *cluster.Group, x matrix.Matrix, doublings, most int) ([]CellError, error) {
-	return Shared(ranks, x, Transform{}).Outliers(ctx, doublings, most)
 }

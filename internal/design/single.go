@@ -17,7 +17,7 @@ type singleBlock struct{ x, z, sum kernel.Mat[float32] }
 func (d *Design) inSingle(p Pass, blockRows int) func(w *worker, first, end int, sum []float64) {
 	width, size := d.Width(), d.Width()*p.Outputs
 	coef := kernel.NewMat[float32](width, p.Outputs)
-	kernel.Narrow(coef.Data, p.Coef)
+	kernel.ToSingle(coef.Data, p.Coef)
 	return func(w *worker, first, end int, sum []float64) {
 		n := &w.single
 		n.sum = kernel.Wrap(width, p.Outputs, resize(n.sum.Data, size))
@@ -28,12 +28,12 @@ func (d *Design) inSingle(p Pass, blockRows int) func(w *worker, first, end int,
 			n.z = kernel.Wrap(b.Z.Rows, p.Outputs, resize(n.z.Data, len(b.Z.Data)))
 			kernel.Mul(n.z, n.x, coef)
 			clear(b.Z.Data)
-			kernel.AddWide(b.Z.Data, n.z.Data)
+			kernel.AddSingle(b.Z.Data, n.z.Data)
 			p.Visit(b)
-			kernel.Narrow(n.z.Data, b.Z.Data)
+			kernel.ToSingle(n.z.Data, b.Z.Data)
 			kernel.AddMulT(n.sum, n.x, n.z)
 		}
-		kernel.AddWide(sum[:size], n.sum.Data)
+		kernel.AddSingle(sum[:size], n.sum.Data)
 	}
 }
 
@@ -50,9 +50,9 @@ func packDense[T kernel.Float](dst *kernel.Mat[T], d *Design, rows []int) bool {
 	return true
 }
 
-// A NarrowSum is a [Sum] for a mini-batch, where the result is as large as the work is
+// A SingleSum is a [Sum] for a mini-batch, where the result is as large as the work is
 // small. Its shards add in float32 and keep their memory. It is not safe for concurrent use.
-type NarrowSum struct {
+type SingleSum struct {
 	RowCost float64
 	// Add adds the parts of some rows to sum. Calls are concurrent.
 	Add func(first, end int, sum []float32)
@@ -61,7 +61,7 @@ type NarrowSum struct {
 }
 
 // Into sets dst to the sum over d's rows. Like [Design.Sum] it adds in an order that the number of cores does not change.
-func (s *NarrowSum) Into(dst []float64, d *Design) {
+func (s *SingleSum) Into(ctx context.Context, dst []float64, d *Design) {
 	const (
 		fewestRows = 48 // that repay a shard's own copy of the sum
 		overhead   = 1e6
@@ -75,17 +75,17 @@ func (s *NarrowSum) Into(dst []float64, d *Design) {
 	for len(s.partial) < shards {
 		s.partial = append(s.partial, make([]float32, len(dst)))
 	}
-	kernel.Parallel(context.TODO(), shards, func(shard int) {
+	kernel.Parallel(ctx, shards, func(shard int) {
 		for first, end := rows*shard/shards, rows*(shard+1)/shards; first < end; first += step {
 			s.Add(first, min(first+step, end), s.partial[shard])
 		}
 	})
-	kernel.Divide(context.TODO(), len(dst), len(dst), func(from, to int) {
+	kernel.Divide(ctx, len(dst), len(dst), func(from, to int) {
 		for ; from < to; from += piece {
 			part := dst[from:min(from+piece, to)]
 			clear(part)
 			for _, sum := range s.partial[:shards] {
-				kernel.AddWide(part, sum[from:][:len(part)])
+				kernel.AddSingle(part, sum[from:][:len(part)])
 				clear(sum[from:][:len(part)]) // for the next batch, while it is in cache
 			}
 		}

@@ -64,7 +64,7 @@ func BenchmarkCholesky(b *testing.B) {
 		}
 		measure(b, fmt.Sprint(n), n*n*n/3, "FLOP", func() {
 			copy(a.Data, original.Data)
-			Cholesky(a)
+			Cholesky(b.Context(), a)
 		})
 	}
 }

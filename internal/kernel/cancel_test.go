@@ -15,7 +15,7 @@ func TestACancelledFactorOrInverseDoesNoWork(t *testing.T) {
 	before := slices.Clone(a.Data)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	ok := CholeskyContext(ctx, a)
+	ok := Cholesky(ctx, a)
 	if CholeskyInvert(ctx, a, NewMat[float64](n, n)); ok || !slices.Equal(a.Data, before) {
 		t.Errorf("it reported %v, and the first entry is %v", ok, a.Data[0])
 	}

@@ -8,11 +8,8 @@ import (
 
 // Cholesky replaces the upper triangle of a symmetric matrix A with the U for
 // which A = UᵀU, and may leave junk below the diagonal. It gives up, and
-// reports false, at a pivot that is not positive and finite.
-func Cholesky(a Mat[float64]) (ok bool) { return CholeskyContext(context.Background(), a) }
-
-// CholeskyContext is [Cholesky] under the limit on threads that ctx carries. It also gives up if ctx ends.
-func CholeskyContext(ctx context.Context, a Mat[float64]) (ok bool) {
+// reports false, at a pivot that is not positive and finite, or when ctx ends.
+func Cholesky(ctx context.Context, a Mat[float64]) (ok bool) {
 	require(a.is(a.Rows, a.Rows), "Cholesky")
 	for a.Rows > choleskyPanel {
 		if ctx.Err() != nil || !factor(a.Slice(0, choleskyPanel, 0, choleskyPanel)) {
@@ -26,7 +23,7 @@ func CholeskyContext(ctx context.Context, a Mat[float64]) (ok bool) {
 	return factor(a)
 }
 
-// CholeskyExtend is [CholeskyContext] for a matrix whose leading block, of the given size, is already factored.
+// CholeskyExtend is [Cholesky] for a matrix whose leading block, of the given size, is already factored.
 func CholeskyExtend(ctx context.Context, a Mat[float64], known int) (ok bool) {
 	require(a.is(a.Rows, a.Rows) && 0 <= known && known <= a.Rows, "CholeskyExtend")
 	right, rest := a.Slice(0, known, known, a.Cols), a.Slice(known, a.Rows, known, a.Cols)
@@ -34,7 +31,7 @@ func CholeskyExtend(ctx context.Context, a Mat[float64], known int) (ok bool) {
 		solveTransposed(a.Slice(0, known, 0, known), right)
 		addGram(rest, right, -1)
 	}
-	return CholeskyContext(ctx, rest)
+	return Cholesky(ctx, rest)
 }
 
 // CholeskyDelete turns u into the factor of its matrix without row and column c,

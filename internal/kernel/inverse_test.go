@@ -19,7 +19,7 @@ func TestCholeskyInvertGivesASymmetricInverse(t *testing.T) {
 			a.Row(i)[i] = math.Sqrt(float64(n))
 		}
 		inverse, scratch := Wrap(n, n, slices.Clone(a.Data)), Wrap(n, n, slices.Repeat([]float64{math.NaN()}, n*n))
-		if !Cholesky(inverse) {
+		if !Cholesky(t.Context(), inverse) {
 			t.Fatalf("size %d is not positive definite", n)
 		}
 		CholeskyInvert(t.Context(), inverse, scratch)

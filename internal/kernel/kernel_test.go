@@ -141,7 +141,7 @@ func TestMismatchedOperandsPanic(t *testing.T) {
 		"Mul":             func() { Mul(m22, m23, m22) },
 		"AddMulT":         func() { AddMulT(m22, m22, overlapping) },
 		"AddGram":         func() { AddGram(m22, m23) },
-		"Cholesky":        func() { Cholesky(m23) },
+		"Cholesky":        func() { Cholesky(t.Context(), m23) },
 		"CholeskySolve":   func() { CholeskySolve(m22, v3) },
 		"SparseMul":       func() { SparseMul(m22, overrun, m22) },
 		"SparseAddMulT":   func() { SparseAddMulT(m22, overrun, m22) },
@@ -172,7 +172,7 @@ func TestPassAllocatesNothing(t *testing.T) {
 			AddMulT(w, a, z)
 			SparseAddMulT(w, sparse, z)
 			AddGram(gram, a)
-			Cholesky(gram)
+			Cholesky(t.Context(), gram)
 			CholeskySolve(gram, perCol)
 		})
 		if allocations != 0 {

@@ -125,7 +125,7 @@ func TestCholesky(t *testing.T) {
 	eachTier(t, func(f *fixture) {
 		for _, n := range upTo(40, 79, choleskyPanel, choleskyPanel+1, choleskyPanel+columnsPerTask+1) {
 			u, a := f.factored(n)
-			if !Cholesky(a) {
+			if !Cholesky(t.Context(), a) {
 				f.Fatalf("order %d: not factored", n)
 			}
 			nearUpper(f, "U", a, u, 1e-12)
@@ -148,7 +148,7 @@ func TestCholeskyRefusesBadPivots(t *testing.T) {
 		for _, i := range []int{0, 17, n - 1} {
 			for _, pivot := range []float64{0, -1, math.NaN(), math.Inf(1)} {
 				a := clone(good)
-				if *a.at(i, i) = pivot; Cholesky(a) {
+				if *a.at(i, i) = pivot; Cholesky(t.Context(), a) {
 					f.Errorf("factored with %v on the diagonal at %d", pivot, i)
 				}
 			}
@@ -162,9 +162,9 @@ func TestCholeskyIgnoresThreadCount(t *testing.T) {
 		_, serial := f.factored(choleskyPanel + columnsPerTask + 50)
 		parallel := clone(serial)
 		runtime.GOMAXPROCS(1)
-		Cholesky(serial)
+		Cholesky(t.Context(), serial)
 		runtime.GOMAXPROCS(4)
-		Cholesky(parallel)
+		Cholesky(t.Context(), parallel)
 		nearUpper(f, "U", parallel, serial, 0)
 	})
 }

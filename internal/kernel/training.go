@@ -33,9 +33,9 @@ func (s AdamStep) applyGo(x, grad, first, second []float64) {
 	}
 }
 
-// Narrow rounds x to float32, and to a multiple of about 10⁻¹⁹ so that no result is subnormal.
-func Narrow(dst []float32, x []float64) {
-	require(len(dst) == len(x), "Narrow")
+// ToSingle rounds x to float32, and to a multiple of about 10⁻¹⁹ so that no result is subnormal.
+func ToSingle(dst []float32, x []float64) {
+	require(len(dst) == len(x), "ToSingle")
 	if active < tierAVX2 {
 		narrowGo(dst, x)
 		return
@@ -51,9 +51,9 @@ func narrowGo(dst []float32, x []float64) {
 	}
 }
 
-// AddWide adds x to sum.
-func AddWide(sum []float64, x []float32) {
-	require(len(sum) == len(x), "AddWide")
+// AddSingle adds x to sum.
+func AddSingle(sum []float64, x []float32) {
+	require(len(sum) == len(x), "AddSingle")
 	if active < tierAVX2 {
 		addGo(sum, x)
 		return

@@ -32,15 +32,15 @@ func TestSinglePrecisionVectors(t *testing.T) {
 				wide[0], a[1] = 1e-40, float32(math.Copysign(0, -1))
 			}
 			narrowGo(want, wide)
-			Narrow(x, wide)
-			if near(f, "Narrow", x, want, 0); n > 1 && x[0] != 0 {
-				t.Errorf("Narrow left the subnormal %g", x[0])
+			ToSingle(x, wide)
+			if near(f, "ToSingle", x, want, 0); n > 1 && x[0] != 0 {
+				t.Errorf("ToSingle left the subnormal %g", x[0])
 			}
 
 			sum := slices.Clone(wide)
 			addGo(sum, a)
-			AddWide(wide, a)
-			near(f, "AddWide", wide, sum, 0)
+			AddSingle(wide, a)
+			near(f, "AddSingle", wide, sum, 0)
 
 			addGo(want, a)
 			Add(x, a)

@@ -29,7 +29,7 @@ func (s *Solver) activeSetMethod(ctx context.Context, all []*Variable) bool {
 			v.lastSlope -= f.slopes[at]
 		}
 		free = slices.Clone(s.factor.members)
-		var active Progress
+		var active Violations
 		for _, v := range all {
 			if v.factored || ctx.Err() != nil {
 				continue
@@ -40,9 +40,9 @@ func (s *Solver) activeSetMethod(ctx context.Context, all []*Variable) bool {
 			}
 		}
 		switch {
-		case active.Unmet == 0:
-			return !slices.ContainsFunc(free, func(v *Variable) bool { return v.Slack < solveError*steepest && !v.Unpenalised() })
-		case active.Unmet > 20+len(free)/4: // most of them would block the next step, one at a time
+		case active.Violated == 0:
+			return !slices.ContainsFunc(free, func(v *Variable) bool { return v.Tol < solveError*steepest && !v.Unpenalised() })
+		case active.Violated > 20+len(free)/4: // most of them would block the next step, one at a time
 			return false
 		}
 	}

@@ -112,11 +112,11 @@ func (b *block) solve(ctx context.Context, slopes []float64) []float64 {
 	for sweeps := 0; sweeps < maxSweeps && ctx.Err() == nil; sweeps++ {
 		gain := 0.0
 		for at, v := range b.variables {
-			if math.Abs(v.Violation(steps[at], slopes[at])) <= v.Slack/4 {
+			if math.Abs(v.Violation(steps[at], slopes[at])) <= v.Tol/4 {
 				continue
 			}
 			row := b.hessian.Row(at)
-			best := v.Best(steps[at], slopes[at], row[at])
+			best := v.Minimizer(steps[at], slopes[at], row[at])
 			change := best - steps[at]
 			kernel.Axpy(change, row, slopes)
 			steps[at], gain = best, gain+change*change*row[at]

@@ -48,18 +48,18 @@ func (s *Solver) minimizeByBlocks(ctx context.Context, all, unpenalised []*Varia
 	s.curvature, d.curvature = c, c
 	clear(d.current.Data)
 	// The unpenalised variables have the tightest tolerance, and are cheap to solve for alone, so they are finished last.
-	if !d.descend(ctx, all, enough, func(p Progress) bool { return p.Unmet == p.unmetUnpenalised }) {
+	if !d.descend(ctx, all, enough, func(p Violations) bool { return p.Violated == p.violatedUnpenalised }) {
 		return false
 	}
 	if enough == 0 || !slices.ContainsFunc(all, func(v *Variable) bool { return v.violated && !v.Unpenalised() }) {
-		return d.descend(ctx, unpenalised, enough, func(p Progress) bool { return p.Unmet == 0 })
+		return d.descend(ctx, unpenalised, enough, func(p Violations) bool { return p.Violated == 0 })
 	}
 	return true
 }
 
 // descend sweeps over some variables until they are done or the gain is down to enough, with a Newton step after each slow sweep.
 // If the Hessian is nearly singular those steps get cut short, and then it reports false once it has cost as much as a factor.
-func (d *blockDescent) descend(ctx context.Context, variables []*Variable, enough float64, done func(Progress) bool) bool {
+func (d *blockDescent) descend(ctx context.Context, variables []*Variable, enough float64, done func(Violations) bool) bool {
 	const maxSweeps = 30
 	d.partition(ctx, variables)
 	previous, costBefore := math.Inf(1), d.cost
@@ -105,17 +105,17 @@ func (d *blockDescent) slopes(k int, variables []*Variable) []float64 {
 }
 
 // sweep minimises over each block in turn, and sums up the violations that it met.
-func (d *blockDescent) sweep(ctx context.Context) (progress Progress) {
+func (d *blockDescent) sweep(ctx context.Context) (progress Violations) {
 	for k := range d.blocks {
 		if ctx.Err() != nil {
-			return Progress{}
+			return Violations{}
 		}
-		b, unmet := &d.blocks[k], progress.Unmet
+		b, unmet := &d.blocks[k], progress.Violated
 		slopes := d.slopes(k, b.variables)
 		for at, v := range b.variables {
 			progress.Count(v, slopes[at])
 		}
-		if progress.Unmet > unmet {
+		if progress.Violated > unmet {
 			d.moveBlock(b, slopes, b.solve(ctx, slices.Clone(slopes)))
 		}
 	}
@@ -130,7 +130,7 @@ func (d *blockDescent) moveBlock(b *block, slopes, target []float64) {
 	for at, v := range b.variables {
 		if change := target[at] - v.Step; change != 0 {
 			d.read(v).Column.AddTo(change, scores)
-			decrease -= slopes[at]*change + v.From(v.Step).Rise(change)
+			decrease -= slopes[at]*change + v.From(v.Step).L1Change(change)
 			curvature += v.L2 * change * change
 		}
 	}
@@ -238,7 +238,7 @@ func (d *blockDescent) moveFree(ctx context.Context, f freeSet, target func(at i
 // value is that of the model, at the variables' steps.
 func (d *blockDescent) value(all []*Variable) (sum float64) {
 	for _, v := range all {
-		sum += v.Slope*v.Step + v.Rise(v.Step) + v.L2*v.Step*v.Step/2
+		sum += v.Slope*v.Step + v.L1Change(v.Step) + v.L2*v.Step*v.Step/2
 	}
 	mean := d.current.mean()
 	for k, h := range d.curvature.H {

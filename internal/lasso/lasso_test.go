@@ -35,7 +35,7 @@ func randomModel(rng *rand.Rand, cols, outputs int, sparse bool) ([]Variable, Cu
 	}
 	var variables []Variable
 	for id := range cols {
-		v := Variable{ID: id, Output: id % outputs, Slack: 1e-10, Term: Term{L1: 0.1, Kink: rng.NormFloat64(), Lower: -3, Upper: 1e3}}
+		v := Variable{ID: id, Output: id % outputs, Tol: 1e-10, Term: Term{L1: 0.1, Zero: rng.NormFloat64(), Lower: -3, Upper: 1e3}}
 		for i := range rows {
 			if sparse && i%4 == 0 {
 				continue
@@ -97,7 +97,7 @@ func TestTheActiveSetMethodFollowsAPath(t *testing.T) {
 	c.Constant = true
 	for at := range variables {
 		all[at] = &variables[at]
-		all[at].Kink, all[at].Slack = 0, 1e-4
+		all[at].Zero, all[at].Tol = 0, 1e-4
 	}
 	for l1 := 0.2; l1 > 0.01; l1 *= 0.8 {
 		for _, v := range all {
@@ -115,7 +115,7 @@ func TestTheActiveSetMethodFollowsAPath(t *testing.T) {
 			}
 		}
 		for _, v := range all {
-			if v.Term, v.Step = v.From(v.Step), 0; math.Abs(v.Violation(0, v.Slope)) > v.Slack {
+			if v.Term, v.Step = v.From(v.Step), 0; math.Abs(v.Violation(0, v.Slope)) > v.Tol {
 				t.Fatalf("at %g variable %d violates by %g", l1, v.ID, v.Violation(0, v.Slope))
 			}
 		}

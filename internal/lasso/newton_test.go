@@ -13,7 +13,7 @@ func TestCGCopesWithEveryLevelOfACategory(t *testing.T) {
 	rng := rand.New(rand.NewPCG(6, 6))
 	c, slopes, all := Curvature{H: [][]float64{make([]float64, rows)}}, make([]float64, rows), make([]*Variable, 2*levels)
 	for id := range all { // the two categories' levels have the same sum, and opposite signs
-		all[id] = &Variable{ID: id, Term: Term{L1: 0.01, Kink: float64(id/levels*2-1) * (1 + rng.Float64()), Lower: -1e30, Upper: 1e30}}
+		all[id] = &Variable{ID: id, Term: Term{L1: 0.01, Zero: float64(id/levels*2-1) * (1 + rng.Float64()), Lower: -1e30, Upper: 1e30}}
 	}
 	for i := range rows {
 		c.H[0][i], slopes[i] = 1, rng.NormFloat64()/10

@@ -46,7 +46,7 @@ func (s *Solver) projectedSearch(ctx context.Context, f freeSet, direction []flo
 
 		// Take the variable that has stopped out of the direction, and out of the slope and curvature along it.
 		v, d := f.variables[next.at], direction[next.at]
-		hd, l1Slope := s.trial.slope(s.read(v))+v.L2*d, math.Copysign(v.L1, f.lower[next.at]-v.Kink)
+		hd, l1Slope := s.trial.slope(s.read(v))+v.L2*d, math.Copysign(v.L1, f.lower[next.at]-v.Zero)
 		slope -= d * (s.slope(v) + l1Slope + length*hd)
 		curvature -= d * (2*hd - d*(v.Curvature+v.L2))
 		end := f.ahead(next.at, d)

@@ -12,7 +12,7 @@ import (
 func modelAt(f freeSet, c Curvature, direction []float64, length float64) (value float64) {
 	step := func(at int) float64 { return min(max(length*direction[at], f.lower[at]), f.upper[at]) }
 	for a, v := range f.variables {
-		value += v.Slope*step(a) + v.Rise(step(a)) + v.L2*step(a)*step(a)/2
+		value += v.Slope*step(a) + v.L1Change(step(a)) + v.L2*step(a)*step(a)/2
 		for b, other := range f.variables {
 			value += step(a) * hessianEntry(*v, *other, c) * step(b) / 2
 		}
@@ -27,7 +27,7 @@ func TestAProjectedSearchEndsAtItsFirstMinimum(t *testing.T) {
 		all, direction := make([]*Variable, len(variables)), make([]float64, len(variables))
 		for at := range variables {
 			all[at] = &variables[at]
-			all[at].Kink, all[at].L2, all[at].Slope = all[at].Kink/10, float64(trial%3), 30*rng.NormFloat64()
+			all[at].Zero, all[at].L2, all[at].Slope = all[at].Zero/10, float64(trial%3), 30*rng.NormFloat64()
 		}
 		s := NewSolver(0)
 		s.begin(all, c)
@@ -45,7 +45,7 @@ func TestAProjectedSearchEndsAtItsFirstMinimum(t *testing.T) {
 			for _, other := range all {
 				slope += hessianEntry(*v, *other, c) * other.Step
 			}
-			if stopped += int(kernel.Bit(v.Step == v.Kink)); math.Abs(s.slope(v)-slope) > 1e-9 {
+			if stopped += int(kernel.Bit(v.Step == v.Zero)); math.Abs(s.slope(v)-slope) > 1e-9 {
 				t.Errorf("trial %d: variable %d has the slope %v, not %v", trial, at, s.slope(v), slope)
 			}
 		}

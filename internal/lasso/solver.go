@@ -17,7 +17,7 @@ type Variable struct {
 	Term
 
 	Slope, Curvature float64 // of the smooth part, at a step of zero; see [Curvature.Measure]
-	Slack            float64 // the tolerance on its violation
+	Tol              float64 // the tolerance on its violation
 
 	Step float64 // the answer
 
@@ -62,22 +62,22 @@ func setSteps(variables []*Variable, steps []float64) {
 	}
 }
 
-// Progress sums up how far some variables violate the conditions for a minimum.
-type Progress struct {
-	Gain  float64 // Σ violation²/curvature: twice what moving each alone would gain
-	Unmet int     // how many are beyond their tolerance
+// Violations sums up how far some variables violate the conditions for a minimum.
+type Violations struct {
+	Gain     float64 // Σ violation²/curvature: twice what moving each alone would gain
+	Violated int     // how many are beyond their tolerance
 
-	unmetUnpenalised int
+	violatedUnpenalised int
 }
 
 // Count adds v, whose smooth part has the given slope, and returns the size of its violation.
-func (p *Progress) Count(v *Variable, slope float64) float64 {
+func (p *Violations) Count(v *Variable, slope float64) float64 {
 	violation := math.Abs(v.Violation(v.Step, slope))
 	p.Gain += violation * violation / (v.Curvature + v.L2)
-	if v.violated = violation > v.Slack; v.violated {
-		p.Unmet++
+	if v.violated = violation > v.Tol; v.violated {
+		p.Violated++
 		if v.Unpenalised() {
-			p.unmetUnpenalised++
+			p.violatedUnpenalised++
 		}
 	}
 	return violation
@@ -115,7 +115,7 @@ func (s *Solver) slope(v *Variable) float64 {
 const maxSweeps = 100
 
 // Minimize sets each variable's Step, which starts at zero. The variables are in order of ID.
-// It stops when every violation is within its tolerance, or [Progress.Gain] is down to enough.
+// It stops when every violation is within its tolerance, or [Violations.Gain] is down to enough.
 func (s *Solver) Minimize(ctx context.Context, variables []Variable, c Curvature, enough float64) error {
 	s.cgIterations = max(s.cgIterations/2, 2*minCGIterations)
 	all := make([]*Variable, len(variables))
@@ -133,7 +133,7 @@ func (s *Solver) Minimize(ctx context.Context, variables []Variable, c Curvature
 	}
 	// The unpenalised variables have the tightest tolerance, and the others' last moves have disturbed them.
 	for range maxSweeps / 5 {
-		if s.sweep(ctx, unpenalised).Unmet == 0 {
+		if s.sweep(ctx, unpenalised).Violated == 0 {
 			break
 		}
 	}
@@ -147,7 +147,7 @@ func (s *Solver) descend(ctx context.Context, order []*Variable, enough, costBef
 	for sweeps := range maxSweeps {
 		s.rng.Shuffle(len(order), func(a, b int) { order[a], order[b] = order[b], order[a] })
 		progress := s.sweep(ctx, order)
-		if progress.Unmet == 0 || progress.Gain <= enough {
+		if progress.Violated == 0 || progress.Gain <= enough {
 			break
 		}
 		fewViolators := s.sweepViolators(ctx, order)
@@ -168,7 +168,7 @@ func (s *Solver) sweepViolators(ctx context.Context, all []*Variable) bool {
 	violators := where(all, func(v *Variable) bool { return v.violated })
 	cost, budget := costOfSweep(violators), costOfSweep(all)/4
 	for spent := cost; spent < budget; spent += cost {
-		if s.sweep(ctx, violators).Unmet == 0 {
+		if s.sweep(ctx, violators).Violated == 0 {
 			break
 		}
 	}
@@ -176,16 +176,16 @@ func (s *Solver) sweepViolators(ctx context.Context, all []*Variable) bool {
 }
 
 // sweep minimises over each variable in turn, and sums up the violations that it met.
-func (s *Solver) sweep(ctx context.Context, order []*Variable) (progress Progress) {
+func (s *Solver) sweep(ctx context.Context, order []*Variable) (progress Violations) {
 	for _, v := range order {
 		if ctx.Err() != nil {
-			return Progress{}
+			return Violations{}
 		}
 		slope := s.slope(v)
-		if progress.Count(v, slope) <= v.Slack/4 {
+		if progress.Count(v, slope) <= v.Tol/4 {
 			continue
 		}
-		if best := v.Best(v.Step, slope, v.Curvature+v.L2); best != v.Step {
+		if best := v.Minimizer(v.Step, slope, v.Curvature+v.L2); best != v.Step {
 			s.current.move(s.read(v), best-v.Step)
 			v.Step, s.unmoved = best, false
 		}

@@ -13,14 +13,14 @@ package lasso
 
 import "math"
 
-// A Term is L1·|x − Kink| + L2·x²/2, for x from Lower to Upper.
-type Term struct{ L1, L2, Kink, Lower, Upper float64 }
+// A Term is L1·|x − Zero| + L2·x²/2, for x from Lower to Upper.
+type Term struct{ L1, L2, Zero, Lower, Upper float64 }
 
 // From returns the term of a step from x. Working in steps keeps their
 // precision, even if they are smaller than the rounding error of x.
 // The slope L2·x is left to the caller's gradient.
 func (t Term) From(x float64) Term {
-	return Term{L1: t.L1, L2: t.L2, Kink: t.Kink - x, Lower: t.Lower - x, Upper: t.Upper - x}
+	return Term{L1: t.L1, L2: t.L2, Zero: t.Zero - x, Lower: t.Lower - x, Upper: t.Upper - x}
 }
 
 // Land returns x + step, and exactly a bound if the step reaches it.
@@ -38,9 +38,9 @@ func (t Term) Land(x, step float64) float64 {
 // has the given slope. It is zero at the minimum.
 func (t Term) Violation(x, slope float64) float64 {
 	left, right := slope-t.L1, slope+t.L1
-	if x > t.Kink {
+	if x > t.Zero {
 		left = right
-	} else if x < t.Kink {
+	} else if x < t.Zero {
 		right = left
 	}
 	switch {
@@ -52,35 +52,35 @@ func (t Term) Violation(x, slope float64) float64 {
 	return 0
 }
 
-// Best returns the minimum, given the smooth part's slope and curvature at x.
-func (t Term) Best(x, slope, curvature float64) float64 {
-	best := t.Kink
-	if above := x - (slope+t.L1)/curvature; above > t.Kink {
+// Minimizer returns the minimum, given the smooth part's slope and curvature at x.
+func (t Term) Minimizer(x, slope, curvature float64) float64 {
+	best := t.Zero
+	if above := x - (slope+t.L1)/curvature; above > t.Zero {
 		best = above
-	} else if below := x - (slope-t.L1)/curvature; below < t.Kink {
+	} else if below := x - (slope-t.L1)/curvature; below < t.Zero {
 		best = below
 	}
 	return min(max(best, t.Lower), t.Upper)
 }
 
-// Rise returns the change in the L1 part between 0 and x, without cancelling.
-func (t Term) Rise(x float64) float64 {
+// L1Change returns the change in the L1 part between 0 and x, without cancelling.
+func (t Term) L1Change(x float64) float64 {
 	switch {
-	case t.Kink < 0 && x >= t.Kink:
+	case t.Zero < 0 && x >= t.Zero:
 		return t.L1 * x
-	case t.Kink > 0 && x <= t.Kink:
+	case t.Zero > 0 && x <= t.Zero:
 		return -t.L1 * x
 	}
-	return t.L1 * (math.Abs(x-t.Kink) - math.Abs(t.Kink))
+	return t.L1 * (math.Abs(x-t.Zero) - math.Abs(t.Zero))
 }
 
 // piece returns the widest interval around x on which the term is smooth.
 func (t Term) piece(x float64) (lower, upper float64) {
 	lower, upper = t.Lower, t.Upper
-	if t.L1 > 0 && x > t.Kink {
-		lower = max(lower, t.Kink)
+	if t.L1 > 0 && x > t.Zero {
+		lower = max(lower, t.Zero)
 	} else if t.L1 > 0 {
-		upper = min(upper, t.Kink)
+		upper = min(upper, t.Zero)
 	}
 	return lower, upper
 }

@@ -70,7 +70,7 @@ func (b *block) factorFree(ctx context.Context, c Curvature, columns map[int]int
 			b.addCoupling(column, h.entries, place, math.Sqrt(c.H[b.output][h.row]*c.P[b.output][h.row]))
 		}
 	}
-	if n == 0 || ctx.Err() != nil || !kernel.CholeskyContext(ctx, b.factor) {
+	if n == 0 || ctx.Err() != nil || !kernel.Cholesky(ctx, b.factor) {
 		b.free, b.couplings = nil, nil
 	}
 	for _, column := range b.couplings {
@@ -110,7 +110,7 @@ func factorCapacitance(ctx context.Context, blocks []block, columns int) kernel.
 			}
 		}
 	}
-	if columns == 0 || !kernel.CholeskyContext(ctx, m) {
+	if columns == 0 || !kernel.Cholesky(ctx, m) {
 		return kernel.Mat[float64]{}
 	}
 	return m

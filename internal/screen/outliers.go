@@ -24,7 +24,7 @@ func (r Rows) Outliers(ctx context.Context, t *table.Table) (Outliers, error) {
 		doublings = 3
 		most      = 10 // with more, every fold learns from some
 	)
-	cells, err := design.Outliers(ctx, r.Ranks, r.X, doublings, most)
+	cells, err := design.Shared(r.Ranks, r.X, design.Transform{}).Outliers(ctx, doublings, most)
 	if err != nil {
 		return Outliers{}, err
 	}

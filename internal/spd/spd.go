@@ -27,7 +27,7 @@ func Factor(ctx context.Context, h kernel.Mat[float64], shift float64) (factor k
 			copy(factor.Row(j)[j:], row)
 			factor.Row(j)[j] += gamma * cmp.Or(math.Abs(row[0]), 1)
 		}
-		if kernel.CholeskyContext(ctx, factor) {
+		if kernel.Cholesky(ctx, factor) {
 			return factor, gamma, nil
 		}
 	}

@@ -94,7 +94,7 @@ func (p atPoint) regularize(h design.Mat, outputs int, single bool) {
 	for at := range h.Rows {
 		diagonal := &h.Row(at)[at]
 		if single {
-			*diagonal *= 1 + design.RoughError
+			*diagonal *= 1 + design.SingleError
 		}
 		*diagonal += p.L2[at/outputs]
 	}

@@ -133,9 +133,9 @@ func gain(t lasso.Term, slope, noise float64) float64 {
 		return 0
 	}
 	slope -= math.Copysign(noise, violation)
-	step := t.Best(0, slope, t.L2) // with no curvature, as far as zero, a bound or infinity
+	step := t.Minimizer(0, slope, t.L2) // with no curvature, as far as zero, a bound or infinity
 	if math.IsInf(step, 0) {
 		return math.Inf(1)
 	}
-	return max(-step*(slope+t.L2*step/2)-t.Rise(step), 0)
+	return max(-step*(slope+t.L2*step/2)-t.L1Change(step), 0)
 }

@@ -134,7 +134,7 @@ func balanceIntercepts(p *glm.Point, d, r []float64) bool {
 		return true
 	}
 	factor := hessian.OfIntercepts(p)
-	if !kernel.Cholesky(factor) {
+	if !kernel.Cholesky(p.Ctx, factor) {
 		return false
 	}
 	correction := slices.Clone(r[len(r)-p.Intercepts():])

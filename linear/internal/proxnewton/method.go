@@ -121,7 +121,7 @@ func (s *Solver) improve(ctx context.Context, x, grad []float64, tol float64) ([
 		}
 		inRounding := progress.Gain <= epsilon*w.value && progress.Gain > previous/4
 		spent := w.columns.Passes(w.solver.Values - began)
-		s.solved = progress.Unmet == 0 || inRounding
+		s.solved = progress.Violated == 0 || inRounding
 		if s.solved || progress.Gain <= goal && spent > 1 || spent > maxPasses || step == maxSteps {
 			break
 		}

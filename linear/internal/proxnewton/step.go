@@ -11,7 +11,7 @@ import (
 
 // measure sets up the quadratic model, and says how far the set is from a relative gap of tol.
 // The whole gradient, if it is not nil, spares it reading the columns whose curvature is known.
-func (w *workingSet) measure(ctx context.Context, tol float64, grad []float64) (progress lasso.Progress) {
+func (w *workingSet) measure(ctx context.Context, tol float64, grad []float64) (progress lasso.Violations) {
 	const part = 64 // variables
 	want, noise := tol*max(w.value, epsilon*w.Base.Size), w.SlopeNoise(w.value)
 	order := slices.Concat(w.byOutput...)
@@ -32,10 +32,10 @@ func (w *workingSet) measure(ctx context.Context, tol float64, grad []float64) (
 				v.Slope = grad[v.ID]
 			}
 			// What each kind of violation adds to the gap is in package proof.
-			if v.Slack = tol * v.L1 / 2; v.L2 > 0 {
-				v.Slack = math.Sqrt(v.L2) * math.Sqrt(want/float64(len(w.variables)))
+			if v.Tol = tol * v.L1 / 2; v.L2 > 0 {
+				v.Tol = math.Sqrt(v.L2) * math.Sqrt(want/float64(len(w.variables)))
 			}
-			v.Slack += noise / 2
+			v.Tol += noise / 2
 			if v.Curvature+v.L2 == 0 { // no row that has it has curvature
 				v.L2 = epsilon * w.Base.Curvature
 			}
@@ -55,17 +55,17 @@ func (w *workingSet) measure(ctx context.Context, tol float64, grad []float64) (
 // slack that another has. Under softmax it takes many steps to bring their
 // slopes down to rounding, and the proof's one Newton step mostly does as well.
 // It can be infeasible in a long row, so once it has failed they are not excused.
-func (w *workingSet) excuseUnpenalised() (progress lasso.Progress) {
+func (w *workingSet) excuseUnpenalised() (progress lasso.Violations) {
 	least := math.Inf(1)
 	for at := range w.variables {
 		if v := &w.variables[at]; !v.Unpenalised() {
-			least = min(least, v.Slack)
+			least = min(least, v.Tol)
 		}
 	}
 	for at := range w.variables {
 		v := &w.variables[at]
 		if v.Unpenalised() && !math.IsInf(least, 1) {
-			v.Slack = least
+			v.Tol = least
 		}
 		progress.Count(v, v.Slope)
 	}
@@ -73,7 +73,7 @@ func (w *workingSet) excuseUnpenalised() (progress lasso.Progress) {
 }
 
 // reduction is the share of the gain that may be left when the other coefficients are checked again.
-func (w *workingSet) reduction(progress lasso.Progress) float64 {
+func (w *workingSet) reduction(progress lasso.Violations) float64 {
 	if w.crowded {
 		return 0.1
 	}
@@ -94,7 +94,7 @@ func (w *workingSet) search(ctx context.Context) error {
 	const maxHalvings, sufficient = 100, 1e-3
 	promised, size := 0.0, 0.0
 	for at, v := range w.variables {
-		promised, size = promised+v.Slope*v.Step+v.Rise(v.Step), size+w.x[at]*w.x[at]
+		promised, size = promised+v.Slope*v.Step+v.L1Change(v.Step), size+w.x[at]*w.x[at]
 	}
 	rounding := epsilon * (64*w.value + 4*w.SlopeSize(w.value)*math.Sqrt(size))
 	if !w.solver.Scores(w.change[0]) {
