@@ -43,8 +43,9 @@ func (f *fitting) openJournal(ctx context.Context) (err error) {
 	if o.Neural() { // its weight decay counts, whether it was given or is the default
 		o.L1, o.L2 = nil, new(f.model.training.L2)
 	}
-	f.journal, err = checkpoint.Open(ctx, checkpoint.Fit{Rows: f.rows, Scheme: o.Scheme, Options: o.identity},
-		checkpoint.Options{Store: o.Checkpoint, Every: o.CheckpointEvery, Notify: o.Notify})
+	f.journal, err = checkpoint.Open(ctx, f.rows, checkpoint.Options{
+		Store: o.Checkpoint, Every: o.CheckpointEvery, Notify: o.Notify, Scheme: o.Scheme, Identity: o.identity,
+	})
 	f.search.Journal, f.linear.Settings.Journal = f.journal, f.journal.Final()
 	return err
 }

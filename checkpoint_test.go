@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -183,4 +184,41 @@ func TestACheckpointFileSparesOtherFiles(t *testing.T) {
 	if err == nil || file.Save([]byte("new")) == nil || file.Remove() == nil || string(must(os.ReadFile(path))) != "nadir" {
 		t.Error("a file that is no checkpoint was taken for one")
 	}
+}
+
+// Each option is set in turn, however deeply it is embedded.
+func TestEveryOptionIsInACheckpointsIdentityOrMayChange(t *testing.T) {
+	mayChange := []string{
+		"Checkpointing", "KeepPath", "MaxIterations", "MaxPasses", "MaxTime", "Ranks", "Threads", "Observe", "Progress", "Trace", "Sparse",
+	}
+	var o nadir.Options
+	unset := nadir.Identity(o)
+	var visit func(options reflect.Value)
+	visit = func(options reflect.Value) {
+		for field, value := range options.Fields() {
+			if slices.Contains(mayChange, field.Name) {
+				continue
+			}
+			switch value.Kind() {
+			case reflect.Struct:
+				visit(value)
+				continue
+			case reflect.Pointer:
+				value.Set(reflect.New(field.Type.Elem()))
+			case reflect.Slice:
+				value.Set(reflect.MakeSlice(field.Type, 1, 1))
+			case reflect.Map:
+				value.Set(reflect.MakeMap(field.Type))
+			case reflect.Bool:
+				value.SetBool(true)
+			default:
+				value.Set(reflect.ValueOf(1).Convert(field.Type))
+			}
+			if reflect.DeepEqual(nadir.Identity(o), unset) {
+				t.Errorf("a checkpoint would resume with another %s", field.Name)
+			}
+			value.SetZero()
+		}
+	}
+	visit(reflect.ValueOf(&o).Elem())
 }

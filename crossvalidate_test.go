@@ -36,7 +36,7 @@ func TestASplitScoresAsFitAndEvaluateDo(t *testing.T) {
 	data := must(table.New(y, table.Numbers("x", x),
 		table.Texts("kind", slices.Concat(slices.Repeat([]string{"a", "b"}, 25), slices.Repeat([]string{"late"}, 10))),
 		table.Numbers("w", generate(60, func(i int) float64 { return float64(1 + i%4) }))))
-	split := must(validate.InTimeOrder(60, 1))[0]
+	split := must(validate.Scheme{Kind: validate.TimeOrdered, Count: 1}.Split(validate.Rows{Count: 60}))[0]
 	for _, o := range []nadir.Options{{Weights: "w"}, {Weights: "w", L2: new(0.0)}} {
 		got := must(nadir.CrossValidate(t.Context(), data, by("time:1", o)))
 		model := must(nadir.Fit(t.Context(), data.Select(split.Train), by("time", o)))

@@ -198,7 +198,7 @@ func (f *fitting) splitter(ctx context.Context, rows *dataset.Set) (*holdout.Spl
 		return nil, err
 	}
 	f.model.remarkOnCopies(s)
-	if s.Revised() {
+	if s.Revised {
 		f.journal.DropOldSplits()
 	}
 	return s, nil

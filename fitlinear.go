@@ -47,8 +47,9 @@ func (f *fitting) choosePenalty(ctx context.Context, whole *linear.Fitter) (part
 		return choice.Partial, err
 	}
 	m.training.Validation = &Validation{
-		Scheme: splitter.Scheme, Folds: choice.Folds, Metric: choice.Metric, Mix: f.search.Mix, OneStandardError: f.search.OneStandardError,
-		Curve: choice.Curve, Baseline: choice.Baseline, Scores: choice.Scores, NoSkill: choice.NoSkill,
+		Scheme: splitter.Scheme, Folds: choice.Folds, Metric: choice.Metric, Curve: choice.Curve,
+		Mix: f.search.Mix, OneStandardError: f.search.OneStandardError,
+		Baseline: choice.Baseline, Scores: choice.Scores, NoSkill: choice.NoSkill,
 	}
 	if choice.Scores == nil {
 		m.remark(PartlyScored, nil,

@@ -1,10 +1,15 @@
 package nadir
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/mathext"
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/linear"
@@ -98,4 +103,124 @@ func (m *Model) checkInference() error {
 		}
 	}
 	return nil
+}
+
+// Wald says how [Model.Terms] tests coefficients.
+type Wald struct {
+	Robust bool    // use the sandwich's standard errors, even where [Model.RobustBecause] does not call for them
+	Level  float64 // of the intervals; defaults to 0.95
+}
+
+// A Term is a coefficient, in the data's own units, and its uncertainty.
+type Term struct {
+	// Class is set for softmax, whose terms are contrasts of a class with the first.
+	Class string
+	// Feature is "" for the intercept.
+	Feature string
+
+	Coef, StdErr float64
+	// Statistic is t for least squares, and otherwise z. P is two-sided. Both
+	// are NaN if the standard error is zero.
+	Statistic, P float64
+	Low, High    float64 // the interval
+}
+
+// Terms lists the intercept and then the features, class by class for softmax.
+// If the standard errors are withheld, the error is the reason.
+func (m *Model) Terms(w Wald) ([]Term, error) {
+	if !(w.Level >= 0 && w.Level < 1) {
+		return nil, fmt.Errorf("the level is %v, and it must be between 0 and 1", w.Level)
+	}
+	if err := m.checkInference(); err != nil {
+		return nil, err
+	}
+	coef, intercept := m.Coefficients()
+	for k := range coef { // laid out as the standard errors are
+		coef[k] = append(coef[k], intercept[k])
+	}
+	features, errs := append(m.Features(), ""), m.training.Inference.StdErr
+	if w.Robust || m.RobustBecause() != "" {
+		errs = m.training.Inference.Robust
+	}
+	law := m.statisticLaw()
+	reach := -law.Quantile((1 - cmp.Or(w.Level, 0.95)) / 2)
+	var terms []Term
+	for k, stderr := range errs {
+		for turn := range stderr {
+			j := (turn + len(features) - 1) % len(stderr) // the intercept first, if there is one
+			t := Term{Feature: features[j], Coef: coef[0][j], StdErr: stderr[j], Statistic: math.NaN(), P: math.NaN()}
+			if m.schema.PerClass() {
+				t.Class, t.Coef = m.schema.Classes[k+1], coef[k+1][j]-coef[0][j]
+			}
+			if t.StdErr > 0 {
+				t.Statistic = t.Coef / t.StdErr
+				t.P = 2 * law.CDF(-math.Abs(t.Statistic))
+			}
+			t.Low, t.High = t.Coef-reach*t.StdErr, t.Coef+reach*t.StdErr
+			terms = append(terms, t)
+		}
+	}
+	return terms, nil
+}
+
+// RobustBecause says why the model's own variance cannot be trusted, so that
+// [Model.Terms] gives the sandwich's standard errors unasked. Otherwise it is "".
+func (m *Model) RobustBecause() string {
+	if m.checkInference() != nil {
+		return ""
+	}
+	const overdispersed, byChance = 1.5, 0.01
+	i, law := m.training.Inference, m.schema.Kind().Likelihood.Law
+	degrees := min(i.Freedom(), manyDegrees)
+	switch {
+	case i.Weighted:
+		return "the rows have weights"
+	case law != "" && i.Dispersion > overdispersed && degrees > 0 &&
+		distuv.ChiSquared{K: degrees}.Survival(i.Dispersion*degrees) < byChance:
+		return fmt.Sprintf("the counts vary %.3g times as much as %s allows", i.Dispersion, law)
+	}
+	return ""
+}
+
+type distribution interface {
+	CDF(x float64) float64
+	Quantile(p float64) float64
+}
+
+// manyDegrees of freedom are where the t and F laws are as good as their limits, and their series slow to converge.
+const manyDegrees = 1e8
+
+func (m *Model) statisticLaw() distribution {
+	if degrees := m.training.Inference.Freedom(); m.schema.Kind().Likelihood.Dispersed && degrees < manyDegrees {
+		return distuv.StudentsT{Sigma: 1, Nu: degrees}
+	}
+	return distuv.UnitNormal
+}
+
+// An OverallTest compares a model with the intercept alone.
+type OverallTest struct {
+	Statistic float64 // F for least squares, and otherwise the likelihood ratio's χ²
+	Freedom   int     // the coefficients that it tests
+	P         float64
+}
+
+// TestOverall tests all the features at once. It reports false if the standard
+// errors are withheld or have to be robust, or there is no intercept, feature or residual.
+func (m *Model) TestOverall() (OverallTest, bool) {
+	if m.checkInference() != nil || m.RobustBecause() != "" || m.training.NoIntercept || m.schema.Encoding.Len() == 0 {
+		return OverallTest{}, false
+	}
+	i := m.training.Inference
+	t := OverallTest{Statistic: max(i.NullDeviance-i.Deviance, 0), Freedom: len(i.StdErr) * m.schema.Encoding.Len()}
+	tested := float64(t.Freedom)
+	if !m.schema.Kind().Likelihood.Dispersed {
+		t.P = distuv.ChiSquared{K: tested}.Survival(t.Statistic)
+		return t, true
+	}
+	if t.Statistic /= tested * i.Dispersion; !(t.Statistic >= 0 && t.Statistic <= math.MaxFloat64) {
+		return OverallTest{}, false
+	}
+	left := min(i.Freedom(), manyDegrees)
+	t.P = mathext.RegIncBeta(left/2, tested/2, left/(left+tested*t.Statistic)) // distuv.F has no digits in its tail
+	return t, true
 }

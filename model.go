@@ -51,10 +51,7 @@ func (m *Model) Coefficients() (coef [][]float64, intercept []float64) {
 	if m.linear() == nil {
 		return nil, nil
 	}
-	for _, list := range m.linear().Coef {
-		coef = append(coef, slices.Clone(list))
-	}
-	return coef, m.linear().InterceptAtZero()
+	return lists.Map(m.linear().Coef, slices.Clone), m.linear().InterceptAtZero()
 }
 
 // Used lists the features that have a coefficient other than zero, by their place in [Model.Features].

@@ -2,12 +2,15 @@ package nadir
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"math"
 	"slices"
 
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/neural"
+	"github.com/nadir/nadir/optimize"
 	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/validate"
 )
@@ -153,3 +156,110 @@ func (o Options) checkValidating(r *rules) {
 	r.inRange(option.Folds, float64(o.Folds), o.Folds >= 2, "at least 2")
 	r.ifGiven(option.Folds, o.choosesPenalty(), fixed, option.Folds)
 }
+
+var sampledSolvers = []linear.Solver{"subsampled-newton", "subsampled-lbfgs", "dynamic-newton"}
+
+// tunings says which solvers read each parameter of [linear.Tuning].
+var tunings = []struct {
+	name    option.Name
+	solvers []linear.Solver
+}{
+	{option.Step, []linear.Solver{"gd", "momentum", "nesterov", "sgd", "adam", "svrg"}},
+	{option.Momentum, []linear.Solver{"momentum", "nesterov", "adam"}},
+	{option.BatchSize, []linear.Solver{"sgd", "adam", "svrg"}},
+	{option.Epochs, []linear.Solver{"sgd", "adam", "svrg"}},
+	{option.Schedule, []linear.Solver{"sgd", "adam"}},
+	{option.Average, []linear.Solver{"sgd", "adam"}},
+	{option.Share, append(sampledSolvers, "orthant-newton", "hessian-free")},
+	{option.CGSteps, append(sampledSolvers, "orthant-newton", "hessian-free", "newton-cg", "gauss-newton")},
+	{option.Forcing, []linear.Solver{"newton-cg", "gauss-newton"}},
+	{option.Nonconvex, []linear.Solver{"newton-cg"}},
+	{option.VarianceStop, sampledSolvers},
+	{option.Memory, []linear.Solver{"lbfgs", "subsampled-lbfgs", "owlqn"}},
+}
+
+// ValidateSolvers is the part of [Options.ValidateGiven] that concerns the solver, for a run of
+// several solvers or on a function that is no model. The option named by choice chose them.
+func (s Solving) ValidateSolvers(given func(option.Name) bool, choice option.Name, solvers ...linear.Solver) error {
+	for _, solver := range solvers {
+		if !slices.Contains(linear.Solvers(), solver) {
+			return option.Errorf(notAChoice, choice, lists.Join(linear.Solvers()), solver)
+		}
+	}
+	r := &rules{given: given, ignored: map[option.Name]bool{}}
+	for _, t := range tunings {
+		read := slices.ContainsFunc(solvers, func(solver linear.Solver) bool { return slices.Contains(t.solvers, solver) })
+		if r.ignored[t.name] = !read; !read && given(t.name) {
+			return option.Errorf("%s is only for %s %s", t.name, choice, lists.Join(t.solvers))
+		}
+	}
+	r.require(s.Tol >= 0 && s.Tol < 1, "%s must be at least 0 and below 1", option.Tol)
+	r.count(option.MaxIterations, s.MaxIterations)
+	r.positive(option.MinChange, s.MinChange)
+	r.positive(option.MinGradient, s.MinGradient)
+	if !math.IsInf(s.MaxPasses, 1) || given(option.MaxPasses) { // a program may write no limit so
+		r.positive(option.MaxPasses, s.MaxPasses)
+	}
+	r.positive(option.MaxTime, s.MaxTime.Seconds())
+	r.count(option.Patience, s.Patience)
+
+	t := s.Tuning
+	r.positive(option.Step, t.Step)
+	r.inRange(option.Momentum, t.Momentum, t.Momentum >= 0 && t.Momentum < 1, "at least 0 and below 1")
+	r.count(option.BatchSize, t.BatchSize)
+	r.count(option.Epochs, t.Epochs)
+	oneOf(r, option.Schedule, t.Schedule, optimize.Schedules())
+	r.inRange(option.Share, t.Share, t.Share > 0 && t.Share <= 1, "above 0 and at most 1")
+	r.count(option.CGSteps, t.CGSteps)
+	r.count(option.Memory, t.Memory)
+	return r.err()
+}
+
+// rules collects what is wrong with some options.
+type rules struct {
+	given   func(option.Name) bool // on purpose, so that zero is a value and not the default
+	ignored map[option.Name]bool   // these may have any value
+	broken  []error
+}
+
+func (r *rules) err() error { return errors.Join(r.broken...) }
+
+func (r *rules) refuse(format string, args ...any) {
+	r.broken = append(r.broken, option.Errorf(format, args...))
+}
+
+func (r *rules) require(holds bool, format string, args ...any) {
+	if !holds {
+		r.refuse(format, args...)
+	}
+}
+
+// ifGiven is a rule for an option that the fit would otherwise ignore.
+func (r *rules) ifGiven(name option.Name, holds bool, format string, args ...any) {
+	r.require(holds || !r.given(name), format, args...)
+}
+
+// inRange is a rule for a number whose zero stands for its default.
+func (r *rules) inRange(name option.Name, value float64, holds bool, must string) {
+	r.require(holds || value == 0 && !r.given(name) || r.ignored[name], "%s must be %s", name, must)
+}
+
+func (r *rules) positive(name option.Name, value float64) {
+	r.inRange(name, value, value > 0 && !math.IsInf(value, 1), "above 0 and finite")
+}
+
+func (r *rules) share(name option.Name, value float64) {
+	r.inRange(name, value, value > 0 && value < 1, "between 0 and 1")
+}
+
+func (r *rules) count(name option.Name, value int) {
+	r.inRange(name, float64(value), value > 0, "at least 1")
+}
+
+// oneOf is a rule for a name, which is empty for the default.
+func oneOf[T ~string](r *rules, name option.Name, value T, choices []T) {
+	holds := value == "" || slices.Contains(choices, value) || r.ignored[name]
+	r.require(holds, notAChoice, name, lists.Join(choices), value)
+}
+
+const notAChoice = "%s takes one of %s, not %q"

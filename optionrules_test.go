@@ -17,6 +17,7 @@ func TestEveryWayToFitRefusesABadOptionByName(t *testing.T) {
 	for name, o := range map[option.Name]nadir.Options{
 		option.L1:           {L1: new(math.NaN())},
 		option.Mix:          {Mix: 2},
+		option.Threads:      {Threads: -1},
 		option.Model:        {Model: "forest"},
 		option.Factors:      {Factors: map[string]float64{"x": -1}},
 		option.Bounds:       {Bounds: map[string]nadir.Interval{"x": {Lower: 1, Upper: 2}}},

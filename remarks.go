@@ -57,8 +57,8 @@ func (f *fitting) leaks(ctx context.Context) (remarks []Remark) {
 	}
 	alone, together := rows.Screen().Leaks(rows.Table, fields, nil)
 	if len(alone) > 0 { // among copies, any column of numbers seems to leak
-		if copies, _ := rows.Copies(ctx); copies.Numbers != nil { // the fit meets any error too
-			alone, together = rows.Screen().Leaks(rows.Table, fields, copies.Numbers)
+		if copies, _, _ := rows.Copies(ctx); copies != nil { // the fit meets any error too
+			alone, together = rows.Screen().Leaks(rows.Table, fields, copies)
 		}
 	}
 	add := func(columns []string, format string) {

@@ -3,6 +3,8 @@ package validate
 import (
 	"encoding/json"
 	"math"
+
+	"github.com/nadir/nadir/internal/kernel"
 )
 
 // An Estimate is a metric's mean over the splits, each counting by the weight
@@ -81,10 +83,10 @@ func Overlap(splits []Split) float64 {
 // MarshalJSON writes null for a number that is not finite.
 func (e Estimate) MarshalJSON() ([]byte, error) {
 	finite := func(v float64) *float64 {
-		if math.Abs(v) <= math.MaxFloat64 {
-			return &v
+		if kernel.NotFinite(v) {
+			return nil
 		}
-		return nil
+		return &v
 	}
 	return json.Marshal(map[string]*float64{"mean": finite(e.Mean), "stderr": finite(e.StdErr)})
 }

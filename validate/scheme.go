@@ -16,11 +16,11 @@ type Kind string
 const (
 	Stratified  Kind = "kfold"     // kfold:K is [KFold]
 	Plain       Kind = "plain"     // plain:K is [KFold] with no regard to strata
-	HoldOut     Kind = "holdout"   // holdout:F is one split of [Shuffle]
-	Shuffled    Kind = "shuffle"   // shuffle:N:F is [Shuffle]
-	Exhaustive  Kind = "leave-out" // leave-out:P is [LeaveOut]
-	TimeOrdered Kind = "time"      // time:COLUMN:K is [InTimeOrder]
-	Grouped     Kind = "group"     // group:COLUMN:K is [GroupKFold]
+	HoldOut     Kind = "holdout"   // holdout:F holds out a random share of each stratum
+	Shuffled    Kind = "shuffle"   // shuffle:N:F does so N times
+	Exhaustive  Kind = "leave-out" // leave-out:P holds out every set of P rows in turn
+	TimeOrdered Kind = "time"      // time:COLUMN:K predicts each of the last K blocks of time from all that precede it
+	Grouped     Kind = "group"     // group:COLUMN:K makes folds that never part the rows of a group
 )
 
 // A Scheme is a way to split any set of rows. Zero is stratified 10-fold.
@@ -75,15 +75,15 @@ func (s Scheme) Split(r Rows) ([]Split, error) {
 	case Stratified, Plain:
 		return KFold(r.Strata, s.Count, r.Seed)
 	case HoldOut:
-		return Shuffle(r.Strata, 1, s.Fraction, r.Seed)
+		return shuffle(r.Strata, 1, s.Fraction, r.Seed)
 	case Shuffled:
-		return Shuffle(r.Strata, s.Count, s.Fraction, r.Seed)
+		return shuffle(r.Strata, s.Count, s.Fraction, r.Seed)
 	case Exhaustive:
-		return LeaveOut(r.Count, s.Count)
+		return leaveOut(r.Count, s.Count)
 	case TimeOrdered:
 		return byTime(r.times(), s.Count)
 	case Grouped:
-		return GroupKFold(r.Groups, s.Count, r.Seed)
+		return groupKFold(r.Groups, s.Count, r.Seed)
 	}
 	return nil, fmt.Errorf("there is no scheme %q", s.Kind)
 }

@@ -14,6 +14,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/stat/combin"
+
 	"github.com/nadir/nadir/internal/lists"
 )
 
@@ -75,8 +77,12 @@ func members(labels []int) ([][]int, error) {
 	return lists.Map(slices.Sorted(maps.Keys(byLabel)), func(label int) []int { return byLabel[label] }), nil
 }
 
-func errTooFewFolds(k int) error {
-	return fmt.Errorf("cross-validation needs at least 2 folds, not %d", k)
+// toDeal is [members] for dealing into k folds.
+func toDeal(labels []int, k int) ([][]int, error) {
+	if k < 2 {
+		return nil, fmt.Errorf("cross-validation needs at least 2 folds, not %d", k)
+	}
+	return members(labels)
 }
 
 func errNoneHeldOut(rows int) error {
@@ -90,10 +96,7 @@ func errNoneHeldOut(rows int) error {
 // A row that is alone in its stratum is never held out, so every training set
 // has every stratum. If fewer than k rows can be held out, each makes a fold.
 func KFold(strata []int, k int, seed uint64) ([]Split, error) {
-	if k < 2 {
-		return nil, errTooFewFolds(k)
-	}
-	sets, err := members(strata)
+	sets, err := toDeal(strata, k)
 	if err != nil {
 		return nil, err
 	}
@@ -115,14 +118,11 @@ func KFold(strata []int, k int, seed uint64) ([]Split, error) {
 	return splitByFold(foldOf, min(k, dealt))
 }
 
-// GroupKFold makes k folds that never part the rows of a group. The largest
+// groupKFold makes k folds that never part the rows of a group. The largest
 // groups go first, each to the fold with the fewest rows. If there are fewer
 // than k groups, each makes a fold.
-func GroupKFold(groups []int, k int, seed uint64) ([]Split, error) {
-	if k < 2 {
-		return nil, errTooFewFolds(k)
-	}
-	sets, err := members(groups)
+func groupKFold(groups []int, k int, seed uint64) ([]Split, error) {
+	sets, err := toDeal(groups, k)
 	if err != nil {
 		return nil, err
 	}
@@ -146,9 +146,9 @@ func GroupKFold(groups []int, k int, seed uint64) ([]Split, error) {
 	return splitByFold(foldOf, k)
 }
 
-// Shuffle holds out a random fraction of the rows, so many times over. Each
+// shuffle holds out a random fraction of the rows, so many times over. Each
 // stratum gives its share, but keeps at least one row for training.
-func Shuffle(strata []int, times int, fraction float64, seed uint64) ([]Split, error) {
+func shuffle(strata []int, times int, fraction float64, seed uint64) ([]Split, error) {
 	if times < 1 || !(fraction > 0 && fraction < 1) {
 		return nil, fmt.Errorf("cannot hold out %v of the rows %d times: "+
 			"the fraction must be between 0 and 1, and the times at least 1", fraction, times)
@@ -178,8 +178,8 @@ func Shuffle(strata []int, times int, fraction float64, seed uint64) ([]Split, e
 	return splits, nil
 }
 
-// LeaveOut holds out every set of p rows in turn, if there are at most [MaxSplits].
-func LeaveOut(rows, p int) ([]Split, error) {
+// leaveOut holds out every set of p rows in turn, if there are at most [MaxSplits].
+func leaveOut(rows, p int) ([]Split, error) {
 	if p < 1 || p >= rows {
 		return nil, fmt.Errorf("cannot leave out %d of %d rows", p, rows)
 	}
@@ -190,21 +190,12 @@ func LeaveOut(rows, p int) ([]Split, error) {
 	if err := checkSize(int(count), rows); err != nil {
 		return nil, err
 	}
-	out, splits := lists.UpTo(p), make([]Split, int(count))
-	for i := range splits {
-		splits[i] = splitBy(rows, func(row int) bool {
+	return lists.Map(combin.Combinations(rows, p), func(out []int) Split {
+		return splitBy(rows, func(row int) bool {
 			_, held := slices.BinarySearch(out, row)
 			return held
 		})
-		last := p - 1 // the last that can move on does, and the rest follow it
-		for last > 0 && out[last] == rows-p+last {
-			last--
-		}
-		for next := out[last] + 1; last < p; last, next = last+1, next+1 {
-			out[last] = next
-		}
-	}
-	return splits, nil
+	}), nil
 }
 
 // binomial returns C(n, p), which may overflow, and a way to write it that does not.

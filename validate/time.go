@@ -10,11 +10,6 @@ import (
 	"github.com/nadir/nadir/internal/lists"
 )
 
-// InTimeOrder cuts rows that are in time order into k + 1 blocks, and predicts
-// each but the first from all that precede it. The first block takes the
-// remainder. If there are too few rows, each but the first makes a split.
-func InTimeOrder(rows, k int) ([]Split, error) { return byTime(Rows{Count: rows}.times(), k) }
-
 // times returns the rows' times, or else their numbers.
 func (r Rows) times() []float64 {
 	if r.Times != nil {
@@ -23,7 +18,9 @@ func (r Rows) times() []float64 {
 	return lists.Map(lists.UpTo(max(r.Count, 0)), func(row int) float64 { return float64(row) })
 }
 
-// byTime is [InTimeOrder] for rows in any order. The rows of one time stay in one block.
+// byTime cuts the rows into k + 1 blocks in the order of their times, and predicts each but the first from all that
+// precede it. The first block takes the remainder, and the rows of one time stay in one block. If there are too
+// few times, each but the first makes a split.
 func byTime(times []float64, k int) ([]Split, error) {
 	if k < 1 || len(times) < 2 {
 		return nil, fmt.Errorf("cannot make %d splits of %d rows in time order", k, len(times))

@@ -8,13 +8,18 @@ import (
 
 	"github.com/nadir/nadir/optimize"
 	"github.com/nadir/nadir/table"
+	"github.com/nadir/nadir/validate"
 )
 
-// Options say where and when to save.
+// Options say where and when to save, and what fit it is.
 type Options struct {
 	Store  Store
 	Every  time.Duration     // if zero, it follows the time that a save takes
 	Notify func(note string) // may be nil
+
+	Scheme validate.Scheme // which may name a column of groups or times
+	// Identity returns the fit's options that affect its result, by keys that never change.
+	Identity func() map[string]any
 }
 
 const defaultEvery = 10 * time.Second
@@ -22,7 +27,7 @@ const defaultEvery = 10 * time.Second
 // A Journal gathers a fit's progress, and saves it when that is due. A nil one has none, and saves nothing.
 type Journal struct {
 	options Options
-	table   *table.Table
+	rows    *table.Table
 	passes  float64 // that the fit had made before it was resumed
 
 	lock    sync.Mutex // folds report side by side
@@ -89,7 +94,7 @@ func (j *Journal) save() {
 	began := time.Now()
 	text, err := j.state.encode()
 	if err == nil { // progress on a file that has changed must not be resumed
-		err = j.table.Guard(func() error { return nil })
+		err = j.rows.Guard(func() error { return nil })
 	}
 	if err == nil {
 		err = j.options.Store.Save(text)

@@ -23,14 +23,6 @@ import (
 // ErrOtherFit is wrapped by the error for a checkpoint of other data or other options.
 var ErrOtherFit = errors.New("the checkpoint is of another fit")
 
-// A Fit is what a checkpoint must be of.
-type Fit struct {
-	Rows   *dataset.Set
-	Scheme validate.Scheme // which may name a column of groups or times
-	// Options returns those that affect the result, by keys that never change. It is called only if there is a store.
-	Options func() map[string]any
-}
-
 // An identity tells one fit from another.
 type identity struct {
 	Data    []byte // a digest
@@ -39,10 +31,10 @@ type identity struct {
 
 // Open returns the journal of a fit, with any progress that was saved. It is nil if there is no store.
 // With ranks only the first has a store, and the others resume from what it finds.
-func Open(ctx context.Context, fit Fit, o Options) (*Journal, error) {
-	ranks := fit.Rows.Share.Ranks
+func Open(ctx context.Context, set *dataset.Set, o Options) (*Journal, error) {
+	ranks := set.Share.Ranks
 	if ranks.Rank() > 0 {
-		o = Options{}
+		o.Store, o.Notify = nil, nil
 	}
 	if !ranks.Any(o.Store != nil) {
 		return nil, nil
@@ -55,11 +47,11 @@ func Open(ctx context.Context, fit Fit, o Options) (*Journal, error) {
 	if err := ranks.Agree(err); err != nil {
 		return nil, err
 	}
-	now := identity{Options: describe(fit.Options())}
-	if now.Data, err = digest(ctx, fit.Rows, fit.Scheme); err != nil {
+	now := identity{Options: describe(o.Identity())}
+	if now.Data, err = digest(ctx, set, o.Scheme); err != nil {
 		return nil, err
 	}
-	j := &Journal{options: o, table: fit.Rows.Table, due: time.Now().Add(cmp.Or(o.Every, defaultEvery))}
+	j := &Journal{options: o, rows: set.Table, due: time.Now().Add(cmp.Or(o.Every, defaultEvery))}
 	if saved = ranks.Gather(saved)[0]; len(saved) == 0 {
 		j.state = State{Identity: now, FairSplits: true}
 		return j, nil
@@ -111,14 +103,22 @@ func (saved identity) differences(now identity) (found []string) {
 // It adds up a hash of each row and its number, so nor does it depend on how ranks share them.
 func digest(ctx context.Context, set *dataset.Set, scheme validate.Scheme) ([]byte, error) {
 	const blockRows, words = 256, sha256.Size / 4
-	groups, times, err := order(set, scheme)
+	var groups []int
+	var times []float64
+	var err error
+	if scheme.Kind == validate.Grouped {
+		groups, err = set.Groups(scheme.Column)
+	} else if scheme.Kind == validate.TimeOrdered && scheme.Column != "" {
+		times, err = set.Times(scheme.Column)
+	}
 	if err != nil {
 		return nil, err
 	}
 	data, rows := set.Data, set.Share.Rows
 	numbers := lists.Map(lists.UpTo(rows), func(row int) float64 { return float64(set.Share.First + row) })
+	groupNumbers := lists.Map(groups, func(group int) float64 { return float64(group) })
 	// Each of these is hashed by its place in the list, which must not change.
-	besides := [][]float64{data.Y, data.Weights, data.Offsets, groups, numbers, set.Counts, times}
+	besides := [][]float64{data.Y, data.Weights, data.Offsets, groupNumbers, numbers, set.Counts, times}
 	blocks := make([][words]uint32, (rows+blockRows-1)/blockRows)
 	kernel.Parallel(ctx, len(blocks), func(b int) {
 		var text []byte
@@ -130,7 +130,7 @@ func digest(ctx context.Context, set *dataset.Set, scheme validate.Scheme) ([]by
 		for row := b * blockRows; row < min((b+1)*blockRows, rows) && ctx.Err() == nil; row++ {
 			data.X.Row(row, add)
 			for i, list := range besides {
-				if list != nil {
+				if len(list) > 0 {
 					add(-1-i, list[row])
 				}
 			}
@@ -151,17 +151,4 @@ func digest(ctx context.Context, set *dataset.Set, scheme validate.Scheme) ([]by
 	sum := sha256.New()
 	err = json.NewEncoder(sum).Encode([]any{set.Encoding.Names(), set.Classes, total})
 	return sum.Sum(nil), cmp.Or(err, ctx.Err())
-}
-
-// order returns each row's group or time, if the scheme names a column for them.
-func order(set *dataset.Set, scheme validate.Scheme) (groups, times []float64, err error) {
-	switch {
-	case scheme.Kind == validate.Grouped:
-		var numbers []int
-		numbers, err = set.Groups(scheme.Column)
-		groups = lists.Map(numbers, func(group int) float64 { return float64(group) })
-	case scheme.Kind == validate.TimeOrdered && scheme.Column != "":
-		times, err = set.Times(scheme.Column)
-	}
-	return groups, times, err
 }

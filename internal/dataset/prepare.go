@@ -38,10 +38,7 @@ func Prepare(t *table.Table, o Options) (*Set, error) {
 	if err := s.learnEncoding(o); err != nil {
 		return nil, err
 	}
-	if err := s.Agree(s.learnTarget()); err != nil {
-		return nil, err
-	}
-	if err := s.checkSize(); err != nil {
+	if err := cmp.Or(s.Agree(s.learnTarget()), s.checkSize()); err != nil {
 		return nil, err
 	}
 	if err := s.encode(); err != nil {
@@ -209,14 +206,19 @@ func checkInterceptAlone(decisions []table.Decision, o Options) error {
 
 // encode turns the rows into numbers.
 func (s *Set) encode() (err error) {
-	s.Data, s.Notes, err = s.numbers(s.Table)
+	data := &s.Data
+	data.X, data.Offsets, s.Notes, err = s.Encode(s.Table)
+	if err == nil {
+		data.Y, err = s.targets(s.Table)
+	}
 	if err := s.Agree(err); err != nil {
 		return err
 	}
-	s.Counts, _ = numbersIn(s.Table, s.Columns.Counts) // the weights were made from them
+	s.Weights, _ = s.weights(s.Table) // the rows were selected by them
+	s.Counts, _ = numbersIn(s.Table, s.Columns.Counts)
 	if s.Pieces != 0 {
-		s.Data.Weights = s.Pieces.weights(s.Data.Weights, s.Counts)
+		s.Weights = s.Pieces.weights(s.Weights, s.Counts)
 	}
-	s.Data.Ranks, s.Weights = s.Share.Ranks, s.Data.Weights
+	data.Weights, data.Ranks = s.Weights, s.Share.Ranks
 	return nil
 }

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/internal/lists"
-	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/matrix"
 	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/validate"
@@ -48,17 +48,20 @@ func (s *Schema) usable(t *table.Table) (rows []int, skipped Skipped, err error)
 	return rows, skipped, nil
 }
 
-// numbers encodes usable rows.
-func (s *Schema) numbers(t *table.Table) (data linear.Data, notes table.Notes, err error) {
-	if data.X, notes, err = s.Encoding.Apply(t); err != nil {
-		return data, nil, err
+// Encode returns the features and offsets of all the rows of t. The offsets are nil if the model has none.
+func (s *Schema) Encode(t *table.Table) (x matrix.Matrix, offsets []float64, notes table.Notes, err error) {
+	x, notes, err = s.Encoding.Apply(t)
+	if err != nil || s.Columns.Offset == "" {
+		return x, nil, notes, err
 	}
-	if data.Y, err = s.targets(t); err != nil {
-		return data, nil, err
+	column, err := t.Find(s.Columns.Offset)
+	if err == nil {
+		offsets, err = column.Floats()
 	}
-	data.Weights, _ = s.weights(t) // the rows were selected by them
-	data.Offsets, err = s.Offsets(t)
-	return data, notes, err
+	if row := slices.IndexFunc(offsets, math.IsNaN); row >= 0 {
+		err = fmt.Errorf("%s, column %s: the offset is missing", t.Where(row), s.Columns.Offset)
+	}
+	return x, offsets, notes, err
 }
 
 func (s *Schema) targets(t *table.Table) ([]float64, error) {
@@ -84,22 +87,6 @@ func (s *Schema) targets(t *table.Table) ([]float64, error) {
 		y[row] = float64(class)
 	}
 	return y, nil
-}
-
-// Offsets returns those of the rows of t, or nil if the model has none.
-func (s *Schema) Offsets(t *table.Table) ([]float64, error) {
-	if s.Columns.Offset == "" {
-		return nil, nil
-	}
-	column, err := t.Find(s.Columns.Offset)
-	if err != nil {
-		return nil, err
-	}
-	offsets, err := column.Floats()
-	if row := slices.IndexFunc(offsets, math.IsNaN); row >= 0 {
-		return nil, fmt.Errorf("%s, column %s: the offset is missing", t.Where(row), s.Columns.Offset)
-	}
-	return offsets, err
 }
 
 // weights returns each row's weight times its count, which is NaN if either is bad.
@@ -133,7 +120,8 @@ func (s *Schema) errWeight(t *table.Table, row int) error {
 		return option.Errorf("%s, column %s: a count of cases must be a whole number from 0 to %.0e; for how much a row matters, use %s",
 			t.Where(row), s.Columns.Counts, float64(mostCases), option.Weights)
 	}
-	return fmt.Errorf("%s, column %s: a weight cannot be negative or missing, or too large for float64", t.Where(row), s.Columns.Weights)
+	return fmt.Errorf("%s, column %s: a weight cannot be negative or missing, or too large for float64",
+		t.Where(row), s.Columns.Weights)
 }
 
 // numbersIn returns nil if t has no such column.

@@ -85,7 +85,8 @@ func (s *Schema) Locate(t *table.Table, err error) error {
 		return err
 	}
 	c := s.Columns
-	if column := map[string]string{"target": c.Target, "weight": cmp.Or(c.Weights, c.Counts), "offset": c.Offset}[row.Of]; column != "" {
+	column := map[string]string{"target": c.Target, "weight": cmp.Or(c.Weights, c.Counts), "offset": c.Offset}[row.Of]
+	if column != "" {
 		return fmt.Errorf("%s, column %s: %s", t.Where(row.Row), column, row.Cause)
 	}
 	return fmt.Errorf("%s: %s", t.Where(row.Row), row.Cause)

@@ -42,7 +42,9 @@ type Set struct {
 	NoFeatures bool
 	source     *table.Table
 
-	copies *Copies // once they have been searched for
+	searched bool // for copies, with these results
+	copies   []int
+	repeats  int
 }
 
 // Skipped counts the rows that were not used.
@@ -57,37 +59,27 @@ func (s *Set) Screen() screen.Rows {
 	return rows
 }
 
-// Copies are the results of [screen.Rows.Copies].
-type Copies struct {
-	Numbers []int
-	Repeats int
-}
-
-// Copies searches for copies of rows, the first time that it is called. In a set
-// that does not gather, it finds and numbers only those within this rank's share.
-func (s *Set) Copies(ctx context.Context) (c Copies, err error) {
-	if s.copies != nil {
-		return *s.copies, nil
-	}
-	rows := s.Screen()
-	if !s.Gathers() {
+// Copies is [screen.Rows.Copies], which it calls only once. In a set that
+// does not gather, it finds and numbers only those within this rank's share.
+func (s *Set) Copies(ctx context.Context) (numbers []int, repeats int, err error) {
+	switch rows := s.Screen(); {
+	case s.searched:
+	case s.Gathers():
+		s.copies, s.repeats, err = rows.Copies(ctx)
+	default:
 		rows.Ranks = nil
+		s.copies, repeats, err = rows.Copies(ctx)
+		s.repeats, err = s.Share.Ranks.Count(repeats), s.Agree(err)
 	}
-	c.Numbers, c.Repeats, err = rows.Copies(ctx)
-	if !s.Gathers() {
-		c.Repeats = s.Share.Ranks.Count(c.Repeats)
-	}
-	if err = s.Agree(err); err == nil {
-		s.copies = &c
-	}
-	return c, err
+	s.searched = err == nil
+	return s.copies, s.repeats, err
 }
 
 // Select returns some of the rows.
 func (s *Set) Select(rows []int) *Set {
 	some := *s
 	some.Table, some.Share, some.Data = s.Table.Select(rows), s.Share.Ranks.Share(len(rows)), s.Data.Select(rows)
-	some.Weights, some.Counts, some.copies = kernel.Pick(s.Weights, rows), kernel.Pick(s.Counts, rows), nil
+	some.Weights, some.Counts, some.searched = kernel.Pick(s.Weights, rows), kernel.Pick(s.Counts, rows), false
 	return &some
 }
 

@@ -15,8 +15,6 @@ import (
 type Folds struct {
 	Splits  []validate.Split
 	Overlap float64 // see [validate.Overlap]
-	// Revised says that the first release had other folds for these rows, because of a lone class or whole weights.
-	Revised bool
 }
 
 // Folds returns the splits of a scheme, which differs from the splitter's at most in its count.
@@ -39,7 +37,8 @@ func (s *Splitter) Folds(scheme validate.Scheme) (Folds, error) {
 		return Folds{}, fmt.Errorf("%d splits of %d rows are too many to choose a penalty by: "+
 			"the limits are %d splits, and %d for splits times rows", len(splits), rows.Count, mostSplits, mostRows)
 	}
-	return Folds{lists.Map(splits, s.Own), validate.Overlap(splits), lone || s.Set.WholeWeights()}, nil
+	s.Revised = s.Revised || lone || s.Set.WholeWeights()
+	return Folds{lists.Map(splits, s.Own), validate.Overlap(splits)}, nil
 }
 
 // Outer returns the splits of a cross-validation of the whole fit, in all the rows. The set must gather.
@@ -60,11 +59,6 @@ func (s *Splitter) Inner(outer validate.Split) validate.Scheme {
 // LeavesOneOut reports whether each row makes a split of its own.
 func (s *Splitter) LeavesOneOut() bool {
 	return s.Scheme.LeavesOneOut() && s.rows.Count > 1 && s.rows.Copies == nil
-}
-
-// Revised reports whether the first release held out other rows, since it did not go by copies or times.
-func (s *Splitter) Revised() bool {
-	return s.Set.Gathers() && (s.rows.Copies != nil || s.rows.Times != nil)
 }
 
 // withLoneClassesDealt moves a row that is alone in its class, but for its copies, into the stratum of the commonest.

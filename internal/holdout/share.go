@@ -16,23 +16,11 @@ func (s *Splitter) Share(share float64) (validate.Split, error) {
 	if !(share > 0 && share < 1) {
 		return validate.Split{}, fmt.Errorf("the share of the rows to hold out is %v, and it must be between 0 and 1", share)
 	}
-	scheme := s.Scheme
-	if scheme.Deals() {
-		scheme = validate.Scheme{Kind: validate.HoldOut, Fraction: share}
-	}
-	if !s.Set.Gathers() {
-		folds, err := s.splitShares(scheme)
-		if err != nil {
-			return validate.Split{}, err
-		}
-		return folds.Splits[0], nil
-	}
-	splits, err := s.candidates(scheme, share)
+	splits, err := s.candidates(share)
 	if err != nil {
 		return validate.Split{}, err
 	}
 	for _, split := range splits {
-		split = s.Own(split)
 		if len(s.Set.StrataOf(split.Train)) == len(s.Set.StrataOf(slices.Concat(split.Train, split.Test))) {
 			return split, nil
 		}
@@ -42,22 +30,29 @@ func (s *Splitter) Share(share float64) (validate.Split, error) {
 }
 
 // candidates returns some splits that each hold out about a share of the rows, as the scheme would have it.
-func (s *Splitter) candidates(scheme validate.Scheme, share float64) ([]validate.Split, error) {
-	switch scheme.Kind {
-	case validate.TimeOrdered:
-		latest, err := s.rows.Latest(share)
-		return []validate.Split{latest}, err
-	case validate.Grouped:
+func (s *Splitter) candidates(share float64) (splits []validate.Split, err error) {
+	scheme := s.Scheme
+	if scheme.Deals() {
+		scheme = validate.Scheme{Kind: validate.HoldOut, Fraction: share}
+	}
+	switch {
+	case !s.Set.Gathers():
+		folds, err := s.splitShares(scheme)
+		return folds.Splits, err
+	case scheme.Kind == validate.TimeOrdered:
+		splits = make([]validate.Split, 1)
+		splits[0], err = s.rows.Latest(share)
+	case scheme.Kind == validate.Grouped:
 		const mostFolds = 100
 		scheme.Count = int(math.Round(min(1/min(share, 1-share), mostFolds)))
-		splits, err := split(scheme, s.rows)
+		splits, err = split(scheme, s.rows)
 		for i := 0; i < len(splits) && share > 0.5; i++ {
 			splits[i].Train, splits[i].Test = splits[i].Test, splits[i].Train
 		}
-		return splits, err
 	default:
-		return scheme.Split(s.rows)
+		splits, err = scheme.Split(s.rows)
 	}
+	return lists.Map(splits, s.Own), err
 }
 
 // A Draw holds out the rows whose random numbers, which follow from their cells, are below their class's limit.

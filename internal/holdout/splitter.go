@@ -28,34 +28,32 @@ type Splitter struct {
 	Set *dataset.Set
 	// Repeats counts the rows that are copies of an earlier one, and so are held out with it.
 	Repeats int
+	// Revised says that the first release held out other rows. [Splitter.Folds] may set it too.
+	Revised bool
 
 	rows validate.Rows // of all the ranks or, if those are too many to gather, of this one
 }
 
 // New gathers what the scheme needs to know of the rows.
-func New(ctx context.Context, set *dataset.Set, o Options) (*Splitter, error) {
+func New(ctx context.Context, set *dataset.Set, o Options) (s *Splitter, err error) {
 	ranks, scheme := set.Share.Ranks, o.Scheme
 	if !set.Gathers() {
 		o.Seed, ranks = o.Seed+uint64(ranks.Rank()), nil
 	}
 	strata := cluster.Concat(ranks, set.Strata())
-	s := &Splitter{Options: o, Set: set, rows: validate.Rows{Count: len(strata), Strata: strata, Seed: o.Seed}}
+	s = &Splitter{Options: o, Set: set, rows: validate.Rows{Count: len(strata), Strata: strata, Seed: o.Seed}}
 	switch {
 	case scheme.Deals() && set.Columns.Counts == "": // cases that were counted are never copies
-		copies, err := set.Copies(ctx)
-		s.rows.Copies, s.Repeats = copies.Numbers, copies.Repeats
-		return s, err
+		s.rows.Copies, s.Repeats, err = set.Copies(ctx)
 	case scheme.Deals() || !set.Gathers():
 	case scheme.Kind == validate.Grouped:
-		groups, err := set.Groups(scheme.Column)
-		s.rows.Groups = cluster.Concat(ranks, groups)
-		return s, err
+		s.rows.Groups, err = set.Groups(scheme.Column)
 	case scheme.Column != "":
-		times, err := set.Times(scheme.Column)
-		s.rows.Times = cluster.Concat(ranks, times)
-		return s, err
+		s.rows.Times, err = set.Times(scheme.Column)
 	}
-	return s, nil
+	s.rows.Groups, s.rows.Times = cluster.Concat(ranks, s.rows.Groups), cluster.Concat(ranks, s.rows.Times)
+	s.Revised = set.Gathers() && (s.rows.Copies != nil || s.rows.Times != nil)
+	return s, err
 }
 
 // Own keeps this rank's part of a split of all the rows.

@@ -26,13 +26,15 @@ type Rows struct {
 type Function struct {
 	Problem optimize.Problem
 	Start   []float64
+	// Method returns the method that a solver stands for here, with nothing left from earlier runs.
+	Method func(linear.Solver, linear.Tuning) (optimize.Method, error)
+	// Variables names the coordinates.
+	Variables func() []string
 
 	rows      Rows
 	l2        float64
 	intercept bool
 	model     func(x []float64) dataset.Predictor
-	method    func(linear.Solver, linear.Tuning) (optimize.Method, error)
-	variables func() []string
 }
 
 // Linear presents a linear model's function.
@@ -40,8 +42,8 @@ func Linear(rows Rows, f *linear.Function, l2 float64, intercept bool) *Function
 	return &Function{
 		Problem: f.Problem, Start: f.Start, rows: rows, l2: l2, intercept: intercept,
 		model:     func(x []float64) dataset.Predictor { return f.Model(x) },
-		variables: func() []string { return coefficientNames(rows.Train.Schema, f) },
-		method: func(solver linear.Solver, tuning linear.Tuning) (optimize.Method, error) {
+		Variables: func() []string { return coefficientNames(rows.Train.Schema, f) },
+		Method: func(solver linear.Solver, tuning linear.Tuning) (optimize.Method, error) {
 			f.Forget()
 			return f.Method(solver, tuning)
 		},
@@ -51,19 +53,11 @@ func Linear(rows Rows, f *linear.Function, l2 float64, intercept bool) *Function
 // Network presents a network's function.
 func Network(rows Rows, f *neural.Function, l2 float64) *Function {
 	return &Function{
-		Problem: f.Problem, Start: f.Start, rows: rows, l2: l2, intercept: true, method: f.Method,
+		Problem: f.Problem, Start: f.Start, rows: rows, l2: l2, intercept: true, Method: f.Method,
 		model:     func(x []float64) dataset.Predictor { return f.Model(x) },
-		variables: func() []string { return weightNames(rows.Train.Encoding.Names(), f) },
+		Variables: func() []string { return weightNames(rows.Train.Encoding.Names(), f) },
 	}
 }
-
-// Method returns the method that a solver stands for here, with nothing left from earlier runs.
-func (f *Function) Method(solver linear.Solver, tuning linear.Tuning) (optimize.Method, error) {
-	return f.method(solver, tuning)
-}
-
-// Variables names the coordinates.
-func (f *Function) Variables() []string { return f.variables() }
 
 // Flat returns a direction along which the function is constant by design, or nil.
 // It raises all of softmax's intercepts together.

@@ -30,8 +30,7 @@ type fold struct {
 // judges reports whether the fold has a say in the choice.
 func (f fold) judges() bool { return f.learnable && f.weight > 0 }
 
-// ErrNothingToChooseBy is the error of a search in which no fold has a say.
-var ErrNothingToChooseBy = option.Errorf(
+var errNothingToChooseBy = option.Errorf(
 	"no split has varied targets to learn from and rows to score; give the penalty with %s or %s", option.L2, option.L1)
 
 func (s *search) makeFolds(ctx context.Context, splitter *holdout.Splitter) (err error) {
@@ -42,7 +41,7 @@ func (s *search) makeFolds(ctx context.Context, splitter *holdout.Splitter) (err
 	} else if folds, err = splitter.Folds(holdout.WithFolds(splitter.Scheme, s.Folds, s.set)); err != nil {
 		return err
 	}
-	if folds.Revised {
+	if splitter.Revised {
 		s.Journal.DropOldSplits()
 	}
 	s.folds, s.runner = lists.Map(folds.Splits, s.newFold), validate.Runner{InTurn: s.set.Shared(), Overlap: folds.Overlap}
@@ -53,7 +52,7 @@ func (s *search) makeFolds(ctx context.Context, splitter *holdout.Splitter) (err
 	hasAUC := func(f fold) bool { return len(s.set.StrataOf(f.judged)) > 1 }
 	switch {
 	case len(judges) == 0:
-		return ErrNothingToChooseBy
+		return errNothingToChooseBy
 	case s.OneStandardError && len(judges) == 1 && !s.Nested:
 		return option.Errorf("one split has no standard error, so %s needs another %s", option.OneStandardError, option.Scheme)
 	case s.metrics[0] == validate.AUC && !slices.ContainsFunc(judges, hasAUC):

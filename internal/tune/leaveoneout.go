@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -26,58 +25,44 @@ func allBut(out, rows int) validate.Split {
 	return validate.Split{Train: slices.Delete(lists.UpTo(rows), out, out+1), Test: []int{out}}
 }
 
-// leaveOneOut gives ridge's leave-one-out residuals, and keeps those of the last penalty.
+// leaveOneOut gives ridge's leave-one-out predictions from one fit.
 type leaveOneOut struct {
 	data    linear.Data
 	options linear.Options
-
-	lock      sync.Mutex
-	solved    bool
-	l2        float64
+	// residuals are those under the last penalty. Any that is NaN has to be found by refitting.
 	residuals []float64
-	err       error
 }
 
-// predict returns one row's prediction by the fit to all the others.
-func (c *leaveOneOut) predict(ctx context.Context, l2 float64, row int) ([]float64, error) {
-	residuals, err := c.at(ctx, l2)
-	if err != nil {
-		return nil, err
+// solve finds the residuals under a penalty. On nil it does nothing.
+func (c *leaveOneOut) solve(ctx context.Context, l2 float64) error {
+	if c == nil {
+		return nil
 	}
-	if !math.IsNaN(residuals[row]) {
-		return []float64{c.data.Y[row] - residuals[row]}, nil
-	}
-	split := allBut(row, len(residuals))
-	refit := learner{fold: fold{Split: split, judged: split.Test}, data: c.data, options: c.options}
-	return refit.predict(ctx, l2, split.Test)
-}
-
-// at returns the residuals under a penalty. Those that are NaN have to be found by refitting.
-func (c *leaveOneOut) at(ctx context.Context, l2 float64) ([]float64, error) {
-	c.lock.Lock()
-	defer c.lock.Unlock()
-	if !c.solved || l2 != c.l2 {
-		c.residuals, c.err = c.solve(ctx, l2)
-		c.solved, c.l2 = true, l2
-	}
-	return c.residuals, c.err
-}
-
-func (c *leaveOneOut) solve(ctx context.Context, l2 float64) ([]float64, error) {
 	fitter, err := linear.NewFitter(ctx, c.data, c.options)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	residuals, err := fitter.LeaveOneOut(ctx, l2)
-	refits := floats.Count(math.IsNaN, residuals)
-	if err != nil || refits <= 100 || len(residuals) <= validate.MaxListed/refits {
-		return residuals, err
+	first := c.residuals == nil
+	c.residuals, err = fitter.LeaveOneOut(ctx, l2)
+	rows, refits := len(c.residuals), floats.Count(math.IsNaN, c.residuals)
+	switch {
+	case err != nil || refits <= 100 || rows <= validate.MaxListed/refits:
+		return err
+	case first:
+		return fmt.Errorf("with missing cells, or collinear or very many columns, leave-one-out has to refit, "+
+			"and %d splits times %d rows is past the limit of %d", refits, rows, validate.MaxListed)
 	}
-	if c.solved { // for another penalty, at which a path can end
-		return nil, validate.ErrOutOfReach
+	return validate.ErrOutOfReach // a path can end here
+}
+
+// predict returns one row's prediction by the fit to all the others, under the penalty that was solved for.
+func (c *leaveOneOut) predict(ctx context.Context, l2 float64, row int) ([]float64, error) {
+	if residual := c.residuals[row]; !math.IsNaN(residual) {
+		return []float64{c.data.Y[row] - residual}, nil
 	}
-	return nil, fmt.Errorf("with missing cells, or collinear or very many columns, leave-one-out has to refit, "+
-		"and %d splits times %d rows is past the limit of %d", refits, len(residuals), validate.MaxListed)
+	split := allBut(row, len(c.residuals))
+	refit := learner{fold: fold{Split: split, judged: split.Test}, data: c.data, options: c.options}
+	return refit.predict(ctx, l2, split.Test)
 }
 
 // aloneInALevel lists the rows that no other shares a level with. A model fitted without

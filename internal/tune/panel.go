@@ -48,14 +48,14 @@ func (s *search) intercepts(weights []float64) *panel {
 }
 
 // advance lets the folds that have begun, and have every class, share their passes towards a penalty.
-func (p *panel) advance(ctx context.Context, penalty linear.Penalty) error {
+func (p *panel) advance(ctx context.Context, size float64) error {
 	begun := lists.Filter(p.judges, func(l *learner) bool { return l.fitter != nil && l.classes == nil })
 	fitters := lists.Map(begun, func(l *learner) *linear.Fitter { return l.fitter })
-	arrived, err := linear.Advance(ctx, fitters, penalty, foldMemory())
+	arrived, err := linear.Advance(ctx, fitters, mixed(p.judges[0].mix, size), foldMemory())
 	for at, there := range arrived {
-		begun[at].proven = nil
+		begun[at].proven = 0
 		if there {
-			begun[at].proven = &penalty
+			begun[at].proven = size
 		}
 	}
 	return err
@@ -63,6 +63,9 @@ func (p *panel) advance(ctx context.Context, penalty linear.Penalty) error {
 
 // judge returns the scores that compare one penalty with another. See [learner.fit] for change.
 func (p *panel) judge(ctx context.Context, r validate.Runner, penalty, change float64) (validate.Estimates, error) {
+	if err := p.closed.solve(ctx, penalty); err != nil {
+		return nil, err
+	}
 	return r.Run(ctx, len(p.judges), func(i int) (validate.Outcome, error) {
 		l := p.judges[i]
 		predictions, err := p.predictJudged(ctx, l, penalty, change)
@@ -95,6 +98,9 @@ func (p *panel) predictJudged(ctx context.Context, l *learner, penalty, change f
 // score scores every held-out row under one penalty. Unlike [panel.judge] it
 // leaves no row out, and takes no account of class weights.
 func (p *panel) score(ctx context.Context, r validate.Runner, penalty float64) (validate.Estimates, error) {
+	if err := p.closed.solve(ctx, penalty); err != nil {
+		return nil, err
+	}
 	// A fold that learned from zero counts alone has no mean to predict by.
 	learners := lists.Filter(p.all, func(l *learner) bool { return l.learnable || p.set.Classes != nil })
 	return r.CrossValidate(ctx, len(learners), func(i int) (validate.Predictions, error) {
@@ -131,22 +137,21 @@ type learner struct {
 	test    linear.Data // the judged rows
 	heldOut *linear.HeldOut
 
-	proven  *linear.Penalty // whose fit [panel.advance] has just proved, if any
-	scored  float64         // the penalty of the fitter's last fit, if that was scored
-	kept    float64         // the penalty of the fit that heldOut keeps
-	watched bool            // it keeps the result of its last fit
+	proven  float64 // the penalty whose fit [panel.advance] has just proved, or 0
+	scored  float64 // the penalty of the fitter's last fit, if that was scored
+	kept    float64 // the penalty of the fit that heldOut keeps
+	watched bool    // it keeps the result of its last fit
 	last    linear.Result
 }
 
 // fit ends when an iteration changes the objective by less than a share of it or, if that is 0, when the gap is proven.
 func (l *learner) fit(ctx context.Context, size, change float64) (err error) {
-	penalty := mixed(l.mix, size)
 	l.scored = 0
 	// A fit that is already proven is run only for its result, or for a checkpoint to record it.
-	if l.proven != nil && *l.proven == penalty && !l.watched && l.options.Settings.Journal == nil {
+	if l.proven > 0 && l.proven == size && !l.watched && l.options.Settings.Journal == nil {
 		return nil
 	}
-	l.proven = nil
+	l.proven = 0
 	if l.fitter == nil {
 		if l.fitter, err = linear.NewFitter(ctx, l.rows(l.Train), l.options); err != nil {
 			return err
@@ -156,9 +161,9 @@ func (l *learner) fit(ctx context.Context, size, change float64) (err error) {
 	}
 	var result linear.Result
 	if change > 0 {
-		result, err = l.fitter.Approach(ctx, penalty, change)
+		result, err = l.fitter.Approach(ctx, mixed(l.mix, size), change)
 	} else {
-		result, err = l.fitter.FitPenalty(ctx, penalty)
+		result, err = l.fitter.FitPenalty(ctx, mixed(l.mix, size))
 	}
 	l.fitter.Trim(l.memory)
 	if l.watched {

@@ -158,7 +158,7 @@ func (s *search) walk(ctx context.Context, path validate.Path, fits *panel) (val
 		if scores := scoresAt(saved.Curve, penalty); scores != nil {
 			return scores, nil
 		}
-		if err := fits.advance(ctx, mixed(s.Mix, penalty)); err != nil {
+		if err := fits.advance(ctx, penalty); err != nil {
 			return nil, err
 		}
 		return fits.judge(ctx, s.runner, penalty, s.change())
@@ -224,13 +224,13 @@ func (s *search) scoreChoice(ctx context.Context, fits, constants *panel) (err e
 }
 
 // Retrace fits all the rows under each penalty of a curve, from the largest down.
-func Retrace(ctx context.Context, whole *linear.Fitter, curve validate.Curve, mix float64, visit func(linear.Penalty, linear.Result)) error {
+func Retrace(ctx context.Context, whole *linear.Fitter, c validate.Curve, mix float64, visit func(linear.Penalty, linear.Result)) error {
 	if mix > 0 { // to start from the top, where coming from below would leave a trace of a coefficient
 		if _, _, err := whole.LargestL1(ctx); err != nil {
 			return err
 		}
 	}
-	for _, point := range curve.Points {
+	for _, point := range c.Points {
 		penalty := mixed(mix, point.Penalty)
 		result, err := whole.FitPenalty(ctx, penalty)
 		if err != nil && !errors.Is(err, optimize.ErrNotConverged) {
