@@ -3,6 +3,7 @@ package export
 import (
 	"slices"
 
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/neural"
 )
 
@@ -56,16 +57,13 @@ func (p *predictor) slots() (slots []slot) {
 func (g *graph) reconstruct(p *predictor, row encoded, codes, valid string) {
 	var values []string
 	if p.imputes() {
-		row.centred = g.op("Where", row.missing, g.vector("fill", each(p.numbers, func(n number) float64 { return n.fill })...), row.centred)
+		row.centred = g.op("Where", row.missing, g.vector("fill", lists.Map(p.numbers, func(n number) float64 { return n.fill })...), row.centred)
 	}
 	if row.centred != "" {
 		values = append(values, row.centred)
 	}
 	for j, c := range p.categories {
-		all := make([]int, len(c.levels))
-		for k := range all {
-			all[k] = k
-		}
+		all := lists.UpTo(len(c.levels))
 		indicators := g.cast(g.op("Equal", g.op("Unsqueeze", row.levels[j], g.integers(1)), g.integers(all...)), g.float)
 		for k, l := range c.levels {
 			if l.shares != nil {
@@ -79,14 +77,14 @@ func (g *graph) reconstruct(p *predictor, row encoded, codes, valid string) {
 		values = append(values, g.cast(row.missing, g.float))
 	}
 	slots := p.slots()
-	list := func(stem string, part func(slot) float64) string { return g.vector(stem, each(slots, part)...) }
+	list := func(stem string, part func(slot) float64) string { return g.vector(stem, lists.Map(slots, part)...) }
 	scaled := g.op("Mul", g.node("", "Concat", values, intAttribute("axis", 1)), list("scale", func(s slot) float64 { return s.scale }))
 	scaled = g.op("Add", scaled, list("shift", func(s slot) float64 { return s.shift }))
-	weights := g.matrix("decoder", each(slots, func(s slot) []float64 { return s.weights }))
+	weights := g.matrix("decoder", lists.Map(slots, func(s slot) []float64 { return s.weights }))
 	residual := g.op("Sub", g.layer(codes, weights, list("bias", func(s slot) float64 { return s.bias }), p.activation), scaled)
 	squares := g.op("Mul", g.op("Mul", residual, residual), list("share", func(s slot) float64 { return s.share }))
 
-	g.output(g.orNaN(valid, codes), Tensor{Name: "codes", Columns: len(p.bias), Meaning: "the hidden units"}, g.float)
+	g.output(g.orNaN(valid, codes), Tensor{Name: "codes", Type: g.float, Columns: len(p.bias), Meaning: "the hidden units"})
 	g.output(g.flat(g.orNaN(valid, g.op("ReduceSum", squares, g.integers(1)))),
-		Tensor{Name: "reconstruction_error", Meaning: "the mean squared error of the scaled features"}, g.float)
+		Tensor{Name: "reconstruction_error", Type: g.float, Meaning: "the mean squared error of the scaled features"})
 }

@@ -6,11 +6,13 @@
 package export
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
 	"github.com/nadir/nadir"
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/table"
 )
 
@@ -23,6 +25,9 @@ type predictor struct {
 	bias       []float64
 	activation string
 	later      []nadir.Layer
+
+	first                   nadir.Layer // as the model has it
+	center, fill, deviation []float64   // of each feature
 }
 
 // A number is a numeric column, or a numbered feature.
@@ -53,50 +58,44 @@ type level struct {
 
 func newPredictor(m *nadir.Model) *predictor {
 	layers := m.Layers()
-	p := &predictor{Model: m, bias: layers[0].Bias, activation: layers[0].Activation, later: layers[1:]}
-	f := features{layer: layers[0], deviation: m.Deviations()}
-	f.center, f.fill = m.Centers()
+	p := &predictor{Model: m, bias: layers[0].Bias, activation: layers[0].Activation, later: layers[1:], first: layers[0]}
+	p.center, p.fill = m.Centers()
+	p.deviation = m.Deviations()
 	if numbered := m.Encoding().Numbered; numbered != nil {
-		p.addNumbered(f, numbered)
+		p.addNumbered(numbered)
 	}
 	next := 0
 	for _, field := range m.Encoding().Fields {
-		next = p.addField(f, field, next)
+		next = p.addField(field, next)
 	}
 	return p
 }
 
-// features is what a model knows of each feature.
-type features struct {
-	layer                   nadir.Layer
-	center, fill, deviation []float64
-}
-
 // weightsOf returns the weights of a layer's input j, by output.
 func weightsOf(layer nadir.Layer, j int) []float64 {
-	return each(layer.Weights, func(weights []float64) float64 { return weights[j] })
+	return lists.Map(layer.Weights, func(weights []float64) float64 { return weights[j] })
 }
 
-func (f features) number(j int) number {
-	mean := f.center[j]
-	if f.fill != nil { // with no intercept the centre is 0, but the fill is still the mean
-		mean = f.fill[j]
+func (p *predictor) number(j int) number {
+	mean := p.center[j]
+	if p.fill != nil { // with no intercept the centre is 0, but the fill is still the mean
+		mean = p.fill[j]
 	}
-	return number{feature: j, center: f.center[j], size: math.Hypot(mean, f.deviation[j]), weights: weightsOf(f.layer, j)}
+	return number{feature: j, center: p.center[j], size: math.Hypot(mean, p.deviation[j]), weights: weightsOf(p.first, j)}
 }
 
 // uncenter moves a feature's centre into the bias, so that a zero adds nothing, and returns its weights.
-func (p *predictor) uncenter(f features, j int) []float64 {
-	weights := weightsOf(f.layer, j)
-	kernel.Axpy(-f.center[j], weights, p.bias)
+func (p *predictor) uncenter(j int) []float64 {
+	weights := weightsOf(p.first, j)
+	kernel.Axpy(-p.center[j], weights, p.bias)
 	return weights
 }
 
-func (p *predictor) addNumbered(f features, numbered *table.Numbered) {
+func (p *predictor) addNumbered(numbered *table.Numbered) {
 	// A centre this many deviations from zero would cost two digits if it went into the bias.
 	const farOut = 100
 	for j := range numbered.Count {
-		n := f.number(j)
+		n := p.number(j)
 		n.index = numbered.First + j
 		if numbered.Indices != nil {
 			n.index = numbered.Indices[j]
@@ -105,21 +104,21 @@ func (p *predictor) addNumbered(f features, numbered *table.Numbered) {
 		if numbered.LIBSVM && unused && j > 0 { // the first stays, since runtimes refuse an empty matrix
 			continue
 		}
-		if numbered.LIBSVM && math.Abs(n.center) <= farOut*f.deviation[j] {
-			n.center, n.weights = 0, p.uncenter(f, j)
+		if numbered.LIBSVM && math.Abs(n.center) <= farOut*p.deviation[j] {
+			n.center, n.weights = 0, p.uncenter(j)
 		}
 		p.numbers = append(p.numbers, n)
 	}
 }
 
 // addField adds the column whose features start at j, and returns where the next one's do.
-func (p *predictor) addField(f features, field table.Field, j int) (next int) {
+func (p *predictor) addField(field table.Field, j int) (next int) {
 	indicator := func(exists bool) (weights []float64, feature int) {
 		if !exists {
 			return make([]float64, len(p.bias)), noFeature
 		}
 		j++
-		return p.uncenter(f, j-1), j - 1
+		return p.uncenter(j - 1), j - 1
 	}
 	if len(field.Levels) > 0 {
 		c := category{name: field.Name}
@@ -141,12 +140,12 @@ func (p *predictor) addField(f features, field table.Field, j int) (next int) {
 		p.categories = append(p.categories, c)
 		return j
 	}
-	n := f.number(j)
+	n := p.number(j)
 	j++
 	n.name, n.unit = field.Name, field.Unit
 	weights, feature := indicator(field.Indicator)
-	if f.fill != nil {
-		n.ifMissing, n.indicator, n.fill = weights, feature, f.fill[n.feature]-n.center
+	if p.fill != nil {
+		n.ifMissing, n.indicator, n.fill = weights, feature, p.fill[n.feature]-n.center
 		kernel.Axpy(n.fill, n.weights, n.ifMissing)
 	}
 	p.numbers = append(p.numbers, n)
@@ -156,11 +155,30 @@ func (p *predictor) addField(f features, field table.Field, j int) (next int) {
 // imputes reports whether a number may be missing.
 func (p *predictor) imputes() bool { return len(p.numbers) > 0 && p.numbers[0].ifMissing != nil }
 
-// each lists one part of every item.
-func each[Item, Part any](items []Item, part func(Item) Part) []Part {
-	parts := make([]Part, len(items))
-	for i, item := range items {
-		parts[i] = part(item)
+// Unit says how an export takes a column that has the given [table.Field] unit.
+func Unit(unit string) string {
+	switch unit {
+	case "date":
+		return "days since 1970-01-01 UTC"
+	case "time":
+		return "hours"
+	case "%":
+		return "a fraction, so that 12% is 0.12"
+	default:
+		return fmt.Sprintf("an amount in %q", unit)
 	}
-	return parts
+}
+
+// summary describes the model in a phrase, with users' text quoted.
+func (p *predictor) summary() string {
+	var kind string
+	switch {
+	case p.reconstructs():
+		kind = fmt.Sprintf("an autoencoder of %d codes", len(p.bias))
+	case len(p.later) > 0:
+		kind = fmt.Sprintf("a %s network for %q", p.Family(), p.Target())
+	default:
+		kind = fmt.Sprintf("a %s model of %q", p.Family(), p.Target())
+	}
+	return fmt.Sprintf("%s, fitted to %d rows with the status %q", kind, p.Training().Rows, p.Training().Status)
 }

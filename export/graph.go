@@ -9,22 +9,20 @@ import (
 
 // A graph collects ONNX nodes. Its methods take and return the names of values.
 type graph struct {
-	float                             elementType // of all its real numbers
-	nodes, constants, inputs, outputs []message
-	usesML                            bool
-	signature                         Signature
+	float            string // the type of all its real numbers
+	nodes, constants []message
+	usesML           bool
+	signature        Signature
 }
 
-func (g *graph) input(t Tensor, element elementType) string {
-	t.Type = element.String()
-	g.inputs, g.signature.Inputs = append(g.inputs, valueInfoProto(t, element)), append(g.signature.Inputs, t)
+func (g *graph) input(t Tensor) string {
+	g.signature.Inputs = append(g.signature.Inputs, t)
 	return t.Name
 }
 
-func (g *graph) output(value string, t Tensor, element elementType) {
-	t.Type = element.String()
+func (g *graph) output(value string, t Tensor) {
 	g.nodes = append(g.nodes, nodeProto("", "Identity", []string{value}, t.Name, nil))
-	g.outputs, g.signature.Outputs = append(g.outputs, valueInfoProto(t, element)), append(g.signature.Outputs, t)
+	g.signature.Outputs = append(g.signature.Outputs, t)
 }
 
 func (g *graph) op(operator string, inputs ...string) string { return g.node("", operator, inputs) }
@@ -37,7 +35,7 @@ func (g *graph) node(domain, operator string, inputs []string, attributes ...mes
 
 func (g *graph) constant(stem string, tensor message) string {
 	name := fmt.Sprint(stem, "_", len(g.constants))
-	g.constants = append(g.constants, named(tensor, name))
+	g.constants = append(g.constants, tensor.text(8, name)) // TensorProto.name
 	return name
 }
 
@@ -61,8 +59,8 @@ func (g *graph) integers(values ...int) string {
 	return g.constant("integers", numbersProto(int64Type, values, len(values)))
 }
 
-func (g *graph) cast(x string, to elementType) string {
-	return g.node("", "Cast", []string{x}, intAttribute("to", int(to)))
+func (g *graph) cast(x, to string) string {
+	return g.node("", "Cast", []string{x}, intAttribute("to", dataTypes[to]))
 }
 
 // columns picks columns of a matrix. One [graph.integer] gives a vector.
@@ -74,7 +72,9 @@ func (g *graph) columns(x, which string) string {
 func (g *graph) lookUp(x string, texts []string, codes []int, fallback int) string {
 	g.usesML = true
 	return g.node(mlDomain, "LabelEncoder", []string{x},
-		textsAttribute("keys_strings", texts), intsAttribute("values_int64s", codes...), intAttribute("default_int64", fallback))
+		attributeProto("keys_strings", 8).text(9, texts...),    // STRINGS, strings
+		attributeProto("values_int64s", 7).number(8, codes...), // INTS, ints
+		intAttribute("default_int64", fallback))
 }
 
 // finite gives a column that is true for the rows of x that hold no infinity or NaN.

@@ -1,6 +1,10 @@
 package export
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/nadir/nadir/internal/lists"
+)
 
 // encoded names the values that a graph derives from its inputs. Those that do not apply are empty.
 type encoded struct {
@@ -20,7 +24,7 @@ func (g *graph) firstLayer(p *predictor) encoded {
 		g.addCategories(p, &row)
 	}
 	if len(p.numbers)+len(p.categories) == 0 { // an intercept alone must still be told how many rows there are
-		rows := g.input(Tensor{Name: "rows", Meaning: "any value for each row"}, g.float)
+		rows := g.input(Tensor{Name: "rows", Type: g.float, Meaning: "any value for each row"})
 		zeros := g.op("Where", g.op("Equal", rows, rows), g.scalar(0), g.scalar(0))
 		row.sums = g.op("Add", g.op("Unsqueeze", zeros, g.integers(1)), row.sums)
 	}
@@ -29,9 +33,9 @@ func (g *graph) firstLayer(p *predictor) encoded {
 
 func (g *graph) addCategories(p *predictor, row *encoded) {
 	cells := g.input(Tensor{
-		Name: "categories", Columns: len(p.categories), Names: each(p.categories, func(c category) string { return c.name }),
+		Name: "categories", Type: stringType, Columns: len(p.categories), Names: lists.Map(p.categories, func(c category) string { return c.name }),
 		Meaning: "the text columns; a missing cell is empty",
-	}, stringType)
+	})
 	row.unseen = g.integer(0)
 	for j, c := range p.categories {
 		var texts []string
@@ -43,7 +47,7 @@ func (g *graph) addCategories(p *predictor, row *encoded) {
 		}
 		unknown := len(c.levels) - 1
 		code := g.lookUp(g.columns(cells, g.integer(j)), texts, codes, unknown)
-		weights := each(c.levels, func(l level) []float64 { return l.weights })
+		weights := lists.Map(c.levels, func(l level) []float64 { return l.weights })
 		row.levels = append(row.levels, code)
 		row.sums = g.op("Add", row.sums, g.op("Gather", g.matrix("levels", weights), code))
 		row.unseen = g.op("Add", row.unseen, g.cast(g.op("Equal", code, g.integer(unknown)), int64Type))
@@ -52,29 +56,28 @@ func (g *graph) addCategories(p *predictor, row *encoded) {
 
 func (g *graph) addNumbers(p *predictor, row *encoded) {
 	x := g.numbers(p)
-	row.centred = g.op("Sub", x, g.vector("center", each(p.numbers, func(n number) float64 { return n.center })...))
+	row.centred = g.op("Sub", x, g.vector("center", lists.Map(p.numbers, func(n number) float64 { return n.center })...))
 	if p.imputes() {
 		missing := g.op("Not", g.op("Equal", x, x)) // IsNaN came late to float64 in some runtimes
 		for _, value := range p.missingNumbers() {
 			missing = g.op("Or", missing, g.op("Equal", x, g.scalar(value)))
 		}
 		row.missing, row.centred = missing, g.op("Where", missing, g.scalar(0), row.centred)
-		ifMissing := g.matrix("if_missing", each(p.numbers, func(n number) []float64 { return n.ifMissing }))
+		ifMissing := g.matrix("if_missing", lists.Map(p.numbers, func(n number) []float64 { return n.ifMissing }))
 		row.sums = g.op("Gemm", g.cast(missing, g.float), ifMissing, row.sums)
 	}
-	row.sums = g.op("Gemm", row.centred, g.matrix("weights", each(p.numbers, func(n number) []float64 { return n.weights })), row.sums)
+	row.sums = g.op("Gemm", row.centred, g.matrix("weights", lists.Map(p.numbers, func(n number) []float64 { return n.weights })), row.sums)
 }
 
 // numbers declares the numeric input, and returns its columns that are in p.numbers.
 func (g *graph) numbers(p *predictor) string {
-	t, numbered := Tensor{Name: "features", Columns: len(p.numbers)}, p.Encoding().Numbered
-	switch {
-	case numbered == nil:
-		t.Names, t.Meaning = each(p.numbers, func(n number) string { return n.name }), "the numeric columns; a missing cell is NaN"
-		return g.input(t, g.float)
-	case !numbered.LIBSVM:
-		t.Meaning = "the columns of the matrix"
-		return g.input(t, g.float)
+	t := Tensor{Name: "features", Type: g.float, Columns: len(p.numbers), Meaning: "the columns of the matrix"}
+	numbered := p.Encoding().Numbered
+	if numbered == nil {
+		t.Names, t.Meaning = lists.Map(p.numbers, func(n number) string { return n.name }), "the numeric columns; a missing cell is NaN"
+	}
+	if numbered == nil || !numbered.LIBSVM {
+		return g.input(t)
 	}
 	// As other readers of LIBSVM do, give a column to the indices that the file skipped.
 	first, last := min(numbered.First, 1), numbered.First+numbered.Count-1
@@ -83,7 +86,7 @@ func (g *graph) numbers(p *predictor) string {
 	}
 	t.Columns, t.Meaning = last-first+1, fmt.Sprintf("the features %d to %d; an absent one is 0", first, last)
 	if t.Columns == len(p.numbers) {
-		return g.input(t, g.float)
+		return g.input(t)
 	}
-	return g.columns(g.input(t, g.float), g.integers(each(p.numbers, func(n number) int { return n.index - first })...))
+	return g.columns(g.input(t), g.integers(lists.Map(p.numbers, func(n number) int { return n.index - first })...))
 }

@@ -48,7 +48,7 @@ func ONNX(w io.Writer, m *nadir.Model, o ONNXOptions) (Signature, error) {
 		scores = g.layer(scores, g.matrix("weights", layer.Weights), g.vector("bias", layer.Bias...), layer.Activation)
 	}
 	if p.Offset() != "" {
-		offset := g.input(Tensor{Name: "offset", Names: []string{p.Offset()}, Meaning: "added to the score"}, g.float)
+		offset := g.input(Tensor{Name: "offset", Type: g.float, Names: []string{p.Offset()}, Meaning: "added to the score"})
 		scores = g.op("Add", scores, g.op("Unsqueeze", offset, g.integers(1)))
 	}
 	if p.reconstructs() {
@@ -57,7 +57,7 @@ func ONNX(w io.Writer, m *nadir.Model, o ONNXOptions) (Signature, error) {
 		g.respond(p, scores, g.op("And", valid, g.finite(scores)))
 	}
 	if row.unseen != "" {
-		g.output(row.unseen, Tensor{Name: "unseen", Meaning: "how many of the row's categories match no level"}, int64Type)
+		g.output(row.unseen, Tensor{Name: "unseen", Type: int64Type, Meaning: "how many of the row's categories match no level"})
 	}
 
 	file := modelProto(g, p.summary(), p.metadata(g.signature))
@@ -75,7 +75,7 @@ func (g *graph) respond(p *predictor, scores, valid string) {
 		scores = g.op("Exp", scores)
 	}
 	if classes == nil {
-		g.output(g.flat(g.orNaN(valid, scores)), Tensor{Name: "prediction", Meaning: "the expected target"}, g.float)
+		g.output(g.flat(g.orNaN(valid, scores)), Tensor{Name: "prediction", Type: g.float, Meaning: "the expected target"})
 		return
 	}
 	logits := scores
@@ -84,12 +84,13 @@ func (g *graph) respond(p *predictor, scores, valid string) {
 	}
 	best := g.op("Where", valid, g.node("", "ArgMax", []string{logits}, intAttribute("axis", 1)), g.integer(len(classes)))
 	label := g.op("Gather", g.constant("classes", textsProto(append(p.Classes(), ""))), g.flat(best))
-	g.output(label, Tensor{Name: "label", Meaning: "the predicted class"}, stringType)
+	g.output(label, Tensor{Name: "label", Type: stringType, Meaning: "the predicted class"})
 	if !link.Probabilities() {
-		g.output(g.flat(g.orNaN(valid, scores)), Tensor{Name: "score", Meaning: "positive for the second class"}, g.float)
+		g.output(g.flat(g.orNaN(valid, scores)), Tensor{Name: "score", Type: g.float, Meaning: "positive for the second class"})
 		return
 	}
-	g.output(g.orNaN(valid, g.op("Softmax", logits)), Tensor{Name: "probabilities", Columns: len(classes), Names: classes, Meaning: "of the classes"}, g.float)
+	g.output(g.orNaN(valid, g.op("Softmax", logits)),
+		Tensor{Name: "probabilities", Type: g.float, Columns: len(classes), Names: classes, Meaning: "of the classes"})
 }
 
 // metadata lets a program find the columns. Its values are JSON.

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/nadir/nadir/internal/family"
+	"github.com/nadir/nadir/internal/lists"
 )
 
 const (
@@ -38,7 +39,7 @@ func (p *predictor) fitsFloat32() bool {
 			allowed *= floats.Norm(p.later[len(p.later)-1].Weights[0], 2)
 		}
 	}
-	values := each(p.bias, rounded)
+	values := lists.Map(p.bias, rounded)
 	for _, n := range p.numbers {
 		for k, w := range n.weights {
 			values[k].add(w, rounded(n.size))
@@ -46,12 +47,12 @@ func (p *predictor) fitsFloat32() bool {
 	}
 	for _, c := range p.categories {
 		for k := range values {
-			values[k].add(slices.Max(each(c.levels, func(l level) float64 { return math.Abs(l.weights[k]) })), rounded(1))
+			values[k].add(slices.Max(lists.Map(c.levels, func(l level) float64 { return math.Abs(l.weights[k]) })), rounded(1))
 		}
 	}
 	for _, layer := range p.later { // no activation has a slope above 1
 		inputs := values
-		values = each(layer.Bias, rounded)
+		values = lists.Map(layer.Bias, rounded)
 		for k, weights := range layer.Weights {
 			for j, w := range weights {
 				values[k].add(w, inputs[j])

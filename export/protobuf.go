@@ -5,14 +5,19 @@ import (
 	"math"
 
 	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/nadir/nadir/internal/lists"
 )
 
 // A message is an encoded protocol buffer. The functions below build those of
 // onnx.proto, with the name of each field beside its number.
 type message []byte
 
-func (m message) number(field protowire.Number, value int64) message {
-	return protowire.AppendVarint(protowire.AppendTag(m, field, protowire.VarintType), uint64(value))
+func (m message) number(field protowire.Number, values ...int) message {
+	for _, value := range values {
+		m = protowire.AppendVarint(protowire.AppendTag(m, field, protowire.VarintType), uint64(value))
+	}
+	return m
 }
 
 func (m message) bytes(field protowire.Number, values ...message) message {
@@ -23,35 +28,24 @@ func (m message) bytes(field protowire.Number, values ...message) message {
 }
 
 func (m message) text(field protowire.Number, values ...string) message {
-	return m.bytes(field, each(values, func(value string) message { return message(value) })...)
+	return m.bytes(field, lists.Map(values, func(value string) message { return message(value) })...)
 }
 
-// An elementType is a TensorProto.DataType.
-type elementType int64
+// The types of a tensor's elements.
+const float32Type, float64Type, int64Type, stringType = "float32", "float64", "int64", "string"
 
-const (
-	float32Type elementType = 1
-	int64Type   elementType = 7
-	stringType  elementType = 8
-	float64Type elementType = 11
-)
-
-func (t elementType) String() string {
-	return map[elementType]string{float32Type: "float32", int64Type: "int64", stringType: "string", float64Type: "float64"}[t]
-}
+// dataTypes has each one's TensorProto.DataType.
+var dataTypes = map[string]int{float32Type: 1, int64Type: 7, stringType: 8, float64Type: 11}
 
 // tensorProto has no name or values yet.
-func tensorProto(t elementType, shape ...int) (m message) {
-	for _, size := range shape {
-		m = m.number(1, int64(size)) // dims
-	}
-	return m.number(2, int64(t)) // data_type
+func tensorProto(element string, shape ...int) message {
+	return message{}.number(1, shape...).number(2, dataTypes[element]) // dims, data_type
 }
 
-func numbersProto[N int | float64](t elementType, values []N, shape ...int) message {
+func numbersProto[N int | float64](element string, values []N, shape ...int) message {
 	raw := make(message, 0, 8*len(values))
 	for _, value := range values {
-		switch t {
+		switch element {
 		case float32Type:
 			raw = binary.LittleEndian.AppendUint32(raw, math.Float32bits(float32(value)))
 		case float64Type:
@@ -60,33 +54,19 @@ func numbersProto[N int | float64](t elementType, values []N, shape ...int) mess
 			raw = binary.LittleEndian.AppendUint64(raw, uint64(int64(value)))
 		}
 	}
-	return tensorProto(t, shape...).bytes(9, raw) // raw_data
+	return tensorProto(element, shape...).bytes(9, raw) // raw_data
 }
 
 func textsProto(values []string) message {
 	return tensorProto(stringType, len(values)).text(6, values...) // string_data
 }
 
-func named(tensor message, name string) message { return tensor.text(8, name) } // name
-
-func attributeProto(name string, kind int64) message {
+func attributeProto(name string, kind int) message {
 	return message{}.text(1, name).number(20, kind) // name, type
 }
 
 func intAttribute(name string, value int) message {
-	return attributeProto(name, 2).number(3, int64(value)) // INT, i
-}
-
-func intsAttribute(name string, values ...int) message {
-	m := attributeProto(name, 7) // INTS
-	for _, value := range values {
-		m = m.number(8, int64(value)) // ints
-	}
-	return m
-}
-
-func textsAttribute(name string, values []string) message {
-	return attributeProto(name, 8).text(9, values...) // STRINGS, strings
+	return attributeProto(name, 2).number(3, value) // INT, i
 }
 
 func nodeProto(domain, operator string, inputs []string, output string, attributes []message) message {
@@ -99,12 +79,12 @@ func nodeProto(domain, operator string, inputs []string, output string, attribut
 		text(7, domain)          // domain
 }
 
-func valueInfoProto(t Tensor, element elementType) message {
+func valueInfoProto(t Tensor) message {
 	shape := message{}.bytes(1, message{}.text(2, "rows")) // dim, dim_param
 	if t.Columns > 0 {
-		shape = shape.bytes(1, message{}.number(1, int64(t.Columns))) // dim, dim_value
+		shape = shape.bytes(1, message{}.number(1, t.Columns)) // dim, dim_value
 	}
-	tensor := message{}.number(1, int64(element)).bytes(2, shape) // elem_type, shape
+	tensor := message{}.number(1, dataTypes[t.Type]).bytes(2, shape) // elem_type, shape
 	return message{}.
 		text(1, t.Name).                      // name
 		bytes(2, message{}.bytes(1, tensor)). // type, tensor_type
@@ -121,11 +101,11 @@ const (
 
 func modelProto(g *graph, doc string, metadata [][2]string) message {
 	body := message{}.
-		bytes(1, g.nodes...).     // node
-		text(2, "nadir").         // name
-		bytes(5, g.constants...). // initializer
-		bytes(11, g.inputs...).   // input
-		bytes(12, g.outputs...)   // output
+		bytes(1, g.nodes...).                                        // node
+		text(2, "nadir").                                            // name
+		bytes(5, g.constants...).                                    // initializer
+		bytes(11, lists.Map(g.signature.Inputs, valueInfoProto)...). // input
+		bytes(12, lists.Map(g.signature.Outputs, valueInfoProto)...) // output
 	m := message{}.
 		number(1, irVersion).                            // ir_version
 		text(2, "nadir").                                // producer_name

@@ -18,6 +18,8 @@ import (
 
 	"github.com/nadir/nadir"
 	"github.com/nadir/nadir/internal/family"
+	"github.com/nadir/nadir/internal/lists"
+	"github.com/nadir/nadir/internal/wording"
 )
 
 // GoOptions adjust [Go].
@@ -40,10 +42,7 @@ func Go(w io.Writer, m *nadir.Model, o GoOptions) error {
 		return fmt.Errorf("%q cannot be the name of a Go package", s.Package)
 	}
 	functions := template.FuncMap{"quote": strconv.Quote, "floats": s.floats, "rows": s.rows}
-	t, err := template.New("model").Funcs(functions).Parse(sourceTemplate)
-	if err != nil {
-		return err
-	}
+	t := template.Must(template.New("model").Funcs(functions).Parse(sourceTemplate))
 	var text bytes.Buffer
 	if err := t.Execute(&text, s); err != nil {
 		return err
@@ -136,17 +135,14 @@ func newSource(p *predictor) *source {
 	}
 	count := len(s.Weights) * len(p.bias)
 	for _, layer := range p.later {
-		byInput := make([]sourceRow, len(layer.Weights[0]))
-		for j := range byInput {
-			byInput[j].values = weightsOf(layer, j)
-		}
+		byInput := lists.Map(lists.UpTo(len(layer.Weights[0])), func(j int) sourceRow { return sourceRow{values: weightsOf(layer, j)} })
 		s.Later = append(s.Later, sourceLayer{byInput, layer.Bias, layer.Activation})
 		s.Activations[layer.Activation] = true
 		count += len(byInput) * len(layer.Bias)
 	}
 	if p.reconstructs() {
-		s.Fill = each(p.numbers, func(n number) float64 { return n.fill })
-		s.Decoder = each(p.slots(), func(one slot) sourceRow {
+		s.Fill = lists.Map(p.numbers, func(n number) float64 { return n.fill })
+		s.Decoder = lists.Map(p.slots(), func(one slot) sourceRow {
 			return sourceRow{values: append([]float64{one.share, one.scale, one.shift, one.bias}, one.weights...)}
 		})
 	}
@@ -178,12 +174,8 @@ func (s *source) addNumbers(p *predictor, taken map[string]bool) {
 
 // identifier makes an exported name that is not yet taken: BodyMassG of body_mass_g.
 func identifier(name string, taken map[string]bool) string {
-	var words []rune
-	for _, word := range strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-		letters := []rune(word)
-		words = append(append(words, unicode.ToUpper(letters[0])), letters[1:]...)
-	}
-	stem := string(words)
+	words := strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	stem := strings.Join(lists.Map(words, wording.Capital), "")
 	if !token.IsExported(stem) {
 		stem = "X" + stem
 	}
@@ -198,18 +190,15 @@ func identifier(name string, taken map[string]bool) string {
 // floats writes a []float64 with all its digits.
 func (s *source) floats(values []float64) string {
 	const perLine = 4
-	var rows []sourceRow
-	for some := range slices.Chunk(values, perLine) {
-		rows = append(rows, sourceRow{values: some})
-	}
-	return s.rows(rows)
+	lines := slices.Collect(slices.Chunk(values, perLine))
+	return s.rows(lists.Map(lines, func(line []float64) sourceRow { return sourceRow{values: line} }))
 }
 
 // rows writes one []float64 of all the rows, a line for each.
 func (s *source) rows(rows []sourceRow) string {
 	var text strings.Builder
 	if s.Packed {
-		values := slices.Concat(each(rows, func(r sourceRow) []float64 { return r.values })...)
+		values := slices.Concat(lists.Map(rows, func(r sourceRow) []float64 { return r.values })...)
 		raw, _ := binary.Append(nil, binary.LittleEndian, values) // they have a fixed size
 		for line := range slices.Chunk(raw, 90) {
 			text.WriteString(base64.StdEncoding.EncodeToString(line) + "\n")

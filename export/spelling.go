@@ -22,12 +22,12 @@ func spellings(levels []string, e *table.Encoding) [][]string {
 		Fields:  []table.Field{{Name: "cell", Levels: levels, Indicator: true}},
 		Missing: e.Missing, NotMissing: e.NotMissing, Version1: e.Version1,
 	}
-	lists, tried := make([][]string, len(levels)+1), map[string]bool{}
+	byLevel, tried := make([][]string, len(levels)+1), map[string]bool{}
 	try := func(texts []string) {
 		for _, text := range texts {
 			if !tried[text] {
 				// A text is never refused as a level.
-				_ = column.Record(map[string]any{"cell": text}, func(k int, _ float64) { lists[k] = append(lists[k], text) })
+				_ = column.Record(map[string]any{"cell": text}, func(k int, _ float64) { byLevel[k] = append(byLevel[k], text) })
 			}
 			tried[text] = true
 		}
@@ -37,7 +37,7 @@ func spellings(levels []string, e *table.Encoding) [][]string {
 	for _, text := range texts {
 		try(variants(text))
 	}
-	return lists
+	return byLevel
 }
 
 // variants returns a text in other letter cases, with its accents apart, as other programs

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/integrate"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/report/internal/plot"
 	"github.com/nadir/nadir/validate"
 )
@@ -55,12 +56,7 @@ func (c classified) roc() []figure {
 	for row, y := range c.Y {
 		sizes[int(y)] += c.weight(row)
 	}
-	var shown []int
-	for class, size := range sizes {
-		if size > 0 {
-			shown = append(shown, class)
-		}
-	}
+	shown := lists.Filter(lists.UpTo(len(sizes)), func(class int) bool { return sizes[class] > 0 })
 	caption := "Each class against the rest. The diagonal is chance."
 	switch {
 	case len(shown) < 2:

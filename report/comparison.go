@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/nadir/nadir/compare"
+	"github.com/nadir/nadir/internal/lists"
+	"github.com/nadir/nadir/internal/wording"
 	"github.com/nadir/nadir/optimize"
 	"github.com/nadir/nadir/report/internal/plot"
 )
@@ -33,10 +35,7 @@ func (c Comparison) Page(ctx context.Context) (*Page, error) {
 	p.addFact("Problem", c.Description)
 	if c.Formula != nil {
 		p.setFormulaTitle(c.Formula.Text)
-		var tracks []track
-		for _, t := range c.Traces {
-			tracks = append(tracks, newTrack(t.Name, t.Steps, t.Result))
-		}
+		tracks := lists.Map(c.Traces, func(t compare.Trace) track { return newTrack(t.Name, t.Steps, t.Result) })
 		if err := c.Formula.addMap(ctx, p, tracks, c.marks(), false); err != nil {
 			return nil, err
 		}
@@ -64,19 +63,15 @@ func (c Comparison) arrived(t compare.Trace) bool {
 }
 
 func (c Comparison) verdict() verdict {
-	var short []string
-	for _, t := range c.Traces {
-		if !c.arrived(t) {
-			short = append(short, fmt.Sprintf("%s (%s)", t.Name, t.Status))
-		}
-	}
+	short := slices.DeleteFunc(slices.Clone(c.Traces), c.arrived)
 	switch {
-	case short == nil && c.Finish == nil:
+	case len(short) == 0 && c.Finish == nil:
 		return verdict{"good", "Converged", "every solver reached a stationary point."}
-	case short == nil:
+	case len(short) == 0:
 		return verdict{"good", "All arrived", "every solver converged, or was stopped at the last target."}
 	}
-	v := verdict{"wary", fmt.Sprintf("%d of %d did not converge", len(short), len(c.Traces)), strings.Join(short, ", ") + "."}
+	names := lists.Map(short, func(t compare.Trace) string { return fmt.Sprintf("%s (%s)", t.Name, t.Status) })
+	v := verdict{"wary", fmt.Sprintf("%d of %d did not converge", len(short), len(c.Traces)), lists.Join(names) + "."}
 	if c.Finish != nil {
 		v.Heading += " or reach the last target"
 	}
@@ -104,7 +99,7 @@ func (c Comparison) addConvergence(p *Page) {
 	}}
 	for k, score := range c.Scores {
 		figures = append(figures, figure{
-			Title: capital(strings.NewReplacer("held_", "held-", "_", " ").Replace(score.Name)),
+			Title: wording.Capital(strings.NewReplacer("held_", "held-", "_", " ").Replace(score.Name)),
 			Chart: c.chart("Passes", "Loss, without the penalty", passes, func(s compare.Step) float64 { return s.Scores[k] }),
 		})
 	}
@@ -130,7 +125,7 @@ func (c Comparison) chart(unit, quantity string, cost, value func(compare.Step) 
 			cheapest, costliest = min(cheapest, points[last].X), max(costliest, points[last].X)
 		}
 	}
-	chart.X.Log, chart.Y = costliest > 10*cheapest, chart.Y.Scale(shown).Axis
+	chart.X.Log, chart.Y = costliest > 10*cheapest, chart.Y.Scale(shown)
 	return chart.Draw()
 }
 

@@ -100,7 +100,7 @@ func (c Curve) draw(ctx context.Context, response string, observed []float64) (f
 	// If the curve has a pole between the points, its values there must not set the scale.
 	bottom, top := floats.Min(observed), floats.Max(observed)
 	near := slices.DeleteFunc(values, func(v float64) bool { return !(v >= 2*bottom-top && v <= 2*top-bottom) })
-	chart.Y = chart.Y.Scale(append(near, bottom, top)).Axis
+	chart.Y = chart.Y.Scale(append(near, bottom, top))
 	return figure{Title: "The curve over its points", Caption: strings.TrimSpace(sampled), Chart: chart.Draw()}, nil
 }
 

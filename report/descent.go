@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/compare"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/optimize"
 	"github.com/nadir/nadir/report/internal/plot"
 )
@@ -60,11 +61,7 @@ func positive(points []plot.Point) bool {
 }
 
 func along(steps []compare.Step, x, y func(compare.Step) float64) []plot.Point {
-	points := make([]plot.Point, len(steps))
-	for i, step := range steps {
-		points[i] = plot.Point{X: x(step), Y: y(step)}
-	}
-	return points
+	return lists.Map(steps, func(s compare.Step) plot.Point { return plot.Point{X: x(s), Y: y(s)} })
 }
 
 // addRun adds a line, with a dot at each iterate if they are few.

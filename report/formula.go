@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/nadir/nadir/compare"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/optimize"
 	"github.com/nadir/nadir/report/internal/plot"
 )
@@ -50,8 +51,7 @@ func (f Formula) onMap(x []float64) plot.Point {
 }
 
 func (f Formula) points(t track) []plot.Point {
-	across, up := f.axes()
-	return along(t.steps, func(s compare.Step) float64 { return s.X[across] }, func(s compare.Step) float64 { return s.X[up] })
+	return lists.Map(t.steps, func(s compare.Step) plot.Point { return f.onMap(s.X) })
 }
 
 // addMap draws tracks over the contours, if there are two variables. The shade deepens downhill, or uphill for a maximum.

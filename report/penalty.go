@@ -7,8 +7,10 @@ import (
 	"math"
 
 	"github.com/nadir/nadir"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/report/internal/plot"
+	"github.com/nadir/nadir/validate"
 )
 
 // addPenalty shows how the penalty was chosen, and what each one does to the coefficients.
@@ -79,10 +81,7 @@ func (f Fit) paths(v *nadir.Validation, trails []nadir.Trail) figure {
 	const named = 6
 	chart := penaltyChart(v, "Coefficient per standard deviation")
 	features := f.Model.Features()
-	var penalties []float64
-	for _, point := range v.Points {
-		penalties = append(penalties, point.Penalty)
-	}
+	penalties := lists.Map(v.Points, func(point validate.Point) float64 { return point.Penalty })
 	for _, trail := range trails[min(named, len(trails)):] {
 		chart.Add("", plot.Line, "faint", zip(penalties, trail.Values)...)
 	}

@@ -2,32 +2,37 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
-	"fmt"
-	"io"
+	"math"
+	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/nadir/nadir"
-	"github.com/nadir/nadir/compare"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/optimize"
-	"github.com/nadir/nadir/report"
-	"github.com/nadir/nadir/table"
+	"github.com/nadir/nadir/option"
 )
+
+// dataPasses is each solver's default budget on data.
+const dataPasses = 300
 
 type compareCommand struct {
 	*app
-	compareFlags
+	subjectFlags
+	holdOut float64
+
+	names              []string
+	solvers            []linear.Solver
+	accuracies, values []float64
+	traces             destination
+	report             reportFlag
 }
 
-func newCompare(a *app) *cobra.Command {
-	c := &compareCommand{app: a}
-	command := &cobra.Command{
-		Use:   "compare DATA...|FORMULA",
-		Short: "Run several optimizers on one problem from one start",
-		Long: `Run several solvers on one problem from one start, and show the passes and
+func (c *compareCommand) define(command *cobra.Command) {
+	command.Use = "compare DATA...|FORMULA"
+	command.Short = "Run several optimizers on one problem from one start"
+	command.Long = `Run several solvers on one problem from one start, and show the passes and
 seconds that each needed to reach each accuracy.
 
 An accuracy is the share of the way from the start to the lowest value that is
@@ -35,149 +40,92 @@ still to go. A pass is one evaluation or Hessian product on all the rows.
 
 On DATA the problem is that of fit with a fixed penalty, by default 1/rows, and
 some rows are held out to score each answer. The solvers use the problem's
-preconditioner unless you give --no-precondition.`,
-		Example: `  nadir compare penguins.csv --target species --no-precondition
+preconditioner unless you give --no-precondition.`
+	command.Example = `  nadir compare penguins.csv --target species --no-precondition
   nadir compare train.svm --l2 1e-4 --solvers sgd,svrg,lbfgs --traces traces.csv
-  nadir compare '(1-x)^2 + 100*(y-x^2)^2' --start x=-1.2,y=1`,
-		Args:    arguments("DATA or FORMULA..."),
-		PreRunE: c.resolve,
-		RunE:    a.action(c.run),
-	}
-	c.add(command)
-	command.Flags().BoolVar(&a.json, "json", false, "print the comparison as JSON")
-	return command
+  nadir compare '(1-x)^2 + 100*(y-x^2)^2' --start x=-1.2,y=1`
+
+	flags, o := command.Flags(), &c.options
+	flags.SortFlags = false
+	flags.StringSliceVar(&c.names, "solvers", nil,
+		"the solvers `A,B`, or all (default: some of each kind): "+lists.Join(linear.Solvers()))
+	flags.Float64SliceVar(&c.accuracies, "accuracies", []float64{1e-2, 1e-4, 1e-6, 1e-8}, "the accuracies `A,B` to tabulate")
+	flags.Lookup("accuracies").DefValue = "1e-2,1e-4,1e-6,1e-8"
+	flags.Float64SliceVar(&c.values, "values", nil, "tabulate the values `A,B` of the objective instead")
+	flags.Lookup("values").DefValue = ""
+	c.traces.addFlag(flags, "traces", "save every iteration to the CSV `FILE`")
+	c.report.add(flags)
+	c.subjectFlags.add(command, "a formula's start: `NAME=VALUE,...` (default: at random)", "l1", "delta", "class-weights")
+	flags.Lookup("l2").Usage = "the model's `PENALTY` (default 1/rows; 1e-4 for a network)"
+	flags.Float64Var(&c.holdOut, "hold-out", 0.2, "the `SHARE` of the rows to score by, which may be 0")
+	c.ofModel.AddFlag(flags.Lookup("hold-out"))
+
+	addTuningFlags(flags, &o.Solving)
+	addBudgetFlags(flags, &o.Solving)
+	flags.Lookup("max-passes").Usage += " (default 300 on data)"
+	flags.Uint64Var(&o.Seed, "seed", 0, "the seed `N` for the start, the held-out rows and the samples")
+	command.MarkFlagsMutuallyExclusive("accuracies", "values")
+	flags.BoolVar(&c.json, "json", false, "print the comparison as JSON")
 }
 
-// A comparison is a problem for the solvers, and then their runs on it.
-type comparison struct {
-	report.Comparison
-	course compare.Course
-	method func(linear.Solver) (optimize.Method, error)
-	data   *table.Table // nil on a formula
-
-	targets     []target
-	finalScores [][]float64 // of each trace
-}
-
-func (c *compareCommand) run(ctx context.Context, args []string) error {
-	if err := c.checkDestinations(c.input.files(args), c.traces, c.report.destination); err != nil {
+func (c *compareCommand) resolve(command *cobra.Command, args []string) error {
+	flags := command.Flags()
+	resolveZeros(flags, &c.options.Solving)
+	badSubject := c.subjectFlags.resolve(flags, args)
+	c.solvers = c.chosen()
+	if err := c.options.ValidateSolvers(given(flags), option.Name{Flag: "--solvers"}, c.solvers...); err != nil {
 		return err
 	}
-	prepare := c.onData
-	if c.formula {
-		prepare = c.onFormula
+	if c.options.Neural() && !flags.Changed("accuracies") { // each solver finds a minimum of its own
+		c.accuracies = []float64{1e-1, 1e-2, 1e-3}
 	}
-	r, err := prepare(ctx, args)
-	if err != nil {
-		return err
-	}
-	if c.traces.path != "" || c.report.path != "" {
-		r.course.Scores = r.Scores
-	}
-	if err := r.data.Guard(func() error { return c.runSolvers(ctx, r) }); err != nil {
-		return err
-	}
-	return errors.Join(
-		c.traces.write(func(w io.Writer) error { return r.course.WriteCSV(w, r.Traces) }),
-		c.print(r.object(), r.describe),
-		c.report.write(ctx, c.console, r.Page),
+	slices.Sort(c.accuracies)
+	slices.Sort(c.values)
+	err := errors.Join(
+		badSubject,
+		require(c.holdOut >= 0 && c.holdOut < 1, "--hold-out must be at least 0 and below 1"),
+		require(len(c.accuracies) > 0 && c.accuracies[0] > 0 && c.accuracies[len(c.accuracies)-1] < 1, "--accuracies must be between 0 and 1"),
+		require(!slices.ContainsFunc(c.values, func(v float64) bool { return math.IsNaN(v - v) }), "--values must be finite"),
 	)
+	return cmp.Or(err, c.checkArguments(args))
 }
 
-// runSolvers runs them in turn, so that none takes time from another.
-func (c *compareCommand) runSolvers(ctx context.Context, r *comparison) (err error) {
-	if r.Start, err = r.course.StartValue(ctx); err != nil {
-		return err
-	}
-	r.Lowest = r.Start
-	// A run on data is expensive, so it ends at the last target. That needs the minimum, which only a linear model is sure of.
-	if !c.formula && !c.options.Neural() {
-		if c.values == nil {
-			reference := r.course
-			reference.Settings, reference.Scores = optimize.Settings{Tol: 1e-12, Seed: c.options.Seed}, nil
-			if _, err := r.run(ctx, reference, linear.Auto, c.progress); err != nil {
-				return err
-			}
+// chosen returns the solvers that --solvers names, or else some of each kind that suits the problem.
+func (c *compareCommand) chosen() []linear.Solver {
+	names := c.names
+	switch {
+	case slices.Equal(names, []string{"all"}):
+		names = optimize.Names()
+		if !c.formula && !c.options.Neural() {
+			names = append(names, string(linear.ProxNewton))
 		}
-		targets := c.targets(r.Start, r.Lowest)
-		r.Finish = &targets[len(targets)-1].Value
-		r.course.Finish = r.Finish
+	case len(names) > 0:
+	case c.bounds != "":
+		names = []string{"gd-linesearch", "fista", "cd", "lbfgs", "orthant-newton"}
+	case c.options.Neural():
+		names = []string{"sgd", "adam", "lbfgs", "gauss-newton", "trust-region"}
+	case c.penalty.l1 > 0:
+		names = []string{"fista", "cd", "owlqn", "orthant-newton", "prox-newton"}
+	case c.formula:
+		names = []string{"gd", "momentum", "nesterov", "cg", "lbfgs", "newton-cg", "trust-region", "newton"}
+	default:
+		names = []string{"gd", "nesterov", "sgd", "adam", "svrg", "lbfgs", "newton-cg", "subsampled-newton"}
 	}
-	for _, solver := range c.solvers {
-		trace, err := r.run(ctx, r.course, solver, c.progress)
-		if err != nil {
-			return err
-		}
-		scores := make([]float64, len(r.Scores))
-		for i, score := range r.Scores {
-			if scores[i], err = score.At(ctx, trace.X); err != nil {
-				return err
-			}
-		}
-		r.Traces, r.finalScores = append(r.Traces, trace), append(r.finalScores, scores)
-	}
-	r.targets = c.targets(r.Start, r.Lowest)
-	return nil
+	return lists.Map(names, func(name string) linear.Solver { return linear.Solver(name) })
 }
 
-// run runs one solver, and updates the lowest value found.
-func (r *comparison) run(ctx context.Context, course compare.Course, s linear.Solver, p *progress) (compare.Trace, error) {
-	method, err := r.method(s)
-	if err != nil {
-		return compare.Trace{}, err
-	}
-	course.Settings.Trace = func(at optimize.Result) {
-		p.say(fmt.Sprintf("%s: %.0f passes, objective %.9g", s, at.Passes, at.F))
-	}
-	trace, err := course.Run(ctx, string(s), method)
-	if trace.F < r.Lowest && trace.Status != optimize.Unbounded { // an unbounded run has no minimum to measure the others by
-		r.Lowest = trace.F
-	}
-	return trace, err
+// A target is a value of the objective to reach.
+type target struct {
+	Accuracy float64 `json:"accuracy,omitempty"`
+	Value    float64 `json:"value"`
 }
 
-func (c *compareCommand) onData(ctx context.Context, names []string) (*comparison, error) {
-	data, err := c.read(ctx, names, c.input)
-	if err != nil {
-		return nil, err
+// targets lists them from the easiest.
+func (c *compareCommand) targets(start, lowest float64) []target {
+	targets := lists.Map(c.values, func(value float64) target { return target{Value: value} })
+	if len(targets) == 0 {
+		targets = lists.Map(c.accuracies, func(accuracy float64) target { return target{accuracy, lowest + accuracy*(start-lowest)} })
 	}
-	o := c.options
-	if o.L2 == nil && !o.Neural() {
-		o.L1, o.L2 = new(0.0), new(1/float64(max(data.Rows(), 1)))
-	}
-	function, err := nadir.HoldOut(ctx, data, o, c.holdOut)
-	if err != nil {
-		return nil, err
-	}
-	r := &comparison{data: data, method: func(s linear.Solver) (optimize.Method, error) { return function.Method(s, o.Tuning) }}
-	r.course = compare.Course{Problem: function.Problem, Start: function.Start, Settings: o.Settings(o.Seed)}
-	r.course.Settings.MaxPasses = cmp.Or(o.MaxPasses, dataPasses)
-
-	training, heldOut := function.Rows()
-	family, size := function.Family(), len(function.Start)
-	model := fmt.Sprintf("A %s model of %s, with l1 = %s and", family, count(size, "coefficient"), fourDigits(c.penalty.l1))
-	if o.Neural() {
-		model = fmt.Sprintf("A network (%s) of %s, with", nameModel(family, o.Hidden, ""), count(size, "weight"))
-	}
-	r.Description = fmt.Sprintf("%s l2 = %s, on %s; %d held out. The loss is %s.",
-		model, fourDigits(function.L2()), count(training, "row"), heldOut, function.Metric().Name())
-	r.Scores = []compare.Score{{Name: "training_loss", At: function.TrainingLoss}}
-	if heldOut > 0 {
-		r.Scores = append(r.Scores, compare.Score{Name: "held_out_loss", At: function.HeldOutLoss})
-	}
-	return r, nil
-}
-
-func (c *compareCommand) onFormula(ctx context.Context, args []string) (*comparison, error) {
-	s, start, err := c.readFormula(ctx, c.console, args[0])
-	if err != nil {
-		return nil, err
-	}
-	description := fmt.Sprintf("A formula of %s, from %s.",
-		count(len(s.Variables), "variable"), assignment{s.Variables, start}.brief())
-	return &comparison{
-		Comparison: report.Comparison{Description: description, Formula: new(s.forReport())},
-		course:     compare.Course{Problem: s.problem, Start: start, Settings: c.options.Settings(c.options.Seed)},
-		method:     func(s linear.Solver) (optimize.Method, error) { return optimize.Named(string(s), c.options.Tuning) },
-	}, nil
+	slices.Reverse(targets)
+	return targets
 }

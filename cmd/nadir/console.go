@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"reflect"
 	"strings"
 	"sync"
 	"syscall"
@@ -15,6 +16,8 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/nadir/nadir/internal/lists"
+	"github.com/nadir/nadir/internal/wording"
 	"github.com/nadir/nadir/option"
 )
 
@@ -26,23 +29,30 @@ type console struct {
 }
 
 func newConsole(stdout, stderr io.Writer) *console {
-	return &console{stdout: stdout, stderr: stderr, progress: newProgress(stderr)}
+	p := &progress{start: time.Now()}
+	if file, ok := stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		p.terminal = file
+		go func() {
+			time.Sleep(time.Second / 2) // quick work shows no progress
+			for range time.Tick(time.Second / 8) {
+				p.draw()
+			}
+		}()
+	}
+	return &console{stdout: stdout, stderr: stderr, progress: p}
 }
 
 // note writes a message to standard error, with a flag for each option that it names.
 func (c *console) note(format string, args ...any) {
 	c.progress.clear()
-	lines := strings.Split(option.Sprintf(format, args...).WithFlags(), "\n")
-	for i := range lines {
-		lines[i] = plain(lines[i])
-	}
+	lines := lists.Map(strings.Split(option.Sprintf(format, args...).WithFlags(), "\n"), wording.Plain)
 	_, _ = fmt.Fprintln(c.stderr, "nadir:", strings.Join(lines, "\n")) // there is nowhere to report a failure
 }
 
-// print writes a command's result: the object under --json, and otherwise its description.
-func (c *console) print(object any, describe func(*page)) error {
+// print writes a command's result: as JSON under --json, and otherwise its description.
+func (c *console) print(result any, describe func(*page)) error {
 	if c.json {
-		return c.printJSON(object)
+		return c.printJSON(result)
 	}
 	return c.printText(describe)
 }
@@ -55,12 +65,40 @@ func (c *console) printText(describe func(*page)) error {
 	return c.write(text.String())
 }
 
-func (c *console) printJSON(object any) error {
-	text, err := json.Marshal(object)
+func (c *console) printJSON(result any) error {
+	text, err := json.Marshal(result)
 	if err != nil {
 		return err
 	}
 	return c.write(withoutControls(string(text)) + "\n")
+}
+
+// An object is a JSON object that keeps the order of its members.
+type object []member
+
+type member struct {
+	key   string // empty for one that is left out
+	value any
+}
+
+// unlessZero is a member that is left out if its value is 0, "" or nil.
+func unlessZero(key string, value any) member {
+	if reflect.ValueOf(value).IsZero() {
+		return member{}
+	}
+	return member{key, value}
+}
+
+func (o object) MarshalJSON() ([]byte, error) {
+	var members []string
+	for _, m := range lists.Filter(o, func(m member) bool { return m.key != "" }) {
+		value, err := json.Marshal(m.value)
+		if err != nil {
+			return nil, err
+		}
+		members = append(members, jsonString(m.key)+":"+string(value))
+	}
+	return []byte("{" + strings.Join(members, ",") + "}"), nil
 }
 
 // write puts text on standard output. A reader such as head may stop early, which is no failure.
@@ -88,21 +126,6 @@ type progress struct {
 	showing bool
 }
 
-func newProgress(stderr io.Writer) *progress {
-	p := &progress{start: time.Now()}
-	if file, ok := stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		p.terminal = file
-		go func() {
-			time.Sleep(time.Second / 2) // quick work shows no progress
-			for range time.Tick(time.Second / 8) {
-				p.draw()
-			}
-		}()
-	}
-	return p
-}
-
-// say sets what the line says.
 func (p *progress) say(doing string) {
 	p.lock.Lock()
 	defer p.lock.Unlock()
@@ -115,7 +138,7 @@ func (p *progress) draw() {
 	if p.doing == "" {
 		return
 	}
-	line := []rune(fmt.Sprintf("%3.0fs  %s", time.Since(p.start).Seconds(), plain(p.doing)))
+	line := []rune(fmt.Sprintf("%3.0fs  %s", time.Since(p.start).Seconds(), wording.Plain(p.doing)))
 	if width, _, err := term.GetSize(int(p.terminal.Fd())); err == nil && width > 0 && len(line) >= width {
 		line = line[:width-1] // a line that wraps cannot be rewritten
 	}

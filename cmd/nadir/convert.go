@@ -17,32 +17,28 @@ type convertCommand struct {
 	output string
 }
 
-func newConvert(a *app) *cobra.Command {
-	c := &convertCommand{app: a}
-	command := &cobra.Command{
-		Use:   "convert DATA... -o FILE",
-		Short: "Save data in a form that is mapped from disk, not parsed",
-		Long: `Save DATA as one binary file that every command takes in its place.
+func (c *convertCommand) define(command *cobra.Command) {
+	command.Use = "convert DATA... -o FILE"
+	command.Short = "Save data in a form that is mapped from disk, not parsed"
+	command.Long = `Save DATA as one binary file that every command takes in its place.
 
 The file is mapped from disk, so it may be larger than memory, and later runs skip
 parsing. It keeps every column, and gives the same model as DATA does. Converting
 takes little memory, however many rows there are.
 
 Working files take up to twice the size of FILE. They go beside it, or in $TMPDIR
-if that is set.`,
-		Example: `  nadir convert 'parts/*.svm.gz' -o train.nadir
+if that is set.`
+	command.Example = `  nadir convert 'parts/*.svm.gz' -o train.nadir
   nadir convert sales.csv --dates dmy -o sales.nadir
-  nadir convert images.npy --labels digits.npy -o digits.nadir`,
-		Args: arguments("DATA..."),
-		PreRunE: func(*cobra.Command, []string) error {
-			return require(c.output != "", "name the converted file with -o, as in -o data.nadir")
-		},
-		RunE: a.action(c.run),
-	}
+  nadir convert images.npy --labels digits.npy -o digits.nadir`
+
 	command.Flags().StringVarP(&c.output, "output", "o", "", "the `FILE` to write")
 	c.input.addFlags(command, true)
-	command.Flags().BoolVar(&a.json, "json", false, "print what was saved as JSON")
-	return command
+	command.Flags().BoolVar(&c.json, "json", false, "print what was saved as JSON")
+}
+
+func (c *convertCommand) resolve(*cobra.Command, []string) error {
+	return require(c.output != "", "name the converted file with -o, as in -o data.nadir")
 }
 
 func (c *convertCommand) run(ctx context.Context, names []string) error {

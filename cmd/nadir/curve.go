@@ -23,29 +23,23 @@ type curveCommand struct {
 	weights string
 }
 
-func newCurve(a *app) *cobra.Command {
-	c := &curveCommand{app: a}
-	command := &cobra.Command{
-		Use:   "curve DATA... FORMULA",
-		Short: "Fit a curve by nonlinear least squares",
-		Long: `Fit an equation such as 'y = a*exp(-b*x)' to DATA, and give standard errors.
+func (c *curveCommand) define(command *cobra.Command) {
+	command.Use = "curve DATA... FORMULA"
+	command.Short = "Fit a curve by nonlinear least squares"
+	command.Long = `Fit an equation such as 'y = a*exp(-b*x)' to DATA, and give standard errors.
 
 A name in FORMULA is a column if DATA has one so named, and otherwise a parameter.
 Parameters that --start leaves out are searched for from seeded random starts.
 
-` + formulaHelp,
-		Example: `  nadir curve decay.csv 'y = a*exp(-k*t) + c'
-  nadir curve enzyme.csv 'rate = top*s/(half + s)' --start top=200,half=0.1`,
-		Args:    arguments("DATA...", "FORMULA"),
-		PreRunE: c.resolve,
-		RunE:    a.action(c.run),
-	}
+` + formulaHelp
+	command.Example = `  nadir curve decay.csv 'y = a*exp(-k*t) + c'
+  nadir curve enzyme.csv 'rate = top*s/(half + s)' --start top=200,half=0.1`
+
 	flags := command.Flags()
 	c.add(command, "gauss-newton", "try `N` random starts for what --start leaves out (default 40)")
 	flags.StringVar(&c.weights, "weights", "", "a column `COL` that multiplies each squared residual, such as 1/variance")
 	c.input.addFlags(command, false)
-	flags.BoolVar(&a.json, "json", false, "print the outcome as JSON")
-	return command
+	flags.BoolVar(&c.json, "json", false, "print the outcome as JSON")
 }
 
 func (c *curveCommand) run(ctx context.Context, args []string) error {
@@ -85,20 +79,12 @@ func (c *curveCommand) run(ctx context.Context, args []string) error {
 	}), outcome)
 }
 
-func curveObject(model *curve.Model, result curve.Result) any {
-	return struct {
-		descent
-		RSS          *float64   `json:"rss"`
-		Parameters   assignment `json:"parameters"`
-		StdErr       assignment `json:"stderr"`
-		Undetermined []string   `json:"undetermined"`
-		Rows         int        `json:"rows"`
-		Degrees      int        `json:"degrees_of_freedom"`
-	}{
-		descentOf(result.Result), orNull(result.RSS),
-		assignment{model.Parameters, result.X}, assignment{model.Parameters, result.StdErr},
-		append([]string{}, result.Undetermined...), model.Rows(), result.DegreesOfFreedom,
-	}
+func curveObject(model *curve.Model, result curve.Result) object {
+	return descentObject(result.Result, object{
+		{"rss", orNull(result.RSS)}, {"parameters", assignment(model.Parameters, result.X)},
+		{"stderr", assignment(model.Parameters, result.StdErr)}, {"undetermined", append([]string{}, result.Undetermined...)},
+		{"rows", model.Rows()}, {"degrees_of_freedom", result.DegreesOfFreedom},
+	})
 }
 
 func describeCurve(p *page, model *curve.Model, result curve.Result) {

@@ -5,17 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/nadir/nadir"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/validate"
 )
-
-// notForCV lists the flags of fit that cv leaves out, or defines again. It saves nothing.
-var notForCV = []string{"output", "cv", "metric"}
 
 type cvCommand struct {
 	*app
@@ -23,12 +20,10 @@ type cvCommand struct {
 	inner cobra.Command // holds the flags as fit would see them in each split
 }
 
-func newCV(a *app) *cobra.Command {
-	c := &cvCommand{app: a}
-	command := &cobra.Command{
-		Use:   "cv DATA...",
-		Short: "Estimate how well fit does on new rows",
-		Long: `Estimate how well fit, with these options, does on rows that it has not seen.
+func (c *cvCommand) define(command *cobra.Command) {
+	command.Use = "cv DATA..."
+	command.Short = "Estimate how well fit does on new rows"
+	command.Long = `Estimate how well fit, with these options, does on rows that it has not seen.
 
 Each split of --cv is fitted afresh: its columns are encoded and its penalty is
 chosen from its own training rows. So this score, unlike the one that fit prints,
@@ -43,26 +38,22 @@ owes nothing to the rows that it scores.
   time:K        the same by the table's one date column, or else in file order
   group:COL:K   K folds that never part rows with the same COL
 
-Copies of a row are held out together.`,
-		Example: `  nadir cv penguins.csv --target species
+Copies of a row are held out together.`
+	command.Example = `  nadir cv penguins.csv --target species
   nadir cv visits.csv --target relapse --cv group:patient:5 --metric auc
-  nadir cv sales.csv --target units --cv time:4`,
-		Args:    arguments("DATA..."),
-		PreRunE: c.resolve,
-		RunE:    a.action(c.run),
-	}
+  nadir cv sales.csv --target units --cv time:4`
+
 	flags := command.Flags()
 	flags.SortFlags = false
 	addValidationFlags(flags, &c.options.Validating)
 	c.inner.Flags().IntVar(&c.options.Folds, "inner-folds", 0, "choose each split's penalty by `K` folds (default: as fit does)")
 	c.add(&c.inner)
 	c.inner.Flags().VisitAll(func(flag *pflag.Flag) {
-		if !slices.Contains(notForCV, flag.Name) {
+		if flag.Name != "output" && flags.Lookup(flag.Name) == nil { // cv saves nothing, and has its own --cv and --metric
 			flags.AddFlag(flag)
 		}
 	})
-	flags.BoolVar(&a.json, "json", false, "print the scores as JSON")
-	return command
+	flags.BoolVar(&c.json, "json", false, "print the scores as JSON")
 }
 
 func (c *cvCommand) resolve(command *cobra.Command, _ []string) error {
@@ -125,7 +116,7 @@ func describeCrossValidation(p *page, c *nadir.CrossValidation, hidden []int) {
 }
 
 func sentences(remarks []nadir.Remark) []string {
-	return mapped(remarks, func(r nadir.Remark) string { return r.Text.WithFlags() })
+	return lists.Map(remarks, func(r nadir.Remark) string { return r.Text.WithFlags() })
 }
 
 func describeRange(r [2]float64) string {

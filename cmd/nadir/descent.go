@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/nadir/nadir"
 	"github.com/nadir/nadir/formula"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/optimize"
 	"github.com/nadir/nadir/option"
@@ -40,16 +40,12 @@ func (f *descentFlags) add(command *cobra.Command, own, starts string) {
 	flags.StringVar(&f.start, "start", "", "where to begin: `NAME=VALUE,...`")
 	flags.IntVar(&f.starts, "starts", 0, starts)
 	flags.Uint64Var(&f.seed, "seed", 0, "the seed `N` for random starts")
-	flags.StringVar((*string)(&f.solving.Solver), "solver", own, "`NAME`: "+commaList(formulaSolvers(own)))
+	flags.StringVar((*string)(&f.solving.Solver), "solver", own, "`NAME`: "+lists.Join(formulaSolvers(own)))
 
 	var ofFit pflag.FlagSet
 	addSolverFlags(&ofFit, &f.solving)
-	for _, name := range []string{
-		"step", "momentum", "memory", "forcing", "nonconvex", "cg-steps", "epochs",
-		"tol", "max-iterations", "min-change", "min-gradient", "max-time",
-	} {
-		flags.AddFlag(ofFit.Lookup(name))
-	}
+	borrowFlags(flags, &ofFit, "step", "momentum", "memory", "forcing", "nonconvex", "cg-steps", "epochs",
+		"tol", "max-iterations", "min-change", "min-gradient", "max-time")
 	f.report.add(flags)
 	f.solving.Solver = linear.Solver(own)
 	flags.Lookup("step").Usage = "the step `SIZE` of a first-order solver (default: from the curvature)"
@@ -94,16 +90,9 @@ func hintAtMinus(_ *cobra.Command, err error) error {
 	return err
 }
 
-// descent is how a run went, in JSON.
-type descent struct {
-	Status      optimize.Status `json:"status"`
-	Reason      string          `json:"reason"`
-	Iterations  int             `json:"iterations"`
-	Evaluations int             `json:"evaluations"`
-}
-
-func descentOf(r optimize.Result) descent {
-	return descent{r.Status, r.Reason, r.Iterations, r.Evaluations}
+// descentObject is how a run went, and then more members.
+func descentObject(r optimize.Result, more object) object {
+	return append(object{{"status", r.Status}, {"reason", r.Reason}, {"iterations", r.Iterations}, {"evaluations", r.Evaluations}}, more...)
 }
 
 func describeDescent(p *page, r optimize.Result, runs int) {
@@ -114,32 +103,19 @@ func describeDescent(p *page, r optimize.Result, runs int) {
 	p.linef("Status: %s after %s: %s.", r.Status, work, r.Reason)
 }
 
-// An assignment is a value for each name. In JSON it is an object that keeps their order.
-type assignment struct {
-	names  []string
-	values []float64
+// assignment has a value for each name.
+func assignment(names []string, values []float64) object {
+	return lists.Map(lists.UpTo(len(names)), func(j int) member { return member{names[j], orNull(values[j])} })
 }
 
-func (a assignment) MarshalJSON() ([]byte, error) {
-	members := make([]string, len(a.names))
-	for j, name := range a.names {
-		value, err := json.Marshal(orNull(a.values[j]))
-		if err != nil {
-			return nil, err
-		}
-		members[j] = jsonString(name) + ":" + string(value)
-	}
-	return []byte("{" + strings.Join(members, ",") + "}"), nil
-}
-
-// brief writes it as --start takes it, or the beginning of a long one.
-func (a assignment) brief() string {
+// brief writes values as --start takes them, or the first few of many.
+func brief(names []string, values []float64) string {
 	const most = 8
 	var pairs []string
-	for j, name := range a.names[:min(len(a.names), most)] {
-		pairs = append(pairs, name+"="+tenDigits(a.values[j]))
+	for j, name := range names[:min(len(names), most)] {
+		pairs = append(pairs, name+"="+tenDigits(values[j]))
 	}
-	if len(a.names) > most {
+	if len(names) > most {
 		pairs = append(pairs, "...")
 	}
 	return strings.Join(pairs, ",")

@@ -63,10 +63,8 @@ func (c *console) checkDestinations(inputs []string, outputs ...destination) err
 		}
 	}
 	for _, output := range outputs {
-		if endings, ok := flagEndings[output.flag]; ok {
-			if err := checkEnding(output.flag, output.path, endings...); err != nil {
-				return err
-			}
+		if err := checkEnding(output.flag, output.path, flagEndings[output.flag]...); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -149,10 +147,10 @@ var flagEndings = map[string][]string{
 
 func endingOf(path string) string { return strings.ToLower(filepath.Ext(path)) }
 
-// checkEnding refuses a name that promises another format than those that a flag can write.
+// checkEnding refuses a name that promises another format than those that a flag can write, if any are listed.
 func checkEnding(flag, path string, written ...string) error {
 	ending := endingOf(path)
-	if !slices.Contains(knownEndings, ending) || slices.Contains(written, ending) {
+	if written == nil || !slices.Contains(knownEndings, ending) || slices.Contains(written, ending) {
 		return nil
 	}
 	return fmt.Errorf("%s cannot write a %s file; end its name in %s", flag, ending, strings.Join(written, " or "))

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/nadir/nadir"
+	"github.com/nadir/nadir/internal/lists"
 )
 
 type evalCommand struct {
@@ -17,24 +18,21 @@ type evalCommand struct {
 	input input
 }
 
-func newEval(a *app) *cobra.Command {
-	c := &evalCommand{app: a}
-	command := &cobra.Command{
-		Use:   "eval MODEL DATA...",
-		Short: "Score a model on labelled rows",
-		Long: `Score MODEL on the rows of DATA that have a target.
+func (c *evalCommand) define(command *cobra.Command) {
+	command.Use = "eval MODEL DATA..."
+	command.Short = "Score a model on labelled rows"
+	command.Long = `Score MODEL on the rows of DATA that have a target.
 
 A classifier gets its accuracy, log loss, AUC and confusion matrix, and any other
 model its errors and R². An autoencoder's errors are those of reconstruction.
-If the model was fitted with --weights or --counts and DATA has those columns, they count here too.`,
-		Example: "  nadir eval model.json test.csv\n  nadir eval model.json test.npy --labels test-labels.npy",
-		Args:    arguments("MODEL", "DATA..."),
-		RunE:    a.action(c.run),
-	}
+If the model was fitted with --weights or --counts and DATA has those columns, they count here too.`
+	command.Example = "  nadir eval model.json test.csv\n  nadir eval model.json test.npy --labels test-labels.npy"
+
 	c.input.addFlags(command, true)
-	command.Flags().BoolVar(&a.json, "json", false, "print the scores as JSON")
-	return command
+	command.Flags().BoolVar(&c.json, "json", false, "print the scores as JSON")
 }
+
+func (*evalCommand) resolve(*cobra.Command, []string) error { return nil }
 
 func (c *evalCommand) run(ctx context.Context, args []string) error {
 	model, err := load(ctx, args[0])
@@ -51,19 +49,19 @@ func (c *evalCommand) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	object := map[string]any{"rows": e.Rows, "skipped": e.Skipped}
+	result := map[string]any{"rows": e.Rows, "skipped": e.Skipped}
 	for metric, score := range e.Scores {
-		object[string(metric)] = orNull(score)
+		result[string(metric)] = orNull(score)
 	}
 	var confusion [][]float64
 	if classes := model.Classes(); classes != nil && len(classes) <= nadir.MaxConfusionClasses {
 		if confusion, err = model.Confusion(ctx, data); err != nil {
 			return err
 		}
-		object["classes"], object["confusion"] = classes, confusion
+		result["classes"], result["confusion"] = classes, confusion
 	}
 	c.noteUnseen(e.Notes)
-	return c.print(object, func(p *page) {
+	return c.print(result, func(p *page) {
 		p.line(count(e.Rows, "row") + describeSkipped(e.Skipped))
 		for _, metric := range e.Metrics {
 			p.line("  "+metric.Name(), describeScore(e.Scores[metric], math.NaN(), "undefined"))
@@ -84,18 +82,11 @@ func describeConfusion(p *page, classes []string, confusion [][]float64) {
 	p.line(slices.Concat([]string{"True \\ predicted"}, classes, []string{"recall"})...)
 	totals := make([]float64, len(classes))
 	for class, counts := range confusion {
-		cells := []string{"  " + classes[class]}
-		for _, weight := range counts {
-			cells = append(cells, strconv.FormatFloat(weight, 'g', 10, 64))
-		}
+		cells := lists.Map(counts, func(weight float64) string { return strconv.FormatFloat(weight, 'g', 10, 64) })
+		p.row("  "+classes[class], append(cells, share(counts[class], floats.Sum(counts))))
 		floats.Add(totals, counts)
-		p.line(append(cells, share(counts[class], floats.Sum(counts)))...)
 	}
-	cells := []string{"precision"}
-	for class, total := range totals {
-		cells = append(cells, share(confusion[class][class], total))
-	}
-	p.line(cells...)
+	p.row("precision", lists.Map(lists.UpTo(len(classes)), func(k int) string { return share(confusion[k][k], totals[k]) }))
 }
 
 func share(part, whole float64) string {

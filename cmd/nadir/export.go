@@ -23,28 +23,22 @@ type exportCommand struct {
 	source export.GoOptions
 }
 
-func newExport(a *app) *cobra.Command {
-	c := &exportCommand{app: a}
-	command := &cobra.Command{
-		Use:   "export MODEL -o FILE",
-		Short: "Write a model as ONNX, or as one file of Go",
-		Long: `Write MODEL for use without Nadir. The extension of FILE gives the format:
+func (c *exportCommand) define(command *cobra.Command) {
+	command.Use = "export MODEL -o FILE"
+	command.Short = "Write a model as ONNX, or as one file of Go"
+	command.Long = `Write MODEL for use without Nadir. The extension of FILE gives the format:
 
   .onnx  a graph for ONNX Runtime and other tools
   .go    a Go package in one file, which needs only the standard library
 
 Both take the columns in their own units, and hold the model's scaling, its
-levels and its treatment of missing cells.`,
-		Example: "  nadir export model.json -o model.onnx\n  nadir export model.json -o churn.go",
-		Args:    arguments("MODEL"),
-		PreRunE: c.resolve,
-		RunE:    a.action(c.run),
-	}
+levels and its treatment of missing cells.`
+	command.Example = "  nadir export model.json -o model.onnx\n  nadir export model.json -o churn.go"
+
 	command.Flags().StringVarP(&c.output, "output", "o", "", "the `FILE` to write, ending in .onnx or .go")
 	command.Flags().BoolVar(&c.onnx.Float64, "float64", false,
 		"make ONNX take and give float64 (default: only if float32 is too coarse)")
 	command.Flags().StringVar(&c.source.Package, "package", "", "the Go package's `NAME` (default: the file's)")
-	return command
 }
 
 func (c *exportCommand) isGo() bool { return filepath.Ext(c.output) == ".go" }

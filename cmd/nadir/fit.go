@@ -20,8 +20,6 @@ import (
 	"github.com/nadir/nadir/validate"
 )
 
-const defaultOutput = "model.json"
-
 type fitCommand struct {
 	*app
 	fitFlags
@@ -32,12 +30,10 @@ type fitCommand struct {
 	outputNamed bool
 }
 
-func newFit(a *app) *cobra.Command {
-	c := &fitCommand{app: a}
-	command := &cobra.Command{
-		Use:   "fit DATA...",
-		Short: "Fit a model, choosing its penalty by cross-validation",
-		Long: `Fit a model to DATA and save it.
+func (c *fitCommand) define(command *cobra.Command) {
+	command.Use = "fit DATA..."
+	command.Short = "Fit a model, choosing its penalty by cross-validation"
+	command.Long = `Fit a model to DATA and save it.
 
 DATA is delimited text, a workbook, Parquet, Feather, JSON Lines, LIBSVM, .npy,
 .npz or IDX, plain or compressed, or - for standard input. Several files, a folder,
@@ -54,25 +50,23 @@ cannot, it exits with status 3 and leaves the output file as it was. Without -o,
 model.json that is not a model of the same target is kept under another name.
 
 With --hidden the model is a network, and --model autoencoder needs no target.
-Both train with Adam until held-out rows stop improving, and prove nothing.`,
-		Example: `  nadir fit penguins.csv --target species
+Both train with Adam until held-out rows stop improving, and prove nothing.`
+	command.Example = `  nadir fit penguins.csv --target species
   nadir fit claims.csv --target count --model poisson --offset log_years --penalty none
   nadir fit train.svm --l2 1e-4 -o spam.json
   nadir fit genes.csv --target outcome --penalty l1 --rule 1se --path path.csv
   nadir fit images.npy --labels digits.npy --model softmax --hidden 256
-  nadir fit images.npy --model autoencoder --hidden 100 --filters filters.png`,
-		Args:    arguments("DATA..."),
-		PreRunE: c.resolve,
-		RunE:    a.action(c.run),
-	}
+  nadir fit images.npy --model autoencoder --hidden 100 --filters filters.png`
+
 	flags := command.Flags()
 	c.add(command)
 	c.filters.add(flags)
-	c.resume.add(flags, &c.options)
+	flags.StringVar(&c.resume.init, "init", "", "start from a saved `MODEL`")
+	flags.StringVar(&c.resume.checkpoint, "checkpoint", "", "keep progress in `FILE`, and resume from it if it exists")
+	flags.DurationVar(&c.options.CheckpointEvery, "checkpoint-every", 0, "the `TIME` between checkpoints (default 10s, more for huge models)")
 	c.path.addFlag(flags, "path", "save each penalty tried, with its scores and coefficients, as the CSV `FILE`")
 	c.report.add(flags)
-	flags.BoolVar(&a.json, "json", false, "print the outcome as JSON")
-	return command
+	flags.BoolVar(&c.json, "json", false, "print the outcome as JSON")
 }
 
 func (c *fitCommand) resolve(command *cobra.Command, _ []string) error {

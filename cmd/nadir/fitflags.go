@@ -1,16 +1,22 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/nadir/nadir"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/neural"
+	"github.com/nadir/nadir/optimize"
 	"github.com/nadir/nadir/validate"
 )
 
@@ -29,11 +35,16 @@ func (f *fitFlags) add(command *cobra.Command) {
 	flags, o := command.Flags(), &f.options
 	flags.SortFlags = false
 	flags.StringVar(&o.Target, "target", "", "the column `COL` to predict, by name or by number from 1")
-	flags.StringVarP(&f.output, "output", "o", defaultOutput, "where to save the `MODEL`")
+	flags.StringVarP(&f.output, "output", "o", "model.json", "where to save the `MODEL`")
 	flags.StringVar((*string)(&o.Model), "model", "",
-		"`NAME`: "+commaList(linear.Families())+", autoencoder or rica (default: by the target)")
+		"`NAME`: "+lists.Join(linear.Families())+", autoencoder or rica (default: by the target)")
 	flags.Float64Var(&o.Delta, "delta", 0, "the residual `D` at which huber turns straight (default: by a robust scale)")
-	addNetworkFlags(flags, &o.Architecture)
+
+	flags.IntSliceVar(&o.Hidden, "hidden", nil, "make it a network, with hidden layers of `N,M` units")
+	flags.StringVar((*string)(&o.Activation), "activation", "", "the hidden layers' `NAME`: relu (default), tanh or sigmoid")
+	flags.StringVar((*string)(&o.Sparsity), "sparsity", "", "the `PENALTY` on an autoencoder's codes: kl (default), l1 (default for rica) or none")
+	flags.Float64Var(&o.SparsityWeight, "sparsity-weight", 0, "that penalty's weight `B` (default 0.1; 0.01 for an autoencoder under l1)")
+	flags.Float64Var(&o.SparsityRate, "sparsity-rate", 0, "the mean activation `R` that kl aims at (default 0.1)")
 
 	flags.StringSliceVar(&o.Features, "features", nil, "use only the columns `A,B`")
 	flags.StringSliceVar(&o.Drop, "drop", nil, "leave out the columns `A,B`")
@@ -79,21 +90,13 @@ func (f *fitFlags) resolve(flags *pflag.FlagSet) error {
 
 func (f *fitFlags) resolveClassWeights() (err error) {
 	f.options.Balanced = slices.Contains(f.classWeights, "balanced")
-	items := slices.DeleteFunc(slices.Clone(f.classWeights), func(item string) bool { return item == "balanced" })
+	items := lists.Filter(f.classWeights, func(item string) bool { return item != "balanced" })
 	const usage = "--class-weights takes balanced, or CLASS=WEIGHT with a weight above 0"
 	f.options.ClassWeights, err = assignments(usage, items, func(text string) (float64, bool) {
 		weight, ok := nonNegative(text)
 		return weight, ok && weight > 0
 	})
 	return err
-}
-
-func addNetworkFlags(flags *pflag.FlagSet, o *nadir.Architecture) {
-	flags.IntSliceVar(&o.Hidden, "hidden", nil, "make it a network, with hidden layers of `N,M` units")
-	flags.StringVar((*string)(&o.Activation), "activation", "", "the hidden layers' `NAME`: relu (default), tanh or sigmoid")
-	flags.StringVar((*string)(&o.Sparsity), "sparsity", "", "the `PENALTY` on an autoencoder's codes: kl (default), l1 (default for rica) or none")
-	flags.Float64Var(&o.SparsityWeight, "sparsity-weight", 0, "that penalty's weight `B` (default 0.1; 0.01 for an autoencoder under l1)")
-	flags.Float64Var(&o.SparsityRate, "sparsity-rate", 0, "the mean activation `R` that kl aims at (default 0.1)")
 }
 
 // addValidationFlags adds those that say how rows are held out and scored.
@@ -110,4 +113,102 @@ func resolveScheme(flags *pflag.FlagSet, scheme *validate.Scheme) (err error) {
 		return fmt.Errorf("--cv: %w", err)
 	}
 	return nil
+}
+
+var penaltyKinds, penaltyRules = []string{"l2", "l1", "elastic", "none"}, []string{"best", "1se"}
+
+// penaltyFlags fix the penalty or say how to choose it, and limit the coefficients.
+type penaltyFlags struct {
+	l1, l2, mix     float64
+	kind, rule      string
+	factors, bounds []string
+}
+
+func (f *penaltyFlags) add(flags *pflag.FlagSet) {
+	flags.Float64Var(&f.l2, "l2", 0, "a fixed L2 `PENALTY`, instead of cross-validating")
+	flags.Float64Var(&f.l1, "l1", 0, "a fixed L1 `PENALTY`, which sets coefficients to zero")
+	flags.StringVar(&f.kind, "penalty", "l2", "the `KIND` of penalty to choose: l2, l1, elastic or none")
+	flags.Float64Var(&f.mix, "l1-ratio", 0.5, "L1's `SHARE` of an elastic penalty")
+	flags.StringVar(&f.rule, "rule", "best", "the `RULE` that chooses: best, or 1se for the largest within one standard error")
+	flags.StringSliceVar(&f.factors, "penalty-factors", nil, "multiply features' penalties, as in `A=0,B=2`; 0 leaves one free")
+	flags.StringSliceVar(&f.bounds, "bounds", nil, "limit coefficients, as in `A=0:inf,B=-1:1`; * is every feature")
+}
+
+func (f *penaltyFlags) resolve(flags *pflag.FlagSet, o *nadir.Options) error {
+	if f.kind == "none" || flags.Changed("l2") || flags.Changed("l1") {
+		o.L1, o.L2 = &f.l1, &f.l2
+	}
+	o.Mix, o.OneStandardError = map[string]float64{"l1": 1, "elastic": f.mix}[f.kind], f.rule == "1se"
+	if flags.Changed("l1-ratio") {
+		o.Mix = f.mix
+	}
+	var badFactor, badBound error
+	o.Factors, badFactor = assignments("--penalty-factors takes FEATURE=FACTOR with a factor of 0 or more",
+		f.factors, nonNegative)
+	o.Bounds, badBound = assignments("--bounds takes FEATURE=LOWER:UPPER with an interval that holds 0", f.bounds, intervalAroundZero)
+	return errors.Join(
+		oneOf("penalty", f.kind, penaltyKinds...),
+		oneOf("rule", f.rule, penaltyRules...),
+		require(f.kind == "elastic" || !flags.Changed("l1-ratio"), "--l1-ratio goes with --penalty elastic"),
+		require(!flags.Changed("penalty") || f.l2 == 0 || f.kind == "l2" || f.kind == "elastic", "--penalty "+f.kind+" contradicts --l2"),
+		require(!flags.Changed("penalty") || f.l1 == 0 || f.kind == "l1" || f.kind == "elastic", "--penalty "+f.kind+" contradicts --l1"),
+		badFactor, badBound,
+	)
+}
+
+// intervalAroundZero reads LOWER:UPPER, where an end that is left out is infinite.
+func intervalAroundZero(text string) (nadir.Interval, bool) {
+	from, to, ok := strings.Cut(text, ":")
+	lower, badLower := strconv.ParseFloat(cmp.Or(from, "-inf"), 64)
+	upper, badUpper := strconv.ParseFloat(cmp.Or(to, "inf"), 64)
+	return nadir.Interval{Lower: lower, Upper: upper}, ok && badLower == nil && badUpper == nil && lower <= 0 && upper >= 0
+}
+
+// addSolverFlags adds those that choose the solver and say when it stops.
+func addSolverFlags(flags *pflag.FlagSet, o *nadir.Solving) {
+	flags.StringVar((*string)(&o.Solver), "solver", string(linear.Auto), "`NAME`: "+lists.Join(linear.Solvers()))
+	addTuningFlags(flags, o)
+	flags.Float64Var(&o.Tol, "tol", 0, "stop when the relative gap is proven to be at most `T` (default 1e-9)")
+	flags.Float64Var(&o.MinChange, "min-change", 0, "stop when an iteration changes the objective by at most `R` of itself")
+	flags.Float64Var(&o.MinGradient, "min-gradient", 0, "stop when the gradient's norm is at most `G`")
+	addBudgetFlags(flags, o)
+	flags.Float64Var(&o.EarlyStopping, "early-stopping", 0, "hold out a `SHARE` of the rows, and stop when their loss no longer falls (a network's default is 0.1; 0 for none)")
+	flags.IntVar(&o.Patience, "patience", 0, "wait `N` iterations for that loss to fall (default 10; up to 100 epochs for a network)")
+}
+
+func addBudgetFlags(flags *pflag.FlagSet, o *nadir.Solving) {
+	flags.IntVar(&o.MaxIterations, "max-iterations", 0, "give up after `N` iterations (default 10000, more for cheap ones)")
+	flags.Float64Var(&o.MaxPasses, "max-passes", 0, "stop after `N` passes over the data")
+	flags.DurationVar(&o.MaxTime, "max-time", 0, "stop after a `TIME` such as 30s or 5m")
+}
+
+func addTuningFlags(flags *pflag.FlagSet, o *nadir.Solving) {
+	t := &o.Tuning
+	flags.BoolVar(&o.Plain, "no-precondition", false, "run the solver as the textbook has it")
+	flags.Float64Var(&t.Step, "step", 0, "the step `SIZE` of a first-order solver (default: from the curvature; for adam 0.001 on a network, 0.03 on an autoencoder, 0.01 on rica)")
+	flags.Float64Var(&t.Momentum, "momentum", 0, "the momentum `B` (default: from the curvature; 0.9 for adam)")
+	flags.IntVar(&t.BatchSize, "batch-size", 0, "`N` rows in a mini-batch (default 32; up to 128 for a network)")
+	flags.IntVar(&t.Epochs, "epochs", 0, "stop after `N` epochs of mini-batches (default 30 to 1000; no limit for svrg)")
+	flags.StringVar((*string)(&t.Schedule), "schedule", "", "how the step falls, `NAME`: linear (default), constant, inverse or inverse-sqrt")
+	flags.BoolVar(&t.Average, "average", false, "answer with a mean of the iterates of sgd or adam (default for a network's adam)")
+	flags.Float64Var(&t.Share, "sample-share", 0, "the `SHARE` of the rows in a sampled Hessian (default 0.05, more if needed)")
+	flags.IntVar(&t.CGSteps, "cg-steps", 0, "at most `N` CG steps for a Newton step (default 10 on a sample, else 250)")
+	flags.Func("forcing", "how exactly newton-cg solves, `NAME`: adaptive (default), linear, superlinear or quadratic",
+		choose(&t.Forcing, map[string]optimize.Forcing{
+			"adaptive": optimize.Adaptive, "linear": optimize.Linear, "superlinear": optimize.Superlinear, "quadratic": optimize.Quadratic,
+		}))
+	flags.Func("nonconvex", "what newton-cg does at negative curvature, `NAME`: truncate (default) or shift",
+		choose(&t.Nonconvex, map[string]optimize.Nonconvex{"truncate": optimize.Truncate, "shift": optimize.Shift}))
+	flags.BoolVar(&t.VarianceStop, "variance-stop", false, "end CG within the sampled Hessian's own error")
+	flags.IntVar(&t.Memory, "memory", 0, "`N` steps for L-BFGS to remember (default up to 20)")
+}
+
+// resolveZeros replaces a 0 that was given by a tiny value, since to the library 0 means the default.
+func resolveZeros(flags *pflag.FlagSet, o *nadir.Solving) {
+	if flags.Changed("tol") && o.Tol == 0 {
+		o.Tol = optimize.RoundingFloor
+	}
+	if flags.Changed("momentum") && o.Tuning.Momentum == 0 {
+		o.Tuning.Momentum = math.SmallestNonzeroFloat64
+	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/nadir/nadir"
 	"github.com/nadir/nadir/internal/family"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/neural"
 	"github.com/nadir/nadir/optimize"
@@ -236,22 +237,15 @@ func describePenalty(p *page, m *nadir.Model) {
 	default:
 		p.linef("Penalty: %s, the best of %d by %s", penalty, len(v.Points), v.Scheme.Describe(v.Folds))
 	}
-	describeList(p, "Penalty factors:", describeEach(t.Factors, func(name string, factor float64) string {
-		return fmt.Sprintf("%s × %g", name, factor)
+	describeList(p, "Penalty factors:", lists.Map(slices.Sorted(maps.Keys(t.Factors)), func(name string) string {
+		return fmt.Sprintf("%s × %g", name, t.Factors[name])
 	}))
-	describeList(p, "Bounds:", describeEach(t.Bounds, func(name string, b nadir.Interval) string {
-		return fmt.Sprintf("%s from %g to %g", name, b.Lower, b.Upper)
+	describeList(p, "Bounds:", lists.Map(slices.Sorted(maps.Keys(t.Bounds)), func(name string) string {
+		return fmt.Sprintf("%s from %g to %g", name, t.Bounds[name].Lower, t.Bounds[name].Upper)
 	}))
 	if t.L1 > 0 {
 		p.linef("Kept: %d of %s", len(m.Used()), count(m.Encoding().Len(), "feature"))
 	}
-}
-
-func describeEach[T any](values map[string]T, one func(name string, value T) string) (items []string) {
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		items = append(items, one(name, values[name]))
-	}
-	return items
 }
 
 func describeList(p *page, heading string, items []string) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/option"
 )
 
@@ -27,13 +28,7 @@ func require(holds bool, message string) error {
 }
 
 func oneOf(flag, value string, allowed ...string) error {
-	return require(slices.Contains(allowed, value), fmt.Sprintf("--%s takes one of %s, not %q", flag, commaList(allowed), value))
-}
-
-func commaList[T ~string](names []T) string { return strings.Join(asStrings(names), ", ") }
-
-func asStrings[T ~string](names []T) []string {
-	return mapped(names, func(name T) string { return string(name) })
+	return require(slices.Contains(allowed, value), fmt.Sprintf("--%s takes one of %s, not %q", flag, lists.Join(allowed), value))
 }
 
 // assignments reads items of the form NAME=VALUE. A name may have = in it too, as a level's does.
@@ -64,6 +59,13 @@ func choose[T any](target *T, values map[string]T) func(string) error {
 	return func(name string) error {
 		value, ok := values[name]
 		*target = value
-		return require(ok, "it takes one of "+commaList(slices.Sorted(maps.Keys(values))))
+		return require(ok, "it takes one of "+lists.Join(slices.Sorted(maps.Keys(values))))
+	}
+}
+
+// borrowFlags adds the named flags of another set.
+func borrowFlags(to, from *pflag.FlagSet, names ...string) {
+	for _, name := range names {
+		to.AddFlag(from.Lookup(name))
 	}
 }

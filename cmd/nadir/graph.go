@@ -18,12 +18,10 @@ type graphCommand struct {
 	graphFlags
 }
 
-func newGraph(a *app) *cobra.Command {
-	c := &graphCommand{app: a}
-	command := &cobra.Command{
-		Use:   "graph DATA...",
-		Short: "Find which columns depend on each other directly",
-		Long: fmt.Sprintf(`Find which numeric columns of DATA depend on each other, given all the rest.
+func (c *graphCommand) define(command *cobra.Command) {
+	command.Use = "graph DATA..."
+	command.Short = "Find which columns depend on each other directly"
+	command.Long = fmt.Sprintf(`Find which numeric columns of DATA depend on each other, given all the rest.
 
 For their correlation matrix S, the graphical lasso minimises
 
@@ -31,18 +29,37 @@ For their correlation matrix S, the graphical lasso minimises
 
 and the nonzero entries of the precision matrix Θ are the edges. Unless you give
 --l1, the extended BIC or, with --cv, cross-validation chooses it. DATA may have
-up to %d columns, and fewer rows than columns.`, graph.MaxVariables),
-		Example: `  nadir graph returns.csv --edges edges.csv --dot graph.dot
+up to %d columns, and fewer rows than columns.`, graph.MaxVariables)
+	command.Example = `  nadir graph returns.csv --edges edges.csv --dot graph.dot
   nadir graph genes.npy --l1 0.5 --precision theta.npy
   nadir graph returns.csv --cv time:5
-  nadir graph correlations.csv --covariance --rows 250`,
-		Args:    arguments("DATA..."),
-		PreRunE: c.resolve,
-		RunE:    a.action(c.run),
-	}
-	c.add(command)
-	command.Flags().BoolVar(&a.json, "json", false, "print the outcome as JSON")
-	return command
+  nadir graph correlations.csv --covariance --rows 250`
+
+	flags, o := command.Flags(), &c.options
+	flags.SortFlags = false
+	flags.Float64Var(&c.l1, "l1", 0, "a fixed `PENALTY`; the larger, the fewer edges")
+	flags.Float64Var(&c.gamma, "ebic-gamma", 0.5, "the extended BIC's `GAMMA`, from 0 to 1; the larger, the fewer edges")
+	flags.String("cv", "", "choose the penalty by held-out likelihood, under a `SCHEME` such as kfold:5")
+	flags.Uint64Var(&c.seed, "seed", 0, "the seed `N` for dealing folds")
+	flags.BoolVar(&c.standardize, "standardize", false, "take the correlation for S (default)")
+	flags.BoolVar(&o.NoStandardize, "no-standardize", false, "take the covariance for S")
+
+	c.files.edges.addFlag(flags, "edges", "write every edge to a CSV `FILE`")
+	c.files.dot.addFlag(flags, "dot", "write the graph to a Graphviz `FILE`")
+	c.files.precision.addFlag(flags, "precision", "write the matrix Θ to a .npy or .csv `FILE`")
+	flags.IntVar(&c.top, "top", 15, "print the `N` strongest edges")
+
+	flags.BoolVar(&c.covariance, "covariance", false, "DATA is a covariance or correlation matrix")
+	flags.IntVar(&c.rows, "rows", 0, "the `N` rows that the matrix came from, to choose the penalty by")
+	flags.StringSliceVar(&c.features, "features", nil, "use only the columns `A,B`")
+	flags.StringSliceVar(&c.drop, "drop", nil, "leave out the columns `A,B`")
+	c.input.addFlags(command, false)
+
+	flags.Float64Var(&o.Tol, "tol", 0, "stop when the gap for each variable is proven to be at most `T` (default 1e-9)")
+	flags.IntVar(&o.MaxIterations, "max-iterations", 0, "give up after `N` iterations (default 10000)")
+	command.MarkFlagsMutuallyExclusive("standardize", "no-standardize")
+	command.MarkFlagsMutuallyExclusive("l1", "cv", "ebic-gamma")
+	flags.BoolVar(&c.json, "json", false, "print the outcome as JSON")
 }
 
 // graphFlags is the command line of graph.
@@ -61,31 +78,6 @@ type graphFlags struct {
 	crossValidate bool // instead of using the extended BIC
 	scheme        validate.Scheme
 	seed          uint64
-}
-
-func (f *graphFlags) add(command *cobra.Command) {
-	flags, o := command.Flags(), &f.options
-	flags.SortFlags = false
-	flags.Float64Var(&f.l1, "l1", 0, "a fixed `PENALTY`; the larger, the fewer edges")
-	flags.Float64Var(&f.gamma, "ebic-gamma", 0.5, "the extended BIC's `GAMMA`, from 0 to 1; the larger, the fewer edges")
-	flags.String("cv", "", "choose the penalty by held-out likelihood, under a `SCHEME` such as kfold:5")
-	flags.Uint64Var(&f.seed, "seed", 0, "the seed `N` for dealing folds")
-	flags.BoolVar(&f.standardize, "standardize", false, "take the correlation for S (default)")
-	flags.BoolVar(&o.NoStandardize, "no-standardize", false, "take the covariance for S")
-
-	f.files.add(flags)
-	flags.IntVar(&f.top, "top", 15, "print the `N` strongest edges")
-
-	flags.BoolVar(&f.covariance, "covariance", false, "DATA is a covariance or correlation matrix")
-	flags.IntVar(&f.rows, "rows", 0, "the `N` rows that the matrix came from, to choose the penalty by")
-	flags.StringSliceVar(&f.features, "features", nil, "use only the columns `A,B`")
-	flags.StringSliceVar(&f.drop, "drop", nil, "leave out the columns `A,B`")
-	f.input.addFlags(command, false)
-
-	flags.Float64Var(&o.Tol, "tol", 0, "stop when the gap for each variable is proven to be at most `T` (default 1e-9)")
-	flags.IntVar(&o.MaxIterations, "max-iterations", 0, "give up after `N` iterations (default 10000)")
-	command.MarkFlagsMutuallyExclusive("standardize", "no-standardize")
-	command.MarkFlagsMutuallyExclusive("l1", "cv", "ebic-gamma")
 }
 
 func (f *graphFlags) resolve(command *cobra.Command, _ []string) error {

@@ -14,17 +14,12 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/nadir/nadir/graph"
+	"github.com/nadir/nadir/internal/wording"
 	"github.com/nadir/nadir/optimize"
 )
 
 // graphFiles are the outputs of graph.
 type graphFiles struct{ edges, dot, precision destination }
-
-func (f *graphFiles) add(flags *pflag.FlagSet) {
-	f.edges.addFlag(flags, "edges", "write every edge to a CSV `FILE`")
-	f.dot.addFlag(flags, "dot", "write the graph to a Graphviz `FILE`")
-	f.precision.addFlag(flags, "precision", "write the matrix Θ to a .npy or .csv `FILE`")
-}
 
 var precisionWriters = map[string]func(io.Writer, *graph.Graph) error{".npy": writePrecisionNPY, ".csv": writePrecisionCSV}
 
@@ -81,7 +76,7 @@ func (w interruptibleWriter) Write(p []byte) (int, error) {
 }
 
 func writeEdges(w io.Writer, g *graph.Graph) error {
-	return tableFormats[".csv"](w).write([]outputColumn{
+	return newTableWriter(w, ".csv").write([]outputColumn{
 		{name: "from", text: func(i int) string { return g.Names[g.Edges[i].From] }},
 		{name: "to", text: func(i int) string { return g.Names[g.Edges[i].To] }},
 		numberColumn("partial_correlation", func(i int) float64 { return g.Edges[i].Partial }),
@@ -94,7 +89,7 @@ func writePrecisionCSV(w io.Writer, g *graph.Graph) error {
 	for j, name := range g.Names {
 		columns[j] = numberColumn(name, func(i int) float64 { return precision[i*len(columns)+j] })
 	}
-	return tableFormats[".csv"](w).write(columns, len(columns))
+	return newTableWriter(w, ".csv").write(columns, len(columns))
 }
 
 func writePrecisionNPY(w io.Writer, g *graph.Graph) error {
@@ -114,7 +109,7 @@ func writeDot(w io.Writer, g *graph.Graph) (err error) {
 	line("// l1 = %v, %s", g.L1, g.Status)
 	line("graph {\n\tlayout=neato\n\toverlap=false")
 	for j, name := range g.Names {
-		line("\tn%d [label=\"%s\"]", j+1, dotEscapes.Replace(plain(name)))
+		line("\tn%d [label=\"%s\"]", j+1, dotEscapes.Replace(wording.Plain(name)))
 	}
 	for _, e := range g.Edges {
 		style := ""

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/nadir/nadir/graph"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/optimize"
 	"github.com/nadir/nadir/table"
 )
@@ -24,35 +25,16 @@ func (r graphResult) imputed() (columns []table.Decision) {
 	return columns
 }
 
-func (r graphResult) object() any {
-	type edge struct {
-		From    string  `json:"from"`
-		To      string  `json:"to"`
-		Partial float64 `json:"partial_correlation"`
-	}
-	g, strongest := r.graph, []edge{}
-	for _, e := range r.strongest() {
-		strongest = append(strongest, edge{g.Names[e.From], g.Names[e.To], e.Partial})
-	}
-	return struct {
-		Status       optimize.Status  `json:"status"`
-		Objective    *float64         `json:"objective"`
-		Gap          *float64         `json:"gap"`
-		Edges        int              `json:"edges"`
-		L1           float64          `json:"l1"`
-		Standardized bool             `json:"standardized"`
-		Rows         int              `json:"rows,omitempty"`
-		Variables    []string         `json:"variables"`
-		Components   int              `json:"components"`
-		Iterations   int              `json:"iterations"`
-		Strongest    []edge           `json:"strongest"`
-		Imputed      []table.Decision `json:"imputed,omitempty"`
-		LeftOut      []table.Decision `json:"left_out,omitempty"`
-		Choice       *graphChoice     `json:"choice,omitempty"`
-		Saved        []string         `json:"saved,omitempty"`
-	}{
-		g.Status, orNull(g.Objective), orNull(g.Gap), len(g.Edges), g.L1, !r.flags.options.NoStandardize, r.covariance.Rows(),
-		g.Names, len(g.Components), g.Iterations, strongest, r.imputed(), r.leftOut, r.choice, r.saved,
+func (r graphResult) object() object {
+	g := r.graph
+	strongest := lists.Map(r.strongest(), func(e graph.Edge) object {
+		return object{{"from", g.Names[e.From]}, {"to", g.Names[e.To]}, {"partial_correlation", e.Partial}}
+	})
+	return object{
+		{"status", g.Status}, {"objective", orNull(g.Objective)}, {"gap", orNull(g.Gap)}, {"edges", len(g.Edges)}, {"l1", g.L1},
+		{"standardized", !r.flags.options.NoStandardize}, unlessZero("rows", r.covariance.Rows()), {"variables", g.Names},
+		{"components", len(g.Components)}, {"iterations", g.Iterations}, {"strongest", strongest},
+		unlessZero("imputed", r.imputed()), unlessZero("left_out", r.leftOut), unlessZero("choice", r.choice), unlessZero("saved", r.saved),
 	}
 }
 
@@ -84,15 +66,8 @@ func (r graphResult) describeVariables(p *page) {
 	} else {
 		p.linef("%s, %s", count(r.covariance.Rows(), "row"), variables)
 	}
-	var imputed, leftOut []string
-	for _, d := range r.imputed() {
-		imputed = append(imputed, fmt.Sprintf("%s (%d missing)", d.Column, d.Missing))
-	}
-	for _, d := range r.leftOut {
-		leftOut = append(leftOut, fmt.Sprintf("%s (%s)", d.Column, d.Kind))
-	}
-	p.list("imputed", imputed)
-	p.list("left out", leftOut)
+	p.list("imputed", lists.Map(r.imputed(), func(d table.Decision) string { return fmt.Sprintf("%s (%d missing)", d.Column, d.Missing) }))
+	p.list("left out", lists.Map(r.leftOut, func(d table.Decision) string { return fmt.Sprintf("%s (%s)", d.Column, d.Kind) }))
 	p.line()
 }
 

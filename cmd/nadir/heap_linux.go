@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"io"
 	"math"
@@ -82,28 +83,17 @@ func relay(to io.Writer, from io.Reader) (exhausted bool) {
 
 // ulimitRoom returns the bytes that ulimit -d and ulimit -v leave for the heap, or 0 if neither is set.
 func ulimitRoom() (room int64) {
-	for _, resource := range []int{unix.RLIMIT_DATA, unix.RLIMIT_AS} {
+	var all, data, other int64                  // pages that are already taken
+	statm, _ := os.ReadFile("/proc/self/statm") // without it, the program's own data goes uncounted
+	_, _ = fmt.Sscan(string(statm), &all, &other, &other, &other, &other, &data)
+	for resource, taken := range map[int]int64{unix.RLIMIT_DATA: data, unix.RLIMIT_AS: all} {
 		var limit unix.Rlimit
-		if unix.Getrlimit(resource, &limit) != nil || limit.Cur > math.MaxInt64 {
-			continue
-		}
-		left := max(int64(limit.Cur)-taken(resource), 1)
-		if room == 0 || left < room {
-			room = left
+		if unix.Getrlimit(resource, &limit) == nil && limit.Cur <= math.MaxInt64 {
+			left := max(int64(limit.Cur)-taken*int64(os.Getpagesize()), 1)
+			room = min(cmp.Or(room, left), left)
 		}
 	}
 	return room
-}
-
-// taken returns the bytes that already count towards a limit.
-func taken(resource int) int64 {
-	var all, data, other int64
-	statm, _ := os.ReadFile("/proc/self/statm") // without it, the program's own data goes uncounted
-	_, _ = fmt.Sscan(string(statm), &all, &other, &other, &other, &other, &data)
-	if resource == unix.RLIMIT_AS {
-		return all * int64(os.Getpagesize())
-	}
-	return data * int64(os.Getpagesize())
 }
 
 // physicalMemory is in bytes, and 0 if the system will not say.

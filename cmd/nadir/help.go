@@ -8,6 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/nadir/nadir/internal/lists"
+	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/neural"
+	"github.com/nadir/nadir/optimize"
+	"github.com/nadir/nadir/validate"
 )
 
 // readingFlags are the flags that say how a file is written.
@@ -36,19 +42,12 @@ var headings = []struct {
 
 func init() { cobra.AddTemplateFunc("grouped", grouped) }
 
-func groupFlagsInHelp(root *cobra.Command) {
-	root.SetUsageTemplate(strings.Replace(root.UsageTemplate(), ".LocalFlags.FlagUsages", "grouped .LocalFlags", 1))
-}
-
 // grouped lists flags under their headings. Too few to deserve a heading stay with the common ones.
 func grouped(flags *pflag.FlagSet) string {
 	const fewest = 3
-	var (
-		sections string
-		placed   []string
-	)
+	sections, placed := "", []string{}
 	for _, heading := range headings {
-		names := slices.DeleteFunc(slices.Clone(heading.flags), func(name string) bool { return flags.Lookup(name) == nil })
+		names := lists.Filter(heading.flags, func(name string) bool { return flags.Lookup(name) != nil })
 		if len(names) >= fewest {
 			sections += "\n" + heading.title + ":\n" + usages(flags, names)
 			placed = append(placed, names...)
@@ -66,9 +65,7 @@ func grouped(flags *pflag.FlagSet) string {
 func usages(flags *pflag.FlagSet, names []string) string {
 	const columns = 100
 	var some pflag.FlagSet
-	for _, name := range names {
-		some.AddFlag(flags.Lookup(name))
-	}
+	borrowFlags(&some, flags, names...)
 	return some.FlagUsagesWrapped(columns)
 }
 
@@ -113,4 +110,49 @@ func flagsLike(flags *pflag.FlagSet, name string) (alike []string) {
 		})
 	}
 	return alike
+}
+
+// completions has the flags whose values can be listed.
+var completions = map[string]cobra.CompletionFunc{
+	"solver":        choices(linear.Solvers()...),
+	"solvers":       completeSolvers,
+	"model":         choices(append(linear.Families(), neural.Autoencoder, neural.ICA)...),
+	"activation":    choices(neural.Activations()...),
+	"sparsity":      choices(neural.Sparsities()...),
+	"penalty":       choices(penaltyKinds...),
+	"rule":          choices(penaltyRules...),
+	"metric":        choices(validate.Metrics()...),
+	"schedule":      choices(optimize.Schedules()...),
+	"class-weights": choices("balanced"),
+	"dates":         choices("dmy", "mdy", "ymd"),
+	"percent":       choices("points", "fraction"),
+	"cv": cobra.FixedCompletions([]string{"kfold:", "plain:", "holdout:", "shuffle:", "leave-out:", "time:", "group:"},
+		cobra.ShellCompDirectiveNoFileComp|cobra.ShellCompDirectiveNoSpace),
+}
+
+// addCompletions tells shells the values of a command's flags, other than those that take a file or nothing.
+func addCompletions(command *cobra.Command) {
+	command.Flags().VisitAll(func(flag *pflag.Flag) {
+		complete := completions[flag.Name]
+		switch placeholder, _ := pflag.UnquoteUsage(flag); {
+		case placeholder == "" || placeholder == "FILE" || placeholder == "MODEL":
+			return
+		case flag.Name == "solver" && (command.Name() == "minimize" || command.Name() == "curve"):
+			complete = choices(formulaSolvers(flag.DefValue)...)
+		case complete == nil:
+			complete = cobra.NoFileCompletions
+		}
+		_ = command.RegisterFlagCompletionFunc(flag.Name, complete) // only a second registration is refused
+	})
+}
+
+func choices[T ~string](values ...T) cobra.CompletionFunc {
+	return cobra.FixedCompletions(lists.Map(values, func(v T) string { return string(v) }), cobra.ShellCompDirectiveNoFileComp)
+}
+
+// completeSolvers completes the item after the last comma.
+func completeSolvers(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+	earlier := typed[:strings.LastIndex(typed, ",")+1]
+	texts := lists.Map(append(linear.Solvers(), "all"), func(s linear.Solver) string { return earlier + string(s) })
+	return texts, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
 }

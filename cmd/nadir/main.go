@@ -12,11 +12,11 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/optimize"
 )
 
@@ -50,6 +50,12 @@ func newApp(j job, stdout, stderr io.Writer) *app {
 	return &app{console: newConsole(stdout, stderr), job: j}
 }
 
+type subcommand interface {
+	define(*cobra.Command)                  // gives it its help and its flags
+	resolve(*cobra.Command, []string) error // checks the command line, before any file is read
+	run(ctx context.Context, args []string) error
+}
+
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "nadir",
@@ -62,12 +68,18 @@ func (a *app) rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.PersistentFlags().IntVar(&a.threads, "threads", 0, "use at most `N` cores (default all)")
-	root.AddCommand(
-		newFit(a), newPredict(a), newEval(a), newShow(a), newExport(a), newCV(a),
-		newConvert(a), newGraph(a), newCurve(a), newMinimize(a), newDiagnose(a), newCompare(a),
-	)
-	addCompletions(root)
-	groupFlagsInHelp(root)
+	for _, sub := range []subcommand{
+		&fitCommand{app: a}, &predictCommand{app: a}, &evalCommand{app: a}, &showCommand{app: a},
+		&exportCommand{app: a}, &cvCommand{app: a}, &convertCommand{app: a}, &graphCommand{app: a},
+		&curveCommand{app: a}, &minimizeCommand{app: a}, &diagnoseCommand{app: a}, &compareCommand{app: a},
+	} {
+		command := &cobra.Command{Args: checkUse, PreRunE: sub.resolve, RunE: a.action(sub.run)}
+		sub.define(command)
+		root.AddCommand(command)
+		addCompletions(command)
+	}
+	_ = root.RegisterFlagCompletionFunc("threads", cobra.NoFileCompletions) // the flag exists
+	root.SetUsageTemplate(strings.Replace(root.UsageTemplate(), ".LocalFlags.FlagUsages", "grouped .LocalFlags", 1))
 	return root
 }
 
@@ -124,19 +136,20 @@ func (a *app) action(body func(ctx context.Context, args []string) error) func(*
 	}
 }
 
-// arguments checks that a command was given the named arguments and no others.
-// A name that ends in ... may be repeated.
-func arguments(names ...string) cobra.PositionalArgs {
-	repeats := slices.ContainsFunc(names, func(name string) bool { return strings.HasSuffix(name, "...") })
-	return func(_ *cobra.Command, args []string) error {
-		switch {
-		case len(args) < len(names):
-			return fmt.Errorf("%s is missing", strings.TrimSuffix(names[len(args)], "..."))
-		case len(args) > len(names) && !repeats:
-			return fmt.Errorf("%q is one argument too many", args[len(names)])
-		}
-		return nil
+// checkUse checks a command's arguments against its usage line.
+func checkUse(command *cobra.Command, args []string) error {
+	return checkCount(strings.Fields(strings.TrimSuffix(command.Use, " -o FILE"))[1:], args)
+}
+
+// checkCount checks that the named arguments were given, and no others. A name with ... may be repeated.
+func checkCount(names, args []string) error {
+	switch {
+	case len(args) < len(names):
+		return fmt.Errorf("%s is missing", strings.NewReplacer("...", "", "|", " or ").Replace(names[len(args)]))
+	case len(args) > len(names) && !strings.Contains(lists.Join(names), "..."):
+		return fmt.Errorf("%q is one argument too many", args[len(names)])
 	}
+	return nil
 }
 
 // release is set by the linker for an archive.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/optimize"
 	"github.com/nadir/nadir/report"
@@ -24,30 +25,24 @@ type minimizeCommand struct {
 	maximize bool
 }
 
-func newMinimize(a *app) *cobra.Command {
-	c := &minimizeCommand{app: a}
-	command := &cobra.Command{
-		Use:   "minimize FORMULA",
-		Short: "Minimise a formula",
-		Long: `Find a local minimum of FORMULA, with exact derivatives, as precisely as float64 allows.
+func (c *minimizeCommand) define(command *cobra.Command) {
+	command.Use = "minimize FORMULA"
+	command.Short = "Minimise a formula"
+	command.Long = `Find a local minimum of FORMULA, with exact derivatives, as precisely as float64 allows.
 
 With no --start, or with --starts, it runs from several seeded random starts,
 answers with the best, and lists the distinct minima that it found.
 
-` + formulaHelp,
-		Example: `  nadir minimize '(1-x)^2 + 100*(y-x^2)^2' --start x=-1.2,y=1
+` + formulaHelp
+	command.Example = `  nadir minimize '(1-x)^2 + 100*(y-x^2)^2' --start x=-1.2,y=1
   nadir minimize '(x^2+y-11)^2 + (x+y^2-7)^2'
-  nadir minimize 'x*exp(-x)' --maximize --bounds x=0:`,
-		Args:    arguments("FORMULA"),
-		PreRunE: c.resolve,
-		RunE:    a.action(c.run),
-	}
+  nadir minimize 'x*exp(-x)' --maximize --bounds x=0:`
+
 	c.add(command, string(linear.Auto),
 		fmt.Sprintf("run from `N` starts (default 1, or %d unless --start gives every variable)", defaultStarts))
 	command.Flags().StringVar(&c.bounds, "bounds", "", "where the variables may lie: `NAME=LOW:HIGH,...`; an end may be left out")
 	command.Flags().BoolVar(&c.maximize, "maximize", false, "find the greatest value instead")
-	command.Flags().BoolVar(&a.json, "json", false, "print the outcome as JSON")
-	return command
+	command.Flags().BoolVar(&c.json, "json", false, "print the outcome as JSON")
 }
 
 func (c *minimizeCommand) run(ctx context.Context, args []string) error {
@@ -72,7 +67,10 @@ func (c *minimizeCommand) run(ctx context.Context, args []string) error {
 	c.progress.say("minimising")
 	survey, outcome := optimize.BestOf(ctx, problem, starts, cmp.Or(c.method, s.method()), c.settings())
 	if c.maximize {
-		negateValues(&survey)
+		survey.Best.F = 0 - survey.Best.F // never −0
+		for i := range survey.Minima {
+			survey.Minima[i].F = 0 - survey.Minima[i].F
+		}
 	}
 	if survey.Best.X == nil || survey.Best.Status == optimize.Failed {
 		return outcome
@@ -82,33 +80,13 @@ func (c *minimizeCommand) run(ctx context.Context, args []string) error {
 	return errors.Join(printed, c.report.write(ctx, c.console, drawn.Page), outcome)
 }
 
-// negateValues turns a survey of −f into one of f.
-func negateValues(survey *optimize.Survey) {
-	survey.Best.F = 0 - survey.Best.F // never −0
-	for i := range survey.Minima {
-		survey.Minima[i].F = 0 - survey.Minima[i].F
-	}
-}
-
-func surveyObject(survey optimize.Survey, names []string) any {
-	type place struct {
-		Value *float64   `json:"value"`
-		Point assignment `json:"point"`
-	}
-	type found struct {
-		place
-		Starts int `json:"starts"`
-	}
-	minima := []found{}
-	for _, m := range survey.Minima {
-		minima = append(minima, found{place{orNull(m.F), assignment{names, m.X}}, m.Count})
-	}
-	return struct {
-		descent
-		place
-		Starts int     `json:"starts"`
-		Minima []found `json:"minima"`
-	}{descentOf(survey.Best), place{orNull(survey.Best.F), assignment{names, survey.Best.X}}, len(survey.Runs), minima}
+func surveyObject(survey optimize.Survey, names []string) object {
+	minima := lists.Map(survey.Minima, func(m optimize.Minimum) object {
+		return object{{"value", orNull(m.F)}, {"point", assignment(names, m.X)}, {"starts", m.Count}}
+	})
+	return descentObject(survey.Best, object{
+		{"value", orNull(survey.Best.F)}, {"point", assignment(names, survey.Best.X)}, {"starts", len(survey.Runs)}, {"minima", minima},
+	})
 }
 
 func describeSurvey(p *page, survey optimize.Survey, s *formulaProblem, maximize bool) {
@@ -136,7 +114,7 @@ func describeSurvey(p *page, survey optimize.Survey, s *formulaProblem, maximize
 		for i, m := range survey.Minima {
 			unconverged -= m.Count
 			if i < most {
-				p.line("  "+tenDigits(m.F), count(m.Count, "start"), assignment{s.Variables, m.X}.brief())
+				p.line("  "+tenDigits(m.F), count(m.Count, "start"), brief(s.Variables, m.X))
 			}
 		}
 		if len(survey.Minima) > most {

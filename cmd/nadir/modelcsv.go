@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/nadir/nadir"
+	"github.com/nadir/nadir/internal/lists"
 )
 
 // writeCoefficients writes CSV with a line for each coefficient, and its test if it has one.
@@ -27,7 +28,7 @@ func writeCoefficients(w io.Writer, m *nadir.Model, test nadir.Wald) error {
 	if terms, withheld := m.Terms(test); withheld == nil {
 		write("class", "feature", "coef", "stderr", "statistic", "p", "low", "high")
 		for _, t := range terms {
-			numbers := mapped([]float64{t.Coef, t.StdErr, t.Statistic, t.P, t.Low, t.High}, allDigits)
+			numbers := lists.Map([]float64{t.Coef, t.StdErr, t.Statistic, t.P, t.Low, t.High}, allDigits)
 			write(t.Class, append([]string{asText(termName(t))}, numbers...)...)
 		}
 	} else {
@@ -82,7 +83,7 @@ func writePath(w io.Writer, m *nadir.Model) error {
 		for _, metric := range metrics {
 			record = append(record, allDigits(v.Points[i].Scores[metric].Mean), allDigits(v.Points[i].Scores[metric].StdErr))
 		}
-		record = slices.Concat(record, mapped(point.Intercept, allDigits), slices.Repeat([]string{"0"}, len(columns)))
+		record = slices.Concat(record, lists.Map(point.Intercept, allDigits), slices.Repeat([]string{"0"}, len(columns)))
 		for _, c := range point.Coef {
 			record[columns[c.Feature*outputs+c.Output]] = allDigits(c.Value)
 		}

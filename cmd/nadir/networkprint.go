@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/nadir/nadir"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/neural"
 )
@@ -34,7 +35,7 @@ func shapeOf(m *nadir.Model) *shape {
 	return s
 }
 
-func listUnits(hidden []int) string { return strings.Join(mapped(hidden, strconv.Itoa), " → ") }
+func listUnits(hidden []int) string { return strings.Join(lists.Map(hidden, strconv.Itoa), " → ") }
 
 // describeNetwork gives a network's layers, and what penalises its codes.
 func describeNetwork(p *page, m *nadir.Model) {

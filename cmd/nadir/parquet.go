@@ -20,8 +20,6 @@ type parquetWriter struct {
 	stored []string
 }
 
-func newParquetWriter(w io.Writer) tableWriter { return &parquetWriter{to: w} }
-
 // A parquetType is a column's type, and how to get the value that a cell's text spells.
 type parquetType struct {
 	node  parquet.Node

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"maps"
 	"slices"
 	"strconv"
 
@@ -24,28 +23,25 @@ type predictCommand struct {
 	keep   []string
 }
 
-func newPredict(a *app) *cobra.Command {
-	c := &predictCommand{app: a}
-	command := &cobra.Command{
-		Use:   "predict MODEL DATA...",
-		Short: "Write a prediction for every row",
-		Long: `Write a row for each row of DATA, in order: the prediction, and for a
+func (c *predictCommand) define(command *cobra.Command) {
+	command.Use = "predict MODEL DATA..."
+	command.Short = "Write a prediction for every row"
+	command.Long = `Write a row for each row of DATA, in order: the prediction, and for a
 classifier the probability of each class. An autoencoder gives its codes and
 the row's reconstruction error. The output is CSV, unless the name given to -o
 ends in .tsv, .jsonl or .parquet.
 
 Columns are found by name. Missing cells and levels that training never saw are
 counted. A column that training had filled is refused if it arrives empty.
-Rows are written as they are read, so DATA may be larger than memory.`,
-		Example: "  nadir predict model.json new.csv\n  nadir predict model.json new.csv --keep id -o predictions.csv",
-		Args:    arguments("MODEL", "DATA..."),
-		RunE:    a.action(c.run),
-	}
+Rows are written as they are read, so DATA may be larger than memory.`
+	command.Example = "  nadir predict model.json new.csv\n  nadir predict model.json new.csv --keep id -o predictions.csv"
+
 	command.Flags().StringVarP(&c.output, "output", "o", "-", "write to `FILE`; - is standard output")
 	command.Flags().StringSliceVar(&c.keep, "keep", nil, "copy these `COLUMNS` of DATA, ahead of the prediction")
 	c.input.addFlags(command, false)
-	return command
 }
+
+func (*predictCommand) resolve(*cobra.Command, []string) error { return nil }
 
 func (c *predictCommand) run(ctx context.Context, args []string) error {
 	modelPath := args[0]
@@ -54,8 +50,8 @@ func (c *predictCommand) run(ctx context.Context, args []string) error {
 		return err
 	}
 	if c.output != "-" {
-		inputs, endings := c.input.files(paths, modelPath), slices.Sorted(maps.Keys(tableFormats))
-		if err := cmp.Or(c.checkDestination("-o", c.output, inputs...), checkEnding("-o", c.output, endings...)); err != nil {
+		inputs := c.input.files(paths, modelPath)
+		if err := cmp.Or(c.checkDestination("-o", c.output, inputs...), checkEnding("-o", c.output, tableEndings...)); err != nil {
 			return err
 		}
 	}

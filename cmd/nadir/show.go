@@ -10,6 +10,7 @@ import (
 
 	"github.com/nadir/nadir"
 	"github.com/nadir/nadir/internal/family"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/option"
 )
 
@@ -20,29 +21,23 @@ type showCommand struct {
 	filters filterFlags
 }
 
-func newShow(a *app) *cobra.Command {
-	c := &showCommand{app: a}
-	command := &cobra.Command{
-		Use:   "show MODEL",
-		Short: "Print a model's coefficients, their standard errors, and how it was fitted",
-		Long: `Print how MODEL was fitted, and all its coefficients in the data's own units.
+func (c *showCommand) define(command *cobra.Command) {
+	command.Use = "show MODEL"
+	command.Short = "Print a model's coefficients, their standard errors, and how it was fitted"
+	command.Long = `Print how MODEL was fitted, and all its coefficients in the data's own units.
 
 A model fitted with --penalty none has standard errors, p-values, intervals,
-AIC and BIC too, unless its columns are collinear. A network has layers instead.`,
-		Example: "  nadir show model.json\n  nadir show model.json --robust --level 0.99\n  nadir show model.json --csv > coefficients.csv",
-		Args:    arguments("MODEL"),
-		PreRunE: c.resolve,
-		RunE:    a.action(c.run),
-	}
+AIC and BIC too, unless its columns are collinear. A network has layers instead.`
+	command.Example = "  nadir show model.json\n  nadir show model.json --robust --level 0.99\n  nadir show model.json --csv > coefficients.csv"
+
 	flags := command.Flags()
 	flags.BoolVar(&c.test.Robust, "robust", false,
 		"use sandwich standard errors, which hold even if the model's variance is wrong")
 	flags.Float64Var(&c.test.Level, "level", 0.95, "the confidence `LEVEL` of the intervals")
 	c.filters.add(flags)
-	flags.BoolVar(&a.json, "json", false, "print the model as JSON")
+	flags.BoolVar(&c.json, "json", false, "print the model as JSON")
 	flags.BoolVar(&c.csv, "csv", false, "print the coefficients as CSV")
 	command.MarkFlagsMutuallyExclusive("json", "csv")
-	return command
 }
 
 func (c *showCommand) resolve(command *cobra.Command, _ []string) error {
@@ -93,23 +88,14 @@ func describeInFull(p *page, model *nadir.Model, test nadir.Wald) {
 
 func describeCoefficients(p *page, model *nadir.Model) {
 	coef, intercept := model.Coefficients()
-	heading := []string{"Coefficients"}
+	var classes []string
 	if len(coef) > 1 {
-		for _, class := range model.Classes() {
-			heading = append(heading, " "+class)
-		}
+		classes = lists.Map(model.Classes(), func(class string) string { return " " + class })
 	}
-	p.line(heading...)
-	row := func(name string, value func(output int) float64) {
-		cells := []string{"  " + name}
-		for k := range coef {
-			cells = append(cells, signed(value(k)))
-		}
-		p.line(cells...)
-	}
-	row("(intercept)", func(k int) float64 { return intercept[k] })
+	p.row("Coefficients", classes)
+	p.row("  (intercept)", lists.Map(intercept, signed))
 	for j, name := range model.Features() {
-		row(name, func(k int) float64 { return coef[k][j] })
+		p.row("  "+name, lists.Map(coef, func(output []float64) string { return signed(output[j]) }))
 	}
 	p.line()
 }
@@ -132,21 +118,9 @@ type shownInference struct {
 	StdErr [][]*float64 `json:"stderr"`
 	Robust bool         `json:"robust"`
 	Level  float64      `json:"level"`
-	Terms  []shownTerm  `json:"terms"`
+	Terms  []object     `json:"terms"`
 	AIC    *float64     `json:"aic"`
 	BIC    *float64     `json:"bic"`
-}
-
-type shownTerm struct {
-	Class     string   `json:"class,omitempty"`
-	Feature   string   `json:"feature"`
-	Coef      *float64 `json:"coef"`
-	StdErr    float64  `json:"stderr"`
-	Statistic *float64 `json:"statistic"`
-	P         *float64 `json:"p"`
-	Low       *float64 `json:"low"`
-	High      *float64 `json:"high"`
-	Ratio     *float64 `json:"ratio,omitempty"` // of odds or rates
 }
 
 func newShown(model *nadir.Model, test nadir.Wald) shown {
@@ -164,11 +138,12 @@ func newShown(model *nadir.Model, test nadir.Wald) shown {
 		s.StdErr[0] = make([]*float64, len(s.Features))
 	}
 	for _, t := range terms {
-		term := shownTerm{
-			t.Class, termName(t), orNull(t.Coef), t.StdErr, orNull(t.Statistic), orNull(t.P), orNull(t.Low), orNull(t.High), nil,
+		term := object{
+			unlessZero("class", t.Class), {"feature", termName(t)}, {"coef", orNull(t.Coef)}, {"stderr", t.StdErr},
+			{"statistic", orNull(t.Statistic)}, {"p", orNull(t.P)}, {"low", orNull(t.Low)}, {"high", orNull(t.High)},
 		}
-		if family.Of(model.Family()).Likelihood.Ratio != "" {
-			term.Ratio = orNull(math.Exp(t.Coef))
+		if family.Of(model.Family()).Likelihood.Ratio != "" { // of odds or rates
+			term = append(term, unlessZero("ratio", orNull(math.Exp(t.Coef))))
 		}
 		s.Terms = append(s.Terms, term)
 		if t.Feature != "" {

@@ -36,9 +36,7 @@ func (f *subjectFlags) add(command *cobra.Command, start string, more ...string)
 	flags.StringVar(&f.bounds, "bounds", "", "where a formula's variables may lie: `NAME=LOW:HIGH,...`")
 	var fit cobra.Command
 	f.fitFlags.add(&fit)
-	for _, name := range slices.Concat(modelFlags, more) {
-		f.ofModel.AddFlag(fit.Flag(name))
-	}
+	borrowFlags(&f.ofModel, fit.Flags(), slices.Concat(modelFlags, more)...)
 	flags.AddFlagSet(&f.ofModel)
 }
 
@@ -60,7 +58,7 @@ func (f *subjectFlags) checkArguments(args []string) error {
 	if !f.formula {
 		return nil
 	}
-	return arguments("FORMULA")(nil, args)
+	return checkCount([]string{"FORMULA"}, args)
 }
 
 // readFormula returns a formula, and one start at which it is defined.

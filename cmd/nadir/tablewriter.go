@@ -5,10 +5,11 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"io"
-	"math"
 	"strconv"
 
+	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/internal/spreadsheet"
+	"github.com/nadir/nadir/internal/wording"
 )
 
 // An outputColumn gives the cells of a batch of rows, either as numbers or as the text of values of its stored type.
@@ -30,34 +31,27 @@ type tableWriter interface {
 	finish() error
 }
 
-// tableFormats has a writer for each ending of a file's name. Any other name gets CSV.
-var tableFormats = map[string]func(io.Writer) tableWriter{
-	".csv": newDelimitedWriter(','), ".tsv": newDelimitedWriter('\t'),
-	".jsonl": newJSONLinesWriter, ".ndjson": newJSONLinesWriter,
-	".parquet": newParquetWriter, ".pq": newParquetWriter,
-}
+// tableEndings are those of the formats that can be written. Any other name gets CSV.
+var tableEndings = []string{".csv", ".jsonl", ".ndjson", ".parquet", ".pq", ".tsv"}
 
 func newTableWriter(w io.Writer, path string) tableWriter {
-	if format, ok := tableFormats[endingOf(path)]; ok {
-		return format(w)
+	buffered := bufio.NewWriterSize(w, 64<<10)
+	delimited := csv.NewWriter(buffered)
+	switch endingOf(path) {
+	case ".parquet", ".pq":
+		return &parquetWriter{to: w}
+	case ".jsonl", ".ndjson":
+		return jsonLinesWriter{buffered}
+	case ".tsv":
+		delimited.Comma = '\t'
 	}
-	return tableFormats[".csv"](w)
+	return &delimitedWriter{out: delimited}
 }
-
-const outputBuffer = 64 << 10
 
 // A delimitedWriter leaves only whole rows in its output after each batch.
 type delimitedWriter struct {
 	out     *csv.Writer
 	started bool
-}
-
-func newDelimitedWriter(delimiter rune) func(io.Writer) tableWriter {
-	return func(w io.Writer) tableWriter {
-		out := csv.NewWriter(bufio.NewWriterSize(w, outputBuffer))
-		out.Comma = delimiter
-		return &delimitedWriter{out: out}
-	}
 }
 
 func (d *delimitedWriter) write(columns []outputColumn, rows int) (err error) {
@@ -85,14 +79,10 @@ func (d *delimitedWriter) write(columns []outputColumn, rows int) (err error) {
 func (*delimitedWriter) finish() error { return nil }
 
 // asText keeps a spreadsheet from running a cell as a formula, and a terminal from obeying it.
-func asText(cell string) string { return spreadsheet.Text(plain(cell)) }
+func asText(cell string) string { return spreadsheet.Text(wording.Plain(cell)) }
 
 // A jsonLinesWriter writes an object for each row, with its keys in the order of the columns.
 type jsonLinesWriter struct{ out *bufio.Writer }
-
-func newJSONLinesWriter(w io.Writer) tableWriter {
-	return jsonLinesWriter{bufio.NewWriterSize(w, outputBuffer)}
-}
 
 func (w jsonLinesWriter) write(columns []outputColumn, rows int) error {
 	keys := make([]string, len(columns))
@@ -117,7 +107,7 @@ func (jsonLinesWriter) finish() error { return nil }
 
 func (c outputColumn) appendJSON(line []byte, row int) []byte {
 	if c.number != nil {
-		if v := c.number(row); !math.IsNaN(v) && !math.IsInf(v, 0) {
+		if v := c.number(row); !kernel.NotFinite(v) {
 			return strconv.AppendFloat(line, v, 'g', -1, 64)
 		}
 		return append(line, "null"...)

@@ -7,7 +7,9 @@ import (
 	"strconv"
 	"strings"
 	"text/tabwriter"
-	"unicode"
+
+	"github.com/nadir/nadir/internal/lists"
+	"github.com/nadir/nadir/internal/wording"
 )
 
 // A page is text for a person, in paragraphs and aligned rows.
@@ -15,8 +17,11 @@ type page struct{ columns *tabwriter.Writer }
 
 // line adds a line. Its cells line up with those of the lines around it.
 func (p *page) line(cells ...string) {
-	_, _ = io.WriteString(p.columns, strings.Join(mapped(cells, plain), "\t")+"\n") // it writes to memory
+	_, _ = io.WriteString(p.columns, strings.Join(lists.Map(cells, wording.Plain), "\t")+"\n") // it writes to memory
 }
+
+// row is [page.line] for a name and a list of cells.
+func (p *page) row(name string, cells []string) { p.line(append([]string{name}, cells...)...) }
 
 func (p *page) linef(format string, args ...any) { p.line(fmt.Sprintf(format, args...)) }
 
@@ -28,51 +33,13 @@ func (p *page) list(heading string, items []string) {
 	}
 }
 
-// mapped applies f to each item. The result is never nil, so that in JSON it is a list.
-func mapped[Item, Result any](items []Item, f func(Item) Result) []Result {
-	results := make([]Result, len(items))
-	for i, item := range items {
-		results[i] = f(item)
-	}
-	return results
-}
-
-// plain spells out the characters that a terminal would obey instead of showing.
-func plain(text string) string {
-	return spellOut(text, func(r rune) string { return strings.Trim(strconv.QuoteRuneToASCII(r), "'") })
-}
-
 // withoutControls escapes the control characters in JSON, of which package json escapes only the first 32.
 func withoutControls(text string) string {
-	return spellOut(text, func(r rune) string { return fmt.Sprintf(`\u%04x`, r) })
-}
-
-func spellOut(text string, spell func(control rune) string) string {
-	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return text
-	}
-	var out strings.Builder
-	for _, r := range text {
-		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
-			out.WriteString(spell(r))
-		} else {
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
+	return wording.ReplaceControls(text, func(r rune) string { return fmt.Sprintf(`\u%04x`, r) })
 }
 
 // count writes "1 row" or "2 rows".
-func count(n int, noun string) string {
-	switch {
-	case n == 1:
-		return "1 " + noun
-	case strings.HasSuffix(noun, "s"):
-		return fmt.Sprintf("%d %ses", n, noun)
-	default:
-		return fmt.Sprintf("%d %ss", n, noun)
-	}
-}
+func count(n int, noun string) string { return strconv.Itoa(n) + " " + wording.Plural(n, noun) }
 
 // wrap joins items into a few short lines, and counts those that do not fit.
 func wrap(items []string) (lines []string) {

@@ -17,9 +17,6 @@ type Axis struct {
 	Min, Max float64
 }
 
-// A Scale is an axis whose range is fixed.
-type Scale struct{ Axis }
-
 // A Tick is a labelled place on an axis.
 type Tick struct{ At, Label string }
 
@@ -37,10 +34,10 @@ func (a Axis) forward(v float64) float64 {
 	return v
 }
 
-// Scale fixes the range, given the values to show.
-func (a Axis) Scale(values []float64) Scale {
+// Scale fixes the range, given the values to show. The methods below need that done.
+func (a Axis) Scale(values []float64) Axis {
 	if a.Min < a.Max {
-		return Scale{a}
+		return a
 	}
 	values = slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return !a.holds(v) })
 	if len(values) == 0 {
@@ -65,42 +62,42 @@ func (a Axis) Scale(values []float64) Scale {
 	if a.Log {
 		a.Min, a.Max = math.Pow(10, max(a.Min, -305)), math.Pow(10, min(a.Max, 305))
 	}
-	return Scale{a}
+	return a
 }
 
 // share is how far along the axis a value lies, from 0 to 1 if it is in range.
-func (s Scale) share(v float64) float64 {
-	share := (s.forward(v) - s.forward(s.Min)) / (s.forward(s.Max) - s.forward(s.Min))
-	if s.Reversed {
+func (a Axis) share(v float64) float64 {
+	share := (a.forward(v) - a.forward(a.Min)) / (a.forward(a.Max) - a.forward(a.Min))
+	if a.Reversed {
 		return 1 - share
 	}
 	return share
 }
 
-func (s Scale) shows(v float64) bool { return v >= s.Min && v <= s.Max }
+func (a Axis) shows(v float64) bool { return v >= a.Min && v <= a.Max }
 
 // Percent is a value's place as an SVG length.
-func (s Scale) Percent(v float64) string {
-	return strconv.FormatFloat(100*s.share(v), 'f', 1, 64) + "%"
+func (a Axis) Percent(v float64) string {
+	return strconv.FormatFloat(100*a.share(v), 'f', 1, 64) + "%"
 }
 
 // phoneWidth is how many characters fit along an axis on a phone.
 const phoneWidth = 34
 
 // Ticks returns some round values. If they go across the page, they are few enough for their labels not to touch.
-func (s Scale) Ticks(across bool) (ticks []Tick) {
+func (a Axis) Ticks(across bool) (ticks []Tick) {
 	for most := 7.0; most >= 1; most-- {
-		values, labels := s.roundValues(most)
+		values, labels := a.roundValues(most)
 		if len(values) < 2 && ticks != nil {
 			break
 		}
 		ticks = ticks[:0]
 		fits := true
 		for i, v := range values {
-			ticks = append(ticks, Tick{s.Percent(v), labels[i]})
+			ticks = append(ticks, Tick{a.Percent(v), labels[i]})
 			if across && i > 0 {
 				needed := float64(len([]rune(labels[i-1]+labels[i])))/2 + 1.5
-				fits = fits && phoneWidth*math.Abs(s.share(v)-s.share(values[i-1])) >= needed
+				fits = fits && phoneWidth*math.Abs(a.share(v)-a.share(values[i-1])) >= needed
 			}
 		}
 		if fits {
@@ -111,25 +108,25 @@ func (s Scale) Ticks(across bool) (ticks []Tick) {
 }
 
 // roundValues returns values that part the range into at most so many steps.
-func (s Scale) roundValues(most float64) (values []float64, labels []string) {
-	low, high := s.forward(s.Min), s.forward(s.Max)
-	if s.Log && high-low >= 0.8 {
-		return s.powers(low, high, most)
+func (a Axis) roundValues(most float64) (values []float64, labels []string) {
+	low, high := a.forward(a.Min), a.forward(a.Max)
+	if a.Log && high-low >= 0.8 {
+		return a.powers(low, high, most)
 	}
-	step := roundStep((s.Max - s.Min) / most)
-	if s.Whole {
+	step := roundStep((a.Max - a.Min) / most)
+	if a.Whole {
 		step = max(step, 1)
 	}
 	for i := range int(most) + 1 {
-		if v := (math.Ceil(s.Min/step) + float64(i)) * step; v <= s.Max {
-			values, labels = append(values, v), append(labels, label(v, step, max(-s.Min, s.Max)))
+		if v := (math.Ceil(a.Min/step) + float64(i)) * step; v <= a.Max {
+			values, labels = append(values, v), append(labels, label(v, step, max(-a.Min, a.Max)))
 		}
 	}
 	return values, labels
 }
 
 // powers returns powers of ten, with values between them if there is room.
-func (s Scale) powers(low, high, most float64) (values []float64, labels []string) {
+func (a Axis) powers(low, high, most float64) (values []float64, labels []string) {
 	multiples, step := []float64{1}, max(roundStep((high-low)/most), 1)
 	switch room := most / (high - low); {
 	case room >= 3:
@@ -141,7 +138,7 @@ func (s Scale) powers(low, high, most float64) (values []float64, labels []strin
 		for _, multiple := range multiples {
 			v := multiple * math.Pow10(int(power))
 			switch {
-			case !s.shows(v):
+			case !a.shows(v):
 			case low > -4 && high < 5 || v >= 1 && v <= 1000:
 				values, labels = append(values, v), append(labels, strconv.FormatFloat(v, 'f', max(-int(power), 0), 64))
 			default:

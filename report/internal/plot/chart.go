@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"math"
 	"strings"
+
+	"github.com/nadir/nadir/internal/lists"
 )
 
 // A Point is in the data's units. One that is not finite breaks a line.
@@ -102,16 +104,9 @@ func (c Chart) Draw() *Drawing {
 	for _, tick := range d.YTicks {
 		d.Gutter = max(d.Gutter, len([]rune(tick.Label)))
 	}
-	for _, s := range c.Backdrop {
-		d.Backdrop = append(d.Backdrop, Path{Class: s.Class, Data: s.path(x, y), Shape: s.Shape})
-	}
-	for _, s := range c.Series {
-		path := Path{s.Name, s.Class, s.path(x, y), s.Shape}
-		d.Paths = append(d.Paths, path)
-		if s.Name != "" {
-			d.Key = append(d.Key, path)
-		}
-	}
+	layOut := func(s Series) Path { return Path{s.Name, s.Class, s.path(x, y), s.Shape} }
+	d.Backdrop, d.Paths = lists.Map(c.Backdrop, layOut), lists.Map(c.Series, layOut)
+	d.Key = lists.Filter(d.Paths, func(p Path) bool { return p.Name != "" })
 	for _, m := range c.Marks {
 		if rule := math.IsNaN(m.Y); x.shows(m.X) && (rule || y.shows(m.Y)) {
 			d.Marks = append(d.Marks, PlacedMark{x.Percent(m.X), y.Percent(m.Y), m.Label, rule, m.Below})
@@ -123,7 +118,7 @@ func (c Chart) Draw() *Drawing {
 // mostCorners bounds the size of a line that zigzags for a long time.
 const mostCorners = 1500
 
-func (s Series) path(x, y Scale) string {
+func (s Series) path(x, y Axis) string {
 	var data strings.Builder
 	var pen [2]int
 	down, corners, stride := false, 0, 1+len(s.Points)/mostCorners

@@ -5,10 +5,30 @@ package atomicfile
 import (
 	"errors"
 	"os"
+	"path/filepath"
 	"strconv"
+	"syscall"
 
+	"github.com/google/renameio/v2"
 	"golang.org/x/sys/unix"
 )
+
+type pendingFile = renameio.PendingFile
+
+func newPendingFile(path string) (*pendingFile, error) {
+	file, err := renameio.NewPendingFile(path,
+		renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
+	if err != nil {
+		return nil, err
+	}
+	// The permissions are meant for the old owner and group. Only root may set the first, and a member the second.
+	if info, err := os.Stat(path); err == nil {
+		if old, ok := info.Sys().(*syscall.Stat_t); ok {
+			_, _ = file.Chown(-1, int(old.Gid)), file.Chown(int(old.Uid), -1)
+		}
+	}
+	return file, nil
+}
 
 // openStream shares a descriptor of this process, since one that was opened anew would write over the other's bytes.
 func openStream(path string) (*os.File, error) {
