@@ -30,15 +30,15 @@ const (
 // neonStrip is [stripProduct], with the same shapes of strip.
 func neonStrip(n *neon) {
 	n.parameters("c", "cStride", "a", "aRowStride", "aColStride", "b", "bStride", "rows", "depth", "cols")
-	n.op("MOVBU %s, %s", n.argument("add"), rAdd)
-	n.load(vSign, n.argument("sign"), n.element)
+	n.op("MOVBU %s, %s", n.argument("add").Asm(), rAdd)
+	n.load(vSign, n.argument("sign").Asm(), n.element)
 	n.op("LSL $%d, %s", bits.TrailingZeros(uint(n.element)), rLast)
 	end := n.label("end")
 	for _, shape := range stripShapes(n.element, neonSize) {
 		wider, t := n.label("wider"), neonTiler{n, shape}
-		n.op("CMP $%d, %s", shape.widest, rLast)
+		n.op("CMP $%d, %s", shape.width, rLast)
 		n.op("BGT %s", wider)
-		n.op("// A strip of up to %d bytes.", shape.widest)
+		n.op("// A strip of up to %d bytes.", shape.width)
 		n.op("SUB $%d, %s", shape.bytes, rLast)
 		for _, height := range tileHeights(neonRegisters-int(vRow), shape.count) {
 			n.repeat(rRows, height, func() { t.tile(height) })
@@ -51,7 +51,7 @@ func neonStrip(n *neon) {
 
 type neonTiler struct {
 	*neon
-	stripShape
+	shape
 }
 
 func (t neonTiler) tile(height int) {
@@ -104,7 +104,7 @@ func (t neonTiler) multiply(sums [][]v, row []v) {
 	t.op("BNE %s", loop)
 }
 
-// address is good until the next one.
+// address may use rScratch, so its result is valid only until the next call.
 func (t neonTiler) address(row string, i int) string {
 	if i > 0 && i == t.count-1 {
 		t.op("ADD %s, %s, %s", rLast, row, rScratch)

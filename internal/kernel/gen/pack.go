@@ -1,29 +1,15 @@
 package main
 
-import (
-	"github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
-)
-
-const packParameters = "dst *byte, dstStride int, src *byte, srcStride int, rows *int, count, cols, ahead int, " +
-	"fill, shift, scale, factor *float64, factorStride int"
-
-var packKernels = []kernel{
-	{"pack32From32", packParameters, "", 8, packer{4, 4}.emit},
-	{"pack32From64", packParameters, "", 8, packer{4, 8}.emit},
-	{"pack64From32", packParameters, "", 8, packer{8, 4}.emit},
-	{"pack64From64", packParameters, "", 8, packer{8, 8}.emit},
-}
-
 // A packer holds the sizes of the destination's and the source's elements.
 type packer struct{ dstSize, srcSize int }
 
+// emit writes two loops, since NaN is replaced only if fill is given.
 func (p packer) emit(m *machine) {
 	plain, end := m.label("plain"), m.label("end")
 	fill := m.parameter("fill")
 	m.TESTQ(fill, fill)
 	m.JEQ(plain)
-	p.rows(m, func(s span, x group) { m.choose(x, x, unordered, x, s.read(fill)) })
+	p.rows(m, func(s span, x group) { m.blend(x, x, unordered, x, s.read(fill)) })
 	m.JMP(end)
 	m.place(plain)
 	p.rows(m, func(span, group) {})
@@ -33,64 +19,62 @@ func (p packer) emit(m *machine) {
 func (p packer) rows(m *machine, replaceNaN func(s span, x group)) {
 	dst, rows, count := m.parameter("dst"), m.parameter("rows"), m.parameter("count")
 	shift, scale, factor := m.parameter("shift"), m.parameter("scale"), m.parameter("factor")
-	m.repeat(count, 1, func() {
-		src, future := m.sourceRow(m.clone(operand.Mem{Base: rows})), m.sourceRow(m.rowAhead(rows, count))
-		multiple := m.fill(m.vectors(1), operand.Mem{Base: factor})
+	m.repeat(count, []int{1}, func(int) {
+		src, ahead := m.sourceRow(m.clone(mem{Base: rows})), m.sourceRow(m.rowAhead(rows, count))
+		multiple := m.broadcast(m.vectors(1), mem{Base: factor})
 		m.sweep(m.argument("cols"), unroll, func(s span) {
-			for offset := 0; offset < s.count*s.lanes*p.srcSize; offset += cacheLine {
-				m.PREFETCHT0(s.address(future, 0, p.srcSize).Offset(offset))
-			}
-			x := s.readWidened(src, p.srcSize)
+			m.prefetch(s.addressOfSize(ahead, 0, p.srcSize), s.width/8*p.srcSize)
+			x := s.readConverted(src, p.srcSize)
 			replaceNaN(s, x)
 			s.with(m.VSUBPD, x, x, shift)
 			s.with(m.VMULPD, x, x, scale)
 			m.do(m.VMULPD, x, x, multiple)
-			p.write(s, dst, x)
+			s.writeConverted(dst, x, p.dstSize)
 		})
 		m.ADDQ(m.argument("dstStride"), dst)
 		m.ADDQ(m.argument("factorStride"), factor)
-		m.ADDQ(number(8), rows)
+		m.ADDQ(imm(8), rows)
 	})
 }
 
 // rowAhead returns the row to prefetch. Past the end of the list it guesses
 // consecutive rows, which is where the next call most often starts.
-func (m *machine) rowAhead(rows, count reg.Register) reg.Register {
-	row, known := m.parameter("ahead"), m.GP64()
-	m.LEAQ(operand.Mem{Base: count, Disp: -1}, known)
+func (m *machine) rowAhead(rows, count register) register {
+	row, known := m.parameter("ahead"), m.newRegister(m.LEAQ, mem{Base: count, Disp: -1})
 	m.CMPQ(row, known)
 	m.CMOVQLT(row, known)
 	m.SUBQ(known, row)
-	m.ADDQ(operand.Mem{Base: rows, Index: known, Scale: 8}, row)
+	m.ADDQ(mem{Base: rows, Index: known, Scale: 8}, row)
 	return row
 }
 
 // sourceRow turns a row's number into its address.
-func (m *machine) sourceRow(row reg.Register) reg.Register {
+func (m *machine) sourceRow(row register) register {
 	m.IMULQ(m.argument("srcStride"), row)
 	m.ADDQ(m.argument("src"), row)
 	return row
 }
 
-// readWidened reads elements of the given size as float64.
-func (s span) readWidened(src reg.Register, size int) group {
+// readConverted reads elements of the given size as float64.
+func (s span) readConverted(src register, size int) group {
 	if size == 8 {
 		return s.read(src)
 	}
 	x := s.vectors(s.count)
 	for i, v := range x {
-		if s.lanes*8 == s.set.size {
-			s.VCVTPS2PD(s.address(src, i, 4), v)
+		if s.bytes == s.set.size {
+			s.VCVTPS2PD(s.addressOfSize(src, i, 4), v)
 		} else {
-			s.load(v, s.address(src, i, 4), s.lanes*4)
-			s.VCVTPS2PD(narrow(v, s.set.size/2), v)
+			s.load(v, s.addressOfSize(src, i, 4), s.bytes/2)
+			s.VCVTPS2PD(lowPart(v, s.set.size/2), v)
 		}
 	}
 	return x
 }
 
-func (p packer) write(s span, dst reg.Register, x group) {
-	if p.dstSize == 8 {
+// writeConverted writes float64 lanes as elements of the given size.
+func (s span) writeConverted(dst register, x group, size int) {
+	if size == 8 {
 		s.write(dst, x)
 		return
 	}
@@ -100,6 +84,6 @@ func (p packer) write(s span, dst reg.Register, x group) {
 		} else {
 			s.VCVTPD2PSY(v, v.AsX())
 		}
-		s.store(s.address(dst, i, 4), v, s.lanes*4)
+		s.store(s.addressOfSize(dst, i, 4), v, s.bytes/2)
 	}
 }

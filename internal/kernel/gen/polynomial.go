@@ -5,24 +5,19 @@ import "math/big"
 // The polynomials are derived here in exact arithmetic, so that every machine
 // generates the same coefficients. All list the constant term first.
 
-// expSeries approximates (eʳ-1-r)/r² for |r| ≤ ½·ln 2, to 2e-17 of eʳ.
-func expSeries() []float64 {
-	series, factorial := make([]*big.Rat, 18), int64(1)
-	for i := range series {
-		factorial *= int64(i + 2)
-		series[i] = big.NewRat(1, factorial)
-	}
-	return economise(series, 9, big.NewRat(-3466, 10000), big.NewRat(3466, 10000))
-}
+var (
+	// expSeries approximates (eʳ-1-r)/r² for |r| ≤ ½·ln 2, to 2e-17 of eʳ.
+	expSeries     = economise(tabulate(18, expTerm), 9, big.NewRat(-3466, 10000), big.NewRat(3466, 10000))
+	expPolynomial = append([]float64{1, 1}, expSeries...)
 
-// logSeries approximates (2·atanh(s)-2s)/s³ in powers of s², for |s| ≤ 3-2√2.
-func logSeries() []float64 {
-	series := make([]*big.Rat, 16)
-	for i := range series {
-		series[i] = big.NewRat(2, int64(2*i+3))
-	}
-	return economise(series, 6, new(big.Rat), big.NewRat(2944, 100000))
-}
+	// logPolynomial approximates (2·atanh(s)-2s)/s³ in powers of s², for |s| ≤ 3-2√2.
+	logPolynomial = economise(tabulate(16, logTerm), 6, new(big.Rat), big.NewRat(2944, 100000))
+)
+
+// expTerm is 1/(i+2)!.
+func expTerm(i int) *big.Rat { return big.NewRat(1, new(big.Int).MulRange(1, int64(i+2)).Int64()) }
+
+func logTerm(i int) *big.Rat { return big.NewRat(2, int64(2*i+3)) }
 
 // economise lowers a series to the given degree by cancelling each higher term
 // with a Chebyshev polynomial on [low, high]. The result is close to minimax.
@@ -45,10 +40,7 @@ func chebyshevPolynomials(n int, low, high *big.Rat) [][]*big.Rat {
 	offset := new(big.Rat).Sub(big.NewRat(1, 1), new(big.Rat).Mul(slope, high))
 	t := [][]*big.Rat{{big.NewRat(1, 1)}, {offset, slope}}
 	for k := 2; k < n; k++ {
-		next := make([]*big.Rat, k+1) // 2u·Tₖ₋₁ - Tₖ₋₂
-		for i := range next {
-			next[i] = new(big.Rat)
-		}
+		next := tabulate(k+1, func(int) *big.Rat { return new(big.Rat) }) // 2u·Tₖ₋₁ - Tₖ₋₂
 		addMultiple(next, new(big.Rat).Add(offset, offset), t[k-1])
 		addMultiple(next[1:], new(big.Rat).Add(slope, slope), t[k-1])
 		addMultiple(next, big.NewRat(-1, 1), t[k-2])

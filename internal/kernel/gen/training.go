@@ -2,25 +2,14 @@ package main
 
 import "math"
 
-var trainingKernels = []kernel{
-	{"adam", "x, grad, first, second *float64, n int, gain, ridge, floor, forget1, forget2, rate, tiny float64", "", 8, adam},
-	{"narrow", "dst *float32, x *float64, n int, flush float64", "", 8, narrowing},
-	{"addWide", "sum *float64, x *float32, n int", "", 8, addWide},
-	{"add32", "sum, x *float32, n int", "", 4, add32},
-	{"rectify32", "x *float32, n int", "", 4, rectify32},
-	{"logistic32", "x *float32, n int, k, drop float32", "", 4, logistic32},
-	{"gate32", "dst, u, a *float32, n int", "", 4, gate32},
-}
-
 func adam(m *machine) {
 	x, grad, first, second := m.parameter("x"), m.parameter("grad"), m.parameter("first"), m.parameter("second")
-	number := func(name string) group { return m.fill(m.vectors(1), m.argument(name)) }
-	gain, ridge, floor, rate, tiny := number("gain"), number("ridge"), number("floor"), number("rate"), number("tiny")
-	forget1, forget2 := number("forget1"), number("forget2")
+	gain, ridge, floor, rate, tiny := m.scalar("gain"), m.scalar("ridge"), m.scalar("floor"), m.scalar("rate"), m.scalar("tiny")
+	forget1, forget2 := m.scalar("forget1"), m.scalar("forget2")
 	m.sweep(m.argument("n"), 2, func(s span) {
-		g, at, mean, square := s.read(grad), s.read(x), s.read(first), s.read(second)
+		g, weight, mean, square := s.read(grad), s.read(x), s.read(first), s.read(second)
 		m.do(m.VFMADD213PD, g, gain, floor)
-		m.do(m.VFMADD231PD, g, ridge, at)
+		m.do(m.VFMADD231PD, g, ridge, weight)
 		m.do(m.VFNMADD231PD, mean, forget1, mean)
 		m.do(m.VFMADD231PD, mean, forget1, g)
 		m.do(m.VFMSUB213PD, g, g, square)
@@ -32,25 +21,26 @@ func adam(m *machine) {
 		}
 		m.do(m.VADDPD, square, square, tiny)
 		m.do(m.VDIVPD, mean, mean, square)
-		m.do(m.VFNMADD231PD, at, rate, mean)
-		s.write(x, at)
+		m.do(m.VFNMADD231PD, weight, rate, mean)
+		s.write(x, weight)
 	})
 }
 
-func narrowing(m *machine) {
-	dst, x, flush := m.parameter("dst"), m.parameter("x"), m.fill(m.vectors(1), m.argument("flush"))
+// toFloat32 adds and subtracts flush, which rounds tiny values to zero.
+func toFloat32(m *machine) {
+	dst, x, flush := m.parameter("dst"), m.parameter("x"), m.scalar("flush")
 	m.sweep(m.argument("n"), unroll, func(s span) {
 		g := s.read(x)
 		m.do(m.VADDPD, g, g, flush)
 		m.do(m.VSUBPD, g, g, flush)
-		packer{dstSize: 4}.write(s, dst, g)
+		s.writeConverted(dst, g, 4)
 	})
 }
 
-func addWide(m *machine) {
+func addToFloat64(m *machine) {
 	sum, x := m.parameter("sum"), m.parameter("x")
 	m.sweep(m.argument("n"), unroll, func(s span) {
-		g := s.readWidened(x, 4)
+		g := s.readConverted(x, 4)
 		s.with(m.VADDPD, g, g, sum)
 		s.write(sum, g)
 	})
@@ -58,33 +48,24 @@ func addWide(m *machine) {
 
 func add32(m *machine) {
 	sum, x := m.parameter("sum"), m.parameter("x")
-	m.sweep(m.argument("n"), unroll, func(s span) {
-		g := s.read(x)
-		s.with(m.VADDPS, g, g, sum)
-		s.write(sum, g)
-	})
+	m.transform(sum, x, m.argument("n"), func(s span, g group) { s.with(m.VADDPS, g, g, sum) })
 }
 
-// rectify32 has x second, so that NaN comes through.
+// rectify32 is ReLU. It has x as the second operand, so that NaN propagates.
 func rectify32(m *machine) {
 	x, zero := m.parameter("x"), m.zeros(1)
-	m.sweep(m.argument("n"), unroll, func(s span) {
-		g := s.read(x)
-		m.do(m.VMAXPS, g, zero, g)
-		s.write(x, g)
-	})
+	m.transform(x, x, m.argument("n"), func(_ span, g group) { m.do(m.VMAXPS, g, zero, g) })
 }
 
-// gate32 needs no mask register: a positive float is a positive integer, whose negative has its sign set.
+// gate32 sets dst = u where a > 0, and 0 elsewhere. It needs no mask register:
+// a positive float is a positive integer, whose negative has its sign set.
 func gate32(m *machine) {
 	dst, u, a, zero := m.parameter("dst"), m.parameter("u"), m.parameter("a"), m.zeros(1)
-	m.sweep(m.argument("n"), unroll, func(s span) {
-		mask := s.read(a)
+	m.transform(dst, a, m.argument("n"), func(s span, mask group) {
 		m.do(m.VPMAXSD, mask, mask, zero)
 		m.do(m.VPSUBD, mask, zero, mask)
 		m.shift(m.VPSRAD, mask, mask, 31)
 		s.with(m.VANDPS, mask, mask, u)
-		s.write(dst, mask)
 	})
 }
 
@@ -96,7 +77,7 @@ func logistic32(m *machine) {
 		degree  = 6        // of Taylor's series, whose error is then about 1e-7
 	)
 	splat := func(v float64) group { return m.splat(math.Float64frombits(uint64(math.Float32bits(float32(v))))) }
-	x, k, drop := m.parameter("x"), m.fill(m.vectors(1), m.argument("k")), m.fill(m.vectors(1), m.argument("drop"))
+	x, k, drop := m.parameter("x"), m.scalar("k"), m.scalar("drop")
 	m.sweep(m.argument("n"), unroll, func(s span) {
 		t, n, p := s.read(x), m.vectors(s.count), m.vectors(s.count)
 		m.do(m.VMULPS, t, t, k)
