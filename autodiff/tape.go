@@ -192,9 +192,7 @@ func (t *Tape) once(done *bool, prepare func(nonlinear, *node)) {
 // prune stops the sweeps from visiting what the result does not use, such as a
 // value that only decided a branch: its derivative may not even be finite.
 func (t *Tape) prune() {
-	for _, n := range t.nodes[1:] {
-		n.used = n == t.output
-	}
+	t.output.used = true
 	for _, n := range slices.Backward(t.nodes[1:]) {
 		n.variable = n.variable && n.used
 		if n.variable {
@@ -222,7 +220,7 @@ func (t *Tape) add(op operation, a, b *node, size int) *node {
 		t.nodes[last] = &node{}
 	}
 	n := t.nodes[last]
-	n.tape, n.op, n.a, n.b = t, op, a, b
+	n.tape, n.op, n.a, n.b, n.used = t, op, a, b, false
 	n.variable = a != nil && a.variable || b != nil && b.variable
 	n.value = resize(&n.storage, size)
 	return n

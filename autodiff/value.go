@@ -11,15 +11,9 @@ type Value struct{ node *node }
 // of its own, which a recording then refuses as an operand or a result.
 func (v Value) get() *node {
 	if v.node == nil {
-		return stray()
+		return new(Tape).constant(math.NaN())
 	}
 	return v.node
-}
-
-func stray() *node {
-	n := new(Tape).add(nil, nil, nil, 1)
-	n.value[0] = math.NaN()
-	return n
 }
 
 // Len returns the number of elements.
@@ -38,10 +32,12 @@ func (v Value) Float() float64 {
 }
 
 // Const returns a constant scalar on the same tape as v.
-func (v Value) Const(c float64) Value {
-	n := v.get().tape.add(nil, nil, nil, 1)
+func (v Value) Const(c float64) Value { return Value{v.get().tape.constant(c)} }
+
+func (t *Tape) constant(c float64) *node {
+	n := t.add(nil, nil, nil, 1)
 	n.value[0] = c
-	return Value{n}
+	return n
 }
 
 // Data returns a constant array on the same tape as v. It does not copy values.

@@ -43,10 +43,21 @@ func FromFormula(text string, t *table.Table, weights string) (*Model, error) {
 			return nil, err
 		}
 	}
-	if m = m.complete(); m.Rows() == 0 {
+	complete := slices.DeleteFunc(kernel.UpTo(m.Rows()), func(i int) bool {
+		return slices.ContainsFunc(m.Columns, func(column []float64) bool { return math.IsNaN(column[i]) })
+	})
+	if len(complete) == 0 {
 		return nil, errors.New("no row has all the values that the curve needs")
 	}
-	return m, m.checkResponse()
+	if len(complete) < m.Rows() {
+		m = m.selected(complete)
+	}
+	// No parameters could fit a row such as a zero under log(y).
+	response, err := m.Observed(context.Background())
+	if i := slices.IndexFunc(response, kernel.NotFinite); i >= 0 {
+		err = fmt.Errorf("%s: %s is %v", m.where(i), left.Root.Text, response[i])
+	}
+	return m, err
 }
 
 // An equation is the formula that a model came from.
@@ -123,28 +134,5 @@ func (m *Model) addWeights(t *table.Table, name string) error {
 		}
 	}
 	m.Columns = append(m.Columns, weights)
-	return err
-}
-
-// complete returns the model on the rows that have no missing cell.
-func (m *Model) complete() *Model {
-	var rows []int
-	for i := range m.Rows() {
-		if !slices.ContainsFunc(m.Columns, func(column []float64) bool { return math.IsNaN(column[i]) }) {
-			rows = append(rows, i)
-		}
-	}
-	if len(rows) == m.Rows() {
-		return m
-	}
-	return m.selected(rows)
-}
-
-// checkResponse refuses a row that no parameters could fit, such as a zero under log(y).
-func (m *Model) checkResponse() error {
-	response, err := m.Observed(context.Background())
-	if i := slices.IndexFunc(response, kernel.NotFinite); i >= 0 {
-		return fmt.Errorf("%s: %s is %v", m.where(i), m.equation.left.Root.Text, response[i])
-	}
 	return err
 }

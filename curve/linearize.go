@@ -61,13 +61,6 @@ func (m *Model) linearize(ctx context.Context, b []float64) (*linearization, err
 	return l, nil
 }
 
-// gaussNewton sets dst to JᵀJv.
-func (l *linearization) gaussNewton(dst, v []float64) {
-	var rv mat.VecDense
-	rv.MulVec(l.r, mat.NewVecDense(len(v), v))
-	mat.NewVecDense(len(dst), dst).MulVec(l.r.T(), &rv)
-}
-
 // axes are the right singular vectors of a linearization, along which it separates
 // into problems of one variable: residual[k] + sigma[k]·distance[k].
 type axes struct {
@@ -100,6 +93,18 @@ func (l *linearization) decompose(units []float64) (*axes, error) {
 		a.residual = append(a.residual, mat.Dot(u.ColView(k), l.qr))
 	}
 	return a, nil
+}
+
+// axesAt measures each parameter by its effect at b, so that the rank is free of units. Those that are held do not move.
+func (m *Model) axesAt(ctx context.Context, b []float64, held ...int) (*axes, error) {
+	l, err := m.linearize(ctx, b)
+	if err != nil {
+		return nil, err
+	}
+	for _, j := range held {
+		l.norms[j] = 0
+	}
+	return l.decompose(l.norms)
 }
 
 // distances returns the step along each axis that minimises ‖r + J·step‖² + damping·‖step‖².

@@ -35,7 +35,11 @@ func (m marquardt) Minimize(r *optimize.Run, at *optimize.Point) error {
 			return err
 		}
 		r.Charge(float64(len(at.X)))
-		region.rescale(l.norms)
+		// Each parameter is measured by its effect on the residuals, so that no step depends on the user's units.
+		// A unit shrinks only slowly, or a parameter that was losing its effect would be given ever longer steps.
+		for j, norm := range l.norms {
+			region.units[j] = max(norm, region.units[j]/2)
+		}
 		if region.radius == 0 {
 			size := floats.Norm(floats.MulTo(make([]float64, len(at.X)), region.units, at.X), 2)
 			region.radius = m.firstRadius * cmp.Or(size, math.Sqrt(2*at.F))
@@ -56,16 +60,6 @@ type region struct {
 	units    []float64
 	radius   float64
 	lastGain float64 // the greatest fall that the last linearization predicted
-}
-
-// rescale measures each parameter by its effect on the residuals, so that no
-// step depends on the user's units. A unit shrinks only slowly, or a parameter
-// that was losing its effect would be given ever longer steps.
-func (g *region) rescale(norms []float64) {
-	const memory = 0.5
-	for j, norm := range norms {
-		g.units[j] = max(norm, memory*g.units[j])
-	}
 }
 
 // step shrinks the region until a step lowers the function. It returns from if none does.

@@ -13,6 +13,8 @@ import (
 	"slices"
 	"sync"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/nadir/nadir/autodiff"
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/optimize"
@@ -86,7 +88,9 @@ func (m *Model) scaledBy(weight float64) func(context.Context, []float64) (*opti
 		at.GaussNewton = func(dst, v []float64) error {
 			l, err := linearized()
 			if err == nil {
-				l.gaussNewton(dst, v)
+				var rv mat.VecDense // JᵀJ is RᵀR
+				rv.MulVec(l.r, mat.NewVecDense(len(v), v))
+				mat.NewVecDense(len(dst), dst).MulVec(l.r.T(), &rv)
 				kernel.Scale(weight, dst)
 			}
 			return err

@@ -17,7 +17,6 @@ import (
 const (
 	defaultStarts = 40
 	drawsPerStart = 10 // a draw costs about as much as an iteration
-
 )
 
 var trialSettings = optimize.Settings{Tol: 1e-6, MaxIterations: 100}
@@ -46,19 +45,15 @@ func (f *fitter) search(ctx context.Context, given []float64) ([]float64, error)
 			best = run
 		}
 	}
-	if best.X == nil {
-		return given, cmp.Or(ctx.Err(), f.explainNoStart(ctx, given))
+	if best.X != nil {
+		return best.X, nil
 	}
-	return best.X, nil
-}
-
-// explainNoStart names a row at fault, since the cause is often in the data, as with the log of a zero.
-func (f *fitter) explainNoStart(ctx context.Context, given []float64) error {
-	const hint = "the curve was not finite at any start tried; give one"
+	// A row at fault is named, since the cause is often in the data, as with the log of a zero.
+	hint := errors.New("the curve was not finite at any start tried; give one")
 	if err := f.model.checkStart(ctx, f.fill(f.model, given)); err != nil {
-		return fmt.Errorf("%s, or check the data (%w)", hint, err)
+		hint = fmt.Errorf("%w, or check the data (%w)", hint, err)
 	}
-	return errors.New(hint)
+	return given, cmp.Or(ctx.Err(), hint)
 }
 
 // fill draws the values that are not given.
@@ -117,7 +112,7 @@ func (f *fitter) draw(m *Model) float64 {
 // solveLinear sets the parameters on which the curve depends linearly, such as
 // amplitudes, to their best values for the others (variable projection). So they need no good guess.
 func (m *Model) solveLinear(ctx context.Context, b []float64) ([]float64, error) {
-	var linear []int
+	var linear, others []int
 	axis, column := make([]float64, len(b)), make([]float64, len(b))
 	for j := range b {
 		axis[j] = 1
@@ -127,17 +122,11 @@ func (m *Model) solveLinear(ctx context.Context, b []float64) ([]float64, error)
 		axis[j] = 0
 		if column[j] == 0 && !slices.ContainsFunc(linear, func(k int) bool { return column[k] != 0 }) {
 			linear = append(linear, j)
+		} else {
+			others = append(others, j)
 		}
 	}
-	l, err := m.linearize(ctx, b)
-	if err != nil {
-		return nil, err
-	}
-	units := make([]float64, len(b))
-	for _, j := range linear {
-		units[j] = l.norms[j]
-	}
-	a, err := l.decompose(units)
+	a, err := m.axesAt(ctx, b, others...)
 	if err != nil {
 		return nil, err
 	}

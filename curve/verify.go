@@ -52,15 +52,6 @@ func (f *fitter) verify(ctx context.Context, start []float64, result *Result) er
 	return nil
 }
 
-// axesAt measures each parameter by its effect at b, so that the rank is free of units.
-func (m *Model) axesAt(ctx context.Context, b []float64) (*axes, error) {
-	l, err := m.linearize(ctx, b)
-	if err != nil {
-		return nil, err
-	}
-	return l.decompose(l.norms)
-}
-
 // lostRank reports whether the Jacobian has a lower rank at the end than elsewhere. If not,
 // the model cannot tell some parameters apart anywhere, as in a·b·x.
 func (f *fitter) lostRank(ctx context.Context, start []float64, end *axes) bool {
@@ -105,16 +96,15 @@ func leastCurvature(at *optimize.Point, units []float64) (float64, error) {
 
 // explain names the parameters behind an end that is no minimum.
 func (m *Model) explain(end *axes) error {
-	suspects := m.named(end.undetermined)
-	if suspects == nil { // those that the step which is still wanted would move
-		step := end.move(make([]float64, len(end.units)), end.distances(0))
-		floats.Mul(step, end.units)
-		longest := floats.Norm(step, math.Inf(1))
-		return fmt.Errorf("no step lowers the residuals, though they have not settled in %s; try another start",
-			strings.Join(m.named(func(j int) bool { return math.Abs(step[j]) >= longest/2 }), ", "))
+	if suspects := m.named(end.undetermined); suspects != nil {
+		return fmt.Errorf("the fit went where the data do not determine %s; try another start, or a simpler curve",
+			strings.Join(suspects, ", "))
 	}
-	return fmt.Errorf("the fit went where the data do not determine %s; try another start, or a simpler curve",
-		strings.Join(suspects, ", "))
+	step := end.move(make([]float64, len(end.units)), end.distances(0)) // the one that is still wanted
+	floats.Mul(step, end.units)
+	longest := floats.Norm(step, math.Inf(1))
+	return fmt.Errorf("no step lowers the residuals, though they have not settled in %s; try another start",
+		strings.Join(m.named(func(j int) bool { return math.Abs(step[j]) >= longest/2 }), ", "))
 }
 
 func (m *Model) named(chosen func(j int) bool) (names []string) {

@@ -37,14 +37,12 @@ func visible(r rune) rune {
 		return ' '
 	case !unicode.IsPrint(r):
 		return utf8.RuneError
-	default:
-		return r
 	}
+	return r
 }
 
 // columns returns the width of text on a terminal.
-func columns(text []rune) int {
-	total := 0
+func columns(text []rune) (total int) {
 	for _, r := range text {
 		switch kind := width.LookupRune(visible(r)).Kind(); {
 		case unicode.Is(unicode.Mn, r):

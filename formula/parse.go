@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // A parser descends through this grammar:
@@ -110,8 +113,10 @@ func (p *parser) variable(t token) *Node {
 
 func (p *parser) call(name token) *Node {
 	op := cmp.Or(synonyms[name.text], name.text)
-	want := arity(op)
-	if want == 0 {
+	want := 1
+	if ofTwo[op] != nil {
+		want = 2
+	} else if ofOne[op] == nil {
 		return p.fail(name, "%q is not a function; multiply with *, or use one of %s",
 			name.text, strings.Join(Functions(), ", "))
 	}
@@ -176,4 +181,43 @@ func (p *parser) fail(at token, format string, args ...any) *Node {
 	}
 	p.next, p.consumed = token{kind: end}, len(p.text)
 	return nil
+}
+
+type kind int
+
+const (
+	end kind = iota
+	number
+	word
+	quoted
+	symbol // any other character, or **
+)
+
+type token struct {
+	kind   kind
+	text   string
+	offset int
+}
+
+var patterns = [...]*regexp.Regexp{
+	number: regexp.MustCompile(`^(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?`),
+	word:   regexp.MustCompile(`^[\pL_][\pL\pM\p{Nd}_.]*`),
+	quoted: regexp.MustCompile("^`[^`]+`"),
+	symbol: regexp.MustCompile(`^\*\*`),
+}
+
+// scan returns the first token of text at or after offset.
+func scan(text string, offset int) token {
+	rest := strings.TrimLeftFunc(text[offset:], unicode.IsSpace)
+	offset = len(text) - len(rest)
+	if rest == "" {
+		return token{end, "", offset}
+	}
+	for kind := number; kind <= symbol; kind++ {
+		if match := patterns[kind].FindString(rest); match != "" {
+			return token{kind, match, offset}
+		}
+	}
+	_, size := utf8.DecodeRuneInString(rest)
+	return token{symbol, rest[:size], offset}
 }

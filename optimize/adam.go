@@ -161,23 +161,20 @@ func (m *spanMoments) remember(s *snapshot) {
 }
 
 func (m *spanMoments) step(a *adam, spans []int, size float64) {
-	kernel.Divide(a.run.Context(), len(spans), len(a.x)/len(m.last)*len(spans), func(from, to int) {
-		for _, s := range spans[from:to] {
-			m.stepSpan(a, s, size)
+	kernel.Divide(a.run.Context(), len(spans), len(a.x)/len(m.last)*len(spans), func(begin, end int) {
+		for _, s := range spans[begin:end] {
+			from, to := a.Spans[s], a.Spans[s+1]
+			if from == to {
+				continue
+			}
+			missed := float64(a.steps - m.last[s])
+			m.moves[s], m.last[s] = m.moves[s]+1, a.steps
+			moves := float64(m.moves[s])
+			firstOfOnes, rootOfOnes := 1-math.Pow(a.beta1, moves), math.Sqrt(1-math.Pow(a.beta2, moves))
+			kernel.AdamStep{
+				Gain: 1 / a.unit, Ridge: missed * a.Ridge[from] / a.unit, Beta1: a.beta1, Beta2: a.beta2,
+				Rate: size * a.Scale[from] * rootOfOnes / firstOfOnes, Tiny: adamEpsilon * rootOfOnes,
+			}.Apply(a.x[from:to], a.grad[from:to], m.first[from:to], m.second[from:to])
 		}
 	})
-}
-
-func (m *spanMoments) stepSpan(a *adam, s int, size float64) {
-	from, to := a.Spans[s], a.Spans[s+1]
-	if from == to {
-		return
-	}
-	missed := float64(a.steps - m.last[s])
-	m.moves[s], m.last[s] = m.moves[s]+1, a.steps
-	firstOfOnes, rootOfOnes := 1-math.Pow(a.beta1, float64(m.moves[s])), math.Sqrt(1-math.Pow(a.beta2, float64(m.moves[s])))
-	kernel.AdamStep{
-		Gain: 1 / a.unit, Ridge: missed * a.Ridge[from] / a.unit, Beta1: a.beta1, Beta2: a.beta2,
-		Rate: size * a.Scale[from] * rootOfOnes / firstOfOnes, Tiny: adamEpsilon * rootOfOnes,
-	}.Apply(a.x[from:to], a.grad[from:to], m.first[from:to], m.second[from:to])
 }

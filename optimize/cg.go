@@ -73,13 +73,14 @@ func (c CG) Solve(a Operator, b []float64) (Solution, error) {
 
 	tol, limit := cmp.Or(c.Tol, DefaultTol), cmp.Or(c.MaxIterations, 2*n+10)
 	p, rz := slices.Clone(z), dot(residual, z)
-	norms := innerProducts{pp: rz}
+	// The inner products of x and p in the preconditioner's norm follow a recurrence (Conn, Gould and Toint, section 7.5.1).
+	xx, xp, pp := 0.0, 0.0, rz
 	for s.Residual = math.Sqrt(rz / first); s.Residual > tol && s.Iterations < limit; {
 		if err := a(ap, p); err != nil {
 			return s, err
 		}
 		curvature := dot(p, ap)
-		alpha, edge := rz/curvature, norms.stepToLength(c.Radius/size)
+		alpha, edge := rz/curvature, stepToLength(c.Radius/size, xx, xp, pp)
 		if !(curvature > 0) {
 			s.Concave, s.curvature, alpha = p, curvature/dot(p, p), math.Inf(1)
 		}
@@ -91,36 +92,29 @@ func (c CG) Solve(a Operator, b []float64) (Solution, error) {
 		axpy(-alpha, ap, residual)
 		c.Precondition(z, residual)
 		next := dot(residual, z)
-		norms.advance(alpha, next/rz, next)
+		beta := next / rz
+		xx += alpha * (2*xp + alpha*pp)
+		xp = beta * (xp + alpha*pp)
+		pp = next + beta*beta*pp
 		s.gain += alpha * size * (rz - alpha*curvature/2) * size
-		s.length, s.Residual = size*math.Sqrt(norms.xx), math.Sqrt(max(next, 0)/first)
+		s.length, s.Residual = size*math.Sqrt(xx), math.Sqrt(max(next, 0)/first)
 		s.Iterations++
 		if c.Stop != nil && c.Stop(s.X, scaled(size, residual)) || alpha == edge {
 			break
 		}
-		kernel.Scale(next/rz, p)
+		kernel.Scale(beta, p)
 		axpy(1, z, p)
 		rz = next
 	}
 	return s, nil
 }
 
-// innerProducts are those of the iterate x and the direction p in the
-// preconditioner's norm, by recurrence (Conn, Gould and Toint, section 7.5.1).
-type innerProducts struct{ xx, xp, pp float64 }
-
 // stepToLength returns the step along p that gives x this length, or +Inf for a length of zero.
-func (p *innerProducts) stepToLength(length float64) float64 {
+func stepToLength(length, xx, xp, pp float64) float64 {
 	if length == 0 {
 		return math.Inf(1)
 	}
-	room := max(1-p.xx/length/length, 0)
-	xp := p.xp / length
-	return length * room / (xp + math.Sqrt(xp*xp+p.pp*room))
-}
-
-func (p *innerProducts) advance(alpha, beta, rz float64) {
-	p.xx += alpha * (2*p.xp + alpha*p.pp)
-	p.xp = beta * (p.xp + alpha*p.pp)
-	p.pp = rz + beta*beta*p.pp
+	room := max(1-xx/length/length, 0)
+	xp /= length
+	return length * room / (xp + math.Sqrt(xp*xp+pp*room))
 }

@@ -58,12 +58,6 @@ func (c *constraints) boundedAlong(d []float64) bool {
 	return false
 }
 
-func (c *constraints) leastSubgradient(at *Point) []float64 {
-	slope := slices.Clone(at.Grad)
-	kernel.LeastSubgradient(slope, at.X, c.l1, c.lower, c.upper)
-	return slope
-}
-
 // onBreakpoint has a [kernel.Bit] for each coordinate, which is set if x is on one.
 func (c *constraints) onBreakpoint(x []float64) []uint8 {
 	on := make([]uint8, len(x))
@@ -93,13 +87,9 @@ func (c *constraints) active(at *Point) []int {
 }
 
 // stronglyActive lists the coordinates that are on a breakpoint, and cannot leave it without changing f to first order.
-func (c *constraints) stronglyActive(at *Point) (list []int) {
-	for j, on := range c.onBreakpoint(at.X) {
-		if on == 1 && (at.Grad[j] != 0 || c.weight(j) > 0) {
-			list = append(list, j)
-		}
-	}
-	return list
+func (c *constraints) stronglyActive(at *Point) []int {
+	on := c.onBreakpoint(at.X)
+	return where(len(on), func(j int) bool { return on[j] == 1 && (at.Grad[j] != 0 || c.weight(j) > 0) })
 }
 
 // A freeSolver returns a step from the slope g, which is zero in the fixed coordinates.

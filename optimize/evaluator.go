@@ -8,6 +8,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/nadir/nadir/internal/kernel"
 )
 
 // An evaluator is the only way to a problem's function. It checks and counts
@@ -33,8 +35,9 @@ type source struct {
 	share float64 // of a pass
 }
 
-func newEvaluator(ctx context.Context, p Problem, s *scales) *evaluator {
-	f := &evaluator{constraints: p.constraints(), ctx: ctx, problem: p, whole: source{p.At, 1}, scales: s}
+func newEvaluator(ctx context.Context, p Problem, n int, tol float64) *evaluator {
+	f := &evaluator{constraints: p.constraints(), ctx: ctx, problem: p, whole: source{p.At, 1}}
+	f.scales = &scales{tol: max(tol, epsilon), largest: make([]float64, n), furthest: make([]float64, n)}
 	f.account = account{meter: p.Meter, opened: time.Now()}
 	f.account.excludedPasses = f.account.passes() // the meter need not start at zero
 	return f
@@ -155,7 +158,8 @@ func (f *evaluator) complete(at *Point, from *source, x []float64) {
 		for j, weight := range f.l1 {
 			at.F += weight * math.Abs(x[j])
 		}
-		at.slope = f.leastSubgradient(at)
+		at.slope = slices.Clone(at.Grad)
+		kernel.LeastSubgradient(at.slope, x, f.l1, f.lower, f.upper)
 	}
 	if start := f.scales.start; at.Rounding == 0 && start != nil {
 		// A small f is often a difference of terms as large as it used to be.
@@ -181,7 +185,7 @@ func smoothPart(ctx context.Context, p Problem, x []float64) (*evaluator, *Point
 		return nil, nil, err
 	}
 	p.L1 = nil
-	f := newEvaluator(ctx, p, newScales(len(x), DefaultTol))
+	f := newEvaluator(ctx, p, len(x), DefaultTol)
 	at := f.at(slices.Clone(x))
 	if !at.finite() {
 		f.fail(errors.New("the function or its gradient is not finite at that point"))
@@ -211,8 +215,6 @@ func (a *account) passes() float64 {
 	}
 	return a.work + a.building + a.charged - a.excludedPasses
 }
-
-func (a *account) elapsed() time.Duration { return time.Since(a.opened) - a.excludedTime }
 
 // exclude does work that serves an observer, and leaves it out of the method's passes and time.
 func (a *account) exclude(work func()) {

@@ -18,64 +18,49 @@ type HessianFree struct {
 
 // Minimize implements [Method].
 func (m HessianFree) Minimize(r *Run, at *Point) error {
-	h := hessianFree{sampler: Sampling{Share: m.Share, CGSteps: m.MaxSteps}.open(r), damping: safeDamping(at)}
-	return iteratePreconditioned(r, at, h.step)
+	var forcing forcingTerm
+	var d []float64 // the latest step
+	terms, damping := Sampling{Share: m.Share, CGSteps: m.MaxSteps}.open(r), safeDamping(at)
+	return iteratePreconditioned(r, at, func(at *Point, precondition linearMap) *Point {
+		sample := at
+		if m.Share > 0 {
+			sample = terms.subsample(at, terms.size(r.Terms()), r.Terms())
+		}
+		curvature := r.f.hessian(sample)
+		if sample.GaussNewton != nil {
+			curvature = r.f.counted(sample, sample.GaussNewton)
+		}
+
+		// A warm start often meets a loose tolerance by itself, and would then only be repeated.
+		solver := CG{Precondition: precondition, Tol: min(forcing.next(at), 0.1), MaxIterations: cmp.Or(m.MaxSteps, cgSteps(at))}
+		b, product := scaled(-1, at.Grad), make([]float64, len(at.X))
+		if d != nil && allFinite(d) { // its best multiple is never a worse start than zero
+			shifted(curvature, damping)(product, d)
+			if multiple := dot(b, d) / math.Max(dot(d, product), 0); isFinite(multiple) {
+				solver.Start = scaled(multiple, d)
+			}
+		}
+		for range maxTrials { // where the Hessian is not positive, raise the damping until the sum is
+			step := r.f.solve(solver, shifted(curvature, damping), b)
+			d = step.X
+			if step.Concave == nil {
+				break
+			}
+			damping, solver.Start = cmp.Or(2*(damping-step.curvature), safeDamping(at)), nil
+		}
+
+		curvature(product, d)
+		predicted := dot(b, d) - dot(d, product)/2 // by the undamped model
+		next := newtonSearch(r, at, d, true)
+		switch agreement := -r.f.rise(at, next) / predicted; {
+		case !(agreement >= 0.25) || maxAbs(difference(next.X, at.X)) < 0.9*maxAbs(d):
+			damping = max(3*damping, epsilon*safeDamping(at))
+		case agreement > 0.75:
+			damping /= 3
+		}
+		return next
+	})
 }
 
 // safeDamping is one under which no step is longer than x.
 func safeDamping(at *Point) float64 { return norm(at.Grad) / orOne(norm(at.X)) }
-
-type hessianFree struct {
-	*sampler
-	forcing forcingTerm
-	damping float64
-	last    []float64 // the last solve's answer
-}
-
-func (h *hessianFree) step(at *Point, precondition linearMap) *Point {
-	// A warm start often meets a loose tolerance by itself, and would then only be repeated.
-	solver := CG{Precondition: precondition, Tol: min(h.forcing.next(at), 0.1), MaxIterations: cmp.Or(h.CGSteps, cgSteps(at))}
-	d, predicted := h.dampedStep(at, h.curvature(at), solver)
-	next := newtonSearch(h.run, at, d, true)
-	h.last = d
-	switch agreement := -h.run.f.rise(at, next) / predicted; {
-	case !(agreement >= 0.25) || maxAbs(difference(next.X, at.X)) < 0.9*maxAbs(d):
-		h.damping = max(3*h.damping, epsilon*safeDamping(at))
-	case agreement > 0.75:
-		h.damping /= 3
-	}
-	return next
-}
-
-func (h *hessianFree) curvature(at *Point) linearMap {
-	r := h.run
-	if h.Share > 0 {
-		at = h.subsample(at, h.size(r.Terms()), r.Terms())
-	}
-	if at.GaussNewton == nil {
-		return r.f.hessian(at)
-	}
-	return r.f.counted(at, at.GaussNewton)
-}
-
-// dampedStep returns a step and the fall that the undamped model predicts for it.
-// Where the Hessian is not positive it raises the damping until the sum is.
-func (h *hessianFree) dampedStep(at *Point, curvature linearMap, solver CG) (d []float64, predicted float64) {
-	b, product := scaled(-1, at.Grad), make([]float64, len(at.X))
-	if h.last != nil && allFinite(h.last) { // the best multiple of the last answer is never a worse start than zero
-		shifted(curvature, h.damping)(product, h.last)
-		if multiple := dot(b, h.last) / math.Max(dot(h.last, product), 0); isFinite(multiple) {
-			solver.Start = scaled(multiple, h.last)
-		}
-	}
-	for range maxTrials {
-		step := h.run.f.solve(solver, shifted(curvature, h.damping), b)
-		d = step.X
-		if step.Concave == nil {
-			break
-		}
-		h.damping, solver.Start = cmp.Or(2*(h.damping-step.curvature), safeDamping(at)), nil
-	}
-	curvature(product, d)
-	return d, dot(b, d) - dot(d, product)/2
-}

@@ -47,22 +47,31 @@ func (l Lanczos) Extremes(a Operator, n int) (Spectrum, error) {
 	if maxAbs(l.Start) > 1e-300 {
 		copy(next, l.Start)
 	}
-	var k krylov
+	// In this orthonormal basis the matrix is tridiagonal.
+	var basis [][]float64
+	var diagonal, subdiagonal []float64
 	for length, due := norm(next), 8; ; {
 		q := scaled(1/length, next)
 		if err := a(next, q); err != nil {
 			return Spectrum{}, err
 		}
-		if length = k.extend(q, next); !isFinite(length) {
+		basis, diagonal = append(basis, q), append(diagonal, dot(q, next))
+		for range 2 { // one orthogonalisation is not enough in floating point
+			for _, b := range basis {
+				axpy(-dot(b, next), b, next)
+			}
+		}
+		if length = norm(next); !isFinite(length) {
 			return Spectrum{}, errMatrixNotFinite
 		}
-		rounding := 16 * epsilon * maxAbs(k.diagonal)
-		last := len(k.basis) == limit || length <= max(rounding, 1e-300)
-		if !last && len(k.basis) < due {
+		subdiagonal = append(subdiagonal, length)
+		rounding := 16 * epsilon * maxAbs(diagonal)
+		last := len(basis) == limit || length <= max(rounding, 1e-300)
+		if !last && len(basis) < due {
 			continue
 		}
 		due += due / 2
-		s, err := k.spectrum()
+		s, err := ritzPairs(basis, diagonal, subdiagonal)
 		converged := func(e Eigenpair) bool { return e.Residual <= max(cmp.Or(l.Tol, 1e-6)*math.Abs(e.Value), rounding) }
 		s.Converged = converged(s.Least) && converged(s.Greatest)
 		if s.Converged || last || err != nil {
@@ -73,37 +82,20 @@ func (l Lanczos) Extremes(a Operator, n int) (Spectrum, error) {
 
 func lanczosLimit(n int) int { return min(300, max(50_000_000/n, 10)) }
 
-// A krylov space has an orthonormal basis in which the matrix is tridiagonal.
-type krylov struct {
-	basis                 [][]float64
-	diagonal, subdiagonal []float64
-}
-
-// extend adds q to the basis, takes from its product what the basis spans, and returns the length left.
-func (k *krylov) extend(q, product []float64) float64 {
-	k.basis, k.diagonal = append(k.basis, q), append(k.diagonal, dot(q, product))
-	for range 2 { // once is not enough in floating point
-		for _, b := range k.basis {
-			axpy(-dot(b, product), b, product)
-		}
-	}
-	k.subdiagonal = append(k.subdiagonal, norm(product))
-	return k.subdiagonal[len(k.subdiagonal)-1]
-}
-
-func (k *krylov) spectrum() (Spectrum, error) {
-	m := len(k.basis)
-	values, vectors := slices.Clone(k.diagonal), make([]float64, m*m)
+// ritzPairs returns the extreme eigenpairs within the span of a basis.
+func ritzPairs(basis [][]float64, diagonal, subdiagonal []float64) (Spectrum, error) {
+	m := len(basis)
+	values, vectors := slices.Clone(diagonal), make([]float64, m*m)
 	work := make([]float64, 2*m)
-	if !(lapackgo.Implementation{}).Dsteqr(lapack.EVTridiag, m, values, slices.Clone(k.subdiagonal), vectors, m, work) {
+	if !(lapackgo.Implementation{}).Dsteqr(lapack.EVTridiag, m, values, slices.Clone(subdiagonal), vectors, m, work) {
 		return Spectrum{}, errors.New("the eigenvalues did not converge")
 	}
 	pair := func(i int) Eigenpair {
-		vector := make([]float64, len(k.basis[0]))
-		for row, b := range k.basis {
+		vector := make([]float64, len(basis[0]))
+		for row, b := range basis {
 			axpy(vectors[row*m+i], b, vector)
 		}
-		return Eigenpair{Value: values[i], Residual: math.Abs(k.subdiagonal[m-1] * vectors[(m-1)*m+i]), Vector: vector}
+		return Eigenpair{Value: values[i], Residual: math.Abs(subdiagonal[m-1] * vectors[(m-1)*m+i]), Vector: vector}
 	}
 	return Spectrum{Least: pair(0), Greatest: pair(m - 1), Iterations: m}, nil
 }

@@ -41,16 +41,6 @@ func (l *linearity) slopesNearby(j int) bool {
 	return isFinite(l.radius[j]) || l.neighbour.finite() && l.neighbour.Grad[j] != 0
 }
 
-// limited returns how many coordinates have a finite radius.
-func (l *linearity) limited() (n int) {
-	for _, radius := range l.radius {
-		if isFinite(radius) {
-			n++
-		}
-	}
-	return n
-}
-
 const (
 	perturbation = 0x1p-14 // the share of its size by which a coordinate moves, to see whether it matters
 	shortening   = 32      // the factor by which a step that is too long is cut
@@ -109,24 +99,16 @@ func tooShort(step, x float64) bool { return math.Abs(step) <= 1024*epsilon*math
 
 // mostlyUnchanged reports whether a step left most of some derivatives as they were, as it may in float32.
 func mostlyUnchanged(from, to *Point, coordinates []int) bool {
-	same := 0
-	for _, j := range coordinates {
-		if to.finite() && to.Grad[j] == from.Grad[j] {
-			same++
-		}
-	}
-	return 2*same > len(coordinates)
+	same := func(i int) bool { return to.Grad[coordinates[i]] == from.Grad[coordinates[i]] }
+	return to.finite() && 2*len(where(len(coordinates), same)) > len(coordinates)
 }
 
 // shorten cuts the longest steps first, since too long a step makes other coordinates' derivatives nonlinear too. So it
 // also suspects any step that is long because its origin is far, and drops one that is far longer than the suspects'.
 func (l *linearity) shorten(s *scales, step []float64, suspects []int) {
 	l.shortened = true
-	for j, x := range l.at.X {
-		if s.farFromOrigin(l.at, j) && !tooShort(step[j], x) {
-			suspects = append(suspects, j)
-		}
-	}
+	far := func(j int) bool { return s.farFromOrigin(l.at, j) && !tooShort(step[j], l.at.X[j]) }
+	suspects = append(suspects, where(len(step), far)...)
 	longest := maxAbs(kernel.Pick(step, suspects))
 	if maxAbs(step) > longest*shortening {
 		for j, d := range step {
@@ -145,21 +127,19 @@ func (l *linearity) shorten(s *scales, step []float64, suspects []int) {
 
 // nonlinear lists the coordinates whose derivatives change at one rate on the way
 // to far, and at another on the way to near, which is a share of that way.
-func nonlinear(at, near, far *Point, share float64) (list []int) {
+func nonlinear(at, near, far *Point, share float64) []int {
 	if !isFinite(near.F) || !isFinite(far.F) {
 		return kernel.UpTo(len(at.Grad))
 	}
 	// From the bottom of a narrow well both steps land on level ground, and only f shows it.
 	jump := math.Abs(near.F - at.F)
 	leftWell := jump > 10*math.Abs(far.F-near.F)+4*at.noise()
-	for j, g := range at.Grad {
+	return where(len(at.Grad), func(j int) bool {
+		g := at.Grad[j]
 		excess, length := math.Abs(far.Grad[j]-g-(near.Grad[j]-g)/share), math.Abs(far.X[j]-at.X[j])
 		linear := excess <= 0.1*math.Abs(far.Grad[j]-g)+64*epsilon*math.Abs(g)/share || excess*length <= epsilon*at.noise()
-		if !linear || leftWell && math.Abs(near.Grad[j])*length <= epsilon*jump {
-			list = append(list, j)
-		}
-	}
-	return list
+		return !linear || leftWell && math.Abs(near.Grad[j])*length <= epsilon*jump
+	})
 }
 
 // jitter is a little under 1 and differs between coordinates, so that a step in all of them does not follow a valley.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"time"
@@ -84,7 +85,15 @@ func Minimize(ctx context.Context, p Problem, x []float64, m Method, s Settings)
 			m = OWLQN{}
 		}
 	}
-	r := newRun(ctx, p, x, traitsOf(m), s)
+	s.Tol = cmp.Or(s.Tol, DefaultTol)
+	s.MaxIterations = cmp.Or(s.MaxIterations, traitsOf(m).MaxIterations, defaultMaxIterations)
+	if s.Together == nil {
+		s.Together = func(up bool) bool { return up }
+	}
+	f := newEvaluator(ctx, p, len(x), s.Tol)
+	r := &Run{f: f, scales: f.scales, settings: s, traits: traitsOf(m), random: rand.NewPCG(s.Seed, stream)}
+	r.journal.run = r
+	r.result = Result{X: slices.Clone(x), F: math.NaN(), Gap: math.Inf(1)}
 	return r.finish(r.descend(m))
 }
 
@@ -104,20 +113,16 @@ func (r *Run) descend(m Method) error {
 		}
 		err := r.f.unlessFailed(m.Minimize(r, start))
 		end := cmp.Or(err, r.ended, endAs(Stalled, "the method gave up"))
-		if !r.deservesSecondLook(verdict(end).status) {
+		// The second look leaves alone a failure, a problem that proves its gap, and a fixed step that has not converged.
+		status, at := verdict(end).status, r.current
+		if status == "" || at == nil || at.Gap != nil || len(at.X) == 0 || status != Converged && r.traits.FixedStep {
 			return end
 		}
-		start, err = look.review(r.current, end, test, r.result.Iterations)
+		start, err = look.review(at, end, test, r.result.Iterations)
 		if err := cmp.Or(err, r.limit()); err != nil {
 			return err
 		}
 	}
-}
-
-// deservesSecondLook leaves alone a failure, a problem that proves its gap, and a fixed step that has not converged.
-func (r *Run) deservesSecondLook(status Status) bool {
-	at := r.current
-	return status != "" && at != nil && at.Gap == nil && len(at.X) > 0 && (status == Converged || !r.traits.FixedStep)
 }
 
 // begin checks the input, and returns the first point.
@@ -175,8 +180,8 @@ func (t Traits) admit(p Problem) error {
 		return nil
 	}
 	var able []string
-	for _, entry := range named {
-		if takes(traitsOf(entry.method(Tuning{}))) {
+	for _, entry := range named(Tuning{}) {
+		if takes(traitsOf(entry.method)) {
 			able = append(able, entry.name)
 		}
 	}

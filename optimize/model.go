@@ -51,8 +51,9 @@ func (c curvature) model(at *Point) model {
 // modelByProducts solves by conjugate gradients.
 func (c curvature) modelByProducts(at *Point, active []int) model {
 	// Solving in units of each coordinate's size makes the answer independent of the user's.
-	units := c.scales.sizes(at)
-	if 2*c.scales.linearity.limited() > len(units)-len(active) { // then the sizes are only approximate
+	units, radius := c.scales.sizes(at), c.scales.linearity.radius
+	limited := where(len(radius), func(j int) bool { return isFinite(radius[j]) })
+	if 2*len(limited) > len(units)-len(active) { // then the sizes are only approximate
 		units = c.equilibrate(at, active)
 	}
 	solver := CG{

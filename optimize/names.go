@@ -18,54 +18,51 @@ type Tuning struct {
 	Memory    int     // the steps that L-BFGS remembers
 }
 
-// named is the one table of the methods' names.
-var named = []struct {
+type namedMethod struct {
 	name   string
-	method func(Tuning) Method
-}{
-	{"lbfgs", func(t Tuning) Method { return LBFGS{Memory: t.Memory} }},
-	{"newton", func(Tuning) Method { return Newton{} }},
-	{"newton-cg", func(t Tuning) Method {
-		return NewtonCG{Forcing: t.Forcing, Nonconvex: t.Nonconvex, MaxSteps: t.CGSteps}
-	}},
-	{"trust-region", func(Tuning) Method { return TrustRegion{} }},
-	{"gauss-newton", func(t Tuning) Method {
-		return NewtonCG{Forcing: t.Forcing, Nonconvex: GaussNewton, MaxSteps: t.CGSteps}
-	}},
-	{"hessian-free", func(t Tuning) Method { return HessianFree{MaxSteps: t.CGSteps, Share: t.Share} }},
-	{"subsampled-newton", func(t Tuning) Method { return SubsampledNewton{t.Sampling} }},
-	{"subsampled-lbfgs", func(t Tuning) Method { return SubsampledLBFGS{Sampling: t.Sampling, Memory: t.Memory} }},
-	{"dynamic-newton", func(t Tuning) Method { return DynamicNewton{Sampling: t.Sampling} }},
-	{"gd", func(t Tuning) Method { return GradientDescent{Step: t.Step} }},
-	{"gd-linesearch", func(Tuning) Method { return SteepestDescent{} }},
-	{"momentum", func(t Tuning) Method { return Momentum{Step: t.Step, Momentum: t.Momentum} }},
-	{"nesterov", func(t Tuning) Method { return Nesterov{Step: t.Step, Momentum: t.Momentum} }},
-	{"cg", func(Tuning) Method { return NonlinearCG{} }},
-	{"cd", func(Tuning) Method { return CoordinateDescent{} }},
-	{"sgd", func(t Tuning) Method { return SGD{Batching: t.Batching, Schedule: t.Schedule, Average: t.Average} }},
-	{"adam", func(t Tuning) Method {
-		return Adam{Batching: t.Batching, Schedule: t.Schedule, Beta1: t.Momentum, Average: t.Average}
-	}},
-	{"svrg", func(t Tuning) Method { return SVRG{t.Batching} }},
-	{"fista", func(Tuning) Method { return FISTA{} }},
-	{"owlqn", func(t Tuning) Method { return OWLQN{Memory: t.Memory} }},
-	{"orthant-newton", func(t Tuning) Method { return OrthantNewton{HessianShare: t.Share, MaxSteps: t.CGSteps} }},
+	method Method
+}
+
+// named is the one table of the methods' names.
+func named(t Tuning) []namedMethod {
+	return []namedMethod{
+		{"lbfgs", LBFGS{Memory: t.Memory}},
+		{"newton", Newton{}},
+		{"newton-cg", NewtonCG{Forcing: t.Forcing, Nonconvex: t.Nonconvex, MaxSteps: t.CGSteps}},
+		{"trust-region", TrustRegion{}},
+		{"gauss-newton", NewtonCG{Forcing: t.Forcing, Nonconvex: GaussNewton, MaxSteps: t.CGSteps}},
+		{"hessian-free", HessianFree{MaxSteps: t.CGSteps, Share: t.Share}},
+		{"subsampled-newton", SubsampledNewton{t.Sampling}},
+		{"subsampled-lbfgs", SubsampledLBFGS{Sampling: t.Sampling, Memory: t.Memory}},
+		{"dynamic-newton", DynamicNewton{Sampling: t.Sampling}},
+		{"gd", GradientDescent{Step: t.Step}},
+		{"gd-linesearch", SteepestDescent{}},
+		{"momentum", Momentum{Step: t.Step, Momentum: t.Momentum}},
+		{"nesterov", Nesterov{Step: t.Step, Momentum: t.Momentum}},
+		{"cg", NonlinearCG{}},
+		{"cd", CoordinateDescent{}},
+		{"sgd", SGD{Batching: t.Batching, Schedule: t.Schedule, Average: t.Average}},
+		{"adam", Adam{Batching: t.Batching, Schedule: t.Schedule, Beta1: t.Momentum, Average: t.Average}},
+		{"svrg", SVRG{t.Batching}},
+		{"fista", FISTA{}},
+		{"owlqn", OWLQN{Memory: t.Memory}},
+		{"orthant-newton", OrthantNewton{HessianShare: t.Share, MaxSteps: t.CGSteps}},
+	}
 }
 
 // Names lists the names that [Named] takes.
-func Names() []string {
-	names := make([]string, len(named))
-	for i, entry := range named {
-		names[i] = entry.name
+func Names() (names []string) {
+	for _, entry := range named(Tuning{}) {
+		names = append(names, entry.name)
 	}
 	return names
 }
 
 // Named returns a method by the name that the command line has for it.
 func Named(name string, t Tuning) (Method, error) {
-	for _, entry := range named {
+	for _, entry := range named(t) {
 		if entry.name == name {
-			return entry.method(t), nil
+			return entry.method, nil
 		}
 	}
 	return nil, fmt.Errorf("there is no solver %q; there are %s", name, strings.Join(Names(), ", "))

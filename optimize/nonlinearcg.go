@@ -29,7 +29,10 @@ func (NonlinearCG) Minimize(r *Run, at *Point) error {
 		var step float64
 		switch {
 		case last != nil:
-			d = conjugate(at, z, (gz-dot(last.Grad, z))/lastGZ, d)
+			steepest, beta := scaled(-1, z), (gz-dot(last.Grad, z))/lastGZ
+			if d = along(steepest, beta, d); !(beta > 0 && dot(at.Grad, d) < 0) {
+				d = steepest
+			}
 			// Expect the same first-order gain as last time, within reason.
 			s := difference(at.X, last.X)
 			step = min(dot(last.Grad, s)/dot(at.Grad, d), 2*norm(s)/norm(d))
@@ -45,13 +48,4 @@ func (NonlinearCG) Minimize(r *Run, at *Point) error {
 		}
 		return next
 	})
-}
-
-// conjugate returns −z + βd, or −z alone if β is negative or the sum does not lead down.
-func conjugate(at *Point, z []float64, beta float64, d []float64) []float64 {
-	steepest := scaled(-1, z)
-	if d = along(steepest, beta, d); beta > 0 && dot(at.Grad, d) < 0 {
-		return d
-	}
-	return steepest
 }

@@ -3,19 +3,18 @@ package optimize
 import (
 	"math"
 	"slices"
+
+	"github.com/nadir/nadir/internal/kernel"
 )
 
 // towardsStart looks for a valley that a long step jumped over. It moves the
 // coordinates that have come onto a plateau ever nearer to their start.
 func (l *secondLook) towardsStart() (*Point, error) {
 	at, start, neighbour := l.at, l.scales.start, l.scales.linearity.neighbour
-	var level []int
-	for j, g := range start.Grad {
-		if isFinite(neighbour.F) && max(math.Abs(at.Grad[j]), math.Abs(neighbour.Grad[j])) < 1e-8*math.Abs(g) {
-			level = append(level, j)
-		}
-	}
-	for share := 0.5; level != nil && share > epsilon; share /= 2 {
+	level := where(len(at.X), func(j int) bool {
+		return isFinite(neighbour.F) && max(math.Abs(at.Grad[j]), math.Abs(neighbour.Grad[j])) < 1e-8*math.Abs(start.Grad[j])
+	})
+	for share := 0.5; len(level) > 0 && share > epsilon; share /= 2 {
 		x := slices.Clone(at.X)
 		for _, j := range level {
 			x[j] = start.X[j] + share*(at.X[j]-start.X[j])
@@ -42,12 +41,7 @@ func (l *secondLook) zeroDerivatives() (*Point, error) {
 	case clearlyDiffer(l.at, near):
 		return nil, l.forgottenDerivative(flat)
 	}
-	steepness := func(p *Point) (largest float64) {
-		for _, j := range flat {
-			largest = max(largest, math.Abs(p.Grad[j]))
-		}
-		return largest
-	}
+	steepness := func(p *Point) float64 { return maxAbs(kernel.Pick(p.Grad, flat)) }
 	var edges []*Point
 	for _, step := range []float64{-perturbation, perturbation} {
 		for ; math.Abs(step) <= 16; step *= 4 {
@@ -75,11 +69,10 @@ func (l *secondLook) zeroDerivatives() (*Point, error) {
 
 // flatCoordinates lists those whose derivatives are zero both at the point and near it.
 func (l *secondLook) flatCoordinates() (flat []int, near *Point) {
-	for j, g := range l.at.Grad {
-		if lower, upper := l.f.bounds(j); g == 0 && l.f.weight(j) == 0 && lower < upper {
-			flat = append(flat, j)
-		}
-	}
+	flat = where(len(l.at.X), func(j int) bool {
+		lower, upper := l.f.bounds(j)
+		return l.at.Grad[j] == 0 && l.f.weight(j) == 0 && lower < upper
+	})
 	for before := 0; len(flat) > 0 && len(flat) != before; {
 		if near = l.perturb(flat, perturbation); near == nil {
 			return nil, nil

@@ -3,9 +3,8 @@ package optimize
 import (
 	"cmp"
 	"context"
-	"math"
 	"math/rand/v2"
-	"slices"
+	"time"
 )
 
 // A Run is a method's view of a problem. It counts the work, watches the
@@ -26,16 +25,6 @@ type Run struct {
 	criterion criterion
 	progress  progress
 	ended     error // why Continue last returned false
-}
-
-func newRun(ctx context.Context, p Problem, x []float64, t Traits, s Settings) *Run {
-	s.Tol = cmp.Or(s.Tol, DefaultTol)
-	s.MaxIterations = cmp.Or(s.MaxIterations, t.MaxIterations, defaultMaxIterations)
-	scales := newScales(len(x), s.Tol)
-	r := &Run{f: newEvaluator(ctx, p, scales), scales: scales, settings: s, traits: t, random: rand.NewPCG(s.Seed, stream)}
-	r.journal.run = r
-	r.result = Result{X: slices.Clone(x), F: math.NaN(), Gap: math.Inf(1)}
-	return r
 }
 
 // Context returns the context that was given to [Minimize].
@@ -179,6 +168,6 @@ func (r *Run) report() Result {
 		result.X, result.F = r.current.X, r.current.F
 	}
 	result.Evaluations, result.HessianProducts = cost.evaluations, cost.products
-	result.Passes, result.Elapsed = cost.passes(), cost.elapsed()
+	result.Passes, result.Elapsed = cost.passes(), time.Since(cost.opened)-cost.excludedTime
 	return result
 }

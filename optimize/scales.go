@@ -16,10 +16,6 @@ type scales struct {
 	linearity linearity
 }
 
-func newScales(n int, tol float64) *scales {
-	return &scales{tol: max(tol, epsilon), largest: make([]float64, n), furthest: make([]float64, n)}
-}
-
 // observe takes in an iterate.
 func (s *scales) observe(at *Point) {
 	for j, x := range at.X {

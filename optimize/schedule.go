@@ -47,13 +47,6 @@ type noisyMethod interface {
 // traits leave it to the epochs to end a run.
 func (b Batching) traits() Traits { return Traits{Noisy: true, MaxIterations: math.MaxInt} }
 
-// defaultEpochs are enough for 20,000 steps, within reason. They fit the run's
-// budget of passes, so that the step has fallen when that ends.
-func (b *batches) defaultEpochs() int {
-	epochs := float64(min(max(20_000/b.count, 30), 1000))
-	return int(min(epochs, math.Ceil(cmp.Or(b.run.settings.MaxPasses, epochs))))
-}
-
 // runEpochs runs a method under a schedule.
 func (b *batches) runEpochs(m noisyMethod, s Schedule, start *Point) error {
 	if s != "" && !slices.Contains(Schedules(), s) {
@@ -61,7 +54,9 @@ func (b *batches) runEpochs(m noisyMethod, s Schedule, start *Point) error {
 	}
 	r, step, epoch := b.run, b.options.Step, 0
 	firstHigh := 0 // the first of the latest epochs that all ended far above the start
-	epochs := cmp.Or(b.options.Epochs, b.defaultEpochs())
+	// The default is enough for 20,000 steps, within reason. It fits the budget of passes, so that the step has fallen by its end.
+	enough := float64(min(max(20_000/b.count, 30), 1000))
+	epochs := cmp.Or(b.options.Epochs, int(min(enough, math.Ceil(cmp.Or(r.settings.MaxPasses, enough)))))
 	m.restart(start.X)
 	at := r.journal.track(start, func(state *snapshot) {
 		keep(state, "epoch", &epoch)
@@ -89,13 +84,12 @@ func (b *batches) runEpochs(m noisyMethod, s Schedule, start *Point) error {
 	}
 	switch {
 	case r.f.err != nil || r.ended != nil && verdict(r.ended).status != Stopped:
-		return r.f.takeErr()
 	case firstHigh > 0 && r.f.lowest.F >= r.scales.start.F: // whichever rule stopped it
 		return divergedIn(firstHigh, step)
 	case r.ended == nil:
 		return b.end(at, epochs, step)
 	}
-	return nil
+	return r.f.takeErr()
 }
 
 // monitor evaluates the end of an epoch, with no gradient if nothing needs one.

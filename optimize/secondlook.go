@@ -79,11 +79,11 @@ func (l *secondLook) rescue() (*Point, error) {
 	l.rescues++
 	at, m := l.at, l.modelIfFinite()
 	var directions [][]float64
-	if len(at.X) <= manyVariables {
-		directions = l.downhillAxes(false)
-	}
 	if m.step != nil {
-		directions = slices.Insert(directions, 0, m.step)
+		directions = append(directions, m.step)
+	}
+	if len(at.X) <= manyVariables {
+		directions = append(directions, l.downhillAxes(false)...)
 	}
 	worthwhile := at.noise()
 	if l.rescues > 1 || !m.convex { // smaller gains can go on for ever along a corner
@@ -118,12 +118,7 @@ func (l *secondLook) downhillAxes(stationary bool) (directions [][]float64) {
 		}
 		return sign*(at.X[j]-l.scales.start.X[j]) > 0 || stationary && linearity.slopesNearby(j)
 	}
-	var axes []int
-	for j := range at.X {
-		if (leads(j, 1) || leads(j, -1)) && (!stationary || !linearity.turns(j)) {
-			axes = append(axes, j)
-		}
-	}
+	axes := where(len(at.X), func(j int) bool { return (leads(j, 1) || leads(j, -1)) && (!stationary || !linearity.turns(j)) })
 	if len(axes) > fewVariables {
 		norms := l.rowNorms(at, l.scales.sizes(at))
 		if errors.Is(l.f.err, errHessianNotFinite) {

@@ -73,18 +73,10 @@ func (s *Settings) applyRules(previous, at *Point, cost *account) error {
 		return endAs(Stopped, "the gradient's norm is below %g", s.MinGradient)
 	case s.MaxPasses > 0 && cost.passes() >= s.MaxPasses:
 		return endAs(Stopped, "the %g passes are spent", s.MaxPasses)
-	case s.MaxTime > 0 && s.timeIsUp(cost.opened):
+	case s.MaxTime > 0 && s.Together(time.Since(cost.opened) >= s.MaxTime):
 		return endAs(Stopped, "the time of %v is up", s.MaxTime)
 	}
 	return nil
-}
-
-func (s *Settings) timeIsUp(began time.Time) bool {
-	up := time.Since(began) >= s.MaxTime
-	if s.Together != nil {
-		return s.Together(up)
-	}
-	return up
 }
 
 // validation is early stopping: the best score by [Settings.Validate] so far, and where it was.

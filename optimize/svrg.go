@@ -15,40 +15,35 @@ func (m SVRG) Minimize(r *Run, start *Point) error {
 	if err != nil {
 		return err
 	}
-	s, epoch := svrg{newLazySteps(b), m.Step}, 0
+	s, step, epoch := newLazySteps(b), m.Step, 0
 	at := r.journal.track(start, func(state *snapshot) {
 		keep(state, "epoch", &epoch)
-		keep(state, "step", &s.step)
+		keep(state, "step", &step)
 		b.remember(state)
 	})
 	for ; r.Continue(at); epoch++ {
 		switch {
 		case epoch > 0 && epoch == m.Epochs:
-			return b.end(at, epoch, s.step)
+			return b.end(at, epoch, step)
 		case m.Step == 0:
-			at = s.adaptiveEpoch(at)
+			at, step = adaptiveEpoch(s, at, step)
 		default:
-			if at = s.epochFrom(at); blownUp(start, at) {
-				return r.f.unlessFailed(divergedIn(epoch+1, s.step))
+			if at = svrgEpoch(s, at, step); blownUp(start, at) {
+				return r.f.unlessFailed(divergedIn(epoch+1, step))
 			}
 		}
 	}
 	return r.f.takeErr()
 }
 
-type svrg struct {
-	*lazySteps
-	step float64
-}
-
-// epochFrom returns nil if it ends where the function is not finite.
-func (s *svrg) epochFrom(anchor *Point) *Point {
+// svrgEpoch returns nil if it ends where the function is not finite.
+func svrgEpoch(s *lazySteps, anchor *Point, step float64) *Point {
 	s.x = slices.Clone(anchor.X)
 	for j, g := range anchor.Grad {
 		s.drift[j] = g - s.Ridge[j]*anchor.X[j]
 	}
 	atAnchor := make([]float64, len(s.x))
-	s.descend(s.step, func(grad, x []float64, coordinates []int) {
+	s.descend(step, func(grad, x []float64, coordinates []int) {
 		s.gradient(atAnchor, anchor.X)
 		s.gradient(grad, x)
 		for _, j := range coordinates {
@@ -60,22 +55,21 @@ func (s *svrg) epochFrom(anchor *Point) *Point {
 
 // adaptiveEpoch tries shorter steps until an epoch does no harm. The step grows
 // slowly while they help, since the curvature at the start may be far the greatest.
-func (s *svrg) adaptiveEpoch(from *Point) *Point {
+func adaptiveEpoch(s *lazySteps, from *Point, step float64) (*Point, float64) {
 	const tries, growth = 20, 1.1
-	if s.step == 0 {
-		s.step = s.firstStep(from)
+	if step == 0 {
+		step = s.firstStep(from)
 	}
 	for try := 0; try < tries && s.run.f.err == nil; try++ {
-		switch next := s.epochFrom(from); {
+		switch next := svrgEpoch(s, from, step); {
 		case next != nil && next.F < from.F-from.noise():
-			s.step *= growth
-			return next
+			return next, step * growth
 		// Near the minimum only the gradient shows whether the step is too long.
 		case next != nil && next.F <= from.F+from.noise() && norm(next.Grad) <= 2*norm(from.Grad):
-			return next
+			return next, step
 		default:
-			s.step *= stepCut(from, next)
+			step *= stepCut(from, next)
 		}
 	}
-	return from
+	return from, step
 }

@@ -13,51 +13,44 @@ type TrustRegion struct{}
 
 // Minimize implements [Method].
 func (TrustRegion) Minimize(r *Run, at *Point) error {
-	return iteratePreconditioned(r, at, (&trustRegion{run: r}).step)
-}
-
-type trustRegion struct {
-	run     *Run
-	forcing forcingTerm
-	radius  float64 // zero at the start, and after a failure
-	guess   float64 // the radius before any step had tested it
-}
-
-// step shrinks the region until a step gains enough of what its model predicts. It returns at if none does.
-func (t *trustRegion) step(at *Point, precondition linearMap) *Point {
-	r := t.run
-	if t.radius == 0 {
-		t.radius = firstRadius(at, precondition)
-		t.guess = t.radius
-	}
-	// A radius that has never been tested may span the whole valley, and a level place beyond it still gains a little.
-	enough := sufficientDecrease
-	if t.radius == t.guess && r.scales.start.Gap == nil {
-		enough = 0.25
-	}
-	solver := CG{Precondition: precondition, Tol: t.forcing.next(at), MaxIterations: cgSteps(at)}
-	hessian, b := r.f.hessian(at), scaled(-1, at.Grad)
-	for range maxTrials {
-		solver.Radius = t.radius
-		step := r.f.solve(solver, hessian, b)
-		x := along(at.X, 1, step.X)
-		if slices.Equal(x, at.X) || !allFinite(x) || r.f.err != nil {
-			break
+	var forcing forcingTerm
+	var radius float64 // zero at the start, and after a failure
+	var guess float64  // the radius before any step had tested it
+	// Each iteration shrinks the region until a step gains enough of what its model predicts.
+	return iteratePreconditioned(r, at, func(at *Point, precondition linearMap) *Point {
+		if radius == 0 {
+			radius = firstRadius(at, precondition)
+			guess = radius
 		}
-		next := r.f.at(x)
-		agreement := -r.f.rise(at, next) / step.gain
-		switch {
-		case agreement > 0.75:
-			t.radius = max(t.radius, 2*step.length)
-		case !(agreement >= 0.25):
-			t.radius = cmp.Or(step.length, t.radius) / 4
+		// A radius that has never been tested may span the whole valley, and a level place beyond it still gains a little.
+		enough := sufficientDecrease
+		if radius == guess && r.scales.start.Gap == nil {
+			enough = 0.25
 		}
-		if agreement >= enough {
-			return next
+		solver := CG{Precondition: precondition, Tol: forcing.next(at), MaxIterations: cgSteps(at)}
+		hessian, b := r.f.hessian(at), scaled(-1, at.Grad)
+		for range maxTrials {
+			solver.Radius = radius
+			step := r.f.solve(solver, hessian, b)
+			x := along(at.X, 1, step.X)
+			if slices.Equal(x, at.X) || !allFinite(x) || r.f.err != nil {
+				break
+			}
+			next := r.f.at(x)
+			agreement := -r.f.rise(at, next) / step.gain
+			switch {
+			case agreement > 0.75:
+				radius = max(radius, 2*step.length)
+			case !(agreement >= 0.25):
+				radius = cmp.Or(step.length, radius) / 4
+			}
+			if agreement >= enough {
+				return next
+			}
 		}
-	}
-	t.radius = 0
-	return at
+		radius = 0
+		return at
+	})
 }
 
 // firstRadius is the length of the preconditioner's step, or else of x.

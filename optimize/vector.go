@@ -47,8 +47,7 @@ func axpy(a float64, x, y []float64) {
 
 // along returns x + step·d.
 func along(x []float64, step float64, d []float64) []float64 {
-	moved := make([]float64, len(x))
-	copy(moved, x)
+	moved := slices.Clone(x)
 	axpy(step, d, moved)
 	return moved
 }
@@ -95,6 +94,11 @@ func zeroAt(x []float64, coordinates []int) {
 	for _, j := range coordinates {
 		x[j] = 0
 	}
+}
+
+// where lists the coordinates, of n, for which a condition holds.
+func where(n int, holds func(j int) bool) []int {
+	return slices.DeleteFunc(kernel.UpTo(n), func(j int) bool { return !holds(j) })
 }
 
 // orOne stands 1 in for a size of zero, which says nothing about units.
