@@ -39,7 +39,7 @@ func (m Adam) Minimize(r *Run, start *Point) error {
 	a.beta1, a.beta2 = cmp.Or(m.Beta1, 0.9), cmp.Or(m.Beta2, 0.999)
 	a.moments = &coordinateMoments{}
 	if b.Spans != nil {
-		a.moments, b.Load = &spanMoments{}, b.loadSpans
+		a.moments = &spanMoments{}
 	}
 	return b.runEpochs(a, m.Schedule, start)
 }

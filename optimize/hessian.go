@@ -41,14 +41,13 @@ func (f *evaluator) operator(a linearMap) Operator {
 	}
 }
 
-// solve runs conjugate gradients, and keeps any error.
+// solve and extremes run the Krylov methods, and keep any error.
 func (f *evaluator) solve(solver CG, a linearMap, b []float64) Solution {
 	s, err := solver.Solve(f.operator(a), b)
 	f.fail(err)
 	return s
 }
 
-// extremes runs Lanczos's method, and keeps any error.
 func (f *evaluator) extremes(method Lanczos, a linearMap, n int) Spectrum {
 	s, err := method.Extremes(f.operator(a), n)
 	f.fail(err)

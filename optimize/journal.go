@@ -93,7 +93,6 @@ func (j *journal) track(start *Point, list func(*snapshot)) *Point {
 	return r.f.monitor(s.X)
 }
 
-// record writes the state at an iterate.
 func (j *journal) record(at *Point) {
 	r := j.run
 	if r.settings.Journal == nil || !at.finite() {

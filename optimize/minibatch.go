@@ -56,9 +56,9 @@ type batches struct {
 	options Batching
 	run     *Run
 	order   []int
-	count   int // in an epoch
-
-	loadSpans func(terms []int) []int // the caller's own Load, if there are spans
+	count   int   // in an epoch
+	batch   []int // the terms that are loaded
+	spanned []int // the coordinates of the latest spans
 }
 
 func (b Batching) open(r *Run, start *Point) (*batches, error) {
@@ -69,7 +69,8 @@ func (b Batching) open(r *Run, start *Point) (*batches, error) {
 	n, terms := len(start.X), max(r.Terms(), 1)
 	d := &batches{options: b, run: r, order: kernel.UpTo(terms), count: 1 + (terms-1)/cmp.Or(b.BatchSize, DefaultBatchSize)}
 	if b.Sparse == nil {
-		d.SparseTerms = denseTerms(r, n)
+		all := kernel.UpTo(n)
+		d.Load = func([]int) []int { return all }
 	} else if sparse, err := b.Sparse(r.Context()); err != nil {
 		return nil, err
 	} else {
@@ -84,64 +85,35 @@ func (b Batching) open(r *Run, start *Point) (*batches, error) {
 	if len(d.Ridge) != n || len(d.Scale) != n {
 		return nil, fmt.Errorf("the ridge has %d coordinates, the scale %d and x %d", len(d.Ridge), len(d.Scale), n)
 	}
-	return d, d.openSpans(n)
+	if s := d.Spans; s != nil && (len(s) < 2 || s[0] != 0 || s[len(s)-1] != n || !slices.IsSorted(s)) {
+		return nil, fmt.Errorf("the spans must rise from 0 to %d", n)
+	}
+	return d, nil
 }
 
-// openSpans checks the spans, and makes Load return coordinates for the methods that want those.
-func (b *batches) openSpans(n int) error {
+// coordinates returns those of a batch, given what Load returned for it.
+func (b *batches) coordinates(loaded []int) []int {
 	if b.Spans == nil {
-		return nil
+		return loaded
 	}
-	if len(b.Spans) < 2 || b.Spans[0] != 0 || b.Spans[len(b.Spans)-1] != n || !slices.IsSorted(b.Spans) {
-		return fmt.Errorf("the spans must rise from 0 to %d", n)
+	if len(loaded) == len(b.Spans)-1 && len(b.spanned) == len(b.Ridge) {
+		return b.spanned
 	}
-	var coordinates []int
-	b.loadSpans = b.Load
-	b.Load = func(terms []int) []int {
-		spans := b.loadSpans(terms)
-		if len(spans) == len(b.Spans)-1 && len(coordinates) == n {
-			return coordinates
+	b.spanned = b.spanned[:0]
+	for _, s := range loaded {
+		for j := b.Spans[s]; j < b.Spans[s+1]; j++ {
+			b.spanned = append(b.spanned, j)
 		}
-		coordinates = coordinates[:0]
-		for _, s := range spans {
-			for j := b.Spans[s]; j < b.Spans[s+1]; j++ {
-				coordinates = append(coordinates, j)
-			}
-		}
-		return coordinates
 	}
-	return nil
-}
-
-// denseTerms takes every term to depend on all n coordinates.
-func denseTerms(r *Run, n int) SparseTerms {
-	var batch []int
-	all := kernel.UpTo(n)
-	return SparseTerms{
-		Load: func(terms []int) []int {
-			batch = terms
-			return all
-		},
-		Gradient: func(grad, x []float64) error {
-			if !allFinite(x) { // the epoch is lost, and the function need not see it
-				return nil
-			}
-			at := atBatch(r, batch, slices.Clone(x))
-			copy(grad, at.Grad)
-			if !at.finite() {
-				kernel.Scale(math.NaN(), grad)
-			}
-			return r.f.err
-		},
-	}
+	return b.spanned
 }
 
 // atBatch is [Run.AtSample], but for all the terms it evaluates the problem itself.
-func atBatch(r *Run, terms []int, x []float64) *Point {
-	if len(terms) >= r.Terms() {
-		return r.f.at(x)
+func (b *batches) atBatch(terms []int, x []float64) *Point {
+	if len(terms) >= b.run.Terms() {
+		return b.run.f.at(x)
 	}
-	return r.f.atSample(terms, x)
+	return b.run.f.atSample(terms, x)
 }
 
 func (b *batches) shuffle() {
@@ -162,24 +134,31 @@ func (b *batches) terms(i int) []int {
 	return b.order[i*size+min(i, larger) : (i+1)*size+min(i+1, larger)]
 }
 
-// each loads the batches of an epoch in turn, and calls step with its number and its coordinates.
-func (b *batches) each(step func(i int, coordinates []int)) {
+// each loads the batches of an epoch in turn, and calls step with its number and what Load returned.
+func (b *batches) each(step func(i int, loaded []int)) {
 	b.shuffle()
 	for i := 0; i < b.count && b.run.f.ready(); i++ {
-		step(i, b.Load(b.terms(i)))
+		b.batch = b.terms(i)
+		step(i, b.Load(b.batch))
 	}
 }
 
 // gradient finds that of the loaded batch, and sees that it is counted.
 func (b *batches) gradient(grad, x []float64) {
-	f := b.run.f
-	if f.err != nil {
-		return
+	switch f := b.run.f; {
+	case f.err != nil:
+	case b.options.Sparse != nil:
+		if f.problem.Meter == nil {
+			b.run.Charge(1 / float64(b.count))
+		}
+		f.fail(b.Gradient(grad, x))
+	case allFinite(x): // or else the epoch is lost, and the function need not see it
+		at := b.atBatch(b.batch, slices.Clone(x))
+		copy(grad, at.Grad)
+		if !at.finite() {
+			kernel.Scale(math.NaN(), grad)
+		}
 	}
-	if b.options.Sparse != nil && f.problem.Meter == nil {
-		b.run.Charge(1 / float64(b.count))
-	}
-	f.fail(b.Gradient(grad, x))
 }
 
 // firstStep returns one over the greatest curvature of a few batches, which is
@@ -192,7 +171,7 @@ func (b *batches) firstStep(at *Point) float64 {
 	}
 	b.shuffle()
 	for i := range min(tried, b.count) {
-		hessian := inUnits(b.run.f.hessian(atBatch(b.run, b.terms(i), at.X)), roots)
+		hessian := inUnits(b.run.f.hessian(b.atBatch(b.terms(i), at.X)), roots)
 		spectrum := b.run.f.extremes(Lanczos{MaxIterations: products, Seed: uint64(i)}, hessian, len(at.X))
 		greatest = max(greatest, spectrum.Greatest.Value, -spectrum.Least.Value)
 	}

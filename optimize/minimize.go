@@ -97,6 +97,16 @@ func Minimize(ctx context.Context, p Problem, x []float64, m Method, s Settings)
 	return r.finish(r.descend(m))
 }
 
+// Maximize is like [Minimize], for the greatest value. An L1 term is subtracted.
+func Maximize(ctx context.Context, p Problem, x []float64, m Method, s Settings) (Result, error) {
+	if trace := s.Trace; trace != nil {
+		s.Trace = func(r Result) { r.F = -r.F; trace(r) }
+	}
+	result, err := Minimize(ctx, Negate(p), x, m, s)
+	result.F = 0 - result.F // never −0
+	return result, err
+}
+
 // descend runs the method, and runs it again from any lower point that the second look finds.
 func (r *Run) descend(m Method) error {
 	start, err := r.begin()

@@ -16,7 +16,6 @@ type scales struct {
 	linearity linearity
 }
 
-// observe takes in an iterate.
 func (s *scales) observe(at *Point) {
 	for j, x := range at.X {
 		if size := math.Abs(x); size > s.largest[j] {

@@ -47,7 +47,6 @@ type noisyMethod interface {
 // traits leave it to the epochs to end a run.
 func (b Batching) traits() Traits { return Traits{Noisy: true, MaxIterations: math.MaxInt} }
 
-// runEpochs runs a method under a schedule.
 func (b *batches) runEpochs(m noisyMethod, s Schedule, start *Point) error {
 	if s != "" && !slices.Contains(Schedules(), s) {
 		return fmt.Errorf("there is no schedule %q; there are %v", s, Schedules())

@@ -86,7 +86,8 @@ func (l *lazySteps) descend(step float64, gradient func(grad, x []float64, coord
 		l.h[j], l.decay[j], l.logDecay[j] = h, 1/(1+h*ridge), -math.Log1p(h*ridge)
 		l.sum[j], l.taken[j] = 0, 0
 	}
-	l.each(func(i int, coordinates []int) {
+	l.each(func(i int, loaded []int) {
+		coordinates := l.coordinates(loaded)
 		for _, j := range coordinates {
 			if l.taken[j] < i {
 				l.catchUp(j, i)
