@@ -24,7 +24,7 @@ func (product) slopes(n *node) {
 
 func (product) curvatures(n *node) {
 	n.daa, n.dbb = n.daa[:0], n.dbb[:0]
-	fill(resize(&n.dab, len(n.value)), 1)
+	tile(resize(&n.dab, len(n.value)), ones)
 }
 
 // Div returns v/w.

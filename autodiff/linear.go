@@ -162,9 +162,7 @@ func total(x []float64) float64 {
 }
 
 func addToAll(dst []float64, c float64) {
-	for len(dst) > 0 {
-		size := min(len(dst), len(ones))
-		kernel.Axpy(c, ones[:size], dst[:size])
-		dst = dst[size:]
+	for part := range slices.Chunk(dst, len(ones)) {
+		kernel.Axpy(c, ones[:len(part)], part)
 	}
 }

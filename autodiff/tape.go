@@ -166,7 +166,7 @@ func (t *Tape) sweepAdjoints() {
 	t.once(&t.hasSlopes, nonlinear.slopes)
 	t.clear(adjoint)
 	if t.output.variable {
-		fill(t.output.lanes[adjoint], 1)
+		tile(t.output.lanes[adjoint], ones)
 	}
 	for _, n := range slices.Backward(t.nodes[1:]) {
 		if n.variable {
@@ -237,10 +237,4 @@ func (t *Tape) fail(format string, args ...any) Value {
 func resize(buffer *[]float64, size int) []float64 {
 	*buffer = slices.Grow((*buffer)[:0], size)[:size]
 	return *buffer
-}
-
-func fill(dst []float64, value float64) {
-	for i := range dst {
-		dst[i] = value
-	}
 }

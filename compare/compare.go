@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/internal/spreadsheet"
 	"github.com/nadir/nadir/optimize"
 )
@@ -119,18 +120,12 @@ func (t Trace) Reach(f float64) (Step, bool) {
 
 // WriteCSV writes a row for every step of the course's traces. A score that does not exist is blank.
 func (c Course) WriteCSV(w io.Writer, traces []Trace) error {
-	out, header := csv.NewWriter(w), []string{"solver", "iteration", "passes", "seconds", "objective"}
-	for _, score := range c.Scores {
-		header = append(header, spreadsheet.Text(score.Name))
-	}
-	_ = out.Write(header) // Error reports it below
+	out, scores := csv.NewWriter(w), lists.Map(c.Scores, func(s Score) string { return spreadsheet.Text(s.Name) })
+	_ = out.Write(append([]string{"solver", "iteration", "passes", "seconds", "objective"}, scores...)) // Error reports it below
 	for _, trace := range traces {
 		for i, step := range trace.Steps {
-			row := []string{spreadsheet.Text(trace.Name), strconv.Itoa(i)}
-			for _, v := range append([]float64{math.Round(1e6*step.Passes) / 1e6, step.Seconds, step.F}, step.Scores...) {
-				row = append(row, cell(v))
-			}
-			_ = out.Write(row)
+			values := append([]float64{math.Round(1e6*step.Passes) / 1e6, step.Seconds, step.F}, step.Scores...)
+			_ = out.Write(append([]string{spreadsheet.Text(trace.Name), strconv.Itoa(i)}, lists.Map(values, cell)...))
 		}
 	}
 	out.Flush()

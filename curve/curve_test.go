@@ -110,7 +110,8 @@ func TestOnlyDeterminedParametersGetStandardErrors(t *testing.T) {
 	want := must(Fit(t.Context(), model("y = a*exp(-k*x)", x, y), []float64{1, 1}, Options{}))
 	for _, equation := range []string{"y = a*b*exp(-k*x)", "y = (a+b)*exp(-k*x)", "y = a*exp(b-k*x)"} {
 		got := must(Fit(t.Context(), model(equation, x, y), []float64{1, 2, 1}, Options{}))
-		if !slices.Equal(got.Undetermined, []string{"a", "b"}) || !math.IsNaN(got.StdErr[0]) || !math.IsNaN(got.StdErr[1]) || got.DegreesOfFreedom != 38 {
+		if !slices.Equal(got.Undetermined, []string{"a", "b"}) || !math.IsNaN(got.StdErr[0]) || !math.IsNaN(got.StdErr[1]) ||
+			got.DegreesOfFreedom != 38 {
 			t.Errorf("%s: %+v", equation, got)
 		}
 		near(t, []float64{got.X[2], got.StdErr[2], got.RSS}, []float64{want.X[1], want.StdErr[1], want.RSS}, 1e-7)

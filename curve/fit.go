@@ -11,6 +11,7 @@ import (
 
 	"github.com/nadir/nadir/autodiff"
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/optimize"
 )
 
@@ -125,11 +126,7 @@ func (f *fitter) worthRetrying(status optimize.Status) bool {
 
 // perturb moves every parameter by about a tenth, which breaks a start's symmetry.
 func (f *fitter) perturb(start []float64) []float64 {
-	moved := slices.Clone(start)
-	for j, b := range start {
-		moved[j] += 0.1 * cmp.Or(b, 1) * f.random.NormFloat64()
-	}
-	return moved
+	return lists.Map(start, func(b float64) float64 { return b + 0.1*cmp.Or(b, 1)*f.random.NormFloat64() })
 }
 
 // run descends once, and verifies where it ended.

@@ -12,6 +12,7 @@ import (
 	"github.com/nadir/nadir/autodiff"
 	"github.com/nadir/nadir/formula"
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/table"
 )
 
@@ -43,8 +44,8 @@ func FromFormula(text string, t *table.Table, weights string) (*Model, error) {
 			return nil, err
 		}
 	}
-	complete := slices.DeleteFunc(kernel.UpTo(m.Rows()), func(i int) bool {
-		return slices.ContainsFunc(m.Columns, func(column []float64) bool { return math.IsNaN(column[i]) })
+	complete := lists.Filter(lists.UpTo(m.Rows()), func(i int) bool {
+		return !slices.ContainsFunc(m.Columns, func(column []float64) bool { return math.IsNaN(column[i]) })
 	})
 	if len(complete) == 0 {
 		return nil, errors.New("no row has all the values that the curve needs")
@@ -86,10 +87,7 @@ func (e *equation) eval(side *formula.Formula, b autodiff.Value, columns []autod
 // bind sorts the equation's variables into the model's columns and parameters.
 func (m *Model) bind(t *table.Table) error {
 	e := m.equation
-	var available []string
-	for _, column := range t.Columns() {
-		available = append(available, column.Name())
-	}
+	available := lists.Map(t.Columns(), table.Column.Name)
 	hint := "the columns are " + strings.Join(available, ", ")
 	hasInput := false
 	for j, name := range e.left.Variables {

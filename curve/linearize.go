@@ -1,6 +1,7 @@
 package curve
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/nadir/nadir/autodiff"
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 )
 
 const epsilon = 0x1p-52
@@ -54,11 +56,8 @@ func (m *Model) linearize(ctx context.Context, b []float64) (*linearization, err
 		return nil, errJacobian
 	}
 	r, qr := mat.DenseCopyOf(stack.Slice(0, p, 0, p)), mat.NewVecDense(p, mat.Col(nil, p, stack)[:p])
-	l := &linearization{r: r, qr: qr, rows: m.Rows()}
-	for j := range p {
-		l.norms = append(l.norms, mat.Norm(l.r.ColView(j), 2))
-	}
-	return l, nil
+	norms := lists.Map(lists.UpTo(p), func(j int) float64 { return mat.Norm(r.ColView(j), 2) })
+	return &linearization{r: r, qr: qr, norms: norms, rows: m.Rows()}, nil
 }
 
 // axes are the right singular vectors of a linearization, along which it separates
@@ -70,14 +69,9 @@ type axes struct {
 	v        mat.Dense // its columns are the directions, and the lost ones come last
 }
 
-// decompose finds the axes in the given units. A parameter with an infinite unit is held still.
+// decompose finds the axes in the given units. A parameter whose unit is zero or infinite is held still.
 func (l *linearization) decompose(units []float64) (*axes, error) {
-	a := &axes{units: slices.Clone(units)}
-	for j, unit := range units {
-		if unit == 0 {
-			a.units[j] = math.Inf(1)
-		}
-	}
+	a := &axes{units: lists.Map(units, func(unit float64) float64 { return cmp.Or(unit, math.Inf(1)) })}
 	var scaled, u mat.Dense
 	scaled.Apply(func(_, j int, r float64) float64 { return r / a.units[j] }, l.r)
 	var svd mat.SVD
@@ -89,9 +83,7 @@ func (l *linearization) decompose(units []float64) (*axes, error) {
 	// Columns that are dependent in theory differ by a few roundings in every row.
 	rank := svd.Rank(32 * epsilon * math.Sqrt(float64(l.rows)))
 	a.sigma = svd.Values(nil)[:rank]
-	for k := range rank {
-		a.residual = append(a.residual, mat.Dot(u.ColView(k), l.qr))
-	}
+	a.residual = lists.Map(lists.UpTo(rank), func(k int) float64 { return mat.Dot(u.ColView(k), l.qr) })
 	return a, nil
 }
 

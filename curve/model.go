@@ -17,6 +17,7 @@ import (
 
 	"github.com/nadir/nadir/autodiff"
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/optimize"
 )
 
@@ -174,9 +175,7 @@ func (m *Model) sample(rows []int) *Model {
 func (m *Model) selected(rows []int) *Model {
 	part := &Model{Parameters: m.Parameters, Residuals: m.Residuals, RowWise: m.RowWise, equation: m.equation}
 	part.Where = func(i int) string { return m.where(rows[i]) }
-	for _, column := range m.Columns {
-		part.Columns = append(part.Columns, kernel.Pick(column, rows))
-	}
+	part.Columns = lists.Map(m.Columns, func(column []float64) []float64 { return kernel.Pick(column, rows) })
 	return part
 }
 

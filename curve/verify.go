@@ -63,9 +63,7 @@ func (f *fitter) lostRank(ctx context.Context, start []float64, end *axes) bool 
 		if elsewhere, err := f.model.axesAt(ctx, b); err == nil && len(elsewhere.sigma) > len(end.sigma) {
 			return true
 		}
-		for j := range b {
-			b[j] = f.draw(f.model)
-		}
+		b = f.fill(f.model, unknown(len(b)))
 	}
 	// A parameter with no effect at all is on a plateau, unless a column of zeros explains it.
 	return slices.Contains(end.units, math.Inf(1)) &&

@@ -46,7 +46,7 @@ const (
 // chords near and far, and along the negative curvature at random points.
 // Curvature only suggests where to look, since rounding can make it negative.
 func refute(ctx context.Context, p optimize.Problem, x []float64, at Conditioning, seed uint64) (Convexity, error) {
-	s := &witnessSearch{box: box{p.Lower, p.Upper}, ctx: ctx, problem: p, random: rand.New(rand.NewPCG(seed, 0))}
+	s := &witnessSearch{ctx: ctx, problem: p, random: rand.New(rand.NewPCG(seed, 0))}
 	s.along(x, at.Least)
 	for i := 0; i < randomChords && s.going(); i++ {
 		radius := s.radius(i, randomChords)
@@ -69,7 +69,6 @@ func refute(ctx context.Context, p optimize.Problem, x []float64, at Conditionin
 
 // A witnessSearch goes on until it has a witness or an error.
 type witnessSearch struct {
-	box
 	ctx     context.Context
 	problem optimize.Problem
 	random  *rand.Rand
@@ -98,6 +97,10 @@ func (s *witnessSearch) near(x []float64, radius float64) []float64 {
 		y[j] += radius * unit * s.random.NormFloat64()
 	}
 	return s.clamp(y)
+}
+
+func (s *witnessSearch) clamp(x []float64) []float64 {
+	return box{s.problem.Lower, s.problem.Upper}.clamp(x)
 }
 
 // along tries chords through x in a direction of negative curvature, from long to short.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/nadir/nadir/autodiff"
 	"github.com/nadir/nadir/formula"
+	"github.com/nadir/nadir/internal/lists"
 )
 
 // A shape is what the rules prove of a part of a formula, where it is defined
@@ -65,14 +66,9 @@ func (b box) shapeOf(n *formula.Node) shape {
 	case formula.Variable:
 		return shape{convex: true, concave: true, degree: 1, interval: b.interval(n.Variable)}
 	}
-	args, constants := make([]shape, len(n.Args)), 0
-	for i, arg := range n.Args {
-		if args[i] = b.shapeOf(arg); args[i].isConstant() {
-			constants++
-		}
-	}
+	args := lists.Map(n.Args, b.shapeOf)
 	switch u := args[0]; {
-	case constants == len(args):
+	case len(lists.Filter(args, shape.isConstant)) == len(args):
 		return constant(fold(n.Op, args))
 	case len(args) == 1:
 		return apply(n.Op, u)
@@ -87,10 +83,8 @@ func (b box) shapeOf(n *formula.Node) shape {
 
 // fold works out an operation on constants.
 func fold(op string, args []shape) float64 {
-	n := &formula.Node{Op: op}
-	for _, arg := range args {
-		n.Args = append(n.Args, &formula.Node{Op: formula.Number, Number: arg.low})
-	}
+	number := func(s shape) *formula.Node { return &formula.Node{Op: formula.Number, Number: s.low} }
+	n := &formula.Node{Op: op, Args: lists.Map(args, number)}
 	value, err := new(autodiff.Tape).Record(func(none autodiff.Value) autodiff.Value { return n.Eval(none, nil) }, nil)
 	if err != nil {
 		return math.NaN()

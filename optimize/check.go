@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 )
 
 const (
@@ -125,7 +125,7 @@ func (s stencil) derivative(of func(*Point) float64, noise float64) estimate {
 // function's values. It returns that ending, or nil. It tries the steepest few only, since each costs two evaluations.
 func wrongDerivative(f *evaluator, at *Point) error {
 	const tried = 20
-	sizes, order := f.scales.sizes(at), kernel.UpTo(len(at.X))
+	sizes, order := f.scales.sizes(at), lists.UpTo(len(at.X))
 	slices.SortStableFunc(order, func(a, b int) int {
 		return cmp.Compare(math.Abs(at.Grad[b])*sizes[b], math.Abs(at.Grad[a])*sizes[a])
 	})

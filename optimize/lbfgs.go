@@ -34,7 +34,8 @@ func (m LBFGS) Minimize(r *Run, at *Point) error {
 			d = r.scales.steepestStep(at)
 		case r.f.constrained():
 			gamma := memory.gamma(nil)
-			d = r.f.twoMetricStep(at, active, gamma, func(g []float64, _ []int) []float64 { return memory.direction(g, gamma, nil) })
+			solve := func(g []float64, _ []int) []float64 { return memory.direction(g, gamma, nil) }
+			d = r.f.twoMetricStep(at, active, gamma, solve)
 		default:
 			d = memory.direction(at.Grad, memory.gamma(initial), initial)
 		}
@@ -93,8 +94,9 @@ func (h *history) update(from, to *Point, active []int) {
 		h.pairs = nil
 		return
 	}
-	s, y := append(h.spare.s[:0], to.X...), append(h.spare.y[:0], to.Grad...)
+	s, y := h.spare.s[:0], h.spare.y[:0]
 	h.spare = pair{}
+	s, y = append(s, to.X...), append(y, to.Grad...)
 	axpy(-1, from.X, s)
 	axpy(-1, from.Grad, y)
 	zeroAt(y, active)

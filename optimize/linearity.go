@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 )
 
 // linearity has, for each coordinate, the radius within which the gradient is linear. A coordinate's value is the first
@@ -99,8 +100,8 @@ func tooShort(step, x float64) bool { return math.Abs(step) <= 1024*epsilon*math
 
 // mostlyUnchanged reports whether a step left most of some derivatives as they were, as it may in float32.
 func mostlyUnchanged(from, to *Point, coordinates []int) bool {
-	same := func(i int) bool { return to.Grad[coordinates[i]] == from.Grad[coordinates[i]] }
-	return to.finite() && 2*len(where(len(coordinates), same)) > len(coordinates)
+	same := func(j int) bool { return to.Grad[j] == from.Grad[j] }
+	return to.finite() && 2*len(lists.Filter(coordinates, same)) > len(coordinates)
 }
 
 // shorten cuts the longest steps first, since too long a step makes other coordinates' derivatives nonlinear too. So it
@@ -129,7 +130,7 @@ func (l *linearity) shorten(s *scales, step []float64, suspects []int) {
 // to far, and at another on the way to near, which is a share of that way.
 func nonlinear(at, near, far *Point, share float64) []int {
 	if !isFinite(near.F) || !isFinite(far.F) {
-		return kernel.UpTo(len(at.Grad))
+		return lists.UpTo(len(at.Grad))
 	}
 	// From the bottom of a narrow well both steps land on level ground, and only f shows it.
 	jump := math.Abs(near.F - at.F)

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 )
 
 // DefaultBatchSize is the batch size of the zero [Batching].
@@ -67,9 +68,9 @@ func (b Batching) open(r *Run, start *Point) (*batches, error) {
 			b.Step, b.BatchSize, b.Epochs)
 	}
 	n, terms := len(start.X), max(r.Terms(), 1)
-	d := &batches{options: b, run: r, order: kernel.UpTo(terms), count: 1 + (terms-1)/cmp.Or(b.BatchSize, DefaultBatchSize)}
+	d := &batches{options: b, run: r, order: lists.UpTo(terms), count: 1 + (terms-1)/cmp.Or(b.BatchSize, DefaultBatchSize)}
 	if b.Sparse == nil {
-		all := kernel.UpTo(n)
+		all := lists.UpTo(n)
 		d.Load = func([]int) []int { return all }
 	} else if sparse, err := b.Sparse(r.Context()); err != nil {
 		return nil, err
@@ -123,7 +124,7 @@ func (b *batches) shuffle() {
 // remember keeps the order, since each shuffle starts from the last.
 func (b *batches) remember(s *snapshot) {
 	keepAll(s, "order", b.order)
-	if s.restoring && !slices.Equal(slices.Sorted(slices.Values(b.order)), kernel.UpTo(len(b.order))) {
+	if s.restoring && !slices.Equal(slices.Sorted(slices.Values(b.order)), lists.UpTo(len(b.order))) {
 		s.err = fmt.Errorf("its order is not of %d terms", len(b.order))
 	}
 }
@@ -165,10 +166,7 @@ func (b *batches) gradient(grad, x []float64) {
 // more than the whole function's, and the more so the smaller they are.
 func (b *batches) firstStep(at *Point) float64 {
 	const tried, products = 8, 6
-	roots, greatest := slices.Clone(b.Scale), 0.0
-	for j, scale := range roots {
-		roots[j] = math.Sqrt(scale)
-	}
+	roots, greatest := lists.Map(b.Scale, math.Sqrt), 0.0
 	b.shuffle()
 	for i := range min(tried, b.count) {
 		hessian := inUnits(b.run.f.hessian(b.atBatch(b.terms(i), at.X)), roots)

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/lapack/lapack64"
 
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 )
 
 // A model is what the second derivatives say of the nearest stationary point.
@@ -51,9 +52,8 @@ func (c curvature) model(at *Point) model {
 // modelByProducts solves by conjugate gradients.
 func (c curvature) modelByProducts(at *Point, active []int) model {
 	// Solving in units of each coordinate's size makes the answer independent of the user's.
-	units, radius := c.scales.sizes(at), c.scales.linearity.radius
-	limited := where(len(radius), func(j int) bool { return isFinite(radius[j]) })
-	if 2*len(limited) > len(units)-len(active) { // then the sizes are only approximate
+	units := c.scales.sizes(at)
+	if 2*len(lists.Filter(c.scales.linearity.radius, isFinite)) > len(units)-len(active) { // then the sizes are only approximate
 		units = c.equilibrate(at, active)
 	}
 	solver := CG{

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"math"
 	"slices"
+
+	"github.com/nadir/nadir/internal/lists"
 )
 
 // RandomStarts returns count places within the problem's bounds. A coordinate
@@ -97,7 +99,7 @@ func distinct(runs []Result, starts [][]float64, tol float64) (minima []Minimum)
 			floor[j], spread[j] = max(floor[j], 1e-3*math.Abs(x[j])), max(spread[j], math.Abs(x[j]-starts[0][j]))
 		}
 	}
-	runs = slices.DeleteFunc(slices.Clone(runs), func(r Result) bool { return r.Status != Converged })
+	runs = lists.Filter(runs, func(r Result) bool { return r.Status == Converged })
 	slices.SortStableFunc(runs, func(a, b Result) int { return cmp.Compare(a.F, b.F) })
 	for _, run := range runs {
 		same := func(m Minimum) bool {

@@ -2,7 +2,8 @@ package optimize
 
 import (
 	"fmt"
-	"strings"
+
+	"github.com/nadir/nadir/internal/lists"
 )
 
 // Tuning holds the parameters of all the named methods. Each method reads those
@@ -51,11 +52,8 @@ func named(t Tuning) []namedMethod {
 }
 
 // Names lists the names that [Named] takes.
-func Names() (names []string) {
-	for _, entry := range named(Tuning{}) {
-		names = append(names, entry.name)
-	}
-	return names
+func Names() []string {
+	return lists.Map(named(Tuning{}), func(entry namedMethod) string { return entry.name })
 }
 
 // Named returns a method by the name that the command line has for it.
@@ -65,5 +63,5 @@ func Named(name string, t Tuning) (Method, error) {
 			return entry.method, nil
 		}
 	}
-	return nil, fmt.Errorf("there is no solver %q; there are %s", name, strings.Join(Names(), ", "))
+	return nil, fmt.Errorf("there is no solver %q; there are %s", name, lists.Join(Names()))
 }

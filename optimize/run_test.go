@@ -215,3 +215,27 @@ func TestAFunctionWithAProvenGapIsNotCalledUnbounded(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+// The evaluator keeps an error until an exit takes it, so the failure is put at each evaluation in turn.
+func TestAFailedEvaluationIsTheLastAndGivesNoVerdict(t *testing.T) {
+	broken := errors.New("broken")
+	for _, text := range []string{"(x-1)^2 + 3*(y+x)^2", "x^2 - y^2 + y^4", "(x-1)^2 + 0*y", "abs(x-1) + y^2"} {
+		f := compiled(t, text)
+		for _, name := range optimize.Names() {
+			method, _ := optimize.Named(name, optimize.Tuning{})
+			for failAt, calls := 1, 1; failAt <= calls+1 && failAt < 150; failAt++ {
+				calls = 0
+				p := optimize.Func(func(x, grad []float64) (float64, error) {
+					if calls++; calls == failAt {
+						return 0, broken
+					}
+					return f(x, grad), nil
+				})
+				got, err := optimize.Minimize(t.Context(), p, []float64{3, 0}, method, optimize.Settings{MaxIterations: 20})
+				if calls >= failAt && (calls > failAt || got.Status != optimize.Failed || !errors.Is(err, broken)) {
+					t.Fatalf("%s by %s, failing at evaluation %d: %s after %d: %v", text, name, failAt, got.Status, calls, err)
+				}
+			}
+		}
+	}
+}

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 )
 
 // A ridgeLogistic is a mean of log(1 + exp(−aᵢ·x)), plus a ridge, on rows that are mostly zeros.
@@ -35,7 +36,7 @@ func newRidgeLogistic(terms, n int, density float64) ridgeLogistic {
 func (l ridgeLogistic) start() []float64 { return slices.Repeat([]float64{0.25}, len(l.rows[0])) }
 
 func (l ridgeLogistic) problem() Problem {
-	p := l.sample(kernel.UpTo(len(l.rows)))
+	p := l.sample(lists.UpTo(len(l.rows)))
 	p.Terms, p.Sample = len(l.rows), l.sample
 	return p
 }
@@ -84,7 +85,7 @@ func (l ridgeLogistic) sparse(context.Context) (*SparseTerms, error) {
 		Ridge: slices.Repeat([]float64{l.ridge}, n),
 		Load: func(terms []int) []int {
 			batch = terms
-			coordinates = slices.DeleteFunc(kernel.UpTo(n), func(j int) bool {
+			coordinates = slices.DeleteFunc(lists.UpTo(n), func(j int) bool {
 				return !slices.ContainsFunc(terms, func(i int) bool { return l.rows[i][j] != 0 })
 			})
 			return coordinates
@@ -183,7 +184,7 @@ func TestAnEpochTakesEachTermOnce(t *testing.T) {
 		t.Error("both epochs had the same order")
 	}
 	for _, epoch := range [][]int{first, second} {
-		if slices.Sort(epoch); !slices.Equal(epoch, kernel.UpTo(103)) {
+		if slices.Sort(epoch); !slices.Equal(epoch, lists.UpTo(103)) {
 			t.Errorf("an epoch took the terms %v", epoch)
 		}
 	}
@@ -215,7 +216,7 @@ func TestLazyStepsAreThoseOfEveryCoordinate(t *testing.T) {
 		load, gradient := terms.Load, terms.Gradient
 		terms.Load = func(batch []int) []int {
 			load(batch)
-			return kernel.UpTo(30)
+			return lists.UpTo(30)
 		}
 		terms.Gradient = func(grad, x []float64) error {
 			err := gradient(grad, x)

@@ -3,6 +3,8 @@ package optimize
 import (
 	"cmp"
 	"math"
+
+	"github.com/nadir/nadir/internal/lists"
 )
 
 // scales are what a run has learned of each coordinate's size. Every test of whether a step is
@@ -125,11 +127,7 @@ func (s *scales) negligible(from, to *Point) bool {
 func (s *scales) steepestStep(at *Point) []float64 {
 	steepest, gradient := maxAbs(at.slope), norm(at.slope)
 	length := s.firstLength(at, orOne(maxAbs(at.X)), gradient*(gradient/steepest))
-	d := make([]float64, len(at.Grad))
-	for j, g := range at.slope {
-		d[j] = -g / steepest * length
-	}
-	return d
+	return lists.Map(at.slope, func(g float64) float64 { return -g / steepest * length })
 }
 
 // firstLength returns how far to move a coordinate of this size, when f falls at this rate for each unit that it moves.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 )
 
 // Sampling says how to take curvature from a fresh sample of the terms in each
@@ -36,7 +37,7 @@ func (s Sampling) open(r *Run) *sampler {
 		r.f.fail(fmt.Errorf("the sample's share (%g) must be between 0 and 1, and the CG steps (%d) not negative",
 			s.Share, s.CGSteps))
 	}
-	return &sampler{Sampling: s, run: r, order: kernel.UpTo(r.Terms()), growth: 1}
+	return &sampler{Sampling: s, run: r, order: lists.UpTo(r.Terms()), growth: 1}
 }
 
 // atSample evaluates at x so many of the terms, drawn without replacement.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 )
 
 // epsilon is the distance from 1 to the next float64.
@@ -97,9 +98,7 @@ func zeroAt(x []float64, coordinates []int) {
 }
 
 // where lists the coordinates, of n, for which a condition holds.
-func where(n int, holds func(j int) bool) []int {
-	return slices.DeleteFunc(kernel.UpTo(n), func(j int) bool { return !holds(j) })
-}
+func where(n int, holds func(j int) bool) []int { return lists.Filter(lists.UpTo(n), holds) }
 
 // orOne stands 1 in for a size of zero, which says nothing about units.
 func orOne(size float64) float64 { return cmp.Or(size, 1) }
