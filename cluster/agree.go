@@ -3,7 +3,9 @@ package cluster
 import (
 	"cmp"
 	"errors"
+	"slices"
 
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/option"
 )
 
@@ -12,7 +14,7 @@ type remoteError struct{ error }
 
 func (e remoteError) Unwrap() error { return e.error }
 
-// The first byte of the message that a rank with an error sends.
+// The first byte of the message that a rank with an error sends. The lesser takes precedence.
 const (
 	failed  = 'f'
 	relayed = 'r' // it knows only of another's failure
@@ -20,12 +22,7 @@ const (
 
 // First returns the first of the ranks' texts that is not empty.
 func (g *Group) First(text string) string {
-	for _, theirs := range g.Gather([]byte(text)) {
-		if len(theirs) > 0 {
-			return string(theirs)
-		}
-	}
-	return ""
+	return cmp.Or(lists.Map(g.Gather([]byte(text)), func(theirs []byte) string { return string(theirs) })...)
 }
 
 // Agree makes one rank's failure everyone's. It returns nil if err is nil on all
@@ -43,18 +40,14 @@ func (g *Group) Agree(err error) error {
 	} else if err != nil {
 		mine = append([]byte{failed}, option.Marshal(err)...)
 	}
-	all := g.Gather(mine)
-	for _, kind := range []byte{failed, relayed} {
-		for _, theirs := range all {
-			if len(theirs) == 0 || theirs[0] != kind {
-				continue
-			}
-			first := option.Unmarshal(theirs[1:])
-			if err != nil && mine[0] == kind && err.Error() == first.Error() {
-				return err
-			}
-			return remoteError{first}
-		}
+	failures := lists.Filter(g.Gather(mine), func(theirs []byte) bool { return len(theirs) > 0 })
+	if len(failures) == 0 {
+		return nil
 	}
-	return nil
+	theirs := slices.MinFunc(failures, func(a, b []byte) int { return cmp.Compare(a[0], b[0]) })
+	first := option.Unmarshal(theirs[1:])
+	if err != nil && mine[0] == theirs[0] && err.Error() == first.Error() {
+		return err
+	}
+	return remoteError{first}
 }

@@ -15,7 +15,9 @@ import (
 	"encoding/gob"
 	"fmt"
 	"math"
+	"os"
 	"slices"
+	"strconv"
 )
 
 // A Communicator connects the ranks. All make the same calls in the same order,
@@ -35,7 +37,7 @@ type Group struct {
 	link    Communicator
 	buffer  []float64
 	traffic Traffic
-	watch   *watch
+	watches []watch
 	garbled error // from [All], for Agree to report
 }
 
@@ -45,6 +47,22 @@ func New(c Communicator) *Group {
 		return nil
 	}
 	return &Group{link: c}
+}
+
+// Launched returns this process's rank and the number of ranks, as Open MPI's
+// mpirun, MPICH's or Slurm's srun left them in the environment. With no launcher they are 0 and 1.
+func Launched() (rank, size int) {
+	for _, names := range [][2]string{
+		{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+		{"PMI_RANK", "PMI_SIZE"},
+		{"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"},
+	} {
+		rank, _ = strconv.Atoi(os.Getenv(names[0]))
+		if size, _ = strconv.Atoi(os.Getenv(names[1])); size > 0 {
+			return rank, size
+		}
+	}
+	return 0, 1
 }
 
 // Rank returns this process's number, from 0.
@@ -83,13 +101,20 @@ func (g *Group) Sum(lists ...[]float64) {
 	if g == nil {
 		return
 	}
-	g.buffer = append(g.buffer[:0], g.watch.vote())
+	g.buffer = append(g.buffer[:0], 0) // counts the ranks on which a watched context has ended
+	if slices.ContainsFunc(g.watches, func(w watch) bool { return w.own.Err() != nil }) {
+		g.buffer[0] = 1
+	}
 	for _, list := range lists {
 		g.buffer = append(g.buffer, list...)
 	}
 	g.link.Sum(g.buffer)
 	g.traffic.Sums, g.traffic.Bytes = g.traffic.Sums+1, g.traffic.Bytes+8*len(g.buffer)
-	g.watch.tally(g.buffer[0])
+	if g.buffer[0] > 0 {
+		for _, w := range g.watches {
+			w.cancel()
+		}
+	}
 	rest := g.buffer[1:]
 	for _, list := range lists {
 		rest = rest[copy(list, rest):]
@@ -187,34 +212,54 @@ func (g *Group) Watch(ctx context.Context) (agreed context.Context, stop func())
 		return ctx, func() {}
 	}
 	agreed, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	outer := g.watch
-	g.watch = &watch{ctx, cancel, outer}
+	outer := g.watches
+	g.watches = append(slices.Clip(outer), watch{ctx, cancel})
 	return agreed, func() {
-		g.watch = outer
+		g.watches = outer
 		cancel()
 	}
 }
 
-// A watch adds one value to every Sum, which is 1 on a rank whose context has ended. A nil watch adds 0.
+// A watch is one rank's own context, and what ends the agreed one.
 type watch struct {
 	own    context.Context
 	cancel func()
-	outer  *watch
 }
 
-func (w *watch) vote() float64 {
-	switch {
-	case w == nil:
-		return 0
-	case w.own.Err() != nil:
-		return 1
-	default:
-		return w.outer.vote()
-	}
+// A Share is one rank's rows. All the rows are numbered from 0, rank after rank.
+type Share struct {
+	Ranks *Group
+	First int // the number of this rank's first row
+	Rows  int // on this rank
+	Total int // on all
 }
 
-func (w *watch) tally(votes float64) {
-	for ; w != nil && votes > 0; w = w.outer {
-		w.cancel()
+// Share places this rank's rows among the others'.
+func (g *Group) Share(rows int) Share {
+	s := Share{Ranks: g, Rows: rows}
+	for rank, theirs := range Concat(g, []int{rows}) {
+		if s.Total += theirs; rank < g.Rank() {
+			s.First += theirs
+		}
 	}
+	return s
+}
+
+// Find returns the place of a row in the share, if this rank holds it.
+func (s Share) Find(row int) (place int, held bool) {
+	return row - s.First, row >= s.First && row < s.First+s.Rows
+}
+
+// Own returns the places of those rows that this rank holds. Alone, that is rows itself.
+func (s Share) Own(rows []int) []int {
+	if s.Ranks == nil {
+		return rows
+	}
+	own := []int{}
+	for _, row := range rows {
+		if place, held := s.Find(row); held {
+			own = append(own, place)
+		}
+	}
+	return own
 }

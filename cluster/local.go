@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+
+	"github.com/nadir/nadir/internal/lists"
 )
 
 // ErrOutOfStep is wrapped by the error of a [Run] whose ranks made different
@@ -17,35 +19,30 @@ func Run(ranks int, job func(g *Group) error) error {
 	if ranks < 1 {
 		return fmt.Errorf("a job cannot have %d ranks", ranks)
 	}
-	h := &hub{size: ranks, calls: make([]call, ranks)}
-	h.changed.L = &h.lock
-	errs := make([]error, ranks)
 	var running sync.WaitGroup
-	for rank := range ranks {
+	defer running.Wait()
+	links := make([]local, ranks)
+	for rank := range links {
+		links[rank] = local{rank, ranks, make(chan call, 1), make(chan []call, 1)}
+		defer close(links[rank].rounds)
 		running.Go(func() {
 			defer func() {
 				if cause := recover(); cause != nil && cause != (abandon{}) {
 					panic(cause)
 				}
 			}()
-			errs[rank] = job(New(local{h, rank}))
-			h.meet(rank, call{name: "the end", err: errs[rank]})
+			links[rank].calls <- call{name: theEnd, err: job(New(links[rank]))}
 		})
 	}
-	running.Wait()
-	return cmp.Or(h.broken, cmp.Or(errs...))
-}
-
-// A hub is where the goroutines of a [Run] meet.
-type hub struct {
-	size    int
-	lock    sync.Mutex
-	changed sync.Cond
-	calls   []call // of the round that is filling
-	arrived int
-	round   int
-	last    []call
-	broken  error
+	for {
+		round := lists.Map(links, func(l local) call { return <-l.calls })
+		if err := mismatch(round); err != nil || round[0].name == theEnd {
+			return cmp.Or(err, cmp.Or(lists.Map(round, func(c call) error { return c.err })...))
+		}
+		for _, l := range links {
+			l.rounds <- round
+		}
+	}
 }
 
 // A call is what a rank brings to a round.
@@ -56,29 +53,10 @@ type call struct {
 	err    error
 }
 
+const theEnd = "the end"
+
 // abandon unwinds a rank that can go no further.
 type abandon struct{}
-
-// meet waits for every rank's call, and returns them.
-func (h *hub) meet(rank int, c call) []call {
-	h.lock.Lock()
-	defer h.lock.Unlock()
-	h.calls[rank] = c
-	if h.arrived++; h.arrived == len(h.calls) {
-		h.broken = mismatch(h.calls)
-		h.last, h.calls, h.arrived = h.calls, make([]call, len(h.calls)), 0
-		h.round++
-		h.changed.Broadcast()
-	} else {
-		for round := h.round; h.round == round; {
-			h.changed.Wait()
-		}
-	}
-	if h.broken != nil {
-		panic(abandon{})
-	}
-	return h.last
-}
 
 func mismatch(calls []call) error {
 	first := calls[0]
@@ -93,16 +71,27 @@ func mismatch(calls []call) error {
 
 // local is the [Communicator] of one goroutine.
 type local struct {
-	hub  *hub
-	rank int
+	rank, size int
+	calls      chan call
+	rounds     chan []call // closed once the job is over
+}
+
+// meet waits for every rank's call, and returns them.
+func (l local) meet(c call) []call {
+	l.calls <- c
+	round, open := <-l.rounds
+	if !open {
+		panic(abandon{})
+	}
+	return round
 }
 
 func (l local) Rank() int { return l.rank }
 
-func (l local) Size() int { return l.hub.size }
+func (l local) Size() int { return l.size }
 
 func (l local) Sum(values []float64) {
-	calls := l.hub.meet(l.rank, call{name: "a sum", values: slices.Clone(values)})
+	calls := l.meet(call{name: "a sum", values: slices.Clone(values)})
 	copy(values, calls[0].values)
 	for _, c := range calls[1:] {
 		for i, value := range c.values {
@@ -111,9 +100,7 @@ func (l local) Sum(values []float64) {
 	}
 }
 
-func (l local) Gather(mine []byte) (all [][]byte) {
-	for _, c := range l.hub.meet(l.rank, call{name: "a gather", bytes: slices.Clone(mine)}) {
-		all = append(all, slices.Clone(c.bytes))
-	}
-	return all
+func (l local) Gather(mine []byte) [][]byte {
+	round := l.meet(call{name: "a gather", bytes: slices.Clone(mine)})
+	return lists.Map(round, func(c call) []byte { return slices.Clone(c.bytes) })
 }
