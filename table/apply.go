@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/matrix"
 	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table/internal/scratch"
@@ -22,53 +23,44 @@ import (
 // if they already agree with the encoding, and their values are not checked.
 // The features of a mapped table lie in a working file until [Table.Close].
 func (e *Encoding) Apply(t *Table) (matrix.Matrix, Notes, error) {
-	columns, err := e.columns(t)
+	sources, err := e.sources(t)
 	if err != nil {
 		return nil, nil, err
 	}
 	if e.Numbered != nil {
 		return e.Numbered.apply(t)
 	}
-	work, categories := scratch.Near(t.contents.Mapped), 0
+	work := scratch.Near(t.contents.Mapped)
 	defer work.Release() //nolint:errcheck // nothing in it is needed
-	for i := range e.Fields {
-		if !e.Fields[i].numeric() {
-			categories++
-		}
-	}
 	// The categories share one allocation, since a process may have only so many mappings.
+	categories := count(len(sources), func(i int) bool { return !sources[i].numeric() })
 	positions, err := scratch.Make[int32](work, categories*t.Rows())
 	if err != nil {
 		return nil, nil, err
 	}
 	ctx, notes := t.context(), t.caveats()
-	sources := make([]source, len(columns))
-	first := 0
-	for i, c := range columns {
-		s := source{Field: &e.Fields[i], first: first, cells: c}
+	for i := range sources {
+		s := &sources[i]
 		if s.numeric() {
-			s.missing, err = s.checkNumbers(c)
+			s.missing, err = s.checkNumbers(s.cells)
 		} else {
-			notes = append(notes, s.findLevels(ctx, e.indexes[i], positions[:t.Rows()])...)
-			positions = positions[t.Rows():]
+			s.positions, positions = positions[:t.Rows()], positions[t.Rows():]
+			notes = append(notes, s.findLevels(ctx, e.indexes[i])...)
 		}
 		if err := cmp.Or(ctx.Err(), err); err != nil {
 			return nil, nil, err
 		}
-		notes = append(notes, s.columnNotes(c)...)
-		if s.missing > 0 {
-			notes = append(notes, s.missingNote(c, s.missing))
-		}
-		sources[i] = s
-		first += s.width()
+		notes = append(notes, s.columnNotes(s.cells, s.missing)...)
 	}
-	var x matrix.Matrix
-	if 4*len(sources) >= first {
-		x, err = dense(ctx, t.space, sources, t.Rows(), first)
-	} else {
-		x, err = sparse(ctx, t.space, sources, t.Rows(), first)
+	build := sparse
+	if 4*len(sources) >= e.Len() {
+		build = dense
 	}
-	return x, notes, err
+	x, err := build(ctx, t.space, sources, t.Rows(), e.Len())
+	if err := cmp.Or(ctx.Err(), err); err != nil {
+		return nil, nil, err
+	}
+	return x, notes, nil
 }
 
 // checkNumbers fails unless a column holds numbers on the scale of those in training.
@@ -77,44 +69,37 @@ func (f *Field) checkNumbers(c Column) (missing int, err error) {
 	if missing, err = c.scanNumbers(); err != nil || c.cells.Unit.Agrees(store.Unit(f.Unit)) {
 		return missing, err
 	}
-	percent, row := c.cells.Unit == store.Percent || store.Unit(f.Unit) == store.Percent, 0
-	for row < c.len() && (math.IsNaN(c.value(row)) || percent && c.value(row) == 0) {
-		row++
-	}
-	if row == c.len() {
+	percent := c.cells.Unit == store.Percent || store.Unit(f.Unit) == store.Percent
+	row := first(c.len(), func(row int) bool { return !math.IsNaN(c.value(row)) && (!percent || c.value(row) != 0) })
+	if row < 0 {
 		return missing, nil
 	}
 	err = fmt.Errorf("%s: column %q has %s, but in training it had %s", c.where(row), c.Name(), quote(c.Text(row)), describeUnit(f.Unit))
 	if percent {
-		err = option.Errorf("%w; say whether 12%% is 12 or 0.12 with %s points or %s fraction",
+		return missing, option.Errorf("%w; say whether 12%% is 12 or 0.12 with %s points or %s fraction",
 			err, option.Percent, option.Percent)
-	} else {
-		err = fmt.Errorf("%w; write it as in training", err)
 	}
-	return missing, err
+	return missing, fmt.Errorf("%w; write it as in training", err)
 }
 
 // Complete returns the rows of t that have no missing cell in the columns that e uses.
 func (e *Encoding) Complete(t *Table) ([]int, error) {
-	columns, err := e.columns(t)
+	sources, err := e.sources(t)
 	if err != nil {
 		return nil, err
 	}
-	rows := make([]int, t.Rows())
-	for row := range rows {
-		rows[row] = row
-	}
-	for _, c := range columns {
+	rows := lists.UpTo(t.Rows())
+	for _, s := range sources {
 		if err := t.context().Err(); err != nil {
 			return nil, err
 		}
-		rows = slices.DeleteFunc(rows, c.Missing)
+		rows = slices.DeleteFunc(rows, s.cells.Missing)
 	}
 	return rows, nil
 }
 
-// columns returns the column of t for each field.
-func (e *Encoding) columns(t *Table) ([]Column, error) {
+// sources finds the column of t for each field, and reads it as in training.
+func (e *Encoding) sources(t *Table) ([]source, error) {
 	switch hasMatrix, positions := t.contents.Matrix != nil, t.contents.HeaderlessColumns; {
 	case e.Numbered != nil && !hasMatrix:
 		return nil, fmt.Errorf("the model takes numbered features, as in a LIBSVM or .npy file, but %s has named columns", t.title())
@@ -124,7 +109,7 @@ func (e *Encoding) columns(t *Table) ([]Column, error) {
 		return nil, fmt.Errorf("%s has no header and %d columns, but the training file had %d", t.title(), positions, e.Headerless.Columns)
 	}
 	e.prepare()
-	columns := make([]Column, len(e.Fields))
+	sources, features := make([]source, len(e.Fields)), 0
 	taken := make(map[*store.Cells]string, len(e.Fields))
 	for i, f := range e.Fields {
 		c, err := t.named(f.Name)
@@ -135,12 +120,15 @@ func (e *Encoding) columns(t *Table) ([]Column, error) {
 			return nil, fmt.Errorf("the model takes both %q and %q, but %s has only %q", other, f.Name, t.title(), c.Name())
 		}
 		taken[c.cells] = f.Name
-		columns[i] = Column{c.view, e.asInTraining(&e.Fields[i], c.cells)}
-		if !f.numeric() {
-			columns[i].cells = columns[i].cells.Keeping(slices.Concat(e.indexes[i].kept, e.NotMissing, t.contents.NotMissing))
+		if f.numeric() {
+			c.cells = e.asInTraining(&e.Fields[i], c.cells)
+		} else {
+			c.cells = c.cells.Without(e.missing).Keeping(slices.Concat(e.indexes[i].kept, e.NotMissing, t.contents.NotMissing))
 		}
+		sources[i] = source{Field: &e.Fields[i], first: features, cells: c}
+		features += f.width()
 	}
-	return columns, nil
+	return sources, nil
 }
 
 // A source is a field with its cells.
@@ -152,19 +140,15 @@ type source struct {
 	missing   int     // the number of missing cells
 }
 
-// findLevels looks up each row's level, and stores the results in positions. It gives up if ctx ends.
-func (s *source) findLevels(ctx context.Context, index levelIndex, positions []int32) Notes {
+// findLevels fills in each row's position among the levels. It gives up if ctx ends.
+func (s *source) findLevels(ctx context.Context, index levelIndex) Notes {
 	spellings, of := s.cells.spellings(ctx)
-	if ctx.Err() != nil {
-		return nil
-	}
-	found := index.findAll(spellings)
+	found := lists.Map(spellings, index.find)
 	for row, position := range renumber(of, found) {
-		if positions[row] = int32(position); position == missingLabel {
+		if s.positions[row] = int32(position); position == missingLabel {
 			s.missing++
 		}
 	}
-	s.positions = positions
 	return s.levelNotes(s.cells, spellings, found)
 }
 
@@ -184,6 +168,7 @@ func (f *Field) visitNumber(first int, value float64, put func(feature int, valu
 	}
 }
 
+// dense, like sparse, leaves the matrix unfinished if ctx ends.
 func dense(ctx context.Context, space *scratch.Space, sources []source, rows, cols int) (matrix.Matrix, error) {
 	// Cells are stored by column and features by row, so work on a block that fits in cache.
 	const blockRows = 64
@@ -191,10 +176,7 @@ func dense(ctx context.Context, space *scratch.Space, sources []source, rows, co
 	if err != nil {
 		return nil, err
 	}
-	for start := 0; start < rows; start += blockRows {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
+	for start := 0; start < rows && ctx.Err() == nil; start += blockRows {
 		end := min(start+blockRows, rows)
 		for i := range sources {
 			s := &sources[i]
@@ -228,10 +210,7 @@ func sparse(ctx context.Context, space *scratch.Space, sources []source, rows, c
 	if err != nil {
 		return nil, err
 	}
-	for row := range rows {
-		if interrupted(ctx, row) {
-			return nil, ctx.Err()
-		}
+	for row := 0; row < rows && !interrupted(ctx, row); row++ {
 		for i := range sources {
 			sources[i].visit(row, b.Put)
 		}

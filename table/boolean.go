@@ -60,12 +60,8 @@ func findBooleans(levels []string) []int {
 
 // isBinary reports whether a column of bare numbers holds only 0 and 1.
 func (c Column) isBinary() bool {
-	other := c.cells.Unit != ""
-	for row := 0; row < c.len() && !other; row++ {
-		v := c.value(row)
-		other = v != 0 && v != 1 && !math.IsNaN(v)
-	}
-	return !c.anywhere(other)
+	isOther := func(v float64) bool { return v != 0 && v != 1 && !math.IsNaN(v) }
+	return !c.anywhere(c.cells.Unit != "" || first(c.len(), func(row int) bool { return isOther(c.value(row)) }) >= 0)
 }
 
 // withBooleans gives false and true their values, if the field takes them.

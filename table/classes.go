@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/table/internal/store"
 )
 
@@ -23,20 +24,14 @@ func (c Column) Classes() []string {
 		levels, _ := c.levels(context.Background())
 		return ordered(levels)
 	}
-	seen := map[uint64]float64{}
+	seen := map[uint64]bool{}
 	for row := range c.len() {
-		if v := c.value(row); !math.IsNaN(v) {
-			if _, ok := seen[floatKey(v)]; !ok {
-				seen[floatKey(v)] = v
-			}
+		if v := c.value(row); !math.IsNaN(v) && !seen[floatKey(v)] {
+			seen[floatKey(v)] = true
 		}
 	}
-	values := c.distinct(slices.Collect(maps.Values(seen)))
-	classes := make([]string, len(values))
-	for k, v := range values {
-		classes[k] = store.Format(math.Float64frombits(floatKey(v)))
-	}
-	return classes
+	values := lists.Map(slices.Collect(maps.Keys(seen)), math.Float64frombits)
+	return lists.Map(c.distinct(values), store.Format)
 }
 
 // ClassIndices returns the position of each row's label in classes: -1 if the cell is
@@ -61,16 +56,21 @@ func (c Column) ClassIndices(classes []string) []int {
 func (c Column) positionsIn(index levelIndex) []int {
 	c.cells = c.cells.Keeping(index.kept)
 	spellings, of := c.spellings(context.Background())
-	return renumber(of, index.findAll(spellings))
+	return renumber(of, lists.Map(spellings, index.find))
 }
 
-// floatKey is a map key for a number. Go hashes integers faster than floats.
-func floatKey(v float64) uint64 {
-	if v == 0 {
-		return 0 // also for -0
+// renumber replaces each row's position by the one that it maps to.
+func renumber(of, to []int) []int {
+	for row, k := range of {
+		if k != missingLabel {
+			of[row] = to[k]
+		}
 	}
-	return math.Float64bits(v)
+	return of
 }
+
+// floatKey is a map key for a number, since Go hashes integers faster than floats. Adding 0 turns -0 into 0.
+func floatKey(v float64) uint64 { return math.Float64bits(v + 0) }
 
 // A levelIndex finds a cell in a list of levels or classes.
 type levelIndex struct {
@@ -107,21 +107,21 @@ func newLevelIndex(levels []string) levelIndex {
 	return index
 }
 
-func (x levelIndex) find(text string, value float64) int {
-	if k, ok := x.byText[text]; ok {
+func (x levelIndex) find(cell level) int {
+	if k, ok := x.byText[cell.Text]; ok {
 		return k
 	}
-	if k, ok := x.byKey[store.LevelKey(text)]; ok {
+	if k, ok := x.byKey[store.LevelKey(cell.Text)]; ok {
 		return k
 	}
-	if k, ok := x.byText[otherQuoting(text)]; ok {
+	if k, ok := x.byText[otherQuoting(cell.Text)]; ok {
 		return k
 	}
-	if x.byBoolean != nil && booleanValue(text) >= 0 {
-		return x.byBoolean[booleanValue(text)]
+	if x.byBoolean != nil && booleanValue(cell.Text) >= 0 {
+		return x.byBoolean[booleanValue(cell.Text)]
 	}
 	// Different long numbers round to one float64, so such a value matches only a level that was printed from it.
-	if k := x.findValue(value); k < 0 || !isLong(text, value) || x.levels[k] == store.Format(value) {
+	if k := x.findValue(cell.Value); k < 0 || !isLong(cell.Text, cell.Value) || x.levels[k] == store.Format(cell.Value) {
 		return k
 	}
 	return unknownLabel
@@ -133,14 +133,6 @@ func otherQuoting(text string) string {
 		return text[1 : n-1]
 	}
 	return "'" + text + "'"
-}
-
-func (x levelIndex) findAll(levels []level) []int {
-	positions := make([]int, len(levels))
-	for k, l := range levels {
-		positions[k] = x.find(l.Text, l.Value)
-	}
-	return positions
 }
 
 func (x levelIndex) findValue(value float64) int {

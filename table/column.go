@@ -1,6 +1,7 @@
 package table
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -20,6 +21,19 @@ type Column struct {
 // Numbers returns a column of amounts, in which NaN is missing. It does not copy values.
 func Numbers(name string, values []float64) Column {
 	return standalone(&store.Cells{Name: name, Values: values})
+}
+
+// Texts returns a column of cells that are read as in a file: the space around them is dropped,
+// "", "NA" and the like are missing, and dates, times, prices, percentages and measures are numbers.
+// Unlike in a file, [Learn] takes bare numbers such as "7" for levels, and a target's cells for labels.
+func Texts(name string, values []string) Column {
+	cells := &store.Cells{Name: name, IsText: true}
+	for _, text := range values {
+		cells.Add(text)
+	}
+	cells.Finish(len(values))
+	cells.Interpret(store.Hints{})
+	return standalone(cells)
 }
 
 // MissingSpellings lists the texts that always stand for a missing cell.
@@ -63,7 +77,7 @@ func (c Column) value(row int) float64 { return c.cells.Values[c.at(row)] }
 // Floats returns the cells as numbers in a new slice, with NaN for the missing ones.
 // It fails at the first cell that is a word or infinite.
 func (c Column) Floats() ([]float64, error) {
-	if err := c.checkNumbers(); err != nil {
+	if _, err := c.scanNumbers(); err != nil {
 		return nil, err
 	}
 	values := make([]float64, c.len())
@@ -71,11 +85,6 @@ func (c Column) Floats() ([]float64, error) {
 		values[row] = c.value(row)
 	}
 	return values, nil
-}
-
-func (c Column) checkNumbers() error {
-	_, err := c.scanNumbers()
-	return err
 }
 
 // scanNumbers counts the missing cells, and fails at any other that is no finite number.
@@ -116,30 +125,13 @@ func (c Column) doubt() error {
 	return option.Errorf("%s: column %q has %s, %s", c.where(d.Row), c.Name(), quote(c.Text(d.Row)), why)
 }
 
-func (c Column) countMissing() (n int) {
-	for row := range c.len() {
-		if c.Missing(row) {
-			n++
-		}
-	}
-	return n
+func (c Column) countMissing() int {
+	return count(c.len(), func(row int) bool { return c.cells.Missing(c.at(row)) })
 }
 
 // anyWords reports whether some cell of the whole column is a word.
 func (c Column) anyWords() bool {
-	found := false
-	for row := 0; row < c.len() && !found; row++ {
-		found = c.cells.IsWord(c.at(row))
-	}
-	return c.anywhere(found)
-}
-
-// copyRows returns cells that hold just the rows in view.
-func (c Column) copyRows() *store.Cells {
-	if c.rows == nil {
-		return c.cells
-	}
-	return c.cells.Gather(c.rows)
+	return c.anywhere(first(c.len(), func(row int) bool { return c.cells.IsWord(c.at(row)) }) >= 0)
 }
 
 var errFormulas = errors.New("formulas that were never worked out; " +
@@ -152,3 +144,26 @@ func (c Column) checkFormulas() error {
 	}
 	return fmt.Errorf("%s: column %q has %w", c.title(), c.Name(), errFormulas)
 }
+
+// first returns the least i below n for which something holds, or -1.
+func first(n int, holds func(i int) bool) int {
+	for i := range n {
+		if holds(i) {
+			return i
+		}
+	}
+	return -1
+}
+
+// count returns for how many i below n something holds.
+func count(n int, holds func(i int) bool) (total int) {
+	for i := range n {
+		if holds(i) {
+			total++
+		}
+	}
+	return total
+}
+
+// interrupted reports, at every few thousandth step of a loop, whether ctx has ended.
+func interrupted(ctx context.Context, step int) bool { return step%4096 == 4095 && ctx.Err() != nil }

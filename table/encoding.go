@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/table/internal/store"
 )
 
@@ -77,7 +79,6 @@ func (f *Field) firstLevel() int {
 	return 0
 }
 
-// width returns the number of features.
 func (f *Field) width() int {
 	n := max(len(f.Levels), 1) - f.firstLevel()
 	if f.Indicator {
@@ -201,4 +202,43 @@ func (e *Encoding) prepare() {
 			}
 		}
 	})
+}
+
+// asInTraining reads the cells of a numeric field with what training knew, as package read does given the encoding.
+func (e *Encoding) asInTraining(f *Field, cells *store.Cells) *store.Cells {
+	readAlike := cells.Interpreted && cells.Doubt == nil && cells.Reading == f.reading() && len(e.Missing) == 0
+	switch {
+	case cells.IsText && !readAlike:
+		return e.read(f, cells.Name, lists.Map(lists.UpTo(len(cells.Values)), cells.Text)...)
+	case f.Unit != "" && cells.Doubt == nil && cells.Spellings.Len() > 0 && (cells.Unit == "" || cells.FirstYear != f.FirstYear):
+		// The file was read without the encoding, and its own cells showed another century, or no unit.
+		order := cells.Order
+		cells = cells.Uninterpreted().Without(e.missing)
+		cells.Interpret(store.Hints{Order: order, Trained: new(f.reading())})
+		return cells
+	default:
+		return f.withBooleans(cells.Keeping(nil).Without(e.missing))
+	}
+}
+
+// read takes texts for the cells of a numeric field.
+func (e *Encoding) read(f *Field, name string, texts ...string) *store.Cells {
+	cells := &store.Cells{Name: name, IsText: true}
+	if e.DecimalComma && !slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, ",") }) {
+		cells.Notation = store.Strict
+	}
+	for _, text := range texts {
+		cells.Add(text)
+	}
+	cells = cells.Without(e.missing)
+	cells.Interpret(store.Hints{Trained: new(f.reading())})
+	return f.withBooleans(cells.Keeping(nil))
+}
+
+func (f *Field) reading() store.Reading {
+	return store.Reading{Unit: store.Unit(f.Unit), Order: store.DateOrder(f.DateOrder), FirstYear: f.FirstYear}
+}
+
+func (f *Field) setReading(r store.Reading) {
+	f.Unit, f.DateOrder, f.FirstYear = string(r.Unit), string(r.Order), r.FirstYear
 }

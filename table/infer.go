@@ -54,13 +54,11 @@ func (c Column) nearlyNumeric(ctx context.Context, levels []level) error {
 	return c.agree(nil)
 }
 
-// strayWord returns the first word among the levels, and whether the others look like amounts.
+// strayWord returns the first word among the levels, and whether the others look like amounts. It gives up if ctx ends.
 func strayWord(ctx context.Context, levels []level) (first level, doubtful bool) {
 	var cells, amounts, distinctAmounts, codes, bands, bounds int
-	for i, l := range levels {
-		if interrupted(ctx, i) {
-			return first, false
-		}
+	for i := 0; i < len(levels) && !interrupted(ctx, i); i++ {
+		l := levels[i]
 		cells += l.Count
 		word := math.IsNaN(l.Value)
 		if word && (first.Count == 0 || l.order < first.order) {
@@ -87,25 +85,6 @@ func strayWord(ctx context.Context, levels []level) (first level, doubtful bool)
 	}
 	// The second test catches measurements that are mostly "not done".
 	return first, 2*amounts >= cells || distinctAmounts > fewAmounts && 2*distinctAmounts > len(levels)
-}
-
-// oddUnit returns the first level that is unlike the others, if most are numbers in one unit.
-func oddUnit(levels []level) (odd level, found bool) {
-	cells, units, counts := 0, make([]string, len(levels)), map[string]int{}
-	for k, l := range levels {
-		_, units[k] = store.Measure(l.Text)
-		cells, counts[units[k]] = cells+l.Count, counts[units[k]]+l.Count
-	}
-	usual := slices.IndexFunc(units, func(unit string) bool { return unit != "" && 2*counts[unit] > cells })
-	if usual < 0 || len(levels) <= store.FewLevels {
-		return odd, false
-	}
-	for k, l := range levels {
-		if units[k] != units[usual] && (!found || l.order < odd.order) {
-			odd, found = l, true
-		}
-	}
-	return odd, found
 }
 
 // whyNotANumber says what is wrong with a cell where a number was wanted, and how to fix it.
@@ -200,4 +179,70 @@ func (c Column) textKind(levels []level) Kind {
 	default:
 		return Category
 	}
+}
+
+// isPadded reports whether text is a whole number with leading zeros, such as 02134.
+func isPadded(text string) bool { return len(text) > 1 && text[0] == '0' && store.IsDigits(text) }
+
+// isLong reports whether text is a whole number that a float64 cannot tell from its neighbours.
+// Trailing zeros, which a time in nanoseconds may have, do not count.
+func isLong(text string, value float64) bool {
+	digits := strings.TrimLeft(text, "+-")
+	return math.Abs(value) >= 1<<53 && store.IsDigits(digits) && len(strings.Trim(digits, "0")) > 15
+}
+
+// spellsCodes reports whether a column of numbers looks like codes: integers that are
+// very long or have leading zeros. A stray 05 among 5 and 7 is not enough.
+func (c Column) spellsCodes() bool {
+	if !c.anywhere(c.cells.Unit == "" && c.cells.Spellings.Len() > 0) {
+		return false
+	}
+	padded, width, long, fractions := 0, math.MaxInt32, false, false
+	for row := 0; row < c.len() && !fractions; row++ {
+		v := c.value(row)
+		if fractions = finite(v) && v != math.Trunc(v); !c.cells.Spelled(c.at(row)) {
+			continue
+		}
+		text := c.Text(row)
+		if long = long || isLong(text, v); isPadded(text) {
+			padded, width = padded+1, min(width, len(text))
+		}
+	}
+	if c.anywhere(fractions) {
+		return false
+	}
+	least := math.Pow10(slices.Min(fromAll(c.view, width)) - 1)
+	unpadded := count(c.len(), func(row int) bool { return c.value(row) < least && !c.cells.Spelled(c.at(row)) })
+	return c.anywhere(long) || c.total(padded) > c.total(unpadded)
+}
+
+// declaredLevels reports whether the column's file calls it categories, or strings of which none
+// is a date or an amount. A string of digits is a code.
+func (c Column) declaredLevels() bool {
+	if c.cells.Type != store.Strings && c.cells.Type != store.LooseStrings {
+		return c.cells.Type == store.Categories
+	}
+	spellings, _ := c.spellings(context.Background())
+	amounts := slices.ContainsFunc(spellings, func(l level) bool {
+		return !store.IsDigits(l.Text) && (!math.IsNaN(l.Value) || formattedNumber().MatchString(l.Text))
+	})
+	if c.anywhere(amounts || c.cells.Doubt != nil) {
+		return false
+	}
+	return c.cells.Type == store.Strings || likeCodes(c.allSpellings(spellings))
+}
+
+// likeCodes tells codes from counts that were written as strings: codes recur, and are few or of one length.
+func likeCodes(spellings []level) bool {
+	const few = 20
+	cells, oneLength := 0, true
+	for _, l := range spellings {
+		cells, oneLength = cells+l.Count, oneLength && len(l.Text) == len(spellings[0].Text)
+	}
+	return 2*len(spellings) <= cells && (oneLength || len(spellings) <= few)
+}
+
+// givenAsLevels reports whether the column came from [Texts] and holds no dates or amounts, or its file declares levels.
+func (c Column) givenAsLevels() bool {
+	return c.cells.IsText && !c.anywhere(c.cells.Interpreted) || c.declaredLevels()
 }

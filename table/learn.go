@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table/internal/store"
 )
@@ -63,17 +64,17 @@ func Learn(t *Table, o Options) (*Encoding, []Decision, error) {
 		return nil, nil, fmt.Errorf("there are %d weights for %d rows", len(o.Weights), t.Rows())
 	}
 	if t.contents.Matrix != nil {
-		e, err := learnNumbered(t, o)
-		return e, nil, err
+		if len(o.Features)+len(o.Drop)+len(o.Categorical) > 0 {
+			return nil, nil, option.Errorf("%s, %s and %s choose among named columns, but %s has numbered features",
+				option.Features, option.Drop, option.Categorical, t.title())
+		}
+		return &Encoding{Numbered: numbering(t)}, nil, nil
 	}
 	roles, columns, err := assignRoles(t, o)
 	if err != nil {
 		return nil, nil, err
 	}
-	e := &Encoding{
-		Missing: t.contents.Missing, NotMissing: t.contents.NotMissing,
-		Headerless: headerlessLayout(t, o.Reserved), Reserved: reservedFields(t, roles),
-	}
+	e := newEncoding(t, roles, o.Reserved)
 	var decisions []Decision
 	intercept := !o.NoIntercept
 	for _, c := range columns {
@@ -116,7 +117,7 @@ const (
 
 // assignRoles returns the role of each column by name, and those not reserved in feature order.
 func assignRoles(t *Table, o Options) (map[string]role, []Column, error) {
-	roles := map[string]role{}
+	roles, listed := map[string]role{}, map[string]bool{}
 	var columns []Column
 	for _, option := range []struct {
 		role  role
@@ -135,14 +136,10 @@ func assignRoles(t *Table, o Options) (map[string]role, []Column, error) {
 			case before == reserved:
 				continue
 			case before == undecided && option.role == chosen:
-				columns = append(columns, c)
+				columns, listed[c.Name()] = append(columns, c), true
 			}
 			roles[c.Name()] = option.role
 		}
-	}
-	listed := map[string]bool{}
-	for _, c := range columns {
-		listed[c.Name()] = true
 	}
 	for _, c := range t.Columns() {
 		if roles[c.Name()] == undecided && len(o.Features) > 0 {
@@ -155,7 +152,7 @@ func assignRoles(t *Table, o Options) (map[string]role, []Column, error) {
 	return roles, columns, nil
 }
 
-// decide says what a column is and, if it holds text, what its levels are.
+// decide says what a column is and, if it holds text, what its levels are. Its results are void if ctx ends.
 func decide(ctx context.Context, c Column, r role) (Decision, []level, error) {
 	d := Decision{Column: c.Name(), Missing: c.total(c.countMissing())}
 	present := c.total(c.len()) - d.Missing
@@ -176,7 +173,8 @@ func decide(ctx context.Context, c Column, r role) (Decision, []level, error) {
 		if d.Kind = c.numbersKind(ctx, r == undecided && c.namedLikeIdentifier()); d.Kind == Category {
 			return decideText(ctx, c, categorical, d)
 		} else if d.Kind == Number {
-			return d, nil, cmp.Or(c.agree(c.doubt()), c.agree(c.checkNumbers()))
+			_, err := c.scanNumbers()
+			return d, nil, cmp.Or(c.agree(c.doubt()), c.agree(err))
 		}
 	}
 	return d, nil, nil
@@ -188,9 +186,6 @@ func decideText(ctx context.Context, c Column, r role, d Decision) (Decision, []
 		d.Missing = c.total(c.countMissing())
 	}
 	levels, _ := c.levels(ctx)
-	if err := ctx.Err(); err != nil {
-		return d, nil, err
-	}
 	d.Kind, d.Levels = Category, len(levels)
 	if r == undecided {
 		d.Kind = c.textKind(levels)
@@ -203,29 +198,23 @@ func decideText(ctx context.Context, c Column, r role, d Decision) (Decision, []
 	return d, levels, nil
 }
 
-func headerlessLayout(t *Table, reservedNames []string) *Headerless {
-	if t.contents.HeaderlessColumns == 0 {
-		return nil
-	}
-	layout := &Headerless{Columns: t.contents.HeaderlessColumns}
-	for _, name := range reservedNames {
-		if c, err := t.Find(name); err == nil && !slices.Contains(layout.Reserved, c.Name()) {
-			layout.Reserved = append(layout.Reserved, c.Name())
-		}
-	}
-	return layout
-}
-
-// reservedFields keeps the readings of the target and the like, for the rows that a model is scored on.
-func reservedFields(t *Table, roles map[string]role) (fields []Field) {
-	for _, c := range t.Columns() {
-		if roles[c.Name()] != reserved {
-			continue
-		}
+// newEncoding returns an encoding with no fields yet. It keeps how the file was read, and how its
+// reserved columns were, for the rows that a model is scored on.
+func newEncoding(t *Table, roles map[string]role, reservedNames []string) *Encoding {
+	e := &Encoding{Missing: t.contents.Missing, NotMissing: t.contents.NotMissing}
+	for _, c := range lists.Filter(t.Columns(), func(c Column) bool { return roles[c.Name()] == reserved }) {
 		f := Field{Name: c.Name()}
 		if f.setReading(c.reading()); f.Unit != "" {
-			fields = append(fields, f)
+			e.Reserved = append(e.Reserved, f)
 		}
 	}
-	return fields
+	if t.contents.HeaderlessColumns > 0 {
+		e.Headerless = &Headerless{Columns: t.contents.HeaderlessColumns}
+		for _, name := range reservedNames {
+			if c, err := t.Find(name); err == nil && !slices.Contains(e.Headerless.Reserved, c.Name()) {
+				e.Headerless.Reserved = append(e.Headerless.Reserved, c.Name())
+			}
+		}
+	}
+	return e
 }

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/table/internal/store"
 )
 
@@ -22,13 +23,13 @@ type level struct {
 }
 
 // spellings returns the column's distinct cells in order of appearance, and for each
-// row the position of its spelling, or -1 if the cell is missing. If ctx ends it returns only some.
+// row the position of its spelling, or -1 if the cell is missing. If ctx ends it returns nothing.
 func (c Column) spellings(ctx context.Context) (spellings []level, of []int) {
 	of = make([]int, c.len())
 	byKey, byText := map[store.Key]int{}, map[string]int{}
 	for row := range of {
 		if interrupted(ctx, row) {
-			break
+			return nil, nil
 		}
 		if c.Missing(row) {
 			of[row] = missingLabel
@@ -58,9 +59,6 @@ func (c Column) spellings(ctx context.Context) (spellings []level, of []int) {
 // other spellings of each level that has any. If ctx ends it returns only some.
 func (c Column) levels(ctx context.Context) (levels []level, merged map[int][]string) {
 	spellings, _ := c.spellings(ctx)
-	if ctx.Err() != nil {
-		return nil, nil
-	}
 	spellings = c.allSpellings(spellings)
 	slices.SortStableFunc(spellings, func(a, b level) int { return b.Count - a.Count })
 	byKey, merged := make(map[string]int, len(spellings)), map[int][]string{}
@@ -68,10 +66,8 @@ func (c Column) levels(ctx context.Context) (levels []level, merged map[int][]st
 	if allBooleans(spellings) {
 		keyOf = func(text string) string { return booleans[booleanValue(text)] }
 	}
-	for i, s := range spellings {
-		if interrupted(ctx, i) {
-			break
-		}
+	for i := 0; i < len(spellings) && !interrupted(ctx, i); i++ {
+		s := spellings[i]
 		key := keyOf(s.Text)
 		k, known := byKey[key]
 		if !known {
@@ -114,16 +110,6 @@ func (c Column) shares(names []string, levels []level, weights []float64) []floa
 	return shares
 }
 
-// renumber replaces each row's position by the one that it maps to.
-func renumber(of, to []int) []int {
-	for row, k := range of {
-		if k != missingLabel {
-			of[row] = to[k]
-		}
-	}
-	return of
-}
-
 // ordered returns the spellings of levels, by value if all are numbers and otherwise by text.
 func ordered(levels []level) []string {
 	numeric := !slices.ContainsFunc(levels, func(l level) bool { return math.IsNaN(l.Value) })
@@ -133,9 +119,5 @@ func ordered(levels []level) []string {
 		}
 		return cmp.Compare(a.Text, b.Text)
 	})
-	texts := make([]string, len(levels))
-	for k, l := range levels {
-		texts[k] = l.Text
-	}
-	return texts
+	return lists.Map(levels, func(l level) string { return l.Text })
 }

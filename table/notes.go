@@ -112,15 +112,8 @@ func (f *Field) levelNotes(c Column, spellings []level, positions []int) Notes {
 	return slices.DeleteFunc(Notes{unseen, matched}, func(n Note) bool { return n.Cells == 0 })
 }
 
-func (f *Field) missingNote(c Column, cells int) Note {
-	first := 0
-	for !c.Missing(first) {
-		first++
-	}
-	return Note{Column: f.Name, Cells: cells, Where: c.where(first), Missing: true}
-}
-
-func (f *Field) columnNotes(c Column) (notes Notes) {
+// columnNotes says how a column, which has so many missing cells, was taken for the field.
+func (f *Field) columnNotes(c Column, missing int) (notes Notes) {
 	if f.Name != norm.NFC.String(c.Name()) && f.Name != c.Name() {
 		notes = append(notes, Note{Column: c.Name(), TakenFor: quote(f.Name)})
 	}
@@ -130,8 +123,7 @@ func (f *Field) columnNotes(c Column) (notes Notes) {
 			advice: "; %s sets another order", remedy: option.Dates,
 		})
 	}
-	if first, cells := c.farDates(); cells > 0 && f.numeric() {
-		note := Note{Column: c.Name(), Cells: cells, First: c.Text(first), Where: c.where(first)}
+	if note := c.farDates(); note.Cells > 0 && f.numeric() {
 		if f.FirstYear == 0 && !strings.Contains(note.First, "9999") {
 			note.TakenFor = "a date as in training, which moved a leading year into 1940 to 2039; fit the model again"
 		} else {
@@ -139,18 +131,22 @@ func (f *Field) columnNotes(c Column) (notes Notes) {
 		}
 		notes = append(notes, note)
 	}
+	if missing > 0 {
+		notes = append(notes, Note{Column: f.Name, Cells: missing, Where: c.where(first(c.len(), c.Missing)), Missing: true})
+	}
 	return notes
 }
 
-// farDates counts the dates that are outside the years 1600 to 2299.
-func (c Column) farDates() (first, cells int) {
-	if c.cells.Unit != store.Date {
-		return 0, 0
-	}
-	for row := c.len() - 1; row >= 0; row-- {
-		if c.cells.IsFar(c.at(row)) {
-			first, cells = row, cells+1
+// farDates notes the dates that are outside the years 1600 to 2299.
+func (c Column) farDates() (note Note) {
+	for row := 0; row < c.len() && c.cells.Unit == store.Date; row++ {
+		switch {
+		case !c.cells.IsFar(c.at(row)):
+		case note.Cells == 0:
+			note = Note{Column: c.Name(), Cells: 1, First: c.Text(row), Where: c.where(row)}
+		default:
+			note.Cells++
 		}
 	}
-	return first, cells
+	return note
 }

@@ -8,7 +8,6 @@ import (
 	"strconv"
 
 	"github.com/nadir/nadir/matrix"
-	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table/internal/store"
 )
 
@@ -21,14 +20,6 @@ type Numbered struct {
 	Indices []int `json:"indices,omitempty"`
 	// LIBSVM says that the numbers are a file's indices, not the positions of a matrix's columns.
 	LIBSVM bool `json:"libsvm,omitempty"`
-}
-
-func learnNumbered(t *Table, o Options) (*Encoding, error) {
-	if len(o.Features)+len(o.Drop)+len(o.Categorical) > 0 {
-		return nil, option.Errorf("%s, %s and %s choose among named columns, but %s has numbered features",
-			option.Features, option.Drop, option.Categorical, t.title())
-	}
-	return &Encoding{Numbered: numbering(t)}, nil
 }
 
 func numbering(t *Table) *Numbered {
@@ -51,17 +42,14 @@ func (n *Numbered) validate() error {
 	if n.Indices != nil && len(n.Indices) != n.Count {
 		return fmt.Errorf("%d indices for %d features", len(n.Indices), n.Count)
 	}
-	previous := -1
-	for _, index := range n.Indices {
-		if index <= previous {
+	for j, index := range n.Indices {
+		if index < 0 || j > 0 && index <= n.Indices[j-1] {
 			return errors.New("the indices of the features are out of order")
 		}
-		previous = index
 	}
 	return nil
 }
 
-// number returns the number of a feature.
 func (n *Numbered) number(feature int) int {
 	if n.Indices != nil {
 		return n.Indices[feature]
@@ -69,7 +57,6 @@ func (n *Numbered) number(feature int) int {
 	return n.First + feature
 }
 
-// feature returns the feature that has a number, if there is one.
 func (n *Numbered) feature(number int) (int, bool) {
 	if n.Indices != nil {
 		return slices.BinarySearch(n.Indices, number)
@@ -101,26 +88,21 @@ func (n *Numbered) renumber(t *Table, given *Numbered) (matrix.Matrix, Notes, er
 	if err != nil {
 		return nil, nil, err
 	}
-	var unseen Note
+	var notes Notes
 	for row := range t.Rows() {
 		x.Row(row, func(col int, value float64) {
-			if value == 0 {
-				return
-			}
-			if feature, ok := n.feature(given.number(col)); ok {
+			switch feature, known := n.feature(given.number(col)); {
+			case value == 0:
+			case known:
 				b.Put(feature, value)
-				return
+			case notes == nil:
+				notes = Notes{{Cells: 1, First: strconv.Itoa(given.number(col)), Where: t.Where(row)}}
+			default:
+				notes[0].Cells++
 			}
-			if unseen.Cells == 0 {
-				unseen.First, unseen.Where = strconv.Itoa(given.number(col)), t.Where(row)
-			}
-			unseen.Cells++
 		})
 		b.EndRow()
 	}
 	renumbered, err := b.Matrix(t.context(), n.Count)
-	if unseen.Cells == 0 {
-		return renumbered, nil, err
-	}
-	return renumbered, Notes{unseen}, err
+	return renumbered, notes, err
 }

@@ -54,18 +54,14 @@ func (e *Encoding) Record(cells map[string]any, visit func(feature int, value fl
 }
 
 func (e *Encoding) isMissing(field int, c cell) bool {
-	if e.missing.HasValue(c.value) || c.text != "" && e.missing.Lists(c.text) {
-		return true
-	}
-	if c.text == "" || !store.IsMissing(c.text) {
-		return false
-	}
-	return e.Fields[field].numeric() || !slices.Contains(e.indexes[field].kept, c.text) && !slices.Contains(e.NotMissing, c.text)
+	usual := store.IsMissing(c.text) &&
+		(e.Fields[field].numeric() || !slices.Contains(e.indexes[field].kept, c.text) && !slices.Contains(e.NotMissing, c.text))
+	return e.missing.HasValue(c.value) || c.text != "" && (usual || e.missing.Lists(c.text))
 }
 
 // interpret reads a date, an amount or a boolean as in training. It stays a word if that fails.
 func (e *Encoding) interpret(f *Field, text string) cell {
-	cells := e.read(f, text)
+	cells := e.read(f, f.Name, text)
 	if zero := cells.Values[0] == 0 && f.Unit == string(store.Percent); !zero && !cells.Unit.Agrees(store.Unit(f.Unit)) {
 		return cell{text: text, value: math.NaN()}
 	}
@@ -165,5 +161,5 @@ func (c cell) positionIn(index levelIndex) int {
 			}
 		}
 	}
-	return index.find(c.spelling(), c.value)
+	return index.find(level{Text: c.spelling(), Value: c.value})
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table/internal/store"
 )
@@ -85,9 +86,17 @@ func (e *Encoding) Remarks(t *Table, others ...string) (remarks []Remark) {
 	return remarks
 }
 
-func (c Column) describeLevels(ctx context.Context) []Remark {
+func (c Column) describeLevels(ctx context.Context) (remarks []Remark) {
 	levels, merged := c.levels(ctx)
-	remarks := c.describeMerges(levels, merged)
+	if len(merged) > 0 {
+		const most = 4
+		shown := slices.Sorted(maps.Keys(merged))[:min(len(merged), most)]
+		merges := lists.Map(shown, func(k int) string { return quoteAll(merged[k]) + " into " + quote(levels[k].Text) })
+		if len(merged) > most {
+			merges = append(merges, fmt.Sprintf("and so for %d more", len(merged)-most))
+		}
+		remarks = append(remarks, c.remark(MergedLevels, "merged %s.", strings.Join(merges, "; ")))
+	}
 	isNA := func(l level) bool { return l.Text == "NA" }
 	if slices.ContainsFunc(levels, isNA) && !c.cells.HasNulls && !slices.Contains(c.contents.NotMissing, "NA") {
 		remarks = append(remarks, c.remark(NAIsALevel,
@@ -96,51 +105,34 @@ func (c Column) describeLevels(ctx context.Context) []Remark {
 	return append(remarks, c.describeOddUnit(levels, "a category")...)
 }
 
+// describeOddUnit names the first level that is unlike the others, if most are numbers in one unit.
 func (c Column) describeOddUnit(levels []level, outcome string) []Remark {
-	odd, found := oddUnit(levels)
-	if !found {
+	cells, units, counts := 0, make([]string, len(levels)), map[string]int{}
+	for k, l := range levels {
+		_, units[k] = store.Measure(l.Text)
+		cells, counts[units[k]] = cells+l.Count, counts[units[k]]+l.Count
+	}
+	usual := slices.IndexFunc(units, func(unit string) bool { return unit != "" && 2*counts[unit] > cells })
+	if usual < 0 || len(counts) == 1 || len(levels) <= store.FewLevels {
 		return nil
 	}
+	others := lists.Filter(lists.UpTo(len(levels)), func(k int) bool { return units[k] != units[usual] })
+	odd := levels[slices.MinFunc(others, func(j, k int) int { return levels[j].order - levels[k].order })]
 	return []Remark{c.remark(MixedUnits, "%s, since %s is not in the unit of most cells; "+
 		"to have numbers, give them one unit, or name such cells in %s.", outcome, quote(odd.Text), option.Missing)}
 }
 
 func (c Column) describeFarDates() option.Text {
-	first, cells := c.farDates()
-	text := ""
-	if cells > 0 {
-		text = c.Text(first)
-	}
-	if text, cells = cmp.Or(fromAll(c.view, text)...), c.total(cells); cells == 0 {
+	far := c.farDates()
+	text, cells := cmp.Or(fromAll(c.view, far.First)...), c.total(far.Cells)
+	if cells == 0 {
 		return nil
 	}
 	return option.Sprintf(` If %s stands for "never", name it in %s (%d in all are outside the years 1600 to 2299).`,
 		quote(text), option.Missing, cells)
 }
 
-func (c Column) describeMerges(levels []level, merged map[int][]string) []Remark {
-	const most = 4
-	var merges []string
-	for _, k := range slices.Sorted(maps.Keys(merged)) {
-		if len(merges) == most {
-			merges = append(merges, fmt.Sprintf("and so for %d more", len(merged)-most))
-			break
-		}
-		merges = append(merges, quoteAll(merged[k])+" into "+quote(levels[k].Text))
-	}
-	if merges == nil {
-		return nil
-	}
-	return []Remark{c.remark(MergedLevels, "merged %s.", strings.Join(merges, "; "))}
-}
-
-func quoteAll(texts []string) string {
-	var quoted []string
-	for _, text := range texts[:min(len(texts), 5)] {
-		quoted = append(quoted, quote(text))
-	}
-	return strings.Join(quoted, ", ")
-}
+func quoteAll(texts []string) string { return lists.Join(lists.Map(texts[:min(len(texts), 5)], quote)) }
 
 func (c Column) describeReading(r store.Reading) string {
 	text := describeUnit(string(r.Unit))

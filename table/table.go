@@ -9,16 +9,20 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/nadir/nadir/cluster"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/matrix"
+	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table/internal/scratch"
 	"github.com/nadir/nadir/table/internal/store"
 )
@@ -64,12 +68,7 @@ func (v view) where(row int) string {
 }
 
 // title is what a message calls the table.
-func (v view) title() string {
-	if v.contents.Source == "" {
-		return "the table"
-	}
-	return v.contents.Source
-}
+func (v view) title() string { return cmp.Or(v.contents.Source, "the table") }
 
 // New returns a table of the given columns, which must have distinct names and one length.
 func New(columns ...Column) (*Table, error) {
@@ -100,8 +99,11 @@ func assemble(contents *store.Contents, columns []Column) (*Table, error) {
 		case c.len() != contents.Rows:
 			return nil, fmt.Errorf("column %q has %d rows, not %d", c.Name(), c.len(), contents.Rows)
 		}
+		if c.rows != nil {
+			c.cells = c.cells.Gather(c.rows)
+		}
 		seen[c.Name()] = true
-		contents.Columns = append(contents.Columns, c.copyRows())
+		contents.Columns = append(contents.Columns, c.cells)
 	}
 	return newTable(contents), nil
 }
@@ -147,11 +149,7 @@ func (t *Table) Place(row int) string {
 
 // Columns returns the named columns, in order.
 func (t *Table) Columns() []Column {
-	columns := make([]Column, len(t.contents.Columns))
-	for j, cells := range t.contents.Columns {
-		columns[j] = Column{t.view, cells}
-	}
-	return columns
+	return lists.Map(t.contents.Columns, func(cells *store.Cells) Column { return Column{t.view, cells} })
 }
 
 // Matrix returns the numbered features, or nil if there are none.
@@ -165,12 +163,8 @@ func (t *Table) Matrix() matrix.Matrix {
 // Select returns a view of the given rows, in the given order. It copies no
 // cells, and its rows keep their line numbers.
 func (t *Table) Select(rows []int) *Table {
-	places := make([]int, len(rows))
-	for i, row := range rows {
-		places[i] = t.at(row)
-	}
 	selected := *t
-	selected.rows = places
+	selected.rows = lists.Map(rows, func(row int) int { return t.at(row) })
 	return &selected
 }
 
@@ -184,9 +178,6 @@ func (t *Table) WithContext(ctx context.Context) *Table {
 	view.ctx = ctx
 	return &view
 }
-
-// interrupted reports, at every few thousandth step of a loop, whether ctx has ended.
-func interrupted(ctx context.Context, step int) bool { return step%4096 == 4095 && ctx.Err() != nil }
 
 // Close releases the mapped files that a table rests on, if there are any, with the
 // features that were made from it. Its views and matrices must not be used
@@ -236,6 +227,42 @@ func (t *Table) Lookup(name string) (Column, bool) {
 	return Column{}, false
 }
 
+// TimeColumn returns the name of the column that puts the rows in time order: the one
+// given, or else the only one that holds dates, but for the target. It is "" if none does.
+func (t *Table) TimeColumn(given, target string) (string, error) {
+	if given != "" {
+		column, err := t.Find(given)
+		if err != nil {
+			return "", err
+		}
+		return column.Name(), nil
+	}
+	var names []string
+	for _, cells := range t.contents.Columns {
+		if cells.Unit == store.Date && cells.Name != target {
+			names = append(names, cells.Name)
+		}
+	}
+	if len(names) > 1 {
+		return "", option.Errorf("%s has dates in several columns: %s; say which gives the order, as in %s time:%s",
+			t.title(), strings.Join(names, ", "), option.Scheme, names[0])
+	}
+	return append(names, "")[0], nil
+}
+
+// Times returns the dates or numbers of a column that has one in every row.
+func (t *Table) Times(name string) ([]float64, error) {
+	column, err := t.Find(name)
+	if err != nil {
+		return nil, err
+	}
+	times, err := column.Floats()
+	if row := slices.IndexFunc(times, math.IsNaN); row >= 0 {
+		return nil, fmt.Errorf("%s, column %s: the time is missing, so the row has no place in the order", t.Where(row), name)
+	}
+	return times, err
+}
+
 func (t *Table) named(name string) (Column, error) {
 	if c, ok := t.Lookup(name); ok {
 		return c, c.checkFormulas()
@@ -257,15 +284,13 @@ func (t *Table) named(name string) (Column, error) {
 const mostNames = 100
 
 func (t *Table) listNames() string {
-	var names []string
-	for _, cells := range t.contents.Columns {
+	names := lists.Map(t.contents.Columns, func(cells *store.Cells) string {
 		// Quoted only if it has to be, which keeps control codes off the terminal.
-		name := quote(cells.Name)
-		if name[1:len(name)-1] == cells.Name && !strings.Contains(name, ",") {
-			name = cells.Name
+		if quoted := quote(cells.Name); quoted != `"`+cells.Name+`"` || strings.Contains(quoted, ",") {
+			return quoted
 		}
-		names = append(names, name)
-	}
+		return cells.Name
+	})
 	if n := len(names); n > mostNames {
 		names = slices.Replace(names, mostNames-1, n-1, fmt.Sprintf("(%d more)", n-mostNames))
 	}

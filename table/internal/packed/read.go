@@ -13,6 +13,7 @@ import (
 	"unsafe"
 
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/matrix"
 	"github.com/nadir/nadir/table/internal/scratch"
 	"github.com/nadir/nadir/table/internal/store"
@@ -90,10 +91,7 @@ func (f *File) Read(ctx context.Context, from, to int) (*store.Contents, error) 
 	r.check(0, min(headerSize, len(f.body)))
 	c := &store.Contents{
 		Rows: to - from, Before: from, After: f.Rows - to, Files: f.Files, Lines: view[int](r, f.Lines, from, to),
-		Metadata: f.Metadata,
-	}
-	for _, column := range f.Columns {
-		c.Columns = append(c.Columns, r.column(column))
+		Columns: lists.Map(f.Columns, r.column), Metadata: f.Metadata,
 	}
 	if f.Matrix != nil {
 		c.Matrix, c.Indices = r.matrix(*f.Matrix), r.indices(*f.Matrix)

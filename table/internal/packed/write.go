@@ -1,6 +1,7 @@
 package packed
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"encoding/json"
@@ -87,17 +88,11 @@ func (w *writer) matrix(x matrix.Matrix, indices []int) *features {
 }
 
 func (w *writer) finish(d directory) error {
-	if w.err != nil {
-		return w.err
-	}
 	text, err := json.Marshal(d)
-	if err != nil {
+	if err := cmp.Or(w.err, err); err != nil {
 		return err
 	}
-	var tail []byte
-	for _, sum := range w.sums {
-		tail = binary.LittleEndian.AppendUint32(tail, sum)
-	}
+	tail, _ := binary.Append(nil, binary.LittleEndian, w.sums) // they have a fixed size
 	tail = append(tail, text...)
 	tail = binary.LittleEndian.AppendUint64(tail, uint64(w.size))
 	tail = binary.LittleEndian.AppendUint64(tail, uint64(len(text)))

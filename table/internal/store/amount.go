@@ -53,10 +53,6 @@ func (a amount) value(n Notation) (float64, bool) {
 	return v, ok
 }
 
-func (a amount) isEnglish() bool {
-	return (a.unit == "$" || a.unit == "£") && strings.Contains(a.number, ",")
-}
-
 // MovePoint multiplies by a power of ten by moving the point, so that 12.3% is exactly the number 0.123.
 func MovePoint(v float64, places int) float64 {
 	if moved, ok := Parse(Format(v) + "e" + strconv.Itoa(places)); ok {
@@ -101,7 +97,7 @@ func (s *amountSurvey) count(w word, a amount) {
 	}
 	_, asPoint := Point.Parse(a.number)
 	_, asComma := Comma.Parse(a.number)
-	one.Point, one.Comma, one.English = !asComma, !asPoint, a.isEnglish()
+	one.Point, one.Comma, one.English = !asComma, !asPoint, (a.unit == "$" || a.unit == "£") && strings.Contains(a.number, ",")
 	for n := range Strict + 1 {
 		if !s.Readable[n] || a.unit == Percent && !s.ReadablePercent[n] {
 			_, one.Readable[n] = a.value(n)
@@ -128,10 +124,7 @@ func (s *amountSurvey) add(later amountSurvey, rows int) {
 
 func (in *interpreter) amounts(asFractions bool) {
 	s := in.Amounts
-	if !in.plausible(s.Cells) {
-		return
-	}
-	if !in.checkOneUnit(s) {
+	if !in.plausible(s.Cells) || !in.checkOneUnit(s) {
 		return
 	}
 	notation := in.notation(s)

@@ -146,6 +146,34 @@ func (c *Cells) Gather(rows []int) *Cells {
 	return g
 }
 
+// Uninterpreted returns a copy of c as it was before [Cells.Interpret], with only the spellings that it uses.
+func (c *Cells) Uninterpreted() *Cells {
+	u := &Cells{
+		Name: c.Name, Unnamed: c.Unnamed, IsText: c.IsText, Notation: c.Notation, Aliases: c.Aliases, Declared: c.Declared,
+		Values: slices.Clone(c.Values), Decimals: c.Decimals, Blanks: c.Blanks, Codes: make([]int32, len(c.Codes)),
+	}
+	firstWith := map[int32]int{}
+	for i, code := range c.Codes {
+		if code == 0 || at(c.Blanks, i) != 0 {
+			continue
+		}
+		if first, ok := firstWith[code]; ok {
+			u.Codes[i], u.Values[i] = u.Codes[first], u.Values[first]
+		} else {
+			text := c.Text(i)
+			firstWith[code], u.Codes[i], u.Values[i] = i, u.Spellings.Append(text), orNaN(c.Notation.Parse(text))
+		}
+	}
+	return u
+}
+
+func orNaN(value float64, ok bool) float64 {
+	if !ok {
+		return math.NaN()
+	}
+	return value
+}
+
 // at indexes a list that ends at its last element other than zero.
 func at[T uint8 | int32](list []T, i int) T {
 	if i < len(list) {

@@ -35,22 +35,19 @@ type date struct {
 // UsualFirstYear begins the century of a two-digit year, where nothing suggests another.
 const UsualFirstYear = 1940
 
-// year returns the year as it was written.
-func (d date) year(order DateOrder) int {
-	return d.parts[strings.IndexByte(string(cmp.Or(d.order, order)), 'y')]
+// part returns the year, month or day, by its letter in the order, as it was written.
+func (d date) part(order DateOrder, letter byte) int {
+	return d.parts[strings.IndexByte(string(cmp.Or(d.order, order)), letter)]
 }
 
 // days returns the days since 1970, and whether the date exists. The given order is used
 // only if the spelling leaves it open. firstYear is as in a [Reading].
 func (d date) days(order DateOrder, firstYear int) (float64, bool) {
-	if d.order != "" {
-		order = d.order
-	} else if order == YearFirst && !d.shortYear {
+	if d.order == "" && order == YearFirst && !d.shortYear {
 		return 0, false
 	}
-	part := func(letter byte) int { return d.parts[strings.IndexByte(string(order), letter)] }
-	year, month, day := part('y'), part('m'), part('d')
-	if d.shortYear || d.farYear && firstYear == 0 && order == YearFirst && year != 9999 {
+	year, month, day := d.part(order, 'y'), d.part(order, 'm'), d.part(order, 'd')
+	if d.shortYear || d.farYear && firstYear == 0 && d.order == YearFirst && year != 9999 {
 		firstYear = cmp.Or(firstYear, UsualFirstYear)
 		year = firstYear + (year+100-firstYear%100)%100
 	}
@@ -189,10 +186,7 @@ func cutClock(text string) (rest string, seconds float64, ok bool) {
 func IsDateOrTime(text string) bool {
 	_, isClock := parseDuration(text)
 	d, isDate := parseDate(text)
-	if !isDate {
-		return isClock
-	}
 	_, dayFirst := d.days(DayFirst, UsualFirstYear)
 	_, monthFirst := d.days(MonthFirst, UsualFirstYear)
-	return dayFirst || monthFirst || isClock
+	return isClock || isDate && (dayFirst || monthFirst)
 }

@@ -43,7 +43,7 @@ func (s *dateSurvey) observe(w word) bool {
 			s.Valid[i] += w.count
 		}
 		if valid[i] && d.shortYear {
-			year := d.year(order) % 100
+			year := d.part(order, 'y') % 100
 			s.Years[i][year/64] |= 1 << (year % 64)
 		}
 		for k := range i {
@@ -122,10 +122,9 @@ func (in *interpreter) dates() bool {
 	}
 	firstYear := in.FirstYear
 	in.accept(Date, func(word string) (float64, bool) {
-		if d, ok := parseDate(word); ok {
-			return d.days(order, firstYear)
-		}
-		return 0, false
+		d, isDate := parseDate(word)
+		days, exists := d.days(order, firstYear)
+		return days, isDate && exists
 	})
 	return true
 }

@@ -117,9 +117,7 @@ func (v Verdict) Apply(c *Cells) {
 	values, missing := make([]float64, c.Spellings.Len()), make([]bool, c.Spellings.Len())
 	for k := range values {
 		value, ok := v.value(Normalize(c.Spellings.At(k)))
-		if values[k], missing[k] = value, ok && math.IsNaN(value); !ok {
-			values[k] = math.NaN()
-		}
+		values[k], missing[k] = orNaN(value, ok), ok && math.IsNaN(value)
 	}
 	for i := range c.Values {
 		if !c.IsWord(i) {
@@ -279,7 +277,7 @@ func (c *Cells) survey(giveUp bool) Survey {
 
 // Add merges in the survey of the cells that follow.
 func (s *Survey) Add(later Survey) {
-	s.Declared = s.Join(later.Declared)
+	s.Type, s.HasNulls = max(s.Type, later.Type), s.HasNulls || later.HasNulls
 	s.Bare.merge(later.Bare, s.Rows)
 	s.NonZero.merge(later.NonZero, s.Rows)
 	s.Dates.add(later.Dates, s.Rows)

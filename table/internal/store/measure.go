@@ -87,21 +87,18 @@ func (in *interpreter) haveOneUnit() bool {
 
 // measures reads numbers that share a unit. The unit alone is a missing cell.
 func (in *interpreter) measures() bool {
-	s := in.Measures.Amounts
+	s, trained := in.Measures.Amounts, in.hints.Trained
 	unit := s.Unit
-	if trained := in.hints.Trained; trained != nil && trained.Unit.isAmount() && in.Amounts.Unit == "" {
+	if trained != nil && trained.Unit.isAmount() && in.Amounts.Unit == "" {
 		unit = cmp.Or(unit, trained.Unit)
-	} else if trained == nil && (in.hints.ForModel || !in.haveOneUnit()) {
-		return false
 	}
-	if !unit.IsMeasure() {
+	switch {
+	case trained == nil && (in.hints.ForModel || !in.haveOneUnit()) || !unit.IsMeasure():
 		return false
-	}
-	if trained := in.hints.Trained; trained != nil && !unit.Agrees(trained.Unit) {
+	case trained != nil && !unit.Agrees(trained.Unit):
 		in.doubt(s.WithUnit, "in a unit that training did not have; write it as in training")
 		return true
-	}
-	if !in.checkOneUnit(s) {
+	case !in.checkOneUnit(s):
 		return true
 	}
 	notation := in.notation(s)

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/nadir/nadir/internal/lists"
 )
 
 // UsualMissing holds the usual spellings of a missing cell, none longer than four bytes.
@@ -57,9 +59,8 @@ func (c *Cells) Without(m Missing) *Cells {
 	}
 	blanked := c
 	for i, value := range c.Values {
-		code, blank := at(c.Codes, i), at(c.Blanks, i)
-		if !m.HasValue(value) && (code == 0 || !m.Lists(c.Spellings.At(int(code-1)))) &&
-			(blank == 0 || !m.Lists(UsualMissing[blank])) {
+		blank := at(c.Blanks, i)
+		if !m.HasValue(value) && (!c.Spelled(i) || !m.Lists(c.Text(i))) && (blank == 0 || !m.Lists(UsualMissing[blank])) {
 			continue
 		}
 		if blanked == c {
@@ -68,12 +69,8 @@ func (c *Cells) Without(m Missing) *Cells {
 			blanked = &clone
 		}
 		blanked.Values[i] = math.NaN()
-		if code != 0 {
-			blanked.Codes[i] = 0
-		}
-		if blank != 0 {
-			blanked.Blanks[i] = 0
-		}
+		clear(clip(blanked.Codes, i, i+1))
+		clear(clip(blanked.Blanks, i, i+1))
 	}
 	return blanked
 }
@@ -84,12 +81,9 @@ func (c *Cells) Keeping(levels []string) *Cells {
 	if len(c.Blanks) == 0 || len(levels)+len(c.Codes) == 0 {
 		return c
 	}
-	kept := make([]bool, len(UsualMissing))
-	for k, text := range UsualMissing {
-		kept[k] = slices.Contains(levels, text)
-	}
+	kept := lists.Map(UsualMissing, func(text string) bool { return slices.Contains(levels, text) })
 	for i, k := range c.Blanks {
-		if k != 0 && kept[k] != (at(c.Codes, i) != 0) {
+		if k != 0 && kept[k] != c.Spelled(i) {
 			return c.respelled(kept)
 		}
 	}

@@ -59,15 +59,9 @@ func key(text string, ignoresCase func(token string) bool) string {
 
 // tokenLength measures the letters and digits that text starts with, or else its first character.
 func tokenLength(text string) int {
-	switch n := strings.IndexFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }); {
-	case n < 0:
-		return len(text)
-	case n == 0:
-		_, n = utf8.DecodeRuneInString(text)
-		return n
-	default:
-		return n
-	}
+	rest := strings.TrimLeftFunc(text, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
+	_, first := utf8.DecodeRuneInString(text)
+	return max(len(text)-len(rest), first)
 }
 
 // isWord tells words, whose letter case means nothing, from codes.

@@ -3,12 +3,16 @@
 package store
 
 import (
+	"cmp"
+	"context"
 	"regexp"
 	"sort"
 	"strconv"
 	"sync"
 
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/matrix"
+	"github.com/nadir/nadir/table/internal/scratch"
 )
 
 // Contents is everything that a table is made of.
@@ -114,7 +118,80 @@ type Declared struct {
 	HasNulls bool `json:"has_nulls,omitempty"`
 }
 
-// Join returns what holds for a column that has both parts.
-func (d Declared) Join(other Declared) Declared {
-	return Declared{max(d.Type, other.Type), d.HasNulls || other.HasNulls}
+// Slice returns some consecutive rows, which share c's memory and its Release.
+func (c *Contents) Slice(from, to int) (_ *Contents, err error) {
+	s := *c
+	s.Rows, s.Before, s.After = to-from, c.Before+from, c.After+c.Rows-to
+	s.Lines, s.Columns = clip(c.Lines, from, to), make([]*Cells, len(c.Columns))
+	for j, cells := range c.Columns {
+		part := *cells
+		part.Values, part.Written = cells.Values[from:to], clip(cells.Written, from, to)
+		part.Codes, part.Decimals = clip(cells.Codes, from, to), clip(cells.Decimals, from, to)
+		part.Blanks = clip(cells.Blanks, from, to)
+		part.Doubt = cells.Doubt.Within(from, to)
+		if o := cells.Origin; o != nil {
+			part.Origin = &Contents{Source: o.Source, Before: o.Before + from, Lines: clip(o.Lines, from, to)}
+		}
+		s.Columns[j] = &part
+	}
+	switch x := c.Matrix.(type) {
+	case *matrix.Dense[float32]:
+		s.Matrix, err = sliceDense(x, from, to)
+	case *matrix.Dense[float64]:
+		s.Matrix, err = sliceDense(x, from, to)
+	case *matrix.Sparse[float64]:
+		_, cols := x.Dims()
+		offsets, indices, values := x.Slices()
+		start, end := offsets[from], offsets[to]
+		s.Matrix, err = matrix.NewSparse(cols, FromZero(offsets[from:to+1]), indices[start:end], values[start:end])
+	}
+	return &s, err
+}
+
+// clip slices a list that may be shorter than the range.
+func clip[T any](s []T, from, to int) []T { return s[min(from, len(s)):min(to, len(s))] }
+
+func sliceDense[T matrix.Float](x *matrix.Dense[T], from, to int) (matrix.Matrix, error) {
+	_, cols := x.Dims()
+	return matrix.NewDense(to-from, cols, x.Values()[from*cols:to*cols])
+}
+
+// FromZero shifts the offsets of some sparse rows so that they start at 0.
+func FromZero(offsets []int64) []int64 {
+	start := offsets[0]
+	if start == 0 {
+		return offsets
+	}
+	return lists.Map(offsets, func(offset int64) int64 { return offset - start })
+}
+
+// A SparseBuilder collects compressed sparse rows.
+type SparseBuilder struct {
+	Offsets []int64
+	Indices []int32
+	Values  []float64
+}
+
+// NewSparseBuilder makes room in a space for so many rows, and at most so many stored values.
+func NewSparseBuilder(space *scratch.Space, rows, stored int) (*SparseBuilder, error) {
+	offsets, errOffsets := scratch.Make[int64](space, rows+1)
+	indices, errIndices := scratch.Make[int32](space, stored)
+	values, err := scratch.Make[float64](space, stored)
+	if err := cmp.Or(errOffsets, errIndices, err); err != nil {
+		return nil, err
+	}
+	return &SparseBuilder{offsets[:1], indices[:0], values[:0]}, nil
+}
+
+// Put appends a value to the present row.
+func (b *SparseBuilder) Put(col int, value float64) {
+	b.Indices, b.Values = append(b.Indices, int32(col)), append(b.Values, value)
+}
+
+// EndRow starts the next row.
+func (b *SparseBuilder) EndRow() { b.Offsets = append(b.Offsets, int64(len(b.Values))) }
+
+// Matrix wraps the rows.
+func (b *SparseBuilder) Matrix(ctx context.Context, cols int) (matrix.Matrix, error) {
+	return matrix.NewSparseContext(ctx, cols, b.Offsets, b.Indices, b.Values)
 }

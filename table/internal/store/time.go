@@ -4,7 +4,7 @@ import "strings"
 
 var (
 	// inDays matches what pandas and Python print: -1 days +23:00:00 is an hour below zero.
-	inDays = Pattern(`^(-?\d+) days?(?:,? \+?(\d\d?):([0-5]\d):([0-5]\d(?:\.\d+)?))?$`)
+	inDays = Pattern(`^()(-?\d+) days?(?:,? \+?(\d\d?):([0-5]\d):([0-5]\d(?:\.\d+)?))?$`)
 	// inHours matches 1000:30:00 and -0:30:00, which no clock shows.
 	inHours = Pattern(`^(-?)()(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)$`)
 	// inISO matches P1DT2H30M0S, of ISO 8601, whose days pandas signs as it does above.
@@ -19,9 +19,7 @@ func parseDuration(text string) (c clock, ok bool) {
 	var m []string // the sign, days, hours, minutes and seconds, from 1
 	switch {
 	case strings.Contains(text, " day"):
-		if m = inDays().FindStringSubmatch(text); m != nil {
-			m = append([]string{"", ""}, m[1:]...)
-		}
+		m = inDays().FindStringSubmatch(text)
 	case strings.Contains(text, ":"):
 		m = inHours().FindStringSubmatch(text)
 	case strings.Contains(text, "T") && !strings.HasSuffix(text, "T"):
