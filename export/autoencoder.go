@@ -66,8 +66,8 @@ func (g *graph) reconstruct(p *predictor, row encoded, codes, valid string) {
 		all := lists.UpTo(len(c.levels))
 		indicators := g.cast(g.op("Equal", g.op("Unsqueeze", row.levels[j], g.integers(1)), g.integers(all...)), g.float)
 		for k, l := range c.levels {
-			if l.shares != nil {
-				shares := g.vector("shares", slices.Concat(l.shares, make([]float64, len(all)-k))...)
+			if l.Shares != nil {
+				shares := g.vector("shares", slices.Concat(l.Shares, make([]float64, len(all)-k))...)
 				indicators = g.op("Add", indicators, g.op("Mul", g.columns(indicators, g.integers(k)), shares))
 			}
 		}

@@ -49,11 +49,13 @@ type category struct {
 	levels []level // then one for a missing cell, and one for unknown text
 }
 
+// A level has exported fields for the template of a Go export.
 type level struct {
-	spellings []string
+	Spellings []string
 	weights   []float64
 	feature   int
-	shares    []float64 // of the levels before this one, if its weights are their mean
+	Shares    []float64 // of the levels before this one, if its weights are their mean
+	Row       int       // among the weights of a Go export
 }
 
 func newPredictor(m *nadir.Model) *predictor {
@@ -125,14 +127,14 @@ func (p *predictor) addField(field table.Field, j int) (next int) {
 		for k, texts := range spellings(field.Levels, p.Encoding()) {
 			exists := k < len(field.Levels) && (k > 0 || !field.Reference) || k == len(field.Levels) && field.Indicator
 			weights, feature := indicator(exists)
-			c.levels = append(c.levels, level{spellings: texts, weights: weights, feature: feature})
+			c.levels = append(c.levels, level{Spellings: texts, weights: weights, feature: feature})
 		}
 		c.levels = append(c.levels, level{weights: make([]float64, len(p.bias)), feature: noFeature})
 		for k := len(field.Levels); k < len(c.levels); k++ {
 			if l := &c.levels[k]; l.feature == noFeature && field.Shares != nil {
-				l.shares = make([]float64, k)
+				l.Shares = make([]float64, k)
 				for own, share := range field.Shares {
-					l.shares[own] = share
+					l.Shares[own] = share
 					kernel.Axpy(share, c.levels[own].weights, l.weights)
 				}
 			}

@@ -57,10 +57,6 @@ func numbersProto[N int | float64](element string, values []N, shape ...int) mes
 	return tensorProto(element, shape...).bytes(9, raw) // raw_data
 }
 
-func textsProto(values []string) message {
-	return tensorProto(stringType, len(values)).text(6, values...) // string_data
-}
-
 func attributeProto(name string, kind int) message {
 	return message{}.text(1, name).number(20, kind) // name, type
 }
@@ -99,7 +95,7 @@ const (
 	mlDomain  = "ai.onnx.ml"
 )
 
-func modelProto(g *graph, doc string, metadata [][2]string) message {
+func modelProto(g *graph, doc string, metadata []message) message {
 	body := message{}.
 		bytes(1, g.nodes...).                                        // node
 		text(2, "nadir").                                            // name
@@ -115,8 +111,5 @@ func modelProto(g *graph, doc string, metadata [][2]string) message {
 	if g.usesML {
 		m = m.bytes(8, message{}.text(1, mlDomain).number(2, mlOpset))
 	}
-	for _, entry := range metadata {
-		m = m.bytes(14, message{}.text(1, entry[0]).text(2, entry[1])) // metadata_props: key, value
-	}
-	return m
+	return m.bytes(14, metadata...) // metadata_props
 }

@@ -84,14 +84,8 @@ type source struct {
 type sourceColumn struct {
 	Name, Field, Unit string
 	Date              bool
-	Levels            []sourceLevel
+	Levels            []level
 	Unknown           int // the row of weights for other text
-}
-
-type sourceLevel struct {
-	Spellings []string
-	Row       int
-	Shares    []float64
 }
 
 type sourceLayer struct {
@@ -119,13 +113,13 @@ func newSource(p *predictor) *source {
 	taken := map[string]bool{}
 	s.addNumbers(p, taken)
 	for _, c := range p.categories {
-		column := sourceColumn{Name: c.name, Field: identifier(c.name, taken), Unknown: len(s.Weights) + len(c.levels) - 1}
+		column := sourceColumn{Name: c.name, Field: identifier(c.name, taken), Levels: c.levels, Unknown: len(s.Weights) + len(c.levels) - 1}
 		for k, l := range c.levels {
-			is := strconv.Quote(append(l.spellings, "")[0]) // it has none if its text means a missing cell
+			is := strconv.Quote(append(l.Spellings, "")[0]) // it has none if its text means a missing cell
 			if k == len(c.levels)-1 {
 				is = "unknown"
 			}
-			column.Levels = append(column.Levels, sourceLevel{l.spellings, len(s.Weights), l.shares})
+			c.levels[k].Row = len(s.Weights)
 			s.Weights = append(s.Weights, sourceRow{l.weights, strconv.Quote(c.name) + " is " + is})
 		}
 		s.Categories = append(s.Categories, column)

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/table"
 )
 
@@ -22,20 +23,15 @@ func spellings(levels []string, e *table.Encoding) [][]string {
 		Fields:  []table.Field{{Name: "cell", Levels: levels, Indicator: true}},
 		Missing: e.Missing, NotMissing: e.NotMissing, Version1: e.Version1,
 	}
-	byLevel, tried := make([][]string, len(levels)+1), map[string]bool{}
-	try := func(texts []string) {
-		for _, text := range texts {
-			if !tried[text] {
-				// A text is never refused as a level.
-				_ = column.Record(map[string]any{"cell": text}, func(k int, _ float64) { byLevel[k] = append(byLevel[k], text) })
-			}
-			tried[text] = true
-		}
-	}
 	texts := slices.Concat(levels, table.MissingSpellings(), e.Missing, table.TruthSpellings())
-	try(texts)
+	texts = append(texts, slices.Concat(lists.Map(texts, variants)...)...)
+	byLevel, tried := make([][]string, len(levels)+1), map[string]bool{}
 	for _, text := range texts {
-		try(variants(text))
+		if !tried[text] {
+			// A text is never refused as a level.
+			_ = column.Record(map[string]any{"cell": text}, func(k int, _ float64) { byLevel[k] = append(byLevel[k], text) })
+		}
+		tried[text] = true
 	}
 	return byLevel
 }

@@ -74,12 +74,12 @@ func (f Fit) addLinear(ctx context.Context, p *Page) {
 	p.addDescent(f.Steps, t.Status, "Objective")
 }
 
-var autoencoderNames = map[linear.Family]string{neural.Autoencoder: "Autoencoder", neural.ICA: "Reconstruction ICA"}
-
 func (f Fit) title() string {
 	switch m := f.Model; {
-	case neural.Reconstructs(m.Family()):
-		return autoencoderNames[m.Family()]
+	case m.Family() == neural.Autoencoder:
+		return "Autoencoder"
+	case m.Family() == neural.ICA:
+		return "Reconstruction ICA"
 	case m.Network() != nil:
 		return "Neural network for " + name(m.Target())
 	default:
@@ -112,8 +112,15 @@ func (f Fit) addFacts(p *Page) {
 	default:
 		p.addFact("Classes", english.Sprint(len(classes)))
 	}
-	if network := m.Network(); network != nil {
-		f.addNetworkFacts(p, network)
+	if n := m.Network(); n != nil {
+		units := lists.Map(n.Hidden(), func(size int) string { return english.Sprint(size) })
+		p.addFact("Hidden units", fmt.Sprintf("%s, %s", strings.Join(units, " → "), n.Activation))
+		if !neural.Reconstructs(n.Family) {
+			p.addFact("Loss", string(n.Family))
+		}
+		if t.Sparsity != nil {
+			p.addFact("Sparsity", fmt.Sprintf("%s × %s", number(t.Sparsity.Weight, 3), strings.ToUpper(string(t.Sparsity.Kind))))
+		}
 	}
 	var penalties []string
 	for i, size := range []float64{t.L1, t.L2} {
@@ -123,17 +130,6 @@ func (f Fit) addFacts(p *Page) {
 	}
 	p.addFact("Penalty", cmp.Or(strings.Join(penalties, ", "), "none"))
 	p.addFact("Solver", fmt.Sprintf("%s, %s", t.Solver, count(t.Iterations, f.iteration())))
-}
-
-func (f Fit) addNetworkFacts(p *Page, n *neural.Model) {
-	units := lists.Map(n.Hidden(), func(n int) string { return english.Sprint(n) })
-	p.addFact("Hidden units", fmt.Sprintf("%s, %s", strings.Join(units, " → "), n.Activation))
-	if !neural.Reconstructs(n.Family) {
-		p.addFact("Loss", string(n.Family))
-	}
-	if sparsity := f.Model.Training().Sparsity; sparsity != nil {
-		p.addFact("Sparsity", fmt.Sprintf("%s × %s", number(sparsity.Weight, 3), strings.ToUpper(string(sparsity.Kind))))
-	}
 }
 
 // iteration returns the word for one of the solver's iterations.

@@ -39,7 +39,10 @@ func (f Fit) addHeldOut(ctx context.Context, p *Page) {
 		s.Figures = []figure{histogram(h.Values, "Reconstruction errors", "Root mean squared error of a row's scaled features",
 			" Rows far to the right are unlike those it learned from.")}
 	case m.Classes() == nil:
-		s.Figures = newResiduals(h.Values, h.Y, name(m.Target()), family.Of(m.Family()).Likelihood).figures()
+		r := newResiduals(h.Values, h.Y, name(m.Target()), family.Of(m.Family()).Likelihood)
+		if len(r.residual) > 0 {
+			s.Figures = []figure{r.observedPlot(), r.residualPlot(), r.histogram()}
+		}
 	default:
 		c := classified{h.Predictions, name(m.Target()), m.Classes()}
 		s.Figures = c.roc()
@@ -125,13 +128,6 @@ func newResiduals(predicted, observed []float64, target string, likelihood *fami
 		}
 	}
 	return r
-}
-
-func (r residuals) figures() []figure {
-	if len(r.residual) == 0 {
-		return nil
-	}
-	return []figure{r.observedPlot(), r.residualPlot(), r.histogram()}
 }
 
 func (r residuals) observedPlot() figure {

@@ -55,7 +55,7 @@ preconditioner unless you give --no-precondition.`
 	flags.Lookup("values").DefValue = ""
 	c.traces.addFlag(flags, "traces", "save every iteration to the CSV `FILE`")
 	c.report.add(flags)
-	c.subjectFlags.add(command, "a formula's start: `NAME=VALUE,...` (default: at random)", "l1", "delta", "class-weights")
+	c.add(command, "a formula's start: `NAME=VALUE,...` (default: at random)", "l1", "delta", "class-weights")
 	flags.Lookup("l2").Usage = "the model's `PENALTY` (default 1/rows; 1e-4 for a network)"
 	flags.Float64Var(&c.holdOut, "hold-out", 0.2, "the `SHARE` of the rows to score by, which may be 0")
 	c.ofModel.AddFlag(flags.Lookup("hold-out"))

@@ -152,37 +152,37 @@ func (c *compareCommand) onFormula(ctx context.Context, args []string) (*compari
 	}, nil
 }
 
-func (c *comparison) describe(p *page) {
-	p.line(c.Description)
-	p.linef("The objective is %s at the start, and the lowest found is %s.", tenDigits(c.Start), tenDigits(c.Lowest))
-	c.describeCosts(p, "Passes to", func(s compare.Step) string { return strconv.FormatFloat(s.Passes, 'f', 1, 64) })
-	c.describeCosts(p, "Seconds to", func(s compare.Step) string { return strconv.FormatFloat(s.Seconds, 'g', 3, 64) })
+func (r *comparison) describe(p *page) {
+	p.line(r.Description)
+	p.linef("The objective is %s at the start, and the lowest found is %s.", tenDigits(r.Start), tenDigits(r.Lowest))
+	r.describeCosts(p, "Passes to", func(s compare.Step) string { return strconv.FormatFloat(s.Passes, 'f', 1, 64) })
+	r.describeCosts(p, "Seconds to", func(s compare.Step) string { return strconv.FormatFloat(s.Seconds, 'g', 3, 64) })
 
 	words := strings.NewReplacer("held_", "held-", "_", " ")
-	losses := lists.Map(c.Scores, func(loss compare.Score) string { return words.Replace(loss.Name) })
+	losses := lists.Map(r.Scores, func(loss compare.Score) string { return words.Replace(loss.Name) })
 	p.line()
 	p.row("At the end", append([]string{"status", "passes", "objective"}, losses...))
-	for i, t := range c.Traces {
-		scores := lists.Map(c.finalScores[i], func(score float64) string { return strconv.FormatFloat(score, 'g', 6, 64) })
+	for i, t := range r.Traces {
+		scores := lists.Map(r.finalScores[i], func(score float64) string { return strconv.FormatFloat(score, 'g', 6, 64) })
 		p.row("  "+t.Name, append([]string{string(t.Status), fmt.Sprintf("%.1f", t.Passes), tenDigits(t.F)}, scores...))
 	}
-	for _, t := range c.Traces {
+	for _, t := range r.Traces {
 		if t.Status != optimize.Converged && t.Status != optimize.Stopped {
 			p.linef("%s: %s.", t.Name, t.Reason)
 		}
 	}
 }
 
-func (c *comparison) describeCosts(p *page, title string, cost func(compare.Step) string) {
+func (r *comparison) describeCosts(p *page, title string, cost func(compare.Step) string) {
 	p.line()
-	p.row(title, lists.Map(c.targets, func(goal target) string {
+	p.row(title, lists.Map(r.targets, func(goal target) string {
 		if goal.Accuracy > 0 {
 			return strconv.FormatFloat(goal.Accuracy, 'e', -1, 64)
 		}
 		return tenDigits(goal.Value)
 	}))
-	for _, t := range c.Traces {
-		p.row("  "+t.Name, lists.Map(c.targets, func(goal target) string {
+	for _, t := range r.Traces {
+		p.row("  "+t.Name, lists.Map(r.targets, func(goal target) string {
 			if step, ok := t.Reach(goal.Value); ok {
 				return cost(step)
 			}
@@ -191,11 +191,11 @@ func (c *comparison) describeCosts(p *page, title string, cost func(compare.Step
 	}
 }
 
-func (c *comparison) object() any {
-	solvers := make([]map[string]any, len(c.Traces))
-	for i, t := range c.Traces {
-		reached := make([]map[string]float64, len(c.targets))
-		for k, target := range c.targets {
+func (r *comparison) object() any {
+	solvers := make([]map[string]any, len(r.Traces))
+	for i, t := range r.Traces {
+		reached := make([]map[string]float64, len(r.targets))
+		for k, target := range r.targets {
 			if step, ok := t.Reach(target.Value); ok {
 				reached[k] = map[string]float64{"passes": step.Passes, "seconds": step.Seconds}
 			}
@@ -204,9 +204,9 @@ func (c *comparison) object() any {
 			"solver": t.Name, "status": t.Status, "reason": t.Reason, "objective": orNull(t.F),
 			"iterations": t.Iterations, "passes": t.Passes, "seconds": t.Elapsed.Seconds(), "reached": reached,
 		}
-		for k, loss := range c.Scores {
-			solvers[i][loss.Name] = orNull(c.finalScores[i][k])
+		for k, loss := range r.Scores {
+			solvers[i][loss.Name] = orNull(r.finalScores[i][k])
 		}
 	}
-	return map[string]any{"start": c.Start, "lowest": c.Lowest, "targets": c.targets, "solvers": solvers}
+	return map[string]any{"start": r.Start, "lowest": r.Lowest, "targets": r.targets, "solvers": solvers}
 }

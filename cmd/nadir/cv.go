@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 
 	"github.com/spf13/cobra"
@@ -87,8 +86,12 @@ func describeCrossValidation(p *page, c *nadir.CrossValidation, hidden []int) {
 	p.line(count(c.Rows, "row") + describeSkipped(c.Skipped))
 	p.line("Model: " + nameModel(c.Family, hidden, c.Target))
 	for i, sizes := range [][2]float64{c.L1, c.L2} {
-		if c.Chosen && sizes[1] > 0 {
-			p.linef("Penalty: chosen again in each split, l%d %s", i+1, describeRange(sizes))
+		switch {
+		case !c.Chosen || sizes[1] <= 0:
+		case sizes[0] == sizes[1]:
+			p.linef("Penalty: chosen again in each split, l%d = %.3g", i+1, sizes[0])
+		default:
+			p.linef("Penalty: chosen again in each split, l%d from %.3g to %.3g", i+1, sizes[0], sizes[1])
 		}
 	}
 	p.line()
@@ -117,11 +120,4 @@ func describeCrossValidation(p *page, c *nadir.CrossValidation, hidden []int) {
 
 func sentences(remarks []nadir.Remark) []string {
 	return lists.Map(remarks, func(r nadir.Remark) string { return r.Text.WithFlags() })
-}
-
-func describeRange(r [2]float64) string {
-	if r[0] == r[1] {
-		return fmt.Sprintf("= %.3g", r[0])
-	}
-	return fmt.Sprintf("from %.3g to %.3g", r[0], r[1])
 }

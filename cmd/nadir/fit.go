@@ -72,8 +72,15 @@ Both train with Adam until held-out rows stop improving, and prove nothing.`
 func (c *fitCommand) resolve(command *cobra.Command, _ []string) error {
 	flags := command.Flags()
 	c.options.KeepPath, c.outputNamed = flags.Changed("path"), flags.Changed("output")
-	return errors.Join(c.fitFlags.resolve(flags), c.resume.resolve(flags), c.filters.resolve(flags),
-		require(c.filters.path == "" || c.options.Neural(), errNoFilters.Error()), c.path.checkNamed(flags))
+	return errors.Join(
+		c.fitFlags.resolve(flags),
+		require(!flags.Changed("init") || c.resume.init != "", "--init needs the name of a model"),
+		require(!flags.Changed("checkpoint") || c.resume.checkpoint != "" && c.resume.checkpoint != "-",
+			"--checkpoint needs the name of a file"),
+		c.filters.resolve(flags),
+		require(c.filters.path == "" || c.options.Neural(), errNoFilters.Error()),
+		c.path.checkNamed(flags),
+	)
 }
 
 // prepareFiles refuses, before any long work, outputs that could not be written, and finds the work to resume.
@@ -97,7 +104,6 @@ func (c *fitCommand) run(ctx context.Context, names []string) error {
 	if err := c.job.prepareOnce(&c.options, func() error { return c.prepareFiles(ctx, names) }); err != nil {
 		return err
 	}
-	var r fitResult
 	clock := time.Now()
 	lap := func() float64 {
 		start := clock
@@ -111,7 +117,7 @@ func (c *fitCommand) run(ctx context.Context, names []string) error {
 	} else if err != nil {
 		return err
 	}
-	r.Seconds.Read = lap()
+	reading := lap()
 	c.noteCopies(data, c.options)
 
 	c.progress.say("preparing the columns")
@@ -120,7 +126,7 @@ func (c *fitCommand) run(ctx context.Context, names []string) error {
 	if model == nil {
 		return outcome
 	}
-	r.Seconds.Fit = lap()
+	fitting := lap()
 
 	// The model comes first, and no output's failure stops another.
 	saved, unsaved := saveModel(c.console, model, c.output, c.outputNamed)
@@ -132,11 +138,11 @@ func (c *fitCommand) run(ctx context.Context, names []string) error {
 		failures = append(failures, failedOutput("--filters", c.filters.draw(model)))
 	}
 	if unsaved == nil {
-		clearCheckpoint(c.console, c.options, model.Training(), r.Seconds.Fit)
+		clearCheckpoint(c.console, c.options, model.Training(), fitting)
 	}
-	r.Seconds.Write = lap()
+	seconds := object{{"read", reading}, {"fit", fitting}, {"write", lap()}}
 
-	r.summary, r.Saved, r.Traffic = summarize(model), saved, c.job.traffic()
+	r := fitResult{summarize(model), saved, seconds, c.job.traffic()}
 	drawPage := func(ctx context.Context) (*report.Page, error) {
 		fit := report.Fit{Model: model, Table: data, Options: c.options, Steps: c.report.runs.Through(r.Objective)}
 		return guarded(data, func() (*report.Page, error) { return fit.Page(ctx) })
@@ -151,12 +157,8 @@ func (c *fitCommand) run(ctx context.Context, names []string) error {
 // A fitResult is what fit prints.
 type fitResult struct {
 	summary
-	Saved   string `json:"saved,omitempty"`
-	Seconds struct {
-		Read  float64 `json:"read"`
-		Fit   float64 `json:"fit"`
-		Write float64 `json:"write"`
-	} `json:"seconds"`
+	Saved   string   `json:"saved,omitempty"`
+	Seconds object   `json:"seconds"`
 	Traffic *traffic `json:"ranks,omitempty"`
 }
 
@@ -166,7 +168,14 @@ func (r fitResult) describe(p *page, model *nadir.Model) {
 	if r.Status != linear.Separated && r.Status != optimize.Diverged {
 		describeLargest(p, model)
 	}
-	describeInference(p, model)
+	if r.Inference != nil {
+		if r.Inference.Inference == nil {
+			p.linef("No standard errors: %s.", r.Inference.Withheld)
+		} else {
+			p.line("For standard errors, intervals and p-values, run nadir show on the model.")
+		}
+		p.line()
+	}
 	describeOutcome(p, model)
 	describeTraffic(p, r.Traffic)
 	switch {

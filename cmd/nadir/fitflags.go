@@ -55,7 +55,13 @@ func (f *fitFlags) add(command *cobra.Command) {
 	flags.StringVar(&o.Offset, "offset", "", "a column `COL` added to the score as it is")
 	f.input.addFlags(command, true)
 
-	f.penalty.add(flags)
+	flags.Float64Var(&f.penalty.l2, "l2", 0, "a fixed L2 `PENALTY`, instead of cross-validating")
+	flags.Float64Var(&f.penalty.l1, "l1", 0, "a fixed L1 `PENALTY`, which sets coefficients to zero")
+	flags.StringVar(&f.penalty.kind, "penalty", "l2", "the `KIND` of penalty to choose: l2, l1, elastic or none")
+	flags.Float64Var(&f.penalty.mix, "l1-ratio", 0.5, "L1's `SHARE` of an elastic penalty")
+	flags.StringVar(&f.penalty.rule, "rule", "best", "the `RULE` that chooses: best, or 1se for the largest within one standard error")
+	flags.StringSliceVar(&f.penalty.factors, "penalty-factors", nil, "multiply features' penalties, as in `A=0,B=2`; 0 leaves one free")
+	flags.StringSliceVar(&f.penalty.bounds, "bounds", nil, "limit coefficients, as in `A=0:inf,B=-1:1`; * is every feature")
 	addValidationFlags(flags, &o.Validating)
 	flags.IntVar(&o.PathLength, "path-length", 0, "try `N` penalties, instead of searching")
 	flags.Float64Var(&o.PathRatio, "path-ratio", 0, "try penalties down to `R` times the largest, instead of searching")
@@ -122,16 +128,6 @@ type penaltyFlags struct {
 	l1, l2, mix     float64
 	kind, rule      string
 	factors, bounds []string
-}
-
-func (f *penaltyFlags) add(flags *pflag.FlagSet) {
-	flags.Float64Var(&f.l2, "l2", 0, "a fixed L2 `PENALTY`, instead of cross-validating")
-	flags.Float64Var(&f.l1, "l1", 0, "a fixed L1 `PENALTY`, which sets coefficients to zero")
-	flags.StringVar(&f.kind, "penalty", "l2", "the `KIND` of penalty to choose: l2, l1, elastic or none")
-	flags.Float64Var(&f.mix, "l1-ratio", 0.5, "L1's `SHARE` of an elastic penalty")
-	flags.StringVar(&f.rule, "rule", "best", "the `RULE` that chooses: best, or 1se for the largest within one standard error")
-	flags.StringSliceVar(&f.factors, "penalty-factors", nil, "multiply features' penalties, as in `A=0,B=2`; 0 leaves one free")
-	flags.StringSliceVar(&f.bounds, "bounds", nil, "limit coefficients, as in `A=0:inf,B=-1:1`; * is every feature")
 }
 
 func (f *penaltyFlags) resolve(flags *pflag.FlagSet, o *nadir.Options) error {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 
 	"codeberg.org/sbinet/npyio/npy"
@@ -21,11 +22,9 @@ import (
 // graphFiles are the outputs of graph.
 type graphFiles struct{ edges, dot, precision destination }
 
-var precisionWriters = map[string]func(io.Writer, *graph.Graph) error{".npy": writePrecisionNPY, ".csv": writePrecisionCSV}
-
 func (f *graphFiles) resolve(flags *pflag.FlagSet) error {
 	return cmp.Or(f.edges.checkNamed(flags), f.dot.checkNamed(flags), f.precision.checkNamed(flags),
-		require(f.precision.path == "" || precisionWriters[endingOf(f.precision.path)] != nil,
+		require(f.precision.path == "" || slices.Contains([]string{".npy", ".csv"}, endingOf(f.precision.path)),
 			fmt.Sprintf("--precision takes a name that ends in .npy or .csv, not %q", f.precision.path)))
 }
 
@@ -58,7 +57,7 @@ func (f *graphFiles) save(ctx context.Context, g *graph.Graph) (saved []string, 
 	}
 	try(f.edges, writeEdges)
 	try(f.dot, writeDot)
-	try(f.precision, precisionWriters[endingOf(f.precision.path)])
+	try(f.precision, func(w io.Writer, g *graph.Graph) error { return writePrecision(w, g, f.precision.path) })
 	return saved, err
 }
 
@@ -84,16 +83,16 @@ func writeEdges(w io.Writer, g *graph.Graph) error {
 	}, len(g.Edges))
 }
 
-func writePrecisionCSV(w io.Writer, g *graph.Graph) error {
-	precision, columns := g.Precision(), make([]outputColumn, len(g.Names))
-	for j, name := range g.Names {
-		columns[j] = numberColumn(name, func(i int) float64 { return precision[i*len(columns)+j] })
+func writePrecision(w io.Writer, g *graph.Graph, path string) error {
+	precision, n := g.Precision(), len(g.Names)
+	if endingOf(path) == ".npy" {
+		return npy.Write(w, mat.NewDense(n, n, precision))
 	}
-	return newTableWriter(w, ".csv").write(columns, len(columns))
-}
-
-func writePrecisionNPY(w io.Writer, g *graph.Graph) error {
-	return npy.Write(w, mat.NewDense(len(g.Names), len(g.Names), g.Precision()))
+	columns := make([]outputColumn, n)
+	for j, name := range g.Names {
+		columns[j] = numberColumn(name, func(i int) float64 { return precision[i*n+j] })
+	}
+	return newTableWriter(w, ".csv").write(columns, n)
 }
 
 // In a label Graphviz obeys backslashes and HTML entities.

@@ -9,19 +9,6 @@ import (
 	"github.com/nadir/nadir/internal/family"
 )
 
-// describeInference says, in fit's account, what is known of the coefficients' uncertainty.
-func describeInference(p *page, m *nadir.Model) {
-	switch inference := m.Training().Inference; {
-	case inference == nil:
-		return
-	case inference.Inference == nil:
-		p.linef("No standard errors: %s.", inference.Withheld)
-	default:
-		p.line("For standard errors, intervals and p-values, run nadir show on the model.")
-	}
-	p.line()
-}
-
 // describeTerms prints the table of coefficients.
 func describeTerms(p *page, m *nadir.Model, terms []nadir.Term, t nadir.Wald) {
 	percent := func(share float64) string { return fmt.Sprintf(" %.6g%%", 100*share) }
@@ -46,22 +33,19 @@ func describeTerms(p *page, m *nadir.Model, terms []nadir.Term, t nadir.Wald) {
 			}
 			p.line(heading...)
 		}
-		p.line(termCells(term, likelihood.Ratio != "")...)
+		p.line(termCells(term)[:len(heading)]...)
 	}
 	p.line()
 }
 
-func termCells(t nadir.Term, withRatio bool) []string {
+// termCells ends with the ratio of odds or rates, which not every model has.
+func termCells(t nadir.Term) []string {
 	statistic, p := " -", "-"
 	if !math.IsNaN(t.P) {
 		statistic, p = fmt.Sprintf("% .2f", t.Statistic), pValue(t.P)
 	}
-	cells := []string{"  " + termName(t), signed(t.Coef), fourDigits(t.StdErr), statistic, p, signed(t.Low), signed(t.High)}
-	if !withRatio {
-		return cells
-	}
-	ratio := func(coef float64) string { return fourDigits(math.Exp(coef)) }
-	return append(cells, fmt.Sprintf("%s (%s to %s)", ratio(t.Coef), ratio(t.Low), ratio(t.High)))
+	ratio := fmt.Sprintf("%s (%s to %s)", fourDigits(math.Exp(t.Coef)), fourDigits(math.Exp(t.Low)), fourDigits(math.Exp(t.High)))
+	return []string{"  " + termName(t), signed(t.Coef), fourDigits(t.StdErr), statistic, p, signed(t.Low), signed(t.High), ratio}
 }
 
 func termName(t nadir.Term) string { return cmp.Or(t.Feature, "(intercept)") }

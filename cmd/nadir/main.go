@@ -10,12 +10,16 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"runtime"
 	"runtime/debug"
 	"strings"
+	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/nadir/nadir/internal/atomicfile"
 	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/optimize"
 )
@@ -96,27 +100,23 @@ func (a *app) execute(ctx context.Context, args []string) int {
 	}
 	command, err := root.ExecuteContextC(ctx)
 	_, outputFailed := errors.AsType[outputError](err)
+	status := exitRefused
 	switch {
 	case err == nil:
 		return 0
-	case outputFailed:
-		a.note("%v", err)
-		return exitRefused
+	case outputFailed: // it outranks whatever else went wrong
 	case isUnread(err):
 		return exitUnread
 	case ctx.Err() != nil, errors.Is(err, context.Canceled):
-		a.note("interrupted")
-		return exitInterrupted
+		status, err = exitInterrupted, errors.New("interrupted")
 	case !a.started:
 		a.note("%v\nRun '%s --help' for usage.", rewordUsageError(command, err), command.CommandPath())
 		return exitUsage
 	case errors.Is(err, optimize.ErrNotConverged):
-		a.note("%v", err)
-		return exitNotConverged
-	default:
-		a.note("%v", err)
-		return exitRefused
+		status = exitNotConverged
 	}
+	a.note("%v", err)
+	return status
 }
 
 // action makes a command's body. An error before it starts is wrong usage.
@@ -163,4 +163,55 @@ func version() string {
 		built = cmp.Or(info.Main.Version, built)
 	}
 	return fmt.Sprintf("%s, built by %s for %s/%s", cmp.Or(release, built), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+}
+
+// interruptions catches Ctrl-C, SIGTERM and SIGHUP.
+func interruptions() <-chan os.Signal {
+	signal.Ignore(syscall.SIGPIPE) // a message that nobody reads must not end a fit
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+	return signals
+}
+
+// handleSignals returns a context that ends at Ctrl-C, SIGTERM or SIGHUP. A second Ctrl-C or SIGTERM ends the process.
+func handleSignals() context.Context {
+	signals := interruptions()
+	ctx, cancel := context.WithCancel(context.Background())
+	go func() {
+		<-signals
+		cancel()
+		time.AfterFunc(time.Second, func() { // millions of coefficients take seconds to write
+			fmt.Fprintln(os.Stderr, "\nnadir: stopping, and saving any work so far; another Ctrl-C gives that up")
+		})
+		// One event may send two signals: timeout sends its own twice, and both the shell and the terminal send SIGHUP.
+		const duplicateWithin = 100 * time.Millisecond
+		first := time.Now()
+		for next := range signals {
+			if next != syscall.SIGHUP && time.Since(first) > duplicateWithin {
+				atomicfile.Abandon()
+				os.Exit(exitInterrupted)
+			}
+		}
+	}()
+	return ctx
+}
+
+// abandonable runs work that leaves nothing to save or clear up, and does not wait for it once ctx ends.
+func abandonable[T any](ctx context.Context, work func() (T, error)) (none T, _ error) {
+	var result T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = work()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return result, err
+	case <-ctx.Done():
+		return none, ctx.Err()
+	}
 }

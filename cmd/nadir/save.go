@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/spf13/pflag"
-
 	"github.com/nadir/nadir"
 	"github.com/nadir/nadir/internal/atomicfile"
 	"github.com/nadir/nadir/optimize"
@@ -118,13 +116,6 @@ func (c *console) noteUnfinished(model *nadir.Model) {
 
 // resumeFlags let a fit go on from earlier work.
 type resumeFlags struct{ checkpoint, init string }
-
-func (f *resumeFlags) resolve(flags *pflag.FlagSet) error {
-	return errors.Join(
-		require(!flags.Changed("init") || f.init != "", "--init needs the name of a model"),
-		require(!flags.Changed("checkpoint") || f.checkpoint != "" && f.checkpoint != "-", "--checkpoint needs the name of a file"),
-	)
-}
 
 // checkInit refuses a fit that would replace the model it starts from and leave
 // a checkpoint, since that checkpoint goes on only from the same model.
