@@ -39,89 +39,58 @@ func (p *subset) newTerms(length int) (terms *optimize.SparseTerms) {
 
 const longSpan = 1 << 12
 
-// singleBatches works out batches' gradients in single precision.
-type singleBatches struct {
-	ctx          context.Context
-	whole, batch *subset
-	layers       []layer[float32]
-	sum          design.SingleSum
-
-	// These are for KL, whose snapshot is where the epoch began.
-	kl       *klPenalty
-	snapshot *snapshot[float32]
-	unseen   int // rows of this epoch
-}
-
+// singleTerms work out the batches' gradients in single precision.
 func (p *subset) singleTerms(ctx context.Context) (*optimize.SparseTerms, error) {
-	s := &singleBatches{ctx: ctx, whole: p}
-	s.layers = split(p.shape, make([]float32, p.variables()))
-	s.sum = design.SingleSum{RowCost: p.rowCost(p.design), Add: s.add}
-	for l := range s.layers {
+	terms, layers := p.newTerms(longSpan), split(p.shape, make([]float32, p.variables()))
+	for l := range layers {
 		// Pad the rows, since a stride that is a multiple of a large power of two causes cache conflicts.
-		if w := &s.layers[l].w; w.Cols%64 == 0 && w.Rows > 0 {
+		if w := &layers[l].w; w.Cols%64 == 0 && w.Rows > 0 {
 			*w = kernel.NewMat[float32](w.Rows, w.Cols+16).Slice(0, w.Rows, 0, w.Cols)
 		}
 	}
-	terms := p.newTerms(longSpan)
+	var (
+		batch  *subset
+		kl     klPenalty
+		known  *snapshot[float32] // under KL, where the epoch began
+		unseen int                // rows of this epoch
+	)
 	all := kernel.UpTo(len(terms.Spans) - 1)
 	terms.Load = func(rows []int) []int {
-		s.batch = p.sample(rows)
+		batch = p.sample(rows)
 		return all
 	}
-	terms.Gradient, terms.Value = s.gradient, s.value
+	sum := design.SingleSum{RowCost: p.rowCost(p.design), Add: func(first, end int, sum []float32) {
+		withBlock(batch, first, end, func(b *block[float32]) { b.addGradient(sum, layers, kl) })
+	}}
+	terms.Gradient = func(grad, x []float64) error {
+		p.toSingle(ctx, layers, x)
+		if p.sparsity == KL {
+			if unseen == 0 {
+				known, unseen = newSnapshot(ctx, p, layers[0]), p.design.AllRows()
+			}
+			kl, unseen = known.estimate(ctx, batch, layers[0]), unseen-batch.design.AllRows()
+		}
+		sum.Into(ctx, grad, batch.design)
+		p.addMeanBiasTerm(grad, x)
+		return ctx.Err()
+	}
+	terms.Value = func(x []float64) (float64, error) {
+		return withoutDecay(ctx, p, p.toSingle(ctx, layers, x)) + p.decay(x), ctx.Err()
+	}
 	return terms, nil
 }
 
-func (s *singleBatches) moveTo(x []float64) {
-	for l, double := range split(s.whole.shape, x) {
-		kernel.ToSingle(s.layers[l].bias, double.bias)
-		kernel.Divide(s.ctx, double.w.Rows, len(double.w.Data), func(from, to int) {
+// toSingle is [shape.layersAt] into layers of single precision.
+func (s shape) toSingle(ctx context.Context, layers []layer[float32], x []float64) []layer[float32] {
+	for l, double := range split(s, x) {
+		kernel.ToSingle(layers[l].bias, double.bias)
+		kernel.Divide(ctx, double.w.Rows, len(double.w.Data), func(from, to int) {
 			for i := from; i < to; i++ {
-				kernel.ToSingle(s.layers[l].w.Row(i), double.w.Row(i))
+				kernel.ToSingle(layers[l].w.Row(i), double.w.Row(i))
 			}
 		})
 	}
-	transpose(s.ctx, s.whole.shape, s.layers)
-}
-
-func (s *singleBatches) value(x []float64) (float64, error) {
-	s.moveTo(x)
-	value, err := withoutDecay(s.ctx, s.whole, s.layers)
-	return value + s.whole.decay(x), err
-}
-
-func (s *singleBatches) gradient(grad, x []float64) error {
-	s.moveTo(x)
-	if s.whole.sparsity == KL {
-		if err := s.estimateKL(); err != nil {
-			return err
-		}
-	}
-	s.sum.Into(s.ctx, grad, s.batch.design)
-	s.whole.addMeanBiasTerm(grad, x)
-	return nil
-}
-
-func (s *singleBatches) add(first, end int, sum []float32) {
-	withBlock(s.batch, first, end, func(b *block[float32]) {
-		b.forward(s.layers)
-		b.cost()
-		b.backward(s.layers, split(b.shape, sum), s.kl)
-	})
-}
-
-func (s *singleBatches) estimateKL() (err error) {
-	if s.unseen == 0 {
-		encoder := s.layers[0]
-		encoder.w.Data, encoder.bias = slices.Clone(encoder.w.Data), slices.Clone(encoder.bias)
-		if s.snapshot, err = newSnapshot(s.ctx, s.whole, encoder); err != nil {
-			return err
-		}
-		s.unseen = s.whole.design.AllRows()
-	}
-	s.unseen -= s.batch.design.AllRows()
-	s.kl, err = s.snapshot.estimate(s.ctx, s.batch, s.layers[0])
-	return err
+	return transpose(ctx, s, layers)
 }
 
 // sparseTerms have a span for each feature's weights, so that a batch updates only those of its own columns.
@@ -146,7 +115,7 @@ func (p *subset) sparseTerms(ctx context.Context) (*optimize.SparseTerms, error)
 			copy(b.a[0].Data, rows.Z.Data)
 			propagate(layers, b.a)
 			b.cost()
-			b.backpropagate(layers, sums, nil)
+			b.backpropagate(layers, sums, klPenalty{})
 			copy(rows.Z.Data, b.delta[0].Data)
 		})
 		p.design.AllReduce(grad[first:])
@@ -154,8 +123,7 @@ func (p *subset) sparseTerms(ctx context.Context) (*optimize.SparseTerms, error)
 		return nil
 	}
 	terms.Value = func(x []float64) (float64, error) {
-		value, err := withoutDecay(ctx, p, p.layersAt(ctx, x))
-		return value + p.decay(x), err
+		return withoutDecay(ctx, p, p.layersAt(ctx, x)) + p.decay(x), ctx.Err()
 	}
 	return terms, nil
 }

@@ -19,7 +19,8 @@ type block[T kernel.Float] struct {
 	// scores and state are the loss's, which works in float64.
 	scores, state []float64
 
-	tangent // for Hessian products only
+	// A Hessian product finds the change in a, g and delta along its direction.
+	da, dg, dDelta, spare []kernel.Mat[float64]
 }
 
 // choose makes room for rows first to end of a subset.
@@ -43,7 +44,6 @@ func resize[T kernel.Float](s shape, rows int, lists ...*[]kernel.Mat[T]) {
 	}
 }
 
-// forward takes the rows through the layers.
 func (b *block[T]) forward(layers []layer[T]) {
 	b.input.Mul(b.a[0], layers[0].w)
 	propagate(layers, b.a)
@@ -60,25 +60,17 @@ func propagate[T kernel.Float](layers []layer[T], a []kernel.Mat[T]) {
 	}
 }
 
-// cost returns the rows' part of the objective, and sets its gradient with respect to the last layer's outputs.
-func (b *block[T]) cost() float64 {
-	last := len(b.a) - 1
-	if b.tied {
-		return b.reconstructionCost(b.g[last], b.a[last])
-	}
-	return b.targetCost(b.g[last].Data, b.a[last].Data)
-}
-
-// backward follows [block.cost]. It adds the gradient to grad, unless that is nil.
-func (b *block[T]) backward(layers, grad []layer[T], kl *klPenalty) {
+// addGradient adds to sum the gradient of the rows' part of the objective, and returns that part.
+func (b *block[T]) addGradient(sum []T, layers []layer[T], kl klPenalty) float64 {
+	b.forward(layers)
+	cost, grad := b.cost(), split(b.shape, sum)
 	b.backpropagate(layers, grad, kl)
-	if grad != nil {
-		b.input.AddMulT(grad[0].w, b.delta[0])
-	}
+	b.input.AddMulT(grad[0].w, b.delta[0])
+	return cost
 }
 
-// backpropagate is [block.backward] without the gradient of the first layer's weights.
-func (b *block[T]) backpropagate(layers, grad []layer[T], kl *klPenalty) {
+// backpropagate follows [block.cost]. Unless grad is nil, it adds the gradient of all but the first layer's weights.
+func (b *block[T]) backpropagate(layers, grad []layer[T], kl klPenalty) {
 	for l := range slices.Backward(layers) {
 		if l == 0 {
 			b.addSparsitySlopes(kl)
@@ -105,8 +97,13 @@ func addOuter[T kernel.Float](s shape, sum []layer[T], l int, a, delta kernel.Ma
 	}
 }
 
-// targetCost is the loss of scores that are Reach times the outputs, in units of Spread².
-func (b *block[T]) targetCost(slopes, outputs []T) float64 {
+// cost returns the rows' part of the objective, and sets its gradient with respect to the last layer's outputs.
+// A network's is the loss of scores that are Reach times the outputs, in units of Spread².
+func (b *block[T]) cost() float64 {
+	if b.tied {
+		return b.reconstructionCost() + b.smoothL1()
+	}
+	slopes, outputs := b.g[len(b.g)-1].Data, b.a[len(b.a)-1].Data
 	spread, reach := b.loss.Spread, b.loss.Reach
 	b.scores, b.state = reshape(b.scores, 1, len(outputs)).Data, reshape(b.state, 1, len(outputs)).Data
 	for i, v := range outputs {
@@ -123,16 +120,16 @@ func (b *block[T]) targetCost(slopes, outputs []T) float64 {
 	return sum / spread * b.factor / spread
 }
 
-// reconstructionCost is half the squared error, and any penalty that is a mean over rows.
-func (b *block[T]) reconstructionCost(slopes, outputs kernel.Mat[T]) (sum float64) {
+// reconstructionCost is half the squared error.
+func (b *block[T]) reconstructionCost() (sum float64) {
 	for i, weight := range b.weights {
-		x, slope, squares := b.input.Values.Row(i), slopes.Row(i), 0.0
-		for j, v := range outputs.Row(i) {
+		x, slope, squares := b.input.Values.Row(i), b.g[1].Row(i), 0.0
+		for j, v := range b.a[1].Row(i) {
 			miss := float64(v-x[j]) - b.origin[j]
 			slope[j] = weight * T(miss)
 			squares += miss * miss
 		}
 		sum += float64(weight) * squares / 2
 	}
-	return sum + b.smoothL1()
+	return sum
 }

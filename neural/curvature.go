@@ -6,12 +6,6 @@ import "github.com/nadir/nadir/internal/kernel"
 // by the R operator (Pearlmutter, 1994). A Gauss-Newton product omits every term that
 // contains the cost's gradient, which leaves Jᵀ·cost″·J·v (Schraudolph, 2002).
 
-// A tangent is the change along v in each of a block's a, g and delta.
-type tangent struct {
-	da, dg, dDelta []kernel.Mat[float64]
-	spare          []kernel.Mat[float64]
-}
-
 // pushForward finds the change in the outputs of the layers, after [block.forward].
 func pushForward(b *block[float64], layers, v []layer[float64]) {
 	resize(b.shape, len(b.rows), &b.da, &b.dg, &b.dDelta, &b.spare)
@@ -28,10 +22,18 @@ func pushForward(b *block[float64], layers, v []layer[float64]) {
 	}
 }
 
-// pullBack adds the product to sum, after [pushForward]. If exact is set it needs [block.backward] too.
+// pullBack adds the product to sum, after [pushForward]. If exact is set it needs [block.backpropagate] too.
 func pullBack(b *block[float64], layers, v, sum []layer[float64], klChange []float64, exact bool) {
 	last := len(layers) - 1
-	costHessianTimes(b, b.dg[last], b.da[last])
+	// The cost's Hessian takes the change in the outputs to that in its slopes.
+	copy(b.dg[last].Data, b.da[last].Data)
+	if b.tied {
+		kernel.ScaleRows(b.dg[last], b.weights)
+	} else {
+		b.loss.HessianTimes(b.rows, b.dg[last].Data, b.state)
+		ratio := b.loss.Reach / b.loss.Spread
+		kernel.Scale(b.factor*ratio*ratio, b.dg[last].Data)
+	}
 	for l := last; l >= 0; l-- {
 		if l == 0 {
 			addSparsityHessianTimes(b, klChange)
@@ -53,18 +55,6 @@ func pullBack(b *block[float64], layers, v, sum []layer[float64], klChange []flo
 			addMul(b.dg[l-1], b.spare[l-1], b.delta[l], v[l].wT)
 		}
 	}
-}
-
-// costHessianTimes sets the change in the cost's slopes, given that in the outputs.
-func costHessianTimes(b *block[float64], slopes, outputs kernel.Mat[float64]) {
-	copy(slopes.Data, outputs.Data)
-	if b.tied {
-		kernel.ScaleRows(slopes, b.weights)
-		return
-	}
-	b.loss.HessianTimes(b.rows, slopes.Data, b.state)
-	ratio := b.loss.Reach / b.loss.Spread
-	kernel.Scale(b.factor*ratio*ratio, slopes.Data)
 }
 
 // addMul adds a·b to c, by way of spare.

@@ -51,7 +51,9 @@ func (f *Function) Fit(ctx context.Context, s optimize.Settings) (Result, error)
 	s.Seed = cmp.Or(s.Seed, o.Seed)
 	if s.Validate == nil && f.held != nil {
 		s.Validate = func(x []float64) (float64, error) { return f.Validate(ctx, x) }
-		s.Patience = cmp.Or(s.Patience, f.patience())
+		if o.stochastic() { // wait for 1,000 steps, since an epoch of small data is too short to show a trend
+			s.Patience = cmp.Or(s.Patience, min(max(1000*f.batchSize(o.Tuning)/f.Problem.Terms, 10), 100))
+		}
 	}
 	if f.train.design.Local() { // otherwise folds always take turns
 		least := f.train.leastMemory()
@@ -81,10 +83,31 @@ func (f *Function) Fit(ctx context.Context, s optimize.Settings) (Result, error)
 	return result, err
 }
 
-// patience is ten epochs, or enough for 1,000 steps, since an epoch of small data is too short to show a trend.
-func (f *Function) patience() int {
-	if !f.options.stochastic() {
-		return 10
+// adamSteps are longer than a network's, since tied weights have to grow far beyond their start.
+var adamSteps = map[linear.Family]float64{Autoencoder: 0.03, ICA: 0.01}
+
+// Method returns the method that a solver stands for here. A batch defaults to 128 rows,
+// or fewer if the data has few. Adam's step defaults to 0.001, or 0.03 for an [Autoencoder]
+// and 0.01 for [ICA], and it averages each epoch's iterates unless the settings are Plain.
+func (f *Function) Method(solver linear.Solver, tuning optimize.Tuning) (optimize.Method, error) {
+	if solver == linear.Auto || solver == "" {
+		solver = linear.Adam
 	}
-	return min(max(1000*f.batchSize(f.options.Tuning)/f.Problem.Terms, 10), 100)
+	if solver == linear.Adam {
+		tuning.Step = cmp.Or(tuning.Step, adamSteps[f.options.Family], 1e-3)
+		tuning.Average = tuning.Average || !f.options.Settings.Plain
+	}
+	tuning.BatchSize = f.batchSize(tuning)
+	switch {
+	case tuning.Sparse != nil:
+	case f.train.touchesFewColumns(tuning.BatchSize):
+		tuning.Sparse = f.train.sparseTerms
+	case solver != linear.SVRG: // SVRG converges to more digits than single precision has
+		tuning.Sparse = f.train.singleTerms
+	}
+	return optimize.Named(string(solver), tuning)
+}
+
+func (f *Function) batchSize(tuning optimize.Tuning) int {
+	return cmp.Or(tuning.BatchSize, min(max(f.Problem.Terms/32, 16), 128))
 }

@@ -225,6 +225,26 @@ func TestCancelling(t *testing.T) {
 	}
 }
 
+func TestACancelledEvaluationLeavesNoTrace(t *testing.T) {
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	o := neural.Options{Family: neural.Autoencoder, Hidden: []int{3}, Holdout: 0.2}
+	data, terms := curved(o.Family, 20, 2, 1), []int{1, 4, 7}
+	fresh, f := must(neural.NewFunction(t.Context(), data, o)), must(neural.NewFunction(t.Context(), data, o))
+	sample := f.Problem.Sample(terms)
+	_, ofWhole := f.Problem.At(ended, f.Start)
+	_, ofSample := sample.At(ended, f.Start)
+	_, ofHeld := f.Validate(ended, f.Start)
+	for i, err := range []error{ofWhole, ofSample, ofHeld} {
+		if !errors.Is(err, context.Canceled) {
+			t.Errorf("evaluation %d gave %v", i, err)
+		}
+	}
+	want := must(fresh.Problem.Sample(terms).At(t.Context(), f.Start)).Grad
+	near(t, "a later sample", must(f.Problem.Sample(terms).At(t.Context(), f.Start)).Grad, want, 0)
+	near(t, "the same sample", must(sample.At(t.Context(), f.Start)).Grad, want, 0)
+}
+
 func TestAnAutoencoderChecksAllButTheTargets(t *testing.T) {
 	for want, change := range map[string]func(d *linear.Data, o *neural.Options){
 		"":                        func(d *linear.Data, _ *neural.Options) { d.Y = []float64{math.NaN()} },

@@ -3,10 +3,12 @@ package neural
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/kernel"
@@ -39,26 +41,16 @@ func NewFunction(ctx context.Context, data linear.Data, o Options) (*Function, e
 	if err != nil {
 		return nil, err
 	}
-	features, outputs := len(loss.Mean), len(loss.Intercept)
-	if Reconstructs(o.Family) {
-		outputs = features
-	}
-	s := newShape(o.Family, o.Activation, slices.Concat([]int{features}, o.Hidden, []int{outputs}))
-	if s.size() > MaxWeights {
-		return nil, fmt.Errorf("layers of sizes %v have %.0f weights, and the limit is %d", s.sizes, s.size(), MaxWeights)
-	}
-	if err := o.checkStart(s); err != nil {
+	s := newShape(o.Family, o.Activation, len(loss.Mean), o.Hidden, len(loss.Intercept))
+	if err := o.checkShape(s); err != nil {
 		return nil, err
 	}
 	if err := data.Ranks.Agree(memory.Check("training the network", s.leastMemory())); err != nil {
 		return nil, err
 	}
-	f := &Function{options: o}
 	view := func(t design.Transform) *design.Design { return design.Shared(data.Ranks, loss.X, t) }
-	if f.blank, err = blank(ctx, loss, view, o); err != nil {
-		return nil, err
-	}
-	if err := f.holdOut(ctx, f.allRows(s, loss, view), data); err != nil {
+	f := &Function{options: o, blank: blank(ctx, loss, view, o)}
+	if err := cmp.Or(f.holdOut(ctx, f.allRows(s, loss, view), data), ctx.Err()); err != nil {
 		return nil, err
 	}
 	f.Problem, f.Start = f.train.problem(), f.start()
@@ -66,12 +58,12 @@ func NewFunction(ctx context.Context, data linear.Data, o Options) (*Function, e
 }
 
 func newLoss(ctx context.Context, data linear.Data, o Options) (*linear.Loss, error) {
-	if data.X == nil {
-		return nil, errNoFeatures
+	var rows, cols int
+	if data.X != nil {
+		rows, cols = data.X.Dims()
 	}
-	rows, cols := data.X.Dims()
 	if cols == 0 {
-		return nil, errNoFeatures
+		return nil, errors.New("there are no features")
 	}
 	if Reconstructs(o.Family) { // the features and weights are checked as for any model
 		if data.Offsets != nil {
@@ -79,7 +71,8 @@ func newLoss(ctx context.Context, data linear.Data, o Options) (*linear.Loss, er
 		}
 		data.Y, o.Family = make([]float64, rows), linear.LeastSquares
 	}
-	fitter, err := linear.NewFitter(ctx, data, linear.Options{Family: o.Family, Standardize: o.Standardize, Impute: o.Impute, Delta: o.Delta})
+	asLinear := linear.Options{Family: o.Family, Standardize: o.Standardize, Impute: o.Impute, Delta: o.Delta}
+	fitter, err := linear.NewFitter(ctx, data, asLinear)
 	if err != nil {
 		return nil, err
 	}
@@ -113,18 +106,22 @@ func (f *Function) start() []float64 {
 	if f.options.Start != nil {
 		return f.variablesOf(f.options.Start)
 	}
-	o := f.train.objective
-	x := o.glorot(f.random(1))
+	o, random := f.train.objective, f.random(1)
+	x := make([]float64, o.variables())
 	layers := split(o.shape, x)
+	for _, l := range layers {
+		limit := math.Sqrt(6 / float64(l.w.Rows+l.w.Cols)) // preserves variance from layer to layer (Glorot and Bengio, 2010)
+		for i := range l.w.Data {
+			l.w.Data[i] = limit * (2*random.Float64() - 1)
+		}
+	}
 	first, last := layers[0], layers[len(layers)-1]
 	if !o.tied {
 		copy(last.bias, o.loss.Intercept)
 		return x
 	}
-	for k := range first.bias {
-		if o.sparsity == KL {
-			first.bias[k] = logit(o.rate)
-		}
+	if o.sparsity == KL {
+		floats.AddConst(logit(o.rate), first.bias)
 	}
 	for j := range last.bias {
 		last.bias[j] = logit(min(max(o.origin[j], 0.01), 0.99))
@@ -133,32 +130,3 @@ func (f *Function) start() []float64 {
 }
 
 func logit(p float64) float64 { return math.Log(p / (1 - p)) }
-
-// adamSteps are longer than a network's, since tied weights have to grow far beyond their start.
-var adamSteps = map[linear.Family]float64{Autoencoder: 0.03, ICA: 0.01}
-
-// Method returns the method that a solver stands for here. A batch defaults to 128 rows,
-// or fewer if the data has few. Adam's step defaults to 0.001, or 0.03 for an [Autoencoder]
-// and 0.01 for [ICA], and it averages each epoch's iterates unless the settings are Plain.
-func (f *Function) Method(solver linear.Solver, tuning optimize.Tuning) (optimize.Method, error) {
-	if solver == linear.Auto || solver == "" {
-		solver = linear.Adam
-	}
-	if solver == linear.Adam {
-		tuning.Step = cmp.Or(tuning.Step, adamSteps[f.options.Family], 1e-3)
-		tuning.Average = tuning.Average || !f.options.Settings.Plain
-	}
-	tuning.BatchSize = f.batchSize(tuning)
-	switch {
-	case tuning.Sparse != nil:
-	case f.train.touchesFewColumns(tuning.BatchSize):
-		tuning.Sparse = f.train.sparseTerms
-	case solver != linear.SVRG: // SVRG converges to more digits than single precision has
-		tuning.Sparse = f.train.singleTerms
-	}
-	return optimize.Named(string(solver), tuning)
-}
-
-func (f *Function) batchSize(tuning optimize.Tuning) int {
-	return cmp.Or(tuning.BatchSize, min(max(f.Problem.Terms/32, 16), 128))
-}

@@ -10,6 +10,7 @@ import (
 	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/linear"
 )
 
@@ -39,53 +40,34 @@ func L2For(family linear.Family, rows int) float64 {
 }
 
 // holdOut divides the rows between training and validation.
-func (f *Function) holdOut(ctx context.Context, all *subset, data linear.Data) (err error) {
-	var places []int // in the data, of the rows that the loss has kept
-	for i := 0; len(places) < len(all.rows); i++ {
-		if data.Weights == nil || data.Weights[i] != 0 {
-			places = append(places, i)
-		}
-	}
-	isHeld, err := f.chooseHeld(data, places)
-	if err != nil {
-		return err
-	}
-	var train, held []int
-	for i, out := range isHeld {
-		if out {
-			held = append(held, i)
-		} else {
-			train = append(train, i)
-		}
-	}
+func (f *Function) holdOut(ctx context.Context, all *subset, data linear.Data) error {
+	rows, _ := data.X.Dims()
+	// These are the places in the data of the rows that the loss has kept.
+	places := lists.Filter(kernel.UpTo(rows), func(i int) bool { return data.Weights == nil || data.Weights[i] != 0 })
+	isHeld, err := f.chooseHeld(data, rows, places)
+	held := lists.Filter(kernel.UpTo(len(isHeld)), func(i int) bool { return isHeld[i] })
+	train := lists.Filter(kernel.UpTo(len(isHeld)), func(i int) bool { return !isHeld[i] })
 	switch f.train = all; {
-	case held == nil && f.options.Holdout == 0 && f.options.Held == nil:
-		return nil
-	case held == nil || train == nil:
+	case err != nil || len(held) == 0 && f.options.Holdout == 0 && f.options.Held == nil:
+		return err
+	case len(held) == 0 || len(train) == 0:
 		return fmt.Errorf("holding out leaves %d rows to train on and %d to validate on", len(train), len(held))
 	}
-	if own := all.design.Own(held); len(own) > 0 {
-		f.Held = kernel.Pick(places, own)
-	}
-	if f.train, err = all.normalized(ctx, train); err == nil {
-		f.held, err = all.normalized(ctx, held)
-	}
-	return err
+	f.Held = append(f.Held, kernel.Pick(places, all.design.Own(held))...)
+	f.train, f.held = all.normalized(ctx, train), all.normalized(ctx, held)
+	return nil
 }
 
 // chooseHeld marks the rows to hold out, among those of all the ranks.
-func (f *Function) chooseHeld(data linear.Data, places []int) (isHeld []bool, err error) {
+func (f *Function) chooseHeld(data linear.Data, rows int, places []int) (isHeld []bool, err error) {
 	o, labels := f.options, make([]int, len(places))
 	if o.Held == nil {
-		for i, place := range places {
-			if o.Family.Classifies() {
-				labels[i] = int(data.Y[place])
-			}
+		if o.Family.Classifies() {
+			labels = lists.Map(places, func(i int) int { return int(data.Y[i]) })
 		}
 		classes := cluster.Concat(data.Ranks, labels)
 		return drawHeld(f.random(2), classes, o.HeldShare(len(classes))), nil
 	}
-	rows, _ := data.X.Dims()
 	for _, row := range o.Held {
 		if i, counts := slices.BinarySearch(places, row); counts {
 			labels[i] = 1
@@ -93,10 +75,7 @@ func (f *Function) chooseHeld(data linear.Data, places []int) (isHeld []bool, er
 			err = fmt.Errorf("row %d is to be held out, and there are %d rows", row, rows)
 		}
 	}
-	for _, label := range cluster.Concat(data.Ranks, labels) {
-		isHeld = append(isHeld, label == 1)
-	}
-	return isHeld, data.Ranks.Agree(err)
+	return lists.Map(cluster.Concat(data.Ranks, labels), func(label int) bool { return label == 1 }), data.Ranks.Agree(err)
 }
 
 // drawHeld takes each class's share, rounded down, so that no class leaves the training rows.
@@ -110,19 +89,16 @@ func drawHeld(random *rand.Rand, classes []int, share float64) []bool {
 	return isHeld
 }
 
-// normalized returns some of the rows, with weights that sum to one.
-func (p *subset) normalized(ctx context.Context, terms []int) (*subset, error) {
+// normalized returns some of the rows, with weights that sum to one unless ctx ends.
+func (p *subset) normalized(ctx context.Context, terms []int) *subset {
 	s := p.sample(terms)
-	total, err := s.design.Sum(ctx, design.Sum{Size: 1, Add: func(first, end int, sum []float64) {
+	total, _ := s.design.Sum(ctx, design.Sum{Size: 1, Add: func(first, end int, sum []float64) {
 		for _, row := range s.rows[first:end] {
 			sum[0] += p.loss.Weights[row]
 		}
 	}})
-	if err != nil {
-		return nil, err
-	}
 	s.factor = 1 / total[0]
-	return s, nil
+	return s
 }
 
 // Validate returns the objective at x on the held-out rows, without the weight decay. It is NaN if there are none.
@@ -130,5 +106,5 @@ func (f *Function) Validate(ctx context.Context, x []float64) (float64, error) {
 	if f.held == nil {
 		return math.NaN(), nil
 	}
-	return withoutDecay(ctx, f.held, f.held.layersAt(ctx, x))
+	return withoutDecay(ctx, f.held, f.held.layersAt(ctx, x)), ctx.Err()
 }

@@ -2,8 +2,7 @@ package neural
 
 import (
 	"context"
-	"math"
-	"math/rand/v2"
+	"slices"
 
 	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/kernel"
@@ -18,11 +17,13 @@ type shape struct {
 	tied, biased bool
 }
 
-func newShape(family linear.Family, hidden Activation, sizes []int) shape {
-	s := shape{sizes: sizes, hidden: hidden, last: Identity, tied: Reconstructs(family), biased: family != ICA}
+// newShape ignores the outputs of an autoencoder, which are its features.
+func newShape(family linear.Family, hidden Activation, features int, units []int, outputs int) shape {
+	s := shape{hidden: hidden, last: Identity, tied: Reconstructs(family), biased: family != ICA}
 	if s.tied {
-		s.last = hidden
+		s.last, outputs = hidden, features
 	}
+	s.sizes = slices.Concat([]int{features}, units, []int{outputs})
 	return s
 }
 
@@ -69,10 +70,8 @@ func split[T kernel.Float](s shape, x []T) []layer[T] {
 	layers := make([]layer[T], len(s.sizes)-1)
 	for l := range layers {
 		weights, biases := s.counts(l)
-		layers[l] = layer[T]{bias: x[weights : weights+biases], sigma: s.hidden}
-		if !s.tied || l == 0 {
-			layers[l].w = kernel.Wrap(s.sizes[l], s.sizes[l+1], x)
-		}
+		w := kernel.Wrap(weights/s.sizes[l+1], s.sizes[l+1], x[:weights:weights])
+		layers[l] = layer[T]{w: w, bias: x[weights : weights+biases], sigma: s.hidden}
 		x = x[weights+biases:]
 	}
 	layers[len(layers)-1].sigma = s.last
@@ -116,10 +115,7 @@ func transposed[T kernel.Float](ctx context.Context, buffer []T, m kernel.Mat[T]
 
 // reshape returns a matrix with no gaps, in the buffer if that is large enough.
 func reshape[T kernel.Float](buffer []T, rows, cols int) kernel.Mat[T] {
-	if cap(buffer) < rows*cols {
-		return kernel.NewMat[T](rows, cols)
-	}
-	return kernel.Wrap(rows, cols, buffer)
+	return kernel.Wrap(rows, cols, slices.Grow(buffer[:0], rows*cols))
 }
 
 func addToRows[T kernel.Float](z kernel.Mat[T], values []T) {
@@ -133,17 +129,4 @@ func addRowsTo[T kernel.Float](sum []T, z kernel.Mat[T]) {
 	for i := range z.Rows {
 		kernel.Add(sum, z.Row(i)[:len(sum)])
 	}
-}
-
-// glorot returns uniform random weights that preserve variance from layer to
-// layer (Glorot and Bengio, 2010), and biases of zero.
-func (s shape) glorot(random *rand.Rand) []float64 {
-	x := make([]float64, s.variables())
-	for _, l := range split(s, x) {
-		limit := math.Sqrt(6 / float64(l.w.Rows+l.w.Cols))
-		for i := range l.w.Data {
-			l.w.Data[i] = limit * (2*random.Float64() - 1)
-		}
-	}
-	return x
 }

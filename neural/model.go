@@ -4,13 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"image"
 	"math"
 	"slices"
 	"sync"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/family"
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/matrix"
 )
@@ -68,8 +72,8 @@ func (m *Model) Validate() error {
 
 // Hidden returns the number of units in each hidden layer.
 func (m *Model) Hidden() []int {
-	sizes := m.shape().sizes
-	return sizes[1 : len(sizes)-1]
+	hidden := m.Layers[:max(len(m.Layers)-1, 1)] // an autoencoder has no other
+	return lists.Map(hidden, func(l Layer) int { return len(l.Bias) })
 }
 
 // Decoder returns an autoencoder's second layer, whose weights are the first one's transposed.
@@ -79,14 +83,7 @@ func (m *Model) Decoder() Layer {
 }
 
 func (m *Model) shape() shape {
-	sizes := []int{len(m.Center)}
-	for _, l := range m.Layers {
-		sizes = append(sizes, len(l.Bias))
-	}
-	if Reconstructs(m.Family) {
-		sizes = append(sizes, len(m.Center))
-	}
-	return newShape(m.Family, m.Activation, sizes)
+	return newShape(m.Family, m.Activation, len(m.Center), m.Hidden(), len(m.Layers[len(m.Layers)-1].Bias))
 }
 
 // layers have no transposes, so they serve only to go forward.
@@ -180,3 +177,36 @@ func (m *Model) layOut(dst []float64, b *block[float64]) {
 		line[copy(line, codes.Row(i))] = kernel.Dot(miss, miss) / float64(len(miss))
 	}
 }
+
+// Filters draws the first layer's weights as a grid with a tile for each unit.
+// A tile has the features row after row, width to a row; a width of 0 asks for a square.
+// Zero is grey, and a unit's largest weight is white, or black if it is negative.
+func (m *Model) Filters(width int) (*image.Gray, error) {
+	features, first := len(m.Center), m.Layers[0]
+	if width == 0 {
+		width = rootAbove(features)
+	}
+	if width < 0 || width > features {
+		return nil, fmt.Errorf("%d features cannot be drawn %d to a row", features, width)
+	}
+	units, height := len(first.Bias), (features+width-1)/width
+	across := rootAbove(units)
+	down := (units + across - 1) / across
+	picture := image.NewGray(image.Rect(0, 0, across*(width+1)+1, down*(height+1)+1))
+	for unit := range units {
+		weights := make([]float64, features)
+		for j, scale := range m.Scale {
+			if scale != 0 {
+				weights[j] = first.Weights[j*units+unit]
+			}
+		}
+		largest := max(floats.Norm(weights, math.Inf(1)), math.SmallestNonzeroFloat64)
+		left, top := 1+unit%across*(width+1), 1+unit/across*(height+1)
+		for j, weight := range weights {
+			picture.Pix[picture.PixOffset(left+j%width, top+j/width)] = uint8(math.Round(127.5 * (1 + weight/largest)))
+		}
+	}
+	return picture, nil
+}
+
+func rootAbove(n int) int { return int(math.Ceil(math.Sqrt(float64(n)))) }

@@ -6,6 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/linear"
@@ -33,7 +35,8 @@ type subset struct {
 	rows   []int   // as the loss numbers them
 	factor float64 // on the loss's weights
 
-	latest atomic.Pointer[snapshot[float64]] // under KL, where it was last evaluated
+	whole  *subset                           // if this is a sample of the problem
+	latest atomic.Pointer[snapshot[float64]] // under KL
 }
 
 // sample returns a smaller subset, whose sums estimate p's.
@@ -44,11 +47,13 @@ func (p *subset) sample(terms []int) *subset {
 	}
 }
 
-// sweep makes a pass, in which visit adds each loaded block's part to a sum of that size.
-func sweep[T kernel.Float](ctx context.Context, p *subset, size int, visit func(b *block[T], sum []float64)) ([]float64, error) {
-	return p.design.Sum(ctx, design.Sum{Size: size, RowCost: p.rowCost(p.design), Add: func(first, end int, sum []float64) {
+// sweep makes a pass, in which visit adds each loaded block's part to a sum of that size. If ctx ends the sum
+// means nothing, so whatever reports or keeps a result looks at ctx first.
+func sweep[T kernel.Float](ctx context.Context, p *subset, size int, visit func(b *block[T], sum []float64)) []float64 {
+	sum, _ := p.design.Sum(ctx, design.Sum{Size: size, RowCost: p.rowCost(p.design), Add: func(first, end int, sum []float64) {
 		withBlock(p, first, end, func(b *block[T]) { visit(b, sum) })
 	}})
+	return sum
 }
 
 // withBlock loads rows first to end into a block from the pool.
@@ -68,34 +73,23 @@ func withBlock[T kernel.Float](p *subset, first, end int, visit func(b *block[T]
 }
 
 func (p *subset) problem() optimize.Problem {
-	problem := optimize.Problem{At: p.withoutKL, Terms: p.design.AllRows()}
-	problem.Sample = func(terms []int) optimize.Problem { return optimize.Problem{At: p.sample(terms).withoutKL} }
-	if p.sparsity == KL {
-		problem.At, problem.Sample = p.withKL, p.sampleWithKL
-	}
-	return problem
+	return optimize.Problem{At: p.at, Terms: p.design.AllRows(), Sample: func(terms []int) optimize.Problem {
+		sample := p.sample(terms)
+		sample.whole = p
+		sample.latest.Store(p.latest.Load())
+		return optimize.Problem{At: sample.at}
+	}}
 }
 
-func (p *subset) withoutKL(ctx context.Context, x []float64) (*optimize.Point, error) {
-	return p.at(ctx, x, nil)
-}
-
-// at evaluates the objective, given the KL penalty at x if there is one.
-func (p *subset) at(ctx context.Context, x []float64, kl *klPenalty) (*optimize.Point, error) {
+func (p *subset) at(ctx context.Context, x []float64) (*optimize.Point, error) {
 	n, layers := len(x), p.layersAt(ctx, x)
-	sum, err := sweep(ctx, p, n+1, func(b *block[float64], sum []float64) {
-		b.forward(layers)
-		sum[n] += b.cost()
-		b.backward(layers, split(p.shape, sum), kl)
-	})
-	if err != nil {
+	kl := p.klOf(ctx, layers[0])
+	sum := sweep(ctx, p, n+1, func(b *block[float64], sum []float64) { sum[n] += b.addGradient(sum, layers, kl) })
+	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	at := &optimize.Point{F: sum[n] + p.decay(x), Grad: sum[:n:n]}
+	at := &optimize.Point{F: sum[n] + p.decay(x) + kl.value, Grad: sum[:n:n]}
 	p.addDecay(at.Grad, x)
-	if kl != nil {
-		at.F += kl.value
-	}
 	if kernel.NotFinite(kernel.Dot(at.Grad, at.Grad)) {
 		at.F = math.Inf(1)
 	}
@@ -105,53 +99,45 @@ func (p *subset) at(ctx context.Context, x []float64, kl *klPenalty) (*optimize.
 }
 
 // multiply sets dst to the product of v and the Hessian, exact or Gauss-Newton's.
-func (p *subset) multiply(ctx context.Context, dst, v []float64, layers []layer[float64], kl *klPenalty, exact bool) (err error) {
+func (p *subset) multiply(ctx context.Context, dst, v []float64, layers []layer[float64], kl klPenalty, exact bool) error {
 	direction := p.layersAt(ctx, v)
 	var klChange []float64
-	if kl != nil {
-		klChange, err = sweep(ctx, p, p.sizes[1], func(b *block[float64], sum []float64) {
+	if p.sparsity == KL {
+		klChange = sweep(ctx, p, p.sizes[1], func(b *block[float64], sum []float64) {
 			b.forward(layers[:1])
 			pushForward(b, layers[:1], direction)
 			addWeighted(sum, 1, b.da[0], b.weights)
 		})
-		if err != nil {
-			return err
-		}
 		kernel.Times(klChange, klChange, kl.curvatures)
 	}
-	product, err := sweep(ctx, p, len(v), func(b *block[float64], sum []float64) {
+	product := sweep(ctx, p, len(v), func(b *block[float64], sum []float64) {
 		b.forward(layers)
 		b.cost()
 		if exact {
-			b.backward(layers, nil, kl)
+			b.backpropagate(layers, nil, kl)
 		}
 		pushForward(b, layers, direction)
 		pullBack(b, layers, direction, split(p.shape, sum), klChange, exact)
 	})
-	if err == nil {
-		copy(dst, product)
-		p.addDecay(dst, v)
-	}
-	return err
+	copy(dst, product)
+	p.addDecay(dst, v)
+	return ctx.Err()
 }
 
 // withoutDecay is the objective without the weight decay, from a pass forward only.
-func withoutDecay[T kernel.Float](ctx context.Context, p *subset, layers []layer[T]) (float64, error) {
+func withoutDecay[T kernel.Float](ctx context.Context, p *subset, layers []layer[T]) float64 {
 	codes := 0
 	if p.sparsity == KL {
 		codes = p.sizes[1]
 	}
-	sum, err := sweep(ctx, p, codes+1, func(b *block[T], sum []float64) {
+	sum := sweep(ctx, p, codes+1, func(b *block[T], sum []float64) {
 		b.forward(layers)
 		sum[codes] += b.cost()
 		if codes > 0 {
 			addWeighted(sum, 1, b.a[0], b.weights)
 		}
 	})
-	if err != nil {
-		return 0, err
-	}
-	return sum[codes] + p.klAt(sum[:codes], nil).value, nil
+	return sum[codes] + p.klAt(sum[:codes], nil).value
 }
 
 // decay is the part of the objective that does not depend on the rows.
@@ -187,8 +173,5 @@ func (o *objective) meanBias(x []float64) (mean float64) {
 
 func (o *objective) addMeanBiasTerm(dst, x []float64) {
 	classes := len(o.loss.Intercept)
-	slope := o.meanBias(x) / float64(classes)
-	for j := len(x) - classes; j < len(x); j++ {
-		dst[j] += slope
-	}
+	floats.AddConst(o.meanBias(x)/float64(classes), dst[len(x)-classes:len(x)])
 }

@@ -116,7 +116,7 @@ func (o Options) withDefaults() (Options, error) {
 		o.Activation, o.Sparsity = cmp.Or(o.Activation, ReLU), cmp.Or(o.Sparsity, NoSparsity)
 	}
 	o.SparsityWeight, o.Rate = cmp.Or(o.SparsityWeight, 0.1), cmp.Or(o.Rate, 0.1)
-	return o, cmp.Or(checkKind(o.Family, o.Activation), o.checkLayers(), o.checkNumbers())
+	return o, cmp.Or(checkKind(o.Family, o.Activation), o.check())
 }
 
 // checkKind refuses a family or an activation that does not exist, or a pair that does not.
@@ -136,7 +136,8 @@ func checkKind(family linear.Family, activation Activation) error {
 	return nil
 }
 
-func (o Options) checkLayers() error {
+func (o Options) check() error {
+	const largest = 1e30 // float32 must hold the penalties
 	switch {
 	case len(o.Hidden) == 0:
 		return errors.New("a network needs a hidden layer")
@@ -150,13 +151,6 @@ func (o Options) checkLayers() error {
 		return errors.New("only an autoencoder takes a sparsity penalty")
 	case o.Sparsity == KL && o.Family == ICA:
 		return errors.New("the KL penalty needs codes between 0 and 1; reconstruction ICA takes l1 or none")
-	}
-	return nil
-}
-
-func (o Options) checkNumbers() error {
-	const largest = 1e30 // float32 must hold them
-	switch {
 	case !(o.L2 >= 0 && o.L2 <= largest):
 		return fmt.Errorf("the weight decay is %v, and it must be from 0 to %g", o.L2, largest)
 	case !(o.SparsityWeight > 0 && o.SparsityWeight <= largest):
@@ -167,6 +161,27 @@ func (o Options) checkNumbers() error {
 		return fmt.Errorf("the held-out share is %v, and it must be at least 0 and below 1", o.Holdout)
 	case (o.Holdout > 0 || o.Held != nil) && o.AllRows:
 		return errors.New("training cannot both hold rows out and use them all")
+	}
+	return nil
+}
+
+// checkShape refuses a shape that is too large, or unlike that of the model to start from.
+func (o Options) checkShape(s shape) error {
+	if s.size() > MaxWeights {
+		return fmt.Errorf("layers of sizes %v have %.0f weights, and the limit is %d", s.sizes, s.size(), MaxWeights)
+	}
+	m := o.Start
+	if m == nil {
+		return nil
+	}
+	switch err := m.Validate(); {
+	case err != nil:
+		return fmt.Errorf("the model to start from: %w", err)
+	case m.Family != o.Family || m.Activation != o.Activation:
+		return fmt.Errorf("the model to start from is %s with %s units, and this one is %s with %s units",
+			m.Family, m.Activation, o.Family, o.Activation)
+	case !slices.Equal(m.shape().sizes, s.sizes):
+		return fmt.Errorf("the model to start from has layers of sizes %v, and this one has %v", m.shape().sizes, s.sizes)
 	}
 	return nil
 }

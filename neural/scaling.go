@@ -3,81 +3,58 @@ package neural
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/linear"
 )
 
-// blank returns a model with the input's transform and no layers.
-func blank(ctx context.Context, loss *linear.Loss, view func(design.Transform) *design.Design, o Options) (m Model, err error) {
-	m = Model{Family: o.Family, Activation: o.Activation, Center: loss.Shift}
+// blank returns a model with the input's transform and no layers. It means nothing if ctx ends.
+func blank(ctx context.Context, loss *linear.Loss, view func(design.Transform) *design.Design, o Options) Model {
+	m := Model{Family: o.Family, Activation: o.Activation, Center: loss.Shift, Scale: make([]float64, len(loss.Mean))}
 	if o.Impute {
 		m.Fill = loss.Mean
 	}
-	own := o.Standardize
-	if own == nil {
-		own = make([]bool, len(loss.Mean))
-	}
+	sizes := o.pooled(loss.Deviation, slices.Max)
 	switch {
 	case Reconstructs(o.Family) && o.Start != nil: // tied weights cannot be moved to other units
 		m.Center, m.Scale = o.Start.Center, o.Start.Scale
-	case o.Family == Autoencoder:
-		m.Center, m.Scale, err = toUnitInterval(ctx, view(design.Transform{}), loss.Deviation, own)
-	case o.Family == ICA:
-		m.Center, m.Scale = loss.Mean, toUnitSize(loss.Deviation, own)
-	default:
-		m.Scale = toUnitSize(loss.Deviation, own)
+		return m
+	case o.Family == Autoencoder: // its features are stretched over [0, 1]
+		least, greatest, _ := view(design.Transform{}).Range(ctx)
 		for j, deviation := range loss.Deviation {
-			if deviation == 0 { // its weights would keep their random start
-				m.Scale[j] = 0
+			if deviation == 0 { // it may still differ by rounding
+				greatest[j] = least[j]
 			}
 		}
+		m.Center = o.pooled(least, slices.Min)
+		floats.SubTo(sizes, o.pooled(greatest, slices.Max), m.Center)
+	case o.Family == ICA:
+		m.Center = loss.Mean
 	}
-	return m, err
+	for j, size := range sizes {
+		if Reconstructs(o.Family) || loss.Deviation[j] != 0 { // otherwise its weights would keep their random start
+			m.Scale[j] = 1 / cmp.Or(size, 1)
+		}
+	}
+	return m
 }
 
-// toUnitSize gives a deviation of one to each column with a scale of its own, and to the widest of the rest.
-func toUnitSize(deviations []float64, own []bool) []float64 {
-	widest, scale := 0.0, make([]float64, len(deviations))
-	for j, deviation := range deviations {
-		if !own[j] {
-			widest = max(widest, deviation)
+// pooled returns a value for each column. Those with no scale of their own all get the extreme of theirs.
+func (o Options) pooled(values []float64, extreme func([]float64) float64) []float64 {
+	values = slices.Clone(values)
+	rest := lists.Filter(kernel.UpTo(len(values)), func(j int) bool { return o.Standardize == nil || !o.Standardize[j] })
+	if len(rest) > 0 {
+		shared := extreme(kernel.Pick(values, rest))
+		for _, j := range rest {
+			values[j] = shared
 		}
 	}
-	for j, deviation := range deviations {
-		if !own[j] {
-			deviation = widest
-		}
-		scale[j] = 1 / cmp.Or(deviation, 1)
-	}
-	return scale
-}
-
-// toUnitInterval stretches each column with a scale of its own over [0, 1], and the rest together.
-func toUnitInterval(ctx context.Context, x *design.Design, deviations []float64, own []bool) (center, scale []float64, err error) {
-	least, greatest, err := x.Range(ctx)
-	low, high := math.Inf(1), math.Inf(-1)
-	for j := range least {
-		if deviations[j] == 0 { // it may still differ by rounding
-			greatest[j] = least[j]
-		}
-		if !own[j] {
-			low, high = min(low, least[j]), max(high, greatest[j])
-		}
-	}
-	scale = make([]float64, len(least))
-	for j := range least {
-		if !own[j] {
-			least[j], greatest[j] = low, high
-		}
-		scale[j] = 1 / cmp.Or(greatest[j]-least[j], 1)
-	}
-	return least, scale, err
+	return values
 }
 
 // Model returns the model at x.
@@ -135,24 +112,3 @@ func (f *Function) variablesOf(m *Model) []float64 {
 	kernel.Scale(1/loss.Reach, last.bias)
 	return x
 }
-
-// checkStart refuses a model that is not of the shape to be trained.
-func (o Options) checkStart(s shape) error {
-	m := o.Start
-	if m == nil {
-		return nil
-	}
-	if err := m.Validate(); err != nil {
-		return fmt.Errorf("the model to start from: %w", err)
-	}
-	if m.Family != o.Family || m.Activation != o.Activation {
-		return fmt.Errorf("the model to start from is %s with %s units, and this one is %s with %s units",
-			m.Family, m.Activation, o.Family, o.Activation)
-	}
-	if sizes := m.shape().sizes; !slices.Equal(sizes, s.sizes) {
-		return fmt.Errorf("the model to start from has layers of sizes %v, and this one has %v", sizes, s.sizes)
-	}
-	return nil
-}
-
-var errNoFeatures = errors.New("there are no features")
