@@ -5,8 +5,10 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sort"
 
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 )
 
 // An ascent is block coordinate ascent on the dual, as in R's glasso (Friedman, Hastie and Tibshirani, 2008).
@@ -19,9 +21,9 @@ type ascent struct {
 	// change is the squared length of the last sweep's move, over the number of variables. It estimates what the sweep gained.
 	change float64
 
-	leastUnit  float64
-	fitted     []float64 // Wβ
-	candidates []candidate
+	leastUnit float64
+	fitted    []float64 // Wβ
+	entering  []int
 }
 
 // A regression predicts one variable from a few others.
@@ -31,25 +33,39 @@ type regression struct {
 	precision float64 // 1 over the residual variance
 }
 
-type candidate struct {
-	variable int
-	excess   float64
+// newAscent starts from a feasible w, which it keeps, and from regressions on nothing.
+func (p *problem) newAscent(w kernel.Mat[float64]) *ascent {
+	return &ascent{
+		problem: p, w: w, regressions: slices.Repeat([]regression{{precision: 1}}, p.size()), change: 1,
+		leastUnit: slices.Min(p.unit), fitted: make([]float64, p.size()),
+	}
 }
 
-// newAscent starts from a feasible w, which it keeps, and from the regressions that theta implies.
-func (p *problem) newAscent(w kernel.Mat[float64], theta sparse) *ascent {
-	a := &ascent{problem: p, w: w, change: 1, leastUnit: slices.Min(p.unit)}
-	a.regressions, a.fitted = make([]regression, p.size()), make([]float64, p.size())
-	for i := range a.regressions {
-		r := &a.regressions[i]
-		for j, value := range theta.entries(i) {
-			if j == i {
-				r.precision = value
-			} else {
-				r.on, r.beta = append(r.on, j), append(r.beta, -value)
-			}
+// warmAscent starts from the solution under a larger penalty, for some of its variables.
+// As the penalty falls components only merge, and W stays feasible if it moves towards S in proportion.
+func (p *problem) warmAscent(from *solution, members []int) *ascent {
+	a, share := p.newAscent(kernel.NewMat[float64](p.size(), p.size())), p.l1/from.l1
+	for _, c := range from.components {
+		if _, within := slices.BinarySearch(members, c.members[0]); !within {
+			continue
 		}
-		kernel.Scale(1/r.precision, r.beta)
+		places := lists.Map(c.members, func(i int) int { return sort.SearchInts(members, i) })
+		for row, i := range places {
+			w, r := a.w.Row(i), &a.regressions[i]
+			kernel.Axpy(1-share, p.s.Row(i), w)
+			for col, value := range c.w.Row(row) {
+				w[places[col]] += share * value
+			}
+			w[i] = 1
+			for col, value := range c.theta.entries(row) {
+				if col == row {
+					r.precision = value
+				} else {
+					r.on, r.beta = append(r.on, places[col]), append(r.beta, -value)
+				}
+			}
+			kernel.Scale(1/r.precision, r.beta)
+		}
 	}
 	return a
 }
@@ -58,10 +74,7 @@ func (p *problem) newAscent(w kernel.Mat[float64], theta sparse) *ascent {
 func (a *ascent) sweep(ctx context.Context) {
 	accuracy := math.Sqrt(min(a.change, 1)) / 100
 	a.change = 0
-	for i := range a.regressions {
-		if ctx.Err() != nil {
-			return
-		}
+	for i := 0; i < a.size() && ctx.Err() == nil; i++ {
 		a.regress(ctx, i, accuracy)
 		a.replaceRow(i)
 	}
@@ -109,22 +122,20 @@ func (a *ascent) solveWorkingSet(ctx context.Context, i int, tol float64) {
 
 // grow adds to variable i's working set the variables whose slopes most exceed their penalty, and reports whether there were any.
 func (a *ascent) grow(i int, tol float64) bool {
-	r := &a.regressions[i]
-	a.candidates = a.candidates[:0]
-	fitted, unit, l1 := a.fitted, a.unit, a.l1*a.unit[i]
-	for j, s := range a.s.Row(i) {
-		if excess := math.Abs(s-fitted[j]) - l1*unit[j]; excess > tol && j != i && !slices.Contains(r.on, j) {
-			a.candidates = append(a.candidates, candidate{j, excess})
+	r, s, fitted, unit, l1 := &a.regressions[i], a.s.Row(i), a.fitted, a.unit, a.l1*a.unit[i]
+	excess := func(j int) float64 { return math.Abs(s[j]-fitted[j]) - l1*unit[j] }
+	a.entering = a.entering[:0]
+	for j := range s {
+		if excess(j) > tol && j != i && !slices.Contains(r.on, j) {
+			a.entering = append(a.entering, j)
 		}
 	}
-	if room := len(r.on) + 32; len(a.candidates) > room {
-		slices.SortFunc(a.candidates, func(x, y candidate) int { return cmp.Compare(y.excess, x.excess) })
-		a.candidates = a.candidates[:room]
+	if room := len(r.on) + 32; len(a.entering) > room {
+		slices.SortFunc(a.entering, func(j, k int) int { return cmp.Compare(excess(k), excess(j)) })
+		a.entering = a.entering[:room]
 	}
-	for _, c := range a.candidates {
-		r.on, r.beta = append(r.on, c.variable), append(r.beta, 0)
-	}
-	return len(a.candidates) > 0
+	r.on, r.beta = append(r.on, a.entering...), append(r.beta, make([]float64, len(a.entering))...)
+	return len(a.entering) > 0
 }
 
 // replaceRow makes the fitted values row i of W, if that leaves W positive definite.

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,17 +9,16 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/memory"
 	"github.com/nadir/nadir/optimize"
 	"github.com/nadir/nadir/validate"
 )
 
 // A Criterion scores penalties. It is an [EBIC] or a [CrossValidation].
 type Criterion interface {
-	scorer(ctx context.Context, c *Covariance, p problem) (scorer, error)
+	paths(ctx context.Context, c *Covariance, p problem) ([]*path, error)
 }
-
-// A scorer is called with falling penalties, so that each fit can start from the last.
-type scorer func(l1 float64) (Point, error)
 
 // A Point is how one penalty fared.
 type Point struct {
@@ -50,15 +50,15 @@ func Choose(ctx context.Context, c *Covariance, by Criterion, o Options) (Curve,
 		return Curve{}, err
 	}
 	p.Tol, p.Progress = max(p.Tol, pathTol), nil
-	score, err := by.scorer(ctx, c, p)
+	paths, err := by.paths(ctx, c, p)
 	if err != nil {
 		return Curve{}, err
 	}
 	var curve Curve
-	rises := 0
+	lastFall := 0
 	for k, l1 := range p.penalties(c.rows) {
 		o.say(fmt.Sprintf("choosing the penalty: l1 = %v", l1))
-		point, err := score(l1)
+		point, err := try(ctx, paths, l1)
 		if errors.Is(err, validate.ErrOutOfReach) && k > 0 {
 			break
 		}
@@ -69,11 +69,9 @@ func Choose(ctx context.Context, c *Covariance, by Criterion, o Options) (Curve,
 		if point.Score < curve.Points[curve.Best].Score {
 			curve.Best = k
 		}
-		rises++
 		if k == 0 || point.Score <= curve.Points[k-1].Score {
-			rises = 0
-		}
-		if rises == patience {
+			lastFall = k
+		} else if k-lastFall == patience {
 			break
 		}
 	}
@@ -107,27 +105,45 @@ func (p *problem) penalties(rows int) []float64 {
 	return penalties
 }
 
-// A path fits one problem under falling penalties.
+// A path fits one problem under falling penalties, so that each fit can start from the last.
 type path struct {
 	problem
-	last *solution
+	score func(s *solution) float64 // its part of the criterion
+	last  *solution
 }
 
-func (p *path) next(ctx context.Context, l1 float64) (_ *solution, err error) {
+// try takes every path on to a penalty.
+func try(ctx context.Context, paths []*path, l1 float64) (Point, error) {
+	errs := make([]error, len(paths))
+	kernel.Parallel(ctx, len(paths), func(i int) { errs[i] = paths[i].next(ctx, l1) })
+	if err := cmp.Or(errs...); err != nil {
+		return Point{}, err
+	}
+	point := Point{L1: l1}
+	for _, p := range paths {
+		point.Score += p.score(p.last)
+		point.Edges += p.last.edges
+	}
+	if kernel.NotFinite(point.Score) {
+		return Point{}, fmt.Errorf("%w: at %v the held-out loss is %v", validate.ErrOutOfReach, l1, point.Score)
+	}
+	point.Edges /= len(paths)
+	return point, nil
+}
+
+func (p *path) next(ctx context.Context, l1 float64) (err error) {
 	p.l1 = l1
 	if p.last, err = p.solve(ctx, p.last); err != nil {
-		return nil, err
+		return err
 	}
 	switch p.last.status {
-	case optimize.Converged:
-		return p.last, ctx.Err()
-	case optimize.Interrupted:
-		return nil, ctx.Err()
+	case optimize.Converged, optimize.Interrupted:
+		return ctx.Err()
 	case optimize.Limit:
-		return nil, fmt.Errorf("choosing the penalty: the fit at %v %w within %d iterations",
+		return fmt.Errorf("choosing the penalty: the fit at %v %w within %d iterations",
 			l1, optimize.ErrNotConverged, p.MaxIterations)
 	default:
-		return nil, fmt.Errorf("%w: the fit at %v is %s", validate.ErrOutOfReach, l1, p.last.status)
+		return fmt.Errorf("%w: the fit at %v is %s", validate.ErrOutOfReach, l1, p.last.status)
 	}
 }
 
@@ -138,20 +154,77 @@ func (p *path) next(ctx context.Context, l1 float64) (_ *solution, err error) {
 // A Gamma of 0 gives the plain BIC, and 0.5 is the usual choice.
 type EBIC struct{ Gamma float64 }
 
-func (e EBIC) scorer(ctx context.Context, c *Covariance, p problem) (scorer, error) {
+func (e EBIC) paths(_ context.Context, c *Covariance, p problem) ([]*path, error) {
 	switch {
 	case !(e.Gamma >= 0 && e.Gamma <= 1):
 		return nil, fmt.Errorf("the extended BIC takes a gamma from 0 to 1, not %v", e.Gamma)
 	case c.rows == 0:
 		return nil, errors.New("the extended BIC needs the number of rows that the covariance came from")
 	}
-	n, fits := float64(c.rows), &path{problem: p}
+	n := float64(c.rows)
 	price := math.Log(n) + 4*e.Gamma*math.Log(float64(len(c.names)))
-	return func(l1 float64) (Point, error) {
-		s, err := fits.next(ctx, l1)
-		if err != nil {
-			return Point{}, err
+	return []*path{{problem: p, score: func(s *solution) float64 { return n*s.loss + price*float64(s.edges) }}}, nil
+}
+
+// maxFoldCells is the most folds × variables², which keeps the folds' matrices within 3 GB.
+const maxFoldCells = 5 * 5000 * 5000
+
+// CrossValidation scores a penalty by tr(SΘ) − log det Θ for the S of held-out
+// rows: twice their mean negative log-likelihood, up to a constant.
+type CrossValidation struct {
+	Splits []validate.Split // as [validate.KFold] makes them
+}
+
+func (v CrossValidation) paths(ctx context.Context, c *Covariance, p problem) (folds []*path, err error) {
+	if c.sample == nil {
+		return nil, errors.New("cross-validation needs the rows themselves, not only their covariance")
+	}
+	n, heldOut := len(c.names), 0
+	if most := maxFoldCells / (n * n); len(v.Splits) == 0 || len(v.Splits) > most {
+		return nil, fmt.Errorf("cross-validation of %d variables takes from 1 to %d splits, not %d", n, most, len(v.Splits))
+	}
+	outside := func(row int) bool { return row < 0 || row >= c.rows }
+	for _, split := range v.Splits {
+		if train, test := len(split.Train), len(split.Test); train < 2 || test == 0 {
+			return nil, fmt.Errorf("a split needs 2 rows to learn from and 1 to hold out, but has %d and %d", train, test)
 		}
-		return Point{L1: l1, Score: n*s.loss + price*float64(s.edges), Edges: s.edges}, nil
-	}, nil
+		if slices.ContainsFunc(split.Train, outside) || slices.ContainsFunc(split.Test, outside) {
+			return nil, fmt.Errorf("a split has a row that is not among the %d", c.rows)
+		}
+		heldOut += len(split.Test)
+	}
+	folds = make([]*path, len(v.Splits))
+	err = memory.Check(fmt.Sprintf("cross-validating %d variables", n), 2*float64(len(folds))*squareBytes(n))
+	for i := 0; i < len(folds) && err == nil; i++ {
+		folds[i], err = c.newFold(ctx, v.Splits[i], heldOut, p.Options)
+	}
+	return folds, err
+}
+
+// newFold learns means and standard deviations from the training rows alone. Its score is weighted by its share of
+// the rows that all the folds hold out.
+func (c *Covariance) newFold(ctx context.Context, split validate.Split, heldOut int, o Options) (*path, error) {
+	mean, _ := c.sample.means(ctx, split.Train)
+	train := c.sample.covariance(ctx, c.names, split.Train, mean)
+	scale, offset := make([]float64, len(mean)), 0.0 // the offset takes the loss to the units of all rows
+	for j := range scale {
+		// A column that varies only in the held-out rows has no edges here, and needs some scale.
+		train.deviation[j] = cmp.Or(train.deviation[j], c.deviation[j])
+		scale[j] = 1 / train.deviation[j]
+		offset += 2 * math.Log(train.deviation[j]/c.deviation[j])
+	}
+	test := c.sample.expectedMoments(ctx, split.Test, mean, scale, false)
+	// The score puts the held-out rows' S in place of the training rows' in a fit's loss.
+	score := func(s *solution) float64 {
+		loss := s.loss + offset
+		s.each(func(i, j int, value float64) {
+			if i != j {
+				value *= 2
+			}
+			loss += value * (test.Row(i)[j] - train.correlation.Row(i)[j])
+		})
+		return float64(len(split.Test)) / float64(heldOut) * loss
+	}
+	p, err := train.problem(o)
+	return &path{problem: p, score: score}, cmp.Or(ctx.Err(), err)
 }

@@ -8,7 +8,10 @@ import (
 	"slices"
 	"strconv"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/internal/memory"
 	"github.com/nadir/nadir/matrix"
 )
@@ -34,13 +37,10 @@ func (c *Covariance) Rows() int { return c.rows }
 
 // Missing returns the number of missing cells of each variable.
 func (c *Covariance) Missing() []int {
-	missing := make([]int, len(c.names))
-	if c.sample != nil {
-		for j, present := range c.sample.present {
-			missing[j] = c.rows - present
-		}
+	if c.sample == nil {
+		return make([]int, len(c.names))
 	}
-	return missing
+	return lists.Map(c.sample.present, func(present int) int { return c.rows - present })
 }
 
 // FromRows returns the covariance, with divisor n, of the columns of x, which it
@@ -59,20 +59,19 @@ func FromRows(ctx context.Context, x matrix.Matrix, names []string) (*Covariance
 	if err != nil {
 		return nil, err
 	}
-	return s.covariance(ctx, names, kernel.UpTo(rows), slices.Clone(s.mean))
+	c := s.covariance(ctx, names, kernel.UpTo(rows), slices.Clone(s.mean))
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	return c, nil
 }
 
 // covariance is that of some of the rows, given their mean. If cells are missing it improves the mean too.
-func (s *sample) covariance(ctx context.Context, names []string, rows []int, mean []float64) (*Covariance, error) {
-	m, err := s.expectedMoments(ctx, rows, mean, s.inverseRange, true)
-	if err != nil {
-		return nil, err
-	}
-	c := &Covariance{names: names, rows: len(rows), sample: s, correlation: m, deviation: normalize(m)}
-	for j := range c.deviation {
-		c.deviation[j] /= s.inverseRange[j]
-	}
-	return c, nil
+func (s *sample) covariance(ctx context.Context, names []string, rows []int, mean []float64) *Covariance {
+	m := s.expectedMoments(ctx, rows, mean, s.inverseRange, true)
+	deviation := normalize(m)
+	floats.Div(deviation, s.inverseRange)
+	return &Covariance{names: names, rows: len(rows), sample: s, correlation: m, deviation: deviation}
 }
 
 // FromMatrix takes a covariance or correlation matrix as given. It was computed
@@ -117,9 +116,7 @@ func nameColumns(x matrix.Matrix, names []string) ([]string, error) {
 	case n > MaxVariables:
 		return nil, fmt.Errorf("%d variables are too many: the limit for a graph is %d", n, MaxVariables)
 	case names == nil:
-		for j := range n {
-			names = append(names, strconv.Itoa(j+1))
-		}
+		names = lists.Map(kernel.UpTo(n + 1)[1:], strconv.Itoa)
 	case len(names) != n:
 		return nil, fmt.Errorf("%d names for %d variables", len(names), n)
 	}

@@ -81,7 +81,10 @@ func sparseKronecker(ctx context.Context, p *pattern, a sparse) kronecker {
 			for i := from; i < to; i++ {
 				clear(av)
 				for k, value := range a.entries(i) {
-					sparse{p, v}.addRow(k, value, av)
+					row := sparse{p, v}.vector(k)
+					for at, j := range row.Indices {
+						av[j] += value * row.Values[at]
+					}
 				}
 				for e, end := p.row(i); e < end; e++ {
 					if j := int(p.columns[e]); j >= i {
@@ -94,19 +97,10 @@ func sparseKronecker(ctx context.Context, p *pattern, a sparse) kronecker {
 	}
 }
 
-func (s sparse) addRow(i int, multiple float64, dense []float64) {
-	from, to := s.row(i)
-	values := s.values[from:to]
-	for e, j := range s.columns[from:to] {
-		dense[j] += multiple * values[e]
-	}
-}
-
 func (s sparse) dotRow(i int, dense []float64) (sum float64) {
-	from, to := s.row(i)
-	values := s.values[from:to]
-	for e, j := range s.columns[from:to] {
-		sum += values[e] * dense[j]
+	row := s.vector(i)
+	for e, j := range row.Indices {
+		sum += row.Values[e] * dense[j]
 	}
 	return sum
 }

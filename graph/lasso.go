@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 )
 
 // A lasso is the small problem of minimising ½βᵀAβ − sᵀβ + Σ penaltyᵢ·|βᵢ|.
@@ -66,14 +67,8 @@ func (l *lasso) set(i int, value float64) {
 // newton minimises over the nonzero coordinates. One that reaches zero on the
 // way is held there, and the rest go on. It reports false if A is singular.
 func (l *lasso) newton(ctx context.Context) bool {
-	var support []int
-	var step []float64
-	for i, b := range l.beta {
-		if b != 0 {
-			support = append(support, i)
-			step = append(step, l.residual[i]-math.Copysign(l.penalty[i], b))
-		}
-	}
+	support := lists.Filter(kernel.UpTo(len(l.beta)), func(i int) bool { return l.beta[i] != 0 })
+	step := lists.Map(support, func(i int) float64 { return l.residual[i] - math.Copysign(l.penalty[i], l.beta[i]) })
 	buffer, release := borrow(len(support) * len(support))
 	defer release()
 	factor := kernel.Wrap(len(support), len(support), buffer)

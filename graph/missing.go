@@ -7,38 +7,37 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 )
 
 // expectedMoments is [sample.moments] with missing cells estimated by the EM algorithm for a normal
 // distribution (Little and Rubin, section 11.2). Imputing a column's mean would add noise to that variable,
 // which would give false edges between its neighbours. If recentre is set, it estimates centre too.
-func (s *sample) expectedMoments(ctx context.Context, rows []int, centre, scale []float64, recentre bool) (kernel.Mat[float64], error) {
+func (s *sample) expectedMoments(ctx context.Context, rows []int, centre, scale []float64, recentre bool) kernel.Mat[float64] {
 	const maxRounds = 50
-	m, err := s.moments(ctx, rows, centre, scale, nil)
-	if all, _ := s.x.Dims(); err != nil || slices.Min(s.present) == all {
-		return m, err
+	m := s.moments(ctx, rows, centre, scale, nil)
+	if all, _ := s.x.Dims(); slices.Min(s.present) == all || ctx.Err() != nil {
+		return m
 	}
 	tol := 0.01 / math.Sqrt(float64(len(rows))) // far below a correlation's standard error
 	for range maxRounds {
 		e := newImputer(ctx, m, len(rows))
 		if e == nil {
-			return m, ctx.Err()
+			return m
 		}
 		before := m
-		if m, err = s.moments(ctx, rows, centre, scale, e); err != nil {
-			return m, err
-		}
+		m = s.moments(ctx, rows, centre, scale, e)
 		if recentre {
 			for j, sum := range e.sums {
 				centre[j] += sum / float64(len(rows)) / scale[j]
 			}
 		}
-		if largestChange(before, m) <= tol {
+		if largestChange(before, m) <= tol || ctx.Err() != nil {
 			break
 		}
 	}
 	s.discountScarce(m)
-	return m, nil
+	return m
 }
 
 // discountScarce shrinks the covariances of columns that are mostly missing. They have the sampling error of the few cells
@@ -46,10 +45,7 @@ func (s *sample) expectedMoments(ctx context.Context, rows []int, centre, scale 
 // twice that of a full column.
 func (s *sample) discountScarce(m kernel.Mat[float64]) {
 	rows, _ := s.x.Dims()
-	factor := make([]float64, len(s.present))
-	for j, present := range s.present {
-		factor[j] = math.Sqrt(min(2*float64(present)/float64(rows), 1))
-	}
+	factor := lists.Map(s.present, func(present int) float64 { return math.Sqrt(min(2*float64(present)/float64(rows), 1)) })
 	for i := range factor {
 		for j := i + 1; j < len(factor); j++ {
 			m.Row(i)[j] *= factor[i] * factor[j]
@@ -59,10 +55,7 @@ func (s *sample) discountScarce(m kernel.Mat[float64]) {
 
 // largestChange compares two upper triangles, in units of a correlation.
 func largestChange(before, after kernel.Mat[float64]) (largest float64) {
-	roots := make([]float64, after.Rows)
-	for i := range roots {
-		roots[i] = cmp.Or(math.Sqrt(after.Row(i)[i]), 1)
-	}
+	roots := lists.Map(kernel.UpTo(after.Rows), func(i int) float64 { return cmp.Or(math.Sqrt(after.Row(i)[i]), 1) })
 	for i := range roots {
 		for j := i; j < len(roots); j++ {
 			largest = max(largest, math.Abs(after.Row(i)[j]-before.Row(i)[j])/roots[i]/roots[j])

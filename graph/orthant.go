@@ -12,9 +12,10 @@ import (
 // An orthant is the entries of Θ that a step may change, each with the sign that
 // it must keep. Within it the penalty is linear and the objective smooth.
 type orthant struct {
-	theta    sparse    // with a place for each of those entries
-	sign     []float64 // 0 where there is no penalty
-	gradient []float64 // the least subgradient, which is zero at every other entry
+	theta       sparse    // with a place for each of those entries
+	sign        []float64 // 0 where there is no penalty
+	gradient    []float64 // the least subgradient, which is zero at every other entry
+	squaredNorm float64   // tr(RΘRΘ) for that subgradient R
 
 	hessian, precondition kronecker
 }
@@ -51,14 +52,10 @@ func (p *problem) orthantAt(ctx context.Context, theta sparse, inverse, scratch 
 	if vectorGain*len(theta.values) < n*n {
 		o.precondition = sparseKronecker(ctx, free, theta)
 	}
-	return o
-}
-
-// squaredNorm returns tr(RΘRΘ) for the least subgradient R.
-func (o *orthant) squaredNorm() float64 {
 	scaled := make([]float64, len(o.gradient))
 	o.precondition(scaled, o.gradient)
-	return math.Abs(kernel.Dot(o.gradient, scaled))
+	o.squaredNorm = math.Abs(kernel.Dot(o.gradient, scaled))
+	return o
 }
 
 // A step is a change in Θ, with what the quadratic model says of it.
@@ -70,8 +67,8 @@ type step struct {
 func (s step) gain() float64 { return -s.slope - s.curvature/2 }
 
 // newtonStep minimises the quadratic model by conjugate gradients. Entries that
-// would leave the orthant are held at zero, and the rest are solved for again.
-func (o *orthant) newtonStep(ctx context.Context, accuracy float64) (step, error) {
+// would leave the orthant are held at zero, and the rest are solved for again. If that fails there is no step.
+func (o *orthant) newtonStep(ctx context.Context, accuracy float64) step {
 	const rounds, maxProducts = 3, 30
 	n := len(o.gradient)
 	free, residual, hd := slices.Repeat([]float64{1}, n), make([]float64, n), make([]float64, n)
@@ -92,7 +89,7 @@ func (o *orthant) newtonStep(ctx context.Context, accuracy float64) (step, error
 		}
 		solution, err := cg.Solve(hessian, residual)
 		if err != nil {
-			return step{}, err
+			return step{}
 		}
 		predicted := s.gain() + kernel.Dot(residual, solution.X)/2
 		kernel.Axpy(1, solution.X, s.d)
@@ -107,5 +104,5 @@ func (o *orthant) newtonStep(ctx context.Context, accuracy float64) (step, error
 			break
 		}
 	}
-	return s, ctx.Err()
+	return s
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/memory"
 	"github.com/nadir/nadir/optimize"
 )
 
@@ -86,40 +87,60 @@ func (p *problem) restrict(members []int) *problem {
 	return &problem{Options: p.Options, s: s, unit: kernel.Pick(p.unit, members), l1: p.l1}
 }
 
-// A value is the objective at some Θ.
-type value struct {
-	loss     float64 // tr(SΘ) − log det Θ
-	penalty  float64
-	rounding float64 // how much of their sum may be rounding error
+// A solution is the answer to a problem, in its units.
+type solution struct {
+	l1         float64
+	components []component
+	status     optimize.Status // of the component that fared worst
+	loss       float64         // tr(SΘ) − log det Θ
+	edges      int
 }
 
-func (v value) total() float64 { return v.loss + v.penalty }
+// A component is the answer for one connected component of the graph.
+type component struct {
+	members    []int
+	theta      sparse
+	w          kernel.Mat[float64] // nearly Θ⁻¹, and dual feasible
+	value      value
+	gap        float64 // an upper bound on the value less the minimum
+	iterations int     // sweeps and Newton steps
+	status     optimize.Status
+}
 
-// evaluate leaves the Cholesky factor of Θ in factor. It reports false if Θ is
-// not positive definite or ctx has ended.
-func (p *problem) evaluate(ctx context.Context, theta sparse, factor kernel.Mat[float64]) (v value, ok bool) {
-	for i := range p.size() {
-		theta.scatter(i, factor.Row(i))
-		var trace, penalty float64
-		for j, entry := range theta.entries(i) {
-			trace += p.s.Row(i)[j] * entry
-			penalty += p.penalty(i, j) * math.Abs(entry)
-			v.rounding += 4 * epsilon * math.Abs(entry)
+// bySeverity orders the ways that a fit can end.
+var bySeverity = []optimize.Status{optimize.Converged, optimize.Limit, optimize.Stalled, optimize.Unbounded, optimize.Interrupted}
+
+// solve starts from the solution under a larger penalty, unless that is nil.
+func (p *problem) solve(ctx context.Context, previous *solution) (*solution, error) {
+	groups := p.components()
+	largest := len(slices.MaxFunc(groups, func(a, b []int) int { return len(a) - len(b) }))
+	work, square := fmt.Sprintf("at a penalty of %.3g, a group of %d connected variables", p.l1, largest), squareBytes(largest)
+	release, err := memory.Reserve(ctx, work, 3*square, 5*square, func() {}) // W, Θ⁻¹ and a factor
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	s := &solution{l1: p.l1, components: make([]component, len(groups)), status: optimize.Converged}
+	kernel.Parallel(ctx, len(groups), func(k int) { s.components[k] = p.solveComponent(ctx, groups[k], previous) })
+	for _, c := range s.components {
+		s.loss += c.value.loss
+		s.edges += (len(c.theta.values) - len(c.members)) / 2
+		if slices.Index(bySeverity, c.status) > slices.Index(bySeverity, s.status) {
+			s.status = c.status
 		}
-		v.loss, v.penalty = v.loss+trace, v.penalty+penalty
 	}
-	logDet, ok := logDeterminant(ctx, factor)
-	v.loss -= logDet
-	return v, ok
+	return s, nil
 }
 
-// logDeterminant factors a in place. It reports false if a is not positive definite or ctx has ended.
-func logDeterminant(ctx context.Context, a kernel.Mat[float64]) (logDet float64, ok bool) {
-	if ctx.Err() != nil || !kernel.Cholesky(ctx, a) {
-		return 0, false
+// each visits the nonzero entries of Θ on and above its diagonal.
+func (s *solution) each(visit func(i, j int, value float64)) {
+	for _, c := range s.components {
+		for row, i := range c.members {
+			for col, value := range c.theta.entries(row) {
+				if col >= row {
+					visit(i, c.members[col], value)
+				}
+			}
+		}
 	}
-	for i := range a.Rows {
-		logDet += 2 * math.Log(a.Row(i)[i])
-	}
-	return logDet, true
 }

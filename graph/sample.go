@@ -6,13 +6,14 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/matrix"
 )
 
-// A sample is rows of observations, in which NaN is a missing cell.
+// A sample is rows of observations, in which NaN is a missing cell. A pass over them
+// stops early if its context ends, so whatever reports a result looks at the context first.
 type sample struct {
 	x       matrix.Matrix
 	present []int // cells of each column
@@ -32,15 +33,12 @@ func newSample(ctx context.Context, x matrix.Matrix, names []string) (*sample, e
 		}
 		readRow(x, i, row)
 		for j, v := range row {
-			if v < low[j] {
-				low[j] = v
-			}
-			if v > high[j] {
-				high[j] = v
+			if !math.IsNaN(v) {
+				low[j], high[j] = min(low[j], v), max(high[j], v)
 			}
 		}
 	}
-	s := &sample{x: x, inverseRange: make([]float64, n)}
+	s := &sample{x: x, mean: make([]float64, n), inverseRange: make([]float64, n)}
 	var constant []string
 	for j, name := range names {
 		switch span := high[j] - low[j]; {
@@ -56,36 +54,27 @@ func newSample(ctx context.Context, x matrix.Matrix, names []string) (*sample, e
 			s.inverseRange[j] = 1 / span
 		}
 	}
-	if constant != nil {
-		return nil, constantError(constant)
-	}
-	var err error
-	s.mean, s.present, err = s.means(ctx, kernel.UpTo(rows))
-	return s, err
-}
-
-func constantError(names []string) error {
 	const most = 10
-	if len(names) == 1 {
-		return fmt.Errorf("column %s is constant, so it is correlated with nothing; leave it out", names[0])
+	switch {
+	case len(constant) == 0:
+		s.mean, s.present = s.means(ctx, kernel.UpTo(rows))
+		return s, nil
+	case len(constant) == 1:
+		return nil, fmt.Errorf("column %s is constant, so it is correlated with nothing; leave it out", constant[0])
+	case len(constant) > most:
+		constant = append(constant[:most], fmt.Sprintf("and %d more", len(constant)-most))
 	}
-	if len(names) > most {
-		names = append(names[:most], fmt.Sprintf("and %d more", len(names)-most))
-	}
-	return fmt.Errorf("columns %s are constant, so they are correlated with nothing; leave them out", strings.Join(names, ", "))
+	return nil, fmt.Errorf("columns %s are constant, so they are correlated with nothing; leave them out", lists.Join(constant))
 }
 
 // means returns each column's mean over some rows, and the number of cells present. It sums differences
 // from a column's first cell, so that a large mean costs no precision and a constant column's is exact.
-func (s *sample) means(ctx context.Context, rows []int) (mean []float64, present []int, err error) {
-	n := len(s.inverseRange)
-	mean, present = make([]float64, n), make([]int, n)
-	row, sum := make([]float64, n), make([]float64, n)
-	for _, i := range rows {
-		if err := ctx.Err(); err != nil {
-			return nil, nil, err
-		}
-		readRow(s.x, i, row)
+// A column with no cell in these rows keeps the sample's mean.
+func (s *sample) means(ctx context.Context, rows []int) (mean []float64, present []int) {
+	mean, present = slices.Clone(s.mean), make([]int, len(s.mean))
+	row, sum := make([]float64, len(mean)), make([]float64, len(mean))
+	for k := 0; k < len(rows) && ctx.Err() == nil; k++ {
+		readRow(s.x, rows[k], row)
 		for j, v := range row {
 			if math.IsNaN(v) {
 				continue
@@ -98,18 +87,14 @@ func (s *sample) means(ctx context.Context, rows []int) (mean []float64, present
 		}
 	}
 	for j := range mean {
-		if present[j] == 0 {
-			mean[j] = s.mean[j]
-		} else {
-			mean[j] += sum[j] / float64(present[j]) / s.inverseRange[j]
-		}
+		mean[j] += sum[j] / float64(max(present[j], 1)) / s.inverseRange[j]
 	}
-	return mean, present, nil
+	return mean, present
 }
 
 // moments returns the upper triangle of the mean of zzᵀ over some rows, where
 // z = (x − centre)·scale, and a missing cell is 0 unless there is an imputer.
-func (s *sample) moments(ctx context.Context, rows []int, centre, scale []float64, e *imputer) (kernel.Mat[float64], error) {
+func (s *sample) moments(ctx context.Context, rows []int, centre, scale []float64, e *imputer) kernel.Mat[float64] {
 	const height = 256 // rows packed at a time
 	n := len(centre)
 	m, packed := kernel.NewMat[float64](n, n), kernel.NewMat[float64](min(height, len(rows)), n)
@@ -130,15 +115,14 @@ func (s *sample) moments(ctx context.Context, rows []int, centre, scale []float6
 			}
 		}
 		kernel.AddGramParallel(ctx, m, z, 1)
-		if err := ctx.Err(); err != nil {
-			return m, err
+		if ctx.Err() != nil {
+			break
 		}
 	}
 	kernel.Scale(1/float64(len(rows)), m.Data)
-	return m, nil
+	return m
 }
 
-// readRow copies row i of x.
 func readRow(x matrix.Matrix, i int, row []float64) {
 	switch x := x.(type) {
 	case *matrix.Dense[float64]:

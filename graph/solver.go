@@ -42,7 +42,7 @@ func (p *problem) solveComponent(ctx context.Context, members []int, previous *s
 	s := &solver{problem: p.restrict(members), component: start}
 	s.inverse, s.scratch = kernel.NewMat[float64](n, n), kernel.NewMat[float64](n, n)
 	s.status, s.gap = optimize.Unbounded, math.Inf(1)
-	if s.begin(ctx, previous) {
+	if previous != nil && s.begin(ctx, s.warmAscent(previous, members)) || s.begin(ctx, s.newAscent(s.shrunk())) {
 		s.w, s.gap = s.ascent.w, s.gapFrom(s.bound)
 		s.status = s.run(ctx)
 	}
@@ -61,16 +61,10 @@ func (p *problem) solveComponent(ctx context.Context, members []int, previous *s
 	return s.component
 }
 
-// begin reports whether it found a feasible W to ascend from. The previous solution may be nil.
-func (s *solver) begin(ctx context.Context, previous *solution) (ok bool) {
-	if previous != nil {
-		s.ascent = previous.warmStart(s.problem, s.members)
-		s.bound, ok = s.dualBound(ctx, s.ascent.w, s.scratch)
-	}
-	if !ok && ctx.Err() == nil {
-		s.ascent = s.newAscent(s.shrunk(), s.theta)
-		s.bound, ok = s.dualBound(ctx, s.ascent.w, s.scratch)
-	}
+// begin reports whether the ascent's W is feasible.
+func (s *solver) begin(ctx context.Context, a *ascent) (ok bool) {
+	s.ascent = a
+	s.bound, ok = s.dualBound(ctx, a.w, s.scratch)
 	return ok
 }
 
@@ -156,9 +150,8 @@ func (s *solver) move(ctx context.Context, theta sparse, v value) bool {
 
 // invert turns the factor in scratch into the inverse.
 func (s *solver) invert(ctx context.Context) bool {
-	factor, spare := s.scratch, s.inverse
-	s.inverse, s.scratch = factor, spare
-	kernel.CholeskyInvert(ctx, factor, spare)
+	s.inverse, s.scratch = s.scratch, s.inverse
+	kernel.CholeskyInvert(ctx, s.inverse, s.scratch)
 	return ctx.Err() == nil
 }
 
@@ -168,7 +161,7 @@ func (s *solver) newton(ctx context.Context, lastResort bool) optimize.Status {
 	want := s.Tol * n
 	for previousNorm, previousValue := math.Inf(1), math.Inf(1); ; s.count("Newton's method") {
 		orthant := s.orthantAt(ctx, s.theta, s.inverse, s.scratch)
-		squaredNorm := orthant.squaredNorm()
+		squaredNorm := orthant.squaredNorm
 		if ctx.Err() != nil {
 			return optimize.Interrupted
 		}
@@ -187,8 +180,7 @@ func (s *solver) newton(ctx context.Context, lastResort bool) optimize.Status {
 		previousNorm, previousValue = squaredNorm, s.value.total()
 		// Solve more exactly near the optimum, but no more than the tolerance calls for.
 		accuracy := min(0.1, max(math.Sqrt(squaredNorm/n), math.Sqrt(want/squaredNorm)/2))
-		step, err := orthant.newtonStep(ctx, accuracy)
-		if err != nil || !s.search(ctx, orthant.theta, step) {
+		if !s.search(ctx, orthant.theta, orthant.newtonStep(ctx, accuracy)) {
 			break
 		}
 	}

@@ -31,8 +31,9 @@ func newSparse() sparse { return sparse{pattern: &pattern{starts: []int64{0}}} }
 // entries yields the columns and values of row i.
 func (s sparse) entries(i int) iter.Seq2[int, float64] {
 	return func(yield func(int, float64) bool) {
-		for e, end := s.row(i); e < end; e++ {
-			if !yield(int(s.columns[e]), s.values[e]) {
+		v := s.vector(i)
+		for e, j := range v.Indices {
+			if !yield(int(j), v.Values[e]) {
 				return
 			}
 		}
@@ -57,20 +58,13 @@ func (p *pattern) findMirrors() {
 }
 
 func identity(n int) sparse {
-	s := newSparse()
-	for i := range n {
-		s.put(i, 1)
-		s.endRow()
-	}
-	return s
+	return nonzeros(n, func(i int) kernel.Vector { return kernel.Vector{Indices: []int32{int32(i)}, Values: []float64{1}} })
 }
 
 // scatter writes row i into a dense one.
 func (s sparse) scatter(i int, dense []float64) {
 	clear(dense)
-	for j, value := range s.entries(i) {
-		dense[j] = value
-	}
+	s.vector(i).AddTo(1, dense)
 }
 
 // nonzeros collects the entries that are not zero, from each row of a symmetric matrix.

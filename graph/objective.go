@@ -4,8 +4,48 @@ import (
 	"context"
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/nadir/nadir/internal/kernel"
 )
+
+// A value is the objective at some Θ.
+type value struct {
+	loss     float64 // tr(SΘ) − log det Θ
+	penalty  float64
+	rounding float64 // how much of their sum may be rounding error
+}
+
+func (v value) total() float64 { return v.loss + v.penalty }
+
+// evaluate leaves the Cholesky factor of Θ in factor. It reports false if Θ is
+// not positive definite or ctx has ended.
+func (p *problem) evaluate(ctx context.Context, theta sparse, factor kernel.Mat[float64]) (v value, ok bool) {
+	for i := range p.size() {
+		theta.scatter(i, factor.Row(i))
+		var trace, penalty float64
+		for j, entry := range theta.entries(i) {
+			trace += p.s.Row(i)[j] * entry
+			penalty += p.penalty(i, j) * math.Abs(entry)
+			v.rounding += 4 * epsilon * math.Abs(entry)
+		}
+		v.loss, v.penalty = v.loss+trace, v.penalty+penalty
+	}
+	logDet, ok := logDeterminant(ctx, factor)
+	v.loss -= logDet
+	return v, ok
+}
+
+// logDeterminant factors a in place. It reports false if a is not positive definite or ctx has ended.
+func logDeterminant(ctx context.Context, a kernel.Mat[float64]) (logDet float64, ok bool) {
+	if ctx.Err() != nil || !kernel.Cholesky(ctx, a) {
+		return 0, false
+	}
+	for i := range a.Rows {
+		logDet += 2 * math.Log(a.Row(i)[i])
+	}
+	return logDet, true
+}
 
 // The dual problem is to maximise log det Z + n over the positive definite Z for which |Zᵢⱼ − Sᵢⱼ| is nowhere above
 // the penalty. Any such feasible Z gives a lower bound on the minimum, and each bound here comes from one.
@@ -48,9 +88,7 @@ func (p *problem) shrunk() kernel.Mat[float64] {
 		kept[i] = math.Sqrt(kept[i])
 	}
 	for i := range kept {
-		row := z.Row(i)
-		copy(row, kept)
-		kernel.Scale(kept[i], row)
+		row := floats.ScaleTo(z.Row(i), kept[i], kept)
 		kernel.Times(row, row, p.s.Row(i))
 		row[i] = 1
 	}
