@@ -37,8 +37,8 @@ var ErrOtherFit = checkpoint.ErrOtherFit
 // there is one. It never replaces or removes a file that holds something else, and its method Check says if it does.
 type CheckpointFile = checkpoint.File
 
-// openJournal loads any checkpoint, and has the solvers record their progress.
-func (f *fitting) openJournal(ctx context.Context) (err error) {
+// resume loads any checkpoint, and has the solvers record their progress.
+func (f *fitting) resume(ctx context.Context) (err error) {
 	o := f.options
 	if o.Neural() { // its weight decay counts, whether it was given or is the default
 		o.L1, o.L2 = nil, new(f.model.training.L2)
@@ -46,7 +46,7 @@ func (f *fitting) openJournal(ctx context.Context) (err error) {
 	f.journal, err = checkpoint.Open(ctx, f.rows, checkpoint.Options{
 		Store: o.Checkpoint, Every: o.CheckpointEvery, Notify: o.Notify, Scheme: o.Scheme, Identity: o.identity,
 	})
-	f.search.Journal, f.linear.Settings.Journal = f.journal, f.journal.Final()
+	f.linear.Settings.Journal = f.journal.Final()
 	return err
 }
 

@@ -60,7 +60,7 @@ func CrossValidate(ctx context.Context, t *table.Table, o Options) (*CrossValida
 			Metrics: outer.Metrics, Remarks: append(whole.leaks(ctx), whole.model.remarks...),
 		}
 		var tally tune.Tally
-		if ridge := o.L2 != nil && o.given().L1 == 0 && o.Mix == 0 && o.EarlyStopping == 0 && !o.Neural(); ridge {
+		if o.L2 != nil && o.given().L1 == 0 && o.Mix == 0 && o.EarlyStopping == 0 && !o.Neural() {
 			c.Scores, tally, err = outer.ScoreRidge(ctx, whole.linear, *o.L2)
 		} else {
 			c.Scores, tally, err = outer.Score(ctx)
@@ -90,9 +90,9 @@ func prepareSplits(ctx context.Context, t *table.Table, o Options) (*fitting, *t
 }
 
 // trainSplit is a [tune.Trainer]. It leaves out what the options say of the columns, classes and levels that the rows lack.
-func (f *fitting) trainSplit(ctx context.Context, train tune.Training) (none tune.Trained, err error) {
+func (f *fitting) trainSplit(ctx context.Context, t *table.Table, pieces dataset.Pieces, inner validate.Scheme) (tune.Trained, error) {
 	o := f.options
-	o.Model, o.Scheme, o.Observe, o.Progress, o.Trace = f.rows.Family, train.Scheme, nil, nil, nil
+	o.Model, o.Scheme, o.Observe, o.Progress, o.Trace = f.rows.Family, inner, nil, nil, nil
 	if f.rows.Encoding.Numbered == nil {
 		// A category stays one even if a split learns only the levels that look like numbers.
 		features, categories := f.rows.Inputs()
@@ -101,28 +101,28 @@ func (f *fitting) trainSplit(ctx context.Context, train tune.Training) (none tun
 			o.Features = features
 		}
 	}
-	o.Categorical = f.rows.Filled(train.Table, o.Categorical)
-	if features := f.rows.Filled(train.Table, o.Features); len(features) > 0 { // none would mean all
+	o.Categorical = f.rows.Filled(t, o.Categorical)
+	if features := f.rows.Filled(t, o.Features); len(features) > 0 { // none would mean all
 		o.Features = features
 	}
 	choices := o.forDataset()
-	choices.Pieces = train.Pieces
-	rows, err := dataset.Prepare(train.Table, choices)
+	choices.Pieces = pieces
+	rows, err := dataset.Prepare(t, choices)
 	if err != nil {
-		return none, err
+		return tune.Trained{}, err
 	}
 	o.Factors, o.Bounds = keep(o.Factors, rows.HasFeature), keep(o.Bounds, rows.HasFeature)
 	o.ClassWeights = keep(o.ClassWeights, func(label string) bool { return rows.Class(label) >= 0 })
 	split, err := newFitting(rows, o)
 	if err != nil {
-		return none, err
+		return tune.Trained{}, err
 	}
-	split.search.Nested = true
+	split.nested = true
 	_, err = split.train(ctx)
 	return tune.Trained{Schema: rows.Schema, Predictor: split.model.predictor, Penalty: split.model.training.penalty()}, err
 }
 
-// keep returns the entries that have some keys.
+// keep returns a copy with the entries whose keys are wanted.
 func keep[T any](all map[string]T, wanted func(key string) bool) map[string]T {
 	kept := maps.Clone(all)
 	maps.DeleteFunc(kept, func(key string, _ T) bool { return !wanted(key) })

@@ -20,7 +20,6 @@ import (
 	"github.com/nadir/nadir/internal/checkpoint"
 	"github.com/nadir/nadir/internal/dataset"
 	"github.com/nadir/nadir/internal/holdout"
-	"github.com/nadir/nadir/internal/tune"
 	"github.com/nadir/nadir/internal/warmstart"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/optimize"
@@ -39,8 +38,8 @@ func Fit(ctx context.Context, t *table.Table, o Options) (*Model, error) {
 		if err != nil {
 			return nil, err
 		}
-		f.model.setRemarks(slices.Concat(f.rows.Encoding.Remarks(f.rows.Table, f.model.Target()), f.leaks(ctx), f.model.remarks))
-		if err := f.openJournal(ctx); err != nil {
+		f.screen(ctx)
+		if err := f.resume(ctx); err != nil {
 			return nil, err
 		}
 		s, err := f.train(ctx)
@@ -58,7 +57,7 @@ type fitting struct {
 	rows      *dataset.Set
 	splitting holdout.Options
 	linear    linear.Options
-	search    tune.Options
+	nested    bool                // it is one split's, so nothing need score its choices
 	start     *warmstart.Start    // nil without [Options.Init]
 	journal   *checkpoint.Journal // nil without [Options.Checkpoint]
 	model     *Model              // the account so far
@@ -115,12 +114,6 @@ func newFitting(rows *dataset.Set, o Options) (_ *fitting, err error) {
 	f.model.training.ClassWeights = rows.ClassWeights
 	if o.Delta != 0 && !rows.Kind().HasDelta {
 		return nil, option.Errorf("%s is for %s huber, and this model is %s", option.Delta, option.Model, rows.Family)
-	}
-	f.search = tune.Options{
-		Linear: f.linear, Folds: o.Folds, Mix: o.Mix, Length: o.PathLength, Ratio: o.PathRatio, OneStandardError: o.OneStandardError,
-		Progress: func(c validate.Curve) {
-			o.report(Event{Stage: ChoosingPenalty, Done: len(c.Points), Penalty: c.Points[c.Best].Penalty})
-		},
 	}
 	if o.Init != nil {
 		if f.start, err = warmstart.New(o.Init.predictor, &o.Init.schema, rows.Schema, o.Neural()); err != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/nadir/nadir/internal/tune"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/optimize"
+	"github.com/nadir/nadir/validate"
 )
 
 // trainLinear chooses the penalty, unless it is given, and fits all the rows under it.
@@ -39,17 +40,22 @@ func (f *fitting) choosePenalty(ctx context.Context, whole *linear.Fitter) (part
 	if err != nil {
 		return partial, err
 	}
-	choice, err := tune.Search(ctx, splitter, whole, f.search)
-	m := f.model
+	o, m := f.options, f.model
+	choice, err := tune.Search(ctx, splitter, whole, tune.Options{
+		Linear: f.linear, Folds: o.Folds, Mix: o.Mix, Nested: f.nested, Journal: f.journal,
+		Length: o.PathLength, Ratio: o.PathRatio, OneStandardError: o.OneStandardError,
+		Progress: func(c validate.Curve) {
+			o.report(Event{Stage: ChoosingPenalty, Done: len(c.Points), Penalty: c.Points[c.Best].Penalty})
+		},
+	})
 	m.training.L1, m.training.L2 = choice.Penalty.L1, choice.Penalty.L2
 	m.remarkOnOutliers(choice.Outliers)
 	if err != nil {
 		return choice.Partial, err
 	}
 	m.training.Validation = &Validation{
-		Scheme: splitter.Scheme, Folds: choice.Folds, Metric: choice.Metric, Curve: choice.Curve,
-		Mix: f.search.Mix, OneStandardError: f.search.OneStandardError,
-		Baseline: choice.Baseline, Scores: choice.Scores, NoSkill: choice.NoSkill,
+		Scheme: splitter.Scheme, Folds: choice.Folds, Metric: choice.Metric, Mix: o.Mix, OneStandardError: o.OneStandardError,
+		Curve: choice.Curve, Baseline: choice.Baseline, Scores: choice.Scores, NoSkill: choice.NoSkill,
 	}
 	if choice.Scores == nil {
 		m.remark(PartlyScored, nil,

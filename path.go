@@ -32,7 +32,7 @@ type Coefficient struct {
 func (m *Model) Path() []PathPoint { return m.path }
 
 func (f *fitting) tracePath(ctx context.Context, fitter *linear.Fitter) (path []PathPoint, err error) {
-	err = tune.Retrace(ctx, fitter, f.model.training.Validation.Curve, f.search.Mix, func(penalty linear.Penalty, fit linear.Result) {
+	err = tune.Retrace(ctx, fitter, f.model.training.Validation.Curve, f.options.Mix, func(penalty linear.Penalty, fit linear.Result) {
 		point := PathPoint{Penalty: penalty, Status: fit.Status, Intercept: fit.Model.InterceptAtZero()}
 		for k, coef := range fit.Model.Coef {
 			for j, value := range coef {
@@ -101,7 +101,7 @@ func (m *Model) trails(ctx context.Context, t *table.Table, o Options, n int) (t
 	if err != nil {
 		return nil, err
 	}
-	f.linear.Settings.Tol = f.search.Tolerance(f.rows)
+	f.linear.Settings.Tol = tune.Tolerance(f.rows, f.linear, o.Mix)
 	fitter, err := linear.NewFitter(ctx, f.rows.Data, f.linear)
 	if err != nil {
 		return nil, err

@@ -49,6 +49,12 @@ func (m *Model) setRemarks(remarks []Remark) {
 	}
 }
 
+// screen puts first the remarks on the data: how its columns were read, and which look too good.
+func (f *fitting) screen(ctx context.Context) {
+	m := f.model
+	m.setRemarks(slices.Concat(f.rows.Encoding.Remarks(f.rows.Table, m.Target()), f.leaks(ctx), m.remarks))
+}
+
 // leaks says which columns look too good.
 func (f *fitting) leaks(ctx context.Context) (remarks []Remark) {
 	rows, fields := f.rows, f.rows.Encoding.Fields

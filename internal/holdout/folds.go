@@ -11,14 +11,10 @@ import (
 	"github.com/nadir/nadir/validate"
 )
 
-// Folds are the splits that choose a penalty, in the rows that this process holds.
-type Folds struct {
-	Splits  []validate.Split
-	Overlap float64 // see [validate.Overlap]
-}
-
-// Folds returns the splits of a scheme, which differs from the splitter's at most in its count.
-func (s *Splitter) Folds(scheme validate.Scheme) (Folds, error) {
+// Folds returns the splits that choose a penalty, in the rows that this process holds, and their
+// [validate.Overlap]. See [WithFolds] for k.
+func (s *Splitter) Folds(k int) (splits []validate.Split, overlap float64, err error) {
+	scheme := WithFolds(s.Scheme, k, s.Set)
 	if !s.Set.Gathers() {
 		return s.splitShares(scheme)
 	}
@@ -27,18 +23,17 @@ func (s *Splitter) Folds(scheme validate.Scheme) (Folds, error) {
 	if scheme.Kind != validate.HoldOut && scheme.Kind != validate.Shuffled {
 		rows, lone = s.withLoneClassesDealt()
 	}
-	splits, err := split(scheme, rows)
-	if err != nil {
-		return Folds{}, err
+	if splits, err = split(scheme, rows); err != nil {
+		return nil, 0, err
 	}
 	// Every split keeps its fit from one penalty to the next.
 	const mostSplits, mostRows = 10_000, 10_000_000
 	if len(splits) > mostSplits || len(splits) > 100 && len(splits)*rows.Count > mostRows {
-		return Folds{}, fmt.Errorf("%d splits of %d rows are too many to choose a penalty by: "+
+		return nil, 0, fmt.Errorf("%d splits of %d rows are too many to choose a penalty by: "+
 			"the limits are %d splits, and %d for splits times rows", len(splits), rows.Count, mostSplits, mostRows)
 	}
 	s.Revised = s.Revised || lone || s.Set.WholeWeights()
-	return Folds{lists.Map(splits, s.Own), validate.Overlap(splits)}, nil
+	return lists.Map(splits, s.Own), validate.Overlap(splits), nil
 }
 
 // Outer returns the splits of a cross-validation of the whole fit, in all the rows. The set must gather.

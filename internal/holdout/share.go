@@ -37,8 +37,8 @@ func (s *Splitter) candidates(share float64) (splits []validate.Split, err error
 	}
 	switch {
 	case !s.Set.Gathers():
-		folds, err := s.splitShares(scheme)
-		return folds.Splits, err
+		splits, _, err = s.splitShares(scheme)
+		return splits, err
 	case scheme.Kind == validate.TimeOrdered:
 		splits = make([]validate.Split, 1)
 		splits[0], err = s.rows.Latest(share)

@@ -63,21 +63,21 @@ func (s *Splitter) Own(split validate.Split) validate.Split {
 
 // splitShares applies a scheme to each rank's rows apart, for a set that is too large to gather.
 // Every class keeps a row for training, and a share that is too small to split is never held out.
-func (s *Splitter) splitShares(scheme validate.Scheme) (Folds, error) {
+func (s *Splitter) splitShares(scheme validate.Scheme) (_ []validate.Split, overlap float64, _ error) {
 	switch {
 	case !slices.Contains([]validate.Kind{"", validate.Stratified, validate.HoldOut, validate.Shuffled}, scheme.Kind):
-		return Folds{}, s.Set.ErrTooManyToGather(option.Sprintf("%s %s", option.Scheme, scheme.Kind))
+		return nil, 0, s.Set.ErrTooManyToGather(option.Sprintf("%s %s", option.Scheme, scheme.Kind))
 	case s.Metric == validate.AUC:
-		return Folds{}, s.Set.ErrTooManyToGather(option.Sprintf("%s auc", option.Metric))
+		return nil, 0, s.Set.ErrTooManyToGather(option.Sprintf("%s auc", option.Metric))
 	}
 	ranks := s.Set.Share.Ranks
 	splits, err := scheme.Split(s.rows)
 	count := int(ranks.Max([]float64{float64(len(splits))}))
 	if count == 0 {
-		return Folds{}, ranks.Agree(cmp.Or(err, errors.New("there are no splits")))
+		return nil, 0, ranks.Agree(cmp.Or(err, errors.New("there are no splits")))
 	}
 	for len(splits) < count {
 		splits = append(splits, validate.Split{Train: lists.UpTo(s.rows.Count), Test: []int{}})
 	}
-	return Folds{Splits: splits, Overlap: ranks.Max([]float64{validate.Overlap(splits)})}, nil
+	return splits, ranks.Max([]float64{validate.Overlap(splits)}), nil
 }

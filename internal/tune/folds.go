@@ -34,17 +34,18 @@ var errNothingToChooseBy = option.Errorf(
 	"no split has varied targets to learn from and rows to score; give the penalty with %s or %s", option.L2, option.L1)
 
 func (s *search) makeFolds(ctx context.Context, splitter *holdout.Splitter) (err error) {
-	var folds holdout.Folds
+	var splits []validate.Split
+	s.runner.InTurn = s.set.Shared()
 	s.closed = splitter.LeavesOneOut() && s.Mix == 0 && hasClosedForm(s.set, s.Linear)
 	if s.closed { // which needs no list of the training rows
-		folds.Splits = lists.Map(lists.UpTo(s.set.Share.Rows), func(row int) validate.Split { return validate.Split{Test: []int{row}} })
-	} else if folds, err = splitter.Folds(holdout.WithFolds(splitter.Scheme, s.Folds, s.set)); err != nil {
+		splits = lists.Map(lists.UpTo(s.set.Share.Rows), func(row int) validate.Split { return validate.Split{Test: []int{row}} })
+	} else if splits, s.runner.Overlap, err = splitter.Folds(s.Folds); err != nil {
 		return err
 	}
 	if splitter.Revised {
 		s.Journal.DropOldSplits()
 	}
-	s.folds, s.runner = lists.Map(folds.Splits, s.newFold), validate.Runner{InTurn: s.set.Shared(), Overlap: folds.Overlap}
+	s.folds = lists.Map(splits, s.newFold)
 	if err := s.excuseOutliers(ctx); err != nil {
 		return err
 	}
@@ -114,11 +115,11 @@ const (
 )
 
 // Tolerance returns the gap at which the fit to a fold may stop.
-func (o Options) Tolerance(set *dataset.Set) float64 {
-	if o.Mix == 1 && !set.Shared() && (isAuto(o.Linear) || o.Linear.Solver == linear.ProxNewton) {
-		return max(o.Linear.Settings.Tol, lassoTol)
+func Tolerance(set *dataset.Set, o linear.Options, mix float64) float64 {
+	if mix == 1 && !set.Shared() && (isAuto(o) || o.Solver == linear.ProxNewton) {
+		return max(o.Settings.Tol, lassoTol)
 	}
-	return max(o.Linear.Settings.Tol, FoldTol)
+	return max(o.Settings.Tol, FoldTol)
 }
 
 // change returns the change in the objective at which the fit to a fold may stop, or 0 if it must be proven.

@@ -23,16 +23,9 @@ import (
 	"github.com/nadir/nadir/validate"
 )
 
-// A Trainer is a whole procedure, from a table to a model. It is called
-// from many goroutines at once, unless the set is shared.
-type Trainer func(context.Context, Training) (Trained, error)
-
-// Training is what one split gives a [Trainer].
-type Training struct {
-	Table  *table.Table
-	Pieces dataset.Pieces  // that its rows are, if any
-	Scheme validate.Scheme // by which to validate the trainer's own choices
-}
+// A Trainer is a whole procedure, from a table to a model. The table's rows may be pieces, and the trainer validates
+// its own choices by the scheme. It is called from many goroutines at once, unless the set is shared.
+type Trainer func(context.Context, *table.Table, dataset.Pieces, validate.Scheme) (Trained, error)
 
 // Trained is a model that a [Trainer] made.
 type Trained struct {
@@ -135,7 +128,7 @@ func (o *Outer) predict(ctx context.Context, split validate.Split) (validate.Pre
 	}
 	rows, release := set.Table.Borrow()
 	defer release()
-	model, err := o.train(ctx, Training{rows.Select(own.Train), set.Pieces, o.Splitter.Inner(split)})
+	model, err := o.train(ctx, rows.Select(own.Train), set.Pieces, o.Splitter.Inner(split))
 	err = set.Agree(err)
 	if set.Classes != nil && errors.Is(err, errNothingToChooseBy) {
 		return o.byShares(own), nil

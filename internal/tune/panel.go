@@ -28,7 +28,7 @@ type panel struct {
 func foldMemory() int { return int(min(500<<20, memory.Limit()/4)) }
 
 func (s *search) newPanel(data linear.Data, o linear.Options) *panel {
-	o.Settings = optimize.Settings{Tol: s.Tolerance(s.set)}
+	o.Settings = optimize.Settings{Tol: Tolerance(s.set, s.Linear, s.Mix)}
 	p := &panel{set: s.set, metrics: s.metrics, all: lists.Map(s.folds, func(f fold) *learner {
 		return &learner{fold: f, data: data, options: o, mix: s.Mix, memory: foldMemory() / len(s.folds)}
 	})}
