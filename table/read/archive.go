@@ -10,10 +10,7 @@ import (
 	"strings"
 )
 
-const (
-	zipMagic = "PK\x03\x04"
-	oleMagic = "\xd0\xcf\x11\xe0"
-)
+const zipMagic = "PK\x03\x04"
 
 // An archive is a zip file: a workbook, an .npz file, or one data file zipped.
 type archive struct {
@@ -35,12 +32,13 @@ func (j job) readArchive(ctx context.Context, content *io.SectionReader) error {
 			a.members[f.Name], a.names = f, append(a.names, f.Name)
 		}
 	}
+	isWorkbook := func(name string) bool {
+		return strings.HasPrefix(name, "xl") && strings.HasSuffix(name, "workbook.xml")
+	}
 	switch err := sparseExpansion.check(size, content.Size()); {
 	case err != nil:
 		return err
-	case slices.ContainsFunc(a.names, func(name string) bool {
-		return strings.HasPrefix(name, "xl") && strings.HasSuffix(name, "workbook.xml")
-	}):
+	case slices.ContainsFunc(a.names, isWorkbook):
 		if err := usualExpansion.check(size, a.stored); err != nil {
 			return err
 		}

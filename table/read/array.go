@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"unsafe"
@@ -89,24 +90,20 @@ func (a *array) decoder() func([]byte) float64 {
 	if a.bigEndian {
 		order = binary.BigEndian
 	}
-	type dtype struct {
-		kind byte
-		size int
-	}
-	return map[dtype]func([]byte) float64{
-		{'b', 1}: func(b []byte) float64 { return float64(min(b[0], 1)) },
-		{'u', 1}: func(b []byte) float64 { return float64(b[0]) },
-		{'u', 2}: func(b []byte) float64 { return float64(order.Uint16(b)) },
-		{'u', 4}: func(b []byte) float64 { return float64(order.Uint32(b)) },
-		{'u', 8}: func(b []byte) float64 { return float64(order.Uint64(b)) },
-		{'i', 1}: func(b []byte) float64 { return float64(int8(b[0])) },
-		{'i', 2}: func(b []byte) float64 { return float64(int16(order.Uint16(b))) },
-		{'i', 4}: func(b []byte) float64 { return float64(int32(order.Uint32(b))) },
-		{'i', 8}: func(b []byte) float64 { return float64(int64(order.Uint64(b))) },
-		{'f', 2}: func(b []byte) float64 { return fromFloat16(order.Uint16(b)) },
-		{'f', 4}: func(b []byte) float64 { return float64(math.Float32frombits(order.Uint32(b))) },
-		{'f', 8}: func(b []byte) float64 { return math.Float64frombits(order.Uint64(b)) },
-	}[dtype{a.kind, a.size}]
+	return map[string]func([]byte) float64{
+		"b1": func(b []byte) float64 { return float64(min(b[0], 1)) },
+		"u1": func(b []byte) float64 { return float64(b[0]) },
+		"u2": func(b []byte) float64 { return float64(order.Uint16(b)) },
+		"u4": func(b []byte) float64 { return float64(order.Uint32(b)) },
+		"u8": func(b []byte) float64 { return float64(order.Uint64(b)) },
+		"i1": func(b []byte) float64 { return float64(int8(b[0])) },
+		"i2": func(b []byte) float64 { return float64(int16(order.Uint16(b))) },
+		"i4": func(b []byte) float64 { return float64(int32(order.Uint32(b))) },
+		"i8": func(b []byte) float64 { return float64(int64(order.Uint64(b))) },
+		"f2": func(b []byte) float64 { return fromFloat16(order.Uint16(b)) },
+		"f4": func(b []byte) float64 { return float64(math.Float32frombits(order.Uint32(b))) },
+		"f8": func(b []byte) float64 { return math.Float64frombits(order.Uint64(b)) },
+	}[fmt.Sprintf("%c%d", a.kind, a.size)]
 }
 
 // fromFloat16 decodes a float16. npyio's own type loses the subnormal ones, below 6e-5.

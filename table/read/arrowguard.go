@@ -1,6 +1,7 @@
 package read
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"io"
@@ -95,8 +96,5 @@ func (c *cappedAllocator) Reallocate(size int, b []byte) []byte {
 }
 
 func (c *cappedAllocator) explain(err error) error {
-	if c.err != nil {
-		return c.err
-	}
-	return fmt.Errorf("the Arrow file is truncated or damaged: %w", err)
+	return cmp.Or(c.err, fmt.Errorf("the Arrow file is truncated or damaged: %w", err))
 }

@@ -3,7 +3,6 @@ package read
 import (
 	"slices"
 
-	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/table/internal/store"
 )
 
@@ -23,12 +22,8 @@ func newBuilder(j job) *builder {
 // hints returns what the user and the model say about each column.
 func (o Options) hints() func(column string) store.Hints {
 	trained := map[string]*store.Reading{} // by name, and also by the key of the name
-	fields := o.fields()
-	if o.Like != nil {
-		fields = slices.Concat(o.Like.Reserved, fields)
-	}
 	for _, spell := range []func(string) string{store.NameKey, func(name string) string { return name }} {
-		for _, f := range fields {
+		for _, f := range slices.Concat(o.model().Reserved, o.model().Fields) {
 			if f.Levels == nil {
 				trained[spell(f.Name)] = &store.Reading{
 					Unit: store.Unit(f.Unit), Order: store.DateOrder(f.DateOrder), FirstYear: f.FirstYear,
@@ -46,14 +41,6 @@ func (o Options) hints() func(column string) store.Hints {
 		}
 		return hints
 	}
-}
-
-// fields returns the columns that the model takes, if the rows are for one.
-func (o Options) fields() []table.Field {
-	if o.Like == nil {
-		return nil
-	}
-	return o.Like.Fields
 }
 
 func (b *builder) addColumn(cells *store.Cells) {

@@ -18,18 +18,18 @@ func combine(names []string, files []outline) (whole outline, err error) {
 	}
 	var sources []store.File
 	for k, file := range files {
-		if file.Rows == 0 {
+		switch kind, firstKind := file.describe(), files[first].describe(); {
+		case file.Rows == 0:
 			whole.Caveats = append(whole.Caveats, names[k]+" has no rows")
 			continue
-		}
-		if err := checkCompatible(names[first], names[k], &files[first], &file); err != nil {
-			return whole, err
-		}
-		if differ(whole.Dates, file.Dates) || differ(whole.Percent, file.Percent) {
+		case kind != firstKind:
+			return whole, fmt.Errorf("%s has %s, but %s has %s, so they are not one data set", names[k], kind, names[first], firstKind)
+		case !files[first].Matrix.Present && slices.Max(files[first].match(file.names())) < 0:
+			return whole, fmt.Errorf("%s has none of the columns of %s, so they are not one data set", names[k], names[first])
+		case differ(whole.Dates, file.Dates) || differ(whole.Percent, file.Percent):
 			return whole, option.Errorf("%s was converted with other %s or %s than the files before it",
 				names[k], option.Dates, option.Percent)
-		}
-		if file.Files == nil {
+		case file.Files == nil:
 			file.Files = []store.File{{Name: names[k]}}
 		}
 		for _, source := range file.Files {
@@ -40,31 +40,22 @@ func combine(names []string, files []outline) (whole outline, err error) {
 	whole.Files = sources
 	whole.Caveats = union(whole.Caveats, slices.Concat(mixedBases(names, files), repeatedSources(names, files)))
 	for k, file := range files {
-		switch name := file.lacks(&whole); {
-		case name == "" || file.Rows == 0:
-		case file.Keyed:
-			whole.Caveats = append(whole.Caveats, fmt.Sprintf("no record of %s has %.80q, which counts as missing there", names[k], name))
-		default:
+		lacking := slices.Index(file.match(whole.names()), -1)
+		if lacking < 0 || file.Rows == 0 {
+			continue
+		}
+		name := whole.Columns[lacking].Name
+		if !file.Keyed {
 			other := slices.IndexFunc(files, func(o outline) bool { return o.match([]string{name})[0] >= 0 })
 			return whole, fmt.Errorf("%s has no column %.80q, which %s has; files of one data set need the same columns",
 				names[k], name, names[max(other, 0)])
 		}
+		whole.Caveats = append(whole.Caveats, fmt.Sprintf("no record of %s has %.80q, which counts as missing there", names[k], name))
 	}
 	return whole, nil
 }
 
 func differ(a, b string) bool { return a != "" && b != "" && a != b }
-
-// checkCompatible returns why two files cannot be one data set.
-func checkCompatible(nameA, nameB string, a, b *outline) error {
-	if kindA, kindB := a.describe(), b.describe(); kindA != kindB {
-		return fmt.Errorf("%s has %s, but %s has %s, so they are not one data set", nameB, kindB, nameA, kindA)
-	}
-	if !a.Matrix.Present && slices.Max(a.match(b.names())) < 0 {
-		return fmt.Errorf("%s has none of the columns of %s, so they are not one data set", nameB, nameA)
-	}
-	return nil
-}
 
 func (o *outline) describe() string {
 	switch {
@@ -113,15 +104,11 @@ func mixedBases(names []string, files []outline) []string {
 // repeatedSources returns a caveat if a converted file seems to hold rows that another file has too,
 // as when a pattern matches both the parts and what was made of them.
 func repeatedSources(names []string, files []outline) []string {
-	type likeness struct {
-		base string
-		rows int
-	}
 	type source struct {
 		file int
 		path string
 	}
-	seen := map[likeness][]source{}
+	seen := map[string][]source{} // by the number of rows and the base name
 	for k, file := range files {
 		sources := file.Files
 		if sources == nil {
@@ -129,15 +116,16 @@ func repeatedSources(names []string, files []outline) []string {
 		}
 		end := file.Rows
 		for _, s := range slices.Backward(sources) {
-			like, path := likeness{filepath.Base(s.Name), end - s.First}, "/"+filepath.ToSlash(filepath.Clean(s.Name))
-			if end = s.First; like.rows == 0 || s.Name == sourceName("-") {
+			rows, base := end-s.First, filepath.Base(s.Name)
+			like, path := fmt.Sprint(rows, " ", base), "/"+filepath.ToSlash(filepath.Clean(s.Name))
+			if end = s.First; rows == 0 || s.Name == sourceName("-") {
 				continue
 			}
 			for _, other := range seen[like] {
 				converted := file.Files != nil || files[other.file].Files != nil
 				if converted && other.file != k && (strings.HasSuffix(path, other.path) || strings.HasSuffix(other.path, path)) {
 					return []string{fmt.Sprintf("%s and %s both have the rows of a file named %s, which may count twice",
-						names[other.file], names[k], like.base)}
+						names[other.file], names[k], base)}
 				}
 			}
 			seen[like] = append(seen[like], source{k, path})

@@ -3,6 +3,7 @@ package read
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"compress/bzip2"
 	"context"
 	"errors"
@@ -37,9 +38,7 @@ func (in *input) decompress(stored *progressReader, parse func(*input) error) (e
 
 // expanding returns the output of a decompressor as an input. packed counts the compressed bytes consumed so far.
 func expanding(ctx context.Context, r io.Reader, packed func() int64) *input {
-	// A little input can expand for a long time, so the output watches the context too.
-	guarded := &expansionGuard{source: &progressReader{ctx: ctx, source: decompressor{r}}, packed: packed}
-	return &input{Reader: bufio.NewReaderSize(guarded, bufferSize), ctx: ctx}
+	return &input{Reader: bufio.NewReaderSize(&expansionGuard{ctx: ctx, source: r, packed: packed}, bufferSize), ctx: ctx}
 }
 
 // An xzSource fails unless it ends as a stream of xz does, with YZ and any padding.
@@ -62,17 +61,6 @@ func (x *xzSource) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// A decompressor restates its errors, so that no parser mistakes one for the end of the file.
-type decompressor struct{ io.Reader }
-
-func (d decompressor) Read(p []byte) (int, error) {
-	n, err := d.Reader.Read(p)
-	if err != nil && !errors.Is(err, io.EOF) {
-		err = damaged(err)
-	}
-	return n, err
-}
-
 func damaged(err error) error {
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		return errors.New("the compressed data is truncated")
@@ -83,6 +71,7 @@ func damaged(err error) error {
 // An expansionGuard stops decompression bombs. While data expands too fast it is buffered
 // rather than passed on, because it would take many times the memory once parsed.
 type expansionGuard struct {
+	ctx      context.Context // a little input can expand for a long time
 	source   io.Reader
 	packed   func() int64 // the compressed bytes that source has consumed
 	expanded int64
@@ -93,10 +82,13 @@ type expansionGuard struct {
 
 func (g *expansionGuard) Read(p []byte) (int, error) {
 	for g.err == nil && len(p) > 0 && (len(g.held) == 0 || g.tooFast()) {
-		n, err := g.source.Read(p)
-		g.expanded, g.lines, g.err = g.expanded+int64(n), g.lines+int64(bytes.Count(p[:n], newline)), err
+		n, err := g.source.Read(p[:min(len(p), bufferSize)])
+		if unlessEOF(err) != nil {
+			err = damaged(err) // so that no parser mistakes it for the end of the file
+		}
+		g.expanded, g.lines, g.err = g.expanded+int64(n), g.lines+int64(bytes.Count(p[:n], newline)), cmp.Or(g.ctx.Err(), err)
 		if len(g.held) == 0 && !g.tooFast() {
-			return n, err
+			return n, g.err
 		}
 		g.held = append(g.held, bytes.Clone(p[:n]))
 		if err := g.limit().check(float64(g.expanded), g.packed()); err != nil {

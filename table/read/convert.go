@@ -40,7 +40,7 @@ func Convert(ctx context.Context, w io.Writer, paths []string, o Options, near s
 	d.spool = &spool{space: scratch.Near(d.near)}
 	contents, err := d.read(ctx)
 	if err != nil {
-		return Converted{}, err
+		return Converted{}, errors.Join(err, contents.Close())
 	}
 	result := Converted{Rows: contents.Rows, Columns: len(contents.Columns), Caveats: contents.Caveats}
 	if contents.Matrix != nil {
@@ -58,12 +58,6 @@ type spool struct {
 	buffer bytes.Buffer // every part has passed through it, so it has room for any
 }
 
-// A spoolEntry is where a part lies in the spool.
-type spoolEntry struct {
-	offset, size int64
-	rawIndices   bool // the binary format does not record this
-}
-
 func (s *spool) put(ctx context.Context, rows *store.Contents) (p part, err error) {
 	if s.file == nil {
 		if s.file, err = s.space.File(); err != nil {
@@ -77,15 +71,15 @@ func (s *spool) put(ctx context.Context, rows *store.Contents) (p part, err erro
 	if _, err := s.file.Write(s.buffer.Bytes()); err != nil {
 		return p, scratch.Explain(s.file, err)
 	}
-	p.spooled = spoolEntry{s.size, int64(s.buffer.Len()), rows.RawIndices}
-	s.size += p.spooled.size
+	p = part{offset: s.size, size: int64(s.buffer.Len()), rawIndices: rows.RawIndices}
+	s.size += p.size
 	return p, nil
 }
 
 // get returns rows that last until the next call.
-func (s *spool) get(ctx context.Context, e spoolEntry) (*store.Contents, error) {
-	content := s.buffer.Bytes()[:e.size]
-	if _, err := s.file.ReadAt(content, e.offset); err != nil {
+func (s *spool) get(ctx context.Context, p part) (*store.Contents, error) {
+	content := s.buffer.Bytes()[:p.size]
+	if _, err := s.file.ReadAt(content, p.offset); err != nil {
 		return nil, err
 	}
 	file, err := packed.Open(content)
@@ -93,7 +87,7 @@ func (s *spool) get(ctx context.Context, e spoolEntry) (*store.Contents, error) 
 		return nil, err
 	}
 	rows, err := file.Read(ctx, 0, file.Rows)
-	rows.RawIndices = e.rawIndices
+	rows.RawIndices = p.rawIndices
 	return rows, err
 }
 
@@ -108,7 +102,12 @@ func (j job) readConverted(in *input) error {
 	if err != nil {
 		return err
 	}
-	contents, err := j.unpack(in.ctx, content)
+	file, err := packed.Open(content)
+	if err != nil {
+		return errors.Join(err, unmap())
+	}
+	from, to := j.portion.of(file.Rows)
+	contents, err := file.Read(in.ctx, from, to)
 	if err != nil {
 		return errors.Join(err, unmap())
 	}
@@ -118,24 +117,16 @@ func (j job) readConverted(in *input) error {
 	}
 	switch {
 	case j.Labels != "" && (contents.Matrix == nil || len(contents.Columns) > 0):
-		return errors.Join(errOwnTargets, contents.Close())
+		err = errOwnTargets
 	case contents.Matrix != nil:
 		return j.emitIndexed(contents, nil)
 	case !j.raw && j.readsOtherwise(contents):
-		if contents, err = j.reinterpret(in.ctx, contents); err != nil {
-			return err
-		}
+		contents, err = j.reinterpret(in.ctx, contents)
+	}
+	if err != nil {
+		return errors.Join(err, contents.Close())
 	}
 	return j.emit(contents)
-}
-
-func (j job) unpack(ctx context.Context, content []byte) (*store.Contents, error) {
-	file, err := packed.Open(content)
-	if err != nil {
-		return nil, err
-	}
-	from, to := j.portion.of(file.Rows)
-	return file.Read(ctx, from, to)
 }
 
 // readsOtherwise reports whether the options or the model could give a cell another value than it was converted with.

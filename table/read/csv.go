@@ -24,7 +24,7 @@ type csvRows struct {
 
 var errNotUTF8 = option.Errorf("the text is not valid UTF-8; name its encoding, as in %s windows-1252", option.Encoding)
 
-func newCSVRows(r io.Reader, d dialect) *csvRows {
+func newCSVRows(r io.Reader, d dialect, before int) *csvRows {
 	single := d.quote == '\''
 	if single {
 		r = quoteSwapper{r}
@@ -33,7 +33,7 @@ func newCSVRows(r io.Reader, d dialect) *csvRows {
 	reader := newCSV(t, d.delimiter)
 	reader.LazyQuotes = true // for cells such as 5'11"
 	reader.ReuseRecord = true
-	return &csvRows{csv: reader, recorder: t, single: single}
+	return &csvRows{csv: reader, recorder: t, single: single, before: before}
 }
 
 func newCSV(r io.Reader, delimiter rune) *csv.Reader {

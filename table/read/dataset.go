@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"slices"
 
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/table/internal/scratch"
 	"github.com/nadir/nadir/table/internal/store"
@@ -46,8 +46,9 @@ type dataSet struct {
 
 // A part is some consecutive rows of a file, in memory or in the spool.
 type part struct {
-	rows    *store.Contents // nil if they are spooled
-	spooled spoolEntry
+	rows         *store.Contents // nil if they are spooled
+	offset, size int64           // in the spool
+	rawIndices   bool            // the binary format does not record this
 }
 
 func newDataSet(paths []string, o Options) (*dataSet, error) {
@@ -55,18 +56,11 @@ func newDataSet(paths []string, o Options) (*dataSet, error) {
 	if n == 0 {
 		return nil, errors.New("there is no file to read")
 	}
-	d := &dataSet{Options: o, paths: paths, parts: make([][]part, n), outlines: make([]outline, n), endings: make([]ending, n)}
-	for _, path := range paths {
-		var size int64
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && path != "-" {
-			size = info.Size()
-		}
-		d.names, d.sizes = append(d.names, sourceName(path)), append(d.sizes, size)
-	}
-	d.partitions = o.partitionsOf(paths...)
-	var err error
-	d.labels, err = labelFiles(o.Labels, paths)
-	return d, err
+	labels, err := labelFiles(o.Labels, paths)
+	return &dataSet{
+		Options: o, paths: paths, names: lists.Map(paths, sourceName), labels: labels, sizes: lists.Map(paths, fileSize),
+		partitions: o.partitionsOf(paths...), parts: make([][]part, n), outlines: make([]outline, n), endings: make([]ending, n),
+	}, err
 }
 
 // job reads one of the files.
@@ -89,7 +83,7 @@ func sum(sizes []int64) (total int64) {
 	return total
 }
 
-// read collects and joins all the files.
+// read collects and joins all the files. The caller closes the result, also after an error.
 func (d *dataSet) read(ctx context.Context) (*store.Contents, error) {
 	for file := range d.paths {
 		if err := d.collect(ctx, file, d.job(file)); err != nil {
@@ -105,13 +99,7 @@ func (d *dataSet) joinAlone(ctx context.Context) (*store.Contents, error) {
 		return nil, errors.Join(err, d.release())
 	}
 	contents, err := d.join(ctx, &whole, &whole, 0)
-	if err == nil {
-		err = d.checkEndings(d.endings)
-	}
-	if err != nil {
-		return nil, errors.Join(err, contents.Close())
-	}
-	return contents, nil
+	return contents, cmp.Or(err, d.checkEndings(d.endings))
 }
 
 // collect keeps the parts that a job reads from one of the files.
@@ -161,12 +149,12 @@ func (d *dataSet) eachPiece(ctx context.Context, rows *store.Contents, use func(
 // join copies the parts into one table, and lets go of them.
 func (d *dataSet) join(ctx context.Context, whole, mine *outline, before int) (*store.Contents, error) {
 	space := scratch.Near(d.near)
-	release := func() error { return errors.Join(space.Release(), d.release()) }
-	j, err := newJoiner(d.Options, space, whole, mine, before)
-	if err != nil {
-		return &store.Contents{Release: release}, err
+	j := newJoiner(d.Options, space, whole, mine, before)
+	j.Source, j.Mapped, j.Mappings = title(d.names), d.near, d.mappings
+	j.Release = func() error { return errors.Join(space.Release(), d.release()) }
+	if err := j.allocate(space, mine); err != nil {
+		return j.Contents, err
 	}
-	j.Source, j.Mapped, j.Mappings, j.Release = title(d.names), d.near, d.mappings, release
 	return j.Contents, d.mappings.Guard(func() error { return d.fill(ctx, j, space, whole, mine) })
 }
 
@@ -175,9 +163,9 @@ func (d *dataSet) fill(ctx context.Context, j *joiner, space *scratch.Space, who
 	if whole.Matrix.Present {
 		features = newStack(whole, mine.Rows, &d.indices)
 		j.Indices = slices.Clone(features.indices)
-		if parts := slices.Concat(d.parts...); len(parts) == 1 && parts[0].rows != nil && features.holds(parts[0].rows, whole) {
+		if parts := slices.Concat(d.parts...); len(parts) == 1 && parts[0].rows != nil && features.holds(parts[0].rows) {
 			j.Matrix, features = parts[0].rows.Matrix, nil
-		} else if err := features.allocate(space, whole, mine.Matrix.Stored); err != nil {
+		} else if err := features.allocate(space, mine.Matrix.Stored); err != nil {
 			return err
 		}
 	}
@@ -213,7 +201,7 @@ func (d *dataSet) joinFile(ctx context.Context, file int, j *joiner, features *s
 	for k := 0; k < len(d.parts[file]) && err == nil; k++ {
 		p := d.parts[file][k]
 		if p.rows == nil {
-			p.rows, err = d.spool.get(ctx, p.spooled)
+			p.rows, err = d.spool.get(ctx, p)
 		} else if p.rows.Release == nil {
 			d.parts[file][k] = part{} // so that its memory can serve the next
 		}

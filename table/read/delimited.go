@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/table/internal/store"
 )
@@ -28,9 +29,7 @@ func (j job) readDelimited(t *text) error {
 	from, to := j.portion.of(int(expected))
 	l.continues = j.portion != nil && j.portion.to < j.portion.size
 	return j.byLines(t, s.dialect, func(rows io.Reader, before int) error {
-		source := newCSVRows(rows, s.dialect)
-		source.before = before
-		return j.readGrid(source, l, to-from)
+		return j.readGrid(newCSVRows(rows, s.dialect, before), l, to-from)
 	})
 }
 
@@ -43,7 +42,7 @@ type dialect struct {
 // chooseDialect returns the sample's rows under the delimiter and the quote that suit it.
 func (j job) chooseDialect(sample []byte) parsedSample {
 	double := j.chooseDelimiter(sample, '"')
-	if !opensSingleQuote(sample) || double.quotedRows() > 0 || slices.ContainsFunc(j.fields(), keptSingleQuotes) {
+	if !opensSingleQuote(sample) || double.quotedRows() > 0 || slices.ContainsFunc(j.model().Fields, keptSingleQuotes) {
 		return double
 	}
 	single := j.chooseDelimiter(sample, '\'')
@@ -60,15 +59,9 @@ func (j job) chooseDialect(sample []byte) parsedSample {
 
 // opensSingleQuote is a quick test that spares most files a second parse.
 func opensSingleQuote(sample []byte) bool {
-	for i := 0; ; i++ {
-		skipped := bytes.IndexByte(sample[i:], '\'')
-		if i += skipped; skipped < 0 {
-			return false
-		}
-		if i == 0 || strings.IndexByte(delimiters+" \n", sample[i-1]) >= 0 {
-			return true
-		}
-	}
+	first := bytes.IndexByte(sample, '\'')
+	precedesQuote := func(b byte) bool { return bytes.Contains(sample, []byte{b, '\''}) }
+	return first == 0 || first > 0 && slices.ContainsFunc([]byte(delimiters+" \n"), precedesQuote)
 }
 
 // keptSingleQuotes reports whether training took such quotes for part of a name or a level.
@@ -77,13 +70,8 @@ func keptSingleQuotes(f table.Field) bool {
 	return quoted(f.Name) || slices.ContainsFunc(f.Levels, quoted)
 }
 
-func (s parsedSample) quotedRows() (n int) {
-	for _, r := range s.rows {
-		if r.quoted {
-			n++
-		}
-	}
-	return n
+func (s parsedSample) quotedRows() int {
+	return len(lists.Filter(s.rows, func(r row) bool { return r.quoted }))
 }
 
 const backslashAdvice = `save the file with quotes doubled instead, as R's write.csv and pandas' to_csv do by default`
@@ -124,19 +112,14 @@ type parsedSample struct {
 }
 
 func (d dialect) split(sample []byte) parsedSample {
-	s := parsedSample{dialect: d}
-	for r := newCSVRows(bytes.NewReader(sample), d); ; {
+	var rows []row
+	for r := newCSVRows(bytes.NewReader(sample), d, 0); ; {
 		cells, line, err := r.next()
 		if err != nil {
-			if !errors.Is(err, io.EOF) {
-				s.err = err
-			}
-			return s
+			return parsedSample{d, rows, unlessEOF(err)}
 		}
 		if filled(cells) > 0 {
-			kept := newRow(cells, line)
-			kept.quoted = r.hadQuotes(cells)
-			s.rows = append(s.rows, kept)
+			rows = append(rows, row{lists.Map(cells, strings.TrimSpace), line, r.hadQuotes(cells)})
 		}
 	}
 }
@@ -188,7 +171,7 @@ func (j job) chooseDelimiter(sample []byte, quote byte) parsedSample {
 // expectsOneText reports whether the model takes a single column of text, whose cells may have spaces as New York does.
 // That does not apply if splitting at spaces gives a header that names the column among others.
 func (j job) expectsOneText(spaced parsedSample) bool {
-	if fields := j.fields(); len(fields) != 1 || fields[0].Levels == nil && fields[0].Unit == "" {
+	if fields := j.model().Fields; len(fields) != 1 || fields[0].Levels == nil && fields[0].Unit == "" {
 		return false
 	}
 	return len(spaced.rows) == 0 || len(spaced.rows[0].cells) == 1 && !spaced.rows[0].quoted ||
@@ -208,7 +191,7 @@ func (s parsedSample) prefersSpacesTo(other parsedSample) bool {
 	cells, numbers := 0, 0
 	for _, r := range s.rows[1:] {
 		cells += len(r.cells)
-		numbers += len(slices.DeleteFunc(slices.Clone(r.cells), func(cell string) bool { return !store.IsNumber(cell) }))
+		numbers += len(lists.Filter(r.cells, store.IsNumber))
 	}
 	return regular > 2*rival || 3*numbers > 2*cells
 }

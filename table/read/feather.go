@@ -73,9 +73,6 @@ func (j job) readFeather(ctx context.Context, content *io.SectionReader) (err er
 
 // setArrow gives the cells of one element the names of their paths.
 func (k *recordBuilder) setArrow(name string, a arrow.Array, i int, declared store.Type) {
-	if _, isList := a.(arrays.ListLike); isList { // a map is one too
-		k.open[name] = true
-	}
 	if _, isNested := a.DataType().(arrow.NestedType); isNested && a.IsNull(i) {
 		k.open[name] = true
 		return
@@ -92,12 +89,14 @@ func (k *recordBuilder) setArrow(name string, a arrow.Array, i int, declared sto
 	case *arrays.Struct:
 		k.setStruct(name, a, i, declared)
 	case *arrays.Map:
+		k.open[name] = true
 		for from, to := a.ValueOffsets(i); from < to && k.err == nil; from++ {
 			key := store.Cells{Written: []string{}}
 			addArrow(&key, a.Keys(), int(from))
 			k.setArrow(name+"."+key.Written[0], a.Items(), int(from), declared)
 		}
 	case arrays.ListLike:
+		k.open[name] = true
 		from, to := a.ValueOffsets(i)
 		for item := from; item < to && k.err == nil; item++ {
 			k.setArrow(nested(name, strconv.FormatInt(item-from+1, 10)), a.ListValues(), int(item), declared)
@@ -125,9 +124,9 @@ func (k *recordBuilder) setStruct(name string, a *arrays.Struct, i int, declared
 
 // itemsOf returns one of an array of lists, if they are lists of T.
 func itemsOf[T any](a arrow.Array, i int) ([]T, bool) {
-	if lists, ok := a.(arrays.ListLike); ok {
-		if items, ok := lists.ListValues().(interface{ Values() []T }); ok {
-			from, to := lists.ValueOffsets(i)
+	if list, ok := a.(arrays.ListLike); ok {
+		if items, ok := list.ListValues().(interface{ Values() []T }); ok {
+			from, to := list.ValueOffsets(i)
 			return items.Values()[from:to], true
 		}
 	}

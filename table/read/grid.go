@@ -1,6 +1,7 @@
 package read
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -9,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/table/internal/store"
 )
@@ -106,13 +108,11 @@ func (o Options) skipped(lines []int) []string {
 	return []string{fmt.Sprintf("line %d is empty and was skipped (%d in all)", lines[0], len(lines))}
 }
 
-func (g *grid) addBlanks(lines []int) error {
-	for _, line := range lines {
-		if err := g.add(make([]string, len(g.Columns)), line); err != nil {
-			return err
-		}
+func (g *grid) addBlanks(lines []int) (err error) {
+	for i := 0; i < len(lines) && err == nil; i++ {
+		err = g.add(make([]string, len(g.Columns)), lines[i])
 	}
-	return nil
+	return err
 }
 
 func (g *grid) add(cells []string, line int) error {
@@ -164,10 +164,7 @@ func addCells(columns []*store.Cells, cells []string, from, to int) {
 func (b *builder) nameColumns(l *layout) error {
 	names := l.header
 	if names == nil {
-		trained := &table.Headerless{Columns: l.width}
-		if b.Like != nil && b.Like.Headerless != nil {
-			trained = b.Like.Headerless
-		}
+		trained := cmp.Or(b.model().Headerless, &table.Headerless{Columns: l.width})
 		if names = headerlessNames(l.width, trained); names == nil {
 			return fmt.Errorf("the file has no header and %d columns, but the training file had %d", l.width, trained.Columns)
 		}
@@ -204,12 +201,8 @@ func headerlessNames(width int, trained *table.Headerless) []string {
 	if lacking < 0 || lacking > len(trained.Reserved) || lacking > 1 && lacking < len(trained.Reserved) {
 		return nil
 	}
-	var names []string
-	for j := range trained.Columns {
-		if name := store.PositionName(j); !slices.Contains(trained.Reserved[:lacking], name) {
-			names = append(names, name)
-		}
-	}
+	names := lists.Map(lists.UpTo(trained.Columns), store.PositionName)
+	names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(trained.Reserved[:lacking], name) })
 	if len(names) != width {
 		return nil
 	}

@@ -23,7 +23,7 @@ func (h headerSniffer) isHeader(rows []row) (bool, error) {
 		return h.Header == WithHeader, nil
 	case h.namesTheFields(rows[0]):
 		return true, nil
-	case h.Like != nil && h.Like.Headerless != nil:
+	case h.model().Headerless != nil:
 		return false, nil
 	}
 	isHeader, sure := h.weigh(rows).verdict()
@@ -38,7 +38,7 @@ func (h headerSniffer) followsTitle(above row, rows []row) bool {
 	if h.namesTheFields(rows[0]) {
 		return true
 	}
-	if h.Header == DetectHeader && h.Like != nil && h.Like.Headerless != nil {
+	if h.Header == DetectHeader && h.model().Headerless != nil {
 		return false
 	}
 	e := h.weigh(rows)
@@ -66,7 +66,7 @@ func (h headerSniffer) isLoneTitle(rows []row, width int) bool {
 
 // namesTheFields reports whether a row names every column that the model needs.
 func (h headerSniffer) namesTheFields(r row) bool {
-	if h.Like == nil || len(h.Like.Fields) == 0 {
+	if len(h.model().Fields) == 0 {
 		return false
 	}
 	names := map[string]bool{}
@@ -193,14 +193,14 @@ func (h headerSniffer) profile(rows []row, column int) profile {
 			continue
 		}
 		p.cells++
-		value, ok := store.ParseAny(cell)
-		if !ok {
-			if p.words[cell] = true; isFormatted(cell) {
-				p.formatted++
-			}
+		if value, ok := store.ParseAny(cell); ok {
+			p.numbers = append(p.numbers, value)
 			continue
 		}
-		p.numbers = append(p.numbers, value)
+		p.words[cell] = true
+		if isFormatted(cell) {
+			p.formatted++
+		}
 	}
 	return p
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/matrix"
 	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table"
@@ -116,7 +117,7 @@ func (o Options) shiftIndices(c *store.Contents) error {
 	}
 	first, last := indices[0], indices[len(indices)-1]
 	switch {
-	case o.Shift == nil && first == 0 && o.Like != nil && o.Like.Numbered != nil && o.Like.Numbered.First == 1:
+	case o.Shift == nil && first == 0 && o.model().Numbered != nil && o.Like.Numbered.First == 1:
 		return option.Errorf("the file has index 0, but the model counts from 1; give %s 1 if the file counts from 0, "+
 			"or %s 0 if training only lacked that feature", option.Shift, option.Shift)
 	case o.Shift == nil || *o.Shift == 0:
@@ -211,11 +212,7 @@ func withSmallGapsFilled(indices []int) []int {
 	if last-first >= 2*len(indices) {
 		return indices
 	}
-	all := make([]int, last-first+1)
-	for j := range all {
-		all[j] = first + j
-	}
-	return all
+	return lists.UpTo(last + 1)[first:]
 }
 
 // renumberer returns a function that writes the position in indices of each element of from.

@@ -66,7 +66,7 @@ func withInput(ctx context.Context, path string, progress func(done, total int64
 
 // explain puts a file's name on an error, if there is one.
 func explain(name string, err error) error {
-	if _, onLine := errors.AsType[*lineError](err); onLine {
+	if _, onLine := errors.AsType[lineError](err); onLine {
 		return fmt.Errorf("%s %w", name, err)
 	} else if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
@@ -149,16 +149,31 @@ func (m *progressReader) Read(p []byte) (n int, err error) {
 // the heap. It passes over pipes, and over faults, which reading reports.
 func Unmapped(ctx context.Context, paths []string) (size int64) {
 	for _, path := range paths {
-		info, err := os.Stat(path)
-		if err != nil || !info.Mode().IsRegular() || path == "-" {
+		stored := fileSize(path)
+		if stored == 0 {
 			continue
 		}
 		_ = withInput(ctx, path, nil, func(in *input) error {
 			if !in.startsWith(packed.Magic) && !holdsFloatRows(in) {
-				size += info.Size()
+				size += stored
 			}
 			return nil
 		})
 	}
 	return size
+}
+
+// fileSize returns 0 for all but a regular file.
+func fileSize(path string) int64 {
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && path != "-" {
+		return info.Size()
+	}
+	return 0
+}
+
+func unlessEOF(err error) error {
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
 }

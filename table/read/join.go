@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/table/internal/scratch"
 	"github.com/nadir/nadir/table/internal/store"
 )
@@ -24,8 +25,8 @@ type joiner struct {
 // is on disk. Beyond it, a new spelling is listed again in each part that has it.
 const spellingRoom = 4 << 20
 
-// newJoiner makes room for the rows that mine outlines. In the whole, so many rows come before them.
-func newJoiner(o Options, space *scratch.Space, whole, mine *outline, before int) (*joiner, error) {
+// newJoiner is for the rows that mine outlines. In the whole, so many rows come before them.
+func newJoiner(o Options, space *scratch.Space, whole, mine *outline, before int) *joiner {
 	o.Dates, o.Percent = cmp.Or(o.Dates, whole.Dates), cmp.Or(o.Percent, whole.Percent)
 	o.NotMissing = union(whole.NotMissing, o.NotMissing)
 	j := &joiner{whole: whole, codes: make([]map[string]int32, len(whole.Columns)), room: math.MaxInt, Contents: &store.Contents{
@@ -44,7 +45,7 @@ func newJoiner(o Options, space *scratch.Space, whole, mine *outline, before int
 			Notation: v.Notation, Reading: v.Reading, Doubt: v.Doubt.Within(before, before+mine.Rows),
 		})
 	}
-	return j, j.allocate(space, mine)
+	return j
 }
 
 func (j *joiner) allocate(space *scratch.Space, mine *outline) (err error) {
@@ -94,10 +95,7 @@ func carve[T scratch.Plain](space *scratch.Space, columns []*store.Cells, array 
 
 // put interprets a part, and copies its columns in.
 func (j *joiner) put(part *store.Contents) {
-	names := make([]string, len(part.Columns))
-	for k, cells := range part.Columns {
-		names[k] = cells.Name
-	}
+	names := lists.Map(part.Columns, func(cells *store.Cells) string { return cells.Name })
 	for k, place := range j.whole.match(names) {
 		j.verdicts[place].Apply(part.Columns[k])
 		j.extend(place, part.Columns[k])

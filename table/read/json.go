@@ -43,11 +43,16 @@ func (j job) readJSON(t *text) error {
 		line += bytes.Count(source.upTo(decoder.InputOffset()), newline)
 		start := line - bytes.Count(record, newline)
 		k.stored = decoder.InputOffset()
-		if err := k.startRow(start); err != nil {
+		switch err := k.startRow(start); {
+		case err != nil:
 			return err
+		case record[0] != '{':
+			return atLine(start, "a record must be an object, not %.40q", []byte(record))
+		case !utf8.Valid(record):
+			return atLine(start, "%v", errNotUTF8)
 		}
-		if err := k.setRecord(record); err != nil {
-			return atLine(start, "%v", err)
+		if k.set("", gjson.ParseBytes(record), 0); k.err != nil {
+			return atLine(start, "%v", k.err)
 		}
 	}
 	if inArray {
@@ -80,17 +85,6 @@ func notJSON(err error, line int, source *recorder) error {
 type jsonRecords struct {
 	*recordBuilder
 	strings store.Type // undeclared until a number shows that the writer does not quote everything
-}
-
-func (k *jsonRecords) setRecord(record []byte) error {
-	switch {
-	case record[0] != '{':
-		return fmt.Errorf("a record must be an object, not %.40q", record)
-	case !utf8.Valid(record):
-		return errNotUTF8
-	}
-	k.set("", gjson.ParseBytes(record), 0)
-	return k.err
 }
 
 // set gives a value's cells the names of their paths: address.town, scores.1.

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode/utf32"
 
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/table/internal/scratch"
 	"github.com/nadir/nadir/table/internal/store"
@@ -60,7 +61,9 @@ func readTextLabels(in *input, rows int, o Options) (labels *store.Contents, err
 		return nil, err
 	}
 	if len(labels.Columns) > 1 { // lines may end in a separator
-		labels.Columns = slices.DeleteFunc(labels.Columns, func(c *store.Cells) bool { return isBlank(c, labels.Rows) })
+		labels.Columns = lists.Filter(labels.Columns, func(c *store.Cells) bool {
+			return slices.ContainsFunc(lists.UpTo(labels.Rows), func(i int) bool { return !c.Missing(i) })
+		})
 	}
 	// By default pandas and R write row names too, below a blank cell of the header.
 	if c := labels.Columns; len(c) == 2 && labels.Rows == rows+1 && c[0].Missing(0) {
@@ -74,31 +77,15 @@ func readTextLabels(in *input, rows int, o Options) (labels *store.Contents, err
 	if labels.Rows == rows+1 && all.Text(0) == "0" {
 		return nil, atLine(labels.Lines[0], "there is one label too many; if this 0 is pandas' header, remove it")
 	}
-	if labels.Rows != rows+1 || !all.IsWord(0) {
+	repeatsFirst := func(i int) bool { return all.Key(i) == all.Key(0) }
+	if labels.Rows != rows+1 || !all.IsWord(0) || slices.ContainsFunc(lists.UpTo(labels.Rows)[1:], repeatsFirst) {
 		return labels, nil
-	}
-	for i := range rows {
-		if all.Key(i+1) == all.Key(0) {
-			return labels, nil
-		}
 	}
 	return withoutHeader(all, labels.Lines), nil
 }
 
-func isBlank(c *store.Cells, rows int) bool {
-	for i := range rows {
-		if !c.Missing(i) {
-			return false
-		}
-	}
-	return true
-}
-
 func withoutHeader(labels *store.Cells, lines []int) *store.Contents {
-	rest := make([]int, len(lines)-1)
-	for i := range rest {
-		rest[i] = i + 1
-	}
+	rest := lists.UpTo(len(lines))[1:]
 	return &store.Contents{Rows: len(rest), Lines: lines[1:], Columns: []*store.Cells{labels.Gather(rest)}}
 }
 

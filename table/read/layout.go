@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table/internal/store"
 )
@@ -27,14 +28,6 @@ type row struct {
 	cells  []string
 	line   int
 	quoted bool // some cell is in quotes
-}
-
-func newRow(cells []string, line int) row {
-	r := row{cells: make([]string, len(cells)), line: line}
-	for j, cell := range cells {
-		r.cells[j] = strings.TrimSpace(cell)
-	}
-	return r
 }
 
 // arrange finds the layout from the first rows. A sheet's delimiter is 0.
@@ -67,7 +60,7 @@ func (o Options) arrange(rows []row, delimiter rune) (*layout, error) {
 	}
 	rows = ofWidth(rows, l.width)
 	l.notations = inferNotations(rows, l.width, o.Decimal)
-	l.guessNotations(rows, delimiter == ';', o.Like != nil && o.Like.DecimalComma)
+	l.guessNotations(rows, delimiter == ';', o.model().DecimalComma)
 	return l, nil
 }
 
@@ -102,7 +95,7 @@ func usualWidth(rows []row) (width, count int) {
 }
 
 func ofWidth(rows []row, width int) []row {
-	return slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return len(r.cells) != width })
+	return lists.Filter(rows, func(r row) bool { return len(r.cells) == width })
 }
 
 // skipTitles drops the titles and notes above the table.
@@ -160,7 +153,7 @@ func (h headerSniffer) hasRowNames(rows []row, width int, delimiter rune) bool {
 		}
 		seen[name] = true
 	}
-	if quoted && h.Header == DetectHeader && (h.Like == nil || h.Like.Headerless == nil) {
+	if quoted && h.Header == DetectHeader && h.model().Headerless == nil {
 		return true // also if the names are numbers
 	}
 	isHeader, _ := h.isHeader(slices.Insert(body, 0, withBlankCorner(header)))
@@ -214,7 +207,7 @@ func (h headerSniffer) startsWithUnits(header []string, rows []row) (bool, error
 // trainedLevels returns the levels that the model has for a column. In training, any column may be used.
 func (h headerSniffer) trainedLevels(column string) (levels []string, used bool) {
 	key := store.NameKey(column)
-	for _, f := range h.fields() {
+	for _, f := range h.model().Fields {
 		if store.NameKey(f.Name) == key {
 			return f.Levels, true
 		}

@@ -59,7 +59,7 @@ type chunk struct {
 }
 
 // readLIBSVM reads rows of a text that come after so many lines.
-func (j job) readLIBSVM(ctx context.Context, t *text, r io.Reader, before int) error {
+func (j job) readLIBSVM(ctx context.Context, t *text, r io.Reader, before int) (err error) {
 	memory := &arena{}
 	if !j.inBatches {
 		if !j.raw {
@@ -72,10 +72,9 @@ func (j job) readLIBSVM(ctx context.Context, t *text, r io.Reader, before int) e
 		return j.emitChunks(ctx, chunks, memory)
 	}
 	var text, rest []byte
-	var err error
 	rows := 0
 	for line := before + 1; err == nil; line += bytes.Count(text, newline) {
-		if text, rest, err = readLines(r, append(text[:0], rest...), rest[:0]); err != nil && !errors.Is(err, io.EOF) {
+		if text, rest, err = readLines(r, append(text[:0], rest...), rest[:0]); unlessEOF(err) != nil {
 			return err
 		}
 		c := memory.chunkFor(text)
@@ -107,22 +106,16 @@ func (j job) emitChunks(ctx context.Context, chunks []*chunk, memory *arena) (er
 
 func (j job) emitIndexed(contents *store.Contents, err error) error {
 	if err == nil && !j.raw {
-		if err := j.shiftIndices(contents); err != nil {
-			return errors.Join(err, contents.Close())
-		}
+		err = j.shiftIndices(contents)
 	}
 	return j.emitMatrix(contents, err)
 }
 
 // parseChunks reads a whole file on all cores.
-func parseChunks(r io.Reader, memory *arena, before int) ([]*chunk, error) {
-	var (
-		chunks  []*chunk
-		parsers sync.WaitGroup
-		failed  atomic.Bool
-		rest    []byte
-		err     error
-	)
+func parseChunks(r io.Reader, memory *arena, before int) (chunks []*chunk, err error) {
+	var parsers sync.WaitGroup
+	var failed atomic.Bool
+	var rest []byte
 	// A parser holds a buffer, so the buffers limit how many run.
 	buffers := make(chan []byte, runtime.GOMAXPROCS(0)+1)
 	for range cap(buffers) {
@@ -130,7 +123,7 @@ func parseChunks(r io.Reader, memory *arena, before int) ([]*chunk, error) {
 	}
 	for line := before + 1; err == nil && !failed.Load(); {
 		var text []byte
-		if text, rest, err = readLines(r, append(<-buffers, rest...), rest[:0]); err != nil && !errors.Is(err, io.EOF) {
+		if text, rest, err = readLines(r, append(<-buffers, rest...), rest[:0]); unlessEOF(err) != nil {
 			break
 		}
 		c, firstLine := memory.chunkFor(text), line
@@ -148,10 +141,7 @@ func parseChunks(r io.Reader, memory *arena, before int) ([]*chunk, error) {
 			return nil, c.err
 		}
 	}
-	if !errors.Is(err, io.EOF) {
-		return nil, err
-	}
-	return chunks, nil
+	return chunks, unlessEOF(err)
 }
 
 // readLines extends text by about a megabyte, to the end of a line, and appends

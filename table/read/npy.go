@@ -14,6 +14,7 @@ import (
 
 	"codeberg.org/sbinet/npyio/npy"
 
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/table/internal/scratch"
 	"github.com/nadir/nadir/table/internal/store"
 )
@@ -50,12 +51,9 @@ func (j job) readMatrix(in *input) (*store.Contents, error) {
 	}
 	var shared bool
 	space := scratch.Near(j.near)
-	if contents.Matrix, shared, err = a.matrix(in.ctx, space); err != nil {
-		return nil, errors.Join(err, a.release(), space.Release())
-	}
-	if !shared {
+	if contents.Matrix, shared, err = a.matrix(in.ctx, space); err != nil || !shared {
 		contents.Release = space.Release
-		return contents, a.release()
+		return contents, errors.Join(err, a.release())
 	}
 	if contents.Release = sync.OnceValue(a.release); in.file != nil {
 		contents.Mapped = in.location()
@@ -119,11 +117,8 @@ func readNPYHeader(in *input) (header npy.Header, length int64, err error) {
 	if major := start[6]; major > 1 {
 		length = 12 + int64(binary.LittleEndian.Uint32(start[8:]))
 	}
-	if length > bufferSize {
-		return header, 0, errNPYHeader
-	}
-	text := make([]byte, length)
-	if _, err := io.ReadFull(in, text); err != nil || length < 12 {
+	text := make([]byte, min(length, bufferSize))
+	if _, err := io.ReadFull(in, text); err != nil || length < 12 || length > bufferSize {
 		return header, 0, errNPYHeader
 	}
 	if bytes.Contains(text, []byte("'descr': [")) {
@@ -169,11 +164,8 @@ func describe(header npy.Header) (*array, error) {
 
 // setType reads a type such as <f8, and reports whether it is supported.
 func (a *array) setType(dtype string) bool {
-	if len(dtype) < 3 || !strings.ContainsAny(dtype[:1], "<>|") {
-		return false
-	}
-	size, err := strconv.ParseUint(dtype[2:], 10, 16)
-	if err != nil || size == 0 {
+	size, err := strconv.ParseUint(dtype[min(2, len(dtype)):], 10, 16)
+	if err != nil || size == 0 || !strings.ContainsAny(dtype[:1], "<>|") {
 		return false
 	}
 	a.bigEndian, a.kind, a.size = dtype[0] == '>', dtype[1], int(size)
@@ -202,9 +194,7 @@ func readIDXHeader(in *input) (header npy.Header, length int64, err error) {
 		return header, 0, errors.New("the IDX header is truncated")
 	}
 	header.Descr.Type = idxTypes[magic[2]]
-	for _, n := range shape {
-		header.Descr.Shape = append(header.Descr.Shape, int(n))
-	}
+	header.Descr.Shape = lists.Map(shape, func(n uint32) int { return int(n) })
 	return header, int64(4 + 4*len(shape)), nil
 }
 

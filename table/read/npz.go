@@ -29,15 +29,15 @@ func (j job) readSparse(a archive) (*store.Contents, error) {
 		return nil, err
 	}
 	// Scipy counts from 0. Features are named from 1, unless the model's were from 0.
-	first, forIndices := 1, j.Like != nil && j.Like.Numbered != nil && j.Like.Numbered.LIBSVM
+	first, forIndices := 1, j.model().Numbered != nil && j.Like.Numbered.LIBSVM
 	if forIndices {
 		first = min(j.Like.Numbered.First, 1)
 	}
+	contents := &store.Contents{Rows: t.rows, Mapped: j.near, Release: kept.Release}
 	b, err := t.compress(work, kept)
 	if err != nil {
-		return nil, errors.Join(err, kept.Release())
+		return contents, err
 	}
-	contents := &store.Contents{Rows: t.rows, Mapped: j.near, Release: kept.Release}
 	const fewColumns = 1 << 20
 	if forIndices || j.Like == nil && t.cols > fewColumns && !suitsLookupTable(t.cols, len(b.Values)) {
 		// As in a LIBSVM file, only the columns that occur cost memory.
@@ -72,13 +72,20 @@ func readTriplets(a archive, space *scratch.Space) (t triplets, err error) {
 		}
 		return values
 	}
+	// expanded turns where each of n rows or columns starts into the one that each entry is in.
+	// The result is nil if the starts do not fit the entries.
 	expanded := func(n int) (of []float64) {
-		if starts := numbers("indptr"); err == nil {
-			if of, err = scratch.Make[float64](space, len(t.values)); err == nil {
-				return expand(of[:0], starts, n, len(t.values))
+		starts := numbers("indptr")
+		if err != nil || len(starts) != n+1 || starts[0] != 0 || !within(starts, len(t.values)+1) || !slices.IsSorted(starts) {
+			return nil
+		}
+		of, err = scratch.Make[float64](space, int(starts[n]))
+		for i := 0; i < n && err == nil; i++ {
+			for entry := int(starts[i]); entry < int(starts[i+1]); entry++ {
+				of[entry] = float64(i)
 			}
 		}
-		return nil
+		return of
 	}
 	format, shape := load("format"), numbers("shape")
 	if err != nil {
@@ -111,20 +118,6 @@ func readTriplets(a archive, space *scratch.Space) (t triplets, err error) {
 // within reports whether all are whole numbers from 0 and below the bound.
 func within(indices []float64, bound int) bool {
 	return !slices.ContainsFunc(indices, func(i float64) bool { return !(i >= 0 && i < float64(bound) && isInteger(i)) })
-}
-
-// expand turns where each of n rows or columns starts into the one that each entry
-// is in, which it appends. The result is nil if the starts do not fit the entries.
-func expand(of, starts []float64, n, entries int) []float64 {
-	if len(starts) != n+1 || starts[0] != 0 || !within(starts, entries+1) || !slices.IsSorted(starts) {
-		return nil
-	}
-	for i, end := range starts[1:] {
-		for len(of) < int(end) {
-			of = append(of, float64(i))
-		}
-	}
-	return of
 }
 
 // compress sorts the entries into rows, and adds up repeated ones as scipy does.

@@ -1,6 +1,7 @@
 package read
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -91,3 +92,12 @@ func (o Options) delimiter() (rune, bool) {
 	}
 	return 0, false
 }
+
+// noModel stands in for [Options.Like] in training.
+var noModel table.Encoding
+
+// model returns the encoding that the rows are for, or an empty one.
+func (o Options) model() *table.Encoding { return cmp.Or(o.Like, &noModel) }
+
+// missing returns the spellings of a missing cell that the user and the model add.
+func (o Options) missing() []string { return slices.Concat(o.model().Missing, o.Missing) }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/table/internal/store"
 )
 
@@ -31,17 +32,13 @@ type columnOutline struct {
 
 // outlineOf takes rows that have not been interpreted.
 func outlineOf(c *store.Contents) outline {
-	o := outline{
-		Metadata: c.Metadata, Rows: c.Rows, Keyed: c.Keyed, Lines: len(c.Lines) > 0, Files: c.Files,
-		Columns: make([]columnOutline, len(c.Columns)), Matrix: shapeOf(c),
-	}
-	for j, cells := range c.Columns {
-		o.Columns[j] = columnOutline{
+	columns := lists.Map(c.Columns, func(cells *store.Cells) columnOutline {
+		return columnOutline{
 			cells.Name, cells.Aliases, cells.Unnamed, cells.Notation, cells.Survey(),
 			len(cells.Decimals) > 0, cells.Spellings.Len(), len(cells.Spellings.Text), min(len(cells.Blanks), 1),
 		}
-	}
-	return o
+	})
+	return outline{c.Metadata, c.Rows, c.Keyed, len(c.Lines) > 0, c.Files, columns, shapeOf(c)}
 }
 
 // add merges in the outline of the rows that follow. Where either lacks a column, its cells are missing.
@@ -100,22 +97,15 @@ func commonNotation(a, b *columnOutline) store.Notation {
 }
 
 func (o *outline) names() []string {
-	names := make([]string, len(o.Columns))
-	for j := range names {
-		names[j] = o.Columns[j].Name
-	}
-	return names
+	return lists.Map(o.Columns, func(c columnOutline) string { return c.Name })
 }
 
 // match returns the column that has each name, or else one like it that no other has taken, or else -1.
 func (o *outline) match(names []string) []int {
-	places := slices.Repeat([]int{-1}, len(names))
 	if slices.Equal(names, o.names()) {
-		for j := range places {
-			places[j] = j
-		}
-		return places
+		return lists.UpTo(len(names))
 	}
+	places := slices.Repeat([]int{-1}, len(names))
 	taken := make([]bool, len(o.Columns))
 	for _, key := range []func(string) string{func(name string) string { return name }, store.NameKey} {
 		free := map[string]int{}
@@ -131,12 +121,4 @@ func (o *outline) match(names []string) []int {
 		}
 	}
 	return places
-}
-
-// lacks returns a column that the other has and o has not, or "".
-func (o *outline) lacks(other *outline) string {
-	if k := slices.Index(o.match(other.names()), -1); k >= 0 {
-		return other.Columns[k].Name
-	}
-	return ""
 }

@@ -25,10 +25,9 @@ func (j job) readParquet(ctx context.Context, content *io.SectionReader) (err er
 	if err != nil {
 		return fmt.Errorf("the Parquet file is damaged: %w", err)
 	}
-	if err := checkChunks(file); err != nil {
+	if err := prepareChunks(file); err != nil {
 		return err
 	}
-	startAtDictionaries(file.Metadata())
 	pandas, _ := file.Lookup("pandas")
 	k := newRecordBuilder(j)
 	k.stored, k.limit, k.types = file.Size(), expansionFor(file.NumRows(), file.Size()), pandasTypes(pandas)
@@ -57,27 +56,20 @@ func (j job) readParquet(ctx context.Context, content *io.SectionReader) (err er
 	return k.finish()
 }
 
-// startAtDictionaries has each column read from its very start, because older
-// versions of DuckDB give a wrong offset for the page after a dictionary.
-func startAtDictionaries(metadata *format.FileMetaData) {
-	for _, group := range metadata.RowGroups {
-		for i := range group.Columns {
-			if c := &group.Columns[i].MetaData; c.DictionaryPageOffset > 0 {
-				c.DataPageOffset = c.DictionaryPageOffset
-			}
-		}
-	}
-}
-
-// checkChunks refuses columns that are too large, or compressed in a way that the library lacks.
-func checkChunks(file *parquet.File) error {
+// prepareChunks refuses columns that are too large, or compressed in a way that the library lacks.
+// It has the others read from their very start.
+func prepareChunks(file *parquet.File) error {
 	size := 0.0
 	for _, group := range file.Metadata().RowGroups {
-		for _, c := range group.Columns {
-			if codec := c.MetaData.Codec; codec == format.Lz4 || codec == format.LZO {
+		for i := range group.Columns {
+			c := &group.Columns[i].MetaData
+			if codec := c.Codec; codec == format.Lz4 || codec == format.LZO {
 				return errUnsupported("a Parquet file compressed with legacy "+codec.String(), "save it with Snappy or zstd")
 			}
-			size += max(float64(c.MetaData.TotalUncompressedSize), 2*float64(c.MetaData.NumValues))
+			size += max(float64(c.TotalUncompressedSize), 2*float64(c.NumValues))
+			if c.DictionaryPageOffset > 0 { // older versions of DuckDB give a wrong offset for the page after a dictionary
+				c.DataPageOffset = c.DictionaryPageOffset
+			}
 		}
 	}
 	limit := expansionFor(file.NumRows(), file.Size())

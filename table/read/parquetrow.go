@@ -8,6 +8,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/table/internal/store"
 )
 
@@ -134,18 +135,11 @@ func (a *assembler) addEntry(n *node, name string) {
 }
 
 func (a *assembler) addVector(name string, fields [][]parquet.Value) {
-	size, indices, values := fields[1][0], []int32{}, []float64{}
-	for _, v := range fields[2] {
-		if !v.IsNull() {
-			indices = append(indices, v.Int32())
-		}
-	}
-	for _, v := range fields[3] {
-		if !v.IsNull() {
-			values = append(values, v.Double())
-		}
-	}
-	a.setVector(name, !size.IsNull(), int(size.Int32()), indices, values)
+	present := func(v parquet.Value) bool { return !v.IsNull() }
+	size := fields[1][0]
+	indices := lists.Map(lists.Filter(fields[2], present), parquet.Value.Int32)
+	values := lists.Map(lists.Filter(fields[3], present), parquet.Value.Double)
+	a.setVector(name, present(size), int(size.Int32()), indices, values)
 }
 
 // byPosition returns addRow for a model of version 1, whose columns are named by the

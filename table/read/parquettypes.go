@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"io"
 	"math/big"
-	"slices"
 	"strconv"
 	"time"
 
@@ -17,21 +16,21 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 	"github.com/tidwall/gjson"
 
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/table/internal/store"
 )
 
 // A leaf is one of the columns that a Parquet file stores.
 type leaf struct {
 	declared store.Type
+	storage  string // as [arrowStorage] would name the type
 	add      func(*store.Cells, parquet.Value)
 }
 
 // parquetLeaves returns how to read each stored column. Parquet has no type for
 // durations or categories, so Arrow and Spark name those in metadata of their own.
 func (k *recordBuilder) parquetLeaves(file *parquet.File) (leaves []leaf) {
-	elements := slices.DeleteFunc(slices.Clone(file.Metadata().Schema[1:]), func(e format.SchemaElement) bool {
-		return !e.Type.Valid || e.NumChildren.V > 0
-	})
+	elements := lists.Filter(file.Metadata().Schema[1:], func(e format.SchemaElement) bool { return e.Type.Valid && e.NumChildren.V <= 0 })
 	arrowTypes, sparkDurations := arrowLeaves(file), sparkIntervals(file)
 	if _, fromArrow := file.Lookup("ARROW:schema"); fromArrow && len(arrowTypes) != len(elements) {
 		k.Caveats = append(k.Caveats, "the file's Arrow schema could not be read, so any durations in it are bare numbers")
@@ -41,7 +40,10 @@ func (k *recordBuilder) parquetLeaves(file *parquet.File) (leaves []leaf) {
 		l := leafOf(column.Node.Type())
 		var original arrow.DataType
 		if len(arrowTypes) == len(elements) {
-			original = arrowTypes[i]
+			original, l.storage = arrowTypes[i], arrowStorage(arrowTypes[i])
+		}
+		if k.Verbatim && len(path) == 1 && column.MaxRepetitionLevel == 0 && !sparkDurations[path[0]] {
+			k.storage[path[0]] = l.storage
 		}
 		_, isDictionary := original.(*arrow.DictionaryType)
 		duration, isDuration := original.(*arrow.DurationType)
@@ -49,7 +51,7 @@ func (k *recordBuilder) parquetLeaves(file *parquet.File) (leaves []leaf) {
 		switch isInt64 := column.Node.Type().Kind() == parquet.Int64; {
 		case k.version1():
 		case isHalf:
-			l = leaf{store.Numbers, func(c *store.Cells, v parquet.Value) {
+			l = leaf{store.Numbers, "", func(c *store.Cells, v parquet.Value) {
 				c.AddNumber(fromFloat16(binary.LittleEndian.Uint16(v.ByteArray())))
 			}}
 		case isDuration && isInt64:
@@ -61,9 +63,6 @@ func (k *recordBuilder) parquetLeaves(file *parquet.File) (leaves []leaf) {
 		}
 		if isDictionary {
 			l.declared = store.Categories
-		}
-		if k.Verbatim && len(path) == 1 && column.MaxRepetitionLevel == 0 && !sparkDurations[path[0]] {
-			k.storage[path[0]] = parquetStorage(column.Node.Type(), original)
 		}
 		leaves = append(leaves, l)
 	}
@@ -108,66 +107,60 @@ func sparkIntervals(file *parquet.File) map[string]bool {
 	return intervals
 }
 
-// logicalType returns the annotation of a type, such as a [format.DateType], or nil.
-func logicalType(t parquet.Type) any {
-	if t.LogicalType() == nil {
-		return nil
-	}
-	return t.LogicalType().Value
-}
-
 func leafOf(t parquet.Type) leaf {
-	switch logical := logicalType(t).(type) {
+	l := physicalLeaf(t.Kind())
+	if t.LogicalType() == nil {
+		return l
+	}
+	switch logical := t.LogicalType().Value.(type) {
+	case nil:
 	case *format.DateType:
-		return timestampLeaf(func(v parquet.Value) time.Time { return time.Unix(secondsInDay*integer(v), 0) })
+		return timestampLeaf("date32", func(v parquet.Value) time.Time { return time.Unix(secondsInDay*integer(v), 0) })
 	case *format.TimestampType:
-		return timestampLeaf(func(v parquet.Value) time.Time { return sinceEpoch(integer(v), timeUnit(logical.Unit)) })
+		storage := timestampStorage(timeUnit(logical.Unit), logical.IsAdjustedToUTC)
+		return timestampLeaf(storage, func(v parquet.Value) time.Time { return sinceEpoch(integer(v), timeUnit(logical.Unit)) })
 	case *format.TimeType:
 		return durationLeaf(timeUnit(logical.Unit))
 	case *format.EnumType:
-		return leaf{store.Categories, addStored}
+		l.declared = store.Categories
 	case *format.DecimalType:
-		return leaf{store.Numbers, func(c *store.Cells, v parquet.Value) { addDecimal(c, unscaled(v), logical.Scale) }}
+		return leaf{store.Numbers, "", func(c *store.Cells, v parquet.Value) { addDecimal(c, unscaled(v), logical.Scale) }}
 	case *format.IntType:
 		if !logical.IsSigned && logical.BitWidth == 64 {
-			return leaf{store.Numbers, func(c *store.Cells, v parquet.Value) { addUnsigned(c, v.Uint64()) }}
+			return leaf{store.Numbers, "uint64", func(c *store.Cells, v parquet.Value) { addUnsigned(c, v.Uint64()) }}
 		} else if !logical.IsSigned {
-			return leaf{store.Numbers, func(c *store.Cells, v parquet.Value) { c.AddInteger(int64(v.Uint32())) }}
+			l.add = func(c *store.Cells, v parquet.Value) { c.AddInteger(int64(v.Uint32())) }
 		}
+	default:
+		l.storage = ""
 	}
-	switch t.Kind() {
+	return l
+}
+
+// physicalLeaf reads values as they are stored.
+func physicalLeaf(kind parquet.Kind) leaf {
+	switch kind {
+	case parquet.Boolean:
+		return leaf{store.Undeclared, "bool", func(c *store.Cells, v parquet.Value) { c.Add(strconv.FormatBool(v.Boolean())) }}
+	case parquet.Float:
+		return leaf{store.Numbers, "float32", func(c *store.Cells, v parquet.Value) { addFloat32(c, v.Float()) }}
+	case parquet.Double:
+		return leaf{store.Numbers, "float64", func(c *store.Cells, v parquet.Value) { c.AddNumber(v.Double()) }}
+	case parquet.ByteArray, parquet.FixedLenByteArray:
+		return leaf{store.Strings, "", func(c *store.Cells, v parquet.Value) { addBytes(c, v.ByteArray()) }}
 	case parquet.Int96: // Spark's timestamp
-		return timestampLeaf(func(v parquet.Value) time.Time {
+		return timestampLeaf("", func(v parquet.Value) time.Time {
 			const julianDayOf1970 = 2440588
 			parts := v.Int96()
 			return time.Unix(secondsInDay*(int64(parts[2])-julianDayOf1970), int64(parts[1])<<32|int64(parts[0]))
 		})
-	case parquet.ByteArray, parquet.FixedLenByteArray:
-		return leaf{store.Strings, addStored}
-	case parquet.Boolean:
-		return leaf{add: addStored}
 	default:
-		return leaf{store.Numbers, addStored}
+		return leaf{store.Numbers, "int64", func(c *store.Cells, v parquet.Value) { c.AddInteger(integer(v)) }}
 	}
 }
 
-func addStored(c *store.Cells, v parquet.Value) {
-	switch v.Kind() {
-	case parquet.Double:
-		c.AddNumber(v.Double())
-	case parquet.Float:
-		addFloat32(c, v.Float())
-	case parquet.Int32, parquet.Int64:
-		c.AddInteger(integer(v))
-	case parquet.Boolean:
-		c.Add(strconv.FormatBool(v.Boolean()))
-	default:
-		addBytes(c, v.ByteArray())
-	}
-}
-
-func timestampLeaf(timestamp func(parquet.Value) time.Time) leaf {
-	return leaf{add: func(c *store.Cells, v parquet.Value) { c.Add(spellTimestamp(timestamp(v))) }}
+func timestampLeaf(storage string, timestamp func(parquet.Value) time.Time) leaf {
+	return leaf{storage: storage, add: func(c *store.Cells, v parquet.Value) { c.Add(spellTimestamp(timestamp(v))) }}
 }
 
 func durationLeaf(unit time.Duration) leaf {
@@ -205,28 +198,4 @@ func unscaled(v parquet.Value) *big.Int {
 		n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(digits))))
 	}
 	return n
-}
-
-// parquetStorage is [arrowStorage] for a flat column, which had the original type if Arrow wrote the file.
-func parquetStorage(t parquet.Type, original arrow.DataType) string {
-	if original != nil {
-		return arrowStorage(original)
-	}
-	switch logical := logicalType(t).(type) {
-	case nil:
-	case *format.DateType:
-		return "date32"
-	case *format.TimestampType:
-		return timestampStorage(timeUnit(logical.Unit), logical.IsAdjustedToUTC)
-	case *format.IntType:
-		if !logical.IsSigned && logical.BitWidth == 64 {
-			return "uint64"
-		}
-	default:
-		return ""
-	}
-	return map[parquet.Kind]string{
-		parquet.Boolean: "bool", parquet.Int32: "int64", parquet.Int64: "int64",
-		parquet.Float: "float32", parquet.Double: "float64",
-	}[t.Kind()]
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/table/internal/scratch"
 	"github.com/nadir/nadir/table/internal/store"
 )
@@ -23,23 +24,14 @@ type partition struct {
 // partitionsOf returns those of each file. They are the keys that all the files have. In
 // training their values must also differ, since a folder such as run=3 may hold any data.
 func (o Options) partitionsOf(paths ...string) [][]partition {
-	all := make([][]partition, len(paths))
-	files, values := map[string]int{}, map[string]map[string]bool{} // by key
-	for k, path := range paths {
-		all[k] = partitionsIn(path)
-		for _, p := range all[k] {
-			if files[p.key]++; files[p.key] == 1 {
-				values[p.key] = map[string]bool{}
-			}
-			values[p.key][p.value] = true
-		}
+	all := lists.Map(paths, partitionsIn)
+	files, varies := map[string]int{}, map[string]bool{} // by key
+	for _, p := range slices.Concat(all...) {
+		files[p.key]++
+		varies[p.key] = varies[p.key] || !slices.Contains(all[0], p)
 	}
-	for k := range all {
-		all[k] = slices.DeleteFunc(all[k], func(p partition) bool {
-			return files[p.key] < len(paths) || o.Like == nil && len(values[p.key]) == 1
-		})
-	}
-	return all
+	isColumn := func(p partition) bool { return files[p.key] == len(paths) && (o.Like != nil || varies[p.key]) }
+	return lists.Map(all, func(found []partition) []partition { return lists.Filter(found, isColumn) })
 }
 
 func partitionsIn(path string) (found []partition) {

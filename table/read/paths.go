@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table/internal/store"
 )
@@ -118,10 +119,7 @@ func labelFiles(pattern string, matrices []string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	order := make([]int, n)
-	for k := range order {
-		order[k] = k
-	}
+	order := lists.UpTo(n)
 	slices.SortStableFunc(order, func(a, b int) int { return naturalOrder(filepath.Clean(matrices[a]), filepath.Clean(matrices[b])) })
 	for rank, k := range order {
 		labels[k] = paths[rank]

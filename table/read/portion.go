@@ -99,7 +99,7 @@ func (j job) byLines(t *text, d dialect, read func(rows io.Reader, before int) e
 		}
 		if p.measuring {
 			p.lineCount = l.measure()
-			return l.failure()
+			return unlessEOF(l.err)
 		}
 	case p.measuring:
 		p.length, err = io.Copy(io.Discard, t)
@@ -125,13 +125,6 @@ type lineReader struct {
 
 	long, unread []byte
 	err          error
-}
-
-func (l *lineReader) failure() error {
-	if errors.Is(l.err, io.EOF) {
-		return nil
-	}
-	return l.err
 }
 
 // next returns a line, which lasts until the next call.

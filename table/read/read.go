@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"io"
 	"iter"
-	"slices"
 
 	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table"
@@ -29,17 +28,12 @@ var (
 )
 
 // A lineError is a fault on one line of a text file.
-type lineError struct {
-	line  int
-	cause error
-}
+type lineError struct{ error }
 
-func (e *lineError) Error() string { return fmt.Sprintf("line %d: %s", e.line, e.cause) }
-
-func (e *lineError) Unwrap() error { return e.cause }
+func (e lineError) Unwrap() error { return e.error }
 
 func atLine(line int, format string, args ...any) error {
-	return &lineError{line, option.Errorf(format, args...)}
+	return lineError{fmt.Errorf("line %d: %w", line, option.Errorf(format, args...))}
 }
 
 // File reads the table in a file or pipe, or on standard input if path is "-".
@@ -58,14 +52,10 @@ func File(ctx context.Context, path string, o Options) (*table.Table, error) {
 
 // newTable wraps what was read, or releases it if reading failed.
 func newTable(c *store.Contents, err error) (*table.Table, error) {
-	switch {
-	case err == nil:
-		return store.NewTable(c).(*table.Table), nil
-	case c == nil:
-		return nil, err
-	default:
+	if err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
+	return store.NewTable(c).(*table.Table), nil
 }
 
 // Batches reads a file as [File] does, a few thousand rows at a time and in order. A
@@ -123,10 +113,18 @@ type job struct {
 // run calls use with each part of the file, in order. The reading has a goroutine of its own,
 // because opening or reading a pipe can block for ever and cannot be interrupted.
 func (j job) run(ctx context.Context, path string, use func(*store.Contents) error) error {
+	if err := j.check(); err != nil {
+		return err
+	}
+	j.Missing = j.missing()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	parts, done := make(chan *store.Contents), make(chan error, 1)
 	j.emit = func(part *store.Contents) error {
+		part, err := j.withPartitions(part)
+		if err != nil {
+			return err
+		}
 		select {
 		case parts <- part:
 			return nil
@@ -149,27 +147,8 @@ func (j job) run(ctx context.Context, path string, use func(*store.Contents) err
 	}
 }
 
-// missing returns the spellings of a missing cell that the user and the model add.
-func (o Options) missing() []string {
-	if o.Like == nil {
-		return o.Missing
-	}
-	return slices.Concat(o.Like.Missing, o.Missing)
-}
-
 func (j job) load(ctx context.Context, path string) error {
-	if err := j.check(); err != nil {
-		return err
-	}
-	j.Missing = j.missing()
-	out, unlabelled := j.emit, (*store.Contents)(nil)
-	emit := func(contents *store.Contents) error {
-		contents, err := j.withPartitions(contents)
-		if err != nil {
-			return err
-		}
-		return out(contents)
-	}
+	emit, unlabelled := j.emit, (*store.Contents)(nil)
 	j.emit = func(contents *store.Contents) error {
 		if contents.Source = sourceName(path); j.Labels == "" {
 			return emit(contents)
@@ -177,10 +156,11 @@ func (j job) load(ctx context.Context, path string) error {
 		unlabelled = contents
 		return nil
 	}
-	if err := withInput(ctx, path, j.Progress, j.parse); err != nil || unlabelled == nil {
-		return errors.Join(err, unlabelled.Close())
+	err := withInput(ctx, path, j.Progress, j.parse)
+	if err == nil && unlabelled != nil {
+		err = addLabels(ctx, unlabelled, j)
 	}
-	if err := addLabels(ctx, unlabelled, j); err != nil {
+	if err != nil || unlabelled == nil {
 		return errors.Join(err, unlabelled.Close())
 	}
 	return emit(unlabelled)
@@ -216,7 +196,7 @@ func (j job) parse(in *input) error {
 		return err
 	case isJSON(text.sample):
 		return j.byRecords(func(j job) error { return j.readJSON(text) })
-	case j.Delimiter == "" && isLIBSVM(text.sample, j.Like != nil && j.Like.Numbered != nil):
+	case j.Delimiter == "" && isLIBSVM(text.sample, j.model().Numbered != nil):
 		return j.byLines(text, dialect{}, func(rows io.Reader, before int) error { return j.readLIBSVM(in.ctx, text, rows, before) })
 	default:
 		return j.readDelimited(text)
@@ -228,13 +208,13 @@ var (
 	errOwnTargets = option.Errorf("%s goes with a .npy, .npz or IDX matrix; this file holds its own targets", option.Labels)
 )
 
+// emitMatrix emits numbered features, or releases them if reading them has failed.
 func (j job) emitMatrix(contents *store.Contents, err error) error {
-	switch {
-	case err != nil:
-		return err
-	case len(j.Missing) > 0:
-		return errors.Join(option.Errorf("%s applies to named columns, not to numbered features", option.Missing), contents.Close())
-	default:
-		return j.emit(contents)
+	if err == nil && len(j.Missing) > 0 {
+		err = option.Errorf("%s applies to named columns, not to numbered features", option.Missing)
 	}
+	if err != nil {
+		return errors.Join(err, contents.Close())
+	}
+	return j.emit(contents)
 }

@@ -110,7 +110,7 @@ func TestCompression(t *testing.T) {
 func TestWhatIsNoTable(t *testing.T) {
 	for content, naming := range map[string]string{
 		"": "empty", "\n \n": "empty", gzipped(""): "empty", "x,y\n": "empty", ",,\n": "empty",
-		"PK\x03\x04": "workbook", "PAR1\x15": "Parquet", "\x00\x00\x08\x03": "IDX", "\x7fELF\x00": "binary", oleMagic + "\x00": ".xlsx",
+		"PK\x03\x04": "workbook", "PAR1\x15": "Parquet", "\x00\x00\x08\x03": "IDX", "\x7fELF\x00": "binary", "\xd0\xcf\x11\xe0" + "\x00": ".xlsx",
 	} {
 		refuses(t, content, Options{}, naming)
 	}

@@ -43,7 +43,7 @@ func (k *recordBuilder) startRow(line int) error {
 		return k.err
 	}
 	if k.pad(); k.full() {
-		for _, f := range k.fields() {
+		for _, f := range k.model().Fields {
 			if _, ok := k.byKey[store.NameKey(f.Name)]; !ok && !k.isPartition(f.Name) {
 				k.awaited[k.newColumn(f.Name)] = true
 			}
@@ -180,7 +180,7 @@ func (k *recordBuilder) newColumn(name string) int {
 
 // addAbsentItems lets the model's items of a list or map be missing in every record.
 func (k *recordBuilder) addAbsentItems() {
-	for _, f := range k.fields() {
+	for _, f := range k.model().Fields {
 		for end, letter := range f.Name {
 			if letter != '.' || !k.open[f.Name[:end]] {
 				continue

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/cluster"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/table"
 )
 
@@ -108,7 +109,7 @@ func (s *sharer) divide(ctx context.Context, paths []string, o Options) (err err
 
 func (s *sharer) measure(ctx context.Context) (division, error) {
 	mine := division{s.sizes, map[int]lineCount{}}
-	for _, path := range slices.Concat(s.paths, slices.DeleteFunc(slices.Clone(s.labels), func(path string) bool { return path == "" })) {
+	for _, path := range slices.Concat(s.paths, lists.Filter(s.labels, func(path string) bool { return path != "" })) {
 		if info, err := os.Stat(path); path == "-" || err == nil && !info.Mode().IsRegular() {
 			return mine, fmt.Errorf("%s is no regular file, so ranks cannot share it", sourceName(path))
 		} else if err != nil {

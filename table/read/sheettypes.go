@@ -28,12 +28,12 @@ const (
 type cellFormatter struct {
 	Options
 	from1904 bool
-	formats  []cellFormat // of each style
+	formats  map[int32]cellFormat // by style
 }
 
 func newCellFormatter(book *excelize.File, o Options) (*cellFormatter, error) {
 	properties, err := book.GetWorkbookProps()
-	s := &cellFormatter{Options: o, from1904: properties.Date1904 != nil && *properties.Date1904}
+	s := &cellFormatter{Options: o, from1904: properties.Date1904 != nil && *properties.Date1904, formats: map[int32]cellFormat{}}
 	if err != nil || book.Styles == nil || book.Styles.CellXfs == nil {
 		return s, err
 	}
@@ -42,16 +42,9 @@ func newCellFormatter(book *excelize.File, o Options) (*cellFormatter, error) {
 		if err != nil {
 			return nil, err
 		}
-		s.formats = append(s.formats, s.formatOf(style))
+		s.formats[int32(id)] = s.formatOf(style)
 	}
 	return s, nil
-}
-
-func (s *cellFormatter) format(t cellType) cellFormat {
-	if t.style < 0 || int(t.style) >= len(s.formats) {
-		return generalFormat
-	}
-	return s.formats[t.style]
 }
 
 var (
@@ -102,7 +95,7 @@ func (s *cellFormatter) spell(stored string, t cellType) string {
 	case t.boolean:
 		return strings.ToUpper(strconv.FormatBool(v != 0))
 	}
-	switch format := s.resolveTime(s.format(t), v); {
+	switch format := s.resolveTime(s.formats[t.style], v); {
 	case format == dateFormat && math.Abs(v) < lastDay:
 		return spellTimestamp(s.timestamp(v))
 	case format == elapsedFormat && math.Abs(v) < lastDay:
@@ -176,20 +169,11 @@ func (c *columnTypes) note(t cellType, f cellFormat, value string, line int) {
 	}
 }
 
-// needsCalculation reports whether a program wrote the workbook, and no spreadsheet has calculated it since.
-func needsCalculation(book *excelize.File) bool {
-	properties, _ := book.GetCalcProps() // the workbook's part has been read
-	return properties.FullCalcOnLoad != nil && *properties.FullCalcOnLoad
-}
-
 // declare gives the columns the types of their cells from a line on.
 func (s *sheet) declare(columns []*store.Cells, line int, version1 bool) {
 	// Some programs write every cell as text, which then says nothing.
 	typed := slices.ContainsFunc(s.types, func(c columnTypes) bool { return c.numbers >= line })
-	for k, c := range s.types[s.left:s.right] {
-		if k >= len(columns) {
-			break
-		}
+	for k, c := range s.types[s.left:min(s.right, s.left+len(columns))] {
 		switch cells := columns[k]; {
 		// XlsxWriter saves 0 for the result of a formula, unless it is told the true one.
 		case c.noResult >= line || s.uncalculated && c.zero >= line && c.otherResult < line:
@@ -222,7 +206,7 @@ func (s *sheet) inferNotations(l *layout, o Options) {
 		}
 	}
 	l.notations = inferNotations(rows, l.width, "")
-	l.guessNotations(rows, false, o.Like != nil && o.Like.DecimalComma)
+	l.guessNotations(rows, false, o.model().DecimalComma)
 	for k := range l.notations {
 		if isStored(k) {
 			l.notations[k] = store.Plain

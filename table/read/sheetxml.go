@@ -25,7 +25,8 @@ type cellType struct {
 // A sheetStructure holds what excelize's row iterator does not report.
 type sheetStructure struct {
 	types  map[int][]cellType // by line
-	merged merges
+	merges map[int][]merge    // by first line
+	open   map[int]merge      // by column: those that reach down into the present row
 }
 
 // sheetXML returns a sheet as it is stored.
@@ -59,7 +60,7 @@ func sheetXML(book *excelize.File, name string) []byte {
 
 // structureOf follows ECMA-376, 18.3.1, by which a row or a cell with no reference comes next.
 func structureOf(ctx context.Context, book *excelize.File, name string) (sheetStructure, error) {
-	s := sheetStructure{map[int][]cellType{}, merges{map[int][]merge{}, map[int]merge{}}}
+	s := sheetStructure{map[int][]cellType{}, map[int][]merge{}, map[int]merge{}}
 	decoder := xml.NewDecoder(bytes.NewReader(sheetXML(book, name)))
 	decoder.CharsetReader = book.CharsetReader
 	line, cell := 0, &cellType{}
@@ -83,7 +84,7 @@ func structureOf(ctx context.Context, book *excelize.File, name string) (sheetSt
 		case "v":
 			cell.hasResult = true
 		case "mergeCell":
-			s.merged.add(attribute(element, "ref"))
+			s.addMerge(attribute(element, "ref"))
 		}
 		if end, _ := token.(xml.EndElement); end.Name.Local == "c" {
 			cell = &cellType{column: cell.column} // validations have formulas too
@@ -116,39 +117,33 @@ type merge struct {
 	value            string
 }
 
-// merges gives each row the merged cells that reach down into it.
-type merges struct {
-	byFirstLine map[int][]merge
-	open        map[int]merge // by column
-}
-
-// add takes a range such as A2:B4. Excelize would decode every cell to list them, and then compare each pair.
-func (m merges) add(cells string) {
+// addMerge takes a range such as A2:B4. Excelize would decode every cell to list them, and then compare each pair.
+func (s sheetStructure) addMerge(cells string) {
 	from, to, _ := strings.Cut(cells, ":")
 	column, first, errFirst := excelize.CellNameToCoordinates(from)
 	_, last, errLast := excelize.CellNameToCoordinates(to)
 	if errFirst == nil && errLast == nil && last > first {
-		m.byFirstLine[first] = append(m.byFirstLine[first], merge{column: column - 1, lastLine: last})
+		s.merges[first] = append(s.merges[first], merge{column: column - 1, lastLine: last})
 	}
 }
 
-// fill takes the rows in order. An empty one stays empty.
-func (m merges) fill(cells []string, line int) []string {
+// fillMerged takes the rows in order. An empty one stays empty.
+func (s sheetStructure) fillMerged(cells []string, line int) []string {
 	if filled(cells) == 0 {
 		return cells
 	}
-	for column, above := range m.open {
+	for column, above := range s.open {
 		if line > above.lastLine {
-			delete(m.open, column)
+			delete(s.open, column)
 			continue
 		}
 		cells = append(cells, make([]string, max(0, column+1-len(cells)))...)
 		cells[column] = above.value
 	}
-	for _, starting := range m.byFirstLine[line] {
+	for _, starting := range s.merges[line] {
 		if starting.column < len(cells) {
 			starting.value = cells[starting.column]
-			m.open[starting.column] = starting
+			s.open[starting.column] = starting
 		}
 	}
 	return cells

@@ -49,9 +49,10 @@ func (s *shape) add(later shape) {
 
 // A stack puts the matrices of some parts one below another.
 type stack struct {
-	rows, cols int
-	indices    []int                  // the LIBSVM index of each column, if they have any
-	renumber   func(to, from []int32) // from those indices to the columns
+	rows, cols          int
+	isSparse, isFloat64 bool
+	indices             []int                  // the LIBSVM index of each column, if they have any
+	renumber            func(to, from []int32) // from those indices to the columns
 
 	// One of these holds the rows.
 	dense32 []float32
@@ -63,32 +64,29 @@ type stack struct {
 
 // newStack is for so many rows of the whole.
 func newStack(whole *outline, rows int, occurring *indexSet) *stack {
-	s := &stack{rows: rows, cols: whole.Matrix.Cols}
+	s := &stack{rows: rows, cols: whole.Matrix.Cols, isFloat64: whole.Matrix.Float64}
 	if whole.Matrix.Indexed {
 		s.indices = withSmallGapsFilled(occurring.sorted())
 		s.cols, s.renumber = len(s.indices), renumberer(s.indices, max(len(s.indices), smallIndices/4))
 	}
+	// The rule is that of matrix.Compact, which would otherwise copy the result to the heap.
+	s.isSparse = whole.Matrix.Sparse && (s.cols == 0 || 4*float64(whole.Matrix.Stored) < float64(whole.Rows)*float64(s.cols))
 	return s
 }
 
-// isSparse follows matrix.Compact, which would otherwise copy the result to the heap.
-func (s *stack) isSparse(whole *outline) bool {
-	return whole.Matrix.Sparse && (s.cols == 0 || 4*float64(whole.Matrix.Stored) < float64(whole.Rows)*float64(s.cols))
-}
-
 // holds reports whether one part is the whole stack already.
-func (s *stack) holds(part *store.Contents, whole *outline) bool {
+func (s *stack) holds(part *store.Contents) bool {
 	own := shapeOf(part)
-	sameLayout := own.Sparse == s.isSparse(whole) && own.Float64 == whole.Matrix.Float64
+	sameLayout := own.Sparse == s.isSparse && own.Float64 == s.isFloat64
 	return sameLayout && part.Rows == s.rows && !part.RawIndices && slices.Equal(part.Indices, s.indices)
 }
 
 // allocate makes room in the layout that suits the whole.
-func (s *stack) allocate(space *scratch.Space, whole *outline, stored int) (err error) {
+func (s *stack) allocate(space *scratch.Space, stored int) (err error) {
 	switch {
-	case !whole.Matrix.Float64:
+	case !s.isFloat64:
 		s.dense32, err = scratch.Make[float32](space, s.rows*s.cols)
-	case !s.isSparse(whole):
+	case !s.isSparse:
 		s.dense64, err = scratch.Make[float64](space, s.rows*s.cols)
 	default:
 		s.sparse, err = store.NewSparseBuilder(space, s.rows, stored)

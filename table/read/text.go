@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/nadir/nadir/option"
+	"github.com/nadir/nadir/table/internal/store"
 )
 
 // The sample is at least smallestSample bytes and fewestLines lines. It grows to sampleLines lines, or to largestSample.
@@ -60,14 +61,14 @@ func openText(in *input, encoding string) (*text, error) {
 	}
 	sample := head.Bytes()
 	switch {
-	case err != nil && !errors.Is(err, io.EOF):
+	case unlessEOF(err) != nil:
 		return nil, err
 	case bytes.IndexByte(sample[:min(len(sample), 32)], 0) >= 0:
 		return nil, option.Errorf("this is a binary file of no known format, or UTF-16 that needs %s utf-16le",
 			option.Encoding)
 	case bytes.HasPrefix(bytes.TrimSpace(sample), []byte("```")):
 		return nil, errors.New("the text is inside a Markdown code fence; remove the lines that begin with ```")
-	case isARFF(sample):
+	case arffStart().Match(sample):
 		return nil, errUnsupported("an ARFF file", "save it as CSV, as Weka's CSVSaver does")
 	case err != nil && len(bytes.TrimSpace(sample)) == 0:
 		return nil, errEmpty
@@ -79,15 +80,8 @@ func openText(in *input, encoding string) (*text, error) {
 	return t, nil
 }
 
-// isARFF reports whether the first line that is no comment declares a relation, as in Weka's format.
-func isARFF(sample []byte) bool {
-	for line := range bytes.Lines(sample) {
-		if line = bytes.TrimSpace(line); len(line) > 0 && line[0] != '%' {
-			return bytes.EqualFold(firstWord(line), []byte("@relation"))
-		}
-	}
-	return false
-}
+// arffStart matches text whose first line that is no comment declares a relation, as in Weka's format.
+var arffStart = store.Pattern(`(?im)\A\s*(%.*\n\s*)*@relation([ \t]|\s*$)`)
 
 var newline = []byte{'\n'}
 

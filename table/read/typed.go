@@ -18,7 +18,7 @@ import (
 const secondsInDay = 24 * 60 * 60
 
 // version1 reports whether the rows are for a model that was trained before declared types were read.
-func (o Options) version1() bool { return o.Like != nil && o.Like.Version1 }
+func (o Options) version1() bool { return o.model().Version1 }
 
 // pandasTypes returns what the metadata that pandas adds to a file says of each column.
 func pandasTypes(metadata string) map[string]store.Type {

@@ -30,7 +30,7 @@ var unsupportedFormats = []struct {
 	{0, "RDX", "an R workspace", saveAsTable},
 	{0, "\x80\x04\x95", "a Python pickle", saveAsTable},
 	{0, "\x80\x05\x95", "a Python pickle", saveAsTable},
-	{0, oleMagic, "a workbook in the old .xls format, or one with a password", "save it as .xlsx with none"},
+	{0, "\xd0\xcf\x11\xe0", "a workbook in the old .xls format, or one with a password", "save it as .xlsx with none"},
 	{0, "\x04\x22\x4d\x18", "compressed with LZ4", unpack},
 	{0, "\x02\x21\x4c\x18", "compressed with legacy LZ4", unpack},
 	{0, "\xff\x06\x00\x00sNaPpY", "compressed with Snappy", unpack},

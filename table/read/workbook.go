@@ -7,11 +7,12 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/xuri/excelize/v2"
 
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table/internal/store"
 )
@@ -75,18 +76,19 @@ func (j job) loadSheet(ctx context.Context, content *io.SectionReader) (s *sheet
 	if err := cmp.Or(err, errStructure); err != nil {
 		return nil, fmt.Errorf("the sheet %q cannot be read: %w", name, err)
 	}
-	const bytesInString = 16 // which an empty cell takes too
-	s = &sheet{left: math.MaxInt, uncalculated: needsCalculation(book)}
+	const bytesInString = 16              // which an empty cell takes too
+	calculation, _ := book.GetCalcProps() // the workbook's part has been read
+	s = &sheet{left: math.MaxInt, uncalculated: calculation.FullCalcOnLoad != nil && *calculation.FullCalcOnLoad}
 	for line, held := 1, 0; rows.Next(); line++ {
 		cells, err := rows.Columns(excelize.Options{RawCellValue: true})
 		s.types = append(s.types, make([]columnTypes, max(len(cells)-len(s.types), 0))...)
 		for _, t := range structure.types[line] {
 			if k := int(t.column); k < len(cells) {
-				s.types[k].note(t, cellFormatter.format(t), cells[k], line)
+				s.types[k].note(t, cellFormatter.formats[t.style], cells[k], line)
 				cells[k] = cellFormatter.spell(cells[k], t)
 			}
 		}
-		cells = structure.merged.fill(cells, line)
+		cells = structure.fillMerged(cells, line)
 		held += len(cells)
 		if err := errors.Join(err, ctx.Err(), usualExpansion.check(float64(held)*bytesInString, content.Size())); err != nil {
 			return nil, err
@@ -109,7 +111,7 @@ func chooseSheet(book *excelize.File, asked string) (string, error) {
 		return "", fmt.Errorf("the workbook has no sheet %q; its sheets are %q", asked, names)
 	}
 	for _, columns := range []int{2, 1} { // a sheet of notes has one column
-		tables := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !hasTable(book, name, columns) })
+		tables := lists.Filter(names, func(name string) bool { return hasTable(book, name, columns) })
 		if len(tables) == 1 {
 			return tables[0], nil
 		} else if len(tables) > 1 {
@@ -137,17 +139,17 @@ type sheet struct {
 	rows         []row // those that are not empty
 	left, right  int
 	types        []columnTypes
-	uncalculated bool // no spreadsheet has calculated its formulas
+	uncalculated bool // a program wrote it, and no spreadsheet has calculated its formulas since
 }
 
 func (s *sheet) add(cells []string, line int) {
-	for k := range cells {
-		if filled(cells[k:k+1]) > 0 {
-			if len(s.rows) == 0 || s.rows[len(s.rows)-1].line < line {
-				s.rows = append(s.rows, row{cells: cells, line: line})
-			}
+	for k, cell := range cells {
+		if strings.TrimSpace(cell) != "" {
 			s.left, s.right = min(s.left, k), max(s.right, k+1)
 		}
+	}
+	if filled(cells) > 0 {
+		s.rows = append(s.rows, row{cells: cells, line: line})
 	}
 }
 
@@ -170,7 +172,7 @@ func (s *sheet) crop(cells []string) []string {
 
 func (s *sheet) sample() (rows []row) {
 	for _, r := range s.rows[:min(len(s.rows), max(sampleLines, batchCells/(s.right-s.left)))] {
-		rows = append(rows, newRow(s.crop(r.cells), r.line))
+		rows = append(rows, row{cells: lists.Map(s.crop(r.cells), strings.TrimSpace), line: r.line})
 	}
 	return rows
 }
