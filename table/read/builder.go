@@ -1,7 +1,11 @@
 package read
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/nadir/nadir/table/internal/store"
 )
@@ -74,4 +78,211 @@ func (b *builder) nextBatch() error {
 		b.Columns = append(b.Columns, cells.Next())
 	}
 	return b.emit(done)
+}
+
+// A recordBuilder fills a builder from records that name their own cells. A record may lack
+// a column or bring a new one.
+type recordBuilder struct {
+	*builder
+	byName, byKey map[string]int
+	// awaited holds the model's columns that no record has had yet, but that were added so that a batch could be scored.
+	awaited map[int]bool
+	stored  int64 // the bytes that the records take in the file
+	limit   expansion
+	// types holds what the file says of some columns apart from their values.
+	types   map[string]store.Type
+	storage map[string]string // for [store.Cells.StoredAs]
+	// open holds the names of lists and maps, whose items need not occur.
+	open   map[string]bool
+	sparse string // the name of a sparse vector, if there is one
+	err    error  // the first fault in a record
+}
+
+func newRecordBuilder(j job) *recordBuilder {
+	k := &recordBuilder{
+		builder: newBuilder(j), limit: usualExpansion, byName: map[string]int{}, byKey: map[string]int{},
+		awaited: map[int]bool{}, storage: map[string]string{}, open: map[string]bool{},
+	}
+	k.Keyed = true
+	return k
+}
+
+// startRow begins a record. Its line is 0 if the file has none.
+func (k *recordBuilder) startRow(line int) error {
+	if k.err != nil {
+		return k.err
+	}
+	if k.pad(); k.full() {
+		for _, f := range k.model().Fields {
+			if _, ok := k.byKey[store.NameKey(f.Name)]; !ok && !k.isPartition(f.Name) {
+				k.awaited[k.newColumn(f.Name)] = true
+			}
+		}
+		k.finishRecords()
+		if err := k.nextBatch(); err != nil {
+			return err
+		}
+	}
+	if k.Rows++; line > 0 {
+		k.Lines = append(k.Lines, line)
+	}
+	return k.checkCells(len(k.Columns))
+}
+
+// checkCells fails if the records so far, with so many columns, are past the limit on cells.
+func (k *recordBuilder) checkCells(columns int) error {
+	err := k.limit.checkCells(int64(k.Rows), columns, k.stored)
+	if err != nil && k.sparse != "" {
+		return fmt.Errorf("the sparse vector %.80q is past the limit on cells, since each of its places "+
+			"becomes a column; save the data as LIBSVM, which stays sparse", k.sparse)
+	}
+	return err
+}
+
+// pad adds a missing cell wherever a record has lacked a column.
+func (k *recordBuilder) pad() {
+	for _, cells := range k.Columns {
+		fillTo(cells, k.Rows)
+	}
+}
+
+// finishRecords gives the records so far their types and final values.
+func (k *recordBuilder) finishRecords() {
+	k.pad()
+	for i, p := range k.partitions {
+		k.partitions[i].declared = k.types[p.key]
+	}
+	for _, cells := range k.Columns {
+		if k.Decimal != "," { // with a decimal comma, the text of a number is no longer that of its type
+			cells.StoredAs = k.storage[cells.Name]
+		}
+		if cells.Type = max(cells.Type, k.types[cells.Name]); k.version1() {
+			cells.Type = store.Undeclared
+		}
+	}
+	k.finishRows()
+}
+
+func fillTo(cells *store.Cells, rows int) {
+	for len(cells.Values) < rows {
+		cells.Add("")
+	}
+}
+
+// cell returns the column that the present record's cell of some name and type is to be
+// added to. After a fault, which the next record or finish reports, it is a spare one.
+func (k *recordBuilder) cell(name string, declared store.Type) *store.Cells {
+	j, known := k.byName[name]
+	if !known && k.err == nil {
+		if k.err = k.checkCells(len(k.Columns) + 1); k.err == nil {
+			j = k.columnFor(name)
+		}
+	}
+	if k.err == nil && len(k.Columns[j].Values) == k.Rows {
+		k.err = fmt.Errorf("the record has %.80q twice", name)
+	}
+	if k.err != nil {
+		return &store.Cells{}
+	}
+	cells := k.Columns[j]
+	cells.Type = max(cells.Type, declared)
+	delete(k.awaited, j)
+	fillTo(cells, k.Rows-1)
+	return cells
+}
+
+// nested names a member or an item of a value: address.town, scores.1.
+func nested(parent, name string) string {
+	if parent == "" || name == "" {
+		return parent + name
+	}
+	return parent + "." + name
+}
+
+// vectorFields are those of Spark's VectorUDT. A dense vector has only a type and values.
+var vectorFields = []string{"type", "size", "indices", "values"}
+
+// setVector gives a vector a cell for each of its places, which is 0 where a sparse one has no value.
+func (k *recordBuilder) setVector(name string, sparse bool, size int, indices []int32, values []float64) {
+	if k.open[name] = true; sparse {
+		k.sparse = name
+		outside := func(i int32) bool { return i < 0 || int(i) >= size }
+		if size < 0 || len(indices) != len(values) || slices.ContainsFunc(indices, outside) {
+			k.err = fmt.Errorf("the size, indices and values of the sparse vector %.80q do not agree", name)
+		}
+		if k.err = cmp.Or(k.err, k.checkCells(size)); k.err != nil {
+			return
+		}
+		dense := make([]float64, size)
+		for place, i := range indices {
+			dense[i] = values[place]
+		}
+		values = dense
+	}
+	for i, v := range values {
+		k.cell(nested(name, strconv.Itoa(i+1)), store.Numbers).AddNumber(v)
+	}
+}
+
+// columnFor returns the column of a name that is new, unless earlier records spelled it another way.
+func (k *recordBuilder) columnFor(name string) int {
+	j, alike := k.byKey[store.NameKey(name)]
+	if !alike || len(k.Columns[j].Values) == k.Rows {
+		return k.newColumn(name)
+	}
+	k.byName[name], k.Columns[j].Aliases = j, append(k.Columns[j].Aliases, name)
+	return j
+}
+
+func (k *recordBuilder) newColumn(name string) int {
+	j := len(k.Columns)
+	cells := &store.Cells{Name: strings.TrimSpace(name), Notation: givenNotation(k.Decimal)}
+	cells.HasNulls = !k.version1()
+	// The second is what pandas calls an index with no name.
+	cells.Unnamed = cells.Name == "" || strings.HasPrefix(name, "__index_level_")
+	if _, taken := k.byName[cells.Name]; taken || cells.Name == "" {
+		cells.Name = store.PositionName(j)
+	}
+	k.byName[name], k.byName[cells.Name], k.byKey[store.NameKey(name)] = j, j, j
+	k.addColumn(cells)
+	return j
+}
+
+// addAbsentItems lets the model's items of a list or map be missing in every record.
+func (k *recordBuilder) addAbsentItems() {
+	for _, f := range k.model().Fields {
+		for end, letter := range f.Name {
+			if letter != '.' || !k.open[f.Name[:end]] {
+				continue
+			}
+			if j, ok := k.byKey[store.NameKey(f.Name)]; ok {
+				delete(k.awaited, j)
+			} else {
+				k.newColumn(f.Name)
+			}
+		}
+	}
+}
+
+func (k *recordBuilder) finish() error {
+	if k.err != nil {
+		return k.err
+	}
+	k.addAbsentItems()
+	if k.Rows == 0 || len(k.Columns) == 0 {
+		return errNoRows
+	}
+	if i := slices.IndexFunc(k.Columns, func(c *store.Cells) bool { return k.awaited[k.byName[c.Name]] }); i >= 0 {
+		return fmt.Errorf("no record has the column %q", k.Columns[i].Name)
+	}
+	k.finishRecords()
+	return k.emit(k.Contents)
+}
+
+// withDecimalMark spells a number that JSON or a workbook stores as such, so that --decimal cannot change it.
+func (o Options) withDecimalMark(number string) string {
+	if o.Decimal == "," {
+		return strings.Replace(number, ".", ",", 1)
+	}
+	return number
 }

@@ -19,6 +19,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/nadir/nadir/cluster"
+	"github.com/nadir/nadir/matrix"
 	"github.com/nadir/nadir/table"
 )
 
@@ -304,5 +305,13 @@ func TestExpand(t *testing.T) {
 		if got := fmt.Sprint(Expand(names...)); !strings.Contains(got, want) {
 			t.Errorf("%q: got %s, want %s", names, got, want)
 		}
+	}
+}
+
+func TestSparseFilesStaySparseWhenJoined(t *testing.T) {
+	paths := []string{saved(t, "1 3:1.5\n1\n1\n"), saved(t, "-1 900:2\n1\n")}
+	x := must(Files(t.Context(), paths, Options{})).Matrix()
+	if _, ok := x.(*matrix.Sparse[float64]); !ok {
+		t.Errorf("got a %T", x)
 	}
 }

@@ -2,8 +2,11 @@ package read
 
 import (
 	"bufio"
+	"cmp"
 	"context"
+	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
 	"math/big"
 	"slices"
@@ -14,6 +17,8 @@ import (
 	arrays "github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/arrio"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+	flatbuffers "github.com/google/flatbuffers/go"
 
 	"github.com/nadir/nadir/table/internal/store"
 )
@@ -205,4 +210,77 @@ func arrowStorage(t arrow.DataType) string {
 		return "int64"
 	}
 	return ""
+}
+
+// hasSoundSchema reports whether an Arrow file or stream is large enough for the lists
+// that its schema claims. The library would allocate any length without checking.
+func hasSoundSchema(content *io.SectionReader, isStream bool) (sound bool) {
+	defer func() { sound = recover() == nil && sound }() // an offset leads outside
+	// A stream begins with a Message, whose field 2 is the schema. A file ends with a Footer, whose field 1 is.
+	lengthAt, field := int64(len(arrowStreamMagic)), 2
+	if !isStream {
+		lengthAt, field = content.Size()-int64(len("....ARROW1")), 1
+	}
+	var length uint32
+	err := binary.Read(io.NewSectionReader(content, lengthAt, 4), binary.LittleEndian, &length)
+	if err != nil || int64(length) > content.Size() {
+		return false
+	}
+	buffer, start := make([]byte, length), lengthAt+4
+	if !isStream {
+		start = lengthAt - int64(length)
+	}
+	if _, err := content.ReadAt(buffer, start); err != nil {
+		return false
+	}
+	root := flatbuffers.Table{Bytes: buffer, Pos: flatbuffers.GetUOffsetT(buffer)}
+	schema := flatbuffers.Table{Bytes: buffer, Pos: root.Indirect(root.Pos + fieldOffset(root, field))}
+	// An element of a list takes four bytes or more. The numbers are those of fields in Arrow's Schema.fbs.
+	return roomLeft(len(buffer)/4, schema, 1, 2) >= 0
+}
+
+// fieldOffset returns where a table has a field, or 0 if it has none.
+func fieldOffset(t flatbuffers.Table, field int) flatbuffers.UOffsetT {
+	return flatbuffers.UOffsetT(t.Offset(flatbuffers.VOffsetT(4 + 2*field)))
+}
+
+// roomLeft subtracts the elements of a Schema or a Field, given the numbers of its lists of fields and of metadata.
+func roomLeft(room int, t flatbuffers.Table, fields, metadata int) int {
+	if at := fieldOffset(t, metadata); at != 0 {
+		room -= t.VectorLen(at)
+	}
+	if at := fieldOffset(t, fields); at != 0 {
+		room -= t.VectorLen(at)
+		for k := 0; k < t.VectorLen(at) && room >= 0; k++ {
+			child := flatbuffers.Table{Bytes: t.Bytes, Pos: t.Indirect(t.Vector(at) + flatbuffers.UOffsetT(4*k))}
+			room = roomLeft(room, child, 5, 6)
+		}
+	}
+	return room
+}
+
+// A cappedAllocator enforces the limit on expansion, since the library allocates whatever size a buffer claims.
+type cappedAllocator struct {
+	memory.GoAllocator
+	stored int64
+	total  float64
+	err    error
+}
+
+func (c *cappedAllocator) Allocate(size int) []byte {
+	c.total += float64(size)
+	if c.err = sparseExpansion.check(c.total, c.stored); c.err != nil {
+		panic(c.err) // which the library returns as an error
+	}
+	return c.GoAllocator.Allocate(size)
+}
+
+func (c *cappedAllocator) Reallocate(size int, b []byte) []byte {
+	grown := c.Allocate(size)
+	copy(grown, b)
+	return grown
+}
+
+func (c *cappedAllocator) explain(err error) error {
+	return cmp.Or(c.err, fmt.Errorf("the Arrow file is truncated or damaged: %w", err))
 }

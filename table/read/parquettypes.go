@@ -30,7 +30,8 @@ type leaf struct {
 // parquetLeaves returns how to read each stored column. Parquet has no type for
 // durations or categories, so Arrow and Spark name those in metadata of their own.
 func (k *recordBuilder) parquetLeaves(file *parquet.File) (leaves []leaf) {
-	elements := lists.Filter(file.Metadata().Schema[1:], func(e format.SchemaElement) bool { return e.Type.Valid && e.NumChildren.V <= 0 })
+	isLeaf := func(e format.SchemaElement) bool { return e.Type.Valid && e.NumChildren.V <= 0 }
+	elements := lists.Filter(file.Metadata().Schema[1:], isLeaf)
 	arrowTypes, sparkDurations := arrowLeaves(file), sparkIntervals(file)
 	if _, fromArrow := file.Lookup("ARROW:schema"); fromArrow && len(arrowTypes) != len(elements) {
 		k.Caveats = append(k.Caveats, "the file's Arrow schema could not be read, so any durations in it are bare numbers")
