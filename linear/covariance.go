@@ -8,6 +8,7 @@ import (
 
 	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/internal/spd"
 	"github.com/nadir/nadir/linear/internal/hessian"
 )
@@ -39,12 +40,7 @@ func (f *formulation) covariance(ctx context.Context, rows fitted) (*covariance,
 	if err != nil {
 		return nil, err
 	}
-	var suspects []int
-	for j := range x.Scale {
-		if inflation[j] > severeInflation {
-			suspects = append(suspects, j)
-		}
-	}
+	suspects := lists.Filter(lists.UpTo(len(x.Scale)), func(j int) bool { return inflation[j] > severeInflation })
 	if slices.Max(inflation) > mildInflation && suitsQR(new(hessian.Cache).Planner(f.objective)) {
 		basis, err := x.Orthogonalize(ctx, rows.Weights)
 		if err != nil {
@@ -60,8 +56,8 @@ func (f *formulation) covariance(ctx context.Context, rows fitted) (*covariance,
 	}
 	switch worst := slices.Max(inflation); {
 	case worst <= utterInflation:
-		c.spread, err = rows.outerProducts(ctx, x, rows.slopeProduct)
-		return c, err
+		c.spread = rows.outerProducts(ctx, x, rows.slopeProduct)
+		return c, ctx.Err()
 	case len(suspects) > 0:
 		return nil, &CollinearError{suspects}
 	default:
@@ -79,10 +75,7 @@ func identity(size int) design.Mat {
 
 // factorInformation forms H for x, and returns each column's largest variance inflation factor.
 func (c *covariance) factorInformation(ctx context.Context, x *design.Design, rows fitted) (inflation []float64, err error) {
-	h, err := rows.outerProducts(ctx, x, rows.curvature)
-	if err != nil {
-		return nil, err
-	}
+	h := rows.outerProducts(ctx, x, rows.curvature)
 	if c.factor, _, err = spd.Factor(ctx, h, 0); err != nil {
 		return nil, err
 	}
@@ -100,16 +93,13 @@ func (c *covariance) factorInformation(ctx context.Context, x *design.Design, ro
 }
 
 // outerProducts returns the matrix whose block (a, b) is the mean of factor·xxᵀ.
-func (f fitted) outerProducts(ctx context.Context, x *design.Design, factor func(row, a, b int) float64) (design.Mat, error) {
+func (f fitted) outerProducts(ctx context.Context, x *design.Design, factor func(row, a, b int) float64) design.Mat {
 	width := x.Width()
 	sum := kernel.NewMat[float64](f.contrasts()*width, f.contrasts()*width)
 	for a := range f.contrasts() {
-		for b := a; b < f.contrasts(); b++ {
+		for b := a; b < f.contrasts() && ctx.Err() == nil; b++ {
 			for _, sign := range []float64{1, -1} { // a Gram matrix takes no negative weight
-				gram, err := x.Gram(ctx, f.sample(func(row int) float64 { return sign * factor(row, a, b) }), false)
-				if err != nil {
-					return sum, err
-				}
+				gram := x.Gram(ctx, f.sample(func(row int) float64 { return sign * factor(row, a, b) }), false)
 				addSymmetric(sum.Slice(a*width, (a+1)*width, b*width, (b+1)*width), sign, gram)
 				if a != b {
 					addSymmetric(sum.Slice(b*width, (b+1)*width, a*width, (a+1)*width), sign, gram)
@@ -117,7 +107,7 @@ func (f fitted) outerProducts(ctx context.Context, x *design.Design, factor func
 			}
 		}
 	}
-	return sum, nil
+	return sum
 }
 
 // addSymmetric adds to dst a multiple of the symmetric matrix that has the given upper triangle.
@@ -131,13 +121,10 @@ func addSymmetric(dst design.Mat, multiple float64, upper design.Mat) {
 
 // deviations returns the roots of both variances of the coefficients in the
 // data's own units, contrast after contrast.
-func (c *covariance) deviations(ctx context.Context) (plain, robust []float64, err error) {
+func (c *covariance) deviations(ctx context.Context) (plain, robust []float64) {
 	size, width := c.factor.Rows, c.original.Width()
 	plain, robust = make([]float64, size), make([]float64, size)
-	kernel.Parallel(ctx, size, func(at int) {
-		if ctx.Err() != nil {
-			return
-		}
+	kernel.ParallelChunks(ctx, size, 1, func(at, _ int) {
 		t, unit := c.combination(at % width)
 		u := make([]float64, size)
 		block := u[at/width*width:][:width]
@@ -149,7 +136,7 @@ func (c *covariance) deviations(ctx context.Context) (plain, robust []float64, e
 		}
 		plain[at], robust[at] = unit*math.Sqrt(kernel.Dot(t, block)), unit*math.Sqrt(max(sandwich, 0))
 	})
-	return plain, robust, ctx.Err()
+	return plain, robust
 }
 
 // combination returns the t for which the data's coefficient j is unit·tᵀw.

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/linear/internal/glm"
 	"github.com/nadir/nadir/linear/internal/proof"
 	"github.com/nadir/nadir/optimize"
@@ -129,11 +130,7 @@ func (f *Fitter) fit(ctx context.Context, p Penalty, s optimize.Settings, always
 
 // solve fits from where the last fit ended.
 func (f *Fitter) solve(ctx context.Context, p *problem, solver Solver, s optimize.Settings) (Result, error) {
-	r, err := p.route(solver, Options{Tuning: f.options.Tuning, Settings: s})
-	if err != nil {
-		return Result{}, err
-	}
-	result, err := f.follow(ctx, r, f.start, s)
+	result, err := f.follow(ctx, p.route(solver, Options{Tuning: f.options.Tuning, Settings: s}), f.start, s)
 	if err == nil {
 		f.start = f.fitted
 	}
@@ -149,10 +146,7 @@ func (f *Fitter) fitInBasis(ctx context.Context, s optimize.Settings, alwaysProv
 	none := make([]float64, basis.Width())
 	p := newWorkspace(f.options.Seed).problem(glm.New(basis.Design, f.objective.Loss, glm.Penalty{L2: none, L1Factors: none}))
 	p.alwaysProve = alwaysProve
-	r, err := p.route(f.options.Solver, f.options)
-	if err != nil {
-		return Result{}, err
-	}
+	r := p.route(f.options.Solver, f.options)
 	r.restore = func(x []float64) []float64 { return basis.Restore(x, f.objective.Outputs) }
 	start := p.InterceptOnly()
 	if f.given != nil {
@@ -166,6 +160,9 @@ func (f *Fitter) fitInBasis(ctx context.Context, s optimize.Settings, alwaysProv
 
 // follow takes a route from a start, and gives an account of where it ends.
 func (f *Fitter) follow(ctx context.Context, r route, start []float64, s optimize.Settings) (Result, error) {
+	if r.err != nil {
+		return Result{}, r.err
+	}
 	release, err := r.reserve(ctx, r.solver)
 	if err != nil {
 		return Result{}, err
@@ -199,23 +196,56 @@ func (f *Fitter) follow(ctx context.Context, r route, start []float64, s optimiz
 
 // blame lists the features that take a real part in a direction, the largest first.
 func (f *Fitter) blame(direction []float64) []int {
-	k := f.objective.Outputs
-	sizes, features := make([]float64, len(f.moments.Mean)), []int{}
-	largest := 0.0
-	for j := range sizes {
-		for _, v := range direction[j*k : (j+1)*k] {
-			sizes[j] = math.Hypot(sizes[j], v)
-		}
-		largest = max(largest, sizes[j])
+	k, sizes, largest := f.objective.Outputs, make([]float64, len(f.moments.Mean)), 0.0
+	for id, v := range direction[:len(sizes)*k] {
+		sizes[id/k] = math.Hypot(sizes[id/k], v)
+		largest = max(largest, sizes[id/k])
 	}
-	for j, size := range sizes {
-		if size > 1e-4*largest {
-			features = append(features, j)
-		}
-	}
+	features := lists.Filter(lists.UpTo(len(sizes)), func(j int) bool { return sizes[j] > 1e-4*largest })
 	slices.SortStableFunc(features, func(a, b int) int { return cmp.Compare(sizes[b], sizes[a]) })
 	return features
 }
 
 // Trim frees what the fitter has kept to make its next fit quicker, if that is more than about so many bytes.
 func (f *Fitter) Trim(bytes int) { f.work.trim(bytes) }
+
+// farCells looks out for cells that no proof survives. One that is a million
+// times as far out as the rest of its column sets that column's scale, and the
+// other rows' share of the gradient sinks into rounding. A penalty makes that
+// harmless, unless it is lost in rounding too.
+type farCells struct {
+	searched bool
+	cells    []CellError
+}
+
+// check returns such a cell, if there is one in a column that p leaves nearly free.
+func (w *farCells) check(ctx context.Context, f *formulation, p Penalty) (err error) {
+	base := f.objective.Base
+	byL2, byL1 := math.Sqrt(p.L2/base.Curvature), p.L1/math.Sqrt(base.Curvature*base.Size+math.SmallestNonzeroFloat64)
+	free := func(j int) bool {
+		unit, held := f.penaltyUnit(j), byL2+byL1
+		if factor := f.factor(j); factor != 1 {
+			held = byL2*math.Sqrt(factor) + byL1*factor
+		}
+		return f.objective.Design.Scale[j] != 0 && !(held*unit > 1e-9)
+	}
+	mayBeFree := !((byL2+byL1)*f.leastUnit > 1e-9) // which spares a path a look at every column for every penalty
+	for j := 0; mayBeFree && !w.searched && j < len(f.moments.Mean); j++ {
+		if free(j) {
+			const millionfold = 20
+			if w.cells, err = f.objective.Design.Outliers(ctx, millionfold, math.MaxInt); err != nil {
+				return err
+			}
+			w.searched = true
+		}
+	}
+	at := slices.IndexFunc(w.cells, func(c CellError) bool { return free(c.Col) })
+	if at < 0 {
+		return f.objective.Design.Agree(nil)
+	}
+	cell := w.cells[at]
+	if cell.Far = true; f.rows != nil {
+		cell.Row = f.rows[cell.Row]
+	}
+	return f.objective.Design.Agree(&cell)
+}

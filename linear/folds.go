@@ -49,10 +49,7 @@ func (h *HeldOut) Scores(ctx context.Context) ([]float64, error) {
 	if h.columns == nil {
 		h.columns = design.New(h.x, design.Transform{Shift: m.Center, Scale: slices.Repeat([]float64{1}, cols), Fill: m.Fill}).Columns()
 	}
-	columns, err := h.columns.Get(ctx, used)
-	if err != nil {
-		return nil, err
-	}
+	columns := h.columns.Get(ctx, used)
 	if h.columns.Trim(h.bytes - 12*cols) {
 		h.columns = nil
 	}
@@ -71,9 +68,9 @@ func (h *HeldOut) Scores(ctx context.Context) ([]float64, error) {
 	scores := make([]float64, rows*m.Width())
 	m.link().LayOut(scores, z.Data)
 	if at := slices.IndexFunc(scores, kernel.NotFinite); at >= 0 {
-		return nil, m.explain(h.x, at/m.Width())
+		return nil, Explain(h.x, at/m.Width(), m.Fill)
 	}
-	return scores, nil
+	return scores, ctx.Err()
 }
 
 // usedFeatures is [Model.Used] for a design's coefficients.

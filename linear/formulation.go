@@ -1,6 +1,7 @@
 package linear
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,15 +23,13 @@ type formulation struct {
 	objective *glm.Objective // with no penalty
 	options   Options
 	moments   design.Moments
+	leastUnit float64       // at most any column's share of the penalty
 	x         matrix.Matrix // the rows whose weight is not zero
 	rows      []int         // their places in the user's data, if some were left out
 }
 
 func formulate(ctx context.Context, data Data, o Options) (*formulation, error) {
-	if err := o.Family.check(); err != nil {
-		return nil, err
-	}
-	if err := data.check(o); err != nil {
+	if err := cmp.Or(o.Family.check(), data.check(o)); err != nil {
 		return nil, err
 	}
 	data.X = matrix.Compact(data.X)
@@ -54,7 +53,12 @@ func formulate(ctx context.Context, data Data, o Options) (*formulation, error) 
 		return nil, err
 	}
 	f := &formulation{objective: glm.New(x, loss, glm.Penalty{}), options: o, moments: moments, x: data.X, rows: rows}
-	f.objective = f.objective.Under(f.noPenalty())
+	f.objective, f.leastUnit = f.objective.Under(f.noPenalty()), math.Inf(1)
+	for j, scale := range x.Scale {
+		if scale != 0 {
+			f.leastUnit = min(f.leastUnit, f.penaltyUnit(j)*min(f.factor(j), 1))
+		}
+	}
 	return f, nil
 }
 
@@ -192,10 +196,7 @@ func pilot(ctx context.Context, x *design.Design, o Options) family.Pilot {
 			penalty.L2[j] = ridge
 		}
 		problem := &problem{Evaluator: glm.New(x, loss, penalty).Evaluator(nil), workspace: &workspace{hessians: hessians}, alwaysProve: true}
-		r, err := problem.route(Auto, Options{})
-		if err != nil {
-			return nil, err
-		}
+		r := problem.route(Auto, Options{})
 		run, err := optimize.Minimize(ctx, r.described, problem.InterceptOnly(), r.method, optimize.Settings{Tol: tol, MaxIterations: 200})
 		if err != nil && !errors.Is(err, optimize.ErrNotConverged) {
 			return nil, err

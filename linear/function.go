@@ -47,10 +47,7 @@ func (f *Function) Forget() {
 func (f *Function) FitEarly(ctx context.Context, score func(x []float64) (float64, error), patience int) (Result, error) {
 	settings := f.fitter.options.Settings
 	settings.Validate, settings.Patience = score, patience
-	r, err := f.problem.route(f.fitter.options.Solver, f.fitter.options)
-	if err != nil {
-		return Result{}, err
-	}
+	r := f.problem.route(f.fitter.options.Solver, f.fitter.options)
 	r.described, r.fallbacks = f.Problem, nil
 	return f.fitter.follow(ctx, r, f.Start, settings)
 }

@@ -172,10 +172,7 @@ func (i *Inference) measureFit(ctx context.Context, rows fitted, o Options, obje
 
 // measureErrors takes the variances for one observation to the standard errors for all.
 func (i *Inference) measureErrors(ctx context.Context, c *covariance, f *family.Family) error {
-	plain, robust, err := c.deviations(ctx)
-	if err != nil {
-		return err
-	}
+	plain, robust := c.deviations(ctx)
 	plainUnit, robustUnit := 1/i.Observations, 1/i.Observations
 	if f.Likelihood.Dispersed {
 		plainUnit = i.Dispersion / i.Observations
@@ -196,5 +193,5 @@ func (i *Inference) measureErrors(ctx context.Context, c *covariance, f *family.
 	}
 	width := c.original.Width()
 	i.StdErr, i.Robust = slices.Collect(slices.Chunk(plain, width)), slices.Collect(slices.Chunk(robust, width))
-	return nil
+	return ctx.Err()
 }

@@ -1,6 +1,7 @@
 package linear
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -76,25 +77,16 @@ func (f *formulation) unexplained(ctx context.Context) ([]float64, error) {
 			sample.Add(row, f.objective.Weights[row])
 		}
 	}
-	gram, err := f.objective.Design.Gram(ctx, sample, false)
-	if err != nil {
-		return nil, err
-	}
+	gram := f.objective.Design.Gram(ctx, sample, false)
 	// A determined column's pivot is made of the shift alone, and grows with it.
 	factor, _, err := spd.Factor(ctx, gram, hessian.LeastShift)
-	if err != nil {
-		return nil, err
-	}
-	shifted, _, err := spd.Factor(ctx, gram, 10*hessian.LeastShift)
-	if err != nil {
-		return nil, err
-	}
+	shifted, _, shiftedErr := spd.Factor(ctx, gram, 10*hessian.LeastShift)
 	for j := range unexplained {
 		if pivot := factor.Row(j)[j]; shifted.Row(j)[j] < 1.5*pivot {
 			unexplained[j] = min(pivot*pivot/gram.Row(j)[j], 1)
 		}
 	}
-	return unexplained, nil
+	return unexplained, cmp.Or(err, shiftedErr)
 }
 
 // effectiveCurvature is the share of the baseline's curvature that holds the rows at their distance from it.

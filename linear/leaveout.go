@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/internal/design"
-	"github.com/nadir/nadir/internal/family"
 	"github.com/nadir/nadir/internal/kernel"
 )
 
@@ -28,12 +27,20 @@ func (f *Fitter) LeaveOneOut(ctx context.Context, l2 float64) ([]float64, error)
 	if !f.objective.Base.Quadratic || x.Fill != nil || width == 0 || width > 2000 || width*width > 1000*x.Rows() {
 		return residuals, nil
 	}
-	r, err := f.newRidge(ctx, targets, l2)
-	if err != nil {
-		return nil, err
+	r := &ridge{gram: x.Gram(ctx, design.EveryRow(targets.Weights), false), penalty: f.under(Penalty{L2: l2}).L2}
+	r.moment, _ = x.Sweep(ctx, design.Pass{Outputs: 1, Back: true, Visit: func(b design.Batch) {
+		y, weights := targets.Of(b)
+		kernel.Times(b.Z.Data, weights, y)
+	}})
+	r.mean, r.deviation = make([]float64, width), make([]float64, width)
+	for j, standardized := range f.options.Standardize {
+		if standardized && l2 > 0 {
+			r.mean[j], r.deviation[j] = (f.moments.Mean[j]-x.Shift[j])*x.Scale[j], f.moments.Deviation[j]*x.Scale[j]
+		}
 	}
+	shared := r.solve(ctx, r.penaltyWithout(r.mean, targets.Weights[0])) // it serves every row, if no scale or weight differs
 	x.Sweep(ctx, design.Pass{Outputs: width, Coef: identity(width).Data, Visit: func(b design.Batch) {
-		system := r.first
+		system := shared
 		for i := b.First; i < b.End && ctx.Err() == nil; i++ {
 			row, weight := b.Z.Row(i-b.First), targets.Weights[i]
 			if penalty := r.penaltyWithout(row, weight); !slices.Equal(penalty, system.penalty) {
@@ -52,27 +59,6 @@ type ridge struct {
 	penalty []float64
 	// The design's means and deviations, for the columns that are penalised in standard units.
 	mean, deviation []float64
-	first           ridgeSystem // the first row's, which is every row's if no scale or weight differs
-}
-
-func (f *formulation) newRidge(ctx context.Context, targets *family.Targets, l2 float64) (*ridge, error) {
-	x := f.objective.Design
-	r := &ridge{penalty: f.under(Penalty{L2: l2}).L2, mean: make([]float64, x.Width()), deviation: make([]float64, x.Width())}
-	for j, standardized := range f.options.Standardize {
-		if standardized && l2 > 0 {
-			r.mean[j], r.deviation[j] = (f.moments.Mean[j]-x.Shift[j])*x.Scale[j], f.moments.Deviation[j]*x.Scale[j]
-		}
-	}
-	var err error
-	if r.gram, err = x.Gram(ctx, design.EveryRow(targets.Weights), false); err != nil {
-		return nil, err
-	}
-	r.moment, _ = x.Sweep(ctx, design.Pass{Outputs: 1, Back: true, Visit: func(b design.Batch) {
-		y, weights := targets.Of(b)
-		kernel.Times(b.Z.Data, weights, y)
-	}})
-	r.first = r.solve(ctx, r.penaltyWithout(r.mean, targets.Weights[0]))
-	return r, nil
 }
 
 // leastShare is how much must be left of a quantity after a subtraction, for its digits to be trusted.

@@ -62,8 +62,3 @@ func (l *Loss) batch(rows []int, scores, state []float64) (design.Batch, design.
 	scratch := make([]float64, 2*n)
 	return design.Batch{End: n, Z: kernel.Wrap(n, k, scores), Scratch: [2][]float64{scratch[:n], scratch[n:]}}, kernel.Wrap(n, k, state)
 }
-
-// Explain returns the [CellError] or [RowError] for a row that has no finite prediction under these fill values.
-func Explain(x matrix.Matrix, row int, fill []float64) error {
-	return (&Model{Fill: fill}).explain(x, row)
-}

@@ -109,7 +109,7 @@ func (m *Model) Scores(ctx context.Context, x matrix.Matrix, offsets []float64) 
 		return nil, err
 	}
 	if at := slices.IndexFunc(scores, kernel.NotFinite); at >= 0 {
-		return nil, m.explain(x, at/width)
+		return nil, Explain(x, at/width, m.Fill)
 	}
 	return scores, nil
 }
@@ -117,11 +117,8 @@ func (m *Model) Scores(ctx context.Context, x matrix.Matrix, offsets []float64) 
 // Used lists the features that have a coefficient other than zero.
 func (m *Model) Used() (features []int) {
 	for j := range m.Center {
-		for _, coef := range m.Coef {
-			if coef[j] != 0 {
-				features = append(features, j)
-				break
-			}
+		if slices.ContainsFunc(m.Coef, func(coef []float64) bool { return coef[j] != 0 }) {
+			features = append(features, j)
 		}
 	}
 	return features
@@ -145,18 +142,18 @@ func (m *Model) PredictRow(x []float64, offset float64) ([]float64, error) {
 		z[k] = kernel.Dot(coef, centred) + m.Intercept[k] + offset
 	}
 	if slices.ContainsFunc(z, kernel.NotFinite) {
-		return nil, m.explain(row, 0)
+		return nil, Explain(row, 0, m.Fill)
 	}
 	m.link().LayOut(scores, z)
 	return m.Family.Respond(scores, len(scores))
 }
 
-// explain says why a row has no finite prediction.
-func (m *Model) explain(x matrix.Matrix, row int) (err error) {
+// Explain returns the [CellError] or [RowError] for a row that has no finite prediction under these fill values.
+func Explain(x matrix.Matrix, row int, fill []float64) (err error) {
 	x.Row(row, func(j int, value float64) {
-		if err == nil && (math.IsInf(value, 0) || math.IsNaN(value) && m.Fill == nil) {
+		if err == nil && (math.IsInf(value, 0) || math.IsNaN(value) && fill == nil) {
 			err = &CellError{Row: row, Col: j, Value: value}
 		}
 	})
-	return cmp.Or[error](err, errTooLarge(row))
+	return cmp.Or[error](err, &RowError{Row: row, Cause: tooLarge})
 }

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/nadir/nadir/internal/family"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/optimize"
 )
 
@@ -73,3 +75,41 @@ func (p Penalty) check() error {
 	}
 	return nil
 }
+
+// A Family is a kind of model, named for its loss.
+type Family string
+
+// The families, and the targets that they take.
+const (
+	Logistic     Family = "logistic" // log loss; 0 or 1
+	Softmax      Family = "softmax"  // cross-entropy; classes numbered from 0
+	LeastSquares Family = "linear"   // ½(z − y)²; any number
+	Poisson      Family = "poisson"  // half the deviance, with mean exp(z); counts
+	Huber        Family = "huber"    // ½(z − y)² up to a residual of δ, and straight beyond; any number
+	SVM          Family = "svm"      // the squared hinge, max(0, 1 ∓ z)²; 0 or 1
+)
+
+// Families lists them all.
+func Families() []Family {
+	return lists.Map(family.All, func(f *family.Family) Family { return Family(f.Name) })
+}
+
+func (f Family) check() error {
+	if family.Of(f).NewLoss == nil {
+		return fmt.Errorf("there is no model %q; there are %v", f, Families())
+	}
+	return nil
+}
+
+// Classifies reports whether the family's targets are classes.
+func (f Family) Classifies() bool { return family.Of(f).Link.Classifies() }
+
+// Respond turns finite scores, so many to a row, into predictions in place. The error is a [RowError].
+func (f Family) Respond(scores []float64, width int) ([]float64, error) {
+	if row := family.Of(f).Link.Invert(scores, width); row >= 0 {
+		return nil, &RowError{Row: row, Cause: tooLarge}
+	}
+	return scores, nil
+}
+
+const tooLarge = "the prediction is too large for float64"

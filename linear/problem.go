@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
+	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/internal/memory"
 	"github.com/nadir/nadir/linear/internal/glm"
 	"github.com/nadir/nadir/linear/internal/hessian"
@@ -22,7 +24,6 @@ type workspace struct {
 
 func newWorkspace(seed uint64) *workspace { return &workspace{hessians: &hessian.Cache{Seed: seed}} }
 
-// trim is [Fitter.Trim].
 func (w *workspace) trim(bytes int) {
 	if w.proxNewton != nil {
 		w.proxNewton.Trim(bytes)
@@ -36,8 +37,8 @@ type problem struct {
 	nonsmooth   bool // see [Options.nonsmooth]
 	alwaysProve bool // even if the run ends for some other reason than its gap
 
-	single      bool    // see [mixedPrecision]
-	failedProof attempt // the last under a nonsmooth penalty
+	single                     bool    // see [mixedPrecision]
+	failedEstimate, failedWant float64 // of the last proof that was tried under a nonsmooth penalty
 }
 
 func (w *workspace) problem(o *glm.Objective) *problem {
@@ -108,18 +109,14 @@ func (p *problem) smoothGap(at *glm.Point, dualScores []float64, want float64) (
 	return proof.Smooth(at, p.hessians, dualScores, want)
 }
 
-// An attempt is a proof that was tried: how large the gap looked, and what was wanted.
-type attempt struct{ estimate, want float64 }
-
 // nonsmoothGap pays for a Newton step only if the gap looks small enough, and much has changed since one last failed.
 func (p *problem) nonsmoothGap(at *glm.Point, want float64) (float64, error) {
 	return proof.Nonsmooth(at, want, func(estimate float64) (float64, error) {
-		last := p.failedProof
-		changed := estimate < last.estimate/2 || want > 2*last.want || want < last.want/2
+		changed := estimate < p.failedEstimate/2 || want > 2*p.failedWant || want < p.failedWant/2
 		if !math.IsInf(want, 1) && !(estimate <= want && changed) {
 			return math.Inf(1), nil
 		}
-		p.failedProof = attempt{estimate, want}
+		p.failedEstimate, p.failedWant = estimate, want
 		if !p.Design.Local() {
 			return proof.ByProducts(at, p.hessians, estimate)
 		}
@@ -149,4 +146,52 @@ func (p *problem) reserve(ctx context.Context, solver Solver) (release func(), e
 	}
 	matrices := 8 * min(3*variables*variables, p.Planner().MatrixRoom())
 	return memory.Reserve(ctx, work, least, 2*scores+likelyVectors*vector+matrices, func() { p.trim(0) })
+}
+
+// mixedPrecision runs a method with its products in single precision, at twice the speed, for
+// as long as their rounding is far below its steps. Its proof is in double precision.
+type mixedPrecision struct {
+	problem *problem
+	method  optimize.Method
+}
+
+func (m mixedPrecision) Minimize(r *optimize.Run, at *optimize.Point) error {
+	m.problem.single = true
+	defer func() { m.problem.single = false }()
+	return m.method.Minimize(r, at)
+}
+
+// mayUseSingle compares the gain that the step to x promises with the most that
+// single precision's error in the gradient can cost, which is along the least penalised feature.
+func (p *problem) mayUseSingle(x []float64) bool {
+	from := p.Latest()
+	if !p.single || from == nil {
+		return false
+	}
+	const margin, roundoff = 20, 0x1p-24
+	gain := math.Abs(kernel.Dot(from.Grad, x) - kernel.Dot(from.Grad, from.X))
+	noise := roundoff * (p.SlopeSize(from.F) + p.Base.Curvature*math.Sqrt(kernel.Dot(x, x)))
+	return gain*slices.Min(p.L2[:len(p.Design.Scale)]) > margin*noise*noise
+}
+
+// presentSingle gives a point an estimate in place of its gap, which tells the run when to refine it.
+// Once the end is near, the points to come are in double precision.
+func (p *problem) presentSingle(at *glm.Point, point *optimize.Point) {
+	point.Gap = func(want float64) (float64, error) {
+		if !p.alwaysProve {
+			return math.Inf(1), nil
+		}
+		const near = 5 // about an iteration's worth
+		gap := proof.Estimate(at)
+		p.single = p.single && gap > near*want
+		return gap, nil
+	}
+	point.Refine = func() (*optimize.Point, error) {
+		p.single = false
+		refined, err := p.At(at.Ctx, at.X)
+		if err != nil {
+			return nil, err
+		}
+		return p.present(refined), nil
+	}
 }

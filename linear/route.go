@@ -14,14 +14,14 @@ type route struct {
 	method    optimize.Method
 	solver    Solver
 	fallbacks []Solver
+	err       error                     // if the solver is unknown
 	restore   func([]float64) []float64 // takes the problem's coefficients to those of the fitter's design
 }
 
 // route returns the way that a solver takes.
-func (p *problem) route(solver Solver, o Options) (route, error) {
+func (p *problem) route(solver Solver, o Options) route {
 	r := route{problem: p, restore: func(x []float64) []float64 { return x }}
-	var err error
-	r.method, r.solver, err = p.method(solver, o)
+	r.method, r.solver, r.err = p.method(solver, o)
 	if r.solver == ProxNewton {
 		r.described = p.workingSets().Problem()
 	} else {
@@ -30,7 +30,7 @@ func (p *problem) route(solver Solver, o Options) (route, error) {
 	if solver.isAuto() && !p.nonsmooth {
 		r.fallbacks = fallbacks(p.Planner(), r.solver)
 	}
-	return r, err
+	return r
 }
 
 // minimize runs the route's method and, for as long as they give up, its fallbacks. Unless the optimum is

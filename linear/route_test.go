@@ -50,7 +50,7 @@ func (idle) Minimize(r *optimize.Run, at *optimize.Point) error {
 func TestFallbacksContinueOneRun(t *testing.T) {
 	rows, y := eight(alone)
 	f := must(NewFitter(t.Context(), Data{X: dense(rows), Y: y}, Options{Family: Logistic}))
-	r := must(f.problem(Penalty{L2: 1e-12}, f.work).route(LBFGS, Options{}))
+	r := f.problem(Penalty{L2: 1e-12}, f.work).route(LBFGS, Options{})
 	r.method, r.fallbacks = idle{}, fallbacks(r.Planner(), LBFGS)
 	traced := 0
 	result, err := f.follow(t.Context(), r, f.start, optimize.Settings{Trace: func(now optimize.Result) {

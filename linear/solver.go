@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/linear/internal/cd"
 	"github.com/nadir/nadir/linear/internal/dualcd"
 	"github.com/nadir/nadir/linear/internal/glm"
+	"github.com/nadir/nadir/linear/internal/proxnewton"
 	"github.com/nadir/nadir/optimize"
 )
 
@@ -31,11 +33,8 @@ const (
 
 // Solvers lists the names that [Options.Solver] takes.
 func Solvers() []Solver {
-	all := []Solver{Auto}
-	for _, name := range optimize.Names() {
-		all = append(all, Solver(name))
-	}
-	return append(all, DualCD, ProxNewton)
+	general := lists.Map(optimize.Names(), func(name string) Solver { return Solver(name) })
+	return slices.Concat([]Solver{Auto}, general, []Solver{DualCD, ProxNewton})
 }
 
 // Tuning overrides what a solver would work out for itself.
@@ -59,7 +58,7 @@ func (p *problem) method(solver Solver, o Options) (optimize.Method, Solver, err
 		if !p.Design.Local() {
 			return p.method(OWLQN, o)
 		}
-		return p.workingSets().Method(o.Settings.Tol), solver, nil
+		return proxnewton.Method{Solver: p.workingSets(), Tol: o.Settings.Tol}, solver, nil
 	case DualCD:
 		return dualcd.Method{Evaluator: p.Evaluator, Prove: p.smoothGap}, solver, nil
 	case CD:

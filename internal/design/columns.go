@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/internal/kernel"
-	"github.com/nadir/nadir/matrix"
+	"github.com/nadir/nadir/internal/lists"
 )
 
 // Columns copies a design's columns out as they are asked for, and keeps them.
@@ -22,8 +22,8 @@ type Columns struct {
 // Columns returns an empty store of d's columns.
 func (d *Design) Columns() *Columns { return &Columns{design: d} }
 
-// Get returns the columns with the given numbers, which are in order.
-func (c *Columns) Get(ctx context.Context, numbers []int) ([]kernel.Vector, error) {
+// Get returns the columns with the given numbers, which are in order. If ctx ends, they may all be zero.
+func (c *Columns) Get(ctx context.Context, numbers []int) []kernel.Vector {
 	d := c.design
 	if c.place == nil {
 		c.place = make([]int32, d.cols+1)
@@ -34,24 +34,20 @@ func (c *Columns) Get(ctx context.Context, numbers []int) ([]kernel.Vector, erro
 		missing = missing[:last]
 	}
 	if len(missing) > 0 {
-		copies := d.copyColumns(ctx, missing)
-		if err := ctx.Err(); err != nil {
-			return nil, err
+		copies := d.store.copyColumns(ctx, d, missing)
+		if ctx.Err() != nil {
+			return slices.Repeat([]kernel.Vector{{Indices: []int32{}}}, len(numbers))
 		}
 		for at, j := range missing {
 			c.keep(j, copies[at])
 		}
 	}
-	columns := make([]kernel.Vector, len(numbers))
-	for at, j := range numbers {
-		columns[at] = c.kept[c.place[j]-1]
-	}
-	return columns, nil
+	return lists.Map(numbers, func(j int) kernel.Vector { return c.kept[c.place[j]-1] })
 }
 
 // All returns every column.
-func (c *Columns) All(ctx context.Context) ([]kernel.Vector, error) {
-	return c.Get(ctx, kernel.UpTo(c.design.Width()))
+func (c *Columns) All(ctx context.Context) []kernel.Vector {
+	return c.Get(ctx, lists.UpTo(c.design.Width()))
 }
 
 func (c *Columns) keep(j int, column kernel.Vector) {
@@ -69,26 +65,13 @@ func (c *Columns) Trim(bytes int) bool {
 }
 
 // Transpose returns a dense copy of the design with a row for each of its columns.
-func (d *Design) Transpose(ctx context.Context) (Mat, error) {
-	columns, err := d.Columns().All(ctx)
+func (d *Design) Transpose(ctx context.Context) Mat {
+	columns := d.Columns().All(ctx)
 	t := kernel.NewMat[float64](len(columns), d.Rows())
 	for j, column := range columns {
 		column.AddTo(1, t.Row(j))
 	}
-	return t, err
-}
-
-func (d *Design) copyColumns(ctx context.Context, numbers []int) []kernel.Vector {
-	switch x := d.store.(type) {
-	case dense[float32]:
-		return gatherColumns(ctx, d, x.values.Data, numbers)
-	case dense[float64]:
-		return gatherColumns(ctx, d, x.values.Data, numbers)
-	case *sparse[float32]:
-		return x.sortColumns(ctx, d, numbers)
-	default:
-		return x.(*sparse[float64]).sortColumns(ctx, d, numbers)
-	}
+	return t
 }
 
 // transform applies the [Transform] to some of column j's values.
@@ -102,19 +85,16 @@ func (d *Design) transform(j int, values []float64) {
 	}
 }
 
-func gatherColumns[S matrix.Float](ctx context.Context, d *Design, values []S, numbers []int) []kernel.Vector {
+func (s dense[S]) copyColumns(ctx context.Context, d *Design, numbers []int) []kernel.Vector {
 	columns := make([]kernel.Vector, len(numbers))
 	for at := range columns {
 		columns[at].Values = make([]float64, d.Rows())
 	}
 	const band = 64 // rows, whose pages stay at hand from one column to the next
-	kernel.Parallel(ctx, (d.Rows()+band-1)/band, func(b int) {
-		rows := d.rows[b*band : min((b+1)*band, d.Rows())]
-		if ctx.Err() != nil {
-			return
-		}
+	kernel.ParallelChunks(ctx, d.Rows(), band, func(first, end int) {
+		values, rows := s.values.Data, d.rows[first:end]
 		for at, j := range numbers {
-			picked := columns[at].Values[b*band:][:len(rows)]
+			picked := columns[at].Values[first:][:len(rows)]
 			for i, row := range rows { // a bare loop, so that many reads are under way at once
 				picked[i] = float64(values[row*d.cols+j])
 			}
@@ -125,9 +105,9 @@ func gatherColumns[S matrix.Float](ctx context.Context, d *Design, values []S, n
 	return columns
 }
 
-// sortColumns sorts some columns' entries by column. Each goroutine takes a range
+// copyColumns is a counting sort of the entries by column. Each goroutine takes a range
 // of rows, and the result does not depend on how many there are.
-func (s *sparse[S]) sortColumns(ctx context.Context, d *Design, numbers []int) []kernel.Vector {
+func (s *sparse[S]) copyColumns(ctx context.Context, d *Design, numbers []int) []kernel.Vector {
 	wanted, place := len(numbers), slices.Repeat([]int32{-1}, d.cols)
 	for at, j := range numbers {
 		place[j] = int32(at)

@@ -31,10 +31,10 @@ func TestColumnsAgreeWithAPass(t *testing.T) {
 		}
 		want, store := backOf(t, d, r), d.Columns()
 		for _, numbers := range [][]int{{1, 3}, {0, 1, 1, 2, 3, 4}} {
-			columns, err := store.Get(t.Context(), numbers)
+			columns := store.Get(t.Context(), numbers)
 			for at, j := range numbers {
-				if got := columns[at].Dot(r); err != nil || !(math.Abs(got-want[j]) < 1e-11) {
-					t.Errorf("%T, column %d: got %v and %v, want %v", x, j, got, err, want[j])
+				if got := columns[at].Dot(r); !(math.Abs(got-want[j]) < 1e-11) {
+					t.Errorf("%T, column %d: got %v, want %v", x, j, got, want[j])
 				}
 			}
 		}

@@ -84,6 +84,7 @@ type store interface {
 	// perRow is the mean number of values stored in a row.
 	perRow() float64
 	length(row int) int
+	copyColumns(ctx context.Context, d *Design, numbers []int) []kernel.Vector
 	// mayHaveTiny is false if no value is so small that its square would vanish.
 	mayHaveTiny() bool
 	// addPresent adds weight to sum wherever a row is not zero.

@@ -128,7 +128,7 @@ func TestEveryStorageGivesTheSameGram(t *testing.T) {
 		}
 		for _, x := range append(stored[float32](cells), stored[float64](cells)...) {
 			for single, tol := range map[bool]float64{false: 1e-12, true: 10 * design.SingleError} {
-				gram, got := must(design.New(x, transform).Gram(t.Context(), sample, single)), []float64{}
+				gram, got := design.New(x, transform).Gram(t.Context(), sample, single), []float64{}
 				for j := range gram.Rows {
 					got = append(got, gram.Row(j)[last])
 				}

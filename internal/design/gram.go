@@ -25,17 +25,17 @@ func (s *Sample) Add(row int, weight float64) {
 const SingleError = 1e-6
 
 // Gram returns a matrix whose upper triangle is Σ weight·xxᵀ over the sample.
-// In single precision it is formed twice as fast.
-func (d *Design) Gram(ctx context.Context, s Sample, single bool) (Mat, error) {
-	grams, err := d.Grams(ctx, 1, func(int) Sample { return s }, single)
-	return grams[0], err
+// In single precision it is formed twice as fast. Like [Design.Sweep] it stops early if ctx ends.
+func (d *Design) Gram(ctx context.Context, s Sample, single bool) Mat {
+	return d.Grams(ctx, 1, func(int) Sample { return s }, single)[0]
 }
 
 // Grams is [Design.Gram] for so many samples, which it asks for concurrently. They share one all-reduce.
-func (d *Design) Grams(ctx context.Context, count int, sample func(int) Sample, single bool) ([]Mat, error) {
+func (d *Design) Grams(ctx context.Context, count int, sample func(int) Sample, single bool) []Mat {
 	grams, rows := make([]Mat, count), make([]float64, count)
 	kernel.Parallel(ctx, count, func(k int) {
-		if ctx.Err() != nil && d.Local() { // an all-reduce would still need the matrices
+		if ctx.Err() != nil {
+			grams[k] = kernel.NewMat[float64](d.Width(), d.Width())
 			return
 		}
 		s := sample(k)
@@ -53,7 +53,7 @@ func (d *Design) Grams(ctx context.Context, count int, sample func(int) Sample, 
 	for _, n := range rows {
 		d.formed.Add(int64(n * d.GramCost(single)))
 	}
-	return grams, ctx.Err()
+	return grams
 }
 
 func (d *Design) gramHere(ctx context.Context, s Sample, single bool) Mat {

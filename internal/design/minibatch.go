@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 )
 
 // A Minibatch makes passes over a few rows at a time. It touches only the
@@ -29,10 +30,8 @@ func (d *Design) NewMinibatch(outputs int) *Minibatch {
 	}
 	if d.sparse {
 		m.listed = make([]bool, d.Width())
-		return m
-	}
-	for j := range d.Width() {
-		m.columns = append(m.columns, j)
+	} else {
+		m.columns = lists.UpTo(d.Width())
 	}
 	return m
 }
@@ -50,10 +49,15 @@ func (m *Minibatch) Load(rows []int) (columns []int) {
 		return m.columns
 	}
 	m.unlist()
-	if sparse, ok := m.worker.block.(interface{ stored() kernel.SparseRows }); ok {
+	if sparse, ok := m.worker.block.(indexedBlock); ok {
 		for block := range slices.Chunk(m.rows, d.store.blockRows(m.outputs)) {
-			m.worker.load(block)
-			m.listStored(sparse.stored())
+			sparse.load(block)
+			stored := sparse.stored()
+			for i, start := range stored.Starts {
+				for _, j := range stored.Indices[start:stored.Ends[i]] {
+					m.list(int(j))
+				}
+			}
 		}
 	} else { // other processes hold sparse rows, and this one dense
 		for j := range d.cols * min(len(rows), 1) {
@@ -85,16 +89,6 @@ func (m *Minibatch) list(j int) {
 		m.listed[j], m.columns = true, append(m.columns, j)
 	}
 }
-
-func (m *Minibatch) listStored(rows kernel.SparseRows) {
-	for i, start := range rows.Starts {
-		for _, j := range rows.Indices[start:rows.Ends[i]] {
-			m.list(int(j))
-		}
-	}
-}
-
-func (b *sparseBlock[S]) stored() kernel.SparseRows { return b.rows }
 
 // Sweep is [Design.Sweep] on the loaded rows, which visit numbers from 0. It
 // reads coef and sets back in the loaded columns only.

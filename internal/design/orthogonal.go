@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/matrix"
 )
 
@@ -29,23 +30,20 @@ const aliased = 1e-12
 // as accurate as Householder's method.
 func (d *Design) Orthogonalize(ctx context.Context, weights []float64) (*Basis, error) {
 	before := d.visited.Load()
-	columns, err := d.Transpose(ctx)
+	columns := d.Transpose(ctx)
 	d.visited.Store(before + int64(d.total(float64(d.visited.Load()-before)))) // each process counted its own rows
-	if err != nil {
-		return nil, err
-	}
 	b := &Basis{width: d.Width()}
 	var q [][]float64
 	weighted := make([]float64, d.Rows())
 	for turn := range b.width {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		j := (turn + d.cols) % b.width // the ones first, if there are any
 		v, r := columns.Row(j), make([]float64, len(q)+1)
 		for range 2 {
 			kernel.Times(weighted, weights, v)
-			overlaps := make([]float64, len(q))
-			for k, earlier := range q {
-				overlaps[k] = kernel.Dot(earlier, weighted)
-			}
+			overlaps := lists.Map(q, func(earlier []float64) float64 { return kernel.Dot(earlier, weighted) })
 			d.AllReduce(overlaps)
 			for k, overlap := range overlaps {
 				kernel.Axpy(-overlap, q[k], v)
@@ -64,34 +62,24 @@ func (d *Design) Orthogonalize(ctx context.Context, weights []float64) (*Basis, 
 			kernel.Scale(1/length, v)
 		}
 		q, b.r, b.kept = append(q, v), append(b.r, r), append(b.kept, j)
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
 	}
 	if d.Ones {
 		q = q[1:]
 	}
-	b.Design, err = fromColumns(d.Rows(), q, d.Ones)
-	if err == nil {
-		b.share = d.share
-		b.visited.Store(d.visited.Load())
-	}
-	return b, err
-}
-
-func fromColumns(rows int, columns [][]float64, ones bool) (*Design, error) {
-	cols := len(columns)
-	values := make([]float64, rows*cols)
-	for j, column := range columns {
+	values := make([]float64, d.Rows()*len(q))
+	for j, column := range q {
 		for i, value := range column {
-			values[i*cols+j] = value
+			values[i*len(q)+j] = value
 		}
 	}
-	x, err := matrix.NewDense(rows, cols, values)
+	x, err := matrix.NewDense(d.Rows(), len(q), values)
 	if err != nil {
 		return nil, err
 	}
-	return New(x, Transform{Shift: make([]float64, cols), Scale: slices.Repeat([]float64{1}, cols), Ones: ones}), nil
+	b.Design = New(x, Transform{Shift: make([]float64, len(q)), Scale: slices.Repeat([]float64{1}, len(q)), Ones: d.Ones})
+	b.share = d.share
+	b.visited.Store(d.visited.Load())
+	return b, nil
 }
 
 // Restore takes coefficients of the basis, Width × outputs, to those of the

@@ -14,7 +14,7 @@ import (
 // It judges the stored values, by all the rows, and returns the cells that this process holds.
 func (d *Design) Outliers(ctx context.Context, doublings, most int) ([]CellError, error) {
 	columns := d.typicalColumns(ctx)
-	err := d.eachFarCell(ctx, columns, func(_, _ int, value float64, c *spread) { c.counts[c.bin(value)]++ })
+	d.eachFarCell(ctx, columns, func(cell CellError, c *spread) { c.counts[c.bin(cell.Value)]++ })
 	var counts [][]float64
 	for _, c := range columns {
 		if c != nil {
@@ -22,23 +22,18 @@ func (d *Design) Outliers(ctx context.Context, doublings, most int) ([]CellError
 		}
 	}
 	d.AllReduce(counts...)
-	found := false
 	for j, c := range columns {
 		if c != nil && !c.findGap(doublings, min(most, d.AllRows()/4)) {
 			columns[j] = nil
 		}
-		found = found || columns[j] != nil
-	}
-	if err != nil || !found {
-		return nil, err
 	}
 	var cells []CellError
-	err = d.eachFarCell(ctx, columns, func(i, j int, value float64, c *spread) {
-		if c.bin(value) >= c.beyond {
-			cells = append(cells, CellError{Row: i, Col: j, Value: value})
+	d.eachFarCell(ctx, columns, func(cell CellError, c *spread) {
+		if c.bin(cell.Value) >= c.beyond {
+			cells = append(cells, cell)
 		}
 	})
-	return cells, err
+	return cells, ctx.Err()
 }
 
 // A spread counts a column's cells by how many doublings of the usual distance they lie from its median.
@@ -89,10 +84,9 @@ func (d *Design) typicalColumns(ctx context.Context) []*spread {
 		}
 		samples[j] = append(samples[j], cell[1])
 	}
-	const part = 256 // columns
 	columns := make([]*spread, cols)
-	kernel.Parallel(ctx, (cols+part-1)/part, func(p int) {
-		for j := p * part; j < min((p+1)*part, cols); j++ {
+	kernel.ParallelChunks(ctx, cols, 256, func(from, to int) {
+		for j := from; j < to; j++ {
 			columns[j] = spreadOf(samples[j], looks)
 		}
 	})
@@ -119,7 +113,7 @@ func spreadOf(sample []float64, looks int) *spread {
 }
 
 // eachFarCell visits in order the finite cells that are not ordinary.
-func (d *Design) eachFarCell(ctx context.Context, columns []*spread, visit func(i, j int, value float64, c *spread)) error {
+func (d *Design) eachFarCell(ctx context.Context, columns []*spread, visit func(CellError, *spread)) {
 	rows, cols := d.Rows(), d.cols
 	medians, reaches, watched := make([]float64, cols), slices.Repeat([]float64{math.Inf(1)}, cols), 0
 	for j, c := range columns {
@@ -143,9 +137,8 @@ func (d *Design) eachFarCell(ctx context.Context, columns []*spread, visit func(
 		})
 		for _, cells := range found {
 			for _, cell := range cells {
-				visit(cell.Row, cell.Col, cell.Value, columns[cell.Col])
+				visit(cell, columns[cell.Col])
 			}
 		}
 	}
-	return ctx.Err()
 }

@@ -8,6 +8,70 @@ import (
 	"github.com/nadir/nadir/internal/kernel"
 )
 
+// A Sum is a sum over rows that a model works out by itself, from [Rows].
+type Sum struct {
+	Size    int     // of the result
+	RowCost float64 // in floating-point operations
+	// Add adds the parts of some rows to sum. Calls are concurrent.
+	Add func(first, end int, sum []float64)
+}
+
+// Sum makes a pass.
+func (d *Design) Sum(ctx context.Context, s Sum) ([]float64, error) {
+	// A long sum is worth few copies, however costly its rows.
+	const mostValues, fewestShards = 1 << 22, 4
+	j := job{rows: d.Rows(), step: min(max(d.Rows()/2, 1), 128), sums: s.Size, cost: float64(d.Rows()) * s.RowCost}
+	for j.shards() > fewestShards && j.shards()*s.Size > mostValues {
+		j.cost /= 2
+	}
+	d.owner().visited.Add(int64(d.AllRows()))
+	return d.reduce(ctx, j, func(_ *worker, first, end int, sum []float64) { s.Add(first, end, sum) }), ctx.Err()
+}
+
+// A SingleSum is a [Sum] for a mini-batch, where the result is as large as the work is
+// small. Its shards add in float32 and keep their memory. It is not safe for concurrent use.
+type SingleSum struct {
+	RowCost float64
+	// Add adds the parts of some rows to sum. Calls are concurrent.
+	Add func(first, end int, sum []float32)
+
+	partial [][]float32
+}
+
+// Into sets dst to the sum over d's rows. Like [Design.Sum] it adds in an order that the number of cores does not change.
+func (s *SingleSum) Into(ctx context.Context, dst []float64, d *Design) {
+	const (
+		fewestRows = 48 // that repay a shard's own copy of the sum
+		overhead   = 1e6
+		mostValues = 1 << 26
+		step       = 128
+		piece      = 1024 // values of the result, which stay in the first-level cache
+	)
+	rows := d.Rows()
+	affordable := min(rows/fewestRows, int(float64(rows)*s.RowCost/overhead), mostValues/len(dst), 64)
+	shards := 1 << (bits.Len(uint(max(affordable, 1))) - 1)
+	for len(s.partial) < shards {
+		s.partial = append(s.partial, make([]float32, len(dst)))
+	}
+	kernel.Parallel(ctx, shards, func(shard int) {
+		for first, end := rows*shard/shards, rows*(shard+1)/shards; first < end; first += step {
+			s.Add(first, min(first+step, end), s.partial[shard])
+		}
+	})
+	kernel.Divide(ctx, len(dst), len(dst), func(from, to int) {
+		for ; from < to; from += piece {
+			part := dst[from:min(from+piece, to)]
+			clear(part)
+			for _, sum := range s.partial[:shards] {
+				kernel.AddSingle(part, sum[from:][:len(part)])
+				clear(sum[from:][:len(part)]) // for the next batch, while it is in cache
+			}
+		}
+	})
+	d.AllReduce(dst)
+	d.owner().visited.Add(int64(d.AllRows()))
+}
+
 // A job is a sum over rows, to be taken step rows at a time.
 type job struct {
 	rows, step, sums int

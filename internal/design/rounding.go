@@ -7,6 +7,8 @@ import (
 	"math/bits"
 	"slices"
 	"strconv"
+
+	"github.com/nadir/nadir/internal/lists"
 )
 
 const (
@@ -65,16 +67,15 @@ func (d *Design) fewValues(ctx context.Context, columns []int) [][]float64 {
 	for i := 0; i < rows && open > 0 && ctx.Err() == nil; i++ {
 		d.storedRow(i, see)
 	}
-	lists := make([][]float64, len(columns))
-	for k, j := range columns {
+	return lists.Map(columns, func(j int) []float64 {
 		if stored[j] < rows {
 			see(j, 0)
 		}
-		if lists[k] = slices.Collect(maps.Keys(seen[j])); seen[j] == nil {
-			lists[k] = []float64{math.Inf(1)}
+		if seen[j] == nil {
+			return []float64{math.Inf(1)}
 		}
-	}
-	return lists
+		return slices.Collect(maps.Keys(seen[j]))
+	})
 }
 
 // differByRounding reports whether values are as close as rounding leaves them: in float64, or in float32

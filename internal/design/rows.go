@@ -3,29 +3,10 @@ package design
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/nadir/nadir/internal/kernel"
 )
-
-// A Sum is a sum over rows that a model works out by itself, from [Rows].
-type Sum struct {
-	Size    int     // of the result
-	RowCost float64 // in floating-point operations
-	// Add adds the parts of some rows to sum. Calls are concurrent.
-	Add func(first, end int, sum []float64)
-}
-
-// Sum makes a pass.
-func (d *Design) Sum(ctx context.Context, s Sum) ([]float64, error) {
-	// A long sum is worth few copies, however costly its rows.
-	const mostValues, fewestShards = 1 << 22, 4
-	j := job{rows: d.Rows(), step: min(max(d.Rows()/2, 1), 128), sums: s.Size, cost: float64(d.Rows()) * s.RowCost}
-	for j.shards() > fewestShards && j.shards()*s.Size > mostValues {
-		j.cost /= 2
-	}
-	d.owner().visited.Add(int64(d.AllRows()))
-	return d.reduce(ctx, j, func(_ *worker, first, end int, sum []float64) { s.Add(first, end, sum) }), ctx.Err()
-}
 
 // PerRow returns the mean number of values stored in a row.
 func (d *Design) PerRow() float64 { return d.perRow }
@@ -35,41 +16,47 @@ func (d *Design) PerRow() float64 { return d.perRow }
 type Rows[T kernel.Float] struct {
 	// Values are the rows, unless they were left sparse.
 	Values kernel.Mat[T]
-	sparse scalableBlock
+	sparse indexedBlock
 }
 
-type scalableBlock interface {
+// An indexedBlock is a block of sparse rows.
+type indexedBlock interface {
 	block
 	scale()
+	stored() kernel.SparseRows
 }
 
 // Load takes rows first to end. They stay sparse if they are so, T is float64 and dense is not set.
 func (r *Rows[T]) Load(d *Design, first, end int, dense bool) {
 	rows := d.rows[first:end]
 	if _, double := any(r).(*Rows[float64]); dense || !double || !d.store.sparse() {
-		r.pack(d, rows)
+		r.sparse = nil
+		unpack(&r.Values, d, rows)
 		return
 	}
 	if r.sparse == nil {
-		r.sparse = d.store.newBlock(d.Transform).(scalableBlock)
+		r.sparse = d.store.newBlock(d.Transform).(indexedBlock)
 	}
 	r.sparse.load(rows)
 	r.sparse.scale()
 }
 
-func (r *Rows[T]) pack(d *Design, rows []int) {
-	r.sparse = nil
-	if packDense(&r.Values, d, rows) {
-		return
-	}
-	r.Values = kernel.Wrap(len(rows), d.cols, resize(r.Values.Data, len(rows)*d.cols))
-	for i, row := range rows {
-		unpackRow(r.Values.Row(i), d, row)
+// unpack transforms some rows of any store into a dense matrix, whose memory it reuses. Sparse rows get no ones.
+func unpack[T kernel.Float](dst *kernel.Mat[T], d *Design, rows []int) {
+	switch s := d.store.(type) {
+	case dense[float32]:
+		pack(dst, s.values, d.Transform, rows, nil)
+	case dense[float64]:
+		pack(dst, s.values, d.Transform, rows, nil)
+	default:
+		*dst = kernel.Wrap(len(rows), d.cols, resize(dst.Data, len(rows)*d.cols))
+		for i, row := range rows {
+			unpackSparse(dst.Row(i), d, row)
+		}
 	}
 }
 
-// unpackRow writes out a row of any store.
-func unpackRow[T kernel.Float](dst []T, d *Design, row int) {
+func unpackSparse[T kernel.Float](dst []T, d *Design, row int) {
 	for j, shift := range d.Shift {
 		dst[j] = T(-shift * d.Scale[j])
 	}
@@ -101,11 +88,8 @@ func (r *Rows[T]) AddMulT(sum, z kernel.Mat[T]) {
 
 // Range returns each column's least and greatest value, before the transform. It passes over NaN.
 func (d *Design) Range(ctx context.Context) (least, greatest []float64, err error) {
-	least, greatest = make([]float64, d.cols), make([]float64, d.cols)
+	least, greatest = slices.Repeat([]float64{math.Inf(1)}, d.cols), slices.Repeat([]float64{math.Inf(-1)}, d.cols)
 	stored := make([]int, d.cols)
-	for j := range least {
-		least[j], greatest[j] = math.Inf(1), math.Inf(-1)
-	}
 	see := func(j int, value float64) {
 		if stored[j]++; value < least[j] {
 			least[j] = value

@@ -76,6 +76,8 @@ func (b *sparseBlock[S]) load(rows []int) {
 	b.rows = kernel.SparseRows{Starts: starts, Ends: ends, Indices: b.source.indices, Values: b.inPlace}
 }
 
+func (b *sparseBlock[S]) stored() kernel.SparseRows { return b.rows }
+
 // copyRows fills and shifts the loaded rows into the block's own memory.
 func (b *sparseBlock[S]) copyRows() {
 	starts, ends := b.rows.Starts[:0], b.rows.Ends[:0]

@@ -6,10 +6,11 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 )
 
 // Shareable reports whether designs are rows of one dense matrix, few of whose
-// columns lie so far from zero that a [Product] would say nothing of them.
+// columns lie so far from zero that [MulTogether] would say nothing of them.
 func Shareable(designs []*Design) bool {
 	first, far := designs[0], 0
 	if slices.ContainsFunc(designs, func(d *Design) bool { return d.base != first.base || d.store.sparse() || d.Fill != nil }) {
@@ -24,34 +25,10 @@ func Shareable(designs []*Design) bool {
 	return far <= first.cols/50
 }
 
-// A Product is Xᵀr for a design X, from the values as they are stored and in their own precision.
-type Product struct {
-	design        *Design
-	sums          Mat       // a row for each output
-	totals, sizes []float64 // of each output's r
-	share, tiny   float64
-}
-
-// Steepest returns the product, Width × outputs, with each entry as far from zero as
-// its error allows. They need not be finite. Those of the ones are left at zero.
-func (p *Product) Steepest() []float64 {
-	d, outputs := p.design, p.sums.Rows
-	product := make([]float64, d.Width()*outputs)
-	for k, total := range p.totals {
-		size := p.share * p.sizes[k]
-		for j, sum := range p.sums.Row(k) {
-			value := (sum - d.Shift[j]*total) * d.Scale[j]
-			// By Cauchy-Schwarz, since the stored column's root mean square is at most 1/scale + |shift|.
-			product[j*outputs+k] = value + math.Copysign(size*(1+(math.Abs(d.Shift[j])+p.tiny)*d.Scale[j]), value)
-		}
-	}
-	return product
-}
-
 // runRows is how many rows are added up in the data's own precision.
 const runRows = 960
 
-// errorBound returns a [Product]'s error as a share of the size of its terms, and a size that covers underflow.
+// errorBound returns [MulTogether]'s error as a share of the size of its terms, and a size that covers underflow.
 func (d *Design) errorBound() (share, tiny float64) {
 	unit, tiny := 0x1p-53, 0x1p-1000
 	if _, single := d.store.(dense[float32]); single {
@@ -62,12 +39,12 @@ func (d *Design) errorBound() (share, tiny float64) {
 
 // MulTogether returns Xᵀr for each of some [Shareable] designs X, reading the matrix once for
 // them all. Each design was standardised under its weights, and its r has a vector for every output.
-func MulTogether(ctx context.Context, designs []*Design, weights [][]float64, r [][][]float64) []Product {
+//
+// It multiplies the values as they are stored, in their own precision, and puts each entry of a product as far from
+// zero as its error allows. A product is Width × outputs, and need not be finite. The ones' entries are left at zero.
+func MulTogether(ctx context.Context, designs []*Design, weights [][]float64, r [][][]float64) [][]float64 {
 	first, outputs := designs[0], len(r[0])
-	var rows []int
-	for _, d := range designs {
-		rows = append(rows, d.rows...)
-	}
+	rows := slices.Concat(lists.Map(designs, func(d *Design) []int { return d.rows })...)
 	slices.Sort(rows)
 	rows = slices.Compact(rows)
 	place := make([]int, rows[len(rows)-1]+1)
@@ -89,20 +66,25 @@ func MulTogether(ctx context.Context, designs []*Design, weights [][]float64, r 
 		unit = mulStored(ctx, sums, all, first.store.(dense[float64]).values, rows)
 	}
 
-	products := make([]Product, len(designs))
-	for m, d := range designs {
-		p := &products[m]
-		p.design, p.sums = d, sums.Slice(m*outputs, (m+1)*outputs, 0, d.cols)
-		p.share, p.tiny = d.errorBound()
-		for _, vector := range r[m] {
+	products := make([][]float64, len(designs))
+	kernel.Parallel(ctx, len(designs), func(m int) {
+		d, product := designs[m], make([]float64, designs[m].Width()*outputs)
+		share, tiny := d.errorBound()
+		for k, vector := range r[m] {
 			total, squares := 0.0, 0.0
 			for i, v := range vector {
-				size := math.Abs(v)/unit + p.tiny
+				size := math.Abs(v)/unit + tiny
 				total, squares = total+v, squares+size*size/weights[m][i]
 			}
-			p.totals, p.sizes = append(p.totals, total), append(p.sizes, unit*(math.Sqrt(squares)+p.tiny))
+			size := share * (unit * (math.Sqrt(squares) + tiny))
+			for j, sum := range sums.Row(m*outputs + k) {
+				value := (sum - d.Shift[j]*total) * d.Scale[j]
+				// By Cauchy-Schwarz, since the stored column's root mean square is at most 1/scale + |shift|.
+				product[j*outputs+k] = value + math.Copysign(size*(1+(math.Abs(d.Shift[j])+tiny)*d.Scale[j]), value)
+			}
 		}
-	}
+		products[m] = product
+	})
 	return products
 }
 

@@ -44,7 +44,7 @@ func checkRoughProduct[S matrix.Float](t *testing.T) {
 	}
 	products := MulTogether(t.Context(), designs, weights, r)
 	for m, d := range designs {
-		got := products[m].Steepest()
+		got := products[m]
 		for j, want := range backOf(t, d, r[m][0])[:len(means)] {
 			if !(math.Abs(got[j]) >= math.Abs(want)) || j == 0 && math.Abs(got[j]/want-1) > 0.05 {
 				t.Errorf("design %d, column %d: got %v, want a little beyond %v", m, j, got[j], want)

@@ -30,7 +30,7 @@ type Walker struct {
 func (d *Design) NewWalker(scales []float64) *Walker {
 	t := Transform{Shift: d.Shift, Scale: scales, Fill: d.Fill}
 	w := &Walker{design: d, block: d.store.newBlock(t), scales: scales, factor: 1, scale: func() {}}
-	sparse, ok := w.block.(interface{ scale() })
+	sparse, ok := w.block.(indexedBlock)
 	if !ok {
 		return w
 	}

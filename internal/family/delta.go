@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 )
 
 // robustDelta is 1.345 standard deviations, which keeps 95% of least squares' efficiency on normal errors.
@@ -18,15 +19,9 @@ func (t *Targets) robustDelta(residuals []float64, share float64) float64 {
 }
 
 // MedianSize returns the median of the targets' distances from zero.
-func (t *Targets) MedianSize() float64 { return t.quantile(sizesOf(t.Y), 0.5) }
+func (t *Targets) MedianSize() float64 { return t.median(sizesOf(t.Y)) }
 
-func sizesOf(residuals []float64) []float64 {
-	sizes := make([]float64, len(residuals))
-	for i, r := range residuals {
-		sizes[i] = math.Abs(r)
-	}
-	return sizes
-}
+func sizesOf(residuals []float64) []float64 { return lists.Map(residuals, math.Abs) }
 
 // leastDelta is a share of the targets' spread. Below it, rounding in the scores would defeat the proof.
 const leastDelta = 1e-9
@@ -38,25 +33,23 @@ func (l *huberLoss) Calibrate(fits Pilot) error {
 		return nil
 	}
 	const crowded = 0.9 // coefficients for each row, beyond which too few residuals are left to go by
-	p := &pilot{fits, *l}
+	p := &pilot{Pilot: fits, huber: *l}
 	p.huber.Y = slices.Clone(l.Y)
 	learn := p.byResiduals
 	if p.Coefficients > crowded*float64(p.Rows) {
 		learn = p.byHeldOutRows
 	}
-	delta, err := learn()
-	if err != nil {
-		return err
-	}
+	delta := learn()
 	const negligible = 1e-6
 	switch farthest := l.largest(sizesOf(p.huber.Y)); {
+	case p.err != nil:
 	case delta > leastDelta*l.base.Delta:
 		l.setDelta(delta)
 	case farthest > negligible*l.base.Delta: // most rows fit exactly, so there is no noise to go by
 		l.setDelta(max(negligible*min(farthest, l.base.Delta), leastDelta*l.base.Delta))
 	default: // all rows do, and a vanishing δ would only let any penalty crush the fit
 	}
-	return nil
+	return p.err
 }
 
 // A pilot is a Huber fit whose targets are the residuals of its last round. Its ridge
@@ -64,22 +57,19 @@ func (l *huberLoss) Calibrate(fits Pilot) error {
 type pilot struct {
 	Pilot
 	huber huberLoss
+	err   error // of the last round, after which none is taken
 }
 
-// refit takes one round.
-func (p *pilot) refit(delta, ridge, tol float64) error {
+func (p *pilot) refit(delta, ridge, tol float64) {
 	p.huber.setDelta(delta)
-	residuals, err := p.Fit(&p.huber, ridge, tol)
-	if err != nil {
-		return err
-	}
+	var residuals []float64
+	residuals, p.err = p.Fit(&p.huber, ridge, tol)
 	copy(p.huber.Y, residuals)
 	kernel.Scale(-1, p.huber.Y)
-	return nil
 }
 
 // byResiduals alternates a fit with setting δ, until that converges.
-func (p *pilot) byResiduals() (float64, error) {
+func (p *pilot) byResiduals() float64 {
 	const maxRounds, steady = 100, 1e-3
 	delta, least := p.huber.base.Delta, leastDelta*p.huber.base.Delta
 	ridge := min(math.Pow(p.Coefficients/float64(p.Rows), 3), 1e-6)
@@ -88,24 +78,20 @@ func (p *pilot) byResiduals() (float64, error) {
 	share := min(max(math.Sqrt(crowding), 0.5), 0.95)
 	// At the start all the rows of a rare level can lie beyond δ, where there is no curvature and Newton's method
 	// is slow. An inexact round under a firm ridge brings them near.
-	if err := p.refit(delta, 1, 1e-2); err != nil {
-		return 0, err
-	}
-	for range maxRounds {
-		if err := p.refit(delta, ridge, 1e-8); err != nil {
-			return 0, err
-		}
+	p.refit(delta, 1, 1e-2)
+	for round := 0; round < maxRounds && p.err == nil; round++ {
+		p.refit(delta, ridge, 1e-8)
 		before := delta
 		if delta = max(p.huber.robustDelta(p.huber.Y, share), least); math.Abs(delta-before) <= steady*before {
 			break
 		}
 	}
-	return delta, nil
+	return delta
 }
 
 // byHeldOutRows is for wide data, which could be fitted exactly. There the noise is what
 // cannot be predicted, so it lowers the ridge for as long as that helps the rows it holds out.
-func (p *pilot) byHeldOutRows() (float64, error) {
+func (p *pilot) byHeldOutRows() float64 {
 	const heldShare, patience, progress = 0.25, 2, 0.9
 	const negligible = 1e-12 // stands for a weight of zero, which solvers divide by
 	held := p.huber.Targets
@@ -118,19 +104,17 @@ func (p *pilot) byHeldOutRows() (float64, error) {
 	}
 	delta, least := p.huber.base.Delta, leastDelta*p.huber.base.Delta
 	if total = p.huber.total(total); total == 0 {
-		return delta, nil
+		return delta
 	}
 	kernel.Scale(1/total, held.Weights)
 	p.huber.Weights = kept
 	best := held.robustDelta(p.huber.Y, 0.5)
-	for ridge, idle := p.Coefficients/float64(p.Rows), 0; idle < patience && delta > least; ridge /= 10 {
-		if err := p.refit(delta, ridge, 1e-2); err != nil {
-			return 0, err
-		}
+	for ridge, idle := p.Coefficients/float64(p.Rows), 0; idle < patience && delta > least && p.err == nil; ridge /= 10 {
+		p.refit(delta, ridge, 1e-2)
 		idle++
 		if scale := held.robustDelta(p.huber.Y, 0.5); scale < progress*best {
 			best, delta, idle = scale, min(delta, scale), 0
 		}
 	}
-	return delta, nil
+	return delta
 }

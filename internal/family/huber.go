@@ -22,14 +22,8 @@ type huberLoss struct {
 
 // newHuber takes a delta of zero from the spread of the targets.
 func newHuber(t Targets, p Params) (Loss, error) {
-	t = t.lessOffsets()
-	l := &huberLoss{common{t, Baseline{Intercept: []float64{0}, Curvature: 1, Piecewise: true}}, p.Delta != 0}
-	if p.Intercept {
-		l.base.Center = t.quantile(t.Y, 0.5)
-	}
-	for i := range t.Y {
-		t.Y[i] -= l.base.Center
-	}
+	t, center := t.centered(p, (*Targets).median)
+	l := &huberLoss{common{t, Baseline{Intercept: []float64{0}, Curvature: 1, Piecewise: true, Center: center}}, p.Delta != 0}
 	if l.setDelta(cmp.Or(p.Delta, t.robustDelta(t.Y, 0.5), 1)); l.base.Delta < leastSpread {
 		return nil, errNoSpread
 	}

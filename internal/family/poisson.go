@@ -5,6 +5,7 @@ import (
 
 	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/validate"
 )
 
@@ -63,11 +64,7 @@ func newPoisson(t Targets, _ Params) (Loss, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &poissonLoss{*plain, make([]float64, len(t.Y))}
-	for i, y := range t.Y {
-		l.logY[i] = math.Log(y)
-	}
-	return l, nil
+	return &poissonLoss{*plain, lists.Map(t.Y, math.Log)}, nil
 }
 
 func (l *poissonLoss) Evaluate(b design.Batch, state design.Mat) (sum float64) {

@@ -107,9 +107,7 @@ func (l *softmaxLoss) Flatten(b design.Batch, state design.Mat, certain float64)
 }
 
 func (l *softmaxLoss) DualStep() DualStep {
-	s := &softmaxProx{y: l.Y}
-	for _, v := range []*[]float64{&s.goal, &s.prob, &s.step, &s.trial} {
-		*v = make([]float64, len(l.base.Intercept))
-	}
+	m := kernel.NewMat[float64](4, len(l.base.Intercept))
+	s := &softmaxProx{y: l.Y, goal: m.Row(0), prob: m.Row(1), step: m.Row(2), trial: m.Row(3)}
 	return s.solve
 }

@@ -21,14 +21,8 @@ var squares = Family{
 type squaresLoss struct{ common }
 
 func newSquares(t Targets, p Params) (Loss, error) {
-	t = t.lessOffsets()
-	base, mean := Baseline{Intercept: []float64{0}, Curvature: 1, Quadratic: true}, t.mean(t.Y)
-	if p.Intercept { // so that a large mean costs the residuals no digits
-		base.Center = mean
-	}
-	for i := range t.Y {
-		t.Y[i] -= base.Center
-	}
+	t, center := t.centered(p, (*Targets).mean)
+	base := Baseline{Intercept: []float64{0}, Curvature: 1, Quadratic: true, Center: center}
 	base.Loss = t.Sum(func(i int) float64 { return t.Weights[i] * t.Y[i] * t.Y[i] / 2 })
 	if base.Loss < leastSpread*leastSpread && t.largest(sizesOf(t.Y)) > 0 {
 		return nil, errNoSpread

@@ -54,14 +54,21 @@ func (t *Targets) scores(b design.Batch) []float64 {
 	return b.Z.Data
 }
 
-// lessOffsets returns a copy with the offsets taken off the targets, for a loss of the residual alone.
-func (t Targets) lessOffsets() Targets {
+// centered returns a copy for a loss of the residual alone. It takes the offsets off the targets, and then, if there is
+// an intercept, their location too, so that a large one costs the residuals no digits.
+func (t Targets) centered(p Params, location func(t *Targets, y []float64) float64) (_ Targets, center float64) {
 	t.Y = slices.Clone(t.Y)
 	if t.Offsets != nil {
 		kernel.Axpy(-1, t.Offsets, t.Y)
 		t.Offsets = nil
 	}
-	return t
+	if p.Intercept {
+		center = location(&t, t.Y)
+	}
+	for i := range t.Y {
+		t.Y[i] -= center
+	}
+	return t, center
 }
 
 // mean is exact if the values are all the same, and zero if there are none.
@@ -94,4 +101,47 @@ func (t *Targets) classes(count int) ([]float64, Baseline, error) {
 	}
 	base.Size, base.Saturates = base.Loss, true
 	return shares, base, nil
+}
+
+func (t *Targets) median(values []float64) float64 { return t.quantile(values, 0.5) }
+
+// quantile is the value that has a share of the weight below it, halfway between two if they tie for it.
+func (t *Targets) quantile(values []float64, share float64) float64 {
+	const tie = 1e-9 // in a sum of weights
+	return (t.leastAbove(values, share-tie) + t.leastAbove(values, share+tie)) / 2
+}
+
+// leastAbove returns the least value that has more than a share of the weight at or below it.
+// It is radix selection: the answer's bits are found one by one, from the top, so no value is sorted or sent.
+func (t *Targets) leastAbove(values []float64, share float64) float64 {
+	const sign = 1 << 63
+	type candidate struct {
+		key    uint64 // in the order of the values
+		weight float64
+	}
+	candidates := make([]candidate, len(values))
+	for i, value := range values {
+		key := math.Float64bits(value) | sign
+		if value < 0 {
+			key = ^key
+		}
+		candidates[i] = candidate{key, t.Weights[i]}
+	}
+	answer, below := uint64(0), 0.0
+	for bit := uint64(sign); bit > 0; bit >>= 1 {
+		lower := 0.0
+		for _, c := range candidates {
+			if c.key&bit == 0 {
+				lower += c.weight
+			}
+		}
+		if lower = t.total(lower); below+lower <= share {
+			answer, below = answer|bit, below+lower
+		}
+		candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return c.key&bit != answer&bit })
+	}
+	if answer < sign {
+		return math.Float64frombits(^answer)
+	}
+	return math.Float64frombits(answer - sign)
 }

@@ -6,10 +6,7 @@
 // alignment or padding. Operands must not overlap unless a function says that they may.
 package kernel
 
-import (
-	"context"
-	"slices"
-)
+import "slices"
 
 //go:generate go run -C gen .
 
@@ -45,15 +42,6 @@ func chunks(n, size int) func(yield func(start, count int) bool) {
 			}
 		}
 	}
-}
-
-// ParallelChunks cuts [0, n) into ranges of the given size for [Parallel]. Once ctx has ended it begins no more.
-func ParallelChunks(ctx context.Context, n, size int, task func(from, to int)) {
-	Parallel(ctx, ceilDiv(n, size), func(i int) {
-		if ctx.Err() == nil {
-			task(i*size, min(n, (i+1)*size))
-		}
-	})
 }
 
 func require(ok bool, function string) {

@@ -68,6 +68,15 @@ func reserve(busy chan<- struct{}) bool {
 	}
 }
 
+// ParallelChunks cuts [0, n) into ranges of the given size for [Parallel]. Once ctx has ended it begins no more.
+func ParallelChunks(ctx context.Context, n, size int, task func(from, to int)) {
+	Parallel(ctx, ceilDiv(n, size), func(i int) {
+		if ctx.Err() == nil {
+			task(i*size, min(n, (i+1)*size))
+		}
+	})
+}
+
 // Divide cuts [0, n) into ranges for [Parallel], as many as so many values in all are worth.
 func Divide(ctx context.Context, n, values int, work func(from, to int)) {
 	const perTask = 1 << 14
@@ -86,11 +95,7 @@ type job struct {
 }
 
 func (j *job) work() {
-	for {
-		i := j.next.Add(1) - 1
-		if i >= j.size {
-			return
-		}
+	for i := j.next.Add(1) - 1; i < j.size; i = j.next.Add(1) - 1 {
 		j.run(int(i))
 	}
 }

@@ -1,9 +1,6 @@
 package kernel
 
-import (
-	"math"
-	"slices"
-)
+import "math"
 
 // The plain Go tier: what the assembly is tested against, and what runs where
 // there is none. The exported functions have checked the shapes.
@@ -67,26 +64,13 @@ func softplusGo(value, sigmoid, t []float64) {
 	}
 }
 
-func softmaxGo(z Mat[float64], logSum []float64) {
-	for i := range logSum {
-		row := z.Row(i)
-		largest, sum := math.Inf(-1), 0.0
-		for _, v := range row {
-			largest = max(largest, v)
-		}
-		for j, v := range row {
-			row[j] = math.Exp(v - largest)
-			sum += row[j]
-		}
-		scaleGo(1/sum, row)
-		logSum[i] = largest + math.Log(sum)
-	}
-}
-
 func subtractLargestGo(z Mat[float64], largest []float64) {
 	for i := range largest {
 		row := z.Row(i)
-		largest[i] = slices.Max(row)
+		largest[i] = math.Inf(-1)
+		for _, v := range row {
+			largest[i] = max(largest[i], v)
+		}
 		for j := range row {
 			row[j] -= largest[i]
 		}

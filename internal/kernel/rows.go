@@ -9,14 +9,7 @@ func Softmax(z Mat[float64], logSum []float64) { SoftmaxTo(z, z, logSum) }
 // cache, computing the exponentials hides the latency of fetching it.
 func SoftmaxTo(dst, z Mat[float64], logSum []float64) {
 	require(z.is(len(logSum), z.Cols) && dst.is(z.Rows, z.Cols), "Softmax")
-	if active == tierGo || z.empty() {
-		for i := range z.Rows {
-			copy(dst.Row(i), z.Row(i))
-		}
-		softmaxGo(dst, logSum)
-		return
-	}
-	for i, rows := range chunks(z.Rows, min(softmaxRows, softmaxEntries/z.Cols)) {
+	for i, rows := range chunks(z.Rows, min(softmaxRows, softmaxEntries/max(z.Cols, 1))) {
 		softmaxBlock(dst.Slice(i, i+rows, 0, z.Cols), z.Slice(i, i+rows, 0, z.Cols), logSum[i:i+rows])
 	}
 }
@@ -28,7 +21,7 @@ const softmaxRows, softmaxEntries = 128, 2048
 // short rows overlap their latencies and share vectors in Exp.
 func softmaxBlock(dst, z Mat[float64], logSum []float64) {
 	var sums [softmaxRows]float64
-	if active == tierNEON {
+	if active < tierAVX2 || z.empty() {
 		subtractLargestGo(z, logSum)
 		expRows(dst, z)
 		normaliseGo(dst, sums[:z.Rows])

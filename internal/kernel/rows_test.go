@@ -20,6 +20,18 @@ func eachShape(t *testing.T, test func(f *fixture, rows, cols int)) {
 	})
 }
 
+// plainSoftmax is the definition, for one row.
+func plainSoftmax(row []float64) (logSum float64) {
+	largest, sum := slices.Max(append(row, math.Inf(-1))), 0.0
+	for _, v := range row {
+		sum += math.Exp(v - largest)
+	}
+	for j, v := range row {
+		row[j] = math.Exp(v-largest) / sum
+	}
+	return largest + math.Log(sum)
+}
+
 func TestSoftmax(t *testing.T) {
 	eachShape(t, func(f *fixture, rows, cols int) {
 		z, logSum := f.matrix(rows, cols), f.vector(rows)
@@ -32,7 +44,9 @@ func TestSoftmax(t *testing.T) {
 			row[f.IntN(cols)] = []float64{math.Inf(-1), 1e4, math.Inf(-1), math.NaN(), 0, math.Inf(1)}[f.IntN(6)]
 		}
 		original, want, wantLogSum := clone(z), clone(z), make([]float64, rows)
-		softmaxGo(want, wantLogSum)
+		for i := range rows {
+			wantLogSum[i] = plainSoftmax(want.Row(i))
+		}
 		Softmax(z, logSum)
 		nearMat(f, "probabilities", z, want, 1e-14)
 		near(f, "logSum", logSum, wantLogSum, 1e-14)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 )
 
 // A blockDescent is block coordinate descent for softmax on sparse columns, with a block for each output.
@@ -69,7 +70,7 @@ func (d *blockDescent) descend(ctx context.Context, variables []*Variable, enoug
 			break
 		}
 		if progress.Gain > previous/4 && !d.newtonStep(ctx, variables, min(max(enough/progress.Gain/4, 1e-4), 0.03)) {
-			free := where(variables, (*Variable).isFree)
+			free := lists.Filter(variables, (*Variable).isFree)
 			if len(free) <= MaxFactor && costOfFactor(free, len(free), d.curvature.rows()) <= d.cost-costBefore {
 				return false
 			}
@@ -101,7 +102,7 @@ func (d *blockDescent) rowSlopes(dst []float64, k int, scores, mean []float64) [
 // slopes returns those of the model's smooth part, for some variables of output k. It overwrites the trial.
 func (d *blockDescent) slopes(k int, variables []*Variable) []float64 {
 	change := d.rowSlopes(d.trial.Row(0), k, d.current.Row(k), d.current.mean())
-	return mapped(variables, func(v *Variable) float64 { return v.Slope + v.L2*v.Step + d.read(v).Column.Dot(change) })
+	return lists.Map(variables, func(v *Variable) float64 { return v.Slope + v.L2*v.Step + d.read(v).Column.Dot(change) })
 }
 
 // sweep minimises over each block in turn, and sums up the violations that it met.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 )
 
 const (
@@ -84,9 +85,8 @@ func (f *factor) reuse(variables []*Variable, c Curvature) {
 
 func notFactored(v *Variable) bool { return !v.factored }
 
-// costOfUpdate estimates the cost of [Solver.updateFactor].
 func (s *Solver) costOfUpdate(free []*Variable) float64 {
-	return costOfFactor(free, len(where(free, notFactored)), s.curvature.rows())
+	return costOfFactor(free, len(lists.Filter(free, notFactored)), s.curvature.rows())
 }
 
 func allDense(variables []*Variable) bool {
@@ -109,7 +109,7 @@ func (s *Solver) updateFactor(ctx context.Context, free []*Variable) bool {
 		}
 	}
 	for shift := leastShift; shift < 1e-3 && ctx.Err() == nil; shift *= 100 {
-		if s.extendFactor(ctx, where(free, notFactored), shift) && ctx.Err() == nil {
+		if s.extendFactor(ctx, lists.Filter(free, notFactored), shift) && ctx.Err() == nil {
 			return true
 		}
 		f.clear()

@@ -14,9 +14,9 @@ import (
 func Example() {
 	// −3d + d² + |d| is least at 1.
 	variables := []Variable{{Column: kernel.Vector{Values: []float64{1, 1}}, Term: Term{L1: 1, Lower: -5, Upper: 5}, Slope: -3, Curvature: 2}}
-	err := NewSolver(0).Minimize(context.Background(), variables, Curvature{H: [][]float64{{1, 1}}}, 0)
-	fmt.Println(variables[0].Step, err)
-	// Output: 1 <nil>
+	NewSolver(0).Minimize(context.Background(), variables, Curvature{H: [][]float64{{1, 1}}}, 0)
+	fmt.Println(variables[0].Step)
+	// Output: 1
 }
 
 // randomModel has columns so alike that coordinate descent alone would be slow.
@@ -75,9 +75,7 @@ func TestTheStepIsOptimal(t *testing.T) {
 			for at := range variables {
 				variables[at].L1, variables[at].Step = l1, 0
 			}
-			if err := solver.Minimize(t.Context(), variables, c, 0); err != nil {
-				t.Fatal(err)
-			}
+			solver.Minimize(t.Context(), variables, c, 0)
 			for _, v := range variables {
 				slope := v.Slope
 				for _, other := range variables {

@@ -7,12 +7,13 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 )
 
 // newtonStep moves the free variables, and reports whether it paid for a factor. It solves by Cholesky if
 // the budget covers that, and otherwise by conjugate gradients as far as cgGoal. If that is zero it does nothing.
 func (s *Solver) newtonStep(ctx context.Context, all []*Variable, budget, cgGoal float64) (paid bool) {
-	free := where(all, (*Variable).isFree)
+	free := lists.Filter(all, (*Variable).isFree)
 	switch {
 	case len(free) == 0:
 	case len(free) <= MaxFactor && s.costOfUpdate(free) <= budget:
@@ -26,7 +27,7 @@ func (s *Solver) newtonStep(ctx context.Context, all []*Variable, budget, cgGoal
 		if len(s.factor.members) > 0 {
 			s.choleskyStep(ctx, s.freeSet(s.factor.members))
 		}
-		rest := where(free, func(v *Variable) bool { return v.isFree() && !v.factored })
+		rest := lists.Filter(free, func(v *Variable) bool { return v.isFree() && !v.factored })
 		slices.SortFunc(rest, byID) // as their columns lie in memory
 		s.cgStep(ctx, s.freeSet(slices.Concat(s.factor.members, rest)), cgGoal)
 	}
@@ -34,7 +35,7 @@ func (s *Solver) newtonStep(ctx context.Context, all []*Variable, budget, cgGoal
 }
 
 func (s *Solver) freeSet(variables []*Variable) freeSet {
-	return newFreeSet(variables, mapped(variables, s.slope))
+	return newFreeSet(variables, lists.Map(variables, s.slope))
 }
 
 // updatePreconditioner leaves a factor of some of the free variables, and reports whether it paid
@@ -48,7 +49,7 @@ func (s *Solver) updatePreconditioner(ctx context.Context, free []*Variable, bud
 			return s.updateFactor(ctx, densest[:size])
 		}
 	}
-	s.updateFactor(ctx, where(free, func(v *Variable) bool { return v.factored }))
+	s.updateFactor(ctx, lists.Filter(free, func(v *Variable) bool { return v.factored }))
 	return false
 }
 
@@ -149,4 +150,47 @@ func (s *Solver) times(ctx context.Context, f freeSet, d []float64) []float64 {
 		product[at] = s.trial.slope(v) + v.L2*d[at]
 	}
 	return product
+}
+
+// activeSetMethod serves when the last model's factor is still valid, since along a path of penalties
+// the active set changes little. It solves for the free variables, frees those of the active set that violate
+// their conditions, and repeats. It reports whether every variable ended within its tolerance.
+func (s *Solver) activeSetMethod(ctx context.Context, all []*Variable) bool {
+	const maxRounds = 8
+	const solveError = 1e-7 // left in the slopes by a Cholesky solve, relative to the steepest
+	free, steepest := lists.Filter(all, (*Variable).isFree), 0.0
+	for _, v := range free {
+		v.lastSlope = v.Slope
+		steepest = max(steepest, math.Abs(v.Violation(0, v.Slope)))
+	}
+	for range maxRounds {
+		if len(free) > MaxFactor || !s.updateFactor(ctx, free) {
+			return false
+		}
+		f := newFreeSet(s.factor.members, lists.Map(s.factor.members, func(v *Variable) float64 { return v.lastSlope }))
+		if !s.choleskyStep(ctx, f) {
+			return false
+		}
+		for at, v := range f.variables { // the step cancelled these slopes, so their columns need not be read
+			v.lastSlope -= f.slopes[at]
+		}
+		free = slices.Clone(s.factor.members)
+		var active Violations
+		for _, v := range all {
+			if v.factored || ctx.Err() != nil {
+				continue
+			}
+			v.lastSlope = s.slope(v)
+			if active.Count(v, v.lastSlope); v.violated {
+				free = append(free, v)
+			}
+		}
+		switch {
+		case active.Violated == 0:
+			return !slices.ContainsFunc(free, func(v *Variable) bool { return v.Tol < solveError*steepest && !v.Unpenalised() })
+		case active.Violated > 20+len(free)/4: // most of them would block the next step, one at a time
+			return false
+		}
+	}
+	return false
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 )
 
 func TestCGCopesWithEveryLevelOfACategory(t *testing.T) {
@@ -28,7 +29,7 @@ func TestCGCopesWithEveryLevelOfACategory(t *testing.T) {
 	s.begin(all, c)
 	s.cgIterations = minCGIterations
 	s.newtonStep(t.Context(), all, 0.6*s.costOfUpdate(all), 1e-20)
-	if f := s.freeSet(where(all, (*Variable).isFree)); len(f.slopes) == len(all) || kernel.Dot(f.slopes, f.slopes) > 1e-12 {
+	if f := s.freeSet(lists.Filter(all, (*Variable).isFree)); len(f.slopes) == len(all) || kernel.Dot(f.slopes, f.slopes) > 1e-12 {
 		t.Errorf("%d of %d are free, with slopes whose squares sum to %v", len(f.slopes), len(all), kernel.Dot(f.slopes, f.slopes))
 	}
 }

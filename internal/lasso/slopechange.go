@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 )
 
 // A slopeChange is HXd, the change that a step d makes in the rows' slopes. Coordinate descent keeps it up to date,
@@ -78,9 +79,7 @@ type cell struct{ sum, factor float64 }
 
 func (c *sparseChange) start(h Curvature) {
 	if c.own == nil {
-		for range h.H {
-			c.own = append(c.own, kernel.Large[cell](h.rows()))
-		}
+		c.own = lists.Map(h.H, func(h []float64) []cell { return kernel.Large[cell](len(h)) })
 		for i := range h.rows() {
 			c.every = append(c.every, int32(i))
 		}

@@ -4,9 +4,9 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 )
 
 // A Variable is one coefficient's step.
@@ -36,24 +36,10 @@ func (v *Variable) isFree() bool {
 	return lower < v.Step && v.Step < upper
 }
 
-// where returns, in a new slice, the variables for which a condition holds.
-func where(variables []*Variable, holds func(*Variable) bool) []*Variable {
-	return slices.DeleteFunc(slices.Clone(variables), func(v *Variable) bool { return !holds(v) })
-}
-
 func byID(a, b *Variable) int { return a.ID - b.ID }
 
-// mapped returns a number for each variable.
-func mapped(variables []*Variable, number func(*Variable) float64) []float64 {
-	numbers := make([]float64, len(variables))
-	for at, v := range variables {
-		numbers[at] = number(v)
-	}
-	return numbers
-}
-
 func stepsOf(variables []*Variable) []float64 {
-	return mapped(variables, func(v *Variable) float64 { return v.Step })
+	return lists.Map(variables, func(v *Variable) float64 { return v.Step })
 }
 
 func setSteps(variables []*Variable, steps []float64) {
@@ -115,16 +101,16 @@ func (s *Solver) slope(v *Variable) float64 {
 const maxSweeps = 100
 
 // Minimize sets each variable's Step, which starts at zero. The variables are in order of ID.
-// It stops when every violation is within its tolerance, or [Violations.Gain] is down to enough.
-func (s *Solver) Minimize(ctx context.Context, variables []Variable, c Curvature, enough float64) error {
+// It stops when every violation is within its tolerance, or [Violations.Gain] is down to enough, or ctx ends.
+func (s *Solver) Minimize(ctx context.Context, variables []Variable, c Curvature, enough float64) {
 	s.cgIterations = max(s.cgIterations/2, 2*minCGIterations)
 	all := make([]*Variable, len(variables))
 	for at := range variables {
 		all[at] = &variables[at]
 	}
-	unpenalised, costBefore := where(all, (*Variable).Unpenalised), s.cost
+	unpenalised, costBefore := lists.Filter(all, (*Variable).Unpenalised), s.cost
 	if suitsBlocks(all, c) && s.minimizeByBlocks(ctx, all, unpenalised, c, enough) {
-		return ctx.Err()
+		return
 	}
 	s.begin(all, c)
 	s.factor.reuse(all, c)
@@ -137,7 +123,6 @@ func (s *Solver) Minimize(ctx context.Context, variables []Variable, c Curvature
 			break
 		}
 	}
-	return ctx.Err()
 }
 
 // descend is randomised coordinate descent, with Newton steps between its sweeps.
@@ -165,7 +150,7 @@ func (s *Solver) descend(ctx context.Context, order []*Variable, enough, costBef
 // sweepViolators spends up to a quarter of a sweep's cost on sweeping the variables that were beyond their tolerance,
 // and reports whether they were few enough for that. The last to converge are often rare features that share rows.
 func (s *Solver) sweepViolators(ctx context.Context, all []*Variable) bool {
-	violators := where(all, func(v *Variable) bool { return v.violated })
+	violators := lists.Filter(all, func(v *Variable) bool { return v.violated })
 	cost, budget := costOfSweep(violators), costOfSweep(all)/4
 	for spent := cost; spent < budget; spent += cost {
 		if s.sweep(ctx, violators).Violated == 0 {

@@ -70,17 +70,15 @@ func (b *block) factorFree(ctx context.Context, c Curvature, columns map[int]int
 			b.addCoupling(column, h.entries, place, math.Sqrt(c.H[b.output][h.row]*c.P[b.output][h.row]))
 		}
 	}
-	if n == 0 || ctx.Err() != nil || !kernel.Cholesky(ctx, b.factor) {
+	if n == 0 || !kernel.Cholesky(ctx, b.factor) {
 		b.free, b.couplings = nil, nil
 	}
-	for _, column := range b.couplings {
-		if ctx.Err() == nil {
-			kernel.CholeskySolve(b.factor, column.solved)
-		}
+	for at := 0; at < len(b.couplings) && ctx.Err() == nil; at++ {
+		kernel.CholeskySolve(b.factor, b.couplings[at].solved)
 	}
 }
 
-// coupling adds a column to V, and its outer product to B, which leaves the block's own Hessian as it was.
+// addCoupling adds a column to V, and its outer product to B, which leaves the block's own Hessian as it was.
 func (b *block) addCoupling(column int, entries []entry, place []int, size float64) {
 	values := make([]float64, len(b.free))
 	for _, e := range entries {

@@ -24,15 +24,12 @@ func (Method) Traits() optimize.Traits {
 // Minimize implements [optimize.Method].
 func (m Method) Minimize(r *optimize.Run, at *optimize.Point) error {
 	store := m.Design.Columns()
-	columns, err := store.All(r.Context())
-	if err != nil {
-		return err
-	}
+	columns := store.All(r.Context())
 	values, n := 0, m.Design.Rows()
 	for _, column := range columns {
 		values += len(column.Values)
 	}
-	c := cycle{Evaluator: m.Evaluator, run: r, columns: columns, h: make([]float64, n), u: make([]float64, n), mean: make([]float64, n)}
+	c := cycle{Evaluator: m.Evaluator, run: r, columns: columns, u: make([]float64, n), mean: make([]float64, n)}
 	for r.Continue(at) {
 		d, err := c.from(at)
 		if err != nil {
@@ -65,11 +62,8 @@ func (c *cycle) from(at *optimize.Point) ([]float64, error) {
 	}
 	state, d := p.State(), make([]float64, len(at.X))
 	clear(c.mean)
-	for output := range k {
-		p.Sweep(design.Pass{Outputs: 1}, func(b design.Batch, state design.Mat) {
-			c.Curvature(b, state, output)
-			copy(c.h[b.First:], b.Z.Data)
-		})
+	for output := 0; output < k && ctx.Err() == nil; output++ {
+		c.h = p.PerRow(1, func(b design.Batch, state design.Mat) { c.Curvature(b, state, output) })
 		clear(c.u)
 		var coupling []float64 // the change that the earlier outputs made in this one's slopes
 		if output > 0 {
@@ -78,10 +72,8 @@ func (c *cycle) from(at *optimize.Point) ([]float64, error) {
 				coupling[i] = -c.Weights[i] * state[i*k+output] * c.mean[i]
 			}
 		}
-		for j, column := range c.columns {
-			if err := ctx.Err(); err != nil {
-				return nil, err
-			}
+		for j := 0; j < len(c.columns) && ctx.Err() == nil; j++ {
+			column := c.columns[j]
 			slope, curvature := c.along(column, coupling)
 			d[j*k+output] = c.move(at, j*k+output, slope, curvature+c.L2[j])
 			column.AddTo(d[j*k+output], c.u)
@@ -93,16 +85,13 @@ func (c *cycle) from(at *optimize.Point) ([]float64, error) {
 	if problem := c.run.Problem(); problem.L1 == nil && problem.Lower == nil {
 		kernel.RemoveMean(d, k)
 	}
-	return d, nil
+	return d, ctx.Err()
 }
 
 // along returns the change so far in the slope along a column, and the loss's curvature there.
 func (c *cycle) along(column kernel.Vector, coupling []float64) (slope, curvature float64) {
 	for e, x := range column.Values {
-		i := e
-		if !column.Dense() {
-			i = int(column.Indices[e])
-		}
+		i := column.Index(e)
 		slope += x * c.h[i] * c.u[i]
 		curvature += x * c.h[i] * x
 	}

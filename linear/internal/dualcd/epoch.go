@@ -12,9 +12,9 @@ import (
 
 // epoch visits every row. Long rows that are nearly alike undo each other's steps
 // and converge last, so it spends up to as much again on the few that moved most for their cost.
-func (d *dual) epoch(ctx context.Context, rng *rand.Rand) error {
+func (d *dual) epoch(ctx context.Context, rng *rand.Rand) {
 	d.recenter()
-	moved, cost, err := d.visit(ctx, d.shuffled(rng))
+	moved, cost := d.visit(ctx, d.shuffled(rng))
 	// The rows' gains were taken all through the epoch, and the gap has gone on falling.
 	if d.likelyGap = 1.5 * moved; len(d.gains) > 0 && moved < d.gains[len(d.gains)-1] {
 		d.likelyGap *= math.Sqrt(moved / d.gains[len(d.gains)-1])
@@ -28,15 +28,14 @@ func (d *dual) epoch(ctx context.Context, rng *rand.Rand) error {
 		}
 	}
 	// They get more turns for as long as they yield more than the others would.
-	for spent := 0.0; err == nil && spent < cost && slowest != nil; {
+	for spent := 0.0; ctx.Err() == nil && spent < cost && slowest != nil; {
 		rng.Shuffle(len(slowest), func(a, b int) { slowest[a], slowest[b] = slowest[b], slowest[a] })
-		var again, price float64
-		if again, price, err = d.visit(ctx, slices.Values(slowest)); again*cost <= 4*rest*price {
+		again, price := d.visit(ctx, slices.Values(slowest))
+		if again*cost <= 4*rest*price {
 			break
 		}
 		spent += price
 	}
-	return err
 }
 
 // shuffled yields every row, in runs of neighbours, which memory serves twice as
@@ -75,12 +74,12 @@ func (d *dual) expect(first, end int) {
 const overRelaxation = 1.3
 
 // visit takes a step on each of some rows.
-func (d *dual) visit(ctx context.Context, rows iter.Seq[int]) (moved, cost float64, err error) {
+func (d *dual) visit(ctx context.Context, rows iter.Seq[int]) (moved, cost float64) {
 	z, change := make([]float64, d.Outputs), make([]float64, d.Outputs)
 	turns := 0
 	for row := range rows {
 		if turns++; turns%256 == 0 && ctx.Err() != nil {
-			return 0, 0, ctx.Err()
+			break
 		}
 		const proxCost = 30 // as much as so many values
 		d.cost[row] = float64(d.rows.Load(row, z, &d.coef) + proxCost)
@@ -105,7 +104,7 @@ func (d *dual) visit(ctx context.Context, rows iter.Seq[int]) (moved, cost float
 		moved, cost = moved+d.moved[row], cost+d.cost[row]
 	}
 	d.rows.Charge(turns)
-	return moved, cost, nil
+	return moved, cost
 }
 
 // recenter makes the intercepts their own centre, from which the slopes' sum pulls them anew.

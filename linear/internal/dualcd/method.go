@@ -29,7 +29,7 @@ type Method struct {
 func (m Method) Traits() optimize.Traits { return optimize.Traits{Noisy: m.Fallback == nil} }
 
 // Minimize implements [optimize.Method].
-func (m Method) Minimize(r *optimize.Run, at *optimize.Point) error {
+func (m Method) Minimize(r *optimize.Run, at *optimize.Point) (err error) {
 	if slices.Contains(m.L2[:len(m.Design.Scale)], 0) {
 		return errors.New("dual-cd needs an L2 penalty on every feature; use another solver")
 	}
@@ -41,10 +41,7 @@ func (m Method) Minimize(r *optimize.Run, at *optimize.Point) error {
 			goal = d.likelyGap * min(max(r.Tolerance(at)/proven, 0.1), 1) / 1.5
 		}
 		goal = min(goal, r.Tolerance(at))
-		slow, err := m.descend(r, d, goal)
-		if err != nil {
-			return err
-		}
+		slow := m.descend(r, d, goal)
 		if at, err = r.At(d.coefficients()); err != nil {
 			return err
 		}
@@ -67,15 +64,16 @@ func (m Method) Minimize(r *optimize.Run, at *optimize.Point) error {
 
 // descend takes epochs until the gap should be within the goal, since a check costs more
 // than an epoch. It never goes long without a check, and returns at once if the fallback would do better.
-func (m Method) descend(r *optimize.Run, d *dual, goal float64) (slow bool, err error) {
+func (m Method) descend(r *optimize.Run, d *dual, goal float64) (slow bool) {
 	const most = 16
 	for range most {
-		if err := d.epoch(r.Context(), r.Rand()); err != nil || d.likelyGap <= goal {
-			return false, err
+		d.epoch(r.Context(), r.Rand())
+		if d.likelyGap <= goal || r.Context().Err() != nil {
+			break
 		}
 		if m.Fallback != nil && m.Slow(d.gains) {
-			return true, nil
+			return true
 		}
 	}
-	return false, nil
+	return false
 }

@@ -128,6 +128,16 @@ func (p *Point) Sweep(pass design.Pass, visit func(b design.Batch, state design.
 	return p.Design.Sweep(p.Ctx, pass)
 }
 
+// PerRow returns what visit leaves in the scores, for so many outputs, row after row.
+func (p *Point) PerRow(outputs int, visit func(b design.Batch, state design.Mat)) []float64 {
+	values := make([]float64, p.Design.Rows()*outputs)
+	p.Sweep(design.Pass{Outputs: outputs}, func(b design.Batch, state design.Mat) {
+		visit(b, state)
+		copy(values[b.First*outputs:], b.Z.Data)
+	})
+	return values
+}
+
 // LossHessianTimes returns the product of the loss's Hessian and v. It also reports whether the slopes ℓ′ + ℓ″·Xv
 // are a feasible dual point.
 func (p *Point) LossHessianTimes(v []float64) (product []float64, feasible bool) {
@@ -137,11 +147,16 @@ func (p *Point) LossHessianTimes(v []float64) (product []float64, feasible bool)
 	return product, infeasible[0] == 0
 }
 
-// HessianTimes sets dst to the product of the Hessian and v.
-func (p *Point) HessianTimes(dst, v []float64) error {
+// Product returns the product of the Hessian and v.
+func (p *Point) Product(v []float64) []float64 {
 	product, _ := p.LossHessianTimes(v)
-	copy(dst, product)
-	p.AddPenalty(dst, v)
+	p.AddPenalty(product, v)
+	return product
+}
+
+// HessianTimes is [Point.Product] as an [optimize.Operator].
+func (p *Point) HessianTimes(dst, v []float64) error {
+	copy(dst, p.Product(v))
 	return p.Ctx.Err()
 }
 

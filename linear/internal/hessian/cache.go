@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/internal/design"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/linear/internal/glm"
 )
 
@@ -48,9 +49,5 @@ func (c *Cache) End() { c.whitened = whitened{} }
 
 // shrinkage returns the factor by which the L2 penalty shrinks each column's coefficient, at the baseline.
 func shrinkage(o *glm.Objective) []float64 {
-	factors := make([]float64, len(o.L2))
-	for j, l2 := range o.L2 {
-		factors[j] = o.Base.Curvature / (o.Base.Curvature + l2)
-	}
-	return factors
+	return lists.Map(o.L2, func(l2 float64) float64 { return o.Base.Curvature / (o.Base.Curvature + l2) })
 }

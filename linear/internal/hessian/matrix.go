@@ -30,31 +30,23 @@ func classPairs(classes int) []classPair {
 
 // Dense returns the upper triangle of the Hessian at p, row after row.
 func (c *Cache) Dense(p *glm.Point) ([]float64, error) {
-	h, err := atPoint{p, c}.wholeHessian(Exactly)
-	return h.Data, err
+	return atPoint{p, c}.wholeHessian(Exactly).Data, p.Ctx.Err()
 }
 
 // wholeHessian returns the upper triangle of the Hessian, estimated with so much effort.
-func (p atPoint) wholeHessian(e Effort) (design.Mat, error) {
+func (p atPoint) wholeHessian(e Effort) design.Mat {
 	if p.Outputs == 1 {
-		blocks, err := p.diagonalBlocks(e)
-		if err != nil {
-			return design.Mat{}, err
-		}
-		return blocks[0], nil
+		return p.diagonalBlocks(e)[0]
 	}
 	pairs := classPairs(p.Outputs)
-	grams, err := p.grams(p.pairTerms(pairs), e)
-	if err != nil {
-		return design.Mat{}, err
-	}
+	grams := p.grams(p.pairTerms(pairs), e)
 	h := kernel.NewMat[float64](p.Variables(), p.Variables())
-	for i, pair := range pairs {
-		addPair(h, p.Outputs, pair, grams[i])
+	for i := 0; i < len(pairs) && p.Ctx.Err() == nil; i++ {
+		addPair(h, p.Outputs, pairs[i], grams[i])
 	}
 	p.regularize(h, p.Outputs, e.Single)
 	liftFlat(h, p.Outputs)
-	return h, nil
+	return h
 }
 
 // addPair adds (eₐ − e_b)(eₐ − e_b)ᵀ ⊗ gram to h's upper triangle.
@@ -101,14 +93,11 @@ func (p atPoint) regularize(h design.Mat, outputs int, single bool) {
 }
 
 // diagonalBlocks returns each output's own part of the Hessian, estimated with so much effort.
-func (p atPoint) diagonalBlocks(e Effort) ([]design.Mat, error) {
+func (p atPoint) diagonalBlocks(e Effort) []design.Mat {
 	blocks := []design.Mat{p.fixedGram}
 	if p.fixedGram.Data == nil {
-		var err error
-		if blocks, err = p.grams(p.outputTerms(), e); err != nil {
-			return nil, err
-		}
-		if p.Base.Quadratic && e == Exactly {
+		blocks = p.grams(terms{p.Outputs, p.Curvature}, e)
+		if p.Base.Quadratic && e == Exactly && p.Ctx.Err() == nil {
 			p.fixedGram = blocks[0]
 		}
 	}
@@ -118,7 +107,7 @@ func (p atPoint) diagonalBlocks(e Effort) ([]design.Mat, error) {
 	for _, block := range blocks {
 		p.regularize(block, 1, e.Single)
 	}
-	return blocks, nil
+	return blocks
 }
 
 // OfIntercepts returns the Hessian in the intercepts alone, made invertible for softmax.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/internal/spd"
 	"github.com/nadir/nadir/linear/internal/glm"
 	"github.com/nadir/nadir/optimize"
@@ -28,9 +29,14 @@ func (c *Cache) Precondition(p *glm.Point, passes float64) (optimize.Preconditio
 func (c *Cache) Solver(p *glm.Point, plan Plan) (func(v []float64), error) {
 	switch h := (atPoint{p, c}); plan.Shape {
 	case Whole:
-		return h.wholeSolver(plan.Effort)
-	case Blocks:
-		return h.blockSolver(plan.Effort)
+		factor, _, err := spd.Factor(p.Ctx, h.wholeHessian(plan.Effort), LeastShift)
+		return func(v []float64) { kernel.CholeskySolve(factor, v) }, err
+	case Blocks: // which leave out the curvature between one class and another
+		blocks := h.diagonalBlocks(plan.Effort)
+		return h.blockSolver(lists.UpTo(p.Variables()), LeastShift, func(output int, _ []int) (block design.Mat) {
+			block, blocks[output] = blocks[output], design.Mat{} // there is no room to keep both it and its factor
+			return block
+		})
 	case Woodbury:
 		return h.woodburySolver()
 	default:
@@ -38,45 +44,29 @@ func (c *Cache) Solver(p *glm.Point, plan Plan) (func(v []float64), error) {
 	}
 }
 
-func (p atPoint) wholeSolver(e Effort) (func(v []float64), error) {
-	h, err := p.wholeHessian(e)
-	if err != nil {
-		return nil, err
-	}
-	factor, _, err := spd.Factor(p.Ctx, h, LeastShift)
-	return func(v []float64) { kernel.CholeskySolve(factor, v) }, err
-}
-
-// blockSolver leaves out the curvature between one class and another.
-func (p atPoint) blockSolver(e Effort) (func(v []float64), error) {
-	factors, err := p.diagonalBlocks(e)
-	if err != nil {
-		return nil, err
-	}
+// blockSolver factors a block for each output, and solves with them in a vector that holds the given variables.
+// It tells block the columns of that output's variables.
+func (p atPoint) blockSolver(ids []int, shift float64, block func(output int, columns []int) design.Mat) (func([]float64), error) {
 	k := p.Outputs
-	errs := make([]error, k)
-	kernel.Parallel(p.Ctx, k, func(class int) { factors[class], _, errs[class] = spd.Factor(p.Ctx, factors[class], LeastShift) })
-	return p.solverOfBlocks(factors), cmp.Or(errs...)
-}
-
-// solverOfBlocks solves with a Cholesky factor for each class, in a vector that interleaves the classes.
-func (p atPoint) solverOfBlocks(factors []design.Mat) func(v []float64) {
-	k := len(factors)
-	byClass := kernel.NewMat[float64](k, factors[0].Rows)
+	places, columns := make([][]int, k), make([][]int, k)
+	for at, id := range ids {
+		places[id%k], columns[id%k] = append(places[id%k], at), append(columns[id%k], id/k)
+	}
+	factors, errs, parts := make([]design.Mat, k), make([]error, k), make([][]float64, k)
+	kernel.ParallelChunks(p.Ctx, k, 1, func(output, _ int) {
+		factors[output], _, errs[output] = spd.Factor(p.Ctx, block(output, columns[output]), shift)
+	})
 	return func(v []float64) {
-		kernel.Parallel(p.Ctx, k, func(class int) {
-			column := byClass.Row(class)
-			for j := range column {
-				column[j] = v[j*k+class]
-			}
-			kernel.CholeskySolve(factors[class], column)
+		kernel.Parallel(p.Ctx, k, func(output int) {
+			parts[output] = kernel.Pick(v, places[output])
+			kernel.CholeskySolve(factors[output], parts[output])
 		})
-		for class := range k {
-			for j, value := range byClass.Row(class) {
-				v[j*k+class] = value
+		for output, part := range parts {
+			for i, at := range places[output] {
+				v[at] = part[i]
 			}
 		}
-	}
+	}, cmp.Or(append(errs, p.Ctx.Err())...)
 }
 
 // diagonalSolver keeps the diagonal that the Hessian would have if the columns
@@ -117,48 +107,29 @@ func (p atPoint) diagonalSolver() func(v []float64) {
 	}
 }
 
-// Restricted returns the maker of a preconditioner for any subset of the variables, with the rest held still. It
+// Restricted returns the maker of a solver for any subset of the variables, with the rest held still. It
 // keeps each output's block of the Hessian if that is affordable, and otherwise the diagonal.
-func (c *Cache) Restricted(p *glm.Point) (func(ids []int) (func(dst, v []float64), error), error) {
-	if h, plan := (atPoint{p, c}), c.Planner(p.Objective).Plan(ProofBudget); plan.Shape != Diagonal {
-		blocks, err := h.diagonalBlocks(plan.Effort)
-		return func(ids []int) (func(dst, v []float64), error) { return h.blockSolverOn(ids, blocks) }, err
+func (c *Cache) Restricted(p *glm.Point) func(ids []int) (solve func(v []float64), err error) {
+	h, plan := atPoint{p, c}, c.Planner(p.Objective).Plan(ProofBudget)
+	if plan.Shape == Diagonal {
+		curvature, _ := p.Sweep(design.Pass{Back: true, Squared: true}, p.Loss.Curvature)
+		return func(ids []int) (func(v []float64), error) {
+			return func(v []float64) {
+				for at, id := range ids {
+					v[at] /= cmp.Or(curvature[id]+p.L2[id/p.Outputs], 1)
+				}
+			}, p.Ctx.Err()
+		}
 	}
-	curvature, _ := p.Sweep(design.Pass{Back: true, Squared: true}, p.Loss.Curvature)
-	return func(ids []int) (func(dst, v []float64), error) {
-		return func(dst, v []float64) {
-			for at, id := range ids {
-				dst[at] = v[at] / cmp.Or(curvature[id]+p.L2[id/p.Outputs], 1)
-			}
-		}, nil
-	}, p.Ctx.Err()
-}
-
-func (p atPoint) blockSolverOn(ids []int, blocks []design.Mat) (_ func(dst, v []float64), err error) {
 	const shift = 1e-9 // indicators that add up to the ones make a block singular
-	k := p.Outputs
-	places, factors := make([][]int, k), make([]design.Mat, k)
-	for at, id := range ids {
-		places[id%k] = append(places[id%k], at)
-	}
-	for output, own := range places {
-		h := kernel.NewMat[float64](len(own), len(own))
-		for i, row := range own {
-			for j := i; j < len(own); j++ {
-				h.Row(i)[j] = blocks[output].Row(ids[row] / k)[ids[own[j]]/k]
+	blocks := h.diagonalBlocks(plan.Effort)
+	return func(ids []int) (func(v []float64), error) {
+		return h.blockSolver(ids, shift, func(output int, columns []int) design.Mat {
+			block := kernel.NewMat[float64](len(columns), len(columns))
+			for i, j := range columns {
+				copy(block.Row(i)[i:], kernel.Pick(blocks[output].Row(j), columns[i:]))
 			}
-		}
-		if factors[output], _, err = spd.Factor(p.Ctx, h, shift); err != nil {
-			return nil, err
-		}
+			return block
+		})
 	}
-	return func(dst, v []float64) {
-		for output, own := range places {
-			part := kernel.Pick(v, own)
-			kernel.CholeskySolve(factors[output], part)
-			for i, at := range own {
-				dst[at] = part[i]
-			}
-		}
-	}, nil
 }

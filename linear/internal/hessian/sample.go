@@ -25,11 +25,6 @@ type terms struct {
 	weigh func(b design.Batch, state design.Mat, first int)
 }
 
-// outputTerms has a term for each output, weighted by its curvature.
-func (p atPoint) outputTerms() terms {
-	return terms{p.Outputs, p.Curvature}
-}
-
 // pairTerms has a term for each pair of classes, weighted by their probabilities' product.
 func (p atPoint) pairTerms(pairs []classPair) terms {
 	return terms{len(pairs), func(b design.Batch, state design.Mat, first int) {
@@ -43,24 +38,16 @@ func (p atPoint) pairTerms(pairs []classPair) terms {
 }
 
 // grams estimates each term's Gram matrix.
-func (p atPoint) grams(t terms, e Effort) ([]design.Mat, error) {
-	p.State() // once, before the terms are weighed side by side
-	sample := func(term int) design.Sample { return p.everyRow(t, term) }
+func (p atPoint) grams(t terms, e Effort) []design.Mat {
+	p.State()                                // once, before the terms are weighed side by side
+	sample := func(term int) design.Sample { // one term at a time, since all of them together might not fit in memory
+		return design.EveryRow(p.PerRow(1, func(b design.Batch, state design.Mat) { t.weigh(b, state, term) }))
+	}
 	if e.Rows < float64(p.Design.AllRows()) {
 		samples := p.sample(t, e.Rows)
 		sample = func(term int) design.Sample { return samples[term] }
 	}
 	return p.Design.Grams(p.Ctx, t.count, sample, e.Single)
-}
-
-// everyRow weighs one term at a time, since all of them together might not fit in memory.
-func (p atPoint) everyRow(t terms, term int) design.Sample {
-	weights := make([]float64, p.Design.Rows())
-	p.Sweep(design.Pass{Outputs: 1}, func(b design.Batch, state design.Mat) {
-		t.weigh(b, state, term)
-		copy(weights[b.First:], b.Z.Data)
-	})
-	return design.EveryRow(weights)
 }
 
 // sample draws about so many rows for each term, weighted to make its estimate
@@ -100,11 +87,8 @@ func (p atPoint) sample(t terms, rows float64) []design.Sample {
 	})
 	slices.SortFunc(batches, func(a, b []draw) int { return a[0].row - b[0].row })
 	samples := make([]design.Sample, t.count)
-	for _, draws := range batches {
-		if p.Ctx.Err() != nil {
-			break
-		}
-		for _, d := range draws {
+	for at := 0; at < len(batches) && p.Ctx.Err() == nil; at++ {
+		for _, d := range batches[at] {
 			samples[d.term].Add(d.row, d.weight)
 		}
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/kernel"
-	"github.com/nadir/nadir/internal/spd"
+	"github.com/nadir/nadir/internal/lists"
 )
 
 // woodburySolver inverts each output's block through a matrix as large as the rows
@@ -16,11 +16,7 @@ import (
 //	(Λ + XᵀR²X)⁻¹  =  Λ^−½·(I − ZᵀR·(I + RZZᵀR)⁻¹·RZ)·Λ^−½
 func (p atPoint) woodburySolver() (func(v []float64), error) {
 	n, width, k := p.Design.Rows(), p.Design.Width(), p.Outputs
-	roots, largest := kernel.NewMat[float64](n, k), 0.0
-	p.Sweep(design.Pass{}, func(b design.Batch, state design.Mat) {
-		p.Loss.Curvature(b, state)
-		copy(roots.Data[b.First*k:], b.Z.Data)
-	})
+	roots, largest := kernel.Wrap(n, k, p.PerRow(k, p.Loss.Curvature)), 0.0
 	for at, h := range roots.Data {
 		roots.Data[at], largest = math.Sqrt(max(h, 0)), max(largest, h)
 	}
@@ -37,16 +33,9 @@ func (p atPoint) woodburySolver() (func(v []float64), error) {
 	if p.Design.Ones {
 		units[width-1] = min(units[width-1], math.Sqrt(kernel.Dot(units[:width-1], units[:width-1])))
 	}
-	if err := p.whiten(units); err != nil {
-		return nil, err
-	}
-	zt, inner := p.whitened.zt, p.whitened.inner
+	zt, inner := p.whiten(units)
 
-	factors, errs := make([]design.Mat, k), make([]error, k)
-	kernel.Parallel(p.Ctx, k, func(output int) {
-		if errs[output] = p.Ctx.Err(); errs[output] != nil {
-			return
-		}
+	solve, err := p.blockSolver(lists.UpTo(n*k), 0, func(output int, _ []int) design.Mat {
 		h := kernel.NewMat[float64](n, n)
 		for i := range n {
 			for j := i; j < n; j++ {
@@ -54,12 +43,9 @@ func (p atPoint) woodburySolver() (func(v []float64), error) {
 			}
 			h.Row(i)[i]++
 		}
-		factors[output], _, errs[output] = spd.Factor(p.Ctx, h, 0)
+		return h
 	})
-	if err := cmp.Or(errs...); err != nil {
-		return nil, err
-	}
-	scores, back, solve := kernel.NewMat[float64](n, k), kernel.NewMat[float64](width, k), p.solverOfBlocks(factors)
+	scores, back := kernel.NewMat[float64](n, k), kernel.NewMat[float64](width, k)
 	return func(v []float64) {
 		coef := kernel.Wrap(width, k, v)
 		kernel.ScaleRows(coef, units)
@@ -71,7 +57,7 @@ func (p atPoint) woodburySolver() (func(v []float64), error) {
 		kernel.Mul(back, zt, scores)
 		kernel.Axpy(-1, back.Data, v)
 		kernel.ScaleRows(coef, units)
-	}, nil
+	}, err
 }
 
 // whitened is the part of Woodbury's identity that the curvature does not change.
@@ -80,23 +66,19 @@ type whitened struct {
 	zt, inner design.Mat // Zᵀ and ZZᵀ
 }
 
-func (p atPoint) whiten(units []float64) error {
+func (p atPoint) whiten(units []float64) (zt, inner design.Mat) {
 	if slices.Equal(p.whitened.units, units) {
-		return nil
+		return p.whitened.zt, p.whitened.inner
 	}
-	zt, err := p.Design.Transpose(p.Ctx)
-	if err != nil {
-		return err
-	}
+	zt = p.Design.Transpose(p.Ctx)
 	kernel.ScaleRows(zt, units)
 	const depth = 256 // features at a time
-	inner := kernel.NewMat[float64](zt.Cols, zt.Cols)
-	for first := 0; first < zt.Rows; first += depth {
-		if err := p.Ctx.Err(); err != nil {
-			return err
-		}
+	inner = kernel.NewMat[float64](zt.Cols, zt.Cols)
+	for first := 0; first < zt.Rows && p.Ctx.Err() == nil; first += depth {
 		kernel.AddGram(inner, zt.Slice(first, min(first+depth, zt.Rows), 0, zt.Cols))
 	}
-	p.whitened = whitened{units, zt, inner}
-	return nil
+	if p.Ctx.Err() == nil {
+		p.whitened = whitened{units, zt, inner}
+	}
+	return zt, inner
 }

@@ -38,18 +38,16 @@ func ByStep(p *glm.Point, d []float64) float64 { return nonsmoothGap(p, afterSte
 // ByProducts is [ByStep] for when no column can be read by itself. It finds Newton's step by Hessian products alone,
 // in the coefficients that are outside the active set.
 func ByProducts(p *glm.Point, hessians *hessian.Cache, want float64) (float64, error) {
-	preconditionerOn, err := hessians.Restricted(p)
-	if err != nil {
-		return 0, err
-	}
-	best := math.Inf(1)
+	solverOn, best := hessians.Restricted(p), math.Inf(1)
 	d, slope := make([]float64, len(p.X)), p.Grad // of the quadratic model, after the step d
 	for range rounds {
 		free, violations := freeVariables(p, slope)
-		solver := optimize.CG{Tol: 1e-8, MaxIterations: 500, Stop: closeEnough(p, free, violations, want)}
-		if solver.Precondition, err = preconditionerOn(free); err != nil {
+		solve, err := solverOn(free)
+		if err != nil {
 			return 0, err
 		}
+		solver := optimize.CG{Tol: 1e-8, MaxIterations: 500, Stop: closeEnough(p, free, violations, want)}
+		solver.Precondition = func(dst, v []float64) { solve(dst[:copy(dst, v)]) }
 		solved, err := solver.Solve(hessianOn(p, free), violations)
 		if err != nil {
 			return 0, err
@@ -102,15 +100,12 @@ func closeEnough(p *glm.Point, free []int, violations []float64, want float64) f
 
 // hessianOn is the Hessian in some coordinates, with the rest held still.
 func hessianOn(p *glm.Point, ids []int) optimize.Operator {
-	whole, product := make([]float64, len(p.X)), make([]float64, len(p.X))
+	whole := make([]float64, len(p.X))
 	return func(dst, v []float64) error {
 		for at, id := range ids {
 			whole[id] = v[at]
 		}
-		err := p.HessianTimes(product, whole)
-		for at, id := range ids {
-			dst[at] = product[id]
-		}
-		return err
+		copy(dst, kernel.Pick(p.Product(whole), ids))
+		return p.Ctx.Err()
 	}
 }

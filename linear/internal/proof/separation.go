@@ -36,19 +36,14 @@ func checkSeparation(p *glm.Point, penalty glm.Penalty, x []float64, hessians *h
 		return err
 	}
 	solver := optimize.CG{Precondition: preconditioner.Apply, Tol: 1e-3, MaxIterations: 100}
-	d, product := slices.Clone(x), make([]float64, len(x))
+	d := slices.Clone(x)
 	for range rounds {
-		if err := all.HessianTimes(product, d); err != nil {
-			return err
-		}
-		moved := kernel.Dot(d, product) // the mean squared change in the scores
+		moved := kernel.Dot(d, all.Product(d)) // the mean squared change in the scores
 		if moved < 1e-12 {
-			return nil
+			break
 		}
-		if err := uncertain.HessianTimes(product, d); err != nil {
-			return err
-		}
-		if kernel.Dot(d, product) <= 1e-14*moved {
+		product := uncertain.Product(d)
+		if kernel.Dot(d, product) <= 1e-14*moved && p.Ctx.Err() == nil {
 			return &SeparationError{d}
 		}
 		determined, err := solver.Solve(uncertain.HessianTimes, product)
@@ -57,7 +52,7 @@ func checkSeparation(p *glm.Point, penalty glm.Penalty, x []float64, hessians *h
 		}
 		kernel.Axpy(-1, determined.X, d)
 	}
-	return nil
+	return p.Ctx.Err()
 }
 
 // CheckFreeFeatures looks for separation by the coefficients that neither a penalty nor a bound holds.

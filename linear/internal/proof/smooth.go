@@ -76,7 +76,7 @@ func ByNewton(p *glm.Point, hessians *hessian.Cache, want float64) (gap float64,
 		return 0, err
 	}
 	solver := optimize.CG{Precondition: preconditioner.Apply, Tol: 1e-3, MaxIterations: 100}
-	d, product := make([]float64, len(p.X)), make([]float64, len(p.X))
+	d := make([]float64, len(p.X))
 	residual := p.Grad // of Newton's equation, g + Hd
 	for range rounds {
 		solved, err := solver.Solve(p.HessianTimes, residual)
@@ -84,9 +84,7 @@ func ByNewton(p *glm.Point, hessians *hessian.Cache, want float64) (gap float64,
 			return 0, err
 		}
 		kernel.Axpy(-1, solved.X, d)
-		if err := p.HessianTimes(product, d); err != nil {
-			return 0, err
-		}
+		product := p.Product(d)
 		kernel.Axpy(1, p.Grad, product)
 		if !balanceIntercepts(p, d, product) {
 			return math.Inf(1), p.Ctx.Err()

@@ -39,11 +39,11 @@ func Advance(ctx context.Context, folds []Fold, bytes int) error {
 	if err := cmp.Or(errs...); err != nil {
 		return err
 	}
-	products := design.MulTogether(ctx, designs, weights, slopes)
+	grads := design.MulTogether(ctx, designs, weights, slopes)
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	kernel.Parallel(ctx, n, func(m int) { errs[m] = folds[m].complete(ctx, &products[m]) })
+	kernel.Parallel(ctx, n, func(m int) { errs[m] = folds[m].complete(ctx, grads[m]) })
 	return cmp.Or(errs...)
 }
 
@@ -65,16 +65,15 @@ func (f *Fold) advance(ctx context.Context) error {
 	return nil
 }
 
-// complete finds the rest of the gradient, and tries the proof. A coefficient outside the set gets the steepest
+// complete corrects the shared pass's gradient, and tries the proof. A coefficient outside the set keeps the steepest
 // slope that the product's error allows, which serves the proof as well if the penalty holds it at zero.
-func (f *Fold) complete(ctx context.Context, product *design.Product) error {
-	grad := product.Steepest()
+func (f *Fold) complete(ctx context.Context, grad []float64) error {
 	doubtful := slices.DeleteFunc(f.Candidates(1, f.X, grad), func(id int) bool {
 		_, inSet := slices.BinarySearch(f.ids, id)
 		return inSet || id >= len(f.Design.Scale)*f.Outputs || math.Abs(grad[id]) <= f.L1(id/f.Outputs)
 	})
-	columns, err := f.set.columnsOf(ctx, doubtful)
-	if err != nil {
+	columns := f.set.columnsOf(ctx, doubtful)
+	if err := ctx.Err(); err != nil {
 		return err
 	}
 	for at, id := range doubtful {

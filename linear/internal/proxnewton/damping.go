@@ -33,14 +33,15 @@ func (w *workingSet) rows(ctx context.Context) iter.Seq2[int, float64] {
 
 // observe records the secants of a whole step, which took the rows' slopes from before to where they are.
 func (d *damping) observe(ctx context.Context, w *workingSet, before [][]float64) {
-	const short, long = 2, 100 // changes in a score
+	const short, long, noticed = 2, 100, 1e-3 // changes in a score, and a fall in probability
 	if d.least == nil {
 		d.least = w.vectors()
 	}
 	for i, weight := range w.rows(ctx) {
 		// Under softmax a score counts against those of the classes that lost probability.
-		lost, origin := 0.0, 0.0
+		lost, origin, top := 0.0, 0.0, math.Inf(-1)
 		for k := 0; w.Outputs > 1 && k < w.Outputs; k++ {
+			top = max(top, w.change[k][i])
 			if fall := before[k][i] - w.slopes[k][i]; fall > 0 {
 				lost += fall
 				origin += fall / lost * (w.change[k][i] - origin)
@@ -48,10 +49,16 @@ func (d *damping) observe(ctx context.Context, w *workingSet, before [][]float64
 		}
 		for k, least := range d.least {
 			least[i] /= 2
+			fall := before[k][i] - w.slopes[k][i]
 			if change := math.Abs(w.change[k][i] - origin); change > short {
-				if secant := math.Abs(w.slopes[k][i]-before[k][i]) / weight / min(change, long); secant > least[i] {
+				if secant := math.Abs(fall) / weight / min(change, long); secant > least[i] {
 					least[i] = secant
 				}
+			}
+			// A class that lost its probability also counts against the one whose score rose most.
+			// The winner's own curvature holds nothing once it has all the probability.
+			if behind := top - w.change[k][i]; behind > short && fall > noticed*weight {
+				least[i] = max(least[i], fall/weight/min(behind, long))
 			}
 		}
 	}
@@ -96,28 +103,6 @@ func (d *damping) apply(ctx context.Context, w *workingSet) {
 			for k, p := range c.P {
 				p[i] /= sum
 				c.H[k][i] = weight * p[i]
-			}
-		}
-	}
-}
-
-// observeLosers completes [damping.observe] under softmax. A class that lost its
-// probability in a row counts against the one whose score rose most. The winner's
-// own curvature holds nothing once it has all the probability.
-func (d *damping) observeLosers(ctx context.Context, w *workingSet, before [][]float64) {
-	const short, long, noticed = 2, 100, 1e-3 // changes in a score, and a fall in probability
-	for k := 0; w.Outputs > 1 && k < w.Outputs; k++ {
-		for i, weight := range w.rows(ctx) {
-			fall := before[k][i] - w.slopes[k][i]
-			if fall <= noticed*weight {
-				continue
-			}
-			behind := 0.0
-			for _, change := range w.change {
-				behind = max(behind, change[i]-w.change[k][i])
-			}
-			if behind > short {
-				d.least[k][i] = max(d.least[k][i], fall/weight/min(behind, long))
 			}
 		}
 	}

@@ -23,9 +23,8 @@ type Solver struct {
 	set            workingSet
 	known          evaluation
 
-	fall       float64 // the share by which the L1 penalty fell, until a working set is chosen for it
-	solved     bool    // there is nothing left to do on the working set
-	proofTried bool    // a proof under this penalty has taken a Newton step
+	solved     bool // there is nothing left to do on the working set
+	proofTried bool // a proof under this penalty has taken a Newton step
 }
 
 // An evaluation is the smooth part at x, under one L2 penalty.
@@ -43,7 +42,7 @@ func New(x *design.Design, seed uint64) *Solver {
 // Begin puts the solver under the penalty of a new fit.
 func (s *Solver) Begin(e *glm.Evaluator) {
 	if s.Evaluator != nil && e.Lasso < s.Lasso {
-		s.fall = 1 - e.Lasso/s.Lasso
+		s.set.fall = 1 - e.Lasso/s.Lasso
 	}
 	s.Evaluator, s.set.Objective, s.proofTried = e, e.Objective, false
 }
@@ -59,10 +58,10 @@ func (s *Solver) Trim(bytes int) {
 		return
 	}
 	w.solver.Forget()
-	*w = workingSet{Objective: w.Objective, columns: w.columns, solver: w.solver, damping: w.damping, charged: w.charged}
+	*w = workingSet{Objective: w.Objective, columns: w.columns, solver: w.solver, fall: w.fall, damping: w.damping}
 }
 
-// Problem describes the objective to [Solver.Method].
+// Problem describes the objective to [Method].
 func (s *Solver) Problem() optimize.Problem {
 	if s.Lasso < s.known.leastLasso {
 		s.known = evaluation{}
@@ -108,14 +107,12 @@ func (s *Solver) gap(p *glm.Point, want float64) (float64, error) {
 	return proof.Nonsmooth(p, want, func(estimate float64) (float64, error) {
 		switch {
 		case math.IsInf(want, 1):
-			return s.Prove(p, estimate)
 		case !s.solved || !(estimate <= want):
 			return math.Inf(1), nil
 		case s.Outputs > 1: // where a closer proof would cost as much as the fit
-			return s.Prove(p, want/2)
-		default:
-			return s.Prove(p, estimate)
+			estimate = want / 2
 		}
+		return s.Prove(p, estimate)
 	})
 }
 
@@ -124,9 +121,7 @@ func (s *Solver) Prove(p *glm.Point, aim float64) (float64, error) {
 	s.proofTried = true
 	p.State() // which also makes the gradient exact, if it came from [Advance]
 	w := &s.set
-	if err := w.open(p.Ctx, s.choose(p.X, p.Grad), p.X, false); err != nil {
-		return 0, err
-	}
+	w.open(p.Ctx, w.choose(p.X, p.Grad), p.X, false)
 	w.measure(p.Ctx, min(aim/max(w.value, math.SmallestNonzeroFloat64)/2, 1e-3), p.Grad)
 	if err := p.Ctx.Err(); err != nil {
 		return 0, err
@@ -134,22 +129,11 @@ func (s *Solver) Prove(p *glm.Point, aim float64) (float64, error) {
 	for at := range w.variables {
 		w.variables[at].Slope = p.Grad[w.variables[at].ID] // with the very rounding that the step must cancel
 	}
-	if err := w.solver.Minimize(p.Ctx, w.variables, w.curvature, 0); err != nil {
-		return 0, err
-	}
+	w.solver.Minimize(p.Ctx, w.variables, w.curvature, 0)
 	w.charge()
 	d := make([]float64, len(p.X))
 	for _, v := range w.variables {
 		d[v.ID] = v.Step
 	}
 	return proof.ByStep(p, d), p.Ctx.Err()
-}
-
-// choose returns the next working set. After a short step along a path the slopes move little, so it screens more tightly.
-func (s *Solver) choose(x, grad []float64) []int {
-	nearly := 0.9
-	if s.fall > 0 {
-		nearly, s.fall = max(nearly, 0.99-s.fall/3), 0
-	}
-	return s.set.choose(x, grad, nearly)
 }

@@ -15,11 +15,8 @@ func (w *workingSet) measure(ctx context.Context, tol float64, grad []float64) (
 	const part = 64 // variables
 	want, noise := tol*max(w.value, epsilon*w.Base.Size), w.SlopeNoise(w.value)
 	order := slices.Concat(w.byOutput...)
-	kernel.Parallel(ctx, (len(order)+part-1)/part, func(p int) {
-		if ctx.Err() != nil {
-			return
-		}
-		for _, at := range order[p*part : min((p+1)*part, len(order))] {
+	kernel.ParallelChunks(ctx, len(order), part, func(from, to int) {
+		for _, at := range order[from:to] {
 			v := &w.variables[at]
 			v.Term, v.Step = w.Term(v.ID/w.Outputs).From(w.x[at]), 0
 			switch {
@@ -90,7 +87,7 @@ func (w *workingSet) reduction(progress lasso.Violations) float64 {
 
 // search moves along the variables' steps for as far as the objective falls as
 // it should. A short move shows a poor model, so it damps the next.
-func (w *workingSet) search(ctx context.Context) error {
+func (w *workingSet) search(ctx context.Context) {
 	const maxHalvings, sufficient = 100, 1e-3
 	promised, size := 0.0, 0.0
 	for at, v := range w.variables {
@@ -108,22 +105,22 @@ func (w *workingSet) search(ctx context.Context) error {
 		for at, v := range w.variables {
 			w.x[at] = w.Term(v.ID/w.Outputs).Land(from[at], length*v.Step)
 		}
-		if err := w.evaluate(ctx, length); err != nil {
-			return err
+		w.evaluate(ctx, length)
+		if ctx.Err() != nil { // the damping outlasts the fit, and must learn nothing from this
+			return
 		}
 		if halvings == 0 && w.Base.Saturates {
 			w.damping.observe(ctx, w, w.spare)
-			w.damping.observeLosers(ctx, w, w.spare)
 		}
 		if w.value <= before+sufficient*length*promised+rounding {
 			for k, change := range w.change {
 				kernel.Axpy(length, change, w.scores[k])
 			}
 			w.damping.adapt(w, halvings)
-			return nil
+			return
 		}
 	}
 	w.damping.adapt(w, maxHalvings)
 	copy(w.x, from)
-	return w.evaluate(ctx, 0)
+	w.evaluate(ctx, 0)
 }

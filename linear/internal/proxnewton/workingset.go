@@ -9,11 +9,12 @@ import (
 	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/internal/lasso"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/linear/internal/glm"
 )
 
 // A workingSet is the objective as a function of some coefficients, the rest
-// being zero. It reads their columns alone.
+// being zero. It reads their columns alone. Its work stops early if ctx ends, so its user looks at ctx before any result.
 type workingSet struct {
 	*glm.Objective
 	columns *design.Columns
@@ -30,19 +31,15 @@ type workingSet struct {
 	curvature                     lasso.Curvature
 	loss, value                   float64 // the objective without its penalties, and with them
 
+	fall    float64 // the share by which the L1 penalty fell, until a set is chosen for it
 	damping damping
-	charged float64 // how many of the solver's values have been counted as passes
 }
 
 // open makes ids the working set, at x. If reuse is set and the last set ended at x, its scores serve.
-func (w *workingSet) open(ctx context.Context, ids []int, x []float64, reuse bool) error {
+func (w *workingSet) open(ctx context.Context, ids []int, x []float64, reuse bool) {
 	reuse = reuse && same(x, w.ended)
 	w.ended = nil
-	columns, err := w.columnsOf(ctx, ids)
-	if err != nil {
-		return err
-	}
-	last := w.variables
+	columns, last := w.columnsOf(ctx, ids), w.variables
 	w.variables, w.x = make([]lasso.Variable, 0, len(ids)), w.x[:0]
 	w.byOutput = make([][]int, w.Outputs)
 	for at, id := range ids {
@@ -61,16 +58,12 @@ func (w *workingSet) open(ctx context.Context, ids []int, x []float64, reuse boo
 	if !reuse {
 		w.combine(ctx, w.scores, func(at int) float64 { return w.x[at] })
 	}
-	return w.evaluate(ctx, 0)
+	w.evaluate(ctx, 0)
 }
 
 // columnsOf returns the column of each of some coefficients.
-func (w *workingSet) columnsOf(ctx context.Context, ids []int) ([]kernel.Vector, error) {
-	numbers := make([]int, len(ids))
-	for at, id := range ids {
-		numbers[at] = id / w.Outputs
-	}
-	return w.columns.Get(ctx, numbers)
+func (w *workingSet) columnsOf(ctx context.Context, ids []int) []kernel.Vector {
+	return w.columns.Get(ctx, lists.Map(ids, func(id int) int { return id / w.Outputs }))
 }
 
 // vectors returns a vector over the rows for every output.
@@ -96,7 +89,11 @@ func (w *workingSet) allocate() {
 // choose lists, in order, the coefficients that are not held at zero and those whose slopes
 // are nearly their penalty. Taking in the near misses screens like the strong rule
 // of Tibshirani et al. (2012); the pass that follows catches what that gets wrong.
-func (w *workingSet) choose(x, grad []float64, nearly float64) (ids []int) {
+func (w *workingSet) choose(x, grad []float64) (ids []int) {
+	nearly := 0.9
+	if w.fall > 0 { // after a short step along a path the slopes move little, so it screens more tightly
+		nearly, w.fall = max(nearly, 0.99-w.fall/3), 0
+	}
 	type candidate struct {
 		id     int
 		excess float64
@@ -162,7 +159,7 @@ func addRows(scores []float64, multiple float64, column kernel.Vector, first, en
 }
 
 // evaluate finds the value, and the rows' slopes and curvature, at scores + length·change.
-func (w *workingSet) evaluate(ctx context.Context, length float64) error {
+func (w *workingSet) evaluate(ctx context.Context, length float64) {
 	const batch, part = 256, 16384 // rows: to stay in cache, and to be worth a goroutine
 	n, k := w.Design.Rows(), w.Outputs
 	losses := make([]float64, (n+part-1)/part)
@@ -184,7 +181,6 @@ func (w *workingSet) evaluate(ctx context.Context, length float64) error {
 		j := w.variables[at].ID / k
 		w.value += w.L1(j)*math.Abs(x) + w.L2[j]*x*x/2
 	}
-	return ctx.Err()
 }
 
 func (w *workingSet) evaluateBatch(b design.Batch, state design.Mat, length float64) float64 {
@@ -222,6 +218,6 @@ func spread(vectors [][]float64, first int, m design.Mat) {
 
 // charge counts the work on columns towards the design's passes.
 func (w *workingSet) charge() {
-	w.columns.Charge((w.solver.Values - w.charged) / float64(w.Outputs))
-	w.charged = w.solver.Values
+	w.columns.Charge(w.solver.Values / float64(w.Outputs))
+	w.solver.Values = 0
 }

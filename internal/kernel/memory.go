@@ -1,6 +1,9 @@
 package kernel
 
-import "unsafe"
+import (
+	"runtime"
+	"unsafe"
+)
 
 // Large is make for a slice of many megabytes that is about to be filled. It asks
 // for huge pages, which spare most of the page faults and of the misses in the TLB.
@@ -10,4 +13,14 @@ func Large[T any](n int) []T {
 		adviseHugePages(unsafe.Slice((*byte)(unsafe.Pointer(&values[0])), bytes))
 	}
 	return values
+}
+
+// Touch reads some values into the cache. Independent reads in one burst overlap their latencies.
+func Touch[T int | int64 | float64](values []T) {
+	const perLine = 8
+	var sum T
+	for i := 0; i < len(values); i += perLine {
+		sum += values[i]
+	}
+	runtime.KeepAlive(sum)
 }
