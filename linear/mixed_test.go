@@ -62,3 +62,16 @@ func TestAPointInSinglePrecisionIsWithinItsRoundingOfTheTruth(t *testing.T) {
 		}
 	}
 }
+
+func TestProximalNewtonDoesNotStartFromAPointInSinglePrecision(t *testing.T) {
+	f := must(NewFitter(t.Context(), clusters(9, 1), Options{Family: Softmax}))
+	must(f.Approach(t.Context(), Penalty{L2: 0.1}, 1e-2))
+	if f.work.warm == nil || !f.work.warm.Single {
+		t.Fatal("the first fit did not end in float32")
+	}
+	p := f.problem(Penalty{L1: 1e-9, L2: 0.1}, f.work)
+	got := must(p.workingSets().Problem().At(t.Context(), f.start))
+	if want := must(p.Objective.Evaluator(nil).At(t.Context(), f.start)); got.F != want.F {
+		t.Errorf("the proof would take f to be %v, and it is %v", got.F, want.F)
+	}
+}

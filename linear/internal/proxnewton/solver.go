@@ -80,6 +80,9 @@ func (s *Solver) Problem() optimize.Problem {
 func (s *Solver) At(ctx context.Context, x []float64) (*glm.Point, error) {
 	if s.known.grad == nil || !same(s.known.x, x) {
 		p, err := s.Evaluator.At(ctx, x)
+		if err == nil && p.Single { // the last fit's warm start, which is not exact enough for a proof
+			p, err = s.Evaluator.At(ctx, x)
+		}
 		if err == nil {
 			s.known = evaluation{x: x, grad: p.Grad, l2: s.L2, f: p.F}
 		}
