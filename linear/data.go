@@ -66,14 +66,13 @@ func (d Data) counted() (kept Data, rows []int) {
 
 // alikeOnAllRanks gives a share the lists that others have, so that no rank skips a sum for lack of one.
 func (d Data) alikeOnAllRanks() Data {
-	for _, list := range []struct {
-		values  *[]float64
-		neutral float64
-	}{{&d.Y, 0}, {&d.Weights, 1}, {&d.Offsets, 0}} {
-		if d.Ranks.Any(*list.values != nil) && *list.values == nil {
-			*list.values = slices.Repeat([]float64{list.neutral}, len(d.Y))
+	alike := func(list []float64, neutral float64) []float64 {
+		if d.Ranks.Any(list != nil) && list == nil {
+			return slices.Repeat([]float64{neutral}, len(d.Y))
 		}
+		return list
 	}
+	d.Y, d.Weights, d.Offsets = alike(d.Y, 0), alike(d.Weights, 1), alike(d.Offsets, 0)
 	return d
 }
 

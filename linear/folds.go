@@ -41,7 +41,13 @@ func (h *HeldOut) Scores(ctx context.Context) ([]float64, error) {
 	}
 	rows, cols := h.x.Dims()
 	scale, outputs := f.objective.Design.Scale, f.objective.Outputs
-	used := usedFeatures(f.fitted[:len(scale)*outputs], outputs)
+	var used []int // the features that have a coefficient
+	for id, value := range f.fitted[:len(scale)*outputs] {
+		if value != 0 {
+			used = append(used, id/outputs)
+		}
+	}
+	used = slices.Compact(used)
 	if 8*len(used) > cols || cols != len(scale) || h.offsets != nil {
 		return f.model(f.fitted).Scores(ctx, h.x, h.offsets)
 	}
@@ -71,16 +77,6 @@ func (h *HeldOut) Scores(ctx context.Context) ([]float64, error) {
 		return nil, Explain(h.x, at/m.Width(), m.Fill)
 	}
 	return scores, ctx.Err()
-}
-
-// usedFeatures is [Model.Used] for a design's coefficients.
-func usedFeatures(x []float64, outputs int) (features []int) {
-	for id, value := range x {
-		if value != 0 {
-			features = append(features, id/outputs)
-		}
-	}
-	return slices.Compact(features)
 }
 
 // Advance takes several fitters towards their fits under a penalty, and mostly all the way.

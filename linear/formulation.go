@@ -11,6 +11,7 @@ import (
 	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/family"
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/linear/internal/glm"
 	"github.com/nadir/nadir/linear/internal/hessian"
 	"github.com/nadir/nadir/matrix"
@@ -87,7 +88,6 @@ func (f *formulation) scaleBounds(bounds []float64, none float64) []float64 {
 	return scaled
 }
 
-// under returns the objective under a penalty.
 func (f *formulation) under(size Penalty) *glm.Objective {
 	p := f.objective.Penalty
 	if p.Lasso, p.Ridge = size.L1, size.L2; p.Ridge == 0 {
@@ -102,7 +102,6 @@ func (f *formulation) under(size Penalty) *glm.Objective {
 	return f.objective.Under(p)
 }
 
-// problem prepares for a fit under a penalty.
 func (f *formulation) problem(size Penalty, w *workspace) *problem {
 	p := w.problem(f.under(size))
 	p.nonsmooth = f.options.nonsmooth(size)
@@ -184,17 +183,11 @@ func (f *formulation) coefficients(m *Model) ([]float64, error) {
 // pilot returns the means for a loss to learn a parameter.
 func pilot(ctx context.Context, x *design.Design, o Options) family.Pilot {
 	p := family.Pilot{Rows: x.AllRows(), Uniform: func(row int) float64 { return x.Uniform(0, row) }}
-	for j := range x.Width() {
-		if j == len(x.Scale) || x.Scale[j] != 0 {
-			p.Coefficients++
-		}
-	}
+	p.Coefficients = float64(x.Width() - len(lists.Filter(x.Scale, func(scale float64) bool { return scale == 0 })))
 	hessians := &hessian.Cache{Seed: o.Seed}
 	p.Fit = func(loss family.Loss, ridge, tol float64) ([]float64, error) {
-		penalty := glm.Penalty{Ridge: ridge, L2: make([]float64, x.Width())}
-		for j := range x.Scale {
-			penalty.L2[j] = ridge
-		}
+		penalty := glm.Penalty{Ridge: ridge, L2: slices.Repeat([]float64{ridge}, x.Width())}
+		clear(penalty.L2[len(x.Scale):]) // the intercept is free
 		problem := &problem{Evaluator: glm.New(x, loss, penalty).Evaluator(nil), workspace: &workspace{hessians: hessians}, alwaysProve: true}
 		r := problem.route(Auto, Options{})
 		run, err := optimize.Minimize(ctx, r.described, problem.InterceptOnly(), r.method, optimize.Settings{Tol: tol, MaxIterations: 200})

@@ -29,18 +29,20 @@ func (c *Columns) Get(ctx context.Context, numbers []int) []kernel.Vector {
 		c.place = make([]int32, d.cols+1)
 	}
 	missing := slices.DeleteFunc(slices.Compact(slices.Clone(numbers)), func(j int) bool { return c.place[j] != 0 })
-	if last := len(missing) - 1; last >= 0 && missing[last] == d.cols {
-		c.keep(d.cols, kernel.Vector{Values: slices.Repeat([]float64{1}, d.Rows())})
-		missing = missing[:last]
+	var copies []kernel.Vector
+	features, ones := slices.BinarySearch(missing, d.cols)
+	if features > 0 {
+		copies = d.store.copyColumns(ctx, d, missing[:features])
 	}
-	if len(missing) > 0 {
-		copies := d.store.copyColumns(ctx, d, missing)
-		if ctx.Err() != nil {
-			return slices.Repeat([]kernel.Vector{{Indices: []int32{}}}, len(numbers))
-		}
-		for at, j := range missing {
-			c.keep(j, copies[at])
-		}
+	if ones {
+		copies = append(copies, kernel.Vector{Values: slices.Repeat([]float64{1}, d.Rows())})
+	}
+	if ctx.Err() != nil {
+		return slices.Repeat([]kernel.Vector{{Indices: []int32{}}}, len(numbers))
+	}
+	for at, column := range copies {
+		c.kept = append(c.kept, column)
+		c.place[missing[at]], c.bytes = int32(len(c.kept)), c.bytes+8*len(column.Values)+4*len(column.Indices)
 	}
 	return lists.Map(numbers, func(j int) kernel.Vector { return c.kept[c.place[j]-1] })
 }
@@ -48,11 +50,6 @@ func (c *Columns) Get(ctx context.Context, numbers []int) []kernel.Vector {
 // All returns every column.
 func (c *Columns) All(ctx context.Context) []kernel.Vector {
 	return c.Get(ctx, lists.UpTo(c.design.Width()))
-}
-
-func (c *Columns) keep(j int, column kernel.Vector) {
-	c.kept = append(c.kept, column)
-	c.place[j], c.bytes = int32(len(c.kept)), c.bytes+8*len(column.Values)+4*len(column.Indices)
 }
 
 // Trim forgets the columns if they take so many bytes or more, and reports whether it did.

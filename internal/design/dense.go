@@ -50,10 +50,7 @@ func pack[T, S matrix.Float](dst *kernel.Mat[T], source kernel.Mat[S], t Transfo
 	dst.Stride = (dst.Cols + 7) &^ 7
 	dst.Data = resize(dst.Data, dst.Rows*dst.Stride)
 	kernel.Pack(dst.Slice(0, dst.Rows, 0, source.Cols), source, rows, t.Fill, t.Shift, t.Scale, factors)
-	if !t.Ones {
-		return
-	}
-	for i := range rows {
+	for i := 0; t.Ones && i < len(rows); i++ {
 		one := T(1)
 		if factors != nil {
 			one = T(factors[i])

@@ -48,7 +48,8 @@ func New(x matrix.Matrix, t Transform) *Design {
 		d.rows = kernel.UpTo(n)
 	}
 	d.base, d.store = x, newStore(x)
-	d.layout = localLayout(n, d.store)
+	d.share.Rows, d.share.Total = n, n
+	d.sparse, d.perRow = d.store.sparse(), d.store.perRow()
 	return d
 }
 

@@ -41,15 +41,13 @@ func (d *Design) Grams(ctx context.Context, count int, sample func(int) Sample, 
 		s := sample(k)
 		grams[k], rows[k] = d.gramHere(ctx, s, single), float64(len(s.Rows))
 	})
-	if !d.Local() {
-		triangles := [][]float64{rows}
-		for _, gram := range grams {
-			for j := range gram.Rows {
-				triangles = append(triangles, gram.Row(j)[j:])
-			}
+	triangles := [][]float64{rows}
+	for _, gram := range grams {
+		for j := range gram.Rows {
+			triangles = append(triangles, gram.Row(j)[j:])
 		}
-		d.AllReduce(triangles...)
 	}
+	d.AllReduce(triangles...)
 	for _, n := range rows {
 		d.formed.Add(int64(n * d.GramCost(single)))
 	}

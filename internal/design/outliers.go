@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 )
 
 // Outliers returns, in row order, the cells that lie more than 2^doublings times
@@ -15,13 +16,8 @@ import (
 func (d *Design) Outliers(ctx context.Context, doublings, most int) ([]CellError, error) {
 	columns := d.typicalColumns(ctx)
 	d.eachFarCell(ctx, columns, func(cell CellError, c *spread) { c.counts[c.bin(cell.Value)]++ })
-	var counts [][]float64
-	for _, c := range columns {
-		if c != nil {
-			counts = append(counts, c.counts[:])
-		}
-	}
-	d.AllReduce(counts...)
+	watched := lists.Filter(columns, func(c *spread) bool { return c != nil })
+	d.AllReduce(lists.Map(watched, func(c *spread) []float64 { return c.counts[:] })...)
 	for j, c := range columns {
 		if c != nil && !c.findGap(doublings, min(most, d.AllRows()/4)) {
 			columns[j] = nil

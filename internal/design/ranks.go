@@ -14,11 +14,6 @@ type layout struct {
 	perRow float64 // the mean number of values stored in a row
 }
 
-// localLayout is the layout of rows that one process holds.
-func localLayout(rows int, s store) layout {
-	return layout{cluster.Share{Rows: rows, Total: rows}, s.sparse(), s.perRow()}
-}
-
 // Shared is [New] for one rank's share of the rows. Every sum that the design makes is then over all the ranks' rows.
 func Shared(ranks *cluster.Group, x matrix.Matrix, t Transform) *Design {
 	d := New(x, t)

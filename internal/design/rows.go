@@ -51,21 +51,18 @@ func unpack[T kernel.Float](dst *kernel.Mat[T], d *Design, rows []int) {
 	default:
 		*dst = kernel.Wrap(len(rows), d.cols, resize(dst.Data, len(rows)*d.cols))
 		for i, row := range rows {
-			unpackSparse(dst.Row(i), d, row)
+			values := dst.Row(i)
+			for j, shift := range d.Shift {
+				values[j] = T(-shift * d.Scale[j])
+			}
+			d.base.Row(row, func(j int, value float64) {
+				if math.IsNaN(value) && d.Fill != nil {
+					value = d.Fill[j]
+				}
+				values[j] = T((value - d.Shift[j]) * d.Scale[j])
+			})
 		}
 	}
-}
-
-func unpackSparse[T kernel.Float](dst []T, d *Design, row int) {
-	for j, shift := range d.Shift {
-		dst[j] = T(-shift * d.Scale[j])
-	}
-	d.base.Row(row, func(j int, value float64) {
-		if math.IsNaN(value) && d.Fill != nil {
-			value = d.Fill[j]
-		}
-		dst[j] = T((value - d.Shift[j]) * d.Scale[j])
-	})
 }
 
 // Mul sets z to the rows times coef.

@@ -1,5 +1,7 @@
 package kernel
 
+import "unsafe"
+
 // prefetchBytes is how far Pack reads ahead: about what memory delivers in the time it takes to answer.
 const prefetchBytes = 1536
 
@@ -16,11 +18,7 @@ func Pack[T, S Float](dst Mat[T], src Mat[S], rows []int, fill, shift, scale, fa
 		return
 	}
 
-	var fillAt *float64
-	if fill != nil {
-		fillAt = &fill[0]
-	}
-	one, ahead := 1.0, 1+prefetchBytes/(src.Cols*sizeOf[S]())
+	fillAt, one, ahead := unsafe.SliceData(fill), 1.0, 1+prefetchBytes/(src.Cols*sizeOf[S]())
 	for i, n := range chunks(len(rows), maxCall/src.Cols) {
 		factorAt, factorStride := &one, 0
 		if factor != nil {

@@ -27,11 +27,7 @@ func WithThreads(ctx context.Context, threads int) context.Context {
 //
 // The context gives only the limit of [WithThreads]. A task that should end early looks at it itself.
 func Parallel(ctx context.Context, n int, task func(i int)) {
-	workers := 1
-	if n > 1 {
-		workers = min(n, runtime.GOMAXPROCS(0))
-	}
-	if workers == 1 {
+	if n <= 1 || runtime.GOMAXPROCS(0) == 1 {
 		for i := range n {
 			task(i)
 		}
@@ -40,7 +36,7 @@ func Parallel(ctx context.Context, n int, task func(i int)) {
 	j := &job{size: int64(n), task: task}
 	j.unfinished.Add(n)
 	busy, limited := ctx.Value(limitKey{}).(chan struct{})
-	for range workers - 1 {
+	for range min(n, runtime.GOMAXPROCS(0)) - 1 {
 		if limited && !reserve(busy) {
 			break
 		}

@@ -9,18 +9,14 @@ func Mul[T Float](c, a, b Mat[T]) {
 	case active == tierGo || a.empty() || b.empty():
 		mulGo(c, a, b)
 	case active >= tierAVX2 && sizeOf[T]() == 8 && b.isVector() && c.isVector():
-		c, a, b := asDouble(c), asDouble(a), asDouble(b)
 		for i, rows := range chunks(a.Rows, 4*maxCall/a.Cols) {
-			matVecAsm(&c.Data[i], a.at(i, 0), a.strideBytes(), rows, a.Cols, &b.Data[0])
+			matVecAsm(as[float64](&c.Data[i]), as[float64](a.at(i, 0)), a.strideBytes(), rows, a.Cols, as[float64](&b.Data[0]))
 		}
 	default:
 		p := product[T]{c: c, a: a.Data, aRowStep: a.Stride, aColStep: 1, b: b, sign: 1, overwrite: true}
 		p.run()
 	}
 }
-
-// asDouble is for a matrix whose type is known to be float64.
-func asDouble[T Float](m Mat[T]) Mat[float64] { return any(m).(Mat[float64]) }
 
 // AddMulT adds aᵀ·b to c.
 func AddMulT[T Float](c, a, b Mat[T]) {

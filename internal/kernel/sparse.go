@@ -26,56 +26,42 @@ func (a SparseRows) has(rows int) bool {
 // SparseMul sets c = a·b.
 func SparseMul(c Mat[float64], a SparseRows, b Mat[float64]) {
 	require(a.has(c.Rows) && b.valid() && c.is(c.Rows, b.Cols), "SparseMul")
-	switch {
-	case active < tierAVX2 || b.empty() || a.entries() == 0:
+	if active < tierAVX2 || b.empty() || a.entries() == 0 {
 		sparseMulGo(c, a, b)
-	case b.isVector():
-		a.withVector(c, b.Data, false)
-	default:
-		a.inStrips(c, b, false)
+		return
 	}
+	a.run(c, b, false)
 }
 
 // SparseAddMulT adds aᵀ·b to c.
 func SparseAddMulT(c Mat[float64], a SparseRows, b Mat[float64]) {
 	require(a.has(b.Rows) && b.valid() && c.is(c.Rows, b.Cols), "SparseAddMulT")
-	switch {
-	case active < tierAVX2 || c.empty() || a.entries() == 0:
+	if active < tierAVX2 || c.empty() || a.entries() == 0 {
 		sparseAddMulTGo(c, a, b)
-	case c.isVector():
-		a.withVector(b, c.Data, true)
-	default:
-		a.inStrips(b, c, true)
+		return
 	}
+	a.run(b, c, true)
 }
 
 func (a SparseRows) entries() int { return min(len(a.Indices), len(a.Values)) }
 
-// withVector is [SparseRows.inStrips] for one column.
-func (a SparseRows) withVector(own Mat[float64], indexed []float64, scatter bool) {
+// run adds aᵀ·own to indexed if scatter is set, and otherwise sets own = a·indexed.
+func (a SparseRows) run(own, indexed Mat[float64], scatter bool) {
+	indices, values, last := &a.Indices[0], &a.Values[0], a.entries()-1
+	ownStride, stride, vector := own.strideBytes(), indexed.strideBytes(), indexed.isVector()
 	for i := 0; i < own.Rows; {
-		rows := a.rowsPerCall(i)
-		if scatter {
-			sparseAxpysAsm(own.at(i, 0), own.strideBytes(), rows, &a.Starts[i], &a.Ends[i], &a.Indices[0], &a.Values[0], &indexed[0])
-		} else {
-			sparseDotsAsm(own.at(i, 0), own.strideBytes(), rows, &a.Starts[i], &a.Ends[i], &a.Indices[0], &a.Values[0], &indexed[0])
-		}
-		i += rows
-	}
-}
-
-// inStrips adds aᵀ·own to indexed if scatter is set, and otherwise sets own = a·indexed.
-func (a SparseRows) inStrips(own, indexed Mat[float64], scatter bool) {
-	for i := 0; i < own.Rows; {
-		rows := a.rowsPerCall(i)
+		rows, starts, ends := a.rowsPerCall(i), &a.Starts[i], &a.Ends[i]
 		for j := 0; j < own.Cols; {
 			cols := nextStrip[float64](own.Cols-j, widestStrip)
-			if scatter {
-				sparseScatterAsm(own.at(i, j), own.strideBytes(), indexed.at(0, j), indexed.strideBytes(), rows, cols,
-					&a.Starts[i], &a.Ends[i], &a.Indices[0], &a.Values[0], a.entries()-1)
-			} else {
-				sparseGatherAsm(own.at(i, j), own.strideBytes(), indexed.at(0, j), indexed.strideBytes(), rows, cols,
-					&a.Starts[i], &a.Ends[i], &a.Indices[0], &a.Values[0], a.entries()-1)
+			switch {
+			case vector && scatter:
+				sparseAxpysAsm(own.at(i, 0), ownStride, rows, starts, ends, indices, values, &indexed.Data[0])
+			case vector:
+				sparseDotsAsm(own.at(i, 0), ownStride, rows, starts, ends, indices, values, &indexed.Data[0])
+			case scatter:
+				sparseScatterAsm(own.at(i, j), ownStride, indexed.at(0, j), stride, rows, cols, starts, ends, indices, values, last)
+			default:
+				sparseGatherAsm(own.at(i, j), ownStride, indexed.at(0, j), stride, rows, cols, starts, ends, indices, values, last)
 			}
 			j += cols
 		}

@@ -71,13 +71,10 @@ func (s *sample) draw(b *block, c Curvature) {
 func (b *block) estimateHessian(ctx context.Context, c Curvature) {
 	n := len(b.variables)
 	b.hessian, b.heavy = kernel.Wrap(n, n, zeroed(b.hessian.Data, n*n)), nil
-	if ctx.Err() != nil {
-		return
+	if n == 1 {
+		b.hessian.Data[0] = b.variables[0].Curvature + b.variables[0].L2
 	}
-	if n <= 1 {
-		for _, v := range b.variables {
-			b.hessian.Data[0] = v.Curvature + v.L2
-		}
+	if n <= 1 || ctx.Err() != nil {
 		return
 	}
 	s := samples.Get().(*sample)

@@ -45,7 +45,8 @@ func (o Planner) Plan(passes float64) Plan {
 	if o.fixedGram.Data != nil {
 		return Plan{Shape: Whole, Effort: Exactly}
 	}
-	if cost := o.WoodburyCost() / o.Design.PassCost(o.Outputs); cost <= passes && (o.Outputs == 1 || o.ExactCost() > passes*o.Design.PassCost(o.Outputs)) {
+	pass := o.Design.PassCost(o.Outputs)
+	if cost := o.WoodburyCost() / pass; cost <= passes && (o.Outputs == 1 || o.ExactCost() > passes*pass) {
 		return Plan{Shape: Woodbury, Cost: cost}
 	}
 	for _, c := range o.candidates() {

@@ -57,9 +57,8 @@ func (f *Fold) advance(ctx context.Context) error {
 	}
 	w := &f.set
 	f.inSet.f, f.slopes = w.loss, w.slopes
-	for at, x := range w.x {
-		v := &w.variables[at]
-		f.inSet.f += f.L2[v.ID/f.Outputs] * x * x / 2
+	for at, v := range w.variables {
+		f.inSet.f += f.L2[v.ID/f.Outputs] * w.x[at] * w.x[at] / 2
 		f.ids, f.inSet.grad = append(f.ids, v.ID), append(f.inSet.grad, v.Slope)
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync/atomic"
 
 	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/kernel"
@@ -53,7 +54,11 @@ func (w *workingSet) open(ctx context.Context, ids []int, x []float64, reuse boo
 		}
 	}
 	if w.scores == nil {
-		w.allocate()
+		w.scores, w.change, w.slopes, w.spare = w.vectors(), w.vectors(), w.vectors(), w.vectors()
+		w.curvature = lasso.Curvature{H: w.vectors(), Constant: w.Base.Quadratic}
+		if w.Outputs > 1 {
+			w.curvature.P = w.vectors()
+		}
 	}
 	if !reuse {
 		w.combine(ctx, w.scores, func(at int) float64 { return w.x[at] })
@@ -76,14 +81,6 @@ func (w *workingSet) vectors() [][]float64 {
 		all[k] = memory[k*stride:][:n:n]
 	}
 	return all
-}
-
-func (w *workingSet) allocate() {
-	w.scores, w.change, w.slopes, w.spare, w.curvature.H = w.vectors(), w.vectors(), w.vectors(), w.vectors(), w.vectors()
-	w.curvature.Constant = w.Base.Quadratic
-	if w.Outputs > 1 {
-		w.curvature.P = w.vectors()
-	}
 }
 
 // choose lists, in order, the coefficients that are not held at zero and those whose slopes
@@ -130,8 +127,8 @@ func (w *workingSet) combine(ctx context.Context, scores [][]float64, coefficien
 	const band = 1 << 16 // rows, whose scores stay in cache
 	n := w.Design.Rows()
 	bands := (n + band - 1) / band
-	values := make([]int, w.Outputs*bands)
-	kernel.Parallel(ctx, len(values), func(task int) {
+	var values atomic.Int64
+	kernel.Parallel(ctx, w.Outputs*bands, func(task int) {
 		k, first, end, count := task/bands, n*(task%bands)/bands, n*(task%bands+1)/bands, 0
 		clear(scores[k][first:end])
 		for _, at := range w.byOutput[k] {
@@ -139,11 +136,9 @@ func (w *workingSet) combine(ctx context.Context, scores [][]float64, coefficien
 				count += addRows(scores[k], c, w.variables[at].Column, first, end)
 			}
 		}
-		values[task] = count
+		values.Add(int64(count))
 	})
-	for _, count := range values {
-		w.solver.Values += float64(count)
-	}
+	w.solver.Values += float64(values.Load())
 }
 
 // addRows adds to scores a multiple of a column's rows from first to end, and returns how many values that read.
