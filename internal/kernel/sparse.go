@@ -48,20 +48,20 @@ func (a SparseRows) entries() int { return min(len(a.Indices), len(a.Values)) }
 // run adds aᵀ·own to indexed if scatter is set, and otherwise sets own = a·indexed.
 func (a SparseRows) run(own, indexed Mat[float64], scatter bool) {
 	indices, values, last := &a.Indices[0], &a.Values[0], a.entries()-1
-	ownStride, stride, vector := own.strideBytes(), indexed.strideBytes(), indexed.isVector()
+	ownStep, step, vector := own.strideBytes(), indexed.strideBytes(), indexed.isVector()
 	for i := 0; i < own.Rows; {
 		rows, starts, ends := a.rowsPerCall(i), &a.Starts[i], &a.Ends[i]
 		for j := 0; j < own.Cols; {
 			cols := nextStrip[float64](own.Cols-j, widestStrip)
 			switch {
 			case vector && scatter:
-				sparseAxpysAsm(own.at(i, 0), ownStride, rows, starts, ends, indices, values, &indexed.Data[0])
+				sparseAxpysAsm(own.at(i, 0), ownStep, rows, starts, ends, indices, values, &indexed.Data[0])
 			case vector:
-				sparseDotsAsm(own.at(i, 0), ownStride, rows, starts, ends, indices, values, &indexed.Data[0])
+				sparseDotsAsm(own.at(i, 0), ownStep, rows, starts, ends, indices, values, &indexed.Data[0])
 			case scatter:
-				sparseScatterAsm(own.at(i, j), ownStride, indexed.at(0, j), stride, rows, cols, starts, ends, indices, values, last)
+				sparseScatterAsm(own.at(i, j), ownStep, indexed.at(0, j), step, rows, cols, starts, ends, indices, values, last)
 			default:
-				sparseGatherAsm(own.at(i, j), ownStride, indexed.at(0, j), stride, rows, cols, starts, ends, indices, values, last)
+				sparseGatherAsm(own.at(i, j), ownStep, indexed.at(0, j), step, rows, cols, starts, ends, indices, values, last)
 			}
 			j += cols
 		}

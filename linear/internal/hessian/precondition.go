@@ -46,7 +46,9 @@ func (c *Cache) Solver(p *glm.Point, plan Plan) (func(v []float64), error) {
 
 // blockSolver factors a block for each output, and solves with them in a vector that holds the given variables.
 // It tells block the columns of that output's variables.
-func (p atPoint) blockSolver(ids []int, shift float64, block func(output int, columns []int) design.Mat) (func([]float64), error) {
+func (p atPoint) blockSolver(
+	ids []int, shift float64, block func(output int, columns []int) design.Mat,
+) (func([]float64), error) {
 	k := p.Outputs
 	places, columns := make([][]int, k), make([][]int, k)
 	for at, id := range ids {
