@@ -48,7 +48,7 @@ func (w *workspace) problem(o *glm.Objective) *problem {
 
 // close ends the fit. It keeps no more than a small warm start, since folds take turns and need not all hold a state.
 func (p *problem) close() {
-	if p.warm = p.Close(); p.nonsmooth || p.Base.Delta > 0 {
+	if p.warm = p.Close(); p.nonsmooth {
 		p.warm = nil
 	}
 	p.hessians.End()
@@ -94,7 +94,6 @@ func (p *problem) present(at *glm.Point) *optimize.Point {
 	case at.Single:
 		p.presentSingle(at, point)
 	case p.nonsmooth:
-		at := p.Known(at.Ctx, at.X, at.F, at.Grad)
 		point.Gap = func(want float64) (float64, error) { return p.nonsmoothGap(at, want) }
 	default:
 		point.Gap = func(want float64) (float64, error) { return p.smoothGap(at, nil, want) }
