@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/optimize"
 	"github.com/nadir/nadir/validate"
 )
@@ -60,7 +60,7 @@ func TestCrossValidationScoresTheHeldOutLikelihood(t *testing.T) {
 	const rows, cols, learned = 60, 6, 45
 	x, o := waves(rows, cols), Options{NoStandardize: true}
 	c := covarianceOf(t, x)
-	all := kernel.UpTo(rows)
+	all := lists.UpTo(rows)
 	train, test := mat.DenseCopyOf(x.Slice(0, learned, 0, cols)), mat.DenseCopyOf(x.Slice(learned, rows, 0, cols))
 	test.Apply(func(_, j int, v float64) float64 { return v - stat.Mean(mat.Col(nil, j, train), nil) }, test)
 	var heldOut mat.SymDense

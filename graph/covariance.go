@@ -59,7 +59,7 @@ func FromRows(ctx context.Context, x matrix.Matrix, names []string) (*Covariance
 	if err != nil {
 		return nil, err
 	}
-	c := s.covariance(ctx, names, kernel.UpTo(rows), slices.Clone(s.mean))
+	c := s.covariance(ctx, names, lists.UpTo(rows), slices.Clone(s.mean))
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -116,7 +116,7 @@ func nameColumns(x matrix.Matrix, names []string) ([]string, error) {
 	case n > MaxVariables:
 		return nil, fmt.Errorf("%d variables are too many: the limit for a graph is %d", n, MaxVariables)
 	case names == nil:
-		names = lists.Map(kernel.UpTo(n + 1)[1:], strconv.Itoa)
+		names = lists.Map(lists.UpTo(n + 1)[1:], strconv.Itoa)
 	case len(names) != n:
 		return nil, fmt.Errorf("%d names for %d variables", len(names), n)
 	}

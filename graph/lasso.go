@@ -67,7 +67,7 @@ func (l *lasso) set(i int, value float64) {
 // newton minimises over the nonzero coordinates. One that reaches zero on the
 // way is held there, and the rest go on. It reports false if A is singular.
 func (l *lasso) newton(ctx context.Context) bool {
-	support := lists.Filter(kernel.UpTo(len(l.beta)), func(i int) bool { return l.beta[i] != 0 })
+	support := lists.Filter(lists.UpTo(len(l.beta)), func(i int) bool { return l.beta[i] != 0 })
 	step := lists.Map(support, func(i int) float64 { return l.residual[i] - math.Copysign(l.penalty[i], l.beta[i]) })
 	buffer, release := borrow(len(support) * len(support))
 	defer release()

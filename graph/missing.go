@@ -55,7 +55,7 @@ func (s *sample) discountScarce(m kernel.Mat[float64]) {
 
 // largestChange compares two upper triangles, in units of a correlation.
 func largestChange(before, after kernel.Mat[float64]) (largest float64) {
-	roots := lists.Map(kernel.UpTo(after.Rows), func(i int) float64 { return cmp.Or(math.Sqrt(after.Row(i)[i]), 1) })
+	roots := lists.Map(lists.UpTo(after.Rows), func(i int) float64 { return cmp.Or(math.Sqrt(after.Row(i)[i]), 1) })
 	for i := range roots {
 		for j := i; j < len(roots); j++ {
 			largest = max(largest, math.Abs(after.Row(i)[j]-before.Row(i)[j])/roots[i]/roots[j])

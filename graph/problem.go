@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/internal/memory"
 	"github.com/nadir/nadir/optimize"
 )
@@ -59,7 +60,7 @@ func (p *problem) covariance(i, j int) float64 {
 // components groups the variables that are linked by a chain of covariances above the penalty. These are
 // the connected components of the answer (Mazumder and Hastie, 2012), so each is a problem of its own.
 func (p *problem) components() (groups [][]int) {
-	for rest := kernel.UpTo(p.size()); len(rest) > 0; {
+	for rest := lists.UpTo(p.size()); len(rest) > 0; {
 		group := []int{rest[0]}
 		rest = rest[1:]
 		for k := 0; k < len(group); k++ {

@@ -57,7 +57,7 @@ func newSample(ctx context.Context, x matrix.Matrix, names []string) (*sample, e
 	const most = 10
 	switch {
 	case len(constant) == 0:
-		s.mean, s.present = s.means(ctx, kernel.UpTo(rows))
+		s.mean, s.present = s.means(ctx, lists.UpTo(rows))
 		return s, nil
 	case len(constant) == 1:
 		return nil, fmt.Errorf("column %s is constant, so it is correlated with nothing; leave it out", constant[0])

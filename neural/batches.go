@@ -6,6 +6,7 @@ import (
 
 	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/optimize"
 )
 
@@ -54,7 +55,7 @@ func (p *subset) singleTerms(ctx context.Context) (*optimize.SparseTerms, error)
 		known  *snapshot[float32] // under KL, where the epoch began
 		unseen int                // rows of this epoch
 	)
-	all := kernel.UpTo(len(terms.Spans) - 1)
+	all := lists.UpTo(len(terms.Spans) - 1)
 	terms.Load = func(rows []int) []int {
 		batch = p.sample(rows)
 		return all
@@ -102,7 +103,7 @@ func (p *subset) sparseTerms(ctx context.Context) (*optimize.SparseTerms, error)
 		spans []int
 		b     block[float64]
 	)
-	rest := kernel.UpTo(len(terms.Spans) - 1)[features:]
+	rest := lists.UpTo(len(terms.Spans) - 1)[features:]
 	terms.Load = func(rows []int) []int {
 		batch, spans = p.sample(rows), append(append(spans[:0], columns.Load(rows)...), rest...)
 		return spans

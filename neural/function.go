@@ -11,7 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/nadir/nadir/internal/design"
-	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/internal/memory"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/optimize"
@@ -95,7 +95,7 @@ func (f *Function) allRows(s shape, loss *linear.Loss, view func(design.Transfor
 			shared.origin[j] = (t.Shift[j] - center) * m.Scale[j]
 		}
 	}
-	return &subset{objective: shared, design: view(t), rows: kernel.UpTo(len(loss.Weights)), factor: 1}
+	return &subset{objective: shared, design: view(t), rows: lists.UpTo(len(loss.Weights)), factor: 1}
 }
 
 // random returns a generator for one use of the seed.

@@ -43,10 +43,10 @@ func L2For(family linear.Family, rows int) float64 {
 func (f *Function) holdOut(ctx context.Context, all *subset, data linear.Data) error {
 	rows, _ := data.X.Dims()
 	// These are the places in the data of the rows that the loss has kept.
-	places := lists.Filter(kernel.UpTo(rows), func(i int) bool { return data.Weights == nil || data.Weights[i] != 0 })
+	places := lists.Filter(lists.UpTo(rows), func(i int) bool { return data.Weights == nil || data.Weights[i] != 0 })
 	isHeld, err := f.chooseHeld(data, rows, places)
-	held := lists.Filter(kernel.UpTo(len(isHeld)), func(i int) bool { return isHeld[i] })
-	train := lists.Filter(kernel.UpTo(len(isHeld)), func(i int) bool { return !isHeld[i] })
+	held := lists.Filter(lists.UpTo(len(isHeld)), func(i int) bool { return isHeld[i] })
+	train := lists.Filter(lists.UpTo(len(isHeld)), func(i int) bool { return !isHeld[i] })
 	switch f.train = all; {
 	case err != nil || len(held) == 0 && f.options.Holdout == 0 && f.options.Held == nil:
 		return err

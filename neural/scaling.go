@@ -47,7 +47,7 @@ func blank(ctx context.Context, loss *linear.Loss, view func(design.Transform) *
 // pooled returns a value for each column. Those with no scale of their own all get the extreme of theirs.
 func (o Options) pooled(values []float64, extreme func([]float64) float64) []float64 {
 	values = slices.Clone(values)
-	rest := lists.Filter(kernel.UpTo(len(values)), func(j int) bool { return o.Standardize == nil || !o.Standardize[j] })
+	rest := lists.Filter(lists.UpTo(len(values)), func(j int) bool { return o.Standardize == nil || !o.Standardize[j] })
 	if len(rest) > 0 {
 		shared := extreme(kernel.Pick(values, rest))
 		for _, j := range rest {

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/matrix"
 )
 
@@ -45,7 +46,7 @@ func New(x matrix.Matrix, t Transform) *Design {
 	if view, ok := x.(*matrix.View); ok {
 		x, d.rows = view.Base()
 	} else {
-		d.rows = kernel.UpTo(n)
+		d.rows = lists.UpTo(n)
 	}
 	d.base, d.store = x, newStore(x)
 	d.share.Rows, d.share.Total = n, n

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 )
 
 // A Sample is some rows of a design, each with a weight that is not negative.
@@ -14,7 +15,7 @@ type Sample struct {
 }
 
 // EveryRow returns the sample of all the rows, under their weights.
-func EveryRow(weights []float64) Sample { return Sample{kernel.UpTo(len(weights)), weights} }
+func EveryRow(weights []float64) Sample { return Sample{lists.UpTo(len(weights)), weights} }
 
 // Add appends a row.
 func (s *Sample) Add(row int, weight float64) {

@@ -125,15 +125,6 @@ func Pick[T any](values []T, places []int) []T {
 	return picked
 }
 
-// UpTo returns the numbers from 0 to n − 1.
-func UpTo(n int) []int {
-	numbers := make([]int, n)
-	for i := range numbers {
-		numbers[i] = i
-	}
-	return numbers
-}
-
 // groupSize is how many vectors are read side by side. From memory that is about twice as fast as one after another.
 const groupSize = 4
 

@@ -56,7 +56,7 @@ func (s *Solver) updatePreconditioner(ctx context.Context, free []*Variable, bud
 // choleskyStep is Newton's step on the factor's members, which f holds. A variable that blocks the step
 // is left at its breakpoint and deleted from the factor, and the others go on until a whole step is feasible.
 func (s *Solver) choleskyStep(ctx context.Context, f freeSet) (moved bool) {
-	target, moving := stepsOf(f.variables), kernel.UpTo(len(f.variables))
+	target, moving := stepsOf(f.variables), lists.UpTo(len(f.variables))
 	forward := slices.Clone(f.slopes) // U⁻ᵀg
 	kernel.SolveForward(s.factor.upper(), forward)
 	var uphill []float64 // H⁻¹g, which is minus the step
