@@ -27,6 +27,12 @@ func (p *problem) auto(o Options) (optimize.Method, Solver, error) {
 	}
 }
 
+// quickest has this evidence, from LIBSVM's real data sets, in times as a multiple of its choice's:
+//   - Under L1 on six (a9a, w8a, phishing, colon, dna, satimage), cd took 3.8 to 46 and owlqn 0.63 to 8.3.
+//   - On four small ones (heart, german, svmguide1, ijcnn1), lbfgs and newton-cg took 0.7 to 1.2 of a few milliseconds.
+//   - On nine larger ones (a9a, w8a, phishing, splice, vehicle, satimage, letter, dna, usps), newton took 1.2 to 16
+//     and newton-cg 1.0 to 1.5.
+//   - Under the squared hinge on four (a9a, w8a, phishing, splice), lbfgs took 1.1 to 1.5.
 func quickest(o hessian.Planner, nonsmooth bool) Solver {
 	exactWithin := func(passes float64) bool {
 		return o.ExactCost() <= max(passes*o.Design.PassCost(o.Outputs), hessian.NegligibleCost)
@@ -58,7 +64,7 @@ func suitsDual(o hessian.Planner) bool {
 	if !x.Local() || !x.Sparse() || slices.Contains(o.L2[:len(x.Scale)], 0) || pass > costliestPass {
 		return false
 	}
-	if rows < width { // the dual is the smaller problem, and needs no long vectors
+	if rows < width { // the dual is the smaller problem: on news20 and sector, L-BFGS took 4.9 and 5.8 times as long
 		return o.WoodburyCost() > hessian.ProofBudget*pass
 	}
 	// Dual descent needs about 1 + κ/n epochs, where κ is the condition number (Shalev-Shwartz and Zhang, 2013).
@@ -88,6 +94,7 @@ func dualIsSlow(o *glm.Objective) func(gains []float64) bool {
 }
 
 // suitsMixedPrecision reports whether a pass is mostly products, and long enough to matter.
+// It took 0.91 of the time on Fashion-MNIST and on usps.
 func suitsMixedPrecision(o *glm.Objective) bool {
 	x := o.Design
 	return o.Penalised() && !x.Sparse() && o.Outputs >= 4 && x.Width() >= 32 && x.PassCost(o.Outputs) > 10*hessian.NegligibleCost
