@@ -92,7 +92,10 @@ func prepareSplits(ctx context.Context, t *table.Table, o Options) (*fitting, *t
 // trainSplit is a [tune.Trainer]. It leaves out what the options say of the columns, classes and levels that the rows lack.
 func (f *fitting) trainSplit(ctx context.Context, t *table.Table, pieces dataset.Pieces, inner validate.Scheme) (tune.Trained, error) {
 	o := f.options
-	o.Model, o.Scheme, o.Observe, o.Progress, o.Trace = f.rows.Family, inner, nil, nil, nil
+	o.Model, o.Terms, o.Scheme, o.Observe, o.Progress, o.Trace = f.rows.Family, f.terms, inner, nil, nil, nil
+	if f.choosesLink() {
+		o.Model = Amounts
+	}
 	if f.rows.Encoding.Numbered == nil {
 		// A category stays one even if a split learns only the levels that look like numbers.
 		features, categories := f.rows.Inputs()
@@ -119,7 +122,7 @@ func (f *fitting) trainSplit(ctx context.Context, t *table.Table, pieces dataset
 	}
 	split.nested = true
 	_, err = split.train(ctx)
-	return tune.Trained{Schema: rows.Schema, Predictor: split.model.predictor, Penalty: split.model.training.penalty()}, err
+	return tune.Trained{Schema: &split.model.schema, Predictor: split.model.predictor, Penalty: split.model.training.penalty()}, err
 }
 
 // keep returns a copy with the entries whose keys are wanted.
@@ -170,7 +173,9 @@ func (m *Model) heldOut(ctx context.Context, t *table.Table, o Options) (*HeldOu
 	if m.stoppedBy != nil && len(m.stoppedBy.Y) >= enoughStopping {
 		return &HeldOut{Predictions: *m.stoppedBy, Metrics: m.schema.Metrics(), EarlyStop: true}, nil
 	}
-	o.L1, o.L2, o.KeepPath = &m.training.L1, &m.training.L2, false
+	if m.Additive() == nil {
+		o.L1, o.L2, o.KeepPath = &m.training.L1, &m.training.L2, false
+	}
 	if !o.Neural() {
 		o.Tol = max(o.Tol, tune.FoldTol)
 	}

@@ -10,6 +10,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/nadir/nadir/additive"
 	"github.com/nadir/nadir/internal/atomicfile"
 	"github.com/nadir/nadir/internal/dataset"
 	"github.com/nadir/nadir/internal/lists"
@@ -40,6 +41,7 @@ type file struct {
 	Deviation numbers         `json:"deviation"`
 	Intercept numbers         `json:"intercept,omitempty"`
 	Coef      []coefficients  `json:"coef,omitempty"`
+	Additive  *additive.Model `json:"additive,omitempty"`
 	Network   *networkFile    `json:"network,omitempty"`
 }
 
@@ -80,11 +82,11 @@ func (m *Model) Write(w io.Writer) error {
 		Model: s.Family, Target: c.Target, Weights: c.Weights, Counts: c.Counts, Offset: c.Offset, Classes: s.Classes,
 		Training: m.training, Encoding: s.Encoding, Deviation: m.deviation,
 	}
-	switch p := m.predictor.(type) {
-	case *linear.Model:
+	if p := m.linear(); p != nil {
+		f.Additive = m.Additive()
 		f.Center, f.Fill, f.Intercept = p.Center, p.Fill, p.Intercept
 		f.Coef = lists.Map(p.Coef, func(list []float64) coefficients { return compress(list, m.training.L1 > 0) })
-	case *neural.Model:
+	} else if p := m.Network(); p != nil {
 		f.Center, f.Fill, f.Network = p.Center, p.Fill, &networkFile{
 			Activation: p.Activation, Scale: p.Scale, DecoderBias: p.DecoderBias,
 			Layers: lists.Map(p.Layers, func(l neural.Layer) layerFile { return layerFile{l.Weights, l.Bias} }),
@@ -199,7 +201,12 @@ func (f *file) predictor() (dataset.Predictor, error) {
 		}, nil
 	}
 	coef, err := expand(f.Coef, len(f.Center))
-	return &linear.Model{Family: f.Model, Coef: coef, Center: f.Center, Fill: f.Fill, Intercept: f.Intercept}, err
+	lines := &linear.Model{Family: f.Model, Coef: coef, Center: f.Center, Fill: f.Fill, Intercept: f.Intercept}
+	if f.Additive == nil {
+		return lines, err
+	}
+	f.Additive.Lines = lines
+	return f.Additive, err
 }
 
 // coefficients are one output's, as the model file has them: a list of them

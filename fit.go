@@ -55,6 +55,7 @@ func Fit(ctx context.Context, t *table.Table, o Options) (*Model, error) {
 type fitting struct {
 	options   Options
 	rows      *dataset.Set
+	terms     TermSet // never the default
 	splitting holdout.Options
 	linear    linear.Options
 	nested    bool                // it is one split's, so nothing need score its choices
@@ -95,6 +96,9 @@ func newFitting(rows *dataset.Set, o Options) (_ *fitting, err error) {
 	if rows.NoFeatures {
 		f.model.remark(InterceptOnly, nil, "The model is the intercept alone, because no column is left to learn from.")
 	}
+	if f.terms, err = o.termsFor(rows); err != nil {
+		return nil, err
+	}
 	f.splitting = holdout.Options{Scheme: o.Scheme, Seed: o.Seed, Metric: o.Metric}
 	if o.Scheme.Kind == validate.TimeOrdered {
 		if f.splitting.Scheme.Column, err = rows.Table.TimeColumn(o.Scheme.Column, rows.Columns.Target); err != nil {
@@ -115,7 +119,7 @@ func newFitting(rows *dataset.Set, o Options) (_ *fitting, err error) {
 	if o.Delta != 0 && !rows.Kind().HasDelta {
 		return nil, option.Errorf("%s is for %s huber, and this model is %s", option.Delta, option.Model, rows.Family)
 	}
-	if o.Init != nil {
+	if o.Init != nil && f.terms == Lines {
 		if f.start, err = warmstart.New(o.Init.predictor, &o.Init.schema, rows.Schema, o.Neural()); err != nil {
 			return nil, err
 		}
@@ -152,6 +156,8 @@ func (f *fitting) train(ctx context.Context) (solution, error) {
 	switch {
 	case f.options.Neural():
 		return f.trainNetwork(ctx)
+	case f.terms != Lines:
+		return solution{}, f.trainTerms(ctx)
 	case f.options.EarlyStopping != 0:
 		return solution{}, f.adopt(f.trainEarly(ctx))
 	default:

@@ -97,6 +97,18 @@ func (f *fitting) adopt(result linear.Result, err error) error {
 	if training.L1 > 0 {
 		m.forgetUnused()
 	}
+	f.record(result)
+	if result.Status == linear.Separated {
+		training.Reason = fmt.Sprintf("%s can predict some rows perfectly, so without a penalty the coefficients grow without end; "+
+			"use a penalty, or drop the columns", lists.Brief(f.rows.Describe(result.Separating...)))
+		return fmt.Errorf("%w (%s): %s", optimize.ErrNotConverged, result.Status, training.Reason)
+	}
+	return err
+}
+
+// record gives an account of how a fit ended.
+func (f *fitting) record(result linear.Result) {
+	training := &f.model.training
 	training.Status, training.Reason, training.Solver, training.Delta = result.Status, result.Reason, result.Solver, result.Delta
 	training.Objective, training.Iterations = result.Objective, result.Iterations
 	training.Passes = toTenths(result.Passes + f.journal.EarlierPasses())
@@ -104,12 +116,6 @@ func (f *fitting) adopt(result linear.Result, err error) error {
 	if !math.IsInf(result.Gap, 1) {
 		training.Gap = &result.Gap
 	}
-	if result.Status == linear.Separated {
-		training.Reason = fmt.Sprintf("%s can predict some rows perfectly, so without a penalty the coefficients grow without end; "+
-			"use a penalty, or drop the columns", lists.Brief(f.rows.Describe(result.Separating...)))
-		return fmt.Errorf("%w (%s): %s", optimize.ErrNotConverged, result.Status, training.Reason)
-	}
-	return err
 }
 
 func toTenths(passes float64) float64 { return math.Round(10*passes) / 10 }

@@ -3,6 +3,7 @@ package nadir
 import (
 	"slices"
 
+	"github.com/nadir/nadir/additive"
 	"github.com/nadir/nadir/internal/dataset"
 	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/linear"
@@ -77,8 +78,17 @@ func (m *Model) Network() *neural.Model {
 	return network
 }
 
-// linear returns the predictor, or nil if that is a network.
+// Additive returns the model with its terms, which must not be changed. It is nil unless the fit searched for terms.
+func (m *Model) Additive() *additive.Model {
+	model, _ := m.predictor.(*additive.Model)
+	return model
+}
+
+// linear returns the predictor's lines, or nil if it is a network.
 func (m *Model) linear() *linear.Model {
+	if terms := m.Additive(); terms != nil {
+		return terms.Lines
+	}
 	model, _ := m.predictor.(*linear.Model)
 	return model
 }

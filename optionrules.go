@@ -26,7 +26,8 @@ func (o Options) ValidateGiven(given func(option.Name) bool) error {
 	r := &rules{given: given}
 	o.checkPenalty(r)
 	o.checkByName(r)
-	oneOf(r, option.Model, o.Model, append(linear.Families(), neural.Autoencoder, neural.ICA))
+	o.checkTerms(r)
+	oneOf(r, option.Model, o.Model, append(linear.Families(), Amounts, neural.Autoencoder, neural.ICA))
 	r.inRange(option.Delta, o.Delta, o.Delta > 0 && !math.IsInf(o.Delta, 1), "a finite number above 0")
 	o.checkArchitecture(r)
 	o.checkNetwork(r)

@@ -30,9 +30,10 @@ type Options struct {
 	Drop        []string // leave these out
 	Categorical []string // take these for categories, however they look
 
-	// Model is chosen from the target if it is empty. It may also be one of package neural's autoencoders.
+	// Model is chosen from the target if it is empty. It may also be [Amounts], or one of package neural's autoencoders.
 	Model       linear.Family
 	NoIntercept bool
+	Shaping
 	Architecture
 
 	Delta float64 // where Huber's loss turns straight; by default set from the residuals
@@ -201,6 +202,9 @@ func (o Options) forDataset() dataset.Options {
 	}
 	if o.Scheme.Kind == validate.Grouped {
 		features.Reserved = []string{o.Scheme.Column}
+	}
+	if o.Model == Amounts {
+		o.Model = linear.LeastSquares
 	}
 	return dataset.Options{
 		Family: o.Model, Network: o.Neural(), Features: features, Ranks: o.Ranks,

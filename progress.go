@@ -3,6 +3,7 @@ package nadir
 import (
 	"fmt"
 
+	"github.com/nadir/nadir/additive"
 	"github.com/nadir/nadir/optimize"
 )
 
@@ -12,8 +13,9 @@ type Event struct {
 	// Done counts the stage's steps so far, and Total all of them, if that is known.
 	Done, Total int
 
-	Penalty                float64 // the best so far, in [ChoosingPenalty]
-	Objective, HeldOutLoss float64 // in [Fitting]; the loss is 0 if no rows are held out
+	Terms                  additive.Stage // that is being tried, in [ChoosingTerms]
+	Penalty                float64        // the best so far, in [ChoosingPenalty]
+	Objective, HeldOutLoss float64        // in [Fitting]; the loss is 0 if no rows are held out
 }
 
 // A Stage is a part of the work.
@@ -25,6 +27,7 @@ const (
 	Fitting                            // iterations
 	CrossValidating                    // splits, in [CrossValidate]
 	PredictingHeldOut                  // splits, in [Model.HeldOut]
+	ChoosingTerms                      // none
 )
 
 // String says it in a few words.
@@ -32,6 +35,8 @@ func (e Event) String() string {
 	switch {
 	case e.Stage == ChoosingPenalty:
 		return fmt.Sprintf("cross-validating penalty number %d; the best so far is %.3g", e.Done+1, e.Penalty)
+	case e.Stage == ChoosingTerms:
+		return "choosing terms: trying " + string(e.Terms)
 	case e.Stage == CrossValidating:
 		return fmt.Sprintf("cross-validating: %d of %d splits done", e.Done, e.Total)
 	case e.Stage == PredictingHeldOut:

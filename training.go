@@ -1,6 +1,7 @@
 package nadir
 
 import (
+	"github.com/nadir/nadir/additive"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/neural"
 	"github.com/nadir/nadir/optimize"
@@ -72,6 +73,10 @@ type Validation struct {
 	// the curve they count every held-out row, and no class weights. A model may lack both.
 	Scores  validate.Estimates `json:"scores,omitempty"`
 	NoSkill validate.Estimates `json:"no_skill,omitempty"`
+
+	// A search for terms has one point on its curve. It lists the stages that helped, and what lines alone scored.
+	Stages []additive.Stage   `json:"stages,omitempty"`
+	Lines  validate.Estimates `json:"lines,omitempty"`
 }
 
 // HeldOut returns the score of the rows that were held out to choose the penalty or to stop

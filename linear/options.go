@@ -81,12 +81,13 @@ type Family string
 
 // The families, and the targets that they take.
 const (
-	Logistic     Family = "logistic" // log loss; 0 or 1
-	Softmax      Family = "softmax"  // cross-entropy; classes numbered from 0
-	LeastSquares Family = "linear"   // ½(z − y)²; any number
-	Poisson      Family = "poisson"  // half the deviance, with mean exp(z); counts
-	Huber        Family = "huber"    // ½(z − y)² up to a residual of δ, and straight beyond; any number
-	SVM          Family = "svm"      // the squared hinge, max(0, 1 ∓ z)²; 0 or 1
+	Logistic     Family = "logistic"   // log loss; 0 or 1
+	Softmax      Family = "softmax"    // cross-entropy; classes numbered from 0
+	LeastSquares Family = "linear"     // ½(z − y)²; any number
+	Poisson      Family = "poisson"    // half the deviance, with mean exp(z); counts
+	Huber        Family = "huber"      // ½(z − y)² up to a residual of δ, and straight beyond; any number
+	SVM          Family = "svm"        // the squared hinge, max(0, 1 ∓ z)²; 0 or 1
+	LogLinear    Family = "log-linear" // as Poisson, for amounts that are never negative in training
 )
 
 // Families lists them all.

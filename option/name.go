@@ -19,6 +19,10 @@ var (
 	ClassWeights = Name{"Options.ClassWeights", "--class-weights"}
 	Delta        = Name{"Options.Delta", "--delta"}
 	NoIntercept  = Name{"Options.NoIntercept", "--no-intercept"}
+	Standardize  = Name{"Options.Standardize", "--standardize"}
+
+	Terms    = Name{"Options.Terms", "--terms"}
+	Monotone = Name{"Options.Monotone", "--monotone"}
 
 	L1         = Name{"Options.L1", "--l1"}
 	L2         = Name{"Options.L2", "--l2"}
@@ -42,6 +46,7 @@ var (
 	EarlyStopping   = Name{"Options.EarlyStopping", "--early-stopping"}
 	MaxPasses       = Name{"Options.MaxPasses", "--max-passes"}
 	Patience        = Name{"Options.Patience", "--patience"}
+	Plain           = Name{"Options.Plain", "--no-precondition"}
 	Solver          = Name{"Options.Solver", "--solver"}
 	Tol             = Name{"Options.Tol", "--tol"}
 	MaxIterations   = Name{"Options.MaxIterations", "--max-iterations"}

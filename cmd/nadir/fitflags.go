@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/nadir/nadir"
+	"github.com/nadir/nadir/additive"
 	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/neural"
@@ -22,10 +23,11 @@ import (
 
 // fitFlags are the flags that fit shares with cv, compare and diagnose. Once resolved, options holds all that they say.
 type fitFlags struct {
-	options nadir.Options
-	input   input
-	penalty penaltyFlags
-	output  string
+	monotone []string
+	options  nadir.Options
+	input    input
+	penalty  penaltyFlags
+	output   string
 
 	classWeights               []string
 	standardize, noStandardize bool
@@ -69,6 +71,9 @@ func (f *fitFlags) add(command *cobra.Command) {
 	flags.BoolVar(&f.noStandardize, "no-standardize", false, "penalise in the data's units (default for LIBSVM and .npy)")
 	flags.BoolVar(&o.NoIntercept, "no-intercept", false, "fit no intercept")
 
+	flags.StringVar((*string)(&o.Terms), "terms", "", "the `KIND` of terms to find: auto, curves (no pairs) or lines (default auto for a table)")
+	flags.StringSliceVar(&f.monotone, "monotone", nil, "never let the prediction fall, or rise, with a column, as in `A=up,B=down`")
+
 	addSolverFlags(flags, &o.Solving)
 	flags.Uint64Var(&o.Seed, "seed", 0, "the seed `N` for dealing folds and sampling rows")
 	command.MarkFlagsMutuallyExclusive("standardize", "no-standardize")
@@ -84,7 +89,16 @@ func (f *fitFlags) resolve(flags *pflag.FlagSet) error {
 	resolveZeros(flags, &o.Solving)
 	o.AllRows = o.Neural() && flags.Changed("early-stopping") && o.EarlyStopping == 0
 	choosesL2 := flags.Changed("penalty") && f.penalty.kind == "l2" && !flags.Changed("l2")
-	err := errors.Join(
+	if flags.Changed("penalty") && o.Terms == "" {
+		o.Terms = nadir.Lines
+	}
+	var err error
+	o.Monotone, err = assignments("--monotone takes COLUMN=up or COLUMN=down", f.monotone, func(text string) (additive.Direction, bool) {
+		return additive.Direction(text), text == string(additive.Up) || text == string(additive.Down)
+	})
+	err = errors.Join(
+		err,
+		require(!flags.Changed("penalty") || o.Terms == nadir.Lines, "--penalty is for --terms lines; other terms find their own"),
 		f.penalty.resolve(flags, o),
 		f.resolveClassWeights(),
 		require(!neural.Reconstructs(o.Model) || !flags.Changed("labels"), "an autoencoder has no target, so it takes no --labels"),

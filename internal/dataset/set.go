@@ -234,3 +234,18 @@ func (s *Set) Loss(ctx context.Context, p Predictor, metric validate.Metric) (fl
 	}
 	return loss, nil
 }
+
+// Cases returns how many independent cases the rows stand for.
+func (s *Set) Cases() float64 {
+	if s.Counts == nil {
+		return float64(s.Share.Total)
+	}
+	cases := s.Counts
+	if s.Pieces != 0 {
+		cases = s.Pieces.weights(s.Counts, s.Counts)
+	}
+	return s.Share.Ranks.Total(floats.Sum(cases))
+}
+
+// AnyNegative reports whether some target is below zero.
+func (s *Set) AnyNegative() bool { return s.anyOf(s.Data.Y, func(y float64) bool { return y < 0 }) }

@@ -41,7 +41,7 @@ func (l *huberLoss) Calibrate(fits Pilot) error {
 	}
 	delta := learn()
 	const negligible = 1e-6
-	switch farthest := l.largest(sizesOf(p.huber.Y)); {
+	switch farthest := l.Largest(sizesOf(p.huber.Y)); {
 	case p.err != nil:
 	case delta > leastDelta*l.base.Delta:
 		l.setDelta(delta)

@@ -16,6 +16,7 @@ var All = []*Family{
 	&poisson,
 	&huber,
 	&hinge,
+	&loglinear,
 }
 
 // A Family is a kind of model. It is never changed.

@@ -47,7 +47,7 @@ func (t *Targets) logMeanExposure() float64 {
 	if t.Offsets == nil {
 		return 0
 	}
-	top := t.largest(t.Offsets)
+	top := t.Largest(t.Offsets)
 	return top + math.Log(t.Sum(func(i int) float64 { return t.Weights[i] * math.Exp(t.Offsets[i]-top) }))
 }
 

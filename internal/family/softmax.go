@@ -20,7 +20,7 @@ var softmax = Family{
 type softmaxLoss struct{ common }
 
 func newSoftmax(t Targets, _ Params) (Loss, error) {
-	count := int(t.largest(t.Y)) + 1
+	count := int(t.Largest(t.Y)) + 1
 	if count < 2 {
 		return nil, errors.New("there is only one class")
 	}

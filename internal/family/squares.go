@@ -24,7 +24,7 @@ func newSquares(t Targets, p Params) (Loss, error) {
 	t, center := t.centered(p, (*Targets).mean)
 	base := Baseline{Intercept: []float64{0}, Curvature: 1, Quadratic: true, Center: center}
 	base.Loss = t.Sum(func(i int) float64 { return t.Weights[i] * t.Y[i] * t.Y[i] / 2 })
-	if base.Loss < leastSpread*leastSpread && t.largest(sizesOf(t.Y)) > 0 {
+	if base.Loss < leastSpread*leastSpread && t.Largest(sizesOf(t.Y)) > 0 {
 		return nil, errNoSpread
 	}
 	base.Size = base.Loss

@@ -31,8 +31,8 @@ func (t Targets) Sum(term func(row int) float64) float64 {
 // total completes a sum over this rank's rows.
 func (t *Targets) total(sum float64) float64 { return t.Ranks.Total(sum) }
 
-// largest returns the largest of a value for each row.
-func (t *Targets) largest(values []float64) float64 { return t.Ranks.Max(values) }
+// Largest returns the largest of a value for each row.
+func (t *Targets) Largest(values []float64) float64 { return t.Ranks.Max(values) }
 
 // Of returns a batch's targets and weights.
 func (t *Targets) Of(b design.Batch) (y, weights []float64) {

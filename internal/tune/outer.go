@@ -140,6 +140,9 @@ func (o *Outer) predict(ctx context.Context, split validate.Split) (validate.Pre
 		return validate.Predictions{}, err
 	}
 	o.record(&model.Penalty, len(model.Schema.Classes))
+	if model.Schema.Kind().Link != set.Kind().Link { // the split chose a log link
+		kernel.Exp(scores, scores)
+	}
 	if set.Classes != nil {
 		scores = overAllClasses(set, scores, set.Places(model.Schema.Classes, own.Train), len(split.Train))
 	}

@@ -1,0 +1,227 @@
+package additive
+
+import (
+	"context"
+	"math"
+	"os"
+	"slices"
+	"strconv"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/nadir/nadir/internal/design"
+	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
+	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/validate"
+)
+
+// A fit is a model in the making, on the rows of one frame. A stage of the search works on a clone, and may be discarded.
+type fit struct {
+	*likelihood
+	frame      *frame
+	terms      []*term
+	scores     design.Mat
+	dispersion float64 // the noise's variance, in units of the loss's curvature
+}
+
+// newFit starts from the intercept alone.
+func newFit(l *likelihood, rows *frame) *fit {
+	f := &fit{likelihood: l, frame: rows, dispersion: 1}
+	f.scores = kernel.Wrap(rows.rows, len(l.base.Intercept), slices.Repeat(l.base.Intercept, rows.rows))
+	_, slopes, curvature := l.derivatives(f.scores)
+	f.measureDispersion(slopes, curvature)
+	return f
+}
+
+// with returns a clone that has more terms, each at zero.
+func (f *fit) with(bases ...*basis) *fit {
+	clone := *f
+	clone.scores = cloneOf(f.scores)
+	clone.terms = lists.Map(f.terms, func(t *term) *term { return &term{t.basis, slices.Clone(t.coef), t.variance, t.freedom} })
+	for _, b := range bases {
+		clone.terms = append(clone.terms, f.newTerm(b))
+	}
+	return &clone
+}
+
+func (f *fit) newTerm(b *basis) *term {
+	first := [groups]float64{interceptGroup: 1e4, lineGroup: 0.05, levelGroup: 0.05, codeGroup: 0.05, curveGroup: 0.05, pairGroup: 0.01}
+	return &term{basis: b, coef: make([]float64, b.size*f.scores.Cols), variance: first[b.group] * f.unit()}
+}
+
+// leastVariance, in units of [likelihood.unit], leaves a term next to nothing.
+const leastVariance = 1e-8
+
+// ridge is a term's L2 penalty, beside the mean loss.
+func (f *fit) ridge(t *term) float64 { return f.dispersion / f.cases / t.variance }
+
+func (f *fit) penalty() (sum float64) {
+	for _, t := range f.terms {
+		sum += f.ridge(t) * kernel.Dot(t.coef, t.coef) / 2
+	}
+	return sum
+}
+
+// measureDispersion uses Pearson's residuals. Classes have no dispersion to measure.
+func (f *fit) measureDispersion(slopes, curvature design.Mat) {
+	if f.family.Link.Classifies() {
+		return
+	}
+	squares, freedom := 0.0, f.cases
+	for i, weight := range f.loss.Rows().Weights {
+		squares += slopes.Data[i] * slopes.Data[i] / weight
+	}
+	for _, t := range f.terms {
+		freedom -= t.freedom
+	}
+	const least = 1e-10 // of that with no model, which keeps some ridge on data that has no noise
+	f.dispersion = max(squares/floats.Sum(curvature.Data)*f.cases/max(freedom, 1), least*f.base.Curvature*f.unit())
+}
+
+// improve takes so many Newton steps by backfitting, each followed by an update of the variances.
+// A term's variance is shrunk towards its group's by so many degrees of freedom.
+func (f *fit) improve(ctx context.Context, steps int, pooling float64) error {
+	blocks := partition(f.terms, jointSize(f.scores.Cols))
+	loss, slopes, curvature := f.derivatives(f.scores)
+	for step := range steps {
+		for _, b := range blocks {
+			if step == 0 || !f.base.Quadratic {
+				b.form(ctx, f.frame, byOutput(curvature))
+			}
+			if err := b.factor(ctx, f.ridge, nil); err != nil {
+				return err
+			}
+			b.countFreedom(ctx, f.ridge)
+		}
+		start := f.with()
+		for range knob("sweeps", 2) {
+			for _, b := range blocks {
+				f.solveBlock(b, slopes, curvature)
+			}
+		}
+		loss, slopes, curvature = f.backtrack(start, loss)
+		f.measureDispersion(slopes, curvature)
+		f.updateVariances(pooling)
+	}
+	return ctx.Err()
+}
+
+func jointSize(outputs int) int {
+	return int(float64(knob("joint", 500)) / math.Cbrt(float64(outputs)))
+}
+
+// solveBlock minimises the quadratic model over one block, and moves the model's slopes to match.
+func (f *fit) solveBlock(b *block, slopes, curvature design.Mat) {
+	steps, change := make([][]float64, len(b.terms)), kernel.NewMat[float64](slopes.Rows, slopes.Cols)
+	for at, t := range b.terms {
+		steps[at] = f.frame.back(t.basis, slopes)
+		kernel.Axpy(f.ridge(t), t.coef, steps[at])
+	}
+	b.solve(steps)
+	for at, t := range b.terms {
+		kernel.Scale(-1, steps[at])
+		kernel.Axpy(1, steps[at], t.coef)
+		f.frame.addScores(change, t.basis, t.values(steps[at]))
+	}
+	kernel.Axpy(1, change.Data, f.scores.Data)
+	kernel.Times(change.Data, change.Data, curvature.Data)
+	kernel.Axpy(1, change.Data, slopes.Data)
+}
+
+// backtrack halves the step from start, which had the given loss, until the objective falls. It returns the derivatives there.
+func (f *fit) backtrack(start *fit, before float64) (loss float64, slopes, curvature design.Mat) {
+	const mostHalvings = 30
+	before += start.penalty()
+	halve := func(x, from []float64) {
+		kernel.Axpy(1, from, x)
+		kernel.Scale(0.5, x)
+	}
+	for halvings := 0; ; halvings++ {
+		loss, slopes, curvature = f.derivatives(f.scores)
+		if loss+f.penalty() <= before*(1+1e-12) || halvings == mostHalvings {
+			return loss, slopes, curvature
+		}
+		halve(f.scores.Data, start.scores.Data)
+		for at, t := range f.terms {
+			halve(t.coef, start.terms[at].coef)
+		}
+	}
+}
+
+// updateVariances is MacKay's update: a term's squared length over its degrees of freedom.
+func (f *fit) updateVariances(pooling float64) {
+	var squares, freedom [groups]float64
+	for _, t := range f.terms {
+		squares[t.group] += kernel.Dot(t.coef, t.coef)
+		freedom[t.group] += t.freedom
+	}
+	for _, t := range f.terms[1:] { // but the intercept
+		usual := squares[t.group] / max(freedom[t.group], 1e-6)
+		t.variance = max((kernel.Dot(t.coef, t.coef)+pooling*usual)/(t.freedom+pooling), leastVariance*f.unit())
+	}
+}
+
+// outputs returns those of a frame's rows, without their offsets or the baseline's center.
+func (f *fit) outputs(ctx context.Context, rows *frame) design.Mat {
+	rows.load(ctx, basesOf(f.terms))
+	z := kernel.Wrap(rows.rows, len(f.base.Intercept), slices.Repeat(f.base.Intercept, rows.rows))
+	for _, t := range f.terms {
+		rows.addScores(z, t.basis, t.values(t.coef))
+	}
+	return z
+}
+
+// predict returns the scores of some other rows, beside their targets.
+func (f *fit) predict(ctx context.Context, rows *frame, truth linear.Data) validate.Predictions {
+	z := f.outputs(ctx, rows).Data
+	for i := range z {
+		if z[i] += f.base.Center; f.ceiling != nil {
+			z[i] = min(z[i], *f.ceiling)
+		}
+		if truth.Offsets != nil {
+			z[i] += truth.Offsets[i]
+		}
+	}
+	scores := make([]float64, len(z)*(1+int(kernel.Bit(f.family.Link.Binary()))))
+	f.family.Link.LayOut(scores, z)
+	return f.family.Predictions(scores, truth.Y, truth.Weights)
+}
+
+func basesOf(terms []*term) []*basis {
+	return lists.Map(terms, func(t *term) *basis { return t.basis })
+}
+
+func knob(name string, otherwise int) int {
+	if v, err := strconv.Atoi(os.Getenv(name)); err == nil {
+		return v
+	}
+	return otherwise
+}
+
+// A trial is a new term in a block of its own, and its gain in the log of the marginal likelihood.
+type trial struct {
+	*block
+	gain float64
+}
+
+// try learns a new term's variance from the residuals, with the other terms held still.
+func (f *fit) try(ctx context.Context, b *basis, slopes design.Mat, curvature [][]float64) (trial, error) {
+	updates := knob("updates", 2)
+	t := f.newTerm(b)
+	own := &block{terms: []*term{t}, size: t.size, diagonal: t.hasDiagonalGram()}
+	own.form(ctx, f.frame, curvature)
+	grad := f.frame.back(b, slopes)
+	for round := 0; ; round++ {
+		if err := own.factor(ctx, f.ridge, nil); err != nil {
+			return trial{}, err
+		}
+		step := slices.Clone(grad)
+		own.solve([][]float64{step})
+		if round == updates {
+			return trial{own, (kernel.Dot(grad, step)*f.cases/f.dispersion - own.logDeterminant(f.ridge(t))) / 2}, nil
+		}
+		own.countFreedom(ctx, f.ridge)
+		t.variance = max(kernel.Dot(step, step)/max(t.freedom, 1e-6), leastVariance*f.unit())
+	}
+}

@@ -1,0 +1,200 @@
+package additive
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/nadir/nadir/internal/design"
+	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
+	"github.com/nadir/nadir/internal/spd"
+)
+
+// A term is a basis with its coefficients, whose prior is normal.
+type term struct {
+	*basis
+	coef     []float64 // size × outputs
+	variance float64
+	freedom  float64 // its effective degrees of freedom, over all the outputs
+}
+
+// A block is some terms whose part of the Hessian is kept whole, for each output. The curvature
+// between two blocks or two outputs is left out.
+type block struct {
+	terms    []*term
+	size     int
+	diagonal bool         // the matrices are single rows, which hold their diagonals
+	grams    []design.Mat // of the loss
+	factors  []design.Mat
+}
+
+// partition puts terms in one block for as long as that stays within a size. Each of the rest gets its own.
+func partition(terms []*term, most int) []*block {
+	blocks := []*block{{}}
+	later := func(t *term) int { return int(kernel.Bit(t.group == codeGroup)) } // large, and nearly apart from the rest
+	for _, t := range slices.SortedStableFunc(slices.Values(terms), func(a, b *term) int { return later(a) - later(b) }) {
+		if joint := blocks[0]; t.group <= lineGroup && joint.size < spd.MaxSize || t.group != wordGroup && joint.size+t.size <= most {
+			joint.terms, joint.size = append(joint.terms, t), joint.size+t.size
+		} else {
+			blocks = append(blocks, &block{terms: []*term{t}, size: t.size, diagonal: t.hasDiagonalGram()})
+		}
+	}
+	return blocks
+}
+
+// form finds the Gram matrices of a frame's rows, under each output's curvature.
+func (b *block) form(ctx context.Context, f *frame, curvature [][]float64) {
+	b.grams = make([]design.Mat, len(curvature))
+	for k, h := range curvature {
+		if b.diagonal {
+			b.grams[k] = kernel.Wrap(1, b.size, f.diagonal(b.terms[0].basis, h))
+			continue
+		}
+		gram, starts := kernel.NewMat[float64](b.size, b.size), []int{0}
+		for at, t := range b.terms {
+			starts = append(starts, starts[at]+t.size)
+		}
+		kernel.Parallel(ctx, len(b.terms), func(i int) {
+			for j := i; j < len(b.terms) && ctx.Err() == nil; j++ {
+				f.crossTabulate(gram.Slice(starts[i], starts[i+1], starts[j], starts[j+1]), b.terms[i].basis, b.terms[j].basis, h)
+			}
+		})
+		b.grams[k] = gram
+	}
+}
+
+func (f *frame) diagonal(b *basis, h []float64) []float64 {
+	sums := make([]float64, b.size)
+	if b.group == wordGroup {
+		// Most directions have the ridge's curvature alone, and the true diagonal would scatter that one eigenvalue.
+		mean := floats.Sum(h) / float64(f.rows) * kernel.Dot(f.words.Values, f.words.Values) / float64(b.size)
+		floats.AddConst(mean, sums)
+	}
+	for _, places := range f.features[b] {
+		for i, p := range places {
+			sums[p.slot] += h[i] * p.this * p.this
+		}
+	}
+	return sums
+}
+
+// crossTabulate sets dst to the block of the Gram matrix between two bases, without forming their features.
+func (f *frame) crossTabulate(dst design.Mat, a, b *basis, h []float64) {
+	width := a.size + 1
+	sums := make([]float64, (b.size+1)*width) // the transpose, with the spare slots
+	for _, first := range f.features[a] {
+		for _, second := range f.features[b] {
+			addProducts(sums, width, first, second, h)
+		}
+	}
+	b.transform(walk.reduce, sums, width)
+	turned := make([]float64, a.size*b.size)
+	for j := range b.size {
+		for i, v := range sums[j*width:][:a.size] {
+			turned[i*b.size+j] = v
+		}
+	}
+	a.transform(walk.reduce, turned, b.size)
+	for i := range a.size {
+		copy(dst.Row(i), turned[i*b.size:])
+	}
+}
+
+func addProducts(sums []float64, width int, first, second []place, h []float64) {
+	second, h = second[:len(first)], h[:len(first)]
+	for i, p := range first {
+		q := &second[i]
+		this, next, at := h[i]*p.this, h[i]*p.next, q.slot*width+p.slot
+		upper, lower := (*[2]float64)(sums[at:]), (*[2]float64)(sums[at+width:])
+		upper[0] += this * q.this
+		upper[1] += next * q.this
+		lower[0] += this * q.next
+		lower[1] += next * q.next
+	}
+}
+
+// factor adds each term's ridge to the Gram matrices, and factors them. A coefficient that is held is pinned.
+func (b *block) factor(ctx context.Context, ridge func(*term) float64, held func(t *term, at int) bool) error {
+	b.factors = make([]design.Mat, len(b.grams))
+	outputs, errs := len(b.grams), make([]error, len(b.grams))
+	kernel.Parallel(ctx, outputs, func(k int) {
+		h, j := b.grams[k], 0
+		h.Data = slices.Clone(h.Data)
+		for _, t := range b.terms {
+			for at := range t.size {
+				entry := &h.Data[j]
+				if !b.diagonal {
+					entry = &h.Row(j)[j]
+				}
+				if *entry += ridge(t); held != nil && held(t, at*outputs+k) {
+					*entry *= 1e30
+				}
+				j++
+			}
+		}
+		if b.factors[k] = h; !b.diagonal && !kernel.Cholesky(ctx, h) {
+			errs[k] = cmp.Or(ctx.Err(), spd.ErrNotFinite)
+		}
+	})
+	return cmp.Or(errs...)
+}
+
+// solve multiplies by the block's inverse, in place. It is given a part of the vector for each term.
+func (b *block) solve(parts [][]float64) {
+	outputs := len(b.factors)
+	own := make([]float64, 0, b.size)
+	for k, factor := range b.factors {
+		own = own[:0]
+		for _, part := range parts {
+			for at := k; at < len(part); at += outputs {
+				own = append(own, part[at])
+			}
+		}
+		if b.diagonal {
+			floats.Div(own, factor.Data)
+		} else {
+			kernel.CholeskySolve(factor, own)
+		}
+		rest := own
+		for _, part := range parts {
+			for at := k; at < len(part); at += outputs {
+				part[at], rest = rest[0], rest[1:]
+			}
+		}
+	}
+}
+
+// countFreedom sets each term's degrees of freedom: its coefficients, less the share of each that its ridge determines.
+func (b *block) countFreedom(ctx context.Context, ridge func(*term) float64) {
+	for _, t := range b.terms {
+		t.freedom = 0
+	}
+	for _, factor := range b.factors {
+		inverse := lists.Map(factor.Data[:b.size], func(h float64) float64 { return 1 / h })
+		if !b.diagonal {
+			inverse = kernel.CholeskyInverseDiagonal(ctx, factor)
+		}
+		for _, t := range b.terms {
+			t.freedom += max(float64(t.size)-ridge(t)*floats.Sum(inverse[:t.size]), 0)
+			inverse = inverse[t.size:]
+		}
+	}
+}
+
+// logDeterminant is that of the block over its ridge, summed over the outputs.
+func (b *block) logDeterminant(ridge float64) (sum float64) {
+	for _, factor := range b.factors {
+		for j := range b.size {
+			pivot := factor.Data[j]
+			if !b.diagonal {
+				pivot = factor.Row(j)[j] * factor.Row(j)[j]
+			}
+			sum += math.Log(pivot / ridge)
+		}
+	}
+	return sum
+}

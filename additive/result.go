@@ -1,0 +1,136 @@
+package additive
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/nadir/nadir/internal/design"
+	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
+	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/optimize"
+)
+
+// A Result is a fitted model and an account of how close it is to the optimum.
+type Result struct {
+	Model *Model // nil if the run failed
+	optimize.Result
+	// Ridge is the L2 penalty of the lines, in standard units, on average.
+	Ridge float64
+}
+
+// Fit minimises the chosen terms' objective on some data, whose rows stand for so many cases. They may be more than the
+// search had, and shared among processes. The error is as in [linear.Fit].
+func (c *Choice) Fit(ctx context.Context, data linear.Data, cases float64, s optimize.Settings) (Result, error) {
+	l, err := newLikelihood(c.fit.family, data, cases, c.delta)
+	if err != nil {
+		return Result{}, err
+	}
+	f := c.fit.with()
+	for k, before := range f.base.Intercept { // the intercept's term is measured from the baseline
+		f.terms[0].coef[k] += before + f.base.Center - l.base.Intercept[k] - l.base.Center
+	}
+	o := newObjective(f, l, data.X, lists.UpTo(len(data.Y)), design.Shared(data.Ranks, data.X, design.Transform{}))
+	joint := int(float64(knob("final", 4000)) / math.Cbrt(float64(f.scores.Cols)))
+	run, err := f.minimize(ctx, o, joint, s)
+	result := Result{Result: run}
+	if run.Status == optimize.Failed || math.IsNaN(run.F) {
+		return result, err
+	}
+	ridges := 0.0
+	for at, t := range f.terms {
+		if t.group == lineGroup || t.group == levelGroup {
+			result.Ridge, ridges = result.Ridge+math.Log(o.ridges[at]), ridges+1
+		}
+	}
+	result.Ridge = math.Exp(result.Ridge / max(ridges, 1))
+	result.Model = f.model(context.WithoutCancel(ctx), l)
+	return result, cmp.Or(result.Model.Validate(), err)
+}
+
+// model takes the fit's terms, with the baseline of a likelihood, to the data's own units.
+func (f *fit) model(ctx context.Context, l *likelihood) *Model {
+	_, features := f.frame.x.Dims()
+	lines := &linear.Model{Family: linear.Family(l.family.Name), Center: make([]float64, features), Intercept: slices.Clone(f.terms[0].coef)}
+	kernel.Axpy(1, l.base.Intercept, lines.Intercept)
+	lines.Intercept[0] += l.base.Center
+	for range lines.Intercept {
+		lines.Coef = append(lines.Coef, make([]float64, features))
+	}
+	m := &Model{Lines: lines, Ceiling: l.ceiling}
+	_, _, curvature := f.derivatives(f.scores)
+	h := byOutput(curvature)
+	for _, t := range f.terms[1:] {
+		values := byOutput(kernel.Wrap(t.size, len(h), t.values(t.coef)))
+		switch column := f.frame.columns[t.columns[0]]; {
+		case t.line != nil:
+			for k, coef := range lines.Coef {
+				coef[column.Feature] = values[k][0] * t.line.scale
+			}
+			if lines.Center[column.Feature] = t.line.center; column.Kind != Straight {
+				m.Ranges = append(m.Ranges, t.line.Range)
+			}
+		case t.group == wordGroup || t.group == levelGroup && column.Kind == Category:
+			first := 0
+			for _, c := range kernel.Pick(f.frame.columns, t.columns) {
+				for k, coef := range lines.Coef {
+					copy(coef[c.Feature:c.Feature+c.Levels], values[k][first:])
+				}
+				first += c.Levels
+			}
+		default:
+			axes := lists.Map(t.axes, func(a *Axis) Axis { return *a })
+			m.Terms = append(m.Terms, Term{Axes: axes, Coef: values, Shares: f.shares(t), Band: f.band(ctx, t, h, l.cases)})
+		}
+	}
+	lines.Fill = slices.Clone(lines.Center)
+	return m
+}
+
+// shares returns the weight of the rows at each of a term's slots, to four digits.
+func (f *fit) shares(t *term) []float64 {
+	sums := make([]float64, t.size+1)
+	f.frame.addBack(sums, t.basis, kernel.Wrap(f.frame.rows, 1, f.loss.Rows().Weights))
+	return lists.Map(sums[:t.size], toFourDigits)
+}
+
+func toFourDigits(v float64) float64 {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(v, 'e', 3, 64), 64)
+	return rounded
+}
+
+// band returns a curve's [Term.Band], from the posterior of the curve, its line and the intercept.
+func (f *fit) band(ctx context.Context, curve *term, curvature [][]float64, cases float64) [][]float64 {
+	if curve.group != curveGroup {
+		return nil
+	}
+	axis := curve.axes[0]
+	b := &block{terms: []*term{curve, f.terms[0]}, size: curve.size + 1}
+	own := slices.IndexFunc(f.terms, func(t *term) bool { return t.line != nil && t.line.Feature == axis.Feature && axis.Cycle == "" })
+	if own >= 0 {
+		b.terms, b.size = append(b.terms, f.terms[own]), b.size+1
+	}
+	b.form(ctx, f.frame, curvature)
+	if b.factor(ctx, func(t *term) float64 { return f.ridge(t) * f.cases / cases }, nil) != nil {
+		return nil
+	}
+	shares, band := f.shares(curve), make([][]float64, len(curvature))
+	for slot := range curve.size {
+		contrast := make([]float64, b.size) // of this slot with the mean
+		kernel.Axpy(-1, shares, contrast[:curve.size])
+		contrast[slot]++
+		curve.transform(walk.reduce, contrast, 1)
+		if own >= 0 && slot < len(axis.Knots) {
+			contrast[b.size-1] = f.terms[own].line.feature(axis.Knots[slot])
+		}
+		for k, factor := range b.factors {
+			solved := slices.Clone(contrast)
+			kernel.SolveForward(factor, solved)
+			band[k] = append(band[k], toFourDigits(math.Sqrt(kernel.Dot(solved, solved)*f.dispersion/cases)))
+		}
+	}
+	return band
+}

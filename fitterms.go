@@ -1,0 +1,157 @@
+package nadir
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/nadir/nadir/additive"
+	"github.com/nadir/nadir/internal/dataset"
+	"github.com/nadir/nadir/internal/tune"
+	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/option"
+	"github.com/nadir/nadir/validate"
+)
+
+// Shaping says which terms a linear model may have.
+type Shaping struct {
+	// Terms is [AutoTerms] by default for a table of named columns. It is [Lines] for a matrix, for a table of
+	// under 50 rows, and with any option that concerns the penalty, a coefficient, the solver or a network.
+	Terms TermSet
+	// Monotone holds the prediction monotone in some numeric columns.
+	Monotone map[string]additive.Direction
+}
+
+// A TermSet is the kinds of term that a fit may find.
+type TermSet string
+
+// The sets of terms.
+const (
+	AutoTerms TermSet = "auto"   // curves, pairs, cycles, codes and words, where held-out rows show that they help
+	Curves    TermSet = "curves" // all those but pairs
+	Lines     TermSet = "lines"  // one coefficient for each number and each level
+)
+
+// Amounts is a [Options.Model] that says that the target is numbers and not classes. The fit chooses
+// between [linear.LeastSquares] and [linear.LogLinear].
+const Amounts linear.Family = "amounts"
+
+// forLines returns an option that is set and only suits lines, if there is one.
+func (o Options) forLines() (name option.Name, found bool) {
+	for _, c := range []struct {
+		name option.Name
+		set  bool
+	}{
+		{option.Hidden, o.Neural()}, {option.L2, o.L2 != nil}, {option.L1, o.L1 != nil}, {option.Mix, o.Mix != 0},
+		{option.Factors, len(o.Factors) > 0}, {option.Bounds, len(o.Bounds) > 0}, {option.NoIntercept, o.NoIntercept},
+		{option.Standardize, o.Standardize != nil}, {option.Rule, o.OneStandardError},
+		{option.KeepPath, o.KeepPath}, {option.PathLength, o.PathLength != 0}, {option.PathRatio, o.PathRatio != 0},
+		{option.Solver, cmp.Or(o.Solver, linear.Auto) != linear.Auto}, {option.Plain, o.Plain}, {option.EarlyStopping, o.EarlyStopping != 0},
+	} {
+		if c.set {
+			return c.name, true
+		}
+	}
+	return name, false
+}
+
+// asksForTerms reports whether the options want more than lines, whatever the data.
+func (o Options) asksForTerms() bool {
+	return o.Terms == AutoTerms || o.Terms == Curves || len(o.Monotone) > 0
+}
+
+// mayFindTerms reports whether the options leave room for more than lines.
+func (o Options) mayFindTerms() bool {
+	_, found := o.forLines()
+	return o.Terms != Lines && !found
+}
+
+func (o Options) checkTerms(r *rules) {
+	oneOf(r, option.Terms, o.Terms, []TermSet{AutoTerms, Curves, Lines})
+	if name, found := o.forLines(); found && o.asksForTerms() {
+		r.refuse("%s is for a model of lines alone, so it cannot go with %s auto or curves, or with %s", name, option.Terms, option.Monotone)
+	}
+	r.require(o.Terms != Lines || len(o.Monotone) == 0, "%s is for curves; hold a line by %s", option.Monotone, option.Bounds)
+	for _, column := range slices.Sorted(maps.Keys(o.Monotone)) {
+		way := o.Monotone[column]
+		r.require(way == additive.Up || way == additive.Down, "%s: %s must go up or down", option.Monotone, column)
+	}
+}
+
+// termsFor returns the terms that a fit to some rows is to search.
+func (o Options) termsFor(rows *dataset.Set) (TermSet, error) {
+	const fewestRows = 50
+	switch matrix := rows.Table.Matrix() != nil; {
+	case matrix && len(o.Monotone) > 0:
+		return "", option.Errorf("%s needs a table of named columns", option.Monotone)
+	case o.asksForTerms():
+		return cmp.Or(o.Terms, AutoTerms), nil
+	case !o.mayFindTerms() || matrix || rows.NoFeatures:
+		return Lines, nil
+	case rows.Cases() < fewestRows && !rows.HasWords():
+		return Lines, nil
+	default:
+		return AutoTerms, nil
+	}
+}
+
+// trainTerms chooses the terms and their penalties, and fits all the rows with them.
+func (f *fitting) trainTerms(ctx context.Context) error {
+	fitter, err := linear.NewFitter(ctx, f.rows.Data, f.linear) // which checks the data, and learns Huber's δ
+	if err != nil {
+		return f.rows.Locate(f.rows.Table, err)
+	}
+	m, loss := f.model, fitter.Loss()
+	choice, err := f.chooseTerms(ctx, loss.Delta)
+	if err != nil {
+		return err
+	}
+	result, err := choice.Fit(ctx, f.rows.Data, f.rows.Cases(), f.linear.Settings)
+	if result.Model != nil {
+		m.schema.Family, m.predictor, m.deviation = choice.Family, result.Model, loss.Deviation
+		m.training.L2, m.training.Validation.Points[0].Penalty = result.Ridge, result.Ridge
+		f.record(linear.Result{
+			Status: result.Status, Reason: result.Reason, Objective: result.F, Gap: result.Gap,
+			Solver: linear.NewtonCG, Delta: loss.Delta, Iterations: result.Iterations, Passes: result.Passes,
+		})
+	}
+	return err
+}
+
+// chooseTerms records a search in the model.
+func (f *fitting) chooseTerms(ctx context.Context, delta float64) (*additive.Choice, error) {
+	rows, err := f.rows.InPieces(ctx, f.splitting.Scheme)
+	if err != nil {
+		return nil, err
+	}
+	splitter, err := f.splitter(ctx, rows)
+	if err != nil {
+		return nil, err
+	}
+	o := additive.Options{
+		Families: []linear.Family{rows.Family}, NoPairs: f.terms == Curves, Delta: delta,
+		Progress: func(stage additive.Stage) { f.options.report(Event{Stage: ChoosingTerms, Terms: stage}) },
+	}
+	if f.choosesLink() && rows.Data.Offsets == nil && !rows.AnyNegative() {
+		o.Families = append(o.Families, linear.LogLinear)
+	}
+	if o.Columns, err = rows.Kinds(f.options.Monotone); err != nil {
+		return nil, err
+	}
+	found, err := tune.SearchTerms(ctx, splitter, f.options.Folds, o)
+	if err != nil {
+		return nil, err
+	}
+	f.model.training.Validation = &Validation{
+		Scheme: splitter.Scheme, Folds: found.Folds, Metric: found.Metric, Stages: found.Stages,
+		Curve:  validate.Curve{Points: []validate.Point{{Scores: found.Scores}}},
+		Scores: found.Scores, Lines: found.Lines, NoSkill: found.NoSkill, Baseline: found.NoSkill,
+	}
+	return found.Choice, nil
+}
+
+// choosesLink reports whether the target is amounts for which no model was named.
+func (f *fitting) choosesLink() bool {
+	return f.rows.Kind().Gaussian && (f.options.Model == "" || f.options.Model == Amounts)
+}
