@@ -13,6 +13,7 @@ import (
 	"github.com/nadir/nadir/additive"
 	"github.com/nadir/nadir/internal/atomicfile"
 	"github.com/nadir/nadir/internal/dataset"
+	"github.com/nadir/nadir/internal/explain"
 	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/neural"
@@ -26,23 +27,24 @@ const (
 
 // file is the model file, which docs/reference/model-file.md describes.
 type file struct {
-	Format    string          `json:"format"`
-	Version   int             `json:"version"`
-	Model     linear.Family   `json:"model"`
-	Target    string          `json:"target,omitempty"`
-	Weights   string          `json:"weights,omitempty"`
-	Counts    string          `json:"counts,omitempty"`
-	Offset    string          `json:"offset,omitempty"`
-	Classes   []string        `json:"classes,omitempty"`
-	Training  Training        `json:"training"`
-	Encoding  *table.Encoding `json:"encoding"`
-	Center    numbers         `json:"center"`
-	Fill      numbers         `json:"fill,omitempty"`
-	Deviation numbers         `json:"deviation"`
-	Intercept numbers         `json:"intercept,omitempty"`
-	Coef      []coefficients  `json:"coef,omitempty"`
-	Additive  *additive.Model `json:"additive,omitempty"`
-	Network   *networkFile    `json:"network,omitempty"`
+	Format    string            `json:"format"`
+	Version   int               `json:"version"`
+	Model     linear.Family     `json:"model"`
+	Target    string            `json:"target,omitempty"`
+	Weights   string            `json:"weights,omitempty"`
+	Counts    string            `json:"counts,omitempty"`
+	Offset    string            `json:"offset,omitempty"`
+	Classes   []string          `json:"classes,omitempty"`
+	Training  Training          `json:"training"`
+	Encoding  *table.Encoding   `json:"encoding"`
+	Center    numbers           `json:"center"`
+	Fill      numbers           `json:"fill,omitempty"`
+	Deviation numbers           `json:"deviation"`
+	Intercept numbers           `json:"intercept,omitempty"`
+	Coef      []coefficients    `json:"coef,omitempty"`
+	Additive  *additive.Model   `json:"additive,omitempty"`
+	Effects   []explain.Summary `json:"effects,omitempty"`
+	Network   *networkFile      `json:"network,omitempty"`
 }
 
 // networkFile is what a network has in the model file, in place of coefficients.
@@ -83,7 +85,7 @@ func (m *Model) Write(w io.Writer) error {
 		Training: m.training, Encoding: s.Encoding, Deviation: m.deviation,
 	}
 	if p := m.linear(); p != nil {
-		f.Additive = m.Additive()
+		f.Additive, f.Effects = m.Additive(), m.summaries
 		f.Center, f.Fill, f.Intercept = p.Center, p.Fill, p.Intercept
 		f.Coef = lists.Map(p.Coef, func(list []float64) coefficients { return compress(list, m.training.L1 > 0) })
 	} else if p := m.Network(); p != nil {
@@ -190,7 +192,13 @@ func (f *file) model() (*Model, error) {
 	case v != nil && (v.Best < 0 || v.Best >= len(v.Points)):
 		return nil, errors.New("its best penalty is not among those tried")
 	}
-	return &Model{schema: s, predictor: predictor, deviation: f.Deviation, training: f.Training, version: f.Version}, nil
+	m := &Model{schema: s, predictor: predictor, deviation: f.Deviation, training: f.Training, version: f.Version}
+	if f.Effects == nil || m.Additive() == nil {
+		return m, nil
+	}
+	err = m.parts().Restore(f.Effects)
+	m.summaries = f.Effects
+	return m, err
 }
 
 func (f *file) predictor() (dataset.Predictor, error) {

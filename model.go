@@ -5,6 +5,7 @@ import (
 
 	"github.com/nadir/nadir/additive"
 	"github.com/nadir/nadir/internal/dataset"
+	"github.com/nadir/nadir/internal/explain"
 	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/neural"
@@ -17,6 +18,7 @@ type Model struct {
 	schema    dataset.Schema
 	predictor dataset.Predictor // a linear model or a network
 	deviation []float64
+	summaries []explain.Summary // of the effects, if the model has terms
 	training  Training
 	version   int // of the file that it was read from, if any
 
