@@ -37,17 +37,22 @@ var ErrOtherFit = checkpoint.ErrOtherFit
 // there is one. It never replaces or removes a file that holds something else, and its method Check says if it does.
 type CheckpointFile = checkpoint.File
 
-// resume loads any checkpoint, and has the solvers record their progress.
-func (f *fitting) resume(ctx context.Context) (err error) {
+// loadJournal reads any checkpoint. It comes before the rows are encoded, since an old one decides the terms.
+func (o Options) loadJournal() (*checkpoint.Journal, error) {
+	return checkpoint.Load(o.Ranks, checkpoint.Options{Store: o.Checkpoint, Every: o.CheckpointEvery, Notify: o.Notify})
+}
+
+// resume takes up the journal's progress, and has the solvers record theirs.
+func (f *fitting) resume(ctx context.Context, journal *checkpoint.Journal) error {
 	o := f.options
+	if o.Terms = f.terms; f.terms != Lines {
+		o.Init = nil // which changes nothing
+	}
 	if o.Neural() { // its weight decay counts, whether it was given or is the default
 		o.L1, o.L2 = nil, new(f.model.training.L2)
 	}
-	f.journal, err = checkpoint.Open(ctx, f.rows, checkpoint.Options{
-		Store: o.Checkpoint, Every: o.CheckpointEvery, Notify: o.Notify, Scheme: o.Scheme, Identity: o.identity,
-	})
-	f.linear.Settings.Journal = f.journal.Final()
-	return err
+	f.journal, f.linear.Settings.Journal = journal, journal.Final()
+	return journal.Open(ctx, f.rows, o.Scheme, o.identity)
 }
 
 // identity lists the options that a fit must keep if it is to resume. The others say when to
@@ -63,6 +68,7 @@ func (o Options) identity() map[string]any {
 		"Target": o.Target, "Offset": o.Offset, "Weights": o.Weights, "Counts": o.Counts,
 		"Features": o.Features, "Drop": o.Drop, "Categorical": o.Categorical,
 		"Model": o.Model, "NoIntercept": o.NoIntercept, "Delta": o.Delta, "ClassWeights": o.ClassWeights, "Balanced": o.Balanced,
+		"Terms": o.Terms, "Monotone": o.Monotone,
 		"Hidden": o.Hidden, "Activation": o.Activation, "AllRows": o.AllRows,
 		"Sparsity": o.Sparsity, "SparsityWeight": o.SparsityWeight, "SparsityRate": o.SparsityRate,
 		"L1": o.L1, "L2": o.L2, "Mix": o.Mix, "Factors": o.Factors, "Bounds": o.Bounds, "Standardize": o.Standardize,

@@ -54,7 +54,7 @@ func written(m *nadir.Model) []byte {
 func TestTheSearchForAPenaltyResumes(t *testing.T) {
 	data := penguinTable(t)
 	for _, mix := range []float64{0, 1} {
-		o, whole := nadir.Options{Target: "sex", Mix: mix, Validating: nadir.Validating{Folds: 3}}, new(shelf)
+		o, whole := nadir.Options{Target: "sex", Shaping: lines, Mix: mix, Validating: nadir.Validating{Folds: 3}}, new(shelf)
 		want := must(whole.fit(t.Context(), data, o))
 		if !bytes.Equal(written(want), written(must(nadir.Fit(t.Context(), data, o)))) {
 			t.Error("saving checkpoints changed the model")
@@ -96,7 +96,7 @@ func TestStoredCheckpointsResume(t *testing.T) {
 		options nadir.Options
 		says    string
 	}{
-		"search":  {nadir.Options{Target: "sex"}, "at penalty number"},
+		"search":  {nadir.Options{Target: "sex", Shaping: lines}, "at penalty number"},
 		"network": {network, "after iteration 4"},
 		"fit":     {nadir.Options{Target: "sex", L1: new(0.0), L2: new(0.01), Solving: nadir.Solving{Solver: linear.Auto}}, "after iteration 2"},
 	} {
@@ -118,7 +118,7 @@ func TestAStoredSearchThatPartedCopiesStartsAgain(t *testing.T) {
 	for i := range twice {
 		twice[i] = i % 344
 	}
-	data, o := penguinTable(t).Select(twice), nadir.Options{Target: "sex"}
+	data, o := penguinTable(t).Select(twice), nadir.Options{Target: "sex", Shaping: lines}
 	old := &shelf{from: must(os.ReadFile("testdata/checkpoints/v1-copies"))}
 	got := must(old.fit(t.Context(), data, o))
 	resumed := &shelf{from: old.saved[len(old.saved)/2]}

@@ -1,6 +1,7 @@
 package nadir
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -41,10 +42,10 @@ type CrossValidation struct {
 
 // CrossValidate estimates how well [Fit] with these options does on new rows.
 // It splits t by the options' Scheme and fits each training set as Fit would, so the
-// encoding, scales and penalty owe nothing to the rows that score them. Only the
+// encoding, scales, terms and penalty owe nothing to the rows that score them. Only the
 // kind of model, its classes and which columns are categories are the whole table's.
 //
-// If the scheme is grouped or in time order, so is the choice of each penalty.
+// If the scheme is grouped or in time order, so is the choice of the terms and the penalty.
 // A class that n training rows lack gets the probability 1/(n + classes).
 func CrossValidate(ctx context.Context, t *table.Table, o Options) (*CrossValidation, error) {
 	return jointly(ctx, t, o, func(ctx context.Context) (*CrossValidation, error) {
@@ -81,6 +82,9 @@ func prepareSplits(ctx context.Context, t *table.Table, o Options) (*fitting, *t
 	if err != nil {
 		return nil, nil, err
 	}
+	if _, err := whole.rows.Kinds(o.Monotone); err != nil { // a split passes over a column that it lacks
+		return nil, nil, err
+	}
 	outer, err := tune.NewOuter(ctx, whole.rows, whole.splitting, whole.trainSplit)
 	if err != nil {
 		return nil, nil, err
@@ -92,7 +96,7 @@ func prepareSplits(ctx context.Context, t *table.Table, o Options) (*fitting, *t
 // trainSplit is a [tune.Trainer]. It leaves out what the options say of the columns, classes and levels that the rows lack.
 func (f *fitting) trainSplit(ctx context.Context, t *table.Table, pieces dataset.Pieces, inner validate.Scheme) (tune.Trained, error) {
 	o := f.options
-	o.Model, o.Terms, o.Scheme, o.Observe, o.Progress, o.Trace = f.rows.Family, f.terms, inner, nil, nil, nil
+	o.Model, o.Scheme, o.Observe, o.Progress, o.Trace = f.rows.Family, inner, nil, nil, nil
 	if f.choosesLink() {
 		o.Model = Amounts
 	}
@@ -115,6 +119,10 @@ func (f *fitting) trainSplit(ctx context.Context, t *table.Table, pieces dataset
 		return tune.Trained{}, err
 	}
 	o.Factors, o.Bounds = keep(o.Factors, rows.HasFeature), keep(o.Bounds, rows.HasFeature)
+	o.Monotone = keep(o.Monotone, func(name string) bool {
+		column, err := t.Find(name)
+		return err != nil || rows.HasFeature(column.Name())
+	})
 	o.ClassWeights = keep(o.ClassWeights, func(label string) bool { return rows.Class(label) >= 0 })
 	split, err := newFitting(rows, o)
 	if err != nil {
@@ -148,7 +156,8 @@ type HeldOut struct {
 }
 
 // HeldOut predicts rows of t by fitting again without them, under the model's own
-// penalty. The table and options must be those that the model was fitted with.
+// penalty. For a model with terms, each of five splits repeats the search for them.
+// The table and options must be those that the model was fitted with.
 //
 // It splits the rows as the options' Scheme does, into ten splits at most and with
 // no row held out twice, and stops once it has predicted 20,000 rows.
@@ -173,8 +182,11 @@ func (m *Model) heldOut(ctx context.Context, t *table.Table, o Options) (*HeldOu
 	if m.stoppedBy != nil && len(m.stoppedBy.Y) >= enoughStopping {
 		return &HeldOut{Predictions: *m.stoppedBy, Metrics: m.schema.Metrics(), EarlyStop: true}, nil
 	}
+	folds := o.Folds
 	if m.Additive() == nil {
 		o.L1, o.L2, o.KeepPath = &m.training.L1, &m.training.L2, false
+	} else {
+		folds = cmp.Or(folds, tune.TermFolds)
 	}
 	if !o.Neural() {
 		o.Tol = max(o.Tol, tune.FoldTol)
@@ -184,7 +196,7 @@ func (m *Model) heldOut(ctx context.Context, t *table.Table, o Options) (*HeldOu
 		return nil, err
 	}
 	slow := o.Neural() && m.training.Rows > fewForNetwork || o.MaxTime > 0 && m.training.Status == optimize.Stopped
-	s, err := outer.Sample(ctx, o.Folds, slow, func(done int) { o.report(Event{Stage: PredictingHeldOut, Done: done}) })
+	s, err := outer.Sample(ctx, folds, slow, func(done int) { o.report(Event{Stage: PredictingHeldOut, Done: done}) })
 	return &HeldOut{
 		Predictions: s.Predictions, Metrics: outer.Metrics, Scheme: s.Scheme, Splits: s.Splits, Fitted: s.Fitted, Failed: s.Failed,
 	}, err

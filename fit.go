@@ -34,12 +34,16 @@ import (
 // the best so far, with its status in [Model.Training].
 func Fit(ctx context.Context, t *table.Table, o Options) (*Model, error) {
 	return jointly(ctx, t, o, func(ctx context.Context) (*Model, error) {
-		f, err := prepare(ctx, t, o)
+		journal, err := o.loadJournal()
+		if err != nil {
+			return nil, err
+		}
+		f, err := prepareFit(ctx, t, o, journal)
 		if err != nil {
 			return nil, err
 		}
 		f.screen(ctx)
-		if err := f.resume(ctx); err != nil {
+		if err := f.resume(ctx, journal); err != nil {
 			return nil, err
 		}
 		s, err := f.train(ctx)
@@ -83,6 +87,30 @@ func prepare(ctx context.Context, t *table.Table, o Options) (*fitting, error) {
 	return f, err
 }
 
+// prepareFit is [prepare] for [Fit], which by default keeps to lines if its checkpoint or its splits call for them.
+func prepareFit(ctx context.Context, t *table.Table, o Options, journal *checkpoint.Journal) (*fitting, error) {
+	const mostSplits = 20 // each goes through the whole search, and stays in memory
+	many := o.Scheme.Kind == validate.Exhaustive || cmp.Or(o.Scheme.Count, o.Folds) > mostSplits
+	if !o.mayFindTerms() || o.asksForTerms() || !many && !journal.BeforeTerms() {
+		return prepare(ctx, t, o)
+	}
+	lines := o
+	lines.Terms = cmp.Or(o.Terms, Lines)
+	f, err := prepare(ctx, t, lines)
+	if err != nil {
+		return nil, err
+	}
+	switch usual, _ := o.termsFor(f.rows); { // only Monotone can fail
+	case usual == Lines:
+	case many:
+		f.model.remark(LinesAlone, nil,
+			"The model has lines alone, since so many splits would make a search for terms slow; %s auto searches all the same.", option.Terms)
+	default:
+		journal.Notify("the checkpoint is from before Nadir found terms, so this is a fit of lines")
+	}
+	return f, nil
+}
+
 var errNoTable = errors.New("there is no table")
 
 // newFitting applies the options that concern the features and classes of some rows.
@@ -119,11 +147,11 @@ func newFitting(rows *dataset.Set, o Options) (_ *fitting, err error) {
 	if o.Delta != 0 && !rows.Kind().HasDelta {
 		return nil, option.Errorf("%s is for %s huber, and this model is %s", option.Delta, option.Model, rows.Family)
 	}
-	if o.Init != nil && f.terms == Lines {
+	if o.Init != nil {
 		if f.start, err = warmstart.New(o.Init.predictor, &o.Init.schema, rows.Schema, o.Neural()); err != nil {
 			return nil, err
 		}
-		f.model.remarkOnStart(f.start)
+		f.model.remarkOnStart(f.start, f.terms)
 	}
 	return f, nil
 }

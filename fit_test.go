@@ -18,6 +18,8 @@ import (
 	"github.com/nadir/nadir/validate"
 )
 
+var lines = nadir.Shaping{Terms: nadir.Lines}
+
 func must[T any](value T, err error) T {
 	if err != nil {
 		panic(err)

@@ -49,7 +49,7 @@ func (f *fitting) choosePenalty(ctx context.Context, whole *linear.Fitter) (part
 		},
 	})
 	m.training.L1, m.training.L2 = choice.Penalty.L1, choice.Penalty.L2
-	m.remarkOnOutliers(choice.Outliers)
+	m.remarkOnOutliers(choice.Outliers, Lines)
 	if err != nil {
 		return choice.Partial, err
 	}

@@ -103,7 +103,7 @@ func (f *fitting) trainTerms(ctx context.Context) error {
 		return f.rows.Locate(f.rows.Table, err)
 	}
 	m, loss := f.model, fitter.Loss()
-	choice, err := f.chooseTerms(ctx, loss.Delta)
+	choice, err := f.chooseTerms(ctx, loss.Delta, loss.Deviation)
 	if err != nil {
 		return err
 	}
@@ -120,7 +120,7 @@ func (f *fitting) trainTerms(ctx context.Context) error {
 }
 
 // chooseTerms records a search in the model.
-func (f *fitting) chooseTerms(ctx context.Context, delta float64) (*additive.Choice, error) {
+func (f *fitting) chooseTerms(ctx context.Context, delta float64, deviation []float64) (*additive.Choice, error) {
 	rows, err := f.rows.InPieces(ctx, f.splitting.Scheme)
 	if err != nil {
 		return nil, err
@@ -139,10 +139,14 @@ func (f *fitting) chooseTerms(ctx context.Context, delta float64) (*additive.Cho
 	if o.Columns, err = rows.Kinds(f.options.Monotone); err != nil {
 		return nil, err
 	}
+	// A number that is constant but for rounding has no deviation.
+	o.Columns = slices.DeleteFunc(o.Columns, func(c additive.Column) bool { return c.Levels == 0 && deviation[c.Feature] == 0 })
 	found, err := tune.SearchTerms(ctx, splitter, f.options.Folds, o)
 	if err != nil {
 		return nil, err
 	}
+	f.journal.ChoseTerms(found.Scores[found.Metric].Mean)
+	f.model.remarkOnOutliers(found.Outliers, f.terms)
 	f.model.training.Validation = &Validation{
 		Scheme: splitter.Scheme, Folds: found.Folds, Metric: found.Metric, Stages: found.Stages,
 		Curve:  validate.Curve{Points: []validate.Point{{Scores: found.Scores}}},

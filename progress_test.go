@@ -14,7 +14,7 @@ func TestProgressIsObservedAsValuesAndInWords(t *testing.T) {
 	var events []nadir.Event
 	var words []string
 	o := nadir.Options{
-		Target: "sex", Validating: nadir.Validating{Folds: 3},
+		Target: "sex", Shaping: lines, Validating: nadir.Validating{Folds: 3},
 		Observe: func(e nadir.Event) { events = append(events, e) }, Progress: func(doing string) { words = append(words, doing) },
 	}
 	training := must(nadir.Fit(t.Context(), penguinTable(t), o)).Training()

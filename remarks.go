@@ -23,9 +23,11 @@ const (
 	Outliers       table.RemarkKind = "outliers"         // rows with an outlying cell did not choose the penalty
 	InterceptOnly  table.RemarkKind = "intercept_only"   // no column could be used
 	WarmStart      table.RemarkKind = "warm_start"       // the fit started from [Options.Init]
+	UnusedStart    table.RemarkKind = "unused_start"     // it searched for terms, and so did not
 	TimeOrder      table.RemarkKind = "time_order"       // the latest rows were held out
 	SeenRows       table.RemarkKind = "seen_rows"        // [Options.Init] may have seen the held-out rows
 	SearchCutShort table.RemarkKind = "search_cut_short" // a smaller penalty might do better
+	LinesAlone     table.RemarkKind = "lines_alone"      // the splits were too many to search for terms by
 	PartlyScored   table.RemarkKind = "partly_scored"    // the held-out score lacks some rows
 )
 
@@ -85,12 +87,16 @@ func (m *Model) remarkOnCopies(s *holdout.Splitter) {
 	}
 }
 
-func (m *Model) remarkOnOutliers(found screen.Outliers) {
+func (m *Model) remarkOnOutliers(found screen.Outliers, terms TermSet) {
+	effect := "are fitted and scored, but have no say in choosing the penalty"
+	if terms != Lines {
+		effect = "are fitted and scored, and the cell's effect is bounded"
+	}
 	if found.Count > 0 {
 		m.remark(Outliers, []string{m.Features()[found.Feature]},
 			"%s is %v at %s, far from its other values; if that means unknown, name it in %s. "+
-				"Rows with such a cell (%d) are fitted and scored, but have no say in choosing the penalty.",
-			m.schema.Describe(found.Feature)[0], found.Value, found.Place, option.Missing, found.Count)
+				"Rows with such a cell (%d) %s.",
+			m.schema.Describe(found.Feature)[0], found.Value, found.Place, option.Missing, found.Count, effect)
 	}
 }
 
@@ -99,7 +105,12 @@ func (m *Model) remarkOnTimeOrder(column string) {
 	m.remark(TimeOrder, columns, "The rows held out are the last in the order of %s.", cmp.Or(column, "the rows"))
 }
 
-func (m *Model) remarkOnStart(start *warmstart.Start) {
+func (m *Model) remarkOnStart(start *warmstart.Start, terms TermSet) {
+	if terms != Lines {
+		m.remark(UnusedStart, nil,
+			"The saved model changes nothing, since a search for terms starts afresh; to start from it, give %s lines.", option.Terms)
+		return
+	}
 	text := "The fit started from a saved model"
 	if len(start.Added) > 0 {
 		text += "; new features, which started at 0: " + lists.Brief(start.Added)

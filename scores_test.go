@@ -226,8 +226,9 @@ func TestTheHeldOutScoreIsThatOfEveryHeldOutRow(t *testing.T) {
 		"a lone class":  {nadir.Options{Model: linear.Softmax}, lone},
 	} {
 		columns := []table.Column{table.Numbers("signal", signal), table.Numbers("wild", wild), table.Numbers("y", generate(rows, c.y))}
-		training := fit(t, c.options, columns...).Training()
 		o := c.options
+		o.Terms = nadir.Lines
+		training := fit(t, o, columns...).Training()
 		o.Target, o.L1, o.L2, o.OneStandardError = "y", &training.L1, &training.L2, false
 		got, want := training.HeldOut(), crossValidate(t, o, columns...).Scores
 		for metric, score := range want {

@@ -146,7 +146,7 @@ func plainLoss(family Family, z []float64, y float64) float64 {
 			sum += math.Exp(score - z[int(y)])
 		}
 		return math.Log(sum)
-	case Poisson:
+	case Poisson, LogLinear:
 		return math.Exp(z[0]) - y*z[0] - (y - y*math.Log(max(y, 1e-300)))
 	default:
 		return (z[0] - y) * (z[0] - y) / 2

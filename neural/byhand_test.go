@@ -112,7 +112,7 @@ func (b *byHand) loss(i int, scores []float64) float64 {
 		return math.Log1p(math.Exp(z)) - y*z
 	case b.Family == linear.SVM:
 		return math.Pow(max(0, 1-(2*y-1)*z), 2)
-	case b.Family == linear.Poisson:
+	case b.Family == linear.Poisson || b.Family == linear.LogLinear:
 		return math.Exp(z) - y*z - y + y*math.Log(y)
 	case b.Family == linear.Huber && math.Abs(z-y) > b.Delta:
 		return b.Delta * (math.Abs(z-y) - b.Delta/2)

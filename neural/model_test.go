@@ -33,7 +33,7 @@ func TestPredictions(t *testing.T) {
 				row = []float64{1 / (1 + math.Exp(z)), 1 / (1 + math.Exp(-z))}
 			case linear.SVM:
 				row = []float64{-z, z}
-			case linear.Poisson:
+			case linear.Poisson, linear.LogLinear:
 				row[0] = math.Exp(z)
 			case linear.Softmax:
 				total := floats.LogSumExp(row)

@@ -33,6 +33,8 @@ type State struct {
 	Scores, NoSkill validate.Estimates // of the penalty that was chosen
 	FairSplits      bool               // copies, counts, times and lone classes were split as they are now
 
+	TermsScore uint64 // the bits of the held-out score of the terms that were chosen
+
 	Fit *optimize.State // of the fit that follows
 }
 

@@ -8,18 +8,13 @@ import (
 
 	"github.com/nadir/nadir/optimize"
 	"github.com/nadir/nadir/table"
-	"github.com/nadir/nadir/validate"
 )
 
-// Options say where and when to save, and what fit it is.
+// Options say where and when to save.
 type Options struct {
 	Store  Store
 	Every  time.Duration     // if zero, it follows the time that a save takes
 	Notify func(note string) // may be nil
-
-	Scheme validate.Scheme // which may name a column of groups or times
-	// Identity returns the fit's options that affect its result, by keys that never change.
-	Identity func() map[string]any
 }
 
 const defaultEvery = 10 * time.Second
@@ -45,7 +40,7 @@ func (j *Journal) State() State {
 	return j.state
 }
 
-// EarlierPasses returns the passes that the final fit had made before it was resumed.
+// EarlierPasses returns the passes that a final fit of lines had made before it was resumed. Others count those themselves.
 func (j *Journal) EarlierPasses() float64 {
 	if j == nil {
 		return 0
@@ -72,7 +67,7 @@ func (j *Journal) Update(change func(*State)) {
 func (j *Journal) DropOldSplits() {
 	if !j.State().FairSplits {
 		j.state, j.passes = State{Identity: j.state.Identity, FairSplits: true}, 0
-		j.notify("starting again, since the Nadir that made the checkpoint held out other rows")
+		j.Notify("starting again, since the Nadir that made the checkpoint held out other rows")
 	}
 }
 
@@ -101,12 +96,13 @@ func (j *Journal) save() {
 	}
 	j.unsaved = err != nil
 	if err != nil {
-		j.notify("going on without a new checkpoint: %v", err)
+		j.Notify("going on without a new checkpoint: %v", err)
 	}
 	j.due = time.Now().Add(cmp.Or(j.options.Every, max(defaultEvery, 50*time.Since(began))))
 }
 
-func (j *Journal) notify(format string, args ...any) {
+// Notify passes on a note, from the first rank only.
+func (j *Journal) Notify(format string, args ...any) {
 	if j.options.Notify != nil {
 		j.options.Notify(fmt.Sprintf(format, args...))
 	}

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nadir/nadir/cluster"
 	"github.com/nadir/nadir/internal/dataset"
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/internal/lists"
@@ -29,10 +30,12 @@ type identity struct {
 	Options map[string]string
 }
 
-// Open returns the journal of a fit, with any progress that was saved. It is nil if there is no store.
+// The key of a fit's set of terms among its options, and the only set that there was before that key.
+const termsKey, lines = "Terms", "lines"
+
+// Load returns the journal of a fit, with any progress that was saved. It is nil if there is no store.
 // With ranks only the first has a store, and the others resume from what it finds.
-func Open(ctx context.Context, set *dataset.Set, o Options) (*Journal, error) {
-	ranks := set.Share.Ranks
+func Load(ranks *cluster.Group, o Options) (*Journal, error) {
 	if ranks.Rank() > 0 {
 		o.Store, o.Notify = nil, nil
 	}
@@ -47,28 +50,63 @@ func Open(ctx context.Context, set *dataset.Set, o Options) (*Journal, error) {
 	if err := ranks.Agree(err); err != nil {
 		return nil, err
 	}
-	now := identity{Options: describe(o.Identity())}
-	if now.Data, err = digest(ctx, set, o.Scheme); err != nil {
-		return nil, err
-	}
-	j := &Journal{options: o, rows: set.Table, due: time.Now().Add(cmp.Or(o.Every, defaultEvery))}
+	j := &Journal{options: o}
 	if saved = ranks.Gather(saved)[0]; len(saved) == 0 {
-		j.state = State{Identity: now, FairSplits: true}
 		return j, nil
 	}
-	if err := j.state.decode(saved); err != nil {
-		return nil, err
+	return j, j.state.decode(saved)
+}
+
+// BeforeTerms reports whether there is progress, saved by a Nadir that could only fit lines.
+func (j *Journal) BeforeTerms() bool {
+	return j != nil && j.state.Identity.Data != nil && j.state.Identity.Options[termsKey] == ""
+}
+
+// Open begins a fit to some rows, or resumes it if the progress is of that fit. The options are those that affect
+// its result, by keys that never change. The scheme may name a column of groups or times.
+func (j *Journal) Open(ctx context.Context, set *dataset.Set, scheme validate.Scheme, options func() map[string]any) (err error) {
+	if j == nil {
+		return nil
+	}
+	now := identity{Options: describe(options())}
+	if now.Data, err = digest(ctx, set, scheme); err != nil {
+		return err
+	}
+	j.rows, j.due = set.Table, time.Now().Add(cmp.Or(j.options.Every, defaultEvery))
+	if j.state.Identity.Data == nil {
+		j.state = State{Identity: now, FairSplits: true}
+		return nil
 	}
 	if found := j.state.Identity.differences(now); found != nil {
-		return nil, fmt.Errorf("%w: %s; delete it to start again, or name another", ErrOtherFit, lists.Brief(found))
+		return fmt.Errorf("%w: %s; delete it to start again, or name another", ErrOtherFit, lists.Brief(found))
 	}
-	if last := j.state.Fit; last != nil {
+	switch last := j.state.Fit; {
+	case now.Options[termsKey] != lines:
+		j.Notify("choosing the terms again, to resume from the checkpoint")
+	case last != nil:
 		j.passes = last.Passes
-		j.notify("resuming from the checkpoint, after iteration %d", last.Iterations)
-	} else {
-		j.notify("resuming from the checkpoint, at penalty number %d of the cross-validation", len(j.state.Curve.Points)+1)
+		j.Notify(resuming, last.Iterations)
+	default:
+		j.Notify("resuming from the checkpoint, at penalty number %d of the cross-validation", len(j.state.Curve.Points)+1)
 	}
-	return j, nil
+	return nil
+}
+
+const resuming = "resuming from the checkpoint, after iteration %d"
+
+// ChoseTerms is told the held-out score of a search for terms, which tells one outcome from another. Saved
+// coefficients are only of use with the same terms, and another processor or another Nadir may find others.
+func (j *Journal) ChoseTerms(score float64) {
+	if j == nil {
+		return
+	}
+	if last := j.state.Fit; last != nil && j.state.TermsScore == math.Float64bits(score) {
+		j.Notify(resuming, last.Iterations)
+	} else if last != nil {
+		j.state.Fit = nil
+		j.Notify("starting the fit again, since the checkpoint has other terms or penalties")
+	}
+	j.state.TermsScore = math.Float64bits(score)
 }
 
 // describe returns the text of each option that is set.
@@ -86,10 +124,11 @@ func describe(options map[string]any) map[string]string {
 
 // differences says how a fit departs from the one that was saved.
 func (saved identity) differences(now identity) (found []string) {
-	both := maps.Clone(now.Options)
+	before, both := map[string]string{termsKey: lines}, maps.Clone(now.Options)
+	maps.Copy(before, saved.Options)
 	maps.Copy(both, saved.Options)
 	for _, name := range slices.Sorted(maps.Keys(both)) {
-		if was, is := saved.Options[name], now.Options[name]; was != is {
+		if was, is := before[name], now.Options[name]; was != is {
 			found = append(found, fmt.Sprintf("%s was %s and is now %s", name, cmp.Or(was, "unset"), cmp.Or(is, "unset")))
 		}
 	}

@@ -29,8 +29,11 @@ func TestTheScalarStepSolvesItsEquation(t *testing.T) {
 // someRows returns rows whose targets are in a family's domain, with unequal weights and with offsets where it takes them.
 func someRows(f *Family, rng *rand.Rand) (t Targets) {
 	const rows = 60
+	fits := func(y float64) bool {
+		return !f.Domain.Excludes(y) && !(f.Link.Classifies() && y > 2) && (f.Link != Log || y >= 0)
+	}
 	for i := 0; len(t.Y) < rows; i++ {
-		if y := []float64{0, 1, 2, 0.3, -1.7, 6}[i%6]; !f.Domain.Excludes(y) && !(f.Link.Classifies() && y > 2) {
+		if y := []float64{0, 1, 2, 0.3, -1.7, 6}[i%6]; fits(y) {
 			t.Y, t.Weights = append(t.Y, y), append(t.Weights, (0.5+float64(len(t.Y)%2))/rows)
 			t.Offsets = append(t.Offsets, rng.NormFloat64())
 		}

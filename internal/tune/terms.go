@@ -7,6 +7,7 @@ import (
 	"github.com/nadir/nadir/additive"
 	"github.com/nadir/nadir/internal/holdout"
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/screen"
 	"github.com/nadir/nadir/validate"
 )
 
@@ -17,11 +18,14 @@ type Terms struct {
 	Metric validate.Metric // the one that chose
 	// These score the held-out rows: by the chosen terms, by lines alone, and by an intercept alone.
 	Scores, Lines, NoSkill validate.Estimates
+	Outliers               screen.Outliers
 }
 
 const (
 	// From oneSplitRows on, one split holds out enough rows to tell the stages apart.
-	oneSplitRows, heldShare, termFolds = 5000, 0.2, 5
+	oneSplitRows, heldShare = 5000, 0.2
+	// TermFolds is the default for fewer rows.
+	TermFolds = 5
 	// sampleRows is about the most that a search takes. With many classes it takes fewer.
 	sampleRows, sampleScores = 100_000, 2_000_000
 )
@@ -44,8 +48,17 @@ func SearchTerms(ctx context.Context, splitter *holdout.Splitter, folds int, o a
 	o.Metric, o.Classes, o.CasesPerRow = metrics[0], len(set.Classes), set.Cases()/float64(set.Share.Total)
 	o.SearchAgain = splitter.Scheme.Kind == validate.TimeOrdered
 	t := Terms{Folds: len(splits), Metric: o.Metric}
-	if t.Choice, err = additive.Search(ctx, sample.Data, splits, o); set.Agree(err) != nil {
-		return t, set.Agree(err)
+	if t.Outliers, err = set.Screen().Outliers(ctx, set.Table); err != nil {
+		return t, err
+	}
+	report := o.Progress
+	o.Progress = func(stage additive.Stage) {
+		report(stage)
+		set.Count(nil) // every rank makes the same search alone, and only a sum tells it of another's interruption
+	}
+	t.Choice, err = additive.Search(ctx, sample.Data, splits, o)
+	if err := set.Agree(err); err != nil {
+		return t, err
 	}
 	runner := validate.Runner{Overlap: validate.Overlap(splits)}
 	score := func(held []validate.Predictions) validate.Estimates {
@@ -67,6 +80,6 @@ func splitsForTerms(splitter *holdout.Splitter, folds int) ([]validate.Split, er
 			return []validate.Split{split}, nil
 		}
 	}
-	splits, _, err := splitter.Folds(cmp.Or(folds, termFolds))
+	splits, _, err := splitter.Folds(cmp.Or(folds, TermFolds))
 	return splits, err
 }

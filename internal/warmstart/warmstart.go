@@ -5,10 +5,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/nadir/nadir/additive"
 	"github.com/nadir/nadir/internal/dataset"
 	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/linear"
@@ -28,10 +30,15 @@ type Start struct {
 
 // New lines a saved model up with a fit, or says why it cannot be.
 func New(saved dataset.Predictor, from, to *dataset.Schema, toNetwork bool) (*Start, error) {
+	family := from.Family
+	if terms, ok := saved.(*additive.Model); ok {
+		lines := linesOf(terms, to.Family)
+		saved, family = lines, lines.Family
+	}
 	switch network, isNetwork := saved.(*neural.Model); {
 	case saved == nil:
 		return nil, errors.New("the model to start from is empty")
-	case from.Family != to.Family:
+	case family != to.Family:
 		return nil, fmt.Errorf("the model to start from is %s, and this one is %s", from.Family, to.Family)
 	case toNetwork && !isNetwork:
 		return nil, errors.New("the model to start from has no hidden layers, and this one is a network")
@@ -68,6 +75,18 @@ func New(saved dataset.Predictor, from, to *dataset.Schema, toNetwork bool) (*St
 		return lost
 	})
 	return s, nil
+}
+
+// linesOf returns the lines of a model with terms. If it chose a log link where the
+// fit is least squares, they are its tangents at the center.
+func linesOf(m *additive.Model, to linear.Family) *linear.Model {
+	lines := m.Lines
+	if lines.Family != linear.LogLinear || to != linear.LeastSquares {
+		return lines
+	}
+	mean := math.Exp(lines.Intercept[0])
+	slopes := lists.Map(lines.Coef[0], func(coef float64) float64 { return mean * coef })
+	return &linear.Model{Family: to, Center: lines.Center, Intercept: []float64{mean}, Coef: [][]float64{slopes}}
 }
 
 // checkUnits refuses a column that has kept its name and changed its meaning.
