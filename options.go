@@ -29,6 +29,10 @@ type Options struct {
 	Features    []string // use only these columns
 	Drop        []string // leave these out
 	Categorical []string // take these for categories, however they look
+	Text        []string // read these as words; unless the terms are [Lines], free text need not be named
+	// Add has formulas such as "log(income)" or "age*region", each of which gives a feature after the others, or one
+	// for each level of a category that it multiplies. They may use columns that Features and Drop leave out.
+	Add []string
 
 	// Model is chosen from the target if it is empty. It may also be [Amounts], or one of package neural's autoencoders.
 	Model       linear.Family
@@ -198,6 +202,7 @@ func (o Options) penalty(rows *dataset.Set) linear.Penalty {
 func (o Options) forDataset() dataset.Options {
 	features := table.Options{
 		Features: o.Features, Drop: o.Drop, Categorical: o.Categorical, NoIntercept: o.NoIntercept,
+		Text: o.Text, FindText: o.mayFindTerms(), Add: o.Add,
 		Unpenalised: !o.Neural() && o.fixesPenalty() && o.given() == linear.Penalty{},
 	}
 	if o.Scheme.Kind == validate.Grouped {

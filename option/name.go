@@ -22,6 +22,8 @@ var (
 	Standardize  = Name{"Options.Standardize", "--standardize"}
 
 	Terms    = Name{"Options.Terms", "--terms"}
+	Words    = Name{"Options.Text", "--text"}
+	Add      = Name{"Options.Add", "--add"}
 	Monotone = Name{"Options.Monotone", "--monotone"}
 
 	L1         = Name{"Options.L1", "--l1"}

@@ -12,14 +12,17 @@ import (
 	"github.com/nadir/nadir/table/internal/store"
 )
 
-// An Encoding turns the rows of a table into features. It has Fields or Numbered, or
-// neither if there are no features.
+// An Encoding turns the rows of a table into features. It has Fields and then Added, or else Numbered, or
+// none of them if there are no features.
 //
 // Its JSON is part of the model file. Once it is in use it must not be changed
 // or copied, and it is safe for concurrent use.
 type Encoding struct {
 	Fields   []Field   `json:"fields,omitempty"`
+	Added    []Added   `json:"added,omitempty"`
 	Numbered *Numbered `json:"numbered,omitempty"`
+	// Operands are the columns that only Added uses. They give no features of their own.
+	Operands []Field `json:"operands,omitempty"`
 	// Missing holds the extra spellings of a missing cell that training was given.
 	Missing []string `json:"missing,omitempty"`
 	// NotMissing holds the usual spellings of a missing cell that training was told are levels.
@@ -35,15 +38,22 @@ type Encoding struct {
 
 	leftOut  []Remark // remarks on columns that gave no field
 	prepared sync.Once
-	indexes  []levelIndex // for each field
+	inputs   []Field
+	indexes  []levelIndex // for each input
+	words    []*wordIndex // likewise
+	formulas []compiled   // for each of Added
+	damage   error        // of a formula that cannot be compiled
 	missing  store.Missing
 }
 
 // A Field is a column that gives features: first its value, or an indicator for
 // each of its levels, and then the indicator of a missing cell if it has one.
+// A column of text has the features of its Vocabulary instead.
 type Field struct {
 	Name   string   `json:"name"`
 	Levels []string `json:"levels,omitempty"` // none for a numeric column
+	// Vocabulary is set if the column is read as words.
+	Vocabulary *Vocabulary `json:"vocabulary,omitempty"`
 	// Reference says that the first level has no feature.
 	Reference bool `json:"reference,omitempty"`
 	// Indicator says that the last feature is 1 where the cell is missing.
@@ -69,7 +79,11 @@ type Headerless struct {
 	Reserved []string `json:"reserved,omitempty"`
 }
 
-func (f *Field) numeric() bool { return len(f.Levels) == 0 }
+// Numeric reports whether the column holds numbers, and not levels or words.
+func (f *Field) Numeric() bool { return len(f.Levels) == 0 && f.Vocabulary == nil }
+
+// Inputs returns every column that the features need: the Fields, and then the Operands.
+func (e *Encoding) Inputs() []Field { return append(slices.Clip(e.Fields), e.Operands...) }
 
 // firstLevel returns the position of the first level that has a feature.
 func (f *Field) firstLevel() int {
@@ -79,7 +93,11 @@ func (f *Field) firstLevel() int {
 	return 0
 }
 
-func (f *Field) width() int {
+// Len returns the number of features.
+func (f *Field) Len() int {
+	if f.Vocabulary != nil {
+		return len(f.Vocabulary.IDF)
+	}
 	n := max(len(f.Levels), 1) - f.firstLevel()
 	if f.Indicator {
 		n++
@@ -98,7 +116,7 @@ func (f *Field) visitLevel(first, position int, put func(feature int, value floa
 	case position >= f.firstLevel():
 		put(first+position-f.firstLevel(), 1)
 	case position == missingLabel && f.Indicator:
-		put(first+f.width()-1, 1)
+		put(first+f.Len()-1, 1)
 	case f.averages(position):
 		for k, share := range f.Shares[f.firstLevel():] {
 			put(first+k, share)
@@ -111,14 +129,15 @@ func (e *Encoding) Len() int {
 	if e.Numbered != nil {
 		return e.Numbered.Count
 	}
-	n := 0
-	for i := range e.Fields {
-		n += e.Fields[i].width()
+	n := e.firstAdded()
+	for i := range e.Added {
+		n += e.Added[i].Len()
 	}
 	return n
 }
 
-// Names returns the name of each feature: "age", "sex=male", "age=(missing)", or a number.
+// Names returns the name of each feature: "age", "sex=male", "age=(missing)", or a number. A word is as in
+// "review=good", a piece as in "review~_goo", and a formula as in "log(age)" or "age*sex=male".
 func (e *Encoding) Names() []string {
 	names := make([]string, 0, e.Len())
 	if e.Numbered != nil {
@@ -127,8 +146,11 @@ func (e *Encoding) Names() []string {
 		}
 	}
 	for _, f := range e.Fields {
-		if f.numeric() {
+		if f.Numeric() {
 			names = append(names, f.Name)
+		}
+		if f.Vocabulary != nil {
+			names = append(names, f.Vocabulary.names(f.Name)...)
 		}
 		for _, level := range f.Levels[f.firstLevel():] {
 			names = append(names, f.Name+"="+level)
@@ -137,18 +159,28 @@ func (e *Encoding) Names() []string {
 			names = append(names, f.Name+"=(missing)")
 		}
 	}
+	e.prepare()
+	for _, c := range e.formulas {
+		names = append(names, c.names(e.inputs)...)
+	}
 	return names
 }
 
-// Numeric reports for each feature whether it is an amount rather than an indicator.
+// Numeric reports for each feature whether it is an amount rather than an indicator or a word.
 func (e *Encoding) Numeric() []bool {
 	numeric := slices.Repeat([]bool{e.Numbered != nil}, e.Len())
 	first := 0
 	for _, f := range e.Fields {
-		if f.numeric() {
+		if f.Numeric() {
 			numeric[first] = true
 		}
-		first += f.width()
+		first += f.Len()
+	}
+	for _, a := range e.Added {
+		for range a.Len() {
+			numeric[first] = a.hasNumbers()
+			first++
+		}
 	}
 	return numeric
 }
@@ -160,19 +192,19 @@ func (e *Encoding) Validate() error {
 	switch {
 	case e == nil:
 		return errors.New("there is no encoding")
-	case e.Numbered != nil && len(e.Fields) > 0:
+	case e.Numbered != nil && len(e.Fields)+len(e.Added)+len(e.Operands) > 0:
 		return errors.New("an encoding cannot have both fields and numbered features")
 	case e.Headerless != nil && e.Headerless.Columns < max(1, len(e.Fields)):
 		return fmt.Errorf("%d columns cannot hold %d fields", e.Headerless.Columns, len(e.Fields))
 	case e.Numbered != nil:
 		return e.Numbered.validate()
 	}
-	names := map[string]bool{}
-	for _, f := range e.Fields {
+	names, inputs := map[string]bool{}, e.Inputs()
+	for _, f := range inputs {
 		switch {
 		case f.Name == "" || names[f.Name]:
 			return fmt.Errorf("the field name %s is blank or repeated", quote(f.Name))
-		case f.Reference && f.numeric():
+		case f.Reference && f.Numeric():
 			return fmt.Errorf("field %s has a reference level but no levels", quote(f.Name))
 		case f.FirstYear < 0 || f.FirstYear > 9900:
 			return fmt.Errorf("field %s has a century that begins in the year %d", quote(f.Name), f.FirstYear)
@@ -180,10 +212,45 @@ func (e *Encoding) Validate() error {
 			return fmt.Errorf("field %s does not have a share from 0 to 1 for each level", quote(f.Name))
 		case len(newLevelIndex(f.Levels).byText) < len(f.Levels):
 			return fmt.Errorf("field %s has a repeated level", quote(f.Name))
+		case f.Vocabulary != nil && (f.Levels != nil || f.Reference || f.Indicator):
+			return fmt.Errorf("field %s has both words and indicators", quote(f.Name))
+		case f.Vocabulary != nil:
+			if err := f.Vocabulary.validate(); err != nil {
+				return fmt.Errorf("field %s: %w", quote(f.Name), err)
+			}
 		}
 		names[f.Name] = true
 	}
-	return nil
+	_, err := e.compile(inputs)
+	return err
+}
+
+func (e *Encoding) compile(inputs []Field) (formulas []compiled, err error) {
+	for i := range e.Added {
+		c, err := e.Added[i].compile(inputs)
+		if err != nil {
+			return nil, fmt.Errorf("the formula %s: %w", quote(e.Added[i].Formula), err)
+		}
+		formulas = append(formulas, c)
+	}
+	return formulas, nil
+}
+
+// WithoutWords returns an encoding that lacks the fields that are read as words, and the features of e that it keeps.
+func (e *Encoding) WithoutWords() (without *Encoding, kept []int) {
+	without = &Encoding{
+		Added: e.Added, Numbered: e.Numbered, Operands: e.Operands, Missing: e.Missing, NotMissing: e.NotMissing,
+		Reserved: e.Reserved, DecimalComma: e.DecimalComma, Headerless: e.Headerless, Version1: e.Version1, leftOut: e.leftOut,
+	}
+	kept, end := lists.UpTo(e.Len()), 0
+	for _, f := range e.Fields {
+		if f.Vocabulary != nil {
+			kept = slices.Delete(kept, end, end+f.Len())
+		} else {
+			without.Fields, end = append(without.Fields, f), end+f.Len()
+		}
+	}
+	return without, kept
 }
 
 func notAShare(v float64) bool { return !(v >= 0 && v <= 1) }
@@ -191,10 +258,14 @@ func notAShare(v float64) bool { return !(v >= 0 && v <= 1) }
 // prepare builds the lookup tables, once.
 func (e *Encoding) prepare() {
 	e.prepared.Do(func() {
-		e.missing = store.NewMissing(e.Missing)
-		e.indexes = make([]levelIndex, len(e.Fields))
-		for i, f := range e.Fields {
-			if f.numeric() {
+		e.missing, e.inputs = store.NewMissing(e.Missing), e.Inputs()
+		e.formulas, e.damage = e.compile(e.inputs)
+		e.indexes, e.words = make([]levelIndex, len(e.inputs)), make([]*wordIndex, len(e.inputs))
+		for i, f := range e.inputs {
+			if f.Vocabulary != nil {
+				e.words[i] = newWordIndex(f.Vocabulary)
+			}
+			if len(f.Levels) == 0 {
 				continue
 			}
 			if e.indexes[i] = newLevelIndex(f.Levels); e.Version1 {

@@ -5,7 +5,10 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode"
 
+	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/words"
 	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table/internal/store"
 )
@@ -179,6 +182,34 @@ func (c Column) textKind(levels []level) Kind {
 	default:
 		return Category
 	}
+}
+
+// isProse reports whether a column is free text in any script: it has several words to a cell, and a new row
+// will often bring a new text.
+func (c Column) isProse(levels []level) bool {
+	var cells, unique, gaps int
+	for _, l := range levels {
+		cells, unique, gaps = cells+l.Count, unique+int(kernel.Bit(l.Count == 1)), gaps+l.Count*countGaps(l.Text)
+	}
+	many, long := len(levels) > store.FewLevels, gaps >= 4*cells
+	switch {
+	case c.namedLikeIdentifier() || c.anywhere(c.cells.Doubt != nil): // dates may have spaces too
+		return false
+	case 2*unique <= cells: // sentences that were each copied a few times are still no categories
+		return long && len(levels) > manyLevels && 4*len(levels) >= cells
+	default:
+		return long || many && gaps >= 2*cells
+	}
+}
+
+// countGaps counts those between a text's words. In a script without spaces, a word has about two letters.
+func countGaps(text string) int {
+	spaces, unspaced := 0, 0
+	for _, r := range text {
+		spaces += int(kernel.Bit(unicode.IsSpace(r)))
+		unspaced += int(kernel.Bit(words.Unspaced(r) && unicode.IsLetter(r)))
+	}
+	return spaces + (unspaced-1)/2
 }
 
 // isPadded reports whether text is a whole number with leading zeros, such as 02134.

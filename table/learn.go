@@ -15,10 +15,15 @@ import (
 // Options says which columns become features, and how. A column is given by its
 // name or by its number from 1.
 type Options struct {
-	Features    []string // use only these and the Categorical ones, in this order
+	Features    []string // use only these and the Categorical and Text ones, in this order
 	Drop        []string
 	Categorical []string // take these for categories, however they look
+	Text        []string // read these as words, however they look
 	Reserved    []string // never features: the target first, then weights, offset and so on
+	// FindText reads free text as words, where it would be left out or, if it is among the Features, be a category.
+	FindText bool
+	// Add has formulas, whose features come last. They may use any column that is not reserved.
+	Add []string
 	// Unpenalised keeps the features independent of an intercept: the first level
 	// is the reference, and missing cells get no indicator.
 	Unpenalised bool
@@ -31,10 +36,11 @@ type Options struct {
 // A Kind is what a column was taken for.
 type Kind string
 
-// The first two kinds become features, and the rest are left out.
+// The first three kinds become features, and the rest are left out.
 const (
 	Number     Kind = "number"
 	Category   Kind = "category"
+	Words      Kind = "words"
 	Identifier Kind = "identifier" // or a row number
 	FreeText   Kind = "free text"
 	Empty      Kind = "empty"
@@ -68,6 +74,9 @@ func Learn(t *Table, o Options) (*Encoding, []Decision, error) {
 			return nil, nil, option.Errorf("%s, %s and %s choose among named columns, but %s has numbered features",
 				option.Features, option.Drop, option.Categorical, t.title())
 		}
+		if len(o.Text)+len(o.Add) > 0 {
+			return nil, nil, option.Errorf("%s and %s take named columns, but %s has numbered features", option.Words, option.Add, t.title())
+		}
 		return &Encoding{Numbered: numbering(t)}, nil, nil
 	}
 	roles, columns, err := assignRoles(t, o)
@@ -78,30 +87,54 @@ func Learn(t *Table, o Options) (*Encoding, []Decision, error) {
 	var decisions []Decision
 	intercept := !o.NoIntercept
 	for _, c := range columns {
-		d, levels, err := decide(t.context(), c, roles[c.Name()])
+		d, levels, err := decide(t.context(), c, roles[c.Name()], o.FindText)
 		if err := cmp.Or(t.context().Err(), err); err != nil {
 			return nil, nil, err
 		}
-		decisions = append(decisions, d)
-		f := Field{Name: d.Column, Indicator: !o.Unpenalised && d.Missing > 0}
 		switch d.Kind {
-		case Number:
-			f.setReading(c.reading())
-			f.Binary = c.isBinary()
-			e.DecimalComma = e.DecimalComma || c.cells.Notation == store.Comma
-		case Category:
-			f.Levels, f.Reference = ordered(levels), o.Unpenalised && intercept
-			if len(levels) <= manyLevels || o.Unpenalised || !intercept {
-				f.Shares = c.shares(f.Levels, levels, o.Weights)
+		case Number, Category:
+			f := e.learnField(c, d, levels)
+			f.Indicator = !o.Unpenalised && d.Missing > 0
+			if d.Kind == Category {
+				if len(levels) <= manyLevels || o.Unpenalised || !intercept {
+					f.Shares = c.shares(f.Levels, levels, o.Weights)
+				}
+				f.Reference, intercept = o.Unpenalised && intercept, true
 			}
-			intercept = true
+			e.Fields = append(e.Fields, f)
+		case Words:
+			if v := learnVocabulary(t.context(), c); v != nil {
+				e.Fields = append(e.Fields, Field{Name: d.Column, Vocabulary: v})
+			} else {
+				d.Kind, e.leftOut = FreeText, append(e.leftOut, c.remark(UnusedWords, "left out, since no word is in two rows."))
+			}
 		default:
 			e.leftOut = append(e.leftOut, c.describeOddUnit(levels, "left out")...)
-			continue
 		}
-		e.Fields = append(e.Fields, f)
+		decisions = append(decisions, d)
+	}
+	for _, text := range o.Add {
+		if err := e.add(t, text, roles, o); err != nil {
+			return nil, nil, option.Errorf("%s %s: %w", option.Add, quote(text), err)
+		}
+	}
+	if err := t.context().Err(); err != nil {
+		return nil, nil, err
 	}
 	return e, decisions, nil
+}
+
+// learnField says how to read a column of numbers or levels.
+func (e *Encoding) learnField(c Column, d Decision, levels []level) Field {
+	f := Field{Name: d.Column}
+	if d.Kind == Category {
+		f.Levels = ordered(levels)
+		return f
+	}
+	f.setReading(c.reading())
+	f.Binary = c.isBinary()
+	e.DecimalComma = e.DecimalComma || c.cells.Notation == store.Comma
+	return f
 }
 
 // A role is what the options say about a column.
@@ -111,6 +144,7 @@ const (
 	undecided role = iota
 	chosen
 	categorical
+	textual
 	dropped
 	reserved
 )
@@ -122,15 +156,17 @@ func assignRoles(t *Table, o Options) (map[string]role, []Column, error) {
 	for _, option := range []struct {
 		role  role
 		names []string
-	}{{reserved, o.Reserved}, {dropped, o.Drop}, {chosen, o.Features}, {categorical, o.Categorical}} {
+	}{{reserved, o.Reserved}, {dropped, o.Drop}, {chosen, o.Features}, {categorical, o.Categorical}, {textual, o.Text}} {
 		for _, name := range option.names {
 			c, err := t.Find(name)
 			if err != nil && (option.role != dropped || !errors.Is(err, errFormulas)) {
 				return nil, nil, err
 			}
-			switch before, feature := roles[c.Name()], option.role == chosen || option.role == categorical; {
+			switch before, feature := roles[c.Name()], option.role != reserved && option.role != dropped; {
 			case before == reserved && feature:
-				return nil, nil, fmt.Errorf("column %q cannot be a feature: it is the target, the weights or the like", c.Name())
+				return nil, nil, errReserved(c)
+			case before == categorical && option.role == textual:
+				return nil, nil, fmt.Errorf("column %q cannot be both a category and words", c.Name())
 			case before == dropped && feature:
 				return nil, nil, fmt.Errorf("column %q cannot be both a feature and dropped", c.Name())
 			case before == reserved:
@@ -152,8 +188,12 @@ func assignRoles(t *Table, o Options) (map[string]role, []Column, error) {
 	return roles, columns, nil
 }
 
+func errReserved(c Column) error {
+	return fmt.Errorf("column %q cannot be a feature: it is the target, the weights or the like", c.Name())
+}
+
 // decide says what a column is and, if it holds text, what its levels are. Its results are void if ctx ends.
-func decide(ctx context.Context, c Column, r role) (Decision, []level, error) {
+func decide(ctx context.Context, c Column, r role, findText bool) (Decision, []level, error) {
 	d := Decision{Column: c.Name(), Missing: c.total(c.countMissing())}
 	present := c.total(c.len()) - d.Missing
 	switch {
@@ -165,13 +205,15 @@ func decide(ctx context.Context, c Column, r role) (Decision, []level, error) {
 		return d, nil, fmt.Errorf("column %q of %s is empty", c.Name(), c.title())
 	case present == 0:
 		d.Kind = Empty
+	case r == textual:
+		d.Kind = Words
 	case r == undecided && c.cells.Type == store.RowLabels:
 		d.Kind = Identifier
 	case r == categorical || c.givenAsLevels() || c.anyWords():
-		return decideText(ctx, c, r, d)
+		return decideText(ctx, c, r, findText, d)
 	default:
 		if d.Kind = c.numbersKind(ctx, r == undecided && c.namedLikeIdentifier()); d.Kind == Category {
-			return decideText(ctx, c, categorical, d)
+			return decideText(ctx, c, categorical, false, d)
 		} else if d.Kind == Number {
 			_, err := c.scanNumbers()
 			return d, nil, cmp.Or(c.agree(c.doubt()), c.agree(err))
@@ -180,13 +222,17 @@ func decide(ctx context.Context, c Column, r role) (Decision, []level, error) {
 	return d, nil, nil
 }
 
-func decideText(ctx context.Context, c Column, r role, d Decision) (Decision, []level, error) {
+func decideText(ctx context.Context, c Column, r role, findText bool, d Decision) (Decision, []level, error) {
 	if kept := c.contents.NotMissing; len(kept) > 0 && !c.anyWords() { // the reader took the column for numbers
 		c.cells = c.cells.Keeping(kept)
 		d.Missing = c.total(c.countMissing())
 	}
 	levels, _ := c.levels(ctx)
 	d.Kind, d.Levels = Category, len(levels)
+	if findText && r != categorical && c.isProse(levels) {
+		d.Kind = Words
+		return d, nil, nil
+	}
 	if r == undecided {
 		d.Kind = c.textKind(levels)
 	}

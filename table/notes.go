@@ -117,13 +117,13 @@ func (f *Field) columnNotes(c Column, missing int) (notes Notes) {
 	if f.Name != norm.NFC.String(c.Name()) && f.Name != c.Name() {
 		notes = append(notes, Note{Column: c.Name(), TakenFor: quote(f.Name)})
 	}
-	if f.numeric() && c.cells.Assumed {
+	if f.Numeric() && c.cells.Assumed {
 		notes = append(notes, Note{
 			Column: c.Name(), TakenFor: "dates" + describeOrder(c.cells.Order) + ", as in training",
 			advice: "; %s sets another order", remedy: option.Dates,
 		})
 	}
-	if note := c.farDates(); note.Cells > 0 && f.numeric() {
+	if note := c.farDates(); note.Cells > 0 && f.Numeric() {
 		if f.FirstYear == 0 && !strings.Contains(note.First, "9999") {
 			note.TakenFor = "a date as in training, which moved a leading year into 1940 to 2039; fit the model again"
 		} else {

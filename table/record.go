@@ -21,41 +21,67 @@ func (e *Encoding) Record(cells map[string]any, visit func(feature int, value fl
 	if e.Numbered != nil {
 		return e.Numbered.record(cells, visit)
 	}
-	e.prepare()
+	if e.prepare(); e.damage != nil {
+		return e.damage
+	}
 	first := 0
-	for i := range e.Fields {
-		f := &e.Fields[i]
-		given, ok := cells[f.Name]
-		if !ok {
-			return fmt.Errorf("the record has no column %q; give nil for a missing cell", f.Name)
-		}
-		c, err := newCell(f.Name, given)
+	var operands []float64 // for each input, if there are formulas
+	for i := range e.inputs {
+		f := &e.inputs[i]
+		c, err := e.cellOf(i, cells)
 		if err != nil {
 			return err
 		}
-		if e.isMissing(i, c) {
-			c = cell{value: math.NaN()}
+		position := missingLabel
+		if len(f.Levels) > 0 {
+			position = c.positionIn(e.indexes[i])
+			c.value = levelCell(position)
 		}
-		if f.numeric() {
-			if c.isString && (!finite(c.value) || f.Unit != "" || e.DecimalComma) {
-				c = e.interpret(f, c.text)
-			}
-			if !finite(c.value) && !c.missing() {
-				return fmt.Errorf("column %q has %s, but the model takes %s, which must be finite",
-					f.Name, quote(c.spelling()), describeUnit(f.Unit))
-			}
+		if len(e.formulas) > 0 {
+			operands = append(operands, c.value)
+		}
+		switch {
+		case i >= len(e.Fields):
+			continue
+		case f.Numeric():
 			f.visitNumber(first, c.value, visit)
-		} else {
-			f.visitLevel(first, c.positionIn(e.indexes[i]), visit)
+		case f.Vocabulary == nil:
+			f.visitLevel(first, position, visit)
+		case !c.missing():
+			e.words[i].visit(first, e.words[i].find(c.spelling(), nil), visit)
 		}
-		first += f.width()
+		first += f.Len()
 	}
-	return nil
+	return visitFormulas(e.formulas, first, func(input int) float64 { return operands[input] }, visit)
+}
+
+// cellOf returns an input's cell in a record, as training would have read it.
+func (e *Encoding) cellOf(input int, cells map[string]any) (cell, error) {
+	f := &e.inputs[input]
+	given, ok := cells[f.Name]
+	if !ok {
+		return cell{}, fmt.Errorf("the record has no column %q; give nil for a missing cell", f.Name)
+	}
+	c, err := newCell(f.Name, given)
+	if err != nil || e.isMissing(input, c) {
+		return cell{value: math.NaN()}, err
+	}
+	if !f.Numeric() {
+		return c, nil
+	}
+	if c.isString && (!finite(c.value) || f.Unit != "" || e.DecimalComma) {
+		c = e.interpret(f, c.text)
+	}
+	if !finite(c.value) && !c.missing() {
+		return c, fmt.Errorf("column %q has %s, but the model takes %s, which must be finite",
+			f.Name, quote(c.spelling()), describeUnit(f.Unit))
+	}
+	return c, nil
 }
 
 func (e *Encoding) isMissing(field int, c cell) bool {
 	usual := store.IsMissing(c.text) &&
-		(e.Fields[field].numeric() || !slices.Contains(e.indexes[field].kept, c.text) && !slices.Contains(e.NotMissing, c.text))
+		(e.inputs[field].Numeric() || !slices.Contains(e.indexes[field].kept, c.text) && !slices.Contains(e.NotMissing, c.text))
 	return e.missing.HasValue(c.value) || c.text != "" && (usual || e.missing.Lists(c.text))
 }
 

@@ -36,6 +36,7 @@ const (
 	MixedUnits    RemarkKind = "mixed_units"    // a cell in another unit kept a column from being numbers
 	MayBeCodes    RemarkKind = "codes"          // numbers look like codes
 	NAIsALevel    RemarkKind = "na_level"       // NA was not taken for missing
+	UnusedWords   RemarkKind = "unused_words"   // a column of text was left out
 	MoreRemarks   RemarkKind = "more"           // stands for the remarks that were left out of a long list
 )
 
@@ -72,8 +73,10 @@ func (e *Encoding) Remarks(t *Table, others ...string) (remarks []Remark) {
 	for _, name := range others {
 		add(name, func(c Column) bool { return c.cells.IsText || c.anyWords() || c.spellsCodes() })
 	}
-	for _, f := range e.Fields {
-		add(f.Name, func(Column) bool { return !f.numeric() })
+	for _, f := range e.Inputs() {
+		if f.Vocabulary == nil {
+			add(f.Name, func(Column) bool { return !f.Numeric() })
+		}
 	}
 	if n := len(remarks); n > most {
 		more := Remark{Kind: MoreRemarks, Text: option.Sprintf("And so for %d more columns.", n-most)}

@@ -72,6 +72,8 @@ func (f *fitFlags) add(command *cobra.Command) {
 	flags.BoolVar(&o.NoIntercept, "no-intercept", false, "fit no intercept")
 
 	flags.StringVar((*string)(&o.Terms), "terms", "", "the `KIND` of terms to find: auto, curves (no pairs) or lines (default auto for a table)")
+	flags.StringSliceVar(&o.Text, "text", nil, "read the columns `A,B` as words (default: free text, unless the terms are lines)")
+	flags.StringArrayVar(&o.Add, "add", nil, "add the feature `FORMULA`, such as 'log(income)' or 'age*region'; may be repeated")
 	flags.StringSliceVar(&f.monotone, "monotone", nil, "never let the prediction fall, or rise, with a column, as in `A=up,B=down`")
 
 	addSolverFlags(flags, &o.Solving)

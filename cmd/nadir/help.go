@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/nadir/nadir"
 	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/neural"
@@ -28,6 +29,7 @@ var headings = []struct {
 	flags []string
 }{
 	{"Columns and weights", []string{"features", "categorical", "weights", "counts", "class-weights", "offset"}},
+	{"Terms", []string{"terms", "text", "add", "monotone"}},
 	{"Reading DATA", readingFlags},
 	{"Choosing the penalty", []string{"metric", "rule", "l1-ratio", "path-length", "path-ratio", "path"}},
 	{"Shaping the objective", []string{"standardize", "no-standardize", "no-intercept", "penalty-factors", "bounds", "delta"}},
@@ -119,6 +121,7 @@ var completions = map[string]cobra.CompletionFunc{
 	"model":         choices(append(linear.Families(), neural.Autoencoder, neural.ICA)...),
 	"activation":    choices(neural.Activations()...),
 	"sparsity":      choices(neural.Sparsities()...),
+	"terms":         choices(nadir.AutoTerms, nadir.Curves, nadir.Lines),
 	"penalty":       choices(penaltyKinds...),
 	"rule":          choices(penaltyRules...),
 	"metric":        choices(validate.Metrics()...),

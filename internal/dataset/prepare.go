@@ -169,7 +169,9 @@ func (s *Set) learnEncoding(o Options) (err error) {
 	}
 	// The same columns, with the levels that are left.
 	features, categories := s.Inputs()
-	choices.Features, choices.Drop, choices.Categorical = features, nil, slices.Concat(choices.Categorical, categories)
+	if len(features) > 0 { // or else there are only formulas, and none would mean all
+		choices.Features, choices.Drop, choices.Categorical = features, nil, slices.Concat(choices.Categorical, categories)
+	}
 	s.Table, s.Share = s.Table.Select(complete), left
 	_, err = learn()
 	return err

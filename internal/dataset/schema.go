@@ -162,9 +162,12 @@ func ByFeature[T any](e *table.Encoding, given map[string]T, otherwise T) ([]T, 
 	apply(EveryFeature, values)
 	first := 0
 	for _, field := range e.Fields {
-		end := first + width(field)
-		apply(field.Name, values[first:end])
-		first = end
+		apply(field.Name, values[first:][:field.Len()])
+		first += field.Len()
+	}
+	for _, added := range e.Added {
+		apply(added.Formula, values[first:][:added.Len()])
+		first += added.Len()
 	}
 	for j, name := range features {
 		apply(name, values[j:j+1])
@@ -181,6 +184,3 @@ func (s *Schema) HasFeature(key string) bool {
 	_, err := ByFeature(s.Encoding, map[string]bool{key: true}, false)
 	return err == nil
 }
-
-// width returns how many features a field gives.
-func width(field table.Field) int { return (&table.Encoding{Fields: []table.Field{field}}).Len() }

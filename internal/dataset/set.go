@@ -53,8 +53,21 @@ type Skipped struct{ NoTarget, ZeroWeight, Incomplete int }
 // Screen returns the rows as package screen takes them.
 func (s *Set) Screen() screen.Rows {
 	rows := screen.Rows{X: s.Data.X, Y: s.Data.Y, Amounts: s.Classes == nil, Ranks: s.Share.Ranks}
-	for column, field := range s.Encoding.Fields {
-		rows.Columns = append(rows.Columns, slices.Repeat([]int{column}, width(field))...)
+	columns := 0
+	addColumn := func(features int) {
+		rows.Columns, columns = append(rows.Columns, slices.Repeat([]int{columns}, features)...), columns+1
+	}
+	for _, field := range s.Encoding.Fields {
+		if field.Vocabulary == nil {
+			addColumn(field.Len())
+			continue
+		}
+		for range field.Len() { // the longer two equal texts are, the less they are so by chance
+			addColumn(1)
+		}
+	}
+	for _, added := range s.Encoding.Added {
+		addColumn(added.Len())
 	}
 	return rows
 }

@@ -17,30 +17,52 @@ func (s *Set) Kinds(monotone map[string]additive.Direction) (columns []additive.
 		if err != nil {
 			return nil, option.Errorf("%s: %w", option.Monotone, err)
 		}
-		if !slices.ContainsFunc(s.Encoding.Fields, func(f table.Field) bool { return f.Name == column.Name() && f.Levels == nil }) {
+		if !slices.ContainsFunc(s.Encoding.Fields, func(f table.Field) bool { return f.Name == column.Name() && f.Numeric() }) {
 			return nil, option.Errorf("%s: %s is not a numeric feature", option.Monotone, column.Name())
+		}
+		for _, a := range s.Encoding.Added {
+			if slices.ContainsFunc(a.Variables, func(v table.Variable) bool { return v.Column == column.Name() }) {
+				return nil, option.Errorf("%s cannot hold %s, since the formula %q uses it too", option.Monotone, column.Name(), a.Formula)
+			}
 		}
 		directions[column.Name()] = monotone[given]
 	}
 	first := 0
 	for _, field := range s.Encoding.Fields {
 		c := additive.Column{Input: additive.Input{Feature: first}, Direction: directions[field.Name]}
-		if field.Levels != nil {
-			c.Kind, c.Levels = additive.Category, width(field)
-		} else if field.Unit == "date" {
+		switch {
+		case field.Vocabulary != nil:
+			c.Kind, c.Levels = additive.Words, field.Len()
+		case field.Levels != nil:
+			c.Kind, c.Levels = additive.Category, field.Len()
+		case field.Unit == "date":
 			c.Kind = additive.Date
 		}
 		columns = append(columns, c)
-		if field.Levels == nil && field.Indicator {
+		if field.Numeric() && field.Indicator {
 			columns = append(columns, additive.Column{Input: additive.Input{Feature: first + 1}, Kind: additive.Straight})
 		}
-		first += width(field)
+		first += field.Len()
 	}
-	for ; first < s.Encoding.Len(); first++ { // numbered features
-		columns = append(columns, additive.Column{Input: additive.Input{Feature: first}})
+	rest := additive.Straight // the features of formulas
+	if s.Encoding.Numbered != nil {
+		rest = additive.Number
+	}
+	for feature, end := first, s.Encoding.Len(); feature < end; feature++ {
+		columns = append(columns, additive.Column{Input: additive.Input{Feature: feature}, Kind: rest})
 	}
 	return columns, nil
 }
 
 // HasWords reports whether some column is read as words.
-func (s *Schema) HasWords() bool { return false }
+func (s *Schema) HasWords() bool { return len(s.Texts()) > 0 }
+
+// Texts names the columns that are read as words.
+func (s *Schema) Texts() (names []string) {
+	for _, field := range s.Encoding.Fields {
+		if field.Vocabulary != nil {
+			names = append(names, field.Name)
+		}
+	}
+	return names
+}

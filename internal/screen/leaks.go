@@ -37,6 +37,9 @@ func (r Rows) Leaks(t *table.Table, fields []table.Field, copies []int) (alone, 
 	var names []string
 	var numbers [][]float64
 	for _, field := range fields {
+		if field.Vocabulary != nil { // texts have no order
+			continue
+		}
 		if x := valuesAt(share, rows, sortKeys(sample, field)); leaks(x) {
 			alone = append(alone, field.Name)
 		} else if r.Amounts && field.Levels == nil {

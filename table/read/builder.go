@@ -27,8 +27,8 @@ func newBuilder(j job) *builder {
 func (o Options) hints() func(column string) store.Hints {
 	trained := map[string]*store.Reading{} // by name, and also by the key of the name
 	for _, spell := range []func(string) string{store.NameKey, func(name string) string { return name }} {
-		for _, f := range slices.Concat(o.model().Reserved, o.model().Fields) {
-			if f.Levels == nil {
+		for _, f := range slices.Concat(o.model().Reserved, o.model().Inputs()) {
+			if f.Numeric() {
 				trained[spell(f.Name)] = &store.Reading{
 					Unit: store.Unit(f.Unit), Order: store.DateOrder(f.DateOrder), FirstYear: f.FirstYear,
 				}
@@ -113,7 +113,7 @@ func (k *recordBuilder) startRow(line int) error {
 		return k.err
 	}
 	if k.pad(); k.full() {
-		for _, f := range k.model().Fields {
+		for _, f := range k.model().Inputs() {
 			if _, ok := k.byKey[store.NameKey(f.Name)]; !ok && !k.isPartition(f.Name) {
 				k.awaited[k.newColumn(f.Name)] = true
 			}
@@ -250,7 +250,7 @@ func (k *recordBuilder) newColumn(name string) int {
 
 // addAbsentItems lets the model's items of a list or map be missing in every record.
 func (k *recordBuilder) addAbsentItems() {
-	for _, f := range k.model().Fields {
+	for _, f := range k.model().Inputs() {
 		for end, letter := range f.Name {
 			if letter != '.' || !k.open[f.Name[:end]] {
 				continue

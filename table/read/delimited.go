@@ -42,7 +42,7 @@ type dialect struct {
 // chooseDialect returns the sample's rows under the delimiter and the quote that suit it.
 func (j job) chooseDialect(sample []byte) parsedSample {
 	double := j.chooseDelimiter(sample, '"')
-	if !opensSingleQuote(sample) || double.quotedRows() > 0 || slices.ContainsFunc(j.model().Fields, keptSingleQuotes) {
+	if !opensSingleQuote(sample) || double.quotedRows() > 0 || slices.ContainsFunc(j.model().Inputs(), keptSingleQuotes) {
 		return double
 	}
 	single := j.chooseDelimiter(sample, '\'')
@@ -171,7 +171,7 @@ func (j job) chooseDelimiter(sample []byte, quote byte) parsedSample {
 // expectsOneText reports whether the model takes a single column of text, whose cells may have spaces as New York does.
 // That does not apply if splitting at spaces gives a header that names the column among others.
 func (j job) expectsOneText(spaced parsedSample) bool {
-	if fields := j.model().Fields; len(fields) != 1 || fields[0].Levels == nil && fields[0].Unit == "" {
+	if fields := j.model().Inputs(); len(fields) != 1 || fields[0].Numeric() && fields[0].Unit == "" {
 		return false
 	}
 	return len(spaced.rows) == 0 || len(spaced.rows[0].cells) == 1 && !spaced.rows[0].quoted ||

@@ -66,14 +66,14 @@ func (h headerSniffer) isLoneTitle(rows []row, width int) bool {
 
 // namesTheFields reports whether a row names every column that the model needs.
 func (h headerSniffer) namesTheFields(r row) bool {
-	if len(h.model().Fields) == 0 {
+	if len(h.model().Inputs()) == 0 {
 		return false
 	}
 	names := map[string]bool{}
 	for _, cell := range r.cells {
 		names[store.NameKey(cell)] = true
 	}
-	return !slices.ContainsFunc(h.Like.Fields, func(f table.Field) bool { return !names[store.NameKey(f.Name)] })
+	return !slices.ContainsFunc(h.Like.Inputs(), func(f table.Field) bool { return !names[store.NameKey(f.Name)] })
 }
 
 // evidence compares the cells of a row with the columns below them.

@@ -207,7 +207,7 @@ func (h headerSniffer) startsWithUnits(header []string, rows []row) (bool, error
 // trainedLevels returns the levels that the model has for a column. In training, any column may be used.
 func (h headerSniffer) trainedLevels(column string) (levels []string, used bool) {
 	key := store.NameKey(column)
-	for _, f := range h.model().Fields {
+	for _, f := range h.model().Inputs() {
 		if store.NameKey(f.Name) == key {
 			return f.Levels, true
 		}
