@@ -33,6 +33,8 @@ type CrossValidation struct {
 	L1, L2 [2]float64
 	// Chosen says that each split chose its penalty.
 	Chosen bool
+	// Terms are those that each split searched for, or [Lines].
+	Terms TermSet
 	// Lacking counts the splits whose training rows lacked a class.
 	Lacking int
 	// Unfitted counts the splits that predicted their classes' shares, because
@@ -58,7 +60,7 @@ func CrossValidate(ctx context.Context, t *table.Table, o Options) (*CrossValida
 		c := &CrossValidation{
 			Family: rows.Family, Target: rows.Columns.Target, Classes: rows.Classes, Scheme: outer.Splitter.Scheme,
 			Rows: outer.Rows, Skipped: Skipped{NoTarget: rows.Skipped.NoTarget, ZeroWeight: rows.Skipped.ZeroWeight},
-			Metrics: outer.Metrics, Remarks: append(whole.leaks(ctx), whole.model.remarks...),
+			Terms: whole.terms, Metrics: outer.Metrics, Remarks: append(whole.leaks(ctx), whole.model.remarks...),
 		}
 		var tally tune.Tally
 		if o.L2 != nil && o.given().L1 == 0 && o.Mix == 0 && o.EarlyStopping == 0 && !o.Neural() {

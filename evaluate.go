@@ -30,8 +30,8 @@ func (m *Model) Evaluate(ctx context.Context, t *table.Table) (Evaluation, error
 		if err != nil {
 			return Evaluation{}, err
 		}
-		metrics := rows.Metrics()
-		return Evaluation{len(p.Y), Skipped(rows.Skipped), metrics, p.ScoreContext(ctx, metrics...), rows.Notes}, nil
+		metrics, notes := rows.Metrics(), append(rows.Notes, m.noteExcesses(ctx, rows.Table, rows.Data.X)...)
+		return Evaluation{len(p.Y), Skipped(rows.Skipped), metrics, p.ScoreContext(ctx, metrics...), notes}, nil
 	})
 }
 

@@ -1,6 +1,7 @@
 package nadir
 
 import (
+	"math"
 	"slices"
 
 	"github.com/nadir/nadir/additive"
@@ -38,8 +39,14 @@ func (m *Model) Target() string { return m.schema.Columns.Target }
 // Logistic coefficients are for the second.
 func (m *Model) Classes() []string { return slices.Clone(m.schema.Classes) }
 
-// Features returns the name of each feature, such as "age" or "sex=male".
-func (m *Model) Features() []string { return m.schema.Encoding.Names() }
+// Features returns the name of each feature, such as "age" or "sex=male". Those of [Model.Encoding] come first.
+// A model with terms then has one for each of their slots, such as "age@40" for a curve's knot.
+func (m *Model) Features() []string {
+	if m.terms() == nil {
+		return m.schema.Encoding.Names()
+	}
+	return append(m.schema.Encoding.Names(), m.parts().SlotNames()...)
+}
 
 // Encoding returns the model's way from columns to features, which must not be changed.
 func (m *Model) Encoding() *table.Encoding { return m.schema.Encoding }
@@ -50,11 +57,19 @@ func (m *Model) Training() Training { return m.training }
 // Coefficients returns a coefficient for each output and feature, in the data's
 // own units, and an intercept for each output. Softmax has an output for each
 // class, and every other model has one. A network has none; see [Model.Layers].
+//
+// A model with terms is easier to read by its [Model.Effects].
 func (m *Model) Coefficients() (coef [][]float64, intercept []float64) {
 	if m.linear() == nil {
 		return nil, nil
 	}
-	return lists.Map(m.linear().Coef, slices.Clone), m.linear().InterceptAtZero()
+	coef = lists.Map(m.linear().Coef, slices.Clone)
+	for _, t := range m.terms() {
+		for k := range coef {
+			coef[k] = append(coef[k], t.Coef[k]...)
+		}
+	}
+	return coef, m.linear().InterceptAtZero()
 }
 
 // Used lists the features that have a coefficient other than zero, by their place in [Model.Features].
@@ -63,13 +78,31 @@ func (m *Model) Used() []int {
 	if m.linear() == nil {
 		return nil
 	}
-	return m.linear().Used()
+	used, first := m.linear().Used(), len(m.deviation)
+	for _, t := range m.terms() {
+		for slot := range t.Shares {
+			if slices.ContainsFunc(t.Coef, func(coef []float64) bool { return coef[slot] != 0 }) {
+				used = append(used, first+slot)
+			}
+		}
+		first += len(t.Shares)
+	}
+	return used
 }
 
 // Deviations returns each feature's standard deviation in training. Coefficients
 // can be compared once they are multiplied by it. Under L1 it is zero for a
-// feature that the model does not use.
-func (m *Model) Deviations() []float64 { return slices.Clone(m.deviation) }
+// feature that the model does not use. A term's slot has that of an indicator with
+// the same share of the rows, which is a little too high for a knot.
+func (m *Model) Deviations() []float64 {
+	deviations := slices.Clone(m.deviation)
+	for _, t := range m.terms() {
+		for _, share := range t.Shares {
+			deviations = append(deviations, math.Sqrt(max(share*(1-share), 0)))
+		}
+	}
+	return deviations
+}
 
 // Offset returns the name of the column that is added to the score, or "".
 func (m *Model) Offset() string { return m.schema.Columns.Offset }
@@ -84,6 +117,14 @@ func (m *Model) Network() *neural.Model {
 func (m *Model) Additive() *additive.Model {
 	model, _ := m.predictor.(*additive.Model)
 	return model
+}
+
+// terms returns those that the model has beside its lines, if any.
+func (m *Model) terms() []additive.Term {
+	if m.Additive() == nil {
+		return nil
+	}
+	return m.Additive().Terms
 }
 
 // linear returns the predictor's lines, or nil if it is a network.
@@ -105,10 +146,14 @@ type Layer struct {
 // Layers returns the steps from a row's features, less their [Model.Centers], to
 // its scores. They are in the data's own units. A linear model has one, and so has
 // an autoencoder, whose layer gives the codes.
+//
+// With terms, the layer takes all the [Model.Features]. [Model.Additive] has the way from the
+// encoding's features to those, and any ceiling on the score.
 func (m *Model) Layers() []Layer {
 	n := m.Network()
 	if n == nil {
-		return []Layer{{Weights: lists.Map(m.linear().Coef, slices.Clone), Bias: slices.Clone(m.linear().Intercept)}}
+		coef, _ := m.Coefficients()
+		return []Layer{{Weights: coef, Bias: slices.Clone(m.linear().Intercept)}}
 	}
 	layers := make([]Layer, len(n.Layers))
 	for l, own := range n.Layers {
@@ -133,5 +178,9 @@ func (m *Model) Centers() (center, fill []float64) {
 	if n := m.Network(); n != nil {
 		return slices.Clone(n.Center), slices.Clone(n.Fill)
 	}
-	return slices.Clone(m.linear().Center), slices.Clone(m.linear().Fill)
+	center, fill = slices.Clone(m.linear().Center), slices.Clone(m.linear().Fill)
+	for _, t := range m.terms() {
+		center, fill = append(center, make([]float64, len(t.Shares))...), append(fill, make([]float64, len(t.Shares))...)
+	}
+	return center, fill
 }

@@ -55,7 +55,8 @@ func (m *Model) Largest(n int) []Coefficient {
 	if m.linear() == nil {
 		return nil
 	}
-	return largest(m.linear().Coef, m.deviation, n)
+	coef, _ := m.Coefficients()
+	return largest(coef, m.Deviations(), n)
 }
 
 func largest(coef [][]float64, deviation []float64, n int) (found []Coefficient) {
@@ -93,8 +94,8 @@ func (m *Model) Trails(ctx context.Context, t *table.Table, o Options, n int) ([
 
 func (m *Model) trails(ctx context.Context, t *table.Table, o Options, n int) (trails []Trail, err error) {
 	v := m.training.Validation
-	if v == nil || m.linear() == nil {
-		return nil, errors.New("the model has no path, since it is not a linear one whose penalty was chosen")
+	if v == nil || m.linear() == nil || m.Additive() != nil {
+		return nil, errors.New("the model has no path, since it is not one of lines alone whose penalty was chosen")
 	}
 	o.Trace = nil
 	f, err := prepare(ctx, t, o)

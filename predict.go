@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/nadir/nadir/internal/dataset"
 	"github.com/nadir/nadir/internal/family"
 	"github.com/nadir/nadir/table"
 )
@@ -37,8 +36,8 @@ func (m *Model) prediction(values []float64) Prediction {
 }
 
 // Predict returns a prediction for every row of t, whose columns it finds by
-// name. The notes count the missing cells, and the levels that training never saw.
-// A column that is empty may be refused; see [Model.CheckFilled].
+// name. The notes count the missing cells, the levels that training never saw, and the numbers
+// that a model with terms had to limit. A column that is empty may be refused; see [Model.CheckFilled].
 func (m *Model) Predict(ctx context.Context, t *table.Table) (predictions []Prediction, notes table.Notes, err error) {
 	if err := t.Guard(func() error {
 		predictions, notes, err = m.predict(ctx, t)
@@ -68,7 +67,7 @@ func (m *Model) predict(ctx context.Context, t *table.Table) ([]Prediction, tabl
 	for row := range slices.Chunk(values, m.predictor.Width()) {
 		predictions = append(predictions, m.prediction(row))
 	}
-	return predictions, notes, nil
+	return predictions, append(notes, m.noteExcesses(ctx, t, x)...), ctx.Err()
 }
 
 // PredictRecord predicts one row, given as its cells by column name. A cell is
@@ -91,11 +90,20 @@ func (m *Model) PredictRecord(cells map[string]any) (Prediction, error) {
 	return m.predictOne(features, offset)
 }
 
-// PredictRow predicts one row, given as a value for each of [Model.Features].
+// PredictRow predicts one row, given as a value for each feature of [Model.Encoding].
 // For a level that is unknown or missing, [table.Encoding.Record] gives the values.
+//
+// The row may go on to all the [Model.Features]. The slots of the terms follow from the rest, so their values are not read.
 func (m *Model) PredictRow(features []float64) (Prediction, error) {
 	if m.Offset() != "" {
 		return Prediction{}, fmt.Errorf("the model needs its offset %s; use PredictRecord", m.Offset())
+	}
+	own, slots := len(m.deviation), 0
+	for _, t := range m.terms() {
+		slots += len(t.Shares)
+	}
+	if len(features) == own+slots {
+		features = features[:own]
 	}
 	return m.predictOne(features, 0)
 }
@@ -156,9 +164,5 @@ func chanceOfEmpty(missing, trained, cells int) float64 {
 
 // uses reports whether a column can change a prediction, which under L1 it may not.
 func (m *Model) uses(column string) bool {
-	if m.linear() == nil {
-		return true
-	}
-	named, err := dataset.ByFeature(m.schema.Encoding, map[string]bool{column: true}, false)
-	return err == nil && slices.ContainsFunc(m.Used(), func(j int) bool { return named[j] })
+	return m.linear() == nil || m.parts().Uses(column)
 }

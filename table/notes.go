@@ -25,6 +25,8 @@ type Note struct {
 	TakenFor string
 	// Missing says that the cells were missing. Column is then the field's name.
 	Missing bool
+	// Limited says that the cells were numbers beyond a model's range. The first was taken for its nearer end.
+	Limited bool
 
 	averaged bool   // unknown cells got the levels' shares
 	advice   string // a format that follows TakenFor and names remedy
@@ -47,6 +49,9 @@ func (n Note) Text() option.Text {
 		return option.Sprintf("column %q was taken for %s", n.Column, takenFor)
 	case n.Missing:
 		return option.Sprintf("%s: column %q has a missing cell (%d in all)", n.Where, n.Column, n.Cells)
+	case n.Limited:
+		return option.Sprintf("%s: %s in column %q is far from the training values and was taken for %s (%d in all)",
+			n.Where, n.First, n.Column, takenFor, n.Cells)
 	case n.TakenFor != "":
 		return option.Sprintf("%s: %s in column %q was taken for %s (%d in all)", n.Where, quote(n.First), n.Column, takenFor, n.Cells)
 	case n.Column == "":
@@ -63,14 +68,14 @@ func (n Note) Text() option.Text {
 // Add merges in the notes on later rows.
 func (notes Notes) Add(later Notes) Notes {
 	type topic struct {
-		column, whole   string
-		unseen, missing bool
+		column, whole            string
+		unseen, missing, limited bool
 	}
 	topicOf := func(n Note) topic {
 		if n.Cells == 0 {
 			return topic{column: n.Column, whole: n.TakenFor + n.caveat}
 		}
-		return topic{column: n.Column, unseen: n.TakenFor == "", missing: n.Missing}
+		return topic{column: n.Column, unseen: n.TakenFor == "", missing: n.Missing, limited: n.Limited}
 	}
 	places := make(map[topic]int, len(notes))
 	for i, n := range notes {

@@ -24,9 +24,9 @@ func (c *cvCommand) define(command *cobra.Command) {
 	command.Short = "Estimate how well fit does on new rows"
 	command.Long = `Estimate how well fit, with these options, does on rows that it has not seen.
 
-Each split of --cv is fitted afresh: its columns are encoded and its penalty is
-chosen from its own training rows. So this score, unlike the one that fit prints,
-owes nothing to the rows that it scores.
+Each split of --cv is fitted afresh: its columns are encoded, and its terms and
+penalty are chosen, from its own training rows. So this score, unlike the one that
+fit prints, owes nothing to the rows that it scores.
 
   kfold:K       K folds, each with its share of every class
   plain:K       K folds, whatever the classes
@@ -85,9 +85,12 @@ func (c *cvCommand) run(ctx context.Context, names []string) error {
 func describeCrossValidation(p *page, c *nadir.CrossValidation, hidden []int) {
 	p.line(count(c.Rows, "row") + describeSkipped(c.Skipped))
 	p.line("Model: " + nameModel(c.Family, hidden, c.Target))
+	if c.Terms != nadir.Lines {
+		p.line("Terms: searched for again in each split, with their penalties and any choice of link")
+	}
 	for i, sizes := range [][2]float64{c.L1, c.L2} {
 		switch {
-		case !c.Chosen || sizes[1] <= 0:
+		case !c.Chosen || c.Terms != nadir.Lines || sizes[1] <= 0:
 		case sizes[0] == sizes[1]:
 			p.linef("Penalty: chosen again in each split, l%d = %.3g", i+1, sizes[0])
 		default:

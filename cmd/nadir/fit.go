@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nadir/nadir"
+	"github.com/nadir/nadir/effect"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/optimize"
 	"github.com/nadir/nadir/report"
@@ -142,12 +143,13 @@ func (c *fitCommand) run(ctx context.Context, names []string) error {
 	}
 	seconds := object{{"read", reading}, {"fit", fitting}, {"write", lap()}}
 
-	r := fitResult{summarize(model), saved, seconds, c.job.traffic()}
+	effects := searchedEffects(model)
+	r := fitResult{summarize(model), listEffects(effects), saved, seconds, c.job.traffic()}
 	drawPage := func(ctx context.Context) (*report.Page, error) {
 		fit := report.Fit{Model: model, Table: data, Options: c.options, Steps: c.report.runs.Through(r.Objective)}
 		return guarded(data, func() (*report.Page, error) { return fit.Page(ctx) })
 	}
-	failures = append(failures, c.print(r, func(p *page) { r.describe(p, model) }), c.report.write(ctx, c.console, drawPage))
+	failures = append(failures, c.print(r, func(p *page) { r.describe(p, model, effects) }), c.report.write(ctx, c.console, drawPage))
 	if err = errors.Join(failures...); err != nil && unsaved == nil && saved != "" {
 		err = fmt.Errorf("%w\nThe model is safe in %s", err, saved)
 	}
@@ -157,15 +159,20 @@ func (c *fitCommand) run(ctx context.Context, names []string) error {
 // A fitResult is what fit prints.
 type fitResult struct {
 	summary
+	Effects []object `json:"effects,omitempty"`
 	Saved   string   `json:"saved,omitempty"`
 	Seconds object   `json:"seconds"`
 	Traffic *traffic `json:"ranks,omitempty"`
 }
 
-func (r fitResult) describe(p *page, model *nadir.Model) {
+func (r fitResult) describe(p *page, model *nadir.Model, effects []effect.Effect) {
 	describeData(p, model)
-	describeModel(p, model)
-	if r.Status != linear.Separated && r.Status != optimize.Diverged {
+	describeModel(p, model, effects)
+	switch {
+	case r.Status == linear.Separated || r.Status == optimize.Diverged:
+	case beyondLines(effects):
+		describeEffects(p, model, effects, briefly)
+	default:
 		describeLargest(p, model)
 	}
 	if r.Inference != nil {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/nadir/nadir"
+	"github.com/nadir/nadir/effect"
 	"github.com/nadir/nadir/internal/family"
 	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/linear"
@@ -81,8 +82,8 @@ func describeColumn(d table.Decision, imputing bool) (treatment, name string) {
 	return treatment, fmt.Sprintf("%s (%s)", d.Column, strings.Join(details, ", "))
 }
 
-// describeModel names the model and its penalty, and gives its cross-validated scores.
-func describeModel(p *page, m *nadir.Model) {
+// describeModel names the model and its penalty or its terms, and gives its cross-validated scores.
+func describeModel(p *page, m *nadir.Model, effects []effect.Effect) {
 	t, classes := m.Training(), m.Classes()
 	switch kind := family.Of(m.Family()); {
 	case neural.Reconstructs(m.Family()):
@@ -102,10 +103,14 @@ func describeModel(p *page, m *nadir.Model) {
 	}
 	describeList(p, "Class weights:", weights)
 	describeNetwork(p, m)
-	describePenalty(p, m)
+	if m.Additive() != nil {
+		describeSearch(p, m, effects)
+	} else {
+		describePenalty(p, m)
+	}
 	describeEarlyStop(p, t.EarlyStop)
 	if t.Validation != nil {
-		describeValidation(p, t)
+		describeValidation(p, t, beyondLines(effects))
 	}
 	p.line()
 }
@@ -115,26 +120,35 @@ var shownMetrics = []validate.Metric{
 	validate.Accuracy, validate.LogLoss, validate.SquaredHinge, validate.AUC, validate.Deviance, validate.RMSE, validate.MAE, validate.R2,
 }
 
-// describeValidation gives the held-out scores under the chosen penalty.
-func describeValidation(p *page, t nadir.Training) {
+// describeValidation gives the held-out scores under the chosen penalty or terms, and those of lines alone if asked.
+func describeValidation(p *page, t nadir.Training, withLines bool) {
 	v, scores := t.Validation, t.HeldOut()
 	noSkill := v.NoSkill
 	if noSkill == nil {
 		noSkill = v.Baseline
 	}
+	headings, others := []string{"this model", "no skill"}, []validate.Estimates{noSkill}
+	if withLines {
+		headings, others = slices.Insert(headings, 1, "lines alone"), slices.Insert(others, 0, v.Lines)
+	}
 	p.line()
-	p.line("Held-out score", "this model", "no skill")
+	p.row("Held-out score", headings)
 	for _, metric := range shownMetrics {
 		e, ok := scores[metric]
 		if !ok || math.IsNaN(e.Mean) && (metric == validate.AUC || metric == validate.R2) {
 			continue
 		}
-		p.line("  "+metric.Name(), describeScore(e.Mean, e.StdErr, "overflows"), fourDigits(noSkill[metric].Mean))
+		cells := lists.Map(others, func(other validate.Estimates) string { return fourDigits(other[metric].Mean) })
+		p.row("  "+metric.Name(), slices.Insert(cells, 0, describeScore(e.Mean, e.StdErr, "overflows")))
 	}
 	if v.Folds > 1 {
 		p.line("  ± is one standard error.")
 	}
-	p.line("  This score chose the penalty, so it is optimistic; nadir cv gives a fair one.")
+	if v.Stages != nil {
+		p.line("  This score chose among a few models, so it is a little optimistic; nadir cv gives a fair one.")
+	} else {
+		p.line("  This score chose the penalty, so it is optimistic; nadir cv gives a fair one.")
+	}
 }
 
 // describeScore writes a score with its standard error, which may be NaN, or else the words for one that is not finite.

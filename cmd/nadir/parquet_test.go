@@ -73,7 +73,7 @@ func TestKeptColumnsOfParquetKeepTheirTypes(t *testing.T) {
 	}
 	var file bytes.Buffer
 	out := predictionWriter{out: newTableWriter(&file, "out.parquet"), keep: strings.Fields("id hash small x paid code day at")}
-	if err := errors.Join(out.write(data, make([]nadir.Prediction, 2)), out.out.finish()); err != nil {
+	if err := errors.Join(out.write(t.Context(), data, make([]nadir.Prediction, 2)), out.out.finish()); err != nil {
 		t.Fatal(err)
 	}
 	got, err := parquet.Read[record](bytes.NewReader(file.Bytes()), int64(file.Len()))

@@ -12,15 +12,17 @@ import (
 
 	"github.com/nadir/nadir"
 	"github.com/nadir/nadir/internal/atomicfile"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/table/read"
 )
 
 type predictCommand struct {
 	*app
-	input  input
-	output string
-	keep   []string
+	input   input
+	output  string
+	keep    []string
+	explain bool
 }
 
 func (c *predictCommand) define(command *cobra.Command) {
@@ -33,11 +35,15 @@ ends in .tsv, .jsonl or .parquet.
 
 Columns are found by name. Missing cells and levels that training never saw are
 counted. A column that training had filled is refused if it arrives empty.
-Rows are written as they are read, so DATA may be larger than memory.`
+Rows are written as they are read, so DATA may be larger than memory.
+
+--explain adds effect_base and a column for each of the model's effects. They add
+up to the score: the prediction, its logarithm, or the log odds.`
 	command.Example = "  nadir predict model.json new.csv\n  nadir predict model.json new.csv --keep id -o predictions.csv"
 
 	command.Flags().StringVarP(&c.output, "output", "o", "-", "write to `FILE`; - is standard output")
 	command.Flags().StringSliceVar(&c.keep, "keep", nil, "copy these `COLUMNS` of DATA, ahead of the prediction")
+	command.Flags().BoolVar(&c.explain, "explain", false, "add each term's effect on each row")
 	c.input.addFlags(command, false)
 }
 
@@ -59,12 +65,18 @@ func (c *predictCommand) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
+	if c.explain && model.Network() != nil {
+		return errors.New("--explain needs a linear model, since a network's score is not a sum of effects")
+	}
 	c.input.Like, c.input.Verbatim = model.Encoding(), len(c.keep) > 0
 	options := c.input.options(c.progress)
 	var notes table.Notes
 	write := func(w io.Writer) error {
 		file := newTableWriter(w, c.output)
-		out := &predictionWriter{file, model.Classes(), c.keep}
+		out := &predictionWriter{out: file, classes: model.Classes(), keep: c.keep}
+		if c.explain {
+			out.explainer = newExplainer(model)
+		}
 		empty := 0
 		for _, path := range paths { // they are read one by one, so they need share only the model's columns
 			more, err := predictFile(ctx, model, path, options, out)
@@ -102,7 +114,7 @@ func predictFile(ctx context.Context, model *nadir.Model, path string, o read.Op
 			return nil, err
 		}
 		notes, rows = notes.Add(more), rows+batch.Rows()
-		if err := batch.Guard(func() error { return out.write(batch, predictions) }); err != nil {
+		if err := batch.Guard(func() error { return out.write(ctx, batch, predictions) }); err != nil {
 			return nil, err
 		}
 	}
@@ -111,14 +123,32 @@ func predictFile(ctx context.Context, model *nadir.Model, path string, o read.Op
 
 // A predictionWriter writes the kept columns and the predictions, a batch at a time.
 type predictionWriter struct {
-	out     tableWriter
-	classes []string
-	keep    []string
+	out       tableWriter
+	classes   []string
+	keep      []string
+	explainer *explainer // nil without --explain
 }
 
-func (p *predictionWriter) write(batch *table.Table, predictions []nadir.Prediction) error {
+func (p *predictionWriter) write(ctx context.Context, batch *table.Table, predictions []nadir.Prediction) error {
+	if p.explainer == nil {
+		return p.writeColumns(batch, p.columns(predictions))
+	}
+	for rows := range slices.Chunk(lists.UpTo(batch.Rows()), p.explainer.rowsAtOnce) {
+		some := batch.Select(rows)
+		effects, err := p.explainer.columns(ctx, some)
+		if err == nil {
+			err = p.writeColumns(some, append(p.columns(predictions[rows[0]:]), effects...))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// writeColumns writes some columns of a batch, after those that are kept.
+func (p *predictionWriter) writeColumns(batch *table.Table, own []outputColumn) error {
 	var kept []outputColumn
-	own := p.columns(predictions)
 	for _, name := range p.keep {
 		column, err := batch.Find(name)
 		if err != nil {
@@ -132,7 +162,7 @@ func (p *predictionWriter) write(batch *table.Table, predictions []nadir.Predict
 		}
 		kept = append(kept, c)
 	}
-	return p.out.write(append(kept, own...), len(predictions))
+	return p.out.write(append(kept, own...), batch.Rows())
 }
 
 func (p *predictionWriter) columns(predictions []nadir.Prediction) (columns []outputColumn) {

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nadir/nadir"
+	"github.com/nadir/nadir/effect"
 	"github.com/nadir/nadir/internal/family"
 	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/option"
@@ -23,8 +24,10 @@ type showCommand struct {
 
 func (c *showCommand) define(command *cobra.Command) {
 	command.Use = "show MODEL"
-	command.Short = "Print a model's coefficients, their standard errors, and how it was fitted"
-	command.Long = `Print how MODEL was fitted, and all its coefficients in the data's own units.
+	command.Short = "Print a model's effects or coefficients, and how it was fitted"
+	command.Long = `Print how MODEL was fitted, and what it learned. A model with curves, pairs or
+words has a list of their effects, and --csv gives its coefficients. Any other has
+all its coefficients, in the data's own units.
 
 A model fitted with --penalty none has standard errors, p-values, intervals,
 AIC and BIC too, unless its columns are collinear. A network has layers instead.`
@@ -71,10 +74,14 @@ func (c *showCommand) run(ctx context.Context, args []string) error {
 }
 
 func describeInFull(p *page, model *nadir.Model, test nadir.Wald) {
+	const mostCoefficients = 200
+	effects := searchedEffects(model)
 	describeData(p, model)
-	describeModel(p, model)
+	describeModel(p, model, effects)
 	if network := model.Network(); network != nil {
 		describeLayers(p, network)
+	} else if beyondLines(effects) || effects != nil && model.Encoding().Len() > mostCoefficients {
+		describeEffects(p, model, effects, inFull)
 	} else if terms, withheld := model.Terms(test); withheld == nil {
 		describeTerms(p, model, terms, test)
 		describeLikelihood(p, model, test)
@@ -109,6 +116,8 @@ type shown struct {
 	Coef      [][]float64 `json:"coef"`
 	Intercept []float64   `json:"intercept"`
 
+	Effects []effect.Effect `json:"effects,omitempty"`
+
 	Withheld string `json:"stderr_withheld,omitempty"`
 	*shownInference
 }
@@ -126,6 +135,7 @@ type shownInference struct {
 func newShown(model *nadir.Model, test nadir.Wald) shown {
 	s := shown{summary: summarize(model), Target: model.Target(), Classes: model.Classes(), Features: append([]string{}, model.Features()...)}
 	s.Coef, s.Intercept = model.Coefficients()
+	s.Effects = searchedEffects(model)
 	terms, withheld := model.Terms(test)
 	if withheld != nil {
 		s.Withheld = option.TextOf(withheld).WithFlags()

@@ -1,0 +1,53 @@
+package explain
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/nadir/nadir/additive"
+	"github.com/nadir/nadir/effect"
+	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/matrix"
+	"github.com/nadir/nadir/table"
+)
+
+// An Excess counts the cells of one number that lie beyond its range.
+type Excess struct {
+	additive.Range
+	Axis  effect.Axis // to name the column and write its values
+	Cells int
+	Row   int     // of the first
+	Cell  float64 // the first
+}
+
+// Excesses returns one for each of a model's ranges, even if it counts no cells.
+func Excesses(ctx context.Context, m *additive.Model, encoding *table.Encoding, x matrix.Matrix) []Excess {
+	rows, features := x.Dims()
+	columns, empty, rangeOf := &Model{columns: columnsOf(encoding)}, make([]Excess, len(m.Ranges)), slices.Repeat([]int{-1}, features)
+	for at, r := range m.Ranges {
+		c := columns.columnOf(r.Feature)
+		empty[at], rangeOf[r.Feature] = Excess{Range: r, Axis: effect.Axis{Name: c.Name, Unit: c.Unit}, Row: rows}, at
+	}
+	if len(empty) == 0 {
+		return nil
+	}
+	var lock sync.Mutex
+	found := slices.Clone(empty)
+	kernel.ParallelChunks(ctx, rows, 4096, func(from, to int) {
+		for i := from; i < to; i++ {
+			x.Row(i, func(j int, cell float64) {
+				at := rangeOf[j]
+				if at < 0 || !(cell < empty[at].Low || cell > empty[at].High) || slices.Contains(empty[at].Codes, cell) {
+					return
+				}
+				lock.Lock()
+				defer lock.Unlock()
+				if found[at].Cells++; i < found[at].Row {
+					found[at].Row, found[at].Cell = i, cell
+				}
+			})
+		}
+	})
+	return found
+}
