@@ -19,25 +19,40 @@ import (
 // A fit is a model in the making, on the rows of one frame. A stage of the search works on a clone, and may be discarded.
 type fit struct {
 	*likelihood
-	frame      *frame
-	terms      []*term
+	frame *frame
+	terms []*term
+
 	scores     design.Mat
-	dispersion float64 // the noise's variance, in units of the loss's curvature
+	value      float64    // of the loss there
+	slopes     design.Mat // weighted; within a step, those of its quadratic model
+	curvature  *curvature // at these scores, or at some near them
+	dispersion float64    // the noise's variance, in units of the loss's curvature
 }
 
 // newFit starts from the intercept alone.
 func newFit(l *likelihood, rows *frame) *fit {
 	f := &fit{likelihood: l, frame: rows, dispersion: 1}
 	f.scores = kernel.Wrap(rows.rows, len(l.base.Intercept), slices.Repeat(l.base.Intercept, rows.rows))
-	_, slopes, curvature := l.derivatives(f.scores)
-	f.measureDispersion(slopes, curvature)
+	f.measureDispersion(f.differentiate())
 	return f
+}
+
+// differentiate brings the loss and its derivatives up to date with the scores. It returns the sum of the true curvature.
+func (f *fit) differentiate() float64 {
+	state, second := kernel.NewMat[float64](f.scores.Rows, f.scores.Cols), kernel.NewMat[float64](f.scores.Rows, f.scores.Cols)
+	f.slopes = cloneOf(f.scores)
+	f.value = f.evaluate(0, f.slopes, state)
+	f.loss.Curvature(batchOf(0, second), state)
+	if f.curvature == nil || !f.curvature.isNear(second) {
+		f.curvature = newCurvature(f.frame, second)
+	}
+	return floats.Sum(second.Data)
 }
 
 // with returns a clone that has more terms, each at zero.
 func (f *fit) with(bases ...*basis) *fit {
 	clone := *f
-	clone.scores = cloneOf(f.scores)
+	clone.scores, clone.slopes = cloneOf(f.scores), cloneOf(f.slopes)
 	clone.terms = lists.Map(f.terms, func(t *term) *term { return &term{t.basis, slices.Clone(t.coef), t.variance, t.freedom} })
 	for _, b := range bases {
 		clone.terms = append(clone.terms, f.newTerm(b))
@@ -45,9 +60,13 @@ func (f *fit) with(bases ...*basis) *fit {
 	return &clone
 }
 
+// newTerm guesses a variance, as a share of what is still unexplained.
 func (f *fit) newTerm(b *basis) *term {
-	first := [groups]float64{interceptGroup: 1e4, lineGroup: 0.05, levelGroup: 0.05, codeGroup: 0.05, curveGroup: 0.05, pairGroup: 0.01}
-	return &term{basis: b, coef: make([]float64, b.size*f.scores.Cols), variance: first[b.group] * f.unit()}
+	t := &term{basis: b, coef: make([]float64, b.size*f.scores.Cols), variance: float64(knob("v0", 20)) / 1000 * f.dispersion / f.base.Curvature}
+	if b.group == interceptGroup {
+		t.variance = 1e4 * f.unit()
+	}
+	return t
 }
 
 // leastVariance, in units of [likelihood.unit], leaves a term next to nothing.
@@ -64,30 +83,29 @@ func (f *fit) penalty() (sum float64) {
 }
 
 // measureDispersion uses Pearson's residuals. Classes have no dispersion to measure.
-func (f *fit) measureDispersion(slopes, curvature design.Mat) {
+func (f *fit) measureDispersion(curvature float64) {
 	if f.family.Link.Classifies() {
 		return
 	}
 	squares, freedom := 0.0, f.cases
 	for i, weight := range f.loss.Rows().Weights {
-		squares += slopes.Data[i] * slopes.Data[i] / weight
+		squares += f.slopes.Data[i] * f.slopes.Data[i] / weight
 	}
 	for _, t := range f.terms {
 		freedom -= t.freedom
 	}
 	const least = 1e-10 // of that with no model, which keeps some ridge on data that has no noise
-	f.dispersion = max(squares/floats.Sum(curvature.Data)*f.cases/max(freedom, 1), least*f.base.Curvature*f.unit())
+	f.dispersion = max(squares/curvature*f.cases/max(freedom, 1), least*f.base.Curvature*f.unit())
 }
 
 // improve takes so many Newton steps by backfitting, each followed by an update of the variances.
 // A term's variance is shrunk towards its group's by so many degrees of freedom.
 func (f *fit) improve(ctx context.Context, steps int, pooling float64) error {
 	blocks := partition(f.terms, jointSize(f.scores.Cols))
-	loss, slopes, curvature := f.derivatives(f.scores)
-	for step := range steps {
+	for range steps {
 		for _, b := range blocks {
-			if step == 0 || !f.base.Quadratic {
-				b.form(ctx, f.frame, byOutput(curvature))
+			if b.curvature != f.curvature {
+				b.form(ctx, f.curvature)
 			}
 			if err := b.factor(ctx, f.ridge, nil); err != nil {
 				return err
@@ -97,11 +115,10 @@ func (f *fit) improve(ctx context.Context, steps int, pooling float64) error {
 		start := f.with()
 		for range knob("sweeps", 2) {
 			for _, b := range blocks {
-				f.solveBlock(b, slopes, curvature)
+				f.solveBlock(b)
 			}
 		}
-		loss, slopes, curvature = f.backtrack(start, loss)
-		f.measureDispersion(slopes, curvature)
+		f.measureDispersion(f.backtrack(start))
 		f.updateVariances(pooling)
 	}
 	return ctx.Err()
@@ -112,10 +129,10 @@ func jointSize(outputs int) int {
 }
 
 // solveBlock minimises the quadratic model over one block, and moves the model's slopes to match.
-func (f *fit) solveBlock(b *block, slopes, curvature design.Mat) {
-	steps, change := make([][]float64, len(b.terms)), kernel.NewMat[float64](slopes.Rows, slopes.Cols)
+func (f *fit) solveBlock(b *block) {
+	steps, change := make([][]float64, len(b.terms)), kernel.NewMat[float64](f.scores.Rows, f.scores.Cols)
 	for at, t := range b.terms {
-		steps[at] = f.frame.back(t.basis, slopes)
+		steps[at] = f.frame.back(t.basis, f.slopes)
 		kernel.Axpy(f.ridge(t), t.coef, steps[at])
 	}
 	b.solve(steps)
@@ -125,22 +142,22 @@ func (f *fit) solveBlock(b *block, slopes, curvature design.Mat) {
 		f.frame.addScores(change, t.basis, t.values(steps[at]))
 	}
 	kernel.Axpy(1, change.Data, f.scores.Data)
-	kernel.Times(change.Data, change.Data, curvature.Data)
-	kernel.Axpy(1, change.Data, slopes.Data)
+	kernel.Times(change.Data, change.Data, b.curvature.rows.Data)
+	kernel.Axpy(1, change.Data, f.slopes.Data)
 }
 
-// backtrack halves the step from start, which had the given loss, until the objective falls. It returns the derivatives there.
-func (f *fit) backtrack(start *fit, before float64) (loss float64, slopes, curvature design.Mat) {
+// backtrack halves the step from start until the objective falls. It returns what [fit.differentiate] does.
+func (f *fit) backtrack(start *fit) float64 {
 	const mostHalvings = 30
-	before += start.penalty()
+	before := start.value + start.penalty()
 	halve := func(x, from []float64) {
 		kernel.Axpy(1, from, x)
 		kernel.Scale(0.5, x)
 	}
 	for halvings := 0; ; halvings++ {
-		loss, slopes, curvature = f.derivatives(f.scores)
-		if loss+f.penalty() <= before*(1+1e-12) || halvings == mostHalvings {
-			return loss, slopes, curvature
+		curvature := f.differentiate()
+		if f.value+f.penalty() <= before*(1+1e-12) || halvings == mostHalvings {
+			return curvature
 		}
 		halve(f.scores.Data, start.scores.Data)
 		for at, t := range f.terms {
@@ -206,12 +223,12 @@ type trial struct {
 }
 
 // try learns a new term's variance from the residuals, with the other terms held still.
-func (f *fit) try(ctx context.Context, b *basis, slopes design.Mat, curvature [][]float64) (trial, error) {
+func (f *fit) try(ctx context.Context, b *basis) (trial, error) {
 	updates := knob("updates", 2)
 	t := f.newTerm(b)
 	own := &block{terms: []*term{t}, size: t.size, diagonal: t.hasDiagonalGram()}
-	own.form(ctx, f.frame, curvature)
-	grad := f.frame.back(b, slopes)
+	own.form(ctx, f.curvature)
+	grad := f.frame.back(b, f.slopes)
 	for round := 0; ; round++ {
 		if err := own.factor(ctx, f.ridge, nil); err != nil {
 			return trial{}, err

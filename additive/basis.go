@@ -52,10 +52,12 @@ func tensor(g group, profiles []*profile, axes ...*Axis) *basis {
 	return b
 }
 
-// hasDiagonalGram reports whether a row has one feature at most, or there are too many to treat in any other way.
-func (b *basis) hasDiagonalGram() bool {
-	return b.group == wordGroup || b.group != lineGroup && !slices.ContainsFunc(b.axes, func(a *Axis) bool { return a.Knots != nil })
+func (b *basis) hasKnots() bool {
+	return slices.ContainsFunc(b.axes, func(a *Axis) bool { return a.Knots != nil })
 }
+
+// hasDiagonalGram reports whether a row has one feature at most, or there are too many to treat in any other way.
+func (b *basis) hasDiagonalGram() bool { return !b.hasKnots() }
 
 // values returns a term's value at each slot, with a spare slot after them for the last to share with.
 func (b *basis) values(coef []float64) []float64 {

@@ -25,11 +25,12 @@ type term struct {
 // A block is some terms whose part of the Hessian is kept whole, for each output. The curvature
 // between two blocks or two outputs is left out.
 type block struct {
-	terms    []*term
-	size     int
-	diagonal bool         // the matrices are single rows, which hold their diagonals
-	grams    []design.Mat // of the loss
-	factors  []design.Mat
+	terms     []*term
+	size      int
+	diagonal  bool // the matrices are single rows, which hold their diagonals
+	curvature *curvature
+	grams     []design.Mat // of the loss, under that
+	factors   []design.Mat
 }
 
 // partition puts terms in one block for as long as that stays within a size. Each of the rest gets its own.
@@ -46,74 +47,27 @@ func partition(terms []*term, most int) []*block {
 	return blocks
 }
 
-// form finds the Gram matrices of a frame's rows, under each output's curvature.
-func (b *block) form(ctx context.Context, f *frame, curvature [][]float64) {
-	b.grams = make([]design.Mat, len(curvature))
-	for k, h := range curvature {
+// form finds the Gram matrices.
+func (b *block) form(ctx context.Context, c *curvature) {
+	b.curvature, b.grams = c, make([]design.Mat, len(c.byOutput))
+	starts := []int{0}
+	for at, t := range b.terms {
+		starts = append(starts, starts[at]+t.size)
+	}
+	for k := range b.grams {
 		if b.diagonal {
-			b.grams[k] = kernel.Wrap(1, b.size, f.diagonal(b.terms[0].basis, h))
+			b.grams[k] = kernel.Wrap(1, b.size, c.diagonal(b.terms[0].basis, k))
 			continue
 		}
-		gram, starts := kernel.NewMat[float64](b.size, b.size), []int{0}
-		for at, t := range b.terms {
-			starts = append(starts, starts[at]+t.size)
-		}
+		b.grams[k] = kernel.NewMat[float64](b.size, b.size)
 		kernel.Parallel(ctx, len(b.terms), func(i int) {
 			for j := i; j < len(b.terms) && ctx.Err() == nil; j++ {
-				f.crossTabulate(gram.Slice(starts[i], starts[i+1], starts[j], starts[j+1]), b.terms[i].basis, b.terms[j].basis, h)
+				part := c.gram(b.terms[i].basis, b.terms[j].basis, k)
+				for row := range part.Rows {
+					copy(b.grams[k].Row(starts[i] + row)[starts[j]:], part.Row(row))
+				}
 			}
 		})
-		b.grams[k] = gram
-	}
-}
-
-func (f *frame) diagonal(b *basis, h []float64) []float64 {
-	sums := make([]float64, b.size)
-	if b.group == wordGroup {
-		// Most directions have the ridge's curvature alone, and the true diagonal would scatter that one eigenvalue.
-		mean := floats.Sum(h) / float64(f.rows) * kernel.Dot(f.words.Values, f.words.Values) / float64(b.size)
-		floats.AddConst(mean, sums)
-	}
-	for _, places := range f.features[b] {
-		for i, p := range places {
-			sums[p.slot] += h[i] * p.this * p.this
-		}
-	}
-	return sums
-}
-
-// crossTabulate sets dst to the block of the Gram matrix between two bases, without forming their features.
-func (f *frame) crossTabulate(dst design.Mat, a, b *basis, h []float64) {
-	width := a.size + 1
-	sums := make([]float64, (b.size+1)*width) // the transpose, with the spare slots
-	for _, first := range f.features[a] {
-		for _, second := range f.features[b] {
-			addProducts(sums, width, first, second, h)
-		}
-	}
-	b.transform(walk.reduce, sums, width)
-	turned := make([]float64, a.size*b.size)
-	for j := range b.size {
-		for i, v := range sums[j*width:][:a.size] {
-			turned[i*b.size+j] = v
-		}
-	}
-	a.transform(walk.reduce, turned, b.size)
-	for i := range a.size {
-		copy(dst.Row(i), turned[i*b.size:])
-	}
-}
-
-func addProducts(sums []float64, width int, first, second []place, h []float64) {
-	second, h = second[:len(first)], h[:len(first)]
-	for i, p := range first {
-		q := &second[i]
-		this, next, at := h[i]*p.this, h[i]*p.next, q.slot*width+p.slot
-		upper, lower := (*[2]float64)(sums[at:]), (*[2]float64)(sums[at+width:])
-		upper[0] += this * q.this
-		upper[1] += next * q.this
-		lower[0] += this * q.next
-		lower[1] += next * q.next
 	}
 }
 

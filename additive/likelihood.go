@@ -55,15 +55,6 @@ func batchOf(first int, z design.Mat) design.Batch {
 
 func cloneOf(m design.Mat) design.Mat { return kernel.Wrap(m.Rows, m.Cols, slices.Clone(m.Data)) }
 
-// derivatives returns the loss at some scores, and each row's weighted slopes and curvature.
-func (l *likelihood) derivatives(scores design.Mat) (value float64, slopes, curvature design.Mat) {
-	slopes, curvature = cloneOf(scores), kernel.NewMat[float64](scores.Rows, scores.Cols)
-	state := kernel.NewMat[float64](scores.Rows, scores.Cols)
-	value = l.evaluate(0, slopes, state)
-	l.loss.Curvature(batchOf(0, curvature), state)
-	return value, slopes, curvature
-}
-
 // byOutput returns the columns of m.
 func byOutput(m design.Mat) [][]float64 {
 	columns := make([][]float64, m.Cols)

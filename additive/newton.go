@@ -104,13 +104,12 @@ func (m newton) precondition(v []float64) {
 
 // minimize takes the fit's terms to the optimum of an objective.
 func (f *fit) minimize(ctx context.Context, o *objective, joint int, s optimize.Settings) (optimize.Result, error) {
-	_, _, curvature := f.derivatives(f.scores)
-	method, h := newton{o, partition(f.terms, joint)}, byOutput(curvature)
+	method := newton{o, partition(f.terms, joint)}
 	for _, b := range method.blocks {
-		b.form(ctx, f.frame, h)
+		b.form(ctx, f.curvature)
 	}
 	start := slices.Concat(lists.Map(f.terms, func(t *term) []float64 { return t.coef })...)
-	kernel.RemoveMean(start, len(h))
+	kernel.RemoveMean(start, f.scores.Cols)
 	for j, bound := range o.lower {
 		start[j] = max(start[j], bound)
 	}
@@ -131,5 +130,6 @@ func (f *fit) polish(ctx context.Context) error {
 		return err
 	}
 	f.scores = f.outputs(ctx, f.frame)
+	f.differentiate()
 	return nil
 }

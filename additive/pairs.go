@@ -27,10 +27,9 @@ type candidate struct {
 // addPairs gives terms to the pairs of columns that gain most, each on what the earlier ones leave.
 func (f *fit) addPairs(ctx context.Context, profiles []*profile) error {
 	most, room := knob("most", 20), knob("room", 1500)
-	loss, slopes, curvature := f.derivatives(f.scores)
-	h, start := byOutput(curvature), f.with()
+	start := f.with()
 	tries := 0
-	for _, c := range f.rankPairs(ctx, profiles, slopes, curvature) {
+	for _, c := range f.rankPairs(ctx, profiles) {
 		if c.gain < leastGain || most == 0 || tries == knob("tries", 40) {
 			break
 		}
@@ -40,7 +39,7 @@ func (f *fit) addPairs(ctx context.Context, profiles []*profile) error {
 		}
 		tries++
 		f.frame.load(ctx, []*basis{pair})
-		tried, err := f.try(ctx, pair, slopes, h)
+		tried, err := f.try(ctx, pair)
 		if err != nil {
 			return err
 		}
@@ -49,9 +48,9 @@ func (f *fit) addPairs(ctx context.Context, profiles []*profile) error {
 		}
 		start.terms = append(start.terms, f.newTerm(pair))
 		f.terms, most, room = append(f.terms, tried.terms[0]), most-1, room-pair.size
-		f.solveBlock(tried.block, slopes, curvature)
+		f.solveBlock(tried.block)
 	}
-	f.backtrack(start, loss)
+	f.backtrack(start)
 	return ctx.Err()
 }
 
@@ -77,7 +76,7 @@ func (c candidate) basis(most int) *basis {
 }
 
 // rankPairs sums the residuals over the cells of each grid, and lists the pairs by what that would gain.
-func (f *fit) rankPairs(ctx context.Context, profiles []*profile, slopes, curvature design.Mat) []candidate {
+func (f *fit) rankPairs(ctx context.Context, profiles []*profile) []candidate {
 	var pairs []candidate
 	for i, a := range profiles {
 		for _, b := range profiles[i+1:] {
@@ -94,7 +93,7 @@ func (f *fit) rankPairs(ctx context.Context, profiles []*profile, slopes, curvat
 			if ctx.Err() != nil {
 				return
 			}
-			if gain := f.gainOf(histogram(grids[c.a], grids[c.b], slopes, curvature)); gain > c.gain*float64(knob("finer", 13))/10 {
+			if gain := f.gainOf(histogram(grids[c.a], grids[c.b], f.slopes, f.curvature.rows)); gain > c.gain*float64(knob("finer", 13))/10 {
 				c.gain, c.bins = gain, bins
 			}
 		})

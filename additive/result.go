@@ -61,10 +61,8 @@ func (f *fit) model(ctx context.Context, l *likelihood) *Model {
 		lines.Coef = append(lines.Coef, make([]float64, features))
 	}
 	m := &Model{Lines: lines, Ceiling: l.ceiling}
-	_, _, curvature := f.derivatives(f.scores)
-	h := byOutput(curvature)
 	for _, t := range f.terms[1:] {
-		values := byOutput(kernel.Wrap(t.size, len(h), t.values(t.coef)))
+		values := byOutput(kernel.Wrap(t.size, f.scores.Cols, t.values(t.coef)))
 		switch column := f.frame.columns[t.columns[0]]; {
 		case t.line != nil:
 			for k, coef := range lines.Coef {
@@ -83,7 +81,7 @@ func (f *fit) model(ctx context.Context, l *likelihood) *Model {
 			}
 		default:
 			axes := lists.Map(t.axes, func(a *Axis) Axis { return *a })
-			m.Terms = append(m.Terms, Term{Axes: axes, Coef: values, Shares: f.shares(t), Band: f.band(ctx, t, h, l.cases)})
+			m.Terms = append(m.Terms, Term{Axes: axes, Coef: values, Shares: f.shares(t), Band: f.band(ctx, t, l.cases)})
 		}
 	}
 	lines.Fill = slices.Clone(lines.Center)
@@ -103,7 +101,7 @@ func toFourDigits(v float64) float64 {
 }
 
 // band returns a curve's [Term.Band], from the posterior of the curve, its line and the intercept.
-func (f *fit) band(ctx context.Context, curve *term, curvature [][]float64, cases float64) [][]float64 {
+func (f *fit) band(ctx context.Context, curve *term, cases float64) [][]float64 {
 	if curve.group != curveGroup {
 		return nil
 	}
@@ -113,11 +111,11 @@ func (f *fit) band(ctx context.Context, curve *term, curvature [][]float64, case
 	if own >= 0 {
 		b.terms, b.size = append(b.terms, f.terms[own]), b.size+1
 	}
-	b.form(ctx, f.frame, curvature)
+	b.form(ctx, f.curvature)
 	if b.factor(ctx, func(t *term) float64 { return f.ridge(t) * f.cases / cases }, nil) != nil {
 		return nil
 	}
-	shares, band := f.shares(curve), make([][]float64, len(curvature))
+	shares, band := f.shares(curve), make([][]float64, f.scores.Cols)
 	for slot := range curve.size {
 		contrast := make([]float64, b.size) // of this slot with the mean
 		kernel.Axpy(-1, shares, contrast[:curve.size])

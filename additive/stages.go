@@ -145,9 +145,8 @@ func (l *learner) take(ctx context.Context, s step, f *fit) (*fit, error) {
 func (f *fit) addCurves(ctx context.Context, bases []*basis) error {
 	bases = lists.Filter(bases, func(b *basis) bool { return !slices.Contains(basesOf(f.terms), b) })
 	f.frame.load(ctx, bases)
-	_, slopes, curvature := f.derivatives(f.scores)
-	h, tried, errs := byOutput(curvature), make([]trial, len(bases)), make([]error, len(bases))
-	kernel.Parallel(ctx, len(bases), func(at int) { tried[at], errs[at] = f.try(ctx, bases[at], slopes, h) })
+	tried, errs := make([]trial, len(bases)), make([]error, len(bases))
+	kernel.Parallel(ctx, len(bases), func(at int) { tried[at], errs[at] = f.try(ctx, bases[at]) })
 	for _, t := range tried {
 		if t.gain > float64(knob("cgain", 10))/10 {
 			f.terms = append(f.terms, t.terms[0])

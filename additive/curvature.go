@@ -1,0 +1,110 @@
+package additive
+
+import (
+	"sync"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/nadir/nadir/internal/design"
+	"github.com/nadir/nadir/internal/kernel"
+)
+
+// A curvature is the loss's second derivatives at each row of a frame, at some scores. It keeps the blocks
+// of the Gram matrix that it has formed, since the next step and the next stage will want most of them.
+type curvature struct {
+	frame    *frame
+	rows     design.Mat
+	byOutput [][]float64
+	blocks   sync.Map // by [blockKey]
+}
+
+type blockKey struct {
+	a, b   *basis
+	output int
+}
+
+func newCurvature(f *frame, rows design.Mat) *curvature {
+	return &curvature{frame: f, rows: rows, byOutput: byOutput(rows)}
+}
+
+// isNear reports whether the curvature can stand in for another, in a Newton step.
+func (c *curvature) isNear(other design.Mat) bool {
+	drift := float64(knob("drift", 20)) / 100
+	return floats.Distance(c.rows.Data, other.Data, 1) <= drift*floats.Sum(other.Data)
+}
+
+// gram returns the block between two bases, which must not be changed.
+func (c *curvature) gram(a, b *basis, output int) design.Mat {
+	const mostValues = 1 << 15 // in a block that is worth keeping
+	key := blockKey{a, b, output}
+	if kept, ok := c.blocks.Load(key); ok {
+		return kept.(design.Mat)
+	}
+	block := c.crossTabulate(a, b, c.byOutput[output])
+	if a == b || len(block.Data) <= mostValues {
+		c.blocks.Store(key, block)
+	}
+	return block
+}
+
+func (c *curvature) diagonal(b *basis, output int) []float64 {
+	f, h := c.frame, c.byOutput[output]
+	sums := make([]float64, b.size)
+	if b.group == wordGroup {
+		// Most directions have the ridge's curvature alone, and the true diagonal would scatter that one eigenvalue.
+		mean := floats.Sum(h) / float64(f.rows) * kernel.Dot(f.words.Values, f.words.Values) / float64(b.size)
+		floats.AddConst(mean, sums)
+	}
+	for _, places := range f.features[b] {
+		for i, p := range places {
+			sums[p.slot] += h[i] * p.this * p.this
+		}
+	}
+	return sums
+}
+
+// crossTabulate returns the block of the Gram matrix between two bases, without forming their features.
+func (c *curvature) crossTabulate(a, b *basis, h []float64) design.Mat {
+	width := a.size + 1
+	sums := make([]float64, (b.size+1)*width) // the transpose, with the spare slots
+	for _, first := range c.frame.features[a] {
+		for _, second := range c.frame.features[b] {
+			if a.hasKnots() || b.hasKnots() {
+				addProducts(sums, width, first, second, h)
+			} else {
+				addSingleProducts(sums, width, first, second, h)
+			}
+		}
+	}
+	b.transform(walk.reduce, sums, width)
+	turned := make([]float64, a.size*b.size)
+	for j := range b.size {
+		for i, v := range sums[j*width:][:a.size] {
+			turned[i*b.size+j] = v
+		}
+	}
+	a.transform(walk.reduce, turned, b.size)
+	return kernel.Wrap(a.size, b.size, turned)
+}
+
+func addProducts(sums []float64, width int, first, second []place, h []float64) {
+	second, h = second[:len(first)], h[:len(first)]
+	for i := range first {
+		p, q := &first[i], &second[i]
+		this, next, at := h[i]*p.this, h[i]*p.next, q.slot*width+p.slot
+		upper, lower := (*[2]float64)(sums[at:]), (*[2]float64)(sums[at+width:])
+		upper[0] += this * q.this
+		upper[1] += next * q.this
+		lower[0] += this * q.next
+		lower[1] += next * q.next
+	}
+}
+
+// addSingleProducts is [addProducts] for rows that have one feature in each basis.
+func addSingleProducts(sums []float64, width int, first, second []place, h []float64) {
+	second, h = second[:len(first)], h[:len(first)]
+	for i := range first {
+		p, q := &first[i], &second[i]
+		sums[q.slot*width+p.slot] += h[i] * p.this * q.this
+	}
+}
