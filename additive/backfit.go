@@ -2,10 +2,7 @@ package additive
 
 import (
 	"context"
-	"math"
-	"os"
 	"slices"
-	"strconv"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -60,11 +57,12 @@ func (f *fit) with(bases ...*basis) *fit {
 	return &clone
 }
 
-// newTerm guesses a variance, as a share of what is still unexplained.
+// newTerm guesses a variance, as a share of what is still unexplained. The intercept's leaves it all but free.
 func (f *fit) newTerm(b *basis) *term {
-	t := &term{basis: b, coef: make([]float64, b.size*f.scores.Cols), variance: float64(knob("v0", 20)) / 1000 * f.dispersion / f.base.Curvature}
+	const share, vague = 0.02, 1e4
+	t := &term{basis: b, coef: make([]float64, b.size*f.scores.Cols), variance: share * f.dispersion / f.base.Curvature}
 	if b.group == interceptGroup {
-		t.variance = 1e4 * f.unit()
+		t.variance = vague * f.unit()
 	}
 	return t
 }
@@ -101,7 +99,8 @@ func (f *fit) measureDispersion(curvature float64) {
 // improve takes so many Newton steps by backfitting, each followed by an update of the variances.
 // A term's variance is shrunk towards its group's by so many degrees of freedom.
 func (f *fit) improve(ctx context.Context, steps int, pooling float64) error {
-	blocks := partition(f.terms, jointSize(f.scores.Cols))
+	const sweeps = 2 // over the blocks, for each step
+	blocks := partition(f.terms, searchBlock)
 	for range steps {
 		for _, b := range blocks {
 			if b.curvature != f.curvature {
@@ -113,7 +112,7 @@ func (f *fit) improve(ctx context.Context, steps int, pooling float64) error {
 			b.countFreedom(ctx, f.ridge)
 		}
 		start := f.with()
-		for range knob("sweeps", 2) {
+		for range sweeps {
 			for _, b := range blocks {
 				f.solveBlock(b)
 			}
@@ -122,10 +121,6 @@ func (f *fit) improve(ctx context.Context, steps int, pooling float64) error {
 		f.updateVariances(pooling)
 	}
 	return ctx.Err()
-}
-
-func jointSize(outputs int) int {
-	return int(float64(knob("joint", 500)) / math.Cbrt(float64(outputs)))
 }
 
 // solveBlock minimises the quadratic model over one block, and moves the model's slopes to match.
@@ -209,13 +204,6 @@ func basesOf(terms []*term) []*basis {
 	return lists.Map(terms, func(t *term) *basis { return t.basis })
 }
 
-func knob(name string, otherwise int) int {
-	if v, err := strconv.Atoi(os.Getenv(name)); err == nil {
-		return v
-	}
-	return otherwise
-}
-
 // A trial is a new term in a block of its own, and its gain in the log of the marginal likelihood.
 type trial struct {
 	*block
@@ -224,9 +212,9 @@ type trial struct {
 
 // try learns a new term's variance from the residuals, with the other terms held still.
 func (f *fit) try(ctx context.Context, b *basis) (trial, error) {
-	updates := knob("updates", 2)
+	const updates = 2 // of the variance
 	t := f.newTerm(b)
-	own := &block{terms: []*term{t}, size: t.size, diagonal: t.hasDiagonalGram()}
+	own := alone(t)
 	own.form(ctx, f.curvature)
 	grad := f.frame.back(b, f.slopes)
 	for round := 0; ; round++ {

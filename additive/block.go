@@ -33,18 +33,28 @@ type block struct {
 	factors   []design.Mat
 }
 
+// These bound the side of the joint block, with one output. A search forms it often, and the final fit once.
+const searchBlock, finalBlock = 500, 4000
+
 // partition puts terms in one block for as long as that stays within a size. Each of the rest gets its own.
+// Lines come first, since they are the most alike, and the levels of codes last.
 func partition(terms []*term, most int) []*block {
+	outputs := len(terms[0].coef)
+	most = max(int(float64(most)/math.Sqrt(float64(outputs))), min(most, 100))
+	order := func(t *term) int { return int(kernel.Bit(t.group > lineGroup) + kernel.Bit(t.group == codeGroup)) }
 	blocks := []*block{{}}
-	later := func(t *term) int { return int(kernel.Bit(t.group == codeGroup)) } // large, and nearly apart from the rest
-	for _, t := range slices.SortedStableFunc(slices.Values(terms), func(a, b *term) int { return later(a) - later(b) }) {
-		if joint := blocks[0]; t.group <= lineGroup && joint.size < spd.MaxSize || t.group != wordGroup && joint.size+t.size <= most {
+	for _, t := range slices.SortedStableFunc(slices.Values(terms), func(a, b *term) int { return order(a) - order(b) }) {
+		if joint := blocks[0]; t.group != wordGroup && joint.size+t.size <= most {
 			joint.terms, joint.size = append(joint.terms, t), joint.size+t.size
 		} else {
-			blocks = append(blocks, &block{terms: []*term{t}, size: t.size, diagonal: t.hasDiagonalGram()})
+			blocks = append(blocks, alone(t))
 		}
 	}
 	return blocks
+}
+
+func alone(t *term) *block {
+	return &block{terms: []*term{t}, size: t.size, diagonal: t.hasDiagonalGram()}
 }
 
 // form finds the Gram matrices.
@@ -62,7 +72,7 @@ func (b *block) form(ctx context.Context, c *curvature) {
 		b.grams[k] = kernel.NewMat[float64](b.size, b.size)
 		kernel.Parallel(ctx, len(b.terms), func(i int) {
 			for j := i; j < len(b.terms) && ctx.Err() == nil; j++ {
-				part := c.gram(b.terms[i].basis, b.terms[j].basis, k)
+				part := c.gram(b.terms[i].basis, b.terms[j].basis, k, b.size <= searchBlock || i == j)
 				for row := range part.Rows {
 					copy(b.grams[k].Row(starts[i] + row)[starts[j]:], part.Row(row))
 				}

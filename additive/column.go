@@ -116,9 +116,10 @@ func (p *profile) values() int { return len(p.distinct) + len(p.codes) + int(ker
 
 // mayHoldCodes reports whether the cells are whole numbers that repeat, as a store's would.
 func (p *profile) mayHoldCodes() bool {
-	const fewest, rowsEach = 12, 10
+	const fewest, most, rowsEach = 12, 5000, 10
 	fractional := slices.ContainsFunc(p.distinct, func(v float64) bool { return v != math.Trunc(v) })
-	return p.Kind == Number && p.Direction == Free && !fractional && len(p.distinct) > fewest && len(p.distinct) <= knob("codes", 1000) && rowsEach*len(p.distinct) <= len(p.sorted)
+	return p.Kind == Number && p.Direction == Free && !fractional &&
+		len(p.distinct) > fewest && len(p.distinct) <= min(most, len(p.sorted)/rowsEach)
 }
 
 // axis returns an axis of at most so many knots, or three times as many levels.

@@ -29,19 +29,18 @@ func newCurvature(f *frame, rows design.Mat) *curvature {
 
 // isNear reports whether the curvature can stand in for another, in a Newton step.
 func (c *curvature) isNear(other design.Mat) bool {
-	drift := float64(knob("drift", 20)) / 100
+	const drift = 0.2
 	return floats.Distance(c.rows.Data, other.Data, 1) <= drift*floats.Sum(other.Data)
 }
 
 // gram returns the block between two bases, which must not be changed.
-func (c *curvature) gram(a, b *basis, output int) design.Mat {
-	const mostValues = 1 << 15 // in a block that is worth keeping
+func (c *curvature) gram(a, b *basis, output int, keep bool) design.Mat {
 	key := blockKey{a, b, output}
 	if kept, ok := c.blocks.Load(key); ok {
 		return kept.(design.Mat)
 	}
 	block := c.crossTabulate(a, b, c.byOutput[output])
-	if a == b || len(block.Data) <= mostValues {
+	if keep {
 		c.blocks.Store(key, block)
 	}
 	return block

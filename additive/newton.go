@@ -70,7 +70,7 @@ func (m newton) direction(r *optimize.Run, at *optimize.Point, held []bool) ([]f
 			}
 		}
 	}
-	solver := optimize.CG{Tol: float64(knob("forcing", 20)) / 1000, MaxIterations: 200}
+	solver := optimize.CG{Tol: 0.02, MaxIterations: 200}
 	if m.base.Quadratic && held == nil { // the model is exact
 		solver.Tol = 1e-8
 	}
@@ -125,7 +125,7 @@ func (f *fit) minimize(ctx context.Context, o *objective, joint int, s optimize.
 // polish finishes a fit on its own rows, closely enough to score it. Backfitting knows nothing of words or bounds.
 func (f *fit) polish(ctx context.Context) error {
 	o := newObjective(f, f.likelihood, f.frame.x, f.frame.from, design.New(f.frame.x, design.Transform{}))
-	_, err := f.minimize(ctx, o, jointSize(f.scores.Cols), optimize.Settings{Tol: 1e-2})
+	_, err := f.minimize(ctx, o, searchBlock, optimize.Settings{Tol: 1e-2})
 	if err != nil && !errors.Is(err, optimize.ErrNotConverged) {
 		return err
 	}

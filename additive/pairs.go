@@ -10,8 +10,16 @@ import (
 	"github.com/nadir/nadir/internal/kernel"
 )
 
-// A pair is worth a term if it raises the log of the marginal likelihood by this much.
-const leastGain = 3
+// These are gains in the log of the marginal likelihood. A pair of columns is tried if its grid gains
+// leastGridGain, which allows for there being many pairs. Any term is added if it gains leastGain.
+const leastGridGain, leastGain = 3, 1
+
+// These bound one round of pairs.
+const (
+	mostTries, mostPairs, mostSlots = 40, 20, 1500
+	// A pair has at most a coefficient for so many rows, since more cost time and tell nothing, or else a few slots.
+	rowsPerSlot, fewSlots = 5, 64
+)
 
 // resolutions are the numbers of bins for each column, in the grids on which pairs are judged.
 var resolutions = []int{4, 8, 20}
@@ -26,14 +34,14 @@ type candidate struct {
 
 // addPairs gives terms to the pairs of columns that gain most, each on what the earlier ones leave.
 func (f *fit) addPairs(ctx context.Context, profiles []*profile) error {
-	most, room := knob("most", 20), knob("room", 1500)
+	most, room := mostPairs, mostSlots
 	start := f.with()
 	tries := 0
 	for _, c := range f.rankPairs(ctx, profiles) {
-		if c.gain < leastGain || most == 0 || tries == knob("tries", 40) {
+		if c.gain < leastGridGain || most == 0 || tries == mostTries {
 			break
 		}
-		pair := c.basis(min(room, max(f.frame.rows/knob("per", 5)/f.scores.Cols, 64)))
+		pair := c.basis(min(room, max(f.frame.rows/rowsPerSlot/f.scores.Cols, fewSlots)))
 		if pair.size > room || slices.ContainsFunc(f.terms, func(t *term) bool { return slices.Equal(t.axes, pair.axes) }) {
 			continue
 		}
@@ -43,7 +51,8 @@ func (f *fit) addPairs(ctx context.Context, profiles []*profile) error {
 		if err != nil {
 			return err
 		}
-		if tried.gain < float64(knob("gain", 1)) {
+		if tried.gain < leastGain {
+			delete(f.frame.features, pair)
 			continue
 		}
 		start.terms = append(start.terms, f.newTerm(pair))
@@ -77,6 +86,7 @@ func (c candidate) basis(most int) *basis {
 
 // rankPairs sums the residuals over the cells of each grid, and lists the pairs by what that would gain.
 func (f *fit) rankPairs(ctx context.Context, profiles []*profile) []candidate {
+	const finerBy = 1.3 // what a finer grid must gain to be worth its size
 	var pairs []candidate
 	for i, a := range profiles {
 		for _, b := range profiles[i+1:] {
@@ -93,7 +103,7 @@ func (f *fit) rankPairs(ctx context.Context, profiles []*profile) []candidate {
 			if ctx.Err() != nil {
 				return
 			}
-			if gain := f.gainOf(histogram(grids[c.a], grids[c.b], f.slopes, f.curvature.rows)); gain > c.gain*float64(knob("finer", 13))/10 {
+			if gain := f.gainOf(histogram(grids[c.a], grids[c.b], f.slopes, f.curvature.rows)); gain > finerBy*c.gain {
 				c.gain, c.bins = gain, bins
 			}
 		})

@@ -10,6 +10,7 @@ import (
 	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/internal/lists"
+	"github.com/nadir/nadir/internal/memory"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/optimize"
 )
@@ -34,7 +35,10 @@ func (c *Choice) Fit(ctx context.Context, data linear.Data, cases float64, s opt
 		f.terms[0].coef[k] += before + f.base.Center - l.base.Intercept[k] - l.base.Center
 	}
 	o := newObjective(f, l, data.X, lists.UpTo(len(data.Y)), design.Shared(data.Ranks, data.X, design.Transform{}))
-	joint := int(float64(knob("final", 4000)) / math.Cbrt(float64(f.scores.Cols)))
+	joint := finalBlock
+	if o.rows.Local() { // several processes must choose alike, whatever their limits
+		joint = int(min(finalBlock, math.Sqrt(memory.Limit()/8/8)))
+	}
 	run, err := f.minimize(ctx, o, joint, s)
 	result := Result{Result: run}
 	if run.Status == optimize.Failed || math.IsNaN(run.F) {

@@ -3,11 +3,8 @@ package additive
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
-	"os"
 	"slices"
-	"time"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -161,7 +158,7 @@ func (s *search) keepIfBetter(ctx context.Context, from state, next step) (state
 	return to, true, nil
 }
 
-// helps reports whether the held-out loss fell by enough of its standard error, which it finds from runs of rows.
+// helps reports whether the held-out loss fell by half its standard error, which it finds from runs of rows.
 func (s *search) helps(before, after state) bool {
 	runs := 40
 	if s.Metric == validate.AUC { // which a run may have no rows of a class for
@@ -180,13 +177,8 @@ func (s *search) helps(before, after state) bool {
 	}
 	kernel.Scale(float64(len(weights))/floats.Sum(weights), weights)
 	mean, deviation := stat.MeanStdDev(falls, weights)
-	if os.Getenv("SAY") != "" {
-		fmt.Fprintln(os.Stderr, after.fits[0].family.Name, after.steps, len(after.fits[0].terms), mean/deviation*math.Sqrt(float64(len(falls))), time.Since(began))
-	}
-	return mean > float64(knob("z", 5))/10*deviation/math.Sqrt(float64(len(falls)))
+	return mean > stat.StdErr(deviation, float64(len(falls)))/2
 }
-
-var began = time.Now()
 
 // chooseFamily takes each family as far as curves, and goes on with the first unless another is better.
 func (s *search) chooseFamily(ctx context.Context) (best state, c *Choice, err error) {
@@ -218,11 +210,12 @@ func (s *search) chooseFamily(ctx context.Context) (best state, c *Choice, err e
 
 // addPairs takes rounds of pairs while they help. Each also adds the curves that less noise has brought to light.
 func (s *search) addPairs(ctx context.Context, best state) (_ state, err error) {
+	const rounds = 2
 	next := step{stage: WithPairs}
 	if s.NoPairs {
 		next.stage = WithCurves
 	}
-	for round, helped := 0, true; round < knob("rounds", 2) && helped; round++ {
+	for round, helped := 0, true; round < rounds && helped; round++ {
 		best, helped, err = s.keepIfBetter(ctx, best, next)
 	}
 	return best, err

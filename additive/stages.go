@@ -114,13 +114,13 @@ type step struct {
 
 // take returns the fit after a step, which is f itself if that finds nothing to add.
 func (l *learner) take(ctx context.Context, s step, f *fit) (*fit, error) {
-	const alike, apart = 1e3, 1 // degrees of freedom by which a term's variance is shrunk towards its group's
+	const alike, apart = 1e3, 2 // degrees of freedom by which a term's variance is shrunk towards its group's
 	next := f.with()
 	switch s.stage {
 	case WithLines:
 		next = f.with(l.lines()...)
 		l.rows.load(ctx, basesOf(next.terms))
-		return next, next.improve(ctx, knob("s0", 4), alike)
+		return next, next.improve(ctx, 4, alike)
 	case WithWords:
 		return next, next.addWords(ctx, l.words, s.variance)
 	default:
@@ -128,17 +128,17 @@ func (l *learner) take(ctx context.Context, s step, f *fit) (*fit, error) {
 	if err := next.addCurves(ctx, l.curves); err != nil {
 		return nil, err
 	}
-	steps := knob("s1", 3)
+	steps := 3
 	if s.stage == WithPairs {
 		if err := next.addPairs(ctx, l.strongest(f)); err != nil {
 			return nil, err
 		}
-		steps = knob("s3", 2)
+		steps = 2
 	}
 	if len(next.terms) == len(f.terms) {
 		return f, nil
 	}
-	return next, next.improve(ctx, steps, float64(knob("pool", 2)))
+	return next, next.improve(ctx, steps, apart)
 }
 
 // addCurves adds those of the bases that the residuals show to be worth a term.
@@ -148,7 +148,7 @@ func (f *fit) addCurves(ctx context.Context, bases []*basis) error {
 	tried, errs := make([]trial, len(bases)), make([]error, len(bases))
 	kernel.Parallel(ctx, len(bases), func(at int) { tried[at], errs[at] = f.try(ctx, bases[at]) })
 	for _, t := range tried {
-		if t.gain > float64(knob("cgain", 10))/10 {
+		if t.gain > leastGain {
 			f.terms = append(f.terms, t.terms[0])
 		}
 	}

@@ -26,8 +26,8 @@ const (
 	oneSplitRows, heldShare = 5000, 0.2
 	// TermFolds is the default for fewer rows.
 	TermFolds = 5
-	// sampleRows is about the most that a search takes. With many classes it takes fewer.
-	sampleRows, sampleScores = 100_000, 2_000_000
+	// sampleRows is about the most that a search takes. With many classes or columns it takes fewer.
+	sampleRows, sampleCells = 100_000, 3_000_000
 )
 
 // SearchTerms chooses terms on the splitter's rows, or on a sample of them. It sets the options that follow from the rows.
@@ -41,7 +41,7 @@ func SearchTerms(ctx context.Context, splitter *holdout.Splitter, folds int, o a
 	if err != nil {
 		return Terms{}, err
 	}
-	sample, splits := set.Sample(min(sampleRows, sampleScores/max(len(set.Classes), 1)), splits, splitter.Seed)
+	sample, splits := set.Sample(min(sampleRows, sampleCells/max(len(set.Classes), len(o.Columns), 1)), splits, splitter.Seed)
 	if len(splits) == 0 {
 		return Terms{}, errNothingToChooseBy
 	}
