@@ -78,7 +78,7 @@ func (g *graph) reconstruct(p *predictor, row encoded, codes, valid string) {
 	}
 	slots := p.slots()
 	list := func(stem string, part func(slot) float64) string { return g.vector(stem, lists.Map(slots, part)...) }
-	scaled := g.op("Mul", g.node("", "Concat", values, intAttribute("axis", 1)), list("scale", func(s slot) float64 { return s.scale }))
+	scaled := g.op("Mul", g.concat(values...), list("scale", func(s slot) float64 { return s.scale }))
 	scaled = g.op("Add", scaled, list("shift", func(s slot) float64 { return s.shift }))
 	weights := g.matrix("decoder", lists.Map(slots, func(s slot) []float64 { return s.weights }))
 	residual := g.op("Sub", g.layer(codes, weights, list("bias", func(s slot) float64 { return s.bias }), p.activation), scaled)

@@ -20,6 +20,7 @@ type trial struct {
 	options      nadir.Options
 	data         dataset
 	needsFloat64 bool
+	has          []string // kinds of term
 
 	model *nadir.Model
 	rows  []row
@@ -34,6 +35,7 @@ type dataset int
 const (
 	csvFile dataset = iota
 	libsvmFile
+	narrowFile // LIBSVM too
 	denseMatrix
 )
 
@@ -107,7 +109,7 @@ var fitted struct {
 func trials(t *testing.T) []*trial {
 	t.Helper()
 	fitted.Do(func() {
-		for _, c := range allTrials() {
+		for _, c := range append(allTrials(), termTrials()...) {
 			c.fit(t)
 			fitted.trials = append(fitted.trials, c)
 		}
@@ -120,7 +122,11 @@ func (c *trial) fit(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	draw := func(n int, fresh bool) (rows []row) {
 		for range n {
-			rows = append(rows, c.data.draw(random, fresh))
+			r := c.data.draw(random, fresh)
+			if c.has != nil && c.data == csvFile {
+				addShapes(r, random, fresh)
+			}
+			rows = append(rows, r)
 		}
 		return rows
 	}

@@ -1,7 +1,7 @@
 // Package export writes a fitted model for use without Nadir: as an [ONNX] graph,
 // or as one file of [Go] that needs only the standard library.
 //
-// Both hold the model's scaling, its levels and its treatment of missing cells.
+// Both hold the model's scaling, its levels, its terms and its treatment of missing cells.
 // Neither parses text: dates, prices and percentages come to them as values.
 package export
 
@@ -9,20 +9,25 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/nadir/nadir"
+	"github.com/nadir/nadir/additive"
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/table"
 )
 
 // A predictor is a model with its encoding folded into its first layer, whose
-// sums are the bias plus one list of weights for each cell of a row.
+// sums are the bias plus one list of weights for each cell of a row, plus the effects of any terms.
 type predictor struct {
 	*nadir.Model
 	numbers    []number
 	categories []category
 	bias       []float64
+	axes       []axis
+	terms      []term
+	ceiling    *float64
 	activation string
 	later      []nadir.Layer
 
@@ -43,9 +48,18 @@ type number struct {
 	feature, indicator int // the model's features for the value, and for its absence
 }
 
+// title names a number, with users' text quoted.
+func (n number) title() string {
+	if n.name == "" {
+		return strconv.Itoa(n.index)
+	}
+	return strconv.Quote(n.name)
+}
+
 // A category is a text column.
 type category struct {
 	name   string
+	input  additive.Input
 	levels []level // then one for a missing cell, and one for unknown text
 }
 
@@ -58,11 +72,15 @@ type level struct {
 	Row       int       // among the weights of a Go export
 }
 
-func newPredictor(m *nadir.Model) *predictor {
+func newPredictor(m *nadir.Model) (*predictor, error) {
 	layers := m.Layers()
 	p := &predictor{Model: m, bias: layers[0].Bias, activation: layers[0].Activation, later: layers[1:], first: layers[0]}
 	p.center, p.fill = m.Centers()
 	p.deviation = m.Deviations()
+	var terms []additive.Term
+	if model := m.Additive(); model != nil {
+		terms, p.ceiling = append(p.limitedLines(model.Ranges), model.Terms...), model.Ceiling
+	}
 	if numbered := m.Encoding().Numbered; numbered != nil {
 		p.addNumbered(numbered)
 	}
@@ -70,12 +88,17 @@ func newPredictor(m *nadir.Model) *predictor {
 	for _, field := range m.Encoding().Fields {
 		next = p.addField(field, next)
 	}
-	return p
+	for _, t := range terms {
+		if err := p.addTerm(t); err != nil {
+			return nil, err
+		}
+	}
+	return p, nil
 }
 
-// weightsOf returns the weights of a layer's input j, by output.
-func weightsOf(layer nadir.Layer, j int) []float64 {
-	return lists.Map(layer.Weights, func(weights []float64) float64 { return weights[j] })
+// columnOf returns the weights of input j, by output.
+func columnOf(byOutput [][]float64, j int) []float64 {
+	return lists.Map(byOutput, func(weights []float64) float64 { return weights[j] })
 }
 
 func (p *predictor) number(j int) number {
@@ -83,12 +106,12 @@ func (p *predictor) number(j int) number {
 	if p.fill != nil { // with no intercept the centre is 0, but the fill is still the mean
 		mean = p.fill[j]
 	}
-	return number{feature: j, center: p.center[j], size: math.Hypot(mean, p.deviation[j]), weights: weightsOf(p.first, j)}
+	return number{feature: j, center: p.center[j], size: math.Hypot(mean, p.deviation[j]), weights: columnOf(p.first.Weights, j)}
 }
 
 // uncenter moves a feature's centre into the bias, so that a zero adds nothing, and returns its weights.
 func (p *predictor) uncenter(j int) []float64 {
-	weights := weightsOf(p.first, j)
+	weights := columnOf(p.first.Weights, j)
 	kernel.Axpy(-p.center[j], weights, p.bias)
 	return weights
 }
@@ -102,7 +125,7 @@ func (p *predictor) addNumbered(numbered *table.Numbered) {
 		if numbered.Indices != nil {
 			n.index = numbered.Indices[j]
 		}
-		unused := p.Network() == nil && !slices.ContainsFunc(n.weights, func(w float64) bool { return w != 0 })
+		unused := p.Network() == nil && p.Additive() == nil && !slices.ContainsFunc(n.weights, func(w float64) bool { return w != 0 })
 		if numbered.LIBSVM && unused && j > 0 { // the first stays, since runtimes refuse an empty matrix
 			continue
 		}
@@ -123,7 +146,7 @@ func (p *predictor) addField(field table.Field, j int) (next int) {
 		return p.uncenter(j - 1), j - 1
 	}
 	if len(field.Levels) > 0 {
-		c := category{name: field.Name}
+		c := category{name: field.Name, input: additive.Input{Feature: j}}
 		for k, texts := range spellings(field.Levels, p.Encoding()) {
 			exists := k < len(field.Levels) && (k > 0 || !field.Reference) || k == len(field.Levels) && field.Indicator
 			weights, feature := indicator(exists)
@@ -139,6 +162,7 @@ func (p *predictor) addField(field table.Field, j int) (next int) {
 				}
 			}
 		}
+		c.input.Levels = j - c.input.Feature
 		p.categories = append(p.categories, c)
 		return j
 	}

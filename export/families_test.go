@@ -23,7 +23,7 @@ import (
 func TestEveryFamilyFromFitToExport(t *testing.T) {
 	var all []*trial
 	for _, f := range family.All {
-		c := &trial{name: f.Name, options: nadir.Options{
+		c := &trial{name: strings.ReplaceAll(f.Name, "-", ""), options: nadir.Options{
 			Model: linear.Family(f.Name), Target: targetFor(f), Features: []string{"x", "X"}, L2: new(0.0),
 		}}
 		if f.Link == family.Log {
@@ -54,7 +54,7 @@ func targetFor(f *family.Family) string {
 		return "yes"
 	case f.Link.Classifies():
 		return "class"
-	case !f.Domain.Excludes(-0.5):
+	case f.Link != family.Log && !f.Domain.Excludes(-0.5):
 		return "amount"
 	case !f.Domain.Excludes(0):
 		return "count"
@@ -95,6 +95,9 @@ func (s sample) checkFit(t *testing.T) {
 	m := s.fit(t, s.rows)
 	multiples := map[validate.Metric]float64{
 		validate.LogLoss: 1, validate.SquaredHinge: 1, validate.MSE: 2, validate.Deviance: 2,
+	}
+	if s.Link == family.Log { // a squared error may choose among such models, but it is not their loss
+		delete(multiples, validate.MSE)
 	}
 	if metric := s.FoldMetrics[0]; multiples[metric] > 0 {
 		near(t, string(metric), scores(t, m, s.rows)[metric], multiples[metric]*m.Training().Objective, 1e-9)

@@ -68,6 +68,11 @@ func (g *graph) columns(x, which string) string {
 	return g.node("", "Gather", []string{x, which}, intAttribute("axis", 1))
 }
 
+// concat puts matrices side by side.
+func (g *graph) concat(parts ...string) string {
+	return g.node("", "Concat", parts, intAttribute("axis", 1))
+}
+
 // lookUp gives each text its code, or else the fallback.
 func (g *graph) lookUp(x string, texts []string, codes []int, fallback int) string {
 	g.usesML = true

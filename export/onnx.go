@@ -37,7 +37,11 @@ type Tensor struct {
 // ONNX writes a model as an ONNX graph, which docs/reference/export.md describes. A row
 // that [nadir.Model.Predict] would refuse gets NaN, and an empty label.
 func ONNX(w io.Writer, m *nadir.Model, o ONNXOptions) (Signature, error) {
-	p, g := newPredictor(m), &graph{float: float32Type}
+	p, err := newPredictor(m)
+	if err != nil {
+		return Signature{}, err
+	}
+	g := &graph{float: float32Type}
 	g.signature.NeedsFloat64 = !p.fitsFloat32()
 	if g.signature.NeedsFloat64 || o.Float64 {
 		g.float = float64Type
@@ -45,6 +49,9 @@ func ONNX(w io.Writer, m *nadir.Model, o ONNXOptions) (Signature, error) {
 	row := g.firstLayer(p)
 	// An activation could hide an infinite input.
 	valid, scores := g.finite(row.sums), g.activate(row.sums, p.activation)
+	if p.ceiling != nil {
+		scores = g.op("Min", scores, g.scalar(*p.ceiling))
+	}
 	for _, layer := range p.later {
 		scores = g.layer(scores, g.matrix("weights", layer.Weights), g.vector("bias", layer.Bias...), layer.Activation)
 	}
@@ -65,7 +72,7 @@ func ONNX(w io.Writer, m *nadir.Model, o ONNXOptions) (Signature, error) {
 	if len(file) > math.MaxInt32 {
 		return Signature{}, fmt.Errorf("the graph would take %d bytes, and an ONNX file holds at most 2 GiB", len(file))
 	}
-	_, err := w.Write(file)
+	_, err = w.Write(file)
 	return g.signature, err
 }
 
@@ -127,6 +134,7 @@ func (p *predictor) metadata(s Signature) (entries []message) {
 // encoded names the values that a graph derives from its inputs. Those that do not apply are empty.
 type encoded struct {
 	sums             string   // of the first layer
+	numbers          string   // as they were given
 	centred, missing string   // of the numbers
 	levels           []string // each category's position among its levels
 	unseen           string   // how many categories have none
@@ -140,6 +148,9 @@ func (g *graph) firstLayer(p *predictor) encoded {
 	}
 	if len(p.categories) > 0 {
 		g.addCategories(p, &row)
+	}
+	if len(p.terms) > 0 {
+		g.addTerms(p, &row)
 	}
 	if len(p.numbers)+len(p.categories) == 0 { // an intercept alone must still be told how many rows there are
 		rows := g.input(Tensor{Name: "rows", Type: g.float, Meaning: "any value for each row"})
@@ -174,6 +185,7 @@ func (g *graph) addCategories(p *predictor, row *encoded) {
 
 func (g *graph) addNumbers(p *predictor, row *encoded) {
 	x := g.numbers(p)
+	row.numbers = x
 	row.centred = g.op("Sub", x, g.vector("center", lists.Map(p.numbers, func(n number) float64 { return n.center })...))
 	if p.imputes() {
 		missing := g.op("Not", g.op("Equal", x, x)) // IsNaN came late to float64 in some runtimes

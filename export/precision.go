@@ -28,6 +28,9 @@ func (p *predictor) fitsFloat32() bool {
 	if p.Network() == nil && !p.imputes() && len(p.numbers) > 0 && floats.Norm(p.bias, 1) == 0 {
 		return false // with no intercept and nothing to impute, the model has no record of the features' means
 	}
+	if slices.ContainsFunc(p.axes, jumpsInFloat32) {
+		return false
+	}
 	allowed := tolerance
 	if family.Of(p.Family()).Link == family.Identity {
 		if p.Offset() != "" {
@@ -50,6 +53,11 @@ func (p *predictor) fitsFloat32() bool {
 			values[k].add(slices.Max(lists.Map(c.levels, func(l level) float64 { return math.Abs(l.weights[k]) })), rounded(1))
 		}
 	}
+	for _, t := range p.terms {
+		for k := range values {
+			values[k].add(1, p.roundedEffect(t, k))
+		}
+	}
 	for _, layer := range p.later { // no activation has a slope above 1
 		inputs := values
 		values = lists.Map(layer.Bias, rounded)
@@ -67,6 +75,32 @@ func (p *predictor) fitsFloat32() bool {
 		}
 	}
 	return !slices.ContainsFunc(values, func(s roundedValue) bool { return !(s.roundoff <= allowed) })
+}
+
+// jumpsInFloat32 reports whether rounding could take a cell to quite another slot: the last minute of a day to
+// the next day, or a code to its neighbour.
+func jumpsInFloat32(a axis) bool {
+	points := lists.Map(slices.Concat(a.Knots, a.Values), func(v float64) float32 { return float32(v) })
+	slices.Sort(points)
+	return a.Cycle != "" || len(slices.Compact(points)) < len(a.Knots)+len(a.Values) ||
+		slices.ContainsFunc(a.Values, func(code float64) bool { return math.Abs(code)*unitRoundoff >= 1 })
+}
+
+// roundedEffect returns a term's largest effect on output k, with the error that its steepest step makes of a rounded cell.
+func (p *predictor) roundedEffect(t term, k int) roundedValue {
+	effects := columnOf(t.effects, k)
+	worst := rounded(floats.Norm(effects, math.Inf(1)))
+	for d, at := range t.axes {
+		a, stride := p.axes[at], p.stride(t, d)
+		for row, effect := range effects {
+			if slot := row / stride % a.slots(); slot+1 < len(a.Knots) {
+				low, high := a.Knots[slot], a.Knots[slot+1]
+				slope := math.Abs(effects[row+stride]-effect) / (high - low)
+				worst.roundoff = max(worst.roundoff, slope*rounded(max(-low, high)).roundoff)
+			}
+		}
+	}
+	return worst
 }
 
 func rounded(value float64) roundedValue {

@@ -37,6 +37,12 @@ func (d dataset) draw(random *rand.Rand, fresh bool) row {
 			r[strconv.Itoa(j)] = fmt.Sprint(float64(j) + random.NormFloat64())
 		}
 		return r
+	case narrowFile:
+		r := row{"1": fmt.Sprint(noise), "5": "1", table.Label: fmt.Sprint(noise / 10)}
+		if x > -1 {
+			r["3"], r[table.Label] = fmt.Sprint(x), fmt.Sprint(math.Sin(3*x)+noise/10)
+		}
+		return r
 	case libsvmFile:
 		r := row{strconv.Itoa(stampIndex): fmt.Sprint(1.7e12 + x), table.Label: pick("1", "-1", fmt.Sprint(math.Copysign(1, x)), fmt.Sprint(math.Copysign(1, x)))}
 		for range 80 { // enough for the weights to be packed
@@ -70,7 +76,7 @@ func (d dataset) table(t *testing.T, rows []row, like *table.Encoding) *table.Ta
 		return denseTable(t, rows)
 	}
 	name, text := "rows.csv", csvText(rows)
-	if d == libsvmFile {
+	if d != csvFile {
 		name, text = "rows.svm", libsvmText(rows)
 	}
 	path := filepath.Join(t.TempDir(), name)

@@ -3,13 +3,14 @@ package export
 import (
 	"bytes"
 	"cmp"
-	_ "embed"
+	"embed"
 	"encoding/base64"
 	"encoding/binary"
 	"fmt"
 	"go/format"
 	"go/token"
 	"io"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +18,7 @@ import (
 	"unicode"
 
 	"github.com/nadir/nadir"
+	"github.com/nadir/nadir/additive"
 	"github.com/nadir/nadir/internal/family"
 	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/internal/wording"
@@ -30,19 +32,23 @@ type GoOptions struct {
 // IsPackageName reports whether [Go] takes a name for its package.
 func IsPackageName(name string) bool { return token.IsIdentifier(name) && name != "_" }
 
-//go:embed model.go.tmpl
-var sourceTemplate string
+//go:embed *.tmpl
+var templates embed.FS
 
 // Go writes a model as a file of Go, with a function Predict. The file imports only
 // the standard library, and computes in float64.
 func Go(w io.Writer, m *nadir.Model, o GoOptions) error {
-	s := newSource(newPredictor(m))
+	p, err := newPredictor(m)
+	if err != nil {
+		return err
+	}
+	s := newSource(p)
 	s.Package = cmp.Or(o.Package, "model")
 	if !IsPackageName(s.Package) {
 		return fmt.Errorf("%q cannot be the name of a Go package", s.Package)
 	}
 	functions := template.FuncMap{"quote": strconv.Quote, "floats": s.floats, "rows": s.rows}
-	t := template.Must(template.New("model").Funcs(functions).Parse(sourceTemplate))
+	t := template.Must(template.New("model.go.tmpl").Funcs(functions).ParseFS(templates, "*.tmpl"))
 	var text bytes.Buffer
 	if err := t.Execute(&text, s); err != nil {
 		return err
@@ -77,6 +83,12 @@ type source struct {
 	Fill                   []float64 // of an autoencoder
 	Decoder                []sourceRow
 
+	Axes    []sourceAxis
+	Terms   []sourceTerm
+	Cycles  bool
+	Year    float64
+	Ceiling *float64
+
 	// Packed has the weights as base64, which compiles many times faster than literals.
 	Packed bool
 }
@@ -85,13 +97,26 @@ type sourceColumn struct {
 	Name, Field, Unit string
 	Date              bool
 	Levels            []level
-	Unknown           int // the row of weights for other text
+	First, Unknown    int // the rows of weights for its first level, and for other text
 }
 
 type sourceLayer struct {
 	Weights    []sourceRow
 	Bias       []float64
 	Activation string
+}
+
+type sourceAxis struct {
+	Title         string
+	Column, Slots int
+	Cycle         additive.Cycle
+	Pieces        []sourceRow
+}
+
+type sourceTerm struct {
+	Title   string
+	Axes    []int
+	Effects []float64
 }
 
 type sourceRow struct {
@@ -113,7 +138,8 @@ func newSource(p *predictor) *source {
 	taken := map[string]bool{}
 	s.addNumbers(p, taken)
 	for _, c := range p.categories {
-		column := sourceColumn{Name: c.name, Field: identifier(c.name, taken), Levels: c.levels, Unknown: len(s.Weights) + len(c.levels) - 1}
+		column := sourceColumn{Name: c.name, Field: identifier(c.name, taken), Levels: c.levels}
+		column.First, column.Unknown = len(s.Weights), len(s.Weights)+len(c.levels)-1
 		for k, l := range c.levels {
 			is := strconv.Quote(append(l.Spellings, "")[0]) // it has none if its text means a missing cell
 			if k == len(c.levels)-1 {
@@ -127,9 +153,9 @@ func newSource(p *predictor) *source {
 	if p.Offset() != "" {
 		s.Offset = &sourceColumn{Name: p.Offset(), Field: identifier(p.Offset(), taken)}
 	}
-	count := len(s.Weights) * len(p.bias)
+	count := len(s.Weights)*len(p.bias) + s.addTerms(p)
 	for _, layer := range p.later {
-		byInput := lists.Map(lists.UpTo(len(layer.Weights[0])), func(j int) sourceRow { return sourceRow{values: weightsOf(layer, j)} })
+		byInput := lists.Map(lists.UpTo(len(layer.Weights[0])), func(j int) sourceRow { return sourceRow{values: columnOf(layer.Weights, j)} })
 		s.Later = append(s.Later, sourceLayer{byInput, layer.Bias, layer.Activation})
 		s.Activations[layer.Activation] = true
 		count += len(byInput) * len(layer.Bias)
@@ -147,23 +173,43 @@ func newSource(p *predictor) *source {
 func (s *source) addNumbers(p *predictor, taken map[string]bool) {
 	s.FarCenters = map[int]float64{}
 	for _, n := range p.numbers {
-		comment := strconv.Itoa(n.index)
 		if s.Table {
 			column := sourceColumn{Name: n.name, Field: identifier(n.name, taken), Date: n.unit == "date"}
 			if n.unit != "" && !column.Date {
 				column.Unit = Unit(n.unit)
 			}
-			s.Numbers, s.Dates, comment = append(s.Numbers, column), s.Dates || column.Date, strconv.Quote(n.name)
+			s.Numbers, s.Dates = append(s.Numbers, column), s.Dates || column.Date
 		}
 		if s.Sparse && n.center != 0 {
 			s.FarCenters[n.index] = n.center
 		}
 		s.Indices, s.Centers = append(s.Indices, float64(n.index)), append(s.Centers, n.center)
-		s.Weights = append(s.Weights, sourceRow{n.weights, comment})
+		s.Weights = append(s.Weights, sourceRow{n.weights, n.title()})
 		if s.Imputes {
-			s.IfMissing = append(s.IfMissing, sourceRow{n.ifMissing, comment})
+			s.IfMissing = append(s.IfMissing, sourceRow{n.ifMissing, n.title()})
 		}
 	}
+}
+
+// addTerms returns how many numbers the terms take.
+func (s *source) addTerms(p *predictor) (count int) {
+	s.Year, s.Ceiling = additive.Year, p.ceiling
+	for _, a := range p.axes {
+		pieces := lists.Map(a.pieces, func(p piece) sourceRow {
+			if math.IsInf(p.edge, 0) { // Go has no literal for it, and the search does not look at either end
+				p.edge = 0
+			}
+			return sourceRow{values: []float64{p.edge, float64(p.slot), p.start, p.width}}
+		})
+		s.Axes = append(s.Axes, sourceAxis{a.title(), a.column, a.slots(), a.Cycle, pieces})
+		s.Cycles, count = s.Cycles || a.Cycle != "", count+4*len(pieces)
+	}
+	for _, t := range p.terms {
+		titles := lists.Map(t.axes, func(at int) string { return s.Axes[at].Title })
+		s.Terms = append(s.Terms, sourceTerm{strings.Join(titles, " with "), t.axes, slices.Concat(t.effects...)})
+		count += len(t.effects) * len(p.bias)
+	}
+	return count
 }
 
 // identifier makes an exported name that is not yet taken: BodyMassG of body_mass_g.

@@ -101,7 +101,7 @@ func checkGo(t *testing.T, trials []*trial) {
 func (c *trial) argument(r row) string {
 	var parts []string
 	number := func(name string) string { return fmt.Sprintf(`number("%v")`, value(r[name])) }
-	if c.data == libsvmFile {
+	if c.data == libsvmFile || c.data == narrowFile {
 		for _, index := range r.indices() {
 			cell := r[strconv.Itoa(index)]
 			if cell == "NaN" {
