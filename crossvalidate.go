@@ -105,7 +105,7 @@ func (f *fitting) trainSplit(ctx context.Context, t *table.Table, pieces dataset
 	if f.rows.Encoding.Numbered == nil {
 		// A category stays one even if a split learns only the levels that look like numbers.
 		features, categories := f.rows.Inputs()
-		o.Categorical, o.Text = categories, f.rows.Filled(t, f.rows.Texts())
+		o.Categorical, o.Text = categories, f.rows.Filled(t, slices.Concat(o.Text, f.rows.Texts()))
 		if len(o.Features) > 0 {
 			o.Features = features
 		}

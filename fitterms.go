@@ -8,9 +8,12 @@ import (
 
 	"github.com/nadir/nadir/additive"
 	"github.com/nadir/nadir/internal/dataset"
+	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/internal/tune"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/option"
+	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/validate"
 )
 
@@ -115,8 +118,25 @@ func (f *fitting) trainTerms(ctx context.Context) error {
 			Status: result.Status, Reason: result.Reason, Objective: result.F, Gap: result.Gap,
 			Solver: linear.NewtonCG, Delta: loss.Delta, Iterations: result.Iterations, Passes: result.Passes,
 		})
+		if m.schema.HasWords() && !slices.Contains(m.training.Validation.Stages, additive.WithWords) {
+			m.leaveOutWords()
+		}
 	}
 	return err
+}
+
+// leaveOutWords frees a model whose words have no effect from keeping their vocabulary, and from needing their columns.
+func (m *Model) leaveOutWords() {
+	m.remark(table.UnusedWords, m.schema.Texts(),
+		"The words of %s did not help on held-out rows, and were left out.", lists.Brief(m.schema.Texts()))
+	m.training.Columns = lists.Map(m.training.Columns, func(d table.Decision) table.Decision {
+		if d.Kind == table.Words {
+			d.Kind = table.FreeText
+		}
+		return d
+	})
+	encoding, kept := m.schema.Encoding.WithoutWords()
+	m.schema.Encoding, m.predictor, m.deviation = encoding, m.Additive().Select(kept), kernel.Pick(m.deviation, kept)
 }
 
 // chooseTerms records a search in the model.

@@ -164,5 +164,5 @@ func chanceOfEmpty(missing, trained, cells int) float64 {
 
 // uses reports whether a column can change a prediction, which under L1 it may not.
 func (m *Model) uses(column string) bool {
-	return m.linear() == nil || m.parts().Uses(column)
+	return m.linear() == nil || m.schema.InFormula(column) || m.parts().Uses(column)
 }

@@ -20,10 +20,8 @@ func (s *Set) Kinds(monotone map[string]additive.Direction) (columns []additive.
 		if !slices.ContainsFunc(s.Encoding.Fields, func(f table.Field) bool { return f.Name == column.Name() && f.Numeric() }) {
 			return nil, option.Errorf("%s: %s is not a numeric feature", option.Monotone, column.Name())
 		}
-		for _, a := range s.Encoding.Added {
-			if slices.ContainsFunc(a.Variables, func(v table.Variable) bool { return v.Column == column.Name() }) {
-				return nil, option.Errorf("%s cannot hold %s, since the formula %q uses it too", option.Monotone, column.Name(), a.Formula)
-			}
+		if s.InFormula(column.Name()) {
+			return nil, option.Errorf("%s cannot hold %s, since a formula of %s uses it too", option.Monotone, column.Name(), option.Add)
 		}
 		directions[column.Name()] = monotone[given]
 	}
@@ -52,6 +50,13 @@ func (s *Set) Kinds(monotone map[string]additive.Direction) (columns []additive.
 		columns = append(columns, additive.Column{Input: additive.Input{Feature: feature}, Kind: rest})
 	}
 	return columns, nil
+}
+
+// InFormula reports whether an added feature uses a column.
+func (s *Schema) InFormula(column string) bool {
+	return slices.ContainsFunc(s.Encoding.Added, func(a table.Added) bool {
+		return slices.ContainsFunc(a.Variables, func(v table.Variable) bool { return v.Column == column })
+	})
 }
 
 // HasWords reports whether some column is read as words.

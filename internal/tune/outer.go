@@ -99,7 +99,7 @@ func (o *Outer) Score(ctx context.Context) (validate.Estimates, Tally, error) {
 // It leaves one row out in closed form, where that is possible.
 func (o *Outer) ScoreRidge(ctx context.Context, model linear.Options, l2 float64) (validate.Estimates, Tally, error) {
 	set := o.Splitter.Set
-	if !o.Splitter.LeavesOneOut() || !hasClosedForm(set, model) || o.whole.Skipped.Incomplete > 0 {
+	if !o.Splitter.LeavesOneOut() || !hasClosedForm(set, model) || o.whole.Skipped.Incomplete > 0 || set.HasWords() {
 		return o.Score(ctx)
 	}
 	closed := leaveOneOut{data: set.Data, options: model}

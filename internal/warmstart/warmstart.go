@@ -95,6 +95,9 @@ func checkUnits(from, to *table.Encoding) error {
 		if f.Levels != nil {
 			return "categories"
 		}
+		if f.Vocabulary != nil {
+			return "words"
+		}
 		return cmp.Or(map[string]string{"date": "dates", "time": "times"}[f.Unit], "numbers")
 	}
 	kinds := map[string]string{}
