@@ -17,19 +17,20 @@ import (
 
 // A forestPlot has a row for each coefficient, over one axis. Its names are HTML text, so that they can wrap.
 type forestPlot struct {
+	Head  [3]string // of the names, the axis and the values
 	Zero  string
 	Rows  []forestRow
 	Ticks []plot.Tick
 }
 
 type forestRow struct {
-	Name, Class   string
-	At, Low, High string // places on the axis; the last two are empty if there is no interval
-	Value, Range  string
+	Name, Kind, Class string
+	At, Low, High     string // places on the axis; the last two are empty if there is no interval
+	Value, Range      string
 }
 
-// An effect is a coefficient in the data's units, and its feature's standard deviation.
-type effect struct {
+// An estimate is a coefficient in the data's units, and its feature's standard deviation.
+type estimate struct {
 	name             string
 	value, low, high float64 // the interval is NaN if there is none
 	deviation        float64
@@ -38,37 +39,37 @@ type effect struct {
 const mostCoefficients = 20
 
 func (f Fit) addCoefficients(p *Page) {
-	var effects []effect
+	var estimates []estimate
 	var title, caption string
 	if terms, withheld := f.Model.Terms(nadir.Wald{}); withheld == nil {
-		effects, title, caption = f.withIntervals(terms)
+		estimates, title, caption = f.withIntervals(terms)
 	} else {
-		effects, title, caption = f.withoutIntervals(withheld)
+		estimates, title, caption = f.withoutIntervals(withheld)
 	}
-	if effects == nil {
+	if estimates == nil {
 		p.add("Coefficients", "No feature has a coefficient other than zero.")
 		return
 	}
 	caption = "Each is drawn times its feature's standard deviation, so that sizes can be compared. " + caption
-	p.add("Coefficients", "", figure{Title: title, Caption: caption, Forest: newForestPlot(effects)})
+	p.add("Coefficients", "", figure{Title: title, Caption: caption, Forest: newForestPlot(estimates)})
 }
 
 // withIntervals lists the largest terms, other than intercepts.
-func (f Fit) withIntervals(terms []nadir.Term) (effects []effect, title, caption string) {
+func (f Fit) withIntervals(terms []nadir.Term) (estimates []estimate, title, caption string) {
 	deviations := f.Model.Deviations()
 	for _, t := range terms {
 		if t.Feature != "" {
-			deviation := deviations[len(effects)%len(deviations)]
-			effects = append(effects, effect{f.coefficientName(t.Feature, t.Class), t.Coef, t.Low, t.High, deviation})
+			deviation := deviations[len(estimates)%len(deviations)]
+			estimates = append(estimates, estimate{f.coefficientName(t.Feature, t.Class), t.Coef, t.Low, t.High, deviation})
 		}
 	}
-	slices.SortStableFunc(effects, func(a, b effect) int {
+	slices.SortStableFunc(estimates, func(a, b estimate) int {
 		return cmp.Compare(math.Abs(b.value*b.deviation), math.Abs(a.value*a.deviation))
 	})
 	title, caption = "Estimates with 95% intervals", "Grey intervals include zero."
-	if len(effects) > mostCoefficients {
-		title = english.Sprintf("The largest %d of %d, with 95%% intervals", mostCoefficients, len(effects))
-		effects = effects[:mostCoefficients]
+	if len(estimates) > mostCoefficients {
+		title = english.Sprintf("The largest %d of %d, with 95%% intervals", mostCoefficients, len(estimates))
+		estimates = estimates[:mostCoefficients]
 	}
 	if reference := f.classOf(0); reference != "" {
 		caption += fmt.Sprintf(" Every class is against %s.", name(reference))
@@ -76,28 +77,28 @@ func (f Fit) withIntervals(terms []nadir.Term) (effects []effect, title, caption
 	if reason := f.Model.RobustBecause(); reason != "" {
 		caption += fmt.Sprintf(" They are robust, because %s.", reason)
 	}
-	return effects, title, caption
+	return estimates, title, caption
 }
 
 // withoutIntervals lists the largest coefficients, given the reason why their standard errors are withheld.
-func (f Fit) withoutIntervals(withheld error) (effects []effect, title, caption string) {
+func (f Fit) withoutIntervals(withheld error) (estimates []estimate, title, caption string) {
 	features, deviations := f.Model.Features(), f.Model.Deviations()
 	for _, c := range f.Model.Largest(mostCoefficients) {
 		label := f.coefficientName(features[c.Feature], f.classOf(c.Output))
-		effects = append(effects, effect{label, c.Value, math.NaN(), math.NaN(), deviations[c.Feature]})
+		estimates = append(estimates, estimate{label, c.Value, math.NaN(), math.NaN(), deviations[c.Feature]})
 	}
-	switch len(effects) {
+	switch len(estimates) {
 	case len(features):
 		title = "Estimates"
 	case mostCoefficients:
-		title = english.Sprintf("The largest %d of %d", len(effects), len(features))
+		title = english.Sprintf("The largest %d of %d", len(estimates), len(features))
 	default:
-		title = english.Sprintf("The %d of %d that are not zero", len(effects), len(features))
+		title = english.Sprintf("The %d of %d that are not zero", len(estimates), len(features))
 	}
 	if f.classOf(0) != "" {
 		caption = "A feature is shown for the class that it moves most. "
 	}
-	return effects, title, caption + fmt.Sprintf("There are no intervals: %s.", option.TextOf(withheld).WithFlags())
+	return estimates, title, caption + fmt.Sprintf("There are no intervals: %s.", option.TextOf(withheld).WithFlags())
 }
 
 // classOf returns the class of an output, or "" unless each class has an output of its own.
@@ -119,14 +120,14 @@ func (f Fit) coefficientName(feature, class string) string {
 	return label
 }
 
-func newForestPlot(effects []effect) *forestPlot {
+func newForestPlot(estimates []estimate) *forestPlot {
 	shown := []float64{0}
-	for _, e := range effects {
+	for _, e := range estimates {
 		shown = append(shown, e.value*e.deviation, e.low*e.deviation, e.high*e.deviation)
 	}
 	scale := plot.Axis{}.Scale(shown)
-	f := &forestPlot{Zero: scale.Percent(0), Ticks: scale.Ticks(true)}
-	for _, e := range effects {
+	f := &forestPlot{Head: [3]string{"Feature", "Per standard deviation", "Per unit"}, Zero: scale.Percent(0), Ticks: scale.Ticks(true)}
+	for _, e := range estimates {
 		row := forestRow{Name: e.name, Class: "c0", At: scale.Percent(e.value * e.deviation), Value: number(e.value, 4)}
 		if e.value < 0 {
 			row.Class = "c1"

@@ -61,11 +61,14 @@ func (f Fit) Page(ctx context.Context) (*Page, error) {
 
 func (f Fit) addLinear(ctx context.Context, p *Page) {
 	t := f.Model.Training()
-	if t.Validation != nil {
+	terms := f.Model.Additive() != nil
+	if terms {
+		f.addTerms(p, f.Model.Effects())
+	} else if t.Validation != nil {
 		f.addPenalty(ctx, p)
 	}
 	f.addHeldOut(ctx, p)
-	if t.Status != linear.Separated && t.Status != optimize.Diverged {
+	if !terms && t.Status != linear.Separated && t.Status != optimize.Diverged {
 		f.addCoefficients(p)
 	}
 	if f.Options.EarlyStopping > 0 {
@@ -100,9 +103,12 @@ func (f Fit) addFacts(p *Page) {
 		rows += english.Sprintf(", and %d held out", t.EarlyStop.Rows)
 	}
 	p.addFact("Rows", rows)
-	if t.L1 > 0 && len(m.Largest(1)) > 0 {
+	switch {
+	case m.Additive() != nil:
+		p.addFact("Terms", english.Sprint(len(m.Effects())))
+	case t.L1 > 0 && len(m.Largest(1)) > 0:
 		p.addFact("Features", english.Sprintf("%d kept of %d", len(m.Used()), m.Encoding().Len()))
-	} else {
+	default:
 		p.addFact("Features", english.Sprint(m.Encoding().Len()))
 	}
 	switch classes := m.Classes(); len(classes) {
@@ -127,6 +133,9 @@ func (f Fit) addFacts(p *Page) {
 		if size > 0 {
 			penalties = append(penalties, fmt.Sprintf("L%d = %s", i+1, number(size, 3)))
 		}
+	}
+	if m.Additive() != nil {
+		penalties = []string{"one for each term"}
 	}
 	p.addFact("Penalty", cmp.Or(strings.Join(penalties, ", "), "none"))
 	p.addFact("Solver", fmt.Sprintf("%s, %s", t.Solver, count(t.Iterations, f.iteration())))

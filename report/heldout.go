@@ -80,7 +80,9 @@ func (f Fit) provenance(h *nadir.HeldOut) string {
 	if t.ClassWeights != nil {
 		text += " The class weights apply to the fits, and not to the scores here."
 	}
-	if t.Validation != nil {
+	if f.Model.Additive() != nil {
+		text += " Each of those fits searched for its own terms."
+	} else if t.Validation != nil {
 		text += " The penalty was chosen on all the rows, so they are a little optimistic; nadir cv gives a fair score."
 	}
 	return text

@@ -30,6 +30,7 @@ type content struct {
 	Command string // that the page is for
 	Title   string
 	Formula bool // the title is a formula
+	Terms   bool // it needs the styles of a model with terms
 	Verdict verdict
 	Facts   []fact
 	Remarks []string
@@ -47,15 +48,18 @@ type section struct {
 	Scores      []fact
 	Figures     []figure
 	Multiples   []figure // small, and all of one size
+	Effects     []figure // in columns
 }
 
-// A figure has one of Chart, Forest, Matrix and Table.
+// A figure has one of Chart, Forest, Matrix, Table, Map and Words.
 type figure struct {
 	Title, Caption string
 	Chart          *plot.Drawing
 	Forest         *forestPlot
 	Matrix         *shadedTable
 	Table          *listing
+	Map            *plot.ShadedMap
+	Words          []wordList
 }
 
 // A listing is a table whose first column names its rows.
@@ -64,12 +68,13 @@ type listing struct {
 	Rows [][]string
 }
 
-//go:embed page.html page.css
+//go:embed page.html page.css terms.html terms.css
 var files embed.FS
 
 var layout = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page.html").Funcs(template.FuncMap{
 		"text":          visible,
+		"signed":        signed,
 		"side":          func() int { return plot.Side },
 		"seriesClasses": func() int { return seriesClasses },
 	}).ParseFS(files, "*"))

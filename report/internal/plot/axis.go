@@ -13,6 +13,7 @@ type Axis struct {
 	Log      bool
 	Whole    bool // it counts, so no tick is a fraction
 	Reversed bool
+	Clock    Clock
 	// Min and Max fix the range if Min is less. Otherwise it is the data's, with a margin.
 	Min, Max float64
 }
@@ -109,6 +110,9 @@ func (a Axis) Ticks(across bool) (ticks []Tick) {
 
 // roundValues returns values that part the range into at most so many steps.
 func (a Axis) roundValues(most float64) (values []float64, labels []string) {
+	if a.tellsTime() {
+		return a.roundTimes(most)
+	}
 	low, high := a.forward(a.Min), a.forward(a.Max)
 	if a.Log && high-low >= 0.8 {
 		return a.powers(low, high, most)

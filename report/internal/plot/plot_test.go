@@ -111,3 +111,38 @@ func TestAnOutlineEnclosesTheRightArea(t *testing.T) {
 		}
 	}
 }
+
+func TestTimesGetTicksFromTheCalendar(t *testing.T) {
+	const start = 19723 // 1 January 2024
+	for want, a := range map[string]Axis{
+		"00:00 06:00 12:00 18:00":    {Clock: Hour, Min: -1, Max: 23.9},
+		"Jan Mar May Jul Sep Nov":    {Clock: Season, Min: -14, Max: 360},
+		"2024 2026 2028 2030 2032":   {Clock: Date, Min: start - 100, Max: start + 3300},
+		"Jan 2024 May 2024 Sep 2024": {Clock: Date, Min: start - 10, Max: start + 360},
+		"1 Jan 2 Jan 3 Jan 4 Jan":    {Clock: Date, Min: start - 0.1, Max: start + 3.5},
+		"00:00 03:00 06:00 09:00":    {Clock: Date, Min: start - 0.01, Max: start + 0.49},
+		"0 1M 2M 3M 4M 5M 6M":        {Clock: Date, Min: -1, Max: 6.5e6},
+	} {
+		if got := strings.Join(labels(a.Ticks(true)), " "); got != want {
+			t.Errorf("%+v has the ticks %s, want %s", a, got, want)
+		}
+	}
+}
+
+func TestAHeatMapIsSmoothOnlyBetweenKnots(t *testing.T) {
+	h := HeatMap{X: Strip{Labels: make([]string, 4), Knots: 3}, Y: Strip{Labels: make([]string, 1)}}
+	h.At = func(x, _ int) (float64, bool) { return []float64{0, 1, 2, -9}[x], x < 3 }
+	g := h.grid(1)
+	for i, x := range g.X {
+		want := min(max(x-0.5, 0), 2)
+		if i >= len(g.X)-3 {
+			want = -9
+		}
+		if math.Abs(g.Values[i]-want) > 1e-12 {
+			t.Errorf("at %v the value is %v, want %v", x, g.Values[i], want)
+		}
+	}
+	if m := h.Draw(); m.High != 2 || !m.Hatched {
+		t.Errorf("a slot with no rows set the scale, or is not hatched: %+v", m)
+	}
+}
