@@ -11,7 +11,8 @@ import (
 const noFeature = -1
 
 // A slot is one of the values that an autoencoder reconstructs: a number less
-// its centre, then an indicator for each level, then one for each number that may be missing.
+// its centre, then an indicator for each level, then one for each number that may be missing,
+// then the features of texts and formulas.
 // The model knows it as value·scale + shift, and decodes that from the codes.
 type slot struct {
 	scale, shift float64
@@ -50,6 +51,9 @@ func (p *predictor) slots() (slots []slot) {
 			add(n.indicator, 0)
 		}
 	}
+	for _, n := range p.derived() {
+		add(n.feature, n.center)
+	}
 	return slots
 }
 
@@ -75,6 +79,9 @@ func (g *graph) reconstruct(p *predictor, row encoded, codes, valid string) {
 	}
 	if p.imputes() {
 		values = append(values, g.cast(row.missing, g.float))
+	}
+	if row.derived != "" {
+		values = append(values, row.derived)
 	}
 	slots := p.slots()
 	list := func(stem string, part func(slot) float64) string { return g.vector(stem, lists.Map(slots, part)...) }

@@ -21,6 +21,7 @@ type trial struct {
 	data         dataset
 	needsFloat64 bool
 	has          []string // kinds of term
+	bad          row      // that has no prediction, if the usual one will not do
 
 	model *nadir.Model
 	rows  []row
@@ -109,7 +110,7 @@ var fitted struct {
 func trials(t *testing.T) []*trial {
 	t.Helper()
 	fitted.Do(func() {
-		for _, c := range append(allTrials(), termTrials()...) {
+		for _, c := range slices.Concat(allTrials(), termTrials(), derivedTrials()) {
 			c.fit(t)
 			fitted.trials = append(fitted.trials, c)
 		}
@@ -126,6 +127,9 @@ func (c *trial) fit(t *testing.T) {
 			if c.has != nil && c.data == csvFile {
 				addShapes(r, random, fresh)
 			}
+			if c.options.Text != nil {
+				addTexts(r, random, fresh)
+			}
 			rows = append(rows, r)
 		}
 		return rows
@@ -140,19 +144,29 @@ func (c *trial) fit(t *testing.T) {
 	}
 }
 
-// columns returns the names of the model's numeric and text columns.
+// columns returns the names of the model's numeric and categorical columns.
 func (c *trial) columns() (numbers, categories []string) {
 	if c.data == denseMatrix {
 		return c.model.Features(), nil
 	}
-	for _, field := range c.model.Encoding().Fields {
-		if field.Levels == nil {
+	for _, field := range c.model.Encoding().Inputs() {
+		if field.Numeric() {
 			numbers = append(numbers, field.Name)
-		} else {
+		} else if field.Levels != nil {
 			categories = append(categories, field.Name)
 		}
 	}
 	return numbers, categories
+}
+
+// texts returns the names of the columns that the model reads as words.
+func (c *trial) texts() (names []string) {
+	for _, field := range c.model.Encoding().Fields {
+		if field.Vocabulary != nil {
+			names = append(names, field.Name)
+		}
+	}
+	return names
 }
 
 // withBadRow adds a row that has no prediction, if the model takes any numbers.
@@ -161,6 +175,8 @@ func (c *trial) withBadRow() []row {
 	switch {
 	case c.data != csvFile:
 		return append(slices.Clip(c.rows), row{"1": "0", "2": "0", strconv.Itoa(stampIndex): "NaN", "4": "0", "5": "0"})
+	case c.bad != nil:
+		return append(slices.Clip(c.rows), c.bad)
 	case c.model.Offset() != "":
 		return append(slices.Clip(c.rows), row{})
 	case numbers != nil:

@@ -2,7 +2,7 @@
 // or as one file of [Go] that needs only the standard library.
 //
 // Both hold the model's scaling, its levels, its terms and its treatment of missing cells.
-// Neither parses text: dates, prices and percentages come to them as values.
+// Neither parses values: dates, prices and percentages come to them as numbers.
 package export
 
 import (
@@ -24,6 +24,8 @@ type predictor struct {
 	*nadir.Model
 	numbers    []number
 	categories []category
+	texts      []text
+	formulas   []added
 	bias       []float64
 	axes       []axis
 	terms      []term
@@ -56,7 +58,7 @@ func (n number) title() string {
 	return strconv.Quote(n.name)
 }
 
-// A category is a text column.
+// A category is a column of levels.
 type category struct {
 	name   string
 	input  additive.Input
@@ -86,7 +88,21 @@ func newPredictor(m *nadir.Model) (*predictor, error) {
 	}
 	next := 0
 	for _, field := range m.Encoding().Fields {
-		next = p.addField(field, next)
+		if field.Vocabulary != nil {
+			p.addText(field, next)
+		} else {
+			p.addField(field, next)
+		}
+		next += field.Len()
+	}
+	for _, field := range m.Encoding().Operands {
+		p.addOperand(field)
+	}
+	for _, a := range m.Encoding().Added {
+		if err := p.addFormula(a, next); err != nil {
+			return nil, err
+		}
+		next += a.Len()
 	}
 	for _, t := range terms {
 		if err := p.addTerm(t); err != nil {
@@ -136,8 +152,8 @@ func (p *predictor) addNumbered(numbered *table.Numbered) {
 	}
 }
 
-// addField adds the column whose features start at j, and returns where the next one's do.
-func (p *predictor) addField(field table.Field, j int) (next int) {
+// addField adds the column whose features start at j.
+func (p *predictor) addField(field table.Field, j int) {
 	indicator := func(exists bool) (weights []float64, feature int) {
 		if !exists {
 			return make([]float64, len(p.bias)), noFeature
@@ -146,7 +162,7 @@ func (p *predictor) addField(field table.Field, j int) (next int) {
 		return p.uncenter(j - 1), j - 1
 	}
 	if len(field.Levels) > 0 {
-		c := category{name: field.Name, input: additive.Input{Feature: j}}
+		c := category{name: field.Name, input: additive.Input{Feature: j, Levels: field.Len()}}
 		for k, texts := range spellings(field.Levels, p.Encoding()) {
 			exists := k < len(field.Levels) && (k > 0 || !field.Reference) || k == len(field.Levels) && field.Indicator
 			weights, feature := indicator(exists)
@@ -162,9 +178,8 @@ func (p *predictor) addField(field table.Field, j int) (next int) {
 				}
 			}
 		}
-		c.input.Levels = j - c.input.Feature
 		p.categories = append(p.categories, c)
-		return j
+		return
 	}
 	n := p.number(j)
 	j++
@@ -175,7 +190,6 @@ func (p *predictor) addField(field table.Field, j int) (next int) {
 		kernel.Axpy(n.fill, n.weights, n.ifMissing)
 	}
 	p.numbers = append(p.numbers, n)
-	return j
 }
 
 // imputes reports whether a number may be missing.

@@ -35,11 +35,15 @@ type Tensor struct {
 }
 
 // ONNX writes a model as an ONNX graph, which docs/reference/export.md describes. A row
-// that [nadir.Model.Predict] would refuse gets NaN, and an empty label.
+// that [nadir.Model.Predict] would refuse gets NaN, and an empty label. A model that reads words is an error.
 func ONNX(w io.Writer, m *nadir.Model, o ONNXOptions) (Signature, error) {
 	p, err := newPredictor(m)
 	if err != nil {
 		return Signature{}, err
+	}
+	if len(p.texts) > 0 {
+		const advice = "export it as Go, or fit it again without that column"
+		return Signature{}, fmt.Errorf("the model reads column %q as words, which an ONNX export cannot do; %s", p.texts[0].Name, advice)
 	}
 	g := &graph{float: float32Type}
 	g.signature.NeedsFloat64 = !p.fitsFloat32()
@@ -137,6 +141,8 @@ type encoded struct {
 	numbers          string   // as they were given
 	centred, missing string   // of the numbers
 	levels           []string // each category's position among its levels
+	cells            string   // the numbers, with NaN for a missing one, and then those positions
+	derived          string   // the features of the formulas, less their centres
 	unseen           string   // how many categories have none
 }
 
@@ -149,6 +155,12 @@ func (g *graph) firstLayer(p *predictor) encoded {
 	if len(p.categories) > 0 {
 		g.addCategories(p, &row)
 	}
+	if len(p.terms)+len(p.formulas) > 0 {
+		row.cells = g.cells(row)
+	}
+	if len(p.formulas) > 0 {
+		g.addFormulas(p, &row)
+	}
 	if len(p.terms) > 0 {
 		g.addTerms(p, &row)
 	}
@@ -158,6 +170,19 @@ func (g *graph) firstLayer(p *predictor) encoded {
 		row.sums = g.op("Add", g.op("Unsqueeze", zeros, g.integers(1)), row.sums)
 	}
 	return row
+}
+
+func (g *graph) cells(row encoded) string {
+	var columns []string
+	if row.missing != "" {
+		columns = append(columns, g.op("Where", row.missing, g.scalar(math.NaN()), row.numbers))
+	} else if row.numbers != "" {
+		columns = append(columns, row.numbers)
+	}
+	for _, level := range row.levels {
+		columns = append(columns, g.cast(g.op("Unsqueeze", level, g.integers(1)), g.float))
+	}
+	return g.concat(columns...)
 }
 
 func (g *graph) addCategories(p *predictor, row *encoded) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,7 +14,7 @@ import (
 )
 
 func TestONNXTakesFloat32UnlessItIsTooCoarse(t *testing.T) {
-	for _, c := range trials(t) {
+	for _, c := range withoutWords(trials(t)) {
 		var first, again bytes.Buffer
 		signature, err := export.ONNX(&first, c.model, export.ONNXOptions{})
 		must(t, err)
@@ -25,6 +26,20 @@ func TestONNXTakesFloat32UnlessItIsTooCoarse(t *testing.T) {
 		if _, err = export.ONNX(&again, c.model, export.ONNXOptions{}); err != nil || !bytes.Equal(first.Bytes(), again.Bytes()) {
 			t.Errorf("%s gave other bytes the second time: %v", c.name, err)
 		}
+	}
+}
+
+func withoutWords(trials []*trial) []*trial {
+	return slices.DeleteFunc(slices.Clone(trials), func(c *trial) bool { return c.options.Text != nil })
+}
+
+func TestONNXRefusesWords(t *testing.T) {
+	all := trials(t)
+	c := all[slices.IndexFunc(all, func(c *trial) bool { return c.options.Text != nil })]
+	var graph bytes.Buffer
+	_, err := export.ONNX(&graph, c.model, export.ONNXOptions{})
+	if err == nil || !strings.Contains(err.Error(), `column "note" as words`) || graph.Len() > 0 {
+		t.Errorf("it wrote %d bytes, with the error %v", graph.Len(), err)
 	}
 }
 
@@ -43,7 +58,7 @@ func python(t *testing.T) string {
 	return path
 }
 
-func TestONNXRuntimePredictsAsTheModelDoes(t *testing.T) { checkONNX(t, trials(t)) }
+func TestONNXRuntimePredictsAsTheModelDoes(t *testing.T) { checkONNX(t, withoutWords(trials(t))) }
 
 // checkONNX runs a script that finds the columns by the graph's own metadata, as a user's would.
 func checkONNX(t *testing.T, trials []*trial) {

@@ -13,7 +13,7 @@ type place struct{ slot, next, fraction string }
 
 // addTerms takes all the axes at once, and then all the curves and all the pairs, so that a graph has few nodes.
 func (g *graph) addTerms(p *predictor, row *encoded) {
-	at := g.place(p.axes, g.cells(p, row))
+	at := g.place(p.axes, g.alongAxes(p, row.cells))
 	for _, axes := range []int{1, 2} {
 		if terms := slices.DeleteFunc(slices.Clone(p.terms), func(t term) bool { return len(t.axes) != axes }); len(terms) > 0 {
 			row.sums = g.gather(p, terms, at, row.sums)
@@ -21,23 +21,13 @@ func (g *graph) addTerms(p *predictor, row *encoded) {
 	}
 }
 
-// cells gives a column for each axis.
-func (g *graph) cells(p *predictor, row *encoded) string {
-	var columns []string
-	if row.missing != "" {
-		columns = append(columns, g.op("Where", row.missing, g.scalar(math.NaN()), row.numbers))
-	} else if row.numbers != "" {
-		columns = append(columns, row.numbers)
-	}
-	for _, level := range row.levels {
-		columns = append(columns, g.cast(g.op("Unsqueeze", level, g.integers(1)), g.float))
-	}
-	all, width := g.concat(columns...), len(p.numbers)+len(p.categories)
-	columns, which := []string{all}, make([]int, len(p.axes))
+// alongAxes gives a column for each axis: its cells, or a part of their dates.
+func (g *graph) alongAxes(p *predictor, cells string) string {
+	columns, which := []string{cells}, make([]int, len(p.axes))
 	for k, a := range p.axes {
 		if which[k] = a.column; a.Cycle != "" {
-			which[k] = width + len(columns) - 1
-			columns = append(columns, g.cycle(a.Cycle, g.columns(all, g.integers(a.column))))
+			which[k] = len(p.numbers) + len(p.categories) + len(columns) - 1
+			columns = append(columns, g.cycle(a.Cycle, g.columns(cells, g.integers(a.column))))
 		}
 	}
 	return g.columns(g.concat(columns...), g.integers(which...))

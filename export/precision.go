@@ -28,8 +28,8 @@ func (p *predictor) fitsFloat32() bool {
 	if p.Network() == nil && !p.imputes() && len(p.numbers) > 0 && floats.Norm(p.bias, 1) == 0 {
 		return false // with no intercept and nothing to impute, the model has no record of the features' means
 	}
-	if slices.ContainsFunc(p.axes, jumpsInFloat32) {
-		return false
+	if len(p.formulas) > 0 || slices.ContainsFunc(p.axes, jumpsInFloat32) {
+		return false // a formula may magnify rounding by any amount
 	}
 	allowed := tolerance
 	if family.Of(p.Family()).Link == family.Identity {

@@ -22,6 +22,7 @@ import (
 	"github.com/nadir/nadir/internal/family"
 	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/internal/wording"
+	"github.com/nadir/nadir/table"
 )
 
 // GoOptions adjust [Go].
@@ -47,7 +48,11 @@ func Go(w io.Writer, m *nadir.Model, o GoOptions) error {
 	if !IsPackageName(s.Package) {
 		return fmt.Errorf("%q cannot be the name of a Go package", s.Package)
 	}
-	functions := template.FuncMap{"quote": strconv.Quote, "floats": s.floats, "rows": s.rows}
+	functions := template.FuncMap{
+		"quote": strconv.Quote, "floats": s.floats, "rows": s.rows,
+		"quoted":  func(texts []string) string { return stringsLiteral(texts, strconv.Quote) },
+		"escaped": func(texts []string) string { return stringsLiteral(texts, strconv.QuoteToASCII) },
+	}
 	t := template.Must(template.New("model.go.tmpl").Funcs(functions).ParseFS(templates, "*.tmpl"))
 	var text bytes.Buffer
 	if err := t.Execute(&text, s); err != nil {
@@ -69,7 +74,7 @@ type source struct {
 	Classes          []string
 
 	Table, Sparse, Imputes, Dates bool
-	Numbers, Categories           []sourceColumn
+	Numbers, Categories, Texts    []sourceColumn
 	Offset                        *sourceColumn
 	Width                         int // of a dense row of numbers
 	MissingNumbers                []float64
@@ -89,6 +94,12 @@ type source struct {
 	Year    float64
 	Ceiling *float64
 
+	Derived      []sourceRow // the weights of the features of texts and formulas
+	Formulas     []sourceFormula
+	Softplus     bool
+	MissingTexts []string
+	Unicode      unicodeTables
+
 	// Packed has the weights as base64, which compiles many times faster than literals.
 	Packed bool
 }
@@ -97,7 +108,8 @@ type sourceColumn struct {
 	Name, Field, Unit string
 	Date              bool
 	Levels            []level
-	First, Unknown    int // the rows of weights for its first level, and for other text
+	Vocabulary        *table.Vocabulary
+	First, Unknown    int // the rows of weights for its first level or word, and for other text
 }
 
 type sourceLayer struct {
@@ -117,6 +129,13 @@ type sourceTerm struct {
 	Title   string
 	Axes    []int
 	Effects []float64
+}
+
+type sourceFormula struct {
+	Text, Value   string
+	Operands      []operand
+	First         int
+	Centers, Fill []float64
 }
 
 type sourceRow struct {
@@ -150,10 +169,11 @@ func newSource(p *predictor) *source {
 		}
 		s.Categories = append(s.Categories, column)
 	}
+	s.addDerived(p, taken)
 	if p.Offset() != "" {
 		s.Offset = &sourceColumn{Name: p.Offset(), Field: identifier(p.Offset(), taken)}
 	}
-	count := len(s.Weights)*len(p.bias) + s.addTerms(p)
+	count := (len(s.Weights)+len(s.Derived))*len(p.bias) + s.addTerms(p)
 	for _, layer := range p.later {
 		byInput := lists.Map(lists.UpTo(len(layer.Weights[0])), func(j int) sourceRow { return sourceRow{values: columnOf(layer.Weights, j)} })
 		s.Later = append(s.Later, sourceLayer{byInput, layer.Bias, layer.Activation})
@@ -189,6 +209,27 @@ func (s *source) addNumbers(p *predictor, taken map[string]bool) {
 			s.IfMissing = append(s.IfMissing, sourceRow{n.ifMissing, n.title()})
 		}
 	}
+}
+
+func (s *source) addDerived(p *predictor, taken map[string]bool) {
+	first := 0
+	for _, t := range p.texts {
+		s.Texts = append(s.Texts, sourceColumn{Name: t.Name, Field: identifier(t.Name, taken), Vocabulary: t.Vocabulary, First: first})
+		first += len(t.features)
+	}
+	if s.Texts != nil {
+		s.MissingTexts, s.Unicode = p.missingTexts(), newUnicodeTables()
+	}
+	for _, f := range p.formulas {
+		value := f.expression(f.root)
+		s.Formulas = append(s.Formulas, sourceFormula{
+			Text: f.text, Value: value, Operands: f.operands, First: first,
+			Centers: lists.Map(f.features, func(n number) float64 { return n.center }),
+			Fill:    lists.Map(f.features, func(n number) float64 { return n.fill }),
+		})
+		s.Softplus, first = s.Softplus || strings.Contains(value, "softplus"), first+len(f.features)
+	}
+	s.Derived = lists.Map(p.derived(), func(n number) sourceRow { return sourceRow{values: n.weights} })
 }
 
 // addTerms returns how many numbers the terms take.

@@ -122,7 +122,7 @@ func (c *trial) argument(r row) string {
 	if c.data == denseMatrix {
 		return "[]float64{" + strings.Join(parts, ", ") + "}"
 	}
-	for _, cell := range r.cells(categories) {
+	for _, cell := range r.cells(append(categories, c.texts()...)) {
 		parts = append(parts, strconv.Quote(" "+cell))
 	}
 	if offset := c.model.Offset(); offset != "" {

@@ -87,6 +87,9 @@ func kindsIn(m *additive.Model) (kinds []string) {
 
 func TestTheTrialsHaveTheTermsThatTheyAreFor(t *testing.T) {
 	for _, c := range trials(t) {
+		if len(c.texts()) != len(c.options.Text) {
+			t.Errorf("%s reads only %v as words", c.name, c.texts())
+		}
 		for _, kind := range c.has {
 			if found := kindsIn(c.model.Additive()); !slices.Contains(found, kind) {
 				t.Errorf("%s has no %s among %v", c.name, kind, found)

@@ -32,7 +32,7 @@ func (c *exportCommand) define(command *cobra.Command) {
   .go    a Go package in one file, which needs only the standard library
 
 Both take the columns in their own units, and hold the model's scaling, its
-levels and its treatment of missing cells.`
+levels, its terms and its treatment of missing cells. Only Go can hold words.`
 	command.Example = "  nadir export model.json -o model.onnx\n  nadir export model.json -o churn.go"
 
 	command.Flags().StringVarP(&c.output, "output", "o", "", "the `FILE` to write, ending in .onnx or .go")
@@ -93,7 +93,7 @@ func describeSignature(p *page, model *nadir.Model, signature export.Signature) 
 	describeTensors(p, "Inputs", signature.Inputs)
 	describeTensors(p, "Outputs", signature.Outputs)
 	p.line()
-	for _, field := range model.Encoding().Fields {
+	for _, field := range model.Encoding().Inputs() {
 		if field.Unit != "" {
 			p.linef("Give %s as %s.", field.Name, export.Unit(field.Unit))
 		}
