@@ -110,7 +110,7 @@ func (f *fitting) trainTerms(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	result, err := choice.Fit(ctx, f.rows.Data, f.rows.Cases(), f.linear.Settings)
+	result, err := choice.Fit(ctx, f.rows.Data, choice.Cases, f.linear.Settings)
 	if result.Model != nil {
 		m.schema.Family, m.predictor, m.deviation = choice.Family, result.Model, loss.Deviation
 		m.training.L2, m.training.Validation.Points[0].Penalty = result.Ridge, result.Ridge
@@ -140,14 +140,14 @@ func (m *Model) leaveOutWords() {
 }
 
 // chooseTerms records a search in the model.
-func (f *fitting) chooseTerms(ctx context.Context, delta float64, deviation []float64) (*additive.Choice, error) {
+func (f *fitting) chooseTerms(ctx context.Context, delta float64, deviation []float64) (none tune.Terms, _ error) {
 	rows, err := f.rows.InPieces(ctx, f.splitting.Scheme)
 	if err != nil {
-		return nil, err
+		return none, err
 	}
 	splitter, err := f.splitter(ctx, rows)
 	if err != nil {
-		return nil, err
+		return none, err
 	}
 	o := additive.Options{
 		Families: []linear.Family{rows.Family}, NoPairs: f.terms == Curves, Delta: delta,
@@ -157,13 +157,13 @@ func (f *fitting) chooseTerms(ctx context.Context, delta float64, deviation []fl
 		o.Families = append(o.Families, linear.LogLinear)
 	}
 	if o.Columns, err = rows.Kinds(f.options.Monotone); err != nil {
-		return nil, err
+		return none, err
 	}
 	// A number that is constant but for rounding has no deviation.
 	o.Columns = slices.DeleteFunc(o.Columns, func(c additive.Column) bool { return c.Levels == 0 && deviation[c.Feature] == 0 })
 	found, err := tune.SearchTerms(ctx, splitter, f.options.Folds, o)
 	if err != nil {
-		return nil, err
+		return none, err
 	}
 	f.journal.ChoseTerms(found.Scores[found.Metric].Mean)
 	f.model.remarkOnOutliers(found.Outliers, f.terms)
@@ -172,7 +172,7 @@ func (f *fitting) chooseTerms(ctx context.Context, delta float64, deviation []fl
 		Curve:  validate.Curve{Points: []validate.Point{{Scores: found.Scores}}},
 		Scores: found.Scores, Lines: found.Lines, NoSkill: found.NoSkill, Baseline: found.NoSkill,
 	}
-	return found.Choice, nil
+	return found, nil
 }
 
 // choosesLink reports whether the target is amounts for which no model was named.

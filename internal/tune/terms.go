@@ -3,8 +3,10 @@ package tune
 import (
 	"cmp"
 	"context"
+	"math"
 
 	"github.com/nadir/nadir/additive"
+	"github.com/nadir/nadir/internal/dataset"
 	"github.com/nadir/nadir/internal/holdout"
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/internal/screen"
@@ -14,6 +16,7 @@ import (
 // Terms is the outcome of a search for terms.
 type Terms struct {
 	*additive.Choice
+	Cases  float64 // that the rows stand for, if they were independent
 	Folds  int
 	Metric validate.Metric // the one that chose
 	// These score the held-out rows: by the chosen terms, by lines alone, and by an intercept alone.
@@ -45,17 +48,40 @@ func SearchTerms(ctx context.Context, splitter *holdout.Splitter, folds int, o a
 	if len(splits) == 0 {
 		return Terms{}, errNothingToChooseBy
 	}
-	o.Metric, o.Classes, o.CasesPerRow = metrics[0], len(set.Classes), set.Cases()/float64(set.Share.Total)
+	o.Metric, o.Classes = metrics[0], len(set.Classes)
 	o.SearchAgain = splitter.Scheme.Kind == validate.TimeOrdered
-	t := Terms{Folds: len(splits), Metric: o.Metric}
-	if t.Outliers, err = set.Screen().Outliers(ctx, set.Table); err != nil {
-		return t, err
+	outliers, err := set.Screen().Outliers(ctx, set.Table)
+	if err != nil {
+		return Terms{}, err
 	}
 	report := o.Progress
 	o.Progress = func(stage additive.Stage) {
 		report(stage)
 		set.Count(nil) // every rank makes the same search alone, and only a sum tells it of another's interruption
 	}
+	best, err := searchSample(ctx, set, sample, splits, set.Cases()-float64(splitter.Repeats), o)
+	// The rows of a group are alike, and so tell less than their number. Held-out groups show by how much.
+	const fewer, gain = 4, 1e-3
+	for err == nil && splitter.Scheme.Kind == validate.Grouped && best.Cases > fewer*fewer {
+		var next Terms
+		next, err = searchSample(ctx, set, sample, splits, best.Cases/fewer, o)
+		if err != nil || !(next.loss() < best.loss()-gain*math.Abs(best.loss())) {
+			break
+		}
+		best = next
+	}
+	best.Outliers = outliers
+	return best, err
+}
+
+func (t Terms) loss() float64 { return t.Metric.Loss(t.Scores[t.Metric].Mean) }
+
+// searchSample makes one search, which takes all the set's rows for so many independent cases.
+func searchSample(
+	ctx context.Context, set *dataset.Set, sample dataset.Sample, splits []validate.Split, cases float64, o additive.Options,
+) (t Terms, err error) {
+	t = Terms{Folds: len(splits), Metric: o.Metric, Cases: cases}
+	o.CasesPerRow = cases / float64(set.Share.Total)
 	t.Choice, err = additive.Search(ctx, sample.Data, splits, o)
 	if err := set.Agree(err); err != nil {
 		return t, err
