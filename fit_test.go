@@ -128,12 +128,15 @@ func TestNoiseGetsNoCreditAndSignalGetsAll(t *testing.T) {
 
 	// The signal is the small difference of two timestamps, which only a tiny penalty lets through.
 	start, duration := noise(3, 200), noise(4, 200)
-	model := fit(t, nadir.Options{},
+	columns = []table.Column{
 		table.Numbers("start", generate(200, func(i int) float64 { return 1.7e9 + 1e7*start[i] })),
 		table.Numbers("end", generate(200, func(i int) float64 { return 1.7e9 + 1e7*start[i] + 1e3*duration[i] })),
-		table.Numbers("y", generate(200, func(i int) float64 { return start[i] + duration[i] })))
-	if loss, baseline := heldOut(model); loss > 1e-4*baseline {
-		t.Errorf("an exact relation scores %v against a baseline of %v", loss, baseline)
+		table.Numbers("y", generate(200, func(i int) float64 { return start[i] + duration[i] })),
+	}
+	for terms, most := range map[nadir.TermSet]float64{nadir.Lines: 1e-4, nadir.AutoTerms: 1e-3} { // whose least penalty is larger
+		if loss, baseline := heldOut(fit(t, nadir.Options{Shaping: nadir.Shaping{Terms: terms}}, columns...)); loss > most*baseline {
+			t.Errorf("%s: an exact relation scores %v against a baseline of %v", terms, loss, baseline)
+		}
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"math"
 	"os"
 	"runtime"
@@ -111,6 +112,46 @@ func TestASplitPassesOverAMonotoneColumnThatItLacks(t *testing.T) {
 	o.Monotone["b"] = additive.Up
 	if _, err := nadir.CrossValidate(t.Context(), wavy(120, late), o); err == nil || !strings.Contains(err.Error(), "b is not") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAFitWithTermsIsProvenOnDataWithNoNoise(t *testing.T) {
+	x, z := noise(1, 200), noise(2, 200)
+	for _, c := range []struct {
+		model linear.Family
+		y     func(i int) float64
+	}{
+		{"", func(i int) float64 { return 2*x[i] - z[i] }},
+		{"", func(i int) float64 { return 1e9 + x[i] }},
+		{"", func(i int) float64 { return math.Exp(x[i]) }},
+		{linear.Huber, func(i int) float64 { return x[i] }},
+	} {
+		m := fit(t, nadir.Options{Model: c.model}, table.Numbers("x", x), table.Numbers("z", z), table.Numbers("y", generate(200, c.y)))
+		if training := m.Training(); *training.Gap > 1e-9 || training.HeldOut()[validate.R2].Mean < 0.99 {
+			t.Errorf("got %+v", training)
+		}
+	}
+}
+
+func TestCopiesAndGroupsAreNotTakenForMoreCases(t *testing.T) {
+	const cases, copies = 40, 4
+	columns := []table.Column{table.Numbers("y", slices.Repeat(noise(99, cases), copies))}
+	for j := range 30 {
+		columns = append(columns, table.Numbers(fmt.Sprint("x", j), slices.Repeat(noise(uint64(j), cases), copies)))
+	}
+	group := table.Numbers("group", slices.Repeat(noise(98, cases), copies))
+	for _, m := range []*nadir.Model{fit(t, nadir.Options{}, columns...), fit(t, by("group:group", nadir.Options{}), append(columns, group)...)} {
+		if loss, baseline := heldOut(m); loss > 1.25*baseline {
+			t.Errorf("noise scores %v against a baseline of %v", loss, baseline)
+		}
+	}
+}
+
+func TestASplitWithOnlyZerosToLearnFromIsLeftOut(t *testing.T) {
+	late := table.Numbers("y", generate(120, func(i int) float64 { return float64(i / 60 * (1 + i%3)) }))
+	m := fit(t, by("time:3", nadir.Options{Model: linear.Poisson}), table.Numbers("x", noise(1, 120)), late)
+	if folds := m.Training().Validation.Folds; folds != 1 || m.Additive() == nil {
+		t.Errorf("%d splits chose the terms", folds)
 	}
 }
 

@@ -71,7 +71,7 @@ func (f *fit) newTerm(b *basis) *term {
 const leastVariance = 1e-8
 
 // ridge is a term's L2 penalty, beside the mean loss.
-func (f *fit) ridge(t *term) float64 { return f.dispersion / f.cases / t.variance }
+func (f *fit) ridge(t *term) float64 { return max(f.dispersion/f.cases/t.variance, f.leastRidge()) }
 
 func (f *fit) penalty() (sum float64) {
 	for _, t := range f.terms {

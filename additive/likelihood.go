@@ -74,3 +74,6 @@ func (l *likelihood) unit() float64 {
 	}
 	return 1
 }
+
+// leastRidge is about the least under which a gap can be proven, since the proof divides a gradient's rounding by it.
+func (l *likelihood) leastRidge() float64 { return 1e-10 * l.base.Curvature }

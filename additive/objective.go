@@ -37,7 +37,7 @@ func newObjective(f *fit, l *likelihood, x matrix.Matrix, rows []int, all *desig
 	o := &objective{likelihood: l, terms: f.terms, rows: all}
 	bases, bytes := basesOf(f.terms), 8*len(f.frame.columns)+12*len(f.frame.words.Values)/f.frame.rows
 	for _, t := range f.terms {
-		o.ridges, bytes = append(o.ridges, f.ridge(t)*f.cases/l.cases), bytes+24*len(t.axes)*len(t.axes)+24
+		o.ridges, bytes = append(o.ridges, max(f.ridge(t)*f.cases/l.cases, l.leastRidge())), bytes+24*len(t.axes)*len(t.axes)+24
 	}
 	if slices.ContainsFunc(bases, func(b *basis) bool { return b.direction != Free }) {
 		o.lower = o.monotoneBounds()

@@ -191,6 +191,9 @@ func (s *search) chooseFamily(ctx context.Context) (best state, c *Choice, err e
 			return best, nil, err
 		}
 		lines, err := s.take(ctx, none, step{stage: WithLines})
+		if err == nil {
+			lines, err = s.tryFreeLines(ctx, lines)
+		}
 		if err != nil {
 			return best, nil, err
 		}

@@ -106,7 +106,7 @@ const (
 	WithWords  Stage = "words"
 )
 
-// A step is a stage, with the variance of the words' coefficients if it is for them.
+// A step is a stage. It may have a variance for the words' coefficients, or one from which to fit the lines again.
 type step struct {
 	stage    Stage
 	variance float64
@@ -118,6 +118,10 @@ func (l *learner) take(ctx context.Context, s step, f *fit) (*fit, error) {
 	next := f.with()
 	switch s.stage {
 	case WithLines:
+		if s.variance > 0 {
+			next = f.withLineVariance(s.variance)
+			return next, next.improve(ctx, 4, alike)
+		}
 		next = f.with(l.lines()...)
 		l.rows.load(ctx, basesOf(next.terms))
 		return next, next.improve(ctx, 4, alike)

@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 
 	"github.com/nadir/nadir/additive"
 	"github.com/nadir/nadir/internal/dataset"
+	"github.com/nadir/nadir/internal/family"
 	"github.com/nadir/nadir/internal/holdout"
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/internal/screen"
 	"github.com/nadir/nadir/validate"
 )
@@ -43,6 +46,9 @@ func SearchTerms(ctx context.Context, splitter *holdout.Splitter, folds int, o a
 	splits, err := splitsForTerms(splitter, folds)
 	if err != nil {
 		return Terms{}, err
+	}
+	if set.Kind().Link == family.Log { // under which zeros alone have no best intercept
+		splits = lists.Filter(splits, func(split validate.Split) bool { return slices.Contains(set.StrataOf(split.Train), 1) })
 	}
 	sample, splits := set.Sample(min(sampleRows, sampleCells/max(len(set.Classes), len(o.Columns), 1)), splits, splitter.Seed)
 	if len(splits) == 0 {
