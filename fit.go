@@ -20,6 +20,7 @@ import (
 	"github.com/nadir/nadir/internal/checkpoint"
 	"github.com/nadir/nadir/internal/dataset"
 	"github.com/nadir/nadir/internal/holdout"
+	"github.com/nadir/nadir/internal/tune"
 	"github.com/nadir/nadir/internal/warmstart"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/optimize"
@@ -126,6 +127,10 @@ func newFitting(rows *dataset.Set, o Options) (_ *fitting, err error) {
 	}
 	if f.terms, err = o.termsFor(rows); err != nil {
 		return nil, err
+	}
+	if f.terms != Lines && !o.asksForTerms() && !tune.RoomForTerms(rows) {
+		f.terms = Lines
+		f.model.remark(LinesAlone, nil, "The model has lines alone, since the limit on memory leaves no room to search for terms.")
 	}
 	f.splitting = holdout.Options{Scheme: o.Scheme, Seed: o.Seed, Metric: o.Metric}
 	if o.Scheme.Kind == validate.TimeOrdered {

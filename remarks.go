@@ -27,7 +27,7 @@ const (
 	TimeOrder      table.RemarkKind = "time_order"       // the latest rows were held out
 	SeenRows       table.RemarkKind = "seen_rows"        // [Options.Init] may have seen the held-out rows
 	SearchCutShort table.RemarkKind = "search_cut_short" // a smaller penalty might do better
-	LinesAlone     table.RemarkKind = "lines_alone"      // the splits were too many to search for terms by
+	LinesAlone     table.RemarkKind = "lines_alone"      // there were too many splits, or too little memory, to search for terms
 	PartlyScored   table.RemarkKind = "partly_scored"    // the held-out score lacks some rows
 )
 

@@ -32,8 +32,6 @@ const (
 	oneSplitRows, heldShare = 5000, 0.2
 	// TermFolds is the default for fewer rows.
 	TermFolds = 5
-	// sampleRows is about the most that a search takes. With many classes or columns it takes fewer.
-	sampleRows, sampleCells = 100_000, 3_000_000
 )
 
 // SearchTerms chooses terms on the splitter's rows, or on a sample of them. It sets the options that follow from the rows.
@@ -50,7 +48,12 @@ func SearchTerms(ctx context.Context, splitter *holdout.Splitter, folds int, o a
 	if set.Kind().Link == family.Log { // under which zeros alone have no best intercept
 		splits = lists.Filter(splits, func(split validate.Split) bool { return slices.Contains(set.StrataOf(split.Train), 1) })
 	}
-	sample, splits := set.Sample(min(sampleRows, sampleCells/max(len(set.Classes), len(o.Columns), 1)), splits, splitter.Seed)
+	rows, release, err := reserveSample(ctx, set, splits)
+	if err != nil {
+		return Terms{}, err
+	}
+	defer release()
+	sample, splits := set.Sample(rows, splits, splitter.Seed)
 	if len(splits) == 0 {
 		return Terms{}, errNothingToChooseBy
 	}
