@@ -45,7 +45,7 @@ Copies of a row are held out together.`
 	flags := command.Flags()
 	flags.SortFlags = false
 	addValidationFlags(flags, &c.options.Validating)
-	c.inner.Flags().IntVar(&c.options.Folds, "inner-folds", 0, "choose each split's penalty by `K` folds (default: as fit does)")
+	c.inner.Flags().IntVar(&c.options.Folds, "inner-folds", 0, "choose each split's terms or penalty by `K` folds (default: as fit does)")
 	c.add(&c.inner)
 	c.inner.Flags().VisitAll(func(flag *pflag.Flag) {
 		if flag.Name != "output" && flags.Lookup(flag.Name) == nil { // cv saves nothing, and has its own --cv and --metric
