@@ -81,9 +81,9 @@ func TestEffectsAreCentredAndAddUpToTheScore(t *testing.T) {
 	for name, o := range map[string]nadir.Options{
 		"terms":      {Target: "y", Weights: "extra"},
 		"offset":     {Target: "count", Model: linear.Poisson, Offset: "extra", Shaping: nadir.Shaping{Terms: nadir.Curves}},
-		"softmax":    {Target: "class", Shaping: nadir.Shaping{Terms: nadir.Curves}},
+		"softmax":    {Target: "class", Add: []string{"b*shop", "b*c"}, Shaping: nadir.Shaping{Terms: nadir.Curves}},
 		"lines":      {Target: "class", L2: new(0.01)},
-		"no penalty": {Target: "y", L2: new(0.0)},
+		"no penalty": {Target: "y", L2: new(0.0), Add: []string{"b*shop", "log(c+1)"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			model := must(nadir.Read(bytes.NewReader(fileOf(fitShaped(t, o)))))
@@ -246,6 +246,26 @@ func TestTheCeilingAndTwoTermsOfOnePairAreExplained(t *testing.T) {
 	if err := model.CheckFilled(table.Notes{{Column: "u", Cells: 50, Missing: true}}, 50); err == nil {
 		t.Error("a column that only a pair uses may be empty")
 	}
+}
+
+func TestTheStrongestWordsComeFirst(t *testing.T) {
+	rng, filler := rand.New(rand.NewPCG(4, 5)), strings.Fields("the a film plot was is and very quite cast end of it")
+	var reviews, liked []string
+	for i := range 200 {
+		words := lists.Map(rng.Perm(len(filler))[:6], func(at int) string { return filler[at] })
+		reviews = append(reviews, strings.Join(slices.Insert(words, rng.IntN(6), []string{"dull", "superb"}[i%2]), " "))
+		liked = append(liked, []string{"no", "yes"}[i%2])
+	}
+	rows := must(table.New(table.Texts("review", reviews), table.Texts("y", liked)))
+	model := must(nadir.Fit(t.Context(), rows, nadir.Options{Target: "y", Text: []string{"review"}}))
+	e := model.Effects()[0]
+	dull, superb := slices.Index(e.Axes[0].Labels, "dull"), slices.Index(e.Axes[0].Labels, "superb")
+	if e.Kind != effect.Words || dull+superb != 1 || e.Values[0][dull] >= 0 || e.Values[0][superb] <= 0 {
+		t.Errorf("got %+v", e)
+	}
+	predictions, _, _ := model.Predict(t.Context(), rows)
+	logOdds := lists.Map(predictions, func(p nadir.Prediction) float64 { return math.Log(p.Probabilities[1] / p.Probabilities[0]) })
+	near(t, "scores", sums(must(model.Explain(t.Context(), rows)), 0, rows.Rows()), logOdds, 1e-9)
 }
 
 func TestANetworkHasNoEffects(t *testing.T) {

@@ -43,7 +43,7 @@ const (
 	Cycle   Kind = "cycle"   // of a date's time of day, weekday or season
 	Pair    Kind = "pair"    // what two columns add beyond their own effects
 	Words   Kind = "words"   // of a text. The labels are the strongest words, and the values their coefficients.
-	Formula Kind = "formula" // of a feature that was added
+	Formula Kind = "formula" // that was added. With a category in it, the labels are levels and the values coefficients.
 )
 
 // An Axis has places: first its points, and then its labels.

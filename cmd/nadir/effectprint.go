@@ -74,10 +74,19 @@ func inWords(items []string) string {
 // describeEffects lists the most important effects.
 func describeEffects(p *page, m *nadir.Model, effects []effect.Effect, most brevity) {
 	p.line("Effects on "+nameScore(m), "size", "shape")
-	shown := effects[:min(len(effects), most.effects)]
+	shown, byClass := effects[:min(len(effects), most.effects)], false
 	for _, e := range shown {
 		name, size := "  "+e.Name, threeDigits(e.Importance)
-		for _, line := range describeShape(e, m.Classes(), most) {
+		var lines []string
+		if e.Kind == effect.Words {
+			lines = wrap(describeWords(e, m.Classes(), 2*most.labels))
+		} else {
+			output := mostMoved(e)
+			if lines = describeShape(e, e.Values[output], most); len(e.Values) > 1 {
+				name, byClass = name+" → "+m.Classes()[output], true
+			}
+		}
+		for _, line := range lines {
 			p.line(name, size, line)
 			name, size = "", ""
 		}
@@ -89,6 +98,9 @@ func describeEffects(p *page, m *nadir.Model, effects []effect.Effect, most brev
 		p.linef("  and %d smaller; --json has them all.", left)
 	}
 	p.line("  Size is an effect's standard deviation over the training rows.")
+	if byClass {
+		p.line("  Each shape is that of the class which the effect moves most.")
+	}
 	p.line()
 }
 
@@ -106,24 +118,24 @@ func nameScore(m *nadir.Model) string {
 	}
 }
 
-// describeShape returns a line or a few. Of several classes, it takes the one that the effect moves most.
-func describeShape(e effect.Effect, classes []string, most brevity) (lines []string) {
-	if e.Kind == effect.Words {
-		return wrap(describeWords(e, classes, 2*most.labels))
-	}
-	output := floats.MaxIdx(lists.Map(e.Values, func(values []float64) float64 { return stat.MomentAbout(2, values, 0, e.Shares) }))
-	values, axis := e.Values[output], e.Axes[0]
-	places := lists.UpTo(len(values))
+// mostMoved returns the output on which an effect varies most.
+func mostMoved(e effect.Effect) int {
+	return floats.MaxIdx(lists.Map(e.Values, func(values []float64) float64 { return stat.MomentAbout(2, values, 0, e.Shares) }))
+}
+
+// describeShape returns a line or a few on one output's values.
+func describeShape(e effect.Effect, values []float64, most brevity) []string {
+	axis, places := e.Axes[0], lists.UpTo(len(values))
 	slices.SortStableFunc(places, func(a, b int) int { return cmp.Compare(weigh(e, values, b), weigh(e, values, a)) })
 	switch {
 	case len(places) == 0:
 		return []string{""}
 	case e.Kind == effect.Pair:
 		other, at := e.Axes[1], places[0]
-		lines = []string{fmt.Sprintf("%s where %s is %s and %s is %s",
+		return []string{fmt.Sprintf("%s where %s is %s and %s is %s",
 			withSign(values[at]), axis.Name, axis.Label(at/other.Len()), other.Name, other.Label(at%other.Len()))}
 	case len(axis.Points) <= 2:
-		lines = describePlaces(axis, values, places, most.labels)
+		return describePlaces(axis, values, places, most.labels)
 	default:
 		s := newSketch(axis, values, e.Shares)
 		trend := s.trend()
@@ -133,12 +145,8 @@ func describeShape(e effect.Effect, classes []string, most brevity) (lines []str
 		apart := lists.Filter(places, func(place int) bool {
 			return place >= len(axis.Points) && (most == inFull || weigh(e, values, place) > e.Importance/4)
 		})
-		lines = append([]string{s.plot() + "  " + s.span() + ": " + trend}, describePlaces(axis, values, apart, most.labels)...)
+		return append([]string{s.plot() + "  " + s.span() + ": " + trend}, describePlaces(axis, values, apart, most.labels)...)
 	}
-	if len(e.Values) > 1 {
-		lines[len(lines)-1] += " → " + classes[output]
-	}
-	return lines
 }
 
 // weigh returns how much a place adds to an effect's size.

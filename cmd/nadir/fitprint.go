@@ -70,6 +70,8 @@ func describeColumn(d table.Decision, imputing bool) (treatment, name string) {
 		}
 	case table.Category:
 		treatment, details = "category", []string{count(d.Levels, "level")}
+	case table.Words:
+		treatment = "text, read as words"
 	default:
 		return "left out: " + string(d.Kind), d.Column
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/nadir/nadir/additive"
 	"github.com/nadir/nadir/effect"
@@ -21,12 +22,14 @@ type Model struct {
 	parts     []*part // those of the columns, in their order, and then the cycles and the pairs
 }
 
-// A column is a field, or a numbered feature, with the features that it gives.
+// A column is a field, a formula or a numbered feature, with the features that it gives.
 type column struct {
 	*table.Field
 	kind       effect.Kind
 	first, end int
 	limits     *additive.Range // nil if it has none
+	operands   []string        // the columns of a formula
+	list       []string        // names the first features of a text, or of a formula with levels
 }
 
 // A part is the lines of some features and the terms that go with them.
@@ -71,13 +74,23 @@ func columnsOf(e *table.Encoding) (columns []column) {
 	}
 	first := 0
 	for at := range e.Fields {
-		c := column{Field: &e.Fields[at], kind: effect.Line, first: first}
-		if len(c.Levels) > 0 {
+		c := column{Field: &e.Fields[at], kind: effect.Line, first: first, end: first + e.Fields[at].Len()}
+		switch {
+		case c.Vocabulary != nil:
+			c.kind, c.list = effect.Words, c.Vocabulary.Words
+		case !c.Numeric():
 			c.kind = effect.Levels
 		}
-		first += (&table.Encoding{Fields: e.Fields[at : at+1]}).Len()
-		c.end = first
-		columns = append(columns, c)
+		columns, first = append(columns, c), c.end
+	}
+	names := sync.OnceValue(e.Names)
+	for _, a := range e.Added {
+		c := column{Field: &table.Field{Name: a.Formula}, kind: effect.Formula, first: first, end: first + a.Len()}
+		c.operands = lists.Map(a.Variables, func(v table.Variable) string { return v.Column })
+		if slices.ContainsFunc(a.Variables, func(v table.Variable) bool { return v.Levels > 0 }) {
+			c.list = lists.Map(names()[c.first:c.end], func(name string) string { return strings.TrimPrefix(name, a.Formula+"=") })
+		}
+		columns, first = append(columns, c), c.end
 	}
 	return columns
 }
@@ -140,6 +153,9 @@ func (m *Model) Uses(name string) bool {
 }
 
 func (p *part) columnNames() []string {
+	if p.kind == effect.Formula {
+		return slices.Clone(p.columns[0].operands)
+	}
 	return lists.Map(p.columns, func(c *column) string { return c.Name })
 }
 

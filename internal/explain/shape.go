@@ -17,22 +17,27 @@ import (
 func (m *Model) Effects() []effect.Effect {
 	return lists.Map(m.ranked(), func(p *part) effect.Effect {
 		e := effect.Effect{Name: p.Name, Kind: p.kind, Columns: p.columnNames(), Importance: p.Importance}
-		if p.hasOwnAxis() {
+		switch {
+		case p.hasOwnAxis():
 			m.drawColumn(&e, p)
-		} else {
+		case p.kind == effect.Cycle || p.kind == effect.Pair:
 			m.drawTerms(&e, p)
+		default:
+			m.drawList(&e, p)
 		}
-		if p.isNumber() {
+		if p.kind == effect.Line {
 			p.classify(&e)
 		}
 		return e
 	})
 }
 
-// hasOwnAxis reports whether the part is a column's, and not drawn on the axes of a term.
-func (p *part) hasOwnAxis() bool { return p.end > p.first }
+// hasOwnAxis reports whether the part is drawn over the cells of one column.
+func (p *part) hasOwnAxis() bool { return p.isNumber() || p.kind == effect.Levels }
 
-func (p *part) isNumber() bool { return p.kind == effect.Line }
+func (p *part) isNumber() bool {
+	return p.kind == effect.Line || p.kind == effect.Formula && p.columns[0].list == nil
+}
 
 // axisOf returns the places of a column's part.
 func (m *Model) axisOf(p *part) additive.Axis {
@@ -106,6 +111,7 @@ func (m *Model) drawColumn(e *effect.Effect, p *part) {
 		m.addLine(atZero, p, j, 0)
 	}
 	curve := slices.IndexFunc(p.terms, func(t *additive.Term) bool { return t.Band != nil })
+	e.Values = make([][]float64, len(atZero))
 	for _, cell := range cellsOf(axis) {
 		z := slices.Clone(atZero)
 		if p.isNumber() {
@@ -153,6 +159,23 @@ func (m *Model) drawTerms(e *effect.Effect, p *part) {
 		}
 		e.Values = appendEach(e.Values, z)
 	}
+}
+
+// drawList gives the largest coefficients of a text's words, or of a formula's levels.
+func (m *Model) drawList(e *effect.Effect, p *part) {
+	const most = 50
+	names := p.columns[0].list
+	sizes := make([]float64, len(names))
+	for _, coef := range m.Lines.Coef {
+		for at := range sizes {
+			sizes[at] = max(sizes[at], math.Abs(coef[p.first+at]))
+		}
+	}
+	order := lists.UpTo(len(names))
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(sizes[b], sizes[a]) })
+	order = order[:min(len(order), most)]
+	e.Axes = []effect.Axis{{Name: p.Name, Labels: kernel.Pick(names, order)}}
+	e.Values = lists.Map(m.Lines.Coef, func(coef []float64) []float64 { return kernel.Pick(coef[p.first:p.end], order) })
 }
 
 // cellsOf returns what each of an axis's slots stands for.

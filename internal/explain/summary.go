@@ -131,8 +131,8 @@ func (m *Model) Restore(summaries []Summary) error {
 	return nil
 }
 
-// estimate summarises a part without the rows. That is exact for a number or a category of a model that has only lines and
-// keeps its features' means. Otherwise it takes the features, and the terms, to be uncorrelated.
+// estimate summarises a part without the rows. That is exact for a model that has only lines and keeps its
+// features' means, but it takes words, and terms, to be uncorrelated.
 func (m *Model) estimate(p *part) {
 	lines := m.Lines
 	means := lines.Fill
@@ -142,12 +142,14 @@ func (m *Model) estimate(p *part) {
 	p.Mean = make([]float64, len(lines.Coef))
 	variances := make([]float64, len(lines.Coef))
 	for k, coef := range lines.Coef {
+		earlier := 0.0
 		for j := p.first; j < p.end; j++ {
+			spread, mean := coef[j]*m.deviation[j], coef[j]*means[j]
 			p.Mean[k] += coef[j] * (means[j] - lines.Center[j])
-			variances[k] += math.Pow(coef[j]*m.deviation[j], 2)
-		}
-		if p.kind == effect.Levels {
-			_, variances[k] = moments(coef[p.first:p.end], means[p.first:p.end])
+			variances[k] += spread * spread
+			if p.kind == effect.Levels || p.kind == effect.Formula { // no two of their features are in one row
+				variances[k], earlier = variances[k]-2*mean*earlier, earlier+mean
+			}
 		}
 		for _, t := range p.terms {
 			mean, variance := moments(t.Coef[k], t.Shares)
