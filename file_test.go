@@ -119,6 +119,11 @@ func FuzzRead(f *testing.F) {
 		if len(coef[0]) != len(model.Features()) {
 			t.Errorf("%d coefficients for %d features", len(coef[0]), len(model.Features()))
 		}
+		for _, e := range model.Effects() {
+			if places := e.Axes[0].Len(); len(e.Axes) == 1 && len(e.Values[0]) != places {
+				t.Errorf("%s has %d values for %d places", e.Name, len(e.Values[0]), places)
+			}
+		}
 		if p, err := model.PredictRow(coef[0]); err == nil && p.Probabilities != nil && len(p.Probabilities) != len(model.Classes()) {
 			t.Errorf("%d probabilities for %d classes", len(p.Probabilities), len(model.Classes()))
 		}

@@ -19,7 +19,7 @@ import (
 // A brevity is the most effects to list, and the most levels or words of each.
 type brevity struct{ effects, labels int }
 
-var briefly, inFull = brevity{10, 4}, brevity{100, 16}
+var briefly, inFull = brevity{10, 4}, brevity{100, 12}
 
 // searchedEffects returns the effects of a model whose terms were searched for, and otherwise nil.
 func searchedEffects(m *nadir.Model) []effect.Effect {

@@ -23,6 +23,7 @@ func TestScripts(t *testing.T) {
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("PENGUINS", penguins)
+			env.Setenv("STORED", filepath.Join(filepath.Dir(penguins), "..", "testdata"))
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return nil
 		},

@@ -23,22 +23,21 @@ type Excess struct {
 
 // Excesses returns one for each of a model's ranges, even if it counts no cells.
 func Excesses(ctx context.Context, m *additive.Model, encoding *table.Encoding, x matrix.Matrix) []Excess {
-	rows, features := x.Dims()
-	columns, empty, rangeOf := &Model{columns: columnsOf(encoding)}, make([]Excess, len(m.Ranges)), slices.Repeat([]int{-1}, features)
-	for at, r := range m.Ranges {
-		c := columns.columnOf(r.Feature)
-		empty[at], rangeOf[r.Feature] = Excess{Range: r, Axis: effect.Axis{Name: c.Name, Unit: c.Unit}, Row: rows}, at
-	}
-	if len(empty) == 0 {
+	if len(m.Ranges) == 0 {
 		return nil
 	}
+	rows, features := x.Dims()
+	columns, found, rangeOf := columnsOf(encoding), make([]Excess, len(m.Ranges)), slices.Repeat([]int{-1}, features)
+	for at, r := range m.Ranges {
+		c := columns[holding(columns, r.Feature)]
+		found[at], rangeOf[r.Feature] = Excess{Range: r, Axis: effect.Axis{Name: c.Name, Unit: c.Unit}, Row: rows}, at
+	}
 	var lock sync.Mutex
-	found := slices.Clone(empty)
 	kernel.ParallelChunks(ctx, rows, 4096, func(from, to int) {
 		for i := from; i < to; i++ {
 			x.Row(i, func(j int, cell float64) {
 				at := rangeOf[j]
-				if at < 0 || !(cell < empty[at].Low || cell > empty[at].High) || slices.Contains(empty[at].Codes, cell) {
+				if at < 0 || !(cell < m.Ranges[at].Low || cell > m.Ranges[at].High) || slices.Contains(m.Ranges[at].Codes, cell) {
 					return
 				}
 				lock.Lock()

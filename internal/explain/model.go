@@ -17,7 +17,8 @@ import (
 // A Model is a linear model, with or without terms, in parts that each give one effect.
 type Model struct {
 	*additive.Model
-	deviation []float64 // of each feature
+	deviation []float64         // of each feature
+	ranges    []*additive.Range // of each feature, or nil
 	columns   []column
 	parts     []*part // those of the columns, in their order, and then the cycles and the pairs
 }
@@ -27,9 +28,9 @@ type column struct {
 	*table.Field
 	kind       effect.Kind
 	first, end int
-	limits     *additive.Range // nil if it has none
-	operands   []string        // the columns of a formula
-	list       []string        // names the first features of a text, or of a formula with levels
+	codes      []float64 // of a number
+	operands   []string  // the columns of a formula
+	list       []string  // names the first features of a text, or of a formula with levels
 }
 
 // A part is the lines of some features and the terms that go with them.
@@ -44,11 +45,15 @@ type part struct {
 // New takes a valid model apart. Until it is measured or restored, its summaries follow from the features' moments.
 func New(model *additive.Model, encoding *table.Encoding, deviation []float64) *Model {
 	m := &Model{Model: model, deviation: deviation, columns: columnsOf(encoding)}
-	for at := range m.Ranges {
-		m.columnOf(m.Ranges[at].Feature).limits = &m.Ranges[at]
+	m.ranges = make([]*additive.Range, len(deviation))
+	for at, r := range m.Ranges {
+		m.ranges[r.Feature] = &m.Ranges[at]
 	}
 	for at := range m.columns {
 		c := &m.columns[at]
+		if c.end > c.first && m.ranges[c.first] != nil {
+			c.codes = m.ranges[c.first].Codes
+		}
 		m.parts = append(m.parts, &part{Summary: Summary{Name: c.Name}, kind: c.kind, columns: []*column{c}, first: c.first, end: c.end})
 	}
 	for at := range m.Terms {
@@ -95,17 +100,18 @@ func columnsOf(e *table.Encoding) (columns []column) {
 	return columns
 }
 
-func (m *Model) columnOf(feature int) *column { return &m.columns[m.columnIndex(feature)] }
+func (m *Model) columnOf(feature int) *column { return &m.columns[holding(m.columns, feature)] }
 
-func (m *Model) columnIndex(feature int) int {
-	at, _ := slices.BinarySearchFunc(m.columns, feature, func(c column, j int) int { return cmp.Compare(c.end, j+1) })
+// holding returns the place of the column that gives a feature.
+func holding(columns []column, feature int) int {
+	at, _ := slices.BinarySearchFunc(columns, feature, func(c column, j int) int { return cmp.Compare(c.end, j+1) })
 	return at
 }
 
 // addTerm gives a term to the part that has the same axes, which may be a new one.
 func (m *Model) addTerm(t *additive.Term) {
 	if first := t.Axes[0]; len(t.Axes) == 1 && first.Cycle == "" {
-		p := m.parts[m.columnIndex(first.Feature)]
+		p := m.parts[holding(m.columns, first.Feature)]
 		p.terms = append(p.terms, t)
 		return
 	}

@@ -49,25 +49,18 @@ func (m *Model) axisOf(p *part) additive.Axis {
 		}
 		return additive.Axis{Input: additive.Input{Feature: c.first, Levels: c.end - c.first}, Values: levels}
 	}
-	a := additive.Axis{Input: additive.Input{Feature: c.first}, Knots: p.pointsOfTerms(), Values: c.codes(), Missing: c.Indicator}
+	a := additive.Axis{Input: additive.Input{Feature: c.first}, Knots: p.pointsOfTerms(), Values: c.codes, Missing: c.Indicator}
 	if a.Knots == nil {
 		a.Knots = p.Points
 	}
 	return a
 }
 
-func (c *column) codes() []float64 {
-	if c.limits == nil {
-		return nil
-	}
-	return c.limits.Codes
-}
-
 // pointsOfTerms returns the amounts at which a number's terms have a slot, if there are any.
 func (p *part) pointsOfTerms() (points []float64) {
 	for _, t := range p.terms {
 		for _, point := range slices.Concat(t.Axes[0].Knots, t.Axes[0].Values) {
-			if !slices.Contains(p.columns[0].codes(), point) {
+			if !slices.Contains(p.columns[0].codes, point) {
 				points = append(points, point)
 			}
 		}
@@ -82,7 +75,7 @@ func (p *part) classify(e *effect.Effect) {
 		e.Kind = effect.Curve
 	}
 	for _, t := range p.terms {
-		if axis := t.Axes[0]; axis.Knots != nil || len(axis.Values) <= len(p.columns[0].codes()) {
+		if axis := t.Axes[0]; axis.Knots != nil || len(axis.Values) <= len(p.columns[0].codes) {
 			continue
 		}
 		variances := lists.Map(t.Coef, func(coef []float64) float64 {
@@ -108,16 +101,16 @@ func (m *Model) drawColumn(e *effect.Effect, p *part) {
 	e.Axes, e.Shares = []effect.Axis{m.show(axis)}, slices.Clone(p.Shares)
 	atZero := lists.Map(p.Mean, func(mean float64) float64 { return -mean })
 	for j := p.first; j < p.end && !p.isNumber(); j++ {
-		m.addLine(atZero, p, j, 0)
+		m.addLine(atZero, j, 0)
 	}
 	curve := slices.IndexFunc(p.terms, func(t *additive.Term) bool { return t.Band != nil })
 	e.Values = make([][]float64, len(atZero))
 	for _, cell := range cellsOf(axis) {
 		z := slices.Clone(atZero)
 		if p.isNumber() {
-			m.addLine(z, p, p.first, cell)
+			m.addLine(z, p.first, cell)
 			if axis.Missing {
-				m.addLine(z, p, p.first+1, float64(kernel.Bit(math.IsNaN(cell))))
+				m.addLine(z, p.first+1, float64(kernel.Bit(math.IsNaN(cell))))
 			}
 		} else if cell >= 0 {
 			for k, coef := range m.Lines.Coef {

@@ -73,7 +73,7 @@ func (m *Model) newSplitter(parts []*part) *splitter {
 	}
 	for at, p := range parts {
 		for j := p.first; j < p.end; j++ {
-			if m.Lines.Center[j] != 0 || p.columns[0].limits != nil {
+			if m.Lines.Center[j] != 0 || m.ranges[j] != nil {
 				s.always[at] = append(s.always[at], j)
 			} else {
 				s.owner[j] = at
@@ -97,13 +97,13 @@ func (s *splitter) split(x matrix.Matrix, i int) []float64 {
 		}
 		s.row[j], s.touched = value, append(s.touched, j)
 		if at := s.owner[j]; at >= 0 {
-			s.addLine(s.effects[at*outputs:], s.parts[at], j, value)
+			s.addLine(s.effects[at*outputs:], j, value)
 		}
 	})
 	for at, p := range s.parts {
 		z := s.effects[at*outputs:][:outputs]
 		for _, j := range s.always[at] {
-			s.addLine(z, p, j, s.row[j])
+			s.addLine(z, j, s.row[j])
 		}
 		for _, t := range p.terms {
 			t.AddTo(z, s.row)
@@ -112,12 +112,9 @@ func (s *splitter) split(x matrix.Matrix, i int) []float64 {
 	return s.effects
 }
 
-// addLine adds the effect of one of a part's features to the outputs z.
-func (m *Model) addLine(z []float64, p *part, feature int, cell float64) {
-	if c := p.columns[0]; c.limits != nil && c.limits.Feature == feature {
-		cell = c.limit(cell)
-	}
-	if math.IsNaN(cell) && m.Lines.Fill != nil {
+// addLine adds the effect of a feature's line to the outputs z.
+func (m *Model) addLine(z []float64, feature int, cell float64) {
+	if cell = m.limit(feature, cell); math.IsNaN(cell) && m.Lines.Fill != nil {
 		cell = m.Lines.Fill[feature]
 	}
 	for k, coef := range m.Lines.Coef {
@@ -125,10 +122,10 @@ func (m *Model) addLine(z []float64, p *part, feature int, cell float64) {
 	}
 }
 
-// limit returns the cell that the column's line takes.
-func (c *column) limit(cell float64) float64 {
-	if c.limits == nil {
+// limit returns the cell that a feature's line takes.
+func (m *Model) limit(feature int, cell float64) float64 {
+	if m.ranges[feature] == nil {
 		return cell
 	}
-	return c.limits.Limit(cell)
+	return m.ranges[feature].Limit(cell)
 }

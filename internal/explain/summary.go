@@ -1,7 +1,6 @@
 package explain
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -103,7 +102,7 @@ func (m *Model) placePoints(x matrix.Matrix) {
 		})
 	}
 	for _, p := range straight {
-		sorted := slices.DeleteFunc(cells[p.first], func(cell float64) bool { return p.columns[0].limit(cell) != cell })
+		sorted := slices.DeleteFunc(cells[p.first], func(cell float64) bool { return m.limit(p.first, cell) != cell })
 		slices.Sort(sorted)
 		if p.Points = slices.Compact(slices.Clone(sorted)); len(p.Points) > steps {
 			quantile := func(step int) float64 { return sorted[step*(len(sorted)-1)/steps] }
@@ -125,7 +124,7 @@ func (m *Model) Restore(summaries []Summary) error {
 			places = axis.Slots()
 		}
 		if len(p.Mean) != len(m.Lines.Intercept) || len(p.Shares) != places || p.Importance < 0 || !slices.IsSorted(p.Points) {
-			return errors.New("the description of effect " + strconv.Quote(p.Name) + " does not fit its coefficients")
+			return fmt.Errorf("the description of effect %q does not fit its coefficients", p.Name)
 		}
 	}
 	return nil
