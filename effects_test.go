@@ -268,6 +268,21 @@ func TestTheStrongestWordsComeFirst(t *testing.T) {
 	near(t, "scores", sums(must(model.Explain(t.Context(), rows)), 0, rows.Rows()), logOdds, 1e-9)
 }
 
+func TestWordsThatDidNotHelpLeaveTheOtherEffectsInPlace(t *testing.T) {
+	const n = 200
+	x, texts := noise(6, n), make([]string, n)
+	for i := range texts {
+		texts[i] = fmt.Sprintf("word%d word%d", i%7, i%11)
+	}
+	y := generate(n, func(i int) float64 { return 3 * x[i] })
+	floats.Add(y, noise(7, n))
+	model := fit(t, nadir.Options{Text: []string{"note"}}, table.Texts("note", texts), table.Numbers("x", x), table.Numbers("y", y))
+	effects := must(nadir.Read(bytes.NewReader(fileOf(model)))).Effects()
+	if len(effects) != 1 || effects[0].Name != "x" || math.Abs(effects[0].Importance-3*stat.PopStdDev(x, nil)) > 0.3 {
+		t.Errorf("got %+v", effects)
+	}
+}
+
 func TestANetworkHasNoEffects(t *testing.T) {
 	model := must(nadir.Load("testdata/v1/network.json"))
 	if _, err := model.Explain(t.Context(), shapedRows()); err == nil || !strings.Contains(err.Error(), "network") || model.Effects() != nil {

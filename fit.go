@@ -201,9 +201,6 @@ func (f *fitting) train(ctx context.Context) (solution, error) {
 // review adds what a model does not need to predict: its standard errors, its path, or the scores of the rows that stopped it.
 func (f *fitting) review(ctx context.Context, s solution, err error) (*Model, error) {
 	m, status := f.model, s.result.Status
-	if m.Additive() != nil {
-		f.reviewTerms(ctx)
-	}
 	if s.held != nil {
 		f.scoreHeld(ctx, s.held)
 	}

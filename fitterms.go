@@ -118,6 +118,9 @@ func (f *fitting) trainTerms(ctx context.Context) error {
 			Status: result.Status, Reason: result.Reason, Objective: result.F, Gap: result.Gap,
 			Solver: linear.NewtonCG, Delta: loss.Delta, Iterations: result.Iterations, Passes: result.Passes,
 		})
+		if !f.nested {
+			f.reviewTerms(ctx) // while the model still has the rows' features
+		}
 		if m.schema.HasWords() && !slices.Contains(m.training.Validation.Stages, additive.WithWords) {
 			m.leaveOutWords()
 		}
