@@ -42,7 +42,7 @@ func newObjective(f *fit, l *likelihood, x matrix.Matrix, rows []int, all *desig
 	if slices.ContainsFunc(bases, func(b *basis) bool { return b.direction != Free }) {
 		o.lower = o.monotoneBounds()
 	}
-	const mostBytes = 1 << 29
+	const mostBytes = 200e6
 	o.kept = make([]*frame, int(min(mostBytes, memory.Limit()/8))/bytes/frameRows)
 	o.frame = func(ctx context.Context, first, end int) *frame {
 		at := first / frameRows
