@@ -20,7 +20,7 @@ import (
 // Shaping says which terms a linear model may have.
 type Shaping struct {
 	// Terms is [AutoTerms] by default for a table of named columns. It is [Lines] for a matrix, for a table of
-	// under 50 rows, and with any option that concerns the penalty, a coefficient, the solver or a network.
+	// under 50 rows, over 400 columns or over 50 classes unless it has free text, and with any option that concerns the penalty, a coefficient, the solver or a network.
 	Terms TermSet
 	// Monotone holds the prediction monotone in some numeric columns.
 	Monotone map[string]additive.Direction
@@ -84,7 +84,8 @@ func (o Options) checkTerms(r *rules) {
 
 // termsFor returns the terms that a fit to some rows is to search.
 func (o Options) termsFor(rows *dataset.Set) (TermSet, error) {
-	const fewestRows = 50
+	// With more columns or classes, the search and the final fit would take many times as long as lines do.
+	const fewestRows, mostColumns, mostClasses = 50, 400, 50
 	switch matrix := rows.Table.Matrix() != nil; {
 	case matrix && len(o.Monotone) > 0:
 		return "", option.Errorf("%s needs a table of named columns", option.Monotone)
@@ -92,7 +93,9 @@ func (o Options) termsFor(rows *dataset.Set) (TermSet, error) {
 		return cmp.Or(o.Terms, AutoTerms), nil
 	case !o.mayFindTerms() || matrix || rows.NoFeatures:
 		return Lines, nil
-	case rows.Cases() < fewestRows && !rows.HasWords():
+	case rows.HasWords():
+		return AutoTerms, nil
+	case rows.Cases() < fewestRows || len(rows.Encoding.Fields) > mostColumns || len(rows.Classes) > mostClasses:
 		return Lines, nil
 	default:
 		return AutoTerms, nil
@@ -116,7 +119,7 @@ func (f *fitting) trainTerms(ctx context.Context) error {
 		m.training.L2, m.training.Validation.Points[0].Penalty = result.Ridge, result.Ridge
 		f.record(linear.Result{
 			Status: result.Status, Reason: result.Reason, Objective: result.F, Gap: result.Gap,
-			Solver: linear.NewtonCG, Delta: loss.Delta, Iterations: result.Iterations, Passes: result.Passes,
+			Solver: result.Solver, Delta: loss.Delta, Iterations: result.Iterations, Passes: result.Passes,
 		})
 		if !f.nested {
 			f.reviewTerms(ctx) // while the model still has the rows' features

@@ -9,10 +9,10 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/matrix"
 	"github.com/nadir/nadir/optimize"
 )
 
@@ -84,7 +84,7 @@ func TestDerivativesAgreeWithDifferences(t *testing.T) {
 func TestCrossTabulationGivesTheHessian(t *testing.T) {
 	data, columns := simulate(linear.LeastSquares, 800, 4)
 	f := choose(t, linear.LeastSquares, data, columns).fit
-	o := newObjective(f, f.likelihood, data.X, f.frame.from, design.New(data.X, design.Transform{}))
+	o := newObjective(f, f.likelihood)
 	method := newton{o, partition(f.terms, finalBlock)}
 	method.blocks[0].form(t.Context(), f.curvature)
 	v := normals(rand.New(rand.NewPCG(4, 4)), method.blocks[0].size, 1)
@@ -142,6 +142,36 @@ func TestTheUnitOfTheTargetChangesNothing(t *testing.T) {
 	for _, unit := range []float64{1e-30, 1e30} {
 		if got, want := predict(unit), predict(1); !floats.EqualApprox(got, want, 1e-4) {
 			t.Errorf("in a unit of %g the predictions move by %g", unit, floats.Distance(got, want, math.Inf(1)))
+		}
+	}
+}
+
+// Words alone go to package linear. A constant column beside them keeps them with the method here.
+func TestWordsHaveOneOptimumByEitherSolver(t *testing.T) {
+	const rows, words = 300, 400
+	var models []*Model
+	for _, extra := range []int{0, 1} {
+		rng, data := rand.New(rand.NewPCG(8, 8)), linear.Data{}
+		values := make([]float64, rows*(words+extra))
+		for i := range rows {
+			data.Y = append(data.Y, float64(i%3))
+			for range 9 {
+				values[i*(words+extra)+(rng.IntN(200)+100*(i%3))] = 1.0 / 3
+			}
+		}
+		data.X = must(matrix.NewDense(rows, words+extra, values))
+		columns := []Column{{Input: Input{0, words}, Kind: Words}, {Input: Input{Feature: words}}}[:1+extra]
+		c := choose(t, linear.Softmax, data, columns)
+		c.fit.terms[1].variance = 10
+		result := must(c.Fit(t.Context(), data, rows, optimize.Settings{}))
+		if result.Status != optimize.Converged || c.fit.hasWordsAlone() != (extra == 0) {
+			t.Fatalf("with %d more columns: %s by %s", extra, result.Status, result.Solver)
+		}
+		models = append(models, result.Model)
+	}
+	for k, coef := range models[0].Lines.Coef {
+		if other := models[1].Lines.Coef[k][:words]; !floats.EqualApprox(coef, other, 1e-3) || floats.Norm(coef, 2) < 1 {
+			t.Errorf("class %d's coefficients differ by %g", k, floats.Distance(coef, other, 2))
 		}
 	}
 }

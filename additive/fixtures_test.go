@@ -6,7 +6,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/family"
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/internal/lists"
@@ -62,7 +61,7 @@ func choose(t *testing.T, name linear.Family, data linear.Data, columns []Column
 // objectiveOf returns what [Choice.Fit] minimises.
 func objectiveOf(c *Choice, data linear.Data) *objective {
 	l := must(newLikelihood(c.fit.family, data, float64(len(data.Y)), c.delta))
-	return newObjective(c.fit, l, data.X, lists.UpTo(len(data.Y)), design.New(data.X, design.Transform{}))
+	return newObjective(c.fit, l)
 }
 
 func eachFamily(t *testing.T, test func(t *testing.T, name linear.Family)) {

@@ -12,8 +12,6 @@ import (
 
 // A frame is some rows, by column. It keeps the features of the bases that it has loaded.
 type frame struct {
-	x       matrix.Matrix
-	from    []int // the rows of x
 	columns []Column
 
 	rows  int
@@ -28,7 +26,7 @@ type frame struct {
 // readFrame takes the columns out of some rows of features.
 func readFrame(x matrix.Matrix, rows []int, columns []Column) *frame {
 	_, width := x.Dims()
-	f := &frame{x: x, from: rows, columns: columns, rows: len(rows), cells: make([][]float64, len(columns)), places: map[*Axis][]place{}, grids: map[*Axis]grid{}, features: map[*basis][][]place{}}
+	f := &frame{columns: columns, rows: len(rows), cells: make([][]float64, len(columns)), places: map[*Axis][]place{}, grids: map[*Axis]grid{}, features: map[*basis][][]place{}}
 	owner, word, words := slices.Repeat([]int{-1}, width), make([]int32, width), int32(0)
 	for c, column := range columns {
 		for j := column.Feature; j < column.Feature+max(column.Levels, 1); j++ {

@@ -15,6 +15,7 @@ import (
 // A likelihood is a family's loss on some rows, which stand for so many independent cases.
 type likelihood struct {
 	family *family.Family
+	data   linear.Data
 	loss   family.Loss
 	base   family.Baseline
 	cases  float64
@@ -32,7 +33,7 @@ func newLikelihood(f *family.Family, data linear.Data, cases, delta float64) (*l
 	if err != nil {
 		return nil, err
 	}
-	l := &likelihood{family: f, loss: loss, base: loss.Baseline(), cases: cases}
+	l := &likelihood{family: f, data: data, loss: loss, base: loss.Baseline(), cases: cases}
 	if f.Link == family.Log {
 		logs := lists.Map(data.Y, math.Log)
 		if data.Offsets != nil {

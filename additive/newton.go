@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/optimize"
@@ -104,6 +103,9 @@ func (m newton) precondition(v []float64) {
 
 // minimize takes the fit's terms to the optimum of an objective.
 func (f *fit) minimize(ctx context.Context, o *objective, joint int, s optimize.Settings) (optimize.Result, error) {
+	if f.hasWordsAlone() {
+		return f.minimizeWords(ctx, o, s)
+	}
 	method := newton{o, partition(f.terms, joint)}
 	for _, b := range method.blocks {
 		b.form(ctx, f.curvature)
@@ -124,7 +126,7 @@ func (f *fit) minimize(ctx context.Context, o *objective, joint int, s optimize.
 
 // polish finishes a fit on its own rows, closely enough to score it. Backfitting knows nothing of words or bounds.
 func (f *fit) polish(ctx context.Context) error {
-	o := newObjective(f, f.likelihood, f.frame.x, f.frame.from, design.New(f.frame.x, design.Transform{}))
+	o := newObjective(f, f.likelihood)
 	_, err := f.minimize(ctx, o, searchBlock, optimize.Settings{Tol: 1e-2})
 	if err != nil && !errors.Is(err, optimize.ErrNotConverged) {
 		return err

@@ -11,7 +11,7 @@ import (
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/internal/memory"
-	"github.com/nadir/nadir/matrix"
+	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/optimize"
 )
 
@@ -27,14 +27,16 @@ type objective struct {
 	frame  func(ctx context.Context, first, end int) *frame
 	kept   []*frame
 	passes float64
+	solver linear.Solver // that minimised it
 }
 
 // frameRows is the rows of a frame, whose scores stay in cache.
 const frameRows = 2048
 
-// newObjective has the terms of a fit, and a likelihood of some rows of x, which need not be the fit's own.
-func newObjective(f *fit, l *likelihood, x matrix.Matrix, rows []int, all *design.Design) *objective {
-	o := &objective{likelihood: l, terms: f.terms, rows: all}
+// newObjective has the terms of a fit, and a likelihood of some rows, which need not be the fit's own.
+func newObjective(f *fit, l *likelihood) *objective {
+	x, rows := l.data.X, lists.UpTo(len(l.data.Y))
+	o := &objective{likelihood: l, terms: f.terms, rows: design.Shared(l.data.Ranks, x, design.Transform{}), solver: linear.NewtonCG}
 	bases, bytes := basesOf(f.terms), 8*len(f.frame.columns)+12*len(f.frame.words.Values)/f.frame.rows
 	for _, t := range f.terms {
 		o.ridges, bytes = append(o.ridges, max(f.ridge(t)*f.cases/l.cases, l.leastRidge())), bytes+24*len(t.axes)*len(t.axes)+24

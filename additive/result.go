@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/internal/memory"
@@ -19,6 +18,7 @@ import (
 type Result struct {
 	Model *Model // nil if the run failed
 	optimize.Result
+	Solver linear.Solver
 	// Ridge is the L2 penalty of the lines, in standard units, on average.
 	Ridge float64
 }
@@ -34,13 +34,13 @@ func (c *Choice) Fit(ctx context.Context, data linear.Data, cases float64, s opt
 	for k, before := range f.base.Intercept { // the intercept's term is measured from the baseline
 		f.terms[0].coef[k] += before + f.base.Center - l.base.Intercept[k] - l.base.Center
 	}
-	o := newObjective(f, l, data.X, lists.UpTo(len(data.Y)), design.Shared(data.Ranks, data.X, design.Transform{}))
+	o := newObjective(f, l)
 	joint := finalBlock
 	if o.rows.Local() { // several processes must choose alike, whatever their limits
 		joint = int(min(finalBlock, math.Sqrt(memory.Limit()/8/8)))
 	}
 	run, err := f.minimize(ctx, o, joint, s)
-	result := Result{Result: run}
+	result := Result{Result: run, Solver: o.solver}
 	if run.Status == optimize.Failed || math.IsNaN(run.F) {
 		return result, err
 	}
@@ -57,7 +57,7 @@ func (c *Choice) Fit(ctx context.Context, data linear.Data, cases float64, s opt
 
 // model takes the fit's terms, with the baseline of a likelihood, to the data's own units.
 func (f *fit) model(ctx context.Context, l *likelihood) *Model {
-	_, features := f.frame.x.Dims()
+	_, features := f.data.X.Dims()
 	lines := &linear.Model{Family: linear.Family(l.family.Name), Center: make([]float64, features), Intercept: slices.Clone(f.terms[0].coef)}
 	kernel.Axpy(1, l.base.Intercept, lines.Intercept)
 	lines.Intercept[0] += l.base.Center

@@ -140,7 +140,7 @@ func (s *search) take(ctx context.Context, from state, next step) (state, error)
 	monotone := slices.ContainsFunc(s.Columns, func(c Column) bool { return c.Direction != Free })
 	to, err := s.advance(ctx, func(i int) (*fit, error) {
 		f, err := s.folds[i].take(ctx, next, from.fits[i])
-		if err == nil && monotone && f != from.fits[i] {
+		if err == nil && (monotone || next.stage == WithWords) && f != from.fits[i] {
 			err = f.polish(ctx)
 		}
 		return f, err
@@ -237,12 +237,12 @@ func (s *search) addWords(ctx context.Context, best state) (state, error) {
 	return best, nil
 }
 
-// repeat takes all the rows through the steps that helped. Only the last for words matters.
+// repeat takes all the rows through the steps that helped.
 func (s *search) repeat(ctx context.Context, best state) (*fit, error) {
 	all := s.newFold(ctx, validate.Split{Train: lists.UpTo(len(s.data.Y))})
 	f, err := s.start(all, linear.Family(best.fits[0].family.Name))
-	for at, next := range best.steps {
-		if err == nil && (next.stage != WithWords || at == len(best.steps)-1) {
+	for _, next := range best.steps {
+		if err == nil {
 			f, err = all.take(ctx, next, f)
 		}
 	}

@@ -126,7 +126,8 @@ func (l *learner) take(ctx context.Context, s step, f *fit) (*fit, error) {
 		l.rows.load(ctx, basesOf(next.terms))
 		return next, next.improve(ctx, 4, alike)
 	case WithWords:
-		return next, next.addWords(ctx, l.words, s.variance)
+		next.addWords(l.words, s.variance)
+		return next, nil
 	default:
 	}
 	if err := next.addCurves(ctx, l.curves); err != nil {
@@ -157,13 +158,4 @@ func (f *fit) addCurves(ctx context.Context, bases []*basis) error {
 		}
 	}
 	return cmp.Or(errs...)
-}
-
-// addWords gives the words a variance, in units of the noise's. They are too many to backfit, or to learn that from.
-func (f *fit) addWords(ctx context.Context, words *basis, variance float64) error {
-	if f.terms[len(f.terms)-1].basis != words {
-		f.terms = append(f.terms, f.newTerm(words))
-	}
-	f.terms[len(f.terms)-1].variance = variance * f.dispersion / f.base.Curvature
-	return f.polish(ctx)
 }
