@@ -22,7 +22,7 @@ func derivedTrials() []*trial {
 			every = append(every, function+"(x)")
 		}
 	}
-	products := []string{"x*color", "color*size*X", "coded*0 - 99.9 + x*0*X + abs(X)"}
+	products := []string{"x*color", "color*size*X", "max(-99.9, 100*X)", "coded*x"} // only a cell of -99.9 is missing
 	sized, notes := []string{"size"}, []string{"note", "reply"}
 	codes := nadir.Options{Model: neural.Autoencoder, L2: new(0.01), Features: []string{"x", "color"}}
 	codes.Hidden, codes.Tuning.Epochs = []int{2}, 5

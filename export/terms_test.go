@@ -20,6 +20,8 @@ func termTrials() []*trial {
 	}
 	exposed := of("bent count", linear.Poisson, "x", "color")
 	exposed.Offset = "exposure"
+	var auto nadir.Options
+	auto.Terms = nadir.AutoTerms
 	return []*trial{
 		{name: "curves", options: of("bent", "", "x", "flagged"), has: []string{"range", "curve", "code", "missing"}},
 		{name: "pairs", options: of("crossed", "", "x", "X", "color"), has: []string{"pair", "category"}},
@@ -31,8 +33,8 @@ func termTrials() []*trial {
 		{name: "cycles", options: of("seasonal", "", "moment", "x"), has: []string{"hour", "weekday", "season"}, needsFloat64: true},
 		{name: "ceiling", options: of("bent count", linear.LogLinear, "x", "X"), has: []string{"ceiling"}},
 		{name: "ceilingoffset", options: exposed, has: []string{"ceiling"}},
-		{name: "denseterms", data: denseMatrix, options: nadir.Options{Shaping: nadir.Shaping{Terms: nadir.AutoTerms}}, has: []string{"range"}},
-		{name: "sparseterms", data: narrowFile, options: nadir.Options{Shaping: nadir.Shaping{Terms: nadir.AutoTerms}}, has: []string{"curve"}},
+		{name: "denseterms", data: denseMatrix, options: auto, has: []string{"range"}},
+		{name: "sparseterms", data: narrowFile, options: auto, has: []string{"curve"}},
 	}
 }
 
@@ -47,12 +49,14 @@ func addShapes(r row, random *rand.Rand, fresh bool) {
 
 	is := func(condition bool) float64 { return map[bool]float64{true: 1}[condition] }
 	crossed := 4*x*other + 4*x*is(r["color"] == "Red") + noise
-	r["bent"] = fmt.Sprint(math.Sin(5*x) + 2*is(r["flagged"] == "-999.9") + is(r["flagged"] == fmt.Sprint(other))*math.Abs(other) + noise)
-	r["bent count"] = fmt.Sprint(int(10 * math.Exp(x+math.Sin(5*x)/2+other/3+noise)))
+	flagged := 2*is(r["flagged"] == "-999.9") + is(r["flagged"] == r["X"])*math.Abs(other)
+	r["bent"] = fmt.Sprint(math.Sin(5*x) + flagged + noise)
+	r["bent count"] = fmt.Sprint(int(3 * math.Exp(x+math.Sin(5*x)/2+other/3+noise)))
 	r["crossed"], r["crossed class"] = fmt.Sprint(crossed), []string{"low", oddLevel, "high"}[int(min(max(1.5+crossed, 0), 2))]
 	r["matched"] = fmt.Sprint(is((r["color"] == "Red") == (r[oddName] == "plain")) + noise)
 	r["by store"] = fmt.Sprint(float64(store%2) + 3*math.Sin(7*float64(store*store)) + noise)
-	r["seasonal"] = fmt.Sprint(math.Sin(float64(moment.Hour())/4) + is(moment.Weekday() == time.Sunday) + math.Cos(float64(moment.YearDay())/58) + noise)
+	hour, day := float64(moment.Hour()), float64(moment.YearDay())
+	r["seasonal"] = fmt.Sprint(math.Sin(hour/4) + is(moment.Weekday() == time.Sunday) + math.Cos(day/58) + noise)
 	if !fresh {
 		return
 	}
