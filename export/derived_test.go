@@ -36,7 +36,8 @@ func derivedTrials() []*trial {
 			Target: "class", Features: []string{"x"}, Categorical: sized, Add: products, L2: new(0.01),
 		}},
 		{name: "references", needsFloat64: true, options: nadir.Options{
-			Target: "amount", Features: []string{"x", "color", "size"}, Categorical: sized, Add: []string{"x*color", "color*size"}, L2: new(0.0),
+			Target: "amount", Features: []string{"x", "color", "size"}, Categorical: sized,
+			Add: []string{"x*color", "color*size"}, L2: new(0.0),
 		}},
 		{name: "addedterms", needsFloat64: true, has: []string{"curve"}, options: nadir.Options{
 			Target: "bent", Features: []string{"x"}, Add: []string{"tanh(X)*color"},
@@ -52,7 +53,8 @@ func derivedTrials() []*trial {
 
 // addTexts gives a row two texts in many scripts, which tell of its targets. A fresh row's may be typed in other ways.
 func addTexts(r row, random *rand.Rand, fresh bool) {
-	words := strings.Fields("café Việt ậu ǖber 한국어 दिन दान क़लम 最高 がっこう ラーメン สวัสดี οδός İstanbul straße a 42 null NA " +
+	words := strings.Fields("café Việt ậu ǖber 한국어 दिन दान क़लम 最高 がっこう ラーメン " +
+		"สวัสดี οδός İstanbul straße a 42 null NA " +
 		"co\u00adop می\u200cخواهم one\u200btwo \u212bngström \uf900 q\u0323\u0307 a\u0315\u0300 x² `\"\\ \u202eab")
 	pick := func(texts ...string) string { return texts[random.IntN(len(texts))] }
 	for _, name := range []string{"note", "reply"} {
@@ -65,7 +67,8 @@ func addTexts(r row, random *rand.Rand, fresh bool) {
 		}
 		if fresh {
 			swapped := strings.ReplaceAll(norm.NFD.String(text), "\u0323\u0302", "\u0302\u0323")
-			text = pick(text, strings.ToUpper(text), norm.NFD.String(text), swapped, pick("", "?!", "zzz qqq", "null", "NA", "\u0301a"))
+			wordless := pick("", "?!", "zzz qqq", "null", "NA", "\u0301a")
+			text = pick(text, strings.ToUpper(text), norm.NFD.String(text), swapped, wordless)
 		}
 		r[name] = text
 	}

@@ -42,8 +42,8 @@ func ONNX(w io.Writer, m *nadir.Model, o ONNXOptions) (Signature, error) {
 		return Signature{}, err
 	}
 	if len(p.texts) > 0 {
-		const advice = "export it as Go, or fit it again without that column"
-		return Signature{}, fmt.Errorf("the model reads column %q as words, which an ONNX export cannot do; %s", p.texts[0].Name, advice)
+		return Signature{}, fmt.Errorf("the model reads column %q as words, which an ONNX export cannot do; "+
+			"export it as Go, or fit it again without that column", p.texts[0].Name)
 	}
 	g := &graph{float: float32Type}
 	g.signature.NeedsFloat64 = !p.fitsFloat32()

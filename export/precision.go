@@ -42,22 +42,7 @@ func (p *predictor) fitsFloat32() bool {
 			allowed *= floats.Norm(p.later[len(p.later)-1].Weights[0], 2)
 		}
 	}
-	values := lists.Map(p.bias, rounded)
-	for _, n := range p.numbers {
-		for k, w := range n.weights {
-			values[k].add(w, rounded(n.size))
-		}
-	}
-	for _, c := range p.categories {
-		for k := range values {
-			values[k].add(slices.Max(lists.Map(c.levels, func(l level) float64 { return math.Abs(l.weights[k]) })), rounded(1))
-		}
-	}
-	for _, t := range p.terms {
-		for k := range values {
-			values[k].add(1, p.roundedEffect(t, k))
-		}
-	}
+	values := p.roundedSums()
 	for _, layer := range p.later { // no activation has a slope above 1
 		inputs := values
 		values = lists.Map(layer.Bias, rounded)
@@ -75,6 +60,27 @@ func (p *predictor) fitsFloat32() bool {
 		}
 	}
 	return !slices.ContainsFunc(values, func(s roundedValue) bool { return !(s.roundoff <= allowed) })
+}
+
+// roundedSums returns those of the first layer.
+func (p *predictor) roundedSums() []roundedValue {
+	values := lists.Map(p.bias, rounded)
+	for _, n := range p.numbers {
+		for k, w := range n.weights {
+			values[k].add(w, rounded(n.size))
+		}
+	}
+	for _, c := range p.categories {
+		for k := range values {
+			values[k].add(slices.Max(lists.Map(c.levels, func(l level) float64 { return math.Abs(l.weights[k]) })), rounded(1))
+		}
+	}
+	for _, t := range p.terms {
+		for k := range values {
+			values[k].add(1, p.roundedEffect(t, k))
+		}
+	}
+	return values
 }
 
 // jumpsInFloat32 reports whether rounding could take a cell to quite another slot: the last minute of a day to
