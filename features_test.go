@@ -84,6 +84,22 @@ func TestLinesTakeWordsOnlyIfTheyAreNamed(t *testing.T) {
 	}
 }
 
+func TestScreeningTakesEqualTextsForCopiesAndShortOnesForNoOutliers(t *testing.T) {
+	const rows, length = 40, 300
+	rng, texts := rand.New(rand.NewPCG(1, 1)), make([]string, rows)
+	for i := range texts {
+		for range length {
+			texts[i] += fmt.Sprintf(" w%d", rng.IntN(length))
+		}
+	}
+	texts[2], texts[5] = texts[0], "w1"
+	o := nadir.Options{Text: []string{"review"}, PathLength: 2, Validating: nadir.Validating{Folds: 2}}
+	m := fit(t, o, table.Texts("review", texts), labels("y", rows, func(i int) int { return i % 2 }))
+	if found := m.Remarks(); len(found) != 1 || found[0].Kind != nadir.Copies {
+		t.Errorf("got the remarks %v", found)
+	}
+}
+
 func TestWordsThatDoNotHelpAreLeftOut(t *testing.T) {
 	const rows = 300
 	texts, _ := englishReviews(rows)

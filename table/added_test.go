@@ -15,6 +15,8 @@ func TestAddedFeaturesComeLast(t *testing.T) {
 	e := saved(t, learn(shops(), table.Options{Features: []string{"x"}, Add: []string{" max(x, sqrt(size))", "-c*x/2"}}))
 	prints(t, e.Names(), "[x max(x, sqrt(size)) -c*x/2=p -c*x/2=q -c*x/2=r]")
 	prints(t, e.Numeric(), "[true true true true true]")
+	_, decisions, err := table.Learn(shops(), table.Options{Features: []string{"x"}, Add: []string{"x*Size"}})
+	prints(t, must(decisions, err)[:3], "[{x number 0 0} {Size operand 0 0} {c dropped 0 0}]")
 
 	data := file("c:q|r|new||p", "x:6|2|2|2|", "Size:4||9|9|9")
 	rows := rowsOf(apply(e, data))
@@ -28,7 +30,7 @@ func TestAddedFeaturesComeLast(t *testing.T) {
 		prints(t, must(record(e, cells)), fmt.Sprint(want))
 	}
 
-	_, _, err := e.Apply(file("c:p|p", "x:1|2", "Size:1|-4"))
+	_, _, err = e.Apply(file("c:p|p", "x:1|2", "Size:1|-4"))
 	fails(t, err, "data.csv line 3", "max(x, sqrt(size))", `"Size" is -4`)
 	_, err = record(e, map[string]any{"c": "p", "x": 1, "Size": -4})
 	fails(t, err, "max(x, sqrt(size))")

@@ -36,11 +36,12 @@ type Options struct {
 // A Kind is what a column was taken for.
 type Kind string
 
-// The first three kinds become features, and the rest are left out.
+// The first three kinds become features, an operand gives them through a formula, and the rest are left out.
 const (
 	Number     Kind = "number"
 	Category   Kind = "category"
 	Words      Kind = "words"
+	Operand    Kind = "operand"
 	Identifier Kind = "identifier" // or a row number
 	FreeText   Kind = "free text"
 	Empty      Kind = "empty"
@@ -51,7 +52,7 @@ const (
 type Decision struct {
 	Column  string `json:"column"`
 	Kind    Kind   `json:"kind"`
-	Levels  int    `json:"levels"`  // distinct cells of a text column, missing ones aside
+	Levels  int    `json:"levels"`  // distinct cells of a text column, missing ones aside; 0 for words
 	Missing int    `json:"missing"` // cells
 }
 
@@ -117,6 +118,9 @@ func Learn(t *Table, o Options) (*Encoding, []Decision, error) {
 		if err := e.add(t, text, roles, o); err != nil {
 			return nil, nil, option.Errorf("%s %s: %w", option.Add, quote(text), err)
 		}
+	}
+	for _, f := range e.Operands {
+		decisions[slices.IndexFunc(decisions, func(d Decision) bool { return d.Column == f.Name })].Kind = Operand
 	}
 	if err := t.context().Err(); err != nil {
 		return nil, nil, err
@@ -227,12 +231,13 @@ func decideText(ctx context.Context, c Column, r role, findText bool, d Decision
 		c.cells = c.cells.Keeping(kept)
 		d.Missing = c.total(c.countMissing())
 	}
-	levels, _ := c.levels(ctx)
-	d.Kind, d.Levels = Category, len(levels)
-	if findText && r != categorical && c.isProse(levels) {
+	spellings, _ := c.spellings(ctx)
+	if spellings = c.allSpellings(spellings); findText && r != categorical && c.isProse(spellings) {
 		d.Kind = Words
 		return d, nil, nil
 	}
+	levels, _ := mergeSpellings(ctx, spellings)
+	d.Kind, d.Levels = Category, len(levels)
 	if r == undecided {
 		d.Kind = c.textKind(levels)
 	}

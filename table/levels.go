@@ -59,7 +59,11 @@ func (c Column) spellings(ctx context.Context) (spellings []level, of []int) {
 // other spellings of each level that has any. If ctx ends it returns only some.
 func (c Column) levels(ctx context.Context) (levels []level, merged map[int][]string) {
 	spellings, _ := c.spellings(ctx)
-	spellings = c.allSpellings(spellings)
+	return mergeSpellings(ctx, c.allSpellings(spellings))
+}
+
+// mergeSpellings reorders the spellings.
+func mergeSpellings(ctx context.Context, spellings []level) (levels []level, merged map[int][]string) {
 	slices.SortStableFunc(spellings, func(a, b level) int { return b.Count - a.Count })
 	byKey, merged := make(map[string]int, len(spellings)), map[int][]string{}
 	keyOf := store.LevelKey

@@ -72,6 +72,8 @@ func describeColumn(d table.Decision, imputing bool) (treatment, name string) {
 		treatment, details = "category", []string{count(d.Levels, "level")}
 	case table.Words:
 		treatment = "text, read as words"
+	case table.Operand:
+		treatment = "only in a formula"
 	default:
 		return "left out: " + string(d.Kind), d.Column
 	}

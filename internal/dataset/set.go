@@ -62,7 +62,11 @@ func (s *Set) Screen() screen.Rows {
 			addColumn(field.Len())
 			continue
 		}
+		if rows.Words == nil {
+			rows.Words = make([]bool, s.Encoding.Len())
+		}
 		for range field.Len() { // the longer two equal texts are, the less they are so by chance
+			rows.Words[len(rows.Columns)] = true
 			addColumn(1)
 		}
 	}

@@ -2,6 +2,7 @@ package screen
 
 import (
 	"context"
+	"slices"
 
 	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/table"
@@ -27,6 +28,9 @@ func (r Rows) Outliers(ctx context.Context, t *table.Table) (Outliers, error) {
 	cells, err := design.Shared(r.Ranks, r.X, design.Transform{}).Outliers(ctx, doublings, most)
 	if err != nil {
 		return Outliers{}, err
+	}
+	if r.Words != nil { // a word is large only because its text is short
+		cells = slices.DeleteFunc(cells, func(cell design.CellError) bool { return r.Words[cell.Col] })
 	}
 	found := Outliers{Rows: map[int]bool{}}
 	for _, cell := range cells {

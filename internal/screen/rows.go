@@ -20,7 +20,8 @@ type Rows struct {
 	Y []float64
 	// Columns has, in order, the number of each feature's column in the table. If it is nil, each feature is a column.
 	Columns []int
-	Amounts bool // the targets are not classes
+	Words   []bool // says which features are, if any
+	Amounts bool   // the targets are not classes
 	Ranks   *cluster.Group
 }
 
