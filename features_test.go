@@ -69,11 +69,14 @@ func TestWordsAreFoundInAScriptWithoutSpaces(t *testing.T) {
 	}
 }
 
-func TestLinesTakeWordsOnlyIfTheyAreNamed(t *testing.T) {
+func TestLinesAndTinyTablesTakeWordsOnlyIfTheyAreNamed(t *testing.T) {
 	texts, y := englishReviews(60)
 	review, o := table.Texts("review", texts), nadir.Options{L2: new(0.01)}
 	if features := fit(t, o, review, table.Texts("y", y)).Features(); len(features) > 0 {
 		t.Errorf("got the features %v", features)
+	}
+	if features := fit(t, nadir.Options{}, table.Texts("review", texts[:8]), table.Texts("y", y[:8])).Features(); len(features) > 0 {
+		t.Errorf("a few rows got the features %v", features)
 	}
 	o.Text = []string{"review"}
 	m := fit(t, o, review, table.Texts("y", y))
@@ -102,13 +105,16 @@ func TestScreeningTakesEqualTextsForCopiesAndShortOnesForNoOutliers(t *testing.T
 
 func TestWordsThatDoNotHelpAreLeftOut(t *testing.T) {
 	const rows = 300
-	texts, _ := englishReviews(rows)
+	texts := make([]string, rows)
+	for i := range texts {
+		texts[i] = fmt.Sprintf("nothing to say on %c", '一'+i) // the rows share all the words that any two do
+	}
 	x, e := noise(1, rows), noise(2, rows)
 	y := table.Numbers("y", generate(rows, func(i int) float64 { return math.Abs(x[i]) + 0.1*e[i] }))
 	m := must(nadir.Read(bytes.NewReader(written(fit(t, nadir.Options{}, table.Texts("review", texts), table.Numbers("x", x), y)))))
 	if training := m.Training(); slices.Contains(training.Validation.Stages, additive.WithWords) ||
-		training.Columns[0].Kind != table.FreeText || !slices.Equal(m.Features(), []string{"x"}) || !strings.Contains(remarks(m), "review") {
-		t.Fatalf("got %d features, from %+v", len(m.Features()), training)
+		training.Columns[0].Kind != table.FreeText || m.Encoding().Len() != 1 || !strings.Contains(remarks(m), "review") {
+		t.Fatalf("got %d features, from %+v", m.Encoding().Len(), training)
 	}
 	near(t, "the curve", predictedValues(t, m, table.Numbers("x", []float64{-1, 1})), []float64{1, 1}, 0.1)
 

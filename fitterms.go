@@ -20,7 +20,8 @@ import (
 // Shaping says which terms a linear model may have.
 type Shaping struct {
 	// Terms is [AutoTerms] by default for a table of named columns. It is [Lines] for a matrix, for a table of
-	// under 50 rows, over 400 columns or over 50 classes unless it has free text, and with any option that concerns the penalty, a coefficient, the solver or a network.
+	// under 50 rows, over 400 columns or over 50 classes unless it has free text, and with any option that concerns
+	// the penalty, a coefficient, the solver or a network.
 	Terms TermSet
 	// Monotone holds the prediction monotone in some numeric columns.
 	Monotone map[string]additive.Direction
@@ -93,7 +94,7 @@ func (o Options) termsFor(rows *dataset.Set) (TermSet, error) {
 		return cmp.Or(o.Terms, AutoTerms), nil
 	case !o.mayFindTerms() || matrix || rows.NoFeatures:
 		return Lines, nil
-	case rows.HasWords():
+	case rows.HasWords() && rows.Cases() >= dataset.FewestForWords:
 		return AutoTerms, nil
 	case rows.Cases() < fewestRows || len(rows.Encoding.Fields) > mostColumns || len(rows.Classes) > mostClasses:
 		return Lines, nil

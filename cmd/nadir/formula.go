@@ -139,7 +139,7 @@ type subjectFlags struct {
 
 // modelFlags are those of fit that say what the function is.
 var modelFlags = slices.Concat([]string{
-	"target", "model", "features", "drop", "categorical", "weights", "counts", "offset", "labels",
+	"target", "model", "features", "drop", "categorical", "text", "add", "weights", "counts", "offset", "labels",
 	"l2", "standardize", "no-standardize", "no-intercept",
 }, readingFlags, []string{"hidden", "activation", "sparsity", "sparsity-weight", "sparsity-rate"})
 

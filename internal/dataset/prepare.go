@@ -140,6 +140,7 @@ func (s *Set) learnEncoding(o Options) (err error) {
 	c, choices := s.Columns, o.Features
 	reserved := slices.Concat(choices.Reserved, []string{c.Target, c.Weights, c.Counts, c.Offset})
 	choices.Reserved = lists.Filter(reserved, func(name string) bool { return name != "" })
+	choices.FindText = choices.FindText && s.Share.Total >= FewestForWords
 	learn := func() (decisions []table.Decision, err error) {
 		choices.Weights, _ = s.weights(s.Table) // the rows were selected by them
 		s.Encoding, decisions, err = table.Learn(s.Table, choices)

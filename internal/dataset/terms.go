@@ -59,6 +59,9 @@ func (s *Schema) InFormula(column string) bool {
 	})
 }
 
+// FewestForWords rows are needed to tell whether words help.
+const FewestForWords = 12
+
 // HasWords reports whether some column is read as words.
 func (s *Schema) HasWords() bool { return len(s.Texts()) > 0 }
 
