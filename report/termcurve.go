@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/floats/scalar"
 
 	"github.com/nadir/nadir/effect"
 	"github.com/nadir/nadir/internal/lists"
@@ -53,6 +54,7 @@ func (t term) across() (plot.Axis, []float64) {
 		x.Clock, x.Title = clock, fmt.Sprintf("%s, %s to %s", x.Title, a.Format(first), a.Format(last))
 	case plot.Hour, plot.Season:
 		x.Clock = clock
+		points = lists.Map(points, func(v float64) float64 { return scalar.Round(v, 6) }) // a part of a date carries its rounding
 	default:
 		x.Log = first > 0 && crowded(points, t.Shares[:len(points)])
 		x.Whole = whole(points)
@@ -152,11 +154,11 @@ func (t term) offTheCurve() (text string) {
 	for _, label := range greatest(len(a.Labels), most, func(label int) float64 { return t.Shares[len(a.Points)+label] }) {
 		place := len(a.Points) + label
 		output := greatest(len(t.Values), 1, func(output int) float64 { return math.Abs(t.Values[output][place]) })[0]
-		cell := a.Label(place)
-		if cell == effect.Missing {
+		cell := "The code " + a.Label(place)
+		if a.Label(place) == effect.Missing {
 			cell = "A missing cell"
 		}
-		text += fmt.Sprintf(" %s (%s of the rows) has %s", cell, percent(t.Shares[place]), signed(t.Values[output][place]))
+		text += fmt.Sprintf(" %s (%s of the rows) adds %s", cell, percent(t.Shares[place]), signed(t.Values[output][place]))
 		if t.byClass() {
 			text += " for " + name(t.classes[output])
 		}

@@ -29,10 +29,11 @@ func (f Fit) addTerms(p *Page, effects []effect.Effect) {
 	}
 	drawn, rest := effects[:min(len(effects), mostDrawn)], effects[min(len(effects), mostDrawn):]
 	overview.Figures = []figure{importances(drawn, len(effects))}
-	shapes := section{Title: "What each term adds", Text: f.meaning()}
+	shapes := section{Title: "What each term adds"}
 	for _, e := range drawn {
 		shapes.Effects = append(shapes.Effects, f.termOf(e).figure())
 	}
+	shapes.Text = f.meaning() + howToRead(drawn, shapes.Effects)
 	p.Sections = append(p.Sections, overview, shapes)
 	if len(rest) > 0 {
 		p.add("The other terms", "", lesserTerms(rest))
@@ -77,9 +78,21 @@ func (f Fit) meaning() string {
 	case family.Margin:
 		text = fmt.Sprintf("Effects add to a score that is above zero for %s.", name(m.Classes()[1]))
 	}
-	return text + " Zero is a term's mean over the training rows, and each figure has its own scale. " +
-		"A band is ± 2 standard deviations, if the other terms are taken as known. The grey bars under a curve show where the rows lie. " +
-		"A pair's heat map shows what it adds to its two columns' own effects, on axes that give more room where the rows are."
+	return text + " Zero is a term's mean over the training rows, and each figure has its own scale."
+}
+
+// howToRead explains the kinds of figure that there are.
+func howToRead(effects []effect.Effect, figures []figure) (text string) {
+	if slices.ContainsFunc(figures, func(f figure) bool { return f.Chart != nil }) {
+		text += " Grey bars show where the rows lie."
+	}
+	if slices.ContainsFunc(effects, func(e effect.Effect) bool { return e.Band != nil }) {
+		text += " A band is ± 2 standard deviations, if the other terms are taken as known."
+	}
+	if slices.ContainsFunc(effects, func(e effect.Effect) bool { return e.Kind == effect.Pair }) {
+		text += " A pair's heat map shows what it adds to its two columns' own effects, on axes that give more room where the rows are."
+	}
+	return text
 }
 
 func importances(drawn []effect.Effect, all int) figure {
@@ -126,6 +139,9 @@ type term struct {
 func (f Fit) termOf(e effect.Effect) term {
 	if e.Shares == nil {
 		e.Shares = make([]float64, len(e.Values[0]))
+	}
+	if e.Kind == effect.Codes { // a band would be that of the curve through the codes, and not of their own levels
+		e.Band = nil
 	}
 	return term{e, f.Model.Classes()}
 }
