@@ -40,8 +40,12 @@ func (t term) curve() figure {
 		}
 		chart.Add(label, plot.Line, class, trace(x, points, values)...)
 	}
-	addDensity(&chart, points, t.Shares)
-	return figure{Caption: t.ofClasses(len(outputs)) + t.offTheCurve(), Chart: chart.Draw()}
+	caption := t.ofClasses(len(outputs))
+	if t.Shares != nil {
+		addDensity(&chart, points, t.Shares)
+		caption += t.offTheCurve()
+	}
+	return figure{Caption: caption, Chart: chart.Draw()}
 }
 
 // across returns a curve's axis, and its points in the units of that axis.
@@ -56,7 +60,7 @@ func (t term) across() (plot.Axis, []float64) {
 		x.Clock = clock
 		points = lists.Map(points, func(v float64) float64 { return scalar.Round(v, 6) }) // a part of a date carries its rounding
 	default:
-		x.Log = first > 0 && crowded(points, t.Shares[:len(points)])
+		x.Log = first > 0 && t.Shares != nil && crowded(points, t.Shares[:len(points)])
 		x.Whole = whole(points)
 		if a.Unit != "" {
 			x.Title += " (" + a.Unit + ")"

@@ -21,9 +21,12 @@ func (t term) levels() figure {
 		descending(places, func(place int) float64 { return t.Values[0][place] })
 	}
 	bars := t.bars(places)
-	bars.Head = [3]string{"", "", "Effect, rows"}
-	for at, place := range places {
-		bars.Rows[at].Range = percent(t.Shares[place])
+	bars.Head[2] = "Coefficient"
+	if t.Shares != nil {
+		bars.Head[2] = "Effect, rows"
+		for at, place := range places {
+			bars.Rows[at].Range = percent(t.Shares[place])
+		}
 	}
 	return figure{Caption: caption, Forest: bars}
 }
@@ -48,9 +51,13 @@ func (t term) weightiest() (places []int, caption string) {
 		for _, values := range t.Values {
 			size = math.Hypot(size, values[place])
 		}
-		return size * math.Sqrt(t.Shares[place])
+		return size * t.weight(place)
 	})
-	if all > mostLevels {
+	switch {
+	case all <= mostLevels:
+	case t.Shares == nil:
+		caption = english.Sprintf("These %d levels have the largest coefficients.", mostLevels)
+	default:
 		caption = english.Sprintf("These %d of the %d levels matter most, by their effects and their rows.", mostLevels, all)
 	}
 	return places, caption
@@ -65,7 +72,7 @@ func (t term) bars(places []int) *forestPlot {
 		}
 		return estimate{name(t.Axes[0].Label(place)), value, value - reach, value + reach, 1}
 	}))
-	bars.Ticks = nil // the figure is narrow, and each bar has its value beside it
+	bars.Head, bars.Ticks = [3]string{}, nil // the figure is narrow, and each bar has its value beside it
 	largest := floats.Norm(t.Values[0], math.Inf(1))
 	for at, place := range places {
 		value := t.Values[0][place]

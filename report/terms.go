@@ -137,8 +137,8 @@ type term struct {
 }
 
 func (f Fit) termOf(e effect.Effect) term {
-	if e.Shares == nil {
-		e.Shares = make([]float64, len(e.Values[0]))
+	if e.Kind == effect.Words {
+		e = f.withEveryWord(e)
 	}
 	if e.Kind == effect.Codes { // a band would be that of the curve through the codes, and not of their own levels
 		e.Band = nil
@@ -148,6 +148,14 @@ func (f Fit) termOf(e effect.Effect) term {
 
 // byClass reports whether each class has an output of its own.
 func (t term) byClass() bool { return len(t.Values) > 1 }
+
+// weight is how much the effect at a place counts towards the term's importance.
+func (t term) weight(place int) float64 {
+	if t.Shares == nil { // as for the levels of a formula
+		return 1
+	}
+	return math.Sqrt(t.Shares[place])
+}
 
 // fewPoints is the most that are drawn as levels, since a number with two values has no shape between them.
 const fewPoints = 2
@@ -174,7 +182,7 @@ func (t term) figure() figure {
 func (t term) movedMost(most int) []int {
 	return greatest(len(t.Values), most, func(output int) (size float64) {
 		for place, value := range t.Values[output] {
-			size = math.Hypot(size, value*math.Sqrt(t.Shares[place]))
+			size = math.Hypot(size, value*t.weight(place))
 		}
 		return size
 	})

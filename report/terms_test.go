@@ -110,3 +110,20 @@ func TestEachClassGetsItsStrongestWords(t *testing.T) {
 		t.Errorf("three classes have %v", got)
 	}
 }
+
+func TestEachOfManyClassesHasItsOwnWordFirst(t *testing.T) {
+	classes := numbered("topic", 60)
+	labels := slices.Repeat(classes, 4)
+	columns, _ := signals(len(labels), "x")
+	texts := table.Texts("note", lists.Map(labels, func(class string) string { return "about the " + class }))
+	f := fitted(t, nadir.Options{Text: []string{"note"}, Validating: nadir.Validating{Folds: 2}}, columns[0], texts, table.Texts("y", labels))
+	shown := f.termOf(f.Model.Effects()[0]).figure().Words
+	for _, list := range shown {
+		if len(list.Words) == 0 || strings.TrimPrefix(list.Words[0], "the ") != list.Class {
+			t.Errorf("%s has the words %q", list.Class, list.Words)
+		}
+	}
+	if len(shown) != len(classes) {
+		t.Errorf("%d classes have words", len(shown))
+	}
+}

@@ -3,6 +3,7 @@ package report
 import (
 	"slices"
 
+	"github.com/nadir/nadir/effect"
 	"github.com/nadir/nadir/internal/lists"
 )
 
@@ -12,12 +13,29 @@ type wordList struct {
 	Words []string
 }
 
-const ofWords = " A text's effect is the sum of these coefficients, each times its word's weight in that text."
+const ofWords = " Pieces of words count too, and are not shown."
+
+// withEveryWord gives a text's effect all its words. The strongest of all would leave many classes with none of their own.
+func (f Fit) withEveryWord(e effect.Effect) effect.Effect {
+	first := 0
+	for _, field := range f.Model.Encoding().Fields {
+		if field.Name == e.Columns[0] && field.Vocabulary != nil {
+			words := field.Vocabulary.Words
+			e.Axes = []effect.Axis{{Name: e.Name, Labels: words}}
+			e.Values = lists.Map(f.Model.Additive().Lines.Coef, func(coef []float64) []float64 { return coef[first:][:len(words)] })
+		}
+		first += field.Len()
+	}
+	return e
+}
 
 // words draws the strongest words in each direction.
 func (t term) words() figure {
 	const eachWay = 12
-	if t.byClass() {
+	switch {
+	case t.Axes[0].Len() == 0:
+		return figure{Caption: "Only pieces of words count."}
+	case t.byClass():
 		return t.wordsByClass()
 	}
 	lowering := t.strongest(0, -1, eachWay)
@@ -39,7 +57,7 @@ func (t term) wordsByClass() figure {
 		words := lists.Map(t.strongest(output, 1, each), func(place int) string { return name(t.Axes[0].Label(place)) })
 		shown.Words = append(shown.Words, wordList{name(t.classes[output]), words})
 	}
-	shown.Caption = "The words that speak most for each class, the strongest first." + t.ofClasses(len(outputs))
+	shown.Caption = "The words that speak most for each class, the strongest first." + t.ofClasses(len(outputs)) + ofWords
 	return shown
 }
 
