@@ -121,7 +121,8 @@ func wavy(kind effect.Kind, classes int, axes ...effect.Axis) effect.Effect {
 		classes = 1
 	}
 	for k := range classes {
-		e.Values = append(e.Values, lists.Map(lists.UpTo(places), func(place int) float64 { return math.Sin(float64(k) + float64(place)/5) }))
+		wave := func(place int) float64 { return math.Sin(float64(k) + float64(place)/5) }
+		e.Values = append(e.Values, lists.Map(lists.UpTo(places), wave))
 	}
 	return e
 }
@@ -207,15 +208,16 @@ func awkwardPages(t *testing.T) map[string]source {
 		"terms by class":   fitted(t, twice, append(shaped, classesBy(target, amounts, awkward[:5]...))...),
 		"effects":          drawnEffects(awkward[:2]),
 		"effects by class": drawnEffects(slices.Concat(awkward, numbered("class ", 5))),
-		"softmax":          fitted(t, nadir.Options{Shaping: lines, Validating: nadir.Validating{Folds: 3}}, with(classesBy(target, score, awkward...))...),
-		"logistic":         fitted(t, nadir.Options{L2: new(0.0)}, with(classesBy(target, score, awkward[:2]...))...),
-		"lasso":            fitted(t, nadir.Options{Mix: 1}, with(table.Numbers(target, score))...),
-		"separated":        fitted(t, nadir.Options{L2: new(0.0)}, columns[0], classesBy(target, must(columns[0].Floats()), awkward[:2]...)),
-		"many":             fitted(t, nadir.Options{L2: new(0.1)}, with(classesBy(target, score, numbered(awkward[0], 20)...))...),
-		"network":          fitted(t, nadir.Options{Architecture: nadir.Architecture{Hidden: []int{4}}, Solving: briefly}, with(table.Numbers(target, score))...),
-		"curve":            fittedCurve(t, "`"+target+"` = a + "+x+" * `<b>`", columns[0], table.Numbers(target, score)),
-		"surface":          fittedCurve(t, "y = a*"+x+" + b*"+y, with(table.Numbers("y", score))...),
-		"comparison":       compared(t, "(1-"+x+")^2 + 100*("+y+"-"+x+"^2)^2", []float64{-1.2, 1}, "gd", "lbfgs", "trust-region"),
-		"minimum":          minimized(t, "("+x+"^2-1)^2 + "+y+"^2", []float64{2, 1}, []float64{-2, -1}),
+
+		"softmax":    fitted(t, nadir.Options{Shaping: lines, Validating: nadir.Validating{Folds: 3}}, with(classesBy(target, score, awkward...))...),
+		"logistic":   fitted(t, nadir.Options{L2: new(0.0)}, with(classesBy(target, score, awkward[:2]...))...),
+		"lasso":      fitted(t, nadir.Options{Mix: 1}, with(table.Numbers(target, score))...),
+		"separated":  fitted(t, nadir.Options{L2: new(0.0)}, columns[0], classesBy(target, must(columns[0].Floats()), awkward[:2]...)),
+		"many":       fitted(t, nadir.Options{L2: new(0.1)}, with(classesBy(target, score, numbered(awkward[0], 20)...))...),
+		"network":    fitted(t, nadir.Options{Architecture: nadir.Architecture{Hidden: []int{4}}, Solving: briefly}, with(table.Numbers(target, score))...),
+		"curve":      fittedCurve(t, "`"+target+"` = a + "+x+" * `<b>`", columns[0], table.Numbers(target, score)),
+		"surface":    fittedCurve(t, "y = a*"+x+" + b*"+y, with(table.Numbers("y", score))...),
+		"comparison": compared(t, "(1-"+x+")^2 + 100*("+y+"-"+x+"^2)^2", []float64{-1.2, 1}, "gd", "lbfgs", "trust-region"),
+		"minimum":    minimized(t, "("+x+"^2-1)^2 + "+y+"^2", []float64{2, 1}, []float64{-2, -1}),
 	}
 }

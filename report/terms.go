@@ -68,15 +68,15 @@ func (f Fit) meaning() string {
 	target := name(f.Model.Target())
 	switch m := f.Model; family.Of(m.Family()).Link {
 	case family.Identity:
-		text = fmt.Sprintf("Effects add to the predicted %s.", target)
+		text = "Effects add to the predicted " + target + "."
 	case family.Log:
-		text = fmt.Sprintf("Effects add to the logarithm of the predicted %s: 0.1 raises it by about a tenth, and 0.7 doubles it.", target)
+		text = "Effects add to the logarithm of the predicted " + target + ": 0.1 raises it by about a tenth, and 0.7 doubles it."
 	case family.Logit:
-		text = fmt.Sprintf("Effects add to the log odds of %s: 0.1 raises the odds by about a tenth, and 0.7 doubles them.", name(m.Classes()[1]))
+		text = "Effects add to the log odds of " + name(m.Classes()[1]) + ": 0.1 raises them by about a tenth, and 0.7 doubles them."
 	case family.Multinomial:
 		text = "Effects add to a score for each class. One that gains 0.7 on another doubles its odds against it."
 	case family.Margin:
-		text = fmt.Sprintf("Effects add to a score that is above zero for %s.", name(m.Classes()[1]))
+		text = "Effects add to a score that is above zero for " + name(m.Classes()[1]) + "."
 	}
 	return text + " Zero is a term's mean over the training rows, and each figure has its own scale."
 }
@@ -107,7 +107,8 @@ func importances(drawn []effect.Effect, all int) figure {
 	if all > len(drawn) {
 		title = english.Sprintf("The most important %d of %d", len(drawn), all)
 	}
-	return figure{Title: title, Caption: "A term's importance is the standard deviation of its effect over the training rows.", Forest: bars}
+	const caption = "A term's importance is the standard deviation of its effect over the training rows."
+	return figure{Title: title, Caption: caption, Forest: bars}
 }
 
 func lesserTerms(rest []effect.Effect) figure {

@@ -61,8 +61,9 @@ func TestOfManyTermsTheRestAreInATable(t *testing.T) {
 	}
 	f.addTerms(p, effects)
 	rest := p.Sections[2].Figures[0]
-	if len(p.Sections[1].Effects) != 24 || len(rest.Table.Rows) != 60 || rest.Table.Rows[0][0] != "x24" || !strings.Contains(rest.Caption, "916") {
-		t.Errorf("%d are drawn, and the rest are %+v", len(p.Sections[1].Effects), rest)
+	drawn, rows := len(p.Sections[1].Effects), rest.Table.Rows
+	if drawn != 24 || len(rows) != 60 || rows[0][0] != "x24" || !strings.Contains(rest.Caption, "916") {
+		t.Errorf("%d are drawn, and the rest are %+v", drawn, rest)
 	}
 }
 
@@ -101,11 +102,13 @@ func TestEachClassGetsItsStrongestWords(t *testing.T) {
 	e := effect.Effect{Kind: effect.Words, Axes: []effect.Axis{{Labels: []string{"good", "bad", "fine", "awful"}}}}
 	e.Values = [][]float64{{2, -1, 3, -4}}
 	rows := term{e, []string{"no", "yes"}}.figure().Forest.Rows
-	if got := lists.Map(rows, func(r forestRow) string { return r.Name + r.Value }); strings.Join(got, " ") != "fine+3 good+2 bad−1 awful−4" {
+	got := lists.Map(rows, func(r forestRow) string { return r.Name + r.Value })
+	if strings.Join(got, " ") != "fine+3 good+2 bad−1 awful−4" {
 		t.Errorf("two classes have %v", got)
 	}
 	e.Values = append(e.Values, []float64{-1, 1, 0, 2}, []float64{0, 0, 0, 0})
-	got := lists.Map(term{e, []string{"a", "b", "c"}}.figure().Words, func(l wordList) string { return l.Class + ":" + strings.Join(l.Words, ",") })
+	byClass := term{e, []string{"a", "b", "c"}}.figure().Words
+	got = lists.Map(byClass, func(l wordList) string { return l.Class + ":" + strings.Join(l.Words, ",") })
 	if strings.Join(got, " ") != "a:fine,good b:awful,bad c:" {
 		t.Errorf("three classes have %v", got)
 	}
@@ -116,7 +119,8 @@ func TestEachOfManyClassesHasItsOwnWordFirst(t *testing.T) {
 	labels := slices.Repeat(classes, 4)
 	columns, _ := signals(len(labels), "x")
 	texts := table.Texts("note", lists.Map(labels, func(class string) string { return "about the " + class }))
-	f := fitted(t, nadir.Options{Text: []string{"note"}, Validating: nadir.Validating{Folds: 2}}, columns[0], texts, table.Texts("y", labels))
+	o := nadir.Options{Text: []string{"note"}, Validating: nadir.Validating{Folds: 2}}
+	f := fitted(t, o, columns[0], texts, table.Texts("y", labels))
 	shown := f.termOf(f.Model.Effects()[0]).figure().Words
 	for _, list := range shown {
 		if len(list.Words) == 0 || strings.TrimPrefix(list.Words[0], "the ") != list.Class {

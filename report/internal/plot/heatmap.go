@@ -56,7 +56,8 @@ func (h HeatMap) Draw() *ShadedMap {
 			}
 		}
 	}
-	series := append(h.bands(m.High), Series{Shape: Area, Class: "veil", Points: veil}, Series{Shape: Line, Class: "faint", Points: hatch})
+	series := h.bands(m.High)
+	series = append(series, Series{Shape: Area, Class: "veil", Points: veil}, Series{Shape: Line, Class: "faint", Points: hatch})
 	x, y := Axis{Max: float64(len(h.X.Labels))}, Axis{Max: float64(len(h.Y.Labels)), Reversed: true}
 	for _, s := range series {
 		if len(s.Points) > 0 {
