@@ -110,7 +110,8 @@ func searchSample(
 
 func splitsForTerms(splitter *holdout.Splitter, folds int) ([]validate.Split, error) {
 	scheme, set := splitter.Scheme, splitter.Set
-	if given := folds != 0 || scheme.Count != 0 || scheme.Fraction != 0; !given && set.Share.Total >= oneSplitRows {
+	given := folds != 0 || scheme.Count != 0 || scheme.Kind != "" && scheme.Deals()
+	if !given && set.Share.Total >= oneSplitRows {
 		if split, err := splitter.Share(heldShare); err == nil {
 			return []validate.Split{split}, nil
 		}
