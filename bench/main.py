@@ -27,7 +27,8 @@ OF_FITS = {
 
 def arguments() -> argparse.Namespace:
     """Read the command line."""
-    parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
+    tables = "bench/run tables compares the default model with LightGBM, and has its own --help."
+    parser = argparse.ArgumentParser(prog="bench/run", description=__doc__, epilog=tables)
     parser.add_argument(
         "what", nargs="?", default="races", choices=["races", *networks.RACES, *OF_KERNELS, *OF_FITS, "data"]
     )
