@@ -71,14 +71,8 @@ func Learn(t *Table, o Options) (*Encoding, []Decision, error) {
 		return nil, nil, fmt.Errorf("there are %d weights for %d rows", len(o.Weights), t.Rows())
 	}
 	if t.contents.Matrix != nil {
-		if len(o.Features)+len(o.Drop)+len(o.Categorical) > 0 {
-			return nil, nil, option.Errorf("%s, %s and %s choose among named columns, but %s has numbered features",
-				option.Features, option.Drop, option.Categorical, t.title())
-		}
-		if len(o.Text)+len(o.Add) > 0 {
-			return nil, nil, option.Errorf("%s and %s take named columns, but %s has numbered features", option.Words, option.Add, t.title())
-		}
-		return &Encoding{Numbered: numbering(t)}, nil, nil
+		e, err := learnNumbered(t, o)
+		return e, nil, err
 	}
 	roles, columns, err := assignRoles(t, o)
 	if err != nil {
@@ -86,32 +80,12 @@ func Learn(t *Table, o Options) (*Encoding, []Decision, error) {
 	}
 	e := newEncoding(t, roles, o.Reserved)
 	var decisions []Decision
-	intercept := !o.NoIntercept
 	for _, c := range columns {
 		d, levels, err := decide(t.context(), c, roles[c.Name()], o.FindText)
 		if err := cmp.Or(t.context().Err(), err); err != nil {
 			return nil, nil, err
 		}
-		switch d.Kind {
-		case Number, Category:
-			f := e.learnField(c, d, levels)
-			f.Indicator = !o.Unpenalised && d.Missing > 0
-			if d.Kind == Category {
-				if len(levels) <= manyLevels || o.Unpenalised || !intercept {
-					f.Shares = c.shares(f.Levels, levels, o.Weights)
-				}
-				f.Reference, intercept = o.Unpenalised && intercept, true
-			}
-			e.Fields = append(e.Fields, f)
-		case Words:
-			if v := learnVocabulary(t.context(), c); v != nil {
-				e.Fields = append(e.Fields, Field{Name: d.Column, Vocabulary: v})
-			} else {
-				d.Kind, e.leftOut = FreeText, append(e.leftOut, c.remark(UnusedWords, "left out, since no word is in two rows."))
-			}
-		default:
-			e.leftOut = append(e.leftOut, c.describeOddUnit(levels, "left out")...)
-		}
+		d.Kind = e.addField(t.context(), c, d, levels, o)
 		decisions = append(decisions, d)
 	}
 	for _, text := range o.Add {
@@ -126,6 +100,44 @@ func Learn(t *Table, o Options) (*Encoding, []Decision, error) {
 		return nil, nil, err
 	}
 	return e, decisions, nil
+}
+
+func learnNumbered(t *Table, o Options) (*Encoding, error) {
+	switch {
+	case len(o.Features)+len(o.Drop)+len(o.Categorical) > 0:
+		return nil, option.Errorf("%s, %s and %s choose among named columns, but %s has numbered features",
+			option.Features, option.Drop, option.Categorical, t.title())
+	case len(o.Text)+len(o.Add) > 0:
+		return nil, option.Errorf("%s and %s take named columns, but %s has numbered features", option.Words, option.Add, t.title())
+	default:
+		return &Encoding{Numbered: numbering(t)}, nil
+	}
+}
+
+// addField appends a column's field, if it gives features, and returns what the column turned out to be.
+func (e *Encoding) addField(ctx context.Context, c Column, d Decision, levels []level, o Options) Kind {
+	switch d.Kind {
+	case Number, Category:
+		f := e.learnField(c, d, levels)
+		f.Indicator = !o.Unpenalised && d.Missing > 0
+		if d.Kind == Category {
+			intercept := !o.NoIntercept || slices.ContainsFunc(e.Fields, func(f Field) bool { return f.Levels != nil })
+			if f.Reference = o.Unpenalised && intercept; len(levels) <= manyLevels || o.Unpenalised || !intercept {
+				f.Shares = c.shares(f.Levels, levels, o.Weights)
+			}
+		}
+		e.Fields = append(e.Fields, f)
+	case Words:
+		v := learnVocabulary(ctx, c)
+		if v == nil {
+			e.leftOut = append(e.leftOut, c.remark(UnusedWords, "left out, since no word is in two rows."))
+			return FreeText
+		}
+		e.Fields = append(e.Fields, Field{Name: d.Column, Vocabulary: v})
+	default:
+		e.leftOut = append(e.leftOut, c.describeOddUnit(levels, "left out")...)
+	}
+	return d.Kind
 }
 
 // learnField says how to read a column of numbers or levels.
