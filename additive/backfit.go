@@ -2,6 +2,7 @@ package additive
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -96,12 +97,13 @@ func (f *fit) measureDispersion(curvature float64) {
 	f.dispersion = max(squares/curvature*f.cases/max(freedom, 1), least*f.base.Curvature*f.unit())
 }
 
-// improve takes so many Newton steps by backfitting, each followed by an update of the variances.
+// improve takes Newton steps by backfitting, each followed by an update of the variances, until the loss is steady.
 // A term's variance is shrunk towards its group's by so many degrees of freedom.
-func (f *fit) improve(ctx context.Context, steps int, pooling float64) error {
-	const sweeps = 2 // over the blocks, for each step
+func (f *fit) improve(ctx context.Context, pooling float64) error {
+	const fewestSteps, mostSteps, steady = 2, 15, 0.005
 	blocks := partition(f.terms, searchBlock)
-	for range steps {
+	sweeps := min(len(blocks), 2) // for each step
+	for step := 1; step <= mostSteps; step++ {
 		for _, b := range blocks {
 			if b.curvature != f.curvature {
 				b.form(ctx, f.curvature)
@@ -119,6 +121,9 @@ func (f *fit) improve(ctx context.Context, steps int, pooling float64) error {
 		}
 		f.measureDispersion(f.backtrack(start))
 		f.updateVariances(pooling)
+		if step >= fewestSteps && math.Abs(start.value-f.value) <= steady*f.value {
+			break
+		}
 	}
 	return ctx.Err()
 }

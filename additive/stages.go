@@ -116,34 +116,26 @@ type step struct {
 func (l *learner) take(ctx context.Context, s step, f *fit) (*fit, error) {
 	const alike, apart = 1e3, 2 // degrees of freedom by which a term's variance is shrunk towards its group's
 	next := f.with()
-	switch s.stage {
-	case WithLines:
-		if s.variance > 0 {
-			next = f.withLineVariance(s.variance)
-			return next, next.improve(ctx, 4, alike)
-		}
-		next = f.with(l.lines()...)
-		l.rows.load(ctx, basesOf(next.terms))
-		return next, next.improve(ctx, 4, alike)
-	case WithWords:
+	switch {
+	case s.stage == WithWords:
 		next.addWords(l.words, s.variance)
 		return next, nil
-	default:
+	case s.stage == WithLines && s.variance > 0:
+		next = f.withLineVariance(s.variance)
+		return next, next.improve(ctx, alike)
+	case s.stage == WithLines:
+		next = f.with(l.lines()...)
+		l.rows.load(ctx, basesOf(next.terms))
+		return next, next.improve(ctx, alike)
 	}
-	if err := next.addCurves(ctx, l.curves); err != nil {
-		return nil, err
+	err := next.addCurves(ctx, l.curves)
+	if err == nil && s.stage == WithPairs {
+		err = next.addPairs(ctx, l.strongest(f))
 	}
-	steps := 3
-	if s.stage == WithPairs {
-		if err := next.addPairs(ctx, l.strongest(f)); err != nil {
-			return nil, err
-		}
-		steps = 2
+	if err != nil || len(next.terms) == len(f.terms) {
+		return f, err
 	}
-	if len(next.terms) == len(f.terms) {
-		return f, nil
-	}
-	return next, next.improve(ctx, steps, apart)
+	return next, next.improve(ctx, apart)
 }
 
 // addCurves adds those of the bases that the residuals show to be worth a term.
