@@ -209,29 +209,46 @@ func basesOf(terms []*term) []*basis {
 	return lists.Map(terms, func(t *term) *basis { return t.basis })
 }
 
-// A trial is a new term in a block of its own, and its gain in the log of the marginal likelihood.
+// A trial is a new term, and its gain in the log of the marginal likelihood.
 type trial struct {
-	*block
-	gain float64
+	*term
+	block *block // that it was tried in
+	gain  float64
 }
 
-// try learns a new term's variance from the residuals, with the other terms held still.
+// try learns a new term's variance from the residuals. The other terms are held still, but for those in [fit.overlapping].
 func (f *fit) try(ctx context.Context, b *basis) (trial, error) {
 	const updates = 2 // of the variance
 	t := f.newTerm(b)
-	own := alone(t)
-	own.form(ctx, f.curvature)
+	joint := alone(t)
+	for _, other := range f.overlapping(b) {
+		joint.terms, joint.size = slices.Insert(joint.terms, 0, new(*other)), joint.size+other.size
+	}
+	joint.form(ctx, f.curvature)
 	grad := f.frame.back(b, f.slopes)
 	for round := 0; ; round++ {
-		if err := own.factor(ctx, f.ridge, nil); err != nil {
+		if err := joint.factor(ctx, f.ridge, nil); err != nil {
 			return trial{}, err
 		}
-		step := slices.Clone(grad)
-		own.solve([][]float64{step})
+		steps := lists.Map(joint.terms, func(t *term) []float64 { return make([]float64, len(t.coef)) })
+		step := steps[len(steps)-1]
+		copy(step, grad) // the others are at their best already
+		joint.solve(steps)
 		if round == updates {
-			return trial{own, (kernel.Dot(grad, step)*f.cases/f.dispersion - own.logDeterminant(f.ridge(t))) / 2}, nil
+			return trial{t, joint, (kernel.Dot(grad, step)*f.cases/f.dispersion - joint.logDeterminant(t.size, f.ridge(t))) / 2}, nil
 		}
-		own.countFreedom(ctx, f.ridge)
+		joint.countFreedom(ctx, f.ridge)
 		t.variance = max(kernel.Dot(step, step)/max(t.freedom, 1e-6), leastVariance*f.unit())
 	}
+}
+
+// overlapping returns the intercept and a curve's own line. Held still, they would leave the curve to pay for a level
+// and a slope that add nothing.
+func (f *fit) overlapping(b *basis) []*term {
+	if b.group != curveGroup || b.hasDiagonalGram() {
+		return nil
+	}
+	return lists.Filter(f.terms, func(t *term) bool {
+		return t.group == interceptGroup || t.line != nil && t.columns[0] == b.columns[0] && b.axes[0].Cycle == ""
+	})
 }

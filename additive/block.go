@@ -147,12 +147,15 @@ func (b *block) countFreedom(ctx context.Context, ridge func(*term) float64) {
 			inverse = inverse[t.size:]
 		}
 	}
+	for _, t := range b.terms { // softmax is flat in one direction, which the blocks of single outputs do not see
+		t.freedom *= max(float64(len(b.factors)-1), 1) / float64(len(b.factors))
+	}
 }
 
-// logDeterminant is that of the block over its ridge, summed over the outputs.
-func (b *block) logDeterminant(ridge float64) (sum float64) {
+// logDeterminant is that of the Schur complement of the block's last coefficients, over their ridge, summed over the outputs.
+func (b *block) logDeterminant(last int, ridge float64) (sum float64) {
 	for _, factor := range b.factors {
-		for j := range b.size {
+		for j := b.size - last; j < b.size; j++ {
 			pivot := factor.Data[j]
 			if !b.diagonal {
 				pivot = factor.Row(j)[j] * factor.Row(j)[j]

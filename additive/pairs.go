@@ -56,7 +56,7 @@ func (f *fit) addPairs(ctx context.Context, profiles []*profile) error {
 			continue
 		}
 		start.terms = append(start.terms, f.newTerm(pair))
-		f.terms, most, room = append(f.terms, tried.terms[0]), most-1, room-pair.size
+		f.terms, most, room = append(f.terms, tried.term), most-1, room-pair.size
 		f.solveBlock(tried.block)
 	}
 	f.backtrack(start)

@@ -110,11 +110,9 @@ func (f *fit) band(ctx context.Context, curve *term, cases float64) [][]float64 
 		return nil
 	}
 	axis := curve.axes[0]
-	b := &block{terms: []*term{curve, f.terms[0]}, size: curve.size + 1}
-	own := slices.IndexFunc(f.terms, func(t *term) bool { return t.line != nil && t.line.Feature == axis.Feature && axis.Cycle == "" })
-	if own >= 0 {
-		b.terms, b.size = append(b.terms, f.terms[own]), b.size+1
-	}
+	others := f.overlapping(curve.basis)
+	b := &block{terms: append([]*term{curve}, others...), size: curve.size + len(others)}
+	line := b.terms[len(others)].line
 	b.form(ctx, f.curvature)
 	if b.factor(ctx, func(t *term) float64 { return f.ridge(t) * f.cases / cases }, nil) != nil {
 		return nil
@@ -125,8 +123,8 @@ func (f *fit) band(ctx context.Context, curve *term, cases float64) [][]float64 
 		kernel.Axpy(-1, shares, contrast[:curve.size])
 		contrast[slot]++
 		curve.transform(walk.reduce, contrast, 1)
-		if own >= 0 && slot < len(axis.Knots) {
-			contrast[b.size-1] = f.terms[own].line.feature(axis.Knots[slot])
+		if line != nil && slot < len(axis.Knots) {
+			contrast[b.size-1] = line.feature(axis.Knots[slot])
 		}
 		for k, factor := range b.factors {
 			solved := slices.Clone(contrast)

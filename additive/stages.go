@@ -146,7 +146,7 @@ func (f *fit) addCurves(ctx context.Context, bases []*basis) error {
 	kernel.Parallel(ctx, len(bases), func(at int) { tried[at], errs[at] = f.try(ctx, bases[at]) })
 	for _, t := range tried {
 		if t.gain > leastGain {
-			f.terms = append(f.terms, t.terms[0])
+			f.terms = append(f.terms, t.term)
 		}
 	}
 	return cmp.Or(errs...)
