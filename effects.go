@@ -107,7 +107,8 @@ func (f *fitting) remarkOnRanges(ctx context.Context) {
 		}
 	}
 	if coded != nil {
-		m.remark(Codes, coded, "Values that repeat far from the rest were taken for codes, each with its own effect: %s.", lists.Brief(codes))
+		m.remark(Codes, coded, "Values that repeat far from the rest were taken for codes, each with its own effect: %s.",
+			lists.Brief(codes))
 	}
 	if limited != nil {
 		m.remark(Limited, limited, "Cells far from the rest of their column were limited, so that they cannot spoil the fit: %s.",

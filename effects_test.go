@@ -2,6 +2,7 @@ package nadir_test
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -47,17 +48,12 @@ var shapedRows = sync.OnceValue(func() *table.Table {
 	))
 })
 
-func fitShaped(t *testing.T, o nadir.Options) *nadir.Model {
-	t.Helper()
+func fitShaped(o nadir.Options) *nadir.Model {
 	o.Features, o.Folds = []string{"a", "b", "c", "shop", "when"}, 2
 	if o.L2 != nil {
 		o.Folds = 0
 	}
-	model, err := nadir.Fit(t.Context(), shapedRows(), o)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return model
+	return must(nadir.Fit(context.Background(), shapedRows(), o))
 }
 
 func fileOf(m *nadir.Model) []byte { return must(json.Marshal(m)) }
@@ -86,7 +82,7 @@ func TestEffectsAreCentredAndAddUpToTheScore(t *testing.T) {
 		"no penalty": {Target: "y", L2: new(0.0), Add: []string{"b*shop", "log(c+1)"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			model := must(nadir.Read(bytes.NewReader(fileOf(fitShaped(t, o)))))
+			model := must(nadir.Read(bytes.NewReader(fileOf(fitShaped(o)))))
 			rows := rows
 			if name == "no penalty" { // it skips the others
 				rows = rows.Select(must(model.Encoding().Complete(rows)))
@@ -103,6 +99,7 @@ func TestEffectsAreCentredAndAddUpToTheScore(t *testing.T) {
 			case linear.Softmax:
 				floats.Sub(got, sums(e, 2, rows.Rows()))
 				want = lists.Map(predictions, func(p nadir.Prediction) float64 { return math.Log(p.Probabilities[0] / p.Probabilities[2]) })
+			default:
 			}
 			near(t, "scores", got, want, 1e-9)
 
@@ -110,20 +107,25 @@ func TestEffectsAreCentredAndAddUpToTheScore(t *testing.T) {
 			if o.Weights != "" {
 				weights = must(must(rows.Find(o.Weights)).Floats())
 			}
-			effects := model.Effects()
-			for at, c := range e.Effects {
-				squares := 0.0
-				for _, values := range c.Values {
-					near(t, "mean of "+c.Name, []float64{stat.Mean(values, weights)}, []float64{0}, 1e-9)
-					squares += stat.MomentAbout(2, values, 0, weights) / float64(len(c.Values))
-				}
-				near(t, "importance of "+c.Name, []float64{effects[at].Importance}, []float64{math.Sqrt(squares)}, 1e-8)
-				if effects[at].Name != c.Name || at > 0 && effects[at].Importance > effects[at-1].Importance {
-					t.Errorf("%s is out of order", c.Name)
-				}
-				checkShape(t, effects[at])
-			}
+			checkSizes(t, model.Effects(), e, weights)
 		})
+	}
+}
+
+// checkSizes holds the effects to their values on the training rows.
+func checkSizes(t *testing.T, effects []effect.Effect, e *effect.Explanation, weights []float64) {
+	t.Helper()
+	for at, c := range e.Effects {
+		squares := 0.0
+		for _, values := range c.Values {
+			near(t, "mean of "+c.Name, []float64{stat.Mean(values, weights)}, []float64{0}, 1e-9)
+			squares += stat.MomentAbout(2, values, 0, weights) / float64(len(c.Values))
+		}
+		near(t, "importance of "+c.Name, []float64{effects[at].Importance}, []float64{math.Sqrt(squares)}, 1e-8)
+		if effects[at].Name != c.Name || at > 0 && effects[at].Importance > effects[at-1].Importance {
+			t.Errorf("%s is out of order", c.Name)
+		}
+		checkShape(t, effects[at])
 	}
 }
 
@@ -144,84 +146,85 @@ func checkShape(t *testing.T, e effect.Effect) {
 	}
 }
 
-func TestAModelWithTerms(t *testing.T) {
-	model := fitShaped(t, nadir.Options{Target: "y"})
+var shapedModel = sync.OnceValue(func() *nadir.Model { return fitShaped(nadir.Options{Target: "y"}) })
+
+func TestEffectsHaveTheShapesThatMadeTheRows(t *testing.T) {
 	effects := map[string]effect.Effect{}
-	for _, e := range model.Effects() {
+	for _, e := range shapedModel().Effects() {
 		effects[e.Name] = e
 	}
+	a, hour, pair := effects["a"], effects["hour(when)"], effects["b × shop"]
+	if pair.Name == "" {
+		pair = effects["shop × b"]
+	}
+	if a.Kind != effect.Curve || hour.Kind != effect.Cycle || pair.Kind != effect.Pair || a.Band == nil {
+		t.Fatalf("got %v", effects)
+	}
+	if want := []string{"-999", effect.Missing}; !slices.Equal(a.Axes[0].Labels, want) {
+		t.Errorf("a has the labels %q", a.Axes[0].Labels)
+	}
+	points := a.Axes[0].Points
+	near(t, "a", a.Values[0][:len(points)], lists.Map(points, func(x float64) float64 { return math.Sin(6 * x) }), 0.3)
+	near(t, "hour", hour.Values[0], lists.Map(hour.Axes[0].Points, func(h float64) float64 { return math.Cos(h*math.Pi/12) / 2 }), 0.2)
+	near(t, "sizes", []float64{pair.Importance, effects["c"].Importance}, []float64{2 / math.Sqrt(12), 1 / math.Sqrt(12)}, 0.06)
+}
 
-	t.Run("has the shapes that made the rows", func(t *testing.T) {
-		a, hour, pair := effects["a"], effects["hour(when)"], effects["b × shop"]
-		if pair.Name == "" {
-			pair = effects["shop × b"]
+func TestAModelWithTermsListsEveryCoefficient(t *testing.T) {
+	model := shapedModel()
+	features, own := model.Features(), model.Encoding().Len()
+	coef, _ := model.Coefficients()
+	center, fill := model.Centers()
+	slots := 0
+	for _, term := range model.Additive().Terms {
+		slots += len(term.Coef[0])
+	}
+	distinct := slices.Compact(slices.Sorted(slices.Values(features)))
+	for _, n := range []int{len(distinct), len(coef[0]), len(model.Deviations()), len(model.Layers()[0].Weights[0]), len(center), len(fill)} {
+		if n != own+slots {
+			t.Errorf("a list has %d of %d coefficients", n, own+slots)
 		}
-		if a.Kind != effect.Curve || hour.Kind != effect.Cycle || pair.Kind != effect.Pair || a.Band == nil {
-			t.Fatalf("got %v", effects)
-		}
-		if want := []string{"-999", effect.Missing}; !slices.Equal(a.Axes[0].Labels, want) {
-			t.Errorf("a has the labels %q", a.Axes[0].Labels)
-		}
-		points := a.Axes[0].Points
-		near(t, "a", a.Values[0][:len(points)], lists.Map(points, func(x float64) float64 { return math.Sin(6 * x) }), 0.3)
-		near(t, "hour", hour.Values[0], lists.Map(hour.Axes[0].Points, func(h float64) float64 { return math.Cos(h*math.Pi/12) / 2 }), 0.2)
-		near(t, "sizes", []float64{pair.Importance, effects["c"].Importance}, []float64{2 / math.Sqrt(12), 1 / math.Sqrt(12)}, 0.06)
-	})
+	}
+	if used := model.Used(); used[len(used)-1] < own || !slices.Contains(features, "a=-999") {
+		t.Errorf("it uses %v of %q", used, features)
+	}
+	row := slices.Repeat([]float64{0.25}, len(features))
+	if short, long := must(model.PredictRow(row[:own])), must(model.PredictRow(row)); short.Value != long.Value {
+		t.Errorf("got %v from the encoding's features, and %v from all", short, long)
+	}
+}
 
-	t.Run("lists every coefficient", func(t *testing.T) {
-		features, own := model.Features(), model.Encoding().Len()
-		coef, _ := model.Coefficients()
-		center, fill := model.Centers()
-		slots := 0
-		for _, term := range model.Additive().Terms {
-			slots += len(term.Coef[0])
-		}
-		distinct := slices.Compact(slices.Sorted(slices.Values(features)))
-		for _, n := range []int{len(distinct), len(coef[0]), len(model.Deviations()), len(model.Layers()[0].Weights[0]), len(center), len(fill)} {
-			if n != own+slots {
-				t.Errorf("a list has %d of %d coefficients", n, own+slots)
-			}
-		}
-		if used := model.Used(); used[len(used)-1] < own || !slices.Contains(features, "a=-999") {
-			t.Errorf("it uses %v of %q", used, features)
-		}
-		row := slices.Repeat([]float64{0.25}, len(features))
-		if short, long := must(model.PredictRow(row[:own])), must(model.PredictRow(row)); short.Value != long.Value {
-			t.Errorf("got %v from the encoding's features, and %v from all", short, long)
-		}
-	})
+func TestAbsurdCellsAreCountedAndTheirEffectsBounded(t *testing.T) {
+	model := shapedModel()
+	rows := must(table.New(
+		table.Numbers("a", []float64{0.5, -999, 0.5}), table.Numbers("b", []float64{0.5, 0.5, 0.5}),
+		table.Numbers("c", []float64{0.5, 1e300, -1e9}), table.Numbers("y", []float64{0, 0, 0}),
+		table.Texts("shop", slices.Repeat([]string{"north"}, 3)), table.Texts("when", slices.Repeat([]string{"2023-11-20"}, 3)),
+	))
+	predictions, notes, err := model.Predict(t.Context(), rows)
+	if err != nil || len(notes) != 1 || !notes[0].Limited || notes[0].Cells != 2 || notes[0].Column != "c" || notes[0].First != "1e+300" {
+		t.Fatalf("got the notes %v, and %v", notes, err)
+	}
+	if evaluated := must(model.Evaluate(t.Context(), rows)).Notes; !reflect.DeepEqual(evaluated, notes) {
+		t.Errorf("evaluation has the notes %v", evaluated)
+	}
+	values := lists.Map(predictions, func(p nadir.Prediction) float64 { return p.Value })
+	near(t, "scores", sums(must(model.Explain(t.Context(), rows)), 0, 3), values, 1e-12)
+	if floats.Norm(values, math.Inf(1)) > 5 {
+		t.Errorf("it predicts %v", values)
+	}
+	if !slices.ContainsFunc(model.Remarks(), func(r nadir.Remark) bool { return r.Kind == nadir.Codes && r.Columns[0] == "a" }) {
+		t.Errorf("its remarks are %v", model.Remarks())
+	}
+}
 
-	t.Run("counts absurd cells and bounds their effect", func(t *testing.T) {
-		rows := must(table.New(
-			table.Numbers("a", []float64{0.5, -999, 0.5}), table.Numbers("b", []float64{0.5, 0.5, 0.5}),
-			table.Numbers("c", []float64{0.5, 1e300, -1e9}), table.Numbers("y", []float64{0, 0, 0}),
-			table.Texts("shop", slices.Repeat([]string{"north"}, 3)), table.Texts("when", slices.Repeat([]string{"2023-11-20"}, 3)),
-		))
-		predictions, notes, err := model.Predict(t.Context(), rows)
-		if err != nil || len(notes) != 1 || !notes[0].Limited || notes[0].Cells != 2 || notes[0].Column != "c" || notes[0].First != "1e+300" {
-			t.Fatalf("got the notes %v, and %v", notes, err)
+func TestAFileWhoseEffectsDoNotFitIsRefused(t *testing.T) {
+	model := shapedModel()
+	for _, damage := range [][2]string{{`"mean":[`, `"mean":[1,`}, {`"effects":[`, `"effects":[{},`}} {
+		file := strings.Replace(string(fileOf(model)), damage[0], damage[1], 1)
+		if _, err := nadir.Read(strings.NewReader(file)); err == nil || !strings.Contains(err.Error(), "damaged") {
+			t.Errorf("with %s: %v", damage[1], err)
 		}
-		if evaluated := must(model.Evaluate(t.Context(), rows)).Notes; !reflect.DeepEqual(evaluated, notes) {
-			t.Errorf("evaluation has the notes %v", evaluated)
-		}
-		values := lists.Map(predictions, func(p nadir.Prediction) float64 { return p.Value })
-		near(t, "scores", sums(must(model.Explain(t.Context(), rows)), 0, 3), values, 1e-12)
-		if floats.Norm(values, math.Inf(1)) > 5 {
-			t.Errorf("it predicts %v", values)
-		}
-		if !slices.ContainsFunc(model.Remarks(), func(r nadir.Remark) bool { return r.Kind == nadir.Codes && r.Columns[0] == "a" }) {
-			t.Errorf("its remarks are %v", model.Remarks())
-		}
-	})
-
-	t.Run("refuses a file whose effects do not fit", func(t *testing.T) {
-		for _, damage := range [][2]string{{`"mean":[`, `"mean":[1,`}, {`"effects":[`, `"effects":[{},`}} {
-			file := strings.Replace(string(fileOf(model)), damage[0], damage[1], 1)
-			if _, err := nadir.Read(strings.NewReader(file)); err == nil || !strings.Contains(err.Error(), "damaged") {
-				t.Errorf("with %s: %v", damage[1], err)
-			}
-		}
-	})
+	}
 }
 
 // handMade is exp(min(x + u × v, 3)), where x has the range 0 to 10, and u and v act only in the pair.
@@ -235,7 +238,9 @@ const handMade = `{"format":"nadir-model","version":2,"model":"log-linear","targ
 
 func TestTheCeilingAndTwoTermsOfOnePairAreExplained(t *testing.T) {
 	model := must(nadir.Read(strings.NewReader(handMade)))
-	rows := must(table.New(table.Numbers("x", []float64{1, 99}), table.Numbers("u", []float64{0.5, 1}), table.Numbers("v", []float64{1, 2})))
+	rows := must(table.New(
+		table.Numbers("x", []float64{1, 99}), table.Numbers("u", []float64{0.5, 1}), table.Numbers("v", []float64{1, 2}),
+	))
 	want := &effect.Explanation{Base: []float64{0.5}, Ceiling: []float64{0, -9}, Effects: []effect.Contribution{
 		{Name: "x", Values: [][]float64{{1, 10}}}, {Name: "u × v", Values: [][]float64{{0, 1.5}}},
 	}}

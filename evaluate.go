@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/nadir/nadir/internal/dataset"
 	"github.com/nadir/nadir/table"
@@ -30,7 +31,7 @@ func (m *Model) Evaluate(ctx context.Context, t *table.Table) (Evaluation, error
 		if err != nil {
 			return Evaluation{}, err
 		}
-		metrics, notes := rows.Metrics(), append(rows.Notes, m.noteExcesses(ctx, rows.Table, rows.Data.X)...)
+		metrics, notes := rows.Metrics(), slices.Concat(rows.Notes, m.noteExcesses(ctx, rows.Table, rows.Data.X))
 		return Evaluation{len(p.Y), Skipped(rows.Skipped), metrics, p.ScoreContext(ctx, metrics...), notes}, nil
 	})
 }

@@ -25,7 +25,7 @@ type Note struct {
 	TakenFor string
 	// Missing says that the cells were missing. Column is then the field's name.
 	Missing bool
-	// Limited says that the cells were numbers beyond a model's range. The first was taken for its nearer end.
+	// Limited says that the cells were numbers beyond a model's range. TakenFor is the end nearer to the first.
 	Limited bool
 
 	averaged bool   // unknown cells got the levels' shares
@@ -50,7 +50,7 @@ func (n Note) Text() option.Text {
 	case n.Missing:
 		return option.Sprintf("%s: column %q has a missing cell (%d in all)", n.Where, n.Column, n.Cells)
 	case n.Limited:
-		return option.Sprintf("%s: %s in column %q is far from the training values and was taken for %s (%d in all)",
+		return option.Sprintf("%s: %s in column %q is out of the model's range, and its trend is held as at %s (%d in all)",
 			n.Where, n.First, n.Column, takenFor, n.Cells)
 	case n.TakenFor != "":
 		return option.Sprintf("%s: %s in column %q was taken for %s (%d in all)", n.Where, quote(n.First), n.Column, takenFor, n.Cells)
