@@ -216,6 +216,19 @@ func TestAModelWithTermsStartsAFitOfLines(t *testing.T) {
 	}
 }
 
+func TestAColumnMayBeWordsInOnlyOneOfAFitAndItsStart(t *testing.T) {
+	data := wavy(60, table.Texts("note", slices.Repeat([]string{"very good", "very bad"}, 30)))
+	levels := nadir.Options{Target: "y", Features: []string{"b", "note"}, L2: new(0.1)}
+	words := levels
+	words.L2, words.Text = nil, []string{"note"}
+	levels.Init, words.Init = must(nadir.Fit(t.Context(), data, words)), must(nadir.Fit(t.Context(), data, levels))
+	for _, o := range []nadir.Options{levels, words} {
+		if _, err := nadir.Fit(t.Context(), data, o); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
 func TestAFitWithTermsResumes(t *testing.T) {
 	data, o, whole := wavy(200), ofWavy("sign", nadir.Options{}), new(shelf)
 	want := must(whole.fit(t.Context(), data, o)).Training()

@@ -101,10 +101,11 @@ func checkUnits(from, to *table.Encoding) error {
 		return cmp.Or(map[string]string{"date": "dates", "time": "times"}[f.Unit], "numbers")
 	}
 	kinds := map[string]string{}
-	for _, field := range from.Fields {
+	plain := func(f table.Field) bool { return f.Vocabulary == nil } // words are features of other names
+	for _, field := range lists.Filter(from.Fields, plain) {
 		kinds[field.Name] = kind(field)
 	}
-	for _, field := range to.Fields {
+	for _, field := range lists.Filter(to.Fields, plain) {
 		if was, ok := kinds[field.Name]; ok && was != kind(field) {
 			return fmt.Errorf("column %s holds %s in the model to start from, and %s in this data", field.Name, was, kind(field))
 		}
