@@ -18,6 +18,8 @@ type Axis struct {
 	Knots   []float64 `json:"knots,omitempty"`
 	Values  []float64 `json:"values,omitempty"`
 	Missing bool      `json:"missing,omitempty"`
+
+	steps []float64 // of its prior, during a fit; see [walk]
 }
 
 // An Input is one column, as the features from Feature on hold it.

@@ -114,11 +114,11 @@ func (p *profile) hasLevels() bool { return p.Kind == Category || p.cycle == Wee
 // values counts the distinct cells.
 func (p *profile) values() int { return len(p.distinct) + len(p.codes) + int(kernel.Bit(p.missing)) }
 
-// mayHoldCodes reports whether the cells are whole numbers that repeat, as a store's would.
+// mayHoldCodes reports whether the cells are whole numbers that repeat, as a store's or a day's would.
 func (p *profile) mayHoldCodes() bool {
 	const fewest, most, rowsEach = 12, 5000, 10
 	fractional := slices.ContainsFunc(p.distinct, func(v float64) bool { return v != math.Trunc(v) })
-	return p.Kind == Number && p.Direction == Free && !fractional &&
+	return (p.Kind == Number || p.Kind == Date && p.cycle == "") && p.Direction == Free && !fractional &&
 		len(p.distinct) > fewest && len(p.distinct) <= min(most, len(p.sorted)/rowsEach)
 }
 
@@ -131,7 +131,8 @@ func (p *profile) axis(knots int) *Axis {
 	if p.axes[knots] == nil && p.hasLevels() {
 		p.axes[knots] = p.levels(knots)
 	} else if p.axes[knots] == nil {
-		p.axes[knots] = &Axis{Input: p.Input, Cycle: p.cycle, Knots: p.knots(knots), Values: p.codes, Missing: p.missing}
+		at := p.knots(knots)
+		p.axes[knots] = &Axis{Input: p.Input, Cycle: p.cycle, Knots: at, Values: p.codes, Missing: p.missing, steps: stepsOver(at, p.sorted)}
 	}
 	return p.axes[knots]
 }
@@ -146,13 +147,15 @@ func (p *profile) levels(most int) *Axis {
 }
 
 // knots takes half from the rows' quantiles and half from the distinct values', which serves a column of mostly zeros.
+// Those lie closer towards the ends, where the rows' quantiles are far apart.
 func (p *profile) knots(most int) []float64 {
 	if len(p.distinct) <= most {
 		return p.distinct
 	}
 	half, knots := float64(most/2), []float64{p.sorted[0]}
 	for k := 1.0; k <= half; k++ {
-		knots = append(knots, quantile(p.sorted, k/half), quantile(p.distinct, (k-0.5)/half))
+		chebyshev := (1 - math.Cos(math.Pi*(k-0.5)/half)) / 2
+		knots = append(knots, quantile(p.sorted, k/half), quantile(p.distinct, chebyshev))
 	}
 	slices.Sort(knots)
 	return slices.Compact(knots)

@@ -84,7 +84,9 @@ func (f *fit) model(ctx context.Context, l *likelihood) *Model {
 				first += c.Levels
 			}
 		default:
-			axes := lists.Map(t.axes, func(a *Axis) Axis { return *a })
+			axes := lists.Map(t.axes, func(a *Axis) Axis {
+				return Axis{Input: a.Input, Cycle: a.Cycle, Knots: a.Knots, Values: a.Values, Missing: a.Missing}
+			})
 			m.Terms = append(m.Terms, Term{Axes: axes, Coef: values, Shares: f.shares(t), Band: f.band(ctx, t, l.cases)})
 		}
 	}

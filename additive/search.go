@@ -158,7 +158,7 @@ func (s *search) keepIfBetter(ctx context.Context, from state, next step) (state
 	return to, true, nil
 }
 
-// helps reports whether the held-out loss fell by half its standard error, which it finds from runs of rows.
+// helps reports whether the held-out loss fell by a quarter of its standard error, which it finds from runs of rows.
 func (s *search) helps(before, after state) bool {
 	runs := 40
 	if s.Metric == validate.AUC { // which a run may have no rows of a class for
@@ -177,7 +177,7 @@ func (s *search) helps(before, after state) bool {
 	}
 	kernel.Scale(float64(len(weights))/floats.Sum(weights), weights)
 	mean, deviation := stat.MeanStdDev(falls, weights)
-	return mean > stat.StdErr(deviation, float64(len(falls)))/2
+	return mean > stat.StdErr(deviation, float64(len(falls)))/4
 }
 
 // chooseFamily takes each family as far as curves, and goes on with the first unless another is better.
