@@ -47,9 +47,6 @@ func (f Fit) search() section {
 		return s
 	}
 	how, metric := v.Scheme.Describe(v.Folds), v.Metric
-	if v.Folds == 1 {
-		how = "one split of the rows"
-	}
 	if metric == validate.MSE { // its root is in the target's units
 		metric = validate.RMSE
 	}

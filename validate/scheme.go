@@ -136,6 +136,10 @@ func (s Scheme) Describe(splits int) string {
 		return "one split in the order of " + cmp.Or(s.Column, "the rows")
 	case s.Kind == TimeOrdered:
 		return fmt.Sprintf("%d splits in the order of %s", splits, cmp.Or(s.Column, "the rows"))
+	case s.Kind == Grouped && splits == 1:
+		return "one split grouped by " + s.Column
+	case splits == 1:
+		return "one split of the rows"
 	case s.Kind == Grouped:
 		return fmt.Sprintf("%d-fold cross-validation grouped by %s", splits, s.Column)
 	default:

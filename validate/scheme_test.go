@@ -150,3 +150,15 @@ func TestASchemeReadsAsItIsWritten(t *testing.T) {
 		}
 	}
 }
+
+func TestOneSplitIsNotCalledCrossValidation(t *testing.T) {
+	for want, scheme := range map[string]validate.Scheme{
+		"one split of the rows":         {},
+		"one split grouped by shop":     {Kind: validate.Grouped, Column: "shop"},
+		"one split in the order of day": {Kind: validate.TimeOrdered, Column: "day"},
+	} {
+		if got := scheme.Describe(1); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

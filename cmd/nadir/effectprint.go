@@ -13,7 +13,6 @@ import (
 	"github.com/nadir/nadir/effect"
 	"github.com/nadir/nadir/internal/family"
 	"github.com/nadir/nadir/internal/lists"
-	"github.com/nadir/nadir/validate"
 )
 
 // A brevity is the most effects to list, and the most levels or words of each.
@@ -50,9 +49,7 @@ func describeSearch(p *page, m *nadir.Model, effects []effect.Effect) {
 	add(effect.Codes, "codes in ", "column")
 	add(effect.Words, "words in ", "column")
 	by := "held-out rows"
-	if v := m.Training().Validation; v != nil && v.Folds == 1 && v.Scheme.Kind != validate.TimeOrdered && v.Scheme.Fraction == 0 {
-		by = "one split of the rows"
-	} else if v != nil {
+	if v := m.Training().Validation; v != nil {
 		by = v.Scheme.Describe(v.Folds)
 	}
 	if found == nil {
