@@ -64,9 +64,9 @@ func (m *Model) noteExcesses(ctx context.Context, t *table.Table, x matrix.Matri
 	}
 	for _, e := range explain.Excesses(ctx, m.Additive(), m.schema.Encoding, x) {
 		if e.Cells > 0 {
+			cell, limit := e.Texts()
 			notes = append(notes, table.Note{
-				Column: e.Axis.Name, Cells: e.Cells, Where: t.Where(e.Row), Limited: true,
-				First: e.Axis.Format(e.Cell), TakenFor: e.Axis.Format(e.Limit(e.Cell)),
+				Column: e.Axis.Name, Cells: e.Cells, Where: t.Where(e.Row), Limited: true, First: cell, TakenFor: limit,
 			})
 		}
 	}

@@ -236,6 +236,20 @@ const handMade = `{"format":"nadir-model","version":2,"model":"log-linear","targ
 		{"axes":[{"feature":1,"knots":[0,1]},{"feature":2,"knots":[0,2]}],"coef":[[0,0,0,1]],"shares":[0.25,0.25,0.25,0.25]},
 		{"axes":[{"feature":2,"knots":[0,2]},{"feature":1,"knots":[0,1]}],"coef":[[0,0,0,1]],"shares":[0.25,0.25,0.25,0.25]}]}}`
 
+func TestANoteTellsACellFromItsLimit(t *testing.T) {
+	for file, want := range map[string][3]string{
+		handMade: {"10.0001", "10.0001", "10"},
+		strings.Replace(handMade, `{"name":"x"}`, `{"name":"x","unit":"date"}`, 1): {
+			"1970-01-11 06:00", "1970-01-11 06:00:00", "1970-01-11 00:00:00",
+		},
+	} {
+		_, notes, err := must(nadir.Read(strings.NewReader(file))).Predict(t.Context(), csvTable(t, "x,u,v\n"+want[0]+",0,0\n"))
+		if err != nil || len(notes) != 1 || notes[0].First != want[1] || notes[0].TakenFor != want[2] {
+			t.Errorf("got the notes %v, and %v", notes, err)
+		}
+	}
+}
+
 func TestTheCeilingAndTwoTermsOfOnePairAreExplained(t *testing.T) {
 	model := must(nadir.Read(strings.NewReader(handMade)))
 	rows := must(table.New(

@@ -2,8 +2,10 @@ package explain
 
 import (
 	"context"
+	"math"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/nadir/nadir/additive"
 	"github.com/nadir/nadir/effect"
@@ -19,6 +21,21 @@ type Excess struct {
 	Cells int
 	Row   int     // of the first
 	Cell  float64 // the first
+}
+
+// Texts writes the first cell and its limit, in enough detail to tell them apart.
+func (e Excess) Texts() (cell, limit string) {
+	write := e.Axis.Format
+	switch {
+	case write(e.Cell) != write(e.Limit(e.Cell)):
+	case e.Axis.Unit == "date":
+		write = func(days float64) string {
+			return time.Unix(int64(math.Round(days*24*60*60)), 0).UTC().Format(time.DateTime)
+		}
+	default:
+		write = exactly
+	}
+	return write(e.Cell), write(e.Limit(e.Cell))
 }
 
 // Excesses returns one for each of a model's ranges, even if it counts no cells.
