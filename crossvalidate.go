@@ -186,6 +186,7 @@ func (m *Model) heldOut(ctx context.Context, t *table.Table, o Options) (*HeldOu
 	}
 	folds := o.Folds
 	if m.Additive() == nil {
+		o = m.withoutSearch(o)
 		o.L1, o.L2, o.KeepPath = &m.training.L1, &m.training.L2, false
 	} else {
 		folds = cmp.Or(folds, tune.TermFolds)

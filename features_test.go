@@ -61,6 +61,16 @@ func TestOddTextsGetSensiblePredictions(t *testing.T) {
 	}
 }
 
+func TestAFirstTextAboveNumbersIsNoRowOfUnits(t *testing.T) {
+	texts, y := englishReviews(60)
+	m := fit(t, nadir.Options{}, table.Texts("review", texts), table.Texts("y", y))
+	path := filepath.Join(t.TempDir(), "new.csv")
+	must(0, os.WriteFile(path, []byte("review\nfine\n10\n5\n"), 0o600))
+	if rows := must(read.File(t.Context(), path, read.Options{Like: m.Encoding()})); rows.Rows() != 3 {
+		t.Errorf("got %d rows", rows.Rows())
+	}
+}
+
 func TestWordsAreFoundInAScriptWithoutSpaces(t *testing.T) {
 	texts, y := reviews(120, strings.Split("春夏秋冬山川海空雨風花鳥月星森町道駅店家", ""), "", "最高", "残念")
 	got := crossValidate(t, by("kfold:3", nadir.Options{}), table.Texts("review", texts), table.Texts("y", y))
@@ -167,4 +177,14 @@ func TestAddedFeaturesFitAsColumnsMadeByHand(t *testing.T) {
 	}
 	near(t, "under terms", predictedValues(t, m, table.Numbers("x", []float64{1, 1}), labels("kind", 2, func(i int) int { return i })),
 		[]float64{2, 4}, 0.05)
+}
+
+func TestAFitThatKeptToLinesFollowsItsPathWithoutWords(t *testing.T) {
+	texts, y := englishReviews(60)
+	rows := must(table.New(table.Texts("review", texts), table.Numbers("x", noise(1, 60)), table.Texts("y", y)))
+	o := under("kfold:21", nadir.Options{Target: "y"})
+	m := must(nadir.Fit(t.Context(), rows, o))
+	if trails := must(m.Trails(t.Context(), rows, o, 5)); len(trails) != 1 || m.Features()[trails[0].Feature] != "x" {
+		t.Errorf("the features %q have %d trails", m.Features(), len(trails))
+	}
 }

@@ -1,7 +1,7 @@
 // Package nadir fits machine-learning models to their optimum, and says how close it got.
 //
-// [Fit] takes a table to a self-contained [Model], choosing the kind of model
-// and its penalty unless told. [FitRows] and [FitMatrix] do the same for slices
+// [Fit] takes a table to a self-contained [Model], choosing the kind of model,
+// its terms and its penalty unless told. [FitRows] and [FitMatrix] do the same for slices
 // and gonum matrices. [Load] reads a model that [Model.Save] or the command wrote.
 //
 // To read a file into a table, see package table/read. To minimise a function
@@ -110,6 +110,13 @@ func prepareFit(ctx context.Context, t *table.Table, o Options, journal *checkpo
 		journal.Notify("the checkpoint is from before Nadir found terms, so this is a fit of lines")
 	}
 	return f, nil
+}
+
+// withoutSearch returns options that give the features of a model that has no terms. Those that it was fitted with may not,
+// if its fit kept to lines for a reason of its own.
+func (m *Model) withoutSearch(o Options) Options {
+	o.Terms, o.Text = Lines, slices.Concat(o.Text, m.schema.Texts())
+	return o
 }
 
 var errNoTable = errors.New("there is no table")

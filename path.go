@@ -10,6 +10,7 @@ import (
 	"github.com/nadir/nadir/internal/tune"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/optimize"
+	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table"
 )
 
@@ -94,9 +95,13 @@ func (m *Model) Trails(ctx context.Context, t *table.Table, o Options, n int) ([
 
 func (m *Model) trails(ctx context.Context, t *table.Table, o Options, n int) (trails []Trail, err error) {
 	v := m.training.Validation
-	if v == nil || m.linear() == nil || m.Additive() != nil {
-		return nil, errors.New("the model has no path, since it is not one of lines alone whose penalty was chosen")
+	switch {
+	case m.Additive() != nil:
+		return nil, option.Errorf("a model with terms has no path; to get one, fit with %s lines", option.Terms)
+	case v == nil || m.linear() == nil:
+		return nil, errors.New("the model has no path, since it is not a linear one whose penalty was chosen")
 	}
+	o = m.withoutSearch(o)
 	o.Trace = nil
 	f, err := prepare(ctx, t, o)
 	if err != nil {

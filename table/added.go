@@ -216,9 +216,12 @@ func (e *Encoding) operand(t *Table, name string, roles map[string]role) (Field,
 	if at := slices.IndexFunc(inputs, func(f Field) bool { return f.Name == c.Name() }); at >= 0 {
 		return inputs[at], nil
 	}
-	d, levels, err := decide(t.context(), c, chosen, false)
+	d, levels, err := decide(t.context(), c, chosen, true)
 	if err != nil {
 		return Field{}, err
+	}
+	if d.Kind == Words {
+		return Field{}, fmt.Errorf("column %q is free text, so it has no one value", c.Name())
 	}
 	f := e.learnField(c, d, levels)
 	e.Operands = append(e.Operands, f)

@@ -72,7 +72,10 @@ func TestFormulasThatAreRefused(t *testing.T) {
 		_, _, err := table.Learn(shops(), table.Options{Reserved: []string{"y"}, Text: []string{"t"}, Add: []string{"x*Size", text}})
 		fails(t, err, text, want)
 	}
+	prose := file("x:"+series("%d", 30, 30), "t:"+series("it was late by %d minutes", 30, 30))
+	_, _, err := table.Learn(prose, table.Options{Features: []string{"x"}, Add: []string{"x*t"}})
+	fails(t, err, "free text")
 	wide := file("a:"+series("A%d", 404, 101), "b:"+series("B%d", 404, 101))
-	_, _, err := table.Learn(wide, table.Options{Add: []string{"a*b"}})
+	_, _, err = table.Learn(wide, table.Options{Add: []string{"a*b"}})
 	fails(t, err, "more than 10000 features")
 }

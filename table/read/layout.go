@@ -204,12 +204,13 @@ func (h headerSniffer) startsWithUnits(header []string, rows []row) (bool, error
 		"if it is a second header, of units, remove it, and if that means missing, give it to %s", units[0], option.Missing)
 }
 
-// trainedLevels returns the levels that the model has for a column. In training, any column may be used.
+// trainedLevels returns the levels that the model has for a column, and whether it takes levels or numbers from it.
+// In training, any column may be used.
 func (h headerSniffer) trainedLevels(column string) (levels []string, used bool) {
 	key := store.NameKey(column)
 	for _, f := range h.model().Inputs() {
 		if store.NameKey(f.Name) == key {
-			return f.Levels, true
+			return f.Levels, f.Vocabulary == nil
 		}
 	}
 	return nil, h.Like == nil
