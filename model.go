@@ -48,7 +48,7 @@ func (m *Model) Features() []string {
 	return append(m.schema.Encoding.Names(), m.parts().SlotNames()...)
 }
 
-// Encoding returns the model's way from columns to features, which must not be changed.
+// Encoding returns the model's way from columns to features, which must not be changed. It does not give the slots of terms.
 func (m *Model) Encoding() *table.Encoding { return m.schema.Encoding }
 
 // Training returns how the model was fitted. Its slices and maps must not be changed.
@@ -58,7 +58,8 @@ func (m *Model) Training() Training { return m.training }
 // own units, and an intercept for each output. Softmax has an output for each
 // class, and every other model has one. A network has none; see [Model.Layers].
 //
-// A model with terms is easier to read by its [Model.Effects].
+// A model with terms has them for all its [Model.Features], so those of the encoding's features alone do not
+// give its scores. It is easier to read by its [Model.Effects].
 func (m *Model) Coefficients() (coef [][]float64, intercept []float64) {
 	if m.linear() == nil {
 		return nil, nil

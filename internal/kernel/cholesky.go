@@ -143,4 +143,3 @@ func SolveBackward(u Mat[float64], x []float64) {
 		}
 	}
 }
-
