@@ -26,10 +26,9 @@ var resolutions = []int{4, 8, 20}
 
 // A candidate is two columns, and the grid on which their residuals show most.
 type candidate struct {
-	a, b     *profile
-	bins     int
-	gain     float64
-	variance float64 // of a cell's effect, at which it gains that
+	a, b *profile
+	bins int
+	gain float64
 }
 
 // addPairs gives terms to the pairs of columns that gain most, each on what the earlier ones leave.
@@ -125,10 +124,9 @@ func (f *frame) grid(p *profile, bins int) grid {
 	}
 	g := grid{axis.Slots() + 1, make([]uint8, f.rows)}
 	for i, cell := range f.cells[p.index] {
-		switch at := axis.place(cell); {
-		case at.this+at.next == 0:
+		if at := axis.place(cell); at.this+at.next == 0 {
 			g.of[i] = uint8(axis.Slots())
-		default:
+		} else {
 			g.of[i] = uint8(at.slot) + kernel.Bit(at.next > at.this)
 		}
 	}
