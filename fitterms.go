@@ -90,6 +90,9 @@ func (o Options) termsFor(rows *dataset.Set) (TermSet, error) {
 	switch matrix := rows.Table.Matrix() != nil; {
 	case matrix && len(o.Monotone) > 0:
 		return "", option.Errorf("%s needs a table of named columns", option.Monotone)
+	case rows.PerClass() && len(o.Monotone) > 0:
+		return "", option.Errorf("%s cannot hold under softmax, where each class has its own score; it is for amounts, "+
+			"or for two classes under %s logistic or svm", option.Monotone, option.Model)
 	case o.asksForTerms():
 		return cmp.Or(o.Terms, AutoTerms), nil
 	case !o.mayFindTerms() || matrix || rows.NoFeatures:

@@ -5,6 +5,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -120,6 +121,22 @@ func TestMonotoneCountsNeverFall(t *testing.T) {
 	if predict(6) < 2*predict(2) {
 		t.Errorf("the prediction goes only from %v to %v", predict(2), predict(6))
 	}
+}
+
+func TestMonotoneIsRefusedUnderSoftmax(t *testing.T) {
+	for _, target := range []string{"sign", "third"} {
+		o := ofWavy(target, nadir.Options{Model: linear.Softmax})
+		o.Monotone = map[string]additive.Direction{"b": additive.Up}
+		if _, err := nadir.Fit(t.Context(), wavy(60), o); err == nil || !strings.Contains(err.Error(), "cannot hold under softmax") {
+			t.Errorf("%s: got %v", target, err)
+		}
+	}
+}
+
+func TestAnAbsurdCellInAFormulaHasABoundedEffect(t *testing.T) {
+	row := func(i int) (any, float64) { return float64(i) / 100, math.Pow(float64(i)/100, 3) + 0.05*jitter(i) }
+	_, predict := fitCurve(t, 200, row, nadir.Options{Model: linear.LeastSquares, Add: []string{"x^3"}})
+	near(t, "just beyond the data, and far beyond", []float64{predict(2.2), predict(1e9)}, []float64{10.65, 15.76}, 0.02)
 }
 
 func TestALogLinkIsChosenOnlyWhereItHelpsAndNoModelIsNamed(t *testing.T) {

@@ -20,11 +20,12 @@ type Kind int
 
 // The kinds. Words take Levels features, as a category does.
 const (
-	Number   Kind = iota // a line, a curve, levels if it holds codes, and pairs
-	Date                 // as a number, and its cycles
-	Category             // levels and pairs
-	Straight             // a number that gets a line and nothing more
-	Words                // a coefficient for each feature
+	Number    Kind = iota // a line, a curve, levels if it holds codes, and pairs
+	Date                  // as a number, and its cycles
+	Category              // levels and pairs
+	Straight              // a number that gets a line and nothing more
+	Indicator             // as Straight, but it is 0 or 1, and so needs no [Range]
+	Words                 // a coefficient for each feature
 )
 
 // A Direction holds the prediction monotone in a number, which then joins no pair.
@@ -109,6 +110,8 @@ func (p *profile) setFarValuesAside() {
 	p.sorted = slices.DeleteFunc(p.sorted, func(cell float64) bool { return cell < p.distinct[0] || cell > p.distinct[high-low] })
 }
 
+func (p *profile) isStraight() bool { return p.Kind == Straight || p.Kind == Indicator }
+
 func (p *profile) hasLevels() bool { return p.Kind == Category || p.cycle == Weekday }
 
 // values counts the distinct cells.
@@ -183,8 +186,11 @@ func (p *profile) line() *line {
 		center: low + mean*reach, scale: p.Direction.sign() / reach / math.Sqrt(squares/float64(len(p.sorted))-mean*mean),
 	}
 	switch {
-	case p.Kind == Straight:
-		l.Low, l.High = math.Inf(-1), math.Inf(1)
+	case p.Kind == Indicator:
+		l.Low, l.High = 0, 1
+	case p.Kind == Straight: // no curve can make up for a cell that is limited
+		least, most := p.distinct[0], p.distinct[len(p.distinct)-1]
+		l.Low, l.High = least-(most-least), most+(most-least)
 	case p.Kind == Date && reach < Year: // what looks like a trend may be part of a season
 		l.Low, l.High = p.distinct[0], p.distinct[len(p.distinct)-1]
 	}

@@ -72,7 +72,7 @@ func (f *fit) model(ctx context.Context, l *likelihood) *Model {
 			for k, coef := range lines.Coef {
 				coef[column.Feature] = values[k][0] * t.line.scale
 			}
-			if lines.Center[column.Feature] = t.line.center; column.Kind != Straight {
+			if lines.Center[column.Feature] = t.line.center; column.Kind != Indicator {
 				m.Ranges = append(m.Ranges, t.line.Range)
 			}
 		case t.group == wordGroup || t.group == levelGroup && column.Kind == Category:

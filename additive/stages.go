@@ -71,7 +71,7 @@ func (l *learner) possibleCurves() (bases []*basis) {
 		knots *= 2
 	}
 	for _, p := range l.profiles {
-		if p.Kind != Category && p.Kind != Straight && (len(p.distinct) > 2 || p.cycle != "") {
+		if p.Kind != Category && !p.isStraight() && (len(p.distinct) > 2 || p.cycle != "") {
 			bases = append(bases, tensor(curveGroup, []*profile{p}, p.axis(knots)))
 		}
 		if p.mayHoldCodes() {
@@ -90,7 +90,7 @@ func (l *learner) strongest(f *fit) []*profile {
 			strength[c] += kernel.Dot(t.coef, t.coef) / max(t.freedom, 1)
 		}
 	}
-	profiles := lists.Filter(l.profiles, func(p *profile) bool { return p.Kind != Straight && p.Direction == Free })
+	profiles := lists.Filter(l.profiles, func(p *profile) bool { return !p.isStraight() && p.Direction == Free })
 	slices.SortStableFunc(profiles, func(a, b *profile) int { return cmp.Compare(strength[b.index], strength[a.index]) })
 	return profiles[:min(len(profiles), most)]
 }

@@ -40,7 +40,7 @@ func derivedTrials() []*trial {
 			Add: []string{"x*color", "color*size"}, L2: new(0.0),
 		}},
 		{name: "addedterms", needsFloat64: true, has: []string{"curve"}, options: nadir.Options{
-			Target: "bent", Features: []string{"x"}, Add: []string{"tanh(X)*color"},
+			Target: "bent", Features: []string{"x"}, Add: []string{"tanh(X)*color", "X^3"},
 		}},
 		{name: "addedcodes", needsFloat64: true, options: formulaCodes},
 		{name: "texts", options: nadir.Options{Target: "class", Features: notes, Text: notes}},

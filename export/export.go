@@ -81,7 +81,12 @@ func newPredictor(m *nadir.Model) (*predictor, error) {
 	p.deviation = m.Deviations()
 	var terms []additive.Term
 	if model := m.Additive(); model != nil {
-		terms, p.ceiling = append(p.limitedLines(model.Ranges), model.Terms...), model.Ceiling
+		added := len(p.center) // the first feature of the formulas, which limit their own values
+		for _, a := range m.Encoding().Added {
+			added -= a.Len()
+		}
+		ranges := lists.Filter(model.Ranges, func(r additive.Range) bool { return r.Feature < added })
+		terms, p.ceiling = append(p.limitedLines(ranges), model.Terms...), model.Ceiling
 	}
 	if numbered := m.Encoding().Numbered; numbered != nil {
 		p.addNumbered(numbered)

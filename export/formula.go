@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/nadir/nadir/additive"
 	"github.com/nadir/nadir/formula"
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/internal/wording"
@@ -18,6 +19,8 @@ type added struct {
 	root     *formula.Node
 	operands []operand // one for each variable
 	features []number
+	// These limit each feature. They are nil for a model that has no ranges.
+	lows, highs []float64
 }
 
 // An operand is a column in a formula. It has exported fields for the template of a Go export.
@@ -70,6 +73,13 @@ func (p *predictor) addFormula(a table.Added, j int) error {
 		n := p.number(j + k)
 		n.fill = p.fill[n.feature] - n.center
 		f.features = append(f.features, n)
+		if model := p.Additive(); model != nil {
+			r := additive.Range{Low: -math.MaxFloat32, High: math.MaxFloat32}
+			if at := slices.IndexFunc(model.Ranges, func(r additive.Range) bool { return r.Feature == n.feature }); at >= 0 {
+				r = model.Ranges[at]
+			}
+			f.lows, f.highs = append(f.lows, r.Low), append(f.highs, r.High)
+		}
 	}
 	p.formulas = append(p.formulas, f)
 	return nil

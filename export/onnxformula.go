@@ -30,6 +30,10 @@ func (g *graph) features(f *added, cells string) string {
 	}
 	isOwn := g.op("Equal", own, g.cast(g.integers(lists.UpTo(len(f.features))...), g.float))
 	values := g.op("Mul", g.cast(isOwn, g.float), g.evaluate(f, f.root, cells))
+	if f.lows != nil {
+		limited := g.op("Min", g.op("Max", values, g.vector("low", f.lows...)), g.vector("high", f.highs...))
+		values = g.op("Add", limited, g.op("Sub", values, values)) // which is NaN for a value that is not finite
+	}
 	centred := g.op("Sub", values, g.vector("center", lists.Map(f.features, func(n number) float64 { return n.center })...))
 	fill := g.vector("fill", lists.Map(f.features, func(n number) float64 { return n.fill })...)
 	return g.op("Where", g.op("Equal", own, own), centred, fill)

@@ -42,6 +42,7 @@ type sourceFormula struct {
 	Operands      []operand
 	First         int
 	Centers, Fill []float64
+	Lows, Highs   []float64
 }
 
 func (s *source) addDerived(p *predictor, taken map[string]bool) {
@@ -56,7 +57,7 @@ func (s *source) addDerived(p *predictor, taken map[string]bool) {
 	for _, f := range p.formulas {
 		value := f.expression(f.root)
 		s.Formulas = append(s.Formulas, sourceFormula{
-			Text: f.text, Value: value, Operands: f.operands, First: first,
+			Text: f.text, Value: value, Operands: f.operands, First: first, Lows: f.lows, Highs: f.highs,
 			Centers: lists.Map(f.features, func(n number) float64 { return n.center }),
 			Fill:    lists.Map(f.features, func(n number) float64 { return n.fill }),
 		})

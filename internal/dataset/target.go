@@ -85,7 +85,7 @@ func (s *Set) chooseNumericFamily(target table.Column) (linear.Family, error) {
 		return linear.Logistic, nil
 	case whole && (count <= fewValues || (first == 0 || first == 1) && last-first == float64(count-1)):
 		return "", option.Errorf("%s has %d whole numbers from %g to %g, which could be classes or amounts: "+
-			"choose %s softmax or %s linear", target.Name(), count, first, last, option.Model, option.Model)
+			"choose %s softmax, or %s amounts or linear", target.Name(), count, first, last, option.Model, option.Model)
 	}
 	return linear.LeastSquares, nil
 }

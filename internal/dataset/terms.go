@@ -38,7 +38,7 @@ func (s *Set) Kinds(monotone map[string]additive.Direction) (columns []additive.
 		}
 		columns = append(columns, c)
 		if field.Numeric() && field.Indicator {
-			columns = append(columns, additive.Column{Input: additive.Input{Feature: first + 1}, Kind: additive.Straight})
+			columns = append(columns, additive.Column{Input: additive.Input{Feature: first + 1}, Kind: additive.Indicator})
 		}
 		first += field.Len()
 	}
