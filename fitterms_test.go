@@ -12,6 +12,7 @@ import (
 	"github.com/nadir/nadir"
 	"github.com/nadir/nadir/additive"
 	"github.com/nadir/nadir/linear"
+	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/table/read"
 )
 
@@ -155,4 +156,58 @@ func TestALogLinkIsChosenOnlyWhereItHelpsAndNoModelIsNamed(t *testing.T) {
 			t.Errorf("case %d is %s, want %s", at, m.Family(), c.want)
 		}
 	}
+}
+
+func TestALineFollowsALongTailThatTheTargetsBearOut(t *testing.T) {
+	row := func(i int) (any, float64) {
+		x := 1000 / float64(1+i*i)
+		return x, 3*x + 0.1*jitter(i) - 1
+	}
+	_, predict := fitCurve(t, 1000, row, nadir.Options{})
+	near(t, "the tail", []float64{predict(1), predict(700), predict(1500)}, []float64{2, 2099, 4499}, 0.02)
+}
+
+func TestLinesOnThreeRowsAreNotShrunkAway(t *testing.T) {
+	o := nadir.Options{Model: linear.LeastSquares}
+	o.Terms = nadir.AutoTerms
+	_, predict := fitCurve(t, 3, func(i int) (any, float64) { return i + 1, []float64{2.5, 4.1, 6.2}[i] }, o)
+	near(t, "the slope", []float64{predict(3) - predict(2)}, []float64{1.85}, 0.05)
+}
+
+// noisyColumns has a target and some features, all of them noise.
+func noisyColumns(seed uint64, rows, features int) []table.Column {
+	columns := []table.Column{table.Numbers("y", noise(seed, rows))}
+	for j := range features {
+		columns = append(columns, table.Numbers(fmt.Sprint("x", j), noise(1000*seed+uint64(j), rows)))
+	}
+	return columns
+}
+
+func TestWideNoiseScoresAsAnInterceptDoes(t *testing.T) {
+	for seed := range uint64(4) {
+		if loss, baseline := heldOut(fit(t, nadir.Options{}, noisyColumns(1+seed, 60, 100)...)); loss > 1.03*baseline {
+			t.Errorf("seed %d scores %v against a baseline of %v", seed, loss, baseline)
+		}
+	}
+}
+
+func TestRowsOfLittleWeightAreNotTakenForCases(t *testing.T) {
+	for _, light := range []float64{1e-3, 1e-200} {
+		weights := table.Numbers("w", generate(400, func(i int) float64 {
+			if i%10 == 0 {
+				return 1 / light
+			}
+			return light
+		}))
+		m := fit(t, nadir.Options{Weights: "w"}, append(noisyColumns(1, 400, 20), weights)...)
+		if loss, baseline := heldOut(m); !(loss < 1.1*baseline) {
+			t.Errorf("beside weights of %g, noise scores %v against a baseline of %v", light, loss, baseline)
+		}
+	}
+}
+
+func TestHubersDeltaMayBeBelowEveryResidual(t *testing.T) {
+	row := func(i int) (any, float64) { return float64(i) / 100, float64(i)/50 + jitter(i) }
+	_, predict := fitCurve(t, 100, row, nadir.Options{Model: linear.Huber, Delta: 1e-3})
+	near(t, "the middle", []float64{predict(0.5)}, []float64{1}, 0.3)
 }

@@ -41,6 +41,12 @@ func (f *fit) differentiate() float64 {
 	f.slopes = cloneOf(f.scores)
 	f.value = f.evaluate(0, f.slopes, state)
 	f.loss.Curvature(batchOf(0, second), state)
+	const fewCurved = 0.1
+	if f.family.HasDelta && floats.Sum(second.Data) < fewCurved { // under a small δ, the quadratic that lies above the loss serves
+		for i, residual := range state.Data {
+			second.Data[i] = f.loss.Rows().Weights[i] * min(1, f.base.Delta/math.Abs(residual))
+		}
+	}
 	if f.curvature == nil || !f.curvature.isNear(second) {
 		f.curvature = newCurvature(f.frame, second)
 	}
@@ -88,7 +94,9 @@ func (f *fit) measureDispersion(curvature float64) {
 	}
 	squares, freedom := 0.0, f.cases
 	for i, weight := range f.loss.Rows().Weights {
-		squares += f.slopes.Data[i] * f.slopes.Data[i] / weight
+		if weight > 0 { // one that is tiny beside the others may have become zero
+			squares += f.slopes.Data[i] * f.slopes.Data[i] / weight
+		}
 	}
 	for _, t := range f.terms {
 		freedom -= t.freedom

@@ -33,6 +33,7 @@ type basis struct {
 type line struct {
 	Range
 	center, scale float64
+	wider         *line // whose range holds every training cell but the codes; nil if this one's does
 }
 
 // feature is zero for a missing cell.

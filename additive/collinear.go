@@ -11,17 +11,24 @@ import (
 
 // The signal may lie in a small difference of columns, as a duration does in a start and an end. Only huge coefficients
 // find it, and MacKay's update never climbs to their variance from below. So it is also started from above.
+// It climbs too slowly also when the rows are hardly more than the lines.
 
 // freeVariance, in units of [likelihood.unit], leaves a line all but unpenalised.
 const freeVariance = 1e8
 
 // tryFreeLines returns the state with its lines fitted again from [freeVariance], if there is cause and that helps.
 func (s *search) tryFreeLines(ctx context.Context, lines state) (state, error) {
-	if !lines.fits[0].nearlyCollinear(ctx) {
+	if f := lines.fits[0]; !f.hasFewRows() && !f.nearlyCollinear(ctx) {
 		return lines, nil
 	}
 	best, _, err := s.keepIfBetter(ctx, lines, step{WithLines, freeVariance})
 	return best, err
+}
+
+func (f *fit) hasFewRows() bool {
+	const spare = 10
+	lines := len(f.lineTerms())
+	return f.frame.rows > lines && f.frame.rows < 2*lines+spare
 }
 
 // withLineVariance returns a clone whose lines have a variance.

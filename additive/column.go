@@ -54,7 +54,8 @@ type profile struct {
 	codes    []float64 // far values that are repeated, and so stand for something other than an amount
 	sorted   []float64 // the other cells, less any wild ones
 	distinct []float64
-	counts   []int // of each distinct value
+	counts   []int     // of each distinct value
+	wild     []float64 // far values that are not codes
 
 	axes map[int]*Axis // by their size, so that terms share them
 }
@@ -102,8 +103,12 @@ func (p *profile) setFarValuesAside() {
 		grew = high-low > before
 	}
 	for k, value := range p.distinct {
-		if (k < low || k > high) && p.counts[k] >= fewestRepeats && p.Direction == Free {
+		switch {
+		case k >= low && k <= high:
+		case p.counts[k] >= fewestRepeats && p.Direction == Free:
 			p.codes = append(p.codes, value)
+		default:
+			p.wild = append(p.wild, value)
 		}
 	}
 	p.distinct, p.counts = p.distinct[low:high+1], p.counts[low:high+1]
@@ -185,12 +190,17 @@ func (p *profile) line() *line {
 		Range:  Range{Feature: p.Feature, Low: low - reach, High: high + reach, Codes: p.codes},
 		center: low + mean*reach, scale: p.Direction.sign() / reach / math.Sqrt(squares/float64(len(p.sorted))-mean*mean),
 	}
+	ends := append([]float64{p.distinct[0], p.distinct[len(p.distinct)-1]}, p.wild...)
+	least, most := slices.Min(ends), slices.Max(ends)
+	whole := *l
+	whole.Low, whole.High = max(least-(most-least), -math.MaxFloat64), min(most+(most-least), math.MaxFloat64)
 	switch {
 	case p.Kind == Indicator:
 		l.Low, l.High = 0, 1
 	case p.Kind == Straight: // no curve can make up for a cell that is limited
-		least, most := p.distinct[0], p.distinct[len(p.distinct)-1]
-		l.Low, l.High = least-(most-least), most+(most-least)
+		return &whole
+	case p.Kind == Number && (least < l.Low || most > l.High):
+		l.wider = &whole
 	case p.Kind == Date && reach < Year: // what looks like a trend may be part of a season
 		l.Low, l.High = p.distinct[0], p.distinct[len(p.distinct)-1]
 	}

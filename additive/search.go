@@ -60,6 +60,9 @@ func Search(ctx context.Context, data linear.Data, splits []validate.Split, o Op
 	if best, err = s.addWords(ctx, best); err != nil {
 		return nil, err
 	}
+	if best, err = s.quietLines(ctx, best, c); err != nil {
+		return nil, err
+	}
 	c.Scores, c.Family, c.delta = best.held, linear.Family(best.fits[0].family.Name), o.Delta
 	c.Stages = slices.Compact(lists.Map(best.steps, func(s step) Stage { return s.stage }))
 	if c.fit = best.fits[0]; len(splits) > 1 || o.SearchAgain {
@@ -235,6 +238,20 @@ func (s *search) addWords(ctx context.Context, best state) (state, error) {
 		best = to
 	}
 	return best, nil
+}
+
+// quietLines shrinks the lines to next to nothing, if they are all that was found and do worse than an intercept.
+// With many columns and few rows, the marginal likelihood can hardly tell their variance from the noise's.
+func (s *search) quietLines(ctx context.Context, best state, c *Choice) (state, error) {
+	const faint = 1e-5 // in units of [likelihood.unit]
+	if len(best.steps) > 1 || !s.helps(best, state{held: c.NoSkill}) {
+		return best, nil
+	}
+	best, helped, err := s.keepIfBetter(ctx, best, step{WithLines, faint})
+	if helped {
+		c.Lines = best.held
+	}
+	return best, err
 }
 
 // repeat takes all the rows through the steps that helped.

@@ -126,6 +126,9 @@ func (l *learner) take(ctx context.Context, s step, f *fit) (*fit, error) {
 	case s.stage == WithLines:
 		next = f.with(l.lines()...)
 		l.rows.load(ctx, basesOf(next.terms))
+		if err := next.improve(ctx, alike); err != nil || !next.followTails(ctx) {
+			return next, err
+		}
 		return next, next.improve(ctx, alike)
 	}
 	err := next.addCurves(ctx, l.curves)

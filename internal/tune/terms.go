@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/nadir/nadir/additive"
 	"github.com/nadir/nadir/internal/dataset"
 	"github.com/nadir/nadir/internal/family"
@@ -69,9 +71,11 @@ func SearchTerms(ctx context.Context, splitter *holdout.Splitter, folds int, o a
 		set.Count(nil) // every rank makes the same search alone, and only a sum tells it of another's interruption
 	}
 	best, err := searchSample(ctx, set, sample, splits, set.Cases()-float64(splitter.Repeats), o)
-	// The rows of a group are alike, and so tell less than their number. Held-out groups show by how much.
+	// Rows tell less than their number if those of a group are alike, or a few have most of the weight.
+	// Held-out rows show by how much.
 	const fewer, gain = 4, 1e-3
-	for err == nil && splitter.Scheme.Kind == validate.Grouped && best.Cases > fewer*fewer {
+	doubtful := splitter.Scheme.Kind == validate.Grouped || set.Columns.Weights != "" && effectiveShare(sample.Weights) < 1.0/fewer
+	for err == nil && doubtful && best.Cases > fewer*fewer {
 		var next Terms
 		next, err = searchSample(ctx, set, sample, splits, best.Cases/fewer, o)
 		if err != nil || !(next.loss() < best.loss()-gain*math.Abs(best.loss())) {
@@ -81,6 +85,13 @@ func SearchTerms(ctx context.Context, splitter *holdout.Splitter, folds int, o a
 	}
 	best.Outliers = outliers
 	return best, err
+}
+
+// effectiveShare is Kish's effective number of rows, as a share of their number.
+func effectiveShare(weights []float64) float64 {
+	largest := floats.Norm(weights, math.Inf(1))
+	shares := lists.Map(weights, func(weight float64) float64 { return weight / largest })
+	return math.Pow(floats.Sum(shares), 2) / kernel.Dot(shares, shares) / float64(len(shares))
 }
 
 func (t Terms) loss() float64 { return t.Metric.Loss(t.Scores[t.Metric].Mean) }
