@@ -192,7 +192,7 @@ func TestWideNoiseScoresAsAnInterceptDoes(t *testing.T) {
 }
 
 func TestRowsOfLittleWeightAreNotTakenForCases(t *testing.T) {
-	for _, light := range []float64{1e-3, 1e-200} {
+	for _, light := range []float64{1e-200, 1e-9} {
 		weights := table.Numbers("w", generate(400, func(i int) float64 {
 			if i%10 == 0 {
 				return 1 / light

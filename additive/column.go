@@ -176,6 +176,7 @@ func quantile(sorted []float64, share float64) float64 {
 // line returns the column's line. It is measured within fences that leave out the most extreme cells.
 func (p *profile) line() *line {
 	const manyValues, tail = 50, 0.002
+	const tailSpans = 10 // since the next record of a long tail may be many times the last
 	low, high := p.distinct[0], p.distinct[len(p.distinct)-1]
 	if a, b := quantile(p.sorted, tail), quantile(p.sorted, 1-tail); len(p.distinct) > manyValues && a < b {
 		low, high = a, b
@@ -192,15 +193,18 @@ func (p *profile) line() *line {
 	}
 	ends := append([]float64{p.distinct[0], p.distinct[len(p.distinct)-1]}, p.wild...)
 	least, most := slices.Min(ends), slices.Max(ends)
-	whole := *l
-	whole.Low, whole.High = max(least-(most-least), -math.MaxFloat64), min(most+(most-least), math.MaxFloat64)
+	beyond := func(spans float64) *line {
+		wide := *l
+		wide.Low, wide.High = max(least-spans*(most-least), -math.MaxFloat64), min(most+spans*(most-least), math.MaxFloat64)
+		return &wide
+	}
 	switch {
 	case p.Kind == Indicator:
 		l.Low, l.High = 0, 1
 	case p.Kind == Straight: // no curve can make up for a cell that is limited
-		return &whole
+		return beyond(1)
 	case p.Kind == Number && (least < l.Low || most > l.High):
-		l.wider = &whole
+		l.wider = beyond(tailSpans)
 	case p.Kind == Date && reach < Year: // what looks like a trend may be part of a season
 		l.Low, l.High = p.distinct[0], p.distinct[len(p.distinct)-1]
 	}

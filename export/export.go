@@ -81,7 +81,7 @@ func newPredictor(m *nadir.Model) (*predictor, error) {
 	p.deviation = m.Deviations()
 	var terms []additive.Term
 	if model := m.Additive(); model != nil {
-		added := len(p.center) // the first feature of the formulas, which limit their own values
+		added := len(model.Lines.Center) // the first feature of the formulas, which limit their own values
 		for _, a := range m.Encoding().Added {
 			added -= a.Len()
 		}

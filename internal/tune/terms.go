@@ -74,10 +74,13 @@ func SearchTerms(ctx context.Context, splitter *holdout.Splitter, folds int, o a
 	// Rows tell less than their number if those of a group are alike, or a few have most of the weight.
 	// Held-out rows show by how much.
 	const fewer, gain = 4, 1e-3
-	doubtful := splitter.Scheme.Kind == validate.Grouped || set.Columns.Weights != "" && effectiveShare(sample.Weights) < 1.0/fewer
-	for err == nil && doubtful && best.Cases > fewer*fewer {
+	share, doubtful := 1.0/fewer, splitter.Scheme.Kind == validate.Grouped
+	if set.Columns.Weights != "" && effectiveShare(sample.Weights) < share {
+		share, doubtful = effectiveShare(sample.Weights), true
+	}
+	for ; err == nil && doubtful && best.Cases > fewer*fewer; share = 1.0 / fewer {
 		var next Terms
-		next, err = searchSample(ctx, set, sample, splits, best.Cases/fewer, o)
+		next, err = searchSample(ctx, set, sample, splits, max(share*best.Cases, fewer), o)
 		if err != nil || !(next.loss() < best.loss()-gain*math.Abs(best.loss())) {
 			break
 		}
