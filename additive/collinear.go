@@ -11,7 +11,7 @@ import (
 
 // The signal may lie in a small difference of columns, as a duration does in a start and an end. Only huge coefficients
 // find it, and MacKay's update never climbs to their variance from below. So it is also started from above.
-// It climbs too slowly also when the rows are hardly more than the lines.
+// It climbs too slowly also on a handful of rows.
 
 // freeVariance, in units of [likelihood.unit], leaves a line all but unpenalised.
 const freeVariance = 1e8
@@ -26,9 +26,8 @@ func (s *search) tryFreeLines(ctx context.Context, lines state) (state, error) {
 }
 
 func (f *fit) hasFewRows() bool {
-	const spare = 10
-	lines := len(f.lineTerms())
-	return f.frame.rows > lines && f.frame.rows < 2*lines+spare
+	const few = 10
+	return f.frame.rows < few && f.frame.rows > len(f.lineTerms())
 }
 
 // withLineVariance returns a clone whose lines have a variance.

@@ -74,17 +74,17 @@ func SearchTerms(ctx context.Context, splitter *holdout.Splitter, folds int, o a
 	// Rows tell less than their number if those of a group are alike, or a few have most of the weight.
 	// Held-out rows show by how much.
 	const fewer, gain = 4, 1e-3
-	share, doubtful := 1.0/fewer, splitter.Scheme.Kind == validate.Grouped
-	if set.Columns.Weights != "" && effectiveShare(sample.Weights) < share {
-		share, doubtful = effectiveShare(sample.Weights), true
+	effective := best.Cases // down to which fewer are tried, whatever they gain
+	if share := effectiveShare(sample.Weights); set.Columns.Weights != "" && share < 1.0/fewer {
+		effective *= share / fewer
 	}
-	for ; err == nil && doubtful && best.Cases > fewer*fewer; share = 1.0 / fewer {
+	gaining := splitter.Scheme.Kind == validate.Grouped
+	for cases := best.Cases / fewer; err == nil && cases > fewer && (gaining || cases > effective); cases /= fewer {
 		var next Terms
-		next, err = searchSample(ctx, set, sample, splits, max(share*best.Cases, fewer), o)
-		if err != nil || !(next.loss() < best.loss()-gain*math.Abs(best.loss())) {
-			break
+		next, err = searchSample(ctx, set, sample, splits, cases, o)
+		if gaining = err == nil && next.loss() < best.loss()-gain*math.Abs(best.loss()); gaining {
+			best = next
 		}
-		best = next
 	}
 	best.Outliers = outliers
 	return best, err
