@@ -5,6 +5,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/table/read"
+	"github.com/nadir/nadir/validate"
 )
 
 // jitter stands in for noise in row i.
@@ -210,4 +212,20 @@ func TestHubersDeltaMayBeBelowEveryResidual(t *testing.T) {
 	row := func(i int) (any, float64) { return float64(i) / 100, float64(i)/50 + jitter(i) }
 	_, predict := fitCurve(t, 100, row, nadir.Options{Model: linear.Huber, Delta: 1e-3})
 	near(t, "the middle", []float64{predict(0.5)}, []float64{1}, 0.3)
+}
+
+// The stores' own levels swamp the curve in any one or two of them.
+func TestManyRowsInFewGroupsAreSearchedByFolds(t *testing.T) {
+	const rows, stores = 5500, 11
+	x, store, y := make([]float64, rows), make([]float64, rows), make([]float64, rows)
+	for i := range rows {
+		x[i], store[i] = 3*jitter(i), float64(i%stores)
+		y[i] = math.Sin(3*x[i]) + jitter(1+i%stores)
+	}
+	data := must(table.New(table.Numbers("x", x), table.Numbers("store", store), table.Numbers("y", y)))
+	o := nadir.Options{Target: "y"}
+	o.Scheme = validate.Scheme{Kind: validate.Grouped, Column: "store"}
+	if v := must(nadir.Fit(t.Context(), data, o)).Training().Validation; v.Folds != 5 || !slices.Contains(v.Stages, additive.WithCurves) {
+		t.Errorf("%d splits kept %v", v.Folds, v.Stages)
+	}
 }

@@ -125,7 +125,8 @@ func searchSample(
 func splitsForTerms(splitter *holdout.Splitter, folds int) ([]validate.Split, error) {
 	scheme, set := splitter.Scheme, splitter.Set
 	given := folds != 0 || scheme.Count != 0 || scheme.Kind != "" && scheme.Deals()
-	if !given && set.Share.Total >= oneSplitRows {
+	// One split may hold out only a group or two, however many rows those have.
+	if !given && set.Share.Total >= oneSplitRows && scheme.Kind != validate.Grouped {
 		if split, err := splitter.Share(heldShare); err == nil {
 			return []validate.Split{split}, nil
 		}
