@@ -78,13 +78,16 @@ func SearchTerms(ctx context.Context, splitter *holdout.Splitter, folds int, o a
 	if share := effectiveShare(sample.Weights); set.Columns.Weights != "" && share < 1.0/fewer {
 		effective *= share / fewer
 	}
-	gaining := splitter.Scheme.Kind == validate.Grouped
+	grouped := splitter.Scheme.Kind == validate.Grouped
+	gaining := grouped
 	for cases := best.Cases / fewer; err == nil && cases > fewer && (gaining || cases > effective); cases /= fewer {
 		var next Terms
 		next, err = searchSample(ctx, set, sample, splits, cases, o)
 		if gaining = err == nil && next.loss() < best.loss()-gain*math.Abs(best.loss()); gaining {
 			best = next
 		}
+		// A fit that only recognises the groups has next to no noise left, so one step may change nothing.
+		gaining = gaining || grouped && !best.hasSkill()
 	}
 	best.Outliers = outliers
 	return best, err
@@ -98,6 +101,8 @@ func effectiveShare(weights []float64) float64 {
 }
 
 func (t Terms) loss() float64 { return t.Metric.Loss(t.Scores[t.Metric].Mean) }
+
+func (t Terms) hasSkill() bool { return t.loss() < t.Metric.Loss(t.NoSkill[t.Metric].Mean) }
 
 // searchSample makes one search, which takes all the set's rows for so many independent cases.
 func searchSample(
