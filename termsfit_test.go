@@ -173,7 +173,7 @@ func TestUnderALimitOnMemoryTermsAreChosenOnASampleOrNotAtAll(t *testing.T) {
 func TestManyRowsMakeOneSplitUnlessTheSchemeSaysOtherwise(t *testing.T) {
 	data, o := wavy(5000), nadir.Options{Target: "y", Features: []string{"b"}}
 	for scheme, want := range map[validate.Scheme]int{
-		{}: 1, {Kind: validate.Grouped, Column: "shop"}: 1, {Kind: validate.TimeOrdered, Count: 2}: 2, {Kind: validate.Stratified}: 5,
+		{}: 1, {Kind: validate.Grouped, Column: "shop"}: 5, {Kind: validate.TimeOrdered, Count: 2}: 2, {Kind: validate.Stratified}: 5,
 	} {
 		o.Scheme = scheme
 		if got := must(nadir.Fit(t.Context(), data, o)).Training().Validation.Folds; got != want {
