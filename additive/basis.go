@@ -53,6 +53,9 @@ func tensor(g group, profiles []*profile, axes ...*Axis) *basis {
 	return b
 }
 
+// isLine counts the intercept as one.
+func (b *basis) isLine() bool { return b.group == interceptGroup || b.group == lineGroup }
+
 func (b *basis) hasKnots() bool {
 	return slices.ContainsFunc(b.axes, func(a *Axis) bool { return a.Knots != nil })
 }

@@ -15,7 +15,8 @@ type curvature struct {
 	frame    *frame
 	rows     design.Mat
 	byOutput [][]float64
-	blocks   sync.Map // by [blockKey]
+	blocks   sync.Map  // by [blockKey]
+	spare    sync.Pool // of columns, as long as the frame
 }
 
 type blockKey struct {
@@ -24,7 +25,8 @@ type blockKey struct {
 }
 
 func newCurvature(f *frame, rows design.Mat) *curvature {
-	return &curvature{frame: f, rows: rows, byOutput: byOutput(rows)}
+	column := func() any { return new(kernel.NewMat[float64](f.rows, 1)) }
+	return &curvature{frame: f, rows: rows, byOutput: byOutput(rows), spare: sync.Pool{New: column}}
 }
 
 // isNear reports whether the curvature can stand in for another, in a Newton step.
@@ -48,30 +50,52 @@ func (c *curvature) gram(a, b *basis, output int, keep bool) design.Mat {
 
 func (c *curvature) diagonal(b *basis, output int) []float64 {
 	f, h := c.frame, c.byOutput[output]
+	if b.isLine() {
+		return c.besideLine(b, b, h)
+	}
 	sums := make([]float64, b.size)
 	if b.group == wordGroup {
 		// Most directions have the ridge's curvature alone, and the true diagonal would scatter that one eigenvalue.
 		mean := floats.Sum(h) / float64(f.rows) * kernel.Dot(f.words.Values, f.words.Values) / float64(b.size)
 		floats.AddConst(mean, sums)
 	}
-	for _, places := range f.features[b] {
+	f.eachRun(b, func(first int, places []place) {
 		for i, p := range places {
-			sums[p.slot] += h[i] * p.this * p.this
+			sums[p.slot] += h[first+i] * p.this * p.this
 		}
-	}
+	})
 	return sums
+}
+
+// besideLine returns the products of a line with the features of a basis.
+func (c *curvature) besideLine(line, b *basis, h []float64) []float64 {
+	weighted := c.spare.Get().(*design.Mat)
+	defer c.spare.Put(weighted)
+	kernel.Times(weighted.Data, c.frame.lines[line], h)
+	return c.frame.back(b, *weighted)
 }
 
 // crossTabulate returns the block of the Gram matrix between two bases, without forming their features.
 func (c *curvature) crossTabulate(a, b *basis, h []float64) design.Mat {
-	width := a.size + 1
+	switch {
+	case a.isLine():
+		return kernel.Wrap(1, b.size, c.besideLine(a, b, h))
+	case b.isLine():
+		return kernel.Wrap(a.size, 1, c.besideLine(b, a, h))
+	}
+	width, add := a.size+1, addSingleProducts
+	if a.hasKnots() || b.hasKnots() {
+		add = addProducts
+	}
 	sums := make([]float64, (b.size+1)*width) // the transpose, with the spare slots
-	for _, first := range c.frame.features[a] {
-		for _, second := range c.frame.features[b] {
-			if a.hasKnots() || b.hasKnots() {
-				addProducts(sums, width, first, second, h)
-			} else {
-				addSingleProducts(sums, width, first, second, h)
+	runA, runB := runs.Get().(*run), runs.Get().(*run)
+	defer runA.release()
+	defer runB.release()
+	for row := 0; row < c.frame.rows; row += runRows {
+		seconds := c.frame.features(b, row, runB)
+		for _, first := range c.frame.features(a, row, runA) {
+			for _, second := range seconds {
+				add(sums, width, first, second, h[row:])
 			}
 		}
 	}

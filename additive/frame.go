@@ -3,14 +3,17 @@ package additive
 import (
 	"context"
 	"slices"
+	"sync"
+	"unsafe"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/kernel"
-	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/matrix"
 )
 
-// A frame is some rows, by column. It keeps the features of the bases that it has loaded.
+// A frame is some rows, by column. It keeps the lines and the axes of the bases that it has loaded.
 type frame struct {
 	columns []Column
 
@@ -18,15 +21,18 @@ type frame struct {
 	cells [][]float64 // nil for words
 	words kernel.SparseRows
 
-	places   map[*Axis][]place
-	grids    map[*Axis]grid
-	features map[*basis][][]place // one list over the rows, or two for a pair of curves
+	lines  map[*basis][]float64 // with the intercept's ones
+	places map[*Axis][]place
+	grids  map[*Axis]grid
 }
 
 // readFrame takes the columns out of some rows of features.
 func readFrame(x matrix.Matrix, rows []int, columns []Column) *frame {
 	_, width := x.Dims()
-	f := &frame{columns: columns, rows: len(rows), cells: make([][]float64, len(columns)), places: map[*Axis][]place{}, grids: map[*Axis]grid{}, features: map[*basis][][]place{}}
+	f := &frame{
+		columns: columns, rows: len(rows), cells: make([][]float64, len(columns)),
+		lines: map[*basis][]float64{}, places: map[*Axis][]place{}, grids: map[*Axis]grid{},
+	}
 	owner, word, words := slices.Repeat([]int{-1}, width), make([]int32, width), int32(0)
 	for c, column := range columns {
 		for j := column.Feature; j < column.Feature+max(column.Levels, 1); j++ {
@@ -68,108 +74,168 @@ const unknownLevel = -1
 
 // load finds the features of some bases. No other method may run meanwhile.
 func (f *frame) load(ctx context.Context, bases []*basis) {
-	bases = lists.Filter(bases, func(b *basis) bool { return f.features[b] == nil && b.group != wordGroup })
-	f.loadAxes(ctx, bases)
-	features := make([][][]place, len(bases))
-	kernel.Parallel(ctx, len(bases), func(at int) { features[at] = f.featuresOf(bases[at]) })
-	for at, b := range bases {
-		f.features[b] = features[at]
-	}
-}
-
-func (f *frame) loadAxes(ctx context.Context, bases []*basis) {
-	var axes []*Axis
-	var cells [][]float64
+	var tasks []func()
 	for _, b := range bases {
+		if b.isLine() && f.lines[b] == nil {
+			line := make([]float64, f.rows)
+			f.lines[b], tasks = line, append(tasks, func() { f.fillLine(line, b) })
+		}
 		for at, a := range b.axes {
 			if f.places[a] == nil {
-				f.places[a], axes, cells = make([]place, f.rows), append(axes, a), append(cells, f.cells[b.columns[at]])
+				places := make([]place, f.rows)
+				f.places[a], tasks = places, append(tasks, func() { fillPlaces(places, a, f.cells[b.columns[at]]) })
 			}
 		}
 	}
-	kernel.Parallel(ctx, len(axes), func(at int) {
-		places := f.places[axes[at]]
-		for i, cell := range cells[at] {
-			places[i] = axes[at].place(cell)
-		}
-	})
+	kernel.Parallel(ctx, len(tasks), func(at int) { tasks[at]() })
 }
 
-func (f *frame) featuresOf(b *basis) [][]place {
-	switch len(b.axes) {
-	case 0:
-		places := slices.Repeat([]place{{this: 1}}, f.rows)
-		for i := 0; i < f.rows && b.line != nil; i++ {
-			places[i].this = b.line.feature(f.cells[b.columns[0]][i])
+func (f *frame) fillLine(line []float64, b *basis) {
+	if b.line == nil {
+		floats.AddConst(1, line)
+		return
+	}
+	for i, cell := range f.cells[b.columns[0]] {
+		line[i] = b.line.feature(cell)
+	}
+}
+
+func fillPlaces(places []place, a *Axis, cells []float64) {
+	everyLevel := a.Levels > 0 && len(a.Values) == a.Levels // so that a cell is its own slot
+	for i, cell := range cells {
+		if everyLevel && cell >= 0 {
+			places[i] = place{slot: int(cell), this: 1}
+		} else {
+			places[i] = a.place(cell)
 		}
-		return [][]place{places}
-	case 1:
-		return [][]place{f.places[b.axes[0]]}
 	}
-	first, second, stride := f.places[b.axes[0]], f.places[b.axes[1]], b.axes[1].Slots()
-	features := [][]place{make([]place, f.rows)}
-	for i, p := range first {
-		features[0][i] = place{p.slot*stride + second[i].slot, p.this * second[i].this, p.this * second[i].next}
+}
+
+// loadedBytes is about what a frame keeps for each row, once it has loaded some bases.
+func loadedBytes(bases []*basis) (bytes int) {
+	axes := map[*Axis]bool{}
+	for _, b := range bases {
+		bytes += 8 * int(kernel.Bit(b.isLine()))
+		for _, a := range b.axes {
+			axes[a] = true
+		}
 	}
+	return bytes + len(axes)*int(unsafe.Sizeof(place{}))
+}
+
+// A run holds the features of a few rows. A pair's are worked out from its axes' whenever they are wanted,
+// since they would take more memory than all else.
+type run struct {
+	lists [2][]place
+	pair  [2][runRows]place
+}
+
+const runRows = 256
+
+var runs = sync.Pool{New: func() any { return new(run) }}
+
+// features returns those of a basis with axes, in the run of rows from first on: one list, or two for a pair of curves.
+func (f *frame) features(b *basis, first int, r *run) [][]place {
+	end := min(first+runRows, f.rows)
+	outer := f.places[b.axes[0]][first:end]
+	if len(b.axes) == 1 {
+		r.lists[0] = outer
+		return r.lists[:1]
+	}
+	inner, stride, last := f.places[b.axes[1]][first:][:len(outer)], b.axes[1].Slots(), b.size-1
+	this, next := r.pair[0][:len(outer)], r.pair[1][:len(outer)]
+	r.lists = [2][]place{this, next}
 	if b.axes[0].Knots == nil {
-		return features
+		for i := range outer {
+			p, q, to := &outer[i], &inner[i], &this[i]
+			to.slot, to.this, to.next = p.slot*stride+q.slot, p.this*q.this, p.this*q.next
+		}
+		return r.lists[:1]
 	}
-	features = append(features, make([]place, f.rows))
-	for i, p := range first {
-		if p.next != 0 {
-			features[1][i] = place{(p.slot+1)*stride + second[i].slot, p.next * second[i].this, p.next * second[i].next}
+	for i := range outer {
+		p, q, upper, lower := &outer[i], &inner[i], &this[i], &next[i]
+		upper.slot, upper.this, upper.next = p.slot*stride+q.slot, p.this*q.this, p.this*q.next
+		lower.slot, lower.this, lower.next = min(upper.slot+stride, last), p.next*q.this, p.next*q.next // the last slot has no next
+	}
+	return r.lists[:]
+}
+
+// eachRun visits the lists of [frame.features], for all the rows. A line or words have none.
+func (f *frame) eachRun(b *basis, visit func(first int, places []place)) {
+	r := runs.Get().(*run)
+	defer r.release()
+	for first := 0; first < f.rows && b.axes != nil; first += runRows {
+		for _, places := range f.features(b, first, r) {
+			visit(first, places)
 		}
 	}
-	return features
+}
+
+func (r *run) release() {
+	r.lists = [2][]place{}
+	runs.Put(r)
 }
 
 // addScores adds to z, which has a row for each of the frame's, the effect of a term with the given [basis.values].
 func (f *frame) addScores(z design.Mat, b *basis, values []float64) {
-	k := z.Cols
-	if b.group == wordGroup {
+	switch k := z.Cols; {
+	case b.group == wordGroup:
 		effect := kernel.NewMat[float64](z.Rows, k)
 		kernel.SparseMul(effect, f.words, kernel.Wrap(b.size, k, values))
 		kernel.Axpy(1, effect.Data, z.Data)
-	}
-	for _, places := range f.features[b] {
-		if k == 1 {
-			scores := z.Data[:len(places)]
-			for i, p := range places {
+	case b.isLine() && k == 1:
+		kernel.Axpy(values[0], f.lines[b], z.Data[:f.rows])
+	case b.isLine():
+		kernel.AddMulT(z, kernel.Wrap(1, f.rows, f.lines[b]), kernel.Wrap(1, k, values))
+	case k == 1:
+		f.eachRun(b, func(first int, places []place) {
+			scores := z.Data[first:][:len(places)]
+			for i := range places {
+				p := &places[i]
 				scores[i] += p.this*values[p.slot] + p.next*values[p.slot+1]
 			}
-			continue
-		}
-		for i, p := range places {
-			row, this, next := z.Data[i*k:][:k], values[p.slot*k:][:k], values[(p.slot+1)*k:][:k]
-			for c := range row {
-				row[c] += p.this*this[c] + p.next*next[c]
+		})
+	default:
+		f.eachRun(b, func(first int, places []place) {
+			for i, p := range places {
+				row, this, next := z.Data[(first+i)*k:][:k], values[p.slot*k:][:k], values[(p.slot+1)*k:][:k]
+				for c := range row {
+					row[c] += p.this*this[c] + p.next*next[c]
+				}
 			}
-		}
+		})
 	}
 }
 
 // addBack adds to sums, which are laid out as [basis.values], each row's features times its row of r.
 func (f *frame) addBack(sums []float64, b *basis, r design.Mat) {
-	k := r.Cols
-	if b.group == wordGroup {
+	switch k := r.Cols; {
+	case b.group == wordGroup:
 		kernel.SparseAddMulT(kernel.Wrap(b.size, k, sums), f.words, r)
-	}
-	for _, places := range f.features[b] {
-		if k == 1 {
-			factors := r.Data[:len(places)]
+	case b.isLine() && k == 1:
+		sums[0] += kernel.Dot(f.lines[b], r.Data[:f.rows])
+	case b.isLine():
+		kernel.AddMulT(kernel.Wrap(1, k, sums), kernel.Wrap(f.rows, 1, f.lines[b]), r)
+	case k == 1:
+		f.eachRun(b, func(first int, places []place) {
+			factors := r.Data[first:][:len(places)]
+			for i, factor := range factors {
+				p := &places[i]
+				both := (*[2]float64)(sums[p.slot:])
+				both[0] += p.this * factor
+				both[1] += p.next * factor
+			}
+		})
+	default:
+		f.eachRun(b, func(first int, places []place) {
 			for i, p := range places {
-				sums[p.slot] += p.this * factors[i]
-				sums[p.slot+1] += p.next * factors[i]
+				row, this, next := r.Data[(first+i)*k:][:k], sums[p.slot*k:][:k], sums[(p.slot+1)*k:][:k]
+				for c, v := range row {
+					this[c] += p.this * v
+					next[c] += p.next * v
+				}
 			}
-			continue
-		}
-		for i, p := range places {
-			row, this, next := r.Data[i*k:][:k], sums[p.slot*k:][:k], sums[(p.slot+1)*k:][:k]
-			for c, v := range row {
-				this[c] += p.this * v
-				next[c] += p.next * v
-			}
-		}
+		})
 	}
 }
 

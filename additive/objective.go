@@ -37,14 +37,15 @@ const frameRows = 2048
 func newObjective(f *fit, l *likelihood) *objective {
 	x, rows := l.data.X, lists.UpTo(len(l.data.Y))
 	o := &objective{likelihood: l, terms: f.terms, rows: design.Shared(l.data.Ranks, x, design.Transform{}), solver: linear.NewtonCG}
-	bases, bytes := basesOf(f.terms), 8*len(f.frame.columns)+12*len(f.frame.words.Values)/f.frame.rows
+	bases := basesOf(f.terms)
+	bytes := loadedBytes(bases) + 16 + 12*len(f.frame.words.Values)/f.frame.rows
 	for _, t := range f.terms {
-		o.ridges, bytes = append(o.ridges, max(f.ridge(t)*f.cases/l.cases, l.leastRidge())), bytes+24*len(t.axes)*len(t.axes)+24
+		o.ridges = append(o.ridges, max(f.ridge(t)*f.cases/l.cases, l.leastRidge()))
 	}
 	if slices.ContainsFunc(bases, func(b *basis) bool { return b.direction != Free }) {
 		o.lower = o.monotoneBounds()
 	}
-	const mostBytes = 200e6
+	const mostBytes = 160e6
 	o.kept = make([]*frame, int(min(mostBytes, memory.Limit()/8))/bytes/frameRows)
 	o.frame = func(ctx context.Context, first, end int) *frame {
 		at := first / frameRows
@@ -52,7 +53,8 @@ func newObjective(f *fit, l *likelihood) *objective {
 			return o.kept[at]
 		}
 		part := readFrame(x, rows[first:end], f.frame.columns)
-		if part.load(kernel.WithThreads(ctx, 1), bases); at < len(o.kept) && ctx.Err() == nil {
+		part.load(kernel.WithThreads(ctx, 1), bases)
+		if part.cells = nil; at < len(o.kept) && ctx.Err() == nil {
 			o.kept[at] = part
 		}
 		return part

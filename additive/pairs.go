@@ -51,7 +51,6 @@ func (f *fit) addPairs(ctx context.Context, profiles []*profile) error {
 			return err
 		}
 		if tried.gain < leastGain {
-			delete(f.frame.features, pair)
 			continue
 		}
 		start.terms = append(start.terms, f.newTerm(pair))

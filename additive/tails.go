@@ -28,7 +28,7 @@ func (f *fit) followTails(ctx context.Context) (widened bool) {
 			t.basis, t.coef, f.scores, widened = wide, coef, scores, true
 			f.differentiate()
 		} else {
-			delete(f.frame.features, wide)
+			delete(f.frame.lines, wide)
 		}
 	}
 	return widened
