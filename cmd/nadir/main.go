@@ -21,6 +21,7 @@ import (
 
 	"github.com/nadir/nadir/internal/atomicfile"
 	"github.com/nadir/nadir/internal/lists"
+	"github.com/nadir/nadir/internal/memory"
 	"github.com/nadir/nadir/optimize"
 )
 
@@ -39,6 +40,7 @@ func main() {
 	}
 	ctx := handleSignals()
 	respectHeapCap()
+	memory.Pace()
 	os.Exit(launch(ctx, os.Args[1:], os.Stdout, os.Stderr))
 }
 

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math"
 	"runtime"
-	"runtime/metrics"
 	"sync/atomic"
 )
 
@@ -28,11 +27,7 @@ func Limit() float64 {
 }
 
 // Live returns the bytes that were in use at the last collection.
-func Live() float64 {
-	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(sample)
-	return float64(sample[0].Value.Uint64())
-}
+func Live() float64 { return metric("/gc/heap/live:bytes") }
 
 // An Error is work that cannot fit.
 type Error struct {
