@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/matrix"
 	"github.com/nadir/nadir/option"
@@ -240,8 +241,7 @@ func dense(ctx context.Context, space *scratch.Space, sources []source, added *f
 	if err != nil {
 		return nil, err
 	}
-	for start := 0; start < rows && ctx.Err() == nil; start += blockRows {
-		end := min(start+blockRows, rows)
+	kernel.ParallelChunks(ctx, rows, blockRows, func(start, end int) {
 		for i := range sources {
 			s := &sources[i]
 			if s.Numeric() && !s.Indicator {
@@ -254,9 +254,9 @@ func dense(ctx context.Context, space *scratch.Space, sources []source, added *f
 				s.visit(row, func(feature int, value float64) { values[row*cols+feature] = value })
 			}
 		}
-		for row := start; row < end && len(added.formulas) > 0; row++ {
-			_ = added.visit(row, func(feature int, value float64) { values[row*cols+feature] = value }) // it was checked
-		}
+	})
+	for row := 0; row < rows && len(added.formulas) > 0 && !interrupted(ctx, row); row++ {
+		_ = added.visit(row, func(feature int, value float64) { values[row*cols+feature] = value }) // it was checked
 	}
 	return matrix.NewDense(rows, cols, values)
 }

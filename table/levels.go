@@ -26,19 +26,20 @@ type level struct {
 // row the position of its spelling, or -1 if the cell is missing. If ctx ends it returns nothing.
 func (c Column) spellings(ctx context.Context) (spellings []level, of []int) {
 	of = make([]int, c.len())
-	byKey, byText := map[store.Key]int{}, map[string]int{}
+	byKey, byText := store.KeyMap{}, map[string]int{} // the first counts from 1
 	for row := range of {
 		if interrupted(ctx, row) {
 			return nil, nil
 		}
-		if c.Missing(row) {
+		cell := c.at(row)
+		if c.cells.Missing(cell) {
 			of[row] = missingLabel
 			continue
 		}
-		key := c.cells.Key(c.at(row))
-		k, known := byKey[key]
-		if !known {
-			text := c.Text(row)
+		key := c.cells.Key(cell)
+		k := int(byKey.Get(key)) - 1
+		if k < 0 {
+			text, known := c.Text(row), false
 			if k, known = byText[text]; !known {
 				k = len(spellings)
 				spellings = append(spellings, level{Text: text, Value: c.value(row), firstRow: row, order: k})
@@ -46,7 +47,7 @@ func (c Column) spellings(ctx context.Context) (spellings []level, of []int) {
 			if c.cells.Spellings.Repeats {
 				byText[text] = k
 			} else {
-				byKey[key] = k
+				byKey.Set(key, int32(k+1))
 			}
 		}
 		spellings[k].Count++

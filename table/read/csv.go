@@ -1,6 +1,7 @@
 package read
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/csv"
 	"errors"
@@ -16,10 +17,14 @@ import (
 // csvRows splits delimited text into rows of cells, and skips blank lines.
 type csvRows struct {
 	csv      *csv.Reader
+	input    *bufio.Reader // of csv, from which plain rows are taken directly
 	recorder *recorder
 	single   bool   // cells are in single quotes, which are swapped with double ones for parsing
-	before   int    // the lines of the file before this text
+	line     int    // the last that was read, counted in the file
+	unseen   int    // the lines of the file up to there that csv did not read
+	taken    int64  // the bytes of the plain rows
 	raw      []byte // the source text of the last row
+	cells    []string
 }
 
 var errNotUTF8 = option.Errorf("the text is not valid UTF-8; name its encoding, as in %s windows-1252", option.Encoding)
@@ -30,10 +35,11 @@ func newCSVRows(r io.Reader, d dialect, before int) *csvRows {
 		r = quoteSwapper{r}
 	}
 	t := &recorder{source: r, delimiter: utf8.AppendRune(nil, d.delimiter)}
-	reader := newCSV(t, d.delimiter)
-	reader.LazyQuotes = true // for cells such as 5'11"
+	input := bufio.NewReaderSize(t, 32<<10)
+	reader := newCSV(input, d.delimiter) // which adds no buffer of its own
+	reader.LazyQuotes = true             // for cells such as 5'11"
 	reader.ReuseRecord = true
-	return &csvRows{csv: reader, recorder: t, single: single, before: before}
+	return &csvRows{csv: reader, input: input, recorder: t, single: single, line: before, unseen: before}
 }
 
 func newCSV(r io.Reader, delimiter rune) *csv.Reader {
@@ -46,13 +52,17 @@ func newCSV(r io.Reader, delimiter rune) *csv.Reader {
 
 // next returns a row and the line that it starts on. The next call reuses the slice.
 func (r *csvRows) next() (cells []string, line int, err error) {
+	if r.splitPlain() {
+		return r.cells, r.line, nil
+	}
 	for {
 		if cells, err = r.csv.Read(); err != nil {
 			return nil, 0, err
 		}
 		line, _ = r.csv.FieldPos(0)
-		line += r.before
-		raw := bytes.TrimLeft(r.recorder.upTo(r.csv.InputOffset()), "\r\n")
+		raw := r.recorder.upTo(r.taken + r.csv.InputOffset())
+		line, r.line = line+r.unseen, r.line+bytes.Count(raw, newline)
+		raw = bytes.TrimLeft(raw, "\r\n")
 		if r.csv.Comma == ' ' && len(cells) > 1 && bytes.HasSuffix(bytes.TrimRight(raw, "\r\n"), []byte{' '}) {
 			cells = cells[:len(cells)-1] // spaces at the end of a line start no cell
 		}
@@ -75,6 +85,36 @@ func (r *csvRows) next() (cells []string, line int, err error) {
 			return cells, line, nil
 		}
 	}
+}
+
+// splitPlain takes the next row if it is several cells of printable ASCII with no quote, as most are, and reports whether it did.
+// Such a row needs none of the checks, and is split in a third of the time.
+func (r *csvRows) splitPlain() bool {
+	raw, _ := r.input.Peek(r.input.Buffered())
+	raw = raw[:bytes.IndexByte(raw, '\n')+1]
+	if len(raw) == 0 || r.single || r.csv.Comma == ' ' || r.csv.Comma >= utf8.RuneSelf || bytes.IndexByte(raw, '"') >= 0 {
+		return false
+	}
+	text, delimiter := strings.TrimSuffix(string(raw[:len(raw)-1]), "\r"), byte(r.csv.Comma)
+	cells, start := r.cells[:0], 0
+	for i := range len(text) {
+		switch c := text[i]; {
+		case c == delimiter:
+			cells, start = append(cells, text[start:i]), i+1
+		case c > ' ' && c < utf8.RuneSelf:
+		case c != ' ':
+			return false
+		case i == start && r.csv.TrimLeadingSpace:
+			start++
+		}
+	}
+	if r.cells = append(cells, text[start:]); len(cells) == 0 {
+		return false
+	}
+	_, _ = r.input.Discard(len(raw)) // they are in the buffer
+	r.line, r.unseen, r.taken = r.line+1, r.unseen+1, r.taken+int64(len(raw))
+	r.raw = r.recorder.upTo(r.taken + r.csv.InputOffset())
+	return true
 }
 
 // hadQuotes reports whether any of the last row's cells was in quotes.

@@ -46,6 +46,9 @@ func (j job) readGrid(source rowSource, l *layout, expected int) error {
 			cells.Values = make([]float64, 0, expected)
 		}
 	}
+	if !j.inBatches {
+		g.Lines = make([]int, 0, expected)
+	}
 	if err := g.addRows(source, l); err != nil {
 		return err
 	}
@@ -94,7 +97,7 @@ func (g *grid) addRows(source rowSource, l *layout) error {
 			}
 			expected = line + 1 + strings.Count(cells[0], "\n")
 		}
-		if err := errors.Join(g.addBlanks(blanks), g.add(cells, line)); err != nil {
+		if err := cmp.Or(g.addBlanks(blanks), g.add(cells, line)); err != nil {
 			return err
 		}
 		blanks = blanks[:0]
@@ -124,7 +127,8 @@ func (g *grid) add(cells []string, line int) error {
 		}
 	}
 	g.Lines, g.Rows = append(g.Lines, line), g.Rows+1
-	if g.block = append(g.block, cells...); len(g.block) >= batchCells {
+	const blockCells, fewestRows = 1 << 14, 32 // the cells stay in cache, and fill cache lines of each column
+	if g.block = append(g.block, cells...); len(g.block) >= min(max(blockCells, fewestRows*len(cells)), batchCells) {
 		g.convert()
 	}
 	return nil

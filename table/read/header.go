@@ -2,10 +2,12 @@ package read
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 	"strings"
 
+	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/table/internal/store"
@@ -108,26 +110,33 @@ func (h headerSniffer) weigh(rows []row) evidence {
 		// Files that were joined end to end repeat their header.
 		below = slices.DeleteFunc(below, func(r row) bool { return repeats(rows[0].cells, r.cells) })
 	}
+	const together = 16 // columns, whose profiles are made on all the cores
+	profiles := make([]profile, together)
 	for j, cell := range rows[0].cells {
-		if h.missing.HasText(cell) {
-			continue
+		if j%together == 0 {
+			kernel.Parallel(context.Background(), min(together, len(rows[0].cells)-j), func(k int) { profiles[k] = h.profile(below, j+k) })
 		}
-		p := h.profile(below, j)
-		if value, ok := store.ParseAny(cell); ok {
-			e.addNumber(value, p)
-			continue
-		}
-		e.words++
-		switch words := p.cells - len(p.numbers); {
-		case p.words[cell] || 2*p.formatted > p.cells && isFormatted(cell):
-			e.recurringWords++
-		case len(p.numbers)+2*p.formatted > words:
-			e.wordsOverNumbers++
-		case words > 4*len(p.words):
-			e.loneWords++
+		if !h.missing.HasText(cell) {
+			e.add(cell, profiles[j%together])
 		}
 	}
 	return e
+}
+
+func (e *evidence) add(cell string, p profile) {
+	if value, ok := store.ParseAny(cell); ok {
+		e.addNumber(value, p)
+		return
+	}
+	e.words++
+	switch words := p.cells - len(p.numbers); {
+	case p.words[cell] || 2*p.formatted > p.cells && isFormatted(cell):
+		e.recurringWords++
+	case len(p.numbers)+2*p.formatted > words:
+		e.wordsOverNumbers++
+	case words > 4*len(p.words):
+		e.loneWords++
+	}
 }
 
 func (e *evidence) addNumber(value float64, p profile) {
@@ -186,7 +195,8 @@ type profile struct {
 }
 
 func (h headerSniffer) profile(rows []row, column int) profile {
-	p := profile{words: map[string]bool{}}
+	p := profile{words: map[string]bool{}, numbers: make([]float64, 0, len(rows))}
+	formatted := memoize(isFormatted)
 	for _, r := range rows {
 		cell := r.cells[column]
 		if h.missing.HasText(cell) {
@@ -198,11 +208,24 @@ func (h headerSniffer) profile(rows []row, column int) profile {
 			continue
 		}
 		p.words[cell] = true
-		if isFormatted(cell) {
+		if formatted(cell) {
 			p.formatted++
 		}
 	}
 	return p
+}
+
+// memoize works out a function once for each distinct cell.
+func memoize[T any](of func(cell string) T) func(cell string) T {
+	known := map[string]T{}
+	return func(cell string) T {
+		value, ok := known[cell]
+		if !ok {
+			value = of(cell)
+			known[cell] = value
+		}
+		return value
+	}
 }
 
 func hasNumber(r row) bool { return slices.ContainsFunc(r.cells, store.IsNumber) }

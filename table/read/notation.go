@@ -1,9 +1,11 @@
 package read
 
 import (
+	"context"
 	"slices"
 	"strings"
 
+	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/table/internal/store"
 )
 
@@ -15,10 +17,10 @@ func inferNotations(rows []row, width int, decimal string) []store.Notation {
 		return slices.Repeat([]store.Notation{givenNotation(decimal)}, width)
 	}
 	shown := make([]marks, width)
+	kernel.Parallel(context.Background(), width, func(j int) { shown[j] = marksShown(rows, j) })
 	var all marks
-	for j := range shown {
-		shown[j] = marksShown(rows, j)
-		all = marks{all.point || shown[j].point, all.comma || shown[j].comma}
+	for _, m := range shown {
+		all = marks{all.point || m.point, all.comma || m.comma}
 	}
 	notations := make([]store.Notation, width)
 	for j, m := range shown {
@@ -64,8 +66,13 @@ type marks struct{ point, comma bool }
 // marksShown returns the marks in a column, or none if it is mostly words.
 func marksShown(rows []row, column int) (m marks) {
 	lead := 0 // of numbers over words
-	for _, r := range rows {
-		cell := store.StripSymbol(r.cells[column])
+	for i := 0; i < len(rows) && lead+len(rows)-i > 0; i++ {
+		cell := rows[i].cells[column]
+		if store.IsDigits(cell) {
+			lead++
+			continue
+		}
+		cell = store.StripSymbol(cell)
 		_, point := store.Point.Parse(cell)
 		_, comma := store.Comma.Parse(cell)
 		m = marks{m.point || point && !comma, m.comma || comma && !point}

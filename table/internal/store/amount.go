@@ -23,6 +23,9 @@ type amount struct {
 }
 
 func parseAmount(text string) (a amount, ok bool) {
+	if strings.ContainsFunc(text, isInNoAmount) {
+		return a, false
+	}
 	m := amountPattern().FindStringSubmatch(text)
 	if m == nil {
 		return a, false
@@ -42,6 +45,9 @@ func parseAmount(text string) (a amount, ok bool) {
 	}
 	return a, IsNumber(a.number)
 }
+
+// isInNoAmount reports whether r is a small letter that neither a [Currency] nor an exponent has. It spares most text the pattern.
+func isInNoAmount(r rune) bool { return r >= 'a' && r <= 'z' && !strings.ContainsRune("ekrz", r) }
 
 // value reads the amount. Prices have two decimals as a rule, so 1.200 € is in doubt
 // where a bare 1.200 is not.

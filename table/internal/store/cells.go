@@ -96,7 +96,12 @@ func (n Notation) shape(number string) (decimals int, regular bool) {
 }
 
 // spellOut records the spelling of the cell that is being added.
-func (c *Cells) spellOut(text string) { c.Codes = put(c.Codes, len(c.Values), c.codeFor(text)) }
+func (c *Cells) spellOut(text string) {
+	if c.Codes == nil && len(c.Values) == 0 { // a column that begins with a word will have many
+		c.Codes = make([]int32, 0, cap(c.Values))
+	}
+	c.Codes = put(c.Codes, len(c.Values), c.codeFor(text))
+}
 
 func (c *Cells) codeFor(text string) int32 {
 	code, known := c.codeOf[text]
@@ -111,7 +116,10 @@ func (c *Cells) codeFor(text string) int32 {
 }
 
 func put[T any](s []T, i int, v T) []T {
-	return append(append(s, make([]T, i-len(s))...), v)
+	if i > len(s) {
+		s = append(s, make([]T, i-len(s))...)
+	}
+	return append(s, v)
 }
 
 // Finish keeps the first n cells and frees what only Add needs.
@@ -223,6 +231,46 @@ func (c *Cells) Key(i int) Key {
 		return Key{style: -int64(code)}
 	}
 	return Key{math.Float64bits(c.Values[i]), int64(at(c.Decimals, i))}
+}
+
+// A KeyMap holds a number for some of a column's keys, and 0 for the rest.
+type KeyMap struct {
+	small []int32 // for codes and small whole numbers, which need no hashing
+	other map[Key]int32
+}
+
+// slot returns a key's place in [KeyMap.small], or -1.
+func (k Key) slot() int {
+	const small = 1 << 16
+	switch value := math.Float64frombits(k.bits); {
+	case k.style < 0 && k.style > -small:
+		return -2*int(k.style) - 1
+	case k.style == 0 && k.bits < math.Float64bits(small) && value == math.Trunc(value):
+		return 2 * int(value)
+	}
+	return -1
+}
+
+// Get returns a key's number.
+func (m *KeyMap) Get(k Key) int32 {
+	if slot := k.slot(); slot >= 0 {
+		return at(m.small, slot)
+	}
+	return m.other[k]
+}
+
+// Set gives a key its number.
+func (m *KeyMap) Set(k Key, number int32) {
+	switch slot := k.slot(); {
+	case slot >= len(m.small):
+		m.small = put(m.small, slot, number)
+	case slot >= 0:
+		m.small[slot] = number
+	case m.other == nil:
+		m.other = map[Key]int32{k: number}
+	default:
+		m.other[k] = number
+	}
 }
 
 // AddNumber appends a number that a file stores as such. NaN is missing.

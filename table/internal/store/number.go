@@ -126,7 +126,7 @@ func (n Notation) Parse(s string) (value float64, ok bool) {
 		whole = typographic.Replace(whole)
 		separator := whole[i]
 		digits := whole[skipSign(whole, 0):]
-		if n == Plain && separator == ',' || !inThousands(digits, separator) && !inLakhs().MatchString(digits) {
+		if n == Plain && separator == ',' || !inThousands(digits, separator) && (separator != ',' || !inLakhs().MatchString(digits)) {
 			return 0, false
 		}
 		whole = strings.ReplaceAll(whole, string(separator), "")
