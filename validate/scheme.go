@@ -90,14 +90,7 @@ func (s Scheme) Split(r Rows) ([]Split, error) {
 
 // splitOriginals splits the first of each set of copies, and lets the others follow it.
 func (s Scheme) splitOriginals(r Rows) ([]Split, error) {
-	var originals []int
-	places, original := map[int]int{}, make([]int, r.Count)
-	for row, set := range r.Copies {
-		if _, seen := places[set]; !seen {
-			places[set], originals = len(originals), append(originals, row)
-		}
-		original[row] = places[set]
-	}
+	original, originals := renumber(r.Copies)
 	r.Copies = nil
 	splits, err := s.Split(r.Select(originals))
 	if err = cmp.Or(err, checkSize(len(splits), r.Count)); err != nil {
@@ -108,7 +101,7 @@ func (s Scheme) splitOriginals(r Rows) ([]Split, error) {
 		for _, place := range split.Test {
 			held[place] = true
 		}
-		splits[i] = splitBy(r.Count, func(row int) bool { return held[original[row]] })
+		splits[i] = splitBy(kernel.Pick(held, original), true)
 	}
 	return splits, nil
 }

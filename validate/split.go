@@ -9,13 +9,13 @@ package validate
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/stat/combin"
 
+	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/internal/lists"
 )
 
@@ -39,16 +39,13 @@ func checkSize(splits, rows int) error {
 	return nil
 }
 
-// splitBy holds out the rows for which held is true.
-func splitBy(rows int, held func(row int) bool) Split {
-	all, train := make([]int, rows), 0
-	for row := range rows {
-		if held(row) {
-			all[rows-1-(row-train)] = row
-		} else {
-			all[train] = row
-			train++
-		}
+// splitBy holds out the rows whose label is the given one.
+func splitBy[Label comparable](labels []Label, held Label) Split {
+	all, train, test := make([]int, len(labels)), 0, len(labels)-1
+	for row, label := range labels { // with no branch, since no processor could predict it
+		all[train], all[test] = row, row
+		out := int(kernel.Bit(label == held))
+		train, test = train+1-out, test-out
 	}
 	slices.Reverse(all[train:])
 	return Split{Train: all[:train:train], Test: all[train:]}
@@ -60,21 +57,43 @@ func splitByFold(foldOf []int, folds int) ([]Split, error) {
 	}
 	splits := make([]Split, folds)
 	for fold := range splits {
-		splits[fold] = splitBy(len(foldOf), func(row int) bool { return foldOf[row] == fold })
+		splits[fold] = splitBy(foldOf, fold)
 	}
 	return splits, nil
 }
 
 // members lists the rows of each label that some row has, in the labels' order.
 func members(labels []int) ([][]int, error) {
-	byLabel := map[int][]int{}
-	for row, label := range labels {
-		if label < 0 {
-			return nil, fmt.Errorf("row %d is in stratum or group %d, and they count up from 0", row, label)
-		}
-		byLabel[label] = append(byLabel[label], row)
+	if row := slices.IndexFunc(labels, func(label int) bool { return label < 0 }); row >= 0 {
+		return nil, fmt.Errorf("row %d is in stratum or group %d, and they count up from 0", row, labels[row])
 	}
-	return lists.Map(slices.Sorted(maps.Keys(byLabel)), func(label int) []int { return byLabel[label] }), nil
+	numbers, firsts := renumber(labels)
+	sets := make([][]int, len(firsts))
+	for row, number := range numbers {
+		sets[number] = append(sets[number], row)
+	}
+	slices.SortFunc(sets, func(a, b []int) int { return cmp.Compare(labels[a[0]], labels[b[0]]) })
+	return sets, nil
+}
+
+// renumber numbers labels from 0 in the order of their first rows, which it lists.
+func renumber(labels []int) (numbers, firsts []int) {
+	numbers = make([]int, len(labels))
+	moved := map[int]int{} // as a rule they are in that order already, and this stays empty
+	for row, label := range labels {
+		if label >= 0 && label < len(firsts) && labels[firsts[label]] == label {
+			numbers[row] = label
+			continue
+		}
+		number, seen := moved[label]
+		if !seen {
+			if number, firsts = len(firsts), append(firsts, row); number != label {
+				moved[label] = number
+			}
+		}
+		numbers[row] = number
+	}
+	return numbers, firsts
 }
 
 // toDeal is [members] for dealing into k folds.
@@ -173,7 +192,7 @@ func shuffle(strata []int, times int, fraction float64, seed uint64) ([]Split, e
 			}
 			taken += share
 		}
-		splits[i] = splitBy(len(strata), func(row int) bool { return held[row] })
+		splits[i] = splitBy(held, true)
 	}
 	return splits, nil
 }
@@ -191,10 +210,11 @@ func leaveOut(rows, p int) ([]Split, error) {
 		return nil, err
 	}
 	return lists.Map(combin.Combinations(rows, p), func(out []int) Split {
-		return splitBy(rows, func(row int) bool {
-			_, held := slices.BinarySearch(out, row)
-			return held
-		})
+		held := make([]bool, rows)
+		for _, row := range out {
+			held[row] = true
+		}
+		return splitBy(held, true)
 	}), nil
 }
 

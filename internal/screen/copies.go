@@ -34,7 +34,7 @@ func (r Rows) Copies(ctx context.Context) (numbers []int, repeats int, err error
 		return nil, 0, err
 	}
 	m := matches{features: features, targets: r.byTarget(), firsts: features.firsts()}
-	m.both = partitionBy(rows, func(row int) [2]int { return [2]int{features.set[row], m.targets.set[row]} })
+	m.both = partitionBy(rows, func(row int) uint64 { return uint64(features.set[row])<<32 + uint64(m.targets.set[row]) })
 	byChance, keyed, err := r.matchesByChance(ctx, m)
 	if err != nil {
 		return nil, 0, err
@@ -46,14 +46,14 @@ func (r Rows) Copies(ctx context.Context) (numbers []int, repeats int, err error
 	} else {
 		tied = m.oversampledClass()
 	}
-	copies := partitionBy(rows, func(row int) int {
+	copies := partitionBy(rows, func(row int) uint64 {
 		switch {
 		case copied[features.set[row]]:
-			return features.set[row]
+			return uint64(features.set[row])
 		case tied(row):
-			return rows + m.both.set[row]
+			return 1<<32 + uint64(m.both.set[row])
 		default:
-			return 2*rows + row
+			return 2<<32 + uint64(row)
 		}
 	})
 	if repeats = rows - len(copies.sizes); repeats == 0 {
@@ -157,11 +157,14 @@ func (r Rows) matchesByChance(ctx context.Context, m matches) (expected []float6
 	seen, share := r.countCells(m.firsts), r.share()
 	rows := share.Own(m.firsts)
 	expected = make([]float64, len(rows))
-	kernel.Parallel(ctx, len(rows), func(i int) {
-		if m.features.others(share.First+rows[i]) > 0 && ctx.Err() == nil {
+	kernel.ParallelChunks(ctx, len(rows), 256, func(from, to int) {
+		for i := from; i < to; i++ {
+			if m.features.others(share.First+rows[i]) == 0 {
+				continue
+			}
 			logChance := seen.logAllZero
 			r.eachColumn(rows[i], func(column, cell int) {
-				logChance += seen.logShare(seen.cells[cell]) - seen.logShare(seen.rows-seen.filled[column])
+				logChance += seen.logShare[min(seen.cells[cell], seen.rows)] - seen.logShare[seen.rows-seen.filled[column]]
 			})
 			expected[i] = float64(share.Total-1) * math.Exp(logChance)
 		}
@@ -176,11 +179,7 @@ type cellCounts struct {
 	filled     []int       // each column's cells that are not zero
 	mostValues int         // that any column has, not counting zero
 	logAllZero float64     // the chance of a row of zeros
-}
-
-// logShare counts one more row that has the value, so that none is impossible.
-func (c *cellCounts) logShare(count int) float64 {
-	return math.Log(float64(count+1) / float64(c.rows+1))
+	logShare   []float64   // by count; it counts one more row that has the value, so that none is impossible
 }
 
 // countCells samples the distinct rows, so that the copies themselves make no value look common.
@@ -202,13 +201,17 @@ func (r Rows) countCells(distinct []int) *cellCounts {
 	values := make([]int, columns)
 	for pair := range slices.Chunk(concat(r, found), 2) {
 		c.filled[pair[0]]++
-		if c.cells[pair[1]]++; c.cells[pair[1]] == 1 {
+		distinct := len(c.cells)
+		if c.cells[pair[1]]++; len(c.cells) > distinct {
 			values[pair[0]]++
 			c.mostValues = max(c.mostValues, values[pair[0]])
 		}
 	}
+	for count := range c.rows + 1 {
+		c.logShare = append(c.logShare, math.Log(float64(count+1)/float64(c.rows+1)))
+	}
 	for _, filled := range c.filled {
-		c.logAllZero += c.logShare(c.rows - filled)
+		c.logAllZero += c.logShare[c.rows-filled]
 	}
 	return c
 }
@@ -222,6 +225,9 @@ func (r Rows) eachColumn(row int, visit func(column, cell int)) {
 		}
 	}
 	r.X.Row(row, func(j int, value float64) {
+		if value == 0 {
+			return
+		}
 		of := j
 		if r.Columns != nil {
 			of = r.Columns[j]

@@ -80,11 +80,49 @@ func givesAway(y []float64, amounts bool) func(column []float64) bool {
 	return func(column []float64) bool { return roughness(inOrderOf(column, y))-least <= most*byChance }
 }
 
-// inOrderOf returns y in the order of x, with ties as they were.
+// inOrderOf returns y in the order of x, with NaN first and ties as they were. It is a radix sort,
+// which passes over the bytes that all of x shares: for levels and whole numbers, all but two or three.
 func inOrderOf(x, y []float64) []float64 {
-	order := lists.UpTo(len(x))
-	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(x[a], x[b]), a-b) })
-	return kernel.Pick(y, order)
+	type row struct {
+		key uint64
+		y   float64
+	}
+	rows, sorted, varying := make([]row, len(x)), make([]row, len(x)), uint64(0)
+	for i, value := range x {
+		rows[i] = row{orderedBits(value), y[i]}
+		varying |= rows[i].key ^ rows[0].key
+	}
+	for shift := 0; shift < 64; shift += 8 {
+		if byte(varying>>shift) == 0 {
+			continue
+		}
+		var next [257]int
+		for _, r := range rows {
+			next[int(byte(r.key>>shift))+1]++
+		}
+		for digit := range 256 {
+			next[digit+1] += next[digit]
+		}
+		for _, r := range rows {
+			sorted[next[byte(r.key>>shift)]] = r
+			next[byte(r.key>>shift)]++
+		}
+		rows, sorted = sorted, rows
+	}
+	return lists.Map(rows, func(r row) float64 { return r.y })
+}
+
+// orderedBits returns a key that is in the order of the values.
+func orderedBits(value float64) uint64 {
+	const zero = 1 << 63
+	switch size := math.Float64bits(math.Abs(value)); {
+	case math.IsNaN(value):
+		return 0
+	case value < 0:
+		return zero - size
+	default:
+		return zero + size
+	}
 }
 
 // rankTransform replaces each value by its place among the distinct ones, so that no outlier dominates.
