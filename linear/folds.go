@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/linear/internal/proxnewton"
@@ -18,6 +20,8 @@ type HeldOut struct {
 	offsets []float64
 	bytes   int
 	columns *design.Columns
+	used    []int           // the features that had a coefficient in the last fit
+	vectors []kernel.Vector // and their columns
 	kept    []float64
 }
 
@@ -32,8 +36,8 @@ func (h *HeldOut) Keep() { h.kept = append(h.kept[:0], h.fitter.fitted...) }
 // Kept returns the fit that [HeldOut.Keep] last remembered.
 func (h *HeldOut) Kept() *Model { return h.fitter.model(h.kept) }
 
-// Scores is [Model.Scores] for the fitter's last fit, of which [Fitter.LargestL1] makes one. If few
-// features have coefficients it reads those alone, and so overlooks bad values in the others.
+// Scores is [Model.Scores] for the fitter's last fit, of which [Fitter.LargestL1] makes one. It may
+// read only the features that have coefficients, and so overlook bad values in the others.
 func (h *HeldOut) Scores(ctx context.Context) ([]float64, error) {
 	f := h.fitter
 	if f.fitted == nil {
@@ -41,34 +45,34 @@ func (h *HeldOut) Scores(ctx context.Context) ([]float64, error) {
 	}
 	rows, cols := h.x.Dims()
 	scale, outputs := f.objective.Design.Scale, f.objective.Outputs
-	var used []int // the features that have a coefficient
+	used := make([]int, 0, len(h.used)+8)
 	for id, value := range f.fitted[:len(scale)*outputs] {
 		if value != 0 {
 			used = append(used, id/outputs)
 		}
 	}
 	used = slices.Compact(used)
-	if 8*len(used) > cols || cols != len(scale) || h.offsets != nil {
+	// Copies of the columns are read in order, and need no centring again. With several outputs, one product does better.
+	byColumns := 8*len(used) <= cols || outputs == 1 && f.objective.Design.CopyBytes(rows) < float64(h.bytes)
+	if !byColumns || cols != len(scale) || h.offsets != nil {
 		return f.model(f.fitted).Scores(ctx, h.x, h.offsets)
 	}
 	m := f.outline(f.fitted)
-	if h.columns == nil {
-		h.columns = design.New(h.x, design.Transform{Shift: m.Center, Scale: slices.Repeat([]float64{1}, cols), Fill: m.Fill}).Columns()
-	}
-	columns := h.columns.Get(ctx, used)
-	if h.columns.Trim(h.bytes - 12*cols) {
-		h.columns = nil
-	}
+	columns := h.columnsOf(ctx, used, m)
 	z := kernel.NewMat[float64](rows, outputs)
 	for k := range outputs {
-		sum := slices.Repeat(m.Intercept[k:k+1], rows)
+		sum := z.Data
+		if outputs > 1 {
+			sum = make([]float64, rows)
+		}
+		floats.AddConst(m.Intercept[k], sum)
 		for at, j := range used {
 			if x := f.fitted[j*outputs+k]; x != 0 {
 				columns[at].AddTo(x*scale[j], sum)
 			}
 		}
-		for i, score := range sum {
-			z.Row(i)[k] = score
+		for i := 0; outputs > 1 && i < rows; i++ {
+			z.Row(i)[k] = sum[i]
 		}
 	}
 	scores := make([]float64, rows*m.Width())
@@ -77,6 +81,22 @@ func (h *HeldOut) Scores(ctx context.Context) ([]float64, error) {
 		return nil, Explain(h.x, at/m.Width(), m.Fill)
 	}
 	return scores, ctx.Err()
+}
+
+// columnsOf returns some columns, filled and centred as by a model.
+func (h *HeldOut) columnsOf(ctx context.Context, used []int, m *Model) []kernel.Vector {
+	if h.vectors != nil && slices.Equal(used, h.used) {
+		return h.vectors
+	}
+	if h.columns == nil {
+		ones := slices.Repeat([]float64{1}, len(m.Center))
+		h.columns = design.New(h.x, design.Transform{Shift: m.Center, Scale: ones, Fill: m.Fill}).Columns()
+	}
+	vectors := h.columns.Get(ctx, used)
+	if h.used, h.vectors = used, vectors; h.columns.Trim(h.bytes-12*len(m.Center)) || ctx.Err() != nil {
+		h.columns, h.vectors = nil, nil
+	}
+	return vectors
 }
 
 // Advance takes several fitters towards their fits under a penalty, and mostly all the way.

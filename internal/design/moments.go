@@ -83,3 +83,8 @@ func (d *Design) Density(ctx context.Context, weights []float64) []float64 {
 		}
 	})
 }
+
+// CopyBytes is about the memory that a copy of so many rows takes, by rows or by columns.
+func (d *Design) CopyBytes(rows int) float64 {
+	return 12*(d.perRow+1)*float64(rows) + 100*float64(d.cols)
+}

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 )
 
 // Moments are the weighted mean and standard deviation of each column, after imputation.
@@ -44,10 +45,9 @@ func (d *Design) Standardize(ctx context.Context, weights []float64, intercept, 
 	m := probe.moments(ctx, weights)
 	if slices.ContainsFunc(m.Mean, kernel.NotFinite) {
 		var err error
-		if probe, err = probe.imputed(ctx, weights, impute); err != nil {
+		if probe, err = probe.imputed(ctx, weights, impute, m); err != nil {
 			return nil, m, err
 		}
-		m = probe.moments(ctx, weights)
 	}
 	probe, m = probe.rescaled(ctx, weights, m)
 	m.ignoreRounding(ctx, d)
@@ -132,57 +132,92 @@ func (d *Design) rescaled(ctx context.Context, weights []float64, m Moments) (*D
 	return d, d.moments(ctx, weights)
 }
 
-// imputed finds the cells that are not finite. It refuses them, or fills each
-// NaN with the mean of its column's other cells.
-func (d *Design) imputed(ctx context.Context, weights []float64, allowed bool) (*Design, error) {
-	t := Transform{Shift: slices.Clone(d.Shift), Scale: d.Scale, Fill: make([]float64, d.cols)}
-	missing, stored := make([]float64, d.cols), make([]float64, d.cols) // by weight
-	var bad error
-	total := 0.0
-	for i, weight := range weights {
-		total += weight
-		d.storedRow(i, func(j int, value float64) {
-			stored[j] += weight
-			switch {
-			case math.IsNaN(value) && allowed:
-				missing[j] += weight
-			case kernel.NotFinite(value):
-				bad = &CellError{Row: i, Col: j, Value: value}
-			case kernel.NotFinite(t.Shift[j]):
-				t.Shift[j] = value
-			default:
-				t.Fill[j] += weight * (value - t.Shift[j])
-			}
-		})
-		if bad = cmp.Or(bad, ctx.Err()); bad != nil {
-			break
+// imputed looks into the columns whose mean is not finite. It refuses such cells, or fills each
+// NaN with the mean of its column's other cells, and mends the moments.
+func (d *Design) imputed(ctx context.Context, weights []float64, allowed bool, m Moments) (*Design, error) {
+	origin, columns := slices.Clone(d.Shift), make([]*census, d.cols)
+	for j, mean := range m.Mean {
+		if kernel.NotFinite(mean) {
+			columns[j] = &census{}
 		}
 	}
-	if err := d.Agree(bad); err != nil {
+	var bad error
+	row, total := 0, 0.0
+	visit := func(j int, value float64) {
+		switch c := columns[j]; {
+		case c == nil:
+		case math.IsNaN(value) && allowed:
+			c.cells, c.missing = c.cells+1, c.missing+weights[row]
+		case kernel.NotFinite(value):
+			bad = &CellError{Row: row, Col: j, Value: value}
+		default:
+			if kernel.NotFinite(origin[j]) {
+				origin[j] = value
+			}
+			c.add(weights[row], value-origin[j])
+		}
+	}
+	for ; row < len(weights) && bad == nil && ctx.Err() == nil; row++ {
+		total += weights[row]
+		d.storedRow(row, visit)
+	}
+	if err := d.Agree(cmp.Or(bad, ctx.Err())); err != nil {
 		return nil, err
 	}
 	// Processes may have found different values to measure a column from. The first serves for all.
-	for at, shift := range slices.Backward(allGather(d, t.Shift)) {
-		if j := at % d.cols; !kernel.NotFinite(shift) {
-			if present := stored[j] - missing[j]; present > 0 {
-				t.Fill[j] += present * (t.Shift[j] - shift)
-			}
-			t.Shift[j] = shift
+	for at, theirs := range slices.Backward(allGather(d, origin)) {
+		if j := at % d.cols; columns[j] != nil && !kernel.NotFinite(theirs) {
+			columns[j].move(origin[j] - theirs)
+			origin[j] = theirs
 		}
 	}
-	d.AllReduce(t.Fill, missing, stored)
+	d.addUp(lists.Filter(columns, func(c *census) bool { return c != nil }))
 	total = d.total(total)
-	for j, sum := range t.Fill {
-		if kernel.NotFinite(t.Shift[j]) { // no cell has a value
-			t.Shift[j] = 0
+	for j, c := range columns {
+		if c == nil {
+			continue
 		}
-		sum -= (total - stored[j]) * t.Shift[j] // the zeros of a sparse column
-		t.Fill[j] = t.Shift[j]
-		if present := total - missing[j]; present > 0 {
-			t.Fill[j] += sum / present
+		if kernel.NotFinite(origin[j]) { // no cell has a value
+			origin[j] = 0
 		}
+		if c.cells < float64(d.AllRows()) { // the zeros of a sparse column
+			c.add(max(total-c.present-c.missing, 0), -origin[j])
+		}
+		step := c.sum / cmp.Or(c.present, 1)
+		m.Mean[j], m.Deviation[j] = origin[j]+step, math.Sqrt(max(c.squares-step*c.sum, 0))
 	}
-	return d.with(t), nil
+	return d.with(Transform{Shift: origin, Scale: d.Scale, Fill: slices.Clone(m.Mean)}), nil
+}
+
+// A census sums up a column's stored cells.
+type census struct {
+	cells            float64
+	missing, present float64 // weights
+	sum, squares     float64 // weighted, of the distances from an origin
+}
+
+func (c *census) add(weight, distance float64) {
+	c.cells++
+	c.present += weight
+	c.sum += weight * distance
+	c.squares += weight * distance * distance
+}
+
+// addUp makes each census that of all the processes.
+func (d *Design) addUp(columns []*census) {
+	sums := lists.Map(columns, func(c *census) []float64 { return []float64{c.cells, c.missing, c.present, c.sum, c.squares} })
+	d.AllReduce(sums...)
+	for j, s := range sums {
+		*columns[j] = census{s[0], s[1], s[2], s[3], s[4]}
+	}
+}
+
+// move lengthens every distance by a step.
+func (c *census) move(step float64) {
+	if c.present > 0 {
+		c.squares += step * (2*c.sum + c.present*step)
+		c.sum += c.present * step
+	}
 }
 
 // extremeCell blames the largest cell of a column that float64 cannot scale.
