@@ -32,7 +32,11 @@ type Schema struct {
 }
 
 // Columns names those that are not features. Any may be empty.
-type Columns struct{ Target, Weights, Counts, Offset string }
+type Columns struct {
+	Target, Weights, Counts, Offset string
+	// Exposure says that the offset is the logarithm of its column.
+	Exposure bool
+}
 
 // A Predictor takes features to predictions. It is a linear model or a network.
 type Predictor interface {
