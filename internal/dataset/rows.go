@@ -3,6 +3,7 @@ package dataset
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -58,10 +59,27 @@ func (s *Schema) Encode(t *table.Table) (x matrix.Matrix, offsets []float64, not
 	if err == nil {
 		offsets, err = column.Floats()
 	}
-	if row := slices.IndexFunc(offsets, math.IsNaN); row >= 0 {
-		err = fmt.Errorf("%s, column %s: the offset is missing", t.Where(row), s.Columns.Offset)
+	for row := 0; row < len(offsets) && err == nil; row++ {
+		if offsets[row], err = s.Offset(offsets[row]); err != nil {
+			err = fmt.Errorf("%s, column %s: %w", t.Where(row), s.Columns.Offset, err)
+		}
 	}
 	return x, offsets, notes, err
+}
+
+// Offset returns what a cell of the offset's column adds to the score.
+func (s *Schema) Offset(cell float64) (float64, error) {
+	switch exposure := s.Columns.Exposure; {
+	case exposure && math.IsNaN(cell):
+		return 0, errors.New("the exposure is missing")
+	case math.IsNaN(cell):
+		return 0, errors.New("the offset is missing")
+	case exposure && cell <= 0:
+		return 0, fmt.Errorf("an exposure must be above 0, and this is %v", cell)
+	case exposure:
+		return math.Log(cell), nil
+	}
+	return cell, nil
 }
 
 func (s *Schema) targets(t *table.Table) ([]float64, error) {
