@@ -58,7 +58,7 @@ func CrossValidate(ctx context.Context, t *table.Table, o Options) (*CrossValida
 		outer.Progress = func(done, splits int) { o.report(Event{Stage: CrossValidating, Done: done, Total: splits}) }
 		rows := whole.rows
 		c := &CrossValidation{
-			Family: rows.Family, Target: rows.Columns.Target, Classes: rows.Classes, Scheme: outer.Splitter.Scheme,
+			Family: rows.Family.Base(), Target: rows.Columns.Target, Classes: rows.Classes, Scheme: outer.Splitter.Scheme,
 			Rows: outer.Rows, Skipped: Skipped{NoTarget: rows.Skipped.NoTarget, ZeroWeight: rows.Skipped.ZeroWeight},
 			Terms: whole.terms, Metrics: outer.Metrics, Remarks: append(whole.leaks(ctx), whole.model.remarks...),
 		}
@@ -98,7 +98,7 @@ func prepareSplits(ctx context.Context, t *table.Table, o Options) (*fitting, *t
 // trainSplit is a [tune.Trainer]. It leaves out what the options say of the columns, classes and levels that the rows lack.
 func (f *fitting) trainSplit(ctx context.Context, t *table.Table, pieces dataset.Pieces, inner validate.Scheme) (tune.Trained, error) {
 	o := f.options
-	o.Model, o.Scheme, o.Observe, o.Progress, o.Trace = f.rows.Family, inner, nil, nil, nil
+	o.Model, o.Scheme, o.Observe, o.Progress, o.Trace = f.rows.Family.Base(), inner, nil, nil, nil
 	if f.choosesLink() {
 		o.Model = Amounts
 	}
@@ -126,7 +126,7 @@ func (f *fitting) trainSplit(ctx context.Context, t *table.Table, pieces dataset
 		return err != nil || rows.HasFeature(column.Name())
 	})
 	o.ClassWeights = keep(o.ClassWeights, func(label string) bool { return rows.Class(label) >= 0 })
-	split, err := newFitting(rows, o)
+	split, err := newFitting(ctx, rows, o)
 	if err != nil {
 		return tune.Trained{}, err
 	}
@@ -169,12 +169,10 @@ type HeldOut struct {
 func (m *Model) HeldOut(ctx context.Context, t *table.Table, o Options) (*HeldOut, error) {
 	return alone(ctx, t, o, func(ctx context.Context) (*HeldOut, error) {
 		h, err := m.heldOut(ctx, t, o)
-		if err == nil && h.Logs != nil {
-			h.Values, err = m.Family().Respond(slices.Clone(h.Logs), m.predictor.Width())
-		}
 		if err != nil {
 			return nil, err
 		}
+		h.Predictions = h.WithValues()
 		return h, nil
 	})
 }

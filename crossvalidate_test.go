@@ -179,8 +179,11 @@ func TestASplitMayLackAColumnsWordsOrAllItsCells(t *testing.T) {
 func TestEveryFamilyAndPenaltyCrossValidates(t *testing.T) {
 	x, e := noise(15, 30), noise(16, 30)
 	y := generate(30, func(i int) float64 { return 1.5 + math.Copysign(0.5, 3*x[i]+e[i]) })
-	columns := []table.Column{table.Numbers("x", x), table.Numbers("y", y)}
 	for _, family := range linear.Families() {
+		columns := []table.Column{table.Numbers("x", x), table.Numbers("y", y)}
+		if family == linear.Shares {
+			columns[1] = table.Numbers("y", generate(30, func(i int) float64 { return y[i] - 1 }))
+		}
 		for _, mix := range []float64{0, 1} {
 			got := crossValidate(t, by("kfold:2", nadir.Options{Model: family, Mix: mix, Validating: nadir.Validating{Folds: 3}}), columns...)
 			skilled := got.Scores[validate.MAE].Mean < 0.45 // a half is no skill

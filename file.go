@@ -14,6 +14,7 @@ import (
 	"github.com/nadir/nadir/internal/atomicfile"
 	"github.com/nadir/nadir/internal/dataset"
 	"github.com/nadir/nadir/internal/explain"
+	"github.com/nadir/nadir/internal/family"
 	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/neural"
@@ -34,6 +35,7 @@ type file struct {
 	Weights   string            `json:"weights,omitempty"`
 	Counts    string            `json:"counts,omitempty"`
 	Offset    string            `json:"offset,omitempty"`
+	Exposure  string            `json:"exposure,omitempty"`
 	Classes   []string          `json:"classes,omitempty"`
 	Training  Training          `json:"training"`
 	Encoding  *table.Encoding   `json:"encoding"`
@@ -81,7 +83,8 @@ func (m *Model) Write(w io.Writer) error {
 	s, c := m.schema, m.schema.Columns
 	f := file{
 		Format: fileFormat, Version: cmp.Or(m.version, fileVersion),
-		Model: s.Family, Target: c.Target, Weights: c.Weights, Counts: c.Counts, Offset: c.Offset, Classes: s.Classes,
+		Model: s.Family, Target: c.Target, Weights: c.Weights, Counts: c.Counts, Classes: s.Classes,
+		Offset: m.Offset(), Exposure: m.Exposure(),
 		Training: m.training, Encoding: s.Encoding, Deviation: m.deviation,
 	}
 	if p := m.linear(); p != nil {
@@ -177,7 +180,9 @@ func (f *file) model() (*Model, error) {
 	}
 	s := dataset.Schema{
 		Family: f.Model, Classes: f.Classes, Encoding: f.Encoding,
-		Columns: dataset.Columns{Target: f.Target, Weights: f.Weights, Counts: f.Counts, Offset: f.Offset},
+		Columns: dataset.Columns{
+			Target: f.Target, Weights: f.Weights, Counts: f.Counts, Offset: cmp.Or(f.Exposure, f.Offset), Exposure: f.Exposure != "",
+		},
 	}
 	switch t, v, features := f.Training, f.Training.Validation, len(f.Center); {
 	case f.Encoding.Len() != features || len(f.Deviation) != features:
@@ -187,6 +192,8 @@ func (f *file) model() (*Model, error) {
 		return nil, fmt.Errorf("its %d classes do not fit its coefficients", len(f.Classes))
 	case s.PerClass() && f.Offset != "":
 		return nil, errors.New("a softmax model cannot have an offset")
+	case f.Exposure != "" && (f.Offset != "" || s.Kind().Link != family.Log):
+		return nil, errors.New("it has an exposure beside an offset, or with no log link")
 	case t.ClassWeights != nil && len(t.ClassWeights) != len(f.Classes):
 		return nil, fmt.Errorf("it has %d classes and %d class weights", len(f.Classes), len(t.ClassWeights))
 	case v != nil && (v.Best < 0 || v.Best >= len(v.Points)):

@@ -81,7 +81,7 @@ func prepare(ctx context.Context, t *table.Table, o Options) (*fitting, error) {
 	if err != nil {
 		return nil, err
 	}
-	f, err := newFitting(rows, o)
+	f, err := newFitting(ctx, rows, o)
 	if err == nil && o.choosesPenalty() && len(f.linear.Factors) > 0 && slices.Max(f.linear.Factors) == 0 {
 		return nil, option.Errorf("every penalty factor is 0, so there is no penalty to choose; use %s", option.NoPenalty)
 	}
@@ -122,7 +122,7 @@ func (m *Model) withoutSearch(o Options) Options {
 var errNoTable = errors.New("there is no table")
 
 // newFitting applies the options that concern the features and classes of some rows.
-func newFitting(rows *dataset.Set, o Options) (_ *fitting, err error) {
+func newFitting(ctx context.Context, rows *dataset.Set, o Options) (_ *fitting, err error) {
 	named, penalty := rows.Table.Matrix() == nil, o.penalty(rows)
 	f := &fitting{options: o, rows: rows, model: &Model{schema: *rows.Schema, training: Training{
 		L1: penalty.L1, L2: penalty.L2, Standardized: *cmp.Or(o.Standardize, &named), NoIntercept: o.NoIntercept,
@@ -157,8 +157,13 @@ func newFitting(rows *dataset.Set, o Options) (_ *fitting, err error) {
 	}
 	f.model.training.ClassWeights = rows.ClassWeights
 	if o.Delta != 0 && !rows.Kind().HasDelta {
-		return nil, option.Errorf("%s is for %s huber, and this model is %s", option.Delta, option.Model, rows.Family)
+		return nil, option.Errorf("%s is for %s huber, and this model is %s", option.Delta, option.Model, rows.Family.Base())
 	}
+	// One estimate serves every fold and every term, whose deviances could not be compared otherwise.
+	if rows.Family, err = linear.Estimate(ctx, rows.Data, f.linear); err != nil {
+		return nil, rows.Locate(rows.Table, err)
+	}
+	f.model.schema.Family, f.linear.Family = rows.Family, rows.Family
 	if o.Init != nil {
 		if f.start, err = warmstart.New(o.Init.predictor, &o.Init.schema, rows.Schema, o.Neural()); err != nil {
 			return nil, err

@@ -42,9 +42,12 @@ func (f *fitting) infer(ctx context.Context, fit linear.Result) (*Inference, err
 	}
 	var inference *linear.Inference
 	var err error
-	if f.rows.Columns.Weights == "" {
+	switch c := f.rows.Columns; {
+	case f.rows.Family == linear.Shares && (c.Weights != "" || c.Counts == ""): // no law says how much these vary
+		inference, err = linear.InferWeighted(ctx, f.rows.Data, nil, f.linear, fit)
+	case c.Weights == "":
 		inference, err = linear.Infer(ctx, f.rows.Data, f.linear, fit)
-	} else {
+	default:
 		inference, err = linear.InferWeighted(ctx, f.rows.Data, f.rows.Counts, f.linear, fit)
 	}
 	if err == nil && f.tooLoose(fit, inference) {
@@ -119,7 +122,7 @@ type Term struct {
 	Feature string
 
 	Coef, StdErr float64
-	// Statistic is t for least squares, and otherwise z. P is two-sided. Both
+	// Statistic is t where the dispersion is estimated, as in least squares, and otherwise z. P is two-sided. Both
 	// are NaN if the standard error is zero.
 	Statistic, P float64
 	Low, High    float64 // the interval
@@ -173,6 +176,8 @@ func (m *Model) RobustBecause() string {
 	i, law := m.training.Inference, m.schema.Kind().Likelihood.Law
 	degrees := min(i.Freedom(), manyDegrees)
 	switch {
+	case i.Weighted && m.Family() == linear.Shares && m.schema.Columns.Weights == "":
+		return "the shares have no counts of trials"
 	case i.Weighted:
 		return "the rows have weights"
 	case law != "" && i.Dispersion > overdispersed && degrees > 0 &&
@@ -199,7 +204,7 @@ func (m *Model) statisticLaw() distribution {
 
 // An OverallTest compares a model with the intercept alone.
 type OverallTest struct {
-	Statistic float64 // F for least squares, and otherwise the likelihood ratio's χ²
+	Statistic float64 // F where the dispersion is estimated, and otherwise the likelihood ratio's χ²
 	Freedom   int     // the coefficients that it tests
 	P         float64
 }

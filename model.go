@@ -30,7 +30,10 @@ type Model struct {
 }
 
 // Family returns the kind of model.
-func (m *Model) Family() linear.Family { return m.schema.Family }
+func (m *Model) Family() linear.Family { return m.schema.Family.Base() }
+
+// Parameter returns Tweedie's "power" or the negative binomial's "dispersion". The name is "" if the family has none.
+func (m *Model) Parameter() (name string, value float64) { return m.schema.Family.Parameter() }
 
 // Target returns the name of the column that the model predicts, or "" for an autoencoder.
 func (m *Model) Target() string { return m.schema.Columns.Target }
@@ -106,7 +109,20 @@ func (m *Model) Deviations() []float64 {
 }
 
 // Offset returns the name of the column that is added to the score, or "".
-func (m *Model) Offset() string { return m.schema.Columns.Offset }
+func (m *Model) Offset() string {
+	if m.schema.Columns.Exposure {
+		return ""
+	}
+	return m.schema.Columns.Offset
+}
+
+// Exposure returns the name of the column that multiplies the prediction, or "".
+func (m *Model) Exposure() string {
+	if !m.schema.Columns.Exposure {
+		return ""
+	}
+	return m.schema.Columns.Offset
+}
 
 // Network returns the model's network, which must not be changed, or nil if the model is linear.
 func (m *Model) Network() *neural.Model {

@@ -28,7 +28,7 @@ func (o Options) ValidateGiven(given func(option.Name) bool) error {
 	o.checkByName(r)
 	o.checkTerms(r)
 	oneOf(r, option.Model, o.Model, append(linear.Families(), Amounts, neural.Autoencoder, neural.ICA))
-	r.inRange(option.Delta, o.Delta, o.Delta > 0 && !math.IsInf(o.Delta, 1), "a finite number above 0")
+	o.checkLoss(r)
 	o.checkArchitecture(r)
 	o.checkNetwork(r)
 	o.checkSolving(r)
@@ -37,6 +37,13 @@ func (o Options) ValidateGiven(given func(option.Name) bool) error {
 	r.inRange(option.CheckpointEvery, o.CheckpointEvery.Seconds(), o.CheckpointEvery > 0, "above 0")
 	r.require(o.Threads >= 0, "%s must be 0 or more", option.Threads)
 	return r.err()
+}
+
+func (o Options) checkLoss(r *rules) {
+	r.inRange(option.Delta, o.Delta, o.Delta > 0 && !math.IsInf(o.Delta, 1), "a finite number above 0")
+	r.inRange(option.Power, o.Power, o.Power >= 1 && o.Power <= 2, "from 1 to 2")
+	r.require(o.Power == 0 || o.Model == linear.Tweedie, "%s goes with %s tweedie", option.Power, option.Model)
+	r.require(o.Exposure == "" || o.Offset == "", "%s and %s cannot go together; put both in one column", option.Exposure, option.Offset)
 }
 
 func (o Options) checkPenalty(r *rules) {
@@ -85,6 +92,8 @@ func (o Options) checkArchitecture(r *rules) {
 		r.refuse("an autoencoder has no target; to leave a column out, name it in %s", option.Drop)
 	case reconstructs && o.Offset != "":
 		r.refuse("an autoencoder has no score to add %s to", option.Offset)
+	case reconstructs && o.Exposure != "":
+		r.refuse("an autoencoder has no prediction for %s to multiply", option.Exposure)
 	case o.Mix > 0 || o.given().L1 != 0:
 		r.refuse("a network takes no L1 penalty; its weight decay is %s", option.L2)
 	case len(o.Factors)+len(o.Bounds) > 0:

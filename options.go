@@ -20,6 +20,8 @@ import (
 type Options struct {
 	Target string
 	Offset string // a column added to the score as it is
+	// Exposure is a column of times at risk or the like, to which the prediction is in proportion. It needs a log link.
+	Exposure string
 	// Weights is a column that says how much each row matters, in any unit. A row is held out whole,
 	// and standard errors are the sandwich's.
 	Weights string
@@ -41,6 +43,7 @@ type Options struct {
 	Architecture
 
 	Delta float64 // where Huber's loss turns straight; by default set from the residuals
+	Power float64 // of [linear.Tweedie], from 1 to 2; by default 1.5
 
 	// ClassWeights multiply the weights of each class's rows, by its label.
 	// Balanced first gives every class the same total weight.
@@ -199,6 +202,19 @@ func (o Options) penalty(rows *dataset.Set) linear.Penalty {
 	return o.given()
 }
 
+// family returns the model's, with its parameter, or "" if the target is to decide.
+func (o Options) family() linear.Family {
+	switch {
+	case o.Model == Amounts && o.Exposure != "":
+		return linear.LogLinear
+	case o.Model == Amounts:
+		return linear.LeastSquares
+	case o.Power != 0:
+		return o.Model.With(o.Power)
+	}
+	return o.Model
+}
+
 func (o Options) forDataset() dataset.Options {
 	features := table.Options{
 		Features: o.Features, Drop: o.Drop, Categorical: o.Categorical, NoIntercept: o.NoIntercept,
@@ -208,11 +224,10 @@ func (o Options) forDataset() dataset.Options {
 	if o.Scheme.Kind == validate.Grouped {
 		features.Reserved = []string{o.Scheme.Column}
 	}
-	if o.Model == Amounts {
-		o.Model = linear.LeastSquares
-	}
 	return dataset.Options{
-		Family: o.Model, Network: o.Neural(), Features: features, Ranks: o.Ranks,
-		Columns: dataset.Columns{Target: o.Target, Weights: o.Weights, Counts: o.Counts, Offset: o.Offset},
+		Family: o.family(), Network: o.Neural(), Features: features, Ranks: o.Ranks,
+		Columns: dataset.Columns{
+			Target: o.Target, Weights: o.Weights, Counts: o.Counts, Offset: cmp.Or(o.Exposure, o.Offset), Exposure: o.Exposure != "",
+		},
 	}
 }

@@ -77,15 +77,17 @@ func (m *Model) PredictRecord(cells map[string]any) (Prediction, error) {
 	if err := m.schema.Encoding.Record(cells, func(j int, value float64) { features[j] = value }); err != nil {
 		return Prediction{}, err
 	}
-	if m.Offset() == "" {
+	name := m.schema.Columns.Offset
+	if name == "" {
 		return m.predictOne(features, 0)
 	}
-	offset, column := math.NaN(), table.Encoding{Fields: []table.Field{{Name: m.Offset()}}}
-	if err := column.Record(cells, func(_ int, value float64) { offset = value }); err != nil {
+	cell, column := math.NaN(), table.Encoding{Fields: []table.Field{{Name: name}}}
+	if err := column.Record(cells, func(_ int, value float64) { cell = value }); err != nil {
 		return Prediction{}, err
 	}
-	if math.IsNaN(offset) {
-		return Prediction{}, fmt.Errorf("the offset %s is missing", m.Offset())
+	offset, err := m.schema.Offset(cell)
+	if err != nil {
+		return Prediction{}, fmt.Errorf("column %s: %w", name, err)
 	}
 	return m.predictOne(features, offset)
 }
@@ -95,8 +97,8 @@ func (m *Model) PredictRecord(cells map[string]any) (Prediction, error) {
 //
 // The row may go on to all the [Model.Features]. The slots of the terms follow from the rest, so their values are not read.
 func (m *Model) PredictRow(features []float64) (Prediction, error) {
-	if m.Offset() != "" {
-		return Prediction{}, fmt.Errorf("the model needs its offset %s; use PredictRecord", m.Offset())
+	if name := m.schema.Columns.Offset; name != "" {
+		return Prediction{}, fmt.Errorf("the model needs its offset or exposure %s; use PredictRecord", name)
 	}
 	own, slots := len(m.deviation), 0
 	for _, t := range m.terms() {

@@ -35,7 +35,13 @@ func simulate(name linear.Family, rows int, seed uint64) (linear.Data, []Column)
 		case family.Identity:
 			y = append(y, z+0.3*noise)
 		case family.Log:
-			y = append(y, math.Round(math.Exp(1+z/2+0.2*noise)))
+			amount := math.Exp(1 + z/2 + 0.2*noise)
+			if !family.Of(name).Domain.Excludes(0) {
+				amount = math.Round(amount)
+			}
+			y = append(y, amount)
+		case family.Share:
+			y = append(y, 1/(1+math.Exp(-z-0.3*noise)))
 		case family.Multinomial:
 			y = append(y, math.Round(min(max(z+noise, 0), 2)))
 		default:

@@ -177,7 +177,7 @@ func (c *trial) withBadRow() []row {
 		return append(slices.Clip(c.rows), row{"1": "0", "2": "0", strconv.Itoa(stampIndex): "NaN", "4": "0", "5": "0"})
 	case c.bad != nil:
 		return append(slices.Clip(c.rows), c.bad)
-	case c.model.Offset() != "":
+	case c.model.Offset()+c.model.Exposure() != "":
 		return append(slices.Clip(c.rows), row{})
 	case numbers != nil:
 		return append(slices.Clip(c.rows), row{numbers[len(numbers)-1]: "-Inf"})

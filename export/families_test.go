@@ -27,7 +27,7 @@ func TestEveryFamilyFromFitToExport(t *testing.T) {
 			Model: linear.Family(f.Name), Target: targetFor(f), Features: []string{"x", "X"}, L2: new(0.0),
 		}}
 		if f.Link == family.Log {
-			c.options.Offset = "exposure"
+			c.options.Exposure = "exposure"
 		}
 		c.fit(t)
 		all = append(all, c)
@@ -54,6 +54,8 @@ func targetFor(f *family.Family) string {
 		return "yes"
 	case f.Link.Classifies():
 		return "class"
+	case f.Link == family.Share:
+		return "part"
 	case f.Link != family.Log && !f.Domain.Excludes(-0.5):
 		return "amount"
 	case !f.Domain.Excludes(0):
@@ -121,8 +123,8 @@ func (s sample) byHand(m *nadir.Model, r row) (values []float64) {
 		for j, name := range m.Features() {
 			z += coef[k][j] * value(r[name])
 		}
-		if m.Offset() != "" {
-			z += value(r[m.Offset()])
+		if m.Exposure() != "" {
+			z += math.Log(value(r[m.Exposure()]))
 		}
 		if s.Link != family.Identity && s.Link != family.Margin {
 			z = math.Exp(z)
@@ -131,6 +133,9 @@ func (s sample) byHand(m *nadir.Model, r row) (values []float64) {
 	}
 	if s.Link == family.Logit {
 		values = []float64{1, values[0]}
+	}
+	if s.Link == family.Share {
+		values[0] /= 1 + values[0]
 	}
 	if len(values) > 1 {
 		floats.Scale(1/floats.Sum(values), values)
@@ -181,6 +186,9 @@ func (s sample) checkCrossValidation(t *testing.T) {
 		t.Errorf("the metrics are %v", cv.Metrics)
 	}
 	for _, metric := range s.Metrics {
+		if metric == validate.Deviance && s.Parameter != nil && s.Parameter.Fitted {
+			continue // each half has a scale of its own
+		}
 		near(t, string(metric), cv.Scores[metric].Mean, (first[metric]+second[metric])/2, 0.01)
 	}
 }

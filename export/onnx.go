@@ -63,6 +63,10 @@ func ONNX(w io.Writer, m *nadir.Model, o ONNXOptions) (Signature, error) {
 		offset := g.input(Tensor{Name: "offset", Type: g.float, Names: []string{p.Offset()}, Meaning: "added to the score"})
 		scores = g.op("Add", scores, g.op("Unsqueeze", offset, g.integers(1)))
 	}
+	if p.Exposure() != "" {
+		exposure := g.input(Tensor{Name: "exposure", Type: g.float, Names: []string{p.Exposure()}, Meaning: "multiplies the prediction"})
+		scores = g.op("Add", scores, g.op("Unsqueeze", g.op("Log", exposure), g.integers(1)))
+	}
 	if p.reconstructs() {
 		g.reconstruct(p, row, scores, valid)
 	} else {
@@ -83,8 +87,12 @@ func ONNX(w io.Writer, m *nadir.Model, o ONNXOptions) (Signature, error) {
 // respond declares the outputs that follow from the scores.
 func (g *graph) respond(p *predictor, scores, valid string) {
 	classes, link := p.Classes(), family.Of(p.Family()).Link
-	if link == family.Log {
+	switch link {
+	case family.Log:
 		scores = g.op("Exp", scores)
+	case family.Share:
+		scores = g.op("Sigmoid", scores)
+	default:
 	}
 	if classes == nil {
 		g.output(g.flat(g.orNaN(valid, scores)), Tensor{Name: "prediction", Type: g.float, Meaning: "the expected target"})

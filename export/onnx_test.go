@@ -100,7 +100,7 @@ func (c *trial) plainRows() (rows []map[string]string) {
 		for _, index := range r.indices() {
 			plain[fmt.Sprint(index)] = r[fmt.Sprint(index)]
 		}
-		for _, name := range append(numbers, c.model.Offset()) {
+		for _, name := range append(numbers, c.model.Offset()+c.model.Exposure()) {
 			plain[name] = fmt.Sprint(value(r[name]))
 		}
 		for j, name := range categories {

@@ -58,9 +58,9 @@ func (d dataset) draw(random *rand.Rand, fresh bool) row {
 		"color": pick("Red", "Green", "Blue", "NA"), "size": pick("1", "2", "30"), oddName: pick(oddLevel, "plain"),
 		"day":    start.AddDate(0, 0, int(200*x)).Format(time.DateOnly),
 		"moment": start.Add(time.Duration(x * float64(time.Hour))).Format(time.RFC3339),
-		"stamp":  fmt.Sprint(1.7e12 + x + noise/4), "one": "1", "vast": fmt.Sprint(1e60 * x), "exposure": fmt.Sprint(random.Float64()),
+		"stamp":  fmt.Sprint(1.7e12 + x + noise/4), "one": "1", "vast": fmt.Sprint(1e60 * x), "exposure": fmt.Sprint(0.8 + random.Float64()/2),
 		"yes": fmt.Sprint(x+noise > 0), "class": class, "amount": fmt.Sprint(3*x + noise), "count": fmt.Sprint(int(math.Exp(x/2 + noise/3))),
-		"cost": fmt.Sprint(math.Exp(x/2 + noise/3)),
+		"cost": fmt.Sprint(math.Exp(x/2 + noise/3)), "part": fmt.Sprint(1 / (1 + math.Exp(noise/2-x))),
 	}
 	if fresh {
 		r["color"], r["size"] = pick("Red", "GREEN", "blue.", "", "NULL", "-99.9", unseenColor), pick("1", "2.0", "30", "")

@@ -74,7 +74,8 @@ type source struct {
 	Table, Sparse, Imputes, Dates bool
 	Numbers, Categories, Texts    []sourceColumn
 	Offset                        *sourceColumn
-	Width                         int // of a dense row of numbers
+	Exposure, Share               bool // the offset is an exposure; the prediction is a share
+	Width                         int  // of a dense row of numbers
 	MissingNumbers                []float64
 
 	Indices, Centers, Bias []float64
@@ -137,9 +138,10 @@ func newSource(p *predictor) *source {
 		s.Categories = append(s.Categories, column)
 	}
 	s.addDerived(p, taken)
-	if p.Offset() != "" {
-		s.Offset = &sourceColumn{Name: p.Offset(), Field: identifier(p.Offset(), taken)}
+	if name := cmp.Or(p.Offset(), p.Exposure()); name != "" {
+		s.Offset = &sourceColumn{Name: name, Field: identifier(name, taken)}
 	}
+	s.Exposure, s.Share = p.Exposure() != "", s.Link == family.Share
 	count := (len(s.Weights)+len(s.Derived))*len(p.bias) + s.addTerms(p)
 	for _, layer := range p.later {
 		byInput := lists.Map(lists.UpTo(len(layer.Weights[0])), func(j int) sourceRow { return sourceRow{values: columnOf(layer.Weights, j)} })

@@ -125,7 +125,7 @@ func (c *trial) argument(r row) string {
 	for _, cell := range r.cells(append(categories, c.texts()...)) {
 		parts = append(parts, strconv.Quote(" "+cell))
 	}
-	if offset := c.model.Offset(); offset != "" {
+	if offset := c.model.Offset() + c.model.Exposure(); offset != "" {
 		parts = append(parts, number(offset))
 	}
 	return c.name + ".Row{" + strings.Join(parts, ", ") + "}"

@@ -145,8 +145,8 @@ func (d Data) fault(i int, f *family.Family, allRows int) (of, cause string) {
 		return "offset", fmt.Sprintf("the offset is %v, and offsets must be within ±%g", d.Offsets[i], largest)
 	case !(math.Abs(y) <= largest):
 		return "target", fmt.Sprintf("the target is %v, and targets must be within ±%g", y, largest)
-	case f.Domain.Excludes(y) || f.Link == family.Multinomial && y >= float64(allRows):
-		return "target", fmt.Sprintf("the target is %v, and %s", y, f.Domain.Rule)
+	case f.Fits().Excludes(y) || f.Link == family.Multinomial && y >= float64(allRows):
+		return "target", fmt.Sprintf("the target is %v, and %s", y, f.Fits().Rule)
 	}
 	return "", ""
 }

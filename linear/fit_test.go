@@ -288,7 +288,7 @@ func TestBadInputIsRefusedByName(t *testing.T) {
 		"0 or 1":                {Data{X: x, Y: []float64{-1, 1, 1}}, Logistic},
 		"class 1 has no rows":   {Data{X: x, Y: []float64{0, 2, 2}}, Softmax},
 		"cannot be negative":    {Data{X: x, Y: []float64{0, -2, 2}}, Poisson},
-		"every count is zero":   {Data{X: x, Y: []float64{0, 0, 0}}, Poisson},
+		"every target is zero":  {Data{X: x, Y: []float64{0, 0, 0}}, Poisson},
 		"squares vanish":        {Data{X: x, Y: []float64{0, 1e-200, 0}}, LeastSquares},
 		"row 2, column 0: NaN":  {Data{X: dense([][]float64{{1}, {2}, {math.NaN()}}), Y: y, Weights: []float64{0, 1, 1}}, LeastSquares},
 		"row 0, column 0: +Inf": {Data{X: sparse([][]float64{{math.Inf(1)}, {2}, {0}}), Y: y}, Logistic},

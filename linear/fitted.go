@@ -11,6 +11,7 @@ type fitted struct {
 	family *family.Family
 	means  []float64 // width to a row
 	width  int
+	cases  float64 // that the weights are shared among
 	// caseWeights has the weight of each of a row's cases, where their mean is 1. It is nil if they are equal.
 	caseWeights []float64
 }
@@ -25,8 +26,12 @@ func (f fitted) mean(row, contrast int) float64 {
 // gain returns the slope of a number's mean in its score, and that over its variance.
 func (f fitted) gain(mean float64) (slope, perVariance float64) {
 	slope, variance := 1.0, 1.0
-	if f.family.Link == family.Log {
+	switch f.family.Link {
+	case family.Log:
 		slope = mean
+	case family.Share:
+		slope = mean * (1 - mean)
+	default:
 	}
 	if law := f.family.Likelihood; law.Varies() {
 		variance = law.Variance(mean)

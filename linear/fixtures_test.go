@@ -93,6 +93,8 @@ func drawTarget(rng *rand.Rand, name Family, z []float64, row int) float64 {
 			count++
 		}
 		return count
+	case family.Share:
+		return math.Round(8/(1+math.Exp(rng.NormFloat64()-z[0]))) / 8
 	case family.Logit, family.Margin:
 		z = z[:2]
 	default:
@@ -137,7 +139,19 @@ func plainMean(m *Model, d Data, loss func(z []float64, y float64) float64) floa
 }
 
 func plainLoss(family Family, z []float64, y float64) float64 {
-	switch family {
+	mean, logY := math.Exp(z[0]), math.Log(max(y, 1e-300))
+	switch _, alpha := family.Parameter(); family.Base() {
+	case Gamma:
+		return y/mean - 1 - logY + z[0]
+	case Tweedie:
+		return 2 * math.Pow(math.Sqrt(y)-math.Sqrt(mean), 2) / math.Sqrt(mean)
+	case NegativeBinomial:
+		if alpha == 0 {
+			return plainLoss(Poisson, z, y)
+		}
+		return y*(logY-z[0]) - (y+1/alpha)*(math.Log1p(alpha*y)-math.Log1p(alpha*mean))
+	case Shares:
+		return math.Log1p(mean) - y*z[0] + y*logY + (1-y)*math.Log(max(1-y, 1e-300))
 	case Logistic:
 		return math.Log1p(math.Exp((1 - 2*y) * z[0]))
 	case Softmax:
@@ -147,7 +161,7 @@ func plainLoss(family Family, z []float64, y float64) float64 {
 		}
 		return math.Log(sum)
 	case Poisson, LogLinear:
-		return math.Exp(z[0]) - y*z[0] - (y - y*math.Log(max(y, 1e-300)))
+		return mean - y*z[0] - (y - y*logY)
 	default:
 		return (z[0] - y) * (z[0] - y) / 2
 	}

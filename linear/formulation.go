@@ -34,6 +34,10 @@ func formulate(ctx context.Context, data Data, o Options) (*formulation, error) 
 		return nil, err
 	}
 	data.X = matrix.Compact(data.X)
+	var err error
+	if o.Family, err = Estimate(ctx, data, o); err != nil {
+		return nil, err
+	}
 	data, rows := data.counted()
 	stored := data.design()
 	if stored.AllRows() == 0 {
@@ -163,7 +167,7 @@ func (f *formulation) coefficients(m *Model) ([]float64, error) {
 	if err := m.Validate(); err != nil {
 		return nil, err
 	}
-	if m.Family != f.options.Family || len(m.Coef) != f.objective.Outputs || len(m.Center) != len(f.objective.Design.Scale) {
+	if m.Family.Base() != f.options.Family.Base() || len(m.Coef) != f.objective.Outputs || len(m.Center) != len(f.objective.Design.Scale) {
 		return nil, fmt.Errorf("a %s model of %d outputs and %d features cannot start from a %s model of %d and %d",
 			f.options.Family, f.objective.Outputs, len(f.objective.Design.Scale), m.Family, len(m.Coef), len(m.Center))
 	}

@@ -26,16 +26,19 @@ type Inference struct {
 	// StdErr is then the sandwich's too, and the deviances take the weights to average 1.
 	Weighted bool `json:"weighted,omitempty"`
 
-	Observations float64 `json:"observations"` // the cases
+	Observations float64 `json:"observations"` // the cases, or the rows of shares
 	Parameters   int     `json:"parameters"`   // the coefficients; not the variance of least squares
+	// Nuisance counts the other parameters that the information criteria charge for: the negative binomial's α.
+	Nuisance int `json:"nuisance,omitempty"`
 	// Deviance is the sum of squared residuals for least squares.
 	Deviance float64 `json:"deviance"`
 	// NullDeviance is that of the intercept alone, with any offset. It is 0 if there is no intercept.
 	NullDeviance float64 `json:"null_deviance"`
-	// Dispersion is Pearson's χ² per degree of freedom for Poisson, the
-	// residual variance for least squares, and otherwise 0.
+	// Dispersion is Pearson's χ² per degree of freedom, which for least squares is the residual variance.
+	// It is 0 for classes.
 	Dispersion float64 `json:"dispersion"`
-	// LogLikelihood is nil under weights, and for least squares with no residual beyond rounding, whose standard errors are 0.
+	// LogLikelihood is nil under weights, for Tweedie, and for least squares with no residual
+	// beyond rounding, whose standard errors are 0.
 	LogLikelihood *float64 `json:"log_likelihood"`
 }
 
@@ -47,7 +50,7 @@ func (i *Inference) Criteria() (aic, bic float64) {
 	if i.LogLikelihood == nil {
 		return math.NaN(), math.NaN()
 	}
-	misfit, k := -2**i.LogLikelihood, float64(i.Parameters)
+	misfit, k := -2**i.LogLikelihood, float64(i.Parameters+i.Nuisance)
 	return misfit + 2*k, misfit + math.Log(i.Observations)*k
 }
 
@@ -92,7 +95,7 @@ func infer(ctx context.Context, data Data, o Options, fit Result, inference *Inf
 	if family.Of(o.Family).Likelihood == nil {
 		return nil, fmt.Errorf("the %s loss is not a likelihood", o.Family)
 	}
-	o = Options{Family: o.Family, NoIntercept: o.NoIntercept, Impute: o.Impute}
+	o = Options{Family: fit.Model.Family, NoIntercept: o.NoIntercept, Impute: o.Impute}
 	f, err := formulate(ctx, data, o)
 	if err != nil {
 		return nil, err
@@ -104,8 +107,15 @@ func infer(ctx context.Context, data Data, o Options, fit Result, inference *Inf
 	}
 	rows := fitted{family: family.Of(o.Family), width: fit.Model.Width()}
 	rows.Data, _ = data.counted()
+	rows.cases = inference.Observations
+	if rows.family.Likelihood.Trials && counts == nil {
+		counts, inference.Observations = slices.Repeat([]float64{1}, len(rows.Y)), float64(x.AllRows())
+	}
 	for row, count := range counts {
-		rows.caseWeights = append(rows.caseWeights, rows.Weights[row]*inference.Observations/count)
+		rows.caseWeights = append(rows.caseWeights, rows.Weights[row]*rows.cases/count)
+	}
+	if p := rows.family.Parameter; p != nil && p.Fitted {
+		inference.Nuisance = 1
 	}
 	rows.means, err = fit.Model.Predict(ctx, rows.X, rows.Offsets)
 	if err := x.Agree(err); err != nil {
@@ -118,7 +128,7 @@ func infer(ctx context.Context, data Data, o Options, fit Result, inference *Inf
 	if err := inference.measureFit(ctx, rows, o, fit.Objective); err != nil {
 		return nil, err
 	}
-	return inference, inference.measureErrors(ctx, c, rows.family)
+	return inference, inference.measureErrors(ctx, c, rows)
 }
 
 // checkInferable keeps the cost of the information matrix to that of a large fit.
@@ -140,7 +150,7 @@ func (i *Inference) measureFit(ctx context.Context, rows fitted, o Options, obje
 	if rows.family.Gaussian && 2*objective <= rows.roundingNoise() {
 		objective = 0 // or a useless feature could test as significant, one rounding error against another
 	}
-	n := i.Observations
+	n := rows.cases
 	i.Deviance = 2 * n * objective
 	law := rows.family.Likelihood
 	switch free := i.Freedom() > 0; {
@@ -171,11 +181,11 @@ func (i *Inference) measureFit(ctx context.Context, rows fitted, o Options, obje
 }
 
 // measureErrors takes the variances for one observation to the standard errors for all.
-func (i *Inference) measureErrors(ctx context.Context, c *covariance, f *family.Family) error {
+func (i *Inference) measureErrors(ctx context.Context, c *covariance, rows fitted) error {
 	plain, robust := c.deviations(ctx)
-	plainUnit, robustUnit := 1/i.Observations, 1/i.Observations
+	f, plainUnit, robustUnit := rows.family, 1/rows.cases, 1/rows.cases
 	if f.Likelihood.Dispersed {
-		plainUnit = i.Dispersion / i.Observations
+		plainUnit = i.Dispersion / rows.cases
 	}
 	if f.Gaussian {
 		robustUnit = 1 / i.Freedom()

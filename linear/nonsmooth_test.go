@@ -52,7 +52,7 @@ func plainElastic(m *Model, d Data, p Penalty, o Options) float64 {
 		case o.Family == Huber && r > o.Delta:
 			return o.Delta * (r - o.Delta/2)
 		}
-		return plainLoss(o.Family, z, y)
+		return plainLoss(m.Family, z, y)
 	})
 	for _, list := range m.Coef {
 		for j, w := range list {

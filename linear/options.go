@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/nadir/nadir/internal/family"
 	"github.com/nadir/nadir/internal/lists"
@@ -88,7 +89,33 @@ const (
 	Huber        Family = "huber"      // ½(z − y)² up to a residual of δ, and straight beyond; any number
 	SVM          Family = "svm"        // the squared hinge, max(0, 1 ∓ z)²; 0 or 1
 	LogLinear    Family = "log-linear" // as Poisson, for amounts that are never negative in training
+
+	// These minimise half their deviance.
+	NegativeBinomial Family = "negbin"  // mean exp(z), and variance μ + αμ², where α is estimated; counts
+	Gamma            Family = "gamma"   // mean exp(z); amounts above 0
+	Tweedie          Family = "tweedie" // mean exp(z), and variance in proportion to μ^1.5; amounts of 0 or more
+	Shares           Family = "shares"  // mean 1/(1 + exp(−z)); shares from 0 to 1, whose weights are their trials
 )
+
+// With gives a family its parameter: [Tweedie] a power from 1 to 2, or [NegativeBinomial] an α of 0 or more.
+// The result is a name such as "tweedie(1.2)".
+func (f Family) With(parameter float64) Family {
+	return Family(family.NameWith(string(f.Base()), parameter))
+}
+
+// Base undoes [Family.With].
+func (f Family) Base() Family {
+	base, _, _ := strings.Cut(string(f), "(")
+	return Family(base)
+}
+
+// Parameter returns the name and value of the family's parameter. The name is "" if it has none.
+func (f Family) Parameter() (name string, value float64) {
+	if p := family.Of(f).Parameter; p != nil {
+		return p.Name, p.Value
+	}
+	return "", 0
+}
 
 // Families lists them all.
 func Families() []Family {

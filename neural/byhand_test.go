@@ -114,6 +114,14 @@ func (b *byHand) loss(i int, scores []float64) float64 {
 		return math.Pow(max(0, 1-(2*y-1)*z), 2)
 	case b.Family == linear.Poisson || b.Family == linear.LogLinear:
 		return math.Exp(z) - y*z - y + y*math.Log(y)
+	case b.Family == linear.Gamma:
+		return y/math.Exp(z) - 1 - math.Log(y) + z
+	case b.Family == linear.Tweedie:
+		return 2 * math.Pow(math.Sqrt(y)-math.Exp(z/2), 2) / math.Exp(z/2)
+	case b.Family == linear.NegativeBinomial.With(0.5):
+		return y*(math.Log(y)-z) - (y+2)*math.Log((y+2)/(math.Exp(z)+2))
+	case b.Family == linear.Shares:
+		return math.Log1p(math.Exp(z)) - y*z + y*math.Log(y) + (1-y)*math.Log(1-y)
 	case b.Family == linear.Huber && math.Abs(z-y) > b.Delta:
 		return b.Delta * (math.Abs(z-y) - b.Delta/2)
 	default:

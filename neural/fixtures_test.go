@@ -37,6 +37,8 @@ func curved(name linear.Family, rows, cols int, seed uint64) linear.Data {
 			y[i] = math.Round(math.Tanh(2*product)) + 1
 		case family.Log:
 			y[i] = math.Round(5 * math.Exp(math.Tanh(product)))
+		case family.Share:
+			y[i] = 0.5 + 0.4*math.Tanh(product)
 		default:
 			y[i] = 1000 + 30*product
 		}
@@ -68,6 +70,9 @@ func eachKind(t *testing.T, test func(t *testing.T, o neural.Options)) {
 	t.Helper()
 	var kinds []neural.Options
 	for _, family := range linear.Families() {
+		if family == linear.NegativeBinomial {
+			family = family.With(0.5)
+		}
 		for _, activation := range neural.Activations() {
 			kinds = append(kinds, neural.Options{Family: family, Activation: activation, Hidden: []int{5, 4}})
 		}

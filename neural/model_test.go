@@ -28,12 +28,14 @@ func TestPredictions(t *testing.T) {
 			if data.Offsets != nil {
 				row[0] += data.Offsets[i]
 			}
-			switch z := row[0]; o.Family {
+			switch z := row[0]; o.Family.Base() {
 			case linear.Logistic:
 				row = []float64{1 / (1 + math.Exp(z)), 1 / (1 + math.Exp(-z))}
 			case linear.SVM:
 				row = []float64{-z, z}
-			case linear.Poisson, linear.LogLinear:
+			case linear.Shares:
+				row[0] = 1 / (1 + math.Exp(-z))
+			case linear.Poisson, linear.LogLinear, linear.NegativeBinomial, linear.Gamma, linear.Tweedie:
 				row[0] = math.Exp(z)
 			case linear.Softmax:
 				total := floats.LogSumExp(row)

@@ -16,6 +16,8 @@ var (
 	Weights      = Name{"Options.Weights", "--weights"}
 	Counts       = Name{"Options.Counts", "--counts"}
 	Offset       = Name{"Options.Offset", "--offset"}
+	Exposure     = Name{"Options.Exposure", "--exposure"}
+	Power        = Name{"Options.Power", "--power"}
 	ClassWeights = Name{"Options.ClassWeights", "--class-weights"}
 	Delta        = Name{"Options.Delta", "--delta"}
 	NoIntercept  = Name{"Options.NoIntercept", "--no-intercept"}

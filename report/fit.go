@@ -111,6 +111,12 @@ func (f Fit) addFacts(p *Page) {
 	default:
 		p.addFact("Features", english.Sprint(m.Encoding().Len()))
 	}
+	if parameter, value := m.Parameter(); parameter != "" {
+		p.addFact(wording.Capital(parameter), number(value, 4))
+	}
+	if m.Exposure() != "" {
+		p.addFact("Exposure", name(m.Exposure()))
+	}
 	switch classes := m.Classes(); len(classes) {
 	case 0:
 	case 2:
@@ -122,7 +128,7 @@ func (f Fit) addFacts(p *Page) {
 		units := lists.Map(n.Hidden(), func(size int) string { return english.Sprint(size) })
 		p.addFact("Hidden units", fmt.Sprintf("%s, %s", strings.Join(units, " → "), n.Activation))
 		if !neural.Reconstructs(n.Family) {
-			p.addFact("Loss", string(n.Family))
+			p.addFact("Loss", string(m.Family()))
 		}
 		if t.Sparsity != nil {
 			p.addFact("Sparsity", fmt.Sprintf("%s × %s", number(t.Sparsity.Weight, 3), strings.ToUpper(string(t.Sparsity.Kind))))
@@ -176,4 +182,12 @@ func (f Fit) addLearning(p *Page) {
 		}
 	}
 	p.add("Training", "", figure{Title: "Learning curve", Caption: strings.Join(captions, " "), Chart: chart.Draw()})
+}
+
+// kindOf returns a model's family, with its parameter.
+func kindOf(m *nadir.Model) *family.Family {
+	if name, value := m.Parameter(); name != "" {
+		return family.Of(m.Family().With(value))
+	}
+	return family.Of(m.Family())
 }

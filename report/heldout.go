@@ -39,7 +39,7 @@ func (f Fit) addHeldOut(ctx context.Context, p *Page) {
 		s.Figures = []figure{histogram(h.Values, "Reconstruction errors", "Root mean squared error of a row's scaled features",
 			" Rows far to the right are unlike those it learned from.")}
 	case m.Classes() == nil:
-		r := newResiduals(h.Values, h.Y, name(m.Target()), family.Of(m.Family()).Likelihood)
+		r := newResiduals(h.Values, h.Y, name(m.Target()), kindOf(m).Likelihood)
 		if len(r.residual) > 0 {
 			s.Figures = []figure{r.observedPlot(), r.residualPlot(), r.histogram()}
 		}

@@ -142,6 +142,19 @@ func (p Predictions) amounts() []float64 {
 	return amounts
 }
 
+// WithValues returns the predictions with their Values, which it works out if they have only Logs.
+func (p Predictions) WithValues() Predictions {
+	switch {
+	case p.Values != nil || p.Logs == nil:
+	case p.width() == 1:
+		p.Values = p.amounts()
+	default:
+		p.Values = slices.Clone(p.Logs)
+		kernel.Softmax(kernel.Wrap(len(p.Y), p.width(), p.Values), make([]float64, len(p.Y)))
+	}
+	return p
+}
+
 // tiny stands in for a prediction that has rounded to zero, if its logarithm is not given.
 const tiny = 1e-300
 

@@ -108,7 +108,7 @@ func nameScore(m *nadir.Model) string {
 		return m.Target()
 	case family.Log:
 		return "log " + m.Target()
-	case family.Logit:
+	case family.Logit, family.Share:
 		return "the log odds"
 	default:
 		return "the scores"

@@ -53,7 +53,7 @@ model.json that is not a model of the same target is kept under another name.
 With --hidden the model is a network, and --model autoencoder needs no target.
 Both train with Adam until held-out rows stop improving, and prove nothing.`
 	command.Example = `  nadir fit penguins.csv --target species
-  nadir fit claims.csv --target count --model poisson --offset log_years --penalty none
+  nadir fit claims.csv --target count --model poisson --exposure years --penalty none
   nadir fit train.svm --l2 1e-4 -o spam.json
   nadir fit genes.csv --target outcome --penalty l1 --rule 1se --path path.csv
   nadir fit images.npy --labels digits.npy --model softmax --hidden 256
@@ -200,6 +200,10 @@ type summary struct {
 	Model   linear.Family `json:"model"`
 	L1      float64       `json:"l1"`
 	Network *shape        `json:"network,omitempty"`
+	// A family has one of these at most.
+	Power      *float64 `json:"power,omitempty"`
+	Dispersion *float64 `json:"dispersion,omitempty"`
+	Exposure   string   `json:"exposure,omitempty"`
 	nadir.Training
 	HeldOut map[validate.Metric]*float64 `json:"held_out,omitempty"`
 }
@@ -209,5 +213,10 @@ func summarize(model *nadir.Model) summary {
 	for metric, score := range t.HeldOut() {
 		heldOut[metric] = orNull(score.Mean)
 	}
-	return summary{Model: model.Family(), L1: t.L1, Network: shapeOf(model), Training: t, HeldOut: heldOut}
+	name, value := model.Parameter()
+	parameters := map[string]*float64{name: &value}
+	return summary{
+		Model: model.Family(), L1: t.L1, Network: shapeOf(model), Training: t, HeldOut: heldOut,
+		Power: parameters["power"], Dispersion: parameters["dispersion"], Exposure: model.Exposure(),
+	}
 }

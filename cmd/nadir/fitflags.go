@@ -41,6 +41,7 @@ func (f *fitFlags) add(command *cobra.Command) {
 	flags.StringVar((*string)(&o.Model), "model", "",
 		"`NAME`: "+lists.Join(linear.Families())+", autoencoder or rica (default: by the target)")
 	flags.Float64Var(&o.Delta, "delta", 0, "the residual `D` at which huber turns straight (default: by a robust scale)")
+	flags.Float64Var(&o.Power, "power", 0, "the power `P` of the mean that tweedie's variance follows, from 1 to 2 (default 1.5)")
 
 	flags.IntSliceVar(&o.Hidden, "hidden", nil, "make it a network, with hidden layers of `N,M` units")
 	flags.StringVar((*string)(&o.Activation), "activation", "", "the hidden layers' `NAME`: relu (default), tanh or sigmoid")
@@ -55,6 +56,7 @@ func (f *fitFlags) add(command *cobra.Command) {
 	flags.StringVar(&o.Counts, "counts", "", "a column `COL` that says how many cases each row stands for")
 	flags.StringSliceVar(&f.classWeights, "class-weights", nil, "`balanced`, or a weight for some classes, as in yes=5")
 	flags.StringVar(&o.Offset, "offset", "", "a column `COL` added to the score as it is")
+	flags.StringVar(&o.Exposure, "exposure", "", "a column `COL`, such as time at risk, that multiplies the prediction under a log link")
 	f.input.addFlags(command, true)
 
 	flags.Float64Var(&f.penalty.l2, "l2", 0, "a fixed L2 `PENALTY`, instead of cross-validating")

@@ -88,7 +88,13 @@ func describeColumn(d table.Decision, imputing bool) (treatment, name string) {
 
 // describeModel names the model and its penalty or its terms, and gives its cross-validated scores.
 func describeModel(p *page, m *nadir.Model, effects []effect.Effect) {
-	t, classes := m.Training(), m.Classes()
+	t, classes, target := m.Training(), m.Classes(), m.Target()
+	if m.Exposure() != "" {
+		target += " in proportion to " + m.Exposure()
+	}
+	if parameter, value := m.Parameter(); parameter != "" {
+		target += ", with " + parameter + " " + fourDigits(value)
+	}
 	switch kind := family.Of(m.Family()); {
 	case neural.Reconstructs(m.Family()):
 		p.linef("Model: %s", m.Family())
@@ -99,7 +105,7 @@ func describeModel(p *page, m *nadir.Model, effects []effect.Effect) {
 	case kind.Link == family.Multinomial:
 		p.linef("Model: %s, for the %d classes of %s", m.Family(), len(classes), m.Target())
 	default:
-		p.linef("Model: %s, for %s", m.Family(), m.Target())
+		p.linef("Model: %s, for %s", m.Family(), target)
 	}
 	var weights []string
 	for k, weight := range t.ClassWeights {

@@ -75,6 +75,9 @@ func describeLikelihood(p *page, m *nadir.Model, t nadir.Wald) {
 	} else {
 		p.linef("Deviance %.2f on %.10g degrees of freedom", i.Deviance, i.Freedom())
 	}
+	if kind.Likelihood.Dispersed && !kind.Gaussian {
+		p.linef("Dispersion %s, from Pearson's residuals", fourDigits(i.Dispersion))
+	}
 	if i.LogLikelihood == nil && i.Deviance == 0 {
 		p.line("The fit is exact but for rounding, so there is no noise to test against.")
 	}

@@ -26,10 +26,19 @@ func (s *Set) learnTarget() (err error) {
 	name := s.Columns.Target
 	target, _ := s.Table.Find(name) // the rows were selected by it
 	if s.Family == "" {
-		s.Family, err = s.chooseFamily(target)
+		if s.Family, err = s.chooseFamily(target); err != nil {
+			return err
+		}
 	}
-	if err != nil || !s.Family.Classifies() {
-		return err
+	if s.Family == linear.Logistic && s.holdsShares(target) {
+		s.Family = linear.Shares
+	}
+	if s.Columns.Exposure && s.Kind().Link != family.Log {
+		return option.Errorf("%s needs a log link, as in poisson, negbin, gamma, tweedie and log-linear, and this model is %s; "+
+			"to add a column to its score, use %s", option.Exposure, s.Family.Base(), option.Offset)
+	}
+	if !s.Family.Classifies() {
+		return s.checkDomain(target)
 	}
 	s.Classes = target.Classes()
 	const mostProbabilities = 1e9 // a softmax fit holds one for every row and class
@@ -45,6 +54,29 @@ func (s *Set) learnTarget() (err error) {
 		return fmt.Errorf("%d rows times %d classes is past the limit of %g", s.Share.Rows, count, mostProbabilities)
 	}
 	return nil
+}
+
+// holdsShares reports whether a logistic model's target is shares, and not classes. It must have a fraction,
+// and more than two values unless there are counts of trials.
+func (s *Set) holdsShares(target table.Column) bool {
+	if numeric, doubt := target.Numeric(); !numeric || doubt != nil {
+		return false
+	}
+	values, _ := target.Floats() // any error comes again when the rows are encoded
+	outside := family.Of(linear.Shares).Domain.Excludes
+	return s.anyOf(values, isFraction) && (s.Columns.Counts != "" && !s.anyOf(values, outside) || len(target.Classes()) > 2)
+}
+
+// checkDomain refuses a target that the family cannot be fitted to, and names one that could.
+func (s *Set) checkDomain(target table.Column) error {
+	y, err := target.Floats()
+	domain := s.Kind().Fits()
+	row := slices.IndexFunc(y, domain.Excludes)
+	if row < 0 {
+		return err
+	}
+	return option.Errorf("%s, column %s: %s cannot be %s; %s %s would take it",
+		s.Table.Where(row), target.Name(), domain.Noun, target.Text(row), option.Model, domain.Taker(y))
 }
 
 func errOneValue(target table.Column) error {
@@ -72,6 +104,12 @@ func (s *Set) chooseNumericFamily(target table.Column) (linear.Family, error) {
 		return "", err
 	}
 	whole := !s.anyOf(values, isFraction)
+	switch {
+	case s.Columns.Exposure && whole:
+		return linear.Poisson, nil
+	case s.Columns.Exposure:
+		return linear.LogLinear, nil
+	}
 	values = sortedSet(values)
 	if !whole { // then it matters only whether there are more than two
 		values = values[:min(len(values), 3)]
@@ -158,14 +196,14 @@ func (s *Set) WeighClasses(given map[string]float64, balanced bool) error {
 	return nil
 }
 
-// Strata returns the stratum of each row: its class or, under a log link, whether its target is above zero.
+// Strata returns the stratum of each row: its class or, for counts and shares, whether its target is above zero.
 func (s *Set) Strata() []int { return lists.Map(s.Data.Y, s.stratum()) }
 
 func (s *Schema) stratum() func(y float64) int {
 	switch link := s.Kind().Link; {
 	case link.Classifies():
 		return func(y float64) int { return int(y) }
-	case link == family.Log:
+	case link == family.Log || link == family.Share:
 		return func(y float64) int { return int(kernel.Bit(y > 0)) }
 	default:
 		return func(float64) int { return 0 }

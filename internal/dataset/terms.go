@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/additive"
+	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table"
 )
@@ -73,4 +74,13 @@ func (s *Schema) Texts() (names []string) {
 		}
 	}
 	return names
+}
+
+// Observations returns how many the rows are worth to a search for terms: their cases, unless they are shares. The
+// trials behind those already show in how little noise they have.
+func (s *Set) Observations() float64 {
+	if s.Family == linear.Shares {
+		return float64(s.Share.Total)
+	}
+	return s.Cases()
 }

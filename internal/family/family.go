@@ -3,8 +3,12 @@
 package family
 
 import (
+	"cmp"
 	"math"
+	"slices"
+	"strings"
 
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/validate"
 )
 
@@ -14,6 +18,10 @@ var All = []*Family{
 	&softmax,
 	&squares,
 	&poisson,
+	&negbin,
+	&gamma,
+	&tweedie,
+	&binomial,
 	&huber,
 	&hinge,
 	&loglinear,
@@ -21,10 +29,14 @@ var All = []*Family{
 
 // A Family is a kind of model. It is never changed.
 type Family struct {
-	Name   string // in options and model files
+	Name   string // in options and model files; see [Parameter]
 	Title  string // of a report
 	Domain Domain
 	Link   Link
+	// Trains is the part of the Domain that it can be fitted to, if that is not all.
+	Trains *Domain
+	// Parameter is nil unless the loss has one.
+	Parameter *Parameter
 	// NewLoss returns the loss on targets that are in the domain.
 	NewLoss func(Targets, Params) (Loss, error)
 	// HasDelta says that the loss reads [Params.Delta].
@@ -54,18 +66,29 @@ var none = Family{Domain: reals}
 
 // Of returns the family of that name. If there is none, the result has no link, loss or metrics.
 func Of[Name ~string](name Name) *Family {
+	base, _, given := strings.Cut(string(name), "(")
 	for _, f := range All {
-		if f.Name == string(name) {
+		switch {
+		case f.Name != base:
+		case given:
+			return f.parse(string(name))
+		default:
 			return f
 		}
 	}
 	return &none
 }
 
+// Fits returns the targets that the family can be fitted to.
+func (f *Family) Fits() *Domain { return cmp.Or(f.Trains, &f.Domain) }
+
 // Predictions puts scores, from [Link.LayOut], beside the truth.
 func (f *Family) Predictions(scores, y, weights []float64) validate.Predictions {
 	if f.Link.Logarithmic() {
 		return validate.Predictions{Logs: scores, Y: y, Weights: weights, UnitDeviance: f.Deviance}
+	}
+	if f.Link == Share {
+		return validate.Predictions{Logs: lists.Map(scores, logSigmoid), Y: y, Weights: weights, UnitDeviance: f.Deviance}
 	}
 	return validate.Predictions{Values: scores, Y: y, Weights: weights}
 }
@@ -76,6 +99,8 @@ type Domain struct {
 	Whole       bool
 	// For errors, Rule states the domain, and Noun names one target if they are numbers.
 	Rule, Noun string
+	// Wider names the family to suggest for a target outside it.
+	Wider string
 }
 
 var reals = Domain{Least: math.Inf(-1), Most: math.Inf(1)}
@@ -85,10 +110,19 @@ func (d *Domain) Excludes(y float64) bool {
 	return y < d.Least || y > d.Most || d.Whole && y != math.Trunc(y)
 }
 
+// Taker names the nearest wider family that takes all the targets, or returns "".
+func (d *Domain) Taker(y []float64) string {
+	if wider := &Of(d.Wider).Domain; slices.ContainsFunc(y, wider.Excludes) {
+		return wider.Taker(y)
+	}
+	return d.Wider
+}
+
 // A Likelihood is what standard errors and tests need to know of a family whose loss is half its deviance.
 type Likelihood struct {
 	// Log returns the log-likelihood of so many cases, given their mean loss.
 	// It is nil if that is just the loss, as it is for classes, which a perfect fit is certain of.
+	// It returns NaN if the law has no density in closed form.
 	Log func(t Targets, cases, loss float64) float64
 	// Variance is that of a number with this mean, up to the dispersion, and Deviation is its root in words.
 	// It is nil for classes, and if it does not depend on the mean.
@@ -96,6 +130,8 @@ type Likelihood struct {
 	Deviation string
 	// Dispersed says that the dispersion is estimated, so that tests are t and F. Otherwise it is 1.
 	Dispersed bool
+	// Trials says that a row is one observation, the mean of as many trials as it has cases.
+	Trials bool
 	// Law names the distribution, if its targets can vary more than it allows.
 	Law string
 	// Ratio names the exponential of a coefficient, if that has a meaning.

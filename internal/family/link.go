@@ -1,6 +1,7 @@
 package family
 
 import (
+	"math"
 	"slices"
 
 	"github.com/nadir/nadir/internal/kernel"
@@ -16,6 +17,7 @@ const (
 	Logit                       // z is the log odds of the second of two classes
 	Multinomial                 // each class has an output, and their softmax is the probabilities
 	Margin                      // z is above zero for the second of two classes, and there are no probabilities
+	Share                       // the mean is 1/(1 + exp(−z))
 )
 
 // Binary reports whether one output stands for two classes.
@@ -53,9 +55,16 @@ func (l Link) Invert(scores []float64, width int) (overflow int) {
 	case l == Log:
 		kernel.Exp(scores, scores)
 		return slices.IndexFunc(scores, kernel.NotFinite)
+	case l == Share:
+		for i, z := range scores {
+			scores[i] = math.Exp(logSigmoid(z))
+		}
 	case l.Probabilities():
 		rows := len(scores) / width
 		kernel.Softmax(kernel.Wrap(rows, width, scores), make([]float64, rows))
 	}
 	return -1
 }
+
+// logSigmoid is the logarithm of 1/(1 + exp(−z)).
+func logSigmoid(z float64) float64 { return min(z, 0) - math.Log1p(math.Exp(-math.Abs(z))) }

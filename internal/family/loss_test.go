@@ -62,7 +62,8 @@ func near(t *testing.T, what string, got, want, tol float64) {
 }
 
 func TestEveryFamilyHasTheDerivativesOfItsLoss(t *testing.T) {
-	for _, f := range All {
+	members := []*Family{Of("tweedie(1)"), Of("tweedie(1.000001)"), Of("tweedie(1.9)"), Of("tweedie(2)"), Of("negbin(0.7)"), Of("negbin(1e-09)")}
+	for _, f := range append(members, All...) {
 		t.Run(f.Name, func(t *testing.T) {
 			rng := rand.New(rand.NewPCG(5, 6))
 			rows := someRows(f, rng)
@@ -133,5 +134,13 @@ func TestPoissonsFastLossIsItsScalarLoss(t *testing.T) {
 		byDefault := p.Score(validate.Deviance)[validate.Deviance]
 		p.UnitDeviance = poissonScalar.deviance
 		near(t, "deviance", p.Score(validate.Deviance)[validate.Deviance], byDefault, 1e-12)
+	}
+}
+
+func TestANameWithABadParameterIsNoFamily(t *testing.T) {
+	for _, name := range []string{"tweedie(3)", "tweedie(NaN)", "tweedie(1.5", "tweedie()", "negbin(-1)", "poisson(1)", "(1)"} {
+		if Of(name).NewLoss != nil {
+			t.Errorf("%s was taken", name)
+		}
 	}
 }

@@ -11,11 +11,11 @@ import (
 
 var poisson = Family{
 	Name: "poisson", Title: "Poisson regression", Link: Log, NewLoss: newPoisson,
-	Domain:      Domain{Most: math.Inf(1), Rule: "Poisson counts cannot be negative", Noun: "a Poisson count"},
+	Domain:      Domain{Most: math.Inf(1), Rule: "Poisson counts cannot be negative", Noun: "a Poisson count", Wider: "linear"},
 	Metrics:     []validate.Metric{validate.Deviance, validate.MSE, validate.RMSE, validate.MAE, validate.R2},
 	FoldMetrics: []validate.Metric{validate.Deviance, validate.MAE},
 	Likelihood: &Likelihood{
-		Log: poissonLikelihood, Variance: poissonVariance, Deviation: "√predicted",
+		Log: poissonLikelihood, Variance: func(mean float64) float64 { return mean }, Deviation: "√predicted",
 		Law: "Poisson's law", Ratio: "rate ratio",
 	},
 }
@@ -39,16 +39,13 @@ func poissonAt(mean, y, excess float64) (value, slope float64) {
 	return slope - y*excess, slope
 }
 
-func poissonVariance(mean float64) float64 { return mean }
-
 func poissonLikelihood(t Targets, cases, loss float64) float64 {
 	saturated := t.Sum(func(row int) float64 {
 		y := t.Y[row]
 		if y == 0 {
 			return 0
 		}
-		logFactorial, _ := math.Lgamma(y + 1)
-		return t.Weights[row] * (y*math.Log(y) - y - logFactorial)
+		return t.Weights[row] * (y*math.Log(y) - y - logGamma(y+1))
 	})
 	return -cases*loss + cases*saturated
 }
@@ -60,7 +57,7 @@ type poissonLoss struct {
 }
 
 func newPoisson(t Targets, _ Params) (Loss, error) {
-	plain, err := poissonScalar.newLoss(t, poissonVariance)
+	plain, err := poissonScalar.newLoss(t)
 	if err != nil {
 		return nil, err
 	}

@@ -8,12 +8,14 @@ import (
 	"github.com/nadir/nadir/internal/kernel"
 )
 
-// A scalar defines a smooth loss with one output and the [Log] link.
+// A scalar defines a smooth loss with one output, whose mean is never negative.
 type scalar struct {
 	// at returns half a row's deviance at the score z, and its first two derivatives in z.
 	at func(z, y float64) (value, slope, curvature float64)
 	// growth bounds ℓ‴/ℓ″ from below and above. The proof of the gap rests on it.
 	growth [2]float64
+	// capped says that the mean is never above 1, either.
+	capped bool
 }
 
 func (s scalar) deviance(z, y float64) float64 {
@@ -27,20 +29,25 @@ type scalarLoss struct {
 	scalar
 }
 
-// newLoss needs the variance of a target with a given mean.
-func (s scalar) newLoss(t Targets, variance func(mean float64) float64) (*scalarLoss, error) {
+// newLoss returns the loss under the [Log] link.
+func (s scalar) newLoss(t Targets) (*scalarLoss, error) {
 	mean := t.mean(t.Y)
 	if !(mean > 0) {
-		return nil, errors.New("every count is zero, so the intercept has no best value")
+		return nil, errors.New("every target is zero, so the intercept has no best value")
 	}
-	intercept := math.Log(mean) - t.logMeanExposure()
-	base := Baseline{Intercept: []float64{intercept}, Curvature: mean * (mean / variance(mean))}
+	return s.startAt(t, mean, math.Log(mean), t.logMeanExposure()), nil
+}
+
+// startAt returns the loss, given the mean target, the score that predicts it, and a typical offset.
+func (s scalar) startAt(t Targets, mean, score, offset float64) *scalarLoss {
+	base := Baseline{Intercept: []float64{score - offset}}
+	_, _, base.Curvature = s.at(score, mean)
 	base.Loss = t.Sum(func(i int) float64 {
-		value, _, _ := s.at(intercept+t.offset(i), t.Y[i])
+		value, _, _ := s.at(score-offset+t.offset(i), t.Y[i])
 		return t.Weights[i] * value
 	})
 	base.Size = base.Loss + base.Curvature
-	return &scalarLoss{common{t, base}, s}, nil
+	return &scalarLoss{common{t, base}, s}
 }
 
 func (t *Targets) logMeanExposure() float64 {
@@ -81,12 +88,12 @@ func (l *scalarLoss) Curvature(b design.Batch, state design.Mat) {
 	kernel.Times(b.Z.Data, weights, state.Data)
 }
 
-// Flatten looks at targets of zero, whose loss alone falls for ever.
+// Flatten looks at targets that are at a limit of the mean, whose loss alone falls for ever.
 func (l *scalarLoss) Flatten(b design.Batch, state design.Mat, certain float64) (zeros int) {
 	y, _ := l.Of(b)
 	for i, curvature := range state.Data {
 		state.Data[i] = 1
-		if y[i] == 0 && curvature < certain*l.base.Curvature {
+		if (y[i] == 0 || l.capped && y[i] == 1) && curvature < certain*l.base.Curvature {
 			state.Data[i] = 0
 			zeros++
 		}

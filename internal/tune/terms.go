@@ -47,7 +47,7 @@ func SearchTerms(ctx context.Context, splitter *holdout.Splitter, folds int, o a
 	if err != nil {
 		return Terms{}, err
 	}
-	if set.Kind().Link == family.Log { // under which zeros alone have no best intercept
+	if link := set.Kind().Link; link == family.Log || link == family.Share { // under which zeros alone have no best intercept
 		splits = lists.Filter(splits, func(split validate.Split) bool { return slices.Contains(set.StrataOf(split.Train), 1) })
 	}
 	rows, release, err := reserveSample(ctx, set, splits)
@@ -70,7 +70,7 @@ func SearchTerms(ctx context.Context, splitter *holdout.Splitter, folds int, o a
 		report(stage)
 		set.Count(nil) // every rank makes the same search alone, and only a sum tells it of another's interruption
 	}
-	best, err := searchSample(ctx, set, sample, splits, set.Cases()-float64(splitter.Repeats), o)
+	best, err := searchSample(ctx, set, sample, splits, set.Observations()-float64(splitter.Repeats), o)
 	// Rows tell less than their number if those of a group are alike, or a few have most of the weight.
 	// Held-out rows show by how much.
 	const fewer, gain = 4, 1e-3

@@ -38,7 +38,7 @@ func New(saved dataset.Predictor, from, to *dataset.Schema, toNetwork bool) (*St
 	switch network, isNetwork := saved.(*neural.Model); {
 	case saved == nil:
 		return nil, errors.New("the model to start from is empty")
-	case family != to.Family:
+	case family.Base() != to.Family.Base():
 		return nil, fmt.Errorf("the model to start from is %s, and this one is %s", from.Family, to.Family)
 	case toNetwork && !isNetwork:
 		return nil, errors.New("the model to start from has no hidden layers, and this one is a network")
