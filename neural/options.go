@@ -128,7 +128,7 @@ func checkKind(family linear.Family, activation Activation) error {
 		return fmt.Errorf("reconstruction ICA is linear, and cannot have the activation %q", activation)
 	case Reconstructs(family):
 		return nil
-	case !slices.Contains(linear.Families(), family):
+	case !slices.Contains(linear.Families(), family.Base()):
 		return fmt.Errorf("there is no model %q; there are %v", family, append(linear.Families(), Autoencoder, ICA))
 	case !slices.Contains(Activations(), activation):
 		return fmt.Errorf("there is no activation %q; there are %v", activation, Activations())
@@ -177,7 +177,7 @@ func (o Options) checkShape(s shape) error {
 	switch err := m.Validate(); {
 	case err != nil:
 		return fmt.Errorf("the model to start from: %w", err)
-	case m.Family != o.Family || m.Activation != o.Activation:
+	case m.Family.Base() != o.Family.Base() || m.Activation != o.Activation:
 		return fmt.Errorf("the model to start from is %s with %s units, and this one is %s with %s units",
 			m.Family, m.Activation, o.Family, o.Activation)
 	case !slices.Equal(m.shape().sizes, s.sizes):
