@@ -6,6 +6,7 @@ import (
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 type limitKey struct{}
@@ -35,23 +36,84 @@ func Parallel(ctx context.Context, n int, task func(i int)) {
 	}
 	j := &job{size: int64(n), task: task}
 	j.unfinished.Add(n)
-	busy, limited := ctx.Value(limitKey{}).(chan struct{})
+	j.busy, _ = ctx.Value(limitKey{}).(chan struct{})
 	for range min(n, runtime.GOMAXPROCS(0)) - 1 {
-		if limited && !reserve(busy) {
+		if j.busy != nil && !reserve(j.busy) {
 			break
 		}
-		go func() {
-			debug.SetPanicOnFault(true)
-			if j.work(); limited {
-				<-busy
-			}
-		}()
+		if claimHelper() {
+			offers <- j
+		} else {
+			go help(j)
+		}
 	}
 	j.work()
+	poll(func() bool { return j.finished.Load() == j.size })
 	j.unfinished.Wait()
 	if failure := j.failure.Load(); failure != nil {
 		panic(*failure)
 	}
+}
+
+// Waking a thread can take as long as a short job, so a helper that has done one stays awake a moment for the next.
+var (
+	idleHelpers atomic.Int64 // those awake that no job has claimed
+	offers      = make(chan *job, 1024)
+)
+
+// help works on a job, and then on any that follow soon.
+func help(j *job) {
+	debug.SetPanicOnFault(true)
+	for {
+		j.work()
+		if j.busy != nil {
+			<-j.busy
+		}
+		if j = nextOffer(); j == nil {
+			return
+		}
+	}
+}
+
+// nextOffer waits a moment for a job, and returns nil if none comes.
+func nextOffer() (j *job) {
+	if idleHelpers.Load() >= int64(runtime.GOMAXPROCS(0))-1 {
+		return nil
+	}
+	idleHelpers.Add(1)
+	offered := func() bool {
+		select {
+		case j = <-offers:
+			return true
+		default:
+			return false
+		}
+	}
+	if poll(offered) || claimHelper() { // a helper leaves by claiming itself
+		return j
+	}
+	return <-offers // it has just been claimed
+}
+
+// claimHelper takes one from the idle helpers, if there are any.
+func claimHelper() bool {
+	for n := idleHelpers.Load(); n > 0; n = idleHelpers.Load() {
+		if idleHelpers.CompareAndSwap(n, n-1) {
+			return true
+		}
+	}
+	return false
+}
+
+// poll waits for a condition, for about as long as it takes to sleep and be woken. It reports whether the condition held.
+func poll(holds func() bool) bool {
+	const patience = 200 * time.Microsecond
+	for start := time.Now(); !holds(); runtime.Gosched() {
+		if time.Since(start) > patience {
+			return false
+		}
+	}
+	return true
 }
 
 // reserve takes a place among the busy goroutines, if one is free.
@@ -85,7 +147,9 @@ func Divide(ctx context.Context, n, values int, work func(from, to int)) {
 type job struct {
 	size       int64
 	task       func(i int)
+	busy       chan struct{} // of [WithThreads], or nil
 	next       atomic.Int64
+	finished   atomic.Int64
 	unfinished sync.WaitGroup
 	failure    atomic.Pointer[any]
 }
@@ -103,6 +167,7 @@ func (j *job) run(i int) {
 			j.failure.CompareAndSwap(nil, &failure)
 		}
 		j.unfinished.Done()
+		j.finished.Add(1)
 	}()
 	if j.failure.Load() == nil {
 		j.task(i)

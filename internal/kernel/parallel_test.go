@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"sync/atomic"
 	"testing"
+	"time"
 )
 
 func TestParallelRunsEachTaskOnce(t *testing.T) {
@@ -57,5 +58,23 @@ func TestNestedLoopsShareOneLimitOnThreads(t *testing.T) {
 		if tooMany.Load() > 0 || done.Load() != 16*16 {
 			t.Errorf("with %d threads, %d tasks ran, %d of them past the limit", threads, done.Load(), tooMany.Load())
 		}
+	}
+}
+
+func TestEveryJobGetsAHelperWhetherOrNotOneIsWaiting(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(3))
+	for pause := range 100 { // on either side of a helper's patience
+		var begun atomic.Int32
+		Parallel(t.Context(), 3, func(int) {
+			for begun.Add(1); begun.Load() < 3; { // it ends only if three goroutines take part
+				runtime.Gosched()
+			}
+		})
+		for start := time.Now(); time.Since(start) < time.Duration(4*pause)*time.Microsecond; {
+			runtime.Gosched()
+		}
+	}
+	for idleHelpers.Load() > 0 {
+		runtime.Gosched()
 	}
 }
