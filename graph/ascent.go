@@ -1,9 +1,9 @@
 package graph
 
 import (
-	"cmp"
 	"context"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"sort"
 
@@ -19,38 +19,37 @@ type ascent struct {
 	w           kernel.Mat[float64]
 	regressions []regression
 	// change is the squared length of the last sweep's move, over the number of variables. It estimates what the sweep gained.
-	change float64
+	change   float64
+	previous float64 // the change of the sweep before
 
+	slack     float64 // the error allowed in a regression, relative to the last sweep's move
 	leastUnit float64
-	fitted    []float64 // Wβ
-	entering  []int
-}
-
-// A regression predicts one variable from a few others.
-type regression struct {
-	on        []int
-	beta      []float64
-	precision float64 // 1 over the residual variance
+	order     []int // of the rows in the next sweep
+	batch     int   // how many rows to regress at once
+	fitters   []*fitter
 }
 
 // newAscent starts from a feasible w, which it keeps, and from regressions on nothing.
+// Its first sweep is shuffled, since it knows no neighbours yet and they often stand together.
 func (p *problem) newAscent(w kernel.Mat[float64]) *ascent {
 	return &ascent{
 		problem: p, w: w, regressions: slices.Repeat([]regression{{precision: 1}}, p.size()), change: 1,
-		leastUnit: slices.Min(p.unit), fitted: make([]float64, p.size()),
+		leastUnit: slices.Min(p.unit), order: rand.New(rand.NewPCG(0, 0)).Perm(p.size()), batch: 2, slack: 0.05,
 	}
 }
 
 // warmAscent starts from the solution under a larger penalty, for some of its variables.
 // As the penalty falls components only merge, and W stays feasible if it moves towards S in proportion.
-func (p *problem) warmAscent(from *solution, members []int) *ascent {
-	a, share := p.newAscent(kernel.NewMat[float64](p.size(), p.size())), p.l1/from.l1
+func (p *problem) warmAscent(ctx context.Context, from *solution, members []int) *ascent {
+	a, share := p.newAscent(newSquare(p.size())), p.l1/from.l1
+	slices.Sort(a.order)
 	for _, c := range from.components {
 		if _, within := slices.BinarySearch(members, c.members[0]); !within {
 			continue
 		}
 		places := lists.Map(c.members, func(i int) int { return sort.SearchInts(members, i) })
-		for row, i := range places {
+		eachRow(ctx, len(places), func(row int) {
+			i := places[row]
 			w, r := a.w.Row(i), &a.regressions[i]
 			kernel.Axpy(1-share, p.s.Row(i), w)
 			for col, value := range c.w.Row(row) {
@@ -65,111 +64,127 @@ func (p *problem) warmAscent(from *solution, members []int) *ascent {
 				}
 			}
 			kernel.Scale(1/r.precision, r.beta)
-		}
+		})
 	}
 	return a
 }
 
 // sweep replaces every row once.
+//
+// The regressions of a batch of rows are solved at once, against the same W. Replacing one row leaves another's
+// regression solved if the two variables are not neighbours, so the outcome is that of taking the rows in turn.
+// A row that turns out to have a neighbour before it in its batch waits for a later one.
 func (a *ascent) sweep(ctx context.Context) {
-	accuracy := math.Sqrt(min(a.change, 1)) / 100
-	a.change = 0
-	for i := 0; i < a.size() && ctx.Err() == nil; i++ {
-		a.regress(ctx, i, accuracy)
-		a.replaceRow(i)
+	const largestBatch, fewestShared = 32, 200 // rows; with fewer variables than that, sharing a batch out costs more than it saves
+	if a.size() < fewestShared {
+		ctx = kernel.WithThreads(ctx, 1)
 	}
-}
-
-// regress solves variable i's lasso on a working set, which it grows until no other variable would enter.
-func (a *ascent) regress(ctx context.Context, i int, accuracy float64) {
-	const rounds = 50
-	r, leastPenalty := &a.regressions[i], a.l1*a.unit[i]*a.leastUnit
-	for round := 1; ; round++ {
-		// An error as large as the residual variance, or as the least penalty, could leave W indefinite.
-		tol := max(accuracy*min(1/r.precision, leastPenalty), 4*epsilon)
-		a.solveWorkingSet(ctx, i, tol)
-		clear(a.fitted)
-		for k, j := range r.on {
-			kernel.Axpy(r.beta[k], a.w.Row(j), a.fitted)
-		}
-		if round == rounds || ctx.Err() != nil || !a.grow(i, tol) {
-			return
+	accuracy := math.Sqrt(min(a.change, 1)) * a.slack
+	a.previous, a.change = a.change, 0
+	waiting := a.order
+	a.order = lists.UpTo(a.size())
+	for len(waiting) > 0 && ctx.Err() == nil {
+		batch := a.nextBatch(waiting)
+		kernel.Parallel(ctx, len(batch), func(k int) { batch[k].regress(ctx, accuracy) })
+		late := a.replaceRows(ctx, batch)
+		waiting = waiting[len(batch)-len(late):]
+		copy(waiting, late)
+		if len(late) == 0 {
+			a.batch = min(len(batch)+2, largestBatch)
+		} else if 4*len(late) > len(batch) {
+			a.batch = max(a.batch/4*2, 2)
 		}
 	}
+	if a.previous < 1 && a.change > a.previous/2 || a.change > 10 { // the regressions' errors may be what holds it back
+		a.slack = 0.01
+	}
 }
 
-func (a *ascent) solveWorkingSet(ctx context.Context, i int, tol float64) {
-	r := &a.regressions[i]
-	m := len(r.on)
-	buffer, release := borrow(m * (m + 2))
-	defer release()
-	l := lasso{a: kernel.Wrap(m, m, buffer[2*m:]), beta: r.beta, penalty: buffer[:m], residual: buffer[m : 2*m]}
-	gather(l.a, a.w, r.on)
-	for k, j := range r.on {
-		l.penalty[k], l.residual[k] = a.penalty(i, j), a.s.Row(i)[j]-kernel.Dot(l.a.Row(k), r.beta)
+// sweepsTo estimates the sweeps that would bring the change down to goal, at the last one's rate.
+func (a *ascent) sweepsTo(goal float64) float64 {
+	if !(0 < a.change && a.change < a.previous) {
+		return math.Inf(1)
 	}
-	l.solve(ctx, tol)
+	return math.Log(goal/a.change) / math.Log(a.change/a.previous)
+}
 
-	kept := 0
-	for k, beta := range r.beta {
-		if beta != 0 {
-			r.on[kept], r.beta[kept] = r.on[k], beta
-			kept++
+// nextBatch moves to the front some waiting rows whose variables are not known to be neighbours, and gives each a fitter.
+func (a *ascent) nextBatch(waiting []int) []*fitter {
+	size, taken, near := 0, make([]bool, a.size()), make([]bool, a.size())
+	for k := 0; k < min(len(waiting), 8*a.batch) && size < a.batch; k++ {
+		i, r := waiting[k], &a.regressions[waiting[k]]
+		if near[i] || slices.ContainsFunc(r.on, func(j int) bool { return taken[j] }) {
+			continue
+		}
+		for _, j := range r.on {
+			near[j] = true
+		}
+		copy(waiting[size+1:k+1], waiting[size:k])
+		waiting[size], taken[i] = i, true
+		if size == len(a.fitters) {
+			a.fitters = append(a.fitters, &fitter{ascent: a, fitted: make([]float64, a.size())})
+		}
+		a.fitters[size].i, a.fitters[size].regression = i, r
+		size++
+	}
+	return a.fitters[:size]
+}
+
+// replaceRows makes the fitted values rows and columns of W, each if that leaves W positive definite.
+// It returns the rows that have to be regressed again.
+func (a *ascent) replaceRows(ctx context.Context, batch []*fitter) (late []int) {
+	var done []*fitter
+	for _, f := range batch {
+		if !f.follow(done) {
+			late = append(late, f.i)
+			continue
+		}
+		if variance := 1 - f.predict(f.fitted); variance > 0 {
+			f.precision = 1 / variance
+			a.change += f.moved * f.precision * f.precision / float64(a.size())
+			for _, earlier := range done {
+				earlier.fitted[f.i] = f.fitted[earlier.i]
+			}
+			done = append(done, f)
 		}
 	}
-	r.on, r.beta = r.on[:kept], r.beta[:kept]
-}
-
-// grow adds to variable i's working set the variables whose slopes most exceed their penalty, and reports whether there were any.
-func (a *ascent) grow(i int, tol float64) bool {
-	r, s, fitted, unit, l1 := &a.regressions[i], a.s.Row(i), a.fitted, a.unit, a.l1*a.unit[i]
-	excess := func(j int) float64 { return math.Abs(s[j]-fitted[j]) - l1*unit[j] }
-	a.entering = a.entering[:0]
-	for j := range s {
-		if excess(j) > tol && j != i && !slices.Contains(r.on, j) {
-			a.entering = append(a.entering, j)
+	for _, f := range done {
+		copy(a.w.Row(f.i), f.fitted)
+	}
+	kernel.Divide(ctx, a.size(), len(done)*a.size(), func(from, to int) {
+		for j := from; j < to; j++ {
+			row := a.w.Row(j)
+			for _, f := range done {
+				row[f.i] = f.fitted[j]
+			}
 		}
-	}
-	if room := len(r.on) + 32; len(a.entering) > room {
-		slices.SortFunc(a.entering, func(j, k int) int { return cmp.Compare(excess(k), excess(j)) })
-		a.entering = a.entering[:room]
-	}
-	r.on, r.beta = append(r.on, a.entering...), append(r.beta, make([]float64, len(a.entering))...)
-	return len(a.entering) > 0
+	})
+	return late
 }
 
-// replaceRow makes the fitted values row i of W, if that leaves W positive definite.
-func (a *ascent) replaceRow(i int) {
-	r := &a.regressions[i]
-	variance := 1.0
-	for k, j := range r.on {
-		variance -= r.beta[k] * a.fitted[j]
-	}
-	if !(variance > 0) {
-		return
-	}
-	r.precision, a.fitted[i] = 1/variance, 1
-	row, moved := a.w.Row(i), 0.0
-	for j, w := range a.fitted {
-		moved += (w - row[j]) * (w - row[j])
-		row[j], a.w.Data[j*a.w.Stride+i] = w, w
-	}
-	a.change += moved * r.precision * r.precision / float64(a.size())
-}
-
-// precision returns (1 − share)·from + share·Θ, for the Θ that the regressions imply.
-// The result need not be positive definite. It overwrites scratch.
-func (a *ascent) precision(from sparse, share float64, scratch kernel.Mat[float64]) sparse {
-	for i := range a.regressions {
-		from.scatter(i, scratch.Row(i))
-		kernel.Scale(1-share, scratch.Row(i))
+// precision returns (1 − share)·from + share·Θ, for the Θ that the regressions imply. It need not be positive definite.
+func (a *ascent) precision(from sparse, share float64) sparse {
+	// Each entry is the mean of two estimates, one from its row's regression and one from its column's.
+	halves, mirrored := make([]kernel.Vector, a.size()), make([]kernel.Vector, a.size())
+	add := func(v *kernel.Vector, j int, value float64) {
+		v.Indices, v.Values = append(v.Indices, int32(j)), append(v.Values, value)
 	}
 	for i, r := range a.regressions {
-		scratch.Row(i)[i] += share * r.precision
-		for k, j := range r.on { // each entry is the mean of two estimates
-			scratch.Row(i)[j] -= share * r.beta[k] * r.precision / 2
-			scratch.Row(j)[i] = scratch.Row(i)[j]
+		for k, j := range r.on {
+			half := -share * r.beta[k] * r.precision / 2
+			add(&halves[i], j, half)
+			add(&mirrored[j], i, half)
 		}
 	}
-	return fromDense(scratch)
+	row := make([]float64, a.size())
+	return nonzeros(a.size(), func(i int) kernel.Vector {
+		clear(row)
+		row[i] = share * a.regressions[i].precision
+		kernel.Scatter(1, halves[i].Indices, halves[i].Values, row)
+		kernel.Scatter(1, mirrored[i].Indices, mirrored[i].Values, row)
+		for j, value := range from.entries(i) {
+			row[j] += (1 - share) * value
+		}
+		return kernel.Vector{Values: row}
+	})
 }

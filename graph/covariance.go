@@ -88,7 +88,7 @@ func FromMatrix(s matrix.Matrix, names []string, rows int) (*Covariance, error) 
 	case rows < 0 || rows == 1:
 		return nil, fmt.Errorf("a covariance comes from at least 2 rows, not %d", rows)
 	}
-	m := kernel.NewMat[float64](len(names), len(names))
+	m := newSquare(len(names))
 	for i, name := range names {
 		row := m.Row(i)
 		readRow(s, i, row)
@@ -121,6 +121,15 @@ func nameColumns(x matrix.Matrix, names []string) ([]string, error) {
 		return nil, fmt.Errorf("%d names for %d variables", len(names), n)
 	}
 	return slices.Clone(names), memory.Check(fmt.Sprintf("the covariance of %d variables", n), squareBytes(n))
+}
+
+// newSquare returns a matrix of zeros. It writes them, since a fresh page that is read first has to be mapped twice.
+func newSquare(n int) kernel.Mat[float64] {
+	values := make([]float64, n*n)
+	for i := 0; i < len(values); i += 512 {
+		values[i] = 0
+	}
+	return kernel.Wrap(n, n, values)
 }
 
 // squareBytes is the size of a dense matrix over n variables.

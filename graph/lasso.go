@@ -3,6 +3,7 @@ package graph
 import (
 	"context"
 	"math"
+	"math/rand/v2"
 
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/internal/lists"
@@ -14,6 +15,9 @@ type lasso struct {
 	penalty  []float64
 	beta     []float64
 	residual []float64 // s − Aβ
+
+	order  []int
+	random rand.PCG
 }
 
 // solve improves β until no coordinate would move by more than tol. Coordinate
@@ -44,9 +48,17 @@ func (l *lasso) descend(tol float64) bool {
 	return false
 }
 
-// pass minimises over each coordinate in turn, by soft thresholding, and returns the longest move.
+// pass minimises over each coordinate in turn, by soft thresholding, and returns the longest move. The order is
+// random, since a fixed one crawls when all the variables share a factor.
 func (l *lasso) pass() (longest float64) {
-	for i, old := range l.beta {
+	l.order = l.order[:0]
+	for i := range l.beta {
+		l.order = append(l.order, i)
+		j := l.random.Uint64() >> 32 * uint64(i+1) >> 32
+		l.order[i], l.order[j] = l.order[j], i
+	}
+	for _, i := range l.order {
+		old := l.beta[i]
 		unpenalised, next := old+l.residual[i], 0.0
 		if size := math.Abs(unpenalised) - l.penalty[i]; size > 0 {
 			next = math.Copysign(size, unpenalised)

@@ -77,29 +77,33 @@ func localGap(squaredNorm float64, theta sparse, inverse kernel.Mat[float64]) fl
 
 // shrunk returns the correlations, shrunk towards the identity as far as the penalty
 // allows. That is feasible if S is positive semidefinite and the penalty above zero.
-func (p *problem) shrunk() kernel.Mat[float64] {
-	z, kept := kernel.NewMat[float64](p.size(), p.size()), make([]float64, p.size())
-	for i := range kept {
+func (p *problem) shrunk(ctx context.Context) kernel.Mat[float64] {
+	z, kept := newSquare(p.size()), make([]float64, p.size())
+	eachRow(ctx, p.size(), func(i int) {
+		share := 0.0
 		for j, s := range p.s.Row(i) {
-			if size, limit := math.Abs(s), p.penalty(i, j); j != i && size*(1-kept[i]) > limit {
-				kept[i] = 1 - limit/size
+			if size, limit := math.Abs(s), p.penalty(i, j); j != i && size*(1-share) > limit {
+				share = 1 - limit/size
 			}
 		}
-		kept[i] = math.Sqrt(kept[i])
-	}
-	for i := range kept {
+		kept[i] = math.Sqrt(share)
+	})
+	eachRow(ctx, p.size(), func(i int) {
 		row := floats.ScaleTo(z.Row(i), kept[i], kept)
 		kernel.Times(row, row, p.s.Row(i))
 		row[i] = 1
-	}
+	})
 	return z
 }
 
-// dualBound projects w onto the box that the penalty allows, to get Z, and leaves
-// its factor in z. It reports false if Z is not positive definite or ctx has ended.
-func (p *problem) dualBound(ctx context.Context, w, z kernel.Mat[float64]) (bound float64, ok bool) {
+// dualBound projects w onto the box that the penalty allows, to get Z, and leaves its factor in z. At the edges of Θ it
+// takes the side of the box that is optimal for their signs, without which the gap would be of first order in w's error.
+// It reports false if Z is not positive definite or ctx has ended.
+func (p *problem) dualBound(
+	ctx context.Context, w kernel.Mat[float64], theta sparse, z kernel.Mat[float64],
+) (bound float64, ok bool) {
 	n := p.size()
-	for i := range n {
+	eachRow(ctx, p.size(), func(i int) {
 		row, s, w := z.Row(i), p.s.Row(i), w.Row(i)
 		for j := i; j < n; j++ {
 			row[j] = w[j]
@@ -107,7 +111,10 @@ func (p *problem) dualBound(ctx context.Context, w, z kernel.Mat[float64]) (boun
 				row[j] = s[j] + math.Copysign(p.penalty(i, j), w[j]-s[j])
 			}
 		}
-	}
+		for j, entry := range theta.entries(i) {
+			row[j] = s[j] + math.Copysign(p.penalty(i, j), entry)
+		}
+	})
 	logDet, ok := logDeterminant(ctx, z)
 	for i := 0; ok && i < n; i++ { // a pivot this small may be nothing but rounding
 		ok = z.Row(i)[i]*z.Row(i)[i] > 64*epsilon*float64(n)

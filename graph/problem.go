@@ -44,6 +44,15 @@ func (c *Covariance) problem(o Options) (problem, error) {
 
 func (p *problem) size() int { return len(p.unit) }
 
+// eachRow shares out the rows of a matrix over n variables.
+func eachRow(ctx context.Context, n int, work func(i int)) {
+	kernel.Divide(ctx, n, n*n, func(from, to int) {
+		for i := from; i < to; i++ {
+			work(i)
+		}
+	})
+}
+
 // penalty is the weight of |Θᵢⱼ|.
 func (p *problem) penalty(i, j int) float64 {
 	if i == j {
@@ -83,7 +92,7 @@ func (p *problem) restrict(members []int) *problem {
 	if len(members) == p.size() {
 		return p
 	}
-	s := kernel.NewMat[float64](len(members), len(members))
+	s := newSquare(len(members))
 	gather(s, p.s, members)
 	return &problem{Options: p.Options, s: s, unit: kernel.Pick(p.unit, members), l1: p.l1}
 }

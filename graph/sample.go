@@ -33,8 +33,11 @@ func newSample(ctx context.Context, x matrix.Matrix, names []string) (*sample, e
 		}
 		readRow(x, i, row)
 		for j, v := range row {
-			if !math.IsNaN(v) {
-				low[j], high[j] = min(low[j], v), max(high[j], v)
+			if v < low[j] {
+				low[j] = v
+			}
+			if v > high[j] {
+				high[j] = v
 			}
 		}
 	}
@@ -95,11 +98,11 @@ func (s *sample) means(ctx context.Context, rows []int) (mean []float64, present
 // moments returns the upper triangle of the mean of zzᵀ over some rows, where
 // z = (x − centre)·scale, and a missing cell is 0 unless there is an imputer.
 func (s *sample) moments(ctx context.Context, rows []int, centre, scale []float64, e *imputer) kernel.Mat[float64] {
-	const height = 256 // rows packed at a time
+	const height = 512 // rows packed at a time
 	n := len(centre)
-	m, packed := kernel.NewMat[float64](n, n), kernel.NewMat[float64](min(height, len(rows)), n)
+	m, packed := newSquare(n), make([]float64, min(height, len(rows))*n)
 	for some := range slices.Chunk(rows, height) {
-		z := packed.Slice(0, len(some), 0, n)
+		z := kernel.Wrap(len(some), n, packed)
 		for k, i := range some {
 			row := z.Row(k)
 			readRow(s.x, i, row)

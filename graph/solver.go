@@ -11,8 +11,10 @@ import (
 )
 
 const (
-	// firstGoal is the ascent's change at which Newton's method is first tried.
+	// firstGoal is the ascent's change at which the gap is first measured. The gap for each variable is then about 1e-6.
 	firstGoal = 1e-5
+	// newtonCost is what Newton's method takes to close a gap, in sweeps. On stock returns, genes and pixels it is 12 to 20.
+	newtonCost = 12
 	// roundingGap is the gap, for each variable, below which a stall counts as convergence.
 	roundingGap = 1e-13
 )
@@ -21,15 +23,15 @@ const (
 //
 // The orthant-based Newton method converges fast once it knows which entries are
 // zero. On strongly correlated data it needs hundreds of steps to find that out,
-// which the dual ascent does in a few sweeps. So the ascent goes first, and takes
-// over again if Newton's method slows down.
+// which the dual ascent does in a few sweeps. So the ascent goes first, and goes on
+// while that is the cheaper way to the tolerance. It takes over again if Newton's method slows down.
 type solver struct {
 	*problem
 	component
 
 	bound            float64 // on the minimum, from below
 	ascent           *ascent
-	inverse, scratch kernel.Mat[float64]
+	inverse, scratch kernel.Mat[float64] // inverse holds the factor of a new Θ, until Newton's method inverts it
 }
 
 // solveComponent ends as [optimize.Unbounded] if it finds no dual feasible point, which would show that there is a minimum.
@@ -40,9 +42,9 @@ func (p *problem) solveComponent(ctx context.Context, members []int, previous *s
 		return start
 	}
 	s := &solver{problem: p.restrict(members), component: start}
-	s.inverse, s.scratch = kernel.NewMat[float64](n, n), kernel.NewMat[float64](n, n)
+	s.inverse, s.scratch = newSquare(n), newSquare(n)
 	s.status, s.gap = optimize.Unbounded, math.Inf(1)
-	if previous != nil && s.begin(ctx, s.warmAscent(previous, members)) || s.begin(ctx, s.newAscent(s.shrunk())) {
+	if previous != nil && s.begin(ctx, s.warmAscent(ctx, previous, members)) || s.begin(ctx, s.newAscent(s.shrunk(ctx))) {
 		s.w, s.gap = s.ascent.w, s.gapFrom(s.bound)
 		s.status = s.run(ctx)
 	}
@@ -51,7 +53,7 @@ func (p *problem) solveComponent(ctx context.Context, members []int, previous *s
 	case ctx.Err() != nil:
 		s.status = optimize.Interrupted
 	case s.status != optimize.Unbounded:
-		if bound, ok := s.dualBound(ctx, s.w, s.scratch); ok {
+		if bound, ok := s.dualBound(ctx, s.w, identity(n), s.scratch); ok {
 			s.gap = min(s.gap, s.gapFrom(bound))
 		}
 		if s.gap <= s.Tol*float64(n) {
@@ -64,7 +66,7 @@ func (p *problem) solveComponent(ctx context.Context, members []int, previous *s
 // begin reports whether the ascent's W is feasible.
 func (s *solver) begin(ctx context.Context, a *ascent) (ok bool) {
 	s.ascent = a
-	s.bound, ok = s.dualBound(ctx, a.w, s.scratch)
+	s.bound, ok = s.dualBound(ctx, a.w, s.theta, s.scratch)
 	return ok
 }
 
@@ -73,16 +75,27 @@ func (s *solver) gapFrom(bound float64) float64 {
 }
 
 func (s *solver) run(ctx context.Context) optimize.Status {
-	if s.l1 == 0 { // the bound came from S itself, whose inverse is the answer
-		if s.invert(ctx) && s.adopt(ctx, fromDense(s.inverse)) {
+	if s.l1 == 0 { // the bound came from S itself, whose factor is in scratch and whose inverse is the answer
+		if kernel.CholeskyInvert(ctx, s.scratch, s.inverse); ctx.Err() == nil && s.adopt(ctx, fromDense(s.scratch)) {
 			return s.newton(ctx, true)
 		}
 		return optimize.Stalled
 	}
-	for goal := firstGoal; ctx.Err() == nil; {
-		finished := !s.ascend(ctx, goal) || goal < epsilon*epsilon
+	want := s.Tol * float64(s.size())
+	for goal, sweeps := firstGoal, math.MaxInt; ctx.Err() == nil; {
+		finished := !s.ascend(ctx, goal, sweeps) || goal < epsilon*epsilon
+		adopted := s.adoptAscent(ctx, finished)
+		if s.gap <= want {
+			return optimize.Converged
+		}
+		// The gap is about proportional to the change, and is measured as a difference of two rounded values.
+		closing := func() float64 { return s.ascent.change * want / s.gap / 2 }
+		if adopted && !finished && want > 10*s.value.rounding && s.ascent.sweepsTo(closing()) <= newtonCost {
+			goal, sweeps = closing(), newtonCost
+			continue
+		}
 		status := optimize.Stalled
-		if s.adoptAscent(ctx, finished) {
+		if adopted {
 			status = s.newton(ctx, finished)
 		}
 		switch {
@@ -93,8 +106,7 @@ func (s *solver) run(ctx context.Context) optimize.Status {
 		case finished:
 			return optimize.Stalled
 		}
-		// The gap is about proportional to the change, so choose a goal at which the ascent alone would close it.
-		goal = min(goal/10, s.ascent.change*max(1e-4, s.Tol*float64(s.size())/s.gap/2))
+		goal, sweeps = min(goal/10, max(closing(), s.ascent.change*1e-4)), math.MaxInt
 	}
 	return optimize.Interrupted
 }
@@ -109,13 +121,14 @@ func (s *solver) count(method string) {
 	}
 }
 
-// ascend sweeps at least once, and reports whether the change came down to goal.
-func (s *solver) ascend(ctx context.Context, goal float64) bool {
+// ascend sweeps at least once, until the change is down to goal or it has taken so many sweeps.
+// It reports false if it could go no further.
+func (s *solver) ascend(ctx context.Context, goal float64, sweeps int) bool {
 	const patience = 50
 	for least, idle := math.Inf(1), 0; idle < patience && !s.exhausted() && ctx.Err() == nil; idle++ {
 		s.ascent.sweep(ctx)
 		s.count("finding the edges")
-		if s.ascent.change <= goal {
+		if sweeps--; s.ascent.change <= goal || sweeps == 0 {
 			return true
 		}
 		if s.ascent.change < 0.99*least {
@@ -128,31 +141,38 @@ func (s *solver) ascend(ctx context.Context, goal float64) bool {
 // adoptAscent moves to the ascent's Θ if that is no worse. As a last resort it backtracks towards the present one.
 func (s *solver) adoptAscent(ctx context.Context, lastResort bool) bool {
 	for share := 1.0; share > 1e-6 && ctx.Err() == nil; share /= 2 {
-		if adopted := s.adopt(ctx, s.ascent.precision(s.theta, share, s.scratch)); adopted || !lastResort {
+		if adopted := s.adopt(ctx, s.ascent.precision(s.theta, share)); adopted || !lastResort {
 			return adopted
 		}
 	}
 	return false
 }
 
-// adopt moves to a Θ if it is positive definite and no worse.
+// adopt moves to a Θ if it is positive definite and no worse. In either case it may raise the bound.
 func (s *solver) adopt(ctx context.Context, theta sparse) bool {
-	v, ok := s.evaluate(ctx, theta, s.scratch)
-	return ok && v.total() <= s.value.total()+s.value.rounding && s.move(ctx, theta, v)
+	var v value
+	var bound float64
+	var definite, feasible bool
+	kernel.Parallel(ctx, 2, func(task int) {
+		if task == 0 {
+			v, definite = s.evaluate(ctx, theta, s.inverse)
+		} else {
+			bound, feasible = s.dualBound(ctx, s.w, theta, s.scratch)
+		}
+	})
+	if feasible {
+		s.bound, s.gap = max(s.bound, bound), min(s.gap, s.gapFrom(bound))
+	}
+	if !definite || !(v.total() <= s.value.total()+s.value.rounding) {
+		return false
+	}
+	s.move(theta, v)
+	return true
 }
 
-// move goes to a Θ whose factor is in scratch. It reports false if ctx has ended.
-func (s *solver) move(ctx context.Context, theta sparse, v value) bool {
+func (s *solver) move(theta sparse, v value) {
 	s.theta, s.value = nonzeros(s.size(), theta.vector), v
 	s.gap = s.gapFrom(s.bound)
-	return s.invert(ctx)
-}
-
-// invert turns the factor in scratch into the inverse.
-func (s *solver) invert(ctx context.Context) bool {
-	s.inverse, s.scratch = s.scratch, s.inverse
-	kernel.CholeskyInvert(ctx, s.inverse, s.scratch)
-	return ctx.Err() == nil
 }
 
 // newton steps for as long as it converges fast or, if it is the last resort, at all.
@@ -160,6 +180,10 @@ func (s *solver) newton(ctx context.Context, lastResort bool) optimize.Status {
 	n := float64(s.size())
 	want := s.Tol * n
 	for previousNorm, previousValue := math.Inf(1), math.Inf(1); ; s.count("Newton's method") {
+		kernel.CholeskyInvert(ctx, s.inverse, s.scratch)
+		if ctx.Err() != nil {
+			return optimize.Interrupted
+		}
 		orthant := s.orthantAt(ctx, s.theta, s.inverse, s.scratch)
 		squaredNorm := orthant.squaredNorm
 		if ctx.Err() != nil {
@@ -196,11 +220,12 @@ func (s *solver) search(ctx context.Context, from sparse, step step) bool {
 	for t := 1.0; t > 1e-3 && step.slope < 0 && ctx.Err() == nil; t /= 2 {
 		trial := sparse{from.pattern, slices.Clone(from.values)}
 		kernel.Axpy(t, step.d, trial.values)
-		v, ok := s.evaluate(ctx, trial, s.scratch)
+		v, ok := s.evaluate(ctx, trial, s.inverse)
 		// Self-concordance bounds the change for a short step, whose measured gain may be lost in rounding.
 		change := min(v.total()-s.value.total(), t*step.slope+selfConcordant(t*math.Sqrt(step.curvature)))
 		if ok && change <= armijo*t*step.slope {
-			return s.move(ctx, trial, v)
+			s.move(trial, v)
+			return true
 		}
 	}
 	return false

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -10,9 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"codeberg.org/sbinet/npyio/npy"
 	"github.com/spf13/pflag"
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/nadir/nadir/graph"
 	"github.com/nadir/nadir/internal/wording"
@@ -86,13 +85,30 @@ func writeEdges(w io.Writer, g *graph.Graph) error {
 func writePrecision(w io.Writer, g *graph.Graph, path string) error {
 	precision, n := g.Precision(), len(g.Names)
 	if endingOf(path) == ".npy" {
-		return npy.Write(w, mat.NewDense(n, n, precision))
+		return writeSquareNPY(w, n, precision)
 	}
 	columns := make([]outputColumn, n)
 	for j, name := range g.Names {
 		columns[j] = numberColumn(name, func(i int) float64 { return precision[i*n+j] })
 	}
 	return newTableWriter(w, ".csv").write(columns, n)
+}
+
+// writeSquareNPY stands in for npyio, which writes a number at a time.
+func writeSquareNPY(w io.Writer, n int, values []float64) error {
+	const headerBytes = 118 // which puts the numbers at byte 128
+	header := fmt.Sprintf("{'descr': '<f8', 'fortran_order': False, 'shape': (%d, %d), }", n, n)
+	buffer := fmt.Appendf(nil, "\x93NUMPY\x01\x00%c\x00%-*s\n", headerBytes, headerBytes-1, header)
+	for some := range slices.Chunk(values, 1<<15) {
+		for _, v := range some {
+			buffer = binary.LittleEndian.AppendUint64(buffer, math.Float64bits(v))
+		}
+		if _, err := w.Write(buffer); err != nil {
+			return err
+		}
+		buffer = buffer[:0]
+	}
+	return nil
 }
 
 // In a label Graphviz obeys backslashes and HTML entities.
