@@ -18,6 +18,8 @@ var (
 	Offset       = Name{"Options.Offset", "--offset"}
 	Exposure     = Name{"Options.Exposure", "--exposure"}
 	Power        = Name{"Options.Power", "--power"}
+	Cluster      = Name{"Options.Cluster", "--cluster"}
+	Reference    = Name{"Options.Reference", "--reference"}
 	ClassWeights = Name{"Options.ClassWeights", "--class-weights"}
 	Delta        = Name{"Options.Delta", "--delta"}
 	NoIntercept  = Name{"Options.NoIntercept", "--no-intercept"}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/nadir/nadir/internal/lists"
@@ -27,6 +28,8 @@ type Options struct {
 	// Unpenalised keeps the features independent of an intercept: the first level
 	// is the reference, and missing cells get no indicator.
 	Unpenalised bool
+	// Reference names, for some categories, the level to put first.
+	Reference map[string]string
 	// NoIntercept lets the first category keep every level, since together they act as an intercept.
 	NoIntercept bool
 	// Weights are those of the rows, for [Field.Shares]. If nil, the rows count alike.
@@ -93,6 +96,11 @@ func Learn(t *Table, o Options) (*Encoding, []Decision, error) {
 			return nil, nil, option.Errorf("%s %s: %w", option.Add, quote(text), err)
 		}
 	}
+	for _, name := range slices.Sorted(maps.Keys(o.Reference)) {
+		if err := e.putFirst(t, name, o.Reference[name]); err != nil {
+			return nil, nil, option.Errorf("%s: %w", option.Reference, err)
+		}
+	}
 	for _, f := range e.Operands {
 		decisions[slices.IndexFunc(decisions, func(d Decision) bool { return d.Column == f.Name })].Kind = Operand
 	}
@@ -102,6 +110,30 @@ func Learn(t *Table, o Options) (*Encoding, []Decision, error) {
 	return e, decisions, nil
 }
 
+// putFirst moves one of a category's levels to the front.
+func (e *Encoding) putFirst(t *Table, column, level string) error {
+	c, err := t.Find(column)
+	if err != nil {
+		return err
+	}
+	inputs := e.Inputs() // which share their levels with the encoding
+	at := slices.IndexFunc(inputs, func(f Field) bool { return f.Name == c.Name() && f.Levels != nil })
+	if at < 0 {
+		return option.Errorf("%s is not a category of the model; name it in %s", c.Name(), option.Categorical)
+	}
+	f := inputs[at]
+	k := Texts(f.Name, []string{level}).ClassIndices(f.Levels)[0]
+	if k < 0 {
+		return fmt.Errorf("%s has no level %s; it has %s", f.Name, quote(level), lists.Brief(f.Levels))
+	}
+	for ; k > 0; k-- {
+		if f.Levels[k], f.Levels[k-1] = f.Levels[k-1], f.Levels[k]; f.Shares != nil {
+			f.Shares[k], f.Shares[k-1] = f.Shares[k-1], f.Shares[k]
+		}
+	}
+	return nil
+}
+
 func learnNumbered(t *Table, o Options) (*Encoding, error) {
 	switch {
 	case len(o.Features)+len(o.Drop)+len(o.Categorical) > 0:
@@ -109,6 +141,8 @@ func learnNumbered(t *Table, o Options) (*Encoding, error) {
 			option.Features, option.Drop, option.Categorical, t.title())
 	case len(o.Text)+len(o.Add) > 0:
 		return nil, option.Errorf("%s and %s take named columns, but %s has numbered features", option.Words, option.Add, t.title())
+	case len(o.Reference) > 0:
+		return nil, option.Errorf("%s takes named columns, but %s has numbered features", option.Reference, t.title())
 	default:
 		return &Encoding{Numbered: numbering(t)}, nil
 	}
