@@ -68,7 +68,7 @@ func (o Options) identity() map[string]any {
 		"Target": o.Target, "Offset": o.Offset, "Weights": o.Weights, "Counts": o.Counts,
 		"Features": o.Features, "Drop": o.Drop, "Categorical": o.Categorical, "Text": o.Text, "Add": o.Add,
 		"Model": o.Model, "NoIntercept": o.NoIntercept, "Delta": o.Delta, "ClassWeights": o.ClassWeights, "Balanced": o.Balanced,
-		"Exposure": o.Exposure, "Power": o.Power,
+		"Exposure": o.Exposure, "Power": o.Power, "Cluster": o.Cluster, "Reference": o.Reference,
 		"Terms": o.Terms, "Monotone": o.Monotone,
 		"Hidden": o.Hidden, "Activation": o.Activation, "AllRows": o.AllRows,
 		"Sparsity": o.Sparsity, "SparsityWeight": o.SparsityWeight, "SparsityRate": o.SparsityRate,

@@ -99,6 +99,7 @@ func prepareSplits(ctx context.Context, t *table.Table, o Options) (*fitting, *t
 func (f *fitting) trainSplit(ctx context.Context, t *table.Table, pieces dataset.Pieces, inner validate.Scheme) (tune.Trained, error) {
 	o := f.options
 	o.Model, o.Scheme, o.Observe, o.Progress, o.Trace = f.rows.Family.Base(), inner, nil, nil, nil
+	o.Reference = nil // which changes no prediction, and which a split may lack
 	if f.choosesLink() {
 		o.Model = Amounts
 	}

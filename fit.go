@@ -62,6 +62,7 @@ type fitting struct {
 	rows      *dataset.Set
 	terms     TermSet // never the default
 	splitting holdout.Options
+	clusters  []int // each row's, if there are any
 	linear    linear.Options
 	nested    bool                // it is one split's, so nothing need score its choices
 	start     *warmstart.Start    // nil without [Options.Init]
@@ -77,6 +78,7 @@ func prepare(ctx context.Context, t *table.Table, o Options) (*fitting, error) {
 	if err := o.Validate(); err != nil {
 		return nil, err
 	}
+	o.Scheme = o.scheme()
 	rows, err := dataset.Prepare(t.WithContext(ctx), o.forDataset())
 	if err != nil {
 		return nil, err
@@ -127,7 +129,7 @@ func newFitting(ctx context.Context, rows *dataset.Set, o Options) (_ *fitting, 
 	f := &fitting{options: o, rows: rows, model: &Model{schema: *rows.Schema, training: Training{
 		L1: penalty.L1, L2: penalty.L2, Standardized: *cmp.Or(o.Standardize, &named), NoIntercept: o.NoIntercept,
 		Factors: maps.Clone(o.Factors), Bounds: maps.Clone(o.Bounds),
-		Rows: rows.Share.Total, Skipped: Skipped(rows.Skipped), Columns: rows.Decisions,
+		Rows: rows.Share.Total, Skipped: Skipped(rows.Skipped), Columns: rows.Decisions, Cluster: o.Cluster,
 	}}}
 	if rows.NoFeatures {
 		f.model.remark(InterceptOnly, nil, "The model is the intercept alone, because no column is left to learn from.")
@@ -143,6 +145,11 @@ func newFitting(ctx context.Context, rows *dataset.Set, o Options) (_ *fitting, 
 	if o.Scheme.Kind == validate.TimeOrdered {
 		if f.splitting.Scheme.Column, err = rows.Table.TimeColumn(o.Scheme.Column, rows.Columns.Target); err != nil {
 			return nil, err
+		}
+	}
+	if o.Cluster != "" {
+		if f.clusters, err = rows.Groups(o.Cluster); err != nil {
+			return nil, option.Errorf("%s: %w", option.Cluster, err)
 		}
 	}
 	f.linear = linear.Options{

@@ -40,16 +40,11 @@ func (f *fitting) infer(ctx context.Context, fit linear.Result) (*Inference, err
 	case f.model.training.ClassWeights != nil:
 		return &Inference{Withheld: "class weights move the coefficients away from those of the data"}, nil
 	}
-	var inference *linear.Inference
-	var err error
-	switch c := f.rows.Columns; {
-	case f.rows.Family == linear.Shares && (c.Weights != "" || c.Counts == ""): // no law says how much these vary
-		inference, err = linear.InferWeighted(ctx, f.rows.Data, nil, f.linear, fit)
-	case c.Weights == "":
-		inference, err = linear.Infer(ctx, f.rows.Data, f.linear, fit)
-	default:
-		inference, err = linear.InferWeighted(ctx, f.rows.Data, f.rows.Counts, f.linear, fit)
+	sampling := linear.Sampling{Weighted: f.rows.Columns.Weights != "", Counts: f.rows.Counts, Clusters: f.clusters}
+	if f.rows.Family == linear.Shares { // without their trials, no law says how much they vary
+		sampling.Weighted, sampling.Counts = sampling.Weighted || f.rows.Columns.Counts == "", nil
 	}
+	inference, err := sampling.Infer(ctx, f.rows.Data, f.linear, fit)
 	if err == nil && f.tooLoose(fit, inference) {
 		err = errors.New("the tolerance may leave a coefficient over a tenth of its error from the optimum; fit with a smaller tolerance")
 	}
@@ -120,6 +115,8 @@ type Term struct {
 	Class string
 	// Feature is "" for the intercept.
 	Feature string
+	// Aliased says that earlier features determine this one. Its Coef is then 0, and the rest is NaN.
+	Aliased bool
 
 	Coef, StdErr float64
 	// Statistic is t where the dispersion is estimated, as in least squares, and otherwise z. P is two-sided. Both
@@ -155,6 +152,9 @@ func (m *Model) Terms(w Wald) ([]Term, error) {
 			if m.schema.PerClass() {
 				t.Class, t.Coef = m.schema.Classes[k+1], coef[k+1][j]-coef[0][j]
 			}
+			if t.Aliased = slices.Contains(m.training.Inference.Aliased, j); t.Aliased {
+				t.StdErr = math.NaN()
+			}
 			if t.StdErr > 0 {
 				t.Statistic = t.Coef / t.StdErr
 				t.P = 2 * law.CDF(-math.Abs(t.Statistic))
@@ -176,6 +176,8 @@ func (m *Model) RobustBecause() string {
 	i, law := m.training.Inference, m.schema.Kind().Likelihood.Law
 	degrees := min(i.Freedom(), manyDegrees)
 	switch {
+	case i.Clusters > 0:
+		return fmt.Sprintf("the rows are in %d clusters of %s", i.Clusters, m.training.Cluster)
 	case i.Weighted && m.Family() == linear.Shares && m.schema.Columns.Weights == "":
 		return "the shares have no counts of trials"
 	case i.Weighted:
@@ -196,7 +198,11 @@ type distribution interface {
 const manyDegrees = 1e8
 
 func (m *Model) statisticLaw() distribution {
-	if degrees := m.training.Inference.Freedom(); m.schema.Kind().Likelihood.Dispersed && degrees < manyDegrees {
+	degrees := m.training.Inference.Freedom()
+	if clusters := m.training.Inference.Clusters; clusters > 1 {
+		degrees = float64(clusters - 1)
+	}
+	if m.schema.Kind().Likelihood.Dispersed && degrees < manyDegrees {
 		return distuv.StudentsT{Sigma: 1, Nu: degrees}
 	}
 	return distuv.UnitNormal
@@ -212,12 +218,15 @@ type OverallTest struct {
 // TestOverall tests all the features at once. It reports false if the standard
 // errors are withheld or have to be robust, or there is no intercept, feature or residual.
 func (m *Model) TestOverall() (OverallTest, bool) {
-	if m.checkInference() != nil || m.RobustBecause() != "" || m.training.NoIntercept || m.schema.Encoding.Len() == 0 {
+	if m.checkInference() != nil || m.RobustBecause() != "" || m.training.NoIntercept {
 		return OverallTest{}, false
 	}
 	i := m.training.Inference
-	t := OverallTest{Statistic: max(i.NullDeviance-i.Deviance, 0), Freedom: len(i.StdErr) * m.schema.Encoding.Len()}
+	t := OverallTest{Statistic: max(i.NullDeviance-i.Deviance, 0), Freedom: i.Parameters - len(i.StdErr)}
 	tested := float64(t.Freedom)
+	if tested <= 0 {
+		return OverallTest{}, false
+	}
 	if !m.schema.Kind().Likelihood.Dispersed {
 		t.P = distuv.ChiSquared{K: tested}.Survival(t.Statistic)
 		return t, true

@@ -145,8 +145,8 @@ func TestStandardErrorsAreWithheldWithTheReason(t *testing.T) {
 		"not a likelihood":        {nadir.Options{L2: new(0.0), Model: linear.SVM}, []table.Column{x, eightY}},
 		"class weights":           {nadir.Options{L2: new(0.0), Balanced: true}, []table.Column{x, eightY}},
 		"biases the coefficients": {nadir.Options{L1: new(0.01)}, []table.Column{x, eightY}},
-		"x, copy are collinear":   {unpenalised, []table.Column{x, other, table.Numbers("copy", eightX), eightY}},
-		"level is constant":       {unpenalised, []table.Column{x, table.Numbers("level", slices.Repeat([]float64{0.1}, 8)), eightY}},
+		"x, copy are collinear":   {nadir.Options{L2: new(0.0), Solving: nadir.Solving{Solver: linear.ProxNewton}}, []table.Column{x, other, table.Numbers("copy", eightX), eightY}},
+		"all in one cluster":      {nadir.Options{L2: new(0.0), Cluster: "g"}, []table.Column{x, table.Numbers("g", make([]float64, 8)), eightY}},
 		"flag can predict":        {unpenalised, []table.Column{x, table.Numbers("flag", []float64{0, 0, 0, 0, 0, 0, 1, 1}), eightY}},
 		"to measure the noise":    {nadir.Options{L2: new(0.0), Model: linear.LeastSquares}, []table.Column{table.Numbers("x", noise(4, 2)), table.Numbers("y", noise(5, 2))}},
 		"a smaller tolerance":     {nadir.Options{L2: new(0.0), Counts: "w", Solving: nadir.Solving{Tol: 0.1}}, []table.Column{x, other, table.Numbers("w", slices.Repeat([]float64{1e4}, 8)), eightY}},
@@ -185,5 +185,64 @@ func TestDamagedStandardErrorsAreNotShown(t *testing.T) {
 	model := must(nadir.Read(strings.NewReader(strings.Replace(saved.String(), `"stderr":[[`, `"stderr":[[1,`, 1))))
 	if _, err := model.Terms(nadir.Wald{}); err == nil {
 		t.Error("three standard errors were taken for two coefficients")
+	}
+}
+
+func TestAnAliasedFeatureLeavesTheOthersTheirErrors(t *testing.T) {
+	x, other := table.Numbers("x", generate(30, func(i int) float64 { return float64(i % 2) })), table.Numbers("other", noise(4, 30))
+	flipped := numbered("flipped", 30, func(i int) int { return 1 - i%2 })
+	for _, family := range []linear.Family{linear.LeastSquares, linear.Softmax} {
+		o, y := nadir.Options{Model: family, L2: new(0.0)}, numbered("y", 30, func(i int) int { return i * i % 7 % 3 })
+		without := fit(t, o, x, other, y)
+		with := reloaded(t, fit(t, o, x, flipped, numbered("constant", 30, func(int) int { return 7 }), other, y))
+		for _, w := range []nadir.Wald{{}, {Robust: true}} {
+			kept := slices.DeleteFunc(must(with.Terms(w)), func(t nadir.Term) bool {
+				return t.Aliased && t.Coef == 0 && math.IsNaN(t.StdErr) && math.IsNaN(t.P)
+			})
+			p := func(t nadir.Term) float64 { return t.P }
+			near(t, "p", ofTerms(kept, p), ofTerms(must(without.Terms(w)), p), 1e-8)
+		}
+		got, _ := with.TestOverall()
+		want, _ := without.TestOverall()
+		near(t, "the overall test", []float64{got.P, float64(got.Freedom)}, []float64{want.P, float64(want.Freedom)}, 1e-8)
+	}
+}
+
+// The figures are statsmodels', with Student's t for least squares.
+func TestClusteredStandardErrors(t *testing.T) {
+	columns := twoFeatures(numbered("y", 24, func(i int) int { return i * i % 7 }), numbered("g", 24, func(i int) int { return i / 4 }),
+		numbered("w", 24, func(i int) int { return 1 + i%3 }))
+	for _, c := range []struct {
+		options   nadir.Options
+		stderr, p []float64
+	}{
+		{nadir.Options{Model: linear.LeastSquares}, []float64{0.2953964262, 0.4106289845, 0.1994510758}, []float64{0.0035573466, 0.0681960377, 0.2733755714}},
+		{nadir.Options{Model: linear.Poisson}, []float64{0.1674774135, 0.257607663, 0.1020783747}, []float64{0.0265393982, 0.0532122838, 0.2027034599}},
+		{nadir.Options{Model: linear.LeastSquares, Weights: "w"}, []float64{0.3392997444, 0.4229888243, 0.1996370857}, []float64{0.002642324, 0.0836146385, 0.6392142409}},
+	} {
+		c.options.L2, c.options.Cluster, c.options.Drop = new(0.0), "g", []string{"w"}
+		m := reloaded(t, fit(t, c.options, columns...))
+		near(t, "errors", stdErrs(m, nadir.Wald{}), c.stderr, 1e-8)
+		near(t, "p", ofTerms(must(m.Terms(nadir.Wald{})), func(t nadir.Term) float64 { return t.P }), c.p, 1e-8)
+		if reason := m.RobustBecause(); reason != "the rows are in 6 clusters of g" {
+			t.Errorf("they are robust because %s", reason)
+		}
+	}
+	m := fit(t, nadir.Options{Model: linear.LeastSquares, Cluster: "g", Categorical: []string{"g"}}, columns...)
+	if v := m.Training().Validation; v.Scheme.Column != "g" || v.Folds != 6 || !slices.Contains(m.Features(), "g=3") {
+		t.Errorf("%d folds by %v chose among %v", v.Folds, v.Scheme, m.Features())
+	}
+}
+
+func TestAChosenReferenceLevel(t *testing.T) {
+	g, y := table.Texts("g", slices.Repeat([]string{"a", "b", "c"}, 2)), table.Numbers("y", []float64{1, 2, 7.5, 3, 4, 8.5})
+	o := nadir.Options{Target: "y", L2: new(0.0), Reference: map[string]string{"1": "c"}}
+	m := reloaded(t, fit(t, o, g, y))
+	coef, intercept := m.Coefficients()
+	near(t, "coefficients", append(coef[0], intercept...), []float64{-6, -5, 8}, 1e-12)
+	near(t, "predictions", valuesOf(t, m, table.Texts("g", []string{"a", "b", "c"})), []float64{2, 3, 8}, 1e-12)
+	o.Reference["1"] = "d"
+	if _, err := nadir.Fit(t.Context(), must(table.New(g, y)), o); err == nil || !strings.Contains(err.Error(), `g has no level "d"; it has a, b, c`) {
+		t.Errorf("got %v", err)
 	}
 }

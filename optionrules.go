@@ -51,6 +51,8 @@ func (o Options) checkPenalty(r *rules) {
 	r.require(l1 >= 0 && !math.IsInf(l1, 1), "%s must be a finite number, 0 or more", option.L1)
 	r.require(l2 >= 0 && !math.IsInf(l2, 1), "%s must be a finite number, 0 or more", option.L2)
 	r.inRange(option.Mix, o.Mix, o.Mix > 0 && o.Mix <= 1, "above 0 and at most 1")
+	r.require(len(o.Reference) == 0 || o.unpenalised(),
+		"%s goes with %s, since under a penalty every level has a coefficient", option.Reference, option.NoPenalty)
 	if o.fixesPenalty() {
 		search := []option.Name{option.Rule, option.Mix, option.KeepPath, option.PathLength, option.PathRatio}
 		r.require(!slices.ContainsFunc(search, r.given),
@@ -161,6 +163,8 @@ func (o Options) checkValidating(r *rules) {
 	default:
 		r.refuse(fixed+"; to score this fit, use %s", option.Scheme, option.CrossValidate)
 	}
+	r.require(o.Cluster == "" || !slices.Contains([]validate.Kind{validate.HoldOut, validate.Shuffled, validate.Exhaustive}, o.Scheme.Kind),
+		"%s %s would part the groups of %s; use kfold:K", option.Scheme, o.Scheme.Kind, option.Cluster)
 	r.count(option.PathLength, o.PathLength)
 	r.share(option.PathRatio, o.PathRatio)
 	r.inRange(option.Folds, float64(o.Folds), o.Folds >= 2, "at least 2")

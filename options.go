@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/nadir/nadir/cluster"
@@ -27,6 +28,9 @@ type Options struct {
 	Weights string
 	// Counts is a column that says how many independent cases each row stands for. Folds deal the cases out.
 	Counts string
+	// Cluster is a column of groups whose rows depend on each other. Standard errors allow for that, and a group is held
+	// out whole. It is a feature too only if Features or Categorical names it.
+	Cluster string
 
 	Features    []string // use only these columns
 	Drop        []string // leave these out
@@ -35,6 +39,8 @@ type Options struct {
 	// Add has formulas such as "log(income)" or "age*region", each of which gives a feature after the others, or one
 	// for each level of a category that it multiplies. They may use columns that Features and Drop leave out.
 	Add []string
+	// Reference gives some categories, by column, the level that an unpenalised fit measures the others from.
+	Reference map[string]string
 
 	// Model is chosen from the target if it is empty. It may also be [Amounts], or one of package neural's autoencoders.
 	Model       linear.Family
@@ -187,6 +193,18 @@ func (i *Interval) UnmarshalJSON(text []byte) error {
 
 func (o Options) fixesPenalty() bool { return o.L1 != nil || o.L2 != nil }
 
+func (o Options) unpenalised() bool {
+	return !o.Neural() && o.fixesPenalty() && o.given() == linear.Penalty{}
+}
+
+// scheme returns the options' own, made to keep any clusters whole.
+func (o Options) scheme() validate.Scheme {
+	if o.Cluster != "" && o.Scheme.Deals() {
+		return validate.Scheme{Kind: validate.Grouped, Column: o.Cluster, Count: o.Scheme.Count}
+	}
+	return o.Scheme
+}
+
 func (o Options) choosesPenalty() bool { return !o.fixesPenalty() && !o.Neural() }
 
 // given returns the penalty that the options fix, which is zero if they do not.
@@ -219,10 +237,13 @@ func (o Options) forDataset() dataset.Options {
 	features := table.Options{
 		Features: o.Features, Drop: o.Drop, Categorical: o.Categorical, NoIntercept: o.NoIntercept,
 		Text: o.Text, FindText: o.mayFindTerms(), Add: o.Add,
-		Unpenalised: !o.Neural() && o.fixesPenalty() && o.given() == linear.Penalty{},
+		Unpenalised: o.unpenalised(), Reference: o.Reference,
 	}
-	if o.Scheme.Kind == validate.Grouped {
+	if o.Scheme.Kind == validate.Grouped && o.Scheme.Column != o.Cluster {
 		features.Reserved = []string{o.Scheme.Column}
+	}
+	if o.Cluster != "" && !slices.Contains(slices.Concat(o.Features, o.Categorical), o.Cluster) {
+		features.Reserved = append(features.Reserved, o.Cluster)
 	}
 	return dataset.Options{
 		Family: o.family(), Network: o.Neural(), Features: features, Ranks: o.Ranks,

@@ -43,6 +43,7 @@ type Training struct {
 	// Remarks are the sentences of [Model.Remarks] as the model file has them, with the command's flags for options.
 	Remarks []string `json:"remarks,omitempty"`
 
+	Cluster   string     `json:"cluster,omitempty"` // the column of [Options.Cluster]
 	Inference *Inference `json:"inference,omitempty"`
 
 	// Validation is nil if the penalty was given.

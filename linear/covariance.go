@@ -21,9 +21,10 @@ import (
 type covariance struct {
 	original *design.Design
 	// Row j of restore takes the coefficients that H is for to the original design's j-th.
-	restore design.Mat
-	factor  design.Mat // of H
-	spread  design.Mat // M
+	restore  design.Mat
+	factor   design.Mat // of H
+	spread   design.Mat // M, or if there are clusters the sum of their gradients' squares
+	clusters int
 }
 
 // Inverting H loses about as many digits as the largest variance inflation factor has.
@@ -33,7 +34,8 @@ const (
 	utterInflation  = 1e11 // leaves too few digits
 )
 
-func (f *formulation) covariance(ctx context.Context, rows fitted) (*covariance, error) {
+// covariance leaves out the features that the fit found to be aliased.
+func (f *formulation) covariance(ctx context.Context, rows fitted, aliased []int) (*covariance, error) {
 	x := f.objective.Design
 	c := &covariance{original: x, restore: identity(x.Width())}
 	inflation, err := c.factorInformation(ctx, x, rows)
@@ -41,20 +43,24 @@ func (f *formulation) covariance(ctx context.Context, rows fitted) (*covariance,
 		return nil, err
 	}
 	suspects := lists.Filter(lists.UpTo(len(x.Scale)), func(j int) bool { return inflation[j] > severeInflation })
-	if slices.Max(inflation) > mildInflation && suitsQR(new(hessian.Cache).Planner(f.objective)) {
+	if len(aliased) > 0 || slices.Max(inflation) > mildInflation && suitsQR(new(hessian.Cache).Planner(f.objective)) {
 		basis, err := x.Orthogonalize(ctx, rows.Weights)
 		if err != nil {
 			return nil, err
 		}
-		if len(basis.Aliased) > 0 {
+		if !slices.Equal(basis.Aliased, aliased) || basis.Width() == 0 {
 			return nil, &CollinearError{slices.Compact(slices.Sorted(slices.Values(append(suspects, basis.Aliased...))))}
 		}
-		x, c.restore.Data = basis.Design, basis.Restore(c.restore.Data, x.Width())
+		c.restore = kernel.Wrap(x.Width(), basis.Width(), basis.Restore(identity(basis.Width()).Data, basis.Width()))
+		x = basis.Design
 		if inflation, err = c.factorInformation(ctx, x, rows); err != nil {
 			return nil, err
 		}
 	}
 	switch worst := slices.Max(inflation); {
+	case worst <= utterInflation && rows.clustered:
+		c.spread, c.clusters, err = rows.clusterProducts(ctx, x)
+		return c, err
 	case worst <= utterInflation:
 		c.spread = rows.outerProducts(ctx, x, rows.slopeProduct)
 		return c, ctx.Err()
@@ -122,12 +128,12 @@ func addSymmetric(dst design.Mat, multiple float64, upper design.Mat) {
 // deviations returns the roots of both variances of the coefficients in the
 // data's own units, contrast after contrast.
 func (c *covariance) deviations(ctx context.Context) (plain, robust []float64) {
-	size, width := c.factor.Rows, c.original.Width()
-	plain, robust = make([]float64, size), make([]float64, size)
-	kernel.ParallelChunks(ctx, size, 1, func(at, _ int) {
+	size, kept, width := c.factor.Rows, c.restore.Cols, c.original.Width()
+	plain, robust = make([]float64, size/kept*width), make([]float64, size/kept*width)
+	kernel.ParallelChunks(ctx, len(plain), 1, func(at, _ int) {
 		t, unit := c.combination(at % width)
 		u := make([]float64, size)
-		block := u[at/width*width:][:width]
+		block := u[at/width*kept:][:kept]
 		copy(block, t)
 		kernel.CholeskySolve(c.factor, u)
 		sandwich := 0.0

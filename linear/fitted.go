@@ -12,8 +12,10 @@ type fitted struct {
 	means  []float64 // width to a row
 	width  int
 	cases  float64 // that the weights are shared among
-	// caseWeights has the weight of each of a row's cases, where their mean is 1. It is nil if they are equal.
+	// caseWeights has the weight of each of a row's independent observations, where that of a mean case is 1.
 	caseWeights []float64
+	clustered   bool
+	clusters    []int
 }
 
 func (f fitted) contrasts() int { return max(f.width-1, 1) }
@@ -70,9 +72,6 @@ func (f fitted) slope(row, contrast int) float64 {
 
 // slopeProduct is a term of the gradient's variance, in which a case's weight counts twice.
 func (f fitted) slopeProduct(row, a, b int) float64 {
-	if f.caseWeights == nil {
-		return f.slope(row, a) * f.slope(row, b)
-	}
 	return f.caseWeights[row] * f.slope(row, a) * f.slope(row, b)
 }
 

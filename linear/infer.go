@@ -26,6 +26,11 @@ type Inference struct {
 	// StdErr is then the sandwich's too, and the deviances take the weights to average 1.
 	Weighted bool `json:"weighted,omitempty"`
 
+	// Clusters counts the groups whose rows may depend on each other, if there are any. Both kinds of error then allow for that.
+	Clusters int `json:"clusters,omitempty"`
+	// Aliased lists the features that were left at zero, as in [Result]. They are not among the Parameters, and their errors are 0.
+	Aliased []int `json:"aliased,omitempty"`
+
 	Observations float64 `json:"observations"` // the cases, or the rows of shares
 	Parameters   int     `json:"parameters"`   // the coefficients; not the variance of least squares
 	// Nuisance counts the other parameters that the information criteria charge for: the negative binomial's α.
@@ -65,33 +70,26 @@ func (e *CollinearError) Error() string {
 // penalty, whose weights are counts of independent cases. The error says why there
 // is none, and may be a [CollinearError].
 func Infer(ctx context.Context, data Data, o Options, fit Result) (*Inference, error) {
-	cases := data.targets().Sum(func(row int) float64 {
-		if data.Weights == nil {
-			return 1
-		}
-		return data.Weights[row]
-	})
-	return infer(ctx, data, o, fit, &Inference{Observations: cases}, nil)
+	return Sampling{}.Infer(ctx, data, o, fit)
 }
 
 // InferWeighted is [Infer] for weights that only say how much a row matters, in any unit.
 // Each row's weight is shared by as many cases as counts has for it, or if that is nil by one.
 func InferWeighted(ctx context.Context, data Data, counts []float64, o Options, fit Result) (*Inference, error) {
-	if counts == nil {
-		counts = slices.Repeat([]float64{1}, len(data.Y))
-	}
-	if data.design().Any(len(counts) != len(data.Y)) {
-		return nil, fmt.Errorf("there are %d rows and %d counts", len(data.Y), len(counts))
-	}
-	counted, kept := data.counted()
-	if kept != nil {
-		counts = kernel.Pick(counts, kept)
-	}
-	cases := counted.targets().Sum(func(row int) float64 { return counts[row] })
-	return infer(ctx, data, o, fit, &Inference{Weighted: true, Observations: cases}, counts)
+	return Sampling{Weighted: true, Counts: counts}.Infer(ctx, data, o, fit)
 }
 
-func infer(ctx context.Context, data Data, o Options, fit Result, inference *Inference, counts []float64) (*Inference, error) {
+// Sampling says what the rows stand for. By default they are independent, and their weights count cases.
+type Sampling struct {
+	// Weighted and Counts are as in [InferWeighted].
+	Weighted bool
+	Counts   []float64
+	// Clusters, if set, numbers each row's group from 0. The rows of a group may depend on each other in any way.
+	Clusters []int
+}
+
+// Infer is like the function [Infer].
+func (s Sampling) Infer(ctx context.Context, data Data, o Options, fit Result) (*Inference, error) {
 	if family.Of(o.Family).Likelihood == nil {
 		return nil, fmt.Errorf("the %s loss is not a likelihood", o.Family)
 	}
@@ -101,34 +99,65 @@ func infer(ctx context.Context, data Data, o Options, fit Result, inference *Inf
 		return nil, err
 	}
 	x, contrasts := f.objective.Design, max(fit.Model.Width()-1, 1)
-	inference.Parameters = x.Width() * contrasts
 	if err := checkInferable(x, contrasts); err != nil {
 		return nil, err
 	}
-	rows := fitted{family: family.Of(o.Family), width: fit.Model.Width()}
-	rows.Data, _ = data.counted()
-	rows.cases = inference.Observations
-	if rows.family.Likelihood.Trials && counts == nil {
-		counts, inference.Observations = slices.Repeat([]float64{1}, len(rows.Y)), float64(x.AllRows())
+	rows, err := s.describe(ctx, data, fit.Model)
+	if err := x.Agree(err); err != nil {
+		return nil, err
 	}
-	for row, count := range counts {
-		rows.caseWeights = append(rows.caseWeights, rows.Weights[row]*rows.cases/count)
+	inference := &Inference{
+		Weighted: s.Weighted, Aliased: fit.Aliased, Observations: rows.cases, Parameters: (x.Width() - len(fit.Aliased)) * contrasts,
+	}
+	if rows.family.Likelihood.Trials && !s.Weighted {
+		inference.Observations = float64(x.AllRows())
 	}
 	if p := rows.family.Parameter; p != nil && p.Fitted {
 		inference.Nuisance = 1
 	}
-	rows.means, err = fit.Model.Predict(ctx, rows.X, rows.Offsets)
-	if err := x.Agree(err); err != nil {
-		return nil, err
-	}
-	c, err := f.covariance(ctx, rows)
+	c, err := f.covariance(ctx, rows, fit.Aliased)
 	if err != nil {
 		return nil, err
 	}
+	inference.Clusters = c.clusters
 	if err := inference.measureFit(ctx, rows, o, fit.Objective); err != nil {
 		return nil, err
 	}
 	return inference, inference.measureErrors(ctx, c, rows)
+}
+
+// describe puts the rows that have weight beside what a model expects of them.
+func (s Sampling) describe(ctx context.Context, data Data, m *Model) (rows fitted, err error) {
+	n := len(data.Y)
+	if data.Ranks.Any(s.Counts != nil && len(s.Counts) != n || s.Clusters != nil && len(s.Clusters) != n) {
+		return rows, fmt.Errorf("there are %d rows, %d counts and %d clusters", n, len(s.Counts), len(s.Clusters))
+	}
+	if data.Ranks.Any(len(s.Clusters) > 0 && slices.Min(s.Clusters) < 0) {
+		return rows, errors.New("a cluster has a negative number")
+	}
+	rows = fitted{family: family.Of(m.Family), width: m.Width(), clustered: data.Ranks.Any(s.Clusters != nil), clusters: s.Clusters}
+	// Each row has so many cases, and its weight is shared by so many independent observations.
+	ones := slices.Repeat([]float64{1}, n)
+	cases, observations := data.Weights, ones
+	if s.Weighted {
+		cases = s.Counts
+	}
+	if cases == nil {
+		cases = ones
+	}
+	if s.Weighted || !rows.family.Likelihood.Trials {
+		observations = cases
+	}
+	var kept []int
+	if rows.Data, kept = data.counted(); len(rows.Y) < n {
+		cases, observations, rows.clusters = kernel.Pick(cases, kept), kernel.Pick(observations, kept), kernel.Pick(s.Clusters, kept)
+	}
+	rows.cases = rows.targets().Sum(func(row int) float64 { return cases[row] })
+	for row, weight := range rows.Weights {
+		rows.caseWeights = append(rows.caseWeights, weight*rows.cases/observations[row])
+	}
+	rows.means, err = m.Predict(ctx, rows.X, rows.Offsets)
+	return rows, err
 }
 
 // checkInferable keeps the cost of the information matrix to that of a large fit.
@@ -187,15 +216,19 @@ func (i *Inference) measureErrors(ctx context.Context, c *covariance, rows fitte
 	if f.Likelihood.Dispersed {
 		plainUnit = i.Dispersion / rows.cases
 	}
-	if f.Gaussian {
+	switch groups := float64(i.Clusters); {
+	case f.Gaussian && i.Deviance == 0:
+		robustUnit = 0
+	case groups > 0 && i.Freedom() > 0:
+		robustUnit = groups / (groups - 1) * (i.Observations - 1) / i.Freedom()
+	case groups > 0:
+		return errors.New("the clusters leave nothing to measure the noise by")
+	case f.Gaussian:
 		robustUnit = 1 / i.Freedom()
-		if i.Deviance == 0 {
-			robustUnit = 0
-		}
 	}
 	kernel.Scale(math.Sqrt(plainUnit), plain)
 	kernel.Scale(math.Sqrt(robustUnit), robust)
-	if i.Weighted {
+	if i.Weighted || i.Clusters > 0 {
 		copy(plain, robust)
 	}
 	if slices.ContainsFunc(slices.Concat(plain, robust, []float64{i.Observations, i.Deviance, i.NullDeviance, i.Dispersion}), kernel.NotFinite) {

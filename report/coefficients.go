@@ -57,10 +57,9 @@ func (f Fit) addCoefficients(p *Page) {
 // withIntervals lists the largest terms, other than intercepts.
 func (f Fit) withIntervals(terms []nadir.Term) (estimates []estimate, title, caption string) {
 	deviations := f.Model.Deviations()
-	for _, t := range terms {
-		if t.Feature != "" {
-			deviation := deviations[len(estimates)%len(deviations)]
-			estimates = append(estimates, estimate{f.coefficientName(t.Feature, t.Class), t.Coef, t.Low, t.High, deviation})
+	for at, t := range lists.Filter(terms, func(t nadir.Term) bool { return t.Feature != "" }) {
+		if !t.Aliased {
+			estimates = append(estimates, estimate{f.coefficientName(t.Feature, t.Class), t.Coef, t.Low, t.High, deviations[at%len(deviations)]})
 		}
 	}
 	slices.SortStableFunc(estimates, func(a, b estimate) int {
@@ -73,6 +72,9 @@ func (f Fit) withIntervals(terms []nadir.Term) (estimates []estimate, title, cap
 	}
 	if reference := f.classOf(0); reference != "" {
 		caption += fmt.Sprintf(" Every class is against %s.", name(reference))
+	}
+	if aliased := f.Model.Training().Aliased; aliased != nil {
+		caption += fmt.Sprintf(" These are aliased with others, and were left at 0: %s.", lists.Brief(lists.Map(aliased, name)))
 	}
 	if reason := f.Model.RobustBecause(); reason != "" {
 		caption += fmt.Sprintf(" They are robust, because %s.", reason)

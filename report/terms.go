@@ -70,6 +70,8 @@ func (f Fit) meaning() string {
 		text = "Effects add to the logarithm of the predicted " + target + ": 0.1 raises it by about a tenth, and 0.7 doubles it."
 	case family.Logit:
 		text = "Effects add to the log odds of " + name(m.Classes()[1]) + ": 0.1 raises them by about a tenth, and 0.7 doubles them."
+	case family.Share:
+		text = "Effects add to the log odds of the share " + target + ": 0.1 raises them by about a tenth, and 0.7 doubles them."
 	case family.Multinomial:
 		text = "Effects add to a score for each class. One that gains 0.7 on another doubles its odds against it."
 	case family.Margin:

@@ -29,7 +29,7 @@ type fitFlags struct {
 	penalty  penaltyFlags
 	output   string
 
-	classWeights               []string
+	classWeights, references   []string
 	standardize, noStandardize bool
 }
 
@@ -55,6 +55,8 @@ func (f *fitFlags) add(command *cobra.Command) {
 	flags.StringVar(&o.Weights, "weights", "", "a column `COL` that says how much each row matters, in any unit")
 	flags.StringVar(&o.Counts, "counts", "", "a column `COL` that says how many cases each row stands for")
 	flags.StringSliceVar(&f.classWeights, "class-weights", nil, "`balanced`, or a weight for some classes, as in yes=5")
+	flags.StringVar(&o.Cluster, "cluster", "", "a column `COL` of groups that standard errors allow for, and that are held out whole")
+	flags.StringArrayVar(&f.references, "reference", nil, "the level that --penalty none measures a category from, as `COL=LEVEL`; may be repeated")
 	flags.StringVar(&o.Offset, "offset", "", "a column `COL` added to the score as it is")
 	flags.StringVar(&o.Exposure, "exposure", "", "a column `COL`, such as time at risk, that multiplies the prediction under a log link")
 	f.input.addFlags(command, true)
@@ -105,6 +107,7 @@ func (f *fitFlags) resolve(flags *pflag.FlagSet) error {
 		require(!flags.Changed("penalty") || o.Terms == nadir.Lines, "--penalty is for --terms lines; other terms find their own"),
 		f.penalty.resolve(flags, o),
 		f.resolveClassWeights(),
+		f.resolveReferences(),
 		require(!neural.Reconstructs(o.Model) || !flags.Changed("labels"), "an autoencoder has no target, so it takes no --labels"),
 		require(!o.Neural() || !choosesL2, "a network's penalty is not chosen; give it with --l2"),
 		resolveScheme(flags, &o.Scheme),
@@ -121,6 +124,19 @@ func (f *fitFlags) resolveClassWeights() (err error) {
 		return weight, ok && weight > 0
 	})
 	return err
+}
+
+// resolveReferences cuts at the first =, since a level such as >=65 may have one too.
+func (f *fitFlags) resolveReferences() error {
+	f.options.Reference = map[string]string{}
+	for _, item := range f.references {
+		column, level, ok := strings.Cut(item, "=")
+		if _, repeated := f.options.Reference[column]; !ok || column == "" || repeated {
+			return fmt.Errorf("--reference takes COLUMN=LEVEL, once for each column, not %q", item)
+		}
+		f.options.Reference[column] = level
+	}
+	return nil
 }
 
 // addValidationFlags adds those that say how rows are held out and scored.

@@ -28,7 +28,7 @@ var headings = []struct {
 	title string
 	flags []string
 }{
-	{"Columns and weights", []string{"features", "categorical", "weights", "counts", "class-weights", "offset", "exposure"}},
+	{"Columns and weights", []string{"features", "categorical", "weights", "counts", "class-weights", "offset", "exposure", "cluster", "reference"}},
 	{"Terms", []string{"terms", "text", "add", "monotone"}},
 	{"Reading DATA", readingFlags},
 	{"Choosing the penalty", []string{"metric", "rule", "l1-ratio", "path-length", "path-ratio", "path"}},

@@ -40,6 +40,9 @@ func describeTerms(p *page, m *nadir.Model, terms []nadir.Term, t nadir.Wald) {
 
 // termCells ends with the ratio of odds or rates, which not every model has.
 func termCells(t nadir.Term) []string {
+	if t.Aliased {
+		return []string{"  " + termName(t), " aliased", "-", " -", "-", " -", " -", "-"}
+	}
 	statistic, p := " -", "-"
 	if !math.IsNaN(t.P) {
 		statistic, p = fmt.Sprintf("% .2f", t.Statistic), pValue(t.P)
@@ -86,6 +89,9 @@ func describeLikelihood(p *page, m *nadir.Model, t nadir.Wald) {
 	}
 	if aic, bic := i.Criteria(); i.LogLikelihood != nil {
 		p.linef("Log-likelihood %.2f, AIC %.2f, BIC %.2f", *i.LogLikelihood, aic, bic)
+	}
+	if len(i.Aliased) > 0 {
+		p.line("An aliased feature is constant, or follows from those above it. It was left at 0, and they carry its effect.")
 	}
 	if i.Observations != float64(m.Training().Rows) {
 		p.linef("The rows stand for %.10g cases.", i.Observations)

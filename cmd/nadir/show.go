@@ -30,7 +30,7 @@ words has a list of their effects, and --csv gives its coefficients. Any other h
 all its coefficients, in the data's own units.
 
 A model fitted with --penalty none has standard errors, p-values, intervals,
-AIC and BIC too, unless its columns are collinear. A network has layers instead.`
+AIC and BIC too. A network has layers instead.`
 	command.Example = "  nadir show model.json\n  nadir show model.json --robust --level 0.99\n  nadir show model.json --csv > coefficients.csv"
 
 	flags := command.Flags()
@@ -149,16 +149,17 @@ func newShown(model *nadir.Model, test nadir.Wald) shown {
 	}
 	for _, t := range terms {
 		term := object{
-			unlessZero("class", t.Class), {"feature", termName(t)}, {"coef", orNull(t.Coef)}, {"stderr", t.StdErr},
+			unlessZero("class", t.Class), {"feature", termName(t)}, {"coef", orNull(t.Coef)}, {"stderr", orNull(t.StdErr)},
 			{"statistic", orNull(t.Statistic)}, {"p", orNull(t.P)}, {"low", orNull(t.Low)}, {"high", orNull(t.High)},
+			unlessZero("aliased", t.Aliased),
 		}
-		if family.Of(model.Family()).Likelihood.Ratio != "" { // of odds or rates
+		if family.Of(model.Family()).Likelihood.Ratio != "" && !t.Aliased { // of odds or rates
 			term = append(term, unlessZero("ratio", orNull(math.Exp(t.Coef))))
 		}
 		s.Terms = append(s.Terms, term)
 		if t.Feature != "" {
 			output := max(slices.Index(s.Classes, t.Class), 0)
-			s.StdErr[output] = append(s.StdErr[output], &t.StdErr)
+			s.StdErr[output] = append(s.StdErr[output], orNull(t.StdErr))
 		}
 	}
 	return s
