@@ -6655,7 +6655,7 @@ done11:
 	RET
 
 // func strip32AVX512(c *byte, cStride int, a *byte, aRowStride int, aColStride int, b *byte, bStride int, rows int, depth int, cols int, add bool, sign float32)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·strip32AVX512(SB), NOSPLIT, $0-88
 	MOVQ   c+0(FP), AX
 	MOVQ   a+16(FP), CX
@@ -6714,57 +6714,49 @@ loop3:
 	LEAQ       (CX)(BX*4), R13
 
 depth5:
-	PREFETCHT0   64(R12)
-	VMOVSS       (R10), X9
-	VBROADCASTSS (R12), Z0
-	VFMADD231PS  Z9, Z0, Z1
-	VBROADCASTSS (R12)(BX*1), Z0
-	VFMADD231PS  Z9, Z0, Z2
-	VBROADCASTSS (R12)(BX*2), Z0
-	VFMADD231PS  Z9, Z0, Z3
-	VBROADCASTSS (R12)(DI*1), Z0
-	VFMADD231PS  Z9, Z0, Z4
-	VBROADCASTSS (R13), Z0
-	VFMADD231PS  Z9, Z0, Z5
-	VBROADCASTSS (R13)(BX*1), Z0
-	VFMADD231PS  Z9, Z0, Z6
-	VBROADCASTSS (R13)(BX*2), Z0
-	VFMADD231PS  Z9, Z0, Z7
-	VBROADCASTSS (R13)(DI*1), Z0
-	VFMADD231PS  Z9, Z0, Z8
-	ADDQ         SI, R12
-	ADDQ         SI, R13
-	ADDQ         DX, R10
-	DECQ         R11
-	JNE          depth5
-	CMPB         add+80(FP), $0x00
-	JEQ          overwrite6
-	VBROADCASTSS sign+84(FP), Z0
-	MOVQ         AX, R10
-	VMOVSS       (R10), X9
-	VFMADD213PS  Z9, Z0, Z1
-	ADDQ         cStride+8(FP), R10
-	VMOVSS       (R10), X9
-	VFMADD213PS  Z9, Z0, Z2
-	ADDQ         cStride+8(FP), R10
-	VMOVSS       (R10), X9
-	VFMADD213PS  Z9, Z0, Z3
-	ADDQ         cStride+8(FP), R10
-	VMOVSS       (R10), X9
-	VFMADD213PS  Z9, Z0, Z4
-	ADDQ         cStride+8(FP), R10
-	VMOVSS       (R10), X9
-	VFMADD213PS  Z9, Z0, Z5
-	ADDQ         cStride+8(FP), R10
-	VMOVSS       (R10), X9
-	VFMADD213PS  Z9, Z0, Z6
-	ADDQ         cStride+8(FP), R10
-	VMOVSS       (R10), X9
-	VFMADD213PS  Z9, Z0, Z7
-	ADDQ         cStride+8(FP), R10
-	VMOVSS       (R10), X9
-	VFMADD213PS  Z9, Z0, Z8
-	ADDQ         cStride+8(FP), R10
+	PREFETCHT0       64(R12)
+	VMOVSS           (R10), X9
+	VFMADD231PS.BCST (R12), Z9, Z1
+	VFMADD231PS.BCST (R12)(BX*1), Z9, Z2
+	VFMADD231PS.BCST (R12)(BX*2), Z9, Z3
+	VFMADD231PS.BCST (R12)(DI*1), Z9, Z4
+	VFMADD231PS.BCST (R13), Z9, Z5
+	VFMADD231PS.BCST (R13)(BX*1), Z9, Z6
+	VFMADD231PS.BCST (R13)(BX*2), Z9, Z7
+	VFMADD231PS.BCST (R13)(DI*1), Z9, Z8
+	ADDQ             SI, R12
+	ADDQ             SI, R13
+	ADDQ             DX, R10
+	DECQ             R11
+	JNE              depth5
+	CMPB             add+80(FP), $0x00
+	JEQ              overwrite6
+	VBROADCASTSS     sign+84(FP), Z0
+	MOVQ             AX, R10
+	VMOVSS           (R10), X9
+	VFMADD213PS      Z9, Z0, Z1
+	ADDQ             cStride+8(FP), R10
+	VMOVSS           (R10), X9
+	VFMADD213PS      Z9, Z0, Z2
+	ADDQ             cStride+8(FP), R10
+	VMOVSS           (R10), X9
+	VFMADD213PS      Z9, Z0, Z3
+	ADDQ             cStride+8(FP), R10
+	VMOVSS           (R10), X9
+	VFMADD213PS      Z9, Z0, Z4
+	ADDQ             cStride+8(FP), R10
+	VMOVSS           (R10), X9
+	VFMADD213PS      Z9, Z0, Z5
+	ADDQ             cStride+8(FP), R10
+	VMOVSS           (R10), X9
+	VFMADD213PS      Z9, Z0, Z6
+	ADDQ             cStride+8(FP), R10
+	VMOVSS           (R10), X9
+	VFMADD213PS      Z9, Z0, Z7
+	ADDQ             cStride+8(FP), R10
+	VMOVSS           (R10), X9
+	VFMADD213PS      Z9, Z0, Z8
+	ADDQ             cStride+8(FP), R10
 
 overwrite6:
 	VMOVSS X1, (AX)
@@ -6822,36 +6814,32 @@ loop7:
 	MOVQ       CX, R12
 
 depth9:
-	PREFETCHT0   64(R12)
-	VMOVSS       (R10), X5
-	VBROADCASTSS (R12), Z0
-	VFMADD231PS  Z5, Z0, Z1
-	VBROADCASTSS (R12)(BX*1), Z0
-	VFMADD231PS  Z5, Z0, Z2
-	VBROADCASTSS (R12)(BX*2), Z0
-	VFMADD231PS  Z5, Z0, Z3
-	VBROADCASTSS (R12)(DI*1), Z0
-	VFMADD231PS  Z5, Z0, Z4
-	ADDQ         SI, R12
-	ADDQ         DX, R10
-	DECQ         R11
-	JNE          depth9
-	CMPB         add+80(FP), $0x00
-	JEQ          overwrite10
-	VBROADCASTSS sign+84(FP), Z0
-	MOVQ         AX, R10
-	VMOVSS       (R10), X5
-	VFMADD213PS  Z5, Z0, Z1
-	ADDQ         cStride+8(FP), R10
-	VMOVSS       (R10), X5
-	VFMADD213PS  Z5, Z0, Z2
-	ADDQ         cStride+8(FP), R10
-	VMOVSS       (R10), X5
-	VFMADD213PS  Z5, Z0, Z3
-	ADDQ         cStride+8(FP), R10
-	VMOVSS       (R10), X5
-	VFMADD213PS  Z5, Z0, Z4
-	ADDQ         cStride+8(FP), R10
+	PREFETCHT0       64(R12)
+	VMOVSS           (R10), X5
+	VFMADD231PS.BCST (R12), Z5, Z1
+	VFMADD231PS.BCST (R12)(BX*1), Z5, Z2
+	VFMADD231PS.BCST (R12)(BX*2), Z5, Z3
+	VFMADD231PS.BCST (R12)(DI*1), Z5, Z4
+	ADDQ             SI, R12
+	ADDQ             DX, R10
+	DECQ             R11
+	JNE              depth9
+	CMPB             add+80(FP), $0x00
+	JEQ              overwrite10
+	VBROADCASTSS     sign+84(FP), Z0
+	MOVQ             AX, R10
+	VMOVSS           (R10), X5
+	VFMADD213PS      Z5, Z0, Z1
+	ADDQ             cStride+8(FP), R10
+	VMOVSS           (R10), X5
+	VFMADD213PS      Z5, Z0, Z2
+	ADDQ             cStride+8(FP), R10
+	VMOVSS           (R10), X5
+	VFMADD213PS      Z5, Z0, Z3
+	ADDQ             cStride+8(FP), R10
+	VMOVSS           (R10), X5
+	VFMADD213PS      Z5, Z0, Z4
+	ADDQ             cStride+8(FP), R10
 
 overwrite10:
 	VMOVSS X1, (AX)
@@ -6889,26 +6877,24 @@ loop11:
 	MOVQ       CX, R11
 
 depth13:
-	PREFETCHT0   64(R11)
-	VMOVSS       (DI), X3
-	VBROADCASTSS (R11), Z0
-	VFMADD231PS  Z3, Z0, Z1
-	VBROADCASTSS (R11)(BX*1), Z0
-	VFMADD231PS  Z3, Z0, Z2
-	ADDQ         SI, R11
-	ADDQ         DX, DI
-	DECQ         R10
-	JNE          depth13
-	CMPB         add+80(FP), $0x00
-	JEQ          overwrite14
-	VBROADCASTSS sign+84(FP), Z0
-	MOVQ         AX, DI
-	VMOVSS       (DI), X3
-	VFMADD213PS  Z3, Z0, Z1
-	ADDQ         cStride+8(FP), DI
-	VMOVSS       (DI), X3
-	VFMADD213PS  Z3, Z0, Z2
-	ADDQ         cStride+8(FP), DI
+	PREFETCHT0       64(R11)
+	VMOVSS           (DI), X3
+	VFMADD231PS.BCST (R11), Z3, Z1
+	VFMADD231PS.BCST (R11)(BX*1), Z3, Z2
+	ADDQ             SI, R11
+	ADDQ             DX, DI
+	DECQ             R10
+	JNE              depth13
+	CMPB             add+80(FP), $0x00
+	JEQ              overwrite14
+	VBROADCASTSS     sign+84(FP), Z0
+	MOVQ             AX, DI
+	VMOVSS           (DI), X3
+	VFMADD213PS      Z3, Z0, Z1
+	ADDQ             cStride+8(FP), DI
+	VMOVSS           (DI), X3
+	VFMADD213PS      Z3, Z0, Z2
+	ADDQ             cStride+8(FP), DI
 
 overwrite14:
 	VMOVSS X1, (AX)
@@ -7395,82 +7381,74 @@ loop37:
 	LEAQ       (CX)(BX*4), R13
 
 depth39:
-	PREFETCHT0   64(R12)
-	VMOVUPS      (R10), X17
-	VMOVUPS      (R10)(R9*1), X18
-	VBROADCASTSS (R12), Z0
-	VFMADD231PS  Z17, Z0, Z1
-	VFMADD231PS  Z18, Z0, Z2
-	VBROADCASTSS (R12)(BX*1), Z0
-	VFMADD231PS  Z17, Z0, Z3
-	VFMADD231PS  Z18, Z0, Z4
-	VBROADCASTSS (R12)(BX*2), Z0
-	VFMADD231PS  Z17, Z0, Z5
-	VFMADD231PS  Z18, Z0, Z6
-	VBROADCASTSS (R12)(DI*1), Z0
-	VFMADD231PS  Z17, Z0, Z7
-	VFMADD231PS  Z18, Z0, Z8
-	VBROADCASTSS (R13), Z0
-	VFMADD231PS  Z17, Z0, Z9
-	VFMADD231PS  Z18, Z0, Z10
-	VBROADCASTSS (R13)(BX*1), Z0
-	VFMADD231PS  Z17, Z0, Z11
-	VFMADD231PS  Z18, Z0, Z12
-	VBROADCASTSS (R13)(BX*2), Z0
-	VFMADD231PS  Z17, Z0, Z13
-	VFMADD231PS  Z18, Z0, Z14
-	VBROADCASTSS (R13)(DI*1), Z0
-	VFMADD231PS  Z17, Z0, Z15
-	VFMADD231PS  Z18, Z0, Z16
-	ADDQ         SI, R12
-	ADDQ         SI, R13
-	ADDQ         DX, R10
-	DECQ         R11
-	JNE          depth39
-	CMPB         add+80(FP), $0x00
-	JEQ          overwrite40
-	VBROADCASTSS sign+84(FP), Z0
-	MOVQ         AX, R10
-	VMOVUPS      (R10), X17
-	VFMADD213PS  Z17, Z0, Z1
-	VMOVUPS      (R10)(R9*1), X17
-	VFMADD213PS  Z17, Z0, Z2
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), X17
-	VFMADD213PS  Z17, Z0, Z3
-	VMOVUPS      (R10)(R9*1), X17
-	VFMADD213PS  Z17, Z0, Z4
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), X17
-	VFMADD213PS  Z17, Z0, Z5
-	VMOVUPS      (R10)(R9*1), X17
-	VFMADD213PS  Z17, Z0, Z6
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), X17
-	VFMADD213PS  Z17, Z0, Z7
-	VMOVUPS      (R10)(R9*1), X17
-	VFMADD213PS  Z17, Z0, Z8
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), X17
-	VFMADD213PS  Z17, Z0, Z9
-	VMOVUPS      (R10)(R9*1), X17
-	VFMADD213PS  Z17, Z0, Z10
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), X17
-	VFMADD213PS  Z17, Z0, Z11
-	VMOVUPS      (R10)(R9*1), X17
-	VFMADD213PS  Z17, Z0, Z12
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), X17
-	VFMADD213PS  Z17, Z0, Z13
-	VMOVUPS      (R10)(R9*1), X17
-	VFMADD213PS  Z17, Z0, Z14
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), X17
-	VFMADD213PS  Z17, Z0, Z15
-	VMOVUPS      (R10)(R9*1), X17
-	VFMADD213PS  Z17, Z0, Z16
-	ADDQ         cStride+8(FP), R10
+	PREFETCHT0       64(R12)
+	VMOVUPS          (R10), X17
+	VINSERTF32X4     $0x01, (R10)(R9*1), Y17, Y17
+	VFMADD231PS.BCST (R12), Z17, Z1
+	VFMADD231PS.BCST (R12)(BX*1), Z17, Z3
+	VFMADD231PS.BCST (R12)(BX*2), Z17, Z5
+	VFMADD231PS.BCST (R12)(DI*1), Z17, Z7
+	VFMADD231PS.BCST (R13), Z17, Z9
+	VFMADD231PS.BCST (R13)(BX*1), Z17, Z11
+	VFMADD231PS.BCST (R13)(BX*2), Z17, Z13
+	VFMADD231PS.BCST (R13)(DI*1), Z17, Z15
+	ADDQ             SI, R12
+	ADDQ             SI, R13
+	ADDQ             DX, R10
+	DECQ             R11
+	JNE              depth39
+	VEXTRACTF32X4    $0x01, Y1, X2
+	VEXTRACTF32X4    $0x01, Y3, X4
+	VEXTRACTF32X4    $0x01, Y5, X6
+	VEXTRACTF32X4    $0x01, Y7, X8
+	VEXTRACTF32X4    $0x01, Y9, X10
+	VEXTRACTF32X4    $0x01, Y11, X12
+	VEXTRACTF32X4    $0x01, Y13, X14
+	VEXTRACTF32X4    $0x01, Y15, X16
+	CMPB             add+80(FP), $0x00
+	JEQ              overwrite40
+	VBROADCASTSS     sign+84(FP), Z0
+	MOVQ             AX, R10
+	VMOVUPS          (R10), X17
+	VFMADD213PS      Z17, Z0, Z1
+	VMOVUPS          (R10)(R9*1), X17
+	VFMADD213PS      Z17, Z0, Z2
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), X17
+	VFMADD213PS      Z17, Z0, Z3
+	VMOVUPS          (R10)(R9*1), X17
+	VFMADD213PS      Z17, Z0, Z4
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), X17
+	VFMADD213PS      Z17, Z0, Z5
+	VMOVUPS          (R10)(R9*1), X17
+	VFMADD213PS      Z17, Z0, Z6
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), X17
+	VFMADD213PS      Z17, Z0, Z7
+	VMOVUPS          (R10)(R9*1), X17
+	VFMADD213PS      Z17, Z0, Z8
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), X17
+	VFMADD213PS      Z17, Z0, Z9
+	VMOVUPS          (R10)(R9*1), X17
+	VFMADD213PS      Z17, Z0, Z10
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), X17
+	VFMADD213PS      Z17, Z0, Z11
+	VMOVUPS          (R10)(R9*1), X17
+	VFMADD213PS      Z17, Z0, Z12
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), X17
+	VFMADD213PS      Z17, Z0, Z13
+	VMOVUPS          (R10)(R9*1), X17
+	VFMADD213PS      Z17, Z0, Z14
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), X17
+	VFMADD213PS      Z17, Z0, Z15
+	VMOVUPS          (R10)(R9*1), X17
+	VFMADD213PS      Z17, Z0, Z16
+	ADDQ             cStride+8(FP), R10
 
 overwrite40:
 	VMOVUPS X1, (AX)
@@ -7540,49 +7518,45 @@ loop41:
 	MOVQ       CX, R12
 
 depth43:
-	PREFETCHT0   64(R12)
-	VMOVUPS      (R10), X9
-	VMOVUPS      (R10)(R9*1), X10
-	VBROADCASTSS (R12), Z0
-	VFMADD231PS  Z9, Z0, Z1
-	VFMADD231PS  Z10, Z0, Z2
-	VBROADCASTSS (R12)(BX*1), Z0
-	VFMADD231PS  Z9, Z0, Z3
-	VFMADD231PS  Z10, Z0, Z4
-	VBROADCASTSS (R12)(BX*2), Z0
-	VFMADD231PS  Z9, Z0, Z5
-	VFMADD231PS  Z10, Z0, Z6
-	VBROADCASTSS (R12)(DI*1), Z0
-	VFMADD231PS  Z9, Z0, Z7
-	VFMADD231PS  Z10, Z0, Z8
-	ADDQ         SI, R12
-	ADDQ         DX, R10
-	DECQ         R11
-	JNE          depth43
-	CMPB         add+80(FP), $0x00
-	JEQ          overwrite44
-	VBROADCASTSS sign+84(FP), Z0
-	MOVQ         AX, R10
-	VMOVUPS      (R10), X9
-	VFMADD213PS  Z9, Z0, Z1
-	VMOVUPS      (R10)(R9*1), X9
-	VFMADD213PS  Z9, Z0, Z2
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), X9
-	VFMADD213PS  Z9, Z0, Z3
-	VMOVUPS      (R10)(R9*1), X9
-	VFMADD213PS  Z9, Z0, Z4
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), X9
-	VFMADD213PS  Z9, Z0, Z5
-	VMOVUPS      (R10)(R9*1), X9
-	VFMADD213PS  Z9, Z0, Z6
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), X9
-	VFMADD213PS  Z9, Z0, Z7
-	VMOVUPS      (R10)(R9*1), X9
-	VFMADD213PS  Z9, Z0, Z8
-	ADDQ         cStride+8(FP), R10
+	PREFETCHT0       64(R12)
+	VMOVUPS          (R10), X9
+	VINSERTF32X4     $0x01, (R10)(R9*1), Y9, Y9
+	VFMADD231PS.BCST (R12), Z9, Z1
+	VFMADD231PS.BCST (R12)(BX*1), Z9, Z3
+	VFMADD231PS.BCST (R12)(BX*2), Z9, Z5
+	VFMADD231PS.BCST (R12)(DI*1), Z9, Z7
+	ADDQ             SI, R12
+	ADDQ             DX, R10
+	DECQ             R11
+	JNE              depth43
+	VEXTRACTF32X4    $0x01, Y1, X2
+	VEXTRACTF32X4    $0x01, Y3, X4
+	VEXTRACTF32X4    $0x01, Y5, X6
+	VEXTRACTF32X4    $0x01, Y7, X8
+	CMPB             add+80(FP), $0x00
+	JEQ              overwrite44
+	VBROADCASTSS     sign+84(FP), Z0
+	MOVQ             AX, R10
+	VMOVUPS          (R10), X9
+	VFMADD213PS      Z9, Z0, Z1
+	VMOVUPS          (R10)(R9*1), X9
+	VFMADD213PS      Z9, Z0, Z2
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), X9
+	VFMADD213PS      Z9, Z0, Z3
+	VMOVUPS          (R10)(R9*1), X9
+	VFMADD213PS      Z9, Z0, Z4
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), X9
+	VFMADD213PS      Z9, Z0, Z5
+	VMOVUPS          (R10)(R9*1), X9
+	VFMADD213PS      Z9, Z0, Z6
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), X9
+	VFMADD213PS      Z9, Z0, Z7
+	VMOVUPS          (R10)(R9*1), X9
+	VFMADD213PS      Z9, Z0, Z8
+	ADDQ             cStride+8(FP), R10
 
 overwrite44:
 	VMOVUPS X1, (AX)
@@ -7626,33 +7600,31 @@ loop45:
 	MOVQ       CX, R11
 
 depth47:
-	PREFETCHT0   64(R11)
-	VMOVUPS      (DI), X5
-	VMOVUPS      (DI)(R9*1), X6
-	VBROADCASTSS (R11), Z0
-	VFMADD231PS  Z5, Z0, Z1
-	VFMADD231PS  Z6, Z0, Z2
-	VBROADCASTSS (R11)(BX*1), Z0
-	VFMADD231PS  Z5, Z0, Z3
-	VFMADD231PS  Z6, Z0, Z4
-	ADDQ         SI, R11
-	ADDQ         DX, DI
-	DECQ         R10
-	JNE          depth47
-	CMPB         add+80(FP), $0x00
-	JEQ          overwrite48
-	VBROADCASTSS sign+84(FP), Z0
-	MOVQ         AX, DI
-	VMOVUPS      (DI), X5
-	VFMADD213PS  Z5, Z0, Z1
-	VMOVUPS      (DI)(R9*1), X5
-	VFMADD213PS  Z5, Z0, Z2
-	ADDQ         cStride+8(FP), DI
-	VMOVUPS      (DI), X5
-	VFMADD213PS  Z5, Z0, Z3
-	VMOVUPS      (DI)(R9*1), X5
-	VFMADD213PS  Z5, Z0, Z4
-	ADDQ         cStride+8(FP), DI
+	PREFETCHT0       64(R11)
+	VMOVUPS          (DI), X5
+	VINSERTF32X4     $0x01, (DI)(R9*1), Y5, Y5
+	VFMADD231PS.BCST (R11), Z5, Z1
+	VFMADD231PS.BCST (R11)(BX*1), Z5, Z3
+	ADDQ             SI, R11
+	ADDQ             DX, DI
+	DECQ             R10
+	JNE              depth47
+	VEXTRACTF32X4    $0x01, Y1, X2
+	VEXTRACTF32X4    $0x01, Y3, X4
+	CMPB             add+80(FP), $0x00
+	JEQ              overwrite48
+	VBROADCASTSS     sign+84(FP), Z0
+	MOVQ             AX, DI
+	VMOVUPS          (DI), X5
+	VFMADD213PS      Z5, Z0, Z1
+	VMOVUPS          (DI)(R9*1), X5
+	VFMADD213PS      Z5, Z0, Z2
+	ADDQ             cStride+8(FP), DI
+	VMOVUPS          (DI), X5
+	VFMADD213PS      Z5, Z0, Z3
+	VMOVUPS          (DI)(R9*1), X5
+	VFMADD213PS      Z5, Z0, Z4
+	ADDQ             cStride+8(FP), DI
 
 overwrite48:
 	VMOVUPS X1, (AX)
@@ -7771,82 +7743,74 @@ loop54:
 	LEAQ       (CX)(BX*4), R13
 
 depth56:
-	PREFETCHT0   64(R12)
-	VMOVUPS      (R10), Y17
-	VMOVUPS      (R10)(R9*1), Y18
-	VBROADCASTSS (R12), Z0
-	VFMADD231PS  Z17, Z0, Z1
-	VFMADD231PS  Z18, Z0, Z2
-	VBROADCASTSS (R12)(BX*1), Z0
-	VFMADD231PS  Z17, Z0, Z3
-	VFMADD231PS  Z18, Z0, Z4
-	VBROADCASTSS (R12)(BX*2), Z0
-	VFMADD231PS  Z17, Z0, Z5
-	VFMADD231PS  Z18, Z0, Z6
-	VBROADCASTSS (R12)(DI*1), Z0
-	VFMADD231PS  Z17, Z0, Z7
-	VFMADD231PS  Z18, Z0, Z8
-	VBROADCASTSS (R13), Z0
-	VFMADD231PS  Z17, Z0, Z9
-	VFMADD231PS  Z18, Z0, Z10
-	VBROADCASTSS (R13)(BX*1), Z0
-	VFMADD231PS  Z17, Z0, Z11
-	VFMADD231PS  Z18, Z0, Z12
-	VBROADCASTSS (R13)(BX*2), Z0
-	VFMADD231PS  Z17, Z0, Z13
-	VFMADD231PS  Z18, Z0, Z14
-	VBROADCASTSS (R13)(DI*1), Z0
-	VFMADD231PS  Z17, Z0, Z15
-	VFMADD231PS  Z18, Z0, Z16
-	ADDQ         SI, R12
-	ADDQ         SI, R13
-	ADDQ         DX, R10
-	DECQ         R11
-	JNE          depth56
-	CMPB         add+80(FP), $0x00
-	JEQ          overwrite57
-	VBROADCASTSS sign+84(FP), Z0
-	MOVQ         AX, R10
-	VMOVUPS      (R10), Y17
-	VFMADD213PS  Z17, Z0, Z1
-	VMOVUPS      (R10)(R9*1), Y17
-	VFMADD213PS  Z17, Z0, Z2
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), Y17
-	VFMADD213PS  Z17, Z0, Z3
-	VMOVUPS      (R10)(R9*1), Y17
-	VFMADD213PS  Z17, Z0, Z4
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), Y17
-	VFMADD213PS  Z17, Z0, Z5
-	VMOVUPS      (R10)(R9*1), Y17
-	VFMADD213PS  Z17, Z0, Z6
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), Y17
-	VFMADD213PS  Z17, Z0, Z7
-	VMOVUPS      (R10)(R9*1), Y17
-	VFMADD213PS  Z17, Z0, Z8
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), Y17
-	VFMADD213PS  Z17, Z0, Z9
-	VMOVUPS      (R10)(R9*1), Y17
-	VFMADD213PS  Z17, Z0, Z10
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), Y17
-	VFMADD213PS  Z17, Z0, Z11
-	VMOVUPS      (R10)(R9*1), Y17
-	VFMADD213PS  Z17, Z0, Z12
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), Y17
-	VFMADD213PS  Z17, Z0, Z13
-	VMOVUPS      (R10)(R9*1), Y17
-	VFMADD213PS  Z17, Z0, Z14
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), Y17
-	VFMADD213PS  Z17, Z0, Z15
-	VMOVUPS      (R10)(R9*1), Y17
-	VFMADD213PS  Z17, Z0, Z16
-	ADDQ         cStride+8(FP), R10
+	PREFETCHT0       64(R12)
+	VMOVUPS          (R10), Y17
+	VINSERTF64X4     $0x01, (R10)(R9*1), Z17, Z17
+	VFMADD231PS.BCST (R12), Z17, Z1
+	VFMADD231PS.BCST (R12)(BX*1), Z17, Z3
+	VFMADD231PS.BCST (R12)(BX*2), Z17, Z5
+	VFMADD231PS.BCST (R12)(DI*1), Z17, Z7
+	VFMADD231PS.BCST (R13), Z17, Z9
+	VFMADD231PS.BCST (R13)(BX*1), Z17, Z11
+	VFMADD231PS.BCST (R13)(BX*2), Z17, Z13
+	VFMADD231PS.BCST (R13)(DI*1), Z17, Z15
+	ADDQ             SI, R12
+	ADDQ             SI, R13
+	ADDQ             DX, R10
+	DECQ             R11
+	JNE              depth56
+	VEXTRACTF64X4    $0x01, Z1, Y2
+	VEXTRACTF64X4    $0x01, Z3, Y4
+	VEXTRACTF64X4    $0x01, Z5, Y6
+	VEXTRACTF64X4    $0x01, Z7, Y8
+	VEXTRACTF64X4    $0x01, Z9, Y10
+	VEXTRACTF64X4    $0x01, Z11, Y12
+	VEXTRACTF64X4    $0x01, Z13, Y14
+	VEXTRACTF64X4    $0x01, Z15, Y16
+	CMPB             add+80(FP), $0x00
+	JEQ              overwrite57
+	VBROADCASTSS     sign+84(FP), Z0
+	MOVQ             AX, R10
+	VMOVUPS          (R10), Y17
+	VFMADD213PS      Z17, Z0, Z1
+	VMOVUPS          (R10)(R9*1), Y17
+	VFMADD213PS      Z17, Z0, Z2
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), Y17
+	VFMADD213PS      Z17, Z0, Z3
+	VMOVUPS          (R10)(R9*1), Y17
+	VFMADD213PS      Z17, Z0, Z4
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), Y17
+	VFMADD213PS      Z17, Z0, Z5
+	VMOVUPS          (R10)(R9*1), Y17
+	VFMADD213PS      Z17, Z0, Z6
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), Y17
+	VFMADD213PS      Z17, Z0, Z7
+	VMOVUPS          (R10)(R9*1), Y17
+	VFMADD213PS      Z17, Z0, Z8
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), Y17
+	VFMADD213PS      Z17, Z0, Z9
+	VMOVUPS          (R10)(R9*1), Y17
+	VFMADD213PS      Z17, Z0, Z10
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), Y17
+	VFMADD213PS      Z17, Z0, Z11
+	VMOVUPS          (R10)(R9*1), Y17
+	VFMADD213PS      Z17, Z0, Z12
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), Y17
+	VFMADD213PS      Z17, Z0, Z13
+	VMOVUPS          (R10)(R9*1), Y17
+	VFMADD213PS      Z17, Z0, Z14
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), Y17
+	VFMADD213PS      Z17, Z0, Z15
+	VMOVUPS          (R10)(R9*1), Y17
+	VFMADD213PS      Z17, Z0, Z16
+	ADDQ             cStride+8(FP), R10
 
 overwrite57:
 	VMOVUPS Y1, (AX)
@@ -7916,49 +7880,45 @@ loop58:
 	MOVQ       CX, R12
 
 depth60:
-	PREFETCHT0   64(R12)
-	VMOVUPS      (R10), Y9
-	VMOVUPS      (R10)(R9*1), Y10
-	VBROADCASTSS (R12), Z0
-	VFMADD231PS  Z9, Z0, Z1
-	VFMADD231PS  Z10, Z0, Z2
-	VBROADCASTSS (R12)(BX*1), Z0
-	VFMADD231PS  Z9, Z0, Z3
-	VFMADD231PS  Z10, Z0, Z4
-	VBROADCASTSS (R12)(BX*2), Z0
-	VFMADD231PS  Z9, Z0, Z5
-	VFMADD231PS  Z10, Z0, Z6
-	VBROADCASTSS (R12)(DI*1), Z0
-	VFMADD231PS  Z9, Z0, Z7
-	VFMADD231PS  Z10, Z0, Z8
-	ADDQ         SI, R12
-	ADDQ         DX, R10
-	DECQ         R11
-	JNE          depth60
-	CMPB         add+80(FP), $0x00
-	JEQ          overwrite61
-	VBROADCASTSS sign+84(FP), Z0
-	MOVQ         AX, R10
-	VMOVUPS      (R10), Y9
-	VFMADD213PS  Z9, Z0, Z1
-	VMOVUPS      (R10)(R9*1), Y9
-	VFMADD213PS  Z9, Z0, Z2
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), Y9
-	VFMADD213PS  Z9, Z0, Z3
-	VMOVUPS      (R10)(R9*1), Y9
-	VFMADD213PS  Z9, Z0, Z4
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), Y9
-	VFMADD213PS  Z9, Z0, Z5
-	VMOVUPS      (R10)(R9*1), Y9
-	VFMADD213PS  Z9, Z0, Z6
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), Y9
-	VFMADD213PS  Z9, Z0, Z7
-	VMOVUPS      (R10)(R9*1), Y9
-	VFMADD213PS  Z9, Z0, Z8
-	ADDQ         cStride+8(FP), R10
+	PREFETCHT0       64(R12)
+	VMOVUPS          (R10), Y9
+	VINSERTF64X4     $0x01, (R10)(R9*1), Z9, Z9
+	VFMADD231PS.BCST (R12), Z9, Z1
+	VFMADD231PS.BCST (R12)(BX*1), Z9, Z3
+	VFMADD231PS.BCST (R12)(BX*2), Z9, Z5
+	VFMADD231PS.BCST (R12)(DI*1), Z9, Z7
+	ADDQ             SI, R12
+	ADDQ             DX, R10
+	DECQ             R11
+	JNE              depth60
+	VEXTRACTF64X4    $0x01, Z1, Y2
+	VEXTRACTF64X4    $0x01, Z3, Y4
+	VEXTRACTF64X4    $0x01, Z5, Y6
+	VEXTRACTF64X4    $0x01, Z7, Y8
+	CMPB             add+80(FP), $0x00
+	JEQ              overwrite61
+	VBROADCASTSS     sign+84(FP), Z0
+	MOVQ             AX, R10
+	VMOVUPS          (R10), Y9
+	VFMADD213PS      Z9, Z0, Z1
+	VMOVUPS          (R10)(R9*1), Y9
+	VFMADD213PS      Z9, Z0, Z2
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), Y9
+	VFMADD213PS      Z9, Z0, Z3
+	VMOVUPS          (R10)(R9*1), Y9
+	VFMADD213PS      Z9, Z0, Z4
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), Y9
+	VFMADD213PS      Z9, Z0, Z5
+	VMOVUPS          (R10)(R9*1), Y9
+	VFMADD213PS      Z9, Z0, Z6
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), Y9
+	VFMADD213PS      Z9, Z0, Z7
+	VMOVUPS          (R10)(R9*1), Y9
+	VFMADD213PS      Z9, Z0, Z8
+	ADDQ             cStride+8(FP), R10
 
 overwrite61:
 	VMOVUPS Y1, (AX)
@@ -8002,33 +7962,31 @@ loop62:
 	MOVQ       CX, R11
 
 depth64:
-	PREFETCHT0   64(R11)
-	VMOVUPS      (DI), Y5
-	VMOVUPS      (DI)(R9*1), Y6
-	VBROADCASTSS (R11), Z0
-	VFMADD231PS  Z5, Z0, Z1
-	VFMADD231PS  Z6, Z0, Z2
-	VBROADCASTSS (R11)(BX*1), Z0
-	VFMADD231PS  Z5, Z0, Z3
-	VFMADD231PS  Z6, Z0, Z4
-	ADDQ         SI, R11
-	ADDQ         DX, DI
-	DECQ         R10
-	JNE          depth64
-	CMPB         add+80(FP), $0x00
-	JEQ          overwrite65
-	VBROADCASTSS sign+84(FP), Z0
-	MOVQ         AX, DI
-	VMOVUPS      (DI), Y5
-	VFMADD213PS  Z5, Z0, Z1
-	VMOVUPS      (DI)(R9*1), Y5
-	VFMADD213PS  Z5, Z0, Z2
-	ADDQ         cStride+8(FP), DI
-	VMOVUPS      (DI), Y5
-	VFMADD213PS  Z5, Z0, Z3
-	VMOVUPS      (DI)(R9*1), Y5
-	VFMADD213PS  Z5, Z0, Z4
-	ADDQ         cStride+8(FP), DI
+	PREFETCHT0       64(R11)
+	VMOVUPS          (DI), Y5
+	VINSERTF64X4     $0x01, (DI)(R9*1), Z5, Z5
+	VFMADD231PS.BCST (R11), Z5, Z1
+	VFMADD231PS.BCST (R11)(BX*1), Z5, Z3
+	ADDQ             SI, R11
+	ADDQ             DX, DI
+	DECQ             R10
+	JNE              depth64
+	VEXTRACTF64X4    $0x01, Z1, Y2
+	VEXTRACTF64X4    $0x01, Z3, Y4
+	CMPB             add+80(FP), $0x00
+	JEQ              overwrite65
+	VBROADCASTSS     sign+84(FP), Z0
+	MOVQ             AX, DI
+	VMOVUPS          (DI), Y5
+	VFMADD213PS      Z5, Z0, Z1
+	VMOVUPS          (DI)(R9*1), Y5
+	VFMADD213PS      Z5, Z0, Z2
+	ADDQ             cStride+8(FP), DI
+	VMOVUPS          (DI), Y5
+	VFMADD213PS      Z5, Z0, Z3
+	VMOVUPS          (DI)(R9*1), Y5
+	VFMADD213PS      Z5, Z0, Z4
+	ADDQ             cStride+8(FP), DI
 
 overwrite65:
 	VMOVUPS Y1, (AX)
@@ -8139,57 +8097,49 @@ loop71:
 	LEAQ       (CX)(BX*4), R13
 
 depth73:
-	PREFETCHT0   64(R12)
-	VMOVUPS      (R10), Z9
-	VBROADCASTSS (R12), Z0
-	VFMADD231PS  Z9, Z0, Z1
-	VBROADCASTSS (R12)(BX*1), Z0
-	VFMADD231PS  Z9, Z0, Z2
-	VBROADCASTSS (R12)(BX*2), Z0
-	VFMADD231PS  Z9, Z0, Z3
-	VBROADCASTSS (R12)(DI*1), Z0
-	VFMADD231PS  Z9, Z0, Z4
-	VBROADCASTSS (R13), Z0
-	VFMADD231PS  Z9, Z0, Z5
-	VBROADCASTSS (R13)(BX*1), Z0
-	VFMADD231PS  Z9, Z0, Z6
-	VBROADCASTSS (R13)(BX*2), Z0
-	VFMADD231PS  Z9, Z0, Z7
-	VBROADCASTSS (R13)(DI*1), Z0
-	VFMADD231PS  Z9, Z0, Z8
-	ADDQ         SI, R12
-	ADDQ         SI, R13
-	ADDQ         DX, R10
-	DECQ         R11
-	JNE          depth73
-	CMPB         add+80(FP), $0x00
-	JEQ          overwrite74
-	VBROADCASTSS sign+84(FP), Z0
-	MOVQ         AX, R10
-	VMOVUPS      (R10), Z9
-	VFMADD213PS  Z9, Z0, Z1
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), Z9
-	VFMADD213PS  Z9, Z0, Z2
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), Z9
-	VFMADD213PS  Z9, Z0, Z3
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), Z9
-	VFMADD213PS  Z9, Z0, Z4
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), Z9
-	VFMADD213PS  Z9, Z0, Z5
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), Z9
-	VFMADD213PS  Z9, Z0, Z6
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), Z9
-	VFMADD213PS  Z9, Z0, Z7
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), Z9
-	VFMADD213PS  Z9, Z0, Z8
-	ADDQ         cStride+8(FP), R10
+	PREFETCHT0       64(R12)
+	VMOVUPS          (R10), Z9
+	VFMADD231PS.BCST (R12), Z9, Z1
+	VFMADD231PS.BCST (R12)(BX*1), Z9, Z2
+	VFMADD231PS.BCST (R12)(BX*2), Z9, Z3
+	VFMADD231PS.BCST (R12)(DI*1), Z9, Z4
+	VFMADD231PS.BCST (R13), Z9, Z5
+	VFMADD231PS.BCST (R13)(BX*1), Z9, Z6
+	VFMADD231PS.BCST (R13)(BX*2), Z9, Z7
+	VFMADD231PS.BCST (R13)(DI*1), Z9, Z8
+	ADDQ             SI, R12
+	ADDQ             SI, R13
+	ADDQ             DX, R10
+	DECQ             R11
+	JNE              depth73
+	CMPB             add+80(FP), $0x00
+	JEQ              overwrite74
+	VBROADCASTSS     sign+84(FP), Z0
+	MOVQ             AX, R10
+	VMOVUPS          (R10), Z9
+	VFMADD213PS      Z9, Z0, Z1
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), Z9
+	VFMADD213PS      Z9, Z0, Z2
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), Z9
+	VFMADD213PS      Z9, Z0, Z3
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), Z9
+	VFMADD213PS      Z9, Z0, Z4
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), Z9
+	VFMADD213PS      Z9, Z0, Z5
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), Z9
+	VFMADD213PS      Z9, Z0, Z6
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), Z9
+	VFMADD213PS      Z9, Z0, Z7
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), Z9
+	VFMADD213PS      Z9, Z0, Z8
+	ADDQ             cStride+8(FP), R10
 
 overwrite74:
 	VMOVUPS Z1, (AX)
@@ -8247,36 +8197,32 @@ loop75:
 	MOVQ       CX, R12
 
 depth77:
-	PREFETCHT0   64(R12)
-	VMOVUPS      (R10), Z5
-	VBROADCASTSS (R12), Z0
-	VFMADD231PS  Z5, Z0, Z1
-	VBROADCASTSS (R12)(BX*1), Z0
-	VFMADD231PS  Z5, Z0, Z2
-	VBROADCASTSS (R12)(BX*2), Z0
-	VFMADD231PS  Z5, Z0, Z3
-	VBROADCASTSS (R12)(DI*1), Z0
-	VFMADD231PS  Z5, Z0, Z4
-	ADDQ         SI, R12
-	ADDQ         DX, R10
-	DECQ         R11
-	JNE          depth77
-	CMPB         add+80(FP), $0x00
-	JEQ          overwrite78
-	VBROADCASTSS sign+84(FP), Z0
-	MOVQ         AX, R10
-	VMOVUPS      (R10), Z5
-	VFMADD213PS  Z5, Z0, Z1
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), Z5
-	VFMADD213PS  Z5, Z0, Z2
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), Z5
-	VFMADD213PS  Z5, Z0, Z3
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), Z5
-	VFMADD213PS  Z5, Z0, Z4
-	ADDQ         cStride+8(FP), R10
+	PREFETCHT0       64(R12)
+	VMOVUPS          (R10), Z5
+	VFMADD231PS.BCST (R12), Z5, Z1
+	VFMADD231PS.BCST (R12)(BX*1), Z5, Z2
+	VFMADD231PS.BCST (R12)(BX*2), Z5, Z3
+	VFMADD231PS.BCST (R12)(DI*1), Z5, Z4
+	ADDQ             SI, R12
+	ADDQ             DX, R10
+	DECQ             R11
+	JNE              depth77
+	CMPB             add+80(FP), $0x00
+	JEQ              overwrite78
+	VBROADCASTSS     sign+84(FP), Z0
+	MOVQ             AX, R10
+	VMOVUPS          (R10), Z5
+	VFMADD213PS      Z5, Z0, Z1
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), Z5
+	VFMADD213PS      Z5, Z0, Z2
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), Z5
+	VFMADD213PS      Z5, Z0, Z3
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), Z5
+	VFMADD213PS      Z5, Z0, Z4
+	ADDQ             cStride+8(FP), R10
 
 overwrite78:
 	VMOVUPS Z1, (AX)
@@ -8314,26 +8260,24 @@ loop79:
 	MOVQ       CX, R11
 
 depth81:
-	PREFETCHT0   64(R11)
-	VMOVUPS      (DI), Z3
-	VBROADCASTSS (R11), Z0
-	VFMADD231PS  Z3, Z0, Z1
-	VBROADCASTSS (R11)(BX*1), Z0
-	VFMADD231PS  Z3, Z0, Z2
-	ADDQ         SI, R11
-	ADDQ         DX, DI
-	DECQ         R10
-	JNE          depth81
-	CMPB         add+80(FP), $0x00
-	JEQ          overwrite82
-	VBROADCASTSS sign+84(FP), Z0
-	MOVQ         AX, DI
-	VMOVUPS      (DI), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	ADDQ         cStride+8(FP), DI
-	VMOVUPS      (DI), Z3
-	VFMADD213PS  Z3, Z0, Z2
-	ADDQ         cStride+8(FP), DI
+	PREFETCHT0       64(R11)
+	VMOVUPS          (DI), Z3
+	VFMADD231PS.BCST (R11), Z3, Z1
+	VFMADD231PS.BCST (R11)(BX*1), Z3, Z2
+	ADDQ             SI, R11
+	ADDQ             DX, DI
+	DECQ             R10
+	JNE              depth81
+	CMPB             add+80(FP), $0x00
+	JEQ              overwrite82
+	VBROADCASTSS     sign+84(FP), Z0
+	MOVQ             AX, DI
+	VMOVUPS          (DI), Z3
+	VFMADD213PS      Z3, Z0, Z1
+	ADDQ             cStride+8(FP), DI
+	VMOVUPS          (DI), Z3
+	VFMADD213PS      Z3, Z0, Z2
+	ADDQ             cStride+8(FP), DI
 
 overwrite82:
 	VMOVUPS Z1, (AX)
@@ -8388,15 +8332,413 @@ done84:
 	JMP end1
 
 wider70:
-	CMPQ R9, $+128
+	CMPQ R9, $+96
 	JGT  wider87
 
-	// A strip of up to 128 bytes.
-	SUBQ $+64, R9
+	// A strip of up to 96 bytes.
+	SUBQ $+32, R9
 	CMPQ R8, $+8
 	JLT  done89
 
 loop88:
+	MOVQ       AX, R10
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z15, Z15, Z15
+	VXORPS     Z16, Z16, Z16
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	MOVQ       b+40(FP), R10
+	MOVQ       depth+64(FP), R11
+	MOVQ       CX, R12
+	LEAQ       (CX)(BX*4), R13
+
+depth90:
+	PREFETCHT0      64(R12)
+	VMOVUPS         (R10), Z17
+	VBROADCASTF64X4 (R10)(R9*1), Z18
+	VBROADCASTSS    (R12), Z0
+	VBROADCASTSS    (R12)(BX*1), Z4
+	VFMADD231PS     Z17, Z0, Z1
+	VFMADD231PS     Z17, Z4, Z3
+	VINSERTF64X4    $0x01, Y4, Z0, Z4
+	VFMADD231PS     Z18, Z4, Z2
+	VBROADCASTSS    (R12)(BX*2), Z0
+	VBROADCASTSS    (R12)(DI*1), Z8
+	VFMADD231PS     Z17, Z0, Z5
+	VFMADD231PS     Z17, Z8, Z7
+	VINSERTF64X4    $0x01, Y8, Z0, Z8
+	VFMADD231PS     Z18, Z8, Z6
+	VBROADCASTSS    (R13), Z0
+	VBROADCASTSS    (R13)(BX*1), Z12
+	VFMADD231PS     Z17, Z0, Z9
+	VFMADD231PS     Z17, Z12, Z11
+	VINSERTF64X4    $0x01, Y12, Z0, Z12
+	VFMADD231PS     Z18, Z12, Z10
+	VBROADCASTSS    (R13)(BX*2), Z0
+	VBROADCASTSS    (R13)(DI*1), Z16
+	VFMADD231PS     Z17, Z0, Z13
+	VFMADD231PS     Z17, Z16, Z15
+	VINSERTF64X4    $0x01, Y16, Z0, Z16
+	VFMADD231PS     Z18, Z16, Z14
+	ADDQ            SI, R12
+	ADDQ            SI, R13
+	ADDQ            DX, R10
+	DECQ            R11
+	JNE             depth90
+	VEXTRACTF64X4   $0x01, Z2, Y4
+	VEXTRACTF64X4   $0x01, Z6, Y8
+	VEXTRACTF64X4   $0x01, Z10, Y12
+	VEXTRACTF64X4   $0x01, Z14, Y16
+	CMPB            add+80(FP), $0x00
+	JEQ             overwrite91
+	VBROADCASTSS    sign+84(FP), Z0
+	MOVQ            AX, R10
+	VMOVUPS         (R10), Z17
+	VFMADD213PS     Z17, Z0, Z1
+	VMOVUPS         (R10)(R9*1), Y17
+	VFMADD213PS     Z17, Z0, Z2
+	ADDQ            cStride+8(FP), R10
+	VMOVUPS         (R10), Z17
+	VFMADD213PS     Z17, Z0, Z3
+	VMOVUPS         (R10)(R9*1), Y17
+	VFMADD213PS     Z17, Z0, Z4
+	ADDQ            cStride+8(FP), R10
+	VMOVUPS         (R10), Z17
+	VFMADD213PS     Z17, Z0, Z5
+	VMOVUPS         (R10)(R9*1), Y17
+	VFMADD213PS     Z17, Z0, Z6
+	ADDQ            cStride+8(FP), R10
+	VMOVUPS         (R10), Z17
+	VFMADD213PS     Z17, Z0, Z7
+	VMOVUPS         (R10)(R9*1), Y17
+	VFMADD213PS     Z17, Z0, Z8
+	ADDQ            cStride+8(FP), R10
+	VMOVUPS         (R10), Z17
+	VFMADD213PS     Z17, Z0, Z9
+	VMOVUPS         (R10)(R9*1), Y17
+	VFMADD213PS     Z17, Z0, Z10
+	ADDQ            cStride+8(FP), R10
+	VMOVUPS         (R10), Z17
+	VFMADD213PS     Z17, Z0, Z11
+	VMOVUPS         (R10)(R9*1), Y17
+	VFMADD213PS     Z17, Z0, Z12
+	ADDQ            cStride+8(FP), R10
+	VMOVUPS         (R10), Z17
+	VFMADD213PS     Z17, Z0, Z13
+	VMOVUPS         (R10)(R9*1), Y17
+	VFMADD213PS     Z17, Z0, Z14
+	ADDQ            cStride+8(FP), R10
+	VMOVUPS         (R10), Z17
+	VFMADD213PS     Z17, Z0, Z15
+	VMOVUPS         (R10)(R9*1), Y17
+	VFMADD213PS     Z17, Z0, Z16
+	ADDQ            cStride+8(FP), R10
+
+overwrite91:
+	VMOVUPS Z1, (AX)
+	VMOVUPS Y2, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z3, (AX)
+	VMOVUPS Y4, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z5, (AX)
+	VMOVUPS Y6, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z7, (AX)
+	VMOVUPS Y8, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z9, (AX)
+	VMOVUPS Y10, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z11, (AX)
+	VMOVUPS Y12, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z13, (AX)
+	VMOVUPS Y14, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z15, (AX)
+	VMOVUPS Y16, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	SUBQ    $+8, R8
+	CMPQ    R8, $+8
+	JGE     loop88
+
+done89:
+	CMPQ R8, $+4
+	JLT  done93
+
+loop92:
+	MOVQ       AX, R10
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	MOVQ       b+40(FP), R10
+	MOVQ       depth+64(FP), R11
+	MOVQ       CX, R12
+
+depth94:
+	PREFETCHT0      64(R12)
+	VMOVUPS         (R10), Z9
+	VBROADCASTF64X4 (R10)(R9*1), Z10
+	VBROADCASTSS    (R12), Z0
+	VBROADCASTSS    (R12)(BX*1), Z4
+	VFMADD231PS     Z9, Z0, Z1
+	VFMADD231PS     Z9, Z4, Z3
+	VINSERTF64X4    $0x01, Y4, Z0, Z4
+	VFMADD231PS     Z10, Z4, Z2
+	VBROADCASTSS    (R12)(BX*2), Z0
+	VBROADCASTSS    (R12)(DI*1), Z8
+	VFMADD231PS     Z9, Z0, Z5
+	VFMADD231PS     Z9, Z8, Z7
+	VINSERTF64X4    $0x01, Y8, Z0, Z8
+	VFMADD231PS     Z10, Z8, Z6
+	ADDQ            SI, R12
+	ADDQ            DX, R10
+	DECQ            R11
+	JNE             depth94
+	VEXTRACTF64X4   $0x01, Z2, Y4
+	VEXTRACTF64X4   $0x01, Z6, Y8
+	CMPB            add+80(FP), $0x00
+	JEQ             overwrite95
+	VBROADCASTSS    sign+84(FP), Z0
+	MOVQ            AX, R10
+	VMOVUPS         (R10), Z9
+	VFMADD213PS     Z9, Z0, Z1
+	VMOVUPS         (R10)(R9*1), Y9
+	VFMADD213PS     Z9, Z0, Z2
+	ADDQ            cStride+8(FP), R10
+	VMOVUPS         (R10), Z9
+	VFMADD213PS     Z9, Z0, Z3
+	VMOVUPS         (R10)(R9*1), Y9
+	VFMADD213PS     Z9, Z0, Z4
+	ADDQ            cStride+8(FP), R10
+	VMOVUPS         (R10), Z9
+	VFMADD213PS     Z9, Z0, Z5
+	VMOVUPS         (R10)(R9*1), Y9
+	VFMADD213PS     Z9, Z0, Z6
+	ADDQ            cStride+8(FP), R10
+	VMOVUPS         (R10), Z9
+	VFMADD213PS     Z9, Z0, Z7
+	VMOVUPS         (R10)(R9*1), Y9
+	VFMADD213PS     Z9, Z0, Z8
+	ADDQ            cStride+8(FP), R10
+
+overwrite95:
+	VMOVUPS Z1, (AX)
+	VMOVUPS Y2, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z3, (AX)
+	VMOVUPS Y4, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z5, (AX)
+	VMOVUPS Y6, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z7, (AX)
+	VMOVUPS Y8, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	SUBQ    $+4, R8
+	CMPQ    R8, $+4
+	JGE     loop92
+
+done93:
+	CMPQ R8, $+2
+	JLT  done97
+
+loop96:
+	MOVQ       AX, DI
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	PREFETCHT0 31(DI)(R9*1)
+	ADDQ       cStride+8(FP), DI
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	PREFETCHT0 31(DI)(R9*1)
+	ADDQ       cStride+8(FP), DI
+	MOVQ       b+40(FP), DI
+	MOVQ       depth+64(FP), R10
+	MOVQ       CX, R11
+
+depth98:
+	PREFETCHT0      64(R11)
+	VMOVUPS         (DI), Z5
+	VBROADCASTF64X4 (DI)(R9*1), Z6
+	VBROADCASTSS    (R11), Z0
+	VBROADCASTSS    (R11)(BX*1), Z4
+	VFMADD231PS     Z5, Z0, Z1
+	VFMADD231PS     Z5, Z4, Z3
+	VINSERTF64X4    $0x01, Y4, Z0, Z4
+	VFMADD231PS     Z6, Z4, Z2
+	ADDQ            SI, R11
+	ADDQ            DX, DI
+	DECQ            R10
+	JNE             depth98
+	VEXTRACTF64X4   $0x01, Z2, Y4
+	CMPB            add+80(FP), $0x00
+	JEQ             overwrite99
+	VBROADCASTSS    sign+84(FP), Z0
+	MOVQ            AX, DI
+	VMOVUPS         (DI), Z5
+	VFMADD213PS     Z5, Z0, Z1
+	VMOVUPS         (DI)(R9*1), Y5
+	VFMADD213PS     Z5, Z0, Z2
+	ADDQ            cStride+8(FP), DI
+	VMOVUPS         (DI), Z5
+	VFMADD213PS     Z5, Z0, Z3
+	VMOVUPS         (DI)(R9*1), Y5
+	VFMADD213PS     Z5, Z0, Z4
+	ADDQ            cStride+8(FP), DI
+
+overwrite99:
+	VMOVUPS Z1, (AX)
+	VMOVUPS Y2, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z3, (AX)
+	VMOVUPS Y4, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	SUBQ    $+2, R8
+	CMPQ    R8, $+2
+	JGE     loop96
+
+done97:
+	CMPQ R8, $+1
+	JLT  done101
+
+loop100:
+	MOVQ       AX, DI
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	PREFETCHT0 31(DI)(R9*1)
+	ADDQ       cStride+8(FP), DI
+	MOVQ       b+40(FP), DI
+	MOVQ       depth+64(FP), R10
+	MOVQ       CX, R11
+
+depth102:
+	VBROADCASTSS (R11), Z0
+	VMOVUPS      (DI), Z3
+	VFMADD231PS  Z3, Z0, Z1
+	VMOVUPS      (DI)(R9*1), Y3
+	VFMADD231PS  Z3, Z0, Z2
+	ADDQ         SI, R11
+	ADDQ         DX, DI
+	DECQ         R10
+	JNE          depth102
+	CMPB         add+80(FP), $0x00
+	JEQ          overwrite103
+	VBROADCASTSS sign+84(FP), Z0
+	MOVQ         AX, DI
+	VMOVUPS      (DI), Z3
+	VFMADD213PS  Z3, Z0, Z1
+	VMOVUPS      (DI)(R9*1), Y3
+	VFMADD213PS  Z3, Z0, Z2
+	ADDQ         cStride+8(FP), DI
+
+overwrite103:
+	VMOVUPS Z1, (AX)
+	VMOVUPS Y2, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	SUBQ    $+1, R8
+	CMPQ    R8, $+1
+	JGE     loop100
+
+done101:
+	JMP end1
+
+wider87:
+	CMPQ R9, $+128
+	JGT  wider104
+
+	// A strip of up to 128 bytes.
+	SUBQ $+64, R9
+	CMPQ R8, $+8
+	JLT  done106
+
+loop105:
 	MOVQ       AX, R10
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -8451,7 +8793,7 @@ loop88:
 	MOVQ       CX, R12
 	LEAQ       (CX)(BX*4), R13
 
-depth90:
+depth107:
 	PREFETCHT0   64(R12)
 	VMOVUPS      (R10), Z17
 	VMOVUPS      (R10)(R9*1), Z18
@@ -8483,9 +8825,9 @@ depth90:
 	ADDQ         SI, R13
 	ADDQ         DX, R10
 	DECQ         R11
-	JNE          depth90
+	JNE          depth107
 	CMPB         add+80(FP), $0x00
-	JEQ          overwrite91
+	JEQ          overwrite108
 	VBROADCASTSS sign+84(FP), Z0
 	MOVQ         AX, R10
 	VMOVUPS      (R10), Z17
@@ -8529,7 +8871,7 @@ depth90:
 	VFMADD213PS  Z17, Z0, Z16
 	ADDQ         cStride+8(FP), R10
 
-overwrite91:
+overwrite108:
 	VMOVUPS Z1, (AX)
 	VMOVUPS Z2, (AX)(R9*1)
 	ADDQ    cStride+8(FP), AX
@@ -8564,13 +8906,13 @@ overwrite91:
 	ADDQ    BX, CX
 	SUBQ    $+8, R8
 	CMPQ    R8, $+8
-	JGE     loop88
+	JGE     loop105
 
-done89:
+done106:
 	CMPQ R8, $+4
-	JLT  done93
+	JLT  done110
 
-loop92:
+loop109:
 	MOVQ       AX, R10
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -8600,7 +8942,7 @@ loop92:
 	MOVQ       depth+64(FP), R11
 	MOVQ       CX, R12
 
-depth94:
+depth111:
 	PREFETCHT0   64(R12)
 	VMOVUPS      (R10), Z9
 	VMOVUPS      (R10)(R9*1), Z10
@@ -8619,9 +8961,9 @@ depth94:
 	ADDQ         SI, R12
 	ADDQ         DX, R10
 	DECQ         R11
-	JNE          depth94
+	JNE          depth111
 	CMPB         add+80(FP), $0x00
-	JEQ          overwrite95
+	JEQ          overwrite112
 	VBROADCASTSS sign+84(FP), Z0
 	MOVQ         AX, R10
 	VMOVUPS      (R10), Z9
@@ -8645,7 +8987,7 @@ depth94:
 	VFMADD213PS  Z9, Z0, Z8
 	ADDQ         cStride+8(FP), R10
 
-overwrite95:
+overwrite112:
 	VMOVUPS Z1, (AX)
 	VMOVUPS Z2, (AX)(R9*1)
 	ADDQ    cStride+8(FP), AX
@@ -8664,13 +9006,13 @@ overwrite95:
 	ADDQ    BX, CX
 	SUBQ    $+4, R8
 	CMPQ    R8, $+4
-	JGE     loop92
+	JGE     loop109
 
-done93:
+done110:
 	CMPQ R8, $+2
-	JLT  done97
+	JLT  done114
 
-loop96:
+loop113:
 	MOVQ       AX, DI
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -8688,7 +9030,7 @@ loop96:
 	MOVQ       depth+64(FP), R10
 	MOVQ       CX, R11
 
-depth98:
+depth115:
 	PREFETCHT0   64(R11)
 	VMOVUPS      (DI), Z5
 	VMOVUPS      (DI)(R9*1), Z6
@@ -8701,9 +9043,9 @@ depth98:
 	ADDQ         SI, R11
 	ADDQ         DX, DI
 	DECQ         R10
-	JNE          depth98
+	JNE          depth115
 	CMPB         add+80(FP), $0x00
-	JEQ          overwrite99
+	JEQ          overwrite116
 	VBROADCASTSS sign+84(FP), Z0
 	MOVQ         AX, DI
 	VMOVUPS      (DI), Z5
@@ -8717,7 +9059,7 @@ depth98:
 	VFMADD213PS  Z5, Z0, Z4
 	ADDQ         cStride+8(FP), DI
 
-overwrite99:
+overwrite116:
 	VMOVUPS Z1, (AX)
 	VMOVUPS Z2, (AX)(R9*1)
 	ADDQ    cStride+8(FP), AX
@@ -8728,13 +9070,13 @@ overwrite99:
 	ADDQ    BX, CX
 	SUBQ    $+2, R8
 	CMPQ    R8, $+2
-	JGE     loop96
+	JGE     loop113
 
-done97:
+done114:
 	CMPQ R8, $+1
-	JLT  done101
+	JLT  done118
 
-loop100:
+loop117:
 	MOVQ       AX, DI
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -8746,7 +9088,7 @@ loop100:
 	MOVQ       depth+64(FP), R10
 	MOVQ       CX, R11
 
-depth102:
+depth119:
 	VBROADCASTSS (R11), Z0
 	VMOVUPS      (DI), Z3
 	VFMADD231PS  Z3, Z0, Z1
@@ -8755,9 +9097,9 @@ depth102:
 	ADDQ         SI, R11
 	ADDQ         DX, DI
 	DECQ         R10
-	JNE          depth102
+	JNE          depth119
 	CMPB         add+80(FP), $0x00
-	JEQ          overwrite103
+	JEQ          overwrite120
 	VBROADCASTSS sign+84(FP), Z0
 	MOVQ         AX, DI
 	VMOVUPS      (DI), Z3
@@ -8766,28 +9108,520 @@ depth102:
 	VFMADD213PS  Z3, Z0, Z2
 	ADDQ         cStride+8(FP), DI
 
-overwrite103:
+overwrite120:
 	VMOVUPS Z1, (AX)
 	VMOVUPS Z2, (AX)(R9*1)
 	ADDQ    cStride+8(FP), AX
 	ADDQ    BX, CX
 	SUBQ    $+1, R8
 	CMPQ    R8, $+1
-	JGE     loop100
+	JGE     loop117
 
-done101:
+done118:
 	JMP end1
 
-wider87:
+wider104:
+	CMPQ R9, $+160
+	JGT  wider121
+
+	// A strip of up to 160 bytes.
+	SUBQ $+32, R9
+	CMPQ R8, $+8
+	JLT  done123
+
+loop122:
+	MOVQ       AX, R10
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z16, Z16, Z16
+	VXORPS     Z17, Z17, Z17
+	VXORPS     Z18, Z18, Z18
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z19, Z19, Z19
+	VXORPS     Z20, Z20, Z20
+	VXORPS     Z21, Z21, Z21
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z22, Z22, Z22
+	VXORPS     Z23, Z23, Z23
+	VXORPS     Z24, Z24, Z24
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	MOVQ       b+40(FP), R10
+	MOVQ       depth+64(FP), R11
+	MOVQ       CX, R12
+	LEAQ       (CX)(BX*4), R13
+
+depth124:
+	PREFETCHT0      64(R12)
+	VMOVUPS         (R10), Z25
+	VMOVUPS         64(R10), Z26
+	VBROADCASTF64X4 (R10)(R9*1), Z27
+	VBROADCASTSS    (R12), Z0
+	VBROADCASTSS    (R12)(BX*1), Z6
+	VFMADD231PS     Z25, Z0, Z1
+	VFMADD231PS     Z26, Z0, Z2
+	VFMADD231PS     Z25, Z6, Z4
+	VFMADD231PS     Z26, Z6, Z5
+	VINSERTF64X4    $0x01, Y6, Z0, Z6
+	VFMADD231PS     Z27, Z6, Z3
+	VBROADCASTSS    (R12)(BX*2), Z0
+	VBROADCASTSS    (R12)(DI*1), Z12
+	VFMADD231PS     Z25, Z0, Z7
+	VFMADD231PS     Z26, Z0, Z8
+	VFMADD231PS     Z25, Z12, Z10
+	VFMADD231PS     Z26, Z12, Z11
+	VINSERTF64X4    $0x01, Y12, Z0, Z12
+	VFMADD231PS     Z27, Z12, Z9
+	VBROADCASTSS    (R13), Z0
+	VBROADCASTSS    (R13)(BX*1), Z18
+	VFMADD231PS     Z25, Z0, Z13
+	VFMADD231PS     Z26, Z0, Z14
+	VFMADD231PS     Z25, Z18, Z16
+	VFMADD231PS     Z26, Z18, Z17
+	VINSERTF64X4    $0x01, Y18, Z0, Z18
+	VFMADD231PS     Z27, Z18, Z15
+	VBROADCASTSS    (R13)(BX*2), Z0
+	VBROADCASTSS    (R13)(DI*1), Z24
+	VFMADD231PS     Z25, Z0, Z19
+	VFMADD231PS     Z26, Z0, Z20
+	VFMADD231PS     Z25, Z24, Z22
+	VFMADD231PS     Z26, Z24, Z23
+	VINSERTF64X4    $0x01, Y24, Z0, Z24
+	VFMADD231PS     Z27, Z24, Z21
+	ADDQ            SI, R12
+	ADDQ            SI, R13
+	ADDQ            DX, R10
+	DECQ            R11
+	JNE             depth124
+	VEXTRACTF64X4   $0x01, Z3, Y6
+	VEXTRACTF64X4   $0x01, Z9, Y12
+	VEXTRACTF64X4   $0x01, Z15, Y18
+	VEXTRACTF64X4   $0x01, Z21, Y24
+	CMPB            add+80(FP), $0x00
+	JEQ             overwrite125
+	VBROADCASTSS    sign+84(FP), Z0
+	MOVQ            AX, R10
+	VMOVUPS         (R10), Z25
+	VFMADD213PS     Z25, Z0, Z1
+	VMOVUPS         64(R10), Z25
+	VFMADD213PS     Z25, Z0, Z2
+	VMOVUPS         (R10)(R9*1), Y25
+	VFMADD213PS     Z25, Z0, Z3
+	ADDQ            cStride+8(FP), R10
+	VMOVUPS         (R10), Z25
+	VFMADD213PS     Z25, Z0, Z4
+	VMOVUPS         64(R10), Z25
+	VFMADD213PS     Z25, Z0, Z5
+	VMOVUPS         (R10)(R9*1), Y25
+	VFMADD213PS     Z25, Z0, Z6
+	ADDQ            cStride+8(FP), R10
+	VMOVUPS         (R10), Z25
+	VFMADD213PS     Z25, Z0, Z7
+	VMOVUPS         64(R10), Z25
+	VFMADD213PS     Z25, Z0, Z8
+	VMOVUPS         (R10)(R9*1), Y25
+	VFMADD213PS     Z25, Z0, Z9
+	ADDQ            cStride+8(FP), R10
+	VMOVUPS         (R10), Z25
+	VFMADD213PS     Z25, Z0, Z10
+	VMOVUPS         64(R10), Z25
+	VFMADD213PS     Z25, Z0, Z11
+	VMOVUPS         (R10)(R9*1), Y25
+	VFMADD213PS     Z25, Z0, Z12
+	ADDQ            cStride+8(FP), R10
+	VMOVUPS         (R10), Z25
+	VFMADD213PS     Z25, Z0, Z13
+	VMOVUPS         64(R10), Z25
+	VFMADD213PS     Z25, Z0, Z14
+	VMOVUPS         (R10)(R9*1), Y25
+	VFMADD213PS     Z25, Z0, Z15
+	ADDQ            cStride+8(FP), R10
+	VMOVUPS         (R10), Z25
+	VFMADD213PS     Z25, Z0, Z16
+	VMOVUPS         64(R10), Z25
+	VFMADD213PS     Z25, Z0, Z17
+	VMOVUPS         (R10)(R9*1), Y25
+	VFMADD213PS     Z25, Z0, Z18
+	ADDQ            cStride+8(FP), R10
+	VMOVUPS         (R10), Z25
+	VFMADD213PS     Z25, Z0, Z19
+	VMOVUPS         64(R10), Z25
+	VFMADD213PS     Z25, Z0, Z20
+	VMOVUPS         (R10)(R9*1), Y25
+	VFMADD213PS     Z25, Z0, Z21
+	ADDQ            cStride+8(FP), R10
+	VMOVUPS         (R10), Z25
+	VFMADD213PS     Z25, Z0, Z22
+	VMOVUPS         64(R10), Z25
+	VFMADD213PS     Z25, Z0, Z23
+	VMOVUPS         (R10)(R9*1), Y25
+	VFMADD213PS     Z25, Z0, Z24
+	ADDQ            cStride+8(FP), R10
+
+overwrite125:
+	VMOVUPS Z1, (AX)
+	VMOVUPS Z2, 64(AX)
+	VMOVUPS Y3, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Y6, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z7, (AX)
+	VMOVUPS Z8, 64(AX)
+	VMOVUPS Y9, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z10, (AX)
+	VMOVUPS Z11, 64(AX)
+	VMOVUPS Y12, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z13, (AX)
+	VMOVUPS Z14, 64(AX)
+	VMOVUPS Y15, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z16, (AX)
+	VMOVUPS Z17, 64(AX)
+	VMOVUPS Y18, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z19, (AX)
+	VMOVUPS Z20, 64(AX)
+	VMOVUPS Y21, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z22, (AX)
+	VMOVUPS Z23, 64(AX)
+	VMOVUPS Y24, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	SUBQ    $+8, R8
+	CMPQ    R8, $+8
+	JGE     loop122
+
+done123:
+	CMPQ R8, $+4
+	JLT  done127
+
+loop126:
+	MOVQ       AX, R10
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	MOVQ       b+40(FP), R10
+	MOVQ       depth+64(FP), R11
+	MOVQ       CX, R12
+
+depth128:
+	PREFETCHT0      64(R12)
+	VMOVUPS         (R10), Z13
+	VMOVUPS         64(R10), Z14
+	VBROADCASTF64X4 (R10)(R9*1), Z15
+	VBROADCASTSS    (R12), Z0
+	VBROADCASTSS    (R12)(BX*1), Z6
+	VFMADD231PS     Z13, Z0, Z1
+	VFMADD231PS     Z14, Z0, Z2
+	VFMADD231PS     Z13, Z6, Z4
+	VFMADD231PS     Z14, Z6, Z5
+	VINSERTF64X4    $0x01, Y6, Z0, Z6
+	VFMADD231PS     Z15, Z6, Z3
+	VBROADCASTSS    (R12)(BX*2), Z0
+	VBROADCASTSS    (R12)(DI*1), Z12
+	VFMADD231PS     Z13, Z0, Z7
+	VFMADD231PS     Z14, Z0, Z8
+	VFMADD231PS     Z13, Z12, Z10
+	VFMADD231PS     Z14, Z12, Z11
+	VINSERTF64X4    $0x01, Y12, Z0, Z12
+	VFMADD231PS     Z15, Z12, Z9
+	ADDQ            SI, R12
+	ADDQ            DX, R10
+	DECQ            R11
+	JNE             depth128
+	VEXTRACTF64X4   $0x01, Z3, Y6
+	VEXTRACTF64X4   $0x01, Z9, Y12
+	CMPB            add+80(FP), $0x00
+	JEQ             overwrite129
+	VBROADCASTSS    sign+84(FP), Z0
+	MOVQ            AX, R10
+	VMOVUPS         (R10), Z13
+	VFMADD213PS     Z13, Z0, Z1
+	VMOVUPS         64(R10), Z13
+	VFMADD213PS     Z13, Z0, Z2
+	VMOVUPS         (R10)(R9*1), Y13
+	VFMADD213PS     Z13, Z0, Z3
+	ADDQ            cStride+8(FP), R10
+	VMOVUPS         (R10), Z13
+	VFMADD213PS     Z13, Z0, Z4
+	VMOVUPS         64(R10), Z13
+	VFMADD213PS     Z13, Z0, Z5
+	VMOVUPS         (R10)(R9*1), Y13
+	VFMADD213PS     Z13, Z0, Z6
+	ADDQ            cStride+8(FP), R10
+	VMOVUPS         (R10), Z13
+	VFMADD213PS     Z13, Z0, Z7
+	VMOVUPS         64(R10), Z13
+	VFMADD213PS     Z13, Z0, Z8
+	VMOVUPS         (R10)(R9*1), Y13
+	VFMADD213PS     Z13, Z0, Z9
+	ADDQ            cStride+8(FP), R10
+	VMOVUPS         (R10), Z13
+	VFMADD213PS     Z13, Z0, Z10
+	VMOVUPS         64(R10), Z13
+	VFMADD213PS     Z13, Z0, Z11
+	VMOVUPS         (R10)(R9*1), Y13
+	VFMADD213PS     Z13, Z0, Z12
+	ADDQ            cStride+8(FP), R10
+
+overwrite129:
+	VMOVUPS Z1, (AX)
+	VMOVUPS Z2, 64(AX)
+	VMOVUPS Y3, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Y6, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z7, (AX)
+	VMOVUPS Z8, 64(AX)
+	VMOVUPS Y9, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z10, (AX)
+	VMOVUPS Z11, 64(AX)
+	VMOVUPS Y12, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	SUBQ    $+4, R8
+	CMPQ    R8, $+4
+	JGE     loop126
+
+done127:
+	CMPQ R8, $+2
+	JLT  done131
+
+loop130:
+	MOVQ       AX, DI
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	PREFETCHT0 128(DI)
+	PREFETCHT0 31(DI)(R9*1)
+	ADDQ       cStride+8(FP), DI
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	PREFETCHT0 128(DI)
+	PREFETCHT0 31(DI)(R9*1)
+	ADDQ       cStride+8(FP), DI
+	MOVQ       b+40(FP), DI
+	MOVQ       depth+64(FP), R10
+	MOVQ       CX, R11
+
+depth132:
+	PREFETCHT0      64(R11)
+	VMOVUPS         (DI), Z7
+	VMOVUPS         64(DI), Z8
+	VBROADCASTF64X4 (DI)(R9*1), Z9
+	VBROADCASTSS    (R11), Z0
+	VBROADCASTSS    (R11)(BX*1), Z6
+	VFMADD231PS     Z7, Z0, Z1
+	VFMADD231PS     Z8, Z0, Z2
+	VFMADD231PS     Z7, Z6, Z4
+	VFMADD231PS     Z8, Z6, Z5
+	VINSERTF64X4    $0x01, Y6, Z0, Z6
+	VFMADD231PS     Z9, Z6, Z3
+	ADDQ            SI, R11
+	ADDQ            DX, DI
+	DECQ            R10
+	JNE             depth132
+	VEXTRACTF64X4   $0x01, Z3, Y6
+	CMPB            add+80(FP), $0x00
+	JEQ             overwrite133
+	VBROADCASTSS    sign+84(FP), Z0
+	MOVQ            AX, DI
+	VMOVUPS         (DI), Z7
+	VFMADD213PS     Z7, Z0, Z1
+	VMOVUPS         64(DI), Z7
+	VFMADD213PS     Z7, Z0, Z2
+	VMOVUPS         (DI)(R9*1), Y7
+	VFMADD213PS     Z7, Z0, Z3
+	ADDQ            cStride+8(FP), DI
+	VMOVUPS         (DI), Z7
+	VFMADD213PS     Z7, Z0, Z4
+	VMOVUPS         64(DI), Z7
+	VFMADD213PS     Z7, Z0, Z5
+	VMOVUPS         (DI)(R9*1), Y7
+	VFMADD213PS     Z7, Z0, Z6
+	ADDQ            cStride+8(FP), DI
+
+overwrite133:
+	VMOVUPS Z1, (AX)
+	VMOVUPS Z2, 64(AX)
+	VMOVUPS Y3, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Y6, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	SUBQ    $+2, R8
+	CMPQ    R8, $+2
+	JGE     loop130
+
+done131:
+	CMPQ R8, $+1
+	JLT  done135
+
+loop134:
+	MOVQ       AX, DI
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	PREFETCHT0 128(DI)
+	PREFETCHT0 31(DI)(R9*1)
+	ADDQ       cStride+8(FP), DI
+	MOVQ       b+40(FP), DI
+	MOVQ       depth+64(FP), R10
+	MOVQ       CX, R11
+
+depth136:
+	VBROADCASTSS (R11), Z0
+	VMOVUPS      (DI), Z4
+	VFMADD231PS  Z4, Z0, Z1
+	VMOVUPS      64(DI), Z4
+	VFMADD231PS  Z4, Z0, Z2
+	VMOVUPS      (DI)(R9*1), Y4
+	VFMADD231PS  Z4, Z0, Z3
+	ADDQ         SI, R11
+	ADDQ         DX, DI
+	DECQ         R10
+	JNE          depth136
+	CMPB         add+80(FP), $0x00
+	JEQ          overwrite137
+	VBROADCASTSS sign+84(FP), Z0
+	MOVQ         AX, DI
+	VMOVUPS      (DI), Z4
+	VFMADD213PS  Z4, Z0, Z1
+	VMOVUPS      64(DI), Z4
+	VFMADD213PS  Z4, Z0, Z2
+	VMOVUPS      (DI)(R9*1), Y4
+	VFMADD213PS  Z4, Z0, Z3
+	ADDQ         cStride+8(FP), DI
+
+overwrite137:
+	VMOVUPS Z1, (AX)
+	VMOVUPS Z2, 64(AX)
+	VMOVUPS Y3, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	SUBQ    $+1, R8
+	CMPQ    R8, $+1
+	JGE     loop134
+
+done135:
+	JMP end1
+
+wider121:
 	CMPQ R9, $+192
-	JGT  wider104
+	JGT  wider138
 
 	// A strip of up to 192 bytes.
 	SUBQ $+64, R9
 	CMPQ R8, $+8
-	JLT  done106
+	JLT  done140
 
-loop105:
+loop139:
 	MOVQ       AX, R10
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -8858,7 +9692,7 @@ loop105:
 	MOVQ       CX, R12
 	LEAQ       (CX)(BX*4), R13
 
-depth107:
+depth141:
 	PREFETCHT0   64(R12)
 	VMOVUPS      (R10), Z25
 	VMOVUPS      64(R10), Z26
@@ -8899,9 +9733,9 @@ depth107:
 	ADDQ         SI, R13
 	ADDQ         DX, R10
 	DECQ         R11
-	JNE          depth107
+	JNE          depth141
 	CMPB         add+80(FP), $0x00
-	JEQ          overwrite108
+	JEQ          overwrite142
 	VBROADCASTSS sign+84(FP), Z0
 	MOVQ         AX, R10
 	VMOVUPS      (R10), Z25
@@ -8961,7 +9795,7 @@ depth107:
 	VFMADD213PS  Z25, Z0, Z24
 	ADDQ         cStride+8(FP), R10
 
-overwrite108:
+overwrite142:
 	VMOVUPS Z1, (AX)
 	VMOVUPS Z2, 64(AX)
 	VMOVUPS Z3, (AX)(R9*1)
@@ -9004,13 +9838,13 @@ overwrite108:
 	ADDQ    BX, CX
 	SUBQ    $+8, R8
 	CMPQ    R8, $+8
-	JGE     loop105
+	JGE     loop139
 
-done106:
+done140:
 	CMPQ R8, $+4
-	JLT  done110
+	JLT  done144
 
-loop109:
+loop143:
 	MOVQ       AX, R10
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -9048,7 +9882,7 @@ loop109:
 	MOVQ       depth+64(FP), R11
 	MOVQ       CX, R12
 
-depth111:
+depth145:
 	PREFETCHT0   64(R12)
 	VMOVUPS      (R10), Z13
 	VMOVUPS      64(R10), Z14
@@ -9072,9 +9906,9 @@ depth111:
 	ADDQ         SI, R12
 	ADDQ         DX, R10
 	DECQ         R11
-	JNE          depth111
+	JNE          depth145
 	CMPB         add+80(FP), $0x00
-	JEQ          overwrite112
+	JEQ          overwrite146
 	VBROADCASTSS sign+84(FP), Z0
 	MOVQ         AX, R10
 	VMOVUPS      (R10), Z13
@@ -9106,7 +9940,7 @@ depth111:
 	VFMADD213PS  Z13, Z0, Z12
 	ADDQ         cStride+8(FP), R10
 
-overwrite112:
+overwrite146:
 	VMOVUPS Z1, (AX)
 	VMOVUPS Z2, 64(AX)
 	VMOVUPS Z3, (AX)(R9*1)
@@ -9129,13 +9963,13 @@ overwrite112:
 	ADDQ    BX, CX
 	SUBQ    $+4, R8
 	CMPQ    R8, $+4
-	JGE     loop109
+	JGE     loop143
 
-done110:
+done144:
 	CMPQ R8, $+2
-	JLT  done114
+	JLT  done148
 
-loop113:
+loop147:
 	MOVQ       AX, DI
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -9157,7 +9991,7 @@ loop113:
 	MOVQ       depth+64(FP), R10
 	MOVQ       CX, R11
 
-depth115:
+depth149:
 	PREFETCHT0   64(R11)
 	VMOVUPS      (DI), Z7
 	VMOVUPS      64(DI), Z8
@@ -9173,9 +10007,9 @@ depth115:
 	ADDQ         SI, R11
 	ADDQ         DX, DI
 	DECQ         R10
-	JNE          depth115
+	JNE          depth149
 	CMPB         add+80(FP), $0x00
-	JEQ          overwrite116
+	JEQ          overwrite150
 	VBROADCASTSS sign+84(FP), Z0
 	MOVQ         AX, DI
 	VMOVUPS      (DI), Z7
@@ -9193,7 +10027,7 @@ depth115:
 	VFMADD213PS  Z7, Z0, Z6
 	ADDQ         cStride+8(FP), DI
 
-overwrite116:
+overwrite150:
 	VMOVUPS Z1, (AX)
 	VMOVUPS Z2, 64(AX)
 	VMOVUPS Z3, (AX)(R9*1)
@@ -9206,13 +10040,13 @@ overwrite116:
 	ADDQ    BX, CX
 	SUBQ    $+2, R8
 	CMPQ    R8, $+2
-	JGE     loop113
+	JGE     loop147
 
-done114:
+done148:
 	CMPQ R8, $+1
-	JLT  done118
+	JLT  done152
 
-loop117:
+loop151:
 	MOVQ       AX, DI
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -9226,7 +10060,7 @@ loop117:
 	MOVQ       depth+64(FP), R10
 	MOVQ       CX, R11
 
-depth119:
+depth153:
 	VBROADCASTSS (R11), Z0
 	VMOVUPS      (DI), Z4
 	VFMADD231PS  Z4, Z0, Z1
@@ -9237,9 +10071,9 @@ depth119:
 	ADDQ         SI, R11
 	ADDQ         DX, DI
 	DECQ         R10
-	JNE          depth119
+	JNE          depth153
 	CMPB         add+80(FP), $0x00
-	JEQ          overwrite120
+	JEQ          overwrite154
 	VBROADCASTSS sign+84(FP), Z0
 	MOVQ         AX, DI
 	VMOVUPS      (DI), Z4
@@ -9250,7 +10084,7 @@ depth119:
 	VFMADD213PS  Z4, Z0, Z3
 	ADDQ         cStride+8(FP), DI
 
-overwrite120:
+overwrite154:
 	VMOVUPS Z1, (AX)
 	VMOVUPS Z2, 64(AX)
 	VMOVUPS Z3, (AX)(R9*1)
@@ -9258,21 +10092,21 @@ overwrite120:
 	ADDQ    BX, CX
 	SUBQ    $+1, R8
 	CMPQ    R8, $+1
-	JGE     loop117
+	JGE     loop151
 
-done118:
+done152:
 	JMP end1
 
-wider104:
+wider138:
 	CMPQ R9, $+256
-	JGT  wider121
+	JGT  wider155
 
 	// A strip of up to 256 bytes.
 	SUBQ $+64, R9
 	CMPQ R8, $+6
-	JLT  done123
+	JLT  done157
 
-loop122:
+loop156:
 	MOVQ       AX, R10
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -9339,7 +10173,7 @@ loop122:
 	MOVQ       CX, R12
 	LEAQ       (CX)(BX*4), R13
 
-depth124:
+depth158:
 	PREFETCHT0   64(R12)
 	VMOVUPS      (R10), Z25
 	VMOVUPS      64(R10), Z26
@@ -9379,9 +10213,9 @@ depth124:
 	ADDQ         SI, R13
 	ADDQ         DX, R10
 	DECQ         R11
-	JNE          depth124
+	JNE          depth158
 	CMPB         add+80(FP), $0x00
-	JEQ          overwrite125
+	JEQ          overwrite159
 	VBROADCASTSS sign+84(FP), Z0
 	MOVQ         AX, R10
 	VMOVUPS      (R10), Z25
@@ -9439,7 +10273,7 @@ depth124:
 	VFMADD213PS  Z25, Z0, Z24
 	ADDQ         cStride+8(FP), R10
 
-overwrite125:
+overwrite159:
 	VMOVUPS Z1, (AX)
 	VMOVUPS Z2, 64(AX)
 	VMOVUPS Z3, 128(AX)
@@ -9478,13 +10312,13 @@ overwrite125:
 	ADDQ    BX, CX
 	SUBQ    $+6, R8
 	CMPQ    R8, $+6
-	JGE     loop122
+	JGE     loop156
 
-done123:
+done157:
 	CMPQ R8, $+4
-	JLT  done127
+	JLT  done161
 
-loop126:
+loop160:
 	MOVQ       AX, R10
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -9530,7 +10364,7 @@ loop126:
 	MOVQ       depth+64(FP), R11
 	MOVQ       CX, R12
 
-depth128:
+depth162:
 	PREFETCHT0   64(R12)
 	VMOVUPS      (R10), Z17
 	VMOVUPS      64(R10), Z18
@@ -9559,9 +10393,9 @@ depth128:
 	ADDQ         SI, R12
 	ADDQ         DX, R10
 	DECQ         R11
-	JNE          depth128
+	JNE          depth162
 	CMPB         add+80(FP), $0x00
-	JEQ          overwrite129
+	JEQ          overwrite163
 	VBROADCASTSS sign+84(FP), Z0
 	MOVQ         AX, R10
 	VMOVUPS      (R10), Z17
@@ -9601,7 +10435,7 @@ depth128:
 	VFMADD213PS  Z17, Z0, Z16
 	ADDQ         cStride+8(FP), R10
 
-overwrite129:
+overwrite163:
 	VMOVUPS Z1, (AX)
 	VMOVUPS Z2, 64(AX)
 	VMOVUPS Z3, 128(AX)
@@ -9628,13 +10462,13 @@ overwrite129:
 	ADDQ    BX, CX
 	SUBQ    $+4, R8
 	CMPQ    R8, $+4
-	JGE     loop126
+	JGE     loop160
 
-done127:
+done161:
 	CMPQ R8, $+2
-	JLT  done131
+	JLT  done165
 
-loop130:
+loop164:
 	MOVQ       AX, DI
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -9660,7 +10494,7 @@ loop130:
 	MOVQ       depth+64(FP), R10
 	MOVQ       CX, R11
 
-depth132:
+depth166:
 	PREFETCHT0   64(R11)
 	VMOVUPS      (DI), Z9
 	VMOVUPS      64(DI), Z10
@@ -9679,9 +10513,9 @@ depth132:
 	ADDQ         SI, R11
 	ADDQ         DX, DI
 	DECQ         R10
-	JNE          depth132
+	JNE          depth166
 	CMPB         add+80(FP), $0x00
-	JEQ          overwrite133
+	JEQ          overwrite167
 	VBROADCASTSS sign+84(FP), Z0
 	MOVQ         AX, DI
 	VMOVUPS      (DI), Z9
@@ -9703,7 +10537,7 @@ depth132:
 	VFMADD213PS  Z9, Z0, Z8
 	ADDQ         cStride+8(FP), DI
 
-overwrite133:
+overwrite167:
 	VMOVUPS Z1, (AX)
 	VMOVUPS Z2, 64(AX)
 	VMOVUPS Z3, 128(AX)
@@ -9718,13 +10552,13 @@ overwrite133:
 	ADDQ    BX, CX
 	SUBQ    $+2, R8
 	CMPQ    R8, $+2
-	JGE     loop130
+	JGE     loop164
 
-done131:
+done165:
 	CMPQ R8, $+1
-	JLT  done135
+	JLT  done169
 
-loop134:
+loop168:
 	MOVQ       AX, DI
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -9740,7 +10574,7 @@ loop134:
 	MOVQ       depth+64(FP), R10
 	MOVQ       CX, R11
 
-depth136:
+depth170:
 	VBROADCASTSS (R11), Z0
 	VMOVUPS      (DI), Z5
 	VFMADD231PS  Z5, Z0, Z1
@@ -9753,9 +10587,9 @@ depth136:
 	ADDQ         SI, R11
 	ADDQ         DX, DI
 	DECQ         R10
-	JNE          depth136
+	JNE          depth170
 	CMPB         add+80(FP), $0x00
-	JEQ          overwrite137
+	JEQ          overwrite171
 	VBROADCASTSS sign+84(FP), Z0
 	MOVQ         AX, DI
 	VMOVUPS      (DI), Z5
@@ -9768,7 +10602,7 @@ depth136:
 	VFMADD213PS  Z5, Z0, Z4
 	ADDQ         cStride+8(FP), DI
 
-overwrite137:
+overwrite171:
 	VMOVUPS Z1, (AX)
 	VMOVUPS Z2, 64(AX)
 	VMOVUPS Z3, 128(AX)
@@ -9777,21 +10611,21 @@ overwrite137:
 	ADDQ    BX, CX
 	SUBQ    $+1, R8
 	CMPQ    R8, $+1
-	JGE     loop134
+	JGE     loop168
 
-done135:
+done169:
 	JMP end1
 
-wider121:
+wider155:
 	CMPQ R9, $+320
-	JGT  wider138
+	JGT  wider172
 
 	// A strip of up to 320 bytes.
 	SUBQ $+64, R9
 	CMPQ R8, $+1
-	JLT  done140
+	JLT  done174
 
-loop139:
+loop173:
 	MOVQ       AX, DI
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -9809,7 +10643,7 @@ loop139:
 	MOVQ       depth+64(FP), R10
 	MOVQ       CX, R11
 
-depth141:
+depth175:
 	VBROADCASTSS (R11), Z0
 	VMOVUPS      (DI), Z6
 	VFMADD231PS  Z6, Z0, Z1
@@ -9824,9 +10658,9 @@ depth141:
 	ADDQ         SI, R11
 	ADDQ         DX, DI
 	DECQ         R10
-	JNE          depth141
+	JNE          depth175
 	CMPB         add+80(FP), $0x00
-	JEQ          overwrite142
+	JEQ          overwrite176
 	VBROADCASTSS sign+84(FP), Z0
 	MOVQ         AX, DI
 	VMOVUPS      (DI), Z6
@@ -9841,7 +10675,7 @@ depth141:
 	VFMADD213PS  Z6, Z0, Z5
 	ADDQ         cStride+8(FP), DI
 
-overwrite142:
+overwrite176:
 	VMOVUPS Z1, (AX)
 	VMOVUPS Z2, 64(AX)
 	VMOVUPS Z3, 128(AX)
@@ -9851,21 +10685,21 @@ overwrite142:
 	ADDQ    BX, CX
 	SUBQ    $+1, R8
 	CMPQ    R8, $+1
-	JGE     loop139
+	JGE     loop173
 
-done140:
+done174:
 	JMP end1
 
-wider138:
+wider172:
 	CMPQ R9, $+384
-	JGT  wider143
+	JGT  wider177
 
 	// A strip of up to 384 bytes.
 	SUBQ $+64, R9
 	CMPQ R8, $+1
-	JLT  done145
+	JLT  done179
 
-loop144:
+loop178:
 	MOVQ       AX, DI
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -9885,7 +10719,7 @@ loop144:
 	MOVQ       depth+64(FP), R10
 	MOVQ       CX, R11
 
-depth146:
+depth180:
 	VBROADCASTSS (R11), Z0
 	VMOVUPS      (DI), Z7
 	VFMADD231PS  Z7, Z0, Z1
@@ -9902,9 +10736,9 @@ depth146:
 	ADDQ         SI, R11
 	ADDQ         DX, DI
 	DECQ         R10
-	JNE          depth146
+	JNE          depth180
 	CMPB         add+80(FP), $0x00
-	JEQ          overwrite147
+	JEQ          overwrite181
 	VBROADCASTSS sign+84(FP), Z0
 	MOVQ         AX, DI
 	VMOVUPS      (DI), Z7
@@ -9921,7 +10755,7 @@ depth146:
 	VFMADD213PS  Z7, Z0, Z6
 	ADDQ         cStride+8(FP), DI
 
-overwrite147:
+overwrite181:
 	VMOVUPS Z1, (AX)
 	VMOVUPS Z2, 64(AX)
 	VMOVUPS Z3, 128(AX)
@@ -9932,21 +10766,21 @@ overwrite147:
 	ADDQ    BX, CX
 	SUBQ    $+1, R8
 	CMPQ    R8, $+1
-	JGE     loop144
+	JGE     loop178
 
-done145:
+done179:
 	JMP end1
 
-wider143:
+wider177:
 	CMPQ R9, $+448
-	JGT  wider148
+	JGT  wider182
 
 	// A strip of up to 448 bytes.
 	SUBQ $+64, R9
 	CMPQ R8, $+1
-	JLT  done150
+	JLT  done184
 
-loop149:
+loop183:
 	MOVQ       AX, DI
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -9968,7 +10802,7 @@ loop149:
 	MOVQ       depth+64(FP), R10
 	MOVQ       CX, R11
 
-depth151:
+depth185:
 	VBROADCASTSS (R11), Z0
 	VMOVUPS      (DI), Z8
 	VFMADD231PS  Z8, Z0, Z1
@@ -9987,9 +10821,9 @@ depth151:
 	ADDQ         SI, R11
 	ADDQ         DX, DI
 	DECQ         R10
-	JNE          depth151
+	JNE          depth185
 	CMPB         add+80(FP), $0x00
-	JEQ          overwrite152
+	JEQ          overwrite186
 	VBROADCASTSS sign+84(FP), Z0
 	MOVQ         AX, DI
 	VMOVUPS      (DI), Z8
@@ -10008,7 +10842,7 @@ depth151:
 	VFMADD213PS  Z8, Z0, Z7
 	ADDQ         cStride+8(FP), DI
 
-overwrite152:
+overwrite186:
 	VMOVUPS Z1, (AX)
 	VMOVUPS Z2, 64(AX)
 	VMOVUPS Z3, 128(AX)
@@ -10020,21 +10854,21 @@ overwrite152:
 	ADDQ    BX, CX
 	SUBQ    $+1, R8
 	CMPQ    R8, $+1
-	JGE     loop149
+	JGE     loop183
 
-done150:
+done184:
 	JMP end1
 
-wider148:
+wider182:
 	CMPQ R9, $+512
-	JGT  wider153
+	JGT  wider187
 
 	// A strip of up to 512 bytes.
 	SUBQ $+64, R9
 	CMPQ R8, $+1
-	JLT  done155
+	JLT  done189
 
-loop154:
+loop188:
 	MOVQ       AX, DI
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -10058,7 +10892,7 @@ loop154:
 	MOVQ       depth+64(FP), R10
 	MOVQ       CX, R11
 
-depth156:
+depth190:
 	VBROADCASTSS (R11), Z0
 	VMOVUPS      (DI), Z9
 	VFMADD231PS  Z9, Z0, Z1
@@ -10079,9 +10913,9 @@ depth156:
 	ADDQ         SI, R11
 	ADDQ         DX, DI
 	DECQ         R10
-	JNE          depth156
+	JNE          depth190
 	CMPB         add+80(FP), $0x00
-	JEQ          overwrite157
+	JEQ          overwrite191
 	VBROADCASTSS sign+84(FP), Z0
 	MOVQ         AX, DI
 	VMOVUPS      (DI), Z9
@@ -10102,7 +10936,7 @@ depth156:
 	VFMADD213PS  Z9, Z0, Z8
 	ADDQ         cStride+8(FP), DI
 
-overwrite157:
+overwrite191:
 	VMOVUPS Z1, (AX)
 	VMOVUPS Z2, 64(AX)
 	VMOVUPS Z3, 128(AX)
@@ -10115,18 +10949,18 @@ overwrite157:
 	ADDQ    BX, CX
 	SUBQ    $+1, R8
 	CMPQ    R8, $+1
-	JGE     loop154
+	JGE     loop188
 
-done155:
+done189:
 	JMP end1
 
-wider153:
+wider187:
 end1:
 	VZEROUPPER
 	RET
 
 // func strip64AVX512(c *byte, cStride int, a *byte, aRowStride int, aColStride int, b *byte, bStride int, rows int, depth int, cols int, add bool, sign float64)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·strip64AVX512(SB), NOSPLIT, $0-96
 	MOVQ   c+0(FP), AX
 	MOVQ   a+16(FP), CX
@@ -10185,57 +11019,49 @@ loop3:
 	LEAQ       (CX)(BX*4), R13
 
 depth5:
-	PREFETCHT0   64(R12)
-	VMOVSD       (R10), X9
-	VBROADCASTSD (R12), Z0
-	VFMADD231PD  Z9, Z0, Z1
-	VBROADCASTSD (R12)(BX*1), Z0
-	VFMADD231PD  Z9, Z0, Z2
-	VBROADCASTSD (R12)(BX*2), Z0
-	VFMADD231PD  Z9, Z0, Z3
-	VBROADCASTSD (R12)(DI*1), Z0
-	VFMADD231PD  Z9, Z0, Z4
-	VBROADCASTSD (R13), Z0
-	VFMADD231PD  Z9, Z0, Z5
-	VBROADCASTSD (R13)(BX*1), Z0
-	VFMADD231PD  Z9, Z0, Z6
-	VBROADCASTSD (R13)(BX*2), Z0
-	VFMADD231PD  Z9, Z0, Z7
-	VBROADCASTSD (R13)(DI*1), Z0
-	VFMADD231PD  Z9, Z0, Z8
-	ADDQ         SI, R12
-	ADDQ         SI, R13
-	ADDQ         DX, R10
-	DECQ         R11
-	JNE          depth5
-	CMPB         add+80(FP), $0x00
-	JEQ          overwrite6
-	VBROADCASTSD sign+88(FP), Z0
-	MOVQ         AX, R10
-	VMOVSD       (R10), X9
-	VFMADD213PD  Z9, Z0, Z1
-	ADDQ         cStride+8(FP), R10
-	VMOVSD       (R10), X9
-	VFMADD213PD  Z9, Z0, Z2
-	ADDQ         cStride+8(FP), R10
-	VMOVSD       (R10), X9
-	VFMADD213PD  Z9, Z0, Z3
-	ADDQ         cStride+8(FP), R10
-	VMOVSD       (R10), X9
-	VFMADD213PD  Z9, Z0, Z4
-	ADDQ         cStride+8(FP), R10
-	VMOVSD       (R10), X9
-	VFMADD213PD  Z9, Z0, Z5
-	ADDQ         cStride+8(FP), R10
-	VMOVSD       (R10), X9
-	VFMADD213PD  Z9, Z0, Z6
-	ADDQ         cStride+8(FP), R10
-	VMOVSD       (R10), X9
-	VFMADD213PD  Z9, Z0, Z7
-	ADDQ         cStride+8(FP), R10
-	VMOVSD       (R10), X9
-	VFMADD213PD  Z9, Z0, Z8
-	ADDQ         cStride+8(FP), R10
+	PREFETCHT0       64(R12)
+	VMOVSD           (R10), X9
+	VFMADD231PD.BCST (R12), Z9, Z1
+	VFMADD231PD.BCST (R12)(BX*1), Z9, Z2
+	VFMADD231PD.BCST (R12)(BX*2), Z9, Z3
+	VFMADD231PD.BCST (R12)(DI*1), Z9, Z4
+	VFMADD231PD.BCST (R13), Z9, Z5
+	VFMADD231PD.BCST (R13)(BX*1), Z9, Z6
+	VFMADD231PD.BCST (R13)(BX*2), Z9, Z7
+	VFMADD231PD.BCST (R13)(DI*1), Z9, Z8
+	ADDQ             SI, R12
+	ADDQ             SI, R13
+	ADDQ             DX, R10
+	DECQ             R11
+	JNE              depth5
+	CMPB             add+80(FP), $0x00
+	JEQ              overwrite6
+	VBROADCASTSD     sign+88(FP), Z0
+	MOVQ             AX, R10
+	VMOVSD           (R10), X9
+	VFMADD213PD      Z9, Z0, Z1
+	ADDQ             cStride+8(FP), R10
+	VMOVSD           (R10), X9
+	VFMADD213PD      Z9, Z0, Z2
+	ADDQ             cStride+8(FP), R10
+	VMOVSD           (R10), X9
+	VFMADD213PD      Z9, Z0, Z3
+	ADDQ             cStride+8(FP), R10
+	VMOVSD           (R10), X9
+	VFMADD213PD      Z9, Z0, Z4
+	ADDQ             cStride+8(FP), R10
+	VMOVSD           (R10), X9
+	VFMADD213PD      Z9, Z0, Z5
+	ADDQ             cStride+8(FP), R10
+	VMOVSD           (R10), X9
+	VFMADD213PD      Z9, Z0, Z6
+	ADDQ             cStride+8(FP), R10
+	VMOVSD           (R10), X9
+	VFMADD213PD      Z9, Z0, Z7
+	ADDQ             cStride+8(FP), R10
+	VMOVSD           (R10), X9
+	VFMADD213PD      Z9, Z0, Z8
+	ADDQ             cStride+8(FP), R10
 
 overwrite6:
 	VMOVSD X1, (AX)
@@ -10293,36 +11119,32 @@ loop7:
 	MOVQ       CX, R12
 
 depth9:
-	PREFETCHT0   64(R12)
-	VMOVSD       (R10), X5
-	VBROADCASTSD (R12), Z0
-	VFMADD231PD  Z5, Z0, Z1
-	VBROADCASTSD (R12)(BX*1), Z0
-	VFMADD231PD  Z5, Z0, Z2
-	VBROADCASTSD (R12)(BX*2), Z0
-	VFMADD231PD  Z5, Z0, Z3
-	VBROADCASTSD (R12)(DI*1), Z0
-	VFMADD231PD  Z5, Z0, Z4
-	ADDQ         SI, R12
-	ADDQ         DX, R10
-	DECQ         R11
-	JNE          depth9
-	CMPB         add+80(FP), $0x00
-	JEQ          overwrite10
-	VBROADCASTSD sign+88(FP), Z0
-	MOVQ         AX, R10
-	VMOVSD       (R10), X5
-	VFMADD213PD  Z5, Z0, Z1
-	ADDQ         cStride+8(FP), R10
-	VMOVSD       (R10), X5
-	VFMADD213PD  Z5, Z0, Z2
-	ADDQ         cStride+8(FP), R10
-	VMOVSD       (R10), X5
-	VFMADD213PD  Z5, Z0, Z3
-	ADDQ         cStride+8(FP), R10
-	VMOVSD       (R10), X5
-	VFMADD213PD  Z5, Z0, Z4
-	ADDQ         cStride+8(FP), R10
+	PREFETCHT0       64(R12)
+	VMOVSD           (R10), X5
+	VFMADD231PD.BCST (R12), Z5, Z1
+	VFMADD231PD.BCST (R12)(BX*1), Z5, Z2
+	VFMADD231PD.BCST (R12)(BX*2), Z5, Z3
+	VFMADD231PD.BCST (R12)(DI*1), Z5, Z4
+	ADDQ             SI, R12
+	ADDQ             DX, R10
+	DECQ             R11
+	JNE              depth9
+	CMPB             add+80(FP), $0x00
+	JEQ              overwrite10
+	VBROADCASTSD     sign+88(FP), Z0
+	MOVQ             AX, R10
+	VMOVSD           (R10), X5
+	VFMADD213PD      Z5, Z0, Z1
+	ADDQ             cStride+8(FP), R10
+	VMOVSD           (R10), X5
+	VFMADD213PD      Z5, Z0, Z2
+	ADDQ             cStride+8(FP), R10
+	VMOVSD           (R10), X5
+	VFMADD213PD      Z5, Z0, Z3
+	ADDQ             cStride+8(FP), R10
+	VMOVSD           (R10), X5
+	VFMADD213PD      Z5, Z0, Z4
+	ADDQ             cStride+8(FP), R10
 
 overwrite10:
 	VMOVSD X1, (AX)
@@ -10360,26 +11182,24 @@ loop11:
 	MOVQ       CX, R11
 
 depth13:
-	PREFETCHT0   64(R11)
-	VMOVSD       (DI), X3
-	VBROADCASTSD (R11), Z0
-	VFMADD231PD  Z3, Z0, Z1
-	VBROADCASTSD (R11)(BX*1), Z0
-	VFMADD231PD  Z3, Z0, Z2
-	ADDQ         SI, R11
-	ADDQ         DX, DI
-	DECQ         R10
-	JNE          depth13
-	CMPB         add+80(FP), $0x00
-	JEQ          overwrite14
-	VBROADCASTSD sign+88(FP), Z0
-	MOVQ         AX, DI
-	VMOVSD       (DI), X3
-	VFMADD213PD  Z3, Z0, Z1
-	ADDQ         cStride+8(FP), DI
-	VMOVSD       (DI), X3
-	VFMADD213PD  Z3, Z0, Z2
-	ADDQ         cStride+8(FP), DI
+	PREFETCHT0       64(R11)
+	VMOVSD           (DI), X3
+	VFMADD231PD.BCST (R11), Z3, Z1
+	VFMADD231PD.BCST (R11)(BX*1), Z3, Z2
+	ADDQ             SI, R11
+	ADDQ             DX, DI
+	DECQ             R10
+	JNE              depth13
+	CMPB             add+80(FP), $0x00
+	JEQ              overwrite14
+	VBROADCASTSD     sign+88(FP), Z0
+	MOVQ             AX, DI
+	VMOVSD           (DI), X3
+	VFMADD213PD      Z3, Z0, Z1
+	ADDQ             cStride+8(FP), DI
+	VMOVSD           (DI), X3
+	VFMADD213PD      Z3, Z0, Z2
+	ADDQ             cStride+8(FP), DI
 
 overwrite14:
 	VMOVSD X1, (AX)
@@ -10490,82 +11310,74 @@ loop20:
 	LEAQ       (CX)(BX*4), R13
 
 depth22:
-	PREFETCHT0   64(R12)
-	VMOVUPS      (R10), X17
-	VMOVUPS      (R10)(R9*1), X18
-	VBROADCASTSD (R12), Z0
-	VFMADD231PD  Z17, Z0, Z1
-	VFMADD231PD  Z18, Z0, Z2
-	VBROADCASTSD (R12)(BX*1), Z0
-	VFMADD231PD  Z17, Z0, Z3
-	VFMADD231PD  Z18, Z0, Z4
-	VBROADCASTSD (R12)(BX*2), Z0
-	VFMADD231PD  Z17, Z0, Z5
-	VFMADD231PD  Z18, Z0, Z6
-	VBROADCASTSD (R12)(DI*1), Z0
-	VFMADD231PD  Z17, Z0, Z7
-	VFMADD231PD  Z18, Z0, Z8
-	VBROADCASTSD (R13), Z0
-	VFMADD231PD  Z17, Z0, Z9
-	VFMADD231PD  Z18, Z0, Z10
-	VBROADCASTSD (R13)(BX*1), Z0
-	VFMADD231PD  Z17, Z0, Z11
-	VFMADD231PD  Z18, Z0, Z12
-	VBROADCASTSD (R13)(BX*2), Z0
-	VFMADD231PD  Z17, Z0, Z13
-	VFMADD231PD  Z18, Z0, Z14
-	VBROADCASTSD (R13)(DI*1), Z0
-	VFMADD231PD  Z17, Z0, Z15
-	VFMADD231PD  Z18, Z0, Z16
-	ADDQ         SI, R12
-	ADDQ         SI, R13
-	ADDQ         DX, R10
-	DECQ         R11
-	JNE          depth22
-	CMPB         add+80(FP), $0x00
-	JEQ          overwrite23
-	VBROADCASTSD sign+88(FP), Z0
-	MOVQ         AX, R10
-	VMOVUPS      (R10), X17
-	VFMADD213PD  Z17, Z0, Z1
-	VMOVUPS      (R10)(R9*1), X17
-	VFMADD213PD  Z17, Z0, Z2
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), X17
-	VFMADD213PD  Z17, Z0, Z3
-	VMOVUPS      (R10)(R9*1), X17
-	VFMADD213PD  Z17, Z0, Z4
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), X17
-	VFMADD213PD  Z17, Z0, Z5
-	VMOVUPS      (R10)(R9*1), X17
-	VFMADD213PD  Z17, Z0, Z6
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), X17
-	VFMADD213PD  Z17, Z0, Z7
-	VMOVUPS      (R10)(R9*1), X17
-	VFMADD213PD  Z17, Z0, Z8
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), X17
-	VFMADD213PD  Z17, Z0, Z9
-	VMOVUPS      (R10)(R9*1), X17
-	VFMADD213PD  Z17, Z0, Z10
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), X17
-	VFMADD213PD  Z17, Z0, Z11
-	VMOVUPS      (R10)(R9*1), X17
-	VFMADD213PD  Z17, Z0, Z12
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), X17
-	VFMADD213PD  Z17, Z0, Z13
-	VMOVUPS      (R10)(R9*1), X17
-	VFMADD213PD  Z17, Z0, Z14
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), X17
-	VFMADD213PD  Z17, Z0, Z15
-	VMOVUPS      (R10)(R9*1), X17
-	VFMADD213PD  Z17, Z0, Z16
-	ADDQ         cStride+8(FP), R10
+	PREFETCHT0       64(R12)
+	VMOVUPS          (R10), X17
+	VINSERTF32X4     $0x01, (R10)(R9*1), Y17, Y17
+	VFMADD231PD.BCST (R12), Z17, Z1
+	VFMADD231PD.BCST (R12)(BX*1), Z17, Z3
+	VFMADD231PD.BCST (R12)(BX*2), Z17, Z5
+	VFMADD231PD.BCST (R12)(DI*1), Z17, Z7
+	VFMADD231PD.BCST (R13), Z17, Z9
+	VFMADD231PD.BCST (R13)(BX*1), Z17, Z11
+	VFMADD231PD.BCST (R13)(BX*2), Z17, Z13
+	VFMADD231PD.BCST (R13)(DI*1), Z17, Z15
+	ADDQ             SI, R12
+	ADDQ             SI, R13
+	ADDQ             DX, R10
+	DECQ             R11
+	JNE              depth22
+	VEXTRACTF32X4    $0x01, Y1, X2
+	VEXTRACTF32X4    $0x01, Y3, X4
+	VEXTRACTF32X4    $0x01, Y5, X6
+	VEXTRACTF32X4    $0x01, Y7, X8
+	VEXTRACTF32X4    $0x01, Y9, X10
+	VEXTRACTF32X4    $0x01, Y11, X12
+	VEXTRACTF32X4    $0x01, Y13, X14
+	VEXTRACTF32X4    $0x01, Y15, X16
+	CMPB             add+80(FP), $0x00
+	JEQ              overwrite23
+	VBROADCASTSD     sign+88(FP), Z0
+	MOVQ             AX, R10
+	VMOVUPS          (R10), X17
+	VFMADD213PD      Z17, Z0, Z1
+	VMOVUPS          (R10)(R9*1), X17
+	VFMADD213PD      Z17, Z0, Z2
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), X17
+	VFMADD213PD      Z17, Z0, Z3
+	VMOVUPS          (R10)(R9*1), X17
+	VFMADD213PD      Z17, Z0, Z4
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), X17
+	VFMADD213PD      Z17, Z0, Z5
+	VMOVUPS          (R10)(R9*1), X17
+	VFMADD213PD      Z17, Z0, Z6
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), X17
+	VFMADD213PD      Z17, Z0, Z7
+	VMOVUPS          (R10)(R9*1), X17
+	VFMADD213PD      Z17, Z0, Z8
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), X17
+	VFMADD213PD      Z17, Z0, Z9
+	VMOVUPS          (R10)(R9*1), X17
+	VFMADD213PD      Z17, Z0, Z10
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), X17
+	VFMADD213PD      Z17, Z0, Z11
+	VMOVUPS          (R10)(R9*1), X17
+	VFMADD213PD      Z17, Z0, Z12
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), X17
+	VFMADD213PD      Z17, Z0, Z13
+	VMOVUPS          (R10)(R9*1), X17
+	VFMADD213PD      Z17, Z0, Z14
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), X17
+	VFMADD213PD      Z17, Z0, Z15
+	VMOVUPS          (R10)(R9*1), X17
+	VFMADD213PD      Z17, Z0, Z16
+	ADDQ             cStride+8(FP), R10
 
 overwrite23:
 	VMOVUPS X1, (AX)
@@ -10635,49 +11447,45 @@ loop24:
 	MOVQ       CX, R12
 
 depth26:
-	PREFETCHT0   64(R12)
-	VMOVUPS      (R10), X9
-	VMOVUPS      (R10)(R9*1), X10
-	VBROADCASTSD (R12), Z0
-	VFMADD231PD  Z9, Z0, Z1
-	VFMADD231PD  Z10, Z0, Z2
-	VBROADCASTSD (R12)(BX*1), Z0
-	VFMADD231PD  Z9, Z0, Z3
-	VFMADD231PD  Z10, Z0, Z4
-	VBROADCASTSD (R12)(BX*2), Z0
-	VFMADD231PD  Z9, Z0, Z5
-	VFMADD231PD  Z10, Z0, Z6
-	VBROADCASTSD (R12)(DI*1), Z0
-	VFMADD231PD  Z9, Z0, Z7
-	VFMADD231PD  Z10, Z0, Z8
-	ADDQ         SI, R12
-	ADDQ         DX, R10
-	DECQ         R11
-	JNE          depth26
-	CMPB         add+80(FP), $0x00
-	JEQ          overwrite27
-	VBROADCASTSD sign+88(FP), Z0
-	MOVQ         AX, R10
-	VMOVUPS      (R10), X9
-	VFMADD213PD  Z9, Z0, Z1
-	VMOVUPS      (R10)(R9*1), X9
-	VFMADD213PD  Z9, Z0, Z2
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), X9
-	VFMADD213PD  Z9, Z0, Z3
-	VMOVUPS      (R10)(R9*1), X9
-	VFMADD213PD  Z9, Z0, Z4
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), X9
-	VFMADD213PD  Z9, Z0, Z5
-	VMOVUPS      (R10)(R9*1), X9
-	VFMADD213PD  Z9, Z0, Z6
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), X9
-	VFMADD213PD  Z9, Z0, Z7
-	VMOVUPS      (R10)(R9*1), X9
-	VFMADD213PD  Z9, Z0, Z8
-	ADDQ         cStride+8(FP), R10
+	PREFETCHT0       64(R12)
+	VMOVUPS          (R10), X9
+	VINSERTF32X4     $0x01, (R10)(R9*1), Y9, Y9
+	VFMADD231PD.BCST (R12), Z9, Z1
+	VFMADD231PD.BCST (R12)(BX*1), Z9, Z3
+	VFMADD231PD.BCST (R12)(BX*2), Z9, Z5
+	VFMADD231PD.BCST (R12)(DI*1), Z9, Z7
+	ADDQ             SI, R12
+	ADDQ             DX, R10
+	DECQ             R11
+	JNE              depth26
+	VEXTRACTF32X4    $0x01, Y1, X2
+	VEXTRACTF32X4    $0x01, Y3, X4
+	VEXTRACTF32X4    $0x01, Y5, X6
+	VEXTRACTF32X4    $0x01, Y7, X8
+	CMPB             add+80(FP), $0x00
+	JEQ              overwrite27
+	VBROADCASTSD     sign+88(FP), Z0
+	MOVQ             AX, R10
+	VMOVUPS          (R10), X9
+	VFMADD213PD      Z9, Z0, Z1
+	VMOVUPS          (R10)(R9*1), X9
+	VFMADD213PD      Z9, Z0, Z2
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), X9
+	VFMADD213PD      Z9, Z0, Z3
+	VMOVUPS          (R10)(R9*1), X9
+	VFMADD213PD      Z9, Z0, Z4
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), X9
+	VFMADD213PD      Z9, Z0, Z5
+	VMOVUPS          (R10)(R9*1), X9
+	VFMADD213PD      Z9, Z0, Z6
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), X9
+	VFMADD213PD      Z9, Z0, Z7
+	VMOVUPS          (R10)(R9*1), X9
+	VFMADD213PD      Z9, Z0, Z8
+	ADDQ             cStride+8(FP), R10
 
 overwrite27:
 	VMOVUPS X1, (AX)
@@ -10721,33 +11529,31 @@ loop28:
 	MOVQ       CX, R11
 
 depth30:
-	PREFETCHT0   64(R11)
-	VMOVUPS      (DI), X5
-	VMOVUPS      (DI)(R9*1), X6
-	VBROADCASTSD (R11), Z0
-	VFMADD231PD  Z5, Z0, Z1
-	VFMADD231PD  Z6, Z0, Z2
-	VBROADCASTSD (R11)(BX*1), Z0
-	VFMADD231PD  Z5, Z0, Z3
-	VFMADD231PD  Z6, Z0, Z4
-	ADDQ         SI, R11
-	ADDQ         DX, DI
-	DECQ         R10
-	JNE          depth30
-	CMPB         add+80(FP), $0x00
-	JEQ          overwrite31
-	VBROADCASTSD sign+88(FP), Z0
-	MOVQ         AX, DI
-	VMOVUPS      (DI), X5
-	VFMADD213PD  Z5, Z0, Z1
-	VMOVUPS      (DI)(R9*1), X5
-	VFMADD213PD  Z5, Z0, Z2
-	ADDQ         cStride+8(FP), DI
-	VMOVUPS      (DI), X5
-	VFMADD213PD  Z5, Z0, Z3
-	VMOVUPS      (DI)(R9*1), X5
-	VFMADD213PD  Z5, Z0, Z4
-	ADDQ         cStride+8(FP), DI
+	PREFETCHT0       64(R11)
+	VMOVUPS          (DI), X5
+	VINSERTF32X4     $0x01, (DI)(R9*1), Y5, Y5
+	VFMADD231PD.BCST (R11), Z5, Z1
+	VFMADD231PD.BCST (R11)(BX*1), Z5, Z3
+	ADDQ             SI, R11
+	ADDQ             DX, DI
+	DECQ             R10
+	JNE              depth30
+	VEXTRACTF32X4    $0x01, Y1, X2
+	VEXTRACTF32X4    $0x01, Y3, X4
+	CMPB             add+80(FP), $0x00
+	JEQ              overwrite31
+	VBROADCASTSD     sign+88(FP), Z0
+	MOVQ             AX, DI
+	VMOVUPS          (DI), X5
+	VFMADD213PD      Z5, Z0, Z1
+	VMOVUPS          (DI)(R9*1), X5
+	VFMADD213PD      Z5, Z0, Z2
+	ADDQ             cStride+8(FP), DI
+	VMOVUPS          (DI), X5
+	VFMADD213PD      Z5, Z0, Z3
+	VMOVUPS          (DI)(R9*1), X5
+	VFMADD213PD      Z5, Z0, Z4
+	ADDQ             cStride+8(FP), DI
 
 overwrite31:
 	VMOVUPS X1, (AX)
@@ -10866,82 +11672,74 @@ loop37:
 	LEAQ       (CX)(BX*4), R13
 
 depth39:
-	PREFETCHT0   64(R12)
-	VMOVUPS      (R10), Y17
-	VMOVUPS      (R10)(R9*1), Y18
-	VBROADCASTSD (R12), Z0
-	VFMADD231PD  Z17, Z0, Z1
-	VFMADD231PD  Z18, Z0, Z2
-	VBROADCASTSD (R12)(BX*1), Z0
-	VFMADD231PD  Z17, Z0, Z3
-	VFMADD231PD  Z18, Z0, Z4
-	VBROADCASTSD (R12)(BX*2), Z0
-	VFMADD231PD  Z17, Z0, Z5
-	VFMADD231PD  Z18, Z0, Z6
-	VBROADCASTSD (R12)(DI*1), Z0
-	VFMADD231PD  Z17, Z0, Z7
-	VFMADD231PD  Z18, Z0, Z8
-	VBROADCASTSD (R13), Z0
-	VFMADD231PD  Z17, Z0, Z9
-	VFMADD231PD  Z18, Z0, Z10
-	VBROADCASTSD (R13)(BX*1), Z0
-	VFMADD231PD  Z17, Z0, Z11
-	VFMADD231PD  Z18, Z0, Z12
-	VBROADCASTSD (R13)(BX*2), Z0
-	VFMADD231PD  Z17, Z0, Z13
-	VFMADD231PD  Z18, Z0, Z14
-	VBROADCASTSD (R13)(DI*1), Z0
-	VFMADD231PD  Z17, Z0, Z15
-	VFMADD231PD  Z18, Z0, Z16
-	ADDQ         SI, R12
-	ADDQ         SI, R13
-	ADDQ         DX, R10
-	DECQ         R11
-	JNE          depth39
-	CMPB         add+80(FP), $0x00
-	JEQ          overwrite40
-	VBROADCASTSD sign+88(FP), Z0
-	MOVQ         AX, R10
-	VMOVUPS      (R10), Y17
-	VFMADD213PD  Z17, Z0, Z1
-	VMOVUPS      (R10)(R9*1), Y17
-	VFMADD213PD  Z17, Z0, Z2
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), Y17
-	VFMADD213PD  Z17, Z0, Z3
-	VMOVUPS      (R10)(R9*1), Y17
-	VFMADD213PD  Z17, Z0, Z4
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), Y17
-	VFMADD213PD  Z17, Z0, Z5
-	VMOVUPS      (R10)(R9*1), Y17
-	VFMADD213PD  Z17, Z0, Z6
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), Y17
-	VFMADD213PD  Z17, Z0, Z7
-	VMOVUPS      (R10)(R9*1), Y17
-	VFMADD213PD  Z17, Z0, Z8
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), Y17
-	VFMADD213PD  Z17, Z0, Z9
-	VMOVUPS      (R10)(R9*1), Y17
-	VFMADD213PD  Z17, Z0, Z10
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), Y17
-	VFMADD213PD  Z17, Z0, Z11
-	VMOVUPS      (R10)(R9*1), Y17
-	VFMADD213PD  Z17, Z0, Z12
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), Y17
-	VFMADD213PD  Z17, Z0, Z13
-	VMOVUPS      (R10)(R9*1), Y17
-	VFMADD213PD  Z17, Z0, Z14
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), Y17
-	VFMADD213PD  Z17, Z0, Z15
-	VMOVUPS      (R10)(R9*1), Y17
-	VFMADD213PD  Z17, Z0, Z16
-	ADDQ         cStride+8(FP), R10
+	PREFETCHT0       64(R12)
+	VMOVUPS          (R10), Y17
+	VINSERTF64X4     $0x01, (R10)(R9*1), Z17, Z17
+	VFMADD231PD.BCST (R12), Z17, Z1
+	VFMADD231PD.BCST (R12)(BX*1), Z17, Z3
+	VFMADD231PD.BCST (R12)(BX*2), Z17, Z5
+	VFMADD231PD.BCST (R12)(DI*1), Z17, Z7
+	VFMADD231PD.BCST (R13), Z17, Z9
+	VFMADD231PD.BCST (R13)(BX*1), Z17, Z11
+	VFMADD231PD.BCST (R13)(BX*2), Z17, Z13
+	VFMADD231PD.BCST (R13)(DI*1), Z17, Z15
+	ADDQ             SI, R12
+	ADDQ             SI, R13
+	ADDQ             DX, R10
+	DECQ             R11
+	JNE              depth39
+	VEXTRACTF64X4    $0x01, Z1, Y2
+	VEXTRACTF64X4    $0x01, Z3, Y4
+	VEXTRACTF64X4    $0x01, Z5, Y6
+	VEXTRACTF64X4    $0x01, Z7, Y8
+	VEXTRACTF64X4    $0x01, Z9, Y10
+	VEXTRACTF64X4    $0x01, Z11, Y12
+	VEXTRACTF64X4    $0x01, Z13, Y14
+	VEXTRACTF64X4    $0x01, Z15, Y16
+	CMPB             add+80(FP), $0x00
+	JEQ              overwrite40
+	VBROADCASTSD     sign+88(FP), Z0
+	MOVQ             AX, R10
+	VMOVUPS          (R10), Y17
+	VFMADD213PD      Z17, Z0, Z1
+	VMOVUPS          (R10)(R9*1), Y17
+	VFMADD213PD      Z17, Z0, Z2
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), Y17
+	VFMADD213PD      Z17, Z0, Z3
+	VMOVUPS          (R10)(R9*1), Y17
+	VFMADD213PD      Z17, Z0, Z4
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), Y17
+	VFMADD213PD      Z17, Z0, Z5
+	VMOVUPS          (R10)(R9*1), Y17
+	VFMADD213PD      Z17, Z0, Z6
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), Y17
+	VFMADD213PD      Z17, Z0, Z7
+	VMOVUPS          (R10)(R9*1), Y17
+	VFMADD213PD      Z17, Z0, Z8
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), Y17
+	VFMADD213PD      Z17, Z0, Z9
+	VMOVUPS          (R10)(R9*1), Y17
+	VFMADD213PD      Z17, Z0, Z10
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), Y17
+	VFMADD213PD      Z17, Z0, Z11
+	VMOVUPS          (R10)(R9*1), Y17
+	VFMADD213PD      Z17, Z0, Z12
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), Y17
+	VFMADD213PD      Z17, Z0, Z13
+	VMOVUPS          (R10)(R9*1), Y17
+	VFMADD213PD      Z17, Z0, Z14
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), Y17
+	VFMADD213PD      Z17, Z0, Z15
+	VMOVUPS          (R10)(R9*1), Y17
+	VFMADD213PD      Z17, Z0, Z16
+	ADDQ             cStride+8(FP), R10
 
 overwrite40:
 	VMOVUPS Y1, (AX)
@@ -11011,49 +11809,45 @@ loop41:
 	MOVQ       CX, R12
 
 depth43:
-	PREFETCHT0   64(R12)
-	VMOVUPS      (R10), Y9
-	VMOVUPS      (R10)(R9*1), Y10
-	VBROADCASTSD (R12), Z0
-	VFMADD231PD  Z9, Z0, Z1
-	VFMADD231PD  Z10, Z0, Z2
-	VBROADCASTSD (R12)(BX*1), Z0
-	VFMADD231PD  Z9, Z0, Z3
-	VFMADD231PD  Z10, Z0, Z4
-	VBROADCASTSD (R12)(BX*2), Z0
-	VFMADD231PD  Z9, Z0, Z5
-	VFMADD231PD  Z10, Z0, Z6
-	VBROADCASTSD (R12)(DI*1), Z0
-	VFMADD231PD  Z9, Z0, Z7
-	VFMADD231PD  Z10, Z0, Z8
-	ADDQ         SI, R12
-	ADDQ         DX, R10
-	DECQ         R11
-	JNE          depth43
-	CMPB         add+80(FP), $0x00
-	JEQ          overwrite44
-	VBROADCASTSD sign+88(FP), Z0
-	MOVQ         AX, R10
-	VMOVUPS      (R10), Y9
-	VFMADD213PD  Z9, Z0, Z1
-	VMOVUPS      (R10)(R9*1), Y9
-	VFMADD213PD  Z9, Z0, Z2
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), Y9
-	VFMADD213PD  Z9, Z0, Z3
-	VMOVUPS      (R10)(R9*1), Y9
-	VFMADD213PD  Z9, Z0, Z4
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), Y9
-	VFMADD213PD  Z9, Z0, Z5
-	VMOVUPS      (R10)(R9*1), Y9
-	VFMADD213PD  Z9, Z0, Z6
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), Y9
-	VFMADD213PD  Z9, Z0, Z7
-	VMOVUPS      (R10)(R9*1), Y9
-	VFMADD213PD  Z9, Z0, Z8
-	ADDQ         cStride+8(FP), R10
+	PREFETCHT0       64(R12)
+	VMOVUPS          (R10), Y9
+	VINSERTF64X4     $0x01, (R10)(R9*1), Z9, Z9
+	VFMADD231PD.BCST (R12), Z9, Z1
+	VFMADD231PD.BCST (R12)(BX*1), Z9, Z3
+	VFMADD231PD.BCST (R12)(BX*2), Z9, Z5
+	VFMADD231PD.BCST (R12)(DI*1), Z9, Z7
+	ADDQ             SI, R12
+	ADDQ             DX, R10
+	DECQ             R11
+	JNE              depth43
+	VEXTRACTF64X4    $0x01, Z1, Y2
+	VEXTRACTF64X4    $0x01, Z3, Y4
+	VEXTRACTF64X4    $0x01, Z5, Y6
+	VEXTRACTF64X4    $0x01, Z7, Y8
+	CMPB             add+80(FP), $0x00
+	JEQ              overwrite44
+	VBROADCASTSD     sign+88(FP), Z0
+	MOVQ             AX, R10
+	VMOVUPS          (R10), Y9
+	VFMADD213PD      Z9, Z0, Z1
+	VMOVUPS          (R10)(R9*1), Y9
+	VFMADD213PD      Z9, Z0, Z2
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), Y9
+	VFMADD213PD      Z9, Z0, Z3
+	VMOVUPS          (R10)(R9*1), Y9
+	VFMADD213PD      Z9, Z0, Z4
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), Y9
+	VFMADD213PD      Z9, Z0, Z5
+	VMOVUPS          (R10)(R9*1), Y9
+	VFMADD213PD      Z9, Z0, Z6
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), Y9
+	VFMADD213PD      Z9, Z0, Z7
+	VMOVUPS          (R10)(R9*1), Y9
+	VFMADD213PD      Z9, Z0, Z8
+	ADDQ             cStride+8(FP), R10
 
 overwrite44:
 	VMOVUPS Y1, (AX)
@@ -11097,33 +11891,31 @@ loop45:
 	MOVQ       CX, R11
 
 depth47:
-	PREFETCHT0   64(R11)
-	VMOVUPS      (DI), Y5
-	VMOVUPS      (DI)(R9*1), Y6
-	VBROADCASTSD (R11), Z0
-	VFMADD231PD  Z5, Z0, Z1
-	VFMADD231PD  Z6, Z0, Z2
-	VBROADCASTSD (R11)(BX*1), Z0
-	VFMADD231PD  Z5, Z0, Z3
-	VFMADD231PD  Z6, Z0, Z4
-	ADDQ         SI, R11
-	ADDQ         DX, DI
-	DECQ         R10
-	JNE          depth47
-	CMPB         add+80(FP), $0x00
-	JEQ          overwrite48
-	VBROADCASTSD sign+88(FP), Z0
-	MOVQ         AX, DI
-	VMOVUPS      (DI), Y5
-	VFMADD213PD  Z5, Z0, Z1
-	VMOVUPS      (DI)(R9*1), Y5
-	VFMADD213PD  Z5, Z0, Z2
-	ADDQ         cStride+8(FP), DI
-	VMOVUPS      (DI), Y5
-	VFMADD213PD  Z5, Z0, Z3
-	VMOVUPS      (DI)(R9*1), Y5
-	VFMADD213PD  Z5, Z0, Z4
-	ADDQ         cStride+8(FP), DI
+	PREFETCHT0       64(R11)
+	VMOVUPS          (DI), Y5
+	VINSERTF64X4     $0x01, (DI)(R9*1), Z5, Z5
+	VFMADD231PD.BCST (R11), Z5, Z1
+	VFMADD231PD.BCST (R11)(BX*1), Z5, Z3
+	ADDQ             SI, R11
+	ADDQ             DX, DI
+	DECQ             R10
+	JNE              depth47
+	VEXTRACTF64X4    $0x01, Z1, Y2
+	VEXTRACTF64X4    $0x01, Z3, Y4
+	CMPB             add+80(FP), $0x00
+	JEQ              overwrite48
+	VBROADCASTSD     sign+88(FP), Z0
+	MOVQ             AX, DI
+	VMOVUPS          (DI), Y5
+	VFMADD213PD      Z5, Z0, Z1
+	VMOVUPS          (DI)(R9*1), Y5
+	VFMADD213PD      Z5, Z0, Z2
+	ADDQ             cStride+8(FP), DI
+	VMOVUPS          (DI), Y5
+	VFMADD213PD      Z5, Z0, Z3
+	VMOVUPS          (DI)(R9*1), Y5
+	VFMADD213PD      Z5, Z0, Z4
+	ADDQ             cStride+8(FP), DI
 
 overwrite48:
 	VMOVUPS Y1, (AX)
@@ -11234,57 +12026,49 @@ loop54:
 	LEAQ       (CX)(BX*4), R13
 
 depth56:
-	PREFETCHT0   64(R12)
-	VMOVUPS      (R10), Z9
-	VBROADCASTSD (R12), Z0
-	VFMADD231PD  Z9, Z0, Z1
-	VBROADCASTSD (R12)(BX*1), Z0
-	VFMADD231PD  Z9, Z0, Z2
-	VBROADCASTSD (R12)(BX*2), Z0
-	VFMADD231PD  Z9, Z0, Z3
-	VBROADCASTSD (R12)(DI*1), Z0
-	VFMADD231PD  Z9, Z0, Z4
-	VBROADCASTSD (R13), Z0
-	VFMADD231PD  Z9, Z0, Z5
-	VBROADCASTSD (R13)(BX*1), Z0
-	VFMADD231PD  Z9, Z0, Z6
-	VBROADCASTSD (R13)(BX*2), Z0
-	VFMADD231PD  Z9, Z0, Z7
-	VBROADCASTSD (R13)(DI*1), Z0
-	VFMADD231PD  Z9, Z0, Z8
-	ADDQ         SI, R12
-	ADDQ         SI, R13
-	ADDQ         DX, R10
-	DECQ         R11
-	JNE          depth56
-	CMPB         add+80(FP), $0x00
-	JEQ          overwrite57
-	VBROADCASTSD sign+88(FP), Z0
-	MOVQ         AX, R10
-	VMOVUPS      (R10), Z9
-	VFMADD213PD  Z9, Z0, Z1
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), Z9
-	VFMADD213PD  Z9, Z0, Z2
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), Z9
-	VFMADD213PD  Z9, Z0, Z3
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), Z9
-	VFMADD213PD  Z9, Z0, Z4
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), Z9
-	VFMADD213PD  Z9, Z0, Z5
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), Z9
-	VFMADD213PD  Z9, Z0, Z6
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), Z9
-	VFMADD213PD  Z9, Z0, Z7
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), Z9
-	VFMADD213PD  Z9, Z0, Z8
-	ADDQ         cStride+8(FP), R10
+	PREFETCHT0       64(R12)
+	VMOVUPS          (R10), Z9
+	VFMADD231PD.BCST (R12), Z9, Z1
+	VFMADD231PD.BCST (R12)(BX*1), Z9, Z2
+	VFMADD231PD.BCST (R12)(BX*2), Z9, Z3
+	VFMADD231PD.BCST (R12)(DI*1), Z9, Z4
+	VFMADD231PD.BCST (R13), Z9, Z5
+	VFMADD231PD.BCST (R13)(BX*1), Z9, Z6
+	VFMADD231PD.BCST (R13)(BX*2), Z9, Z7
+	VFMADD231PD.BCST (R13)(DI*1), Z9, Z8
+	ADDQ             SI, R12
+	ADDQ             SI, R13
+	ADDQ             DX, R10
+	DECQ             R11
+	JNE              depth56
+	CMPB             add+80(FP), $0x00
+	JEQ              overwrite57
+	VBROADCASTSD     sign+88(FP), Z0
+	MOVQ             AX, R10
+	VMOVUPS          (R10), Z9
+	VFMADD213PD      Z9, Z0, Z1
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), Z9
+	VFMADD213PD      Z9, Z0, Z2
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), Z9
+	VFMADD213PD      Z9, Z0, Z3
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), Z9
+	VFMADD213PD      Z9, Z0, Z4
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), Z9
+	VFMADD213PD      Z9, Z0, Z5
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), Z9
+	VFMADD213PD      Z9, Z0, Z6
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), Z9
+	VFMADD213PD      Z9, Z0, Z7
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), Z9
+	VFMADD213PD      Z9, Z0, Z8
+	ADDQ             cStride+8(FP), R10
 
 overwrite57:
 	VMOVUPS Z1, (AX)
@@ -11342,36 +12126,32 @@ loop58:
 	MOVQ       CX, R12
 
 depth60:
-	PREFETCHT0   64(R12)
-	VMOVUPS      (R10), Z5
-	VBROADCASTSD (R12), Z0
-	VFMADD231PD  Z5, Z0, Z1
-	VBROADCASTSD (R12)(BX*1), Z0
-	VFMADD231PD  Z5, Z0, Z2
-	VBROADCASTSD (R12)(BX*2), Z0
-	VFMADD231PD  Z5, Z0, Z3
-	VBROADCASTSD (R12)(DI*1), Z0
-	VFMADD231PD  Z5, Z0, Z4
-	ADDQ         SI, R12
-	ADDQ         DX, R10
-	DECQ         R11
-	JNE          depth60
-	CMPB         add+80(FP), $0x00
-	JEQ          overwrite61
-	VBROADCASTSD sign+88(FP), Z0
-	MOVQ         AX, R10
-	VMOVUPS      (R10), Z5
-	VFMADD213PD  Z5, Z0, Z1
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), Z5
-	VFMADD213PD  Z5, Z0, Z2
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), Z5
-	VFMADD213PD  Z5, Z0, Z3
-	ADDQ         cStride+8(FP), R10
-	VMOVUPS      (R10), Z5
-	VFMADD213PD  Z5, Z0, Z4
-	ADDQ         cStride+8(FP), R10
+	PREFETCHT0       64(R12)
+	VMOVUPS          (R10), Z5
+	VFMADD231PD.BCST (R12), Z5, Z1
+	VFMADD231PD.BCST (R12)(BX*1), Z5, Z2
+	VFMADD231PD.BCST (R12)(BX*2), Z5, Z3
+	VFMADD231PD.BCST (R12)(DI*1), Z5, Z4
+	ADDQ             SI, R12
+	ADDQ             DX, R10
+	DECQ             R11
+	JNE              depth60
+	CMPB             add+80(FP), $0x00
+	JEQ              overwrite61
+	VBROADCASTSD     sign+88(FP), Z0
+	MOVQ             AX, R10
+	VMOVUPS          (R10), Z5
+	VFMADD213PD      Z5, Z0, Z1
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), Z5
+	VFMADD213PD      Z5, Z0, Z2
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), Z5
+	VFMADD213PD      Z5, Z0, Z3
+	ADDQ             cStride+8(FP), R10
+	VMOVUPS          (R10), Z5
+	VFMADD213PD      Z5, Z0, Z4
+	ADDQ             cStride+8(FP), R10
 
 overwrite61:
 	VMOVUPS Z1, (AX)
@@ -11409,26 +12189,24 @@ loop62:
 	MOVQ       CX, R11
 
 depth64:
-	PREFETCHT0   64(R11)
-	VMOVUPS      (DI), Z3
-	VBROADCASTSD (R11), Z0
-	VFMADD231PD  Z3, Z0, Z1
-	VBROADCASTSD (R11)(BX*1), Z0
-	VFMADD231PD  Z3, Z0, Z2
-	ADDQ         SI, R11
-	ADDQ         DX, DI
-	DECQ         R10
-	JNE          depth64
-	CMPB         add+80(FP), $0x00
-	JEQ          overwrite65
-	VBROADCASTSD sign+88(FP), Z0
-	MOVQ         AX, DI
-	VMOVUPS      (DI), Z3
-	VFMADD213PD  Z3, Z0, Z1
-	ADDQ         cStride+8(FP), DI
-	VMOVUPS      (DI), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	ADDQ         cStride+8(FP), DI
+	PREFETCHT0       64(R11)
+	VMOVUPS          (DI), Z3
+	VFMADD231PD.BCST (R11), Z3, Z1
+	VFMADD231PD.BCST (R11)(BX*1), Z3, Z2
+	ADDQ             SI, R11
+	ADDQ             DX, DI
+	DECQ             R10
+	JNE              depth64
+	CMPB             add+80(FP), $0x00
+	JEQ              overwrite65
+	VBROADCASTSD     sign+88(FP), Z0
+	MOVQ             AX, DI
+	VMOVUPS          (DI), Z3
+	VFMADD213PD      Z3, Z0, Z1
+	ADDQ             cStride+8(FP), DI
+	VMOVUPS          (DI), Z3
+	VFMADD213PD      Z3, Z0, Z2
+	ADDQ             cStride+8(FP), DI
 
 overwrite65:
 	VMOVUPS Z1, (AX)
@@ -11483,15 +12261,413 @@ done67:
 	JMP end1
 
 wider53:
-	CMPQ R9, $+128
+	CMPQ R9, $+96
 	JGT  wider70
 
-	// A strip of up to 128 bytes.
-	SUBQ $+64, R9
+	// A strip of up to 96 bytes.
+	SUBQ $+32, R9
 	CMPQ R8, $+8
 	JLT  done72
 
 loop71:
+	MOVQ       AX, R10
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z15, Z15, Z15
+	VXORPS     Z16, Z16, Z16
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	MOVQ       b+40(FP), R10
+	MOVQ       depth+64(FP), R11
+	MOVQ       CX, R12
+	LEAQ       (CX)(BX*4), R13
+
+depth73:
+	PREFETCHT0      64(R12)
+	VMOVUPS         (R10), Z17
+	VBROADCASTF64X4 (R10)(R9*1), Z18
+	VBROADCASTSD    (R12), Z0
+	VBROADCASTSD    (R12)(BX*1), Z4
+	VFMADD231PD     Z17, Z0, Z1
+	VFMADD231PD     Z17, Z4, Z3
+	VINSERTF64X4    $0x01, Y4, Z0, Z4
+	VFMADD231PD     Z18, Z4, Z2
+	VBROADCASTSD    (R12)(BX*2), Z0
+	VBROADCASTSD    (R12)(DI*1), Z8
+	VFMADD231PD     Z17, Z0, Z5
+	VFMADD231PD     Z17, Z8, Z7
+	VINSERTF64X4    $0x01, Y8, Z0, Z8
+	VFMADD231PD     Z18, Z8, Z6
+	VBROADCASTSD    (R13), Z0
+	VBROADCASTSD    (R13)(BX*1), Z12
+	VFMADD231PD     Z17, Z0, Z9
+	VFMADD231PD     Z17, Z12, Z11
+	VINSERTF64X4    $0x01, Y12, Z0, Z12
+	VFMADD231PD     Z18, Z12, Z10
+	VBROADCASTSD    (R13)(BX*2), Z0
+	VBROADCASTSD    (R13)(DI*1), Z16
+	VFMADD231PD     Z17, Z0, Z13
+	VFMADD231PD     Z17, Z16, Z15
+	VINSERTF64X4    $0x01, Y16, Z0, Z16
+	VFMADD231PD     Z18, Z16, Z14
+	ADDQ            SI, R12
+	ADDQ            SI, R13
+	ADDQ            DX, R10
+	DECQ            R11
+	JNE             depth73
+	VEXTRACTF64X4   $0x01, Z2, Y4
+	VEXTRACTF64X4   $0x01, Z6, Y8
+	VEXTRACTF64X4   $0x01, Z10, Y12
+	VEXTRACTF64X4   $0x01, Z14, Y16
+	CMPB            add+80(FP), $0x00
+	JEQ             overwrite74
+	VBROADCASTSD    sign+88(FP), Z0
+	MOVQ            AX, R10
+	VMOVUPS         (R10), Z17
+	VFMADD213PD     Z17, Z0, Z1
+	VMOVUPS         (R10)(R9*1), Y17
+	VFMADD213PD     Z17, Z0, Z2
+	ADDQ            cStride+8(FP), R10
+	VMOVUPS         (R10), Z17
+	VFMADD213PD     Z17, Z0, Z3
+	VMOVUPS         (R10)(R9*1), Y17
+	VFMADD213PD     Z17, Z0, Z4
+	ADDQ            cStride+8(FP), R10
+	VMOVUPS         (R10), Z17
+	VFMADD213PD     Z17, Z0, Z5
+	VMOVUPS         (R10)(R9*1), Y17
+	VFMADD213PD     Z17, Z0, Z6
+	ADDQ            cStride+8(FP), R10
+	VMOVUPS         (R10), Z17
+	VFMADD213PD     Z17, Z0, Z7
+	VMOVUPS         (R10)(R9*1), Y17
+	VFMADD213PD     Z17, Z0, Z8
+	ADDQ            cStride+8(FP), R10
+	VMOVUPS         (R10), Z17
+	VFMADD213PD     Z17, Z0, Z9
+	VMOVUPS         (R10)(R9*1), Y17
+	VFMADD213PD     Z17, Z0, Z10
+	ADDQ            cStride+8(FP), R10
+	VMOVUPS         (R10), Z17
+	VFMADD213PD     Z17, Z0, Z11
+	VMOVUPS         (R10)(R9*1), Y17
+	VFMADD213PD     Z17, Z0, Z12
+	ADDQ            cStride+8(FP), R10
+	VMOVUPS         (R10), Z17
+	VFMADD213PD     Z17, Z0, Z13
+	VMOVUPS         (R10)(R9*1), Y17
+	VFMADD213PD     Z17, Z0, Z14
+	ADDQ            cStride+8(FP), R10
+	VMOVUPS         (R10), Z17
+	VFMADD213PD     Z17, Z0, Z15
+	VMOVUPS         (R10)(R9*1), Y17
+	VFMADD213PD     Z17, Z0, Z16
+	ADDQ            cStride+8(FP), R10
+
+overwrite74:
+	VMOVUPS Z1, (AX)
+	VMOVUPS Y2, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z3, (AX)
+	VMOVUPS Y4, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z5, (AX)
+	VMOVUPS Y6, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z7, (AX)
+	VMOVUPS Y8, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z9, (AX)
+	VMOVUPS Y10, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z11, (AX)
+	VMOVUPS Y12, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z13, (AX)
+	VMOVUPS Y14, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z15, (AX)
+	VMOVUPS Y16, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	SUBQ    $+8, R8
+	CMPQ    R8, $+8
+	JGE     loop71
+
+done72:
+	CMPQ R8, $+4
+	JLT  done76
+
+loop75:
+	MOVQ       AX, R10
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	MOVQ       b+40(FP), R10
+	MOVQ       depth+64(FP), R11
+	MOVQ       CX, R12
+
+depth77:
+	PREFETCHT0      64(R12)
+	VMOVUPS         (R10), Z9
+	VBROADCASTF64X4 (R10)(R9*1), Z10
+	VBROADCASTSD    (R12), Z0
+	VBROADCASTSD    (R12)(BX*1), Z4
+	VFMADD231PD     Z9, Z0, Z1
+	VFMADD231PD     Z9, Z4, Z3
+	VINSERTF64X4    $0x01, Y4, Z0, Z4
+	VFMADD231PD     Z10, Z4, Z2
+	VBROADCASTSD    (R12)(BX*2), Z0
+	VBROADCASTSD    (R12)(DI*1), Z8
+	VFMADD231PD     Z9, Z0, Z5
+	VFMADD231PD     Z9, Z8, Z7
+	VINSERTF64X4    $0x01, Y8, Z0, Z8
+	VFMADD231PD     Z10, Z8, Z6
+	ADDQ            SI, R12
+	ADDQ            DX, R10
+	DECQ            R11
+	JNE             depth77
+	VEXTRACTF64X4   $0x01, Z2, Y4
+	VEXTRACTF64X4   $0x01, Z6, Y8
+	CMPB            add+80(FP), $0x00
+	JEQ             overwrite78
+	VBROADCASTSD    sign+88(FP), Z0
+	MOVQ            AX, R10
+	VMOVUPS         (R10), Z9
+	VFMADD213PD     Z9, Z0, Z1
+	VMOVUPS         (R10)(R9*1), Y9
+	VFMADD213PD     Z9, Z0, Z2
+	ADDQ            cStride+8(FP), R10
+	VMOVUPS         (R10), Z9
+	VFMADD213PD     Z9, Z0, Z3
+	VMOVUPS         (R10)(R9*1), Y9
+	VFMADD213PD     Z9, Z0, Z4
+	ADDQ            cStride+8(FP), R10
+	VMOVUPS         (R10), Z9
+	VFMADD213PD     Z9, Z0, Z5
+	VMOVUPS         (R10)(R9*1), Y9
+	VFMADD213PD     Z9, Z0, Z6
+	ADDQ            cStride+8(FP), R10
+	VMOVUPS         (R10), Z9
+	VFMADD213PD     Z9, Z0, Z7
+	VMOVUPS         (R10)(R9*1), Y9
+	VFMADD213PD     Z9, Z0, Z8
+	ADDQ            cStride+8(FP), R10
+
+overwrite78:
+	VMOVUPS Z1, (AX)
+	VMOVUPS Y2, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z3, (AX)
+	VMOVUPS Y4, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z5, (AX)
+	VMOVUPS Y6, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z7, (AX)
+	VMOVUPS Y8, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	SUBQ    $+4, R8
+	CMPQ    R8, $+4
+	JGE     loop75
+
+done76:
+	CMPQ R8, $+2
+	JLT  done80
+
+loop79:
+	MOVQ       AX, DI
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	PREFETCHT0 31(DI)(R9*1)
+	ADDQ       cStride+8(FP), DI
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	PREFETCHT0 31(DI)(R9*1)
+	ADDQ       cStride+8(FP), DI
+	MOVQ       b+40(FP), DI
+	MOVQ       depth+64(FP), R10
+	MOVQ       CX, R11
+
+depth81:
+	PREFETCHT0      64(R11)
+	VMOVUPS         (DI), Z5
+	VBROADCASTF64X4 (DI)(R9*1), Z6
+	VBROADCASTSD    (R11), Z0
+	VBROADCASTSD    (R11)(BX*1), Z4
+	VFMADD231PD     Z5, Z0, Z1
+	VFMADD231PD     Z5, Z4, Z3
+	VINSERTF64X4    $0x01, Y4, Z0, Z4
+	VFMADD231PD     Z6, Z4, Z2
+	ADDQ            SI, R11
+	ADDQ            DX, DI
+	DECQ            R10
+	JNE             depth81
+	VEXTRACTF64X4   $0x01, Z2, Y4
+	CMPB            add+80(FP), $0x00
+	JEQ             overwrite82
+	VBROADCASTSD    sign+88(FP), Z0
+	MOVQ            AX, DI
+	VMOVUPS         (DI), Z5
+	VFMADD213PD     Z5, Z0, Z1
+	VMOVUPS         (DI)(R9*1), Y5
+	VFMADD213PD     Z5, Z0, Z2
+	ADDQ            cStride+8(FP), DI
+	VMOVUPS         (DI), Z5
+	VFMADD213PD     Z5, Z0, Z3
+	VMOVUPS         (DI)(R9*1), Y5
+	VFMADD213PD     Z5, Z0, Z4
+	ADDQ            cStride+8(FP), DI
+
+overwrite82:
+	VMOVUPS Z1, (AX)
+	VMOVUPS Y2, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z3, (AX)
+	VMOVUPS Y4, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	SUBQ    $+2, R8
+	CMPQ    R8, $+2
+	JGE     loop79
+
+done80:
+	CMPQ R8, $+1
+	JLT  done84
+
+loop83:
+	MOVQ       AX, DI
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	PREFETCHT0 31(DI)(R9*1)
+	ADDQ       cStride+8(FP), DI
+	MOVQ       b+40(FP), DI
+	MOVQ       depth+64(FP), R10
+	MOVQ       CX, R11
+
+depth85:
+	VBROADCASTSD (R11), Z0
+	VMOVUPS      (DI), Z3
+	VFMADD231PD  Z3, Z0, Z1
+	VMOVUPS      (DI)(R9*1), Y3
+	VFMADD231PD  Z3, Z0, Z2
+	ADDQ         SI, R11
+	ADDQ         DX, DI
+	DECQ         R10
+	JNE          depth85
+	CMPB         add+80(FP), $0x00
+	JEQ          overwrite86
+	VBROADCASTSD sign+88(FP), Z0
+	MOVQ         AX, DI
+	VMOVUPS      (DI), Z3
+	VFMADD213PD  Z3, Z0, Z1
+	VMOVUPS      (DI)(R9*1), Y3
+	VFMADD213PD  Z3, Z0, Z2
+	ADDQ         cStride+8(FP), DI
+
+overwrite86:
+	VMOVUPS Z1, (AX)
+	VMOVUPS Y2, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	SUBQ    $+1, R8
+	CMPQ    R8, $+1
+	JGE     loop83
+
+done84:
+	JMP end1
+
+wider70:
+	CMPQ R9, $+128
+	JGT  wider87
+
+	// A strip of up to 128 bytes.
+	SUBQ $+64, R9
+	CMPQ R8, $+8
+	JLT  done89
+
+loop88:
 	MOVQ       AX, R10
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -11546,7 +12722,7 @@ loop71:
 	MOVQ       CX, R12
 	LEAQ       (CX)(BX*4), R13
 
-depth73:
+depth90:
 	PREFETCHT0   64(R12)
 	VMOVUPS      (R10), Z17
 	VMOVUPS      (R10)(R9*1), Z18
@@ -11578,9 +12754,9 @@ depth73:
 	ADDQ         SI, R13
 	ADDQ         DX, R10
 	DECQ         R11
-	JNE          depth73
+	JNE          depth90
 	CMPB         add+80(FP), $0x00
-	JEQ          overwrite74
+	JEQ          overwrite91
 	VBROADCASTSD sign+88(FP), Z0
 	MOVQ         AX, R10
 	VMOVUPS      (R10), Z17
@@ -11624,7 +12800,7 @@ depth73:
 	VFMADD213PD  Z17, Z0, Z16
 	ADDQ         cStride+8(FP), R10
 
-overwrite74:
+overwrite91:
 	VMOVUPS Z1, (AX)
 	VMOVUPS Z2, (AX)(R9*1)
 	ADDQ    cStride+8(FP), AX
@@ -11659,13 +12835,13 @@ overwrite74:
 	ADDQ    BX, CX
 	SUBQ    $+8, R8
 	CMPQ    R8, $+8
-	JGE     loop71
+	JGE     loop88
 
-done72:
+done89:
 	CMPQ R8, $+4
-	JLT  done76
+	JLT  done93
 
-loop75:
+loop92:
 	MOVQ       AX, R10
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -11695,7 +12871,7 @@ loop75:
 	MOVQ       depth+64(FP), R11
 	MOVQ       CX, R12
 
-depth77:
+depth94:
 	PREFETCHT0   64(R12)
 	VMOVUPS      (R10), Z9
 	VMOVUPS      (R10)(R9*1), Z10
@@ -11714,9 +12890,9 @@ depth77:
 	ADDQ         SI, R12
 	ADDQ         DX, R10
 	DECQ         R11
-	JNE          depth77
+	JNE          depth94
 	CMPB         add+80(FP), $0x00
-	JEQ          overwrite78
+	JEQ          overwrite95
 	VBROADCASTSD sign+88(FP), Z0
 	MOVQ         AX, R10
 	VMOVUPS      (R10), Z9
@@ -11740,7 +12916,7 @@ depth77:
 	VFMADD213PD  Z9, Z0, Z8
 	ADDQ         cStride+8(FP), R10
 
-overwrite78:
+overwrite95:
 	VMOVUPS Z1, (AX)
 	VMOVUPS Z2, (AX)(R9*1)
 	ADDQ    cStride+8(FP), AX
@@ -11759,13 +12935,13 @@ overwrite78:
 	ADDQ    BX, CX
 	SUBQ    $+4, R8
 	CMPQ    R8, $+4
-	JGE     loop75
+	JGE     loop92
 
-done76:
+done93:
 	CMPQ R8, $+2
-	JLT  done80
+	JLT  done97
 
-loop79:
+loop96:
 	MOVQ       AX, DI
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -11783,7 +12959,7 @@ loop79:
 	MOVQ       depth+64(FP), R10
 	MOVQ       CX, R11
 
-depth81:
+depth98:
 	PREFETCHT0   64(R11)
 	VMOVUPS      (DI), Z5
 	VMOVUPS      (DI)(R9*1), Z6
@@ -11796,9 +12972,9 @@ depth81:
 	ADDQ         SI, R11
 	ADDQ         DX, DI
 	DECQ         R10
-	JNE          depth81
+	JNE          depth98
 	CMPB         add+80(FP), $0x00
-	JEQ          overwrite82
+	JEQ          overwrite99
 	VBROADCASTSD sign+88(FP), Z0
 	MOVQ         AX, DI
 	VMOVUPS      (DI), Z5
@@ -11812,7 +12988,7 @@ depth81:
 	VFMADD213PD  Z5, Z0, Z4
 	ADDQ         cStride+8(FP), DI
 
-overwrite82:
+overwrite99:
 	VMOVUPS Z1, (AX)
 	VMOVUPS Z2, (AX)(R9*1)
 	ADDQ    cStride+8(FP), AX
@@ -11823,13 +12999,13 @@ overwrite82:
 	ADDQ    BX, CX
 	SUBQ    $+2, R8
 	CMPQ    R8, $+2
-	JGE     loop79
+	JGE     loop96
 
-done80:
+done97:
 	CMPQ R8, $+1
-	JLT  done84
+	JLT  done101
 
-loop83:
+loop100:
 	MOVQ       AX, DI
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -11841,7 +13017,7 @@ loop83:
 	MOVQ       depth+64(FP), R10
 	MOVQ       CX, R11
 
-depth85:
+depth102:
 	VBROADCASTSD (R11), Z0
 	VMOVUPS      (DI), Z3
 	VFMADD231PD  Z3, Z0, Z1
@@ -11850,9 +13026,9 @@ depth85:
 	ADDQ         SI, R11
 	ADDQ         DX, DI
 	DECQ         R10
-	JNE          depth85
+	JNE          depth102
 	CMPB         add+80(FP), $0x00
-	JEQ          overwrite86
+	JEQ          overwrite103
 	VBROADCASTSD sign+88(FP), Z0
 	MOVQ         AX, DI
 	VMOVUPS      (DI), Z3
@@ -11861,28 +13037,520 @@ depth85:
 	VFMADD213PD  Z3, Z0, Z2
 	ADDQ         cStride+8(FP), DI
 
-overwrite86:
+overwrite103:
 	VMOVUPS Z1, (AX)
 	VMOVUPS Z2, (AX)(R9*1)
 	ADDQ    cStride+8(FP), AX
 	ADDQ    BX, CX
 	SUBQ    $+1, R8
 	CMPQ    R8, $+1
-	JGE     loop83
+	JGE     loop100
 
-done84:
+done101:
 	JMP end1
 
-wider70:
+wider87:
+	CMPQ R9, $+160
+	JGT  wider104
+
+	// A strip of up to 160 bytes.
+	SUBQ $+32, R9
+	CMPQ R8, $+8
+	JLT  done106
+
+loop105:
+	MOVQ       AX, R10
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z16, Z16, Z16
+	VXORPS     Z17, Z17, Z17
+	VXORPS     Z18, Z18, Z18
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z19, Z19, Z19
+	VXORPS     Z20, Z20, Z20
+	VXORPS     Z21, Z21, Z21
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z22, Z22, Z22
+	VXORPS     Z23, Z23, Z23
+	VXORPS     Z24, Z24, Z24
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	MOVQ       b+40(FP), R10
+	MOVQ       depth+64(FP), R11
+	MOVQ       CX, R12
+	LEAQ       (CX)(BX*4), R13
+
+depth107:
+	PREFETCHT0      64(R12)
+	VMOVUPS         (R10), Z25
+	VMOVUPS         64(R10), Z26
+	VBROADCASTF64X4 (R10)(R9*1), Z27
+	VBROADCASTSD    (R12), Z0
+	VBROADCASTSD    (R12)(BX*1), Z6
+	VFMADD231PD     Z25, Z0, Z1
+	VFMADD231PD     Z26, Z0, Z2
+	VFMADD231PD     Z25, Z6, Z4
+	VFMADD231PD     Z26, Z6, Z5
+	VINSERTF64X4    $0x01, Y6, Z0, Z6
+	VFMADD231PD     Z27, Z6, Z3
+	VBROADCASTSD    (R12)(BX*2), Z0
+	VBROADCASTSD    (R12)(DI*1), Z12
+	VFMADD231PD     Z25, Z0, Z7
+	VFMADD231PD     Z26, Z0, Z8
+	VFMADD231PD     Z25, Z12, Z10
+	VFMADD231PD     Z26, Z12, Z11
+	VINSERTF64X4    $0x01, Y12, Z0, Z12
+	VFMADD231PD     Z27, Z12, Z9
+	VBROADCASTSD    (R13), Z0
+	VBROADCASTSD    (R13)(BX*1), Z18
+	VFMADD231PD     Z25, Z0, Z13
+	VFMADD231PD     Z26, Z0, Z14
+	VFMADD231PD     Z25, Z18, Z16
+	VFMADD231PD     Z26, Z18, Z17
+	VINSERTF64X4    $0x01, Y18, Z0, Z18
+	VFMADD231PD     Z27, Z18, Z15
+	VBROADCASTSD    (R13)(BX*2), Z0
+	VBROADCASTSD    (R13)(DI*1), Z24
+	VFMADD231PD     Z25, Z0, Z19
+	VFMADD231PD     Z26, Z0, Z20
+	VFMADD231PD     Z25, Z24, Z22
+	VFMADD231PD     Z26, Z24, Z23
+	VINSERTF64X4    $0x01, Y24, Z0, Z24
+	VFMADD231PD     Z27, Z24, Z21
+	ADDQ            SI, R12
+	ADDQ            SI, R13
+	ADDQ            DX, R10
+	DECQ            R11
+	JNE             depth107
+	VEXTRACTF64X4   $0x01, Z3, Y6
+	VEXTRACTF64X4   $0x01, Z9, Y12
+	VEXTRACTF64X4   $0x01, Z15, Y18
+	VEXTRACTF64X4   $0x01, Z21, Y24
+	CMPB            add+80(FP), $0x00
+	JEQ             overwrite108
+	VBROADCASTSD    sign+88(FP), Z0
+	MOVQ            AX, R10
+	VMOVUPS         (R10), Z25
+	VFMADD213PD     Z25, Z0, Z1
+	VMOVUPS         64(R10), Z25
+	VFMADD213PD     Z25, Z0, Z2
+	VMOVUPS         (R10)(R9*1), Y25
+	VFMADD213PD     Z25, Z0, Z3
+	ADDQ            cStride+8(FP), R10
+	VMOVUPS         (R10), Z25
+	VFMADD213PD     Z25, Z0, Z4
+	VMOVUPS         64(R10), Z25
+	VFMADD213PD     Z25, Z0, Z5
+	VMOVUPS         (R10)(R9*1), Y25
+	VFMADD213PD     Z25, Z0, Z6
+	ADDQ            cStride+8(FP), R10
+	VMOVUPS         (R10), Z25
+	VFMADD213PD     Z25, Z0, Z7
+	VMOVUPS         64(R10), Z25
+	VFMADD213PD     Z25, Z0, Z8
+	VMOVUPS         (R10)(R9*1), Y25
+	VFMADD213PD     Z25, Z0, Z9
+	ADDQ            cStride+8(FP), R10
+	VMOVUPS         (R10), Z25
+	VFMADD213PD     Z25, Z0, Z10
+	VMOVUPS         64(R10), Z25
+	VFMADD213PD     Z25, Z0, Z11
+	VMOVUPS         (R10)(R9*1), Y25
+	VFMADD213PD     Z25, Z0, Z12
+	ADDQ            cStride+8(FP), R10
+	VMOVUPS         (R10), Z25
+	VFMADD213PD     Z25, Z0, Z13
+	VMOVUPS         64(R10), Z25
+	VFMADD213PD     Z25, Z0, Z14
+	VMOVUPS         (R10)(R9*1), Y25
+	VFMADD213PD     Z25, Z0, Z15
+	ADDQ            cStride+8(FP), R10
+	VMOVUPS         (R10), Z25
+	VFMADD213PD     Z25, Z0, Z16
+	VMOVUPS         64(R10), Z25
+	VFMADD213PD     Z25, Z0, Z17
+	VMOVUPS         (R10)(R9*1), Y25
+	VFMADD213PD     Z25, Z0, Z18
+	ADDQ            cStride+8(FP), R10
+	VMOVUPS         (R10), Z25
+	VFMADD213PD     Z25, Z0, Z19
+	VMOVUPS         64(R10), Z25
+	VFMADD213PD     Z25, Z0, Z20
+	VMOVUPS         (R10)(R9*1), Y25
+	VFMADD213PD     Z25, Z0, Z21
+	ADDQ            cStride+8(FP), R10
+	VMOVUPS         (R10), Z25
+	VFMADD213PD     Z25, Z0, Z22
+	VMOVUPS         64(R10), Z25
+	VFMADD213PD     Z25, Z0, Z23
+	VMOVUPS         (R10)(R9*1), Y25
+	VFMADD213PD     Z25, Z0, Z24
+	ADDQ            cStride+8(FP), R10
+
+overwrite108:
+	VMOVUPS Z1, (AX)
+	VMOVUPS Z2, 64(AX)
+	VMOVUPS Y3, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Y6, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z7, (AX)
+	VMOVUPS Z8, 64(AX)
+	VMOVUPS Y9, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z10, (AX)
+	VMOVUPS Z11, 64(AX)
+	VMOVUPS Y12, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z13, (AX)
+	VMOVUPS Z14, 64(AX)
+	VMOVUPS Y15, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z16, (AX)
+	VMOVUPS Z17, 64(AX)
+	VMOVUPS Y18, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z19, (AX)
+	VMOVUPS Z20, 64(AX)
+	VMOVUPS Y21, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z22, (AX)
+	VMOVUPS Z23, 64(AX)
+	VMOVUPS Y24, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	SUBQ    $+8, R8
+	CMPQ    R8, $+8
+	JGE     loop105
+
+done106:
+	CMPQ R8, $+4
+	JLT  done110
+
+loop109:
+	MOVQ       AX, R10
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 31(R10)(R9*1)
+	ADDQ       cStride+8(FP), R10
+	MOVQ       b+40(FP), R10
+	MOVQ       depth+64(FP), R11
+	MOVQ       CX, R12
+
+depth111:
+	PREFETCHT0      64(R12)
+	VMOVUPS         (R10), Z13
+	VMOVUPS         64(R10), Z14
+	VBROADCASTF64X4 (R10)(R9*1), Z15
+	VBROADCASTSD    (R12), Z0
+	VBROADCASTSD    (R12)(BX*1), Z6
+	VFMADD231PD     Z13, Z0, Z1
+	VFMADD231PD     Z14, Z0, Z2
+	VFMADD231PD     Z13, Z6, Z4
+	VFMADD231PD     Z14, Z6, Z5
+	VINSERTF64X4    $0x01, Y6, Z0, Z6
+	VFMADD231PD     Z15, Z6, Z3
+	VBROADCASTSD    (R12)(BX*2), Z0
+	VBROADCASTSD    (R12)(DI*1), Z12
+	VFMADD231PD     Z13, Z0, Z7
+	VFMADD231PD     Z14, Z0, Z8
+	VFMADD231PD     Z13, Z12, Z10
+	VFMADD231PD     Z14, Z12, Z11
+	VINSERTF64X4    $0x01, Y12, Z0, Z12
+	VFMADD231PD     Z15, Z12, Z9
+	ADDQ            SI, R12
+	ADDQ            DX, R10
+	DECQ            R11
+	JNE             depth111
+	VEXTRACTF64X4   $0x01, Z3, Y6
+	VEXTRACTF64X4   $0x01, Z9, Y12
+	CMPB            add+80(FP), $0x00
+	JEQ             overwrite112
+	VBROADCASTSD    sign+88(FP), Z0
+	MOVQ            AX, R10
+	VMOVUPS         (R10), Z13
+	VFMADD213PD     Z13, Z0, Z1
+	VMOVUPS         64(R10), Z13
+	VFMADD213PD     Z13, Z0, Z2
+	VMOVUPS         (R10)(R9*1), Y13
+	VFMADD213PD     Z13, Z0, Z3
+	ADDQ            cStride+8(FP), R10
+	VMOVUPS         (R10), Z13
+	VFMADD213PD     Z13, Z0, Z4
+	VMOVUPS         64(R10), Z13
+	VFMADD213PD     Z13, Z0, Z5
+	VMOVUPS         (R10)(R9*1), Y13
+	VFMADD213PD     Z13, Z0, Z6
+	ADDQ            cStride+8(FP), R10
+	VMOVUPS         (R10), Z13
+	VFMADD213PD     Z13, Z0, Z7
+	VMOVUPS         64(R10), Z13
+	VFMADD213PD     Z13, Z0, Z8
+	VMOVUPS         (R10)(R9*1), Y13
+	VFMADD213PD     Z13, Z0, Z9
+	ADDQ            cStride+8(FP), R10
+	VMOVUPS         (R10), Z13
+	VFMADD213PD     Z13, Z0, Z10
+	VMOVUPS         64(R10), Z13
+	VFMADD213PD     Z13, Z0, Z11
+	VMOVUPS         (R10)(R9*1), Y13
+	VFMADD213PD     Z13, Z0, Z12
+	ADDQ            cStride+8(FP), R10
+
+overwrite112:
+	VMOVUPS Z1, (AX)
+	VMOVUPS Z2, 64(AX)
+	VMOVUPS Y3, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Y6, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z7, (AX)
+	VMOVUPS Z8, 64(AX)
+	VMOVUPS Y9, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z10, (AX)
+	VMOVUPS Z11, 64(AX)
+	VMOVUPS Y12, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	SUBQ    $+4, R8
+	CMPQ    R8, $+4
+	JGE     loop109
+
+done110:
+	CMPQ R8, $+2
+	JLT  done114
+
+loop113:
+	MOVQ       AX, DI
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	PREFETCHT0 128(DI)
+	PREFETCHT0 31(DI)(R9*1)
+	ADDQ       cStride+8(FP), DI
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	PREFETCHT0 128(DI)
+	PREFETCHT0 31(DI)(R9*1)
+	ADDQ       cStride+8(FP), DI
+	MOVQ       b+40(FP), DI
+	MOVQ       depth+64(FP), R10
+	MOVQ       CX, R11
+
+depth115:
+	PREFETCHT0      64(R11)
+	VMOVUPS         (DI), Z7
+	VMOVUPS         64(DI), Z8
+	VBROADCASTF64X4 (DI)(R9*1), Z9
+	VBROADCASTSD    (R11), Z0
+	VBROADCASTSD    (R11)(BX*1), Z6
+	VFMADD231PD     Z7, Z0, Z1
+	VFMADD231PD     Z8, Z0, Z2
+	VFMADD231PD     Z7, Z6, Z4
+	VFMADD231PD     Z8, Z6, Z5
+	VINSERTF64X4    $0x01, Y6, Z0, Z6
+	VFMADD231PD     Z9, Z6, Z3
+	ADDQ            SI, R11
+	ADDQ            DX, DI
+	DECQ            R10
+	JNE             depth115
+	VEXTRACTF64X4   $0x01, Z3, Y6
+	CMPB            add+80(FP), $0x00
+	JEQ             overwrite116
+	VBROADCASTSD    sign+88(FP), Z0
+	MOVQ            AX, DI
+	VMOVUPS         (DI), Z7
+	VFMADD213PD     Z7, Z0, Z1
+	VMOVUPS         64(DI), Z7
+	VFMADD213PD     Z7, Z0, Z2
+	VMOVUPS         (DI)(R9*1), Y7
+	VFMADD213PD     Z7, Z0, Z3
+	ADDQ            cStride+8(FP), DI
+	VMOVUPS         (DI), Z7
+	VFMADD213PD     Z7, Z0, Z4
+	VMOVUPS         64(DI), Z7
+	VFMADD213PD     Z7, Z0, Z5
+	VMOVUPS         (DI)(R9*1), Y7
+	VFMADD213PD     Z7, Z0, Z6
+	ADDQ            cStride+8(FP), DI
+
+overwrite116:
+	VMOVUPS Z1, (AX)
+	VMOVUPS Z2, 64(AX)
+	VMOVUPS Y3, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Y6, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	SUBQ    $+2, R8
+	CMPQ    R8, $+2
+	JGE     loop113
+
+done114:
+	CMPQ R8, $+1
+	JLT  done118
+
+loop117:
+	MOVQ       AX, DI
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	PREFETCHT0 128(DI)
+	PREFETCHT0 31(DI)(R9*1)
+	ADDQ       cStride+8(FP), DI
+	MOVQ       b+40(FP), DI
+	MOVQ       depth+64(FP), R10
+	MOVQ       CX, R11
+
+depth119:
+	VBROADCASTSD (R11), Z0
+	VMOVUPS      (DI), Z4
+	VFMADD231PD  Z4, Z0, Z1
+	VMOVUPS      64(DI), Z4
+	VFMADD231PD  Z4, Z0, Z2
+	VMOVUPS      (DI)(R9*1), Y4
+	VFMADD231PD  Z4, Z0, Z3
+	ADDQ         SI, R11
+	ADDQ         DX, DI
+	DECQ         R10
+	JNE          depth119
+	CMPB         add+80(FP), $0x00
+	JEQ          overwrite120
+	VBROADCASTSD sign+88(FP), Z0
+	MOVQ         AX, DI
+	VMOVUPS      (DI), Z4
+	VFMADD213PD  Z4, Z0, Z1
+	VMOVUPS      64(DI), Z4
+	VFMADD213PD  Z4, Z0, Z2
+	VMOVUPS      (DI)(R9*1), Y4
+	VFMADD213PD  Z4, Z0, Z3
+	ADDQ         cStride+8(FP), DI
+
+overwrite120:
+	VMOVUPS Z1, (AX)
+	VMOVUPS Z2, 64(AX)
+	VMOVUPS Y3, (AX)(R9*1)
+	ADDQ    cStride+8(FP), AX
+	ADDQ    BX, CX
+	SUBQ    $+1, R8
+	CMPQ    R8, $+1
+	JGE     loop117
+
+done118:
+	JMP end1
+
+wider104:
 	CMPQ R9, $+192
-	JGT  wider87
+	JGT  wider121
 
 	// A strip of up to 192 bytes.
 	SUBQ $+64, R9
 	CMPQ R8, $+8
-	JLT  done89
+	JLT  done123
 
-loop88:
+loop122:
 	MOVQ       AX, R10
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -11953,7 +13621,7 @@ loop88:
 	MOVQ       CX, R12
 	LEAQ       (CX)(BX*4), R13
 
-depth90:
+depth124:
 	PREFETCHT0   64(R12)
 	VMOVUPS      (R10), Z25
 	VMOVUPS      64(R10), Z26
@@ -11994,9 +13662,9 @@ depth90:
 	ADDQ         SI, R13
 	ADDQ         DX, R10
 	DECQ         R11
-	JNE          depth90
+	JNE          depth124
 	CMPB         add+80(FP), $0x00
-	JEQ          overwrite91
+	JEQ          overwrite125
 	VBROADCASTSD sign+88(FP), Z0
 	MOVQ         AX, R10
 	VMOVUPS      (R10), Z25
@@ -12056,7 +13724,7 @@ depth90:
 	VFMADD213PD  Z25, Z0, Z24
 	ADDQ         cStride+8(FP), R10
 
-overwrite91:
+overwrite125:
 	VMOVUPS Z1, (AX)
 	VMOVUPS Z2, 64(AX)
 	VMOVUPS Z3, (AX)(R9*1)
@@ -12099,13 +13767,13 @@ overwrite91:
 	ADDQ    BX, CX
 	SUBQ    $+8, R8
 	CMPQ    R8, $+8
-	JGE     loop88
+	JGE     loop122
 
-done89:
+done123:
 	CMPQ R8, $+4
-	JLT  done93
+	JLT  done127
 
-loop92:
+loop126:
 	MOVQ       AX, R10
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -12143,7 +13811,7 @@ loop92:
 	MOVQ       depth+64(FP), R11
 	MOVQ       CX, R12
 
-depth94:
+depth128:
 	PREFETCHT0   64(R12)
 	VMOVUPS      (R10), Z13
 	VMOVUPS      64(R10), Z14
@@ -12167,9 +13835,9 @@ depth94:
 	ADDQ         SI, R12
 	ADDQ         DX, R10
 	DECQ         R11
-	JNE          depth94
+	JNE          depth128
 	CMPB         add+80(FP), $0x00
-	JEQ          overwrite95
+	JEQ          overwrite129
 	VBROADCASTSD sign+88(FP), Z0
 	MOVQ         AX, R10
 	VMOVUPS      (R10), Z13
@@ -12201,7 +13869,7 @@ depth94:
 	VFMADD213PD  Z13, Z0, Z12
 	ADDQ         cStride+8(FP), R10
 
-overwrite95:
+overwrite129:
 	VMOVUPS Z1, (AX)
 	VMOVUPS Z2, 64(AX)
 	VMOVUPS Z3, (AX)(R9*1)
@@ -12224,13 +13892,13 @@ overwrite95:
 	ADDQ    BX, CX
 	SUBQ    $+4, R8
 	CMPQ    R8, $+4
-	JGE     loop92
+	JGE     loop126
 
-done93:
+done127:
 	CMPQ R8, $+2
-	JLT  done97
+	JLT  done131
 
-loop96:
+loop130:
 	MOVQ       AX, DI
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -12252,7 +13920,7 @@ loop96:
 	MOVQ       depth+64(FP), R10
 	MOVQ       CX, R11
 
-depth98:
+depth132:
 	PREFETCHT0   64(R11)
 	VMOVUPS      (DI), Z7
 	VMOVUPS      64(DI), Z8
@@ -12268,9 +13936,9 @@ depth98:
 	ADDQ         SI, R11
 	ADDQ         DX, DI
 	DECQ         R10
-	JNE          depth98
+	JNE          depth132
 	CMPB         add+80(FP), $0x00
-	JEQ          overwrite99
+	JEQ          overwrite133
 	VBROADCASTSD sign+88(FP), Z0
 	MOVQ         AX, DI
 	VMOVUPS      (DI), Z7
@@ -12288,7 +13956,7 @@ depth98:
 	VFMADD213PD  Z7, Z0, Z6
 	ADDQ         cStride+8(FP), DI
 
-overwrite99:
+overwrite133:
 	VMOVUPS Z1, (AX)
 	VMOVUPS Z2, 64(AX)
 	VMOVUPS Z3, (AX)(R9*1)
@@ -12301,13 +13969,13 @@ overwrite99:
 	ADDQ    BX, CX
 	SUBQ    $+2, R8
 	CMPQ    R8, $+2
-	JGE     loop96
+	JGE     loop130
 
-done97:
+done131:
 	CMPQ R8, $+1
-	JLT  done101
+	JLT  done135
 
-loop100:
+loop134:
 	MOVQ       AX, DI
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -12321,7 +13989,7 @@ loop100:
 	MOVQ       depth+64(FP), R10
 	MOVQ       CX, R11
 
-depth102:
+depth136:
 	VBROADCASTSD (R11), Z0
 	VMOVUPS      (DI), Z4
 	VFMADD231PD  Z4, Z0, Z1
@@ -12332,9 +14000,9 @@ depth102:
 	ADDQ         SI, R11
 	ADDQ         DX, DI
 	DECQ         R10
-	JNE          depth102
+	JNE          depth136
 	CMPB         add+80(FP), $0x00
-	JEQ          overwrite103
+	JEQ          overwrite137
 	VBROADCASTSD sign+88(FP), Z0
 	MOVQ         AX, DI
 	VMOVUPS      (DI), Z4
@@ -12345,7 +14013,7 @@ depth102:
 	VFMADD213PD  Z4, Z0, Z3
 	ADDQ         cStride+8(FP), DI
 
-overwrite103:
+overwrite137:
 	VMOVUPS Z1, (AX)
 	VMOVUPS Z2, 64(AX)
 	VMOVUPS Z3, (AX)(R9*1)
@@ -12353,21 +14021,21 @@ overwrite103:
 	ADDQ    BX, CX
 	SUBQ    $+1, R8
 	CMPQ    R8, $+1
-	JGE     loop100
+	JGE     loop134
 
-done101:
+done135:
 	JMP end1
 
-wider87:
+wider121:
 	CMPQ R9, $+256
-	JGT  wider104
+	JGT  wider138
 
 	// A strip of up to 256 bytes.
 	SUBQ $+64, R9
 	CMPQ R8, $+6
-	JLT  done106
+	JLT  done140
 
-loop105:
+loop139:
 	MOVQ       AX, R10
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -12434,7 +14102,7 @@ loop105:
 	MOVQ       CX, R12
 	LEAQ       (CX)(BX*4), R13
 
-depth107:
+depth141:
 	PREFETCHT0   64(R12)
 	VMOVUPS      (R10), Z25
 	VMOVUPS      64(R10), Z26
@@ -12474,9 +14142,9 @@ depth107:
 	ADDQ         SI, R13
 	ADDQ         DX, R10
 	DECQ         R11
-	JNE          depth107
+	JNE          depth141
 	CMPB         add+80(FP), $0x00
-	JEQ          overwrite108
+	JEQ          overwrite142
 	VBROADCASTSD sign+88(FP), Z0
 	MOVQ         AX, R10
 	VMOVUPS      (R10), Z25
@@ -12534,7 +14202,7 @@ depth107:
 	VFMADD213PD  Z25, Z0, Z24
 	ADDQ         cStride+8(FP), R10
 
-overwrite108:
+overwrite142:
 	VMOVUPS Z1, (AX)
 	VMOVUPS Z2, 64(AX)
 	VMOVUPS Z3, 128(AX)
@@ -12573,13 +14241,13 @@ overwrite108:
 	ADDQ    BX, CX
 	SUBQ    $+6, R8
 	CMPQ    R8, $+6
-	JGE     loop105
+	JGE     loop139
 
-done106:
+done140:
 	CMPQ R8, $+4
-	JLT  done110
+	JLT  done144
 
-loop109:
+loop143:
 	MOVQ       AX, R10
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -12625,7 +14293,7 @@ loop109:
 	MOVQ       depth+64(FP), R11
 	MOVQ       CX, R12
 
-depth111:
+depth145:
 	PREFETCHT0   64(R12)
 	VMOVUPS      (R10), Z17
 	VMOVUPS      64(R10), Z18
@@ -12654,9 +14322,9 @@ depth111:
 	ADDQ         SI, R12
 	ADDQ         DX, R10
 	DECQ         R11
-	JNE          depth111
+	JNE          depth145
 	CMPB         add+80(FP), $0x00
-	JEQ          overwrite112
+	JEQ          overwrite146
 	VBROADCASTSD sign+88(FP), Z0
 	MOVQ         AX, R10
 	VMOVUPS      (R10), Z17
@@ -12696,7 +14364,7 @@ depth111:
 	VFMADD213PD  Z17, Z0, Z16
 	ADDQ         cStride+8(FP), R10
 
-overwrite112:
+overwrite146:
 	VMOVUPS Z1, (AX)
 	VMOVUPS Z2, 64(AX)
 	VMOVUPS Z3, 128(AX)
@@ -12723,13 +14391,13 @@ overwrite112:
 	ADDQ    BX, CX
 	SUBQ    $+4, R8
 	CMPQ    R8, $+4
-	JGE     loop109
+	JGE     loop143
 
-done110:
+done144:
 	CMPQ R8, $+2
-	JLT  done114
+	JLT  done148
 
-loop113:
+loop147:
 	MOVQ       AX, DI
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -12755,7 +14423,7 @@ loop113:
 	MOVQ       depth+64(FP), R10
 	MOVQ       CX, R11
 
-depth115:
+depth149:
 	PREFETCHT0   64(R11)
 	VMOVUPS      (DI), Z9
 	VMOVUPS      64(DI), Z10
@@ -12774,9 +14442,9 @@ depth115:
 	ADDQ         SI, R11
 	ADDQ         DX, DI
 	DECQ         R10
-	JNE          depth115
+	JNE          depth149
 	CMPB         add+80(FP), $0x00
-	JEQ          overwrite116
+	JEQ          overwrite150
 	VBROADCASTSD sign+88(FP), Z0
 	MOVQ         AX, DI
 	VMOVUPS      (DI), Z9
@@ -12798,7 +14466,7 @@ depth115:
 	VFMADD213PD  Z9, Z0, Z8
 	ADDQ         cStride+8(FP), DI
 
-overwrite116:
+overwrite150:
 	VMOVUPS Z1, (AX)
 	VMOVUPS Z2, 64(AX)
 	VMOVUPS Z3, 128(AX)
@@ -12813,13 +14481,13 @@ overwrite116:
 	ADDQ    BX, CX
 	SUBQ    $+2, R8
 	CMPQ    R8, $+2
-	JGE     loop113
+	JGE     loop147
 
-done114:
+done148:
 	CMPQ R8, $+1
-	JLT  done118
+	JLT  done152
 
-loop117:
+loop151:
 	MOVQ       AX, DI
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -12835,7 +14503,7 @@ loop117:
 	MOVQ       depth+64(FP), R10
 	MOVQ       CX, R11
 
-depth119:
+depth153:
 	VBROADCASTSD (R11), Z0
 	VMOVUPS      (DI), Z5
 	VFMADD231PD  Z5, Z0, Z1
@@ -12848,9 +14516,9 @@ depth119:
 	ADDQ         SI, R11
 	ADDQ         DX, DI
 	DECQ         R10
-	JNE          depth119
+	JNE          depth153
 	CMPB         add+80(FP), $0x00
-	JEQ          overwrite120
+	JEQ          overwrite154
 	VBROADCASTSD sign+88(FP), Z0
 	MOVQ         AX, DI
 	VMOVUPS      (DI), Z5
@@ -12863,7 +14531,7 @@ depth119:
 	VFMADD213PD  Z5, Z0, Z4
 	ADDQ         cStride+8(FP), DI
 
-overwrite120:
+overwrite154:
 	VMOVUPS Z1, (AX)
 	VMOVUPS Z2, 64(AX)
 	VMOVUPS Z3, 128(AX)
@@ -12872,21 +14540,21 @@ overwrite120:
 	ADDQ    BX, CX
 	SUBQ    $+1, R8
 	CMPQ    R8, $+1
-	JGE     loop117
+	JGE     loop151
 
-done118:
+done152:
 	JMP end1
 
-wider104:
+wider138:
 	CMPQ R9, $+320
-	JGT  wider121
+	JGT  wider155
 
 	// A strip of up to 320 bytes.
 	SUBQ $+64, R9
 	CMPQ R8, $+1
-	JLT  done123
+	JLT  done157
 
-loop122:
+loop156:
 	MOVQ       AX, DI
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -12904,7 +14572,7 @@ loop122:
 	MOVQ       depth+64(FP), R10
 	MOVQ       CX, R11
 
-depth124:
+depth158:
 	VBROADCASTSD (R11), Z0
 	VMOVUPS      (DI), Z6
 	VFMADD231PD  Z6, Z0, Z1
@@ -12919,9 +14587,9 @@ depth124:
 	ADDQ         SI, R11
 	ADDQ         DX, DI
 	DECQ         R10
-	JNE          depth124
+	JNE          depth158
 	CMPB         add+80(FP), $0x00
-	JEQ          overwrite125
+	JEQ          overwrite159
 	VBROADCASTSD sign+88(FP), Z0
 	MOVQ         AX, DI
 	VMOVUPS      (DI), Z6
@@ -12936,7 +14604,7 @@ depth124:
 	VFMADD213PD  Z6, Z0, Z5
 	ADDQ         cStride+8(FP), DI
 
-overwrite125:
+overwrite159:
 	VMOVUPS Z1, (AX)
 	VMOVUPS Z2, 64(AX)
 	VMOVUPS Z3, 128(AX)
@@ -12946,21 +14614,21 @@ overwrite125:
 	ADDQ    BX, CX
 	SUBQ    $+1, R8
 	CMPQ    R8, $+1
-	JGE     loop122
+	JGE     loop156
 
-done123:
+done157:
 	JMP end1
 
-wider121:
+wider155:
 	CMPQ R9, $+384
-	JGT  wider126
+	JGT  wider160
 
 	// A strip of up to 384 bytes.
 	SUBQ $+64, R9
 	CMPQ R8, $+1
-	JLT  done128
+	JLT  done162
 
-loop127:
+loop161:
 	MOVQ       AX, DI
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -12980,7 +14648,7 @@ loop127:
 	MOVQ       depth+64(FP), R10
 	MOVQ       CX, R11
 
-depth129:
+depth163:
 	VBROADCASTSD (R11), Z0
 	VMOVUPS      (DI), Z7
 	VFMADD231PD  Z7, Z0, Z1
@@ -12997,9 +14665,9 @@ depth129:
 	ADDQ         SI, R11
 	ADDQ         DX, DI
 	DECQ         R10
-	JNE          depth129
+	JNE          depth163
 	CMPB         add+80(FP), $0x00
-	JEQ          overwrite130
+	JEQ          overwrite164
 	VBROADCASTSD sign+88(FP), Z0
 	MOVQ         AX, DI
 	VMOVUPS      (DI), Z7
@@ -13016,7 +14684,7 @@ depth129:
 	VFMADD213PD  Z7, Z0, Z6
 	ADDQ         cStride+8(FP), DI
 
-overwrite130:
+overwrite164:
 	VMOVUPS Z1, (AX)
 	VMOVUPS Z2, 64(AX)
 	VMOVUPS Z3, 128(AX)
@@ -13027,21 +14695,21 @@ overwrite130:
 	ADDQ    BX, CX
 	SUBQ    $+1, R8
 	CMPQ    R8, $+1
-	JGE     loop127
+	JGE     loop161
 
-done128:
+done162:
 	JMP end1
 
-wider126:
+wider160:
 	CMPQ R9, $+448
-	JGT  wider131
+	JGT  wider165
 
 	// A strip of up to 448 bytes.
 	SUBQ $+64, R9
 	CMPQ R8, $+1
-	JLT  done133
+	JLT  done167
 
-loop132:
+loop166:
 	MOVQ       AX, DI
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -13063,7 +14731,7 @@ loop132:
 	MOVQ       depth+64(FP), R10
 	MOVQ       CX, R11
 
-depth134:
+depth168:
 	VBROADCASTSD (R11), Z0
 	VMOVUPS      (DI), Z8
 	VFMADD231PD  Z8, Z0, Z1
@@ -13082,9 +14750,9 @@ depth134:
 	ADDQ         SI, R11
 	ADDQ         DX, DI
 	DECQ         R10
-	JNE          depth134
+	JNE          depth168
 	CMPB         add+80(FP), $0x00
-	JEQ          overwrite135
+	JEQ          overwrite169
 	VBROADCASTSD sign+88(FP), Z0
 	MOVQ         AX, DI
 	VMOVUPS      (DI), Z8
@@ -13103,7 +14771,7 @@ depth134:
 	VFMADD213PD  Z8, Z0, Z7
 	ADDQ         cStride+8(FP), DI
 
-overwrite135:
+overwrite169:
 	VMOVUPS Z1, (AX)
 	VMOVUPS Z2, 64(AX)
 	VMOVUPS Z3, 128(AX)
@@ -13115,21 +14783,21 @@ overwrite135:
 	ADDQ    BX, CX
 	SUBQ    $+1, R8
 	CMPQ    R8, $+1
-	JGE     loop132
+	JGE     loop166
 
-done133:
+done167:
 	JMP end1
 
-wider131:
+wider165:
 	CMPQ R9, $+512
-	JGT  wider136
+	JGT  wider170
 
 	// A strip of up to 512 bytes.
 	SUBQ $+64, R9
 	CMPQ R8, $+1
-	JLT  done138
+	JLT  done172
 
-loop137:
+loop171:
 	MOVQ       AX, DI
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -13153,7 +14821,7 @@ loop137:
 	MOVQ       depth+64(FP), R10
 	MOVQ       CX, R11
 
-depth139:
+depth173:
 	VBROADCASTSD (R11), Z0
 	VMOVUPS      (DI), Z9
 	VFMADD231PD  Z9, Z0, Z1
@@ -13174,9 +14842,9 @@ depth139:
 	ADDQ         SI, R11
 	ADDQ         DX, DI
 	DECQ         R10
-	JNE          depth139
+	JNE          depth173
 	CMPB         add+80(FP), $0x00
-	JEQ          overwrite140
+	JEQ          overwrite174
 	VBROADCASTSD sign+88(FP), Z0
 	MOVQ         AX, DI
 	VMOVUPS      (DI), Z9
@@ -13197,7 +14865,7 @@ depth139:
 	VFMADD213PD  Z9, Z0, Z8
 	ADDQ         cStride+8(FP), DI
 
-overwrite140:
+overwrite174:
 	VMOVUPS Z1, (AX)
 	VMOVUPS Z2, 64(AX)
 	VMOVUPS Z3, 128(AX)
@@ -13210,12 +14878,12 @@ overwrite140:
 	ADDQ    BX, CX
 	SUBQ    $+1, R8
 	CMPQ    R8, $+1
-	JGE     loop137
+	JGE     loop171
 
-done138:
+done172:
 	JMP end1
 
-wider136:
+wider170:
 end1:
 	VZEROUPPER
 	RET

@@ -46,6 +46,23 @@ func BenchmarkProducts(b *testing.B) {
 	}
 }
 
+// BenchmarkClasses has a strip of each narrow shape.
+func BenchmarkClasses(b *testing.B) {
+	for _, classes := range []int{3, 6, 10, 20} {
+		measureClasses[float32](b, classes)
+		measureClasses[float64](b, classes)
+	}
+}
+
+func measureClasses[T Float](b *testing.B, classes int) {
+	b.Helper()
+	const rows, cols = 64, 785
+	a, w, z := block[T](rows, cols, 8), block[T](cols, classes, 1), block[T](rows, classes, 1)
+	name, work := fmt.Sprintf("%T/%d/", T(0), classes), 2*rows*cols*classes
+	measure(b, name+"Mul", work, "FLOP", func() { Mul(z, a, w) })
+	measure(b, name+"AddMulT", work, "FLOP", func() { AddMulT(w, a, z) })
+}
+
 func BenchmarkAddGram(b *testing.B) {
 	for _, s := range [][2]int{{128, 17}, {128, 79}, {128, 101}, {128, 785}} {
 		rows, cols := s[0], s[1]

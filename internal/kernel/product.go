@@ -21,7 +21,41 @@ func Mul[T Float](c, a, b Mat[T]) {
 // AddMulT adds aᵀ·b to c.
 func AddMulT[T Float](c, a, b Mat[T]) {
 	require(a.valid() && b.is(a.Rows, b.Cols) && c.is(a.Cols, b.Cols), "AddMulT")
-	addMulT(c, a, b, 1)
+	if fasterTransposed(c, a.Rows) {
+		addMulTTransposed(c, a, b)
+	} else {
+		addMulT(c, a, b, 1)
+	}
+}
+
+// fasterTransposed reports whether the rows of c leave so many lanes empty that its transpose is quicker to work out.
+// Both costs are for a row of c, in multiply-adds of a vector.
+func fasterTransposed[T Float](c Mat[T], depth int) bool {
+	const broadcast, turning = 0.25, 3 // of loading an element of a, and of adding an element of the transpose to c
+	lanes := vectorBytes[active] / sizeOf[T]()
+	if active < tierAVX2 || c.Cols < 2 || c.Cols > 2*lanes || c.Rows < 2*lanes {
+		return false
+	}
+	vectors := max(float64(ceilDiv(2*c.Cols, lanes))/2, 1+broadcast)
+	return float64(c.Cols)*(float64(depth)/float64(lanes)+turning) < float64(depth)*vectors
+}
+
+// addMulTTransposed works out bᵀ·a, a few columns at a time, and adds its transpose to c.
+func addMulTTransposed[T Float](c, a, b Mat[T]) {
+	var buffer [2048]T
+	for first, rows := range chunks(c.Rows, len(buffer)/c.Cols&^63) {
+		cT := Wrap(c.Cols, rows, buffer[:])
+		columns := a.Slice(0, a.Rows, first, first+rows)
+		p := product[T]{c: cT, a: b.Data, aRowStep: 1, aColStep: b.Stride, b: columns, sign: 1, overwrite: true}
+		p.run()
+		for j := range c.Cols {
+			column, at := c.Data[first*c.Stride+j:], 0
+			for _, v := range cT.Row(j) {
+				column[at] += v
+				at += c.Stride
+			}
+		}
+	}
 }
 
 // AddMulTStreaming is [AddMulT] for a b of a few long rows that are not in cache.

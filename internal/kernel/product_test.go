@@ -70,6 +70,34 @@ func TestAddMulT(t *testing.T) {
 	})
 }
 
+func TestProductsInSinglePrecision(t *testing.T) {
+	eachProduct(t, func(f *fixture, rows, depth, cols int) {
+		a, b, c := withInfinity(f, random[float32](f, rows, depth)), random[float32](f, depth, cols), random[float32](f, rows, cols)
+		want := NewMat[float32](rows, cols)
+		addByDefinition(want, func(i, k int) float32 { return *a.at(i, k) }, b)
+		Mul(c, a, b)
+		nearMat(f, fmt.Sprintf("%d×%d·%d×%d", rows, depth, depth, cols), c, want, 1e-4)
+	})
+}
+
+func TestAddMulTIntoFewColumns(t *testing.T) {
+	t.Run("float32", func(t *testing.T) { eachTier(t, checkFewColumns[float32]) })
+	t.Run("float64", func(t *testing.T) { eachTier(t, checkFewColumns[float64]) })
+}
+
+func checkFewColumns[T Float](f *fixture) {
+	for cols := 2; cols <= 33; cols++ {
+		for _, rows := range []int{33, 2048/cols + 5} {
+			a, b, c := withInfinity(f, random[T](f, 150, rows)), random[T](f, 150, cols), random[T](f, rows, cols)
+			want := clone(c)
+			addByDefinition(want, func(i, k int) T { return *a.at(k, i) }, b)
+			AddMulT(c, a, b)
+			nearMat(f, fmt.Sprintf("%d×%d", rows, cols), c, want, 1e-4)
+			f.release()
+		}
+	}
+}
+
 // dense makes a single column contiguous more often than not, as the fast paths need.
 func (f *fixture) dense(rows, cols int) Mat[float64] {
 	if cols == 1 && f.IntN(8) > 0 {

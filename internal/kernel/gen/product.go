@@ -5,12 +5,11 @@ import "slices"
 // stripProduct sets c = a·b, or adds sign·a·b to c, for a strip of b and c. It
 // reads a an element at a time, so a may as well be a transpose.
 func stripProduct(m *machine) {
-	shapes := stripShapes(m.element, m.set.size)
-	if m.set == avx2 {
-		// Add a strip of two vectors and a half. On AVX-512 the blend that
-		// [tiler.multiplyInPairs] needs would take a multiplier's port.
-		three := slices.Index(shapes, uniform(3, m.set.size))
-		shapes = slices.Insert(shapes, three, shape{3, m.set.size, m.set.size / 2, 5 * m.set.size / 2})
+	size := m.set.size
+	shapes := stripShapes(m.element, size)
+	// Strips that end in half a vector go to [tiler.multiplyInPairs]. On AVX2 the narrower one gains nothing.
+	for _, count := range map[instructionSet][]int{avx2: {3}, avx512: {2, 3}}[m.set] {
+		shapes = slices.Insert(shapes, slices.Index(shapes, uniform(count, size)), shape{count, size, size / 2, count*size - size/2})
 	}
 	m.tileStrips(shapes, false)
 }
@@ -91,6 +90,9 @@ func (t tiler) multiply(sums []group) {
 		return [4]mem{first, first.Idx(t.aRowStride, 1), first.Idx(t.aRowStride, 2), first.Idx(t.threeRows, 1)}[i%4]
 	}
 
+	paired := len(sums) > 1 && t.lastBytes < t.bytes
+	joined := len(sums) > 1 && 16 <= t.bytes && t.bytes < t.set.size // the strip's two halves share a register
+
 	loop := t.label("depth")
 	t.place(loop)
 	if len(sums) > 1 { // the hardware does not prefetch down the columns of a transpose
@@ -99,16 +101,22 @@ func (t tiler) multiply(sums []group) {
 	if t.streaming {
 		t.prefetch(mem{Base: b, Disp: 2 * t.width}, t.width)
 	}
-	paired := len(sums) > 1 && t.lastBytes < t.bytes
 	switch {
 	case len(sums) == 1:
 		t.with(t.typed(t.VFMADD231PS, t.VFMADD231PD), sums[0], t.broadcast(t.scratch(), element(0)), b)
 	case paired:
 		t.multiplyInPairs(sums, element, b)
+	case joined:
+		row := t.vectors(1)
+		t.load(row[0], t.address(b, 0), t.bytes)
+		t.setUpperHalf(row[0], 2*t.bytes, t.address(b, 1))
+		for i, sum := range sums {
+			t.addMultiple(sum[:1], element(i), row)
+		}
 	default:
 		row := t.read(b)
 		for i, sum := range sums {
-			t.multiplyAdd(sum, t.broadcast(t.scratch(), element(i)), row)
+			t.addMultiple(sum, element(i), row)
 		}
 	}
 	for _, base := range bases {
@@ -118,7 +126,43 @@ func (t tiler) multiply(sums []group) {
 	t.DECQ(depth)
 	t.JNE(loop)
 	for i, half := 0, t.count-1; paired && i < len(sums); i += 2 {
-		t.VEXTRACTF128(imm8(1), sums[i][half], sums[i+1][half].AsX())
+		t.getUpperHalf(sums[i+1][half], sums[i][half], t.bytes)
+	}
+	for i := 0; joined && i < len(sums); i++ {
+		t.getUpperHalf(sums[i][1], sums[i][0], 2*t.bytes)
+	}
+}
+
+// addMultiple adds to sum a row times an element in memory. For one vector, AVX-512 needs no separate broadcast.
+func (m *machine) addMultiple(sum group, element mem, row group) {
+	if m.set == avx512 && len(sum) == 1 {
+		m.typed(m.VFMADD231PS_BCST, m.VFMADD231PD_BCST)(element, row[0], sum[0])
+		return
+	}
+	m.multiplyAdd(sum, m.broadcast(m.scratch(), element), row)
+}
+
+// setUpperHalf replaces the upper half of the first 32 or 64 bytes of v.
+func (m *machine) setUpperHalf(v vector, bytes int, from anyOperand) {
+	switch {
+	case bytes == 64:
+		m.VINSERTF64X4(imm8(1), from, v, v)
+	case m.set == avx512:
+		m.VINSERTF32X4(imm8(1), from, v.AsY(), v.AsY())
+	default:
+		m.VINSERTF128(imm8(1), from, v, v)
+	}
+}
+
+// getUpperHalf sets dst to the upper half of the first 32 or 64 bytes of v.
+func (m *machine) getUpperHalf(dst, v vector, bytes int) {
+	switch {
+	case bytes == 64:
+		m.VEXTRACTF64X4(imm8(1), v, dst.AsY())
+	case m.set == avx512:
+		m.VEXTRACTF32X4(imm8(1), v.AsY(), dst.AsX())
+	default:
+		m.VEXTRACTF128(imm8(1), v, dst.AsX())
 	}
 }
 
@@ -129,12 +173,20 @@ func (t tiler) multiplyInPairs(sums []group, element func(i int) mem, b register
 	for i, v := range row[:half] {
 		t.load(v, t.address(b, i), t.bytes)
 	}
-	t.VBROADCASTF128(t.address(b, half), row[half])
+	if t.set == avx512 {
+		t.VBROADCASTF64X4(t.address(b, half), row[half])
+	} else {
+		t.VBROADCASTF128(t.address(b, half), row[half])
+	}
 	for i := 0; i < len(sums); i += 2 {
 		upper, lower := t.broadcast(t.scratch(), element(i)), t.broadcast(sums[i+1][half:], element(i+1))
 		t.multiplyAdd(sums[i][:half], upper, row)
 		t.multiplyAdd(sums[i+1][:half], lower, row)
-		t.VBLENDPD(imm8(0b1100), lower[0], upper[0], lower[0])
+		if t.set == avx512 {
+			t.VINSERTF64X4(imm8(1), lower[0].AsY(), upper[0], lower[0])
+		} else {
+			t.VBLENDPD(imm8(0b1100), lower[0], upper[0], lower[0])
+		}
 		t.multiplyAdd(sums[i][half:], lower, row[half:])
 	}
 }
