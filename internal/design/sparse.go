@@ -61,6 +61,7 @@ type sparseBlock[S matrix.Float] struct {
 	rows    kernel.SparseRows
 	indices []int32
 	values  []float64
+	spread  []float64 // rows with their zeros
 }
 
 func (b *sparseBlock[S]) load(rows []int) {
@@ -80,41 +81,43 @@ func (b *sparseBlock[S]) stored() kernel.SparseRows { return b.rows }
 
 // copyRows fills and shifts the loaded rows into the block's own memory.
 func (b *sparseBlock[S]) copyRows() {
-	starts, ends := b.rows.Starts[:0], b.rows.Ends[:0]
-	b.indices, b.values = b.indices[:0], b.values[:0]
+	most := len(b.loaded) * len(b.shifted)
 	for _, i := range b.loaded {
-		starts = append(starts, int64(len(b.values)))
-		b.appendRow(i)
-		ends = append(ends, int64(len(b.values)))
+		most += b.source.length(i)
 	}
+	starts, ends := resize(b.rows.Starts, len(b.loaded)), resize(b.rows.Ends, len(b.loaded))
+	indices, values, n := resize(b.indices, most), resize(b.values, most), 0
+	for at, i := range b.loaded {
+		starts[at] = int64(n)
+		n += b.copyRow(i, indices[n:], values[n:])
+		ends[at] = int64(n)
+	}
+	b.indices, b.values = indices[:n], values[:n]
 	b.rows = kernel.SparseRows{Starts: starts, Ends: ends, Indices: b.indices, Values: b.values}
 }
 
-func (b *sparseBlock[S]) appendRow(i int) {
-	if start, end := b.source.offsets[i], b.source.offsets[i+1]; b.inPlace != nil {
-		b.indices, b.values = append(b.indices, b.source.indices[start:end]...), append(b.values, b.inPlace[start:end]...)
-		return
-	}
-	pending := b.shifted
-	appendZerosBefore := func(col int32) {
-		for ; len(pending) > 0 && pending[0] <= col; pending = pending[1:] {
-			if j := pending[0]; j < col {
-				b.indices, b.values = append(b.indices, j), append(b.values, -b.Shift[j])
-			}
+// copyRow returns how many entries it wrote.
+func (b *sparseBlock[S]) copyRow(i int, indices []int32, values []float64) int {
+	start, end := b.source.offsets[i], b.source.offsets[i+1]
+	n := copy(indices, b.source.indices[start:end])
+	for at, stored := range b.source.values[start:end] {
+		if values[at] = float64(stored); math.IsNaN(float64(stored)) && b.Fill != nil {
+			values[at] = b.Fill[indices[at]]
 		}
 	}
-	for at := b.source.offsets[i]; at < b.source.offsets[i+1]; at++ {
-		j, value := b.source.indices[at], float64(b.source.values[at])
-		if math.IsNaN(value) && b.Fill != nil {
-			value = b.Fill[j]
+	at := 0
+	for _, j := range b.shifted {
+		for at < n && indices[at] < j {
+			at++
 		}
-		if len(pending) > 0 && pending[0] <= j {
-			appendZerosBefore(j)
-			value -= b.Shift[j]
+		if at == n || indices[at] != j { // which is rare, since a shifted column has few zeros
+			copy(indices[at+1:], indices[at:n])
+			copy(values[at+1:], values[at:n])
+			indices[at], values[at], n = j, 0, n+1
 		}
-		b.indices, b.values = append(b.indices, j), append(b.values, value)
+		values[at] -= b.Shift[j]
 	}
-	appendZerosBefore(math.MaxInt32)
+	return n
 }
 
 // scale gives the block its own copy of the loaded rows, scaled.
@@ -174,6 +177,10 @@ func add(sum, row []float64) {
 
 func (b *sparseBlock[S]) addGram(ctx context.Context, sum Mat, rows []int, factors []float64, _ bool) {
 	cols := b.source.cols
+	if fullEnough(b.source.perRow(), cols) {
+		b.addGramDensely(ctx, sum, rows, factors)
+		return
+	}
 	b.load(rows)
 	b.scale()
 	for i, factor := range factors {
@@ -195,6 +202,29 @@ func (b *sparseBlock[S]) addGram(ctx context.Context, sum Mat, rows []int, facto
 		if b.Ones {
 			sum.Row(cols)[cols] += weight
 		}
+	}
+}
+
+// fullEnough reports whether a Gram matrix is quicker by a dense product, zeros and all. On Ames, with a quarter full, it is three times so.
+func fullEnough(perRow float64, cols int) bool { return 6*perRow >= float64(cols) }
+
+func (b *sparseBlock[S]) addGramDensely(ctx context.Context, sum Mat, rows []int, factors []float64) {
+	const depth = 128
+	for first := 0; first < len(rows) && ctx.Err() == nil; first += depth {
+		b.load(rows[first:min(first+depth, len(rows))])
+		b.spread = resize(b.spread, len(b.loaded)*sum.Cols)
+		clear(b.spread)
+		x := kernel.Wrap(len(b.loaded), sum.Cols, b.spread)
+		for i, factor := range factors[first:][:x.Rows] {
+			row, values := x.Row(i), b.rows.Values[b.rows.Starts[i]:b.rows.Ends[i]]
+			for at, j := range b.rows.Indices[b.rows.Starts[i]:b.rows.Ends[i]] {
+				row[j] = values[at] * b.Scale[j] * factor
+			}
+			if b.Ones {
+				row[b.source.cols] = factor
+			}
+		}
+		kernel.AddGram(sum, x)
 	}
 }
 

@@ -174,6 +174,8 @@ func (d *Design) Work(outputs int) float64 {
 func (d *Design) GramCost(single bool) float64 {
 	p := d.perRow + 1
 	switch {
+	case d.sparse && fullEnough(d.perRow, d.cols):
+		return float64(d.cols*(d.cols+8)) + 4*p*streamCost
 	case d.sparse:
 		return p*p*scatterCost + 4*p*streamCost
 	case single:
