@@ -8,6 +8,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/internal/lists"
 )
@@ -78,11 +80,17 @@ func (p Predictions) Score(metrics ...Metric) Scores {
 // ScoreContext is [Predictions.Score] within a fit, whose context may limit the threads.
 func (p Predictions) ScoreContext(ctx context.Context, metrics ...Metric) Scores {
 	const manyRows = 10_000
-	values := make([]float64, len(metrics))
-	each(ctx, len(metrics), len(p.Y) < manyRows, func(at int) { values[at] = p.score(ctx, metrics[at]) })
+	values, squared := make([]float64, len(metrics)), slices.Index(metrics, MSE)
+	each(ctx, len(metrics), len(p.Y) < manyRows, func(at int) {
+		if metrics[at] != RMSE || squared < 0 {
+			values[at] = p.score(ctx, metrics[at])
+		}
+	})
 	scores := Scores{}
 	for at, m := range metrics {
-		scores[m] = values[at]
+		if scores[m] = values[at]; m == RMSE && squared >= 0 {
+			scores[m] = math.Sqrt(values[squared])
+		}
 	}
 	return scores
 }
@@ -196,18 +204,22 @@ func (p Predictions) weight(row int) float64 {
 
 // mean is the weighted mean of a function of each row's values and target.
 func (p Predictions) mean(values []float64, of func(values []float64, y float64) float64) float64 {
-	// A running mean is exact for equal values, which R² relies on.
-	width, mean, total := len(values)/max(len(p.Y), 1), 0.0, 0.0
-	for row, y := range p.Y {
-		if weight := p.weight(row); weight > 0 {
-			total += weight
-			mean += weight / total * (of(values[row*width:(row+1)*width], y) - mean)
-		}
+	total := float64(len(p.Y))
+	if p.Weights != nil {
+		total = floats.Sum(p.Weights)
 	}
-	if total == 0 {
+	if !(total > 0) {
 		return math.NaN()
 	}
-	return mean
+	// Measured from one of the values it is exact for equal ones, which R² relies on.
+	width, first := len(values)/len(p.Y), max(slices.IndexFunc(p.Weights, func(weight float64) bool { return weight > 0 }), 0)
+	origin, mean := of(values[first*width:][:width], p.Y[first]), 0.0
+	for row, y := range p.Y {
+		if weight := p.weight(row); weight > 0 {
+			mean += weight / total * (of(values[row*width:][:width], y) - origin)
+		}
+	}
+	return origin + mean
 }
 
 func (p Predictions) targetMoments() (mean, variance float64) {
