@@ -65,8 +65,8 @@ func TestTheSearchForAPenaltyResumes(t *testing.T) {
 			got := must(rest.fit(t.Context(), data, o))
 			near(t, "curve", curve(got), curve(want), 1e-3)
 			near(t, "objective", []float64{got.Training().Objective}, []float64{want.Training().Objective}, 1e-8)
-			// There is a save for each iteration, so they count the work.
-			if work := len(rest.saved); !strings.Contains(rest.notes, says) || work > n-at+n/10 {
+			// There is a save for each iteration, so they count the work. Each fold may be fitted again under the best penalty.
+			if work := len(rest.saved); !strings.Contains(rest.notes, says) || work > n-at+n/10+3*o.Folds {
 				t.Errorf("from checkpoint %d of %d it made %d more, and noted %q", at, n, work, rest.notes)
 			}
 		}

@@ -111,6 +111,16 @@ func suitsQR(o hessian.Planner) bool {
 	return n*width <= min(2e7, o.MatrixRoom()/2) && max(n, width)*width*width <= 2e9
 }
 
+// suitsGram reports whether a path of L1 penalties gains from holding its Hessian as a matrix: that is no larger than
+// the data, and under softmax the pairs of classes are few. On 21 real data sets that pass this test, from german to
+// letter, a search took 0.1 to 0.7 of the time that it takes by columns.
+func suitsGram(o *glm.Objective) bool {
+	const widest, passes = 2000, 30
+	x := o.Design
+	rows, width, pairs := float64(x.Rows()), float64(x.Width()), float64(o.Outputs*(o.Outputs-1)/2)
+	return width <= widest && width*width <= rows*(x.PerRow()+1) && pairs*(10*rows+30*width*width) <= passes*x.PassCost(o.Outputs)
+}
+
 // suitsSharedPass reports whether folds gain from [Advance]: they are wide, so checking their features is most of the work.
 // It took 0.76 to 0.8 of the time on colon, NCI60, and a Fashion-MNIST image fitted by 20,000 others.
 func suitsSharedPass(fitters []*Fitter, p Penalty) bool {

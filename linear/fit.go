@@ -11,6 +11,7 @@ import (
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/linear/internal/glm"
+	"github.com/nadir/nadir/linear/internal/gram"
 	"github.com/nadir/nadir/linear/internal/proof"
 	"github.com/nadir/nadir/optimize"
 )
@@ -56,6 +57,7 @@ func Fit(ctx context.Context, data Data, l2 float64, o Options) (Result, error) 
 type Fitter struct {
 	*formulation
 	work     *workspace
+	gram     *gram.Solver // nil unless the fitter is on a path of L1 penalties that suits it
 	farCells farCells
 
 	start  []float64 // of the next fit
@@ -97,15 +99,11 @@ func (f *Fitter) Fit(ctx context.Context, l2 float64) (Result, error) {
 
 // FitPenalty is [Fitter.Fit] for any penalty. Under L1 the zeros are exact.
 func (f *Fitter) FitPenalty(ctx context.Context, p Penalty) (Result, error) {
+	if f.gram != nil && f.mayApproach(ctx, p) { // which leaves the proven solver a step or two
+		const change = 1e-8
+		f.approachByGram(ctx, p, change)
+	}
 	return f.fit(ctx, p, f.options.Settings, true)
-}
-
-// Approach is [Fitter.FitPenalty] for ranking penalties on large data, where proving a gap takes as long again
-// as closing it. It stops once an iteration changes the objective by at most change of itself, and may report no gap.
-func (f *Fitter) Approach(ctx context.Context, p Penalty, change float64) (Result, error) {
-	settings := f.options.Settings
-	settings.MinChange = change
-	return f.fit(ctx, p, settings, false)
 }
 
 func (f *Fitter) fit(ctx context.Context, p Penalty, s optimize.Settings, alwaysProve bool) (Result, error) {
@@ -207,7 +205,12 @@ func (f *Fitter) blame(direction []float64) []int {
 }
 
 // Trim frees what the fitter has kept to make its next fit quicker, if that is more than about so many bytes.
-func (f *Fitter) Trim(bytes int) { f.work.trim(bytes) }
+func (f *Fitter) Trim(bytes int) {
+	f.work.trim(bytes)
+	if f.gram != nil {
+		f.gram.Trim(bytes)
+	}
+}
 
 // farCells looks out for cells that no proof survives. One that is a million
 // times as far out as the rest of its column sets that column's scale, and the

@@ -110,6 +110,7 @@ func (f *Fitter) LargestL1(ctx context.Context) (largest, decisive float64, err 
 	if err != nil {
 		return 0, 0, err
 	}
+	f.beginPath()
 	density := o.Design.Density(ctx, o.Weights)
 	decisive = math.Inf(1)
 	for j := range o.Design.Scale {

@@ -71,7 +71,7 @@ func (d *blockDescent) descend(ctx context.Context, variables []*Variable, enoug
 		}
 		if progress.Gain > previous/4 && !d.newtonStep(ctx, variables, min(max(enough/progress.Gain/4, 1e-4), 0.03)) {
 			free := lists.Filter(variables, (*Variable).isFree)
-			if len(free) <= MaxFactor && costOfFactor(free, len(free), d.curvature.rows()) <= d.cost-costBefore {
+			if len(free) <= MaxFactor && costOfFactor(free, len(free), d.curvature) <= d.cost-costBefore {
 				return false
 			}
 		}

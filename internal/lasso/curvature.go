@@ -5,17 +5,28 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 )
 
 // Curvature is the loss's Hessian in each row's scores. With one output, row i
 // has H[0][i]. With several it is softmax's: entry (k, c) is H[k][i]·(δₖ_c − P[c][i]).
 type Curvature struct {
 	H, P [][]float64
+	// Matrix may stand in for those. It is XᵀHX, with a row for each variable's ID, and that row is the variable's column.
+	Matrix kernel.Mat[float64]
 	// Constant says that it is the same in every call, so a factor can be kept.
 	Constant bool
 }
 
-func (c Curvature) rows() int { return len(c.H[0]) }
+func (c Curvature) explicit() bool { return c.H == nil }
+
+// rows is the length of a column.
+func (c Curvature) rows() int {
+	if c.explicit() {
+		return c.Matrix.Rows
+	}
+	return len(c.H[0])
+}
 
 // Measure returns the variable's column times the rows' slopes, and its own entry in XᵀHX.
 func (c Curvature) Measure(v *Variable, slopes []float64) (slope, curvature float64) {
@@ -52,6 +63,18 @@ func (s *Solver) fillByColumns(ctx context.Context, h kernel.Mat[float64], known
 		s.trial.move(s.read(members[col]), 1)
 		for row, v := range members[:col] {
 			h.Row(row)[col] = s.trial.slope(s.read(v))
+		}
+	}
+}
+
+// fillFromMatrix is fillByColumns for an explicit Hessian.
+func (s *Solver) fillFromMatrix(h kernel.Mat[float64], known int) {
+	members := s.factor.members
+	ids := lists.Map(members, func(v *Variable) int { return v.ID })
+	for row, v := range members {
+		dst := h.Row(row)
+		for col := max(known, row); col < len(ids); col++ {
+			dst[col] = v.Column.Values[ids[col]]
 		}
 	}
 }

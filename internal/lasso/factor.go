@@ -86,7 +86,7 @@ func (f *factor) reuse(variables []*Variable, c Curvature) {
 func notFactored(v *Variable) bool { return !v.factored }
 
 func (s *Solver) costOfUpdate(free []*Variable) float64 {
-	return costOfFactor(free, len(lists.Filter(free, notFactored)), s.curvature.rows())
+	return costOfFactor(free, len(lists.Filter(free, notFactored)), s.curvature)
 }
 
 func allDense(variables []*Variable) bool {
@@ -139,6 +139,8 @@ func (s *Solver) extendFactor(ctx context.Context, joining []*Variable, shift fl
 	}
 	h := f.upper()
 	switch {
+	case s.curvature.explicit():
+		s.fillFromMatrix(h, known)
 	case s.curvature.P == nil && len(joining)*s.curvature.rows() <= cachedValues && allDense(f.members):
 		s.fillByVectors(ctx, h, known)
 	case len(joining) <= 2:

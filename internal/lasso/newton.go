@@ -158,12 +158,18 @@ func (s *Solver) times(ctx context.Context, f freeSet, d []float64) []float64 {
 func (s *Solver) activeSetMethod(ctx context.Context, all []*Variable) bool {
 	const maxRounds = 8
 	const solveError = 1e-7 // left in the slopes by a Cholesky solve, relative to the steepest
+	// The factor of sparse columns is dense, so its update can cost more than the sweeps that it saves.
+	const dearest = 10
 	free, steepest := lists.Filter(all, (*Variable).isFree), 0.0
 	for _, v := range free {
 		v.lastSlope = v.Slope
 		steepest = max(steepest, math.Abs(v.Violation(0, v.Slope)))
 	}
 	for range maxRounds {
+		if !allDense(all) && s.costOfUpdate(free) > dearest*costOfSweep(all) {
+			s.factor.clear()
+			return false
+		}
 		if len(free) > MaxFactor || !s.updateFactor(ctx, free) {
 			return false
 		}

@@ -20,8 +20,21 @@ type slopeChange interface {
 	slope(v *Variable) float64
 	// add adds a multiple of another's d. The two have the same type.
 	add(multiple float64, other slopeChange)
-	// first copies out own[0].
-	first(dst []float64)
+}
+
+// matrixChange is for an explicit Hessian. It holds the change in the variables' own slopes, so a slope costs nothing.
+// These are the covariance updates of Friedman, Hastie and Tibshirani (2010).
+type matrixChange struct{ sums []float64 }
+
+func (c *matrixChange) start(h Curvature) { c.sums = zeroed(c.sums, h.rows()) }
+func (c *matrixChange) clear()            { clear(c.sums) }
+func (c *matrixChange) move(v *Variable, change float64) {
+	kernel.Axpy(change, v.Column.Values, c.sums)
+}
+func (c *matrixChange) slope(v *Variable) float64 { return c.sums[v.ID] }
+
+func (c *matrixChange) add(multiple float64, other slopeChange) {
+	kernel.Axpy(multiple, other.(*matrixChange).sums, c.sums)
 }
 
 // denseChange is laid out for the vector kernels.
@@ -65,8 +78,6 @@ func (c *denseChange) add(multiple float64, other slopeChange) {
 	kernel.Axpy(multiple, other.(*denseChange).own.Data, c.own.Data)
 	kernel.Axpy(multiple, other.(*denseChange).total, c.total)
 }
-
-func (c *denseChange) first(dst []float64) { copy(dst, c.own.Row(0)) }
 
 // sparseChange keeps each sum beside the factor that updates it, so that a move finds in cache what the slope before it read.
 type sparseChange struct {
@@ -159,12 +170,6 @@ func (c *sparseChange) add(multiple float64, other slopeChange) {
 	}
 }
 
-func (c *sparseChange) first(dst []float64) {
-	for i, own := range c.own[0] {
-		dst[i] = own.sum
-	}
-}
-
 // Scores sets dst to the change that the last model's steps make in the scores, without
 // reading the columns. It cannot, and reports false, if there are several outputs or a row has no curvature.
 func (s *Solver) Scores(dst []float64) bool {
@@ -172,7 +177,14 @@ func (s *Solver) Scores(dst []float64) bool {
 	if s.curvature.P != nil || !(slices.Min(s.curvature.H[0]) > least) {
 		return false
 	}
-	s.current.first(dst)
+	switch c := s.current.(type) {
+	case *denseChange:
+		copy(dst, c.own.Row(0))
+	case *sparseChange:
+		for i, own := range c.own[0] {
+			dst[i] = own.sum
+		}
+	}
 	for i, h := range s.curvature.H[0] {
 		dst[i] /= h
 	}
@@ -183,6 +195,8 @@ func (s *Solver) Scores(dst []float64) bool {
 func (s *Solver) begin(variables []*Variable, c Curvature) {
 	_, sparse := s.current.(*sparseChange)
 	switch {
+	case c.explicit():
+		s.current, s.trial = &matrixChange{}, &matrixChange{}
 	case !sparse && !allDense(variables):
 		s.current, s.trial = &sparseChange{}, &sparseChange{}
 	case s.current == nil:

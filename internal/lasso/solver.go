@@ -207,13 +207,16 @@ func costOfSweep(variables []*Variable) (cost float64) {
 }
 
 // costOfFactor estimates the cost of a factor of the free variables, so many of which are new to it.
-func costOfFactor(free []*Variable, fresh, rows int) float64 {
+func costOfFactor(free []*Variable, fresh int, c Curvature) float64 {
 	const productSpeed = 4 // how much faster a multiply-add is in a matrix product than in a vector
 	size, joining, read := float64(len(free)), float64(fresh), costOfSweep(free)
-	if allDense(free) {
+	switch {
+	case c.explicit():
+		read = size
+	case allDense(free):
 		read /= productSpeed
-	} else { // two sparse columns share only some rows, though more than independent ones would
-		read *= min(read/size/float64(rows), 1)
+	default: // two sparse columns share only some rows, though more than independent ones would
+		read *= min(read/size/float64(c.rows()), 1)
 	}
 	// Each new variable is paired only with those before it.
 	return joining * (1 - joining/size/2) * (read + size*size/3/productSpeed)

@@ -39,7 +39,7 @@ func (s *search) makeFolds(ctx context.Context, splitter *holdout.Splitter) (err
 	s.closed = splitter.LeavesOneOut() && s.Mix == 0 && hasClosedForm(s.set, s.Linear)
 	if s.closed { // which needs no list of the training rows
 		splits = lists.Map(lists.UpTo(s.set.Share.Rows), func(row int) validate.Split { return validate.Split{Test: []int{row}} })
-	} else if splits, s.runner.Overlap, err = splitter.Folds(s.Folds); err != nil {
+	} else if splits, s.runner.Overlap, err = splitter.Folds(s.count(splitter.Scheme)); err != nil {
 		return err
 	}
 	if splitter.Revised {
@@ -61,6 +61,15 @@ func (s *search) makeFolds(ctx context.Context, splitter *holdout.Splitter) (err
 			option.Metric, option.Scheme)
 	}
 	return nil
+}
+
+// count returns the number of folds, or zero for the default. A path of L1 penalties on wide data is the dearest search by far.
+func (s *search) count(scheme validate.Scheme) int {
+	const fewest = 3
+	if _, width := s.set.Data.X.Dims(); s.Folds == 0 && s.Mix > 0 && scheme.Deals() && holdout.Large(s.set) && width > s.set.Share.Total {
+		return fewest
+	}
+	return s.Folds
 }
 
 func (s *search) newFold(split validate.Split) fold {
@@ -107,9 +116,11 @@ const (
 	// not to its square: it is like mistaking the penalty by this share. Other solvers would stop as soon as
 	// the objective itself was that close, which shows in the scores.
 	lassoTol = 2e-3
-	// largeChange is a relative change in the objective that ends a fit to a large fold
-	// sooner, since proving its gap takes as long again as closing it.
-	largeChange = 2e-6
+	// foldChange is a relative change in the objective that ends a fit sooner, where proving its
+	// gap would take as long again as closing it: under L1, and on large data.
+	foldChange = 2e-6
+	// largeLassoChange serves where both hold. On news20 it takes a third of the time, and moves no score near the best by 0.1%.
+	largeLassoChange = 1e-4
 	// probeChange ends one that is only a [validate.Path.Probe].
 	probeChange = 1e-3
 )
@@ -124,8 +135,13 @@ func Tolerance(set *dataset.Set, o linear.Options, mix float64) float64 {
 
 // change returns the change in the objective at which the fit to a fold may stop, or 0 if it must be proven.
 func (s *search) change() float64 {
-	if holdout.Large(s.set) && s.Mix == 0 && isAuto(s.Linear) && !s.closed {
-		return largeChange
+	switch large := holdout.Large(s.set); {
+	case !isAuto(s.Linear) || s.closed || s.Mix > 0 && s.set.Shared():
+		return 0
+	case large && s.Mix > 0:
+		return largeLassoChange
+	case large || s.Mix > 0:
+		return foldChange
 	}
 	return 0
 }

@@ -52,7 +52,7 @@ func (f *Fold) advance(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if f.X, err = f.improve(ctx, f.X, at.Grad, f.Tol); err != nil {
+	if f.X, err = f.improve(ctx, f.X, at.Grad, f.Tol, 0); err != nil {
 		return err
 	}
 	w := &f.set

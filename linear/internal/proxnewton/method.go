@@ -66,7 +66,7 @@ func (m Method) followPath(r *optimize.Run, at *optimize.Point) (*optimize.Point
 		raised.Lasso *= multiple
 		for range rounds {
 			m.set.Objective = m.Under(raised)
-			x, err := m.improve(r.Context(), at.X, at.Grad, loose)
+			x, err := m.improve(r.Context(), at.X, at.Grad, loose, 0)
 			if m.set.Objective, m.solved = m.Objective, false; err != nil {
 				return nil, err
 			}
@@ -89,16 +89,39 @@ func (m *Method) step(ctx context.Context, at *optimize.Point) ([]float64, error
 		if tried {
 			m.Tol = max(cmp.Or(m.Tol, optimize.DefaultTol)/4, optimize.RoundingFloor)
 		}
-		x, err := m.improve(ctx, at.X, at.Grad, m.Tol)
+		x, err := m.improve(ctx, at.X, at.Grad, m.Tol, 0)
 		if err != nil || !tried || !m.solved || m.Tol < epsilon || !slices.Equal(x, at.X) {
 			return x, err
 		}
 	}
 }
 
+// Approach descends from x until what is left to gain looks like less than a share of the objective, and reports
+// whether it got that far. It proves nothing. A proof needs every slope to be right, which takes several times as long.
+func (s *Solver) Approach(ctx context.Context, x []float64, share float64) (_ []float64, f float64, arrived bool) {
+	const rounds, tol = 10, 1e-3
+	defer func() { s.solved = false }()
+	for range rounds {
+		at, err := s.At(ctx, x)
+		if err != nil {
+			break
+		}
+		next, err := s.improve(ctx, x, at.Grad, tol, share)
+		if err != nil {
+			break
+		}
+		if slices.Equal(next, x) && s.solved && !s.set.crowded {
+			return next, s.set.value, true
+		}
+		x = next
+	}
+	return x, 0, false
+}
+
 // improve chooses the working set at x, and descends on it until it is optimal
 // or it is time to look at the other coefficients again. It leaves the variables' slopes measured.
-func (s *Solver) improve(ctx context.Context, x, grad []float64, tol float64) ([]float64, error) {
+// It takes no step for a gain that is a negligible share of the objective.
+func (s *Solver) improve(ctx context.Context, x, grad []float64, tol, negligible float64) ([]float64, error) {
 	const maxSteps, maxPasses = 30, 500
 	const loose = 1e-7 // a tolerance far above the rounding that scores gather along a path
 	tol = cmp.Or(tol, optimize.DefaultTol)
@@ -119,7 +142,7 @@ func (s *Solver) improve(ctx context.Context, x, grad []float64, tol float64) ([
 		}
 		inRounding := progress.Gain <= epsilon*w.value && progress.Gain > previous/4
 		spent := w.columns.Passes(w.solver.Values - began)
-		s.solved = progress.Violated == 0 || inRounding
+		s.solved = progress.Violated == 0 || inRounding || progress.Gain <= negligible*w.value
 		if s.solved || progress.Gain <= goal && spent > 1 || spent > maxPasses || step == maxSteps {
 			break
 		}
@@ -129,7 +152,7 @@ func (s *Solver) improve(ctx context.Context, x, grad []float64, tol float64) ([
 			left := progress.Gain / previous
 			enough = progress.Gain * max(left*left, math.Sqrt(progress.Gain/w.value))
 		}
-		w.solver.Minimize(ctx, w.variables, w.curvature, min(enough, progress.Gain/10))
+		w.solver.Minimize(ctx, w.variables, w.curvature, max(min(enough, progress.Gain/10), negligible*w.value/2))
 		w.search(ctx)
 		previous, grad = progress.Gain, nil
 	}
