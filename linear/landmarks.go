@@ -79,8 +79,8 @@ func (f *formulation) unexplained(ctx context.Context) ([]float64, error) {
 	}
 	gram := f.objective.Design.Gram(ctx, sample, false)
 	// A determined column's pivot is made of the shift alone, and grows with it.
-	factor, _, err := spd.Factor(ctx, gram, hessian.LeastShift)
-	shifted, _, shiftedErr := spd.Factor(ctx, gram, 10*hessian.LeastShift)
+	factor, shift, err := spd.Factor(ctx, gram, hessian.LeastShift)
+	shifted, _, shiftedErr := spd.Factor(ctx, gram, 10*shift)
 	for j := range unexplained {
 		if pivot := factor.Row(j)[j]; shifted.Row(j)[j] < 1.5*pivot {
 			unexplained[j] = min(pivot*pivot/gram.Row(j)[j], 1)

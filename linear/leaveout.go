@@ -27,24 +27,21 @@ func (f *Fitter) LeaveOneOut(ctx context.Context, l2 float64) ([]float64, error)
 	if !f.objective.Base.Quadratic || x.Fill != nil || width == 0 || width > 2000 || width*width > 1000*x.Rows() {
 		return residuals, nil
 	}
-	r := &ridge{gram: x.Gram(ctx, design.EveryRow(targets.Weights), false), penalty: f.under(Penalty{L2: l2}).L2}
-	r.moment, _ = x.Sweep(ctx, design.Pass{Outputs: 1, Back: true, Visit: func(b design.Batch) {
-		y, weights := targets.Of(b)
-		kernel.Times(b.Z.Data, weights, y)
-	}})
+	r := &ridge{normalEquations: f.normalEquations(ctx), penalty: f.under(Penalty{L2: l2}).L2}
 	r.mean, r.deviation = make([]float64, width), make([]float64, width)
 	for j, standardized := range f.options.Standardize {
 		if standardized && l2 > 0 {
 			r.mean[j], r.deviation[j] = (f.moments.Mean[j]-x.Shift[j])*x.Scale[j], f.moments.Deviation[j]*x.Scale[j]
 		}
 	}
-	shared := r.solve(ctx, r.penaltyWithout(r.mean, targets.Weights[0])) // it serves every row, if no scale or weight differs
+	shared := r.solve(ctx, r.penaltyWithout(r.mean, targets.Weights[0]), nil) // it serves every row, if no scale or weight differs
 	x.Sweep(ctx, design.Pass{Outputs: width, Coef: identity(width).Data, Visit: func(b design.Batch) {
-		system := shared
+		system, memory := shared, []float64(nil)
 		for i := b.First; i < b.End && ctx.Err() == nil; i++ {
 			row, weight := b.Z.Row(i-b.First), targets.Weights[i]
 			if penalty := r.penaltyWithout(row, weight); !slices.Equal(penalty, system.penalty) {
-				system = r.solve(ctx, penalty)
+				system = r.solve(ctx, penalty, memory)
+				memory = system.factor.Data
 			}
 			residuals[i] = system.residual(row, targets.Y[i], weight)
 		}
@@ -52,10 +49,9 @@ func (f *Fitter) LeaveOneOut(ctx context.Context, l2 float64) ([]float64, error)
 	return residuals, ctx.Err()
 }
 
-// A ridge is the normal equations of all the rows.
+// A ridge is the normal equations of all the rows, with what it takes to leave one out of the penalty.
 type ridge struct {
-	gram    design.Mat
-	moment  []float64 // XᵀWy
+	normalEquations
 	penalty []float64
 	// The design's means and deviations, for the columns that are penalised in standard units.
 	mean, deviation []float64
@@ -78,32 +74,6 @@ func (r *ridge) penaltyWithout(row []float64, weight float64) []float64 {
 		}
 	}
 	return penalty
-}
-
-// A ridgeSystem is the normal equations under one penalty, solved.
-type ridgeSystem struct {
-	penalty []float64
-	factor  design.Mat
-	coef    []float64 // nil if they are too near singular
-}
-
-func (r *ridge) solve(ctx context.Context, penalty []float64) ridgeSystem {
-	s := ridgeSystem{penalty: penalty, factor: r.gram}
-	s.factor.Data = slices.Clone(r.gram.Data)
-	for j, add := range penalty {
-		s.factor.Row(j)[j] += add
-	}
-	if penalty == nil || !kernel.Cholesky(ctx, s.factor) {
-		return s
-	}
-	for j := range penalty {
-		if pivot := s.factor.Row(j)[j]; pivot*pivot < 1e-9*r.gram.Row(j)[j] {
-			return s
-		}
-	}
-	s.coef = slices.Clone(r.moment)
-	kernel.CholeskySolve(s.factor, s.coef)
-	return s
 }
 
 func (s ridgeSystem) residual(row []float64, y, weight float64) float64 {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/internal/dataset"
+	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/internal/memory"
 	"github.com/nadir/nadir/linear"
@@ -22,6 +23,10 @@ type panel struct {
 	all     []*learner
 	judges  []*learner   // those that have a say in the choice
 	closed  *leaveOneOut // if set, it predicts for them, and they fit nothing
+
+	// Under L2, the folds of least squares may share one path with the fit to all the rows.
+	whole *linear.Fitter // until that path is begun; nil if there is to be none
+	ridge *linear.RidgePath
 }
 
 // foldMemory is the bytes that all the folds may keep from one penalty to the next, to save time.
@@ -47,6 +52,29 @@ func (s *search) intercepts(weights []float64) *panel {
 	return s.newPanel(data, linear.Options{Family: s.Linear.Family, Delta: s.Linear.Delta})
 }
 
+// ridgePath returns the path that the judges share, or nil.
+func (p *panel) ridgePath(ctx context.Context) *linear.RidgePath {
+	if whole := p.whole; whole != nil {
+		p.whole = nil
+		kernel.Parallel(ctx, len(p.judges), func(i int) { _ = p.judges[i].begin(ctx) }) // a fit meets any error again
+		if fitters := lists.Map(p.judges, func(l *learner) *linear.Fitter { return l.fitter }); !slices.Contains(fitters, nil) {
+			p.ridge = linear.NewRidgePath(ctx, whole, fitters, foldMemory()/2)
+		}
+	}
+	return p.ridge
+}
+
+// followRidge takes the judges along their ridge path, if they have one. See [learner.fit] for change.
+func (p *panel) followRidge(ctx context.Context, l2, change float64) {
+	const gapPerChange = 50 // a descent that slows to some change has about so many such steps to go
+	for at, result := range p.ridgePath(ctx).Advance(ctx, l2, max(p.judges[0].options.Settings.Tol, gapPerChange*change)) {
+		l := p.judges[at]
+		if l.solved = 0; result.Model != nil {
+			l.solved, l.last = l2, result
+		}
+	}
+}
+
 // advance lets the folds that have begun, and have every class, share their passes towards a penalty.
 func (p *panel) advance(ctx context.Context, size float64) error {
 	begun := lists.Filter(p.judges, func(l *learner) bool { return l.fitter != nil && l.classes == nil })
@@ -66,6 +94,7 @@ func (p *panel) judge(ctx context.Context, r validate.Runner, penalty, change fl
 	if err := p.closed.solve(ctx, penalty); err != nil {
 		return nil, err
 	}
+	p.followRidge(ctx, penalty, change)
 	return r.Run(ctx, len(p.judges), func(i int) (validate.Outcome, error) {
 		l := p.judges[i]
 		predictions, err := p.predictJudged(ctx, l, penalty, change)
@@ -97,9 +126,12 @@ func (p *panel) predictJudged(ctx context.Context, l *learner, penalty, change f
 
 // score scores every held-out row under one penalty. Unlike [panel.judge] it
 // leaves no row out, and takes no account of class weights.
-func (p *panel) score(ctx context.Context, r validate.Runner, penalty float64) (validate.Estimates, error) {
+func (p *panel) score(ctx context.Context, r validate.Runner, penalty, change float64) (validate.Estimates, error) {
 	if err := p.closed.solve(ctx, penalty); err != nil {
 		return nil, err
+	}
+	if p.judges[0].kept != penalty {
+		p.followRidge(ctx, penalty, change)
 	}
 	// A fold that learned from zero counts alone has no mean to predict by.
 	learners := lists.Filter(p.all, func(l *learner) bool { return l.learnable || p.set.Classes != nil })
@@ -138,26 +170,36 @@ type learner struct {
 	heldOut *linear.HeldOut
 
 	proven  float64 // the penalty whose fit [panel.advance] has just proved, or 0
+	solved  float64 // the penalty whose fit [panel.followRidge] has just made, or 0
 	scored  float64 // the penalty of the fitter's last fit, if that was scored
 	kept    float64 // the penalty of the fit that heldOut keeps
 	watched bool    // it keeps the result of its last fit
 	last    linear.Result
 }
 
+// begin makes the fitter, unless there is one.
+func (l *learner) begin(ctx context.Context) (err error) {
+	if l.fitter != nil {
+		return nil
+	}
+	if l.fitter, err = linear.NewFitter(ctx, l.rows(l.Train), l.options); err != nil {
+		return err
+	}
+	l.test = l.rows(l.judged)
+	l.heldOut = l.fitter.HeldOut(l.test.X, l.test.Offsets, l.memory/4)
+	return nil
+}
+
 // fit ends when an iteration changes the objective by less than a share of it or, if that is 0, when the gap is proven.
 func (l *learner) fit(ctx context.Context, size, change float64) (err error) {
 	l.scored = 0
 	// A fit that is already proven is run only for its result, or for a checkpoint to record it.
-	if l.proven > 0 && l.proven == size && !l.watched && l.options.Settings.Journal == nil {
+	if l.solved > 0 && l.solved == size || l.proven > 0 && l.proven == size && !l.watched && l.options.Settings.Journal == nil {
 		return nil
 	}
-	l.proven = 0
-	if l.fitter == nil {
-		if l.fitter, err = linear.NewFitter(ctx, l.rows(l.Train), l.options); err != nil {
-			return err
-		}
-		l.test = l.rows(l.judged)
-		l.heldOut = l.fitter.HeldOut(l.test.X, l.test.Offsets, l.memory/4)
+	l.proven, l.solved = 0, 0
+	if err := l.begin(ctx); err != nil {
+		return err
 	}
 	var result linear.Result
 	if change > 0 {

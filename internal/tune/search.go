@@ -100,6 +100,9 @@ func (s *search) run(ctx context.Context, splitter *holdout.Splitter, whole *lin
 	}
 
 	fits := s.newPanel(s.set.Data, s.Linear)
+	if s.Mix == 0 && !s.closed && hasClosedForm(s.set, s.Linear) {
+		fits.whole = whole
+	}
 	if c.Curve, err = s.walk(ctx, path, fits); err == nil && !s.Nested {
 		err = s.scoreChoice(ctx, fits, constants)
 	}
@@ -113,6 +116,7 @@ func (s *search) run(ctx context.Context, splitter *holdout.Splitter, whole *lin
 		return fmt.Errorf("cross-validation failed: %w", s.set.Locate(s.set.Table, err))
 	}
 	c.Penalty = mixed(s.Mix, best(c.Curve))
+	fits.ridgePath(ctx).Finish(ctx, c.Penalty.L2)
 	return nil
 }
 
@@ -211,8 +215,8 @@ func (s *search) scoreChoice(ctx context.Context, fits, constants *panel) (err e
 	if s.set.ClassWeights != nil { // which would make a worse constant than the best
 		constants = s.intercepts(s.set.Weights)
 	}
-	if c.Scores, err = fits.score(ctx, s.runner, best(c.Curve)); err == nil {
-		c.NoSkill, err = constants.score(ctx, s.runner, 1)
+	if c.Scores, err = fits.score(ctx, s.runner, best(c.Curve), s.change()); err == nil {
+		c.NoSkill, err = constants.score(ctx, s.runner, 1, 0)
 	}
 	if errors.Is(err, validate.ErrOutOfReach) { // the model is worth keeping all the same
 		c.Scores, err = nil, nil
