@@ -71,3 +71,12 @@ TABLES = {
     "foods": Table("modeldata", "small_fine_foods", "score", classes=True, text="review", frame="training_data"),
     "movies": Table("text2vec", "movie_review", "sentiment", classes=True, text="review"),
 }
+
+# These serve only the cross-validated fits of everyday.py.
+EVERYDAY = {
+    "ames": Table("modeldata", "ames", "Sale_Price", classes=False),
+    "hotel-agents": Table("modeldata", "hotel_rates", "avg_price_per_room", classes=False, drop=("arrival_date",)),
+    "tate": Table("modeldata", "tate_text", "year", classes=False, drop=("id", "title")),
+    "caravans": Table("ISLR", "Caravan", "Purchase", classes=True),
+    "income": Table("kernlab", "income", "INCOME", classes=True),
+}

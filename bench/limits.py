@@ -1,7 +1,6 @@
 """How near Nadir comes to what the machine allows."""
 
 import re
-import sys
 import timeit
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,7 +9,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from generators import UnavailableError
-from machine import CORES, REPOSITORY, heading, output, row, say, vector_instructions
+from machine import CORES, REPOSITORY, heading, output, row, say, vector_instructions, watch
 from nadir import ACCURACY, Nadir, Run
 from races import PATH
 from workloads import Shelf, Workload, workload
@@ -131,17 +130,14 @@ def validation(nadir: Nadir, shelf: Shelf, names: list[str]) -> None:
         compare(name, nadir.run(replace(w, l2=search.report.get("l2", 0), l1=search.report.get("l1", 0))), search)
 
 
-# A child's peak starts from its parent's, so a small Python stands between this one and Nadir.
-PEAK_KIB = """import resource, subprocess, sys
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
-
-
 def memory(nadir: Nadir, shelf: Shelf, names: list[str]) -> None:
     """Compare a fit's peak resident memory, mapped files included, with its data and cached scores."""
     heading("Workload", "Data in binary", "Scores", "Peak", "Peak / data", "(Peak - scores) / data")
     for name, w in each(shelf, names or [*DENSE, "text"]):
-        peak = 1024 * int(output(sys.executable, "-c", PEAK_KIB, *nadir.command(w, "--tol", ACCURACY, *options(name))))
+        status, _, peak = watch(*nadir.command(w, "--tol", ACCURACY, *options(name)), patience=3600)
+        if status:
+            row([name, f"failed with exit status {status}"])
+            continue
         x, y = w.data
         data = y.nbytes + (
             x.data.nbytes + x.indices.nbytes + x.indptr.nbytes if w.is_text else w.files[0].stat().st_size

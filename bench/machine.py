@@ -25,6 +25,16 @@ def program(name: str) -> str:
     return found
 
 
+def installed(name: str, executable: str, *packages: str) -> Path:
+    """Find a program in a prefix of its own, which NADIR_BENCH_NAME overrides, and install it on first use."""
+    if given := os.environ.get(f"NADIR_BENCH_{name.upper()}"):
+        return Path(given)
+    prefix = Path(os.environ["NADIR_BENCH_CACHE"], name)
+    if not (prefix / "bin" / executable).exists():
+        output("micromamba", "create", "-y", "-p", prefix, "-c", "conda-forge", *packages)
+    return prefix / "bin" / executable
+
+
 def output(*command: object, env: dict[str, str] | None = None) -> str:
     """Run a command that must succeed, and return what it printed."""
     words = [program(str(command[0])), *map(str, command[1:])]
@@ -38,6 +48,21 @@ def seconds(call: Callable[[], object]) -> float:
     start = time.perf_counter()
     call()
     return time.perf_counter() - start
+
+
+# A child's peak starts from its parent's, so a small Python stands between this one and the command.
+WATCHER = """import resource, subprocess, sys, threading, time
+start, child = time.perf_counter(), subprocess.Popen(sys.argv[2:], stdout=subprocess.DEVNULL)
+timer = threading.Timer(float(sys.argv[1]), child.kill)
+timer.daemon = True
+timer.start()
+print(child.wait(), time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
+
+
+def watch(*command: object, patience: float) -> tuple[int, float, int]:
+    """Run a command for at most so many seconds. Return its exit status, its seconds and its peak resident bytes."""
+    status, taken, kibibytes = output(sys.executable, "-c", WATCHER, patience, *command).split()
+    return int(status), float(taken), 1024 * int(kibibytes)
 
 
 def processor(field: str) -> str:

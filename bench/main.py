@@ -14,6 +14,7 @@ import limits
 import networks
 import peers
 import races
+import shapes
 from generators import UnavailableError
 from machine import hardware, output, say
 from nadir import Nadir
@@ -27,20 +28,23 @@ OF_FITS = {
 
 def arguments() -> argparse.Namespace:
     """Read the command line."""
-    tables = "bench/run tables compares the default model with LightGBM, and has its own --help."
-    parser = argparse.ArgumentParser(prog="bench/run", description=__doc__, epilog=tables)
+    others = "bench/run tables and bench/run everyday fit real tables, and each has its own --help."
+    parser = argparse.ArgumentParser(prog="bench/run", description=__doc__, epilog=others)
     parser.add_argument(
-        "what", nargs="?", default="races", choices=["races", *networks.RACES, *OF_KERNELS, *OF_FITS, "data"]
+        "what", nargs="?", default="races", choices=["races", "shapes", *networks.RACES, *OF_KERNELS, *OF_FITS, "data"]
     )
-    parser.add_argument("names", nargs="*", metavar="WORKLOAD", help=", ".join(races.NAMES))
+    parser.add_argument(
+        "names", nargs="*", metavar="NAME", help=f"{', '.join(races.NAMES)}; or of shapes: {', '.join(shapes.SHAPES)}"
+    )
     parser.add_argument("--scale", type=float, default=1, help="shrink the workloads to this share, for a quick try")
     parser.add_argument("--news20", type=Path, metavar="FILE", help="news20.bz2, from the LIBSVM data sets")
     parser.add_argument("--nadir", type=Path, metavar="FILE", help="a binary to use instead of building one")
     parser.add_argument("--data", type=Path, metavar="FOLDER", help="where the workloads' files are kept")
     parser.set_defaults(data=Path(os.environ["NADIR_BENCH_CACHE"], "data"))
     given = parser.parse_intermixed_args()
-    if unknown := [name for name in given.names if name not in races.NAMES]:
-        parser.error(f"{unknown[0]} is not one of {', '.join(races.NAMES)}")
+    known = list(shapes.SHAPES) if given.what == "shapes" else races.NAMES
+    if unknown := [name for name in given.names if name not in known]:
+        parser.error(f"{unknown[0]} is not one of {', '.join(known)}")
     if not 0 < given.scale <= 1:
         parser.error("--scale must be above 0 and at most 1")
     if given.what == "data" and not given.names:
@@ -49,7 +53,7 @@ def arguments() -> argparse.Namespace:
 
 
 def measure(given: argparse.Namespace, shelf: Shelf) -> bool:
-    """Print a table, and report whether Nadir's answers were accurate, where they are checked."""
+    """Print a table, and report whether Nadir's answers passed, where they are checked."""
     if given.what in OF_KERNELS:
         OF_KERNELS[given.what]()
         return True
@@ -61,7 +65,7 @@ def measure(given: argparse.Namespace, shelf: Shelf) -> bool:
         if given.what in OF_FITS:
             OF_FITS[given.what](nadir, shelf, given.names)
             return True
-        return races.race(nadir, shelf, given.names)
+        return (shapes.report if given.what == "shapes" else races.race)(nadir, shelf, given.names)
 
 
 def main() -> None:
@@ -72,12 +76,13 @@ def main() -> None:
         say("\n".join(str(file) for name in given.names for file in workload(name, shelf).files))
         return
     warnings.simplefilter("ignore", ConvergenceWarning)  # every answer's gap is measured
-    accurate = measure(given, shelf)
+    passed = measure(given, shelf)
     say(f"\n{hardware()}.\n{', '.join([output('go', 'env', 'GOVERSION'), *peers.versions()])}.")
     if given.scale < 1:
         say(f"The workloads were shrunk to {given.scale:g} of their size.")
-    if not accurate:
-        sys.exit("bench: one of Nadir's answers was not accurate")
+    if not passed:
+        fault = "broke a bound" if given.what == "shapes" else "was not accurate"
+        sys.exit(f"bench: one of Nadir's answers {fault}")
 
 
 if __name__ == "__main__":

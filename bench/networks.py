@@ -1,7 +1,6 @@
 """Networks against PyTorch on the CPU, on Fashion-MNIST."""
 
 import json
-import os
 import time
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ import numpy as np
 from scipy import special
 
 from generators import Array
-from machine import heading, output, row
+from machine import heading, installed, output, row
 from nadir import Nadir, Run
 from workloads import Shelf
 
@@ -20,10 +19,7 @@ ENOUGH_ACCURACY = 0.88
 
 def pytorch(*arguments: object, **settings: object) -> dict[str, Any]:
     """Run pytorch.py, in a prefix of its own so that its BLAS does not become the other peers'."""
-    prefix = Path(os.environ["NADIR_BENCH_CACHE"], "pytorch")
-    python = Path(os.environ.get("NADIR_BENCH_PYTORCH", prefix / "bin" / "python"))
-    if "NADIR_BENCH_PYTORCH" not in os.environ and not python.exists():
-        output("micromamba", "create", "-y", "-p", prefix, "-c", "conda-forge", "pytorch-cpu", "numpy")
+    python = installed("pytorch", "python", "pytorch-cpu", "numpy")
     script = Path(__file__).with_name("pytorch.py")
     return dict(json.loads(output(python, script, *arguments, json.dumps(settings))))
 

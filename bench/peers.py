@@ -1,22 +1,21 @@
 """The programs that Nadir races. Each gets its data in memory and in its own layout, unless the race is from a file."""
 
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from subprocess import CalledProcessError
 
 import numpy as np
 import scipy
 import sklearn
-from sklearn.covariance import graphical_lasso
 from sklearn.linear_model import Lasso, LogisticRegression
 from threadpoolctl import threadpool_info
 
 from generators import UnavailableError
-from machine import CORES, output, seconds
+from machine import CORES, installed, output, seconds
 from workloads import Answer, Workload
 
 
@@ -46,12 +45,20 @@ def logistic(solver: str, dtype: str = "float64", *, dual: bool = False) -> Call
     return solve
 
 
-def graph(w: Workload, tolerance: float) -> Answer:
-    """Run scikit-learn's graphical lasso, from the rows."""
-    x, start = w.data[0], time.perf_counter()
-    correlation = np.corrcoef(x, rowvar=False)
-    precision = graphical_lasso(correlation, w.l1, tol=tolerance, enet_tol=tolerance / 100, max_iter=200)[1]
-    return Answer(time.perf_counter() - start, precision)
+@cache
+def old_rscript() -> Path:
+    """Find an R that has glassoFast. conda-forge builds it for none later than 4.2."""
+    return installed("glassofast", "Rscript", "r-glassofast", "libblas=*=*openblas")
+
+
+def glasso_fast(w: Workload, tolerance: float) -> Answer:
+    """Run R's glassoFast, from the rows."""
+    x, script = w.data[0], Path(__file__).with_name("glasso.R")
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "rows")
+        x.tofile(file)
+        taken = output(old_rscript(), script, file, len(x), w.l1, tolerance)
+        return Answer(float(taken), np.fromfile(file).reshape(x.shape[1], -1))
 
 
 def liblinear_train(w: Workload, tolerance: float) -> Answer:
@@ -87,5 +94,7 @@ def versions() -> Iterator[str]:
     yield from {f"{pool['internal_api']} {pool['version']}" for pool in threadpool_info() if pool["user_api"] == "blas"}
     with suppress(UnavailableError, CalledProcessError):
         yield output("Rscript", "-e", 'cat("glmnet", format(packageVersion("glmnet")), "on R", format(getRversion()))')
+    if old_rscript.cache_info().currsize:  # it has run
+        yield output(old_rscript(), "-e", 'cat("glassoFast", format(packageVersion("glassoFast")))')
     with suppress(UnavailableError, CalledProcessError):
         yield output("dpkg-query", "--show", "--showformat=liblinear-train ${Version}", "liblinear-tools")

@@ -18,7 +18,7 @@ PEERS = {
     "text": Peer("LIBLINEAR dual, in scikit-learn", logistic("liblinear", dual=True), 3),
     "text-l1": Peer("LIBLINEAR, in scikit-learn", logistic("liblinear"), 1e-2),
     "text-file": Peer("`liblinear-train -s 7`", peers.liblinear_train, 3),
-    "network": Peer("scikit-learn `graphical_lasso`", peers.graph, 3e-2),
+    "network": Peer("glassoFast", peers.glasso_fast, 0.3),
 }
 NAMES = ["fashion", "speech", "tall", "news20", "text", "text-l1", "text-file", "wide-cv", "network"]
 PATH = "--penalty", "l1", "--cv", "kfold:10", "--path-length", 100, "--path-ratio", 0.01

@@ -1,14 +1,10 @@
 """Compare the test loss of Nadir's default model with its peers', on real tables, and print Markdown."""
 
-import argparse
 import json
-import sys
-import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean
-from subprocess import CalledProcessError
 
 import lightgbm
 import pandas as pd
@@ -19,8 +15,8 @@ from sklearn.metrics import log_loss, root_mean_squared_error
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
+import suite
 from catalogue import TABLES, Table
-from generators import UnavailableError
 from machine import CORES, hardware, heading, output, row, say, seconds
 from nadir import Nadir
 
@@ -133,23 +129,5 @@ def report(nadir: Nadir, names: list[str]) -> None:
     say(f"\n{hardware()}.\n{output('go', 'env', 'GOVERSION')}, {peers}.")
 
 
-def main() -> None:
-    """Do what the command line asks."""
-    parser = argparse.ArgumentParser(prog="bench/run tables", description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="TABLE", help=", ".join(TABLES))
-    parser.add_argument("--nadir", type=Path, metavar="FILE", help="a binary to use instead of building one")
-    given = parser.parse_intermixed_args()
-    if unknown := [name for name in given.names if name not in TABLES]:
-        parser.error(f"{unknown[0]} is not one of {', '.join(TABLES)}")
-    with tempfile.TemporaryDirectory() as scratch:
-        nadir = Nadir(given.nadir.resolve(), Path(scratch)) if given.nadir else Nadir.build(Path(scratch))
-        report(nadir, given.names or list(TABLES))
-
-
 if __name__ == "__main__":
-    try:
-        main()
-    except CalledProcessError as failure:
-        sys.exit(f"bench: {' '.join(failure.cmd)} failed:\n{failure.stderr or failure.stdout}")
-    except (UnavailableError, OSError) as failure:
-        sys.exit(f"bench: {failure}")
+    suite.run("tables", __doc__, TABLES, report)

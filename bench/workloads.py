@@ -88,7 +88,10 @@ class Workload:
         """Evaluate an answer in float64, with none of the code that found it."""
         (x, y), coef = self.data, np.atleast_2d(answer.coef).astype(float)
         if self.model == "graph":
-            log_determinant = 2 * np.log(np.linalg.cholesky(coef).diagonal()).sum()
+            try:
+                log_determinant = 2 * np.log(np.linalg.cholesky(coef).diagonal()).sum()
+            except np.linalg.LinAlgError:  # a peer's loose answer need not be positive definite
+                return np.inf
             edges = np.abs(coef - np.diag(coef.diagonal())).sum()
             return float(np.vdot(np.corrcoef(x, rowvar=False), coef) - log_determinant + self.l1 * edges)
         scores = x @ coef.T + answer.intercept
