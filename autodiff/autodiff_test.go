@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/nadir/nadir/matrix"
 	"github.com/nadir/nadir/optimize"
@@ -60,7 +61,28 @@ func operations() map[string]func(Value) Value {
 		Value: func(x float64) float64 { return x * x * x },
 		First: func(x, _ float64) float64 { return 3 * x * x }, Second: func(x, _ float64) float64 { return 6 * x },
 	}
+	// The upper triangle is not read, so it need not mirror the lower.
+	spread, diagonal, fixed := []int{0, 5, 5, 1, 2, 5, 3, 4, 5}, []float64{3, 0, 0, 0, 3, 0, 0, 0, 3}, []float64{1, -2, 3, 0.5, 0, 2}
+	factor := func(x Value) Cholesky { return x.Gather(spread).Add(x.Data(diagonal)).Cholesky() }
 	return map[string]func(Value) Value{
+		"log1p": Value.Log1p, "expm1": Value.Expm1, "lgamma": Value.Lgamma, "cumsum": Value.CumSum, "atan2": halves(Value.Atan2),
+		"reflected":       func(x Value) Value { return x.Scale(0.5).Shift(-2.9).Lgamma() },
+		"concat":          func(x Value) Value { return x.Data(fixed).Concat(x.At(4), x.Const(7), x.Slice(0, 0), x.Square()) },
+		"scatter":         func(x Value) Value { return x.Slice(1, 4).Scatter(indices, 7) },
+		"rowsums":         func(x Value) Value { return x.RowSums(2) },
+		"transpose":       func(x Value) Value { return x.Transpose(3).CumSum() },
+		"matmul":          func(x Value) Value { return x.MatMul(x.Slice(0, 4).Square(), 2) },
+		"times itself":    func(x Value) Value { return x.MatMul(x, 3) },
+		"times constants": func(x Value) Value { return x.Data(fixed).MatMul(x, 2).MatMul(x.Data(fixed), 3) },
+		"cholesky":        func(x Value) Value { return factor(x).Lower() },
+		"logdet":          func(x Value) Value { return factor(x).LogDet() },
+		"solve":           func(x Value) Value { return factor(x).Solve(x.Exp()) },
+		"solve constants": func(x Value) Value { return factor(x).Solve(x.Data(fixed)).Add(factor(x.Data(fixed)).Solve(x)) },
+		"one factor": func(x Value) Value {
+			c := factor(x)
+			return c.Lower().MatMul(c.Solve(c.Solve(x.Slice(0, 3))), 3).Mul(c.LogDet())
+		},
+
 		"add": halves(Value.Add), "sub": halves(Value.Sub), "mul": halves(Value.Mul), "div": halves(Value.Div),
 		"pow": halves(Value.Pow), "max": halves(Value.Max), "min": halves(Value.Min), "dot": halves(Value.Dot),
 		"neg": Value.Neg, "square": Value.Square, "sum": Value.Sum, "mean": Value.Mean, "exp": Value.Exp, "log": Value.Log,
@@ -96,6 +118,11 @@ func TestForwardAndReverseAgreeOnOneTape(t *testing.T) {
 		v, gradient := uniform(random, 6, -1, 1), make([]float64, 6)
 		tangent := make([]float64, len(must(tape.Record(op, uniform(random, 6, 0.2, 1.2)))))
 		tape.Tangent(tangent, v)
+		w := uniform(random, len(tangent), -1, 1)
+		tape.Adjoint(gradient, w)
+		if forward, reverse := floats.Dot(tangent, w), floats.Dot(gradient, v); math.Abs(forward-reverse) > 1e-12 {
+			t.Errorf("%s with weights: %v forward and %v in reverse", name, forward, reverse)
+		}
 		tape.Gradient(gradient)
 		if forward, reverse := floats.Sum(tangent), floats.Dot(gradient, v); math.Abs(forward-reverse) > 1e-12 {
 			t.Errorf("%s: %v forward and %v in reverse", name, forward, reverse)
@@ -108,6 +135,10 @@ func TestValues(t *testing.T) {
 	for name, want := range map[string][]float64{
 		"dense": {-5, -6, 16.5, 20}, "sparse": {-5, -6, 16.5, 20}, "view": {16.5, 20, -5, -6, 16.5, 20},
 		"gather": {6, 1, 6}, "mean": {3.5}, "min": {2, 3, 4}, "repeat": slices.Repeat(x, 3),
+		"concat": {1, -2, 3, 0.5, 0, 2, 5, 7, 1, 4, 9, 16, 25, 36}, "scatter": {3, 0, 0, 0, 0, 6, 0}, "rowsums": {3, 7, 11},
+		"cumsum": {1, 3, 6, 10, 15, 21}, "transpose": {1, 5, 7, 12, 15, 21}, "matmul": {19, 36, 39, 76, 59, 116},
+		"lgamma": {0, 0, math.Ln2, math.Log(6), math.Log(24), math.Log(120)}, "logdet": {math.Log(64)},
+		"cholesky":  {2, 0, 0, 1, math.Sqrt(5), 0, 2, 3 / math.Sqrt(5), math.Sqrt(3.2)},
 		"logsumexp": {floats.LogSumExp(x[:3]), floats.LogSumExp(x[3:])},
 	} {
 		if got := must(new(Tape).Record(operations()[name], x)); !floats.EqualApprox(got, want, 1e-14) {
@@ -155,6 +186,15 @@ func TestMistakesAreErrors(t *testing.T) {
 		"an index":           func(x Value) Value { return x.Gather([]int{-1}) },
 		"2 columns":          wide.Mul,
 		"rows of 2":          func(x Value) Value { return x.LogSumExp(2) },
+		"rows of 0":          func(x Value) Value { return x.RowSums(0) },
+		"rows of 4":          func(x Value) Value { return x.Transpose(4) },
+		"1 indices for 3":    func(x Value) Value { return x.Scatter([]int{0}, 1) },
+		"an array of 2":      func(x Value) Value { return x.Scatter([]int{0, 1, 2}, 2) },
+		"inner size of 2":    func(x Value) Value { return x.MatMul(x, 2) },
+		"a square matrix":    func(x Value) Value { return x.Cholesky().Solve(x).Sum() },
+		"solved for 3":       func(x Value) Value { return x.At(0).Repeat(4).Cholesky().Solve(x) },
+		"operand is a zero":  func(x Value) Value { return x.Concat(x, Value{}).MatMul(Value{}, 1) },
+		"result comes from":  func(x Value) Value { return Cholesky{}.Solve(x).Add(Cholesky{}.LogDet()) },
 		"-1 times":           func(x Value) Value { return x.Repeat(-1) },
 		"returned 3 numbers": Value.Exp,
 		"an operand":         func(x Value) Value { return x.Mul(Value{}) },
@@ -184,6 +224,57 @@ func TestLogSumExpOfInfiniteRows(t *testing.T) {
 	got := must(new(Tape).Record(func(x Value) Value { return x.LogSumExp(2) }, []float64{-out, 1, math.NaN(), out}))
 	if got[0] != -out || !math.IsNaN(got[1]) {
 		t.Errorf("got %v, want +Inf and NaN", got)
+	}
+}
+
+func TestALargeFactorAgreesWithGonum(t *testing.T) {
+	const size = 130 // more than one panel
+	random := rand.New(rand.NewPCG(5, 5))
+	var a mat.SymDense
+	a.SymOuterK(1, mat.NewDense(size, 2*size, uniform(random, 2*size*size, -1, 1)))
+	var factor mat.Cholesky
+	var inverse mat.SymDense
+	if !factor.Factorize(&a) || factor.InverseTo(&inverse) != nil {
+		t.Fatal("the matrix is singular")
+	}
+	x, b := mat.DenseCopyOf(&a).RawMatrix().Data, uniform(random, size, -1, 1)
+	var want mat.VecDense
+	want.MulVec(&inverse, mat.NewVecDense(size, b))
+	solved := must(new(Tape).Record(func(x Value) Value { return x.Cholesky().Solve(x.Data(b)) }, x))
+	if !floats.EqualApprox(solved, want.RawVector().Data, 1e-12) {
+		t.Errorf("the solution is %v", solved)
+	}
+	// The gradient of log det A is A⁻¹, and an entry below the diagonal stands for two.
+	at := must(Problem(func(x Value) Value { return x.Cholesky().LogDet() }).At(t.Context(), x))
+	got := []float64{at.F, at.Grad[0], at.Grad[125*size+3], at.Grad[3*size+125]}
+	if want := []float64{factor.LogDet(), inverse.At(0, 0), 2 * inverse.At(125, 3), 0}; !floats.EqualApprox(got, want, 1e-12) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestAMethodBacksOffFromAMatrixThatIsNotDefinite(t *testing.T) {
+	// tr A − log det A is least at the identity, and Newton's first step from here leaves the domain.
+	p := Problem(func(x Value) Value { return x.At(0).Add(x.At(2)).Sub(x.Gather([]int{0, 1, 1, 2}).Cholesky().LogDet()) })
+	if at := must(p.At(t.Context(), []float64{1, 2, 1})); !math.IsNaN(at.F) {
+		t.Errorf("an indefinite matrix gave %v", at.F)
+	}
+	result := must(optimize.Minimize(t.Context(), p, []float64{10, 3, 10}, optimize.Newton{}, optimize.Settings{}))
+	if !floats.EqualApprox(result.X, []float64{1, 0, 1}, 1e-8) {
+		t.Errorf("got %v", result.X)
+	}
+}
+
+func TestTheGammaFunctionsDerivativesAreAccurate(t *testing.T) {
+	const euler, zeta = 0.57721566490153286, math.Pi * math.Pi / 6
+	for x, want := range map[float64][2]float64{
+		1:    {-euler, zeta},
+		0.5:  {-euler - 2*math.Ln2, 3 * zeta},
+		-0.5: {2 - euler - 2*math.Ln2, 3*zeta + 4},
+		1e20: {20 * math.Ln10, 1e-20},
+	} {
+		if first, second := digamma(x), trigamma(x); math.Abs(first-want[0]) > 1e-14 || math.Abs(second/want[1]-1) > 1e-14 {
+			t.Errorf("at %v: got %v and %v, want %v", x, first, second, want)
+		}
 	}
 }
 

@@ -39,6 +39,9 @@ func (v Value) Max(w Value) Value { return larger.of(v, w) }
 // Min returns the smaller of v and w. Where they are equal it has v's derivatives.
 func (v Value) Min(w Value) Value { return v.Neg().Max(w.Neg()).Neg() }
 
+// Atan2 returns the angle of the point (x, v), from −π to π.
+func (v Value) Atan2(x Value) Value { return angle.of(v, x) }
+
 // A binary is a function y of two numbers a and b, with its derivatives.
 type binary struct {
 	elementwise
@@ -94,6 +97,19 @@ func limitOf(factor, other float64) float64 {
 		return 0
 	}
 	return factor * other
+}
+
+var angle = &binary{
+	value: math.Atan2,
+	first: func(a, b, _ float64) (da, db float64) {
+		radius := math.Hypot(a, b)
+		return b / radius / radius, -a / radius / radius
+	},
+	second: func(a, b, y float64) (daa, dab, dbb float64) {
+		sin, cos := math.Sincos(2 * y)
+		square := a*a + b*b
+		return -sin / square, -cos / square, sin / square
+	},
 }
 
 var larger = &binary{

@@ -3,6 +3,8 @@ package autodiff
 import (
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/nadir/nadir/internal/kernel"
 )
 
@@ -53,9 +55,19 @@ func (combination) pullBack(n *node, l lane) {
 }
 
 // Sum returns the sum of the elements.
-func (v Value) Sum() Value {
-	n := v.step(sum{}, 1)
-	n.value[0] = total(v.get().value)
+func (v Value) Sum() Value { return v.sums(1) }
+
+// RowSums returns the sum of each row of width elements.
+func (v Value) RowSums(width int) Value {
+	if !v.hasRows(width) {
+		return v.failRows(width)
+	}
+	return v.sums(v.Len() / width)
+}
+
+func (v Value) sums(rows int) Value {
+	n := v.step(sum{}, rows)
+	n.sumRows(n.value, n.a.value)
 	return Value{n}
 }
 
@@ -67,9 +79,38 @@ func (v Value) Dot(w Value) Value { return v.Mul(w).Sum() }
 
 type sum struct{}
 
-func (sum) pushForward(n *node) { n.lanes[tangent][0] = total(n.a.lanes[tangent]) }
+func (sum) pushForward(n *node) { n.sumRows(n.lanes[tangent], n.a.lanes[tangent]) }
 
-func (sum) pullBack(n *node, l lane) { addToAll(n.a.lanes[l], n.lanes[l][0]) }
+func (sum) pullBack(n *node, l lane) {
+	for i, weight := range n.lanes[l] {
+		addToAll(n.row(n.a.lanes[l], i), weight)
+	}
+}
+
+func (n *node) sumRows(dst, x []float64) {
+	for i := range dst {
+		dst[i] = total(n.row(x, i))
+	}
+}
+
+// CumSum returns the sum of the elements up to and including each.
+func (v Value) CumSum() Value {
+	n := v.step(cumulation{}, v.Len())
+	floats.CumSum(n.value, n.a.value)
+	return Value{n}
+}
+
+type cumulation struct{}
+
+func (cumulation) pushForward(n *node) { floats.CumSum(n.lanes[tangent], n.a.lanes[tangent]) }
+
+func (cumulation) pullBack(n *node, l lane) {
+	later := 0.0
+	for i, weight := range slices.Backward(n.lanes[l]) {
+		later += weight
+		n.a.lanes[l][i] += later
+	}
+}
 
 // Repeat returns times copies of v, one after another.
 func (v Value) Repeat(times int) Value {
@@ -96,57 +137,9 @@ func (repetition) pullBack(n *node, l lane) {
 	}
 }
 
-// At returns element i.
-func (v Value) At(i int) Value { return v.Slice(i, i+1) }
-
-// Slice returns the elements from start up to, but not including, end.
-func (v Value) Slice(start, end int) Value {
-	if start < 0 || end < start || end > v.Len() {
-		return v.get().tape.fail("[%d:%d] is outside an array of %d elements", start, end, v.Len())
-	}
-	n := v.step(window{}, 0)
-	n.offset, n.value = start, v.get().value[start:end]
-	return Value{n}
-}
-
-type window struct{}
-
-func (window) pushForward(n *node) { copy(n.lanes[tangent], n.a.lanes[tangent][n.offset:]) }
-
-func (window) pullBack(n *node, l lane) {
-	kernel.Axpy(1, n.lanes[l], n.a.lanes[l][n.offset:][:len(n.value)])
-}
-
-// Gather returns the elements at the given indices, which it does not copy.
-func (v Value) Gather(indices []int) Value {
-	if len(indices) > 0 && (slices.Min(indices) < 0 || slices.Max(indices) >= v.Len()) {
-		return v.get().tape.fail("an index is outside an array of %d elements", v.Len())
-	}
-	n := v.step(selection{}, len(indices))
-	n.indices = indices
-	gather(n.value, v.get().value, indices)
-	return Value{n}
-}
-
-type selection struct{}
-
-func (selection) pushForward(n *node) { gather(n.lanes[tangent], n.a.lanes[tangent], n.indices) }
-
-func (selection) pullBack(n *node, l lane) {
-	for i, from := range n.indices {
-		n.a.lanes[l][from] += n.lanes[l][i]
-	}
-}
-
-func gather(dst, src []float64, indices []int) {
-	for i, from := range indices {
-		dst[i] = src[from]
-	}
-}
-
 // tile fills dst with copies of src.
 func tile(dst, src []float64) {
-	for done := copy(dst, src); done < len(dst); done *= 2 {
+	for done := copy(dst, src); 0 < done && done < len(dst); done *= 2 {
 		copy(dst[done:], dst[:done])
 	}
 }

@@ -11,7 +11,7 @@ import (
 // A Matrix is constant data to multiply by. It is safe for concurrent use.
 type Matrix struct {
 	rows, cols int
-	dense      kernel.Mat[float64]
+	dense      dense
 	sparse     *kernel.SparseRows // nil if it is dense
 }
 
@@ -74,8 +74,8 @@ func (m *Matrix) pullBack(n *node, l lane) {
 // LogSumExp returns log Σ exp of each row of width elements, without overflow.
 // A row that is all −Inf gives −Inf, with slopes of zero.
 func (v Value) LogSumExp(width int) Value {
-	if width <= 0 || v.Len()%width != 0 {
-		return v.get().tape.fail("%d elements do not make rows of %d", v.Len(), width)
+	if !v.hasRows(width) {
+		return v.failRows(width)
 	}
 	n := v.step(logSumExp{}, v.Len()/width)
 	n.da = append(n.da[:0], v.get().value...)

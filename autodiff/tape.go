@@ -21,6 +21,8 @@ type Tape struct {
 	output *node
 	err    error
 
+	scratch scratch
+
 	// What has been worked out since the recording.
 	hasSlopes, hasAdjoints, hasCurvatures bool
 }
@@ -42,9 +44,12 @@ type node struct {
 	// What an operation is given besides operands.
 	factors [2]float64
 	offset  int
+	inner   int // the size that two matrices share
 	indices []int
 
-	storage []float64 // of value, unless that is the caller's
+	// These hold value and indices, unless those are the caller's.
+	storage    []float64
+	ownIndices []int
 }
 
 // A lane is one kind of derivative, which every node has.
@@ -76,7 +81,7 @@ type nonlinear interface {
 // Record runs f at x and returns its result, which lasts until the next call.
 // The error tells of operands that did not fit together.
 func (t *Tape) Record(f func(x Value) Value, x []float64) ([]float64, error) {
-	*t = Tape{nodes: t.nodes[:0]}
+	*t = Tape{nodes: t.nodes[:0], scratch: t.scratch}
 	input := t.add(nil, nil, nil, len(x))
 	input.variable = true
 	copy(input.value, x)
@@ -107,6 +112,14 @@ func (t *Tape) Tangent(dst, v []float64) {
 	} else {
 		clear(dst)
 	}
+}
+
+// Adjoint sets dst to the gradient of the results' sum with the weights w, which is
+// the transposed Jacobian times w. It costs one sweep back.
+func (t *Tape) Adjoint(dst, w []float64) {
+	t.hasAdjoints = false
+	t.sweepBack(w)
+	copy(dst, t.nodes[0].lanes[adjoint])
 }
 
 // HessianProduct sets dst to the Hessian times v, which is the gradient of
@@ -159,14 +172,17 @@ func (t *Tape) sweepTangents(v []float64) {
 }
 
 func (t *Tape) sweepAdjoints() {
-	if t.hasAdjoints {
-		return
+	if !t.hasAdjoints {
+		t.hasAdjoints = true
+		t.sweepBack(ones)
 	}
-	t.hasAdjoints = true
+}
+
+func (t *Tape) sweepBack(weights []float64) {
 	t.once(&t.hasSlopes, nonlinear.slopes)
 	t.clear(adjoint)
 	if t.output.variable {
-		tile(t.output.lanes[adjoint], ones)
+		tile(t.output.lanes[adjoint], weights)
 	}
 	for _, n := range slices.Backward(t.nodes[1:]) {
 		if n.variable {

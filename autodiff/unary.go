@@ -58,6 +58,12 @@ func (v Value) Log() Value {
 	return Value{n}
 }
 
+// Log1p returns log(1 + v), which is accurate near zero.
+func (v Value) Log1p() Value { return v.Map(log1p) }
+
+// Expm1 returns exp(v) − 1, which is accurate near zero.
+func (v Value) Expm1() Value { return v.Map(expm1) }
+
 // Softplus returns log(1 + exp(v)), without overflow.
 func (v Value) Softplus() Value {
 	n := v.step(softplus{}, v.Len())
@@ -118,6 +124,16 @@ var (
 	log = &Unary{
 		First:  func(x, _ float64) float64 { return 1 / x },
 		Second: func(x, _ float64) float64 { return -1 / x / x },
+	}
+	log1p = &Unary{
+		Value:  math.Log1p,
+		First:  func(x, _ float64) float64 { return 1 / (1 + x) },
+		Second: func(x, _ float64) float64 { return -1 / (1 + x) / (1 + x) },
+	}
+	expm1 = &Unary{
+		Value:  math.Expm1,
+		First:  func(x, _ float64) float64 { return math.Exp(x) },
+		Second: func(x, _ float64) float64 { return math.Exp(x) },
 	}
 	sigmoid = &Unary{
 		First:  func(x, y float64) float64 { return y / (1 + math.Exp(x)) },

@@ -50,22 +50,38 @@ func (v Value) Data(values []float64) Value {
 // step appends an operation on v alone.
 func (v Value) step(op operation, size int) *node { return v.get().tape.add(op, v.get(), nil, size) }
 
+// join appends an operation on v and w, which have been through [Value.beside].
+func (v Value) join(op operation, w Value, size int) *node {
+	return v.get().tape.add(op, v.get(), w.get(), size)
+}
+
+// beside returns v and w. If they are not on one tape it fails the recording, and returns NaN for both.
+func (v Value) beside(w Value) (_, _ Value) {
+	if t := v.get().tape; w.get().tape != t {
+		v = t.fail("an operand is a zero Value, or was not made from the function's argument")
+		return v, v
+	}
+	return v, w
+}
+
 // pair appends an elementwise operation on v and w. If they do not fit
 // together it fails the recording, and works on NaN instead.
 func (v Value) pair(op operation, w Value) *node {
-	t := v.get().tape
-	switch {
-	case w.get().tape != t:
-		v = t.fail("an operand is a zero Value, or was not made from the function's argument")
-		w = v
+	switch v, w = v.beside(w); {
 	case v.Len() == w.Len():
 	case v.Len() == 1:
 		v = v.Repeat(w.Len())
 	case w.Len() == 1:
 		w = w.Repeat(v.Len())
 	default:
-		v = t.fail("arrays of %d and %d elements do not fit together", v.Len(), w.Len())
+		v = v.get().tape.fail("arrays of %d and %d elements do not fit together", v.Len(), w.Len())
 		w = v
 	}
-	return t.add(op, v.get(), w.get(), v.Len())
+	return v.join(op, w, v.Len())
+}
+
+func (v Value) hasRows(width int) bool { return width > 0 && v.Len()%width == 0 }
+
+func (v Value) failRows(width int) Value {
+	return v.get().tape.fail("%d elements do not make rows of %d", v.Len(), width)
 }
