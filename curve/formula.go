@@ -22,25 +22,38 @@ import (
 // Unless weights is empty, it names a column that multiplies each row's squared
 // residual. Rows with a missing cell or a weight of zero are left out.
 func FromFormula(text string, t *table.Table, weights string) (*Model, error) {
+	return fromFormula(text, t, weights, false)
+}
+
+// FromFormulaAndSigma is like [FromFormula], for data whose errors are known. The column
+// that sigma names has the standard deviation of the equation's left side in each row.
+func FromFormulaAndSigma(text string, t *table.Table, sigma string) (*Model, error) {
+	return fromFormula(text, t, sigma, true)
+}
+
+// fromFormula takes the name of a column of weights, or of deviations if the errors are known.
+func fromFormula(text string, t *table.Table, scale string, knownErrors bool) (*Model, error) {
 	left, right, err := formula.ParseEquation(text)
 	if err != nil {
 		return nil, err
 	}
 	e := &equation{left: left, right: right}
-	m := &Model{Where: t.Where, equation: e}
+	m := &Model{Where: t.Where, KnownErrors: knownErrors, equation: e}
 	if err := m.bind(t); err != nil {
 		return nil, err
 	}
 	m.Residuals = func(b autodiff.Value, columns []autodiff.Value) autodiff.Value {
 		residuals := e.eval(right, b, columns).Sub(e.eval(left, b, columns))
-		if weights != "" {
-			residuals = residuals.Mul(columns[len(columns)-1].Sqrt())
+		if last := columns[len(columns)-1]; knownErrors {
+			return residuals.Div(last)
+		} else if scale != "" {
+			return residuals.Mul(last.Sqrt())
 		}
 		return residuals
 	}
 	e.code = reflect.ValueOf(m.Residuals).Pointer()
-	if weights != "" {
-		if err := m.addWeights(t, weights); err != nil {
+	if scale != "" || knownErrors {
+		if err := m.addScale(t, scale); err != nil {
 			return nil, err
 		}
 	}
@@ -66,6 +79,11 @@ type equation struct {
 	left, right *formula.Formula
 	bindings    []binding // of each variable
 	code        uintptr   // of the Residuals that [FromFormula] made
+}
+
+// intact reports whether the model came from a formula, and still has its residuals.
+func (m *Model) intact() bool {
+	return m.equation != nil && reflect.ValueOf(m.Residuals).Pointer() == m.equation.code
 }
 
 // A binding says what a variable of an equation stands for.
@@ -117,21 +135,24 @@ func (m *Model) bind(t *table.Table) error {
 	return nil
 }
 
-// addWeights appends the weights as the last column, with a zero as missing.
-func (m *Model) addWeights(t *table.Table, name string) error {
+// addScale appends the weights or deviations as the last column, with a weight of zero as missing.
+func (m *Model) addScale(t *table.Table, name string) error {
 	column, err := t.Find(name)
 	if err != nil {
 		return err
 	}
-	weights, err := column.Floats()
-	for i, w := range weights {
-		if w < 0 {
+	values, err := column.Floats()
+	for i, value := range values {
+		switch {
+		case m.KnownErrors && value <= 0:
+			return fmt.Errorf("%s: the standard deviation in %s is %v, and it must be positive", t.Where(i), name, value)
+		case value < 0:
 			return fmt.Errorf("%s: the weight is negative", t.Where(i))
-		} else if w == 0 {
-			weights[i] = math.NaN()
+		case value == 0:
+			values[i] = math.NaN()
 		}
 	}
-	m.Columns = append(m.Columns, weights)
+	m.Columns = append(m.Columns, values)
 	return err
 }
 
@@ -150,7 +171,7 @@ func (m *Model) Observed(ctx context.Context) ([]float64, error) {
 	if m.equation == nil {
 		return nil, errNoEquation
 	}
-	return m.side(ctx, m.equation.left, make([]float64, len(m.Parameters)))
+	return m.side(m.equation.left).residuals(ctx, make([]float64, len(m.Parameters)))
 }
 
 // Fitted returns the equation's right side in every row, given the parameters.
@@ -158,7 +179,7 @@ func (m *Model) Fitted(ctx context.Context, b []float64) ([]float64, error) {
 	if m.equation == nil {
 		return nil, errNoEquation
 	}
-	return m.side(ctx, m.equation.right, b)
+	return m.side(m.equation.right).residuals(ctx, b)
 }
 
 // Input returns the column on the equation's right side, if there is exactly one.
@@ -177,26 +198,31 @@ func (m *Model) Input() (name string, values []float64, ok bool) {
 
 // At is like [Model.Fitted], at other values of the [Model.Input].
 func (m *Model) At(ctx context.Context, b, inputs []float64) ([]float64, error) {
+	elsewhere, err := m.at(inputs)
+	if err != nil {
+		return nil, err
+	}
+	return elsewhere.Fitted(ctx, b)
+}
+
+func (m *Model) at(inputs []float64) (*Model, error) {
 	if _, _, ok := m.Input(); !ok {
 		return nil, errors.New("the curve is not a function of one column")
 	}
 	elsewhere := *m
 	elsewhere.Columns = slices.Repeat([][]float64{inputs}, len(m.Columns))
-	return elsewhere.Fitted(ctx, b)
+	return &elsewhere, nil
 }
 
-func (m *Model) side(ctx context.Context, of *formula.Formula, b []float64) (values []float64, err error) {
-	if err := m.check(b); err != nil {
-		return nil, err
-	}
+// side returns the model whose residuals are one side of the equation.
+func (m *Model) side(of *formula.Formula) *Model {
 	alone := *m
 	alone.RowWise = true
 	alone.Residuals = func(b autodiff.Value, columns []autodiff.Value) autodiff.Value {
 		// A side with no column still has a value for each row.
 		return m.equation.eval(of, b, columns).Add(columns[0].Scale(0))
 	}
-	err = alone.sweep(ctx, b, unchanged, func(_ *autodiff.Tape, block []float64) { values = append(values, block...) })
-	return values, err
+	return &alone
 }
 
 // Refit returns the right side in the test rows, under the parameters that fit the

@@ -14,6 +14,7 @@ import (
 	"github.com/nadir/nadir/autodiff"
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/internal/lists"
+	"github.com/nadir/nadir/internal/marquardt"
 )
 
 const epsilon = 0x1p-52
@@ -27,9 +28,11 @@ type linearization struct {
 	qr    *mat.VecDense // Qᵀr
 	norms []float64     // of J's columns
 	rows  int
+
+	latest *axes // of [linearization.Solve]
 }
 
-// linearize factors [J r] block by block, each under the triangle of those before it.
+// linearize factors [J r] block by block, each under the triangle of those before it. A robust loss weights the rows.
 func (m *Model) linearize(ctx context.Context, b []float64) (*linearization, error) {
 	p, width := len(b), len(b)+1
 	most := max(m.block(), len(m.only))
@@ -46,6 +49,11 @@ func (m *Model) linearize(ctx context.Context, b []float64) (*linearization, err
 			block.SetCol(j, column[:rows])
 		}
 		block.SetCol(p, residuals)
+		if loss := m.loss(); loss.Delta > 0 {
+			for i, r := range residuals {
+				floats.Scale(math.Sqrt(loss.Weight(r*r)), block.RawRowView(i))
+			}
+		}
 		// The reflections are zero below the triangle's diagonal, so it stays a triangle.
 		lapack64.Geqrf(stack.Slice(0, width+rows, 0, width).(*mat.Dense).RawMatrix(), tau, work, width)
 	})
@@ -60,6 +68,36 @@ func (m *Model) linearize(ctx context.Context, b []float64) (*linearization, err
 	return &linearization{r: r, qr: qr, norms: norms, rows: m.Rows()}, nil
 }
 
+// Norms implements [marquardt.Linearization].
+func (l *linearization) Norms() []float64 { return l.norms }
+
+// Gain implements [marquardt.Linearization].
+func (l *linearization) Gain(move []float64) float64 {
+	var change mat.VecDense
+	change.MulVec(l.r, mat.NewVecDense(len(move), move))
+	return -mat.Dot(&change, l.qr) - mat.Dot(&change, &change)/2
+}
+
+// Solve implements [marquardt.Linearization]. One decomposition serves every damping.
+func (l *linearization) Solve(units []float64, damping float64) (step marquardt.Step, err error) {
+	if l.latest == nil || !slices.Equal(l.latest.units, units) {
+		if l.latest, err = l.decompose(units); err != nil {
+			return step, err
+		}
+	}
+	a := l.latest
+	distances := a.distances(damping)
+	length := floats.Norm(distances, 2)
+	shrinkage := func() (sum float64, _ error) {
+		for k, d := range distances {
+			sum += (d / length) * (d / length) / (a.sigma[k]*a.sigma[k] + damping)
+		}
+		return sum, nil
+	}
+	move := a.move(make([]float64, len(units)), distances)
+	return marquardt.Step{Move: move, Length: length, Gain: a.gain(distances), Shrinkage: shrinkage}, nil
+}
+
 // axes are the right singular vectors of a linearization, along which it separates
 // into problems of one variable: residual[k] + sigma[k]·distance[k].
 type axes struct {
@@ -67,6 +105,7 @@ type axes struct {
 	sigma    []float64 // falling, and without those that are lost in rounding
 	residual []float64
 	v        mat.Dense // its columns are the directions, and the lost ones come last
+	held     []int     // the parameters that were kept still on purpose
 }
 
 // decompose finds the axes in the given units. A parameter whose unit is zero or infinite is held still.
@@ -96,7 +135,11 @@ func (m *Model) axesAt(ctx context.Context, b []float64, held ...int) (*axes, er
 	for _, j := range held {
 		l.norms[j] = 0
 	}
-	return l.decompose(l.norms)
+	a, err := l.decompose(l.norms)
+	if err == nil {
+		a.held = held
+	}
+	return a, err
 }
 
 // distances returns the step along each axis that minimises ‖r + J·step‖² + damping·‖step‖².

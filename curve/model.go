@@ -1,5 +1,5 @@
 // Package curve fits nonlinear models to data by least squares, and gives the
-// parameters' standard errors.
+// parameters' standard errors and covariance.
 //
 // Describe the curve as a [Model], in Go or with [FromFormula], and hand it to [Fit].
 package curve
@@ -9,7 +9,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"sync"
 
@@ -18,6 +17,7 @@ import (
 	"github.com/nadir/nadir/autodiff"
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/internal/lists"
+	"github.com/nadir/nadir/leastsq"
 	"github.com/nadir/nadir/optimize"
 )
 
@@ -37,14 +37,21 @@ type Model struct {
 	// Where names a row for a message. It may be nil.
 	Where func(row int) string
 
+	// Lower and Upper bound the parameters, and may be infinite. Each is nil if there is none.
+	// Equal bounds fix a parameter. [Model.Bound] and [Model.Fix] set them by name.
+	Lower, Upper []float64
+	// KnownErrors says that each residual has been divided by its known standard
+	// deviation, so that standard errors are not rescaled by the size of the residuals.
+	KnownErrors bool
+	// Loss may be a robust one. If its Delta is zero, [Fit] chooses one from the residuals.
+	Loss leastsq.Loss
+
 	equation *equation // nil unless it came from a formula
 	only     []int     // if not nil, the rows whose residuals count
 }
 
 // rowWise reports whether the rows can be taken apart. Those of a formula can, unless its Residuals was replaced.
-func (m *Model) rowWise() bool {
-	return m.RowWise || m.equation != nil && reflect.ValueOf(m.Residuals).Pointer() == m.equation.code
-}
+func (m *Model) rowWise() bool { return m.RowWise || m.intact() }
 
 // Rows returns the number of rows.
 func (m *Model) Rows() int {
@@ -66,19 +73,25 @@ func (m *Model) check(b []float64) error {
 			return fmt.Errorf("one column has %d rows and another has %d", m.Rows(), len(column))
 		}
 	}
-	return nil
+	if m.lacksDelta() {
+		return m.checkBounds()
+	}
+	return cmp.Or(m.checkBounds(), m.Loss.Check())
 }
 
-// Problem returns half the residual sum of squares, with exact derivatives and
-// the Gauss-Newton product, for any method to minimise.
+// Problem returns half the residual sum of squares, or of a robust loss that has its Delta, with
+// exact derivatives, the Gauss-Newton product and the bounds, for any method to minimise.
 func (m *Model) Problem() optimize.Problem {
-	return optimize.Problem{At: m.scaledBy(1), Names: m.Parameters, Terms: m.Rows(), Sample: func(rows []int) optimize.Problem {
+	sample := func(rows []int) optimize.Problem {
 		return optimize.Problem{At: m.sample(rows).scaledBy(float64(m.Rows()) / float64(len(rows)))}
-	}}
+	}
+	return optimize.Problem{At: m.scaledBy(1), Names: m.Parameters, Lower: m.Lower, Upper: m.Upper, Terms: m.Rows(), Sample: sample}
 }
 
 func (m *Model) scaledBy(weight float64) func(context.Context, []float64) (*optimize.Point, error) {
-	halfSquares := func(residuals autodiff.Value) autodiff.Value { return residuals.Dot(residuals).Scale(weight / 2) }
+	halfSquares := func(residuals autodiff.Value) autodiff.Value {
+		return m.loss().Of(residuals.Square()).Sum().Scale(weight / 2)
+	}
 	return func(ctx context.Context, b []float64) (*optimize.Point, error) {
 		if err := m.check(b); err != nil {
 			return nil, err
@@ -103,6 +116,14 @@ func (m *Model) scaledBy(weight float64) func(context.Context, []float64) (*opti
 			at.Rounding += tape.Rounding() + epsilon*at.F
 		})
 	}
+}
+
+func (m *Model) residuals(ctx context.Context, b []float64) (values []float64, err error) {
+	if err := m.check(b); err != nil {
+		return nil, err
+	}
+	err = m.sweep(ctx, b, unchanged, func(_ *autodiff.Tape, block []float64) { values = append(values, block...) })
+	return values, err
 }
 
 // hessianProduct sets dst to the Hessian times v, for the sum over all rows of a function of the residuals.
@@ -173,10 +194,10 @@ func (m *Model) sample(rows []int) *Model {
 
 // selected returns the model on a copy of some rows.
 func (m *Model) selected(rows []int) *Model {
-	part := &Model{Parameters: m.Parameters, Residuals: m.Residuals, RowWise: m.RowWise, equation: m.equation}
+	part := *m
 	part.Where = func(i int) string { return m.where(rows[i]) }
 	part.Columns = lists.Map(m.Columns, func(column []float64) []float64 { return kernel.Pick(column, rows) })
-	return part
+	return &part
 }
 
 func (m *Model) where(row int) string {

@@ -11,6 +11,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
+	"github.com/nadir/nadir/leastsq"
 	"github.com/nadir/nadir/optimize"
 )
 
@@ -25,7 +27,10 @@ var trialSettings = optimize.Settings{Tol: 1e-6, MaxIterations: 100}
 // descends a short way from the most promising, and returns the lowest end.
 // Some hundreds of rows are enough to show the curve's shape, if they can be taken apart.
 func (f *fitter) search(ctx context.Context, given []float64) ([]float64, error) {
-	sample := f.model
+	sample := new(*f.model)
+	if sample.Loss.Kind == leastsq.Huber { // its least value may be that of a curve with a pole at the wildest row
+		sample.Loss.Kind = leastsq.Cauchy
+	}
 	if size := max(blockRows, 10*len(given)); sample.Rows() > size && sample.rowWise() {
 		sample = sample.selected(f.random.Perm(sample.Rows())[:size])
 	}
@@ -39,9 +44,14 @@ func (f *fitter) search(ctx context.Context, given []float64) ([]float64, error)
 			continue
 		}
 		// A trial run that fails shows only that the guess was poor.
-		run, _ := optimize.Minimize(ctx, sample.Problem(), start, marquardt{sample, fullRadius}, trialSettings)
-		f.count(run, float64(sample.Rows())/float64(f.model.Rows()))
-		if (best.X == nil || run.F < best.F*(1-1e-6)) && f.model.checkStart(ctx, run.X) == nil {
+		run, _ := optimize.Minimize(ctx, sample.Problem(), start, levenbergMarquardt{sample, fullRadius}, trialSettings)
+		f.work.add(run, float64(sample.Rows())/float64(f.model.Rows()))
+		if f.rescales {
+			if err := sample.tighten(ctx, &run, &best); err != nil {
+				return given, err
+			}
+		}
+		if (best.X == nil || preferable(run, best)) && f.model.checkStart(ctx, run.X) == nil {
 			best = run
 		}
 	}
@@ -56,12 +66,20 @@ func (f *fitter) search(ctx context.Context, given []float64) ([]float64, error)
 	return given, cmp.Or(ctx.Err(), hint)
 }
 
+// preferable reports whether a run ended lower than the best. Of two that end alike, as they do where
+// signs cancel, it prefers the one with fewer negative parameters.
+func preferable(run, best optimize.Result) bool {
+	return run.F < best.F*(1-1e-6) || run.F <= best.F*(1+1e-9) && negatives(run.X) < negatives(best.X)
+}
+
+func negatives(b []float64) int { return len(lists.Filter(b, func(b float64) bool { return b < 0 })) }
+
 // fill draws the values that are not given.
 func (f *fitter) fill(m *Model, given []float64) []float64 {
 	b := slices.Clone(given)
 	for j := range b {
 		if math.IsNaN(b[j]) {
-			b[j] = f.draw(m)
+			b[j] = f.within(m, j, f.draw(m))
 		}
 	}
 	return b
@@ -109,6 +127,23 @@ func (f *fitter) draw(m *Model) float64 {
 	}
 }
 
+// within returns a guess at parameter j if that is within its bounds, and otherwise another that is.
+func (f *fitter) within(m *Model, j int, guess float64) float64 {
+	switch lower, upper := m.bounds().Of(j); {
+	case lower <= guess && guess <= upper:
+		return guess
+	case math.IsInf(upper, 1):
+		return lower + math.Abs(guess)
+	case math.IsInf(lower, -1):
+		return upper - math.Abs(guess)
+	case lower > 0: // the bounds may be many powers of ten apart
+		return lower * math.Pow(upper/lower, f.random.Float64())
+	default:
+		share := f.random.Float64()
+		return (1-share)*lower + share*upper
+	}
+}
+
 // solveLinear sets the parameters on which the curve depends linearly, such as
 // amplitudes, to their best values for the others (variable projection). So they need no good guess.
 func (m *Model) solveLinear(ctx context.Context, b []float64) ([]float64, error) {
@@ -130,5 +165,5 @@ func (m *Model) solveLinear(ctx context.Context, b []float64) ([]float64, error)
 	if err != nil {
 		return nil, err
 	}
-	return a.move(b, a.distances(0)), nil
+	return m.bounds().Clamp(a.move(b, a.distances(0))), nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/optimize"
 )
 
@@ -22,7 +23,7 @@ func (f *fitter) verify(ctx context.Context, start []float64, result *Result) er
 	if err != nil {
 		return err
 	}
-	end, err := m.axesAt(ctx, result.X)
+	end, err := m.axesAt(ctx, result.X, lists.Filter(lists.UpTo(len(start)), func(j int) bool { return m.bounds().Presses(at, j) })...)
 	if err != nil {
 		return err
 	}
@@ -33,7 +34,7 @@ func (f *fitter) verify(ctx context.Context, start []float64, result *Result) er
 	orthogonal := end.gain(end.distances(0)) <= max(4*at.Rounding, f.options.Tol*at.F)
 	switch {
 	case at.F <= 4*at.Rounding: // nothing is lower than zero
-	case orthogonal && !f.lostRank(ctx, start, end):
+	case orthogonal && !f.lostRank(ctx, start, result.X, end):
 		if least, err := leastCurvature(at, end.units); err != nil {
 			return err
 		} else if least < -1e-6 {
@@ -46,27 +47,27 @@ func (f *fitter) verify(ctx context.Context, start []float64, result *Result) er
 	if result.Status != optimize.Converged {
 		result.Status, result.Reason = optimize.Converged, "the residuals are as small as float64 allows"
 	}
-	if result.DegreesOfFreedom > 0 {
-		result.StdErr = end.standardErrors(math.Sqrt(result.RSS / float64(result.DegreesOfFreedom)))
-	}
-	return nil
+	return m.spread(ctx, result)
 }
 
 // lostRank reports whether the Jacobian has a lower rank at the end than elsewhere. If not,
 // the model cannot tell some parameters apart anywhere, as in a·b·x.
-func (f *fitter) lostRank(ctx context.Context, start []float64, end *axes) bool {
-	if len(end.sigma) == len(start) {
+func (f *fitter) lostRank(ctx context.Context, start, last []float64, end *axes) bool {
+	if len(end.sigma)+len(end.held) == len(start) {
 		return false
 	}
 	const trials = 8
 	for b, tried := f.perturb(start), 0; tried < trials; tried++ {
-		if elsewhere, err := f.model.axesAt(ctx, b); err == nil && len(elsewhere.sigma) > len(end.sigma) {
+		for _, j := range end.held {
+			b[j] = last[j]
+		}
+		if elsewhere, err := f.model.axesAt(ctx, b, end.held...); err == nil && len(elsewhere.sigma) > len(end.sigma) {
 			return true
 		}
 		b = f.fill(f.model, unknown(len(b)))
 	}
-	// A parameter with no effect at all is on a plateau, unless a column of zeros explains it.
-	return slices.Contains(end.units, math.Inf(1)) &&
+	// A parameter with no effect at all is on a plateau, unless a bound or a column of zeros explains it.
+	return len(end.held) == 0 && slices.Contains(end.units, math.Inf(1)) &&
 		!slices.ContainsFunc(f.model.Columns, func(column []float64) bool { return floats.Norm(column, 1) == 0 })
 }
 
@@ -116,17 +117,5 @@ func (m *Model) named(chosen func(j int) bool) (names []string) {
 
 // undetermined reports whether parameter j has a part in an axis that was lost in rounding.
 func (a *axes) undetermined(j int) bool {
-	return floats.Norm(a.v.RawRowView(j)[len(a.sigma):], 2) > 1e-8
-}
-
-// standardErrors are the roots of the diagonal of deviation²·(JᵀJ)⁻¹.
-func (a *axes) standardErrors(deviation float64) []float64 {
-	errs, spread := make([]float64, len(a.units)), make([]float64, len(a.sigma))
-	for j, unit := range a.units {
-		errs[j] = deviation * floats.Norm(floats.DivTo(spread, a.v.RawRowView(j)[:len(spread)], a.sigma), 2) / unit
-		if a.undetermined(j) {
-			errs[j] = math.NaN()
-		}
-	}
-	return errs
+	return !slices.Contains(a.held, j) && floats.Norm(a.v.RawRowView(j)[len(a.sigma):], 2) > 1e-8
 }
