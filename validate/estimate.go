@@ -22,7 +22,7 @@ func combine(outcomes []Outcome, overlap float64) Estimates {
 		var values, weights []float64
 		for _, o := range outcomes {
 			// A fold can be too small for these. For any other metric NaN is a failure, and must show.
-			absent := (metric == AUC || metric == R2) && math.IsNaN(o.Scores[metric])
+			absent := (metric.ComparesClasses() || metric == R2) && math.IsNaN(o.Scores[metric])
 			if o.Weight > 0 && !absent {
 				values, weights = append(values, o.Scores[metric]), append(weights, o.Weight)
 			}

@@ -29,6 +29,8 @@ type Schema struct {
 	Columns  Columns
 	Classes  []string // nil unless the model is a classifier
 	Encoding *table.Encoding
+	// Threshold is the least probability at which the second of two classes is predicted. At zero the likelier one is.
+	Threshold float64
 }
 
 // Columns names those that are not features. Any may be empty.
@@ -48,7 +50,7 @@ type Predictor interface {
 }
 
 // Kind has the properties of the family.
-func (s *Schema) Kind() *family.Family { return family.Of(s.Family) }
+func (s *Schema) Kind() *family.Family { return family.Of(s.Family).At(s.Threshold) }
 
 // PerClass reports whether the model has an output for each class.
 func (s *Schema) PerClass() bool { return s.Kind().Link == family.Multinomial }
@@ -101,7 +103,7 @@ func (s *Schema) Metrics() []validate.Metric {
 	if s.Reconstructs() {
 		return []validate.Metric{validate.MSE, validate.RMSE}
 	}
-	return slices.Clone(s.Kind().Metrics)
+	return s.Kind().MetricsFor(len(s.Classes))
 }
 
 // MetricsLedBy is [Schema.Metrics] with the given one first, unless that is empty. It refuses any other.

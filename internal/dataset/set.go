@@ -208,7 +208,7 @@ func (s *Set) AffordableMetrics() []validate.Metric {
 }
 
 // needsAllRows reports whether a metric cannot be had from its values on the ranks' shares.
-func needsAllRows(m validate.Metric) bool { return m == validate.AUC || m == validate.R2 }
+func needsAllRows(m validate.Metric) bool { return m.ComparesClasses() || m == validate.R2 }
 
 // Score scores predictions of some of the rows. It gathers them only if a metric needs that.
 func (s *Set) Score(ctx context.Context, p validate.Predictions, metrics ...validate.Metric) validate.Scores {

@@ -146,7 +146,9 @@ func (o *Outer) predict(ctx context.Context, split validate.Split) (validate.Pre
 	if set.Classes != nil {
 		scores = overAllClasses(set, scores, set.Places(model.Schema.Classes, own.Train), len(split.Train))
 	}
-	return set.Gather(set.Predictions(scores, own.Test)), nil
+	p := set.Gather(set.Predictions(scores, own.Test))
+	p.Threshold = model.Schema.Threshold // which the split may have chosen
+	return p, nil
 }
 
 func (m Trained) scores(ctx context.Context, t *table.Table) ([]float64, error) {
