@@ -69,6 +69,7 @@ func (o Options) identity() map[string]any {
 		"Features": o.Features, "Drop": o.Drop, "Categorical": o.Categorical, "Text": o.Text, "Add": o.Add,
 		"Model": o.Model, "NoIntercept": o.NoIntercept, "Delta": o.Delta, "ClassWeights": o.ClassWeights, "Balanced": o.Balanced,
 		"Exposure": o.Exposure, "Power": o.Power, "Cluster": o.Cluster, "Reference": o.Reference,
+		"Positive": o.Positive, "Threshold": o.Threshold, "ChooseThreshold": o.ChooseThreshold,
 		"Terms": o.Terms, "Monotone": o.Monotone,
 		"Hidden": o.Hidden, "Activation": o.Activation, "AllRows": o.AllRows,
 		"Sparsity": o.Sparsity, "SparsityWeight": o.SparsityWeight, "SparsityRate": o.SparsityRate,

@@ -174,6 +174,7 @@ func (m *Model) HeldOut(ctx context.Context, t *table.Table, o Options) (*HeldOu
 			return nil, err
 		}
 		h.Predictions = h.WithValues()
+		h.Threshold = m.Threshold()
 		return h, nil
 	})
 }
@@ -184,6 +185,7 @@ func (m *Model) heldOut(ctx context.Context, t *table.Table, o Options) (*HeldOu
 		return &HeldOut{Predictions: *m.stoppedBy, Metrics: m.schema.Metrics(), EarlyStop: true}, nil
 	}
 	folds := o.Folds
+	o.Threshold, o.ChooseThreshold = m.Threshold(), false
 	if m.Additive() == nil {
 		o = m.withoutSearch(o)
 		o.L1, o.L2, o.KeepPath = &m.training.L1, &m.training.L2, false

@@ -18,6 +18,8 @@ type Evaluation struct {
 	Metrics []validate.Metric // the keys of Scores, in the order to read them
 	Scores  validate.Scores
 	Notes   table.Notes
+	// Predictions are those that were scored.
+	Predictions validate.Predictions `json:"-"`
 }
 
 // Evaluate scores the model on the rows of t that have a target. If the model
@@ -32,7 +34,7 @@ func (m *Model) Evaluate(ctx context.Context, t *table.Table) (Evaluation, error
 			return Evaluation{}, err
 		}
 		metrics, notes := rows.Metrics(), slices.Concat(rows.Notes, m.noteExcesses(ctx, rows.Table, rows.Data.X))
-		return Evaluation{len(p.Y), Skipped(rows.Skipped), metrics, p.ScoreContext(ctx, metrics...), notes}, nil
+		return Evaluation{len(p.Y), Skipped(rows.Skipped), metrics, p.ScoreContext(ctx, metrics...), notes, p}, nil
 	})
 }
 

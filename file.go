@@ -12,6 +12,7 @@ import (
 
 	"github.com/nadir/nadir/additive"
 	"github.com/nadir/nadir/internal/atomicfile"
+	"github.com/nadir/nadir/internal/conformal"
 	"github.com/nadir/nadir/internal/dataset"
 	"github.com/nadir/nadir/internal/explain"
 	"github.com/nadir/nadir/internal/family"
@@ -37,6 +38,7 @@ type file struct {
 	Offset    string            `json:"offset,omitempty"`
 	Exposure  string            `json:"exposure,omitempty"`
 	Classes   []string          `json:"classes,omitempty"`
+	Threshold float64           `json:"threshold,omitempty"`
 	Training  Training          `json:"training"`
 	Encoding  *table.Encoding   `json:"encoding"`
 	Center    numbers           `json:"center"`
@@ -47,6 +49,7 @@ type file struct {
 	Additive  *additive.Model   `json:"additive,omitempty"`
 	Effects   []explain.Summary `json:"effects,omitempty"`
 	Network   *networkFile      `json:"network,omitempty"`
+	Intervals *conformal.Model  `json:"intervals,omitempty"`
 }
 
 // networkFile is what a network has in the model file, in place of coefficients.
@@ -84,7 +87,7 @@ func (m *Model) Write(w io.Writer) error {
 	f := file{
 		Format: fileFormat, Version: cmp.Or(m.version, fileVersion),
 		Model: s.Family, Target: c.Target, Weights: c.Weights, Counts: c.Counts, Classes: s.Classes,
-		Offset: m.Offset(), Exposure: m.Exposure(),
+		Offset: m.Offset(), Exposure: m.Exposure(), Threshold: s.Threshold, Intervals: m.intervals,
 		Training: m.training, Encoding: s.Encoding, Deviation: m.deviation,
 	}
 	if p := m.linear(); p != nil {
@@ -179,7 +182,7 @@ func (f *file) model() (*Model, error) {
 		return nil, err
 	}
 	s := dataset.Schema{
-		Family: f.Model, Classes: f.Classes, Encoding: f.Encoding,
+		Family: f.Model, Classes: f.Classes, Encoding: f.Encoding, Threshold: f.Threshold,
 		Columns: dataset.Columns{
 			Target: f.Target, Weights: f.Weights, Counts: f.Counts, Offset: cmp.Or(f.Exposure, f.Offset), Exposure: f.Exposure != "",
 		},
@@ -194,12 +197,19 @@ func (f *file) model() (*Model, error) {
 		return nil, errors.New("a softmax model cannot have an offset")
 	case f.Exposure != "" && (f.Offset != "" || s.Kind().Link != family.Log):
 		return nil, errors.New("it has an exposure beside an offset, or with no log link")
+	case f.Threshold != 0 && !(f.Threshold > 0 && f.Threshold <= 1 && s.CheckThreshold() == nil):
+		return nil, errors.New("its threshold is not a probability of one of two classes")
 	case t.ClassWeights != nil && len(t.ClassWeights) != len(f.Classes):
 		return nil, fmt.Errorf("it has %d classes and %d class weights", len(f.Classes), len(t.ClassWeights))
 	case v != nil && (v.Best < 0 || v.Best >= len(v.Points)):
 		return nil, errors.New("its best penalty is not among those tried")
 	}
-	m := &Model{schema: s, predictor: predictor, deviation: f.Deviation, training: f.Training, version: f.Version}
+	if f.Intervals != nil {
+		if err := f.Intervals.Validate(len(f.Center)); err != nil {
+			return nil, err
+		}
+	}
+	m := &Model{schema: s, predictor: predictor, deviation: f.Deviation, intervals: f.Intervals, training: f.Training, version: f.Version}
 	if f.Effects == nil || m.Additive() == nil {
 		return m, nil
 	}

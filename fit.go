@@ -64,10 +64,11 @@ type fitting struct {
 	splitting holdout.Options
 	clusters  []int // each row's, if there are any
 	linear    linear.Options
-	nested    bool                // it is one split's, so nothing need score its choices
-	start     *warmstart.Start    // nil without [Options.Init]
-	journal   *checkpoint.Journal // nil without [Options.Checkpoint]
-	model     *Model              // the account so far
+	nested    bool                 // it is one split's, so nothing need score its choices
+	start     *warmstart.Start     // nil without [Options.Init]
+	journal   *checkpoint.Journal  // nil without [Options.Checkpoint]
+	findings  *checkpoint.Findings // nil until held-out rows have taught it something
+	model     *Model               // the account so far
 }
 
 // prepare checks the options, and makes a table ready to fit.
@@ -125,6 +126,9 @@ var errNoTable = errors.New("there is no table")
 
 // newFitting applies the options that concern the features and classes of some rows.
 func newFitting(ctx context.Context, rows *dataset.Set, o Options) (_ *fitting, err error) {
+	if err := o.applyTo(rows); err != nil {
+		return nil, err
+	}
 	named, penalty := rows.Table.Matrix() == nil, o.penalty(rows)
 	f := &fitting{options: o, rows: rows, model: &Model{schema: *rows.Schema, training: Training{
 		L1: penalty.L1, L2: penalty.L2, Standardized: *cmp.Or(o.Standardize, &named), NoIntercept: o.NoIntercept,
@@ -203,18 +207,22 @@ type solution struct {
 }
 
 // train makes every choice that depends on the rows, and gives the model its predictor if it gets that far.
-func (f *fitting) train(ctx context.Context) (solution, error) {
+func (f *fitting) train(ctx context.Context) (s solution, err error) {
 	defer f.journal.Close()
 	switch {
 	case f.options.Neural():
-		return f.trainNetwork(ctx)
+		s, err = f.trainNetwork(ctx)
 	case f.terms != Lines:
-		return solution{}, f.trainTerms(ctx)
+		err = f.trainTerms(ctx)
 	case f.options.EarlyStopping != 0:
-		return solution{}, f.adopt(f.trainEarly(ctx))
+		err = f.adopt(f.trainEarly(ctx))
 	default:
-		return f.trainLinear(ctx)
+		s, err = f.trainLinear(ctx)
 	}
+	if err != nil {
+		return s, err
+	}
+	return s, f.decide(ctx, s)
 }
 
 // review adds what a model does not need to predict: its standard errors, its path, or the scores of the rows that stopped it.

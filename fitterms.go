@@ -176,6 +176,9 @@ func (f *fitting) chooseTerms(ctx context.Context, delta float64, deviation []fl
 		return none, err
 	}
 	f.journal.ChoseTerms(found.Scores[found.Metric].Mean)
+	if f.wantsHeld() {
+		f.learnFrom(found.Held)
+	}
 	f.model.remarkOnOutliers(found.Outliers, f.terms)
 	f.model.training.Validation = &Validation{
 		Scheme: splitter.Scheme, Folds: found.Folds, Metric: found.Metric, Stages: found.Stages,

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/additive"
+	"github.com/nadir/nadir/internal/conformal"
 	"github.com/nadir/nadir/internal/dataset"
 	"github.com/nadir/nadir/internal/explain"
 	"github.com/nadir/nadir/internal/lists"
@@ -20,6 +21,7 @@ type Model struct {
 	predictor dataset.Predictor // a linear model or a network
 	deviation []float64
 	summaries []explain.Summary // of the effects, if the model has terms
+	intervals *conformal.Model  // nil if it has none
 	training  Training
 	version   int // of the file that it was read from, if any
 

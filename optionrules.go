@@ -29,6 +29,7 @@ func (o Options) ValidateGiven(given func(option.Name) bool) error {
 	o.checkTerms(r)
 	oneOf(r, option.Model, o.Model, append(linear.Families(), Amounts, neural.Autoencoder, neural.ICA))
 	o.checkLoss(r)
+	o.checkDeciding(r)
 	o.checkArchitecture(r)
 	o.checkNetwork(r)
 	o.checkSolving(r)

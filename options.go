@@ -55,6 +55,7 @@ type Options struct {
 	// Balanced first gives every class the same total weight.
 	ClassWeights map[string]float64
 	Balanced     bool
+	Deciding
 
 	// L1 and L2 fix the penalties, as in new(0.01), and if one is given the other
 	// is zero. If both are nil, cross-validation chooses.

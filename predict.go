@@ -7,12 +7,13 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/internal/family"
+	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/table"
 )
 
 // A Prediction is what a model says of one row.
 type Prediction struct {
-	Class         string    // the likeliest, from a classifier
+	Class         string    // from a classifier: the likeliest, unless it has a [Model.Threshold]
 	Probabilities []float64 // in the order of [Model.Classes]; nil from an SVM, which has none
 	Value         float64   // the expected target from a regression, or an SVM's score for its second class
 
@@ -29,6 +30,9 @@ func (m *Model) prediction(values []float64) Prediction {
 		return Prediction{Value: values[0]}
 	}
 	class := m.schema.Classes[slices.Index(values, slices.Max(values))]
+	if threshold := m.Threshold(); threshold != 0 {
+		class = m.schema.Classes[kernel.Bit(values[1] >= threshold)]
+	}
 	if m.schema.Kind().Link == family.Margin {
 		return Prediction{Class: class, Value: values[1]}
 	}

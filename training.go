@@ -31,6 +31,9 @@ type Training struct {
 	Bounds       map[string]Interval `json:"bounds,omitempty"`
 	ClassWeights []float64           `json:"class_weights,omitempty"`
 
+	// ChoseThreshold says that held-out rows chose [Model.Threshold].
+	ChoseThreshold bool `json:"chose_threshold,omitempty"`
+
 	Solver     linear.Solver `json:"solver"`
 	Iterations int           `json:"iterations"`
 	Passes     float64       `json:"passes"` // over the data, by the solver of the last fit

@@ -19,12 +19,13 @@ import (
 // Options describe a search for terms.
 type Options struct {
 	// Families has the model's family, and perhaps another to try in its place. They must share the Metric.
-	Families []linear.Family
-	Columns  []Column
-	Classes  int // zero for amounts
-	NoPairs  bool
-	Metric   validate.Metric // by which held-out rows judge a stage
-	Delta    float64         // of Huber's loss
+	Families  []linear.Family
+	Columns   []Column
+	Classes   int // zero for amounts
+	NoPairs   bool
+	Metric    validate.Metric // by which held-out rows judge a stage
+	Delta     float64         // of Huber's loss
+	Threshold float64         // as in [validate.Predictions]
 
 	// CasesPerRow is how many independent cases a row stands for, on average.
 	CasesPerRow float64
@@ -109,7 +110,7 @@ func (s *search) classesLacking(rows []int) (lacking []float64) {
 
 // start returns a fold's fit of the intercept alone.
 func (s *search) start(f fold, name linear.Family) (*fit, error) {
-	l, err := newLikelihood(family.Of(name), f.train, s.CasesPerRow*float64(f.rows.rows), s.Delta)
+	l, err := newLikelihood(family.Of(name).At(s.Threshold), f.train, s.CasesPerRow*float64(f.rows.rows), s.Delta)
 	if err != nil {
 		return nil, err
 	}
@@ -164,7 +165,7 @@ func (s *search) keepIfBetter(ctx context.Context, from state, next step) (state
 // helps reports whether the held-out loss fell by a quarter of its standard error, which it finds from runs of rows.
 func (s *search) helps(before, after state) bool {
 	runs := 40
-	if s.Metric == validate.AUC { // which a run may have no rows of a class for
+	if s.Metric.ComparesClasses() { // which a run may have no rows of a class for
 		runs = max(len(s.folds), 2)
 	}
 	var falls, weights []float64

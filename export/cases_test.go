@@ -53,6 +53,7 @@ func allTrials() []*trial {
 		return nadir.Options{Target: target, Model: family, Features: features, L2: new(0.01), Categorical: among(features, "size")}
 	}
 	withOffset := func(o nadir.Options) nadir.Options { o.Offset = "exposure"; return o }
+	deciding := func(o nadir.Options) nadir.Options { o.Positive, o.Threshold = "false", 0.15; return o }
 	throughOrigin := func(o nadir.Options) nadir.Options { o.NoIntercept = true; return o }
 	network := func(o nadir.Options, activation neural.Activation, hidden ...int) nadir.Options {
 		o.Hidden, o.Activation, o.Tuning.Epochs = hidden, activation, 5
@@ -60,6 +61,8 @@ func allTrials() []*trial {
 	}
 	return []*trial{
 		{name: "logistic", options: ridge("yes", linear.Logistic, mixed...)},
+		{name: "threshold", options: deciding(ridge("yes", linear.Logistic, mixed...))},
+		{name: "softthreshold", options: deciding(ridge("yes", linear.Softmax, "x"))},
 		{name: "softmax", options: ridge("class", linear.Softmax, mixed...)},
 		{name: "svm", options: ridge("yes", linear.SVM, mixed...)},
 		{name: "linear", options: ridge("amount", linear.LeastSquares, mixed...)},

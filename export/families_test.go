@@ -182,10 +182,10 @@ func (s sample) checkCrossValidation(t *testing.T) {
 	s.options.Scheme = validate.Scheme{Kind: validate.Grouped, Column: "half", Count: 2}
 	cv, err := nadir.CrossValidate(t.Context(), csvFile.table(t, s.rows, nil), s.options)
 	must(t, err)
-	if !slices.Equal(cv.Metrics, s.Metrics) {
+	if !slices.Equal(cv.Metrics, s.MetricsFor(len(cv.Classes))) {
 		t.Errorf("the metrics are %v", cv.Metrics)
 	}
-	for _, metric := range s.Metrics {
+	for _, metric := range cv.Metrics {
 		if metric == validate.Deviance && s.Parameter != nil && s.Parameter.Fitted {
 			continue // each half has a scale of its own
 		}

@@ -102,7 +102,14 @@ func (g *graph) respond(p *predictor, scores, valid string) {
 	if link.Binary() {
 		logits = g.op("Mul", scores, g.vector("sides", 0, 1))
 	}
-	best := g.op("Where", valid, g.node("", "ArgMax", []string{logits}, intAttribute("axis", 1)), g.integer(len(classes)))
+	var best string
+	if threshold := p.Threshold(); threshold == 0 {
+		best = g.node("", "ArgMax", []string{logits}, intAttribute("axis", 1))
+	} else {
+		second := g.columns(g.op("Softmax", logits), g.integers(1))
+		best = g.cast(g.op("Not", g.op("Less", second, g.scalar(threshold))), int64Type)
+	}
+	best = g.op("Where", valid, best, g.integer(len(classes)))
 	labels := tensorProto(stringType, len(classes)+1).text(6, classes...).text(6, "") // string_data
 	label := g.op("Gather", g.constant("classes", labels), g.flat(best))
 	g.output(label, Tensor{Name: "label", Type: stringType, Meaning: "the predicted class"})
@@ -125,6 +132,9 @@ func (p *predictor) metadata(s Signature) (entries []message) {
 	add("status", p.Training().Status)
 	if classes := p.Classes(); classes != nil {
 		add("classes", classes)
+	}
+	if p.Threshold() != 0 {
+		add("threshold", p.Threshold())
 	}
 	for _, t := range s.Inputs {
 		if t.Names != nil {

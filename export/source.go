@@ -70,6 +70,7 @@ type source struct {
 	Package, Summary string
 	Link             family.Link
 	Classes          []string
+	Threshold        float64
 
 	Table, Sparse, Imputes, Dates bool
 	Numbers, Categories, Texts    []sourceColumn
@@ -117,7 +118,7 @@ const mostLiterals = 10_000
 func newSource(p *predictor) *source {
 	numbered := p.Encoding().Numbered
 	s := &source{
-		Summary: p.summary(), Link: family.Of(p.Family()).Link, Classes: p.Classes(),
+		Summary: p.summary(), Link: family.Of(p.Family()).Link, Classes: p.Classes(), Threshold: p.Threshold(),
 		Table: numbered == nil, Sparse: numbered != nil && numbered.LIBSVM, Imputes: p.imputes(),
 		Width: len(p.numbers), MissingNumbers: p.missingNumbers(),
 		Bias: p.bias, Activation: p.activation, Activations: map[string]bool{p.activation: true},

@@ -25,6 +25,9 @@ var (
 	NoIntercept  = Name{"Options.NoIntercept", "--no-intercept"}
 	Standardize  = Name{"Options.Standardize", "--standardize"}
 
+	Positive  = Name{"Options.Positive", "--positive"}
+	Threshold = Name{"Options.Threshold", "--threshold"}
+
 	Terms    = Name{"Options.Terms", "--terms"}
 	Words    = Name{"Options.Text", "--text"}
 	Add      = Name{"Options.Add", "--add"}
@@ -81,6 +84,7 @@ var (
 var (
 	NoPenalty        = Name{"Options.L2 of 0", "--penalty none"}
 	OneStandardError = Name{"Options.OneStandardError", "--rule 1se"}
+	ChooseThreshold  = Name{"Options.ChooseThreshold", "--threshold f1"}
 	AllRows          = Name{"Options.AllRows", "--early-stopping 0"}
 	CrossValidate    = Name{"nadir.CrossValidate", "nadir cv"}
 )

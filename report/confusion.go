@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strconv"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/nadir/nadir/report/internal/plot"
 )
 
@@ -43,8 +41,9 @@ const mostInTable, mostInPicture = 10, 250
 
 func (c classified) confusion() []figure {
 	t := confusionMatrix{c.classes, map[pair]float64{}, make([]float64, len(c.classes))}
-	for row, y := range c.Y {
-		t.cells[pair{int(y), floats.MaxIdx(c.values(row))}] += c.weight(row)
+	for row, class := range c.Predicted() {
+		y := c.Y[row]
+		t.cells[pair{int(y), class}] += c.weight(row)
 		t.totals[int(y)] += c.weight(row)
 	}
 	switch {

@@ -43,6 +43,8 @@ func ExampleFit() {
 	// Validation curve
 	// Coefficient paths
 	// ROC curve
+	// Precision and recall
+	// Gains
 	// Calibration
 	// Confusion matrix
 	// Estimates

@@ -95,10 +95,7 @@ func (f Fit) addFacts(p *Page) {
 	if source := f.Table.Source(); source != "" {
 		p.addFact("Data", name(filepath.Base(source)))
 	}
-	rows := english.Sprint(t.Rows)
-	if skipped := t.Skipped.NoTarget + t.Skipped.ZeroWeight + t.Skipped.Incomplete; skipped > 0 {
-		rows += english.Sprintf(" (%d skipped)", skipped)
-	}
+	rows := describeRows(t.Rows, t.Skipped)
 	if t.EarlyStop != nil {
 		rows += english.Sprintf(", and %d held out", t.EarlyStop.Rows)
 	}
@@ -111,19 +108,7 @@ func (f Fit) addFacts(p *Page) {
 	default:
 		p.addFact("Features", english.Sprint(m.Encoding().Len()))
 	}
-	if parameter, value := m.Parameter(); parameter != "" {
-		p.addFact(wording.Capital(parameter), number(value, 4))
-	}
-	if m.Exposure() != "" {
-		p.addFact("Exposure", name(m.Exposure()))
-	}
-	switch classes := m.Classes(); len(classes) {
-	case 0:
-	case 2:
-		p.addFact("Classes", name(classes[1])+" against "+name(classes[0]))
-	default:
-		p.addFact("Classes", english.Sprint(len(classes)))
-	}
+	p.addTargetFacts(m)
 	if n := m.Network(); n != nil {
 		units := lists.Map(n.Hidden(), func(size int) string { return english.Sprint(size) })
 		p.addFact("Hidden units", fmt.Sprintf("%s, %s", strings.Join(units, " → "), n.Activation))
@@ -145,6 +130,33 @@ func (f Fit) addFacts(p *Page) {
 	}
 	p.addFact("Penalty", cmp.Or(strings.Join(penalties, ", "), "none"))
 	p.addFact("Solver", fmt.Sprintf("%s, %s", t.Solver, count(t.Iterations, f.iteration())))
+}
+
+func describeRows(rows int, s nadir.Skipped) string {
+	if skipped := s.NoTarget + s.ZeroWeight + s.Incomplete; skipped > 0 {
+		return english.Sprintf("%d (%d skipped)", rows, skipped)
+	}
+	return english.Sprint(rows)
+}
+
+// addTargetFacts says what a model predicts.
+func (p *Page) addTargetFacts(m *nadir.Model) {
+	if parameter, value := m.Parameter(); parameter != "" {
+		p.addFact(wording.Capital(parameter), number(value, 4))
+	}
+	if m.Exposure() != "" {
+		p.addFact("Exposure", name(m.Exposure()))
+	}
+	switch classes := m.Classes(); len(classes) {
+	case 0:
+	case 2:
+		p.addFact("Classes", name(classes[1])+" against "+name(classes[0]))
+	default:
+		p.addFact("Classes", english.Sprint(len(classes)))
+	}
+	if m.Threshold() != 0 {
+		p.addFact("Threshold", number(m.Threshold(), 3))
+	}
 }
 
 // iteration returns the word for one of the solver's iterations.

@@ -33,25 +33,37 @@ func (f Fit) addHeldOut(ctx context.Context, p *Page) {
 		p.add(heldOutTitle, fmt.Sprintf("There are none: %s.", option.TextOf(err).WithFlags()))
 		return
 	}
-	s := section{Title: heldOutTitle, Text: f.provenance(h), Scores: scores(h, t)}
-	switch {
+	s := section{Title: heldOutTitle, Text: f.provenance(h), Figures: predictionFigures(m, h.Predictions)}
+	var noSkill validate.Estimates
+	if t.Validation != nil {
+		noSkill = t.Validation.NoSkill
+	}
+	s.Scores = scoreFacts(h.Metrics, h.Score(h.Metrics...), noSkill)
+	p.Sections = append(p.Sections, s)
+}
+
+// predictionFigures draws a model's predictions, which must have their Values, beside the truth.
+func predictionFigures(m *nadir.Model, p validate.Predictions) (figures []figure) {
+	switch kind := kindOf(m); {
 	case neural.Reconstructs(m.Family()):
-		s.Figures = []figure{histogram(h.Values, "Reconstruction errors", "Root mean squared error of a row's scaled features",
+		return []figure{histogram(p.Values, "Reconstruction errors", "Root mean squared error of a row's scaled features",
 			" Rows far to the right are unlike those it learned from.")}
 	case m.Classes() == nil:
-		r := newResiduals(h.Values, h.Y, name(m.Target()), kindOf(m).Likelihood)
-		if len(r.residual) > 0 {
-			s.Figures = []figure{r.observedPlot(), r.residualPlot(), r.histogram()}
+		if r := newResiduals(p.Values, p.Y, name(m.Target()), kind.Likelihood); len(r.residual) > 0 {
+			figures = []figure{r.observedPlot(), r.residualPlot(), r.histogram()}
 		}
+		if kind.Link == family.Log {
+			figures = append(figures, gains(p.Values, p.Y, p.Weights, "Share of the total "+name(m.Target()))...)
+		}
+		return figures
 	default:
-		c := classified{h.Predictions, name(m.Target()), m.Classes()}
-		s.Figures = c.roc()
-		if family.Of(m.Family()).Link.Probabilities() {
-			s.Figures = append(s.Figures, c.calibration())
+		c := classified{p, name(m.Target()), m.Classes()}
+		figures = append(c.roc(), c.forPositive()...)
+		if kind.Link.Probabilities() {
+			figures = append(figures, c.calibration())
 		}
-		s.Figures = append(s.Figures, c.confusion()...)
+		return append(figures, c.confusion()...)
 	}
-	p.Sections = append(p.Sections, s)
 }
 
 // provenance says how the predictions were got.
@@ -80,6 +92,9 @@ func (f Fit) provenance(h *nadir.HeldOut) string {
 	if t.ClassWeights != nil {
 		text += " The class weights apply to the fits, and not to the scores here."
 	}
+	if t.ChoseThreshold {
+		text += " The threshold was chosen on these rows, which flatters F1 a little."
+	}
 	if f.Model.Additive() != nil {
 		text += " Each of those fits searched for its own terms."
 	} else if t.Validation != nil {
@@ -88,17 +103,14 @@ func (f Fit) provenance(h *nadir.HeldOut) string {
 	return text
 }
 
-func scores(h *nadir.HeldOut, t nadir.Training) (facts []fact) {
-	all := h.Score(h.Metrics...)
-	for _, metric := range h.Metrics {
+func scoreFacts(metrics []validate.Metric, all validate.Scores, noSkill validate.Estimates) (facts []fact) {
+	for _, metric := range metrics {
 		if metric == validate.MSE || math.IsNaN(all[metric]) { // the root of the MSE stands for it
 			continue
 		}
 		score := fact{Name: wording.Capital(metric.Name()), Value: number(all[metric], 4)}
-		if v := t.Validation; v != nil {
-			if baseline, ok := v.NoSkill[metric]; ok && !math.IsNaN(baseline.Mean) {
-				score.Aside = "no skill " + number(baseline.Mean, 4)
-			}
+		if baseline, ok := noSkill[metric]; ok && !math.IsNaN(baseline.Mean) {
+			score.Aside = "no skill " + number(baseline.Mean, 4)
 		}
 		facts = append(facts, score)
 	}

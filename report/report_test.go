@@ -18,6 +18,7 @@ import (
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/matrix"
 	"github.com/nadir/nadir/neural"
+	"github.com/nadir/nadir/report/internal/plot"
 	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/validate"
 )
@@ -55,17 +56,18 @@ func TestEachModelGetsThePlotsThatApply(t *testing.T) {
 		counts[i] = math.Round(math.Exp(s))
 	}
 	classes, amounts := classesBy("y", score, "no", "yes"), table.Numbers("y", counts)
+	const ranks = "ROC curve, Precision and recall, Gains, "
 	const residuals = "Observed against predicted, Residuals, Spread of the residuals, "
 	for _, c := range []struct {
 		options nadir.Options
 		target  table.Column
 		want    string
 	}{
-		{nadir.Options{L2: new(0.0)}, classes, "ROC curve, Calibration, Confusion matrix, Estimates with 95% intervals, Distance from the optimum"},
-		{nadir.Options{Model: linear.SVM, L2: new(0.1)}, classes, "ROC curve, Confusion matrix, Estimates, Distance from the optimum"},
-		{nadir.Options{Model: linear.Poisson, Shaping: lines}, amounts, "Validation curve, Coefficient paths, " + residuals + "Estimates, Distance from the optimum"},
+		{nadir.Options{L2: new(0.0)}, classes, ranks + "Calibration, Confusion matrix, Estimates with 95% intervals, Distance from the optimum"},
+		{nadir.Options{Model: linear.SVM, L2: new(0.1)}, classes, ranks + "Confusion matrix, Estimates, Distance from the optimum"},
+		{nadir.Options{Model: linear.Poisson, Shaping: lines}, amounts, "Validation curve, Coefficient paths, " + residuals + "Gains, Estimates, Distance from the optimum"},
 		{nadir.Options{Model: linear.Huber, L1: new(0.01)}, amounts, residuals + "Estimates, Distance from the optimum"},
-		{nadir.Options{Architecture: nadir.Architecture{Hidden: []int{3}}, Solving: briefly}, classes, "Learning curve, ROC curve, Calibration, Confusion matrix"},
+		{nadir.Options{Architecture: nadir.Architecture{Hidden: []int{3}}, Solving: briefly}, classes, "Learning curve, " + ranks + "Calibration, Confusion matrix"},
 		{nadir.Options{Model: neural.Autoencoder, Solving: briefly}, amounts, "Learning curve, Reconstruction errors"},
 		{nadir.Options{L2: new(1e-3), Solving: nadir.Solving{Solver: "gd", MaxIterations: 2}}, classes, "Estimates, Objective at each iteration"},
 	} {
@@ -222,5 +224,12 @@ func TestAMapHasXAcrossWhicheverVariableComesFirst(t *testing.T) {
 	}
 	if got := parsed("y + x").onMap([]float64{5, 3}); got.X != 3 || got.Y != 5 {
 		t.Errorf("y = 5, x = 3 is drawn at %v", got)
+	}
+}
+
+func TestGainsAndPrecisionPoolEqualScores(t *testing.T) {
+	totals := fromTheTop([]float64{0.1, 0.9, 0.5, 0.5}, []float64{0, 1, 1, 0}, []float64{4, 1, 2, 3})
+	if want := []plot.Point{{X: 1, Y: 1}, {X: 6, Y: 3}, {X: 10, Y: 3}}; !slices.Equal(totals, want) {
+		t.Errorf("got %v, want %v", totals, want)
 	}
 }

@@ -11,11 +11,8 @@ import (
 // auc leaves out the classes that no row has.
 func (p Predictions) auc(ctx context.Context) float64 {
 	odds := p.odds()
-	if p.width() == 2 {
-		return p.classAUC(1, odds)
-	}
 	areas := make([]float64, p.width())
-	kernel.Parallel(ctx, len(areas), func(class int) { areas[class] = p.classAUC(class, odds) })
+	kernel.Parallel(ctx, len(areas), func(class int) { areas[class] = p.rank(class, odds).auc() })
 	sum, classes := 0.0, 0.0
 	for _, area := range areas {
 		if !math.IsNaN(area) {
@@ -53,36 +50,68 @@ func (p Predictions) odds() func(row, class int) float64 {
 	return func(row, class int) float64 { return odds[row*width+class] }
 }
 
-// classAUC is the chance that a row of the class outranks a row of another, ties counting half.
-// It sorts the class's rows alone, and finds the place of every row among them.
-func (p Predictions) classAUC(class int, odds func(row, class int) float64) float64 {
-	var levels []float64
+// A ranking places every row among those of one class, from the least likely up.
+type ranking struct {
+	levels  []float64 // the distinct odds of the class's rows
+	tallies []tally   // one for each level, and one for the rows above the last
+}
+
+// A tally has the weights of the class's rows at a level, of the others there, and of those between it and the level before.
+type tally struct{ members, tied, below float64 }
+
+// rank sorts the class's rows alone.
+func (p Predictions) rank(class int, odds func(row, class int) float64) (r ranking) {
 	for row, y := range p.Y {
-		if int(y) == class {
-			levels = append(levels, odds(row, class))
+		if int(y) == class && p.weight(row) > 0 {
+			r.levels = append(r.levels, odds(row, class))
 		}
 	}
-	if levels == nil {
-		return math.NaN()
+	if r.levels == nil {
+		return r
 	}
-	slices.Sort(levels)
-	levels = slices.Compact(levels)
-	type tally struct{ members, tied, below float64 } // weights, at a level or between it and the one before
-	tallies := make([]tally, len(levels)+1)
+	slices.Sort(r.levels)
+	r.levels = slices.Compact(r.levels)
+	r.tallies = make([]tally, len(r.levels)+1)
 	for row, y := range p.Y {
-		switch at, tied := slices.BinarySearch(levels, odds(row, class)); {
+		switch at, tied := slices.BinarySearch(r.levels, odds(row, class)); {
 		case int(y) == class:
-			tallies[at].members += p.weight(row)
+			r.tallies[at].members += p.weight(row)
 		case tied:
-			tallies[at].tied += p.weight(row)
+			r.tallies[at].tied += p.weight(row)
 		default:
-			tallies[at].below += p.weight(row)
+			r.tallies[at].below += p.weight(row)
 		}
 	}
+	return r
+}
+
+// auc is the chance that a row of the class outranks a row of another, ties counting half.
+func (r ranking) auc() float64 {
 	wins, members, others := 0.0, 0.0, 0.0
-	for _, t := range tallies {
+	for _, t := range r.tallies {
 		wins += t.members * (others + t.below + t.tied/2)
 		members, others = members+t.members, others+t.below+t.tied
 	}
 	return wins / (members * others)
+}
+
+// descend lowers a threshold from level to level, and gives visit the weights of the class's rows and of the others
+// that it has reached. It returns those of all the rows.
+func (r ranking) descend(visit func(level int, hits, alarms float64)) (members, others float64) {
+	for level, t := range slices.Backward(r.tallies) {
+		if members, others = members+t.members, others+t.tied; t.members > 0 {
+			visit(level, members, others)
+		}
+		others += t.below
+	}
+	return members, others
+}
+
+func (r ranking) averagePrecision() float64 {
+	sum := 0.0
+	members, others := r.descend(func(level int, hits, alarms float64) { sum += r.tallies[level].members * hits / (hits + alarms) })
+	if others == 0 {
+		return math.NaN()
+	}
+	return sum / members
 }

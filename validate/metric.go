@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -27,6 +28,8 @@ type Predictions struct {
 	Weights []float64
 	// UnitDeviance is a row's [Deviance], given the logarithm of its predicted mean. Nil is Poisson's.
 	UnitDeviance func(logMean, y float64) float64 `json:"-"`
+	// Threshold is the least probability at which the second of two classes is predicted. At zero the likelier one is.
+	Threshold float64 `json:",omitempty"`
 }
 
 // A Metric is a way to score predictions.
@@ -40,6 +43,11 @@ const (
 	// SquaredHinge is for scores that are not probabilities: max(0, 1 − the true class's score)².
 	SquaredHinge Metric = "squared_hinge"
 
+	// These are for the second of two classes. The first two are NaN unless the rows have both.
+	AveragePrecision Metric = "average_precision" // the mean, over its rows, of the precision down to each
+	F1               Metric = "f1"                // the harmonic mean of precision and recall
+	Brier            Metric = "brier"             // the mean squared error of its probability
+
 	MSE      Metric = "mse"
 	RMSE     Metric = "rmse"
 	MAE      Metric = "mae"
@@ -49,11 +57,12 @@ const (
 
 // Metrics lists them all.
 func Metrics() []Metric {
-	return []Metric{Accuracy, LogLoss, AUC, SquaredHinge, MSE, RMSE, MAE, R2, Deviance}
+	return []Metric{Accuracy, LogLoss, AUC, SquaredHinge, AveragePrecision, F1, Brier, MSE, RMSE, MAE, R2, Deviance}
 }
 
 var metricNames = map[Metric]string{
 	LogLoss: "log loss", AUC: "AUC", SquaredHinge: "squared hinge",
+	AveragePrecision: "average precision", F1: "F1", Brier: "Brier score",
 	MSE: "mean squared error", RMSE: "root mean squared error", MAE: "mean absolute error",
 	R2: "R²", Deviance: "mean deviance",
 }
@@ -63,11 +72,15 @@ func (m Metric) Name() string { return cmp.Or(metricNames[m], string(m)) }
 
 // Loss returns the value if less is better, and otherwise how far it falls short of 1.
 func (m Metric) Loss(value float64) float64 {
-	if m == Accuracy || m == AUC || m == R2 {
+	if m == Accuracy || m == R2 || m.ComparesClasses() {
 		return 1 - value
 	}
 	return value
 }
+
+// ComparesClasses reports whether the metric sets the rows of one class against those of another.
+// It is then no mean over the rows, and does not exist unless they have two classes.
+func (m Metric) ComparesClasses() bool { return m == AUC || m == AveragePrecision || m == F1 }
 
 // Scores holds the values of some metrics. One that does not exist is NaN.
 type Scores map[Metric]float64
@@ -81,9 +94,15 @@ func (p Predictions) Score(metrics ...Metric) Scores {
 func (p Predictions) ScoreContext(ctx context.Context, metrics ...Metric) Scores {
 	const manyRows = 10_000
 	values, squared := make([]float64, len(metrics)), slices.Index(metrics, MSE)
+	second := sync.OnceValue(func() ranking { return p.rank(1, p.odds()) })
 	each(ctx, len(metrics), len(p.Y) < manyRows, func(at int) {
-		if metrics[at] != RMSE || squared < 0 {
-			values[at] = p.score(ctx, metrics[at])
+		switch m, two := metrics[at], p.width() == 2; {
+		case two && m == AUC:
+			values[at] = second().auc()
+		case two && m == AveragePrecision:
+			values[at] = second().averagePrecision()
+		case m != RMSE || squared < 0:
+			values[at] = p.score(ctx, m)
 		}
 	})
 	scores := Scores{}
@@ -98,7 +117,12 @@ func (p Predictions) ScoreContext(ctx context.Context, metrics ...Metric) Scores
 func (p Predictions) score(ctx context.Context, m Metric) float64 {
 	switch m {
 	case Accuracy:
-		return p.mean(p.ordered(), func(v []float64, y float64) float64 { return float64(kernel.Bit(likeliest(v) == int(y))) })
+		values, decide := p.decider()
+		return p.mean(values, func(v []float64, y float64) float64 { return float64(kernel.Bit(decide(v) == int(y))) })
+	case F1:
+		return p.f1()
+	case Brier:
+		return p.brier()
 	case LogLoss:
 		return p.mean(p.logLosses(), func(v []float64, _ float64) float64 { return v[0] })
 	case AUC:
@@ -116,8 +140,9 @@ func (p Predictions) score(ctx context.Context, m Metric) float64 {
 		return explained(p.score(ctx, MSE), variance)
 	case Deviance:
 		return p.mean(p.logMeans(), func(v []float64, y float64) float64 { return p.unitDeviance(v[0], y) })
+	default:
+		return math.NaN()
 	}
-	return math.NaN()
 }
 
 func (p Predictions) unitDeviance(logMean, y float64) float64 {
@@ -235,15 +260,15 @@ func explained(mse, variance float64) float64 {
 	return 1 - mse/variance
 }
 
-// Confusion returns the weight of the rows of each true class, by their likeliest class.
+// Confusion returns the weight of the rows of each true class, by their predicted class.
 func (p Predictions) Confusion() [][]float64 {
 	width := p.width()
 	counts := make([][]float64, width)
 	for class := range counts {
 		counts[class] = make([]float64, width)
 	}
-	for row, y := range p.Y {
-		counts[int(y)][likeliest(p.ordered()[row*width:(row+1)*width])] += p.weight(row)
+	for row, class := range p.Predicted() {
+		counts[int(p.Y[row])][class] += p.weight(row)
 	}
 	return counts
 }
@@ -268,7 +293,7 @@ func (p Predictions) check(metrics []Metric) error {
 	}
 	for _, metric := range metrics {
 		switch metric {
-		case Accuracy, LogLoss, AUC, SquaredHinge:
+		case Accuracy, LogLoss, AUC, SquaredHinge, AveragePrecision, F1, Brier:
 			if row := slices.IndexFunc(p.Y, func(y float64) bool { return !(y >= 0 && y < float64(width)) }); row >= 0 {
 				return fmt.Errorf("%s needs a value for every class, and there are %d to a row where a target is %v", metric, width, p.Y[row])
 			}

@@ -102,7 +102,7 @@ func describeCrossValidation(p *page, c *nadir.CrossValidation, hidden []int) {
 	p.linef("Scores by %s", c.Scheme.Describe(c.Splits))
 	for _, metric := range c.Metrics {
 		e, undefined := c.Scores[metric], "undefined"
-		if math.IsNaN(e.Mean) && metric == validate.AUC {
+		if math.IsNaN(e.Mean) && metric.ComparesClasses() {
 			undefined += ": no split holds out two classes"
 		}
 		p.line("  "+metric.Name(), describeScore(e.Mean, e.StdErr, undefined))

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"math"
 	"slices"
 	"strconv"
@@ -11,11 +12,13 @@ import (
 
 	"github.com/nadir/nadir"
 	"github.com/nadir/nadir/internal/lists"
+	"github.com/nadir/nadir/report"
 )
 
 type evalCommand struct {
 	*app
-	input input
+	input  input
+	report reportFlag
 }
 
 func (c *evalCommand) define(command *cobra.Command) {
@@ -23,18 +26,23 @@ func (c *evalCommand) define(command *cobra.Command) {
 	command.Short = "Score a model on labelled rows"
 	command.Long = `Score MODEL on the rows of DATA that have a target.
 
-A classifier gets its accuracy, log loss, AUC and confusion matrix, and any other
-model its errors and R². An autoencoder's errors are those of reconstruction.
+A classifier gets its accuracy, log loss, AUC and confusion matrix, and with two
+classes its average precision, F1 and Brier score. Any other model gets its errors
+and R². An autoencoder's errors are those of reconstruction. --report draws them.
 If the model was fitted with --weights or --counts and DATA has those columns, they count here too.`
-	command.Example = "  nadir eval model.json test.csv\n  nadir eval model.json test.npy --labels test-labels.npy"
+	command.Example = "  nadir eval model.json test.csv --report test.html\n  nadir eval model.json test.npy --labels test-labels.npy"
 
 	c.input.addFlags(command, true)
+	c.report.add(command.Flags())
 	command.Flags().BoolVar(&c.json, "json", false, "print the scores as JSON")
 }
 
 func (*evalCommand) resolve(*cobra.Command, []string) error { return nil }
 
 func (c *evalCommand) run(ctx context.Context, args []string) error {
+	if err := c.checkDestinations(c.input.files(args[1:], args[0]), c.report.destination); err != nil {
+		return err
+	}
 	model, err := load(ctx, args[0])
 	if err != nil {
 		return err
@@ -61,7 +69,7 @@ func (c *evalCommand) run(ctx context.Context, args []string) error {
 		result["classes"], result["confusion"] = classes, confusion
 	}
 	c.noteUnseen(e.Notes)
-	return c.print(result, func(p *page) {
+	err = c.print(result, func(p *page) {
 		p.line(count(e.Rows, "row") + describeSkipped(e.Skipped))
 		for _, metric := range e.Metrics {
 			p.line("  "+metric.Name(), describeScore(e.Scores[metric], math.NaN(), "undefined"))
@@ -70,6 +78,11 @@ func (c *evalCommand) run(ctx context.Context, args []string) error {
 			describeConfusion(p, model.Classes(), confusion)
 		}
 	})
+	return errors.Join(err, c.report.write(ctx, c.console, func(ctx context.Context) (*report.Page, error) {
+		return abandonable(ctx, func() (*report.Page, error) {
+			return report.Evaluation{Model: model, Table: data, Result: e}.Page(), nil
+		})
+	}))
 }
 
 // describeConfusion takes a row of counts for each true class, by predicted class.

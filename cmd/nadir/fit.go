@@ -204,6 +204,7 @@ type summary struct {
 	Power      *float64 `json:"power,omitempty"`
 	Dispersion *float64 `json:"dispersion,omitempty"`
 	Exposure   string   `json:"exposure,omitempty"`
+	Threshold  float64  `json:"threshold,omitempty"`
 	nadir.Training
 	HeldOut map[validate.Metric]*float64 `json:"held_out,omitempty"`
 }
@@ -217,6 +218,6 @@ func summarize(model *nadir.Model) summary {
 	parameters := map[string]*float64{name: &value}
 	return summary{
 		Model: model.Family(), L1: t.L1, Network: shapeOf(model), Training: t, HeldOut: heldOut,
-		Power: parameters["power"], Dispersion: parameters["dispersion"], Exposure: model.Exposure(),
+		Power: parameters["power"], Dispersion: parameters["dispersion"], Exposure: model.Exposure(), Threshold: model.Threshold(),
 	}
 }

@@ -55,6 +55,14 @@ func (f *fitFlags) add(command *cobra.Command) {
 	flags.StringVar(&o.Weights, "weights", "", "a column `COL` that says how much each row matters, in any unit")
 	flags.StringVar(&o.Counts, "counts", "", "a column `COL` that says how many cases each row stands for")
 	flags.StringSliceVar(&f.classWeights, "class-weights", nil, "`balanced`, or a weight for some classes, as in yes=5")
+	flags.StringVar(&o.Positive, "positive", "", "the class `LABEL` that coefficients, the threshold and scores are for (default: the last)")
+	flags.Func("threshold", "the least probability `P` at which that class is predicted, or f1 to choose it on held-out rows",
+		func(text string) (err error) {
+			if o.Threshold, o.ChooseThreshold = 0, text == "f1"; !o.ChooseThreshold {
+				o.Threshold, err = strconv.ParseFloat(text, 64)
+			}
+			return require(err == nil, "it takes a probability, or f1")
+		})
 	flags.StringVar(&o.Cluster, "cluster", "", "a column `COL` of groups that standard errors allow for, and that are held out whole")
 	flags.StringArrayVar(&f.references, "reference", nil, "the level that --penalty none measures a category from, as `COL=LEVEL`; may be repeated")
 	flags.StringVar(&o.Offset, "offset", "", "a column `COL` added to the score as it is")
@@ -142,7 +150,7 @@ func (f *fitFlags) resolveReferences() error {
 // addValidationFlags adds those that say how rows are held out and scored.
 func addValidationFlags(flags *pflag.FlagSet, o *nadir.Validating) {
 	flags.String("cv", "", "the `SCHEME` that holds rows out: kfold:K, plain:K, holdout:F, shuffle:N:F, leave-out:P, time:COL:K or group:COL:K (default kfold:10, fewer for large data)")
-	flags.StringVar((*string)(&o.Metric), "metric", "", "the `METRIC` that chooses the penalty: accuracy, log_loss, auc, squared_hinge, mse, rmse, mae, r2 or deviance (default: the model's loss)")
+	flags.StringVar((*string)(&o.Metric), "metric", "", "the `METRIC` that chooses the penalty: "+lists.Join(validate.Metrics())+" (default: the model's loss)")
 }
 
 func resolveScheme(flags *pflag.FlagSet, scheme *validate.Scheme) (err error) {

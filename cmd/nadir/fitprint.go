@@ -107,6 +107,13 @@ func describeModel(p *page, m *nadir.Model, effects []effect.Effect) {
 	default:
 		p.linef("Model: %s, for %s", m.Family(), target)
 	}
+	if threshold := m.Threshold(); threshold != 0 {
+		why := ""
+		if t.ChoseThreshold {
+			why = ", which gave held-out rows the best F1"
+		}
+		p.linef("Threshold: %s is predicted from a probability of %.3g%s", classes[1], threshold, why)
+	}
 	var weights []string
 	for k, weight := range t.ClassWeights {
 		weights = append(weights, fmt.Sprintf("%s × %.3g", classes[k], weight))
@@ -120,7 +127,7 @@ func describeModel(p *page, m *nadir.Model, effects []effect.Effect) {
 	}
 	describeEarlyStop(p, t.EarlyStop)
 	if t.Validation != nil {
-		describeValidation(p, t, beyondLines(effects))
+		describeValidation(p, m, beyondLines(effects))
 	}
 	p.line()
 }
@@ -131,8 +138,8 @@ var shownMetrics = []validate.Metric{
 }
 
 // describeValidation gives the held-out scores under the chosen penalty or terms, and those of lines alone if asked.
-func describeValidation(p *page, t nadir.Training, withLines bool) {
-	v, scores := t.Validation, t.HeldOut()
+func describeValidation(p *page, m *nadir.Model, withLines bool) {
+	v, scores := m.Training().Validation, m.Training().HeldOut()
 	noSkill := v.NoSkill
 	if noSkill == nil {
 		noSkill = v.Baseline
@@ -143,12 +150,18 @@ func describeValidation(p *page, t nadir.Training, withLines bool) {
 	}
 	p.line()
 	p.row("Held-out score", headings)
-	for _, metric := range shownMetrics {
+	metrics, advice := metricsToShow(m, noSkill)
+	for _, metric := range metrics {
 		e, ok := scores[metric]
-		if !ok || math.IsNaN(e.Mean) && (metric == validate.AUC || metric == validate.R2) {
+		if !ok || math.IsNaN(e.Mean) && (metric.ComparesClasses() || metric == validate.R2) {
 			continue
 		}
-		cells := lists.Map(others, func(other validate.Estimates) string { return fourDigits(other[metric].Mean) })
+		cells := lists.Map(others, func(other validate.Estimates) string {
+			if score, ok := other[metric]; ok {
+				return fourDigits(score.Mean)
+			}
+			return "-"
+		})
 		p.row("  "+metric.Name(), slices.Insert(cells, 0, describeScore(e.Mean, e.StdErr, "overflows")))
 	}
 	if v.Folds > 1 {
@@ -159,6 +172,32 @@ func describeValidation(p *page, t nadir.Training, withLines bool) {
 	} else {
 		p.line("  This score chose the penalty, so it is optimistic; nadir cv gives a fair one.")
 	}
+	if advice != "" {
+		p.line("  " + advice)
+	}
+}
+
+// metricsToShow puts accuracy last if one of two classes is rare, since a model that never predicts that class is accurate.
+func metricsToShow(m *nadir.Model, noSkill validate.Estimates) (metrics []validate.Metric, advice string) {
+	const rare = 0.15
+	share, known := noSkill[validate.AveragePrecision] // of the positive class
+	switch accuracyLast := append(slices.Clone(shownMetrics[1:]), validate.Accuracy); {
+	case known && share.Mean < rare:
+		metrics = slices.Concat([]validate.Metric{validate.AveragePrecision, validate.F1}, accuracyLast)
+		if m.Threshold() == 0 && family.Of(m.Family()).Link.Probabilities() {
+			advice = fmt.Sprintf("%s is rare, so it is seldom the likelier class; --threshold f1 chooses when to predict it.", m.Classes()[1])
+		}
+	case known && share.Mean > 1-rare:
+		metrics, advice = accuracyLast, fmt.Sprintf("%s is rare; to score how well it is found, name it in --positive.", m.Classes()[0])
+	case m.Threshold() != 0:
+		metrics = append(slices.Clone(shownMetrics), validate.F1)
+	default:
+		metrics = slices.Clone(shownMetrics)
+	}
+	if chose := m.Training().Validation.Metric; chose != validate.MSE && !slices.Contains(metrics, chose) {
+		metrics = append(metrics, chose)
+	}
+	return metrics, advice
 }
 
 // describeScore writes a score with its standard error, which may be NaN, or else the words for one that is not finite.

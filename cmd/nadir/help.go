@@ -28,7 +28,8 @@ var headings = []struct {
 	title string
 	flags []string
 }{
-	{"Columns and weights", []string{"features", "categorical", "weights", "counts", "class-weights", "offset", "exposure", "cluster", "reference"}},
+	{"Columns and weights", []string{"features", "categorical", "weights", "counts", "offset", "exposure", "cluster", "reference"}},
+	{"Classes", []string{"positive", "threshold", "class-weights"}},
 	{"Terms", []string{"terms", "text", "add", "monotone"}},
 	{"Reading DATA", readingFlags},
 	{"Choosing the penalty", []string{"metric", "rule", "l1-ratio", "path-length", "path-ratio", "path"}},
@@ -127,6 +128,7 @@ var completions = map[string]cobra.CompletionFunc{
 	"metric":        choices(validate.Metrics()...),
 	"schedule":      choices(optimize.Schedules()...),
 	"class-weights": choices("balanced"),
+	"threshold":     choices("f1"),
 	"dates":         choices("dmy", "mdy", "ymd"),
 	"percent":       choices("points", "fraction"),
 	"cv": cobra.FixedCompletions([]string{"kfold:", "plain:", "holdout:", "shuffle:", "leave-out:", "time:", "group:"},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strconv"
@@ -23,6 +24,7 @@ type predictCommand struct {
 	output  string
 	keep    []string
 	explain bool
+	level   float64 // of the intervals; zero for none
 }
 
 func (c *predictCommand) define(command *cobra.Command) {
@@ -38,16 +40,22 @@ counted. A column that training had filled is refused if it arrives empty.
 Rows are written as they are read, so DATA may be larger than memory.
 
 --explain adds effect_base and a column for each of the model's effects. They add
-up to the score: the prediction, its logarithm, or the log odds.`
+up to the score: the prediction, its logarithm, or the log odds.
+
+--interval 0.9 adds low and high, between which nine new targets in ten fall.
+They come from the errors of the rows that the fit held out.`
 	command.Example = "  nadir predict model.json new.csv\n  nadir predict model.json new.csv --keep id -o predictions.csv"
 
 	command.Flags().StringVarP(&c.output, "output", "o", "-", "write to `FILE`; - is standard output")
 	command.Flags().StringSliceVar(&c.keep, "keep", nil, "copy these `COLUMNS` of DATA, ahead of the prediction")
 	command.Flags().BoolVar(&c.explain, "explain", false, "add each term's effect on each row")
+	command.Flags().Float64Var(&c.level, "interval", 0, "add the ends of an interval that holds the target with the probability `LEVEL`")
 	c.input.addFlags(command, false)
 }
 
-func (*predictCommand) resolve(*cobra.Command, []string) error { return nil }
+func (c *predictCommand) resolve(command *cobra.Command, _ []string) error {
+	return require(!command.Flags().Changed("interval") || c.level > 0 && c.level < 1, "--interval must be between 0 and 1, as in 0.9")
+}
 
 func (c *predictCommand) run(ctx context.Context, args []string) error {
 	modelPath := args[0]
@@ -68,12 +76,17 @@ func (c *predictCommand) run(ctx context.Context, args []string) error {
 	if c.explain && model.Network() != nil {
 		return errors.New("--explain needs a linear model, since a network's score is not a sum of effects")
 	}
+	if c.level != 0 {
+		if err := model.CheckIntervals(c.level); err != nil {
+			return fmt.Errorf("--interval: %w", err)
+		}
+	}
 	c.input.Like, c.input.Verbatim = model.Encoding(), len(c.keep) > 0
 	options := c.input.options(c.progress)
 	var notes table.Notes
 	write := func(w io.Writer) error {
 		file := newTableWriter(w, c.output)
-		out := &predictionWriter{out: file, classes: model.Classes(), keep: c.keep}
+		out := &predictionWriter{out: file, model: model, classes: model.Classes(), keep: c.keep, level: c.level}
 		if c.explain {
 			out.explainer = newExplainer(model)
 		}
@@ -124,26 +137,45 @@ func predictFile(ctx context.Context, model *nadir.Model, path string, o read.Op
 // A predictionWriter writes the kept columns and the predictions, a batch at a time.
 type predictionWriter struct {
 	out       tableWriter
+	model     *nadir.Model
 	classes   []string
+	level     float64 // zero without --interval
 	keep      []string
 	explainer *explainer // nil without --explain
 }
 
 func (p *predictionWriter) write(ctx context.Context, batch *table.Table, predictions []nadir.Prediction) error {
 	if p.explainer == nil {
-		return p.writeColumns(batch, p.columns(predictions))
+		return p.writeRows(ctx, batch, predictions)
 	}
 	for rows := range slices.Chunk(lists.UpTo(batch.Rows()), p.explainer.rowsAtOnce) {
-		some := batch.Select(rows)
-		effects, err := p.explainer.columns(ctx, some)
-		if err == nil {
-			err = p.writeColumns(some, append(p.columns(predictions[rows[0]:]), effects...))
-		}
-		if err != nil {
+		if err := p.writeRows(ctx, batch.Select(rows), predictions[rows[0]:]); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// writeRows writes some rows' predictions, with any intervals and effects.
+func (p *predictionWriter) writeRows(ctx context.Context, rows *table.Table, predictions []nadir.Prediction) error {
+	columns := p.columns(predictions)
+	if p.level != 0 {
+		intervals, err := p.model.Intervals(ctx, rows, p.level)
+		if err != nil {
+			return err
+		}
+		columns = append(columns,
+			numberColumn("low", func(row int) float64 { return intervals[row].Lower }),
+			numberColumn("high", func(row int) float64 { return intervals[row].Upper }))
+	}
+	if p.explainer != nil {
+		effects, err := p.explainer.columns(ctx, rows)
+		if err != nil {
+			return err
+		}
+		columns = append(columns, effects...)
+	}
+	return p.writeColumns(rows, columns)
 }
 
 // writeColumns writes some columns of a batch, after those that are kept.
@@ -167,19 +199,19 @@ func (p *predictionWriter) writeColumns(batch *table.Table, own []outputColumn) 
 
 func (p *predictionWriter) columns(predictions []nadir.Prediction) (columns []outputColumn) {
 	add := func(name string, number func(row int) float64) { columns = append(columns, numberColumn(name, number)) }
-	switch first := predictions[0]; {
+	switch first, classes := predictions[0], p.classes; {
 	case first.Codes != nil:
 		for k := range first.Codes {
 			add("code_"+strconv.Itoa(k+1), func(row int) float64 { return predictions[row].Codes[k] })
 		}
 		add("reconstruction_error", func(row int) float64 { return predictions[row].ReconstructionError })
-	case p.classes == nil:
+	case classes == nil:
 		add("prediction", func(row int) float64 { return predictions[row].Value })
 	default:
 		class := func(row int) string { return predictions[row].Class }
-		columns = append(columns, outputColumn{name: "prediction", stored: classStorage(p.classes), text: class})
+		columns = append(columns, outputColumn{name: "prediction", stored: classStorage(classes), text: class})
 		for k := range first.Probabilities {
-			add("p_"+p.classes[k], func(row int) float64 { return predictions[row].Probabilities[k] })
+			add("p_"+classes[k], func(row int) float64 { return predictions[row].Probabilities[k] })
 		}
 	}
 	return columns

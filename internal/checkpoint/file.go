@@ -13,6 +13,7 @@ import (
 	"os"
 
 	"github.com/nadir/nadir/internal/atomicfile"
+	"github.com/nadir/nadir/internal/conformal"
 	"github.com/nadir/nadir/optimize"
 	"github.com/nadir/nadir/validate"
 )
@@ -33,9 +34,19 @@ type State struct {
 	Scores, NoSkill validate.Estimates // of the penalty that was chosen
 	FairSplits      bool               // copies, counts, times and lone classes were split as they are now
 
+	Findings *Findings // from the held-out rows of that penalty
+
 	TermsScore uint64 // the bits of the held-out score of the terms that were chosen
 
 	Fit *optimize.State // of the fit that follows
+}
+
+// Findings are what held-out predictions teach a model.
+type Findings struct {
+	Intervals *conformal.Model
+	Threshold float64
+	// Scores and NoSkill are those that depend on the threshold.
+	Scores, NoSkill validate.Scores
 }
 
 func (s *State) encode() ([]byte, error) {

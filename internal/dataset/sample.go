@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/cluster"
-	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/linear"
@@ -23,8 +22,7 @@ type Sample struct {
 func (s *Set) Sample(most int, splits []validate.Split, seed uint64) (Sample, []validate.Split) {
 	sample, ranks := Sample{s.Data, s.Weights}, s.Share.Ranks
 	if s.Share.Total > most || ranks != nil {
-		all := design.Shared(ranks, s.Data.X, design.Transform{})
-		rows := lists.Filter(lists.UpTo(s.Share.Rows), func(row int) bool { return all.Uniform(seed, row)*float64(s.Share.Total) < float64(most) })
+		rows := lists.Filter(lists.UpTo(s.Share.Rows), s.thinner(most, s.Share.Total, seed))
 		first := ranks.Share(len(rows)).First
 		renumber := func(some []int) (places []int) {
 			for _, row := range some {

@@ -158,6 +158,38 @@ func (s *Schema) Class(label string) int {
 	return table.Texts(s.Columns.Target, []string{label}).ClassIndices(s.Classes)[0]
 }
 
+// MakePositive puts one of two classes second, by its label, unless that is empty.
+func (s *Set) MakePositive(label string) error {
+	switch class := s.Class(label); {
+	case label == "":
+	case len(s.Classes) != 2:
+		return option.Errorf("%s is for a target of two classes, and this model is %s", option.Positive, s.describeModel())
+	case class < 0:
+		return option.Errorf("%s: %s has no class %q; it has %s", option.Positive, s.Columns.Target, label, lists.Brief(s.Classes))
+	case class == 0:
+		slices.Reverse(s.Classes)
+		for row, y := range s.Data.Y {
+			s.Data.Y[row] = 1 - y
+		}
+	}
+	return nil
+}
+
+// CheckThreshold refuses a model that a threshold cannot serve.
+func (s *Schema) CheckThreshold() error {
+	if len(s.Classes) == 2 && s.Kind().Link.Probabilities() {
+		return nil
+	}
+	return option.Errorf("%s is for the probability of one of two classes, and this model is %s", option.Threshold, s.describeModel())
+}
+
+func (s *Schema) describeModel() string {
+	if s.PerClass() {
+		return fmt.Sprintf("%s, with %d classes", s.Family, len(s.Classes))
+	}
+	return string(s.Family.Base())
+}
+
 // WeighClasses multiplies each row's weight in Data by its class's, which is given by its label.
 // If balanced is set, it first gives every class the same total weight.
 func (s *Set) WeighClasses(given map[string]float64, balanced bool) error {

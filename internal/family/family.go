@@ -49,6 +49,9 @@ type Family struct {
 	// Deviance is the [validate.Predictions.UnitDeviance] of its predictions.
 	Deviance func(score, y float64) float64
 
+	// Threshold is the [validate.Predictions.Threshold] of its predictions. See [Family.At].
+	Threshold float64
+
 	// Likelihood is nil if the loss is not one. The model then has no standard errors.
 	Likelihood *Likelihood
 	// Gaussian says that the loss is the squared residual, which has R², HC1 and leave-one-out in closed form.
@@ -79,13 +82,35 @@ func Of[Name ~string](name Name) *Family {
 	return &none
 }
 
+// At returns the family with a threshold.
+func (f *Family) At(threshold float64) *Family {
+	if threshold == f.Threshold {
+		return f
+	}
+	at := *f
+	at.Threshold = threshold
+	return &at
+}
+
+// MetricsFor returns the Metrics, and with two classes those that are for the second.
+func (f *Family) MetricsFor(classes int) []validate.Metric {
+	metrics := slices.Clone(f.Metrics)
+	if classes == 2 {
+		metrics = append(metrics, validate.AveragePrecision, validate.F1)
+	}
+	if classes == 2 && f.Link.Probabilities() {
+		metrics = append(metrics, validate.Brier)
+	}
+	return metrics
+}
+
 // Fits returns the targets that the family can be fitted to.
 func (f *Family) Fits() *Domain { return cmp.Or(f.Trains, &f.Domain) }
 
 // Predictions puts scores, from [Link.LayOut], beside the truth.
 func (f *Family) Predictions(scores, y, weights []float64) validate.Predictions {
 	if f.Link.Logarithmic() {
-		return validate.Predictions{Logs: scores, Y: y, Weights: weights, UnitDeviance: f.Deviance}
+		return validate.Predictions{Logs: scores, Y: y, Weights: weights, UnitDeviance: f.Deviance, Threshold: f.Threshold}
 	}
 	if f.Link == Share {
 		return validate.Predictions{Logs: lists.Map(scores, logSigmoid), Y: y, Weights: weights, UnitDeviance: f.Deviance}

@@ -27,6 +27,8 @@ type Terms struct {
 	// These score the held-out rows: by the chosen terms, by lines alone, and by an intercept alone.
 	Scores, Lines, NoSkill validate.Estimates
 	Outliers               screen.Outliers
+	// Held has the chosen terms' predictions of the held-out rows, unless there are more than two classes.
+	Held dataset.Held
 }
 
 const (
@@ -59,7 +61,7 @@ func SearchTerms(ctx context.Context, splitter *holdout.Splitter, folds int, o a
 	if len(splits) == 0 {
 		return Terms{}, errNothingToChooseBy
 	}
-	o.Metric, o.Classes = metrics[0], len(set.Classes)
+	o.Metric, o.Classes, o.Threshold = metrics[0], len(set.Classes), set.Threshold
 	o.SearchAgain = splitter.Scheme.Kind == validate.TimeOrdered
 	outliers, err := set.Screen().Outliers(ctx, set.Table)
 	if err != nil {
@@ -89,7 +91,9 @@ func SearchTerms(ctx context.Context, splitter *holdout.Splitter, folds int, o a
 		// A fit that only recognises the groups has next to no noise left, so one step may change nothing.
 		gaining = gaining || grouped && !best.hasSkill()
 	}
-	best.Outliers = outliers
+	if best.Outliers = outliers; err == nil && len(set.Classes) <= 2 {
+		best.Held = sample.Held(splits, best.Choice.Scores)
+	}
 	return best, err
 }
 

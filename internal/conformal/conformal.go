@@ -1,0 +1,144 @@
+// Package conformal makes intervals for new targets from the errors of held-out rows (Lei and others, 2018).
+//
+// Each error is divided by the size that its row would be expected to have. A new row's, so scaled, is as likely to
+// fall between any two of them as between any other two, whatever their law.
+package conformal
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
+	"github.com/nadir/nadir/matrix"
+	"github.com/nadir/nadir/validate"
+)
+
+// MostRows are enough for any level that is kept, and MostFeatures are the most that are searched for the errors' size.
+const MostRows, MostFeatures = 10_000, 200
+
+// A Model gives intervals at some levels. Its JSON is part of the model file.
+type Model struct {
+	Rows int `json:"rows"` // that were held out
+	// At each of the Levels, an interval runs from the prediction plus Low times the Scale to the same with High.
+	Levels []float64 `json:"levels"`
+	Low    []float64 `json:"low"`
+	High   []float64 `json:"high"`
+	Scale  scale     `json:"scale"`
+}
+
+// A sample is one held-out row.
+type sample struct {
+	score, miss float64
+	features    []float64
+}
+
+// Learn returns nil if the rows are too few for any level. The features may be nil.
+func Learn(p validate.Predictions, x matrix.Matrix) *Model {
+	// Each half's errors are scaled by what the other taught, since a scale flatters the rows that it learned from.
+	var halves [2][]sample
+	for at, row := range samples(p, x) {
+		halves[at%2] = append(halves[at%2], row)
+	}
+	m := &Model{Rows: len(halves[0]) + len(halves[1])}
+	if m.Rows < 3 {
+		return nil
+	}
+	var scaled []float64
+	for half, rows := range halves {
+		s := learnScale(halves[1-half])
+		for _, row := range rows {
+			scaled = append(scaled, row.miss/s.at(row.score, row.features))
+		}
+		m.Scale = append(m.Scale, s.root()...)
+	}
+	slices.Sort(scaled)
+	for _, level := range levels() {
+		// Of the n + 1 places that a new error may take, so many are left out at each end.
+		if out := int((1-level)/2*float64(m.Rows+1) + 1e-9); out > 0 {
+			m.Levels = append(m.Levels, level)
+			m.Low, m.High = append(m.Low, rounded(scaled[out-1], -1)), append(m.High, rounded(scaled[m.Rows-out], 1))
+		}
+	}
+	if m.Validate(MostFeatures) != nil { // as when the errors overflow
+		return nil
+	}
+	return m
+}
+
+func levels() []float64 {
+	percents := lists.Map(lists.UpTo(50), func(i int) float64 { return float64(50+i) / 100 })
+	return slices.Concat([]float64{0.1, 0.2, 0.25, 0.3, 0.4}, percents, []float64{0.995, 0.998, 0.999})
+}
+
+// rounded keeps five digits, and moves outwards by more than it drops, so that equal errors stay inside.
+func rounded(v, outwards float64) float64 {
+	short, _ := strconv.ParseFloat(strconv.FormatFloat(v+outwards*2e-4*math.Abs(v), 'e', 4, 64), 64)
+	return short
+}
+
+// samples returns the rows in the order of their predictions, which is the same however they were held out.
+func samples(p validate.Predictions, x matrix.Matrix) (rows []sample) {
+	scores, width := p.Values, 0
+	if p = p.WithValues(); p.Logs != nil {
+		scores = p.Logs
+	}
+	if x != nil {
+		_, width = x.Dims()
+	}
+	order := lists.Filter(lists.UpTo(len(p.Y)), func(i int) bool { return !kernel.NotFinite(p.Values[i]) })
+	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(scores[a], scores[b]), cmp.Compare(p.Y[a], p.Y[b])) })
+	for at := range min(len(order), MostRows) {
+		i := order[int64(at)*int64(len(order))/int64(min(len(order), MostRows))]
+		row := sample{score: scores[i], miss: p.Y[i] - p.Values[i]}
+		if width > 0 && width <= MostFeatures {
+			row.features = make([]float64, width)
+			x.Row(i, func(j int, value float64) { row.features[j] = value })
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+// Level returns the place of the least level that is as high as the one wanted, and reports whether there is one.
+func (m *Model) Level(wanted float64) (at int, ok bool) {
+	at, _ = slices.BinarySearch(m.Levels, wanted-1e-12)
+	return at, at < len(m.Levels)
+}
+
+// Intervals returns the two ends for each row of x, at the level in a place.
+func (m *Model) Intervals(level int, p validate.Predictions, x matrix.Matrix) (low, high []float64) {
+	scores := p.Values
+	if p = p.WithValues(); p.Logs != nil {
+		scores = p.Logs
+	}
+	_, width := x.Dims()
+	features := make([]float64, min(width, MostFeatures))
+	for i, prediction := range p.Values {
+		if width <= MostFeatures {
+			clear(features)
+			x.Row(i, func(j int, value float64) { features[j] = value })
+		}
+		size := m.Scale.at(scores[i], features)
+		low, high = append(low, prediction+m.Low[level]*size), append(high, prediction+m.High[level]*size)
+	}
+	return low, high
+}
+
+// Validate checks a model that came from a file, for rows of so many features.
+func (m *Model) Validate(features int) error {
+	if features > MostFeatures {
+		features = 0
+	}
+	n := len(m.Levels)
+	if n == 0 || len(m.Low) != n || len(m.High) != n || !slices.IsSorted(m.Levels) || !finite(m.Low, m.High) ||
+		slices.ContainsFunc(m.Scale, func(c curve) bool { return !c.valid(features) }) {
+		return errors.New("its intervals do not fit together")
+	}
+	return nil
+}
+
+func finite(a, b []float64) bool { return !slices.ContainsFunc(slices.Concat(a, b), kernel.NotFinite) }
