@@ -107,10 +107,14 @@ func claimHelper() bool {
 
 // poll waits for a condition, for about as long as it takes to sleep and be woken. It reports whether the condition held.
 func poll(holds func() bool) bool {
-	const patience = 200 * time.Microsecond
-	for start := time.Now(); !holds(); runtime.Gosched() {
-		if time.Since(start) > patience {
+	const patience, turn = 200 * time.Microsecond, 20 * time.Microsecond
+	for start, yielded := time.Now(), time.Duration(0); !holds(); {
+		switch waited := time.Since(start); {
+		case waited > patience:
 			return false
+		case waited > yielded+turn: // other goroutines may need the thread, but yielding too often would move this one off it
+			runtime.Gosched()
+			yielded = waited
 		}
 	}
 	return true
@@ -135,11 +139,29 @@ func ParallelChunks(ctx context.Context, n, size int, task func(from, to int)) {
 	})
 }
 
-// Divide cuts [0, n) into ranges for [Parallel], as many as so many values in all are worth.
+// Divide cuts [0, n) into ranges for [Parallel], as many as so many values in all are worth. Each thread begins
+// with a stretch of its own, so that in one call after another it finds the same values in its cache.
 func Divide(ctx context.Context, n, values int, work func(from, to int)) {
 	const perTask = 1 << 14
 	parts := min(n, 1+values/perTask)
-	Parallel(ctx, parts, func(i int) { work(i*n/parts, (i+1)*n/parts) })
+	if parts == 1 {
+		work(0, n)
+		return
+	}
+	threads, taken := min(parts, runtime.GOMAXPROCS(0)), make([]atomic.Bool, parts)
+	try := func(i int) {
+		if !taken[i].Load() && !taken[i].Swap(true) {
+			work(i*n/parts, (i+1)*n/parts)
+		}
+	}
+	Parallel(ctx, threads, func(thread int) {
+		for i := thread * parts / threads; i < (thread+1)*parts/threads; i++ {
+			try(i)
+		}
+		for i := parts - 1; i >= 0; i-- { // it then helps the others, from their far ends
+			try(i)
+		}
+	})
 }
 
 // A job waits for its tasks rather than its goroutines, so that a short one

@@ -78,3 +78,20 @@ func TestEveryJobGetsAHelperWhetherOrNotOneIsWaiting(t *testing.T) {
 		runtime.Gosched()
 	}
 }
+
+func TestDivideCoversEachPlaceOnce(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(3))
+	for _, n := range upTo(12, 1000) {
+		visits := make([]atomic.Int32, n)
+		Divide(t.Context(), n, 5000*n, func(from, to int) {
+			for i := from; i < to; i++ {
+				visits[i].Add(1)
+			}
+		})
+		for i := range visits {
+			if count := visits[i].Load(); count != 1 {
+				t.Fatalf("place %d of %d had %d visits", i, n, count)
+			}
+		}
+	}
+}
