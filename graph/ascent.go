@@ -29,12 +29,21 @@ type ascent struct {
 	fitters   []*fitter
 }
 
+const (
+	largestBatch = 32  // rows
+	fewestShared = 200 // variables, below which sharing a batch among threads costs more than it saves
+
+	// Loose regressions save a quarter of a sweep's time. But in a nearly singular W their errors keep
+	// the change from falling, so a sweep that leaps, or fails to halve the change, tightens them.
+	looseSlack, tightSlack = 0.05, 0.01
+)
+
 // newAscent starts from a feasible w, which it keeps, and from regressions on nothing.
 // Its first sweep is shuffled, since it knows no neighbours yet and they often stand together.
 func (p *problem) newAscent(w kernel.Mat[float64]) *ascent {
 	return &ascent{
 		problem: p, w: w, regressions: slices.Repeat([]regression{{precision: 1}}, p.size()), change: 1,
-		leastUnit: slices.Min(p.unit), order: rand.New(rand.NewPCG(0, 0)).Perm(p.size()), batch: 2, slack: 0.05,
+		leastUnit: slices.Min(p.unit), order: rand.New(rand.NewPCG(0, 0)).Perm(p.size()), batch: 2, slack: looseSlack,
 	}
 }
 
@@ -75,7 +84,6 @@ func (p *problem) warmAscent(ctx context.Context, from *solution, members []int)
 // regression solved if the two variables are not neighbours, so the outcome is that of taking the rows in turn.
 // A row that turns out to have a neighbour before it in its batch waits for a later one.
 func (a *ascent) sweep(ctx context.Context) {
-	const largestBatch, fewestShared = 32, 200 // rows; with fewer variables than that, sharing a batch out costs more than it saves
 	if a.size() < fewestShared {
 		ctx = kernel.WithThreads(ctx, 1)
 	}
@@ -95,8 +103,8 @@ func (a *ascent) sweep(ctx context.Context) {
 			a.batch = max(a.batch/4*2, 2)
 		}
 	}
-	if a.previous < 1 && a.change > a.previous/2 || a.change > 10 { // the regressions' errors may be what holds it back
-		a.slack = 0.01
+	if a.previous < 1 && a.change > a.previous/2 || a.change > 10 {
+		a.slack = tightSlack
 	}
 }
 

@@ -95,12 +95,12 @@ func (f *fitter) grow(fitted []float64, margin float64) bool {
 	defer release()
 	copy(penalty, unit)
 	kernel.Scale(f.ascent.l1*unit[f.i], penalty)
-	penalty[f.i] = math.Inf(1)
+	penalty[f.i] = math.Inf(1) // so that neither the variable itself nor the working set enters
 	for _, j := range f.on {
 		penalty[j] = math.Inf(1)
 	}
 	count, entering := 0, slices.Grow(f.entering[:0], n)[:n]
-	for j, limit := range penalty[:n] {
+	for j, limit := range penalty[:n] { // a branch here would often be mispredicted
 		slope := s[j] - fitted[j]
 		entering[count] = j
 		count += int(kernel.Bit(slope*slope > (limit+margin)*(limit+margin)))
@@ -116,7 +116,7 @@ func (f *fitter) grow(fitted []float64, margin float64) bool {
 	return count > 0
 }
 
-// strongest keeps the variables whose excess is above the mean until at most so many are left. That is far quicker than sorting.
+// strongest keeps the variables whose excess is above the mean, until at most so many are left. Sorting is far slower.
 func strongest(variables []int, excess []float64, most int) []int {
 	for len(variables) > most {
 		mean, kept := 0.0, 0

@@ -13,7 +13,7 @@ import (
 const (
 	// firstGoal is the ascent's change at which the gap is first measured. The gap for each variable is then about 1e-6.
 	firstGoal = 1e-5
-	// newtonCost is what Newton's method takes to close a gap, in sweeps. On stock returns, genes and pixels it is 12 to 20.
+	// newtonCost is what Newton's method takes to close a gap, in sweeps. On stock returns and genes it is 15 to 20.
 	newtonCost = 12
 	// roundingGap is the gap, for each variable, below which a stall counts as convergence.
 	roundingGap = 1e-13
