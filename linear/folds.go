@@ -9,6 +9,7 @@ import (
 
 	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/linear/internal/proxnewton"
 	"github.com/nadir/nadir/matrix"
 )
@@ -53,8 +54,11 @@ func (h *HeldOut) Scores(ctx context.Context) ([]float64, error) {
 	}
 	used = slices.Compact(used)
 	// Copies of the columns are read in order, and need no centring again. With several outputs, one product does better.
-	byColumns := 8*len(used) <= cols || outputs == 1 && f.objective.Design.CopyBytes(rows) < float64(h.bytes)
-	if !byColumns || cols != len(scale) || h.offsets != nil {
+	allFit := outputs == 1 && f.objective.Design.CopyBytes(rows) < float64(h.bytes)
+	if allFit && cols == len(scale) && cols <= rows { // one pass copies them all, where each that entered a path would take its own
+		used = lists.UpTo(cols)
+	}
+	if !allFit && 8*len(used) > cols || cols != len(scale) || h.offsets != nil {
 		return f.model(f.fitted).Scores(ctx, h.x, h.offsets)
 	}
 	m := f.outline(f.fitted)

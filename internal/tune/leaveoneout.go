@@ -62,7 +62,7 @@ func (c *leaveOneOut) predict(ctx context.Context, l2 float64, row int) ([]float
 	}
 	split := allBut(row, len(c.residuals))
 	refit := learner{fold: fold{Split: split, judged: split.Test}, data: c.data, options: c.options}
-	return refit.predict(ctx, l2, split.Test)
+	return refit.predict(ctx, l2, 0, split.Test)
 }
 
 // aloneInALevel lists the rows that no other shares a level with. A model fitted without

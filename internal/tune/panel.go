@@ -137,20 +137,20 @@ func (p *panel) score(ctx context.Context, r validate.Runner, penalty, change fl
 	learners := lists.Filter(p.all, func(l *learner) bool { return l.learnable || p.set.Classes != nil })
 	return r.CrossValidate(ctx, len(learners), func(i int) (validate.Predictions, error) {
 		rows := p.set.Gatherable(learners[i].Test)
-		scores, err := p.predict(ctx, learners[i], penalty, rows)
+		scores, err := p.predict(ctx, learners[i], penalty, change, rows)
 		return p.set.Gather(p.set.Predictions(scores, rows)), err
 	}, p.set.Metrics()...)
 }
 
 // predict returns the scores of some held-out rows, over all the set's classes.
-func (p *panel) predict(ctx context.Context, l *learner, penalty float64, rows []int) ([]float64, error) {
+func (p *panel) predict(ctx context.Context, l *learner, penalty, change float64, rows []int) ([]float64, error) {
 	switch {
 	case p.closed != nil:
 		return p.closed.predict(ctx, penalty, l.Test[0])
 	case !l.learnable:
 		return slices.Repeat(scoresOfShares(p.set, []float64{1}, l.classes, p.set.Count(l.Train)), len(rows)), nil
 	}
-	scores, err := l.predict(ctx, penalty, rows)
+	scores, err := l.predict(ctx, penalty, change, rows)
 	if err := p.set.Agree(err); err != nil || l.classes == nil {
 		return scores, err
 	}
@@ -242,9 +242,9 @@ func (l *learner) keep(penalty float64) bool {
 }
 
 // predict returns the scores of some held-out rows under a penalty. It fits again unless it has kept that fit.
-func (l *learner) predict(ctx context.Context, penalty float64, rows []int) ([]float64, error) {
+func (l *learner) predict(ctx context.Context, penalty, change float64, rows []int) ([]float64, error) {
 	if l.kept != penalty {
-		if err := l.fit(ctx, penalty, 0); err != nil {
+		if err := l.fit(ctx, penalty, change); err != nil {
 			return nil, err
 		}
 		l.heldOut.Keep()

@@ -74,7 +74,10 @@ func marksShown(rows []row, column int) (m marks) {
 		}
 		cell = store.StripSymbol(cell)
 		_, point := store.Point.Parse(cell)
-		_, comma := store.Comma.Parse(cell)
+		comma := false
+		if !point || !m.point { // or else it could show nothing new
+			_, comma = store.Comma.Parse(cell)
+		}
 		m = marks{m.point || point && !comma, m.comma || comma && !point}
 		if point || comma {
 			lead++

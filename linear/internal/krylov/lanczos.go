@@ -6,7 +6,7 @@ import (
 	"github.com/nadir/nadir/internal/kernel"
 )
 
-// A space is the Krylov space of a matrix A and a vector b, in the basis V of Lanczos's method (Golub and Van Loan, section 10.1).
+// A space is the Krylov space of a matrix A and a vector b, in the basis V of Lanczos's method.
 // There A is tridiagonal, with α on its diagonal and β beside it. A + λI has the same space, so one serves every λ.
 type space struct {
 	basis [][]float64 // one more than alpha has, unless the space is whole
@@ -45,7 +45,7 @@ type descent struct {
 	unshifted float64 // the last pivot if λ were 0
 	gain      float64 // f(0) − f
 	// bound is at least f − f*. It is Gauss-Radau quadrature with a node at 0, which is at or below the spectrum of A
-	// (Golub and Meurant, 2010, chapter 12).
+	// (Golub and Meurant, 2010).
 	bound float64
 }
 

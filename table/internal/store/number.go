@@ -4,6 +4,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // powersOfTen are those that float64 holds exactly.
@@ -115,7 +117,7 @@ func (n Notation) Parse(s string) (value float64, ok bool) {
 	if value, ok = Parse(s); ok && (n != Comma || !strings.Contains(s, ".")) {
 		return value, true
 	}
-	if s == "" || s[len(s)-1]-'0' > 9 {
+	if s == "" || s[len(s)-1]-'0' > 9 || s[0] < utf8.RuneSelf && unicode.IsLetter(rune(s[0])) {
 		return 0, false
 	}
 	if rest, negative := strings.CutPrefix(s, "−"); negative {
