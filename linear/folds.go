@@ -79,8 +79,11 @@ func (h *HeldOut) Scores(ctx context.Context) ([]float64, error) {
 			z.Row(i)[k] = sum[i]
 		}
 	}
-	scores := make([]float64, rows*m.Width())
-	m.link().LayOut(scores, z.Data)
+	scores := z.Data
+	if m.Width() != outputs {
+		scores = make([]float64, rows*m.Width())
+		m.link().LayOut(scores, z.Data)
+	}
 	if at := slices.IndexFunc(scores, kernel.NotFinite); at >= 0 {
 		return nil, Explain(h.x, at/m.Width(), m.Fill)
 	}

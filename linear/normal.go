@@ -33,7 +33,8 @@ type ridgeSystem struct {
 // solve adds a penalty to the diagonal. It may be given the memory of a factor that is no longer needed.
 func (e normalEquations) solve(ctx context.Context, penalty, memory []float64) ridgeSystem {
 	s := ridgeSystem{penalty: penalty, factor: e.gram}
-	s.factor.Data = append(memory[:0], e.gram.Data...)
+	memory = append(memory[:0], e.gram.Data...)
+	s.factor.Data = memory
 	for j, add := range penalty {
 		s.factor.Row(j)[j] += add
 	}

@@ -72,32 +72,35 @@ func TestRidgePathAgreesWithProvenFits(t *testing.T) {
 		"more folds than one pass":  {plain, Options{}, 17},
 	} {
 		for method, newMethod := range ridgeMethods {
-			t.Run(name+"/"+method, func(t *testing.T) {
-				const tol = 1e-7
-				ctx, o := t.Context(), c.o
-				o.Family, o.Impute, o.Settings.Tol = LeastSquares, true, 1e-11
-				fitters, proven := foldFitters(t, c.data, o, c.folds), foldFitters(t, c.data, o, c.folds)
-				path := &RidgePath{fitters, newMethod(ctx, fitters)}
-				for _, l2 := range []float64{10, 3e-3, 0.1} {
-					for fold, got := range path.Advance(ctx, l2, tol) {
-						want, err := proven[fold].Fit(ctx, l2)
-						if err != nil || got.Model == nil {
-							t.Fatalf("fold %d under %v: %v, and the path's model is %v", fold, l2, err, got.Model)
-						}
-						at, _ := fitters[fold].under(Penalty{L2: l2}).Evaluator(nil).At(ctx, fitters[fold].fitted)
-						if math.Abs(at.F/want.Objective-1) > tol || math.Abs(got.Objective/at.F-1) > tol {
-							t.Errorf("fold %d under %v: the objective is %v and said to be %v, want %v", fold, l2, at.F, got.Objective, want.Objective)
-						}
-					}
-				}
-				whole := fitters[c.folds]
-				whole.options.Settings.Tol = 0
-				path.Finish(ctx, 0.1)
-				if final, err := whole.Fit(ctx, 0.1); err != nil || final.Status != optimize.Converged || final.Iterations > 0 {
-					t.Errorf("the final fit is %s after %d iterations: %v", final.Status, final.Iterations, err)
-				}
-			})
+			t.Run(name+"/"+method, func(t *testing.T) { checkRidgePath(t, c.data, c.o, c.folds, newMethod) })
 		}
+	}
+}
+
+func checkRidgePath(t *testing.T, data Data, o Options, folds int, newMethod func(context.Context, []*Fitter) ridgeMethod) {
+	t.Helper()
+	const tol = 1e-7
+	ctx := t.Context()
+	o.Family, o.Impute, o.Settings.Tol = LeastSquares, true, 1e-11
+	fitters, proven := foldFitters(t, data, o, folds), foldFitters(t, data, o, folds)
+	path := &RidgePath{fitters, newMethod(ctx, fitters)}
+	for _, l2 := range []float64{10, 3e-3, 0.1} {
+		for fold, got := range path.Advance(ctx, l2, tol) {
+			want, err := proven[fold].Fit(ctx, l2)
+			if err != nil || got.Model == nil {
+				t.Fatalf("fold %d under %v: %v, and the path's model is %v", fold, l2, err, got.Model)
+			}
+			at, _ := fitters[fold].under(Penalty{L2: l2}).Evaluator(nil).At(ctx, fitters[fold].fitted)
+			if math.Abs(at.F/want.Objective-1) > tol || math.Abs(got.Objective/at.F-1) > tol {
+				t.Errorf("fold %d under %v: the objective is %v and said to be %v, want %v", fold, l2, at.F, got.Objective, want.Objective)
+			}
+		}
+	}
+	whole := fitters[folds]
+	whole.options.Settings.Tol = 0
+	path.Finish(ctx, 0.1)
+	if final, err := whole.Fit(ctx, 0.1); err != nil || final.Status != optimize.Converged || final.Iterations > 0 {
+		t.Errorf("the final fit is %s after %d iterations: %v", final.Status, final.Iterations, err)
 	}
 }
 

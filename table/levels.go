@@ -39,8 +39,10 @@ func (c Column) spellings(ctx context.Context) (spellings []level, of []int) {
 		key := c.cells.Key(cell)
 		k := int(byKey.Get(key)) - 1
 		if k < 0 {
-			text, known := c.Text(row), false
-			if k, known = byText[text]; !known {
+			text := c.Text(row)
+			if earlier, known := byText[text]; known {
+				k = earlier
+			} else {
 				k = len(spellings)
 				spellings = append(spellings, level{Text: text, Value: c.value(row), firstRow: row, order: k})
 			}

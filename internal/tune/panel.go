@@ -49,7 +49,11 @@ func (s *search) intercepts(weights []float64) *panel {
 	data := s.set.Data
 	data.X, _ = matrix.NewDense[float64](len(data.Y), 0, nil) // no values are needed
 	data.Weights = weights
-	return s.newPanel(data, linear.Options{Family: s.Linear.Family, Delta: s.Linear.Delta})
+	p := s.newPanel(data, linear.Options{Family: s.Linear.Family, Delta: s.Linear.Delta})
+	for _, l := range p.all {
+		l.mix, l.options.Settings.Tol = 0, FoldTol // nothing is penalised, and the smooth solvers see that soonest
+	}
+	return p
 }
 
 // ridgePath returns the path that the judges share, or nil.

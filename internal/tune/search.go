@@ -88,8 +88,11 @@ func (s *search) run(ctx context.Context, splitter *holdout.Splitter, whole *lin
 		return err
 	}
 	constants := s.intercepts(s.set.Data.Weights)
-	if c.Baseline, err = constants.judge(ctx, validate.Runner{InTurn: s.runner.InTurn}, 1, s.change()); err != nil {
+	if c.Baseline, err = constants.judge(ctx, validate.Runner{InTurn: s.runner.InTurn}, 1, 0); err != nil {
 		return err
+	}
+	for _, l := range constants.judges {
+		l.keep(1)
 	}
 	// Classes that separate have a loss that falls for ever, to no purpose. A
 	// regression's loss is a square, and data with little noise needs its digits.

@@ -108,9 +108,10 @@ func (r *csvRows) splitPlain() bool {
 			start++
 		}
 	}
-	if r.cells = append(cells, text[start:]); len(cells) == 0 {
+	if cells = append(cells, text[start:]); len(cells) == 1 {
 		return false
 	}
+	r.cells = cells
 	_, _ = r.input.Discard(len(raw)) // they are in the buffer
 	r.line, r.unseen, r.taken = r.line+1, r.unseen+1, r.taken+int64(len(raw))
 	r.raw = r.recorder.upTo(r.taken + r.csv.InputOffset())
