@@ -142,7 +142,7 @@ func (g *Group) Any(holds bool) bool {
 // Max returns the largest of all the ranks' values, or −Inf if there are none.
 func (g *Group) Max(values []float64) float64 {
 	largest := math.Inf(-1)
-	for _, value := range values { // four times as fast as slices.Max, whose care for zeros makes a chain of every step
+	for _, value := range values { // quicker than slices.Max, whose care for zeros makes a chain of every step
 		if value > largest || math.IsNaN(value) {
 			largest = value
 		}

@@ -48,8 +48,8 @@ func NewRidgePath(ctx context.Context, whole *Fitter, folds []*Fitter, bytes int
 	return &RidgePath{fitters, solve}
 }
 
-// ridgeCosts returns those of a fold's path by each method. The lesser was the quicker on seven real tables of eight, from
-// California's houses to InstEval's 4,100 features. On motor claims by postcode, which needs few steps, it took 1.7 times as long.
+// ridgeCosts returns those of a fold's path by each method. On five real tables (Ames, King County, California, diamonds
+// and bikes) the lesser was the quicker, by 1.1 to 2.4 times. On motor claims by postcode, which need few steps, it took 1.7 times as long.
 func ridgeCosts(x *design.Design) (byFactors, bySpaces float64) {
 	const penalties, likelySteps, entryCost = 15, 200, 16
 	rows, width := float64(x.Rows()), float64(x.Width())
@@ -104,8 +104,9 @@ func byNormalEquations(ctx context.Context, fitters []*Fitter) ridgeMethod {
 			system, _ := factors.Get().(*ridgeSystem)
 			defer factors.Put(system)
 			if *system = e.solve(ctx, f.under(Penalty{L2: l2}).L2, system.factor.Data); system.coef != nil {
-				value := f.objective.Base.Loss - kernel.Dot(e.moment, system.coef)/2
-				solutions[at] = krylov.Solution{Coef: system.coef, Objective: value, Arrived: value > krylov.LeastShare*f.objective.Base.Loss}
+				loss := f.objective.Base.Loss
+				value := loss - kernel.Dot(e.moment, system.coef)/2
+				solutions[at] = krylov.Solution{Coef: system.coef, Objective: value, Arrived: value > krylov.LeastShare*loss}
 			}
 		})
 		return solutions

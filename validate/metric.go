@@ -253,7 +253,7 @@ func (p Predictions) targetMoments() (mean, variance float64) {
 }
 
 // meanSquare is the mean squared error of each row's first value. A path needs it and [Predictions.meanMiss] for
-// every row under every penalty, and without weights a bare loop is three times as fast as [Predictions.mean].
+// every row under every penalty, and without weights a bare loop spares the calls of [Predictions.mean].
 func (p Predictions) meanSquare(values []float64) (sum float64) {
 	if p.Weights != nil || len(values) != len(p.Y) {
 		return p.mean(values, func(v []float64, y float64) float64 { return (v[0] - y) * (v[0] - y) })

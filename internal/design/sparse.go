@@ -205,7 +205,8 @@ func (b *sparseBlock[S]) addGram(ctx context.Context, sum Mat, rows []int, facto
 	}
 }
 
-// fullEnough reports whether a Gram matrix is quicker by a dense product, zeros and all. On Ames, with a quarter full, it is three times so.
+// fullEnough reports whether a Gram matrix is quicker by a dense product, zeros and all.
+// Ames's houses, which are a quarter full, take about half the time.
 func fullEnough(perRow float64, cols int) bool { return 6*perRow >= float64(cols) }
 
 func (b *sparseBlock[S]) addGramDensely(ctx context.Context, sum Mat, rows []int, factors []float64) {

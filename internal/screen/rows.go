@@ -49,7 +49,7 @@ type partition struct {
 	sizes []int // of each set
 }
 
-// partitionBy puts rows together if their keys are equal. It probes a table of its own, which is four times as fast as a map.
+// partitionBy puts rows together if their keys are equal. It probes a table of its own, since a map took most of the time.
 func partitionBy(rows int, key func(row int) uint64) partition {
 	p, keys := partition{set: make([]int, rows), sizes: make([]int, 0, rows)}, make([]uint64, 0, rows)
 	slots := make([]int32, 2<<bits.Len(uint(rows))) // each set's number, from 1

@@ -88,7 +88,7 @@ func (r *csvRows) next() (cells []string, line int, err error) {
 }
 
 // splitPlain takes the next row if it is several cells of printable ASCII with no quote, as most are, and reports whether it did.
-// Such a row needs none of the checks, and is split in a third of the time.
+// Such a row needs none of the checks, and is split in under half the time.
 func (r *csvRows) splitPlain() bool {
 	raw, _ := r.input.Peek(r.input.Buffered())
 	raw = raw[:bytes.IndexByte(raw, '\n')+1]

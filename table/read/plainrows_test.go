@@ -29,7 +29,8 @@ func TestPlainRowsAreSplitAsAnyOthers(t *testing.T) {
 			text.WriteString(pieces[rng.IntN(len(pieces))])
 		}
 		for _, delimiter := range ",\t" {
-			got, want := all(strings.NewReader(text.String()), delimiter), all(iotest.OneByteReader(strings.NewReader(text.String())), delimiter)
+			got := all(strings.NewReader(text.String()), delimiter)
+			want := all(iotest.OneByteReader(strings.NewReader(text.String())), delimiter)
 			if !slices.Equal(got, want) {
 				t.Fatalf("%q is split as\n%q, want\n%q", text.String(), got, want)
 			}
