@@ -68,7 +68,7 @@ func (o Options) identity() map[string]any {
 		"Target": o.Target, "Offset": o.Offset, "Weights": o.Weights, "Counts": o.Counts,
 		"Features": o.Features, "Drop": o.Drop, "Categorical": o.Categorical, "Text": o.Text, "Add": o.Add,
 		"Model": o.Model, "NoIntercept": o.NoIntercept, "Delta": o.Delta, "ClassWeights": o.ClassWeights, "Balanced": o.Balanced,
-		"Exposure": o.Exposure, "Power": o.Power, "Cluster": o.Cluster, "Reference": o.Reference,
+		"Exposure": o.Exposure, "Power": o.Power, "Quantile": o.Quantile, "Cluster": o.Cluster, "Reference": o.Reference,
 		"Positive": o.Positive, "Threshold": o.Threshold, "ChooseThreshold": o.ChooseThreshold,
 		"Terms": o.Terms, "Monotone": o.Monotone,
 		"Hidden": o.Hidden, "Activation": o.Activation, "AllRows": o.AllRows,

@@ -174,7 +174,7 @@ func (m *Model) HeldOut(ctx context.Context, t *table.Table, o Options) (*HeldOu
 			return nil, err
 		}
 		h.Predictions = h.WithValues()
-		h.Threshold = m.Threshold()
+		h.Threshold, h.Quantile = m.Threshold(), m.schema.Kind().Quantile
 		return h, nil
 	})
 }

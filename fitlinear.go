@@ -110,6 +110,9 @@ func (f *fitting) adopt(result linear.Result, err error) error {
 func (f *fitting) record(result linear.Result) {
 	training := &f.model.training
 	training.Status, training.Reason, training.Solver, training.Delta = result.Status, result.Reason, result.Solver, result.Delta
+	if !f.rows.Kind().HasDelta { // a quantile's was only a means to its terms
+		training.Delta = 0
+	}
 	training.Objective, training.Iterations = result.Objective, result.Iterations
 	training.Passes = toTenths(result.Passes + f.journal.EarlierPasses())
 	training.Aliased = f.rows.Describe(result.Aliased...)

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/nadir/nadir"
+	"github.com/nadir/nadir/additive"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/validate"
@@ -150,6 +151,30 @@ func TestTwoFractionsAreClassesUnlessTheyHaveTrials(t *testing.T) {
 	for counts, want := range map[string]linear.Family{"": linear.Logistic, "n": linear.Shares} {
 		if got := fit(t, nadir.Options{Model: linear.Logistic, Counts: counts, L2: new(1.0)}, columns...).Family(); got != want {
 			t.Errorf("with the counts %q the model is %s", counts, got)
+		}
+	}
+}
+
+func TestAQuantileWithTermsLiesAboveItsShareOfNewRows(t *testing.T) {
+	draw := func(seed uint64, rows int) (x, y []float64) {
+		x, e := noise(seed, rows), noise(seed+1, rows)
+		return x, generate(rows, func(i int) float64 { return 3*math.Tanh(2*x[i]) + e[i]*(0.3+max(x[i], 0)) })
+	}
+	x, y := draw(1, 1500)
+	fresh, truth := draw(3, 4000)
+	for _, monotone := range []map[string]additive.Direction{nil, {"x": additive.Up}} {
+		o := nadir.Options{Model: linear.Quantile, Quantile: 0.9, Shaping: nadir.Shaping{Monotone: monotone}}
+		m := reloaded(t, fit(t, o, table.Numbers("x", x), table.Numbers("y", y)))
+		var below, rows [2]float64
+		for i, value := range valuesOf(t, m, table.Numbers("x", fresh)) {
+			side := int(math.Copysign(0.5, fresh[i]) + 0.5)
+			if rows[side]++; truth[i] <= value {
+				below[side]++
+			}
+		}
+		near(t, "the shares", []float64{below[0] / rows[0], below[1] / rows[1]}, []float64{0.9, 0.9}, 0.035)
+		if _, q := m.Parameter(); q != 0.9 || *m.Training().Gap > 1e-9 || m.Training().Delta != 0 {
+			t.Errorf("the quantile %v has %+v", q, m.Training())
 		}
 	}
 }

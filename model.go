@@ -34,7 +34,8 @@ type Model struct {
 // Family returns the kind of model.
 func (m *Model) Family() linear.Family { return m.schema.Family.Base() }
 
-// Parameter returns Tweedie's "power" or the negative binomial's "dispersion". The name is "" if the family has none.
+// Parameter returns Tweedie's "power", the negative binomial's "dispersion" or the "quantile".
+// The name is "" if the family has none.
 func (m *Model) Parameter() (name string, value float64) { return m.schema.Family.Parameter() }
 
 // Target returns the name of the column that the model predicts, or "" for an autoencoder.

@@ -44,6 +44,8 @@ func (o Options) checkLoss(r *rules) {
 	r.inRange(option.Delta, o.Delta, o.Delta > 0 && !math.IsInf(o.Delta, 1), "a finite number above 0")
 	r.inRange(option.Power, o.Power, o.Power >= 1 && o.Power <= 2, "from 1 to 2")
 	r.require(o.Power == 0 || o.Model == linear.Tweedie, "%s goes with %s tweedie", option.Power, option.Model)
+	r.share(option.Quantile, o.Quantile)
+	r.require(o.Quantile == 0 || o.Model == linear.Quantile, "%s goes with %s quantile", option.Quantile, option.Model)
 	r.require(o.Exposure == "" || o.Offset == "", "%s and %s cannot go together; put both in one column", option.Exposure, option.Offset)
 }
 

@@ -48,8 +48,9 @@ type Options struct {
 	Shaping
 	Architecture
 
-	Delta float64 // where Huber's loss turns straight; by default set from the residuals
-	Power float64 // of [linear.Tweedie], from 1 to 2; by default 1.5
+	Delta    float64 // where Huber's loss turns straight; by default set from the residuals
+	Power    float64 // of [linear.Tweedie], from 1 to 2; by default 1.5
+	Quantile float64 // of [linear.Quantile], between 0 and 1; by default the median
 
 	// ClassWeights multiply the weights of each class's rows, by its label.
 	// Balanced first gives every class the same total weight.
@@ -228,8 +229,8 @@ func (o Options) family() linear.Family {
 		return linear.LogLinear
 	case o.Model == Amounts:
 		return linear.LeastSquares
-	case o.Power != 0:
-		return o.Model.With(o.Power)
+	case o.Power != 0 || o.Quantile != 0:
+		return o.Model.With(cmp.Or(o.Power, o.Quantile))
 	}
 	return o.Model
 }

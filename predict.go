@@ -15,7 +15,7 @@ import (
 type Prediction struct {
 	Class         string    // from a classifier: the likeliest, unless it has a [Model.Threshold]
 	Probabilities []float64 // in the order of [Model.Classes]; nil from an SVM, which has none
-	Value         float64   // the expected target from a regression, or an SVM's score for its second class
+	Value         float64   // the expected target or its quantile from a regression, or an SVM's score for its second class
 
 	// An autoencoder gives its hidden units, and the mean over the scaled features of the squared error.
 	Codes               []float64

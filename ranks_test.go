@@ -63,7 +63,7 @@ func fitting(ctx context.Context) func(*table.Table, nadir.Options) ([]byte, err
 		if m == nil {
 			return nil, err
 		}
-		return must(json.Marshal([]any{m.Features(), m.Classes(), m.Training()})), err
+		return must(json.Marshal([]any{m.Features(), m.Classes(), m.Threshold(), m.Training()})), err
 	}
 }
 
@@ -145,6 +145,10 @@ func TestRanksGiveTheAccountOfOneProcess(t *testing.T) {
 		"inference":     {penguins, nadir.Options{Target: mass, L2: new(0.0)}},
 		"poisson":       {penguins, nadir.Options{Target: mass, Model: linear.Poisson, L2: new(0.0)}},
 		"huber":         {penguins, nadir.Options{Target: mass, Model: linear.Huber, L2: new(1e-4)}},
+		"clusters":      {penguins, nadir.Options{Target: mass, Model: linear.Gamma, Exposure: "flipper_length_mm", Cluster: "year", L2: new(0.0)}},
+		"negbin":        {penguins, nadir.Options{Target: mass, Model: linear.NegativeBinomial, L2: new(1e-3)}},
+		"quantile":      {penguins, nadir.Options{Target: mass, Model: linear.Quantile, Features: []string{"flipper_length_mm", "sex"}}},
+		"threshold":     {penguins, nadir.Options{Target: "sex", Shaping: lines, Deciding: nadir.Deciding{Positive: "female", ChooseThreshold: true}}},
 		"lasso":         {penguins, nadir.Options{Target: "sex", L1: new(1e-3)}},
 		"groups":        {penguins, under("group:island:3", nadir.Options{Target: mass})},
 		"time":          {penguins, under("time:4", nadir.Options{Target: "species"})},

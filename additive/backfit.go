@@ -47,6 +47,9 @@ func (f *fit) differentiate() float64 {
 			second.Data[i] = f.loss.Rows().Weights[i] * min(1, f.base.Delta/math.Abs(residual))
 		}
 	}
+	if f.base.Width > 0 {
+		f.shareCurvature(second.Data)
+	}
 	if f.curvature == nil || !f.curvature.isNear(second) {
 		f.curvature = newCurvature(f.frame, second)
 	}

@@ -56,7 +56,7 @@ func (c *curvature) diagonal(b *basis, output int) []float64 {
 	sums := make([]float64, b.size)
 	if b.group == wordGroup {
 		// Most directions have the ridge's curvature alone, and the true diagonal would scatter that one eigenvalue.
-		mean := floats.Sum(h) / float64(f.rows) * kernel.Dot(f.words.Values, f.words.Values) / float64(b.size)
+		mean := floats.Sum(h) / float64(max(f.rows, 1)) * kernel.Dot(f.words.Values, f.words.Values) / float64(b.size)
 		floats.AddConst(mean, sums)
 	}
 	f.eachRun(b, func(first int, places []place) {

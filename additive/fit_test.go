@@ -85,7 +85,7 @@ func TestCrossTabulationGivesTheHessian(t *testing.T) {
 	data, columns := simulate(linear.LeastSquares, 800, 4)
 	f := choose(t, linear.LeastSquares, data, columns).fit
 	o := newObjective(f, f.likelihood)
-	method := newton{o, partition(f.terms, finalBlock)}
+	method := newton{objective: o, blocks: partition(f.terms, finalBlock)}
 	method.blocks[0].form(t.Context(), f.curvature)
 	v := normals(rand.New(rand.NewPCG(4, 4)), method.blocks[0].size, 1)
 	product := make([]float64, len(v))

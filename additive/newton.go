@@ -15,6 +15,8 @@ import (
 type newton struct {
 	*objective
 	blocks []*block
+	// corners is set for a loss whose curvature jumps from one iteration to the next.
+	corners *corners
 }
 
 func (newton) Traits() optimize.Traits { return optimize.Traits{Bounds: true, MaxIterations: 200} }
@@ -22,7 +24,10 @@ func (newton) Traits() optimize.Traits { return optimize.Traits{Bounds: true, Ma
 func (m newton) Minimize(r *optimize.Run, at *optimize.Point) error {
 	var held []bool
 	for first := true; r.Continue(at); first = false {
-		if active := m.activeSet(at); first || !slices.Equal(active, held) {
+		if m.corners != nil {
+			m.corners.form(r.Context(), m.blocks, at.X)
+		}
+		if active := m.activeSet(at); first || m.corners != nil || !slices.Equal(active, held) {
 			if err := m.factor(r.Context(), active); err != nil {
 				return err
 			}
@@ -31,6 +36,9 @@ func (m newton) Minimize(r *optimize.Run, at *optimize.Point) error {
 		d, err := m.direction(r, at, held)
 		if err != nil {
 			return err
+		}
+		if m.corners != nil {
+			kernel.Scale(m.corners.bestStep(r.Context(), at.X, d), d)
 		}
 		if at, err = r.Armijo(at, d); err != nil {
 			return err
@@ -106,10 +114,16 @@ func (f *fit) minimize(ctx context.Context, o *objective, joint int, s optimize.
 	if f.hasWordsAlone() {
 		return f.minimizeWords(ctx, o, s)
 	}
-	method := newton{o, partition(f.terms, joint)}
+	method := newton{objective: o, blocks: partition(f.terms, joint)}
 	for _, b := range method.blocks {
 		b.form(ctx, f.curvature)
 	}
+	return f.descend(ctx, method, s)
+}
+
+// descend runs Newton's method from the fit's terms, and leaves them at its answer.
+func (f *fit) descend(ctx context.Context, method newton, s optimize.Settings) (optimize.Result, error) {
+	o := method.objective
 	start := slices.Concat(lists.Map(f.terms, func(t *term) []float64 { return t.coef })...)
 	kernel.RemoveMean(start, f.scores.Cols)
 	for j, bound := range o.lower {

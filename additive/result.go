@@ -39,7 +39,11 @@ func (c *Choice) Fit(ctx context.Context, data linear.Data, cases float64, s opt
 	if o.rows.Local() { // several processes must choose alike, whatever their limits
 		joint = int(min(finalBlock, math.Sqrt(memory.Limit()/8/8)))
 	}
-	run, err := f.minimize(ctx, o, joint, s)
+	minimize := f.minimize
+	if l.family.Quantile != 0 && !f.hasWordsAlone() {
+		minimize = f.minimizePinball
+	}
+	run, err := minimize(ctx, o, joint, s)
 	result := Result{Result: run, Solver: o.solver}
 	if run.Status == optimize.Failed || math.IsNaN(run.F) {
 		return result, err

@@ -1,6 +1,7 @@
 package additive
 
 import (
+	"cmp"
 	"context"
 
 	"gonum.org/v1/gonum/floats"
@@ -28,7 +29,7 @@ func (f *fit) hasWordsAlone() bool {
 // On banking77, with 77 classes, that is several times as fast.
 func (f *fit) minimizeWords(ctx context.Context, o *objective, s optimize.Settings) (optimize.Result, error) {
 	name, penalty := linear.Family(f.family.Name), linear.Penalty{L2: o.ridges[1]}
-	fitter, err := linear.NewFitter(ctx, o.data, linear.Options{Family: name, Delta: o.base.Delta, Settings: s})
+	fitter, err := linear.NewFitter(ctx, o.data, linear.Options{Family: name, Delta: cmp.Or(o.base.Delta, o.base.Width), Settings: s})
 	if err == nil {
 		err = fitter.StartFrom(f.model(ctx, o.likelihood).Lines, penalty)
 	}

@@ -214,6 +214,14 @@ func Unit(unit string) string {
 	}
 }
 
+// meaning says what a regression predicts.
+func (p *predictor) meaning() string {
+	if name, value := p.Parameter(); name == "quantile" {
+		return fmt.Sprintf("the target's %g quantile", value)
+	}
+	return "the expected target"
+}
+
 // summary describes the model in a phrase, with users' text quoted.
 func (p *predictor) summary() string {
 	var kind string

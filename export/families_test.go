@@ -96,7 +96,7 @@ func near(t *testing.T, what string, got, want, tol float64) {
 func (s sample) checkFit(t *testing.T) {
 	m := s.fit(t, s.rows)
 	multiples := map[validate.Metric]float64{
-		validate.LogLoss: 1, validate.SquaredHinge: 1, validate.MSE: 2, validate.Deviance: 2,
+		validate.LogLoss: 1, validate.SquaredHinge: 1, validate.MSE: 2, validate.Deviance: 2, validate.Pinball: 1,
 	}
 	if s.Link == family.Log { // a squared error may choose among such models, but it is not their loss
 		delete(multiples, validate.MSE)

@@ -95,7 +95,7 @@ func (g *graph) respond(p *predictor, scores, valid string) {
 	default:
 	}
 	if classes == nil {
-		g.output(g.flat(g.orNaN(valid, scores)), Tensor{Name: "prediction", Type: g.float, Meaning: "the expected target"})
+		g.output(g.flat(g.orNaN(valid, scores)), Tensor{Name: "prediction", Type: g.float, Meaning: p.meaning()})
 		return
 	}
 	logits := scores

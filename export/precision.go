@@ -36,7 +36,11 @@ func (p *predictor) fitsFloat32() bool {
 		if p.Offset() != "" {
 			return false // nothing is known of its size, which the prediction takes on
 		}
-		allowed *= math.Sqrt(2 * p.Training().Objective) // about the size of a residual
+		residual := math.Sqrt(2 * p.Training().Objective) // or about its size
+		if family.Of(p.Family()).Quantile != 0 {
+			residual = 2 * p.Training().Objective
+		}
+		allowed *= residual
 		if len(p.later) > 0 {
 			// A network's objective is in units of the target's spread, and its last layer holds that factor.
 			allowed *= floats.Norm(p.later[len(p.later)-1].Weights[0], 2)

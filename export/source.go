@@ -67,10 +67,10 @@ func Go(w io.Writer, m *nadir.Model, o GoOptions) error {
 // A source is what the template needs. Users' text reaches the file only as an identifier or quoted,
 // which escapes all that could end a string or a comment, or hide in one.
 type source struct {
-	Package, Summary string
-	Link             family.Link
-	Classes          []string
-	Threshold        float64
+	Package, Summary, Meaning string
+	Link                      family.Link
+	Classes                   []string
+	Threshold                 float64
 
 	Table, Sparse, Imputes, Dates bool
 	Numbers, Categories, Texts    []sourceColumn
@@ -118,7 +118,7 @@ const mostLiterals = 10_000
 func newSource(p *predictor) *source {
 	numbered := p.Encoding().Numbered
 	s := &source{
-		Summary: p.summary(), Link: family.Of(p.Family()).Link, Classes: p.Classes(), Threshold: p.Threshold(),
+		Summary: p.summary(), Meaning: p.meaning(), Link: family.Of(p.Family()).Link, Classes: p.Classes(), Threshold: p.Threshold(),
 		Table: numbered == nil, Sparse: numbered != nil && numbered.LIBSVM, Imputes: p.imputes(),
 		Width: len(p.numbers), MissingNumbers: p.missingNumbers(),
 		Bias: p.bias, Activation: p.activation, Activations: map[string]bool{p.activation: true},

@@ -16,7 +16,7 @@ import (
 
 // Rows of very different lengths make a step's own equation stiff.
 func TestDualDescentFitsWideRowsOfAnyLength(t *testing.T) {
-	each(t, Families(), func(t *testing.T, family Family) {
+	each(t, smoothFamilies(), func(t *testing.T, family Family) {
 		t.Helper()
 		rows, y := simulate(rand.New(rand.NewPCG(1, 2)), family, 30, 90)
 		for i, row := range rows {
@@ -44,7 +44,7 @@ func TestDualDescentNeedsAPenalty(t *testing.T) {
 
 // Whatever the scores, what they prove must hold, and those of the optimum must prove nearly the true gap.
 func TestDualScoresBoundTheGap(t *testing.T) {
-	each(t, Families(), func(t *testing.T, family Family) {
+	each(t, smoothFamilies(), func(t *testing.T, family Family) {
 		t.Helper()
 		rng := rand.New(rand.NewPCG(5, 6))
 		rows, y := simulate(rng, family, 60, 20)

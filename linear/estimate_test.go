@@ -25,7 +25,7 @@ func weighted(rng *rand.Rand, family Family, store func([][]float64) matrix.Matr
 
 func eachStorage(t *testing.T, test func(t *testing.T, family Family, store func([][]float64) matrix.Matrix)) {
 	t.Helper()
-	some := Families()
+	some := smoothFamilies()
 	if testing.Short() {
 		some = []Family{Softmax, Poisson}
 	}

@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/nadir/nadir/internal/family"
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/linear/internal/glm"
@@ -112,6 +113,9 @@ func (f *Fitter) fit(ctx context.Context, p Penalty, s optimize.Settings, always
 	}
 	if err := f.farCells.check(ctx, f.formulation, p); err != nil {
 		return Result{}, err
+	}
+	if loss, ok := f.objective.Loss.(*family.Pinball); ok && alwaysProve {
+		return f.fitPinball(ctx, loss, p, s)
 	}
 	problem := f.problem(p, f.work)
 	if problem.alwaysProve = alwaysProve; !problem.nonsmooth {

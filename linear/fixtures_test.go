@@ -15,6 +15,11 @@ var (
 	solvers  = []Solver{Auto, LBFGS, NewtonCG, Newton}
 )
 
+// smoothFamilies are those whose objective is the very function that their solvers see.
+func smoothFamilies() []Family {
+	return slices.DeleteFunc(Families(), func(f Family) bool { return f == Quantile })
+}
+
 func each[T ~string](t *testing.T, values []T, test func(t *testing.T, value T)) {
 	t.Helper()
 	for _, value := range values {
@@ -140,16 +145,18 @@ func plainMean(m *Model, d Data, loss func(z []float64, y float64) float64) floa
 
 func plainLoss(family Family, z []float64, y float64) float64 {
 	mean, logY := math.Exp(z[0]), math.Log(max(y, 1e-300))
-	switch _, alpha := family.Parameter(); family.Base() {
+	switch _, parameter := family.Parameter(); family.Base() {
+	case Quantile:
+		return max(parameter*(y-z[0]), (1-parameter)*(z[0]-y))
 	case Gamma:
 		return y/mean - 1 - logY + z[0]
 	case Tweedie:
 		return 2 * math.Pow(math.Sqrt(y)-math.Sqrt(mean), 2) / math.Sqrt(mean)
 	case NegativeBinomial:
-		if alpha == 0 {
+		if parameter == 0 {
 			return plainLoss(Poisson, z, y)
 		}
-		return y*(logY-z[0]) - (y+1/alpha)*(math.Log1p(alpha*y)-math.Log1p(alpha*mean))
+		return y*(logY-z[0]) - (y+1/parameter)*(math.Log1p(parameter*y)-math.Log1p(parameter*mean))
 	case Shares:
 		return math.Log1p(mean) - y*z[0] + y*logY + (1-y)*math.Log(max(1-y, 1e-300))
 	case Logistic:

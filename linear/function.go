@@ -2,8 +2,10 @@ package linear
 
 import (
 	"context"
+	"errors"
 	"slices"
 
+	"github.com/nadir/nadir/internal/family"
 	"github.com/nadir/nadir/optimize"
 )
 
@@ -28,6 +30,9 @@ func (f *Fitter) Function(l2 float64) (*Function, error) { return f.FunctionUnde
 func (f *Fitter) FunctionUnder(p Penalty) (*Function, error) {
 	if err := p.check(); err != nil {
 		return nil, err
+	}
+	if family.Of(f.options.Family).Quantile != 0 {
+		return nil, errors.New("the pinball loss has a corner, so it is no smooth function to study or to stop early on")
 	}
 	own := f.fitter()
 	if f.given != nil {

@@ -24,7 +24,7 @@ type Loss struct {
 	Spread float64
 	// Reach is how far scores must go from Center. It is Spread, unless Huber's δ is small: Spread is the root of a loss.
 	Reach float64
-	Delta float64 // of [Huber]
+	Delta float64 // of [Huber], or the width over which the corner of [Quantile]'s loss is rounded
 
 	family family.Loss
 }
@@ -42,6 +42,9 @@ func (f *Fitter) Loss() *Loss {
 	l.Reach = l.Spread
 	if o.Base.Delta > 0 {
 		l.Delta, l.Reach = o.Base.Delta, max(l.Spread, o.Loss.Rows().MedianSize())
+	}
+	if o.Base.Width > 0 {
+		l.Delta, l.Reach = o.Base.Width, max(o.Base.Width, o.Loss.Rows().MedianSize())
 	}
 	return l
 }

@@ -107,7 +107,7 @@ func astray(rng *rand.Rand, e *problem, best []float64, distance float64) (x []f
 }
 
 func TestTheElasticGapIsNeverLessThanTheTruth(t *testing.T) {
-	each(t, Families(), func(t *testing.T, family Family) {
+	each(t, smoothFamilies(), func(t *testing.T, family Family) {
 		t.Helper()
 		rng, tight := rand.New(rand.NewPCG(12, 12)), 0
 		const trials = 60
@@ -175,7 +175,7 @@ func TestThePathStartsWhereTheFirstFeatureEnters(t *testing.T) {
 		largest, _, err := must(NewFitter(t.Context(), d, Options{Family: LeastSquares})).LargestL1(t.Context())
 		near(t, "largest", []float64{must(largest, err)}, []float64{109.0 / 36}, 1e-14)
 	}
-	each(t, Families(), func(t *testing.T, family Family) {
+	each(t, smoothFamilies(), func(t *testing.T, family Family) {
 		t.Helper()
 		rng := rand.New(rand.NewPCG(15, 15))
 		for range 10 {

@@ -89,6 +89,7 @@ const (
 	Huber        Family = "huber"      // ½(z − y)² up to a residual of δ, and straight beyond; any number
 	SVM          Family = "svm"        // the squared hinge, max(0, 1 ∓ z)²; 0 or 1
 	LogLinear    Family = "log-linear" // as Poisson, for amounts that are never negative in training
+	Quantile     Family = "quantile"   // the pinball loss, of the median; any number
 
 	// These minimise half their deviance.
 	NegativeBinomial Family = "negbin"  // mean exp(z), and variance μ + αμ², where α is estimated; counts
@@ -97,8 +98,8 @@ const (
 	Shares           Family = "shares"  // mean 1/(1 + exp(−z)); shares from 0 to 1, whose weights are their trials
 )
 
-// With gives a family its parameter: [Tweedie] a power from 1 to 2, or [NegativeBinomial] an α of 0 or more.
-// The result is a name such as "tweedie(1.2)".
+// With gives a family its parameter: [Tweedie] a power from 1 to 2, [NegativeBinomial] an α of 0 or more,
+// or [Quantile] a share between 0 and 1. The result is a name such as "tweedie(1.2)".
 func (f Family) With(parameter float64) Family {
 	return Family(family.NameWith(string(f.Base()), parameter))
 }

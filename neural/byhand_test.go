@@ -28,13 +28,13 @@ func newByHand(data linear.Data, o neural.Options, f *neural.Function) *byHand {
 		floats.Mul(row, m.Scale)
 		b.scaled = append(b.scaled, row)
 	}
-	if o.Family != linear.LeastSquares && o.Family != linear.Huber {
+	if o.Family != linear.LeastSquares && o.Family != linear.Huber && o.Family != linear.Quantile {
 		return b
 	}
 	// Amounts are measured against the loss of their mean or median.
 	amounts, order := plus(data.Y, -1, data.Offsets), make([]int, len(data.Y))
 	center := stat.Mean(amounts, data.Weights)
-	if floats.Argsort(amounts, order); o.Family == linear.Huber {
+	if floats.Argsort(amounts, order); o.Family != linear.LeastSquares {
 		weights := make([]float64, len(order))
 		for at, i := range order {
 			weights[at] = data.Weights[i]
@@ -114,6 +114,10 @@ func (b *byHand) loss(i int, scores []float64) float64 {
 		return math.Pow(max(0, 1-(2*y-1)*z), 2)
 	case b.Family == linear.Poisson || b.Family == linear.LogLinear:
 		return math.Exp(z) - y*z - y + y*math.Log(y)
+	case b.Family == linear.Quantile && math.Abs(z-y) > b.Delta/2:
+		return math.Abs(z-y)/2 - b.Delta/8
+	case b.Family == linear.Quantile:
+		return (z - y) * (z - y) / 2 / b.Delta
 	case b.Family == linear.Gamma:
 		return y/math.Exp(z) - 1 - math.Log(y) + z
 	case b.Family == linear.Tweedie:

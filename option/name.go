@@ -18,6 +18,7 @@ var (
 	Offset       = Name{"Options.Offset", "--offset"}
 	Exposure     = Name{"Options.Exposure", "--exposure"}
 	Power        = Name{"Options.Power", "--power"}
+	Quantile     = Name{"Options.Quantile", "--quantile"}
 	Cluster      = Name{"Options.Cluster", "--cluster"}
 	Reference    = Name{"Options.Reference", "--reference"}
 	ClassWeights = Name{"Options.ClassWeights", "--class-weights"}

@@ -28,6 +28,8 @@ type Predictions struct {
 	Weights []float64
 	// UnitDeviance is a row's [Deviance], given the logarithm of its predicted mean. Nil is Poisson's.
 	UnitDeviance func(logMean, y float64) float64 `json:"-"`
+	// Quantile is the one that the Values are of, for [Pinball]. Zero stands for the median.
+	Quantile float64 `json:",omitempty"`
 	// Threshold is the least probability at which the second of two classes is predicted. At zero the likelier one is.
 	Threshold float64 `json:",omitempty"`
 }
@@ -53,18 +55,19 @@ const (
 	MAE      Metric = "mae"
 	R2       Metric = "r2"
 	Deviance Metric = "deviance" // per row; see [Predictions.UnitDeviance]
+	Pinball  Metric = "pinball"  // q for each unit by which a prediction is too low, and 1 − q if too high; see [Predictions.Quantile]
 )
 
 // Metrics lists them all.
 func Metrics() []Metric {
-	return []Metric{Accuracy, LogLoss, AUC, SquaredHinge, AveragePrecision, F1, Brier, MSE, RMSE, MAE, R2, Deviance}
+	return []Metric{Accuracy, LogLoss, AUC, SquaredHinge, AveragePrecision, F1, Brier, MSE, RMSE, MAE, R2, Deviance, Pinball}
 }
 
 var metricNames = map[Metric]string{
 	LogLoss: "log loss", AUC: "AUC", SquaredHinge: "squared hinge",
 	AveragePrecision: "average precision", F1: "F1", Brier: "Brier score",
 	MSE: "mean squared error", RMSE: "root mean squared error", MAE: "mean absolute error",
-	R2: "R²", Deviance: "mean deviance",
+	R2: "R²", Deviance: "mean deviance", Pinball: "pinball loss",
 }
 
 // Name is the metric in words.
@@ -138,6 +141,9 @@ func (p Predictions) score(ctx context.Context, m Metric) float64 {
 	case R2:
 		_, variance := p.targetMoments()
 		return explained(p.score(ctx, MSE), variance)
+	case Pinball:
+		q := cmp.Or(p.Quantile, 0.5)
+		return p.mean(p.amounts(), func(v []float64, y float64) float64 { return max(q*(y-v[0]), (1-q)*(v[0]-y)) })
 	case Deviance:
 		return p.mean(p.logMeans(), func(v []float64, y float64) float64 { return p.unitDeviance(v[0], y) })
 	default:
@@ -316,7 +322,7 @@ func (p Predictions) check(metrics []Metric) error {
 			if row := slices.IndexFunc(p.Y, func(y float64) bool { return !(y >= 0 && y < float64(width)) }); row >= 0 {
 				return fmt.Errorf("%s needs a value for every class, and there are %d to a row where a target is %v", metric, width, p.Y[row])
 			}
-		case MSE, RMSE, MAE, R2, Deviance:
+		case MSE, RMSE, MAE, R2, Deviance, Pinball:
 		default:
 			return fmt.Errorf("there is no metric %q", metric)
 		}

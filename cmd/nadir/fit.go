@@ -202,6 +202,7 @@ type summary struct {
 	Network *shape        `json:"network,omitempty"`
 	// A family has one of these at most.
 	Power      *float64 `json:"power,omitempty"`
+	Quantile   *float64 `json:"quantile,omitempty"`
 	Dispersion *float64 `json:"dispersion,omitempty"`
 	Exposure   string   `json:"exposure,omitempty"`
 	Threshold  float64  `json:"threshold,omitempty"`
@@ -218,6 +219,7 @@ func summarize(model *nadir.Model) summary {
 	parameters := map[string]*float64{name: &value}
 	return summary{
 		Model: model.Family(), L1: t.L1, Network: shapeOf(model), Training: t, HeldOut: heldOut,
-		Power: parameters["power"], Dispersion: parameters["dispersion"], Exposure: model.Exposure(), Threshold: model.Threshold(),
+		Power: parameters["power"], Dispersion: parameters["dispersion"], Quantile: parameters["quantile"],
+		Exposure: model.Exposure(), Threshold: model.Threshold(),
 	}
 }

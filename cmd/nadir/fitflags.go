@@ -42,6 +42,7 @@ func (f *fitFlags) add(command *cobra.Command) {
 		"`NAME`: "+lists.Join(linear.Families())+", autoencoder or rica (default: by the target)")
 	flags.Float64Var(&o.Delta, "delta", 0, "the residual `D` at which huber turns straight (default: by a robust scale)")
 	flags.Float64Var(&o.Power, "power", 0, "the power `P` of the mean that tweedie's variance follows, from 1 to 2 (default 1.5)")
+	flags.Float64Var(&o.Quantile, "quantile", 0, "the share `Q` of targets that a quantile model's prediction is to lie above (default 0.5)")
 
 	flags.IntSliceVar(&o.Hidden, "hidden", nil, "make it a network, with hidden layers of `N,M` units")
 	flags.StringVar((*string)(&o.Activation), "activation", "", "the hidden layers' `NAME`: relu (default), tanh or sigmoid")

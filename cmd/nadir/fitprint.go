@@ -134,7 +134,8 @@ func describeModel(p *page, m *nadir.Model, effects []effect.Effect) {
 
 // shownMetrics are in the order of printing. The mean squared error is left out, since its root is there.
 var shownMetrics = []validate.Metric{
-	validate.Accuracy, validate.LogLoss, validate.SquaredHinge, validate.AUC, validate.Deviance, validate.RMSE, validate.MAE, validate.R2,
+	validate.Accuracy, validate.LogLoss, validate.SquaredHinge, validate.AUC,
+	validate.Deviance, validate.Pinball, validate.RMSE, validate.MAE, validate.R2,
 }
 
 // describeValidation gives the held-out scores under the chosen penalty or terms, and those of lines alone if asked.

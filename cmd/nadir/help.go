@@ -33,7 +33,7 @@ var headings = []struct {
 	{"Terms", []string{"terms", "text", "add", "monotone"}},
 	{"Reading DATA", readingFlags},
 	{"Choosing the penalty", []string{"metric", "rule", "l1-ratio", "path-length", "path-ratio", "path"}},
-	{"Shaping the objective", []string{"standardize", "no-standardize", "no-intercept", "penalty-factors", "bounds", "delta", "power"}},
+	{"Shaping the objective", []string{"standardize", "no-standardize", "no-intercept", "penalty-factors", "bounds", "delta", "power", "quantile"}},
 	{"Networks and autoencoders", []string{"activation", "sparsity", "sparsity-weight", "sparsity-rate", "filters", "filter-width"}},
 	{"When to stop", []string{"tol", "min-change", "min-gradient", "max-iterations", "max-passes", "max-time", "epochs", "early-stopping", "patience"}},
 	{"Resuming", []string{"init", "checkpoint", "checkpoint-every"}},

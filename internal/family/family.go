@@ -23,6 +23,7 @@ var All = []*Family{
 	&tweedie,
 	&binomial,
 	&huber,
+	&pinball,
 	&hinge,
 	&loglinear,
 }
@@ -49,6 +50,8 @@ type Family struct {
 	// Deviance is the [validate.Predictions.UnitDeviance] of its predictions.
 	Deviance func(score, y float64) float64
 
+	// Quantile is the one that it predicts, or zero if it predicts a mean. Its loss is then a [*Pinball].
+	Quantile float64
 	// Threshold is the [validate.Predictions.Threshold] of its predictions. See [Family.At].
 	Threshold float64
 
@@ -115,7 +118,7 @@ func (f *Family) Predictions(scores, y, weights []float64) validate.Predictions 
 	if f.Link == Share {
 		return validate.Predictions{Logs: lists.Map(scores, logSigmoid), Y: y, Weights: weights, UnitDeviance: f.Deviance}
 	}
-	return validate.Predictions{Values: scores, Y: y, Weights: weights}
+	return validate.Predictions{Values: scores, Y: y, Weights: weights, Quantile: f.Quantile}
 }
 
 // A Domain is the targets that a family takes.

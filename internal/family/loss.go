@@ -52,6 +52,8 @@ type Baseline struct {
 	Center float64
 	// Delta is the residual beyond which the loss is straight, or zero if there is none.
 	Delta float64
+	// Width is that of the residuals over which a corner of the loss is rounded, or zero if there is none.
+	Width float64
 }
 
 // A Pilot makes the pilot fits from which a loss learns a parameter.

@@ -62,7 +62,8 @@ func near(t *testing.T, what string, got, want, tol float64) {
 }
 
 func TestEveryFamilyHasTheDerivativesOfItsLoss(t *testing.T) {
-	members := []*Family{Of("tweedie(1)"), Of("tweedie(1.000001)"), Of("tweedie(1.9)"), Of("tweedie(2)"), Of("negbin(0.7)"), Of("negbin(1e-09)")}
+	members := []*Family{Of("tweedie(1)"), Of("tweedie(1.000001)"), Of("tweedie(1.9)"), Of("tweedie(2)"), Of("quantile(0.9)"),
+		Of("negbin(0.7)"), Of("negbin(1e-09)")}
 	for _, f := range append(members, All...) {
 		t.Run(f.Name, func(t *testing.T) {
 			rng := rand.New(rand.NewPCG(5, 6))

@@ -27,7 +27,7 @@ func Predict(ctx context.Context, splitter *holdout.Splitter, o linear.Options, 
 		if err != nil {
 			return p, err
 		}
-		fit, err := fitter.FitPenalty(ctx, penalty)
+		fit, err := fitter.Approach(ctx, penalty, FoldTol)
 		if err != nil {
 			return p, err
 		}
