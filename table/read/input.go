@@ -25,6 +25,7 @@ type input struct {
 	file   *os.File    // nil unless the bytes are those of a regular file
 	info   os.FileInfo // of file, before it was read
 	size   int64       // of file
+	held   []byte      // nil unless the bytes are already in memory
 	zipped bool
 	// mappings holds file once that is mapped, and so is no longer the input's to close.
 	mappings store.Mappings
@@ -106,6 +107,9 @@ func (in *input) rest(space *scratch.Space, offset, limit int64) (content []byte
 func (in *input) withRandomAccess(near string, read func(context.Context, *io.SectionReader) error) error {
 	if in.file != nil {
 		return read(in.ctx, io.NewSectionReader(in.file, 0, in.size))
+	}
+	if in.held != nil {
+		return read(in.ctx, io.NewSectionReader(bytes.NewReader(in.held), 0, int64(len(in.held))))
 	}
 	space := scratch.Near(near)
 	defer space.Release() //nolint:errcheck // it was only read
