@@ -64,35 +64,36 @@ func (f *fitting) wantsHeld() bool {
 	return f.findings == nil && (f.options.ChooseThreshold || f.calibrates())
 }
 
-// mostForThreshold rows hold enough of even a rare class.
-const mostForThreshold = 500_000
-
-// learnFromScores is [fitting.learnFrom] for the scores of some of a set's rows.
-func (f *fitting) learnFromScores(set *dataset.Set, rows []int, scores []float64) {
+// heldRows returns how many held-out rows are enough to learn from.
+func (f *fitting) heldRows() int {
 	if f.options.ChooseThreshold {
-		f.learnFrom(set.Held(rows, scores, mostForThreshold, false))
-	} else {
-		f.learnFrom(set.Held(rows, scores, conformal.MostRows, set.Encoding.Len() <= conformal.MostFeatures))
+		return 500_000 // which hold enough of even a rare class
 	}
+	return conformal.MostRows
+}
+
+// learnFromCollected is [fitting.learnFrom] for a collector, whose features it takes only if they will be used.
+func (f *fitting) learnFromCollected(c *dataset.Collector) *checkpoint.Findings {
+	return f.learnFrom(c.Held(f.calibrates() && f.rows.Encoding.Len() <= conformal.MostFeatures))
 }
 
 // learnFrom finds the intervals or the threshold.
-func (f *fitting) learnFrom(held dataset.Held) {
-	f.findings = &checkpoint.Findings{}
+func (f *fitting) learnFrom(held dataset.Held) *checkpoint.Findings {
 	if f.calibrates() {
 		if f.rows.HasWords() { // which may yet be left out, and the other features numbered anew
 			held.X = nil
 		}
-		f.findings.Intervals = conformal.Learn(held.Predictions, held.X)
-		return
+		return &checkpoint.Findings{Intervals: conformal.Learn(held.Predictions, held.X)}
 	}
 	if held.Threshold = held.BestThreshold(); math.IsNaN(held.Threshold) {
-		return
+		return &checkpoint.Findings{}
 	}
 	share, constant := stat.Mean(held.Y, held.Weights), held.Predictions
 	constant.Logs, constant.Values = nil, slices.Repeat([]float64{1 - share, share}, len(held.Y))
-	f.findings.Threshold, f.findings.Scores = held.Threshold, held.Score(validate.Accuracy, validate.F1)
-	f.findings.NoSkill = constant.Score(validate.Accuracy, validate.F1)
+	return &checkpoint.Findings{
+		Threshold: held.Threshold,
+		Scores:    held.Score(validate.Accuracy, validate.F1), NoSkill: constant.Score(validate.Accuracy, validate.F1),
+	}
 }
 
 // decide gives a model that has been trained its threshold or its intervals. Only the threshold is worth an error.
@@ -100,11 +101,7 @@ func (f *fitting) decide(ctx context.Context, s solution) (err error) {
 	switch {
 	case !f.wantsHeld():
 	case s.held != nil:
-		var scores []float64
-		scores, err = s.held.Scores(ctx, f.model.predictor, s.held.Data.X, s.held.Data.Offsets)
-		if err = s.held.Agree(err); err == nil {
-			f.learnFromScores(s.held, lists.UpTo(s.held.Share.Rows), scores)
-		}
+		err = f.learnFromRows(ctx, s.held)
 	case !f.options.Neural():
 		err = f.refitToHoldOut(ctx)
 	}
@@ -123,13 +120,26 @@ func (f *fitting) decide(ctx context.Context, s solution) (err error) {
 	return nil
 }
 
-// refitToHoldOut learns from fits of lines to parts of the rows. Nobody has asked for intervals, so those get
-// only a table's worth of work.
+// learnFromRows learns from the model's own predictions, of rows that it was not fitted to.
+func (f *fitting) learnFromRows(ctx context.Context, held *dataset.Set) error {
+	scores, err := held.Scores(ctx, f.model.predictor, held.Data.X, held.Data.Offsets)
+	if err := held.Agree(err); err != nil {
+		return err
+	}
+	rows := lists.UpTo(held.Share.Rows)
+	c := held.Collect(f.heldRows(), rows)
+	c.Add(0, rows, scores)
+	f.findings = f.learnFromCollected(c)
+	return nil
+}
+
+// refitToHoldOut serves lines whose penalty was given, and which so have no folds: it fits them again to parts of the rows.
+// Nobody has asked for intervals, so those get only a table's worth of work.
 func (f *fitting) refitToHoldOut(ctx context.Context) error {
 	const mostWork, rowsPerFeature = 5e8, 10 // rows times the square of the features
-	most, features := mostForThreshold, float64(f.rows.Encoding.Len()+1)
+	most, features := f.heldRows(), float64(f.rows.Encoding.Len()+1)
 	if f.calibrates() {
-		most = int(min(conformal.MostRows, mostWork/features/features))
+		most = min(most, int(mostWork/features/features))
 		if f.rows.Table.Matrix() != nil || f.model.training.Status != optimize.Converged ||
 			most < min(f.rows.Share.Total, rowsPerFeature*int(features)) {
 			return nil
@@ -149,7 +159,7 @@ func (f *fitting) refitToHoldOut(ctx context.Context) error {
 	}
 	held, err := tune.Predict(ctx, splitter, f.linear, f.model.training.penalty())
 	if err == nil {
-		f.learnFrom(held)
+		f.findings = f.learnFrom(held)
 	}
 	return err
 }

@@ -41,14 +41,18 @@ func (f *fitting) choosePenalty(ctx context.Context, whole *linear.Fitter) (part
 		return partial, err
 	}
 	o, m := f.options, f.model
-	choice, err := tune.Search(ctx, splitter, whole, tune.Options{
+	search := tune.Options{
 		Linear: f.linear, Folds: o.Folds, Mix: o.Mix, Nested: f.nested, Journal: f.journal,
 		Length: o.PathLength, Ratio: o.PathRatio, OneStandardError: o.OneStandardError,
 		Progress: func(c validate.Curve) {
 			o.report(Event{Stage: ChoosingPenalty, Done: len(c.Points), Penalty: c.Points[c.Best].Penalty})
 		},
-	})
-	m.training.L1, m.training.L2 = choice.Penalty.L1, choice.Penalty.L2
+	}
+	if f.wantsHeld() {
+		search.Learn, search.LearnRows = f.learnFromCollected, f.heldRows()
+	}
+	choice, err := tune.Search(ctx, splitter, whole, search)
+	m.training.L1, m.training.L2, f.findings = choice.Penalty.L1, choice.Penalty.L2, choice.Findings
 	m.remarkOnOutliers(choice.Outliers, Lines)
 	if err != nil {
 		return choice.Partial, err

@@ -177,7 +177,7 @@ func (f *fitting) chooseTerms(ctx context.Context, delta float64, deviation []fl
 	}
 	f.journal.ChoseTerms(found.Scores[found.Metric].Mean)
 	if f.wantsHeld() {
-		f.learnFrom(found.Held)
+		f.findings = f.learnFrom(found.Held)
 	}
 	f.model.remarkOnOutliers(found.Outliers, f.terms)
 	f.model.training.Validation = &Validation{

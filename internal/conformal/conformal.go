@@ -5,7 +5,6 @@
 package conformal
 
 import (
-	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -30,30 +29,21 @@ type Model struct {
 	Scale  scale     `json:"scale"`
 }
 
-// A sample is one held-out row.
-type sample struct {
-	score, miss float64
-	features    []float64
-}
-
 // Learn returns nil if the rows are too few for any level. The features may be nil.
 func Learn(p validate.Predictions, x matrix.Matrix) *Model {
 	// Each half's errors are scaled by what the other taught, since a scale flatters the rows that it learned from.
-	var halves [2][]sample
-	for at, row := range samples(p, x) {
-		halves[at%2] = append(halves[at%2], row)
-	}
-	m := &Model{Rows: len(halves[0]) + len(halves[1])}
+	halves := halve(p, x)
+	m := &Model{Rows: len(halves[0].misses) + len(halves[1].misses)}
 	if m.Rows < 3 {
 		return nil
 	}
 	var scaled []float64
 	for half, rows := range halves {
-		s := learnScale(halves[1-half])
-		for _, row := range rows {
-			scaled = append(scaled, row.miss/s.at(row.score, row.features))
+		s, misses := learnScale(halves[1-half]), slices.Clone(rows.misses)
+		for _, c := range s {
+			c.divide(misses, rows.cells(c.Feature))
 		}
-		m.Scale = append(m.Scale, s.root()...)
+		scaled, m.Scale = append(scaled, misses...), append(m.Scale, s.root()...)
 	}
 	slices.Sort(scaled)
 	for _, level := range levels() {
@@ -78,29 +68,6 @@ func levels() []float64 {
 func rounded(v, outwards float64) float64 {
 	short, _ := strconv.ParseFloat(strconv.FormatFloat(v+outwards*2e-4*math.Abs(v), 'e', 4, 64), 64)
 	return short
-}
-
-// samples returns the rows in the order of their predictions, which is the same however they were held out.
-func samples(p validate.Predictions, x matrix.Matrix) (rows []sample) {
-	scores, width := p.Values, 0
-	if p = p.WithValues(); p.Logs != nil {
-		scores = p.Logs
-	}
-	if x != nil {
-		_, width = x.Dims()
-	}
-	order := lists.Filter(lists.UpTo(len(p.Y)), func(i int) bool { return !kernel.NotFinite(p.Values[i]) })
-	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(scores[a], scores[b]), cmp.Compare(p.Y[a], p.Y[b])) })
-	for at := range min(len(order), MostRows) {
-		i := order[int64(at)*int64(len(order))/int64(min(len(order), MostRows))]
-		row := sample{score: scores[i], miss: p.Y[i] - p.Values[i]}
-		if width > 0 && width <= MostFeatures {
-			row.features = make([]float64, width)
-			x.Row(i, func(j int, value float64) { row.features[j] = value })
-		}
-		rows = append(rows, row)
-	}
-	return rows
 }
 
 // Level returns the place of the least level that is as high as the one wanted, and reports whether there is one.

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/nadir/nadir/internal/lists"
@@ -26,16 +27,20 @@ const byScore = -1
 func (s scale) at(score float64, features []float64) float64 {
 	sum := 0.0
 	for _, c := range s {
-		sum += c.at(sample{score: score, features: features}.cell(c.Feature))
+		if c.Feature == byScore {
+			sum += c.at(score)
+		} else {
+			sum += c.at(features[c.Feature])
+		}
 	}
 	return math.Exp(sum)
 }
 
-func (s sample) cell(feature int) float64 {
-	if feature == byScore {
-		return s.score
+// divide divides each row's value by the factor for its cell.
+func (c curve) divide(values, cells []float64) {
+	for i, cell := range cells {
+		values[i] /= math.Exp(c.at(cell))
 	}
-	return s.features[feature]
 }
 
 func (c curve) at(x float64) float64 {
@@ -65,62 +70,87 @@ func (s scale) root() scale {
 }
 
 // learnScale follows the score, and then in turn each of a few features that clearly explain what is left.
-func learnScale(rows []sample) (s scale) {
+func learnScale(rows sample) (s scale) {
 	const mostCurves = 4
-	sizes := lists.Map(rows, func(row sample) float64 { return math.Abs(row.miss) })
-	for feature, found := byScore, true; found && len(s) < mostCurves; feature, found = mostTelling(rows, sizes, s) {
-		c := learnCurve(feature, rows, sizes)
-		for i, row := range rows {
-			sizes[i] /= math.Exp(c.at(row.cell(feature)))
+	sizes := lists.Map(rows.misses, math.Abs)
+	for feature, found := byScore, true; found; feature, found = mostTelling(rows, sizes, s) {
+		cells := rows.cells(feature)
+		c := learnCurve(feature, cells, sizes)
+		if s = append(s, c); len(s) == mostCurves {
+			break
 		}
-		s = append(s, c)
+		c.divide(sizes, cells)
 	}
 	return s
 }
 
 // mostTelling returns the new feature that is most correlated with the sizes, if that is beyond chance.
-func mostTelling(rows []sample, sizes []float64, known scale) (best int, found bool) {
+func mostTelling(rows sample, sizes []float64, known scale) (best int, found bool) {
 	const wild, beyondChance = 5, 8 // a size whose mean is 1, and the square of a t statistic
 	sizes = lists.Map(sizes, func(size float64) float64 { return min(size, wild) })
-	width := len(rows[0].features)
-	least, x, y := beyondChance+2*math.Log(float64(width)), make([]float64, 0, len(rows)), make([]float64, 0, len(rows))
-	for j := range width {
-		x, y = x[:0], y[:0]
-		for i := range rows {
-			if cell := rows[i].features[j]; !math.IsNaN(cell) {
-				x, y = append(x, cell), append(y, sizes[i])
-			}
-		}
-		r := stat.Correlation(x, y, nil)
-		if evidence := float64(len(x)) * r * r; evidence > least && !slices.ContainsFunc(known, func(c curve) bool { return c.Feature == j }) {
-			best, found, least = j, true, evidence
+	mean, variance := stat.PopMeanVariance(sizes, nil)
+	floats.AddConst(-mean, sizes)
+	least := (beyondChance + 2*math.Log(float64(len(rows.columns)))) * variance
+	for j, column := range rows.columns {
+		if sum := explained(column, sizes); sum > least && !slices.ContainsFunc(known, func(c curve) bool { return c.Feature == j }) {
+			best, found, least = j, true, sum
 		}
 	}
 	return best, found
 }
 
+// explained returns how much of the sum of squares of y, whose mean is 0, a line in a column accounts for.
+// A missing cell counts as the column's mean.
+func explained(column []entry, y []float64) float64 {
+	sum, missing := 0.0, 0
+	for _, e := range column {
+		if math.IsNaN(e.value) {
+			missing++
+		} else {
+			sum += e.value
+		}
+	}
+	mean := sum / float64(len(y)-missing)
+	xx, xy := float64(len(y)-len(column))*mean*mean, 0.0
+	for _, e := range column {
+		if math.IsNaN(e.value) {
+			xy += mean * y[e.row]
+		} else {
+			xx, xy = xx+(e.value-mean)*(e.value-mean), xy+e.value*y[e.row]
+		}
+	}
+	if xx <= 1e-20*mean*mean*float64(len(y)) { // constant but for rounding
+		return 0
+	}
+	return xy * xy / xx
+}
+
 // learnCurve has a knot for each of some bins of the rows, with their mean size.
-func learnCurve(feature int, rows []sample, sizes []float64) curve {
+func learnCurve(feature int, cells, sizes []float64) curve {
 	const fewest, leastShare = 15, 1e-3 // rows in a bin, and of the mean size
-	cell := func(i int) float64 { return rows[i].cell(feature) }
-	order := lists.Filter(lists.UpTo(len(rows)), func(i int) bool { return !math.IsNaN(cell(i)) })
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(cell(a), cell(b)) })
+	order := make([]entry, 0, len(cells))
+	for i, cell := range cells {
+		if !math.IsNaN(cell) {
+			order = append(order, entry{i, cell})
+		}
+	}
+	slices.SortFunc(order, byValue)
 	n, least := len(order), cmp.Or(leastShare*stat.Mean(sizes, nil), 1e-300)
 	usual := max(int(4*math.Sqrt(float64(n))), 2*fewest)
 	c, first, sum := curve{Feature: feature}, 0, 0.0
 	for end := 1; end <= n; end++ {
-		sum += sizes[order[end-1]]
+		sum += sizes[order[end-1].row]
 		if end < n { // equal cells share a bin, and a long run of them has its own
-			full := end-first >= usual && n-end >= usual/2 || cell(order[end]) == cell(order[min(end+usual, n-1)])
-			if !full || cell(order[end]) == cell(order[end-1]) || min(end-first, n-end) < fewest {
+			full := end-first >= usual && n-end >= usual/2 || order[end].value == order[min(end+usual, n-1)].value
+			if !full || order[end].value == order[end-1].value || min(end-first, n-end) < fewest {
 				continue
 			}
 		}
-		c.Knots = append(c.Knots, cell(order[(first+end)/2]))
+		c.Knots = append(c.Knots, order[(first+end)/2].value)
 		c.Logs = append(c.Logs, math.Log(max(sum/float64(end-first), least)))
 		first, sum = end, 0
 	}
-	c.extend(cell(order[n-1]))
+	c.extend(order[n-1].value)
 	return c
 }
 

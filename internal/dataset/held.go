@@ -28,23 +28,50 @@ func (s Sample) Held(splits []validate.Split, predictions []validate.Predictions
 	return h
 }
 
-// Held takes the scores of some rows, and keeps about so many. It keeps their features only if asked.
-func (s *Set) Held(rows []int, scores []float64, most int, features bool) Held {
-	width, ranks := max(len(s.Classes), 1), s.Share.Ranks
-	var kept []int
-	var theirs []float64
-	isKept := s.thinner(most, s.Count(rows), 0)
+// A Collector keeps the scores of some held-out rows, split by split.
+type Collector struct {
+	set    *Set
+	keeps  func(row int) bool
+	rows   [][]int
+	scores [][]float64
+}
+
+// Collect prepares to keep about so many of the rows that some splits hold out.
+func (s *Set) Collect(most int, tests ...[]int) *Collector {
+	held := 0
+	for _, rows := range tests {
+		held += len(rows)
+	}
+	keeps := s.thinner(most, min(s.Share.Ranks.Count(held), s.Share.Total), 0)
+	return &Collector{s, keeps, make([][]int, len(tests)), make([][]float64, len(tests))}
+}
+
+// Add takes one split's scores. Splits may be added side by side.
+func (c *Collector) Add(split int, rows []int, scores []float64) {
+	width := max(len(c.set.Classes), 1)
 	for at, row := range rows {
-		if isKept(row) {
-			kept, theirs = append(kept, row), append(theirs, scores[at*width:][:width]...)
+		if c.keeps(row) {
+			c.rows[split], c.scores[split] = append(c.rows[split], row), append(c.scores[split], scores[at*width:][:width]...)
 		}
 	}
-	sample := Sample{s.Data.Select(kept), kernel.Pick(s.Weights, kept)}
-	if !features {
-		sample.Data.X, _ = matrix.NewDense[float64](len(kept), 0, nil) // no values are needed
+}
+
+// Held joins the splits, with the rows' features if asked. A row that was held out again is no new evidence, and is left out.
+func (c *Collector) Held(features bool) Held {
+	s, width := c.set, max(len(c.set.Classes), 1)
+	all, theirs := slices.Concat(c.rows...), slices.Concat(c.scores...)
+	rows, scores, seen := all[:0], theirs[:0], make([]bool, s.Share.Rows)
+	for at, row := range all {
+		if !seen[row] {
+			rows, scores, seen[row] = append(rows, row), append(scores, theirs[at*width:][:width]...), true
+		}
 	}
-	sample.gather(ranks)
-	return Held{s.Kind().Predictions(cluster.Concat(ranks, theirs), sample.Data.Y, sample.Weights), sample.Data.X}
+	sample := Sample{s.Data.Select(rows), kernel.Pick(s.Weights, rows)}
+	if !features {
+		sample.Data.X, _ = matrix.NewDense[float64](len(rows), 0, nil) // no values are needed
+	}
+	sample.gather(s.Share.Ranks)
+	return Held{s.Kind().Predictions(cluster.Concat(s.Share.Ranks, scores), sample.Data.Y, sample.Weights), sample.Data.X}
 }
 
 // Thin returns about so many of the rows, or all if they are fewer.

@@ -50,15 +50,15 @@ func (s *search) makeFolds(ctx context.Context, splitter *holdout.Splitter) (err
 		return err
 	}
 	judges := lists.Filter(s.folds, fold.judges)
-	hasAUC := func(f fold) bool { return len(s.set.StrataOf(f.judged)) > 1 }
+	hasTwo := func(f fold) bool { return len(s.set.StrataOf(f.judged)) > 1 }
 	switch {
 	case len(judges) == 0:
 		return errNothingToChooseBy
 	case s.OneStandardError && len(judges) == 1 && !s.Nested:
 		return option.Errorf("one split has no standard error, so %s needs another %s", option.OneStandardError, option.Scheme)
-	case s.metrics[0] == validate.AUC && !slices.ContainsFunc(judges, hasAUC):
-		return option.Errorf("no split holds out two classes, so none has an AUC; choose another %s or %s",
-			option.Metric, option.Scheme)
+	case s.metrics[0].ComparesClasses() && !slices.ContainsFunc(judges, hasTwo):
+		return option.Errorf("no split holds out two classes, so none has an %s; choose another %s or %s",
+			s.metrics[0].Name(), option.Metric, option.Scheme)
 	}
 	return nil
 }
@@ -140,7 +140,7 @@ func (s *search) change() float64 {
 		return 0
 	case large && s.Mix > 0:
 		return largeLassoChange
-	case large || s.Mix > 0:
+	case large || s.Mix > 0 || s.set.Kind().Quantile != 0: // whose proof takes several fits
 		return foldChange
 	}
 	return 0

@@ -129,8 +129,8 @@ func (p *panel) predictJudged(ctx context.Context, l *learner, penalty, change f
 }
 
 // score scores every held-out row under one penalty. Unlike [panel.judge] it
-// leaves no row out, and takes no account of class weights.
-func (p *panel) score(ctx context.Context, r validate.Runner, penalty, change float64) (validate.Estimates, error) {
+// leaves no row out, and takes no account of class weights. It adds them to a collector, if there is one.
+func (p *panel) score(ctx context.Context, r validate.Runner, penalty, change float64, held *dataset.Collector) (validate.Estimates, error) {
 	if err := p.closed.solve(ctx, penalty); err != nil {
 		return nil, err
 	}
@@ -142,6 +142,9 @@ func (p *panel) score(ctx context.Context, r validate.Runner, penalty, change fl
 	return r.CrossValidate(ctx, len(learners), func(i int) (validate.Predictions, error) {
 		rows := p.set.Gatherable(learners[i].Test)
 		scores, err := p.predict(ctx, learners[i], penalty, change, rows)
+		if held != nil && err == nil {
+			held.Add(i, rows, scores)
+		}
 		return p.set.Gather(p.set.Predictions(scores, rows)), err
 	}, p.set.Metrics()...)
 }

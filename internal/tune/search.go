@@ -12,6 +12,7 @@ import (
 	"github.com/nadir/nadir/internal/checkpoint"
 	"github.com/nadir/nadir/internal/dataset"
 	"github.com/nadir/nadir/internal/holdout"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/internal/screen"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/optimize"
@@ -33,6 +34,10 @@ type Options struct {
 	// Nested is for a search inside one split of an [Outer]. That does the scoring, so the search does not.
 	Nested  bool
 	Journal *checkpoint.Journal
+
+	// Learn, if set, is given the folds' predictions of about LearnRows rows, under the chosen penalty.
+	Learn     func(*dataset.Collector) *checkpoint.Findings
+	LearnRows int
 }
 
 // A Choice is the outcome of a search.
@@ -44,8 +49,9 @@ type Choice struct {
 	// Baseline is the score of an intercept alone, on the same rows as the curve.
 	Baseline validate.Estimates
 	// Scores are those of the chosen penalty on every held-out row, and NoSkill those of an intercept alone.
-	// Scores is nil if the search is nested, or if a fold could not be fitted again.
+	// Scores is nil if the search is nested and has nothing to learn, or if a fold could not be fitted again.
 	Scores, NoSkill validate.Estimates
+	Findings        *checkpoint.Findings // of [Options.Learn]; nil if Scores is
 
 	// Outliers are the rows that had no say in the choice.
 	Outliers screen.Outliers
@@ -106,7 +112,7 @@ func (s *search) run(ctx context.Context, splitter *holdout.Splitter, whole *lin
 	if s.Mix == 0 && !s.closed && hasClosedForm(s.set, s.Linear) {
 		fits.whole = whole
 	}
-	if c.Curve, err = s.walk(ctx, path, fits); err == nil && !s.Nested {
+	if c.Curve, err = s.walk(ctx, path, fits); err == nil && (!s.Nested || s.Learn != nil) {
 		err = s.scoreChoice(ctx, fits, constants)
 	}
 	if ctx.Err() != nil {
@@ -212,20 +218,29 @@ func (s *search) follow(fits *panel) func(validate.Curve) {
 func (s *search) scoreChoice(ctx context.Context, fits, constants *panel) (err error) {
 	c := &s.choice
 	if saved := s.Journal.State(); saved.Scores != nil {
-		c.Scores, c.NoSkill = saved.Scores, saved.NoSkill
+		c.Scores, c.NoSkill, c.Findings = saved.Scores, saved.NoSkill, saved.Findings
 		return nil
 	}
 	if s.set.ClassWeights != nil { // which would make a worse constant than the best
 		constants = s.intercepts(s.set.Weights)
 	}
-	if c.Scores, err = fits.score(ctx, s.runner, best(c.Curve), s.change()); err == nil {
-		c.NoSkill, err = constants.score(ctx, s.runner, 1, 0)
+	var held *dataset.Collector
+	if s.Learn != nil {
+		held = s.set.Collect(s.LearnRows, lists.Map(s.folds, func(f fold) []int { return f.Test })...)
+	}
+	if c.Scores, err = fits.score(ctx, s.runner, best(c.Curve), s.change(), held); err == nil {
+		c.NoSkill, err = constants.score(ctx, s.runner, 1, 0, nil)
+	}
+	if err == nil && held != nil {
+		c.Findings = s.Learn(held)
 	}
 	if errors.Is(err, validate.ErrOutOfReach) { // the model is worth keeping all the same
 		c.Scores, err = nil, nil
 	}
 	if err == nil {
-		s.Journal.Update(func(state *checkpoint.State) { state.Scores, state.NoSkill, state.Folds = c.Scores, c.NoSkill, nil })
+		s.Journal.Update(func(state *checkpoint.State) {
+			state.Scores, state.NoSkill, state.Findings, state.Folds = c.Scores, c.NoSkill, c.Findings, nil
+		})
 	}
 	return err
 }
