@@ -83,6 +83,20 @@ func (m *Model) Predict(ctx context.Context, x matrix.Matrix, offsets []float64)
 
 // Scores is [Model.Predict] before the link. Two classes have the scores 0 and z, or under [SVM] −z and z.
 func (m *Model) Scores(ctx context.Context, x matrix.Matrix, offsets []float64) ([]float64, error) {
+	coef := kernel.NewMat[float64](len(m.Center)+1, len(m.Intercept))
+	kernel.Divide(ctx, len(m.Center), len(coef.Data), func(from, to int) {
+		for k, list := range m.Coef {
+			for j := from; j < to; j++ {
+				coef.Data[j*coef.Cols+k] = list[j]
+			}
+		}
+	})
+	copy(coef.Row(len(m.Center)), m.Intercept)
+	return m.scoresBy(ctx, coef.Data, x, offsets)
+}
+
+// scoresBy is [Model.Scores] with the coefficients and intercepts laid out as a design's. It does not read m.Coef.
+func (m *Model) scoresBy(ctx context.Context, coef []float64, x matrix.Matrix, offsets []float64) ([]float64, error) {
 	rows, cols := x.Dims()
 	if cols != len(m.Center) || offsets != nil && len(offsets) != rows {
 		return nil, fmt.Errorf("a model of %d features cannot predict from %d×%d values and %d offsets", len(m.Center), rows, cols, len(offsets))
@@ -91,15 +105,9 @@ func (m *Model) Scores(ctx context.Context, x matrix.Matrix, offsets []float64) 
 	if err := memory.Check("holding the predictions", 8*float64(rows*width)); err != nil {
 		return nil, err
 	}
-	coef := make([]float64, 0, (cols+1)*k)
-	for j := range cols {
-		for _, list := range m.Coef {
-			coef = append(coef, list[j])
-		}
-	}
 	centred := design.New(x, design.Transform{Shift: m.Center, Scale: slices.Repeat([]float64{1}, cols), Fill: m.Fill, Ones: true})
 	scores := make([]float64, rows*width)
-	centred.Sweep(ctx, design.Pass{Outputs: k, Coef: append(coef, m.Intercept...), Visit: func(b design.Batch) {
+	centred.Sweep(ctx, design.Pass{Outputs: k, Coef: coef, Visit: func(b design.Batch) {
 		if offsets != nil && k == 1 {
 			kernel.Axpy(1, offsets[b.First:b.End], b.Z.Data)
 		}
@@ -112,6 +120,14 @@ func (m *Model) Scores(ctx context.Context, x matrix.Matrix, offsets []float64) 
 		return nil, Explain(x, at/width, m.Fill)
 	}
 	return scores, nil
+}
+
+// scoresOf is [Model.Scores] for the model of a design's coefficients, which it spares turning them to and fro.
+func (f *formulation) scoresOf(ctx context.Context, fitted []float64, x matrix.Matrix, offsets []float64) ([]float64, error) {
+	m, scale, k := f.outline(fitted), f.objective.Design.Scale, f.objective.Outputs
+	coef := slices.Concat(fitted[:len(scale)*k], m.Intercept)
+	kernel.ScaleRows(kernel.Wrap(len(scale), k, coef), scale)
+	return m.scoresBy(ctx, coef, x, offsets)
 }
 
 // Used lists the features that have a coefficient other than zero.

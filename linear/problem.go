@@ -105,6 +105,10 @@ func (p *problem) smoothGap(at *glm.Point, dualScores []float64, want float64) (
 	if !p.alwaysProve && math.IsInf(want, 1) {
 		return want, nil
 	}
+	// For softmax a proof costs more than the step that shows a fit to have settled, unless no step is left to take.
+	if settled := 1e-12 * at.F; !p.alwaysProve && p.Outputs > 1 && dualScores == nil {
+		want = min(want, settled)
+	}
 	return proof.Smooth(at, p.hessians, dualScores, want)
 }
 
@@ -127,7 +131,7 @@ func (p *problem) nonsmoothGap(at *glm.Point, want float64) (float64, error) {
 func (p *problem) reserve(ctx context.Context, solver Solver) (release func(), err error) {
 	const fewestVectors, likelyVectors = 6, 50 // as long as the coefficients
 	perRow := 0.0                              // values for each output
-	if p.warm == nil {
+	if p.warm == nil && (p.KeepsState() || solver == ProxNewton) {
 		perRow++ // the loss's state
 	}
 	if solver == ProxNewton && !p.workingSets().Allocated() {

@@ -168,8 +168,12 @@ func (b *sparseBlock[S]) addMulT(sum, r Mat) {
 	}
 }
 
-// add is for rows too short to repay a call to a kernel.
 func add(sum, row []float64) {
+	const long = 16 // enough to repay a call to a kernel
+	if len(row) >= long {
+		kernel.Add(sum, row)
+		return
+	}
 	for k, v := range row {
 		sum[k] += v
 	}

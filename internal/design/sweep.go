@@ -12,6 +12,7 @@ import (
 type Pass struct {
 	Outputs int       // the columns of z
 	Coef    []float64 // Width × Outputs; if nil, Visit must fill z
+	At      []float64 // other coefficients, with any number of outputs, whose scores Visit is to see; not for Single
 	Visit   func(b Batch)
 	Back    bool // whether to sum Xᵀz
 	Totals  int  // how many sums Visit keeps
@@ -25,6 +26,7 @@ type Pass struct {
 type Batch struct {
 	First, End int // the rows
 	Z          Mat // their scores, to be read or replaced
+	At         Mat // their scores under [Pass.At], which Visit may change
 	Totals     []float64
 	Norms      []float64    // the rows' squared lengths, if the pass finds them
 	Scratch    [2][]float64 // each as long as the batch
@@ -39,25 +41,31 @@ func (d *Design) Sweep(ctx context.Context, p Pass) (back, totals []float64) {
 	if p.Back {
 		size = width * p.Outputs
 	}
-	coef, scaleApart := p.Coef, d.store.sparse() && !p.Squared
-	if scaleApart && coef != nil {
-		coef = slices.Clone(coef)
-		d.scaleRows(coef, p.Outputs)
+	coef, at, scaleApart := p.Coef, p.At, d.store.sparse() && !p.Squared
+	if scaleApart {
+		coef = d.scaled(ctx, coef)
 	}
+	if d.store.sparse() {
+		at = d.scaled(ctx, at)
+	}
+	reads, outputs := coef != nil || at != nil || p.Back, max(p.Outputs, len(at)/max(width, 1))
 	// A fit's first point, and a proof that moves only the intercepts, need no product.
 	constant := coef != nil && p.Back && !slices.ContainsFunc(coef[:d.cols*p.Outputs], func(c float64) bool { return c != 0 })
-	job := job{rows: d.Rows(), step: d.store.blockRows(p.Outputs), sums: size + p.Totals, cost: d.costOf(d.Rows(), p.Outputs)}
+	job := job{rows: d.Rows(), step: d.blockRows(outputs), sums: size + p.Totals, cost: d.costOf(d.Rows(), outputs)}
 	if scaleApart && p.Back {
-		job.finish = func(sum []float64) { d.scaleRows(sum, p.Outputs) }
+		job.finish = func(sum []float64) { d.scaleRows(ctx, sum, p.Outputs) }
 	}
 	add := func(w *worker, first, end int, sum []float64) {
-		if coef != nil || p.Back {
-			w.load(d.rows[first:end])
-			if p.Squared {
-				w.square()
-			}
-		}
 		b := w.batch(first, end, p.Outputs, sum[size:])
+		if reads {
+			w.load(d.rows[first:end])
+		}
+		if at != nil {
+			b.At = w.scoresAt(end-first, kernel.Wrap(width, len(at)/width, at))
+		}
+		if reads && p.Squared {
+			w.square()
+		}
 		if p.Norms {
 			w.lengths = resize(w.lengths, end-first)
 			b.Norms = w.lengths
@@ -77,10 +85,16 @@ func (d *Design) Sweep(ctx context.Context, p Pass) (back, totals []float64) {
 		add, job.step = d.inSingle(p, job.step), singleBlocks*job.step
 	}
 	sum := d.reduce(ctx, job, add)
-	if (coef != nil || p.Back) && ctx.Err() == nil {
+	if reads && ctx.Err() == nil {
 		d.owner().visited.Add(int64(d.AllRows()))
 	}
 	return sum[:size:size], sum[size:]
+}
+
+// blockRows is the store's, unless the scores of so many rows would not stay in cache.
+func (d *Design) blockRows(outputs int) int {
+	const mostScores, fewestRows = 1 << 15, 16
+	return min(d.store.blockRows(outputs), max(mostScores/max(outputs, 1)/8*8, fewestRows))
 }
 
 // fillRows sets each row of z to the intercepts, or to zero if there are none.
@@ -92,16 +106,29 @@ func fillRows(z Mat, intercepts []float64) {
 	}
 }
 
-func (d *Design) scaleRows(coef []float64, outputs int) {
-	kernel.ScaleRows(kernel.Wrap(d.cols, outputs, coef), d.Scale)
+// scaled returns a copy of some coefficients, if there are any, each times its column's scale.
+func (d *Design) scaled(ctx context.Context, coef []float64) []float64 {
+	if len(coef) == 0 {
+		return coef
+	}
+	scaled := kernel.Large[float64](len(coef))
+	copy(scaled, coef)
+	d.scaleRows(ctx, scaled, len(coef)/d.Width())
+	return scaled
+}
+
+func (d *Design) scaleRows(ctx context.Context, coef []float64, outputs int) {
+	kernel.Divide(ctx, d.cols, len(coef)/8, func(from, to int) {
+		kernel.ScaleRows(kernel.Wrap(to-from, outputs, coef[from*outputs:]), d.Scale[from:to])
+	})
 }
 
 // A worker is the memory that one goroutine needs for a pass.
 type worker struct {
 	block
-	buffer, lengths []float64
-	rows            []int
-	single          singleBlock
+	buffer, lengths, at []float64
+	rows                []int
+	single              singleBlock
 }
 
 func (w *worker) batch(first, end, outputs int, totals []float64) Batch {
@@ -112,6 +139,13 @@ func (w *worker) batch(first, end, outputs int, totals []float64) Batch {
 		Z:       kernel.Wrap(n, outputs, w.buffer[2*n:]),
 		Scratch: [2][]float64{w.buffer[:n], w.buffer[n : 2*n]},
 	}
+}
+
+func (w *worker) scoresAt(rows int, coef Mat) Mat {
+	w.at = resize(w.at, rows*coef.Cols)
+	z := kernel.Wrap(rows, coef.Cols, w.at)
+	w.mul(z, coef)
+	return z
 }
 
 // singleBlocks is how many blocks are summed in float32 before they join the float64 sum.

@@ -20,10 +20,9 @@ type Walker struct {
 	change []float64
 
 	// stored, if set, yields rows that need no work before the factor. With
-	// one output, going through the block would cost as much as the row itself.
-	stored  *sparse[float64]
-	indices []int32 // of its loaded row
-	values  []float64
+	// few outputs, going through the block would cost as much as the row itself.
+	stored *sparse[float64]
+	loaded kernel.SparseRows // one of those
 }
 
 // NewWalker multiplies the shifted values of column j by scales[j].
@@ -85,31 +84,37 @@ func (w *Walker) Lengths(ctx context.Context) []float64 {
 // Load moves to a row and sets z to its product with coef, which has a row for each
 // column. It returns the number of values in the row.
 func (w *Walker) Load(row int, z []float64, coef *Mat) int {
-	if w.stored != nil && len(z) == 1 {
-		w.indices, w.values = w.storedRow(row)
-		z[0] = w.factor * kernel.Gather(w.indices, w.values, coef.Data)
-		return len(w.values)
+	i := w.design.rows[row]
+	switch s := w.stored; {
+	case s == nil:
+		w.block.load(w.design.rows[row : row+1])
+		w.scale()
+		w.block.mul(kernel.Wrap(1, len(z), z), *coef)
+	case len(z) == 1:
+		w.loaded.Indices, w.loaded.Values = w.storedRow(row)
+		z[0] = w.factor * kernel.Gather(w.loaded.Indices, w.loaded.Values, coef.Data)
+		return len(w.loaded.Values)
+	default:
+		w.loaded = kernel.SparseRows{Starts: s.offsets[i : i+1], Ends: s.offsets[i+1 : i+2], Indices: s.indices, Values: s.values}
+		kernel.SparseMul(kernel.Wrap(1, len(z), z), w.loaded, *coef)
 	}
-	w.block.load(w.design.rows[row : row+1])
-	w.scale()
-	w.block.mul(kernel.Wrap(1, len(z), z), *coef)
-	for k := range z {
-		z[k] *= w.factor
-	}
-	return w.design.store.length(w.design.rows[row])
+	kernel.Scale(w.factor, z)
+	return w.design.store.length(i)
 }
 
 // Add adds to coef the outer product of the loaded row and multiple·r.
 func (w *Walker) Add(coef *Mat, multiple float64, r []float64) {
 	if w.stored != nil && len(r) == 1 {
-		kernel.Scatter(multiple*w.factor*r[0], w.indices, w.values, coef.Data)
+		kernel.Scatter(multiple*w.factor*r[0], w.loaded.Indices, w.loaded.Values, coef.Data)
 		return
 	}
-	w.change = resize(w.change, len(r))
-	for k, v := range r {
-		w.change[k] = multiple * w.factor * v
+	w.change = append(w.change[:0], r...)
+	kernel.Scale(multiple*w.factor, w.change)
+	if change := kernel.Wrap(1, len(r), w.change); w.stored != nil {
+		kernel.SparseAddMulT(*coef, w.loaded, change)
+	} else {
+		w.block.addMulT(*coef, change)
 	}
-	w.block.addMulT(*coef, kernel.Wrap(1, len(r), w.change))
 }
 
 // Charge counts so many rows towards the design's passes.

@@ -3,6 +3,8 @@ package family
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/nadir/nadir/internal/kernel"
 )
 
@@ -62,7 +64,6 @@ func scalarProx(l differentiable, row int, z, a, tau float64, smooth bool) (scor
 type softmaxProx struct {
 	y                       []float64
 	goal, prob, step, trial []float64
-	logSum                  [1]float64
 }
 
 // solve is Newton's method with backtracking.
@@ -125,29 +126,35 @@ func (s *softmaxProx) level(z []float64, tau float64) {
 
 // at sets the probabilities and returns the function to minimise.
 func (s *softmaxProx) at(z []float64, tau float64) float64 {
-	distance := 0.0
+	goal, prob := s.goal[:len(z)], s.prob[:len(z)]
+	distance, largest := 0.0, math.Inf(-1)
 	for k, score := range z {
-		s.prob[k] = score
-		distance += (score - s.goal[k]) * (score - s.goal[k])
+		if distance += (score - goal[k]) * (score - goal[k]); score > largest {
+			largest = score
+		}
 	}
-	kernel.Softmax(kernel.Wrap(1, len(z), s.prob), s.logSum[:])
-	return tau*s.logSum[0] + distance/2
+	for k, score := range z {
+		prob[k] = score - largest
+	}
+	kernel.Exp(prob, prob)
+	sum := floats.Sum(prob)
+	kernel.Scale(1/sum, prob)
+	return tau*(largest+math.Log(sum)) + distance/2
 }
 
 // newtonStep solves with I + τ·(diag p − ppᵀ) by the Sherman-Morrison formula.
 // It returns the step's product with the gradient, and the gradient's squared length.
 func (s *softmaxProx) newtonStep(z []float64, tau float64) (gain, miss float64) {
-	damped := s.trial
+	goal, prob, step, damped := s.goal[:len(z)], s.prob[:len(z)], s.step[:len(z)], s.trial[:len(z)]
 	var overlap, total float64
-	for k, p := range s.prob {
-		gradient, inverse := z[k]+tau*p-s.goal[k], 1/(1+tau*p)
-		s.step[k], damped[k] = gradient*inverse, p*inverse
-		overlap, total = overlap+damped[k]*gradient, total+damped[k]
-		gain, miss = gain+gradient*s.step[k], miss+gradient*gradient
+	for k, p := range prob {
+		gradient, inverse := z[k]+tau*p-goal[k], 1/(1+tau*p)
+		own, share := gradient*inverse, p*inverse
+		step[k], damped[k] = own, share
+		overlap, total = overlap+share*gradient, total+share
+		gain, miss = gain+gradient*own, miss+gradient*gradient
 	}
 	multiple := tau * overlap / total
-	for k := range s.step {
-		s.step[k] += multiple * damped[k]
-	}
+	kernel.Axpy(multiple, damped, step)
 	return gain + multiple*overlap, miss
 }

@@ -16,7 +16,7 @@ var softmax = Family{
 
 // softmaxLoss is the cross-entropy, computed as the logistic loss of a row's own
 // class against all the others, so that a nearly certain fit keeps its digits.
-// Its state is the probability of each class.
+// Its state is the probability of each class. Evaluate may be given an empty one, and then records nothing.
 type softmaxLoss struct{ common }
 
 func newSoftmax(t Targets, _ Params) (Loss, error) {
@@ -42,15 +42,22 @@ func (l *softmaxLoss) Evaluate(b design.Batch, state design.Mat) float64 {
 		own := &z[i*k+int(class)]
 		wrong[i], *own = *own, math.Inf(-1)
 	}
-	kernel.SoftmaxTo(state, b.Z, odds)
+	shares := state // of the other classes
+	if state.Data == nil {
+		shares = b.Z
+	}
+	kernel.SoftmaxTo(shares, b.Z, odds)
 	kernel.Axpy(-1, wrong, odds)
 	losses := odds
 	kernel.Softplus(losses, wrong, odds)
-	copy(z, state.Data)
-	kernel.ScaleRows(state, wrong)
+	if state.Data != nil {
+		copy(z, state.Data)
+		kernel.ScaleRows(state, wrong)
+	}
 	for i, class := range y {
 		own := i*k + int(class)
-		state.Data[own], z[own] = 1-wrong[i], -1
+		shares.Data[own] = 1 - wrong[i]
+		z[own] = -1
 	}
 	kernel.Times(wrong, wrong, weights)
 	kernel.ScaleRows(b.Z, wrong)
@@ -64,9 +71,11 @@ func (l *softmaxLoss) HessianTimes(b design.Batch, state design.Mat) (infeasible
 		// Measured from the row's own class, the mean change does not cancel against it.
 		u, least := b.Z.Row(i), 0.0
 		own := u[int(class)]
-		for k := range u {
-			u[k] -= own
-			least = min(least, u[k])
+		for k, change := range u {
+			change -= own
+			if u[k] = change; change < least {
+				least = change
+			}
 		}
 		lowest[i] = least
 	}

@@ -38,7 +38,7 @@ func newDual(ctx context.Context, o *glm.Objective, at *optimize.Point) *dual {
 		Objective: o, units: make([]float64, o.Design.Width()),
 		prox: o.Loss.DualStep(), moved: make([]float64, n), cost: make([]float64, n),
 		slopes: kernel.NewMat[float64](n, k), scores: kernel.NewMat[float64](n, k),
-		coef: kernel.NewMat[float64](cols, k), intercept: make([]float64, k),
+		coef: kernel.Wrap(cols, k, kernel.Large[float64](cols*k)), intercept: make([]float64, k),
 	}
 	scales := make([]float64, cols)
 	for j, scale := range o.Design.Scale {
@@ -60,13 +60,12 @@ func newDual(ctx context.Context, o *glm.Objective, at *optimize.Point) *dual {
 // warm takes the slopes at a point, shrunk so that the coefficients they give are nearest the point's.
 func (d *dual) warm(ctx context.Context, at *optimize.Point) {
 	along, length := 0.0, 0.0
-	for j := range d.coef.Rows {
-		for k := range d.coef.Cols {
-			if v := j*d.Outputs + k; d.units[j] != 0 {
-				own := at.X[v] / d.units[j]
-				d.coef.Data[v] = own - at.Grad[v]*d.units[j]
-				along, length = along+own*d.coef.Data[v], length+d.coef.Data[v]*d.coef.Data[v]
-			}
+	for j, unit := range d.units[:d.coef.Rows] {
+		coef, x, grad := d.coef.Row(j), at.X[j*d.Outputs:], at.Grad[j*d.Outputs:]
+		for k, inverse := 0, 1/unit; k < len(coef) && unit != 0; k++ {
+			own := x[k] * inverse
+			implied := own - grad[k]*unit
+			coef[k], along, length = implied, along+own*implied, length+implied*implied
 		}
 	}
 	if !(along > 0) {
@@ -87,7 +86,7 @@ func (d *dual) warm(ctx context.Context, at *optimize.Point) {
 
 // coefficients returns the design's.
 func (d *dual) coefficients() []float64 {
-	x := append(make([]float64, 0, d.Variables()), d.coef.Data...)
+	x := append(kernel.Large[float64](d.Variables())[:0], d.coef.Data...)
 	kernel.ScaleRows(kernel.Wrap(d.coef.Rows, d.Outputs, x), d.units[:d.coef.Rows])
 	return append(x, d.intercept[:d.Intercepts()]...)
 }

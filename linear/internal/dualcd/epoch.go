@@ -62,10 +62,8 @@ func (d *dual) expect(first, end int) {
 	for _, values := range [...][]float64{d.Weights, d.lengths, d.moved, d.cost, d.Loss.Rows().Y} {
 		kernel.Touch(values[first:end])
 	}
-	if d.Outputs == 1 {
-		kernel.Touch(d.slopes.Data[first:end])
-		kernel.Touch(d.scores.Data[first:end])
-	}
+	kernel.Touch(d.slopes.Data[first*d.Outputs : end*d.Outputs])
+	kernel.Touch(d.scores.Data[first*d.Outputs : end*d.Outputs])
 	d.rows.Expect(first, end)
 }
 
@@ -84,18 +82,17 @@ func (d *dual) visit(ctx context.Context, rows iter.Seq[int]) (moved, cost float
 		const proxCost = 30 // as much as so many values
 		d.cost[row] = float64(d.rows.Load(row, z, &d.coef) + proxCost)
 		weight, at := d.Weights[row], row*len(z)
-		slope, score := d.slopes.Data[at:at+len(z)], d.scores.Data[at:at+len(z)]
+		slope, score, intercept, change := d.slopes.Data[at:][:len(z)], d.scores.Data[at:][:len(z)], d.intercept[:len(z)], change[:len(z)]
 		for k := range z {
-			z[k], change[k] = z[k]+d.intercept[k], slope[k]
+			z[k], change[k] = z[k]+intercept[k], slope[k]
 		}
 		tau := weight * (d.lengths[row] + d.interceptStep) // how far a change in the slope moves the row's own score
 		d.prox(row, z, slope, tau/overRelaxation)
-		gain := 0.0
-		for k := range change {
-			change[k] -= slope[k]
-			d.intercept[k] += weight * d.interceptStep * change[k]
-			gain += change[k]*change[k]*tau + math.Abs(change[k]*(score[k]-z[k]))
-			score[k] = z[k]
+		gain, pull := 0.0, weight*d.interceptStep
+		for k, next := range z {
+			step := change[k] - slope[k]
+			gain += step*step*tau + math.Abs(step*(score[k]-next))
+			change[k], intercept[k], score[k] = step, intercept[k]+pull*step, next
 		}
 		if gain != 0 {
 			d.rows.Add(&d.coef, weight, change)

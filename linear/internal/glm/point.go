@@ -22,7 +22,7 @@ type Point struct {
 	Single  bool // its products were in single precision
 
 	evaluator *Evaluator
-	state     []float64 // the loss's, rows × outputs, until a later point takes the memory
+	state     []float64 // the loss's, rows × outputs, if the evaluator keeps one and until a later point takes the memory
 
 	// The loss alone and its gradient are kept if they are small, for the next penalty to start from.
 	loss     float64
@@ -36,12 +36,23 @@ type Point struct {
 // memory of the last. That one is evaluated again in the rare event that its curvature is still wanted.
 type Evaluator struct {
 	*Objective
-	latest *Point // the one that has a state
-	warm   *Point
+	latest    *Point // the one that has a state
+	warm      *Point
+	stateless bool // see [Objective.KeepsState]
 }
 
+// KeepsState is false if there are so many rows and classes that each pass had better work out the probabilities again.
+func (o *Objective) KeepsState() bool {
+	return o.Outputs == 1 || o.Design.AllRows()*o.Outputs <= MostState
+}
+
+// MostState is in values. Only tests change it.
+var MostState = 1 << 25
+
 // Evaluator starts a fit. A warm start from [Evaluator.Close], which may be nil, saves the first pass if the fit begins there.
-func (o *Objective) Evaluator(warm *Point) *Evaluator { return &Evaluator{Objective: o, warm: warm} }
+func (o *Objective) Evaluator(warm *Point) *Evaluator {
+	return &Evaluator{Objective: o, warm: warm, stateless: !o.KeepsState()}
+}
 
 // Close lets go of the loss's state. It returns the last point as a warm start, if that is small enough to keep.
 func (e *Evaluator) Close() (warm *Point) {
@@ -57,7 +68,7 @@ func (e *Evaluator) Latest() *Point { return e.latest }
 // At evaluates the objective at x.
 func (e *Evaluator) At(ctx context.Context, x []float64) (*Point, error) {
 	p, warm := e.Known(ctx, x, 0, nil), e.warm
-	if e.warm = nil; warm == nil || warm.state == nil || !slices.Equal(warm.X, x) {
+	if e.warm = nil; warm == nil || warm.state == nil && !e.stateless || !slices.Equal(warm.X, x) {
 		return p, p.evaluate()
 	}
 	p.Single, p.state, warm.state, e.latest = warm.Single, warm.state, nil, p
@@ -82,12 +93,17 @@ func (p *Point) evaluate() error {
 	var state []float64
 	if last := p.evaluator.latest; last != nil {
 		state, last.state, p.evaluator.latest = last.state, nil, nil
-	} else {
+	}
+	if state == nil && !p.evaluator.stateless {
 		state = kernel.Large[float64](p.Design.Rows() * p.Outputs)
 	}
 	pass := design.Pass{Outputs: p.Outputs, Coef: p.X, Back: true, Totals: 2, Norms: p.measured, Single: p.Single}
 	pass.Visit = func(b design.Batch) {
-		b.Totals[0] += p.Loss.Evaluate(b, p.StateOf(state, b))
+		var own design.Mat
+		if state != nil {
+			own = p.StateOf(state, b)
+		}
+		b.Totals[0] += p.Loss.Evaluate(b, own)
 		b.Totals[1] += squaredSizes(b)
 	}
 	grad, totals := p.Design.Sweep(p.Ctx, pass)
@@ -106,15 +122,16 @@ func (p *Point) evaluate() error {
 // penalize completes the point from the loss and its gradient.
 func (p *Point) penalize(loss float64, grad []float64) {
 	const most = 1 << 20 // values worth keeping from one penalty to the next
-	if len(grad) <= most/8 && p.Design.AllRows()*p.Outputs <= most {
+	if len(grad) <= most/8 && (p.state == nil || p.Design.AllRows()*p.Outputs <= most) {
 		p.loss, p.lossGrad = loss, slices.Clone(grad)
 	}
 	p.Grad, p.F = grad, loss+p.AddPenalty(grad, p.X)/2
 }
 
-// State returns the loss's state for every row.
+// State returns the loss's state for every row. The evaluator keeps one from then on, however large.
 func (p *Point) State() []float64 {
 	if p.state == nil {
+		p.evaluator.stateless = false
 		_ = p.evaluate() // which fails only if Ctx has ended
 	}
 	return p.state
@@ -122,9 +139,16 @@ func (p *Point) State() []float64 {
 
 // Sweep makes a pass whose visitor sees the loss's state.
 func (p *Point) Sweep(pass design.Pass, visit func(b design.Batch, state design.Mat)) (back, totals []float64) {
-	state := p.State()
 	pass.Outputs = cmp.Or(pass.Outputs, p.Outputs)
-	pass.Visit = func(b design.Batch) { visit(b, p.StateOf(state, b)) }
+	if p.state == nil && p.evaluator.stateless {
+		pass.At, pass.Visit = p.X, func(b design.Batch) {
+			kernel.Softmax(b.At, b.Scratch[0])
+			visit(b, b.At)
+		}
+	} else {
+		state := p.State()
+		pass.Visit = func(b design.Batch) { visit(b, p.StateOf(state, b)) }
+	}
 	return p.Design.Sweep(p.Ctx, pass)
 }
 

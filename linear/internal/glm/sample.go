@@ -19,7 +19,7 @@ import (
 func (o *Objective) estimate(rows []int) optimize.Problem {
 	part := *o
 	part.Design, part.Loss, part.Weights = o.Design.Select(rows), o.lossOf(rows), nil
-	evaluator := part.Evaluator(nil)
+	evaluator := &Evaluator{Objective: &part}
 	return optimize.Problem{At: func(ctx context.Context, x []float64) (*optimize.Point, error) {
 		p := evaluator.Known(ctx, x, 0, nil)
 		p.measured = true

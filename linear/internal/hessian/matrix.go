@@ -152,33 +152,3 @@ func (p atPoint) diagonalBlocks(e Effort) []design.Mat {
 	}
 	return blocks
 }
-
-// OfIntercepts returns the Hessian in the intercepts alone, made invertible for softmax.
-func OfIntercepts(p *glm.Point) design.Mat {
-	k := p.Outputs
-	_, sums := p.Sweep(design.Pass{Totals: k * k}, func(b design.Batch, state design.Mat) {
-		if k == 1 {
-			p.Loss.Curvature(b, state)
-			for _, h := range b.Z.Data {
-				b.Totals[0] += h
-			}
-			return
-		}
-		roots := b.Scratch[0]
-		for i, weight := range p.Weights[b.First:b.End] {
-			roots[i] = math.Sqrt(weight)
-		}
-		copy(b.Z.Data, state.Data)
-		kernel.ScaleRows(b.Z, roots)
-		kernel.AddGram(kernel.Wrap(k, k, b.Totals), b.Z)
-	})
-	if k == 1 {
-		return kernel.Wrap(1, 1, sums)
-	}
-	h := kernel.NewMat[float64](k, k)
-	for _, pair := range classPairs(k) {
-		addPair(h, k, pair, kernel.Wrap(1, 1, sums[pair.a*k+pair.b:]))
-	}
-	liftFlat(h, k)
-	return h
-}

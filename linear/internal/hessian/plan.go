@@ -28,10 +28,10 @@ type Plan struct {
 
 // Costs are in the units of [design.Design.PassCost], and budgets are in passes.
 const (
-	ProofBudget    = 64  // for a solve that must be exact
-	NegligibleCost = 2e6 // some tens of microseconds, which any problem can spare
-	CheapPasses    = 3   // an exact Hessian at this cost beats any estimate
-	maxBlockValues = 1e8 // 800 MB
+	ProofBudget    = 64                        // for a solve that must be exact
+	NegligibleCost = 2e6                       // some tens of microseconds, which any problem can spare
+	CheapPasses    = 3                         // an exact Hessian at this cost beats any estimate
+	maxBlockValues = spd.MaxSize * spd.MaxSize // in the blocks of all the outputs
 )
 
 // A Planner estimates the costs of an objective's Hessian.
@@ -60,7 +60,7 @@ func (o Planner) Plan(passes float64) Plan {
 // WoodburyCost is infinite unless the rows are fewer than the columns, and few enough to copy, and in one process.
 func (o Planner) WoodburyCost() float64 {
 	n, width, k := float64(o.Design.AllRows()), float64(o.Design.Width()), float64(o.Outputs)
-	if !o.Penalised() || !o.Design.Local() || 3*n > 2*width || max(n*width, k*n*n) > min(maxBlockValues/4, o.MatrixRoom()/3) {
+	if !o.Penalised() || !o.Design.Local() || 3*n > 2*width || max(n*width, k*n*n) > min(maxBlockValues, o.MatrixRoom()/3) {
 		return math.Inf(1)
 	}
 	return 2*n*n*width + k*factoringCost(n)
@@ -81,7 +81,7 @@ func (o Planner) candidates() (all []candidate) {
 		weighing := 40 * float64(o.Design.AllRows()) * pairs
 		all = append(all, candidate{Whole, factoringCost(unknowns) + weighing, pairs, 8 * unknowns / pairs})
 	}
-	if width <= spd.MaxSize && k*width*width <= maxBlockValues && (k+2)*width*width <= o.MatrixRoom() {
+	if k*width*width <= maxBlockValues && (k+2)*width*width <= o.MatrixRoom() {
 		all = append(all, candidate{Blocks, k * factoringCost(width), k, 3 * width})
 		if k == 1 {
 			all[0].Shape = Whole
@@ -92,7 +92,7 @@ func (o Planner) candidates() (all []candidate) {
 
 // mostDraws bounds the rows in all of a preconditioner's samples, which take five values each while they are drawn.
 func (o Planner) mostDraws() float64 {
-	return min(max(1<<22, float64(o.Design.AllRows()*o.Outputs)/5), o.MatrixRoom()/10)
+	return min(max(1<<22, float64(o.Design.AllRows())/5), o.MatrixRoom()/10)
 }
 
 func (o Planner) costWithAllRows(c candidate) float64 {

@@ -39,13 +39,13 @@ func (p atPoint) pairTerms(pairs []classPair) terms {
 
 // grams estimates each term's Gram matrix.
 func (p atPoint) grams(t terms, e Effort) []design.Mat {
+	if e.Rows < float64(p.Design.AllRows()) {
+		samples := p.sample(t, e.Rows)
+		return p.Design.Grams(p.Ctx, t.count, func(term int) design.Sample { return samples[term] }, e.Single)
+	}
 	p.State()                                // once, before the terms are weighed side by side
 	sample := func(term int) design.Sample { // one term at a time, since all of them together might not fit in memory
 		return design.EveryRow(p.PerRow(1, func(b design.Batch, state design.Mat) { t.weigh(b, state, term) }))
-	}
-	if e.Rows < float64(p.Design.AllRows()) {
-		samples := p.sample(t, e.Rows)
-		sample = func(term int) design.Sample { return samples[term] }
 	}
 	return p.Design.Grams(p.Ctx, t.count, sample, e.Single)
 }

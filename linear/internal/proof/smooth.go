@@ -2,7 +2,6 @@ package proof
 
 import (
 	"math"
-	"slices"
 
 	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/kernel"
@@ -131,12 +130,7 @@ func balanceIntercepts(p *glm.Point, d, r []float64) bool {
 	if p.Intercepts() == 0 {
 		return true
 	}
-	factor := hessian.OfIntercepts(p)
-	if !kernel.Cholesky(p.Ctx, factor) {
-		return false
-	}
-	correction := slices.Clone(r[len(r)-p.Intercepts():])
-	kernel.CholeskySolve(factor, correction)
+	correction := hessian.SolveIntercepts(p, r[len(r)-p.Intercepts():])
 	kernel.Axpy(-1, correction, d[len(d)-len(correction):])
-	return true
+	return correction != nil
 }
