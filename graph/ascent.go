@@ -173,23 +173,29 @@ func (a *ascent) replaceRows(ctx context.Context, batch []*fitter) (late []int) 
 // precision returns (1 − share)·from + share·Θ, for the Θ that the regressions imply. It need not be positive definite.
 func (a *ascent) precision(from sparse, share float64) sparse {
 	// Each entry is the mean of two estimates, one from its row's regression and one from its column's.
-	halves, mirrored := make([]kernel.Vector, a.size()), make([]kernel.Vector, a.size())
-	add := func(v *kernel.Vector, j int, value float64) {
-		v.Indices, v.Values = append(v.Indices, int32(j)), append(v.Values, value)
+	// The conversion rounds each, so that their sum is the same in either order.
+	half := func(r *regression, k int) float64 { return float64(-share * r.beta[k] * r.precision / 2) }
+	type place struct{ row, k int32 }
+	mirrors, entries := make([][]place, a.size()), len(from.values)
+	for i, r := range a.regressions {
+		mirrors[i], entries = make([]place, 0, len(r.on)+4), entries+len(r.on)+4
 	}
 	for i, r := range a.regressions {
 		for k, j := range r.on {
-			half := -share * r.beta[k] * r.precision / 2
-			add(&halves[i], j, half)
-			add(&mirrored[j], i, half)
+			mirrors[j] = append(mirrors[j], place{int32(i), int32(k)})
 		}
 	}
 	row := make([]float64, a.size())
-	return nonzeros(a.size(), func(i int) kernel.Vector {
+	return nonzeros(a.size(), entries, func(i int) kernel.Vector {
+		r := &a.regressions[i]
 		clear(row)
-		row[i] = share * a.regressions[i].precision
-		kernel.Scatter(1, halves[i].Indices, halves[i].Values, row)
-		kernel.Scatter(1, mirrored[i].Indices, mirrored[i].Values, row)
+		row[i] = share * r.precision
+		for k, j := range r.on {
+			row[j] = half(r, k)
+		}
+		for _, at := range mirrors[i] {
+			row[at.row] += half(&a.regressions[at.row], int(at.k))
+		}
 		for j, value := range from.entries(i) {
 			row[j] += (1 - share) * value
 		}

@@ -132,6 +132,7 @@ func (s *solution) graph(names []string, unit []float64) *Graph {
 	g.Gap = max(g.Gap/float64(len(names)), epsilon) // the objective itself is known no better
 	slices.SortStableFunc(g.Components, func(a, b []int) int { return cmp.Compare(len(b), len(a)) })
 
+	g.Edges = slices.Grow(g.Edges, s.edges)
 	s.each(func(i, j int, value float64) {
 		if i == j {
 			g.Diagonal[i] = value

@@ -99,21 +99,17 @@ func (f *fitter) grow(fitted []float64, margin float64) bool {
 	for _, j := range f.on {
 		penalty[j] = math.Inf(1)
 	}
-	count, entering := 0, slices.Grow(f.entering[:0], n)[:n]
-	for j, limit := range penalty[:n] { // a branch here would often be mispredicted
-		slope := s[j] - fitted[j]
-		entering[count] = j
-		count += int(kernel.Bit(slope*slope > (limit+margin)*(limit+margin)))
+	entering, excess := f.entering[:0], penalty
+	for j, limit := range penalty[:n] {
+		if slope := s[j] - fitted[j]; slope*slope > (limit+margin)*(limit+margin) {
+			entering, excess[j] = append(entering, j), math.Abs(slope)-limit
+		}
 	}
-	f.entering = entering[:count]
-	excess := penalty
-	for _, j := range f.entering {
-		excess[j] = math.Abs(s[j]-fitted[j]) - penalty[j]
-	}
+	f.entering = entering
 	for _, j := range strongest(f.entering, excess, len(f.on)+32) {
 		f.on, f.beta = append(f.on, j), append(f.beta, 0)
 	}
-	return count > 0
+	return len(entering) > 0
 }
 
 // strongest keeps the variables whose excess is above the mean, until at most so many are left. Sorting is far slower.

@@ -98,7 +98,7 @@ func (s *sample) means(ctx context.Context, rows []int) (mean []float64, present
 // moments returns the upper triangle of the mean of zzᵀ over some rows, where
 // z = (x − centre)·scale, and a missing cell is 0 unless there is an imputer.
 func (s *sample) moments(ctx context.Context, rows []int, centre, scale []float64, e *imputer) kernel.Mat[float64] {
-	const height = 512 // rows packed at a time
+	const height = 256 // rows packed at a time
 	n := len(centre)
 	m, packed := newSquare(n), make([]float64, min(height, len(rows))*n)
 	for some := range slices.Chunk(rows, height) {
@@ -131,9 +131,8 @@ func readRow(x matrix.Matrix, i int, row []float64) {
 	case *matrix.Dense[float64]:
 		copy(row, x.Values()[i*len(row):])
 	case *matrix.Dense[float32]:
-		for j, v := range x.Values()[i*len(row):][:len(row)] {
-			row[j] = float64(v)
-		}
+		clear(row)
+		kernel.AddSingle(row, x.Values()[i*len(row):][:len(row)])
 	default:
 		clear(row)
 		x.Row(i, func(j int, v float64) { row[j] = v })

@@ -31,7 +31,7 @@ type solver struct {
 
 	bound            float64 // on the minimum, from below
 	ascent           *ascent
-	inverse, scratch kernel.Mat[float64] // inverse holds the factor of a new Θ, until Newton's method inverts it
+	inverse, scratch kernel.Mat[float64] // only Newton's method needs the inverse
 }
 
 // solveComponent ends as [optimize.Unbounded] if it finds no dual feasible point, which would show that there is a minimum.
@@ -42,7 +42,7 @@ func (p *problem) solveComponent(ctx context.Context, members []int, previous *s
 		return start
 	}
 	s := &solver{problem: p.restrict(members), component: start}
-	s.inverse, s.scratch = newSquare(n), newSquare(n)
+	s.scratch = newSquare(n)
 	s.status, s.gap = optimize.Unbounded, math.Inf(1)
 	if previous != nil && s.begin(ctx, s.warmAscent(ctx, previous, members)) || s.begin(ctx, s.newAscent(s.shrunk(ctx))) {
 		s.w, s.gap = s.ascent.w, s.gapFrom(s.bound)
@@ -75,8 +75,8 @@ func (s *solver) gapFrom(bound float64) float64 {
 }
 
 func (s *solver) run(ctx context.Context) optimize.Status {
-	if s.l1 == 0 { // the bound came from S itself, whose factor is in scratch and whose inverse is the answer
-		if kernel.CholeskyInvert(ctx, s.scratch, s.inverse); ctx.Err() == nil && s.adopt(ctx, fromDense(s.scratch)) {
+	if s.l1 == 0 { // the bound came from S itself, whose inverse is the answer
+		if s.invert(ctx) && s.adopt(ctx, fromDense(s.inverse)) {
 			return s.newton(ctx, true)
 		}
 		return optimize.Stalled
@@ -150,19 +150,10 @@ func (s *solver) adoptAscent(ctx context.Context, lastResort bool) bool {
 
 // adopt moves to a Θ if it is positive definite and no worse. In either case it may raise the bound.
 func (s *solver) adopt(ctx context.Context, theta sparse) bool {
-	var v value
-	var bound float64
-	var definite, feasible bool
-	kernel.Parallel(ctx, 2, func(task int) {
-		if task == 0 {
-			v, definite = s.evaluate(ctx, theta, s.inverse)
-		} else {
-			bound, feasible = s.dualBound(ctx, s.w, theta, s.scratch)
-		}
-	})
-	if feasible {
+	if bound, feasible := s.dualBound(ctx, s.w, theta, s.scratch); feasible {
 		s.bound, s.gap = max(s.bound, bound), min(s.gap, s.gapFrom(bound))
 	}
+	v, definite := s.evaluate(ctx, theta, s.scratch)
 	if !definite || !(v.total() <= s.value.total()+s.value.rounding) {
 		return false
 	}
@@ -170,9 +161,20 @@ func (s *solver) adopt(ctx context.Context, theta sparse) bool {
 	return true
 }
 
+// move goes to a Θ whose factor is in scratch.
 func (s *solver) move(theta sparse, v value) {
-	s.theta, s.value = nonzeros(s.size(), theta.vector), v
+	s.theta, s.value = theta, v
 	s.gap = s.gapFrom(s.bound)
+}
+
+// invert turns the factor in scratch into the inverse. It reports false if ctx has ended.
+func (s *solver) invert(ctx context.Context) bool {
+	if s.inverse.Data == nil {
+		s.inverse = newSquare(s.size())
+	}
+	s.inverse, s.scratch = s.scratch, s.inverse
+	kernel.CholeskyInvert(ctx, s.inverse, s.scratch)
+	return ctx.Err() == nil
 }
 
 // newton steps for as long as it converges fast or, if it is the last resort, at all.
@@ -180,8 +182,7 @@ func (s *solver) newton(ctx context.Context, lastResort bool) optimize.Status {
 	n := float64(s.size())
 	want := s.Tol * n
 	for previousNorm, previousValue := math.Inf(1), math.Inf(1); ; s.count("Newton's method") {
-		kernel.CholeskyInvert(ctx, s.inverse, s.scratch)
-		if ctx.Err() != nil {
+		if !s.invert(ctx) {
 			return optimize.Interrupted
 		}
 		orthant := s.orthantAt(ctx, s.theta, s.inverse, s.scratch)
@@ -220,11 +221,11 @@ func (s *solver) search(ctx context.Context, from sparse, step step) bool {
 	for t := 1.0; t > 1e-3 && step.slope < 0 && ctx.Err() == nil; t /= 2 {
 		trial := sparse{from.pattern, slices.Clone(from.values)}
 		kernel.Axpy(t, step.d, trial.values)
-		v, ok := s.evaluate(ctx, trial, s.inverse)
+		v, ok := s.evaluate(ctx, trial, s.scratch)
 		// Self-concordance bounds the change for a short step, whose measured gain may be lost in rounding.
 		change := min(v.total()-s.value.total(), t*step.slope+selfConcordant(t*math.Sqrt(step.curvature)))
 		if ok && change <= armijo*t*step.slope {
-			s.move(trial, v)
+			s.move(nonzeros(s.size(), len(trial.values), trial.vector), v)
 			return true
 		}
 	}

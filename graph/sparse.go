@@ -58,7 +58,7 @@ func (p *pattern) findMirrors() {
 }
 
 func identity(n int) sparse {
-	return nonzeros(n, func(i int) kernel.Vector { return kernel.Vector{Indices: []int32{int32(i)}, Values: []float64{1}} })
+	return nonzeros(n, n, func(i int) kernel.Vector { return kernel.Vector{Indices: []int32{int32(i)}, Values: []float64{1}} })
 }
 
 // scatter writes row i into a dense one.
@@ -67,9 +67,10 @@ func (s sparse) scatter(i int, dense []float64) {
 	s.vector(i).AddTo(1, dense)
 }
 
-// nonzeros collects the entries that are not zero, from each row of a symmetric matrix.
-func nonzeros(n int, row func(i int) kernel.Vector) sparse {
+// nonzeros collects the entries that are not zero, from each row of a symmetric matrix. It expects about so many.
+func nonzeros(n, expected int, row func(i int) kernel.Vector) sparse {
 	s := newSparse()
+	s.columns, s.values = make([]int32, 0, expected), make([]float64, 0, expected)
 	for i := range n {
 		v := row(i)
 		for e, value := range v.Values {
@@ -83,7 +84,7 @@ func nonzeros(n int, row func(i int) kernel.Vector) sparse {
 }
 
 func fromDense(a kernel.Mat[float64]) sparse {
-	return nonzeros(a.Rows, func(i int) kernel.Vector { return kernel.Vector{Values: a.Row(i)} })
+	return nonzeros(a.Rows, a.Rows*a.Cols, func(i int) kernel.Vector { return kernel.Vector{Values: a.Row(i)} })
 }
 
 func (s sparse) vector(i int) kernel.Vector {

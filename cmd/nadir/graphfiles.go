@@ -83,10 +83,10 @@ func writeEdges(w io.Writer, g *graph.Graph) error {
 }
 
 func writePrecision(w io.Writer, g *graph.Graph, path string) error {
-	precision, n := g.Precision(), len(g.Names)
 	if endingOf(path) == ".npy" {
-		return writeSquareNPY(w, n, precision)
+		return writePrecisionNPY(w, g)
 	}
+	precision, n := g.Precision(), len(g.Names)
 	columns := make([]outputColumn, n)
 	for j, name := range g.Names {
 		columns[j] = numberColumn(name, func(i int) float64 { return precision[i*n+j] })
@@ -94,21 +94,26 @@ func writePrecision(w io.Writer, g *graph.Graph, path string) error {
 	return newTableWriter(w, ".csv").write(columns, n)
 }
 
-// writeSquareNPY stands in for npyio, which writes a number at a time.
-func writeSquareNPY(w io.Writer, n int, values []float64) error {
+// writePrecisionNPY holds a row at a time. npyio would need the whole matrix, and writes a number at a time.
+func writePrecisionNPY(w io.Writer, g *graph.Graph) error {
 	const headerBytes = 118 // which puts the numbers at byte 128
-	header := fmt.Sprintf("{'descr': '<f8', 'fortran_order': False, 'shape': (%d, %d), }", n, n)
-	buffer := fmt.Appendf(nil, "\x93NUMPY\x01\x00%c\x00%-*s\n", headerBytes, headerBytes-1, header)
-	for some := range slices.Chunk(values, 1<<15) {
-		for _, v := range some {
-			buffer = binary.LittleEndian.AppendUint64(buffer, math.Float64bits(v))
-		}
-		if _, err := w.Write(buffer); err != nil {
-			return err
-		}
-		buffer = buffer[:0]
+	n := len(g.Names)
+	edges, row := make([][]*graph.Edge, n), make([]byte, 8*n)
+	for k := range g.Edges {
+		e := &g.Edges[k]
+		edges[e.From], edges[e.To] = append(edges[e.From], e), append(edges[e.To], e)
 	}
-	return nil
+	header := fmt.Sprintf("{'descr': '<f8', 'fortran_order': False, 'shape': (%d, %d), }", n, n)
+	_, err := fmt.Fprintf(w, "\x93NUMPY\x01\x00%c\x00%-*s\n", headerBytes, headerBytes-1, header)
+	for i := 0; i < n && err == nil; i++ {
+		clear(row)
+		binary.LittleEndian.PutUint64(row[8*i:], math.Float64bits(g.Diagonal[i]))
+		for _, e := range edges[i] {
+			binary.LittleEndian.PutUint64(row[8*(e.From+e.To-i):], math.Float64bits(e.Precision))
+		}
+		_, err = w.Write(row)
+	}
+	return err
 }
 
 // In a label Graphviz obeys backslashes and HTML entities.
