@@ -90,26 +90,36 @@ func (f *fitter) solveWorkingSet(ctx context.Context) {
 // grow adds to the working set the variables whose slopes, at these fitted values, most exceed their penalty and a margin.
 // It reports whether there were any.
 func (f *fitter) grow(fitted []float64, margin float64) bool {
-	n, s, unit := len(fitted), f.ascent.s.Row(f.i)[:len(fitted)], f.ascent.unit
-	penalty, release := borrow(n)
+	a := f.ascent
+	excess, release := borrow(len(fitted))
 	defer release()
-	copy(penalty, unit)
-	kernel.Scale(f.ascent.l1*unit[f.i], penalty)
-	penalty[f.i] = math.Inf(1) // so that neither the variable itself nor the working set enters
+	kernel.Excess(excess, a.s.Row(f.i), fitted, a.unit, a.l1*a.unit[f.i], margin)
+	excess[f.i] = -1
 	for _, j := range f.on {
-		penalty[j] = math.Inf(1)
+		excess[j] = -1
 	}
-	entering, excess := f.entering[:0], penalty
-	for j, limit := range penalty[:n] {
-		if slope := s[j] - fitted[j]; slope*slope > (limit+margin)*(limit+margin) {
-			entering, excess[j] = append(entering, j), math.Abs(slope)-limit
-		}
-	}
-	f.entering = entering
+	f.entering = appendPositive(f.entering[:0], excess)
 	for _, j := range strongest(f.entering, excess, len(f.on)+32) {
 		f.on, f.beta = append(f.on, j), append(f.beta, 0)
 	}
-	return len(entering) > 0
+	return len(f.entering) > 0
+}
+
+// appendPositive appends the places of the positive values. They are rare, so it passes over four negative ones at a time.
+func appendPositive(places []int, x []float64) []int {
+	bits := func(v float64) int64 { return int64(math.Float64bits(v)) }
+	for j := 0; j < len(x); j += 4 {
+		four := x[j:min(j+4, len(x))]
+		if len(four) == 4 && bits(four[0])&bits(four[1])&bits(four[2])&bits(four[3]) < 0 {
+			continue
+		}
+		for k, v := range four {
+			if v > 0 {
+				places = append(places, j+k)
+			}
+		}
+	}
+	return places
 }
 
 // strongest keeps the variables whose excess is above the mean, until at most so many are left. Sorting is far slower.

@@ -59,6 +59,20 @@ func timesAVX2(dst, x, y *float64, n int)
 //go:noescape
 func timesAVX512(dst, x, y *float64, n int)
 
+func excessAsm(dst, x, y, unit *float64, n int, weight, margin float64) {
+	if active == tierAVX512 {
+		excessAVX512(dst, x, y, unit, n, weight, margin)
+		return
+	}
+	excessAVX2(dst, x, y, unit, n, weight, margin)
+}
+
+//go:noescape
+func excessAVX2(dst, x, y, unit *float64, n int, weight, margin float64)
+
+//go:noescape
+func excessAVX512(dst, x, y, unit *float64, n int, weight, margin float64)
+
 func fourDotsAsm(c *float64, cStride int, vectors *[]float64, b *float64, bStride, rows, cols int) {
 	if active == tierAVX512 {
 		fourDotsAVX512(c, cStride, vectors, b, bStride, rows, cols)

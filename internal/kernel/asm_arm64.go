@@ -20,6 +20,10 @@ func timesAsm(dst, x, y *float64, n int) {
 	panic("kernel: built without assembly")
 }
 
+func excessAsm(dst, x, y, unit *float64, n int, weight, margin float64) {
+	panic("kernel: built without assembly")
+}
+
 func fourDotsAsm(c *float64, cStride int, vectors *[]float64, b *float64, bStride, rows, cols int) {
 	panic("kernel: built without assembly")
 }

@@ -261,6 +261,100 @@ skip6:
 	VZEROUPPER
 	RET
 
+// func excessAVX2(dst *float64, x *float64, y *float64, unit *float64, n int, weight float64, margin float64)
+// Requires: AVX, FMA3
+TEXT ·excessAVX2(SB), NOSPLIT, $0-56
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	MOVQ         y+16(FP), DX
+	MOVQ         unit+24(FP), BX
+	VBROADCASTSD weight+40(FP), Y1
+	VBROADCASTSD margin+48(FP), Y2
+	VBROADCASTSD bits8000000000000000<>+0(SB), Y3
+	MOVQ         n+32(FP), DI
+	XORQ         SI, SI
+	CMPQ         DI, $+16
+	JLT          done2
+
+loop1:
+	VMOVUPS      (CX)(SI*8), Y4
+	VMOVUPS      32(CX)(SI*8), Y5
+	VMOVUPS      64(CX)(SI*8), Y6
+	VMOVUPS      96(CX)(SI*8), Y7
+	VSUBPD       (DX)(SI*8), Y4, Y4
+	VSUBPD       32(DX)(SI*8), Y5, Y5
+	VSUBPD       64(DX)(SI*8), Y6, Y6
+	VSUBPD       96(DX)(SI*8), Y7, Y7
+	VANDNPD      Y4, Y3, Y4
+	VANDNPD      Y5, Y3, Y5
+	VANDNPD      Y6, Y3, Y6
+	VANDNPD      Y7, Y3, Y7
+	VSUBPD       Y2, Y4, Y4
+	VSUBPD       Y2, Y5, Y5
+	VSUBPD       Y2, Y6, Y6
+	VSUBPD       Y2, Y7, Y7
+	VFNMADD231PD (BX)(SI*8), Y1, Y4
+	VFNMADD231PD 32(BX)(SI*8), Y1, Y5
+	VFNMADD231PD 64(BX)(SI*8), Y1, Y6
+	VFNMADD231PD 96(BX)(SI*8), Y1, Y7
+	VMOVUPS      Y4, (AX)(SI*8)
+	VMOVUPS      Y5, 32(AX)(SI*8)
+	VMOVUPS      Y6, 64(AX)(SI*8)
+	VMOVUPS      Y7, 96(AX)(SI*8)
+	ADDQ         $+16, SI
+	SUBQ         $+16, DI
+	CMPQ         DI, $+16
+	JGE          loop1
+
+done2:
+	CMPQ DI, $+4
+	JLT  done4
+
+loop3:
+	VMOVUPS      (CX)(SI*8), Y4
+	VSUBPD       (DX)(SI*8), Y4, Y4
+	VANDNPD      Y4, Y3, Y4
+	VSUBPD       Y2, Y4, Y4
+	VFNMADD231PD (BX)(SI*8), Y1, Y4
+	VMOVUPS      Y4, (AX)(SI*8)
+	ADDQ         $+4, SI
+	SUBQ         $+4, DI
+	CMPQ         DI, $+4
+	JGE          loop3
+
+done4:
+	TESTQ        $+2, DI
+	JEQ          skip5
+	VMOVUPS      (CX)(SI*8), X4
+	VMOVUPS      (DX)(SI*8), X5
+	VSUBPD       Y5, Y4, Y4
+	VANDNPD      Y4, Y3, Y4
+	VSUBPD       Y2, Y4, Y4
+	VMOVUPS      (BX)(SI*8), X5
+	VFNMADD231PD Y5, Y1, Y4
+	VMOVUPS      X4, (AX)(SI*8)
+	ADDQ         $+2, SI
+
+skip5:
+	TESTQ        $+1, DI
+	JEQ          skip6
+	VMOVSD       (CX)(SI*8), X4
+	VMOVSD       (DX)(SI*8), X5
+	VSUBPD       Y5, Y4, Y4
+	VANDNPD      Y4, Y3, Y4
+	VSUBPD       Y2, Y4, Y4
+	VMOVSD       (BX)(SI*8), X5
+	VFNMADD231PD Y5, Y1, Y4
+	VMOVSD       X4, (AX)(SI*8)
+	ADDQ         $+1, SI
+
+skip6:
+	VZEROUPPER
+	RET
+
+DATA bits8000000000000000<>+0(SB)/8, $0x8000000000000000
+GLOBL bits8000000000000000<>(SB), RODATA|NOPTR, $8
+
 // func fourDotsAVX2(c *float64, cStride int, vectors *[]float64, b *float64, bStride int, rows int, cols int)
 // Requires: AVX, FMA3
 TEXT ·fourDotsAVX2(SB), NOSPLIT, $0-56
@@ -1944,9 +2038,6 @@ skip5:
 skip6:
 	VZEROUPPER
 	RET
-
-DATA bits8000000000000000<>+0(SB)/8, $0x8000000000000000
-GLOBL bits8000000000000000<>(SB), RODATA|NOPTR, $8
 
 // func softplusAVX2(value *float64, sigmoid *float64, t *float64, decayed *float64, n int)
 // Requires: AVX, FMA3

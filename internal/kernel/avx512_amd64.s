@@ -297,6 +297,113 @@ skip7:
 	VZEROUPPER
 	RET
 
+// func excessAVX512(dst *float64, x *float64, y *float64, unit *float64, n int, weight float64, margin float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·excessAVX512(SB), NOSPLIT, $0-56
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	MOVQ         y+16(FP), DX
+	MOVQ         unit+24(FP), BX
+	VBROADCASTSD weight+40(FP), Z1
+	VBROADCASTSD margin+48(FP), Z2
+	VBROADCASTSD bits8000000000000000<>+0(SB), Z3
+	MOVQ         n+32(FP), DI
+	XORQ         SI, SI
+	CMPQ         DI, $+32
+	JLT          done2
+
+loop1:
+	VMOVUPS      (CX)(SI*8), Z4
+	VMOVUPS      64(CX)(SI*8), Z5
+	VMOVUPS      128(CX)(SI*8), Z6
+	VMOVUPS      192(CX)(SI*8), Z7
+	VSUBPD       (DX)(SI*8), Z4, Z4
+	VSUBPD       64(DX)(SI*8), Z5, Z5
+	VSUBPD       128(DX)(SI*8), Z6, Z6
+	VSUBPD       192(DX)(SI*8), Z7, Z7
+	VANDNPD      Z4, Z3, Z4
+	VANDNPD      Z5, Z3, Z5
+	VANDNPD      Z6, Z3, Z6
+	VANDNPD      Z7, Z3, Z7
+	VSUBPD       Z2, Z4, Z4
+	VSUBPD       Z2, Z5, Z5
+	VSUBPD       Z2, Z6, Z6
+	VSUBPD       Z2, Z7, Z7
+	VFNMADD231PD (BX)(SI*8), Z1, Z4
+	VFNMADD231PD 64(BX)(SI*8), Z1, Z5
+	VFNMADD231PD 128(BX)(SI*8), Z1, Z6
+	VFNMADD231PD 192(BX)(SI*8), Z1, Z7
+	VMOVUPS      Z4, (AX)(SI*8)
+	VMOVUPS      Z5, 64(AX)(SI*8)
+	VMOVUPS      Z6, 128(AX)(SI*8)
+	VMOVUPS      Z7, 192(AX)(SI*8)
+	ADDQ         $+32, SI
+	SUBQ         $+32, DI
+	CMPQ         DI, $+32
+	JGE          loop1
+
+done2:
+	CMPQ DI, $+8
+	JLT  done4
+
+loop3:
+	VMOVUPS      (CX)(SI*8), Z4
+	VSUBPD       (DX)(SI*8), Z4, Z4
+	VANDNPD      Z4, Z3, Z4
+	VSUBPD       Z2, Z4, Z4
+	VFNMADD231PD (BX)(SI*8), Z1, Z4
+	VMOVUPS      Z4, (AX)(SI*8)
+	ADDQ         $+8, SI
+	SUBQ         $+8, DI
+	CMPQ         DI, $+8
+	JGE          loop3
+
+done4:
+	TESTQ        $+4, DI
+	JEQ          skip5
+	VMOVUPS      (CX)(SI*8), Y4
+	VMOVUPS      (DX)(SI*8), Y5
+	VSUBPD       Z5, Z4, Z4
+	VANDNPD      Z4, Z3, Z4
+	VSUBPD       Z2, Z4, Z4
+	VMOVUPS      (BX)(SI*8), Y5
+	VFNMADD231PD Z5, Z1, Z4
+	VMOVUPS      Y4, (AX)(SI*8)
+	ADDQ         $+4, SI
+
+skip5:
+	TESTQ        $+2, DI
+	JEQ          skip6
+	VMOVUPS      (CX)(SI*8), X4
+	VMOVUPS      (DX)(SI*8), X5
+	VSUBPD       Z5, Z4, Z4
+	VANDNPD      Z4, Z3, Z4
+	VSUBPD       Z2, Z4, Z4
+	VMOVUPS      (BX)(SI*8), X5
+	VFNMADD231PD Z5, Z1, Z4
+	VMOVUPS      X4, (AX)(SI*8)
+	ADDQ         $+2, SI
+
+skip6:
+	TESTQ        $+1, DI
+	JEQ          skip7
+	VMOVSD       (CX)(SI*8), X4
+	VMOVSD       (DX)(SI*8), X5
+	VSUBPD       Z5, Z4, Z4
+	VANDNPD      Z4, Z3, Z4
+	VSUBPD       Z2, Z4, Z4
+	VMOVSD       (BX)(SI*8), X5
+	VFNMADD231PD Z5, Z1, Z4
+	VMOVSD       X4, (AX)(SI*8)
+	ADDQ         $+1, SI
+
+skip7:
+	VZEROUPPER
+	RET
+
+DATA bits8000000000000000<>+0(SB)/8, $0x8000000000000000
+GLOBL bits8000000000000000<>(SB), RODATA|NOPTR, $8
+
 // func fourDotsAVX512(c *float64, cStride int, vectors *[]float64, b *float64, bStride int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·fourDotsAVX512(SB), NOSPLIT, $0-56
@@ -2531,9 +2638,6 @@ skip6:
 skip7:
 	VZEROUPPER
 	RET
-
-DATA bits8000000000000000<>+0(SB)/8, $0x8000000000000000
-GLOBL bits8000000000000000<>(SB), RODATA|NOPTR, $8
 
 // func softplusAVX512(value *float64, sigmoid *float64, t *float64, decayed *float64, n int)
 // Requires: AVX, AVX512DQ, AVX512F

@@ -32,6 +32,12 @@ func timesGo(dst, x, y []float64) {
 	}
 }
 
+func excessGo(dst, x, y, unit []float64, weight, margin float64) {
+	for i := range dst {
+		dst[i] = math.Abs(x[i]-y[i]) - margin - weight*unit[i]
+	}
+}
+
 func expGo(dst, x []float64) {
 	for i, v := range x {
 		if v > 709 { // on amd64, math.Exp overflows a little early

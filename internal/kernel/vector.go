@@ -53,6 +53,18 @@ func Times(dst, x, y []float64) {
 	}
 }
 
+// Excess sets dst[i] to how far |x[i] − y[i]| is beyond weight·unit[i] + margin.
+func Excess(dst, x, y, unit []float64, weight, margin float64) {
+	require(len(x) == len(dst) && len(y) == len(dst) && len(unit) == len(dst), "Excess")
+	if active < tierAVX2 {
+		excessGo(dst, x, y, unit, weight, margin)
+		return
+	}
+	for i, n := range chunks(len(x), maxCall) {
+		excessAsm(&dst[i], &x[i], &y[i], &unit[i], n, weight, margin)
+	}
+}
+
 // Exp sets dst[i] to the exponential of x[i]. It allows dst to be x.
 func Exp(dst, x []float64) {
 	require(len(dst) == len(x), "Exp")

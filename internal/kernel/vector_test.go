@@ -178,3 +178,17 @@ func exactSigmoid(t float64) *big.Float {
 	e := exactExp(-t)
 	return e.Quo(exact(1), e.Add(e, exact(1)))
 }
+
+func TestExcess(t *testing.T) {
+	eachTier(t, func(f *fixture) {
+		for _, n := range upTo(70) {
+			got, x, y, unit, want := f.vector(n), f.vector(n), f.vector(n), f.vector(n), make([]float64, n)
+			for i := range want {
+				want[i] = max(x[i]-y[i], y[i]-x[i]) - (0.3*unit[i] + 0.01)
+			}
+			Excess(got, x, y, unit, 0.3, 0.01)
+			near(f, "Excess", got, want, 1e-14)
+			f.release()
+		}
+	})
+}

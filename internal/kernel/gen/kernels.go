@@ -26,6 +26,7 @@ var kernels = []kernel{
 	{"axpy", "(a float64, x, y *float64, n int)", 8, axpy},
 	{"scale", "(a float64, x *float64, n int)", 8, scale},
 	{"times", "(dst, x, y *float64, n int)", 8, times},
+	{"excess", "(dst, x, y, unit *float64, n int, weight, margin float64)", 8, excess},
 	{"fourDots", "(c *float64, cStride int, vectors *[]float64, b *float64, bStride, rows, cols int)", 8, fourDots},
 	{"fourAxpys", "(multiples *float64, vectors *[]float64, y *float64, n int)", 8, fourAxpys},
 

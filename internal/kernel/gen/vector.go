@@ -1,5 +1,7 @@
 package main
 
+import "math"
+
 func dot(m *machine) {
 	x, y := m.parameter("x"), m.parameter("y")
 	sums := m.zeros(unroll)
@@ -21,6 +23,18 @@ func scale(m *machine) {
 func times(m *machine) {
 	dst, x, y := m.parameter("dst"), m.parameter("x"), m.parameter("y")
 	m.transform(dst, x, m.argument("n"), func(s span, g group) { s.with(m.VMULPD, g, g, y) })
+}
+
+// excess sets dst = |x − y| − margin − weight·unit.
+func excess(m *machine) {
+	dst, x, y, unit := m.parameter("dst"), m.parameter("x"), m.parameter("y"), m.parameter("unit")
+	weight, margin, signBit := m.scalar("weight"), m.scalar("margin"), m.fill(m.vectors(1), math.Copysign(0, -1))
+	m.transform(dst, x, m.argument("n"), func(s span, g group) {
+		s.with(m.VSUBPD, g, g, y)
+		m.do(m.VANDNPD, g, signBit, g)
+		m.do(m.VSUBPD, g, g, margin)
+		s.with(m.VFNMADD231PD, g, weight, unit)
+	})
 }
 
 // fourVectors returns the data pointers of the first four slices in the parameter vectors.
