@@ -157,7 +157,7 @@ func (f Fit) addPenalty(ctx context.Context, p *Page) {
 	}
 	text := fmt.Sprintf("The penalty is %s of %d, by %s.", rule, len(v.Points), v.Scheme.Describe(v.Folds))
 	figures := []figure{validationCurve(v)}
-	if finished(t.Status) && len(v.Points) > 1 {
+	if finished(t.Status) && len(v.Points) > 1 && f.Table != nil {
 		if f.Options.Progress != nil {
 			f.Options.Progress("following the coefficients along the path")
 		}

@@ -23,7 +23,8 @@ import (
 
 // A Fit is a model, and what [nadir.Fit] made it from.
 type Fit struct {
-	Model   *nadir.Model
+	Model *nadir.Model
+	// Table may be nil. The page then has only what the model itself holds, and nothing is fitted again.
 	Table   *table.Table
 	Options nadir.Options
 	// Steps are the solver's, from a [compare.Recorder] given as the options' Trace. They may be nil.
@@ -92,8 +93,8 @@ func (f Fit) title() string {
 
 func (f Fit) addFacts(p *Page) {
 	m, t := f.Model, f.Model.Training()
-	if source := f.Table.Source(); source != "" {
-		p.addFact("Data", name(filepath.Base(source)))
+	if f.Table != nil && f.Table.Source() != "" {
+		p.addFact("Data", name(filepath.Base(f.Table.Source())))
 	}
 	rows := describeRows(t.Rows, t.Skipped)
 	if t.EarlyStop != nil {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/nadir/nadir"
 	"github.com/nadir/nadir/internal/family"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/internal/wording"
 	"github.com/nadir/nadir/neural"
 	"github.com/nadir/nadir/option"
@@ -28,18 +29,33 @@ func (f Fit) addHeldOut(ctx context.Context, p *Page) {
 		p.add(heldOutTitle, notConverged)
 		return
 	}
+	var noSkill validate.Estimates
+	if t.Validation != nil {
+		noSkill = t.Validation.NoSkill
+	}
+	if f.Table == nil {
+		p.addRecordedScores(t.HeldOut(), noSkill)
+		return
+	}
 	h, err := m.HeldOut(ctx, f.Table, f.Options)
 	if err != nil {
 		p.add(heldOutTitle, fmt.Sprintf("There are none: %s.", option.TextOf(err).WithFlags()))
 		return
 	}
 	s := section{Title: heldOutTitle, Text: f.provenance(h), Figures: predictionFigures(m, h.Predictions)}
-	var noSkill validate.Estimates
-	if t.Validation != nil {
-		noSkill = t.Validation.NoSkill
-	}
 	s.Scores = scoreFacts(h.Metrics, h.Score(h.Metrics...), noSkill)
 	p.Sections = append(p.Sections, s)
+}
+
+// addRecordedScores gives the held-out scores that a model keeps, if it has any.
+func (p *Page) addRecordedScores(held, noSkill validate.Estimates) {
+	metrics, scores := lists.Filter(validate.Metrics(), func(m validate.Metric) bool { _, ok := held[m]; return ok }), validate.Scores{}
+	for metric, score := range held {
+		scores[metric] = score.Mean
+	}
+	if len(metrics) > 0 {
+		p.Sections = append(p.Sections, section{Title: "Held-out score", Scores: scoreFacts(metrics, scores, noSkill)})
+	}
 }
 
 // predictionFigures draws a model's predictions, which must have their Values, beside the truth.

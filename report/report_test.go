@@ -49,6 +49,18 @@ func titles(p *Page) (all []string) {
 	return all
 }
 
+func TestAModelWithoutItsTableShowsWhatItHolds(t *testing.T) {
+	columns, score := signals(120, "a", "b")
+	f := fitted(t, nadir.Options{Shaping: lines}, columns[0], columns[1], table.Numbers("y", score))
+	page := must(Fit{Model: f.Model}.Page(t.Context()))
+	if got := strings.Join(titles(page), ", "); got != "Validation curve, Estimates" {
+		t.Errorf("it has the plots %s", got)
+	}
+	if scores := page.Sections[1]; scores.Title != "Held-out score" || len(scores.Scores) != 3 { // RMSE, MAE and R²
+		t.Errorf("the section %q has the scores %v", scores.Title, scores.Scores)
+	}
+}
+
 func TestEachModelGetsThePlotsThatApply(t *testing.T) {
 	columns, score := signals(120, "a", "b")
 	counts := make([]float64, len(score))
