@@ -65,17 +65,8 @@ func (c *exportCommand) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	var file bytes.Buffer
-	signature, err := abandonable(ctx, func() (export.Signature, error) { // millions of weights take seconds
-		if c.isGo() {
-			return export.Signature{}, export.Go(&file, model, c.source)
-		}
-		return export.ONNX(&file, model, c.onnx)
-	})
+	signature, err := c.write(ctx, model)
 	if err != nil {
-		return err
-	}
-	if err := atomicfile.Write(c.output, func(w io.Writer) error { _, err := file.WriteTo(w); return err }); err != nil {
 		return err
 	}
 	c.noteUnfinished(model)
@@ -87,6 +78,20 @@ func (c *exportCommand) run(ctx context.Context, args []string) error {
 		}
 		p.linef("Saved to %s.", c.output)
 	})
+}
+
+func (c *exportCommand) write(ctx context.Context, model *nadir.Model) (export.Signature, error) {
+	var file bytes.Buffer
+	signature, err := abandonable(ctx, func() (export.Signature, error) { // millions of weights take seconds
+		if c.isGo() {
+			return export.Signature{}, export.Go(&file, model, c.source)
+		}
+		return export.ONNX(&file, model, c.onnx)
+	})
+	if err != nil {
+		return signature, err
+	}
+	return signature, atomicfile.Write(c.output, func(w io.Writer) error { _, err := file.WriteTo(w); return err })
 }
 
 func describeSignature(p *page, model *nadir.Model, signature export.Signature) {

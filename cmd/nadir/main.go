@@ -78,6 +78,7 @@ func (a *app) rootCommand() *cobra.Command {
 		&fitCommand{app: a}, &predictCommand{app: a}, &evalCommand{app: a}, &showCommand{app: a},
 		&exportCommand{app: a}, &cvCommand{app: a}, &convertCommand{app: a}, &graphCommand{app: a},
 		&curveCommand{app: a}, &minimizeCommand{app: a}, &diagnoseCommand{app: a}, &compareCommand{app: a},
+		&serveCommand{app: a},
 	} {
 		command := &cobra.Command{Args: checkUse, PreRunE: sub.resolve, RunE: a.action(sub.run)}
 		sub.define(command)

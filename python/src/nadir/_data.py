@@ -1,0 +1,112 @@
+"""Frames, arrays and sparse matrices, as the files that Nadir reads."""
+
+import io
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.utils import check_array, column_or_1d
+
+from nadir._worker import Rows
+
+Data: TypeAlias = Any  # a frame, an array or a sparse matrix, or one column
+Floats = NDArray[np.float64]
+
+BATCH_CELLS = 1 << 20  # the worker unpacks a batch at a time
+
+
+def checked(data: Data, *, fewest_rows: int = 1) -> Data:
+    """Return a pandas frame, an Arrow table, a sparse matrix or an array of two dimensions."""
+    if (
+        not isinstance(data, pd.DataFrame | pd.Series)
+        and hasattr(data, "__arrow_c_stream__")
+        and hasattr(data, "columns")
+    ):
+        data = pa.table(data)
+    if isinstance(data, pd.DataFrame | pa.Table):
+        if data.shape[0] < fewest_rows or data.shape[1] == 0:
+            message = f"X has {data.shape[0]} sample(s) and {data.shape[1]} column(s), which is too few"
+            raise ValueError(message)
+        return data
+    if isinstance(data, list | tuple) and np.asarray(data).dtype.kind == "U":
+        data = np.asarray(data, dtype=object)  # or else the numbers among words would become words
+    return check_array(
+        data, accept_sparse="csr", dtype=None, ensure_all_finite=False, ensure_min_samples=fewest_rows, input_name="X"
+    )
+
+
+def names_in(data: Data) -> list[str] | None:
+    """Return the columns' names. As in scikit-learn, a frame whose columns are only numbered has none."""
+    if isinstance(data, pa.Table):
+        return list(data.column_names)
+    names = data.columns.tolist() if isinstance(data, pd.DataFrame) else []
+    return [str(name) for name in names] if any(isinstance(name, str) for name in names) else None
+
+
+def positional_names(count: int) -> list[str]:
+    """Name columns as scikit-learn does."""
+    return [f"x{j}" for j in range(count)]
+
+
+def encode(data: Data, names: Sequence[str] | None, more: dict[str, pa.Array]) -> Rows:
+    """Write checked data under some names, or as a matrix if there are none, with more columns beside it."""
+    if names is None:
+        matrix = io.BytesIO()
+        sparse.save_npz(matrix, sparse.csr_array(check_array(data, "csr", input_name="X")), compressed=False)
+        return Rows(_stream(list(more.values()), list(more)) if more else b"", matrix.getbuffer())
+    return Rows(_stream([*_columns(data), *more.values()], [*names, *more]))
+
+
+def _columns(data: Data) -> list[pa.Array]:
+    if isinstance(data, pa.Table):
+        return list(data.columns)
+    if isinstance(data, pd.DataFrame):
+        return [column(series) for _, series in data.items()]
+    values = data.toarray() if sparse.issparse(data) else data
+    if values.dtype.kind in "biuf" and values.dtype not in (np.int64, np.uint64):
+        values = values.astype(np.float64, order="F", copy=False)
+    return [column(cells) for cells in values.T]
+
+
+def column(cells: Data) -> pa.Array:
+    """Convert a series or a vector. Cells of mixed types, or of one such as pandas' intervals, become their text."""
+    try:
+        array = pa.array(cells, from_pandas=True)
+        if not isinstance(getattr(array.type, "value_type", array.type), pa.ExtensionType):
+            return array
+    except (pa.ArrowException, TypeError, OverflowError):
+        if isinstance(cells.dtype, pd.SparseDtype):
+            return column(cells.sparse.to_dense())
+        if cells.dtype.kind == "c":
+            message = "Complex data not supported"
+            raise ValueError(message) from None
+    texts = pa.array([str(cell) for cell in cells], mask=np.asarray(pd.isna(cells)))
+    return texts.dictionary_encode() if isinstance(cells.dtype, pd.CategoricalDtype) else texts
+
+
+def _stream(columns: list[pa.Array], names: list[str]) -> memoryview:
+    table, sink = pa.Table.from_arrays(columns, names), pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, table.schema) as writer:
+        writer.write_table(table, max_chunksize=max(BATCH_CELLS // len(columns), 1024))
+    return memoryview(sink.getvalue())
+
+
+def amounts(cells: Data, name: str) -> Floats:
+    """Return a vector of numbers, in which NaN is missing."""
+    values: Floats = check_array(
+        cells, dtype=np.float64, ensure_2d=False, ensure_all_finite="allow-nan", input_name=name
+    )
+    return values
+
+
+def labels(y: Data) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """Return the classes in order, and the place of each row's among them, which is -1 if it is missing."""
+    cells = column_or_1d(np.asarray(y), warn=True)
+    places, classes = pd.factorize(cells, sort=True)
+    if classes.dtype == object:  # as booleans are, beside missing cells
+        classes = pd.Series(classes).infer_objects().to_numpy()
+    return classes, places

@@ -1,0 +1,121 @@
+"""What X and y may be."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from numpy.testing import assert_allclose
+from scipy import sparse
+
+import nadir
+
+Table = tuple[pd.DataFrame, pd.Series]
+
+
+def mixed() -> Table:
+    """Return a column of each kind, all of which matter."""
+    random, rows = np.random.default_rng(0), 400
+    days, tones = random.integers(0, 700, rows), random.choice(["awful", "lovely"], rows)
+    x = pd.DataFrame(
+        {
+            "size": pd.array(random.integers(0, 50, rows), "Int64"),
+            "store": pd.Categorical(random.choice([30, 10, 20], rows)),
+            "town": random.choice(["Åre", "NA", "a,b"], rows),
+            "open": random.random(rows) < 0.5,
+            "day": pd.Timestamp("2020-01-01") + pd.to_timedelta(days, "D"),
+            "review": [f"visit number {row} was really quite {tone}" for row, tone in enumerate(tones)],
+        }
+    )
+    y = x["size"].astype(float) / 10 + 3 * (x["store"] == 20) + 2 * (x["town"] == "NA") + x["open"] + days / 200
+    x.loc[:5, "size"] = pd.NA
+    return x, y + 3 * (tones == "lovely") + random.normal(size=rows) / 10
+
+
+@pytest.mark.filterwarnings("ignore::nadir.Remark")
+def test_every_kind_of_column_needs_no_encoding_in_any_frame() -> None:
+    x, y = mixed()
+    model = nadir.Regressor(random_state=1).fit(x, y)
+    kinds = {column["column"]: column["kind"] for column in model.summary_["columns"]}
+    assert list(kinds.values()) == ["number", "category", "category", "category", "number", "words"]
+    assert model.score(x[6:], y[6:]) > 0.99
+    assert model.effect("day").index[0].year == 2020
+
+    polars = pl.from_pandas(x.astype({"store": str})).cast({"store": pl.Categorical, "day": pl.Date})
+    for frame, target in ((polars, pl.from_pandas(y)), (pa.Table.from_pandas(x), y), (x.convert_dtypes(), list(y))):
+        assert_allclose(model.predict(frame), model.predict(x))
+        assert_allclose(nadir.Regressor(random_state=1).fit(frame, target).predict(x), model.predict(x), atol=1e-3)
+
+
+def test_levels_match_by_name_and_labels_keep_their_type() -> None:
+    x = pd.DataFrame({"c": pd.Categorical(["a"] * 4 + ["b"] * 4)})
+    y = pd.Series([True, False, False, False, True, True, True, False], dtype="boolean")
+    model = nadir.Classifier(penalty=None).fit(x, y)
+    new = pd.DataFrame({"c": pd.Categorical(["a", "b"], categories=["z", "b", "a"], ordered=True)})
+    assert_allclose(model.predict_proba(new)[:, 1], [0.25, 0.75], atol=1e-5)
+    assert model.predict(new).dtype == model.classes_.dtype == bool
+    assert model.predict(new).tolist() == [False, True]
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        lambda x: pd.cut(x, [-1, 0.5, 2]),
+        lambda x: x.astype(pd.SparseDtype(float, 0)),
+        lambda x: x.astype(np.float16),
+        lambda x: x.astype("int8[pyarrow]"),
+        lambda x: x.map({0: "none", 1: 1.5}).astype("category"),
+        lambda x: pd.to_timedelta(x, "h"),
+        lambda x: pd.to_datetime(x, unit="D", utc=True),
+        lambda x: pd.to_datetime(x * 40, unit="D").dt.to_period("M"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::nadir.Remark")
+def test_pandas_rarer_types(eight: Table, convert: Callable[[pd.Series], pd.Series]) -> None:
+    x = eight[0].assign(x=convert(eight[0]["x"]))
+    assert_allclose(nadir.Classifier(penalty=None).fit(x, eight[1]).predict_proba(x)[3:5, 1], [0.25, 0.75], atol=1e-5)
+
+
+@pytest.mark.filterwarnings("ignore::nadir.Remark")
+def test_an_array_or_a_list_is_a_table_with_no_names(penguins: Table) -> None:
+    x, y = penguins
+    wanted = nadir.Classifier(terms="lines").fit(x, y).predict_proba(x)
+    for rows in (x.to_numpy(), x.to_numpy().tolist(), x.set_axis(range(7), axis=1)):
+        assert_allclose(nadir.Classifier(terms="lines").fit(rows, y).predict_proba(rows), wanted, atol=1e-6)
+
+
+def test_a_frames_columns_are_found_by_name_and_an_arrays_by_position(concrete: Table) -> None:
+    x, y = concrete
+    model = nadir.Regressor(l2=0.1, drop=[0, -1]).fit(x, y)
+    assert set(x) - set(model.terms_.index) == {"cement", "age"}
+    assert_allclose(model.predict(x.iloc[:, ::-1].drop(columns="age").assign(more=1)), model.predict(x))
+    with pytest.warns(UserWarning, match="does not have valid feature names"):
+        assert_allclose(model.predict(x.to_numpy()), model.predict(x))
+    with pytest.raises(nadir.Error, match='X has no column "water"'):
+        model.predict(x.drop(columns="water"))
+
+
+def test_any_name_is_a_columns_own(eight: Table) -> None:
+    x = eight[0].assign(**{"y": 1.0, "sample_weight": 2.0, "a,b": 3.0, "--l2": 4.0})
+    x[7] = 5.0
+    model = nadir.Classifier(penalty="none", drop=["a,b", "y", "sample_weight", "--l2", "7"])
+    assert_allclose(model.fit(x, eight[1], np.ones(8)).predict_proba(x)[3:5, 1], [0.25, 0.75], atol=1e-5)
+    with pytest.raises(nadir.Error, match='"x" twice'):
+        model.fit(x.set_axis(["x", "x", *"abcd"], axis=1), eight[1])
+
+
+@pytest.mark.parametrize("estimator", [nadir.Classifier, nadir.Regressor])
+def test_rows_with_no_target_are_skipped_aloud(eight: Table, estimator: type[nadir.Classifier]) -> None:
+    x, y = eight[0].iloc[[*range(8), 0]], pd.Series([*eight[1], None], dtype="boolean")
+    with pytest.warns(nadir.Remark, match="skipped 1 row with no target"):
+        model = estimator(penalty=None).fit(x, y)
+    assert_allclose(model.predict(x)[3:5], [False, True] if estimator is nadir.Classifier else [0.25, 0.75], atol=1e-5)
+
+
+def test_a_very_wide_matrix_keeps_its_columns(eight: Table) -> None:
+    last = 2**20 + 5
+    x = sparse.csr_array((np.ones(4), (range(4, 8), [last] * 4)))
+    model = nadir.Classifier(l2=1e-7).fit(x, eight[1])
+    assert_allclose(model.predict_proba(x)[3:5, 1], [0.25, 0.75], atol=1e-4)
