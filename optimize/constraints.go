@@ -58,6 +58,17 @@ func (c *constraints) boundedAlong(d []float64) bool {
 	return false
 }
 
+// stepToBound returns the multiple of d that takes x to the nearest bound in that direction.
+func (c *constraints) stepToBound(x, d []float64) float64 {
+	step := math.Inf(1)
+	for j, move := range d {
+		if lower, upper := c.bounds(j); move != 0 {
+			step = min(step, max((lower-x[j])/move, (upper-x[j])/move))
+		}
+	}
+	return step
+}
+
 // onBreakpoint has a [kernel.Bit] for each coordinate, which is set if x is on one.
 func (c *constraints) onBreakpoint(x []float64) []uint8 {
 	on := make([]uint8, len(x))

@@ -68,6 +68,13 @@ func (c provenGap) endIfWithin(at *Point, tol, want float64, end error) error {
 	return nil
 }
 
+// noCriterion is for a method that has no gradients to judge.
+type noCriterion struct{}
+
+func (noCriterion) check(_, _ *Point) error                { return nil }
+func (noCriterion) checkStalled(at *Point) (*Point, error) { return at, nil }
+func (noCriterion) measure(*Point) error                   { return nil }
+
 // progress tells when a run has stopped getting anywhere.
 type progress struct {
 	first          float64 // the first value of f

@@ -18,6 +18,9 @@ type curvature struct {
 // clearCurvature is a share of the greatest eigenvalue that errors in a Hessian do not reach.
 const clearCurvature = 1e-4
 
+// differenceError is the relative error of a Hessian product by differences.
+const differenceError = 1e-7
+
 // rowNorms estimates the norm of each row of the Hessian in the given units, from its products with random signs.
 func (c curvature) rowNorms(at *Point, units []float64) []float64 {
 	const products = 3
@@ -63,7 +66,11 @@ func (c curvature) least(at *Point) (d []float64, share float64) {
 	units := c.equilibrate(at, fixed)
 	// A descent that took long shows a wide spectrum, which takes Lanczos's method longer too.
 	products := min(max(fewVariables, int(c.f.account.passes()/8)), lanczosLimit(len(units)))
-	s := c.f.extremes(Lanczos{Tol: 1e-3, Start: start, MaxIterations: products}, inUnits(c.f.hessian(at), units), len(units))
+	method := Lanczos{Tol: 1e-3, Start: start, MaxIterations: products}
+	if at.Hessian == nil {
+		method.noise = differenceError
+	}
+	s := c.f.extremes(method, inUnits(c.f.hessian(at), units), len(units))
 	greatest := orOne(math.Abs(s.Greatest.Value))
 	// An entry that is within the vector's error would only add curvature, and hide a fall of the third order.
 	doubt := min(100*s.Least.Residual/greatest+1e-8, 1e-3*maxAbs(s.Least.Vector))

@@ -116,7 +116,7 @@ func (b heavyBall) minimize(r *Run, start *Point) error {
 		if left == 0 {
 			steps = min(max(2*steps, firstStage), longestStage)
 			if b.given() {
-				steps = r.settings.MaxIterations // there is nothing to revise
+				steps = r.maxIterations // there is nothing to revise
 			}
 			stage, left, height = b.tuned(r, at, steps), steps, 0
 			r.progress.patience = int(min(10/(1-stage.momentum), manyIterations))

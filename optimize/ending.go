@@ -45,6 +45,9 @@ func (r *Run) finish(err error) (Result, error) {
 	default:
 		result.Status, result.Reason = Failed, err.Error()
 	}
+	if result.Status == Stopped && result.Violation > 0 {
+		result.Reason += fmt.Sprintf(", with a constraint broken by %.3g", result.Violation)
+	}
 	if result.Status == Converged || result.Status == Stopped {
 		return result, nil
 	}
@@ -61,7 +64,10 @@ func (r *Run) returnToBest(end error) error {
 	if best == nil {
 		return end
 	}
-	r.current = best
+	if r.current = best; best.parts != nil || r.f.direct { // the rest needs the problem's own gradient
+		r.result.Gap = math.Inf(1)
+		return end
+	}
 	if cutShort && best.Grad == nil { // it has only an approximate value, from [SparseTerms.Value]
 		exact, err := r.Monitor(best.X)
 		if err != nil {
@@ -70,7 +76,7 @@ func (r *Run) returnToBest(end error) error {
 		r.current, best = exact, exact
 	}
 	if status != "" && status != Stopped && status != Unbounded && !r.result.Proven && r.scales.escaped(best) {
-		return endAs(Unbounded, "%s as a coordinate grew to %.3g", r.f.problem.fell(best.F), maxAbs(best.X))
+		return endEscaped(&r.f.problem, best.F, best.X)
 	}
 	if !cutShort {
 		return end

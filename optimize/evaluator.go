@@ -27,6 +27,9 @@ type evaluator struct {
 	account account
 	lowest  *Point
 	err     error
+
+	direct bool    // gradients are not wanted
+	step   float64 // of differences, as a share of a size
 }
 
 // A source is the whole problem or a sample of it.
@@ -36,7 +39,7 @@ type source struct {
 }
 
 func newEvaluator(ctx context.Context, p Problem, n int, tol float64) *evaluator {
-	f := &evaluator{constraints: p.constraints(), ctx: ctx, problem: p, whole: source{p.At, 1}}
+	f := &evaluator{constraints: p.constraints(), ctx: ctx, problem: p, whole: source{p.At, 1}, step: centralStep}
 	f.scales = &scales{tol: max(tol, epsilon), largest: make([]float64, n), furthest: make([]float64, n)}
 	f.account = account{meter: p.Meter, opened: time.Now()}
 	f.account.excludedPasses = f.account.passes() // the meter need not start at zero
@@ -58,6 +61,13 @@ func (f *evaluator) takeErr() (err error) {
 	return err
 }
 
+// forgive forgets the error that was kept, if it is this one.
+func (f *evaluator) forgive(err error) {
+	if errors.Is(f.err, err) {
+		f.err = nil
+	}
+}
+
 // unlessFailed returns a verdict, or else the error that makes it void.
 func (f *evaluator) unlessFailed(end error) error { return cmp.Or(f.takeErr(), end) }
 
@@ -68,6 +78,10 @@ func (f *evaluator) checked(at *Point) (*Point, error) {
 	}
 	return at, nil
 }
+
+// general reports whether a function may be of any shape. One with a proof or with terms is the loss of a model,
+// which is well scaled and may be summed in float32, so the methods do not read so much into its values.
+func (f *evaluator) general(at *Point) bool { return at.Gap == nil && f.problem.Sample == nil }
 
 func (f *evaluator) at(x []float64) *Point { return f.evaluate(&f.whole, x) }
 
@@ -108,14 +122,15 @@ func (f *evaluator) evaluate(from *source, x []float64) *Point {
 	if !f.ready() {
 		return f.void(x)
 	}
-	f.account.evaluations++
-	f.account.work += from.share
-	switch at, err := from.at(f.ctx, x); {
+	at, err := from.at(f.ctx, x)
+	f.account.count(1+f.differentiate(at, x, Constraint{}), from)
+	switch {
 	case err != nil:
 		f.fail(fmt.Errorf("evaluating the function: %w", err))
 	case at == nil:
 		f.fail(errors.New("the function returned no point"))
-	case isFinite(at.F) && len(at.Grad) != len(x):
+	case f.err != nil: // its differences were cut short
+	case !f.direct && isFinite(at.F) && len(at.Grad) != len(x):
 		f.fail(fmt.Errorf("the gradient has %d coordinates and x has %d", len(at.Grad), len(x)))
 	case at.F < -1e300:
 		f.fail(&ending{Unbounded, f.problem.fell(at.F)})
@@ -141,8 +156,7 @@ func (f *evaluator) refine(at *Point) error {
 	if err != nil {
 		return fmt.Errorf("evaluating the function: %w", err)
 	}
-	f.account.evaluations++
-	f.account.work += at.source.share
+	f.account.count(1, at.source)
 	f.complete(full, at.source, at.X)
 	*at = *full
 	return nil
@@ -153,13 +167,17 @@ const mostRounding = 1e-10
 
 // complete gives a new point its place, its L1 term and an estimate of its rounding error.
 func (f *evaluator) complete(at *Point, from *source, x []float64) {
+	if f.direct {
+		at.Grad, at.Gap = nil, nil
+	}
 	at.X, at.source, at.smooth, at.slope = x, from, at.F, at.Grad
 	if f.constrained() && at.finite() {
 		for j, weight := range f.l1 {
 			at.F += weight * math.Abs(x[j])
 		}
-		at.slope = slices.Clone(at.Grad)
-		kernel.LeastSubgradient(at.slope, x, f.l1, f.lower, f.upper)
+		if at.slope = slices.Clone(at.Grad); !f.direct {
+			kernel.LeastSubgradient(at.slope, x, f.l1, f.lower, f.upper)
+		}
 	}
 	if start := f.scales.start; at.Rounding == 0 && start != nil {
 		// A small f is often a difference of terms as large as it used to be.
@@ -207,6 +225,11 @@ type account struct {
 
 	excludedPasses float64
 	excludedTime   time.Duration
+}
+
+func (a *account) count(evaluations int, of *source) {
+	a.evaluations += evaluations
+	a.work += float64(evaluations) * of.share
 }
 
 func (a *account) passes() float64 {

@@ -23,6 +23,36 @@ func ExampleMinimize() {
 	// Output: converged at [1.000000 1.000000]
 }
 
+func ExampleAtMost() {
+	cost := optimize.Func(func(x, grad []float64) (float64, error) {
+		grad[0], grad[1] = 1, 1
+		return x[0] + x[1], nil
+	})
+	squaredLength := optimize.Func(func(x, grad []float64) (float64, error) {
+		grad[0], grad[1] = 2*x[0], 2*x[1]
+		return x[0]*x[0] + x[1]*x[1], nil
+	})
+	cost.Constraints = []optimize.Constraint{optimize.AtMost(squaredLength, 2)}
+	result, err := optimize.Minimize(context.Background(), cost, []float64{0, 0}, nil, optimize.Settings{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%s at %.6f, with multipliers %.6f\n", result.Status, result.X, result.Multipliers)
+	// Output: converged at [-1.000000 -1.000000], with multipliers [-0.500000]
+}
+
+func ExampleValueFunc() {
+	corner := optimize.ValueFunc(func(x []float64) float64 {
+		return math.Abs(1-x[0]) + 10*math.Abs(x[1]-x[0]*x[0])
+	})
+	result, err := optimize.Minimize(context.Background(), corner, []float64{-1.2, 1}, nil, optimize.Settings{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%s at %.6f\n", result.Status, result.X)
+	// Output: stopped at [1.000000 1.000000]
+}
+
 func ExampleCG() {
 	a := func(dst, v []float64) error {
 		dst[0], dst[1] = 4*v[0]+v[1], v[0]+3*v[1]

@@ -65,7 +65,7 @@ func (target below) Converged(at *gonum.Location) gonum.Status {
 func TestNoMoreEvaluationsThanGonum(t *testing.T) {
 	var ours, theirs, both int
 	for _, p := range mgh {
-		r := newRace(t, p.residuals.sumOfSquares, p.start)
+		r := newRace(t, plain(p.Problem), p.Start)
 		weReach, own := r.nadir()
 		theyReach, other := r.gonum()
 		if weReach && theyReach {
@@ -101,8 +101,8 @@ func BenchmarkAgainstGonum(b *testing.B) {
 	}
 	var races []race
 	for _, p := range mgh {
-		if f := written[p.name]; f != nil {
-			r := newRace(b, f, p.start)
+		if f := written[p.Name]; f != nil {
+			r := newRace(b, f, p.Start)
 			weReach, _ := r.nadir()
 			if theyReach, _ := r.gonum(); weReach && theyReach {
 				races = append(races, r)

@@ -103,7 +103,7 @@ func (d *differences) farPart(v []float64) (far []float64) {
 // forward sets dst to (∇f(x + hv) − ∇f(x))/h, with the h that
 // balances truncation against rounding (Nocedal and Wright, section 8.1).
 func (d *differences) forward(dst, v []float64) {
-	length, rounding := 0.0, epsilon // of v and of x, in sizes
+	length, rounding := 0.0, d.at.gradientError() // of v and of x, in sizes
 	at, longest := d.at, 0
 	for j, size := range d.sizes {
 		if v[j] != 0 {

@@ -20,6 +20,8 @@ type Lanczos struct {
 	// Start is the first vector. It defaults to a random one, drawn from Seed.
 	Start []float64
 	Seed  uint64
+
+	noise float64 // the relative error of a product, if it is more than rounding
 }
 
 // An Eigenpair is an estimate. The matrix has an eigenvalue within Residual of Value.
@@ -65,7 +67,7 @@ func (l Lanczos) Extremes(a Operator, n int) (Spectrum, error) {
 			return Spectrum{}, errMatrixNotFinite
 		}
 		subdiagonal = append(subdiagonal, length)
-		rounding := 16 * epsilon * maxAbs(diagonal)
+		rounding := max(16*epsilon, l.noise) * maxAbs(diagonal)
 		last := len(basis) == limit || length <= max(rounding, 1e-300)
 		if !last && len(basis) < due {
 			continue

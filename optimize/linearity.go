@@ -51,7 +51,7 @@ const (
 // at one rate over both. It costs two evaluations if none needs shortening, and leaves the result in the scales.
 func measureLinearity(f *evaluator, at *Point) {
 	const maxRounds = 12
-	if f.scales.linearity.at == at || at.Gap != nil || at.source != &f.whole || f.err != nil {
+	if f.scales.linearity.at == at || at.Gap != nil || at.differenced || at.source != &f.whole || f.err != nil {
 		return
 	}
 	f.scales.linearity = linearity{}

@@ -53,9 +53,9 @@ func wolfe(f *evaluator, from *Point, d []float64, c2 float64) *Point {
 			short = t
 		}
 		if math.IsInf(long.step, 1) {
-			step, growth = step*growth, 2*growth
+			step, growth = step*max(growth, line.secant(short)), 2*growth
 		} else {
-			step = line.interpolate(short, long)
+			step = line.between(short, long)
 		}
 	}
 	if slices.Equal(short.at.X, from.X) {
@@ -133,6 +133,26 @@ func (c *constraints) rise(from, to *Point) float64 {
 		change += (from.Grad[j]+to.Grad[j])/2*(to.X[j]-x) + c.weight(j)*(math.Abs(to.X[j])-math.Abs(x))
 	}
 	return change
+}
+
+// secant returns the multiple of a step that is too short at which the slope would be zero, up to 100.
+func (l line) secant(short trial) float64 {
+	if !l.f.general(l.origin.at) || short.slope <= l.origin.slope {
+		return 0
+	}
+	return min(l.origin.slope/(l.origin.slope-short.slope), 100)
+}
+
+// between returns the next step to try. Where the line has bent at a bound, the cubic would creep
+// up to that bound over many searches, so it is tried at once.
+func (l line) between(short, long trial) float64 {
+	step, from := l.interpolate(short, long), l.origin.at
+	if long.projected && l.f.general(from) {
+		if bend := l.f.stepToBound(from.X, l.d) * (1 + 4*epsilon); step < bend && bend < 0.9*long.step {
+			return bend
+		}
+	}
+	return step
 }
 
 // interpolate returns the minimum of the cubic through two trials (Nocedal and

@@ -1,19 +1,30 @@
 package optimize_test
 
 import (
+	"context"
 	"math"
 	"slices"
 	"testing"
 
+	"github.com/nadir/nadir/bench/problems"
 	"github.com/nadir/nadir/optimize"
 )
 
-// solvedBy reports whether f is a published minimum, to the six digits that the paper gives.
-func (p mghProblem) solvedBy(f float64) bool {
-	return slices.ContainsFunc(p.minima, func(least float64) bool { return math.Abs(f-least) <= 1e-5*least+1e-16 })
+// solves reports whether f is a published minimum, to the six digits that the paper gives.
+func solves(p problems.Problem, f float64) bool {
+	return slices.ContainsFunc(p.Minima, func(least float64) bool { return math.Abs(f-least) <= 1e-5*least+1e-16 })
 }
 
-func (p mghProblem) problem() optimize.Problem { return function(p.residuals.sumOfSquares).problem() }
+var mgh = problems.MoreGarbowHillstrom()
+
+// plain returns the value and gradient of a problem that never fails.
+func plain(p optimize.Problem) function {
+	return func(x, grad []float64) float64 {
+		at, _ := p.At(context.Background(), x)
+		copy(grad, at.Grad)
+		return at.F
+	}
+}
 
 func TestMoreGarbowHillstrom(t *testing.T) {
 	if len(mgh) != 35 {
@@ -25,9 +36,9 @@ func TestMoreGarbowHillstrom(t *testing.T) {
 				if testing.Short() && tol != optimize.DefaultTol {
 					continue
 				}
-				got, err := optimize.Minimize(t.Context(), p.problem(), p.start, methods[curved][name], optimize.Settings{Tol: tol})
-				if err != nil || !p.solvedBy(got.F) {
-					t.Errorf("%s on %s to %g: f = %g, %v; want one of %v", name, p.name, tol, got.F, err, p.minima)
+				got, err := optimize.Minimize(t.Context(), p.Problem, p.Start, methods[curved][name], optimize.Settings{Tol: tol})
+				if err != nil || !solves(p, got.F) {
+					t.Errorf("%s on %s to %g: f = %g, %v; want one of %v", name, p.Name, tol, got.F, err, p.Minima)
 				}
 			}
 		}
@@ -42,11 +53,11 @@ func TestNoMethodClaimsFalselyOnMoreGarbowHillstrom(t *testing.T) {
 	everyMethod(t, func(t *testing.T, m optimize.Method, _ kind) {
 		t.Helper()
 		for _, p := range mgh {
-			got, _ := optimize.Minimize(t.Context(), p.problem(), p.start, m, budget)
+			got, _ := optimize.Minimize(t.Context(), p.Problem, p.Start, m, budget)
 			// Box's function also levels off towards its least value, and rounding decides which way a run goes.
 			claims := got.Status == optimize.Converged || got.Status == optimize.Unbounded
-			if claims && !p.solvedBy(got.F) || got.Status == optimize.Failed {
-				t.Errorf("%s: %s at f = %g (%s)", p.name, got.Status, got.F, got.Reason)
+			if claims && !solves(p, got.F) || got.Status == optimize.Failed {
+				t.Errorf("%s: %s at f = %g (%s)", p.Name, got.Status, got.F, got.Reason)
 			}
 		}
 	})

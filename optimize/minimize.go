@@ -30,6 +30,8 @@ type Traits struct {
 	Noisy bool
 	// FixedStep says that its steps are for study, so the run takes none for it when it stalls.
 	FixedStep bool
+	// ValuesOnly says that it uses no gradient, so its points have none and it has to stop by itself.
+	ValuesOnly bool
 	// MaxIterations replaces the default of [Settings.MaxIterations].
 	MaxIterations int
 }
@@ -45,12 +47,13 @@ const (
 	Stalled     Status = "stalled"     // no step helps, though the point is not stationary
 	Limit       Status = "limit"       // the iterations ran out
 	Unbounded   Status = "unbounded"   // the function falls without end
+	Infeasible  Status = "infeasible"  // no point nearby meets the constraints
 	Interrupted Status = "interrupted" // the context ended
 	Failed      Status = "failed"      // the function returned an error, or was not finite at the start
 )
 
 // ErrNotConverged is wrapped by the error of a run that ends as [Stalled],
-// [Limit], [Diverged] or [Unbounded].
+// [Limit], [Diverged], [Unbounded] or [Infeasible].
 var ErrNotConverged = errors.New("did not converge")
 
 // A Result is the best point of a run, and an account of the run.
@@ -64,6 +67,11 @@ type Result struct {
 	Gap float64
 	// Proven says that Gap is a bound on (f − f*)/f and not an estimate.
 	Proven bool
+	// Multipliers has the price of each constraint: the rate at which the best value changes as its limit rises.
+	// They are NaN if the run is [Infeasible].
+	Multipliers []float64
+	// Violation is the most by which X breaks a constraint, in that constraint's unit.
+	Violation float64
 	// Validation is the latest iterate's score by [Settings.Validate], if that is set.
 	Validation float64
 
@@ -86,52 +94,87 @@ func Minimize(ctx context.Context, p Problem, x []float64, m Method, s Settings)
 		}
 	}
 	s.Tol = cmp.Or(s.Tol, DefaultTol)
-	s.MaxIterations = cmp.Or(s.MaxIterations, traitsOf(m).MaxIterations, defaultMaxIterations)
 	if s.Together == nil {
 		s.Together = func(up bool) bool { return up }
 	}
+	var augmented *lagrangian
+	if len(p.Constraints) > 0 && p.At != nil {
+		augmented, p = newLagrangian(p)
+	}
 	f := newEvaluator(ctx, p, len(x), s.Tol)
-	r := &Run{f: f, scales: f.scales, settings: s, traits: traitsOf(m), random: rand.NewPCG(s.Seed, stream)}
+	if augmented != nil {
+		augmented.f = f
+	}
+	r := &Run{f: f, scales: f.scales, settings: s, random: rand.NewPCG(s.Seed, stream)}
+	r.adopt(m)
 	r.journal.run = r
 	r.result = Result{X: slices.Clone(x), F: math.NaN(), Gap: math.Inf(1)}
-	return r.finish(r.descend(m))
+	start, err := r.begin()
+	switch {
+	case err != nil:
+		return r.finish(err)
+	case augmented != nil:
+		return r.finish(augmented.minimize(r, m, start))
+	}
+	end := r.descend(m, start, nil)
+	if start.differenced && verdict(end).status == Stalled && len(x) <= fewVariables {
+		r.adopt(NelderMead{})
+		end = r.descend(NelderMead{}, f.lowest, nil)
+	}
+	return r.finish(end)
+}
+
+// adopt readies a run for a method.
+func (r *Run) adopt(m Method) {
+	r.traits = traitsOf(m)
+	r.maxIterations = cmp.Or(r.settings.MaxIterations, r.traits.MaxIterations, defaultMaxIterations)
+	r.f.direct, r.scales.tol = r.traits.ValuesOnly, max(r.settings.Tol, epsilon)
 }
 
 // Maximize is like [Minimize], for the greatest value. An L1 term is subtracted.
 func Maximize(ctx context.Context, p Problem, x []float64, m Method, s Settings) (Result, error) {
 	if trace := s.Trace; trace != nil {
-		s.Trace = func(r Result) { r.F = -r.F; trace(r) }
+		s.Trace = func(r Result) { trace(r.Negated()) }
 	}
 	result, err := Minimize(ctx, Negate(p), x, m, s)
-	result.F = 0 - result.F // never −0
-	return result, err
+	return result.Negated(), err
+}
+
+// Negated turns the result for a problem that [Negate] made into that for the original.
+func (r Result) Negated() Result {
+	r.F = 0 - r.F // never −0
+	if r.Multipliers != nil {
+		r.Multipliers = scaled(-1, r.Multipliers)
+	}
+	return r
 }
 
 // descend runs the method, and runs it again from any lower point that the second look finds.
-func (r *Run) descend(m Method) error {
-	start, err := r.begin()
-	if err != nil {
-		return err
-	}
+// If there is a watch, it sees each iterate before the criterion does, and may end the descent.
+func (r *Run) descend(m Method, start *Point, watch func(*Point) error) error {
+	r.watch = watch
 	look := secondLook{curvature: curvature{r.f, r.scales, r.settings.Seed, r.Rand()}}
 	for {
 		r.progress, r.ended, r.scales.linearity = progress{}, nil, linearity{}
 		test := &stationarity{curvature: look.curvature, result: &r.result, trigger: r.scales.tol}
 		r.criterion = test
-		if start.Gap != nil {
+		if r.f.direct {
+			r.criterion = noCriterion{}
+		} else if start.Gap != nil {
 			r.criterion = provenGap{r.f, r.settings.Tol, &r.result}
 		}
 		err := r.f.unlessFailed(m.Minimize(r, start))
 		end := cmp.Or(err, r.ended, endAs(Stalled, "the method gave up"))
-		// The second look leaves alone a failure, a problem that proves its gap, and a fixed step that has not converged.
+		// The second look needs a true gradient. It leaves alone a failure, a proof, and a fixed step that has not converged.
 		status, at := verdict(end).status, r.current
-		if status == "" || at == nil || at.Gap != nil || len(at.X) == 0 || status != Converged && r.traits.FixedStep {
+		if status == "" || at == nil || r.f.direct || at.differenced || at.Gap != nil || len(at.X) == 0 || status != Converged && r.traits.FixedStep {
 			return end
 		}
 		start, err = look.review(at, end, test, r.result.Iterations)
 		if err := cmp.Or(err, r.limit()); err != nil {
 			return err
 		}
+		r.memory = nil
 	}
 }
 
@@ -146,12 +189,14 @@ func (r *Run) begin() (*Point, error) {
 		start = offBounds(r.f, start)
 	}
 	if !isFinite(start.F) {
-		return nil, r.f.unlessFailed(fmt.Errorf("the function is %v at the start", start.F))
+		return nil, r.f.unlessFailed(fmt.Errorf("%s is %v at the start", cmp.Or(start.undefined, "the function"), start.F))
 	}
 	if j := slices.IndexFunc(start.Grad, kernel.NotFinite); j >= 0 {
 		return nil, r.f.unlessFailed(fmt.Errorf("the derivative by %s is %v at the start", p.name(j), start.Grad[j]))
 	}
-	r.scales.start = start
+	if r.scales.start = start; start.differenced {
+		r.scales.tol = max(r.scales.tol, differenceTol)
+	}
 	r.journal.restore()
 	return start, r.f.takeErr()
 }
@@ -185,6 +230,9 @@ func traitsOf(m Method) Traits {
 
 // admit refuses a problem that the method cannot take, and names those that can.
 func (t Traits) admit(p Problem) error {
+	if len(p.Constraints) > 0 && (t.Noisy || t.ValuesOnly) {
+		return errors.New("this method cannot take constraints, since it never settles on a stationary point; use lbfgs")
+	}
 	takes := func(t Traits) bool { return (t.L1 || p.L1 == nil) && (t.Bounds || !p.constraints().bounded()) }
 	if takes(t) {
 		return nil

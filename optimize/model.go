@@ -23,23 +23,27 @@ type model struct {
 	valley    []float64 // the part of the way from the start that lies where f is flat, or nil
 	tooCoarse error     // the ending, if x is rounded too coarsely for the model to hold
 
+	inBasin      bool // see [basin]
 	convex       bool // the whole Hessian was seen, and is clearly positive definite
 	onlyRounding bool // the rounding of x would account for the gradient
 }
 
+var noModel = model{distance: math.Inf(1), gap: math.Inf(1)}
+
 // fewVariables is the most for which a model is made from the whole Hessian.
 const fewVariables = 40
 
-// model solves for Newton's step in the free coordinates.
-func (c curvature) model(at *Point) model {
+// model solves for Newton's step in the free coordinates. It may give up on one whose relative size is above longest.
+func (c curvature) model(at *Point, longest float64) model {
 	measureLinearity(c.f, at)
-	solve, active := c.modelByProducts, c.f.active(at)
-	if len(at.X)-len(active) <= fewVariables {
-		solve = c.modelByEigenvalues
+	var m model
+	if active := c.f.active(at); len(at.X)-len(active) <= fewVariables {
+		m = c.modelByEigenvalues(at, active)
+	} else {
+		m = c.modelByProducts(at, active, longest)
 	}
-	m := solve(at, active)
 	if c.f.err != nil || m.step == nil || !allFinite(m.step) {
-		return model{distance: math.Inf(1), gap: math.Inf(1)}
+		return noModel
 	}
 	m.distance = c.scales.relative(at, m.step, 0.01)
 	m.gap = max(m.gap, m.distance)
@@ -50,7 +54,7 @@ func (c curvature) model(at *Point) model {
 }
 
 // modelByProducts solves by conjugate gradients.
-func (c curvature) modelByProducts(at *Point, active []int) model {
+func (c curvature) modelByProducts(at *Point, active []int, longest float64) model {
 	// Solving in units of each coordinate's size makes the answer independent of the user's.
 	units := c.scales.sizes(at)
 	if 2*len(lists.Filter(c.scales.linearity.radius, isFinite)) > len(units)-len(active) { // then the sizes are only approximate
@@ -62,11 +66,17 @@ func (c curvature) modelByProducts(at *Point, active []int) model {
 			kernel.Times(dst, dst, units)
 		},
 		Tol:           1e-6,
-		MaxIterations: min(4*len(at.X)+10, 1000),
+		MaxIterations: min(4*len(at.X)+10, max(100, int(c.f.account.passes()/2)), 1000), // noise may put Tol out of reach
+	}
+	// The iterates only grow, so one that is too long answers the question.
+	tooLong := false
+	solver.Stop = func(x, _ []float64) bool {
+		tooLong = c.scales.relative(at, x, 0) > longest
+		return tooLong
 	}
 	solved := c.f.solve(solver, restrict(c.f.hessian(at), active), scaled(-1, at.slope))
 	// What a solve leaves of the gradient may hide a long step.
-	if !(solved.Residual <= 1e-2) {
+	if tooLong || !(solved.Residual <= 1e-2) {
 		return model{}
 	}
 	m := model{step: solved.X}

@@ -40,7 +40,7 @@ func RandomStarts(p Problem, center []float64, count int, seed uint64) ([][]floa
 
 // A Survey is what runs from several starts found.
 type Survey struct {
-	// Best is the lowest run. One that did not converge has to be clearly lower than all that did.
+	// Best is the lowest run. One that did not converge has to be clearly lower than all that did, and to meet any constraints.
 	Best Result
 	// Minima lists the distinct places where runs converged, the lowest first.
 	Minima []Minimum
@@ -83,12 +83,18 @@ func (r Result) beats(other Result) bool {
 	switch {
 	case math.IsNaN(other.F):
 		return !math.IsNaN(r.F)
+	case !r.feasible() || !other.feasible():
+		return !math.IsNaN(r.F) && !other.feasible() && (r.feasible() || r.Violation < other.Violation)
 	case r.Status == Converged && other.Status != Converged:
 		return r.F <= other.F+margin
 	case r.Status != Converged && other.Status == Converged:
 		return r.F < other.F-margin
 	}
 	return r.F < other.F
+}
+
+func (r Result) feasible() bool {
+	return r.Violation == 0 || r.Status == Converged || r.Status == Unbounded
 }
 
 func distinct(runs []Result, starts [][]float64, tol float64) (minima []Minimum) {

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/nadir/nadir/bench/problems"
 	"github.com/nadir/nadir/formula"
 	"github.com/nadir/nadir/optimize"
 )
@@ -105,10 +106,10 @@ func TestANarrowValleyFarFromTheOriginEndsAtItsMinimumOrSaysWhyNot(t *testing.T)
 	for name, least := range map[string]float64{
 		"Powell badly scaled": 0, "Brown badly scaled": brown, "Meyer": 87.94585517, "Osborne 1": 5.464894697e-5,
 	} {
-		p := mgh[slices.IndexFunc(mgh, func(p mghProblem) bool { return p.name == name })]
-		n := len(p.start)
+		p := mgh[slices.IndexFunc(mgh, func(p problems.Problem) bool { return p.Name == name })]
+		n := len(p.Start)
 		for _, origin := range [][]float64{slices.Repeat([]float64{1.7e9}, n), append(make([]float64, n-1), 1.7e9)} {
-			f, start := function(p.residuals.sumOfSquares).movedTo(origin), floats.AddTo(make([]float64, n), p.start, origin)
+			f, start := plain(p.Problem).movedTo(origin), floats.AddTo(make([]float64, n), p.Start, origin)
 			for _, m := range mainMethods {
 				got, _ := optimize.Minimize(t.Context(), f.problem(), start, m, optimize.Settings{MaxIterations: 1000})
 				if got.Status == optimize.Converged && got.F > least*(1+1e-5)+1e-12 {

@@ -1,7 +1,7 @@
-// Package optimize minimises smooth functions of many variables.
+// Package optimize minimises functions of many variables, with or without constraints.
 //
-// Describe the function as a [Problem], most simply with [Func], and hand it to
-// [Minimize] with a [Method]. Start with [LBFGS], which also takes bounds; [OWLQN]
+// Describe the function as a [Problem], most simply with [Func] or, if it has no gradient, [ValueFunc].
+// Hand it to [Minimize] with a [Method]. Start with [LBFGS], which also takes bounds; [OWLQN]
 // takes an L1 term, and [TrustRegion] makes the most of a Hessian. Every method
 // stops by the same tests, which do not depend on the units of the function or
 // of its variables, and only a stationary point is called [Converged].
@@ -31,6 +31,9 @@ type Problem struct {
 	// L1 adds Σ L1[j]·|x[j]| to the function; At leaves it out. Lower and Upper
 	// bound the coordinates, and may be infinite. Each is nil if there is none.
 	L1, Lower, Upper []float64
+
+	// Constraints are further conditions on x. Unlike bounds, they may be broken on the way.
+	Constraints []Constraint
 
 	// Spike, if set, approximates the Hessian. [LBFGS] and [OWLQN] use it under an
 	// L1 term or bounds, where a [Preconditioner] is no guide.
@@ -71,6 +74,11 @@ func (p *Problem) check(x []float64) error {
 	for j := range max(len(p.Lower), len(p.Upper)) {
 		if lower, upper := p.constraints().bounds(j); !(lower <= upper) || math.IsInf(lower, 1) || math.IsInf(upper, -1) {
 			return fmt.Errorf("no value of %s lies between its bounds, %v and %v", p.name(j), lower, upper)
+		}
+	}
+	for i, c := range p.Constraints {
+		if err := c.check(len(x)); err != nil {
+			return fmt.Errorf("%s %w", c.name(i), err)
 		}
 	}
 	return p.Spike.check(len(x))
@@ -135,9 +143,13 @@ type Point struct {
 	// returns the same point in full. A run refines before it reports a gap or a stall.
 	Refine func() (*Point, error)
 
-	source *source
-	smooth float64   // F without the L1 term
-	slope  []float64 // see [Run.Slope]
+	value       func(x []float64) float64 // of a [ValueFunc], whose Grad a run fills in
+	differenced bool                      // Grad comes from differences, at least in part
+	parts       *parts                    // what it was made of, if it is a point of a [lagrangian]
+	undefined   string                    // names the constraint that is not finite here
+	source      *source
+	smooth      float64   // F without the L1 term
+	slope       []float64 // see [Run.Slope]
 }
 
 // An Operator sets dst to the product of a symmetric matrix and v.
@@ -187,6 +199,9 @@ func Negate(p Problem) Problem {
 func (p *Point) negated() *Point {
 	n := *p
 	n.F, n.Grad = -p.F, scaled(-1, p.Grad)
+	if p.value != nil {
+		n.value = func(x []float64) float64 { return -p.value(x) }
+	}
 	if p.Hessian != nil {
 		n.Hessian = func(dst, v []float64) error {
 			err := p.Hessian(dst, v)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/optimize"
 )
 
@@ -169,3 +170,5 @@ func mayReach(t *testing.T, f function, start []float64, m optimize.Method, s op
 func agree(x, want []float64, tol float64) bool {
 	return slices.EqualFunc(x, want, func(a, w float64) bool { return math.Abs(a-w) <= tol*cmp.Or(math.Abs(w), 1) })
 }
+
+func series[T any](n int, term func(i int) T) []T { return lists.Map(lists.UpTo(n), term) }

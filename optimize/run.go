@@ -10,16 +10,20 @@ import (
 // A Run is a method's view of a problem. It counts the work, watches the
 // context and decides when to stop, so that no method has to.
 type Run struct {
-	f        *evaluator
-	scales   *scales
-	settings Settings
-	traits   Traits
-	random   *rand.PCG
-	journal  journal
+	f             *evaluator
+	scales        *scales
+	settings      Settings
+	traits        Traits
+	maxIterations int
+	random        *rand.PCG
+	journal       journal
 
 	result     Result // [Run.report] adds the current point and the counts
 	current    *Point // the latest iterate
+	begun      bool   // the start has been traced
 	validation validation
+	watch      func(*Point) error // see [Run.descend]
+	memory     *history           // of L-BFGS, which goes on with it in the next stage of a [lagrangian]
 
 	// These begin afresh whenever the method is restarted.
 	criterion criterion
@@ -91,6 +95,14 @@ func (*Run) Stop(reason string) error { return &ending{Stopped, reason} }
 // Diverge returns the error with which a method says that its iterates blew up.
 func (*Run) Diverge(reason string) error { return &ending{Diverged, reason} }
 
+// lend lets the test of stationarity use what a method learns of the curvature.
+func (r *Run) lend(memory *history) {
+	r.memory = memory
+	if test, ok := r.criterion.(*stationarity); ok {
+		test.memory = memory
+	}
+}
+
 // Continue records an iterate and reports whether the method should take
 // another step. A method that found no step passes the same Point again.
 // The Point must be of the whole problem, not of a sample.
@@ -106,10 +118,11 @@ func (r *Run) Continue(at *Point) bool {
 	r.scales.observe(at)
 	r.ended = r.f.unlessFailed(r.judge(previous, at))
 	r.journal.record(at)
-	if r.settings.Trace != nil {
+	if r.settings.Trace != nil && (previous != nil || !r.begun) {
 		report := r.report()
 		r.f.account.exclude(func() { r.settings.Trace(report) })
 	}
+	r.begun = true
 	return r.ended == nil
 }
 
@@ -120,6 +133,11 @@ func (r *Run) judge(previous, at *Point) error {
 	}
 	if !at.finite() {
 		return endAs(Diverged, "the function or its gradient is not finite after iteration %d", r.result.Iterations)
+	}
+	if r.watch != nil {
+		if err := r.watch(at); err != nil {
+			return err
+		}
 	}
 	if at != previous {
 		impatient := r.validation.check(&r.settings, at, &r.result)
@@ -148,6 +166,9 @@ func (r *Run) judgeStall(at *Point) (err error) {
 	if r.current, err = r.criterion.checkStalled(at); err != nil {
 		return err
 	}
+	if at.differenced {
+		return errNoProgress
+	}
 	return cmp.Or(wrongDerivative(r.f, at), errNoProgress)
 }
 
@@ -155,7 +176,7 @@ var errNoProgress = endAs(Stalled, "no step makes progress, though the point is 
 
 // limit returns the ending of a run whose iterations have run out, or nil.
 func (r *Run) limit() error {
-	if r.result.Iterations >= r.settings.MaxIterations {
+	if r.result.Iterations >= r.maxIterations {
 		return endAs(Limit, "stopped at the limit of %d iterations", r.result.Iterations)
 	}
 	return nil
@@ -166,6 +187,7 @@ func (r *Run) report() Result {
 	result, cost := r.result, &r.f.account
 	if r.current != nil {
 		result.X, result.F = r.current.X, r.current.F
+		r.current.describeParts(&result)
 	}
 	result.Evaluations, result.HessianProducts = cost.evaluations, cost.products
 	result.Passes, result.Elapsed = cost.passes(), time.Since(cost.opened)-cost.excludedTime

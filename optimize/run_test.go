@@ -198,8 +198,8 @@ func TestChecksNameTheWorstCoordinate(t *testing.T) {
 		}
 	}
 	for _, p := range mgh {
-		if got, err := optimize.CheckGradient(t.Context(), p.problem(), p.start, 0); err != nil || !got.OK() {
-			t.Errorf("%s: got %+v, %v", p.name, got, err)
+		if got, err := optimize.CheckGradient(t.Context(), p.Problem, p.Start, 0); err != nil || !got.OK() {
+			t.Errorf("%s: got %+v, %v", p.Name, got, err)
 		}
 	}
 }

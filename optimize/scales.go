@@ -41,6 +41,21 @@ func (s *scales) sizes(at *Point) []float64 {
 	return sizes
 }
 
+// finalSize is the size of coordinate j at x: its value, or near zero a share of its extent.
+// The extent counts up to 1, so that a start from far away does not cost precision.
+func (s *scales) finalSize(j int, x, share float64) float64 {
+	return orOne(max(math.Abs(x), share*min(s.extent(j), 1)))
+}
+
+// finalSizes are those by which a [basin] is explored. Differences cannot resolve a small coordinate so finely.
+func (s *scales) finalSizes(at *Point) []float64 {
+	share := 0.01
+	if at.differenced {
+		share = 1
+	}
+	return lists.Map(lists.UpTo(len(at.X)), func(j int) float64 { return s.finalSize(j, at.X[j], share) })
+}
+
 // extent is the largest size that coordinate j has had. One that began at zero may
 // since have gathered only rounding error, so it borrows from the others, up to 1.
 func (s *scales) extent(j int) float64 {
@@ -76,6 +91,10 @@ func (s *scales) farFromOrigin(at *Point, j int) bool { return s.furthest[j] < 1
 
 // escaped reports whether a point is so far out that the start is lost in rounding.
 func (s *scales) escaped(at *Point) bool { return maxAbs(at.X)*epsilon > orOne(maxAbs(s.start.X)) }
+
+func endEscaped(p *Problem, f float64, x []float64) error {
+	return endAs(Unbounded, "%s as a coordinate grew to %.3g", p.fell(f), maxAbs(x))
+}
 
 // roundingUnit is the size of which coordinate j's rounding error is taken to be a few hundred epsilons. That allows for
 // the arithmetic that follows. Far from the origin it would hide real differences, so there it is a few epsilons.

@@ -36,6 +36,8 @@ func (l *secondLook) review(at *Point, end error, test *stationarity, iterations
 	l.at, l.last, l.atStart = at, test.last, iterations == 0
 	var searches []search
 	switch {
+	case verdict(end).status == Converged && l.last.inBasin: // which has ruled out all that the searches look for
+		return l.unlessLowerSeen(end)
 	case verdict(end).status == Converged:
 		searches = []search{l.towardsStart, l.zeroDerivatives, l.saddle, l.pole, l.walkOn, l.sinkingValley}
 	case !test.stalled || l.rescues >= maxRescues:
@@ -59,6 +61,10 @@ func (l *secondLook) review(at *Point, end error, test *stationarity, iterations
 			return lower, nil
 		}
 	}
+	return l.unlessLowerSeen(end)
+}
+
+func (l *secondLook) unlessLowerSeen(end error) (*Point, error) {
 	if status := verdict(end).status; status != "" && status != Stalled && l.rescues < maxRescues && l.lowerSeen() {
 		l.rescues++
 		return l.f.lowest, nil
@@ -99,10 +105,8 @@ func (l *secondLook) rescue() (*Point, error) {
 
 // modelIfFinite returns an empty model where the Hessian is not finite.
 func (l *secondLook) modelIfFinite() model {
-	m := l.model(l.at)
-	if errors.Is(l.f.err, errHessianNotFinite) {
-		l.f.err = nil
-	}
+	m := l.model(l.at, math.Inf(1))
+	l.f.forgive(errHessianNotFinite)
 	return m
 }
 
@@ -119,6 +123,9 @@ func (l *secondLook) downhillAxes(stationary bool) (directions [][]float64) {
 		return sign*(at.X[j]-l.scales.start.X[j]) > 0 || stationary && linearity.slopesNearby(j)
 	}
 	axes := where(len(at.X), func(j int) bool { return (leads(j, 1) || leads(j, -1)) && (!stationary || !linearity.turns(j)) })
+	if stationary && len(axes) > 2 {
+		axes = l.unturned(axes)
+	}
 	if len(axes) > fewVariables {
 		norms := l.rowNorms(at, l.scales.sizes(at))
 		if errors.Is(l.f.err, errHessianNotFinite) {

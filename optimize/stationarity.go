@@ -6,12 +6,15 @@ import "math"
 // step or a small gradient shows only that a method is slow or that the units
 // are small. So when the steps have become short it works out Newton's step,
 // the distance to the stationary point in the units of x, and judges by that.
+// In a [basin], a method that has learned the curvature supplies that step.
 type stationarity struct {
 	curvature
 	result  *Result
 	trigger float64   // a step this short is worth a check
 	step    []float64 // scratch
 	last    model     // of the latest check
+	memory  *history  // the method's own, or nil
+	basin   *basin    // of the latest probe, or nil
 	stalled bool      // the method has stopped making progress
 }
 
@@ -30,7 +33,10 @@ func (c *stationarity) check(previous, at *Point) error {
 		return nil
 	}
 	if maxAbs(at.slope) == 0 {
-		c.result.Gap, c.last = 0, model{}
+		c.result.Gap, c.last = 0, model{inBasin: c.findBasin(at)}
+		if at.differenced {
+			return c.endByDifferences(at)
+		}
 		if maxAbs(at.Grad) > 0 {
 			return endAs(Converged, "no move that is allowed leads downhill")
 		}
@@ -42,22 +48,37 @@ func (c *stationarity) check(previous, at *Point) error {
 	c.step = append(c.step[:0], at.X...)
 	axpy(-1, previous.X, c.step)
 	moved := c.scales.relative(at, c.step, 0)
-	if moved > c.trigger {
+	switch next := moved * min(1, norm(at.slope)/norm(previous.slope)); { // steps shrink as the slope does
+	case next <= max(100*c.scales.tol, 1e-5) && c.findBasin(at):
+	case moved <= c.trigger && (!at.differenced || c.basin != nil):
+		c.trigger = moved / 10
+	default:
 		return nil
 	}
-	if err := c.measure(at); err != nil {
+	if err := c.measureUpTo(at, 2*c.scales.tol); err != nil {
 		return err
 	}
-	if c.reached(at, c.last) {
+	switch {
+	case at.differenced && (!c.last.inBasin || c.reached(at, c.last)):
+		return c.endByDifferences(at)
+	case c.reached(at, c.last):
 		return errStepWithinTol
 	}
-	c.trigger = moved / 10
 	return nil
 }
 
 // measure solves for Newton's step, and records the gap.
-func (c *stationarity) measure(at *Point) error {
-	c.last = c.model(at)
+func (c *stationarity) measure(at *Point) error { return c.measureUpTo(at, math.Inf(1)) }
+
+func (c *stationarity) measureUpTo(at *Point, longest float64) error {
+	switch {
+	case c.findBasin(at):
+		c.last = c.modelInBasin(at)
+	case at.differenced: // second differences are too rough for the rest
+		c.last = noModel
+	default:
+		c.last = c.model(at, longest)
+	}
 	c.result.Gap = c.last.gap
 	return c.f.err
 }
@@ -77,10 +98,13 @@ func (c *stationarity) reached(at *Point, m model) bool {
 func (c *stationarity) checkStalled(at *Point) (*Point, error) {
 	c.stalled = true
 	err := c.measure(at)
-	if c.last.step == nil || c.last.distance > nearby && !c.lostInRounding(at, c.last) {
+	if at.differenced && c.reached(at, c.last) {
+		return at, c.endByDifferences(at)
+	}
+	if at.differenced || c.last.step == nil || c.last.distance > nearby && !c.lostInRounding(at, c.last) {
 		return at, err
 	}
-	if wrongDerivative(c.f, at) != nil {
+	if !c.last.inBasin && wrongDerivative(c.f, at) != nil {
 		return at, nil //nolint:nilerr // the run reports it
 	}
 	polished, m := c.polish(at, c.last)

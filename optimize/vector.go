@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/internal/lists"
 )
@@ -61,6 +63,8 @@ func alongAxis(x []float64, j int, step float64) []float64 {
 }
 
 func difference(x, y []float64) []float64 { return along(x, -1, y) }
+
+func quotient(x, y []float64) []float64 { return floats.DivTo(make([]float64, len(x)), x, y) }
 
 func scaled(factor float64, x []float64) []float64 {
 	product := make([]float64, len(x))

@@ -3,6 +3,7 @@ package optimize
 import (
 	"errors"
 	"math"
+	"slices"
 )
 
 // The searches here walk away from a stationary point in ever longer steps, because
@@ -39,7 +40,7 @@ func (l *secondLook) walkOffSaddle(d []float64, curvature float64) (lowest *Poin
 		first = min(first, 0x1p-16*size/math.Abs(d[j]))
 	}
 	// A coordinate at zero has no size, so a concave or steepening direction is followed while f stays level.
-	concave, last := curvature < -clearCurvature, slope
+	concave, last, rise := curvature < -clearCurvature, slope, 0.0
 	for step := max(first, leastShare); step <= 1 || concave && lowest == nil && step < 1/leastShare; step *= 4 {
 		next := l.f.try(l.f.clamp(along(at.X, step, d)))
 		if next == nil || next.F > f+noise && (lowest != nil || curvature > clearCurvature || step > 1) {
@@ -48,6 +49,10 @@ func (l *secondLook) walkOffSaddle(d []float64, curvature float64) (lowest *Poin
 		if next.F < min(f, at.F-noise-2*step*slope) && !l.scales.negligible(at, next) {
 			lowest, f = next, next.F
 		}
+		if rise > noise && next.F-at.F > 100*rise { // faster than any error in d could make it
+			break
+		}
+		rise = next.F - at.F
 		steepness := -dot(next.slope, d)
 		concave, last = curvature < -clearCurvature || steepness > 2*last, math.Abs(steepness)
 	}
@@ -126,4 +131,17 @@ func (l *secondLook) firstShare(d []float64, share float64) float64 {
 		}
 	}
 	return max(first, leastShare)
+}
+
+// unturned takes the first step of the walks down all the axes at once, and returns those along which the slope has not turned.
+func (l *secondLook) unturned(axes []int) []int {
+	x := slices.Clone(l.at.X)
+	for _, j := range axes {
+		if slope := l.at.slope[j]; slope != 0 {
+			length := l.scales.searchLength(l.at, j)
+			x[j] -= math.Copysign(length, slope) * l.firstShare(axis(len(x), j, length), max(10*l.scales.tol, 1e-8))
+		}
+	}
+	next := l.f.try(x)
+	return slices.DeleteFunc(axes, func(j int) bool { return next != nil && crossesZero(l.at.slope[j], next.slope[j]) })
 }

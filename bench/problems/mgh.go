@@ -1,62 +1,57 @@
-package optimize_test
+package problems
 
 import (
 	"math"
 	"slices"
+
+	"github.com/nadir/nadir/internal/lists"
+	"github.com/nadir/nadir/optimize"
 )
 
 // The 35 sums of squares of Moré, Garbow and Hillstrom, "Testing unconstrained
-// optimization software" (1981), in its order. Residuals take complex
-// arguments, so that a tiny imaginary step gives their exact derivatives.
+// optimization software" (1981), in its order.
 
-type (
-	num       = complex128
-	residuals func(x []num) []num
-)
+type residuals func(x []num) []num
 
-type mghProblem struct {
+type sumOfSquares struct {
 	name      string
 	start     []float64
-	minima    []float64 // the published values, local ones too
+	minima    []float64
 	residuals residuals
 }
 
-func (r residuals) sumOfSquares(x, grad []float64) (value float64) {
-	const h = 0x1p-200
-	z := series(len(x), func(j int) num { return re(x[j]) })
-	for j := range x {
-		z[j], value, grad[j] = complex(x[j], h), 0, 0
-		for _, v := range r(z) {
-			value += real(v) * real(v)
-			grad[j] += 2 * real(v) * (imag(v) / h)
+// MoreGarbowHillstrom returns the 35 problems from their standard starts.
+func MoreGarbowHillstrom() []Problem {
+	return lists.Map(slices.Concat(mghOfFixedSize, mghOfAnySize), func(p sumOfSquares) Problem {
+		return Problem{Name: p.name, Problem: p.residuals.problem(), Start: p.start, Minima: p.minima}
+	})
+}
+
+// FromFurther returns them from ten times as far, as the paper suggests. It leaves out two that then begin where f is level,
+// and one whose start is zero.
+func FromFurther() (further []Problem) {
+	for _, p := range MoreGarbowHillstrom() {
+		if !slices.ContainsFunc([]string{"Jennrich and Sampson", "Gulf research and development", "Watson"}, p.IsA) {
+			p.Name, p.Start = p.Name+", from 10x₀", lists.Map(p.Start, func(x float64) float64 { return 10 * x })
+			further = append(further, p)
 		}
-		z[j] = re(x[j])
 	}
-	return value
+	return further
 }
 
-func re[T int | float64](v T) num { return complex(float64(v), 0) }
-func sq(z num) num                { return z * z }
-func exp(z num) num               { e := math.Exp(real(z)); return complex(e, e*imag(z)) }
-func ln(z num) num                { return complex(math.Log(real(z)), imag(z)/real(z)) }
-func sin(z num) num               { return complex(math.Sin(real(z)), math.Cos(real(z))*imag(z)) }
-func cos(z num) num               { return complex(math.Cos(real(z)), -math.Sin(real(z))*imag(z)) }
-func atan(z num) num              { return complex(math.Atan(real(z)), imag(z)/(1+real(z)*real(z))) }
-func sqrt(z num) num              { s := math.Sqrt(real(z)); return complex(s, imag(z)/(2*s)) }
-
-func series[T any](n int, term func(i int) T) []T {
-	terms := make([]T, n)
-	for i := range terms {
-		terms[i] = term(i)
-	}
-	return terms
-}
-
-func sum(n int, term func(i int) num) (total num) {
-	for i := range n {
-		total += term(i)
-	}
-	return total
+func (r residuals) problem() optimize.Problem {
+	return optimize.Func(func(x, grad []float64) (value float64, _ error) {
+		z := lists.Map(x, re)
+		for j := range x {
+			z[j], value = complex(x[j], tiny), 0
+			for _, v := range r(z) {
+				value += real(v) * real(v)
+				grad[j] += 2 * real(v) * (imag(v) / tiny)
+			}
+			z[j] = re(x[j])
+		}
+		return value, nil
+	})
 }
 
 // fitting returns the residuals of a model, given each row's number from 1, to data.
@@ -95,9 +90,7 @@ func extendedPowell(x []num) (r []num) {
 // grid is the start of the two discretised equations, which have ten points.
 var grid = series(10, func(j int) float64 { t := float64(j+1) / 11; return t * (t - 1) })
 
-var mgh = slices.Concat(mghOfFixedSize, mghOfAnySize)
-
-var mghOfFixedSize = []mghProblem{
+var mghOfFixedSize = []sumOfSquares{
 	{"Rosenbrock", []float64{-1.2, 1}, []float64{0}, extendedRosenbrock},
 	{"Freudenstein and Roth", []float64{0.5, -2}, []float64{0, 48.9842}, func(x []num) []num {
 		return []num{-13 + x[0] + ((5-x[1])*x[1]-2)*x[1], -29 + x[0] + ((x[1]+1)*x[1]-14)*x[1]}
@@ -173,7 +166,7 @@ var mghOfFixedSize = []mghProblem{
 		})},
 }
 
-var mghOfAnySize = []mghProblem{
+var mghOfAnySize = []sumOfSquares{
 	{"Watson", make([]float64, 9), []float64{1.39976e-6}, func(x []num) []num {
 		return append(series(29, func(i int) num {
 			var value, slope num // of the polynomial, by Horner's rule
