@@ -66,7 +66,9 @@ func (f *descentFlags) resolve(command *cobra.Command, _ []string) (err error) {
 	if err := f.solving.ValidateSolvers(given(flags), option.Solver, tuned); err != nil {
 		return err
 	}
-	if name != own {
+	if name == directSearch {
+		f.method = optimize.NelderMead{}
+	} else if name != own {
 		f.method, err = optimize.Named(name, f.solving.Tuning)
 	}
 	return errors.Join(err, require(!flags.Changed("starts") || f.starts > 0 && f.starts <= 100_000, "--starts must be from 1 to 100000"))
@@ -78,8 +80,15 @@ func (f *descentFlags) settings() optimize.Settings {
 	return s
 }
 
+// directSearch is for minimize alone, since it is of no use for fitting a model.
+const directSearch = "nelder-mead"
+
 func formulaSolvers(own string) []string {
-	return append([]string{own}, slices.DeleteFunc(optimize.Names(), func(name string) bool { return name == own })...)
+	names := append([]string{own}, slices.DeleteFunc(optimize.Names(), func(name string) bool { return name == own })...)
+	if own == string(linear.Auto) { // which is minimize's
+		names = append(names, directSearch)
+	}
+	return names
 }
 
 // hintAtMinus explains why a formula such as -x^2 was taken for an option.

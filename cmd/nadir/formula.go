@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/nadir/nadir/formula"
+	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/optimize"
 	"github.com/nadir/nadir/report"
 )
@@ -25,15 +26,24 @@ type formulaProblem struct {
 	given   []float64 // NaN where there is no start
 }
 
-func readFormula(out *console, text, start, bounds string) (*formulaProblem, error) {
+func readFormula(out *console, text, start, bounds string, constraints ...string) (*formulaProblem, error) {
 	f, err := formula.Parse(text)
 	if err != nil {
 		return nil, err
+	}
+	var subjectTo []optimize.Constraint
+	for _, text := range constraints {
+		c, err := f.Constraint(text)
+		if err != nil {
+			return nil, fmt.Errorf("--subject-to: %w", err)
+		}
+		subjectTo = append(subjectTo, c)
 	}
 	if len(f.Variables) == 0 {
 		return nil, errors.New("the formula has no variables")
 	}
 	s := &formulaProblem{Formula: f, problem: f.Problem()}
+	s.problem.Constraints = subjectTo
 	if s.given, err = readStart(out, start, f.Variables); err != nil || bounds == "" {
 		return s, err
 	}
@@ -55,7 +65,7 @@ func (s *formulaProblem) forReport() report.Formula {
 
 // method makes use of the exact second derivatives where it can.
 func (s *formulaProblem) method() optimize.Method {
-	if s.problem.Lower != nil {
+	if s.problem.Lower != nil || s.problem.Constraints != nil {
 		return optimize.LBFGS{}
 	}
 	return optimize.TrustRegion{}
@@ -81,7 +91,7 @@ func (s *formulaProblem) starts(ctx context.Context, n int, seed uint64) (starts
 			if err != nil {
 				return nil, err
 			}
-			if _, err := optimize.Evaluate(ctx, s.problem, x); err == nil {
+			if s.isDefined(ctx, x) {
 				starts = append(starts, x)
 			} else if ctx.Err() != nil {
 				return nil, ctx.Err()
@@ -92,6 +102,17 @@ func (s *formulaProblem) starts(ctx context.Context, n int, seed uint64) (starts
 		return nil, errors.New("the formula was not finite at any start tried; give one with --start")
 	}
 	return starts, nil
+}
+
+// isDefined reports whether the formula, its constraints and their gradients are all finite at x.
+func (s *formulaProblem) isDefined(ctx context.Context, x []float64) bool {
+	for _, c := range s.problem.Constraints {
+		if _, err := optimize.Evaluate(ctx, optimize.Problem{At: c.At}, kernel.Pick(x, c.Of)); err != nil {
+			return false
+		}
+	}
+	_, err := optimize.Evaluate(ctx, s.problem, x)
+	return err == nil
 }
 
 func (s *formulaProblem) draw(around []float64, keepGiven, positive bool, seed uint64) ([]float64, error) {
