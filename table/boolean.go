@@ -19,7 +19,11 @@ func booleanIndex(text string) int {
 	if len(text) > len("false.") {
 		return -1
 	}
-	return slices.Index(booleans, strings.ToLower(store.LevelKey(text)))
+	return booleanKeyIndex([]byte(store.LevelKey(text)))
+}
+
+func booleanKeyIndex(key []byte) int {
+	return slices.IndexFunc(booleans, func(text string) bool { return len(text) == len(key) && strings.EqualFold(text, string(key)) })
 }
 
 // booleanValue returns 0 for a spelling of false and 1 for one of true, and otherwise -1.

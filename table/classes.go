@@ -107,35 +107,51 @@ func newLevelIndex(levels []string) levelIndex {
 	return index
 }
 
-func (x levelIndex) find(cell level) int {
+func (x *levelIndex) find(cell level) int {
 	if k, ok := x.byText[cell.Text]; ok {
 		return k
 	}
-	if k, ok := x.byKey[store.LevelKey(cell.Text)]; ok {
+	return x.findAlike(cell.Text, store.AppendLevelKey(make([]byte, 0, 64), cell.Text), cell.Value)
+}
+
+// findNumber is find for a number in its shortest spelling, which is its own key.
+func (x *levelIndex) findNumber(text []byte, value float64) int {
+	if k, ok := x.byText[string(text)]; ok {
 		return k
 	}
-	if k, ok := x.byText[otherQuoting(cell.Text)]; ok {
+	return x.findAlike(string(text), text, value)
+}
+
+// findAlike looks for a level that is spelled in another way.
+func (x *levelIndex) findAlike(text string, key []byte, value float64) int {
+	if k, ok := x.byKey[string(key)]; ok {
 		return k
 	}
-	if x.byBoolean != nil && booleanValue(cell.Text) >= 0 {
-		return x.byBoolean[booleanValue(cell.Text)]
+	if k, ok := x.findRequoted(text); ok {
+		return k
+	}
+	if k := booleanKeyIndex(key); k >= 0 && x.byBoolean != nil {
+		return x.byBoolean[k%2]
 	}
 	// Different long numbers round to one float64, so such a value matches only a level that was printed from it.
-	if k := x.findValue(cell.Value); k < 0 || !isLong(cell.Text, cell.Value) || x.levels[k] == store.Format(cell.Value) {
+	if k := x.findValue(value); k < 0 || !isLong(text, value) || x.levels[k] == store.Format(value) {
 		return k
 	}
 	return unknownLabel
 }
 
-// otherQuoting adds or removes single quotes, since the reader strips them from some files and not from others.
-func otherQuoting(text string) string {
+// findRequoted adds or removes single quotes, since the reader strips them from some files and not from others.
+func (x *levelIndex) findRequoted(text string) (k int, ok bool) {
 	if n := len(text); n > 1 && text[0] == '\'' && text[n-1] == '\'' {
-		return text[1 : n-1]
+		k, ok = x.byText[text[1:n-1]]
+	} else {
+		quoted := append(make([]byte, 0, 64), '\'')
+		k, ok = x.byText[string(append(append(quoted, text...), '\''))]
 	}
-	return "'" + text + "'"
+	return k, ok
 }
 
-func (x levelIndex) findValue(value float64) int {
+func (x *levelIndex) findValue(value float64) int {
 	if k, ok := x.byValue[floatKey(value)]; ok {
 		return k
 	}

@@ -44,6 +44,7 @@ type Encoding struct {
 	formulas []compiled   // for each of Added
 	damage   error        // of a formula that cannot be compiled
 	missing  store.Missing
+	bindings sync.Map // what [Encoding.bind] found for each type
 }
 
 // A Field is a column that gives features: first its value, or an indicator for

@@ -1,7 +1,7 @@
 // Package table holds data as people bring it, in named columns of numbers and
 // text, and turns it into the features that a model is fitted to.
 //
-// A [Table] comes from Go slices or from package read. [Learn] decides what each
+// A [Table] comes from Go slices, structs, a query or package read. [Learn] decides what each
 // column is and returns an [Encoding], which a model keeps so that
 // [Encoding.Apply] makes the same features from new rows.
 //

@@ -77,9 +77,9 @@ func learnVocabulary(ctx context.Context, c Column) *Vocabulary {
 	v, texts := &Vocabulary{Words: []string{}, Pieces: []string{}}, c.total(len(rows))
 	for _, t := range kept {
 		if t.Piece {
-			v.Pieces = append(v.Pieces, strings.Clone(t.Text))
+			v.Pieces = append(v.Pieces, t.Text)
 		} else {
-			v.Words = append(v.Words, strings.Clone(t.Text))
+			v.Words = append(v.Words, t.Text)
 		}
 		// Rounded, so that the model file is short and does not depend on the processor's logarithm.
 		v.IDF = append(v.IDF, math.Round(1e4*(1+math.Log(float64(1+texts)/float64(1+t.Rows))))/1e4)
@@ -140,17 +140,19 @@ func (t tokenCount) compare(other tokenCount) int {
 
 // A tally counts tokens.
 type tally struct {
+	words.Splitter
 	counts []tokenCount
 	places [2]map[string]int // of words, and of pieces
 }
 
-func (t *tally) of(text string, piece bool) *tokenCount {
+func (t *tally) of(token []byte, piece bool) *tokenCount {
 	places := &t.places[kernel.Bit(piece)]
-	at, known := (*places)[text]
+	at, known := (*places)[string(token)]
 	if !known {
 		if *places == nil {
 			*places = map[string]int{}
 		}
+		text := string(token)
 		at, t.counts = len(t.counts), append(t.counts, tokenCount{Text: text, Piece: piece})
 		(*places)[text] = at
 	}
@@ -164,11 +166,11 @@ func (t *tally) addText(text string, number int) {
 			count.Rows, count.lastText = count.Rows+1, number
 		}
 	}
-	words.Split(text, func(word string) { add(t.of(word, false)) }, func(piece string) { add(t.of(piece, true)) })
+	t.Split(text, func(word []byte) { add(t.of(word, false)) }, func(piece []byte) { add(t.of(piece, true)) })
 }
 
 func (t *tally) merge(counts []tokenCount) {
 	for _, count := range counts {
-		t.of(count.Text, count.Piece).Rows += count.Rows
+		t.of([]byte(count.Text), count.Piece).Rows += count.Rows
 	}
 }

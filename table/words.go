@@ -28,17 +28,23 @@ func newWordIndex(v *Vocabulary) *wordIndex {
 	return &wordIndex{words: index(v.Words, 0), pieces: index(v.Pieces, len(v.Words)), idf: v.IDF}
 }
 
-// find returns a text's features in order, each as often as it occurs. It fills room, if that is large enough.
-func (w *wordIndex) find(text string, room []int32) []int32 {
-	found := room[:0]
-	add := func(features map[string]int32, token string) {
-		if feature, known := features[token]; known {
-			found = append(found, feature)
+// A wordRoom is the memory that finding a text's features needs.
+type wordRoom struct {
+	words.Splitter
+	found []int32
+}
+
+// find returns a text's features in order, each as often as it occurs. They last until the room is used again.
+func (w *wordIndex) find(text string, room *wordRoom) []int32 {
+	room.found = room.found[:0]
+	add := func(features map[string]int32, token []byte) {
+		if feature, known := features[string(token)]; known {
+			room.found = append(room.found, feature)
 		}
 	}
-	words.Split(text, func(word string) { add(w.words, word) }, func(piece string) { add(w.pieces, piece) })
-	slices.Sort(found)
-	return found
+	room.Split(text, func(word []byte) { add(w.words, word) }, func(piece []byte) { add(w.pieces, piece) })
+	slices.Sort(room.found)
+	return room.found
 }
 
 // visit calls put with the values of the features that were found in a text.
@@ -89,9 +95,9 @@ func (w *wordIndex) findAll(ctx context.Context, work *scratch.Space, c Column) 
 		return nil, err
 	}
 	kernel.ParallelChunks(ctx, c.len(), chunkRows, func(from, to int) {
+		var room wordRoom
 		for row := from; row < to; row++ {
-			room := slices.Clip(features[starts[row]:starts[row+1]])
-			ends[row] = starts[row] + int64(copy(room, w.find(c.Text(row), room)))
+			ends[row] = starts[row] + int64(copy(features[starts[row]:starts[row+1]], w.find(c.Text(row), &room)))
 		}
 	})
 	return &foundWords{w, features, starts, ends}, nil

@@ -10,7 +10,8 @@ import (
 )
 
 func split(text string) (words, pieces []string) {
-	Split(text, func(word string) { words = append(words, word) }, func(piece string) { pieces = append(pieces, piece) })
+	new(Splitter).Split(text,
+		func(word []byte) { words = append(words, string(word)) }, func(piece []byte) { pieces = append(pieces, string(piece)) })
 	return words, pieces
 }
 

@@ -28,33 +28,44 @@ func Normalize(text string) string {
 
 // LevelKey is equal for spellings of one label or level: yes, Yes. and YES, or 1 and 1.0.
 // Codes keep their differences: AA and Aa, mW and MW, 250.1 and 250.10.
-func LevelKey(text string) string { return key(text, isWord) }
+func LevelKey(text string) string { return string(AppendLevelKey(make([]byte, 0, 64), text)) }
+
+// AppendLevelKey appends what [LevelKey] returns.
+func AppendLevelKey(key []byte, text string) []byte { return appendKey(key, text, false) }
 
 // NameKey is LevelKey for the names of columns, where x and X or id and ID are alike too.
-func NameKey(text string) string {
-	return key(text, func(token string) bool { return hasUsualCase(token) || isWord(token) })
-}
+func NameKey(text string) string { return string(appendKey(make([]byte, 0, 64), text, true)) }
 
-func key(text string, ignoresCase func(token string) bool) string {
+func appendKey(key []byte, text string, isName bool) []byte {
 	text = Normalize(strings.ReplaceAll(strings.TrimSpace(text), "\r\n", "\n"))
 	if n := len(text); n > 1 && text[n-1] == '.' && text[n-2] != '.' {
 		text = text[:n-1]
 	}
 	if whole, ok := strings.CutSuffix(text, ".0"); ok && IsDigits(whole[skipSign(whole, 0):]) {
-		return whole
+		return append(key, whole...)
 	}
-	if strings.ToLower(text) == text {
-		return text
+	if !strings.ContainsFunc(text, func(r rune) bool { return unicode.ToLower(r) != r }) {
+		return append(key, text...)
 	}
-	var folded strings.Builder
 	for text != "" {
 		token := text[:tokenLength(text)]
-		if text = text[len(token):]; ignoresCase(token) {
-			token = strings.ToLower(strings.ToUpper(token)) // upper first, for the two forms of sigma
+		if text = text[len(token):]; isName && hasUsualCase(token) || isWord(token) {
+			key = appendMapped(key, token, fold)
+		} else {
+			key = append(key, token...)
 		}
-		folded.WriteString(token)
 	}
-	return folded.String()
+	return key
+}
+
+// fold goes by the capital, for the two forms of sigma.
+func fold(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }
+
+func appendMapped(to []byte, text string, mapping func(rune) rune) []byte {
+	for _, r := range text {
+		to = utf8.AppendRune(to, mapping(r))
+	}
+	return to
 }
 
 // tokenLength measures the letters and digits that text starts with, or else its first character.
@@ -67,12 +78,12 @@ func tokenLength(text string) int {
 // isWord tells words, whose letter case means nothing, from codes.
 func isWord(token string) bool {
 	const shortWords = " an at by de do el go in is it ja la le no of ok on or si sí st to up да "
-	lower := strings.ToLower(token)
+	lower := appendMapped(make([]byte, 0, 64), token, unicode.ToLower)
 	switch n := utf8.RuneCountInString(token); {
 	case n < 2 || strings.ContainsFunc(token, unicode.IsDigit) || inPairs(lower):
 		return false
 	case n == 2:
-		return hasUsualCase(token) && strings.Contains(shortWords, " "+lower+" ")
+		return hasUsualCase(token) && strings.Contains(shortWords, " "+string(lower)+" ")
 	default:
 		return n > 4 || hasUsualCase(token) // McDonald, but not mPa or MBps
 	}
@@ -85,11 +96,11 @@ func hasUsualCase(token string) bool {
 }
 
 // inPairs reports whether every letter is doubled, as in the genotype aabb.
-func inPairs(token string) bool {
+func inPairs(token []byte) bool {
 	for len(token) >= 2 && token[0] == token[1] {
 		token = token[2:]
 	}
-	return token == ""
+	return len(token) == 0
 }
 
 // IsDigits reports whether text is digits and nothing else.

@@ -76,11 +76,14 @@ func Parse(s string) (value float64, ok bool) {
 }
 
 // Format spells v with the fewest digits that identify it.
-func Format(v float64) string {
+func Format(v float64) string { return string(AppendNumber(make([]byte, 0, 32), v)) }
+
+// AppendNumber appends what [Format] returns.
+func AppendNumber(text []byte, v float64) []byte {
 	if size := math.Abs(v); size >= 1e21 || size < 1e-15 {
-		return strconv.FormatFloat(v, 'g', -1, 64)
+		return strconv.AppendFloat(text, v, 'g', -1, 64)
 	}
-	return strconv.FormatFloat(v, 'f', -1, 64)
+	return strconv.AppendFloat(text, v, 'f', -1, 64)
 }
 
 // A Notation is a way of writing numbers. All of them take a typographic minus sign,
