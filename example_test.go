@@ -9,6 +9,7 @@ import (
 
 	"github.com/nadir/nadir"
 	"github.com/nadir/nadir/option"
+	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/table/read"
 )
 
@@ -67,6 +68,28 @@ func ExampleLoad() {
 	}
 	fmt.Printf("%s %.2f\n", p.Class, p.Probabilities)
 	// Output: Gentoo [0.00 0.00 1.00]
+}
+
+func ExampleModel_PredictStruct() {
+	type Trip struct {
+		Km      float64
+		Vehicle string
+		Minutes float64 `nadir:"time_taken"`
+	}
+	trips, err := table.FromStructs([]Trip{{2, "bike", 11}, {5, "bike", 20}, {9, "bike", 32}, {4, "van", 12}, {8, "van", 24}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	model, err := nadir.Fit(context.Background(), trips, nadir.Options{Target: "time_taken", Model: "linear", L2: new(0.0)})
+	if err != nil {
+		log.Fatal(err)
+	}
+	p, err := model.PredictStruct(&Trip{Km: 6, Vehicle: "van"})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%.0f minutes\n", p.Value)
+	// Output: 18 minutes
 }
 
 func ExampleOptions_Validate() {

@@ -3,6 +3,7 @@ package nadir
 import (
 	"math"
 	"slices"
+	"sync/atomic"
 
 	"github.com/nadir/nadir/additive"
 	"github.com/nadir/nadir/internal/conformal"
@@ -29,6 +30,8 @@ type Model struct {
 	remarks   []Remark
 	path      []PathPoint
 	stoppedBy *validate.Predictions // of the rows of [Training.EarlyStop]
+
+	workspaces atomic.Value // a *sync.Pool, for predicting one row
 }
 
 // Family returns the kind of model.

@@ -3,7 +3,6 @@ package nadir
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/nadir/nadir/internal/family"
@@ -33,7 +32,7 @@ func (m *Model) prediction(values []float64) Prediction {
 	if threshold := m.Threshold(); threshold != 0 {
 		class = m.schema.Classes[kernel.Bit(values[1] >= threshold)]
 	}
-	if m.schema.Kind().Link == family.Margin {
+	if family.Of(m.schema.Family).Link == family.Margin {
 		return Prediction{Class: class, Value: values[1]}
 	}
 	return Prediction{Class: class, Probabilities: values}
@@ -72,54 +71,6 @@ func (m *Model) predict(ctx context.Context, t *table.Table) ([]Prediction, tabl
 		predictions = append(predictions, m.prediction(row))
 	}
 	return predictions, append(notes, m.noteExcesses(ctx, t, x)...), ctx.Err()
-}
-
-// PredictRecord predicts one row, given as its cells by column name. A cell is
-// a string, a number, a bool, or nil if it is missing.
-func (m *Model) PredictRecord(cells map[string]any) (Prediction, error) {
-	features := make([]float64, m.schema.Encoding.Len())
-	if err := m.schema.Encoding.Record(cells, func(j int, value float64) { features[j] = value }); err != nil {
-		return Prediction{}, err
-	}
-	name := m.schema.Columns.Offset
-	if name == "" {
-		return m.predictOne(features, 0)
-	}
-	cell, column := math.NaN(), table.Encoding{Fields: []table.Field{{Name: name}}}
-	if err := column.Record(cells, func(_ int, value float64) { cell = value }); err != nil {
-		return Prediction{}, err
-	}
-	offset, err := m.schema.Offset(cell)
-	if err != nil {
-		return Prediction{}, fmt.Errorf("column %s: %w", name, err)
-	}
-	return m.predictOne(features, offset)
-}
-
-// PredictRow predicts one row, given as a value for each feature of [Model.Encoding].
-// For a level that is unknown or missing, [table.Encoding.Record] gives the values.
-//
-// The row may go on to all the [Model.Features]. The slots of the terms follow from the rest, so their values are not read.
-func (m *Model) PredictRow(features []float64) (Prediction, error) {
-	if name := m.schema.Columns.Offset; name != "" {
-		return Prediction{}, fmt.Errorf("the model needs its offset or exposure %s; use PredictRecord", name)
-	}
-	own, slots := len(m.deviation), 0
-	for _, t := range m.terms() {
-		slots += len(t.Shares)
-	}
-	if len(features) == own+slots {
-		features = features[:own]
-	}
-	return m.predictOne(features, 0)
-}
-
-func (m *Model) predictOne(features []float64, offset float64) (Prediction, error) {
-	values, err := m.predictor.PredictRow(features, offset)
-	if err != nil {
-		return Prediction{}, err
-	}
-	return m.prediction(values), nil
 }
 
 // CheckFilled refuses a column that was mostly filled in training and is empty in all of so many

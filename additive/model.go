@@ -14,6 +14,7 @@ import (
 
 	"github.com/nadir/nadir/internal/family"
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/internal/memory"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/matrix"
@@ -137,11 +138,21 @@ func (m *Model) Predict(ctx context.Context, x matrix.Matrix, offsets []float64)
 
 // PredictRow is [Model.Predict] for one row.
 func (m *Model) PredictRow(row []float64, offset float64) ([]float64, error) {
-	x, err := matrix.NewDense(1, len(m.Lines.Center), row)
-	if err != nil {
+	if len(row) != len(m.Lines.Center) {
 		return nil, fmt.Errorf("the model has %d features and the row has %d", len(m.Lines.Center), len(row))
 	}
-	return m.Predict(context.Background(), x, []float64{offset})
+	return m.RowPredictor()(row, nil, offset)
+}
+
+// RowPredictor returns one whose cost follows the row's stored values.
+func (m *Model) RowPredictor() linear.RowPredictor {
+	s, respond, all := m.newScorer(), m.Lines.Family.Responder(m.Width(), m.Lines.Fill), lists.UpTo(len(m.Lines.Center))
+	return func(row []float64, stored []int, offset float64) ([]float64, error) {
+		if stored == nil {
+			stored = all
+		}
+		return respond(s.outputs(row, stored, offset), row)
+	}
 }
 
 // Scores is [Model.Predict] before the link, as in [linear.Model.Scores].
@@ -156,13 +167,22 @@ func (m *Model) Scores(ctx context.Context, x matrix.Matrix, offsets []float64) 
 	}
 	scores, link := make([]float64, rows*width), family.Of(m.Lines.Family).Link
 	kernel.ParallelChunks(ctx, rows, 1024, func(from, to int) {
-		s := m.newScorer()
-		for i := from; i < to; i++ {
-			z := s.outputs(x, i)
-			if offsets != nil && len(z) == 1 {
-				z[0] += offsets[i]
+		s, row, offset := m.newScorer(), make([]float64, cols), 0.0
+		var stored []int
+		put := func(j int, value float64) {
+			if value != 0 {
+				row[j], stored = value, append(stored, j)
 			}
-			link.LayOut(scores[i*width:(i+1)*width], z)
+		}
+		for i := from; i < to; i++ {
+			if x.Row(i, put); offsets != nil {
+				offset = offsets[i]
+			}
+			link.LayOut(scores[i*width:(i+1)*width], s.outputs(row, stored, offset))
+			for _, j := range stored {
+				row[j] = 0
+			}
+			stored = stored[:0]
 		}
 	})
 	if at := slices.IndexFunc(scores, kernel.NotFinite); at >= 0 && ctx.Err() == nil {
@@ -174,14 +194,12 @@ func (m *Model) Scores(ctx context.Context, x matrix.Matrix, offsets []float64) 
 // A scorer takes one row at a time, at a cost that follows its stored values.
 type scorer struct {
 	*Model
-	ranged  []bool // for each feature
-	atZero  []float64
-	row, z  []float64
-	touched []int
+	ranged    []bool // for each feature
+	atZero, z []float64
 }
 
 func (m *Model) newScorer() *scorer {
-	s := &scorer{Model: m, ranged: make([]bool, len(m.Lines.Center)), row: make([]float64, len(m.Lines.Center)), atZero: slices.Clone(m.Lines.Intercept)}
+	s := &scorer{Model: m, ranged: make([]bool, len(m.Lines.Center)), atZero: slices.Clone(m.Lines.Intercept)}
 	for _, r := range m.Ranges {
 		s.ranged[r.Feature] = true
 	}
@@ -193,31 +211,26 @@ func (m *Model) newScorer() *scorer {
 	return s
 }
 
-// outputs returns row i's, in a slice that lasts until the next call.
-func (s *scorer) outputs(x matrix.Matrix, i int) []float64 {
-	for _, j := range s.touched {
-		s.row[j] = 0
-	}
-	s.touched, s.z = s.touched[:0], append(s.z[:0], s.atZero...)
-	x.Row(i, func(j int, value float64) {
-		if value != 0 {
-			s.row[j], s.touched = value, append(s.touched, j)
-		}
-	})
-	for _, j := range s.touched {
-		if !s.ranged[j] {
-			s.addLine(j, s.row[j], 0)
+// outputs returns those of a row that is zero but for the stored features. They last until the next call.
+func (s *scorer) outputs(row []float64, stored []int, offset float64) []float64 {
+	s.z = append(s.z[:0], s.atZero...)
+	for _, j := range stored {
+		if row[j] != 0 && !s.ranged[j] {
+			s.addLine(j, row[j], 0)
 		}
 	}
 	for at := range s.Ranges {
 		r := &s.Ranges[at]
-		s.addLine(r.Feature, r.Limit(s.row[r.Feature]), s.Lines.Center[r.Feature])
+		s.addLine(r.Feature, r.Limit(row[r.Feature]), s.Lines.Center[r.Feature])
 	}
 	for at := range s.Terms {
-		s.Terms[at].AddTo(s.z, s.row)
+		s.Terms[at].AddTo(s.z, row)
 	}
 	if s.Ceiling != nil {
 		s.z[0] = min(s.z[0], *s.Ceiling)
+	}
+	if len(s.z) == 1 {
+		s.z[0] += offset
 	}
 	return s.z
 }

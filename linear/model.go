@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/family"
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/internal/memory"
 	"github.com/nadir/nadir/matrix"
 )
@@ -140,28 +142,77 @@ func (m *Model) Used() (features []int) {
 	return features
 }
 
-// PredictRow is [Model.Predict] for one row, without the setting up.
+// PredictRow is [Model.Predict] for one row. For many, use a [RowPredictor].
 func (m *Model) PredictRow(x []float64, offset float64) ([]float64, error) {
-	row, err := matrix.NewDense(1, len(m.Center), x)
-	if err != nil {
+	if len(x) != len(m.Center) {
 		return nil, fmt.Errorf("the model has %d features and the row has %d", len(m.Center), len(x))
 	}
-	centred := make([]float64, len(x))
-	for j, value := range x {
+	return m.RowPredictor()(x, nil, offset)
+}
+
+// A RowPredictor predicts one row at a time, and allocates nothing. It is for one goroutine, and its values last
+// until the next call. The row has a value for every feature. Unless stored is nil, it lists all that are not zero.
+type RowPredictor func(row []float64, stored []int, offset float64) ([]float64, error)
+
+// RowPredictor returns one whose cost follows the row's stored values, if most features have no centre.
+func (m *Model) RowPredictor() RowPredictor {
+	centred, z := make([]float64, len(m.Center)), make([]float64, len(m.Intercept))
+	var active []int
+	shifted := sync.OnceValue(func() []int {
+		return lists.Filter(lists.UpTo(len(m.Center)), func(j int) bool { return m.Center[j] != 0 })
+	})
+	centre := func(j int, value float64) float64 {
 		if math.IsNaN(value) && m.Fill != nil {
 			value = m.Fill[j]
 		}
-		centred[j] = value - m.Center[j]
+		return value - m.Center[j]
 	}
-	z, scores := make([]float64, len(m.Intercept)), make([]float64, m.Width())
-	for k, coef := range m.Coef {
-		z[k] = kernel.Dot(coef, centred) + m.Intercept[k] + offset
+	respond := m.Family.Responder(m.Width(), m.Fill)
+	return func(row []float64, stored []int, offset float64) ([]float64, error) {
+		const dotLanes = 8 // about how many products a dot product does for the price of a scattered one
+		if stored == nil || dotLanes*(len(shifted())+len(stored)) > len(row) {
+			for j, value := range row {
+				centred[j] = centre(j, value)
+			}
+			for k, coef := range m.Coef {
+				z[k] = kernel.Dot(coef, centred) + m.Intercept[k] + offset
+			}
+			return respond(z, row)
+		}
+		active = append(active[:0], shifted()...)
+		for _, j := range stored {
+			if m.Center[j] == 0 {
+				active = append(active, j)
+			}
+		}
+		for k, coef := range m.Coef {
+			z[k] = m.Intercept[k] + offset
+			for _, j := range active {
+				z[k] += coef[j] * centre(j, row[j])
+			}
+		}
+		return respond(z, row)
 	}
-	if slices.ContainsFunc(z, kernel.NotFinite) {
-		return nil, Explain(row, 0, m.Fill)
+}
+
+// Responder returns the last step of a [RowPredictor], from a row's outputs z to its prediction.
+func (f Family) Responder(width int, fill []float64) func(z, row []float64) ([]float64, error) {
+	link, values := family.Of(f).Link, make([]float64, width)
+	return func(z, row []float64) ([]float64, error) {
+		if link.LayOut(values, z); !slices.ContainsFunc(z, kernel.NotFinite) && link.Invert(values, width) < 0 {
+			return values, nil
+		}
+		return nil, ExplainRow(row, fill)
 	}
-	m.link().LayOut(scores, z)
-	return m.Family.Respond(scores, len(scores))
+}
+
+// ExplainRow is [Explain] for a row by itself.
+func ExplainRow(row, fill []float64) error {
+	x, err := matrix.NewDense(1, len(row), row)
+	if err != nil {
+		return err
+	}
+	return Explain(x, 0, fill)
 }
 
 // Explain returns the [CellError] or [RowError] for a row that has no finite prediction under these fill values.

@@ -158,11 +158,46 @@ func (m *Model) Scores(ctx context.Context, x matrix.Matrix, offsets []float64) 
 
 // PredictRow is [Model.Predict] for one row.
 func (m *Model) PredictRow(x []float64, offset float64) ([]float64, error) {
-	row, err := matrix.NewDense(1, len(m.Center), x)
-	if err != nil {
+	if len(x) != len(m.Center) {
 		return nil, fmt.Errorf("the model has %d features and the row has %d", len(m.Center), len(x))
 	}
-	return m.Predict(context.Background(), row, []float64{offset})
+	return m.RowPredictor()(x, nil, offset)
+}
+
+// RowPredictor returns one for the network or the autoencoder.
+func (m *Model) RowPredictor() linear.RowPredictor {
+	s := m.shape()
+	layers, respond := m.layers(context.Background(), s), m.Family.Responder(m.Width(), m.Fill)
+	a := lists.Map(s.sizes, func(units int) []float64 { return make([]float64, units, units+1) }) // codes are followed by an error
+	return func(row []float64, _ []int, offset float64) ([]float64, error) {
+		for j, value := range row {
+			if math.IsNaN(value) && m.Fill != nil {
+				value = m.Fill[j]
+			}
+			a[0][j] = (value - m.Center[j]) * m.Scale[j]
+		}
+		for l, own := range layers {
+			z := a[l+1]
+			kernel.Mul(kernel.Wrap(1, len(z), z), kernel.Wrap(1, len(a[l]), a[l]), own.w)
+			if kernel.Add(z, own.bias); slices.ContainsFunc(z, kernel.NotFinite) { // an activation would hide it
+				return nil, linear.ExplainRow(row, m.Fill)
+			}
+			activate(own.sigma, z)
+		}
+		z := a[len(layers)]
+		if s.tied {
+			z = append(a[1], reconstructionError(z, a[0]))
+		} else if len(z) == 1 {
+			z[0] += offset
+		}
+		return respond(z, row)
+	}
+}
+
+// reconstructionError overwrites the outputs.
+func reconstructionError(outputs, inputs []float64) float64 {
+	kernel.Axpy(-1, inputs, outputs)
+	return kernel.Dot(outputs, outputs) / float64(len(outputs))
 }
 
 func (m *Model) layOut(dst []float64, b *block[float64]) {
@@ -172,9 +207,8 @@ func (m *Model) layOut(dst []float64, b *block[float64]) {
 		return
 	}
 	for i := range codes.Rows {
-		line, miss := dst[i*(codes.Cols+1):], outputs.Row(i)
-		kernel.Axpy(-1, b.input.Values.Row(i), miss)
-		line[copy(line, codes.Row(i))] = kernel.Dot(miss, miss) / float64(len(miss))
+		line := dst[i*(codes.Cols+1):]
+		line[copy(line, codes.Row(i))] = reconstructionError(outputs.Row(i), b.input.Values.Row(i))
 	}
 }
 
