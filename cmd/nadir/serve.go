@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/signal"
 	"regexp"
+	"runtime"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -93,7 +94,11 @@ func (c *serveCommand) define(command *cobra.Command) {
 func (*serveCommand) resolve(*cobra.Command, []string) error { return nil }
 
 func (c *serveCommand) run(ctx context.Context, _ []string) error {
-	signal.Ignore(os.Interrupt) // a notebook interrupts its whole process group, and it is for the client to say what ends
+	// A notebook interrupts its whole process group, and it is for the client to say what ends.
+	// On Windows it cannot, since Ctrl-C does not wake it from reading a pipe.
+	if runtime.GOOS != "windows" {
+		signal.Ignore(os.Interrupt)
+	}
 	return c.serve(ctx, os.Stdin, c.stdout)
 }
 

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -28,7 +27,7 @@ import (
 // actions are what a client can ask of a model.
 var actions = map[string]func(*request, context.Context, *nadir.Model) (reply, error){
 	"predict": (*request).predict, "intervals": (*request).intervals, "explain": (*request).explain,
-	"load": (*request).load, "describe": (*request).describe, "report": (*request).report,
+	"load": (*request).load, "describe": (*request).describe, "report": (*request).report, "evaluate": (*request).evaluate,
 	"coefficients": (*request).coefficients, "errors": (*request).standardErrors, "effects": (*request).effects,
 	"save": (*request).save, "export": (*request).export,
 }
@@ -145,6 +144,7 @@ func (*request) load(_ context.Context, m *nadir.Model) (reply, error) {
 // A modelOutline is what a client keeps beside a model's file.
 type modelOutline struct {
 	Summary  summary         `json:"summary"`
+	Target   string          `json:"target"`
 	Classes  []string        `json:"classes"`
 	Numbered *table.Numbered `json:"numbered"`
 	// ClassRows has a training row of each class, whose label the client has in its own type.
@@ -152,7 +152,7 @@ type modelOutline struct {
 }
 
 func outline(m *nadir.Model) modelOutline {
-	return modelOutline{Summary: summarize(m), Classes: m.Classes(), Numbered: m.Encoding().Numbered}
+	return modelOutline{Summary: summarize(m), Target: m.Target(), Classes: m.Classes(), Numbered: m.Encoding().Numbered}
 }
 
 // remarksOn adds to a fit's remarks the rows and columns that it did not use, though nobody said to leave them out.
@@ -275,13 +275,8 @@ func (r *request) explain(ctx context.Context, m *nadir.Model) (reply, error) {
 	return f.reply(lists.Map(first, name), columns...), nil
 }
 
-var errNoCoefficients = errors.New("a network has weights in layers, and no coefficients or terms")
-
 // coefficients names the features, and gives each output's intercept and then its coefficients.
 func (*request) coefficients(_ context.Context, m *nadir.Model) (reply, error) {
-	if m.Network() != nil {
-		return reply{}, errNoCoefficients
-	}
 	coef, intercept := m.Coefficients()
 	answer := reply{Result: append([]string{termName(nadir.Term{})}, m.Features()...)}
 	for k := range coef {
@@ -301,9 +296,6 @@ func (r *request) standardErrors(_ context.Context, m *nadir.Model) (reply, erro
 }
 
 func (*request) effects(_ context.Context, m *nadir.Model) (reply, error) {
-	if m.Network() != nil {
-		return reply{}, errNoCoefficients
-	}
 	return reply{Result: m.Effects()}, nil
 }
 
@@ -314,7 +306,7 @@ func (*request) describe(_ context.Context, m *nadir.Model) (reply, error) {
 	return reply{Result: text.String()}, err
 }
 
-// report draws more if it is sent the rows and the options of the fit.
+// report draws what the model holds. Given the rows and the options of its fit, it draws what fit --report does.
 func (r *request) report(ctx context.Context, m *nadir.Model) (_ reply, err error) {
 	fit := report.Fit{Model: m}
 	if len(r.columns) > 0 {
@@ -322,11 +314,29 @@ func (r *request) report(ctx context.Context, m *nadir.Model) (_ reply, err erro
 			return reply{}, err
 		}
 	}
-	var html bytes.Buffer
 	drawn, err := fit.Page(ctx)
-	if err == nil {
-		err = drawn.Write(&html)
+	if err != nil {
+		return reply{}, err
 	}
+	return replyWithPage(drawn)
+}
+
+// evaluate draws what eval --report does.
+func (r *request) evaluate(ctx context.Context, m *nadir.Model) (reply, error) {
+	data, err := r.table(ctx, read.Options{Like: m.Encoding()})
+	if err != nil {
+		return reply{}, err
+	}
+	result, err := m.Evaluate(ctx, data)
+	if err != nil {
+		return reply{}, err
+	}
+	return replyWithPage(report.Evaluation{Model: m, Table: data, Result: result}.Page())
+}
+
+func replyWithPage(drawn *report.Page) (reply, error) {
+	var html bytes.Buffer
+	err := drawn.Write(&html)
 	return reply{payload: html.Bytes()}, err
 }
 

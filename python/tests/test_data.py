@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 import nadir
+from nadir import _data
 
 Table = tuple[pd.DataFrame, pd.Series]
 
@@ -112,6 +113,24 @@ def test_rows_with_no_target_are_skipped_aloud(eight: Table, estimator: type[nad
     with pytest.warns(nadir.Remark, match="skipped 1 row with no target"):
         model = estimator(penalty=None).fit(x, y)
     assert_allclose(model.predict(x)[3:5], [False, True] if estimator is nadir.Classifier else [0.25, 0.75], atol=1e-5)
+
+
+@pytest.mark.parametrize("kind", [float, int])
+@pytest.mark.filterwarnings("ignore::nadir.Remark")
+def test_masked_cells_are_missing(eight: Table, kind: type) -> None:
+    x: object = np.ma.masked_equal(np.array([[0, 1, 0, 1, 0, 1, 9, 9]], dtype=kind).T, 9)
+    (column,) = nadir.Classifier(l2=1).fit(x, eight[1]).summary_["columns"]
+    assert (column["kind"], column["missing"]) == ("number", 2)
+
+
+def test_bands_are_classes(eight: Table) -> None:
+    bands = pd.cut(eight[1], [-1, 0, 1])
+    assert nadir.Classifier(penalty=None).fit(eight[0], bands).predict(eight[0][3:5]).tolist() == [bands[1], bands[0]]
+
+
+def test_a_row_of_polars_is_sent_without_the_text_of_the_others() -> None:
+    frame = pl.DataFrame({"text": [f"a sentence that has the number {row}" for row in range(10_000)]})
+    assert len(_data.encode(_data.checked(frame[:1]), ["text"], {}).columns) < 1000
 
 
 def test_a_very_wide_matrix_keeps_its_columns(eight: Table) -> None:

@@ -30,6 +30,7 @@ Table = tuple[pd.DataFrame, pd.Series]
         ({"cv": 4, "l2": 1}, "use scikit-learn's `cross_validate`"),
         ({"drop": [1]}, "`drop` has 1, which is not the name or position"),
         ({"drop": "--l2"}, 'X has no column "--l2"'),
+        ({"features": []}, "`features` is empty"),
         ({"model": "linear"}, "needs a Regressor"),
         ({"options": {"step": 1}}, '`options["step"]` is only for `solver` gd'),
         ({"options": {"stepp": 1}}, 'there is no option `options["stepp"]`'),
@@ -39,6 +40,20 @@ Table = tuple[pd.DataFrame, pd.Series]
 def test_an_error_names_the_parameter(eight: Table, parameters: dict[str, Any], said: str) -> None:
     with pytest.raises(ValueError, match=re.escape(said)):
         nadir.Classifier(**parameters).fit(*eight)
+
+
+@pytest.mark.parametrize(
+    ("y", "weights", "said"),
+    [
+        ([1, 2], None, "`y` needs a value for each of the 8 rows"),
+        (list("abcdefgh"), None, "`y` takes a number for each row"),
+        (range(8), 2.0, "`sample_weight` needs a value for each of the 8 rows"),
+        (range(8), [-1] * 8, "sample_weight: a weight cannot be negative"),
+    ],
+)
+def test_an_error_names_the_argument(eight: Table, y: object, weights: object, said: str) -> None:
+    with pytest.raises(ValueError, match=said):
+        nadir.Regressor().fit(eight[0], y, weights)
 
 
 @pytest.mark.parametrize("estimator", [nadir.Classifier, nadir.Regressor])

@@ -2,6 +2,7 @@
 
 import html
 import subprocess
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,9 @@ import pandas as pd
 import pytest
 from conftest import EXAMPLES
 from numpy.testing import assert_allclose
+from scipy import sparse
 from scipy.special import softmax
+from sklearn.pipeline import make_pipeline
 
 import nadir
 from nadir._worker import BINARY
@@ -55,6 +58,12 @@ def test_an_exposure_multiplies_the_prediction() -> None:
     x = pd.DataFrame({"urban": [0, 0, 1, 1], "years": [1, 3, 2, 2]})
     model = nadir.Regressor(model="poisson", exposure="years", penalty=None).fit(x, [1, 1, 5, 3])
     assert_allclose(model.predict(x), [0.5, 1.5, 4, 4], rtol=1e-4)
+
+
+def test_a_quantile_is_each_groups_own() -> None:
+    x, y = pd.DataFrame({"x": [0] * 7 + [1] * 7}), [*range(7), *range(0, 70, 10)]
+    model = nadir.Regressor(model="quantile", quantile=0.8, penalty=None).fit(x, y)
+    assert_allclose(model.predict(x[6:8]), [5, 50], atol=1e-4)
 
 
 def test_bounds_and_a_threshold_hold(eight: Table) -> None:
@@ -122,13 +131,32 @@ def test_a_notebook_shows_the_report_with_names_as_text(concrete: Table) -> None
     assert "<svg" in html.unescape(shown)
     assert "<script>" not in html.unescape(shown)
     assert "Residuals" not in model.report().html
-    assert "Residuals" in model.report(x, y).html
+    assert "Residuals" in model.training_report(x, y).html
     assert name in model.describe()
+
+
+@pytest.mark.parametrize("form", [lambda x: x, np.asarray, sparse.csr_array])
+def test_a_report_on_new_rows_scores_the_model_as_it_is(concrete: Table, form: Callable[[object], object]) -> None:
+    x, y = concrete
+    model = nadir.Regressor(l2=0.1).fit(form(x[:700]), y[:700])
+    error = np.abs(model.predict(form(x[700:])) - y[700:]).mean()
+    assert f"{error:.4g}" in model.report(form(x[700:]), list(y[700:])).html
+
+
+def test_a_loaded_model_reports_on_a_frame_that_holds_its_target(penguins: Table, tmp_path: Path) -> None:
+    x, y = penguins
+    nadir.Classifier(l2=0.1).fit(x, y).save(tmp_path / "model.json")
+    loaded = nadir.load(tmp_path / "model.json")
+    assert loaded.report(x[:50].assign(species="?"), y[:50]).html == loaded.report(x[:50], y[:50]).html
+    with pytest.raises(nadir.Error, match="lacks the parameters"):
+        loaded.training_report(x, y)
 
 
 def test_a_network_predicts_and_has_no_terms(penguins: Table) -> None:
     model = nadir.Classifier(hidden=8).fit(*penguins)
     assert (model.status_, model.gap_, hasattr(model, "coef_")) == ("stopped", None, False)
+    assert not {"terms_", "coefficients_"} & set(dir(model))
+    assert "Classifier" in make_pipeline(model)._repr_html_()
     assert model.score(*penguins) > 0.9
     assert "Neural network" in model.report().html
     with pytest.raises(nadir.Error, match="network"):

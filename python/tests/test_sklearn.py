@@ -60,6 +60,7 @@ def test_classes_are_in_scikit_learns_order(labels: list[object], positive: obje
     assert ours.classes_.tolist() == theirs.classes_.tolist()
     assert ours.predict(x).tolist() == theirs.predict(x).tolist()
     assert_allclose(ours.predict_proba(x), theirs.predict_proba(x), atol=1e-5)
+    assert_allclose(ours.predict_log_proba(x), theirs.predict_log_proba(x), atol=1e-4)
     assert_allclose(ours.coef_, theirs.coef_, atol=1e-5)
 
 
@@ -88,6 +89,14 @@ def test_a_raw_frame_is_cross_validated_and_cloned(penguins: Table) -> None:
     model = nadir.Classifier(drop=["year"], class_weight={"Gentoo": 2}, options={"path_length": 5})
     assert clone(model).get_params() == model.get_params()
     assert cross_val_score(model, *penguins, cv=3, scoring="neg_log_loss").mean() > -0.3
+
+
+def test_a_random_state_may_be_a_generator(concrete: Table) -> None:
+    scores = [
+        nadir.Regressor(terms="lines", random_state=np.random.RandomState(seed)).fit(*concrete).held_out_
+        for seed in (0, 0, 1)
+    ]
+    assert scores[0] == scores[1] != scores[2]
 
 
 def test_a_lasso_selects_features() -> None:

@@ -7,4 +7,5 @@ from nadir._estimators import Classifier, Regressor, load
 from nadir._messages import Error, Remark
 from nadir._report import Report
 
+__version__ = "0.1.0.dev0"
 __all__ = ["Classifier", "Error", "Regressor", "Remark", "Report", "load"]

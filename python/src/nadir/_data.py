@@ -1,7 +1,7 @@
 """Frames, arrays and sparse matrices, as the files that Nadir reads."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -32,6 +32,8 @@ def checked(data: Data, *, fewest_rows: int = 1) -> Data:
             message = f"X has {data.shape[0]} sample(s) and {data.shape[1]} column(s), which is too few"
             raise ValueError(message)
         return data
+    if isinstance(data, np.ma.MaskedArray):
+        data = np.where(data.mask, np.nan if data.dtype.kind == "f" else np.array(None), data.data)
     if isinstance(data, list | tuple) and np.asarray(data).dtype.kind == "U":
         data = np.asarray(data, dtype=object)  # or else the numbers among words would become words
     return check_array(
@@ -53,19 +55,21 @@ def positional_names(count: int) -> list[str]:
 
 
 def encode(data: Data, names: Sequence[str] | None, more: dict[str, pa.Array]) -> Rows:
-    """Write checked data under some names, or as a matrix if there are none, with more columns beside it."""
+    """Write checked data under some names, or as a matrix if there are none. More columns join or replace its own."""
     if names is None:
         matrix = io.BytesIO()
         sparse.save_npz(matrix, sparse.csr_array(check_array(data, "csr", input_name="X")), compressed=False)
-        return Rows(_stream(list(more.values()), list(more)) if more else b"", matrix.getbuffer())
-    return Rows(_stream([*_columns(data), *more.values()], [*names, *more]))
+        return Rows(_stream(more.items()) if more else b"", matrix.getbuffer())
+    named = [pair for pair in zip(names, _columns(data), strict=True) if pair[0] not in more]
+    return Rows(_stream([*named, *more.items()]))
 
 
 def _columns(data: Data) -> list[pa.Array]:
     if isinstance(data, pa.Table):
-        return list(data.columns)
+        # A slice of a Polars frame views the text of all the frame's rows, which would be sent with it.
+        return [cells.cast(pa.large_string()) if cells.type == pa.string_view() else cells for cells in data.columns]
     if isinstance(data, pd.DataFrame):
-        return [column(series) for _, series in data.items()]
+        return [column(series.values) for _, series in data.items()]  # a series would convert far slower
     values = data.toarray() if sparse.issparse(data) else data
     if values.dtype.kind in "biuf" and values.dtype not in (np.int64, np.uint64):
         values = values.astype(np.float64, order="F", copy=False)
@@ -73,14 +77,14 @@ def _columns(data: Data) -> list[pa.Array]:
 
 
 def column(cells: Data) -> pa.Array:
-    """Convert a series or a vector. Cells of mixed types, or of one such as pandas' intervals, become their text."""
+    """Convert a vector of NumPy or pandas. Cells of mixed types, or of one such as intervals, become their text."""
     try:
         array = pa.array(cells, from_pandas=True)
         if not isinstance(getattr(array.type, "value_type", array.type), pa.ExtensionType):
             return array
     except (pa.ArrowException, TypeError, OverflowError):
         if isinstance(cells.dtype, pd.SparseDtype):
-            return column(cells.sparse.to_dense())
+            return column(cells.to_dense())
         if cells.dtype.kind == "c":
             message = "Complex data not supported"
             raise ValueError(message) from None
@@ -88,7 +92,8 @@ def column(cells: Data) -> pa.Array:
     return texts.dictionary_encode() if isinstance(cells.dtype, pd.CategoricalDtype) else texts
 
 
-def _stream(columns: list[pa.Array], names: list[str]) -> memoryview:
+def _stream(named: Iterable[tuple[str, pa.Array]]) -> memoryview:
+    names, columns = zip(*named, strict=True)
     table, sink = pa.Table.from_arrays(columns, names), pa.BufferOutputStream()
     with pa.ipc.new_stream(sink, table.schema) as writer:
         writer.write_table(table, max_chunksize=max(BATCH_CELLS // len(columns), 1024))
@@ -97,10 +102,13 @@ def _stream(columns: list[pa.Array], names: list[str]) -> memoryview:
 
 def amounts(cells: Data, name: str) -> Floats:
     """Return a vector of numbers, in which NaN is missing."""
-    values: Floats = check_array(
-        cells, dtype=np.float64, ensure_2d=False, ensure_all_finite="allow-nan", input_name=name
-    )
-    return values
+    try:
+        values = check_array(cells, dtype=np.float64, ensure_2d=False, ensure_all_finite="allow-nan", input_name=name)
+    except ValueError as error:
+        message = f"`{name}` takes a number for each row: {error}"
+        raise ValueError(message) from None
+    vector: Floats = column_or_1d(values, warn=True)
+    return vector
 
 
 def labels(y: Data) -> tuple[NDArray[Any], NDArray[np.intp]]:

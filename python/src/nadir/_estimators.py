@@ -12,7 +12,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils import Tags, check_consistent_length, column_or_1d
+from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -42,7 +42,7 @@ class Estimator(Parameters, BaseEstimator, ABC):
         flags = self._defaults() | flags_of(self, names or range(1, data.shape[1] + 1))
         answer = request("fit", flags | reserved, rows=rows, resident=False)
         self._adopt_target(answer.result, y)
-        self._adopt(Model(bytes(answer.payload), names, flags), answer.result["summary"])
+        self._adopt(Model(bytes(answer.payload), answer.result["target"], names, flags), answer.result["summary"])
         self.n_features_in_ = data.shape[1]
         if _data.names_in(data):
             self.feature_names_in_ = np.array(names, dtype=object)
@@ -51,12 +51,15 @@ class Estimator(Parameters, BaseEstimator, ABC):
         return self
 
     @abstractmethod
-    def _target(self, y: Data, weights: Floats | None) -> pa.Array:
+    def _target(self, y: Data) -> pa.Array:
         """Check the target, and convert it."""
 
     @abstractmethod
     def _adopt_target(self, outline: dict[str, Any], y: Data) -> None:
         """Refuse a model of the wrong kind, and keep what it says of the target."""
+
+    def _check_learnable(self, target: pa.Array, weights: Floats | None) -> None:
+        """Refuse a target in the words that scikit-learn's checks look for."""
 
     def _defaults(self) -> dict[str, list[str]]:
         return {}
@@ -71,19 +74,28 @@ class Estimator(Parameters, BaseEstimator, ABC):
         self.gap_: float | None = summary["gap"]
         self.held_out_: dict[str, float | None] = summary.get("held_out", {})
 
+    def _check_lengths(self, data: Data, y: Data, weights: Data = None) -> None:
+        if y is None:
+            message = f"{type(self).__name__} requires y to be passed, but the target y is None"
+            raise ValueError(message)
+        for name, cells in (("y", y), ("sample_weight", weights)):
+            shape = getattr(cells, "shape", None) or np.asarray(cells, dtype=object).shape
+            if cells is not None and shape[:1] != data.shape[:1]:
+                message = f"`{name}` needs a value for each of the {data.shape[0]} rows of X, but has the shape {shape}"
+                raise ValueError(message)
+
     def _training_rows(
         self, data: Data, names: list[str] | None, y: Data, weights: Data
     ) -> tuple[Rows, dict[str, list[str]]]:
         """Put the target and any weights beside the features, and return the flags that name them."""
-        if y is None:
-            message = f"{type(self).__name__} requires y to be passed, but the target y is None"
-            raise ValueError(message)
-        check_consistent_length(range(data.shape[0]), y, weights)
+        self._check_lengths(data, y, weights)
         title, reserved = getattr(y, "name", None), {}
         if weights is not None:
-            weights = column_or_1d(_data.amounts(weights, "sample_weight"))
+            weights = _data.amounts(weights, "sample_weight")
             reserved["weights"] = "sample_weight", pa.array(weights)
-        reserved["target"] = (isinstance(title, str) and title.strip()) or "y", self._target(y, weights)
+        target = self._target(y)
+        self._check_learnable(target, weights)
+        reserved["target"] = (isinstance(title, str) and title.strip()) or "y", target
         taken, more, flags = {name.strip() for name in names or ()}, {}, {}
         for flag, (wanted, cells) in reserved.items():
             name = wanted
@@ -96,6 +108,13 @@ class Estimator(Parameters, BaseEstimator, ABC):
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
         return self._model
+
+    def _linear(self) -> Model:
+        model = self._fitted()
+        if "network" in self.summary_:
+            message = "a network has weights in layers, and no coefficients or terms"
+            raise AttributeError(message)  # as `hasattr` and `dir` need
+        return model
 
     def _match(self, X: Data) -> tuple[Data, list[str] | None]:
         """Check new rows, and name their columns. Those of a frame are found by name, and any others by position."""
@@ -128,12 +147,12 @@ class Estimator(Parameters, BaseEstimator, ABC):
     @property
     def terms_(self) -> pd.DataFrame:
         """The terms with their kind, columns and importance, the most important first."""
-        effects = self._fitted().ask("effects").result or []
+        effects = self._linear().ask("effects").result or []
         return pd.DataFrame(effects, columns=["name", "kind", "columns", "importance"]).set_index("name")
 
     def effect(self, term: str) -> pd.DataFrame:
         """Return what one of `terms_` adds to the score, at each of its points or levels."""
-        effects = {e["name"]: e for e in self._fitted().ask("effects").result or []}
+        effects = {e["name"]: e for e in self._linear().ask("effects").result or []}
         if term not in effects:
             message = f"the model has no term {term!r}; `terms_` lists them"
             raise KeyError(message)
@@ -144,7 +163,7 @@ class Estimator(Parameters, BaseEstimator, ABC):
     @property
     def coefficients_(self) -> pd.DataFrame:
         """The intercept and each feature's coefficient, in the data's own units."""
-        answer = self._fitted().ask("coefficients")
+        answer = self._linear().ask("coefficients")
         values, features = answer.array(len(answer.result)), pd.Index(answer.result, name="feature")
         return pd.DataFrame(values, index=features, columns=self._outputs(values.shape[1], "coef"))
 
@@ -159,11 +178,9 @@ class Estimator(Parameters, BaseEstimator, ABC):
         return self._lines()[..., 0]
 
     def _lines(self) -> Floats:
-        names = self._fitted().names
-        if "network" not in self.summary_:
-            table = self.coefficients_
-            if len(table) - 1 == getattr(self, "n_features_in_", None) and names in (None, list(table.index[1:])):
-                return self._lay_out(table.to_numpy().T)
+        table, names = self.coefficients_, self._model.names
+        if len(table) - 1 == getattr(self, "n_features_in_", None) and names in (None, list(table.index[1:])):
+            return self._lay_out(table.to_numpy().T)
         message = "the model is not one line for each column of X; see `terms_` and `coefficients_`"
         raise AttributeError(message)
 
@@ -179,13 +196,21 @@ class Estimator(Parameters, BaseEstimator, ABC):
         """Return the account of the model that `nadir show` prints."""
         return str(self._fitted().ask("describe").result)
 
-    def report(self, X: Data = None, y: Data = None, sample_weight: Data = None) -> Report:
-        """Draw the model. Given the training rows again, it also fits parts of them, to plot held-out predictions."""
+    def report(self, X: Data = None, y: Data = None) -> Report:
+        """Draw the model or, given some rows such as a test set's, its predictions of them beside their targets."""
         model = self._fitted()
-        if X is None:
+        if X is None and y is None:
             return Report(model.ask("report").payload.decode())
+        data, names = self._match(X)
+        self._check_lengths(data, y)
+        rows = _data.encode(data, names, {model.target: self._target(y)})
+        return Report(model.ask("evaluate", rows=rows).payload.decode())
+
+    def training_report(self, X: Data, y: Data, sample_weight: Data = None) -> Report:
+        """Draw the model with its held-out predictions. It takes what `fit` took, and fits parts of that again."""
+        model = self._fitted()
         if model.flags is None:
-            message = "a model file lacks the parameters of its fit, so a loaded model's report takes no rows"
+            message = "a model file lacks the parameters of its fit, which `training_report` needs"
             raise Error(message)
         rows, reserved = self._training_rows(*self._match(X), y, sample_weight)
         return Report(request("report", {**model.flags, **reserved}, model.file, rows, resident=False).payload.decode())
@@ -230,15 +255,18 @@ class Classifier(ClassifierMixin, ClassifierParameters, Estimator):
 
     __module__ = "nadir"
 
-    def _target(self, y: Data, weights: Floats | None) -> pa.Array:
+    def _target(self, y: Data) -> pa.Array:
         classes, places = _data.labels(y)
-        if (kind := type_of_target(classes, input_name="y")) not in {"binary", "multiclass"}:
-            message = f"Unknown label type: {kind}. A Classifier takes classes; for amounts, use a Regressor"
-            raise ValueError(message)
-        if len(np.unique(places[(places >= 0) & (weights is None or weights != 0)])) == 1:
-            message = "y has one class in all the rows that count, so there is nothing to learn"
+        if type_of_target(classes, input_name="y") == "continuous":
+            message = "Unknown label type: continuous. A Classifier's y is classes; for amounts, use a Regressor"
             raise ValueError(message)
         return pa.DictionaryArray.from_arrays(pa.array(places, mask=places < 0), _data.column(classes))
+
+    def _check_learnable(self, target: pa.Array, weights: Floats | None) -> None:
+        counted = target if weights is None else target.filter(weights != 0)
+        if len(counted.indices.drop_null().unique()) == 1:
+            message = "y has one class in all the rows that count, so there is nothing to learn"
+            raise ValueError(message)
 
     def _adopt_target(self, outline: dict[str, Any], y: Data) -> None:
         if outline["classes"] is None:
@@ -274,6 +302,13 @@ class Classifier(ClassifierMixin, ClassifierParameters, Estimator):
         probabilities[:, self._places] = predictions[:, PROBABILITIES]
         return probabilities
 
+    @available_if(lambda self: self.model != "svm")
+    def predict_log_proba(self, X: Data) -> Floats:
+        """Return the logarithms of `predict_proba`."""
+        with np.errstate(divide="ignore"):
+            logarithms: Floats = np.log(self.predict_proba(X))
+        return logarithms
+
     @available_if(lambda self: self.model == "svm")
     def decision_function(self, X: Data) -> Floats:
         """Return an SVM's score for the last of `classes_`."""
@@ -296,8 +331,8 @@ class Regressor(RegressorMixin, RegressorParameters, Estimator):
     def _defaults(self) -> dict[str, list[str]]:
         return {"model": ["amounts"]}
 
-    def _target(self, y: Data, _: Floats | None) -> pa.Array:
-        return pa.array(column_or_1d(_data.amounts(y, "y"), warn=True), from_pandas=True)
+    def _target(self, y: Data) -> pa.Array:
+        return pa.array(_data.amounts(y, "y"), from_pandas=True)
 
     def _adopt_target(self, outline: dict[str, Any], _: Data) -> None:
         if outline["classes"] is not None:
@@ -328,7 +363,8 @@ def load(path: str | os.PathLike[str]) -> Classifier | Regressor:
     named = set(columns) != set(positional)
     estimator = Classifier(model="svm" if summary["model"] == "svm" else None) if outline["classes"] else Regressor()
     estimator._adopt_target(outline, None)  # noqa: SLF001
-    estimator._adopt(Model(file, None if numbered else columns if named else positional), summary)  # noqa: SLF001
+    model = Model(file, outline["target"], None if numbered else columns if named else positional)
+    estimator._adopt(model, summary)  # noqa: SLF001
     if named:
         estimator.feature_names_in_ = np.array(columns, dtype=object)
     if not (numbered and numbered.get("libsvm")):  # whose width is unknown

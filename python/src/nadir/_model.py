@@ -35,6 +35,7 @@ class Model:
     """All that an estimator keeps of a fit. It holds no process and no rows, so it can be pickled."""
 
     file: bytes = field(repr=False)
+    target: str
     names: list[str] | None  # of the columns; None for a matrix
     flags: Flags | None = None  # of the fit; None if the model was loaded
 

@@ -44,7 +44,7 @@ class Parameters:
     tol: float | None = None
     max_iterations: int | None = None
     max_time: float | str | None = None
-    random_state: int | None = None
+    random_state: int | np.random.RandomState | None = None
     threads: int | None = None
     options: Mapping[str, object] | None = None
 
@@ -105,6 +105,9 @@ def flags_of(parameters: Parameters, columns: Sequence[object]) -> dict[str, lis
             flags[flag_of(name) if value else "no-" + flag_of(name)] = ["true"]
         elif values := _spell(name, value, columns):
             flags[flag_of(name)] = values
+        elif name == "features":  # with no flag, it would be all of them
+            message = "`features` is empty; name at least one column, or give None for all"
+            raise ValueError(message)
     return flags
 
 
@@ -123,6 +126,8 @@ def _spell(name: str, value: object, columns: Sequence[object]) -> list[str]:
 
     if value is None:
         return ["none"]  # as in penalty=None
+    if isinstance(value, np.random.RandomState):
+        return [str(value.randint(2**31 - 1))]
     if isinstance(value, Real) and name in PLAIN_NUMBER:
         return [PLAIN_NUMBER[name].format(value)]
     if isinstance(value, Mapping):
