@@ -37,7 +37,8 @@ ends in .tsv, .jsonl or .parquet.
 
 Columns are found by name. Missing cells and levels that training never saw are
 counted. A column that training had filled is refused if it arrives empty.
-Rows are written as they are read, so DATA may be larger than memory.
+Rows are written as they are read, so DATA may be larger than memory. If DATA is -
+or another pipe, each line is answered as it arrives.
 
 --explain adds effect_base and a column for each of the model's effects. They add
 up to the score: the prediction, its logarithm, or the log odds.
@@ -104,6 +105,7 @@ func (c *predictCommand) run(ctx context.Context, args []string) error {
 	}
 	if c.output == "-" {
 		options.Progress = nil // it would land among the rows on a terminal
+		options.Eager = true
 		err = write(c.stdout)
 	} else {
 		err = atomicfile.Write(c.output, write)

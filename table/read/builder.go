@@ -16,6 +16,7 @@ type builder struct {
 	*store.Contents
 	missing store.Missing
 	hints   func(column string) store.Hints
+	batched bool // some rows have been emitted
 }
 
 func newBuilder(j job) *builder {
@@ -71,7 +72,7 @@ func (b *builder) finishRows() {
 // nextBatch emits the finished rows, and starts on those after them.
 func (b *builder) nextBatch() error {
 	done := b.Contents
-	done.Unfinished = true
+	done.Unfinished, b.batched = true, true
 	b.Contents = &store.Contents{Before: done.Before + done.Rows, Metadata: done.Metadata, Keyed: done.Keyed}
 	b.Caveats = nil // the batch before has them
 	for _, cells := range done.Columns {
@@ -113,13 +114,7 @@ func (k *recordBuilder) startRow(line int) error {
 		return k.err
 	}
 	if k.pad(); k.full() {
-		for _, f := range k.model().Inputs() {
-			if _, ok := k.byKey[store.NameKey(f.Name)]; !ok && !k.isPartition(f.Name) {
-				k.awaited[k.newColumn(f.Name)] = true
-			}
-		}
-		k.finishRecords()
-		if err := k.nextBatch(); err != nil {
+		if err := k.endBatch(); err != nil {
 			return err
 		}
 	}
@@ -127,6 +122,20 @@ func (k *recordBuilder) startRow(line int) error {
 		k.Lines = append(k.Lines, line)
 	}
 	return k.checkCells(len(k.Columns))
+}
+
+// endBatch emits the records so far, if there are any.
+func (k *recordBuilder) endBatch() error {
+	if k.Rows == 0 {
+		return nil
+	}
+	for _, f := range k.model().Inputs() {
+		if _, ok := k.byKey[store.NameKey(f.Name)]; !ok && !k.isPartition(f.Name) {
+			k.awaited[k.newColumn(f.Name)] = true
+		}
+	}
+	k.finishRecords()
+	return k.nextBatch()
 }
 
 // checkCells fails if the records so far, with so many columns, are past the limit on cells.
@@ -269,7 +278,7 @@ func (k *recordBuilder) finish() error {
 		return k.err
 	}
 	k.addAbsentItems()
-	if k.Rows == 0 || len(k.Columns) == 0 {
+	if k.Rows == 0 && !k.batched || len(k.Columns) == 0 {
 		return errNoRows
 	}
 	if i := slices.IndexFunc(k.Columns, func(c *store.Cells) bool { return k.awaited[k.byName[c.Name]] }); i >= 0 {

@@ -23,13 +23,16 @@ func (j job) readDelimited(t *text) error {
 		return err
 	}
 	l.caveats = append(l.caveats, keptBackslashes(s.rows)...)
+	if t.early && j.Decimal == "" {
+		l.late = newLateSample(l, s.rows)
+	}
 	// Room for the expected rows saves growing, which would double the memory.
 	expected := t.size * int64(bytes.Count(t.sample, newline)) / int64(len(t.sample))
 	expected = min(expected+expected/16, t.size/int64(l.width))
 	from, to := j.portion.of(int(expected))
 	l.continues = j.portion != nil && j.portion.to < j.portion.size
 	return j.byLines(t, s.dialect, func(rows io.Reader, before int) error {
-		return j.readGrid(newCSVRows(rows, s.dialect, before), l, to-from)
+		return j.readGrid(newCSVRows(rows, s.dialect, before), l, to-from, t.arrivals)
 	})
 }
 

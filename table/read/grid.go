@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/nadir/nadir/internal/lists"
+	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table"
 	"github.com/nadir/nadir/table/internal/store"
 )
@@ -29,10 +30,11 @@ type grid struct {
 	block, converting []string
 	conversion        sync.WaitGroup
 	ending            ending
+	blanks            []int // the lines of empty rows that no data has followed yet
 }
 
 // readGrid emits the rows of data, with room made for the number expected.
-func (j job) readGrid(source rowSource, l *layout, expected int) error {
+func (j job) readGrid(source rowSource, l *layout, expected int, pipe *arrivals) error {
 	if l.width > maxColumns {
 		return errColumns
 	}
@@ -49,10 +51,17 @@ func (j job) readGrid(source rowSource, l *layout, expected int) error {
 	if !j.inBatches {
 		g.Lines = make([]int, 0, expected)
 	}
+	pipe.onPause(func() error {
+		if err := g.addBlanks(); err != nil || g.Rows == 0 { // the writer may be waiting for their answers
+			return err
+		}
+		g.Caveats, l.caveats = l.caveats, nil // there may be no later batch
+		return g.endBatch()
+	})
 	if err := g.addRows(source, l); err != nil {
 		return err
 	}
-	if g.Rows == 0 {
+	if g.Rows == 0 && !g.batched {
 		return errNoRows
 	}
 	g.flush()
@@ -66,14 +75,13 @@ func (j job) readGrid(source rowSource, l *layout, expected int) error {
 // only, which spreadsheets leave behind.
 func (g *grid) addRows(source rowSource, l *layout) error {
 	width := len(g.Columns)
-	var blanks []int // the lines of empty rows that no data has followed yet
 	for expected := l.firstLine; ; {
 		cells, line, err := source.next()
 		switch {
 		case errors.Is(err, io.EOF) && l.continues:
-			return g.addBlanks(blanks)
+			return g.addBlanks()
 		case errors.Is(err, io.EOF):
-			g.Caveats = slices.Concat(l.caveats, g.skipped(blanks))
+			g.Caveats = slices.Concat(l.caveats, g.skipped(g.blanks))
 			return nil
 		case err != nil:
 			return err
@@ -88,19 +96,18 @@ func (g *grid) addRows(source rowSource, l *layout) error {
 		case repeats(l.header, cells):
 			return atLine(line, "this row repeats the header; remove it")
 		case blank && width > 1:
-			blanks = append(blanks, line)
+			g.blanks = append(g.blanks, line)
 			continue
 		case width == 1 && g.Like != nil:
 			// With one column a blank line is a missing cell, and is owed a prediction.
 			for ; expected < line; expected++ {
-				blanks = append(blanks, expected)
+				g.blanks = append(g.blanks, expected)
 			}
 			expected = line + 1 + strings.Count(cells[0], "\n")
 		}
-		if err := cmp.Or(g.addBlanks(blanks), g.add(cells, line)); err != nil {
+		if err := cmp.Or(g.addBlanks(), g.reconsider(l, cells, line), g.add(cells, line)); err != nil {
 			return err
 		}
-		blanks = blanks[:0]
 	}
 }
 
@@ -112,17 +119,51 @@ func (o Options) skipped(lines []int) []string {
 	return []string{fmt.Sprintf("line %d is empty and was skipped (%d in all)", lines[0], len(lines))}
 }
 
-func (g *grid) addBlanks(lines []int) (err error) {
-	for i := 0; i < len(lines) && err == nil; i++ {
-		err = g.add(make([]string, len(g.Columns)), lines[i])
+func (g *grid) addBlanks() (err error) {
+	for i := 0; i < len(g.blanks) && err == nil; i++ {
+		err = g.add(make([]string, len(g.Columns)), g.blanks[i])
 	}
+	g.blanks = g.blanks[:0]
 	return err
+}
+
+// reconsider lets a row that came too late for the sample decide how numbers are read, from this row on.
+func (g *grid) reconsider(l *layout, cells []string, line int) error {
+	if l.late == nil || !l.late.add(cells, line) {
+		return nil
+	}
+	before := l.notations
+	if l.findNotations(l.late.rows, g.Options); slices.Equal(before, l.notations) {
+		return nil
+	}
+	if err := g.endBatch(); err != nil {
+		return err
+	}
+	for k, column := range g.Columns {
+		if before[k] == l.notations[k] {
+			continue
+		}
+		column.Notation = l.notations[k]
+		if r, found := l.late.misread(k, before[k], column.Notation); found && g.hints(column.Name).Trained != nil {
+			return atLine(line, "this row shows that %q on line %d was read with the wrong decimal mark; give it to %s",
+				r.cells[k], r.line, option.Decimal)
+		}
+	}
+	return nil
+}
+
+// endBatch emits the rows so far, if there are any.
+func (g *grid) endBatch() error {
+	if g.Rows == 0 {
+		return nil
+	}
+	g.flush()
+	return g.nextBatch()
 }
 
 func (g *grid) add(cells []string, line int) error {
 	if g.full() {
-		g.flush()
-		if err := g.nextBatch(); err != nil {
+		if err := g.endBatch(); err != nil {
 			return err
 		}
 	}
@@ -148,7 +189,7 @@ func (g *grid) convert() {
 func (g *grid) flush() {
 	g.convert()
 	g.conversion.Wait()
-	if g.finishRows(); !g.raw {
+	if g.finishRows(); !g.raw && g.Rows > 0 {
 		g.ending.add(endingOf(g.Contents))
 	}
 }

@@ -27,6 +27,7 @@ type input struct {
 	size   int64       // of file
 	held   []byte      // nil unless the bytes are already in memory
 	zipped bool
+	piped  bool // the writer may be waiting for an answer
 	// mappings holds file once that is mapped, and so is no longer the input's to close.
 	mappings store.Mappings
 }
@@ -59,6 +60,7 @@ func withInput(ctx context.Context, path string, progress func(done, total int64
 	if err == nil && info.Mode().IsRegular() && path != "-" {
 		in.file, in.info, in.size = file, info, info.Size()
 	}
+	in.piped = err == nil && !info.Mode().IsRegular()
 	stored := &progressReader{ctx: ctx, source: file, total: in.size, progress: progress}
 	in.Reader = bufio.NewReaderSize(stored, bufferSize)
 
@@ -120,8 +122,18 @@ func (in *input) withRandomAccess(near string, read func(context.Context, *io.Se
 	return read(in.ctx, io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))))
 }
 
+// head returns the first n bytes, or fewer if the input is short. A pipe may have no more to give after a line.
+func (in *input) head(n int) (head []byte) {
+	var err error // it recurs at the next read
+	for err == nil && len(head) < n && (!in.piped || !bytes.Contains(head, newline)) {
+		_, err = in.Peek(len(head) + 1)
+		head, _ = in.Peek(min(n, in.Buffered()))
+	}
+	return head
+}
+
 func (in *input) startsWith(magics ...string) bool {
-	head, _ := in.Peek(16) // a short file has no magic, and a failure recurs at the next read
+	head := in.head(16)
 	return slices.ContainsFunc(magics, func(magic string) bool { return strings.HasPrefix(string(head), magic) })
 }
 

@@ -28,6 +28,7 @@ func isJSON(sample []byte) bool { return jsonStart().Match(sample) }
 func (j job) readJSON(t *text) error {
 	source := &recorder{source: &quoteNonFinite{lines: bufio.NewReaderSize(t, bufferSize)}}
 	decoder, k := json.NewDecoder(source), &jsonRecords{recordBuilder: newRecordBuilder(j)}
+	t.arrivals.onPause(k.endBatch)
 	inArray := bytes.TrimSpace(t.sample)[0] == '['
 	if inArray {
 		if _, err := decoder.Token(); err != nil {

@@ -48,7 +48,7 @@ func addLabels(ctx context.Context, features *store.Contents, j job) error {
 }
 
 func readTextLabels(in *input, rows int, o Options) (labels *store.Contents, err error) {
-	t, err := openText(in, o.Encoding)
+	t, err := job{Options: o}.openText(in)
 	if err != nil {
 		return nil, err
 	}

@@ -14,13 +14,15 @@ import (
 
 // A layout is how delimited text or a sheet is arranged.
 type layout struct {
-	width     int
-	header    []string // nil if there is none
-	rowNames  bool     // the first column holds row names
-	firstLine int      // where the data may start
-	notations []store.Notation
-	caveats   []string
-	continues bool // the rows go on beyond the portion that is read
+	width      int
+	header     []string // nil if there is none
+	rowNames   bool     // the first column holds row names
+	firstLine  int      // where the data may start
+	notations  []store.Notation
+	caveats    []string
+	semicolons bool        // separate the cells
+	late       *lateSample // nil unless the notations may yet change
+	continues  bool        // the rows go on beyond the portion that is read
 }
 
 // A row is a record of the sample, with its cells trimmed.
@@ -42,7 +44,7 @@ func (o Options) arrange(rows []row, delimiter rune) (*layout, error) {
 	sniffer := headerSniffer{o, store.NewMissing(o.Missing)}
 	rows = sniffer.skipTitles(rows, usual, delimiter)
 	rowNames := sniffer.hasRowNames(rows, usual, delimiter)
-	l := &layout{rowNames: rowNames, firstLine: rows[0].line}
+	l := &layout{rowNames: rowNames, firstLine: rows[0].line, semicolons: delimiter == ';'}
 	if rowNames {
 		if !rows[0].quoted {
 			l.caveats = []string{"the header is one name short, so each row's first cell was taken for its name; " +
@@ -58,9 +60,7 @@ func (o Options) arrange(rows []row, delimiter rune) (*layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows = ofWidth(rows, l.width)
-	l.notations = inferNotations(rows, l.width, o.Decimal)
-	l.guessNotations(rows, delimiter == ';', o.model().DecimalComma)
+	l.findNotations(ofWidth(rows, l.width), o)
 	return l, nil
 }
 

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"math"
 	"regexp"
@@ -65,7 +64,7 @@ func (j job) readLIBSVM(ctx context.Context, t *text, r io.Reader, before int) (
 		if !j.raw {
 			memory = newArena(t)
 		}
-		chunks, err := parseChunks(r, memory, before)
+		chunks, err := t.parseChunks(r, memory, before)
 		if err != nil {
 			return err
 		}
@@ -74,7 +73,7 @@ func (j job) readLIBSVM(ctx context.Context, t *text, r io.Reader, before int) (
 	var text, rest []byte
 	rows := 0
 	for line := before + 1; err == nil; line += bytes.Count(text, newline) {
-		if text, rest, err = readLines(r, append(text[:0], rest...), rest[:0]); unlessEOF(err) != nil {
+		if text, rest, err = t.readLines(r, append(text[:0], rest...), rest[:0]); unlessEOF(err) != nil {
 			return err
 		}
 		c := memory.chunkFor(text)
@@ -112,7 +111,7 @@ func (j job) emitIndexed(contents *store.Contents, err error) error {
 }
 
 // parseChunks reads a whole file on all cores.
-func parseChunks(r io.Reader, memory *arena, before int) (chunks []*chunk, err error) {
+func (t *text) parseChunks(r io.Reader, memory *arena, before int) (chunks []*chunk, err error) {
 	var parsers sync.WaitGroup
 	var failed atomic.Bool
 	var rest []byte
@@ -123,7 +122,7 @@ func parseChunks(r io.Reader, memory *arena, before int) (chunks []*chunk, err e
 	}
 	for line := before + 1; err == nil && !failed.Load(); {
 		var text []byte
-		if text, rest, err = readLines(r, append(<-buffers, rest...), rest[:0]); unlessEOF(err) != nil {
+		if text, rest, err = t.readLines(r, append(<-buffers, rest...), rest[:0]); unlessEOF(err) != nil {
 			break
 		}
 		c, firstLine := memory.chunkFor(text), line
@@ -144,17 +143,14 @@ func parseChunks(r io.Reader, memory *arena, before int) (chunks []*chunk, err e
 	return chunks, unlessEOF(err)
 }
 
-// readLines extends text by about a megabyte, to the end of a line, and appends
+// readLines extends text by about a megabyte or until a pause, to the end of a line, and appends
 // what it read beyond that to rest.
-func readLines(r io.Reader, text, rest []byte) ([]byte, []byte, error) {
+func (t *text) readLines(r io.Reader, text, rest []byte) ([]byte, []byte, error) {
 	const size = 1 << 20
 	for {
 		start := len(text)
 		text = slices.Grow(text, size)[:start+size]
-		n, err := io.ReadFull(r, text[start:])
-		if errors.Is(err, io.ErrUnexpectedEOF) {
-			err = io.EOF
-		}
+		n, err := t.fill(r, text[start:])
 		if text = text[:start+n]; err != nil {
 			return text, rest, err
 		}

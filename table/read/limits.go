@@ -95,7 +95,7 @@ var unsupportedFormats = []struct {
 
 // checkFormat names a format that is known and not read.
 func (in *input) checkFormat() error {
-	head, _ := in.Peek(512) // a failure recurs at the next read
+	head := in.head(512)
 	if !slices.ContainsFunc(head, func(b byte) bool { return b < '\t' }) {
 		return nil // text may begin with anything, such as ORCID
 	}

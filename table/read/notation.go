@@ -6,8 +6,15 @@ import (
 	"strings"
 
 	"github.com/nadir/nadir/internal/kernel"
+	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/table/internal/store"
 )
+
+// findNotations sets the notations from some rows of data.
+func (l *layout) findNotations(rows []row, o Options) {
+	l.notations = inferNotations(rows, l.width, o.Decimal)
+	l.guessNotations(rows, l.semicolons, o.model().DecimalComma)
+}
 
 // inferNotations chooses how to read each column's numbers. 1,5 and 1.5 show the
 // decimal mark, but 1,500 and 1.500 do not. A column that does not show it follows
@@ -108,3 +115,62 @@ func mayBeThousands(rows []row, column int, mark string) bool {
 
 // hasPoint reports whether a cell is a number with a point in it.
 func hasPoint(cell string) bool { return strings.Contains(cell, ".") && store.IsNumber(cell) }
+
+// A lateSample gathers, as they arrive, the rows that a file's sample would have had.
+// It keeps only those with a form of number that is new to its column.
+type lateSample struct {
+	rows  []row
+	forms map[numberForm]bool
+	size  int // in bytes, of all the rows
+}
+
+// A numberForm has what a number can show of its column's notation.
+type numberForm struct {
+	column   int
+	has      marks
+	readWith marks
+	hundreds bool
+}
+
+func newLateSample(l *layout, early []row) *lateSample {
+	s := &lateSample{forms: map[numberForm]bool{}}
+	s.rows = lists.Filter(ofWidth(early, l.width), func(r row) bool { return r.line >= l.firstLine })
+	for _, r := range s.rows {
+		s.note(r.cells)
+	}
+	return s
+}
+
+// add reports whether it kept the row.
+func (s *lateSample) add(cells []string, line int) bool {
+	if s.size > smallestSample || !s.note(cells) {
+		return false
+	}
+	s.rows = append(s.rows, row{cells: lists.Map(cells, strings.TrimSpace), line: line})
+	return true
+}
+
+func (s *lateSample) note(cells []string) (isNew bool) {
+	for j, cell := range cells {
+		s.size, cell = s.size+len(cell)+1, store.StripSymbol(strings.TrimSpace(cell))
+		value, point := store.Point.Parse(cell)
+		_, comma := store.Comma.Parse(cell)
+		form := numberForm{j, marks{strings.Contains(cell, "."), strings.Contains(cell, ",")}, marks{point, comma}, value >= 100}
+		if (point || comma) && !s.forms[form] {
+			s.forms[form], isNew = true, true
+		}
+	}
+	return isNew
+}
+
+// misread returns a row, before the last, whose cell has one value in the old notation and another in the new.
+func (s *lateSample) misread(column int, before, now store.Notation) (row, bool) {
+	for _, r := range s.rows[:len(s.rows)-1] {
+		cell := store.StripSymbol(r.cells[column])
+		was, wasNumber := before.Parse(cell)
+		if is, isNumber := now.Parse(cell); wasNumber && isNumber && is != was {
+			return r, true
+		}
+	}
+	return row{}, false
+}

@@ -181,8 +181,8 @@ func (a *array) isText() bool { return a.kind == 'U' || a.kind == 'S' }
 var idxTypes = map[byte]string{0x08: ">u1", 0x09: ">i1", 0x0b: ">i2", 0x0c: ">i4", 0x0d: ">f4", 0x0e: ">f8"}
 
 func startsIDX(in *input) bool {
-	magic, err := in.Peek(4)
-	return err == nil && magic[0] == 0 && magic[1] == 0 && idxTypes[magic[2]] != "" && magic[3] > 0
+	magic := in.head(4)
+	return len(magic) == 4 && magic[0] == 0 && magic[1] == 0 && idxTypes[magic[2]] != "" && magic[3] > 0
 }
 
 // readIDXHeader returns the header as a .npy file would have it, and its length.

@@ -41,6 +41,9 @@ type Options struct {
 	// Like is the encoding of the model that the rows are for. It brings the training
 	// file's units, dates and spellings of a missing cell, and lines up a file with no header.
 	Like *table.Encoding
+	// Eager makes [Batches] end a batch of text whenever the writer of a pipe pauses, so that each line can be
+	// answered as it arrives. The layout is then inferred from the lines so far.
+	Eager bool
 	// Progress is called from one goroutine at a time with the bytes read so far and
 	// the size of the file, which is 0 for a pipe.
 	Progress func(done, total int64)

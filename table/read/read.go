@@ -65,7 +65,7 @@ func newTable(c *store.Contents, err error) (*table.Table, error) {
 func Batches(ctx context.Context, path string, o Options) iter.Seq2[*table.Table, error] {
 	return func(yield func(*table.Table, error) bool) {
 		stopped := errors.New("the caller wants no more batches")
-		j := job{Options: o, partitions: o.partitionsOf(path)[0], inBatches: true}
+		j := job{Options: o, partitions: o.partitionsOf(path)[0], inBatches: true, eager: o.Eager}
 		err := j.run(ctx, path, func(part *store.Contents) error {
 			defer part.Close() //nolint:errcheck // it was only read
 			return eachBatch(part, func(batch *store.Contents) error {
@@ -102,6 +102,7 @@ func eachBatch(c *store.Contents, use func(*store.Contents) error) (err error) {
 type job struct {
 	Options
 	inBatches  bool
+	eager      bool     // a batch also ends where a pipe's writer pauses
 	oneColumn  bool     // so spaces separate nothing
 	raw        bool     // the rows will be joined with others, and interpreted then
 	portion    *portion // nil for the whole file
@@ -190,7 +191,7 @@ func (j job) parse(in *input) error {
 	case in.startsWith(featherMagic, arrowStreamMagic):
 		return j.byRecords(func(j job) error { return in.withRandomAccess(j.near, j.readFeather) })
 	}
-	text, err := openText(in, j.Encoding)
+	text, err := j.openText(in)
 	switch {
 	case err != nil:
 		return err

@@ -205,8 +205,7 @@ func (s *sheet) inferNotations(l *layout, o Options) {
 			}
 		}
 	}
-	l.notations = inferNotations(rows, l.width, "")
-	l.guessNotations(rows, false, o.model().DecimalComma)
+	l.findNotations(rows, o)
 	for k := range l.notations {
 		if isStored(k) {
 			l.notations[k] = store.Plain

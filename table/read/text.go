@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
@@ -30,9 +31,13 @@ type text struct {
 	size      int64  // in bytes, or 0 if unknown
 	// from reads the text from a byte offset. It is nil if the file is compressed, transcoded or a pipe.
 	from func(offset int64) io.Reader
+
+	arrivals *arrivals // nil unless rows are wanted as they arrive
+	early    bool      // the sample was cut short by a pause
 }
 
-func openText(in *input, encoding string) (*text, error) {
+func (j job) openText(in *input) (*text, error) {
+	encoding := j.Encoding
 	var decoder transform.Transformer = transform.Nop
 	if encoding != "" {
 		named, err := htmlindex.Get(encoding)
@@ -51,15 +56,12 @@ func openText(in *input, encoding string) (*text, error) {
 	if encoding != "" || in.startsWith("\xff\xfe", "\xfe\xff", "\ufeff") {
 		r.source = bufio.NewReader(transform.NewReader(in, unicode.BOMOverride(decoder)))
 	}
-
-	var head bytes.Buffer
-	var err error
-	for lines := 0; err == nil && (lines < fewestLines || lines < sampleLines && head.Len() < largestSample); {
-		start := head.Len()
-		_, err = io.CopyN(&head, r, smallestSample)
-		lines += bytes.Count(head.Bytes()[start:], newline)
+	if t.Reader = r; j.eager && in.piped {
+		t.arrivals = readAhead(in.ctx, r)
+		t.Reader = t.arrivals
 	}
-	sample := head.Bytes()
+	head, err := t.readHead(j.canStart)
+	sample := head
 	switch {
 	case unlessEOF(err) != nil:
 		return nil, err
@@ -73,11 +75,40 @@ func openText(in *input, encoding string) (*text, error) {
 	case err != nil && len(bytes.TrimSpace(sample)) == 0:
 		return nil, errEmpty
 	}
-	if end := bytes.LastIndexByte(sample, '\n'); err == nil && end >= 0 {
-		sample = sample[:end+1]
+	if err == nil {
+		sample = wholeLines(sample)
 	}
-	t.Reader, t.sample = io.MultiReader(bytes.NewReader(head.Bytes()), r), sample
+	t.Reader, t.sample = io.MultiReader(bytes.NewReader(head), t.Reader), sample
 	return t, nil
+}
+
+// readHead reads the sample, and perhaps part of a line more. It stops at a pause if the lines so far are enough.
+func (t *text) readHead(enough func(lines []byte) bool) (head []byte, err error) {
+	for lines := 0; err == nil && !t.early && (lines < fewestLines || lines < sampleLines && len(head) < largestSample); {
+		start, n := len(head), 0
+		head = slices.Grow(head, smallestSample)
+		n, err = t.fill(t, head[start:start+smallestSample])
+		head = head[:start+n]
+		lines += bytes.Count(head[start:], newline)
+		t.early = err == nil && n < smallestSample && (lines >= sampleLines || enough(wholeLines(head)))
+	}
+	return head, err
+}
+
+func wholeLines(text []byte) []byte { return text[:bytes.LastIndexByte(text, '\n')+1] }
+
+// canStart reports whether the first lines of a text hold a row of data, or a fault that no more lines can mend.
+func (j job) canStart(lines []byte) bool {
+	if len(bytes.TrimSpace(lines)) == 0 {
+		return false
+	} else if isJSON(lines) || isLIBSVM(lines, j.model().Numbered != nil) {
+		return true
+	}
+	s := j.chooseDialect(lines)
+	if s.err != nil {
+		return bytes.Count(lines, []byte{s.quote})%2 == 0
+	}
+	return len(s.rows) > 1 || len(s.rows) == 1 && j.model().Headerless != nil
 }
 
 // arffStart matches text whose first line that is no comment declares a relation, as in Weka's format.

@@ -51,7 +51,7 @@ func (j job) readWorkbook(ctx context.Context, content *io.SectionReader) error 
 		s.declare(c.Columns, l.firstLine, j.version1())
 		return emit(c)
 	}
-	return j.readGrid(s, l, len(s.rows))
+	return j.readGrid(s, l, len(s.rows), nil)
 }
 
 func (j job) loadSheet(ctx context.Context, content *io.SectionReader) (s *sheet, err error) {
