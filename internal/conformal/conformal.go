@@ -17,7 +17,7 @@ import (
 )
 
 // MostRows are enough for any level that is kept, and MostFeatures are the most that are searched for the errors' size.
-const MostRows, MostFeatures = 10_000, 200
+const MostRows, MostFeatures = 5000, 200
 
 // A Model gives intervals at some levels. Its JSON is part of the model file.
 type Model struct {
