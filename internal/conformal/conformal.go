@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/matrix"
@@ -27,6 +29,8 @@ type Model struct {
 	Low    []float64 `json:"low"`
 	High   []float64 `json:"high"`
 	Scale  scale     `json:"scale"`
+	// Zeros is the share of the targets that are 0, if those are many and none is below.
+	Zeros *curve `json:"zeros,omitempty"`
 }
 
 // Learn returns nil if the rows are too few for any level. The features may be nil.
@@ -37,26 +41,57 @@ func Learn(p validate.Predictions, x matrix.Matrix) *Model {
 	if m.Rows < 3 {
 		return nil
 	}
-	var scaled []float64
+	var scaled []entry
+	var scores []float64
 	for half, rows := range halves {
 		s, misses := learnScale(halves[1-half]), slices.Clone(rows.misses)
 		for _, c := range s {
 			c.divide(misses, rows.cells(c.Feature))
 		}
-		scaled, m.Scale = append(scaled, misses...), append(m.Scale, s.root()...)
+		for i, miss := range misses {
+			scaled = append(scaled, entry{len(scores) + i, miss})
+		}
+		scores, m.Scale = append(scores, rows.scores...), append(m.Scale, s.root()...)
 	}
-	slices.Sort(scaled)
+	slices.SortFunc(scaled, byValue)
+	m.Zeros = learnZeros(scores, slices.Concat(halves[0].targets, halves[1].targets))
+	zeros := lists.Map(scaled[:m.Rows/2], func(e entry) float64 { return m.shareOfZeros(scores[e.row]) })
 	for _, level := range levels() {
 		// Of the n + 1 places that a new error may take, so many are left out at each end.
-		if out := int((1-level)/2*float64(m.Rows+1) + 1e-9); out > 0 {
-			m.Levels = append(m.Levels, level)
-			m.Low, m.High = append(m.Low, rounded(scaled[out-1], -1)), append(m.High, rounded(scaled[m.Rows-out], 1))
+		out := int(tail(level)*float64(m.Rows+1) + 1e-9)
+		if out == 0 {
+			continue
 		}
+		// No target is below an interval that reaches down to zero, so as many more may be above.
+		spared := floats.Count(func(share float64) bool { return share > tail(level) }, zeros[:out-1])
+		m.Levels = append(m.Levels, level)
+		m.Low, m.High = append(m.Low, rounded(scaled[out-1].value, -1)), append(m.High, rounded(scaled[m.Rows-out-spared].value, 1))
 	}
 	if m.Validate(MostFeatures) != nil { // as when the errors overflow
 		return nil
 	}
 	return m
+}
+
+// tail is the share of the targets that may lie beyond each end.
+func tail(level float64) float64 { return (1 - level) / 2 }
+
+// learnZeros returns nil unless the targets pile up at zero, as claims do. A row's error is then most often minus its
+// prediction, and intervals that left out the largest such errors would miss nearly every target of those rows.
+func learnZeros(scores, targets []float64) *curve {
+	const leastShare = 0.01
+	isZero := lists.Map(targets, func(y float64) float64 { return float64(kernel.Bit(y == 0)) })
+	if floats.Min(targets) != 0 || floats.Sum(isZero) <= max(leastShare*float64(len(targets)), 1) {
+		return nil
+	}
+	return new(learnCurve(byScore, scores, isZero))
+}
+
+func (m *Model) shareOfZeros(score float64) float64 {
+	if m.Zeros == nil {
+		return 0
+	}
+	return math.Exp(m.Zeros.at(score))
 }
 
 func levels() []float64 {
@@ -91,6 +126,9 @@ func (m *Model) Intervals(level int, p validate.Predictions, x matrix.Matrix) (l
 		}
 		size := m.Scale.at(scores[i], features)
 		low, high = append(low, prediction+m.Low[level]*size), append(high, prediction+m.High[level]*size)
+		if m.shareOfZeros(scores[i]) > tail(m.Levels[level]) {
+			low[i], high[i] = 0, max(high[i], 0)
+		}
 	}
 	return low, high
 }
@@ -102,7 +140,7 @@ func (m *Model) Validate(features int) error {
 	}
 	n := len(m.Levels)
 	if n == 0 || len(m.Low) != n || len(m.High) != n || !slices.IsSorted(m.Levels) || !finite(m.Low, m.High) ||
-		slices.ContainsFunc(m.Scale, func(c curve) bool { return !c.valid(features) }) {
+		m.Zeros != nil && !m.Zeros.valid(0) || slices.ContainsFunc(m.Scale, func(c curve) bool { return !c.valid(features) }) {
 		return errors.New("its intervals do not fit together")
 	}
 	return nil

@@ -75,3 +75,33 @@ func TestExactPredictionsHaveNoWidth(t *testing.T) {
 		t.Errorf("%v has the interval %v to %v", p.Y[0], low[0], high[0])
 	}
 }
+
+// Each row has a claim with a probability from 0.05 to 0.5, so zero belongs in every interval.
+func TestTargetsThatAreOftenZero(t *testing.T) {
+	rng := rand.New(rand.NewPCG(9, 10))
+	claims := func(rows int) (p validate.Predictions) {
+		for range rows {
+			chance, amount := 0.05+0.45*rng.Float64(), rng.ExpFloat64()
+			if rng.Float64() > chance {
+				amount = 0
+			}
+			p.Values, p.Y = append(p.Values, chance), append(p.Y, amount)
+		}
+		return p
+	}
+	m, fresh := Learn(claims(5000), nil), claims(20_000)
+	level, _ := m.Level(0.9)
+	x, _ := matrix.NewDense[float64](len(fresh.Y), 0, nil)
+	low, high := m.Intervals(level, fresh, x)
+	inside := 0.0
+	for i, y := range fresh.Y {
+		if low[i] != 0 {
+			t.Fatalf("a chance of %v has the interval %v to %v", fresh.Values[i], low[i], high[i])
+		} else if y <= high[i] {
+			inside += 1.0 / 20_000
+		}
+	}
+	if math.Abs(inside-0.9) > 0.015 {
+		t.Errorf("%.3f are covered", inside)
+	}
+}

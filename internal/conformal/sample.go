@@ -11,8 +11,8 @@ import (
 
 // A sample is some held-out rows.
 type sample struct {
-	scores, misses []float64
-	columns        [][]entry // of each feature, without its zeros
+	scores, targets, misses []float64
+	columns                 [][]entry // of each feature, without its zeros
 }
 
 type entry struct {
@@ -54,7 +54,7 @@ func halve(p validate.Predictions, x matrix.Matrix) (halves [2]sample) {
 				}
 			})
 		}
-		s.scores, s.misses = append(s.scores, scores[i]), append(s.misses, p.Y[i]-p.Values[i])
+		s.scores, s.targets, s.misses = append(s.scores, scores[i]), append(s.targets, p.Y[i]), append(s.misses, p.Y[i]-p.Values[i])
 	}
 	return halves
 }
