@@ -94,9 +94,9 @@ func (t confusionMatrix) table() figure {
 		}
 		m.Head, m.Rows = append(m.Head, cmp.Or(row.Key, row.Name)), append(m.Rows, row)
 	}
-	caption := "Rows by their likeliest class. The shade is the share of the true class."
+	caption := "Rows by their predicted class. The shade is the share of the true class."
 	if !counted {
-		caption = "Percentages of each true class, by the likeliest class."
+		caption = "Percentages of each true class, by the predicted class."
 	}
 	return figure{Title: "Confusion matrix", Caption: caption, Matrix: m}
 }

@@ -70,6 +70,7 @@ func predictionFigures(m *nadir.Model, p validate.Predictions) (figures []figure
 		}
 		if kind.Link == family.Log {
 			figures = append(figures, gains(p.Values, p.Y, p.Weights, "Share of the total "+name(m.Target()))...)
+			figures = append(figures, calibrationOfMeans(p, name(m.Target()))...)
 		}
 		return figures
 	default:

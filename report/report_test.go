@@ -77,7 +77,7 @@ func TestEachModelGetsThePlotsThatApply(t *testing.T) {
 	}{
 		{nadir.Options{L2: new(0.0)}, classes, ranks + "Calibration, Confusion matrix, Estimates with 95% intervals, Distance from the optimum"},
 		{nadir.Options{Model: linear.SVM, L2: new(0.1)}, classes, ranks + "Confusion matrix, Estimates, Distance from the optimum"},
-		{nadir.Options{Model: linear.Poisson, Shaping: lines}, amounts, "Validation curve, Coefficient paths, " + residuals + "Gains, Estimates, Distance from the optimum"},
+		{nadir.Options{Model: linear.Poisson, Shaping: lines}, amounts, "Validation curve, Coefficient paths, " + residuals + "Gains, Calibration, Estimates, Distance from the optimum"},
 		{nadir.Options{Model: linear.Huber, L1: new(0.01)}, amounts, residuals + "Estimates, Distance from the optimum"},
 		{nadir.Options{Architecture: nadir.Architecture{Hidden: []int{3}}, Solving: briefly}, classes, "Learning curve, " + ranks + "Calibration, Confusion matrix"},
 		{nadir.Options{Model: neural.Autoencoder, Solving: briefly}, amounts, "Learning curve, Reconstruction errors"},

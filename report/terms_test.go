@@ -22,7 +22,7 @@ func TestAModelWithTermsShowsEachOfThem(t *testing.T) {
 	o := nadir.Options{Model: linear.LogLinear, Validating: nadir.Validating{Folds: 2}}
 	f := fitted(t, o, append(columns, table.Numbers("y", lists.Map(score, math.Exp)))...)
 	page, effects := must(f.Page(t.Context())), f.Model.Effects()
-	const want = "By importance, Observed against predicted, Residuals, Spread of the residuals, Gains, Distance from the optimum"
+	const want = "By importance, Observed against predicted, Residuals, Spread of the residuals, Gains, Calibration, Distance from the optimum"
 	if got := strings.Join(titles(page), ", "); got != want {
 		t.Errorf("the page has %s", got)
 	}

@@ -39,9 +39,7 @@ func describeData(p *page, m *nadir.Model) {
 	for _, treatment := range order {
 		p.list(treatment, columns[treatment])
 	}
-	for _, line := range wrap(t.Aliased) {
-		p.line("  redundant, left at 0", line)
-	}
+	p.list("redundant, left at 0", t.Aliased)
 	p.line()
 	describeRemarks(p, t.Remarks)
 }
