@@ -39,7 +39,7 @@ func (s *search) makeFolds(ctx context.Context, splitter *holdout.Splitter) (err
 	s.closed = splitter.LeavesOneOut() && s.Mix == 0 && hasClosedForm(s.set, s.Linear)
 	if s.closed { // which needs no list of the training rows
 		splits = lists.Map(lists.UpTo(s.set.Share.Rows), func(row int) validate.Split { return validate.Split{Test: []int{row}} })
-	} else if splits, s.runner.Overlap, err = splitter.Folds(s.count(splitter.Scheme)); err != nil {
+	} else if splits, s.runner.Overlap, err = s.splits(splitter); err != nil {
 		return err
 	}
 	if splitter.Revised {
@@ -61,15 +61,6 @@ func (s *search) makeFolds(ctx context.Context, splitter *holdout.Splitter) (err
 			s.metrics[0].Name(), option.Metric, option.Scheme)
 	}
 	return nil
-}
-
-// count returns the number of folds, or zero for the default. A path of L1 penalties on wide data is the dearest search by far.
-func (s *search) count(scheme validate.Scheme) int {
-	const fewest = 3
-	if _, width := s.set.Data.X.Dims(); s.Folds == 0 && s.Mix > 0 && scheme.Deals() && holdout.Large(s.set) && width > s.set.Share.Total {
-		return fewest
-	}
-	return s.Folds
 }
 
 func (s *search) newFold(split validate.Split) fold {

@@ -31,12 +31,8 @@ type Terms struct {
 	Held dataset.Held
 }
 
-const (
-	// From oneSplitRows on, one split holds out enough rows to tell the stages apart.
-	oneSplitRows, heldShare = 5000, 0.2
-	// TermFolds is the default for fewer rows.
-	TermFolds = 5
-)
+// TermFolds is the default for too few rows to make do with one split.
+const TermFolds = 5
 
 // SearchTerms chooses terms on the splitter's rows, or on a sample of them. It sets the options that follow from the rows.
 func SearchTerms(ctx context.Context, splitter *holdout.Splitter, folds int, o additive.Options) (Terms, error) {
