@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/internal/lists"
@@ -40,8 +42,29 @@ func (p *subset) newTerms(length int) (terms *optimize.SparseTerms) {
 
 const longSpan = 1 << 12
 
+// A runningCost adds up the costs of an epoch's batches, each of which stands for all the rows.
+// Their mean spares a closing pass, which would take a quarter of the epoch's time.
+type runningCost struct {
+	*subset
+	own, shared float64 // this rank's part of the costs, and the part that every rank knows whole
+}
+
+func (r *runningCost) add(batch *subset, own, shared float64) {
+	share := r.factor / batch.factor
+	r.own, r.shared = r.own+share*own, r.shared+share*shared
+}
+
+// take returns the objective, with the mean for its cost, and starts again.
+func (r *runningCost) take(x []float64) float64 {
+	sum := []float64{r.own}
+	r.design.AllReduce(sum)
+	mean := sum[0] + r.shared
+	r.own, r.shared = 0, 0
+	return mean + r.decay(x)
+}
+
 // singleTerms work out the batches' gradients in single precision.
-func (p *subset) singleTerms(ctx context.Context) (*optimize.SparseTerms, error) {
+func (p *subset) singleTerms(ctx context.Context, followCost bool) *optimize.SparseTerms {
 	terms, layers := p.newTerms(longSpan), split(p.shape, make([]float32, p.variables()))
 	for l := range layers {
 		// Pad the rows, since a stride that is a multiple of a large power of two causes cache conflicts.
@@ -54,14 +77,15 @@ func (p *subset) singleTerms(ctx context.Context) (*optimize.SparseTerms, error)
 		kl     klPenalty
 		known  *snapshot[float32] // under KL, where the epoch began
 		unseen int                // rows of this epoch
+		costs  []float64          // of the batch's blocks, each at its first row, to be added in a fixed order
 	)
-	all := lists.UpTo(len(terms.Spans) - 1)
+	all, running := lists.UpTo(len(terms.Spans)-1), runningCost{subset: p}
 	terms.Load = func(rows []int) []int {
-		batch = p.sample(rows)
+		batch, costs = p.sample(rows), make([]float64, len(rows))
 		return all
 	}
 	sum := design.SingleSum{RowCost: p.rowCost(p.design), Add: func(first, end int, sum []float32) {
-		withBlock(batch, first, end, func(b *block[float32]) { b.addGradient(sum, layers, kl) })
+		withBlock(batch, first, end, func(b *block[float32]) { costs[first] = b.addGradient(sum, layers, kl) })
 	}}
 	terms.Gradient = func(grad, x []float64) error {
 		p.toSingle(ctx, layers, x)
@@ -73,12 +97,16 @@ func (p *subset) singleTerms(ctx context.Context) (*optimize.SparseTerms, error)
 		}
 		sum.Into(ctx, grad, batch.design)
 		p.addMeanBiasTerm(grad, x)
+		running.add(batch, floats.Sum(costs), kl.value)
 		return ctx.Err()
+	}
+	if followCost {
+		terms.Running = running.take
 	}
 	terms.Value = func(x []float64) (float64, error) {
 		return withoutDecay(ctx, p, p.toSingle(ctx, layers, x)) + p.decay(x), ctx.Err()
 	}
-	return terms, nil
+	return terms
 }
 
 // toSingle is [shape.layersAt] into layers of single precision.
@@ -95,7 +123,7 @@ func (s shape) toSingle(ctx context.Context, layers []layer[float32], x []float6
 }
 
 // sparseTerms have a span for each feature's weights, so that a batch updates only those of its own columns.
-func (p *subset) sparseTerms(ctx context.Context) (*optimize.SparseTerms, error) {
+func (p *subset) sparseTerms(ctx context.Context, followCost bool) *optimize.SparseTerms {
 	features, units := p.sizes[0], p.sizes[1]
 	terms, columns := p.newTerms(units), p.design.NewMinibatch(units)
 	var (
@@ -103,7 +131,7 @@ func (p *subset) sparseTerms(ctx context.Context) (*optimize.SparseTerms, error)
 		spans []int
 		b     block[float64]
 	)
-	rest := lists.UpTo(len(terms.Spans) - 1)[features:]
+	rest, running := lists.UpTo(len(terms.Spans) - 1)[features:], runningCost{subset: p}
 	terms.Load = func(rows []int) []int {
 		batch, spans = p.sample(rows), append(append(spans[:0], columns.Load(rows)...), rest...)
 		return spans
@@ -115,7 +143,7 @@ func (p *subset) sparseTerms(ctx context.Context) (*optimize.SparseTerms, error)
 			b.choose(batch, rows.First, rows.End)
 			copy(b.a[0].Data, rows.Z.Data)
 			propagate(layers, b.a)
-			b.cost()
+			running.add(batch, b.cost(), 0)
 			b.backpropagate(layers, sums, klPenalty{})
 			copy(rows.Z.Data, b.delta[0].Data)
 		})
@@ -123,8 +151,11 @@ func (p *subset) sparseTerms(ctx context.Context) (*optimize.SparseTerms, error)
 		p.addMeanBiasTerm(grad, x)
 		return nil
 	}
+	if followCost {
+		terms.Running = running.take
+	}
 	terms.Value = func(x []float64) (float64, error) {
 		return withoutDecay(ctx, p, p.layersAt(ctx, x)) + p.decay(x), ctx.Err()
 	}
-	return terms, nil
+	return terms
 }

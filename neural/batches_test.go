@@ -47,6 +47,24 @@ func TestWideBatchesTakeTheProblemsOwnSteps(t *testing.T) {
 	}
 }
 
+// Steps too short to matter leave the mean over an epoch's batches at the objective itself.
+func TestTheRunningCostIsTheObjective(t *testing.T) {
+	eachKind(t, func(t *testing.T, o neural.Options) {
+		t.Helper()
+		o.AllRows, o.Solver, o.Tuning.Batching = true, linear.Adam, optimize.Batching{Step: 1e-5, BatchSize: 10, Epochs: 3}
+		for _, features := range []int{6, 200} {
+			data := awkward(o.Family, 40, features)
+			if features > 6 {
+				_, data.X = thinned(data.X)
+			}
+			var last float64
+			o.Settings.Trace = func(r optimize.Result) { last = r.F }
+			result := must(neural.Fit(t.Context(), data, o))
+			near(t, "the last objective", []float64{last}, []float64{result.Objective}, 1e-3)
+		}
+	})
+}
+
 // Batches of four rows would find codes that hardly vary, if each took the KL of its own means.
 func TestSmallBatchesFindTheMinimumUnderKL(t *testing.T) {
 	o := neural.Options{Family: neural.Autoencoder, Hidden: []int{2}, SparsityWeight: 1, Rate: 0.3, L2: 1e-4, AllRows: true, Solver: "trust-region"}

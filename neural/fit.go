@@ -44,7 +44,7 @@ func Fit(ctx context.Context, data linear.Data, o Options) (Result, error) {
 // they have a Validate of their own, it stops early by the held-out rows.
 func (f *Function) Fit(ctx context.Context, s optimize.Settings) (Result, error) {
 	o := f.options
-	method, err := f.Method(o.Solver, o.Tuning)
+	method, err := f.method(o.Solver, o.Tuning, true)
 	if err != nil {
 		return Result{}, err
 	}
@@ -90,6 +90,11 @@ var adamSteps = map[linear.Family]float64{Autoencoder: 0.03, ICA: 0.01}
 // or fewer if the data has few. Adam's step defaults to 0.001, or 0.03 for an [Autoencoder]
 // and 0.01 for [ICA], and it averages each epoch's iterates unless the settings are Plain.
 func (f *Function) Method(solver linear.Solver, tuning optimize.Tuning) (optimize.Method, error) {
+	return f.method(solver, tuning, false)
+}
+
+// method lets Adam follow the running cost of its batches, if that will do in place of the objective itself.
+func (f *Function) method(solver linear.Solver, tuning optimize.Tuning, followCost bool) (optimize.Method, error) {
 	if solver == linear.Auto || solver == "" {
 		solver = linear.Adam
 	}
@@ -98,12 +103,13 @@ func (f *Function) Method(solver linear.Solver, tuning optimize.Tuning) (optimiz
 		tuning.Average = tuning.Average || !f.options.Settings.Plain
 	}
 	tuning.BatchSize = f.batchSize(tuning)
+	followCost = followCost && solver == linear.Adam
 	switch {
 	case tuning.Sparse != nil:
 	case f.train.touchesFewColumns(tuning.BatchSize):
-		tuning.Sparse = f.train.sparseTerms
+		tuning.Sparse = func(ctx context.Context) (*optimize.SparseTerms, error) { return f.train.sparseTerms(ctx, followCost), nil }
 	case solver != linear.SVRG: // SVRG converges to more digits than single precision has
-		tuning.Sparse = f.train.singleTerms
+		tuning.Sparse = func(ctx context.Context) (*optimize.SparseTerms, error) { return f.train.singleTerms(ctx, followCost), nil }
 	}
 	return optimize.Named(string(solver), tuning)
 }

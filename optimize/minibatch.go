@@ -49,6 +49,10 @@ type SparseTerms struct {
 	// Value, if set, returns the whole function to five digits or more. [SGD] and
 	// [Adam] then monitor their epochs by it, and work out no gradient for that.
 	Value func(x []float64) (float64, error)
+	// Running, if set, returns the mean of the batches' own values over the epoch that has just ended at x.
+	// While that is below the start it takes the place of Value, unless a rule for stopping needs the function
+	// itself. It is too rough to choose among epochs by, so the latest then counts as the lowest.
+	Running func(x []float64) float64
 }
 
 // batches divides a run's terms into the batches of each epoch.

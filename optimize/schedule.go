@@ -91,11 +91,17 @@ func (b *batches) runEpochs(m noisyMethod, s Schedule, start *Point) error {
 	return r.f.takeErr()
 }
 
-// monitor evaluates the end of an epoch, with no gradient if nothing needs one.
+// monitor evaluates the end of an epoch, with no gradient and no pass if nothing needs one.
 func (b *batches) monitor(x []float64) *Point {
-	f := b.run.f
-	if b.Value == nil || b.run.settings.MinGradient > 0 || f.err != nil {
+	f, s := b.run.f, &b.run.settings
+	if b.Value == nil || s.MinGradient > 0 || f.err != nil {
 		return f.monitor(x)
+	}
+	if b.Running != nil && s.MinChange == 0 {
+		if mean := b.Running(x); mean < b.run.scales.start.F {
+			f.lowest = &Point{X: x, F: mean, smooth: mean, source: &f.whole}
+			return f.lowest
+		}
 	}
 	var err error
 	at := &Point{X: x, source: &f.whole}
