@@ -4,218 +4,78 @@
 //
 // [Files] joins several files, [Share] divides them among the ranks of a cluster, and
 // [Convert] writes them in a binary format for data that is larger than memory.
+//
+// The formats' libraries are large. A program that needs only some can import [lean] in place of this package.
+// It has the same functions, and describes them and the [Options] in full.
 package read
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"iter"
 
-	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/table"
-	"github.com/nadir/nadir/table/internal/packed"
-	"github.com/nadir/nadir/table/internal/store"
+	_ "github.com/nadir/nadir/table/format/charset" // this package has every format
+	_ "github.com/nadir/nadir/table/format/compressed"
+	_ "github.com/nadir/nadir/table/format/excel"
+	_ "github.com/nadir/nadir/table/format/feather"
+	_ "github.com/nadir/nadir/table/format/parquet"
+	lean "github.com/nadir/nadir/table/lean/read"
+)
+
+type (
+	// Options says how to read a file that could be read in several ways. The zero value suits most files.
+	Options = lean.Options
+	// Header says whether a table's first row holds names.
+	Header = lean.Header
+	// Converted is what [Convert] wrote.
+	Converted = lean.Converted
+)
+
+// The choices of Header.
+const (
+	DetectHeader = lean.DetectHeader
+	WithHeader   = lean.WithHeader
+	NoHeader     = lean.NoHeader
 )
 
 // ErrNoRows is wrapped by the error for a file that is empty, or has only a header.
-var ErrNoRows = errors.New("empty")
+var ErrNoRows = lean.ErrNoRows
 
-var (
-	errEmpty  = fmt.Errorf("the file is %w", ErrNoRows)
-	errNoRows = fmt.Errorf("the table is %w: it has no rows of data", ErrNoRows)
-)
-
-// A lineError is a fault on one line of a text file.
-type lineError struct{ error }
-
-func (e lineError) Unwrap() error { return e.error }
-
-func atLine(line int, format string, args ...any) error {
-	return lineError{fmt.Errorf("line %d: %w", line, option.Errorf(format, args...))}
-}
-
-// File reads the table in a file or pipe, or on standard input if path is "-".
-//
-// A file from [Convert], or a plain .npy file of floats, is mapped into memory rather
-// than copied, so it must not change until [table.Table.Close]. [table.Table.Guard] finds out if it does.
+// File reads the table in a file or pipe, or on standard input if path is "-". See [lean.File].
 func File(ctx context.Context, path string, o Options) (*table.Table, error) {
-	var contents *store.Contents
-	j := job{Options: o, partitions: o.partitionsOf(path)[0]}
-	err := j.run(ctx, path, func(c *store.Contents) error {
-		contents = c
-		return nil
-	})
-	return newTable(contents, err)
+	return lean.File(ctx, path, o)
 }
 
-// newTable wraps what was read, or releases it if reading failed.
-func newTable(c *store.Contents, err error) (*table.Table, error) {
-	if err != nil {
-		return nil, errors.Join(err, c.Close())
-	}
-	return store.NewTable(c).(*table.Table), nil
+// Bytes is [File] for a file that is already in memory, such as an upload. See [lean.Bytes].
+func Bytes(ctx context.Context, name string, content []byte, o Options) (*table.Table, error) {
+	return lean.Bytes(ctx, name, content, o)
 }
 
-// Batches reads a file as [File] does, a few thousand rows at a time and in order. A
-// batch must not be used after the next is asked for, and an error ends the sequence.
-//
-// Memory does not grow with the rows of text, Parquet or a mapped file.
+// Batches reads a file as [File] does, a few thousand rows at a time and in order. See [lean.Batches].
 func Batches(ctx context.Context, path string, o Options) iter.Seq2[*table.Table, error] {
-	return func(yield func(*table.Table, error) bool) {
-		stopped := errors.New("the caller wants no more batches")
-		j := job{Options: o, partitions: o.partitionsOf(path)[0], inBatches: true, eager: o.Eager}
-		err := j.run(ctx, path, func(part *store.Contents) error {
-			defer part.Close() //nolint:errcheck // it was only read
-			return eachBatch(part, func(batch *store.Contents) error {
-				if !yield(newTable(batch, nil)) {
-					return stopped
-				}
-				return nil
-			})
-		})
-		if err != nil && !errors.Is(err, stopped) {
-			yield(nil, err)
-		}
-	}
+	return lean.Batches(ctx, path, o)
 }
 
-// eachBatch calls use with the rows in slices that are small enough to be copied to the heap.
-func eachBatch(c *store.Contents, use func(*store.Contents) error) (err error) {
-	rows := min(batchRows, batchCells/max(len(c.Columns), 1)+1)
-	for from := 0; from < c.Rows && err == nil; from += rows {
-		var batch *store.Contents
-		err = c.Mappings.Guard(func() (err error) {
-			batch, err = c.Slice(from, min(from+rows, c.Rows))
-			return err
-		})
-		if err == nil {
-			batch.Mapped, batch.Release = "", nil
-			err = use(batch)
-		}
-	}
-	return err
+// Files reads several files as one table, with their rows in the order given. See [lean.Files].
+func Files(ctx context.Context, paths []string, o Options) (*table.Table, error) {
+	return lean.Files(ctx, paths, o)
 }
 
-// A job is one reading of one file.
-type job struct {
-	Options
-	inBatches  bool
-	eager      bool     // a batch also ends where a pipe's writer pauses
-	oneColumn  bool     // so spaces separate nothing
-	raw        bool     // the rows will be joined with others, and interpreted then
-	portion    *portion // nil for the whole file
-	near       string   // if set, what is large goes in working files beside it
-	partitions []partition
-	emit       func(*store.Contents) error
+// Share reads one rank's share of the table that [Files] would read. See [lean.Share].
+func Share(ctx context.Context, paths []string, o Options, rank, ranks int,
+	gather func(ctx context.Context, mine []byte) (all [][]byte, err error),
+) (*table.Table, error) {
+	return lean.Share(ctx, paths, o, rank, ranks, gather)
 }
 
-// run calls use with each part of the file, in order. The reading has a goroutine of its own,
-// because opening or reading a pipe can block for ever and cannot be interrupted.
-func (j job) run(ctx context.Context, path string, use func(*store.Contents) error) error {
-	if err := j.check(); err != nil {
-		return err
-	}
-	j.Missing = j.missing()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	parts, done := make(chan *store.Contents), make(chan error, 1)
-	j.emit = func(part *store.Contents) error {
-		part, err := j.withPartitions(part)
-		if err != nil {
-			return err
-		}
-		select {
-		case parts <- part:
-			return nil
-		case <-ctx.Done():
-			return errors.Join(ctx.Err(), part.Close())
-		}
-	}
-	go func() { done <- j.load(ctx, path) }()
-	for {
-		select {
-		case part := <-parts:
-			if err := use(part); err != nil {
-				return err
-			}
-		case err := <-done:
-			return err
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
+// Convert writes the table that [Files] would read in Nadir's binary format. See [lean.Convert].
+func Convert(ctx context.Context, w io.Writer, paths []string, o Options, near string) (Converted, error) {
+	return lean.Convert(ctx, w, paths, o, near)
 }
 
-func (j job) load(ctx context.Context, path string) error {
-	emit, unlabelled := j.emit, (*store.Contents)(nil)
-	j.emit = func(contents *store.Contents) error {
-		if contents.Source = sourceName(path); j.Labels == "" {
-			return emit(contents)
-		}
-		unlabelled = contents
-		return nil
-	}
-	err := withInput(ctx, path, j.Progress, j.parse)
-	if err == nil && unlabelled != nil {
-		err = addLabels(ctx, unlabelled, j)
-	}
-	if err != nil || unlabelled == nil {
-		return errors.Join(err, unlabelled.Close())
-	}
-	return emit(unlabelled)
-}
+// Expand returns the files that some names, patterns and folders stand for. See [lean.Expand].
+func Expand(names ...string) (paths []string, err error) { return lean.Expand(names...) }
 
-// parse finds the format, and emits the rows.
-func (j job) parse(in *input) error {
-	switch err := in.checkFormat(); {
-	case err != nil:
-		return err
-	case in.startsWith(zipMagic) && in.zipped:
-		return errors.New("the zip archive holds another, or a workbook; unpack it first")
-	case in.startsWith(zipMagic):
-		return in.withRandomAccess(j.near, j.readArchive)
-	case j.Sheet != "":
-		return errNoSheets
-	case startsArray(in):
-		return j.byRows(func(j job) error { return j.emitMatrix(j.readMatrix(in)) })
-	case in.startsWith(packed.Magic):
-		return j.byRows(func(j job) error { return j.readConverted(in) })
-	case in.startsWith("\x89NA", "\ufffdNADIR", "\u0089NADIR", "\u2030NADIR"):
-		return errors.New("the converted file is truncated, or was copied as text; copy or convert it again")
-	case j.Labels != "":
-		return errOwnTargets
-	case in.startsWith(parquetMagic):
-		return j.byRows(func(j job) error { return in.withRandomAccess(j.near, j.readParquet) })
-	case in.startsWith(featherMagic, arrowStreamMagic):
-		return j.byRecords(func(j job) error { return in.withRandomAccess(j.near, j.readFeather) })
-	}
-	text, err := j.openText(in)
-	switch {
-	case err != nil:
-		return err
-	case isJSON(text.sample):
-		return j.byRecords(func(j job) error { return j.readJSON(text) })
-	case j.Delimiter == "" && isLIBSVM(text.sample, j.model().Numbered != nil):
-		return j.byLines(text, dialect{}, func(rows io.Reader, before int) error { return j.readLIBSVM(in.ctx, text, rows, before) })
-	default:
-		return j.readDelimited(text)
-	}
-}
-
-var (
-	errNoSheets   = option.Errorf("%s goes with a workbook, and this is none", option.Sheet)
-	errOwnTargets = option.Errorf("%s goes with a .npy, .npz or IDX matrix; this file holds its own targets", option.Labels)
-)
-
-// emitMatrix emits numbered features, or releases them if reading them has failed.
-func (j job) emitMatrix(contents *store.Contents, err error) error {
-	if err == nil && len(j.Missing) > 0 {
-		err = option.Errorf("%s applies to named columns, not to numbered features", option.Missing)
-	}
-	if err != nil {
-		return errors.Join(err, contents.Close())
-	}
-	return j.emit(contents)
-}
+// Unmapped returns the size on disk of those files that reading would bring onto the heap. See [lean.Unmapped].
+func Unmapped(ctx context.Context, paths []string) (size int64) { return lean.Unmapped(ctx, paths) }

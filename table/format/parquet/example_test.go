@@ -1,0 +1,19 @@
+package parquet_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+
+	_ "github.com/nadir/nadir/table/format/parquet"
+	"github.com/nadir/nadir/table/lean/read"
+)
+
+func Example() {
+	t, err := read.File(context.Background(), "../../lean/read/testdata/pandas.parquet", read.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(t.Rows(), t.Columns()[0].Name())
+	// Output: 3 half
+}
