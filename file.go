@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"sync"
 
 	"github.com/nadir/nadir/additive"
 	"github.com/nadir/nadir/internal/atomicfile"
@@ -209,7 +210,10 @@ func (f *file) model() (*Model, error) {
 			return nil, err
 		}
 	}
-	m := &Model{schema: s, predictor: predictor, deviation: f.Deviation, intervals: f.Intervals, training: f.Training, version: f.Version}
+	m := &Model{
+		schema: s, predictor: predictor, deviation: f.Deviation, intervals: f.Intervals, training: f.Training, version: f.Version,
+		workspaces: new(sync.Pool),
+	}
 	if f.Effects == nil || m.Additive() == nil {
 		return m, nil
 	}

@@ -16,6 +16,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/nadir/nadir/internal/checkpoint"
 	"github.com/nadir/nadir/internal/dataset"
@@ -130,7 +131,7 @@ func newFitting(ctx context.Context, rows *dataset.Set, o Options) (_ *fitting, 
 		return nil, err
 	}
 	named, penalty := rows.Table.Matrix() == nil, o.penalty(rows)
-	f := &fitting{options: o, rows: rows, model: &Model{schema: *rows.Schema, training: Training{
+	f := &fitting{options: o, rows: rows, model: &Model{schema: *rows.Schema, workspaces: new(sync.Pool), training: Training{
 		L1: penalty.L1, L2: penalty.L2, Standardized: *cmp.Or(o.Standardize, &named), NoIntercept: o.NoIntercept,
 		Factors: maps.Clone(o.Factors), Bounds: maps.Clone(o.Bounds),
 		Rows: rows.Share.Total, Skipped: Skipped(rows.Skipped), Columns: rows.Decisions, Cluster: o.Cluster,

@@ -3,7 +3,7 @@ package nadir
 import (
 	"math"
 	"slices"
-	"sync/atomic"
+	"sync"
 
 	"github.com/nadir/nadir/additive"
 	"github.com/nadir/nadir/internal/conformal"
@@ -31,7 +31,7 @@ type Model struct {
 	path      []PathPoint
 	stoppedBy *validate.Predictions // of the rows of [Training.EarlyStop]
 
-	workspaces atomic.Value // a *sync.Pool, for predicting one row
+	workspaces *sync.Pool // for predicting one row
 }
 
 // Family returns the kind of model.

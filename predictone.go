@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"sync"
 
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/table"
@@ -36,7 +35,7 @@ func (m *Model) PredictRow(features []float64) (p Prediction, err error) {
 // or a map it allocates nothing, unless it has to parse a cell such as "$1,200". After an error p is unchanged.
 func (m *Model) PredictInto(p *Prediction, row any) error {
 	w := m.takeWorkspace()
-	defer m.pool().Put(w)
+	defer m.workspaces.Put(w)
 	for _, j := range w.stored {
 		w.features[j] = 0
 	}
@@ -73,7 +72,7 @@ func (m *Model) PredictRowInto(p *Prediction, features []float64) error {
 		return fmt.Errorf("the model has %d features and the row has %d", own, len(features))
 	}
 	w := m.takeWorkspace()
-	defer m.pool().Put(w)
+	defer m.workspaces.Put(w)
 	w.given = append(w.given[:0], features[:own]...) // the copy lets the caller's row stay on its stack
 	return m.predictOne(p, w, w.given, nil, 0)
 }
@@ -113,19 +112,12 @@ type workspace struct {
 	given    []float64
 }
 
-func (m *Model) pool() *sync.Pool {
-	if m.workspaces.Load() == nil {
-		m.workspaces.CompareAndSwap(nil, new(sync.Pool))
-	}
-	return m.workspaces.Load().(*sync.Pool)
-}
-
 func (m *Model) takeWorkspace() *workspace {
-	if w, ok := m.pool().Get().(*workspace); ok {
+	if w, ok := m.workspaces.Get().(*workspace); ok {
 		return w
 	}
-	e, rows := m.schema.Encoding, m.predictor.(interface{ RowPredictor() linear.RowPredictor })
-	w := &workspace{predict: rows.RowPredictor(), features: make([]float64, e.Len()), stored: []int{}}
+	e := m.schema.Encoding
+	w := &workspace{predict: m.predictor.RowPredictor(), features: make([]float64, e.Len()), stored: []int{}}
 	if name := m.schema.Columns.Offset; name != "" {
 		w.offset = &table.Encoding{Fields: []table.Field{{Name: name}}, Missing: e.Missing, DecimalComma: e.DecimalComma}
 		if at := slices.IndexFunc(e.Reserved, func(f table.Field) bool { return f.Name == name }); at >= 0 {

@@ -131,38 +131,48 @@ func TestOneRowIsPredictedAsInATableAndAllocatesNothing(t *testing.T) {
 					if o.Exposure == "" {
 						got = append(got, must(m.PredictRow(features[i])))
 					}
-					for _, p := range got {
-						near(t, fmt.Sprintf("%+v", rows[i]), numbersOf(p), numbersOf(want[i]), 1e-10)
-						if p.Class != want[i].Class || (p.Probabilities == nil) != (want[i].Probabilities == nil) {
-							t.Errorf("got %+v, want %+v", p, want[i])
-						}
-					}
+					agree(t, rows[i], got, want[i])
 				})
 			}
 			all.Wait()
-			if build, _ := debug.ReadBuildInfo(); slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-				return // the detector empties pools at random
-			}
-			var p nadir.Prediction
-			records := make([]map[string]any, len(rows))
-			for i := range rows {
-				records[i] = rows[i].record()
-			}
-			if allocations := testing.AllocsPerRun(3, func() {
-				for i := range rows {
-					if rows[i].Town == "Zürich" { // an unknown level that is not ASCII has to be normalised
-						continue
-					}
-					must(0, m.PredictInto(&p, &rows[i]))
-					must(0, m.PredictInto(&p, records[i]))
-					if o.Exposure == "" {
-						must(0, m.PredictRowInto(&p, features[i]))
-					}
-				}
-			}); allocations > 0 {
-				t.Errorf("%v allocations for %d rows", allocations, len(rows))
-			}
+			requireNoAllocation(t, m, rows, features, o.Exposure == "")
 		})
+	}
+}
+
+func agree(t *testing.T, row sale, got []nadir.Prediction, want nadir.Prediction) {
+	t.Helper()
+	for _, p := range got {
+		near(t, fmt.Sprintf("%+v", row), numbersOf(p), numbersOf(want), 1e-10)
+		if p.Class != want.Class || (p.Probabilities == nil) != (want.Probabilities == nil) {
+			t.Errorf("got %+v, want %+v", p, want)
+		}
+	}
+}
+
+func requireNoAllocation(t *testing.T, m *nadir.Model, rows []sale, features [][]float64, takesFeatures bool) {
+	t.Helper()
+	if build, _ := debug.ReadBuildInfo(); slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		return // the detector empties pools at random
+	}
+	var p nadir.Prediction
+	records := make([]map[string]any, len(rows))
+	for i := range rows {
+		records[i] = rows[i].record()
+	}
+	if allocations := testing.AllocsPerRun(3, func() {
+		for i := range rows {
+			if rows[i].Town == "Zürich" { // an unknown level that is not ASCII has to be normalised
+				continue
+			}
+			must(0, m.PredictInto(&p, &rows[i]))
+			must(0, m.PredictInto(&p, records[i]))
+			if takesFeatures {
+				must(0, m.PredictRowInto(&p, features[i]))
+			}
+		}
+	}); allocations > 0 {
+		t.Errorf("%v allocations for %d rows", allocations, len(rows))
 	}
 }
 

@@ -186,7 +186,7 @@ func (m *Model) RowPredictor() linear.RowPredictor {
 		}
 		z := a[len(layers)]
 		if s.tied {
-			z = append(a[1], reconstructionError(z, a[0]))
+			return respond(append(a[1], reconstructionError(z, a[0])), row)
 		} else if len(z) == 1 {
 			z[0] += offset
 		}

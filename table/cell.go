@@ -219,6 +219,8 @@ func (c *cell) position(index *levelIndex) int {
 				return k
 			}
 		}
+		fallthrough
+	default:
+		return index.find(level{Text: c.spelling(), Value: c.value})
 	}
-	return index.find(level{Text: c.spelling(), Value: c.value})
 }

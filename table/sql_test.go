@@ -48,7 +48,7 @@ func (r *result) Next(row []driver.Value) error {
 func query(t *testing.T, r *result) (*table.Table, error) {
 	t.Helper()
 	db := sql.OpenDB(r)
-	defer db.Close()
+	defer func() { must(0, db.Close()) }()
 	data, err := table.FromSQL(must(db.QueryContext(t.Context(), "select")))
 	if !r.closed {
 		t.Error("the rows are still open")

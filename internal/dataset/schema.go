@@ -44,7 +44,7 @@ type Columns struct {
 type Predictor interface {
 	Width() int
 	Predict(ctx context.Context, x matrix.Matrix, offsets []float64) ([]float64, error)
-	PredictRow(x []float64, offset float64) ([]float64, error)
+	RowPredictor() linear.RowPredictor
 	Scores(ctx context.Context, x matrix.Matrix, offsets []float64) ([]float64, error)
 	Validate() error
 }
