@@ -16,7 +16,7 @@ func (f *Fitter) Approach(ctx context.Context, p Penalty, change float64) (Resul
 		f.beginPath()
 		f.resume()
 		value, arrived := f.approachByGram(ctx, p, change)
-		if !arrived {
+		if !arrived && p.L1 > 0 {
 			value, arrived = f.approachByColumns(ctx, p, change)
 		}
 		if arrived && ctx.Err() == nil {
@@ -28,13 +28,16 @@ func (f *Fitter) Approach(ctx context.Context, p Penalty, change float64) (Resul
 	return f.fit(ctx, p, settings, false)
 }
 
+// ApproachesRidge reports whether, under one L2 penalty after another, [Fitter.Approach] takes far less work than proven fits.
+func (f *Fitter) ApproachesRidge() bool { return suitsGramUnderL2(f.objective) }
+
 // mayApproach reports whether the methods below apply. They move the start, and leave any error to the fit that follows them.
 func (f *Fitter) mayApproach(ctx context.Context, p Penalty) bool {
-	return p.L1 > 0 && f.options.Solver.isAuto() && f.objective.Design.Local() &&
+	return (p.L1 > 0 || p.L2 > 0 && f.ApproachesRidge()) && f.options.Solver.isAuto() && f.objective.Design.Local() &&
 		p.check() == nil && f.farCells.check(ctx, f.formulation, p) == nil
 }
 
-// beginPath prepares for fits under one L1 penalty after another.
+// beginPath prepares for fits under one penalty after another.
 func (f *Fitter) beginPath() {
 	if f.gram == nil && suitsGram(f.objective) {
 		f.gram = gram.New(f.objective, f.options.Seed)

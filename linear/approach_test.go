@@ -55,6 +55,17 @@ func TestAPathApproachesEachOptimum(t *testing.T) {
 	})
 }
 
+func TestARidgePathApproachesEachOptimum(t *testing.T) {
+	each(t, families, func(t *testing.T, family Family) {
+		t.Helper()
+		rows, y := simulate(rand.New(rand.NewPCG(7, 7)), family, 2000, 6)
+		for _, row := range rows {
+			row[1] = row[0]
+		}
+		followPath(t, Data{X: dense(rows), Y: y}, Options{Family: family}, 0, 8)
+	})
+}
+
 func TestAPathOfLeastSquaresReadsTheRowsOnce(t *testing.T) {
 	rows, y := simulate(rand.New(rand.NewPCG(6, 6)), LeastSquares, 200, 10)
 	if passes := followPath(t, Data{X: dense(rows), Y: y}, Options{Family: LeastSquares}, 1, 12); passes > 1 {

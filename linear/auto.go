@@ -121,6 +121,14 @@ func suitsGram(o *glm.Objective) bool {
 	return width <= widest && width*width <= rows*(x.PerRow()+1) && pairs*(10*rows+30*width*width) <= passes*x.PassCost(o.Outputs)
 }
 
+// suitsGramUnderL2 is [suitsGram] for ridge, where least squares has a [RidgePath] instead. In two dozen searches on real data,
+// the best score never moved by 0.01%, and most took 0.4 to 0.9 of the time. Mushrooms, whose classes separate, took 1.3.
+// Small tables, such as titanic and concrete, gained nothing, so their folds keep their proofs.
+func suitsGramUnderL2(o *glm.Objective) bool {
+	const fewestRows = 1500
+	return o.Outputs == 1 && !o.Base.Quadratic && o.Design.Local() && o.Design.Rows() >= fewestRows && suitsGram(o)
+}
+
 // suitsSharedPass reports whether folds gain from [Advance]: they are wide, so checking their features is most of the work.
 // It took 0.76 to 0.8 of the time on colon, NCI60, and a Fashion-MNIST image fitted by 20,000 others.
 func suitsSharedPass(fitters []*Fitter, p Penalty) bool {

@@ -108,7 +108,7 @@ const (
 	// the objective itself was that close, which shows in the scores.
 	lassoTol = 2e-3
 	// foldChange is a relative change in the objective that ends a fit sooner, where proving its
-	// gap would take as long again as closing it: under L1, and on large data.
+	// gap would take as long again as closing it: under L1, on large data, by the Gram matrix, and for a quantile.
 	foldChange = 2e-6
 	// largeLassoChange serves where both hold. On news20 it takes a third of the time, and moves no score near the best by 0.1%.
 	largeLassoChange = 1e-4
@@ -131,7 +131,7 @@ func (s *search) change() float64 {
 		return 0
 	case large && s.Mix > 0:
 		return largeLassoChange
-	case large || s.Mix > 0 || s.set.Kind().Quantile != 0: // whose proof takes several fits
+	case large || s.Mix > 0 || s.byGram || s.set.Kind().Quantile != 0:
 		return foldChange
 	}
 	return 0

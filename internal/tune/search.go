@@ -62,7 +62,7 @@ type Choice struct {
 
 // Search cross-validates a path of penalties. The fitter has all the rows, and says where the path begins.
 func Search(ctx context.Context, splitter *holdout.Splitter, whole *linear.Fitter, o Options) (Choice, error) {
-	s := &search{Options: o, set: splitter.Set}
+	s := &search{Options: o, set: splitter.Set, byGram: whole.ApproachesRidge()}
 	err := s.run(ctx, splitter, whole)
 	return s.choice, err
 }
@@ -74,6 +74,7 @@ type search struct {
 	runner  validate.Runner
 	folds   []fold
 	closed  bool // the folds leave one row out, in closed form
+	byGram  bool // see [linear.Fitter.ApproachesRidge]
 	choice  Choice
 }
 
@@ -159,7 +160,7 @@ func (s *search) walk(ctx context.Context, path validate.Path, fits *panel) (val
 		l.options.Settings.Journal = s.Journal.Fold(i)
 	}
 	path.Progress = s.follow(fits)
-	if s.change() > 0 {
+	if s.change() > 0 && (path.Coarse || path.Sparse) {
 		path.Probe = func(ctx context.Context, penalty float64) (validate.Estimates, error) {
 			if scoresAt(saved.Curve, penalty) != nil {
 				return nil, errors.New("the penalty has been scored")

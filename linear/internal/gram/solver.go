@@ -1,4 +1,4 @@
-// Package gram follows a path of L1 penalties on tall data, by a proximal quasi-Newton method (Lee, Sun and Saunders, 2014).
+// Package gram follows a path of penalties on tall data, by a proximal quasi-Newton method (Lee, Sun and Saunders, 2014).
 //
 // Its Hessian is a matrix, so a step's lasso reads no rows. It forms that seldom, and corrects it by BFGS in between.
 // A step then costs one pass, and under least squares none. It proves nothing: its answers rank penalties, and start a proven fit.
