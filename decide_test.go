@@ -109,7 +109,8 @@ func TestIntervalsAreWiderWhereErrorsAreLarger(t *testing.T) {
 }
 
 func TestTenRowsCannotCoverNearlyEverything(t *testing.T) {
-	for _, o := range []nadir.Options{{}, by("leave-out:1", nadir.Options{}), by("leave-out:3", nadir.Options{})} { // however often each is held out
+	// A row counts once, however often it is held out.
+	for _, o := range []nadir.Options{{}, by("leave-out:1", nadir.Options{}), by("leave-out:3", nadir.Options{})} {
 		m := fit(t, o, table.Numbers("x", noise(1, 10)), table.Numbers("y", noise(2, 10)))
 		if err := m.CheckIntervals(0.99); err == nil || !strings.Contains(err.Error(), "10 held-out rows give intervals up to the level 0.81") {
 			t.Errorf("%v: got %v", o.Scheme, err)

@@ -18,8 +18,12 @@ import (
 	"github.com/nadir/nadir/validate"
 )
 
-// MostRows are enough for any level that is kept, and MostFeatures are the most that are searched for the errors' size.
-const MostRows, MostFeatures = 5000, 200
+const (
+	// MostRows are enough for any level that is kept.
+	MostRows = 5000
+	// MostFeatures are the most that are searched for the errors' size.
+	MostFeatures = 200
+)
 
 // A Model gives intervals at some levels. Its JSON is part of the model file.
 type Model struct {

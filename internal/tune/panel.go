@@ -130,7 +130,9 @@ func (p *panel) predictJudged(ctx context.Context, l *learner, penalty, change f
 
 // score scores every held-out row under one penalty. Unlike [panel.judge] it
 // leaves no row out, and takes no account of class weights. It adds them to a collector, if there is one.
-func (p *panel) score(ctx context.Context, r validate.Runner, penalty, change float64, held *dataset.Collector) (validate.Estimates, error) {
+func (p *panel) score(
+	ctx context.Context, r validate.Runner, penalty, change float64, held *dataset.Collector,
+) (validate.Estimates, error) {
 	if err := p.closed.solve(ctx, penalty); err != nil {
 		return nil, err
 	}
