@@ -24,6 +24,8 @@ func fitted(t *testing.T, text string, options ...string) string {
 	return model
 }
 
+const pause = "\a" // within a turn
+
 // converse gives predict each turn only once it has answered the last. The failure is empty if there is none.
 func converse(t *testing.T, model string, turns []string) (answers, failure string) {
 	t.Helper()
@@ -39,8 +41,11 @@ func converse(t *testing.T, model string, turns []string) (answers, failure stri
 	}
 	lines := bufio.NewReader(output)
 	for i, turn := range turns {
-		_, _ = io.WriteString(input, turn) // a failure shows in the answers
-		for range max(2-i, 1) {            // the first answer has a header
+		for k, part := range strings.Split(turn, pause) {
+			time.Sleep(time.Duration(min(k, 1)) * 200 * time.Millisecond)
+			_, _ = io.WriteString(input, part) // a failure shows in the answers
+		}
+		for range max(2-i, 1) { // the first answer has a header
 			line, _ := lines.ReadString('\n')
 			answers += line
 		}
@@ -64,6 +69,7 @@ func TestPredictAnswersEachLineOfAPipeAsItWouldInAFile(t *testing.T) {
 	}{
 		"CSV":          {named, []string{"x,c\n1,a\n", "2.5,new\n", ",\n", "NA,b\n", "\"1,200.5\",a\n"}},
 		"split lines":  {named, []string{"c,x\r\na,1\r\nb,", "2\r\n\"two\n", "lines\",3\r\n"}},
+		"titles":       {named, []string{"Sales\nby shop\n" + pause + "x,c\n" + pause + "1,a\n", "2,b\n"}},
 		"TSV":          {named, []string{"\ufeffc\tx\na\t1\n", "b\t2\n"}},
 		"a late comma": {named, []string{"x;c\n1;a\n", "2,5;b\n", "1.500;a\n"}},
 		"units":        {units, []string{"day,price\n02/03/2024,$5\n", "14/03/2024,\"$1,200.50\"\n", ",\n", "03/04/2024,$8\n"}},
@@ -74,7 +80,7 @@ func TestPredictAnswersEachLineOfAPipeAsItWouldInAFile(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			file := filepath.Join(t.TempDir(), "rows")
-			if err := os.WriteFile(file, []byte(strings.Join(c.turns, "")), 0o600); err != nil {
+			if err := os.WriteFile(file, []byte(strings.ReplaceAll(strings.Join(c.turns, ""), pause, "")), 0o600); err != nil {
 				t.Fatal(err)
 			}
 			want, err := exec.CommandContext(t.Context(), "nadir", "predict", c.model, file).Output()

@@ -112,7 +112,12 @@ func (j job) canStart(lines []byte) bool {
 	if s.err != nil {
 		return bytes.Count(lines, []byte{s.quote})%2 == 0
 	}
-	return len(s.rows) > 1 || len(s.rows) == 1 && j.model().Headerless != nil
+	if len(s.rows) < 2 {
+		return len(s.rows) == 1 && j.model().Headerless != nil
+	}
+	// Titles may come first. A row with numbers is taken for data, so that a wrong header gets its error at once.
+	last, names := len(s.rows)-1, headerSniffer{Options: j.Options}.namesTheFields
+	return slices.ContainsFunc(s.rows[:last], names) || hasNumber(s.rows[last]) || j.model().Headerless != nil || j.Like == nil
 }
 
 // arffStart matches text whose first line that is no comment declares a relation, as in Weka's format.
