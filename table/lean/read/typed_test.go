@@ -182,6 +182,10 @@ func TestTextInASheetShowsItsOwnDecimalMark(t *testing.T) {
 	if got := dump(data); got != "stored[1.234 2.5] size[39.1 40.3] mass[3750 4100]" {
 		t.Errorf("got %s", got)
 	}
+	data = sheetOf(t, func(*excelize.File) {}, []any{"size", "mass"}, []any{"39,1", "3.750"}, []any{40, "4.100"})
+	if got := dump(data); got != "size[39.1 40] mass[3750 4100]" {
+		t.Errorf("beside a stored number, got %s", got)
+	}
 }
 
 func TestStringsOfDigitsInJSONAndSheetsAreCodesIfTheyLookIt(t *testing.T) {

@@ -124,7 +124,7 @@ func (s *sheet) declare(columns []*store.Cells, line int, version1 bool) {
 	}
 }
 
-// inferNotations finds the decimal mark from the columns of text alone. Numbers that
+// inferNotations finds the decimal mark from the cells of text alone. Numbers that
 // the sheet stores as such say nothing of it, and must not follow it.
 func (s *sheet) inferNotations(l *layout, o Options) {
 	if o.Decimal != "" || o.version1() {
@@ -135,7 +135,7 @@ func (s *sheet) inferNotations(l *layout, o Options) {
 	rows := slices.DeleteFunc(s.sample(), func(r row) bool { return r.line < l.firstLine })
 	for _, r := range rows {
 		for k := range r.cells {
-			if isStored(k) {
+			if isStored(k) && !strings.Contains(r.cells[k], ",") { // a stored number has no comma
 				r.cells[k] = ""
 			}
 		}
