@@ -155,7 +155,7 @@ def test_a_loaded_model_reports_on_a_frame_that_holds_its_target(penguins: Table
 def test_a_network_predicts_and_has_no_terms(penguins: Table) -> None:
     model = nadir.Classifier(hidden=8).fit(*penguins)
     assert (model.status_, model.gap_, hasattr(model, "coef_")) == ("stopped", None, False)
-    assert not {"terms_", "coefficients_"} & set(dir(model))
+    assert (hasattr(model, "terms_"), hasattr(model, "coefficients_")) == (False, False)
     assert "Classifier" in make_pipeline(model)._repr_html_()
     assert model.score(*penguins) > 0.9
     assert "Neural network" in model.report().html

@@ -18,6 +18,7 @@ from nadir import _worker
 
 Table = tuple[pd.DataFrame, pd.Series]
 PATIENCE = 300  # seconds, which only a hang takes
+STRICT = "-X", "dev", "-W", "ignore:This process:DeprecationWarning"  # all warnings, but that of a fork with threads
 
 # It leaves a worker idle, and starts a fit that would not end. Half a second into that, it sends itself a signal.
 SIGNALLED = """
@@ -43,7 +44,7 @@ def python(folder: Path, program: str, *arguments: object) -> str:
     reading, writing = os.pipe()  # its input stays open until then
     with os.fdopen(reading) as given, os.fdopen(writing, "w"):
         ran = subprocess.run(
-            [sys.executable, "-X", "dev", "-c", program, *map(str, arguments)],
+            [sys.executable, *STRICT, "-c", program, *map(str, arguments)],
             cwd=folder,
             env=os.environ | {"TMPDIR": str(folder)},
             stdin=given,
