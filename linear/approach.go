@@ -24,7 +24,7 @@ func (f *Fitter) Approach(ctx context.Context, p Penalty, change float64) (Resul
 		}
 	}
 	settings := f.options.Settings
-	settings.MinChange = change
+	settings.MinChange, settings.Tol = change, max(settings.Tol, change) // dual descent aims at a gap, and takes few iterations
 	return f.fit(ctx, p, settings, false)
 }
 

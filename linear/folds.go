@@ -59,7 +59,7 @@ func (h *HeldOut) Scores(ctx context.Context) ([]float64, error) {
 		used = lists.UpTo(cols)
 	}
 	if !allFit && 8*len(used) > cols || cols != len(scale) || h.offsets != nil {
-		return f.model(f.fitted).Scores(ctx, h.x, h.offsets)
+		return f.scoresOf(ctx, f.fitted, h.x, h.offsets)
 	}
 	m := f.outline(f.fitted)
 	columns := h.columnsOf(ctx, used, m)

@@ -145,19 +145,22 @@ func (f *formulation) model(x []float64) *Model {
 	m := f.outline(x)
 	m.Center, m.Fill = slices.Clone(m.Center), slices.Clone(m.Fill)
 	lower, upper := f.options.Lower, f.options.Upper
-	for k := range f.objective.Outputs {
-		coef := make([]float64, len(f.objective.Design.Scale))
-		for j, scale := range f.objective.Design.Scale {
-			scaled := x[j*f.objective.Outputs+k]
-			coef[j] = scaled*scale + 0 // the sum turns −0 into 0
-			switch {                   // the change of units must not move a coefficient off its bound
-			case lower != nil && (scaled <= f.objective.Lower[j] || coef[j] < lower[j]):
-				coef[j] = lower[j]
-			case upper != nil && (scaled >= f.objective.Upper[j] || coef[j] > upper[j]):
-				coef[j] = upper[j]
+	scales, outputs := f.objective.Design.Scale, f.objective.Outputs
+	all := kernel.Large[float64](outputs * len(scales))
+	for k := range outputs {
+		m.Coef = append(m.Coef, slices.Clip(all[k*len(scales):(k+1)*len(scales)]))
+	}
+	for j, scale := range scales {
+		for k, scaled := range x[j*outputs:][:outputs] {
+			coef := scaled*scale + 0 // the sum turns −0 into 0
+			switch {                 // the change of units must not move a coefficient off its bound
+			case lower != nil && (scaled <= f.objective.Lower[j] || coef < lower[j]):
+				coef = lower[j]
+			case upper != nil && (scaled >= f.objective.Upper[j] || coef > upper[j]):
+				coef = upper[j]
 			}
+			m.Coef[k][j] = coef
 		}
-		m.Coef = append(m.Coef, coef)
 	}
 	return m
 }

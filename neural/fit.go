@@ -107,9 +107,13 @@ func (f *Function) method(solver linear.Solver, tuning optimize.Tuning, followCo
 	switch {
 	case tuning.Sparse != nil:
 	case f.train.touchesFewColumns(tuning.BatchSize):
-		tuning.Sparse = func(ctx context.Context) (*optimize.SparseTerms, error) { return f.train.sparseTerms(ctx, followCost), nil }
+		tuning.Sparse = func(ctx context.Context) (*optimize.SparseTerms, error) {
+			return f.train.sparseTerms(ctx, followCost), nil
+		}
 	case solver != linear.SVRG: // SVRG converges to more digits than single precision has
-		tuning.Sparse = func(ctx context.Context) (*optimize.SparseTerms, error) { return f.train.singleTerms(ctx, followCost), nil }
+		tuning.Sparse = func(ctx context.Context) (*optimize.SparseTerms, error) {
+			return f.train.singleTerms(ctx, followCost), nil
+		}
 	}
 	return optimize.Named(string(solver), tuning)
 }

@@ -110,8 +110,9 @@ const (
 	// foldChange is a relative change in the objective that ends a fit sooner, where proving its
 	// gap would take as long again as closing it: under L1, on large data, by the Gram matrix, and for a quantile.
 	foldChange = 2e-6
-	// largeLassoChange serves where both hold. On news20 it takes a third of the time, and moves no score near the best by 0.1%.
-	largeLassoChange = 1e-4
+	// dearChange serves under L1 on large data, and with very many classes. On news20 under L1 it takes a third of the time.
+	// There and on sector it moves no score near the best by 0.1%.
+	dearChange = 1e-4
 	// probeChange ends one that is only a [validate.Path.Probe].
 	probeChange = 1e-3
 )
@@ -129,8 +130,8 @@ func (s *search) change() float64 {
 	switch large := holdout.Large(s.set); {
 	case !isAuto(s.Linear) || s.closed || s.Mix > 0 && s.set.Shared():
 		return 0
-	case large && s.Mix > 0:
-		return largeLassoChange
+	case large && s.Mix > 0 || s.foldsAreDear():
+		return dearChange
 	case large || s.Mix > 0 || s.byGram || s.set.Kind().Quantile != 0:
 		return foldChange
 	}
