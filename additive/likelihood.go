@@ -71,7 +71,8 @@ func byOutput(m design.Mat) [][]float64 {
 // unit is the square of a change in the scores that matters about as much as the noise does with no model.
 func (l *likelihood) unit() float64 {
 	if l.base.Width > 0 { // the pinball loss is in the target's units
-		return math.Pow(l.base.Loss/l.family.Quantile/(1-l.family.Quantile), 2)
+		spread := l.base.Loss / l.family.Quantile / (1 - l.family.Quantile)
+		return spread * spread
 	}
 	if l.family.Link == family.Identity {
 		return cmp.Or(2*l.base.Loss, 1)

@@ -3,12 +3,14 @@ package tune
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/nadir/nadir/internal/dataset"
 	"github.com/nadir/nadir/internal/family"
 	"github.com/nadir/nadir/internal/holdout"
 	"github.com/nadir/nadir/internal/lists"
+	"github.com/nadir/nadir/internal/memory"
 	"github.com/nadir/nadir/linear"
 	"github.com/nadir/nadir/option"
 	"github.com/nadir/nadir/validate"
@@ -42,6 +44,9 @@ func (s *search) makeFolds(ctx context.Context, splitter *holdout.Splitter) (err
 	} else if splits, s.runner.Overlap, err = s.splits(splitter); err != nil {
 		return err
 	}
+	if err := s.checkRoomToScore(splits); err != nil {
+		return err
+	}
 	if splitter.Revised {
 		s.Journal.DropOldSplits()
 	}
@@ -61,6 +66,15 @@ func (s *search) makeFolds(ctx context.Context, splitter *holdout.Splitter) (err
 			s.metrics[0].Name(), option.Metric, option.Scheme)
 	}
 	return nil
+}
+
+// checkRoomToScore refuses at once a search that would run out of memory at its end. A fit to
+// many classes may keep nothing for each row, but a held-out row's scores are all held.
+func (s *search) checkRoomToScore(splits []validate.Split) error {
+	const copies = 3 // the scores, their odds, and those of the last penalty until they are collected
+	rows, classes := slices.Max(lists.Map(splits, func(split validate.Split) int { return len(split.Test) })), len(s.set.Classes)
+	work := fmt.Sprintf("scoring %d held-out rows in %d classes", rows, classes)
+	return s.set.Agree(memory.Check(work, 8*copies*float64(rows*classes)))
 }
 
 func (s *search) newFold(split validate.Split) fold {
