@@ -34,50 +34,54 @@ const (
 	margin = 2.5
 	// wideStretch shows a direction of which the method knows little, and mostStretch one of which differences say nothing.
 	wideStretch, mostStretch = 1e3, 1e10
-	// mostIdleSteps in a row may leave the error as it was.
+	// mostIdleSteps in a row may leave the error as it was, or half of all so far.
 	mostIdleSteps = 8
 )
 
-// probe looks for a basin that reaches a share of each coordinate's size.
-func (c curvature) probe(at *Point, inverse linearMap, share float64) *basin {
+// probe looks for a basin that reaches so far in each coordinate.
+func (c curvature) probe(at *Point, inverse linearMap, reach []float64) *basin {
 	fixed := lists.Filter(c.f.stronglyActive(at), func(j int) bool { return at.slope[j] == 0 })
-	b := &basin{at: at, reach: scaled(share, c.scales.finalSizes(at)), fixed: fixed, inverse: restrict(inverse, fixed), stretch: 1}
+	b := &basin{at: at, reach: reach, fixed: fixed, inverse: restrict(inverse, fixed), stretch: 1}
 	if b.found = len(fixed) == len(at.X); b.found {
 		return b
 	}
-	// What is left may be a flat direction that u hardly had, or only the error of the differences. Displacing along it tells which.
-	if left := c.recover(b, c.randomMove(b), recovered); left != nil {
-		c.recover(b, scaled(1/norm(quotient(left, b.reach)), left), doubtful)
+	// What is left may be a flat direction that u hardly had, or only the error of the differences.
+	// Magnifying it and displacing along it tells which.
+	if left := c.recover(b, c.randomMove(b), recovered, doubtful); left != nil {
+		shares := quotient(left, b.reach)
+		c.recover(b, scaled(1/maxAbs(shares), left), min(doubtful*norm(shares), recovered)/maxAbs(shares), 0)
 	}
 	return b
 }
 
-// recover finds the basin if it can solve for the displacement u to within enough. It returns
-// the error instead, if that is small but lies where the function is much flatter than it has seen.
-func (c curvature) recover(b *basin, u []float64, enough float64) (suspect []float64) {
+// recover finds the basin if it can solve for the displacement u to within enough. It returns the error
+// instead if that is within doubt, but has stopped shrinking or lies where f is much flatter than it has seen.
+func (c curvature) recover(b *basin, u []float64, enough, doubt float64) (suspect []float64) {
 	displaced := c.displace(b.at, u)
 	if displaced == nil {
 		return nil
 	}
 	u, change := difference(displaced.X, b.at.X), difference(displaced.Grad, b.at.Grad)
 	zeroAt(change, b.fixed)
-	guess, earlier, idle := make([]float64, len(u)), math.Inf(1), 0
+	guess, first := make([]float64, len(u)), norm(quotient(u, b.reach))
+	earlier, steps, idle := math.Inf(1), 0, 0
 	watch := func(x, residual []float64) (done bool) {
 		left, foundBefore := difference(u, x), b.found
 		b.inverse(guess, residual)
 		length, stretch := norm(quotient(left, b.reach)), maxAbs(quotient(left, b.reach))/maxAbs(quotient(guess, b.reach))
-		if !foundBefore && enough < doubtful && length > certain && length <= doubtful && stretch > 4*b.stretch {
+		if steps, idle = steps+1, idle+1; math.Abs(length-earlier) > length/10 {
+			earlier, idle = length, 0
+		}
+		if !foundBefore && length > certain && length <= doubt && (stretch > 4*b.stretch || idle > 1 && length > enough) {
 			suspect = left
 			return true
 		}
 		if b.found = length <= enough; b.found {
 			return foundBefore || b.stretch <= wideStretch // a solve may pass u on its way along a flat direction
 		}
-		if idle++; math.Abs(length-earlier) > length/10 {
-			earlier, idle = length, 0
-		}
 		b.stretch = max(b.stretch, stretch)
-		return !(dot(left, residual) > 0 && b.stretch <= mostStretch) || idle > mostIdleSteps // the first is the error's curvature
+		curved := dot(left, residual) > 0 && b.stretch <= mostStretch // along the error
+		return !curved || length > 10*first || idle > max(mostIdleSteps, steps/2)
 	}
 	if !watch(make([]float64, len(u)), change) {
 		solved := c.solveIn(b, b.at, CG{Tol: epsilon, Stop: watch, MaxIterations: min(len(u)+3, c.mostSteps())}, change)
@@ -157,7 +161,7 @@ func (c *stationarity) findBasin(at *Point) bool {
 		return false
 	}
 	if c.basin == nil || !c.basin.holdsAt(at) {
-		own := c.modelOfStep(at, c.f.permitted(at, c.memory.direction(at.slope, c.memory.gamma(nil), nil)))
+		own := c.modelOfStep(at, c.f.permitted(at, c.memory.direction(at.slope, nil)))
 		if !c.reached(at, own) && !(c.stalled && own.distance <= maxRoundingStep) {
 			return false
 		}
@@ -165,11 +169,11 @@ func (c *stationarity) findBasin(at *Point) bool {
 		if at.differenced { // its tolerance is so loose that such a reach would bend
 			share = max(16*leastReach, 2*own.distance)
 		}
-		c.basin = c.probe(at, c.memory.inverse(), share)
+		c.basin = c.probe(at, c.memory.inverse(), scaled(share, c.scales.finalSizes(at)))
 		// Longer steps rise above more noise, and another try costs far less than what would follow.
 		dear := len(at.X) > fewVariables || at.differenced
 		if !c.basin.found && dear && share < perturbation && c.basin.steps < c.mostSteps()/2 {
-			c.basin = c.probe(at, c.memory.inverse(), perturbation)
+			c.basin = c.probe(at, c.memory.inverse(), scaled(perturbation, c.scales.coarseSizes(at)))
 		}
 	}
 	return c.basin.found
@@ -190,12 +194,7 @@ func (c *stationarity) modelInBasin(at *Point) model {
 	return m
 }
 
-// modelOfStep measures a step. A coordinate that ends near zero would need many more digits than the others,
-// so once f cannot show the gain, it goes by [scales.finalSizes].
 func (c *stationarity) modelOfStep(at *Point, step []float64) model {
-	distance := c.scales.relative(at, step, 0.01)
-	if at.differenced || math.Abs(dot(at.slope, step)) <= max(at.noise(), lostInFall(c.scales.start.F, at.F)) {
-		distance = min(distance, maxAbs(quotient(step, c.scales.finalSizes(at))))
-	}
+	distance := c.scales.distance(at, step, 0.01)
 	return model{step: step, distance: distance, gap: distance}
 }

@@ -75,6 +75,29 @@ func TestASaddleBetweenInterchangeableVariablesIsLeftWithAnySeed(t *testing.T) {
 	}
 }
 
+// The first has variables in many units, which end ever nearer to zero. The second is a small difference of large terms.
+func TestUnitsZerosAndNoiseCostNoMoreThanTheDescent(t *testing.T) {
+	for _, p := range slices.Concat(problems.Large(1000), problems.OtherLarge(1000)) {
+		for name, most := range map[string]int{"TRIDIA": 750, "Trigonometric": 400} {
+			if !p.IsA(name) {
+				continue
+			}
+			if got, err := optimize.Minimize(t.Context(), p.Problem, p.Start, nil, optimize.Settings{}); err != nil || got.Evaluations > most {
+				t.Errorf("%s: %d evaluations, %v", p.Name, got.Evaluations, err)
+			}
+		}
+	}
+}
+
+func TestASlightlyWrongGradientIsNotPutDownToNoise(t *testing.T) {
+	for _, bias := range []float64{1e-1, 1e-2, 1e-3} {
+		p := bowl.affine(1, 1).amended(func(at *optimize.Point) { at.Grad[0] += bias })
+		if got, _ := optimize.Minimize(t.Context(), p, []float64{5, 5}, nil, optimize.Settings{}); got.Status == optimize.Converged {
+			t.Errorf("with a bias of %g: converged at %v", bias, got.X)
+		}
+	}
+}
+
 func TestASmallAnswerKeepsItsDigitsFromAFarStart(t *testing.T) {
 	for _, least := range []float64{1e-6, 1, 1e3} {
 		f, _ := obliquely(rand.New(rand.NewPCG(1, 1)), 30, compiled(t, "x^2"), 0)

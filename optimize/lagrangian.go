@@ -7,7 +7,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/internal/lists"
 )
 
@@ -24,18 +23,20 @@ type lagrangian struct {
 	unit                float64   // the same for f
 	steepest, sizeThere float64   // the greatest that that has been, and the size of x there
 
-	exact    bool // the constraints are met, so the next stage may be the last
-	restored bool // a stiff penalty has failed and the constraints can be met, so a run that escapes is unbounded
+	stages int  // so far
+	exact  bool // the constraints are met, so the next stage may be the last
 }
 
-// A first penalty of 10 or 100 saves a fifth of the evaluations on Hock and Schittkowski's problems,
-// but ends at a worse local minimum more often. The fence and the rough share matter less.
+// On 60 of Hock and Schittkowski's problems, from several starts and in several units, first penalties of 3 to 10 solve
+// about as many, and 1 takes a quarter more evaluations. The other constants matter less.
 const (
-	firstPenalty = 1
+	firstPenalty = 5
 	stiff        = 1e3  // a penalty at which each stage should gain digits
 	brisk        = 0.1  // the share of the residuals that a stage should leave
 	rough        = 1e-3 // the share of the slope that an early stage leaves
-	fence        = 20   // the furthest that a stage may stray from a constraint, in its unit; no stage begins further than 1
+	astray       = 4    // a stage ends so far outside a constraint, in its unit; none begins further than 1
+	fence        = 20   // no step goes further
+	earlyStages  = 10   // lowering a penalty after these could make the run swing between a steep place and a flat one
 	maxStages    = 60
 	maxSetbacks  = 3 // stages in a row that do not halve the residuals, before it is asked whether anything can
 )
@@ -51,8 +52,8 @@ var (
 // newLagrangian also returns the problem that the run is to evaluate.
 func newLagrangian(p Problem) (*lagrangian, Problem) {
 	m := len(p.Constraints)
-	l := &lagrangian{augmented: augmented{problem: p, weight: 1, lambda: make([]float64, m), rho: slices.Repeat([]float64{tinyPenalty}, m)}}
-	l.penalties = slices.Repeat([]float64{firstPenalty}, m)
+	l := &lagrangian{penalties: slices.Repeat([]float64{firstPenalty}, m)}
+	l.augmented = augmented{problem: p, weight: 1, lambda: make([]float64, m), rho: slices.Repeat([]float64{tinyPenalty}, m)}
 	p.At, p.Sample, p.Spike = l.fenced, nil, nil
 	return l, p
 }
@@ -63,18 +64,17 @@ const tinyPenalty = 1e-300
 func (l *lagrangian) minimize(r *Run, m Method, at *Point) (err error) {
 	l.run, l.method = r, m
 	before, setbacks := math.Inf(1), 0
-	for range maxStages {
+	for ; l.stages < maxStages; l.stages++ {
 		l.measure(at)
+		explored := r.scales.clone()
 		next, end := l.stage(at)
 		residual := math.Inf(1)
 		switch status := verdict(end).status; {
-		case status == Unbounded && (l.restored || next.parts.violation == 0):
-			return end
 		case status == Unbounded || errors.Is(end, errAstray):
-			kernel.Scale(10, l.penalties)
-			if status != Unbounded && maxAbs(next.X) > 1e3*maxAbs(at.X) { // it came far, along the constraints
-				at = next
+			if at, err = l.recall(at, next, end); err != nil {
+				return err
 			}
+			r.scales.forgetSince(explored) // what it learned out there would mislead
 		case status == Converged || status == Stalled || errors.Is(end, errRoughly):
 			residual = maxAbs(quotient(next.parts.residuals, l.units))
 			if ending := l.judge(next, end, residual > before/2); ending != nil {
@@ -92,7 +92,7 @@ func (l *lagrangian) minimize(r *Run, m Method, at *Point) (err error) {
 			if at, err = l.restoreEither(at, r.scales.start); err != nil {
 				return err
 			}
-			before, setbacks, l.restored = math.Inf(1), 0, true
+			before, setbacks = math.Inf(1), 0
 		}
 	}
 	l.enter(at)
@@ -102,7 +102,7 @@ func (l *lagrangian) minimize(r *Run, m Method, at *Point) (err error) {
 // update takes the multipliers that a stage has found, and raises the penalty on each residual that is still above the aim.
 func (l *lagrangian) update(at *Point, status Status, aim float64) {
 	l.lambda, l.exact = at.parts.multipliers, l.meets(at, max(l.run.scales.tol, DefaultTol))
-	blurred := l.exact && status != Stopped && !l.isStationary(at)
+	blurred := l.exact && (status == Stalled || status == Converged && !l.isStationary(at))
 	for i, residual := range quotient(at.parts.residuals, l.units) {
 		switch penalty := &l.penalties[i]; {
 		case blurred && *penalty > stiff: // it magnifies the rounding of x into the multiplier
@@ -121,15 +121,20 @@ func (l *lagrangian) measure(at *Point) {
 		l.steepest, l.sizeThere = own, size
 	}
 	unit := cmp.Or(max(own, 1e-3*l.steepest), math.Abs(at.parts.objective.F), 1)
-	l.units, l.rho = l.violations(at), make([]float64, len(l.rho))
+	l.units, l.rho = make([]float64, len(l.rho)), make([]float64, len(l.rho))
 	for i, c := range l.problem.Constraints {
-		if unit > 10*l.unit { // it was raised to match a function that is now seen to be steeper
+		if unit > 10*l.unit && l.stages < earlyStages { // it was raised to match a function that is now seen to be steeper
 			l.penalties[i] = max(l.penalties[i]*10*l.unit/unit, firstPenalty)
 		}
 		value := at.parts.constraints[i]
 		share := float64(max(len(lists.Filter(value.Grad, func(g float64) bool { return g != 0 })), 1)) / float64(len(at.X))
-		l.units[i] = cmp.Or(max(l.units[i], value.variation(c.pick(lengths))), c.slack(value.F), 1)
-		l.rho[i] = min(l.penalties[i]*share*unit/l.units[i]/l.units[i], 1/tinyPenalty)
+		variation := value.variation(c.pick(lengths))
+		l.units[i] = orOne(max(c.fromLimit(value.F), variation))
+		rho := l.penalties[i] * share * unit / l.units[i] / l.units[i]
+		if c.violation(value.F) > variation { // from far outside, it must still pull about as hard as f does
+			rho *= min(l.units[i]/variation, 100)
+		}
+		l.rho[i] = min(rho, 1/tinyPenalty)
 	}
 	l.unit = unit
 }
@@ -154,30 +159,34 @@ func (l *lagrangian) enter(at *Point) *Point {
 	return f.lowest
 }
 
-// stage descends from a point, and returns where it ended and why. Unless it is exact, it ends when the slope has shrunk.
+// stage descends from a point, and returns where it ended and why. Unless it is exact, it ends once the slope has shrunk
+// or the descent has grown hard.
 func (l *lagrangian) stage(from *Point) (*Point, error) {
 	r, lengths := l.run, l.lengths(from)
 	slope := func(at *Point) float64 { return (&Point{Grad: at.slope}).variation(lengths) }
 	from = l.enter(from)
-	enough := rough * slope(from)
-	largest, furthest, overall := slices.Clone(r.scales.largest), slices.Clone(r.scales.furthest), r.scales.overall
+	enough, last := rough*slope(from), r.result.Iterations+l.patience()
+	var previous *Point
 	end := r.descend(l.method, from, func(at *Point) error {
 		switch {
-		case l.distance(at.parts) > fence/2:
+		case l.distance(at.parts) > astray:
 			return errAstray
 		case r.scales.escaped(at):
 			return endEscaped(&l.problem, at.parts.objective.F, at.X)
-		case !l.exact && slope(at) < enough:
+		case !l.exact && (slope(at) < enough || at == previous || r.result.Iterations > last):
 			return errRoughly
 		}
+		previous = at
 		return nil
 	})
-	if verdict(end).status == Unbounded || errors.Is(end, errAstray) { // what it learned out there would mislead
-		r.scales.largest, r.scales.furthest, r.scales.overall, r.memory = largest, furthest, overall, nil
+	if verdict(end).status == Unbounded || errors.Is(end, errAstray) {
 		return r.f.lowest, end
 	}
 	return cmp.Or(r.current, from), end
 }
+
+// patience is the most iterations that are spent on a point that is only a step on the way.
+func (l *lagrangian) patience() int { return 100 + 10*len(l.run.result.X) }
 
 // distance is how far a place lies outside the constraints, in their units, beyond what may be rounding.
 func (l *lagrangian) distance(p *parts) (distance float64) {
@@ -234,7 +243,7 @@ func (l *lagrangian) meets(at *Point, tol float64) bool {
 func (l *lagrangian) moves(at *Point, share float64) []float64 {
 	s := l.run.scales
 	return lists.Map(lists.UpTo(len(at.X)), func(j int) float64 {
-		size := s.finalSize(j, at.X[j], 1)
+		size := s.finalSize(j, at.X[j], 0.01)
 		return share * min(size, max(math.Abs(at.X[j]-s.start.X[j]), 1, 1e-7*size))
 	})
 }
@@ -242,42 +251,4 @@ func (l *lagrangian) moves(at *Point, share float64) []float64 {
 // isStationary reports whether the multipliers balance the slope of f.
 func (l *lagrangian) isStationary(at *Point) bool {
 	return (&Point{Grad: at.slope}).variation(l.lengths(at)) <= max(stationary, 100*l.run.scales.tol)*l.unit
-}
-
-// restoreEither also tries from the start, since a weak penalty may have let the run fall where the constraints cannot be met.
-func (l *lagrangian) restoreEither(at, start *Point) (*Point, error) {
-	restored, err := l.restore(at)
-	if verdict(err).status != Infeasible {
-		return restored, err
-	}
-	l.lambda = make([]float64, len(l.lambda))
-	l.measure(start)
-	return l.restore(start)
-}
-
-// restore leaves f out, and minimises the violations alone. It returns a point
-// that is as nearly feasible as it can find, or the ending for a minimum that is not feasible.
-func (l *lagrangian) restore(from *Point) (*Point, error) {
-	r, kept := l.run, l.augmented
-	tol := max(r.scales.tol, DefaultTol)
-	defer func(l1 []float64) { l.augmented, r.f.l1, r.memory = kept, l1, nil }(r.f.l1)
-	l.weight, l.lambda, r.f.l1, r.memory = 0, make([]float64, len(l.rho)), nil, nil
-	end := r.descend(l.method, l.enter(from), func(at *Point) error {
-		if l.meets(at, tol) {
-			return errRoughly
-		}
-		return nil
-	})
-	at := r.f.lowest
-	switch status := verdict(end).status; {
-	case errors.Is(end, errRoughly) || status == Stalled || status == Converged && l.meets(at, 100*tol):
-		return at, nil
-	case status != Converged && status != Unbounded:
-		return nil, end
-	}
-	violations := l.violations(at)
-	i := largestAt(violations)
-	at.parts.multipliers = slices.Repeat([]float64{math.NaN()}, len(violations))
-	return nil, endAs(Infeasible, "no point nearby meets the constraints; at the nearest, %s is broken by %.3g",
-		l.problem.Constraints[i].name(i), violations[i])
 }

@@ -67,6 +67,9 @@ func TestConstrainedMinimaAndTheirPrices(t *testing.T) {
 		{[]string{"x + y", "x^2 + y^2 = 2"}, []float64{1, 1}, []float64{-1, -1}, []float64{-0.5}}, // from the maximum
 		{[]string{"x^2 + y^2", "x + y = 2"}, []float64{1e9, 3}, []float64{1, 1}, []float64{2}},
 		{[]string{"-exp(x)", "x <= 10"}, []float64{0.5}, []float64{10}, []float64{-math.Exp(10)}},
+		{[]string{"-exp(x)", "x <= 100"}, []float64{0.5}, []float64{100}, []float64{-math.Exp(100)}},
+		{[]string{"x + y", "x*y >= 1e12", "x >= 0"}, []float64{1, 1}, []float64{1e6, 1e6}, []float64{1e-6, 0}},
+		{[]string{"2*r^2 + 2*r*h", "r^2*h = 250", "r >= 0"}, []float64{1, 1}, []float64{5, 10}, []float64{0.4, 0}},
 		{[]string{"-log(x) - log(y)", "x + 2*y <= 1e-3"}, []float64{1, 1}, []float64{5e-4, 2.5e-4}, []float64{-2000}},
 		{[]string{"-3*x - 2*y", "x + y <= 4", "x <= 3", "y >= 0"}, []float64{0, 0}, []float64{3, 1}, []float64{-2, -1, 0}},
 		{[]string{"(x-3e6)^2 + (y-2e6)^2", "x + y <= 3e6"}, []float64{2e6, 1e6}, []float64{2e6, 1e6}, []float64{-2e6}},
@@ -89,6 +92,8 @@ func TestConstrainedRunsThatCannotConvergeSayWhy(t *testing.T) {
 		{[]string{"x + y", "x^2 + y^2 <= 1", "x >= 2"}, optimize.Infeasible, "is broken by"},
 		{[]string{"x^2 + y^2", "x = 1", "x = 1.000001"}, optimize.Infeasible, "5e-07"},
 		{[]string{"x", "y^2 + 1 = 0"}, optimize.Infeasible, "y^2 + 1 = 0"},
+		{[]string{"x^2 + y^2", "exp(x) <= -1"}, optimize.Infeasible, "is broken by 1"},
+		{[]string{"-x", "y <= x", "y >= x + 1"}, optimize.Infeasible, "is broken by"},
 		{[]string{"x", "y = 0"}, optimize.Unbounded, "fell"},
 		{[]string{"-x - y", "y = 0.3*x + 1"}, optimize.Unbounded, "fell"},
 		{[]string{"x + y", "log(x - 1) = 0"}, optimize.Failed, "log(x - 1) = 0 or its gradient is NaN at the start"},

@@ -11,7 +11,7 @@ import (
 
 // LBFGS is the limited-memory BFGS method with a strong Wolfe search (Nocedal
 // and Wright, algorithm 7.5). If the problem has a preconditioner, that is its
-// initial matrix. Bounds confine each step to the coordinates that are free to move.
+// initial matrix, and otherwise it may learn a diagonal one. Bounds confine each step to the coordinates that are free to move.
 // It is the first method to try.
 type LBFGS struct {
 	// Memory is the number of steps remembered. It defaults to 20, or 50 for a small problem.
@@ -31,15 +31,14 @@ func (m LBFGS) Minimize(r *Run, at *Point) error {
 		switch {
 		case spike != nil:
 			initial = spike.freeInverse(active)
-			d = spike.project(at, active, memory.direction(at.slope, memory.gamma(initial), initial))
+			d = spike.project(at, active, memory.direction(at.slope, initial))
 		case len(memory.pairs) == 0 && initial == nil:
 			d = r.scales.steepestStep(at)
 		case r.f.constrained():
-			gamma := memory.gamma(nil)
-			solve := func(g []float64, _ []int) []float64 { return memory.direction(g, gamma, nil) }
-			d = r.f.twoMetricStep(at, active, gamma, solve)
+			solve := func(g []float64, _ []int) []float64 { return memory.direction(g, nil) }
+			d = r.f.twoMetricStep(at, active, memory.gamma(nil), solve)
 		default:
-			d = memory.direction(at.Grad, memory.gamma(initial), initial)
+			d = memory.direction(at.Grad, initial)
 		}
 		next := wolfe(r.f, at, d, looseSearch)
 		if next == at {
@@ -60,7 +59,7 @@ func (m LBFGS) newHistory(r *Run, at *Point) *history {
 		limit = 50
 	}
 	h := newHistory(r, cmp.Or(m.Memory, limit))
-	h.usesValues = r.f.general(at)
+	h.general = r.f.general(at)
 	return h
 }
 
@@ -86,8 +85,9 @@ type history struct {
 	spare   pair // the last one forgotten, whose vectors are used again
 	scratch []float64
 
-	usesValues bool // see [curvatureAtEnd]
-	shared     bool // a copy has the vectors, so none is used again
+	general  bool      // see [evaluator.general]; it then uses [curvatureAtEnd] and [history.rescale]
+	diagonal []float64 // the initial matrix, or nil for the identity
+	shared   bool      // a copy has the vectors, so none is used again
 }
 
 // A pair is a step s and the change y that it made in the gradient.
@@ -109,7 +109,7 @@ func newHistory(r *Run, limit int) *history {
 // If the search found no step, it forgets all that may have misled it.
 func (h *history) update(from, to *Point, active []int) {
 	if to == from {
-		h.pairs = nil
+		h.pairs, h.diagonal = nil, nil
 		return
 	}
 	s, y := h.spare.s[:0], h.spare.y[:0]
@@ -122,10 +122,11 @@ func (h *history) update(from, to *Point, active []int) {
 	if !(rho > 0 && isFinite(rho)) { // the update would not be positive definite
 		return
 	}
-	if h.usesValues {
+	if h.general {
 		factor := curvatureAtEnd(from, to, s, 1/rho)
 		kernel.Scale(factor, y)
 		rho /= factor
+		h.rescale(s, y)
 	}
 	if len(h.pairs) == h.limit {
 		if !h.shared {
@@ -148,11 +149,28 @@ func curvatureAtEnd(from, to *Point, s []float64, sy float64) float64 {
 	return min(max(1+excess/sy, 1.0/limit), limit)
 }
 
+// rescale gives the initial matrix the diagonal that a direct BFGS update would (Gilbert and Lemaréchal, 1989), so that
+// it learns the variables' units. That saves a tenth to a third of the evaluations on sets of large standard problems.
+func (h *history) rescale(s, y []float64) {
+	if h.diagonal == nil {
+		h.diagonal = slices.Repeat([]float64{1}, len(s))
+	}
+	var yHy, sBs float64
+	for j, d := range h.diagonal {
+		yHy, sBs = yHy+y[j]*d*y[j], sBs+s[j]/d*s[j]
+	}
+	for j, d := range h.diagonal {
+		if next := d / (1 - s[j]/d*s[j]/sBs + y[j]*d*y[j]/yHy); next > 0 && isFinite(next) {
+			h.diagonal[j] = next
+		}
+	}
+}
+
 // inverse returns the product with H as it is now.
 func (h *history) inverse() linearMap {
 	h.shared = true
-	now := &history{pairs: slices.Clone(h.pairs)}
-	return func(dst, v []float64) { copy(dst, now.direction(scaled(-1, v), now.gamma(nil), nil)) }
+	now := &history{pairs: slices.Clone(h.pairs), diagonal: slices.Clone(h.diagonal)}
+	return func(dst, v []float64) { copy(dst, now.direction(scaled(-1, v), nil)) }
 }
 
 // gamma returns sᵀy / yᵀH₀y, which fits the initial matrix H₀ to the newest pair. A nil H₀ is the identity.
@@ -170,8 +188,12 @@ func (h *history) gamma(initial linearMap) float64 {
 	return 1 / newest.rho / dot(newest.y, product)
 }
 
-// direction returns −Hg, for the initial matrix γH₀.
-func (h *history) direction(g []float64, gamma float64, initial linearMap) []float64 {
+// direction returns −Hg, for the initial matrix γH₀. A nil H₀ is its own.
+func (h *history) direction(g []float64, initial linearMap) []float64 {
+	if initial == nil && h.diagonal != nil {
+		initial = func(dst, v []float64) { kernel.Times(dst, v, h.diagonal) }
+	}
+	gamma := h.gamma(initial)
 	return h.twoLoop(g, func(q []float64) {
 		if initial != nil {
 			h.scratch = append(h.scratch[:0], q...)

@@ -9,6 +9,7 @@ const (
 	sufficientDecrease = 1e-4 // c₁ of Nocedal and Wright, section 3.1
 	looseSearch        = 0.9  // their c₂, the share of the slope that a search may leave
 	closeSearch        = 0.1  // c₂ for a search that has to be nearly exact
+	mostNoise          = 1e-7 // the share of the fall so far that a search may put down to noise
 	maxTrials          = 100
 	maxBlindTrials     = 10 // of those, between two points that f cannot tell apart
 )
@@ -43,6 +44,9 @@ func wolfe(f *evaluator, from *Point, d []float64, c2 float64) *Point {
 			break
 		}
 		switch t := line.try(step); {
+		case bracketed && line.showsNoise(t, long):
+			from.Rounding = 4 * (t.f - from.F)
+			return wolfe(f, from, d, c2)
 		case !line.decreases(t) || t.f > short.f+line.noise:
 			long = t
 		case t.projected || math.Abs(t.slope) <= -c2*line.origin.slope:
@@ -91,6 +95,9 @@ func (l line) try(step float64) trial {
 	if at == nil {
 		return trial{step: step, f: math.Inf(1), slope: math.NaN()}
 	}
+	if math.Abs(at.F-from.F) <= from.Rounding && l.f.general(from) { // what a search has learned holds for as long as f stays
+		at.Rounding = max(at.Rounding, from.Rounding)
+	}
 	return trial{step: step, f: at.F, slope: dot(at.slope, l.d), at: at, projected: projected}
 }
 
@@ -117,6 +124,16 @@ func (l line) decreases(t trial) bool {
 		return t.slope <= (2*sufficientDecrease-1)*l.origin.slope
 	}
 	return change <= sufficientDecrease*t.step*l.origin.slope
+}
+
+// showsNoise reports whether f is noisier than was thought, as a small difference of large terms is. It has risen by a
+// trifle over a short step, far more than its slopes allow. A wrong gradient does that too, but in proportion to the step.
+func (l line) showsNoise(t, longer trial) bool {
+	from, s := l.origin.at, l.f.scales
+	rise := t.f - from.F
+	return rise > l.noise && rise <= mostNoise*(s.start.F-from.F) && l.f.general(from) && !from.differenced &&
+		rise > 4*t.step*max(-l.origin.slope, math.Abs(t.slope)) && rise/t.step > 4*math.Abs(longer.f-from.F)/longer.step &&
+		s.short(from, scaled(longer.step, l.d), nearby)
 }
 
 // rise returns the change in f between two points. Where rounding hides it, it

@@ -167,7 +167,8 @@ func (r *Run) descend(m Method, start *Point, watch func(*Point) error) error {
 		end := cmp.Or(err, r.ended, endAs(Stalled, "the method gave up"))
 		// The second look needs a true gradient. It leaves alone a failure, a proof, and a fixed step that has not converged.
 		status, at := verdict(end).status, r.current
-		if status == "" || at == nil || r.f.direct || at.differenced || at.Gap != nil || len(at.X) == 0 || status != Converged && r.traits.FixedStep {
+		exact := at != nil && !r.f.direct && !at.differenced
+		if !exact || status == "" || at.Gap != nil || len(at.X) == 0 || status != Converged && r.traits.FixedStep {
 			return end
 		}
 		start, err = look.review(at, end, test, r.result.Iterations)

@@ -45,7 +45,7 @@ func (c curvature) model(at *Point, longest float64) model {
 	if c.f.err != nil || m.step == nil || !allFinite(m.step) {
 		return noModel
 	}
-	m.distance = c.scales.relative(at, m.step, 0.01)
+	m.distance = c.scales.distance(at, m.step, 0.01)
 	m.gap = max(m.gap, m.distance)
 	if m.tooCoarse != nil {
 		m.gap = math.Inf(1)
@@ -71,7 +71,7 @@ func (c curvature) modelByProducts(at *Point, active []int, longest float64) mod
 	// The iterates only grow, so one that is too long answers the question.
 	tooLong := false
 	solver.Stop = func(x, _ []float64) bool {
-		tooLong = c.scales.relative(at, x, 0) > longest
+		tooLong = c.scales.distance(at, x, 0) > longest
 		return tooLong
 	}
 	solved := c.f.solve(solver, restrict(c.f.hessian(at), active), scaled(-1, at.slope))

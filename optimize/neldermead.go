@@ -134,7 +134,8 @@ func (s *simplex) collapsed() bool {
 	return !slices.ContainsFunc(s.vertices, far)
 }
 
-// apart returns the relative distance between two places, less what may be rounding. Far from the origin it goes by the distance travelled.
+// apart returns the relative distance between two places, less what may be rounding.
+// Far from the origin it goes by the distance travelled.
 func (s *simplex) apart(x, y []float64) (distance float64) {
 	for j, v := range x {
 		size := min(s.run.scales.finalSize(j, v, 0.01), s.run.scales.travelled(j))

@@ -1,6 +1,7 @@
 package optimize
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -11,9 +12,9 @@ import (
 // coordinates that have come onto a plateau ever nearer to their start.
 func (l *secondLook) towardsStart() (*Point, error) {
 	at, start, neighbour := l.at, l.scales.start, l.scales.linearity.neighbour
-	level := where(len(at.X), func(j int) bool {
-		return isFinite(neighbour.F) && max(math.Abs(at.Grad[j]), math.Abs(neighbour.Grad[j])) < 1e-8*math.Abs(start.Grad[j])
-	})
+	isLevel := func(p *Point, j int) bool { return math.Abs(p.Grad[j]) < 1e-8*math.Abs(start.Grad[j]) }
+	level := where(len(at.X), func(j int) bool { return isFinite(neighbour.F) && isLevel(at, j) && isLevel(neighbour, j) })
+	before := start
 	for share := 0.5; len(level) > 0 && share > epsilon; share /= 2 {
 		x := slices.Clone(at.X)
 		for _, j := range level {
@@ -23,10 +24,13 @@ func (l *secondLook) towardsStart() (*Point, error) {
 		if next != nil && !l.scales.negligible(at, next) {
 			return next, nil
 		}
-		differs := func(j int) bool { return math.Abs(next.Grad[j]-start.Grad[j]) > 0.1*math.Abs(start.Grad[j]) }
-		if next != nil && !slices.ContainsFunc(level, differs) {
+		unsettled := func(j int) bool {
+			return math.Abs(next.Grad[j]-before.Grad[j]) > 0.1*math.Abs(before.Grad[j]) || isLevel(next, j)
+		}
+		if next != nil && !slices.ContainsFunc(level, unsettled) {
 			break // it is as good as back at the start
 		}
+		before = cmp.Or(next, before)
 	}
 	return nil, nil
 }

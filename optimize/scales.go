@@ -3,6 +3,7 @@ package optimize
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"github.com/nadir/nadir/internal/lists"
 )
@@ -31,6 +32,17 @@ func (s *scales) observe(at *Point) {
 	}
 }
 
+func (s *scales) clone() scales {
+	clone := *s
+	clone.largest, clone.furthest = slices.Clone(s.largest), slices.Clone(s.furthest)
+	return clone
+}
+
+// forgetSince forgets the places that were observed since a clone was made.
+func (s *scales) forgetSince(clone scales) {
+	s.largest, s.overall, s.furthest = clone.largest, clone.overall, clone.furthest
+}
+
 // sizes returns a unit for each coordinate, to take differences in. It is the coordinate's value, unless
 // that is near zero by the standard of the run so far, or the gradient stops being linear much sooner.
 func (s *scales) sizes(at *Point) []float64 {
@@ -49,11 +61,15 @@ func (s *scales) finalSize(j int, x, share float64) float64 {
 
 // finalSizes are those by which a [basin] is explored. Differences cannot resolve a small coordinate so finely.
 func (s *scales) finalSizes(at *Point) []float64 {
-	share := 0.01
 	if at.differenced {
-		share = 1
+		return s.coarseSizes(at)
 	}
-	return lists.Map(lists.UpTo(len(at.X)), func(j int) float64 { return s.finalSize(j, at.X[j], share) })
+	return lists.Map(lists.UpTo(len(at.X)), func(j int) float64 { return s.finalSize(j, at.X[j], 0.01) })
+}
+
+// coarseSizes give a small coordinate its whole extent, so that a step in it rises above noise.
+func (s *scales) coarseSizes(at *Point) []float64 {
+	return lists.Map(lists.UpTo(len(at.X)), func(j int) float64 { return s.finalSize(j, at.X[j], 1) })
 }
 
 // extent is the largest size that coordinate j has had. One that began at zero may
@@ -117,6 +133,16 @@ func (s *scales) relative(at *Point, step []float64, vanishing float64) float64 
 		}
 	}
 	return largest
+}
+
+// distance is like [scales.relative]. A coordinate that ends near zero would need many more
+// digits than the others, so once f cannot show a step's gain, it goes by [scales.finalSizes].
+func (s *scales) distance(at *Point, step []float64, vanishing float64) float64 {
+	distance := s.relative(at, step, vanishing)
+	if at.differenced || math.Abs(dot(at.slope, step)) <= max(at.noise(), lostInFall(s.start.F, at.F)) {
+		return min(distance, maxAbs(quotient(step, s.finalSizes(at))))
+	}
+	return distance
 }
 
 // short reports whether a step is within a share of the distance travelled in every coordinate,

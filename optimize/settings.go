@@ -23,6 +23,7 @@ type Settings struct {
 	// Tol is how close to get. For a Problem that proves its gap it bounds
 	// (f − f*)/f. For any other it bounds Newton's step in every coordinate,
 	// relative to that coordinate's size, and far from zero to how far it has moved.
+	// It also bounds the move that would meet each constraint.
 	Tol float64
 	// MaxIterations ends a run as [Limit]. It defaults to 10,000, or more for a method with cheap steps.
 	MaxIterations int

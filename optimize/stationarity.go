@@ -47,10 +47,10 @@ func (c *stationarity) check(previous, at *Point) error {
 	}
 	c.step = append(c.step[:0], at.X...)
 	axpy(-1, previous.X, c.step)
-	moved := c.scales.relative(at, c.step, 0)
+	moved := c.scales.distance(at, c.step, 0)
 	switch next := moved * min(1, norm(at.slope)/norm(previous.slope)); { // steps shrink as the slope does
 	case next <= max(100*c.scales.tol, 1e-5) && c.findBasin(at):
-	case moved <= c.trigger && (!at.differenced || c.basin != nil):
+	case moved <= c.trigger && (c.basin != nil || c.memory == nil && !at.differenced):
 		c.trigger = moved / 10
 	default:
 		return nil
@@ -59,9 +59,9 @@ func (c *stationarity) check(previous, at *Point) error {
 		return err
 	}
 	switch {
-	case at.differenced && (!c.last.inBasin || c.reached(at, c.last)):
+	case at.differenced && (!c.last.inBasin || c.reached(at, c.last) && c.gainsLittle(at, c.last)):
 		return c.endByDifferences(at)
-	case c.reached(at, c.last):
+	case !at.differenced && c.reached(at, c.last):
 		return errStepWithinTol
 	}
 	return nil
@@ -139,7 +139,7 @@ func (c *stationarity) judgePolished(at *Point, m model) error {
 	case m.tooCoarse != nil || !c.lostInRounding(at, m):
 		return m.tooCoarse
 	case c.visibleGain(at, m) > 0 && !c.scales.short(at, m.step, nearby): // an exponential can fall far and have far to go
-	case m.onlyRounding || isFinite(m.gap) && c.scales.relative(at, m.step, 0) <= maxRoundingStep:
+	case m.onlyRounding || isFinite(m.gap) && c.scales.distance(at, m.step, 0) <= maxRoundingStep:
 		return endAs(Converged, "the point is as near to stationary as float64 allows")
 	}
 	return asymptoteAhead(c.f, at, m.step)

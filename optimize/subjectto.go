@@ -90,10 +90,10 @@ func (c Constraint) evaluate(ctx context.Context, x []float64) (*Point, error) {
 // violation is how far a value lies outside the limits.
 func (c Constraint) violation(value float64) float64 { return max(c.Lower-value, value-c.Upper, 0) }
 
-// slack is how far a value lies from the nearer limit, or zero if there is none.
-func (c Constraint) slack(value float64) float64 {
+// fromLimit is how far a value lies from the nearer limit, on either side, or zero if there is none.
+func (c Constraint) fromLimit(value float64) float64 {
 	if slack := min(value-c.Lower, c.Upper-value); isFinite(slack) {
-		return slack
+		return math.Abs(slack)
 	}
 	return 0
 }

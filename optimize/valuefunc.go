@@ -72,6 +72,12 @@ func slopeOfParabola(chord func(step float64) (h, slope float64), h float64) flo
 	return (b*first - a*second) / (b - a)
 }
 
+// gainsLittle reports whether f has settled too. The tolerance of differences is so loose that a step within it may gain much.
+func (c *stationarity) gainsLittle(at *Point, m model) bool {
+	gain := math.Abs(dot(at.slope, m.step))
+	return gain <= max(c.scales.tol*math.Abs(at.F), DefaultTol*DefaultTol*(c.scales.start.F-at.F))
+}
+
 // errDifferencesDisagree ends a descent whose gradient is not to be trusted.
 var errDifferencesDisagree = endAs(Stalled, "differences of two lengths disagree, so the function is noisy or bends too sharply")
 
