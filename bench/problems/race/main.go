@@ -93,7 +93,8 @@ func byGonum(p problems.Problem) *run {
 		},
 		Grad: func(grad, _ []float64) { copy(grad, last.Grad) },
 	}, p.Start, &gonum.Settings{
-		GradientThreshold: 1e-10, MajorIterations: 10_000, Converger: &gonum.FunctionConverge{Absolute: 1e-15, Relative: 1e-15, Iterations: 1},
+		GradientThreshold: 1e-10, MajorIterations: 10_000,
+		Converger: &gonum.FunctionConverge{Absolute: 1e-15, Relative: 1e-15, Iterations: 1},
 	}, &gonum.LBFGS{})
 	r.X, r.Converged = got.X, err == nil && !got.Status.Early()
 	return &r
