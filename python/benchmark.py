@@ -16,7 +16,7 @@ import polars as pl
 import nadir
 from nadir._worker import BINARY
 
-FITS, PREDICTIONS = 5, 300
+FITS, PREDICTIONS = 15, 300
 
 
 def seconds(call: Callable[..., object], *arguments: object) -> float:
