@@ -19,6 +19,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/table/internal/arrowschema"
 	"github.com/nadir/nadir/table/internal/codec"
 	"github.com/nadir/nadir/table/internal/store"
@@ -61,9 +62,14 @@ func decode(ctx context.Context, content *io.SectionReader, _ codec.Request, to 
 			return allocator.explain(err)
 		}
 		k.Expect(k.Count() + batch.NumRows())
-		for row := range int(batch.NumRows()) {
+		flat := !slices.ContainsFunc(batch.Columns(), isNested)
+		for row := 0; row < int(batch.NumRows()); row++ {
 			if err := errors.Join(ctx.Err(), k.StartRow(0)); err != nil {
 				return err
+			}
+			if flat {
+				row += k.setFlat(ctx, batch, row)
+				continue
 			}
 			for column, a := range batch.Columns() {
 				k.setArrow(batch.ColumnName(column), a, row, store.Undeclared)
@@ -73,6 +79,45 @@ func decode(ctx context.Context, content *io.SectionReader, _ codec.Request, to 
 }
 
 type records struct{ codec.Records }
+
+// isNested reports whether an element of an array may be other than one cell.
+func isNested(a arrow.Array) bool {
+	if d, ok := a.(*arrays.Dictionary); ok {
+		a = d.Dictionary()
+	}
+	_, nested := a.DataType().(arrow.NestedType)
+	return nested || a.DataType().ID() == arrow.DICTIONARY
+}
+
+// setFlat gives the present record a row of a batch that has nothing nested. It then adds
+// some of the rows that follow, a column at a time, and returns how many.
+func (k records) setFlat(ctx context.Context, batch arrow.RecordBatch, row int) int {
+	const cellsAtOnce = 1 << 22 // between looks at ctx
+	from, to := batch.Columns(), make([]*store.Cells, batch.NumCols())
+	for j, a := range from {
+		to[j] = k.Cell(batch.ColumnName(j), arrowType(a.DataType().ID()))
+		addRange(to[j], a, row, row+1)
+	}
+	more := k.Repeat(min(int(batch.NumRows())-row-1, cellsAtOnce/max(len(from), 1)))
+	kernel.Divide(ctx, len(from), more*len(from), func(first, end int) {
+		for j := first; j < end; j++ {
+			to[j].Values = slices.Grow(to[j].Values, more)
+			addRange(to[j], from[j], row+1, row+1+more)
+		}
+	})
+	return more
+}
+
+func addRange(c *store.Cells, a arrow.Array, from, to int) {
+	levels, _ := a.(*arrays.Dictionary)
+	for i := from; i < to; i++ {
+		if levels != nil && a.IsValid(i) {
+			addArrow(c, levels.Dictionary(), levels.GetValueIndex(i))
+		} else {
+			addArrow(c, a, i)
+		}
+	}
+}
 
 // setArrow gives the cells of one element the names of their paths.
 func (k records) setArrow(name string, a arrow.Array, i int, declared store.Type) {
@@ -142,6 +187,8 @@ func arrowType(t arrow.Type) store.Type {
 		return store.Numbers
 	case arrow.IsBaseBinary(t) || t == arrow.STRING_VIEW || t == arrow.BINARY_VIEW:
 		return store.Strings
+	case t == arrow.DICTIONARY:
+		return store.Categories
 	default:
 		return store.Undeclared
 	}

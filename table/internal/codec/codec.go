@@ -54,6 +54,9 @@ type Records interface {
 	StartRow(line int) error
 	// Cell returns the column that the present record's cell of some name and type is to be added to.
 	Cell(name string, declared store.Type) *store.Cells
+	// Repeat begins up to so many more records like the present one, and returns how many. The decoder then adds
+	// their cells straight to the columns that Cell gave.
+	Repeat(most int) int
 	// SetVector gives a vector a cell for each of its places, which is 0 where a sparse one has no value.
 	SetVector(name string, sparse bool, size int, indices []int32, values []float64)
 	// Open says that a name is that of a list or a map, whose items need not occur.

@@ -95,6 +95,17 @@ func (k *recordBuilder) StartRow(line int) error {
 	return k.checkCells(len(k.Columns))
 }
 
+func (k *recordBuilder) Repeat(most int) int {
+	more := 0
+	for ; more < most && !k.full(); more++ {
+		k.Rows++
+	}
+	if k.err = cmp.Or(k.err, k.checkCells(len(k.Columns))); k.err != nil {
+		return 0
+	}
+	return more
+}
+
 // endBatch emits the records so far, if there are any.
 func (k *recordBuilder) endBatch() error {
 	if k.Rows == 0 {
