@@ -24,6 +24,7 @@ type HeldOut struct {
 	used    []int           // the features that had a coefficient in the last fit
 	vectors []kernel.Vector // and their columns
 	kept    []float64
+	scores  []float64 // of the last fit
 }
 
 // HeldOut prepares to predict some rows, whose offsets may be nil. It keeps about so many bytes from one fit to the next.
@@ -39,6 +40,7 @@ func (h *HeldOut) Kept() *Model { return h.fitter.model(h.kept) }
 
 // Scores is [Model.Scores] for the fitter's last fit, of which [Fitter.LargestL1] makes one. It may
 // read only the features that have coefficients, and so overlook bad values in the others.
+// The next call may overwrite the result.
 func (h *HeldOut) Scores(ctx context.Context) ([]float64, error) {
 	f := h.fitter
 	if f.fitted == nil {
@@ -54,7 +56,10 @@ func (h *HeldOut) Scores(ctx context.Context) ([]float64, error) {
 	}
 	used = slices.Compact(used)
 	// Copies of the columns are read in order, and need no centring again. With several outputs, one product does better.
-	allFit := outputs == 1 && f.objective.Design.CopyBytes(rows) < float64(h.bytes)
+	// So it does if the columns are short, as those of a large category's levels are.
+	const shortColumn = 32
+	x := f.objective.Design
+	allFit := outputs == 1 && x.CopyBytes(rows) < float64(h.bytes) && (!x.Sparse() || x.PerRow()*float64(rows) >= shortColumn*float64(cols))
 	if allFit && cols == len(scale) && cols <= rows { // one pass copies them all, where each that entered a path would take its own
 		used = lists.UpTo(cols)
 	}
@@ -63,7 +68,8 @@ func (h *HeldOut) Scores(ctx context.Context) ([]float64, error) {
 	}
 	m := f.outline(f.fitted)
 	columns := h.columnsOf(ctx, used, m)
-	z := kernel.NewMat[float64](rows, outputs)
+	h.scores = append(h.scores[:0], make([]float64, rows*outputs)...)
+	z := kernel.Wrap(rows, outputs, h.scores)
 	for k := range outputs {
 		sum := z.Data
 		if outputs > 1 {

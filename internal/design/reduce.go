@@ -138,7 +138,7 @@ func (t *tally) zeros(size int) (sum []float64) {
 	}
 	t.mutex.Unlock()
 	if sum == nil {
-		return kernel.Large[float64](size + 8)[:size] // the spare capacity keeps two shards' sums off one cache line
+		return kernel.Zeros(size + 8)[:size] // the spare capacity keeps two shards' sums off one cache line
 	}
 	clear(sum)
 	return sum

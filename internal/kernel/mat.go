@@ -16,7 +16,7 @@ type Mat[T Float] struct {
 
 // NewMat returns a matrix of zeros with no gap between its rows.
 func NewMat[T Float](rows, cols int) Mat[T] {
-	return Wrap(rows, cols, make([]T, rows*cols))
+	return Wrap(rows, cols, written(make([]T, rows*cols)))
 }
 
 // Wrap views data[:rows*cols] as a matrix.

@@ -58,7 +58,7 @@ func TestALargeHeapOfNumbersGrowsLeast(t *testing.T) {
 	for _, c := range []struct {
 		live, scanned float64
 		want          int
-	}{{0, 0, 100}, {50 << 20, 1 << 20, 100}, {256 << 20, 1 << 20, 50}, {4 << 30, 1 << 20, 10}, {4 << 30, 3 << 30, 100}} {
+	}{{0, 0, 800}, {50 << 20, 1 << 20, 100}, {256 << 20, 1 << 20, 50}, {4 << 30, 1 << 20, 10}, {4 << 30, 3 << 30, 100}} {
 		if got := growth(c.live, c.scanned); got != c.want {
 			t.Errorf("a heap of %g bytes, %g with pointers, may grow by %d%%, want %d%%", c.live, c.scanned, got, c.want)
 		}

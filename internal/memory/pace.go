@@ -5,34 +5,14 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
-
-	"github.com/nadir/nadir/internal/kernel"
 )
 
 // Pace keeps a large heap from doubling between collections, unless the user has set GOGC. Such a heap is
 // nearly all arrays of numbers, which the collector does not read, so collecting it more often costs next to nothing.
 func Pace() {
-	switch {
-	case os.Getenv("GOGC") != "":
-	case Limit() < 32*firstBytes || os.Getenv("GOMEMLIMIT") != "":
+	if os.Getenv("GOGC") == "" {
 		pace(0)
-	default:
-		start()
 	}
-}
-
-// firstBytes is as much heap as a fit to a modest table takes.
-const firstBytes = 96 << 20
-
-// start spares a short command a third of its time, which went on page faults and early collections.
-// The first of the heap gets huge pages, and the collector waits until most of that is used.
-func start() {
-	const usualFirstGoal = 4 << 20
-	debug.SetGCPercent(-1)
-	runtime.KeepAlive(kernel.Large[byte](firstBytes)) // it is never touched, and once it is freed its addresses keep their advice
-	runtime.GC()
-	debug.SetGCPercent(100 * (firstBytes * 2 / 3) / usualFirstGoal)
-	runtime.AddCleanup(new([64]byte), pace, 0)
 }
 
 // pace sets the growth until the next collection, after which it is called again.
@@ -42,10 +22,10 @@ func pace(int) {
 }
 
 // growth is the percentage by which a heap may grow, if the collector has to read so many of its bytes.
-// It is never more than Go's default.
+// It is more than Go's default only for a small heap, whose collections would slow a short command.
 func growth(live, scanned float64) int {
-	const fewBytes, share = 128 << 20, 0.1
-	return int(100 * min(max(fewBytes, share*live, 2*scanned)/live, 1))
+	const leastBytes, fewBytes, share, most = 32 << 20, 128 << 20, 0.1, 8
+	return int(100 * min(max(min(max(fewBytes, share*live, 2*scanned), live), leastBytes)/live, most))
 }
 
 func metric(name string) float64 {

@@ -116,7 +116,7 @@ func (h *hessian) addBlock(gram design.Mat, rows, cols []int, classes int, sign 
 }
 
 func (h *hessian) times(v []float64) []float64 {
-	product := make([]float64, len(v))
+	product := kernel.Zeros(len(v))
 	for i, multiple := range v {
 		if multiple != 0 {
 			kernel.Axpy(multiple, h.Row(i), product)

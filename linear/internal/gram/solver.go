@@ -18,11 +18,12 @@ const epsilon = 0x1p-52
 
 // A Solver lasts along a path, and keeps its quadratic model of the loss from each penalty to the next.
 type Solver struct {
-	loss    *glm.Objective // with no penalty
-	lasso   *lasso.Solver
-	center  point // of the model
-	hessian *hessian
-	ended   []float64 // the last answer
+	loss      *glm.Objective // with no penalty
+	lasso     *lasso.Solver
+	variables []lasso.Variable // memory for a step
+	center    point            // of the model
+	hessian   *hessian
+	ended     []float64 // the last answer
 }
 
 // A point is the loss and its gradient at x.
@@ -144,7 +145,8 @@ func (s *Solver) refresh(ctx context.Context, e *glm.Evaluator, o *glm.Objective
 func (s *Solver) step(ctx context.Context, o *glm.Objective) point {
 	const tol = 1e-3 // on a slope, as a share of its penalty or, if it has none, of a very light one
 	h, from := s.hessian, s.center
-	variables, light := make([]lasso.Variable, len(h.ids)), 1e-5*o.SlopeSize(max(from.loss, 0))
+	s.variables = slices.Grow(s.variables[:0], len(h.ids))[:len(h.ids)]
+	variables, light := s.variables, 1e-5*o.SlopeSize(max(from.loss, 0))
 	for at, id := range h.ids {
 		t := o.Term(id / o.Outputs).From(from.x[id])
 		variables[at] = lasso.Variable{

@@ -81,7 +81,7 @@ func (d *descent) point(size int) []float64 {
 		y[k] = (d.solved[k] - d.beta[k+1]*later) / d.pivots[k]
 		later = y[k]
 	}
-	x := make([]float64, size)
+	x := kernel.Zeros(size)
 	kernel.Axpys(y, d.basis[:len(y)], x)
 	return x
 }

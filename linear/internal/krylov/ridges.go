@@ -44,7 +44,6 @@ type group struct {
 	units    []float64   // of each problem's weights
 	vectors  [][]float64 // that each problem has for the product
 	steps    int         // that may yet be taken
-	spare    []float64   // memory for the bases
 }
 
 const mostTogether = 16
@@ -80,8 +79,8 @@ func (g *group) begin(ctx context.Context, x *rows) {
 	g.product, g.spaces, g.units, g.vectors = x.newProduct(n), make([]space, n), make([]float64, n), make([][]float64, n)
 	weights := make([][]float64, n)
 	kernel.Parallel(ctx, n, func(k int) {
-		p, targets := &g.problems[k], make([]float64, all)
-		weights[k], g.units[k], g.vectors[k] = make([]float64, all), p.Weights[0], make([]float64, x.width())
+		p, targets := &g.problems[k], kernel.Zeros(all)
+		weights[k], g.units[k], g.vectors[k] = kernel.Zeros(all), p.Weights[0], kernel.Zeros(x.width())
 		for i, row := range p.Rows {
 			weight := p.Weights[i] / g.units[k]
 			weights[k][row] += weight
@@ -110,15 +109,11 @@ func (g *group) step(ctx context.Context) bool {
 // extend gives each space the product that is in its vector, and puts there the next to be multiplied.
 func (g *group) extend(ctx context.Context) {
 	n := len(g.spaces)
-	if len(g.spare) < n*g.features {
-		const enoughForHugePages = 1 << 19
-		g.spare = kernel.Large[float64](max(n*g.features, min(enoughForHugePages, 32*n*g.features)))
-	}
 	kernel.Divide(ctx, n, n*g.features, func(first, end int) {
 		for k := first; k < end; k++ {
 			s, p, vector := &g.spaces[k], &g.problems[k], g.vectors[k]
 			if s.beta == nil || s.grows() {
-				w := g.spare[k*g.features:][:g.features]
+				w := make([]float64, g.features)
 				g.narrow(w, p, vector)
 				kernel.Scale(g.units[k], w)
 				s.extend(w)
@@ -130,7 +125,6 @@ func (g *group) extend(ctx context.Context) {
 			}
 		}
 	})
-	g.spare = g.spare[n*g.features:]
 }
 
 // Solve returns a solution for each of the problems from first to end. One arrives when its objective is
