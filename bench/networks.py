@@ -57,7 +57,7 @@ def epoch(nadir: Nadir, shelf: Shelf) -> bool:
         times.append((theirs["seconds"], steps, (long - short) / epochs))
     peer, *own = np.array(times).T
     heading("An epoch of Adam", "Nadir", f"PyTorch {theirs['version']}, fused Adam", "Ratio", "Its range")
-    for name, ours in zip(("its steps", "with Nadir's objective"), own, strict=True):
+    for name, ours in zip(("its steps", "as fit runs it"), own, strict=True):
         ratios = peer / ours
         medians = f"{np.median(ours):.2f} s", f"{np.median(peer):.2f} s", f"{np.median(ratios):.2f}"
         row([name, *medians, f"{ratios.min():.2f} to {ratios.max():.2f}"])
