@@ -46,19 +46,20 @@ func decode(ctx context.Context, content *io.SectionReader, r codec.Request) (*c
 	for line, held := 1, 0; rows.Next(); line++ {
 		cells, err := rows.Columns(excelize.Options{RawCellValue: true})
 		s.Types = append(s.Types, make([]codec.ColumnTypes, max(len(cells)-len(s.Types), 0))...)
+		row := codec.SheetRow{Line: line, Cells: cells, Stored: make([]bool, len(cells))}
 		for _, t := range structure.types[line] {
 			if k := int(t.column); k < len(cells) {
 				noteType(&s.Types[k], t, cellFormatter.formats[t.style], cells[k], line)
-				cells[k] = cellFormatter.spell(cells[k], t)
+				row.Cells[k], row.Stored[k] = cellFormatter.spell(cells[k], t)
 			}
 		}
-		cells = structure.fillMerged(cells, line)
-		held += len(cells)
+		structure.fillMerged(&row)
+		held += len(row.Cells)
 		if err := errors.Join(err, ctx.Err(), codec.UsualExpansion.Check(float64(held)*bytesInString, content.Size())); err != nil {
 			return nil, err
 		}
-		if codec.Filled(cells) > 0 {
-			s.Rows, s.Lines = append(s.Rows, cells), append(s.Lines, line)
+		if codec.Filled(row.Cells) > 0 {
+			s.Rows = append(s.Rows, row)
 		}
 	}
 	return s, rows.Error()

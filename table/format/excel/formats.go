@@ -86,26 +86,27 @@ func (s *cellFormatter) formatOf(style *excelize.Style) cellFormat {
 	return generalFormat
 }
 
-func (s *cellFormatter) spell(stored string, t cellType) string {
+// spell also reports whether the text is a number's, and so has a point whatever the sheet's own text has.
+func (s *cellFormatter) spell(stored string, t cellType) (text string, isNumber bool) {
 	const lastDay = 3e6
 	v, isNumber := store.Parse(stored)
 	switch {
 	case !isNumber || t.text:
-		return stored
+		return stored, false
 	case t.boolean:
-		return strings.ToUpper(strconv.FormatBool(v != 0))
+		return strings.ToUpper(strconv.FormatBool(v != 0)), false
 	}
 	switch format := s.resolveTime(s.formats[t.style], v); {
 	case format == dateFormat && math.Abs(v) < lastDay:
-		return codec.SpellTimestamp(s.timestamp(v))
+		return codec.SpellTimestamp(s.timestamp(v)), false
 	case format == elapsedFormat && math.Abs(v) < lastDay:
-		return strings.TrimPrefix(store.SpellDuration(milliseconds(v), time.Millisecond), "0")
+		return strings.TrimPrefix(store.SpellDuration(milliseconds(v), time.Millisecond), "0"), false
 	case format == percentFormat:
-		return s.WithDecimalMark(store.Format(store.MovePoint(v, 2))) + "%"
+		return store.Format(store.MovePoint(v, 2)) + "%", true
 	case len(stored) > 15 && strings.Contains(stored, "."): // Excel stores 2.6 as 2.6000000000000001
-		return s.WithDecimalMark(store.Format(v))
+		return store.Format(v), true
 	default:
-		return s.WithDecimalMark(stored)
+		return stored, true
 	}
 }
 

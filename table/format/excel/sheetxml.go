@@ -117,6 +117,7 @@ func attribute(element xml.StartElement, name string) string {
 type merge struct {
 	column, lastLine int
 	value            string
+	stored           bool // as a number
 }
 
 // addMerge takes a range such as A2:B4. Excelize would decode every cell to list them, and then compare each pair.
@@ -130,23 +131,24 @@ func (s sheetStructure) addMerge(cells string) {
 }
 
 // fillMerged takes the rows in order. An empty one stays empty.
-func (s sheetStructure) fillMerged(cells []string, line int) []string {
-	if codec.Filled(cells) == 0 {
-		return cells
+func (s sheetStructure) fillMerged(r *codec.SheetRow) {
+	if codec.Filled(r.Cells) == 0 {
+		return
 	}
-	for column, above := range s.open {
-		if line > above.lastLine {
-			delete(s.open, column)
+	for k, above := range s.open {
+		if r.Line > above.lastLine {
+			delete(s.open, k)
 			continue
 		}
-		cells = append(cells, make([]string, max(0, column+1-len(cells)))...)
-		cells[column] = above.value
+		for len(r.Cells) <= k {
+			r.Cells, r.Stored = append(r.Cells, ""), append(r.Stored, false)
+		}
+		r.Cells[k], r.Stored[k] = above.value, above.stored
 	}
-	for _, starting := range s.merges[line] {
-		if starting.column < len(cells) {
-			starting.value = cells[starting.column]
-			s.open[starting.column] = starting
+	for _, starting := range s.merges[r.Line] {
+		if k := starting.column; k < len(r.Cells) {
+			starting.value, starting.stored = r.Cells[k], r.Stored[k]
+			s.open[k] = starting
 		}
 	}
-	return cells
 }

@@ -68,11 +68,3 @@ func Filled(cells []string) (n int) {
 	}
 	return n
 }
-
-// WithDecimalMark spells a number that a file stores as such, so that the option for the mark cannot change it.
-func (r Request) WithDecimalMark(number string) string {
-	if r.DecimalComma {
-		return strings.Replace(number, ".", ",", 1)
-	}
-	return number
-}

@@ -31,10 +31,9 @@ func NotLinked(what, name string) error {
 
 // A Request is what a format needs of the options for reading.
 type Request struct {
-	Sheet        string
-	DecimalComma bool
-	Verbatim     bool
-	Version1     bool // the rows are for a model that was trained before declared types were read
+	Sheet    string
+	Verbatim bool
+	Version1 bool // the rows are for a model that was trained before declared types were read
 }
 
 // A Decoder gives the rows of a file to some records. It may panic if the file is damaged.
@@ -74,10 +73,16 @@ type Schema struct {
 
 // A Sheet holds the cells of a worksheet, as a text file would spell them.
 type Sheet struct {
-	Rows         [][]string // those that are not empty
-	Lines        []int      // of each
+	Rows         []SheetRow // those that are not empty
 	Types        []ColumnTypes
 	Uncalculated bool // a program wrote it, and no spreadsheet has calculated its formulas since
+}
+
+// A SheetRow is one line of a [Sheet].
+type SheetRow struct {
+	Line   int
+	Cells  []string
+	Stored []bool // for each cell, whether it spells a number that the sheet stores as such, in the plain notation
 }
 
 // A ColumnTypes holds the last line on which a sheet's column has each type of cell,

@@ -201,21 +201,16 @@ func (c *Cells) IsWord(i int) bool { return at(c.Codes, i) != 0 && math.IsNaN(c.
 
 // Text returns the spelling of cell i, which is empty if it is missing.
 func (c *Cells) Text(i int) string {
-	var text string
 	switch code, value, decimals := at(c.Codes, i), c.Values[i], at(c.Decimals, i); {
 	case code != 0:
 		return c.Spellings.At(int(code - 1))
 	case math.IsNaN(value):
 		return ""
 	case decimals > 0:
-		text = strconv.FormatFloat(value, 'f', int(decimals), 64)
+		return c.Notation.Respell(strconv.FormatFloat(value, 'f', int(decimals), 64))
 	default:
-		text = Format(value)
+		return c.Notation.Respell(Format(value))
 	}
-	if c.Notation == Comma {
-		return strings.Replace(text, ".", ",", 1)
-	}
-	return text
 }
 
 // A Key identifies a cell's spelling within its column. Equal keys mean equal spellings,

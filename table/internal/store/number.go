@@ -105,6 +105,14 @@ func (n Notation) decimalMark() byte {
 	return '.'
 }
 
+// Respell writes a plain number so that this notation gives it the same value.
+func (n Notation) Respell(plain string) string {
+	if n == Comma {
+		return strings.Replace(plain, ".", ",", 1)
+	}
+	return plain
+}
+
 // typographic gives every separator that can only mean thousands one spelling.
 var typographic = strings.NewReplacer("\u00a0", "'", "\u202f", "'", "’", "'")
 

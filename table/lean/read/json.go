@@ -12,7 +12,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/nadir/nadir/table/internal/codec"
 	"github.com/nadir/nadir/table/internal/store"
 )
 
@@ -28,7 +27,7 @@ func isJSON(sample []byte) bool { return jsonStart().Match(sample) }
 // readJSON reads objects one after another, or in one array.
 func (j job) readJSON(t *text) error {
 	source := &recorder{source: &quoteNonFinite{lines: bufio.NewReaderSize(t, bufferSize)}}
-	decoder, k := json.NewDecoder(source), &jsonRecords{recordBuilder: newRecordBuilder(j), numbers: j.request()}
+	decoder, k := json.NewDecoder(source), &jsonRecords{recordBuilder: newRecordBuilder(j)}
 	t.arrivals.onPause(k.endBatch)
 	inArray := bytes.TrimSpace(t.sample)[0] == '['
 	if inArray {
@@ -86,15 +85,15 @@ func notJSON(err error, line int, source *recorder) error {
 
 type jsonRecords struct {
 	*recordBuilder
-	numbers codec.Request // which spells them
-	strings store.Type    // undeclared until a number shows that the writer does not quote everything
+	strings store.Type // undeclared until a number shows that the writer does not quote everything
 }
 
 // set gives a value's cells the names of their paths: address.town, scores.1.
 func (k *jsonRecords) set(name string, value gjson.Result, depth int) {
 	switch {
 	case value.Type == gjson.Number:
-		k.Cell(name, store.Numbers).Add(k.numbers.WithDecimalMark(value.Raw))
+		cells := k.Cell(name, store.Numbers)
+		cells.Add(cells.Notation.Respell(value.Raw))
 		k.strings = store.LooseStrings
 	case value.Type == gjson.String:
 		k.Cell(name, k.strings).Add(value.Str)

@@ -110,5 +110,5 @@ func (o Options) missing() []string { return slices.Concat(o.model().Missing, o.
 func (o Options) version1() bool { return o.model().Version1 }
 
 func (o Options) request() codec.Request {
-	return codec.Request{Sheet: o.Sheet, DecimalComma: o.Decimal == ",", Verbatim: o.Verbatim, Version1: o.version1()}
+	return codec.Request{Sheet: o.Sheet, Verbatim: o.Verbatim, Version1: o.version1()}
 }

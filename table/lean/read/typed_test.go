@@ -182,9 +182,29 @@ func TestTextInASheetShowsItsOwnDecimalMark(t *testing.T) {
 	if got := dump(data); got != "stored[1.234 2.5] size[39.1 40.3] mass[3750 4100]" {
 		t.Errorf("got %s", got)
 	}
-	data = sheetOf(t, func(*excelize.File) {}, []any{"size", "mass"}, []any{"39,1", "3.750"}, []any{40, "4.100"})
-	if got := dump(data); got != "size[39.1 40] mass[3750 4100]" {
-		t.Errorf("beside a stored number, got %s", got)
+}
+
+func TestTextAndStoredNumbersShareAColumnOfASheet(t *testing.T) {
+	header := []any{"size", "mass"}
+	for want, rows := range map[string][][]any{
+		"size[39.1 40] mass[3750 4100]":            {header, {"39,1", "3.750"}, {40, "4.100"}},
+		"size[39.1 40.3] mass[3200 1.234]":         {header, {"39,1", "3.200"}, {"40,3", 1.234}},
+		"size[1 2 3] mass[3200 2.5 1.234]":         {header, {1, "3.200"}, {2, "2,5"}, {3, 1.234}},
+		"size[39.1 40.3] mass[3.2 955]":            {header, {"39.1", "3.200"}, {"40.3", 955}},
+		"size[39.1 40.3 1] mass[1.234 1.234 3200]": {header, {"39,1", 1.234}, {"40,3"}, {1, "3.200"}},
+	} {
+		data := sheetOf(t, func(book *excelize.File) {
+			if len(rows[2]) == 1 {
+				must(0, book.MergeCell("Notes", "B2", "B3"))
+			}
+		}, rows...)
+		if got := dump(data); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+	data := sheetOf(t, func(*excelize.File) {}, header, []any{1, "3.200"}, []any{2, 955})
+	if got := features(data, table.Options{}); !strings.Contains(got, `"3.200", where the decimal mark is in doubt`) {
+		t.Errorf("with nothing to show the mark, got %s", got)
 	}
 }
 

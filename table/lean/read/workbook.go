@@ -26,6 +26,7 @@ func (j job) readWorkbook(ctx context.Context, content *io.SectionReader) error 
 	if err := codec.UsualExpansion.CheckCells(int64(len(s.rows)), s.right-s.left, content.Size()); err != nil {
 		return err
 	}
+	s.respell(inferNotations(nil, s.right-s.left, j.Decimal)) // a header may have numbers too
 	l, err := j.arrange(s.sample(), 0)
 	if err != nil {
 		return err
@@ -44,7 +45,7 @@ func (j job) readWorkbook(ctx context.Context, content *io.SectionReader) error 
 
 // A sheet is a rowSource over the part of a worksheet that has cells.
 type sheet struct {
-	rows         []row // those that are not empty
+	rows         []codec.SheetRow // those that are not empty
 	left, right  int
 	types        []codec.ColumnTypes
 	uncalculated bool // a program wrote it, and no spreadsheet has calculated its formulas since
@@ -59,10 +60,9 @@ func (j job) loadSheet(ctx context.Context, content *io.SectionReader) (s *sheet
 	if err != nil {
 		return nil, err
 	}
-	s = &sheet{left: math.MaxInt, types: stored.Types, uncalculated: stored.Uncalculated}
-	for i, cells := range stored.Rows {
-		s.rows = append(s.rows, row{cells: cells, line: stored.Lines[i]})
-		for k, cell := range cells {
+	s = &sheet{rows: stored.Rows, left: math.MaxInt, types: stored.Types, uncalculated: stored.Uncalculated}
+	for _, r := range s.rows {
+		for k, cell := range r.Cells {
 			if strings.TrimSpace(cell) != "" {
 				s.left, s.right = min(s.left, k), max(s.right, k+1)
 			}
@@ -74,10 +74,10 @@ func (j job) loadSheet(ctx context.Context, content *io.SectionReader) (s *sheet
 // gaps returns the lines of the empty rows, from the given one on.
 func (s *sheet) gaps(from int) (lines []int) {
 	for _, r := range s.rows {
-		for ; from < r.line; from++ {
+		for ; from < r.Line; from++ {
 			lines = append(lines, from)
 		}
-		from = max(from, r.line+1)
+		from = max(from, r.Line+1)
 	}
 	return lines
 }
@@ -90,7 +90,7 @@ func (s *sheet) crop(cells []string) []string {
 
 func (s *sheet) sample() (rows []row) {
 	for _, r := range s.rows[:min(len(s.rows), max(sampleLines, batchCells/(s.right-s.left)))] {
-		rows = append(rows, row{cells: lists.Map(s.crop(r.cells), strings.TrimSpace), line: r.line})
+		rows = append(rows, row{cells: lists.Map(s.crop(r.Cells), strings.TrimSpace), line: r.Line})
 	}
 	return rows
 }
@@ -100,8 +100,8 @@ func (s *sheet) next() (cells []string, line int, err error) {
 		return nil, 0, io.EOF
 	}
 	r := s.rows[0]
-	s.rows[0], s.rows = row{}, s.rows[1:]
-	return s.crop(r.cells), r.line, nil
+	s.rows[0], s.rows = codec.SheetRow{}, s.rows[1:]
+	return s.crop(r.Cells), r.Line, nil
 }
 
 // declare gives the columns the types of their cells from a line on.
@@ -124,26 +124,44 @@ func (s *sheet) declare(columns []*store.Cells, line int, version1 bool) {
 	}
 }
 
-// inferNotations finds the decimal mark from the cells of text alone. Numbers that
-// the sheet stores as such say nothing of it, and must not follow it.
+// inferNotations finds the decimal mark from the cells of text alone, since the point of a stored number says nothing of it.
 func (s *sheet) inferNotations(l *layout, o Options) {
 	if o.Decimal != "" || o.version1() {
 		l.notations = inferNotations(nil, l.width, o.Decimal)
 		return
 	}
-	isStored := func(k int) bool { return s.types[s.left+k].Numbers >= l.firstLine }
-	rows := slices.DeleteFunc(s.sample(), func(r row) bool { return r.line < l.firstLine })
-	for _, r := range rows {
-		for k := range r.cells {
-			if isStored(k) && !strings.Contains(r.cells[k], ",") { // a stored number has no comma
+	rows := s.sample()
+	for i, r := range rows {
+		for k, cell := range r.cells {
+			if strings.Contains(cell, ".") && s.rows[i].Stored[s.left+k] {
 				r.cells[k] = ""
 			}
 		}
 	}
-	l.findNotations(rows, o)
+	l.findNotations(slices.DeleteFunc(rows, func(r row) bool { return r.line < l.firstLine }), o)
 	for k := range l.notations {
-		if isStored(k) {
+		if s.types[s.left+k].Numbers >= l.firstLine && !s.hasNumberAsText(s.left+k, l.firstLine) {
 			l.notations[k] = store.Plain
+		}
+	}
+	s.respell(l.notations)
+}
+
+// hasNumberAsText looks in a column from a line on.
+func (s *sheet) hasNumberAsText(column, line int) bool {
+	return slices.ContainsFunc(s.rows, func(r codec.SheetRow) bool {
+		return r.Line >= line && column < len(r.Cells) && !r.Stored[column] &&
+			store.IsNumber(store.StripSymbol(strings.TrimSpace(r.Cells[column])))
+	})
+}
+
+// respell puts the stored numbers in their columns' notations, so that they keep their values.
+func (s *sheet) respell(notations []store.Notation) {
+	for _, r := range s.rows {
+		for k, stored := range r.Stored {
+			if stored && k < s.left+len(notations) {
+				r.Cells[k] = notations[k-s.left].Respell(r.Cells[k])
+			}
 		}
 	}
 }
