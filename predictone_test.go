@@ -121,27 +121,28 @@ func TestOneRowIsPredictedAsInATableAndAllocatesNothing(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			features := make([][]float64, len(rows))
 			var all sync.WaitGroup
 			for i := range rows {
-				all.Go(func() {
-					features[i] = make([]float64, m.Encoding().Len())
-					must(0, m.Encoding().Struct(rows[i], func(j int, value float64) { features[i][j] = value }))
-					got := []nadir.Prediction{must(m.PredictStruct(&rows[i])), must(m.PredictRecord(rows[i].record()))}
-					if o.Exposure == "" {
-						got = append(got, must(m.PredictRow(features[i])))
-					}
-					agree(t, rows[i], got, want[i])
-				})
+				all.Go(func() { agree(t, m, rows[i], want[i], o.Exposure == "") })
 			}
 			all.Wait()
-			requireNoAllocation(t, m, rows, features, o.Exposure == "")
+			requireNoAllocation(t, m, rows, o.Exposure == "")
 		})
 	}
 }
 
-func agree(t *testing.T, row sale, got []nadir.Prediction, want nadir.Prediction) {
+func (s *sale) features(m *nadir.Model) []float64 {
+	features := make([]float64, m.Encoding().Len())
+	must(0, m.Encoding().Struct(s, func(j int, value float64) { features[j] = value }))
+	return features
+}
+
+func agree(t *testing.T, m *nadir.Model, row sale, want nadir.Prediction, takesFeatures bool) {
 	t.Helper()
+	got := []nadir.Prediction{must(m.PredictStruct(&row)), must(m.PredictRecord(row.record()))}
+	if takesFeatures {
+		got = append(got, must(m.PredictRow(row.features(m))))
+	}
 	for _, p := range got {
 		near(t, fmt.Sprintf("%+v", row), numbersOf(p), numbersOf(want), 1e-10)
 		if p.Class != want.Class || (p.Probabilities == nil) != (want.Probabilities == nil) {
@@ -150,15 +151,15 @@ func agree(t *testing.T, row sale, got []nadir.Prediction, want nadir.Prediction
 	}
 }
 
-func requireNoAllocation(t *testing.T, m *nadir.Model, rows []sale, features [][]float64, takesFeatures bool) {
+func requireNoAllocation(t *testing.T, m *nadir.Model, rows []sale, takesFeatures bool) {
 	t.Helper()
 	if build, _ := debug.ReadBuildInfo(); slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		return // the detector empties pools at random
 	}
 	var p nadir.Prediction
-	records := make([]map[string]any, len(rows))
+	records, features := make([]map[string]any, len(rows)), make([][]float64, len(rows))
 	for i := range rows {
-		records[i] = rows[i].record()
+		records[i], features[i] = rows[i].record(), rows[i].features(m)
 	}
 	if allocations := testing.AllocsPerRun(3, func() {
 		for i := range rows {

@@ -35,7 +35,7 @@ const (
 	timeCell
 	// The rest have their text.
 	boolCell
-	numeralCell // a [json.Number], whose notation is not that of any file
+	numeralCell // a [json.Number] or a decimal, whose notation is not that of any file
 	stringCell
 )
 
@@ -87,6 +87,8 @@ func compositeCell(v reflect.Value) (cell, error) {
 		return newCell(v.Field(0))
 	case isNullable(t):
 		return noCell, nil
+	case t.Kind() == reflect.Struct && t.NumField() == 1 && t.Field(0).Anonymous && isNullable(t.Field(0).Type):
+		return newCell(v.Field(0))
 	case t.ConvertibleTo(timeType):
 		return newCell(v.Convert(timeType))
 	case spellsItself(t):
@@ -115,9 +117,12 @@ func askCell(v reflect.Value) (cell, error) {
 		return noCell, fmt.Errorf("has a %s that gives no value: %w", v.Type(), err)
 	case reflect.TypeOf(plain) == v.Type():
 		return noCell, fmt.Errorf("has a %s that gives only itself", v.Type())
-	default:
-		return newCell(reflect.ValueOf(plain))
 	}
+	c, err := newCell(reflect.ValueOf(plain))
+	if c.kind == stringCell && finite(c.value) { // a decimal is a number even if it is whole
+		c.kind = numeralCell
+	}
+	return c, err
 }
 
 // isCell reports whether [newCell] takes a type that is no pointer.
@@ -132,8 +137,9 @@ func isNullable(t reflect.Type) bool {
 	if t.Kind() != reflect.Struct || t.NumField() != 2 {
 		return false
 	}
-	valid := t.Field(1)
-	return valid.Name == "Valid" && valid.Type.Kind() == reflect.Bool && t.Field(0).IsExported() && t.Implements(valuerType)
+	held, valid := t.Field(0), t.Field(1)
+	return valid.Name == "Valid" && valid.Type.Kind() == reflect.Bool &&
+		held.IsExported() && isCell(held.Type) && t.Implements(valuerType)
 }
 
 func spellsItself(t reflect.Type) bool {

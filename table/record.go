@@ -122,14 +122,17 @@ func (e *Encoding) isMissing(input int, c *cell) bool {
 
 // number returns the value of a cell of a numeric field, as training would have read it.
 func (e *Encoding) number(f *Field, c *cell) (value float64, err error) {
+	const lastDay = 3e6 // in the year 10000. A larger number, such as a Unix time, is not in days.
 	ok, unit := false, store.Unit(f.Unit)
 	switch {
-	case c.kind == durationCell && unit == store.Time:
-		value, ok = store.Hours(time.Duration(c.bits)), true
+	case c.kind == durationCell:
+		value, ok = store.Hours(time.Duration(c.bits)), unit == store.Time
 	case c.kind == timeCell && unit == store.Date:
 		value, ok = store.Days(c.time)
 	case c.kind == stringCell && unit == store.Date:
 		value, ok = store.ParseISO(c.text)
+	case unit == store.Date:
+		value, ok = c.value, math.Abs(c.value) < lastDay
 	case c.kind != stringCell || unit == "" && !e.DecimalComma:
 		value, ok = c.value, finite(c.value)
 	}
@@ -137,7 +140,7 @@ func (e *Encoding) number(f *Field, c *cell) (value float64, err error) {
 		value, ok = e.interpret(f, c.spelling())
 	}
 	if !ok {
-		return 0, fmt.Errorf("has %s, but the model takes %s, which must be finite", quote(c.spelling()), describeUnit(f.Unit))
+		return 0, fmt.Errorf("has %s, but the model takes %s", quote(c.spelling()), describeUnit(f.Unit))
 	}
 	return value, nil
 }

@@ -72,6 +72,45 @@ func TestFromStructsTakesEveryKindOfCell(t *testing.T) {
 	prints(t, must(must(data.Find("Wait")).Floats()), "[1.5 0]")
 }
 
+// These three are shaped as in the libraries for decimals, for PostgreSQL and for nulls.
+type (
+	wholeDecimal struct{ n int }
+	uuid         struct {
+		Bytes [2]byte
+		Valid bool
+	}
+	nullText struct{ sql.NullString }
+)
+
+func (d wholeDecimal) Value() (driver.Value, error) { return fmt.Sprint(d.n), nil }
+func (u uuid) Value() (driver.Value, error)         { return fmt.Sprintf("%x", u.Bytes), nil }
+
+func TestFromStructsTakesTheTypesOfLibraries(t *testing.T) {
+	data := must(table.FromStructs([]struct {
+		Pay wholeDecimal
+		ID  uuid
+		Zip nullText
+	}{
+		{wholeDecimal{50000}, uuid{[2]byte{0x12, 0x34}, true}, nullText{sql.NullString{String: "10115", Valid: true}}},
+		{wholeDecimal{61000}, uuid{[2]byte{0xab, 0xcd}, true}, nullText{}},
+		{wholeDecimal{47000}, uuid{[2]byte{0x0f, 0x1e}, true}, nullText{sql.NullString{String: "20095", Valid: true}}},
+	}))
+	prints(t, cellsOf(data), "Pay#:50000|61000|47000 ID:1234|abcd|0f1e Zip:10115||20095")
+}
+
+func TestARowIsRefusedIfItsCellIsOnAnotherScale(t *testing.T) {
+	e := learn(must(table.FromStructs([]struct {
+		Day     time.Time
+		Seconds int
+	}{{time.Unix(1.6e9, 0), 1}, {time.Unix(1.7e9, 0), 2}})), table.Options{})
+	record := func(day, seconds any) error {
+		return e.Record(map[string]any{"Day": day, "Seconds": seconds}, func(int, float64) {})
+	}
+	must(0, record(19000.5, 3))
+	fails(t, record(1_700_000_000, 3), `"Day"`, "1700000000", "dates")
+	fails(t, record("2024-01-31", 3*time.Second), `"Seconds"`, "00:00:03")
+}
+
 func TestFromStructsNamesItsColumns(t *testing.T) {
 	type inner struct{ Hidden, Promoted int }
 	type Address struct{ Town string }
