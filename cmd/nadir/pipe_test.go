@@ -70,6 +70,7 @@ func TestPredictAnswersEachLineOfAPipeAsItWouldInAFile(t *testing.T) {
 		"CSV":          {named, []string{"x,c\n1,a\n", "2.5,new\n", ",\n", "NA,b\n", "\"1,200.5\",a\n"}},
 		"split lines":  {named, []string{"c,x\r\na,1\r\nb,", "2\r\n\"two\n", "lines\",3\r\n"}},
 		"titles":       {named, []string{"Sales\nby shop\n" + pause + "x,c\n" + pause + "1,a\n", "2,b\n"}},
+		"a quotation":  {named, []string{"x,c\n1,'new'\n", "2,\"b\"\n"}},
 		"TSV":          {named, []string{"\ufeffc\tx\na\t1\n", "b\t2\n"}},
 		"a late comma": {named, []string{"x;c\n1;a\n", "2,5;b\n", "1.500;a\n"}},
 		"units":        {units, []string{"day,price\n02/03/2024,$5\n", "14/03/2024,\"$1,200.50\"\n", ",\n", "03/04/2024,$8\n"}},
@@ -89,8 +90,15 @@ func TestPredictAnswersEachLineOfAPipeAsItWouldInAFile(t *testing.T) {
 			}
 		})
 	}
-	_, failure := converse(t, named, []string{"x\tc\tother\n1.500\ta\t1\n", "2\tb\t2,5\n"})
-	if !strings.Contains(failure, `"1.500" on line 2`) || !strings.Contains(failure, "--decimal") {
-		t.Errorf("an answer that a later line shows to be wrong gives %q", failure)
+	for cell, turns := range map[string][]string{
+		"1.500":  {"x\tc\tother\n1.500\ta\t1\n", "2\tb\t2,5\n"},
+		"$1,200": {"x\tc\tother\n$1,200\ta\t2,5\n", "2\tb\t2.5\n"},
+		"$3,400": {"x\tc\tother\n$3,400\ta\t1\n", "2\tb\t2,5\n"},
+		"3.200":  {"x\tc\n3.200\ta\n", "955\tb\n"},
+	} {
+		_, failure := converse(t, named, turns)
+		if !strings.Contains(failure, `"`+cell+`" on line 2`) || !strings.Contains(failure, "--decimal") {
+			t.Errorf("a later line that puts %s in doubt gives %q", cell, failure)
+		}
 	}
 }

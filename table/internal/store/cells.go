@@ -36,6 +36,8 @@ type Cells struct {
 
 	Spellings Spellings // of words, and of numbers such as 007
 	codeOf    map[string]int32
+
+	hadFractions bool // in an earlier batch, which rules out a decimal comma
 }
 
 // exactDigits is how many decimal digits always survive a trip through float64.
@@ -131,10 +133,21 @@ func (c *Cells) Finish(n int) {
 func (c *Cells) Next() *Cells {
 	next := &Cells{Name: c.Name, Unnamed: c.Unnamed, Notation: c.Notation, Values: make([]float64, 0, len(c.Values))}
 	next.Reading = Reading{Order: c.Order, FirstYear: c.FirstYear, Assumed: c.Assumed}
+	next.hadFractions = c.hadFractions || c.Notation == Plain && c.hasFractions()
 	if next.Declared = c.Declared; c.Written != nil {
 		next.Written = make([]string, 0, len(c.Values))
 	}
 	return next
+}
+
+// hasFractions reports whether some plain number has decimals.
+func (c *Cells) hasFractions() bool {
+	for i, v := range c.Values {
+		if math.Abs(v-math.Trunc(v)) > 0 && !c.Spelled(i) {
+			return true
+		}
+	}
+	return len(c.Decimals) > 0
 }
 
 // Gather returns a copy of the given rows.

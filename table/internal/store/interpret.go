@@ -237,7 +237,7 @@ func (c *Cells) Survey() Survey { return c.survey(false) }
 
 // survey with giveUp stops trying a reading once most cells have failed it. That is safe only for a whole column.
 func (c *Cells) survey(giveUp bool) Survey {
-	s := Survey{Declared: c.Declared, Rows: len(c.Values), Fractions: len(c.Decimals) > 0}
+	s := Survey{Declared: c.Declared, Rows: len(c.Values), Fractions: c.hadFractions || len(c.Decimals) > 0}
 	words := make([]word, c.Spellings.Len())
 	for i, v := range c.Values {
 		switch code := at(c.Codes, i); {

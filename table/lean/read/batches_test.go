@@ -84,6 +84,8 @@ func TestBatchesReadAColumnInOneWay(t *testing.T) {
 		{dates, "x\n01/13/1970\n" + many("01/02/1970"), "line 8199: 1"},
 		{dates, "x\n" + many("01/02/1970") + "01/13/1970\n", "read.Options.Dates"},
 		{numbers, many(`{"y":1}`) + `{"x":7}`, "line 8198: 7"},
+		{numbers, `{"x":"2,5"}` + many(`{"x":1}`) + `{"x":1.234}`, "line 8198: 1.234"},
+		{numbers, `{"x":"3.200"}` + many(`{"x":1}`) + `{"x":"2,5"}`, "read.Options.Decimal"},
 		{numbers, many(`{"y":1}`), `no record has the column "x"`},
 		{numbers, "c,x\n" + many("a,1") + "Total,8197\n", "totals"},
 		{encodingOf(t, "1 1:1\n"), "1 0:5\n", "read.Options.Shift"},

@@ -15,7 +15,7 @@ import (
 )
 
 func (j job) readDelimited(t *text) error {
-	s := j.chooseDialect(t.sample)
+	s := j.chooseDialect(t.sample, t.early)
 	if s.err != nil && (len(s.rows) < 2 || errors.Is(s.err, codec.ErrColumns)) {
 		return s.err
 	}
@@ -43,8 +43,8 @@ type dialect struct {
 	quote     byte
 }
 
-// chooseDialect returns the sample's rows under the delimiter and the quote that suit it.
-func (j job) chooseDialect(sample []byte) parsedSample {
+// chooseDialect returns the sample's rows under the delimiter and the quote that suit it. An early one ends at a pause.
+func (j job) chooseDialect(sample []byte, early bool) parsedSample {
 	double := j.chooseDelimiter(sample, '"')
 	if !opensSingleQuote(sample) || double.quotedRows() > 0 || slices.ContainsFunc(j.model().Inputs(), keptSingleQuotes) {
 		return double
@@ -53,9 +53,10 @@ func (j job) chooseDialect(sample []byte) parsedSample {
 	if single.err != nil || single.quotedRows() == 0 || single.regularRows() < double.regularRows() {
 		return double
 	}
-	// A rare 'word' in a long file is part of its text, unless it keeps a row in shape.
+	// A rare 'word' in a long file is part of its text, unless it keeps a row in shape. A few early rows cannot show what is rare.
 	const rare = 20
-	if single.rows[0].quoted || rare*single.quotedRows() >= len(single.rows) || single.regularRows() > double.regularRows() {
+	common := !early && rare*single.quotedRows() >= len(single.rows)
+	if single.rows[0].quoted || common || single.regularRows() > double.regularRows() {
 		return single
 	}
 	return double

@@ -144,11 +144,11 @@ func (g *grid) reconsider(l *layout, cells []string, line int) error {
 		if before[k] == l.notations[k] {
 			continue
 		}
-		column.Notation = l.notations[k]
-		if r, found := l.late.misread(k, before[k], column.Notation); found && g.hints(column.Name).Trained != nil {
-			return atLine(line, "this row shows that %q on line %d was read with the wrong decimal mark; give it to %s",
+		if r, found := l.late.misread(k, column.Notation, l.notations[k]); found && g.hints(column.Name).Trained != nil {
+			return atLine(line, "this row shows that %q on line %d may have been read with the wrong decimal mark; give it to %s",
 				r.cells[k], r.line, option.Decimal)
 		}
+		column.Notation = l.notations[k]
 	}
 	return nil
 }

@@ -163,12 +163,14 @@ func (s *lateSample) note(cells []string) (isNew bool) {
 	return isNew
 }
 
-// misread returns a row, before the last, whose cell has one value in the old notation and another in the new.
+// misread returns a row, before the last, whose cell could have two values, and loses in the new notation the one that it had.
 func (s *lateSample) misread(column int, before, now store.Notation) (row, bool) {
 	for _, r := range s.rows[:len(s.rows)-1] {
 		cell := store.StripSymbol(r.cells[column])
+		_, point := store.Point.Parse(cell)
+		_, comma := store.Comma.Parse(cell)
 		was, wasNumber := before.Parse(cell)
-		if is, isNumber := now.Parse(cell); wasNumber && isNumber && is != was {
+		if is, isNumber := now.Parse(cell); point && comma && wasNumber && (!isNumber || is != was) {
 			return r, true
 		}
 	}

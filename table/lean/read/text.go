@@ -108,7 +108,7 @@ func (j job) canStart(lines []byte) bool {
 	} else if isJSON(lines) || isLIBSVM(lines, j.model().Numbered != nil) {
 		return true
 	}
-	s := j.chooseDialect(lines)
+	s := j.chooseDialect(lines, true)
 	if s.err != nil {
 		return bytes.Count(lines, []byte{s.quote})%2 == 0
 	}
