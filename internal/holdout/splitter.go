@@ -67,8 +67,8 @@ func (s *Splitter) splitShares(scheme validate.Scheme) (_ []validate.Split, over
 	switch {
 	case !slices.Contains([]validate.Kind{"", validate.Stratified, validate.HoldOut, validate.Shuffled}, scheme.Kind):
 		return nil, 0, s.Set.ErrTooManyToGather(option.Sprintf("%s %s", option.Scheme, scheme.Kind))
-	case s.Metric == validate.AUC:
-		return nil, 0, s.Set.ErrTooManyToGather(option.Sprintf("%s auc", option.Metric))
+	case s.Metric.ComparesClasses():
+		return nil, 0, s.Set.ErrTooManyToGather(option.Sprintf("%s %s", option.Metric, s.Metric))
 	}
 	ranks := s.Set.Share.Ranks
 	splits, err := scheme.Split(s.rows)
