@@ -83,7 +83,7 @@ func (f *fitting) learnFrom(held dataset.Held) *checkpoint.Findings {
 		if f.rows.HasWords() { // which may yet be left out, and the other features numbered anew
 			held.X = nil
 		}
-		return &checkpoint.Findings{Intervals: conformal.Learn(held.Predictions, held.X)}
+		return &checkpoint.Findings{Intervals: conformal.Learn(conformal.Rows(held))}
 	}
 	if held.Threshold = held.BestThreshold(); math.IsNaN(held.Threshold) {
 		return &checkpoint.Findings{}

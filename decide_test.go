@@ -108,6 +108,68 @@ func TestIntervalsAreWiderWhereErrorsAreLarger(t *testing.T) {
 	}
 }
 
+// covered is the share of some new targets that lie within their intervals.
+func covered(t *testing.T, m *nadir.Model, level float64, y []float64, features ...table.Column) (share float64) {
+	t.Helper()
+	for i, ends := range must(m.Intervals(t.Context(), must(table.New(features...)), level)) {
+		if y[i] >= ends.Lower && y[i] <= ends.Upper {
+			share += 1 / float64(len(y))
+		}
+	}
+	return share
+}
+
+func TestIntervalsHoldForNewGroups(t *testing.T) {
+	const trials, groups, size = 20, 40, 25
+	draw := func(seed uint64, groups, size int) (features []table.Column, y []float64) {
+		shared := func(seed uint64) []float64 {
+			values := noise(seed, groups)
+			return generate(groups*size, func(i int) float64 { return values[i/size] })
+		}
+		for j := range uint64(6) {
+			features = append(features, table.Numbers(string(rune('a'+j)), shared(10*seed+j)))
+		}
+		own, theirs := noise(10*seed+6, groups*size), shared(10*seed+7)
+		return features, generate(len(own), func(i int) float64 { return 3*theirs[i] + own[i] })
+	}
+	fresh, targets := draw(0, 1000, 1)
+	mean := 0.0
+	for seed := range uint64(trials) {
+		features, y := draw(1+seed, groups, size)
+		columns := append(features, table.Numbers("y", y), numbered("group", len(y), func(i int) int { return i / size }))
+		mean += covered(t, fit(t, nadir.Options{Cluster: "group", Shaping: lines}, columns...), 0.9, targets, fresh...) / trials
+	}
+	if mean < 0.87 || mean > 0.96 {
+		t.Errorf("%.3f of the targets of new groups are covered", mean)
+	}
+}
+
+func TestIntervalsAreThoseOfTheCountedCases(t *testing.T) {
+	// At each of five x, errors from −30 to 30 have the counts of a normal law whose deviation is 10.
+	const errs, rows = 61, 5 * 61
+	miss := func(i int) float64 { return float64(i%errs - errs/2) }
+	x, counts := numbered("x", rows, func(i int) int { return i / errs }), numbered("n", rows, func(i int) int {
+		return int(1000 * math.Exp(-miss(i)*miss(i)/200))
+	})
+	for name, slope := range map[string]float64{"dealt out": 1, "held out whole": 100.5} {
+		y := table.Numbers("y", generate(rows, func(i int) float64 { return slope*float64(i/errs) + miss(i) }))
+		for _, o := range []nadir.Options{{}, {Shaping: lines}, unpenalised} {
+			o.Model, o.Counts = linear.LeastSquares, "n"
+			ends := must(fit(t, o, x, y, counts).Intervals(t.Context(), must(table.New(table.Numbers("x", []float64{2}))), 0.8))[0]
+			near(t, name, []float64{(ends.Upper - ends.Lower) / (2 * 12.82)}, []float64{1}, 0.2)
+		}
+	}
+}
+
+func TestAStartWithTheOtherPositiveClass(t *testing.T) {
+	o, x := unpenalised, table.Numbers("x", eightX)
+	o.Target, o.Positive = "y", "0"
+	o.Init, o.Positive = fit(t, o, x, eightY), ""
+	if _, err := nadir.Fit(t.Context(), must(table.New(x, eightY)), o); err == nil || !strings.Contains(err.Error(), `"0" as its positive class`) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestTenRowsCannotCoverNearlyEverything(t *testing.T) {
 	// A row counts once, however often it is held out.
 	for _, o := range []nadir.Options{{}, by("leave-out:1", nadir.Options{}), by("leave-out:3", nadir.Options{})} {

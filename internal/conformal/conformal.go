@@ -37,10 +37,10 @@ type Model struct {
 	Zeros *curve `json:"zeros,omitempty"`
 }
 
-// Learn returns nil if the rows are too few for any level. The features may be nil.
-func Learn(p validate.Predictions, x matrix.Matrix) *Model {
+// Learn returns nil if the rows are too few for any level.
+func Learn(held Rows) *Model {
 	// Each half's errors are scaled by what the other taught, since a scale flatters the rows that it learned from.
-	halves := halve(p, x)
+	halves := held.halve()
 	m := &Model{Rows: len(halves[0].misses) + len(halves[1].misses)}
 	if m.Rows < 3 {
 		return nil
@@ -117,13 +117,10 @@ func (m *Model) Level(wanted float64) (at int, ok bool) {
 
 // Intervals returns the two ends for each row of x, at the level in a place.
 func (m *Model) Intervals(level int, p validate.Predictions, x matrix.Matrix) (low, high []float64) {
-	scores := p.Values
-	if p = p.WithValues(); p.Logs != nil {
-		scores = p.Logs
-	}
+	scores := scoresOf(p)
 	_, width := x.Dims()
 	features := make([]float64, min(width, MostFeatures))
-	for i, prediction := range p.Values {
+	for i, prediction := range p.WithValues().Values {
 		if width <= MostFeatures {
 			clear(features)
 			x.Row(i, func(j int, value float64) { features[j] = value })

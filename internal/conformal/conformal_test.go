@@ -21,6 +21,11 @@ func draw(rng *rand.Rand, rows int) (p validate.Predictions, x *matrix.Dense[flo
 	return p, x
 }
 
+// learn takes the rows for those of one split.
+func learn(p validate.Predictions, x matrix.Matrix) *Model {
+	return Learn(Rows{Predictions: p, X: x, Splits: make([]int, len(p.Y))})
+}
+
 // coverage is the share of some new rows that lie within their intervals at the level 0.9.
 func coverage(rng *rand.Rand, m *Model, rows int, counts func(mean, rare float64) bool) float64 {
 	p, x := draw(rng, rows)
@@ -39,7 +44,7 @@ func coverage(rng *rand.Rand, m *Model, rows int, counts func(mean, rare float64
 
 func TestEveryKindOfRowIsCovered(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	m := Learn(draw(rng, 5000))
+	m := learn(draw(rng, 5000))
 	for kind, counts := range map[string]func(mean, rare float64) bool{
 		"small": func(mean, _ float64) bool { return mean < 3 },
 		"large": func(mean, _ float64) bool { return mean > 8 },
@@ -57,13 +62,13 @@ func TestFewRowsCoverAsOftenAsTheySay(t *testing.T) {
 	for _, rows := range []int{19, 39, 199} {
 		mean := 0.0
 		for range trials {
-			mean += coverage(rng, Learn(draw(rng, rows)), 100, func(_, _ float64) bool { return true }) / trials
+			mean += coverage(rng, learn(draw(rng, rows)), 100, func(_, _ float64) bool { return true }) / trials
 		}
 		if mean < 0.885 || mean > 0.94 {
 			t.Errorf("%d rows cover %.3f", rows, mean)
 		}
 	}
-	if _, ok := Learn(draw(rng, 18)).Level(0.9); ok {
+	if _, ok := learn(draw(rng, 18)).Level(0.9); ok {
 		t.Error("18 rows were enough")
 	}
 }
@@ -71,7 +76,7 @@ func TestFewRowsCoverAsOftenAsTheySay(t *testing.T) {
 func TestExactPredictionsHaveNoWidth(t *testing.T) {
 	p, x := draw(rand.New(rand.NewPCG(7, 8)), 100)
 	p.Y = p.Values
-	if low, high := Learn(p, x).Intervals(0, p, x); low[0] != p.Y[0] || high[0] != p.Y[0] {
+	if low, high := learn(p, x).Intervals(0, p, x); low[0] != p.Y[0] || high[0] != p.Y[0] {
 		t.Errorf("%v has the interval %v to %v", p.Y[0], low[0], high[0])
 	}
 }
@@ -89,7 +94,7 @@ func TestTargetsThatAreOftenZero(t *testing.T) {
 		}
 		return p
 	}
-	m, fresh := Learn(claims(5000), nil), claims(20_000)
+	m, fresh := learn(claims(5000), nil), claims(20_000)
 	level, _ := m.Level(0.9)
 	x, _ := matrix.NewDense[float64](len(fresh.Y), 0, nil)
 	low, high := m.Intervals(level, fresh, x)

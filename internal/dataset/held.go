@@ -14,15 +14,18 @@ import (
 // Held is predictions of rows by fits that had not seen them, beside their features. Every rank has the same.
 type Held struct {
 	validate.Predictions
-	X matrix.Matrix
+	X      matrix.Matrix
+	Splits []int     // which one held each row out
+	Cases  []float64 // that have each row's target; nil if one does
 }
 
 // Held joins the predictions of some splits' held-out rows.
 func (s Sample) Held(splits []validate.Split, predictions []validate.Predictions) Held {
 	rows := slices.Concat(lists.Map(splits, func(split validate.Split) []int { return split.Test })...)
-	h := Held{X: matrix.Select(s.Data.X, rows)}
+	h := Held{X: matrix.Select(s.Data.X, rows), Cases: kernel.Pick(s.cases, rows)}
 	h.Y, h.Weights = kernel.Pick(s.Data.Y, rows), kernel.Pick(s.Weights, rows)
-	for _, p := range predictions {
+	for split, p := range predictions {
+		h.Splits = append(h.Splits, slices.Repeat([]int{split}, len(splits[split].Test))...)
 		h.Values, h.Logs = append(h.Values, p.Values...), append(h.Logs, p.Logs...)
 	}
 	return h
@@ -42,6 +45,10 @@ func (s *Set) Collect(most int, tests ...[]int) *Collector {
 	for _, rows := range tests {
 		held += len(rows)
 	}
+	if s.Columns.Counts != "" {
+		const enoughCounted = 100_000 // since a few rows may have most of the cases
+		most = max(most, enoughCounted)
+	}
 	keeps := s.thinner(most, min(s.Share.Ranks.Count(held), s.Share.Total), 0)
 	return &Collector{s, keeps, make([][]int, len(tests)), make([][]float64, len(tests))}
 }
@@ -59,19 +66,24 @@ func (c *Collector) Add(split int, rows []int, scores []float64) {
 // Held joins the splits, with the rows' features if asked. A row that was held out again is no new evidence, and is left out.
 func (c *Collector) Held(features bool) Held {
 	s, width := c.set, max(len(c.set.Classes), 1)
-	all, theirs := slices.Concat(c.rows...), slices.Concat(c.scores...)
-	rows, scores, seen := all[:0], theirs[:0], make([]bool, s.Share.Rows)
-	for at, row := range all {
-		if !seen[row] {
-			rows, scores, seen[row] = append(rows, row), append(scores, theirs[at*width:][:width]...), true
+	var rows, splits []int
+	var scores []float64
+	seen := make([]bool, s.Share.Rows)
+	for split, theirs := range c.rows {
+		for at, row := range theirs {
+			if !seen[row] {
+				rows, splits, seen[row] = append(rows, row), append(splits, split), true
+				scores = append(scores, c.scores[split][at*width:][:width]...)
+			}
 		}
 	}
-	sample := Sample{s.Data.Select(rows), kernel.Pick(s.Weights, rows)}
+	sample, ranks := s.pick(rows), s.Share.Ranks
 	if !features {
 		sample.Data.X, _ = matrix.NewDense[float64](len(rows), 0, nil) // no values are needed
 	}
-	sample.gather(s.Share.Ranks)
-	return Held{s.Kind().Predictions(cluster.Concat(s.Share.Ranks, scores), sample.Data.Y, sample.Weights), sample.Data.X}
+	sample.gather(ranks)
+	p := s.Kind().Predictions(cluster.Concat(ranks, scores), sample.Data.Y, sample.Weights)
+	return Held{p, sample.Data.X, cluster.Concat(ranks, splits), sample.cases}
 }
 
 // Thin returns about so many of the rows, or all if they are fewer.

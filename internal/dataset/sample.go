@@ -15,12 +15,26 @@ import (
 type Sample struct {
 	Data    linear.Data
 	Weights []float64 // as in [Set]
+	cases   []float64 // as in [Held]
+}
+
+// targetsByRow returns how many cases have each row's target. A share is one target, however many its trials.
+func (s *Set) targetsByRow() []float64 {
+	if s.Family == linear.Shares {
+		return nil
+	}
+	return s.casesByRow()
+}
+
+// pick returns some of this rank's rows.
+func (s *Set) pick(rows []int) Sample {
+	return Sample{s.Data.Select(rows), kernel.Pick(s.Weights, rows), kernel.Pick(s.targetsByRow(), rows)}
 }
 
 // Sample returns about so many rows, or all if they are fewer, and what is left of some splits among them.
 // Every rank gets the same.
 func (s *Set) Sample(most int, splits []validate.Split, seed uint64) (Sample, []validate.Split) {
-	sample, ranks := Sample{s.Data, s.Weights}, s.Share.Ranks
+	sample, ranks := Sample{s.Data, s.Weights, s.targetsByRow()}, s.Share.Ranks
 	if s.Share.Total > most || ranks != nil {
 		rows := lists.Filter(lists.UpTo(s.Share.Rows), s.thinner(most, s.Share.Total, seed))
 		first := ranks.Share(len(rows)).First
@@ -35,7 +49,7 @@ func (s *Set) Sample(most int, splits []validate.Split, seed uint64) (Sample, []
 		splits = lists.Map(splits, func(split validate.Split) validate.Split {
 			return validate.Split{Train: renumber(split.Train), Test: renumber(split.Test)}
 		})
-		sample = Sample{s.Data.Select(rows), kernel.Pick(s.Weights, rows)}
+		sample = s.pick(rows)
 		sample.gather(ranks)
 	}
 	return sample, lists.Filter(splits, func(split validate.Split) bool { return len(split.Train) > 0 && len(split.Test) > 0 })
@@ -58,7 +72,7 @@ func (s *Sample) gather(ranks *cluster.Group) {
 		})
 		lengths = append(lengths, len(values)-before)
 	}
-	for _, list := range []*[]float64{&values, &s.Data.Y, &s.Data.Weights, &s.Data.Offsets, &s.Weights} {
+	for _, list := range []*[]float64{&values, &s.Data.Y, &s.Data.Weights, &s.Data.Offsets, &s.Weights, &s.cases} {
 		if *list = cluster.Concat(ranks, *list); len(*list) == 0 {
 			*list = nil
 		}

@@ -257,11 +257,15 @@ func (s *Set) Cases() float64 {
 	if s.Counts == nil {
 		return float64(s.Share.Total)
 	}
-	cases := s.Counts
-	if s.Pieces != 0 {
-		cases = s.Pieces.weights(s.Counts, s.Counts)
+	return s.Share.Ranks.Total(floats.Sum(s.casesByRow()))
+}
+
+// casesByRow is nil if there are no counts.
+func (s *Set) casesByRow() []float64 {
+	if s.Pieces == 0 {
+		return s.Counts
 	}
-	return s.Share.Ranks.Total(floats.Sum(cases))
+	return s.Pieces.weights(s.Counts, s.Counts)
 }
 
 // AnyNegative reports whether some target is below zero.

@@ -45,6 +45,8 @@ func New(saved dataset.Predictor, from, to *dataset.Schema, toNetwork bool) (*St
 	case isNetwork && !toNetwork:
 		return nil, option.Errorf("the model to start from is a network; to go on with it, give %s %s",
 			option.Hidden, strings.Join(lists.Map(network.Hidden(), strconv.Itoa), ","))
+	case len(to.Classes) == 2 && slices.Equal(from.Classes, []string{to.Classes[1], to.Classes[0]}):
+		return nil, option.Errorf("the model to start from has %q as its positive class; name that in %s", from.Classes[1], option.Positive)
 	case !slices.Equal(from.Classes, to.Classes):
 		return nil, fmt.Errorf("the model to start from has the classes %s, and this data has %s",
 			lists.Brief(from.Classes), lists.Brief(to.Classes))
