@@ -72,7 +72,7 @@ func byOutput(m design.Mat) [][]float64 {
 func (l *likelihood) unit() float64 {
 	if l.base.Width > 0 { // the pinball loss is in the target's units
 		spread := l.base.Loss / l.family.Quantile / (1 - l.family.Quantile)
-		return spread * spread
+		return cmp.Or(spread*spread, 1)
 	}
 	if l.family.Link == family.Identity {
 		return cmp.Or(2*l.base.Loss, 1)

@@ -19,7 +19,8 @@ type Solve func(Loss, optimize.Settings) (run optimize.Result, state []float64, 
 // No envelope is above the pinball loss, so whatever bounds its optimum from below bounds the true one too.
 func (l *Pinball) Minimize(s optimize.Settings, solve Solve) (result optimize.Result, err error) {
 	const mostRounds, mostFailures, roundingGap = 100, 3, 1e-13
-	m := multipliers{Pinball: l, width: l.base.Width, slopes: l.middleSlopes()}
+	spread := cmp.Or(l.mean(sizesOf(l.targets)), l.base.Width)
+	m := multipliers{Pinball: l, width: l.base.Width, slopes: l.middleSlopes(), leastSize: roundingShare * spread}
 	tol, began := max(cmp.Or(s.Tol, optimize.DefaultTol), roundingGap), time.Now()
 	for result.Gap = 1; ; {
 		inner, before := s, result.F
@@ -60,13 +61,17 @@ const (
 	ahead               = 1e-3      // a round's tolerance over the last gap
 )
 
+// The loss follows the residuals' rounding, and not its square. So a gap is of at least this share of the targets' spread.
+const roundingShare = 5e-6
+
 // multipliers is the state of the method.
 type multipliers struct {
 	*Pinball
-	width    float64
-	slopes   []float64
-	failures int     // rounds in which the solver gave up
-	bound    float64 // the highest that has been proven to lie below the optimum
+	width     float64
+	slopes    []float64
+	failures  int     // rounds in which the solver gave up
+	bound     float64 // the highest that has been proven to lie below the optimum
+	leastSize float64 // that the gap is divided by
 }
 
 // round solves for one envelope, and gives the objective and the gap of the pinball loss at its answer.
@@ -85,10 +90,8 @@ func (m *multipliers) round(s optimize.Settings, solve Solve) (optimize.Result, 
 		m.slopes[i] = slope
 		return m.Weights[i] * (max(-m.quantile*miss, (1-m.quantile)*miss) - rounded)
 	})
-	// The loss follows the residuals' rounding, and not its square.
-	const leastSize = 1e-5
 	run.F = max(run.F, 0)
-	run.Gap, run.Proven = max((run.F-m.bound)/max(run.F, leastSize*m.base.Size), epsilon), true
+	run.Gap, run.Proven = max((run.F-m.bound)/max(run.F, m.leastSize), epsilon), true
 	if run.Status == optimize.Converged {
 		m.width = max(m.width*narrower, narrowest*m.base.Width)
 	} else {
