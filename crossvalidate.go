@@ -55,6 +55,9 @@ func CrossValidate(ctx context.Context, t *table.Table, o Options) (*CrossValida
 		if err != nil {
 			return nil, err
 		}
+		if err := whole.settleParameter(ctx); err != nil { // by which every split's deviance is measured
+			return nil, err
+		}
 		outer.Progress = func(done, splits int) { o.report(Event{Stage: CrossValidating, Done: done, Total: splits}) }
 		rows := whole.rows
 		c := &CrossValidation{
@@ -195,9 +198,12 @@ func (m *Model) heldOut(ctx context.Context, t *table.Table, o Options) (*HeldOu
 	if !o.Neural() {
 		o.Tol = max(o.Tol, tune.FoldTol)
 	}
-	_, outer, err := prepareSplits(ctx, t, o)
+	whole, outer, err := prepareSplits(ctx, t, o)
 	if err != nil {
 		return nil, err
+	}
+	if m.schema.Kind().Estimated() {
+		whole.setFamily(m.schema.Family)
 	}
 	slow := o.Neural() && m.training.Rows > fewForNetwork || o.MaxTime > 0 && m.training.Status == optimize.Stopped
 	s, err := outer.Sample(ctx, folds, slow, func(done int) { o.report(Event{Stage: PredictingHeldOut, Done: done}) })

@@ -13,7 +13,6 @@ import (
 	"github.com/nadir/nadir/internal/checkpoint"
 	"github.com/nadir/nadir/internal/conformal"
 	"github.com/nadir/nadir/internal/dataset"
-	"github.com/nadir/nadir/internal/holdout"
 	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/internal/tune"
 	"github.com/nadir/nadir/optimize"
@@ -145,15 +144,7 @@ func (f *fitting) refitToHoldOut(ctx context.Context) error {
 			return nil
 		}
 	}
-	rows, err := f.rows.Thin(most, f.options.Seed).InPieces(ctx, f.splitting.Scheme)
-	if err != nil {
-		return err
-	}
-	splitting := f.splitting
-	if splitting.Scheme.Count = 0; splitting.Scheme.Deals() {
-		splitting.Scheme = validate.Scheme{}
-	}
-	splitter, err := holdout.New(ctx, rows, splitting)
+	splitter, err := f.usualSplitter(ctx, f.rows.Thin(most, f.options.Seed))
 	if err != nil {
 		return err
 	}

@@ -172,10 +172,11 @@ func newFitting(ctx context.Context, rows *dataset.Set, o Options) (_ *fitting, 
 		return nil, option.Errorf("%s is for %s huber, and this model is %s", option.Delta, option.Model, rows.Family.Base())
 	}
 	// One estimate serves every fold and every term, whose deviances could not be compared otherwise.
-	if rows.Family, err = linear.Estimate(ctx, rows.Data, f.linear); err != nil {
+	estimated, err := linear.Estimate(ctx, rows.Data, f.linear)
+	if err != nil {
 		return nil, rows.Locate(rows.Table, err)
 	}
-	f.model.schema.Family, f.linear.Family = rows.Family, rows.Family
+	f.setFamily(estimated)
 	if o.Init != nil {
 		if f.start, err = warmstart.New(o.Init.predictor, &o.Init.schema, rows.Schema, o.Neural()); err != nil {
 			return nil, err
@@ -183,6 +184,10 @@ func newFitting(ctx context.Context, rows *dataset.Set, o Options) (_ *fitting, 
 		f.model.remarkOnStart(f.start, f.terms)
 	}
 	return f, nil
+}
+
+func (f *fitting) setFamily(to linear.Family) {
+	f.rows.Family, f.model.schema.Family, f.linear.Family = to, to, to
 }
 
 // constrain passes on the penalty factors and the bounds, feature by feature.
@@ -262,6 +267,19 @@ func (f *fitting) splitter(ctx context.Context, rows *dataset.Set) (*holdout.Spl
 		f.journal.DropOldSplits()
 	}
 	return s, nil
+}
+
+// usualSplitter keeps to any groups or time order, and otherwise splits as if no scheme had been given.
+func (f *fitting) usualSplitter(ctx context.Context, rows *dataset.Set) (*holdout.Splitter, error) {
+	rows, err := rows.InPieces(ctx, f.splitting.Scheme)
+	if err != nil {
+		return nil, err
+	}
+	splitting := f.splitting
+	if splitting.Scheme.Count = 0; splitting.Scheme.Deals() {
+		splitting.Scheme = validate.Scheme{}
+	}
+	return holdout.New(ctx, rows, splitting)
 }
 
 // holdOut returns a split that holds out about a share of the rows.

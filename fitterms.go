@@ -8,6 +8,7 @@ import (
 
 	"github.com/nadir/nadir/additive"
 	"github.com/nadir/nadir/internal/dataset"
+	"github.com/nadir/nadir/internal/holdout"
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/internal/tune"
@@ -113,7 +114,7 @@ func (f *fitting) trainTerms(ctx context.Context) error {
 		return f.rows.Locate(f.rows.Table, err)
 	}
 	m, loss := f.model, fitter.Loss()
-	choice, err := f.chooseTerms(ctx, loss.Delta, loss.Deviation)
+	choice, err := f.chooseTerms(ctx, loss)
 	if err != nil {
 		return err
 	}
@@ -150,7 +151,7 @@ func (m *Model) leaveOutWords() {
 }
 
 // chooseTerms records a search in the model.
-func (f *fitting) chooseTerms(ctx context.Context, delta float64, deviation []float64) (none tune.Terms, _ error) {
+func (f *fitting) chooseTerms(ctx context.Context, loss *linear.Loss) (none tune.Terms, _ error) {
 	rows, err := f.rows.InPieces(ctx, f.splitting.Scheme)
 	if err != nil {
 		return none, err
@@ -159,19 +160,10 @@ func (f *fitting) chooseTerms(ctx context.Context, delta float64, deviation []fl
 	if err != nil {
 		return none, err
 	}
-	o := additive.Options{
-		Families: []linear.Family{rows.Family}, NoPairs: f.terms == Curves, Delta: delta,
-		Progress: func(stage additive.Stage) { f.options.report(Event{Stage: ChoosingTerms, Terms: stage}) },
+	found, err := f.searchTerms(ctx, splitter, loss)
+	if err == nil && f.reviseParameter(found.Held) {
+		found, err = f.searchTerms(ctx, splitter, loss)
 	}
-	if f.choosesLink() && rows.Data.Offsets == nil && !rows.AnyNegative() {
-		o.Families = append(o.Families, linear.LogLinear)
-	}
-	if o.Columns, err = rows.Kinds(f.options.Monotone); err != nil {
-		return none, err
-	}
-	// A number that is constant but for rounding has no deviation.
-	o.Columns = slices.DeleteFunc(o.Columns, func(c additive.Column) bool { return c.Levels == 0 && deviation[c.Feature] == 0 })
-	found, err := tune.SearchTerms(ctx, splitter, f.options.Folds, o)
 	if err != nil {
 		return none, err
 	}
@@ -186,6 +178,53 @@ func (f *fitting) chooseTerms(ctx context.Context, delta float64, deviation []fl
 		Scores: found.Scores, Lines: found.Lines, NoSkill: found.NoSkill, Baseline: found.NoSkill,
 	}
 	return found, nil
+}
+
+func (f *fitting) searchTerms(ctx context.Context, splitter *holdout.Splitter, loss *linear.Loss) (none tune.Terms, err error) {
+	rows := splitter.Set
+	o := additive.Options{
+		Families: []linear.Family{rows.Family}, NoPairs: f.terms == Curves, Delta: loss.Delta,
+		Progress: func(stage additive.Stage) { f.options.report(Event{Stage: ChoosingTerms, Terms: stage}) },
+	}
+	if f.choosesLink() && rows.Data.Offsets == nil && !rows.AnyNegative() {
+		o.Families = append(o.Families, linear.LogLinear)
+	}
+	if o.Columns, err = rows.Kinds(f.options.Monotone); err != nil {
+		return none, err
+	}
+	// A number that is constant but for rounding has no deviation.
+	o.Columns = slices.DeleteFunc(o.Columns, func(c additive.Column) bool { return c.Levels == 0 && loss.Deviation[c.Feature] == 0 })
+	return tune.SearchTerms(ctx, splitter, f.options.Folds, o)
+}
+
+// reviseParameter reports whether the terms' held-out rows changed the negative binomial's α. That came from a fit of lines,
+// which takes for noise whatever they cannot follow.
+func (f *fitting) reviseParameter(held dataset.Held) bool {
+	before := f.rows.Family
+	if kind := f.rows.Kind(); kind.Estimated() {
+		f.setFamily(linear.Family(kind.Revise(held.Predictions)))
+	}
+	return f.rows.Family != before
+}
+
+// settleParameter gives a fitting that will not be trained the α that training would.
+func (f *fitting) settleParameter(ctx context.Context) error {
+	if f.terms == Lines || !f.rows.Kind().Estimated() {
+		return nil
+	}
+	fitter, err := linear.NewFitter(ctx, f.rows.Data, f.linear)
+	if err != nil {
+		return err
+	}
+	splitter, err := f.usualSplitter(ctx, f.rows)
+	if err != nil {
+		return err
+	}
+	found, err := f.searchTerms(ctx, splitter, fitter.Loss())
+	if err == nil {
+		f.reviseParameter(found.Held)
+	}
+	return err
 }
 
 // choosesLink reports whether the target is amounts for which no model was named.

@@ -3,8 +3,12 @@ package nadir_test
 import (
 	"bytes"
 	"math"
+	"math/rand/v2"
 	"strings"
 	"testing"
+
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/nadir/nadir"
 	"github.com/nadir/nadir/additive"
@@ -112,6 +116,41 @@ func TestTheNegativeBinomialsDispersion(t *testing.T) {
 	near(t, "a record", []float64{must(m.PredictRecord(map[string]any{"e": 2})).Value}, []float64{2 * 5.132574}, 1e-6)
 	explained := must(m.Explain(t.Context(), must(table.New(table.Numbers("e", []float64{2})))))
 	near(t, "the explanation", []float64{math.Exp(explained.Base[0] + explained.Offset[0])}, []float64{2 * 5.132574}, 1e-6)
+}
+
+func TestWhatCurvesExplainIsNoDispersion(t *testing.T) {
+	const rows, alpha = 1500, 0.1
+	source, x := rand.NewPCG(1, 2), generate(rows, func(i int) float64 { return 10 * float64(i) / rows })
+	columns := []table.Column{table.Numbers("x", x), table.Numbers("y", generate(rows, func(i int) float64 {
+		mean := math.Exp(2 + 1.5*math.Sin(x[i]))
+		return distuv.Poisson{Lambda: mean * distuv.Gamma{Alpha: 1 / alpha, Beta: 1 / alpha, Src: source}.Rand(), Src: source}.Rand()
+	}))}
+	o := nadir.Options{Target: "y", Model: linear.NegativeBinomial}
+	m, data := fit(t, o, columns...), must(table.New(columns...))
+	_, found := reloaded(t, m).Parameter()
+	near(t, "the dispersion", []float64{found}, []float64{alpha}, 0.025)
+	deviance := must(m.Evaluate(t.Context(), data)).Scores[validate.Deviance]
+	near(t, "the deviances of the search, the report and a cross-validation", []float64{
+		m.Training().HeldOut()[validate.Deviance].Mean,
+		must(m.HeldOut(t.Context(), data, o)).Score(validate.Deviance)[validate.Deviance],
+		crossValidate(t, by("kfold:3", o), columns...).Scores[validate.Deviance].Mean,
+	}, []float64{deviance, deviance, deviance}, 0.05)
+}
+
+func TestDispersedCountsInTheBillions(t *testing.T) {
+	y := generate(40, func(i int) float64 { return math.Round(1e11 * math.Exp(math.Sin(float64(7*i*i)))) })
+	m := fit(t, nadir.Options{Model: linear.NegativeBinomial, L2: new(0.0)}, numbered("x", 40, func(i int) int { return i / 20 }), table.Numbers("y", y))
+	near(t, "the means", valuesOf(t, m, table.Numbers("x", []float64{0, 1})), []float64{stat.Mean(y[:20], nil), stat.Mean(y[20:], nil)}, 1e-7)
+}
+
+func TestAQuantileOfAnAlmostConstantTarget(t *testing.T) {
+	for _, last := range []int{0, 2} {
+		for _, o := range []nadir.Options{{}, {Shaping: lines}, {Quantile: 0.99}, {L2: new(0.0)}} {
+			o.Model = linear.Quantile
+			m := fit(t, o, table.Numbers("x", noise(1, 200)), numbered("y", 200, func(i int) int { return 5 + last*(i/199) }))
+			near(t, "the quantile", valuesOf(t, m, table.Numbers("x", []float64{0})), []float64{5}, 1e-6)
+		}
+	}
 }
 
 func TestGammaAmountsOfAnySize(t *testing.T) {

@@ -112,7 +112,7 @@ func (s Sampling) Infer(ctx context.Context, data Data, o Options, fit Result) (
 	if rows.family.Likelihood.Trials && !s.Weighted {
 		inference.Observations = float64(x.AllRows())
 	}
-	if p := rows.family.Parameter; p != nil && p.Fitted {
+	if rows.family.Estimated() {
 		inference.Nuisance = 1
 	}
 	c, err := f.covariance(ctx, rows, fit.Aliased)

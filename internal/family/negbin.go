@@ -21,6 +21,7 @@ func negbinOf(alpha float64) Family {
 	f.Name, f.Title, f.Likelihood, law.Law = "negbin", "Negative binomial regression", &law, ""
 	f.Domain.Rule, f.Domain.Noun = "counts cannot be negative", "a count"
 	if alpha == 0 {
+		f.Deviance = poissonScalar.deviance
 		return f
 	}
 	s := negbinScalar(1 / alpha)
@@ -33,18 +34,20 @@ func negbinOf(alpha float64) Family {
 // negbinScalar is (y + θ)·log((μ + θ)/(y + θ)) − y·log(μ/y), where θ is 1/α.
 func negbinScalar(theta float64) scalar {
 	return scalar{growth: [2]float64{-1, 1}, at: func(z, y float64) (value, slope, curvature float64) {
-		mean := math.Exp(z)
+		mean, excess := math.Exp(z), z-math.Log(y)
 		miss := mean - y
-		if y > 0 {
-			excess := z - math.Log(y)
-			if value = -y * excess; math.Abs(excess) < 0.1 { // the miss would cancel
-				miss = y * math.Expm1(excess)
-			}
+		if math.Abs(excess) < 0.1 { // the miss would cancel
+			miss = y * math.Expm1(excess)
 		}
-		if change := miss / (y + theta); change > -0.5 {
-			value += (y + theta) * math.Log1p(change)
-		} else {
-			value += (y + theta) * math.Log((mean+theta)/(y+theta))
+		rise := math.Log1p(miss / (y + theta))
+		if rise < -0.5 {
+			rise = math.Log((mean + theta) / (y + theta))
+		}
+		value = theta * rise
+		if change := -miss / mean * theta / (y + theta); y > 0 && math.Abs(change) < 0.5 { // large counts' logarithms would cancel
+			value += y * math.Log1p(change)
+		} else if y > 0 {
+			value += y * (rise - excess)
 		}
 		share := theta / (mean + theta)
 		return value, miss * share, mean * share * (y + theta) / (mean + theta)

@@ -1,8 +1,13 @@
 package family
 
 import (
+	"slices"
 	"strconv"
 	"strings"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/nadir/nadir/validate"
 )
 
 // A Parameter tells apart the members of a family, as Tweedie's power does. It travels in the name, as in
@@ -42,4 +47,26 @@ func (f *Family) parse(name string) *Family {
 	member := f.Parameter.at(value)
 	member.Name, member.Parameter.Estimate = name, nil
 	return &member
+}
+
+// Estimated reports whether the family has a parameter that is usually estimated.
+func (f *Family) Estimated() bool { return f.Parameter != nil && f.Parameter.Fitted }
+
+// Revise returns the name of the member that held-out predictions make likeliest, if they clearly reject this one.
+// Otherwise it keeps the estimate that it has, which may be from more rows. The family must be [Family.Estimated].
+func (f *Family) Revise(held validate.Predictions) string {
+	const clearly = 3 // in log-likelihood, which chance gains about one time in seventy
+	t := Targets{Y: held.Y, Weights: slices.Repeat([]float64{1}, len(held.Y))}
+	copy(t.Weights, held.Weights)
+	floats.Scale(1/floats.Sum(t.Weights), t.Weights)
+	likelihood := func(member *Family) float64 {
+		loss := t.Sum(func(i int) float64 { return t.Weights[i] * member.Deviance(held.Logs[i], t.Y[i]) / 2 })
+		return member.Likelihood.Log(t, float64(len(t.Y)), loss)
+	}
+	base, _, _ := strings.Cut(f.Name, "(")
+	likeliest := Of(NameWith(base, Of(base).Parameter.Estimate(t, held.Logs, f.Parameter.Value)))
+	if likeliest.Estimated() && likelihood(likeliest) > likelihood(f)+clearly {
+		return likeliest.Name
+	}
+	return f.Name
 }
