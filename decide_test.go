@@ -135,8 +135,8 @@ func TestIntervalsHoldForNewGroups(t *testing.T) {
 	fresh, targets := draw(0, 1000, 1)
 	mean := 0.0
 	for seed := range uint64(trials) {
-		features, y := draw(1+seed, groups, size)
-		columns := append(features, table.Numbers("y", y), numbered("group", len(y), func(i int) int { return i / size }))
+		columns, y := draw(1+seed, groups, size)
+		columns = append(columns, table.Numbers("y", y), numbered("group", len(y), func(i int) int { return i / size }))
 		mean += covered(t, fit(t, nadir.Options{Cluster: "group", Shaping: lines}, columns...), 0.9, targets, fresh...) / trials
 	}
 	if mean < 0.87 || mean > 0.96 {
@@ -165,7 +165,8 @@ func TestAStartWithTheOtherPositiveClass(t *testing.T) {
 	o, x := unpenalised, table.Numbers("x", eightX)
 	o.Target, o.Positive = "y", "0"
 	o.Init, o.Positive = fit(t, o, x, eightY), ""
-	if _, err := nadir.Fit(t.Context(), must(table.New(x, eightY)), o); err == nil || !strings.Contains(err.Error(), `"0" as its positive class`) {
+	_, err := nadir.Fit(t.Context(), must(table.New(x, eightY)), o)
+	if err == nil || !strings.Contains(err.Error(), `"0" as its positive class`) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -139,8 +139,9 @@ func TestWhatCurvesExplainIsNoDispersion(t *testing.T) {
 
 func TestDispersedCountsInTheBillions(t *testing.T) {
 	y := generate(40, func(i int) float64 { return math.Round(1e11 * math.Exp(math.Sin(float64(7*i*i)))) })
-	m := fit(t, nadir.Options{Model: linear.NegativeBinomial, L2: new(0.0)}, numbered("x", 40, func(i int) int { return i / 20 }), table.Numbers("y", y))
-	near(t, "the means", valuesOf(t, m, table.Numbers("x", []float64{0, 1})), []float64{stat.Mean(y[:20], nil), stat.Mean(y[20:], nil)}, 1e-7)
+	x, means := numbered("x", 40, func(i int) int { return i / 20 }), []float64{stat.Mean(y[:20], nil), stat.Mean(y[20:], nil)}
+	m := fit(t, nadir.Options{Model: linear.NegativeBinomial, L2: new(0.0)}, x, table.Numbers("y", y))
+	near(t, "the means", valuesOf(t, m, table.Numbers("x", []float64{0, 1})), means, 1e-7)
 }
 
 func TestAQuantileOfAnAlmostConstantTarget(t *testing.T) {
@@ -150,6 +151,22 @@ func TestAQuantileOfAnAlmostConstantTarget(t *testing.T) {
 			m := fit(t, o, table.Numbers("x", noise(1, 200)), numbered("y", 200, func(i int) int { return 5 + last*(i/199) }))
 			near(t, "the quantile", valuesOf(t, m, table.Numbers("x", []float64{0})), []float64{5}, 1e-6)
 		}
+	}
+}
+
+// With no noise the ridges are tiny, and rounding defeats the proof of the narrowest rounds. It may still defeat a rare fit.
+func TestAQuantileOfACurveWithNoNoise(t *testing.T) {
+	var failures []error
+	for seed := range uint64(30) {
+		x := noise(seed, 200)
+		y := generate(len(x), func(i int) float64 { return x[i] * x[i] })
+		data := must(table.New(table.Numbers("x", x), table.Numbers("idle", noise(seed+100, len(x))), table.Numbers("y", y)))
+		if _, err := nadir.Fit(t.Context(), data, nadir.Options{Target: "y", Model: linear.Quantile, Quantile: 0.9}); err != nil {
+			failures = append(failures, err)
+		}
+	}
+	if len(failures) > 2 {
+		t.Error(failures)
 	}
 }
 

@@ -18,7 +18,7 @@ type Solve func(Loss, optimize.Settings) (run optimize.Result, state []float64, 
 //
 // No envelope is above the pinball loss, so whatever bounds its optimum from below bounds the true one too.
 func (l *Pinball) Minimize(s optimize.Settings, solve Solve) (result optimize.Result, err error) {
-	const mostRounds, mostFailures, roundingGap = 100, 3, 1e-13
+	const mostRounds, mostFailures, roundingGap = 100, 10, 1e-13
 	spread := cmp.Or(l.mean(sizesOf(l.targets)), l.base.Width)
 	m := multipliers{Pinball: l, width: l.base.Width, slopes: l.middleSlopes(), leastSize: roundingShare * spread}
 	tol, began := max(cmp.Or(s.Tol, optimize.DefaultTol), roundingGap), time.Now()
@@ -43,16 +43,22 @@ func (l *Pinball) Minimize(s optimize.Settings, solve Solve) (result optimize.Re
 		case result.Gap <= tol:
 			result.Status, result.Reason = optimize.Converged, "the proven gap is within the tolerance"
 			return result, nil
+		case run.Status == optimize.Stalled && m.failures == mostFailures:
+			return giveUp(result, optimize.Stalled, "rounding keeps a smaller gap from being proven")
 		case run.Status == optimize.Stopped || m.failures == mostFailures:
 			return result, err
 		case s.MinChange > 0 && math.Abs(before-result.F) <= s.MinChange*before:
 			result.Status, result.Reason = optimize.Stopped, fmt.Sprintf("the function changed by less than %g of itself", s.MinChange)
 			return result, nil
 		case result.Iterations >= cmp.Or(s.MaxIterations, mostRounds):
-			result.Status, result.Reason = optimize.Limit, fmt.Sprintf("stopped at the limit of %d iterations", result.Iterations)
-			return result, fmt.Errorf("%w (%s): %s", optimize.ErrNotConverged, result.Status, result.Reason)
+			return giveUp(result, optimize.Limit, fmt.Sprintf("stopped at the limit of %d iterations", result.Iterations))
 		}
 	}
+}
+
+func giveUp(result optimize.Result, status optimize.Status, reason string) (optimize.Result, error) {
+	result.Status, result.Reason = status, reason
+	return result, fmt.Errorf("%w (%s): %s", optimize.ErrNotConverged, status, reason)
 }
 
 // With these, a round divided the gap by about twenty on diabetes, diamonds, randhie and California housing.
@@ -94,7 +100,8 @@ func (m *multipliers) round(s optimize.Settings, solve Solve) (optimize.Result, 
 	run.Gap, run.Proven = max((run.F-m.bound)/max(run.F, m.leastSize), epsilon), true
 	if run.Status == optimize.Converged {
 		m.width = max(m.width*narrower, narrowest*m.base.Width)
-	} else {
+	} else { // the slopes' rounding grows as the width shrinks, and may have defeated the proof
+		m.width /= narrower
 		m.failures++
 	}
 	return run, err
