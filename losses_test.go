@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/nadir/nadir"
@@ -135,13 +134,6 @@ func TestWhatCurvesExplainIsNoDispersion(t *testing.T) {
 		must(m.HeldOut(t.Context(), data, o)).Score(validate.Deviance)[validate.Deviance],
 		crossValidate(t, by("kfold:3", o), columns...).Scores[validate.Deviance].Mean,
 	}, []float64{deviance, deviance, deviance}, 0.05)
-}
-
-func TestDispersedCountsInTheBillions(t *testing.T) {
-	y := generate(40, func(i int) float64 { return math.Round(1e11 * math.Exp(math.Sin(float64(7*i*i)))) })
-	x, means := numbered("x", 40, func(i int) int { return i / 20 }), []float64{stat.Mean(y[:20], nil), stat.Mean(y[20:], nil)}
-	m := fit(t, nadir.Options{Model: linear.NegativeBinomial, L2: new(0.0)}, x, table.Numbers("y", y))
-	near(t, "the means", valuesOf(t, m, table.Numbers("x", []float64{0, 1})), means, 1e-7)
 }
 
 func TestAQuantileOfAnAlmostConstantTarget(t *testing.T) {

@@ -145,3 +145,12 @@ func TestANameWithABadParameterIsNoFamily(t *testing.T) {
 		}
 	}
 }
+
+// Large counts have no noise of their own, so their law is the gamma whose shape is 1/α.
+func TestTheNegativeBinomialOfLargeCounts(t *testing.T) {
+	const y, shape = 1e14, 2
+	for _, excess := range []float64{-3, -0.3, 0.01, 0.3, 3} {
+		z := math.Log(y) + excess
+		near(t, "the deviance", negbinScalar(shape).deviance(z, y), shape*gamma.Deviance(z, y), 1e-9)
+	}
+}
