@@ -98,7 +98,7 @@ func (f *fitting) remarkOnRanges(ctx context.Context) {
 	m := f.model
 	var limited, counts, coded, codes []string
 	for _, e := range explain.Excesses(context.WithoutCancel(ctx), m.Additive(), m.schema.Encoding, f.rows.Data.X) {
-		if cells := f.rows.Share.Ranks.Count(e.Cells); cells > 0 {
+		if cells := f.rows.Total(e.Cells); cells > 0 {
 			limited, counts = append(limited, e.Axis.Name), append(counts, fmt.Sprintf("%d in %s", cells, e.Axis.Name))
 		}
 		if e.Codes != nil {

@@ -93,7 +93,7 @@ func (c *corners) bestStep(ctx context.Context, x, d []float64) float64 {
 		t, z := math.Sqrt(low*high), slices.Clone(c.z)
 		kernel.Axpy(t, u, z)
 		slopes, _ := c.slopes(z)
-		slope := c.data.Ranks.Total(kernel.Dot(slopes, u))
+		slope := c.loss.Rows().Sum(func(row int) float64 { return slopes[row] * u[row] })
 		for at, step := range steps {
 			slope += c.ridges[at] * (kernel.Dot(parts[at], step) + t*kernel.Dot(step, step))
 		}

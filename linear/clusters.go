@@ -15,7 +15,7 @@ import (
 // clusterProducts returns Σ ggᵀ, where g is one cluster's part of the gradient, and the number of clusters.
 // It is the filling of Liang and Zeger's sandwich.
 func (f fitted) clusterProducts(ctx context.Context, x *design.Design) (sum design.Mat, clusters int, err error) {
-	sizes := make([]float64, 1+int(f.Ranks.Max([]float64{float64(slices.Max(append([]int{0}, f.clusters...)))})))
+	sizes := make([]float64, 1+int(x.Largest(float64(slices.Max(append([]int{0}, f.clusters...))))))
 	for _, cluster := range f.clusters {
 		sizes[cluster]++
 	}

@@ -46,7 +46,7 @@ const longSpan = 1 << 12
 // Their mean spares a closing pass, which would take a quarter of the epoch's time.
 type runningCost struct {
 	*subset
-	own, shared float64 // this rank's part of the costs, and the part that every rank knows whole
+	own, shared float64 // the costs of the rows, and the sparsity penalty, which is already of them all
 }
 
 func (r *runningCost) add(batch *subset, own, shared float64) {

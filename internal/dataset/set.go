@@ -125,7 +125,13 @@ func (s *Set) Overflows(err error) bool {
 }
 
 // Count returns how many some rows are.
-func (s *Set) Count(rows []int) int { return s.Share.Ranks.Count(len(rows)) }
+func (s *Set) Count(rows []int) int { return s.Total(len(rows)) }
+
+// Total adds up a count over the ranks.
+func (s *Set) Total(own int) int { return s.Share.Ranks.Count(own) }
+
+// Least returns the least of the ranks' values.
+func (s *Set) Least(own float64) float64 { return -s.Share.Ranks.Max([]float64{-own}) }
 
 // Weight returns the total weight of some rows in Data.
 func (s *Set) Weight(rows []int) float64 {

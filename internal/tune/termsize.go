@@ -27,10 +27,8 @@ func rowBytes(set *dataset.Set) float64 {
 	return float64(columns(set)*columnBytes + len(set.Classes)*outputBytes + pairBytes)
 }
 
-// searchRoom returns the bytes that a hard limit leaves a search, on the rank that has least.
-func searchRoom(set *dataset.Set) float64 {
-	return -set.Share.Ranks.Max([]float64{-min(memory.Limit()/2, 1<<60)})
-}
+// searchRoom returns the bytes that a hard limit leaves a search.
+func searchRoom(set *dataset.Set) float64 { return set.Least(min(memory.Limit()/2, 1<<60)) }
 
 // RoomForTerms reports whether a hard limit on memory allows a search by the default splits, on enough rows to tell by.
 func RoomForTerms(set *dataset.Set) bool {
@@ -51,7 +49,7 @@ func reserveSample(ctx context.Context, set *dataset.Set, splits []validate.Spli
 	rows = max(rows, oneSplitRows)
 	const work = "the search for terms"
 	likely := bytes * float64(min(rows, set.Share.Total))
-	if set.Shared() { // ranks never search side by side
+	if set.Shared() { // where searches always take turns
 		return rows, func() {}, set.Agree(memory.Check(work, likely/4))
 	}
 	release, err = memory.Reserve(ctx, work, likely/4, likely, func() {})

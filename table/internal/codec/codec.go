@@ -44,7 +44,7 @@ type Records interface {
 	Declare(Schema)
 	// Expect says that the file has at least so many rows, which sets the limit on its cells.
 	Expect(rows int64)
-	// Skip passes over the next rows, of a total, if they are all in another rank's share. It reports whether it did.
+	// Skip passes over the next rows, of a total, if none of them is wanted. It reports whether it did.
 	Skip(rows, total int) bool
 	// Count returns how many rows have been started or skipped.
 	Count() int64
