@@ -125,16 +125,22 @@ func (r *request) fit(ctx context.Context) (reply, error) {
 	}
 	about := outline(model)
 	if target, ok := data.Lookup(model.Target()); ok && model.Classes() != nil {
-		about.ClassRows = make([]int, len(model.Classes()))
-		for row, class := range slices.Backward(target.ClassIndices(model.Classes())) {
-			if class >= 0 {
-				about.ClassRows[class] = row
-			}
-		}
+		about.ClassRows = classRows(target, model.Classes())
 	}
 	var file bytes.Buffer
 	err = model.Write(&file)
 	return reply{Result: about, Remarks: remarksOn(model), Unfinished: unfinished(model), payload: file.Bytes()}, err
+}
+
+// classRows finds a row of each class. Where spellings were merged, it is one that has the class's own.
+func classRows(target table.Column, classes []string) []int {
+	rows, exact := make([]int, len(classes)), make([]bool, len(classes))
+	for row, class := range target.ClassIndices(classes) {
+		if class >= 0 && !exact[class] {
+			rows[class], exact[class] = row, target.Text(row) == classes[class]
+		}
+	}
+	return rows
 }
 
 func (*request) load(_ context.Context, m *nadir.Model) (reply, error) {

@@ -1,5 +1,6 @@
 """What X and y may be."""
 
+import datetime as dt
 from collections.abc import Callable
 
 import numpy as np
@@ -98,13 +99,46 @@ def test_a_frames_columns_are_found_by_name_and_an_arrays_by_position(concrete: 
         model.predict(x.drop(columns="water"))
 
 
+@pytest.mark.parametrize(
+    "keys", [pd.Index([3, 1, 2]), pd.date_range("2020", periods=3), pd.MultiIndex.from_product([["a"], [1, 2, 3]])]
+)
+def test_columns_with_no_names_are_refused_in_another_order(keys: pd.Index) -> None:
+    x = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 3)), columns=keys)
+    y = x.to_numpy() @ [1, 2, 3] + np.arange(20) % 2
+    model = nadir.Regressor(l2=0.1).fit(x, y)
+    assert_allclose(model.predict(pd.DataFrame(x.to_numpy())), model.predict(x))
+    with pytest.raises(nadir.Error, match="in another order"):
+        model.predict(x.iloc[:, ::-1])
+
+
+def test_a_name_may_have_space_around_it(eight: Table) -> None:
+    model = nadir.Classifier(l2=1e-3, bounds={" x ": (None, 0.5)}).fit(eight[0].set_axis([" x "], axis=1), eight[1])
+    assert model.feature_names_in_.tolist() == [" x "]
+    assert model.coef_.item() == pytest.approx(0.5)
+
+
+def test_an_index_in_another_order_is_remarked_on(eight: Table) -> None:
+    x, y = eight
+    with pytest.warns(nadir.Remark, match="`y` has the index of X in another order"):
+        assert nadir.Classifier(penalty=None).fit(x, y[::-1]).coef_.item() == pytest.approx(-np.log(9))
+    with pytest.warns(nadir.Remark, match="`sample_weight` has the index"):
+        nadir.Classifier(penalty=None).fit(x[::-1], y[::-1], y + 1)
+    nadir.Classifier(penalty=None).fit(x.set_axis(range(10, 18)), y)
+
+
+@pytest.mark.filterwarnings("ignore::nadir.Remark")
+def test_a_time_after_a_date_keeps_its_hours(eight: Table) -> None:
+    x = pd.DataFrame({"when": [dt.date(2020, 1, 1)] * 4 + [pd.Timestamp("2020-01-01 12:00")] * 4})
+    assert nadir.Regressor(penalty=None).fit(x, eight[1]).coef_.item() == pytest.approx(1)
+
+
 def test_any_name_is_a_columns_own(eight: Table) -> None:
     x = eight[0].assign(**{"y": 1.0, "sample_weight": 2.0, "a,b": 3.0, "--l2": 4.0})
     x[7] = 5.0
     model = nadir.Classifier(penalty="none", drop=["a,b", "y", "sample_weight", "--l2", "7"])
     assert_allclose(model.fit(x, eight[1], np.ones(8)).predict_proba(x)[3:5, 1], [0.25, 0.75], atol=1e-5)
     with pytest.raises(nadir.Error, match='"x" twice'):
-        model.fit(x.set_axis(["x", "x", *"abcd"], axis=1), eight[1])
+        model.fit(x.set_axis(["x", "x", *"abc7"], axis=1), eight[1])
 
 
 @pytest.mark.parametrize("estimator", [nadir.Classifier, nadir.Regressor])
@@ -113,6 +147,37 @@ def test_rows_with_no_target_are_skipped_aloud(eight: Table, estimator: type[nad
     with pytest.warns(nadir.Remark, match="skipped 1 row with no target"):
         model = estimator(penalty=None).fit(x, y)
     assert_allclose(model.predict(x)[3:5], [False, True] if estimator is nadir.Classifier else [0.25, 0.75], atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("labels", "form"),
+    [
+        (["a", "b"], lambda y: [*y, np.nan]),
+        ([0, 1], lambda y: np.ma.masked_equal([*y, 9], 9)),
+        ([2**60, 2**60 + 1], lambda y: pd.Series([*y, None], dtype="Int64")),
+    ],
+)
+def test_a_missing_label_is_no_class(eight: Table, labels: list[object], form: Callable[[object], object]) -> None:
+    with pytest.warns(nadir.Remark, match="skipped 1 row with no target"):
+        model = nadir.Classifier(penalty=None).fit(eight[0].iloc[[*range(8), 0]], form([labels[k] for k in eight[1]]))
+    assert repr(model.classes_.tolist()) == repr(labels)
+
+
+@pytest.mark.parametrize("kind", [float, int])
+def test_a_masked_amount_is_missing(eight: Table, kind: type) -> None:
+    y: object = np.ma.masked_equal(np.array([*eight[1], -999], dtype=kind), -999)
+    with pytest.warns(nadir.Remark, match="skipped 1 row with no target"):
+        assert nadir.Regressor(penalty=None).fit(eight[0].iloc[[*range(8), 0]], y).coef_.item() == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize(("rare", "usual", "other"), [("YES", "yes", "no"), ("1.10", "1.1", "1")])
+def test_merged_labels_are_remarked_on_and_take_the_usual_spelling(
+    eight: Table, rare: str, usual: str, other: str
+) -> None:
+    with pytest.warns(nadir.Remark) as caught:
+        model = nadir.Classifier(penalty=None).fit(eight[0], [rare, other, other, other, usual, usual, usual, other])
+    assert f"never predicts ['{rare}']" in str(caught[-1].message)
+    assert model.predict(eight[0][3:5]).tolist() == [other, usual]
 
 
 @pytest.mark.parametrize("kind", [float, int])

@@ -29,6 +29,7 @@ Table = tuple[pd.DataFrame, pd.Series]
         ({"cv": 1}, "`cv`: "),
         ({"cv": 4, "l2": 1}, "use scikit-learn's `cross_validate`"),
         ({"drop": [1]}, "`drop` has 1, which is not the name or position"),
+        ({"drop": "1"}, "`drop` has '1', which is not the name or position"),
         ({"drop": "--l2"}, 'X has no column "--l2"'),
         ({"features": []}, "`features` is empty"),
         ({"model": "linear"}, "needs a Regressor"),
@@ -47,6 +48,8 @@ def test_an_error_names_the_parameter(eight: Table, parameters: dict[str, Any], 
     [
         ([1, 2], None, "`y` needs a value for each of the 8 rows"),
         (list("abcdefgh"), None, "`y` takes a number for each row"),
+        (pd.Series(pd.to_timedelta([*range(7), None], "D")), None, "`y` takes numbers, not dates or times"),
+        (pd.Series(pd.date_range("2020", periods=8, tz="UTC")), None, "`y` takes numbers, not dates or times"),
         (range(8), 2.0, "`sample_weight` needs a value for each of the 8 rows"),
         (range(8), [-1] * 8, "sample_weight: a weight cannot be negative"),
     ],
@@ -63,7 +66,7 @@ def test_every_parameter_is_a_flag_and_is_in_the_manual(eight: Table, estimator:
     assert [name for name in names if f"`{name}`" not in page] == []
     for name in set(names) - {"options", "fit_intercept"}:
         with pytest.raises(nadir.Error) as refusal:  # the first flag in order that is unknown or wrong
-            estimator(**{name: "1"}, options={"zzz": 1}).fit(*eight)  # type: ignore[arg-type]
+            estimator(**{name: "x"}, options={"zzz": 1}).fit(*eight)  # type: ignore[arg-type]
         assert f"there is no option `{name}`" not in str(refusal.value)
 
 

@@ -96,6 +96,21 @@ def test_threads_share_more_models_than_a_worker_keeps(eight: Table, monkeypatch
         assert_allclose(list(pool.map(lambda k: models[k].predict(x)[0] - 0.25, order)), order, atol=1e-6)
 
 
+def test_a_worker_that_dies_at_its_work_is_an_error_and_no_hang(eight: Table, monkeypatch: pytest.MonkeyPatch) -> None:
+    model, read = nadir.Classifier(l2=1).fit(*eight), _worker.Worker._read
+
+    def kill_and_read(worker: _worker.Worker, size: int) -> bytearray:
+        worker.process.kill()
+        worker.output.readall()
+        return read(worker, size)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(_worker.Worker, "_read", kill_and_read)
+        with pytest.raises(RuntimeError, match="status -9"):
+            model.fit(*eight)
+    assert model.score(*eight) == 0.75
+
+
 def test_an_idle_worker_ignores_ctrl_c_and_is_replaced_if_it_dies(eight: Table) -> None:
     model = nadir.Classifier(l2=1).fit(*eight)
     wanted, process = model.predict(eight[0]).tolist(), _worker._idle[-1].process

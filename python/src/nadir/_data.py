@@ -32,13 +32,18 @@ def checked(data: Data, *, fewest_rows: int = 1) -> Data:
             message = f"X has {data.shape[0]} sample(s) and {data.shape[1]} column(s), which is too few"
             raise ValueError(message)
         return data
-    if isinstance(data, np.ma.MaskedArray):
-        data = np.where(data.mask, np.nan if data.dtype.kind == "f" else np.array(None), data.data)
-    if isinstance(data, list | tuple) and np.asarray(data).dtype.kind == "U":
-        data = np.asarray(data, dtype=object)  # or else the numbers among words would become words
     return check_array(
-        data, accept_sparse="csr", dtype=None, ensure_all_finite=False, ensure_min_samples=fewest_rows, input_name="X"
+        _intact(data), "csr", dtype=None, ensure_all_finite=False, ensure_min_samples=fewest_rows, input_name="X"
     )
+
+
+def _intact(data: Data) -> Data:
+    """Keep NumPy from dropping a mask, and from making words of the numbers and NaN among words."""
+    if isinstance(data, np.ma.MaskedArray):
+        return np.where(data.mask, np.nan if data.dtype.kind == "f" else np.array(None), data.data)
+    if isinstance(data, list | tuple) and np.asarray(data).dtype.kind == "U":
+        return np.asarray(data, dtype=object)
+    return data
 
 
 def names_in(data: Data) -> list[str] | None:
@@ -47,6 +52,19 @@ def names_in(data: Data) -> list[str] | None:
         return list(data.column_names)
     names = data.columns.tolist() if isinstance(data, pd.DataFrame) else []
     return [str(name) for name in names] if any(isinstance(name, str) for name in names) else None
+
+
+def keys_in(data: Data) -> tuple[object, ...]:
+    """Return what a frame has in place of names, such as numbers, dates or tuples, if they tell its columns apart."""
+    keyed = isinstance(data, pd.DataFrame) and not names_in(data) and data.columns.is_unique
+    return tuple(data.columns) if keyed else ()
+
+
+def is_reordered(cells: Data, data: Data) -> bool:
+    """Say whether a series has the index of a frame, but in another order."""
+    if not (isinstance(data, pd.DataFrame) and isinstance(cells, pd.Series | pd.DataFrame)):
+        return False
+    return not cells.index.equals(data.index) and set(cells.index) == set(data.index)
 
 
 def positional_names(count: int) -> list[str]:
@@ -80,7 +98,7 @@ def column(cells: Data) -> pa.Array:
     """Convert a vector of NumPy or pandas. Cells of mixed types, or of one such as intervals, become their text."""
     try:
         array = pa.array(cells, from_pandas=True)
-        if not isinstance(getattr(array.type, "value_type", array.type), pa.ExtensionType):
+        if _is_faithful(array, cells):
             return array
     except (pa.ArrowException, TypeError, OverflowError):
         if isinstance(cells.dtype, pd.SparseDtype):
@@ -90,6 +108,13 @@ def column(cells: Data) -> pa.Array:
             raise ValueError(message) from None
     texts = pa.array([str(cell) for cell in cells], mask=np.asarray(pd.isna(cells)))
     return texts.dictionary_encode() if isinstance(cells.dtype, pd.CategoricalDtype) else texts
+
+
+def _is_faithful(array: pa.Array, cells: Data) -> bool:
+    if pa.types.is_temporal(array.type) and cells.dtype == object:
+        # Arrow goes by the first cell, and would cut a time down to a date, or make a date of a number.
+        return len(set(map(type, cells[pd.notna(cells)]))) == 1
+    return not isinstance(getattr(array.type, "value_type", array.type), pa.ExtensionType)
 
 
 def _stream(named: Iterable[tuple[str, pa.Array]]) -> memoryview:
@@ -102,19 +127,25 @@ def _stream(named: Iterable[tuple[str, pa.Array]]) -> memoryview:
 
 def amounts(cells: Data, name: str) -> Floats:
     """Return a vector of numbers, in which NaN is missing."""
+    cells = _intact(cells)
+    if pd.api.types.infer_dtype(np.asarray(cells).ravel()).startswith(("date", "time")):
+        # NumPy would count them in a unit of its own, and take a missing one for the lowest integer.
+        message = f"`{name}` takes numbers, not dates or times; divide a duration by a unit, such as pd.Timedelta('1D')"
+        raise ValueError(message)
     try:
         values = check_array(cells, dtype=np.float64, ensure_2d=False, ensure_all_finite="allow-nan", input_name=name)
-    except ValueError as error:
+    except (ValueError, TypeError) as error:
         message = f"`{name}` takes a number for each row: {error}"
         raise ValueError(message) from None
     vector: Floats = column_or_1d(values, warn=True)
     return vector
 
 
-def labels(y: Data) -> tuple[NDArray[Any], NDArray[np.intp]]:
+def labels(y: Data, *, warn: bool = True) -> tuple[NDArray[Any], NDArray[np.intp]]:
     """Return the classes in order, and the place of each row's among them, which is -1 if it is missing."""
-    cells = column_or_1d(np.asarray(y), warn=True)
-    places, classes = pd.factorize(cells, sort=True)
+    # As an array, a series of integers with a missing cell would be rounded to floats.
+    cells = y.astype(object) if isinstance(y, pd.Series) and y.hasnans else _intact(y)
+    places, classes = pd.factorize(column_or_1d(np.asarray(cells), warn=warn), sort=True)
     if classes.dtype == object:  # as booleans are, beside missing cells
         classes = pd.Series(classes).infer_objects().to_numpy()
     return classes, places

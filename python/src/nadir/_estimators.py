@@ -2,6 +2,7 @@
 
 import os
 import re
+import reprlib
 from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Any, Self
@@ -19,7 +20,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from nadir import _data
 from nadir._data import Data, Floats
-from nadir._messages import Error
+from nadir._messages import Error, warn
 from nadir._model import Answer, Model, request
 from nadir._parameters import ClassifierParameters, Parameters, RegressorParameters, flags_of
 from nadir._report import Report
@@ -37,15 +38,17 @@ class Estimator(Parameters, BaseEstimator, ABC):
     def fit(self, X: Data, y: Data, sample_weight: Data = None) -> Self:
         """Fit a model to the rows of X, and prove that it is at its optimum."""
         data = _data.checked(X, fewest_rows=2)
-        names = None if sparse.issparse(data) else _data.names_in(data) or _data.positional_names(data.shape[1])
+        own = _data.names_in(data)
+        names = None if sparse.issparse(data) else [n.strip() for n in own or _data.positional_names(data.shape[1])]
         rows, reserved = self._training_rows(data, names, y, sample_weight)
         flags = self._defaults() | flags_of(self, names or range(1, data.shape[1] + 1))
         answer = request("fit", flags | reserved, rows=rows, resident=False)
         self._adopt_target(answer.result, y)
-        self._adopt(Model(bytes(answer.payload), answer.result["target"], names, flags), answer.result["summary"])
+        model = Model(bytes(answer.payload), answer.result["target"], names, flags, _data.keys_in(data))
+        self._adopt(model, answer.result["summary"])
         self.n_features_in_ = data.shape[1]
-        if _data.names_in(data):
-            self.feature_names_in_ = np.array(names, dtype=object)
+        if own:
+            self.feature_names_in_ = np.array(own, dtype=object)
         elif hasattr(self, "feature_names_in_"):
             del self.feature_names_in_
         return self
@@ -83,6 +86,8 @@ class Estimator(Parameters, BaseEstimator, ABC):
             if cells is not None and shape[:1] != data.shape[:1]:
                 message = f"`{name}` needs a value for each of the {data.shape[0]} rows of X, but has the shape {shape}"
                 raise ValueError(message)
+            if _data.is_reordered(cells, data):
+                warn(f"`{name}` has the index of X in another order. Rows are paired by position, not by the index.")
 
     def _training_rows(
         self, data: Data, names: list[str] | None, y: Data, weights: Data
@@ -124,6 +129,10 @@ class Estimator(Parameters, BaseEstimator, ABC):
             return data, own
         if named and model.flags is None:
             message = "a model file has its columns' names but not their order, so X must be a frame with those names"
+            raise Error(message)
+        if model.keys != (keys := _data.keys_in(data)) and set(model.keys) == set(keys):
+            # To match them could be as wrong as not to, since pandas numbers any new frame's columns.
+            message = f"X has the columns of the fit in another order; they were {reprlib.repr(model.keys)}"
             raise Error(message)
         validate_data(self, data, reset=False, skip_check_array=True)
         return data, model.names
@@ -274,9 +283,15 @@ class Classifier(ClassifierMixin, ClassifierParameters, Estimator):
             raise Error(message)
         if y is None:  # a model file has only the labels' text
             self.classes_, self._places = np.unique(_parse_labels(outline["classes"]), return_inverse=True)
-        else:
-            self.classes_, places = _data.labels(np.asarray(y).ravel())
-            self._places = places[outline["class_rows"]]  # of the model's classes, which have an order of their own
+            return
+        classes, places = _data.labels(y, warn=False)
+        places = places[outline["class_rows"]]  # of the model's classes, which have an order of their own
+        if lost := np.delete(classes, places).tolist():
+            warn(
+                f"The model never predicts {reprlib.repr(lost)}. "
+                "Such a label is blank, has no weight, or was taken for another spelling of a word or a number."
+            )
+        self.classes_, self._places = classes, places
 
     def _outputs(self, count: int, alone: str) -> pd.Index:
         return pd.Index(self.classes_[self._places] if count > 1 else [alone])

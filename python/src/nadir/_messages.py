@@ -28,19 +28,19 @@ def deliver(head: dict[str, Any]) -> None:
     if "error" in head:
         raise Error(_join(head["error"]))
     for remark in head.get("remarks", ()):
-        warnings.warn(_join(remark), Remark, stacklevel=_callers_level())
+        warn(_join(remark))
     if "unfinished" in head:
-        warnings.warn(_join(head["unfinished"]), ConvergenceWarning, stacklevel=_callers_level())
+        warn(_join(head["unfinished"]), ConvergenceWarning)
+
+
+def warn(message: str, category: type[Warning] = Remark) -> None:
+    """Give a warning that points at the user's line, which is the first outside this package."""
+    level, frame = 1, inspect.currentframe()
+    while frame is not None and frame.f_globals.get("__package__") == __package__:
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, category, stacklevel=level)
 
 
 def _join(message: list[str]) -> str:
     """Join words and flags, which come by turns."""
     return "".join(name_of(part) if place % 2 else part for place, part in enumerate(message))
-
-
-def _callers_level() -> int:
-    """Count the frames up to the first outside this package, so that a warning points at the user's line."""
-    level, frame = 0, inspect.currentframe()
-    while frame is not None and frame.f_globals.get("__package__") == __package__:
-        level, frame = level + 1, frame.f_back
-    return level

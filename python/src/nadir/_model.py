@@ -38,6 +38,7 @@ class Model:
     target: str
     names: list[str] | None  # of the columns; None for a matrix
     flags: Flags | None = None  # of the fit; None if the model was loaded
+    keys: tuple[object, ...] = ()  # of a frame's columns, if they had no names
 
     def ask(self, action: str, flags: Flags | None = None, rows: Rows = NO_ROWS) -> Answer:
         """Make a request about this model."""

@@ -117,12 +117,16 @@ def _differs(value: object, default: object) -> bool:
 
 def _spell(name: str, value: object, columns: Sequence[object]) -> list[str]:
     def word(item: object) -> str:
-        if name not in NAMING_COLUMNS or not isinstance(item, Integral):
+        if name not in NAMING_COLUMNS:
             return str(item)
-        if isinstance(item, bool) or not -len(columns) <= int(item) < len(columns):
-            message = f"`{name}` has {item}, which is not the name or position of one of the {len(columns)} columns"
+        if isinstance(item, Integral) and not isinstance(item, bool) and -len(columns) <= int(item) < len(columns):
+            return str(columns[int(item)])
+        text = str(item).strip()
+        # The command would take digits that name no column for a position from 1.
+        if isinstance(item, Integral | np.bool_) or (text.isdigit() and text not in map(str, columns)):
+            message = f"`{name}` has {item!r}, which is not the name or position of one of the {len(columns)} columns"
             raise ValueError(message)
-        return str(columns[int(item)])
+        return text
 
     if value is None:
         return ["none"]  # as in penalty=None
