@@ -18,6 +18,7 @@ const (
 
 // Classes returns the distinct labels in the column. If all are numbers they are
 // ordered by value, and 1, +1 and 1.0 are the one class "1", but codes such as 007 keep their digits.
+// So do 250.1 and 250.10 in a column that is declared to be text or a category.
 // Otherwise they are ordered by their text, and yes, Yes and YES are one class under the commonest spelling.
 func (c Column) Classes() []string {
 	if c.anyWords() || c.anywhere(c.cells.Unit != "") || c.spellsCodes() {
@@ -31,7 +32,12 @@ func (c Column) Classes() []string {
 		}
 	}
 	values := lists.Map(slices.Collect(maps.Keys(seen)), math.Float64frombits)
-	return lists.Map(c.distinct(values), store.Format)
+	if values = c.distinct(values); c.cells.IsText || c.declaredLevels() {
+		if levels, _ := c.levels(context.Background()); len(levels) > len(values) {
+			return ordered(levels)
+		}
+	}
+	return lists.Map(values, store.Format)
 }
 
 // ClassIndices returns the position of each row's label in classes: -1 if the cell is

@@ -1,6 +1,7 @@
 package table_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -50,4 +51,11 @@ func TestARecordTakesDatesAndPercentages(t *testing.T) {
 	prints(t, values, "[31 0.5 0.05]")
 	record["b"] = "01/02/1970"
 	fails(t, e.Record(record, func(int, float64) {}), `column "b"`)
+}
+
+func TestCodesThatAreDeclaredAsTextAreClassesOfTheirOwn(t *testing.T) {
+	codes := table.Texts("y", []string{"250.10", "250.1", "3", "250.10"})
+	prints(t, fmt.Sprint(codes.Classes(), codes.ClassIndices(codes.Classes())), "[3 250.1 250.10] [2 1 0 2]")
+	prints(t, table.Texts("y", []string{"1.0", "1", "2.50"}).Classes(), "[1 2.5]")
+	prints(t, file("y:250.10|250.1|3").Columns()[0].Classes(), "[3 250.1]")
 }

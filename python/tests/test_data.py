@@ -170,7 +170,7 @@ def test_a_masked_amount_is_missing(eight: Table, kind: type) -> None:
         assert nadir.Regressor(penalty=None).fit(eight[0].iloc[[*range(8), 0]], y).coef_.item() == pytest.approx(0.5)
 
 
-@pytest.mark.parametrize(("rare", "usual", "other"), [("YES", "yes", "no"), ("1.10", "1.1", "1")])
+@pytest.mark.parametrize(("rare", "usual", "other"), [("YES", "yes", "no"), ("1.0", "1", "2")])
 def test_merged_labels_are_remarked_on_and_take_the_usual_spelling(
     eight: Table, rare: str, usual: str, other: str
 ) -> None:
@@ -178,6 +178,18 @@ def test_merged_labels_are_remarked_on_and_take_the_usual_spelling(
         model = nadir.Classifier(penalty=None).fit(eight[0], [rare, other, other, other, usual, usual, usual, other])
     assert f"never predicts ['{rare}']" in str(caught[-1].message)
     assert model.predict(eight[0][3:5]).tolist() == [other, usual]
+
+
+@pytest.mark.filterwarnings("ignore::nadir.Remark")
+def test_codes_that_spell_one_number_are_two_classes(eight: Table) -> None:
+    model = nadir.Classifier(penalty=None).fit(eight[0], np.where(eight[1] == eight[1].max(), "250.10", "250.1"))
+    assert model.predict(eight[0][3:5]).tolist() == ["250.1", "250.10"]
+
+
+def test_a_polars_column_of_objects_is_refused(eight: Table) -> None:
+    frame = pl.DataFrame([pl.Series("thing", [object() for _ in range(8)], dtype=pl.Object)])
+    with pytest.raises(ValueError, match="'thing' holds Python objects"):
+        nadir.Classifier().fit(frame, eight[1])
 
 
 @pytest.mark.parametrize("kind", [float, int])

@@ -26,6 +26,10 @@ def checked(data: Data, *, fewest_rows: int = 1) -> Data:
         and hasattr(data, "__arrow_c_stream__")
         and hasattr(data, "columns")
     ):
+        for name, kind in zip(data.columns, getattr(data, "dtypes", ()), strict=False):
+            if str(kind) == "Object":  # Polars would send their addresses
+                message = f"the column {name!r} holds Python objects; make them numbers or text"
+                raise ValueError(message)
         data = pa.table(data)
     if isinstance(data, pd.DataFrame | pa.Table):
         if data.shape[0] < fewest_rows or data.shape[1] == 0:

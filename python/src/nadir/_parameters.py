@@ -101,7 +101,7 @@ def flags_of(parameters: Parameters, columns: Sequence[object]) -> dict[str, lis
             given[name] = value
     flags = {}
     for name, value in given.items():
-        if isinstance(value, bool | np.bool_) and name != "positive":
+        if (isinstance(value, bool | np.bool_) and name != "positive") or name == "fit_intercept":
             flags[flag_of(name) if value else "no-" + flag_of(name)] = ["true"]
         elif values := _spell(name, value, columns):
             flags[flag_of(name)] = values
