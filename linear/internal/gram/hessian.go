@@ -41,25 +41,27 @@ func (h *hessian) serves(o *glm.Objective, at point) bool {
 }
 
 func formHessian(ctx context.Context, p *glm.Point, ids []int) *hessian {
-	const damping = 1e-5
 	h := &hessian{Mat: kernel.NewMat[float64](len(ids), len(ids)), ids: ids, exact: p.Base.Quadratic, loss: p.F}
 	before := p.Design.Work(p.Outputs)
+	damping := 1e-5 * p.Base.Curvature * p.F / p.Base.Size // rows that are predicted with certainty would let a score run any distance
 	switch {
 	case h.exact:
 		h.Mat = p.Design.Gram(ctx, design.EveryRow(p.Weights), false)
 	case p.Outputs == 1:
-		h.Mat = p.Design.Gram(ctx, design.EveryRow(p.PerRow(1, p.Loss.Curvature)), false)
+		curvatures := p.PerRow(1, p.Loss.Curvature)
+		kernel.Axpy(damping, p.Weights, curvatures) // on the diagonal, it would hide the difference of two like columns
+		h.Mat = p.Design.Gram(ctx, design.EveryRow(curvatures), false)
 	default:
 		h.addPairs(ctx, p)
+		for i := range h.Rows {
+			h.Row(i)[i] += damping
+		}
 	}
 	h.credit = p.Design.Work(p.Outputs) - before + 1
 	for i := range h.Rows {
 		row := h.Row(i)
 		for j := range i {
 			row[j] = h.Data[j*h.Stride+i]
-		}
-		if !h.exact { // rows that are predicted with certainty would let a score run any distance
-			row[i] += damping * p.Base.Curvature * p.F / p.Base.Size
 		}
 	}
 	return h

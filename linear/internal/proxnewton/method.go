@@ -120,8 +120,8 @@ func (s *Solver) Approach(ctx context.Context, x []float64, share float64) (_ []
 
 // improve chooses the working set at x, and descends on it until it is optimal
 // or it is time to look at the other coefficients again. It leaves the variables' slopes measured.
-// It takes no step for a gain that is a negligible share of the objective.
-func (s *Solver) improve(ctx context.Context, x, grad []float64, tol, negligible float64) ([]float64, error) {
+// It takes no step for less than the [workingSet.negligibleGain] of a share.
+func (s *Solver) improve(ctx context.Context, x, grad []float64, tol, share float64) ([]float64, error) {
 	const maxSteps, maxPasses = 30, 500
 	const loose = 1e-7 // a tolerance far above the rounding that scores gather along a path
 	tol = cmp.Or(tol, optimize.DefaultTol)
@@ -142,7 +142,8 @@ func (s *Solver) improve(ctx context.Context, x, grad []float64, tol, negligible
 		}
 		inRounding := progress.Gain <= epsilon*w.value && progress.Gain > previous/4
 		spent := w.columns.Passes(w.solver.Values - began)
-		s.solved = progress.Violated == 0 || inRounding || progress.Gain <= negligible*w.value
+		negligible := w.negligibleGain(share)
+		s.solved = progress.Violated == 0 || inRounding || progress.Gain <= negligible
 		if s.solved || progress.Gain <= goal && spent > 1 || spent > maxPasses || step == maxSteps {
 			break
 		}
@@ -152,7 +153,7 @@ func (s *Solver) improve(ctx context.Context, x, grad []float64, tol, negligible
 			left := progress.Gain / previous
 			enough = progress.Gain * max(left*left, math.Sqrt(progress.Gain/w.value))
 		}
-		w.solver.Minimize(ctx, w.variables, w.curvature, max(min(enough, progress.Gain/10), negligible*w.value/2))
+		w.solver.Minimize(ctx, w.variables, w.curvature, max(min(enough, progress.Gain/10), negligible/2))
 		w.search(ctx)
 		previous, grad = progress.Gain, nil
 	}

@@ -74,15 +74,33 @@ func (w *workingSet) reduction(progress lasso.Violations) float64 {
 	if w.crowded {
 		return 0.1
 	}
-	values, thresholds := 0.0, 0.0
+	values := 0.0
 	for _, v := range w.variables {
-		values, thresholds = values+float64(len(v.Column.Values)), thresholds+v.L1*v.L1/(v.Curvature+v.L2)
+		values += float64(len(v.Column.Values))
 	}
 	// How far the slopes have to move, as a share of their penalties, says how likely it is that others will enter.
-	if move := math.Sqrt(progress.Gain / thresholds); move > 0.2 || move > 0.02 && w.columns.Passes(values) > 0.1 {
+	if move := math.Sqrt(progress.Gain / w.thresholds()); move > 0.2 || move > 0.02 && w.columns.Passes(values) > 0.1 {
 		return 2e-3
 	}
 	return 0
+}
+
+// thresholds is the gain that the variables would show if each slope were off by its whole L1 penalty.
+func (w *workingSet) thresholds() (sum float64) {
+	for _, v := range w.variables {
+		sum += v.L1 * v.L1 / (v.Curvature + v.L2)
+	}
+	return sum
+}
+
+// negligibleGain is a share of the objective, or less under a light penalty. Like columns can gain far more
+// together than each shows alone, so the slopes must also be near their penalties, or a path would stand still.
+func (w *workingSet) negligibleGain(share float64) float64 {
+	const multiple = 50 // so that a share of 2e-6 leaves the slopes within 1%
+	if share == 0 {
+		return 0
+	}
+	return share * min(w.value, multiple*w.thresholds())
 }
 
 // search moves along the variables' steps for as far as the objective falls as
