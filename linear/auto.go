@@ -129,6 +129,15 @@ func suitsGramUnderL2(o *glm.Objective) bool {
 	return o.Outputs == 1 && !o.Base.Quadratic && o.Design.Local() && o.Design.Rows() >= fewestRows && suitsGram(o)
 }
 
+// ridgeCosts returns those of a fold's [RidgePath] by each method. On five real tables (Ames, King County,
+// California, diamonds and bikes) the lesser was the quicker, by 1.1 to 2.4 times. On motor claims by postcode,
+// which need few steps, it took 1.7 times as long.
+func ridgeCosts(x *design.Design) (byFactors, bySpaces float64) {
+	const penalties, likelySteps, entryCost = 15, 200, 16
+	rows, width := float64(x.Rows()), float64(x.Width())
+	return rows*x.GramCost(false) + penalties*width*width*width/3, min(likelySteps, 2*width) * rows * (x.PerRow() + 1) * entryCost
+}
+
 // suitsSharedPass reports whether folds gain from [Advance]: they are wide, so checking their features is most of the work.
 // It took 0.76 to 0.8 of the time on colon, NCI60, and a Fashion-MNIST image fitted by 20,000 others.
 func suitsSharedPass(fitters []*Fitter, p Penalty) bool {

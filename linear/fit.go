@@ -58,7 +58,7 @@ func Fit(ctx context.Context, data Data, l2 float64, o Options) (Result, error) 
 type Fitter struct {
 	*formulation
 	work     *workspace
-	gram     *gram.Solver // nil unless the fitter is on a path of L1 penalties that suits it
+	gram     *gram.Solver // nil unless the fitter is on a path of penalties that suits it
 	farCells farCells
 
 	start  []float64 // of the next fit

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/kernel"
 	"github.com/nadir/nadir/internal/lists"
 	"github.com/nadir/nadir/linear/internal/hessian"
@@ -46,14 +45,6 @@ func NewRidgePath(ctx context.Context, whole *Fitter, folds []*Fitter, bytes int
 		return nil
 	}
 	return &RidgePath{fitters, solve}
-}
-
-// ridgeCosts returns those of a fold's path by each method. On five real tables (Ames, King County, California, diamonds
-// and bikes) the lesser was the quicker, by 1.1 to 2.4 times. On motor claims by postcode, which need few steps, it took 1.7 times as long.
-func ridgeCosts(x *design.Design) (byFactors, bySpaces float64) {
-	const penalties, likelySteps, entryCost = 15, 200, 16
-	rows, width := float64(x.Rows()), float64(x.Width())
-	return rows*x.GramCost(false) + penalties*width*width*width/3, min(likelySteps, 2*width) * rows * (x.PerRow() + 1) * entryCost
 }
 
 // Advance takes the folds towards their fits under a penalty, and mostly to a gap of tol, but for rounding.

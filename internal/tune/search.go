@@ -160,7 +160,7 @@ func (s *search) walk(ctx context.Context, path validate.Path, fits *panel) (val
 		l.options.Settings.Journal = s.Journal.Fold(i)
 	}
 	path.Progress = s.follow(fits)
-	if s.change() > 0 && (path.Coarse || path.Sparse) {
+	if s.change() > 0 && path.Coarse {
 		path.Probe = func(ctx context.Context, penalty float64) (validate.Estimates, error) {
 			if scoresAt(saved.Curve, penalty) != nil {
 				return nil, errors.New("the penalty has been scored")

@@ -61,8 +61,11 @@ func newDual(ctx context.Context, o *glm.Objective, at *optimize.Point) *dual {
 func (d *dual) warm(ctx context.Context, at *optimize.Point) {
 	along, length := 0.0, 0.0
 	for j, unit := range d.units[:d.coef.Rows] {
-		coef, x, grad := d.coef.Row(j), at.X[j*d.Outputs:], at.Grad[j*d.Outputs:]
-		for k, inverse := 0, 1/unit; k < len(coef) && unit != 0; k++ {
+		if unit == 0 {
+			continue
+		}
+		coef, x, grad, inverse := d.coef.Row(j), at.X[j*d.Outputs:], at.Grad[j*d.Outputs:], 1/unit
+		for k := range coef {
 			own := x[k] * inverse
 			implied := own - grad[k]*unit
 			coef[k], along, length = implied, along+own*implied, length+implied*implied
