@@ -89,7 +89,8 @@ func (d *dual) warm(ctx context.Context, at *optimize.Point) {
 
 // coefficients returns the design's.
 func (d *dual) coefficients() []float64 {
-	x := append(kernel.Large[float64](d.Variables())[:0], d.coef.Data...)
+	x := kernel.Large[float64](d.Variables())
+	copy(x[copy(x, d.coef.Data):], d.intercept)
 	kernel.ScaleRows(kernel.Wrap(d.coef.Rows, d.Outputs, x), d.units[:d.coef.Rows])
-	return append(x, d.intercept[:d.Intercepts()]...)
+	return x
 }
