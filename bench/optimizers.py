@@ -20,7 +20,8 @@ from scipy.optimize import Bounds, NonlinearConstraint, minimize
 from machine import REPOSITORY, heading, output, row, say
 
 Array = NDArray[np.float64]
-SETS = [prefix + name for prefix in ("", "other-") for name in ("small", "1000", "10000", "constrained")]
+KINDS = ("small", "1000", "10000", "constrained")
+SETS = [*KINDS, *(f"other-{kind}" for kind in KINDS), "mixed", "held-out"]
 
 
 @dataclass

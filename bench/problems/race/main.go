@@ -33,6 +33,8 @@ var sets = map[string][]problems.Problem{
 	"other-1000":        problems.OtherLarge(1000),
 	"other-10000":       problems.OtherLarge(10_000),
 	"other-constrained": problems.OtherHockSchittkowski(),
+	"mixed":             problems.Mixed(),
+	"held-out":          problems.HeldOut(),
 }
 
 type run struct {
