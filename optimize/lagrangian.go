@@ -20,6 +20,7 @@ type lagrangian struct {
 
 	penalties           []float64 // ρᵢ is each times its variables' share of the unit of f, over the square of its own unit
 	units               []float64 // how much each constraint varies over a move of the size of x
+	firstUnits          []float64 // those at the start
 	unit                float64   // the same for f
 	steepest, sizeThere float64   // the greatest that that has been, and the size of x there
 
@@ -136,7 +137,9 @@ func (l *lagrangian) measure(at *Point) {
 		}
 		l.rho[i] = min(rho, 1/tinyPenalty)
 	}
-	l.unit = unit
+	if l.unit = unit; l.firstUnits == nil {
+		l.firstUnits = l.units
+	}
 }
 
 // lengths are the coordinates' sizes. One near zero has a tenth of its extent, unless that dwarfs all the others.
@@ -231,7 +234,10 @@ func (l *lagrangian) meets(at *Point, tol float64) bool {
 	moves, p := l.moves(at, tol), at.parts
 	cost := 0.0
 	for i, c := range l.problem.Constraints {
-		if math.Abs(p.residuals[i]) > p.constraints[i].variation(c.pick(moves))+p.constraints[i].rounding() {
+		// Where a constraint has grown very steep, a move that is tiny for a coordinate near zero would excuse any residual.
+		value := p.constraints[i]
+		allowed := min(value.variation(c.pick(moves)), max(tol, 1e-6)*(value.sensitivity()+l.firstUnits[i]))
+		if math.Abs(p.residuals[i]) > allowed+value.rounding() {
 			return false
 		}
 		cost += math.Abs(p.multipliers[i] * p.residuals[i])
