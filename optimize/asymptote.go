@@ -70,7 +70,7 @@ func (l *secondLook) sinkingValley() (*Point, error) {
 	if maxAbs(at.slope) == 0 && !l.atStart && len(at.X) <= fewVariables { // a zero slope was judged with no model
 		m = l.modelIfFinite()
 	}
-	if maxAbs(m.valley) == 0 {
+	if l.flat = l.flat || m.valley != nil; maxAbs(m.valley) == 0 {
 		return nil, nil
 	}
 	ahead := l.f.try(along(at.X, 1, m.valley))

@@ -169,7 +169,7 @@ func (c *stationarity) findBasin(at *Point) bool {
 		if at.differenced { // its tolerance is so loose that such a reach would bend
 			share = max(16*leastReach, 2*own.distance)
 		}
-		c.basin = c.probe(at, c.memory.inverse(), scaled(share, c.scales.finalSizes(at)))
+		c.basin = c.probe(at, c.memory.inverse(), scaled(share, c.scales.probeSizes(at)))
 		// Longer steps rise above more noise, and another try costs far less than what would follow.
 		dear := len(at.X) > fewVariables || at.differenced
 		if !c.basin.found && dear && share < perturbation && c.basin.steps < c.mostSteps()/2 {

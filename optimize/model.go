@@ -23,6 +23,11 @@ type model struct {
 	valley    []float64 // the part of the way from the start that lies where f is flat, or nil
 	tooCoarse error     // the ending, if x is rounded too coarsely for the model to hold
 
+	// These are set only if the whole Hessian was seen.
+	flattest []float64                       // the direction of least curvature, one search length long
+	least    float64                         // that curvature, as a share of the greatest
+	across   func(slope []float64) []float64 // gives Newton's step in the directions that are not flat
+
 	inBasin      bool // see [basin]
 	convex       bool // the whole Hessian was seen, and is clearly positive definite
 	onlyRounding bool // the rounding of x would account for the gradient
@@ -69,14 +74,21 @@ func (c curvature) modelByProducts(at *Point, active []int, longest float64) mod
 		MaxIterations: min(4*len(at.X)+10, max(100, int(c.f.account.passes()/2)), 1000), // noise may put Tol out of reach
 	}
 	// The iterates only grow, so one that is too long answers the question.
-	tooLong := false
-	solver.Stop = func(x, _ []float64) bool {
+	tooLong, solvedToRounding, steps := false, false, 0
+	var norms []float64
+	solver.Stop = func(x, residual []float64) bool {
+		// A solve that went on past rounding would wander along a valley of minima. A short one need not pay to find out.
+		if steps++; steps == 10 {
+			norms = c.rowNorms(at, units)
+		}
+		unexplained := func(j int) bool { return math.Abs(residual[j])*units[j] > 64*epsilon*norms[j] }
 		tooLong = c.scales.distance(at, x, 0) > longest
-		return tooLong
+		solvedToRounding = norms != nil && len(where(len(x), unexplained)) == 0
+		return tooLong || solvedToRounding
 	}
 	solved := c.f.solve(solver, restrict(c.f.hessian(at), active), scaled(-1, at.slope))
 	// What a solve leaves of the gradient may hide a long step.
-	if tooLong || !(solved.Residual <= 1e-2) {
+	if tooLong || !(solved.Residual <= 1e-2 || solvedToRounding) {
 		return model{}
 	}
 	m := model{step: solved.X}
@@ -108,12 +120,18 @@ func (c curvature) modelByEigenvalues(at *Point, active []int) model {
 	if !allFinite(vectors) || !lapack64.Syev(lapack.EVCompute, symmetric, values, work, len(work)) {
 		return model{}
 	}
+	if values[0] < -clearCurvature && at.Hessian == nil && b.overstepped(c.scales, at) {
+		return model{}
+	}
 	// Curvature below this is lost in the Hessian's own error.
 	flat := 1e-14 * max(values[n-1], 1)
 	if at.Hessian == nil {
 		flat *= 1e7
 	}
-	m.convex = values[0] > clearCurvature && n+len(c.f.stronglyActive(at)) >= len(at.X)
+	if n+len(c.f.stronglyActive(at)) >= len(at.X) {
+		m.convex = values[0] > clearCurvature
+		m.flattest, m.least = c.flattest(at, b, values, vectors, flat), values[0]/orOne(values[n-1])
+	}
 	for k, value := range values {
 		if math.Abs(value) < flat {
 			if m.valley == nil {
@@ -125,13 +143,16 @@ func (c curvature) modelByEigenvalues(at *Point, active []int) model {
 				m.gap = math.Inf(1)
 			}
 		}
-		slope := 0.0
-		for i, j := range b.free {
-			slope += vectors[i*n+k] * at.slope[j] * b.units[i]
+		b.addNewtonStep(m.step, vectors[k:], value, at.slope)
+	}
+	m.across = func(slope []float64) []float64 {
+		step := make([]float64, len(slope))
+		for k, value := range values {
+			if value >= flat {
+				b.addNewtonStep(step, vectors[k:], value, slope)
+			}
 		}
-		for i, j := range b.free {
-			m.step[j] -= slope / value * vectors[i*n+k] * b.units[i]
-		}
+		return step
 	}
 	costs := make([]float64, len(at.X))
 	for i, j := range b.free {
@@ -143,6 +164,25 @@ func (c curvature) modelByEigenvalues(at *Point, active []int) model {
 		m.tooCoarse = c.tooCoarse(at, costs)
 	}
 	return m
+}
+
+// flattest returns the least eigenvector, one search length long. If several cannot be told apart, it mixes them at random.
+func (c curvature) flattest(at *Point, b block, values, vectors []float64, flat float64) []float64 {
+	n, random := len(b.free), seeded(c.seed)
+	mix := make([]float64, n)
+	for k := 0; k < n && values[k] <= values[0]+flat; k++ {
+		share := random.NormFloat64()
+		for i := range mix {
+			mix[i] += share * vectors[i*n+k]
+		}
+	}
+	d, doubt := make([]float64, len(at.X)), 1e-8*maxAbs(mix)
+	for i, j := range b.free {
+		if math.Abs(mix[i]) > doubt {
+			d[j] = mix[i] * b.units[i]
+		}
+	}
+	return scaled(1/orOne(c.scales.inSearchLengths(at, d)), d)
 }
 
 // A block is the Hessian of the free coordinates, in units that make its diagonal ±1.
@@ -186,6 +226,29 @@ func (b block) addPart(dst, vectors, v []float64) {
 	for i, j := range b.free {
 		dst[j] += part * vectors[i*n] * b.units[i]
 	}
+}
+
+// addNewtonStep adds to dst the part of Newton's step that lies along an eigenvector, the first column of vectors.
+func (b block) addNewtonStep(dst, vectors []float64, value float64, slope []float64) {
+	n, part := len(b.free), 0.0
+	for i, j := range b.free {
+		part += vectors[i*n] * slope[j] * b.units[i]
+	}
+	for i, j := range b.free {
+		dst[j] -= part / value * vectors[i*n] * b.units[i]
+	}
+}
+
+// overstepped reports whether a coordinate's value matters to f, though it is smaller than the steps
+// of the differences. They then say nothing of how it bears on the others.
+func (b block) overstepped(s *scales, at *Point) bool {
+	sizes := s.sizes(at)
+	for i, j := range b.free {
+		if x := math.Abs(at.X[j]); x < math.Sqrt(epsilon)*sizes[j] && x/b.units[i] > math.Sqrt(s.floorNoise(at)) {
+			return true
+		}
+	}
+	return false
 }
 
 // explainsGradient reports whether rounding x could account for the whole gradient.

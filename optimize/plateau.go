@@ -47,9 +47,13 @@ func (l *secondLook) zeroDerivatives() (*Point, error) {
 	}
 	steepness := func(p *Point) float64 { return maxAbs(kernel.Pick(p.Grad, flat)) }
 	var edges []*Point
-	for _, step := range []float64{-perturbation, perturbation} {
-		for ; math.Abs(step) <= 16; step *= 4 {
-			next := l.perturb(flat, step)
+	// Only the long steps can land in another valley, so they are the closer together.
+	for _, sign := range []float64{-1, 1} {
+		for _, share := range []float64{perturbation, 1. / 256, 1. / 16, 1. / 4, 1, 4, 16} {
+			next := near
+			if sign*share != perturbation {
+				next = l.perturb(flat, sign*share)
+			}
 			if next != nil && clearlyLower(next, l.at) {
 				return next, nil
 			}
@@ -65,6 +69,10 @@ func (l *secondLook) zeroDerivatives() (*Point, error) {
 	switch {
 	case len(edges) == 1:
 		return nil, l.underflow(edges[0], l.at, steepness)
+	case len(edges) == 2 && l.atStart: // the way to either may pass a lower point
+		for _, edge := range edges {
+			_ = l.underflow(edge, l.at, steepness) // f rises on both sides, so it is no asymptote
+		}
 	case len(edges) == 0 && len(flat) == len(l.at.X) && l.atStart:
 		return nil, endAs(Stalled, "the function is flat all around the start, which shows no way to go; try another")
 	}

@@ -116,6 +116,9 @@ func (r *Run) Continue(at *Point) bool {
 	}
 	r.current = at
 	r.scales.observe(at)
+	if previous != nil && r.f.general(at) && !r.f.direct {
+		r.scales.trail.extend(maxAbs(r.scales.furthest), r.f.rise(previous, at), r.scales.floorNoise(at))
+	}
 	r.ended = r.f.unlessFailed(r.judge(previous, at))
 	r.journal.record(at)
 	if r.settings.Trace != nil && (previous != nil || !r.begun) {

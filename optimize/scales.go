@@ -17,6 +17,7 @@ type scales struct {
 	overall   float64   // the largest of those
 	furthest  []float64 // the furthest that each has been from the start
 	linearity linearity
+	trail     trail
 }
 
 func (s *scales) observe(at *Point) {
@@ -40,7 +41,7 @@ func (s *scales) clone() scales {
 
 // forgetSince forgets the places that were observed since a clone was made.
 func (s *scales) forgetSince(clone scales) {
-	s.largest, s.overall, s.furthest = clone.largest, clone.overall, clone.furthest
+	s.largest, s.overall, s.furthest, s.trail = clone.largest, clone.overall, clone.furthest, clone.trail
 }
 
 // sizes returns a unit for each coordinate, to take differences in. It is the coordinate's value, unless
@@ -65,6 +66,18 @@ func (s *scales) finalSizes(at *Point) []float64 {
 		return s.coarseSizes(at)
 	}
 	return lists.Map(lists.UpTo(len(at.X)), func(j int) float64 { return s.finalSize(j, at.X[j], 0.01) })
+}
+
+// probeSizes shorten the final ones for a coordinate that has moved little for its size. The function may change over that
+// distance, while rounding goes by the size, and their geometric mean balances the two.
+func (s *scales) probeSizes(at *Point) []float64 {
+	sizes := s.finalSizes(at)
+	for j, size := range sizes {
+		if moved := 10 * s.travelled(j); moved > 0 && moved < size && !at.differenced {
+			sizes[j] = math.Sqrt(size * moved)
+		}
+	}
+	return sizes
 }
 
 // coarseSizes give a small coordinate its whole extent, so that a step in it rises above noise.
@@ -104,6 +117,12 @@ func (s *scales) inSearchLengths(at *Point, d []float64) (largest float64) {
 
 // farFromOrigin reports whether coordinate j has moved little for its distance from zero.
 func (s *scales) farFromOrigin(at *Point, j int) bool { return s.furthest[j] < 1e-6*math.Abs(at.X[j]) }
+
+// vanished reports whether f is as good as zero, beside how far it has fallen.
+func (s *scales) vanished(at *Point) bool { return math.Abs(at.F) <= lostInFall(s.start.F, at.F) }
+
+// floorNoise is how much f may vary along the floor of a level valley, which rounding x keeps a point just off.
+func (s *scales) floorNoise(at *Point) float64 { return at.noise() + 1e5*lostInFall(s.start.F, at.F) }
 
 // escaped reports whether a point is so far out that the start is lost in rounding.
 func (s *scales) escaped(at *Point) bool { return maxAbs(at.X)*epsilon > orOne(maxAbs(s.start.X)) }

@@ -18,6 +18,7 @@ type secondLook struct {
 	at      *Point
 	last    model // of the latest test of stationarity
 	atStart bool  // no iteration has been made
+	flat    bool  // the curvature in some direction is lost in the Hessian's error
 }
 
 // A search is one part of the second look. It returns a lower point, or the true ending, or neither.
@@ -33,13 +34,13 @@ const (
 
 // review returns a lower point to go on from, or else how the run ends, which is as end says unless a search objects.
 func (l *secondLook) review(at *Point, end error, test *stationarity, iterations int) (*Point, error) {
-	l.at, l.last, l.atStart = at, test.last, iterations == 0
+	l.at, l.last, l.atStart, l.flat = at, test.last, iterations == 0, false
 	var searches []search
 	switch {
 	case verdict(end).status == Converged && l.last.inBasin: // which has ruled out all that the searches look for
 		return l.unlessLowerSeen(end)
 	case verdict(end).status == Converged:
-		searches = []search{l.towardsStart, l.zeroDerivatives, l.saddle, l.pole, l.walkOn, l.sinkingValley}
+		searches = []search{l.towardsStart, l.zeroDerivatives, l.saddle, l.pole, l.walkOn, l.sinkingValley, l.narrowValley}
 	case !test.stalled || l.rescues >= maxRescues:
 		return nil, end
 	case (errors.Is(end, errNoProgress) || l.last.tooCoarse != nil) && len(at.X) <= manyVariables:

@@ -104,10 +104,15 @@ func (c *stationarity) checkStalled(at *Point) (*Point, error) {
 	if at.differenced || c.last.step == nil || c.last.distance > nearby && !c.lostInRounding(at, c.last) {
 		return at, err
 	}
-	if !c.last.inBasin && wrongDerivative(c.f, at) != nil {
+	// A wrong gradient would not have led f to zero. At a singular zero each of Newton's steps gains little, for a long solve.
+	singularZero := c.basin != nil && !c.last.inBasin && c.scales.vanished(at)
+	if !c.last.inBasin && !singularZero && wrongDerivative(c.f, at) != nil {
 		return at, nil //nolint:nilerr // the run reports it
 	}
-	polished, m := c.polish(at, c.last)
+	polished, m := at, c.last
+	if !singularZero || len(at.X) <= fewVariables || m.distance > maxRoundingStep {
+		polished, m = c.polish(at, m)
+	}
 	if c.f.err != nil {
 		return at, c.f.err
 	}

@@ -18,7 +18,11 @@ func (l *secondLook) saddle() (*Point, error) {
 	if l.last.convex {
 		return nil, nil
 	}
-	d, curvature := l.least(l.at)
+	d, curvature := l.last.flattest, l.last.least
+	if d == nil {
+		d, curvature = l.least(l.at)
+	}
+	l.flat = curvature < 10*differenceError
 	if verdict(l.f.err).status != "" || errors.Is(l.f.err, errMatrixNotFinite) {
 		l.f.err = nil // a Hessian that is not finite shows no way down
 		return nil, nil
@@ -55,6 +59,9 @@ func (l *secondLook) walkOffSaddle(d []float64, curvature float64) (lowest *Poin
 		rise = next.F - at.F
 		steepness := -dot(next.slope, d)
 		concave, last = curvature < -clearCurvature || steepness > 2*last, math.Abs(steepness)
+		if math.Abs(rise) <= noise && step < 1./64 { // nothing has shown yet
+			step *= 4
+		}
 	}
 	return lowest
 }
@@ -104,7 +111,7 @@ func (l *secondLook) walk(d []float64) (lower *Point, objection error) {
 		}
 		next := l.f.try(along(l.at.X, step, d))
 		if next == nil || clearlyLower(last, next) || steepness(next) < 0 {
-			return lower, nil
+			return l.unlessRounding(lower), nil
 		}
 		last, steepens = next, steepness(next) > 2*steepness(last)
 		if !l.scales.negligible(l.at, next) {
@@ -120,6 +127,16 @@ func (l *secondLook) walk(d []float64) (lower *Point, objection error) {
 		return nil, l.fadingSlope(d)
 	}
 	return nil, nil
+}
+
+// unlessRounding drops a lower point that gains no more than rounding the coordinates could, were those near zero of their
+// usual size. Just beside a valley of zeros, a move along it takes a large share off f, again and again.
+func (l *secondLook) unlessRounding(lower *Point) *Point {
+	rounding := epsilon * l.at.variation(l.scales.finalSizes(l.at))
+	if lower != nil && l.scales.vanished(l.at) && l.at.F-lower.F <= rounding {
+		return nil
+	}
+	return lower
 }
 
 // firstShare returns the share of d at which a walk begins: the one given, unless the gradient stops being linear sooner.
