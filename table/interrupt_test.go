@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"testing"
 
 	"github.com/nadir/nadir/table"
@@ -12,11 +13,11 @@ import (
 // A fuse is a context that ends after it has been asked so many times.
 type fuse struct {
 	context.Context
-	left int
+	left atomic.Int64
 }
 
 func (f *fuse) Err() error {
-	if f.left--; f.left < 0 {
+	if f.left.Add(-1) < 0 {
 		return context.Canceled
 	}
 	return nil
@@ -33,13 +34,14 @@ func TestAnInterruptionAtAnyPointIsReported(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for checks := 0; ; checks++ {
-			ctx := &fuse{t.Context(), checks}
+		for checks := int64(0); ; checks++ {
+			ctx := &fuse{Context: t.Context()}
+			ctx.left.Store(checks)
 			encoding, _, err := table.Learn(data.WithContext(ctx), table.Options{})
 			if err == nil {
 				_, _, err = encoding.Apply(data.WithContext(ctx))
 			}
-			if ctx.left >= 0 && err == nil && checks > 5 {
+			if ctx.left.Load() >= 0 && err == nil && checks > 5 {
 				break
 			}
 			if !errors.Is(err, context.Canceled) {
