@@ -40,6 +40,7 @@ func unevenClasses(classes, cols int) (rows [][]float64, y []float64) {
 }
 
 func TestManyClassesReachTheSameOptimum(t *testing.T) {
+	skipIfShort(t)
 	rows, y := unevenClasses(20, 6)
 	for _, x := range []matrix.Matrix{dense(rows), sparse(rows)} {
 		for _, solver := range []Solver{Auto, NewtonCG, Newton, DualCD, ProxNewton} {

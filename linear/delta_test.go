@@ -38,6 +38,7 @@ func deltaOf(t *testing.T, d Data) float64 {
 }
 
 func TestDeltaDependsOnTheNoiseAlone(t *testing.T) {
+	skipIfShort(t)
 	for _, c := range []struct {
 		n, cols, latent int
 		agreement       float64
@@ -93,6 +94,7 @@ func TestHuberFindsAnExactLine(t *testing.T) {
 }
 
 func TestRareLevelsDoNotSlowTheSearchForDelta(t *testing.T) {
+	skipIfShort(t)
 	const n, columns, levels = 1000, 25, 8
 	passes := 0.0
 	for seed := range uint64(4) {

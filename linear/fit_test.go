@@ -230,6 +230,7 @@ func awkward(rng *rand.Rand, family Family, n int) ([][]float64, []float64) {
 }
 
 func TestRawColumnsAndRareLevelsConvergeUnderATinyPenalty(t *testing.T) {
+	skipIfShort(t)
 	each(t, families, func(t *testing.T, family Family) {
 		t.Helper()
 		rows, y := awkward(rand.New(rand.NewPCG(10, 10)), family, 4000)

@@ -190,3 +190,11 @@ func near(t *testing.T, what string, got, want []float64, tol float64) {
 		t.Errorf("%s: got %v, want %v", what, got, want)
 	}
 }
+
+// skipIfShort spares an emulator, or the race detector, a long test that tries no more of the kernels or threads than others do.
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("a long test")
+	}
+}

@@ -23,6 +23,7 @@ func genes(n, cols int) Data {
 }
 
 func TestAutoConvergesOnWideDataUnderTinyPenalties(t *testing.T) {
+	skipIfShort(t)
 	d := genes(30, 400)
 	each(t, []Family{SVM, Poisson, Huber, LeastSquares}, func(t *testing.T, family Family) {
 		t.Helper()

@@ -30,6 +30,7 @@ func documents(rng *rand.Rand, n, words, classes int) Data {
 }
 
 func TestSoftmaxOnRawCountsReachesItsOptimum(t *testing.T) {
+	skipIfShort(t)
 	rng := rand.New(rand.NewPCG(14, 14))
 	for trial, p := range []Penalty{{L1: 3e-3}, {L1: 3e-4}, {L1: 1e-3, L2: 1e-3}, {L1: 1e-3}} {
 		const words = 150

@@ -10,6 +10,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -121,6 +123,13 @@ func writeTable(t folder, r *rand.Rand) {
 	})
 }
 
+// sameButForScores lets the folds' scores differ a little, since a fold that is short of memory takes a leaner route.
+func sameButForScores(a, b string) bool {
+	const score = `"mean":([^,]+),"stderr"`
+	without := func(model string) string { return regexp.MustCompile(score).ReplaceAllString(model, "") }
+	return without(a) == without(b) && slices.EqualFunc(matches(score, a), matches(score, b), alike)
+}
+
 func TestDataFourTimesTheHeap(t *testing.T) {
 	capped := strconv.Itoa(heapCap >> 10)
 	for _, c := range []struct {
@@ -147,7 +156,7 @@ func TestDataFourTimesTheHeap(t *testing.T) {
 			t.succeed("unlimited", "fit data -o parsed.json"+c.reading+fit)
 			t.succeed(capped, "fit data.nadir -o mapped.json"+fit)
 			parsed, _ := os.ReadFile(t.file("parsed.json"))
-			if mapped, _ := os.ReadFile(t.file("mapped.json")); len(mapped) == 0 || string(mapped) != string(parsed) {
+			if mapped, _ := os.ReadFile(t.file("mapped.json")); len(mapped) == 0 || !sameButForScores(string(mapped), string(parsed)) {
 				t.Errorf("the models differ:\n%.2000s\n%.2000s", parsed, mapped)
 			}
 			t.succeed(capped, "eval mapped.json data.nadir")
