@@ -35,7 +35,8 @@ func TestTheScoresOfThePositiveClass(t *testing.T) {
 			area, reached, best = area+precision*(recall-reached), recall, max(best, f1)
 		}
 		for row, y := range p.Y {
-			squares, total = squares+p.Weights[row]*math.Pow(y-p.Values[2*row+1], 2), total+p.Weights[row]
+			miss := y - p.Values[2*row+1]
+			squares, total = squares+p.Weights[row]*miss*miss, total+p.Weights[row]
 		}
 		_, _, f1 := at(p.Threshold)
 		_, _, chosen := at(p.BestThreshold())

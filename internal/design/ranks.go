@@ -52,10 +52,10 @@ func (d *Design) Any(holds bool) bool { return d.share.Ranks.Any(holds) }
 // Agree returns an error on every rank if any has one.
 func (d *Design) Agree(err error) error { return d.share.Ranks.Agree(err) }
 
-// total is [Design.AllReduce] for one sum.
 // Largest returns the greatest of the ranks' values.
 func (d *Design) Largest(own float64) float64 { return d.share.Ranks.Max([]float64{own}) }
 
+// total is [Design.AllReduce] for one sum.
 func (d *Design) total(sum float64) float64 { return d.share.Ranks.Total(sum) }
 
 // allGather returns every rank's values, in the ranks' order.

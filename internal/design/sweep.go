@@ -41,13 +41,7 @@ func (d *Design) Sweep(ctx context.Context, p Pass) (back, totals []float64) {
 	if p.Back {
 		size = width * p.Outputs
 	}
-	coef, at, scaleApart := p.Coef, p.At, d.store.sparse() && !p.Squared
-	if scaleApart {
-		coef = d.scaled(ctx, coef)
-	}
-	if d.store.sparse() {
-		at = d.scaled(ctx, at)
-	}
+	coef, at, scaleApart := d.coefficients(ctx, p)
 	reads, outputs := coef != nil || at != nil || p.Back, max(p.Outputs, len(at)/max(width, 1))
 	// A fit's first point, and a proof that moves only the intercepts, need no product.
 	constant := coef != nil && p.Back && !slices.ContainsFunc(coef[:d.cols*p.Outputs], func(c float64) bool { return c != 0 })
@@ -89,6 +83,18 @@ func (d *Design) Sweep(ctx context.Context, p Pass) (back, totals []float64) {
 		d.owner().visited.Add(int64(d.AllRows()))
 	}
 	return sum[:size:size], sum[size:]
+}
+
+// coefficients returns those of a pass, for rows as they are loaded. Sparse rows leave their columns' scales to the coefficients.
+func (d *Design) coefficients(ctx context.Context, p Pass) (coef, at []float64, scaleApart bool) {
+	switch {
+	case !d.store.sparse():
+		return p.Coef, p.At, false
+	case p.Squared:
+		return p.Coef, d.scaled(ctx, p.At), false
+	default:
+		return d.scaled(ctx, p.Coef), d.scaled(ctx, p.At), true
+	}
 }
 
 // blockRows is the store's, unless the scores of so many rows would not stay in cache.
