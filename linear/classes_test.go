@@ -3,6 +3,7 @@ package linear
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/nadir/nadir/linear/internal/glm"
@@ -73,5 +74,19 @@ func TestManyClassesGetTheSameProof(t *testing.T) {
 				t.Errorf("proved %v, want %v, of a gap of %v", got, want, above)
 			}
 		})
+	}
+}
+
+func TestAClassWithNoProbabilityLeftTakesAModestStep(t *testing.T) {
+	rows, y := unevenClasses(20, 6)
+	f := must(NewFitter(t.Context(), Data{X: dense(rows), Y: y}, Options{Family: Softmax}))
+	x := slices.Clone(f.start)
+	intercept := len(x) - 20 // of the rarest class
+	x[intercept] = -40
+	at := must(f.under(Penalty{L2: 1e-2}).Evaluator(nil).At(t.Context(), x))
+	step := slices.Clone(at.Grad)
+	must(f.work.hessians.Solver(at, hessian.Plan{Shape: hessian.Blocks, Effort: hessian.Exactly}))(step)
+	if math.Abs(step[intercept]+1) > 1e-6 {
+		t.Errorf("the intercept would rise by %g, want 1", -step[intercept])
 	}
 }

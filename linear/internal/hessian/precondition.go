@@ -2,6 +2,7 @@ package hessian
 
 import (
 	"cmp"
+	"math"
 
 	"github.com/nadir/nadir/internal/design"
 	"github.com/nadir/nadir/internal/kernel"
@@ -35,12 +36,21 @@ func (c *Cache) Solver(p *glm.Point, plan Plan) (func(v []float64), error) {
 		blocks := h.diagonalBlocks(plan.Effort)
 		return h.blockSolver(lists.UpTo(p.Variables()), LeastShift, func(output int, _ []int) (block design.Mat) {
 			block, blocks[output] = blocks[output], design.Mat{} // there is no room to keep both it and its factor
+			h.dampIntercept(block, output)
 			return block
 		})
 	case Woodbury:
 		return h.woodburySolver()
 	default:
 		return h.diagonalSolver(), p.Ctx.Err()
+	}
+}
+
+// dampIntercept raises the curvature of a class's intercept to the size of its slope. A rare class whose probabilities have all
+// fallen to nothing has no curvature left there, and no penalty, so its steps would be vast. Near the optimum it does nothing.
+func (p atPoint) dampIntercept(block design.Mat, class int) {
+	if last := block.Rows - 1; p.Outputs > 1 && p.Design.Ones && p.Grad != nil {
+		block.Row(last)[last] = max(block.Row(last)[last], math.Abs(p.Grad[last*p.Outputs+class]))
 	}
 }
 
